@@ -1,0 +1,150 @@
+//! What each pure operation computes: the one definition that folding and the interpreter share.
+//!
+//! Never sees an operation that the verifier refuses.
+
+use std::cmp::Ordering;
+
+use super::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, UnaryOp};
+
+impl Op {
+    /// The result, as a `ty`, of an operation that reads only its operands.
+    ///
+    /// `None` if it reads anything else, if `known` lacks an operand, or for an integer division
+    /// that a check must exclude.
+    pub fn eval(&self, ty: Scalar, known: impl Fn(Operand) -> Option<Const>) -> Option<Const> {
+        Some(match *self {
+            Self::Unary(op, a) => op.eval(known(a)?),
+            Self::Binary(op, a, b) => op.eval(known(a)?, known(b)?)?,
+            Self::Compare(op, a, b) => op.eval(known(a)?, known(b)?).into(),
+            Self::Fma(a, b, c) => fma(known(a)?, known(b)?, known(c)?),
+            Self::Select(test, a, b) => known(if known(test)?.is_true() { a } else { b })?,
+            Self::Cast(a) => known(a)?.cast(ty),
+            Self::Bitcast(a) => Const::new(ty, known(a)?.bits()),
+            Self::Input(_)
+            | Self::Get(_)
+            | Self::Load(_)
+            | Self::AtomicLoad(_)
+            | Self::Atomic(..)
+            | Self::CompareExchange(..) => return None,
+        })
+    }
+}
+
+/// Evaluates `$body` with each name bound to its constant as a host float of the right type.
+macro_rules! on_floats {
+    (|$first:ident $(, $rest:ident)*| $body:expr) => {
+        if $first.ty() == Scalar::F32 {
+            let $first = f32::from_bits($first.bits() as u32);
+            $(let $rest = f32::from_bits($rest.bits() as u32);)*
+            Const::from($body)
+        } else {
+            let $first = f64::from_bits($first.bits());
+            $(let $rest = f64::from_bits($rest.bits());)*
+            Const::from($body)
+        }
+    };
+}
+
+fn fma(a: Const, b: Const, c: Const) -> Const {
+    on_floats!(|a, b, c| a.mul_add(b, c))
+}
+
+impl UnaryOp {
+    /// The operator's result for `a`.
+    pub fn eval(self, a: Const) -> Const {
+        let (ty, bits) = (a.ty(), a.bits());
+        let unused = 64 - ty.bits();
+        match self {
+            Self::Neg if ty.is_float() => on_floats!(|a| -a),
+            Self::Neg => Const::new(ty, bits.wrapping_neg()),
+            Self::Not => Const::new(ty, !bits),
+            Self::Abs => on_floats!(|a| a.abs()),
+            Self::Sqrt => on_floats!(|a| a.sqrt()),
+            Self::Floor => on_floats!(|a| a.floor()),
+            Self::Ceil => on_floats!(|a| a.ceil()),
+            Self::Trunc => on_floats!(|a| a.trunc()),
+            Self::RoundTiesEven => on_floats!(|a| a.round_ties_even()),
+            Self::CountOnes => bits.count_ones().into(),
+            Self::LeadingZeros => (bits.leading_zeros() - unused).into(),
+            Self::TrailingZeros => bits.trailing_zeros().min(ty.bits()).into(),
+            Self::ReverseBits => Const::new(ty, bits.reverse_bits() >> unused),
+            Self::FastSin => on_floats!(|a| a.sin()),
+            Self::FastCos => on_floats!(|a| a.cos()),
+            Self::FastExp2 => on_floats!(|a| a.exp2()),
+            Self::FastLog2 => on_floats!(|a| a.log2()),
+        }
+    }
+}
+
+impl BinaryOp {
+    /// The operator's result, or `None` for an integer division that a check must exclude.
+    pub fn eval(self, a: Const, b: Const) -> Option<Const> {
+        let ty = a.ty();
+        if ty.is_float() {
+            return Some(match self {
+                Self::Add => on_floats!(|a, b| a + b),
+                Self::Sub => on_floats!(|a, b| a - b),
+                Self::Mul => on_floats!(|a, b| a * b),
+                Self::Div => on_floats!(|a, b| a / b),
+                Self::Min => on_floats!(|a, b| a.min(b)),
+                Self::Max => on_floats!(|a, b| a.max(b)),
+                _ => return None,
+            });
+        }
+        let (x, y) = (a.int(), b.int());
+        let count = b.bits() as u32 & (ty.bits() - 1);
+        let result = match self {
+            Self::Add => x + y,
+            Self::Sub => x - y,
+            Self::Mul => x.wrapping_mul(y),
+            Self::MulHigh => x.wrapping_mul(y) >> ty.bits(),
+            Self::Div | Self::Rem if y == 0 || (y == -1 && a == Const::min(ty)) => return None,
+            Self::Div => x / y,
+            Self::Rem => x % y,
+            Self::And => x & y,
+            Self::Or => x | y,
+            Self::Xor => x ^ y,
+            Self::Shl => x << count,
+            Self::Shr => x >> count,
+            Self::Min => x.min(y),
+            Self::Max => x.max(y),
+        };
+        Some(Const::new(ty, result as u64))
+    }
+}
+
+impl CompareOp {
+    /// Whether the comparison holds.
+    pub fn eval(self, a: Const, b: Const) -> bool {
+        let order = if a.ty().is_float() {
+            a.float().partial_cmp(&b.float())
+        } else {
+            Some(a.int().cmp(&b.int()))
+        };
+        match self {
+            Self::Eq => order.is_some_and(Ordering::is_eq),
+            Self::Ne => order.is_none_or(Ordering::is_ne),
+            Self::Lt => order.is_some_and(Ordering::is_lt),
+            Self::Le => order.is_some_and(Ordering::is_le),
+            Self::Gt => order.is_some_and(Ordering::is_gt),
+            Self::Ge => order.is_some_and(Ordering::is_ge),
+        }
+    }
+}
+
+impl Const {
+    /// What Rust's `as` gives.
+    pub fn cast(self, to: Scalar) -> Self {
+        if !self.ty().is_float() {
+            return Self::number(to, self.int());
+        }
+        match to {
+            Scalar::F32 => (self.float() as f32).into(),
+            Scalar::F64 => self.float().into(),
+            _ => {
+                let (min, max) = (Self::min(to).int(), Self::max(to).int());
+                Self::number(to, (self.float() as i128).clamp(min, max))
+            }
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! A kernel, and the tables that its statements index.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Body, Message, Operand, ParamId, Scalar, Signature};
+use crate::ids::IdMap;
+
+crate::ids! {
+    /// The result of one operation.
+    pub struct Value;
+    /// A mutable scalar of one thread's own. It starts as zero.
+    pub struct Local;
+    /// An array of scalars that loads and stores can reach.
+    pub struct Memory;
+    /// The name of one block or loop.
+    pub struct Label;
+    /// A fault's or a printed line's text.
+    pub struct MessageId;
+    /// A place in the user's source.
+    pub struct Span;
+}
+
+/// One kernel. A table may have entries that no statement uses.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Kernel {
+    /// What a launch passes.
+    pub signature: Signature,
+    /// Whether floats may be contracted, and `/` and `sqrt` approximated.
+    pub fast_math: bool,
+    /// Each value's type and name.
+    pub values: IdMap<Value, Variable>,
+    /// Each local's type and name.
+    pub locals: IdMap<Local, Variable>,
+    /// Where each memory lives.
+    pub memories: IdMap<Memory, MemoryInfo>,
+    /// Each label's name, if it has one.
+    pub labels: IdMap<Label, Option<String>>,
+    /// What checks and prints say.
+    pub messages: IdMap<MessageId, Message>,
+    /// Source locations.
+    pub spans: IdMap<Span, Location>,
+    /// What each thread runs.
+    pub body: Body,
+}
+
+impl Kernel {
+    /// A kernel that does nothing.
+    pub fn new(signature: Signature) -> Self {
+        Self {
+            signature,
+            fast_math: false,
+            values: IdMap::default(),
+            locals: IdMap::default(),
+            memories: IdMap::default(),
+            labels: IdMap::default(),
+            messages: IdMap::default(),
+            spans: IdMap::default(),
+            body: Body::new(),
+        }
+    }
+
+    /// An operand's type.
+    pub fn ty(&self, operand: Operand) -> Scalar {
+        match operand {
+            Operand::Value(value) => self.values[value].ty,
+            Operand::Const(constant) => constant.ty(),
+        }
+    }
+}
+
+/// A value's or a local's type and name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variable {
+    /// Its type.
+    pub ty: Scalar,
+    /// A name for readers. Any text, and not unique: an emitter must escape it.
+    pub name: Option<String>,
+}
+
+/// An array of scalars. No two memories overlap, unless both are only read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MemoryInfo {
+    /// A name for readers. Any text, and not unique: an emitter must escape it.
+    pub name: String,
+    /// Where it lives.
+    pub space: Space,
+}
+
+/// Where a memory lives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// A buffer argument, from the first element of its view.
+    Buffer {
+        /// The parameter that passes it.
+        param: ParamId,
+        /// Which field of a [`Soa`](super::ParamKind::Soa) parameter; otherwise 0.
+        column: u32,
+    },
+    /// One array per block, unspecified until written.
+    Shared(Scalar, SharedLen),
+    /// One array of this length per thread, unspecified until written.
+    Private(Scalar, u32),
+    /// A read-only table, as the bits of its entries.
+    Constant(Scalar, Arc<[u64]>),
+    /// The `u32` words through which a device reports faults and prints. Only lowering makes it.
+    Report,
+}
+
+/// The length of a shared array, in scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SharedLen {
+    /// Known when the kernel is compiled.
+    Fixed(u32),
+    /// This many for each element of a [`Shared`](super::ParamKind::Shared) parameter.
+    PerElement(ParamId, u32),
+}
+
+/// A place in the user's source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// The file's path, as `file!()` gives it. Any text: an emitter must escape it.
+    pub file: Arc<str>,
+    /// The line, from 1.
+    pub line: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}

@@ -1,0 +1,29 @@
+//! The one intermediate representation.
+//!
+//! A [`Kernel`] is a single function, with every call inlined and every aggregate split into
+//! scalars. Its body is a tree of labelled blocks, loops and `if`s. A [`Value`] is defined once,
+//! and is visible to the later statements of its own list and to whatever those contain. State
+//! that changes, or that leaves a list, goes through a [`Local`]. There are no pointers: an access
+//! names a [`Memory`] and an index.
+//!
+//! Never knows a target.
+
+mod builder;
+mod eval;
+mod kernel;
+mod message;
+mod op;
+mod scalar;
+mod signature;
+mod stmt;
+
+pub use builder::Builder;
+pub use kernel::{
+    Kernel, Label, Local, Location, Memory, MemoryInfo, MessageId, SharedLen, Space, Span, Value,
+    Variable,
+};
+pub use message::{Align, Format, Message, Piece, Style};
+pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, UnaryOp};
+pub use scalar::{Const, Scalar};
+pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
+pub use stmt::{Body, LoopHints, Stmt, StmtKind, walk};

@@ -1,0 +1,257 @@
+//! The operations that define a value.
+//!
+//! Each means what release-mode Rust means by it. A pass, not an emitter, makes up for a target
+//! that disagrees.
+
+use super::{Axis, Const, Local, Memory, ParamId, Scalar, Value};
+
+/// What an operation reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// A value defined earlier.
+    Value(Value),
+    /// A constant.
+    Const(Const),
+}
+
+impl Operand {
+    /// The constant, if this is one.
+    pub fn constant(self) -> Option<Const> {
+        match self {
+            Self::Const(constant) => Some(constant),
+            Self::Value(_) => None,
+        }
+    }
+
+    /// The value, if this is one.
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            Self::Const(_) => None,
+        }
+    }
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl<T: Into<Const>> From<T> for Operand {
+    fn from(constant: T) -> Self {
+        Self::Const(constant.into())
+    }
+}
+
+/// One scalar in memory. An earlier [`Check`](super::StmtKind::Check) keeps it in bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// The memory that holds it.
+    pub memory: Memory,
+    /// Its type, never `bool`. A buffer may be reached as several types, each byte always as the
+    /// same one; any other memory has one.
+    pub ty: Scalar,
+    /// A `u32` or `u64` that counts scalars of type `ty` from the start of the memory.
+    pub index: Operand,
+}
+
+/// An operation. Its type is that of the value that it defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Something that the launch provides.
+    Input(Input),
+    /// An operation on one operand.
+    Unary(UnaryOp, Operand),
+    /// An operation on two operands of the result's type, but for a shift's count.
+    Binary(BinaryOp, Operand, Operand),
+    /// Compares two operands of one type. Only `Ne` holds for a NaN.
+    Compare(CompareOp, Operand, Operand),
+    /// `a * b + c` on floats, rounded once.
+    Fma(Operand, Operand, Operand),
+    /// The second operand if the first is true, else the third.
+    Select(Operand, Operand, Operand),
+    /// Rust's `as`, from any type but `bool` to any number, or from `bool` to an integer.
+    Cast(Operand),
+    /// The same bits, as another number type of the same size.
+    Bitcast(Operand),
+    /// A local's current value.
+    Get(Local),
+    /// Reads memory. The result has the address's type, or its [`Scalar::widened`] one.
+    Load(Address),
+    /// Reads a 32- or 64-bit integer, with relaxed ordering.
+    AtomicLoad(Address),
+    /// Updates a 32- or 64-bit integer with relaxed ordering, and gives what it held before.
+    Atomic(AtomicOp, Address, Operand),
+    /// Stores the second operand if the integer equals the first, and gives what it held before.
+    /// It never fails spuriously.
+    CompareExchange(Address, Operand, Operand),
+}
+
+/// Something that the launch provides. All but [`Input::Arg`] are `u32`s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Input {
+    /// The thread's position in its block.
+    ThreadId(Axis),
+    /// The block's position in the grid.
+    BlockId(Axis),
+    /// Blocks in the grid.
+    GridDim(Axis),
+    /// Elements in a buffer or `#[shared]` parameter.
+    Len(ParamId),
+    /// One of the [`leaves`](crate::layout::leaves) of a by-value parameter, by position. It has
+    /// the leaf's [`field_type`](crate::layout::field_type).
+    Arg(ParamId, u32),
+    /// The block's position as the hardware counts it, in one part of a split grid.
+    /// Only lowering for a target makes this input and those below.
+    DispatchId(Axis),
+    /// Where in the grid that part starts.
+    BlockBase(Axis),
+    /// Bytes from the start of a binding to the first element of the view bound to it.
+    ViewOffset(u32),
+}
+
+macro_rules! operators {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $text:literal,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $(#[doc = concat!("`", $text, "`.")] $(#[$each])* $variant,)*
+        }
+
+        impl $name {
+            /// Every operator of this kind.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The operator's name in the text form.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+        }
+    )*};
+}
+
+operators! {
+    /// An operation on one operand. The result has the operand's type, except that the three bit
+    /// counts give a `u32`.
+    UnaryOp {
+        /// Wraps for an integer, signed or not; flips a float's sign bit.
+        Neg = "neg",
+        /// Of an integer or a `bool`.
+        Not = "not",
+        /// Clears a float's sign bit.
+        Abs = "abs",
+        /// Correctly rounded, unless the kernel has `fast_math`.
+        Sqrt = "sqrt",
+        Floor = "floor",
+        Ceil = "ceil",
+        Trunc = "trunc",
+        RoundTiesEven = "round_ties_even",
+        CountOnes = "count_ones",
+        LeadingZeros = "leading_zeros",
+        TrailingZeros = "trailing_zeros",
+        ReverseBits = "reverse_bits",
+        /// The hardware's approximation, for `f32` only, as are the next three.
+        FastSin = "fast_sin",
+        FastCos = "fast_cos",
+        FastExp2 = "fast_exp2",
+        FastLog2 = "fast_log2",
+    }
+
+    /// An operation on two operands. Integers wrap, and floats round once.
+    BinaryOp {
+        Add = "add",
+        Sub = "sub",
+        Mul = "mul",
+        /// The upper half of the product of two `u32`s or two `u64`s.
+        MulHigh = "mul_high",
+        /// For integers, an earlier check excludes a zero divisor and `MIN / -1`. For floats it is
+        /// correctly rounded, unless the kernel has `fast_math`.
+        Div = "div",
+        /// Integers only, under the same checks as `Div`. It takes the dividend's sign.
+        Rem = "rem",
+        /// Of integers or `bool`s, as are the next two.
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        /// The count is a `u32`, masked to the type's width.
+        Shl = "shl",
+        /// Arithmetic for a signed type. The count is as for `Shl`.
+        Shr = "shr",
+        /// For floats, a NaN loses to a number, and either zero may win over the other.
+        Min = "min",
+        /// Like `Min`.
+        Max = "max",
+    }
+
+    /// A comparison of two numbers. `bool`s have `Eq` and `Ne` only.
+    CompareOp {
+        Eq = "eq",
+        Ne = "ne",
+        Lt = "lt",
+        Le = "le",
+        Gt = "gt",
+        Ge = "ge",
+    }
+
+    /// How an atomic operation combines memory with its operand.
+    AtomicOp {
+        Add = "add",
+        Min = "min",
+        Max = "max",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        Swap = "swap",
+        /// The address is a `u32` that holds an `f32`'s bits. The operand and result are `f32`s.
+        FloatAdd = "float_add",
+    }
+}
+
+impl UnaryOp {
+    /// The result's type for an operand of type `operand`.
+    pub fn result(self, operand: Scalar) -> Scalar {
+        match self {
+            Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => Scalar::U32,
+            _ => operand,
+        }
+    }
+}
+
+impl Op {
+    /// The memory that the operation touches, if any.
+    pub fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Load(address)
+            | Self::AtomicLoad(address)
+            | Self::Atomic(_, address, _)
+            | Self::CompareExchange(address, ..) => Some(address),
+            _ => None,
+        }
+    }
+
+    /// Whether the operation changes memory.
+    pub fn writes(&self) -> bool {
+        matches!(self, Self::Atomic(..) | Self::CompareExchange(..))
+    }
+
+    /// Calls `f` on each operand.
+    pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
+        { *self }.for_each_operand_mut(|operand| f(*operand));
+    }
+
+    /// Calls `f` on each operand, which it may replace.
+    pub fn for_each_operand_mut(&mut self, f: impl FnMut(&mut Operand)) {
+        match self {
+            Self::Input(_) | Self::Get(_) => {}
+            Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) => [a].into_iter().for_each(f),
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) => [a, b].into_iter().for_each(f),
+            Self::Fma(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(f),
+            Self::Load(at) | Self::AtomicLoad(at) => [&mut at.index].into_iter().for_each(f),
+            Self::Atomic(_, at, a) => [&mut at.index, a].into_iter().for_each(f),
+            Self::CompareExchange(at, a, b) => [&mut at.index, a, b].into_iter().for_each(f),
+        }
+    }
+}

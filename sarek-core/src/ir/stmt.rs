@@ -1,0 +1,117 @@
+//! Statements: effects and structured control flow.
+
+use super::{Address, Label, Local, MessageId, Op, Operand, Span, Value};
+
+/// Statements that run in order. Nothing follows a `Break` or `Return` in its own list.
+pub type Body = Vec<Stmt>;
+
+/// A statement, and where in the user's source it came from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Stmt {
+    /// What it does.
+    pub kind: StmtKind,
+    /// Its source location.
+    pub span: Span,
+}
+
+/// What a statement does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum StmtKind {
+    /// Defines a value.
+    Let(Value, Op),
+    /// Changes a local.
+    Set(Local, Operand),
+    /// Writes memory. The operand has the address's type, or its
+    /// [`widened`](super::Scalar::widened) one, which is truncated.
+    Store(Address, Operand),
+    /// Writes a 32- or 64-bit integer, with relaxed ordering.
+    AtomicStore(Address, Operand),
+    /// Runs the first body if the condition holds, else the second.
+    If(Operand, Body, Body),
+    /// Runs the body once.
+    Block(Label, Body),
+    /// Runs the body again and again. Rust's `continue` leaves a block inside it.
+    Loop(Label, LoopHints, Body),
+    /// Goes to the end of an enclosing block or loop.
+    Break(Label),
+    /// Ends the thread.
+    Return,
+    /// Waits for the whole block, whose earlier writes to any memory then become visible to it.
+    Barrier,
+    /// Faults with the message unless the condition holds. Nothing after a failed check runs.
+    Check(Operand, MessageId, Vec<Operand>),
+    /// Has the host print the message.
+    Print(MessageId, Vec<Operand>),
+}
+
+/// What the front end knows of a loop.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LoopHints {
+    /// The loop ends whatever memory holds, as one over a bounded range does.
+    pub finite: bool,
+}
+
+impl StmtKind {
+    /// The statement lists directly inside this statement.
+    pub fn bodies(&self) -> impl DoubleEndedIterator<Item = &Body> {
+        let bodies = match self {
+            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Self::Block(_, body) | Self::Loop(_, _, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        bodies.into_iter().flatten()
+    }
+
+    /// The statement lists directly inside this statement, mutably.
+    pub fn bodies_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Body> {
+        let bodies = match self {
+            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Self::Block(_, body) | Self::Loop(_, _, body) => [Some(body), None],
+            _ => [None, None],
+        };
+        bodies.into_iter().flatten()
+    }
+
+    /// The memory that this statement itself touches, if any.
+    pub fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Let(_, op) => op.address(),
+            Self::Store(address, _) | Self::AtomicStore(address, _) => Some(address),
+            _ => None,
+        }
+    }
+
+    /// Calls `f` on each operand of this statement itself.
+    pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
+        match self {
+            Self::Let(_, op) => op.for_each_operand(f),
+            Self::Set(_, a) | Self::If(a, ..) => f(*a),
+            Self::Store(at, a) | Self::AtomicStore(at, a) => [at.index, *a].into_iter().for_each(f),
+            Self::Check(a, _, args) => std::iter::once(a).chain(args).copied().for_each(f),
+            Self::Print(_, args) => args.iter().copied().for_each(f),
+            Self::Block(..) | Self::Loop(..) | Self::Break(_) | Self::Return | Self::Barrier => {}
+        }
+    }
+
+    /// Calls `f` on each operand of this statement itself, which it may replace.
+    pub fn for_each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand)) {
+        match self {
+            Self::Let(_, op) => op.for_each_operand_mut(f),
+            Self::Set(_, a) | Self::If(a, ..) => f(a),
+            Self::Store(at, a) | Self::AtomicStore(at, a) => {
+                [&mut at.index, a].into_iter().for_each(f);
+            }
+            Self::Check(a, _, args) => std::iter::once(a).chain(args).for_each(f),
+            Self::Print(_, args) => args.iter_mut().for_each(f),
+            Self::Block(..) | Self::Loop(..) | Self::Break(_) | Self::Return | Self::Barrier => {}
+        }
+    }
+}
+
+/// Calls `f` on every statement at any depth, each before those inside it.
+pub fn walk<'a>(body: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
+    for stmt in body {
+        f(stmt);
+        stmt.kind.bodies().for_each(|inner| walk(inner, f));
+    }
+}

@@ -1,0 +1,71 @@
+//! How much shared memory a block needs, and where its launch-sized arrays go.
+
+use crate::ir::{Kernel, Memory, ParamId, Scalar, SharedLen, Space};
+
+/// A shared array whose length the launch gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SharedArray {
+    /// The array.
+    pub memory: Memory,
+    /// The type of its scalars.
+    pub ty: Scalar,
+    /// The `#[shared]` parameter that sizes it.
+    pub param: ParamId,
+    /// Its scalars for each element of that parameter.
+    pub per_element: u32,
+}
+
+impl SharedArray {
+    /// Its bytes for each element of its parameter.
+    pub fn element_bytes(&self) -> u64 {
+        u64::from(self.per_element) * u64::from(self.ty.size())
+    }
+}
+
+/// A block's shared memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedLayout {
+    /// Bytes in the arrays of fixed length, each rounded up to 8.
+    pub fixed_bytes: u64,
+    /// The launch-sized arrays, widest scalars first.
+    ///
+    /// Under CUDA they lie end to end in this order, which keeps each one aligned. Under Vulkan
+    /// the array at position `n` has specialization constant `n` as its length, which is at
+    /// least 1.
+    pub sized: Vec<SharedArray>,
+}
+
+impl SharedLayout {
+    /// The shared memory that `kernel` declares.
+    pub fn of(kernel: &Kernel) -> Self {
+        let (mut fixed_bytes, mut sized) = (0, Vec::new());
+        for (memory, info) in kernel.memories.iter() {
+            match info.space {
+                Space::Shared(ty, SharedLen::Fixed(len)) => {
+                    fixed_bytes += (u64::from(len) * u64::from(ty.size())).next_multiple_of(8);
+                }
+                Space::Shared(ty, SharedLen::PerElement(param, per_element)) => {
+                    sized.push(SharedArray {
+                        memory,
+                        ty,
+                        param,
+                        per_element,
+                    });
+                }
+                _ => {}
+            }
+        }
+        sized.sort_by_key(|array| std::cmp::Reverse(array.ty.size()));
+        Self { fixed_bytes, sized }
+    }
+
+    /// Bytes in the launch-sized arrays, given each `#[shared]` parameter's length.
+    pub fn sized_bytes(&self, len: impl Fn(ParamId) -> u32) -> u64 {
+        let bytes = |array: &SharedArray| {
+            array
+                .element_bytes()
+                .saturating_mul(len(array.param).into())
+        };
+        self.sized.iter().map(bytes).fold(0, u64::saturating_add)
+    }
+}

@@ -1,0 +1,1 @@
+//! Sarek's runtime.

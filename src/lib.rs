@@ -1,0 +1,1 @@
+//! GPU kernels written inline in stable Rust.
