@@ -3,7 +3,11 @@
 //! Never knows Rust syntax or a driver.
 #![forbid(unsafe_code)]
 
+pub mod compile;
 pub mod ids;
 pub mod ir;
 pub mod layout;
+mod names;
+pub mod ptx;
 pub mod verify;
+pub mod vulkan;

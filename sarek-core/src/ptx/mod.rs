@@ -1,0 +1,14 @@
+//! PTX, for the CUDA back end.
+//!
+//! Never computes a parameter offset: `layout` owns those.
+
+mod target;
+
+pub use target::{Target, retarget};
+
+use crate::ir::Signature;
+
+/// The name of the kernel's entry in its PTX module.
+pub fn entry_name(signature: &Signature) -> String {
+    format!("sarek_{}", crate::names::identifier(&signature.name))
+}

@@ -1,0 +1,86 @@
+//! The architecture and ISA version that a PTX module's header names.
+//!
+//! Never asks a driver.
+
+use std::fmt;
+
+use crate::ir::Kernel;
+
+/// A GPU architecture and a version of the PTX ISA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// The compute capability without its dot: 90 for `sm_90`.
+    pub sm: u32,
+    /// The ISA's major and minor version.
+    pub version: (u32, u32),
+}
+
+/// Each architecture with the first ISA version that names it. A driver that runs a device knows
+/// that version.
+const KNOWN: [Target; 18] = [
+    Target::new(50, (4, 0)),
+    Target::new(52, (4, 1)),
+    Target::new(53, (4, 2)),
+    Target::new(60, (5, 0)),
+    Target::new(61, (5, 0)),
+    Target::new(62, (5, 0)),
+    Target::new(70, (6, 0)),
+    Target::new(72, (6, 1)),
+    Target::new(75, (6, 3)),
+    Target::new(80, (7, 0)),
+    Target::new(86, (7, 1)),
+    Target::new(87, (7, 4)),
+    Target::new(89, (7, 8)),
+    Target::new(90, (7, 8)),
+    Target::new(100, (8, 6)),
+    Target::new(103, (8, 8)),
+    Target::new(120, (8, 7)),
+    Target::new(121, (8, 8)),
+];
+
+impl Target {
+    const fn new(sm: u32, version: (u32, u32)) -> Self {
+        Self { sm, version }
+    }
+
+    /// The oldest target that has every instruction that `kernel` needs.
+    pub fn oldest(_kernel: &Kernel) -> Self {
+        // Every operation of the IR has an instruction in the first one.
+        KNOWN[0]
+    }
+
+    /// The newest known target that a device of this compute capability runs, or `None` if it is
+    /// older than `sm_50`.
+    pub fn for_device(major: u32, minor: u32) -> Option<Self> {
+        let sm = major.saturating_mul(10).saturating_add(minor);
+        KNOWN.into_iter().rfind(|target| target.sm <= sm)
+    }
+
+    pub(super) fn header(self) -> String {
+        let (major, minor) = self.version;
+        format!(".version {major}.{minor}\n.target {self}\n")
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sm_{}", self.sm)
+    }
+}
+
+/// Replaces the header of a module from [`compile::ptx`](crate::compile::ptx) with that of
+/// `target`, which must be no older than the module's own.
+///
+/// A module for `sm_62` or older gets the lock-step scheduling of those architectures on any
+/// device. With the device's own target, the threads of a warp make progress independently.
+pub fn retarget(text: &str, target: Target) -> String {
+    let mut out = String::with_capacity(text.len() + 2);
+    for line in text.split_inclusive('\n') {
+        if line.starts_with(".version ") {
+            out.push_str(&target.header());
+        } else if !line.starts_with(".target ") {
+            out.push_str(line);
+        }
+    }
+    out
+}

@@ -1,0 +1,209 @@
+//! Reads what a finished SPIR-V module needs, and fits its float controls to a device.
+//!
+//! Never knows which route built the module, or asks a driver.
+
+use std::fmt;
+
+use rspirv::spirv::{Capability, ExecutionMode, Op};
+
+/// The words before a module's first instruction.
+const HEADER_WORDS: usize = 5;
+
+/// Each float-control mode, with the capability that it needs.
+pub(super) const FLOAT_MODES: [(ExecutionMode, Capability); 3] = [
+    (
+        ExecutionMode::SignedZeroInfNanPreserve,
+        Capability::SignedZeroInfNanPreserve,
+    ),
+    (ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE),
+    (ExecutionMode::DenormPreserve, Capability::DenormPreserve),
+];
+
+/// An optional feature of a Vulkan 1.2 device, which must be both present and enabled.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Requirement {
+    Float64,
+    Int64,
+    Int16,
+    Int8,
+    Storage16,
+    Storage8,
+    /// 64-bit atomics on buffers.
+    BufferInt64Atomics,
+    /// 64-bit atomics on shared memory.
+    SharedInt64Atomics,
+    /// From `VK_EXT_shader_atomic_float`. [`Options`](super::Options) can do without it.
+    BufferFloat32AtomicAdd,
+}
+
+impl Requirement {
+    /// The feature's name in the Vulkan specification.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Float64 => "shaderFloat64",
+            Self::Int64 => "shaderInt64",
+            Self::Int16 => "shaderInt16",
+            Self::Int8 => "shaderInt8",
+            Self::Storage16 => "storageBuffer16BitAccess",
+            Self::Storage8 => "storageBuffer8BitAccess",
+            Self::BufferInt64Atomics => "shaderBufferInt64Atomics",
+            Self::SharedInt64Atomics => "shaderSharedInt64Atomics",
+            Self::BufferFloat32AtomicAdd => "shaderBufferFloat32AtomicAdd",
+        }
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The float-control modes that a device has for one width.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatModes {
+    /// `shaderSignedZeroInfNanPreserveFloatN`.
+    pub signed_zero_inf_nan_preserve: bool,
+    /// `shaderRoundingModeRTEFloatN`.
+    pub rounding_mode_rte: bool,
+    /// `shaderDenormPreserveFloatN`.
+    pub denorm_preserve: bool,
+}
+
+/// What `VkPhysicalDeviceFloatControlsProperties` says. The default has no mode at all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatControls {
+    /// The modes for `f32`.
+    pub f32: FloatModes,
+    /// The modes for `f64`.
+    pub f64: FloatModes,
+    /// Whether `roundingModeIndependence` is other than `NONE`, so that the two widths may differ.
+    pub rounding_independent: bool,
+    /// Whether `denormBehaviorIndependence` is other than `NONE`.
+    pub denorm_independent: bool,
+}
+
+impl FloatControls {
+    /// Whether the device has the mode at this position of [`FLOAT_MODES`] for `width`.
+    fn has(&self, mode: usize, width: u32) -> bool {
+        let of = if width == 64 { self.f64 } else { self.f32 };
+        let signed_zero = of.signed_zero_inf_nan_preserve;
+        [signed_zero, of.rounding_mode_rte, of.denorm_preserve][mode]
+    }
+
+    fn is_independent(&self, mode: usize) -> bool {
+        [true, self.rounding_independent, self.denorm_independent][mode]
+    }
+}
+
+/// Each instruction's opcode and words. A damaged tail comes out as one last instruction.
+fn instructions(module: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
+    let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let first = *rest.first()?;
+        let len = Some(first as usize >> 16).filter(|len| (1..=rest.len()).contains(len));
+        let words;
+        (words, rest) = rest.split_at(len.unwrap_or(rest.len()));
+        Some((Op::from_u32(first & 0xffff), words))
+    })
+}
+
+/// The position in [`FLOAT_MODES`] and the width that an instruction asks for.
+fn float_mode((op, words): (Option<Op>, &[u32])) -> Option<(usize, u32)> {
+    let (Some(Op::ExecutionMode), &[_, _, mode, width]) = (op, words) else {
+        return None;
+    };
+    let position = FLOAT_MODES.iter().position(|each| each.0 as u32 == mode);
+    Some((position?, width))
+}
+
+/// The module without the float-control modes that the device lacks, or their capabilities.
+///
+/// Where the device cannot set a mode for each width on its own, the mode stays only if every
+/// width that asks for it has it.
+pub fn adapt(module: &[u32], device: &FloatControls) -> Vec<u32> {
+    let asked: Vec<_> = instructions(module).filter_map(float_mode).collect();
+    let keeps = |(mode, width): (usize, u32)| {
+        let mut widths = asked.iter().filter(|other| other.0 == mode);
+        device.has(mode, width)
+            && (device.is_independent(mode) || widths.all(|other| device.has(mode, other.1)))
+    };
+    let unused = |capability: u32| {
+        let mode = FLOAT_MODES.iter().position(|m| m.1 as u32 == capability);
+        mode.is_some_and(|mode| !asked.iter().any(|&each| each.0 == mode && keeps(each)))
+    };
+    let mut adapted = module[..HEADER_WORDS.min(module.len())].to_vec();
+    for instruction in instructions(module) {
+        let kept = match instruction {
+            (Some(Op::Capability), &[_, capability]) => !unused(capability),
+            _ => float_mode(instruction).is_none_or(keeps),
+        };
+        if kept {
+            adapted.extend_from_slice(instruction.1);
+        }
+    }
+    adapted
+}
+
+/// The features that a module from [`compile::vulkan`](crate::compile::vulkan) needs, in order.
+pub fn requirements(module: &[u32]) -> Vec<Requirement> {
+    let mut needed = Vec::new();
+    for instruction in instructions(module) {
+        let (Some(Op::Capability), &[_, capability]) = instruction else {
+            break;
+        };
+        match Capability::from_u32(capability) {
+            Some(Capability::Float64) => needed.push(Requirement::Float64),
+            Some(Capability::Int64) => needed.push(Requirement::Int64),
+            Some(Capability::Int16) => needed.push(Requirement::Int16),
+            Some(Capability::Int8) => needed.push(Requirement::Int8),
+            Some(Capability::StorageBuffer16BitAccess) => needed.push(Requirement::Storage16),
+            Some(Capability::StorageBuffer8BitAccess) => needed.push(Requirement::Storage8),
+            Some(Capability::AtomicFloat32AddEXT) => {
+                needed.push(Requirement::BufferFloat32AtomicAdd);
+            }
+            Some(Capability::Int64Atomics) => needed.extend(wide_atomics(module)),
+            _ => {}
+        }
+    }
+    needed.sort();
+    needed.dedup();
+    needed
+}
+
+/// One capability covers 64-bit atomics in buffers and in shared memory, but each has its own
+/// feature. The type of each atomic's pointer says which it is.
+fn wide_atomics(module: &[u32]) -> Vec<Requirement> {
+    use std::collections::HashMap;
+
+    use rspirv::spirv::StorageClass;
+
+    let (mut wide, mut pointers, mut needed) = (Vec::new(), HashMap::new(), Vec::new());
+    let updates = Op::AtomicExchange as u32..=Op::AtomicXor as u32;
+    for (op, words) in instructions(module) {
+        match (op, words) {
+            (Some(Op::TypeInt), &[_, id, 64, _]) => wide.push(id),
+            (Some(Op::TypePointer), &[_, id, class, ty]) if wide.contains(&ty) => {
+                let feature = match StorageClass::from_u32(class) {
+                    Some(StorageClass::Workgroup) => Requirement::SharedInt64Atomics,
+                    _ => Requirement::BufferInt64Atomics,
+                };
+                pointers.insert(id, feature);
+            }
+            (Some(Op::AccessChain), &[_, ty, id, ..]) => {
+                if let Some(&feature) = pointers.get(&ty) {
+                    pointers.insert(id, feature);
+                }
+            }
+            (Some(Op::AtomicStore), &[_, pointer, ..]) => needed.extend(pointers.get(&pointer)),
+            (Some(op), &[_, _, _, pointer, ..])
+                if op == Op::AtomicLoad || updates.contains(&(op as u32)) =>
+            {
+                needed.extend(pointers.get(&pointer));
+            }
+            _ => {}
+        }
+    }
+    needed
+}
