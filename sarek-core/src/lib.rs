@@ -3,11 +3,14 @@
 //! Never knows Rust syntax or a driver.
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 pub mod compile;
 pub mod ids;
 pub mod ir;
 pub mod layout;
 mod names;
+pub mod passes;
 pub mod ptx;
+pub mod text;
 pub mod verify;
 pub mod vulkan;

@@ -1,0 +1,31 @@
+//! Rewrites of the IR that every target shares.
+//!
+//! Never knows a target's syntax.
+
+mod faults;
+
+pub use faults::{FaultMode, lower_faults};
+
+use crate::ir::Kernel;
+use crate::verify::{MAX_LOWERED_DEPTH, Verified, verify_to_depth};
+
+/// Applies a pass, and verifies what it gives.
+///
+/// # Panics
+///
+/// If the pass breaks the IR. That is a bug in Sarek, and the message names the pass.
+pub fn run(name: &str, kernel: Verified, pass: impl FnOnce(Kernel) -> Kernel) -> Verified {
+    verify_to_depth(pass(kernel.into_inner()), MAX_LOWERED_DEPTH).unwrap_or_else(|error| {
+        panic!("a bug in Sarek: the pass `{name}` broke the IR: {error}");
+    })
+}
+
+/// Turns the front end's output into the IR that is embedded, and that every target starts from.
+pub fn optimize(kernel: Verified) -> Verified {
+    run("simplify", kernel, simplify)
+}
+
+/// Cleans up without renumbering memories or messages, so it is safe after any lowering.
+pub fn simplify(kernel: Kernel) -> Kernel {
+    kernel
+}

@@ -1,0 +1,357 @@
+//! Writes the text form. Never assumes that the kernel is valid: the verifier quotes it.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{ACCESSES, ALIGNS, STYLES};
+use crate::ids::Id;
+use crate::ir::{
+    Address, Const, Format, Input, Kernel, Label, Op, Operand, Param, ParamKind, Piece, Scalar,
+    SharedLen, Space, Span, Stmt, StmtKind, Type, Value, Variable, walk,
+};
+
+/// The kernel as text, all of it printable ASCII.
+pub fn print(kernel: &Kernel) -> String {
+    Text(kernel).to_string()
+}
+
+/// One statement, without those inside it.
+pub(crate) fn headline(kernel: &Kernel, stmt: &StmtKind) -> String {
+    Text((kernel, stmt)).to_string()
+}
+
+/// Displays a part of the IR in the text form.
+struct Text<T>(T);
+
+/// Displays a list with spaces between its items.
+struct Spaced<'a, T>(&'a [T]);
+
+impl<'a, T> Display for Spaced<'a, T>
+where
+    Text<&'a T>: Display,
+{
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (at, item) in self.0.iter().enumerate() {
+            write!(f, "{}{}", if at == 0 { "" } else { " " }, Text(item))?;
+        }
+        Ok(())
+    }
+}
+
+fn word<T: PartialEq>(table: &[(T, &'static str)], wanted: T) -> &'static str {
+    let entry = table.iter().find(|(item, _)| *item == wanted);
+    entry.map_or("", |(_, word)| word)
+}
+
+impl Display for Text<&String> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.0.escape_default())
+    }
+}
+
+impl Display for Text<&Option<String>> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let name = self.0.as_ref();
+        name.map_or(Ok(()), |name| write!(f, " {}", Text(name)))
+    }
+}
+
+impl Display for Text<&Variable> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.0.ty, Text(&self.0.name))
+    }
+}
+
+impl Display for Text<&Scalar> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Display for Text<&Address> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Address { memory, ty, index } = self.0;
+        write!(f, "m{} {ty}[{}]", memory.index(), Text(index))
+    }
+}
+
+impl Display for Text<&Kernel> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (kernel, signature) = (self.0, &self.0.signature);
+        let [x, y, z] = signature.block;
+        let math = if kernel.fast_math { " fast_math" } else { "" };
+        writeln!(
+            f,
+            "kernel {} block {x} {y} {z}{math}",
+            Text(&signature.name)
+        )?;
+        for param in signature.params.values() {
+            writeln!(f, "param {}", Text(param))?;
+        }
+        for memory in kernel.memories.values() {
+            writeln!(f, "memory {} {}", Text(&memory.name), Text(&memory.space))?;
+        }
+        for local in kernel.locals.values() {
+            writeln!(f, "local {}", Text(local))?;
+        }
+        for run in kernel
+            .spans
+            .values()
+            .as_slice()
+            .chunk_by(|a, b| a.file == b.file)
+        {
+            write!(f, "spans \"{}\"", run[0].file.escape_default())?;
+            run.iter().try_for_each(|at| write!(f, " {}", at.line))?;
+            writeln!(f)?;
+        }
+        for message in kernel.messages.values() {
+            let (args, pieces) = (Spaced(&message.args), Spaced(&message.pieces));
+            writeln!(f, "message @{} ({args}) {pieces}", message.span.index())?;
+        }
+        unused(kernel, f)?;
+        f.write_str("body")?;
+        body(kernel, &kernel.body, 0, &mut Span::new(0), f)?;
+        writeln!(f)
+    }
+}
+
+/// Declares the values and labels that no statement defines.
+fn unused(kernel: &Kernel, f: &mut Formatter<'_>) -> fmt::Result {
+    let (mut values, mut labels) = (kernel.values.map(|_| true), kernel.labels.map(|_| true));
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Let(value, _) if values.get(value).is_some() => values[value] = false,
+        StmtKind::Block(label, _) | StmtKind::Loop(label, ..) if labels.get(label).is_some() => {
+            labels[label] = false;
+        }
+        _ => {}
+    });
+    for value in values.ids().filter(|value| values[*value]) {
+        writeln!(f, "unused {}", Text((kernel, value)))?;
+    }
+    for label in labels.ids().filter(|label| labels[*label]) {
+        writeln!(f, "unused {}", Text((kernel, label)))?;
+    }
+    Ok(())
+}
+
+fn body(
+    kernel: &Kernel,
+    stmts: &[Stmt],
+    indent: usize,
+    span: &mut Span,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    f.write_str(" {\n")?;
+    for stmt in stmts {
+        write!(f, "{:indent$}  ", "")?;
+        if std::mem::replace(span, stmt.span) != stmt.span {
+            write!(f, "@{} ", stmt.span.index())?;
+        }
+        Text((kernel, &stmt.kind)).fmt(f)?;
+        let mut bodies = stmt.kind.bodies();
+        if let Some(first) = bodies.next() {
+            body(kernel, first, indent + 2, span, f)?;
+        }
+        if let Some(otherwise) = bodies.find(|body| !body.is_empty()) {
+            f.write_str(" else")?;
+            body(kernel, otherwise, indent + 2, span, f)?;
+        }
+        writeln!(f)?;
+    }
+    write!(f, "{:indent$}}}", "")
+}
+
+impl Display for Text<(&Kernel, Value)> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (kernel, value) = self.0;
+        write!(f, "%{}", value.index())?;
+        let variable = kernel.values.get(value);
+        variable.map_or(Ok(()), |variable| write!(f, " {}", Text(variable)))
+    }
+}
+
+impl Display for Text<(&Kernel, Label)> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (kernel, label) = self.0;
+        let name = kernel.labels.get(label).unwrap_or(&None);
+        write!(f, "'{}{}", label.index(), Text(name))
+    }
+}
+
+impl Display for Text<(&Kernel, &StmtKind)> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (kernel, stmt) = self.0;
+        match stmt {
+            StmtKind::Let(value, op) => write!(f, "{} = {}", Text((kernel, *value)), Text(op)),
+            StmtKind::Set(local, a) => write!(f, "set ${} {}", local.index(), Text(a)),
+            StmtKind::Store(at, a) => write!(f, "store {} {}", Text(at), Text(a)),
+            StmtKind::AtomicStore(at, a) => write!(f, "atomic_store {} {}", Text(at), Text(a)),
+            StmtKind::If(test, ..) => write!(f, "if {}", Text(test)),
+            StmtKind::Block(label, _) => write!(f, "block {}", Text((kernel, *label))),
+            StmtKind::Loop(label, hints, _) => {
+                let finite = if hints.finite { " finite" } else { "" };
+                write!(f, "loop {}{finite}", Text((kernel, *label)))
+            }
+            StmtKind::Break(label) => write!(f, "break '{}", label.index()),
+            StmtKind::Return => f.write_str("return"),
+            StmtKind::Barrier => f.write_str("barrier"),
+            StmtKind::Check(test, id, args) => {
+                write!(
+                    f,
+                    "check {} msg{}({})",
+                    Text(test),
+                    id.index(),
+                    Spaced(args)
+                )
+            }
+            StmtKind::Print(id, args) => write!(f, "print msg{}({})", id.index(), Spaced(args)),
+        }
+    }
+}
+
+impl Display for Text<&Op> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Op::Input(input) => Text(*input).fmt(f),
+            Op::Unary(op, a) => write!(f, "{} {}", op.name(), Text(a)),
+            Op::Binary(op, a, b) => write!(f, "{} {} {}", op.name(), Text(a), Text(b)),
+            Op::Compare(op, a, b) => write!(f, "{} {} {}", op.name(), Text(a), Text(b)),
+            Op::Fma(a, b, c) => write!(f, "fma {} {} {}", Text(a), Text(b), Text(c)),
+            Op::Select(a, b, c) => write!(f, "select {} {} {}", Text(a), Text(b), Text(c)),
+            Op::Cast(a) => write!(f, "cast {}", Text(a)),
+            Op::Bitcast(a) => write!(f, "bitcast {}", Text(a)),
+            Op::Get(local) => write!(f, "get ${}", local.index()),
+            Op::Load(at) => write!(f, "load {}", Text(at)),
+            Op::AtomicLoad(at) => write!(f, "atomic_load {}", Text(at)),
+            Op::Atomic(op, at, a) => write!(f, "atomic {} {} {}", op.name(), Text(at), Text(a)),
+            Op::CompareExchange(at, a, b) => {
+                write!(f, "compare_exchange {} {} {}", Text(at), Text(a), Text(b))
+            }
+        }
+    }
+}
+
+impl Display for Text<Input> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Input::ThreadId(axis) => write!(f, "thread_id {}", axis.name()),
+            Input::BlockId(axis) => write!(f, "block_id {}", axis.name()),
+            Input::GridDim(axis) => write!(f, "grid_dim {}", axis.name()),
+            Input::Len(param) => write!(f, "len p{}", param.index()),
+            Input::Arg(param, leaf) => write!(f, "arg p{} {leaf}", param.index()),
+            Input::DispatchId(axis) => write!(f, "dispatch_id {}", axis.name()),
+            Input::BlockBase(axis) => write!(f, "block_base {}", axis.name()),
+            Input::ViewOffset(binding) => write!(f, "view_offset {binding}"),
+        }
+    }
+}
+
+impl Display for Text<&Operand> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self.0 {
+            Operand::Value(value) => write!(f, "%{}", value.index()),
+            Operand::Const(c) if c.ty() == Scalar::Bool => write!(f, "{}", c.is_true()),
+            Operand::Const(c) => write!(f, "{}{}", Text(c), c.ty()),
+        }
+    }
+}
+
+/// A number without its type.
+impl Display for Text<Const> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let number = self.0;
+        match number.ty() {
+            ty if !ty.is_float() => write!(f, "{}", number.int()),
+            _ if !number.float().is_finite() => write!(f, "{:#x}", number.bits()),
+            Scalar::F32 => write!(f, "{:?}", number.float() as f32),
+            _ => write!(f, "{:?}", number.float()),
+        }
+    }
+}
+
+impl Display for Text<&Param> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Param { name, ty, kind } = self.0;
+        let passing = match kind {
+            ParamKind::Value => "value",
+            ParamKind::Slice(_) => "slice ",
+            ParamKind::Each(_) => "each ",
+            ParamKind::Soa(_) => "soa ",
+            ParamKind::Shared => "shared",
+        };
+        let access = kind.access().map_or("", |access| word(&ACCESSES, access));
+        write!(f, "{} {passing}{access} {}", Text(name), Text(ty))
+    }
+}
+
+impl Display for Text<&Type> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Type::Scalar(_) | Type::Usize | Type::Isize => self.0.fmt(f),
+            Type::Array(element, len) => write!(f, "[{} {len}]", Text(&**element)),
+            Type::Tuple(fields) => write!(f, "({})", Spaced(fields)),
+            Type::Named(name, fields) => write!(f, "{}({})", Text(name), Spaced(fields)),
+        }
+    }
+}
+
+impl Display for Text<&Space> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Space::Buffer { param, column } => write!(f, "buffer p{} {column}", param.index()),
+            Space::Shared(ty, SharedLen::Fixed(len)) => write!(f, "shared {ty} {len}"),
+            Space::Shared(ty, SharedLen::PerElement(param, len)) => {
+                write!(f, "shared {ty} {len} per p{}", param.index())
+            }
+            Space::Private(ty, len) => write!(f, "private {ty} {len}"),
+            Space::Constant(ty, table) => {
+                write!(f, "constant {ty} [")?;
+                for (at, bits) in table.iter().enumerate() {
+                    let space = if at == 0 { "" } else { " " };
+                    write!(f, "{space}{}", Text(Const::new(*ty, *bits)))?;
+                }
+                f.write_str("]")
+            }
+            Space::Report => f.write_str("report"),
+        }
+    }
+}
+
+impl Display for Text<&Piece> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Piece::Text(text) => Text(text).fmt(f),
+            Piece::Arg(at, format) => write!(f, "{{{at}{}}}", Text(format)),
+            Piece::Choice(at, choices) => {
+                write!(f, "{{{at} choice")?;
+                for choice in choices {
+                    write!(f, " ({})", Spaced(choice))?;
+                }
+                f.write_str("}")
+            }
+        }
+    }
+}
+
+impl Display for Text<&Format> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let format = self.0;
+        let style = word(&STYLES, format.style);
+        let flags = [
+            (!style.is_empty(), style),
+            (format.plus, "plus"),
+            (format.alternate, "alternate"),
+            (format.zero, "zero"),
+        ];
+        for (_, flag) in flags.into_iter().filter(|(set, _)| *set) {
+            write!(f, " {flag}")?;
+        }
+        if let Some((fill, align)) = format.align {
+            write!(f, " {} \"{}\"", word(&ALIGNS, align), fill.escape_default())?;
+        }
+        if format.width != 0 {
+            write!(f, " width {}", format.width)?;
+        }
+        let precision = format.precision;
+        precision.map_or(Ok(()), |digits| write!(f, " precision {digits}"))
+    }
+}

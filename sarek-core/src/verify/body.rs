@@ -1,0 +1,103 @@
+//! The rules of scope and control flow. Never knows an operation's types.
+
+use super::types::Types;
+use super::{Checked, ensure};
+use crate::ids::{Id, IdMap};
+use crate::ir::{Kernel, Label, Operand, Stmt, StmtKind, Value};
+
+pub(super) fn check(kernel: &Kernel, max_depth: usize) -> Checked {
+    let mut scopes = Scopes {
+        kernel,
+        types: Types::new(kernel),
+        values: kernel.values.map(|_| Scope::Ahead),
+        labels: kernel.labels.map(|_| Scope::Ahead),
+        max_depth,
+    };
+    scopes.body(&kernel.body, 0)
+}
+
+/// Where a definition's scope lies, seen from the current statement.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    Ahead,
+    Open,
+    Closed,
+}
+
+struct Scopes<'a> {
+    kernel: &'a Kernel,
+    types: Types<'a>,
+    values: IdMap<Value, Scope>,
+    labels: IdMap<Label, Scope>,
+    max_depth: usize,
+}
+
+impl Scopes<'_> {
+    fn body(&mut self, body: &[Stmt], depth: usize) -> Checked {
+        for (at, stmt) in body.iter().enumerate() {
+            let location = self.kernel.spans.get(stmt.span);
+            let location = location.ok_or("a statement has no such span")?;
+            if let Err(rule) = self.enter(&stmt.kind, at + 1 == body.len(), depth) {
+                let stmt = crate::text::headline(self.kernel, &stmt.kind);
+                return Err(format!("{location}: `{stmt}`: {rule}"));
+            }
+            for inner in stmt.kind.bodies() {
+                self.body(inner, depth + 1)?;
+            }
+            if let StmtKind::Block(label, _) | StmtKind::Loop(label, ..) = stmt.kind {
+                self.labels[label] = Scope::Closed;
+            }
+        }
+        for stmt in body {
+            if let StmtKind::Let(value, _) = stmt.kind {
+                self.values[value] = Scope::Closed;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks a statement without those inside it, and opens the scope of what it defines.
+    fn enter(&mut self, stmt: &StmtKind, is_last: bool, depth: usize) -> Checked {
+        ensure!(
+            depth <= self.max_depth,
+            "control flow nests more than {} deep",
+            self.max_depth
+        );
+        let mut hidden = None;
+        stmt.for_each_operand(|operand| {
+            if let Operand::Value(value) = operand
+                && self.values.get(value) != Some(&Scope::Open)
+            {
+                hidden = Some(value);
+            }
+        });
+        if let Some(value) = hidden {
+            return Err(format!("%{} is not in scope", value.index()));
+        }
+        match *stmt {
+            StmtKind::Let(value, _) => define(&mut self.values, value, "value")?,
+            StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => {
+                define(&mut self.labels, label, "label")?;
+            }
+            StmtKind::Break(label) => ensure!(
+                self.labels.get(label) == Some(&Scope::Open),
+                "the label does not enclose it"
+            ),
+            _ => {}
+        }
+        ensure!(
+            is_last || !matches!(stmt, StmtKind::Break(_) | StmtKind::Return),
+            "a statement follows it"
+        );
+        self.types.stmt(stmt)
+    }
+}
+
+fn define<K: Id>(scopes: &mut IdMap<K, Scope>, id: K, what: &str) -> Checked {
+    match scopes.get(id) {
+        None => return Err(format!("no such {what}")),
+        Some(Scope::Ahead) => scopes[id] = Scope::Open,
+        Some(Scope::Open | Scope::Closed) => return Err(format!("the {what} is defined twice")),
+    }
+    Ok(())
+}

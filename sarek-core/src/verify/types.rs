@@ -1,0 +1,257 @@
+//! The types of one statement. Never sees a value that is out of scope.
+
+use super::{Checked, ensure};
+use crate::ids::IdMap;
+use crate::ir::{
+    Access, Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MessageId, Op, Operand,
+    ParamId, ParamKind, Scalar, Space, StmtKind, UnaryOp,
+};
+use crate::layout::{Binding, GridUse, Layout, field_type, leaves};
+
+pub(super) struct Types<'a> {
+    kernel: &'a Kernel,
+    layout: Layout,
+    /// The type of each [`Input::Arg`].
+    args: IdMap<ParamId, Vec<Scalar>>,
+}
+
+fn expect(found: Scalar, wanted: Scalar) -> Checked {
+    ensure!(found == wanted, "expected {wanted}, found {found}");
+    Ok(())
+}
+
+fn expect_or_widened(found: Scalar, wanted: Scalar) -> Checked {
+    if found == wanted.widened() {
+        return Ok(());
+    }
+    expect(found, wanted)
+}
+
+impl<'a> Types<'a> {
+    pub(super) fn new(kernel: &'a Kernel) -> Self {
+        let args = kernel.signature.params.map(|param| match param.kind {
+            ParamKind::Value => {
+                let leaves = leaves(&param.ty).into_iter();
+                leaves.map(|leaf| field_type(leaf.ty)).collect()
+            }
+            _ => Vec::new(),
+        });
+        let layout = Layout::new(&kernel.signature, GridUse::default());
+        Self {
+            kernel,
+            layout,
+            args,
+        }
+    }
+
+    pub(super) fn stmt(&self, stmt: &StmtKind) -> Checked {
+        match stmt {
+            StmtKind::Let(value, op) => self.op(op, self.kernel.values[*value].ty),
+            StmtKind::Set(local, a) => self.expect(*a, self.local(*local)?),
+            StmtKind::Store(at, a) => {
+                self.address(at, true)?;
+                expect_or_widened(self.kernel.ty(*a), at.ty)
+            }
+            StmtKind::AtomicStore(at, a) => {
+                self.atomic(at, true)?;
+                self.expect(*a, at.ty)
+            }
+            StmtKind::If(test, ..) => self.expect(*test, Scalar::Bool),
+            StmtKind::Check(test, message, args) => {
+                self.expect(*test, Scalar::Bool)?;
+                self.message(*message, args)
+            }
+            StmtKind::Print(message, args) => self.message(*message, args),
+            StmtKind::Block(..)
+            | StmtKind::Loop(..)
+            | StmtKind::Break(_)
+            | StmtKind::Return
+            | StmtKind::Barrier => Ok(()),
+        }
+    }
+
+    fn op(&self, op: &Op, ty: Scalar) -> Checked {
+        match *op {
+            Op::Input(input) => expect(ty, self.input(input)?),
+            Op::Unary(op, a) => {
+                let from = self.kernel.ty(a);
+                ensure!(op.accepts(from), "`{}` takes no {from}", op.name());
+                expect(ty, op.result(from))
+            }
+            Op::Binary(op, a, b) => {
+                ensure!(op.accepts(ty), "`{}` takes no {ty}", op.name());
+                let shifts = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
+                self.expect(a, ty)?;
+                self.expect(b, if shifts { Scalar::U32 } else { ty })
+            }
+            Op::Compare(op, a, b) => {
+                let from = self.kernel.ty(a);
+                ensure!(op.accepts(from), "`{}` takes no {from}", op.name());
+                self.expect(b, from)?;
+                expect(ty, Scalar::Bool)
+            }
+            Op::Fma(a, b, c) => {
+                ensure!(ty.is_float(), "`fma` takes no {ty}");
+                [a, b, c].into_iter().try_for_each(|x| self.expect(x, ty))
+            }
+            Op::Select(test, a, b) => {
+                self.expect(test, Scalar::Bool)?;
+                self.expect(a, ty)?;
+                self.expect(b, ty)
+            }
+            Op::Cast(a) => {
+                let from = self.kernel.ty(a);
+                let allowed = ty.is_int() || (ty.is_float() && from != Scalar::Bool);
+                ensure!(allowed, "no cast from {from} to {ty}");
+                Ok(())
+            }
+            Op::Bitcast(a) => {
+                let from = self.kernel.ty(a);
+                let allowed = from.size() == ty.size() && ![from, ty].contains(&Scalar::Bool);
+                ensure!(allowed, "no bitcast from {from} to {ty}");
+                Ok(())
+            }
+            Op::Get(local) => expect(ty, self.local(local)?),
+            Op::Load(at) => {
+                self.address(&at, false)?;
+                expect_or_widened(ty, at.ty)
+            }
+            Op::AtomicLoad(at) => {
+                self.atomic(&at, false)?;
+                expect(ty, at.ty)
+            }
+            Op::Atomic(AtomicOp::FloatAdd, at, a) => {
+                self.atomic(&at, true)?;
+                expect(at.ty, Scalar::U32)?;
+                self.expect(a, Scalar::F32)?;
+                expect(ty, Scalar::F32)
+            }
+            Op::Atomic(_, at, a) => self.update(&at, &[a], ty),
+            Op::CompareExchange(at, a, b) => self.update(&at, &[a, b], ty),
+        }
+    }
+
+    fn expect(&self, operand: Operand, wanted: Scalar) -> Checked {
+        expect(self.kernel.ty(operand), wanted)
+    }
+
+    fn local(&self, local: Local) -> Checked<Scalar> {
+        Ok(self.kernel.locals.get(local).ok_or("no such local")?.ty)
+    }
+
+    fn input(&self, input: Input) -> Checked<Scalar> {
+        match input {
+            Input::Arg(param, leaf) => {
+                let leaves = self.args.get(param).ok_or("no such parameter")?;
+                return Ok(*leaves.get(leaf as usize).ok_or("no such argument")?);
+            }
+            Input::Len(param) => {
+                let param = self.kernel.signature.params.get(param);
+                let kind = param.ok_or("no such parameter")?.kind;
+                ensure!(kind != ParamKind::Value, "the parameter has no length");
+            }
+            Input::ViewOffset(binding) => {
+                let binding = self.layout.bindings().get(binding as usize);
+                ensure!(
+                    matches!(binding, Some(Binding::Buffer { .. })),
+                    "no buffer has that binding"
+                );
+            }
+            Input::ThreadId(_)
+            | Input::BlockId(_)
+            | Input::GridDim(_)
+            | Input::DispatchId(_)
+            | Input::BlockBase(_) => {}
+        }
+        Ok(Scalar::U32)
+    }
+
+    fn address(&self, at: &Address, writes: bool) -> Checked<&Space> {
+        let memory = self.kernel.memories.get(at.memory);
+        let space = &memory.ok_or("no such memory")?.space;
+        let index = self.kernel.ty(at.index);
+        ensure!(
+            matches!(index, Scalar::U32 | Scalar::U64),
+            "an index is a u32 or u64, not {index}"
+        );
+        ensure!(at.ty != Scalar::Bool, "memory holds a bool as a u8");
+        let (ty, writable) = match *space {
+            Space::Buffer { param, .. } => {
+                let access = self.kernel.signature.params[param].kind.access();
+                (at.ty, access.is_some_and(Access::writes))
+            }
+            Space::Shared(ty, _) | Space::Private(ty, _) => (ty, true),
+            Space::Constant(ty, _) => (ty, false),
+            Space::Report => (Scalar::U32, true),
+        };
+        ensure!(at.ty == ty, "the memory holds {ty}, not {}", at.ty);
+        ensure!(writable || !writes, "the memory is read-only");
+        Ok(space)
+    }
+
+    fn atomic(&self, at: &Address, writes: bool) -> Checked {
+        let space = self.address(at, writes)?;
+        ensure!(
+            !matches!(space, Space::Constant(..)),
+            "constant memory has no atomics"
+        );
+        ensure!(
+            at.ty.is_int() && at.ty.size() >= 4,
+            "an atomic is a 32- or 64-bit integer, not {}",
+            at.ty
+        );
+        Ok(())
+    }
+
+    fn update(&self, at: &Address, operands: &[Operand], ty: Scalar) -> Checked {
+        self.atomic(at, true)?;
+        operands.iter().try_for_each(|x| self.expect(*x, at.ty))?;
+        expect(ty, at.ty)
+    }
+
+    fn message(&self, message: MessageId, args: &[Operand]) -> Checked {
+        let message = self.kernel.messages.get(message);
+        let wanted = &message.ok_or("no such message")?.args;
+        ensure!(
+            args.len() == wanted.len(),
+            "the message takes {} arguments",
+            wanted.len()
+        );
+        let mut pairs = args.iter().zip(wanted);
+        pairs.try_for_each(|(arg, ty)| expect_or_widened(self.kernel.ty(*arg), *ty))
+    }
+}
+
+impl UnaryOp {
+    /// Whether the operand may have type `ty`.
+    pub(crate) fn accepts(self, ty: Scalar) -> bool {
+        use UnaryOp::*;
+        match self {
+            Neg => ty != Scalar::Bool,
+            Not => !ty.is_float(),
+            Abs | Sqrt | Floor | Ceil | Trunc | RoundTiesEven => ty.is_float(),
+            CountOnes | LeadingZeros | TrailingZeros | ReverseBits => ty.is_int(),
+            FastSin | FastCos | FastExp2 | FastLog2 => ty == Scalar::F32,
+        }
+    }
+}
+
+impl BinaryOp {
+    /// Whether the first operand may have type `ty`.
+    pub(crate) fn accepts(self, ty: Scalar) -> bool {
+        use BinaryOp::*;
+        match self {
+            Add | Sub | Mul | Div | Min | Max => ty != Scalar::Bool,
+            MulHigh => matches!(ty, Scalar::U32 | Scalar::U64),
+            Rem | Shl | Shr => ty.is_int(),
+            And | Or | Xor => !ty.is_float(),
+        }
+    }
+}
+
+impl CompareOp {
+    /// Whether the operands may have type `ty`.
+    pub(crate) fn accepts(self, ty: Scalar) -> bool {
+        ty != Scalar::Bool || matches!(self, Self::Eq | Self::Ne)
+    }
+}
