@@ -11,6 +11,7 @@ pub mod layout;
 mod names;
 pub mod passes;
 pub mod ptx;
+mod rust;
 pub mod text;
 pub mod verify;
 pub mod vulkan;

@@ -1,1 +1,54 @@
-//! Sarek's runtime.
+//! Sarek's runtime: devices, buffers and launches.
+//!
+//! Everything is validated once, here, above thin unsafe back ends. Never knows Rust syntax, and
+//! never computes an offset that `sarek_core::layout` owns.
+#![cfg_attr(
+    not(all(feature = "cuda", feature = "vulkan", feature = "cpu")),
+    allow(
+        dead_code,
+        reason = "each back end uses its own part of the shared code"
+    )
+)]
+
+mod args;
+mod backend;
+mod buffer;
+mod compiled;
+#[doc(hidden)]
+pub mod cpu;
+mod device;
+mod discovery;
+mod element;
+mod error;
+mod grid;
+mod info;
+mod launch;
+mod plan;
+mod queue;
+mod report;
+mod soa;
+mod validate;
+
+pub use args::Args;
+pub use buffer::{Buffer, Slice, View, ViewMut};
+pub use compiled::{Compiled, Embedded};
+pub use device::Device;
+pub use element::Element;
+pub use error::{Error, Result};
+pub use grid::{Extent, Grid};
+pub use info::{
+    Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Features, FloatModes, Limits,
+    MatrixConfig, MatrixScalar, SubgroupSize,
+};
+pub use soa::SoaBuffer;
+pub use validate::{ArgProblem, ArgProblemKind};
+
+/// What a generated implementation of [`Element`] uses.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::element::fields::{
+        Decoder, Encoder, enum_shape, enum_type, is_plain, struct_shape, struct_type,
+    };
+    pub use sarek_core::ir::Type;
+    pub use sarek_core::layout::Shape;
+}

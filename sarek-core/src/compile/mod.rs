@@ -17,3 +17,9 @@ pub fn vulkan(
 ) -> Result<vulkan::Shader, vulkan::Error> {
     unimplemented!("the Vulkan emitters")
 }
+
+/// Compiles `kernel` to a Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt`
+/// must name that module.
+pub fn rust(kernel: &Verified) -> String {
+    crate::rust::emit(kernel)
+}

@@ -20,42 +20,103 @@ fn fields(ty: &Type) -> &[Type] {
     }
 }
 
-fn round_up(size: u64, align: u64) -> u64 {
-    size.checked_next_multiple_of(align).unwrap_or(u64::MAX)
+const fn round_up(size: u64, align: u64) -> u64 {
+    match size.checked_next_multiple_of(align) {
+        Some(size) => size,
+        None => u64::MAX,
+    }
+}
+
+/// The room that a value takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Its size in bytes, which is also the distance between two elements of a buffer.
+    pub size: u64,
+    /// Its alignment in bytes: that of its widest scalar.
+    pub align: u64,
+}
+
+impl Shape {
+    /// The shape of `ty`.
+    pub fn of(ty: &Type) -> Self {
+        match (ty, ty.scalar()) {
+            (_, Some(scalar)) => Self::scalar(scalar),
+            (Type::Array(element, len), _) => Self::of(element).array((*len).into()),
+            _ => {
+                let mut placer = Placer::new();
+                for field in fields(ty) {
+                    placer.place(Self::of(field));
+                }
+                placer.finish()
+            }
+        }
+    }
+
+    /// The shape of a scalar.
+    pub const fn scalar(scalar: Scalar) -> Self {
+        let size = scalar.size() as u64;
+        Self { size, align: size }
+    }
+
+    /// The shape of an array of `len` values of this shape.
+    pub const fn array(self, len: u64) -> Self {
+        Self {
+            size: self.size.saturating_mul(len),
+            align: self.align,
+        }
+    }
+}
+
+/// Places the fields of a tuple, struct or enum, one after another.
+#[derive(Clone, Copy, Debug)]
+pub struct Placer(Shape);
+
+impl Placer {
+    /// Starts with no fields.
+    pub const fn new() -> Self {
+        Self(Shape { size: 0, align: 1 })
+    }
+
+    /// Adds a field, and returns its offset in bytes.
+    pub const fn place(&mut self, field: Shape) -> u64 {
+        let offset = round_up(self.0.size, field.align);
+        self.0.size = offset.saturating_add(field.size);
+        if field.align > self.0.align {
+            self.0.align = field.align;
+        }
+        offset
+    }
+
+    /// The shape of the whole.
+    pub const fn finish(self) -> Shape {
+        Shape {
+            size: round_up(self.0.size, self.0.align),
+            align: self.0.align,
+        }
+    }
+}
+
+impl Default for Placer {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 /// The alignment of `ty` in bytes: that of its widest scalar.
 pub fn align_of(ty: &Type) -> u64 {
-    match (ty, ty.scalar()) {
-        (_, Some(scalar)) => scalar.size().into(),
-        (Type::Array(element, _), _) => align_of(element),
-        _ => fields(ty).iter().map(align_of).max().unwrap_or(1),
-    }
+    Shape::of(ty).align
 }
 
 /// The size of `ty` in bytes, which is also the distance between two elements of a buffer.
 pub fn size_of(ty: &Type) -> u64 {
-    match (ty, ty.scalar()) {
-        (_, Some(scalar)) => scalar.size().into(),
-        (Type::Array(element, len), _) => size_of(element).saturating_mul((*len).into()),
-        _ => round_up(place(fields(ty), |_| {}), align_of(ty)),
-    }
+    Shape::of(ty).size
 }
 
 /// The offset in bytes of each field of a tuple, struct or enum.
 pub fn field_offsets(fields: &[Type]) -> Vec<u64> {
-    let mut offsets = Vec::with_capacity(fields.len());
-    place(fields, |offset| offsets.push(offset));
-    offsets
-}
-
-/// Reports each field's offset, and returns where the last one ends.
-fn place(fields: &[Type], mut placed: impl FnMut(u64)) -> u64 {
-    fields.iter().fold(0, |end, field| {
-        let offset = round_up(end, align_of(field));
-        placed(offset);
-        offset.saturating_add(size_of(field))
-    })
+    let mut placer = Placer::new();
+    let offsets = fields.iter().map(|field| placer.place(Shape::of(field)));
+    offsets.collect()
 }
 
 /// How many [`leaves`] `ty` has, without listing them.

@@ -16,5 +16,5 @@ mod shared;
 pub use args::{
     Binding, Field, GridUse, Layout, MAX_BLOCK_BYTES, MAX_PUSH_BYTES, Slot, field_type,
 };
-pub use data::{Leaf, align_of, field_offsets, leaf_count, leaves, size_of};
+pub use data::{Leaf, Placer, Shape, align_of, field_offsets, leaf_count, leaves, size_of};
 pub use shared::{SharedArray, SharedLayout};

@@ -1,0 +1,332 @@
+//! Prints verified IR as Rust, for the CPU back end: one function that runs one block.
+//!
+//! The code names nothing but primitive types and `rt`, the support module `sarek_rt::cpu`, and
+//! holds none of the user's text. Never computes an offset: `layout` owns those.
+
+mod expr;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use crate::ids::{Id, IdMap};
+use crate::ir::{
+    Access, Address, Axis, Const, Input, Kernel, Memory, MessageId, Op, Operand, ParamKind, Scalar,
+    SharedLen, Space, Stmt, StmtKind, walk,
+};
+use crate::layout::{Binding, Layout, Slot};
+use crate::verify::Verified;
+
+use expr::Expr;
+
+/// The bytes of private arrays that a thread keeps on its stack, where they can become registers.
+/// Others are on the heap, so that no array can overflow the stack.
+const STACK_BYTES: u64 = 1024;
+
+/// Appends a line at the current depth.
+macro_rules! line {
+    ($emitter:expr, $($format:tt)*) => {{
+        let indent = 4 * $emitter.depth;
+        // Writing to a string cannot fail.
+        let _ = writeln!($emitter.out, "{:indent$}{}", "", format_args!($($format)*));
+    }};
+}
+
+/// Where the generated code keeps a memory.
+#[derive(Clone, Copy)]
+enum Home {
+    Unused,
+    /// Wherever a pointer that the whole block shares says.
+    Block,
+    /// In an array of this length on the thread's stack.
+    Stack(Scalar, u32),
+    /// In this many bytes for each thread, of an array that the block shares.
+    Striped(u64),
+}
+
+pub(crate) fn emit(kernel: &Verified) -> String {
+    let mut has_barrier = false;
+    let mut used = kernel.memories.map(|_| false);
+    walk(&kernel.body, &mut |stmt| {
+        has_barrier |= matches!(stmt.kind, StmtKind::Barrier);
+        if let Some(address) = stmt.kind.address() {
+            used[address.memory] = true;
+        }
+    });
+    let mut emitter = Emitter {
+        kernel,
+        has_barrier,
+        fields: BTreeMap::new(),
+        homes: kernel.memories.map(|_| Home::Unused),
+        out: String::new(),
+        depth: 0,
+    };
+    let layout = Layout::of(kernel);
+    emitter.open("rt::entry!({");
+    emitter.open("unsafe fn block(_cx: &mut rt::Block<'_>) {");
+    emitter.fields(&layout);
+    emitter.memories(&layout, &used);
+    emitter.threads();
+    emitter.close("}");
+    line!(emitter, "rt::Entry(block)");
+    emitter.close("})");
+    emitter.out
+}
+
+/// Every name in the output starts with `_`, so that rustc minds none that goes unused.
+struct Emitter<'a> {
+    kernel: &'a Kernel,
+    /// Whether each thread is a future. Otherwise it is one trip of a loop.
+    has_barrier: bool,
+    /// The offset of each input that is a field of the block.
+    fields: BTreeMap<Input, u32>,
+    homes: IdMap<Memory, Home>,
+    out: String,
+    depth: usize,
+}
+
+impl Emitter<'_> {
+    fn open(&mut self, text: impl std::fmt::Display) {
+        line!(self, "{text}");
+        self.depth += 1;
+    }
+
+    fn close(&mut self, text: &str) {
+        self.depth -= 1;
+        line!(self, "{text}");
+    }
+
+    /// Reads the arguments, once for the whole block.
+    fn fields(&mut self, layout: &Layout) {
+        line!(self, "let [_bx, _by, _bz] = _cx.id;");
+        for field in layout.fields() {
+            if let Slot::Input(input @ (Input::Len(_) | Input::Arg(..) | Input::GridDim(_))) =
+                field.slot
+            {
+                let (offset, ty) = (field.offset, field.ty);
+                line!(self, "let _f{offset}: {ty} = _cx.field({offset});");
+                self.fields.insert(input, offset);
+            }
+        }
+    }
+
+    /// Gives each memory that is used a home, and declares those that outlive a thread.
+    fn memories(&mut self, layout: &Layout, used: &IdMap<Memory, bool>) {
+        let (mut slots, mut stack_bytes) = (0.., 0);
+        let mut array = |ty: Scalar, len: String| {
+            let slot = slots.next().unwrap_or(0);
+            format!("_cx.array::<{ty}>({slot}, {len})")
+        };
+        for (memory, info) in self.kernel.memories.iter().filter(|entry| used[entry.0]) {
+            let at = memory.index();
+            self.homes[memory] = Home::Block;
+            let start = match info.space {
+                Space::Buffer { param, column } => {
+                    let binding = layout.binding(Binding::Buffer { param, column });
+                    let binding = binding.expect("a verified buffer has a binding");
+                    format!("_cx.buffer({binding})")
+                }
+                Space::Shared(ty, SharedLen::Fixed(len)) => array(ty, len.to_string()),
+                Space::Shared(ty, SharedLen::PerElement(param, each)) => {
+                    let offset = self.fields[&Input::Len(param)];
+                    array(ty, format!("_f{offset} as usize * {each}"))
+                }
+                Space::Private(ty, len) => {
+                    let bytes = u64::from(len) * u64::from(ty.size());
+                    if stack_bytes + bytes <= STACK_BYTES {
+                        stack_bytes += bytes;
+                        self.homes[memory] = Home::Stack(ty, len);
+                        continue;
+                    }
+                    let mut len = u64::from(len);
+                    if self.has_barrier {
+                        self.homes[memory] = Home::Striped(bytes);
+                        len *= self.kernel.signature.block_size();
+                    }
+                    array(ty, len.to_string())
+                }
+                Space::Constant(ty, ref table) => {
+                    let bits: Vec<_> = table.iter().map(u64::to_string).collect();
+                    let (ty, len, bits) = (ty.unsigned(), bits.len(), bits.join(", "));
+                    line!(self, "static _T{at}: [{ty}; {len}] = [{bits}];");
+                    format!("_T{at}.as_ptr().cast::<u8>().cast_mut()")
+                }
+                Space::Report => unreachable!("source IR has no report memory"),
+            };
+            line!(self, "let _m{at} = {start};");
+        }
+    }
+
+    fn threads(&mut self) {
+        let [x, y, z] = self.kernel.signature.block;
+        let depth = self.depth;
+        if self.has_barrier {
+            line!(self, "let _cx = &*_cx;");
+            self.open(format_args!(
+                "_cx.interleave({}, |_t| async move {{",
+                x * y * z
+            ));
+            let plane = x * y;
+            line!(
+                self,
+                "let (_tx, _ty, _tz) = (_t % {x}, _t / {x} % {y}, _t / {plane});"
+            );
+        } else {
+            for axis in Axis::ALL.into_iter().rev() {
+                let (name, size) = (axis.name(), self.kernel.signature.block[axis as usize]);
+                self.open(format_args!("for _t{name} in 0..{size}u32 {{"));
+            }
+            self.open("'thread: {");
+        }
+        self.open("unsafe {");
+        self.thread_state();
+        self.body(&self.kernel.body);
+        while self.depth > depth + 1 {
+            self.close("}");
+        }
+        self.close(if self.has_barrier { "});" } else { "}" });
+    }
+
+    fn thread_state(&mut self) {
+        for (memory, home) in self.homes.iter() {
+            let at = memory.index();
+            match *home {
+                Home::Stack(ty, len) => {
+                    let zero = Expr(Const::zero(ty).into());
+                    line!(self, "let mut _a{at} = [{zero}; {len}];");
+                    line!(self, "let _m{at} = _a{at}.as_mut_ptr().cast::<u8>();");
+                }
+                Home::Striped(bytes) => {
+                    line!(self, "let _m{at} = _m{at}.add(_t as usize * {bytes});");
+                }
+                Home::Unused | Home::Block => {}
+            }
+        }
+        for (local, variable) in self.kernel.locals.iter() {
+            let zero = Expr(Const::zero(variable.ty).into());
+            line!(self, "let mut _l{} = {zero};", local.index());
+        }
+    }
+
+    fn body(&mut self, body: &[Stmt]) {
+        body.iter().for_each(|stmt| self.stmt(&stmt.kind));
+    }
+
+    fn stmt(&mut self, stmt: &StmtKind) {
+        match stmt {
+            StmtKind::Let(value, op) => {
+                let ty = self.kernel.values[*value].ty;
+                let op = self.op(op, ty);
+                line!(self, "let {}: {ty} = {op};", Expr((*value).into()));
+            }
+            StmtKind::Set(local, value) => line!(self, "_l{} = {};", local.index(), Expr(*value)),
+            StmtKind::Store(address, value) => {
+                let how = if self.may_race(address) {
+                    "store"
+                } else {
+                    "write"
+                };
+                let value = expr::convert(Expr(*value), self.kernel.ty(*value), address.ty);
+                line!(self, "{};", expr::access(how, address, &[&value]));
+            }
+            StmtKind::AtomicStore(address, value) => {
+                line!(
+                    self,
+                    "{};",
+                    expr::access("store", address, &[&Expr(*value)])
+                );
+            }
+            StmtKind::If(test, then, otherwise) => {
+                self.open(format_args!("if {} {{", Expr(*test)));
+                self.body(then);
+                if !otherwise.is_empty() {
+                    self.depth -= 1;
+                    self.open("} else {");
+                    self.body(otherwise);
+                }
+                self.close("}");
+            }
+            StmtKind::Block(label, body) => {
+                self.open(format_args!("'b{}: {{", label.index()));
+                self.body(body);
+                self.close("}");
+            }
+            StmtKind::Loop(label, hints, body) => {
+                self.open(format_args!("'b{}: loop {{", label.index()));
+                if !hints.finite {
+                    // The loop may be waiting for a thread that has faulted.
+                    line!(self, "if _cx.faulted() {{ return; }}");
+                }
+                self.body(body);
+                self.close("}");
+            }
+            StmtKind::Break(label) => line!(self, "break 'b{};", label.index()),
+            StmtKind::Return if self.has_barrier => line!(self, "return;"),
+            StmtKind::Return => line!(self, "break 'thread;"),
+            StmtKind::Barrier => line!(self, "rt::barrier().await;"),
+            StmtKind::Check(test, message, args) => {
+                let (test, record) = (Expr(*test), self.record(*message, args));
+                line!(self, "if !{test} {{ _cx.fault({record}); return; }}");
+            }
+            StmtKind::Print(message, args) => {
+                let record = self.record(*message, args);
+                line!(self, "_cx.print({record});");
+            }
+        }
+    }
+
+    fn record(&self, message: MessageId, args: &[Operand]) -> String {
+        let bits = |arg: &Operand| expr::bitcast(Expr(*arg), self.kernel.ty(*arg), Scalar::U64);
+        let bits: Vec<_> = args.iter().map(bits).collect();
+        format!("{}, &[{}]", message.index(), bits.join(", "))
+    }
+
+    fn op(&self, op: &Op, ty: Scalar) -> String {
+        match op {
+            Op::Input(Input::ThreadId(axis)) => format!("_t{}", axis.name()),
+            Op::Input(Input::BlockId(axis)) => format!("_b{}", axis.name()),
+            Op::Input(input) => format!("_f{}", self.fields[input]),
+            Op::Get(local) => format!("_l{}", local.index()),
+            Op::Unary(op, a) => expr::unary(*op, self.kernel.ty(*a), Expr(*a)),
+            Op::Binary(op, a, b) => expr::binary(*op, ty, Expr(*a), Expr(*b)),
+            Op::Compare(op, a, b) => expr::compare(*op, Expr(*a), Expr(*b)),
+            Op::Fma(a, b, c) => format!("{ty}::mul_add({}, {}, {})", Expr(*a), Expr(*b), Expr(*c)),
+            Op::Select(test, a, b) => {
+                format!(
+                    "if {} {{ {} }} else {{ {} }}",
+                    Expr(*test),
+                    Expr(*a),
+                    Expr(*b)
+                )
+            }
+            Op::Cast(a) => expr::convert(Expr(*a), self.kernel.ty(*a), ty),
+            Op::Bitcast(a) => expr::bitcast(Expr(*a), self.kernel.ty(*a), ty),
+            Op::Load(address) => {
+                let how = if self.may_race(address) {
+                    "load"
+                } else {
+                    "read"
+                };
+                expr::convert(expr::access(how, address, &[]), address.ty, ty)
+            }
+            Op::AtomicLoad(address) => expr::access("load", address, &[]),
+            Op::Atomic(op, address, a) => expr::atomic(*op, address, Expr(*a)),
+            Op::CompareExchange(address, expected, value) => expr::access(
+                "compare_exchange",
+                address,
+                &[&Expr(*expected), &Expr(*value)],
+            ),
+        }
+    }
+
+    /// Whether another thread of the host may write this memory meanwhile. A block stays on one
+    /// such thread, so only buffers are at risk.
+    fn may_race(&self, address: &Address) -> bool {
+        let Space::Buffer { param, .. } = self.kernel.memories[address.memory].space else {
+            return false;
+        };
+        match self.kernel.signature.params[param].kind {
+            ParamKind::Each(_) => false,
+            kind => kind.access().is_some_and(Access::writes),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A launch's arguments, by index. Never knows the kernel that they are for.
+
+use std::any::TypeId;
+use std::fmt;
+
+use sarek_core::ir::Type;
+use smallvec::{SmallVec, smallvec};
+
+use crate::buffer::Region;
+use crate::element::{self, Element};
+use crate::{Slice, SoaBuffer};
+
+/// The arguments of a launch that is chosen at run time.
+///
+/// Set them in any order, each by its parameter's position; the last write to an index wins. A
+/// launch checks them against the kernel's signature and reports every problem at once. The store
+/// holds handles and not borrows: it keeps its buffers alive, and serves any number of launches.
+#[derive(Clone, Default)]
+pub struct Args {
+    /// By rising index.
+    entries: SmallVec<[(usize, Arg); 8]>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Arg {
+    /// A value, in the device's representation.
+    Value(ElementType, SmallVec<[u8; 32]>),
+    Buffer(BufferArg),
+    Shared(usize),
+}
+
+#[derive(Clone)]
+pub(crate) struct BufferArg {
+    pub element: ElementType,
+    pub region: Region,
+    pub is_mutable: bool,
+    pub is_soa: bool,
+}
+
+/// An [`Element`] type, which is cheap to copy and to recognise.
+#[derive(Clone, Copy)]
+pub(crate) struct ElementType {
+    pub id: TypeId,
+    pub describe: fn() -> Type,
+}
+
+impl ElementType {
+    fn of<T: Element>() -> Self {
+        Self {
+            id: TypeId::of::<T>(),
+            describe: T::ty,
+        }
+    }
+}
+
+impl Args {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a parameter that is passed by value.
+    pub fn set_value<T: Element>(&mut self, index: usize, value: &T) -> &mut Self {
+        let mut bytes = smallvec![0; element::size::<T>()];
+        value.encode(&mut bytes);
+        self.set(index, Arg::Value(ElementType::of::<T>(), bytes))
+    }
+
+    /// Sets a `&[T]` or `#[each] T` parameter.
+    pub fn set_slice<T: Element>(&mut self, index: usize, slice: &Slice<T>) -> &mut Self {
+        self.set(index, BufferArg::new::<T>(slice.region()).into())
+    }
+
+    /// Sets a `&mut [T]`, `&[Atomic<T>]` or `#[each] &mut T` parameter. As in Rust, it also serves
+    /// where [`set_slice`](Self::set_slice) would.
+    pub fn set_slice_mut<T: Element>(&mut self, index: usize, slice: &mut Slice<T>) -> &mut Self {
+        self.set(index, BufferArg::new::<T>(slice.region()).mutable().into())
+    }
+
+    /// Sets a `#[soa] &[T]` parameter.
+    pub fn set_soa<T: Element>(&mut self, index: usize, buffer: &SoaBuffer<T>) -> &mut Self {
+        self.set(index, BufferArg::new::<T>(&buffer.region).soa().into())
+    }
+
+    /// Sets a `#[soa] &mut [T]` parameter.
+    pub fn set_soa_mut<T: Element>(
+        &mut self,
+        index: usize,
+        buffer: &mut SoaBuffer<T>,
+    ) -> &mut Self {
+        self.set(
+            index,
+            BufferArg::new::<T>(&buffer.region).soa().mutable().into(),
+        )
+    }
+
+    /// Sets the length, in elements, of a `#[shared]` parameter.
+    pub fn set_shared(&mut self, index: usize, len: usize) -> &mut Self {
+        self.set(index, Arg::Shared(len))
+    }
+
+    fn set(&mut self, index: usize, arg: Arg) -> &mut Self {
+        match self.position(index) {
+            Ok(at) => self.entries[at].1 = arg,
+            Err(at) => self.entries.insert(at, (index, arg)),
+        }
+        self
+    }
+
+    fn position(&self, index: usize) -> Result<usize, usize> {
+        self.entries.binary_search_by_key(&index, |entry| entry.0)
+    }
+
+    pub(crate) fn get(&self, index: usize) -> Option<&Arg> {
+        self.position(index).ok().map(|at| &self.entries[at].1)
+    }
+
+    /// Every argument with its index, in order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &Arg)> {
+        self.entries.iter().map(|(index, arg)| (*index, arg))
+    }
+}
+
+impl BufferArg {
+    fn new<T: Element>(region: &Region) -> Self {
+        Self {
+            element: ElementType::of::<T>(),
+            region: region.clone(),
+            is_mutable: false,
+            is_soa: false,
+        }
+    }
+
+    fn mutable(mut self) -> Self {
+        self.is_mutable = true;
+        self
+    }
+
+    fn soa(mut self) -> Self {
+        self.is_soa = true;
+        self
+    }
+}
+
+impl From<BufferArg> for Arg {
+    fn from(buffer: BufferArg) -> Self {
+        Self::Buffer(buffer)
+    }
+}
+
+impl fmt::Display for Arg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(ty, _) => write!(f, "a value of type `{}`", (ty.describe)()),
+            Self::Buffer(buffer) => {
+                let soa = if buffer.is_soa {
+                    "struct-of-arrays "
+                } else {
+                    ""
+                };
+                write!(f, "a {soa}buffer of `{}`", (buffer.element.describe)())
+            }
+            Self::Shared(_) => f.write_str("a length of shared memory"),
+        }
+    }
+}
+
+impl fmt::Debug for Args {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries = self.iter().map(|(index, arg)| (index, arg.to_string()));
+        f.debug_map().entries(entries).finish()
+    }
+}

@@ -1,0 +1,222 @@
+//! The CPU back end: a pool of threads runs a launch's blocks, and the launch waits for them.
+//!
+//! Never lets two operations overlap: the device's lock is held throughout each one, so nothing
+//! else touches the memory of a running kernel.
+
+use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use sarek_core::layout::report;
+use smallvec::SmallVec;
+
+use super::{Adapter, Dispatch, Engine, Memory, Program, Timer};
+use crate::compiled::CpuCode;
+use crate::cpu::{Block, Entry, Launch, Log};
+use crate::{
+    Backend, Compiled, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features,
+    FloatModes, Limits, Result, SubgroupSize,
+};
+
+/// Unoptimised code gives each of a kernel's values its own stack slot. Untouched pages are free.
+const STACK_BYTES: usize = 64 << 20;
+
+/// How many runs of blocks each worker takes on average, so that uneven blocks even out.
+const RUNS_PER_WORKER: u64 = 16;
+
+pub(super) fn adapter() -> Adapter {
+    let info = DeviceInfo {
+        name: format!("{} host", std::env::consts::ARCH),
+        backend: Backend::Cpu,
+        kind: DeviceKind::Cpu,
+        api_version: None,
+        driver: Driver {
+            id: None,
+            name: "Sarek".into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+        },
+        memory: None,
+        limits: Limits {
+            block_threads: 1024,
+            block: [1024; 3],
+            dispatch: [u32::MAX; 3],
+            shared_bytes: 16 << 20,
+            fixed_shared_bytes: 16 << 20,
+            buffer_bytes: isize::MAX as u64,
+            binding_bytes: isize::MAX as u64,
+            bindings: u32::MAX,
+        },
+        subgroup_size: SubgroupSize {
+            threads: 1,
+            probed: false,
+        },
+        features: Features {
+            f16: false,
+            ..Features::ALL
+        },
+        f32_modes: FloatModes::ALL,
+        f64_modes: FloatModes::ALL,
+        cooperative_matrices: CooperativeMatrices::Known(Vec::new()),
+    };
+    let open = Box::new(|_| Ok(Box::new(Cpu::new()?) as _));
+    Adapter { info, open }
+}
+
+/// A [`Memory`] is an exposed address, and a [`Timer`] is nanoseconds since `opened`.
+struct Cpu {
+    /// Not rayon's global pool, all of whose threads may be waiting for the device's lock.
+    pool: ThreadPool,
+    opened: Instant,
+}
+
+fn allocation(bytes: u64) -> Result<Layout> {
+    let size = usize::try_from(bytes).ok();
+    let layout = size.and_then(|size| Layout::from_size_align(size, 16).ok());
+    layout.ok_or(Error::OutOfMemory { bytes })
+}
+
+fn pointer(memory: Memory, offset: u64) -> *mut u8 {
+    ptr::with_exposed_provenance_mut((memory.0 + offset) as usize)
+}
+
+impl Cpu {
+    fn new() -> Result<Self> {
+        let pool = ThreadPoolBuilder::new()
+            .thread_name(|index| format!("sarek-cpu-{index}"))
+            .stack_size(STACK_BYTES)
+            .build()
+            .map_err(|error| Error::Driver {
+                call: "starting the CPU device's threads",
+                message: error.to_string(),
+            })?;
+        let opened = Instant::now();
+        Ok(Self { pool, opened })
+    }
+
+    /// Runs `work` on `workers` of the pool's threads at once, and waits for them.
+    fn on_workers(&self, workers: u64, work: impl Fn() + Sync) {
+        let run = || {
+            self.pool.scope(|scope| {
+                (1..workers).for_each(|_| scope.spawn(|_| work()));
+                work();
+            });
+        };
+        // While it waits, a thread of the user's own rayon pool takes that pool's other jobs, and
+        // one of those could ask for the lock that it holds. A plain thread just waits.
+        if rayon_core::current_thread_index().is_some() {
+            std::thread::scope(|scope| drop(scope.spawn(run)));
+        } else {
+            run();
+        }
+    }
+
+    /// Runs every block.
+    ///
+    /// # Safety
+    ///
+    /// `launch` holds arguments that were validated for the kernel that `entry` runs.
+    unsafe fn run(&self, entry: Entry, launch: &Launch<'_>, blocks: [u32; 3]) -> Result<()> {
+        let total = blocks.into_iter().map(u128::from).product::<u128>();
+        Error::check_limit(total, u64::MAX / 2, || "blocks in a grid on the CPU".into())?;
+        let (total, [width, height, _]) = (total as u64, blocks.map(u64::from));
+        let workers = total.min(self.pool.current_num_threads() as u64);
+        let (run, next) = (total.div_ceil(workers * RUNS_PER_WORKER), AtomicU64::new(0));
+        self.on_workers(workers, || {
+            let mut block = Block::new(launch);
+            let starts = std::iter::repeat_with(|| next.fetch_add(run, Relaxed));
+            let starts = starts.take_while(|start| *start < total);
+            for at in starts.flat_map(|start| start..total.min(start + run)) {
+                if block.faulted() {
+                    break;
+                }
+                let row = at / width;
+                block.id = [at % width, row % height, row / height].map(|id| id as u32);
+                // SAFETY: the caller vouches for the arguments, and the block is inside the grid.
+                unsafe { entry.0(&mut block) };
+            }
+        });
+        Ok(())
+    }
+}
+
+impl Engine for Cpu {
+    fn allocate(&mut self, len: u64) -> Result<Memory> {
+        // SAFETY: `len` is not zero.
+        let start = unsafe { alloc::alloc_zeroed(allocation(len)?) };
+        if start.is_null() {
+            return Err(Error::OutOfMemory { bytes: len });
+        }
+        Ok(Memory(start.expose_provenance() as u64))
+    }
+
+    unsafe fn free(&mut self, memory: Memory, len: u64) {
+        if let Ok(layout) = allocation(len) {
+            // SAFETY: `allocate` made it with this layout, and no kernel is running.
+            unsafe { alloc::dealloc(pointer(memory, 0), layout) };
+        }
+    }
+
+    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()> {
+        // SAFETY: the allocation has room, and no reference to it ever leaves the runtime.
+        unsafe { ptr::copy_nonoverlapping(data.as_ptr(), pointer(memory, 0), data.len()) };
+        Ok(())
+    }
+
+    unsafe fn read(
+        &mut self,
+        memory: Memory,
+        offset: u64,
+        out: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
+        let (from, len) = (pointer(memory, offset), out.len());
+        // SAFETY: the bytes lie inside the allocation, which `out` is no part of.
+        unsafe { ptr::copy_nonoverlapping(from, out.as_mut_ptr().cast(), len) };
+        Ok(())
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn load(&mut self, _: &Compiled) -> Result<Program> {
+        Ok(Program(0))
+    }
+
+    unsafe fn dispatch(&mut self, _: Program, dispatch: Dispatch<'_>) -> Result<()> {
+        let (report, buffers) = dispatch.bindings.split_last().expect("the report is bound");
+        let words = pointer(report.memory, report.offset).cast::<AtomicU32>();
+        let log = Log {
+            // SAFETY: the report is an aligned allocation of this many words.
+            words: unsafe { std::slice::from_raw_parts(words, report::WORDS as usize) },
+            kernel: dispatch.kernel.plan().id,
+        };
+        let CpuCode::Native(entry) = dispatch.kernel.cpu else {
+            return Err(Error::NoDevice("the kernel has no code for the CPU".into()));
+        };
+        let starts = buffers.iter().map(|bytes| bytes.memory.0 + bytes.offset);
+        let starts: SmallVec<[usize; 16]> = starts.map(|start| start as usize).collect();
+        let launch = Launch {
+            fields: dispatch.block,
+            buffers: &starts,
+            log,
+            faulted: AtomicBool::new(false),
+        };
+        // SAFETY: the caller has validated the arguments for this kernel.
+        unsafe { self.run(entry, &launch, dispatch.blocks) }
+    }
+
+    fn start_timer(&mut self) -> Result<Timer> {
+        Ok(Timer([self.opened.elapsed().as_nanos() as u64, 0]))
+    }
+
+    unsafe fn stop_timer(&mut self, Timer([start, _]): Timer) -> Result<Duration> {
+        Ok(self
+            .opened
+            .elapsed()
+            .saturating_sub(Duration::from_nanos(start)))
+    }
+}

@@ -1,0 +1,120 @@
+//! A kernel with its code for every target.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use sarek_core::ir::Signature;
+use sarek_core::layout::Layout;
+use sarek_core::text;
+
+use crate::plan::Plan;
+use crate::{Args, Device, Grid, Result, cpu, launch};
+
+/// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Embedded {
+    pub ir: &'static str,
+    pub ptx: &'static str,
+    pub glsl: &'static str,
+    pub spirv: &'static [u32],
+    pub cpu: Option<cpu::Entry>,
+}
+
+/// How the CPU device runs a kernel.
+#[derive(Clone, Copy)]
+pub(crate) enum CpuCode {
+    /// As code that rustc compiled.
+    Native(cpu::Entry),
+    /// On the interpreter.
+    Interpreted,
+}
+
+/// A kernel, compiled for every back end. A `#[kernel]`'s `compiled()` gives it.
+pub struct Compiled {
+    ir: Cow<'static, str>,
+    ptx: Cow<'static, str>,
+    glsl: Cow<'static, str>,
+    spirv: Cow<'static, [u32]>,
+    pub(crate) cpu: CpuCode,
+    plan: OnceCell<Arc<Plan>>,
+}
+
+impl Compiled {
+    #[doc(hidden)]
+    pub const fn new(embedded: Embedded) -> Self {
+        Self {
+            ir: Cow::Borrowed(embedded.ir),
+            ptx: Cow::Borrowed(embedded.ptx),
+            glsl: Cow::Borrowed(embedded.glsl),
+            spirv: Cow::Borrowed(embedded.spirv),
+            cpu: match embedded.cpu {
+                Some(entry) => CpuCode::Native(entry),
+                None => CpuCode::Interpreted,
+            },
+            plan: OnceCell::new(),
+        }
+    }
+
+    /// The IR from which every target was compiled, as text.
+    pub fn ir(&self) -> &str {
+        &self.ir
+    }
+
+    /// The PTX, for the oldest target that the kernel allows.
+    pub fn ptx(&self) -> &str {
+        &self.ptx
+    }
+
+    /// The GLSL.
+    pub fn glsl(&self) -> &str {
+        &self.glsl
+    }
+
+    /// The SPIR-V.
+    pub fn spirv(&self) -> &[u32] {
+        &self.spirv
+    }
+
+    /// The kernel's name, parameters and block shape.
+    pub fn signature(&self) -> &Signature {
+        &self.plan().kernel.signature
+    }
+
+    /// Where a launch's arguments go.
+    pub fn layout(&self) -> &Layout {
+        &self.plan().layout
+    }
+
+    /// Checks `args`, and queues the kernel over `grid`. An empty grid runs nothing.
+    ///
+    /// A fault is reported by the next [`Device::sync`] or read.
+    pub fn launch(&self, device: &Device, grid: Grid, args: &Args) -> Result<()> {
+        launch::launch(self, device, Some(grid), args)
+    }
+
+    /// Like [`launch`](Self::launch), for a kernel that runs once for each element of its
+    /// `#[each]` arguments, which all have one length.
+    pub fn launch_each(&self, device: &Device, args: &Args) -> Result<()> {
+        launch::launch(self, device, None, args)
+    }
+
+    pub(crate) fn plan(&self) -> &Arc<Plan> {
+        self.plan.get_or_init(|| {
+            let kernel = text::parse(&self.ir).unwrap_or_else(|error| {
+                panic!("a bug in Sarek: the IR that it embedded does not parse: {error}")
+            });
+            Arc::new(Plan::new(kernel, text::id(&self.ir)))
+        })
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Compiled");
+        fields.field("signature", self.signature());
+        fields.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,124 @@
+//! One block's view of a launch. A block's threads all run on one thread of the host.
+
+use std::pin::Pin;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll, Waker};
+
+use super::Log;
+use crate::Element;
+
+/// What all blocks of a launch share.
+#[derive(Debug)]
+pub(crate) struct Launch<'a> {
+    /// The block of arguments.
+    pub fields: &'a [u8],
+    /// The exposed address of each binding's first element.
+    pub buffers: &'a [usize],
+    pub log: Log<'a>,
+    /// Whether a thread of this launch has faulted.
+    pub faulted: AtomicBool,
+}
+
+/// A block that is running, and the memory that its worker lends to each block in turn.
+#[derive(Debug)]
+pub struct Block<'a> {
+    launch: &'a Launch<'a>,
+    /// The block's position in the grid.
+    pub id: [u32; 3],
+    arrays: Vec<Vec<u64>>,
+}
+
+impl<'a> Block<'a> {
+    pub(crate) fn new(launch: &'a Launch<'a>) -> Self {
+        Self {
+            launch,
+            id: [0; 3],
+            arrays: Vec::new(),
+        }
+    }
+
+    /// The field at `offset` in the block of arguments.
+    #[inline(always)]
+    pub fn field<T: Element>(&self, offset: usize) -> T {
+        T::decode(&self.launch.fields[offset..offset + size_of::<T>()])
+    }
+
+    /// The first element of a binding.
+    #[inline(always)]
+    pub fn buffer(&self, binding: usize) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.launch.buffers[binding])
+    }
+
+    /// This worker's array number `slot`, of `len` scalars. Slots are first asked for in order. It
+    /// holds what the worker's last block left there.
+    pub fn array<T>(&mut self, slot: usize, len: usize) -> *mut u8 {
+        if slot == self.arrays.len() {
+            let words = len.saturating_mul(size_of::<T>()).div_ceil(8);
+            self.arrays.push(vec![0; words]);
+        }
+        self.arrays[slot].as_mut_ptr().cast()
+    }
+
+    /// Whether the launch should end, because some thread has faulted.
+    #[inline(always)]
+    pub fn faulted(&self) -> bool {
+        self.launch.faulted.load(Relaxed)
+    }
+
+    /// Reports a fault.
+    #[cold]
+    pub fn fault(&self, message: u32, args: &[u64]) {
+        self.launch.faulted.store(true, Relaxed);
+        self.launch.log.fault(message, args);
+    }
+
+    /// Has the host print a message.
+    pub fn print(&self, message: u32, args: &[u64]) {
+        self.launch.log.print(message, args);
+    }
+
+    /// Runs `count` threads, each in turn up to its next [`barrier`], until all have ended or any
+    /// thread of the launch has faulted.
+    pub fn interleave<F: Future<Output = ()>>(&self, count: u32, thread: impl Fn(u32) -> F) {
+        let mut threads: Vec<_> = (0..count).map(|index| Some(thread(index))).collect();
+        let mut context = Context::from_waker(Waker::noop());
+        let mut running = count;
+        while running > 0 {
+            for slot in &mut threads {
+                let Some(thread) = slot else { continue };
+                // SAFETY: the vector never grows, and a future is only ever dropped in place.
+                let thread = unsafe { Pin::new_unchecked(thread) };
+                if thread.poll(&mut context).is_ready() {
+                    *slot = None;
+                    running -= 1;
+                }
+                if self.faulted() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+/// Lets every other thread of the block run up to its own next barrier.
+#[inline(always)]
+pub fn barrier() -> impl Future<Output = ()> {
+    Barrier { arrived: false }
+}
+
+struct Barrier {
+    arrived: bool,
+}
+
+impl Future for Barrier {
+    type Output = ();
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
+        match std::mem::replace(&mut self.arrived, true) {
+            true => Poll::Ready(()),
+            false => Poll::Pending,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Finds devices, once per back end, and chooses among them.
+
+use once_cell::sync::OnceCell;
+
+use crate::device::Shared;
+use crate::error::list;
+use crate::{Backend, Device, DeviceKind, Error, Result, backend};
+
+const VARIABLE: &str = "SAREK_DEVICE";
+
+impl Backend {
+    /// The back end's devices, the most capable kind first, or an [`Error::Absent`] that says why
+    /// it has none. Its driver is loaded when this is first asked.
+    pub fn devices(self) -> Result<Vec<Device>> {
+        static FOUND: [OnceCell<Result<Vec<Shared>, String>>; Backend::ALL.len()] =
+            [const { OnceCell::new() }; Backend::ALL.len()];
+        let find = || {
+            Ok(backend::adapters(self)?
+                .into_iter()
+                .map(Shared::new)
+                .collect())
+        };
+        match FOUND[self as usize].get_or_init(find) {
+            Ok(found) => Ok(found.iter().map(Device).collect()),
+            Err(reason) => Err(Error::Absent {
+                backend: self,
+                reason: reason.clone(),
+            }),
+        }
+    }
+}
+
+impl Device {
+    /// A CUDA device, else a Vulkan GPU, else the CPU, else a software Vulkan driver.
+    ///
+    /// The environment variable `SAREK_DEVICE` overrides the choice, as [`Device::named`] reads it.
+    pub fn best() -> Result<Self> {
+        match std::env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+            Some(name) => Self::named(&name.to_string_lossy()).map_err(|error| match error {
+                Error::NoDevice(text) => Error::NoDevice(format!("{VARIABLE}: {text}")),
+                other => other,
+            }),
+            None => first_that_opens(),
+        }
+    }
+
+    /// Every device of every back end, software Vulkan drivers included. [`Backend::devices`] says
+    /// why a back end has none.
+    pub fn all() -> Vec<Self> {
+        let found = Backend::ALL.iter().map(|backend| backend.devices());
+        found.flatten().flatten().collect()
+    }
+
+    /// The device that `name` stands for: `cuda`, `vulkan` or `cpu`, with an optional `:N` that
+    /// counts that back end's devices from 0.
+    pub fn named(name: &str) -> Result<Self> {
+        let (backend, position) = parse(name).map_err(Error::NoDevice)?;
+        let devices = backend.devices()?;
+        let device = devices.get(position).ok_or_else(|| {
+            let numbered = devices.iter().enumerate();
+            let known = numbered.map(|(at, device)| format!("{}:{at} is {device}", backend.name()));
+            let known = list(&known.collect::<Vec<_>>());
+            Error::NoDevice(format!("there is no device `{name}`:{known}"))
+        })?;
+        drop(device.queue()?);
+        Ok(device.clone())
+    }
+}
+
+fn parse(name: &str) -> Result<(Backend, usize), String> {
+    let (backend, position) = name.split_once(':').unwrap_or((name, "0"));
+    if backend == "checked" {
+        return Err("this version of Sarek has no `checked` device; use `cpu`".into());
+    }
+    let backend = Backend::ALL.iter().find(|known| known.name() == backend);
+    backend.copied().zip(position.parse().ok()).ok_or_else(|| {
+        format!("`{name}` names no device; write `cuda`, `vulkan` or `cpu`, with an optional `:N`")
+    })
+}
+
+/// Loads no driver past the first one that has a working GPU.
+fn first_that_opens() -> Result<Device> {
+    let mut reasons = Vec::new();
+    for software in [false, true] {
+        for backend in Backend::ALL {
+            let devices = backend.devices().unwrap_or_else(|absent| {
+                reasons.extend((!software).then(|| absent.to_string()));
+                Vec::new()
+            });
+            let is_due = |device: &Device| (device.info().kind == DeviceKind::Software) == software;
+            for device in devices.into_iter().filter(is_due) {
+                match device.queue() {
+                    Ok(_) => return Ok(device),
+                    Err(error) => reasons.push(format!("{device} did not open: {error}")),
+                }
+            }
+        }
+    }
+    let reasons = list(&reasons);
+    Err(Error::NoDevice(format!("no device is usable:{reasons}")))
+}

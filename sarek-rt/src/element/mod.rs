@@ -1,0 +1,81 @@
+//! The types that cross between host and device.
+//!
+//! Never places a field: `layout` does.
+
+pub(crate) mod fields;
+mod impls;
+
+use std::borrow::Cow;
+
+use sarek_core::ir::Type;
+use sarek_core::layout::Shape;
+
+use crate::{Error, Result};
+
+/// A type that can be a buffer's element, or a kernel's argument.
+///
+/// Scalars, arrays, tuples of up to 12 fields, `Option`, `Ordering`, and `half`'s `f16` and `bf16`
+/// have it, and `#[device]` gives it to a struct or enum whose fields all have it.
+///
+/// # Safety
+///
+/// [`SHAPE`](Self::SHAPE) is the shape of [`ty`](Self::ty), which never changes, and
+/// [`PLAIN`](Self::PLAIN) is true only when what it says holds.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot cross between host and device",
+    note = "use scalars, arrays, tuples, `Option`, or a `#[device]` struct or enum made of those"
+)]
+pub unsafe trait Element: Sized + 'static {
+    /// The room that a value takes on the device.
+    const SHAPE: Shape;
+
+    /// Whether a value's bytes are the same on the host as on the device, with no padding and no
+    /// invalid bit pattern. Transfers are then plain copies.
+    const PLAIN: bool = false;
+
+    /// The type as kernels know it.
+    fn ty() -> Type;
+
+    /// Writes the device's representation to `bytes`, which are `SHAPE.size` zeros.
+    fn encode(&self, bytes: &mut [u8]);
+
+    /// Reads the device's representation from `SHAPE.size` bytes. Every bit pattern gives a value.
+    fn decode(bytes: &[u8]) -> Self;
+}
+
+/// The bytes that a `T` takes on the device.
+pub(crate) const fn size<T: Element>() -> usize {
+    T::SHAPE.size as usize
+}
+
+/// An empty vector with room for `len` values. Failure is an error, and not an abort.
+pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    match values.try_reserve_exact(len) {
+        Ok(()) => Ok(values),
+        Err(_) => Err(Error::OutOfMemory { bytes }),
+    }
+}
+
+/// The device's representation of `values`.
+pub(crate) fn encode_all<T: Element>(values: &[T]) -> Result<Cow<'_, [u8]>> {
+    if T::PLAIN {
+        // SAFETY: a plain type has no padding, so all of these bytes are initialised.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) };
+        return Ok(Cow::Borrowed(bytes));
+    }
+    let len = values.len().saturating_mul(size::<T>());
+    let mut bytes = reserve(len)?;
+    bytes.resize(len, 0);
+    for (at, value) in values.iter().enumerate() {
+        value.encode(&mut bytes[at * size::<T>()..][..size::<T>()]);
+    }
+    Ok(Cow::Owned(bytes))
+}
+
+/// The element at position `at` of the device's representation of many.
+pub(crate) fn decode_at<T: Element>(bytes: &[u8], at: usize) -> T {
+    T::decode(&bytes[at * size::<T>()..][..size::<T>()])
+}

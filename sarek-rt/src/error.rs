@@ -1,0 +1,164 @@
+//! Everything that can go wrong on the host's side of a kernel.
+
+use std::fmt;
+
+use sarek_core::ir::Type;
+
+use crate::{ArgProblem, Backend};
+
+/// A result whose error is Sarek's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. `Debug` prints the same text as `Display`, so that `unwrap` and `?` in
+/// `main` read well.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A back end has no device.
+    #[error("no {backend} device: {reason}")]
+    Absent {
+        /// The back end.
+        backend: Backend,
+        /// Why it has none.
+        reason: String,
+    },
+
+    /// No device answers to what was asked for.
+    #[error("{0}")]
+    NoDevice(String),
+
+    /// A launch's arguments do not fit the kernel's signature.
+    #[error("wrong arguments for kernel `{kernel}`:{}", list(.problems))]
+    Args {
+        /// The kernel's name.
+        kernel: String,
+        /// Everything that is wrong, by rising index.
+        problems: Vec<ArgProblem>,
+    },
+
+    /// A kernel with `#[each]` parameters was given a grid, or another kernel was given none.
+    #[error("kernel `{kernel}` {}", if *.has_each {
+        "has `#[each]` parameters, which set its grid: use `launch_each`"
+    } else {
+        "has no `#[each]` parameter, so it needs a grid: use `launch`"
+    })]
+    WrongLaunch {
+        /// The kernel's name.
+        kernel: String,
+        /// Whether it has `#[each]` parameters.
+        has_each: bool,
+    },
+
+    /// A kernel did what would panic in Rust. The device is still usable.
+    #[error("kernel `{kernel}` faulted at {file}:{line}: {message}")]
+    Fault {
+        /// The kernel's name.
+        kernel: String,
+        /// The source file of the operation that faulted.
+        file: String,
+        /// Its line, from 1.
+        line: u32,
+        /// What Rust's panic would say.
+        message: String,
+    },
+
+    /// A kernel needs what the device lacks.
+    #[error("kernel `{kernel}` needs {}, which {device} lacks", .missing.join(", "))]
+    Unsupported {
+        /// The kernel's name.
+        kernel: String,
+        /// The device's name and back end.
+        device: String,
+        /// The name of each feature that is missing.
+        missing: Vec<String>,
+    },
+
+    /// Something is larger than the device or Sarek allows.
+    #[error("too many {what}: {needed}, where the limit is {limit}")]
+    Limit {
+        /// What was counted.
+        what: String,
+        /// How many were asked for.
+        needed: u128,
+        /// How many are allowed.
+        limit: u64,
+    },
+
+    /// A view does not lie inside its buffer.
+    #[error("range {start}..{end} is out of bounds for a slice of length {len}")]
+    Range {
+        /// The first element.
+        start: u128,
+        /// One past the last element.
+        end: u128,
+        /// The length of the buffer or view.
+        len: usize,
+    },
+
+    /// A type cannot be stored as one array per field.
+    #[error(
+        "`{0}` cannot be a struct of arrays: that takes a struct or tuple whose fields are all \
+         scalars, with no nested struct, enum or array"
+    )]
+    NotFlat(Type),
+
+    /// The device has no room for an allocation. It is still usable.
+    #[error("out of memory while allocating {bytes} bytes")]
+    OutOfMemory {
+        /// The size of the allocation.
+        bytes: u64,
+    },
+
+    /// A kernel could not be built for a device.
+    #[error("kernel `{kernel}` failed to build: {log}")]
+    Build {
+        /// The kernel's name.
+        kernel: String,
+        /// What the compiler said.
+        log: String,
+    },
+
+    /// A call to a driver or to the operating system failed.
+    #[error("{call} failed: {message}")]
+    Driver {
+        /// What was called.
+        call: &'static str,
+        /// What it answered.
+        message: String,
+    },
+
+    /// The Vulkan validation layer, which `SAREK_VULKAN_VALIDATION=1` enables, complained.
+    #[error("the Vulkan validation layer reported:{}", list(.0))]
+    Validation(Vec<String>),
+}
+
+impl Error {
+    /// Fails if `needed` is past `limit`.
+    pub(crate) fn check_limit(
+        needed: impl Into<u128>,
+        limit: impl Into<u64>,
+        what: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let (needed, limit) = (needed.into(), limit.into());
+        if needed <= limit.into() {
+            return Ok(());
+        }
+        let what = what();
+        Err(Self::Limit {
+            what,
+            needed,
+            limit,
+        })
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// One line for each item.
+pub(crate) fn list(items: &[impl fmt::Display]) -> String {
+    items.iter().map(|item| format!("\n  - {item}")).collect()
+}

@@ -1,0 +1,117 @@
+//! How many threads a launch runs.
+
+use sarek_core::ir::{Axis, Signature};
+
+use crate::{Error, Result};
+
+/// A size along one, two or three axes: a `usize`, or a pair or triple of them.
+pub trait Extent {
+    /// The size along x, y and z. An axis that is not given has size 1.
+    fn axes(self) -> [usize; 3];
+}
+
+impl Extent for usize {
+    fn axes(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl Extent for (usize, usize) {
+    fn axes(self) -> [usize; 3] {
+        [self.0, self.1, 1]
+    }
+}
+
+impl Extent for (usize, usize, usize) {
+    fn axes(self) -> [usize; 3] {
+        self.into()
+    }
+}
+
+/// The size of a launch. It has fewer than 2^32 blocks along each axis, and may be empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Grid {
+    size: [usize; 3],
+    unit: Unit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Unit {
+    Threads,
+    Blocks,
+}
+
+impl Grid {
+    /// At least this many threads: each axis is rounded up to whole blocks.
+    pub fn threads(size: impl Extent) -> Self {
+        let (size, unit) = (size.axes(), Unit::Threads);
+        Self { size, unit }
+    }
+
+    /// Exactly this many blocks.
+    pub fn blocks(size: impl Extent) -> Self {
+        let (size, unit) = (size.axes(), Unit::Blocks);
+        Self { size, unit }
+    }
+
+    /// The blocks along each axis, for this kernel's block shape.
+    pub(crate) fn blocks_of(self, kernel: &Signature) -> Result<[u32; 3]> {
+        let mut blocks = [0; 3];
+        for axis in Axis::ALL {
+            let at = axis as usize;
+            let count = match self.unit {
+                Unit::Threads => self.size[at].div_ceil(kernel.block[at] as usize),
+                Unit::Blocks => self.size[at],
+            };
+            Error::check_limit(count as u64, u32::MAX, || {
+                format!("blocks along {} for kernel `{}`", axis.name(), kernel.name)
+            })?;
+            blocks[at] = count as u32;
+        }
+        Ok(blocks)
+    }
+}
+
+/// One part of a grid that was cut to fit a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Part {
+    /// Its first block.
+    pub base: [u32; 3],
+    /// Its size in blocks.
+    pub blocks: [u32; 3],
+}
+
+/// Cuts a grid into parts of at most `most` blocks along each axis.
+pub(crate) fn split(blocks: [u32; 3], most: [u32; 3]) -> impl Iterator<Item = Part> {
+    let starts = move |axis: usize| (0..blocks[axis]).step_by(most[axis] as usize);
+    let rows = starts(2).flat_map(move |z| starts(1).map(move |y| (y, z)));
+    let bases = rows.flat_map(move |(y, z)| starts(0).map(move |x| [x, y, z]));
+    bases.map(move |base| Part {
+        base,
+        blocks: [0, 1, 2].map(|axis| most[axis].min(blocks[axis] - base[axis])),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parts_tile_the_grid() {
+        let parts = split([5, 3, 1], [3, 2, 9]).map(|part| (part.base, part.blocks));
+        let expected = [
+            ([0, 0, 0], [3, 2, 1]),
+            ([3, 0, 0], [2, 2, 1]),
+            ([0, 2, 0], [3, 1, 1]),
+            ([3, 2, 0], [2, 1, 1]),
+        ];
+        assert_eq!(parts.collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn the_largest_axis_does_not_wrap() {
+        let parts = split([u32::MAX, 1, 1], [i32::MAX as u32, 1, 1]);
+        let sizes: Vec<_> = parts.map(|part| part.blocks[0]).collect();
+        assert_eq!(sizes, [i32::MAX as u32, i32::MAX as u32, 1]);
+    }
+}

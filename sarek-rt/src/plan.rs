@@ -1,0 +1,79 @@
+//! What launches need to know of a kernel, worked out once so that none of them walks the IR.
+
+use std::any::TypeId;
+
+use once_cell::sync::OnceCell;
+use sarek_core::ids::IdMap;
+use sarek_core::ir::{Input, ParamId, ParamKind, StmtKind, walk};
+use sarek_core::layout::{Layout, Leaf, SharedLayout, Slot, leaves};
+use sarek_core::verify::Verified;
+
+use crate::args::ElementType;
+
+pub(crate) struct Plan {
+    /// The source IR.
+    pub kernel: Verified,
+    pub id: u64,
+    pub layout: Layout,
+    pub shared: SharedLayout,
+    /// Whether the kernel can fault or print.
+    pub reports: bool,
+    /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
+    pub leaves: IdMap<ParamId, Vec<Leaf>>,
+    /// Where in the block each buffer binding's view offset goes.
+    pub view_offsets: Vec<usize>,
+    /// Where in the block a split grid's base goes, for each axis along which the kernel reads it.
+    pub block_bases: [Option<usize>; 3],
+    /// For each parameter, a Rust type that is known to match it.
+    accepted: IdMap<ParamId, OnceCell<TypeId>>,
+}
+
+impl Plan {
+    pub fn new(kernel: Verified, id: u64) -> Self {
+        let layout = Layout::of(&kernel);
+        let (mut view_offsets, mut block_bases) = (Vec::new(), [None; 3]);
+        for field in layout.fields() {
+            let offset = field.offset as usize;
+            match field.slot {
+                Slot::Input(Input::ViewOffset(_)) => view_offsets.push(offset),
+                Slot::Input(Input::BlockBase(axis)) => block_bases[axis as usize] = Some(offset),
+                _ => {}
+            }
+        }
+        let mut reports = false;
+        walk(&kernel.body, &mut |stmt| {
+            reports |= matches!(stmt.kind, StmtKind::Check(..) | StmtKind::Print(..));
+        });
+        let params = &kernel.signature.params;
+        Self {
+            id,
+            layout,
+            shared: SharedLayout::of(&kernel),
+            reports,
+            leaves: params.map(|param| match param.kind {
+                ParamKind::Value | ParamKind::Soa(_) => leaves(&param.ty),
+                _ => Vec::new(),
+            }),
+            view_offsets,
+            block_bases,
+            accepted: params.map(|_| OnceCell::new()),
+            kernel,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.kernel.signature.name
+    }
+
+    /// Whether `ty` is the parameter's type. Describing a type allocates, so a match is remembered.
+    pub fn accepts(&self, param: ParamId, ty: ElementType) -> bool {
+        if self.accepted[param].get() == Some(&ty.id) {
+            return true;
+        }
+        let matches = (ty.describe)() == self.kernel.signature.params[param].ty;
+        if matches {
+            self.accepted[param].get_or_init(|| ty.id);
+        }
+        matches
+    }
+}
