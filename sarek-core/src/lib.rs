@@ -6,12 +6,15 @@
 pub mod analysis;
 pub mod compile;
 pub mod ids;
+pub mod interp;
 pub mod ir;
 pub mod layout;
 mod names;
 pub mod passes;
 pub mod ptx;
 mod rust;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 pub mod text;
 pub mod verify;
 pub mod vulkan;

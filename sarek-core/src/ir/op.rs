@@ -220,6 +220,21 @@ impl UnaryOp {
     }
 }
 
+impl AtomicOp {
+    /// The operator that gives the new contents from the old and the operand. A swap has none.
+    pub fn combiner(self) -> Option<BinaryOp> {
+        Some(match self {
+            Self::Add | Self::FloatAdd => BinaryOp::Add,
+            Self::Min => BinaryOp::Min,
+            Self::Max => BinaryOp::Max,
+            Self::And => BinaryOp::And,
+            Self::Or => BinaryOp::Or,
+            Self::Xor => BinaryOp::Xor,
+            Self::Swap => return None,
+        })
+    }
+}
+
 impl Op {
     /// The memory that the operation touches, if any.
     pub fn address(&self) -> Option<&Address> {

@@ -1,0 +1,205 @@
+//! Random kernels with inputs, to compare a pass or a device with the interpreter.
+//!
+//! Each kernel is well formed, free of races, and ends. All that it writes is the same, byte for
+//! byte, in any order of threads and on any device that keeps the IR's rules: NaN payloads and the
+//! sign of a minimum of two zeros never reach memory. If the interpreter faults then a device does,
+//! though perhaps at another check.
+//!
+//! Never knows a pass or a target.
+
+mod control;
+mod memory;
+mod rng;
+mod values;
+
+use crate::ids::{Id, IdMap};
+use crate::interp::{self, Arg, Launch, Printed, Stop};
+use crate::ir::{
+    Builder, Kernel, Local, Location, Operand, Param, ParamId, ParamKind, Scalar, Signature, Span,
+    Type,
+};
+use crate::verify::{Verified, verify};
+
+pub use rng::Rng;
+
+/// What generated kernels may do. The default allows everything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Whether an `f32` may be subnormal. Some Vulkan drivers flush those to zero.
+    pub subnormals: bool,
+    /// Whether to use `Fma`. Some Vulkan drivers round it twice.
+    pub fma: bool,
+    /// Whether some kernels fail a check. All have checks.
+    pub faults: bool,
+    /// Whether some kernels print.
+    pub prints: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            subnormals: true,
+            fma: true,
+            faults: true,
+            prints: true,
+        }
+    }
+}
+
+/// A kernel, and a launch of it.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The kernel, as naive as the front end's. Its parameters are scalars, slices of scalars and
+    /// at most one `#[shared]` slice.
+    pub kernel: Verified,
+    /// The grid, and the arguments as they are before the launch.
+    pub launch: Launch,
+}
+
+impl Case {
+    /// The arguments after the interpreter has run the launch, and how that ended.
+    pub fn expected(&self) -> (Vec<Arg>, Result<Printed, Stop>) {
+        let mut launch = self.launch.clone();
+        let outcome = interp::run(&self.kernel, &mut launch);
+        (launch.args, outcome)
+    }
+}
+
+/// The case that `seed` stands for.
+pub fn generate(seed: u64, options: Options) -> Case {
+    let mut generator = Generator::new(seed, options);
+    generator.declare();
+    generator.kernel_body();
+    let launch = Launch::new(generator.grid, generator.args);
+    let kernel = verify(generator.b.kernel).expect("the generator keeps the IR's rules");
+    Case { kernel, launch }
+}
+
+/// A value or a local, and whether all threads of a block agree on it.
+#[derive(Clone, Copy)]
+struct Known<T> {
+    item: T,
+    ty: Scalar,
+    uniform: bool,
+}
+
+struct Generator {
+    b: Builder,
+    rng: Rng,
+    options: Options,
+    grid: [u32; 3],
+    args: Vec<Arg>,
+    /// Whether this kernel has checks that may fail.
+    risky: bool,
+    /// The values in scope.
+    values: Vec<Known<Operand>>,
+    locals: Vec<Known<Local>>,
+    /// The by-value parameters.
+    scalars: Vec<(ParamId, Scalar)>,
+    /// A hash of every value observed so far, which the thread stores when it ends.
+    digest: Local,
+    arrays: memory::Arrays,
+    flow: control::Flow,
+}
+
+impl Generator {
+    fn new(seed: u64, options: Options) -> Self {
+        let mut rng = Rng::new(seed);
+        let blocks = [
+            [1, 1, 1],
+            [4, 1, 1],
+            [5, 1, 1],
+            [3, 2, 1],
+            [2, 2, 2],
+            [35, 1, 1],
+        ];
+        let kernel = Kernel::new(Signature {
+            name: format!("random_{seed}"),
+            params: IdMap::default(),
+            block: rng.pick(&blocks),
+        });
+        let mut b = Builder::new(kernel, Span::new(0));
+        let mut generator = Self {
+            digest: b.local(Scalar::U64, Some("digest")),
+            b,
+            grid: rng.pick(&[[1, 1, 1], [1, 1, 1], [3, 1, 1], [1, 2, 1], [2, 1, 2]]),
+            risky: options.faults && rng.one_in(3),
+            flow: control::Flow::new(!rng.one_in(3)),
+            rng,
+            options,
+            args: Vec::new(),
+            values: Vec::new(),
+            locals: Vec::new(),
+            scalars: Vec::new(),
+            arrays: memory::Arrays::default(),
+        };
+        generator.next_line();
+        generator
+    }
+
+    fn declare(&mut self) {
+        for _ in 0..=self.rng.below(5) {
+            let ty = self.rng.pick(&Scalar::ALL);
+            let bytes = self.bytes(ty, 1);
+            let param = self.param("scalar", ty, ParamKind::Value, Arg::Value(bytes));
+            self.scalars.push((param, ty));
+        }
+        for _ in 0..6 {
+            let (ty, uniform) = (self.rng.pick(&Scalar::ALL), self.rng.one_in(2));
+            let item = self.b.local(ty, Some("variable"));
+            self.locals.push(Known { item, ty, uniform });
+        }
+        self.declare_arrays();
+    }
+
+    fn param(&mut self, name: &str, ty: Scalar, kind: ParamKind, arg: Arg) -> ParamId {
+        let (name, ty) = (format!("{name}{}", self.args.len()), Type::Scalar(ty));
+        self.args.push(arg);
+        self.b
+            .kernel
+            .signature
+            .params
+            .push(Param { name, ty, kind })
+    }
+
+    fn next_line(&mut self) {
+        let (file, line) = ("random.rs".into(), self.b.kernel.spans.len() as u32 + 1);
+        self.b.span = self.b.kernel.spans.push(Location { file, line });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_end_without_undefined_behaviour_and_some_fault() {
+        let (mut faults, mut prints) = (0, 0);
+        for seed in 0..200 {
+            let mut case = generate(seed, Options::default());
+            case.launch.strict_barriers = true;
+            match case.expected().1 {
+                Ok(printed) => prints += usize::from(!printed.is_empty()),
+                Err(Stop::Fault { .. }) => faults += 1,
+                Err(stop) => panic!("seed {seed}: {stop}"),
+            }
+        }
+        assert!((20..80).contains(&faults), "{faults} kernels fault");
+        assert!(prints >= 10, "{prints} kernels print");
+    }
+
+    #[test]
+    fn options_rule_out_faults_and_prints() {
+        let options = Options {
+            subnormals: false,
+            fma: false,
+            faults: false,
+            prints: false,
+        };
+        for seed in 0..50 {
+            let case = generate(seed, options);
+            assert_eq!(case.expected().1, Ok(Vec::new()), "seed {seed}");
+            assert!(!crate::text::print(&case.kernel).contains("fma"));
+        }
+    }
+}
