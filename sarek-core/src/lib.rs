@@ -9,6 +9,7 @@ pub mod ids;
 pub mod interp;
 pub mod ir;
 pub mod layout;
+mod lower;
 mod names;
 pub mod passes;
 pub mod ptx;

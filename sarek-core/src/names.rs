@@ -2,6 +2,9 @@
 //!
 //! Never knows a target's reserved words.
 
+use crate::ir::{Input, ParamId, Signature};
+use crate::layout::{Binding, Layout, Slot};
+
 /// The most characters that are kept of a name.
 const MAX_LEN: usize = 48;
 
@@ -14,4 +17,46 @@ pub(crate) fn identifier(name: &str) -> String {
     text.truncate(MAX_LEN);
     text.truncate(text.trim_end_matches('_').len());
     text
+}
+
+/// `text` as printable ASCII that neither ends a `//` comment nor continues it on the next line.
+pub(crate) fn comment(text: &str) -> String {
+    let inert = |c: char| match c {
+        '\\' => '/',
+        ' '..='~' => c,
+        _ => '?',
+    };
+    text.chars().map(inert).collect()
+}
+
+/// A readable name for a field of the argument block. It is an [`identifier`], and not unique.
+pub(crate) fn field(signature: &Signature, layout: &Layout, slot: Slot) -> String {
+    let param = |id: ParamId| &signature.params[id];
+    identifier(&match slot {
+        Slot::Input(Input::Len(id)) => format!("{}_len", identifier(&param(id).name)),
+        Slot::Input(Input::Arg(id, _)) if param(id).ty.scalar().is_some() => param(id).name.clone(),
+        Slot::Input(Input::Arg(id, leaf)) => format!("{}_{leaf}", param(id).name),
+        Slot::Input(Input::ViewOffset(number)) => {
+            format!(
+                "{}_offset",
+                binding(signature, layout.bindings()[number as usize])
+            )
+        }
+        Slot::Input(Input::BlockBase(axis)) => format!("block_base_{}", axis.name()),
+        Slot::Input(Input::GridDim(axis)) => format!("grid_dim_{}", axis.name()),
+        Slot::Input(Input::ThreadId(_) | Input::BlockId(_) | Input::DispatchId(_)) => {
+            unreachable!("the hardware's ids have no field")
+        }
+        Slot::MemberOffset(member) => format!("member_{member}_offset"),
+        Slot::MemberSize(member) => format!("member_{member}_size"),
+    })
+}
+
+/// A readable name for what a binding holds. It is an [`identifier`], and not unique.
+pub(crate) fn binding(signature: &Signature, binding: Binding) -> String {
+    match binding {
+        Binding::Buffer { param, .. } => identifier(&signature.params[param].name),
+        Binding::Report => "report".into(),
+        Binding::Spill => "args".into(),
+    }
 }

@@ -2,20 +2,32 @@
 //!
 //! Never knows a device.
 
+pub(crate) mod pipelines;
+
+use crate::layout::Layout;
 use crate::verify::Verified;
 use crate::{ptx, vulkan};
 
 /// Compiles `kernel` to a PTX module, whose one entry is named by [`ptx::entry_name`].
-pub fn ptx(_kernel: &Verified, _target: ptx::Target) -> String {
-    unimplemented!("the PTX emitter")
+///
+/// The entry's parameters are the fields of the kernel's [`Layout`] and then its buffers'
+/// addresses, each at the layout's offset.
+pub fn ptx(kernel: &Verified, target: ptx::Target) -> String {
+    ptx::emit(&pipelines::ptx(kernel), &Layout::of(kernel), target)
 }
 
 /// Compiles `kernel` to a Vulkan 1.2 compute shader, whose entry point is `main`.
+///
+/// # Errors
+///
+/// If a constant table has more than 65,532 entries, which is all that SPIR-V can hold, or if
+/// shaderc fails.
 pub fn vulkan(
-    _kernel: &Verified,
-    _options: vulkan::Options,
+    kernel: &Verified,
+    options: vulkan::Options,
 ) -> Result<vulkan::Shader, vulkan::Error> {
-    unimplemented!("the Vulkan emitters")
+    let layout = Layout::of(kernel);
+    vulkan::emit(&pipelines::vulkan(kernel, &layout, options), &layout)
 }
 
 /// Compiles `kernel` to a Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt`

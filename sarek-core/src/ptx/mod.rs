@@ -2,8 +2,14 @@
 //!
 //! Never computes a parameter offset: `layout` owns those.
 
+mod module;
+mod ops;
+mod stmts;
 mod target;
+#[cfg(test)]
+mod tests;
 
+pub(crate) use module::emit;
 pub use target::{Target, retarget};
 
 use crate::ir::Signature;

@@ -2,9 +2,19 @@
 //!
 //! Never computes an offset or a binding's number: `layout` owns those.
 
+mod glsl;
+mod interface;
 mod module;
+#[cfg(any(test, not(feature = "shaderc")))]
+mod spirv;
+#[cfg(test)]
+mod tests;
 
 pub use module::{FloatControls, FloatModes, Requirement, adapt, requirements};
+
+use crate::layout::Layout;
+use crate::verify::Verified;
+use interface::Interface;
 
 /// What a shader may assume of its device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,3 +44,29 @@ pub struct Shader {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
+
+/// Prints a kernel that is lowered for Vulkan. `layout` is that of its source IR.
+pub(crate) fn emit(kernel: &Verified, layout: &Layout) -> Result<Shader, Error> {
+    let interface = Interface::of(kernel, layout)?;
+    let glsl = glsl::emit(kernel, &interface);
+    #[cfg(feature = "shaderc")]
+    let spirv = build_glsl(&glsl)?;
+    #[cfg(not(feature = "shaderc"))]
+    let spirv = spirv::emit(kernel, &interface);
+    Ok(Shader { glsl, spirv })
+}
+
+/// Builds GLSL as it stands: the driver optimises, and knows the float controls.
+#[cfg(feature = "shaderc")]
+fn build_glsl(glsl: &str) -> Result<Vec<u32>, Error> {
+    use shaderc::{CompileOptions, Compiler, EnvVersion, ShaderKind, TargetEnv};
+    let build = || {
+        let (compiler, mut options) = (Compiler::new()?, CompileOptions::new()?);
+        options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
+        compiler.compile_into_spirv(glsl, ShaderKind::Compute, "kernel", "main", Some(&options))
+    };
+    match build() {
+        Ok(artifact) => Ok(artifact.as_binary().to_vec()),
+        Err(error) => Err(Error(format!("shaderc could not build the GLSL: {error}"))),
+    }
+}

@@ -1,0 +1,76 @@
+//! Each GPU target's list of lowering passes.
+//!
+//! Never shares a list between targets.
+
+use crate::ir::UnaryOp::{Abs, Neg};
+use crate::layout::Layout;
+use crate::lower::atomics::{self, Adder};
+use crate::lower::{bools, exact, exits, floats, inputs, ints, widen};
+use crate::passes::{FaultMode, lower_faults, run, simplify};
+use crate::text;
+use crate::verify::Verified;
+use crate::vulkan::Options;
+
+/// Runs the passes in order on a copy of `$source`. Each takes the kernel, then its own arguments.
+macro_rules! lower {
+    ($source:expr; $($($pass:ident)::+ ($($argument:expr),*);)*) => {{
+        let kernel = $source.clone();
+        $(let kernel = run(stringify!($($pass)::+), kernel, |k| $($pass)::+(k $(, $argument)*));)*
+        kernel
+    }};
+}
+
+fn id(source: &Verified) -> u64 {
+    text::id(&text::print(source))
+}
+
+/// What the PTX emitter prints.
+pub(crate) fn ptx(source: &Verified) -> Verified {
+    lower! { source;
+        lower_faults(id(source), FaultMode::Exit);
+        inputs::split_grid();
+        inputs::narrow_shared_indices();
+        atomics::plain_when_private();
+        atomics::float_add(Adder::Flushing, Adder::Exact);
+        widen::arithmetic();
+        floats::exact_reciprocals();
+        floats::wide_nan_casts();
+        floats::sign_bits(&[Neg, Abs]);
+        ints::trailing_zeros();
+        ints::mask_shifts();
+        bools::casts();
+        bools::logic_only();
+        simplify();
+    }
+}
+
+/// What the SPIR-V and GLSL emitters print. `layout` is that of `source`.
+pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Verified {
+    let buffer_adder = match options.float_atomics {
+        true => Adder::Flushing,
+        false => Adder::Absent,
+    };
+    lower! { source;
+        lower_faults(id(source), FaultMode::ReachBarriers);
+        inputs::split_grid();
+        inputs::index_bindings(layout);
+        atomics::plain_when_private();
+        atomics::float_add(buffer_adder, Adder::Absent);
+        widen::arithmetic();
+        widen::own_arrays();
+        floats::exact_reciprocals();
+        exact::divide_and_sqrt();
+        floats::saturate_casts();
+        floats::rounding();
+        floats::min_max();
+        floats::sign_bits(&[Neg]);
+        ints::trailing_zeros();
+        ints::bits_of_words();
+        ints::mul_high();
+        ints::signed_remainders();
+        ints::mask_shifts();
+        bools::casts();
+        simplify();
+        exits::structure();
+    }
+}

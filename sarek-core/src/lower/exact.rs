@@ -1,0 +1,299 @@
+//! Correctly rounded `/` and `sqrt`, for a target that only approximates them.
+//!
+//! Both refine an `f32` estimate on mantissas, then use an exact integer remainder to prove that
+//! the result is the nearest one. Where the proof fails, and for zeros, subnormals, infinities and
+//! NaNs, they compute the result a bit at a time in integers.
+//!
+//! The remainder wraps, so it tells only errors below 2^7 units in the last place apart. An
+//! estimate with 16 good bits refines to well within that, and Vulkan promises about 21.
+//!
+//! Never relies on a fused multiply-add, a rounding mode or subnormals: those only make the proof
+//! succeed more often.
+
+use super::math::{Encoding, Math};
+use super::rewrite;
+use crate::ir::{BinaryOp, Builder, Kernel, Local, LoopHints, Op, Operand, Scalar, UnaryOp};
+
+/// Leaves `/` and `sqrt` only as `f32` estimates, on operands between 1 and 4.
+pub(crate) fn divide_and_sqrt(kernel: Kernel) -> Kernel {
+    if kernel.fast_math {
+        return kernel;
+    }
+    rewrite::ops(kernel, |b, ty, op| match op {
+        Op::Binary(BinaryOp::Div, x, y) if ty.is_float() => Some(divide(b, Encoding::of(ty), x, y)),
+        Op::Unary(UnaryOp::Sqrt, x) => Some(sqrt(b, Encoding::of(ty), x)),
+        _ => None,
+    })
+}
+
+/// A positive finite number, as `mantissa / unit * 2^(exponent - bias)`.
+#[derive(Clone, Copy)]
+struct Parts {
+    /// At least `unit`, and less than twice that.
+    mantissa: Operand,
+    /// An `i32`.
+    exponent: Operand,
+}
+
+/// Splits a normal number.
+fn split(b: &mut Builder, f: Encoding, magnitude: Operand) -> Parts {
+    let fraction = b.and(magnitude, f.int(f.unit - 1));
+    let exponent = b.shr(magnitude, f.fraction_bits);
+    Parts {
+        mantissa: b.or(fraction, f.int(f.unit)),
+        exponent: b.cast(exponent, Scalar::I32),
+    }
+}
+
+/// Splits a normal or subnormal number.
+fn normalize(b: &mut Builder, f: Encoding, magnitude: Operand) -> Parts {
+    let exponent_bits = f.uint.bits() - 1 - f.fraction_bits;
+    let zeros = b.unary(UnaryOp::LeadingZeros, magnitude);
+    let zeros = b.at_least(zeros, exponent_bits);
+    let shift = b.sub(zeros, exponent_bits);
+    let shifted = b.shl(magnitude, shift);
+    let Parts { mantissa, exponent } = split(b, f, shifted);
+    let shift = b.cast(shift, Scalar::I32);
+    let exponent = b.sub(exponent, shift);
+    Parts { mantissa, exponent }
+}
+
+/// The bits of a number. A mantissa that was rounded up carries into the exponent.
+fn join(b: &mut Builder, f: Encoding, parts: Parts) -> Operand {
+    let field = b.sub(parts.exponent, 1i32);
+    let field = b.cast(field, f.uint);
+    let field = b.shl(field, f.fraction_bits);
+    b.add(field, parts.mantissa)
+}
+
+fn is_normal(b: &mut Builder, f: Encoding, exponent: Operand) -> Operand {
+    let above_least = b.sub(exponent, 1i32);
+    let above_least = b.cast(above_least, Scalar::U32);
+    b.lt(above_least, 2 * f.bias)
+}
+
+/// Whether `bits` is anything but a positive finite number.
+fn is_special(b: &mut Builder, f: Encoding, bits: Operand) -> Operand {
+    let below = b.sub(bits, f.int(1));
+    b.ge(below, f.int(f.infinity - 1))
+}
+
+/// The float between 1 and 2 that has this mantissa.
+fn scaled(b: &mut Builder, f: Encoding, mantissa: Operand) -> Operand {
+    let bits = b.or(mantissa, f.int(f.one));
+    b.bitcast(bits, f.float)
+}
+
+/// Improves `guess` towards the solution of `guess * factor(guess) = target`, given an estimate of
+/// the reciprocal of that product's slope. Each step gains as many bits as the estimate has.
+fn refine(
+    b: &mut Builder,
+    mut guess: Operand,
+    factor: impl Fn(Operand) -> Operand,
+    target: Operand,
+    reciprocal: Operand,
+) -> Operand {
+    let ty = b.ty(guess);
+    for _ in 0..if ty == Scalar::F32 { 1 } else { 2 } {
+        let negated = b.unary(UnaryOp::Neg, guess);
+        let residue = b.op(ty, Op::Fma(negated, factor(guess), target));
+        guess = b.op(ty, Op::Fma(residue, reciprocal, guess));
+    }
+    guess
+}
+
+/// Settles the bits of a result from `top` down. `cost` gives what setting a bit takes from the
+/// remainder, given the result so far and that bit. Returns the result and the last remainder.
+fn bit_by_bit(
+    b: &mut Builder,
+    f: Encoding,
+    first_remainder: Operand,
+    top: u64,
+    cost: impl FnOnce(&mut Builder, Operand, Operand) -> Operand,
+) -> (Operand, Operand) {
+    let [rest, digits, bit] = ["rest", "digits", "bit"].map(|name| b.local(f.uint, Some(name)));
+    b.set(rest, first_remainder);
+    b.set(digits, f.int(0));
+    b.set(bit, f.int(top));
+    b.repeat(LoopHints { finite: true }, |b, done| {
+        let [remainder, so_far, this] = [rest, digits, bit].map(|local| b.get(local));
+        let cost = cost(b, so_far, this);
+        let (fits, reduced) = (b.ge(remainder, cost), b.sub(remainder, cost));
+        let remainder = b.select(fits, reduced, remainder);
+        let remainder = b.shl(remainder, 1u32);
+        b.set(rest, remainder);
+        let digit = b.select(fits, this, f.int(0));
+        let so_far = b.or(so_far, digit);
+        b.set(digits, so_far);
+        let next = b.shr(this, 1u32);
+        b.set(bit, next);
+        let last = b.equal(next, f.int(0));
+        b.break_if(last, done);
+    });
+    (b.get(digits), b.get(rest))
+}
+
+/// The dividend's mantissa, doubled if it is less than the divisor's, with the quotient's
+/// exponent; and whether it was doubled.
+fn align(b: &mut Builder, f: Encoding, x: Parts, y: Parts) -> (Parts, Operand) {
+    let (less, doubled) = (b.lt(x.mantissa, y.mantissa), b.shl(x.mantissa, 1u32));
+    let difference = b.sub(x.exponent, y.exponent);
+    let bias = b.select(less, f.bias as i32 - 1, f.bias as i32);
+    let mantissa = b.select(less, doubled, x.mantissa);
+    let exponent = b.add(difference, bias);
+    (Parts { mantissa, exponent }, less)
+}
+
+fn divide(b: &mut Builder, f: Encoding, x: Operand, y: Operand) -> Operand {
+    let bits = [x, y].map(|a| b.bitcast(a, f.uint));
+    let magnitudes = bits.map(|bits| f.magnitude(b, bits));
+    let [x, y] = magnitudes.map(|magnitude| split(b, f, magnitude));
+
+    let [x_scaled, y_scaled] = [x, y].map(|parts| scaled(b, f, parts.mantissa));
+    let rough = b.cast(y_scaled, Scalar::F32);
+    let reciprocal = b.div(1f32.into(), rough);
+    let reciprocal = b.cast(reciprocal, f.float);
+    let guess = b.mul(x_scaled, reciprocal);
+    let guess = refine(b, guess, |_| y_scaled, x_scaled, reciprocal);
+
+    let (dividend, below_one) = align(b, f, x, y);
+    let guess = b.bitcast(guess, f.uint);
+    let scale = b.select(below_one, f.int(f.one - 2 * f.unit), f.int(f.one - f.unit));
+    let (mantissa, exponent) = (b.sub(guess, scale), dividend.exponent);
+
+    // The quotient is the nearest if its remainder is within half the divisor. A normal quotient
+    // is never a tie.
+    let whole = b.shl(dividend.mantissa, f.fraction_bits);
+    let product = b.mul(mantissa, y.mantissa);
+    let (remainder, half) = (b.sub(whole, product), b.shr(y.mantissa, 1u32));
+    let (shifted, width) = (b.add(remainder, half), b.shl(half, 1u32));
+    let mut proven = b.le(shifted, width);
+    for exponent in [x.exponent, y.exponent, exponent] {
+        let normal = is_normal(b, f, exponent);
+        proven = b.and(proven, normal);
+    }
+
+    let result = b.local(f.uint, Some("quotient"));
+    let fast = join(b, f, Parts { mantissa, exponent });
+    b.set(result, fast);
+    let unproven = b.unary(UnaryOp::Not, proven);
+    b.when(unproven, |b| divide_slowly(b, f, magnitudes, result));
+
+    let (result, signs) = (b.get(result), b.xor(bits[0], bits[1]));
+    let sign = b.and(signs, f.int(f.sign));
+    let result = b.or(result, sign);
+    b.bitcast(result, f.float)
+}
+
+fn divide_slowly(b: &mut Builder, f: Encoding, [x, y]: [Operand; 2], result: Local) {
+    let infinity = f.int(f.infinity);
+    let (x_special, y_special) = (is_special(b, f, x), is_special(b, f, y));
+    let special = b.or(x_special, y_special);
+    let specials = |b: &mut Builder| {
+        let (larger, same) = (b.at_least(x, y), b.equal(x, y));
+        let has_nan = b.gt(larger, infinity);
+        let (nan, grows) = (b.or(has_nan, same), b.gt(x, y));
+        let limit = b.select(grows, infinity, f.int(0));
+        let bits = b.select(nan, f.int(f.infinity | f.unit >> 1), limit);
+        b.set(result, bits);
+    };
+    b.branch(special, specials, |b| {
+        let [x, y] = [x, y].map(|magnitude| normalize(b, f, magnitude));
+        let (Parts { mantissa, exponent }, _) = align(b, f, x, y);
+        // Two extra bits, of which the last also says whether anything was left over.
+        let (digits, rest) = bit_by_bit(b, f, mantissa, f.unit << 2, |_, _, _| y.mantissa);
+        let sticky = b.at_most(rest, f.int(1));
+        let digits = b.or(digits, sticky);
+
+        // A subnormal result drops more than those two.
+        let dropped = b.sub(3i32.into(), exponent);
+        let dropped = b.at_least(dropped, 2i32);
+        let dropped = b.at_most(dropped, f.fraction_bits as i32 + 4);
+        let dropped = b.cast(dropped, Scalar::U32);
+        let mantissa = shift_to_nearest_even(b, f, digits, dropped);
+        let overflows = b.gt(exponent, 2 * f.bias as i32);
+        let exponent = b.at_least(exponent, 1i32);
+        let finite = join(b, f, Parts { mantissa, exponent });
+        let bits = b.select(overflows, infinity, finite);
+        b.set(result, bits);
+    });
+}
+
+fn shift_to_nearest_even(b: &mut Builder, f: Encoding, a: Operand, count: Operand) -> Operand {
+    let (kept, step) = (b.shr(a, count), b.shl(f.int(1), count));
+    let (odd, almost_step) = (b.and(kept, f.int(1)), b.sub(step, f.int(1)));
+    let almost_half = b.shr(almost_step, 1u32);
+    let nudge = b.add(almost_half, odd);
+    let nudged = b.add(a, nudge);
+    b.shr(nudged, count)
+}
+
+/// The mantissa, doubled if that makes the power of two even, with the root's exponent; and
+/// whether it was doubled.
+fn halve_exponent(b: &mut Builder, f: Encoding, x: Parts) -> (Parts, Operand) {
+    let sum = b.add(x.exponent, f.bias as i32);
+    let (last_bit, doubled) = (b.and(sum, 1i32), b.shl(x.mantissa, 1u32));
+    let odd = b.unequal(last_bit, 0i32);
+    let mantissa = b.select(odd, doubled, x.mantissa);
+    let exponent = b.shr(sum, 1u32);
+    (Parts { mantissa, exponent }, odd)
+}
+
+fn sqrt(b: &mut Builder, f: Encoding, x: Operand) -> Operand {
+    let bits = b.bitcast(x, f.uint);
+    // The sign stays in the exponent, so that a negative number does not count as normal.
+    let x = split(b, f, bits);
+    let (square, doubled) = halve_exponent(b, f, x);
+
+    let scale = b.select(doubled, f.int(f.one), f.int(f.one - f.unit));
+    let x_scaled = b.add(x.mantissa, scale);
+    let x_scaled = b.bitcast(x_scaled, f.float);
+    let rough = b.cast(x_scaled, Scalar::F32);
+    let guess = b.unary(UnaryOp::Sqrt, rough);
+    let reciprocal = b.div(0.5f32.into(), guess);
+    let [guess, reciprocal] = [guess, reciprocal].map(|a| b.cast(a, f.float));
+    let guess = refine(b, guess, |guess| guess, x_scaled, reciprocal);
+    let guess = b.bitcast(guess, f.uint);
+    let (mantissa, exponent) = (b.sub(guess, f.int(f.one - f.unit)), square.exponent);
+
+    // The root `r` of `n` is the nearest if `r * r - r < n <= r * r + r`.
+    let whole = b.shl(square.mantissa, f.fraction_bits);
+    let product = b.mul(mantissa, mantissa);
+    let most = b.add(product, mantissa);
+    let (room, width) = (b.sub(most, whole), b.shl(mantissa, 1u32));
+    let (nearest, normal) = (b.lt(room, width), is_normal(b, f, x.exponent));
+    let proven = b.and(nearest, normal);
+
+    let result = b.local(f.uint, Some("root"));
+    let fast = join(b, f, Parts { mantissa, exponent });
+    b.set(result, fast);
+    let unproven = b.unary(UnaryOp::Not, proven);
+    b.when(unproven, |b| sqrt_slowly(b, f, bits, result));
+    let result = b.get(result);
+    b.bitcast(result, f.float)
+}
+
+fn sqrt_slowly(b: &mut Builder, f: Encoding, bits: Operand, result: Local) {
+    let special = is_special(b, f, bits);
+    let specials = |b: &mut Builder| {
+        let outside = b.gt(bits, f.int(f.infinity));
+        let not_zero = b.unequal(bits, f.int(f.sign));
+        let nan = b.and(outside, not_zero);
+        let bits = b.select(nan, f.int(f.infinity | f.unit >> 1), bits);
+        b.set(result, bits);
+    };
+    b.branch(special, specials, |b| {
+        let x = normalize(b, f, bits);
+        let (Parts { mantissa, exponent }, _) = halve_exponent(b, f, x);
+        let square = b.shl(mantissa, 1u32);
+        // One extra bit decides the rounding, since a root is never a tie.
+        let (digits, _) = bit_by_bit(b, f, square, f.unit << 1, |b, so_far, bit| {
+            let twice = b.shl(so_far, 1u32);
+            b.add(twice, bit)
+        });
+        let nudged = b.add(digits, f.int(1));
+        let mantissa = b.shr(nudged, 1u32);
+        let bits = join(b, f, Parts { mantissa, exponent });
+        b.set(result, bits);
+    });
+}

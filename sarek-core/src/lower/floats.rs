@@ -1,0 +1,138 @@
+//! Float operations whose zeros, subnormals, infinities or NaNs a target gets wrong.
+//!
+//! Vulkan's float controls cover arithmetic and comparisons, but neither conversions to integers
+//! nor the functions of `GLSL.std.450`. Never sees an 8- or 16-bit value.
+
+use super::math::{Encoding, Math};
+use super::rewrite;
+use crate::ir::{
+    BinaryOp, Builder, CompareOp, Const, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp, walk,
+};
+
+/// Multiplies by the reciprocal of a constant divisor where both are normal powers of two.
+pub(crate) fn exact_reciprocals(kernel: Kernel) -> Kernel {
+    rewrite::ops(kernel, |b, ty, op| match op {
+        Op::Binary(BinaryOp::Div, x, Operand::Const(y)) if ty.is_float() => {
+            let f = Encoding::of(ty);
+            let magnitude = y.bits() & !f.sign;
+            let exact = magnitude.is_multiple_of(f.unit) && (f.unit..2 * f.one).contains(&magnitude);
+            let reciprocal = BinaryOp::Div.eval(Const::number(ty, 1), y)?;
+            exact.then(|| b.mul(x, reciprocal))
+        }
+        _ => None,
+    })
+}
+
+/// Does `Neg` and `Abs` on a float's bits, since hardware may lose a NaN's sign or flush a
+/// subnormal. Those in `free`, which it applies to an operand at no cost, stay where only
+/// arithmetic reads the result.
+pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
+    use BinaryOp::{Add, Div, Mul, Sub};
+    let mut bits_are_seen = kernel.values.map(|_| false);
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Let(_, Op::Binary(Add | Sub | Mul | Div, ..) | Op::Fma(..) | Op::Compare(..)) => {
+        }
+        _ => stmt.kind.for_each_operand(|operand| {
+            if let Operand::Value(value) = operand {
+                bits_are_seen[value] = true;
+            }
+        }),
+    });
+    rewrite::statements(kernel, |b, stmt| {
+        let StmtKind::Let(value, Op::Unary(op @ (UnaryOp::Neg | UnaryOp::Abs), a)) = *stmt else {
+            return None;
+        };
+        if !b.ty(a).is_float() || (free.contains(&op) && !bits_are_seen[value]) {
+            return None;
+        }
+        let f = Encoding::of(b.ty(a));
+        let bits = b.bitcast(a, f.uint);
+        let bits = match op {
+            UnaryOp::Neg => b.xor(bits, f.int(f.sign)),
+            _ => f.magnitude(b, bits),
+        };
+        Some(b.bitcast(bits, f.float))
+    })
+}
+
+/// Takes the least or greatest of two floats by comparing them, so that a NaN loses.
+pub(crate) fn min_max(kernel: Kernel) -> Kernel {
+    rewrite::ops(kernel, |b, ty, op| {
+        let (order, x, y) = match op {
+            Op::Binary(BinaryOp::Min, x, y) if ty.is_float() => (CompareOp::Lt, x, y),
+            Op::Binary(BinaryOp::Max, x, y) if ty.is_float() => (CompareOp::Gt, x, y),
+            _ => return None,
+        };
+        // The test for NaN folds away on a constant.
+        let (x, y) = x.constant().map_or((x, y), |_| (y, x));
+        let (wins, unopposed) = (b.compare(order, x, y), b.unequal(y, y));
+        let first = b.or(wins, unopposed);
+        Some(b.select(first, x, y))
+    })
+}
+
+/// Rounds to whole numbers without trusting the hardware with the sign of a zero, a subnormal, an
+/// infinity or a NaN.
+pub(crate) fn rounding(kernel: Kernel) -> Kernel {
+    use UnaryOp::{Ceil, Floor, RoundTiesEven, Trunc};
+    rewrite::ops(kernel, |b, ty, op| {
+        let Op::Unary(op @ (Floor | Ceil | Trunc | RoundTiesEven), mut a) = op else {
+            return None;
+        };
+        let f = Encoding::of(ty);
+        let bits = b.bitcast(a, f.uint);
+        let magnitude = f.magnitude(b, bits);
+        if matches!(op, Floor | Ceil) {
+            // A subnormal goes where a tiny normal number does, which a zero does not.
+            let below = b.sub(magnitude, f.int(1));
+            let subnormal = b.lt(below, f.int(f.unit - 1));
+            let normal = b.or(bits, f.int(f.unit));
+            let chosen = b.select(subnormal, normal, bits);
+            a = b.bitcast(chosen, ty);
+        }
+        let rounded = b.unary(op, a);
+        let rounded = b.bitcast(rounded, f.uint);
+        let (rounded, sign) = (f.magnitude(b, rounded), b.and(bits, f.int(f.sign)));
+        let rounded = b.or(rounded, sign);
+        let finite = b.lt(magnitude, f.int(f.infinity));
+        let result = b.select(finite, rounded, bits);
+        Some(b.bitcast(result, ty))
+    })
+}
+
+/// The operand of a cast from a float to an integer.
+fn truncated(b: &Builder, ty: Scalar, op: Op) -> Option<Operand> {
+    match op {
+        Op::Cast(a) if ty.is_int() && b.ty(a).is_float() => Some(a),
+        _ => None,
+    }
+}
+
+/// Converts only floats that the integer type can hold, and chooses the result for the rest.
+pub(crate) fn saturate_casts(kernel: Kernel) -> Kernel {
+    rewrite::ops(kernel, |b, ty, op| {
+        let a = truncated(b, ty, op)?;
+        let (float, min, max) = (b.ty(a), Const::min(ty), Const::max(ty));
+        // Zero and powers of two, so both are exact.
+        let [low, high] = [min.int(), max.int() + 1].map(|bound| Const::number(float, bound));
+        let (above, below) = (b.gt(a, low), b.lt(a, high));
+        let fits = b.and(above, below);
+        let safe = b.select(fits, a, Const::zero(float));
+        let mut result = b.cast(safe, ty);
+        if ty.is_signed() {
+            let under = b.le(a, low);
+            result = b.select(under, min, result);
+        }
+        let over = b.ge(a, high);
+        Some(b.select(over, max, result))
+    })
+}
+
+/// PTX's conversions saturate, but turn a NaN into zero only from 32 bits to 32 bits.
+pub(crate) fn wide_nan_casts(kernel: Kernel) -> Kernel {
+    rewrite::ops(kernel, |b, ty, op| {
+        let a = truncated(b, ty, op).filter(|a| ty.size() == 8 || b.ty(*a).size() == 8)?;
+        let (nan, whole) = (b.unequal(a, a), b.cast(a, ty));
+        Some(b.select(nan, Const::zero(ty), whole))
+    })
+}

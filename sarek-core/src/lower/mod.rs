@@ -1,0 +1,22 @@
+//! Passes that replace what a target lacks with what it has.
+//!
+//! Each keeps a kernel's meaning under the interpreter, and keeps the numbering of its memories
+//! and messages. What changes is that the result no longer relies on the cases in which a target
+//! disagrees with Rust.
+//!
+//! Never knows which target asks: [`compile`](crate::compile) has each one's list.
+
+pub(crate) mod atomics;
+pub(crate) mod bools;
+pub(crate) mod exact;
+pub(crate) mod exits;
+pub(crate) mod floats;
+pub(crate) mod inputs;
+pub(crate) mod ints;
+mod math;
+mod rewrite;
+pub(crate) mod usage;
+pub(crate) mod widen;
+
+#[cfg(test)]
+mod tests;

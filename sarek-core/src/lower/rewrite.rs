@@ -1,0 +1,74 @@
+//! The one walk that every statement-by-statement lowering shares.
+//!
+//! Never decides what to replace.
+
+use crate::ids::{Id, IdMap};
+use crate::ir::{Body, Builder, Kernel, Op, Operand, Scalar, Span, Stmt, StmtKind, Value};
+
+/// Shows `rule` each statement, outermost first. It may append statements, which go before that
+/// one and are not shown to it, and it may change the statement. For a `Let` it may instead return
+/// the operand that replaces the value.
+pub(super) fn statements(
+    mut kernel: Kernel,
+    rule: impl FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>,
+) -> Kernel {
+    let body = std::mem::take(&mut kernel.body);
+    let replaced = kernel.values.map(|_| None);
+    let mut builder = Builder::new(kernel, Span::new(0));
+    Rewriter { replaced, rule }.append(&mut builder, body);
+    builder.kernel
+}
+
+/// Replaces each operation for which `rule`, given its type, returns an operand.
+pub(super) fn ops(
+    kernel: Kernel,
+    mut rule: impl FnMut(&mut Builder, Scalar, Op) -> Option<Operand>,
+) -> Kernel {
+    statements(kernel, |b, stmt| match *stmt {
+        StmtKind::Let(value, op) => rule(b, b.kernel.values[value].ty, op),
+        _ => None,
+    })
+}
+
+/// Names the value that `operand` is, if it has no name yet.
+pub(super) fn name(b: &mut Builder, operand: Operand, name: impl Into<String>) -> Operand {
+    if let Operand::Value(value) = operand {
+        b.kernel.values[value].name.get_or_insert(name.into());
+    }
+    operand
+}
+
+struct Rewriter<R> {
+    replaced: IdMap<Value, Option<Operand>>,
+    rule: R,
+}
+
+impl<R: FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>> Rewriter<R> {
+    fn append(&mut self, b: &mut Builder, body: Body) {
+        b.kernel.body.reserve(body.len());
+        for Stmt { mut kind, span } in body {
+            kind.for_each_operand_mut(|operand| {
+                if let Operand::Value(value) = *operand
+                    && let Some(replacement) = self.replaced[value]
+                {
+                    *operand = replacement;
+                }
+            });
+            b.span = span;
+            match ((self.rule)(b, &mut kind), &kind) {
+                (Some(replacement), &StmtKind::Let(value, _)) => {
+                    self.replaced[value] = Some(replacement);
+                    if let Some(users) = b.kernel.values[value].name.take() {
+                        name(b, replacement, users);
+                    }
+                }
+                _ => {
+                    for inner in kind.bodies_mut() {
+                        *inner = b.body(|b| self.append(b, std::mem::take(inner)));
+                    }
+                    b.kernel.body.push(Stmt { kind, span });
+                }
+            }
+        }
+    }
+}

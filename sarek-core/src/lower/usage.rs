@@ -1,0 +1,56 @@
+//! What a kernel's body really uses, which is all that an emitter declares.
+//!
+//! Never changes a kernel.
+
+use crate::ids::IdMap;
+use crate::ir::{Kernel, Local, Memory, Op, Operand, StmtKind, Value, walk};
+
+/// How often each value is read.
+pub(crate) fn use_counts(kernel: &Kernel) -> IdMap<Value, u32> {
+    let mut counts = kernel.values.map(|_| 0);
+    walk(&kernel.body, &mut |stmt| {
+        stmt.kind.for_each_operand(|operand| {
+            if let Operand::Value(value) = operand {
+                counts[value] += 1;
+            }
+        });
+    });
+    counts
+}
+
+/// The locals that some statement reads or sets, in order.
+pub(crate) fn locals(kernel: &Kernel) -> Vec<Local> {
+    let mut used = kernel.locals.map(|_| false);
+    walk(&kernel.body, &mut |stmt| {
+        if let StmtKind::Let(_, Op::Get(local)) | StmtKind::Set(local, _) = stmt.kind {
+            used[local] = true;
+        }
+    });
+    used.ids().filter(|local| used[*local]).collect()
+}
+
+/// The most that a kernel does to a memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Use {
+    /// Nothing.
+    None,
+    /// Plain loads, so that it cannot change while the kernel runs.
+    ReadOnly,
+    /// Stores or atomics.
+    Changing,
+}
+
+/// What the kernel does to each memory.
+pub(crate) fn memories(kernel: &Kernel) -> IdMap<Memory, Use> {
+    let mut uses = kernel.memories.map(|_| Use::None);
+    walk(&kernel.body, &mut |stmt| {
+        if let Some(at) = stmt.kind.address() {
+            let this = match stmt.kind {
+                StmtKind::Let(_, Op::Load(_)) => Use::ReadOnly,
+                _ => Use::Changing,
+            };
+            uses[at.memory] = uses[at.memory].max(this);
+        }
+    });
+    uses
+}

@@ -1,0 +1,153 @@
+//! Prints control flow and memory accesses.
+//!
+//! Never sees a check or a print: those are lowered.
+
+use std::fmt::{self, Write};
+
+use super::module::{Emitter, literal, put, typed, untyped};
+use crate::ids::Id;
+use crate::ir::{Address, AtomicOp, Const, Operand, Scalar, Space, Stmt, StmtKind, Value};
+use crate::lower::usage::Use;
+use crate::names;
+
+impl<'a> Emitter<'a> {
+    pub fn body(&mut self, body: &'a [Stmt]) -> fmt::Result {
+        for stmt in body {
+            let location = &self.kernel.spans[stmt.span];
+            if self.location.replace(location) != Some(location) {
+                put!(self, "// {}", names::comment(&location.to_string()))?;
+            }
+            self.stmt(&stmt.kind)?;
+        }
+        Ok(())
+    }
+
+    fn stmt(&mut self, stmt: &'a StmtKind) -> fmt::Result {
+        match stmt {
+            StmtKind::Let(value, op) => self.op(*value, *op),
+            StmtKind::Set(local, a) => {
+                let (ty, a) = (untyped(self.kernel.ty(*a)), self.operand(*a));
+                put!(self, "mov.{ty} {}, {a};", self.locals[*local])
+            }
+            StmtKind::Store(at, a) => self.store("st", at, *a),
+            StmtKind::AtomicStore(at, a) => self.store("st.volatile", at, *a),
+            StmtKind::If(test, then, otherwise) => self.branch(*test, then, otherwise),
+            StmtKind::Block(label, body) => {
+                self.body(body)?;
+                writeln!(self.text, "$end{}:", label.index())
+            }
+            StmtKind::Loop(label, _, body) => {
+                writeln!(self.text, "$loop{}:", label.index())?;
+                self.body(body)?;
+                put!(self, "bra $loop{0};\n$end{0}:", label.index())
+            }
+            StmtKind::Break(label) => put!(self, "bra $end{};", label.index()),
+            StmtKind::Return => put!(self, "ret;"),
+            StmtKind::Barrier => put!(self, "bar.sync 0;"),
+            StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),
+        }
+    }
+
+    fn branch(&mut self, test: Operand, then: &'a [Stmt], otherwise: &'a [Stmt]) -> fmt::Result {
+        let test = self.operand(test);
+        let jump = |body: &[Stmt]| match body.first().map(|stmt| &stmt.kind) {
+            Some(StmtKind::Break(label)) => Some(format!("bra $end{}", label.index())),
+            Some(StmtKind::Return) => Some("ret".into()),
+            _ => None,
+        };
+        for (not, taken, other) in [("", then, otherwise), ("!", otherwise, then)] {
+            if let Some(jump) = jump(taken) {
+                put!(self, "@{not}{test} {jump};")?;
+                return self.body(other);
+            }
+        }
+        let number = self.branches;
+        self.branches += 1;
+        if then.is_empty() || otherwise.is_empty() {
+            let (not, body) = match otherwise {
+                [] => ("!", then),
+                _ => ("", otherwise),
+            };
+            put!(self, "@{not}{test} bra $endif{number};")?;
+            self.body(body)?;
+        } else {
+            put!(self, "@!{test} bra $else{number};")?;
+            self.body(then)?;
+            put!(self, "bra $endif{number};\n$else{number}:")?;
+            self.body(otherwise)?;
+        }
+        writeln!(self.text, "$endif{number}:")
+    }
+
+    /// Computes an address, and returns its state space and the operand that names it.
+    fn address(&mut self, at: &Address) -> Result<(&'static str, String), fmt::Error> {
+        let space = match self.kernel.memories[at.memory].space {
+            Space::Shared(..) => "shared",
+            Space::Private(..) => "local",
+            Space::Buffer { .. } | Space::Constant(..) | Space::Report => "global",
+        };
+        let (base, size) = (&self.symbols[at.memory], at.ty.size());
+        let bytes = |index: Const| i32::try_from(index.int() * i128::from(size)).ok();
+        if let Some(bytes) = at.index.constant().and_then(bytes) {
+            return Ok((space, format!("[%{base}+{bytes}]")));
+        }
+        let (multiply, sum) = match self.kernel.ty(at.index) {
+            _ if space == "shared" => ("lo.u32", "%at32"),
+            Scalar::U32 => ("wide.u32", "%at64"),
+            _ => ("lo.u64", "%at64"),
+        };
+        let index = self.operand(at.index);
+        put!(self, "mad.{multiply} {sum}, {index}, {size}, %{base};")?;
+        Ok((space, format!("[{sum}]")))
+    }
+
+    pub fn load(&mut self, value: Value, at: &Address, atomic: bool) -> fmt::Result {
+        let (space, place) = self.address(at)?;
+        let unchanging = space == "global" && self.memories[at.memory] == Use::ReadOnly;
+        let volatile = if atomic { ".volatile" } else { "" };
+        let cache = if unchanging { ".nc" } else { "" };
+        let (ty, result) = (typed(at.ty), &self.values[value]);
+        put!(self, "ld{volatile}.{space}{cache}.{ty} {result}, {place};")
+    }
+
+    fn store(&mut self, instruction: &str, at: &Address, a: Operand) -> fmt::Result {
+        let (space, place) = self.address(at)?;
+        let a = match a {
+            Operand::Const(constant) => literal(Const::new(at.ty, constant.bits())),
+            Operand::Value(_) => self.operand(a),
+        };
+        put!(self, "{instruction}.{space}.{} {place}, {a};", typed(at.ty))
+    }
+
+    pub fn atomic(&mut self, value: Value, op: AtomicOp, at: &Address, a: Operand) -> fmt::Result {
+        let (space, place) = self.address(at)?;
+        let (name, ty) = match op {
+            AtomicOp::Add => ("add", typed(at.ty.unsigned())),
+            AtomicOp::FloatAdd => ("add", "f32"),
+            AtomicOp::Min | AtomicOp::Max => (op.name(), typed(at.ty)),
+            AtomicOp::And | AtomicOp::Or | AtomicOp::Xor => (op.name(), untyped(at.ty)),
+            AtomicOp::Swap => ("exch", untyped(at.ty)),
+        };
+        let (result, a) = (&self.values[value], self.operand(a));
+        if self.uses[value] == 0 && op != AtomicOp::Swap {
+            put!(self, "red.{space}.{name}.{ty} {place}, {a};")
+        } else {
+            put!(self, "atom.{space}.{name}.{ty} {result}, {place}, {a};")
+        }
+    }
+
+    pub fn compare_exchange(
+        &mut self,
+        value: Value,
+        at: &Address,
+        operands: [Operand; 2],
+    ) -> fmt::Result {
+        let (space, place) = self.address(at)?;
+        let (ty, [old, new]) = (untyped(at.ty), operands.map(|a| self.operand(a)));
+        let result = &self.values[value];
+        put!(
+            self,
+            "atom.{space}.cas.{ty} {result}, {place}, {old}, {new};"
+        )
+    }
+}

@@ -1,0 +1,261 @@
+//! What a shader declares, worked out once so that its SPIR-V and its GLSL agree.
+//!
+//! Never knows either syntax.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::Error;
+use crate::ids::IdMap;
+use crate::ir::{
+    Address, AtomicOp, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind, walk,
+};
+use crate::layout::{Binding, Layout, SharedLayout, Slot};
+use crate::lower::usage::{self, Use};
+use crate::names;
+
+/// What fits in one SPIR-V instruction, after its opcode, type and id.
+const MAX_TABLE_ENTRIES: usize = 0xffff - 3;
+
+/// One memory, as an array of one type.
+pub(super) type View = (Memory, Scalar);
+
+/// Where an array lives.
+#[derive(Clone, Copy)]
+pub(super) enum Storage<'a> {
+    Buffer(Buffer),
+    /// Shared memory of this length.
+    Shared(u32),
+    /// Shared memory whose length is the specialization constant of this number.
+    LaunchSized(u32),
+    /// A thread's own array of this length.
+    Private(u32),
+    /// A table with these bits, of which there is at least one.
+    Constant(&'a [u64]),
+}
+
+/// How a storage buffer is declared.
+#[derive(Clone, Copy)]
+pub(super) struct Buffer {
+    pub binding: u32,
+    pub read_only: bool,
+    /// Whether a barrier has to order accesses to it.
+    pub coherent: bool,
+    /// Whether another array reaches the same bytes, as an `f32` atomic's does those of a `u32`.
+    pub aliased: bool,
+}
+
+impl Buffer {
+    /// The buffer that holds an argument block that spills.
+    pub fn spill(binding: u32) -> Self {
+        Self {
+            binding,
+            read_only: true,
+            coherent: false,
+            aliased: false,
+        }
+    }
+}
+
+/// One member of the argument block.
+pub(super) struct Member {
+    /// An identifier, not unique.
+    pub name: String,
+    pub offset: u32,
+    /// `None` for 8 bytes of a type that the shader has no other use for. Declaring them as two
+    /// words spares the device a feature.
+    pub ty: Option<Scalar>,
+}
+
+/// Everything that a shader declares outside its body.
+pub(super) struct Interface<'a> {
+    /// The argument block's members, or none if the shader reads none.
+    pub members: Vec<Member>,
+    /// The position of the member that holds each input.
+    pub positions: HashMap<Input, u32>,
+    /// The binding of the argument block, if it is not in push constants.
+    pub spill: Option<u32>,
+    pub arrays: BTreeMap<View, Storage<'a>>,
+    /// The types that need arithmetic: those of values, constants and all arrays but buffers.
+    pub types: BTreeSet<Scalar>,
+    /// The 8- and 16-bit sizes that buffers hold, in bits.
+    pub narrow_storage: BTreeSet<u32>,
+    pub wide_atomics: bool,
+    pub float_atomics: bool,
+    /// Whether a barrier has to order any buffer.
+    pub barriers_order_buffers: bool,
+}
+
+/// The array through which a statement reaches `at`.
+pub(super) fn view(stmt: &StmtKind, at: &Address) -> View {
+    match stmt {
+        StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)) => (at.memory, Scalar::F32),
+        _ => (at.memory, at.ty),
+    }
+}
+
+impl<'a> Interface<'a> {
+    pub fn of(kernel: &'a Kernel, layout: &Layout) -> Result<Self, Error> {
+        let (mut types, mut views) = (BTreeSet::new(), BTreeSet::new());
+        let (mut aliased, mut reads_block, mut wide_atomics) = (BTreeSet::new(), false, false);
+        let mut seen = [false; Scalar::ALL.len()];
+        walk(&kernel.body, &mut |Stmt { kind, .. }| {
+            kind.for_each_operand(|operand| seen[kernel.ty(operand) as usize] = true);
+            if let StmtKind::Let(value, op) = kind {
+                seen[kernel.values[*value].ty as usize] = true;
+                let built_in = matches!(op, Op::Input(Input::ThreadId(_) | Input::DispatchId(_)));
+                reads_block |= matches!(op, Op::Input(_)) && !built_in;
+            }
+            if let Some(at) = kind.address() {
+                let plain = matches!(kind, StmtKind::Let(_, Op::Load(_)) | StmtKind::Store(..));
+                wide_atomics |= !plain && at.ty.size() == 8;
+                views.insert(view(kind, at));
+                if view(kind, at).1 != at.ty {
+                    aliased.insert(at.memory);
+                }
+            }
+        });
+        types.extend(Scalar::ALL.into_iter().filter(|ty| seen[*ty as usize]));
+
+        let (uses, spans) = (usage::memories(kernel), BarrierSpans::of(kernel));
+        let buffer = |memory: Memory, binding: Binding| {
+            let read_only = uses[memory] == Use::ReadOnly;
+            Storage::Buffer(Buffer {
+                binding: layout.binding(binding).expect("a buffer has a binding"),
+                read_only,
+                coherent: !read_only && binding != Binding::Report && spans.crosses(memory),
+                aliased: aliased.contains(&memory),
+            })
+        };
+        let sized = SharedLayout::of(kernel).sized;
+        let (mut arrays, mut narrow_storage) = (BTreeMap::new(), BTreeSet::new());
+        let mut barriers_order_buffers = false;
+        for (memory, ty) in views {
+            let info = &kernel.memories[memory];
+            let storage = match &info.space {
+                &Space::Buffer { param, column } => {
+                    buffer(memory, Binding::Buffer { param, column })
+                }
+                Space::Report => buffer(memory, Binding::Report),
+                Space::Shared(_, SharedLen::Fixed(len)) => Storage::Shared((*len).max(1)),
+                Space::Shared(_, SharedLen::PerElement(..)) => {
+                    let before = sized.iter().take_while(|array| array.memory != memory);
+                    Storage::LaunchSized(before.count() as u32)
+                }
+                Space::Private(_, len) => Storage::Private((*len).max(1)),
+                Space::Constant(_, entries) => table(&info.name, entries)?,
+            };
+            if let Storage::Buffer(buffer) = storage {
+                barriers_order_buffers |= buffer.coherent;
+                narrow_storage.extend((ty.size() < 4).then_some(ty.bits()));
+            } else {
+                types.insert(ty);
+            }
+            arrays.insert((memory, ty), storage);
+        }
+
+        let fields = if reads_block { layout.fields() } else { &[] };
+        let mut interface = Self {
+            members: Vec::new(),
+            positions: HashMap::new(),
+            spill: layout.binding(Binding::Spill),
+            arrays,
+            types,
+            narrow_storage,
+            wide_atomics,
+            float_atomics: !aliased.is_empty(),
+            barriers_order_buffers,
+        };
+        for (position, field) in (0..).zip(fields) {
+            if let Slot::Input(input) = field.slot {
+                interface.positions.insert(input, position);
+            }
+            let declared = match field.ty {
+                Scalar::F64 => interface.types.contains(&Scalar::F64),
+                ty => ty.size() == 4 || interface.has_ints(64),
+            };
+            interface.members.push(Member {
+                name: names::field(&kernel.signature, layout, field.slot),
+                offset: field.offset,
+                ty: declared.then_some(field.ty),
+            });
+        }
+        Ok(interface)
+    }
+
+    /// Whether the shader needs arithmetic on integers of this many bits.
+    pub fn has_ints(&self, bits: u32) -> bool {
+        self.types.iter().any(|ty| ty.is_int() && ty.bits() == bits)
+    }
+
+    /// The size in bits of each float type that the shader computes with.
+    pub fn float_widths(&self) -> impl Iterator<Item = u32> {
+        let floats = self.types.iter().filter(|ty| ty.is_float());
+        floats.map(|ty| ty.bits())
+    }
+}
+
+fn table<'a>(name: &str, entries: &'a [u64]) -> Result<Storage<'a>, Error> {
+    match entries.len() {
+        0 => Ok(Storage::Constant(&[0])),
+        1..=MAX_TABLE_ENTRIES => Ok(Storage::Constant(entries)),
+        len => Err(Error(format!(
+            "the constant table {name:?} has {len} entries, and a Vulkan shader holds at most \
+             {MAX_TABLE_ENTRIES}: pass it as a buffer"
+        ))),
+    }
+}
+
+/// Finds the memories that are reached on both sides of a barrier. The rest need no ordering,
+/// which would keep them out of the nearest cache.
+struct BarrierSpans {
+    /// Barriers so far.
+    barriers: u32,
+    /// For each memory, the fewest and the most barriers that precede an access.
+    spans: IdMap<Memory, Option<(u32, u32)>>,
+    /// The memories that the outermost loop has reached so far, if there is one.
+    in_loop: Option<Vec<Memory>>,
+}
+
+impl BarrierSpans {
+    fn of(kernel: &Kernel) -> Self {
+        let mut this = Self {
+            barriers: 0,
+            spans: kernel.memories.map(|_| None),
+            in_loop: None,
+        };
+        this.visit(&kernel.body);
+        this
+    }
+
+    fn crosses(&self, memory: Memory) -> bool {
+        self.spans[memory].is_some_and(|(first, last)| first != last)
+    }
+
+    fn reach(&mut self, memory: Memory, barriers: u32) {
+        let (first, last) = self.spans[memory].get_or_insert((barriers, barriers));
+        (*first, *last) = (barriers.min(*first), barriers.max(*last));
+    }
+
+    fn visit(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            if let Some(at) = stmt.kind.address() {
+                self.reach(at.memory, self.barriers);
+                self.in_loop.iter_mut().for_each(|all| all.push(at.memory));
+            }
+            match &stmt.kind {
+                StmtKind::Barrier => self.barriers += 1,
+                // An access in a loop is on both sides of each of its barriers.
+                StmtKind::Loop(_, _, body) if self.in_loop.is_none() => {
+                    let before = self.barriers;
+                    self.in_loop = Some(Vec::new());
+                    self.visit(body);
+                    for memory in self.in_loop.take().into_iter().flatten() {
+                        self.reach(memory, before);
+                        self.reach(memory, self.barriers);
+                    }
+                }
+                other => other.bodies().for_each(|body| self.visit(body)),
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Declares a module's types, constants and variables, each once.
+//!
+//! Never decides what is declared: [`Interface`](super::Interface) does.
+
+use rspirv::dr::{self, Instruction};
+use rspirv::spirv::{BuiltIn, Decoration, Op as Spv, StorageClass, Word};
+
+use super::Emitter;
+use crate::ir::{Const, Input, Operand, Scalar};
+use crate::lower::usage;
+use crate::names;
+use crate::vulkan::interface::{Buffer, Storage, View};
+
+/// A pointer to a scalar.
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    pub id: Word,
+    pub class: StorageClass,
+}
+
+/// The type as which `ty` is declared.
+pub(super) fn declared(ty: Scalar) -> Scalar {
+    if ty.is_int() { ty.unsigned() } else { ty }
+}
+
+impl Emitter<'_> {
+    pub fn ty(&mut self, ty: Scalar) -> Word {
+        let b = &mut self.b;
+        *self.types.entry(declared(ty)).or_insert_with(|| match ty {
+            Scalar::Bool => b.type_bool(),
+            Scalar::F32 | Scalar::F64 => b.type_float(ty.bits(), None),
+            _ => b.type_int(ty.bits(), 0),
+        })
+    }
+
+    pub fn constant(&mut self, constant: Const) -> Word {
+        let (ty, bits) = (constant.ty(), constant.bits());
+        let (key, ty_id) = (Const::new(declared(ty), bits), self.ty(ty));
+        let b = &mut self.b;
+        *self.constants.entry(key).or_insert_with(|| match ty {
+            Scalar::Bool if constant.is_true() => b.constant_true(ty_id),
+            Scalar::Bool => b.constant_false(ty_id),
+            _ if ty.size() == 8 => b.constant_bit64(ty_id, bits),
+            _ => b.constant_bit32(ty_id, bits as u32),
+        })
+    }
+
+    pub fn name(&mut self, id: Word, users: Option<&str>) {
+        if let Some(name) = users.map(names::identifier).filter(|name| !name.is_empty()) {
+            self.b.name(id, name);
+        }
+    }
+
+    fn pointer_type(&mut self, class: StorageClass, ty: Scalar) -> Word {
+        let (pointee, b) = (self.ty(ty), &mut self.b);
+        let entry = self.pointers.entry((class, declared(ty)));
+        *entry.or_insert_with(|| b.type_pointer(None, class, pointee))
+    }
+
+    fn decorate(&mut self, id: Word, decoration: Decoration, number: Option<u32>) {
+        self.b
+            .decorate(id, decoration, number.map(dr::Operand::LiteralBit32));
+    }
+
+    fn variable(&mut self, class: StorageClass, pointee: Word, initial: Option<Word>) -> Word {
+        let ty = self.b.type_pointer(None, class, pointee);
+        if class == StorageClass::Function {
+            return self.b.variable(ty, None, class, initial);
+        }
+        let id = self.b.id();
+        let mut operands = vec![dr::Operand::StorageClass(class)];
+        operands.extend(initial.map(dr::Operand::IdRef));
+        let variable = Instruction::new(Spv::Variable, Some(ty), Some(id), operands);
+        self.b.module_mut().types_global_values.push(variable);
+        self.globals.push(id);
+        id
+    }
+
+    /// A struct for a buffer or push constants, given each member's type and offset.
+    fn block_type(&mut self, members: &[(Word, u32)]) -> Word {
+        let id = self.b.id();
+        self.b
+            .type_struct_id(Some(id), members.iter().map(|member| member.0));
+        self.decorate(id, Decoration::Block, None);
+        for (position, member) in (0..).zip(members) {
+            let offset = [dr::Operand::LiteralBit32(member.1)];
+            self.b
+                .member_decorate(id, position, Decoration::Offset, offset);
+        }
+        id
+    }
+
+    fn bind(&mut self, block: Word, buffer: Buffer) -> Word {
+        let id = self.variable(StorageClass::StorageBuffer, block, None);
+        self.decorate(id, Decoration::DescriptorSet, Some(0));
+        self.decorate(id, Decoration::Binding, Some(buffer.binding));
+        for (decoration, applies) in [
+            (Decoration::NonWritable, buffer.read_only),
+            (Decoration::Coherent, buffer.coherent),
+            (Decoration::Aliased, buffer.aliased),
+            (Decoration::Restrict, !buffer.aliased),
+        ] {
+            if applies {
+                self.decorate(id, decoration, None);
+            }
+        }
+        id
+    }
+
+    pub fn declare_block(&mut self) {
+        let interface = self.interface;
+        if interface.members.is_empty() {
+            return;
+        }
+        let mut members = Vec::new();
+        for member in &interface.members {
+            let scalar = self.ty(member.ty.unwrap_or(Scalar::U32));
+            let ty = member
+                .ty
+                .map_or_else(|| self.b.type_vector(scalar, 2), |_| scalar);
+            members.push((ty, member.offset));
+        }
+        let ty = self.block_type(&members);
+        for (position, member) in (0..).zip(&interface.members) {
+            self.b.member_name(ty, position, &member.name);
+        }
+        self.block = match interface.spill {
+            Some(binding) => (
+                self.bind(ty, Buffer::spill(binding)),
+                StorageClass::StorageBuffer,
+            ),
+            None => {
+                let class = StorageClass::PushConstant;
+                (self.variable(class, ty, None), class)
+            }
+        };
+        self.b.name(self.block.0, "args");
+    }
+
+    pub fn declare_arrays(&mut self) {
+        for (&(memory, ty), &storage) in &self.interface.arrays {
+            let array = self.array(ty, storage);
+            self.name(array.0, Some(&self.kernel.memories[memory].name));
+            self.arrays.insert((memory, ty), array);
+        }
+    }
+
+    fn array(&mut self, ty: Scalar, storage: Storage) -> (Word, StorageClass) {
+        let element = self.ty(ty);
+        let (class, len) = match storage {
+            Storage::Buffer(buffer) => {
+                let array = self.b.id();
+                self.b.type_runtime_array_id(Some(array), element);
+                self.decorate(array, Decoration::ArrayStride, Some(ty.size()));
+                let block = self.block_type(&[(array, 0)]);
+                return (self.bind(block, buffer), StorageClass::StorageBuffer);
+            }
+            Storage::Shared(len) => (StorageClass::Workgroup, self.constant(len.into())),
+            Storage::LaunchSized(number) => {
+                let word = self.ty(Scalar::U32);
+                let len = self.b.spec_constant_bit32(word, 1);
+                self.decorate(len, Decoration::SpecId, Some(number));
+                (StorageClass::Workgroup, len)
+            }
+            Storage::Private(len) => (StorageClass::Function, self.constant(len.into())),
+            Storage::Constant(entries) => {
+                let len = entries.len() as u32;
+                (StorageClass::Private, self.constant(len.into()))
+            }
+        };
+        let array = self.b.type_array(element, len);
+        let Storage::Constant(entries) = storage else {
+            return (self.variable(class, array, None), class);
+        };
+        let entries = entries.iter().map(|&bits| Const::new(ty, bits));
+        let entries: Vec<_> = entries.map(|entry| self.constant(entry)).collect();
+        let table = self.b.constant_composite(array, entries);
+        let id = self.variable(class, array, Some(table));
+        self.decorate(id, Decoration::NonWritable, None);
+        (id, class)
+    }
+
+    pub fn declare_locals(&mut self) {
+        for local in usage::locals(self.kernel) {
+            let (variable, class) = (&self.kernel.locals[local], StorageClass::Function);
+            let ty = self.pointer_type(class, variable.ty);
+            let zero = self.constant(Const::zero(variable.ty));
+            self.locals[local] = self.b.variable(ty, None, class, Some(zero));
+            self.name(self.locals[local], variable.name.as_deref());
+        }
+    }
+
+    fn chain(&mut self, class: StorageClass, ty: Scalar, path: &[Word]) -> Pointer {
+        let ty = self.pointer_type(class, ty);
+        let id = self.result_of(Spv::AccessChain, ty, path);
+        Pointer { id, class }
+    }
+
+    /// Points to one scalar of an array.
+    pub fn element(&mut self, view: View, index: Operand) -> Pointer {
+        let ((array, class), index) = (self.arrays[&view], self.operand(index));
+        if class == StorageClass::StorageBuffer {
+            let member = self.constant(0u32.into());
+            return self.chain(class, view.1, &[array, member, index]);
+        }
+        self.chain(class, view.1, &[array, index])
+    }
+
+    /// Points to an input of type `ty`.
+    pub fn input(&mut self, ty: Scalar, input: Input) -> Pointer {
+        let ((variable, class), position) = match input {
+            Input::ThreadId(axis) => (self.built_in(BuiltIn::LocalInvocationId), axis as u32),
+            Input::DispatchId(axis) => (self.built_in(BuiltIn::WorkgroupId), axis as u32),
+            _ => (self.block, self.interface.positions[&input]),
+        };
+        let position = self.constant(position.into());
+        self.chain(class, ty, &[variable, position])
+    }
+
+    fn built_in(&mut self, which: BuiltIn) -> (Word, StorageClass) {
+        if !self.built_ins.contains_key(&which) {
+            let word = self.ty(Scalar::U32);
+            let ty = self.b.type_vector(word, 3);
+            let id = self.variable(StorageClass::Input, ty, None);
+            self.b
+                .decorate(id, Decoration::BuiltIn, [dr::Operand::BuiltIn(which)]);
+            self.built_ins.insert(which, id);
+        }
+        (self.built_ins[&which], StorageClass::Input)
+    }
+}

@@ -1,0 +1,269 @@
+//! Prints lowered IR as SPIR-V 1.5: here, the module and its control flow.
+//!
+//! Every integer is declared unsigned, since each instruction says how it reads its operands.
+//! Never sees a break that leaves more than the innermost block or loop.
+
+mod declare;
+mod ops;
+
+use std::collections::HashMap;
+
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Builder, InsertPoint, Instruction};
+use rspirv::spirv::{
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, LoopControl,
+    MemoryModel, MemorySemantics, Op as Spv, Scope, SelectionControl, StorageClass, Word,
+};
+
+use super::interface::{Interface, View, view};
+use super::module::FLOAT_MODES;
+use crate::ids::IdMap;
+use crate::ir::{Const, Kernel, Label, Local, Operand, Scalar, Stmt, StmtKind, Value};
+use crate::verify::Verified;
+
+/// The builder fails only when it is asked to append outside a block.
+const IN_ORDER: &str = "blocks are opened and closed in turn";
+
+struct Emitter<'a> {
+    kernel: &'a Kernel,
+    interface: &'a Interface<'a>,
+    b: Builder,
+    /// The import of `GLSL.std.450`.
+    library: Word,
+    types: HashMap<Scalar, Word>,
+    pointers: HashMap<(StorageClass, Scalar), Word>,
+    constants: HashMap<Const, Word>,
+    /// Every variable outside the function, which the entry point lists.
+    globals: Vec<Word>,
+    built_ins: HashMap<rspirv::spirv::BuiltIn, Word>,
+    /// The argument block's variable.
+    block: (Word, StorageClass),
+    arrays: HashMap<View, (Word, StorageClass)>,
+    values: IdMap<Value, Word>,
+    locals: IdMap<Local, Word>,
+    /// The block at which each label's construct merges.
+    ends: IdMap<Label, Word>,
+}
+
+pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
+    let mut b = Builder::new();
+    b.set_version(1, 5);
+    b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+    let mut emitter = Emitter {
+        kernel,
+        interface,
+        library: b.ext_inst_import("GLSL.std.450"),
+        b,
+        types: HashMap::new(),
+        pointers: HashMap::new(),
+        constants: HashMap::new(),
+        globals: Vec::new(),
+        built_ins: HashMap::new(),
+        block: (0, StorageClass::PushConstant),
+        arrays: HashMap::new(),
+        values: kernel.values.map(|_| 0),
+        locals: kernel.locals.map(|_| 0),
+        ends: kernel.labels.map(|_| 0),
+    };
+    emitter.capabilities();
+    let main = emitter.function();
+    emitter.entry_point(main);
+    emitter.b.module().assemble()
+}
+
+impl Emitter<'_> {
+    fn capabilities(&mut self) {
+        let needs = self.interface;
+        let capabilities = [
+            (Capability::Shader, true),
+            (Capability::Float64, needs.types.contains(&Scalar::F64)),
+            (Capability::Int64, needs.has_ints(64)),
+            (Capability::Int16, needs.has_ints(16)),
+            (Capability::Int8, needs.has_ints(8)),
+            (
+                Capability::StorageBuffer16BitAccess,
+                needs.narrow_storage.contains(&16),
+            ),
+            (
+                Capability::StorageBuffer8BitAccess,
+                needs.narrow_storage.contains(&8),
+            ),
+            (Capability::Int64Atomics, needs.wide_atomics),
+            (Capability::AtomicFloat32AddEXT, needs.float_atomics),
+        ];
+        let has_floats = needs.float_widths().next().is_some();
+        let float_controls = FLOAT_MODES.map(|(_, capability)| (capability, has_floats));
+        for (capability, needed) in capabilities.into_iter().chain(float_controls) {
+            if needed {
+                self.b.capability(capability);
+            }
+        }
+        if needs.float_atomics {
+            self.b.extension("SPV_EXT_shader_atomic_float_add");
+        }
+    }
+
+    fn function(&mut self) -> Word {
+        let void = self.b.type_void();
+        let ty = self.b.type_function(void, []);
+        let main = self.b.begin_function(void, None, FunctionControl::NONE, ty);
+        self.b.begin_block(None).expect(IN_ORDER);
+        self.declare_block();
+        self.declare_arrays();
+        self.declare_locals();
+        self.body(&self.kernel.body);
+        if self.b.selected_block().is_some() {
+            self.b.ret().expect(IN_ORDER);
+        }
+        self.b.end_function().expect(IN_ORDER);
+        main.expect(IN_ORDER)
+    }
+
+    fn entry_point(&mut self, main: Word) {
+        let signature = &self.kernel.signature;
+        self.name(main, Some(&signature.name));
+        let b = &mut self.b;
+        b.entry_point(ExecutionModel::GLCompute, main, "main", &self.globals);
+        b.execution_mode(main, ExecutionMode::LocalSize, signature.block);
+        for width in self.interface.float_widths() {
+            for (mode, _) in FLOAT_MODES {
+                b.execution_mode(main, mode, [width]);
+            }
+        }
+    }
+
+    fn append(&mut self, op: Spv, result: Option<(Word, Word)>, operands: &[Word]) {
+        let operands = operands.iter().copied().map(dr::Operand::IdRef).collect();
+        let (ty, id) = result.unzip();
+        let instruction = Instruction::new(op, ty, id, operands);
+        let appended = self.b.insert_into_block(InsertPoint::End, instruction);
+        appended.expect(IN_ORDER);
+    }
+
+    /// Appends an instruction whose result has the type with id `ty`.
+    fn result_of(&mut self, op: Spv, ty: Word, operands: &[Word]) -> Word {
+        let id = self.b.id();
+        self.append(op, Some((ty, id)), operands);
+        id
+    }
+
+    /// Appends an instruction whose result is a scalar.
+    fn compute(&mut self, op: Spv, ty: Scalar, operands: &[Word]) -> Word {
+        let ty = self.ty(ty);
+        self.result_of(op, ty, operands)
+    }
+
+    fn operand(&mut self, operand: Operand) -> Word {
+        match operand {
+            Operand::Value(value) => self.values[value],
+            Operand::Const(constant) => self.constant(constant),
+        }
+    }
+
+    fn body(&mut self, body: &[Stmt]) {
+        body.iter().for_each(|stmt| self.stmt(&stmt.kind));
+    }
+
+    /// Appends a block that runs `body`, and then goes to `next` unless that left already.
+    fn block(&mut self, id: Word, body: &[Stmt], next: Word) {
+        self.b.begin_block(Some(id)).expect(IN_ORDER);
+        self.body(body);
+        if self.b.selected_block().is_some() {
+            self.b.branch(next).expect(IN_ORDER);
+        }
+    }
+
+    fn stmt(&mut self, stmt: &StmtKind) {
+        let pointer = stmt
+            .address()
+            .map(|at| self.element(view(stmt, at), at.index));
+        match (stmt, pointer) {
+            (&StmtKind::Let(value, op), _) => {
+                let variable = &self.kernel.values[value];
+                self.values[value] = match pointer {
+                    Some(pointer) => self.access(variable.ty, op, pointer),
+                    None => self.op(variable.ty, op),
+                };
+                self.name(self.values[value], variable.name.as_deref());
+            }
+            (&StmtKind::Set(local, a), _) => {
+                let a = self.operand(a);
+                self.append(Spv::Store, None, &[self.locals[local], a]);
+            }
+            (&StmtKind::Store(at, a), Some(pointer)) => {
+                let (from, a) = (self.kernel.ty(a), self.operand(a));
+                let a = self.cast(a, from, at.ty);
+                self.append(Spv::Store, None, &[pointer.id, a]);
+            }
+            (&StmtKind::AtomicStore(_, a), Some(pointer)) => {
+                let ([scope, relaxed], a) = (self.ordering(pointer), self.operand(a));
+                self.append(Spv::AtomicStore, None, &[pointer.id, scope, relaxed, a]);
+            }
+            (StmtKind::If(test, then, otherwise), _) => self.branch(*test, [then, otherwise]),
+            (StmtKind::Block(label, body), _) => self.once(*label, body),
+            (StmtKind::Loop(label, _, body), _) => self.repeat(*label, body),
+            (StmtKind::Break(label), _) => self.b.branch(self.ends[*label]).expect(IN_ORDER),
+            (StmtKind::Return, _) => self.b.ret().expect(IN_ORDER),
+            (StmtKind::Barrier, _) => self.barrier(),
+            _ => unreachable!("faults are lowered, and a store has an address"),
+        }
+    }
+
+    fn branch(&mut self, test: Operand, sides: [&[Stmt]; 2]) {
+        let (test, end) = (self.operand(test), self.b.id());
+        let then = self.b.id();
+        let otherwise = if sides[1].is_empty() {
+            end
+        } else {
+            self.b.id()
+        };
+        self.b
+            .selection_merge(end, SelectionControl::NONE)
+            .expect(IN_ORDER);
+        self.b
+            .branch_conditional(test, then, otherwise, [])
+            .expect(IN_ORDER);
+        self.block(then, sides[0], end);
+        if otherwise != end {
+            self.block(otherwise, sides[1], end);
+        }
+        self.b.begin_block(Some(end)).expect(IN_ORDER);
+    }
+
+    /// A `switch` with one case is the construct that can be left and is no loop.
+    fn once(&mut self, label: Label, body: &[Stmt]) {
+        let (zero, start, end) = (self.constant(0u32.into()), self.b.id(), self.b.id());
+        self.ends[label] = end;
+        self.b
+            .selection_merge(end, SelectionControl::NONE)
+            .expect(IN_ORDER);
+        self.b.switch(zero, start, []).expect(IN_ORDER);
+        self.block(start, body, end);
+        self.b.begin_block(Some(end)).expect(IN_ORDER);
+    }
+
+    fn repeat(&mut self, label: Label, body: &[Stmt]) {
+        let [header, start, again, end] = [(); 4].map(|()| self.b.id());
+        self.ends[label] = end;
+        self.b.branch(header).expect(IN_ORDER);
+        self.b.begin_block(Some(header)).expect(IN_ORDER);
+        self.b
+            .loop_merge(end, again, LoopControl::NONE, [])
+            .expect(IN_ORDER);
+        self.b.branch(start).expect(IN_ORDER);
+        self.block(start, body, again);
+        self.block(again, &[], header);
+        self.b.begin_block(Some(end)).expect(IN_ORDER);
+    }
+
+    fn barrier(&mut self) {
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        semantics.set(
+            MemorySemantics::UNIFORM_MEMORY,
+            self.interface.barriers_order_buffers,
+        );
+        let block = self.constant((Scope::Workgroup as u32).into());
+        let semantics = self.constant(semantics.bits().into());
+        self.append(Spv::ControlBarrier, None, &[block, block, semantics]);
+    }
+}

@@ -1,0 +1,203 @@
+//! Chooses the instruction for each operation.
+//!
+//! Never makes up for what Vulkan leaves undefined: that is lowered.
+
+use rspirv::dr;
+use rspirv::spirv::{
+    Decoration, GlslStd450Op as Library, MemorySemantics, Op as Spv, Scope, StorageClass, Word,
+};
+
+use super::declare::{Pointer, declared};
+use super::{Emitter, IN_ORDER};
+use crate::ir::{AtomicOp, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
+
+/// The one of three choices that suits a number type.
+fn by_type<T>(ty: Scalar, float: T, signed: T, unsigned: T) -> T {
+    match ty {
+        _ if ty.is_float() => float,
+        _ if ty.is_signed() => signed,
+        _ => unsigned,
+    }
+}
+
+impl Emitter<'_> {
+    /// An operation that touches no memory.
+    pub fn op(&mut self, ty: Scalar, op: Op) -> Word {
+        let mut ids = Vec::new();
+        op.for_each_operand(|operand| ids.push(self.operand(operand)));
+        let result = match op {
+            Op::Input(input) => {
+                let pointer = self.input(ty, input);
+                self.compute(Spv::Load, ty, &[pointer.id])
+            }
+            Op::Get(local) => self.compute(Spv::Load, ty, &[self.locals[local]]),
+            Op::Unary(op, _) => self.unary(op, ty, &ids),
+            Op::Binary(op, ..) => self.binary(op, ty, &ids),
+            Op::Compare(op, a, _) => self.compute(compare(op, self.kernel.ty(a)), ty, &ids),
+            Op::Fma(..) => self.call(Library::Fma, ty, &ids),
+            Op::Select(..) => self.compute(Spv::Select, ty, &ids),
+            Op::Cast(a) => self.cast(ids[0], self.kernel.ty(a), ty),
+            Op::Bitcast(a) if declared(self.kernel.ty(a)) == declared(ty) => ids[0],
+            Op::Bitcast(_) => self.compute(Spv::Bitcast, ty, &ids),
+            _ => unreachable!("an access has a pointer"),
+        };
+        let arithmetic = matches!(
+            op,
+            Op::Binary(..) | Op::Fma(..) | Op::Unary(UnaryOp::Neg, _)
+        );
+        if arithmetic && ty.is_float() && !self.kernel.fast_math {
+            self.b.decorate(result, Decoration::NoContraction, []);
+        }
+        result
+    }
+
+    fn call(&mut self, function: Library, ty: Scalar, arguments: &[Word]) -> Word {
+        let (ty, arguments) = (
+            self.ty(ty),
+            arguments.iter().copied().map(dr::Operand::IdRef),
+        );
+        let call = self
+            .b
+            .ext_inst(ty, None, self.library, function as Word, arguments);
+        call.expect(IN_ORDER)
+    }
+
+    fn unary(&mut self, op: UnaryOp, ty: Scalar, a: &[Word]) -> Word {
+        let function = match op {
+            UnaryOp::Neg if ty.is_float() => return self.compute(Spv::FNegate, ty, a),
+            UnaryOp::Neg => return self.compute(Spv::SNegate, ty, a),
+            UnaryOp::Not if ty == Scalar::Bool => return self.compute(Spv::LogicalNot, ty, a),
+            UnaryOp::Not => return self.compute(Spv::Not, ty, a),
+            UnaryOp::CountOnes => return self.compute(Spv::BitCount, ty, a),
+            UnaryOp::ReverseBits => return self.compute(Spv::BitReverse, ty, a),
+            // The highest bit of zero is at -1.
+            UnaryOp::LeadingZeros => {
+                let (top, highest) = (
+                    self.constant(31u32.into()),
+                    self.call(Library::FindUMsb, ty, a),
+                );
+                return self.compute(Spv::ISub, ty, &[top, highest]);
+            }
+            UnaryOp::Abs | UnaryOp::TrailingZeros => unreachable!("{op:?} is lowered"),
+            UnaryOp::Sqrt => Library::Sqrt,
+            UnaryOp::Floor => Library::Floor,
+            UnaryOp::Ceil => Library::Ceil,
+            UnaryOp::Trunc => Library::Trunc,
+            UnaryOp::RoundTiesEven => Library::RoundEven,
+            UnaryOp::FastSin => Library::Sin,
+            UnaryOp::FastCos => Library::Cos,
+            UnaryOp::FastExp2 => Library::Exp2,
+            UnaryOp::FastLog2 => Library::Log2,
+        };
+        self.call(function, ty, a)
+    }
+
+    fn binary(&mut self, op: BinaryOp, ty: Scalar, operands: &[Word]) -> Word {
+        let instruction = match op {
+            BinaryOp::And if ty == Scalar::Bool => Spv::LogicalAnd,
+            BinaryOp::Or if ty == Scalar::Bool => Spv::LogicalOr,
+            BinaryOp::Xor if ty == Scalar::Bool => Spv::LogicalNotEqual,
+            BinaryOp::Add => by_type(ty, Spv::FAdd, Spv::IAdd, Spv::IAdd),
+            BinaryOp::Sub => by_type(ty, Spv::FSub, Spv::ISub, Spv::ISub),
+            BinaryOp::Mul => by_type(ty, Spv::FMul, Spv::IMul, Spv::IMul),
+            BinaryOp::Div => by_type(ty, Spv::FDiv, Spv::SDiv, Spv::UDiv),
+            BinaryOp::Rem if !ty.is_signed() => Spv::UMod,
+            BinaryOp::And => Spv::BitwiseAnd,
+            BinaryOp::Or => Spv::BitwiseOr,
+            BinaryOp::Xor => Spv::BitwiseXor,
+            BinaryOp::Shl => Spv::ShiftLeftLogical,
+            BinaryOp::Shr if ty.is_signed() => Spv::ShiftRightArithmetic,
+            BinaryOp::Shr => Spv::ShiftRightLogical,
+            BinaryOp::Min | BinaryOp::Max if ty.is_int() => {
+                let function = match (op, ty.is_signed()) {
+                    (BinaryOp::Min, true) => Library::SMin,
+                    (BinaryOp::Min, false) => Library::UMin,
+                    (_, true) => Library::SMax,
+                    (_, false) => Library::UMax,
+                };
+                return self.call(function, ty, operands);
+            }
+            BinaryOp::Rem | BinaryOp::MulHigh | BinaryOp::Min | BinaryOp::Max => {
+                unreachable!("{op:?} of {ty} is lowered")
+            }
+        };
+        self.compute(instruction, ty, operands)
+    }
+
+    pub fn cast(&mut self, a: Word, from: Scalar, to: Scalar) -> Word {
+        let instruction = match () {
+            () if declared(from) == declared(to) => return a,
+            () if from.is_float() => by_type(to, Spv::FConvert, Spv::ConvertFToS, Spv::ConvertFToU),
+            () if to.is_float() && from.is_signed() => Spv::ConvertSToF,
+            () if to.is_float() => Spv::ConvertUToF,
+            () if from.is_signed() => Spv::SConvert,
+            () => Spv::UConvert,
+        };
+        self.compute(instruction, to, &[a])
+    }
+
+    /// The scope and the semantics of a relaxed atomic.
+    pub fn ordering(&mut self, pointer: Pointer) -> [Word; 2] {
+        let scope = match pointer.class {
+            StorageClass::Workgroup => Scope::Workgroup,
+            _ => Scope::Device,
+        };
+        [scope as u32, MemorySemantics::RELAXED.bits()].map(|word| self.constant(word.into()))
+    }
+
+    /// An operation on what `pointer` points to.
+    pub fn access(&mut self, ty: Scalar, op: Op, pointer: Pointer) -> Word {
+        if let Op::Load(at) = op {
+            let loaded = self.compute(Spv::Load, at.ty, &[pointer.id]);
+            return self.cast(loaded, at.ty, ty);
+        }
+        let [scope, relaxed] = self.ordering(pointer);
+        let (instruction, rest) = match op {
+            Op::Atomic(op, _, a) => (atomic(op, ty), vec![self.operand(a)]),
+            Op::CompareExchange(_, old, new) => {
+                let rest = vec![relaxed, self.operand(new), self.operand(old)];
+                (Spv::AtomicCompareExchange, rest)
+            }
+            _ => (Spv::AtomicLoad, Vec::new()),
+        };
+        self.compute(
+            instruction,
+            ty,
+            &[&[pointer.id, scope, relaxed], &*rest].concat(),
+        )
+    }
+}
+
+fn compare(op: CompareOp, ty: Scalar) -> Spv {
+    use Spv::*;
+    match op {
+        CompareOp::Eq if ty == Scalar::Bool => LogicalEqual,
+        CompareOp::Ne if ty == Scalar::Bool => LogicalNotEqual,
+        CompareOp::Eq => by_type(ty, FOrdEqual, IEqual, IEqual),
+        CompareOp::Ne => by_type(ty, FUnordNotEqual, INotEqual, INotEqual),
+        CompareOp::Lt => by_type(ty, FOrdLessThan, SLessThan, ULessThan),
+        CompareOp::Le => by_type(ty, FOrdLessThanEqual, SLessThanEqual, ULessThanEqual),
+        CompareOp::Gt => by_type(ty, FOrdGreaterThan, SGreaterThan, UGreaterThan),
+        CompareOp::Ge => by_type(
+            ty,
+            FOrdGreaterThanEqual,
+            SGreaterThanEqual,
+            UGreaterThanEqual,
+        ),
+    }
+}
+
+fn atomic(op: AtomicOp, ty: Scalar) -> Spv {
+    match op {
+        AtomicOp::Add => Spv::AtomicIAdd,
+        AtomicOp::Min if ty.is_signed() => Spv::AtomicSMin,
+        AtomicOp::Min => Spv::AtomicUMin,
+        AtomicOp::Max if ty.is_signed() => Spv::AtomicSMax,
+        AtomicOp::Max => Spv::AtomicUMax,
+        AtomicOp::And => Spv::AtomicAnd,
+        AtomicOp::Or => Spv::AtomicOr,
+        AtomicOp::Xor => Spv::AtomicXor,
+        AtomicOp::Swap => Spv::AtomicExchange,
+        AtomicOp::FloatAdd => Spv::AtomicFAddEXT,
+    }
+}
