@@ -1,18 +1,16 @@
-//! Facts about a kernel. Never changes one.
+//! Facts about a kernel: what depends on what, which barriers are safe, and which loops end.
+//!
+//! Never changes a kernel.
 
-use crate::ir::Span;
-use crate::verify::Verified;
+mod dependence;
+mod loops;
+mod outline;
+mod uniformity;
+mod variables;
 
-/// A barrier that some threads of a block may reach without the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DivergentBarrier {
-    /// The barrier.
-    pub barrier: Span,
-    /// The `if` whose condition may differ between threads.
-    pub cause: Span,
-}
+pub use uniformity::{DivergentBarrier, divergent_barriers};
 
-/// Every barrier that all threads of a block cannot be shown to reach together, in order.
-pub fn divergent_barriers(_kernel: &Verified) -> Vec<DivergentBarrier> {
-    Vec::new()
-}
+pub(crate) use dependence::Dependence;
+pub(crate) use outline::{Outline, Site};
+pub(crate) use uniformity::divergence;
+pub(crate) use variables::constant_indexed;

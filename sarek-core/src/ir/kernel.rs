@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Body, Message, Operand, ParamId, Scalar, Signature};
+use super::{Access, Body, Message, Operand, ParamId, Scalar, Signature};
 use crate::ids::IdMap;
 
 crate::ids! {
@@ -66,6 +66,22 @@ impl Kernel {
             Operand::Value(value) => self.values[value].ty,
             Operand::Const(constant) => constant.ty(),
         }
+    }
+
+    /// Whether nothing writes `memory` while the kernel runs.
+    pub fn is_read_only(&self, memory: Memory) -> bool {
+        match self.memories[memory].space {
+            Space::Buffer { param, .. } => {
+                self.signature.params[param].kind.access() == Some(Access::Read)
+            }
+            Space::Constant(..) => true,
+            Space::Shared(..) | Space::Private(..) | Space::Report => false,
+        }
+    }
+
+    /// Whether each thread has a copy of `memory` of its own.
+    pub fn is_private(&self, memory: Memory) -> bool {
+        matches!(self.memories[memory].space, Space::Private(..))
     }
 }
 

@@ -220,6 +220,31 @@ impl UnaryOp {
     }
 }
 
+impl CompareOp {
+    /// The comparison that says the same with its operands exchanged.
+    pub fn swapped(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+        }
+    }
+
+    /// The comparison that says the opposite. With a NaN, that is so only for `Eq` and `Ne`.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Lt => Self::Ge,
+            Self::Le => Self::Gt,
+            Self::Gt => Self::Le,
+            Self::Ge => Self::Lt,
+        }
+    }
+}
+
 impl AtomicOp {
     /// The operator that gives the new contents from the old and the operand. A swap has none.
     pub fn combiner(self) -> Option<BinaryOp> {

@@ -81,6 +81,27 @@ impl StmtKind {
         }
     }
 
+    /// The memory that this statement itself touches, if any, mutably.
+    pub fn address_mut(&mut self) -> Option<&mut Address> {
+        match self {
+            Self::Let(_, Op::Load(at) | Op::AtomicLoad(at))
+            | Self::Let(_, Op::Atomic(_, at, _) | Op::CompareExchange(at, ..))
+            | Self::Store(at, _)
+            | Self::AtomicStore(at, _) => Some(at),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a `Break` or a `Return`.
+    pub fn is_jump(&self) -> bool {
+        matches!(self, Self::Break(_) | Self::Return)
+    }
+
+    /// Whether this is a check that always fails.
+    pub fn always_faults(&self) -> bool {
+        matches!(self, Self::Check(Operand::Const(test), ..) if !test.is_true())
+    }
+
     /// Calls `f` on each operand of this statement itself.
     pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
         match self {
@@ -113,5 +134,13 @@ pub fn walk<'a>(body: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
     for stmt in body {
         f(stmt);
         stmt.kind.bodies().for_each(|inner| walk(inner, f));
+    }
+}
+
+/// Like [`walk`], but `f` may change each statement.
+pub fn walk_mut(body: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
+    for stmt in body {
+        f(stmt);
+        stmt.kind.bodies_mut().for_each(|inner| walk_mut(inner, f));
     }
 }

@@ -15,7 +15,8 @@ pub(crate) fn exact_reciprocals(kernel: Kernel) -> Kernel {
         Op::Binary(BinaryOp::Div, x, Operand::Const(y)) if ty.is_float() => {
             let f = Encoding::of(ty);
             let magnitude = y.bits() & !f.sign;
-            let exact = magnitude.is_multiple_of(f.unit) && (f.unit..2 * f.one).contains(&magnitude);
+            let exact =
+                magnitude.is_multiple_of(f.unit) && (f.unit..2 * f.one).contains(&magnitude);
             let reciprocal = BinaryOp::Div.eval(Const::number(ty, 1), y)?;
             exact.then(|| b.mul(x, reciprocal))
         }

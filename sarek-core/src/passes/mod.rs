@@ -2,9 +2,12 @@
 //!
 //! Never knows a target's syntax.
 
+mod compact;
 mod faults;
+mod simplify;
 
 pub use faults::{FaultMode, lower_faults};
+pub use simplify::simplify;
 
 use crate::ir::Kernel;
 use crate::verify::{MAX_LOWERED_DEPTH, Verified, verify_to_depth};
@@ -21,11 +24,10 @@ pub fn run(name: &str, kernel: Verified, pass: impl FnOnce(Kernel) -> Kernel) ->
 }
 
 /// Turns the front end's output into the IR that is embedded, and that every target starts from.
+///
+/// It [simplifies](simplify) the kernel, and then drops the memories, messages and spans that
+/// nothing uses.
 pub fn optimize(kernel: Verified) -> Verified {
-    run("simplify", kernel, simplify)
-}
-
-/// Cleans up without renumbering memories or messages, so it is safe after any lowering.
-pub fn simplify(kernel: Kernel) -> Kernel {
-    kernel
+    let kernel = run("simplify", kernel, simplify);
+    run("compact", kernel, compact::declarations)
 }

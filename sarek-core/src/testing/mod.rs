@@ -8,6 +8,8 @@
 //! Never knows a pass or a target.
 
 mod control;
+#[cfg(test)]
+pub(crate) mod fixture;
 mod memory;
 mod rng;
 mod values;

@@ -85,10 +85,7 @@ impl Scopes<'_> {
             ),
             _ => {}
         }
-        ensure!(
-            is_last || !matches!(stmt, StmtKind::Break(_) | StmtKind::Return),
-            "a statement follows it"
-        );
+        ensure!(is_last || !stmt.is_jump(), "a statement follows it");
         self.types.stmt(stmt)
     }
 }

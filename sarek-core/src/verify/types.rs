@@ -3,8 +3,8 @@
 use super::{Checked, ensure};
 use crate::ids::IdMap;
 use crate::ir::{
-    Access, Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MessageId, Op, Operand,
-    ParamId, ParamKind, Scalar, Space, StmtKind, UnaryOp,
+    Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MessageId, Op, Operand, ParamId,
+    ParamKind, Scalar, Space, StmtKind, UnaryOp,
 };
 use crate::layout::{Binding, GridUse, Layout, field_type, leaves};
 
@@ -175,17 +175,16 @@ impl<'a> Types<'a> {
             "an index is a u32 or u64, not {index}"
         );
         ensure!(at.ty != Scalar::Bool, "memory holds a bool as a u8");
-        let (ty, writable) = match *space {
-            Space::Buffer { param, .. } => {
-                let access = self.kernel.signature.params[param].kind.access();
-                (at.ty, access.is_some_and(Access::writes))
-            }
-            Space::Shared(ty, _) | Space::Private(ty, _) => (ty, true),
-            Space::Constant(ty, _) => (ty, false),
-            Space::Report => (Scalar::U32, true),
+        let ty = match *space {
+            Space::Buffer { .. } => at.ty,
+            Space::Shared(ty, _) | Space::Private(ty, _) | Space::Constant(ty, _) => ty,
+            Space::Report => Scalar::U32,
         };
         ensure!(at.ty == ty, "the memory holds {ty}, not {}", at.ty);
-        ensure!(writable || !writes, "the memory is read-only");
+        ensure!(
+            !(writes && self.kernel.is_read_only(at.memory)),
+            "the memory is read-only"
+        );
         Ok(space)
     }
 

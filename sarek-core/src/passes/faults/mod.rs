@@ -1,55 +1,56 @@
-//! Turns checks and prints into plain accesses to the report words.
+//! Turns checks and prints into plain accesses to the report words, and makes a kernel end once
+//! any thread has faulted.
+//!
+//! A failed check keeps its message and arguments in locals, and breaks to a reporting sequence
+//! that many checks share. A check that passes costs one branch.
+//!
+//! Never knows a target: the caller says what a faulted thread may do there.
 
+mod checks;
+mod plan;
 mod report;
+mod shadow;
+mod skeleton;
+
+use std::mem::take;
 
 use crate::ids::Id;
-use crate::ir::{Body, Builder, Kernel, Label, Span, StmtKind, UnaryOp};
-use report::Reporter;
+use crate::ir::{Builder, Kernel, Span};
+use checks::Lowerer;
+use plan::Plan;
 
 /// What a thread does once it has faulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultMode {
     /// It returns. For targets where a thread that has exited never holds up a barrier.
     Exit,
-    /// It stops touching memory, but still reaches every barrier.
+    /// It has no more effects, but still reaches every barrier. A kernel that has a barrier and a
+    /// loop may gain one `u32` of shared memory.
+    ///
+    /// This is the same as `Exit` for a kernel without barriers, and for one that has
+    /// [divergent](crate::analysis::divergent_barriers) ones.
     ReachBarriers,
 }
 
 /// Replaces every `Check` and `Print` of the kernel whose id is `id`.
-pub fn lower_faults(kernel: Kernel, id: u64, _mode: FaultMode) -> Kernel {
-    if kernel.body.is_empty() {
-        return kernel;
+///
+/// A loop that another thread's fault could leave spinning looks at
+/// [`FAULTED`](crate::layout::report::FAULTED) every 1,024 trips, and stops its thread if that is
+/// set. The result is naive, and meant for [`simplify`](super::simplify).
+///
+/// # Panics
+///
+/// Under [`FaultMode::ReachBarriers`], if an earlier pass has added view offsets to indices, which
+/// could then not be compared with their buffers' lengths.
+pub fn lower_faults(mut kernel: Kernel, id: u64, mode: FaultMode) -> Kernel {
+    let plan = Plan::of(&kernel, mode);
+    let body = take(&mut kernel.body);
+    let lowerer = Lowerer::new(Builder::new(kernel, Span::new(0)), &body, id, &plan);
+    match &plan.skeleton {
+        Some(skeleton) => skeleton::lower(lowerer, skeleton, body),
+        None => lowerer.exit_on_fault(body),
     }
-    let mut b = Builder::new(kernel, Span::new(0));
-    let mut reporter = Reporter::new(&mut b, id);
-    let body = std::mem::take(&mut b.kernel.body);
-    b.block(|b, fault| {
-        lower(b, &mut reporter, fault, body);
-        b.push(StmtKind::Return);
-    });
-    reporter.report(&mut b);
-    let _ = Reporter::has_faulted;
-    b.kernel
 }
 
-fn lower(b: &mut Builder, reporter: &mut Reporter, fault: Label, body: Body) {
-    for mut stmt in body {
-        b.span = stmt.span;
-        match stmt.kind {
-            StmtKind::Check(test, message, args) => {
-                let failed = b.unary(UnaryOp::Not, test);
-                b.when(failed, |b| {
-                    reporter.remember(b, message, &args);
-                    b.push(StmtKind::Break(fault));
-                });
-            }
-            StmtKind::Print(message, args) => reporter.print(b, message, &args),
-            _ => {
-                for inner in stmt.kind.bodies_mut() {
-                    *inner = b.body(|b| lower(b, reporter, fault, std::mem::take(inner)));
-                }
-                b.kernel.body.push(stmt);
-            }
-        }
-    }
-}
+#[cfg(test)]
+mod tests;

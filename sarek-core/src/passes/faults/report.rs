@@ -7,7 +7,7 @@
 use crate::ids::Id;
 use crate::ir::{
     Address, AtomicOp, BinaryOp, Builder, CompareOp, Const, Local, Memory, MemoryInfo, MessageId,
-    Op, Operand, Scalar, Space, StmtKind, walk,
+    Op, Operand, Scalar, Space, Stmt, StmtKind, walk,
 };
 use crate::layout::report;
 
@@ -26,10 +26,10 @@ fn word_type(ty: Scalar) -> Scalar {
 }
 
 impl Reporter {
-    /// Declares the locals that the checks in the builder's kernel need.
-    pub(super) fn new(b: &mut Builder, id: u64) -> Self {
+    /// Declares the locals that the checks in `body` need.
+    pub(super) fn new(b: &mut Builder, body: &[Stmt], id: u64) -> Self {
         let mut types = Vec::new();
-        walk(&b.kernel.body, &mut |stmt| {
+        walk(body, &mut |stmt| {
             if let StmtKind::Check(_, message, _) = stmt.kind {
                 let args = &b.kernel.messages[message].args;
                 types.resize(types.len().max(args.len()), Scalar::U32);

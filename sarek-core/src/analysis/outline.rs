@@ -1,0 +1,171 @@
+//! Numbers a kernel's statements, and finds where control can go. Never follows a value.
+
+use crate::ids::{Id, IdMap};
+use crate::ir::{Kernel, Label, Op, Operand, Stmt, StmtKind, Value};
+
+crate::ids! {
+    /// A statement's position in the order of [`walk`](crate::ir::walk).
+    pub(crate) struct Site;
+    /// A list of statements.
+    pub(super) struct List;
+}
+
+impl Site {
+    /// The position after this one: that of the first statement inside it, if there is any.
+    pub(crate) fn next(self) -> Self {
+        Self::new(self.index() + 1)
+    }
+}
+
+/// A place between two statements of a list, or at either end of it.
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    pub(super) list: List,
+    /// The statements with lower positions come earlier in the text.
+    pub(super) before: Site,
+}
+
+pub(crate) struct SiteInfo<'k> {
+    pub(crate) stmt: &'k Stmt,
+    /// The position after everything inside the statement.
+    pub(crate) end: Site,
+    /// False after a statement that control never comes out of, such as a check that always fails.
+    pub(super) reachable: bool,
+    pub(super) list: List,
+    /// The lists inside the statement.
+    pub(super) lists: [Option<List>; 2],
+    /// For an `if`, block or loop: the places from which control goes to just after it.
+    pub(super) exits: Vec<Point>,
+}
+
+pub(super) struct ListInfo {
+    pub(super) owner: Option<Site>,
+    pub(super) start: Site,
+    pub(super) end: Site,
+    /// Whether control can run off the end.
+    pub(super) completes: bool,
+}
+
+pub(crate) struct Outline<'k> {
+    pub(crate) sites: IdMap<Site, SiteInfo<'k>>,
+    /// The kernel's own body is the first.
+    pub(super) lists: IdMap<List, ListInfo>,
+    definitions: IdMap<Value, Option<Site>>,
+    labels: IdMap<Label, Option<Site>>,
+}
+
+impl<'k> Outline<'k> {
+    pub(super) fn of(kernel: &'k Kernel) -> Self {
+        let mut outline = Self {
+            sites: IdMap::default(),
+            lists: IdMap::default(),
+            definitions: kernel.values.map(|_| None),
+            labels: kernel.labels.map(|_| None),
+        };
+        outline.add_list(&kernel.body, None, true);
+        outline
+    }
+
+    fn add_list(&mut self, body: &'k [Stmt], owner: Option<Site>, mut reachable: bool) -> List {
+        let start = Site::new(self.sites.len());
+        let list = self.lists.push(ListInfo {
+            owner,
+            start,
+            end: start,
+            completes: false,
+        });
+        for stmt in body {
+            reachable = self.add_stmt(stmt, list, reachable) && reachable;
+        }
+        self.lists[list].end = Site::new(self.sites.len());
+        self.lists[list].completes = reachable;
+        list
+    }
+
+    /// Returns whether control can go on to the next statement.
+    fn add_stmt(&mut self, stmt: &'k Stmt, list: List, reachable: bool) -> bool {
+        let site = self.sites.push(SiteInfo {
+            stmt,
+            end: Site::new(self.sites.len() + 1),
+            reachable,
+            list,
+            lists: [None; 2],
+            exits: Vec::new(),
+        });
+        match stmt.kind {
+            StmtKind::Let(value, _) => {
+                self.definitions[value] = Some(site);
+                return true;
+            }
+            StmtKind::Break(label) if reachable => {
+                let target = self.labels[label].expect("a label encloses its breaks");
+                let before = site;
+                self.sites[target].exits.push(Point { list, before });
+                return false;
+            }
+            StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => {
+                self.labels[label] = Some(site)
+            }
+            StmtKind::If(..) => {}
+            ref other => return !other.is_jump() && !other.always_faults(),
+        }
+        for (at, body) in stmt.kind.bodies().enumerate() {
+            let inner = self.add_list(body, Some(site), reachable);
+            self.sites[site].lists[at] = Some(inner);
+            if !matches!(stmt.kind, StmtKind::Loop(..)) {
+                let end = self.end_of(inner);
+                self.sites[site].exits.extend(end);
+            }
+        }
+        self.sites[site].end = Site::new(self.sites.len());
+        !self.sites[site].exits.is_empty()
+    }
+
+    /// Whether any jump that control can reach leaves a loop.
+    pub(crate) fn has_exit(&self, site: Site) -> bool {
+        let inside = &self.sites.values().as_slice()[site.index()..self.sites[site].end.index()];
+        inside
+            .iter()
+            .filter(|info| info.reachable)
+            .any(|info| match info.stmt.kind {
+                StmtKind::Break(label) => self.labels[label] <= Some(site),
+                StmtKind::Return => true,
+                _ => false,
+            })
+    }
+
+    pub(super) fn kind(&self, site: Site) -> &'k StmtKind {
+        &self.sites[site].stmt.kind
+    }
+
+    /// The statements directly in a list that control can reach.
+    pub(super) fn members(&self, list: List) -> impl Iterator<Item = Site> {
+        let ListInfo { start, end, .. } = self.lists[list];
+        let member = move |site: Site| (site < end && self.sites[site].reachable).then_some(site);
+        std::iter::successors(member(start), move |site| member(self.sites[*site].end))
+    }
+
+    pub(super) fn before(&self, site: Site) -> Point {
+        let (list, before) = (self.sites[site].list, site);
+        Point { list, before }
+    }
+
+    /// The end of a list, if control can get there.
+    pub(super) fn end_of(&self, list: List) -> Option<Point> {
+        let (before, completes) = (self.lists[list].end, self.lists[list].completes);
+        completes.then_some(Point { list, before })
+    }
+
+    /// The statement that defines an operand, unless that is a constant.
+    pub(super) fn definition(&self, operand: Operand) -> Option<Site> {
+        self.definitions[operand.value()?]
+    }
+
+    /// The operation that defines an operand, unless that is a constant.
+    pub(super) fn op(&self, operand: Operand) -> Option<Op> {
+        match self.kind(self.definition(operand)?) {
+            StmtKind::Let(_, op) => Some(*op),
+            _ => None,
+        }
+    }
+}

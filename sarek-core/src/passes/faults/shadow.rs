@@ -1,0 +1,131 @@
+//! Makes the skeleton's own computations safe for a thread that has skipped their checks.
+//!
+//! The skeleton has its own copy of each local and private array that it reads, its accesses test
+//! their index, and its divisions test their divisor. A live thread gets the results that it would
+//! have got, or else faults before it uses them. Never lets a result differ between threads.
+
+use crate::ids::IdMap;
+use crate::ir::{
+    Address, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Local, LoopHints, Memory, Op,
+    Operand, ParamKind, Scalar, Space, StmtKind, Value,
+};
+use crate::layout::size_of;
+
+pub(super) struct Shadows {
+    locals: IdMap<Local, Option<Local>>,
+    arrays: IdMap<Memory, Option<Memory>>,
+}
+
+impl Shadows {
+    pub(super) fn new(kernel: &Kernel) -> Self {
+        Self {
+            locals: kernel.locals.map(|_| None),
+            arrays: kernel.memories.map(|_| None),
+        }
+    }
+
+    pub(super) fn define(&mut self, b: &mut Builder, value: Value, op: Op) {
+        let ty = b.ty(value);
+        let op = match op {
+            Op::Get(local) => Op::Get(self.local(b, local)),
+            Op::Load(at) => {
+                let (at, result) = (self.address(b, at), b.local(ty, None));
+                let inside = in_bounds(b, at);
+                b.when(inside, |b| {
+                    let loaded = b.op(ty, Op::Load(at));
+                    b.set(result, loaded);
+                });
+                Op::Get(result)
+            }
+            Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), x, y) if ty.is_int() => {
+                Op::Binary(op, x, safe_divisor(b, x, y))
+            }
+            _ => op,
+        };
+        b.push(StmtKind::Let(value, op));
+    }
+
+    pub(super) fn set(&mut self, b: &mut Builder, local: Local, value: Operand) {
+        let shadow = self.local(b, local);
+        b.set(shadow, value);
+    }
+
+    pub(super) fn store(&mut self, b: &mut Builder, at: Address, value: Operand) {
+        let at = self.address(b, at);
+        let inside = in_bounds(b, at);
+        b.when(inside, |b| b.push(StmtKind::Store(at, value)));
+    }
+
+    /// Zeroes the skeleton's arrays, in which a dead thread may read what nothing wrote.
+    pub(super) fn clear_arrays(&self, b: &mut Builder) {
+        for &memory in self.arrays.values().flatten() {
+            let Space::Private(ty, len) = b.kernel.memories[memory].space else {
+                unreachable!("only private arrays have shadows");
+            };
+            let counter = b.local(Scalar::U32, None);
+            b.repeat(LoopHints { finite: true }, |b, label| {
+                let index = b.get(counter);
+                let done = b.compare(CompareOp::Ge, index, len);
+                b.break_if(done, label);
+                b.push(StmtKind::Store(
+                    Address { memory, ty, index },
+                    Const::zero(ty).into(),
+                ));
+                let next = b.binary(BinaryOp::Add, index, 1u32);
+                b.set(counter, next);
+            });
+        }
+    }
+
+    fn local(&mut self, b: &mut Builder, local: Local) -> Local {
+        let locals = &mut b.kernel.locals;
+        *self.locals[local].get_or_insert_with(|| locals.push(locals[local].clone()))
+    }
+
+    fn address(&mut self, b: &mut Builder, mut at: Address) -> Address {
+        if b.kernel.is_private(at.memory) {
+            let memories = &mut b.kernel.memories;
+            let copy = || memories.push(memories[at.memory].clone());
+            at.memory = *self.arrays[at.memory].get_or_insert_with(copy);
+        }
+        at
+    }
+}
+
+fn in_bounds(b: &mut Builder, at: Address) -> Operand {
+    let len = match b.kernel.memories[at.memory].space {
+        Space::Private(_, len) => len.into(),
+        Space::Constant(_, ref table) => u32::try_from(table.len()).unwrap_or(u32::MAX).into(),
+        Space::Buffer { param: id, .. } => {
+            let param = &b.kernel.signature.params[id];
+            let scalars = match param.kind {
+                ParamKind::Soa(_) => 1,
+                _ => size_of(&param.ty) / u64::from(at.ty.size()),
+            };
+            let len = b.input(Input::Len(id));
+            if scalars == 1 {
+                len
+            } else {
+                let len = b.cast(len, Scalar::U64);
+                b.binary(BinaryOp::Mul, len, scalars)
+            }
+        }
+        Space::Shared(..) | Space::Report => unreachable!("what threads share is not uniform"),
+    };
+    let ty = b.ty(len).max(b.ty(at.index));
+    let (index, len) = (b.cast(at.index, ty), b.cast(len, ty));
+    b.compare(CompareOp::Lt, index, len)
+}
+
+/// The divisor, or 1 if it cannot divide the dividend.
+fn safe_divisor(b: &mut Builder, dividend: Operand, divisor: Operand) -> Operand {
+    let ty = b.ty(divisor);
+    let mut bad = b.compare(CompareOp::Eq, divisor, Const::zero(ty));
+    if ty.is_signed() {
+        let least = b.compare(CompareOp::Eq, dividend, Const::min(ty));
+        let minus_one = b.compare(CompareOp::Eq, divisor, Const::number(ty, -1));
+        let overflows = b.binary(BinaryOp::And, least, minus_one);
+        bad = b.binary(BinaryOp::Or, bad, overflows);
+    }
+    b.select(bad, Const::number(ty, 1), divisor)
+}

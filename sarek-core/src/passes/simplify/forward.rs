@@ -1,0 +1,310 @@
+//! Rebuilds a kernel from first statement to last, using what is known at each.
+//!
+//! Never asks whether a result is used: the sweep does.
+
+use std::mem::{swap, take};
+
+use super::identities::{Simpler, simpler};
+use super::knowledge::Knowledge;
+use super::shapes;
+use crate::ids::{Id, IdMap};
+use crate::ir::{
+    BinaryOp, Body, Builder, Kernel, Label, Local, LoopHints, Op, Operand, Scalar, Span, Stmt,
+    StmtKind, UnaryOp, Value, Variable, walk,
+};
+
+pub(super) fn run(mut kernel: Kernel) -> Kernel {
+    let mut body = take(&mut kernel.body);
+    shapes::trim_tail(&mut body, &StmtKind::Return);
+    let mut forward = Forward {
+        known: Knowledge::new(&kernel),
+        replaced: kernel.values.map(|_| None),
+        breaks: kernel.labels.map(|_| 0),
+        assigned: Vec::new(),
+        b: Builder::new(kernel, Span::new(0)),
+    };
+    forward.body(body);
+    forward.b.kernel
+}
+
+struct Forward {
+    b: Builder,
+    known: Knowledge,
+    /// What stands for each value that is no longer defined.
+    replaced: IdMap<Value, Option<Operand>>,
+    /// How many breaks to each label have been kept.
+    breaks: IdMap<Label, usize>,
+    /// The local of each `Set` that has been kept, in order.
+    assigned: Vec<Local>,
+}
+
+/// A list that has been rebuilt in a scope of its own.
+struct Nested {
+    body: Body,
+    /// Whether control can run off its end.
+    completes: bool,
+    /// Its part of [`Forward::assigned`].
+    assigned: std::ops::Range<usize>,
+    /// What was known before it.
+    mark: usize,
+}
+
+// Each method that returns a `bool` says whether control can go on after what it appended.
+impl Forward {
+    fn body(&mut self, body: Body) -> bool {
+        body.into_iter().all(|stmt| self.stmt(stmt))
+    }
+
+    fn stmt(&mut self, Stmt { mut kind, span }: Stmt) -> bool {
+        self.b.span = span;
+        kind.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
+        match kind {
+            StmtKind::Let(value, op) => {
+                self.define(value, op);
+                true
+            }
+            StmtKind::If(test, then, otherwise) => self.conditional(test, then, otherwise),
+            StmtKind::Block(label, body) => self.block(label, body),
+            StmtKind::Loop(label, hints, body) => self.repeat(label, hints, body),
+            _ => self.effect(kind),
+        }
+    }
+
+    fn effect(&mut self, kind: StmtKind) -> bool {
+        match kind {
+            StmtKind::Check(test, ..) if test == true.into() => return true,
+            StmtKind::Check(test, ..) => self.known.learn(test, true),
+            StmtKind::Set(local, value) => {
+                self.known.hold(local, Some(value));
+                self.assigned.push(local);
+            }
+            StmtKind::Break(label) => self.breaks[label] += 1,
+            _ => {}
+        }
+        let goes_on = !kind.is_jump() && !kind.always_faults();
+        self.b.push(kind);
+        goes_on
+    }
+
+    fn resolve(&self, operand: Operand) -> Operand {
+        let replaced = operand.value().and_then(|value| self.replaced[value]);
+        self.known.refine(replaced.unwrap_or(operand))
+    }
+
+    /// Defines `value`, or finds what can stand for it.
+    fn define(&mut self, value: Value, op: Op) -> Operand {
+        let result = self.evaluate(value, op);
+        if result == value.into() {
+            return result;
+        }
+        self.replaced[value] = Some(result);
+        let kernel = &mut self.b.kernel;
+        if let Some(kept) = result
+            .value()
+            .filter(|kept| kernel.values[*kept].name.is_none())
+        {
+            kernel.values[kept].name = kernel.values[value].name.take().or_else(|| match op {
+                Op::Get(local) => kernel.locals[local].name.clone(),
+                _ => None,
+            });
+        }
+        result
+    }
+
+    fn evaluate(&mut self, value: Value, mut op: Op) -> Operand {
+        let ty = self.b.ty(value);
+        while let Some(step) = simpler(&self.b.kernel, &self.known, ty, op) {
+            match step {
+                Simpler::Operand(operand) => return operand,
+                Simpler::Op(next) => op = next,
+            }
+        }
+        self.known.define(value, op);
+        let result = match (op, self.known.refine(value.into())) {
+            (_, constant @ Operand::Const(_)) => constant,
+            (Op::Get(local), _) => {
+                let held = self.known.held(local).unwrap_or(value.into());
+                self.known.hold(local, Some(held));
+                held
+            }
+            _ if op
+                .address()
+                .is_some_and(|at| !self.b.kernel.is_read_only(at.memory)) =>
+            {
+                value.into()
+            }
+            _ => self.known.first_computed(value, op).into(),
+        };
+        if result == value.into() {
+            self.b.push(StmtKind::Let(value, op));
+        }
+        result
+    }
+
+    /// Computes something that the kernel did not.
+    fn compute(&mut self, ty: Scalar, op: Op) -> Operand {
+        let value = self.b.kernel.values.push(Variable { ty, name: None });
+        self.known.add_value(ty);
+        self.replaced.push(None);
+        self.define(value, op)
+    }
+
+    fn not(&mut self, test: Operand) -> Operand {
+        self.compute(Scalar::Bool, Op::Unary(UnaryOp::Not, test))
+    }
+
+    /// Rebuilds a list, and keeps what is known at its end.
+    fn nested(&mut self, body: Body, fact: Option<(Operand, bool)>) -> Nested {
+        let (mark, start, span) = (self.known.mark(), self.assigned.len(), self.b.span);
+        if let Some((test, holds)) = fact {
+            self.known.learn(test, holds);
+        }
+        self.b.open();
+        let completes = self.body(body);
+        self.b.span = span;
+        Nested {
+            body: self.b.close(),
+            completes,
+            assigned: start..self.assigned.len(),
+            mark,
+        }
+    }
+
+    fn arm(&mut self, body: Body, test: Operand, holds: bool) -> Nested {
+        let arm = self.nested(body, Some((test, holds)));
+        self.known.undo(arm.mark);
+        arm
+    }
+
+    fn forget_assigned(&mut self, nested: &Nested) {
+        for local in &self.assigned[nested.assigned.clone()] {
+            self.known.hold(*local, None);
+        }
+    }
+
+    fn conditional(&mut self, mut test: Operand, mut then: Body, mut otherwise: Body) -> bool {
+        // The arm that leaves, or else the only one, goes first.
+        let only_else = then.is_empty() && !otherwise.is_empty();
+        if only_else || (shapes::leaves(&otherwise) && !shapes::leaves(&then)) {
+            test = self.not(test);
+            swap(&mut then, &mut otherwise);
+        }
+        if let Some(test) = test.constant() {
+            return self.body(if test.is_true() { then } else { otherwise });
+        }
+        let then = self.arm(then, test, true);
+        if !then.completes {
+            return self.early_exit(test, then.body) && self.body(otherwise);
+        }
+        let otherwise = self.arm(otherwise, test, false);
+        if let Some((local, a, b)) = self.as_choice(test, &then.body, &otherwise.body) {
+            self.choose(test, local, [(then.body, a), (otherwise.body, b)]);
+            return true;
+        }
+        self.forget_assigned(&then);
+        self.forget_assigned(&otherwise);
+        if !otherwise.completes {
+            self.known.learn(test, true);
+        }
+        self.effect(StmtKind::If(test, then.body, otherwise.body))
+    }
+
+    /// Appends an `if` whose one arm control never comes out of.
+    fn early_exit(&mut self, test: Operand, mut arm: Body) -> bool {
+        if let [
+            Stmt {
+                kind: StmtKind::Check(_, message, args),
+                span,
+            },
+        ] = &mut arm[..]
+        {
+            let holds = self.not(test);
+            self.b.span = *span;
+            return self.effect(StmtKind::Check(holds, *message, take(args)));
+        }
+        self.known.learn(test, false);
+        self.effect(StmtKind::If(test, arm, Body::new()))
+    }
+
+    /// The local that an `if` sets and the two values that it chooses from, if it does no more.
+    fn as_choice(
+        &mut self,
+        test: Operand,
+        then: &[Stmt],
+        otherwise: &[Stmt],
+    ) -> Option<(Local, Operand, Operand)> {
+        let (local, a) = shapes::only_assignment(then)?;
+        let b = if otherwise.is_empty() {
+            let (held, mark) = (self.known.held(local)?, self.known.mark());
+            self.known.learn(test, false);
+            let held = self.known.refine(held);
+            self.known.undo(mark);
+            held
+        } else {
+            shapes::only_assignment(otherwise)
+                .filter(|other| other.0 == local)?
+                .1
+        };
+        let is_logic = a.constant().or(b.constant()).is_some();
+        (self.b.ty(a) != Scalar::Bool || is_logic).then_some((local, a, b))
+    }
+
+    /// Runs both arms of an `if` but for their assignments, and then assigns one result.
+    fn choose(&mut self, test: Operand, local: Local, arms: [(Body, Operand); 2]) {
+        let span = self.b.span;
+        let [a, b] = arms.map(|(mut body, result)| {
+            body.pop();
+            self.body(body);
+            self.resolve(result)
+        });
+        self.b.span = span;
+        let op = match (a.constant(), b.constant()) {
+            _ if self.b.ty(a) != Scalar::Bool || a == true.into() || b == false.into() => {
+                Op::Select(test, a, b)
+            }
+            (Some(_), _) => Op::Binary(BinaryOp::And, self.not(test), b),
+            (None, _) => Op::Binary(BinaryOp::Or, self.not(test), a),
+        };
+        let result = self.compute(self.b.ty(a), op);
+        self.effect(StmtKind::Set(local, result));
+    }
+
+    fn block(&mut self, label: Label, mut body: Body) -> bool {
+        shapes::trim_tail(&mut body, &StmtKind::Break(label));
+        let nested = self.nested(body, None);
+        self.finish_block(label, nested)
+    }
+
+    fn finish_block(&mut self, label: Label, mut nested: Nested) -> bool {
+        let (jump, mut breaks) = (StmtKind::Break(label), self.breaks[label]);
+        let only_at_end = breaks == 1 && nested.body.pop_if(|last| last.kind == jump).is_some();
+        if breaks == 0 || only_at_end {
+            self.b.kernel.body.append(&mut nested.body);
+            return nested.completes || only_at_end;
+        }
+        self.known.undo(nested.mark);
+        self.forget_assigned(&nested);
+        breaks -= shapes::trim_tail(&mut nested.body, &jump);
+        // With more breaks than one, `else` would nest deeper than the block does.
+        if breaks == 0 || (breaks == 1 && shapes::break_to_else(&mut nested.body, label)) {
+            self.b.kernel.body.append(&mut nested.body);
+            return !shapes::leaves(&self.b.kernel.body);
+        }
+        self.effect(StmtKind::Block(label, nested.body))
+    }
+
+    fn repeat(&mut self, label: Label, hints: LoopHints, body: Body) -> bool {
+        walk(&body, &mut |stmt| {
+            if let StmtKind::Set(local, _) = stmt.kind {
+                self.known.hold(local, None);
+            }
+        });
+        let nested = self.nested(body, None);
+        if !nested.completes {
+            return self.finish_block(label, nested);
+        }
+        self.known.undo(nested.mark);
+        self.b.push(StmtKind::Loop(label, hints, nested.body));
+        self.breaks[label] > 0
+    }
+}

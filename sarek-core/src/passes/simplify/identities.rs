@@ -1,0 +1,164 @@
+//! Algebra that holds for every operand, NaNs, infinities and signed zeros included.
+//!
+//! Never adds a statement, and never relaxes for `fast_math`.
+
+use super::knowledge::Knowledge;
+use crate::ir::{BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, Space, UnaryOp};
+
+/// Something simpler that an operation equals.
+pub(super) enum Simpler {
+    Operand(Operand),
+    Op(Op),
+}
+
+fn just(operand: impl Into<Operand>) -> Option<Simpler> {
+    Some(Simpler::Operand(operand.into()))
+}
+
+fn instead(op: Op) -> Option<Simpler> {
+    Some(Simpler::Op(op))
+}
+
+pub(super) fn commutes(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    // `Min` and `Max` are left out because their order may choose between two zeros.
+    matches!(op, Add | Mul | MulHigh | And | Or | Xor)
+}
+
+/// One step towards the simplest form of an operation whose result has type `ty`.
+pub(super) fn simpler(kernel: &Kernel, known: &Knowledge, ty: Scalar, op: Op) -> Option<Simpler> {
+    if let Some(constant) = op.eval(ty, Operand::constant) {
+        return just(constant);
+    }
+    match op {
+        Op::Input(Input::ThreadId(axis)) if kernel.signature.block[axis as usize] == 1 => {
+            just(0u32)
+        }
+        Op::Unary(op, a) => unary(known, op, a),
+        Op::Binary(op, a, b) if ty.is_float() => float(ty, op, a, b),
+        Op::Binary(op, a, b) => int(known, ty, op, a, b),
+        Op::Compare(op, a, b) => compare(known.ty(a), op, a, b),
+        Op::Select(test, a, b) => select(known, test, a, b),
+        Op::Cast(a) | Op::Bitcast(a) if known.ty(a) == ty => just(a),
+        Op::Cast(a) => cast(known, ty, a),
+        Op::Bitcast(a) => match known.op(a)? {
+            Op::Bitcast(source) => instead(Op::Bitcast(source)),
+            _ => None,
+        },
+        Op::Load(at) => {
+            let Space::Constant(_, table) = &kernel.memories[at.memory].space else {
+                return None;
+            };
+            let index = usize::try_from(at.index.constant()?.bits()).ok()?;
+            let entry = Const::new(at.ty, *table.get(index)?);
+            just(if ty == at.ty { entry } else { entry.cast(ty) })
+        }
+        _ => None,
+    }
+}
+
+fn unary(known: &Knowledge, op: UnaryOp, a: Operand) -> Option<Simpler> {
+    match (op, known.op(a)?) {
+        (UnaryOp::Neg | UnaryOp::Not, Op::Unary(inner, x)) if inner == op => just(x),
+        (UnaryOp::Not, Op::Compare(test, x, y))
+            if !known.ty(x).is_float() || matches!(test, CompareOp::Eq | CompareOp::Ne) =>
+        {
+            instead(Op::Compare(test.negated(), x, y))
+        }
+        _ => None,
+    }
+}
+
+fn float(ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> Option<Simpler> {
+    // Adding the positive zero is no identity: it turns the negative one positive.
+    let neutral = Operand::from(match op {
+        BinaryOp::Add => UnaryOp::Neg.eval(Const::zero(ty)),
+        BinaryOp::Sub => Const::zero(ty),
+        BinaryOp::Mul | BinaryOp::Div => Const::number(ty, 1),
+        _ => return None,
+    });
+    match (a == neutral && commutes(op), b == neutral) {
+        (_, true) => just(a),
+        (true, _) => just(b),
+        _ => None,
+    }
+}
+
+/// For integers and `bool`s.
+fn int(known: &Knowledge, ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> Option<Simpler> {
+    use BinaryOp::*;
+    let (zero, ones) = (Const::zero(ty), Const::new(ty, u64::MAX));
+    let Operand::Const(c) = b else {
+        return match op {
+            And | Or | Min | Max if a == b => just(a),
+            Sub | Xor if a == b => just(zero),
+            Shl | Shr if a == zero.into() => just(zero),
+            _ if commutes(op) && a.constant().is_some() => instead(Op::Binary(op, b, a)),
+            _ => None,
+        };
+    };
+    match op {
+        Add | Sub | Or | Xor if c == zero => just(a),
+        Mul | MulHigh | And if c == zero => just(zero),
+        Mul | Div if c.int() == 1 => just(a),
+        Rem if c.int() == 1 => just(zero),
+        And if c == ones => just(a),
+        Or if c == ones => just(ones),
+        Xor if ty == Scalar::Bool => instead(Op::Unary(UnaryOp::Not, a)),
+        Shl | Shr if c.bits() % u64::from(ty.bits()) == 0 => just(a),
+        Add | Mul | And | Or | Xor => match known.op(a)? {
+            Op::Binary(inner, x, Operand::Const(first)) if inner == op => {
+                instead(Op::Binary(op, x, op.eval(first, c)?.into()))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn compare(ty: Scalar, op: CompareOp, a: Operand, b: Operand) -> Option<Simpler> {
+    use CompareOp::*;
+    if ty.is_float() {
+        return None;
+    }
+    if a == b {
+        return just(matches!(op, Eq | Le | Ge));
+    }
+    let (op, a, c) = match (a, b) {
+        (_, Operand::Const(c)) => (op, a, c),
+        (Operand::Const(c), _) => (op.swapped(), b, c),
+        _ => return None,
+    };
+    match op {
+        _ if ty == Scalar::Bool && c.is_true() == (op == Eq) => just(a),
+        _ if ty == Scalar::Bool => instead(Op::Unary(UnaryOp::Not, a)),
+        Lt | Ge if c == Const::min(ty) => just(op == Ge),
+        Gt | Le if c == Const::max(ty) => just(op == Le),
+        _ => None,
+    }
+}
+
+fn select(known: &Knowledge, test: Operand, a: Operand, b: Operand) -> Option<Simpler> {
+    match (test.constant(), known.op(test)) {
+        _ if a == b => just(a),
+        (Some(test), _) => just(if test.is_true() { a } else { b }),
+        _ if b == false.into() => instead(Op::Binary(BinaryOp::And, test, a)),
+        _ if a == true.into() => instead(Op::Binary(BinaryOp::Or, test, b)),
+        (_, Some(Op::Unary(UnaryOp::Not, inner))) => instead(Op::Select(inner, b, a)),
+        _ => None,
+    }
+}
+
+/// Skips the middle of two casts between integers, if it keeps all that the second one reads.
+fn cast(known: &Knowledge, to: Scalar, a: Operand) -> Option<Simpler> {
+    let Op::Cast(source) = known.op(a)? else {
+        return None;
+    };
+    let (from, middle) = (known.ty(source), known.ty(a));
+    if ![from, middle, to].into_iter().all(Scalar::is_int) {
+        return None;
+    }
+    let keeps_value = Const::min(middle).int() <= Const::min(from).int()
+        && Const::max(middle).int() >= Const::max(from).int();
+    (keeps_value || to.size() <= middle.size()).then_some(Simpler::Op(Op::Cast(source)))
+}

@@ -1,0 +1,200 @@
+//! What is known at one point of a kernel, with a trail that undoes it when a scope ends.
+//!
+//! Never sees a statement.
+
+use std::collections::HashMap;
+
+use crate::ids::IdMap;
+use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
+
+/// A condition, in one form for all the ways to write it and its opposite.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Atom {
+    Value(Value),
+    /// `Eq` or `Lt`, or `Le` on floats.
+    Compare(CompareOp, Operand, Operand),
+}
+
+enum Undo {
+    Computed(Op, Scalar),
+    Fact(Atom),
+    Held(Local, Option<Operand>),
+}
+
+pub(super) struct Knowledge {
+    /// Each value's type, and its operation once it is defined.
+    values: IdMap<Value, (Scalar, Option<Op>)>,
+    computed: HashMap<(Op, Scalar), Value>,
+    facts: HashMap<Atom, bool>,
+    held: IdMap<Local, Option<Operand>>,
+    trail: Vec<Undo>,
+}
+
+/// Puts two operands that may be exchanged in one order.
+fn sorted(a: Operand, b: Operand) -> (Operand, Operand) {
+    match (a, b) {
+        (Operand::Value(x), Operand::Value(y)) if x > y => (b, a),
+        (Operand::Const(_), Operand::Value(_)) => (b, a),
+        _ => (a, b),
+    }
+}
+
+/// One form for all the ways to order an operation's operands.
+fn canonical(op: Op) -> Op {
+    match op {
+        Op::Binary(op, a, b) if super::identities::commutes(op) => {
+            let (a, b) = sorted(a, b);
+            Op::Binary(op, a, b)
+        }
+        Op::Compare(op, a, b) if sorted(a, b) != (a, b) => Op::Compare(op.swapped(), b, a),
+        _ => op,
+    }
+}
+
+impl Knowledge {
+    /// What is known where a kernel starts.
+    pub(super) fn new(kernel: &Kernel) -> Self {
+        Self {
+            values: kernel.values.map(|value| (value.ty, None)),
+            computed: HashMap::new(),
+            facts: HashMap::new(),
+            held: kernel
+                .locals
+                .map(|local| Some(Const::zero(local.ty).into())),
+            trail: Vec::new(),
+        }
+    }
+
+    /// Makes room for a value that the kernel has just gained.
+    pub(super) fn add_value(&mut self, ty: Scalar) {
+        self.values.push((ty, None));
+    }
+
+    pub(super) fn mark(&self) -> usize {
+        self.trail.len()
+    }
+
+    /// Forgets all that was learnt since `mark`.
+    pub(super) fn undo(&mut self, mark: usize) {
+        for undo in self.trail.drain(mark..).rev() {
+            match undo {
+                Undo::Computed(op, ty) => drop(self.computed.remove(&(op, ty))),
+                Undo::Fact(atom) => drop(self.facts.remove(&atom)),
+                Undo::Held(local, before) => self.held[local] = before,
+            }
+        }
+    }
+
+    pub(super) fn ty(&self, operand: Operand) -> Scalar {
+        match operand {
+            Operand::Value(value) => self.values[value].0,
+            Operand::Const(constant) => constant.ty(),
+        }
+    }
+
+    pub(super) fn op(&self, operand: Operand) -> Option<Op> {
+        self.values[operand.value()?].1
+    }
+
+    pub(super) fn define(&mut self, value: Value, op: Op) {
+        self.values[value].1 = Some(op);
+    }
+
+    /// The first value in scope that has the operation of this one.
+    pub(super) fn first_computed(&mut self, value: Value, op: Op) -> Value {
+        let (op, ty) = (canonical(op), self.values[value].0);
+        *self.computed.entry((op, ty)).or_insert_with(|| {
+            self.trail.push(Undo::Computed(op, ty));
+            value
+        })
+    }
+
+    pub(super) fn held(&self, local: Local) -> Option<Operand> {
+        self.held[local]
+    }
+
+    pub(super) fn hold(&mut self, local: Local, value: Option<Operand>) {
+        let before = std::mem::replace(&mut self.held[local], value);
+        if before != value {
+            self.trail.push(Undo::Held(local, before));
+        }
+    }
+
+    /// The constant that `operand` is known to be, or else itself.
+    pub(super) fn refine(&self, operand: Operand) -> Operand {
+        match operand {
+            Operand::Value(value) if self.values[value].0 == Scalar::Bool => {
+                let (atom, sense) = self.atom(value);
+                self.facts
+                    .get(&atom)
+                    .map_or(operand, |holds| (*holds == sense).into())
+            }
+            _ => operand,
+        }
+    }
+
+    /// Records that `test` is `holds`, and what follows from that.
+    pub(super) fn learn(&mut self, test: Operand, holds: bool) {
+        let mut pending = vec![(test, holds)];
+        while let Some((test, holds)) = pending.pop() {
+            let Operand::Value(value) = test else {
+                continue;
+            };
+            let (atom, sense) = self.atom(value);
+            let holds = holds == sense;
+            if !self.record(atom, holds) {
+                continue;
+            }
+            match atom {
+                Atom::Compare(CompareOp::Lt, a, b) if holds => {
+                    let (x, y) = sorted(a, b);
+                    self.record(Atom::Compare(CompareOp::Lt, b, a), false);
+                    self.record(Atom::Compare(CompareOp::Eq, x, y), false);
+                }
+                Atom::Compare(..) => {}
+                Atom::Value(value) => match (self.op(value.into()), holds) {
+                    (Some(Op::Binary(BinaryOp::And, a, b)), true)
+                    | (Some(Op::Binary(BinaryOp::Or, a, b)), false) => {
+                        pending.extend([(a, holds), (b, holds)]);
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
+
+    /// Returns whether the fact is new.
+    fn record(&mut self, atom: Atom, holds: bool) -> bool {
+        let before = self.trail.len();
+        self.facts.entry(atom).or_insert_with(|| {
+            self.trail.push(Undo::Fact(atom));
+            holds
+        });
+        self.trail.len() > before
+    }
+
+    /// The atom behind a `bool`, and whether the two agree.
+    fn atom(&self, value: Value) -> (Atom, bool) {
+        match self.values[value].1 {
+            // No `not` is defined on another, so this goes one level deep.
+            Some(Op::Unary(UnaryOp::Not, Operand::Value(inner))) => {
+                let (atom, sense) = self.atom(inner);
+                (atom, !sense)
+            }
+            Some(Op::Compare(op, a, b)) => self.comparison(op, a, b),
+            _ => (Atom::Value(value), true),
+        }
+    }
+
+    fn comparison(&self, op: CompareOp, a: Operand, b: Operand) -> (Atom, bool) {
+        match op {
+            CompareOp::Eq | CompareOp::Ne => {
+                let (a, b) = sorted(a, b);
+                (Atom::Compare(CompareOp::Eq, a, b), op == CompareOp::Eq)
+            }
+            CompareOp::Gt | CompareOp::Ge => self.comparison(op.swapped(), b, a),
+            CompareOp::Le if self.ty(a).is_int() => (Atom::Compare(CompareOp::Lt, b, a), false),
+            CompareOp::Lt | CompareOp::Le => (Atom::Compare(op, a, b), true),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Removes what a naive front end or a lowering leaves behind.
+//!
+//! Never changes a result's bits, but for a NaN's payload, and never changes which check fails
+//! first. It makes no narrow value, no choice between `bool`s and no longer break than it was given,
+//! so it cannot undo a lowering.
+
+mod forward;
+mod identities;
+mod knowledge;
+mod private;
+mod shapes;
+mod sweep;
+
+use super::compact;
+use crate::ir::{Kernel, walk};
+
+/// One round can uncover work for the next. The limit keeps the time linear.
+const MAX_ROUNDS: usize = 8;
+
+/// Folds constants, forwards locals, merges repeated work and removes dead code.
+///
+/// It keeps the numbering of memories, messages and spans, so it is safe after any lowering. No
+/// atomic on private or read-only memory is left.
+pub fn simplify(kernel: Kernel) -> Kernel {
+    let mut kernel = private::plain_atomics(kernel);
+    for _ in 0..MAX_ROUNDS {
+        let before = size(&kernel);
+        kernel = forward::run(kernel);
+        sweep::run(&mut kernel);
+        if !private::promote(&mut kernel) && size(&kernel) == before {
+            break;
+        }
+    }
+    compact::variables(&mut kernel);
+    kernel
+}
+
+fn size(kernel: &Kernel) -> usize {
+    let mut statements = 0;
+    walk(&kernel.body, &mut |_| statements += 1);
+    statements
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,41 @@
+//! Removes every statement that no effect depends on. Never moves one.
+
+use crate::analysis::{Dependence, Site};
+use crate::ids::{Id, IdMap};
+use crate::ir::{Body, Kernel, StmtKind};
+
+pub(super) fn run(kernel: &mut Kernel) {
+    let dependence = Dependence::of(kernel);
+    let needed = dependence.slice(|stmt| has_effect(kernel, stmt));
+    let ends = dependence.outline.sites.map(|info| info.end);
+    retain(&mut kernel.body, &mut Site::new(0), &needed, &ends);
+}
+
+fn has_effect(kernel: &Kernel, stmt: &StmtKind) -> bool {
+    match stmt {
+        StmtKind::Let(_, op) => op.writes(),
+        StmtKind::Store(at, _) | StmtKind::AtomicStore(at, _) => !kernel.is_private(at.memory),
+        StmtKind::Barrier | StmtKind::Check(..) | StmtKind::Print(..) => true,
+        // In Rust, running for ever is an effect.
+        StmtKind::Loop(_, hints, _) => !hints.finite,
+        StmtKind::Set(..)
+        | StmtKind::If(..)
+        | StmtKind::Block(..)
+        | StmtKind::Break(_)
+        | StmtKind::Return => false,
+    }
+}
+
+fn retain(body: &mut Body, next: &mut Site, needed: &IdMap<Site, bool>, ends: &IdMap<Site, Site>) {
+    body.retain_mut(|stmt| {
+        let site = *next;
+        if needed[site] {
+            *next = site.next();
+            for inner in stmt.kind.bodies_mut() {
+                retain(inner, next, needed, ends);
+            }
+        }
+        *next = ends[site];
+        needed[site]
+    });
+}

@@ -1,0 +1,57 @@
+//! What this crate's unit tests share.
+
+use crate::interp::{Arg, Launch};
+use crate::text;
+use crate::verify::Verified;
+
+/// How many generated kernels a property test tries: `SAREK_SEEDS`, or 200.
+pub(crate) fn seeds() -> u64 {
+    let seeds = std::env::var("SAREK_SEEDS");
+    seeds.map_or(200, |seeds| seeds.parse().expect("SAREK_SEEDS is a number"))
+}
+
+const TABLES: &str = r#"kernel "k" block 4 1 1
+param "input" slice read u32
+param "output" slice write u32
+param "n" value u32
+memory "input" buffer p0 0
+memory "output" buffer p1 0
+memory "tile" shared u32 4
+memory "array" private u32 4
+memory "table" constant u32 [10 20 30]
+local u32 "a"
+local u32 "b"
+local bool "flag"
+spans "k.rs" 1 2 3 4
+message @0 () "failed"
+message @1 (u32) "bad " {0}
+"#;
+
+/// The text of a kernel that has these statements, and the tables above.
+pub(crate) fn source(body: &str) -> String {
+    format!("{TABLES}body {{\n{body}\n}}\n")
+}
+
+/// That kernel.
+pub(crate) fn kernel(body: &str) -> Verified {
+    text::parse(&source(body)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A launch of one block of that kernel, whose output is four zeros.
+pub(crate) fn launch(input: &[u32], n: u32) -> Launch {
+    let bytes = input.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let args = vec![
+        Arg::buffer(input.len() as u32, bytes),
+        Arg::buffer(4, vec![0; 16]),
+        Arg::Value(n.to_le_bytes().into()),
+    ];
+    let mut launch = Launch::new([1; 3], args);
+    launch.step_limit = 1_000_000;
+    launch
+}
+
+/// What such a launch has written.
+pub(crate) fn output(launch: &Launch) -> Vec<u32> {
+    let (words, _) = launch.args[1].bytes().as_chunks();
+    words.iter().copied().map(u32::from_le_bytes).collect()
+}
