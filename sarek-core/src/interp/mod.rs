@@ -90,3 +90,6 @@ pub fn run(kernel: &Verified, launch: &mut Launch) -> Result<Printed, Stop> {
     let program = program::flatten(kernel);
     machine::Machine::new(kernel, &program, launch)?.run_grid()
 }
+
+#[cfg(test)]
+mod tests;

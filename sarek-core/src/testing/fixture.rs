@@ -1,8 +1,10 @@
 //! What this crate's unit tests share.
 
+use super::Rng;
 use crate::interp::{Arg, Launch};
+use crate::ir::{Stmt, StmtKind, walk, walk_mut};
 use crate::text;
-use crate::verify::Verified;
+use crate::verify::{Verified, verify};
 
 /// How many generated kernels a property test tries: `SAREK_SEEDS`, or 200.
 pub(crate) fn seeds() -> u64 {
@@ -54,4 +56,28 @@ pub(crate) fn launch(input: &[u32], n: u32) -> Launch {
 pub(crate) fn output(launch: &Launch) -> Vec<u32> {
     let (words, _) = launch.args[1].bytes().as_chunks();
     words.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+/// The kernel with one more barrier, at the start of a random inner list.
+pub(crate) fn with_stray_barrier(kernel: Verified, seed: u64) -> Verified {
+    let (mut kernel, mut lists) = (kernel.into_inner(), 0);
+    walk(&kernel.body, &mut |stmt| {
+        lists += stmt.kind.bodies().count()
+    });
+    let mut chosen = (0..).map({
+        let wanted = Rng::new(seed).below(lists.max(1));
+        move |at| at == wanted
+    });
+    walk_mut(&mut kernel.body, &mut |stmt| {
+        let span = stmt.span;
+        for list in stmt
+            .kind
+            .bodies_mut()
+            .filter(|_| chosen.next() == Some(true))
+        {
+            let kind = StmtKind::Barrier;
+            list.insert(0, Stmt { kind, span });
+        }
+    });
+    verify(kernel).expect("a barrier may stand anywhere")
 }

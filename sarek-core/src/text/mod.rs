@@ -93,3 +93,6 @@ const STYLES: [(Style, &str); 7] = [
     (Style::LowerExp, "exp"),
     (Style::UpperExp, "upper_exp"),
 ];
+
+#[cfg(test)]
+mod tests;

@@ -80,3 +80,6 @@ impl Deref for Verified {
         &self.0
     }
 }
+
+#[cfg(test)]
+mod tests;
