@@ -90,7 +90,9 @@ impl Dependence<'_> {
                 self.outline.op(operand) == Some(Op::Get(local))
                     && definition.is_some_and(|get| site < get && get < write)
             };
-            let every_trip = self.outline.sites[write].list == body;
+            // If every trip faults, nothing depends on the write, and a faulted thread skips it.
+            let every_trip =
+                self.outline.sites[write].list == body && self.outline.lists[body].completes;
             (every_trip && starts_trip(tested) && starts_trip(current)).then_some(Counter {
                 local,
                 test,

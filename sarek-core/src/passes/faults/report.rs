@@ -39,7 +39,7 @@ impl Reporter {
             }
         });
         let message = b.local(Scalar::U32, Some("fault_message"));
-        let args = types.into_iter().map(|ty| b.local(ty, Some("fault_arg")));
+        let args = types.into_iter().map(|ty| b.local(ty, None));
         Self {
             id,
             memory: None,

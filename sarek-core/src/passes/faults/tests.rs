@@ -144,6 +144,8 @@ fn loops_that_only_a_fault_would_end_do_end() {
         "loop '0 finite { %2 u32 = get $0  %3 u32 = load m0 u32[0u32]  %4 bool = ge %2 %3
             if %4 { break '0 }  check %1 msg1(7u32)  barrier  %5 u32 = add %2 1u32  set $0 %5 }",
         "check %1 msg1(7u32)  loop '0 { }",
+        "loop '0 { %2 u32 = get $0  %3 bool = eq %2 3u32  if %3 { break '0 }
+            %4 u32 = add %2 1u32  set $0 %4  barrier  check false msg1(7u32) }",
         "check %1 msg1(7u32)
             loop '0 { %2 u32 = atomic_load m1 u32[0u32]  %3 bool = ne %2 0u32  if %3 { break '0 } }
             barrier",
