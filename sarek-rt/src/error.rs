@@ -133,6 +133,11 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn build(kernel: &str, log: impl fmt::Display) -> Self {
+        let (kernel, log) = (kernel.to_owned(), log.to_string());
+        Self::Build { kernel, log }
+    }
+
     /// Fails if `needed` is past `limit`.
     pub(crate) fn check_limit(
         needed: impl Into<u128>,

@@ -5,6 +5,10 @@
 
 #[cfg(feature = "cpu")]
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 use std::mem::MaybeUninit;
 use std::time::Duration;
@@ -22,6 +26,10 @@ type Open = Box<dyn Fn(&'static DeviceInfo) -> Result<Box<dyn Engine>> + Send + 
 /// The devices of one back end, or the reason that it has none.
 pub(crate) fn adapters(backend: Backend) -> Result<Vec<Adapter>, String> {
     match backend {
+        #[cfg(feature = "cuda")]
+        Backend::Cuda => cuda::adapters(),
+        #[cfg(feature = "vulkan")]
+        Backend::Vulkan => vulkan::adapters(),
         #[cfg(feature = "cpu")]
         Backend::Cpu => Ok(vec![cpu::adapter()]),
         #[allow(unreachable_patterns, reason = "every feature may be on")]
@@ -29,6 +37,18 @@ pub(crate) fn adapters(backend: Backend) -> Result<Vec<Adapter>, String> {
             "Sarek was built without its `{}` feature",
             backend.name()
         )),
+    }
+}
+
+/// The devices that Sarek can use, or why it can use none of those that a driver lists.
+fn usable(listed: impl Iterator<Item = Result<Adapter>>) -> Result<Vec<Adapter>, String> {
+    let mut reasons = Vec::new();
+    let usable = listed.filter_map(|each| each.map_err(|error| reasons.push(error.to_string())).ok());
+    let usable: Vec<_> = usable.collect();
+    match (&usable[..], &reasons[..]) {
+        ([], []) => Err("the driver lists none".into()),
+        ([], _) => Err(reasons.join("; ")),
+        _ => Ok(usable),
     }
 }
 

@@ -1,0 +1,78 @@
+//! Has the driver compile a kernel's PTX. Never unloads a module that works.
+
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption};
+use sarek_core::ptx::{self, Target};
+
+use super::driver::Called;
+use crate::{Compiled, Error, Result};
+
+const LOG_BYTES: usize = 16 << 10;
+const SHARED_LIMIT: Attribute = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+
+/// A kernel's entry in a context. Its methods need that context to be current.
+pub(super) struct Function {
+    pub handle: sys::CUfunction,
+    /// The launch-sized shared memory that it may use so far.
+    shared_bytes: u32,
+}
+
+/// The module, or the driver's error and its compiler's log.
+fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
+    let ptx = CString::new(ptx).map_err(|error| error.to_string())?;
+    let (mut module, mut log) = (ptr::null_mut(), vec![0u8; LOG_BYTES]);
+    let mut options = [
+        JitOption::CU_JIT_ERROR_LOG_BUFFER,
+        JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+    ];
+    // An option that is a number is passed in place of the pointer.
+    let mut values: [*mut c_void; 2] =
+        [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES - 1)];
+    let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+    // SAFETY: the text ends in a zero byte, both arrays have two entries, and the log has room.
+    let loaded = unsafe { sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options, values) };
+    loaded.called("cuModuleLoadDataEx").map_err(|error| {
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
+        format!("{error}\n{}", log.to_string_lossy()).trim_end().to_owned()
+    })?;
+    Ok(module)
+}
+
+impl Function {
+    /// Compiles for `target`, or for the embedded target if the driver refuses that.
+    pub fn load(kernel: &Compiled, target: Target) -> Result<Self> {
+        let name = kernel.plan().name();
+        let module = compile(&ptx::retarget(kernel.ptx(), target))
+            .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;
+        let entry = CString::new(ptx::entry_name(kernel.signature()));
+        let entry = entry.expect("an entry's name is an identifier");
+        let (mut handle, mut shared_bytes) = (ptr::null_mut(), 0);
+        // SAFETY: the module is loaded, and is unloaded only if nothing will use it.
+        unsafe {
+            sys::cuModuleGetFunction(&mut handle, module, entry.as_ptr())
+                .called("cuModuleGetFunction")
+                .and_then(|()| {
+                    sys::cuFuncGetAttribute(&mut shared_bytes, SHARED_LIMIT, handle)
+                        .called("cuFuncGetAttribute")
+                })
+                .inspect_err(|_| _ = sys::cuModuleUnload(module))?;
+        }
+        Ok(Self {
+            handle,
+            shared_bytes: shared_bytes as u32,
+        })
+    }
+
+    /// Opts in to this much launch-sized shared memory, if that is more than it may use so far.
+    pub fn allow_shared(&mut self, bytes: u32) -> Result<()> {
+        if bytes > self.shared_bytes {
+            // SAFETY: the function is loaded.
+            unsafe { sys::cuFuncSetAttribute(self.handle, SHARED_LIMIT, bytes as c_int) }
+                .called("cuFuncSetAttribute")?;
+            self.shared_bytes = bytes;
+        }
+        Ok(())
+    }
+}

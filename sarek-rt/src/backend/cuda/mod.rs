@@ -1,0 +1,225 @@
+//! The CUDA back end, through a driver that is found at run time: one stream in each device's
+//! primary context.
+//!
+//! Never assumes which context is current, since any thread may call.
+
+mod driver;
+mod function;
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::time::Duration;
+
+use cudarc::driver::sys::{self, CUresult};
+
+use super::{Adapter, Dispatch, Engine, Memory, Program, Timer};
+use crate::launch::put;
+use crate::{Compiled, Error, Result};
+use driver::{Called, Card};
+use function::Function;
+
+/// The keys of `cuLaunchKernel`'s `extra` list. Older headers define them only as pointer casts,
+/// which cudarc does not carry over.
+const LAUNCH_END: *mut c_void = ptr::null_mut();
+const LAUNCH_BUFFER: *mut c_void = ptr::without_provenance_mut(1);
+const LAUNCH_BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
+
+/// Allocations are whole multiples of this, so that a kernel may reach a narrow scalar through a
+/// wider word that holds it.
+const GRANULE: usize = 16;
+
+pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
+    let api = driver::api()?;
+    let count = api.device_count().map_err(|error| error.to_string())?;
+    super::usable((0..count).map(|ordinal| {
+        let (card, info) = api.probe(ordinal)?;
+        let open = Box::new(move |_| Ok(Box::new(Cuda::new(card)?) as _));
+        Ok(Adapter { info, open })
+    }))
+}
+
+/// A [`Memory`] is a device address, and a [`Timer`] is the exposed addresses of two events.
+struct Cuda {
+    card: Card,
+    context: sys::CUcontext,
+    stream: sys::CUstream,
+    functions: Vec<Function>,
+}
+
+// SAFETY: the driver's handles belong to no thread, and each operation makes the context current.
+unsafe impl Send for Cuda {}
+
+impl Cuda {
+    fn new(card: Card) -> Result<Self> {
+        let mut cuda = Self {
+            card,
+            context: ptr::null_mut(),
+            stream: ptr::null_mut(),
+            functions: Vec::new(),
+        };
+        // SAFETY: the driver has started, and gave this handle.
+        unsafe { sys::cuDevicePrimaryCtxRetain(&mut cuda.context, card.handle) }
+            .called("cuDevicePrimaryCtxRetain")?;
+        cuda.enter()?;
+        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: the context is current.
+        unsafe { sys::cuStreamCreate(&mut cuda.stream, flags) }.called("cuStreamCreate")?;
+        Ok(cuda)
+    }
+
+    /// Makes the context current on this thread.
+    fn enter(&self) -> Result<()> {
+        let mut current = ptr::null_mut();
+        // SAFETY: the context is retained for ever.
+        unsafe {
+            sys::cuCtxGetCurrent(&mut current).called("cuCtxGetCurrent")?;
+            if current != self.context {
+                sys::cuCtxSetCurrent(self.context).called("cuCtxSetCurrent")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The time from `start`, which is recorded, to the end of all work so far.
+    ///
+    /// # Safety
+    ///
+    /// Both events are live, and are this context's.
+    unsafe fn elapsed(&mut self, [start, end]: [sys::CUevent; 2]) -> Result<Duration> {
+        self.enter()?;
+        let mut millis = 0.0;
+        // SAFETY: the context is current, and the caller vouches for the events.
+        unsafe {
+            sys::cuEventRecord(end, self.stream).called("cuEventRecord")?;
+            sys::cuEventSynchronize(end).called("cuEventSynchronize")?;
+            (self.card.api.elapsed_time)(&mut millis, start, end).called("cuEventElapsedTime")?;
+        }
+        Ok(Duration::from_nanos((f64::from(millis) * 1e6) as u64))
+    }
+}
+
+impl Engine for Cuda {
+    fn allocate(&mut self, len: u64) -> Result<Memory> {
+        self.enter()?;
+        let (mut address, size) = (0, (len as usize).next_multiple_of(GRANULE));
+        // SAFETY: the context is current, and the bytes that are set are the allocation's own.
+        unsafe {
+            match sys::cuMemAlloc_v2(&mut address, size) {
+                CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes: len }),
+                other => other.called("cuMemAlloc"),
+            }?;
+            let zeroed = sys::cuMemsetD8Async(address, 0, size, self.stream);
+            zeroed.called("cuMemsetD8Async").inspect_err(|_| self.free(Memory(address), len))?;
+        }
+        Ok(Memory(address))
+    }
+
+    unsafe fn free(&mut self, memory: Memory, _: u64) {
+        // Waiting fails only once the context is lost or the driver is shutting down, and then
+        // there is nothing to free. The next operation reports a lost context.
+        if self.wait().is_ok() {
+            // SAFETY: the context is current, and no work is left that could use the memory.
+            let _ = unsafe { sys::cuMemFree_v2(memory.0) };
+        }
+    }
+
+    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()> {
+        self.enter()?;
+        let from = data.as_ptr().cast();
+        // SAFETY: the allocation has room, and `data` stays borrowed until the copy has finished.
+        unsafe { sys::cuMemcpyHtoDAsync_v2(memory.0, from, data.len(), self.stream) }
+            .called("cuMemcpyHtoDAsync")?;
+        self.wait()
+    }
+
+    unsafe fn read(
+        &mut self,
+        memory: Memory,
+        offset: u64,
+        out: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
+        self.enter()?;
+        let (to, from) = (out.as_mut_ptr().cast(), memory.0 + offset);
+        // SAFETY: the source is in bounds, and `out` stays borrowed until the copy has finished.
+        unsafe { sys::cuMemcpyDtoHAsync_v2(to, from, out.len(), self.stream) }
+            .called("cuMemcpyDtoHAsync")?;
+        self.wait()
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the stream is the current context's.
+        unsafe { sys::cuStreamSynchronize(self.stream) }.called("cuStreamSynchronize")
+    }
+
+    fn load(&mut self, kernel: &Compiled) -> Result<Program> {
+        self.enter()?;
+        self.functions.push(Function::load(kernel, self.card.target)?);
+        Ok(Program(self.functions.len() - 1))
+    }
+
+    unsafe fn dispatch(&mut self, program: Program, dispatch: Dispatch<'_>) -> Result<()> {
+        self.enter()?;
+        let function = &mut self.functions[program.0];
+        function.allow_shared(dispatch.shared_bytes)?;
+        let (plan, block) = (dispatch.kernel.plan(), dispatch.block);
+        for (binding, view) in (0..).zip(dispatch.bindings) {
+            let offset = plan.layout.address_offset(binding) as usize;
+            put(block, offset, view.memory.0 + view.offset);
+        }
+        let mut size = block.len();
+        let mut extra = [
+            LAUNCH_BUFFER,
+            block.as_mut_ptr().cast(),
+            LAUNCH_BUFFER_SIZE,
+            (&raw mut size).cast(),
+            LAUNCH_END,
+        ];
+        let ([x, y, z], [width, height, depth]) = (dispatch.blocks, plan.kernel.signature.block);
+        // SAFETY: the block is laid out as the entry's parameters are, and is copied before the
+        // call returns. The caller has validated the arguments and checked the limits.
+        let launched = unsafe {
+            sys::cuLaunchKernel(
+                function.handle,
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                dispatch.shared_bytes,
+                self.stream,
+                ptr::null_mut(),
+                extra.as_mut_ptr(),
+            )
+        };
+        launched.called("cuLaunchKernel")
+    }
+
+    fn start_timer(&mut self) -> Result<Timer> {
+        self.enter()?;
+        let mut events = [ptr::null_mut(); 2];
+        let flags = sys::CUevent_flags::CU_EVENT_DEFAULT as u32;
+        // SAFETY: the context is current, and the events and the stream are its own.
+        unsafe {
+            for event in &mut events {
+                sys::cuEventCreate(event, flags).called("cuEventCreate")?;
+            }
+            sys::cuEventRecord(events[0], self.stream).called("cuEventRecord")?;
+        }
+        Ok(Timer(events.map(|event| event.expose_provenance() as u64)))
+    }
+
+    unsafe fn stop_timer(&mut self, timer: Timer) -> Result<Duration> {
+        let events = timer.0.map(|event| ptr::with_exposed_provenance_mut(event as usize));
+        // SAFETY: `start_timer` made the events, and the caller gives them up.
+        unsafe {
+            let elapsed = self.elapsed(events);
+            for event in events {
+                sys::cuEventDestroy_v2(event).called("cuEventDestroy")?;
+            }
+            elapsed
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Buffers, and the memory behind them. Never knows whether queued work still uses one.
+
+use std::collections::HashMap;
+
+use ash::vk;
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+
+use super::Called;
+use super::physical::Physical;
+use crate::{Error, Result};
+
+/// Small buffers share blocks of these sizes, since a driver allows few allocations.
+const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
+const HOST_BLOCK_BYTES: u64 = 16 << 20;
+
+pub(super) struct Heap {
+    device: ash::Device,
+    allocator: Allocator,
+    allocations: HashMap<vk::Buffer, Allocation>,
+}
+
+fn allocation_error(error: AllocationError, bytes: u64) -> Error {
+    match error {
+        AllocationError::OutOfMemory => Error::OutOfMemory { bytes },
+        other => Error::Driver {
+            call: "vkAllocateMemory",
+            message: other.to_string(),
+        },
+    }
+}
+
+impl Heap {
+    pub fn new(physical: &Physical, device: &ash::Device) -> Result<Self> {
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: physical.loader.instance.clone(),
+            device: device.clone(),
+            physical_device: physical.handle,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
+        });
+        Ok(Self {
+            device: device.clone(),
+            allocator: allocator.map_err(|error| allocation_error(error, 0))?,
+            allocations: HashMap::new(),
+        })
+    }
+
+    /// A buffer in device-local memory.
+    pub fn local(&mut self, bytes: u64) -> Result<vk::Buffer> {
+        self.create(bytes, MemoryLocation::GpuOnly)
+    }
+
+    /// A buffer in coherent host memory, which [`Heap::mapped`] reaches.
+    pub fn staging(&mut self, bytes: u64) -> Result<vk::Buffer> {
+        self.create(bytes, MemoryLocation::GpuToCpu)
+    }
+
+    /// The first byte of a staging buffer.
+    pub fn mapped(&self, staging: vk::Buffer) -> *mut u8 {
+        let start = self.allocations[&staging].mapped_ptr();
+        start.expect("host memory stays mapped").as_ptr().cast()
+    }
+
+    fn create(&mut self, bytes: u64, location: MemoryLocation) -> Result<vk::Buffer> {
+        use vk::BufferUsageFlags as Usage;
+
+        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
+        // SAFETY: the size is not zero, and is within the device's limit.
+        let buffer = match unsafe { self.device.create_buffer(&info, None) } {
+            Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => Err(Error::OutOfMemory { bytes }),
+            other => other.called("vkCreateBuffer"),
+        }?;
+        if let Err(error) = self.back(buffer, bytes, location) {
+            // SAFETY: no command has seen the buffer.
+            unsafe { self.destroy(buffer) };
+            return Err(error);
+        }
+        Ok(buffer)
+    }
+
+    fn back(&mut self, buffer: vk::Buffer, bytes: u64, location: MemoryLocation) -> Result<()> {
+        let allocation = self.allocator.allocate(&AllocationCreateDesc {
+            name: "",
+            // SAFETY: the buffer is this device's.
+            requirements: unsafe { self.device.get_buffer_memory_requirements(buffer) },
+            location,
+            linear: true,
+            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+        });
+        let allocation = allocation.map_err(|error| allocation_error(error, bytes))?;
+        // SAFETY: the memory meets the buffer's requirements, and is not freed before it is.
+        let bound = unsafe {
+            (self.device).bind_buffer_memory(buffer, allocation.memory(), allocation.offset())
+        };
+        self.allocations.insert(buffer, allocation);
+        bound.called("vkBindBufferMemory")
+    }
+
+    /// Destroys a buffer and frees its memory.
+    ///
+    /// # Safety
+    ///
+    /// The buffer is this heap's, and no unfinished command uses it.
+    pub unsafe fn destroy(&mut self, buffer: vk::Buffer) {
+        // SAFETY: the caller's contract.
+        unsafe { self.device.destroy_buffer(buffer, None) };
+        if let Some(allocation) = self.allocations.remove(&buffer) {
+            let freed = self.allocator.free(allocation);
+            debug_assert!(freed.is_ok(), "the allocator knows its own allocation");
+        }
+    }
+}

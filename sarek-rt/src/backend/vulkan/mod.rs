@@ -1,0 +1,333 @@
+//! The Vulkan back end, through a loader that is found at run time.
+//!
+//! Never maps a user's buffer: those are device-local, and transfers go through staging memory.
+
+mod batch;
+mod instance;
+mod memory;
+mod physical;
+mod pipeline;
+
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::time::Duration;
+
+use ash::prelude::VkResult;
+use ash::vk::{self, Handle};
+use sarek_core::layout::{Binding, MAX_BLOCK_BYTES};
+use smallvec::SmallVec;
+
+use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
+use crate::launch::put;
+use crate::{Compiled, DeviceInfo, Error, Result};
+use batch::{CAPACITY, Load, Ring, Room, Stage};
+use memory::Heap;
+use physical::Physical;
+use pipeline::Shader;
+
+/// Buffers and bindings start and end at multiples of this, so that a shader may reach a narrow
+/// scalar through a wider word that holds it.
+const GRANULE: u64 = 16;
+
+/// Launches of this many threads together are worth starting at once.
+const EAGER_THREADS: u64 = 1 << 22;
+
+type Descriptors = SmallVec<[vk::DescriptorBufferInfo; 16]>;
+
+/// Names the call that a result came from.
+trait Called<T> {
+    fn called(self, call: &'static str) -> Result<T>;
+}
+
+impl<T> Called<T> for VkResult<T> {
+    fn called(self, call: &'static str) -> Result<T> {
+        self.map_err(|code| Error::Driver {
+            call,
+            message: format!("{code:?} ({code})"),
+        })
+    }
+}
+
+pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
+    let loader = instance::loader()?;
+    // SAFETY: the instance is live.
+    let handles = unsafe { loader.instance.enumerate_physical_devices() };
+    let handles = handles.called("vkEnumeratePhysicalDevices").map_err(|error| error.to_string())?;
+    let mut adapters = super::usable(handles.into_iter().map(|handle| {
+        let (physical, info) = physical::probe(loader, handle)?;
+        let open = Box::new(move |info| Ok(Box::new(Vulkan::new(physical, info)?) as _));
+        Ok(Adapter { info, open })
+    }))?;
+    adapters.sort_by_key(|adapter| adapter.info.kind);
+    Ok(adapters)
+}
+
+/// A [`Memory`] is a `VkBuffer`, and a [`Timer`] is a pool of two timestamp queries.
+struct Vulkan {
+    info: &'static DeviceInfo,
+    physical: Physical,
+    device: ash::Device,
+    ring: Ring,
+    shaders: Vec<Shader>,
+    /// Holds a block of arguments that is too large for push constants.
+    spill: vk::Buffer,
+    /// The threads launched since work was last started on their account, or awaited.
+    threads: u64,
+    /// The timers that are running. They hold launches back, so as not to count the gap between
+    /// two submissions.
+    timers: u32,
+}
+
+fn buffer(memory: Memory) -> vk::Buffer {
+    vk::Buffer::from_raw(memory.0)
+}
+
+impl Vulkan {
+    fn new(physical: Physical, info: &'static DeviceInfo) -> Result<Self> {
+        let device = physical.open(&info.features)?;
+        let mut heap = Heap::new(&physical, &device)?;
+        Ok(Self {
+            info,
+            physical,
+            spill: heap.local(MAX_BLOCK_BYTES.into())?,
+            ring: Ring::new(&device, physical.queue_family, heap)?,
+            device,
+            shaders: Vec::new(),
+            threads: 0,
+            timers: 0,
+        })
+    }
+
+    /// Makes room for one transfer through `staged` bytes of staging memory.
+    fn transfer(&mut self, staged: usize) -> Result<Room> {
+        let staged = (staged as u64).next_multiple_of(GRANULE);
+        let room = self.ring.reserve(Load { staged, ..Load::COMMAND })?;
+        self.ring.barrier(room, Stage::Transfer);
+        Ok(room)
+    }
+
+    fn staged(&self, room: Room) -> *mut u8 {
+        let start = self.ring.heap.mapped(room.staging);
+        start.wrapping_add(room.staging_offset as usize)
+    }
+
+    /// The aligned range that is bound for a view, and the view's offset in it.
+    fn bind(&self, view: Bytes) -> (vk::DescriptorBufferInfo, u32) {
+        // An empty view may lie at its buffer's very end, and no binding may be empty.
+        let (start, len) = if view.len == 0 { (0, 1) } else { (view.offset, view.len) };
+        let skipped = start % self.physical.binding_alignment.max(GRANULE);
+        let range = vk::DescriptorBufferInfo::default()
+            .buffer(buffer(view.memory))
+            .offset(start - skipped)
+            .range((skipped + len).next_multiple_of(GRANULE));
+        (range, skipped as u32)
+    }
+
+    /// The range of each binding. Writes the view offsets into the block.
+    fn descriptors(&self, dispatch: &mut Dispatch<'_>) -> Result<Descriptors> {
+        let plan = dispatch.kernel.plan();
+        let mut ranges = Descriptors::new();
+        for (number, view) in dispatch.bindings.iter().enumerate() {
+            let (range, skipped) = self.bind(*view);
+            if let Binding::Buffer { param, .. } = plan.layout.bindings()[number] {
+                Error::check_limit(range.range, self.info.limits.binding_bytes, || {
+                    let (param, kernel) = (&plan.kernel.signature.params[param].name, plan.name());
+                    let device = self.info;
+                    format!("bytes in argument `{param}` of kernel `{kernel}` on {device}")
+                })?;
+                put(dispatch.block, plan.view_offsets[number], skipped);
+            }
+            ranges.push(range);
+        }
+        if plan.layout.spills() {
+            let spill = vk::DescriptorBufferInfo::default().buffer(self.spill);
+            ranges.push(spill.range(vk::WHOLE_SIZE));
+        }
+        Ok(ranges)
+    }
+
+    /// Makes a descriptor set that lasts as long as the room's batch.
+    ///
+    /// # Safety
+    ///
+    /// The room was reserved for these descriptors, which are valid and are the layout's.
+    unsafe fn descriptor_set(
+        &self,
+        room: Room,
+        layout: vk::DescriptorSetLayout,
+        ranges: &[vk::DescriptorBufferInfo],
+    ) -> Result<vk::DescriptorSet> {
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(room.descriptors)
+            .set_layouts(std::slice::from_ref(&layout));
+        let mut set = vk::DescriptorSet::null();
+        // ash's wrapper would allocate a vector on every launch.
+        let allocate = self.device.fp_v1_0().allocate_descriptor_sets;
+        // SAFETY: the pool has room, and one set is asked for.
+        let allocated = unsafe { allocate(self.device.handle(), &info, &mut set) };
+        allocated.result().called("vkAllocateDescriptorSets")?;
+        // One write runs on through consecutive bindings of one type.
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+            .buffer_info(ranges);
+        // SAFETY: the set is new, and the caller vouches for the ranges.
+        unsafe { self.device.update_descriptor_sets(&[write], &[]) };
+        Ok(set)
+    }
+
+    /// Records the time at which all earlier commands have finished.
+    fn timestamp(&mut self, pool: vk::QueryPool, query: u32) -> Result<()> {
+        let commands = self.ring.reserve(Load::COMMAND)?.commands;
+        let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
+        // SAFETY: the command buffer is being recorded, and the pool is live and has this query.
+        unsafe {
+            self.device.cmd_reset_query_pool(commands, pool, query, 1);
+            self.device.cmd_write_timestamp(commands, stage, pool, query);
+        }
+        Ok(())
+    }
+}
+
+impl Engine for Vulkan {
+    fn allocate(&mut self, len: u64) -> Result<Memory> {
+        let buffer = self.ring.allocate(len.next_multiple_of(GRANULE))?;
+        // SAFETY: no command has seen the buffer, and none will.
+        let room = self.transfer(0).inspect_err(|_| unsafe { self.ring.discard(buffer, len) })?;
+        // SAFETY: the command buffer is being recorded, and the buffer is whole words long.
+        unsafe { self.device.cmd_fill_buffer(room.commands, buffer, 0, vk::WHOLE_SIZE, 0) };
+        Ok(Memory(buffer.as_raw()))
+    }
+
+    unsafe fn free(&mut self, memory: Memory, len: u64) {
+        // SAFETY: the caller gives up the handle.
+        unsafe { self.ring.discard(buffer(memory), len) };
+    }
+
+    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()> {
+        let offsets = (0..).step_by(CAPACITY.staged as usize);
+        for (chunk, dst_offset) in data.chunks(CAPACITY.staged as usize).zip(offsets) {
+            let room = self.transfer(chunk.len())?;
+            let (src_offset, size) = (room.staging_offset, chunk.len() as u64);
+            let copy = [vk::BufferCopy { src_offset, dst_offset, size }];
+            // SAFETY: this part of the staging buffer is reserved, and the destination has room.
+            unsafe {
+                ptr::copy_nonoverlapping(chunk.as_ptr(), self.staged(room), chunk.len());
+                self.device.cmd_copy_buffer(room.commands, room.staging, buffer(memory), &copy);
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn read(
+        &mut self,
+        memory: Memory,
+        offset: u64,
+        out: &mut [MaybeUninit<u8>],
+    ) -> Result<()> {
+        let offsets = (offset..).step_by(CAPACITY.staged as usize);
+        for (chunk, src_offset) in out.chunks_mut(CAPACITY.staged as usize).zip(offsets) {
+            let room = self.transfer(chunk.len())?;
+            let (dst_offset, size) = (room.staging_offset, chunk.len() as u64);
+            let copy = [vk::BufferCopy { src_offset, dst_offset, size }];
+            // SAFETY: this part of the staging buffer is reserved, and the source is in bounds.
+            unsafe { self.device.cmd_copy_buffer(room.commands, buffer(memory), room.staging, &copy) };
+            self.ring.barrier(room, Stage::Host);
+            self.wait()?;
+            let to = chunk.as_mut_ptr().cast();
+            // SAFETY: the copy has finished, and nothing has been recorded since.
+            unsafe { ptr::copy_nonoverlapping(self.staged(room), to, chunk.len()) };
+        }
+        Ok(())
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        self.threads = 0;
+        self.ring.wait()?;
+        instance::check_validation()
+    }
+
+    fn load(&mut self, kernel: &Compiled) -> Result<Program> {
+        let spirv = pipeline::fit(kernel, self.info, &self.physical.float_controls)?;
+        self.shaders.push(Shader::new(&self.device, kernel, &spirv)?);
+        Ok(Program(self.shaders.len() - 1))
+    }
+
+    unsafe fn dispatch(&mut self, program: Program, mut dispatch: Dispatch<'_>) -> Result<()> {
+        let plan = dispatch.kernel.plan();
+        let ranges = self.descriptors(&mut dispatch)?;
+        let block = &dispatch.block[..plan.layout.size() as usize];
+        let shader = &mut self.shaders[program.0];
+        let (layout, set_layout) = (shader.layout, shader.set_layout);
+        let pipeline = shader.pipeline(&self.device, dispatch.shared_lens);
+        let pipeline = pipeline.map_err(|error| Error::build(plan.name(), error))?;
+
+        if plan.layout.spills() {
+            let commands = self.transfer(0)?.commands;
+            // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
+            unsafe { self.device.cmd_update_buffer(commands, self.spill, 0, block) };
+        }
+        let descriptors = ranges.len() as u32;
+        let room = self.ring.reserve(Load { descriptors, ..Load::COMMAND })?;
+        // SAFETY: each range is aligned, within the limit, and inside a live buffer.
+        let set = unsafe { self.descriptor_set(room, set_layout, &ranges)? };
+        self.ring.barrier(room, Stage::Compute);
+        let (device, commands) = (&self.device, room.commands);
+        let (compute, [x, y, z]) = (vk::PipelineBindPoint::COMPUTE, dispatch.blocks);
+        // SAFETY: the set and the block are those of the pipeline's layout, and the caller has
+        // checked the grid.
+        unsafe {
+            device.cmd_bind_pipeline(commands, compute, pipeline);
+            device.cmd_bind_descriptor_sets(commands, compute, layout, 0, &[set], &[]);
+            if !block.is_empty() && !plan.layout.spills() {
+                device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::COMPUTE, 0, block);
+            }
+            device.cmd_dispatch(commands, x, y, z);
+        }
+
+        let blocks = dispatch.blocks.into_iter().map(u64::from);
+        let threads = blocks.fold(plan.kernel.signature.block_size(), u64::saturating_mul);
+        self.threads = self.threads.saturating_add(threads);
+        if self.threads >= EAGER_THREADS && self.timers == 0 {
+            self.threads = 0;
+            self.ring.submit()?;
+        }
+        Ok(())
+    }
+
+    fn start_timer(&mut self) -> Result<Timer> {
+        if self.physical.timestamp_bits == 0 {
+            return Err(Error::Driver {
+                call: "starting a timer",
+                message: format!("the compute queue of {} has no timestamps", self.info),
+            });
+        }
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::TIMESTAMP)
+            .query_count(2);
+        // SAFETY: the description is complete.
+        let pool = unsafe { self.device.create_query_pool(&info, None) };
+        let pool = pool.called("vkCreateQueryPool")?;
+        self.timestamp(pool, 0)?;
+        self.timers += 1;
+        Ok(Timer([pool.as_raw(), 0]))
+    }
+
+    unsafe fn stop_timer(&mut self, Timer([pool, _]): Timer) -> Result<Duration> {
+        let (pool, mut stamps) = (vk::QueryPool::from_raw(pool), [0u64; 2]);
+        self.timers -= 1;
+        self.timestamp(pool, 1)?;
+        self.ring.wait()?;
+        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+        // SAFETY: both queries are written, and every command that names the pool has finished.
+        unsafe {
+            let read = self.device.get_query_pool_results(pool, 0, &mut stamps, flags);
+            self.device.destroy_query_pool(pool, None);
+            read.called("vkGetQueryPoolResults")?;
+        }
+        let valid = u64::MAX >> (64 - self.physical.timestamp_bits);
+        let ticks = stamps[1].wrapping_sub(stamps[0]) & valid;
+        let nanos = ticks as f64 * f64::from(self.physical.timestamp_nanos);
+        Ok(Duration::from_nanos(nanos as u64))
+    }
+}

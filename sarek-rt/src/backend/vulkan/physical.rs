@@ -1,0 +1,302 @@
+//! Asks a physical device what it has, and opens it with each of those features enabled.
+//!
+//! Never decides anything by a device's name.
+
+use std::ffi::{CStr, FromBytesUntilNulError};
+
+use ash::{ext, khr, vk};
+use sarek_core::vulkan::{self as shader, FloatControls, Requirement};
+
+use super::Called;
+use super::instance::{Loader, lists};
+use crate::{
+    Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features, FloatModes,
+    Limits, MatrixConfig, MatrixScalar, Result, SubgroupSize,
+};
+
+/// The subgroup size of most GPUs, for a driver that does not say.
+const ASSUMED_SUBGROUP: u32 = 32;
+
+/// What the engine needs to know of a device, beyond its [`DeviceInfo`].
+#[derive(Clone, Copy)]
+pub(super) struct Physical {
+    pub loader: &'static Loader,
+    pub handle: vk::PhysicalDevice,
+    pub queue_family: u32,
+    pub float_controls: FloatControls,
+    pub binding_alignment: u64,
+    pub timestamp_bits: u32,
+    pub timestamp_nanos: f32,
+    is_portability_subset: bool,
+}
+
+fn on(flag: vk::Bool32) -> bool {
+    flag != vk::FALSE
+}
+
+fn text(text: Result<&CStr, FromBytesUntilNulError>) -> String {
+    text.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Describes a device, or says why Sarek cannot use it.
+pub(super) fn probe(
+    loader: &'static Loader,
+    handle: vk::PhysicalDevice,
+) -> Result<(Physical, DeviceInfo)> {
+    let instance = &loader.instance;
+    // SAFETY: the handle is this instance's, and these queries are in Vulkan 1.0.
+    let (core, families, memory, extensions) = unsafe {
+        (
+            instance.get_physical_device_properties(handle),
+            instance.get_physical_device_queue_family_properties(handle),
+            instance.get_physical_device_memory_properties(handle),
+            instance.enumerate_device_extension_properties(handle),
+        )
+    };
+    let extensions = extensions.called("vkEnumerateDeviceExtensionProperties")?;
+    let name = text(core.device_name_as_c_str());
+    let version = core.api_version;
+    let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
+    if (major, minor) < (1, 2) {
+        return Err(Error::NoDevice(format!("{name} has Vulkan {major}.{minor}, and 1.2 is needed")));
+    }
+    let (queue_family, family) = (0..)
+        .zip(&families)
+        .find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+        .ok_or_else(|| Error::NoDevice(format!("{name} has no compute queue")))?;
+
+    let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
+    let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+    // SAFETY: the device has Vulkan 1.2, and so knows every structure in the chain.
+    unsafe { instance.get_physical_device_properties2(handle, &mut all) };
+
+    let physical = Physical {
+        loader,
+        handle,
+        queue_family,
+        float_controls: float_controls(&v12),
+        binding_alignment: core.limits.min_storage_buffer_offset_alignment,
+        timestamp_bits: family.timestamp_valid_bits,
+        timestamp_nanos: core.limits.timestamp_period,
+        is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
+    };
+    let heaps = memory.memory_heaps_as_slice().iter();
+    let heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+    let probed = v11.subgroup_size != 0;
+    let info = DeviceInfo {
+        name,
+        backend: Backend::Vulkan,
+        kind: match core.device_type {
+            vk::PhysicalDeviceType::DISCRETE_GPU => DeviceKind::DiscreteGpu,
+            vk::PhysicalDeviceType::INTEGRATED_GPU => DeviceKind::IntegratedGpu,
+            vk::PhysicalDeviceType::CPU => DeviceKind::Software,
+            _ => DeviceKind::OtherGpu,
+        },
+        api_version: Some((major, minor)),
+        driver: Driver {
+            id: Some(v12.driver_id.as_raw()),
+            name: text(v12.driver_name_as_c_str()),
+            version: text(v12.driver_info_as_c_str()),
+        },
+        memory: Some(heaps.map(|heap| heap.size).sum()),
+        limits: limits(&core.limits, v11.max_memory_allocation_size),
+        subgroup_size: SubgroupSize {
+            threads: if probed { v11.subgroup_size } else { ASSUMED_SUBGROUP },
+            probed,
+        },
+        features: physical.features(&extensions),
+        f32_modes: float_modes(physical.float_controls.f32),
+        f64_modes: float_modes(physical.float_controls.f64),
+        cooperative_matrices: physical.cooperative_matrices(&extensions),
+    };
+    Ok((physical, info))
+}
+
+fn limits(limits: &vk::PhysicalDeviceLimits, allocation_bytes: u64) -> Limits {
+    let shared_bytes = limits.max_compute_shared_memory_size.into();
+    let whole_granules = |bytes: u64| bytes - bytes % super::GRANULE;
+    Limits {
+        block_threads: limits.max_compute_work_group_invocations,
+        block: limits.max_compute_work_group_size,
+        dispatch: limits.max_compute_work_group_count,
+        shared_bytes,
+        fixed_shared_bytes: shared_bytes,
+        buffer_bytes: whole_granules(allocation_bytes),
+        binding_bytes: whole_granules(limits.max_storage_buffer_range.into()),
+        bindings: (limits.max_per_stage_descriptor_storage_buffers)
+            .min(limits.max_descriptor_set_storage_buffers)
+            .min(limits.max_per_stage_resources),
+    }
+}
+
+fn float_controls(v12: &vk::PhysicalDeviceVulkan12Properties<'_>) -> FloatControls {
+    let tied = vk::ShaderFloatControlsIndependence::NONE;
+    FloatControls {
+        f32: shader::FloatModes {
+            signed_zero_inf_nan_preserve: on(v12.shader_signed_zero_inf_nan_preserve_float32),
+            rounding_mode_rte: on(v12.shader_rounding_mode_rte_float32),
+            denorm_preserve: on(v12.shader_denorm_preserve_float32),
+        },
+        f64: shader::FloatModes {
+            signed_zero_inf_nan_preserve: on(v12.shader_signed_zero_inf_nan_preserve_float64),
+            rounding_mode_rte: on(v12.shader_rounding_mode_rte_float64),
+            denorm_preserve: on(v12.shader_denorm_preserve_float64),
+        },
+        rounding_independent: v12.rounding_mode_independence != tied,
+        denorm_independent: v12.denorm_behavior_independence != tied,
+    }
+}
+
+fn float_modes(modes: shader::FloatModes) -> FloatModes {
+    FloatModes {
+        signed_zero_inf_nan: modes.signed_zero_inf_nan_preserve,
+        round_to_even: modes.rounding_mode_rte,
+        subnormals: modes.denorm_preserve,
+    }
+}
+
+/// Whether a device that was opened with `features` meets a shader's requirement.
+pub(super) fn meets(features: &Features, requirement: Requirement) -> bool {
+    match requirement {
+        Requirement::Float64 => features.f64,
+        Requirement::Int64 => features.int64,
+        Requirement::Int16 => features.int16,
+        Requirement::Int8 => features.int8,
+        Requirement::Storage16 => features.storage16,
+        Requirement::Storage8 => features.storage8,
+        Requirement::BufferInt64Atomics => features.buffer_atomics64,
+        Requirement::SharedInt64Atomics => features.shared_atomics64,
+        Requirement::BufferFloat32AtomicAdd => features.float_atomics,
+    }
+}
+
+impl Physical {
+    /// Fills `features`, whose chain may name only extensions that the device lists.
+    fn query(&self, mut features: vk::PhysicalDeviceFeatures2<'_>) -> vk::PhysicalDeviceFeatures {
+        let instance = &self.loader.instance;
+        // SAFETY: the handle is this instance's, and the device knows every structure in the chain.
+        unsafe { instance.get_physical_device_features2(self.handle, &mut features) };
+        features.features
+    }
+
+    fn features(&self, extensions: &[vk::ExtensionProperties]) -> Features {
+        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut float = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+        let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        if lists(extensions, ext::shader_atomic_float::NAME) {
+            all = all.push_next(&mut float);
+        }
+        let core = self.query(all);
+        Features {
+            f64: on(core.shader_float64),
+            f16: on(v12.shader_float16),
+            int64: on(core.shader_int64),
+            int16: on(core.shader_int16),
+            int8: on(v12.shader_int8),
+            storage16: on(v11.storage_buffer16_bit_access),
+            storage8: on(v12.storage_buffer8_bit_access),
+            buffer_atomics64: on(v12.shader_buffer_int64_atomics),
+            shared_atomics64: on(v12.shader_shared_int64_atomics),
+            float_atomics: on(float.shader_buffer_float32_atomic_add),
+            memory_model: on(v12.vulkan_memory_model) && on(v12.vulkan_memory_model_device_scope),
+        }
+    }
+
+    /// Asks for the extension, then the feature, then the configurations: a driver may list
+    /// configurations for a device that has none.
+    fn cooperative_matrices(&self, extensions: &[vk::ExtensionProperties]) -> CooperativeMatrices {
+        const CALL: &CStr = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
+        let mut feature = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
+        if lists(extensions, khr::cooperative_matrix::NAME) {
+            self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut feature));
+        }
+        if !on(feature.cooperative_matrix) {
+            return CooperativeMatrices::Known(Vec::new());
+        }
+        let Loader { entry, instance } = self.loader;
+        // SAFETY: the instance is live. ash panics in place of a function that is absent.
+        if unsafe { entry.get_instance_proc_addr(instance.handle(), CALL.as_ptr()) }.is_none() {
+            return CooperativeMatrices::Unknown(format!("the loader has no {CALL:?}"));
+        }
+        let extension = khr::cooperative_matrix::Instance::new(entry, instance);
+        // SAFETY: the device has the extension.
+        match unsafe { extension.get_physical_device_cooperative_matrix_properties(self.handle) } {
+            Ok(all) => CooperativeMatrices::Known(all.iter().filter_map(matrix_config).collect()),
+            Err(error) => CooperativeMatrices::Unknown(format!("{CALL:?} failed: {error}")),
+        }
+    }
+
+    /// Makes the logical device, with one queue.
+    pub fn open(&self, features: &Features) -> Result<ash::Device> {
+        let core = vk::PhysicalDeviceFeatures::default()
+            .shader_float64(features.f64)
+            .shader_int64(features.int64)
+            .shader_int16(features.int16);
+        let mut v11 = vk::PhysicalDeviceVulkan11Features::default()
+            .storage_buffer16_bit_access(features.storage16);
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
+            .shader_float16(features.f16)
+            .shader_int8(features.int8)
+            .storage_buffer8_bit_access(features.storage8)
+            .shader_buffer_int64_atomics(features.buffer_atomics64)
+            .shader_shared_int64_atomics(features.shared_atomics64)
+            .vulkan_memory_model(features.memory_model)
+            .vulkan_memory_model_device_scope(features.memory_model);
+        let mut float = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
+            .shader_buffer_float32_atomic_add(true);
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(self.queue_family)
+            .queue_priorities(&[1.0])];
+        let mut info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_features(&core)
+            .push_next(&mut v11)
+            .push_next(&mut v12);
+        let mut extensions = Vec::new();
+        if features.float_atomics {
+            extensions.push(ext::shader_atomic_float::NAME.as_ptr());
+            info = info.push_next(&mut float);
+        }
+        if self.is_portability_subset {
+            extensions.push(khr::portability_subset::NAME.as_ptr());
+        }
+        let info = info.enabled_extension_names(&extensions);
+        // SAFETY: the device reported each of these features and extensions.
+        unsafe { self.loader.instance.create_device(self.handle, &info, None) }
+            .called("vkCreateDevice")
+    }
+}
+
+/// The configuration, if it is a subgroup's, wraps on overflow, and has only types that Sarek knows.
+fn matrix_config(config: &vk::CooperativeMatrixPropertiesKHR<'_>) -> Option<MatrixConfig> {
+    use vk::ComponentTypeKHR as Component;
+
+    let scalar = |ty| {
+        Some(match ty {
+            Component::FLOAT16 => MatrixScalar::F16,
+            Component::FLOAT32 => MatrixScalar::F32,
+            Component::FLOAT64 => MatrixScalar::F64,
+            Component::SINT8 => MatrixScalar::I8,
+            Component::SINT16 => MatrixScalar::I16,
+            Component::SINT32 => MatrixScalar::I32,
+            Component::SINT64 => MatrixScalar::I64,
+            Component::UINT8 => MatrixScalar::U8,
+            Component::UINT16 => MatrixScalar::U16,
+            Component::UINT32 => MatrixScalar::U32,
+            Component::UINT64 => MatrixScalar::U64,
+            _ => return None,
+        })
+    };
+    let is_plain = config.scope == vk::ScopeKHR::SUBGROUP && !on(config.saturating_accumulation);
+    is_plain.then_some(MatrixConfig {
+        m: config.m_size,
+        n: config.n_size,
+        k: config.k_size,
+        a: scalar(config.a_type)?,
+        b: scalar(config.b_type)?,
+        c: scalar(config.c_type)?,
+        result: scalar(config.result_type)?,
+    })
+}

@@ -1,0 +1,106 @@
+//! A kernel's shader, fitted to one device, and its pipelines.
+//!
+//! Never hands a driver a shader that needs a feature that is not enabled.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use ash::vk;
+use sarek_core::compile;
+use sarek_core::vulkan::{self as shader, FloatControls, Options, Requirement};
+
+use super::Called;
+use super::physical::meets;
+use crate::{Compiled, DeviceInfo, Error, Result};
+
+pub(super) struct Shader {
+    module: vk::ShaderModule,
+    pub set_layout: vk::DescriptorSetLayout,
+    pub layout: vk::PipelineLayout,
+    /// By the lengths of the launch-sized shared arrays.
+    pipelines: HashMap<Box<[u32]>, vk::Pipeline>,
+}
+
+/// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
+pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, floats: &FloatControls) -> Result<Vec<u32>> {
+    let plan = kernel.plan();
+    let missing = |spirv: &[u32]| {
+        let mut needed = shader::requirements(spirv);
+        needed.retain(|requirement| !meets(&info.features, *requirement));
+        needed
+    };
+    let mut spirv = Cow::Borrowed(kernel.spirv());
+    if missing(&spirv).contains(&Requirement::BufferFloat32AtomicAdd) {
+        let float_atomics = false;
+        let rebuilt = compile::vulkan(&plan.kernel, Options { float_atomics });
+        spirv = rebuilt.map_err(|error| Error::build(plan.name(), error))?.spirv.into();
+    }
+    let missing = missing(&spirv);
+    if !missing.is_empty() {
+        return Err(Error::Unsupported {
+            kernel: plan.name().to_owned(),
+            device: info.to_string(),
+            missing: missing.iter().map(Requirement::to_string).collect(),
+        });
+    }
+    Ok(shader::adapt(&spirv, floats))
+}
+
+impl Shader {
+    /// `spirv` is what [`fit`] gave for this kernel and device.
+    pub fn new(device: &ash::Device, kernel: &Compiled, spirv: &[u32]) -> Result<Self> {
+        let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
+        let binding = |number| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(number)
+                .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+                .descriptor_count(1)
+                .stage_flags(stage)
+        };
+        let bindings: Vec<_> = (0..args.bindings().len() as u32).map(binding).collect();
+        let pushed = vk::PushConstantRange::default().stage_flags(stage).size(args.size());
+        let pushed = (args.size() > 0 && !args.spills()).then_some(pushed);
+        // SAFETY: the module is valid for the device's features, and the bindings and push
+        // constants are within its limits.
+        unsafe {
+            let module = vk::ShaderModuleCreateInfo::default().code(spirv);
+            let module = device.create_shader_module(&module, None);
+            let module = module.map_err(|error| Error::build(kernel.plan().name(), error))?;
+            let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layout = device.create_descriptor_set_layout(&set_layout, None);
+            let set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
+            let layout = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(std::slice::from_ref(&set_layout))
+                .push_constant_ranges(pushed.as_slice());
+            let layout = device.create_pipeline_layout(&layout, None);
+            Ok(Self {
+                module,
+                set_layout,
+                layout: layout.called("vkCreatePipelineLayout")?,
+                pipelines: HashMap::new(),
+            })
+        }
+    }
+
+    /// The pipeline for these lengths of the launch-sized shared arrays.
+    pub fn pipeline(&mut self, device: &ash::Device, lens: &[u32]) -> ash::prelude::VkResult<vk::Pipeline> {
+        if let Some(pipeline) = self.pipelines.get(lens) {
+            return Ok(*pipeline);
+        }
+        let data: Vec<_> = lens.iter().flat_map(|len| len.max(&1).to_ne_bytes()).collect();
+        let entry = |id| vk::SpecializationMapEntry::default().constant_id(id).offset(4 * id).size(4);
+        let entries: Vec<_> = (0..lens.len() as u32).map(entry).collect();
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(self.module)
+            .name(c"main")
+            .specialization_info(&constants);
+        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)];
+        // SAFETY: the layout covers the module, and the launch has checked its shared memory.
+        let made = unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
+        let pipeline = made.map_err(|(_, error)| error)?[0];
+        self.pipelines.insert(lens.into(), pipeline);
+        Ok(pipeline)
+    }
+}
