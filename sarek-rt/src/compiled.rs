@@ -7,10 +7,11 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
-use sarek_core::text;
+use sarek_core::verify::Verified;
+use sarek_core::{compile, ptx, text, vulkan};
 
 use crate::plan::Plan;
-use crate::{Args, Device, Grid, Result, cpu, launch};
+use crate::{Args, Device, Error, Grid, Result, cpu, launch};
 
 /// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
 #[doc(hidden)]
@@ -23,22 +24,14 @@ pub struct Embedded {
     pub cpu: Option<cpu::Entry>,
 }
 
-/// How the CPU device runs a kernel.
-#[derive(Clone, Copy)]
-pub(crate) enum CpuCode {
-    /// As code that rustc compiled.
-    Native(cpu::Entry),
-    /// On the interpreter.
-    Interpreted,
-}
-
 /// A kernel, compiled for every back end. A `#[kernel]`'s `compiled()` gives it.
 pub struct Compiled {
     ir: Cow<'static, str>,
     ptx: Cow<'static, str>,
     glsl: Cow<'static, str>,
     spirv: Cow<'static, [u32]>,
-    pub(crate) cpu: CpuCode,
+    /// Without it, the CPU device uses the interpreter.
+    pub(crate) cpu: Option<cpu::Entry>,
     plan: OnceCell<Arc<Plan>>,
 }
 
@@ -50,12 +43,31 @@ impl Compiled {
             ptx: Cow::Borrowed(embedded.ptx),
             glsl: Cow::Borrowed(embedded.glsl),
             spirv: Cow::Borrowed(embedded.spirv),
-            cpu: match embedded.cpu {
-                Some(entry) => CpuCode::Native(entry),
-                None => CpuCode::Interpreted,
-            },
+            cpu: embedded.cpu,
             plan: OnceCell::new(),
         }
+    }
+
+    /// Compiles source IR for the GPU back ends, at run time. The CPU device runs the result on
+    /// the interpreter, which is slow.
+    ///
+    /// # Safety
+    ///
+    /// The verifier checks the IR's form, and not what it does. In every launch, the kernel must
+    /// keep each access in bounds, each division defined and each barrier uniform, as those from
+    /// `#[kernel]` do.
+    pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
+        let ir = text::print(&kernel);
+        let shader = compile::vulkan(&kernel, vulkan::Options::default())
+            .map_err(|error| Error::build(&kernel.signature.name, error))?;
+        Ok(Self {
+            ptx: compile::ptx(&kernel, ptx::Target::oldest(&kernel)).into(),
+            glsl: shader.glsl.into(),
+            spirv: shader.spirv.into(),
+            cpu: None,
+            plan: Arc::new(Plan::new(kernel, text::id(&ir))).into(),
+            ir: ir.into(),
+        })
     }
 
     /// The IR from which every target was compiled, as text.

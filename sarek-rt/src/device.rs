@@ -11,7 +11,7 @@ use once_cell::sync::OnceCell;
 
 use crate::backend::Adapter;
 use crate::queue::Queue;
-use crate::{Backend, Buffer, DeviceInfo, Element, Result, SoaBuffer};
+use crate::{Backend, Buffer, DeviceInfo, Element, Quirks, Result, SoaBuffer};
 
 /// A GPU, or the host's cores.
 ///
@@ -24,12 +24,16 @@ pub struct Device(pub(crate) &'static Shared);
 pub(crate) struct Shared {
     adapter: Adapter,
     queue: OnceCell<Mutex<Queue>>,
+    pub quirks: OnceCell<Quirks>,
 }
 
 impl Shared {
     pub fn new(adapter: Adapter) -> Self {
-        let queue = OnceCell::new();
-        Self { adapter, queue }
+        Self {
+            adapter,
+            queue: OnceCell::new(),
+            quirks: OnceCell::new(),
+        }
     }
 }
 
@@ -91,7 +95,7 @@ impl Device {
 
     /// Takes the device's lock, opening it first if need be. A failure to open is not remembered.
     pub(crate) fn queue(&self) -> Result<MutexGuard<'static, Queue>> {
-        let Shared { adapter, queue } = self.0;
+        let Shared { adapter, queue, .. } = self.0;
         let open = || Queue::new((adapter.open)(&adapter.info)?).map(Mutex::new);
         let queue = queue.get_or_try_init(open)?;
         // No user code runs under the lock, and buffers must be able to drop during a panic.

@@ -51,6 +51,7 @@ pub(crate) fn launch(
         }
         let dispatch = Dispatch {
             kernel,
+            args,
             block: &mut block,
             bindings: &bindings,
             blocks: part.blocks,

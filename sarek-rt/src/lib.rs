@@ -25,6 +25,7 @@ mod info;
 mod launch;
 mod plan;
 mod queue;
+mod quirks;
 mod report;
 mod soa;
 mod validate;
@@ -40,6 +41,7 @@ pub use info::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Features, FloatModes, Limits,
     MatrixConfig, MatrixScalar, SubgroupSize,
 };
+pub use quirks::Quirks;
 pub use soa::SoaBuffer;
 pub use validate::{ArgProblem, ArgProblemKind};
 

@@ -13,7 +13,7 @@ mod vulkan;
 use std::mem::MaybeUninit;
 use std::time::Duration;
 
-use crate::{Backend, Compiled, DeviceInfo, Result};
+use crate::{Args, Backend, Compiled, DeviceInfo, Result};
 
 /// A device that a back end has found, and not opened yet.
 pub(crate) struct Adapter {
@@ -43,7 +43,8 @@ pub(crate) fn adapters(backend: Backend) -> Result<Vec<Adapter>, String> {
 /// The devices that Sarek can use, or why it can use none of those that a driver lists.
 fn usable(listed: impl Iterator<Item = Result<Adapter>>) -> Result<Vec<Adapter>, String> {
     let mut reasons = Vec::new();
-    let usable = listed.filter_map(|each| each.map_err(|error| reasons.push(error.to_string())).ok());
+    let usable =
+        listed.filter_map(|each| each.map_err(|error| reasons.push(error.to_string())).ok());
     let usable: Vec<_> = usable.collect();
     match (&usable[..], &reasons[..]) {
         ([], []) => Err("the driver lists none".into()),
@@ -75,6 +76,7 @@ pub(crate) struct Bytes {
 /// One launch, or one part of a split one.
 pub(crate) struct Dispatch<'a> {
     pub kernel: &'a Compiled,
+    pub args: &'a Args,
     /// The block of arguments. Its view offsets, and the room for addresses after it, are the
     /// engine's to fill.
     pub block: &'a mut [u8],

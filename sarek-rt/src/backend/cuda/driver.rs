@@ -64,14 +64,17 @@ pub(super) fn api() -> Result<&'static Api, String> {
     static API: OnceCell<Api> = OnceCell::new();
     API.get_or_try_init(|| {
         // SAFETY: the system's driver is trusted.
-        let mut libraries = LIBRARIES.iter().filter_map(|name| unsafe { Library::new(*name) }.ok());
+        let mut libraries = LIBRARIES
+            .iter()
+            .filter_map(|name| unsafe { Library::new(*name) }.ok());
         let library = libraries.next().ok_or_else(|| {
             let names = LIBRARIES.join(" or ");
             format!("{names} did not load; CUDA needs NVIDIA's driver, though not its toolkit")
         })?;
         // SAFETY: this is the function's signature in every CUDA version, and the library stays.
         let elapsed_time = unsafe { library.get::<ElapsedTime>("cuEventElapsedTime") };
-        let elapsed_time = *elapsed_time.map_err(|error| format!("the driver is unusable: {error}"))?;
+        let elapsed_time =
+            *elapsed_time.map_err(|error| format!("the driver is unusable: {error}"))?;
         let mut version = 0;
         // SAFETY: the library loads, and neither call has a precondition.
         let started = unsafe { sys::cuInit(0).called("cuInit") }.and_then(|()| {
@@ -81,7 +84,9 @@ pub(super) fn api() -> Result<&'static Api, String> {
         started.map_err(|error| error.to_string())?;
         if version < OLDEST_DRIVER {
             let version = dotted(version);
-            return Err(format!("the driver is for CUDA {version}, and 11.0 is needed"));
+            return Err(format!(
+                "the driver is for CUDA {version}, and 11.0 is needed"
+            ));
         }
         Ok(Api {
             _library: library,
@@ -109,15 +114,20 @@ impl Api {
         // SAFETY: the driver has started, and the name keeps a last zero byte.
         unsafe {
             sys::cuDeviceGet(&mut handle, ordinal).called("cuDeviceGet")?;
-            sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle).called("cuDeviceGetName")?;
+            sys::cuDeviceGetName(name.as_mut_ptr().cast(), 255, handle)
+                .called("cuDeviceGetName")?;
             sys::cuDeviceTotalMem_v2(&mut memory, handle).called("cuDeviceTotalMem")?;
         }
-        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
+        let name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy();
         let get = |which| attribute(handle, which);
         let major = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let target = Target::for_device(major, minor).ok_or_else(|| {
-            Error::NoDevice(format!("{name} has compute capability {major}.{minor}, and 5.0 is needed"))
+            Error::NoDevice(format!(
+                "{name} has compute capability {major}.{minor}, and 5.0 is needed"
+            ))
         })?;
         let info = DeviceInfo {
             name: name.into_owned(),
@@ -148,14 +158,22 @@ impl Api {
             cooperative_matrices: CooperativeMatrices::Known(matrices(target)),
         };
         let api = self;
-        Ok((Card { api, handle, target }, info))
+        Ok((
+            Card {
+                api,
+                handle,
+                target,
+            },
+            info,
+        ))
     }
 }
 
 fn attribute(device: sys::CUdevice, which: Attribute) -> Result<u32> {
     let mut value = 0;
     // SAFETY: the driver has started, and gave this handle.
-    unsafe { sys::cuDeviceGetAttribute(&mut value, which, device) }.called("cuDeviceGetAttribute")?;
+    unsafe { sys::cuDeviceGetAttribute(&mut value, which, device) }
+        .called("cuDeviceGetAttribute")?;
     Ok(value as u32)
 }
 
@@ -188,11 +206,25 @@ fn limits(device: sys::CUdevice) -> Result<Limits> {
 fn matrices(target: Target) -> Vec<MatrixConfig> {
     use MatrixScalar::{Bf16, F16, F32, I8, I32, U8};
 
-    let types = [(70, F16, F16), (70, F16, F32), (72, I8, I32), (72, U8, I32), (80, Bf16, F32)];
+    let types = [
+        (70, F16, F16),
+        (70, F16, F32),
+        (72, I8, I32),
+        (72, U8, I32),
+        (80, Bf16, F32),
+    ];
     let types = types.into_iter().filter(|(since, ..)| *since <= target.sm);
     let shapes = |(_, a, c)| {
         let (k, b, result) = (16, a, c);
-        [(16, 16), (32, 8), (8, 32)].map(|(m, n)| MatrixConfig { m, n, k, a, b, c, result })
+        [(16, 16), (32, 8), (8, 32)].map(|(m, n)| MatrixConfig {
+            m,
+            n,
+            k,
+            a,
+            b,
+            c,
+            result,
+        })
     };
     types.flat_map(shapes).collect()
 }

@@ -28,14 +28,19 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
         JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
     ];
     // An option that is a number is passed in place of the pointer.
-    let mut values: [*mut c_void; 2] =
-        [log.as_mut_ptr().cast(), ptr::without_provenance_mut(LOG_BYTES - 1)];
+    let mut values: [*mut c_void; 2] = [
+        log.as_mut_ptr().cast(),
+        ptr::without_provenance_mut(LOG_BYTES - 1),
+    ];
     let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
     // SAFETY: the text ends in a zero byte, both arrays have two entries, and the log has room.
-    let loaded = unsafe { sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options, values) };
+    let loaded =
+        unsafe { sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options, values) };
     loaded.called("cuModuleLoadDataEx").map_err(|error| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
-        format!("{error}\n{}", log.to_string_lossy()).trim_end().to_owned()
+        format!("{error}\n{}", log.to_string_lossy())
+            .trim_end()
+            .to_owned()
     })?;
     Ok(module)
 }

@@ -110,7 +110,9 @@ impl Engine for Cuda {
                 other => other.called("cuMemAlloc"),
             }?;
             let zeroed = sys::cuMemsetD8Async(address, 0, size, self.stream);
-            zeroed.called("cuMemsetD8Async").inspect_err(|_| self.free(Memory(address), len))?;
+            zeroed
+                .called("cuMemsetD8Async")
+                .inspect_err(|_| self.free(Memory(address), len))?;
         }
         Ok(Memory(address))
     }
@@ -155,7 +157,8 @@ impl Engine for Cuda {
 
     fn load(&mut self, kernel: &Compiled) -> Result<Program> {
         self.enter()?;
-        self.functions.push(Function::load(kernel, self.card.target)?);
+        self.functions
+            .push(Function::load(kernel, self.card.target)?);
         Ok(Program(self.functions.len() - 1))
     }
 
@@ -212,7 +215,9 @@ impl Engine for Cuda {
     }
 
     unsafe fn stop_timer(&mut self, timer: Timer) -> Result<Duration> {
-        let events = timer.0.map(|event| ptr::with_exposed_provenance_mut(event as usize));
+        let events = timer
+            .0
+            .map(|event| ptr::with_exposed_provenance_mut(event as usize));
         // SAFETY: `start_timer` made the events, and the caller gives them up.
         unsafe {
             let elapsed = self.elapsed(events);

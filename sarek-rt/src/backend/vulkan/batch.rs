@@ -66,8 +66,16 @@ impl Stage {
         use vk::{AccessFlags as Access, PipelineStageFlags as Flags};
 
         match self {
-            Self::Transfer => (Flags::TRANSFER, Access::TRANSFER_READ, Access::TRANSFER_WRITE),
-            Self::Compute => (Flags::COMPUTE_SHADER, Access::SHADER_READ, Access::SHADER_WRITE),
+            Self::Transfer => (
+                Flags::TRANSFER,
+                Access::TRANSFER_READ,
+                Access::TRANSFER_WRITE,
+            ),
+            Self::Compute => (
+                Flags::COMPUTE_SHADER,
+                Access::SHADER_READ,
+                Access::SHADER_WRITE,
+            ),
             Self::Host => (Flags::HOST, Access::HOST_READ, Access::HOST_WRITE),
         }
     }
@@ -233,7 +241,10 @@ impl Ring {
         // this thread the queue.
         let submitted = unsafe {
             let ended = self.device.end_command_buffer(batch.commands);
-            ended.and_then(|()| self.device.queue_submit(self.queue, &submission, batch.fence))
+            ended.and_then(|()| {
+                self.device
+                    .queue_submit(self.queue, &submission, batch.fence)
+            })
         };
         batch.state = State::Submitted;
         self.current = (self.current + 1) % BATCHES;

@@ -59,7 +59,9 @@ fn wants_validation() -> Result<bool> {
     match &*value.to_string_lossy() {
         "" | "0" => Ok(false),
         "1" => Ok(true),
-        other => Err(Error::NoDevice(format!("{VARIABLE} is `{other}`; write 0 or 1"))),
+        other => Err(Error::NoDevice(format!(
+            "{VARIABLE} is `{other}`; write 0 or 1"
+        ))),
     }
 }
 
@@ -68,14 +70,19 @@ fn create(entry: &Entry) -> Result<Instance> {
     let version = unsafe { entry.try_enumerate_instance_version() };
     let version = version.called("vkEnumerateInstanceVersion")?;
     if version.is_none_or(|version| version < vk::API_VERSION_1_2) {
-        return Err(Error::NoDevice("the Vulkan loader is older than version 1.2".into()));
+        return Err(Error::NoDevice(
+            "the Vulkan loader is older than version 1.2".into(),
+        ));
     }
     let application = vk::ApplicationInfo::default()
         .engine_name(c"Sarek")
         .api_version(vk::API_VERSION_1_2);
     let mut info = vk::InstanceCreateInfo::default().application_info(&application);
     let mut extensions = Vec::new();
-    if lists(&extensions_of(entry, None)?, khr::portability_enumeration::NAME) {
+    if lists(
+        &extensions_of(entry, None)?,
+        khr::portability_enumeration::NAME,
+    ) {
         extensions.push(khr::portability_enumeration::NAME.as_ptr());
         info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
     }
@@ -94,7 +101,9 @@ fn extensions_of(entry: &Entry, layer: Option<&CStr>) -> Result<Vec<vk::Extensio
 }
 
 fn no_layer() -> Error {
-    Error::NoDevice(format!("{VARIABLE} is set, but the layer {LAYER:?} is not installed"))
+    Error::NoDevice(format!(
+        "{VARIABLE} is set, but the layer {LAYER:?} is not installed"
+    ))
 }
 
 fn instantiate(entry: &Entry, info: &vk::InstanceCreateInfo<'_>) -> Result<Instance> {
@@ -113,7 +122,9 @@ fn create_validated(
     info: vk::InstanceCreateInfo<'_>,
     mut extensions: Vec<*const std::ffi::c_char>,
 ) -> Result<Instance> {
-    use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};
+    use vk::{
+        DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind,
+    };
 
     let messenger = vk::DebugUtilsMessengerCreateInfoEXT::default()
         .message_severity(Severity::WARNING | Severity::ERROR)
@@ -135,9 +146,14 @@ fn create_validated(
     let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&enables);
 
     let (layers, mut during_creation) = ([LAYER.as_ptr()], messenger);
-    let info = info.enabled_layer_names(&layers).push_next(&mut during_creation);
+    let info = info
+        .enabled_layer_names(&layers)
+        .push_next(&mut during_creation);
     extensions.push(ext::debug_utils::NAME.as_ptr());
-    let info = if lists(&extensions_of(entry, Some(LAYER))?, ext::layer_settings::NAME) {
+    let info = if lists(
+        &extensions_of(entry, Some(LAYER))?,
+        ext::layer_settings::NAME,
+    ) {
         extensions.push(ext::layer_settings::NAME.as_ptr());
         info.push_next(&mut settings)
     } else {
@@ -159,7 +175,12 @@ unsafe extern "system" fn on_message(
     _: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: Vulkan passes valid data, whose strings are null or live during the call.
-    let (id, text) = unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
+    let (id, text) = unsafe {
+        (
+            (*data).message_id_name_as_c_str(),
+            (*data).message_as_c_str(),
+        )
+    };
     let mut complaints = COMPLAINTS.lock().unwrap_or_else(PoisonError::into_inner);
     // The loader uses the same channel for remarks about how drivers are installed.
     if id != Some(c"Loader Message") && complaints.len() < MAX_COMPLAINTS {

@@ -52,7 +52,9 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let loader = instance::loader()?;
     // SAFETY: the instance is live.
     let handles = unsafe { loader.instance.enumerate_physical_devices() };
-    let handles = handles.called("vkEnumeratePhysicalDevices").map_err(|error| error.to_string())?;
+    let handles = handles
+        .called("vkEnumeratePhysicalDevices")
+        .map_err(|error| error.to_string())?;
     let mut adapters = super::usable(handles.into_iter().map(|handle| {
         let (physical, info) = physical::probe(loader, handle)?;
         let open = Box::new(move |info| Ok(Box::new(Vulkan::new(physical, info)?) as _));
@@ -101,7 +103,10 @@ impl Vulkan {
     /// Makes room for one transfer through `staged` bytes of staging memory.
     fn transfer(&mut self, staged: usize) -> Result<Room> {
         let staged = (staged as u64).next_multiple_of(GRANULE);
-        let room = self.ring.reserve(Load { staged, ..Load::COMMAND })?;
+        let room = self.ring.reserve(Load {
+            staged,
+            ..Load::COMMAND
+        })?;
         self.ring.barrier(room, Stage::Transfer);
         Ok(room)
     }
@@ -114,7 +119,11 @@ impl Vulkan {
     /// The aligned range that is bound for a view, and the view's offset in it.
     fn bind(&self, view: Bytes) -> (vk::DescriptorBufferInfo, u32) {
         // An empty view may lie at its buffer's very end, and no binding may be empty.
-        let (start, len) = if view.len == 0 { (0, 1) } else { (view.offset, view.len) };
+        let (start, len) = if view.len == 0 {
+            (0, 1)
+        } else {
+            (view.offset, view.len)
+        };
         let skipped = start % self.physical.binding_alignment.max(GRANULE);
         let range = vk::DescriptorBufferInfo::default()
             .buffer(buffer(view.memory))
@@ -183,7 +192,8 @@ impl Vulkan {
         // SAFETY: the command buffer is being recorded, and the pool is live and has this query.
         unsafe {
             self.device.cmd_reset_query_pool(commands, pool, query, 1);
-            self.device.cmd_write_timestamp(commands, stage, pool, query);
+            self.device
+                .cmd_write_timestamp(commands, stage, pool, query);
         }
         Ok(())
     }
@@ -193,9 +203,14 @@ impl Engine for Vulkan {
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         let buffer = self.ring.allocate(len.next_multiple_of(GRANULE))?;
         // SAFETY: no command has seen the buffer, and none will.
-        let room = self.transfer(0).inspect_err(|_| unsafe { self.ring.discard(buffer, len) })?;
+        let room = self
+            .transfer(0)
+            .inspect_err(|_| unsafe { self.ring.discard(buffer, len) })?;
         // SAFETY: the command buffer is being recorded, and the buffer is whole words long.
-        unsafe { self.device.cmd_fill_buffer(room.commands, buffer, 0, vk::WHOLE_SIZE, 0) };
+        unsafe {
+            self.device
+                .cmd_fill_buffer(room.commands, buffer, 0, vk::WHOLE_SIZE, 0)
+        };
         Ok(Memory(buffer.as_raw()))
     }
 
@@ -209,11 +224,16 @@ impl Engine for Vulkan {
         for (chunk, dst_offset) in data.chunks(CAPACITY.staged as usize).zip(offsets) {
             let room = self.transfer(chunk.len())?;
             let (src_offset, size) = (room.staging_offset, chunk.len() as u64);
-            let copy = [vk::BufferCopy { src_offset, dst_offset, size }];
+            let copy = [vk::BufferCopy {
+                src_offset,
+                dst_offset,
+                size,
+            }];
             // SAFETY: this part of the staging buffer is reserved, and the destination has room.
             unsafe {
                 ptr::copy_nonoverlapping(chunk.as_ptr(), self.staged(room), chunk.len());
-                self.device.cmd_copy_buffer(room.commands, room.staging, buffer(memory), &copy);
+                self.device
+                    .cmd_copy_buffer(room.commands, room.staging, buffer(memory), &copy);
             }
         }
         Ok(())
@@ -229,9 +249,16 @@ impl Engine for Vulkan {
         for (chunk, src_offset) in out.chunks_mut(CAPACITY.staged as usize).zip(offsets) {
             let room = self.transfer(chunk.len())?;
             let (dst_offset, size) = (room.staging_offset, chunk.len() as u64);
-            let copy = [vk::BufferCopy { src_offset, dst_offset, size }];
+            let copy = [vk::BufferCopy {
+                src_offset,
+                dst_offset,
+                size,
+            }];
             // SAFETY: this part of the staging buffer is reserved, and the source is in bounds.
-            unsafe { self.device.cmd_copy_buffer(room.commands, buffer(memory), room.staging, &copy) };
+            unsafe {
+                self.device
+                    .cmd_copy_buffer(room.commands, buffer(memory), room.staging, &copy)
+            };
             self.ring.barrier(room, Stage::Host);
             self.wait()?;
             let to = chunk.as_mut_ptr().cast();
@@ -249,7 +276,8 @@ impl Engine for Vulkan {
 
     fn load(&mut self, kernel: &Compiled) -> Result<Program> {
         let spirv = pipeline::fit(kernel, self.info, &self.physical.float_controls)?;
-        self.shaders.push(Shader::new(&self.device, kernel, &spirv)?);
+        self.shaders
+            .push(Shader::new(&self.device, kernel, &spirv)?);
         Ok(Program(self.shaders.len() - 1))
     }
 
@@ -265,10 +293,16 @@ impl Engine for Vulkan {
         if plan.layout.spills() {
             let commands = self.transfer(0)?.commands;
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
-            unsafe { self.device.cmd_update_buffer(commands, self.spill, 0, block) };
+            unsafe {
+                self.device
+                    .cmd_update_buffer(commands, self.spill, 0, block)
+            };
         }
         let descriptors = ranges.len() as u32;
-        let room = self.ring.reserve(Load { descriptors, ..Load::COMMAND })?;
+        let room = self.ring.reserve(Load {
+            descriptors,
+            ..Load::COMMAND
+        })?;
         // SAFETY: each range is aligned, within the limit, and inside a live buffer.
         let set = unsafe { self.descriptor_set(room, set_layout, &ranges)? };
         self.ring.barrier(room, Stage::Compute);
@@ -280,7 +314,13 @@ impl Engine for Vulkan {
             device.cmd_bind_pipeline(commands, compute, pipeline);
             device.cmd_bind_descriptor_sets(commands, compute, layout, 0, &[set], &[]);
             if !block.is_empty() && !plan.layout.spills() {
-                device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::COMPUTE, 0, block);
+                device.cmd_push_constants(
+                    commands,
+                    layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    block,
+                );
             }
             device.cmd_dispatch(commands, x, y, z);
         }
@@ -321,7 +361,9 @@ impl Engine for Vulkan {
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: both queries are written, and every command that names the pool has finished.
         unsafe {
-            let read = self.device.get_query_pool_results(pool, 0, &mut stamps, flags);
+            let read = self
+                .device
+                .get_query_pool_results(pool, 0, &mut stamps, flags);
             self.device.destroy_query_pool(pool, None);
             read.called("vkGetQueryPoolResults")?;
         }

@@ -56,9 +56,14 @@ pub(super) fn probe(
     let extensions = extensions.called("vkEnumerateDeviceExtensionProperties")?;
     let name = text(core.device_name_as_c_str());
     let version = core.api_version;
-    let (major, minor) = (vk::api_version_major(version), vk::api_version_minor(version));
+    let (major, minor) = (
+        vk::api_version_major(version),
+        vk::api_version_minor(version),
+    );
     if (major, minor) < (1, 2) {
-        return Err(Error::NoDevice(format!("{name} has Vulkan {major}.{minor}, and 1.2 is needed")));
+        return Err(Error::NoDevice(format!(
+            "{name} has Vulkan {major}.{minor}, and 1.2 is needed"
+        )));
     }
     let (queue_family, family) = (0..)
         .zip(&families)
@@ -67,7 +72,9 @@ pub(super) fn probe(
 
     let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
-    let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+    let mut all = vk::PhysicalDeviceProperties2::default()
+        .push_next(&mut v11)
+        .push_next(&mut v12);
     // SAFETY: the device has Vulkan 1.2, and so knows every structure in the chain.
     unsafe { instance.get_physical_device_properties2(handle, &mut all) };
 
@@ -102,7 +109,11 @@ pub(super) fn probe(
         memory: Some(heaps.map(|heap| heap.size).sum()),
         limits: limits(&core.limits, v11.max_memory_allocation_size),
         subgroup_size: SubgroupSize {
-            threads: if probed { v11.subgroup_size } else { ASSUMED_SUBGROUP },
+            threads: if probed {
+                v11.subgroup_size
+            } else {
+                ASSUMED_SUBGROUP
+            },
             probed,
         },
         features: physical.features(&extensions),
@@ -184,7 +195,9 @@ impl Physical {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut float = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
-        let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
+        let mut all = vk::PhysicalDeviceFeatures2::default()
+            .push_next(&mut v11)
+            .push_next(&mut v12);
         if lists(extensions, ext::shader_atomic_float::NAME) {
             all = all.push_next(&mut float);
         }
@@ -210,7 +223,7 @@ impl Physical {
         const CALL: &CStr = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
         let mut feature = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
         if lists(extensions, khr::cooperative_matrix::NAME) {
-            self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut feature));
+            _ = self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut feature));
         }
         if !on(feature.cooperative_matrix) {
             return CooperativeMatrices::Known(Vec::new());

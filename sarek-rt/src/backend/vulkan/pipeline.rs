@@ -22,7 +22,11 @@ pub(super) struct Shader {
 }
 
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
-pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, floats: &FloatControls) -> Result<Vec<u32>> {
+pub(super) fn fit(
+    kernel: &Compiled,
+    info: &DeviceInfo,
+    floats: &FloatControls,
+) -> Result<Vec<u32>> {
     let plan = kernel.plan();
     let missing = |spirv: &[u32]| {
         let mut needed = shader::requirements(spirv);
@@ -33,7 +37,10 @@ pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, floats: &FloatControls) 
     if missing(&spirv).contains(&Requirement::BufferFloat32AtomicAdd) {
         let float_atomics = false;
         let rebuilt = compile::vulkan(&plan.kernel, Options { float_atomics });
-        spirv = rebuilt.map_err(|error| Error::build(plan.name(), error))?.spirv.into();
+        spirv = rebuilt
+            .map_err(|error| Error::build(plan.name(), error))?
+            .spirv
+            .into();
     }
     let missing = missing(&spirv);
     if !missing.is_empty() {
@@ -58,7 +65,9 @@ impl Shader {
                 .stage_flags(stage)
         };
         let bindings: Vec<_> = (0..args.bindings().len() as u32).map(binding).collect();
-        let pushed = vk::PushConstantRange::default().stage_flags(stage).size(args.size());
+        let pushed = vk::PushConstantRange::default()
+            .stage_flags(stage)
+            .size(args.size());
         let pushed = (args.size() > 0 && !args.spills()).then_some(pushed);
         // SAFETY: the module is valid for the device's features, and the bindings and push
         // constants are within its limits.
@@ -83,22 +92,39 @@ impl Shader {
     }
 
     /// The pipeline for these lengths of the launch-sized shared arrays.
-    pub fn pipeline(&mut self, device: &ash::Device, lens: &[u32]) -> ash::prelude::VkResult<vk::Pipeline> {
+    pub fn pipeline(
+        &mut self,
+        device: &ash::Device,
+        lens: &[u32],
+    ) -> ash::prelude::VkResult<vk::Pipeline> {
         if let Some(pipeline) = self.pipelines.get(lens) {
             return Ok(*pipeline);
         }
-        let data: Vec<_> = lens.iter().flat_map(|len| len.max(&1).to_ne_bytes()).collect();
-        let entry = |id| vk::SpecializationMapEntry::default().constant_id(id).offset(4 * id).size(4);
+        let data: Vec<_> = lens
+            .iter()
+            .flat_map(|len| len.max(&1).to_ne_bytes())
+            .collect();
+        let entry = |id| {
+            vk::SpecializationMapEntry::default()
+                .constant_id(id)
+                .offset(4 * id)
+                .size(4)
+        };
         let entries: Vec<_> = (0..lens.len() as u32).map(entry).collect();
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+        let constants = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(&data);
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(self.module)
             .name(c"main")
             .specialization_info(&constants);
-        let info = [vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout)];
+        let info = [vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(self.layout)];
         // SAFETY: the layout covers the module, and the launch has checked its shared memory.
-        let made = unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
+        let made =
+            unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
         let pipeline = made.map_err(|(_, error)| error)?[0];
         self.pipelines.insert(lens.into(), pipeline);
         Ok(pipeline)

@@ -3,6 +3,8 @@
 //! Never lets two operations overlap: the device's lock is held throughout each one, so nothing
 //! else touches the memory of a running kernel.
 
+mod interpret;
+
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
 use std::ptr;
@@ -15,7 +17,6 @@ use sarek_core::layout::report;
 use smallvec::SmallVec;
 
 use super::{Adapter, Dispatch, Engine, Memory, Program, Timer};
-use crate::compiled::CpuCode;
 use crate::cpu::{Block, Entry, Launch, Log};
 use crate::{
     Backend, Compiled, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features,
@@ -194,8 +195,9 @@ impl Engine for Cpu {
             words: unsafe { std::slice::from_raw_parts(words, report::WORDS as usize) },
             kernel: dispatch.kernel.plan().id,
         };
-        let CpuCode::Native(entry) = dispatch.kernel.cpu else {
-            return Err(Error::NoDevice("the kernel has no code for the CPU".into()));
+        let Some(entry) = dispatch.kernel.cpu else {
+            // SAFETY: the caller's contract is the same.
+            return unsafe { interpret::run(&dispatch, log) };
         };
         let starts = buffers.iter().map(|bytes| bytes.memory.0 + bytes.offset);
         let starts: SmallVec<[usize; 16]> = starts.map(|start| start as usize).collect();

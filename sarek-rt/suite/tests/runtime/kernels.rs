@@ -1,0 +1,61 @@
+//! The kernels that the tests launch.
+
+use once_cell::sync::OnceCell;
+use sarek_core::text;
+use sarek_rt::{Args, Compiled, Device, Element, Embedded, Grid, Result, Slice, cpu as rt};
+
+include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+
+/// A kernel that the CPU device interprets.
+pub fn from_text(ir: &str) -> Compiled {
+    // SAFETY: the tests' kernels check their own indices.
+    unsafe { Compiled::from_ir(text::parse(ir).unwrap()) }.unwrap()
+}
+
+/// A kernel from the build script, embedded as `#[kernel]` would embed it.
+pub fn named(name: &str) -> &'static Compiled {
+    static BUILT: [OnceCell<Compiled>; KERNELS.len()] = [const { OnceCell::new() }; KERNELS.len()];
+    let at = KERNELS.iter().position(|kernel| kernel.0 == name).unwrap();
+    BUILT[at].get_or_init(|| {
+        let (_, ir, entry) = KERNELS[at];
+        let code = Box::leak(Box::new(from_text(ir)));
+        Compiled::new(Embedded {
+            ir,
+            ptx: code.ptx(),
+            glsl: code.glsl(),
+            spirv: code.spirv(),
+            cpu: Some(entry),
+        })
+    })
+}
+
+pub fn saxpy(gpu: &Device, a: f32, x: &Slice<f32>, y: &mut Slice<f32>) -> Result<()> {
+    let (grid, mut args) = (Grid::threads(y.len()), Args::new());
+    args.set_value(0, &a).set_slice(1, x).set_slice_mut(2, y);
+    named("saxpy").launch(gpu, grid, &args)
+}
+
+/// `fn copy(#[each] x: T, #[each] y: &mut T) { *y = x }`, for a number type.
+pub fn copy<T: Element>() -> Compiled {
+    let ty = T::ty();
+    from_text(&format!(
+        r#"kernel "copy" block 64 1 1
+        param "x" each read {ty}
+        param "y" each write {ty}
+        memory "x" buffer p0 0
+        memory "y" buffer p1 0
+        spans "copy.rs" 1
+        body {{
+          %0 u32 = block_id x
+          %1 u32 = thread_id x
+          %2 u32 = mul %0 64u32
+          %3 u32 = add %2 %1
+          %4 u32 = len p0
+          %5 bool = lt %3 %4
+          if %5 {{
+            %6 {ty} = load m0 {ty}[%3]
+            store m1 {ty}[%3] %6
+          }}
+        }}"#
+    ))
+}

@@ -1,0 +1,203 @@
+//! Grids, argument blocks, shared memory, limits and threads.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use sarek_rt::{Args, Backend, Device, Error, Grid, Result};
+
+use crate::kernels::{from_text, named, saxpy};
+use crate::{on_devices, skip};
+
+#[test]
+fn grids_past_the_device_s_limit_run_each_block_once() {
+    on_devices(|gpu| {
+        for (x, y, z) in [(3, 4, 5), (70_000, 2, 1), (2, 65_536, 1), (1, 1, 131_071)] {
+            let mut out = gpu.zeros::<u32>(x * y * z)?;
+            let grid = Grid::blocks((x, y, z));
+            named("number_blocks").launch(gpu, grid, Args::new().set_slice_mut(0, &mut out))?;
+            assert!(
+                out.to_vec()?.into_iter().eq(1..=(x * y * z) as u32),
+                "{grid:?}"
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn an_empty_grid_runs_nothing_and_a_huge_one_is_refused() {
+    on_devices(|gpu| {
+        let (kernel, mut out, mut args) =
+            (named("number_blocks"), gpu.zeros::<u32>(1)?, Args::new());
+        assert!(matches!(
+            kernel.launch(gpu, Grid::threads(0), &args),
+            Err(Error::Args { .. })
+        ));
+        args.set_slice_mut(0, &mut out);
+        kernel.launch(gpu, Grid::threads((5, 0)), &args)?;
+        assert_eq!(out.to_vec()?, [0]);
+        let error = kernel
+            .launch(gpu, Grid::blocks((1, 1 << 32)), &args)
+            .unwrap_err();
+        assert!(
+            error.to_string().starts_with("too many blocks along y"),
+            "{error}"
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn large_argument_blocks_spill_and_narrow_scalars_widen() {
+    assert!(named("spill").layout().spills());
+    on_devices(|gpu| {
+        let (mut out, mut args) = (gpu.zeros::<i64>(5 * 300)?, Args::new());
+        let mut expected = Vec::new();
+        for i in 0..300 {
+            let table: [u32; 40] = std::array::from_fn(|at| (at + i) as u32);
+            let mixed = (-3i8, i % 2 == 0, u16::MAX, i64::MIN + i as i64);
+            args.set_value(0, &table).set_value(1, &mixed);
+            args.set_slice_mut(2, &mut *out.view_mut(5 * i..5 * i + 5)?);
+            named("spill").launch(gpu, Grid::blocks(1), &args)?;
+            expected.extend([table[39].into(), -3, mixed.1.into(), 65_535, mixed.3]);
+        }
+        assert_eq!(out.to_vec()?, expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn shared_memory_is_sized_by_each_launch_up_to_the_limit() {
+    on_devices(|gpu| {
+        let most = gpu.info().limits.shared_bytes as usize / 4;
+        // Every thread of a block uses the same index into its own private array.
+        let mut expected: Vec<u32> = (0..320).map(|i| i * 512 + 7).collect();
+        let (mut data, mut args) = (gpu.upload(&expected)?, Args::new());
+        args.set_slice_mut(0, &mut data);
+        for len in [32, most, 33] {
+            named("reverse").launch(gpu, Grid::threads(320), args.set_shared(1, len))?;
+            expected.chunks_mut(32).for_each(<[u32]>::reverse);
+            assert_eq!(data.to_vec()?, expected);
+        }
+        let error = named("reverse").launch(gpu, Grid::blocks(1), args.set_shared(1, most + 1));
+        let error = error.unwrap_err().to_string();
+        assert!(
+            error.starts_with("too many bytes of shared memory for kernel `reverse`"),
+            "{error}"
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_block_shape_runs_only_within_the_limit() {
+    let kernel = from_text(r#"kernel "deep" block 1 1 128  spans "deep.rs" 1  body {}"#);
+    on_devices(|gpu| {
+        let launched = kernel.launch(gpu, Grid::blocks(1), &Args::new());
+        let refused = matches!(launched, Err(Error::Limit { needed: 128, .. }));
+        assert_eq!(refused, gpu.info().limits.block[2] < 128);
+        if refused { Ok(()) } else { launched }
+    });
+}
+
+#[test]
+fn an_argument_past_the_binding_limit_is_refused_and_its_views_work() {
+    on_devices(|gpu| {
+        let most = gpu.info().limits.binding_bytes;
+        if most > 1 << 28 {
+            return Ok(());
+        }
+        let len = most as usize / 4 + 1;
+        let (x, mut y) = (gpu.upload(&[5.0f32])?, gpu.zeros::<f32>(len)?);
+        let error = saxpy(gpu, 1.0, &x, &mut y).unwrap_err().to_string();
+        assert!(
+            error.starts_with("too many bytes in argument `y` of kernel `saxpy`"),
+            "{error}"
+        );
+        saxpy(gpu, 1.0, &x, &mut *y.view_mut(len - 1..)?)?;
+        assert_eq!(y.view(len - 2..)?.to_vec()?, [0.0, 5.0]);
+        Ok(())
+    });
+}
+
+fn accumulate(gpu: &Device, step: f32) -> Result<()> {
+    let (x, mut y) = (gpu.upload(&[step; 300])?, gpu.zeros(300)?);
+    (0..50).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y))?;
+    assert_eq!(y.to_vec()?, [50.0 * step; 300]);
+    Ok(())
+}
+
+#[test]
+fn many_threads_share_a_device() {
+    on_devices(|gpu| {
+        std::thread::scope(|scope| {
+            for step in 0..16u8 {
+                scope.spawn(move || accumulate(gpu, step.into()).unwrap());
+            }
+        });
+        rayon_core::scope(|scope| {
+            for step in 0..16u8 {
+                scope.spawn(move |_| accumulate(gpu, step.into()).unwrap());
+            }
+        });
+        Ok(())
+    });
+}
+
+#[test]
+fn a_timer_measures_the_work_inside_it() {
+    on_devices(|gpu| {
+        let (x, mut y) = (gpu.zeros(1 << 18)?, gpu.zeros(1 << 18)?);
+        saxpy(gpu, 1.0, &x, &mut y)?;
+        let start = Instant::now();
+        let elapsed = gpu.time(|| (0..8).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y)))?;
+        assert!(
+            Duration::from_micros(1) < elapsed && elapsed <= start.elapsed(),
+            "{elapsed:?}"
+        );
+        assert!(matches!(
+            gpu.time(|| x.view(1 << 19..).map(drop)),
+            Err(Error::Range { .. })
+        ));
+        Ok(())
+    });
+}
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: every call goes on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.dealloc(start, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn steady_launches_on_a_gpu_allocate_nothing() {
+    on_devices(|gpu| {
+        if gpu.backend() == Backend::Cpu {
+            skip("counting allocations on the CPU, where rayon makes its own");
+            return Ok(());
+        }
+        let (x, mut y) = (gpu.upload(&[1.0f32; 8])?, gpu.zeros(8)?);
+        saxpy(gpu, 1.0, &x, &mut y)?;
+        let before = ALLOCATIONS.get();
+        (1..1000).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y))?;
+        assert_eq!(ALLOCATIONS.get(), before);
+        assert_eq!(y.to_vec()?, [1000.0; 8]);
+        Ok(())
+    });
+}
