@@ -4,6 +4,8 @@
 //! holds none of the user's text. Never computes an offset: `layout` owns those.
 
 mod expr;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -130,3 +130,43 @@ impl Shader {
         Ok(pipeline)
     }
 }
+
+#[cfg(all(test, feature = "cpu"))]
+mod tests {
+    use sarek_core::text;
+
+    use super::*;
+    use crate::{Device, Features};
+
+    /// Fits a kernel that adds an `f64` to an atomic `f32` to a device that has `features`.
+    fn fit_to(features: Features) -> Result<Vec<Requirement>> {
+        let kernel = text::parse(
+            r#"kernel "total" block 1 1 1
+            param "x" value f64
+            param "sum" slice atomic f32
+            memory "sum" buffer p1 0
+            spans "total.rs" 1
+            body { %0 f64 = arg p0 0  %1 f32 = cast %0  %2 f32 = atomic float_add m0 u32[0u32] %1 }"#,
+        );
+        // SAFETY: the kernel is never launched.
+        let kernel = unsafe { Compiled::from_ir(kernel.unwrap())? };
+        let mut info = Device::named("cpu")?.info().clone();
+        (info.name, info.features) = ("a test".into(), features);
+        fit(&kernel, &info, &FloatControls::default()).map(|spirv| shader::requirements(&spirv))
+    }
+
+    #[test]
+    fn float_atomics_are_used_only_where_they_exist() -> Result<()> {
+        for float_atomics in [true, false] {
+            let needed = fit_to(Features { float_atomics, ..Features::ALL })?;
+            assert_eq!(needed.contains(&Requirement::BufferFloat32AtomicAdd), float_atomics);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_missing_feature_is_named() {
+        let error = fit_to(Features { f64: false, ..Features::ALL }).unwrap_err();
+        assert_eq!(error.to_string(), "kernel `total` needs shaderFloat64, which a test (CPU) lacks");
+    }
+}

@@ -46,7 +46,7 @@ fn the_next_sync_or_read_reports_a_fault_once() {
 fn an_empty_view_at_a_buffer_s_end_can_be_bound() {
     on_devices(|gpu| {
         let (x, mut y) = (gpu.zeros(64)?, gpu.zeros(1)?);
-        saxpy(gpu, 1.0, &*x.view(64..)?, &mut y)?;
+        saxpy(gpu, 1.0, &x.view(64..)?, &mut y)?;
         let error = y.to_vec().unwrap_err().to_string();
         assert!(
             error.ends_with("the len is 0 but the index is 0"),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use sarek_rt::{Args, Backend, Device, Error, Grid, Result};
 
 use crate::kernels::{from_text, named, saxpy};
-use crate::{on_devices, skip};
+use crate::on_devices;
 
 #[test]
 fn grids_past_the_device_s_limit_run_each_block_once() {
@@ -58,7 +58,7 @@ fn large_argument_blocks_spill_and_narrow_scalars_widen() {
             let table: [u32; 40] = std::array::from_fn(|at| (at + i) as u32);
             let mixed = (-3i8, i % 2 == 0, u16::MAX, i64::MIN + i as i64);
             args.set_value(0, &table).set_value(1, &mixed);
-            args.set_slice_mut(2, &mut *out.view_mut(5 * i..5 * i + 5)?);
+            args.set_slice_mut(2, &mut out.view_mut(5 * i..5 * i + 5)?);
             named("spill").launch(gpu, Grid::blocks(1), &args)?;
             expected.extend([table[39].into(), -3, mixed.1.into(), 65_535, mixed.3]);
         }
@@ -115,7 +115,7 @@ fn an_argument_past_the_binding_limit_is_refused_and_its_views_work() {
             error.starts_with("too many bytes in argument `y` of kernel `saxpy`"),
             "{error}"
         );
-        saxpy(gpu, 1.0, &x, &mut *y.view_mut(len - 1..)?)?;
+        saxpy(gpu, 1.0, &x, &mut y.view_mut(len - 1..)?)?;
         assert_eq!(y.view(len - 2..)?.to_vec()?, [0.0, 5.0]);
         Ok(())
     });
@@ -189,7 +189,7 @@ static ALLOCATOR: Counting = Counting;
 fn steady_launches_on_a_gpu_allocate_nothing() {
     on_devices(|gpu| {
         if gpu.backend() == Backend::Cpu {
-            skip("counting allocations on the CPU, where rayon makes its own");
+            // rayon allocates for the jobs that it is given.
             return Ok(());
         }
         let (x, mut y) = (gpu.upload(&[1.0f32; 8])?, gpu.zeros(8)?);

@@ -61,10 +61,10 @@ fn every_problem_is_named_at_once() {
 fn only_shared_elements_are_an_overlap() {
     on_devices(|gpu| {
         let (mut buffer, mut args) = (gpu.zeros::<f32>(8)?, Args::new());
-        args.set_value(0, &1.0f32).set_slice(1, &*buffer.view(..4)?);
-        saxpy(gpu, args.set_slice_mut(2, &mut *buffer.view_mut(4..)?))?;
-        saxpy(gpu, args.set_slice_mut(2, &mut *buffer.view_mut(2..2)?))?;
-        let launched = saxpy(gpu, args.set_slice_mut(2, &mut *buffer.view_mut(3..7)?));
+        args.set_value(0, &1.0f32).set_slice(1, &buffer.view(..4)?);
+        saxpy(gpu, args.set_slice_mut(2, &mut buffer.view_mut(4..)?))?;
+        saxpy(gpu, args.set_slice_mut(2, &mut buffer.view_mut(2..2)?))?;
+        let launched = saxpy(gpu, args.set_slice_mut(2, &mut buffer.view_mut(3..7)?));
         assert_eq!(
             problems(launched),
             [(2, ArgProblemKind::Overlap { other: 1 })]
