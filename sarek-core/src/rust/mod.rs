@@ -24,6 +24,9 @@ use expr::Expr;
 /// Others are on the heap, so that no array can overflow the stack.
 const STACK_BYTES: u64 = 1024;
 
+/// How many statements have their values declared together.
+const STATEMENTS_PER_LET: usize = 256;
+
 /// Appends a line at the current depth.
 macro_rules! line {
     ($emitter:expr, $($format:tt)*) => {{
@@ -203,22 +206,45 @@ impl Emitter<'_> {
                 Home::Unused | Home::Block => {}
             }
         }
+        let locals = self.kernel.locals.iter();
+        self.declare(locals.map(|(local, each)| (format!("mut _l{}", local.index()), each.ty)));
         for (local, variable) in self.kernel.locals.iter() {
             let zero = Expr(Const::zero(variable.ty).into());
-            line!(self, "let mut _l{} = {zero};", local.index());
+            line!(self, "_l{} = {zero};", local.index());
+        }
+    }
+
+    /// Declares variables, to be assigned later. rustc recurses once for each `let` in scope, and
+    /// some thousands overflow its stack, so one `let` declares them all.
+    fn declare(&mut self, variables: impl Iterator<Item = (String, Scalar)>) {
+        let (names, types): (Vec<_>, Vec<_>) =
+            variables.map(|(name, ty)| (name, ty.name())).unzip();
+        if !names.is_empty() {
+            line!(
+                self,
+                "let ({},): ({},);",
+                names.join(", "),
+                types.join(", ")
+            );
         }
     }
 
     fn body(&mut self, body: &[Stmt]) {
-        body.iter().for_each(|stmt| self.stmt(&stmt.kind));
+        let values = &self.kernel.values;
+        for run in body.chunks(STATEMENTS_PER_LET) {
+            self.declare(run.iter().filter_map(|stmt| match stmt.kind {
+                StmtKind::Let(value, _) => Some((Expr(value.into()).to_string(), values[value].ty)),
+                _ => None,
+            }));
+            run.iter().for_each(|stmt| self.stmt(&stmt.kind));
+        }
     }
 
     fn stmt(&mut self, stmt: &StmtKind) {
         match stmt {
             StmtKind::Let(value, op) => {
-                let ty = self.kernel.values[*value].ty;
-                let op = self.op(op, ty);
-                line!(self, "let {}: {ty} = {op};", Expr((*value).into()));
+                let op = self.op(op, self.kernel.values[*value].ty);
+                line!(self, "{} = {op};", Expr((*value).into()));
             }
             StmtKind::Set(local, value) => line!(self, "_l{} = {};", local.index(), Expr(*value)),
             StmtKind::Store(address, value) => {

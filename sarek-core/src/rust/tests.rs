@@ -37,7 +37,48 @@ fn threads_without_barriers_are_a_loop_and_only_what_may_race_is_atomic() {
           %7 i32 = shl %6 33u32
           store m2 i8[%0] %7
         }"#,
-        expect![[]],
+        expect![[r#"
+            rt::entry!({
+                unsafe fn block(_cx: &mut rt::Block<'_>) {
+                    let [_bx, _by, _bz] = _cx.id;
+                    let _f0: u32 = _cx.field(0);
+                    let _f4: u32 = _cx.field(4);
+                    let _f8: u32 = _cx.field(8);
+                    let _f12: f32 = _cx.field(12);
+                    let _m0 = _cx.buffer(0);
+                    let _m1 = _cx.buffer(1);
+                    let _m2 = _cx.buffer(2);
+                    static _T3: [u8; 2] = [255, 2];
+                    let _m3 = _T3.as_ptr().cast::<u8>().cast_mut();
+                    for _tz in 0..1u32 {
+                        for _ty in 0..2u32 {
+                            for _tx in 0..4u32 {
+                                'thread: {
+                                    unsafe {
+                                        let (_v0, _v1, _v2, _v3, _v4, _v5, _v6, _v7,): (u32, f32, bool, f32, f32, bool, i32, i32,);
+                                        _v0 = _tx;
+                                        _v1 = _f12;
+                                        _v2 = _v1 < f32::from_bits(0x7f800000);
+                                        if !_v2 { _cx.fault(0, &[f32::to_bits(_v1) as u64]); return; }
+                                        _v3 = rt::read::<f32>(_m0, _v0 as usize);
+                                        _v4 = _v3 - -0.5f32;
+                                        rt::store::<f32>(_m1, _v0 as usize, _v4);
+                                        _v5 = _v0 >= 2u32;
+                                        if _v5 {
+                                            break 'thread;
+                                        }
+                                        _v6 = rt::read::<i8>(_m3, _v0 as usize) as i32;
+                                        _v7 = i32::wrapping_shl(_v6, 33u32);
+                                        rt::write::<i8>(_m2, _v0 as usize, _v7 as i8);
+                                    }
+                                }
+                            }
+                        }
+                    }
+                }
+                rt::Entry(block)
+            })
+        "#]],
     );
 }
 
@@ -61,6 +102,37 @@ fn threads_with_barriers_are_futures_and_large_arrays_leave_the_stack() {
             break '0
           }
         }"#,
-        expect![[]],
+        expect![[r#"
+            rt::entry!({
+                unsafe fn block(_cx: &mut rt::Block<'_>) {
+                    let [_bx, _by, _bz] = _cx.id;
+                    let _f0: u32 = _cx.field(0);
+                    let _m0 = _cx.array::<u32>(0, _f0 as usize * 1);
+                    let _m2 = _cx.array::<u32>(1, 1600000);
+                    let _cx = &*_cx;
+                    _cx.interleave(16, |_t| async move {
+                        let (_tx, _ty, _tz) = (_t % 8, _t / 8 % 2, _t / 16);
+                        unsafe {
+                            let mut _a1 = [0u32; 4];
+                            let _m1 = _a1.as_mut_ptr().cast::<u8>();
+                            let _m2 = _m2.add(_t as usize * 400000);
+                            let (mut _l0,): (u32,);
+                            _l0 = 0u32;
+                            'b0: loop {
+                                if _cx.faulted() { return; }
+                                let (_v0,): (u32,);
+                                _v0 = rt::atomic::<u32>(_m0, 0u32 as usize).fetch_add(1u32, rt::Relaxed);
+                                rt::write::<u32>(_m1, 1u32 as usize, _v0);
+                                rt::write::<u32>(_m2, 2u32 as usize, _v0);
+                                _l0 = _v0;
+                                rt::barrier().await;
+                                break 'b0;
+                            }
+                        }
+                    });
+                }
+                rt::Entry(block)
+            })
+        "#]],
     );
 }

@@ -158,15 +158,28 @@ mod tests {
     #[test]
     fn float_atomics_are_used_only_where_they_exist() -> Result<()> {
         for float_atomics in [true, false] {
-            let needed = fit_to(Features { float_atomics, ..Features::ALL })?;
-            assert_eq!(needed.contains(&Requirement::BufferFloat32AtomicAdd), float_atomics);
+            let needed = fit_to(Features {
+                float_atomics,
+                ..Features::ALL
+            })?;
+            assert_eq!(
+                needed.contains(&Requirement::BufferFloat32AtomicAdd),
+                float_atomics
+            );
         }
         Ok(())
     }
 
     #[test]
     fn a_missing_feature_is_named() {
-        let error = fit_to(Features { f64: false, ..Features::ALL }).unwrap_err();
-        assert_eq!(error.to_string(), "kernel `total` needs shaderFloat64, which a test (CPU) lacks");
+        let error = fit_to(Features {
+            f64: false,
+            ..Features::ALL
+        })
+        .unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "kernel `total` needs shaderFloat64, which a test (CPU) lacks"
+        );
     }
 }
