@@ -182,6 +182,10 @@ impl Emitter<'_> {
             }
             self.open("'thread: {");
         }
+        line!(
+            self,
+            "// SAFETY: the kernel's checks keep each access in bounds."
+        );
         self.open("unsafe {");
         self.thread_state();
         self.body(&self.kernel.body);

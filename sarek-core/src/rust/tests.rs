@@ -54,6 +54,7 @@ fn threads_without_barriers_are_a_loop_and_only_what_may_race_is_atomic() {
                         for _ty in 0..2u32 {
                             for _tx in 0..4u32 {
                                 'thread: {
+                                    // SAFETY: the kernel's checks keep each access in bounds.
                                     unsafe {
                                         let (_v0, _v1, _v2, _v3, _v4, _v5, _v6, _v7,): (u32, f32, bool, f32, f32, bool, i32, i32,);
                                         _v0 = _tx;
@@ -112,6 +113,7 @@ fn threads_with_barriers_are_futures_and_large_arrays_leave_the_stack() {
                     let _cx = &*_cx;
                     _cx.interleave(16, |_t| async move {
                         let (_tx, _ty, _tz) = (_t % 8, _t / 8 % 2, _t / 16);
+                        // SAFETY: the kernel's checks keep each access in bounds.
                         unsafe {
                             let mut _a1 = [0u32; 4];
                             let _m1 = _a1.as_mut_ptr().cast::<u8>();

@@ -10,6 +10,7 @@ pub use std::cmp::{max, min};
 pub use std::sync::atomic::Ordering::Relaxed;
 
 pub use access::{Word, atomic, compare_exchange, float_add, load, read, store, write};
+#[cfg(feature = "cpu")]
 pub(crate) use block::Launch;
 pub use block::{Block, barrier};
 pub(crate) use log::Log;
