@@ -20,6 +20,7 @@ fn is_required(what: &str) -> bool {
 }
 
 /// Says that something is not tested, where the test harness cannot hide it.
+#[allow(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 fn skip(why: impl std::fmt::Display) {
     writeln!(std::io::stderr(), "skipped: {why}").unwrap();
 }
