@@ -91,6 +91,10 @@ fn shared_memory_is_sized_by_each_launch_up_to_the_limit() {
 }
 
 #[test]
+#[cfg_attr(
+    feature = "shaderc",
+    ignore = "glslang refuses more than 64 threads along z"
+)]
 fn a_block_shape_runs_only_within_the_limit() {
     let kernel = from_text(r#"kernel "deep" block 1 1 128  spans "deep.rs" 1  body {}"#);
     on_devices(|gpu| {
