@@ -2,6 +2,8 @@
 //!
 //! Never knows a device.
 
+#[cfg(test)]
+pub(crate) mod fixtures;
 pub(crate) mod pipelines;
 
 use crate::layout::Layout;

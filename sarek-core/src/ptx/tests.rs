@@ -1,1 +1,78 @@
+use expect_test::expect_file;
 
+use super::*;
+use crate::compile::{self, fixtures};
+use crate::layout::Layout;
+use crate::verify::Verified;
+
+fn oldest(kernel: &Verified) -> String {
+    compile::ptx(kernel, Target::oldest(kernel))
+}
+
+#[test]
+fn saxpy() {
+    expect_file!["saxpy.ptx"].assert_eq(&oldest(&fixtures::saxpy()));
+}
+
+#[test]
+fn ptxas_accepts_every_kernel() {
+    let object = std::env::temp_dir().join(format!("sarek-{}.cubin", std::process::id()));
+    let arguments = ["-arch=sm_90", "-O0", "-o", object.to_str().unwrap(), "-"];
+    let mut modules = fixtures::corpus().map(|kernel| oldest(&kernel));
+    if modules.all(|ptx| fixtures::judge("ptxas", &arguments, ptx.as_bytes(), &ptx)) {
+        std::fs::remove_file(object).unwrap();
+    }
+}
+
+#[test]
+fn parameters_fall_at_the_layouts_offsets() {
+    for kernel in [fixtures::saxpy(), fixtures::corners()] {
+        let (ptx, mut end) = (oldest(&kernel), 0u32);
+        for declaration in ptx
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix(".param ."))
+        {
+            let size = declaration[1..3].parse::<u32>().unwrap() / 8;
+            let offset = end.next_multiple_of(size);
+            assert!(
+                declaration[4..].starts_with(&format!("p{offset}_")),
+                "{declaration}"
+            );
+            end = offset + size;
+        }
+        assert_eq!(end, Layout::of(&kernel).size_with_addresses());
+    }
+}
+
+#[test]
+fn names_stay_inert() {
+    for name in fixtures::HOSTILE_NAMES {
+        let kernel = fixtures::named(name);
+        let ptx = oldest(&kernel);
+        assert!(ptx.bytes().all(|byte| matches!(byte, b'\n' | b' '..=b'~')));
+        assert!(!ptx.contains("\n#error") && !ptx.contains("\n.target injected"));
+        assert!(ptx.contains(&format!(".entry {}(", entry_name(&kernel.signature))));
+    }
+}
+
+#[test]
+fn an_unread_atomic_is_a_reduction() {
+    let ptx = oldest(&fixtures::parse(
+        r#"kernel "k" block 1 1 1  param "a" slice atomic f32  memory "a" buffer p0 0
+        spans "k.rs" 1  body { %0 f32 = atomic float_add m0 u32[0u32] 1.0f32 }"#,
+    ));
+    assert!(
+        ptx.contains("red.global.add.f32") && !ptx.contains("atom."),
+        "{ptx}"
+    );
+}
+
+#[test]
+fn retargeting_gives_what_compiling_for_that_target_does() {
+    let (kernel, hopper) = (fixtures::saxpy(), Target::for_device(9, 0).unwrap());
+    let ptx = retarget(&oldest(&kernel), hopper);
+    assert_eq!(ptx, compile::ptx(&kernel, hopper));
+    assert!(ptx.contains(".version 7.8\n.target sm_90\n"));
+    assert_eq!(Target::for_device(3, 7), None);
+    assert_eq!(Target::for_device(99, 0).map(|target| target.sm), Some(121));
+}

@@ -12,6 +12,7 @@ mod control;
 pub(crate) mod fixture;
 mod memory;
 mod rng;
+mod sweep;
 mod values;
 
 use crate::ids::{Id, IdMap};
@@ -23,6 +24,7 @@ use crate::ir::{
 use crate::verify::{Verified, verify};
 
 pub use rng::Rng;
+pub use sweep::Sweep;
 
 /// What generated kernels may do. The default allows everything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

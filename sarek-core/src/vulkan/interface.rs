@@ -187,10 +187,11 @@ impl<'a> Interface<'a> {
         self.types.iter().any(|ty| ty.is_int() && ty.bits() == bits)
     }
 
-    /// The size in bits of each float type that the shader computes with.
+    /// The size in bits of each float type that the shader computes with. `f32` comes last, since
+    /// that is the one whose modes glslang keeps when someone else builds the GLSL.
     pub fn float_widths(&self) -> impl Iterator<Item = u32> {
         let floats = self.types.iter().filter(|ty| ty.is_float());
-        floats.map(|ty| ty.bits())
+        floats.rev().map(|ty| ty.bits())
     }
 }
 

@@ -1,8 +1,13 @@
 //! SPIR-V and GLSL, for the Vulkan back end.
 //!
+//! The target is Vulkan 1.2 without extensions, but for [`Options::float_atomics`]. There `fma`
+//! need not be fused, and the float controls do not cover its infinities and NaNs.
+//!
 //! Never computes an offset or a binding's number: `layout` owns those.
 
 mod glsl;
+#[cfg(feature = "shaderc")]
+mod glslang;
 mod interface;
 mod module;
 #[cfg(any(test, not(feature = "shaderc")))]
@@ -50,23 +55,8 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout) -> Result<Shader, Error> 
     let interface = Interface::of(kernel, layout)?;
     let glsl = glsl::emit(kernel, &interface);
     #[cfg(feature = "shaderc")]
-    let spirv = build_glsl(&glsl)?;
+    let spirv = glslang::build(&glsl, kernel, &interface)?;
     #[cfg(not(feature = "shaderc"))]
     let spirv = spirv::emit(kernel, &interface);
     Ok(Shader { glsl, spirv })
-}
-
-/// Builds GLSL as it stands: the driver optimises, and knows the float controls.
-#[cfg(feature = "shaderc")]
-fn build_glsl(glsl: &str) -> Result<Vec<u32>, Error> {
-    use shaderc::{CompileOptions, Compiler, EnvVersion, ShaderKind, TargetEnv};
-    let build = || {
-        let (compiler, mut options) = (Compiler::new()?, CompileOptions::new()?);
-        options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
-        compiler.compile_into_spirv(glsl, ShaderKind::Compute, "kernel", "main", Some(&options))
-    };
-    match build() {
-        Ok(artifact) => Ok(artifact.as_binary().to_vec()),
-        Err(error) => Err(Error(format!("shaderc could not build the GLSL: {error}"))),
-    }
 }

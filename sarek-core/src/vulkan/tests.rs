@@ -1,1 +1,199 @@
+use expect_test::expect_file;
+use rspirv::binary::Disassemble;
 
+use super::*;
+use crate::compile::{self, fixtures, pipelines};
+use crate::ir::{Scalar, Space};
+use crate::verify::verify;
+
+/// The kernel's GLSL, and its SPIR-V by each route that this build has.
+fn routes(kernel: &Verified) -> (String, Vec<Vec<u32>>) {
+    let layout = Layout::of(kernel);
+    let lowered = pipelines::vulkan(kernel, &layout, Options::default());
+    let interface = Interface::of(&lowered, &layout).unwrap();
+    let glsl = glsl::emit(&lowered, &interface);
+    let modules = vec![
+        spirv::emit(&lowered, &interface),
+        #[cfg(feature = "shaderc")]
+        glslang::build(&glsl, &lowered, &interface)
+            .unwrap_or_else(|error| panic!("{glsl}\n{error}")),
+    ];
+    (glsl, modules)
+}
+
+fn listing(module: &[u32]) -> String {
+    rspirv::dr::load_words(module).unwrap().disassemble() + "\n"
+}
+
+fn validate(module: &[u32], glsl: &str) -> bool {
+    let bytes: Vec<u8> = module.iter().flat_map(|word| word.to_le_bytes()).collect();
+    fixtures::judge(
+        "spirv-val",
+        &["--target-env", "vulkan1.2", "-"],
+        &bytes,
+        glsl,
+    )
+}
+
+fn kernel(tables: &str, body: &str) -> Verified {
+    let source = format!(r#"kernel "k" block 8 1 1 {tables} spans "k.rs" 1 body {{ {body} }}"#);
+    fixtures::parse(&source)
+}
+
+#[test]
+fn saxpy() {
+    let (glsl, modules) = routes(&fixtures::saxpy());
+    expect_file!["glsl/saxpy.comp"].assert_eq(&glsl);
+    expect_file!["spirv/saxpy.spvasm"].assert_eq(&listing(&modules[0]));
+}
+
+#[test]
+fn spirv_val_accepts_every_kernel_and_both_routes_need_the_same() {
+    let mut installed = true;
+    for kernel in fixtures::corpus() {
+        let (glsl, modules) = routes(&kernel);
+        for module in &modules {
+            installed = installed && validate(module, &glsl);
+            assert_eq!(requirements(module), requirements(&modules[0]), "{glsl}");
+        }
+    }
+}
+
+#[test]
+fn names_stay_inert() {
+    for name in fixtures::HOSTILE_NAMES {
+        let (glsl, _) = routes(&fixtures::named(name));
+        assert!(glsl.bytes().all(|byte| matches!(byte, b'\n' | b' '..=b'~')));
+        assert!(!glsl.contains("\n#error") && !glsl.contains('\\'));
+    }
+}
+
+#[test]
+fn a_module_needs_only_what_it_uses() {
+    use Requirement::*;
+    let check = |element: &str, memory: &str, body: &str, expected: &[Requirement]| {
+        let tables = format!(
+            r#"param "a" slice {element}  param "unused" value (f64 u64)  memory "a" {memory}"#
+        );
+        for module in routes(&kernel(&tables, body)).1 {
+            assert_eq!(requirements(&module), expected, "{body}");
+        }
+    };
+    let (buffer, add) = ("buffer p0 0", "%0 u64 = atomic add m0 u64[0u32] 1u64");
+    let increment = "%0 u8 = load m0 u8[0u32]  %1 u8 = add %0 1u8  store m0 u8[1u32] %1";
+    let float_add = "%0 f32 = atomic float_add m0 u32[0u32] 1.0f32";
+    check("write u32", buffer, "store m0 u32[0u64] 1u32", &[]);
+    check(
+        "write f64",
+        buffer,
+        "store m0 f64[0u32] -0.0f64",
+        &[Float64],
+    );
+    check(
+        "write i16",
+        buffer,
+        "store m0 i16[0u32] -1i16",
+        &[Storage16],
+    );
+    check("write u8", buffer, increment, &[Storage8]);
+    check("write u8", "private u8 2", increment, &[]);
+    check("write u8", "shared u8 2", increment, &[Int8]);
+    check("atomic u64", buffer, add, &[Int64, BufferInt64Atomics]);
+    check(
+        "atomic u64",
+        "shared u64 1",
+        add,
+        &[Int64, SharedInt64Atomics],
+    );
+    check("atomic f32", buffer, float_add, &[BufferFloat32AtomicAdd]);
+    check("atomic f32", "shared u32 1", float_add, &[]);
+
+    let adds = kernel(
+        r#"param "a" slice atomic f32  memory "a" buffer p0 0"#,
+        float_add,
+    );
+    let shader = compile::vulkan(
+        &adds,
+        Options {
+            float_atomics: false,
+        },
+    )
+    .unwrap();
+    assert_eq!(requirements(&shader.spirv), []);
+}
+
+#[test]
+fn only_a_buffer_that_is_reached_across_a_barrier_is_coherent() {
+    let store = "%0 u32 = thread_id x  store m0 u32[%0] %0";
+    for (body, coherent) in [
+        (format!("barrier {store}"), false),
+        (format!("{store} barrier store m0 u32[0u32] 1u32"), true),
+        (format!("loop '0 {{ barrier {store} }}"), true),
+    ] {
+        let tables = r#"param "a" slice write u32  memory "a" buffer p0 0"#;
+        for module in routes(&kernel(tables, &body)).1 {
+            assert_eq!(listing(&module).contains("Coherent"), coherent, "{body}");
+        }
+    }
+}
+
+#[test]
+fn adapting_keeps_the_modes_that_a_device_has() {
+    let both_widths = kernel(
+        r#"param "a" slice write f64  param "x" value f32  memory "a" buffer p0 0"#,
+        "%0 f32 = arg p1 0  %1 f64 = cast %0  store m0 f64[0u32] %1",
+    );
+    let all = FloatModes {
+        signed_zero_inf_nan_preserve: true,
+        rounding_mode_rte: true,
+        denorm_preserve: true,
+    };
+    let device = |denorm_preserve, independent| FloatControls {
+        f32: FloatModes {
+            denorm_preserve,
+            ..all
+        },
+        f64: all,
+        rounding_independent: independent,
+        denorm_independent: independent,
+    };
+    for module in routes(&both_widths).1 {
+        let mentions = |device: FloatControls, mode: &str| {
+            let adapted = adapt(&module, &device);
+            validate(&adapted, "");
+            listing(&adapted).matches(mode).count()
+        };
+        assert_eq!(adapt(&module, &device(true, false)), module);
+        // One mention is the capability.
+        assert_eq!(mentions(device(true, true), "DenormPreserve"), 3);
+        assert_eq!(mentions(device(false, true), "DenormPreserve"), 2);
+        assert_eq!(mentions(device(false, true), "DenormPreserve 64"), 1);
+        assert_eq!(mentions(device(false, false), "DenormPreserve"), 0);
+        assert_eq!(mentions(device(false, false), "RoundingModeRTE"), 3);
+        assert_eq!(mentions(FloatControls::default(), "Preserve"), 0);
+    }
+}
+
+#[test]
+fn a_damaged_module_passes_through() {
+    for module in [&[][..], &[1, 2], &[0; 9], &[u32::MAX; 9]] {
+        assert_eq!(adapt(module, &FloatControls::default()), module);
+        assert_eq!(requirements(module), []);
+    }
+}
+
+#[test]
+fn a_table_that_spirv_cannot_hold_is_refused_by_name() {
+    let mut kernel = kernel(
+        r#"param "a" slice write u32  memory "a" buffer p0 0  memory "PRIMES" constant u32 [2]"#,
+        "%0 u32 = thread_id x  %1 u32 = load m1 u32[%0]  store m0 u32[%0] %1",
+    )
+    .into_inner();
+    kernel.memories.values_mut().last().unwrap().space =
+        Space::Constant(Scalar::U32, (0..65_533).collect());
+    let error = compile::vulkan(&verify(kernel).unwrap(), Options::default()).unwrap_err();
+    assert!(
+        error.to_string().contains(r#""PRIMES" has 65533 entries"#),
+        "{error}"
+    );
+}

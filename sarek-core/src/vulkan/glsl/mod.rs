@@ -170,7 +170,7 @@ impl<'a> Emitter<'a> {
         then: &'a [Stmt],
         otherwise: &'a [Stmt],
     ) -> fmt::Result {
-        if then.is_empty() {
+        if then.is_empty() && !otherwise.is_empty() {
             return self.around(span, &format!("if (!{}) {{", self.part(test)), otherwise);
         }
         self.start(span, &format!("if ({}) {{", self.whole(test)))?;

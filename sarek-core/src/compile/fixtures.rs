@@ -1,0 +1,165 @@
+//! The kernels that every emitter's tests print, and the outside tools that judge the result.
+
+use std::io::{ErrorKind, Write};
+use std::process::{Command, Stdio};
+
+use crate::ir::Scalar;
+use crate::testing::{Options, Sweep, generate};
+use crate::verify::{Verified, verify};
+use crate::{passes, text};
+
+pub fn parse(source: &str) -> Verified {
+    text::parse(source).unwrap()
+}
+
+/// `if i < y.len() { y[i] = a * x[i] + y[i] }`, with the check that it needs.
+pub fn saxpy() -> Verified {
+    parse(
+        r#"kernel "saxpy" block 256 1 1
+        param "a" value f32  param "x" slice read f32  param "y" slice write f32
+        memory "x" buffer p1 0  memory "y" buffer p2 0
+        spans "src/main.rs" 5 6 7
+        message @2 (u64 u64) "index out of bounds: the len is " {0} " but the index is " {1}
+        body {
+          %0 u32 = block_id x  %1 u64 = cast %0  %2 u64 = mul %1 256u64
+          %3 u32 = thread_id x  %4 u64 = cast %3  %5 u64 "i" = add %2 %4
+          @1 %6 u32 = len p2  %7 u64 = cast %6  %8 bool = lt %5 %7
+          if %8 {
+            @2 %9 u32 = len p1  %10 u64 = cast %9  %11 bool = lt %5 %10
+            check %11 msg0(%10 %5)
+            %12 f32 = arg p0 0  %13 f32 = load m0 f32[%5]  %14 f32 = mul %12 %13
+            %15 f32 = load m1 f32[%5]  %16 f32 = add %14 %15
+            store m1 f32[%5] %16
+          }
+        }"#,
+    )
+}
+
+/// What the generator never makes: a spilled block, unused wide arguments, a buffer of structs,
+/// two launch-sized arrays, odd constants, constant indices, empty arrays and `fast_math`.
+pub fn corners() -> Verified {
+    parse(
+        r#"kernel "corners" block 4 2 1 fast_math
+        param "many" value [u32 40]  param "unused" value f64  param "pairs" slice write (u8 f32)
+        param "s" shared (u16 f32)
+        memory "pairs" buffer p2 0  memory "s" shared u16 1 per p3  memory "s" shared f32 1 per p3
+        memory "odd" constant f32 [1.5 -0.0 1e-40 7.038531e-26]  memory "own" private u32 2
+        memory "none" shared u32 0  memory "none" constant i16 []
+        spans "k.rs" 1
+        body {
+          %0 u32 = arg p0 39  %1 f32 = load m3 f32[%0]  %2 f32 = load m3 f32[2u32]
+          %3 f32 = fast_sin %1  %4 f32 = fast_cos %3  %5 f32 = fast_exp2 %4  %6 f32 = fast_log2 %5
+          %7 f32 = div %6 %2  %8 f32 = sqrt %7  store m2 f32[5u32] %8  store m1 u16[%0] 70000u32
+          barrier
+          %9 f32 = load m2 f32[%0]  store m0 f32[1u32] %9  store m0 u8[0u32] 300u32
+          %10 u32 = atomic add m4 u32[1u32] %0  %11 u32 = compare_exchange m4 u32[%0] %10 3u32
+          %12 bool = eq %11 9u32
+          if %12 {
+            %13 i32 = load m6 i16[%0]  %14 u32 = cast %13
+            store m5 u32[7u32] %14  store m4 u32[4000000000u32] %14  store m0 u8[3000000000u32] %14
+          }
+        }"#,
+    )
+}
+
+/// Text that would break out of a name or a comment, or collide, if it were printed as it is.
+pub const HOSTILE_NAMES: [&str; 22] = [
+    "",
+    "_",
+    "main",
+    "args",
+    "float",
+    "min",
+    "gl_Position",
+    "GL",
+    "__LINE__",
+    "VULKAN",
+    "t1",
+    "len0",
+    "Args",
+    "x_len",
+    "x_2",
+    "9lives",
+    "größe",
+    "%tid.x",
+    "WARP_SZ",
+    "a\0b",
+    "trailing\\",
+    "*/\n#error injected\n.target injected\r\u{2028}",
+];
+
+/// A kernel in which everything has this name.
+pub fn named(name: &str) -> Verified {
+    let mut kernel = if name.len().is_multiple_of(2) {
+        saxpy()
+    } else {
+        corners()
+    }
+    .into_inner();
+    kernel.signature.name = name.into();
+    kernel
+        .signature
+        .params
+        .values_mut()
+        .for_each(|param| param.name = name.into());
+    kernel
+        .memories
+        .values_mut()
+        .for_each(|memory| memory.name = name.into());
+    kernel
+        .values
+        .values_mut()
+        .for_each(|value| value.name = Some(name.into()));
+    kernel
+        .spans
+        .values_mut()
+        .for_each(|span| span.file = name.into());
+    verify(kernel).unwrap()
+}
+
+/// Every kernel that an outside tool should accept.
+pub fn corpus() -> impl Iterator<Item = Verified> {
+    let random = (0..40).map(|seed| {
+        let kernel = generate(seed, Options::default()).kernel;
+        if seed % 2 == 0 {
+            passes::optimize(kernel)
+        } else {
+            kernel
+        }
+    });
+    let sweeps = Scalar::ALL.map(|ty| Sweep::new(ty, 0).case.kernel);
+    let empty = parse(r#"kernel "empty" block 1 1 1 body { }"#);
+    let fixed = [saxpy(), corners(), empty].into_iter().chain(sweeps);
+    fixed.chain(HOSTILE_NAMES.map(named)).chain(random)
+}
+
+/// Gives `input` to a tool, and returns whether it is installed.
+///
+/// # Panics
+///
+/// If the tool complains, or if it is missing and `SAREK_REQUIRE` names it.
+pub fn judge(tool: &str, arguments: &[&str], input: &[u8], listing: &str) -> bool {
+    let mut command = Command::new(tool);
+    let command = command.args(arguments).stdin(Stdio::piped());
+    let mut child = match command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+    {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let required = std::env::var("SAREK_REQUIRE").unwrap_or_default();
+            assert!(
+                !required.split(',').any(|name| name == tool),
+                "`{tool}` is not installed"
+            );
+            eprintln!("skipped: `{tool}` is not installed");
+            return false;
+        }
+        child => child.unwrap(),
+    };
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{listing}\n{tool}: {said}");
+    true
+}

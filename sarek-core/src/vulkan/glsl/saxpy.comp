@@ -1,0 +1,62 @@
+#version 460
+// `saxpy`, compiled by Sarek.
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_EXT_spirv_intrinsics : require
+spirv_execution_mode(capabilities = [4466], 4461, 32); // SignedZeroInfNanPreserve
+spirv_execution_mode(capabilities = [4467], 4462, 32); // RoundingModeRTE
+spirv_execution_mode(capabilities = [4464], 4459, 32); // DenormPreserve
+
+layout(local_size_x = 256, local_size_y = 1, local_size_z = 1) in;
+layout(push_constant, std430) uniform Args {
+    layout(offset = 0) uint x_len;
+    layout(offset = 4) uint y_len;
+    layout(offset = 8) float a;
+    layout(offset = 12) uint x_offset;
+    layout(offset = 16) uint y_offset;
+    layout(offset = 20) uint block_base_x;
+} args;
+layout(set = 0, binding = 0, std430) restrict readonly buffer Buffer0 { float x[]; };
+layout(set = 0, binding = 1, std430) restrict buffer Buffer1 { float y[]; };
+layout(set = 0, binding = 2, std430) restrict buffer Buffer2 { uint report_[]; };
+
+void main() {
+    uint fault_message_ = 0u;
+    uint64_t fault_arg_ = 0ul;
+    uint64_t fault_arg_2 = 0ul;
+    // src/main.rs:7
+    uint x_start = args.x_offset >> 2u;
+    uint y_start = args.y_offset >> 2u;
+    switch (0) { default:
+        // src/main.rs:5
+        uint64_t i = (uint64_t(gl_WorkGroupID.x + args.block_base_x) * 256ul) + uint64_t(gl_LocalInvocationID.x);
+        // src/main.rs:6
+        if (i < uint64_t(args.y_len)) {
+            // src/main.rs:7
+            uint64_t t1 = uint64_t(args.x_len);
+            if (!(i < t1)) {
+                fault_message_ = 0u;
+                fault_arg_ = t1;
+                fault_arg_2 = i;
+                break;
+            }
+            precise float t2 = (args.a * x[x_start + uint(i)]) + y[y_start + uint(i)];
+            y[y_start + uint(i)] = t2;
+        }
+        return;
+    }
+    uint t3 = atomicOr(report_[0u], 1u);
+    if (t3 == 0u) {
+        uint t4 = fault_message_;
+        uint t5 = uint(fault_arg_);
+        uint t6 = uint(fault_arg_ >> 32u);
+        uint t7 = uint(fault_arg_2);
+        uint t8 = uint(fault_arg_2 >> 32u);
+        report_[2u] = 0x18197ca2u;
+        report_[3u] = 0x41585af8u;
+        report_[4u] = t4;
+        report_[5u] = t5;
+        report_[6u] = t6;
+        report_[7u] = t7;
+        report_[8u] = t8;
+    }
+}
