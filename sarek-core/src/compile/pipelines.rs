@@ -30,7 +30,6 @@ pub(crate) fn ptx(source: &Verified) -> Verified {
         lower_faults(id(source), FaultMode::Exit);
         inputs::split_grid();
         inputs::narrow_shared_indices();
-        atomics::plain_when_private();
         atomics::float_add(Adder::Flushing, Adder::Exact);
         widen::arithmetic();
         floats::exact_reciprocals();
@@ -54,7 +53,6 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         lower_faults(id(source), FaultMode::ReachBarriers);
         inputs::split_grid();
         inputs::index_bindings(layout);
-        atomics::plain_when_private();
         atomics::float_add(buffer_adder, Adder::Absent);
         widen::arithmetic();
         widen::own_arrays();

@@ -1,55 +1,12 @@
-//! The atomic operations that a target lacks, or rounds differently.
+//! Adds to an atomic `f32` so that it rounds as Rust does.
 //!
-//! Never weakens one that another thread can see.
+//! Never touches an integer atomic.
 
 use super::math::Math;
 use super::{rewrite, usage};
 use crate::ir::{
     Address, AtomicOp, Builder, Kernel, LoopHints, Op, Operand, Scalar, Space, StmtKind,
 };
-
-/// Makes each atomic on a thread's own array a plain access. No target has them there.
-pub(crate) fn plain_when_private(kernel: Kernel) -> Kernel {
-    rewrite::statements(kernel, |b, stmt| {
-        let at = *stmt.address()?;
-        if !matches!(b.kernel.memories[at.memory].space, Space::Private(..)) {
-            return None;
-        }
-        let (old, new) = match *stmt {
-            StmtKind::AtomicStore(_, a) => {
-                *stmt = StmtKind::Store(at, a);
-                return None;
-            }
-            StmtKind::Let(_, Op::AtomicLoad(_)) => return Some(b.load(at)),
-            StmtKind::Let(_, Op::Atomic(op, _, a)) => {
-                let old = b.load(at);
-                let old = b.bitcast(old, b.ty(a));
-                (old, combine(b, op, old, a))
-            }
-            StmtKind::Let(_, Op::CompareExchange(_, expected, a)) => {
-                let old = b.load(at);
-                let matches = b.equal(old, expected);
-                (old, b.select(matches, a, old))
-            }
-            _ => return None,
-        };
-        let new = b.bitcast(new, at.ty);
-        b.push(StmtKind::Store(at, new));
-        Some(old)
-    })
-}
-
-fn combine(b: &mut Builder, op: AtomicOp, old: Operand, a: Operand) -> Operand {
-    match op {
-        AtomicOp::Add | AtomicOp::FloatAdd => b.add(old, a),
-        AtomicOp::Min => b.at_most(old, a),
-        AtomicOp::Max => b.at_least(old, a),
-        AtomicOp::And => b.and(old, a),
-        AtomicOp::Or => b.or(old, a),
-        AtomicOp::Xor => b.xor(old, a),
-        AtomicOp::Swap => a,
-    }
-}
 
 /// What a target has for adding to an atomic `f32` in one kind of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

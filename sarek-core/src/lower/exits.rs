@@ -59,8 +59,7 @@ fn dissolve_blocks(body: Body, breaks: &IdMap<Label, u32>, outer: u32) -> Body {
 }
 
 fn ends(body: &[Stmt]) -> bool {
-    let last = body.last().map(|stmt| &stmt.kind);
-    matches!(last, Some(StmtKind::Break(_) | StmtKind::Return))
+    body.last().is_some_and(|stmt| stmt.kind.is_jump())
 }
 
 fn leaves(body: &[Stmt], label: Label) -> bool {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::math::Math;
 use super::rewrite;
-use crate::ir::{Address, Input, Kernel, Op, Scalar, Space, StmtKind, walk};
+use crate::ir::{Input, Kernel, Op, Scalar, Space, walk};
 use crate::layout::{Binding, Layout};
 
 /// A runtime splits a grid that is too large for its device, so a block's position is where its
@@ -25,7 +25,7 @@ pub(crate) fn split_grid(kernel: Kernel) -> Kernel {
 /// Makes each index into shared memory, which is small, a `u32`.
 pub(crate) fn narrow_shared_indices(kernel: Kernel) -> Kernel {
     rewrite::statements(kernel, |b, stmt| {
-        let at = address_mut(stmt)?;
+        let at = stmt.address_mut()?;
         if let Space::Shared(..) = b.kernel.memories[at.memory].space {
             at.index = b.cast(at.index, Scalar::U32);
         }
@@ -54,24 +54,11 @@ pub(crate) fn index_bindings(kernel: Kernel, layout: &Layout) -> Kernel {
             let name = format!("{}_start", b.kernel.memories[memory].name);
             starts.insert((memory, size), rewrite::name(b, start, name));
         }
-        let at = address_mut(stmt)?;
+        let at = stmt.address_mut()?;
         at.index = b.cast(at.index, Scalar::U32);
         if let Some(&start) = starts.get(&(at.memory, at.ty.size())) {
             at.index = b.add(start, at.index);
         }
         None
     })
-}
-
-/// The memory that a statement itself touches, if any.
-pub(super) fn address_mut(stmt: &mut StmtKind) -> Option<&mut Address> {
-    match stmt {
-        StmtKind::Let(
-            _,
-            Op::Load(at) | Op::AtomicLoad(at) | Op::Atomic(_, at, _) | Op::CompareExchange(at, ..),
-        )
-        | StmtKind::Store(at, _)
-        | StmtKind::AtomicStore(at, _) => Some(at),
-        _ => None,
-    }
 }

@@ -3,7 +3,6 @@
 //! A widened value is always extended by its own sign, so it has the number that the narrow one
 //! had. Never changes the size of a buffer's or a shared array's scalars.
 
-use super::inputs::address_mut;
 use super::math::Math;
 use super::rewrite;
 use crate::ir::{
@@ -52,7 +51,7 @@ pub(crate) fn own_arrays(mut kernel: Kernel) -> Kernel {
         }
     }
     rewrite::statements(kernel, |b, stmt| {
-        let at = address_mut(stmt).filter(|at| is_narrow(at.ty))?;
+        let at = stmt.address_mut().filter(|at| is_narrow(at.ty))?;
         if let Space::Private(wide, _) | Space::Constant(wide, _) =
             b.kernel.memories[at.memory].space
         {

@@ -17,10 +17,9 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 21] = [
+const PASSES: [(&str, Pass); 20] = [
     ("split_grid", inputs::split_grid),
     ("narrow_shared_indices", inputs::narrow_shared_indices),
-    ("plain_when_private", atomics::plain_when_private),
     ("float_add", |k| {
         atomics::float_add(k, Adder::Flushing, Adder::Absent)
     }),

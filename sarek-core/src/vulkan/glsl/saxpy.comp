@@ -21,9 +21,9 @@ layout(set = 0, binding = 2, std430) restrict buffer Buffer2 { uint report_[]; }
 
 void main() {
     uint fault_message_ = 0u;
-    uint64_t fault_arg_ = 0ul;
-    uint64_t fault_arg_2 = 0ul;
-    // src/main.rs:7
+    uint64_t t1 = 0ul;
+    uint64_t t2 = 0ul;
+    // src/main.rs:6
     uint x_start = args.x_offset >> 2u;
     uint y_start = args.y_offset >> 2u;
     switch (0) { default:
@@ -32,31 +32,34 @@ void main() {
         // src/main.rs:6
         if (i < uint64_t(args.y_len)) {
             // src/main.rs:7
-            uint64_t t1 = uint64_t(args.x_len);
-            if (!(i < t1)) {
+            uint64_t t3 = uint64_t(args.x_len);
+            if (i >= t3) {
                 fault_message_ = 0u;
-                fault_arg_ = t1;
-                fault_arg_2 = i;
+                t1 = t3;
+                t2 = i;
                 break;
             }
-            precise float t2 = (args.a * x[x_start + uint(i)]) + y[y_start + uint(i)];
-            y[y_start + uint(i)] = t2;
+            uint t4 = uint(i);
+            uint t5 = y_start + t4;
+            precise float t6 = (args.a * x[x_start + t4]) + y[t5];
+            y[t5] = t6;
         }
+        // src/main.rs:6
         return;
     }
-    uint t3 = atomicOr(report_[0u], 1u);
-    if (t3 == 0u) {
-        uint t4 = fault_message_;
-        uint t5 = uint(fault_arg_);
-        uint t6 = uint(fault_arg_ >> 32u);
-        uint t7 = uint(fault_arg_2);
-        uint t8 = uint(fault_arg_2 >> 32u);
+    uint t7 = atomicOr(report_[0u], 1u);
+    if (t7 == 0u) {
+        uint t8 = fault_message_;
+        uint t9 = uint(t1);
+        uint t10 = uint(t1 >> 32u);
+        uint t11 = uint(t2);
+        uint t12 = uint(t2 >> 32u);
         report_[2u] = 0x18197ca2u;
         report_[3u] = 0x41585af8u;
-        report_[4u] = t4;
-        report_[5u] = t5;
-        report_[6u] = t6;
-        report_[7u] = t7;
-        report_[8u] = t8;
+        report_[4u] = t8;
+        report_[5u] = t9;
+        report_[6u] = t10;
+        report_[7u] = t11;
+        report_[8u] = t12;
     }
 }

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod devices;
+mod emitted;
 mod faults;
 mod kernels;
 mod launches;

@@ -1,6 +1,6 @@
 //! Random kernels, on each device against the interpreter.
 
-use sarek_core::interp::{Arg, Stop};
+use sarek_core::interp::{Arg, Launch, Stop};
 use sarek_core::ir::{Param, Scalar};
 use sarek_core::testing::{self, Case, Options};
 use sarek_rt::{Args, Backend, Compiled, Device, Element, Error, Grid, Result};
@@ -13,19 +13,24 @@ type Reader = Box<dyn Fn() -> Result<Option<Vec<u8>>>>;
 
 fn set_as<T: Element>(gpu: &Device, args: &mut Args, index: usize, arg: &Arg) -> Result<Reader> {
     let size = T::SHAPE.size as usize;
-    let values: Vec<_> = arg.bytes().chunks(size).map(T::decode).collect();
     match arg {
-        Arg::Value(_) => args.set_value(index, &values[0]),
+        Arg::Value(_) => args.set_value(index, &T::decode(arg.bytes())),
         Arg::Shared(len) => args.set_shared(index, *len as usize),
         Arg::Buffer { len, .. } => {
-            let mut buffer = gpu.upload(&values[..*len as usize])?;
-            args.set_slice_mut(index, &mut buffer);
+            // A view, with elements before it so that it starts at an awkward offset.
+            let skip = index % 4;
+            let padded = [&vec![0; skip * size], &arg.bytes()[..*len as usize * size]].concat();
+            let padded: Vec<_> = padded.chunks(size).map(T::decode).collect();
+            let mut buffer = gpu.upload(&padded)?;
+            args.set_slice_mut(index, &mut *buffer.view_mut(skip..)?);
             return Ok(Box::new(move || {
                 let mut bytes = vec![0; buffer.len() * size];
                 for (value, room) in buffer.to_vec()?.iter().zip(bytes.chunks_mut(size)) {
                     value.encode(room);
                 }
-                Ok(Some(bytes))
+                let view = bytes.split_off(skip * size);
+                assert!(bytes.iter().all(|&byte| byte == 0), "a neighbour changed");
+                Ok(Some(view))
             }));
         }
     };
@@ -49,35 +54,46 @@ fn set(gpu: &Device, args: &mut Args, index: usize, param: &Param, arg: &Arg) ->
     set(gpu, args, index, arg)
 }
 
-fn check(gpu: &Device, kernel: &Compiled, case: &Case) -> Result<()> {
+/// Launches a kernel whose parameters are scalars or slices of them, and reads back each buffer.
+pub fn run(gpu: &Device, kernel: &Compiled, launch: &Launch) -> Result<Vec<Option<Vec<u8>>>> {
     let (signature, mut args) = (kernel.signature(), Args::new());
-    let inputs = signature.params.values().zip(&case.launch.args).enumerate();
+    let inputs = signature.params.values().zip(&launch.args).enumerate();
     let readers = inputs.map(|(index, (param, arg))| set(gpu, &mut args, index, param, arg));
     let readers = readers.collect::<Result<Vec<_>>>()?;
-    let [x, y, z] = case.launch.grid.map(|blocks| blocks as usize);
+    let [x, y, z] = launch.grid.map(|blocks| blocks as usize);
     kernel.launch(gpu, Grid::blocks((x, y, z)), &args)?;
-    let (name, (expected, outcome)) = (&signature.name, case.expected());
-    match (gpu.sync(), outcome) {
+    readers.iter().map(|read| read()).collect()
+}
+
+/// Asserts that a device ends a case as the interpreter does.
+pub fn check(gpu: &Device, kernel: &Compiled, case: &Case) -> Result<()> {
+    let (name, (expected, outcome)) = (&kernel.signature().name, case.expected());
+    let buffers = match (run(gpu, kernel, &case.launch), outcome) {
         (Err(Error::Fault { .. }), Err(Stop::Fault { .. })) => return Ok(()),
-        (Ok(()), Ok(_)) => {}
+        (Ok(buffers), Ok(_)) => buffers,
         (got, wanted) => panic!("{name} ended with {got:?}, and not {wanted:?}"),
-    }
-    for (index, (read, expected)) in readers.iter().zip(&expected).enumerate() {
-        if let Some(bytes) = read()? {
+    };
+    for (index, (bytes, expected)) in buffers.iter().zip(&expected).enumerate() {
+        if let Some(bytes) = bytes {
             assert_eq!(bytes, expected.bytes(), "argument {index} of {name}");
         }
     }
     Ok(())
 }
 
+/// What a device has to get right.
+pub fn promises(gpu: &Device) -> Result<Options> {
+    Ok(Options {
+        subnormals: gpu.info().f32_modes.subnormals,
+        fma: gpu.quirks()?.fused_mul_add,
+        ..Options::default()
+    })
+}
+
 #[test]
 fn devices_agree_with_the_interpreter() {
     on_devices(|gpu| {
-        let options = Options {
-            subnormals: gpu.info().f32_modes.subnormals,
-            fma: gpu.quirks()?.fused_mul_add,
-            ..Options::default()
-        };
+        let options = promises(gpu)?;
         (0..RANDOM_KERNELS).try_for_each(|seed| {
             let case = testing::generate(seed, options);
             match gpu.backend() {
