@@ -29,7 +29,7 @@ pub use sweep::Sweep;
 /// What generated kernels may do. The default allows everything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// Whether an `f32` may be subnormal. Some Vulkan drivers flush those to zero.
+    /// Whether a float may be subnormal. Some Vulkan drivers flush those to zero.
     pub subnormals: bool,
     /// Whether to use `Fma`. Some Vulkan drivers round it twice.
     pub fma: bool,

@@ -2,6 +2,7 @@
 //!
 //! Never asks a device what is right: host Rust says, through [`Op::eval`].
 
+use super::values::tiny;
 use super::{Case, Options, Rng};
 use crate::ids::Id;
 use crate::interp::{Arg, Launch};
@@ -115,9 +116,8 @@ impl Sweep {
 fn agrees(op: Op, operands: &[Const], want: Const, got: u64, options: Options) -> bool {
     use BinaryOp::{Div, Max, Min};
     let ty = want.ty();
-    let subnormal = |c: &Const| {
-        c.ty() == Scalar::F32 && c.float() != 0.0 && c.float().abs() <= f32::MIN_POSITIVE.into()
-    };
+    let subnormal =
+        |c: &Const| c.ty().is_float() && c.float() != 0.0 && c.float().abs() < tiny(c.ty()).float();
     // Whether the hardware's own arithmetic computes it, as it does a division by some constants.
     let native = match op {
         Op::Binary(Div, _, divisor) => divisor.constant().is_some(),

@@ -32,8 +32,13 @@ const FLOATS: [f64; 22] = [
     f64::NAN,
 ];
 
-/// Twice the least normal `f32`: below it, a driver that flushes may round differently.
-const TINY: f32 = 2.0 * f32::MIN_POSITIVE;
+/// Twice the least normal float: below it, a driver that flushes may round differently.
+pub(super) fn tiny(ty: Scalar) -> Const {
+    match ty {
+        Scalar::F32 => (2.0 * f32::MIN_POSITIVE).into(),
+        _ => (2.0 * f64::MIN_POSITIVE).into(),
+    }
+}
 
 impl Generator {
     pub(super) fn number_type(&mut self) -> Scalar {
@@ -47,7 +52,7 @@ impl Generator {
                 0 => self.rng.pick(&FLOATS),
                 _ => (bits >> 11) as f64 / (1u64 << self.rng.pick(&[20, 44, 50, 56])) as f64,
             };
-            let flushed = ty == Scalar::F32 && !self.options.subnormals && size < TINY.into();
+            let flushed = !self.options.subnormals && size < tiny(ty).float();
             let size = if flushed { 0.0 } else { size };
             return Const::from(if self.rng.one_in(3) { -size } else { size }).cast(ty);
         }
@@ -251,14 +256,15 @@ impl Generator {
         self.b.select(is_nan, Const::number(ty, 12345), a)
     }
 
-    /// `a`, with zero in place of an `f32` that the options rule out.
+    /// `a`, with zero in place of a float that the options rule out.
     fn flushed(&mut self, a: Operand) -> Operand {
-        if self.options.subnormals || self.b.ty(a) != Scalar::F32 {
+        let ty = self.b.ty(a);
+        if self.options.subnormals || !ty.is_float() {
             return a;
         }
         let size = self.b.unary(UnaryOp::Abs, a);
-        let tiny = self.b.compare(CompareOp::Lt, size, TINY);
-        self.b.select(tiny, 0f32, a)
+        let tiny = self.b.compare(CompareOp::Lt, size, tiny(ty));
+        self.b.select(tiny, Const::zero(ty), a)
     }
 
     /// Makes the kernel's output depend on `a`.

@@ -84,7 +84,7 @@ pub fn check(gpu: &Device, kernel: &Compiled, case: &Case) -> Result<()> {
 /// What a device has to get right.
 pub fn promises(gpu: &Device) -> Result<Options> {
     Ok(Options {
-        subnormals: gpu.info().f32_modes.subnormals,
+        subnormals: gpu.info().f32_modes.subnormals && gpu.info().f64_modes.subnormals,
         fma: gpu.quirks()?.fused_mul_add,
         ..Options::default()
     })
