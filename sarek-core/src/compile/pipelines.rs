@@ -69,6 +69,7 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         ints::mask_shifts();
         bools::casts();
         simplify();
+        floats::hide_constant_factors();
         exits::structure();
     }
 }

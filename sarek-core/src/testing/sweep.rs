@@ -166,6 +166,7 @@ fn operations(ty: Scalar) -> Vec<(Op, Scalar)> {
     let number = |value: f64| Operand::Const(Const::from(value).cast(ty));
     if ty.is_float() {
         ops.push(Op::Fma(x, y, z));
+        ops.push(Op::Fma(number(0.1), number(30.0), x));
         // A driver is most tempted to simplify where it sees a constant.
         for constant in [0.0, -0.0, 1.0, -0.25, 3.0, f64::INFINITY, f64::NAN].map(number) {
             ops.extend(binary.iter().map(|&op| Op::Binary(op, x, constant)));

@@ -2,6 +2,7 @@
 //!
 //! The target is Vulkan 1.2 without extensions, but for [`Options::float_atomics`]. There `fma`
 //! need not be fused, and the float controls do not cover its infinities and NaNs.
+//! `VK_KHR_shader_fma` and `VK_KHR_shader_float_controls2` would promise both, and are not used.
 //!
 //! Never computes an offset or a binding's number: `layout` owns those.
 

@@ -17,7 +17,7 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 20] = [
+const PASSES: [(&str, Pass); 21] = [
     ("split_grid", inputs::split_grid),
     ("narrow_shared_indices", inputs::narrow_shared_indices),
     ("float_add", |k| {
@@ -30,6 +30,7 @@ const PASSES: [(&str, Pass); 20] = [
     ("saturate_casts", floats::saturate_casts),
     ("wide_nan_casts", floats::wide_nan_casts),
     ("rounding", floats::rounding),
+    ("hide_constant_factors", floats::hide_constant_factors),
     ("min_max", floats::min_max),
     ("sign_bits", |k| floats::sign_bits(k, &[UnaryOp::Neg])),
     ("trailing_zeros", ints::trailing_zeros),
