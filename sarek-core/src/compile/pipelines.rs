@@ -5,7 +5,7 @@
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
-use crate::lower::{bools, exact, exits, floats, inputs, ints, widen};
+use crate::lower::{bools, disguise, exact, exits, floats, inputs, ints, widen};
 use crate::passes::{FaultMode, lower_faults, run, simplify};
 use crate::text;
 use crate::verify::Verified;
@@ -69,7 +69,8 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         ints::mask_shifts();
         bools::casts();
         simplify();
-        floats::hide_constant_factors();
+        disguise::constant_factors();
+        disguise::sign_masks();
         exits::structure();
     }
 }

@@ -56,24 +56,6 @@ pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
     })
 }
 
-/// Makes a factor of an `Fma` look variable where both are constants. Mesa would round their
-/// product first, though it fuses every other case.
-///
-/// It follows simplification, which is what reveals constants.
-pub(crate) fn hide_constant_factors(kernel: Kernel) -> Kernel {
-    if kernel.fast_math {
-        return kernel;
-    }
-    rewrite::statements(kernel, |b, stmt| {
-        if let StmtKind::Let(_, Op::Fma(x @ Operand::Const(_), Operand::Const(_), addend)) = stmt {
-            // With a NaN to add, any factor gives a NaN.
-            let nan = b.unequal(*addend, *addend);
-            *x = b.select(nan, *addend, *x);
-        }
-        None
-    })
-}
-
 /// Takes the least or greatest of two floats by comparing them, so that a NaN loses.
 pub(crate) fn min_max(kernel: Kernel) -> Kernel {
     rewrite::ops(kernel, |b, ty, op| {

@@ -8,6 +8,7 @@
 
 pub(crate) mod atomics;
 pub(crate) mod bools;
+pub(crate) mod disguise;
 pub(crate) mod exact;
 pub(crate) mod exits;
 pub(crate) mod floats;

@@ -17,7 +17,7 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 21] = [
+const PASSES: [(&str, Pass); 22] = [
     ("split_grid", inputs::split_grid),
     ("narrow_shared_indices", inputs::narrow_shared_indices),
     ("float_add", |k| {
@@ -30,7 +30,6 @@ const PASSES: [(&str, Pass); 21] = [
     ("saturate_casts", floats::saturate_casts),
     ("wide_nan_casts", floats::wide_nan_casts),
     ("rounding", floats::rounding),
-    ("hide_constant_factors", floats::hide_constant_factors),
     ("min_max", floats::min_max),
     ("sign_bits", |k| floats::sign_bits(k, &[UnaryOp::Neg])),
     ("trailing_zeros", ints::trailing_zeros),
@@ -40,6 +39,8 @@ const PASSES: [(&str, Pass); 21] = [
     ("mask_shifts", ints::mask_shifts),
     ("bool casts", bools::casts),
     ("logic_only", bools::logic_only),
+    ("constant_factors", disguise::constant_factors),
+    ("sign_masks", disguise::sign_masks),
     ("structure", exits::structure),
 ];
 

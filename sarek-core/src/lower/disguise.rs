@@ -1,0 +1,87 @@
+//! Hides the patterns that a Vulkan driver rewrites into something less exact.
+//!
+//! These passes follow simplification, which is what reveals constants. Never changes a result.
+
+use super::math::Math;
+use super::rewrite;
+use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Op, Operand, StmtKind, UnaryOp, walk};
+
+/// Makes a factor of an `Fma` look variable where both are constants. Mesa would round their
+/// product first, though it fuses every other case.
+pub(crate) fn constant_factors(kernel: Kernel) -> Kernel {
+    if kernel.fast_math {
+        return kernel;
+    }
+    rewrite::statements(kernel, |b, stmt| {
+        if let StmtKind::Let(_, Op::Fma(x @ Operand::Const(_), Operand::Const(_), addend)) = stmt {
+            // With a NaN to add, any factor gives a NaN.
+            let nan = b.unequal(*addend, *addend);
+            *x = b.select(nan, *addend, *x);
+        }
+        None
+    })
+}
+
+/// Computes the masks for a sign bit at run time, in a kernel that takes a float's bits.
+///
+/// NVIDIA's driver turns integer work with those constants back into a float's negation or
+/// absolute value, which flushes a subnormal and loses the sign of a NaN.
+pub(crate) fn sign_masks(kernel: Kernel) -> Kernel {
+    let (mut takes_bits, mut types) = (false, Vec::new());
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Let(_, Op::Bitcast(a)) => takes_bits |= kernel.ty(a).is_float(),
+        ref kind if is_bitwise(kind) => kind.for_each_operand(|a| {
+            let ty = a.constant().filter(|c| is_sign_mask(*c)).map(Const::ty);
+            types.extend(ty.filter(|ty| !types.contains(ty)));
+        }),
+        _ => {}
+    });
+    if !takes_bits {
+        return kernel;
+    }
+    let mut masks = Vec::new();
+    rewrite::statements(kernel, |b, stmt| {
+        // These go before the first statement. `n * n + n + 1` is odd for every `n`.
+        for ty in types.drain(..) {
+            let n = b.input(Input::DispatchId(Axis::X));
+            let square = b.mul(n, n);
+            let even = b.add(square, n);
+            let odd = b.add(even, 1u32);
+            let (odd, top) = (b.cast(odd, ty), ty.bits() - 1);
+            let sign = b.shl(odd, top);
+            let rest = b.unary(UnaryOp::Not, sign);
+            for (bits, mask, name) in [
+                (1 << top, sign, "sign_mask"),
+                (!(1 << top), rest, "rest_mask"),
+            ] {
+                masks.push((
+                    Operand::from(Const::new(ty, bits)),
+                    rewrite::name(b, mask, name),
+                ));
+            }
+        }
+        if is_bitwise(stmt) {
+            stmt.for_each_operand_mut(|a| {
+                *a = masks
+                    .iter()
+                    .find(|mask| mask.0 == *a)
+                    .map_or(*a, |mask| mask.1);
+            });
+        }
+        None
+    })
+}
+
+/// Adding or subtracting the top bit flips it too.
+fn is_bitwise(stmt: &StmtKind) -> bool {
+    use BinaryOp::{Add, And, Or, Sub, Xor};
+    matches!(
+        stmt,
+        StmtKind::Let(_, Op::Binary(And | Or | Xor | Add | Sub, ..))
+    )
+}
+
+fn is_sign_mask(constant: Const) -> bool {
+    let (ty, sign) = (constant.ty(), 1 << (constant.ty().bits() - 1));
+    ty.is_int() && [sign, sign - 1].contains(&constant.bits())
+}
