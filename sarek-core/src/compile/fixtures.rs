@@ -152,7 +152,8 @@ pub fn judge(tool: &str, arguments: &[&str], input: &[u8], listing: &str) -> boo
                 !required.split(',').any(|name| name == tool),
                 "`{tool}` is not installed"
             );
-            eprintln!("skipped: `{tool}` is not installed");
+            // The test harness would hide `eprintln!`.
+            writeln!(std::io::stderr(), "skipped: `{tool}` is not installed").unwrap();
             return false;
         }
         child => child.unwrap(),
