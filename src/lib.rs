@@ -1,1 +1,66 @@
 //! GPU kernels written inline in stable Rust.
+//!
+//! [`kernel`] compiles a function while `cargo build` runs, and embeds it for CUDA, Vulkan and the
+//! CPU. A kernel computes what the same Rust computes in release mode, or it does not compile.
+//!
+//! ```
+//! use sarek::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_id().x;
+//!     if i < y.len() {
+//!         y[i] = a * x[i] + y[i];
+//!     }
+//! }
+//!
+//! let gpu = Device::best()?;
+//! let x = gpu.upload(&[1.0f32, 2.0, 3.0])?;
+//! let mut y = gpu.zeros::<f32>(x.len())?;
+//! saxpy::launch(&gpu, Grid::threads(x.len()), 2.0, &x, &mut y)?;
+//! assert_eq!(y.to_vec()?, [2.0, 4.0, 6.0]);
+//! # Ok::<(), sarek::Error>(())
+//! ```
+
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!(
+    "Sarek needs a 64-bit little-endian host, on which `usize` is what it is in a kernel"
+);
+
+mod atomic;
+mod expansion;
+mod number;
+mod thread;
+
+pub use atomic::{Atomic, AtomicValue};
+pub use number::{Float, Integer, Number};
+pub use sarek_core::{ir, layout};
+pub use sarek_macros::{device, kernel};
+pub use sarek_rt::{
+    ArgProblem, ArgProblemKind, Args, Backend, Buffer, Compiled, CooperativeMatrices, Device,
+    DeviceInfo, DeviceKind, Driver, Element, Error, Extent, Features, FloatModes, Grid, Limits,
+    MatrixConfig, MatrixScalar, Result, Slice, SoaBuffer, SubgroupSize, View, ViewMut,
+};
+pub use thread::{Dim3, barrier, block_dim, block_id, global_id, grid_dim, shared, thread_id};
+
+/// What a file with kernels and their launches needs.
+pub mod prelude {
+    pub use crate::{
+        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, Number, SoaBuffer, barrier, block_dim,
+        block_id, device, global_id, grid_dim, kernel, shared, thread_id,
+    };
+}
+
+/// What the attributes' expansions use.
+#[doc(hidden)]
+pub mod __private {
+    pub use sarek_macros::resume;
+    pub use sarek_rt::__private::*;
+    pub use sarek_rt::{Embedded, cpu};
+    pub use {half, std};
+
+    pub use crate::expansion::{Instance, words};
+    pub use crate::{
+        __sarek_no_answer as no_answer, __sarek_unless_answered as unless_answered, prelude,
+    };
+}

@@ -1,1 +1,59 @@
-//! Sarek's attributes.
+//! Sarek's `#[kernel]` and `#[device]` attributes. Use them through the `sarek` crate.
+//!
+//! `parse` -> `link` and `resolve` -> `infer` -> `lower` -> `expand`. Knows syn; never knows a GPU.
+
+mod ast;
+mod diagnostic;
+mod element;
+mod expand;
+mod infer;
+mod link;
+mod lower;
+mod parse;
+mod resolve;
+mod types;
+
+use proc_macro::TokenStream;
+
+use link::Marked;
+
+/// Compiles a function into a kernel for every back end.
+///
+/// The function's name becomes a type with two functions: `launch`, which takes a device, a grid
+/// and the kernel's arguments, and `compiled`, which gives the embedded code.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `block = 64`, `block = (16, 16)`, `block = (8, 8, 4)` | the block's shape; 256 threads by default |
+/// | `fast_math` | allows contraction, and the hardware's approximate functions |
+/// | `instances(T = [f32, f64], N = [8, 16])` | the generic instances to compile, as a cross product |
+///
+/// | Parameter | Passed to `launch` as |
+/// |---|---|
+/// | `x: T` | the same value |
+/// | `x: &[T]` | `&Buffer<T>`, or a view |
+/// | `x: &mut [T]`, `x: &[Atomic<T>]` | `&mut Buffer<T>`, or a mutable view |
+/// | `#[each] x: T`, `#[each] x: &mut T` | buffers of one length; `launch` then takes no grid |
+/// | `#[shared] x: &mut [T]` | the number of elements of shared memory |
+/// | `#[soa] x: &[T]`, `#[soa] x: &mut [T]` | `&SoaBuffer<T>`, `&mut SoaBuffer<T>` |
+#[proc_macro_attribute]
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand::attribute(Marked::Kernel, arguments.into(), item.into()).into()
+}
+
+/// Lets kernels use a `fn`, `const`, `struct`, `enum` or `type`, or everything in an inline `mod`,
+/// which may also hold `impl` blocks and traits.
+///
+/// The item stays ordinary Rust that host code can use. A struct or an enum can also be a buffer's
+/// element. Write `#[derive]` below `#[device]`, where this attribute can see it.
+#[proc_macro_attribute]
+pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand::attribute(Marked::Device, arguments.into(), item.into()).into()
+}
+
+/// Takes up an attribute's work again, once the device items that it names have answered.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(tokens: TokenStream) -> TokenStream {
+    expand::resume(tokens.into()).into()
+}

@@ -1,0 +1,53 @@
+//! Arrays.
+
+/// A value whose parts are all about to be written.
+fn uninitialized<T>() -> T;
+
+pub fn from_fn<T, const N: usize, F: Fn(usize) -> T>(mut f: F) -> [T; N] {
+    let mut array: [T; N] = uninitialized();
+    for i in 0..N {
+        *element(&mut array, i) = f(i);
+    }
+    array
+}
+
+impl<T, const N: usize> [T; N] {
+    pub fn map<F: Fn(T) -> U, U>(self, mut f: F) -> [U; N] {
+        from_fn(|i| f(*element(&self, i)))
+    }
+    pub fn as_slice(&self) -> &[T] {
+        self
+    }
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        self
+    }
+}
+
+#[derive(Clone)]
+pub struct ArrayIter<T, const N: usize> {
+    array: [T; N],
+    indices: Range<usize>,
+}
+
+impl<T, const N: usize> Iterator for ArrayIter<T, N> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        Some(*element(&self.array, self.indices.next()?))
+    }
+    fn nth(&mut self, n: usize) -> Option<T> {
+        Some(*element(&self.array, self.indices.nth(n)?))
+    }
+}
+
+impl<T, const N: usize> DoubleEndedIterator for ArrayIter<T, N> {
+    fn next_back(&mut self) -> Option<T> {
+        Some(*element(&self.array, self.indices.next_back()?))
+    }
+}
+
+impl<T, const N: usize> ExactSizeIterator for ArrayIter<T, N> {
+    fn len(&self) -> usize {
+        self.indices.len()
+    }
+}

@@ -1,0 +1,79 @@
+//! The sets of primitive types, and the traits that have no methods on the device.
+//!
+//! This file and its neighbours are std as device code sees it. Only Sarek compiles them, so they
+//! may do what Rust does not: `impl<T: Float> T`, a literal or a cast of a generic number type, and
+//! any use of a value without regard to ownership. A function without a body is lowering's own.
+//! All the files share one namespace.
+
+pub trait Copy: Clone {}
+pub trait Debug {}
+pub trait Display {}
+pub trait Eq: PartialEq {}
+pub trait Send {}
+pub trait Sized {}
+pub trait Sync {}
+
+/// A number type, or `bool`.
+trait Primitive: Copy + Default + PartialOrd {}
+
+pub trait Number: Primitive {
+    const ZERO: Self = 0;
+    const ONE: Self = 1;
+
+    fn from_f32(value: f32) -> Self {
+        value as Self
+    }
+    fn from_f64(value: f64) -> Self {
+        value as Self
+    }
+    fn from_usize(value: usize) -> Self {
+        value as Self
+    }
+    fn to_f32(self) -> f32 {
+        self as f32
+    }
+    fn to_f64(self) -> f64 {
+        self as f64
+    }
+    fn to_usize(self) -> usize {
+        self as usize
+    }
+}
+
+pub trait Float: Number + From<f32> + From<u16> + From<i16> + From<u8> + From<i8> {}
+
+pub trait Integer: Number + Ord {
+    type Signed: Signed;
+    type Unsigned: Unsigned;
+}
+
+trait Signed: Integer {}
+trait Unsigned: Integer {}
+
+/// The number of bits in a primitive type.
+pub fn width<T>() -> u32;
+pub fn is_signed<T>() -> bool;
+pub fn is_floating<T>() -> bool;
+
+/// The same bits, as another number type of the same size.
+pub fn bitcast<T, U>(value: T) -> U;
+
+/// The same value, as a type that lowering does not tell from its own, such as `&mut T` for `&T`.
+pub fn retype<T, U>(value: T) -> U;
+
+impl<T: Number> T {
+    pub const MIN: T = if is_floating::<T>() {
+        -T::MAX
+    } else {
+        (is_signed::<T>() as T) << (width::<T>() - 1)
+    };
+
+    pub const MAX: T = match (is_floating::<T>(), width::<T>()) {
+        (true, 32) => 3.40282347e38f32 as T,
+        (true, _) => 1.7976931348623157e308 as T,
+        (false, bits) => (!0u64 >> (64 - bits + is_signed::<T>() as u32)) as T,
+    };
+
+    pub fn min(self, other: T) -> T;
+    pub fn max(self, other: T) -> T;
+}

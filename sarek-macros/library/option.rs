@@ -1,0 +1,208 @@
+//! `Option`.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Option<T> {
+    #[default]
+    None,
+    Some(T),
+}
+
+impl<T> Option<T> {
+    pub fn is_some(&self) -> bool {
+        matches!(self, Some(_))
+    }
+    pub fn is_none(&self) -> bool {
+        matches!(self, None)
+    }
+    pub fn is_some_and(self, f: impl Fn(T) -> bool) -> bool {
+        self.map_or(false, f)
+    }
+    pub fn is_none_or(self, f: impl Fn(T) -> bool) -> bool {
+        self.map_or(true, f)
+    }
+    pub fn as_ref(&self) -> Option<&T> {
+        if let Some(value) = self {
+            Some(value)
+        } else {
+            None
+        }
+    }
+    pub fn as_mut(&mut self) -> Option<&mut T> {
+        if let Some(value) = self {
+            Some(value)
+        } else {
+            None
+        }
+    }
+    pub fn unwrap(self) -> T {
+        self.expect("called `Option::unwrap()` on a `None` value")
+    }
+    pub fn expect(self, message: &str) -> T {
+        if let Some(value) = self {
+            value
+        } else {
+            panic!("{message}")
+        }
+    }
+    pub fn unwrap_or(self, default: T) -> T {
+        if let Some(value) = self {
+            value
+        } else {
+            default
+        }
+    }
+    pub fn unwrap_or_else(self, f: impl Fn() -> T) -> T {
+        if let Some(value) = self { value } else { f() }
+    }
+    pub fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.unwrap_or_else(T::default)
+    }
+    pub fn map<U, F: Fn(T) -> U>(self, f: F) -> Option<U> {
+        Some(f(self?))
+    }
+    pub fn map_or<U, F: Fn(T) -> U>(self, default: U, f: F) -> U {
+        if let Some(value) = self {
+            f(value)
+        } else {
+            default
+        }
+    }
+    pub fn map_or_else<U, D: Fn() -> U, F: Fn(T) -> U>(self, default: D, f: F) -> U {
+        if let Some(value) = self {
+            f(value)
+        } else {
+            default()
+        }
+    }
+    pub fn and<U>(self, other: Option<U>) -> Option<U> {
+        if self.is_some() { other } else { None }
+    }
+    pub fn and_then<U, F: Fn(T) -> Option<U>>(self, f: F) -> Option<U> {
+        f(self?)
+    }
+    pub fn or(self, other: Option<T>) -> Option<T> {
+        if self.is_some() { self } else { other }
+    }
+    pub fn or_else(self, f: impl Fn() -> Option<T>) -> Option<T> {
+        if self.is_some() { self } else { f() }
+    }
+    pub fn xor(self, other: Option<T>) -> Option<T> {
+        if self.is_some() == other.is_some() {
+            None
+        } else {
+            self.or(other)
+        }
+    }
+    pub fn zip<U>(self, other: Option<U>) -> Option<(T, U)> {
+        Some((self?, other?))
+    }
+    pub fn ok_or<E>(self, error: E) -> Result<T, E> {
+        if let Some(value) = self {
+            Ok(value)
+        } else {
+            Err(error)
+        }
+    }
+    pub fn take(&mut self) -> Option<T> {
+        replace(self, None)
+    }
+    pub fn replace(&mut self, value: T) -> Option<T> {
+        replace(self, Some(value))
+    }
+    pub fn get_or_insert(&mut self, value: T) -> &mut T {
+        self.get_or_insert_with(|| value)
+    }
+    pub fn iter(&self) -> OptionIter<&T> {
+        OptionIter(self.as_ref())
+    }
+
+    pub fn filter(self, keep: impl Fn(&T) -> bool) -> Option<T> {
+        let value = self?;
+        if keep(&value) { Some(value) } else { None }
+    }
+
+    pub fn get_or_insert_with(&mut self, f: impl Fn() -> T) -> &mut T {
+        if self.is_none() {
+            *self = Some(f());
+        }
+        self.as_mut().unwrap()
+    }
+}
+
+impl<T> Option<&T> {
+    pub fn copied(self) -> Option<T> {
+        Some(*self?)
+    }
+    pub fn cloned(self) -> Option<T>
+    where
+        T: Clone,
+    {
+        Some(T::clone(self?))
+    }
+}
+
+impl<T> Option<&mut T> {
+    pub fn copied(self) -> Option<T> {
+        Some(*self?)
+    }
+}
+
+impl<T> Option<Option<T>> {
+    pub fn flatten(self) -> Option<T> {
+        self?
+    }
+}
+
+impl bool {
+    pub fn then<T, F: Fn() -> T>(self, f: F) -> Option<T> {
+        if self { Some(f()) } else { None }
+    }
+    pub fn then_some<T>(self, value: T) -> Option<T> {
+        if self { Some(value) } else { None }
+    }
+}
+
+impl<T> From<T> for Option<T> {
+    fn from(value: T) -> Option<T> {
+        Some(value)
+    }
+}
+
+#[derive(Clone)]
+pub struct OptionIter<T>(Option<T>);
+
+pub fn once<T>(value: T) -> OptionIter<T> {
+    OptionIter(Some(value))
+}
+
+impl<T> IntoIterator for Option<T> {
+    type Item = T;
+    type IntoIter = OptionIter<T>;
+
+    fn into_iter(self) -> OptionIter<T> {
+        OptionIter(self)
+    }
+}
+
+impl<T> Iterator for OptionIter<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.0.take()
+    }
+}
+
+impl<T> DoubleEndedIterator for OptionIter<T> {
+    fn next_back(&mut self) -> Option<T> {
+        self.0.take()
+    }
+}
+
+impl<T> ExactSizeIterator for OptionIter<T> {
+    fn len(&self) -> usize {
+        self.0.is_some() as usize
+    }
+}

@@ -1,0 +1,68 @@
+//! `Result`.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Result<T, E> {
+    Ok(T),
+    Err(E),
+}
+
+impl<T, E> Result<T, E> {
+    pub fn is_ok(&self) -> bool {
+        matches!(self, Ok(_))
+    }
+    pub fn is_err(&self) -> bool {
+        matches!(self, Err(_))
+    }
+    pub fn ok(self) -> Option<T> {
+        if let Ok(value) = self {
+            Some(value)
+        } else {
+            None
+        }
+    }
+    pub fn err(self) -> Option<E> {
+        if let Err(error) = self {
+            Some(error)
+        } else {
+            None
+        }
+    }
+    pub fn unwrap(self) -> T {
+        self.expect("called `Result::unwrap()` on an `Err` value")
+    }
+    pub fn expect(self, message: &str) -> T {
+        self.unwrap_or_else(|error| panic!("{message}: {error:?}"))
+    }
+    pub fn unwrap_or(self, default: T) -> T {
+        self.unwrap_or_else(|_| default)
+    }
+    pub fn unwrap_or_default(self) -> T
+    where
+        T: Default,
+    {
+        self.unwrap_or_else(|_| T::default())
+    }
+    pub fn map<U, F: Fn(T) -> U>(self, f: F) -> Result<U, E> {
+        Ok(f(self?))
+    }
+    pub fn map_or<U, F: Fn(T) -> U>(self, default: U, f: F) -> U {
+        self.ok().map_or(default, f)
+    }
+    pub fn and_then<U, F: Fn(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
+        f(self?)
+    }
+
+    pub fn unwrap_or_else(self, f: impl Fn(E) -> T) -> T {
+        match self {
+            Ok(value) => value,
+            Err(error) => f(error),
+        }
+    }
+
+    pub fn map_err<F, O: Fn(E) -> F>(self, f: O) -> Result<T, F> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(f(error)),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The methods of slices.
+
+impl<T> [T] {
+    pub fn first(&self) -> Option<&T> {
+        self.get(0)
+    }
+    pub fn first_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(0)
+    }
+    pub fn last(&self) -> Option<&T> {
+        self.get(self.len() - 1)
+    }
+    pub fn last_mut(&mut self) -> Option<&mut T> {
+        self.get_mut(self.len() - 1)
+    }
+    pub fn split_first(&self) -> Option<(&T, &[T])> {
+        Some((self.first()?, window(self, 1, self.len() - 1)))
+    }
+    pub fn split_last(&self) -> Option<(&T, &[T])> {
+        Some((self.last()?, window(self, 0, self.len() - 1)))
+    }
+    pub fn split_at_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
+        retype(self.split_at(mid))
+    }
+
+    pub fn split_at(&self, mid: usize) -> (&[T], &[T]) {
+        assert!(mid <= self.len(), "mid > len");
+        (window(self, 0, mid), window(self, mid, self.len() - mid))
+    }
+
+    pub fn swap(&mut self, a: usize, b: usize) {
+        swap(&mut self[a], &mut self[b])
+    }
+
+    pub fn reverse(&mut self) {
+        for i in 0..self.len() / 2 {
+            let (low, high) = (*element(self, i), *element(self, self.len() - 1 - i));
+            *element(self, i) = high;
+            *element(self, self.len() - 1 - i) = low;
+        }
+    }
+
+    pub fn rotate_left(&mut self, mid: usize) {
+        assert!(mid <= self.len(), "assertion failed: mid <= self.len()");
+        let (front, back) = self.split_at_mut(mid);
+        front.reverse();
+        back.reverse();
+        self.reverse();
+    }
+
+    pub fn rotate_right(&mut self, k: usize) {
+        assert!(k <= self.len(), "assertion failed: k <= self.len()");
+        self.rotate_left(self.len() - k);
+    }
+
+    pub fn fill(&mut self, value: T)
+    where
+        T: Clone,
+    {
+        for i in 0..self.len() {
+            *element(self, i) = T::clone(&value);
+        }
+    }
+
+    pub fn copy_from_slice(&mut self, source: &[T]) {
+        assert!(
+            self.len() == source.len(),
+            "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
+            source.len(),
+            self.len()
+        );
+        for i in 0..self.len() {
+            *element(self, i) = *element(source, i);
+        }
+    }
+
+    pub fn clone_from_slice(&mut self, source: &[T])
+    where
+        T: Clone,
+    {
+        assert!(
+            self.len() == source.len(),
+            "destination and source slices have different lengths"
+        );
+        for i in 0..self.len() {
+            *element(self, i) = T::clone(element(source, i));
+        }
+    }
+
+    pub fn contains(&self, wanted: &T) -> bool
+    where
+        T: PartialEq,
+    {
+        self.iter().any(|item| *item == *wanted)
+    }
+    pub fn starts_with(&self, start: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        self.get(..start.len()).is_some_and(|part| *part == *start)
+    }
+    pub fn ends_with(&self, end: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        self.get(self.len() - end.len()..)
+            .is_some_and(|part| *part == *end)
+    }
+    pub fn binary_search(&self, wanted: &T) -> Result<usize, usize>
+    where
+        T: Ord,
+    {
+        self.binary_search_by(|item| T::cmp(item, wanted))
+    }
+
+    /// Among equal elements, it finds the last.
+    pub fn binary_search_by<F: Fn(&T) -> Ordering>(&self, mut order: F) -> Result<usize, usize> {
+        if self.is_empty() {
+            return Err(0);
+        }
+        let (mut base, mut size) = (0, self.len());
+        while size > 1 {
+            let half = size / 2;
+            if order(element(self, base + half)).is_le() {
+                base += half;
+            }
+            size -= half;
+        }
+        let found = order(element(self, base));
+        if found.is_eq() {
+            Ok(base)
+        } else {
+            Err(base + found.is_lt() as usize)
+        }
+    }
+
+    pub fn partition_point<P: Fn(&T) -> bool>(&self, mut before: P) -> usize {
+        self.binary_search_by(|item| if before(item) { Less } else { Greater })
+            .unwrap_or_else(|at| at)
+    }
+
+    pub fn sort(&mut self)
+    where
+        T: Ord,
+    {
+        self.sort_by(T::cmp)
+    }
+    pub fn sort_unstable(&mut self)
+    where
+        T: Ord,
+    {
+        self.sort()
+    }
+    pub fn sort_unstable_by<F: Fn(&T, &T) -> Ordering>(&mut self, order: F) {
+        self.sort_by(order)
+    }
+    pub fn sort_by_key<K: Ord, F: Fn(&T) -> K>(&mut self, mut key: F) {
+        self.sort_by(|a, b| K::cmp(&key(a), &key(b)))
+    }
+    pub fn sort_unstable_by_key<K: Ord, F: Fn(&T) -> K>(&mut self, key: F) {
+        self.sort_by_key(key)
+    }
+
+    /// By insertion, which suits the few elements that one thread sorts.
+    pub fn sort_by<F: Fn(&T, &T) -> Ordering>(&mut self, mut order: F) {
+        for next in 1..self.len() {
+            let (item, mut at) = (*element(self, next), next);
+            while at > 0 && order(&item, element(self, at - 1)).is_lt() {
+                *element(self, at) = *element(self, at - 1);
+                at -= 1;
+            }
+            *element(self, at) = item;
+        }
+    }
+}

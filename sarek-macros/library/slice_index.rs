@@ -1,0 +1,134 @@
+//! Indexing, and parts of slices.
+
+pub trait Index<Idx> {
+    type Output;
+    fn index(&self, index: Idx) -> &Self::Output;
+}
+
+pub trait IndexMut<Idx>: Index<Idx> {
+    fn index_mut(&mut self, index: Idx) -> &mut Self::Output;
+}
+
+impl<T, I: SliceIndex<T>> Index<I> for [T] {
+    type Output = I::Output;
+
+    fn index(&self, index: I) -> &I::Output {
+        I::part(index, self)
+    }
+}
+
+impl<T> [T] {
+    pub fn get<I: SliceIndex<T>>(&self, index: I) -> Option<&I::Output> {
+        I::try_part(index, self)
+    }
+    pub fn get_mut<I: SliceIndex<T>>(&mut self, index: I) -> Option<&mut I::Output> {
+        Some(retype(I::try_part(index, self)?))
+    }
+}
+
+trait SliceIndex<T> {
+    type Output;
+    fn part(self, slice: &[T]) -> &Self::Output;
+    fn try_part(self, slice: &[T]) -> Option<&Self::Output>;
+}
+
+impl<T> SliceIndex<T> for usize {
+    type Output = T;
+
+    fn part(self, slice: &[T]) -> &T {
+        &slice[self]
+    }
+    fn try_part(self, slice: &[T]) -> Option<&T> {
+        if self < slice.len() {
+            Some(element(slice, self))
+        } else {
+            None
+        }
+    }
+}
+
+impl<T, R: Bounds> SliceIndex<T> for R {
+    type Output = [T];
+
+    fn part(self, slice: &[T]) -> &[T] {
+        let ((start, end, inclusive), len) = (R::bounds(self, slice.len()), slice.len());
+        assert!(
+            start <= len,
+            "range start index {start} out of range for slice of length {len}"
+        );
+        assert!(
+            if inclusive { end < len } else { end <= len },
+            "range end index {end} out of range for slice of length {len}"
+        );
+        let end = end + inclusive as usize;
+        assert!(
+            start <= end,
+            "slice index starts at {start} but ends at {end}"
+        );
+        window(slice, start, end - start)
+    }
+
+    fn try_part(self, slice: &[T]) -> Option<&[T]> {
+        let (start, end, inclusive) = R::bounds(self, slice.len());
+        let fits = if inclusive {
+            end < slice.len()
+        } else {
+            end <= slice.len()
+        };
+        let end = end + inclusive as usize;
+        if fits && start <= end {
+            Some(window(slice, start, end - start))
+        } else {
+            None
+        }
+    }
+}
+
+trait Bounds {
+    /// The start, the end, and whether the end is included.
+    fn bounds(self, len: usize) -> (usize, usize, bool);
+}
+
+impl Bounds for Range<usize> {
+    fn bounds(self, _: usize) -> (usize, usize, bool) {
+        (self.start, self.end, false)
+    }
+}
+
+impl Bounds for RangeInclusive<usize> {
+    fn bounds(self, _: usize) -> (usize, usize, bool) {
+        (
+            if self.exhausted {
+                self.end + 1
+            } else {
+                self.start
+            },
+            self.end,
+            true,
+        )
+    }
+}
+
+impl Bounds for RangeFrom<usize> {
+    fn bounds(self, len: usize) -> (usize, usize, bool) {
+        (self.start, len, false)
+    }
+}
+
+impl Bounds for RangeTo<usize> {
+    fn bounds(self, _: usize) -> (usize, usize, bool) {
+        (0, self.end, false)
+    }
+}
+
+impl Bounds for RangeToInclusive<usize> {
+    fn bounds(self, _: usize) -> (usize, usize, bool) {
+        (0, self.end, true)
+    }
+}
+
+impl Bounds for RangeFull {
+    fn bounds(self, len: usize) -> (usize, usize, bool) {
+        (0, len, false)
+    }
+}

@@ -1,0 +1,34 @@
+//! Sums and products of iterators.
+
+pub trait Sum<A = Self> {
+    fn sum<I: Iterator<Item = A>>(iter: I) -> Self;
+}
+
+pub trait Product<A = Self> {
+    fn product<I: Iterator<Item = A>>(iter: I) -> Self;
+}
+
+// A sum of floats starts at negative zero, which changes no value that it is added to.
+impl<T: Number> Sum for T {
+    fn sum<I: Iterator<Item = T>>(iter: I) -> T {
+        iter.fold(-T::ZERO, |sum, item| sum + item)
+    }
+}
+
+impl<T: Number> Sum<&T> for T {
+    fn sum<I: Iterator<Item = &T>>(iter: I) -> T {
+        iter.fold(-T::ZERO, |sum, item| sum + *item)
+    }
+}
+
+impl<T: Number> Product for T {
+    fn product<I: Iterator<Item = T>>(iter: I) -> T {
+        iter.fold(T::ONE, |product, item| product * item)
+    }
+}
+
+impl<T: Number> Product<&T> for T {
+    fn product<I: Iterator<Item = &T>>(iter: I) -> T {
+        iter.fold(T::ONE, |product, item| product * *item)
+    }
+}

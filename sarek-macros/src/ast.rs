@@ -1,0 +1,365 @@
+//! Device code after parsing: only what kernels support, with sugar removed and local variables
+//! and labels already resolved.
+//!
+//! Never holds a type that inference found, or the item that a path names.
+
+use std::rc::Rc;
+
+use proc_macro2::Ident;
+use sarek_core::ids::IdMap;
+use sarek_core::ir::{self, BinaryOp, CompareOp, UnaryOp};
+
+use crate::diagnostic::Site;
+use crate::resolve::{DefId, ScopeId};
+use crate::types::Prim;
+
+sarek_core::ids! {
+    /// An expression or a pattern of one body.
+    pub struct NodeId;
+    /// A local variable of one body.
+    pub struct VarId;
+    /// A loop or a labelled block of one body.
+    pub struct LabelId;
+}
+
+/// An identifier's text, without any `r#`.
+pub type Name = Rc<str>;
+
+pub fn name(ident: &Ident) -> Name {
+    let text = ident.to_string();
+    text.strip_prefix("r#").unwrap_or(&text).into()
+}
+
+pub struct Item {
+    pub generics: Generics,
+    pub kind: ItemKind,
+    /// Every path in the item, its body included.
+    pub paths: Vec<Rc<Path>>,
+    /// Names in refutable patterns that were read as new variables, not as constants.
+    pub bindings: Vec<Ident>,
+    /// The macros that it calls, read as std's.
+    pub macros: Vec<syn::Path>,
+}
+
+pub enum ItemKind {
+    Fn(Function),
+    Const(Type, Option<Body>),
+    Adt(Adt),
+    /// A type alias or an associated type, which has no value where a trait declares it.
+    Alias(Option<Type>),
+    Trait,
+    Impl(Option<Rc<Path>>, Type),
+    /// An item whose error has been reported.
+    Broken,
+}
+
+#[derive(Default)]
+pub struct Generics {
+    pub params: Vec<GenericParam>,
+    /// Each type with a trait that it must implement, wherever that was written.
+    pub bounds: Vec<(Type, Rc<Path>)>,
+}
+
+pub struct GenericParam {
+    pub name: Name,
+    /// The type of a const parameter.
+    pub const_ty: Option<Type>,
+    pub default: Option<Type>,
+}
+
+pub struct Function {
+    pub inputs: Vec<Type>,
+    pub output: Type,
+    pub has_self: bool,
+    /// Absent for a trait's required method, and for a library function that lowering provides.
+    pub body: Option<Body>,
+}
+
+/// A struct, which has one variant, or an enum.
+pub struct Adt {
+    pub is_enum: bool,
+    pub variants: Vec<Variant>,
+    pub derives: Vec<Name>,
+}
+
+pub struct Variant {
+    pub name: Name,
+    pub shape: Shape,
+    /// A tuple's fields are named `0`, `1` and so on.
+    pub fields: Vec<(Name, Type)>,
+    pub discriminant: Option<DefId>,
+    pub is_default: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Unit,
+    Tuple,
+    Named,
+}
+
+#[derive(Clone)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub site: Site,
+}
+
+/// A type, or a constant where a type's argument can be one.
+#[derive(Clone)]
+pub enum TypeKind {
+    Path(Rc<Path>),
+    Prim(Prim),
+    Tuple(Vec<Type>),
+    Array(Box<Type>, Box<Type>),
+    Slice(Box<Type>),
+    Ref(bool, Box<Type>),
+    Never,
+    Infer,
+    /// `impl Trait` in a return type.
+    Opaque(DefId),
+    Number(i128),
+    /// Any other constant expression, as an unnamed constant item.
+    Const(DefId),
+    Broken,
+}
+
+pub struct Path {
+    pub scope: ScopeId,
+    pub root: Root,
+    pub segments: Vec<Segment>,
+}
+
+pub enum Root {
+    Relative,
+    /// A leading `::`.
+    Global,
+    /// An item of the library that sugar stands for, whatever the user has in scope.
+    Library,
+    /// `<Type>::` or `<Type as Trait>::`.
+    Type(Type, Option<Rc<Path>>),
+}
+
+pub struct Segment {
+    pub ident: Ident,
+    pub name: Name,
+    pub args: Vec<Type>,
+    /// `Item = T` and its kin.
+    pub bindings: Vec<(Name, Type)>,
+}
+
+impl Path {
+    pub fn last(&self) -> &Segment {
+        self.segments.last().expect("a path has a segment")
+    }
+
+    pub fn site(&self) -> Site {
+        Site::from(self.segments[0].ident.span()).to(self.last().ident.span())
+    }
+}
+
+pub struct Body {
+    pub params: Vec<Pat>,
+    pub value: Expr,
+    pub vars: IdMap<VarId, Var>,
+    pub nodes: usize,
+}
+
+pub struct Var {
+    pub name: Name,
+    pub mutable: bool,
+    /// Whether `=` gives it, or one of its fields, a value.
+    pub reassigned: bool,
+}
+
+impl Var {
+    pub fn new(name: impl Into<Name>, mutable: bool) -> Self {
+        Self {
+            name: name.into(),
+            mutable,
+            reassigned: false,
+        }
+    }
+}
+
+pub struct Expr {
+    pub id: NodeId,
+    pub kind: ExprKind,
+    pub site: Site,
+}
+
+pub enum ExprKind {
+    Lit(Lit),
+    Var(VarId),
+    Path(Rc<Path>),
+    Tuple(Vec<Expr>),
+    Array(Vec<Expr>),
+    Repeat(Box<Expr>, Type),
+    Struct(Rc<Path>, Vec<(Name, Expr)>, Option<Box<Expr>>),
+    Field(Box<Expr>, Name),
+    Index(Box<Expr>, Box<Expr>),
+    Deref(Box<Expr>),
+    Ref(bool, Box<Expr>),
+    /// `-` or `!`.
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Compare(CompareOp, Box<Expr>, Box<Expr>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    Assign(Box<Expr>, Box<Expr>),
+    AssignOp(BinaryOp, Box<Expr>, Box<Expr>),
+    Cast(Box<Expr>, Type),
+    Call(Box<Expr>, Vec<Expr>),
+    Method(Box<Expr>, Segment, Vec<Expr>),
+    Closure(Rc<Closure>),
+    Block(Vec<Stmt>, Option<Box<Expr>>),
+    Labelled(LabelId, Box<Expr>),
+    If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
+    /// `let` in a condition.
+    Let(Pat, Box<Expr>),
+    Match(Box<Expr>, Vec<Arm>),
+    Loop(LabelId, Box<Expr>),
+    While(LabelId, Box<Expr>, Box<Expr>),
+    For(LabelId, Pat, Box<Expr>, Box<Expr>),
+    Break(LabelId, Option<Box<Expr>>),
+    Continue(LabelId),
+    Return(Option<Box<Expr>>),
+    Try(Box<Expr>),
+    Panic(Format),
+    Print(Format),
+    Broken,
+}
+
+pub enum Lit {
+    Bool(bool),
+    Int(i128, Option<Prim>),
+    /// The digits, which are rounded only once the type is known.
+    Float(String, Option<Prim>),
+    Str(Rc<str>),
+    Bytes(Vec<u8>),
+}
+
+pub struct Closure {
+    pub params: Vec<(Pat, Option<Type>)>,
+    pub output: Option<Type>,
+    pub body: Expr,
+    pub is_move: bool,
+    /// The outer variables that the body mentions.
+    pub captures: Vec<VarId>,
+}
+
+pub enum Stmt {
+    Let {
+        pat: Pat,
+        ty: Option<Type>,
+        init: Option<Expr>,
+        otherwise: Option<Expr>,
+    },
+    Expr(Expr),
+}
+
+pub struct Arm {
+    pub pat: Pat,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
+/// The arguments of `panic!` or `println!`.
+pub struct Format {
+    pub pieces: Vec<FormatPiece>,
+    pub args: Vec<Expr>,
+}
+
+pub enum FormatPiece {
+    Text(String),
+    Arg(usize, ir::Format),
+}
+
+pub struct Pat {
+    pub id: NodeId,
+    pub kind: PatKind,
+    pub site: Site,
+}
+
+pub enum PatKind {
+    Wild,
+    Bind {
+        var: VarId,
+        /// `ref` or `ref mut`.
+        by_ref: Option<bool>,
+        inner: Option<Box<Pat>>,
+    },
+    /// A literal, a constant or a variant without fields.
+    Value(Box<Expr>),
+    Range {
+        low: Option<Box<Expr>>,
+        high: Option<Box<Expr>>,
+        inclusive: bool,
+    },
+    Tuple(Sequence),
+    TupleStruct(Rc<Path>, Sequence),
+    Struct(Rc<Path>, Vec<(Name, Pat)>),
+    Slice(Sequence),
+    Ref(bool, Box<Pat>),
+    Or(Vec<Pat>),
+}
+
+/// Patterns matched by position, perhaps with a `..` among them.
+#[derive(Default)]
+pub struct Sequence {
+    pub before: Vec<Pat>,
+    /// The `..`, as a wildcard or as the binding of `name @ ..`.
+    pub rest: Option<Box<Pat>>,
+    pub after: Vec<Pat>,
+}
+
+impl Sequence {
+    /// Adds a pattern other than the `..`.
+    pub fn push(&mut self, pat: Pat) {
+        match self.rest {
+            None => self.before.push(pat),
+            Some(_) => self.after.push(pat),
+        }
+    }
+
+    /// Each pattern with its position among `len` fields.
+    pub fn positions(&self, len: usize) -> impl Iterator<Item = (usize, &Pat)> {
+        let after = (len.saturating_sub(self.after.len())..).zip(&self.after);
+        self.before.iter().enumerate().chain(after)
+    }
+
+    /// The fewest fields that it matches.
+    pub fn min_len(&self) -> usize {
+        self.before.len() + self.after.len()
+    }
+}
+
+impl Pat {
+    /// The patterns directly inside this one.
+    pub fn children(&self) -> Vec<&Self> {
+        match &self.kind {
+            PatKind::Wild | PatKind::Value(_) | PatKind::Range { .. } => Vec::new(),
+            PatKind::Bind { inner, .. } => inner.as_deref().into_iter().collect(),
+            PatKind::Tuple(items) | PatKind::TupleStruct(_, items) | PatKind::Slice(items) => {
+                let before = items.before.iter();
+                before
+                    .chain(items.rest.as_deref())
+                    .chain(&items.after)
+                    .collect()
+            }
+            PatKind::Struct(_, fields) => fields.iter().map(|(_, pat)| pat).collect(),
+            PatKind::Ref(_, inner) => vec![inner],
+            PatKind::Or(cases) => cases.iter().collect(),
+        }
+    }
+
+    /// The variables that it binds, each once.
+    pub fn vars(&self) -> Vec<VarId> {
+        let mut vars: Vec<_> = self.children().into_iter().flat_map(Self::vars).collect();
+        if let PatKind::Bind { var, .. } = self.kind {
+            vars.push(var);
+        }
+        vars.sort();
+        vars.dedup();
+        vars
+    }
+}

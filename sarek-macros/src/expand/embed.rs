@@ -1,0 +1,44 @@
+//! Compiles a kernel for every target, and writes the `static` that holds the results.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+use sarek_core::verify::Verified;
+use sarek_core::{compile, ptx, text, vulkan};
+
+use super::sarek;
+
+/// The body of a function that returns the kernel's `&'static Compiled`.
+pub fn embed(kernel: &Verified) -> Result<TokenStream, vulkan::Error> {
+    let (sarek, ir) = (sarek(), text::print(kernel));
+    let ptx = compile::ptx(kernel, ptx::Target::oldest(kernel));
+    let vulkan::Shader { glsl, spirv } = compile::vulkan(kernel, vulkan::Options::default())?;
+    // One byte string costs rustc far less than a literal for each word.
+    let (words, bytes) = (
+        spirv.len(),
+        spirv
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect::<Vec<_>>(),
+    );
+    let bytes = Literal::byte_string(&bytes);
+    let cpu = match cfg!(feature = "cpu") {
+        true => {
+            let entry: TokenStream = compile::rust(kernel)
+                .parse()
+                .expect("the Rust emitter writes tokens");
+            quote!(::core::option::Option::Some({ use #sarek::__private::cpu as rt; #entry }))
+        }
+        false => quote!(::core::option::Option::None),
+    };
+    Ok(quote! {
+        static __SAREK_SPIRV: [::core::primitive::u32; #words] = #sarek::__private::words(#bytes);
+        static __SAREK_COMPILED: #sarek::Compiled = #sarek::Compiled::new(#sarek::__private::Embedded {
+            ir: #ir,
+            ptx: #ptx,
+            glsl: #glsl,
+            spirv: &__SAREK_SPIRV,
+            cpu: #cpu,
+        });
+        &__SAREK_COMPILED
+    })
+}

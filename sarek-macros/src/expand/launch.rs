@@ -1,0 +1,206 @@
+//! The type that has a kernel's name, with its typed `launch`.
+//!
+//! It follows from the signature's syntax alone. The runtime checks it against the IR's signature.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+
+use super::kernel::Written;
+use super::sarek;
+use crate::parse::Marker;
+
+pub fn launcher(written: &Written) -> TokenStream {
+    let (sarek, function) = (sarek(), &written.function);
+    let (visibility, name) = (&function.vis, &function.sig.ident);
+    let docs: Vec<_> = function
+        .attrs
+        .iter()
+        .filter(|attr| attr.path().is_ident("doc"))
+        .collect();
+    let default_doc = docs.is_empty().then(|| quote!(#[doc = "A kernel."]));
+    let generics = bare_generics(&function.sig.generics);
+    let (params, arguments, _) = generics.split_for_impl();
+    let types = generics.type_params().map(|param| &param.ident);
+
+    let [device, grid, args] =
+        ["device", "grid", "args"].map(|name| Ident::new(name, Span::mixed_site()));
+    let inputs = function.sig.inputs.iter().filter_map(|input| {
+        if let syn::FnArg::Typed(input) = input {
+            Some(input)
+        } else {
+            None
+        }
+    });
+    let inputs: Vec<_> = inputs
+        .zip(&written.markers)
+        .enumerate()
+        .map(|(at, (input, marker))| Input::new(at, input, *marker))
+        .collect();
+    let (declarations, setters) = (
+        inputs.iter().map(|input| &input.declaration),
+        inputs.iter().map(|input| &input.setter),
+    );
+    let elements = inputs
+        .iter()
+        .filter_map(|input| input.element)
+        .filter(|_| !generics.params.is_empty());
+    let predicates = bounds(&function.sig.generics);
+    let (grid_param, launch) = match written.markers.contains(&Some(Marker::Each)) {
+        true => (None, quote!(launch_each(#device, &#args))),
+        false => (
+            Some(quote!(#grid: #sarek::Grid,)),
+            quote!(launch(#device, #grid, &#args)),
+        ),
+    };
+    let is_instance =
+        (!generics.params.is_empty()).then(|| quote!(Self: #sarek::__private::Instance,));
+    quote! {
+        #(#docs)*
+        #default_doc
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, clippy::all, clippy::pedantic)]
+        #visibility struct #name #params {
+            _instance: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
+        }
+
+        #[allow(dead_code, non_snake_case, private_interfaces, private_bounds, clippy::all, clippy::pedantic)]
+        impl #params #name #arguments where #(#predicates,)* {
+            /// The code that is embedded for this kernel.
+            pub fn compiled() -> &'static #sarek::Compiled where #is_instance {
+                <Self as #sarek::__private::Instance>::compiled()
+            }
+
+            /// Queues the kernel on a device.
+            pub fn launch(#device: &#sarek::Device, #grid_param #(#declarations),*) -> #sarek::Result<()>
+            where
+                #is_instance
+                #(#elements: #sarek::Element,)*
+            {
+                let mut #args = #sarek::Args::new();
+                let _ = &mut #args;
+                #(#args.#setters;)*
+                Self::compiled().#launch
+            }
+        }
+    }
+}
+
+/// The type and const parameters, without bounds or defaults.
+pub fn bare_generics(generics: &syn::Generics) -> syn::Generics {
+    let params = generics.params.iter().filter_map(|param| match param {
+        syn::GenericParam::Lifetime(_) => None,
+        syn::GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident)),
+        syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+            Some(quote!(const #ident: #ty))
+        }
+    });
+    syn::parse_quote!(<#(#params),*>)
+}
+
+/// The bounds on types, wherever they are written.
+fn bounds(generics: &syn::Generics) -> impl Iterator<Item = TokenStream> {
+    let inline = generics
+        .type_params()
+        .map(|syn::TypeParam { ident, bounds, .. }| quote!(#ident: #bounds));
+    let clause = generics
+        .where_clause
+        .iter()
+        .flat_map(|clause| &clause.predicates);
+    inline.chain(
+        clause
+            .filter(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
+            .map(|predicate| quote!(#predicate)),
+    )
+}
+
+/// One parameter of `launch`.
+struct Input<'a> {
+    declaration: TokenStream,
+    /// The call that puts it in the `Args`.
+    setter: TokenStream,
+    /// The type that must be an `Element`.
+    element: Option<&'a syn::Type>,
+}
+
+impl<'a> Input<'a> {
+    fn new(at: usize, input: &'a syn::PatType, marker: Option<Marker>) -> Self {
+        let sarek = sarek();
+        let name = match &*input.pat {
+            syn::Pat::Ident(pat) => pat.ident.clone(),
+            _ => format_ident!("arg{at}", span = Span::mixed_site()),
+        };
+        let (mut mutable, mut element, mut is_buffer) = (false, plain(&input.ty), marker.is_some());
+        if let syn::Type::Reference(reference) = element {
+            (mutable, element, is_buffer) =
+                (reference.mutability.is_some(), plain(&reference.elem), true);
+        }
+        if let syn::Type::Slice(slice) = element {
+            element = plain(&slice.elem);
+        }
+        if let Some(inner) = atomic_contents(element) {
+            (mutable, element) = (true, inner);
+        }
+        let (ty, setter) = match (marker, mutable) {
+            (Some(Marker::Shared), _) => {
+                return Self {
+                    declaration: quote!(#name: ::core::primitive::usize),
+                    setter: quote!(set_shared(#at, #name)),
+                    element: None,
+                };
+            }
+            (Some(Marker::Soa), false) => (
+                quote!(&#sarek::SoaBuffer<#element>),
+                quote!(set_soa(#at, #name)),
+            ),
+            (Some(Marker::Soa), true) => (
+                quote!(&mut #sarek::SoaBuffer<#element>),
+                quote!(set_soa_mut(#at, #name)),
+            ),
+            _ if !is_buffer => (quote!(#element), quote!(set_value(#at, &#name))),
+            (_, false) => (
+                quote!(&#sarek::Slice<#element>),
+                quote!(set_slice(#at, #name)),
+            ),
+            (_, true) => (
+                quote!(&mut #sarek::Slice<#element>),
+                quote!(set_slice_mut(#at, #name)),
+            ),
+        };
+        Self {
+            declaration: quote!(#name: #ty),
+            setter,
+            element: Some(element),
+        }
+    }
+}
+
+fn plain(ty: &syn::Type) -> &syn::Type {
+    match ty {
+        syn::Type::Group(inner) => plain(&inner.elem),
+        syn::Type::Paren(inner) => plain(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// The `T` of `Atomic<T>`.
+fn atomic_contents(ty: &syn::Type) -> Option<&syn::Type> {
+    let syn::Type::Path(path) = ty else {
+        return None;
+    };
+    let last = path
+        .path
+        .segments
+        .last()
+        .filter(|last| last.ident == "Atomic")?;
+    match &last.arguments {
+        syn::PathArguments::AngleBracketed(arguments) => {
+            arguments.args.iter().find_map(|argument| {
+                if let syn::GenericArgument::Type(ty) = argument {
+                    Some(ty)
+                } else {
+                    None
+                }
+            })
+        }
+        _ => None,
+    }
+}

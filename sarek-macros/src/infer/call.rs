@@ -1,0 +1,142 @@
+//! Infers calls and closures.
+
+use std::rc::Rc;
+
+use super::{Expect, Infer, Meaning};
+use crate::ast::{Closure, Expr, ExprKind, Segment};
+use crate::resolve::Builtin;
+use crate::types::{Head, Pred, Ty};
+
+impl Infer<'_> {
+    pub(super) fn call(&mut self, expr: &Expr, callee: &Expr, args: &[Expr], expect: Expect) -> Ty {
+        let ty = self.plain(callee);
+        let ty = self.dereferenced(callee, &ty);
+        self.solver.site = expr.site;
+        let (inputs, output) = self.solver.call_signature(&ty).unwrap_or_else(|| {
+            let inputs = Ty::new(
+                Head::Tuple,
+                args.iter().map(|_| self.fresh()).collect::<Vec<_>>(),
+            );
+            let output = self.project(expr.site, ("Fn", "Output"), [ty.clone(), inputs.clone()]);
+            self.solver.solve();
+            (inputs, output)
+        });
+        self.arguments(expr, inputs.args(), &output, args, expect);
+        self.nodes[expr.id].meaning = Meaning::Types(ty, inputs);
+        output
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        expr: &Expr,
+        receiver: &Expr,
+        method: &Segment,
+        args: &[Expr],
+        expect: Expect,
+    ) -> Ty {
+        let ty = self.plain(receiver);
+        let Some((def, generics)) = self.method(receiver, &ty, method) else {
+            self.arguments(
+                expr,
+                &vec![Ty::BROKEN; args.len()],
+                &Ty::BROKEN,
+                args,
+                Expect::Nothing,
+            );
+            return Ty::BROKEN;
+        };
+        let signature = self.program.signature(def);
+        let inputs: Vec<_> = signature.inputs[1..]
+            .iter()
+            .map(|input| self.solver.instantiate(input, &generics))
+            .collect();
+        let output = self.solver.instantiate(&signature.output, &generics);
+        self.nodes[expr.id].meaning = Meaning::Item(def, generics);
+        self.arguments(expr, &inputs, &output, args, expect);
+        output
+    }
+
+    /// Lets the expected type settle generic arguments early, where no coercion could apply.
+    pub(super) fn anticipate(&mut self, ty: &Ty, expect: Expect) {
+        if let Expect::Ty(wanted) = expect
+            && matches!(
+                self.solver.shallow(ty).head,
+                Head::Adt(_) | Head::Tuple | Head::Array
+            )
+            && self.solver.var_kind(wanted).is_none()
+        {
+            self.solver.unify(ty, wanted);
+        }
+    }
+
+    fn arguments(
+        &mut self,
+        call: &Expr,
+        inputs: &[Ty],
+        output: &Ty,
+        args: &[Expr],
+        expect: Expect,
+    ) {
+        if inputs.len() != args.len() && *output != Ty::BROKEN {
+            self.error(
+                call.site,
+                format!("this takes {} arguments in device code", inputs.len()),
+            );
+        }
+        self.anticipate(output, expect);
+        // Closures go last, since the other arguments tell their parameters' types.
+        for closures in [false, true] {
+            for (arg, input) in args.iter().zip(inputs) {
+                if matches!(arg.kind, ExprKind::Closure(_)) == closures {
+                    let input = self.solver.known(input);
+                    self.coerced(arg, &input);
+                }
+            }
+        }
+    }
+
+    pub(super) fn closure(&mut self, expr: &Expr, closure: &Rc<Closure>, expect: Expect) -> Ty {
+        let mut inputs = Vec::new();
+        for (_, ty) in &closure.params {
+            let written = ty.as_ref().map(|ty| self.written(ty));
+            inputs.push(written.unwrap_or_else(|| self.fresh()));
+        }
+        let inputs = Ty::new(Head::Tuple, inputs);
+        let output = closure.output.as_ref().map(|ty| self.written(ty));
+        let output = output.unwrap_or_else(|| self.fresh());
+        if let Expect::Ty(wanted) = expect {
+            for bound in self.call_bounds(wanted) {
+                self.solver.unify(&bound.args[1], &inputs);
+                self.solver
+                    .unify(bound.value.as_ref().unwrap_or(&output), &output);
+            }
+        }
+        for ((pat, _), ty) in closure.params.iter().zip(inputs.args()) {
+            self.pat(pat, ty);
+        }
+        let outer = std::mem::replace(&mut self.output, output.clone());
+        self.perhaps(|infer| infer.coerced(&closure.body, &output));
+        self.output = outer;
+        self.closures.insert(expr.id, closure.clone());
+        let mut args = self.program.identity(self.owner);
+        args.extend([inputs, output]);
+        Ty::new(Head::Closure(self.owner, expr.id), args)
+    }
+
+    /// The `Fn` goals that wait for `ty` to be known.
+    fn call_bounds(&mut self, ty: &Ty) -> Vec<Pred> {
+        let ty = self.solver.known(ty);
+        let is_call = |pred: &Pred| {
+            let item = self.program.def(pred.item);
+            let owner = item
+                .parent
+                .map_or(item.clone(), |parent| self.program.def(parent));
+            owner.builtin == Some(Builtin::Call)
+        };
+        self.solver
+            .pending()
+            .filter(|pred| self.solver.shallow(&pred.args[0]) == ty && is_call(pred))
+            .cloned()
+            .collect()
+    }
+}

@@ -1,0 +1,182 @@
+//! Infers blocks, branches, loops and jumps.
+
+use super::{Expect, Infer, Meaning};
+use crate::ast::{Arm, Expr, ExprKind, LabelId, Stmt};
+use crate::types::{Head, Ty};
+
+impl Infer<'_> {
+    pub(super) fn control(&mut self, expr: &Expr, expect: Expect) -> Ty {
+        match &expr.kind {
+            ExprKind::Block(stmts, tail) => self.block(stmts, tail.as_deref(), expect),
+            ExprKind::And(left, right) | ExprKind::Or(left, right) => {
+                self.coerced(left, &Ty::BOOL);
+                self.perhaps(|infer| infer.coerced(right, &Ty::BOOL));
+                Ty::BOOL
+            }
+            ExprKind::Let(pat, value) => {
+                let ty = self.plain(value);
+                self.pat(pat, &ty);
+                Ty::BOOL
+            }
+            ExprKind::If(test, then, otherwise) => {
+                self.coerced(test, &Ty::BOOL);
+                let mut merge = self.start_merge(expect);
+                self.perhaps(|infer| infer.merge_expr(&mut merge, then));
+                match otherwise {
+                    Some(otherwise) => {
+                        self.perhaps(|infer| infer.merge_expr(&mut merge, otherwise))
+                    }
+                    None => self.merge_unit(&mut merge, expr),
+                }
+                merge.finish()
+            }
+            ExprKind::Match(value, arms) => self.arms(value, arms, expect),
+            ExprKind::Labelled(label, block) => self.labelled(*label, expect, |infer| {
+                let ty = infer.expr(block, Expect::Ty(&infer.labels[label].expected()));
+                infer.leave(*label, |infer, merge| infer.merge(merge, block, &ty));
+            }),
+            ExprKind::Loop(label, body) => {
+                self.labelled(*label, expect, |infer| infer.coerced(body, &Ty::UNIT))
+            }
+            ExprKind::While(label, test, body) => {
+                self.labelled(*label, Expect::Ty(&Ty::UNIT), |infer| {
+                    infer.coerced(test, &Ty::BOOL);
+                    infer.coerced(body, &Ty::UNIT);
+                });
+                Ty::UNIT
+            }
+            ExprKind::For(label, pat, items, body) => {
+                let source = self.plain(items);
+                let iterator =
+                    self.project(items.site, ("IntoIterator", "IntoIter"), [source.clone()]);
+                let item = self.project(items.site, ("Iterator", "Item"), [iterator.clone()]);
+                self.solver.solve();
+                self.nodes[expr.id].meaning = Meaning::Types(source, iterator);
+                self.pat(pat, &item);
+                self.labelled(*label, Expect::Ty(&Ty::UNIT), |infer| {
+                    infer.coerced(body, &Ty::UNIT)
+                });
+                Ty::UNIT
+            }
+            ExprKind::Break(label, Some(value)) => {
+                let ty = self.expr(value, Expect::Ty(&self.labels[label].expected()));
+                self.leave(*label, |infer, merge| infer.merge(merge, value, &ty));
+                Ty::NEVER
+            }
+            ExprKind::Break(label, None) => {
+                self.leave(*label, |infer, merge| infer.merge_unit(merge, expr));
+                Ty::NEVER
+            }
+            ExprKind::Return(value) => {
+                let output = self.output.clone();
+                match value {
+                    Some(value) => self.coerced(value, &output),
+                    None => self.equate(expr.site, &Ty::UNIT, &output),
+                }
+                Ty::NEVER
+            }
+            ExprKind::Try(value) => self.question_mark(expr, value),
+            _ => Ty::NEVER,
+        }
+    }
+
+    /// Infers code that may not run, so that what follows is reached even if that code diverges.
+    pub(super) fn perhaps(&mut self, infer: impl FnOnce(&mut Self)) {
+        let diverges = std::mem::take(&mut self.diverges);
+        infer(self);
+        self.diverges = diverges;
+    }
+
+    fn labelled(&mut self, label: LabelId, expect: Expect, inside: impl FnOnce(&mut Self)) -> Ty {
+        let merge = self.start_merge(expect);
+        self.labels.insert(label, merge);
+        self.perhaps(inside);
+        self.labels
+            .remove(&label)
+            .map_or(Ty::BROKEN, super::Merge::finish)
+    }
+
+    fn leave(&mut self, label: LabelId, add: impl FnOnce(&mut Self, &mut super::Merge)) {
+        if let Some(mut merge) = self.labels.remove(&label) {
+            add(self, &mut merge);
+            self.labels.insert(label, merge);
+        }
+    }
+
+    fn block(&mut self, stmts: &[Stmt], tail: Option<&Expr>, expect: Expect) -> Ty {
+        let diverged = std::mem::take(&mut self.diverges);
+        for stmt in stmts {
+            match stmt {
+                Stmt::Expr(expr) => drop(self.plain(expr)),
+                Stmt::Let {
+                    pat,
+                    ty,
+                    init,
+                    otherwise,
+                } => {
+                    let declared = ty.as_ref().map(|ty| self.written(ty));
+                    let ty = declared.unwrap_or_else(|| self.fresh());
+                    init.as_ref().inspect(|init| self.coerced(init, &ty));
+                    self.pat(pat, &ty);
+                    otherwise
+                        .as_ref()
+                        .inspect(|block| self.perhaps(|infer| drop(infer.plain(block))));
+                }
+            }
+        }
+        let ty = match (tail, expect) {
+            (Some(tail), Expect::Ty(_)) => {
+                let mut merge = self.start_merge(expect);
+                self.merge_expr(&mut merge, tail);
+                merge.finish()
+            }
+            (Some(tail), _) => self.expr(tail, expect),
+            (None, _) if self.diverges => Ty::NEVER,
+            (None, _) => Ty::UNIT,
+        };
+        self.diverges |= diverged;
+        ty
+    }
+
+    fn arms(&mut self, value: &Expr, arms: &[Arm], expect: Expect) -> Ty {
+        let ty = self.plain(value);
+        arms.iter().for_each(|arm| self.pat(&arm.pat, &ty));
+        let mut merge = self.start_merge(expect);
+        for Arm {
+            pat: _,
+            guard,
+            body,
+        } in arms
+        {
+            self.perhaps(|infer| {
+                guard
+                    .as_ref()
+                    .inspect(|guard| infer.coerced(guard, &Ty::BOOL));
+                infer.merge_expr(&mut merge, body);
+            });
+        }
+        merge.finish()
+    }
+
+    fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Ty {
+        let ty = self.plain(value);
+        let ty = self.solver.known(&ty);
+        let success = match ty.head {
+            Head::Adt(def) if self.program.is_library_item(def, "Option") => {
+                self.program.variant(def, "Some")
+            }
+            Head::Adt(def) if self.program.is_library_item(def, "Result") => {
+                self.program.variant(def, "Ok")
+            }
+            _ => None,
+        };
+        let Some(success) = success else {
+            return self.unsuitable(expr.site, &ty, "is not an `Option` or a `Result`");
+        };
+        let mut args = ty.args().to_vec();
+        let payload = std::mem::replace(&mut args[0], self.fresh());
+        self.equate(expr.site, &Ty::new(ty.head, args), &self.output.clone());
+        self.nodes[expr.id].meaning = Meaning::Variant(success);
+        payload
+    }
+}

@@ -1,0 +1,300 @@
+//! Finds the type of everything in a body, as rustc does: unification, expected types, literal
+//! fallbacks, and casts last.
+//!
+//! rustc checks the same code, so this need not refuse all that rustc refuses. But wherever both
+//! accept, they must agree. Never knows the IR.
+
+mod call;
+mod coerce;
+mod control;
+mod expr;
+mod method;
+mod operator;
+mod pat;
+mod path;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use sarek_core::ids::IdMap;
+use sarek_core::ir::Const;
+
+use crate::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
+use crate::diagnostic::Site;
+use crate::resolve::{DefId, Program};
+use crate::types::{Head, Solver, Ty, VarKind};
+use coerce::Merge;
+
+/// A body, with all that inference found. Types are in terms of the item's generic parameters.
+pub struct Typed {
+    item: Rc<Item>,
+    pub nodes: IdMap<NodeId, Node>,
+    pub vars: IdMap<VarId, Ty>,
+    pub closures: BTreeMap<NodeId, Rc<Closure>>,
+    /// The type behind each `impl Trait` in the return type.
+    hidden: Vec<(DefId, Ty)>,
+    pub output: Ty,
+}
+
+/// What inference found of one expression or pattern.
+#[derive(Clone)]
+pub struct Node {
+    /// An expression's type before its adjustments; a pattern's after them.
+    pub ty: Ty,
+    pub adjustments: Vec<Adjustment>,
+    pub meaning: Meaning,
+}
+
+/// A step that the source leaves implicit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Adjustment {
+    Deref,
+    /// From an array to a slice.
+    Unsize,
+    /// Whether the borrow is mutable.
+    Borrow(bool),
+}
+
+#[derive(Clone)]
+pub enum Meaning {
+    None,
+    /// A constant or a method, with its generic arguments.
+    Item(DefId, Vec<Ty>),
+    /// A const parameter, as its argument.
+    Argument(Ty),
+    Number(Const),
+    /// The variant that an expression builds or a pattern matches. A struct has variant 0.
+    Variant(u32),
+    Field(u32),
+    /// The type, once adjusted, of what is called or indexed, and that of the tuple of arguments
+    /// or of the index. For a `for`, the type that it runs over and that type's iterator.
+    Types(Ty, Ty),
+    /// A binding that takes a reference to what it matches.
+    ByRef,
+}
+
+impl Typed {
+    pub fn body(&self) -> &Body {
+        body_of(&self.item).expect("only an item with a body is typed")
+    }
+}
+
+fn body_of(item: &Item) -> Option<&Body> {
+    match &item.kind {
+        ItemKind::Fn(ast::Function { body, .. }) | ItemKind::Const(_, body) => body.as_ref(),
+        _ => None,
+    }
+}
+
+impl Program {
+    pub fn has_body(&self, def: DefId) -> bool {
+        body_of(&self.item(def)).is_some()
+    }
+
+    /// The typed body of a function or a constant. `None` if it has no body, or has errors.
+    pub fn typed(&self, def: DefId) -> Option<Rc<Typed>> {
+        let typed = self.queries.bodies.get(def, || {
+            let item = self.item(def);
+            let typed = Infer::new(self, def, body_of(&item)?).run(&item);
+            (!self.has_errors()).then(|| Rc::new(typed))
+        });
+        typed.unwrap_or_else(|| {
+            self.cycle(def);
+            None
+        })
+    }
+
+    /// The type behind an `impl Trait` in a return type.
+    pub fn hidden_type(&self, opaque: DefId) -> Ty {
+        let functions = std::iter::successors(self.def(opaque).parent, |def| self.def(*def).parent);
+        let typed = functions.take(1).find_map(|function| self.typed(function));
+        let hidden =
+            typed.and_then(|typed| typed.hidden.iter().find(|(def, _)| *def == opaque).cloned());
+        hidden.map_or(Ty::BROKEN, |(_, ty)| ty)
+    }
+}
+
+/// What the context of an expression wants. It is a hint: only coercion enforces it.
+#[derive(Clone, Copy)]
+enum Expect<'t> {
+    Nothing,
+    Ty(&'t Ty),
+    /// The operand of `as`, where a literal takes the target's type.
+    CastTo(&'t Ty),
+}
+
+struct Infer<'p> {
+    program: &'p Program,
+    owner: DefId,
+    body: &'p Body,
+    solver: Solver<'p>,
+    nodes: IdMap<NodeId, Node>,
+    vars: IdMap<VarId, Ty>,
+    closures: BTreeMap<NodeId, Rc<Closure>>,
+    hidden: Vec<(DefId, Ty)>,
+    /// What `return` gives, in the function or the closure around this point.
+    output: Ty,
+    labels: BTreeMap<LabelId, Merge>,
+    /// Whether this point is certainly never reached.
+    diverges: bool,
+}
+
+impl<'p> Infer<'p> {
+    fn new(program: &'p Program, owner: DefId, body: &'p Body) -> Self {
+        let mut solver = Solver::inside(program, owner);
+        let node = Node {
+            ty: Ty::UNIT,
+            adjustments: Vec::new(),
+            meaning: Meaning::None,
+        };
+        Self {
+            program,
+            owner,
+            body,
+            nodes: std::iter::repeat_n(node, body.nodes).collect(),
+            vars: body.vars.map(|_| solver.fresh(VarKind::Any)),
+            solver,
+            closures: BTreeMap::new(),
+            hidden: Vec::new(),
+            output: Ty::UNIT,
+            labels: BTreeMap::new(),
+            diverges: false,
+        }
+    }
+
+    fn run(mut self, item: &Rc<Item>) -> Typed {
+        let body = self.body;
+        let output = match item.kind {
+            ItemKind::Fn(_) => {
+                let signature = self.program.signature(self.owner);
+                for (pat, ty) in body.params.iter().zip(&signature.inputs) {
+                    let ty = self.solver.normalize(ty);
+                    self.pat(pat, &ty);
+                }
+                self.open_opaques(&signature.output)
+            }
+            _ => self.program.type_of(self.owner),
+        };
+        self.output = self.solver.normalize(&output);
+        self.coerced(&body.value, &self.output.clone());
+        self.finish(item)
+    }
+
+    /// Replaces each `impl Trait` in the function's own return type with a variable.
+    fn open_opaques(&mut self, ty: &Ty) -> Ty {
+        let Head::Opaque(def) = ty.head else {
+            return ty.map(|arg| self.open_opaques(arg));
+        };
+        let hidden = self.fresh();
+        self.hidden.push((def, hidden.clone()));
+        for bound in self.program.bounds(def).iter() {
+            let bound = bound.map(|arg| {
+                if arg == ty {
+                    hidden.clone()
+                } else {
+                    self.solver.normalize(arg)
+                }
+            });
+            self.solver.require(bound);
+        }
+        hidden
+    }
+
+    fn finish(mut self, item: &Rc<Item>) -> Typed {
+        for goal in self.solver.finish() {
+            let message = self.solver.explain(&goal.pred, Some(self.owner));
+            self.error(goal.site, message);
+        }
+        let resolve = |ty: &mut Ty| *ty = self.solver.resolve(ty);
+        for node in self.nodes.values_mut() {
+            resolve(&mut node.ty);
+            match &mut node.meaning {
+                Meaning::Item(_, args) => args.iter_mut().for_each(resolve),
+                Meaning::Argument(ty) => resolve(ty),
+                Meaning::Types(a, b) => [a, b].into_iter().for_each(resolve),
+                _ => {}
+            }
+        }
+        self.vars
+            .values_mut()
+            .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
+            .for_each(resolve);
+        resolve(&mut self.output);
+        let Self {
+            nodes,
+            vars,
+            closures,
+            hidden,
+            output,
+            ..
+        } = self;
+        Typed {
+            item: item.clone(),
+            nodes,
+            vars,
+            closures,
+            hidden,
+            output,
+        }
+    }
+
+    fn fresh(&mut self) -> Ty {
+        self.solver.fresh(VarKind::Any)
+    }
+
+    fn show(&self, ty: &Ty) -> String {
+        match self.solver.var_kind(ty) {
+            Some(VarKind::Int) => "{integer}".into(),
+            Some(VarKind::Float) => "{float}".into(),
+            _ => self
+                .solver
+                .resolve(ty)
+                .display(self.program, Some(self.owner)),
+        }
+    }
+
+    fn error(&self, site: impl Into<Site>, message: impl Into<String>) -> Ty {
+        self.program.doubt(self.owner, site, message);
+        Ty::BROKEN
+    }
+
+    /// Reports that `ty` is not what the code at `site` needs, unless its error is known.
+    fn unsuitable(&self, site: Site, ty: &Ty, problem: &str) -> Ty {
+        match self.solver.shallow(ty).head {
+            Head::Broken => Ty::BROKEN,
+            _ if self.solver.var_kind(ty) == Some(VarKind::Any) => {
+                self.error(site, "Sarek cannot infer the type here; write it out")
+            }
+            _ => self.error(site, format!("`{}` {problem}", self.show(ty))),
+        }
+    }
+
+    fn equate(&mut self, site: Site, found: &Ty, expected: &Ty) {
+        if !self.solver.unify(found, expected) {
+            self.mismatch(site, found, expected);
+        }
+    }
+
+    fn mismatch(&self, site: Site, found: &Ty, expected: &Ty) {
+        let (found, expected) = (self.show(found), self.show(expected));
+        self.error(
+            site,
+            format!(
+                "Sarek infers `{found}` here, where `{expected}` is needed; write the types out"
+            ),
+        );
+    }
+
+    /// A type that the body writes.
+    fn written(&mut self, ty: &ast::Type) -> Ty {
+        self.solver.site = ty.site;
+        self.solver.normalize(&self.program.convert(self.owner, ty))
+    }
+
+    /// The associated type `name` of one of the library's traits, for these arguments of it.
+    fn project(&mut self, site: Site, (owner, name): (&str, &str), args: impl Into<Vec<Ty>>) -> Ty {
+        self.solver.site = site;
+        self.solver
+            .project(self.program.library_member(owner, name), args.into())
+    }
+}

@@ -1,0 +1,156 @@
+//! The macro calls that carry a request from one round of expansion to the next.
+//!
+//! A device item's macro takes `{next} rest...`, and expands to `next! { rest... [answer] }`. So
+//! a chain of them takes one level of rustc's recursion limit for each path.
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
+
+use super::Payload;
+use super::payload::{Answer, text};
+use crate::diagnostic::{Diagnostic, Site};
+use crate::expand::sarek;
+use crate::resolve::Route;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Marked {
+    Kernel,
+    Device,
+}
+
+/// What an attribute marks, and what has been learnt for it so far.
+pub struct Request {
+    pub marked: Marked,
+    pub arguments: TokenStream,
+    pub item: TokenStream,
+    /// Each path that has been asked about, with its macro's answer.
+    pub answers: Vec<(String, Group)>,
+}
+
+impl Request {
+    /// Reads what [`Request::ask`] wrote, and the answers that have been added to it.
+    pub fn resume(tokens: TokenStream) -> Option<Self> {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        let [
+            TokenTree::Ident(marked),
+            TokenTree::Group(arguments),
+            TokenTree::Group(item),
+            keys,
+            answers @ ..,
+        ] = &tokens[..]
+        else {
+            return None;
+        };
+        let answers = answers.iter().filter_map(|answer| {
+            if let TokenTree::Group(answer) = answer {
+                Some(answer.clone())
+            } else {
+                None
+            }
+        });
+        Some(Self {
+            marked: if marked == "kernel" {
+                Marked::Kernel
+            } else {
+                Marked::Device
+            },
+            arguments: arguments.stream(),
+            item: item.stream(),
+            answers: text(keys)
+                .split(' ')
+                .map(String::from)
+                .zip(answers)
+                .collect(),
+        })
+    }
+
+    /// Items that call the macro of each of `routes`, and then come back to us.
+    pub fn ask(&self, routes: &[Route]) -> TokenStream {
+        let (
+            sarek,
+            Self {
+                arguments, item, ..
+            },
+        ) = (sarek(), self);
+        let keys = self
+            .answers
+            .iter()
+            .map(|(key, _)| key.clone())
+            .chain(routes.iter().map(Route::key));
+        let (keys, answers) = (
+            keys.collect::<Vec<_>>().join(" "),
+            self.answers.iter().map(|(_, answer)| answer),
+        );
+        let marked = if self.marked == Marked::Kernel {
+            quote!(kernel)
+        } else {
+            quote!(device)
+        };
+        let state =
+            quote!({ #sarek::__private::resume } #marked (#arguments) (#item) #keys #(#answers)*);
+        if self.marked == Marked::Kernel {
+            return with_fallbacks(routes, |names| chain(names, &state));
+        }
+        // A macro cannot leave a block, so here the test for a macro only gives the message.
+        let messages = with_fallbacks(routes, |names| {
+            let tests = names.iter().zip(routes).map(|(name, route)| {
+                let error = Diagnostic::new(Site::of(route), super::not_device_code(route))
+                    .to_compile_error();
+                quote!(#name! { { #sarek::__private::unless_answered } (#error) })
+            });
+            tests.collect()
+        });
+        let chain = chain(routes, &state);
+        quote!(#messages #chain)
+    }
+}
+
+fn chain(macros: &[impl quote::ToTokens], state: &TokenStream) -> TokenStream {
+    let (first, rest) = (macros.first(), macros.iter().skip(1));
+    quote!(#first! { #({ #rest })* #state })
+}
+
+/// Runs `calls` on a name for each route: for its macro, or else for one that answers `[]`.
+fn with_fallbacks(routes: &[Route], calls: impl FnOnce(&[Ident]) -> TokenStream) -> TokenStream {
+    let names: Vec<_> = (0..routes.len())
+        .map(|at| format_ident!("__sarek_{at}"))
+        .collect();
+    let (sarek, calls) = (sarek(), calls(&names));
+    // Without the innermost braces, rustc's import resolution waits for the call, and it for them.
+    quote! {
+        #[allow(unused_imports, deprecated)]
+        const _: () = {
+            #(use #sarek::__private::no_answer as #names;)*
+            {
+                #(use #routes as #names;)*
+                { #calls }
+            }
+        };
+    }
+}
+
+/// Defines the macro that answers for a device item. `units` is `None` if it has errors.
+pub fn export(
+    id: &str,
+    name: &Ident,
+    visibility: &TokenStream,
+    units: Option<&[Payload]>,
+) -> TokenStream {
+    let hidden = Ident::new(
+        &format!("__sarek_{id}_{}", crate::ast::name(name)),
+        Span::call_site(),
+    );
+    let exported = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));
+    let answer = Answer::write(name, units);
+    quote! {
+        #[doc(hidden)]
+        #[allow(unused_macros, non_local_definitions)]
+        #exported
+        macro_rules! #hidden {
+            ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #answer } };
+        }
+        #[doc(hidden)]
+        #[allow(unused_imports, unreachable_pub)]
+        #visibility use #hidden as #name;
+    }
+}

@@ -1,0 +1,94 @@
+//! Guesses whether a path names something that the library stands in for.
+//!
+//! Such an item has no macro to ask, and asking about it is an error. A guess is never trusted:
+//! the expansion has rustc confirm it.
+
+use super::source::{self, Hint};
+use crate::ast::Name;
+use crate::resolve::{Route, std_paths};
+
+pub enum Guess {
+    /// By its canonical path.
+    Std(String),
+    /// Something else of std's.
+    Unsupported(String),
+    /// A device item, or nothing that device code can use.
+    Ask(Hint),
+}
+
+/// Names of std's prelude that device code cannot use, with their paths.
+const HOST_ONLY: &[&str] = &[
+    "std::vec::Vec",
+    "std::boxed::Box",
+    "std::string::String",
+    "std::mem::size_of",
+];
+
+pub fn guess(route: &Route) -> Guess {
+    let written = route.names();
+    let from_root = |names: &[Name]| match std_paths::canonical(names) {
+        Some(path) => Some(Guess::Std(path)),
+        None => (std_paths::is_std(&names[0]) || &*names[0] == "alloc")
+            .then(|| Guess::Unsupported(names.join("::"))),
+    };
+    if let Some(guess) = from_root(&written).filter(|_| written.len() > 1) {
+        return guess;
+    }
+    let hint = if route.global {
+        Hint::Unseen(Vec::new())
+    } else {
+        source::hint(&route.idents[0])
+    };
+    let by_own_name = || {
+        let last = written.last()?;
+        let is_lone = written.len() == 1;
+        let is_sareks = is_lone
+            || written
+                .iter()
+                .any(|name| ["prelude", "half"].contains(&&**name));
+        let host_only = HOST_ONLY
+            .iter()
+            .find(|path| is_lone && path.rsplit("::").next() == Some(last));
+        let known = std_paths::sareks(last)
+            .filter(|_| is_sareks)
+            .or_else(|| std_paths::in_prelude(last).filter(|_| is_lone));
+        known
+            .map(Guess::Std)
+            .or(host_only.map(|path| Guess::Unsupported((*path).into())))
+    };
+    let guess = match &hint {
+        Hint::Defined { .. } => None,
+        Hint::Imported { route, .. } => {
+            let names = [&route.names(), &written[1..]].concat();
+            from_root(&names).or_else(|| std_paths::sareks(names.last()?).map(Guess::Std))
+        }
+        Hint::Unseen(globs) => {
+            let globbed = globs
+                .iter()
+                .find_map(|glob| std_paths::canonical(&[&glob[..], &written].concat()));
+            globbed.map(Guess::Std).or_else(by_own_name)
+        }
+        Hint::NoSource => by_own_name().or_else(|| by_name(route).map(Guess::Std)),
+    };
+    guess.unwrap_or(Guess::Ask(hint))
+}
+
+/// The guess of last resort, from the path's own names.
+pub fn by_name(route: &Route) -> Option<String> {
+    let names = route.names();
+    let is_users = matches!(source::hint(&route.idents[0]), Hint::Defined { .. });
+    std_paths::ending_in(&names).filter(|_| !is_users)
+}
+
+/// The error for an item of std that device code cannot use.
+pub fn unsupported(path: &str) -> String {
+    let allocates = ["vec", "boxed", "string", "collections", "rc"]
+        .iter()
+        .any(|module| path.split("::").any(|name| name == *module));
+    match allocates {
+        true => "kernels cannot allocate; use an array such as `[f32; 16]`".into(),
+        false => {
+            format!("device code cannot use `{path}`; write what it needs as a `#[device]` item")
+        }
+    }
+}

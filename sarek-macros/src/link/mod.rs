@@ -1,0 +1,169 @@
+//! Learns what the paths that leave a unit name, since a macro sees only its own item.
+//!
+//! Each device item defines a macro of its own name, which hands over the item's [`Payload`]. An
+//! expansion that meets a path that it does not know calls that macro, which calls us back.
+//!
+//! Never parses an expression, and never infers a type.
+
+mod callback;
+mod guess;
+mod payload;
+mod source;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use callback::{Marked, Request, export};
+pub use payload::Payload;
+
+use crate::ast::Root;
+use crate::diagnostic::Site;
+use crate::parse::skim::RawItem;
+use crate::resolve::{Link, Links, Program, Res, Route, UnitId};
+use guess::Guess;
+use payload::Answer;
+
+/// The id of the unit being expanded, until it has a lasting one.
+const HOME: &str = "home";
+
+/// The unit being expanded, among the units that it has learnt of.
+pub struct Home {
+    pub program: Program,
+    pub unit: UnitId,
+    /// Each path that leaves the unit, as it is first written, with what it names.
+    pub linked: Vec<(Route, Link)>,
+    /// The units that it can reach, by id.
+    pub dependencies: BTreeMap<Rc<str>, Payload>,
+}
+
+impl Home {
+    pub fn new(request: &Request, items: Vec<RawItem>) -> Self {
+        let mut dependencies = BTreeMap::new();
+        for (_, answer) in &request.answers {
+            if let Answer::Item { units, .. } = Answer::read(answer) {
+                dependencies.extend(units.into_iter().map(|unit| (unit.id.clone(), unit)));
+            }
+        }
+        let program = Program::default();
+        dependencies
+            .values()
+            .for_each(|unit| unit.declare(&program));
+        let unit = program.declare_unit(Some(HOME.into()), items, Links::new());
+        Self {
+            program,
+            unit,
+            linked: Vec::new(),
+            dependencies,
+        }
+    }
+
+    /// Links every path that it can, and returns those that have yet to be asked about.
+    pub fn link(&mut self, request: &Request) -> Vec<Route> {
+        loop {
+            let (known, mut wanted) = (self.linked.len(), Vec::new());
+            for route in self.unlinked() {
+                match self.decide(request, &route) {
+                    Ok(link) => {
+                        self.program.link(self.unit, route.key(), link.clone());
+                        self.linked.push((route, link));
+                    }
+                    Err(routes) => wanted.extend(routes),
+                }
+            }
+            // An enum that has just been linked may bring in variants, through a glob.
+            if self.linked.len() == known {
+                return distinct(wanted);
+            }
+        }
+    }
+
+    fn unlinked(&self) -> Vec<Route> {
+        let mut routes = Vec::new();
+        for def in self.program.contents(self.unit) {
+            for path in self
+                .program
+                .item(def)
+                .paths
+                .iter()
+                .filter(|path| !matches!(path.root, Root::Type(..)))
+            {
+                if let (Res::Unlinked(route), _) = self.program.resolve(def, path) {
+                    routes.push(route);
+                }
+            }
+        }
+        distinct(routes)
+    }
+
+    /// What `route` names, or the paths to ask about first.
+    fn decide(&self, request: &Request, route: &Route) -> Result<Link, Vec<Route>> {
+        let site = Site::of(route);
+        let refuse = |message: String| {
+            self.program.error(site, message);
+            Ok(Link::Missing)
+        };
+        let hint = match guess::guess(route) {
+            Guess::Std(path) => return Ok(Link::Std(path)),
+            Guess::Unsupported(path) => return refuse(guess::unsupported(&path)),
+            Guess::Ask(hint) => hint,
+        };
+        let answer = |route: &Route| {
+            request
+                .answers
+                .iter()
+                .find(|(key, _)| *key == route.key())
+                .map(|(_, answer)| Answer::read(answer))
+        };
+        let questions: Vec<_> = [route].into_iter().chain(hint.contested_import()).collect();
+        let Some(links) = questions
+            .iter()
+            .map(|route| answer(route).map(Answer::link))
+            .collect::<Option<Vec<_>>>()
+        else {
+            return Err(questions
+                .into_iter()
+                .filter(|route| answer(route).is_none())
+                .cloned()
+                .collect());
+        };
+        // Functions and macros have separate namespaces, so a plain item can hide a device item
+        // and leave its macro in sight.
+        let is_hidden = |link: &Link| match self.program.follow(link) {
+            Res::Def(def) => hint.excludes(self.program.def(def).site().start),
+            _ => false,
+        };
+        match &links[..] {
+            [Some(Link::Missing), ..] => {
+                self.program.give_up();
+                Ok(Link::Missing)
+            }
+            [Some(link), rest @ ..]
+                if rest.iter().all(|other| other.as_ref() == Some(link)) && !is_hidden(link) =>
+            {
+                Ok(link.clone())
+            }
+            _ => guess::by_name(route).map_or_else(
+                || refuse(not_device_code(route)),
+                |path| Ok(Link::Std(path)),
+            ),
+        }
+    }
+}
+
+/// The error for a path that has no macro.
+fn not_device_code(route: &Route) -> String {
+    let key = route.key();
+    let is_type_like = key.starts_with(char::is_uppercase) && key.contains(char::is_lowercase);
+    let variant = if is_type_like {
+        ", or if it is a variant, name it through its enum"
+    } else {
+        ""
+    };
+    format!("`{key}` is not device code: add `#[device]` to its definition{variant}")
+}
+
+fn distinct(mut routes: Vec<Route>) -> Vec<Route> {
+    let mut seen = std::collections::BTreeSet::new();
+    routes.retain(|route| seen.insert(route.key()));
+    routes
+}

@@ -1,0 +1,127 @@
+//! What a device item's macro hands over: its unit, and every unit that this one can reach.
+//!
+//! An answer is `[name unit...]`, the item's own unit first, and a unit is `("id" {items} "links")`.
+//! It is `[]` for a path without a macro, and `[_]` for an item whose error has been reported.
+
+use std::rc::Rc;
+
+use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+
+use crate::ast::{self, Name};
+use crate::parse::skim;
+use crate::resolve::{Link, Links, Program};
+
+/// One unit, with its names resolved at its own site.
+#[derive(Clone)]
+pub struct Payload {
+    pub id: Rc<str>,
+    tokens: Group,
+}
+
+impl Payload {
+    pub fn new(id: &str, items: TokenStream, links: &Links) -> Self {
+        let lines = links.iter().filter_map(|(key, link)| match link {
+            Link::Item(unit, name) => Some(format!("{key} {unit} {name};")),
+            Link::Std(path) => Some(format!("{key} {path};")),
+            Link::Missing => None,
+        });
+        let links: String = lines.collect();
+        Self {
+            id: id.into(),
+            tokens: Group::new(Delimiter::Parenthesis, quote!(#id { #items } #links)),
+        }
+    }
+
+    fn read(tokens: Group) -> Option<Self> {
+        let id = text(&tokens.stream().into_iter().next()?);
+        Some(Self {
+            id: id.into(),
+            tokens,
+        })
+    }
+
+    pub(super) fn declare(&self, program: &Program) {
+        let parts: Vec<_> = self.tokens.stream().into_iter().collect();
+        let [_, TokenTree::Group(items), links] = &parts[..] else {
+            return;
+        };
+        let links = text(links);
+        let links =
+            links
+                .split(';')
+                .filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
+                    [key, unit, name] => Some((key.into(), Link::Item(unit.into(), name.into()))),
+                    [key, path] => Some((key.into(), Link::Std(path.into()))),
+                    _ => None,
+                });
+        program.declare_unit(
+            Some(self.id.clone()),
+            skim::items(items.stream()),
+            links.collect(),
+        );
+    }
+}
+
+impl ToTokens for Payload {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.tokens.to_tokens(tokens);
+    }
+}
+
+/// The contents of one of our own string literals.
+pub(super) fn text(token: &TokenTree) -> String {
+    let literal: Option<Literal> = if let TokenTree::Literal(literal) = token {
+        Some(literal.clone())
+    } else {
+        None
+    };
+    match literal.map(syn::Lit::new) {
+        Some(syn::Lit::Str(text)) => text.value(),
+        _ => String::new(),
+    }
+}
+
+pub(super) enum Answer {
+    NoMacro,
+    Broken,
+    Item { name: Name, units: Vec<Payload> },
+}
+
+impl Answer {
+    /// The tokens of the answer for `name`, whose own unit is the first of `units`.
+    pub(super) fn write(name: &Ident, units: Option<&[Payload]>) -> TokenStream {
+        units.map_or_else(|| quote!([_]), |units| quote!([#name #(#units)*]))
+    }
+
+    pub(super) fn read(answer: &Group) -> Self {
+        let mut tokens = answer.stream().into_iter();
+        let Some(TokenTree::Ident(name)) = tokens.next() else {
+            return Self::NoMacro;
+        };
+        let units = tokens.filter_map(|unit| {
+            if let TokenTree::Group(unit) = unit {
+                Payload::read(unit)
+            } else {
+                None
+            }
+        });
+        let units: Vec<_> = units.collect();
+        if units.is_empty() {
+            Self::Broken
+        } else {
+            Self::Item {
+                name: ast::name(&name),
+                units,
+            }
+        }
+    }
+
+    pub(super) fn link(self) -> Option<Link> {
+        match self {
+            Self::NoMacro => None,
+            Self::Broken => Some(Link::Missing),
+            Self::Item { name, units } => Some(Link::Item(units[0].id.clone(), name)),
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! Arrays and slices: their elements, their copies, and constant tables.
+
+use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space};
+
+use super::storage::dense;
+use super::value::{Column, Node, Place, Purity, Target, Value};
+use super::{Flow, Lower};
+use crate::types::Ty;
+
+/// An array of up to this many elements is copied without a loop, so that it can stay in registers.
+const UNROLLED_COPY: u64 = 32;
+
+/// The most scalars of one kind in a constant table: what one SPIR-V instruction can list.
+const MAX_TABLE: u64 = 65_532;
+
+impl Lower<'_> {
+    /// The array of type `ty` that has these elements.
+    pub(super) fn array(&mut self, ty: &Ty, elements: Vec<Value>) -> Flow<Value> {
+        let list = Value::new(Node::List(elements));
+        if list.purity() == Purity::Constant || self.has_pointers(ty, 0)? {
+            return Ok(list);
+        }
+        Ok(view(self.stored(ty, None, &list)?))
+    }
+
+    /// The array or slice as a slice, whose targets are arrays and not views of them.
+    pub(super) fn slice(&mut self, place: &Place) -> Place {
+        if place.window.is_some() {
+            return place.clone();
+        }
+        let mut targets = Vec::new();
+        for target in &place.targets {
+            match target.node.node() {
+                Node::View(pointer) => {
+                    let viewed = self.pointee(pointer);
+                    let viewed = self.slice(&viewed.frozen());
+                    targets.extend(self.guarded(viewed, target.guard).targets);
+                }
+                _ => targets.push(target.clone()),
+            }
+        }
+        let len = targets.iter().find_map(|target| match target.node.node() {
+            Node::List(elements) => Some(elements.len() as u64),
+            Node::Repeat(_, len) | Node::Array(_, len) => Some((*len).into()),
+            _ => None,
+        });
+        Place {
+            targets,
+            window: Some((0u64.into(), len.unwrap_or(0).into())),
+        }
+    }
+
+    /// The number of elements in a [`Lower::slice`].
+    pub(super) fn len(&mut self, slice: &Place) -> Flow<Operand> {
+        slice
+            .window
+            .map_or_else(|| self.unreachable(), |(_, len)| Ok(len))
+    }
+
+    /// The same, for a slice that stands for an array.
+    fn fixed_len(&mut self, slice: &Place) -> Flow<u64> {
+        match self.len(slice)?.constant() {
+            Some(len) => Ok(len.bits()),
+            None => {
+                self.error("Sarek cannot follow this part of an array; copy it to a variable first")
+            }
+        }
+    }
+
+    /// Part of a slice, which is known to be within it.
+    pub(super) fn window(&mut self, slice: &Place, start: Operand, len: Operand) -> Place {
+        let window = slice.window.map(|(base, _)| (self.add(base, start), len));
+        Place {
+            targets: slice.targets.clone(),
+            window,
+        }
+    }
+
+    /// An element of a slice, which is known to be within it.
+    pub(super) fn element(&mut self, slice: &Place, index: Operand) -> Flow<Place> {
+        let index = self.add(slice.window.map_or(0u64.into(), |(start, _)| start), index);
+        let mut targets = Vec::new();
+        for target in &slice.targets {
+            let at = |node: &Value| Target {
+                node: node.clone(),
+                ..target.clone()
+            };
+            let indexed = |node: &Value| Target {
+                indices: [&target.indices[..], &[index]].concat(),
+                ..at(node)
+            };
+            match (target.node.node(), index.constant()) {
+                (Node::Array(element, _), _) => targets.push(indexed(element)),
+                (Node::Repeat(element, _), _) => targets.push(at(element)),
+                (Node::List(elements), Some(known)) => {
+                    targets.extend(elements.get(known.bits() as usize).map(at))
+                }
+                (Node::List(elements), None) if target.node.is_scattered() => {
+                    for (position, element) in (0u64..).zip(elements) {
+                        let is_here = self.b.compare(CompareOp::Eq, index, position);
+                        targets.push(Target {
+                            guard: self.both(target.guard, is_here),
+                            ..at(element)
+                        });
+                    }
+                }
+                (Node::List(elements), None) => {
+                    targets.push(Target {
+                        frozen: true,
+                        ..indexed(&self.table(&target.node, elements)?)
+                    });
+                }
+                _ => {}
+            }
+        }
+        Ok(Place::among(targets))
+    }
+
+    /// An element of an array or a slice, or a fault.
+    pub(super) fn checked_element(&mut self, place: &Place, index: Operand) -> Flow<Place> {
+        let slice = self.slice(place);
+        let len = self.len(&slice)?;
+        let within = self.b.compare(CompareOp::Lt, index, len);
+        self.check(
+            within,
+            &["index out of bounds: the len is ", " but the index is "],
+            &[len, index],
+        )?;
+        self.element(&slice, index)
+    }
+
+    pub(super) fn read_array(&mut self, place: &Place) -> Flow<Value> {
+        let slice = self.slice(place);
+        let len = self.fixed_len(&slice)?;
+        let changing = slice
+            .targets
+            .iter()
+            .find(|target| !target.frozen && matches!(target.node.node(), Node::Array(..)));
+        let is_scattered =
+            |target: &Target| target.node.is_scattered() || target.node.has_pointers();
+        match changing.map(|target| target.node.node()) {
+            Some(Node::Array(element, _)) => {
+                let copy = Value::new(Node::Array(
+                    self.storage_like(element, &[len as u32])?,
+                    len as u32,
+                ))
+                .place();
+                self.copy_array(&copy, &slice)?;
+                Ok(view(copy))
+            }
+            _ if place.window.is_none() && !slice.targets.iter().any(is_scattered) => {
+                Ok(view(Place {
+                    window: None,
+                    ..slice
+                }))
+            }
+            _ => Ok(Value::new(Node::List(self.read_elements(&slice, len)?))),
+        }
+    }
+
+    fn read_elements(&mut self, slice: &Place, len: u64) -> Flow<Vec<Value>> {
+        let elements = (0..len).map(|at| {
+            let element = self.element(slice, at.into())?;
+            self.counted(|lower| lower.read(&element))
+        });
+        elements.collect()
+    }
+
+    /// Copies the array `from` to the array `to`, which does not overlap it.
+    pub(super) fn copy_array(&mut self, to: &Place, from: &Place) -> Flow<()> {
+        let (to, from) = (self.slice(to), self.slice(&from.clone().frozen()));
+        let len = self.fixed_len(&from)?;
+        let copy = |lower: &mut Self, index: Operand| {
+            let (to, from) = (lower.element(&to, index)?, lower.element(&from, index)?);
+            let element = lower.counted(|lower| lower.read(&from))?;
+            lower.write(&to, &element)
+        };
+        if len <= UNROLLED_COPY
+            || to
+                .targets
+                .iter()
+                .chain(&from.targets)
+                .any(|target| target.node.is_scattered())
+        {
+            return (0..len).try_for_each(|index| copy(self, index.into()));
+        }
+        let counter = self.b.local(Scalar::U64, Some("copied"));
+        self.b.set(counter, 0u64);
+        let copied = self.repeat(Ty::UNIT, LoopHints { finite: true }, None, |lower, end| {
+            let index = lower.b.get(counter);
+            let more = lower.b.compare(CompareOp::Lt, index, len);
+            lower.leave_unless(more, lower.joins[end].label)?;
+            copy(lower, index)?;
+            let next = lower.b.binary(BinaryOp::Add, index, 1u64);
+            lower.b.set(counter, next);
+            Ok(())
+        });
+        copied.map(drop)
+    }
+
+    /// The columns of constant memory that hold the elements of a constant list.
+    fn table(&mut self, list: &Value, elements: &[Value]) -> Flow<Value> {
+        if let Some((_, table)) = self.tables.iter().find(|(known, _)| known == list) {
+            return Ok(table.clone());
+        }
+        let table = self.columns(elements, &[elements.len() as u32])?;
+        self.tables.push((list.clone(), table.clone()));
+        Ok(table)
+    }
+
+    /// `cells` has the same part of every element of nested arrays of these lengths.
+    fn columns(&mut self, cells: &[Value], lengths: &[u32]) -> Flow<Value> {
+        self.check_table(cells.len() as u64)?;
+        let Some(sample) = cells
+            .iter()
+            .find(|cell| !matches!(cell.node(), Node::Absent))
+        else {
+            return Ok(Value::absent());
+        };
+        match sample.node() {
+            Node::Scalar(sample) => {
+                let (ty, bits) = (
+                    self.b.ty(*sample),
+                    cells
+                        .iter()
+                        .map(|cell| cell.scalar().map_or(0, |value| value.bits())),
+                );
+                let memory = self.memory("table", Space::Constant(ty.stored(), bits.collect()));
+                Ok(Value::new(Node::Column(Column {
+                    memory,
+                    ty,
+                    last_variant: None,
+                    offset: 0,
+                    strides: dense(lengths).0,
+                })))
+            }
+            Node::Fields(fields) => {
+                let column = |at| {
+                    self.columns(
+                        &cells.iter().map(|cell| cell.field(at)).collect::<Vec<_>>(),
+                        lengths,
+                    )
+                };
+                Ok(Value::fields(
+                    (0..fields.len()).map(column).collect::<Flow<Vec<_>>>()?,
+                ))
+            }
+            _ => {
+                let sample = self.slice(&sample.clone().place());
+                let (len, mut inner) = (self.fixed_len(&sample)?, Vec::new());
+                self.check_table(cells.len() as u64 * len)?;
+                for cell in cells {
+                    let slice = self.slice(&cell.clone().place());
+                    inner.extend(self.read_elements(&slice, len)?);
+                }
+                Ok(Value::new(Node::Array(
+                    self.columns(&inner, &[lengths, &[len as u32]].concat())?,
+                    len as u32,
+                )))
+            }
+        }
+    }
+
+    fn check_table(&mut self, entries: u64) -> Flow<()> {
+        match entries > MAX_TABLE {
+            true => self.error(format!(
+                "a constant table has at most {MAX_TABLE} entries; keep larger data in a buffer"
+            )),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The value of an array that nothing changes any more.
+fn view(array: Place) -> Value {
+    Value::new(Node::View(array.frozen().pointer()))
+}

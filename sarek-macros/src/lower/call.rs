@@ -1,0 +1,306 @@
+//! Inlines calls of functions, methods and closures.
+
+use std::collections::BTreeMap;
+
+use sarek_core::ir::Label;
+
+use super::value::{Place, Purity, Value};
+use super::{Flow, Frame, Lower, Stop};
+use crate::ast::{Closure, Expr, ExprKind, NodeId, Pat, Segment};
+use crate::infer::Meaning;
+use crate::parse::skim::Kind;
+use crate::resolve::{Builtin, DefId};
+use crate::types::{Head, Pred, Solver, Source, Ty};
+
+/// How many calls may be in progress at once.
+const MAX_CALL_DEPTH: usize = 96;
+
+/// What a use of a function or a constant comes to, once every type is known.
+#[derive(Clone)]
+pub(super) enum Callee {
+    Item(DefId, Vec<Ty>),
+    /// A method of a trait that holds by rule.
+    Builtin(Builtin),
+}
+
+impl Lower<'_> {
+    pub(super) fn call_expr(
+        &mut self,
+        expr: &Expr,
+        callee: &Expr,
+        args: &[Expr],
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let Meaning::Types(ty, _) = self.node(expr.id).meaning.clone() else {
+            return Err(Stop);
+        };
+        let (ty, callee, args) = (
+            self.mono(&ty),
+            self.place(callee, false)?,
+            self.exprs(args)?,
+        );
+        self.at(expr.site);
+        self.call_value(&ty, &callee, args, none)
+    }
+
+    fn call_value(
+        &mut self,
+        ty: &Ty,
+        callee: &Place,
+        args: Vec<Value>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        match ty.head {
+            Head::Fn(def) => self.call(def, ty.args().to_vec(), args, none),
+            Head::Ctor(def, variant) => self
+                .construct(def, variant, args)
+                .and_then(|value| self.or_none(value, none)),
+            Head::Closure(def, node) => self.call_closure(ty, (def, node), callee, args, none),
+            Head::Ref(_) => {
+                let callee = self.deref(callee);
+                self.call_value(ty.inner(), &callee, args, none)
+            }
+            _ => self.error(format!("device code cannot call a `{}`", self.show(ty))),
+        }
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        expr: &Expr,
+        receiver: &Expr,
+        name: &Segment,
+        args: &[Expr],
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let Meaning::Item(def, generics) = self.node(expr.id).meaning.clone() else {
+            return Err(Stop);
+        };
+        let generics = generics.iter().map(|arg| self.mono(arg)).collect();
+        let mut values = vec![self.expr(receiver)?];
+        values.extend(self.exprs(args)?);
+        self.at(name.ident.span().into());
+        self.call(def, generics, values, none)
+    }
+
+    /// Calls a method of one of the library's traits.
+    pub(super) fn call_library(
+        &mut self,
+        (owner, name): (&str, &str),
+        generics: impl Into<Vec<Ty>>,
+        args: impl Into<Vec<Value>>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        self.call(
+            self.program.library_member(owner, name),
+            generics.into(),
+            args.into(),
+            none,
+        )
+    }
+
+    pub(super) fn call(
+        &mut self,
+        def: DefId,
+        generics: Vec<Ty>,
+        args: Vec<Value>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let value = match self.callee(def, generics.clone())? {
+            Callee::Item(def, generics) if self.program.has_body(def) => {
+                if self.frames.iter().any(|frame| {
+                    frame.def == def && frame.args == generics && frame.borrowed.is_none()
+                }) {
+                    return self.error("device code cannot recurse, since every call is inlined; use a loop, with an array as its stack");
+                }
+                let frame = self.frame_for(def, generics)?;
+                let (typed, output) = (
+                    frame.typed.clone(),
+                    self.normal(frame.typed.output.subst(&frame.args)),
+                );
+                return self.inline(
+                    frame,
+                    (typed.body().params.iter(), &typed.body().value),
+                    args,
+                    output,
+                    none,
+                );
+            }
+            Callee::Item(def, generics) => {
+                self.intrinsic(&self.program.def(def).name, &generics, &args)?
+            }
+            Callee::Builtin(Builtin::Derivable) => self.derived(def, &generics[0], &args)?,
+            Callee::Builtin(operator) => self.primitive(operator, &args)?,
+        };
+        self.or_none(value, none)
+    }
+
+    /// Finds the `impl` behind a trait's member.
+    pub(super) fn callee(&mut self, def: DefId, generics: Vec<Ty>) -> Flow<Callee> {
+        let member = self.program.def(def);
+        let Some(owner) = member
+            .parent
+            .filter(|parent| member.raw.is_some() && self.program.def(*parent).kind == Kind::Trait)
+        else {
+            return Ok(Callee::Item(def, generics));
+        };
+        let key = (def, generics);
+        if let Some(known) = self.callees.get(&key) {
+            return Ok(known.clone());
+        }
+        let (trait_args, own) = key.1.split_at(self.program.inherited(def));
+        let mut solver = Solver::concrete(self.program, self.site());
+        let provided = Callee::Item(def, key.1.clone());
+        let callee = match solver.select(owner, trait_args) {
+            Ok(Source::Impl(found, args)) => {
+                if let Some(goal) = solver.finish().first() {
+                    return self.error(solver.explain(&goal.pred, None));
+                }
+                let args = args
+                    .iter()
+                    .map(|arg| solver.resolve(arg))
+                    .chain(own.iter().cloned());
+                self.program
+                    .member(found, &member.name)
+                    .map_or(provided, |member| Callee::Item(member, args.collect()))
+            }
+            Ok(_) if self.program.has_body(def) => provided,
+            Ok(Source::Builtin(builtin)) => Callee::Builtin(builtin),
+            _ => return self.error(solver.explain(&Pred::holds(owner, trait_args), None)),
+        };
+        self.callees.insert(key, callee.clone());
+        Ok(callee)
+    }
+
+    pub(super) fn frame_for(&mut self, def: DefId, args: Vec<Ty>) -> Flow<Frame> {
+        if self.frames.len() >= MAX_CALL_DEPTH {
+            return self.error(format!(
+                "calls in device code nest at most {MAX_CALL_DEPTH} deep, and cannot recurse"
+            ));
+        }
+        Ok(Frame {
+            def,
+            args,
+            typed: self.program.typed(def).ok_or(Stop)?,
+            vars: BTreeMap::new(),
+            exits: BTreeMap::new(),
+            output: None,
+            in_library: self.program.def(def).in_library,
+            borrowed: None,
+        })
+    }
+
+    /// Lowers a body in a frame of its own.
+    pub(super) fn inline<'a>(
+        &mut self,
+        frame: Frame,
+        (params, body): (impl Iterator<Item = &'a Pat>, &Expr),
+        args: Vec<Value>,
+        output: Ty,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let span = self.b.span;
+        self.frames.push(frame);
+        let value = self.labelled(output, none, |lower, end| {
+            lower.frame_mut().output = Some(end);
+            params
+                .zip(args)
+                .try_for_each(|(pat, arg)| lower.bind_value(pat, arg))?;
+            lower.expr_or(body, none)
+        });
+        self.frames.pop();
+        self.b.span = span;
+        value
+    }
+
+    /// A closure's value: what it captures.
+    pub(super) fn capture(&mut self, closure: &Closure) -> Flow<Value> {
+        let captured = closure.captures.iter().map(|var| {
+            let place = self.frame().vars.get(var).cloned().ok_or(Stop)?;
+            if closure.is_move {
+                self.read(&place)
+            } else {
+                Ok(place.pointer())
+            }
+        });
+        Ok(Value::fields(captured.collect::<Flow<Vec<_>>>()?))
+    }
+
+    fn call_closure(
+        &mut self,
+        ty: &Ty,
+        (def, node): (DefId, NodeId),
+        callee: &Place,
+        args: Vec<Value>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let [generics @ .., _, output] = ty.args() else {
+            return Err(Stop);
+        };
+        let mut frame = self.frame_for(def, generics.to_vec())?;
+        let closure = frame.typed.closures[&node].clone();
+        frame.borrowed = Some(if closure.is_move {
+            Vec::new()
+        } else {
+            closure.captures.clone()
+        });
+        for (at, var) in closure.captures.iter().enumerate() {
+            let mut place = callee.field(at);
+            let is_fixed = place
+                .targets
+                .iter()
+                .any(|target| target.node.purity() != Purity::Stored);
+            if !closure.is_move {
+                place = self.deref(&place);
+            } else if is_fixed && frame.typed.body().vars[*var].mutable {
+                // A closure that is called once may change what it owns without being `mut`.
+                let (value, ty) = (
+                    self.read(&place)?,
+                    self.normal(frame.typed.vars[*var].subst(generics)),
+                );
+                place = self.stored(&ty, None, &value)?;
+            }
+            frame.vars.insert(*var, place);
+        }
+        self.inline(
+            frame,
+            (closure.params.iter().map(|(pat, _)| pat), &closure.body),
+            args,
+            output.clone(),
+            none,
+        )
+    }
+
+    /// A closure without `move` takes a variable by value if it consumes it, and here it always
+    /// borrows. The two differ only if the variable is assigned again, so that is refused.
+    pub(super) fn refuse_moved_capture(&mut self, used: &Expr) -> Flow<()> {
+        let mut root = used;
+        while let (ExprKind::Field(base, _), []) = (&root.kind, &self.node(root.id).adjustments[..])
+        {
+            root = base;
+        }
+        let (frame, ExprKind::Var(var)) = (self.frame(), &root.kind) else {
+            return Ok(());
+        };
+        let is_borrowed = frame
+            .borrowed
+            .as_ref()
+            .is_some_and(|vars| vars.contains(var));
+        if !is_borrowed
+            || !frame.typed.body().vars[*var].reassigned
+            || !self.node(root.id).adjustments.is_empty()
+        {
+            return Ok(());
+        }
+        let may_not_copy =
+            |head| matches!(head, Head::Adt(def) if !self.program.derives(def, "Copy"));
+        if frame.typed.nodes[used.id]
+            .ty
+            .subst(&frame.args)
+            .mentions(&may_not_copy)
+        {
+            self.at(used.site);
+            return self.error("Sarek cannot tell whether the closure takes this variable or borrows it; write `move`, or derive `Copy` below `#[device]`");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,304 @@
+//! Lowers blocks, branches, loops and jumps.
+
+use sarek_core::ir::{Label, LoopHints, StmtKind};
+
+use super::flow::JoinId;
+use super::value::{Place, Value};
+use super::{Flow, Jump, Lower, Stop};
+use crate::ast::{Arm, Expr, ExprKind, LabelId, Pat, PatKind, Stmt};
+use crate::infer::Meaning;
+use crate::types::{Head, Ty};
+
+/// A `match` with more arms than this becomes a run of `if`s, not a nest of them.
+const MAX_NESTED_ARMS: usize = 12;
+
+impl Lower<'_> {
+    pub(super) fn control(&mut self, expr: &Expr, none: Option<Label>) -> Flow<Value> {
+        let ty = self.type_of(expr.id);
+        match &expr.kind {
+            ExprKind::Block(stmts, tail) => {
+                stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;
+                tail.as_ref().map_or(Ok(Value::unit()), |tail| {
+                    self.at(tail.site);
+                    self.expr_or(tail, none)
+                })
+            }
+            ExprKind::If(test, then, otherwise) => self.attempt(
+                ty,
+                |lower, failed| {
+                    lower
+                        .condition(test, failed)
+                        .and_then(|()| lower.expr_or(then, none))
+                },
+                |lower| {
+                    otherwise.as_ref().map_or(Ok(Value::unit()), |otherwise| {
+                        lower.expr_or(otherwise, none)
+                    })
+                },
+            ),
+            ExprKind::Match(value, arms) => {
+                let place = self.scrutinee(value, arms.iter().map(|arm| &arm.pat))?;
+                self.arms(&ty, &place, arms, none)
+            }
+            ExprKind::Labelled(label, block) => self.labelled(ty, none, |lower, end| {
+                lower.frame_mut().exits.insert((*label, Jump::Break), end);
+                lower.expr_or(block, none)
+            }),
+            ExprKind::Loop(label, body) => {
+                self.repeat(ty, LoopHints::default(), none, |lower, end| {
+                    lower.trip(*label, end, |lower| lower.expr(body))
+                })
+            }
+            ExprKind::While(label, test, body) => {
+                self.repeat(ty, LoopHints::default(), None, |lower, end| {
+                    lower.trip(*label, end, |lower| {
+                        lower.condition(test, lower.joins[end].label)?;
+                        lower.expr(body)
+                    })
+                })
+            }
+            ExprKind::For(label, pat, items, body) => self.for_loop(expr, *label, pat, items, body),
+            ExprKind::Break(label, value) => {
+                self.leave(self.exit(*label, Jump::Break)?, value.as_deref())
+            }
+            ExprKind::Continue(label) => self.leave(self.exit(*label, Jump::Continue)?, None),
+            ExprKind::Return(value) => match self.frame().output {
+                Some(output) => self.leave(output, value.as_deref()),
+                None => {
+                    value.as_ref().map(|value| self.expr(value)).transpose()?;
+                    self.end(StmtKind::Return)
+                }
+            },
+            // rustc refuses whatever else is left, such as a `let` outside a condition.
+            _ => Err(Stop),
+        }
+    }
+
+    /// rustc refuses a jump to a label that this call does not have.
+    fn exit(&self, label: LabelId, jump: Jump) -> Flow<JoinId> {
+        self.frame().exits.get(&(label, jump)).copied().ok_or(Stop)
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> Flow<()> {
+        let (pat, init, otherwise) = match stmt {
+            Stmt::Expr(expr) => {
+                self.at(expr.site);
+                return self.expr(expr).map(drop);
+            }
+            Stmt::Let {
+                pat,
+                ty: _,
+                init,
+                otherwise,
+            } => (pat, init, otherwise),
+        };
+        self.at(pat.site);
+        let Some(init) = init else {
+            return pat
+                .vars()
+                .into_iter()
+                .try_for_each(|var| self.declare_storage(var, &Value::absent()));
+        };
+        let name = match pat.kind {
+            PatKind::Bind { var, .. } if !self.frame().in_library => {
+                Some(self.frame().typed.body().vars[var].name.clone())
+            }
+            _ => self.naming.clone(),
+        };
+        let outer = std::mem::replace(&mut self.naming, name);
+        let place = self.scrutinee(init, [pat]);
+        self.naming = outer;
+        let place = place?;
+        if let Some(otherwise) = otherwise {
+            let matched = self.test(pat, &place, &[])?;
+            self.unless(matched, |lower| lower.expr(otherwise))?;
+        }
+        self.irrefutable(pat, &place)
+    }
+
+    /// The place that patterns are matched against.
+    fn scrutinee<'a>(
+        &mut self,
+        value: &Expr,
+        pats: impl IntoIterator<Item = &'a Pat>,
+    ) -> Flow<Place> {
+        self.place(value, pats.into_iter().any(borrows_mutably))
+    }
+
+    /// Goes to `failed` unless the condition holds, and binds what its `let`s match.
+    pub(super) fn condition(&mut self, test: &Expr, failed: Label) -> Flow<()> {
+        match &test.kind {
+            ExprKind::And(left, right) if has_let(test) => {
+                self.condition(left, failed)?;
+                self.condition(right, failed)
+            }
+            ExprKind::Let(pat, value) => {
+                let place = match self.wants_some(pat) && !self.is_place(value) {
+                    true => Value::some(self.payload(value, failed)?).place(),
+                    false => self.scrutinee(value, [pat])?,
+                };
+                self.at(test.site.to(value.site));
+                self.matches(pat, &place, None, Some(failed))
+            }
+            _ => {
+                let holds = self.operand(test)?;
+                self.at(test.site);
+                self.leave_unless(holds, failed)
+            }
+        }
+    }
+
+    /// Whether the pattern is `Some(...)`, matched against an `Option` that it only reads.
+    fn wants_some(&self, pat: &Pat) -> bool {
+        let node = self.node(pat.id);
+        matches!(pat.kind, PatKind::TupleStruct(..))
+            && node.adjustments.is_empty()
+            && self.is_library_type(&node.ty, "Option")
+            && !borrows_mutably(pat)
+    }
+
+    fn arms(&mut self, ty: &Ty, place: &Place, arms: &[Arm], none: Option<Label>) -> Flow<Value> {
+        let run = |lower: &mut Self, arm: &Arm, failed| {
+            lower.at(arm.pat.site);
+            lower.matches(&arm.pat, place, arm.guard.as_ref(), failed)?;
+            lower.expr_or(&arm.body, none)
+        };
+        match arms {
+            [] => self.unreachable(),
+            // rustc has checked that the arms cover every value.
+            [last @ Arm { guard: None, .. }] => run(self, last, None),
+            [first, rest @ ..] if arms.len() <= MAX_NESTED_ARMS => self.attempt(
+                ty.clone(),
+                |lower, failed| run(lower, first, Some(failed)),
+                |lower| lower.arms(ty, place, rest, none),
+            ),
+            [most @ .., _] => self.labelled(ty.clone(), None, |lower, done| {
+                most.iter().try_for_each(|arm| {
+                    lower.case(done, |lower, failed| run(lower, arm, Some(failed)))
+                })?;
+                lower.arms(ty, place, &arms[most.len()..], none)
+            }),
+        }
+    }
+
+    /// One trip of the loop that ends at `end`.
+    fn trip(
+        &mut self,
+        label: LabelId,
+        end: JoinId,
+        body: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<()> {
+        let trip = self.labelled(Ty::UNIT, None, |lower, next| {
+            lower
+                .frame_mut()
+                .exits
+                .extend([((label, Jump::Break), end), ((label, Jump::Continue), next)]);
+            body(lower)
+        });
+        trip.map(drop)
+    }
+
+    fn for_loop(
+        &mut self,
+        expr: &Expr,
+        label: LabelId,
+        pat: &Pat,
+        items: &Expr,
+        body: &Expr,
+    ) -> Flow<Value> {
+        let Meaning::Types(source, iterator) = self.node(expr.id).meaning.clone() else {
+            return Err(Stop);
+        };
+        let (source, iterator, value) =
+            (self.mono(&source), self.mono(&iterator), self.expr(items)?);
+        self.at(items.site);
+        let value = self.call_library(("IntoIterator", "into_iter"), [source], [value], None)?;
+        let name = pat
+            .vars()
+            .first()
+            .map(|var| self.frame().typed.body().vars[*var].name.clone());
+        let state = self.stored(&iterator, name.as_deref(), &value)?;
+        let hints = LoopHints {
+            finite: self.is_finite(&iterator),
+        };
+        self.repeat(Ty::UNIT, hints, None, |lower, end| {
+            let none = Some(lower.joins[end].label);
+            let item = lower
+                .call_library(
+                    ("Iterator", "next"),
+                    [iterator.clone()],
+                    [state.clone().pointer()],
+                    none,
+                )?
+                .payload();
+            lower.bind_value(pat, item)?;
+            lower.trip(label, end, |lower| lower.expr(body))
+        })
+    }
+
+    /// Whether an iterator of this type is sure to end.
+    fn is_finite(&self, iterator: &Ty) -> bool {
+        let Head::Adt(def) = iterator.head else {
+            return iterator.is_ref() && self.is_finite(iterator.inner());
+        };
+        let (def, mut inner) = (
+            self.program.def(def),
+            iterator.args().iter().map(|arg| self.is_finite(arg)),
+        );
+        def.in_library
+            && match &*def.name {
+                "Range" | "RangeInclusive" | "Iter" | "Chunks" | "ArrayIter" | "OptionIter"
+                | "Take" => true,
+                "RangeFrom" | "Repeat" | "FlatMap" => false,
+                "Zip" => inner.any(|finite| finite),
+                "Chain" => inner.all(|finite| finite),
+                _ => inner.next().unwrap_or(false),
+            }
+    }
+
+    fn leave(&mut self, join: JoinId, value: Option<&Expr>) -> Flow<Value> {
+        let value = value.map_or(Ok(Value::unit()), |value| {
+            self.expr_or(value, self.joins[join].none)
+        })?;
+        self.deliver(join, &value)
+    }
+
+    pub(super) fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Flow<Value> {
+        let (ty, output) = (self.type_of(expr.id), self.frame().output.ok_or(Stop)?);
+        let operand = self.type_of(value.id);
+        if self.is_library_type(&operand, "Result") {
+            let result = self.expr(value)?;
+            let is_ok = self.is_variant(&result.clone().place(), 0)?;
+            self.unless(is_ok, |lower| {
+                lower.deliver(output, &Value::variant(2, 1, [result.field(2).field(0)]))
+            })?;
+            return Ok(result.field(1).field(0));
+        }
+        match self.joins[output].none {
+            Some(none) => self.payload(value, none),
+            None => self.attempt(
+                ty,
+                |lower, none| lower.payload(value, none),
+                |lower| lower.deliver(output, &Value::none()),
+            ),
+        }
+    }
+}
+
+pub(super) fn has_let(test: &Expr) -> bool {
+    match &test.kind {
+        ExprKind::And(left, right) => has_let(left) || has_let(right),
+        kind => matches!(kind, ExprKind::Let(..)),
+    }
+}
+
+/// Whether the pattern has a `ref mut`, so that what it matches must be storage.
+pub(super) fn borrows_mutably(pat: &Pat) -> bool {
+    matches!(
+        pat.kind,
+        PatKind::Bind {
+            by_ref: Some(true),
+            ..
+        }
+    ) || pat.children().into_iter().any(borrows_mutably)
+}

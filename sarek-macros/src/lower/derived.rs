@@ -1,0 +1,235 @@
+//! What `#[derive]` would write, for structs, enums and tuples; and an enum's discriminant.
+
+use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, Scalar};
+
+use super::shape::Shape;
+use super::value::{Node, Place, Value};
+use super::{Flow, Lower, Stop};
+use crate::resolve::DefId;
+use crate::types::{Head, Ty};
+
+/// The position of `Ordering::Equal`.
+const EQUAL: u32 = 1;
+
+/// What to do with the fields of one variant, or of a struct.
+type OnFields<'f, 'p> = &'f mut dyn FnMut(&mut Lower<'p>, Option<u32>, &[Ty]) -> Flow<Value>;
+
+impl<'p> Lower<'p> {
+    /// The required method of `Clone`, `Default`, `PartialEq`, `PartialOrd` or `Ord`.
+    pub(super) fn derived(&mut self, method: DefId, ty: &Ty, args: &[Value]) -> Flow<Value> {
+        let sides: Vec<_> = args.iter().map(|arg| self.pointee(arg)).collect();
+        match (&*self.program.def(method).name, &sides[..]) {
+            ("default", _) => self.default(method, ty),
+            ("clone", [value]) if !matches!(ty.head, Head::Adt(_) | Head::Tuple) => {
+                self.read(value)
+            }
+            ("clone", [value]) => self.by_variant(ty, ty, value, &mut |lower, variant, fields| {
+                let cloned = fields
+                    .iter()
+                    .enumerate()
+                    .map(|(at, field)| lower.call_on_field(method, field, &sides, variant, at));
+                let cloned = cloned.collect::<Flow<_>>()?;
+                match (ty.head, variant) {
+                    (Head::Adt(def), Some(variant)) => lower.construct(def, variant, cloned),
+                    _ => Ok(Value::fields(cloned)),
+                }
+            }),
+            ("eq", [left, right]) => {
+                let same = self.compare_variants(ty, CompareOp::Eq, left, right)?;
+                let equal = self.short_circuit(BinaryOp::And, same, |lower| {
+                    let equal =
+                        lower.by_variant(&Ty::BOOL, ty, left, &mut |lower, variant, fields| {
+                            lower.fields_equal(method, fields, &sides, variant)
+                        })?;
+                    lower.scalar(&equal)
+                });
+                Ok(equal?.into())
+            }
+            (name, [left, right]) => self.order(method, name == "partial_cmp", ty, [left, right]),
+            _ => Err(Stop),
+        }
+    }
+
+    fn default(&mut self, method: DefId, ty: &Ty) -> Flow<Value> {
+        match (self.shape(ty)?, ty.head) {
+            (Shape::Enum(_), Head::Adt(def)) => {
+                let variant = self.adt(def, |adt| {
+                    adt.variants.iter().position(|variant| variant.is_default)
+                })?;
+                self.construct(def, variant.ok_or(Stop)? as u32, Vec::new())
+            }
+            (shape, _) => {
+                let fields = shape
+                    .parts()
+                    .into_iter()
+                    .map(|field| self.call(method, vec![field], Vec::new(), None));
+                Ok(Value::fields(fields.collect::<Flow<Vec<_>>>()?))
+            }
+        }
+    }
+
+    /// What `f` gives for the fields of the variant that `place` holds, or for a struct's.
+    fn by_variant(
+        &mut self,
+        output: &Ty,
+        ty: &Ty,
+        place: &Place,
+        f: OnFields<'_, 'p>,
+    ) -> Flow<Value> {
+        let variants = match self.shape(ty)? {
+            Shape::Enum(variants) => variants,
+            shape => return f(self, None, &shape.parts()),
+        };
+        self.labelled(output.clone(), None, |lower, done| {
+            let (last, most) = variants.split_last().ok_or(Stop)?;
+            for (variant, fields) in (0..).zip(most) {
+                let is_current = lower.is_variant(place, variant)?;
+                lower.when(is_current, |lower| {
+                    f(lower, Some(variant), fields.args())
+                        .and_then(|value| lower.deliver(done, &value))
+                })?;
+            }
+            f(lower, Some(most.len() as u32), last.args())
+        })
+    }
+
+    /// Calls the trait's method on the same field of each side.
+    fn call_on_field(
+        &mut self,
+        method: DefId,
+        ty: &Ty,
+        sides: &[Place],
+        variant: Option<u32>,
+        at: usize,
+    ) -> Flow<Value> {
+        let field = |side: &Place| {
+            variant
+                .map_or_else(
+                    || side.field(at),
+                    |variant| side.field(variant as usize + 1).field(at),
+                )
+                .pointer()
+        };
+        self.call(
+            method,
+            vec![ty.clone(); self.program.inherited(method)],
+            sides.iter().map(field).collect(),
+            None,
+        )
+    }
+
+    fn fields_equal(
+        &mut self,
+        method: DefId,
+        fields: &[Ty],
+        sides: &[Place],
+        variant: Option<u32>,
+    ) -> Flow<Value> {
+        let mut all = true.into();
+        for (at, field) in fields.iter().enumerate() {
+            all = self.short_circuit(BinaryOp::And, all, |lower| {
+                let equal = lower.call_on_field(method, field, sides, variant, at)?;
+                lower.scalar(&equal)
+            })?;
+        }
+        Ok(all.into())
+    }
+
+    /// Compares two discriminants. Those of anything but an enum are equal.
+    fn compare_variants(
+        &mut self,
+        ty: &Ty,
+        op: CompareOp,
+        left: &Place,
+        right: &Place,
+    ) -> Flow<Operand> {
+        let (Shape::Enum(_), Head::Adt(def)) = (self.shape(ty)?, ty.head) else {
+            return Ok((op == CompareOp::Eq).into());
+        };
+        let mut key = |side: &Place| match op {
+            CompareOp::Eq => self.read_scalar(&side.field(0)),
+            _ => self.discriminant(def, side),
+        };
+        let (left, right) = (key(left)?, key(right)?);
+        Ok(self.b.compare(op, left, right))
+    }
+
+    /// `cmp`, or `partial_cmp`: by variant, and then by the first field that differs.
+    fn order(
+        &mut self,
+        method: DefId,
+        partial: bool,
+        ty: &Ty,
+        [left, right]: [&Place; 2],
+    ) -> Flow<Value> {
+        let output = self.program.signature(method).output.clone();
+        let result = |position| {
+            let ordering = Value::variant(3, position, []);
+            if partial {
+                Value::some(ordering)
+            } else {
+                ordering
+            }
+        };
+        let sides = [left.clone(), right.clone()];
+        self.labelled(output.clone(), None, |lower, done| {
+            for (op, position) in [(CompareOp::Lt, EQUAL - 1), (CompareOp::Gt, EQUAL + 1)] {
+                let differs = lower.compare_variants(ty, op, left, right)?;
+                lower.when(differs, |lower| lower.deliver(done, &result(position)))?;
+            }
+            lower.by_variant(&output, ty, left, &mut |lower, variant, fields| {
+                for (at, field) in fields.iter().enumerate() {
+                    let found = lower.call_on_field(method, field, &sides, variant, at)?;
+                    let (is_ordered, ordering) = match partial {
+                        true => (
+                            lower.is_variant(&found.clone().place(), 1)?,
+                            found.payload(),
+                        ),
+                        false => (true.into(), found.clone()),
+                    };
+                    let is_equal = lower.short_circuit(BinaryOp::And, is_ordered, |lower| {
+                        lower.is_variant(&ordering.place(), EQUAL)
+                    })?;
+                    lower.unless(is_equal, |lower| lower.deliver(done, &found))?;
+                }
+                Ok(result(EQUAL))
+            })
+        })
+    }
+
+    /// The number that `as` gives for an enum.
+    pub(super) fn discriminant(&mut self, def: DefId, place: &Place) -> Flow<Operand> {
+        let tag = self.read_scalar(&place.field(0))?;
+        let written = self.adt(def, |adt| {
+            adt.variants
+                .iter()
+                .map(|variant| variant.discriminant)
+                .collect::<Vec<_>>()
+        })?;
+        let (mut values, mut ty) = (Vec::<i128>::new(), Scalar::U32);
+        for discriminant in written {
+            let given = discriminant
+                .map(|def| self.constant(def, Vec::new())?.scalar().ok_or(Stop))
+                .transpose()?;
+            ty = given.map_or(ty, Const::ty);
+            values.push(given.map_or_else(|| values.last().map_or(0, |last| last + 1), Const::int));
+        }
+        if values.windows(2).all(|pair| pair[1] == pair[0] + 1) {
+            let position = self.b.cast(tag, ty);
+            return Ok(self.b.binary(
+                BinaryOp::Add,
+                position,
+                Const::number(ty, values.first().copied().unwrap_or(0)),
+            ));
+        }
+        let table = Value::new(Node::List(
+            values
+                .iter()
+                .map(|value| Operand::from(Const::number(ty, *value)).into())
+                .collect(),
+        ));
+        let (table, index) = (self.slice(&table.place()), self.b.cast(tag, Scalar::U64));
+        let entry = self.element(&table, index)?;
+        self.read_scalar(&entry)
+    }
+}

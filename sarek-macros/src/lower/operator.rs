@@ -1,0 +1,182 @@
+//! Lowers operators: to the IR's own on primitive types, and otherwise to calls.
+
+use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, Scalar, UnaryOp};
+
+use super::value::{Node, Value};
+use super::{Flow, Lower};
+use crate::ast::Expr;
+use crate::resolve::Builtin;
+use crate::types::Ty;
+
+impl Lower<'_> {
+    pub(super) fn unary(&mut self, expr: &Expr, op: UnaryOp, operand: &Expr) -> Flow<Value> {
+        let (ty, value) = (self.type_of(operand.id), self.expr(operand)?);
+        self.operate(expr, Builtin::Unary(op), vec![ty], vec![value])
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        expr: &Expr,
+        op: BinaryOp,
+        left: &Expr,
+        right: &Expr,
+    ) -> Flow<Value> {
+        let types = vec![self.type_of(left.id), self.type_of(right.id)];
+        let values = vec![self.expr(left)?, self.expr(right)?];
+        self.operate(expr, Builtin::Binary(op), types, values)
+    }
+
+    pub(super) fn logical(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Flow<Value> {
+        let first = self.operand(left)?;
+        self.at(left.site);
+        Ok(self
+            .short_circuit(op, first, |lower| lower.operand(right))?
+            .into())
+    }
+
+    pub(super) fn compound(
+        &mut self,
+        expr: &Expr,
+        op: BinaryOp,
+        place: &Expr,
+        value: &Expr,
+    ) -> Flow<Value> {
+        // Rust evaluates the right side first only where both are written as primitive types.
+        let (target, operand) = if [place, value]
+            .iter()
+            .all(|side| self.node(side.id).ty.prim().is_some())
+        {
+            let operand = self.expr(value)?;
+            (self.place(place, true)?, operand)
+        } else {
+            (self.place(place, true)?, self.expr(value)?)
+        };
+        let types = vec![self.type_of(place.id), self.type_of(value.id)];
+        self.operate(
+            expr,
+            Builtin::Assign(op),
+            types,
+            vec![target.pointer(), operand],
+        )
+    }
+
+    fn operate(
+        &mut self,
+        expr: &Expr,
+        operator: Builtin,
+        types: Vec<Ty>,
+        values: Vec<Value>,
+    ) -> Flow<Value> {
+        let is_primitive = types.iter().all(|ty| ty.prim().is_some());
+        if !is_primitive
+            || matches!(
+                operator,
+                Builtin::Binary(BinaryOp::Div | BinaryOp::Rem)
+                    | Builtin::Assign(BinaryOp::Div | BinaryOp::Rem)
+            )
+        {
+            self.at(expr.site);
+        }
+        if is_primitive {
+            return self.primitive(operator, &values);
+        }
+        let (owner, method) = operator.operator_names();
+        self.call_library((&owner, &method), types, values, None)
+    }
+
+    /// An operator on primitive values, or on references to them.
+    pub(super) fn primitive(&mut self, operator: Builtin, values: &[Value]) -> Flow<Value> {
+        let mut operands = Vec::new();
+        for value in values {
+            operands.push(match value.node() {
+                Node::Pointer(place) => self.read_scalar(place)?,
+                _ => self.scalar(value)?,
+            });
+        }
+        match (operator, values[0].node()) {
+            (Builtin::Unary(op), _) => Ok(self.b.unary(op, operands[0]).into()),
+            (Builtin::Binary(op), _) => self.arithmetic(op, operands[0], operands[1]),
+            (Builtin::Assign(op), Node::Pointer(place)) => {
+                let result = self.arithmetic(op, operands[0], operands[1])?;
+                self.write(place, &result).map(|()| Value::unit())
+            }
+            _ => self.unreachable(),
+        }
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp, a: Operand, mut b: Operand) -> Flow<Value> {
+        let ty = self.b.ty(a);
+        match op {
+            BinaryOp::Shl | BinaryOp::Shr => b = self.b.cast(b, Scalar::U32),
+            BinaryOp::Rem if ty.is_float() => {
+                let remainder = self.program.library_item("float_remainder");
+                return self.call(
+                    remainder,
+                    vec![Ty::scalar(ty)],
+                    vec![a.into(), b.into()],
+                    None,
+                );
+            }
+            BinaryOp::Div if ty.is_int() => self.check_divisor(
+                a,
+                b,
+                "attempt to divide by zero",
+                "attempt to divide with overflow",
+            )?,
+            BinaryOp::Rem => self.check_divisor(
+                a,
+                b,
+                "attempt to calculate the remainder with a divisor of zero",
+                "attempt to calculate the remainder with overflow",
+            )?,
+            _ => {}
+        }
+        Ok(self.b.binary(op, a, b).into())
+    }
+
+    fn check_divisor(&mut self, a: Operand, b: Operand, by_zero: &str, overflow: &str) -> Flow<()> {
+        let ty = self.b.ty(a);
+        let nonzero = self.b.compare(CompareOp::Ne, b, Const::zero(ty));
+        self.check(nonzero, &[by_zero], &[])?;
+        if ty.is_signed() {
+            let not_minus_one = self.b.compare(CompareOp::Ne, b, Const::number(ty, -1));
+            let fits = self.short_circuit(BinaryOp::Or, not_minus_one, |lower| {
+                Ok(lower.b.compare(CompareOp::Ne, a, Const::min(ty)))
+            })?;
+            self.check(fits, &[overflow], &[])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn comparison(
+        &mut self,
+        expr: &Expr,
+        op: CompareOp,
+        left: &Expr,
+        right: &Expr,
+    ) -> Flow<Value> {
+        let types = [self.type_of(left.id), self.type_of(right.id)];
+        if types.iter().all(|ty| ty.prim().is_some()) {
+            let (a, b) = (self.operand(left)?, self.operand(right)?);
+            return Ok(self.compare(op, a, b).into());
+        }
+        let sides = [
+            self.place(left, false)?.pointer(),
+            self.place(right, false)?.pointer(),
+        ];
+        let owner = if matches!(op, CompareOp::Eq | CompareOp::Ne) {
+            "PartialEq"
+        } else {
+            "PartialOrd"
+        };
+        self.at(expr.site);
+        self.call_library((owner, op.name()), types, sides, None)
+    }
+
+    fn compare(&mut self, op: CompareOp, mut a: Operand, mut b: Operand) -> Operand {
+        if self.b.ty(a) == Scalar::Bool && !matches!(op, CompareOp::Eq | CompareOp::Ne) {
+            (a, b) = (self.b.cast(a, Scalar::U32), self.b.cast(b, Scalar::U32));
+        }
+        self.b.compare(op, a, b)
+    }
+}

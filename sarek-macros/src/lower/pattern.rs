@@ -1,0 +1,324 @@
+//! Lowers patterns: first a test of the whole pattern, then its bindings.
+
+use sarek_core::ir::{BinaryOp, CompareOp, Label, Operand};
+
+use super::control::{borrows_mutably, has_let};
+use super::value::{Place, Value};
+use super::{Flow, Lower, Stop};
+use crate::ast::{Expr, Name, NodeId, Pat, PatKind, Sequence};
+use crate::infer::Meaning;
+use crate::types::{Head, Ty};
+
+/// How many ways the or-patterns that bind variables may combine in one pattern.
+const MAX_ALTERNATIVES: usize = 64;
+
+/// For each or-pattern that binds variables, the position of one of its cases.
+type Alternative = Vec<(NodeId, usize)>;
+
+/// A part of a pattern, with the place that it matches.
+type Part<'a> = (&'a Pat, Place);
+
+impl Lower<'_> {
+    /// Binds a pattern that is known to match a value.
+    pub(super) fn bind_value(&mut self, pat: &Pat, value: Value) -> Flow<()> {
+        let place = match borrows_mutably(pat) && self.node(pat.id).adjustments.is_empty() {
+            true => {
+                let ty = self.type_of(pat.id);
+                self.stored(&ty, None, &value)?
+            }
+            false => value.place(),
+        };
+        self.irrefutable(pat, &place)
+    }
+
+    /// Binds a pattern that is known to match.
+    pub(super) fn irrefutable(&mut self, pat: &Pat, place: &Place) -> Flow<()> {
+        match pat.kind {
+            PatKind::Bind { inner: None, .. } => self.bind(pat, place, &[]),
+            _ => self.matches(pat, place, None, None),
+        }
+    }
+
+    /// Binds a pattern, or goes to `failed`.
+    pub(super) fn matches(
+        &mut self,
+        pat: &Pat,
+        place: &Place,
+        guard: Option<&Expr>,
+        failed: Option<Label>,
+    ) -> Flow<()> {
+        let ways = alternatives(pat);
+        if let [only] = &ways[..] {
+            return self.match_one(pat, place, only, guard, failed);
+        }
+        if ways.len() > MAX_ALTERNATIVES || guard.is_some_and(has_let) {
+            self.at(pat.site);
+            return self.error("split this pattern into several arms: its alternatives are too many, or have a `let` in their guard");
+        }
+        let (vars, typed) = (pat.vars(), self.frame().typed.clone());
+        let ty = self.mono(&Ty::new(
+            Head::Tuple,
+            vars.iter()
+                .map(|var| typed.vars[*var].clone())
+                .collect::<Vec<_>>(),
+        ));
+        let bound = self.labelled(ty, None, |lower, done| {
+            let try_one = |lower: &mut Self, way: &Alternative, failed| {
+                lower.match_one(pat, place, way, guard, failed)?;
+                let values = vars
+                    .iter()
+                    .map(|var| lower.read(&lower.frame().vars.get(var).cloned().ok_or(Stop)?));
+                Ok(Value::fields(values.collect::<Flow<Vec<_>>>()?))
+            };
+            let (last, most) = ways.split_last().ok_or(Stop)?;
+            most.iter().try_for_each(|way| {
+                lower.case(done, |lower, next| try_one(lower, way, Some(next)))
+            })?;
+            try_one(lower, last, failed)
+        })?;
+        vars.iter()
+            .enumerate()
+            .try_for_each(|(at, var)| self.declare(*var, bound.field(at)))
+    }
+
+    fn match_one(
+        &mut self,
+        pat: &Pat,
+        place: &Place,
+        way: &[(NodeId, usize)],
+        guard: Option<&Expr>,
+        failed: Option<Label>,
+    ) -> Flow<()> {
+        if let Some(failed) = failed {
+            let matched = self.test(pat, place, way)?;
+            self.leave_unless(matched, failed)?;
+        }
+        self.bind(pat, place, way)?;
+        guard
+            .zip(failed)
+            .map_or(Ok(()), |(guard, failed)| self.condition(guard, failed))
+    }
+
+    /// The place behind the references that the pattern sees through.
+    fn peeled(&mut self, pat: &Pat, place: &Place) -> Place {
+        (0..self.node(pat.id).adjustments.len()).fold(place.clone(), |place, _| self.deref(&place))
+    }
+
+    pub(super) fn is_variant(&mut self, place: &Place, variant: u32) -> Flow<Operand> {
+        let tag = self.read_scalar(&place.field(0))?;
+        Ok(self.b.compare(CompareOp::Eq, tag, variant))
+    }
+
+    /// The variant that a pattern names, if it is an enum's.
+    fn variant_of(&self, id: NodeId) -> Option<u32> {
+        let node = self.node(id);
+        match (node.ty.head, &node.meaning) {
+            (Head::Adt(def), Meaning::Variant(variant)) => {
+                self.adt(def, |adt| adt.is_enum).ok()?.then_some(*variant)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the pattern matches.
+    pub(super) fn test(
+        &mut self,
+        pat: &Pat,
+        place: &Place,
+        way: &[(NodeId, usize)],
+    ) -> Flow<Operand> {
+        let place = self.peeled(pat, place);
+        let outer = match &pat.kind {
+            PatKind::Wild | PatKind::Bind { inner: None, .. } => return Ok(true.into()),
+            PatKind::Value(value) => return self.equals(pat, &place, value),
+            PatKind::Range {
+                low,
+                high,
+                inclusive,
+            } => {
+                let (found, mut within) = (self.read_scalar(&place)?, true.into());
+                for (op, bound) in [
+                    (CompareOp::Ge, low),
+                    (
+                        if *inclusive {
+                            CompareOp::Le
+                        } else {
+                            CompareOp::Lt
+                        },
+                        high,
+                    ),
+                ] {
+                    if let Some(bound) = bound {
+                        let bound = self.operand(bound)?;
+                        let holds = self.b.compare(op, found, bound);
+                        within = self.both(within, holds);
+                    }
+                }
+                return Ok(within);
+            }
+            PatKind::Or(cases) if way.iter().all(|(id, _)| *id != pat.id) => {
+                return cases.iter().try_fold(false.into(), |any, case| {
+                    self.short_circuit(BinaryOp::Or, any, |lower| lower.test(case, &place, way))
+                });
+            }
+            PatKind::Slice(elements) => {
+                let slice = self.slice(&place);
+                let (len, op) = (
+                    self.len(&slice)?,
+                    if elements.rest.is_some() {
+                        CompareOp::Ge
+                    } else {
+                        CompareOp::Eq
+                    },
+                );
+                self.b.compare(op, len, elements.min_len() as u64)
+            }
+            _ => self
+                .variant_of(pat.id)
+                .map_or(Ok(true.into()), |variant| self.is_variant(&place, variant))?,
+        };
+        self.short_circuit(BinaryOp::And, outer, |lower| {
+            let parts = lower.parts(pat, &place, way)?;
+            parts.iter().try_fold(true.into(), |all, (part, place)| {
+                lower.short_circuit(BinaryOp::And, all, |lower| lower.test(part, place, way))
+            })
+        })
+    }
+
+    fn equals(&mut self, pat: &Pat, place: &Place, value: &Expr) -> Flow<Operand> {
+        if let Some(variant) = self.variant_of(value.id) {
+            return self.is_variant(place, variant);
+        }
+        if matches!(self.node(value.id).meaning, Meaning::Variant(_)) {
+            return Ok(true.into());
+        }
+        let (ty, expected) = (self.type_of(value.id), self.expr(value)?);
+        if ty.prim().is_some() {
+            let (found, expected) = (self.read_scalar(place)?, self.scalar(&expected)?);
+            return Ok(self.b.compare(CompareOp::Eq, found, expected));
+        }
+        self.at(pat.site);
+        let equal = self.call_library(
+            ("PartialEq", "eq"),
+            [ty.clone(), ty],
+            [place.clone().pointer(), expected.place().pointer()],
+            None,
+        )?;
+        self.scalar(&equal)
+    }
+
+    fn bind(&mut self, pat: &Pat, place: &Place, way: &[(NodeId, usize)]) -> Flow<()> {
+        let place = self.peeled(pat, place);
+        if let PatKind::Bind { var, ref inner, .. } = pat.kind {
+            let value = match self.node(pat.id).meaning {
+                Meaning::ByRef => place.clone().pointer(),
+                _ => self.read(&place)?,
+            };
+            self.declare(var, value)?;
+            if inner.is_none() {
+                return Ok(());
+            }
+        }
+        self.parts(pat, &place, way)?
+            .iter()
+            .try_for_each(|(part, place)| self.bind(part, place, way))
+    }
+
+    /// The patterns inside one that matches `place`.
+    fn parts<'a>(
+        &mut self,
+        pat: &'a Pat,
+        place: &Place,
+        way: &[(NodeId, usize)],
+    ) -> Flow<Vec<Part<'a>>> {
+        let node = self.node(pat.id);
+        let (variant, len) = match (node.ty.head, &node.meaning) {
+            (Head::Adt(def), Meaning::Variant(variant)) => {
+                (*variant, self.program.fields(def)[*variant as usize].len())
+            }
+            _ => (0, node.ty.args().len()),
+        };
+        let fields = self.variant_of(pat.id).map_or_else(
+            || place.clone(),
+            |variant| place.field(variant as usize + 1),
+        );
+        Ok(match (&pat.kind, node.ty.head) {
+            (
+                PatKind::Bind {
+                    inner: Some(inner), ..
+                },
+                _,
+            ) => vec![(inner, place.clone())],
+            (PatKind::Tuple(parts) | PatKind::TupleStruct(_, parts), _) => parts
+                .positions(len)
+                .map(|(at, part)| (part, fields.field(at)))
+                .collect(),
+            (PatKind::Struct(_, parts), Head::Adt(def)) => {
+                let part = |(name, part): &'a (Name, Pat)| {
+                    Ok((
+                        part,
+                        fields.field(
+                            self.program
+                                .field_position(def, variant, name)
+                                .ok_or(Stop)?,
+                        ),
+                    ))
+                };
+                parts.iter().map(part).collect::<Flow<_>>()?
+            }
+            (PatKind::Slice(elements), _) => self.slice_parts(elements, place)?,
+            (PatKind::Ref(_, inner), _) => vec![(inner, self.deref(place))],
+            (PatKind::Or(cases), _) => way
+                .iter()
+                .filter(|(id, _)| *id == pat.id)
+                .map(|(_, case)| (&cases[*case], place.clone()))
+                .collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    fn slice_parts<'a>(&mut self, elements: &'a Sequence, place: &Place) -> Flow<Vec<Part<'a>>> {
+        let (slice, mut parts) = (self.slice(place), Vec::new());
+        let len = self.len(&slice)?;
+        for (at, part) in (0u64..).zip(&elements.before) {
+            parts.push((part, self.element(&slice, at.into())?));
+        }
+        if let Some(rest) = &elements.rest {
+            let rest_len = self.b.binary(BinaryOp::Sub, len, elements.min_len() as u64);
+            parts.push((
+                rest,
+                self.window(&slice, (elements.before.len() as u64).into(), rest_len),
+            ));
+        }
+        for (from_end, part) in (1..=elements.after.len() as u64).rev().zip(&elements.after) {
+            let at = self.b.binary(BinaryOp::Sub, len, from_end);
+            parts.push((part, self.element(&slice, at)?));
+        }
+        Ok(parts)
+    }
+}
+
+/// Each way to choose among the or-patterns that bind variables, in the order that Rust tries them.
+fn alternatives(pat: &Pat) -> Vec<Alternative> {
+    if let PatKind::Or(cases) = &pat.kind {
+        let ways = |(at, case)| {
+            alternatives(case)
+                .into_iter()
+                .map(move |way| [way, vec![(pat.id, at)]].concat())
+        };
+        return if pat.vars().is_empty() {
+            vec![Vec::new()]
+        } else {
+            cases.iter().enumerate().flat_map(ways).collect()
+        };
+    }
+    pat.children()
+        .into_iter()
+        .fold(vec![Vec::new()], |earlier, child| {
+            let own = alternatives(child);
+            let combined = earlier
+                .iter()
+                .flat_map(|first| own.iter().map(move |second| [&first[..], second].concat()));
+            combined.take(MAX_ALTERNATIVES + 1).collect()
+        })
+}

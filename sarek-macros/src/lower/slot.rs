@@ -1,0 +1,200 @@
+//! Storage for references.
+//!
+//! A slot lists every target that has been written to it, and keeps in locals which one it holds
+//! and the indices into it. Most slots only ever have one target, and then cost nothing.
+
+use std::collections::BTreeMap;
+
+use sarek_core::ids::{Id, IdMap};
+use sarek_core::ir::{self, CompareOp, Local, Operand, Scalar};
+
+use super::value::{Node, Place, Purity, SlotId, Target, Value};
+use super::{Flow, Lower};
+
+#[derive(Default)]
+pub(super) struct Slots {
+    slots: IdMap<SlotId, Slot>,
+    /// Counts reads, to order them.
+    clock: u32,
+    /// Each slot that gained a target after a read, with the time of that read.
+    outgrown: Vec<(SlotId, u32)>,
+    /// The storage that stands in for a computed scalar or reference that a slot points to.
+    spilled: BTreeMap<ir::Value, Local>,
+    spilled_pointers: Vec<(Value, SlotId)>,
+}
+
+#[derive(Clone, Default)]
+struct Slot {
+    choices: Vec<Choice>,
+    chosen: Option<Local>,
+    window: Option<(Local, Local)>,
+    last_read: u32,
+}
+
+#[derive(Clone)]
+struct Choice {
+    node: Value,
+    frozen: bool,
+    indices: Vec<Local>,
+}
+
+/// The slots and the time before one trip of a loop is lowered.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    slots: usize,
+    clock: u32,
+}
+
+impl Slots {
+    pub(super) fn add(&mut self) -> SlotId {
+        self.slots.push(Slot::default())
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark {
+            slots: self.slots.len(),
+            clock: self.clock,
+        }
+    }
+
+    /// Whether code since `mark` read an older slot, which then gained a target. On a loop's next
+    /// trip, that read would have to allow for it.
+    pub(super) fn outgrew(&self, mark: Mark) -> bool {
+        self.outgrown
+            .iter()
+            .any(|(slot, read)| slot.index() < mark.slots && *read > mark.clock)
+    }
+}
+
+impl Lower<'_> {
+    pub(super) fn read_slot(&mut self, id: SlotId) -> Place {
+        self.slots.clock += 1;
+        self.slots.slots[id].last_read = self.slots.clock;
+        let slot = self.slots.slots[id].clone();
+        let chosen = slot
+            .chosen
+            .filter(|_| slot.choices.len() > 1)
+            .map(|chosen| self.b.get(chosen));
+        let targets = (0u32..).zip(slot.choices).map(
+            |(
+                at,
+                Choice {
+                    node,
+                    frozen,
+                    indices,
+                },
+            )| Target {
+                guard: chosen.map_or(true.into(), |chosen| {
+                    self.b.compare(CompareOp::Eq, chosen, at)
+                }),
+                indices: indices.iter().map(|index| self.b.get(*index)).collect(),
+                node,
+                frozen,
+            },
+        );
+        let targets = targets.collect();
+        Place {
+            targets,
+            window: slot
+                .window
+                .map(|(start, len)| (self.b.get(start), self.b.get(len))),
+        }
+    }
+
+    pub(super) fn write_slot(&mut self, id: SlotId, pointee: &Place) -> Flow<()> {
+        if let Some((start, len)) = pointee.window {
+            let locals = &mut self.slots.slots[id].window;
+            let locals = *locals.get_or_insert_with(|| {
+                (
+                    self.b.local(Scalar::U64, Some("start")),
+                    self.b.local(Scalar::U64, Some("len")),
+                )
+            });
+            self.b.set(locals.0, start);
+            self.b.set(locals.1, len);
+        }
+        self.dispatch(pointee, |lower, target| {
+            let node = lower.spill(&target.node)?;
+            let (
+                b,
+                Slots {
+                    slots, outgrown, ..
+                },
+            ) = (&mut lower.b, &mut lower.slots);
+            let slot = &mut slots[id];
+            let known = slot
+                .choices
+                .iter()
+                .position(|choice| choice.node == node && choice.frozen == target.frozen);
+            let at = known.unwrap_or_else(|| {
+                let indices = target
+                    .indices
+                    .iter()
+                    .map(|_| b.local(Scalar::U64, Some("index")))
+                    .collect();
+                slot.choices.push(Choice {
+                    node,
+                    frozen: target.frozen,
+                    indices,
+                });
+                outgrown.extend((slot.last_read > 0).then_some((id, slot.last_read)));
+                slot.choices.len() - 1
+            });
+            let chosen = *slot
+                .chosen
+                .get_or_insert_with(|| b.local(Scalar::U32, Some("target")));
+            b.set(chosen, at as u32);
+            slot.choices[at]
+                .indices
+                .iter()
+                .zip(&target.indices)
+                .for_each(|(local, index)| b.set(*local, *index));
+            Ok(())
+        })
+    }
+
+    /// The same value in a form that all of the body can see, since a slot can outlive the
+    /// statement list in which a value is defined.
+    fn spill(&mut self, value: &Value) -> Flow<Value> {
+        if value.purity() != Purity::Computed {
+            return Ok(value.clone());
+        }
+        let mut each = |parts: &[Value]| {
+            parts
+                .iter()
+                .map(|part| self.spill(part))
+                .collect::<Flow<Vec<_>>>()
+        };
+        Ok(Value::new(match value.node() {
+            Node::Fields(parts) => Node::Fields(each(parts)?),
+            Node::List(parts) => Node::List(each(parts)?),
+            Node::Repeat(part, len) => Node::Repeat(self.spill(part)?, *len),
+            Node::View(pointer) => Node::View(self.spill(pointer)?),
+            Node::Scalar(Operand::Value(computed)) => {
+                let local = *self
+                    .slots
+                    .spilled
+                    .entry(*computed)
+                    .or_insert_with(|| self.b.local(self.b.ty(*computed), None));
+                self.b.set(local, *computed);
+                Node::Local(local)
+            }
+            Node::Pointer(pointee) => {
+                let known = self
+                    .slots
+                    .spilled_pointers
+                    .iter()
+                    .find(|(pointer, _)| pointer == value)
+                    .map(|(_, slot)| *slot);
+                let slot = known.unwrap_or_else(|| {
+                    let slot = self.slots.add();
+                    self.slots.spilled_pointers.push((value.clone(), slot));
+                    slot
+                });
+                self.write_slot(slot, pointee)?;
+                Node::Slot(slot)
+            }
+            _ => return Ok(value.clone()),
+        }))
+    }
+}

@@ -1,0 +1,66 @@
+//! Makes an item's tokens safe to take apart and to put together again.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+
+use crate::diagnostic::Diagnostic;
+
+/// How deeply brackets may nest. syn recurses on them with no limit of its own.
+const MAX_BRACKETS: usize = 128;
+
+/// Replaces with parentheses the invisible groups that hold an operator expression.
+///
+/// `macro_rules!` wraps each fragment in one, and rustc ignores those that a procedural macro
+/// hands back, so that `$sum * 2` would change its meaning.
+pub fn prepare(tokens: TokenStream) -> Result<TokenStream, Diagnostic> {
+    Ok(rewrite(&tokens, 0)?.unwrap_or(tokens))
+}
+
+/// `None` if nothing changes.
+fn rewrite(tokens: &TokenStream, depth: usize) -> Result<Option<TokenStream>, Diagnostic> {
+    let mut trees: Vec<TokenTree> = tokens.clone().into_iter().collect();
+    let mut changed = false;
+    for at in 0..trees.len() {
+        let TokenTree::Group(group) = &trees[at] else {
+            continue;
+        };
+        if depth == MAX_BRACKETS {
+            let message = format!("device code nests at most {MAX_BRACKETS} brackets deep");
+            return Err(Diagnostic::new(group.span_open(), message));
+        }
+        let inner = rewrite(&group.stream(), depth + 1)?;
+        let reveal = group.delimiter() == Delimiter::None && needs_parens(group, trees.get(at + 1));
+        if inner.is_some() || reveal {
+            // rustc does not call parentheses needless if a macro wrote them.
+            let (delimiter, span) = match reveal {
+                true => (
+                    Delimiter::Parenthesis,
+                    group.span().resolved_at(Span::call_site()),
+                ),
+                false => (group.delimiter(), group.span()),
+            };
+            let mut replacement = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
+            replacement.set_span(span);
+            trees[at] = replacement.into();
+            changed = true;
+        }
+    }
+    Ok(changed.then(|| trees.into_iter().collect()))
+}
+
+fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {
+    use syn::Expr::*;
+    match syn::parse2(group.stream()) {
+        // A negative literal may be a const argument or a range's bound, which take no parentheses.
+        Ok(Unary(unary)) if matches!(*unary.expr, Lit(_)) => matches!(
+            next,
+            Some(TokenTree::Punct(dot)) if dot.as_char() == '.' && dot.spacing() == proc_macro2::Spacing::Alone
+        ),
+        Ok(Binary(_) | Unary(_) | Cast(_) | Reference(_) | Range(_) | Closure(_) | Struct(_)) => {
+            true
+        }
+        Ok(If(_) | Match(_) | Block(_)) => {
+            matches!(next, Some(TokenTree::Punct(p)) if !";,".contains(p.as_char()))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,349 @@
+//! Parses items: signatures, generics and data types.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::punctuated::Punctuated;
+
+use super::skim::{Kind, RawItem};
+use super::{Declared, KernelOptions, Parser};
+use crate::ast::{self, GenericParam, Item, ItemKind, PatKind, Shape, Type, TypeKind, Var};
+use crate::resolve::{DefId, Program};
+use crate::types::Prim;
+
+/// Parses the item that `owner` declares.
+pub fn item(program: &Program, owner: DefId, raw: &RawItem) -> Item {
+    let mut parser = Parser::new(program, owner);
+    let kind = parser.item(raw).unwrap_or_else(|error| {
+        program.report(error.into());
+        ItemKind::Broken
+    });
+    parser.finish(kind)
+}
+
+/// Parses the block's extents and then each list of instances, as the fields of one tuple type
+/// that belongs to `kernel`.
+pub fn kernel_arguments(program: &Program, kernel: DefId, options: &KernelOptions) -> DefId {
+    program.declare_parsed(Kind::Alias, kernel, program.def(kernel).scope, |owner| {
+        let mut parser = Parser::new(program, owner);
+        let tuple = |fields| Type {
+            kind: TypeKind::Tuple(fields),
+            site: Span::call_site().into(),
+        };
+        let block = options
+            .block
+            .iter()
+            .map(|extent| parser.constant(extent, None));
+        let mut lists = vec![tuple(block.collect())];
+        for (_, arguments) in &options.instances {
+            lists.push(tuple(
+                arguments
+                    .iter()
+                    .filter_map(|argument| parser.generic_argument(argument))
+                    .collect(),
+            ));
+        }
+        parser.finish(ItemKind::Alias(Some(tuple(lists))))
+    })
+}
+
+impl Parser<'_> {
+    fn item(&mut self, raw: &RawItem) -> syn::Result<ItemKind> {
+        Ok(match raw.kind {
+            Kind::Fn => {
+                let (signature, block) = match raw.braces() {
+                    Some(_) => {
+                        let function: syn::ItemFn = syn::parse2(raw.stream())?;
+                        (function.sig, Some(function.block))
+                    }
+                    None => (syn::parse2::<syn::ForeignItemFn>(raw.stream())?.sig, None),
+                };
+                ItemKind::Fn(self.function(&signature, block.as_deref()))
+            }
+            Kind::Const => {
+                let item: syn::TraitItemConst = syn::parse2(without_visibility(raw))?;
+                let ty = self.ty(&item.ty);
+                let body = item.default.map(|(_, value)| {
+                    let value = self.expr(&value);
+                    self.body(Vec::new(), value)
+                });
+                ItemKind::Const(ty, body)
+            }
+            Kind::Adt => ItemKind::Adt(self.adt(&syn::parse2(raw.stream())?)),
+            Kind::Alias => {
+                let item: syn::TraitItemType = syn::parse2(without_visibility(raw))?;
+                self.generics(&item.generics);
+                let itself = self.named_type(&[Ident::new("Self", item.ident.span()), item.ident]);
+                self.bounds(&itself, &item.bounds);
+                ItemKind::Alias(item.default.map(|(_, ty)| self.ty(&ty)))
+            }
+            Kind::Trait => {
+                let item: syn::ItemTrait = syn::parse2(raw.with_contents(TokenStream::new()))?;
+                self.generics.params.push(GenericParam {
+                    name: "Self".into(),
+                    const_ty: None,
+                    default: None,
+                });
+                let itself = self.named_type(&[Ident::new("Self", item.ident.span())]);
+                self.bounds(&itself, &item.supertraits);
+                self.generics(&item.generics);
+                ItemKind::Trait
+            }
+            Kind::Impl => {
+                let item: syn::ItemImpl = syn::parse2(raw.with_contents(TokenStream::new()))?;
+                self.generics(&item.generics);
+                let implemented = item.trait_.map(|(path, _)| self.path(None, &path));
+                ItemKind::Impl(implemented, self.ty(&item.self_ty))
+            }
+            Kind::Static | Kind::Opaque | Kind::Use | Kind::Mod | Kind::Other => ItemKind::Broken,
+        })
+    }
+
+    fn generics(&mut self, generics: &syn::Generics) {
+        for param in &generics.params {
+            let (ident, const_ty, default) = match param {
+                syn::GenericParam::Lifetime(_) => continue,
+                syn::GenericParam::Type(syn::TypeParam {
+                    attrs,
+                    ident,
+                    colon_token: _,
+                    bounds,
+                    default,
+                }) => {
+                    self.attributes(attrs);
+                    let itself = self.named_type(std::slice::from_ref(ident));
+                    self.bounds(&itself, bounds);
+                    (ident, None, default.as_ref().map(|(_, ty)| self.ty(ty)))
+                }
+                syn::GenericParam::Const(syn::ConstParam {
+                    attrs,
+                    ident,
+                    ty,
+                    default,
+                    ..
+                }) => {
+                    self.attributes(attrs);
+                    let default = default
+                        .as_ref()
+                        .map(|(_, value)| self.constant(value, None));
+                    (ident, Some(self.ty(ty)), default)
+                }
+            };
+            self.generics.params.push(GenericParam {
+                name: ast::name(ident),
+                const_ty,
+                default,
+            });
+        }
+        for predicate in generics
+            .where_clause
+            .iter()
+            .flat_map(|clause| &clause.predicates)
+        {
+            if let syn::WherePredicate::Type(predicate) = predicate {
+                self.attributes(&predicate.attrs);
+                let bounded = self.ty(&predicate.bounded_ty);
+                self.bounds(&bounded, &predicate.bounds);
+            }
+        }
+    }
+
+    pub(super) fn bounds(
+        &mut self,
+        ty: &Type,
+        bounds: &Punctuated<syn::TypeParamBound, syn::Token![+]>,
+    ) {
+        for bound in bounds {
+            if let syn::TypeParamBound::Trait(bound) = bound
+                && bound.maybe.is_none()
+            {
+                let path = self.path(None, &bound.path);
+                self.generics.bounds.push((ty.clone(), path));
+            }
+        }
+    }
+
+    fn function(
+        &mut self,
+        signature: &syn::Signature,
+        block: Option<&syn::Block>,
+    ) -> ast::Function {
+        let syn::Signature {
+            constness: _,
+            asyncness,
+            safety,
+            abi,
+            fn_token: _,
+            ident,
+            generics,
+            paren_token: _,
+            inputs,
+            variadic: _,
+            output,
+        } = signature;
+        if let Some(keyword) = asyncness {
+            self.refuse(keyword, "device code cannot be `async`");
+        }
+        if let syn::Safety::Unsafe(keyword) = safety {
+            self.refuse(
+                keyword,
+                "device code cannot be `unsafe`; remove the keyword",
+            );
+        }
+        if let Some(abi) = abi {
+            self.refuse(abi, "device code has no ABI; remove `extern`");
+        }
+        self.generics(generics);
+        let (mut params, mut types) = (Vec::new(), Vec::new());
+        for input in inputs {
+            let (pat, ty) = match input {
+                syn::FnArg::Receiver(receiver) => self.receiver(receiver),
+                syn::FnArg::Typed(syn::PatType {
+                    attrs,
+                    pat,
+                    colon_token: _,
+                    ty,
+                }) => {
+                    self.attributes(attrs);
+                    (self.irrefutable(pat), self.parameter_type(ty))
+                }
+            };
+            params.push(pat);
+            types.push(ty);
+        }
+        let output = match output {
+            syn::ReturnType::Default => Type {
+                kind: TypeKind::Tuple(Vec::new()),
+                site: ident.span().into(),
+            },
+            syn::ReturnType::Type(_, ty) => self.return_type(ty),
+        };
+        let body = block.map(|block| {
+            let value = self.block(block);
+            self.body(params, value)
+        });
+        ast::Function {
+            inputs: types,
+            output,
+            has_self: signature.receiver().is_some(),
+            body,
+        }
+    }
+
+    fn receiver(&mut self, receiver: &syn::Receiver) -> (ast::Pat, Type) {
+        let syn::Receiver {
+            attrs,
+            mutability,
+            self_token,
+            kind,
+        } = receiver;
+        self.attributes(attrs);
+        let span = self_token.span;
+        let itself = self.named_type(&[Ident::new("Self", span)]);
+        let ty = match kind {
+            syn::ReceiverKind::Reference(_, _, mutable) => Type {
+                kind: TypeKind::Ref(mutable.is_some(), Box::new(itself)),
+                site: span.into(),
+            },
+            syn::ReceiverKind::Typed(_, ty) => self.ty(ty),
+            _ => itself,
+        };
+        let var = self.vars.push(Var::new("self", mutability.is_some()));
+        self.visible_vars.push(Declared {
+            name: "self".into(),
+            span,
+            meaning: var,
+        });
+        (
+            self.make_pat(
+                PatKind::Bind {
+                    var,
+                    by_ref: None,
+                    inner: None,
+                },
+                span,
+            ),
+            ty,
+        )
+    }
+
+    fn adt(&mut self, input: &syn::DeriveInput) -> ast::Adt {
+        self.generics(&input.generics);
+        let listed = |name: &str| -> Vec<ast::Name> {
+            let attrs = input.attrs.iter().filter(|attr| attr.path().is_ident(name));
+            let list = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
+            let metas = attrs
+                .filter_map(|attr| attr.parse_args_with(list).ok())
+                .flatten();
+            // A longer path that is not std's names some other crate's derive.
+            let is_std = |path: &syn::Path| {
+                path.segments.len() == 1
+                    || ["std", "core"]
+                        .iter()
+                        .any(|root| path.segments[0].ident == root)
+            };
+            metas
+                .filter(|meta| is_std(meta.path()))
+                .filter_map(|meta| Some(ast::name(&meta.path().segments.last()?.ident)))
+                .collect()
+        };
+        let repr = listed("repr").iter().find_map(|name| Prim::named(name));
+        let variants = match &input.data {
+            syn::Data::Struct(data) => vec![self.variant(&input.ident, &data.fields)],
+            syn::Data::Enum(data) => data
+                .variants
+                .iter()
+                .map(|variant| {
+                    let syn::Variant {
+                        attrs,
+                        ident,
+                        fields,
+                        discriminant,
+                    } = variant;
+                    self.attributes(attrs);
+                    let repr = repr.unwrap_or(Prim::Isize);
+                    ast::Variant {
+                        discriminant: discriminant
+                            .as_ref()
+                            .map(|(_, value)| self.unnamed_const(value, Some(repr))),
+                        is_default: attrs.iter().any(|attr| attr.path().is_ident("default")),
+                        ..self.variant(ident, fields)
+                    }
+                })
+                .collect(),
+            syn::Data::Union(_) => Vec::new(),
+        };
+        ast::Adt {
+            is_enum: matches!(input.data, syn::Data::Enum(_)),
+            variants,
+            derives: listed("derive"),
+        }
+    }
+
+    fn variant(&mut self, ident: &Ident, fields: &syn::Fields) -> ast::Variant {
+        let shape = match fields {
+            syn::Fields::Unit => Shape::Unit,
+            syn::Fields::Unnamed(_) => Shape::Tuple,
+            syn::Fields::Named(_) => Shape::Named,
+        };
+        let fields = fields.iter().enumerate().map(|(at, field)| {
+            self.attributes(&field.attrs);
+            let name = field
+                .ident
+                .as_ref()
+                .map_or_else(|| at.to_string().into(), ast::name);
+            (name, self.ty(&field.ty))
+        });
+        ast::Variant {
+            name: ast::name(ident),
+            shape,
+            fields: fields.collect(),
+            discriminant: None,
+            is_default: false,
+        }
+    }
+}
+
+/// The item from its keyword on, which is how a trait would declare it.
+fn without_visibility(raw: &RawItem) -> TokenStream {
+    let skipped = 2 * raw.attributes().count() + raw.visibility().into_iter().count();
+    raw.tokens[skipped..].iter().cloned().collect()
+}

@@ -1,0 +1,224 @@
+//! The items that one expansion knows, and what each path among them names.
+//!
+//! Never knows how a payload reaches the macro, and never infers a type.
+
+mod declare;
+mod library;
+mod path;
+pub mod std_paths;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use sarek_core::ids::IdMap;
+
+pub use declare::{Import, imports};
+pub use library::{Builtin, Class};
+pub use path::{Res, Route};
+
+use crate::ast::{Item, Name};
+use crate::diagnostic::{Diagnostic, Site};
+use crate::parse::skim::{Kind, RawItem};
+use crate::{parse, types};
+
+sarek_core::ids! {
+    /// An item, a member of an `impl` or trait, or an unnamed constant or type.
+    pub struct DefId;
+    /// The items and imports of a unit, or of one block.
+    pub struct ScopeId;
+    /// What one attribute marks, or one file of the library.
+    pub struct UnitId;
+}
+
+/// Everything that one expansion has declared, parsed and worked out so far. All of it is lazy.
+#[derive(Default)]
+pub struct Program {
+    defs: RefCell<IdMap<DefId, Rc<Def>>>,
+    scopes: RefCell<IdMap<ScopeId, Rc<Scope>>>,
+    units: RefCell<IdMap<UnitId, Unit>>,
+    impls: RefCell<Vec<DefId>>,
+    library: library::Loaded,
+    errors: RefCell<Vec<Diagnostic>>,
+    /// Whether an error that another expansion has reported stops this one.
+    given_up: Cell<bool>,
+    pub queries: types::Queries,
+}
+
+pub struct Def {
+    pub kind: Kind,
+    /// For an `impl`, its trait's name as written.
+    pub name: Name,
+    pub scope: ScopeId,
+    pub unit: UnitId,
+    pub in_library: bool,
+    /// The item whose generic parameters it shares.
+    pub parent: Option<DefId>,
+    pub builtin: Option<Builtin>,
+    /// Its tokens. An unnamed constant or type has none of its own.
+    pub raw: Option<RawItem>,
+    item: OnceCell<Rc<Item>>,
+    members: OnceCell<Rc<[DefId]>>,
+}
+
+impl Def {
+    pub fn is_public(&self) -> bool {
+        self.raw.as_ref().is_some_and(|raw| raw.public)
+    }
+
+    /// Where its name stands.
+    pub fn site(&self) -> Site {
+        let span = self.raw.as_ref().map(|raw| {
+            raw.ident
+                .as_ref()
+                .map_or(raw.tokens[0].span(), |ident| ident.span())
+        });
+        span.unwrap_or_else(proc_macro2::Span::call_site).into()
+    }
+}
+
+struct Scope {
+    parent: Option<ScopeId>,
+    unit: UnitId,
+    items: BTreeMap<Name, DefId>,
+    imports: Vec<Import>,
+}
+
+struct Unit {
+    /// The id that payloads know it by. The library's files have none.
+    id: Option<Rc<str>>,
+    root: ScopeId,
+    links: Links,
+}
+
+/// What each path that leaves a unit names, keyed by [`Route::key`].
+pub type Links = BTreeMap<String, Link>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// The item of this name, in the unit with this id.
+    Item(Rc<str>, Name),
+    /// Something that the library stands in for, by its path in [`std_paths`].
+    Std(String),
+    /// Not device code. The error has been reported.
+    Missing,
+}
+
+impl Program {
+    pub fn def(&self, def: DefId) -> Rc<Def> {
+        self.defs.borrow()[def].clone()
+    }
+
+    pub fn item(&self, id: DefId) -> Rc<Item> {
+        let def = self.def(id);
+        let parse = || {
+            let raw = def
+                .raw
+                .as_ref()
+                .expect("a definition without tokens is declared parsed");
+            Rc::new(parse::item(self, id, raw))
+        };
+        def.item.get_or_init(parse).clone()
+    }
+
+    /// The items of an `impl` or a trait.
+    pub fn members(&self, id: DefId) -> Rc<[DefId]> {
+        let def = self.def(id);
+        def.members
+            .get_or_init(|| self.declare_members(id, &def))
+            .clone()
+    }
+
+    /// The member of an `impl` or a trait that has this name.
+    pub fn member(&self, container: DefId, name: &str) -> Option<DefId> {
+        let members = self.members(container);
+        let defs = self.defs.borrow();
+        members
+            .iter()
+            .copied()
+            .find(|member| *defs[*member].name == *name)
+    }
+
+    /// Every `impl` declared so far.
+    pub fn impls(&self) -> Vec<DefId> {
+        self.impls.borrow().clone()
+    }
+
+    /// Every trait and `impl` without a trait that has a member of this name, with that member.
+    pub fn members_named(&self, name: &str) -> Vec<(DefId, DefId)> {
+        self.load_library_for(name);
+        let defs = self.defs.borrow().clone();
+        let containers = defs.iter().filter(|(_, def)| {
+            def.kind == Kind::Trait || def.kind == Kind::Impl && def.name.is_empty()
+        });
+        containers
+            .filter_map(|(id, _)| Some((id, self.member(id, name)?)))
+            .collect()
+    }
+
+    /// Everything in a unit, parsed: also its members, and the items inside its bodies.
+    pub fn contents(&self, unit: UnitId) -> Vec<DefId> {
+        let mut contents = Vec::new();
+        // Parsing one definition declares more of them.
+        for id in (0..).map(sarek_core::ids::Id::new) {
+            let Some(def) = self.defs.borrow().get(id).cloned() else {
+                break;
+            };
+            if def.unit == unit {
+                self.item(id);
+                if matches!(def.kind, Kind::Impl | Kind::Trait) {
+                    self.members(id);
+                }
+                contents.push(id);
+            }
+        }
+        contents
+    }
+
+    /// The items at the top of a unit, by name.
+    pub fn top_level(&self, unit: UnitId) -> Vec<DefId> {
+        let root = self.units.borrow()[unit].root;
+        self.scope(root).items.values().copied().collect()
+    }
+
+    pub fn links(&self, unit: UnitId) -> Links {
+        self.units.borrow()[unit].links.clone()
+    }
+
+    pub fn link(&self, unit: UnitId, key: String, link: Link) {
+        self.units.borrow_mut()[unit].links.insert(key, link);
+    }
+
+    fn scope(&self, scope: ScopeId) -> Rc<Scope> {
+        self.scopes.borrow()[scope].clone()
+    }
+
+    pub fn report(&self, diagnostic: Diagnostic) {
+        self.errors.borrow_mut().push(diagnostic);
+    }
+
+    pub fn error(&self, site: impl Into<Site>, message: impl Into<String>) {
+        self.report(Diagnostic::new(site, message));
+    }
+
+    /// Reports an error in `owner` that rustc probably reports too.
+    pub fn doubt(&self, owner: DefId, site: impl Into<Site>, message: impl Into<String>) {
+        let doubted_in = Some(owner).filter(|owner| !self.def(*owner).in_library);
+        self.report(Diagnostic {
+            doubted_in,
+            ..Diagnostic::new(site, message)
+        });
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.given_up.get() || !self.errors.borrow().is_empty()
+    }
+
+    pub fn give_up(&self) {
+        self.given_up.set(true);
+    }
+
+    pub fn take_errors(&self) -> Vec<Diagnostic> {
+        self.errors.take()
+    }
+}

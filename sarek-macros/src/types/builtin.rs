@@ -1,0 +1,216 @@
+//! The traits that hold by rule, where std has an `impl` for each of many types.
+
+use sarek_core::ir::{BinaryOp, Scalar};
+
+use super::select::Unsolved;
+use super::{Head, Prim, Solver, Ty, VarKind};
+use crate::resolve::{Builtin, Class, DefId};
+
+impl Class {
+    fn contains(self, prim: Prim) -> bool {
+        let scalar = prim.scalar();
+        match self {
+            Self::Primitive => true,
+            Self::Number => scalar != Scalar::Bool,
+            Self::Integer => scalar.is_int(),
+            Self::Signed => scalar.is_signed(),
+            Self::Unsigned => scalar.is_int() && !scalar.is_signed(),
+            Self::Float => scalar.is_float(),
+        }
+    }
+}
+
+/// Whether std has `impl From<from> for to`, for two different types.
+fn widens(from: Prim, to: Prim) -> bool {
+    let (narrow, wide) = (from.scalar(), to.scalar());
+    let keeps_sign = wide.is_signed() || !narrow.is_signed();
+    match (from, to) {
+        (Prim::Usize | Prim::Isize, _) => false,
+        _ if narrow == Scalar::Bool => wide != Scalar::Bool,
+        (_, Prim::Usize) => matches!(narrow, Scalar::U8 | Scalar::U16),
+        (_, Prim::Isize) => matches!(narrow, Scalar::U8 | Scalar::I8 | Scalar::I16),
+        _ => narrow.size() < wide.size() && (wide.is_float() || narrow.is_int() && keeps_sign),
+    }
+}
+
+impl Solver<'_> {
+    /// The primitive types that `ty` is or may become.
+    fn possible_prims(&self, ty: &Ty) -> Vec<Prim> {
+        let class = match self.var_kind(ty) {
+            None => return self.shallow(ty).prim().into_iter().collect(),
+            Some(VarKind::Any) => Class::Primitive,
+            Some(VarKind::Int) => Class::Integer,
+            Some(VarKind::Float) => Class::Float,
+        };
+        Prim::all().filter(|prim| class.contains(*prim)).collect()
+    }
+
+    /// Whether `ty` is certain to be a primitive type.
+    pub fn is_primitive(&mut self, ty: &Ty) -> bool {
+        match self.shallow(ty).head {
+            Head::Prim(_) => true,
+            Head::Var(_) => self.var_kind(ty) != Some(VarKind::Any),
+            Head::Param(_) | Head::Assoc(_) | Head::Opaque(_) => {
+                let bounds = self.bounds_on(ty);
+                bounds.iter().any(|bound| {
+                    matches!(
+                        self.program.def(bound.item).builtin,
+                        Some(Builtin::Class(_))
+                    )
+                })
+            }
+            _ => false,
+        }
+    }
+
+    /// An operand without its reference, since std's operators take `&T` as they take `T`.
+    pub fn operand(&self, ty: &Ty) -> Ty {
+        let ty = self.shallow(ty);
+        if ty.is_ref() {
+            self.shallow(ty.inner())
+        } else {
+            ty
+        }
+    }
+
+    /// Whether `op` on these operands is the primitive operation. If so, their types are made to
+    /// agree as it needs.
+    pub fn is_primitive_operation(&mut self, op: BinaryOp, left: &Ty, right: &Ty) -> bool {
+        let (left, right) = (self.operand(left), self.operand(right));
+        let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
+        self.is_primitive(&left)
+            && self.is_primitive(&right)
+            && (is_shift || self.unify(&left, &right))
+    }
+
+    /// `Ok(false)` leaves the question to the `impl`s.
+    pub(super) fn builtin_holds(
+        &mut self,
+        def: DefId,
+        builtin: Builtin,
+        args: &[Ty],
+    ) -> Result<bool, Unsolved> {
+        let subject = self.shallow(&args[0]);
+        let is_open =
+            |solver: &Self, ty| solver.var_kind(&solver.operand(ty)) == Some(VarKind::Any);
+        match builtin {
+            Builtin::Marker => Ok(true),
+            Builtin::Class(class) => {
+                let possible = self.possible_prims(&subject);
+                match possible
+                    .iter()
+                    .filter(|prim| class.contains(**prim))
+                    .count()
+                {
+                    0 => Err(Unsolved::Fails),
+                    count if count == possible.len() => Ok(true),
+                    _ => Err(Unsolved::Waits),
+                }
+            }
+            Builtin::Widens => {
+                let (from, to) = (self.possible_prims(&args[1]), self.possible_prims(&subject));
+                match from
+                    .iter()
+                    .any(|from| to.iter().any(|to| widens(*from, *to)))
+                {
+                    false => Err(Unsolved::Fails),
+                    true if from.len() * to.len() == 1 => Ok(true),
+                    true => Err(Unsolved::Waits),
+                }
+            }
+            Builtin::Unary(_) if is_open(self, &subject) => Err(Unsolved::Waits),
+            Builtin::Unary(_) => Ok(self.is_primitive(&self.operand(&subject))),
+            Builtin::Binary(op) | Builtin::Assign(op) => {
+                if is_open(self, &subject)
+                    || self.is_primitive(&self.operand(&subject)) && is_open(self, &args[1])
+                {
+                    return Err(Unsolved::Waits);
+                }
+                let assigns_to_ref = subject.is_ref() && matches!(builtin, Builtin::Assign(_));
+                Ok(!assigns_to_ref && self.is_primitive_operation(op, &subject, &args[1]))
+            }
+            Builtin::Call => match self.call_signature(&subject) {
+                Some((inputs, _)) => Ok(self.unify(&inputs, &args[1])),
+                None => Ok(false),
+            },
+            Builtin::Derivable => {
+                let is_fieldwise = match subject.head {
+                    Head::Tuple => true,
+                    Head::Adt(adt) => self.program.derives(adt, &self.program.def(def).name),
+                    Head::Closure(..) | Head::Fn(_) | Head::Ctor(..) => {
+                        self.program.is_library_item(def, "Clone")
+                    }
+                    _ => false,
+                };
+                // A type that derives `PartialEq` may also be comparable with another type.
+                let has_rivals = || {
+                    self.program.impls().into_iter().any(|other| {
+                        !self.program.def(other).in_library
+                            && self.program.implemented(other).is_some_and(|holds| {
+                                holds.item == def && holds.args[0].head == subject.head
+                            })
+                    })
+                };
+                if is_fieldwise
+                    && args
+                        .get(1)
+                        .is_some_and(|other| self.var_kind(other) == Some(VarKind::Any))
+                    && has_rivals()
+                {
+                    return Err(Unsolved::Waits);
+                }
+                Ok(is_fieldwise && args.get(1).is_none_or(|other| self.unify(other, &subject)))
+            }
+        }
+    }
+
+    /// An associated type of a trait that holds by rule.
+    pub(super) fn builtin_type(&mut self, builtin: Builtin, name: &str, args: &[Ty]) -> Ty {
+        let subject = self.operand(&args[0]);
+        match (builtin, subject.prim()) {
+            (Builtin::Call, _) => self
+                .call_signature(&subject)
+                .map_or(Ty::BROKEN, |(_, output)| output),
+            (Builtin::Class(_), Some(prim)) => {
+                let class = if name == "Signed" {
+                    Class::Signed
+                } else {
+                    Class::Unsigned
+                };
+                let is_pointer_sized = |prim| matches!(prim, Prim::Usize | Prim::Isize);
+                let same_size = |other: &Prim| {
+                    other.scalar().size() == prim.scalar().size()
+                        && is_pointer_sized(*other) == is_pointer_sized(prim)
+                };
+                let twin = Prim::all()
+                    .filter(same_size)
+                    .find(|other| class.contains(*other));
+                twin.map_or(Ty::BROKEN, |twin| Ty::leaf(Head::Prim(twin)))
+            }
+            _ => subject,
+        }
+    }
+
+    /// The tuple of inputs and the output of a closure, a function or a constructor.
+    pub fn call_signature(&mut self, callee: &Ty) -> Option<(Ty, Ty)> {
+        let args = callee.args();
+        let (inputs, output) = match (callee.head, args) {
+            (Head::Closure(..), [.., inputs, output]) => {
+                return Some((inputs.clone(), output.clone()));
+            }
+            (Head::Fn(def), _) => {
+                let signature = self.program.signature(def);
+                (signature.inputs.clone(), signature.output.clone())
+            }
+            (Head::Ctor(def, variant), _) => (
+                self.program.fields(def)[variant as usize].clone(),
+                self.program.type_of(def),
+            ),
+            _ => return None,
+        };
+        Some((
+            self.instantiate(&Ty::new(Head::Tuple, inputs), args),
+            self.instantiate(&output, args),
+        ))
+    }
+}

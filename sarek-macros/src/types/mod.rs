@@ -1,0 +1,16 @@
+//! Rust's types as device code has them, what items say about them, and the trait solver.
+//!
+//! Never looks inside a function's body.
+
+mod advice;
+mod builtin;
+mod convert;
+mod query;
+mod select;
+mod solver;
+mod ty;
+
+pub use query::Queries;
+pub use select::Source;
+pub use solver::{Solver, VarKind};
+pub use ty::{Head, Pred, Prim, Ty};

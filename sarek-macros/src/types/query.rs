@@ -1,0 +1,233 @@
+//! What each item says about types, worked out once and only when asked.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::{Head, Pred, Ty};
+use crate::ast::{ItemKind, Name};
+use crate::infer::Typed;
+use crate::parse::skim::Kind;
+use crate::resolve::{DefId, Program};
+
+/// The answers to one question. An entry without a value is being worked out.
+pub struct Memo<K, V>(RefCell<BTreeMap<K, Option<V>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Ord + Clone, V: Clone> Memo<K, V> {
+    /// `None` if the answer depends on itself.
+    pub fn get(&self, key: K, answer: impl FnOnce() -> V) -> Option<V> {
+        if let Some(known) = self.0.borrow().get(&key) {
+            return known.clone();
+        }
+        self.0.borrow_mut().insert(key.clone(), None);
+        let value = answer();
+        self.0.borrow_mut().insert(key, Some(value.clone()));
+        Some(value)
+    }
+}
+
+#[derive(Default)]
+pub struct Queries {
+    generics: Memo<DefId, Rc<[Param]>>,
+    bounds: Memo<DefId, Rc<[Pred]>>,
+    signatures: Memo<DefId, Rc<Signature>>,
+    types: Memo<DefId, Ty>,
+    fields: Memo<DefId, Rc<[Vec<Ty>]>>,
+    traits: Memo<DefId, Option<Pred>>,
+    pub bodies: Memo<DefId, Option<Rc<Typed>>>,
+    pub constants: Memo<(DefId, Vec<Ty>), Option<crate::lower::Value>>,
+}
+
+/// A generic parameter.
+#[derive(Clone)]
+pub struct Param {
+    pub name: Name,
+    /// The item that declares it, and its position among that item's own.
+    pub declared: (DefId, usize),
+}
+
+pub struct Signature {
+    pub inputs: Vec<Ty>,
+    pub output: Ty,
+}
+
+impl Program {
+    /// An item's generic parameters, its parent's first. A trait's start with `Self`.
+    pub fn generics(&self, def: DefId) -> Rc<[Param]> {
+        let params = self.queries.generics.get(def, || {
+            let mut params = self
+                .def(def)
+                .parent
+                .map_or_else(Vec::new, |parent| self.generics(parent).to_vec());
+            for (at, param) in self.item(def).generics.params.iter().enumerate() {
+                params.push(Param {
+                    name: param.name.clone(),
+                    declared: (def, at),
+                });
+            }
+            params.into()
+        });
+        params.unwrap_or_default()
+    }
+
+    /// How many of an item's generic parameters are its parent's.
+    pub fn inherited(&self, def: DefId) -> usize {
+        self.def(def)
+            .parent
+            .map_or(0, |parent| self.generics(parent).len())
+    }
+
+    /// Each of an item's generic parameters, as its own argument.
+    pub fn identity(&self, def: DefId) -> Vec<Ty> {
+        (0..self.generics(def).len() as u32)
+            .map(|at| Ty::leaf(Head::Param(at)))
+            .collect()
+    }
+
+    /// The type of a const parameter, or `None` for a type parameter.
+    pub fn const_param_type(&self, param: &Param) -> Option<Ty> {
+        let (def, at) = param.declared;
+        self.item(def).generics.params[at]
+            .const_ty
+            .as_ref()
+            .map(|ty| self.convert(def, ty))
+    }
+
+    /// The bounds written on the item itself. A trait's, an associated type's and an
+    /// `impl Trait`'s are promises; any other item's are demands.
+    pub fn bounds(&self, def: DefId) -> Rc<[Pred]> {
+        let bounds = self.queries.bounds.get(def, || {
+            let item = self.item(def);
+            let bounds = item.generics.bounds.iter();
+            bounds
+                .flat_map(|(ty, path)| self.convert_bound(def, self.convert(def, ty), path))
+                .collect()
+        });
+        bounds.unwrap_or_default()
+    }
+
+    /// What must hold to use an item, and so what its body may assume.
+    pub fn predicates(&self, id: DefId) -> Vec<Pred> {
+        let def = self.def(id);
+        if def.kind == Kind::Trait {
+            return vec![Pred::holds(id, self.identity(id))];
+        }
+        // An unnamed constant may stand in its parent's bounds, and may not use them.
+        let parent = def.parent.filter(|_| def.raw.is_some());
+        let mut predicates = parent.map_or_else(Vec::new, |parent| self.predicates(parent));
+        predicates.extend_from_slice(&self.bounds(id));
+        predicates
+    }
+
+    pub fn signature(&self, def: DefId) -> Rc<Signature> {
+        let broken = || {
+            Rc::new(Signature {
+                inputs: Vec::new(),
+                output: Ty::BROKEN,
+            })
+        };
+        let signature = self
+            .queries
+            .signatures
+            .get(def, || match &self.item(def).kind {
+                ItemKind::Fn(function) => Rc::new(Signature {
+                    inputs: function
+                        .inputs
+                        .iter()
+                        .map(|input| self.convert(def, input))
+                        .collect(),
+                    output: self.convert(def, &function.output),
+                }),
+                _ => broken(),
+            });
+        signature.unwrap_or_else(broken)
+    }
+
+    /// A constant's type, an alias's meaning, an `impl`'s `Self`, or a struct or enum itself.
+    pub fn type_of(&self, def: DefId) -> Ty {
+        let ty = self.queries.types.get(def, || match &self.item(def).kind {
+            ItemKind::Const(ty, _) | ItemKind::Alias(Some(ty)) | ItemKind::Impl(_, ty) => {
+                self.convert(def, ty)
+            }
+            ItemKind::Adt(_) => Ty::new(Head::Adt(def), self.identity(def)),
+            _ => Ty::BROKEN,
+        });
+        ty.unwrap_or_else(|| self.cycle(def))
+    }
+
+    /// Gives an unnamed constant the type that its position asks for.
+    pub(super) fn expect_type(&self, def: DefId, ty: Ty) {
+        self.queries.types.get(def, || ty);
+    }
+
+    pub fn cycle(&self, def: DefId) -> Ty {
+        self.error(
+            self.def(def).site(),
+            "this item's definition depends on itself",
+        );
+        Ty::BROKEN
+    }
+
+    /// The types of each variant's fields, in terms of the struct's or enum's own parameters.
+    pub fn fields(&self, def: DefId) -> Rc<[Vec<Ty>]> {
+        let fields = self.queries.fields.get(def, || match &self.item(def).kind {
+            ItemKind::Adt(adt) => adt
+                .variants
+                .iter()
+                .map(|variant| {
+                    variant
+                        .fields
+                        .iter()
+                        .map(|(_, ty)| self.convert(def, ty))
+                        .collect()
+                })
+                .collect(),
+            _ => Rc::default(),
+        });
+        fields.unwrap_or_default()
+    }
+
+    /// What an `impl` of a trait makes hold.
+    pub fn implemented(&self, def: DefId) -> Option<Pred> {
+        let implemented = self.queries.traits.get(def, || match &self.item(def).kind {
+            ItemKind::Impl(Some(path), _) => self.convert_trait(def, self.type_of(def), path),
+            _ => None,
+        });
+        implemented.flatten()
+    }
+
+    /// `preds`, and what their traits' supertraits add.
+    pub fn elaborate(&self, mut preds: Vec<Pred>) -> Vec<Pred> {
+        let mut next = 0;
+        while let Some(pred) = preds.get(next).cloned() {
+            next += 1;
+            if pred.value.is_none() {
+                for implied in self
+                    .bounds(pred.item)
+                    .iter()
+                    .filter(|bound| bound.args[0].head == Head::Param(0))
+                {
+                    let implied = implied.subst(&pred.args);
+                    if !preds.contains(&implied) && preds.len() < MAX_IMPLIED {
+                        preds.push(implied);
+                    }
+                }
+            }
+        }
+        preds
+    }
+
+    /// Whether a struct or enum derives the trait of this name.
+    pub fn derives(&self, def: DefId, name: &str) -> bool {
+        matches!(&self.item(def).kind, ItemKind::Adt(adt) if adt.derives.iter().any(|derived| **derived == *name))
+    }
+}
+
+/// Stops a cycle of supertraits, which rustc refuses.
+const MAX_IMPLIED: usize = 1024;

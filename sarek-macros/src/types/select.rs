@@ -1,0 +1,176 @@
+//! Finds why a trait holds: a bound in scope, a built-in rule, or an `impl`.
+
+use super::{Head, Pred, Solver, Ty, VarKind};
+use crate::resolve::{Builtin, DefId};
+
+/// Why a trait holds.
+pub enum Source {
+    /// One of these bounds says so.
+    Bound(Vec<Pred>),
+    Builtin(Builtin),
+    /// This `impl`, with these generic arguments.
+    Impl(DefId, Vec<Ty>),
+}
+
+pub enum Unsolved {
+    /// More types must be known first.
+    Waits,
+    Fails,
+}
+
+impl Solver<'_> {
+    /// Settles one goal, which may add others.
+    pub(super) fn step(&mut self, pred: &Pred) -> Result<(), Unsolved> {
+        let args: Vec<_> = pred.args.iter().map(|arg| self.resolve(arg)).collect();
+        let is_broken = args
+            .iter()
+            .any(|arg| arg.mentions(&|head| head == Head::Broken));
+        let Some(value) = &pred.value else {
+            return if is_broken {
+                Ok(())
+            } else {
+                self.select(pred.item, &args).map(drop)
+            };
+        };
+        let associated = self.program.def(pred.item);
+        let owner = associated.parent.filter(|_| !is_broken);
+        let found = match owner.map(|owner| self.select(owner, &args)).transpose()? {
+            None => Ty::BROKEN,
+            Some(Source::Builtin(Builtin::Class(_))) if self.var_kind(&args[0]).is_some() => {
+                return Err(Unsolved::Waits);
+            }
+            Some(Source::Builtin(builtin)) => self.builtin_type(builtin, &associated.name, &args),
+            Some(Source::Impl(def, impl_args)) => {
+                let member = self
+                    .program
+                    .member(def, &associated.name)
+                    .ok_or(Unsolved::Fails)?;
+                self.instantiate(&self.program.type_of(member), &impl_args)
+            }
+            Some(Source::Bound(bounds)) => {
+                let fixed = bounds
+                    .iter()
+                    .find(|bound| bound.item == pred.item && self.unify_all(&bound.args, &args));
+                let fixed = fixed.and_then(|bound| bound.value.clone());
+                let rigid = Ty::new(
+                    Head::Assoc(pred.item),
+                    args.iter().map(|arg| self.resolve(arg)).collect::<Vec<_>>(),
+                );
+                fixed
+                    .filter(|fixed| *fixed != rigid)
+                    .map_or(rigid, |fixed| self.normalize(&fixed))
+            }
+        };
+        self.unify(value, &found)
+            .then_some(())
+            .ok_or(Unsolved::Fails)
+    }
+
+    /// Finds the one reason why the trait holds, and binds what follows from it.
+    pub fn select(&mut self, def: DefId, args: &[Ty]) -> Result<Source, Unsolved> {
+        let builtin = self.program.def(def).builtin;
+        if builtin == Some(Builtin::Marker) {
+            return Ok(Source::Builtin(Builtin::Marker));
+        }
+        if self.var_kind(&args[0]) == Some(VarKind::Any) {
+            return Err(Unsolved::Waits);
+        }
+        let bounds = self.bounds_on(&args[0]);
+        let mut fitting: Vec<_> = bounds
+            .iter()
+            .filter(|bound| {
+                bound.item == def && self.probe(|solver| solver.unify_all(&bound.args, args))
+            })
+            .collect();
+        fitting.dedup();
+        match fitting[..] {
+            [] => {}
+            [bound] => {
+                self.unify_all(&bound.args, args);
+                return Ok(Source::Bound(bounds));
+            }
+            _ => return Err(Unsolved::Waits),
+        }
+        if let Some(builtin) = builtin
+            && self.builtin_holds(def, builtin, args)?
+        {
+            return Ok(Source::Builtin(builtin));
+        }
+        self.select_impl(def, args)
+    }
+
+    /// The bounds in scope on `ty`, and those that its own declaration promises.
+    pub fn bounds_on(&mut self, ty: &Ty) -> Vec<Pred> {
+        let ty = self.resolve(ty);
+        let is_about = |bound: &&Pred| {
+            bound.args[0].head == ty.head
+                || matches!((ty.head, bound.args[0].head), (Head::Var(_), Head::Prim(_)))
+        };
+        let mut bounds: Vec<_> = self.env.iter().filter(is_about).cloned().collect();
+        if let Head::Assoc(def) | Head::Opaque(def) = ty.head {
+            let promised = self.program.bounds(def);
+            let promised = self.program.elaborate(
+                promised
+                    .iter()
+                    .map(|bound| bound.subst(ty.args()))
+                    .collect(),
+            );
+            bounds.extend(
+                promised
+                    .into_iter()
+                    .filter(|bound| !self.env.contains(bound)),
+            );
+        }
+        bounds.retain(|bound| {
+            matches!(ty.head, Head::Var(_))
+                || self.probe(|solver| solver.unify(&bound.args[0], &ty))
+        });
+        bounds
+    }
+
+    fn select_impl(&mut self, def: DefId, args: &[Ty]) -> Result<Source, Unsolved> {
+        let (program, name) = (self.program, self.program.def(def).name.clone());
+        let mut candidates = program.impls();
+        candidates.retain(|candidate| {
+            // The library never renames a trait, which saves parsing its other `impl`s.
+            let written = program.def(*candidate);
+            (!written.in_library || written.name == name)
+                && program
+                    .implemented(*candidate)
+                    .is_some_and(|holds| holds.item == def)
+                && self.probe(|solver| solver.match_impl(*candidate, args).is_some())
+        });
+        if candidates.len() > 1 {
+            candidates.retain(|candidate| {
+                self.may_hold(|solver| solver.use_impl(*candidate, args).is_some())
+            });
+        }
+        match candidates[..] {
+            [] => Err(Unsolved::Fails),
+            [only] => Ok(Source::Impl(
+                only,
+                self.use_impl(only, args).ok_or(Unsolved::Fails)?,
+            )),
+            _ => Err(Unsolved::Waits),
+        }
+    }
+
+    /// The `impl`'s generic arguments, if it is for `args`.
+    fn match_impl(&mut self, def: DefId, args: &[Ty]) -> Option<Vec<Ty>> {
+        let own = self.fresh_arguments(def);
+        let header: Vec<_> = self
+            .program
+            .implemented(def)?
+            .args
+            .iter()
+            .map(|ty| self.instantiate(ty, &own))
+            .collect();
+        self.unify_all(&header, args).then_some(own)
+    }
+
+    fn use_impl(&mut self, def: DefId, args: &[Ty]) -> Option<Vec<Ty>> {
+        let own = self.match_impl(def, args)?;
+        self.require_predicates(def, &own);
+        Some(own)
+    }
+}

@@ -1,0 +1,345 @@
+//! Unification, and the goals that wait on it.
+
+use std::collections::BTreeMap;
+
+use sarek_core::ir::Scalar;
+
+use super::select::Unsolved;
+use super::{Head, Pred, Ty};
+use crate::diagnostic::Site;
+use crate::resolve::{DefId, Program};
+
+/// How long a chain of goals may grow. Only an endless one gets this far.
+const MAX_GOAL_DEPTH: u32 = 96;
+
+/// What a type variable may become.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum VarKind {
+    Any,
+    Int,
+    Float,
+}
+
+/// A predicate that must hold for the code at `site`.
+#[derive(Clone)]
+pub struct Goal {
+    pub pred: Pred,
+    pub site: Site,
+    depth: u32,
+}
+
+type GoalKey = (DefId, Vec<Ty>);
+
+enum Undo {
+    Bind(u32),
+    See(GoalKey),
+}
+
+pub struct Solver<'p> {
+    pub program: &'p Program,
+    /// What the item's bounds let it assume.
+    pub(super) env: Vec<Pred>,
+    /// In the library, a literal may have a generic number type.
+    generic_literals: bool,
+    /// Once every type is known, `impl Trait` stands for the type behind it.
+    reveal: bool,
+    vars: Vec<(VarKind, Option<Ty>)>,
+    pending: Vec<Goal>,
+    failed: Vec<Goal>,
+    /// Each goal so far, with its associated type. Without it, a chain of iterator adapters costs
+    /// exponential time.
+    seen: BTreeMap<GoalKey, Option<Ty>>,
+    trail: Vec<Undo>,
+    /// The site and the depth that new goals get.
+    pub site: Site,
+    depth: u32,
+}
+
+impl<'p> Solver<'p> {
+    /// A solver for types without generic parameters.
+    pub fn concrete(program: &'p Program, site: Site) -> Self {
+        Self {
+            program,
+            env: Vec::new(),
+            generic_literals: false,
+            reveal: true,
+            vars: Vec::new(),
+            pending: Vec::new(),
+            failed: Vec::new(),
+            seen: BTreeMap::new(),
+            trail: Vec::new(),
+            site,
+            depth: 0,
+        }
+    }
+
+    /// A solver for the inside of `owner`.
+    pub fn inside(program: &'p Program, owner: DefId) -> Self {
+        let def = program.def(owner);
+        let mut solver = Self {
+            env: program.elaborate(program.predicates(owner)),
+            generic_literals: def.in_library,
+            reveal: false,
+            ..Self::concrete(program, def.site())
+        };
+        // One bound may spell a type through an associated type that another one fixes.
+        for at in 0..solver.env.len() {
+            let written = solver.env[at].clone();
+            solver.env[at] = solver.probe(|solver| {
+                let normal = written.map(|ty| solver.normalize(ty));
+                solver.solve();
+                let normal = normal.map(|ty| solver.resolve(ty));
+                let is_open = normal
+                    .args
+                    .iter()
+                    .chain(&normal.value)
+                    .any(|ty| ty.mentions(&|head| matches!(head, Head::Var(_))));
+                if is_open { written.clone() } else { normal }
+            });
+        }
+        solver
+    }
+
+    pub fn fresh(&mut self, kind: VarKind) -> Ty {
+        self.vars.push((kind, None));
+        Ty::leaf(Head::Var(self.vars.len() as u32 - 1))
+    }
+
+    /// A new variable for each of `def`'s generic parameters.
+    pub fn fresh_arguments(&mut self, def: DefId) -> Vec<Ty> {
+        (0..self.program.generics(def).len())
+            .map(|_| self.fresh(VarKind::Any))
+            .collect()
+    }
+
+    /// The type, or what it has become if it is a variable.
+    pub fn shallow(&self, ty: &Ty) -> Ty {
+        let mut ty = ty;
+        while let Head::Var(var) = ty.head
+            && let Some(bound) = &self.vars[var as usize].1
+        {
+            ty = bound;
+        }
+        ty.clone()
+    }
+
+    /// The type, with every variable that has become something replaced.
+    pub fn resolve(&self, ty: &Ty) -> Ty {
+        self.shallow(ty).map(|arg| self.resolve(arg))
+    }
+
+    /// What the type may become, if it is still a variable.
+    pub fn var_kind(&self, ty: &Ty) -> Option<VarKind> {
+        match self.shallow(ty).head {
+            Head::Var(var) => Some(self.vars[var as usize].0),
+            _ => None,
+        }
+    }
+
+    /// The type, once the goals have said all that they can about its head.
+    pub fn known(&mut self, ty: &Ty) -> Ty {
+        if self.var_kind(ty).is_some() {
+            self.solve();
+        }
+        self.shallow(ty)
+    }
+
+    /// Makes two types equal, or changes nothing.
+    pub fn unify(&mut self, a: &Ty, b: &Ty) -> bool {
+        self.unify_all(std::slice::from_ref(a), std::slice::from_ref(b))
+    }
+
+    pub fn unify_all(&mut self, a: &[Ty], b: &[Ty]) -> bool {
+        let mark = self.trail.len();
+        let equal = self.equate_all(a, b);
+        if !equal {
+            self.undo(mark);
+        }
+        equal
+    }
+
+    fn equate_all(&mut self, a: &[Ty], b: &[Ty]) -> bool {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.equate(a, b))
+    }
+
+    fn equate(&mut self, a: &Ty, b: &Ty) -> bool {
+        let (a, b) = (self.shallow(a), self.shallow(b));
+        match (a.head, b.head) {
+            (Head::Var(x), Head::Var(y)) if x == y => true,
+            // The later variable points to the earlier, which keeps chains short.
+            (Head::Var(x), Head::Var(y)) if x < y => self.bind(y, &a) || self.bind(x, &b),
+            (Head::Var(x), Head::Var(y)) => self.bind(x, &b) || self.bind(y, &a),
+            (Head::Var(var), _) => self.bind(var, &b),
+            (_, Head::Var(var)) => self.bind(var, &a),
+            (Head::Broken, _) | (_, Head::Broken) => true,
+            (x, y) => x == y && self.equate_all(a.args(), b.args()),
+        }
+    }
+
+    fn bind(&mut self, var: u32, ty: &Ty) -> bool {
+        let kind = self.vars[var as usize].0;
+        let fits = match (kind, ty.head) {
+            (VarKind::Any, _) => !self.occurs(var, ty),
+            (_, Head::Var(other)) => self.vars[other as usize].0 == kind,
+            (VarKind::Int, Head::Prim(prim)) => prim.scalar().is_int(),
+            (VarKind::Float, Head::Prim(prim)) => prim.scalar().is_float(),
+            (_, Head::Param(_) | Head::Assoc(_)) => self.generic_literals,
+            (_, head) => head == Head::Broken,
+        };
+        if fits {
+            self.vars[var as usize].1 = Some(ty.clone());
+            self.trail.push(Undo::Bind(var));
+        }
+        fits
+    }
+
+    fn occurs(&self, var: u32, ty: &Ty) -> bool {
+        let ty = self.shallow(ty);
+        ty.head == Head::Var(var) || ty.args().iter().any(|arg| self.occurs(var, arg))
+    }
+
+    fn undo(&mut self, mark: usize) {
+        for step in self.trail.split_off(mark) {
+            match step {
+                Undo::Bind(var) => self.vars[var as usize].1 = None,
+                Undo::See(key) => drop(self.seen.remove(&key)),
+            }
+        }
+    }
+
+    /// Runs `attempt` with no goals waiting, and then takes back all that it did.
+    pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
+        let (mark, vars) = (self.trail.len(), self.vars.len());
+        let goals = (
+            std::mem::take(&mut self.pending),
+            std::mem::take(&mut self.failed),
+        );
+        let outcome = attempt(self);
+        self.undo(mark);
+        self.vars.truncate(vars);
+        (self.pending, self.failed) = goals;
+        outcome
+    }
+
+    /// Whether `attempt` succeeds, and the goals that it adds may all hold. Changes nothing.
+    pub fn may_hold(&mut self, attempt: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.probe(|solver| {
+            attempt(solver) && {
+                solver.solve();
+                solver.failed.is_empty()
+            }
+        })
+    }
+
+    /// Replaces each hole and each associated type with a variable, which a goal will settle.
+    pub fn normalize(&mut self, ty: &Ty) -> Ty {
+        let ty = ty.map(|arg| self.normalize(arg));
+        match ty.head {
+            Head::Hole => self.fresh(VarKind::Any),
+            Head::Assoc(item) => self.project(item, ty.args().to_vec()),
+            Head::Opaque(def) if self.reveal => {
+                self.normalize(&self.program.hidden_type(def).subst(ty.args()))
+            }
+            _ => ty,
+        }
+    }
+
+    /// The associated type `item` for these arguments of its trait.
+    pub fn project(&mut self, item: DefId, args: Vec<Ty>) -> Ty {
+        let value = self.fresh(VarKind::Any);
+        self.require(Pred {
+            item,
+            args,
+            value: Some(value.clone()),
+        });
+        value
+    }
+
+    /// A type from an item's definition, for these generic arguments of it.
+    pub fn instantiate(&mut self, ty: &Ty, args: &[Ty]) -> Ty {
+        self.normalize(&ty.subst(args))
+    }
+
+    /// Adds the goals that using `def` with these generic arguments brings.
+    pub fn require_predicates(&mut self, def: DefId, args: &[Ty]) {
+        self.require_all(&self.program.predicates(def), args);
+    }
+
+    pub fn require_all(&mut self, preds: &[Pred], args: &[Ty]) {
+        for pred in preds {
+            let pred = pred.map(|ty| self.instantiate(ty, args));
+            self.require(pred);
+        }
+    }
+
+    pub fn require(&mut self, pred: Pred) {
+        let key = (
+            pred.item,
+            pred.args.iter().map(|arg| self.resolve(arg)).collect(),
+        );
+        let goal = Goal {
+            pred,
+            site: self.site,
+            depth: self.depth,
+        };
+        match (self.seen.get(&key).cloned(), &goal.pred.value) {
+            (None, value) => {
+                self.seen.insert(key.clone(), value.clone());
+                self.trail.push(Undo::See(key));
+                self.pending.push(goal);
+            }
+            (Some(Some(earlier)), Some(value)) if !self.unify(&earlier, value) => {
+                self.failed.push(goal)
+            }
+            (Some(_), _) => {}
+        }
+    }
+
+    /// The goals that still wait.
+    pub fn pending(&self) -> impl Iterator<Item = &Pred> {
+        self.pending.iter().map(|goal| &goal.pred)
+    }
+
+    /// Works on the goals until none can make progress.
+    pub fn solve(&mut self) {
+        let (site, depth) = (self.site, self.depth);
+        let mut progress = true;
+        while std::mem::take(&mut progress) {
+            for goal in std::mem::take(&mut self.pending) {
+                (self.site, self.depth) = (goal.site, goal.depth + 1);
+                match if goal.depth < MAX_GOAL_DEPTH {
+                    self.step(&goal.pred)
+                } else {
+                    Err(Unsolved::Fails)
+                } {
+                    Ok(()) => progress = true,
+                    Err(Unsolved::Waits) => self.pending.push(goal),
+                    Err(Unsolved::Fails) => self.failed.push(goal),
+                }
+            }
+        }
+        (self.site, self.depth) = (site, depth);
+    }
+
+    /// Gives each variable that is still open Rust's default, and returns the goals that do not
+    /// hold. Only code that never runs can leave a variable of no particular kind open.
+    pub fn finish(&mut self) -> Vec<Goal> {
+        let literals = [
+            (VarKind::Int, Ty::scalar(Scalar::I32)),
+            (VarKind::Float, Ty::scalar(Scalar::F64)),
+        ];
+        for defaults in [&literals[..], &[(VarKind::Any, Ty::UNIT)]] {
+            self.solve();
+            for (kind, bound) in self.vars.iter_mut().filter(|(_, bound)| bound.is_none()) {
+                *bound = defaults
+                    .iter()
+                    .find(|default| default.0 == *kind)
+                    .map(|default| default.1.clone());
+            }
+        }
+        self.solve();
+        let mut unmet = std::mem::take(&mut self.failed);
+        unmet.append(&mut self.pending);
+        unmet
+    }
+}

@@ -1,0 +1,36 @@
+//! The small parts that the attributes' expansions are made of.
+
+use crate::Compiled;
+
+/// A kernel, with generic arguments that it has been compiled for.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not one of this kernel's instances",
+    label = "not compiled",
+    note = "add it to `#[kernel(instances(...))]`"
+)]
+pub trait Instance {
+    /// Its embedded code.
+    fn compiled() -> &'static Compiled;
+}
+
+/// The words that these bytes spell.
+pub const fn words<const BYTES: usize, const WORDS: usize>(bytes: &[u8; BYTES]) -> [u32; WORDS] {
+    assert!(BYTES == 4 * WORDS);
+    // SAFETY: the two arrays have one size, any bits are a `u32`, and the read may be unaligned.
+    unsafe { std::mem::transmute_copy(bytes) }
+}
+
+/// Stands in for the macro of an item that is not device code.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __sarek_no_answer {
+    ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* [] } };
+}
+
+/// Expands to an error if the answer that follows it is empty.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __sarek_unless_answered {
+    (($($error:tt)*) []) => { $($error)* };
+    ($error:tt $answer:tt) => {};
+}

@@ -1,0 +1,187 @@
+//! Bounds for generic device code. Each method is std's own of the same name.
+
+use std::fmt::{Debug, Display};
+use std::iter::{Product, Sum};
+use std::ops;
+
+use crate::Element;
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// Any primitive number type.
+pub trait Number:
+    sealed::Sealed
+    + Element
+    + Copy
+    + Send
+    + Sync
+    + Debug
+    + Display
+    + Default
+    + PartialOrd
+    + Sum
+    + for<'a> Sum<&'a Self>
+    + Product
+    + for<'a> Product<&'a Self>
+    + ops::Add<Output = Self>
+    + ops::Sub<Output = Self>
+    + ops::Mul<Output = Self>
+    + ops::Div<Output = Self>
+    + ops::Rem<Output = Self>
+    + ops::AddAssign
+    + ops::SubAssign
+    + ops::MulAssign
+    + ops::DivAssign
+    + ops::RemAssign
+{
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
+    /// The least finite value.
+    const MIN: Self;
+    /// The greatest finite value.
+    const MAX: Self;
+
+    /// `value as Self`.
+    fn from_f32(value: f32) -> Self;
+    /// `value as Self`.
+    fn from_f64(value: f64) -> Self;
+    /// `value as Self`.
+    fn from_usize(value: usize) -> Self;
+    /// `self as f32`.
+    fn to_f32(self) -> f32;
+    /// `self as f64`.
+    fn to_f64(self) -> f64;
+    /// `self as usize`.
+    fn to_usize(self) -> usize;
+}
+
+macro_rules! numbers {
+    ($($ty:ident)*) => {$(
+        impl sealed::Sealed for $ty {}
+        impl Number for $ty {
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
+            const MIN: Self = $ty::MIN;
+            const MAX: Self = $ty::MAX;
+            fn from_f32(value: f32) -> Self {
+                value as Self
+            }
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+            fn from_usize(value: usize) -> Self {
+                value as Self
+            }
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+            fn to_f64(self) -> f64 {
+                self as f64
+            }
+            fn to_usize(self) -> usize {
+                self as usize
+            }
+        }
+    )*};
+}
+
+numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+
+/// Declares a trait whose members forward to the inherent ones of each of its types.
+macro_rules! forwarding {
+    ($(#[$doc:meta])* trait $name:ident: [$($bound:tt)*] for [$($ty:ident)*] $members:tt) => {
+        $(#[$doc])*
+        pub trait $name: $($bound)* {
+            forwarding!(@declare $members);
+        }
+        $(impl $name for $ty {
+            forwarding!(@define $ty $members);
+        })*
+    };
+    (@declare { $(const $constant:ident: $kind:ty;)* $(fn $method:ident(self $(, $arg:ident: $input:ty)*) -> $output:ty;)* }) => {
+        $(#[doc = concat!("The type's own `", stringify!($constant), "`.")]
+        const $constant: $kind;)*
+        $(#[doc = concat!("The type's own `", stringify!($method), "`.")]
+        fn $method(self $(, $arg: $input)*) -> $output;)*
+    };
+    (@define $ty:ident { $(const $constant:ident: $kind:ty;)* $(fn $method:ident(self $(, $arg:ident: $input:ty)*) -> $output:ty;)* }) => {
+        $(const $constant: $kind = $ty::$constant;)*
+        $(#[inline]
+        fn $method(self $(, $arg: $input)*) -> $output {
+            $ty::$method(self $(, $arg)*)
+        })*
+    };
+}
+
+forwarding! {
+    /// `f32` or `f64`.
+    trait Float: [Number + ops::Neg<Output = Self> + From<f32> + From<u16> + From<i16> + From<u8> + From<i8>] for [f32 f64] {
+        const EPSILON: Self;
+        const INFINITY: Self;
+        const NEG_INFINITY: Self;
+        const NAN: Self;
+        const MIN_POSITIVE: Self;
+        fn abs(self) -> Self;
+        fn sqrt(self) -> Self;
+        fn floor(self) -> Self;
+        fn ceil(self) -> Self;
+        fn trunc(self) -> Self;
+        fn round(self) -> Self;
+        fn round_ties_even(self) -> Self;
+        fn fract(self) -> Self;
+        fn recip(self) -> Self;
+        fn signum(self) -> Self;
+        fn to_degrees(self) -> Self;
+        fn to_radians(self) -> Self;
+        fn copysign(self, sign: Self) -> Self;
+        fn min(self, other: Self) -> Self;
+        fn max(self, other: Self) -> Self;
+        fn clamp(self, min: Self, max: Self) -> Self;
+        fn mul_add(self, factor: Self, addend: Self) -> Self;
+        fn div_euclid(self, other: Self) -> Self;
+        fn rem_euclid(self, other: Self) -> Self;
+        fn is_nan(self) -> bool;
+        fn is_finite(self) -> bool;
+        fn is_infinite(self) -> bool;
+        fn is_sign_negative(self) -> bool;
+        fn is_sign_positive(self) -> bool;
+    }
+}
+
+forwarding! {
+    /// Any primitive integer type of up to 64 bits.
+    trait Integer: [
+        Number + Ord
+            + ops::Not<Output = Self>
+            + ops::BitAnd<Output = Self> + ops::BitOr<Output = Self> + ops::BitXor<Output = Self>
+            + ops::Shl<u32, Output = Self> + ops::Shr<u32, Output = Self>
+            + ops::BitAndAssign + ops::BitOrAssign + ops::BitXorAssign
+            + ops::ShlAssign<u32> + ops::ShrAssign<u32>
+    ] for [u8 u16 u32 u64 usize i8 i16 i32 i64 isize] {
+        const BITS: u32;
+        fn count_ones(self) -> u32;
+        fn leading_zeros(self) -> u32;
+        fn trailing_zeros(self) -> u32;
+        fn reverse_bits(self) -> Self;
+        fn rotate_left(self, count: u32) -> Self;
+        fn rotate_right(self, count: u32) -> Self;
+        fn pow(self, exponent: u32) -> Self;
+        fn div_euclid(self, other: Self) -> Self;
+        fn rem_euclid(self, other: Self) -> Self;
+        fn wrapping_add(self, other: Self) -> Self;
+        fn wrapping_sub(self, other: Self) -> Self;
+        fn wrapping_mul(self, other: Self) -> Self;
+        fn wrapping_neg(self) -> Self;
+        fn saturating_add(self, other: Self) -> Self;
+        fn saturating_sub(self, other: Self) -> Self;
+        fn saturating_mul(self, other: Self) -> Self;
+        fn checked_add(self, other: Self) -> Option<Self>;
+        fn checked_sub(self, other: Self) -> Option<Self>;
+        fn checked_mul(self, other: Self) -> Option<Self>;
+        fn checked_div(self, other: Self) -> Option<Self>;
+    }
+}

@@ -1,0 +1,13 @@
+//! One suite for every device found. What a kernel computes is compared with what the same
+//! function computes on the host.
+#![allow(
+    clippy::all,
+    unused_assignments,
+    unused_parens,
+    reason = "the tests use awkward Rust on purpose"
+)]
+
+#[macro_use]
+mod harness;
+
+mod cases;
