@@ -2,6 +2,7 @@
 //! function computes on the host.
 #![allow(
     clippy::all,
+    arithmetic_overflow,
     unused_assignments,
     unused_parens,
     reason = "the tests use awkward Rust on purpose"
@@ -10,4 +11,15 @@
 #[macro_use]
 mod harness;
 
+mod blocks;
 mod cases;
+mod control;
+mod data;
+mod faults;
+mod floats;
+mod inference;
+mod integers;
+mod iterators;
+mod names;
+mod parameters;
+mod references;

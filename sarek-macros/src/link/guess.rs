@@ -71,7 +71,11 @@ pub fn guess(route: &Route) -> Guess {
         Hint::NoSource => by_own_name().or_else(|| by_name(route).map(Guess::Std)),
     };
     // The hint is about the first name, which in a longer path is only a module's.
-    guess.unwrap_or(Guess::Ask(if written.len() == 1 { hint } else { Hint::NoSource }))
+    guess.unwrap_or(Guess::Ask(if written.len() == 1 {
+        hint
+    } else {
+        Hint::NoSource
+    }))
 }
 
 /// The guess of last resort, from the path's own names.

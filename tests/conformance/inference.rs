@@ -1,0 +1,66 @@
+//! Types that the source leaves to inference. Each result shows which type was chosen.
+
+use crate::harness::singles;
+
+agree! {
+    for singles([3u8, 250]) => fn a_later_use_decides(a: u8) -> (u8, u64, f32) {
+        let (mut small, big, third) = (200, 1 << 40, 1.0 / 3.0);
+        small += 100;
+        (small + a, big, third)
+    }
+
+    for singles([1u32]) => fn literals_fall_back(a: u32) -> (u64, f64, i64) {
+        let wraps = 0x7fff_ffff;
+        let tenth = 0.1;
+        ((wraps + a as i32) as u64, (tenth * 3.0) as f32 as f64, (1 << (30 + a)) as i64)
+    }
+
+    for singles([true]) => fn a_cast_hints_only_at_a_literal(a: bool) -> [u64; 6] {
+        let through_a_variable = !0 / 2;
+        [3_000_000_000 as u64, { 5_000_000_000 } as u64, (!0 as u8) as u64, through_a_variable as u64, (if a { 1 << 31 } else { 0 }) as u64, (16_777_217.0 as f64) as u64]
+    }
+
+    for singles([2usize]) => fn an_index_makes_a_usize(a: usize) -> usize {
+        let (table, mut at) = ([4, 5, 6], 0);
+        at -= 1;
+        table[a] + table[at + 1] + at / 2
+    }
+
+    for singles([0u16, 7]) => fn arms_and_breaks_agree(a: u16) -> (u16, i8) {
+        let picked = match a {
+            0 => 65_535,
+            n if n > 100 => return (1, 1),
+            n => n,
+        };
+        let mut tries = 0;
+        let found = loop {
+            tries += 50;
+            if tries < 0 {
+                break tries;
+            }
+        };
+        (picked + 1, found)
+    }
+
+    for singles([9i64]) => fn declared_before_it_is_set(a: i64) -> (i64, Option<u8>) {
+        let late;
+        let mut best = None;
+        if a > 3 {
+            late = a * 1_000_000_000;
+            best = Some(255 + a as u8);
+        } else {
+            late = 0;
+        }
+        (late, best)
+    }
+
+    for singles([1.5f32]) => fn through_references_and_operators(a: f32) -> (f32, f32, u8) {
+        let (scale, step) = (&0.1, &200);
+        let sum = [1, 2, 3].iter().map(|n| n * step).fold(0, |total, n| total + n);
+        (scale * a, -&a + &a * scale, sum)
+    }
+
+    for singles([4u32]) => fn from_what_is_expected(a: u32) -> (u64, [i16; 2], f64) {
+        (a.into(), Default::default(), (1..a).map(f64::from).sum())
+    }
+}
