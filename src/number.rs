@@ -149,6 +149,32 @@ forwarding! {
         fn is_infinite(self) -> bool;
         fn is_sign_negative(self) -> bool;
         fn is_sign_positive(self) -> bool;
+        fn sin(self) -> Self;
+        fn cos(self) -> Self;
+        fn tan(self) -> Self;
+        fn asin(self) -> Self;
+        fn acos(self) -> Self;
+        fn atan(self) -> Self;
+        fn sinh(self) -> Self;
+        fn cosh(self) -> Self;
+        fn tanh(self) -> Self;
+        fn asinh(self) -> Self;
+        fn acosh(self) -> Self;
+        fn atanh(self) -> Self;
+        fn exp(self) -> Self;
+        fn exp2(self) -> Self;
+        fn exp_m1(self) -> Self;
+        fn ln(self) -> Self;
+        fn log2(self) -> Self;
+        fn log10(self) -> Self;
+        fn ln_1p(self) -> Self;
+        fn cbrt(self) -> Self;
+        fn sin_cos(self) -> (Self, Self);
+        fn atan2(self, other: Self) -> Self;
+        fn hypot(self, other: Self) -> Self;
+        fn log(self, base: Self) -> Self;
+        fn powf(self, exponent: Self) -> Self;
+        fn powi(self, exponent: i32) -> Self;
     }
 }
 

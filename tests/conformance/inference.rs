@@ -63,4 +63,15 @@ agree! {
     for singles([4u32]) => fn from_what_is_expected(a: u32) -> (u64, [i16; 2], f64) {
         (a.into(), Default::default(), (1..a).map(f64::from).sum())
     }
+
+    for singles([5u8]) => fn from_the_bounds_of_a_generic_number(a: u8) -> u8 {
+        fn three<N: sarek::Number>() -> N {
+            N::from_usize(3)
+        }
+        fn mix<T: sarek::Integer>(mut a: T) -> T {
+            a += three();
+            a * three() << three()
+        }
+        mix(a)
+    }
 }

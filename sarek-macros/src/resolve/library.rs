@@ -19,6 +19,8 @@ macro_rules! files {
 const FILES: &[&str] = files!(
     "adapters" "array" "atomic" "bytes" "classes" "cmp" "convert" "counting" "device" "filtering" "float" "float_rem"
     "int" "int_checked" "iter" "mem" "ops" "option" "range" "result" "slice" "slice_index" "slice_iter" "slice_len" "sum"
+    "float_math" "half" "half_bf16" "half_f16" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs"
+    "math/polynomials" "math/power" "math/trig" "math/trig_inverse"
 );
 
 /// The files that declare each name: their public items, and the members of their traits and of
@@ -26,19 +28,20 @@ const FILES: &[&str] = files!(
 static INDEX: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
     let mut index = BTreeMap::<_, Vec<_>>::new();
     for (file, source) in FILES.iter().enumerate() {
-        let mut in_trait_impl = false;
+        let mut is_unlisted = false;
         for line in source.lines() {
             let declaration = match line.as_bytes() {
                 [b'p' | b't', ..] => line,
                 [b'i', ..] => {
-                    in_trait_impl = line.contains(" for ");
+                    // The methods of `f16` and `bf16` have common names, and come with their type.
+                    is_unlisted = line.contains(" for ") || line.ends_with("f16 {");
                     continue;
                 }
                 [b'}', ..] => {
-                    in_trait_impl = false;
+                    is_unlisted = false;
                     continue;
                 }
-                [b' ', b' ', b' ', b' ', b'p' | b'f' | b'c', ..] if !in_trait_impl => &line[4..],
+                [b' ', b' ', b' ', b' ', b'p' | b'f' | b'c', ..] if !is_unlisted => &line[4..],
                 _ => continue,
             };
             let mut words = declaration

@@ -121,6 +121,21 @@ impl Solver<'_> {
             Builtin::Unary(_) if is_open(self, &subject) => Err(Unsolved::Waits),
             Builtin::Unary(_) => Ok(self.is_primitive(&self.operand(&subject))),
             Builtin::Binary(op) | Builtin::Assign(op) => {
+                // The bounds of a generic number give each operator just one right operand.
+                let is_generic = matches!(
+                    subject.head,
+                    Head::Param(_) | Head::Assoc(_) | Head::Opaque(_)
+                );
+                if is_generic
+                    && self.is_primitive(&subject)
+                    && self.var_kind(&args[1]) == Some(VarKind::Any)
+                {
+                    let (is_shift, count) = (
+                        matches!(op, BinaryOp::Shl | BinaryOp::Shr),
+                        Ty::scalar(Scalar::U32),
+                    );
+                    self.unify(&args[1], if is_shift { &count } else { &subject });
+                }
                 if is_open(self, &subject)
                     || self.is_primitive(&self.operand(&subject)) && is_open(self, &args[1])
                 {

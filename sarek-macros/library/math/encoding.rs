@@ -1,0 +1,172 @@
+//! Takes floats of either width apart and puts them together.
+//!
+//! Never computes with a subnormal as a float, since some drivers flush those.
+//!
+//! Every file in this directory is also plain Rust, which `tests/conformance/math` compiles for
+//! the host. None of them does `f64` arithmetic for an `f32`.
+
+use super::classes::{Float, width};
+
+/// The exponent that [`unpacked`] gives an infinity or a NaN. A zero has its negative.
+pub const BEYOND_EXPONENTS: i32 = 6000;
+
+/// A constant whose value depends on the width.
+pub fn by_width<T: Float>(single: f32, double: f64) -> T {
+    if width::<T>() == 32 {
+        T::from_f32(single)
+    } else {
+        T::from_f64(double)
+    }
+}
+
+/// A constant that an `f32` holds exactly, or that need not be precise.
+pub fn real<T: Float>(x: f32) -> T {
+    T::from_f32(x)
+}
+
+pub fn integer_as_real<T: Float>(n: i32) -> T {
+    if width::<T>() == 32 {
+        T::from_f32(n as f32)
+    } else {
+        T::from_f64(n as f64)
+    }
+}
+
+pub fn fraction_bits<T: Float>() -> u32 {
+    if width::<T>() == 32 { 23 } else { 52 }
+}
+
+pub fn exponent_bias<T: Float>() -> i32 {
+    if width::<T>() == 32 { 127 } else { 1023 }
+}
+
+/// Where the exponent starts in the [`high_word`].
+pub fn exponent_shift<T: Float>() -> u32 {
+    fraction_bits::<T>() % 32
+}
+
+pub fn high_word<T: Float>(x: T) -> u32 {
+    if width::<T>() == 32 {
+        x.to_f32().to_bits()
+    } else {
+        (x.to_f64().to_bits() >> 32) as u32
+    }
+}
+
+pub fn from_high_word<T: Float>(word: u32) -> T {
+    if width::<T>() == 32 {
+        T::from_f32(f32::from_bits(word))
+    } else {
+        T::from_f64(f64::from_bits((word as u64) << 32))
+    }
+}
+
+pub fn magnitude_bits<T: Float>(x: T) -> u64 {
+    if width::<T>() == 32 {
+        (x.to_f32().to_bits() & 0x7fff_ffff) as u64
+    } else {
+        x.to_f64().to_bits() & 0x7fff_ffff_ffff_ffff
+    }
+}
+
+fn from_wide_bits<T: Float>(bits: u64) -> T {
+    if width::<T>() == 32 {
+        T::from_f32(f32::from_bits(bits as u32))
+    } else {
+        T::from_f64(f64::from_bits(bits))
+    }
+}
+
+/// `2^n`, which must be normal.
+pub fn power_of_two<T: Float>(n: i32) -> T {
+    from_high_word(((n + exponent_bias::<T>()) as u32) << exponent_shift::<T>())
+}
+
+/// `x * 2^n`, where both `x` and the result are normal.
+pub fn add_to_exponent<T: Float>(x: T, n: i32) -> T {
+    if width::<T>() == 32 {
+        T::from_f32(f32::from_bits(
+            x.to_f32().to_bits().wrapping_add((n as u32) << 23),
+        ))
+    } else {
+        T::from_f64(f64::from_bits(
+            x.to_f64().to_bits().wrapping_add((n as u64) << 52),
+        ))
+    }
+}
+
+/// The integer nearest to `a * b`, which must be below `2^22` for `f32` and `2^31` for `f64`.
+pub fn nearest_to_product<T: Float>(a: T, b: T) -> i32 {
+    // The sum has no bits for a fraction, so its lowest bits are the integer.
+    if width::<T>() == 32 {
+        let sum = a.to_f32().mul_add(b.to_f32(), 12_582_912.0);
+        sum.to_bits().wrapping_sub(0x4b40_0000) as i32
+    } else {
+        a.to_f64()
+            .mul_add(b.to_f64(), 6_755_399_441_055_744.0)
+            .to_bits() as i32
+    }
+}
+
+/// The bits above the fraction, the sign among them.
+fn exponent_field<T: Float>(x: T) -> i32 {
+    (high_word(x) >> exponent_shift::<T>()) as i32
+}
+
+fn is_normal_field<T: Float>(field: i32) -> bool {
+    ((field - 1) as u32) < 2 * exponent_bias::<T>() as u32
+}
+
+pub fn is_positive_normal<T: Float>(x: T) -> bool {
+    is_normal_field::<T>(exponent_field(x))
+}
+
+/// `(m, e)` such that `|x| = m * 2^e` and `1 <= m < 2`. See also [`BEYOND_EXPONENTS`].
+pub fn unpacked<T: Float>(x: T) -> (T, i32) {
+    let (field, bias) = (exponent_field(x.abs()), exponent_bias::<T>());
+    if is_normal_field::<T>(field) {
+        return (add_to_exponent(x.abs(), bias - field), field - bias);
+    }
+    let bits = magnitude_bits(x);
+    if field != 0 || bits == 0 {
+        return (
+            T::ONE,
+            if field == 0 {
+                -BEYOND_EXPONENTS
+            } else {
+                BEYOND_EXPONENTS
+            },
+        );
+    }
+    let shift = bits.leading_zeros() - (63 - fraction_bits::<T>());
+    (
+        add_to_exponent(from_wide_bits(bits << shift), bias - 1),
+        1 - bias - shift as i32,
+    )
+}
+
+/// `x * 2^n` for a positive normal `x`, which may overflow or underflow.
+pub fn scaled<T: Float>(x: T, n: i32) -> T {
+    let field = exponent_field(x) + n;
+    if is_normal_field::<T>(field) {
+        return add_to_exponent(x, n);
+    }
+    let unit = 1u64 << fraction_bits::<T>();
+    let mantissa = (magnitude_bits(x) & (unit - 1)) | unit;
+    let halves = mantissa >> (-field as u32).min(63);
+    if field > 0 {
+        T::INFINITY
+    } else {
+        from_wide_bits((halves + 1) >> 1)
+    }
+}
+
+/// `x` where it is too small for its cube to count, and otherwise `|y|` with the sign of `x`.
+/// A NaN counts as small.
+pub fn odd_result<T: Float>(x: T, y: T) -> T {
+    if x.abs() >= by_width(2.4e-4, 7.4e-9) {
+        y.copysign(x)
+    } else {
+        x
+    }
+}
