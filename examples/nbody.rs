@@ -77,7 +77,7 @@ fn add_scaled(total: &mut [f32; 3], vector: [f32; 3], scale: f32) {
 #[command(allow_negative_numbers = true)]
 struct Options {
     /// How many stars there are
-    #[arg(short = 'n', long, default_value_t = 2000, value_parser = value_parser!(u32).range(2..))]
+    #[arg(short = 'n', long, default_value_t = 1000, value_parser = value_parser!(u32).range(2..))]
     stars: u32,
     /// How many steps to take
     #[arg(long, default_value_t = 200, value_parser = value_parser!(u32).range(1..))]
