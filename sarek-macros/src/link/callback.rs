@@ -144,7 +144,7 @@ pub fn export(
     let answer = Answer::write(name, units);
     quote! {
         #[doc(hidden)]
-        #[allow(unused_macros, non_local_definitions)]
+        #[allow(unused_macros, non_local_definitions, clippy::crate_in_macro_def)]
         #exported
         macro_rules! #hidden {
             ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #answer } };
