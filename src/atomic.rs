@@ -25,6 +25,7 @@ mod sealed {
 macro_rules! atomic_values {
     ($($($ty:ident)* => $to_word:expr, $from_word:expr, $plus:expr, $minus:expr;)*) => {$($(
         impl AtomicValue for $ty {}
+        #[allow(clippy::unnecessary_cast, reason = "one of the types is the word itself")]
         impl sealed::Bits for $ty {
             fn to_word(self) -> u64 {
                 $to_word(self)

@@ -251,8 +251,8 @@ pub enum Stmt {
     Let {
         pat: Pat,
         ty: Option<Type>,
-        init: Option<Expr>,
-        otherwise: Option<Expr>,
+        init: Option<Box<Expr>>,
+        otherwise: Option<Box<Expr>>,
     },
     Expr(Expr),
 }

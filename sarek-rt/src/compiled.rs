@@ -118,7 +118,9 @@ impl Compiled {
             let kernel = text::parse(&self.ir).unwrap_or_else(|error| {
                 panic!("a bug in Sarek: the IR that it embedded does not parse: {error}")
             });
-            Arc::new(Plan::new(kernel, text::id(&self.ir)))
+            let id = text::id(&self.ir);
+            crate::dump::on_request(self, &kernel.signature.name, id);
+            Arc::new(Plan::new(kernel, id))
         })
     }
 }

@@ -18,6 +18,7 @@ mod compiled;
 pub mod cpu;
 mod device;
 mod discovery;
+mod dump;
 mod element;
 mod error;
 mod grid;

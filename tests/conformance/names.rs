@@ -132,3 +132,40 @@ fn a_kernel_may_have_any_name() {
         Ok(())
     });
 }
+
+mod hides_the_prelude {
+    use sarek::prelude::*;
+
+    use crate::harness::on_each_device;
+
+    mod noise {
+        #[sarek::device]
+        pub fn noise(a: u32) -> u32 {
+            a ^ 0xff
+        }
+    }
+    use noise::noise;
+
+    #[device]
+    struct Grid(u32);
+
+    #[device]
+    fn cells(grid: Grid) -> u32 {
+        noise(grid.0)
+    }
+
+    #[kernel]
+    fn count(#[each] out: &mut u32) {
+        *out = cells(Grid(1));
+    }
+
+    #[test]
+    fn an_item_may_have_the_name_of_a_globs_item_or_a_module() {
+        on_each_device(|gpu| {
+            let mut out = gpu.zeros(1)?;
+            count::launch(gpu, &mut out)?;
+            assert_eq!(out.to_vec()?, [0xfe]);
+            Ok(())
+        });
+    }
+}

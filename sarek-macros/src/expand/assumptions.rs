@@ -4,15 +4,13 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sarek_core::ir::Scalar;
 
-use super::sarek;
-use crate::ast::ItemKind;
-use crate::link::Home;
+use super::{inherent, sarek};
+use crate::link::{Home, Marked};
 use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Link, Program, Res, Route, std_paths};
-use crate::types::Head;
+use crate::resolve::{Link, Program, Res, Route, std_paths};
 
 /// Items that fail to compile if an assumption is wrong. They stand where the unit's items do.
-pub fn checks(home: &Home) -> TokenStream {
+pub fn checks(home: &Home, marked: Marked) -> TokenStream {
     let program = &home.program;
     let items: Vec<_> = program
         .contents(home.unit)
@@ -30,15 +28,24 @@ pub fn checks(home: &Home) -> TokenStream {
     let types = program
         .top_level(home.unit)
         .into_iter()
-        .filter_map(|def| data_type(program, def));
+        .filter_map(|def| Some((def, program.def(def).raw.clone()?)));
+    let types: Vec<(_, syn::DeriveInput)> = types
+        .filter(|(_, raw)| raw.kind == Kind::Adt)
+        .filter_map(|(def, raw)| Some((def, syn::parse2(raw.stream()).ok()?)))
+        .collect();
+    let (no_drops, inherent) = (
+        types.iter().map(|(_, item)| no_drop(item)),
+        inherent::checks(home, &types, marked),
+    );
     // `name @ _` is an error if the name is a constant's.
     quote! {
-        #[allow(unused, deprecated, non_snake_case, non_camel_case_types, drop_bounds, clippy::all, clippy::pedantic)]
+        #[allow(unused, deprecated, nonstandard_style, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic)]
         const _: () = {
             #identities
             #(let #bindings @ _ = ();)*
             #(#constants)*
-            #(#types)*
+            #(#no_drops)*
+            #inherent
         };
     }
 }
@@ -119,91 +126,12 @@ fn constant(program: &Program, route: &Route, link: &Link) -> Option<TokenStream
     )
 }
 
-/// That a struct or an enum has no `Drop`, and no inherent method elsewhere that rustc would
-/// prefer to a method of one of its traits.
-fn data_type(program: &Program, def: DefId) -> Option<TokenStream> {
-    let raw = program
-        .def(def)
-        .raw
-        .clone()
-        .filter(|raw| raw.kind == Kind::Adt)?;
-    let item: syn::DeriveInput = syn::parse2(raw.stream()).ok()?;
+/// That a struct or an enum does not implement `Drop`, which device code would not run.
+fn no_drop(item: &syn::DeriveInput) -> TokenStream {
     let (name, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
-    let span = name.span().resolved_at(Span::call_site());
-    let methods = trait_methods(program, def)
-        .into_iter()
-        .map(|method| Ident::new_raw(&method, span));
-    let methods: Vec<_> = methods.collect();
-    let no_drop = quote_spanned! {span=>
+    quote_spanned! {name.span().resolved_at(Span::call_site())=> {
         trait DeviceTypesCannotImplementDrop {}
         impl<T: ::core::ops::Drop> DeviceTypesCannotImplementDrop for T {}
         impl #generics DeviceTypesCannotImplementDrop for #name #arguments #clause {}
-    };
-    if methods.is_empty() {
-        return Some(quote!({ #no_drop }));
-    }
-    // With no other trait in scope, `Type::name` is the probe's unless it is inherent. The module
-    // gets the type through a trait, since it cannot name one that is inside a function.
-    let any_arguments = item.generics.params.iter().map(|param| match param {
-        syn::GenericParam::Lifetime(_) => Some(quote!('static)),
-        _ => None,
-    });
-    let subject = any_arguments
-        .collect::<Option<Vec<_>>>()
-        .map(|lifetimes| quote!(#name<#(#lifetimes),*>));
-    let probe = match subject {
-        Some(subject) => {
-            let probes = quote_spanned!(span=> #(let _: DefinedInADeviceModule = <<() as Subject>::Type>::#methods;)*);
-            quote! {
-                #[no_implicit_prelude]
-                mod probe {
-                    struct DefinedInADeviceModule;
-                    pub(super) trait Subject { type Type; }
-                    trait Probe { #(const #methods: DefinedInADeviceModule = DefinedInADeviceModule;)* }
-                    impl<T> Probe for T {}
-                    fn probe() { #probes }
-                }
-                impl probe::Subject for () { type Type = #subject; }
-            }
-        }
-        None => TokenStream::new(),
-    };
-    Some(quote!({ #no_drop #probe }))
-}
-
-/// The names of the methods that a type has through traits, and not also as inherent ones.
-fn trait_methods(program: &Program, def: DefId) -> Vec<String> {
-    let ItemKind::Adt(adt) = &program.item(def).kind else {
-        return Vec::new();
-    };
-    let derived = adt
-        .derives
-        .iter()
-        .filter(|name| ["Clone", "Default", "PartialEq", "PartialOrd", "Ord"].contains(&&***name));
-    let mut traits: Vec<_> = derived.map(|name| program.library_item(name)).collect();
-    let mut inherent = Vec::new();
-    for block in program.impls() {
-        if !program.def(block).in_library && program.type_of(block).head == Head::Adt(def) {
-            match program.implemented(block) {
-                Some(holds) => traits.push(holds.item),
-                None => inherent.extend(
-                    program
-                        .members(block)
-                        .iter()
-                        .map(|member| program.def(*member).name.clone()),
-                ),
-            }
-        }
-    }
-    let members = traits
-        .into_iter()
-        .flat_map(|owner| program.members(owner).to_vec())
-        .map(|member| program.def(member));
-    let mut names: Vec<_> = members
-        .filter(|member| member.kind != Kind::Alias && !inherent.contains(&member.name))
-        .map(|member| member.name.to_string())
-        .collect();
-    names.sort();
-    names.dedup();
-    names
+    }}
 }

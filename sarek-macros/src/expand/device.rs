@@ -11,7 +11,7 @@ use super::errors::Errors;
 use super::{assumptions, sarek};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::element;
-use crate::link::{self, Home, Payload, Request};
+use crate::link::{self, Home, Marked, Payload, Request};
 use crate::parse::skim::{self, Kind, RawItem};
 
 /// An item of one of these names would hide std's macro wherever the item is in scope.
@@ -79,8 +79,11 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
             site,
             "a method cannot be marked by itself; put its `impl` and its type in a `#[device] mod`",
         ),
-        Kind::Fn | Kind::Const | Kind::Adt | Kind::Alias => Ok(resume(request)),
-        Kind::Mod if item.braces().is_some() => Ok(item.with_contents(module(request, item))),
+        Kind::Fn | Kind::Const | Kind::Adt | Kind::Alias => {
+            let (item, rest) = (&request.item, resume(request));
+            Ok(quote!(#item #rest))
+        }
+        Kind::Mod if item.braces().is_some() => Ok(item.with_contents(module(item))),
         Kind::Mod => refuse(
             site,
             "a `#[device] mod` must be written inline, between braces",
@@ -106,8 +109,8 @@ fn is_method(item: &RawItem) -> bool {
 }
 
 /// The contents of a marked module. Its callbacks run inside it, where its own imports apply.
-fn module(request: &Request, module: &RawItem) -> TokenStream {
-    let (mut kept, mut deferred) = (TokenStream::new(), TokenStream::new());
+fn module(module: &RawItem) -> TokenStream {
+    let (mut kept, mut unit) = (TokenStream::new(), TokenStream::new());
     for mut member in module.members() {
         if member.has_attribute("kernel") {
             kept.extend(member.stream());
@@ -121,32 +124,32 @@ fn module(request: &Request, module: &RawItem) -> TokenStream {
                 kept.extend(quote!(#[#sarek::device] #member));
             }
             Kind::Mod | Kind::Other => kept.extend(member.stream()),
-            _ => deferred.extend(member.stream()),
+            _ => {
+                kept.extend((!waits(&member)).then(|| member.stream()));
+                unit.extend(member.stream());
+            }
         }
     }
     kept.extend(resume(&Request {
-        marked: request.marked,
+        marked: Marked::Module,
         arguments: TokenStream::new(),
-        item: deferred,
+        item: unit,
         answers: Vec::new(),
     }));
     kept
 }
 
+/// Whether an item is written out only in the last round, so that an error can be planted in it.
+/// Any other is written at once, and a copy of it takes the error.
+fn waits(item: &RawItem) -> bool {
+    matches!(item.kind, Kind::Impl | Kind::Trait)
+}
+
 pub fn resume(request: &Request) -> TokenStream {
     let items = skim::items(request.item.clone());
-    // The callbacks need the imports at once. Everything else waits for the last round, so that an
-    // error can be planted in it.
-    let (imports, rest): (Vec<_>, Vec<_>) = items.iter().partition(|item| item.kind == Kind::Use);
-    let imports = imports
-        .iter()
-        .filter(|_| request.answers.is_empty())
-        .map(|item| item.stream());
-    let mut expansion: TokenStream = imports.collect();
     let mut home = Home::new(request, items.clone());
     if let Err(calls) = super::check(&mut home, request) {
-        expansion.extend(calls);
-        return expansion;
+        return calls;
     }
 
     let program = &home.program;
@@ -160,7 +163,7 @@ pub fn resume(request: &Request) -> TokenStream {
         .partition(|item| STD_MACROS.contains(&&*item.name()));
     for item in clashing
         .iter()
-        .filter(|item| item.public || items.len() == 1)
+        .filter(|item| item.public || request.marked == Marked::Device)
     {
         let message = format!(
             "a device item also defines a macro of its name, which would hide std's `{}!`; rename it",
@@ -168,7 +171,7 @@ pub fn resume(request: &Request) -> TokenStream {
         );
         program.error(Site::of(&item.ident), message);
     }
-    let checks = (!program.has_errors()).then(|| assumptions::checks(&home));
+    let checks = (!program.has_errors()).then(|| assumptions::checks(&home, request.marked));
     let id = unit_id(request);
     let units = (!program.has_errors()).then(|| {
         let own = Payload::new(&id, request.item.clone(), &program.links(home.unit));
@@ -178,8 +181,16 @@ pub fn resume(request: &Request) -> TokenStream {
             .collect::<Vec<_>>()
     });
     let errors = Errors::take(&home);
-    expansion.extend(errors.plant(rest.iter().map(|item| item.stream()).collect()));
-    expansion.extend([errors.certain()].into_iter().chain(checks));
+    let mut expansion: TokenStream = [errors.certain()].into_iter().chain(checks).collect();
+    for item in &items {
+        match (errors.plant(item.stream()), waits(item)) {
+            (planted, true) => expansion.extend(planted.unwrap_or_else(|| item.stream())),
+            (Some(copy), false) => {
+                expansion.extend(quote!(#[allow(unused)] const _: () = { #copy };))
+            }
+            (None, false) => {}
+        }
+    }
     for item in &named {
         expansion.extend(
             item.ident

@@ -5,12 +5,12 @@ use quote::{quote, quote_spanned};
 
 use crate::diagnostic::Diagnostic;
 use crate::link::Home;
-use crate::parse::skim::Kind;
+use crate::parse::skim::{Kind, RawItem};
 
 /// The errors of one expansion.
 pub struct Errors {
     certain: Vec<Diagnostic>,
-    /// Those that rustc probably has a message of its own for, each with its function's body.
+    /// Those that rustc probably has a message of its own for, each with its [`anchor`].
     doubted: Vec<(Span, Diagnostic)>,
 }
 
@@ -26,10 +26,10 @@ impl Errors {
             }
             let owners = std::iter::successors(error.doubted_in, |def| program.def(*def).parent)
                 .map(|def| program.def(def));
-            let function = owners
+            match owners
                 .filter(|def| def.unit == home.unit)
-                .find(|def| def.kind == Kind::Fn);
-            match function.and_then(|function| Some(function.raw.as_ref()?.braces()?.span())) {
+                .find_map(|def| anchor(def.raw.as_ref()?))
+            {
                 Some(body) => doubted.push((body, error)),
                 None => certain.push(error),
             }
@@ -51,31 +51,58 @@ impl Errors {
             .collect()
     }
 
-    /// The user's tokens, with each doubted error planted in its function.
-    pub fn plant(&self, tokens: TokenStream) -> TokenStream {
-        if !self.has_doubted() {
-            return tokens;
-        }
-        let plant = |token| {
-            let TokenTree::Group(group) = token else {
-                return token;
+    /// The user's tokens with the doubted errors planted in them, if any belongs there.
+    pub fn plant(&self, tokens: TokenStream) -> Option<TokenStream> {
+        let (mut tokens, mut planted) = (tokens.into_iter().filter(|_| self.has_doubted()), false);
+        let mut result = TokenStream::new();
+        while let Some(token) = tokens.next() {
+            let is_here = |anchor: &Span| {
+                (anchor.start(), anchor.end()) == (token.span().start(), token.span().end())
             };
-            let is_here = |body: &Span| {
-                group.delimiter() == Delimiter::Brace
-                    && (body.start(), body.end()) == (group.span().start(), group.span().end())
-            };
-            let planted = self
+            let errors: TokenStream = self
                 .doubted
                 .iter()
-                .filter(|(body, _)| is_here(body))
-                .map(|(_, error)| last_resort(error));
-            let contents = self.plant(group.stream());
-            let mut replacement = Group::new(group.delimiter(), quote!(#(#planted)* #contents));
-            replacement.set_span(group.span());
-            replacement.into()
-        };
-        tokens.into_iter().map(plant).collect()
+                .filter(|(anchor, _)| is_here(anchor))
+                .map(|(_, error)| last_resort(error))
+                .collect();
+            planted |= !errors.is_empty();
+            result.extend(match &token {
+                TokenTree::Group(group) => {
+                    let inner = self
+                        .plant(group.stream())
+                        .inspect(|_| planted = true)
+                        .unwrap_or(group.stream());
+                    let errors = (group.delimiter() == Delimiter::Brace).then_some(errors);
+                    let mut replacement = Group::new(group.delimiter(), quote!(#errors #inner));
+                    replacement.set_span(group.span());
+                    quote!(#replacement)
+                }
+                _ if !errors.is_empty() && is_punct(&token, '=') => {
+                    let value = tokens.by_ref().take_while(|token| !is_punct(token, ';'));
+                    quote!(= { #errors #(#value)* };)
+                }
+                _ => quote!(#token),
+            });
+        }
+        planted.then_some(result)
     }
+}
+
+/// Where an item takes a planted error: a function's body, or a constant's `=`.
+fn anchor(item: &RawItem) -> Option<Span> {
+    match item.kind {
+        Kind::Fn => item.braces().map(Group::span),
+        Kind::Const => item
+            .tokens
+            .iter()
+            .find(|token| is_punct(token, '='))
+            .map(TokenTree::span),
+        _ => None,
+    }
+}
+
+fn is_punct(token: &TokenTree, symbol: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == symbol)
 }
 
 /// A statement that is an error only in a function that has no other.

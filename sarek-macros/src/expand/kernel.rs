@@ -67,7 +67,9 @@ impl Written {
         let mut signature = self.function.sig.clone();
         signature.ident = Ident::new("__sarek_kernel", signature.ident.span());
         let body = self.raw.braces().to_token_stream();
-        let body = errors.map_or_else(|| body.clone(), |errors| errors.plant(body.clone()));
+        let body = errors
+            .and_then(|errors| errors.plant(body.clone()))
+            .unwrap_or(body);
         // A constant that only the attribute names is in use too.
         let (generics, extents) = (&signature.generics, &self.options.block);
         let clause = &generics.where_clause;
@@ -107,7 +109,7 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
     let instances = (!program.has_errors())
         .then(|| instances(program, written, def, arguments))
         .flatten();
-    let checks = (!program.has_errors()).then(|| assumptions::checks(&home));
+    let checks = (!program.has_errors()).then(|| assumptions::checks(&home, request.marked));
 
     let (sarek, name) = (sarek(), &written.function.sig.ident);
     let implement = |generics: TokenStream, arguments: TokenStream, code: TokenStream| {

@@ -6,6 +6,7 @@ mod assumptions;
 mod device;
 mod embed;
 mod errors;
+mod inherent;
 mod kernel;
 mod launch;
 
@@ -31,7 +32,7 @@ pub fn attribute(marked: Marked, arguments: TokenStream, item: TokenStream) -> T
     };
     let expansion = match marked {
         Marked::Kernel => kernel::start(&request),
-        Marked::Device => device::start(&request),
+        Marked::Device | Marked::Module => device::start(&request),
     };
     expansion.unwrap_or_else(|error| Diagnostic::from(error).to_compile_error())
 }
@@ -47,7 +48,7 @@ pub fn resume(tokens: TokenStream) -> TokenStream {
     };
     let expansion = match request.marked {
         Marked::Kernel => kernel::resume(&request),
-        Marked::Device => Ok(device::resume(&request)),
+        Marked::Device | Marked::Module => Ok(device::resume(&request)),
     };
     expansion.unwrap_or_else(|error| Diagnostic::from(error).to_compile_error())
 }

@@ -12,10 +12,12 @@ use crate::diagnostic::{Diagnostic, Site};
 use crate::expand::sarek;
 use crate::resolve::Route;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marked {
     Kernel,
     Device,
+    /// The contents of a `#[device] mod`.
+    Module,
 }
 
 /// What an attribute marks, and what has been learnt for it so far.
@@ -49,11 +51,9 @@ impl Request {
             }
         });
         Some(Self {
-            marked: if marked == "kernel" {
-                Marked::Kernel
-            } else {
-                Marked::Device
-            },
+            marked: [Marked::Kernel, Marked::Device, Marked::Module]
+                .into_iter()
+                .find(|known| *marked == format!("{known:?}"))?,
             arguments: arguments.stream(),
             item: item.stream(),
             answers: text(keys)
@@ -81,11 +81,7 @@ impl Request {
             keys.collect::<Vec<_>>().join(" "),
             self.answers.iter().map(|(_, answer)| answer),
         );
-        let marked = if self.marked == Marked::Kernel {
-            quote!(kernel)
-        } else {
-            quote!(device)
-        };
+        let marked = format_ident!("{}", format!("{:?}", self.marked));
         let state =
             quote!({ #sarek::__private::resume } #marked (#arguments) (#item) #keys #(#answers)*);
         if self.marked == Marked::Kernel {
@@ -101,7 +97,7 @@ impl Request {
             tests.collect()
         });
         let chain = chain(routes, &state);
-        quote!(#messages #chain)
+        quote!(#chain #messages)
     }
 }
 

@@ -25,19 +25,23 @@ const HOST_ONLY: &[&str] = &[
 ];
 
 pub fn guess(route: &Route) -> Guess {
-    let written = route.names();
+    let (supers, written) = route.without_supers();
+    let written = written.names();
     let from_root = |names: &[Name]| match std_paths::canonical(names) {
         Some(path) => Some(Guess::Std(path)),
         None => (std_paths::is_std(&names[0]) || &*names[0] == "alloc")
             .then(|| Guess::Unsupported(names.join("::"))),
     };
-    if let Some(guess) = from_root(&written).filter(|_| written.len() > 1) {
+    if let Some(guess) = from_root(&written).filter(|_| written.len() > 1 && supers == 0) {
         return guess;
     }
     let hint = if route.global {
-        Hint::Unseen(Vec::new())
+        Hint::Unseen {
+            globs: Vec::new(),
+            all: false,
+        }
     } else {
-        source::hint(&route.idents[0])
+        source::hint(route)
     };
     let by_own_name = || {
         let last = written.last()?;
@@ -57,21 +61,24 @@ pub fn guess(route: &Route) -> Guess {
             .or(host_only.map(|path| Guess::Unsupported((*path).into())))
     };
     let guess = match &hint {
-        Hint::Defined { .. } => None,
+        Hint::Defined(_) => None,
         Hint::Imported { route, .. } => {
             let names = [&route.names(), &written[1..]].concat();
             from_root(&names).or_else(|| std_paths::sareks(names.last()?).map(Guess::Std))
         }
-        Hint::Unseen(globs) => {
+        Hint::Unseen { globs, .. } => {
             let globbed = globs
                 .iter()
                 .find_map(|glob| std_paths::canonical(&[&glob[..], &written].concat()));
-            globbed.map(Guess::Std).or_else(by_own_name)
+            globbed
+                .map(Guess::Std)
+                .or_else(|| by_own_name().filter(|_| supers == 0))
         }
+        Hint::NoSource if supers > 0 => None,
         Hint::NoSource => by_own_name().or_else(|| by_name(route).map(Guess::Std)),
     };
     // The hint is about the first name, which in a longer path is only a module's.
-    guess.unwrap_or(Guess::Ask(if written.len() == 1 {
+    guess.unwrap_or(Guess::Ask(if route.idents.len() == 1 {
         hint
     } else {
         Hint::NoSource
@@ -81,7 +88,7 @@ pub fn guess(route: &Route) -> Guess {
 /// The guess of last resort, from the path's own names.
 pub fn by_name(route: &Route) -> Option<String> {
     let names = route.names();
-    let is_users = matches!(source::hint(&route.idents[0]), Hint::Defined { .. });
+    let is_users = matches!(source::hint(route), Hint::Defined(_));
     std_paths::ending_in(&names).filter(|_| !is_users)
 }
 

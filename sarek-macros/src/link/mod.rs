@@ -7,11 +7,14 @@
 
 mod callback;
 mod guess;
+mod outline;
 mod payload;
 mod source;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use proc_macro2::Ident;
 
 pub use callback::{Marked, Request, export};
 pub use payload::Payload;
@@ -19,9 +22,10 @@ pub use payload::Payload;
 use crate::ast::Root;
 use crate::diagnostic::Site;
 use crate::parse::skim::RawItem;
-use crate::resolve::{Link, Links, Program, Res, Route, UnitId};
+use crate::resolve::{DefId, Link, Links, Program, Res, Route, UnitId, std_paths};
 use guess::Guess;
 use payload::Answer;
+use source::Hint;
 
 /// The id of the unit being expanded, until it has a lasting one.
 const HOME: &str = "home";
@@ -60,25 +64,28 @@ impl Home {
     /// Links every path that it can, and returns those that have yet to be asked about.
     pub fn link(&mut self, request: &Request) -> Vec<Route> {
         loop {
-            let (known, mut wanted) = (self.linked.len(), Vec::new());
-            for route in self.unlinked() {
-                match self.decide(request, &route) {
+            let (known, mut wanted) = (self.linked.len(), BTreeMap::new());
+            for (key, (owner, route)) in self.unlinked() {
+                match self.decide(request, owner, &route) {
                     Ok(link) => {
-                        self.program.link(self.unit, route.key(), link.clone());
+                        self.program.link(self.unit, key, link.clone());
                         self.linked.push((route, link));
                     }
-                    Err(routes) => wanted.extend(routes),
+                    Err(routes) => {
+                        wanted.extend(routes.into_iter().map(|route| (route.key(), route)))
+                    }
                 }
             }
             // An enum that has just been linked may bring in variants, through a glob.
             if self.linked.len() == known {
-                return distinct(wanted);
+                return wanted.into_values().collect();
             }
         }
     }
 
-    fn unlinked(&self) -> Vec<Route> {
-        let mut routes = Vec::new();
+    /// The first use of each path without a link, and the item that it is in.
+    fn unlinked(&self) -> BTreeMap<String, (DefId, Route)> {
+        let mut routes = BTreeMap::new();
         for def in self.program.contents(self.unit) {
             for path in self
                 .program
@@ -88,24 +95,54 @@ impl Home {
                 .filter(|path| !matches!(path.root, Root::Type(..)))
             {
                 if let (Res::Unlinked(route), _) = self.program.resolve(def, path) {
-                    routes.push(route);
+                    routes.entry(route.key()).or_insert((def, route));
                 }
             }
         }
-        distinct(routes)
+        routes
     }
 
     /// What `route` names, or the paths to ask about first.
-    fn decide(&self, request: &Request, route: &Route) -> Result<Link, Vec<Route>> {
-        let site = Site::of(route);
+    fn decide(&self, request: &Request, owner: DefId, route: &Route) -> Result<Link, Vec<Route>> {
         let refuse = |message: String| {
-            self.program.error(site, message);
+            self.program.error(Site::of(route), message);
             Ok(Link::Missing)
         };
         let hint = match guess::guess(route) {
             Guess::Std(path) => return Ok(Link::Std(path)),
             Guess::Unsupported(path) => return refuse(guess::unsupported(&path)),
             Guess::Ask(hint) => hint,
+        };
+        let questions = match &hint {
+            // A kernel can ask without harm, and so reports all such names at once.
+            Hint::Defined(definition)
+                if definition.is_plain && request.marked != Marked::Kernel =>
+            {
+                return refuse(not_device_code(route));
+            }
+            // rustc finds a lone name ambiguous if an attribute's item hides one from a glob.
+            Hint::Defined(definition) if definition.is_in_module => {
+                let module = Route {
+                    global: false,
+                    idents: vec![Ident::new("self", route.idents[0].span())],
+                };
+                vec![module.join(&route.idents)]
+            }
+            Hint::Unseen { globs, all: true }
+                if globs.iter().all(|glob| std_paths::is_known_module(glob)) =>
+            {
+                let message = format!(
+                    "Sarek cannot find `{}`; if it is device code, name it by its path",
+                    route.key()
+                );
+                self.program.doubt(owner, Site::of(route), message);
+                return Ok(Link::Missing);
+            }
+            Hint::Imported {
+                route: imported,
+                contested: true,
+            } => vec![route.clone(), imported.clone()],
+            _ => vec![route.clone()],
         };
         let answer = |route: &Route| {
             request
@@ -114,7 +151,6 @@ impl Home {
                 .find(|(key, _)| *key == route.key())
                 .map(|(_, answer)| Answer::read(answer))
         };
-        let questions: Vec<_> = [route].into_iter().chain(hint.contested_import()).collect();
         let Some(links) = questions
             .iter()
             .map(|route| answer(route).map(Answer::link))
@@ -123,13 +159,14 @@ impl Home {
             return Err(questions
                 .into_iter()
                 .filter(|route| answer(route).is_none())
-                .cloned()
                 .collect());
         };
         // Functions and macros have separate namespaces, so a plain item can hide a device item
         // and leave its macro in sight.
-        let is_hidden = |link: &Link| match self.program.follow(link) {
-            Res::Def(def) => hint.excludes(self.program.def(def).site().start),
+        let is_hidden = |link: &Link| match (self.program.follow(link), &hint) {
+            (Res::Def(def), Hint::Defined(definition)) => {
+                definition.excludes(self.program.def(def).site().start)
+            }
             _ => false,
         };
         match &links[..] {
@@ -152,7 +189,23 @@ impl Home {
 
 /// The error for a path that has no macro.
 fn not_device_code(route: &Route) -> String {
-    let key = route.key();
+    let written = Route {
+        global: route.global,
+        idents: route
+            .idents
+            .iter()
+            .skip_while(|ident| *ident == "self")
+            .cloned()
+            .collect(),
+    };
+    let key = written.key();
+    if written.idents.len() == 1
+        && matches!(source::hint(&written), Hint::Defined(definition) if definition.is_device)
+    {
+        return format!(
+            "`{key}` and this item need each other; put both in one `#[device] mod`, and note that device code cannot recurse"
+        );
+    }
     let is_type_like = key.starts_with(char::is_uppercase) && key.contains(char::is_lowercase);
     let variant = if is_type_like {
         ", or if it is a variant, name it through its enum"
@@ -160,10 +213,4 @@ fn not_device_code(route: &Route) -> String {
         ""
     };
     format!("`{key}` is not device code: add `#[device]` to its definition{variant}")
-}
-
-fn distinct(mut routes: Vec<Route>) -> Vec<Route> {
-    let mut seen = std::collections::BTreeSet::new();
-    routes.retain(|route| seen.insert(route.key()));
-    routes
 }

@@ -174,6 +174,10 @@ impl Lower<'_> {
     fn write_scalar(&mut self, target: &Target, value: Operand) -> Flow<()> {
         match target.node.node() {
             Node::Local(local) => self.b.set(*local, value),
+            // rustc refuses a write through `&`, and its message is the one to show.
+            Node::Column(column) if self.b.kernel.is_read_only(column.memory) => {
+                self.program.give_up()
+            }
             Node::Column(column) => {
                 let address = self.address(column, target);
                 let stored = self.b.cast(value, address.ty);

@@ -13,11 +13,11 @@ impl Parser<'_> {
             eq_token,
             right,
         } = assign;
-        let (value, site) = (self.expr(right), Site::from(eq_token.span));
+        let (value, site) = (self.boxed(right), Site::from(eq_token.span));
         if !destructures(left) {
             let place = self.assigned(left);
             let site = place.site.to(value.site);
-            return self.make(ExprKind::Assign(place, Box::new(value)), site);
+            return self.make(ExprKind::Assign(place, value), site);
         }
         let mut stmts = Vec::new();
         let pat = self.assignee(left, site, &mut stmts);

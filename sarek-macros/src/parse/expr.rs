@@ -578,9 +578,9 @@ impl Parser<'_> {
 
     fn local(&mut self, local: &syn::Local) -> Stmt {
         self.attributes(&local.attrs);
-        let init = local.init.as_ref().map(|init| self.expr(&init.expr));
+        let init = local.init.as_ref().map(|init| self.boxed(&init.expr));
         let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
-        let otherwise = otherwise.map(|(_, block)| self.expr(block));
+        let otherwise = otherwise.map(|(_, block)| self.boxed(block));
         let (pat, ty) = match &local.pat {
             syn::Pat::Type(typed) => (&*typed.pat, Some(self.ty(&typed.ty))),
             pat => (pat, None),

@@ -119,7 +119,7 @@ impl Parser<'_> {
         let mut stmts = Vec::new();
         let vars = sides.map(|side| {
             let side = self.boxed(side);
-            let init = Some(self.make(ExprKind::Ref(false, side), site));
+            let init = Some(Box::new(self.make(ExprKind::Ref(false, side), site)));
             let (var, pat) = self.hidden_var("side", site);
             stmts.push(Stmt::Let {
                 pat,

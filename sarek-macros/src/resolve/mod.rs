@@ -147,6 +147,11 @@ impl Program {
     /// Every trait and `impl` without a trait that has a member of this name, with that member.
     pub fn members_named(&self, name: &str) -> Vec<(DefId, DefId)> {
         self.load_library_for(name);
+        self.declared_members(name)
+    }
+
+    /// The same, among what has been declared so far.
+    pub fn declared_members(&self, name: &str) -> Vec<(DefId, DefId)> {
         let defs = self.defs.borrow().clone();
         let containers = defs.iter().filter(|(_, def)| {
             def.kind == Kind::Trait || def.kind == Kind::Impl && def.name.is_empty()

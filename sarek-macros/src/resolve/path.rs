@@ -24,6 +24,21 @@ impl Route {
         self.idents.iter().map(ast::name).collect()
     }
 
+    /// How many times it starts with `super::`, and what follows.
+    pub fn without_supers(&self) -> (usize, Self) {
+        let supers = self.idents[..self.idents.len() - 1]
+            .iter()
+            .take_while(|ident| *ident == "super")
+            .count();
+        (
+            supers,
+            Self {
+                global: self.global,
+                idents: self.idents[supers..].to_vec(),
+            },
+        )
+    }
+
     pub fn key(&self) -> String {
         let prefix = if self.global { "::" } else { "" };
         format!("{prefix}{}", self.names().join("::"))
@@ -51,7 +66,7 @@ impl Route {
             .is_some_and(|name| name.starts_with(char::is_uppercase))
     }
 
-    fn join(&self, rest: &[Ident]) -> Self {
+    pub fn join(&self, rest: &[Ident]) -> Self {
         Self {
             global: self.global,
             idents: [&self.idents, rest].concat(),

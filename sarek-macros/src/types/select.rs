@@ -140,7 +140,9 @@ impl Solver<'_> {
                     .is_some_and(|holds| holds.item == def)
                 && self.probe(|solver| solver.match_impl(*candidate, args).is_some())
         });
-        if candidates.len() > 1 {
+        // If a blanket `impl`'s bounds fail, it is this goal that the user should hear of.
+        if !matches!(candidates[..], [only] if !matches!(program.type_of(only).head, Head::Param(_)))
+        {
             candidates.retain(|candidate| {
                 self.may_hold(|solver| solver.use_impl(*candidate, args).is_some())
             });
