@@ -174,34 +174,3 @@ impl<A: ExactSizeIterator, B: ExactSizeIterator> ExactSizeIterator for Zip<A, B>
         self.0.len().min(self.1.len())
     }
 }
-
-#[derive(Clone)]
-pub struct Scan<I, S, F> {
-    iter: I,
-    state: S,
-    f: F,
-}
-
-impl<B, I: Iterator, S, F: Fn(&mut S, I::Item) -> Option<B>> Iterator for Scan<I, S, F> {
-    type Item = B;
-
-    fn next(&mut self) -> Option<B> {
-        let item = self.iter.next()?;
-        (self.f)(&mut self.state, item)
-    }
-}
-
-#[derive(Clone)]
-pub struct Repeat<T>(T);
-
-pub fn repeat<T: Clone>(item: T) -> Repeat<T> {
-    Repeat(item)
-}
-
-impl<T: Clone> Iterator for Repeat<T> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        Some(T::clone(&self.0))
-    }
-}

@@ -117,7 +117,7 @@ impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {
 pub struct Chain<A, B>(Option<A>, Option<B>);
 
 /// The next item, and the end of the iterator once it has none.
-fn next_or_end<I, T>(iter: &mut Option<I>, next: impl Fn(&mut I) -> Option<T>) -> Option<T> {
+pub fn next_or_end<I, T>(iter: &mut Option<I>, next: impl Fn(&mut I) -> Option<T>) -> Option<T> {
     let item = next(iter.as_mut()?);
     if item.is_none() {
         *iter = None;

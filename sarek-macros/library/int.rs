@@ -6,6 +6,12 @@ pub fn mul_high<T>(a: T, b: T) -> T;
 impl<T: Integer> T {
     pub const BITS: u32 = width::<T>();
 
+    pub fn min_value() -> T {
+        T::MIN
+    }
+    pub fn max_value() -> T {
+        T::MAX
+    }
     pub fn count_ones(self) -> u32;
     pub fn leading_zeros(self) -> u32;
     pub fn trailing_zeros(self) -> u32;

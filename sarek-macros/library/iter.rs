@@ -162,6 +162,31 @@ pub trait Iterator {
         }
     }
 
+    fn inspect<F: Fn(&Self::Item)>(self, mut f: F) -> Inspect<Self, F> {
+        Inspect { iter: self, f }
+    }
+    fn map_while<B, F: Fn(Self::Item) -> Option<B>>(self, f: F) -> MapWhile<Self, F> {
+        MapWhile { iter: self, f }
+    }
+    fn peekable(self) -> Peekable<Self> {
+        Peekable {
+            iter: self,
+            peeked: None,
+        }
+    }
+    fn fuse(self) -> Fuse<Self> {
+        Fuse(Some(self))
+    }
+    fn cycle(self) -> Cycle<Self>
+    where
+        Self: Clone,
+    {
+        Cycle {
+            first: Self::clone(&self),
+            iter: self,
+        }
+    }
+
     fn step_by(self, step: usize) -> StepBy<Self> {
         assert!(step != 0, "assertion failed: step != 0");
         StepBy {
@@ -192,6 +217,34 @@ pub trait Iterator {
     fn reduce<F: Fn(Self::Item, Self::Item) -> Self::Item>(mut self, f: F) -> Option<Self::Item> {
         let first = Self::next(&mut self)?;
         Some(self.fold(first, f))
+    }
+
+    fn try_fold<B, F: Fn(B, Self::Item) -> R, R: Try<Output = B>>(
+        &mut self,
+        init: B,
+        mut f: F,
+    ) -> R {
+        let mut folded = init;
+        for item in self {
+            let outcome = f(folded, item);
+            let Some(next) = R::output(outcome) else {
+                return outcome;
+            };
+            folded = next;
+        }
+        R::from_output(folded)
+    }
+
+    fn try_for_each<F: Fn(Self::Item) -> R, R: Try<Output = ()>>(&mut self, mut f: F) -> R {
+        Self::try_fold(self, (), |(), item| f(item))
+    }
+
+    fn rposition<P: Fn(Self::Item) -> bool>(&mut self, test: P) -> Option<usize>
+    where
+        Self: DoubleEndedIterator + ExactSizeIterator,
+    {
+        let len = ExactSizeIterator::len(self);
+        Some(len - 1 - Rev(self).position(test)?)
     }
 
     fn for_each<F: Fn(Self::Item)>(self, mut f: F) {
@@ -284,6 +337,10 @@ pub trait Iterator {
 
 pub trait DoubleEndedIterator: Iterator {
     fn next_back(&mut self) -> Option<Self::Item>;
+
+    fn rfind<P: Fn(&Self::Item) -> bool>(&mut self, test: P) -> Option<Self::Item> {
+        Rev(self).find(test)
+    }
 
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
         for _ in 0..n {

@@ -49,6 +49,23 @@ impl<T: Default, const N: usize> Default for [T; N] {
     }
 }
 
+/// Rust promises the size of only these types.
+trait KnownSize {
+    const SIZE: usize;
+}
+
+impl<T: Primitive> KnownSize for T {
+    const SIZE: usize = width::<T>() as usize / 8;
+}
+
+impl<T: KnownSize, const N: usize> KnownSize for [T; N] {
+    const SIZE: usize = N * T::SIZE;
+}
+
+pub fn size_of<T: KnownSize>() -> usize {
+    T::SIZE
+}
+
 pub fn drop<T>(_: T) {}
 
 pub fn replace<T>(place: &mut T, value: T) -> T {

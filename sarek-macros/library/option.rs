@@ -112,6 +112,10 @@ impl<T> Option<T> {
     pub fn replace(&mut self, value: T) -> Option<T> {
         replace(self, Some(value))
     }
+    pub fn insert(&mut self, value: T) -> &mut T {
+        *self = Some(value);
+        self.as_mut().unwrap()
+    }
     pub fn get_or_insert(&mut self, value: T) -> &mut T {
         self.get_or_insert_with(|| value)
     }

@@ -66,3 +66,32 @@ impl<T, E> Result<T, E> {
         }
     }
 }
+
+/// What `try_fold`'s closure may return.
+trait Try {
+    type Output;
+    fn from_output(output: Self::Output) -> Self;
+    fn output(self) -> Option<Self::Output>;
+}
+
+impl<T> Try for Option<T> {
+    type Output = T;
+
+    fn from_output(output: T) -> Option<T> {
+        Some(output)
+    }
+    fn output(self) -> Option<T> {
+        self
+    }
+}
+
+impl<T, E> Try for Result<T, E> {
+    type Output = T;
+
+    fn from_output(output: T) -> Result<T, E> {
+        Ok(output)
+    }
+    fn output(self) -> Option<T> {
+        self.ok()
+    }
+}

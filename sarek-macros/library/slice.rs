@@ -74,6 +74,24 @@ impl<T> [T] {
         }
     }
 
+    pub fn copy_within<R: Bounds>(&mut self, source: R, to: usize) {
+        let (start, _, _) = R::bounds(source, self.len());
+        let len = self[source].len();
+        assert!(to <= self.len() - len, "dest is out of bounds");
+        for step in 0..len {
+            let i = if to <= start { step } else { len - 1 - step };
+            *element(self, to + i) = *element(self, start + i);
+        }
+    }
+
+    pub fn is_sorted(&self) -> bool
+    where
+        T: PartialOrd,
+    {
+        self.windows(2)
+            .all(|pair| *element(pair, 0) <= *element(pair, 1))
+    }
+
     pub fn clone_from_slice(&mut self, source: &[T])
     where
         T: Clone,

@@ -18,6 +18,7 @@ mod data;
 mod faults;
 mod floats;
 mod halves;
+mod idioms;
 mod inference;
 mod integers;
 mod iterators;

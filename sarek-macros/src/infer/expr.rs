@@ -220,7 +220,10 @@ impl Infer<'_> {
     fn index(&mut self, expr: &Expr, base: &Expr, index: &Expr) -> Ty {
         let (ty, index_ty) = (self.plain(base), self.plain(index));
         let mut ty = self.dereferenced(base, &ty);
-        let is_range = matches!(self.solver.known(&index_ty).head, Head::Adt(_));
+        let is_range = matches!(
+            self.solver.known(&index_ty).head,
+            Head::Adt(_) | Head::Param(_)
+        );
         let output = match ty.head {
             Head::Array | Head::Slice if !is_range => {
                 self.equate(index.site, &index_ty, &Ty::USIZE);

@@ -13,6 +13,7 @@ mod operator;
 mod pat;
 mod path;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -137,6 +138,7 @@ struct Infer<'p> {
     labels: BTreeMap<LabelId, Merge>,
     /// Whether this point is certainly never reached.
     diverges: bool,
+    has_failed: Cell<bool>,
 }
 
 impl<'p> Infer<'p> {
@@ -159,6 +161,7 @@ impl<'p> Infer<'p> {
             output: Ty::UNIT,
             labels: BTreeMap::new(),
             diverges: false,
+            has_failed: Cell::new(false),
         }
     }
 
@@ -201,7 +204,9 @@ impl<'p> Infer<'p> {
     }
 
     fn finish(mut self, item: &Rc<Item>) -> Typed {
-        for goal in self.solver.finish() {
+        // After an error, types are left open, and goals fail for that reason alone.
+        let has_failed = self.has_failed.get();
+        for goal in self.solver.finish().into_iter().filter(|_| !has_failed) {
             let message = self.solver.explain(&goal.pred, Some(self.owner));
             self.error(goal.site, message);
         }
@@ -255,6 +260,7 @@ impl<'p> Infer<'p> {
 
     fn error(&self, site: impl Into<Site>, message: impl Into<String>) -> Ty {
         self.program.doubt(self.owner, site, message);
+        self.has_failed.set(true);
         Ty::BROKEN
     }
 
@@ -262,6 +268,7 @@ impl<'p> Infer<'p> {
     fn unsuitable(&self, site: Site, ty: &Ty, problem: &str) -> Ty {
         match self.solver.shallow(ty).head {
             Head::Broken => Ty::BROKEN,
+            Head::Var(_) if self.has_failed.get() => Ty::BROKEN,
             _ if self.solver.var_kind(ty) == Some(VarKind::Any) => {
                 self.error(site, "Sarek cannot infer the type here; write it out")
             }

@@ -17,12 +17,7 @@ pub enum Guess {
 }
 
 /// Names of std's prelude that device code cannot use, with their paths.
-const HOST_ONLY: &[&str] = &[
-    "std::vec::Vec",
-    "std::boxed::Box",
-    "std::string::String",
-    "std::mem::size_of",
-];
+const HOST_ONLY: &[&str] = &["std::vec::Vec", "std::boxed::Box", "std::string::String"];
 
 pub fn guess(route: &Route) -> Guess {
     let (supers, written) = route.without_supers();

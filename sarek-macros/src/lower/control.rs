@@ -249,7 +249,7 @@ impl Lower<'_> {
             && match &*def.name {
                 "Range" | "RangeInclusive" | "Iter" | "Chunks" | "ArrayIter" | "OptionIter"
                 | "Take" => true,
-                "RangeFrom" | "Repeat" | "FlatMap" => false,
+                "RangeFrom" | "Repeat" | "FromFn" | "Successors" | "Cycle" | "FlatMap" => false,
                 "Zip" => inner.any(|finite| finite),
                 "Chain" => inner.all(|finite| finite),
                 _ => inner.next().unwrap_or(false),

@@ -17,10 +17,11 @@ macro_rules! files {
 }
 
 const FILES: &[&str] = files!(
-    "adapters" "array" "atomic" "bytes" "classes" "cmp" "convert" "counting" "device" "filtering" "float" "float_rem"
-    "int" "int_checked" "iter" "mem" "ops" "option" "range" "result" "slice" "slice_index" "slice_iter" "slice_len" "sum"
-    "float_math" "half" "half_bf16" "half_f16" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs"
-    "math/polynomials" "math/power" "math/trig" "math/trig_inverse"
+    "adapters" "array" "ascii" "atomic" "bytes" "classes" "cmp" "convert" "counting" "device"
+    "filtering" "float" "float_math" "float_rem" "half" "half_bf16" "half_f16" "int" "int_checked"
+    "iter" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
+    "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "slice"
+    "slice_index" "slice_iter" "slice_len" "sources" "stateful" "sum" "wrapping"
 );
 
 /// The files that declare each name: their public items, and the members of their traits and of

@@ -322,13 +322,13 @@ impl Program {
         if let Some(number) = std_paths::constant(path) {
             return Res::Number(number);
         }
-        let name = path.rsplit("::").next().unwrap_or(path);
+        let name = std_paths::library_name(path);
         match std_paths::enum_of(name) {
             Some(owner) => {
                 self.with_variant((Res::Def(self.library_item(owner)), 1), Some(name))
                     .0
             }
-            None => Res::Def(self.library_item(if name.starts_with("Fn") { "Fn" } else { name })),
+            None => Res::Def(self.library_item(name)),
         }
     }
 }

@@ -45,14 +45,23 @@ const STD: &[(&str, &[&str], &[&str])] = &[
             "IntoIterator",
             "Iterator",
         ],
-        &["Product", "Sum", "once", "repeat", "zip"],
+        &[
+            "Product",
+            "Sum",
+            "from_fn",
+            "once",
+            "repeat",
+            "successors",
+            "zip",
+        ],
     ),
     (
         "marker",
         &["Copy", "Send", "Sized", "Sync"],
         &["PhantomData"],
     ),
-    ("mem", &["drop"], &["replace", "swap", "take"]),
+    ("mem", &["drop", "size_of"], &["replace", "swap", "take"]),
+    ("num", &[], &["Wrapping"]),
     (
         "ops",
         &["Fn", "FnMut", "FnOnce"],
@@ -171,6 +180,15 @@ pub fn constant(path: &str) -> Option<Const> {
         "std::f32" => Some((*single).into()),
         "std::f64" => Some((*double).into()),
         _ => None,
+    }
+}
+
+/// What the library calls the item that has this canonical path.
+pub fn library_name(path: &str) -> &str {
+    match path {
+        "std::iter::from_fn" => "iter_from_fn",
+        "std::ops::FnMut" | "std::ops::FnOnce" => "Fn",
+        _ => path.rsplit("::").next().unwrap_or(path),
     }
 }
 
