@@ -64,3 +64,9 @@ pub mod __private {
         __sarek_no_answer as no_answer, __sarek_unless_answered as unless_answered, prelude,
     };
 }
+
+/// Compiles the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/language.md")]
+struct Manual;
