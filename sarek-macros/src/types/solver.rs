@@ -136,12 +136,18 @@ impl<'p> Solver<'p> {
         }
     }
 
-    /// The type, once the goals have said all that they can about its head.
+    /// The type, once the goals have said all that they can about its head and its shape.
     pub fn known(&mut self, ty: &Ty) -> Ty {
-        if self.var_kind(ty).is_some() {
+        if self.var_kind(ty).is_some() || self.has_gaps(ty) {
             self.solve();
         }
         self.shallow(ty)
+    }
+
+    /// Whether some part of the type may still become anything.
+    fn has_gaps(&self, ty: &Ty) -> bool {
+        self.var_kind(ty) == Some(VarKind::Any)
+            || self.shallow(ty).args().iter().any(|arg| self.has_gaps(arg))
     }
 
     /// Makes two types equal, or changes nothing.
