@@ -85,8 +85,9 @@ impl Program {
                 )
             }
         };
+        let is_self = &*path.segments[0].name == "Self";
         for segment in path.segments.get(next..end).unwrap_or_default() {
-            ty = match self.shorthand(owner, &ty, &segment.name) {
+            ty = match self.shorthand(owner, &ty, &segment.name, is_self) {
                 Some(associated) => associated,
                 None if ty == Ty::BROKEN => ty,
                 None => self.not_a(owner, path.site(), "type"),
@@ -232,7 +233,8 @@ impl Program {
     }
 
     /// `T::name` or `Self::name`, whose trait follows from the bounds or the `impl` around it.
-    fn shorthand(&self, owner: DefId, ty: &Ty, name: &str) -> Option<Ty> {
+    /// In `impl<T: Bound> Trait for T`, `T::name` is `Bound`'s and `Self::name` is `Trait`'s.
+    fn shorthand(&self, owner: DefId, ty: &Ty, name: &str, is_self: bool) -> Option<Ty> {
         std::iter::successors(Some(owner), |def| self.def(*def).parent).find_map(|def| {
             let own = match self.item(def).kind {
                 ItemKind::Trait => Some(Pred::holds(def, self.identity(def))),
@@ -240,8 +242,13 @@ impl Program {
                 _ => None,
             };
             let own = own.filter(|holds| holds.args[0] == *ty);
-            own.and_then(|holds| self.associated_type(&holds, name, 0))
-                .or_else(|| self.in_written_bounds(def, ty, name, 0))
+            let own = || self.associated_type(own.as_ref()?, name, 0);
+            let bounded = || self.in_written_bounds(def, ty, name, 0);
+            if is_self {
+                own().or_else(bounded)
+            } else {
+                bounded().or_else(own)
+            }
         })
     }
 }
