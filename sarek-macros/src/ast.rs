@@ -333,6 +333,66 @@ impl Sequence {
     }
 }
 
+impl Expr {
+    /// The expressions directly inside this one, apart from those in patterns and types.
+    pub fn children(&self) -> Vec<&Self> {
+        use ExprKind::*;
+        match &self.kind {
+            Lit(_) | Var(_) | Path(_) | Continue(_) | Broken => Vec::new(),
+            Tuple(all) | Array(all) => all.iter().collect(),
+            Panic(format) | Print(format) => format.args.iter().collect(),
+            Break(_, value) | Return(value) => value.as_deref().into_iter().collect(),
+            Repeat(a, _)
+            | Field(a, _)
+            | Deref(a)
+            | Ref(_, a)
+            | Unary(_, a)
+            | Cast(a, _)
+            | Labelled(_, a)
+            | Let(_, a)
+            | Loop(_, a)
+            | Try(a) => vec![a],
+            Index(a, b)
+            | Binary(_, a, b)
+            | Compare(_, a, b)
+            | And(a, b)
+            | Or(a, b)
+            | Assign(a, b)
+            | AssignOp(_, a, b)
+            | While(_, a, b)
+            | For(_, _, a, b) => vec![a, b],
+            Struct(_, fields, rest) => fields
+                .iter()
+                .map(|(_, value)| value)
+                .chain(rest.as_deref())
+                .collect(),
+            Call(first, args) | Method(first, _, args) => {
+                [&**first].into_iter().chain(args).collect()
+            }
+            Closure(closure) => vec![&closure.body],
+            If(test, then, otherwise) => [&**test, then]
+                .into_iter()
+                .chain(otherwise.as_deref())
+                .collect(),
+            Match(value, arms) => {
+                let arms = arms
+                    .iter()
+                    .flat_map(|arm| arm.guard.iter().chain([&arm.body]));
+                [&**value].into_iter().chain(arms).collect()
+            }
+            Block(stmts, tail) => {
+                let stmts = stmts.iter().flat_map(|stmt| match stmt {
+                    Stmt::Let {
+                        init, otherwise, ..
+                    } => [init.as_deref(), otherwise.as_deref()],
+                    Stmt::Expr(expr) => [Some(expr), None],
+                });
+                stmts.flatten().chain(tail.as_deref()).collect()
+            }
+        }
+    }
+}
+
 impl Pat {
     /// The patterns directly inside this one.
     pub fn children(&self) -> Vec<&Self> {

@@ -25,4 +25,5 @@ mod iterators;
 mod math;
 mod names;
 mod parameters;
+mod reduced;
 mod references;

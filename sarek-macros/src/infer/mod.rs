@@ -5,6 +5,7 @@
 //! accept, they must agree. Never knows the IR.
 
 mod call;
+mod capture;
 mod coerce;
 mod control;
 mod expr;
@@ -32,6 +33,8 @@ pub struct Typed {
     pub nodes: IdMap<NodeId, Node>,
     pub vars: IdMap<VarId, Ty>,
     pub closures: BTreeMap<NodeId, Rc<Closure>>,
+    /// For each closure, the references that it captures as they are when it is made.
+    pub reborrowed: BTreeMap<NodeId, Vec<capture::Part>>,
     /// The type behind each `impl Trait` in the return type.
     hidden: Vec<(DefId, Ty)>,
     pub output: Ty,
@@ -225,6 +228,11 @@ impl<'p> Infer<'p> {
             .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
             .for_each(resolve);
         resolve(&mut self.output);
+        let reborrowed = self
+            .closures
+            .iter()
+            .map(|(id, closure)| (*id, capture::reborrowed(self.program, closure, &self.nodes)));
+        let reborrowed = reborrowed.collect();
         let Self {
             nodes,
             vars,
@@ -235,6 +243,7 @@ impl<'p> Infer<'p> {
         } = self;
         Typed {
             item: item.clone(),
+            reborrowed,
             nodes,
             vars,
             closures,

@@ -212,17 +212,31 @@ impl Lower<'_> {
         value
     }
 
-    /// A closure's value: what it captures.
-    pub(super) fn capture(&mut self, closure: &Closure) -> Flow<Value> {
+    /// A closure's value: the variables that it captures, and then the references that it only looks
+    /// through.
+    pub(super) fn capture(&mut self, node: NodeId, closure: &Closure) -> Flow<Value> {
+        let reborrowed = self.frame().typed.reborrowed[&node].clone();
         let captured = closure.captures.iter().map(|var| {
             let place = self.frame().vars.get(var).cloned().ok_or(Stop)?;
             if closure.is_move {
                 self.read(&place)
+            } else if reborrowed
+                .iter()
+                .any(|part| part.var == *var && part.fields.is_empty())
+            {
+                // The closure may outlive the variable.
+                Ok(Value::absent())
             } else {
                 Ok(place.pointer())
             }
         });
-        Ok(Value::fields(captured.collect::<Flow<Vec<_>>>()?))
+        let mut captured = captured.collect::<Flow<Vec<_>>>()?;
+        for part in reborrowed {
+            let whole = self.frame().vars.get(&part.var).cloned().ok_or(Stop)?;
+            let holder = part.fields.iter().fold(whole, |place, at| place.field(*at));
+            captured.push(self.deref(&holder).pointer());
+        }
+        Ok(Value::fields(captured))
     }
 
     fn call_closure(
@@ -261,6 +275,22 @@ impl Lower<'_> {
             }
             frame.vars.insert(*var, place);
         }
+        for (at, part) in (closure.captures.len()..).zip(&frame.typed.reborrowed[&node]) {
+            let (kept, whole) = (callee.field(at), frame.vars.get_mut(&part.var).ok_or(Stop)?);
+            if part.fields.is_empty() {
+                *whole = kept;
+            } else if frame.typed.body().vars[part.var].mutable {
+                let pointer = self.read(&kept)?;
+                let slot = self.stored(&Ty::UNIT.reference(false), None, &pointer)?;
+                for target in whole
+                    .targets
+                    .iter_mut()
+                    .filter(|target| target.node.purity() == Purity::Stored)
+                {
+                    target.node = target.node.with_part(&part.fields, &slot.targets[0].node);
+                }
+            }
+        }
         self.inline(
             frame,
             (closure.params.iter().map(|(pat, _)| pat), &closure.body),
@@ -291,8 +321,10 @@ impl Lower<'_> {
         {
             return Ok(());
         }
-        let may_not_copy =
-            |head| matches!(head, Head::Adt(def) if !self.program.derives(def, "Copy"));
+        let may_not_copy = |head| {
+            head == Head::Ref(true)
+                || matches!(head, Head::Adt(def) if !self.program.derives(def, "Copy"))
+        };
         if frame.typed.nodes[used.id]
             .ty
             .subst(&frame.args)

@@ -146,7 +146,7 @@ impl Lower<'_> {
             }
             ExprKind::AssignOp(op, place, value) => self.compound(expr, *op, place, value),
             ExprKind::Cast(value, _) => self.cast(expr, value),
-            ExprKind::Closure(closure) => self.capture(closure),
+            ExprKind::Closure(closure) => self.capture(expr.id, closure),
             ExprKind::Try(value) => self.question_mark(expr, value),
             ExprKind::Panic(format) => self.panic(expr, format),
             ExprKind::Print(format) => self.print(expr, format),

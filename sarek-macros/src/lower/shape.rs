@@ -62,7 +62,10 @@ impl Lower<'_> {
                     true => self.normal(typed.vars[*var].subst(ty.args())),
                     false => Ty::UNIT.reference(false),
                 });
-                Shape::Fields(captured.collect())
+                let reborrowed = typed.reborrowed[&node]
+                    .iter()
+                    .map(|_| Ty::UNIT.reference(false));
+                Shape::Fields(captured.chain(reborrowed).collect())
             }
             Head::Broken => return Err(Stop),
             _ => {
