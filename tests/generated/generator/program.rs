@@ -1,0 +1,131 @@
+//! Whole functions, and the modules that pack several of them into one kernel.
+
+use std::ops::Range;
+
+use sarek_core::testing::Rng;
+
+use crate::scope::{Generator, Mode, Var};
+use crate::ty::Ty;
+
+/// Each kernel has a fixed cost, but drivers take more than linear time over large ones.
+const FUNCTIONS_PER_KERNEL: usize = 8;
+
+/// Compile time bounds a run, and grows faster than a function does. So most have this many
+/// statements, and a few have twice as many.
+const STATEMENTS: usize = 4;
+const MAX_BYTES_PER_STATEMENT: usize = 400;
+
+const IMPORTS: &str =
+    "use core::cmp::Ordering;\nuse half::{bf16, f16};\nuse crate::support::items::*;";
+
+struct Function {
+    seed: u64,
+    inputs: [Ty; 3],
+    source: String,
+}
+
+/// The text of the modules for `seeds`, and of `BATCHES`, which lists them.
+pub fn batches(seeds: Range<u64>) -> String {
+    let functions: Vec<_> = seeds.map(function).collect();
+    let (modules, entries): (String, String) =
+        functions.chunks(FUNCTIONS_PER_KERNEL).map(batch).unzip();
+    format!("{modules}pub const BATCHES: &[crate::Batch] = &[\n{entries}];\n")
+}
+
+fn function(seed: u64) -> Function {
+    let statements = if seed.is_multiple_of(16) {
+        2 * STATEMENTS
+    } else {
+        STATEMENTS
+    };
+    let mut seeds = Rng::new(seed);
+    loop {
+        let function = draft(Generator::new(seeds.bits()), seed, statements);
+        if function.source.len() <= statements * MAX_BYTES_PER_STATEMENT {
+            return function;
+        }
+    }
+}
+
+fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
+    let inputs = [g.any_int(), g.any_number(), g.any_number()];
+    g.favourites = inputs.to_vec();
+    let output = if g.rng.one_in(5) {
+        g.number_ty().option()
+    } else {
+        g.small_ty()
+    };
+    let mut params = String::new();
+    for (name, ty) in ["a", "b", "c"].into_iter().zip(&inputs) {
+        let var = Var::new(name, ty, true, !g.rng.one_in(3));
+        params += &format!("{}{name}: {ty}, ", if var.writable { "mut " } else { "" });
+        g.scope.vars.push(var);
+    }
+    (g.scope.traced, g.scope.output, g.statements) = (true, Some(output.clone()), statements);
+    let body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
+    let source = indented(&format!(
+        "fn seed_{seed}({params}h: &mut u64) -> {output} {body}"
+    ));
+    Function {
+        seed,
+        inputs,
+        source,
+    }
+}
+
+/// A module, and its entry in `BATCHES`.
+fn batch(functions: &[Function]) -> (String, String) {
+    let name = format!("batch_{}", functions[0].seed);
+    let (mut sources, mut arms, mut listed) = (String::new(), String::new(), String::new());
+    for (
+        at,
+        Function {
+            seed,
+            inputs,
+            source,
+        },
+    ) in functions.iter().enumerate()
+    {
+        let args: String = inputs
+            .iter()
+            .enumerate()
+            .map(|(at, ty)| argument(ty, at) + ", ")
+            .collect();
+        sources += source;
+        arms += &format!("        {at} => seed_{seed}({args}&mut h).digest(&mut h),\n");
+        let inputs = inputs.each_ref().map(Ty::to_string);
+        listed += &format!(
+            "crate::Function {{ seed: {seed}, inputs: {inputs:?}, source: {source:?} }},\n"
+        );
+    }
+    let module = format!(
+        "#[sarek::device]\nmod {name} {{\n{IMPORTS}\n{sources}\
+         pub fn run(case: [u64; 4]) -> u64 {{\n    let mut h = 1;\n    match case[3] {{\n{arms}        _ => {{}}\n    }}\n    h\n}}\n}}\n\
+         #[sarek::kernel(block = 32)]\n\
+         fn {name}_kernel(#[each] case: [u64; 4], #[each] hash: &mut u64) {{\n    *hash = {name}::run(case);\n}}\n"
+    );
+    let entry = format!(
+        "crate::Batch {{\nhost: {name}::run,\nlaunch: |device, cases, hashes| {name}_kernel::launch(device, cases, hashes),\n\
+         functions: &[\n{listed}],\n}},\n"
+    );
+    (module, entry)
+}
+
+fn argument(ty: &Ty, at: usize) -> String {
+    match ty {
+        Ty::Float(_) => format!("{ty}::from_bits(case[{at}] as u{})", ty.bits()),
+        _ => format!("case[{at}] as {ty}"),
+    }
+}
+
+fn indented(code: &str) -> String {
+    let (mut text, mut depth) = (String::new(), 0);
+    for line in code.lines().filter(|line| !line.is_empty()) {
+        text += &format!(
+            "{}{line}\n",
+            "    ".repeat(depth - usize::from(line.starts_with('}')))
+        );
+        depth = depth + line.matches('{').count() - line.matches('}').count();
+    }
+    text
+}

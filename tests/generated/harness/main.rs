@@ -1,0 +1,174 @@
+//! Runs generated functions on every device, and compares each result with the host's.
+
+mod inputs;
+mod oracle;
+mod support;
+
+mod batches {
+    #![allow(
+        warnings,
+        clippy::all,
+        arithmetic_overflow,
+        overflowing_literals,
+        unconditional_panic
+    )]
+    include!(concat!(env!("OUT_DIR"), "/batches.rs"));
+}
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use oracle::{Case, Expected, Outcome};
+use sarek::{Backend, Buffer, Device, Error, Result};
+
+/// The functions of one kernel.
+struct Batch {
+    /// What the kernel calls. It gives the hash of every value that the function has seen.
+    host: fn(Case) -> u64,
+    launch: fn(&Device, &Buffer<Case>, &mut Buffer<u64>) -> Result<()>,
+    functions: &'static [Function],
+}
+
+struct Function {
+    seed: u64,
+    inputs: [&'static str; 3],
+    source: &'static str,
+}
+
+#[derive(Default)]
+struct Tally {
+    functions: usize,
+    calls: usize,
+    panics: usize,
+    /// Calls that differ, and need subnormals or a fused `mul_add`, which the device says it lacks.
+    excused: usize,
+    failed_seeds: BTreeSet<u64>,
+}
+
+/// Writes where the test harness cannot hide it.
+#[allow(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
+fn report(text: impl std::fmt::Display) {
+    writeln!(std::io::stderr(), "{text}").unwrap();
+}
+
+#[test]
+fn every_device_agrees_with_rustc() {
+    let required = std::env::var("SAREK_REQUIRE").unwrap_or_default();
+    for backend in Backend::ALL {
+        if let Err(why) = backend.devices() {
+            assert!(
+                !required
+                    .split(',')
+                    .any(|name| name.trim() == backend.name()),
+                "{why}"
+            );
+            report(format!("skipped: {why}"));
+        }
+    }
+    let batches: Vec<_> = share()
+        .map(|batch| (batch, oracle::expectations(batch)))
+        .collect();
+    let mut failed = BTreeSet::new();
+    for device in Device::all() {
+        let mut tally = Tally::default();
+        for (batch, expected) in &batches {
+            tally.compare(&device, batch, expected);
+        }
+        let Tally {
+            functions,
+            calls,
+            panics,
+            excused,
+            failed_seeds,
+        } = tally;
+        report(format!(
+            "{device}: {functions} functions, {calls} calls, {panics} panics, {excused} excused, {} functions differ",
+            failed_seeds.len()
+        ));
+        failed.extend(failed_seeds);
+    }
+    assert!(failed.is_empty(), "these seeds differ: {failed:?}");
+}
+
+/// The batches for this process. A device reports a fault to whichever thread asks, so the way to
+/// use more cores is more processes.
+fn share() -> impl Iterator<Item = &'static Batch> {
+    let text = std::env::var("SAREK_GENERATED_SHARE").unwrap_or("0/1".into());
+    let parsed = text
+        .split_once('/')
+        .and_then(|(own, all)| Some((own.parse().ok()?, all.parse().ok()?)));
+    let (own, all): (usize, usize) = parsed
+        .filter(|(own, all)| own < all)
+        .expect("SAREK_GENERATED_SHARE is like `0/4`");
+    batches::BATCHES.iter().skip(own).step_by(all)
+}
+
+impl Tally {
+    fn compare(&mut self, device: &Device, batch: &Batch, expected: &[Expected]) {
+        let (returning, panicking): (Vec<_>, Vec<_>) =
+            expected.iter().partition(|call| call.outcome.is_ok());
+        self.functions += batch.functions.len();
+        self.calls += expected.len();
+        self.panics += panicking.len();
+        // A launch reports one fault, so each call that may have one runs alone.
+        let mut alone = panicking;
+        match run(device, batch, &returning) {
+            Ok(hashes) => returning
+                .iter()
+                .zip(hashes)
+                .for_each(|(call, hash)| self.judge(device, batch, call, Ok(hash))),
+            Err(_) => alone.extend(returning),
+        }
+        for call in alone {
+            self.judge(
+                device,
+                batch,
+                call,
+                run(device, batch, &[call]).map(|hashes| hashes[0]),
+            );
+        }
+    }
+
+    fn judge(&mut self, device: &Device, batch: &Batch, call: &Expected, found: Outcome) {
+        if found == call.outcome {
+            return;
+        }
+        let (info, function) = (device.info(), &batch.functions[call.case[3] as usize]);
+        let may_flush = !(info.f32_modes.subnormals && info.f64_modes.subnormals);
+        let is_unfused = || {
+            !device
+                .quirks()
+                .expect("the device runs kernels")
+                .fused_mul_add
+        };
+        if call.meets_subnormal && may_flush || function.source.contains("mul_add") && is_unfused()
+        {
+            self.excused += 1;
+        } else if self.failed_seeds.insert(function.seed) {
+            report(format!(
+                "seed {} differs on {device}\narguments' bits: {:x?}\nrustc: {:x?}\nSarek: {found:x?}\n{}",
+                function.seed,
+                &call.case[..3],
+                call.outcome,
+                function.source
+            ));
+        }
+    }
+}
+
+/// The hash of each call, or the message of a fault.
+fn run(device: &Device, batch: &Batch, calls: &[&Expected]) -> Result<Vec<u64>, String> {
+    let cases: Vec<_> = calls.iter().map(|call| call.case).collect();
+    let launch = || {
+        let mut hashes = device.zeros(cases.len())?;
+        (batch.launch)(device, &device.upload(&cases)?, &mut hashes)?;
+        hashes.to_vec()
+    };
+    launch().map_err(|error| match error {
+        Error::Fault { message, .. } => message,
+        other => panic!(
+            "the kernel with seed {} cannot run on {device}: {other}",
+            batch.functions[0].seed
+        ),
+    })
+}

@@ -1,0 +1,84 @@
+//! Finds what rustc's code gives for each call. Never knows a device.
+
+use std::hint::black_box;
+use std::panic;
+
+use sarek_core::testing::Rng;
+
+use crate::{Batch, inputs};
+
+const CALLS_PER_FUNCTION: usize = 24;
+
+/// Each takes a launch of its own, so only this many are kept of those with one message.
+const PANICS_PER_MESSAGE: usize = 2;
+
+/// The bits of three arguments, and then the function's position in its batch.
+pub type Case = [u64; 4];
+
+/// A hash, or a panic's message.
+pub type Outcome = Result<u64, String>;
+
+pub struct Expected {
+    pub case: Case,
+    pub outcome: Outcome,
+    pub meets_subnormal: bool,
+}
+
+pub fn expectations(batch: &Batch) -> Vec<Expected> {
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let mut calls: Vec<Expected> = Vec::new();
+    for (at, function) in (0..).zip(batch.functions) {
+        let (mut rng, first) = (Rng::new(!function.seed), calls.len());
+        for _ in 0..CALLS_PER_FUNCTION {
+            let [a, b, c] = function.inputs.map(|ty| inputs::argument(&mut rng, ty));
+            let call = expect(batch.host, [a, b, c, at]);
+            let alike = calls[first..]
+                .iter()
+                .filter(|earlier| earlier.outcome == call.outcome);
+            if call.outcome.is_ok() || alike.count() < PANICS_PER_MESSAGE {
+                calls.push(call);
+            }
+        }
+    }
+    panic::set_hook(hook);
+    calls
+}
+
+fn expect(host: fn(Case) -> u64, case: Case) -> Expected {
+    take_subnormal_flags();
+    let outcome = panic::catch_unwind(|| black_box(host)(case));
+    let meets_subnormal = take_subnormal_flags();
+    let outcome = outcome.map_err(|payload| match payload.downcast::<String>() {
+        Ok(message) => *message,
+        Err(payload) => payload
+            .downcast_ref::<&str>()
+            .expect("a panic has a message")
+            .to_string(),
+    });
+    Expected {
+        case,
+        outcome,
+        meets_subnormal,
+    }
+}
+
+/// Whether this thread has met a subnormal operand or an underflow since the last call.
+#[cfg(target_arch = "x86_64")]
+fn take_subnormal_flags() -> bool {
+    const FLAGS: u32 = 1 << 1 | 1 << 4;
+    let mut status = 0u32;
+    // SAFETY: this writes `status`, and clears two sticky exception flags of MXCSR, which an `asm!`
+    // without `preserves_flags` may change. The control bits stay as they are.
+    unsafe {
+        std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status);
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &(status & !FLAGS));
+    }
+    status & FLAGS != 0
+}
+
+/// Other processors are not asked, so nothing is excused there.
+#[cfg(not(target_arch = "x86_64"))]
+fn take_subnormal_flags() -> bool {
+    false
+}
