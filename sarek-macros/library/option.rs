@@ -122,6 +122,9 @@ impl<T> Option<T> {
     pub fn iter(&self) -> OptionIter<&T> {
         OptionIter(self.as_ref())
     }
+    pub fn iter_mut(&mut self) -> OptionIter<&mut T> {
+        OptionIter(self.as_mut())
+    }
 
     pub fn filter(self, keep: impl Fn(&T) -> bool) -> Option<T> {
         let value = self?;
@@ -188,6 +191,24 @@ impl<T> IntoIterator for Option<T> {
 
     fn into_iter(self) -> OptionIter<T> {
         OptionIter(self)
+    }
+}
+
+impl<T> IntoIterator for &Option<T> {
+    type Item = &T;
+    type IntoIter = OptionIter<&T>;
+
+    fn into_iter(self) -> OptionIter<&T> {
+        self.iter()
+    }
+}
+
+impl<T> IntoIterator for &mut Option<T> {
+    type Item = &mut T;
+    type IntoIter = OptionIter<&mut T>;
+
+    fn into_iter(self) -> OptionIter<&mut T> {
+        self.iter_mut()
     }
 }
 

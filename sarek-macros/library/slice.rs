@@ -19,6 +19,12 @@ impl<T> [T] {
     pub fn split_last(&self) -> Option<(&T, &[T])> {
         Some((self.last()?, window(self, 0, self.len() - 1)))
     }
+    pub fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        retype(self.split_first())
+    }
+    pub fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        retype(self.split_last())
+    }
     pub fn split_at_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {
         retype(self.split_at(mid))
     }

@@ -67,4 +67,14 @@ agree! {
     for singles(0..5usize) => fn an_inner_closure_outlives_the_outer_ones_parameter(n: usize) -> Option<(usize, u8)> {
         [(n, 1), (7, 2)].iter().flat_map(|outer| (0..2).map(|at| (outer.0 + at, outer.1))).nth(n)
     }
+
+    for singles([None, Some(5u32)]) => fn options_and_slice_ends_are_borrowed(a: Option<u32>) -> (u32, [Option<u32>; 3]) {
+        let mut all = [a, Some(1), a];
+        let (first, rest) = all.split_first_mut().unwrap();
+        let (last, _) = rest.split_last_mut().unwrap();
+        for (first, last) in first.iter_mut().zip(last) {
+            (*first, *last) = (*last + 1, *first * 2);
+        }
+        (all.iter().flatten().sum(), all)
+    }
 }
