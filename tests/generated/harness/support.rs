@@ -1,5 +1,6 @@
 //! The device code that generated functions use: user types, traits and generic helpers.
 
+#[allow(dead_code, reason = "a short range of seeds does not use every item")]
 #[sarek::device]
 pub mod items {
     use core::cmp::Ordering;
