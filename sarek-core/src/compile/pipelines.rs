@@ -52,6 +52,7 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
     lower! { source;
         lower_faults(id(source), FaultMode::ReachBarriers);
         inputs::split_grid();
+        inputs::narrow_shared_indices();
         inputs::index_bindings(layout);
         atomics::float_add(buffer_adder, Adder::Absent);
         widen::arithmetic();

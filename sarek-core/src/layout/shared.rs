@@ -25,7 +25,7 @@ impl SharedArray {
 /// A block's shared memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SharedLayout {
-    /// Bytes in the arrays of fixed length, each rounded up to 8.
+    /// Bytes in the arrays of fixed length, each rounded up to 16 so that wide loads are aligned.
     pub fixed_bytes: u64,
     /// The launch-sized arrays, widest scalars first.
     ///
@@ -42,7 +42,7 @@ impl SharedLayout {
         for (memory, info) in kernel.memories.iter() {
             match info.space {
                 Space::Shared(ty, SharedLen::Fixed(len)) => {
-                    fixed_bytes += (u64::from(len) * u64::from(ty.size())).next_multiple_of(8);
+                    fixed_bytes += (u64::from(len) * u64::from(ty.size())).next_multiple_of(16);
                 }
                 Space::Shared(ty, SharedLen::PerElement(param, per_element)) => {
                     sized.push(SharedArray {

@@ -258,7 +258,7 @@ impl Emitter<'_> {
                 }
                 Space::Shared(ty, SharedLen::Fixed(len)) => {
                     let (ty, len) = (typed(ty), len.max(1));
-                    put!(self, ".shared .align 8 .{ty} {symbol}[{len}];")?;
+                    put!(self, ".shared .align 16 .{ty} {symbol}[{len}];")?;
                     put!(self, "mov.u32 %{symbol}, {symbol};")?;
                 }
                 Space::Shared(_, SharedLen::PerElement(..)) => {

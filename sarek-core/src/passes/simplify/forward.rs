@@ -5,6 +5,7 @@
 use std::mem::{swap, take};
 
 use super::identities::{Simpler, simpler};
+use super::interval::Interval;
 use super::knowledge::Knowledge;
 use super::shapes;
 use crate::ids::{Id, IdMap};
@@ -119,7 +120,10 @@ impl Forward {
                 Simpler::Op(next) => op = next,
             }
         }
-        self.known.define(value, op);
+        if let Some(narrow) = self.narrow_division(ty, op) {
+            return self.evaluate(value, Op::Cast(narrow));
+        }
+        self.known.define(&self.b.kernel, value, op);
         let result = match (op, self.known.refine(value.into())) {
             (_, constant @ Operand::Const(_)) => constant,
             (Op::Get(local), _) => {
@@ -139,6 +143,22 @@ impl Forward {
             self.b.push(StmtKind::Let(value, op));
         }
         result
+    }
+
+    /// The same division in 32 bits, if both operands fit. A GPU divides `u64`s in a long routine.
+    fn narrow_division(&mut self, ty: Scalar, op: Op) -> Option<Operand> {
+        let Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b) = op else {
+            return None;
+        };
+        let fits = |operand| {
+            self.known
+                .range(operand)
+                .is_within(Interval::all(Scalar::U32))
+        };
+        (ty == Scalar::U64 && fits(a) && fits(b)).then(|| {
+            let [a, b] = [a, b].map(|wide| self.compute(Scalar::U32, Op::Cast(wide)));
+            self.compute(Scalar::U32, Op::Binary(op, a, b))
+        })
     }
 
     /// Computes something that the kernel did not.

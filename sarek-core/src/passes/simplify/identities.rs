@@ -88,6 +88,9 @@ fn float(ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> Option<Simpler> {
 fn int(known: &Knowledge, ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> Option<Simpler> {
     use BinaryOp::*;
     let (zero, ones) = (Const::zero(ty), Const::new(ty, u64::MAX));
+    if let Some(simpler) = ty.is_int().then(|| by_range(known, ty, op, a, b)).flatten() {
+        return Some(simpler);
+    }
     let Operand::Const(c) = b else {
         return match op {
             And | Or | Min | Max if a == b => just(a),
@@ -116,6 +119,31 @@ fn int(known: &Knowledge, ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> O
     }
 }
 
+/// What holds only for the values that the operands can have.
+fn by_range(
+    known: &Knowledge,
+    ty: Scalar,
+    op: BinaryOp,
+    a: Operand,
+    b: Operand,
+) -> Option<Simpler> {
+    use BinaryOp::*;
+    if !matches!(op, Min | Max | Div | Rem) {
+        return None;
+    }
+    let (x, y) = (known.range(a), known.range(b));
+    let is_power_of_two = y.low == y.high && y.low > 0 && y.low.count_ones() == 1;
+    match op {
+        Min | Max if x.high <= y.low => just(if op == Min { a } else { b }),
+        Min | Max if y.high <= x.low => just(if op == Min { b } else { a }),
+        _ if x.low < 0 => None,
+        Rem if x.high < y.low => just(a),
+        Div if is_power_of_two => instead(Op::Binary(Shr, a, y.low.trailing_zeros().into())),
+        Rem if is_power_of_two => instead(Op::Binary(And, a, Const::number(ty, y.low - 1).into())),
+        _ => None,
+    }
+}
+
 fn compare(ty: Scalar, op: CompareOp, a: Operand, b: Operand) -> Option<Simpler> {
     use CompareOp::*;
     if ty.is_float() {
@@ -132,8 +160,6 @@ fn compare(ty: Scalar, op: CompareOp, a: Operand, b: Operand) -> Option<Simpler>
     match op {
         _ if ty == Scalar::Bool && c.is_true() == (op == Eq) => just(a),
         _ if ty == Scalar::Bool => instead(Op::Unary(UnaryOp::Not, a)),
-        Lt | Ge if c == Const::min(ty) => just(op == Ge),
-        Gt | Le if c == Const::max(ty) => just(op == Le),
         _ => None,
     }
 }

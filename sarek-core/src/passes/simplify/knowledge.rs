@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use super::interval::Interval;
 use crate::ids::IdMap;
 use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
 
@@ -19,6 +20,7 @@ enum Undo {
     Computed(Op, Scalar),
     Fact(Atom),
     Held(Local, Option<Operand>),
+    Range(Value, Option<Interval>),
 }
 
 pub(super) struct Knowledge {
@@ -27,6 +29,8 @@ pub(super) struct Knowledge {
     computed: HashMap<(Op, Scalar), Value>,
     facts: HashMap<Atom, bool>,
     held: IdMap<Local, Option<Operand>>,
+    /// What each integer can be, where that is less than all of its type.
+    ranges: IdMap<Value, Option<Interval>>,
     trail: Vec<Undo>,
 }
 
@@ -61,6 +65,7 @@ impl Knowledge {
             held: kernel
                 .locals
                 .map(|local| Some(Const::zero(local.ty).into())),
+            ranges: kernel.values.map(|_| None),
             trail: Vec::new(),
         }
     }
@@ -68,6 +73,7 @@ impl Knowledge {
     /// Makes room for a value that the kernel has just gained.
     pub(super) fn add_value(&mut self, ty: Scalar) {
         self.values.push((ty, None));
+        self.ranges.push(None);
     }
 
     pub(super) fn mark(&self) -> usize {
@@ -81,6 +87,7 @@ impl Knowledge {
                 Undo::Computed(op, ty) => drop(self.computed.remove(&(op, ty))),
                 Undo::Fact(atom) => drop(self.facts.remove(&atom)),
                 Undo::Held(local, before) => self.held[local] = before,
+                Undo::Range(value, before) => self.ranges[value] = before,
             }
         }
     }
@@ -96,8 +103,59 @@ impl Knowledge {
         self.values[operand.value()?].1
     }
 
-    pub(super) fn define(&mut self, value: Value, op: Op) {
+    pub(super) fn define(&mut self, kernel: &Kernel, value: Value, op: Op) {
         self.values[value].1 = Some(op);
+        let ty = self.values[value].0;
+        if ty.is_int() {
+            self.confine(
+                value.into(),
+                Interval::of_op(kernel, ty, op, |a| self.range(a)),
+            );
+        }
+    }
+
+    /// What an integer or a `bool` can be here.
+    pub(super) fn range(&self, operand: Operand) -> Interval {
+        match operand {
+            Operand::Const(constant) => Interval::new(constant.int(), constant.int()),
+            Operand::Value(value) => {
+                self.ranges[value].unwrap_or_else(|| Interval::all(self.values[value].0))
+            }
+        }
+    }
+
+    /// Records that an integer is within `bounds`. If it cannot be, no run gets here.
+    fn confine(&mut self, operand: Operand, bounds: Interval) {
+        let before = self.range(operand);
+        if let (Operand::Value(value), Some(range)) = (operand, before.meet(bounds))
+            && range != before
+        {
+            self.trail
+                .push(Undo::Range(value, self.ranges[value].replace(range)));
+        }
+    }
+
+    /// Narrows the ranges of two integers by what a comparison of them gave.
+    fn confine_compared(&mut self, op: CompareOp, a: Operand, b: Operand, holds: bool) {
+        let (x, y) = (self.range(a), self.range(b));
+        let (at_most, at_least) = (
+            |high| Interval::new(i128::MIN, high),
+            |low| Interval::new(low, i128::MAX),
+        );
+        let apart = |own: Interval, other: Interval| match (other.low == other.high, other.low) {
+            (true, value) if value == own.low => at_least(value + 1),
+            (true, value) if value == own.high => at_most(value - 1),
+            _ => own,
+        };
+        let (for_a, for_b) = match (op, holds) {
+            (CompareOp::Lt, true) => (at_most(y.high - 1), at_least(x.low + 1)),
+            (CompareOp::Lt, false) => (at_least(y.low), at_most(x.high)),
+            (CompareOp::Eq, true) => (y, x),
+            (CompareOp::Eq, false) => (apart(x, y), apart(y, x)),
+            _ => return,
+        };
+        self.confine(a, for_a);
+        self.confine(b, for_b);
     }
 
     /// The first value in scope that has the operation of this one.
@@ -122,13 +180,21 @@ impl Knowledge {
 
     /// The constant that `operand` is known to be, or else itself.
     pub(super) fn refine(&self, operand: Operand) -> Operand {
-        match operand {
-            Operand::Value(value) if self.values[value].0 == Scalar::Bool => {
+        let Operand::Value(value) = operand else {
+            return operand;
+        };
+        match (self.values[value].0, self.ranges[value]) {
+            (Scalar::Bool, _) => {
                 let (atom, sense) = self.atom(value);
-                self.facts
-                    .get(&atom)
-                    .map_or(operand, |holds| (*holds == sense).into())
+                let holds = self.facts.get(&atom).copied().or_else(|| match atom {
+                    Atom::Compare(op, a, b) if self.ty(a).is_int() => {
+                        self.range(a).compare(op, self.range(b))
+                    }
+                    _ => None,
+                });
+                holds.map_or(operand, |holds| (holds == sense).into())
             }
+            (ty, Some(range)) if range.low == range.high => Const::number(ty, range.low).into(),
             _ => operand,
         }
     }
@@ -144,6 +210,11 @@ impl Knowledge {
             let holds = holds == sense;
             if !self.record(atom, holds) {
                 continue;
+            }
+            if let Atom::Compare(op, a, b) = atom
+                && self.ty(a).is_int()
+            {
+                self.confine_compared(op, a, b, holds);
             }
             match atom {
                 Atom::Compare(CompareOp::Lt, a, b) if holds => {

@@ -6,6 +6,7 @@
 
 mod forward;
 mod identities;
+mod interval;
 mod knowledge;
 mod private;
 mod shapes;
@@ -17,7 +18,8 @@ use crate::ir::{Kernel, walk};
 /// One round can uncover work for the next. The limit keeps the time linear.
 const MAX_ROUNDS: usize = 8;
 
-/// Folds constants, forwards locals, merges repeated work and removes dead code.
+/// Folds constants, forwards locals, merges repeated work, and removes dead code and the checks
+/// that the integers' ranges settle.
 ///
 /// It keeps the numbering of memories, messages and spans, so it is safe after any lowering. No
 /// atomic on private or read-only memory is left.

@@ -176,11 +176,11 @@ fn checks_go_when_they_are_established() {
 fn checks_stay_when_they_are_not() {
     stays(&guarded("if %2 { barrier }  check %2 msg0()"));
     stays(&guarded(
-        "block '0 { if %2 { break '0 }  barrier  %3 bool = eq %1 9u32  if %3 { break '0 }
+        "block '0 { if %2 { break '0 }  barrier  %3 bool = eq %1 1u32  if %3 { break '0 }
         barrier }  check %2 msg0()",
     ));
     stays(&guarded(
-        "%3 bool = eq %1 9u32  %4 bool = or %2 %3  check %4 msg0()  check %2 msg0()",
+        "%3 bool = eq %1 1u32  %4 bool = or %2 %3  check %4 msg0()  check %2 msg0()",
     ));
     stays(&on(
         "f32",
@@ -316,4 +316,68 @@ fn the_deepest_kernel_fits_a_small_stack() {
     });
     let lowered = run("simplify", lowered, simplify);
     assert_eq!(interp::run(&lowered, &mut launch(&[], 0)), Ok(Vec::new()));
+}
+
+/// Whether simplifying leaves this word in a body that starts with a byte, `%1`, and a length, `%2`.
+fn keeps(word: &str, rest: &str) -> bool {
+    let start = "%0 u32 = load m1 u32[0u32]  %1 u32 = and %0 255u32  %2 u32 = len p0";
+    let text = print(&run(
+        "simplify",
+        kernel(&format!("{start}  {rest}")),
+        simplify,
+    ));
+    text.split_once("body")
+        .unwrap()
+        .1
+        .split_whitespace()
+        .any(|found| found == word)
+}
+
+#[test]
+fn a_range_settles_a_check_only_if_all_of_it_passes() {
+    let scaled =
+        |bound: u32| format!("%3 u32 = mul %1 4u32  %4 bool = lt %3 {bound}u32  check %4 msg0()");
+    assert!(!keeps("check", &scaled(1021)));
+    assert!(keeps("check", &scaled(1020)));
+    // One less than a byte may wrap, unless the byte is known not to be zero.
+    let before = "%4 u32 = sub %1 1u32  %5 bool = lt %4 255u32  check %5 msg0()";
+    assert!(keeps("check", &format!("%3 bool = ne %1 0u32  {before}")));
+    assert!(!keeps(
+        "check",
+        &format!("%3 bool = ne %1 0u32  if %3 {{ {before} }}")
+    ));
+}
+
+#[test]
+fn a_condition_narrows_a_range_only_where_it_holds() {
+    let check = "%4 bool = lt %2 255u32  check %4 msg0()";
+    assert!(!keeps(
+        "check",
+        &format!("%3 bool = lt %2 %1  if %3 {{ {check} }}")
+    ));
+    assert!(keeps(
+        "check",
+        &format!("%3 bool = le %2 %1  if %3 {{ {check} }}")
+    ));
+    assert!(keeps(
+        "check",
+        &format!("%3 bool = lt %2 %1  if %3 {{ barrier }}  {check}")
+    ));
+}
+
+#[test]
+fn division_gets_cheaper_where_the_range_allows() {
+    let stored = |ops: &str, result: &str| format!("{ops}  store m1 u32[1u32] {result}");
+    assert!(!keeps("div", &stored("%3 u32 = div %2 8u32", "%3")));
+    assert!(!keeps("rem", &stored("%3 u32 = rem %1 300u32", "%3")));
+    let signed = |of: &str| format!("%3 i32 = cast {of}  %4 i32 = div %3 8i32  %5 u32 = cast %4");
+    assert!(!keeps("div", &stored(&signed("%1"), "%5")));
+    assert!(keeps("div", &stored(&signed("%2"), "%5")));
+    let wide = |addend: u64| {
+        format!(
+            "%3 u64 = cast %2  %4 u64 = add %3 {addend}u64  %5 u64 = div %4 7u64  %6 u32 = cast %5"
+        )
+    };
+    assert!(!keeps("u64", &stored(&wide(0), "%6")));
+    assert!(keeps("u64", &stored(&wide(1), "%6")));
 }

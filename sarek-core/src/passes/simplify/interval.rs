@@ -1,0 +1,166 @@
+//! The least and the greatest value that an integer can have.
+//!
+//! Never knows where in a kernel it holds.
+
+use crate::ir::{BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, UnaryOp};
+
+/// Both ends are included, and are numbers of the value's own type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Interval {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Interval {
+    pub(super) fn new(low: i128, high: i128) -> Self {
+        Self { low, high }
+    }
+
+    /// Every value of an integer type, or of `bool`.
+    pub(super) fn all(ty: Scalar) -> Self {
+        Self::new(Const::min(ty).int(), Const::max(ty).int())
+    }
+
+    pub(super) fn is_within(self, other: Self) -> bool {
+        other.low <= self.low && self.high <= other.high
+    }
+
+    /// The values that are in both, if any is.
+    pub(super) fn meet(self, other: Self) -> Option<Self> {
+        let both = Self::new(self.low.max(other.low), self.high.min(other.high));
+        (both.low <= both.high).then_some(both)
+    }
+
+    /// The result of comparing any value of this with any of `other`, if it is always the same.
+    pub(super) fn compare(self, op: CompareOp, other: Self) -> Option<bool> {
+        match op {
+            CompareOp::Lt if self.high < other.low => Some(true),
+            CompareOp::Lt if self.low >= other.high => Some(false),
+            CompareOp::Lt => None,
+            CompareOp::Eq => self.meet(other).is_none().then_some(false),
+            CompareOp::Gt => other.compare(CompareOp::Lt, self),
+            CompareOp::Ne | CompareOp::Le | CompareOp::Ge => {
+                self.compare(op.negated(), other).map(|holds| !holds)
+            }
+        }
+    }
+
+    /// What an operation of the integer type `ty` can give, if its operands are within `of` them.
+    pub(super) fn of_op(kernel: &Kernel, ty: Scalar, op: Op, of: impl Fn(Operand) -> Self) -> Self {
+        let exact = match op {
+            Op::Input(Input::ThreadId(axis)) => Some(Self::new(
+                0,
+                i128::from(kernel.signature.block[axis as usize]) - 1,
+            )),
+            Op::Cast(a) if !kernel.ty(a).is_float() => Some(of(a)),
+            Op::Load(at) => Some(Self::all(at.ty)),
+            Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, a) => {
+                Some(Self::new(0, kernel.ty(a).bits().into()))
+            }
+            Op::Select(_, a, b) => Some(Self::new(
+                of(a).low.min(of(b).low),
+                of(a).high.max(of(b).high),
+            )),
+            Op::Binary(op, a, b) => of(a).binary(op, of(b), ty.bits()),
+            _ => None,
+        };
+        // A result that may wrap may be anything.
+        exact
+            .filter(|exact| exact.is_within(Self::all(ty)))
+            .unwrap_or(Self::all(ty))
+    }
+
+    /// The results before any wrapping.
+    fn binary(self, op: BinaryOp, other: Self, bits: u32) -> Option<Self> {
+        let (a, b) = (self, other);
+        let natural = a.low >= 0 && b.low >= 0;
+        let is_count = b.high < bits.into();
+        Some(match op {
+            BinaryOp::Add => Self::new(a.low + b.low, a.high + b.high),
+            BinaryOp::Sub => Self::new(a.low - b.high, a.high - b.low),
+            BinaryOp::Min => Self::new(a.low.min(b.low), a.high.min(b.high)),
+            BinaryOp::Max => Self::new(a.low.max(b.low), a.high.max(b.high)),
+            BinaryOp::And if a.low >= 0 || b.low >= 0 => {
+                let masks = [a, b].into_iter().filter(|mask| mask.low >= 0);
+                Self::new(0, masks.map(|mask| mask.high).min()?)
+            }
+            _ if !natural => return None,
+            BinaryOp::Mul => Self::new(a.low.checked_mul(b.low)?, a.high.checked_mul(b.high)?),
+            // An earlier check excludes a divisor of zero.
+            BinaryOp::Div if b.high > 0 => Self::new(a.low / b.high, a.high / b.low.max(1)),
+            BinaryOp::Rem if b.high > 0 => Self::new(0, a.high.min(b.high - 1)),
+            BinaryOp::Or | BinaryOp::Xor => Self::new(
+                0,
+                (1 << (i128::BITS - (a.high | b.high).leading_zeros())) - 1,
+            ),
+            BinaryOp::Shl if is_count => Self::new(a.low << b.low, a.high << b.high),
+            BinaryOp::Shr if is_count => Self::new(a.low >> b.high, a.high >> b.low),
+            BinaryOp::Shr => Self::new(0, a.high),
+            _ => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Interval;
+    use crate::ir::{BinaryOp, CompareOp, Const, Scalar};
+
+    /// Intervals of an 8-bit type, between each two of some values at the edges.
+    fn samples(ty: Scalar) -> Vec<Interval> {
+        let ends = [-128, -3, -1, 0, 1, 2, 7, 8, 9, 16, 127, 128, 255];
+        let intervals = ends
+            .into_iter()
+            .flat_map(|low| ends.map(|high| Interval::new(low, high)));
+        intervals
+            .filter(|each| each.low <= each.high && each.is_within(Interval::all(ty)))
+            .collect()
+    }
+
+    /// The values at and near both ends, and some between.
+    fn members(interval: Interval, ty: Scalar) -> impl Iterator<Item = Const> + Clone {
+        let Interval { low, high } = interval;
+        let values = [
+            low,
+            low + 1,
+            (2 * low + high) / 3,
+            (low + high) / 2,
+            high - 1,
+            high,
+        ];
+        values
+            .into_iter()
+            .filter(move |value| (low..=high).contains(value))
+            .map(move |value| Const::number(ty, value))
+    }
+
+    #[test]
+    fn every_result_is_within_its_interval() {
+        for ty in [Scalar::U8, Scalar::I8] {
+            for (a, b) in samples(ty)
+                .into_iter()
+                .flat_map(|a| samples(ty).into_iter().map(move |b| (a, b)))
+            {
+                let pairs = members(a, ty).flat_map(|x| members(b, ty).map(move |y| (x, y)));
+                for op in BinaryOp::ALL {
+                    let Some(claimed) = a
+                        .binary(*op, b, 8)
+                        .filter(|claimed| claimed.is_within(Interval::all(ty)))
+                    else {
+                        continue;
+                    };
+                    for result in pairs.clone().filter_map(|(x, y)| op.eval(x, y)) {
+                        assert!(
+                            (claimed.low..=claimed.high).contains(&result.int()),
+                            "{a:?} {op:?} {b:?}"
+                        );
+                    }
+                }
+                for op in CompareOp::ALL {
+                    let holds = |claimed| pairs.clone().all(|(x, y)| op.eval(x, y) == claimed);
+                    assert!(a.compare(*op, b).is_none_or(holds), "{a:?} {op:?} {b:?}");
+                }
+            }
+        }
+    }
+}
