@@ -1,4 +1,4 @@
-//! Cases reduced from generated programs: what closures capture, and when goals are solved.
+//! Cases reduced from generated programs.
 
 use sarek::prelude::*;
 
@@ -76,5 +76,10 @@ agree! {
             (*first, *last) = (*last + 1, *first * 2);
         }
         (all.iter().flatten().sum(), all)
+    }
+
+    for pairs([0.1f64, 1e-30], [i64::MAX >> 3, (1 << 60) + (1 << 36) + 1]) =>
+    fn each_cast_in_a_row_rounds(x: f64, n: i64) -> (f64, f64, f32, i64, i32) {
+        (x as f32 as f64, n as f32 as f64, n as f64 as f32, n as f32 as i64, n as i32 as f32 as i32)
     }
 }

@@ -71,6 +71,7 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         bools::casts();
         simplify();
         disguise::constant_factors();
+        disguise::float_casts();
         disguise::sign_masks();
         exits::structure();
     }

@@ -4,7 +4,9 @@
 
 use super::math::Math;
 use super::rewrite;
-use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Op, Operand, StmtKind, UnaryOp, walk};
+use crate::ir::{
+    Axis, BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, StmtKind, UnaryOp, walk,
+};
 
 /// Makes a factor of an `Fma` look variable where both are constants. Mesa would round their
 /// product first, though it fuses every other case.
@@ -17,6 +19,28 @@ pub(crate) fn constant_factors(kernel: Kernel) -> Kernel {
             // With a NaN to add, any factor gives a NaN.
             let nan = b.unequal(*addend, *addend);
             *x = b.select(nan, *addend, *x);
+        }
+        None
+    })
+}
+
+/// Puts a `Select` that no driver can decide before each cast between floats. Mesa merges such a
+/// cast with the one before it, which loses the rounding in `x as f32 as f64`.
+pub(crate) fn float_casts(kernel: Kernel) -> Kernel {
+    if kernel.fast_math {
+        return kernel;
+    }
+    rewrite::statements(kernel, |b, stmt| {
+        if let StmtKind::Let(result, Op::Cast(x)) = stmt
+            && b.ty(*result).is_float()
+            && b.ty(*x).is_float()
+        {
+            // `n * n + n` is even for every `n`.
+            let n = b.input(Input::DispatchId(Axis::X));
+            let square = b.mul(n, n);
+            let even = b.add(square, n);
+            let never = b.compare(CompareOp::Eq, even, 1u32);
+            *x = b.select(never, Const::zero(b.ty(*x)), *x);
         }
         None
     })

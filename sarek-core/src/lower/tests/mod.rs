@@ -17,7 +17,7 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 22] = [
+const PASSES: [(&str, Pass); 23] = [
     ("split_grid", inputs::split_grid),
     ("narrow_shared_indices", inputs::narrow_shared_indices),
     ("float_add", |k| {
@@ -40,6 +40,7 @@ const PASSES: [(&str, Pass); 22] = [
     ("bool casts", bools::casts),
     ("logic_only", bools::logic_only),
     ("constant_factors", disguise::constant_factors),
+    ("float_casts", disguise::float_casts),
     ("sign_masks", disguise::sign_masks),
     ("structure", exits::structure),
 ];
