@@ -284,7 +284,7 @@ macro_rules! cases {
                 let cases: &[(($($input,)*), &str)] = &[$((($($literal,)*), $answer)),*];
                 on_each_device(|gpu| {
                     if stringify!($name) == "long_loop" && gpu.quirks()?.loop_limit.is_some() {
-                        eprintln!("skipped: {gpu} ends long loops early");
+                        crate::harness::skip(format!("{gpu} ends long loops early"));
                         return Ok(());
                     }
                     for (case, &(input @ ($($arg,)*), answer)) in cases.iter().enumerate() {

@@ -1,6 +1,8 @@
 //! Runs kernels on every device, and compares them with the host.
 
-use std::fmt::Debug;
+use std::collections::BTreeSet;
+use std::fmt::{Debug, Display};
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,19 +14,23 @@ pub fn is_required(name: &str) -> bool {
         .is_ok_and(|names| names.split(',').any(|required| required == name))
 }
 
+/// Says once that something is not tested, where the test harness cannot hide it.
+pub fn skip(why: impl Display) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap().insert(why.to_string()) {
+        writeln!(std::io::stderr(), "skipped: {why}").unwrap();
+    }
+}
+
 /// Runs `test` on each device. A device reports a fault to whoever syncs next, so tests take turns.
 #[track_caller]
 pub fn on_each_device(test: impl Fn(&Device) -> Result<()>) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    for (backend, name) in [
-        (Backend::Cuda, "cuda"),
-        (Backend::Vulkan, "vulkan"),
-        (Backend::Cpu, "cpu"),
-    ] {
+    for backend in Backend::ALL {
         let devices = backend.devices().unwrap_or_else(|why| {
-            assert!(!is_required(name), "{name} is required: {why}");
-            eprintln!("skipped {name}: {why}");
+            assert!(!is_required(backend.name()), "{why}");
+            skip(why);
             Vec::new()
         });
         for gpu in devices {

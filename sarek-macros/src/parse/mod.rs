@@ -4,6 +4,7 @@
 
 mod assign;
 mod attribute;
+mod control;
 mod expr;
 mod format;
 mod groups;

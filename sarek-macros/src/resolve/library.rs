@@ -12,16 +12,24 @@ use sarek_core::ir::{BinaryOp, UnaryOp};
 use super::{DefId, Links, Program, UnitId};
 use crate::parse::skim;
 
+/// The text of each named file. Files joined by `+` are loaded as one.
 macro_rules! files {
-    ($($name:literal)*) => { &[$(include_str!(concat!("../../library/", $name, ".rs"))),*] };
+    ($($name:literal $(+ $more:literal)?)*) => {
+        &[$(concat!(
+            include_str!(concat!("../../library/", $name, ".rs")),
+            $(include_str!(concat!("../../library/", $more, ".rs")))?
+        )),*]
+    };
 }
 
 const FILES: &[&str] = files!(
     "adapters" "array" "ascii" "atomic" "bytes" "classes" "cmp" "convert" "counting" "device"
-    "filtering" "float" "float_math" "float_rem" "half" "half_bf16" "half_f16" "int" "int_checked"
+    "filtering" "float" "float_math" "float_rem" "half" "int" "int_checked"
     "iter" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "slice"
     "slice_index" "slice_iter" "slice_len" "sources" "stateful" "sum" "wrapping"
+    "half_bf16" + "half_methods"
+    "half_f16" + "half_methods"
 );
 
 /// The files that declare each name: their public items, and the members of their traits and of
@@ -35,7 +43,8 @@ static INDEX: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
                 [b'p' | b't', ..] => line,
                 [b'i', ..] => {
                     // The methods of `f16` and `bf16` have common names, and come with their type.
-                    is_unlisted = line.contains(" for ") || line.ends_with("f16 {");
+                    is_unlisted =
+                        line.contains(" for ") || line.ends_with("f16 {") || line == "impl Half {";
                     continue;
                 }
                 [b'}', ..] => {

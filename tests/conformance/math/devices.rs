@@ -29,7 +29,7 @@ fn on_fused_devices(test: impl Fn(&Device) -> sarek::Result<()>) {
             !is_required(device.backend().name()),
             "{device} does not fuse mul_add"
         );
-        eprintln!("skipped {device}: it does not fuse mul_add");
+        crate::harness::skip(format!("{device} does not fuse mul_add"));
         Ok(())
     });
 }
