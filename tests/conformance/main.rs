@@ -12,6 +12,7 @@
 mod harness;
 
 mod blocks;
+mod captures;
 mod cases;
 mod control;
 mod data;
@@ -27,3 +28,4 @@ mod names;
 mod parameters;
 mod reduced;
 mod references;
+mod shadowing;

@@ -1,13 +1,17 @@
 //! Has rustc confirm what the macro had to assume, since a wrong guess would change a result.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sarek_core::ir::Scalar;
 
 use super::{inherent, sarek};
+use crate::ast::Root;
 use crate::link::{Home, Marked};
 use crate::parse::skim::Kind;
 use crate::resolve::{Link, Program, Res, Route, std_paths};
+use crate::types::Prim;
 
 /// Items that fail to compile if an assumption is wrong. They stand where the unit's items do.
 pub fn checks(home: &Home, marked: Marked) -> TokenStream {
@@ -18,6 +22,7 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
         .map(|def| program.item(def))
         .collect();
     let identities = identities(home, items.iter().flat_map(|item| &item.macros));
+    let primitives = primitives(home);
     let mut bindings: Vec<_> = items.iter().flat_map(|item| &item.bindings).collect();
     bindings.sort_by_cached_key(ToString::to_string);
     bindings.dedup_by_key(|name| name.to_string());
@@ -39,9 +44,10 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
     );
     // `name @ _` is an error if the name is a constant's.
     quote! {
-        #[allow(unused, deprecated, nonstandard_style, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic)]
+        #[allow(unused, deprecated, nonstandard_style, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = {
             #identities
+            #primitives
             #(let #bindings @ _ = ();)*
             #(#constants)*
             #(#no_drops)*
@@ -93,6 +99,32 @@ fn identities<'a>(home: &Home, macros: impl Iterator<Item = &'a syn::Path>) -> T
         }}
     });
     checks.collect()
+}
+
+/// That no alias or import has taken the name of a primitive type.
+fn primitives(home: &Home) -> TokenStream {
+    let (program, mut names) = (&home.program, BTreeMap::new());
+    for def in program.contents(home.unit) {
+        for path in &program.item(def).paths {
+            let first = &path.segments[0];
+            if matches!(path.root, Root::Relative)
+                && !names.contains_key(&first.name)
+                && Prim::named(&first.name).is_some()
+                && matches!(program.resolve(def, path).0, Res::Prim(_))
+            {
+                names.insert(first.name.clone(), first.ident.clone());
+            }
+        }
+    }
+    let checks = names.values().map(|name| {
+        quote_spanned! {name.span().resolved_at(Span::call_site())=>
+            let _: DeviceCodeTakesThisFor<::core::primitive::#name> = DeviceCodeTakesThisFor::<#name>(::core::option::Option::None);
+        }
+    });
+    quote!({
+        struct DeviceCodeTakesThisFor<T>(::core::option::Option<T>);
+        #(#checks)*
+    })
 }
 
 /// That a scalar constant from outside has the value that we computed.

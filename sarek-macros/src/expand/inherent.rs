@@ -1,11 +1,12 @@
 //! Has rustc confirm that no inherent method, out of the macro's sight, wins over a trait's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-use crate::ast::{ItemKind, Name};
+use crate::ast::{ExprKind, ItemKind, Name};
+use crate::infer::Meaning;
 use crate::link::{Home, Marked};
 use crate::parse::skim::Kind;
 use crate::resolve::{DefId, Program};
@@ -66,7 +67,50 @@ pub fn checks(home: &Home, types: &[(DefId, syn::DeriveInput)], marked: Marked) 
             checks.extend(probe(&header.self_ty, &names));
         }
     }
+    checks.extend(called_on_std_types(home));
     checks
+}
+
+/// The checks for calls of a user's trait on a number or a slice, which a generic `impl` may serve.
+fn called_on_std_types(home: &Home) -> TokenStream {
+    let (program, mut called) = (&home.program, BTreeMap::new());
+    let functions = program.contents(home.unit).into_iter().filter(|def| {
+        let def = program.def(*def);
+        def.kind == Kind::Fn && def.raw.is_some()
+    });
+    for typed in functions.filter_map(|def| program.typed(def)) {
+        let mut exprs = vec![&typed.body().value];
+        while let Some(expr) = exprs.pop() {
+            exprs.extend(expr.children());
+            if let (ExprKind::Method(_, name, _), Meaning::Item(method, args)) =
+                (&expr.kind, &typed.nodes[expr.id].meaning)
+                && program
+                    .def(*method)
+                    .parent
+                    .map(|owner| program.def(owner))
+                    .is_some_and(|owner| owner.kind == Kind::Trait && !owner.in_library)
+                && matches!(args[0].head, Head::Prim(_) | Head::Slice)
+            {
+                called.insert((args[0].clone(), *method), name.ident.span());
+            }
+        }
+    }
+    let check = |((ty, method), span): ((Ty, DefId), Span)| {
+        let name = Ident::new_raw(
+            &program.def(method).name,
+            span.resolved_at(Span::call_site()),
+        );
+        let written = match ty.head {
+            Head::Slice => quote!([()]),
+            _ => {
+                let prim = Ident::new(&ty.display(program, None), Span::call_site());
+                quote!(::core::primitive::#prim)
+            }
+        };
+        let absent = assumed_absent(program, &ty, program.def(method).parent.into_iter(), span);
+        absent.contains(&name).then(|| probe(&written, &[name]))
+    };
+    called.into_iter().filter_map(check).collect()
 }
 
 /// The members of `traits` that `ty` is not known to have an inherent item for.

@@ -74,7 +74,7 @@ impl Written {
         let (generics, extents) = (&signature.generics, &self.options.block);
         let clause = &generics.where_clause;
         quote! {
-            #[allow(dead_code, clippy::too_many_arguments)]
+            #[allow(dead_code, clippy::too_many_arguments, clippy::missing_const_for_fn)]
             const _: () = {
                 #(#attrs)* #signature #body
                 #[allow(clippy::all, clippy::pedantic)]

@@ -1,4 +1,4 @@
-//! Finds the references that a closure only looks through.
+//! Finds the places that a closure uses.
 //!
 //! `|| *r` borrows what `r` points to when the closure is made. It does not borrow `r`, which may
 //! be pointed elsewhere before the call.
@@ -10,86 +10,79 @@ use crate::ast::{Closure, Expr, ExprKind, ItemKind, NodeId, Pat, PatKind, Stmt, 
 use crate::resolve::Program;
 use crate::types::Head;
 
-/// A variable, and the positions of the fields that lead to a part of it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// A variable, and the way from it to a place.
+#[derive(Clone)]
 pub struct Part {
     pub var: VarId,
-    pub fields: Vec<usize>,
+    pub steps: Vec<Step>,
 }
 
-/// The parts of captured variables that the closure dereferences, and uses in no other way.
-pub(super) fn reborrowed(
-    program: &Program,
-    closure: &Closure,
-    nodes: &IdMap<NodeId, Node>,
-) -> Vec<Part> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Field(usize),
+    Deref,
+}
+
+/// The places that a closure without `move` reads, borrows or assigns.
+pub(super) fn uses(program: &Program, closure: &Closure, nodes: &IdMap<NodeId, Node>) -> Vec<Part> {
     let mut uses = Uses {
         program,
         nodes,
-        followed: Vec::new(),
-        held: Vec::new(),
+        found: Vec::new(),
     };
     if !closure.is_move {
         uses.expr(&closure.body);
     }
-    let Uses {
-        mut followed, held, ..
-    } = uses;
-    followed.sort();
-    followed.dedup();
-    followed.retain(|part| {
-        let covers = |whole: &Part| whole.var == part.var && part.fields.starts_with(&whole.fields);
-        closure.captures.contains(&part.var) && !held.iter().any(covers)
-    });
-    followed
+    uses.found
 }
 
 struct Uses<'n> {
     program: &'n Program,
     nodes: &'n IdMap<NodeId, Node>,
-    /// References that are dereferenced.
-    followed: Vec<Part>,
-    /// Parts that are read, borrowed or assigned themselves.
-    held: Vec<Part>,
+    found: Vec<Part>,
 }
 
 impl Uses<'_> {
-    /// What `expr` names before its own adjustments, if that is part of a variable.
+    /// What `expr` names before it is borrowed or unsized, if a variable leads to that.
     fn part(&self, expr: &Expr) -> Option<Part> {
-        match (&expr.kind, &self.nodes[expr.id].meaning) {
-            (ExprKind::Var(var), _) => Some(Part {
+        let part = match (&expr.kind, &self.nodes[expr.id].meaning) {
+            (ExprKind::Var(var), _) => Part {
                 var: *var,
-                fields: Vec::new(),
-            }),
-            (ExprKind::Field(base, _), Meaning::Field(at)) => {
-                Some(self.unadjusted(base)?.field(*at as usize))
-            }
-            _ => None,
-        }
+                steps: Vec::new(),
+            },
+            (ExprKind::Field(base, _), Meaning::Field(at)) => self.part(base)?.field(*at as usize),
+            (ExprKind::Deref(pointer), _) => self.part(pointer)?.then(Step::Deref),
+            _ => return None,
+        };
+        Some(self.peeled(expr.id, part))
     }
 
-    fn unadjusted(&self, expr: &Expr) -> Option<Part> {
-        self.part(expr)
-            .filter(|_| self.nodes[expr.id].adjustments.is_empty())
+    /// The place behind the references that an expression or a pattern sees through.
+    fn peeled(&self, id: NodeId, mut part: Part) -> Part {
+        let steps = self.nodes[id].adjustments.iter();
+        let derefs = steps.take_while(|step| **step == Adjustment::Deref);
+        part.steps.extend(derefs.map(|_| Step::Deref));
+        part
     }
 
     fn expr(&mut self, expr: &Expr) {
         if let Some(part) = self.part(expr) {
-            return match self.nodes[expr.id].adjustments.first() {
-                Some(Adjustment::Deref) => self.followed.push(part),
-                _ => self.held.push(part),
-            };
+            return self.found.push(part);
         }
         let (subject, pats): (Option<&Expr>, Vec<_>) = match &expr.kind {
-            ExprKind::Deref(pointer) => match self.unadjusted(pointer) {
-                Some(part) => return self.followed.push(part),
-                None => (None, Vec::new()),
-            },
             ExprKind::Closure(inner) if inner.is_move => {
                 // It copies each reference that it looks through.
-                let start = self.followed.len();
+                let start = self.found.len();
                 self.expr(&inner.body);
-                return self.held.extend(self.followed.drain(start..));
+                for Part { steps, .. } in &mut self.found[start..] {
+                    steps.truncate(
+                        steps
+                            .iter()
+                            .take_while(|step| **step != Step::Deref)
+                            .count(),
+                    );
+                }
+                return;
             }
             ExprKind::Block(stmts, tail) => {
                 stmts.iter().for_each(|stmt| self.stmt(stmt));
@@ -125,14 +118,15 @@ impl Uses<'_> {
     }
 
     fn matched(&mut self, value: &Expr, pats: &[&Pat]) {
-        match self.unadjusted(value) {
+        let is_converted = !self.nodes[value.id].adjustments.is_empty();
+        match self.part(value).filter(|_| !is_converted) {
             Some(part) => pats.iter().for_each(|pat| self.pat(pat, &part)),
             None => self.expr(value),
         }
     }
 
     fn pat(&mut self, pat: &Pat, part: &Part) {
-        let node = &self.nodes[pat.id];
+        let (node, part) = (&self.nodes[pat.id], &self.peeled(pat.id, part.clone()));
         let structure = match node.ty.head {
             Head::Adt(def) if matches!(&self.program.item(def).kind, ItemKind::Adt(adt) if !adt.is_enum) => {
                 Some(def)
@@ -140,8 +134,7 @@ impl Uses<'_> {
             _ => None,
         };
         match (&pat.kind, structure) {
-            _ if !node.adjustments.is_empty() => self.followed.push(part.clone()),
-            (PatKind::Ref(..), _) => self.followed.push(part.clone()),
+            (PatKind::Ref(_, inner), _) => self.pat(inner, &part.clone().then(Step::Deref)),
             (PatKind::Wild, _) => {}
             (PatKind::Or(cases), _) => cases.iter().for_each(|case| self.pat(case, part)),
             (PatKind::Tuple(fields), _) | (PatKind::TupleStruct(_, fields), Some(_)) => {
@@ -159,14 +152,18 @@ impl Uses<'_> {
                     }
                 }
             }
-            _ => self.held.push(part.clone()),
+            _ => self.found.push(part.clone()),
         }
     }
 }
 
 impl Part {
-    fn field(mut self, at: usize) -> Self {
-        self.fields.push(at);
+    fn then(mut self, step: Step) -> Self {
+        self.steps.push(step);
         self
+    }
+
+    fn field(self, at: usize) -> Self {
+        self.then(Step::Field(at))
     }
 }

@@ -25,6 +25,7 @@ use crate::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
 use crate::diagnostic::Site;
 use crate::resolve::{DefId, Program};
 use crate::types::{Head, Solver, Ty, VarKind};
+pub use capture::{Part, Step};
 use coerce::Merge;
 
 /// A body, with all that inference found. Types are in terms of the item's generic parameters.
@@ -33,8 +34,8 @@ pub struct Typed {
     pub nodes: IdMap<NodeId, Node>,
     pub vars: IdMap<VarId, Ty>,
     pub closures: BTreeMap<NodeId, Rc<Closure>>,
-    /// For each closure, the references that it captures as they are when it is made.
-    pub reborrowed: BTreeMap<NodeId, Vec<capture::Part>>,
+    /// For each closure, the places that it uses.
+    pub uses: BTreeMap<NodeId, Vec<Part>>,
     /// The type behind each `impl Trait` in the return type.
     hidden: Vec<(DefId, Ty)>,
     pub output: Ty,
@@ -228,11 +229,11 @@ impl<'p> Infer<'p> {
             .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
             .for_each(resolve);
         resolve(&mut self.output);
-        let reborrowed = self
+        let uses = self
             .closures
             .iter()
-            .map(|(id, closure)| (*id, capture::reborrowed(self.program, closure, &self.nodes)));
-        let reborrowed = reborrowed.collect();
+            .map(|(id, closure)| (*id, capture::uses(self.program, closure, &self.nodes)));
+        let uses = uses.collect();
         let Self {
             nodes,
             vars,
@@ -243,7 +244,7 @@ impl<'p> Infer<'p> {
         } = self;
         Typed {
             item: item.clone(),
-            reborrowed,
+            uses,
             nodes,
             vars,
             closures,

@@ -1,7 +1,7 @@
 //! Infers patterns, with Rust's default binding modes.
 
 use super::{Adjustment, Expect, Infer, Meaning};
-use crate::ast::{ExprKind, Lit, Pat, PatKind, Sequence};
+use crate::ast::{ExprKind, Lit, Pat, PatKind, Sequence, VarId};
 use crate::types::{Head, Ty, VarKind};
 
 /// How a plain name binds: by value, or by a reference that is mutable or not.
@@ -10,6 +10,26 @@ type Mode = Option<bool>;
 impl Infer<'_> {
     pub(super) fn pat(&mut self, pat: &Pat, ty: &Ty) {
         self.pat_in(pat, ty, None);
+    }
+
+    /// A lower-case variant that a glob imports looks like a variable. If no glob imports it,
+    /// rustc denies the variable.
+    fn refuse_variant_name(&mut self, pat: &Pat, var: VarId, ty: &Ty) {
+        let (var, mut ty) = (&self.body.vars[var], self.solver.shallow(ty));
+        while ty.is_ref() {
+            ty = self.solver.shallow(ty.inner());
+        }
+        if let Head::Adt(def) = ty.head
+            && !var.mutable
+            && self.program.variant(def, &var.name).is_some()
+        {
+            let message = format!(
+                "Sarek cannot tell this from a variable; write `{}::{}`",
+                self.program.def(def).name,
+                var.name
+            );
+            self.error(pat.site, message);
+        }
     }
 
     fn pat_in(&mut self, pat: &Pat, ty: &Ty, mut mode: Mode) {
@@ -33,6 +53,9 @@ impl Infer<'_> {
         match &pat.kind {
             PatKind::Wild => {}
             PatKind::Bind { var, by_ref, inner } => {
+                if by_ref.is_none() && inner.is_none() {
+                    self.refuse_variant_name(pat, *var, &ty);
+                }
                 let bound = match by_ref.or(mode.filter(|_| !self.body.vars[*var].mutable)) {
                     Some(mutable) => {
                         self.nodes[pat.id].meaning = Meaning::ByRef;

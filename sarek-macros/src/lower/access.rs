@@ -123,6 +123,11 @@ impl Lower<'_> {
                 Node::Slot(slot) => self.read_slot(*slot),
                 _ => continue,
             };
+            let is_mixed = window.is_some() != pointee.window.is_some();
+            if is_mixed && !targets.is_empty() && !pointee.targets.is_empty() {
+                // The error halts the next expression.
+                let _ = self.refuse_part::<()>();
+            }
             window = match (window, pointee.window) {
                 (Some((start, len)), Some(own)) => Some((
                     self.b.select(holder.guard, own.0, start),

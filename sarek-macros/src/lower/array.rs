@@ -61,10 +61,13 @@ impl Lower<'_> {
     fn fixed_len(&mut self, slice: &Place) -> Flow<u64> {
         match self.len(slice)?.constant() {
             Some(len) => Ok(len.bits()),
-            None => {
-                self.error("Sarek cannot follow this part of an array; copy it to a variable first")
-            }
+            None => self.refuse_part(),
         }
+    }
+
+    /// A `&[T; N]` into a longer array has a window, so it cannot share storage with one that has none.
+    pub(super) fn refuse_part<T>(&mut self) -> Flow<T> {
+        self.error("Sarek cannot follow this part of an array; copy it to a variable first, or make it a slice")
     }
 
     /// Part of a slice, which is known to be within it.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use sarek_core::ir::Label;
 
-use super::value::{Place, Purity, Value};
+use super::value::{Place, Value};
 use super::{Flow, Frame, Lower, Stop};
-use crate::ast::{Closure, Expr, ExprKind, NodeId, Pat, Segment};
+use crate::ast::{Expr, Pat, Segment};
 use crate::infer::Meaning;
 use crate::parse::skim::Kind;
 use crate::resolve::{Builtin, DefId};
@@ -125,6 +125,16 @@ impl Lower<'_> {
                     none,
                 );
             }
+            Callee::Item(def, _)
+                if self
+                    .program
+                    .def(def)
+                    .parent
+                    .is_some_and(|owner| self.program.def(owner).kind == Kind::Trait) =>
+            {
+                let name = &self.program.def(def).name;
+                return self.error(format!("device code has no default for `{name}`; write it in this type's `impl` of the trait"));
+            }
             Callee::Item(def, generics) => {
                 self.intrinsic(&self.program.def(def).name, &generics, &args)?
             }
@@ -210,129 +220,5 @@ impl Lower<'_> {
         self.frames.pop();
         self.b.span = span;
         value
-    }
-
-    /// A closure's value: the variables that it captures, and then the references that it only looks
-    /// through.
-    pub(super) fn capture(&mut self, node: NodeId, closure: &Closure) -> Flow<Value> {
-        let reborrowed = self.frame().typed.reborrowed[&node].clone();
-        let captured = closure.captures.iter().map(|var| {
-            let place = self.frame().vars.get(var).cloned().ok_or(Stop)?;
-            if closure.is_move {
-                self.read(&place)
-            } else if reborrowed
-                .iter()
-                .any(|part| part.var == *var && part.fields.is_empty())
-            {
-                // The closure may outlive the variable.
-                Ok(Value::absent())
-            } else {
-                Ok(place.pointer())
-            }
-        });
-        let mut captured = captured.collect::<Flow<Vec<_>>>()?;
-        for part in reborrowed {
-            let whole = self.frame().vars.get(&part.var).cloned().ok_or(Stop)?;
-            let holder = part.fields.iter().fold(whole, |place, at| place.field(*at));
-            captured.push(self.deref(&holder).pointer());
-        }
-        Ok(Value::fields(captured))
-    }
-
-    fn call_closure(
-        &mut self,
-        ty: &Ty,
-        (def, node): (DefId, NodeId),
-        callee: &Place,
-        args: Vec<Value>,
-        none: Option<Label>,
-    ) -> Flow<Value> {
-        let [generics @ .., _, output] = ty.args() else {
-            return Err(Stop);
-        };
-        let mut frame = self.frame_for(def, generics.to_vec())?;
-        let closure = frame.typed.closures[&node].clone();
-        frame.borrowed = Some(if closure.is_move {
-            Vec::new()
-        } else {
-            closure.captures.clone()
-        });
-        for (at, var) in closure.captures.iter().enumerate() {
-            let mut place = callee.field(at);
-            let is_fixed = place
-                .targets
-                .iter()
-                .any(|target| target.node.purity() != Purity::Stored);
-            if !closure.is_move {
-                place = self.deref(&place);
-            } else if is_fixed && frame.typed.body().vars[*var].mutable {
-                // A closure that is called once may change what it owns without being `mut`.
-                let (value, ty) = (
-                    self.read(&place)?,
-                    self.normal(frame.typed.vars[*var].subst(generics)),
-                );
-                place = self.stored(&ty, None, &value)?;
-            }
-            frame.vars.insert(*var, place);
-        }
-        for (at, part) in (closure.captures.len()..).zip(&frame.typed.reborrowed[&node]) {
-            let (kept, whole) = (callee.field(at), frame.vars.get_mut(&part.var).ok_or(Stop)?);
-            if part.fields.is_empty() {
-                *whole = kept;
-            } else if frame.typed.body().vars[part.var].mutable {
-                let pointer = self.read(&kept)?;
-                let slot = self.stored(&Ty::UNIT.reference(false), None, &pointer)?;
-                for target in whole
-                    .targets
-                    .iter_mut()
-                    .filter(|target| target.node.purity() == Purity::Stored)
-                {
-                    target.node = target.node.with_part(&part.fields, &slot.targets[0].node);
-                }
-            }
-        }
-        self.inline(
-            frame,
-            (closure.params.iter().map(|(pat, _)| pat), &closure.body),
-            args,
-            output.clone(),
-            none,
-        )
-    }
-
-    /// A closure without `move` takes a variable by value if it consumes it, and here it always
-    /// borrows. The two differ only if the variable is assigned again, so that is refused.
-    pub(super) fn refuse_moved_capture(&mut self, used: &Expr) -> Flow<()> {
-        let mut root = used;
-        while let (ExprKind::Field(base, _), []) = (&root.kind, &self.node(root.id).adjustments[..])
-        {
-            root = base;
-        }
-        let (frame, ExprKind::Var(var)) = (self.frame(), &root.kind) else {
-            return Ok(());
-        };
-        let is_borrowed = frame
-            .borrowed
-            .as_ref()
-            .is_some_and(|vars| vars.contains(var));
-        if !is_borrowed
-            || !frame.typed.body().vars[*var].reassigned
-            || !self.node(root.id).adjustments.is_empty()
-        {
-            return Ok(());
-        }
-        let may_not_copy = |head| {
-            head == Head::Ref(true)
-                || matches!(head, Head::Adt(def) if !self.program.derives(def, "Copy"))
-        };
-        if frame.typed.nodes[used.id]
-            .ty
-            .subst(&frame.args)
-            .mentions(&may_not_copy)
-        {
-            self.at(used.site);
-            return self.error("Sarek cannot tell whether the closure takes this variable or borrows it; write `move`, or derive `Copy` below `#[device]`");
-        }
-        Ok(())
     }
 }

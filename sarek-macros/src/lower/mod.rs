@@ -5,6 +5,7 @@
 mod access;
 mod array;
 mod call;
+mod closure;
 mod constant;
 mod control;
 mod derived;

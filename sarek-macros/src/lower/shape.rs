@@ -62,10 +62,7 @@ impl Lower<'_> {
                     true => self.normal(typed.vars[*var].subst(ty.args())),
                     false => Ty::UNIT.reference(false),
                 });
-                let reborrowed = typed.reborrowed[&node]
-                    .iter()
-                    .map(|_| Ty::UNIT.reference(false));
-                Shape::Fields(captured.chain(reborrowed).collect())
+                Shape::Fields(captured.collect())
             }
             Head::Broken => return Err(Stop),
             _ => {

@@ -102,6 +102,12 @@ impl Lower<'_> {
     }
 
     pub(super) fn write_slot(&mut self, id: SlotId, pointee: &Place) -> Flow<()> {
+        let slot = &self.slots.slots[id];
+        if pointee.targets.is_empty() && pointee.window.is_none() {
+            return Ok(());
+        } else if !slot.choices.is_empty() && slot.window.is_some() != pointee.window.is_some() {
+            return self.refuse_part();
+        }
         if let Some((start, len)) = pointee.window {
             let locals = &mut self.slots.slots[id].window;
             let locals = *locals.get_or_insert_with(|| {
@@ -156,7 +162,9 @@ impl Lower<'_> {
     /// The same value in a form that all of the body can see, since a slot can outlive the
     /// statement list in which a value is defined.
     fn spill(&mut self, value: &Value) -> Flow<Value> {
-        if value.purity() != Purity::Computed {
+        // What a closure borrows can be storage with fixed references in it.
+        let is_mixed = value.purity() == Purity::Stored && value.has_pointers();
+        if value.purity() != Purity::Computed && !is_mixed {
             return Ok(value.clone());
         }
         let mut each = |parts: &[Value]| {

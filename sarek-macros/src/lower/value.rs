@@ -173,18 +173,6 @@ impl Value {
         }
     }
 
-    /// The same, with `part` in place of what these fields lead to.
-    pub fn with_part(&self, path: &[usize], part: &Self) -> Self {
-        match (path, self.node()) {
-            ([at, rest @ ..], Node::Fields(fields)) => {
-                let mut fields = fields.clone();
-                fields[*at] = fields[*at].with_part(rest, part);
-                Self::fields(fields)
-            }
-            _ => part.clone(),
-        }
-    }
-
     /// Whether it is, or holds, a reference.
     pub fn has_pointers(&self) -> bool {
         match self.node() {

@@ -172,16 +172,7 @@ impl Parser<'_> {
                 .flat_map(|item| skim::items(item.to_token_stream()))
                 .collect();
             if !items.is_empty() {
-                // An item hides a variable of its name from the start of its block.
-                for name in items.iter().map(skim::RawItem::name) {
-                    let hidden = parser.visible_vars.iter().any(|var| var.name == name);
-                    if let Some(item) = items.iter().find(|item| hidden && item.name() == name) {
-                        parser.refuse(
-                            &item.ident,
-                            "this item hides a variable of the same name; rename one of them",
-                        );
-                    }
-                }
+                items.iter().for_each(|item| parser.refuse_hiding(item));
                 parser.scope = parser.program.declare_block(parser.scope, items);
             }
             let (mut stmts, mut tail) = (Vec::new(), None);

@@ -133,6 +133,27 @@ impl Parser<'_> {
         (ExprKind::Path(path), site)
     }
 
+    /// A macro's own variable does not hide a function that its caller names, nor the reverse.
+    fn callee(&mut self, callee: &syn::Expr) -> Expr {
+        match callee {
+            syn::Expr::Group(inner) => self.callee(&inner.expr),
+            syn::Expr::Path(syn::ExprPath {
+                attrs,
+                qself: None,
+                path,
+            }) if attrs.is_empty()
+                && path
+                    .get_ident()
+                    .is_some_and(|name| self.is_kept_from_variables(name)) =>
+            {
+                let path = self.path(None, path);
+                let site = path.site();
+                self.make(ExprKind::Path(path), site)
+            }
+            _ => self.expr(callee),
+        }
+    }
+
     fn unary(&mut self, unary: &syn::ExprUnary) -> Parsed {
         let operand = self.boxed(&unary.expr);
         let end = operand.site;
@@ -349,7 +370,8 @@ impl Parser<'_> {
                 paren_token,
                 args,
             }) => {
-                let (callee, site) = first(func, paren_token.span.join());
+                let callee = Box::new(self.callee(func));
+                let site = callee.site.to(paren_token.span.join());
                 (ExprKind::Call(callee, self.exprs(args)), site)
             }
             syn::Expr::MethodCall(syn::ExprMethodCall {

@@ -59,7 +59,7 @@ fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {
             true
         }
         Ok(If(_) | Match(_) | Block(_)) => {
-            matches!(next, Some(TokenTree::Punct(p)) if !";,".contains(p.as_char()))
+            matches!(next, Some(TokenTree::Punct(p)) if !";,#'".contains(p.as_char()))
         }
         _ => false,
     }

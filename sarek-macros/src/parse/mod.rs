@@ -28,7 +28,7 @@ use crate::ast::{
     self, Body, Expr, ExprKind, LabelId, Name, NodeId, Pat, PatKind, Path, Var, VarId,
 };
 use crate::diagnostic::Site;
-use crate::resolve::{DefId, Program, ScopeId};
+use crate::resolve::{DefId, Program, ScopeId, imports};
 
 /// How deeply expressions, patterns and types may nest.
 const MAX_DEPTH: usize = 256;
@@ -59,10 +59,16 @@ struct Declared<T> {
     meaning: T,
 }
 
+/// Stable Rust shows a span's hygiene in its `Debug` text alone, as a leading `#n`.
+fn hygiene(span: Span) -> Option<String> {
+    let text = format!("{span:?}");
+    text.strip_prefix('#')?.split(' ').next().map(str::to_owned)
+}
+
 /// What `ident` means among the names in scope.
 ///
 /// A `macro_rules!` expansion can hold two variables of one name that only their hygiene tells
-/// apart. Stable Rust shows a span's hygiene in its `Debug` text alone, as a leading `#n`.
+/// apart.
 fn look_up<T: Copy>(visible: &[Declared<T>], ident: &Ident, name: &str) -> Option<T> {
     let mut matches = visible
         .iter()
@@ -72,10 +78,6 @@ fn look_up<T: Copy>(visible: &[Declared<T>], ident: &Ident, name: &str) -> Optio
     if matches.clone().next().is_none() {
         return Some(innermost.meaning);
     }
-    let hygiene = |span: Span| {
-        let text = format!("{span:?}");
-        text.strip_prefix('#')?.split(' ').next().map(str::to_owned)
-    };
     let wanted = hygiene(ident.span());
     let mut candidates = std::iter::once(innermost).chain(matches);
     let same = candidates.find(|declared| hygiene(declared.span) == wanted);
@@ -206,6 +208,38 @@ impl<'p> Parser<'p> {
             }
         }
         Some(var)
+    }
+
+    /// Whether `ident` has the name of variables that its hygiene keeps it from meaning.
+    fn is_kept_from_variables(&self, ident: &Ident) -> bool {
+        let name = ast::name(ident);
+        let mut namesakes = self
+            .visible_vars
+            .iter()
+            .filter(|var| var.name == name)
+            .peekable();
+        namesakes.peek().is_some()
+            && namesakes.all(|var| hygiene(var.span) != hygiene(ident.span()))
+    }
+
+    /// An item or an import hides a variable of its name from the start of its block.
+    fn refuse_hiding(&self, item: &skim::RawItem) {
+        let is_variable = |name: &Name| self.visible_vars.iter().any(|var| var.name == *name);
+        let hiding = match item.kind {
+            skim::Kind::Use => {
+                let found = syn::parse2(item.stream()).map(|item| imports(&item));
+                let mut found = found.into_iter().flatten();
+                let hiding = found.find(|import| import.name.as_ref().is_some_and(is_variable));
+                hiding.and_then(|mut import| import.route.idents.pop())
+            }
+            _ => item.ident.clone().filter(|_| is_variable(&item.name())),
+        };
+        if let Some(ident) = hiding {
+            self.refuse(
+                &ident,
+                "this item hides a variable of the same name; rename one of them",
+            );
+        }
     }
 
     fn declare_label(&mut self, label: Option<&syn::Label>, is_loop: bool) -> LabelId {

@@ -108,6 +108,9 @@ impl Program {
                 Kind::Mod => {
                     "a module cannot stand inside device code; move it out and mark it `#[device]`"
                 }
+                Kind::Impl if &*item.name() == "Drop" => {
+                    "device types cannot implement `Drop`; call a method instead"
+                }
                 Kind::Other => "device code cannot hold this item; move it outside",
                 _ => continue,
             };
@@ -124,10 +127,16 @@ impl Program {
             items: BTreeMap::new(),
             imports: Vec::new(),
         };
+        let own_traits = items.iter().filter(|raw| raw.kind == Kind::Trait);
+        let own_traits: Vec<_> = own_traits.map(RawItem::name).collect();
         for raw in items {
             let name = raw.name();
-            let host_only = raw.kind == Kind::Impl && HOST_TRAITS.contains(&&*name);
-            if host_only || matches!(raw.kind, Kind::Mod | Kind::Other) || !self.is_configured(&raw)
+            let host_only = raw.kind == Kind::Impl
+                && HOST_TRAITS.contains(&&*name)
+                && !own_traits.contains(&name);
+            if host_only
+                || matches!(raw.kind, Kind::Mod | Kind::Other)
+                || !self.is_configured(&raw, parent.is_some())
             {
                 continue;
             }
@@ -153,14 +162,15 @@ impl Program {
         self.scopes.borrow_mut().push(Rc::new(scope))
     }
 
-    /// Whether the item is always compiled. One for tests alone is left to the host.
-    fn is_configured(&self, raw: &RawItem) -> bool {
+    /// Whether the item is always compiled. One for tests alone is left to the host, unless it
+    /// `may_hide` another item that device code would then use.
+    fn is_configured(&self, raw: &RawItem, may_hide: bool) -> bool {
         for attribute in raw.attributes() {
             let mut tokens = attribute.stream().into_iter();
             if tokens.next().is_some_and(|name| name.to_string() == "cfg") {
                 if tokens
                     .next()
-                    .is_none_or(|condition| condition.to_string() != "(test)")
+                    .is_none_or(|condition| may_hide || condition.to_string() != "(test)")
                 {
                     self.error(attribute.span(), CFG_REFUSAL);
                 }
@@ -176,13 +186,14 @@ impl Program {
             .as_ref()
             .map(RawItem::members)
             .unwrap_or_default();
+        let is_trait_impl = container.kind == Kind::Impl && !container.name.is_empty();
         let mut declared = Vec::new();
         for raw in members {
             if raw.kind == Kind::Other && raw.tokens[0].to_string() != "#" {
                 let message =
                     "an attribute cannot see what this macro expands to; write the items out";
                 self.error(Site::of(&raw.stream()), message);
-            } else if raw.kind != Kind::Other && self.is_configured(&raw) {
+            } else if raw.kind != Kind::Other && self.is_configured(&raw, is_trait_impl) {
                 declared.push(self.declare(
                     raw.kind,
                     container.scope,

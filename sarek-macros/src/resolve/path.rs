@@ -120,8 +120,8 @@ impl Program {
             Root::Library => (Res::Def(self.library_item(first)), rest),
             Root::Global => self.outside(self.scope(path.scope).unit, &route(true)),
             Root::Relative | Root::Type(..) => match self.generic(owner, first) {
-                Some(res) => (res, rest),
-                None => self.lexical(path.scope, &route(false), 0),
+                Some(res) if !self.is_hidden_in_body(owner, path.scope, first) => (res, rest),
+                _ => self.lexical(path.scope, &route(false), 0),
             },
         };
         let next = path
@@ -169,6 +169,23 @@ impl Program {
         let container = ancestors
             .find(|def| name == "Self" && matches!(self.def(*def).kind, Kind::Impl | Kind::Adt));
         container.map(Res::SelfType)
+    }
+
+    /// Whether a block of `owner`'s body, from `scope` outwards, has an item or an import of this
+    /// name, which hides a generic parameter.
+    fn is_hidden_in_body(&self, owner: DefId, scope: ScopeId, name: &str) -> bool {
+        let ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let outside = ancestors.last().map(|item| self.def(item).scope);
+        std::iter::successors(Some(scope), |scope| self.scope(*scope).parent)
+            .take_while(|scope| Some(*scope) != outside)
+            .map(|scope| self.scope(scope))
+            .any(|scope| {
+                scope.items.contains_key(name)
+                    || scope
+                        .imports
+                        .iter()
+                        .any(|import| import.name.as_deref() == Some(name))
+            })
     }
 
     /// Whether a lone lower-case name in a pattern could be a constant that the unit declares.
