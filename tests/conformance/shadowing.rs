@@ -69,4 +69,8 @@ agree! {
     for singles(0..3) => fn a_trait_may_have_the_name_of_a_host_trait(x: u32) -> u32 {
         hashing::hashed(x)
     }
+
+    for singles(0..4usize) => fn a_slice_is_borrowed_for_a_blanket_method(at: usize) -> u32 {
+        u32::from_le_bytes([1u8, 2, 3, 4, 5, 6][at..at + 4].try_into().unwrap())
+    }
 }

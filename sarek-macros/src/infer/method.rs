@@ -43,14 +43,13 @@ impl Infer<'_> {
         candidates.retain(|candidate| matches!(&self.program.item(candidate.member).kind, ItemKind::Fn(function) if function.has_self));
         let steps = self.steps(ty);
         let subjects: Vec<_> = steps.iter().map(|(ty, _)| Subject::Receiver(ty)).collect();
-        let innermost = steps.iter().rfind(|(_, steps)| {
-            !steps.contains(&Adjustment::Unsize)
-                && !matches!(steps.last(), Some(Adjustment::Borrow(_)))
-        });
+        let innermost = steps
+            .iter()
+            .rfind(|(_, steps)| !steps.contains(&Adjustment::Unsize));
         let (at, found) = self.choose(
             &candidates,
             &subjects,
-            innermost.map_or(ty, |(ty, _)| ty),
+            innermost.map_or(ty, |(borrowed, _)| borrowed.inner()),
             name,
         )?;
         self.nodes[receiver.id].adjustments.extend(&steps[at].1);
@@ -97,7 +96,9 @@ impl Infer<'_> {
                     [&path[..], &[Adjustment::Borrow(mutable)]].concat(),
                 )
             };
-            steps.extend([(ty.clone(), path.clone()), borrowed(false), borrowed(true)]);
+            // No method takes a slice by value, though a blanket `impl` would seem to.
+            steps.extend((ty.head != Head::Slice).then(|| (ty.clone(), path.clone())));
+            steps.extend([borrowed(false), borrowed(true)]);
             let (next, step) = match ty.head {
                 Head::Ref(_) => (self.solver.known(ty.inner()), Adjustment::Deref),
                 Head::Array => (
