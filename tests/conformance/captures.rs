@@ -31,11 +31,14 @@ agree! {
         (first(), cursor.0[0])
     }
 
-    for singles(0..4) => fn a_pattern_sees_through_a_reference_that_moves_on(x: u32) -> (u32, bool) {
-        let (some, none) = (Some(x), None);
-        let mut found = &some;
-        let value = || if let Some(value) = found { *value } else { 9 };
-        found = &none;
-        (value(), found.is_some())
+    for singles(0..4) => fn a_pattern_sees_through_a_reference_that_moves_on(x: u32) -> (u32, u32) {
+        let (early, late) = ((x, 1), (7, 2));
+        let mut pair = &early;
+        let sum = || {
+            let (a, b) = pair;
+            a + b
+        };
+        pair = &late;
+        (sum(), pair.0)
     }
 }
