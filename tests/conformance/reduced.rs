@@ -82,4 +82,8 @@ agree! {
     fn each_cast_in_a_row_rounds(x: f64, n: i64) -> (f64, f64, f32, i64, i32) {
         (x as f32 as f64, n as f32 as f64, n as f64 as f32, n as f32 as i64, n as i32 as f32 as i32)
     }
+
+    for singles([-0.5f64, -6e-8, 2.5]) => fn an_integer_has_no_negative_zero(x: f64) -> (f32, f64, f32) {
+        (x as i32 as f32, x as i64 as f64, x as f32 as i32 as f32)
+    }
 }

@@ -24,16 +24,23 @@ pub(crate) fn constant_factors(kernel: Kernel) -> Kernel {
     })
 }
 
-/// Puts a `Select` that no driver can decide before each cast between floats. Mesa merges such a
-/// cast with the one before it, which loses the rounding in `x as f32 as f64`.
+/// Puts a `Select` that no driver can decide before each cast to a float that may follow one from a
+/// float or to one. Drivers merge the two: Mesa loses the rounding in `x as f32 as f64`, and
+/// NVIDIA's makes `-0.5 as i32 as f32` a negative zero.
 pub(crate) fn float_casts(kernel: Kernel) -> Kernel {
     if kernel.fast_math {
         return kernel;
     }
+    let mut truncates = false;
+    walk(&kernel.body, &mut |stmt| {
+        if let StmtKind::Let(result, Op::Cast(x)) = stmt.kind {
+            truncates |= kernel.ty(x).is_float() && kernel.values[result].ty.is_int();
+        }
+    });
     rewrite::statements(kernel, |b, stmt| {
         if let StmtKind::Let(result, Op::Cast(x)) = stmt
             && b.ty(*result).is_float()
-            && b.ty(*x).is_float()
+            && (truncates || b.ty(*x).is_float())
         {
             // `n * n + n` is even for every `n`.
             let n = b.input(Input::DispatchId(Axis::X));
