@@ -60,6 +60,9 @@ impl Generator {
             if sign == "`" {
                 self.freeze(&code);
                 rest = after;
+            } else if after.starts_with(' ') {
+                code += sign;
+                rest = after;
             } else if after.starts_with(char::is_uppercase) {
                 let ty = self.letter(&mut letters, after);
                 code += &match sign {
