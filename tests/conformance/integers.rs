@@ -54,6 +54,31 @@ macro_rules! any_integer {
                     )
                 }
 
+                // A driver may take each of these for one instruction of its own.
+                for two() => fn idioms(a: $ty, b: $ty) -> ([$ty; 15], [u16; 3]) {
+                    let (low, sum) = (a as u16, a + b);
+                    (
+                        [
+                            if a > b { a - b } else { 0 },
+                            if a > 9 { a - 9 } else { 0 },
+                            if b > 9 { b + !8 } else { 0 },
+                            if a != 0 { a - 1 } else { 0 },
+                            a.max(b) - b,
+                            b - b.min(a),
+                            if sum < a { $ty::MAX } else { sum },
+                            if a > !b { !0 } else { b + a },
+                            a.min(!b) + b,
+                            if a < $ty::MAX - 5 { a + 5 } else { $ty::MAX },
+                            a.checked_add(b).unwrap_or($ty::MAX),
+                            a.checked_sub(b).unwrap_or(0),
+                            if a < b { b - a } else { a - b },
+                            a << 3 | b >> ($ty::BITS - 3),
+                            a.checked_mul(b).unwrap_or($ty::MAX),
+                        ],
+                        [low << 8 | low >> 8, low % 256 * 256 + low / 256, (b as u16).rotate_left(8)],
+                    )
+                }
+
                 for counted() => fn with_a_count(a: $ty, n: u32) -> ([$ty; 9], [Option<$ty>; 3], [Option<u32>; 2], ($ty, bool)) {
                     (
                         [a.rotate_left(n), a.rotate_right(n), a.wrapping_shl(n), a.unbounded_shl(n), a.unbounded_shr(n), a.wrapping_pow(n), a.saturating_pow(n), (a & $ty::MAX).isqrt(), $ty::from_le_bytes(a.to_be_bytes())],

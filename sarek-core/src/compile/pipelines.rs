@@ -73,6 +73,7 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         disguise::constant_factors();
         disguise::float_casts();
         disguise::sign_masks();
+        disguise::integer_idioms();
         exits::structure();
     }
 }

@@ -5,8 +5,60 @@
 use super::math::Math;
 use super::rewrite;
 use crate::ir::{
-    Axis, BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, StmtKind, UnaryOp, walk,
+    Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, StmtKind,
+    UnaryOp, walk,
 };
+
+/// A `u32` that no driver can tell is even: `n * n + n`.
+fn hidden_even(b: &mut Builder) -> Operand {
+    let n = b.input(Input::DispatchId(Axis::X));
+    let square = b.mul(n, n);
+    b.add(square, n)
+}
+
+/// Mixes a zero that no driver can see into each shift right by 8, and into each 64-bit
+/// subtraction and its result.
+///
+/// NVIDIA's driver finds swaps of two bytes and saturating 64-bit subtractions in any of their
+/// spellings, such as `if a > b { a - b } else { 0 }`, and then leaves their results undefined.
+pub(crate) fn integer_idioms(kernel: Kernel) -> Kernel {
+    let is_idiom = |ty: Scalar, op: Op| match op {
+        Op::Binary(BinaryOp::Shr, _, count) => count == 8u32.into(),
+        Op::Binary(BinaryOp::Sub, ..) => ty.is_int() && ty.bits() == 64,
+        Op::Binary(BinaryOp::Add, _, Operand::Const(step)) => ty.is_int() && step.bits() >> 63 == 1,
+        _ => false,
+    };
+    let (mut is_needed, mut zero) = (false, None);
+    walk(&kernel.body, &mut |stmt| {
+        if let StmtKind::Let(value, op) = stmt.kind {
+            is_needed |= is_idiom(kernel.values[value].ty, op);
+        }
+    });
+    if !is_needed {
+        return kernel;
+    }
+    rewrite::statements(kernel, |b, stmt| {
+        // This goes before the first statement.
+        let zero = *zero.get_or_insert_with(|| {
+            let even = hidden_even(b);
+            let zero = b.binary(BinaryOp::And, even, 1u32);
+            rewrite::name(b, zero, "zero")
+        });
+        match *stmt {
+            StmtKind::Let(value, whole @ Op::Binary(op, x, y)) if is_idiom(b.ty(value), whole) => {
+                let zero = b.cast(zero, b.ty(y));
+                let y = b.binary(BinaryOp::Xor, y, zero);
+                let result = b.binary(op, x, y);
+                Some(if op == BinaryOp::Shr {
+                    result
+                } else {
+                    b.binary(BinaryOp::Xor, result, zero)
+                })
+            }
+            _ => None,
+        }
+    })
+}
 
 /// Makes a factor of an `Fma` look variable where both are constants. Mesa would round their
 /// product first, though it fuses every other case.
@@ -42,10 +94,7 @@ pub(crate) fn float_casts(kernel: Kernel) -> Kernel {
             && b.ty(*result).is_float()
             && (truncates || b.ty(*x).is_float())
         {
-            // `n * n + n` is even for every `n`.
-            let n = b.input(Input::DispatchId(Axis::X));
-            let square = b.mul(n, n);
-            let even = b.add(square, n);
+            let even = hidden_even(b);
             let never = b.compare(CompareOp::Eq, even, 1u32);
             *x = b.select(never, Const::zero(b.ty(*x)), *x);
         }
@@ -72,11 +121,9 @@ pub(crate) fn sign_masks(kernel: Kernel) -> Kernel {
     }
     let mut masks = Vec::new();
     rewrite::statements(kernel, |b, stmt| {
-        // These go before the first statement. `n * n + n + 1` is odd for every `n`.
+        // These go before the first statement.
         for ty in types.drain(..) {
-            let n = b.input(Input::DispatchId(Axis::X));
-            let square = b.mul(n, n);
-            let even = b.add(square, n);
+            let even = hidden_even(b);
             let odd = b.add(even, 1u32);
             let (odd, top) = (b.cast(odd, ty), ty.bits() - 1);
             let sign = b.shl(odd, top);

@@ -42,6 +42,7 @@ const PASSES: [(&str, Pass); 23] = [
     ("constant_factors", disguise::constant_factors),
     ("float_casts", disguise::float_casts),
     ("sign_masks", disguise::sign_masks),
+    ("integer_idioms", disguise::integer_idioms),
     ("structure", exits::structure),
 ];
 
