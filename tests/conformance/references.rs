@@ -111,3 +111,13 @@ agree! {
         (Some(a).map(square), twice(u32::reverse_bits, a), [a, 1].map(Some))
     }
 }
+
+agree! {
+    for singles(0..4usize) => fn a_closure_outlives_the_trip_that_made_it(a: usize) -> usize {
+        let (x, y) = (a + 1, a * 2);
+        let mut both = (&x, (&x,));
+        both.1.0 = &y;
+        let inner = [1, 2, 3].iter().flat_map(|outer| (0..a).map(|at| at * *outer + *both.0 * *both.1.0));
+        inner.fold(0, |hash, item| hash * 3 + item)
+    }
+}

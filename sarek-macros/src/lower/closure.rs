@@ -5,7 +5,7 @@ use sarek_core::ir::Label;
 use super::value::{Node, Place, Purity, Value};
 use super::{Flow, Lower, Stop};
 use crate::ast::{Closure, Expr, ExprKind, NodeId, VarId};
-use crate::infer::{Part, Step};
+use crate::infer::{Part, Step, Typed};
 use crate::resolve::DefId;
 use crate::types::{Head, Ty};
 
@@ -153,5 +153,10 @@ fn paths(uses: &[Part], var: VarId) -> Vec<&[Step]> {
 }
 
 fn only_looks_through(paths: &[&[Step]]) -> bool {
-    !paths.is_empty() && paths.iter().all(|path| path.first() == Some(&Step::Deref))
+    !paths.is_empty() && paths.iter().all(|path| path.contains(&Step::Deref))
+}
+
+/// Whether a closure holds a copy of a variable, and not a reference to it.
+pub(super) fn holds_copy(typed: &Typed, node: NodeId, var: VarId) -> bool {
+    typed.closures[&node].is_move || only_looks_through(&paths(&typed.uses[&node], var))
 }

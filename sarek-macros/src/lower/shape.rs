@@ -2,6 +2,7 @@
 
 use sarek_core::ir::{self, Scalar};
 
+use super::closure::holds_copy;
 use super::{Flow, Lower, Stop};
 use crate::ast::{self, ItemKind};
 use crate::resolve::DefId;
@@ -58,10 +59,14 @@ impl Lower<'_> {
             Head::Closure(def, node) => {
                 let typed = self.program.typed(def).ok_or(Stop)?;
                 let closure = &typed.closures[&node];
-                let captured = closure.captures.iter().map(|var| match closure.is_move {
-                    true => self.normal(typed.vars[*var].subst(ty.args())),
-                    false => Ty::UNIT.reference(false),
-                });
+                let captured =
+                    closure
+                        .captures
+                        .iter()
+                        .map(|var| match holds_copy(&typed, node, *var) {
+                            true => self.normal(typed.vars[*var].subst(ty.args())),
+                            false => Ty::UNIT.reference(false),
+                        });
                 Shape::Fields(captured.collect())
             }
             Head::Broken => return Err(Stop),
