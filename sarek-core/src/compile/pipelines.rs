@@ -5,7 +5,7 @@
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
-use crate::lower::{bools, disguise, exact, exits, floats, inputs, ints, widen};
+use crate::lower::{arrays, bools, disguise, exact, exits, floats, inputs, ints, widen};
 use crate::passes::{FaultMode, lower_faults, run, simplify};
 use crate::text;
 use crate::verify::Verified;
@@ -57,6 +57,7 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         atomics::float_add(buffer_adder, Adder::Absent);
         widen::arithmetic();
         widen::own_arrays();
+        arrays::select_elements();
         floats::exact_reciprocals();
         exact::divide_and_sqrt();
         floats::saturate_casts();

@@ -6,6 +6,7 @@
 //!
 //! Never knows which target asks: [`compile`](crate::compile) has each one's list.
 
+pub(crate) mod arrays;
 pub(crate) mod atomics;
 pub(crate) mod bools;
 pub(crate) mod disguise;

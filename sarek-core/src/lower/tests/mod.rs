@@ -41,6 +41,7 @@ const PASSES: [(&str, Pass); 23] = [
     ("logic_only", bools::logic_only),
     ("constant_factors", disguise::constant_factors),
     ("float_casts", disguise::float_casts),
+    ("select_elements", super::arrays::select_elements),
     ("sign_masks", disguise::sign_masks),
     ("integer_idioms", disguise::integer_idioms),
     ("structure", exits::structure),
