@@ -17,7 +17,7 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 23] = [
+const PASSES: [(&str, Pass); 25] = [
     ("split_grid", inputs::split_grid),
     ("narrow_shared_indices", inputs::narrow_shared_indices),
     ("float_add", |k| {
