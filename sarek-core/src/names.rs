@@ -44,7 +44,9 @@ pub(crate) fn field(signature: &Signature, layout: &Layout, slot: Slot) -> Strin
         }
         Slot::Input(Input::BlockBase(axis)) => format!("block_base_{}", axis.name()),
         Slot::Input(Input::GridDim(axis)) => format!("grid_dim_{}", axis.name()),
-        Slot::Input(Input::ThreadId(_) | Input::BlockId(_) | Input::DispatchId(_)) => {
+        Slot::Input(
+            Input::ThreadId(_) | Input::BlockId(_) | Input::DispatchId(_) | Input::Subgroup(_),
+        ) => {
             unreachable!("the hardware's ids have no field")
         }
         Slot::MemberOffset(member) => format!("member_{member}_offset"),

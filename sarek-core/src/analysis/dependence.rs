@@ -3,8 +3,8 @@
 //! - A statement depends on those that define its operands.
 //! - A read of a variable depends on the writes that can reach it, and any other read of private
 //!   memory on every write to that memory. Other memory carries no dependence.
-//! - A statement with an effect depends on the `if`, block or loop around it, and on each earlier
-//!   jump that can skip it. A loop depends on the jumps that leave it.
+//! - A statement with an effect, or a convergent one, depends on the `if`, block or loop around it,
+//!   and on each earlier jump that can skip it. A loop depends on the jumps that leave it.
 //! - Nothing depends on a check.
 //!
 //! Never knows why it is asked: the caller names the sources, or the statements that matter.
@@ -24,6 +24,8 @@ pub(crate) struct Dependence<'k> {
     pub(crate) outline: Outline<'k>,
     pub(super) variables: Variables,
     graph: Graph,
+    /// Each reachable convergent statement, with the node that decides whether it runs.
+    gates: Vec<(Site, Option<Node>)>,
 }
 
 /// How a statement comes to depend on a source.
@@ -31,6 +33,14 @@ pub(crate) struct Dependence<'k> {
 pub(crate) struct Influence {
     /// The last `if` on the way whose condition does, unless it depends through data alone.
     pub(crate) branch: Option<Site>,
+}
+
+/// What depends on some sources.
+pub(super) struct Spread {
+    /// How each statement does, through its operands or through control.
+    pub(super) sites: IdMap<Site, Option<Influence>>,
+    /// The convergent statements that do through control, in order.
+    pub(super) gated: Vec<(Site, Influence)>,
 }
 
 impl<'k> Dependence<'k> {
@@ -47,12 +57,14 @@ impl<'k> Dependence<'k> {
             },
             joins: HashMap::new(),
             unlinked: Vec::new(),
+            gates: Vec::new(),
         };
         linker.list(List::new(0), None);
         linker.link_joins();
         Self {
             kernel,
             graph: linker.graph,
+            gates: linker.gates,
             outline,
             variables,
         }
@@ -70,6 +82,15 @@ impl<'k> Dependence<'k> {
         &self,
         is_source: impl Fn(&Op) -> bool,
     ) -> IdMap<Site, Option<Influence>> {
+        self.spread(is_source, |_| false).sites
+    }
+
+    /// Follows the operations that `is_source` accepts, as far as those that `ends` accepts.
+    pub(super) fn spread(
+        &self,
+        is_source: impl Fn(&Op) -> bool,
+        ends: impl Fn(&Op) -> bool,
+    ) -> Spread {
         let sources = self.select(|stmt| matches!(stmt, StmtKind::Let(_, op) if is_source(op)));
         let mut influence = vec![None; self.graph.nodes];
         for source in &sources {
@@ -83,16 +104,23 @@ impl<'k> Dependence<'k> {
         };
         self.graph.search(sources, Towards::Dependents, |from, to| {
             influence[to] = match (kind(from), kind(to)) {
+                (_, Some(StmtKind::Let(_, op))) if ends(op) => return false,
                 (Some(StmtKind::Let(..)), Some(StmtKind::If(..))) => Some(Influence {
                     branch: Some(Site::new(to)),
                 }),
                 _ => influence[from],
             };
+            true
         });
-        influence
-            .into_iter()
-            .take(self.outline.sites.len())
-            .collect()
+        let gates = self.gates.iter();
+        let gated = gates.filter_map(|&(site, gate)| Some((site, influence[gate?]?)));
+        Spread {
+            gated: gated.collect(),
+            sites: influence[..self.outline.sites.len()]
+                .iter()
+                .copied()
+                .collect(),
+        }
     }
 
     /// The reachable statements that `matters` accepts, and all that they depend on. Those alone
@@ -100,7 +128,7 @@ impl<'k> Dependence<'k> {
     pub(crate) fn slice(&self, matters: impl Fn(&StmtKind) -> bool) -> IdMap<Site, bool> {
         let reached = self
             .graph
-            .search(self.select(matters), Towards::Inputs, |_, _| {});
+            .search(self.select(matters), Towards::Inputs, |_, _| true);
         reached.into_iter().take(self.outline.sites.len()).collect()
     }
 }
@@ -132,12 +160,13 @@ impl Graph {
         node
     }
 
-    /// Which nodes the starts lead to. `found` gets each edge that first reaches one, nearest first.
+    /// Which nodes the starts lead to. `found` gets each edge to a node that is not reached yet,
+    /// nearest first, and says whether to follow it.
     fn search(
         &self,
         starts: Vec<Node>,
         towards: Towards,
-        mut found: impl FnMut(Node, Node),
+        mut found: impl FnMut(Node, Node) -> bool,
     ) -> Vec<bool> {
         // Each node's edges form a linked list.
         let (mut first, mut links) = (vec![None; self.nodes], Vec::with_capacity(self.edges.len()));
@@ -156,9 +185,8 @@ impl Graph {
             while let Some(at) = link {
                 let to;
                 (to, link) = links[at];
-                if !reached[to] {
+                if !reached[to] && found(from, to) {
                     reached[to] = true;
-                    found(from, to);
                     queue.push_back(to);
                 }
             }
@@ -182,6 +210,7 @@ struct Linker<'a> {
     joins: HashMap<(Var, Origin), Node>,
     /// Places that feed such a node, and that nothing has searched from yet.
     unlinked: Vec<(Node, Var, Point)>,
+    gates: Vec<(Site, Option<Node>)>,
 }
 
 impl Linker<'_> {
@@ -189,8 +218,11 @@ impl Linker<'_> {
         let (mut control, mut escapes) = (owner, Vec::new());
         for site in self.outline.members(list) {
             self.data(site);
+            if self.outline.kind(site).is_convergent() {
+                self.gates.push((site, control));
+            }
             match *self.outline.kind(site) {
-                StmtKind::Let(_, op) if !op.writes() => {}
+                StmtKind::Let(_, op) if !op.writes() && !op.is_convergent() => {}
                 StmtKind::Break(label) => self.jump(site, Some(label), owner, &mut escapes),
                 StmtKind::Return => self.jump(site, None, owner, &mut escapes),
                 _ => {

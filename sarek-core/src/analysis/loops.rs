@@ -147,7 +147,7 @@ impl Dependence<'_> {
             return true;
         };
         let mut invariant = match op {
-            _ if depth == 0 => false,
+            _ if depth == 0 || op.is_convergent() => false,
             Op::Get(local) => self
                 .variables
                 .writes_inside(&self.outline, local.into(), site)

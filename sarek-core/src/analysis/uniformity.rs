@@ -1,51 +1,86 @@
-//! Which statements may differ between the threads of a block.
+//! Which statements may differ between the threads of a block, or of a subgroup.
 //!
 //! Never counts a failed check as a way to differ: lowering keeps a faulted thread in step.
 
-use super::dependence::{Dependence, Influence};
+use super::dependence::{Dependence, Influence, Spread};
 use super::outline::Site;
 use crate::ids::IdMap;
-use crate::ir::{Input, Op, Span, StmtKind};
+use crate::ir::{Group, Input, MAX_SUBGROUP_SIZE, Op, Span, SubgroupInput};
 use crate::verify::Verified;
 
-/// A barrier that some threads of a block may reach without the others.
+/// A barrier or another convergent statement that some threads of its group may reach without the
+/// others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DivergentBarrier {
-    /// The barrier.
+    /// The statement.
     pub barrier: Span,
     /// The `if` whose condition may differ between threads.
     pub cause: Span,
+    /// The threads that must reach it together.
+    pub group: Group,
 }
 
-/// Every barrier that all threads of a block cannot be shown to reach together, in order.
+/// Every convergent statement that all threads of its group cannot be shown to reach together, in
+/// order.
 ///
-/// Threads differ through their ids, through atomics, and through what they read from shared
-/// memory or from a buffer that may be written. A private array counts as one variable, unless
-/// only constants index it.
+/// Threads differ through their ids, through atomics and shuffles, and through what they read from
+/// shared memory or from a buffer that may be written. A private array counts as one variable,
+/// unless only constants index it. A subgroup agrees on its own id and on its votes, and a group
+/// agrees on what is [marked](Op::Uniform) for it.
 pub fn divergent_barriers(kernel: &Verified) -> Vec<DivergentBarrier> {
     let dependence = Dependence::of(kernel);
-    let (sites, divergence) = (&dependence.outline.sites, divergence(&dependence));
-    let barriers = sites
-        .iter()
-        .filter(|(_, info)| info.stmt.kind == StmtKind::Barrier);
-    let divergent = barriers.filter_map(|(site, info)| {
-        let cause = sites[divergence[site]?.branch?].stmt.span;
-        let barrier = info.stmt.span;
-        Some(DivergentBarrier { barrier, cause })
+    let sites = &dependence.outline.sites;
+    let found = out_of_step(&dependence).into_iter();
+    let found = found.filter_map(|(site, group, influence)| {
+        Some(DivergentBarrier {
+            barrier: sites[site].stmt.span,
+            cause: sites[influence.branch?].stmt.span,
+            group,
+        })
     });
-    divergent.collect()
+    found.collect()
 }
 
-/// The statements whose result, or whether they run, may differ between the threads of a block.
-pub(crate) fn divergence(dependence: &Dependence) -> IdMap<Site, Option<Influence>> {
+/// The convergent statements whose groups may not reach them together, in order.
+pub(crate) fn out_of_step(dependence: &Dependence) -> Vec<(Site, Group, Influence)> {
+    let sites = &dependence.outline.sites;
+    let mut found = Vec::new();
+    for &group in Group::ALL {
+        let needs = |site: Site| sites[site].stmt.kind.group() == Some(group);
+        if sites.ids().any(needs) {
+            let gated = spread(dependence, group).gated.into_iter();
+            let gated = gated.filter(|(site, _)| needs(*site));
+            found.extend(gated.map(|(site, influence)| (site, group, influence)));
+        }
+    }
+    found.sort_by_key(|(site, ..)| *site);
+    found
+}
+
+/// The statements whose result, or whether they run, may differ between the threads of a group.
+pub(crate) fn divergence(dependence: &Dependence, group: Group) -> IdMap<Site, Option<Influence>> {
+    spread(dependence, group).sites
+}
+
+fn spread(dependence: &Dependence, group: Group) -> Spread {
     let kernel = dependence.kernel;
-    let alone = kernel.signature.block_size() == 1;
-    dependence.influenced_by(|op| match *op {
+    let (block, alone) = (kernel.signature.block, kernel.signature.block_size() == 1);
+    let whole_block = group == Group::Block;
+    let differs = |op: &Op| match *op {
         _ if alone => false,
-        Op::Input(Input::ThreadId(axis)) => kernel.signature.block[axis as usize] > 1,
+        Op::Input(Input::ThreadId(axis)) => {
+            let stride: u32 = block[..axis as usize].iter().product();
+            block[axis as usize] > 1 && (whole_block || !stride.is_multiple_of(MAX_SUBGROUP_SIZE))
+        }
+        Op::Input(Input::Subgroup(SubgroupInput::Lane)) | Op::Shuffle(..) => true,
+        Op::Input(Input::Subgroup(SubgroupInput::Id | SubgroupInput::Threads)) | Op::Vote(..) => {
+            whole_block
+        }
+        Op::Uniform(agreeing, _) => agreeing < group,
         Op::Load(at) => !kernel.is_read_only(at.memory) && !kernel.is_private(at.memory),
         _ => op.address().is_some(),
-    })
+    };
+    dependence.spread(differs, |op| matches!(op, Op::Vote(..) | Op::Uniform(..)))
 }
 
 #[cfg(test)]

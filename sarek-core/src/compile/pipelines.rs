@@ -5,6 +5,7 @@
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
+use crate::lower::subgroups::{self, Lanes};
 use crate::lower::{arrays, bools, disguise, exact, exits, floats, inputs, ints, widen};
 use crate::passes::{FaultMode, lower_faults, run, simplify};
 use crate::text;
@@ -32,6 +33,7 @@ pub(crate) fn ptx(source: &Verified) -> Verified {
         inputs::narrow_shared_indices();
         atomics::float_add(Adder::Flushing, Adder::Exact);
         widen::arithmetic();
+        subgroups::primitives(Lanes::Fixed(32));
         floats::exact_reciprocals();
         floats::wide_nan_casts();
         floats::sign_bits(&[Neg, Abs]);
@@ -57,6 +59,7 @@ pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Ve
         atomics::float_add(buffer_adder, Adder::Absent);
         widen::arithmetic();
         widen::own_arrays();
+        subgroups::primitives(Lanes::Device);
         arrays::select_elements();
         floats::exact_reciprocals();
         exact::divide_and_sqrt();

@@ -1,6 +1,6 @@
 //! What the interpreter is given to run a kernel on. Never knows a statement.
 
-use crate::ir::{Param, ParamKind, Signature};
+use crate::ir::{MAX_SUBGROUP_SIZE, Param, ParamKind, Signature};
 use crate::layout::{leaves, size_of};
 
 /// One argument, in the representation that [`crate::layout`] defines.
@@ -73,8 +73,10 @@ pub struct Launch {
     pub args: Vec<Arg>,
     /// The most steps that all threads together may take. A statement is about one step.
     pub step_limit: u64,
-    /// Whether it is an error for a thread to end while others wait at a barrier, as under Vulkan.
+    /// Whether it is an error for a thread to end while others wait for it, as under Vulkan.
     pub strict_barriers: bool,
+    /// Lanes in a subgroup: a power of two up to 64, and 32 at first.
+    pub subgroup_size: u32,
     /// The [`report`](crate::layout::report) words. They grow to their full length, with zeros,
     /// when a kernel that uses them runs.
     pub report: Vec<u32>,
@@ -96,6 +98,7 @@ impl Launch {
             args,
             step_limit: Self::DEFAULT_STEP_LIMIT,
             strict_barriers: false,
+            subgroup_size: 32,
             report: Vec::new(),
             block_base: [0; 3],
             view_offsets: Vec::new(),
@@ -103,6 +106,12 @@ impl Launch {
     }
 
     pub(super) fn check(&self, signature: &Signature) -> Result<(), String> {
+        let size = self.subgroup_size;
+        if !size.is_power_of_two() || size > MAX_SUBGROUP_SIZE {
+            return Err(format!(
+                "a subgroup's size is a power of two up to {MAX_SUBGROUP_SIZE}, not {size}"
+            ));
+        }
         let (wanted, given) = (signature.params.len(), self.args.len());
         if wanted != given {
             return Err(format!("the kernel takes {wanted} arguments, not {given}"));

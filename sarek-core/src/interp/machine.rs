@@ -4,28 +4,34 @@ use std::collections::VecDeque;
 
 use super::memory::{Cell, Memories, bits_of};
 use super::program::{Inst, Program};
+use super::subgroup::Subgroup;
 use super::{Launch, Printed, Record, Stop};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, Const, Input, Kernel, Local, Location, MessageId, Op, Operand, ParamId, ParamKind,
-    Scalar, Span, StmtKind, Value,
+    Scalar, Span, StmtKind, SubgroupInput, Value,
 };
 use crate::layout::{Leaf, field_type, leaves};
 
 /// Trips round a loop before a thread gives way, so that one which waits on another lets it run.
 const TRIPS_PER_TURN: u32 = 4096;
 
-struct Thread {
+#[derive(Default)]
+pub(super) struct Thread {
     id: [u32; 3],
+    subgroup: u32,
+    pub(super) lane: u32,
+    /// Trips round loops since all the other threads last had a turn.
+    trips: u32,
     /// The next instruction.
     pc: usize,
-    values: IdMap<Value, Const>,
+    pub(super) values: IdMap<Value, Const>,
     locals: IdMap<Local, Const>,
     private: Vec<u8>,
 }
 
 impl Thread {
-    fn read(&self, operand: Operand) -> Const {
+    pub(super) fn read(&self, operand: Operand) -> Const {
         match operand {
             Operand::Value(value) => self.values[value],
             Operand::Const(constant) => constant,
@@ -37,6 +43,7 @@ impl Thread {
 enum Pause {
     Ended,
     AtBarrier,
+    InSubgroup,
     GaveWay,
 }
 
@@ -104,43 +111,85 @@ impl<'a> Machine<'a> {
 
     fn run_block(&mut self) -> Result<(), Stop> {
         self.memories.reset_shared();
-        let mut unstarted = positions([0; 3], self.kernel.signature.block);
-        let (mut ready, mut waiting) = (VecDeque::new(), Vec::new());
-        let mut any_ended = false;
+        let mut unstarted = positions([0; 3], self.kernel.signature.block).zip(0..);
+        let ids = 0..self.subgroup_count();
+        let mut subgroups: Vec<_> = ids.map(|id| Subgroup::new(self.threads_in(id))).collect();
+        // A subgroup that has met goes on before any other thread does.
+        let (mut met, mut ready, mut waiting) = (Vec::new(), VecDeque::new(), Vec::new());
         loop {
-            let started = unstarted.next().map(|id| self.start(id));
-            if let Some(mut thread) = started.or_else(|| ready.pop_front()) {
+            let next = met.pop();
+            let next = next.or_else(|| unstarted.next().map(|(id, number)| self.start(id, number)));
+            if let Some(mut thread) = next.or_else(|| ready.pop_front()) {
+                let subgroup = &mut subgroups[thread.subgroup as usize];
                 match self.take_turn(&mut thread)? {
                     Pause::GaveWay => ready.push_back(thread),
                     Pause::AtBarrier => waiting.push(thread),
+                    Pause::InSubgroup => subgroup.waiting.push(thread),
                     Pause::Ended => {
-                        any_ended = true;
+                        subgroup.live -= 1;
                         self.spare.push(thread);
                     }
                 }
+                if subgroup.is_gathered() {
+                    self.meet(subgroup)?;
+                    met.extend(subgroup.waiting.drain(..).rev());
+                }
                 continue;
             }
-            let Some(pc) = waiting.first().map(|thread| thread.pc) else {
+            if let Some(stuck) = subgroups.iter().find_map(|each| each.waiting.first()) {
+                return Err(Stop::DivergentSubgroup(self.paused_at(stuck)));
+            }
+            let Some(first) = waiting.first() else {
                 return Ok(());
             };
-            let abandoned = any_ended && self.memories.launch.strict_barriers;
-            if abandoned || waiting.iter().any(|thread| thread.pc != pc) {
-                let (_, barrier) = self.program[pc - 1];
-                return Err(Stop::DivergentBarrier(self.location(barrier)));
+            if !self.are_together(&waiting, self.kernel.signature.block_size() as u32) {
+                return Err(Stop::DivergentBarrier(self.paused_at(first)));
             }
             ready.extend(waiting.drain(..));
         }
     }
 
-    fn start(&mut self, id: [u32; 3]) -> Thread {
+    /// Whether the waiting threads of a group that started with `threads` may go on.
+    fn are_together(&self, waiting: &[Thread], threads: u32) -> bool {
+        let abandoned = self.memories.launch.strict_barriers && waiting.len() < threads as usize;
+        !abandoned && waiting.iter().all(|thread| thread.pc == waiting[0].pc)
+    }
+
+    fn meet(&self, subgroup: &mut Subgroup) -> Result<(), Stop> {
+        let first = &subgroup.waiting[0];
+        if !self.are_together(&subgroup.waiting, subgroup.threads) {
+            return Err(Stop::DivergentSubgroup(self.paused_at(first)));
+        }
+        let (Inst::Do(&StmtKind::Let(value, op)), _) = self.program[first.pc - 1] else {
+            unreachable!("only an operation waits for a subgroup");
+        };
+        subgroup.exchange(value, op);
+        Ok(())
+    }
+
+    fn paused_at(&self, thread: &Thread) -> Location {
+        self.location(self.program[thread.pc - 1].1)
+    }
+
+    fn subgroup_count(&self) -> u32 {
+        (self.kernel.signature.block_size() as u32).div_ceil(self.memories.launch.subgroup_size)
+    }
+
+    fn threads_in(&self, subgroup: u32) -> u32 {
+        let size = self.memories.launch.subgroup_size;
+        size.min(self.kernel.signature.block_size() as u32 - subgroup * size)
+    }
+
+    /// The thread that has this id, and this position in its block.
+    fn start(&mut self, id: [u32; 3], number: u32) -> Thread {
         let mut thread = self.spare.pop().unwrap_or_else(|| Thread {
-            id,
-            pc: 0,
             values: self.kernel.values.map(|value| Const::zero(value.ty)),
             locals: self.kernel.locals.map(|local| Const::zero(local.ty)),
-            private: Vec::new(),
+            ..Thread::default()
         });
-        (thread.id, thread.pc) = (id, 0);
+        let size = self.memories.launch.subgroup_size;
+        (thread.id, thread.pc, thread.trips) = (id, 0, 0);
+        (thread.subgroup, thread.lane) = (number / size, number % size);
         for local in thread.locals.values_mut() {
             *local = Const::zero(local.ty());
         }
@@ -149,21 +198,26 @@ impl<'a> Machine<'a> {
     }
 
     fn take_turn(&mut self, thread: &mut Thread) -> Result<Pause, Stop> {
-        let mut trips = 0;
         while self.steps_left > 0 {
             self.steps_left -= 1;
             let (ref inst, span) = self.program[thread.pc];
             thread.pc += 1;
             match *inst {
                 Inst::Do(StmtKind::Return) => return Ok(Pause::Ended),
-                Inst::Do(StmtKind::Barrier) => return Ok(Pause::AtBarrier),
+                Inst::Do(StmtKind::Barrier) => {
+                    thread.trips = 0;
+                    return Ok(Pause::AtBarrier);
+                }
+                Inst::Do(StmtKind::Let(_, Op::Shuffle(..) | Op::Vote(..))) => {
+                    return Ok(Pause::InSubgroup);
+                }
                 Inst::Do(stmt) => self.execute(thread, stmt, span)?,
                 Inst::JumpUnless(test, _) if thread.read(test).is_true() => {}
                 Inst::Jump(to) | Inst::JumpUnless(_, to) => thread.pc = to,
                 Inst::Repeat(to) => {
                     thread.pc = to;
-                    trips += 1;
-                    if trips == TRIPS_PER_TURN {
+                    thread.trips = (thread.trips + 1) % TRIPS_PER_TURN;
+                    if thread.trips == 0 {
                         return Ok(Pause::GaveWay);
                     }
                 }
@@ -183,6 +237,8 @@ impl<'a> Machine<'a> {
                 let value = thread.read(*a);
                 self.cell(thread, at, span)?.set(value);
             }
+            // Every access takes effect at once.
+            StmtKind::Fence(_) => {}
             StmtKind::Check(test, ..) if thread.read(*test).is_true() => {}
             StmtKind::Check(_, message, args) => {
                 let fault = self.record(thread, *message, args);
@@ -242,6 +298,11 @@ impl<'a> Machine<'a> {
             Input::ThreadId(axis) => thread.id[axis as usize],
             Input::BlockId(axis) => self.block[axis as usize],
             Input::GridDim(axis) => launch.grid[axis as usize],
+            Input::Subgroup(SubgroupInput::Lane) => thread.lane,
+            Input::Subgroup(SubgroupInput::Size) => launch.subgroup_size,
+            Input::Subgroup(SubgroupInput::Id) => thread.subgroup,
+            Input::Subgroup(SubgroupInput::Count) => self.subgroup_count(),
+            Input::Subgroup(SubgroupInput::Threads) => self.threads_in(thread.subgroup),
             Input::Len(param) => launch.args[param.index()].len(),
             Input::DispatchId(axis) => self.block[axis as usize] - launch.block_base[axis as usize],
             Input::BlockBase(axis) => launch.block_base[axis as usize],

@@ -1,8 +1,8 @@
 //! Runs a kernel on the host, one thread at a time: the oracle for every pass and emitter.
 //!
 //! It runs source IR and lowered IR alike, and stops at what hardware leaves undefined. Blocks run
-//! in order. The threads of a block take turns, each until a barrier, its end, or some thousands
-//! of trips round a loop. Shared and private memory start as a pattern that is not zero.
+//! in order. The threads of a block take turns, each until a barrier, a subgroup operation, its end,
+//! or some thousands of trips round a loop. Shared and private memory start as a pattern that is not zero.
 //!
 //! ```
 //! use sarek_core::interp::{self, Arg, Launch};
@@ -26,6 +26,7 @@ mod launch;
 mod machine;
 mod memory;
 mod program;
+mod subgroup;
 
 use crate::ir::{Location, MessageId};
 use crate::verify::Verified;
@@ -79,6 +80,9 @@ pub enum Stop {
     /// Some threads wait at this barrier, and others of their block never come.
     #[error("{0}: not every thread of the block reaches this barrier")]
     DivergentBarrier(Location),
+    /// Some threads wait at this subgroup operation, and others of their subgroup never come.
+    #[error("{0}: not every thread of the subgroup reaches this operation")]
+    DivergentSubgroup(Location),
     /// The launch does not fit the kernel.
     #[error("{0}")]
     BadLaunch(String),

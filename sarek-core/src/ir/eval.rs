@@ -20,12 +20,15 @@ impl Op {
             Self::Select(test, a, b) => known(if known(test)?.is_true() { a } else { b })?,
             Self::Cast(a) => known(a)?.cast(ty),
             Self::Bitcast(a) => Const::new(ty, known(a)?.bits()),
+            Self::Uniform(_, a) => known(a)?,
             Self::Input(_)
             | Self::Get(_)
             | Self::Load(_)
             | Self::AtomicLoad(_)
             | Self::Atomic(..)
-            | Self::CompareExchange(..) => return None,
+            | Self::CompareExchange(..)
+            | Self::Shuffle(..)
+            | Self::Vote(..) => return None,
         })
     }
 }

@@ -10,6 +10,7 @@
 
 mod builder;
 mod eval;
+mod group;
 mod kernel;
 mod message;
 mod op;
@@ -18,6 +19,7 @@ mod signature;
 mod stmt;
 
 pub use builder::Builder;
+pub use group::{FenceScope, Group, MAX_SUBGROUP_SIZE, ShuffleOp, SubgroupInput, VoteOp};
 pub use kernel::{
     Kernel, Label, Local, Location, Memory, MemoryInfo, MessageId, SharedLen, Space, Span, Value,
     Variable,
@@ -26,4 +28,4 @@ pub use message::{Align, Format, Message, Piece, Style};
 pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, UnaryOp};
 pub use scalar::{Const, Scalar};
 pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
-pub use stmt::{Body, LoopHints, Stmt, StmtKind, walk, walk_mut};
+pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll, walk, walk_mut};

@@ -3,7 +3,9 @@
 //! Each means what release-mode Rust means by it. A pass, not an emitter, makes up for a target
 //! that disagrees.
 
-use super::{Axis, Const, Local, Memory, ParamId, Scalar, Value};
+use super::{
+    Axis, Const, Group, Local, Memory, ParamId, Scalar, ShuffleOp, SubgroupInput, Value, VoteOp,
+};
 
 /// What an operation reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +88,13 @@ pub enum Op {
     /// Stores the second operand if the integer equals the first, and gives what it held before.
     /// It never fails spuriously.
     CompareExchange(Address, Operand, Operand),
+    /// The first operand, of any type, as another lane of the subgroup has it. The second is a
+    /// `u32`. After a fault the result may be anything.
+    Shuffle(ShuffleOp, Operand, Operand),
+    /// Combines a `bool` from each thread of the subgroup.
+    Vote(VoteOp, Operand),
+    /// The operand, which the whole group is promised to agree on.
+    Uniform(Group, Operand),
 }
 
 /// Something that the launch provides. All but [`Input::Arg`] are `u32`s.
@@ -97,6 +106,8 @@ pub enum Input {
     BlockId(Axis),
     /// Blocks in the grid.
     GridDim(Axis),
+    /// A fact about the thread's subgroup.
+    Subgroup(SubgroupInput),
     /// Elements in a buffer or `#[shared]` parameter.
     Len(ParamId),
     /// One of the [`leaves`](crate::layout::leaves) of a by-value parameter, by position. It has
@@ -114,7 +125,7 @@ pub enum Input {
 macro_rules! operators {
     ($($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $text:literal,)* })*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $name {
             $(#[doc = concat!("`", $text, "`.")] $(#[$each])* $variant,)*
         }
@@ -132,6 +143,7 @@ macro_rules! operators {
         }
     )*};
 }
+pub(super) use operators;
 
 operators! {
     /// An operation on one operand. The result has the operand's type, except that the three bit
@@ -277,6 +289,21 @@ impl Op {
         matches!(self, Self::Atomic(..) | Self::CompareExchange(..))
     }
 
+    /// The threads that must all run the operation together, if any.
+    pub fn group(&self) -> Option<Group> {
+        match *self {
+            Self::Shuffle(..) | Self::Vote(..) => Some(Group::Subgroup),
+            Self::Uniform(group, _) => Some(group),
+            _ => None,
+        }
+    }
+
+    /// Whether the operation has a [group](Op::group). A pass never moves such an operation, merges
+    /// it with another, or changes which threads reach it together.
+    pub fn is_convergent(&self) -> bool {
+        self.group().is_some()
+    }
+
     /// Calls `f` on each operand.
     pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
         { *self }.for_each_operand_mut(|operand| f(*operand));
@@ -287,7 +314,10 @@ impl Op {
         match self {
             Self::Input(_) | Self::Get(_) => {}
             Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) => [a].into_iter().for_each(f),
-            Self::Binary(_, a, b) | Self::Compare(_, a, b) => [a, b].into_iter().for_each(f),
+            Self::Vote(_, a) | Self::Uniform(_, a) => [a].into_iter().for_each(f),
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Shuffle(_, a, b) => {
+                [a, b].into_iter().for_each(f)
+            }
             Self::Fma(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(f),
             Self::Load(at) | Self::AtomicLoad(at) => [&mut at.index].into_iter().for_each(f),
             Self::Atomic(_, at, a) => [&mut at.index, a].into_iter().for_each(f),

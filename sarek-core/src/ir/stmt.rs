@@ -1,6 +1,6 @@
 //! Statements: effects and structured control flow.
 
-use super::{Address, Label, Local, MessageId, Op, Operand, Span, Value};
+use super::{Address, FenceScope, Group, Label, Local, MessageId, Op, Operand, Span, Value};
 
 /// Statements that run in order. Nothing follows a `Break` or `Return` in its own list.
 pub type Body = Vec<Stmt>;
@@ -38,6 +38,8 @@ pub enum StmtKind {
     Return,
     /// Waits for the whole block, whose earlier writes to any memory then become visible to it.
     Barrier,
+    /// Acquires and releases: in that scope, the thread's earlier accesses come before its later ones.
+    Fence(FenceScope),
     /// Faults with the message unless the condition holds. Nothing after a failed check runs.
     Check(Operand, MessageId, Vec<Operand>),
     /// Has the host print the message.
@@ -49,6 +51,28 @@ pub enum StmtKind {
 pub struct LoopHints {
     /// The loop ends whatever memory holds, as one over a bounded range does.
     pub finite: bool,
+    /// How far the user wants it unrolled.
+    pub unroll: Unroll,
+}
+
+impl LoopHints {
+    /// The hints of a loop of which nothing is known but that it ends.
+    pub const FINITE: Self = Self {
+        finite: true,
+        unroll: Unroll::Auto,
+    };
+}
+
+/// How far to unroll a loop.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Unroll {
+    /// As the compiler and the driver see fit.
+    #[default]
+    Auto,
+    /// Until no loop is left.
+    Full,
+    /// To this many copies of the body, at least one. A driver is told to leave `By(1)` alone.
+    By(u32),
 }
 
 impl StmtKind {
@@ -92,6 +116,25 @@ impl StmtKind {
         }
     }
 
+    /// The threads that must all run this statement itself together, if any.
+    pub fn group(&self) -> Option<Group> {
+        match self {
+            Self::Let(_, op) => op.group(),
+            Self::Barrier => Some(Group::Block),
+            _ => None,
+        }
+    }
+
+    /// Whether this statement itself is a barrier or a [convergent](Op::is_convergent) operation.
+    pub fn is_convergent(&self) -> bool {
+        self.group().is_some()
+    }
+
+    /// Whether other threads' writes may appear here, and this thread's may be seen.
+    pub fn orders_memory(&self) -> bool {
+        matches!(self, Self::Barrier | Self::Fence(_))
+    }
+
     /// Whether this is a `Break` or a `Return`.
     pub fn is_jump(&self) -> bool {
         matches!(self, Self::Break(_) | Self::Return)
@@ -110,7 +153,12 @@ impl StmtKind {
             Self::Store(at, a) | Self::AtomicStore(at, a) => [at.index, *a].into_iter().for_each(f),
             Self::Check(a, _, args) => std::iter::once(a).chain(args).copied().for_each(f),
             Self::Print(_, args) => args.iter().copied().for_each(f),
-            Self::Block(..) | Self::Loop(..) | Self::Break(_) | Self::Return | Self::Barrier => {}
+            Self::Block(..)
+            | Self::Loop(..)
+            | Self::Break(_)
+            | Self::Return
+            | Self::Barrier
+            | Self::Fence(_) => {}
         }
     }
 
@@ -124,7 +172,12 @@ impl StmtKind {
             }
             Self::Check(a, _, args) => std::iter::once(a).chain(args).for_each(f),
             Self::Print(_, args) => args.iter_mut().for_each(f),
-            Self::Block(..) | Self::Loop(..) | Self::Break(_) | Self::Return | Self::Barrier => {}
+            Self::Block(..)
+            | Self::Loop(..)
+            | Self::Break(_)
+            | Self::Return
+            | Self::Barrier
+            | Self::Fence(_) => {}
         }
     }
 }

@@ -69,7 +69,7 @@ fn exchange_loop(b: &mut Builder, at: Address, addend: Operand) -> Operand {
     let first = b.op(Scalar::U32, Op::AtomicLoad(at));
     b.set(held, first);
     // An exchange fails only when another thread's succeeds.
-    b.repeat(LoopHints { finite: true }, |b, done| {
+    b.repeat(LoopHints::FINITE, |b, done| {
         let expected = b.get(held);
         let old = b.bitcast(expected, Scalar::F32);
         let sum = b.add(old, addend);

@@ -115,7 +115,7 @@ fn bit_by_bit(
     b.set(rest, first_remainder);
     b.set(digits, f.int(0));
     b.set(bit, f.int(top));
-    b.repeat(LoopHints { finite: true }, |b, done| {
+    b.repeat(LoopHints::FINITE, |b, done| {
         let [remainder, so_far, this] = [rest, digits, bit].map(|local| b.get(local));
         let cost = cost(b, so_far, this);
         let (fits, reduced) = (b.ge(remainder, cost), b.sub(remainder, cost));

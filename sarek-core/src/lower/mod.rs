@@ -17,6 +17,7 @@ pub(crate) mod inputs;
 pub(crate) mod ints;
 mod math;
 mod rewrite;
+pub(crate) mod subgroups;
 pub(crate) mod usage;
 pub(crate) mod widen;
 

@@ -5,6 +5,7 @@
 mod module;
 mod ops;
 mod stmts;
+mod subgroups;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -123,6 +123,7 @@ impl Emitter<'_> {
         let signature = &self.kernel.signature;
         let title = names::comment(&signature.name);
         writeln!(self.text, "// `{title}`, compiled by Sarek.")?;
+        let target = target.with_version(Target::oldest(self.kernel).version);
         writeln!(self.text, "{}.address_size 64\n", target.header())?;
         self.globals()?;
         write!(self.text, ".visible .entry {}(", entry_name(signature))?;

@@ -16,6 +16,9 @@ impl Emitter<'_> {
             Op::AtomicLoad(at) => return self.load(value, &at, true),
             Op::Atomic(op, at, a) => return self.atomic(value, op, &at, a),
             Op::CompareExchange(at, a, b) => return self.compare_exchange(value, &at, [a, b]),
+            Op::Shuffle(op, a, n) => return self.shuffle(value, op, [a, n]),
+            Op::Vote(op, test) => return self.vote(value, op, test),
+            Op::Uniform(..) => unreachable!("marks are lowered"),
             Op::Input(input) => return self.input(value, input),
             Op::Get(local) => {
                 let (result, local) = (&self.values[value], &self.locals[local]);

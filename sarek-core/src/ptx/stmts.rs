@@ -6,7 +6,9 @@ use std::fmt::{self, Write};
 
 use super::module::{Emitter, literal, put, typed, untyped};
 use crate::ids::Id;
-use crate::ir::{Address, AtomicOp, Const, Operand, Scalar, Space, Stmt, StmtKind, Value};
+use crate::ir::{
+    Address, AtomicOp, Const, FenceScope, Operand, Scalar, Space, Stmt, StmtKind, Unroll, Value,
+};
 use crate::lower::usage::Use;
 use crate::names;
 
@@ -36,14 +38,19 @@ impl<'a> Emitter<'a> {
                 self.body(body)?;
                 writeln!(self.text, "$end{}:", label.index())
             }
-            StmtKind::Loop(label, _, body) => {
+            StmtKind::Loop(label, hints, body) => {
                 writeln!(self.text, "$loop{}:", label.index())?;
+                if hints.unroll == Unroll::By(1) {
+                    put!(self, ".pragma \"nounroll\";")?;
+                }
                 self.body(body)?;
                 put!(self, "bra $loop{0};\n$end{0}:", label.index())
             }
             StmtKind::Break(label) => put!(self, "bra $end{};", label.index()),
             StmtKind::Return => put!(self, "ret;"),
             StmtKind::Barrier => put!(self, "bar.sync 0;"),
+            StmtKind::Fence(FenceScope::Block) => put!(self, "membar.cta;"),
+            StmtKind::Fence(FenceScope::Device) => put!(self, "membar.gl;"),
             StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),
         }
     }

@@ -5,6 +5,7 @@
 use std::fmt;
 
 use crate::ir::Kernel;
+use crate::lower::subgroups;
 
 /// A GPU architecture and a version of the PTX ISA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,15 +39,25 @@ const KNOWN: [Target; 18] = [
     Target::new(121, (8, 8)),
 ];
 
+/// The first ISA version that has `shfl.sync` and `vote.sync`.
+const WARP_SYNC: (u32, u32) = (6, 0);
+
 impl Target {
     const fn new(sm: u32, version: (u32, u32)) -> Self {
         Self { sm, version }
     }
 
     /// The oldest target that has every instruction that `kernel` needs.
-    pub fn oldest(_kernel: &Kernel) -> Self {
-        // Every operation of the IR has an instruction in the first one.
-        KNOWN[0]
+    pub fn oldest(kernel: &Kernel) -> Self {
+        match subgroups::are_used(kernel) {
+            true => KNOWN[0].with_version(WARP_SYNC),
+            false => KNOWN[0],
+        }
+    }
+
+    /// The same architecture, under an ISA version that is no older than `version`.
+    pub(super) fn with_version(self, version: (u32, u32)) -> Self {
+        Self::new(self.sm, self.version.max(version))
     }
 
     /// The newest known target that a device of this compute capability runs, or `None` if it is
@@ -69,15 +80,17 @@ impl fmt::Display for Target {
 }
 
 /// Replaces the header of a module from [`compile::ptx`](crate::compile::ptx) with that of
-/// `target`, which must be no older than the module's own.
+/// `target`, whose architecture must be no older than the module's own. The newer ISA version stays.
 ///
 /// A module for `sm_62` or older gets the lock-step scheduling of those architectures on any
 /// device. With the device's own target, the threads of a warp make progress independently.
 pub fn retarget(text: &str, target: Target) -> String {
     let mut out = String::with_capacity(text.len() + 2);
     for line in text.split_inclusive('\n') {
-        if line.starts_with(".version ") {
-            out.push_str(&target.header());
+        if let Some(own) = line.strip_prefix(".version ") {
+            let own = own.trim().split_once('.');
+            let own = own.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+            out.push_str(&target.with_version(own.unwrap_or_default()).header());
         } else if !line.starts_with(".target ") {
             out.push_str(line);
         }

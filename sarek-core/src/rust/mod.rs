@@ -12,8 +12,8 @@ use std::fmt::Write;
 
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Access, Address, Axis, Const, Input, Kernel, Memory, MessageId, Op, Operand, ParamKind, Scalar,
-    SharedLen, Space, Stmt, StmtKind, walk,
+    Access, Address, Axis, Const, FenceScope, Input, Kernel, Memory, MessageId, Op, Operand,
+    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, SubgroupInput, walk,
 };
 use crate::layout::{Binding, Layout, Slot};
 use crate::verify::Verified;
@@ -295,6 +295,9 @@ impl Emitter<'_> {
             StmtKind::Return if self.has_barrier => line!(self, "return;"),
             StmtKind::Return => line!(self, "break 'thread;"),
             StmtKind::Barrier => line!(self, "rt::barrier().await;"),
+            // A block stays on one thread of the host.
+            StmtKind::Fence(FenceScope::Block) => {}
+            StmtKind::Fence(FenceScope::Device) => line!(self, "rt::fence(rt::SeqCst);"),
             StmtKind::Check(test, message, args) => {
                 let (test, record) = (Expr(*test), self.record(*message, args));
                 line!(self, "if !{test} {{ _cx.fault({record}); return; }}");
@@ -316,6 +319,19 @@ impl Emitter<'_> {
         match op {
             Op::Input(Input::ThreadId(axis)) => format!("_t{}", axis.name()),
             Op::Input(Input::BlockId(axis)) => format!("_b{}", axis.name()),
+            // Each thread is a subgroup of its own.
+            Op::Input(Input::Subgroup(which)) => {
+                let [x, y, z] = self.kernel.signature.block;
+                match which {
+                    SubgroupInput::Lane => "0".into(),
+                    SubgroupInput::Size | SubgroupInput::Threads => "1".into(),
+                    SubgroupInput::Id => format!("_tx + {x} * (_ty + {y} * _tz)"),
+                    SubgroupInput::Count => (x * y * z).to_string(),
+                }
+            }
+            Op::Shuffle(_, a, _) | Op::Vote(_, a) | Op::Uniform(_, a) => {
+                expr::convert(Expr(*a), self.kernel.ty(*a), ty)
+            }
             Op::Input(input) => format!("_f{}", self.fields[input]),
             Op::Get(local) => format!("_l{}", local.index()),
             Op::Unary(op, a) => expr::unary(*op, self.kernel.ty(*a), Expr(*a)),

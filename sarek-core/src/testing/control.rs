@@ -235,8 +235,10 @@ impl Generator {
         });
         self.flow.loops -= 1;
         self.flow.scopes.pop();
-        let finite = self.rng.one_in(2);
-        self.b
-            .push(StmtKind::Loop(label, LoopHints { finite }, body));
+        let hints = LoopHints {
+            finite: self.rng.one_in(2),
+            ..LoopHints::default()
+        };
+        self.b.push(StmtKind::Loop(label, hints, body));
     }
 }

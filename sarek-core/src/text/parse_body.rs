@@ -5,8 +5,9 @@
 use super::lex::{self, Parsed, Tokens};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Input, Kernel, Label, LoopHints, Op,
-    Operand, Scalar, Span, Stmt, StmtKind, UnaryOp, Value, Variable,
+    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, FenceScope, Group, Input, Kernel, Label,
+    LoopHints, Op, Operand, Scalar, ShuffleOp, Span, Stmt, StmtKind, SubgroupInput, UnaryOp,
+    Unroll, Value, Variable, VoteOp,
 };
 use crate::verify::MAX_DEPTH;
 
@@ -102,13 +103,16 @@ impl Parser {
             StmtKind::Block(self.label(t)?, Body::new())
         } else if t.eat("loop") {
             let (label, finite) = (self.label(t)?, t.eat("finite"));
-            StmtKind::Loop(label, LoopHints { finite }, Body::new())
+            let unroll = unroll(t)?;
+            StmtKind::Loop(label, LoopHints { finite, unroll }, Body::new())
         } else if t.eat("break") {
             StmtKind::Break(t.id("'")?)
         } else if t.eat("return") {
             StmtKind::Return
         } else if t.eat("barrier") {
             StmtKind::Barrier
+        } else if t.eat("fence") {
+            StmtKind::Fence(one_of(t, FenceScope::ALL, FenceScope::name, "a scope")?)
         } else if t.eat("check") {
             StmtKind::Check(operand(t)?, t.id("msg")?, args(t)?)
         } else if t.eat("print") {
@@ -117,6 +121,25 @@ impl Parser {
             return Err(t.expected("a statement"));
         })
     }
+}
+
+fn one_of<T: Copy>(
+    t: &mut Tokens,
+    all: &[T],
+    name: fn(T) -> &'static str,
+    what: &str,
+) -> Parsed<T> {
+    t.named(all, name).ok_or_else(|| t.expected(what))
+}
+
+fn unroll(t: &mut Tokens) -> Parsed<Unroll> {
+    Ok(if !t.eat("unroll") {
+        Unroll::Auto
+    } else if t.eat("full") {
+        Unroll::Full
+    } else {
+        Unroll::By(t.count()?)
+    })
 }
 
 fn op(t: &mut Tokens) -> Parsed<Op> {
@@ -141,27 +164,36 @@ fn op(t: &mut Tokens) -> Parsed<Op> {
     } else if t.eat("atomic_load") {
         Op::AtomicLoad(address(t)?)
     } else if t.eat("atomic") {
-        let op = t.named(AtomicOp::ALL, AtomicOp::name);
-        let op = op.ok_or_else(|| t.expected("an atomic operator"))?;
+        let op = one_of(t, AtomicOp::ALL, AtomicOp::name, "an atomic operator")?;
         Op::Atomic(op, address(t)?, operand(t)?)
     } else if t.eat("compare_exchange") {
         Op::CompareExchange(address(t)?, operand(t)?, operand(t)?)
+    } else if t.eat("shuffle") {
+        let op = one_of(t, ShuffleOp::ALL, ShuffleOp::name, "a kind of shuffle")?;
+        Op::Shuffle(op, operand(t)?, operand(t)?)
+    } else if t.eat("vote") {
+        Op::Vote(
+            one_of(t, VoteOp::ALL, VoteOp::name, "a kind of vote")?,
+            operand(t)?,
+        )
+    } else if t.eat("uniform") {
+        Op::Uniform(one_of(t, Group::ALL, Group::name, "a group")?, operand(t)?)
     } else {
         Op::Input(input(t)?)
     })
 }
 
 fn input(t: &mut Tokens) -> Parsed<Input> {
-    let axis = |t: &mut Tokens| {
-        let axis = t.named(&Axis::ALL, Axis::name);
-        axis.ok_or_else(|| t.expected("an axis"))
-    };
+    let axis = |t: &mut Tokens| one_of(t, &Axis::ALL, Axis::name, "an axis");
     Ok(if t.eat("thread_id") {
         Input::ThreadId(axis(t)?)
     } else if t.eat("block_id") {
         Input::BlockId(axis(t)?)
     } else if t.eat("grid_dim") {
         Input::GridDim(axis(t)?)
+    } else if t.eat("subgroup") {
+        let what = "a fact about a subgroup";
+        Input::Subgroup(one_of(t, SubgroupInput::ALL, SubgroupInput::name, what)?)
     } else if t.eat("len") {
         Input::Len(t.id("p")?)
     } else if t.eat("arg") {

@@ -6,7 +6,7 @@ use super::{ACCESSES, ALIGNS, STYLES};
 use crate::ids::Id;
 use crate::ir::{
     Address, Const, Format, Input, Kernel, Label, Op, Operand, Param, ParamKind, Piece, Scalar,
-    SharedLen, Space, Span, Stmt, StmtKind, Type, Value, Variable, walk,
+    SharedLen, Space, Span, Stmt, StmtKind, Type, Unroll, Value, Variable, walk,
 };
 
 /// The kernel as text, all of it printable ASCII.
@@ -189,11 +189,17 @@ impl Display for Text<(&Kernel, &StmtKind)> {
             StmtKind::Block(label, _) => write!(f, "block {}", Text((kernel, *label))),
             StmtKind::Loop(label, hints, _) => {
                 let finite = if hints.finite { " finite" } else { "" };
-                write!(f, "loop {}{finite}", Text((kernel, *label)))
+                write!(f, "loop {}{finite}", Text((kernel, *label)))?;
+                match hints.unroll {
+                    Unroll::Auto => Ok(()),
+                    Unroll::Full => f.write_str(" unroll full"),
+                    Unroll::By(copies) => write!(f, " unroll {copies}"),
+                }
             }
             StmtKind::Break(label) => write!(f, "break '{}", label.index()),
             StmtKind::Return => f.write_str("return"),
             StmtKind::Barrier => f.write_str("barrier"),
+            StmtKind::Fence(scope) => write!(f, "fence {}", scope.name()),
             StmtKind::Check(test, id, args) => {
                 write!(
                     f,
@@ -219,6 +225,9 @@ impl Display for Text<&Op> {
             Op::Select(a, b, c) => write!(f, "select {} {} {}", Text(a), Text(b), Text(c)),
             Op::Cast(a) => write!(f, "cast {}", Text(a)),
             Op::Bitcast(a) => write!(f, "bitcast {}", Text(a)),
+            Op::Shuffle(op, a, n) => write!(f, "shuffle {} {} {}", op.name(), Text(a), Text(n)),
+            Op::Vote(op, a) => write!(f, "vote {} {}", op.name(), Text(a)),
+            Op::Uniform(group, a) => write!(f, "uniform {} {}", group.name(), Text(a)),
             Op::Get(local) => write!(f, "get ${}", local.index()),
             Op::Load(at) => write!(f, "load {}", Text(at)),
             Op::AtomicLoad(at) => write!(f, "atomic_load {}", Text(at)),
@@ -236,6 +245,7 @@ impl Display for Text<Input> {
             Input::ThreadId(axis) => write!(f, "thread_id {}", axis.name()),
             Input::BlockId(axis) => write!(f, "block_id {}", axis.name()),
             Input::GridDim(axis) => write!(f, "grid_dim {}", axis.name()),
+            Input::Subgroup(which) => write!(f, "subgroup {}", which.name()),
             Input::Len(param) => write!(f, "len p{}", param.index()),
             Input::Arg(param, leaf) => write!(f, "arg p{} {leaf}", param.index()),
             Input::DispatchId(axis) => write!(f, "dispatch_id {}", axis.name()),

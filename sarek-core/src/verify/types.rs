@@ -4,7 +4,7 @@ use super::{Checked, ensure};
 use crate::ids::IdMap;
 use crate::ir::{
     Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MessageId, Op, Operand, ParamId,
-    ParamKind, Scalar, Space, StmtKind, UnaryOp,
+    ParamKind, Scalar, Space, StmtKind, UnaryOp, Unroll, VoteOp,
 };
 use crate::layout::{Binding, GridUse, Layout, field_type, leaves};
 
@@ -62,8 +62,15 @@ impl<'a> Types<'a> {
                 self.message(*message, args)
             }
             StmtKind::Print(message, args) => self.message(*message, args),
+            StmtKind::Loop(_, hints, _) => {
+                ensure!(
+                    hints.unroll != Unroll::By(0),
+                    "no loop unrolls to no copies"
+                );
+                Ok(())
+            }
             StmtKind::Block(..)
-            | StmtKind::Loop(..)
+            | StmtKind::Fence(_)
             | StmtKind::Break(_)
             | StmtKind::Return
             | StmtKind::Barrier => Ok(()),
@@ -128,6 +135,18 @@ impl<'a> Types<'a> {
             }
             Op::Atomic(_, at, a) => self.update(&at, &[a], ty),
             Op::CompareExchange(at, a, b) => self.update(&at, &[a, b], ty),
+            Op::Shuffle(_, a, n) => {
+                self.expect(a, ty)?;
+                self.expect(n, Scalar::U32)
+            }
+            Op::Vote(op, test) => {
+                self.expect(test, Scalar::Bool)?;
+                match op {
+                    VoteOp::Any | VoteOp::All => expect(ty, Scalar::Bool),
+                    VoteOp::Ballot => expect(ty, Scalar::U64),
+                }
+            }
+            Op::Uniform(_, a) => self.expect(a, ty),
         }
     }
 
@@ -160,6 +179,7 @@ impl<'a> Types<'a> {
             Input::ThreadId(_)
             | Input::BlockId(_)
             | Input::GridDim(_)
+            | Input::Subgroup(_)
             | Input::DispatchId(_)
             | Input::BlockBase(_) => {}
         }

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Error;
 use crate::ids::IdMap;
 use crate::ir::{
-    Address, AtomicOp, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind, walk,
+    Address, AtomicOp, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind, VoteOp,
+    walk,
 };
 use crate::layout::{Binding, Layout, SharedLayout, Slot};
 use crate::lower::usage::{self, Use};
@@ -81,8 +82,30 @@ pub(super) struct Interface<'a> {
     pub narrow_storage: BTreeSet<u32>,
     pub wide_atomics: bool,
     pub float_atomics: bool,
-    /// Whether a barrier has to order any buffer.
+    /// Whether a barrier or a fence has to order any buffer.
     pub barriers_order_buffers: bool,
+    pub subgroups: BTreeSet<SubgroupFeature>,
+}
+
+/// A family of subgroup operations. Each of the others needs the first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum SubgroupFeature {
+    Basic,
+    Vote,
+    Ballot,
+    Shuffle,
+}
+
+impl SubgroupFeature {
+    fn of(op: &Op) -> Option<Self> {
+        match op {
+            Op::Input(Input::Subgroup(_)) => Some(Self::Basic),
+            Op::Vote(VoteOp::Ballot, _) => Some(Self::Ballot),
+            Op::Vote(..) => Some(Self::Vote),
+            Op::Shuffle(..) => Some(Self::Shuffle),
+            _ => None,
+        }
+    }
 }
 
 /// The array through which a statement reaches `at`.
@@ -97,12 +120,19 @@ impl<'a> Interface<'a> {
     pub fn of(kernel: &'a Kernel, layout: &Layout) -> Result<Self, Error> {
         let (mut types, mut views) = (BTreeSet::new(), BTreeSet::new());
         let (mut aliased, mut reads_block, mut wide_atomics) = (BTreeSet::new(), false, false);
+        let mut subgroups = BTreeSet::new();
         let mut seen = [false; Scalar::ALL.len()];
         walk(&kernel.body, &mut |Stmt { kind, .. }| {
             kind.for_each_operand(|operand| seen[kernel.ty(operand) as usize] = true);
             if let StmtKind::Let(value, op) = kind {
                 seen[kernel.values[*value].ty as usize] = true;
-                let built_in = matches!(op, Op::Input(Input::ThreadId(_) | Input::DispatchId(_)));
+                let built_in = matches!(
+                    op,
+                    Op::Input(Input::ThreadId(_) | Input::DispatchId(_) | Input::Subgroup(_))
+                );
+                if let Some(feature) = SubgroupFeature::of(op) {
+                    subgroups.extend([SubgroupFeature::Basic, feature]);
+                }
                 reads_block |= matches!(op, Op::Input(_)) && !built_in;
             }
             if let Some(at) = kind.address() {
@@ -164,6 +194,7 @@ impl<'a> Interface<'a> {
             wide_atomics,
             float_atomics: !aliased.is_empty(),
             barriers_order_buffers,
+            subgroups,
         };
         for (position, field) in (0..).zip(fields) {
             if let Slot::Input(input) = field.slot {
@@ -211,6 +242,8 @@ fn table<'a>(name: &str, entries: &'a [u64]) -> Result<Storage<'a>, Error> {
 struct BarrierSpans {
     /// Barriers so far.
     barriers: u32,
+    /// Whether there is a fence. Two threads need not pass the same one, so it may order anything.
+    fenced: bool,
     /// For each memory, the fewest and the most barriers that precede an access.
     spans: IdMap<Memory, Option<(u32, u32)>>,
     /// The memories that the outermost loop has reached so far, if there is one.
@@ -221,6 +254,7 @@ impl BarrierSpans {
     fn of(kernel: &Kernel) -> Self {
         let mut this = Self {
             barriers: 0,
+            fenced: false,
             spans: kernel.memories.map(|_| None),
             in_loop: None,
         };
@@ -229,7 +263,7 @@ impl BarrierSpans {
     }
 
     fn crosses(&self, memory: Memory) -> bool {
-        self.spans[memory].is_some_and(|(first, last)| first != last)
+        self.fenced || self.spans[memory].is_some_and(|(first, last)| first != last)
     }
 
     fn reach(&mut self, memory: Memory, barriers: u32) {
@@ -245,6 +279,7 @@ impl BarrierSpans {
             }
             match &stmt.kind {
                 StmtKind::Barrier => self.barriers += 1,
+                StmtKind::Fence(_) => self.fenced = true,
                 // An access in a loop is on both sides of each of its barriers.
                 StmtKind::Loop(_, _, body) if self.in_loop.is_none() => {
                     let before = self.barriers;

@@ -189,7 +189,7 @@ impl Lower<'_> {
         }
         let counter = self.b.local(Scalar::U64, Some("copied"));
         self.b.set(counter, 0u64);
-        let copied = self.repeat(Ty::UNIT, LoopHints { finite: true }, None, |lower, end| {
+        let copied = self.repeat(Ty::UNIT, LoopHints::FINITE, None, |lower, end| {
             let index = lower.b.get(counter);
             let more = lower.b.compare(CompareOp::Lt, index, len);
             lower.leave_unless(more, lower.joins[end].label)?;

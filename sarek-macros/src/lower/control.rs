@@ -220,6 +220,7 @@ impl Lower<'_> {
         let state = self.stored(&iterator, name.as_deref(), &value)?;
         let hints = LoopHints {
             finite: self.is_finite(&iterator),
+            ..LoopHints::default()
         };
         self.repeat(Ty::UNIT, hints, None, |lower, end| {
             let none = Some(lower.joins[end].label);

@@ -7,7 +7,8 @@ mod block;
 mod log;
 
 pub use std::cmp::{max, min};
-pub use std::sync::atomic::Ordering::Relaxed;
+pub use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+pub use std::sync::atomic::fence;
 
 pub use access::{Word, atomic, compare_exchange, float_add, load, read, store, write};
 #[cfg(feature = "cpu")]

@@ -3,7 +3,7 @@
 use super::FaultMode;
 use crate::analysis::{Dependence, Outline, Site, divergence};
 use crate::ids::IdMap;
-use crate::ir::{Input, Kernel, Op, Operand, StmtKind, Value};
+use crate::ir::{Group, Input, Kernel, Op, Operand, StmtKind, Value};
 
 /// Trips between two looks at the report words. A power of two.
 pub(super) const POLL_INTERVAL: u32 = 1024;
@@ -70,7 +70,7 @@ impl Skeleton {
         if kernel.signature.block_size() == 1 || !members.values().any(|member| *member) {
             return None;
         }
-        let divergence = divergence(dependence);
+        let divergence = divergence(dependence, Group::Block);
         if members
             .iter()
             .any(|(site, member)| *member && divergence[site].is_some())

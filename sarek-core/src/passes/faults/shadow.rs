@@ -63,7 +63,7 @@ impl Shadows {
                 unreachable!("only private arrays have shadows");
             };
             let counter = b.local(Scalar::U32, None);
-            b.repeat(LoopHints { finite: true }, |b, label| {
+            b.repeat(LoopHints::FINITE, |b, label| {
                 let index = b.get(counter);
                 let done = b.compare(CompareOp::Ge, index, len);
                 b.break_if(done, label);

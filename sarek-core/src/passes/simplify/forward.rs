@@ -131,6 +131,7 @@ impl Forward {
                 self.known.hold(local, Some(held));
                 held
             }
+            _ if op.is_convergent() => value.into(),
             _ if op
                 .address()
                 .is_some_and(|at| !self.b.kernel.is_read_only(at.memory)) =>

@@ -2,7 +2,10 @@
 //!
 //! Never knows where in a kernel it holds.
 
-use crate::ir::{BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, UnaryOp};
+use crate::ir::{
+    BinaryOp, CompareOp, Const, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar,
+    SubgroupInput, UnaryOp,
+};
 
 /// Both ends are included, and are numbers of the value's own type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +55,17 @@ impl Interval {
                 0,
                 i128::from(kernel.signature.block[axis as usize]) - 1,
             )),
+            Op::Input(Input::Subgroup(which)) => {
+                let threads = i128::from(kernel.signature.block_size());
+                let lanes = threads.min(MAX_SUBGROUP_SIZE.into());
+                Some(match which {
+                    SubgroupInput::Lane => Self::new(0, lanes - 1),
+                    SubgroupInput::Size => Self::new(1, MAX_SUBGROUP_SIZE.into()),
+                    SubgroupInput::Id => Self::new(0, threads - 1),
+                    SubgroupInput::Count => Self::new(1, threads),
+                    SubgroupInput::Threads => Self::new(1, lanes),
+                })
+            }
             Op::Cast(a) if !kernel.ty(a).is_float() => Some(of(a)),
             Op::Load(at) => Some(Self::all(at.ty)),
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, a) => {

@@ -51,7 +51,7 @@ pub(super) fn only_assignment(body: &[Stmt]) -> Option<(Local, Operand)> {
     let is_cheap = |stmt: &Stmt| match stmt.kind {
         StmtKind::Let(_, Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)) => false,
         StmtKind::Let(_, Op::Unary(UnaryOp::Sqrt, _)) => false,
-        StmtKind::Let(_, op) => op.address().is_none(),
+        StmtKind::Let(_, op) => op.address().is_none() && !op.is_convergent(),
         _ => false,
     };
     let (last, rest) = body.split_last()?;

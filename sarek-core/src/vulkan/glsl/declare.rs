@@ -6,10 +6,10 @@ use std::fmt::{self, Write};
 
 use super::Emitter;
 use super::spelling::{Names, bits_literal, bits_type, has_decimal, literal, type_name};
-use crate::ir::{Const, Op, Scalar, StmtKind, walk};
+use crate::ir::{Const, Op, Scalar, StmtKind, Unroll, walk};
 use crate::lower::usage;
 use crate::names;
-use crate::vulkan::interface::{Buffer, Storage};
+use crate::vulkan::interface::{Buffer, Storage, SubgroupFeature};
 use crate::vulkan::module::FLOAT_MODES;
 
 /// A declared array.
@@ -39,9 +39,11 @@ fn buffer_qualifiers(buffer: Buffer) -> String {
 impl Emitter<'_> {
     pub fn header(&mut self) -> fmt::Result {
         let (signature, needs) = (&self.kernel.signature, self.interface);
-        let mut scopes = needs.barriers_order_buffers;
+        let (mut scopes, mut attributes) = (needs.barriers_order_buffers, false);
+        let has = |feature| needs.subgroups.contains(&feature);
         walk(&self.kernel.body, &mut |stmt| {
-            use StmtKind::{AtomicStore, Let};
+            use StmtKind::{AtomicStore, Let, Loop};
+            attributes |= matches!(stmt.kind, Loop(_, hints, _) if hints.unroll == Unroll::By(1));
             scopes |= matches!(stmt.kind, Let(_, Op::AtomicLoad(_)) | AtomicStore(..));
         });
         let extensions = [
@@ -69,6 +71,11 @@ impl Emitter<'_> {
                 needs.float_widths().next().is_some(),
             ),
             ("KHR_memory_scope_semantics", scopes),
+            ("EXT_control_flow_attributes", attributes),
+            ("KHR_shader_subgroup_basic", has(SubgroupFeature::Basic)),
+            ("KHR_shader_subgroup_vote", has(SubgroupFeature::Vote)),
+            ("KHR_shader_subgroup_ballot", has(SubgroupFeature::Ballot)),
+            ("KHR_shader_subgroup_shuffle", has(SubgroupFeature::Shuffle)),
         ];
         let title = names::comment(&signature.name);
         writeln!(self.text, "#version 460\n// `{title}`, compiled by Sarek.")?;

@@ -6,7 +6,8 @@ use super::Emitter;
 use super::declare::Array;
 use super::spelling::{bits_type, literal, type_name};
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, Scalar, Space, UnaryOp,
+    Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, Scalar, ShuffleOp, Space,
+    SubgroupInput, UnaryOp, VoteOp,
 };
 use crate::vulkan::interface::View;
 
@@ -88,6 +89,19 @@ impl Emitter<'_> {
             Op::Select(test, a, b) => {
                 let [test, a, b] = [test, a, b].map(|operand| self.part(operand));
                 return Expr::compound(format!("{test} ? {a} : {b}"));
+            }
+            Op::Shuffle(ShuffleOp::Index, a, n) => return self.call("subgroupShuffle", &[a, n]),
+            Op::Shuffle(ShuffleOp::Xor, a, n) => return self.call("subgroupShuffleXor", &[a, n]),
+            Op::Vote(VoteOp::Any, test) => return self.call("subgroupAny", &[test]),
+            Op::Vote(VoteOp::All, test) => return self.call("subgroupAll", &[test]),
+            Op::Vote(VoteOp::Ballot, test) => {
+                format!("packUint2x32(subgroupBallot({}).xy)", self.whole(test))
+            }
+            Op::Input(Input::Subgroup(SubgroupInput::Lane)) => "gl_SubgroupInvocationID".into(),
+            Op::Input(Input::Subgroup(SubgroupInput::Size)) => "gl_SubgroupSize".into(),
+            Op::Input(Input::Subgroup(SubgroupInput::Id)) => "gl_SubgroupID".into(),
+            Op::Shuffle(..) | Op::Uniform(..) | Op::Input(Input::Subgroup(_)) => {
+                unreachable!("{op:?} is lowered")
             }
             Op::Get(local) => self.locals[local].clone(),
             Op::Input(Input::ThreadId(axis)) => format!("gl_LocalInvocationID.{}", axis.name()),

@@ -58,7 +58,9 @@ impl Finder<'_> {
                 });
             });
             match *kind {
-                StmtKind::Let(value, op) if !op.writes() && !matches!(op, Op::AtomicLoad(_)) => {
+                StmtKind::Let(value, op)
+                    if !op.writes() && !op.is_convergent() && !matches!(op, Op::AtomicLoad(_)) =>
+                {
                     let (run, once) = (Some(self.run), self.uses[value] == 1);
                     let candidate = match op {
                         Op::Input(_) => Some(None),

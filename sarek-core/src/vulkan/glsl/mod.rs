@@ -12,7 +12,9 @@ use std::fmt::{self, Write};
 
 use super::interface::{Interface, Storage, View, view};
 use crate::ids::IdMap;
-use crate::ir::{Kernel, Local, Location, Op, Operand, Span, Stmt, StmtKind, Value};
+use crate::ir::{
+    FenceScope, Kernel, Local, Location, Op, Operand, Span, Stmt, StmtKind, Unroll, Value,
+};
 use crate::lower::usage;
 use crate::names;
 use crate::verify::Verified;
@@ -114,6 +116,9 @@ impl<'a> Emitter<'a> {
                 return self.branch(span, *test, then, otherwise);
             }
             StmtKind::Block(_, body) => return self.around(span, "switch (0) { default:", body),
+            StmtKind::Loop(_, hints, body) if hints.unroll == Unroll::By(1) => {
+                return self.around(span, "[[dont_unroll]] while (true) {", body);
+            }
             StmtKind::Loop(_, _, body) => return self.around(span, "while (true) {", body),
             StmtKind::Break(_) => "break;".into(),
             StmtKind::Return => "return;".into(),
@@ -123,6 +128,8 @@ impl<'a> Emitter<'a> {
                     .into()
             }
             StmtKind::Barrier => "barrier();".into(),
+            StmtKind::Fence(FenceScope::Block) => "groupMemoryBarrier();".into(),
+            StmtKind::Fence(FenceScope::Device) => "memoryBarrier();".into(),
             StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),
         };
         self.start(span, &text)

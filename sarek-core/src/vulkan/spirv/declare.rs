@@ -6,7 +6,7 @@ use rspirv::dr::{self, Instruction};
 use rspirv::spirv::{BuiltIn, Decoration, Op as Spv, StorageClass, Word};
 
 use super::Emitter;
-use crate::ir::{Const, Input, Operand, Scalar};
+use crate::ir::{Const, Input, Operand, Scalar, SubgroupInput};
 use crate::lower::usage;
 use crate::names;
 use crate::vulkan::interface::{Buffer, Storage, View};
@@ -209,18 +209,31 @@ impl Emitter<'_> {
     /// Points to an input of type `ty`.
     pub fn input(&mut self, ty: Scalar, input: Input) -> Pointer {
         let ((variable, class), position) = match input {
-            Input::ThreadId(axis) => (self.built_in(BuiltIn::LocalInvocationId), axis as u32),
-            Input::DispatchId(axis) => (self.built_in(BuiltIn::WorkgroupId), axis as u32),
+            Input::ThreadId(axis) => (self.built_in(BuiltIn::LocalInvocationId, 3), axis as u32),
+            Input::DispatchId(axis) => (self.built_in(BuiltIn::WorkgroupId, 3), axis as u32),
+            Input::Subgroup(which) => {
+                let which = match which {
+                    SubgroupInput::Lane => BuiltIn::SubgroupLocalInvocationId,
+                    SubgroupInput::Size => BuiltIn::SubgroupSize,
+                    SubgroupInput::Id => BuiltIn::SubgroupId,
+                    _ => unreachable!("{which:?} is lowered"),
+                };
+                let (id, class) = self.built_in(which, 1);
+                return Pointer { id, class };
+            }
             _ => (self.block, self.interface.positions[&input]),
         };
         let position = self.constant(position.into());
         self.chain(class, ty, &[variable, position])
     }
 
-    fn built_in(&mut self, which: BuiltIn) -> (Word, StorageClass) {
+    fn built_in(&mut self, which: BuiltIn, words: u32) -> (Word, StorageClass) {
         if !self.built_ins.contains_key(&which) {
             let word = self.ty(Scalar::U32);
-            let ty = self.b.type_vector(word, 3);
+            let ty = match words {
+                1 => word,
+                _ => self.b.type_vector(word, words),
+            };
             let id = self.variable(StorageClass::Input, ty, None);
             self.b
                 .decorate(id, Decoration::BuiltIn, [dr::Operand::BuiltIn(which)]);

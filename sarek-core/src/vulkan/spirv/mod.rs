@@ -5,6 +5,7 @@
 
 mod declare;
 mod ops;
+mod subgroups;
 
 use std::collections::HashMap;
 
@@ -18,7 +19,10 @@ use rspirv::spirv::{
 use super::interface::{Interface, View, view};
 use super::module::FLOAT_MODES;
 use crate::ids::IdMap;
-use crate::ir::{Const, Kernel, Label, Local, Operand, Scalar, Stmt, StmtKind, Value};
+use crate::ir::{
+    Const, FenceScope, Kernel, Label, Local, LoopHints, Operand, Scalar, Stmt, StmtKind, Unroll,
+    Value,
+};
 use crate::verify::Verified;
 
 /// The builder fails only when it is asked to append outside a block.
@@ -97,6 +101,9 @@ impl Emitter<'_> {
             if needed {
                 self.b.capability(capability);
             }
+        }
+        for &feature in &needs.subgroups {
+            self.b.capability(subgroups::capability(feature));
         }
         if needs.float_atomics {
             self.b.extension("SPV_EXT_shader_atomic_float_add");
@@ -201,10 +208,11 @@ impl Emitter<'_> {
             }
             (StmtKind::If(test, then, otherwise), _) => self.branch(*test, [then, otherwise]),
             (StmtKind::Block(label, body), _) => self.once(*label, body),
-            (StmtKind::Loop(label, _, body), _) => self.repeat(*label, body),
+            (StmtKind::Loop(label, hints, body), _) => self.repeat(*label, *hints, body),
             (StmtKind::Break(label), _) => self.b.branch(self.ends[*label]).expect(IN_ORDER),
             (StmtKind::Return, _) => self.b.ret().expect(IN_ORDER),
             (StmtKind::Barrier, _) => self.barrier(),
+            (StmtKind::Fence(scope), _) => self.fence(*scope),
             _ => unreachable!("faults are lowered, and a store has an address"),
         }
     }
@@ -242,28 +250,44 @@ impl Emitter<'_> {
         self.b.begin_block(Some(end)).expect(IN_ORDER);
     }
 
-    fn repeat(&mut self, label: Label, body: &[Stmt]) {
+    fn repeat(&mut self, label: Label, hints: LoopHints, body: &[Stmt]) {
+        let control = match hints.unroll {
+            Unroll::By(1) => LoopControl::DONT_UNROLL,
+            _ => LoopControl::NONE,
+        };
         let [header, start, again, end] = [(); 4].map(|()| self.b.id());
         self.ends[label] = end;
         self.b.branch(header).expect(IN_ORDER);
         self.b.begin_block(Some(header)).expect(IN_ORDER);
-        self.b
-            .loop_merge(end, again, LoopControl::NONE, [])
-            .expect(IN_ORDER);
+        self.b.loop_merge(end, again, control, []).expect(IN_ORDER);
         self.b.branch(start).expect(IN_ORDER);
         self.block(start, body, again);
         self.block(again, &[], header);
         self.b.begin_block(Some(end)).expect(IN_ORDER);
     }
 
-    fn barrier(&mut self) {
+    /// The memory semantics of a barrier or a fence.
+    fn semantics(&mut self) -> Word {
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
         semantics.set(
             MemorySemantics::UNIFORM_MEMORY,
             self.interface.barriers_order_buffers,
         );
+        self.constant(semantics.bits().into())
+    }
+
+    fn barrier(&mut self) {
         let block = self.constant((Scope::Workgroup as u32).into());
-        let semantics = self.constant(semantics.bits().into());
+        let semantics = self.semantics();
         self.append(Spv::ControlBarrier, None, &[block, block, semantics]);
+    }
+
+    fn fence(&mut self, scope: FenceScope) {
+        let scope = match scope {
+            FenceScope::Block => Scope::Workgroup,
+            FenceScope::Device => Scope::Device,
+        };
+        let operands = [self.constant((scope as u32).into()), self.semantics()];
+        self.append(Spv::MemoryBarrier, None, &operands);
     }
 }

@@ -35,11 +35,13 @@ impl Emitter<'_> {
             Op::Binary(op, ..) => self.binary(op, ty, &ids),
             Op::Compare(op, a, _) => self.compute(compare(op, self.kernel.ty(a)), ty, &ids),
             Op::Fma(..) => self.call(Library::Fma, ty, &ids),
+            Op::Shuffle(op, ..) => self.shuffle(op, ty, ids[0], ids[1]),
+            Op::Vote(op, _) => self.vote(op, ty, ids[0]),
             Op::Select(..) => self.compute(Spv::Select, ty, &ids),
             Op::Cast(a) => self.cast(ids[0], self.kernel.ty(a), ty),
             Op::Bitcast(a) if declared(self.kernel.ty(a)) == declared(ty) => ids[0],
             Op::Bitcast(_) => self.compute(Spv::Bitcast, ty, &ids),
-            _ => unreachable!("an access has a pointer"),
+            _ => unreachable!("an access has a pointer, and marks are lowered"),
         };
         let arithmetic = matches!(
             op,
