@@ -39,7 +39,8 @@ pub use sarek_macros::{device, kernel};
 pub use sarek_rt::{
     ArgProblem, ArgProblemKind, Args, Backend, Buffer, Compiled, CooperativeMatrices, Device,
     DeviceInfo, DeviceKind, Driver, Element, Error, Extent, Features, FloatModes, Grid, Limits,
-    MatrixConfig, MatrixScalar, Result, Slice, SoaBuffer, SubgroupSize, View, ViewMut,
+    MatrixConfig, MatrixScalar, MemoryUse, Pinned, Result, Slice, SoaBuffer, SubgroupSize, View,
+    ViewMut,
 };
 pub use thread::{Dim3, barrier, block_dim, block_id, global_id, grid_dim, shared, thread_id};
 

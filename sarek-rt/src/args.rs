@@ -6,8 +6,8 @@ use std::fmt;
 use sarek_core::ir::Type;
 use smallvec::{SmallVec, smallvec};
 
-use crate::buffer::Region;
 use crate::element::{self, Element};
+use crate::region::Region;
 use crate::{Slice, SoaBuffer};
 
 /// The arguments of a launch that is chosen at run time.

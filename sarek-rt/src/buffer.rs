@@ -1,151 +1,14 @@
 //! Typed device memory, and borrowed parts of it.
 //!
-//! Never knows a back end's handles beyond passing them on.
+//! Never knows a back end's handles.
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, Deref, DerefMut, RangeBounds};
-use std::sync::Arc;
+use std::ops::{Deref, DerefMut, RangeBounds};
 
-use crate::backend::{Bytes, Memory};
 use crate::element::{self, Element};
+use crate::region::Region;
 use crate::{Device, Error, Result};
-
-/// Device memory, which is freed when its last handle goes.
-struct Allocation {
-    device: Device,
-    memory: Memory,
-    len: u64,
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        if let Ok(mut queue) = self.device.queue() {
-            // SAFETY: this engine made the allocation, and no handle to it is left.
-            unsafe { queue.engine.free(self.memory, self.len) };
-        }
-    }
-}
-
-/// A run of elements of any type. It lies inside its allocation, and keeps that alive.
-#[derive(Clone)]
-pub(crate) struct Region {
-    allocation: Arc<Allocation>,
-    offset: u64,
-    bytes: u64,
-    /// The number of elements.
-    pub len: u32,
-}
-
-impl Region {
-    /// The length of a buffer, if it is one that a buffer can have.
-    pub fn check_len(len: usize) -> Result<u32> {
-        Error::check_limit(len as u64, u32::MAX, || "elements in a buffer".into())?;
-        Ok(len as u32)
-    }
-
-    /// Allocates `bytes` zero bytes to hold `len` elements.
-    pub fn zeros(device: &Device, len: u32, bytes: u64) -> Result<Self> {
-        Error::check_limit(bytes, device.info().limits.buffer_bytes, || {
-            format!("bytes in a buffer on {device}")
-        })?;
-        // No driver allocates nothing.
-        let allocated = bytes.max(1);
-        let memory = device.queue()?.engine.allocate(allocated)?;
-        let allocation = Arc::new(Allocation {
-            device: device.clone(),
-            memory,
-            len: allocated,
-        });
-        Ok(Self {
-            allocation,
-            offset: 0,
-            bytes,
-            len,
-        })
-    }
-
-    /// Allocates a copy of `data`, which holds `len` elements.
-    pub fn upload(device: &Device, len: u32, data: &[u8]) -> Result<Self> {
-        let region = Self::zeros(device, len, data.len() as u64)?;
-        if !data.is_empty() {
-            // SAFETY: the allocation is live, and was made to hold `data`.
-            unsafe {
-                device
-                    .queue()?
-                    .engine
-                    .write(region.allocation.memory, data)?
-            };
-        }
-        Ok(region)
-    }
-
-    pub fn device(&self) -> &Device {
-        &self.allocation.device
-    }
-
-    pub fn bytes(&self) -> Bytes {
-        Bytes {
-            memory: self.allocation.memory,
-            offset: self.offset,
-            len: self.bytes,
-        }
-    }
-
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let end = (self.offset + self.bytes).min(other.offset + other.bytes);
-        Arc::ptr_eq(&self.allocation, &other.allocation) && self.offset.max(other.offset) < end
-    }
-
-    /// Waits as [`Device::sync`] does, and copies out the first `len` plain values.
-    pub fn read<T: Element>(&self, len: usize) -> Result<Vec<T>> {
-        assert!(T::SHAPE.array(len as u64).size <= self.bytes);
-        let mut queue = self.device().queue()?;
-        // SAFETY: the values lie inside the region, which keeps its allocation alive.
-        let values = unsafe { queue.read(self.allocation.memory, self.offset, len)? };
-        let report = queue.take_report()?;
-        drop(queue);
-        report.deliver().map(|()| values)
-    }
-
-    /// Like [`Region::read`], for all of the region's bytes.
-    pub fn read_bytes(&self) -> Result<Vec<u8>> {
-        let bytes = self.bytes;
-        self.read(usize::try_from(bytes).map_err(|_| Error::OutOfMemory { bytes })?)
-    }
-
-    fn part<T: Element>(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start as u128,
-            Bound::Excluded(&start) => start as u128 + 1,
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end as u128 + 1,
-            Bound::Excluded(&end) => end as u128,
-            Bound::Unbounded => self.len.into(),
-        };
-        if start > end || end > self.len.into() {
-            let len = self.len as usize;
-            return Err(Error::Range { start, end, len });
-        }
-        let len = (end - start) as u32;
-        Ok(Self {
-            allocation: Arc::clone(&self.allocation),
-            offset: self.offset + start as u64 * T::SHAPE.size,
-            bytes: u64::from(len) * T::SHAPE.size,
-            len,
-        })
-    }
-
-    /// Describes the region as the contents of a `name<T>`.
-    pub fn debug<T>(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct(&format!("{name}<{}>", std::any::type_name::<T>()))
-            .field("len", &self.len)
-            .field("device", self.device())
-            .finish()
-    }
-}
 
 /// Elements in device memory: what a [`Buffer`], a [`View`] and a [`ViewMut`] all dereference to,
 /// as a `Vec<T>` does to `[T]`.
@@ -193,12 +56,48 @@ impl<T: Element> Slice<T> {
     /// Waits as [`Device::sync`] does, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         if T::PLAIN {
-            return self.region().read(self.len());
+            return self.region().to_vec(self.len());
         }
-        let bytes = self.region().read_bytes()?;
+        let bytes = self.region().to_bytes()?;
         let mut values = element::reserve(self.len())?;
         values.extend((0..self.len()).map(|at| element::decode_at::<T>(&bytes, at)));
         Ok(values)
+    }
+
+    /// Waits as [`Device::sync`] does, and copies the elements to `out`, which is as long. It is
+    /// fastest when `out` is part of a [`Pinned`](crate::Pinned).
+    pub fn read(&self, out: &mut [T]) -> Result<()> {
+        check_lengths(self.len(), out.len())?;
+        if T::PLAIN {
+            // SAFETY: a read stores only initialised bytes, and any are valid in a plain type.
+            return self.region().read(unsafe { element::room(out) });
+        }
+        let bytes = self.region().to_bytes()?;
+        for (at, value) in out.iter_mut().enumerate() {
+            *value = element::decode_at(&bytes, at);
+        }
+        Ok(())
+    }
+
+    /// Replaces the elements with as many `values`, after all earlier launches. It is fastest when
+    /// `values` is part of a [`Pinned`](crate::Pinned).
+    pub fn write(&mut self, values: &[T]) -> Result<()> {
+        check_lengths(values.len(), self.len())?;
+        self.region().write(&element::encode_all(values)?)
+    }
+
+    /// Queues a copy of `source`, which is as long, over the elements.
+    ///
+    /// A source on another device is copied through the host, which waits for that device as
+    /// [`Device::sync`] does.
+    pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        check_lengths(source.len(), self.len())?;
+        self.region().copy_from(source.region())
+    }
+
+    /// Queues the setting of every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<()> {
+        self.region().fill(&element::encode_all(&[value])?)
     }
 
     /// Borrows the elements in `range`, which may start anywhere.
@@ -219,6 +118,10 @@ impl<T: Element> Slice<T> {
     }
 }
 
+fn check_lengths(from: usize, to: usize) -> Result<()> {
+    (from == to).then_some(()).ok_or(Error::Length { from, to })
+}
+
 impl<T> fmt::Debug for Slice<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.region().debug::<T>("Slice", f)
@@ -228,7 +131,7 @@ impl<T> fmt::Debug for Slice<T> {
 /// Elements in device memory, from [`Device::upload`] or [`Device::zeros`]. Its methods are those
 /// of [`Slice`].
 ///
-/// It may be dropped while a launch still uses it: the memory is freed after that launch.
+/// It may be dropped while a launch still uses it: nothing reuses the memory before that launch ends.
 pub struct Buffer<T>(Region, PhantomData<fn(T) -> T>);
 
 /// Part of a buffer, borrowed. Its methods are those of [`Slice`].

@@ -11,7 +11,7 @@ use once_cell::sync::OnceCell;
 
 use crate::backend::Adapter;
 use crate::queue::Queue;
-use crate::{Backend, Buffer, DeviceInfo, Element, Quirks, Result, SoaBuffer};
+use crate::{Backend, Buffer, DeviceInfo, Element, MemoryUse, Pinned, Quirks, Result, SoaBuffer};
 
 /// A GPU, or the host's cores.
 ///
@@ -72,6 +72,30 @@ impl Device {
         SoaBuffer::upload(self, values)
     }
 
+    /// Makes `len` zeroed elements of host memory, which this device reads and writes at the full
+    /// speed of its link.
+    pub fn pinned<T: Element>(&self, len: usize) -> Result<Pinned<T>> {
+        Pinned::zeros(self, len)
+    }
+
+    /// How much memory this process's buffers hold on the device, and how much is pooled.
+    pub fn memory_use(&self) -> MemoryUse {
+        let queue = self.queue_if_open();
+        queue.map(|queue| queue.pool.used()).unwrap_or_default()
+    }
+
+    /// Gives the memory of dropped buffers back to the driver, for other libraries and processes.
+    /// It waits for earlier launches, and leaves their faults and prints to the next
+    /// [`sync`](Self::sync).
+    pub fn trim(&self) -> Result<()> {
+        let Some(mut queue) = self.queue_if_open() else {
+            return Ok(());
+        };
+        let Queue { engine, pool, .. } = &mut *queue;
+        pool.empty(&mut **engine);
+        engine.wait()
+    }
+
     /// Waits for all earlier launches, prints what they printed, and returns a fault if one of
     /// them had any.
     pub fn sync(&self) -> Result<()> {
@@ -96,10 +120,15 @@ impl Device {
     /// Takes the device's lock, opening it first if need be. A failure to open is not remembered.
     pub(crate) fn queue(&self) -> Result<MutexGuard<'static, Queue>> {
         let Shared { adapter, queue, .. } = self.0;
-        let open = || Queue::new((adapter.open)(&adapter.info)?).map(Mutex::new);
+        let open = || Queue::new((adapter.open)(&adapter.info)?, &adapter.info).map(Mutex::new);
         let queue = queue.get_or_try_init(open)?;
         // No user code runs under the lock, and buffers must be able to drop during a panic.
         Ok(queue.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Takes the device's lock, unless it has never been used.
+    pub(crate) fn queue_if_open(&self) -> Option<MutexGuard<'static, Queue>> {
+        self.0.queue.get().and_then(|_| self.queue().ok())
     }
 }
 

@@ -8,12 +8,20 @@ use crate::{Backend, Device, DeviceKind, Error, Result, backend};
 
 const VARIABLE: &str = "SAREK_DEVICE";
 
+/// Each back end's devices, or why it has none.
+static FOUND: [OnceCell<Result<Vec<Shared>, String>>; Backend::ALL.len()] =
+    [const { OnceCell::new() }; Backend::ALL.len()];
+
+/// The devices that have been found so far. It loads no driver.
+pub(crate) fn found() -> impl Iterator<Item = Device> {
+    let backends = FOUND.iter().filter_map(OnceCell::get);
+    backends.flatten().flatten().map(Device)
+}
+
 impl Backend {
     /// The back end's devices, the most capable kind first, or an [`Error::Absent`] that says why
     /// it has none. Its driver is loaded when this is first asked.
     pub fn devices(self) -> Result<Vec<Device>> {
-        static FOUND: [OnceCell<Result<Vec<Shared>, String>>; Backend::ALL.len()] =
-            [const { OnceCell::new() }; Backend::ALL.len()];
         let find = || {
             Ok(backend::adapters(self)?
                 .into_iter()

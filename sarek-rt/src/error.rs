@@ -95,6 +95,22 @@ pub enum Error {
         len: usize,
     },
 
+    /// The two sides of a copy differ in length.
+    #[error("cannot copy {from} elements to a slice of length {to}; use a view of the longer side")]
+    Length {
+        /// The source's length.
+        from: usize,
+        /// The destination's length.
+        to: usize,
+    },
+
+    /// A type's bytes differ between host and device, so pinning it would gain nothing.
+    #[error(
+        "`{0}` cannot be pinned, since it is converted on its way to the device: use numbers, or \
+         arrays or `#[repr(C)]` structs of them with no padding"
+    )]
+    NotPlain(Type),
+
     /// A type cannot be stored as one array per field.
     #[error(
         "`{0}` cannot be a struct of arrays: that takes a struct or tuple whose fields are all \

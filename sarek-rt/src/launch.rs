@@ -158,11 +158,7 @@ fn bind(plan: &Plan, args: &Args) -> Bindings {
         let whole = buffer.region.bytes();
         if buffer.is_soa {
             let columns = soa::columns(&plan.leaves[ParamId::new(index)], buffer.region.len);
-            bindings.extend(columns.map(|column| Bytes {
-                memory: whole.memory,
-                offset: whole.offset + column.start,
-                len: column.end - column.start,
-            }));
+            bindings.extend(columns.map(|at| whole.part(at.start, at.end - at.start)));
         } else {
             bindings.push(whole);
         }

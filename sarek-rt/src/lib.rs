@@ -21,12 +21,16 @@ mod discovery;
 mod dump;
 mod element;
 mod error;
+mod fill;
 mod grid;
 mod info;
 mod launch;
+mod pinned;
 mod plan;
+mod pool;
 mod queue;
 mod quirks;
+mod region;
 mod report;
 mod soa;
 mod validate;
@@ -42,6 +46,8 @@ pub use info::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Features, FloatModes, Limits,
     MatrixConfig, MatrixScalar, SubgroupSize,
 };
+pub use pinned::Pinned;
+pub use pool::MemoryUse;
 pub use quirks::Quirks;
 pub use soa::SoaBuffer;
 pub use validate::{ArgProblem, ArgProblemKind};

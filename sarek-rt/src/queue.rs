@@ -1,4 +1,4 @@
-//! An open device: its engine, the kernels that it has loaded, and its report.
+//! An open device: its engine, its pool, the kernels that it has loaded, and its report.
 //!
 //! One lock guards it, which puts every operation on a device in one order. Never holds a buffer,
 //! since dropping one takes that lock.
@@ -9,15 +9,16 @@ use std::sync::Arc;
 use sarek_core::layout::report::{FAULTED, LOG, LOG_USED, LOG_WORDS, WORDS};
 
 use crate::backend::{Bytes, Engine, Memory, Program};
-use crate::element::{self, Element};
 use crate::plan::Plan;
+use crate::pool::Pool;
 use crate::report::Report;
-use crate::{Compiled, Result};
+use crate::{Compiled, DeviceInfo, Result, element};
 
 const REPORT_BYTES: u64 = WORDS as u64 * 4;
 
 pub(crate) struct Queue {
     pub engine: Box<dyn Engine>,
+    pub pool: Pool,
     /// By kernel id. A kernel that failed to load is absent, and is tried again.
     loaded: HashMap<u64, (Program, Arc<Plan>)>,
     report: Memory,
@@ -26,10 +27,11 @@ pub(crate) struct Queue {
 }
 
 impl Queue {
-    pub fn new(mut engine: Box<dyn Engine>) -> Result<Self> {
+    pub fn new(mut engine: Box<dyn Engine>, info: &DeviceInfo) -> Result<Self> {
         Ok(Self {
             report: engine.allocate(REPORT_BYTES)?,
             engine,
+            pool: Pool::new(info),
             loaded: HashMap::new(),
             report_is_due: false,
         })
@@ -54,39 +56,14 @@ impl Queue {
 
     /// The report's words, to bind them.
     pub fn report_bytes(&self) -> Bytes {
-        Bytes {
-            memory: self.report,
-            offset: 0,
-            len: REPORT_BYTES,
-        }
+        Bytes::first(self.report, REPORT_BYTES)
     }
 
-    /// Waits for all earlier work, and copies out `len` values.
-    ///
-    /// # Safety
-    ///
-    /// The values lie inside a live allocation of this device.
-    pub unsafe fn read<T: Element>(
-        &mut self,
-        memory: Memory,
-        offset: u64,
-        len: usize,
-    ) -> Result<Vec<T>> {
-        assert!(T::PLAIN, "only plain values are copied as they are");
-        let mut values = element::reserve::<T>(len)?;
-        let room = &mut values.spare_capacity_mut()[..len];
-        // SAFETY: these are the vector's own bytes, which may be uninitialised as either type.
-        let room =
-            unsafe { std::slice::from_raw_parts_mut(room.as_mut_ptr().cast(), size_of_val(room)) };
-        if room.is_empty() {
-            self.engine.wait()?;
-        } else {
-            // SAFETY: the caller vouches for the source.
-            unsafe { self.engine.read(memory, offset, room)? };
-        }
-        // SAFETY: every byte is written, and every bit pattern of a plain type is valid.
-        unsafe { values.set_len(len) };
-        Ok(values)
+    /// Waits for all earlier work, and copies out the report's first `len` words.
+    fn report_words(&mut self, len: u32) -> Result<Vec<u32>> {
+        let from = self.report_bytes().part(0, u64::from(len) * 4);
+        // SAFETY: the report lives as long as the queue, and a read fills what it is given.
+        unsafe { element::read_plain(len as usize, |out| self.engine.read(from, out)) }
     }
 
     /// Waits for all earlier work.
@@ -103,17 +80,15 @@ impl Queue {
         if !self.report_is_due {
             return Ok(Report::default());
         }
-        // SAFETY: the report lives as long as the queue, and has more than `LOG` words.
-        let mut words = unsafe { self.read::<u32>(self.report, 0, LOG as usize)? };
+        let mut words = self.report_words(LOG)?;
         let (faulted, logged) = (words[FAULTED as usize], words[LOG_USED as usize]);
         if logged > 0 {
-            let len = LOG + logged.min(LOG_WORDS);
-            // SAFETY: as above, and `len` is at most `WORDS`.
-            words = unsafe { self.read(self.report, 0, len as usize)? };
+            words = self.report_words(LOG + logged.min(LOG_WORDS))?;
         }
         if faulted != 0 || logged > 0 {
-            // SAFETY: these are the words that were just read.
-            unsafe { self.engine.write(self.report, &vec![0; words.len() * 4])? };
+            let used = self.report_bytes().part(0, words.len() as u64 * 4);
+            // SAFETY: these are whole words of the report.
+            unsafe { self.engine.fill(used, 0)? };
         }
         self.report_is_due = false;
         let kernel = |id| self.loaded.get(&id).map(|(_, plan)| &*plan.kernel);

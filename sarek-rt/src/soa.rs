@@ -7,8 +7,8 @@ use std::ops::Range;
 use sarek_core::ir::Type;
 use sarek_core::layout::{Leaf, leaves};
 
-use crate::buffer::Region;
 use crate::element::{self, Element};
+use crate::region::Region;
 use crate::{Device, Error, Result};
 
 /// Each array starts at a multiple of this, so that a subgroup's accesses fill whole cache lines.
@@ -72,7 +72,7 @@ impl<T: Element> SoaBuffer<T> {
 
     /// Waits as [`Device::sync`] does, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let (fields, data) = (leaves(&T::ty()), self.region.read_bytes()?);
+        let (fields, data) = (leaves(&T::ty()), self.region.to_bytes()?);
         let mut values = element::reserve(self.len())?;
         let mut row = vec![0; element::size::<T>()];
         for at in 0..self.len() {

@@ -11,6 +11,7 @@ mod cuda;
 mod vulkan;
 
 use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 use std::time::Duration;
 
 use crate::{Args, Backend, Compiled, DeviceInfo, Result};
@@ -73,6 +74,32 @@ pub(crate) struct Bytes {
     pub len: u64,
 }
 
+impl Bytes {
+    /// The first `len` bytes of an allocation.
+    pub fn first(memory: Memory, len: u64) -> Self {
+        let offset = 0;
+        Self {
+            memory,
+            offset,
+            len,
+        }
+    }
+
+    /// The `len` of these bytes that start at `start`.
+    pub fn part(self, start: u64, len: u64) -> Self {
+        assert!(start <= self.len && len <= self.len - start);
+        let (memory, offset) = (self.memory, self.offset + start);
+        Self {
+            memory,
+            offset,
+            len,
+        }
+    }
+}
+
+/// A write of up to this many bytes is queued. A longer one may wait for earlier work.
+pub(crate) const QUEUED_WRITE_BYTES: usize = 256 << 10;
+
 /// One launch, or one part of a split one.
 pub(crate) struct Dispatch<'a> {
     pub kernel: &'a Compiled,
@@ -93,7 +120,7 @@ pub(crate) struct Dispatch<'a> {
 /// An open device. It lives until the process ends, so nothing is torn down at exit.
 ///
 /// For each unsafe method, every handle must come from this engine and not have been released, and
-/// every [`Bytes`] must lie inside its allocation.
+/// every [`Bytes`] must lie inside its allocation. No transfer is empty.
 pub(crate) trait Engine: Send {
     /// Allocates `len` zero bytes, aligned for any scalar. `len` is not zero.
     fn allocate(&mut self, len: u64) -> Result<Memory>;
@@ -101,16 +128,24 @@ pub(crate) trait Engine: Send {
     /// Releases an allocation of `len` bytes, once earlier work has finished with it.
     unsafe fn free(&mut self, memory: Memory, len: u64);
 
-    /// Copies `data`, which is not empty, to the start of `memory`.
-    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()>;
+    /// Allocates `len` zero bytes of host memory that the device reaches directly. `len` is not
+    /// zero.
+    fn pin(&mut self, len: usize) -> Result<NonNull<u8>>;
 
-    /// Waits for all earlier work, and fills `out`, which is not empty, from `offset` onwards.
-    unsafe fn read(
-        &mut self,
-        memory: Memory,
-        offset: u64,
-        out: &mut [MaybeUninit<u8>],
-    ) -> Result<()>;
+    /// Releases the `len` bytes that [`Engine::pin`] gave.
+    unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize);
+
+    /// Copies `data` to as many bytes, and has finished with `data` when it returns.
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()>;
+
+    /// Waits for all earlier work, and fills `out` from as many bytes.
+    unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()>;
+
+    /// Queues a copy between two ranges of one length that do not overlap.
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()>;
+
+    /// Queues the setting of whole, aligned words.
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()>;
 
     /// Waits for all earlier work.
     fn wait(&mut self) -> Result<()>;

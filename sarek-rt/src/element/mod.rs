@@ -6,6 +6,7 @@ pub(crate) mod fields;
 mod impls;
 
 use std::borrow::Cow;
+use std::mem::MaybeUninit;
 
 use sarek_core::ir::Type;
 use sarek_core::layout::Shape;
@@ -56,6 +57,36 @@ pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
         Ok(()) => Ok(values),
         Err(_) => Err(Error::OutOfMemory { bytes }),
     }
+}
+
+/// The bytes of `values`, to be overwritten.
+///
+/// # Safety
+///
+/// What is stored there leaves each value valid.
+pub(crate) unsafe fn room<T>(values: &mut [T]) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: these are the slice's own bytes, and any byte is a `MaybeUninit<u8>`.
+    unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
+}
+
+/// A vector of `len` plain values, whose bytes come from `read`.
+///
+/// # Safety
+///
+/// When it succeeds, `read` has initialised every byte.
+pub(crate) unsafe fn read_plain<T: Element>(
+    len: usize,
+    read: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<()>,
+) -> Result<Vec<T>> {
+    assert!(T::PLAIN, "only plain values are copied as they are");
+    let mut values = reserve::<T>(len)?;
+    // SAFETY: spare capacity may hold anything. Then every byte is written, and every bit pattern
+    // of a plain type is valid.
+    unsafe {
+        read(room(&mut values.spare_capacity_mut()[..len]))?;
+        values.set_len(len);
+    }
+    Ok(values)
 }
 
 /// The device's representation of `values`.

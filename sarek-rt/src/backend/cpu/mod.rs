@@ -7,7 +7,7 @@ mod interpret;
 
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use sarek_core::layout::report;
 use smallvec::SmallVec;
 
-use super::{Adapter, Dispatch, Engine, Memory, Program, Timer};
+use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
 use crate::cpu::{Block, Entry, Launch, Log};
 use crate::{
     Backend, Compiled, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features,
@@ -82,6 +82,10 @@ fn allocation(bytes: u64) -> Result<Layout> {
 
 fn pointer(memory: Memory, offset: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut((memory.0 + offset) as usize)
+}
+
+fn start(bytes: Bytes) -> *mut u8 {
+    pointer(bytes.memory, bytes.offset)
 }
 
 impl Cpu {
@@ -161,21 +165,44 @@ impl Engine for Cpu {
         }
     }
 
-    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()> {
+    fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
+        let start = pointer(self.allocate(len as u64)?, 0);
+        Ok(NonNull::new(start).expect("an allocation is not null"))
+    }
+
+    unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize) {
+        // SAFETY: `pin` made it as an allocation of this length.
+        unsafe { self.free(Memory(start.addr().get() as u64), len as u64) };
+    }
+
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
         // SAFETY: the allocation has room, and no reference to it ever leaves the runtime.
-        unsafe { ptr::copy_nonoverlapping(data.as_ptr(), pointer(memory, 0), data.len()) };
+        unsafe { ptr::copy_nonoverlapping(data.as_ptr(), start(to), data.len()) };
         Ok(())
     }
 
-    unsafe fn read(
-        &mut self,
-        memory: Memory,
-        offset: u64,
-        out: &mut [MaybeUninit<u8>],
-    ) -> Result<()> {
-        let (from, len) = (pointer(memory, offset), out.len());
+    unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         // SAFETY: the bytes lie inside the allocation, which `out` is no part of.
-        unsafe { ptr::copy_nonoverlapping(from, out.as_mut_ptr().cast(), len) };
+        unsafe { ptr::copy_nonoverlapping(start(from), out.as_mut_ptr().cast(), out.len()) };
+        Ok(())
+    }
+
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+        // SAFETY: both ranges are live, and they do not overlap.
+        unsafe { ptr::copy_nonoverlapping(start(from), start(to), to.len as usize) };
+        Ok(())
+    }
+
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+        let (start, len) = (start(to), to.len as usize);
+        // SAFETY: these are aligned words of a live allocation, and nothing else runs.
+        unsafe {
+            match word {
+                // `memset` is fast in an unoptimised build too.
+                0 => start.write_bytes(0, len),
+                _ => std::slice::from_raw_parts_mut(start.cast(), len / 4).fill(word),
+            }
+        }
         Ok(())
     }
 

@@ -29,6 +29,9 @@ type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) ->
 /// Names the call that a result came from.
 pub(super) trait Called {
     fn called(self, call: &'static str) -> Result<()>;
+
+    /// The same, for a call that allocates `bytes`.
+    fn allocated(self, call: &'static str, bytes: u64) -> Result<()>;
 }
 
 impl Called for CUresult {
@@ -39,6 +42,13 @@ impl Called for CUresult {
             let message = format!("{name} ({text})");
             Error::Driver { call, message }
         })
+    }
+
+    fn allocated(self, call: &'static str, bytes: u64) -> Result<()> {
+        match self {
+            Self::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
+            other => other.called(call),
+        }
     }
 }
 

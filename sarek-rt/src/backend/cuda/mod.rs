@@ -5,19 +5,21 @@
 
 mod driver;
 mod function;
+mod staging;
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys;
 
-use super::{Adapter, Dispatch, Engine, Memory, Program, Timer};
+use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, QUEUED_WRITE_BYTES, Timer};
 use crate::launch::put;
-use crate::{Compiled, Error, Result};
+use crate::{Compiled, Result};
 use driver::{Called, Card};
 use function::Function;
+use staging::Staging;
 
 /// The keys of `cuLaunchKernel`'s `extra` list. Older headers define them only as pointer casts,
 /// which cudarc does not carry over.
@@ -45,27 +47,34 @@ struct Cuda {
     context: sys::CUcontext,
     stream: sys::CUstream,
     functions: Vec<Function>,
+    staging: Staging,
 }
 
 // SAFETY: the driver's handles belong to no thread, and each operation makes the context current.
 unsafe impl Send for Cuda {}
 
+fn address(bytes: Bytes) -> sys::CUdeviceptr {
+    bytes.memory.0 + bytes.offset
+}
+
 impl Cuda {
     fn new(card: Card) -> Result<Self> {
-        let mut cuda = Self {
-            card,
-            context: ptr::null_mut(),
-            stream: ptr::null_mut(),
-            functions: Vec::new(),
-        };
-        // SAFETY: the driver has started, and gave this handle.
-        unsafe { sys::cuDevicePrimaryCtxRetain(&mut cuda.context, card.handle) }
-            .called("cuDevicePrimaryCtxRetain")?;
-        cuda.enter()?;
+        let (mut context, mut stream) = (ptr::null_mut(), ptr::null_mut());
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the context is current.
-        unsafe { sys::cuStreamCreate(&mut cuda.stream, flags) }.called("cuStreamCreate")?;
-        Ok(cuda)
+        // SAFETY: the driver has started and gave this handle, and the context is made current.
+        unsafe {
+            sys::cuDevicePrimaryCtxRetain(&mut context, card.handle)
+                .called("cuDevicePrimaryCtxRetain")?;
+            sys::cuCtxSetCurrent(context).called("cuCtxSetCurrent")?;
+            sys::cuStreamCreate(&mut stream, flags).called("cuStreamCreate")?;
+        }
+        Ok(Self {
+            card,
+            context,
+            stream,
+            functions: Vec::new(),
+            staging: Staging::new(stream)?,
+        })
     }
 
     /// Makes the context current on this thread.
@@ -105,10 +114,7 @@ impl Engine for Cuda {
         let (mut address, size) = (0, (len as usize).next_multiple_of(GRANULE));
         // SAFETY: the context is current, and the bytes that are set are the allocation's own.
         unsafe {
-            match sys::cuMemAlloc_v2(&mut address, size) {
-                CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes: len }),
-                other => other.called("cuMemAlloc"),
-            }?;
+            sys::cuMemAlloc_v2(&mut address, size).allocated("cuMemAlloc", len)?;
             let zeroed = sys::cuMemsetD8Async(address, 0, size, self.stream);
             zeroed
                 .called("cuMemsetD8Async")
@@ -126,27 +132,54 @@ impl Engine for Cuda {
         }
     }
 
-    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()> {
+    fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
         self.enter()?;
-        let from = data.as_ptr().cast();
-        // SAFETY: the allocation has room, and `data` stays borrowed until the copy has finished.
-        unsafe { sys::cuMemcpyHtoDAsync_v2(memory.0, from, data.len(), self.stream) }
+        staging::pin(len)
+    }
+
+    unsafe fn unpin(&mut self, start: NonNull<u8>, _: usize) {
+        // As in `free`, a failure leaves nothing to release.
+        if self.enter().is_ok() {
+            // SAFETY: the context is current, and every copy has finished with the host's memory.
+            let _ = unsafe { sys::cuMemFreeHost(start.as_ptr().cast()) };
+        }
+    }
+
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
+        self.enter()?;
+        let is_staged = data.len() <= QUEUED_WRITE_BYTES;
+        let from = match is_staged {
+            true => self.staging.hold(data)?,
+            false => data.as_ptr(),
+        };
+        // SAFETY: the allocation has room, and the source lasts until the copy has finished.
+        unsafe { sys::cuMemcpyHtoDAsync_v2(address(to), from.cast(), data.len(), self.stream) }
             .called("cuMemcpyHtoDAsync")?;
+        if is_staged { Ok(()) } else { self.wait() }
+    }
+
+    unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
+        self.enter()?;
+        let to = out.as_mut_ptr().cast();
+        // SAFETY: the source is in bounds, and `out` stays borrowed until the copy has finished.
+        unsafe { sys::cuMemcpyDtoHAsync_v2(to, address(from), out.len(), self.stream) }
+            .called("cuMemcpyDtoHAsync")?;
         self.wait()
     }
 
-    unsafe fn read(
-        &mut self,
-        memory: Memory,
-        offset: u64,
-        out: &mut [MaybeUninit<u8>],
-    ) -> Result<()> {
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
         self.enter()?;
-        let (to, from) = (out.as_mut_ptr().cast(), memory.0 + offset);
-        // SAFETY: the source is in bounds, and `out` stays borrowed until the copy has finished.
-        unsafe { sys::cuMemcpyDtoHAsync_v2(to, from, out.len(), self.stream) }
-            .called("cuMemcpyDtoHAsync")?;
-        self.wait()
+        let len = to.len as usize;
+        // SAFETY: both ranges are in bounds, and they do not overlap.
+        unsafe { sys::cuMemcpyDtoDAsync_v2(address(to), address(from), len, self.stream) }
+            .called("cuMemcpyDtoDAsync")
+    }
+
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the words are aligned and in bounds.
+        unsafe { sys::cuMemsetD32Async(address(to), word, to.len as usize / 4, self.stream) }
+            .called("cuMemsetD32Async")
     }
 
     fn wait(&mut self) -> Result<()> {
@@ -169,7 +202,7 @@ impl Engine for Cuda {
         let (plan, block) = (dispatch.kernel.plan(), dispatch.block);
         for (binding, view) in (0..).zip(dispatch.bindings) {
             let offset = plan.layout.address_offset(binding) as usize;
-            put(block, offset, view.memory.0 + view.offset);
+            put(block, offset, address(*view));
         }
         let mut size = block.len();
         let mut extra = [

@@ -88,6 +88,7 @@ pub(super) struct Room {
     pub descriptors: vk::DescriptorPool,
     pub staging: vk::Buffer,
     pub staging_offset: u64,
+    batch: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,7 +160,7 @@ impl Batch {
 }
 
 pub(super) struct Ring {
-    device: ash::Device,
+    pub device: ash::Device,
     queue: vk::Queue,
     pub heap: Heap,
     batches: Vec<Batch>,
@@ -206,6 +207,7 @@ impl Ring {
             descriptors: batch.descriptors,
             staging: batch.staging,
             staging_offset,
+            batch: self.current,
         })
     }
 
@@ -256,6 +258,15 @@ impl Ring {
     pub fn wait(&mut self) -> Result<()> {
         self.submit()?;
         (0..BATCHES).try_for_each(|age| self.retire((self.current + age) % BATCHES))
+    }
+
+    /// Waits for a room's batch, which was submitted and has not been used again since.
+    pub fn wait_for(&mut self, room: Room) -> Result<()> {
+        let (oldest, age) = (
+            self.current,
+            (room.batch + BATCHES - self.current) % BATCHES,
+        );
+        (0..=age).try_for_each(|age| self.retire((oldest + age) % BATCHES))
     }
 
     /// Makes a buffer in device-local memory. It may wait to reclaim dropped buffers first.

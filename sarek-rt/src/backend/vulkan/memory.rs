@@ -1,8 +1,9 @@
 //! Buffers, and the memory behind them. Never knows whether queued work still uses one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ptr::NonNull;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 use gpu_allocator::vulkan::{
     Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
 };
@@ -10,6 +11,7 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::Called;
 use super::physical::Physical;
+use crate::backend::{Bytes, Memory};
 use crate::{Error, Result};
 
 /// Small buffers share blocks of these sizes, since a driver allows few allocations.
@@ -20,6 +22,8 @@ pub(super) struct Heap {
     device: ash::Device,
     allocator: Allocator,
     allocations: HashMap<vk::Buffer, Allocation>,
+    /// The buffers that users have pinned, by the address at which each is mapped.
+    pinned: BTreeMap<usize, Bytes>,
 }
 
 fn allocation_error(error: AllocationError, bytes: u64) -> Error {
@@ -46,6 +50,7 @@ impl Heap {
             device: device.clone(),
             allocator: allocator.map_err(|error| allocation_error(error, 0))?,
             allocations: HashMap::new(),
+            pinned: BTreeMap::new(),
         })
     }
 
@@ -60,9 +65,37 @@ impl Heap {
     }
 
     /// The first byte of a staging buffer.
-    pub fn mapped(&self, staging: vk::Buffer) -> *mut u8 {
+    pub fn mapped(&self, staging: vk::Buffer) -> NonNull<u8> {
         let start = self.allocations[&staging].mapped_ptr();
-        start.expect("host memory stays mapped").as_ptr().cast()
+        start.expect("host memory stays mapped").cast()
+    }
+
+    /// The first byte of a new staging buffer, which [`Heap::pinned`] recognises.
+    pub fn pin(&mut self, bytes: u64) -> Result<NonNull<u8>> {
+        let buffer = self.staging(bytes)?;
+        let (start, memory) = (self.mapped(buffer), Memory(buffer.as_raw()));
+        self.pinned
+            .insert(start.addr().get(), Bytes::first(memory, bytes));
+        Ok(start)
+    }
+
+    /// The part of a pinned buffer that these bytes of the host are, if they are one.
+    pub fn pinned(&self, address: usize, len: u64) -> Option<Bytes> {
+        let (start, whole) = self.pinned.range(..=address).next_back()?;
+        let offset = (address - start) as u64;
+        (offset + len <= whole.len).then(|| whole.part(offset, len))
+    }
+
+    /// Destroys the buffer that [`Heap::pin`] mapped at `start`.
+    ///
+    /// # Safety
+    ///
+    /// No unfinished command uses it.
+    pub unsafe fn unpin(&mut self, start: NonNull<u8>) {
+        if let Some(whole) = self.pinned.remove(&start.addr().get()) {
+            // SAFETY: the caller's contract.
+            unsafe { self.destroy(super::buffer(whole.memory)) };
+        }
     }
 
     fn create(&mut self, bytes: u64, location: MemoryLocation) -> Result<vk::Buffer> {

@@ -1,15 +1,16 @@
 //! The Vulkan back end, through a loader that is found at run time.
 //!
-//! Never maps a user's buffer: those are device-local, and transfers go through staging memory.
+//! Never maps a user's buffer: those are device-local.
 
 mod batch;
 mod instance;
 mod memory;
 mod physical;
 mod pipeline;
+mod transfer;
 
 use std::mem::MaybeUninit;
-use std::ptr;
+use std::ptr::NonNull;
 use std::time::Duration;
 
 use ash::prelude::VkResult;
@@ -20,7 +21,7 @@ use smallvec::SmallVec;
 use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
 use crate::launch::put;
 use crate::{Compiled, DeviceInfo, Error, Result};
-use batch::{CAPACITY, Load, Ring, Room, Stage};
+use batch::{Load, Ring, Room, Stage};
 use memory::Heap;
 use physical::Physical;
 use pipeline::Shader;
@@ -100,20 +101,14 @@ impl Vulkan {
         })
     }
 
-    /// Makes room for one transfer through `staged` bytes of staging memory.
-    fn transfer(&mut self, staged: usize) -> Result<Room> {
-        let staged = (staged as u64).next_multiple_of(GRANULE);
-        let room = self.ring.reserve(Load {
-            staged,
-            ..Load::COMMAND
-        })?;
-        self.ring.barrier(room, Stage::Transfer);
-        Ok(room)
-    }
-
-    fn staged(&self, room: Room) -> *mut u8 {
-        let start = self.ring.heap.mapped(room.staging);
-        start.wrapping_add(room.staging_offset as usize)
+    /// Counts the threads of a command, and starts the queued work once there is enough of it.
+    fn queued(&mut self, threads: u64) -> Result<()> {
+        self.threads = self.threads.saturating_add(threads);
+        if self.threads >= EAGER_THREADS && self.timers == 0 {
+            self.threads = 0;
+            self.ring.submit()?;
+        }
+        Ok(())
     }
 
     /// The aligned range that is bound for a view, and the view's offset in it.
@@ -201,17 +196,14 @@ impl Vulkan {
 
 impl Engine for Vulkan {
     fn allocate(&mut self, len: u64) -> Result<Memory> {
-        let buffer = self.ring.allocate(len.next_multiple_of(GRANULE))?;
-        // SAFETY: no command has seen the buffer, and none will.
-        let room = self
-            .transfer(0)
-            .inspect_err(|_| unsafe { self.ring.discard(buffer, len) })?;
-        // SAFETY: the command buffer is being recorded, and the buffer is whole words long.
+        let len = len.next_multiple_of(GRANULE);
+        let memory = Memory(self.ring.allocate(len)?.as_raw());
+        // SAFETY: the buffer is whole words long, and nothing else has its handle.
         unsafe {
-            self.device
-                .cmd_fill_buffer(room.commands, buffer, 0, vk::WHOLE_SIZE, 0)
-        };
-        Ok(Memory(buffer.as_raw()))
+            let zeroed = self.ring.fill(Bytes::first(memory, len), 0);
+            zeroed.inspect_err(|_| self.free(memory, len))?;
+        }
+        Ok(memory)
     }
 
     unsafe fn free(&mut self, memory: Memory, len: u64) {
@@ -219,53 +211,43 @@ impl Engine for Vulkan {
         unsafe { self.ring.discard(buffer(memory), len) };
     }
 
-    unsafe fn write(&mut self, memory: Memory, data: &[u8]) -> Result<()> {
-        let offsets = (0..).step_by(CAPACITY.staged as usize);
-        for (chunk, dst_offset) in data.chunks(CAPACITY.staged as usize).zip(offsets) {
-            let room = self.transfer(chunk.len())?;
-            let (src_offset, size) = (room.staging_offset, chunk.len() as u64);
-            let copy = [vk::BufferCopy {
-                src_offset,
-                dst_offset,
-                size,
-            }];
-            // SAFETY: this part of the staging buffer is reserved, and the destination has room.
-            unsafe {
-                ptr::copy_nonoverlapping(chunk.as_ptr(), self.staged(room), chunk.len());
-                self.device
-                    .cmd_copy_buffer(room.commands, room.staging, buffer(memory), &copy);
-            }
-        }
-        Ok(())
+    fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
+        let bytes = len as u64;
+        Error::check_limit(bytes, self.info.limits.buffer_bytes, || {
+            format!("bytes in a pinned buffer on {}", self.info)
+        })?;
+        let start = self.ring.heap.pin(bytes)?;
+        // SAFETY: these bytes are mapped, and nothing else has them.
+        unsafe { start.write_bytes(0, len) };
+        Ok(start)
     }
 
-    unsafe fn read(
-        &mut self,
-        memory: Memory,
-        offset: u64,
-        out: &mut [MaybeUninit<u8>],
-    ) -> Result<()> {
-        let offsets = (offset..).step_by(CAPACITY.staged as usize);
-        for (chunk, src_offset) in out.chunks_mut(CAPACITY.staged as usize).zip(offsets) {
-            let room = self.transfer(chunk.len())?;
-            let (dst_offset, size) = (room.staging_offset, chunk.len() as u64);
-            let copy = [vk::BufferCopy {
-                src_offset,
-                dst_offset,
-                size,
-            }];
-            // SAFETY: this part of the staging buffer is reserved, and the source is in bounds.
-            unsafe {
-                self.device
-                    .cmd_copy_buffer(room.commands, buffer(memory), room.staging, &copy)
-            };
-            self.ring.barrier(room, Stage::Host);
-            self.wait()?;
-            let to = chunk.as_mut_ptr().cast();
-            // SAFETY: the copy has finished, and nothing has been recorded since.
-            unsafe { ptr::copy_nonoverlapping(self.staged(room), to, chunk.len()) };
-        }
-        Ok(())
+    unsafe fn unpin(&mut self, start: NonNull<u8>, _: usize) {
+        // SAFETY: every transfer that uses pinned memory is awaited before it returns.
+        unsafe { self.ring.heap.unpin(start) };
+    }
+
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.ring.write(to, data) }
+    }
+
+    unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.ring.read(from, out)? };
+        self.wait()
+    }
+
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.ring.copy(to, from)? };
+        self.queued(to.len / 4)
+    }
+
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.ring.fill(to, word)? };
+        self.queued(to.len / 4)
     }
 
     fn wait(&mut self) -> Result<()> {
@@ -291,7 +273,7 @@ impl Engine for Vulkan {
         let pipeline = pipeline.map_err(|error| Error::build(plan.name(), error))?;
 
         if plan.layout.spills() {
-            let commands = self.transfer(0)?.commands;
+            let commands = self.ring.transfer(0)?.commands;
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
             unsafe {
                 self.device
@@ -327,12 +309,7 @@ impl Engine for Vulkan {
 
         let blocks = dispatch.blocks.into_iter().map(u64::from);
         let threads = blocks.fold(plan.kernel.signature.block_size(), u64::saturating_mul);
-        self.threads = self.threads.saturating_add(threads);
-        if self.threads >= EAGER_THREADS && self.timers == 0 {
-            self.threads = 0;
-            self.ring.submit()?;
-        }
-        Ok(())
+        self.queued(threads)
     }
 
     fn start_timer(&mut self) -> Result<Timer> {

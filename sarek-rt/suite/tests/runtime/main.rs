@@ -6,7 +6,9 @@ mod emitted;
 mod faults;
 mod kernels;
 mod launches;
+mod memory;
 mod random;
+mod transfers;
 mod validation;
 
 use std::io::Write;

@@ -1,0 +1,79 @@
+//! Page-locked memory, and a ring of it that holds short writes until the stream reaches them.
+//!
+//! Never makes a context current: its caller has.
+
+use std::ptr::{self, NonNull};
+
+use cudarc::driver::sys;
+
+use super::driver::Called;
+use crate::Result;
+use crate::backend::QUEUED_WRITE_BYTES;
+
+/// One half of the ring is filled while the stream reads the other.
+const HALF_BYTES: usize = 4 * QUEUED_WRITE_BYTES;
+
+/// Each write starts on a cache line of its own.
+const ALIGN: usize = 64;
+
+/// Allocates `len` zero bytes that every context can reach directly.
+pub(super) fn pin(len: usize) -> Result<NonNull<u8>> {
+    let mut start = ptr::null_mut();
+    // SAFETY: a context is current.
+    unsafe { sys::cuMemHostAlloc(&mut start, len, sys::CU_MEMHOSTALLOC_PORTABLE) }
+        .allocated("cuMemHostAlloc", len as u64)?;
+    let start = NonNull::new(start.cast::<u8>()).expect("an allocation is not null");
+    // SAFETY: these are the allocation's own bytes.
+    unsafe { start.write_bytes(0, len) };
+    Ok(start)
+}
+
+pub(super) struct Staging {
+    stream: sys::CUstream,
+    start: NonNull<u8>,
+    /// For each half, the point after which the stream no longer reads it.
+    drained: [sys::CUevent; 2],
+    /// The half that is being filled, and how much of it is.
+    half: usize,
+    used: usize,
+}
+
+impl Staging {
+    pub fn new(stream: sys::CUstream) -> Result<Self> {
+        let mut drained = [ptr::null_mut(); 2];
+        for event in &mut drained {
+            let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+            // SAFETY: a context is current.
+            unsafe { sys::cuEventCreate(event, flags) }.called("cuEventCreate")?;
+        }
+        Ok(Self {
+            stream,
+            start: pin(2 * HALF_BYTES)?,
+            drained,
+            half: 0,
+            used: 0,
+        })
+    }
+
+    /// A copy of `data`, which lasts until the stream has run what is queued before the next call.
+    pub fn hold(&mut self, data: &[u8]) -> Result<*const u8> {
+        assert!(data.len() <= HALF_BYTES);
+        if self.used + data.len() > HALF_BYTES {
+            let other = 1 - self.half;
+            // SAFETY: the events and the stream are the current context's. An event that was never
+            // recorded counts as reached.
+            unsafe {
+                sys::cuEventRecord(self.drained[self.half], self.stream).called("cuEventRecord")?;
+                sys::cuEventSynchronize(self.drained[other]).called("cuEventSynchronize")?;
+            }
+            (self.half, self.used) = (other, 0);
+        }
+        // SAFETY: the bytes lie inside this half, in a part that no queued copy reads.
+        unsafe {
+            let held = self.start.as_ptr().add(self.half * HALF_BYTES + self.used);
+            ptr::copy_nonoverlapping(data.as_ptr(), held, data.len());
+            self.used += data.len().next_multiple_of(ALIGN);
+            Ok(held)
+        }
+    }
+}
