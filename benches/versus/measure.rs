@@ -1,31 +1,55 @@
 //! Verifies and times one workload's contenders. Never knows what the workload computes.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use std::{fmt, panic, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use sarek::Device;
 
-use crate::nvcc::Nvcc;
-use crate::workload::{Size, Work, Workload};
+use crate::cuda::Module;
+use crate::workload::{Size, Trial, Work, Workload};
 
-/// Launches between one pair of timestamps, which spreads the cost of starting an idle device.
-pub const BATCH: u32 = 20;
+/// How long a batch of launches lasts, unless one launch takes longer.
+pub const BATCH: Duration = Duration::from_millis(5);
 
-/// Who runs, and how much.
-pub struct Plan {
-    pub nvcc: Option<Nvcc>,
-    pub devices: Vec<Device>,
+const MOST_LAUNCHES: f64 = 32.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contender {
+    Cpp,
+    Rayon,
+    Sarek(&'static Device),
+}
+
+impl fmt::Display for Contender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpp => f.write_str("CUDA C++"),
+            Self::Rayon => f.write_str("rayon"),
+            Self::Sarek(gpu) => write!(f, "Sarek {}", gpu.backend()),
+        }
+    }
+}
+
+/// Who runs one workload, and how much.
+pub struct Race<'a> {
+    pub contenders: &'a [Contender],
+    /// The workload's C++, if that is a contender.
+    pub module: Option<&'static Module>,
     pub size: Size,
     pub rounds: usize,
 }
 
 pub struct Row {
-    pub name: &'static str,
     pub size: String,
     pub work: Work,
-    pub nvcc: Option<Timing>,
-    /// One for each of the plan's devices.
-    pub sarek: Vec<Timing>,
+    timings: Vec<(Contender, Timing)>,
+}
+
+impl Row {
+    pub fn timing(&self, who: Contender) -> Option<Timing> {
+        Some(self.timings.iter().find(|entry| entry.0 == who)?.1)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,60 +60,92 @@ pub struct Timing {
     pub spread: f64,
 }
 
-/// Times one batch of launches.
-type Contender<'a> = Box<dyn FnMut() -> Result<Duration> + 'a>;
-
-pub fn measure<W: Workload>(plan: &Plan) -> Result<Row> {
-    let workload = W::new(plan.size);
-    let mut contenders = Vec::new();
-    for gpu in &plan.devices {
-        contenders.push(enter_sarek(&workload, gpu).with_context(|| format!("on {gpu}"))?);
+impl Race<'_> {
+    pub fn run<T>(&self, workload: Workload<'_, T>) -> Result<Row> {
+        let mut trials = Vec::new();
+        thread::scope(|scope| {
+            let workload = &workload;
+            let enter = |&who| (who, scope.spawn(move || self.enter(who, workload)));
+            let entering: Vec<_> = self.contenders.iter().map(enter).collect();
+            entering.into_iter().try_for_each(|(who, thread)| {
+                let trial = thread
+                    .join()
+                    .unwrap_or_else(|why| panic::resume_unwind(why));
+                trials.extend(trial.context(who)?.map(|trial| (who, trial)));
+                anyhow::Ok(())
+            })
+        })?;
+        Ok(Row {
+            timings: self.take_turns(&mut trials)?,
+            size: workload.size,
+            work: workload.work,
+        })
     }
-    if let Some(nvcc) = &plan.nvcc {
-        contenders.push(enter_cuda(&workload, nvcc).context("in CUDA C++")?);
+
+    /// The contender's trial if it has one, launched once and verified.
+    fn enter<'a, T>(
+        &self,
+        who: Contender,
+        workload: &Workload<'a, T>,
+    ) -> Result<Option<Trial<'a, T>>> {
+        let mut trial = match who {
+            Contender::Cpp => self.module.map(workload.cuda).transpose()?,
+            Contender::Rayon => workload.rayon.map(|enter| enter()),
+            Contender::Sarek(gpu) => Some((workload.sarek)(gpu)?),
+        };
+        if let Some(trial) = &mut trial {
+            trial.launch()?;
+            (workload.verify)(&trial.output()?)?;
+        }
+        Ok(trial)
     }
-    let mut sarek = take_turns(&mut contenders, plan.rounds)?;
-    Ok(Row {
-        name: W::NAME,
-        size: workload.describe(),
-        work: workload.work(),
-        nvcc: plan.nvcc.as_ref().and_then(|_| sarek.pop()),
-        sarek,
-    })
-}
 
-fn enter_sarek<'a>(workload: &impl Workload, gpu: &'a Device) -> Result<Contender<'a>> {
-    let mut trial = workload.sarek(gpu)?;
-    trial.launch(1)?;
-    workload.verify(&trial.output.to_vec()?)?;
-    Ok(Box::new(move || Ok(gpu.time(|| trial.launch(BATCH))?)))
-}
-
-fn enter_cuda<W: Workload>(workload: &W, nvcc: &Nvcc) -> Result<Contender<'static>> {
-    let module = nvcc.build(W::CUDA)?;
-    let mut trial = workload.cuda(&module)?;
-    trial.launch(1)?;
-    let output = module.stream.clone_dtoh(&trial.output)?;
-    module.stream.synchronize()?;
-    workload.verify(&output)?;
-    Ok(Box::new(move || module.time(|| trial.launch(BATCH))))
-}
-
-/// Each round starts with the next contender, so that none always follows the same one. A first
-/// round brings the device up to speed, and is not counted.
-fn take_turns(contenders: &mut [Contender], rounds: usize) -> Result<Vec<Timing>> {
-    let count = contenders.len();
-    let mut samples = vec![Vec::new(); count];
-    for round in 0..=rounds {
-        for turn in 0..count {
-            let who = (round + turn) % count;
-            let time = contenders[who]()?;
-            if round > 0 {
-                samples[who].push(time.as_secs_f64() / f64::from(BATCH));
+    /// Each round starts with the next contender, so that none always follows the same one. A first
+    /// round brings the device up to speed, and is not counted.
+    fn take_turns<T>(
+        &self,
+        trials: &mut [(Contender, Trial<T>)],
+    ) -> Result<Vec<(Contender, Timing)>> {
+        let count = trials.len();
+        let mut quickest = f64::INFINITY;
+        for (who, trial) in &mut *trials {
+            quickest = quickest.min(self.time(*who, trial, 1)?);
+        }
+        let launches = (BATCH.as_secs_f64() / quickest).clamp(1.0, MOST_LAUNCHES) as u32;
+        let mut samples = vec![Vec::new(); count];
+        for round in 0..=self.rounds {
+            for at in (round..round + count).map(|turn| turn % count) {
+                let (who, trial) = &mut trials[at];
+                let seconds = self.time(*who, trial, launches)?;
+                samples[at].extend((round > 0).then_some(seconds));
             }
         }
+        let contenders = trials.iter().map(|entry| entry.0);
+        Ok(contenders.zip(samples.into_iter().map(summarise)).collect())
     }
-    Ok(samples.into_iter().map(summarise).collect())
+
+    /// The seconds for each of a batch's launches. One before the batch wakes the device.
+    fn time<T>(&self, who: Contender, trial: &mut Trial<T>, launches: u32) -> Result<f64> {
+        trial.launch()?;
+        let mut batch = || (0..launches).try_for_each(|_| trial.launch());
+        let time = match (who, self.module) {
+            (Contender::Sarek(gpu), _) => {
+                let mut outcome = Err(anyhow!("{gpu} did not run the batch"));
+                let time = gpu.time(|| {
+                    outcome = batch();
+                    Ok(())
+                });
+                outcome.and(Ok(time?))?
+            }
+            (Contender::Cpp, Some(module)) => module.time(batch)?,
+            _ => {
+                let start = Instant::now();
+                batch()?;
+                start.elapsed()
+            }
+        };
+        Ok(time.as_secs_f64() / f64::from(launches))
+    }
 }
 
 fn summarise(mut samples: Vec<f64>) -> Timing {

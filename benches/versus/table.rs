@@ -1,89 +1,104 @@
 //! Prints measurements as Markdown. Never measures.
 
-use sarek::Device;
-
-use crate::measure::{BATCH, Plan, Row, Timing};
-use crate::nvcc;
+use crate::measure::{BATCH, Contender, Row};
+use crate::results::Results;
 use crate::workload::Work;
 
-pub fn print(plan: &Plan, rows: &[Row]) {
+pub fn print(results: &Results) {
+    let comparisons = results.comparisons();
     let mut header = vec!["Workload".to_owned(), "Size".to_owned()];
-    header.extend(plan.nvcc.as_ref().map(|_| "CUDA C++".to_owned()));
-    for gpu in &plan.devices {
-        header.push(format!("Sarek, {}", gpu.backend()));
-        header.extend(is_compared(plan, gpu).then(|| "Ratio".to_owned()));
-    }
+    header.extend(results.contenders.iter().map(ToString::to_string));
+    header.extend(comparisons.iter().map(ToString::to_string));
     println!();
     print_line(&header);
     print_line(&vec!["---".to_owned(); header.len()]);
-    for row in rows {
-        let mut cells = vec![row.name.to_owned(), row.size.clone()];
-        cells.extend(row.nvcc.map(|timing| speed(timing, row.work)));
-        for (column, gpu) in plan.devices.iter().enumerate() {
-            cells.push(speed(row.sarek[column], row.work));
-            let ratio = ratio(row, column).filter(|_| is_compared(plan, gpu));
-            cells.extend(ratio.map(|ratio| format!("{ratio:.2}")));
-        }
+    for (name, row) in &results.rows {
+        let speeds = results.contenders.iter().map(|&who| speed(row, who));
+        let ratios = comparisons.iter().map(|each| each.ratio(row));
+        let ratios = ratios.map(|ratio| Some(format!("{:.2}", ratio?)));
+        let mut cells = vec![name.to_string(), row.size.clone()];
+        cells.extend(speeds.chain(ratios).map(Option::unwrap_or_default));
         print_line(&cells);
     }
     println!();
-    print_notes(plan, rows);
+    print_summaries(results);
+    print_method(results);
 }
 
-fn print_notes(plan: &Plan, rows: &[Row]) {
-    if let Some(nvcc) = &plan.nvcc {
-        let (card, flags) = (nvcc.device.name(), nvcc::FLAGS.join(" "));
-        println!("- CUDA C++: {card}, nvcc {} `{flags}`.", nvcc.version);
-    }
-    for (column, gpu) in plan.devices.iter().enumerate() {
-        let (backend, card, driver) = (gpu.backend(), gpu.name(), &gpu.info().driver);
-        print!(
-            "- Sarek, {backend}: {card}, driver {} {}.",
-            driver.name, driver.version
-        );
-        if is_compared(plan, gpu) {
-            let logs = rows
-                .iter()
-                .filter_map(|row| ratio(row, column))
-                .map(f64::ln);
-            let mean = (logs.sum::<f64>() / rows.len() as f64).exp();
-            print!(" The ratios' geometric mean is {mean:.2}.");
+fn print_summaries(results: &Results) {
+    let comparisons = results.comparisons();
+    for &comparison in &comparisons {
+        if let Some(summary) = results.summary(comparison) {
+            let (name, lowest) = summary.lowest;
+            println!(
+                "- {comparison}: geometric mean {:.3} over {} workloads; lowest {lowest:.2} ({name}).",
+                summary.geometric_mean, summary.workloads
+            );
         }
-        println!();
     }
-    if plan.devices.iter().any(|gpu| is_compared(plan, gpu)) {
-        println!("- A ratio is C++'s time over Sarek's: above 1, Sarek is faster.");
+    if let Some(row) = &results.copy {
+        for comparison in comparisons
+            .iter()
+            .filter(|each| each.baseline == Contender::Cpp)
+        {
+            let subject = comparison.subject;
+            if let (Some(ratio), Some(each), Some(copy)) = (
+                comparison.ratio(row),
+                speed(row, subject),
+                speed(row, Contender::Cpp),
+            ) {
+                println!(
+                    "- {subject} `#[each]` / CUDA's device copy: {ratio:.3} ({each} / {copy})."
+                );
+            }
+        }
     }
-    let timings = rows
+    if !comparisons.is_empty() {
+        println!("- A ratio is of speeds: above 1, the first is faster.");
+    }
+}
+
+fn print_method(results: &Results) {
+    if let Some(cuda) = results.cuda {
+        let (card, flags) = (cuda.device.name(), cuda.nvcc.flags.join(" "));
+        println!("- CUDA C++: {card}, nvcc {} `{flags}`.", cuda.nvcc.version);
+    }
+    for who in results.contenders {
+        match who {
+            Contender::Cpp => {}
+            Contender::Rayon => println!("- {who}: {} threads.", rayon::current_num_threads()),
+            Contender::Sarek(gpu) => {
+                let (card, driver) = (gpu.name(), &gpu.info().driver);
+                println!(
+                    "- {who}: {card}, driver {} {}.",
+                    driver.name, driver.version
+                );
+            }
+        }
+    }
+    let rows = results
+        .rows
         .iter()
-        .flat_map(|row| row.sarek.iter().chain(&row.nvcc));
+        .map(|entry| &entry.1)
+        .chain(&results.copy);
+    let timings = rows.flat_map(|row| results.contenders.iter().filter_map(|&who| row.timing(who)));
     let spread = 100.0 * timings.map(|timing| timing.spread).fold(0.0, f64::max);
     println!(
-        "- Each time is the median of {} batches of {BATCH} launches; quartiles are at most \
-         {spread:.1}% apart. Every result was verified.",
-        plan.rounds
+        "- Each time is the median of {} batches of about {BATCH:?}, or of one launch if that is \
+         longer; quartiles are at most {spread:.1}% apart. Every result was verified.",
+        results.rounds
     );
 }
 
-/// A ratio means something only between two runs on the same kind of card.
-fn is_compared(plan: &Plan, gpu: &Device) -> bool {
-    plan.nvcc
-        .as_ref()
-        .is_some_and(|nvcc| nvcc.device.name() == gpu.name())
-}
-
-fn ratio(row: &Row, column: usize) -> Option<f64> {
-    Some(row.nvcc?.seconds / row.sarek[column].seconds)
-}
-
-fn speed(Timing { seconds, .. }: Timing, work: Work) -> String {
-    let (amount, unit) = match work {
+fn speed(row: &Row, who: Contender) -> Option<String> {
+    let seconds = row.timing(who)?.seconds;
+    let (amount, unit) = match row.work {
         Work::Bytes(bytes) => (bytes, "GB/s"),
         Work::Flops(flops) => (flops, "GFLOP/s"),
     };
     let rate = amount as f64 / seconds / 1e9;
     let decimals = usize::from(rate < 100.0);
-    format!("{:.3} ms, {rate:.decimals$} {unit}", seconds * 1e3)
+    Some(format!("{:.3} ms, {rate:.decimals$} {unit}", seconds * 1e3))
 }
 
 fn print_line(cells: &[String]) {

@@ -1,57 +1,44 @@
 //! What a workload provides. Never knows how it is timed.
 
-use std::fmt::Display;
+use anyhow::Result;
+use sarek::{Buffer, Device, Element, SoaBuffer};
 
-use anyhow::{Result, bail, ensure};
-use cudarc::driver::{CudaSlice, DeviceRepr, DriverError};
-use rayon::prelude::*;
-use rng::Rng;
-use sarek::{Buffer, Device, Element};
+use crate::cuda::Module;
 
-use crate::nvcc::Module;
-
-/// One algorithm, written for Sarek and in CUDA C++, with its inputs and its right answer.
-pub trait Workload {
-    /// An element of the buffer that the algorithm writes.
-    type Output: Element + DeviceRepr;
-
-    const NAME: &str;
-
-    /// The CUDA C++, whose kernels are `extern "C"`.
-    const CUDA: &str;
-
-    /// Makes the inputs, and works out the answer on the host.
-    fn new(size: Size) -> Self;
-
+/// One algorithm with its inputs. Its contenders all write `T`s.
+pub struct Workload<'a, T> {
     /// The problem's size, in words.
-    fn describe(&self) -> String;
-
+    pub size: String,
     /// What one launch gets done.
-    fn work(&self) -> Work;
-
+    pub work: Work,
     /// Uploads the inputs for Sarek's kernel.
-    fn sarek(&self, gpu: &Device) -> Result<SarekTrial<Self::Output>>;
-
+    pub sarek: &'a Enter<'a, Device, T>,
     /// Uploads the inputs for the C++ kernel.
-    fn cuda(&self, module: &Module) -> Result<CudaTrial<Self::Output>>;
-
+    pub cuda: &'a Enter<'a, Module, T>,
+    /// The same algorithm by hand, if it has no barriers and its threads write their own elements.
+    pub rayon: Option<&'a (dyn Fn() -> Trial<'a, T> + Sync)>,
     /// Checks the output of a trial's first launch.
-    fn verify(&self, output: &[Self::Output]) -> Result<()>;
+    pub verify: &'a (dyn Fn(&[T]) -> Result<()> + Sync),
 }
+
+type Enter<'a, Place, T> = dyn Fn(&'static Place) -> Result<Trial<'a, T>> + Sync + 'a;
 
 #[derive(Clone, Copy)]
 pub enum Size {
     /// Quick on any device.
     Small,
+    /// Milliseconds on a CPU.
+    Cpu,
     /// Larger than a GPU's cache.
-    Full,
+    Gpu,
 }
 
 impl Size {
-    pub fn pick(self, small: usize, full: usize) -> usize {
+    pub fn pick(self, small: usize, cpu: usize, gpu: usize) -> usize {
         match self {
             Self::Small => small,
-            Self::Full => full,
+            Self::Cpu => cpu,
+            Self::Gpu => gpu,
         }
     }
 }
@@ -64,58 +51,107 @@ pub enum Work {
     Flops(usize),
 }
 
-pub type SarekTrial<T> = Trial<Buffer<T>, sarek::Error>;
-pub type CudaTrial<T> = Trial<CudaSlice<T>, DriverError>;
-
-type Launch<B, E> = Box<dyn FnMut(&mut B) -> Result<(), E>>;
-
-/// A kernel with its inputs on a device, and the buffer that it writes.
-pub struct Trial<B, E> {
-    pub output: B,
-    launch: Launch<B, E>,
+/// What a contender writes.
+pub trait Output {
+    type Item;
+    fn read(&self) -> Result<Vec<Self::Item>>;
 }
 
-impl<B, E> Trial<B, E> {
-    pub fn new(output: B, launch: impl FnMut(&mut B) -> Result<(), E> + 'static) -> Self {
-        let launch = Box::new(launch);
-        Self { output, launch }
-    }
-
-    pub fn launch(&mut self, times: u32) -> Result<(), E> {
-        (0..times).try_for_each(|_| (self.launch)(&mut self.output))
+impl<T: Element> Output for Buffer<T> {
+    type Item = T;
+    fn read(&self) -> Result<Vec<T>> {
+        Ok(self.to_vec()?)
     }
 }
 
-/// Numbers from -1 to 1, the same for the same seed.
-pub fn random(seed: u64, len: usize) -> Vec<f32> {
-    let mut values = vec![0.0; len];
-    values
-        .par_chunks_mut(1 << 16)
-        .enumerate()
-        .for_each(|(stream, chunk)| {
-            let mut rng = Rng::new(seed, stream as u64);
-            chunk.fill_with(|| rng.within(-1.0..1.0));
-        });
-    values
+impl<T: Element> Output for SoaBuffer<T> {
+    type Item = T;
+    fn read(&self) -> Result<Vec<T>> {
+        Ok(self.to_vec()?)
+    }
 }
 
-/// Fails unless every element is within `tolerance` of the host's. NaN never is.
-pub fn compare<T>(found: &[T], expected: &[T], tolerance: f64) -> Result<()>
+impl<T: Clone> Output for Vec<T> {
+    type Item = T;
+    fn read(&self) -> Result<Vec<T>> {
+        Ok(self.clone())
+    }
+}
+
+/// Several outputs read as one, end to end.
+impl<B: Output, const N: usize> Output for [B; N] {
+    type Item = B::Item;
+    fn read(&self) -> Result<Vec<B::Item>> {
+        let mut items = self[0].read()?;
+        for part in &self[1..] {
+            items.append(&mut part.read()?);
+        }
+        Ok(items)
+    }
+}
+
+/// A contender, with its inputs in place.
+pub type Trial<'a, T> = Box<dyn Run<T> + 'a>;
+
+pub trait Run<T>: Send {
+    fn launch(&mut self) -> Result<()>;
+    fn output(&self) -> Result<Vec<T>>;
+}
+
+/// The trial in which `launch` writes `output`.
+pub fn trial<'a, B, E>(
+    output: B,
+    launch: impl FnMut(&mut B) -> Result<(), E> + Send + 'a,
+) -> Trial<'a, B::Item>
 where
-    T: Copy + Display + Into<f64>,
+    B: Output + Send + 'a,
+    anyhow::Error: From<E>,
 {
-    let (len, expected_len) = (found.len(), expected.len());
-    ensure!(
-        len == expected_len,
-        "the output has {len} elements, not {expected_len}"
-    );
-    let is_close = |&i: &usize| (found[i].into() - expected[i].into()).abs() <= tolerance;
-    match (0..len).find(|i| !is_close(i)) {
-        Some(i) => bail!(
-            "element {i} is {}, but the host says {}",
-            found[i],
-            expected[i]
-        ),
-        None => Ok(()),
+    struct Writing<B, F>(B, F);
+
+    impl<B: Output + Send, E, F: FnMut(&mut B) -> Result<(), E> + Send> Run<B::Item> for Writing<B, F>
+    where
+        anyhow::Error: From<E>,
+    {
+        fn launch(&mut self) -> Result<()> {
+            Ok(self.1(&mut self.0)?)
+        }
+
+        fn output(&self) -> Result<Vec<B::Item>> {
+            self.0.read()
+        }
     }
+
+    Box::new(Writing(output, launch))
+}
+
+/// The trial in which host code writes `output`.
+pub fn on_host<'a, T: Clone + Send + 'a>(
+    output: Vec<T>,
+    work: impl Fn(&mut [T]) + Send + 'a,
+) -> Trial<'a, T> {
+    trial(output, move |output| {
+        work(output);
+        anyhow::Ok(())
+    })
+}
+
+/// `trial`, with its output rearranged before it is verified.
+pub fn converted<'a, T: 'a, U>(
+    trial: Trial<'a, T>,
+    convert: impl Fn(Vec<T>) -> Vec<U> + Send + 'a,
+) -> Trial<'a, U> {
+    struct Converted<'a, T, F>(Trial<'a, T>, F);
+
+    impl<T, U, F: Fn(Vec<T>) -> Vec<U> + Send> Run<U> for Converted<'_, T, F> {
+        fn launch(&mut self) -> Result<()> {
+            self.0.launch()
+        }
+
+        fn output(&self) -> Result<Vec<U>> {
+            self.0.output().map(&self.1)
+        }
+    }
+
+    Box::new(Converted(trial, convert))
 }

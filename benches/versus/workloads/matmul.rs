@@ -1,129 +1,81 @@
-//! A matrix product through tiles of shared memory, one entry for each thread. Bound by reads of
-//! shared memory.
+//! The naive product is bound by the caches, and the tiled one by arithmetic.
 
-use anyhow::Result;
-use cudarc::driver::PushKernelArg;
-use rayon::prelude::*;
-use sarek::prelude::*;
+use anyhow::{Context, ensure};
 
-use crate::nvcc::{Module, cover};
-use crate::workload::{CudaTrial, SarekTrial, Size, Trial, Work, Workload, compare, random};
+use super::prelude::*;
+use crate::kernels::matmul_naive::matmul_naive as naive;
+use crate::kernels::matmul_tiled::{TILE, matmul_tiled as tiled};
 
-#[device]
-const TILE: usize = 16;
-
-/// `n` is a multiple of `TILE`.
-#[kernel(block = (TILE, TILE))]
-fn matmul(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
-    let a_tile = shared::<[[f32; TILE]; TILE]>();
-    let b_tile = shared::<[[f32; TILE]; TILE]>();
-    let t = thread_id();
-    let (row, column) = (global_id().y, global_id().x);
-    let mut sum = 0.0f32;
-    for start in (0..n).step_by(TILE) {
-        a_tile[t.y][t.x] = a[row * n + start + t.x];
-        b_tile[t.y][t.x] = b[(start + t.y) * n + column];
-        barrier();
-        for k in 0..TILE {
-            sum = a_tile[t.y][k].mul_add(b_tile[k][t.x], sum);
-        }
-        barrier();
-    }
-    c[row * n + column] = sum;
-}
-
-const CUDA: &str = r#"
-constexpr int TILE = 16;
-
-extern "C" __global__ void __launch_bounds__(TILE * TILE)
-matmul(int n, const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c) {
-    __shared__ float a_tile[TILE][TILE], b_tile[TILE][TILE];
-    int tx = threadIdx.x, ty = threadIdx.y;
-    int row = blockIdx.y * TILE + ty, column = blockIdx.x * TILE + tx;
-    float sum = 0.0f;
-    for (int start = 0; start < n; start += TILE) {
-        a_tile[ty][tx] = a[row * n + start + tx];
-        b_tile[ty][tx] = b[(start + ty) * n + column];
-        __syncthreads();
-        #pragma unroll
-        for (int k = 0; k < TILE; k++) sum = fmaf(a_tile[ty][k], b_tile[k][tx], sum);
-        __syncthreads();
-    }
-    c[row * n + column] = sum;
-}
-"#;
-
-pub struct Matmul {
-    n: usize,
-    a: Vec<f32>,
-    b: Vec<f32>,
-    expected: Vec<f32>,
-}
-
-impl Workload for Matmul {
-    type Output = f32;
-    const NAME: &str = "matmul";
-    const CUDA: &str = CUDA;
-
-    fn new(size: Size) -> Self {
-        let n = size.pick(3 * TILE, 4096);
-        let (a, b) = (random(1, n * n), random(2, n * n));
-        let mut expected = vec![0.0; n * n];
-        // A band of rows shares each row of `b` while that is in the cache.
-        let bands = expected
-            .par_chunks_mut(TILE * n)
-            .zip(a.par_chunks(TILE * n));
-        bands.for_each(|(c, a)| {
-            for (k, b_row) in b.chunks(n).enumerate() {
-                for (c_row, a_row) in c.chunks_mut(n).zip(a.chunks(n)) {
-                    let scale = a_row[k];
-                    c_row
-                        .iter_mut()
-                        .zip(b_row)
-                        .for_each(|(c, b)| *c += scale * b);
-                }
+pub fn matmul_naive(race: &Race) -> Result<Row> {
+    let n = race.size.pick(45, 768, 3072);
+    let (a, b) = (random(0, n * n), random(1, n * n));
+    let host = |c: &mut [f32]| {
+        c.par_chunks_mut(n).zip(a.par_chunks(n)).for_each(|(c, a)| {
+            for (column, c) in c.iter_mut().enumerate() {
+                let terms = a.iter().zip(b.chunks_exact(n));
+                *c = terms.fold(0.0, |sum, (a, b)| a.mul_add(b[column], sum));
             }
         });
-        Self { n, a, b, expected }
-    }
+    };
+    race.run(Workload {
+        size: format!("{n} x {n}"),
+        work: Work::Flops(2 * n.pow(3)),
+        sarek: &|gpu| {
+            let (a, b) = (gpu.upload(a)?, gpu.upload(b)?);
+            Ok(trial(gpu.zeros(n * n)?, move |c| {
+                naive::launch(gpu, Grid::threads((n, n)), n, &a, &b, c)
+            }))
+        },
+        cuda: &|module| {
+            let call = module.call("matmul_naive", (n, n), (32, 8))?;
+            let call = call.int(n).input(a)?.input(b)?;
+            // SAFETY: each matrix has `n * n` elements.
+            Ok(unsafe { call.writing([module.zeros(n * n)?]) })
+        },
+        rayon: Some(&|| on_host(vec![0.0; n * n], host)),
+        verify: &|c| verify(n, a, b, c),
+    })
+}
 
-    fn describe(&self) -> String {
-        format!("{0} x {0}, tiles of {TILE} x {TILE}", self.n)
-    }
+pub fn matmul_tiled(race: &Race) -> Result<Row> {
+    let n = race.size.pick(2 * TILE, 768, 4096);
+    let (a, b, threads) = (random(0, n * n), random(1, n * n), (n / 8, n / 8));
+    race.run(Workload {
+        size: format!("{n} x {n}"),
+        work: Work::Flops(2 * n.pow(3)),
+        sarek: &|gpu| {
+            let (a, b) = (gpu.upload(quads(a))?, gpu.upload(quads(b))?);
+            let trial = trial(gpu.zeros(n * n / 4)?, move |c| {
+                tiled::launch(gpu, Grid::threads(threads), n, &a, &b, c)
+            });
+            Ok(converted(trial, Vec::into_flattened))
+        },
+        cuda: &|module| {
+            let call = module.call("matmul_tiled", threads, (16, 16))?;
+            let call = call.int(n).input(a)?.input(b)?;
+            // SAFETY: whole tiles cover each matrix.
+            Ok(unsafe { call.writing([module.zeros(n * n)?]) })
+        },
+        rayon: None,
+        verify: &|c| verify(n, a, b, c),
+    })
+}
 
-    fn work(&self) -> Work {
-        Work::Flops(2 * self.n.pow(3))
-    }
-
-    fn sarek(&self, gpu: &Device) -> Result<SarekTrial<f32>> {
-        let (gpu, n, a, b) = (
-            gpu.clone(),
-            self.n,
-            gpu.upload(&self.a)?,
-            gpu.upload(&self.b)?,
-        );
-        Ok(Trial::new(gpu.zeros(n * n)?, move |c| {
-            matmul::launch(&gpu, Grid::threads((n, n)), n, &a, &b, c)
-        }))
-    }
-
-    fn cuda(&self, module: &Module) -> Result<CudaTrial<f32>> {
-        let (kernel, stream) = module.kernel("matmul")?;
-        let (n, a, b) = (
-            self.n,
-            stream.clone_htod(&self.a)?,
-            stream.clone_htod(&self.b)?,
-        );
-        Ok(Trial::new(stream.alloc_zeros(n * n)?, move |c| {
-            let (mut call, side) = (stream.launch_builder(&kernel), n as i32);
-            call.arg(&side).arg(&a).arg(&b).arg(c);
-            // SAFETY: these are the kernel's parameters, and whole tiles cover each matrix.
-            unsafe { call.launch(cover((n, n), (TILE, TILE))) }.map(drop)
-        }))
-    }
-
-    /// The host does not fuse. The tolerance is far below the 0.25 of an average missed term.
-    fn verify(&self, output: &[f32]) -> Result<()> {
-        compare(output, &self.expected, 1e-3)
-    }
+/// Freivalds' check: `c v` is `a (b v)`, for a vector of random signs. Every entry of `c` counts in
+/// full, and the tolerance is far below the 0.25 of an average missed term.
+fn verify(n: usize, a: &[f32], b: &[f32], c: &[f32]) -> Result<()> {
+    ensure!(c.len() == n * n, "the output has {} elements", c.len());
+    let times = |matrix: &[f32], v: &[f64]| -> Vec<f64> {
+        let dot = |row: &[f32]| {
+            row.iter()
+                .zip(v)
+                .map(|(&m, v)| f64::from(m) * v)
+                .sum::<f64>()
+        };
+        matrix.par_chunks(n).map(dot).collect()
+    };
+    let v = draw(2, n, |rng| f64::from(rng.within(-1.0..1.0).signum()));
+    let [found, expected] = [times(c, &v), times(a, &times(b, &v))]
+        .map(|sums| sums.into_iter().map(|sum| sum as f32).collect::<Vec<_>>());
+    close(&found, &expected, 0.02).context("in the rows' signed sums")
 }
