@@ -27,12 +27,16 @@ compile_error!(
     "Sarek needs a 64-bit little-endian host, on which `usize` is what it is in a kernel"
 );
 
-mod atomic;
-mod expansion;
-mod number;
+#[macro_use]
 mod thread;
 
+mod atomic;
+mod collective;
+mod expansion;
+mod number;
+
 pub use atomic::{Atomic, AtomicValue};
+pub use collective::{block, subgroup};
 pub use number::{Float, Integer, Number};
 pub use sarek_core::{ir, layout};
 pub use sarek_macros::{device, kernel};
@@ -42,13 +46,17 @@ pub use sarek_rt::{
     MatrixConfig, MatrixScalar, MemoryUse, Pinned, Result, Slice, SoaBuffer, SubgroupSize, View,
     ViewMut,
 };
-pub use thread::{Dim3, barrier, block_dim, block_id, global_id, grid_dim, shared, thread_id};
+pub use thread::{
+    Dim3, barrier, block_dim, block_fence, block_id, device_fence, global_id, grid_dim, shared,
+    thread_id,
+};
 
 /// What a file with kernels and their launches needs.
 pub mod prelude {
     pub use crate::{
-        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, Number, SoaBuffer, barrier, block_dim,
-        block_id, device, global_id, grid_dim, kernel, shared, thread_id,
+        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, Number, SoaBuffer, barrier, block,
+        block_dim, block_fence, block_id, device, device_fence, global_id, grid_dim, kernel,
+        shared, subgroup, thread_id,
     };
 }
 

@@ -14,47 +14,51 @@ pub struct Dim3 {
 }
 
 #[track_caller]
-fn only_in_a_kernel(name: &str) -> ! {
+pub(crate) fn only_in_a_kernel(name: &str) -> ! {
     panic!("`{name}()` has a meaning only in a kernel that is launched, and the host called it")
 }
 
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+/// Declares functions that the host cannot run.
+macro_rules! kernel_only {
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident $(<$param:ident: $bound:ident>)? ($($arg:ident: $input:ty),*) $(-> $output:ty)?;
+    )*) => {$(
         $(#[$doc])*
         ///
         /// # Panics
         ///
         /// If the host calls it.
         #[track_caller]
-        pub fn $name() -> Dim3 {
-            only_in_a_kernel(stringify!($name))
+        pub fn $name $(<$param: $bound>)? ($($arg: $input),*) $(-> $output)? {
+            $(let _ = $arg;)*
+            $crate::thread::only_in_a_kernel(stringify!($name))
         }
     )*};
 }
 
-ids! {
+kernel_only! {
     /// The thread's position in the whole grid: `block_id() * block_dim() + thread_id()`.
-    global_id;
+    fn global_id() -> Dim3;
     /// The thread's position in its block.
-    thread_id;
+    fn thread_id() -> Dim3;
     /// The block's position in the grid.
-    block_id;
+    fn block_id() -> Dim3;
     /// The threads in a block.
-    block_dim;
+    fn block_dim() -> Dim3;
     /// The blocks in the grid.
-    grid_dim;
-}
-
-/// Waits for every thread of the block, whose earlier writes then become visible to all of them.
-///
-/// A barrier that some threads may not reach is a compile error.
-///
-/// # Panics
-///
-/// If the host calls it.
-#[track_caller]
-pub fn barrier() {
-    only_in_a_kernel("barrier")
+    fn grid_dim() -> Dim3;
+    /// Waits for every thread of the block, whose earlier writes then become visible to all of them.
+    ///
+    /// A barrier that some threads may not reach is a compile error.
+    fn barrier();
+    /// [`device_fence`], between the threads of one block only.
+    fn block_fence();
+    /// Orders this thread's accesses to memory, as std's `fence(AcqRel)` does.
+    ///
+    /// If one thread writes data, fences and then changes an [`Atomic`](crate::Atomic), another that
+    /// sees the change and then fences also sees the data.
+    fn device_fence();
 }
 
 /// An `A` that the threads of a block share, whose contents are unspecified until written.

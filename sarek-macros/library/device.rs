@@ -14,3 +14,5 @@ pub fn block_dim() -> Dim3;
 pub fn grid_dim() -> Dim3;
 pub fn barrier();
 pub fn shared<A>() -> &mut A;
+pub fn block_fence();
+pub fn device_fence();

@@ -3,6 +3,7 @@
 //!
 //! Never holds a type that inference found, or the item that a path names.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use proc_macro2::Ident;
@@ -162,6 +163,8 @@ pub struct Body {
     pub value: Expr,
     pub vars: IdMap<VarId, Var>,
     pub nodes: usize,
+    /// What each loop's `#[unroll]` asks for, and where that attribute stands.
+    pub unrolled: BTreeMap<LabelId, (ir::Unroll, Site)>,
 }
 
 pub struct Var {

@@ -10,6 +10,9 @@ use crate::layout::Layout;
 use crate::verify::Verified;
 use crate::{ptx, vulkan};
 
+/// The lanes of a subgroup in the code that [`rust`] writes.
+pub const CPU_SUBGROUP_SIZE: u32 = 32;
+
 /// Compiles `kernel` to a PTX module, whose one entry is named by [`ptx::entry_name`].
 ///
 /// The entry's parameters are the fields of the kernel's [`Layout`] and then its buffers'

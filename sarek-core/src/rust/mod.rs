@@ -4,6 +4,7 @@
 //! holds none of the user's text. Never computes an offset: `layout` owns those.
 
 mod expr;
+mod subgroup;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use std::fmt::Write;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Access, Address, Axis, Const, FenceScope, Input, Kernel, Memory, MessageId, Op, Operand,
-    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, SubgroupInput, walk,
+    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, walk,
 };
 use crate::layout::{Binding, Layout, Slot};
 use crate::verify::Verified;
@@ -49,17 +50,20 @@ enum Home {
 }
 
 pub(crate) fn emit(kernel: &Verified) -> String {
-    let mut has_barrier = false;
+    let mut waits = false;
     let mut used = kernel.memories.map(|_| false);
     walk(&kernel.body, &mut |stmt| {
-        has_barrier |= matches!(stmt.kind, StmtKind::Barrier);
+        waits |= matches!(
+            stmt.kind,
+            StmtKind::Barrier | StmtKind::Let(_, Op::Shuffle(..) | Op::Vote(..))
+        );
         if let Some(address) = stmt.kind.address() {
             used[address.memory] = true;
         }
     });
     let mut emitter = Emitter {
         kernel,
-        has_barrier,
+        waits,
         fields: BTreeMap::new(),
         homes: kernel.memories.map(|_| Home::Unused),
         out: String::new(),
@@ -80,8 +84,8 @@ pub(crate) fn emit(kernel: &Verified) -> String {
 /// Every name in the output starts with `_`, so that rustc minds none that goes unused.
 struct Emitter<'a> {
     kernel: &'a Kernel,
-    /// Whether each thread is a future. Otherwise it is one trip of a loop.
-    has_barrier: bool,
+    /// Whether threads wait for each other, so that each is a future and not one trip of a loop.
+    waits: bool,
     /// The offset of each input that is a field of the block.
     fields: BTreeMap<Input, u32>,
     homes: IdMap<Memory, Home>,
@@ -143,7 +147,7 @@ impl Emitter<'_> {
                         continue;
                     }
                     let mut len = u64::from(len);
-                    if self.has_barrier {
+                    if self.waits {
                         self.homes[memory] = Home::Striped(bytes);
                         len *= self.kernel.signature.block_size();
                     }
@@ -164,7 +168,7 @@ impl Emitter<'_> {
     fn threads(&mut self) {
         let [x, y, z] = self.kernel.signature.block;
         let depth = self.depth;
-        if self.has_barrier {
+        if self.waits {
             line!(self, "let _cx = &*_cx;");
             self.open(format_args!(
                 "_cx.interleave({}, |_t| async move {{",
@@ -192,7 +196,7 @@ impl Emitter<'_> {
         while self.depth > depth + 1 {
             self.close("}");
         }
-        self.close(if self.has_barrier { "});" } else { "}" });
+        self.close(if self.waits { "});" } else { "}" });
     }
 
     fn thread_state(&mut self) {
@@ -292,7 +296,7 @@ impl Emitter<'_> {
                 self.close("}");
             }
             StmtKind::Break(label) => line!(self, "break 'b{};", label.index()),
-            StmtKind::Return if self.has_barrier => line!(self, "return;"),
+            StmtKind::Return if self.waits => line!(self, "return;"),
             StmtKind::Return => line!(self, "break 'thread;"),
             StmtKind::Barrier => line!(self, "rt::barrier().await;"),
             // A block stays on one thread of the host.
@@ -319,19 +323,12 @@ impl Emitter<'_> {
         match op {
             Op::Input(Input::ThreadId(axis)) => format!("_t{}", axis.name()),
             Op::Input(Input::BlockId(axis)) => format!("_b{}", axis.name()),
-            // Each thread is a subgroup of its own.
             Op::Input(Input::Subgroup(which)) => {
-                let [x, y, z] = self.kernel.signature.block;
-                match which {
-                    SubgroupInput::Lane => "0".into(),
-                    SubgroupInput::Size | SubgroupInput::Threads => "1".into(),
-                    SubgroupInput::Id => format!("_tx + {x} * (_ty + {y} * _tz)"),
-                    SubgroupInput::Count => (x * y * z).to_string(),
-                }
+                subgroup::input(*which, self.kernel.signature.block)
             }
-            Op::Shuffle(_, a, _) | Op::Vote(_, a) | Op::Uniform(_, a) => {
-                expr::convert(Expr(*a), self.kernel.ty(*a), ty)
-            }
+            Op::Shuffle(op, a, operand) => subgroup::shuffle(*op, ty, Expr(*a), Expr(*operand)),
+            Op::Vote(op, test) => subgroup::vote(*op, Expr(*test)),
+            Op::Uniform(_, a) => Expr(*a).to_string(),
             Op::Input(input) => format!("_f{}", self.fields[input]),
             Op::Get(local) => format!("_l{}", local.index()),
             Op::Unary(op, a) => expr::unary(*op, self.kernel.ty(*a), Expr(*a)),

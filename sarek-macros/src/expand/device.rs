@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Site};
 use crate::element;
 use crate::link::{self, Home, Marked, Payload, Request};
 use crate::parse::skim::{self, Kind, RawItem};
+use crate::parse::unroll::for_host;
 
 /// An item of one of these names would hide std's macro wherever the item is in scope.
 const STD_MACROS: &[&str] = &[
@@ -58,7 +59,7 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
     let refuse = |site: Site, message: &str| {
         let (error, item) = (
             Diagnostic::new(site, message).to_compile_error(),
-            &request.item,
+            for_host(request.item.clone()),
         );
         Ok(quote!(#error #item))
     };
@@ -80,8 +81,9 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
             "a method cannot be marked by itself; put its `impl` and its type in a `#[device] mod`",
         ),
         Kind::Fn | Kind::Const | Kind::Adt | Kind::Alias => {
-            let (item, rest) = (&request.item, resume(request));
-            Ok(quote!(#item #rest))
+            let misplaced = super::misplaced_attributes(&request.item);
+            let (item, rest) = (for_host(request.item.clone()), resume(request));
+            Ok(quote!(#misplaced #item #rest))
         }
         Kind::Mod if item.braces().is_some() => Ok(item.with_contents(module(item))),
         Kind::Mod => refuse(
@@ -125,11 +127,12 @@ fn module(module: &RawItem) -> TokenStream {
             }
             Kind::Mod | Kind::Other => kept.extend(member.stream()),
             _ => {
-                kept.extend((!waits(&member)).then(|| member.stream()));
+                kept.extend((!waits(&member)).then(|| for_host(member.stream())));
                 unit.extend(member.stream());
             }
         }
     }
+    kept.extend(super::misplaced_attributes(&unit));
     kept.extend(resume(&Request {
         marked: Marked::Module,
         arguments: TokenStream::new(),
@@ -183,8 +186,8 @@ pub fn resume(request: &Request) -> TokenStream {
     let errors = Errors::take(&home);
     let mut expansion: TokenStream = [errors.certain()].into_iter().chain(checks).collect();
     for item in &items {
-        match (errors.plant(item.stream()), waits(item)) {
-            (planted, true) => expansion.extend(planted.unwrap_or_else(|| item.stream())),
+        match (errors.plant(item.stream()).map(for_host), waits(item)) {
+            (planted, true) => expansion.extend(planted.unwrap_or_else(|| for_host(item.stream()))),
             (Some(copy), false) => {
                 expansion.extend(quote!(#[allow(unused)] const _: () = { #copy };))
             }

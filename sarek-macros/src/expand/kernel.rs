@@ -10,7 +10,7 @@ use crate::diagnostic::Site;
 use crate::link::{Home, Request};
 use crate::lower::{self, Instance};
 use crate::parse::skim::{self, Kind, RawItem};
-use crate::parse::{self, KernelOptions, Marker};
+use crate::parse::{self, KernelOptions, Marker, unroll};
 use crate::resolve::{DefId, Program};
 use crate::types::Ty;
 
@@ -63,10 +63,10 @@ impl Written {
             .function
             .attrs
             .iter()
-            .filter(|attr| !attr.path().is_ident("doc"));
+            .filter(|attr| !attr.path().is_ident("doc") && !attr.path().is_ident("unroll"));
         let mut signature = self.function.sig.clone();
         signature.ident = Ident::new("__sarek_kernel", signature.ident.span());
-        let body = self.raw.braces().to_token_stream();
+        let body = unroll::for_host(self.raw.braces().to_token_stream());
         let body = errors
             .and_then(|errors| errors.plant(body.clone()))
             .unwrap_or(body);
@@ -91,7 +91,8 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
         written.kept(None),
         compile(&written, request),
     );
-    Ok(quote!(#launcher #kept #compiled))
+    let misplaced = super::misplaced_attributes(&request.item);
+    Ok(quote!(#misplaced #launcher #kept #compiled))
 }
 
 pub fn resume(request: &Request) -> syn::Result<TokenStream> {

@@ -53,14 +53,24 @@ pub fn resume(tokens: TokenStream) -> TokenStream {
     expansion.unwrap_or_else(|error| Diagnostic::from(error).to_compile_error())
 }
 
-/// The path of the `sarek` crate, which the user's manifest may have renamed.
-pub fn sarek() -> TokenStream {
-    let name = match proc_macro_crate::crate_name("sarek") {
+/// The name of the `sarek` crate, which the user's manifest may have changed.
+pub fn sarek_name() -> String {
+    match proc_macro_crate::crate_name("sarek") {
         Ok(FoundCrate::Name(name)) => name,
         Ok(FoundCrate::Itself) | Err(_) => "sarek".into(),
-    };
-    let name = Ident::new(&name, Span::call_site());
+    }
+}
+
+/// The path of that crate.
+pub fn sarek() -> TokenStream {
+    let name = Ident::new(&sarek_name(), Span::call_site());
     quote!(::#name)
+}
+
+/// An error for each of Sarek's attributes that stands where it has no meaning.
+fn misplaced_attributes(item: &TokenStream) -> TokenStream {
+    let errors = parse::unroll::misplaced(item);
+    errors.iter().map(Diagnostic::to_compile_error).collect()
 }
 
 /// Links the unit and checks its types. `Err` holds the calls that must answer first.

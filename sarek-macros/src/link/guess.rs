@@ -22,7 +22,7 @@ const HOST_ONLY: &[&str] = &["std::vec::Vec", "std::boxed::Box", "std::string::S
 pub fn guess(route: &Route) -> Guess {
     let (supers, written) = route.without_supers();
     let written = written.names();
-    let from_root = |names: &[Name]| match std_paths::canonical(names) {
+    let from_root = |names: &[Name]| match canonical(names) {
         Some(path) => Some(Guess::Std(path)),
         None => (std_paths::is_std(&names[0]) || &*names[0] == "alloc")
             .then(|| Guess::Unsupported(names.join("::"))),
@@ -50,6 +50,7 @@ pub fn guess(route: &Route) -> Guess {
             .find(|path| is_lone && path.rsplit("::").next() == Some(last));
         let known = std_paths::sareks(last)
             .filter(|_| is_sareks)
+            .or_else(|| std_paths::from_prelude(&written))
             .or_else(|| std_paths::in_prelude(last).filter(|_| is_lone));
         known
             .map(Guess::Std)
@@ -64,7 +65,7 @@ pub fn guess(route: &Route) -> Guess {
         Hint::Unseen { globs, .. } => {
             let globbed = globs
                 .iter()
-                .find_map(|glob| std_paths::canonical(&[&glob[..], &written].concat()));
+                .find_map(|glob| canonical(&[&glob[..], &written].concat()));
             globbed
                 .map(Guess::Std)
                 .or_else(|| by_own_name().filter(|_| supers == 0))
@@ -78,6 +79,14 @@ pub fn guess(route: &Route) -> Guess {
     } else {
         Hint::NoSource
     }))
+}
+
+/// The canonical path for a path from a crate's root, whatever the manifest calls Sarek.
+fn canonical(names: &[Name]) -> Option<String> {
+    let renamed = || {
+        std_paths::from_prelude(&names[1..]).filter(|_| *names[0] == *crate::expand::sarek_name())
+    };
+    std_paths::canonical(names).or_else(renamed)
 }
 
 /// The guess of last resort, from the path's own names.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::SystemTime;
 
-use proc_macro2::Span;
+use proc_macro2::{Ident, Span};
 
 use super::outline::{Item, Outline, Scope};
 use crate::ast::{self, Name};
@@ -94,8 +94,9 @@ pub fn hint(route: &Route) -> Hint {
                     && (scope.parent.is_none() || scope.header.keyword == "mod"),
             });
         }
-        let (named, unnamed): (Vec<_>, Vec<_>) =
-            imports_of(scope, &name, span).partition(|import| import.name.is_some());
+        let (named, unnamed): (Vec<_>, Vec<_>) = imports_of(scope, &name, span)
+            .map(|import| from_root(import, scopes.clone(), span))
+            .partition(|import| import.name.is_some());
         globs.extend(unnamed.iter().map(|glob| glob.route.names()));
         if let [first, others @ ..] = &named[..] {
             let has_rival = globs.iter().any(|glob| !std_paths::is_known_module(glob));
@@ -137,6 +138,31 @@ fn imports_of(scope: &Scope, name: &str, span: Span) -> impl Iterator<Item = Imp
                 .for_each(|ident| ident.set_span(span));
             import
         })
+}
+
+/// Puts `sarek::` before an import from a module of Sarek's prelude, such as `subgroup::sum`, unless
+/// one of `scopes` has a module of that name of its own.
+fn from_root<'a>(
+    mut import: Import,
+    mut scopes: impl Iterator<Item = &'a Scope>,
+    span: Span,
+) -> Import {
+    let names = import.route.names();
+    let is_own = |scope: &Scope| {
+        let is_module = |item: &Item| *item.name == *names[0] && item.header.keyword == "mod";
+        let is_users = |other: Import| {
+            other.name.is_some() && !std_paths::is_known_module(&other.route.names())
+        };
+        scope.items.iter().any(is_module) || imports_of(scope, &names[0], span).any(is_users)
+    };
+    let fits = match import.name {
+        Some(_) => names.len() == 2 && std_paths::from_prelude(&names).is_some(),
+        None => names.len() == 1 && std_paths::is_prelude_module(&names[0]),
+    };
+    if fits && !scopes.any(is_own) {
+        import.route.idents.insert(0, Ident::new("sarek", span));
+    }
+    import
 }
 
 /// The file that `span` is in. Most expansions in a row are in the same one.

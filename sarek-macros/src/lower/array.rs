@@ -161,7 +161,7 @@ impl Lower<'_> {
         }
     }
 
-    fn read_elements(&mut self, slice: &Place, len: u64) -> Flow<Vec<Value>> {
+    pub(super) fn read_elements(&mut self, slice: &Place, len: u64) -> Flow<Vec<Value>> {
         let elements = (0..len).map(|at| {
             let element = self.element(slice, at.into())?;
             self.counted(|lower| lower.read(&element))

@@ -1,6 +1,6 @@
 //! Lowers blocks, branches, loops and jumps.
 
-use sarek_core::ir::{Label, LoopHints, StmtKind};
+use sarek_core::ir::{Label, LoopHints, StmtKind, Unroll};
 
 use super::flow::JoinId;
 use super::value::{Place, Value};
@@ -45,12 +45,14 @@ impl Lower<'_> {
                 lower.expr_or(block, none)
             }),
             ExprKind::Loop(label, body) => {
-                self.repeat(ty, LoopHints::default(), none, |lower, end| {
+                let hints = self.hints(*label, false);
+                self.repeat(ty, hints, none, |lower, end| {
                     lower.trip(*label, end, |lower| lower.expr(body))
                 })
             }
             ExprKind::While(label, test, body) => {
-                self.repeat(ty, LoopHints::default(), None, |lower, end| {
+                let hints = self.hints(*label, false);
+                self.repeat(ty, hints, None, |lower, end| {
                     lower.trip(*label, end, |lower| {
                         lower.condition(test, lower.joins[end].label)?;
                         lower.expr(body)
@@ -181,6 +183,16 @@ impl Lower<'_> {
         }
     }
 
+    /// The hints of the loop that is about to be emitted. It takes the location of its `#[unroll]`.
+    fn hints(&mut self, label: LabelId, finite: bool) -> LoopHints {
+        let asked = self.frame().typed.body().unrolled.get(&label).copied();
+        let unroll = asked.map_or(Unroll::Auto, |(unroll, site)| {
+            self.at(site);
+            unroll
+        });
+        LoopHints { finite, unroll }
+    }
+
     /// One trip of the loop that ends at `end`.
     fn trip(
         &mut self,
@@ -218,10 +230,7 @@ impl Lower<'_> {
             .first()
             .map(|var| self.frame().typed.body().vars[*var].name.clone());
         let state = self.stored(&iterator, name.as_deref(), &value)?;
-        let hints = LoopHints {
-            finite: self.is_finite(&iterator),
-            ..LoopHints::default()
-        };
+        let hints = self.hints(label, self.is_finite(&iterator));
         self.repeat(Ty::UNIT, hints, None, |lower, end| {
             let none = Some(lower.joins[end].label);
             let item = lower

@@ -1,11 +1,10 @@
 //! The library's functions that have no body, because the kernel language cannot say what they do.
 
 use sarek_core::ir::{
-    Address, AtomicOp, Axis, BinaryOp, Const, Input, Op, Operand, ParamKind, Scalar, StmtKind,
-    UnaryOp,
+    Address, AtomicOp, BinaryOp, Const, FenceScope, Op, Operand, StmtKind, UnaryOp,
 };
 
-use super::storage::Home;
+use super::collective::Collective;
 use super::value::{Node, Target, Value};
 use super::{Flow, Lower, Stop};
 use crate::types::Ty;
@@ -13,9 +12,13 @@ use crate::types::Ty;
 impl Lower<'_> {
     pub(super) fn intrinsic(&mut self, name: &str, generics: &[Ty], args: &[Value]) -> Flow<Value> {
         let scalar = |at: usize| generics[at].prim().map(|prim| prim.scalar()).ok_or(Stop);
+        if let Some(kind) = Collective::named(name) {
+            return self.collective((kind, name), generics, args);
+        }
         Ok(match name {
-            "global_id" | "thread_id" | "block_id" | "block_dim" | "grid_dim" | "barrier"
-            | "shared" => self.block_level(name, generics)?,
+            "block_fence" => self.fence(name, FenceScope::Block)?,
+            "device_fence" => self.fence(name, FenceScope::Device)?,
+            "is_in_loop" => Operand::from(self.loops > 0).into(),
             "retype" => args[0].clone(),
             "uninitialized" => Value::absent(),
             "has_fast_math" => Operand::from(self.b.kernel.fast_math).into(),
@@ -55,49 +58,6 @@ impl Lower<'_> {
             (&[a, b, c], ..) if name == "mul_add" => Ok(self.b.op(self.b.ty(a), Op::Fma(a, b, c))),
             _ => self.error(format!("`{name}` has no body")),
         }
-    }
-
-    fn block_level(&mut self, name: &str, generics: &[Ty]) -> Flow<Value> {
-        let is_each = self
-            .b
-            .kernel
-            .signature
-            .params
-            .values()
-            .any(|param| matches!(param.kind, ParamKind::Each(_)));
-        if is_each && name != "global_id" {
-            return self.error(format!("a kernel with `#[each]` parameters has no blocks, so it cannot call `{name}()`; take slices instead"));
-        }
-        match name {
-            "barrier" => {
-                self.b.push(StmtKind::Barrier);
-                Ok(Value::unit())
-            }
-            "shared" if self.loops > 0 => self.error("each call of `shared()` is its own allocation, so it cannot be in a loop; call it before the loop"),
-            "shared" => {
-                let name = self.naming.as_deref().unwrap_or("shared").to_owned();
-                Ok(self.storage(&generics[0], Home::Shared, &name)?.place().pointer())
-            }
-            _ => Ok(Value::fields(Axis::ALL.map(|axis| self.id(name, axis).into()))),
-        }
-    }
-
-    pub(super) fn id(&mut self, name: &str, axis: Axis) -> Operand {
-        let extent = u64::from(self.b.kernel.signature.block[axis as usize]);
-        let input = match name {
-            "block_dim" => return extent.into(),
-            "thread_id" if extent == 1 => return 0u64.into(),
-            "thread_id" => Input::ThreadId(axis),
-            "block_id" => Input::BlockId(axis),
-            "grid_dim" => Input::GridDim(axis),
-            _ => {
-                let (block, thread) = (self.id("block_id", axis), self.id("thread_id", axis));
-                let first = self.b.binary(BinaryOp::Mul, block, extent);
-                return self.add(first, thread);
-            }
-        };
-        let narrow = self.b.input(input);
-        self.b.cast(narrow, Scalar::U64)
     }
 
     fn atomic(&mut self, name: &str, atomic: &Value, operands: &[Value]) -> Flow<Value> {

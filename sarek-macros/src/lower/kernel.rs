@@ -4,8 +4,8 @@ use sarek_core::ir::{
     self, Access, Axis, CompareOp, Input, Operand, Param, ParamId, ParamKind, Scalar, Space,
 };
 use sarek_core::layout::{self, MAX_BLOCK_BYTES};
+use sarek_core::passes;
 use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
-use sarek_core::{analysis, passes};
 
 use super::storage::Home;
 use super::value::{Place, Value};
@@ -43,17 +43,7 @@ pub fn kernel(program: &Program, instance: &Instance) -> Option<Verified> {
         )
     };
     let kernel = verify::verify(lower.b.kernel).map_err(refuse).ok()?;
-    for found in analysis::divergent_barriers(&kernel) {
-        program.error(
-            lower.sites[found.barrier],
-            "every thread of a block must reach this `barrier()`, and some may not",
-        );
-        program.error(
-            lower.sites[found.cause],
-            "this may differ between the threads of a block, and it decides which of them reach a \
-             `barrier()`; let every thread reach the barrier, and put only the work under the condition",
-        );
-    }
+    lower.origins.refuse_divergence(program, &kernel);
     (!program.has_errors()).then(|| passes::optimize(kernel))
 }
 

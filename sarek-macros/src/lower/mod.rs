@@ -6,6 +6,7 @@ mod access;
 mod array;
 mod call;
 mod closure;
+mod collective;
 mod constant;
 mod control;
 mod derived;
@@ -71,6 +72,13 @@ enum Jump {
     Continue,
 }
 
+/// What the user wrote at each of a kernel's spans, for errors that are found in its IR.
+struct Origins {
+    sites: IdMap<ir::Span, Site>,
+    /// The function of the prelude that is called there, where threads act together.
+    collectives: BTreeMap<ir::Span, String>,
+}
+
 struct Lower<'p> {
     program: &'p Program,
     b: Builder,
@@ -82,8 +90,7 @@ struct Lower<'p> {
     slots: slot::Slots,
     /// Each constant list that is in memory, with its columns.
     tables: Vec<(Value, Value)>,
-    /// The user's tokens behind each of the kernel's spans.
-    sites: IdMap<ir::Span, Site>,
+    origins: Origins,
     concrete: BTreeMap<Ty, Ty>,
     callees: BTreeMap<(DefId, Vec<Ty>), call::Callee>,
     /// The variable being initialised, after which new memory is named.
@@ -115,7 +122,10 @@ impl<'p> Lower<'p> {
             jumps: BTreeMap::new(),
             slots: slot::Slots::default(),
             tables: Vec::new(),
-            sites: IdMap::from_iter([def.site()]),
+            origins: Origins {
+                sites: IdMap::from_iter([def.site()]),
+                collectives: BTreeMap::new(),
+            },
             concrete: BTreeMap::new(),
             callees: BTreeMap::new(),
             naming: None,
@@ -145,14 +155,14 @@ impl<'p> Lower<'p> {
 
     /// The user's tokens that new statements come from.
     fn site(&self) -> Site {
-        self.sites[self.b.span]
+        self.origins.sites[self.b.span]
     }
 
     /// Attributes the statements that follow to `site`, unless that is in the library.
     fn at(&mut self, site: Site) {
         if self.frames.last().is_none_or(|frame| !frame.in_library) {
             self.b.span = self.b.kernel.spans.push(location(site));
-            self.sites.push(site);
+            self.origins.sites.push(site);
         }
     }
 

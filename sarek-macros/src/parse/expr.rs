@@ -16,7 +16,9 @@ pub(super) type Parsed = (ExprKind, Site);
 impl Parser<'_> {
     pub(super) fn expr(&mut self, expr: &syn::Expr) -> Expr {
         let parsed = self.nested(expr, |parser| parser.expr_unlimited(expr));
-        parsed.unwrap_or_else(|| self.make(ExprKind::Broken, Span::call_site()))
+        let parsed = parsed.unwrap_or_else(|| self.make(ExprKind::Broken, Span::call_site()));
+        self.unrolling(attributes(expr), &parsed);
+        parsed
     }
 
     pub(super) fn boxed(&mut self, expr: &syn::Expr) -> Box<Expr> {

@@ -13,12 +13,15 @@ mod macros;
 mod pat;
 pub mod skim;
 mod ty;
+pub mod unroll;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use sarek_core::ids::{Id, IdMap};
+use sarek_core::ir::Unroll;
 
 pub use attribute::{KernelOptions, Marker, take_marker};
 pub use groups::prepare;
@@ -46,6 +49,7 @@ struct Parser<'p> {
     vars: IdMap<VarId, Var>,
     nodes: usize,
     labels: usize,
+    unrolled: BTreeMap<LabelId, (Unroll, Site)>,
     visible_vars: Vec<Declared<VarId>>,
     /// The enclosing loops and labelled blocks, and whether each is a loop.
     visible_labels: Vec<Declared<(LabelId, bool)>>,
@@ -98,6 +102,7 @@ impl<'p> Parser<'p> {
             vars: IdMap::default(),
             nodes: 0,
             labels: 0,
+            unrolled: BTreeMap::new(),
             visible_vars: Vec::new(),
             visible_labels: Vec::new(),
             closures: Vec::new(),
@@ -121,6 +126,7 @@ impl<'p> Parser<'p> {
             value,
             vars,
             nodes,
+            unrolled: std::mem::take(&mut self.unrolled),
         }
     }
 

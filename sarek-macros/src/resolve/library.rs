@@ -23,11 +23,11 @@ macro_rules! files {
 }
 
 const FILES: &[&str] = files!(
-    "adapters" "array" "ascii" "atomic" "bytes" "classes" "cmp" "convert" "counting" "device"
+    "adapters" "array" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "counting" "device"
     "filtering" "float" "float_math" "float_rem" "half" "int" "int_checked"
     "iter" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "slice"
-    "slice_index" "slice_iter" "slice_len" "sources" "stateful" "sum" "wrapping"
+    "slice_index" "slice_iter" "slice_len" "sources" "stateful" "subgroup" "sum" "wrapping"
     "half_bf16" + "half_methods"
     "half_f16" + "half_methods"
 );

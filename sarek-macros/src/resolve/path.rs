@@ -339,7 +339,7 @@ impl Program {
         if let Some(number) = std_paths::constant(path) {
             return Res::Number(number);
         }
-        let name = std_paths::library_name(path);
+        let name = &std_paths::library_name(path);
         match std_paths::enum_of(name) {
             Some(owner) => {
                 self.with_variant((Res::Def(self.library_item(owner)), 1), Some(name))

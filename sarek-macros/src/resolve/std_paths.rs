@@ -17,11 +17,45 @@ const SAREK: &[&str] = &[
     "Number",
     "barrier",
     "block_dim",
+    "block_fence",
     "block_id",
+    "device_fence",
     "global_id",
     "grid_dim",
     "shared",
     "thread_id",
+];
+
+/// The modules of Sarek's prelude, each with the functions that it has beside [`FOLDS`].
+const MODULES: &[(&str, &[&str])] = &[
+    ("block", &["broadcast"]),
+    (
+        "subgroup",
+        &[
+            "ballot",
+            "count",
+            "id",
+            "lane",
+            "shuffle",
+            "shuffle_down",
+            "shuffle_up",
+            "shuffle_xor",
+            "size",
+        ],
+    ),
+];
+
+const FOLDS: &[&str] = &[
+    "all",
+    "any",
+    "exclusive_scan",
+    "exclusive_sum",
+    "inclusive_scan",
+    "inclusive_sum",
+    "max",
+    "min",
+    "reduce",
+    "sum",
 ];
 
 /// Each module, with its items that are in std's prelude and then those that are not.
@@ -128,15 +162,34 @@ pub fn is_known_module(names: &[Name]) -> bool {
 pub fn canonical(names: &[Name]) -> Option<String> {
     let (last, modules) = names.split_last()?;
     let (root, modules) = modules.split_first()?;
-    let module = modules.join("::");
     if !is_std(root) {
-        return sareks(last).filter(|_| is_known_module(names));
+        return from_prelude(&names[1..]).filter(|_| is_known_module(names));
     }
+    let module = modules.join("::");
     let path = format!("std::{module}::{last}");
     let lists = |(name, prelude, rest): &(&str, &[&str], &[&str])| {
         *name == module && (prelude.contains(&&**last) || rest.contains(&&**last))
     };
     (STD.iter().any(lists) || constant(&path).is_some()).then_some(path)
+}
+
+/// The canonical path for a path that starts at the root or in the prelude of Sarek or `half`.
+pub fn from_prelude(names: &[Name]) -> Option<String> {
+    match names {
+        [name] => sareks(name),
+        [first, rest @ ..] if &**first == "prelude" => from_prelude(rest),
+        [module, name] => {
+            let (_, own) = MODULES.iter().find(|known| *known.0 == **module)?;
+            (own.contains(&&**name) || FOLDS.contains(&&**name))
+                .then(|| format!("prelude::{module}::{name}"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether Sarek's prelude has a module of this name.
+pub fn is_prelude_module(name: &str) -> bool {
+    MODULES.iter().any(|module| module.0 == name)
 }
 
 /// The canonical path of the item of Sarek or `half` that has this name.
@@ -184,12 +237,27 @@ pub fn constant(path: &str) -> Option<Const> {
 }
 
 /// What the library calls the item that has this canonical path.
-pub fn library_name(path: &str) -> &str {
-    match path {
-        "std::iter::from_fn" => "iter_from_fn",
-        "std::ops::FnMut" | "std::ops::FnOnce" => "Fn",
-        _ => path.rsplit("::").next().unwrap_or(path),
+pub fn library_name(path: &str) -> String {
+    match (path, path.strip_prefix("prelude::")) {
+        (_, Some(own)) => own.replace("::", "_"),
+        ("std::iter::from_fn", _) => "iter_from_fn".into(),
+        ("std::ops::FnMut" | "std::ops::FnOnce", _) => "Fn".into(),
+        _ => path.rsplit("::").next().unwrap_or(path).into(),
     }
+}
+
+/// How a user names the library's item, if it is in Sarek's prelude.
+pub fn prelude_name(library_name: &str) -> Option<String> {
+    let in_module = || {
+        from_prelude(
+            &library_name
+                .splitn(2, '_')
+                .map(Name::from)
+                .collect::<Vec<_>>(),
+        )
+    };
+    let path = sareks(library_name).or_else(in_module)?;
+    path.strip_prefix("prelude::").map(String::from)
 }
 
 /// The library's enum that has a variant of this name.

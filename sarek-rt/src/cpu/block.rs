@@ -5,7 +5,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 
-use super::Log;
+use sarek_core::compile::CPU_SUBGROUP_SIZE;
+
+use super::{Lanes, Log};
 use crate::Element;
 
 /// What all blocks of a launch share.
@@ -26,6 +28,8 @@ pub struct Block<'a> {
     launch: &'a Launch<'a>,
     /// The block's position in the grid.
     pub id: [u32; 3],
+    /// What the subgroup that is running exchanges.
+    pub lanes: Lanes,
     arrays: Vec<Vec<u64>>,
 }
 
@@ -34,6 +38,7 @@ impl<'a> Block<'a> {
         Self {
             launch,
             id: [0; 3],
+            lanes: Lanes::default(),
             arrays: Vec::new(),
         }
     }
@@ -78,23 +83,31 @@ impl<'a> Block<'a> {
         self.launch.log.print(message, args);
     }
 
-    /// Runs `count` threads, each in turn up to its next [`barrier`], until all have ended or any
-    /// thread of the launch has faulted.
+    /// Runs `count` threads, each subgroup in turn up to its next [`barrier`], until all have ended
+    /// or any thread of the launch has faulted.
     pub fn interleave<F: Future<Output = ()>>(&self, count: u32, thread: impl Fn(u32) -> F) {
         let mut threads: Vec<_> = (0..count).map(|index| Some(thread(index))).collect();
         let mut context = Context::from_waker(Waker::noop());
         let mut running = count;
         while running > 0 {
-            for slot in &mut threads {
-                let Some(thread) = slot else { continue };
-                // SAFETY: the vector never grows, and a future is only ever dropped in place.
-                let thread = unsafe { Pin::new_unchecked(thread) };
-                if thread.poll(&mut context).is_ready() {
-                    *slot = None;
-                    running -= 1;
-                }
-                if self.faulted() {
-                    return;
+            for subgroup in threads.chunks_mut(CPU_SUBGROUP_SIZE as usize) {
+                loop {
+                    self.lanes.start_round(subgroup.len() as u32);
+                    for slot in &mut *subgroup {
+                        let Some(thread) = slot else { continue };
+                        // SAFETY: the vector never grows, and a future is only ever dropped in place.
+                        let thread = unsafe { Pin::new_unchecked(thread) };
+                        if thread.poll(&mut context).is_ready() {
+                            *slot = None;
+                            running -= 1;
+                        }
+                        if self.faulted() {
+                            return;
+                        }
+                    }
+                    if !self.lanes.has_offers() {
+                        break;
+                    }
                 }
             }
         }

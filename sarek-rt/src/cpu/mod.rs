@@ -5,6 +5,7 @@
 mod access;
 mod block;
 mod log;
+mod subgroup;
 
 pub use std::cmp::{max, min};
 pub use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -15,6 +16,8 @@ pub use access::{Word, atomic, compare_exchange, float_add, load, read, store, w
 pub(crate) use block::Launch;
 pub use block::{Block, barrier};
 pub(crate) use log::Log;
+pub use sarek_core::ir::ShuffleOp;
+pub use subgroup::Lanes;
 
 pub use crate::__cpu_entry as entry;
 

@@ -52,7 +52,7 @@ pub(super) fn adapter() -> Adapter {
             bindings: u32::MAX,
         },
         subgroup_size: SubgroupSize {
-            threads: 1,
+            threads: sarek_core::compile::CPU_SUBGROUP_SIZE,
             probed: false,
         },
         features: Features {

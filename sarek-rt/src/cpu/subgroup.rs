@@ -1,0 +1,85 @@
+//! What the lanes of a subgroup pass to each other.
+//!
+//! One subgroup runs at a time, in rounds. In each round, every lane reads what all of them offered
+//! in the last one, and goes on until it offers something again.
+
+use std::cell::Cell;
+
+use sarek_core::compile::CPU_SUBGROUP_SIZE;
+use sarek_core::ir::ShuffleOp;
+
+/// The offers of the subgroup that is running.
+#[derive(Debug, Default)]
+pub struct Lanes {
+    rounds: [Round; 2],
+    /// Which of them takes new offers.
+    current: Cell<bool>,
+    /// The threads in the subgroup.
+    present: Cell<u32>,
+    offered: Cell<bool>,
+}
+
+#[derive(Debug, Default)]
+struct Round {
+    values: [Cell<u64>; CPU_SUBGROUP_SIZE as usize],
+    /// The lowest bit of each value.
+    votes: Cell<u64>,
+}
+
+impl Lanes {
+    /// Starts a round of a subgroup that has this many threads.
+    #[inline(always)]
+    pub(super) fn start_round(&self, present: u32) {
+        self.current.set(!self.current.get());
+        self.rounds[usize::from(self.current.get())].votes.set(0);
+        self.present.set(present);
+        self.offered.set(false);
+    }
+
+    /// Whether the round ended in offers, and not at a barrier or at the kernel's end.
+    #[inline(always)]
+    pub(super) fn has_offers(&self) -> bool {
+        self.offered.get()
+    }
+
+    /// Shows a value to the other lanes, which all do the same before this one goes on.
+    #[inline(always)]
+    pub fn offer(&self, lane: u32, value: u64) -> impl Future<Output = ()> + use<> {
+        let round = &self.rounds[usize::from(self.current.get())];
+        round.values[lane as usize].set(value);
+        round.votes.set(round.votes.get() | (value & 1) << lane);
+        self.offered.set(true);
+        super::barrier()
+    }
+
+    #[inline(always)]
+    fn last_round(&self) -> &Round {
+        &self.rounds[usize::from(!self.current.get())]
+    }
+
+    /// The offer that a shuffle gives `lane`.
+    #[inline(always)]
+    pub fn shuffle(&self, op: ShuffleOp, lane: u32, operand: u32) -> u64 {
+        let source = op.source(lane, operand);
+        let source = source.filter(|source| *source < self.present.get());
+        self.last_round().values[source.unwrap_or(lane) as usize].get()
+    }
+
+    /// A bit for each lane that offered `true`.
+    #[inline(always)]
+    pub fn ballot(&self) -> u64 {
+        self.last_round().votes.get()
+    }
+
+    /// Whether any lane offered `true`.
+    #[inline(always)]
+    pub fn any(&self) -> bool {
+        self.ballot() != 0
+    }
+
+    /// Whether every lane offered `true`.
+    #[inline(always)]
+    pub fn all(&self) -> bool {
+        self.ballot().count_ones() == self.present.get()
+    }
+}

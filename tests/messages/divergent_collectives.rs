@@ -1,0 +1,40 @@
+use sarek::prelude::*;
+
+#[kernel]
+fn some_lanes(y: &mut [f32]) {
+    if subgroup::lane() < 4 {
+        y[0] = subgroup::sum(1.0);
+    }
+}
+
+#[kernel]
+fn some_subgroups(y: &mut [f32]) {
+    if subgroup::id() == 0 {
+        y[0] = subgroup::sum(1.0);
+        y[1] = block::sum(1.0);
+    }
+}
+
+#[kernel]
+fn after_a_scan(y: &mut [bool]) {
+    if block::inclusive_sum(1) < 4 {
+        y[0] = subgroup::any(true);
+    }
+}
+
+#[kernel]
+fn from_many_threads(y: &mut [f32]) {
+    y[0] = block::broadcast(1.0, thread_id().x);
+}
+
+#[kernel]
+fn a_reference(y: &mut [f32]) {
+    y[0] = *subgroup::shuffle(&y[1], 0);
+}
+
+#[kernel]
+fn without_blocks(#[each] y: &mut f32) {
+    *y = subgroup::max(*y);
+}
+
+fn main() {}
