@@ -3,6 +3,8 @@
 //! Never changes a kernel.
 
 mod dependence;
+mod interval;
+mod knowledge;
 mod loops;
 mod outline;
 mod uniformity;
@@ -11,6 +13,8 @@ mod variables;
 pub use uniformity::{DivergentBarrier, divergent_barriers};
 
 pub(crate) use dependence::Dependence;
+pub(crate) use interval::Interval;
+pub(crate) use knowledge::Knowledge;
 pub(crate) use outline::{Outline, Site};
 pub(crate) use uniformity::divergence;
 pub(crate) use variables::constant_indexed;

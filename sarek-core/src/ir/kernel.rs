@@ -1,9 +1,10 @@
 //! A kernel, and the tables that its statements index.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Access, Body, Message, Operand, ParamId, Scalar, Signature};
+use super::{Access, Body, Input, Message, Operand, ParamId, Scalar, Signature};
 use crate::ids::IdMap;
 
 crate::ids! {
@@ -28,6 +29,8 @@ pub struct Kernel {
     pub signature: Signature,
     /// Whether floats may be contracted, and `/` and `sqrt` approximated.
     pub fast_math: bool,
+    /// Inputs that every launch keeps between zero and this, inclusive.
+    pub ceilings: BTreeMap<Input, u32>,
     /// Each value's type and name.
     pub values: IdMap<Value, Variable>,
     /// Each local's type and name.
@@ -50,6 +53,7 @@ impl Kernel {
         Self {
             signature,
             fast_math: false,
+            ceilings: BTreeMap::new(),
             values: IdMap::default(),
             locals: IdMap::default(),
             memories: IdMap::default(),

@@ -232,6 +232,15 @@ impl UnaryOp {
     }
 }
 
+impl BinaryOp {
+    /// Whether the operands may be exchanged. Those of `Min` and `Max` may not, because their order
+    /// may choose between two zeros.
+    pub fn commutes(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Mul | MulHigh | And | Or | Xor)
+    }
+}
+
 impl CompareOp {
     /// The comparison that says the same with its operands exchanged.
     pub fn swapped(self) -> Self {

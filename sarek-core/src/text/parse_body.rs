@@ -183,7 +183,7 @@ fn op(t: &mut Tokens) -> Parsed<Op> {
     })
 }
 
-fn input(t: &mut Tokens) -> Parsed<Input> {
+pub(super) fn input(t: &mut Tokens) -> Parsed<Input> {
     let axis = |t: &mut Tokens| one_of(t, &Axis::ALL, Axis::name, "an axis");
     Ok(if t.eat("thread_id") {
         Input::ThreadId(axis(t)?)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::lex::{Parsed, Tokens, number};
+use super::parse_body::input;
 use super::{ACCESSES, ALIGNS, STYLES};
 use crate::ids::IdMap;
 use crate::ir::{
@@ -26,6 +27,8 @@ pub(super) fn tables(t: &mut Tokens) -> Parsed<Kernel> {
     loop {
         if t.eat("param") {
             kernel.signature.params.push(param(t)?);
+        } else if t.eat("ceiling") {
+            kernel.ceilings.insert(input(t)?, t.count()?);
         } else if t.eat("memory") {
             let (name, space) = (t.string()?, space(t)?);
             kernel.memories.push(MemoryInfo { name, space });

@@ -87,6 +87,9 @@ impl Display for Text<&Kernel> {
         for param in signature.params.values() {
             writeln!(f, "param {}", Text(param))?;
         }
+        for (input, ceiling) in &kernel.ceilings {
+            writeln!(f, "ceiling {} {ceiling}", Text(*input))?;
+        }
         for memory in kernel.memories.values() {
             writeln!(f, "memory {} {}", Text(&memory.name), Text(&memory.space))?;
         }

@@ -5,9 +5,8 @@
 use std::mem::{swap, take};
 
 use super::identities::{Simpler, simpler};
-use super::interval::Interval;
-use super::knowledge::Knowledge;
 use super::shapes;
+use crate::analysis::{Interval, Knowledge};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Body, Builder, Kernel, Label, Local, LoopHints, Op, Operand, Scalar, Span, Stmt,

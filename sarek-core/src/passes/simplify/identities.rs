@@ -2,7 +2,7 @@
 //!
 //! Never adds a statement, and never relaxes for `fast_math`.
 
-use super::knowledge::Knowledge;
+use crate::analysis::Knowledge;
 use crate::ir::{BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, Space, UnaryOp};
 
 /// Something simpler that an operation equals.
@@ -17,12 +17,6 @@ fn just(operand: impl Into<Operand>) -> Option<Simpler> {
 
 fn instead(op: Op) -> Option<Simpler> {
     Some(Simpler::Op(op))
-}
-
-pub(super) fn commutes(op: BinaryOp) -> bool {
-    use BinaryOp::*;
-    // `Min` and `Max` are left out because their order may choose between two zeros.
-    matches!(op, Add | Mul | MulHigh | And | Or | Xor)
 }
 
 /// One step towards the simplest form of an operation whose result has type `ty`.
@@ -77,7 +71,7 @@ fn float(ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> Option<Simpler> {
         BinaryOp::Mul | BinaryOp::Div => Const::number(ty, 1),
         _ => return None,
     });
-    match (a == neutral && commutes(op), b == neutral) {
+    match (a == neutral && op.commutes(), b == neutral) {
         (_, true) => just(a),
         (true, _) => just(b),
         _ => None,
@@ -96,7 +90,7 @@ fn int(known: &Knowledge, ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> O
             And | Or | Min | Max if a == b => just(a),
             Sub | Xor if a == b => just(zero),
             Shl | Shr if a == zero.into() => just(zero),
-            _ if commutes(op) && a.constant().is_some() => instead(Op::Binary(op, b, a)),
+            _ if op.commutes() && a.constant().is_some() => instead(Op::Binary(op, b, a)),
             _ => None,
         };
     };

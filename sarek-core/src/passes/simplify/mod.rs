@@ -6,8 +6,6 @@
 
 mod forward;
 mod identities;
-mod interval;
-mod knowledge;
 mod private;
 mod shapes;
 mod sweep;

@@ -9,33 +9,38 @@ use crate::ir::{
 
 /// Both ends are included, and are numbers of the value's own type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Interval {
+pub(crate) struct Interval {
     pub low: i128,
     pub high: i128,
 }
 
 impl Interval {
-    pub(super) fn new(low: i128, high: i128) -> Self {
+    pub(crate) fn new(low: i128, high: i128) -> Self {
         Self { low, high }
     }
 
     /// Every value of an integer type, or of `bool`.
-    pub(super) fn all(ty: Scalar) -> Self {
+    pub(crate) fn all(ty: Scalar) -> Self {
         Self::new(Const::min(ty).int(), Const::max(ty).int())
     }
 
-    pub(super) fn is_within(self, other: Self) -> bool {
+    pub(crate) fn is_within(self, other: Self) -> bool {
         other.low <= self.low && self.high <= other.high
     }
 
+    /// The least interval that holds both.
+    pub(crate) fn hull(self, other: Self) -> Self {
+        Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
     /// The values that are in both, if any is.
-    pub(super) fn meet(self, other: Self) -> Option<Self> {
+    pub(crate) fn meet(self, other: Self) -> Option<Self> {
         let both = Self::new(self.low.max(other.low), self.high.min(other.high));
         (both.low <= both.high).then_some(both)
     }
 
     /// The result of comparing any value of this with any of `other`, if it is always the same.
-    pub(super) fn compare(self, op: CompareOp, other: Self) -> Option<bool> {
+    pub(crate) fn compare(self, op: CompareOp, other: Self) -> Option<bool> {
         match op {
             CompareOp::Lt if self.high < other.low => Some(true),
             CompareOp::Lt if self.low >= other.high => Some(false),
@@ -49,7 +54,7 @@ impl Interval {
     }
 
     /// What an operation of the integer type `ty` can give, if its operands are within `of` them.
-    pub(super) fn of_op(kernel: &Kernel, ty: Scalar, op: Op, of: impl Fn(Operand) -> Self) -> Self {
+    pub(crate) fn of_op(kernel: &Kernel, ty: Scalar, op: Op, of: impl Fn(Operand) -> Self) -> Self {
         let exact = match op {
             Op::Input(Input::ThreadId(axis)) => Some(Self::new(
                 0,
@@ -66,15 +71,21 @@ impl Interval {
                     SubgroupInput::Threads => Self::new(1, lanes),
                 })
             }
+            Op::Input(input) => {
+                let ceiling = |input| kernel.ceilings.get(&input).copied().map(i128::from);
+                let blocks = |axis| ceiling(Input::GridDim(axis)).unwrap_or(u32::MAX.into());
+                match input {
+                    Input::GridDim(axis) => Some(Self::new(1, blocks(axis).max(1))),
+                    Input::BlockId(axis) => Some(Self::new(0, blocks(axis).max(1) - 1)),
+                    _ => ceiling(input).map(|high| Self::new(0, high)),
+                }
+            }
             Op::Cast(a) if !kernel.ty(a).is_float() => Some(of(a)),
             Op::Load(at) => Some(Self::all(at.ty)),
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, a) => {
                 Some(Self::new(0, kernel.ty(a).bits().into()))
             }
-            Op::Select(_, a, b) => Some(Self::new(
-                of(a).low.min(of(b).low),
-                of(a).high.max(of(b).high),
-            )),
+            Op::Select(_, a, b) => Some(of(a).hull(of(b))),
             Op::Binary(op, a, b) => of(a).binary(op, of(b), ty.bits()),
             _ => None,
         };

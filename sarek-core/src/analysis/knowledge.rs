@@ -23,7 +23,7 @@ enum Undo {
     Range(Value, Option<Interval>),
 }
 
-pub(super) struct Knowledge {
+pub(crate) struct Knowledge {
     /// Each value's type, and its operation once it is defined.
     values: IdMap<Value, (Scalar, Option<Op>)>,
     computed: HashMap<(Op, Scalar), Value>,
@@ -46,7 +46,7 @@ fn sorted(a: Operand, b: Operand) -> (Operand, Operand) {
 /// One form for all the ways to order an operation's operands.
 fn canonical(op: Op) -> Op {
     match op {
-        Op::Binary(op, a, b) if super::identities::commutes(op) => {
+        Op::Binary(op, a, b) if op.commutes() => {
             let (a, b) = sorted(a, b);
             Op::Binary(op, a, b)
         }
@@ -57,7 +57,7 @@ fn canonical(op: Op) -> Op {
 
 impl Knowledge {
     /// What is known where a kernel starts.
-    pub(super) fn new(kernel: &Kernel) -> Self {
+    pub(crate) fn new(kernel: &Kernel) -> Self {
         Self {
             values: kernel.values.map(|value| (value.ty, None)),
             computed: HashMap::new(),
@@ -71,17 +71,17 @@ impl Knowledge {
     }
 
     /// Makes room for a value that the kernel has just gained.
-    pub(super) fn add_value(&mut self, ty: Scalar) {
+    pub(crate) fn add_value(&mut self, ty: Scalar) {
         self.values.push((ty, None));
         self.ranges.push(None);
     }
 
-    pub(super) fn mark(&self) -> usize {
+    pub(crate) fn mark(&self) -> usize {
         self.trail.len()
     }
 
     /// Forgets all that was learnt since `mark`.
-    pub(super) fn undo(&mut self, mark: usize) {
+    pub(crate) fn undo(&mut self, mark: usize) {
         for undo in self.trail.drain(mark..).rev() {
             match undo {
                 Undo::Computed(op, ty) => drop(self.computed.remove(&(op, ty))),
@@ -92,18 +92,18 @@ impl Knowledge {
         }
     }
 
-    pub(super) fn ty(&self, operand: Operand) -> Scalar {
+    pub(crate) fn ty(&self, operand: Operand) -> Scalar {
         match operand {
             Operand::Value(value) => self.values[value].0,
             Operand::Const(constant) => constant.ty(),
         }
     }
 
-    pub(super) fn op(&self, operand: Operand) -> Option<Op> {
+    pub(crate) fn op(&self, operand: Operand) -> Option<Op> {
         self.values[operand.value()?].1
     }
 
-    pub(super) fn define(&mut self, kernel: &Kernel, value: Value, op: Op) {
+    pub(crate) fn define(&mut self, kernel: &Kernel, value: Value, op: Op) {
         self.values[value].1 = Some(op);
         let ty = self.values[value].0;
         if ty.is_int() {
@@ -115,7 +115,7 @@ impl Knowledge {
     }
 
     /// What an integer or a `bool` can be here.
-    pub(super) fn range(&self, operand: Operand) -> Interval {
+    pub(crate) fn range(&self, operand: Operand) -> Interval {
         match operand {
             Operand::Const(constant) => Interval::new(constant.int(), constant.int()),
             Operand::Value(value) => {
@@ -125,7 +125,7 @@ impl Knowledge {
     }
 
     /// Records that an integer is within `bounds`. If it cannot be, no run gets here.
-    fn confine(&mut self, operand: Operand, bounds: Interval) {
+    pub(crate) fn confine(&mut self, operand: Operand, bounds: Interval) {
         let before = self.range(operand);
         if let (Operand::Value(value), Some(range)) = (operand, before.meet(bounds))
             && range != before
@@ -159,7 +159,7 @@ impl Knowledge {
     }
 
     /// The first value in scope that has the operation of this one.
-    pub(super) fn first_computed(&mut self, value: Value, op: Op) -> Value {
+    pub(crate) fn first_computed(&mut self, value: Value, op: Op) -> Value {
         let (op, ty) = (canonical(op), self.values[value].0);
         *self.computed.entry((op, ty)).or_insert_with(|| {
             self.trail.push(Undo::Computed(op, ty));
@@ -167,11 +167,11 @@ impl Knowledge {
         })
     }
 
-    pub(super) fn held(&self, local: Local) -> Option<Operand> {
+    pub(crate) fn held(&self, local: Local) -> Option<Operand> {
         self.held[local]
     }
 
-    pub(super) fn hold(&mut self, local: Local, value: Option<Operand>) {
+    pub(crate) fn hold(&mut self, local: Local, value: Option<Operand>) {
         let before = std::mem::replace(&mut self.held[local], value);
         if before != value {
             self.trail.push(Undo::Held(local, before));
@@ -179,7 +179,7 @@ impl Knowledge {
     }
 
     /// The constant that `operand` is known to be, or else itself.
-    pub(super) fn refine(&self, operand: Operand) -> Operand {
+    pub(crate) fn refine(&self, operand: Operand) -> Operand {
         let Operand::Value(value) = operand else {
             return operand;
         };
@@ -200,7 +200,7 @@ impl Knowledge {
     }
 
     /// Records that `test` is `holds`, and what follows from that.
-    pub(super) fn learn(&mut self, test: Operand, holds: bool) {
+    pub(crate) fn learn(&mut self, test: Operand, holds: bool) {
         let mut pending = vec![(test, holds)];
         while let Some((test, holds)) = pending.pop() {
             let Operand::Value(value) = test else {
