@@ -2,8 +2,6 @@
 
 use sarek::prelude::*;
 
-use super::block;
-
 #[device]
 pub const BLOCK: usize = 256;
 

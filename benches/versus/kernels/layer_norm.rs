@@ -5,8 +5,6 @@ use std::array;
 
 use sarek::prelude::*;
 
-use super::block;
-
 #[device]
 pub const BLOCK: usize = 256;
 

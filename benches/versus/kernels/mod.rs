@@ -4,7 +4,6 @@
 //! harness.
 
 pub mod black_scholes;
-mod block;
 pub mod chain;
 pub mod convolution;
 pub mod dot;

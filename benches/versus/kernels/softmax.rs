@@ -4,8 +4,6 @@ use std::array;
 
 use sarek::prelude::*;
 
-use super::block;
-
 #[device]
 pub const BLOCK: usize = 256;
 
