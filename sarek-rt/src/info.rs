@@ -115,8 +115,6 @@ pub struct Limits {
     pub dispatch: [u32; 3],
     /// Bytes of shared memory in a block, fixed and launch-sized together.
     pub shared_bytes: u64,
-    /// Bytes in a block's shared arrays of fixed length.
-    pub fixed_shared_bytes: u64,
     /// Bytes in a buffer.
     pub buffer_bytes: u64,
     /// Bytes in one buffer argument.
@@ -159,6 +157,8 @@ pub struct Features {
     pub shared_atomics64: bool,
     /// An instruction for atomic `f32` addition. Without it kernels use a slower loop.
     pub float_atomics: bool,
+    /// Subgroups of 4 to 64 threads, with shuffles, votes and ballots.
+    pub subgroups: bool,
     /// A formal memory model with device scope, such as `vulkanMemoryModel`.
     pub memory_model: bool,
 }
@@ -175,6 +175,7 @@ impl Features {
         buffer_atomics64: true,
         shared_atomics64: true,
         float_atomics: true,
+        subgroups: true,
         memory_model: true,
     };
 }

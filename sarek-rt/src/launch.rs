@@ -83,8 +83,6 @@ fn check_fit(plan: &Plan, device: &Device) -> Result<()> {
         let at = axis as usize;
         check(signature.block[at].into(), limits.block[at].into(), &what)?;
     }
-    let what = "bytes in shared arrays of fixed length";
-    check(plan.shared.fixed_bytes, limits.fixed_shared_bytes, what)?;
     let bindings = plan.layout.bindings().len() as u64;
     check(bindings, limits.bindings.into(), "buffer bindings")
 }

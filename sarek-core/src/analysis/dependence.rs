@@ -35,6 +35,13 @@ pub(crate) struct Influence {
     pub(crate) branch: Option<Site>,
 }
 
+/// What [`Dependence::convergent_slice`] finds.
+pub(crate) struct ConvergentSlice {
+    pub(crate) members: IdMap<Site, bool>,
+    /// The convergent operations whose results other members read.
+    pub(crate) deciders: IdMap<Site, bool>,
+}
+
 /// What depends on some sources.
 pub(super) struct Spread {
     /// How each statement does, through its operands or through control.
@@ -130,6 +137,29 @@ impl<'k> Dependence<'k> {
             .graph
             .search(self.select(matters), Towards::Inputs, |_, _| true);
         reached.into_iter().take(self.outline.sites.len()).collect()
+    }
+
+    /// The reachable convergent statements, and all that decides whether they run. That leaves out
+    /// their operands, since a group agrees on a result that can decide whatever those are.
+    pub(crate) fn convergent_slice(&self) -> ConvergentSlice {
+        let sites = &self.outline.sites;
+        let mut deciders = sites.map(|_| false);
+        let gates = self.gates.iter().filter_map(|(_, gate)| *gate).collect();
+        let reached = self.graph.search(gates, Towards::Inputs, |_, to| {
+            let site = Site::new(to);
+            let decides = sites
+                .get(site)
+                .is_some_and(|info| info.stmt.kind.is_convergent());
+            if decides {
+                deciders[site] = true;
+            }
+            !decides
+        });
+        let mut members: IdMap<Site, bool> = reached.into_iter().take(sites.len()).collect();
+        self.gates
+            .iter()
+            .for_each(|(site, _)| members[*site] = true);
+        ConvergentSlice { members, deciders }
     }
 }
 

@@ -16,5 +16,5 @@ pub(crate) use dependence::Dependence;
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;
 pub(crate) use outline::{Outline, Site};
-pub(crate) use uniformity::divergence;
+pub(crate) use uniformity::{divergence, out_of_step};
 pub(crate) use variables::constant_indexed;

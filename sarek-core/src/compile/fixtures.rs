@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
 use crate::ir::Scalar;
-use crate::testing::{Options, Sweep, generate};
+use crate::testing::{Sweep, fixture};
 use crate::verify::{Verified, verify};
 use crate::{passes, text};
 
@@ -44,7 +44,7 @@ pub fn corners() -> Verified {
         param "s" shared (u16 f32)
         memory "pairs" buffer p2 0  memory "s" shared u16 1 per p3  memory "s" shared f32 1 per p3
         memory "odd" constant f32 [1.5 -0.0 1e-40 7.038531e-26]  memory "own" private u32 2
-        memory "none" shared u32 0  memory "none" constant i16 []
+        memory "none" shared u32 0  memory "none" constant i16 []  memory "big" shared u32 20000
         spans "k.rs" 1
         body {
           %0 u32 = arg p0 39  %1 f32 = load m3 f32[%0]  %2 f32 = load m3 f32[2u32]
@@ -56,7 +56,7 @@ pub fn corners() -> Verified {
           %12 bool = eq %11 9u32
           if %12 {
             %13 i32 = load m6 i16[%0]  %14 u32 = cast %13
-            store m5 u32[7u32] %14  store m4 u32[4000000000u32] %14  store m0 u8[3000000000u32] %14
+            store m7 u32[%0] %14  store m5 u32[7u32] %14  store m4 u32[4000000000u32] %14  store m0 u8[3000000000u32] %14
           }
         }"#,
     )
@@ -120,7 +120,7 @@ pub fn named(name: &str) -> Verified {
 /// Every kernel that an outside tool should accept.
 pub fn corpus() -> impl Iterator<Item = Verified> {
     let random = (0..40).map(|seed| {
-        let kernel = generate(seed, Options::default()).kernel;
+        let kernel = fixture::case(seed).kernel;
         if seed % 2 == 0 {
             passes::optimize(kernel)
         } else {

@@ -23,6 +23,64 @@ fn threads_exchange_through_shared_memory() {
 }
 
 #[test]
+fn subgroup_operations_are_defined_in_partial_subgroups_of_every_width() {
+    const THREADS: u32 = 70;
+    for size in [8, 32, 64] {
+        let lanes = |t: u32| t - t % size..THREADS.min(t - t % size + size);
+        let from = |t: u32, lane: u32| match t - t % size + lane {
+            other if lanes(t).contains(&other) => other,
+            _ => t,
+        };
+        let odd_lanes = |t| lanes(t).filter(|other| other % 2 == 1 && other % size < 32);
+        let cases: [(&str, &dyn Fn(u32) -> u32); 11] = [
+            ("u32 = subgroup lane", &|t| t % size),
+            ("u32 = subgroup id", &|t| t / size),
+            ("u32 = subgroup count", &|_| THREADS.div_ceil(size)),
+            ("u32 = subgroup threads", &|t| lanes(t).len() as u32),
+            ("u32 = shuffle index %0 7u32", &|t| from(t, 7)),
+            ("u32 = shuffle xor %0 10u32", &|t| from(t, (t % size) ^ 10)),
+            ("u32 = shuffle down %0 3u32", &|t| from(t, t % size + 3)),
+            ("u32 = shuffle up %0 3u32", &|t| {
+                if t % size < 3 { t } else { t - 3 }
+            }),
+            ("bool = vote any %1", &|t| {
+                lanes(t).any(|other| other > 60).into()
+            }),
+            ("bool = vote all %1", &|t| {
+                lanes(t).all(|other| other > 60).into()
+            }),
+            ("u64 = vote ballot %3", &|t| {
+                odd_lanes(t).map(|other| 1 << (other % size)).sum()
+            }),
+        ];
+        for (op, expected) in cases {
+            let text = source(&format!(
+                "%0 u32 = thread_id x  %1 bool = gt %0 60u32  %2 u32 = and %0 1u32  %3 bool = eq %2 1u32
+                %4 {op}  %5 u32 = cast %4  store m1 u32[%0] %5"
+            ));
+            let mut launch = launch(&[], 0);
+            launch.subgroup_size = size;
+            launch.args[1] = Arg::buffer(THREADS, vec![0; 4 * THREADS as usize]);
+            run(
+                &parse(&text.replace("4 1 1", "70 1 1")).unwrap(),
+                &mut launch,
+            )
+            .unwrap();
+            let expected: Vec<_> = (0..THREADS).map(expected).collect();
+            assert_eq!(output(&launch), expected, "{op} in subgroups of {size}");
+        }
+    }
+}
+
+#[test]
+fn a_subgroup_that_does_not_meet_is_an_error() {
+    stops(
+        "%0 u32 = thread_id x  %1 bool = eq %0 0u32  if %1 { %2 bool = vote any %1 }  barrier",
+        "k.rs:1: not every thread of the subgroup reaches this operation",
+    );
+}
+
+#[test]
 fn each_thread_loops_with_fresh_locals() {
     let triangle = "%0 u32 = thread_id x
         loop '0 { %1 u32 = get $0  %2 bool = gt %1 %0  if %2 { break '0 } else {

@@ -22,14 +22,23 @@ impl SharedArray {
     }
 }
 
+/// The bytes of fixed arrays that a PTX module declares. CUDA allows 48 KiB, of which the rest is
+/// left for the single scalars that lowering adds.
+const MAX_STATIC_BYTES: u64 = 47 << 10;
+
 /// A block's shared memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SharedLayout {
     /// Bytes in the arrays of fixed length, each rounded up to 16 so that wide loads are aligned.
     pub fixed_bytes: u64,
+    /// The arrays of fixed length that CUDA cannot declare, each with its offset in the memory that
+    /// a launch sizes.
+    pub overflow: Vec<(Memory, u64)>,
+    /// Bytes in those arrays, which are part of `fixed_bytes`.
+    pub overflow_bytes: u64,
     /// The launch-sized arrays, widest scalars first.
     ///
-    /// Under CUDA they lie end to end in this order, which keeps each one aligned. Under Vulkan
+    /// Under CUDA they follow the overflow, end to end in this order, which keeps each one aligned. Under Vulkan
     /// the array at position `n` has specialization constant `n` as its length, which is at
     /// least 1.
     pub sized: Vec<SharedArray>,
@@ -39,10 +48,16 @@ impl SharedLayout {
     /// The shared memory that `kernel` declares.
     pub fn of(kernel: &Kernel) -> Self {
         let (mut fixed_bytes, mut sized) = (0, Vec::new());
+        let (mut overflow, mut overflow_bytes) = (Vec::new(), 0);
         for (memory, info) in kernel.memories.iter() {
             match info.space {
                 Space::Shared(ty, SharedLen::Fixed(len)) => {
-                    fixed_bytes += (u64::from(len) * u64::from(ty.size())).next_multiple_of(16);
+                    let bytes = (u64::from(len) * u64::from(ty.size())).next_multiple_of(16);
+                    fixed_bytes += bytes;
+                    if len > 1 && fixed_bytes - overflow_bytes > MAX_STATIC_BYTES {
+                        overflow.push((memory, overflow_bytes));
+                        overflow_bytes += bytes;
+                    }
                 }
                 Space::Shared(ty, SharedLen::PerElement(param, per_element)) => {
                     sized.push(SharedArray {
@@ -56,7 +71,12 @@ impl SharedLayout {
             }
         }
         sized.sort_by_key(|array| std::cmp::Reverse(array.ty.size()));
-        Self { fixed_bytes, sized }
+        Self {
+            fixed_bytes,
+            overflow,
+            overflow_bytes,
+            sized,
+        }
     }
 
     /// Bytes in the launch-sized arrays, given each `#[shared]` parameter's length.

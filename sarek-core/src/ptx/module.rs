@@ -29,6 +29,7 @@ pub(super) use put;
 pub(super) struct Emitter<'a> {
     pub kernel: &'a Kernel,
     layout: &'a Layout,
+    shared: SharedLayout,
     /// The parameter that holds each input.
     pub params: HashMap<Input, String>,
     pub uses: IdMap<Value, u32>,
@@ -52,6 +53,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String
     let mut emitter = Emitter {
         kernel,
         layout,
+        shared: SharedLayout::of(kernel),
         params: HashMap::new(),
         uses: usage::use_counts(kernel),
         memories: usage::memories(kernel),
@@ -137,7 +139,7 @@ impl Emitter<'_> {
     }
 
     fn globals(&mut self) -> fmt::Result {
-        let mut launch_sized = false;
+        let mut launch_sized = self.shared.overflow_bytes > 0;
         for memory in self.used_memories() {
             match &self.kernel.memories[memory].space {
                 Space::Shared(_, SharedLen::PerElement(..)) => launch_sized = true,
@@ -258,14 +260,19 @@ impl Emitter<'_> {
                     put!(self, "mov.u64 %{symbol}, {symbol};")?;
                 }
                 Space::Shared(ty, SharedLen::Fixed(len)) => {
+                    let mut overflow = self.shared.overflow.iter();
+                    if let Some(&(_, offset)) = overflow.find(|array| array.0 == memory) {
+                        self.launch_sized(&symbol, offset)?;
+                        continue;
+                    }
                     let (ty, len) = (typed(ty), len.max(1));
                     put!(self, ".shared .align 16 .{ty} {symbol}[{len}];")?;
                     put!(self, "mov.u32 %{symbol}, {symbol};")?;
                 }
                 Space::Shared(_, SharedLen::PerElement(..)) => {
-                    put!(self, "mov.u32 %{symbol}, launch_sized;")?;
-                    let arrays = SharedLayout::of(self.kernel).sized;
-                    for before in arrays.iter().take_while(|array| array.memory != memory) {
+                    self.launch_sized(&symbol, self.shared.overflow_bytes)?;
+                    let arrays = self.shared.sized.iter();
+                    for before in arrays.take_while(|array| array.memory != memory) {
                         let len = &self.params[&Input::Len(before.param)];
                         let bytes = before.element_bytes();
                         put!(self, "ld.param.u32 %at32, [{len}];")?;
@@ -275,6 +282,15 @@ impl Emitter<'_> {
             }
         }
         Ok(())
+    }
+
+    fn launch_sized(&mut self, symbol: &str, offset: u64) -> fmt::Result {
+        put!(self, "mov.u32 %{symbol}, launch_sized;")?;
+        match offset {
+            0 => Ok(()),
+            // No launch is allowed so much that this truncates.
+            _ => put!(self, "add.u32 %{symbol}, %{symbol}, {};", offset as u32),
+        }
     }
 
     fn buffer_address(&mut self, symbol: &str, binding: Binding) -> fmt::Result {

@@ -76,3 +76,17 @@ fn retargeting_gives_what_compiling_for_that_target_does() {
     assert_eq!(Target::for_device(3, 7), None);
     assert_eq!(Target::for_device(99, 0).map(|target| target.sm), Some(121));
 }
+
+#[test]
+fn retargeting_keeps_the_version_that_shuffles_need() {
+    let kernel = fixtures::parse(
+        r#"kernel "k" block 32 1 1  param "a" slice write u32  memory "a" buffer p0 0  spans "k.rs" 1
+        body { %0 u32 = thread_id x  %1 u32 = shuffle down %0 4u32  store m0 u32[%0] %1 }"#,
+    );
+    let ptx = retarget(&oldest(&kernel), Target::for_device(6, 1).unwrap());
+    assert!(ptx.contains(".version 6.0\n.target sm_61\n"), "{ptx}");
+    assert!(
+        ptx.contains("shfl.sync.down") && !ptx.contains("selp"),
+        "{ptx}"
+    );
+}

@@ -3,7 +3,11 @@
 //! Never asks the uniformity analysis, which it is there to test.
 
 use super::{Generator, Known};
-use crate::ir::{BinaryOp, Body, CompareOp, Label, LoopHints, Operand, Scalar, StmtKind, UnaryOp};
+use crate::ids::Id;
+use crate::ir::{
+    BinaryOp, Body, CompareOp, FenceScope, Label, LoopHints, Operand, Scalar, StmtKind, UnaryOp,
+    Unroll,
+};
 
 const MAX_NESTING: usize = 6;
 const MAX_LOOP_NESTING: usize = 3;
@@ -23,6 +27,8 @@ pub(super) struct Flow {
     scopes: Vec<Scope>,
     /// How many enclosing `if`s and loops threads may disagree on.
     divergent: usize,
+    /// How many of those each subgroup agrees on.
+    by_subgroup: usize,
     nesting: usize,
     loops: usize,
     statements_left: usize,
@@ -34,6 +40,7 @@ impl Flow {
             has_barriers,
             scopes: Vec::new(),
             divergent: 0,
+            by_subgroup: 0,
             nesting: 0,
             loops: 0,
             statements_left: 40,
@@ -41,7 +48,11 @@ impl Flow {
     }
 
     pub(super) fn is_uniform(&self) -> bool {
-        self.divergent == 0 && !self.scopes.iter().any(|scope| scope.thinned)
+        self.divergent == 0 && self.has_whole_subgroups()
+    }
+
+    fn has_whole_subgroups(&self) -> bool {
+        self.divergent == self.by_subgroup && !self.scopes.iter().any(|scope| scope.thinned)
     }
 
     fn enter(&mut self, label: Option<Label>, uniform_loop: bool) {
@@ -93,6 +104,10 @@ impl Generator {
         self.next_line();
         let nests = self.flow.nesting < MAX_NESTING;
         let waits = self.flow.has_barriers && self.flow.is_uniform();
+        if self.options.subgroups.is_some() && self.flow.has_whole_subgroups() && self.rng.one_in(3)
+        {
+            return self.subgroup_statement(nests);
+        }
         match self.rng.below(24) {
             0..=3 if nests => self.conditional(),
             4 | 5 if nests => self.block(),
@@ -116,6 +131,33 @@ impl Generator {
                 self.observe(value);
             }
         }
+    }
+
+    fn subgroup_statement(&mut self, nests: bool) {
+        match self.rng.below(8) {
+            0 if nests => {
+                let test = self.agreed_test();
+                let [then, otherwise] =
+                    [3, 1].map(|most| self.by_subgroup(|this| this.statements(most)));
+                self.b.push(StmtKind::If(test, then, otherwise));
+            }
+            1 if nests && self.flow.loops < MAX_LOOP_NESTING => {
+                let trips = self.agreed_below(4);
+                self.flow.by_subgroup += 1;
+                self.repeat(trips, false, true);
+                self.flow.by_subgroup -= 1;
+            }
+            2 => self.b.push(StmtKind::Fence(self.rng.pick(FenceScope::ALL))),
+            _ => self.subgroup_operation(),
+        }
+    }
+
+    /// Like [`Generator::nested`], under a condition that each subgroup agrees on.
+    fn by_subgroup(&mut self, f: impl FnOnce(&mut Self)) -> Body {
+        self.flow.by_subgroup += 1;
+        let body = self.nested(false, f);
+        self.flow.by_subgroup -= 1;
+        body
     }
 
     fn assignment(&mut self) {
@@ -217,10 +259,16 @@ impl Generator {
         let trips = self
             .b
             .binary(BinaryOp::Add, trips, self.rng.below(2) as u32);
+        self.repeat(trips, uniform, uniform);
+    }
+
+    /// A loop whose trips the block agrees on if `uniform` says so. If `kept_together` does, no
+    /// thread leaves it on its own.
+    fn repeat(&mut self, trips: Operand, uniform: bool, kept_together: bool) {
         let counter = self.b.local(Scalar::U32, Some("trip"));
         self.b.set(counter, 0u32);
         let label = self.b.kernel.labels.push(Some("counted".into()));
-        self.flow.enter(Some(label), uniform);
+        self.flow.enter(Some(label), kept_together);
         self.flow.loops += 1;
         let body = self.nested(uniform, |this| {
             let (item, ty) = (this.b.get(counter), Scalar::U32);
@@ -237,7 +285,11 @@ impl Generator {
         self.flow.scopes.pop();
         let hints = LoopHints {
             finite: self.rng.one_in(2),
-            ..LoopHints::default()
+            unroll: match label.index() % 5 {
+                0 => Unroll::By(1),
+                1 => Unroll::By(2),
+                _ => Unroll::Auto,
+            },
         };
         self.b.push(StmtKind::Loop(label, hints, body));
     }

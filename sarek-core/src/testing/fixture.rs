@@ -1,6 +1,6 @@
 //! What this crate's unit tests share.
 
-use super::Rng;
+use super::{Case, Options, Rng, generate};
 use crate::interp::{Arg, Launch};
 use crate::ir::{Stmt, StmtKind, walk, walk_mut};
 use crate::text;
@@ -10,6 +10,18 @@ use crate::verify::{Verified, verify};
 pub(crate) fn seeds() -> u64 {
     let seeds = std::env::var("SAREK_SEEDS");
     seeds.map_or(200, |seeds| seeds.parse().expect("SAREK_SEEDS is a number"))
+}
+
+/// The generated case for a seed. One in three uses subgroups, of 8, 32 or 64 lanes, and does not
+/// print: a pass that drops an unused shuffle changes the order of threads.
+pub(crate) fn case(seed: u64) -> Case {
+    let size = [8, 32, 64][seed as usize / 3 % 3];
+    let options = Options {
+        subgroups: seed.is_multiple_of(3).then_some(size),
+        prints: !seed.is_multiple_of(3),
+        ..Options::default()
+    };
+    generate(seed, options)
 }
 
 const TABLES: &str = r#"kernel "k" block 4 1 1

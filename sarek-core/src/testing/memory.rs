@@ -2,11 +2,11 @@
 //!
 //! Never decides whether control is uniform.
 
-use super::Generator;
+use super::{Generator, Known};
 use crate::interp::Arg;
 use crate::ir::{
-    Access, Address, AtomicOp, Axis, BinaryOp, CompareOp, Input, Memory, MemoryInfo, Op, Operand,
-    ParamKind, Scalar, SharedLen, Space, StmtKind,
+    Access, Address, AtomicOp, Axis, BinaryOp, CompareOp, Group, Input, Memory, MemoryInfo, Op,
+    Operand, ParamKind, Scalar, SharedLen, Space, StmtKind,
 };
 
 const ATOMIC_TYPES: [Scalar; 4] = [Scalar::I32, Scalar::U32, Scalar::I64, Scalar::U64];
@@ -297,7 +297,12 @@ impl Generator {
         let (op, value) = (self.rng.pick(&TALLIES), self.value(array.ty, false));
         self.b.op(array.ty, Op::Atomic(op, at, value));
         self.b.push(StmtKind::Barrier);
-        let total = self.b.op(array.ty, Op::AtomicLoad(at));
+        let mut total = self.b.op(array.ty, Op::AtomicLoad(at));
+        if self.options.subgroups.is_some() {
+            total = self.b.op(array.ty, Op::Uniform(Group::Block, total));
+            let (item, ty, uniform) = (total, array.ty, true);
+            self.values.push(Known { item, ty, uniform });
+        }
         self.observe(total);
         self.b.push(StmtKind::Barrier);
     }

@@ -12,6 +12,7 @@ mod control;
 pub(crate) mod fixture;
 mod memory;
 mod rng;
+mod subgroups;
 mod sweep;
 mod values;
 
@@ -26,7 +27,7 @@ use crate::verify::{Verified, verify};
 pub use rng::Rng;
 pub use sweep::Sweep;
 
-/// What generated kernels may do. The default allows everything.
+/// What generated kernels may do. The default allows everything but subgroups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     /// Whether a float may be subnormal. Some Vulkan drivers flush those to zero.
@@ -37,6 +38,8 @@ pub struct Options {
     pub faults: bool,
     /// Whether some kernels print.
     pub prints: bool,
+    /// The size of the subgroups that kernels use, with fences and marks. Results depend on it.
+    pub subgroups: Option<u32>,
 }
 
 impl Default for Options {
@@ -46,6 +49,7 @@ impl Default for Options {
             fma: true,
             faults: true,
             prints: true,
+            subgroups: None,
         }
     }
 }
@@ -74,7 +78,8 @@ pub fn generate(seed: u64, options: Options) -> Case {
     let mut generator = Generator::new(seed, options);
     generator.declare();
     generator.kernel_body();
-    let launch = Launch::new(generator.grid, generator.args);
+    let mut launch = Launch::new(generator.grid, generator.args);
+    launch.subgroup_size = options.subgroups.unwrap_or(launch.subgroup_size);
     let kernel = verify(generator.b.kernel).expect("the generator keeps the IR's rules");
     Case { kernel, launch }
 }
@@ -117,6 +122,15 @@ impl Generator {
             [2, 2, 2],
             [35, 1, 1],
         ];
+        let wide_blocks = [
+            [5, 1, 1],
+            [35, 1, 1],
+            [64, 1, 1],
+            [4, 4, 4],
+            [9, 8, 1],
+            [64, 2, 1],
+        ];
+        let blocks = options.subgroups.map_or(blocks, |_| wide_blocks);
         let kernel = Kernel::new(Signature {
             name: format!("random_{seed}"),
             params: IdMap::default(),
@@ -199,6 +213,7 @@ mod tests {
             fma: false,
             faults: false,
             prints: false,
+            subgroups: None,
         };
         for seed in 0..50 {
             let case = generate(seed, options);

@@ -2,7 +2,7 @@ use super::{id, parse, print};
 use crate::ids::Id;
 use crate::ir::{Const, Local, Location, Piece, Scalar, Span, Stmt, StmtKind, Variable};
 use crate::passes::optimize;
-use crate::testing::fixture::{kernel, seeds, source};
+use crate::testing::fixture::{self, kernel, seeds, source};
 use crate::testing::{Options, Rng, generate};
 use crate::verify::{Verified, verify};
 
@@ -56,7 +56,7 @@ fn rare_syntax_reads_back() {
 
 #[test]
 fn generated_kernels_read_back() {
-    (0..seeds()).for_each(|seed| round_trip(&generate(seed, Options::default()).kernel));
+    (0..seeds()).for_each(|seed| round_trip(&fixture::case(seed).kernel));
 }
 
 #[test]

@@ -16,7 +16,7 @@ mod spirv;
 #[cfg(test)]
 mod tests;
 
-pub use module::{FloatControls, FloatModes, Requirement, adapt, requirements};
+pub use module::{FloatControls, FloatModes, Requirement, adapt, reconverging, requirements};
 
 use crate::layout::Layout;
 use crate::verify::Verified;

@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use rspirv::binary::Assemble;
 use rspirv::spirv::{Capability, ExecutionMode, Op};
 
 /// The words before a module's first instruction.
@@ -35,6 +36,9 @@ pub enum Requirement {
     SharedInt64Atomics,
     /// From `VK_EXT_shader_atomic_float`. [`Options`](super::Options) can do without it.
     BufferFloat32AtomicAdd,
+    /// Subgroups of at most 64 lanes in compute shaders, with votes, ballots and shuffles. The
+    /// shader's block is one row, and every subgroup of it but the last must be full.
+    Subgroups,
 }
 
 impl Requirement {
@@ -50,6 +54,7 @@ impl Requirement {
             Self::BufferInt64Atomics => "shaderBufferInt64Atomics",
             Self::SharedInt64Atomics => "shaderSharedInt64Atomics",
             Self::BufferFloat32AtomicAdd => "shaderBufferFloat32AtomicAdd",
+            Self::Subgroups => "subgroup votes, ballots and shuffles of 4 to 64 lanes",
         }
     }
 }
@@ -146,6 +151,24 @@ pub fn adapt(module: &[u32], device: &FloatControls) -> Vec<u32> {
     adapted
 }
 
+/// The module with a request that a subgroup comes together again after each branch. Vulkan 1.2
+/// promises that only for a whole block, and the request needs `shaderSubgroupUniformControlFlow`.
+pub fn reconverging(module: &[u32]) -> Vec<u32> {
+    let Ok(module) = rspirv::dr::load_words(module) else {
+        return module.to_vec();
+    };
+    let entries = module.entry_points.iter();
+    let entries: Vec<_> = entries
+        .map(|entry| entry.operands[1].unwrap_id_ref())
+        .collect();
+    let mut b = rspirv::dr::Builder::new_from_module(module);
+    b.extension("SPV_KHR_subgroup_uniform_control_flow");
+    for entry in entries {
+        b.execution_mode(entry, ExecutionMode::SubgroupUniformControlFlowKHR, []);
+    }
+    b.module().assemble()
+}
+
 /// The features that a module from [`compile::vulkan`](crate::compile::vulkan) needs, in order.
 pub fn requirements(module: &[u32]) -> Vec<Requirement> {
     let mut needed = Vec::new();
@@ -163,6 +186,7 @@ pub fn requirements(module: &[u32]) -> Vec<Requirement> {
             Some(Capability::AtomicFloat32AddEXT) => {
                 needed.push(Requirement::BufferFloat32AtomicAdd);
             }
+            Some(Capability::GroupNonUniform) => needed.push(Requirement::Subgroups),
             Some(Capability::Int64Atomics) => needed.extend(wide_atomics(module)),
             _ => {}
         }

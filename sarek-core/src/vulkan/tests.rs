@@ -128,6 +128,7 @@ fn only_a_buffer_that_is_reached_across_a_barrier_is_coherent() {
     for (body, coherent) in [
         (format!("barrier {store}"), false),
         (format!("{store} barrier store m0 u32[0u32] 1u32"), true),
+        (format!("{store} fence device"), true),
         (format!("loop '0 {{ barrier {store} }}"), true),
     ] {
         let tables = r#"param "a" slice write u32  memory "a" buffer p0 0"#;
@@ -196,4 +197,49 @@ fn a_table_that_spirv_cannot_hold_is_refused_by_name() {
         error.to_string().contains(r#""PRIMES" has 65533 entries"#),
         "{error}"
     );
+}
+
+#[test]
+fn subgroup_capabilities_are_declared_exactly_when_used() {
+    let tables = r#"param "a" slice write u32  memory "a" buffer p0 0"#;
+    for (op, expected) in [
+        ("u32 = uniform subgroup %0", &[][..]),
+        ("u32 = subgroup count", &[""]),
+        ("bool = vote any %1", &["", "Vote"]),
+        ("u64 = vote ballot %1", &["", "Ballot"]),
+        ("bool = shuffle down %1 1u32", &["", "Shuffle"]),
+    ] {
+        let body = format!(
+            "%0 u32 = thread_id x  %1 bool = eq %0 1u32  %2 {op}  %3 u32 = cast %2  store m0 u32[%0] %3"
+        );
+        for module in routes(&kernel(tables, &body)).1 {
+            let listing = listing(&module);
+            let lines = listing.lines();
+            let declared =
+                lines.filter_map(|line| line.strip_prefix("OpCapability GroupNonUniform"));
+            assert_eq!(declared.collect::<Vec<_>>(), expected, "{op}");
+            let needs = requirements(&module).contains(&Requirement::Subgroups);
+            assert_eq!(needs, !expected.is_empty(), "{op}");
+            let module = reconverging(&module);
+            assert!(self::listing(&module).contains("SubgroupUniformControlFlowKHR"));
+            validate(&module, op);
+        }
+    }
+}
+
+#[test]
+fn a_loop_that_must_stay_rolled_says_so() {
+    let tables = r#"param "a" slice write u32  memory "a" buffer p0 0"#;
+    for (hint, rolled) in [("", false), ("unroll 1", true)] {
+        let body = format!("loop '0 {hint} {{ store m0 u32[0u32] 1u32 }}");
+        let kernel = kernel(tables, &body);
+        let ptx = compile::ptx(&kernel, crate::ptx::Target::oldest(&kernel));
+        assert_eq!(ptx.contains("nounroll"), rolled);
+        for module in routes(&kernel).1 {
+            assert_eq!(
+                listing(&module).to_lowercase().contains("dontunroll"),
+                rolled
+            );
+        }
+    }
 }

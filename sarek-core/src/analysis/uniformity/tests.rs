@@ -1,14 +1,14 @@
 use super::divergent_barriers;
 use crate::interp::Stop;
 use crate::passes::optimize;
+use crate::testing::fixture;
 use crate::testing::fixture::{kernel, seeds, source, with_stray_barrier};
-use crate::testing::{Options, generate};
 use crate::text::parse;
 
 #[test]
 fn generated_barriers_are_accepted_before_and_after_optimizing() {
     for seed in 0..seeds() {
-        let kernel = generate(seed, Options::default()).kernel;
+        let kernel = fixture::case(seed).kernel;
         assert_eq!(divergent_barriers(&kernel), [], "seed {seed}");
         assert_eq!(divergent_barriers(&optimize(kernel)), [], "seed {seed}");
     }
@@ -119,7 +119,7 @@ fn a_block_of_one_thread_cannot_diverge() {
 fn a_barrier_put_anywhere_is_refused_or_is_reached_together() {
     let (mut accepted, mut refused) = (0, 0);
     for seed in 0..seeds() {
-        let mut case = generate(seed, Options::default());
+        let mut case = fixture::case(seed);
         case.kernel = with_stray_barrier(case.kernel, seed);
         case.launch.strict_barriers = true;
         if divergent_barriers(&case.kernel).is_empty() {
@@ -137,4 +137,50 @@ fn a_barrier_put_anywhere_is_refused_or_is_reached_together() {
         accepted > seeds() / 10 && refused > seeds() / 10,
         "{accepted} and {refused}"
     );
+}
+
+#[test]
+fn each_value_is_uniform_in_the_groups_that_agree_on_it() {
+    let (by_none, by_subgroup, by_block) = (2, 1, 0);
+    for (op, refusals) in [
+        ("u32 = subgroup lane", by_none),
+        ("u32 = shuffle index %0 0u32", by_none),
+        ("u32 = subgroup id", by_subgroup),
+        ("u32 = subgroup threads", by_subgroup),
+        ("bool = vote all %1", by_subgroup),
+        ("u64 = vote ballot %1", by_subgroup),
+        ("u32 = uniform subgroup %0", by_subgroup),
+        ("u32 = subgroup size", by_block),
+        ("u32 = subgroup count", by_block),
+        ("u32 = uniform block %0", by_block),
+    ] {
+        let body = format!(
+            "%6 {op}  %4 u32 = cast %6  %5 bool = eq %4 0u32
+            if %5 {{ @1 barrier  @2 %7 bool = vote any %1 }}"
+        );
+        assert_eq!(lines(&body), [(2, 1), (3, 1)][..refusals], "{op}");
+    }
+}
+
+#[test]
+fn a_subgroup_operation_needs_its_whole_subgroup() {
+    for body in [
+        "if %1 { %4 u32 = shuffle xor %0 1u32 }",
+        "if %1 { return }  %4 bool = vote any %3",
+        "loop '0 { %4 u32 = uniform subgroup %2  if %1 { break '0 } }",
+    ] {
+        assert_eq!(lines(body), [(1, 1)], "{body}");
+    }
+    let until_all = "loop '0 { %4 bool = vote all %1  if %4 { break '0 } }  barrier";
+    assert_eq!(lines(until_all), []);
+}
+
+#[test]
+fn a_row_is_uniform_in_a_subgroup_only_if_none_can_span_two() {
+    for (shape, refusals) in [("64 2 1", 0), ("32 2 1", 1)] {
+        let text =
+            source("%0 u32 = thread_id y  %1 bool = eq %0 0u32  if %1 { %2 bool = vote any %1 }");
+        let kernel = parse(&text.replace("4 1 1", shape)).unwrap();
+        assert_eq!(divergent_barriers(&kernel).len(), refusals, "{shape}");
+    }
 }

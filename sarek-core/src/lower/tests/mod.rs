@@ -10,7 +10,7 @@ use crate::compile::pipelines;
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Const, Kernel, Label, Scalar, Stmt, StmtKind, UnaryOp};
 use crate::layout::{Layout, report};
-use crate::testing::{Options, Rng, Sweep, generate};
+use crate::testing::{Options, Rng, Sweep, fixture, generate};
 use crate::verify::Verified;
 use crate::{passes, text, vulkan};
 use sloppy::Driver;
@@ -95,12 +95,15 @@ fn assert_only_short_breaks(body: &[Stmt], innermost: Option<Label>) {
 #[test]
 fn whole_pipelines_keep_results_and_faults() {
     for seed in 100..220 {
-        let mut case = generate(seed, Options::default());
+        let mut case = fixture::case(seed);
         let (expected, ending) = case.expected();
         let vulkan = for_vulkan(&case.kernel);
         assert_only_short_breaks(&vulkan.body, None);
-        let ptx = sloppy::ptx(pipelines::ptx(&case.kernel));
-        for (kernel, strict) in [(ptx, false), (sloppy::vulkan(vulkan, GOOD_DRIVER), true)] {
+        let mut targets = vec![(sloppy::vulkan(vulkan, GOOD_DRIVER), true)];
+        if case.launch.subgroup_size == 32 {
+            targets.push((sloppy::ptx(pipelines::ptx(&case.kernel)), false));
+        }
+        for (kernel, strict) in targets {
             case.launch.strict_barriers = strict;
             let after = outcome(&kernel, &case.launch);
             let faulted = after

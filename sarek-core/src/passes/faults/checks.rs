@@ -9,8 +9,8 @@ use super::report::Reporter;
 use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Builder, CompareOp, Kernel, Label, Local, Scalar, Stmt, StmtKind, UnaryOp,
-    Value,
+    BinaryOp, Body, Builder, CompareOp, Kernel, Label, Local, Operand, Scalar, Stmt, StmtKind,
+    UnaryOp, Value,
 };
 
 pub(super) struct Lowerer<'p> {
@@ -97,18 +97,20 @@ impl<'p> Lowerer<'p> {
         self.b.close()
     }
 
+    /// The operand, or what carries it if it is no longer in scope.
+    pub(super) fn fetch(&mut self, operand: Operand) -> Operand {
+        let local = operand.value().and_then(|value| self.carried[value]);
+        local.map_or(operand, |local| self.b.get(local))
+    }
+
     pub(super) fn stmt(&mut self, Stmt { mut kind, span }: Stmt, site: Site, exits: &mut Exits) {
         let mut next = site.next();
         for inner in kind.bodies_mut() {
             *inner = self.list(take(inner), &mut next, exits);
         }
+        self.b.span = span;
+        kind.for_each_operand_mut(|operand| *operand = self.fetch(*operand));
         let b = &mut self.b;
-        b.span = span;
-        kind.for_each_operand_mut(|operand| {
-            if let Some(local) = operand.value().and_then(|value| self.carried[value]) {
-                *operand = b.get(local);
-            }
-        });
         match kind {
             StmtKind::Check(test, message, args) => {
                 let fault = *exits

@@ -6,6 +6,7 @@
 //!
 //! Never knows a target: the caller says what a faulted thread may do there.
 
+mod agree;
 mod checks;
 mod plan;
 mod report;
@@ -22,12 +23,16 @@ use plan::Plan;
 /// What a thread does once it has faulted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultMode {
-    /// It returns. For targets where a thread that has exited never holds up a barrier.
-    Exit,
-    /// It has no more effects, but still reaches every barrier. A kernel that has a barrier and a
-    /// loop may gain one `u32` of shared memory.
+    /// It returns. For targets where a thread that has exited never holds up a barrier, a shuffle
+    /// or a vote.
     ///
-    /// This is the same as `Exit` for a kernel without barriers, and for one that has
+    /// This is the same as `ReachBarriers` for a kernel in which a [marked](crate::ir::Op::Uniform)
+    /// value decides whether one of those runs.
+    Exit,
+    /// It has no more effects, but still reaches every convergent statement. A kernel that has a
+    /// barrier may gain a few scalars of shared memory.
+    ///
+    /// This is the same as `Exit` for a kernel without such statements, and for one that has
     /// [divergent](crate::analysis::divergent_barriers) ones.
     ReachBarriers,
 }

@@ -1,7 +1,7 @@
 //! Decides what a faulted thread still runs, and which loops look for faults. Never adds code.
 
 use super::FaultMode;
-use crate::analysis::{Dependence, Outline, Site, divergence};
+use crate::analysis::{Dependence, Outline, Site, divergence, out_of_step};
 use crate::ids::IdMap;
 use crate::ir::{Group, Input, Kernel, Op, Operand, StmtKind, Value};
 
@@ -18,65 +18,103 @@ pub(super) struct Plan {
 }
 
 pub(super) struct Skeleton {
-    /// The barriers, and all that decides whether and how often they run.
+    /// The convergent statements, and all that decides whether and how often they run.
     pub(super) members: IdMap<Site, bool>,
+    /// The marks of uniformity that decide some of that, and that a dead thread could make untrue.
+    pub(super) fragile: IdMap<Site, bool>,
+    /// The statements that a whole block runs together, if the kernel has a barrier.
+    pub(super) block_wide: IdMap<Site, bool>,
     /// The last statement that reads each value.
     pub(super) last_use: IdMap<Value, Option<Site>>,
+}
+
+fn sites_where(outline: &Outline, wanted: impl Fn(&StmtKind) -> bool) -> Vec<Site> {
+    let sites = outline.sites.iter();
+    sites
+        .filter(|(_, info)| wanted(&info.stmt.kind))
+        .map(|(site, _)| site)
+        .collect()
 }
 
 impl Plan {
     pub(super) fn of(kernel: &Kernel, mode: FaultMode) -> Self {
         let dependence = Dependence::of(kernel);
-        let sites = &dependence.outline.sites;
-        let skeleton = match mode {
-            FaultMode::Exit => None,
-            FaultMode::ReachBarriers => Skeleton::of(kernel, &dependence),
+        let outline = &dependence.outline;
+        let convergent = sites_where(outline, StmtKind::is_convergent);
+        let has_checks =
+            !sites_where(outline, |stmt| matches!(stmt, StmtKind::Check(..))).is_empty();
+        let mut skeleton = match convergent.is_empty() {
+            true => None,
+            false => Skeleton::of(kernel, &dependence, mode),
         };
         // Private memory is left out, because the graph follows what is stored there.
         let reads_memory = |op: &Op| op.address().is_some_and(|at| !kernel.is_private(at.memory));
-        let loaded = dependence.influenced_by(reads_memory);
-        let barriers = sites
-            .iter()
-            .filter(|(_, info)| info.stmt.kind == StmtKind::Barrier);
-        let barriers: Vec<_> = barriers.map(|(site, _)| site).collect();
+        let loaded = dependence.influenced_by(|op| reads_memory(op) || op.is_convergent());
+        let exchanges = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Shuffle(..)));
+        let shuffled = (has_checks && !sites_where(outline, exchanges).is_empty())
+            .then(|| dependence.influenced_by(|op| matches!(op, Op::Shuffle(..))));
 
-        let polls = sites.iter().map(|(site, info)| {
+        let polls = outline.sites.iter().map(|(site, info)| {
             let StmtKind::Loop(_, hints, _) = info.stmt.kind else {
                 return false;
             };
-            let next_barrier = barriers.get(barriers.partition_point(|barrier| *barrier < site));
-            // Such a loop goes on without the thread whose fault would have ended it.
-            let outlives_fault = next_barrier.is_some_and(|barrier| *barrier < info.end)
+            let next = convergent.get(convergent.partition_point(|other| *other < site));
+            // Such a loop goes on without the thread whose fault would have ended it, or to a bound
+            // that such a thread never gave.
+            let outlives_fault = next.is_some_and(|next| *next < info.end)
                 || skeleton
                     .as_ref()
-                    .is_some_and(|skeleton| skeleton.members[site]);
+                    .is_some_and(|skeleton| skeleton.members[site])
+                || shuffled
+                    .as_ref()
+                    .is_some_and(|shuffled| shuffled[site].is_some());
             let may_spin = || {
-                let unbounded = loaded[site].is_some() || !dependence.outline.has_exit(site);
+                let unbounded = loaded[site].is_some() || !outline.has_exit(site);
                 !hints.finite && unbounded && !dependence.is_monotone(site)
             };
             (outlives_fault || may_spin()) && !dependence.has_at_most_trips(site, POLL_INTERVAL)
         });
+        let polls: IdMap<Site, bool> = polls.collect();
+        if let Some(Skeleton {
+            members, fragile, ..
+        }) = &mut skeleton
+            && !has_checks
+            && !polls.iter().any(|(site, polls)| *polls && !members[site])
+        {
+            // No thread dies alone.
+            *fragile = members.map(|_| false);
+        }
         Self {
-            ends: sites.map(|info| info.end),
-            polls: polls.collect(),
+            ends: outline.sites.map(|info| info.end),
+            polls,
             skeleton,
         }
     }
 }
 
 impl Skeleton {
-    fn of(kernel: &Kernel, dependence: &Dependence) -> Option<Self> {
-        let members = dependence.slice(|stmt| *stmt == StmtKind::Barrier);
-        if kernel.signature.block_size() == 1 || !members.values().any(|member| *member) {
-            return None;
-        }
-        let divergence = divergence(dependence, Group::Block);
-        if members
+    fn of(kernel: &Kernel, dependence: &Dependence, mode: FaultMode) -> Option<Self> {
+        let (sites, slice) = (&dependence.outline.sites, dependence.convergent_slice());
+        let is_mark =
+            |site: Site| matches!(sites[site].stmt.kind, StmtKind::Let(_, Op::Uniform(..)));
+        let fragile = slice
+            .deciders
             .iter()
-            .any(|(site, member)| *member && divergence[site].is_some())
+            .map(|(site, decides)| *decides && is_mark(site));
+        let (members, fragile): (_, IdMap<Site, bool>) = (slice.members, fragile.collect());
+        let needed = match mode {
+            FaultMode::Exit => &fragile,
+            FaultMode::ReachBarriers => &members,
+        };
+        if kernel.signature.block_size() == 1
+            || !needed.values().any(|needed| *needed)
+            || !out_of_step(dependence).is_empty()
         {
             return None;
         }
+        let waits = |site: Site| members[site] && sites[site].stmt.kind == StmtKind::Barrier;
+        let has_barrier = sites.ids().any(waits);
+        let block_wide = divergence(dependence, Group::Block).map(|d| has_barrier && d.is_none());
         let offsets =
             |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Input(Input::ViewOffset(_))));
         assert!(
@@ -88,7 +126,12 @@ impl Skeleton {
             "a bug in Sarek: faults must be lowered before view offsets are added"
         );
         let last_use = last_uses(kernel, &dependence.outline);
-        Some(Self { members, last_use })
+        Some(Self {
+            members,
+            fragile,
+            block_wide,
+            last_use,
+        })
     }
 }
 

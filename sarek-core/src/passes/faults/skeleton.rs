@@ -1,8 +1,9 @@
 //! Keeps a faulted thread in step with its block, at no cost per barrier.
 //!
-//! The *skeleton* is the barriers and all that they depend on, which is the same in every thread.
-//! All threads run it. Each run of other statements becomes a *segment*, which a thread skips once
-//! it is dead, and which reports a fault before the next barrier can let others see its results:
+//! The *skeleton* is the barriers, shuffles, votes and marks, and all that decides whether they run,
+//! which is the same in every thread of their group. All threads run it. Each run of other statements
+//! becomes a *segment*, which a thread skips once it is dead, and which reports a fault before the
+//! next barrier or shuffle can let others see its results:
 //!
 //! ```text
 //! if !dead {
@@ -17,20 +18,21 @@
 //! ```
 //!
 //! A jump that no barrier depends on stays in its segment. A dead thread then misses it, but finds
-//! only segments on its way to the target.
+//! only segments and arithmetic on its way to the target.
 //!
-//! Never lets the skeleton read what a segment writes: [`shadow`](super::shadow) sees to that.
+//! Never lets what a segment writes decide the skeleton's path, unless the group then agrees on it:
+//! [`shadow`](super::shadow) and [`agree`](super::agree) see to that.
 
 use std::mem::take;
 
+use super::agree::Verdicts;
 use super::checks::{Exits, Lowerer, now_and_then};
 use super::plan::Skeleton;
 use super::shadow::Shadows;
 use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Address, Axis, BinaryOp, Body, CompareOp, Input, Kernel, Local, Memory, MemoryInfo, Op, Scalar,
-    SharedLen, Space, Stmt, StmtKind, UnaryOp, Value,
+    BinaryOp, Body, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp, Value,
 };
 
 pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Kernel {
@@ -38,10 +40,12 @@ pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Ke
     let mut splitter = Splitter {
         skeleton,
         shadows: Shadows::new(&b.kernel),
-        in_segment: b.kernel.values.map(|_| false),
+        is_pending: b.kernel.values.map(|_| false),
         dead: b.local(Scalar::Bool, Some("dead")),
-        trips: b.local(Scalar::U32, Some("block_trips")),
-        verdict: None,
+        block_trips: b.local(Scalar::U32, Some("block_trips")),
+        subgroup_trips: b.local(Scalar::U32, Some("subgroup_trips")),
+        subgroup_loop: None,
+        verdicts: Verdicts::default(),
         lowerer,
     };
     let mut body = splitter.list(body, &mut Site::new(0), None);
@@ -55,12 +59,17 @@ struct Splitter<'p> {
     lowerer: Lowerer<'p>,
     skeleton: &'p Skeleton,
     shadows: Shadows,
-    in_segment: IdMap<Value, bool>,
+    /// The values that the pending segment defines.
+    is_pending: IdMap<Value, bool>,
     dead: Local,
     /// The trips that the block has made round all the loops that it votes in.
-    trips: Local,
-    /// The shared word through which a block agrees that there is a fault.
-    verdict: Option<Memory>,
+    block_trips: Local,
+    /// The same for the subgroup.
+    subgroup_trips: Local,
+    /// The outermost enclosing loop that subgroups run on their own. No barrier depends on it, so
+    /// a subgroup that is all dead may leave it.
+    subgroup_loop: Option<Label>,
+    verdicts: Verdicts,
 }
 
 impl Splitter<'_> {
@@ -69,39 +78,35 @@ impl Splitter<'_> {
         self.lowerer.b.open();
         // What only computes goes ahead of the pending segment, so that it does not cut it in two.
         let mut pending = Vec::new();
-        for mut stmt in body {
+        for stmt in body {
             let site = *next;
             *next = self.lowerer.plan.ends[site];
             let b = &mut self.lowerer.b;
             b.span = stmt.span;
             match (&stmt.kind, self.skeleton.members[site]) {
-                (StmtKind::Let(value, op), true) => self.shadows.define(b, *value, *op),
-                (StmtKind::Set(local, a), true) => {
-                    self.shadows.set(b, *local, *a);
-                    pending.push((site, stmt));
+                (StmtKind::Let(value, op), true) if !op.is_convergent() => {
+                    self.shadows.define(b, *value, *op);
+                    continue;
                 }
+                (StmtKind::Set(local, a), true) => self.shadows.set(b, *local, *a),
                 (StmtKind::Store(at, a) | StmtKind::AtomicStore(at, a), true) => {
                     self.shadows.store(b, *at, *a);
-                    pending.push((site, stmt));
                 }
                 (_, true) => {
                     self.segment(take(&mut pending), site);
-                    let mut inside = site.next();
-                    for inner in stmt.kind.bodies_mut() {
-                        *inner = self.list(take(inner), &mut inside, Some(site));
-                    }
-                    self.lowerer.b.kernel.body.push(stmt);
+                    self.in_step(stmt, site);
+                    continue;
                 }
-                (&StmtKind::Let(value, op), false) => {
-                    if self.needs_guard(value, op) {
-                        self.in_segment[value] = true;
-                        pending.push((site, stmt));
-                    } else {
-                        self.lowerer.b.push(stmt.kind);
-                    }
-                }
-                (_, false) => pending.push((site, stmt)),
+                (_, false) => {}
             }
+            if !self.needs_guard(&stmt.kind, !pending.is_empty()) {
+                self.unguarded(stmt.kind);
+                continue;
+            }
+            if let StmtKind::Let(value, _) = stmt.kind {
+                self.is_pending[value] = true;
+            }
+            pending.push((site, stmt));
         }
         self.segment(pending, *next);
         if owner.is_some_and(|owner| self.lowerer.plan.polls[owner]) {
@@ -110,14 +115,50 @@ impl Splitter<'_> {
         self.lowerer.b.close()
     }
 
-    /// Whether an operation must stay in its segment. Arithmetic on what all threads have need not.
-    fn needs_guard(&self, value: Value, op: Op) -> bool {
-        let mut needs = match op {
-            Op::Get(_) => true,
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => self.lowerer.b.ty(value).is_int(),
-            _ => op.address().is_some(),
+    /// Appends control flow of the skeleton's, or a convergent statement.
+    fn in_step(&mut self, mut stmt: Stmt, site: Site) {
+        self.lowerer.b.span = stmt.span;
+        match stmt.kind {
+            StmtKind::Let(value, Op::Uniform(group, a)) if self.skeleton.fragile[site] => {
+                let (own, b) = (self.lowerer.fetch(a), &mut self.lowerer.b);
+                let agreed = self.verdicts.agree(b, group, b.ty(own), |_| own);
+                return b.push(StmtKind::Let(value, Op::Uniform(group, agreed)));
+            }
+            StmtKind::Let(..) => return self.unguarded(stmt.kind),
+            _ => {}
+        }
+        let outer = self.subgroup_loop;
+        if let StmtKind::Loop(label, ..) = stmt.kind
+            && !self.skeleton.block_wide[site]
+        {
+            self.subgroup_loop.get_or_insert(label);
+        }
+        let mut inside = site.next();
+        for inner in stmt.kind.bodies_mut() {
+            *inner = self.list(take(inner), &mut inside, Some(site));
+        }
+        self.subgroup_loop = outer;
+        self.lowerer.b.kernel.body.push(stmt);
+    }
+
+    /// Appends a statement that dead threads run too, on whatever their locals hold.
+    fn unguarded(&mut self, mut stmt: StmtKind) {
+        stmt.for_each_operand_mut(|operand| *operand = self.lowerer.fetch(*operand));
+        self.lowerer.b.push(stmt);
+    }
+
+    /// Whether a statement must be in a segment. Arithmetic need not, unless it reads the pending
+    /// one's results, and nor need the use of a local if no segment is pending.
+    fn needs_guard(&self, stmt: &StmtKind, any_pending: bool) -> bool {
+        let mut needs = match *stmt {
+            StmtKind::Let(_, Op::Get(_)) | StmtKind::Set(..) => any_pending,
+            StmtKind::Let(value, Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)) => {
+                self.lowerer.b.ty(value).is_int()
+            }
+            StmtKind::Let(_, op) => op.address().is_some() || op.is_convergent(),
+            _ => true,
         };
-        op.for_each_operand(|a| needs |= a.value().is_some_and(|a| self.in_segment[a]));
+        stmt.for_each_operand(|a| needs |= a.value().is_some_and(|a| self.is_pending[a]));
         needs
     }
 
@@ -133,8 +174,9 @@ impl Splitter<'_> {
         lowerer.b.open();
         for (site, stmt) in stmts {
             let outlives = match stmt.kind {
-                StmtKind::Let(value, _) if self.skeleton.last_use[value] >= Some(end) => {
-                    Some(value)
+                StmtKind::Let(value, _) => {
+                    self.is_pending[value] = false;
+                    (self.skeleton.last_use[value] >= Some(end)).then_some(value)
                 }
                 _ => None,
             };
@@ -170,33 +212,22 @@ impl Splitter<'_> {
         b.push(StmtKind::If(alive, body, Body::new()));
     }
 
-    /// Now and then, returns from the whole block if there is a fault. A dead thread has set or seen
-    /// the flag, so one thread's look at it speaks for all.
+    /// Now and then, has the group that runs the loop leave it if there is a fault. A dead thread has
+    /// set or seen the flag, so one thread's look at it speaks for all.
     fn vote(&mut self) {
         let Lowerer { b, reporter, .. } = &mut self.lowerer;
-        let (ty, index) = (Scalar::U32, 0u32.into());
-        let memory = *self.verdict.get_or_insert_with(|| {
-            let (name, space) = ("verdict".into(), Space::Shared(ty, SharedLen::Fixed(1)));
-            b.kernel.memories.push(MemoryInfo { name, space })
-        });
-        let verdict = Address { memory, ty, index };
-        now_and_then(b, self.trips, |b| {
-            // Every thread must have read the last verdict before the next one is written.
-            b.push(StmtKind::Barrier);
-            let ids = Axis::ALL.map(|axis| b.input(Input::ThreadId(axis)));
-            let any = ids
-                .into_iter()
-                .fold(0u32.into(), |any, id| b.binary(BinaryOp::Or, any, id));
-            let is_first = b.compare(CompareOp::Eq, any, 0u32);
-            b.when(is_first, |b| {
-                let faulted = reporter.has_faulted(b);
-                let word = b.select(faulted, 1u32, 0u32);
-                b.push(StmtKind::Store(verdict, word));
+        let (group, trips, leave) = match self.subgroup_loop {
+            Some(label) => (Group::Subgroup, self.subgroup_trips, StmtKind::Break(label)),
+            None => (Group::Block, self.block_trips, StmtKind::Return),
+        };
+        now_and_then(b, trips, |b| {
+            let faulted = self
+                .verdicts
+                .agree(b, group, Scalar::Bool, |b| reporter.has_faulted(b));
+            b.when(faulted, |b| {
+                b.set(self.dead, true);
+                b.push(leave);
             });
-            b.push(StmtKind::Barrier);
-            let word = b.load(verdict);
-            let faulted = b.compare(CompareOp::Ne, word, 0u32);
-            b.when(faulted, |b| b.push(StmtKind::Return));
         });
     }
 }

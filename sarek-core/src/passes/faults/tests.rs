@@ -4,9 +4,10 @@ use crate::ids::Id;
 use crate::interp::{self, Launch, Record, Stop};
 use crate::ir::{MessageId, Op, StmtKind, walk};
 use crate::layout::report;
+use crate::lower::subgroups;
 use crate::passes::{optimize, run, simplify};
+use crate::testing::fixture;
 use crate::testing::fixture::{kernel, launch, output, seeds, with_stray_barrier};
-use crate::testing::{Options, generate};
 use crate::verify::Verified;
 
 const ID: u64 = 0x1122_3344_5566_7788;
@@ -55,7 +56,7 @@ fn assert_reported(launch: &Launch, record: &[u32]) {
 #[test]
 fn lowered_kernels_do_and_report_what_generated_ones_do() {
     for seed in 0..seeds() {
-        let mut case = generate(seed, Options::default());
+        let mut case = fixture::case(seed);
         let stray = with_stray_barrier(case.kernel.clone(), seed);
         if divergent_barriers(&stray).is_empty() {
             case.kernel = stray;
@@ -67,7 +68,8 @@ fn lowered_kernels_do_and_report_what_generated_ones_do() {
         for mode in MODES {
             println!("seed {seed}, {mode:?}");
             let mut lowered = lower(&case.kernel, mode);
-            if seed % 4 < 2 {
+            let simplifies = seed % 4 < 2;
+            if simplifies {
                 lowered = run("simplify", lowered, simplify);
             }
             walk(&lowered.body, &mut |stmt| {
@@ -83,6 +85,10 @@ fn lowered_kernels_do_and_report_what_generated_ones_do() {
                     assert_eq!(launch.args, args);
                     assert_eq!(launch.report[..2], [0, log.len() as u32]);
                     assert_eq!(launch.report[report::LOG as usize..][..log.len()], log);
+                }
+                // Without an unused shuffle, another thread may be the first to fault.
+                Err(Stop::Fault { .. }) if simplifies && subgroups::are_used(&case.kernel) => {
+                    assert_reported(&launch, &[]);
                 }
                 Err(Stop::Fault { fault, .. }) => assert_reported(&launch, &record_words(fault)),
                 Err(stop) => panic!("{stop}"),
@@ -155,6 +161,33 @@ fn loops_that_only_a_fault_would_end_do_end() {
     ];
     for body in bodies {
         assert_eq!(faults(body, &[u32::MAX]), [[0; 4]; 2], "{body}");
+    }
+}
+
+#[test]
+fn what_a_faulted_thread_never_gave_neither_hangs_others_nor_is_blamed() {
+    let first = "%2 u32 = load m1 u32[%0]  %3 u32 = add %2 1u32  %4 u32 = shuffle index %3 2u32";
+    let bodies = [
+        format!("{first}  %5 bool = eq %4 1u32  check %5 msg0()"),
+        // The count is 1 unless thread 2 has faulted.
+        format!(
+            "{first}  %5 u32 = sub %4 1u32  loop '0 finite {{ %6 u32 = get $0  %7 bool = ge %6 %5
+                if %7 {{ break '0 }}  %8 u32 = add %6 1u32  set $0 %8  store m2 u32[%0] %8 }}"
+        ),
+        format!(
+            "{first}  %5 u32 = uniform subgroup %3  %6 bool = eq %5 1u32
+            if %6 {{ %7 bool = vote any %1 }}  %8 bool = vote all %1"
+        ),
+        format!(
+            "{first}  %5 u32 = uniform block %3  %6 bool = eq %5 1u32  if %6 {{ barrier }}  barrier"
+        ),
+        "loop '0 { %2 u32 = load m1 u32[%0]  %3 bool = eq %2 %2  %4 bool = ne %1 %3
+            %5 u64 = vote ballot %4  %6 bool = eq %5 99u64  if %6 { break '0 } }  barrier"
+            .into(),
+    ];
+    for body in bodies {
+        let body = format!("check %1 msg1(7u32)  {body}");
+        assert_eq!(faults(&body, &[]), [[0; 4]; 2], "{body}");
     }
 }
 

@@ -1,7 +1,7 @@
 use crate::interp::{self, Stop};
 use crate::passes::{FaultMode, lower_faults, optimize, run, simplify};
+use crate::testing::fixture;
 use crate::testing::fixture::{kernel, launch, output, seeds};
-use crate::testing::{Options, generate};
 use crate::text::{parse, print};
 use crate::verify::MAX_DEPTH;
 
@@ -18,10 +18,17 @@ fn optimizing_keeps_what_generated_kernels_do() {
         }
     };
     for seed in 0..seeds() {
-        let mut case = generate(seed, Options::default());
+        let mut case = fixture::case(seed);
         let (args, outcome) = case.expected();
+        let meets = crate::lower::subgroups::are_used(&case.kernel);
         case.kernel = optimize(case.kernel);
         let (optimized_args, optimized_outcome) = case.expected();
+        // Without an unused shuffle, another thread may be the first to fault.
+        if let (true, Err(Stop::Fault { .. }), Err(Stop::Fault { .. })) =
+            (meets, &outcome, &optimized_outcome)
+        {
+            continue;
+        }
         assert_eq!(said(optimized_outcome), said(outcome), "seed {seed}");
         assert_eq!(optimized_args, args, "seed {seed}");
     }

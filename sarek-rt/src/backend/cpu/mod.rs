@@ -46,7 +46,6 @@ pub(super) fn adapter() -> Adapter {
             block: [1024; 3],
             dispatch: [u32::MAX; 3],
             shared_bytes: 16 << 20,
-            fixed_shared_bytes: 16 << 20,
             buffer_bytes: isize::MAX as u64,
             binding_bytes: isize::MAX as u64,
             bindings: u32::MAX,

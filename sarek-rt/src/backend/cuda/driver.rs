@@ -204,7 +204,6 @@ fn limits(device: sys::CUdevice) -> Result<Limits> {
             get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ],
         shared_bytes: fixed.max(opt_in).into(),
-        fixed_shared_bytes: fixed.into(),
         buffer_bytes: isize::MAX as u64,
         binding_bytes: isize::MAX as u64,
         bindings: u32::MAX,

@@ -198,7 +198,9 @@ impl Engine for Cuda {
     unsafe fn dispatch(&mut self, program: Program, dispatch: Dispatch<'_>) -> Result<()> {
         self.enter()?;
         let function = &mut self.functions[program.0];
-        function.allow_shared(dispatch.shared_bytes)?;
+        let overflow = dispatch.kernel.plan().shared.overflow_bytes as u32;
+        let shared_bytes = dispatch.shared_bytes + overflow;
+        function.allow_shared(shared_bytes)?;
         let (plan, block) = (dispatch.kernel.plan(), dispatch.block);
         for (binding, view) in (0..).zip(dispatch.bindings) {
             let offset = plan.layout.address_offset(binding) as usize;
@@ -224,7 +226,7 @@ impl Engine for Cuda {
                 width,
                 height,
                 depth,
-                dispatch.shared_bytes,
+                shared_bytes,
                 self.stream,
                 ptr::null_mut(),
                 extra.as_mut_ptr(),

@@ -116,12 +116,22 @@ pub(super) fn probe(
             },
             probed,
         },
-        features: physical.features(&extensions),
+        features: physical.features(&extensions, has_subgroups(&v11)),
         f32_modes: float_modes(physical.float_controls.f32),
         f64_modes: float_modes(physical.float_controls.f64),
         cooperative_matrices: physical.cooperative_matrices(&extensions),
     };
     Ok((physical, info))
+}
+
+fn has_subgroups(v11: &vk::PhysicalDeviceVulkan11Properties<'_>) -> bool {
+    use vk::SubgroupFeatureFlags as Has;
+    let needed = Has::BASIC | Has::VOTE | Has::BALLOT | Has::SHUFFLE;
+    v11.subgroup_supported_operations.contains(needed)
+        && v11
+            .subgroup_supported_stages
+            .contains(vk::ShaderStageFlags::COMPUTE)
+        && (4..=sarek_core::ir::MAX_SUBGROUP_SIZE).contains(&v11.subgroup_size)
 }
 
 fn limits(limits: &vk::PhysicalDeviceLimits, allocation_bytes: u64) -> Limits {
@@ -132,7 +142,6 @@ fn limits(limits: &vk::PhysicalDeviceLimits, allocation_bytes: u64) -> Limits {
         block: limits.max_compute_work_group_size,
         dispatch: limits.max_compute_work_group_count,
         shared_bytes,
-        fixed_shared_bytes: shared_bytes,
         buffer_bytes: whole_granules(allocation_bytes),
         binding_bytes: whole_granules(limits.max_storage_buffer_range.into()),
         bindings: (limits.max_per_stage_descriptor_storage_buffers)
@@ -179,6 +188,7 @@ pub(super) fn meets(features: &Features, requirement: Requirement) -> bool {
         Requirement::BufferInt64Atomics => features.buffer_atomics64,
         Requirement::SharedInt64Atomics => features.shared_atomics64,
         Requirement::BufferFloat32AtomicAdd => features.float_atomics,
+        Requirement::Subgroups => features.subgroups,
     }
 }
 
@@ -191,7 +201,7 @@ impl Physical {
         features.features
     }
 
-    fn features(&self, extensions: &[vk::ExtensionProperties]) -> Features {
+    fn features(&self, extensions: &[vk::ExtensionProperties], subgroups: bool) -> Features {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut float = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
@@ -213,6 +223,7 @@ impl Physical {
             buffer_atomics64: on(v12.shader_buffer_int64_atomics),
             shared_atomics64: on(v12.shader_shared_int64_atomics),
             float_atomics: on(float.shader_buffer_float32_atomic_add),
+            subgroups,
             memory_model: on(v12.vulkan_memory_model) && on(v12.vulkan_memory_model_device_scope),
         }
     }
