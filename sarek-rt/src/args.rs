@@ -1,10 +1,11 @@
 //! A launch's arguments, by index. Never knows the kernel that they are for.
 
 use std::any::TypeId;
-use std::fmt;
+use std::cell::Cell;
+use std::ops::Range;
+use std::{fmt, mem};
 
 use sarek_core::ir::Type;
-use smallvec::{SmallVec, smallvec};
 
 use crate::element::{self, Element};
 use crate::region::Region;
@@ -15,16 +16,23 @@ use crate::{Slice, SoaBuffer};
 /// Set them in any order, each by its parameter's position; the last write to an index wins. A
 /// launch checks them against the kernel's signature and reports every problem at once. The store
 /// holds handles and not borrows: it keeps its buffers alive, and serves any number of launches.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Args {
     /// By rising index.
-    entries: SmallVec<[(usize, Arg); 8]>,
+    entries: Vec<(usize, Arg)>,
+    /// Every value, in the device's representation.
+    values: Vec<u8>,
+}
+
+thread_local! {
+    /// The emptied vectors of this thread's last store, so that its next one allocates nothing.
+    static SPARE: Cell<(Vec<(usize, Arg)>, Vec<u8>)> = const { Cell::new((Vec::new(), Vec::new())) };
 }
 
 #[derive(Clone)]
 pub(crate) enum Arg {
-    /// A value, in the device's representation.
-    Value(ElementType, SmallVec<[u8; 32]>),
+    /// A value, and where [`Args::bytes`] finds it.
+    Value(ElementType, Range<usize>),
     Buffer(BufferArg),
     Shared(usize),
 }
@@ -56,14 +64,22 @@ impl ElementType {
 impl Args {
     /// An empty store.
     pub fn new() -> Self {
-        Self::default()
+        let (entries, values) = SPARE.try_with(Cell::take).unwrap_or_default();
+        Self { entries, values }
     }
 
     /// Sets a parameter that is passed by value.
     pub fn set_value<T: Element>(&mut self, index: usize, value: &T) -> &mut Self {
-        let mut bytes = smallvec![0; element::size::<T>()];
-        value.encode(&mut bytes);
-        self.set(index, Arg::Value(ElementType::of::<T>(), bytes))
+        let size = element::size::<T>();
+        let place = match self.get(index) {
+            Some(Arg::Value(_, old)) if old.len() == size => old.clone(),
+            _ => self.values.len()..self.values.len() + size,
+        };
+        self.values.resize(self.values.len().max(place.end), 0);
+        let bytes = &mut self.values[place.clone()];
+        bytes.fill(0);
+        value.encode(bytes);
+        self.set(index, Arg::Value(ElementType::of::<T>(), place))
     }
 
     /// Sets a `&[T]` or `#[each] T` parameter.
@@ -101,14 +117,42 @@ impl Args {
 
     fn set(&mut self, index: usize, arg: Arg) -> &mut Self {
         match self.position(index) {
-            Ok(at) => self.entries[at].1 = arg,
+            Ok(at) => {
+                if let Arg::Value(_, old) = mem::replace(&mut self.entries[at].1, arg) {
+                    self.reclaim(old);
+                }
+            }
             Err(at) => self.entries.insert(at, (index, arg)),
         }
         self
     }
 
+    /// Closes the gap that a replaced value leaves, unless its successor took its place.
+    fn reclaim(&mut self, gap: Range<usize>) {
+        let is_reused = |arg: &Arg| matches!(arg, Arg::Value(_, place) if *place == gap);
+        if self.entries.iter().any(|(_, arg)| is_reused(arg)) {
+            return;
+        }
+        for (_, arg) in &mut self.entries {
+            if let Arg::Value(_, place) = arg
+                && place.start >= gap.end
+            {
+                *place = place.start - gap.len()..place.end - gap.len();
+            }
+        }
+        self.values.drain(gap);
+    }
+
     fn position(&self, index: usize) -> Result<usize, usize> {
-        self.entries.binary_search_by_key(&index, |entry| entry.0)
+        match self.entries.get(index) {
+            Some(entry) if entry.0 == index => Ok(index),
+            _ => self.entries.binary_search_by_key(&index, |entry| entry.0),
+        }
+    }
+
+    /// The bytes of an [`Arg::Value`].
+    pub(crate) fn bytes(&self, place: &Range<usize>) -> &[u8] {
+        &self.values[place.clone()]
     }
 
     pub(crate) fn get(&self, index: usize) -> Option<&Arg> {
@@ -118,6 +162,22 @@ impl Args {
     /// Every argument with its index, in order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &Arg)> {
         self.entries.iter().map(|(index, arg)| (*index, arg))
+    }
+}
+
+impl Default for Args {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Drop for Args {
+    fn drop(&mut self) {
+        self.entries.clear();
+        self.values.clear();
+        let emptied = (mem::take(&mut self.entries), mem::take(&mut self.values));
+        // A thread that is ending has no use for them.
+        _ = SPARE.try_with(|spare| spare.set(emptied));
     }
 }
 

@@ -1,20 +1,25 @@
 //! The launch path: validates, checks the device's limits, packs the arguments and dispatches.
 //!
-//! Never walks the IR, and allocates nothing for a kernel of ordinary size.
+//! Never walks the IR, and allocates nothing once a kernel has been launched.
 
 use sarek_core::ids::Id;
 use sarek_core::ir::{Axis, Input, ParamId, Scalar};
 use sarek_core::layout::{Leaf, SharedArray, Slot};
-use smallvec::{SmallVec, smallvec};
 
 use crate::args::Arg;
 use crate::backend::{Bytes, Dispatch};
 use crate::plan::Plan;
+use crate::queue::Queue;
 use crate::validate::validate;
 use crate::{Args, Compiled, Device, Element, Error, Grid, Result, grid, soa};
 
-type Block = SmallVec<[u8; 256]>;
-type Bindings = SmallVec<[Bytes; 16]>;
+/// What a launch hands to the engine. A queue keeps one, for the sake of its vectors' capacity.
+#[derive(Default)]
+pub(crate) struct Packed {
+    block: Vec<u8>,
+    bindings: Vec<Bytes>,
+    shared_lens: Vec<u32>,
+}
 
 /// Launches over `grid`, or without one over the `#[each]` arguments.
 pub(crate) fn launch(
@@ -36,31 +41,37 @@ pub(crate) fn launch(
     if blocks.contains(&0) {
         return Ok(());
     }
-    let (shared_lens, shared_bytes) = shared_memory(plan, device, args)?;
-    let mut block = pack(plan, args, blocks);
-    let mut bindings = bind(plan, args);
+    let shared_bytes = shared_bytes(plan, device, args)?;
 
     let mut queue = device.queue()?;
     let program = queue.program(kernel, || check_fit(plan, device))?;
-    bindings.push(queue.report_bytes());
+    let report = queue.report_bytes();
+    let Queue { engine, packed, .. } = &mut *queue;
+    pack(&mut packed.block, plan, args, blocks);
+    bind(&mut packed.bindings, plan, args, report);
+    let scalars = |array: &SharedArray| len(args, array.param) * array.per_element;
+    packed.shared_lens.clear();
+    packed
+        .shared_lens
+        .extend(plan.shared.sized.iter().map(scalars));
     for part in grid::split(blocks, device.info().limits.dispatch) {
         for (offset, base) in plan.block_bases.into_iter().zip(part.base) {
             if let Some(offset) = offset {
-                put(&mut block, offset, base);
+                put(&mut packed.block, offset, base);
             }
         }
         let dispatch = Dispatch {
             kernel,
             args,
-            block: &mut block,
-            bindings: &bindings,
+            block: &mut packed.block,
+            bindings: &packed.bindings,
             blocks: part.blocks,
-            shared_lens: &shared_lens,
+            shared_lens: &packed.shared_lens,
             shared_bytes,
         };
         // SAFETY: the program is this kernel's, and the arguments are validated and keep their
         // allocations alive.
-        unsafe { queue.engine.dispatch(program, dispatch)? };
+        unsafe { engine.dispatch(program, dispatch)? };
     }
     Ok(())
 }
@@ -87,8 +98,8 @@ fn check_fit(plan: &Plan, device: &Device) -> Result<()> {
     check(bindings, limits.bindings.into(), "buffer bindings")
 }
 
-/// The scalars in each launch-sized shared array, and the bytes in them all.
-fn shared_memory(plan: &Plan, device: &Device, args: &Args) -> Result<(SmallVec<[u32; 8]>, u32)> {
+/// The bytes in all launch-sized shared arrays.
+fn shared_bytes(plan: &Plan, device: &Device, args: &Args) -> Result<u32> {
     let bytes = plan.shared.sized_bytes(|param| len(args, param));
     let total = bytes.saturating_add(plan.shared.fixed_bytes);
     Error::check_limit(total, device.info().limits.shared_bytes, || {
@@ -97,11 +108,7 @@ fn shared_memory(plan: &Plan, device: &Device, args: &Args) -> Result<(SmallVec<
             plan.name()
         )
     })?;
-    let scalars = |array: &SharedArray| len(args, array.param) * array.per_element;
-    Ok((
-        plan.shared.sized.iter().map(scalars).collect(),
-        bytes as u32,
-    ))
+    Ok(bytes as u32)
 }
 
 fn len(args: &Args, param: ParamId) -> u32 {
@@ -118,23 +125,28 @@ pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
 }
 
 /// Fills the fields that are the same for every engine and every part of the grid.
-fn pack(plan: &Plan, args: &Args, blocks: [u32; 3]) -> Block {
-    let mut block: Block = smallvec![0; plan.layout.size_with_addresses() as usize];
+fn pack(block: &mut Vec<u8>, plan: &Plan, args: &Args, blocks: [u32; 3]) {
+    block.clear();
+    block.resize(plan.layout.size_with_addresses() as usize, 0);
     for field in plan.layout.fields() {
         let offset = field.offset as usize;
         match field.slot {
-            Slot::Input(Input::Len(param)) => put(&mut block, offset, len(args, param)),
-            Slot::Input(Input::GridDim(axis)) => put(&mut block, offset, blocks[axis as usize]),
+            Slot::Input(Input::Len(param)) => put(block, offset, len(args, param)),
+            Slot::Input(Input::GridDim(axis)) => put(block, offset, blocks[axis as usize]),
             Slot::Input(Input::Arg(param, leaf)) => {
-                let Some(Arg::Value(_, value)) = args.get(param.index()) else {
+                let Some(Arg::Value(_, place)) = args.get(param.index()) else {
                     unreachable!("validation gives this parameter a value");
                 };
-                put_leaf(&mut block, offset, value, plan.leaves[param][leaf as usize]);
+                put_leaf(
+                    block,
+                    offset,
+                    args.bytes(place),
+                    plan.leaves[param][leaf as usize],
+                );
             }
             _ => {}
         }
     }
-    block
 }
 
 fn put_leaf(block: &mut [u8], offset: usize, value: &[u8], leaf: Leaf) {
@@ -148,9 +160,9 @@ fn put_leaf(block: &mut [u8], offset: usize, value: &[u8], leaf: Leaf) {
     }
 }
 
-/// The bytes of each buffer binding, which `Layout` numbers in declaration order.
-fn bind(plan: &Plan, args: &Args) -> Bindings {
-    let mut bindings = Bindings::new();
+/// The bytes of each binding. `Layout` numbers the buffers in declaration order, then the report.
+fn bind(bindings: &mut Vec<Bytes>, plan: &Plan, args: &Args, report: Bytes) {
+    bindings.clear();
     for (index, arg) in args.iter() {
         let Arg::Buffer(buffer) = arg else { continue };
         let whole = buffer.region.bytes();
@@ -161,5 +173,5 @@ fn bind(plan: &Plan, args: &Args) -> Bindings {
             bindings.push(whole);
         }
     }
-    bindings
+    bindings.push(report);
 }

@@ -3,12 +3,13 @@
 //! One lock guards it, which puts every operation on a device in one order. Never holds a buffer,
 //! since dropping one takes that lock.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sarek_core::layout::report::{FAULTED, LOG, LOG_USED, LOG_WORDS, WORDS};
 
 use crate::backend::{Bytes, Engine, Memory, Program};
+use crate::launch::Packed;
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::report::Report;
@@ -19,8 +20,9 @@ const REPORT_BYTES: u64 = WORDS as u64 * 4;
 pub(crate) struct Queue {
     pub engine: Box<dyn Engine>,
     pub pool: Pool,
+    pub packed: Packed,
     /// By kernel id. A kernel that failed to load is absent, and is tried again.
-    loaded: HashMap<u64, (Program, Arc<Plan>)>,
+    loaded: BTreeMap<u64, (Program, Arc<Plan>)>,
     report: Memory,
     /// Whether a kernel that can fault or print has run since the report was last read.
     report_is_due: bool,
@@ -32,7 +34,8 @@ impl Queue {
             report: engine.allocate(REPORT_BYTES)?,
             engine,
             pool: Pool::new(info),
-            loaded: HashMap::new(),
+            packed: Packed::default(),
+            loaded: BTreeMap::new(),
             report_is_due: false,
         })
     }

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub(super) unsafe fn run(dispatch: &Dispatch<'_>, log: Log<'_>) -> Result<()> {
     let plan = dispatch.kernel.plan();
     let args = dispatch.args.iter().map(|(_, arg)| match arg {
-        Arg::Value(_, bytes) => interp::Arg::Value(bytes.to_vec()),
+        Arg::Value(_, place) => interp::Arg::Value(dispatch.args.bytes(place).to_vec()),
         Arg::Shared(len) => interp::Arg::Shared(*len as u32),
         Arg::Buffer(buffer) => interp::Arg::Buffer {
             len: buffer.region.len,

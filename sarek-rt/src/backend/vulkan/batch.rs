@@ -88,7 +88,8 @@ pub(super) struct Room {
     pub descriptors: vk::DescriptorPool,
     pub staging: vk::Buffer,
     pub staging_offset: u64,
-    batch: usize,
+    /// How many batches were submitted before this one.
+    pub batch: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -166,6 +167,7 @@ pub(super) struct Ring {
     batches: Vec<Batch>,
     /// The batch that is being recorded, or else the oldest one.
     current: usize,
+    submitted: u64,
     /// The stage of the last command.
     stage: Stage,
     garbage_bytes: u64,
@@ -183,6 +185,7 @@ impl Ring {
             batches: batches.collect::<Result<_>>()?,
             heap,
             current: 0,
+            submitted: 0,
             stage: Stage::Transfer,
             garbage_bytes: 0,
             failure: None,
@@ -207,7 +210,7 @@ impl Ring {
             descriptors: batch.descriptors,
             staging: batch.staging,
             staging_offset,
-            batch: self.current,
+            batch: self.submitted,
         })
     }
 
@@ -250,6 +253,7 @@ impl Ring {
         };
         batch.state = State::Submitted;
         self.current = (self.current + 1) % BATCHES;
+        self.submitted += 1;
         self.failure = submitted.called("vkQueueSubmit").err();
         self.check()
     }
@@ -260,13 +264,11 @@ impl Ring {
         (0..BATCHES).try_for_each(|age| self.retire((self.current + age) % BATCHES))
     }
 
-    /// Waits for a room's batch, which was submitted and has not been used again since.
+    /// Waits for a room's batch, which has been submitted.
     pub fn wait_for(&mut self, room: Room) -> Result<()> {
-        let (oldest, age) = (
-            self.current,
-            (room.batch + BATCHES - self.current) % BATCHES,
-        );
-        (0..=age).try_for_each(|age| self.retire((oldest + age) % BATCHES))
+        let newer = (self.submitted - room.batch - 1) as usize;
+        let mut due = 0..BATCHES.saturating_sub(newer);
+        due.try_for_each(|age| self.retire((self.current + age) % BATCHES))
     }
 
     /// Makes a buffer in device-local memory. It may wait to reclaim dropped buffers first.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ptr::NonNull;
 
-use ash::vk::{self, Handle};
+use ash::vk;
 use gpu_allocator::vulkan::{
     Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
 };
@@ -11,7 +11,7 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::Called;
 use super::physical::Physical;
-use crate::backend::{Bytes, Memory};
+use crate::backend::Bytes;
 use crate::{Error, Result};
 
 /// Small buffers share blocks of these sizes, since a driver allows few allocations.
@@ -73,7 +73,7 @@ impl Heap {
     /// The first byte of a new staging buffer, which [`Heap::pinned`] recognises.
     pub fn pin(&mut self, bytes: u64) -> Result<NonNull<u8>> {
         let buffer = self.staging(bytes)?;
-        let (start, memory) = (self.mapped(buffer), Memory(buffer.as_raw()));
+        let (start, memory) = (self.mapped(buffer), super::memory(buffer));
         self.pinned
             .insert(start.addr().get(), Bytes::first(memory, bytes));
         Ok(start)

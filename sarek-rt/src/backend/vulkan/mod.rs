@@ -3,6 +3,7 @@
 //! Never maps a user's buffer: those are device-local.
 
 mod batch;
+mod binder;
 mod instance;
 mod memory;
 mod physical;
@@ -15,13 +16,11 @@ use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
-use sarek_core::layout::{Binding, MAX_BLOCK_BYTES};
-use smallvec::SmallVec;
 
 use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
-use crate::launch::put;
 use crate::{Compiled, DeviceInfo, Error, Result};
-use batch::{Load, Ring, Room, Stage};
+use batch::{Load, Ring, Stage};
+use binder::Binder;
 use memory::Heap;
 use physical::Physical;
 use pipeline::Shader;
@@ -32,8 +31,6 @@ const GRANULE: u64 = 16;
 
 /// Launches of this many threads together are worth starting at once.
 const EAGER_THREADS: u64 = 1 << 22;
-
-type Descriptors = SmallVec<[vk::DescriptorBufferInfo; 16]>;
 
 /// Names the call that a result came from.
 trait Called<T> {
@@ -72,8 +69,7 @@ struct Vulkan {
     device: ash::Device,
     ring: Ring,
     shaders: Vec<Shader>,
-    /// Holds a block of arguments that is too large for push constants.
-    spill: vk::Buffer,
+    binder: Binder,
     /// The threads launched since work was last started on their account, or awaited.
     threads: u64,
     /// The timers that are running. They hold launches back, so as not to count the gap between
@@ -85,6 +81,10 @@ fn buffer(memory: Memory) -> vk::Buffer {
     vk::Buffer::from_raw(memory.0)
 }
 
+fn memory(buffer: vk::Buffer) -> Memory {
+    Memory(buffer.as_raw())
+}
+
 impl Vulkan {
     fn new(physical: Physical, info: &'static DeviceInfo) -> Result<Self> {
         let device = physical.open(&info.features)?;
@@ -92,7 +92,7 @@ impl Vulkan {
         Ok(Self {
             info,
             physical,
-            spill: heap.local(MAX_BLOCK_BYTES.into())?,
+            binder: Binder::new(&physical, &device, &mut heap)?,
             ring: Ring::new(&device, physical.queue_family, heap)?,
             device,
             shaders: Vec::new(),
@@ -109,75 +109,6 @@ impl Vulkan {
             self.ring.submit()?;
         }
         Ok(())
-    }
-
-    /// The aligned range that is bound for a view, and the view's offset in it.
-    fn bind(&self, view: Bytes) -> (vk::DescriptorBufferInfo, u32) {
-        // An empty view may lie at its buffer's very end, and no binding may be empty.
-        let (start, len) = if view.len == 0 {
-            (0, 1)
-        } else {
-            (view.offset, view.len)
-        };
-        let skipped = start % self.physical.binding_alignment.max(GRANULE);
-        let range = vk::DescriptorBufferInfo::default()
-            .buffer(buffer(view.memory))
-            .offset(start - skipped)
-            .range((skipped + len).next_multiple_of(GRANULE));
-        (range, skipped as u32)
-    }
-
-    /// The range of each binding. Writes the view offsets into the block.
-    fn descriptors(&self, dispatch: &mut Dispatch<'_>) -> Result<Descriptors> {
-        let plan = dispatch.kernel.plan();
-        let mut ranges = Descriptors::new();
-        for (number, view) in dispatch.bindings.iter().enumerate() {
-            let (range, skipped) = self.bind(*view);
-            if let Binding::Buffer { param, .. } = plan.layout.bindings()[number] {
-                Error::check_limit(range.range, self.info.limits.binding_bytes, || {
-                    let (param, kernel) = (&plan.kernel.signature.params[param].name, plan.name());
-                    let device = self.info;
-                    format!("bytes in argument `{param}` of kernel `{kernel}` on {device}")
-                })?;
-                put(dispatch.block, plan.view_offsets[number], skipped);
-            }
-            ranges.push(range);
-        }
-        if plan.layout.spills() {
-            let spill = vk::DescriptorBufferInfo::default().buffer(self.spill);
-            ranges.push(spill.range(vk::WHOLE_SIZE));
-        }
-        Ok(ranges)
-    }
-
-    /// Makes a descriptor set that lasts as long as the room's batch.
-    ///
-    /// # Safety
-    ///
-    /// The room was reserved for these descriptors, which are valid and are the layout's.
-    unsafe fn descriptor_set(
-        &self,
-        room: Room,
-        layout: vk::DescriptorSetLayout,
-        ranges: &[vk::DescriptorBufferInfo],
-    ) -> Result<vk::DescriptorSet> {
-        let info = vk::DescriptorSetAllocateInfo::default()
-            .descriptor_pool(room.descriptors)
-            .set_layouts(std::slice::from_ref(&layout));
-        let mut set = vk::DescriptorSet::null();
-        // ash's wrapper would allocate a vector on every launch.
-        let allocate = self.device.fp_v1_0().allocate_descriptor_sets;
-        // SAFETY: the pool has room, and one set is asked for.
-        let allocated = unsafe { allocate(self.device.handle(), &info, &mut set) };
-        allocated.result().called("vkAllocateDescriptorSets")?;
-        // One write runs on through consecutive bindings of one type.
-        let write = vk::WriteDescriptorSet::default()
-            .dst_set(set)
-            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-            .buffer_info(ranges);
-        // SAFETY: the set is new, and the caller vouches for the ranges.
-        unsafe { self.device.update_descriptor_sets(&[write], &[]) };
-        Ok(set)
     }
 
     /// Records the time at which all earlier commands have finished.
@@ -197,7 +128,7 @@ impl Vulkan {
 impl Engine for Vulkan {
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         let len = len.next_multiple_of(GRANULE);
-        let memory = Memory(self.ring.allocate(len)?.as_raw());
+        let memory = memory(self.ring.allocate(len)?);
         // SAFETY: the buffer is whole words long, and nothing else has its handle.
         unsafe {
             let zeroed = self.ring.fill(Bytes::first(memory, len), 0);
@@ -259,52 +190,37 @@ impl Engine for Vulkan {
     fn load(&mut self, kernel: &Compiled) -> Result<Program> {
         let spirv = pipeline::fit(kernel, self.info, &self.physical.float_controls)?;
         self.shaders
-            .push(Shader::new(&self.device, kernel, &spirv)?);
+            .push(Shader::new(&self.device, &self.physical, kernel, &spirv)?);
         Ok(Program(self.shaders.len() - 1))
     }
 
     unsafe fn dispatch(&mut self, program: Program, mut dispatch: Dispatch<'_>) -> Result<()> {
         let plan = dispatch.kernel.plan();
-        let ranges = self.descriptors(&mut dispatch)?;
+        let descriptors = self.binder.describe(&mut dispatch, self.info)?;
         let block = &dispatch.block[..plan.layout.size() as usize];
-        let shader = &mut self.shaders[program.0];
-        let (layout, set_layout) = (shader.layout, shader.set_layout);
-        let pipeline = shader.pipeline(&self.device, dispatch.shared_lens);
+        let (device, shader) = (&self.device, &mut self.shaders[program.0]);
+        let pipeline = shader.pipeline(device, dispatch.shared_lens);
         let pipeline = pipeline.map_err(|error| Error::build(plan.name(), error))?;
 
         if plan.layout.spills() {
             let commands = self.ring.transfer(0)?.commands;
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
-            unsafe {
-                self.device
-                    .cmd_update_buffer(commands, self.spill, 0, block)
-            };
+            unsafe { device.cmd_update_buffer(commands, self.binder.spill, 0, block) };
         }
-        let descriptors = ranges.len() as u32;
         let room = self.ring.reserve(Load {
             descriptors,
             ..Load::COMMAND
         })?;
-        // SAFETY: each range is aligned, within the limit, and inside a live buffer.
-        let set = unsafe { self.descriptor_set(room, set_layout, &ranges)? };
+        // SAFETY: the ranges are this kernel's, and lie inside live buffers.
+        unsafe { self.binder.bind(device, room, shader, pipeline)? };
         self.ring.barrier(room, Stage::Compute);
-        let (device, commands) = (&self.device, room.commands);
-        let (compute, [x, y, z]) = (vk::PipelineBindPoint::COMPUTE, dispatch.blocks);
-        // SAFETY: the set and the block are those of the pipeline's layout, and the caller has
-        // checked the grid.
+        let (stage, [x, y, z]) = (vk::ShaderStageFlags::COMPUTE, dispatch.blocks);
+        // SAFETY: the block is that of the pipeline's layout, and the caller has checked the grid.
         unsafe {
-            device.cmd_bind_pipeline(commands, compute, pipeline);
-            device.cmd_bind_descriptor_sets(commands, compute, layout, 0, &[set], &[]);
             if !block.is_empty() && !plan.layout.spills() {
-                device.cmd_push_constants(
-                    commands,
-                    layout,
-                    vk::ShaderStageFlags::COMPUTE,
-                    0,
-                    block,
-                );
+                device.cmd_push_constants(room.commands, shader.layout, stage, 0, block);
             }
-            device.cmd_dispatch(commands, x, y, z);
+            device.cmd_dispatch(room.commands, x, y, z);
         }
 
         let blocks = dispatch.blocks.into_iter().map(u64::from);

@@ -25,6 +25,8 @@ pub(super) struct Physical {
     pub queue_family: u32,
     pub float_controls: FloatControls,
     pub binding_alignment: u64,
+    /// The most descriptors that can be pushed, or 0 without the extension.
+    pub push_descriptors: u32,
     pub timestamp_bits: u32,
     pub timestamp_nanos: f32,
     is_portability_subset: bool,
@@ -72,9 +74,13 @@ pub(super) fn probe(
 
     let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+    let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
     let mut all = vk::PhysicalDeviceProperties2::default()
         .push_next(&mut v11)
         .push_next(&mut v12);
+    if lists(&extensions, khr::push_descriptor::NAME) {
+        all = all.push_next(&mut push);
+    }
     // SAFETY: the device has Vulkan 1.2, and so knows every structure in the chain.
     unsafe { instance.get_physical_device_properties2(handle, &mut all) };
 
@@ -84,6 +90,7 @@ pub(super) fn probe(
         queue_family,
         float_controls: float_controls(&v12),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,
+        push_descriptors: push.max_push_descriptors,
         timestamp_bits: family.timestamp_valid_bits,
         timestamp_nanos: core.limits.timestamp_period,
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
@@ -282,6 +289,9 @@ impl Physical {
         if features.float_atomics {
             extensions.push(ext::shader_atomic_float::NAME.as_ptr());
             info = info.push_next(&mut float);
+        }
+        if self.push_descriptors > 0 {
+            extensions.push(khr::push_descriptor::NAME.as_ptr());
         }
         if self.is_portability_subset {
             extensions.push(khr::portability_subset::NAME.as_ptr());

@@ -3,22 +3,24 @@
 //! Never hands a driver a shader that needs a feature that is not enabled.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use ash::vk;
 use sarek_core::compile;
 use sarek_core::vulkan::{self as shader, FloatControls, Options, Requirement};
 
 use super::Called;
-use super::physical::meets;
+use super::physical::{Physical, meets};
 use crate::{Compiled, DeviceInfo, Error, Result};
 
 pub(super) struct Shader {
     module: vk::ShaderModule,
     pub set_layout: vk::DescriptorSetLayout,
     pub layout: vk::PipelineLayout,
+    /// Whether its descriptors go straight into the command buffer.
+    pub pushes_descriptors: bool,
     /// By the lengths of the launch-sized shared arrays.
-    pipelines: HashMap<Box<[u32]>, vk::Pipeline>,
+    pipelines: BTreeMap<Box<[u32]>, vk::Pipeline>,
 }
 
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
@@ -55,7 +57,12 @@ pub(super) fn fit(
 
 impl Shader {
     /// `spirv` is what [`fit`] gave for this kernel and device.
-    pub fn new(device: &ash::Device, kernel: &Compiled, spirv: &[u32]) -> Result<Self> {
+    pub fn new(
+        device: &ash::Device,
+        physical: &Physical,
+        kernel: &Compiled,
+        spirv: &[u32],
+    ) -> Result<Self> {
         let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
         let binding = |number| {
             vk::DescriptorSetLayoutBinding::default()
@@ -65,6 +72,11 @@ impl Shader {
                 .stage_flags(stage)
         };
         let bindings: Vec<_> = (0..args.bindings().len() as u32).map(binding).collect();
+        let pushes_descriptors = bindings.len() <= physical.push_descriptors as usize;
+        let flags = match pushes_descriptors {
+            true => vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR,
+            false => vk::DescriptorSetLayoutCreateFlags::empty(),
+        };
         let pushed = vk::PushConstantRange::default()
             .stage_flags(stage)
             .size(args.size());
@@ -75,7 +87,9 @@ impl Shader {
             let module = vk::ShaderModuleCreateInfo::default().code(spirv);
             let module = device.create_shader_module(&module, None);
             let module = module.map_err(|error| Error::build(kernel.plan().name(), error))?;
-            let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layout = vk::DescriptorSetLayoutCreateInfo::default()
+                .flags(flags)
+                .bindings(&bindings);
             let set_layout = device.create_descriptor_set_layout(&set_layout, None);
             let set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
             let layout = vk::PipelineLayoutCreateInfo::default()
@@ -86,7 +100,8 @@ impl Shader {
                 module,
                 set_layout,
                 layout: layout.called("vkCreatePipelineLayout")?,
-                pipelines: HashMap::new(),
+                pushes_descriptors,
+                pipelines: BTreeMap::new(),
             })
         }
     }

@@ -7,19 +7,19 @@
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use ash::vk::{self, Handle};
+use ash::vk;
 
 use super::batch::{CAPACITY, Load, Ring, Room, Stage};
-use super::{GRANULE, buffer};
+use super::{GRANULE, buffer, memory};
 use crate::Result;
-use crate::backend::{Bytes, Memory, QUEUED_WRITE_BYTES};
+use crate::backend::{Bytes, QUEUED_WRITE_BYTES};
 
 const CHUNK: usize = CAPACITY.staged as usize;
 
 /// The first `len` bytes of a room's staging memory, as the device sees them.
 fn staged(room: Room, len: usize) -> Bytes {
     Bytes {
-        memory: Memory(room.staging.as_raw()),
+        memory: memory(room.staging),
         offset: room.staging_offset,
         len: len as u64,
     }

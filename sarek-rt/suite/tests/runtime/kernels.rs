@@ -59,3 +59,25 @@ pub fn copy<T: Element>() -> Compiled {
         }}"#
     ))
 }
+
+/// Adds the first elements of `count` buffers of `u32`, none of them empty, to that of one more.
+pub fn gather(count: usize) -> Compiled {
+    let lines = |line: fn(usize) -> String| (0..count).map(line).collect::<String>();
+    let params = lines(|at| format!("param \"x{at}\" slice read u32\n"));
+    let memories = lines(|at| format!("memory \"x{at}\" buffer p{at} 0\n"));
+    let sums = lines(|at| {
+        let [sum, x, next] = [0, 1, 2].map(|step| 2 * at + step);
+        format!("%{x} u32 = load m{at} u32[0u32]  %{next} u32 = add %{sum} %{x}\n")
+    });
+    from_text(&format!(
+        r#"kernel "gather" block 1 1 1
+        {params} param "sum" slice write u32
+        {memories} memory "sum" buffer p{count} 0
+        spans "gather.rs" 1
+        body {{
+          %0 u32 = load m{count} u32[0u32]
+          {sums} store m{count} u32[0u32] %{}
+        }}"#,
+        2 * count
+    ))
+}

@@ -1,12 +1,10 @@
 //! Grids, argument blocks, shared memory, limits and threads.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use sarek_rt::{Args, Backend, Device, Error, Grid, Result};
+use sarek_rt::{Args, Device, Error, Grid, Result};
 
-use crate::kernels::{from_text, named, saxpy};
+use crate::kernels::{from_text, gather, named, saxpy};
 use crate::on_devices;
 
 #[test]
@@ -168,40 +166,46 @@ fn a_timer_measures_the_work_inside_it() {
     });
 }
 
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: every call goes on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's contract is the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: the caller's contract is the same.
-        unsafe { System.dealloc(start, layout) }
-    }
+#[test]
+fn each_launch_binds_its_own_buffers() {
+    // Vulkan binds few buffers in one way, and many in another.
+    let kernels = [2, 40].map(|count| (count, gather(count)));
+    on_devices(|gpu| {
+        let (values, mut sum) = (Vec::from_iter(0..1000), gpu.zeros::<u32>(1)?);
+        let (source, mut expected) = (gpu.upload::<u32>(&values)?, 0);
+        let most = gpu.info().limits.bindings as usize;
+        for step in 0..600 {
+            // Pairs of launches have the same buffers, and runs of five have the same kernel.
+            let (start, (count, kernel)) = (step / 2 * 3, &kernels[step / 5 % 2]);
+            if count + 3 > most {
+                continue;
+            }
+            let mut args = Args::new();
+            for at in 0..*count {
+                args.set_slice(at, &source.view(start + at..)?);
+                expected += values[start + at];
+            }
+            kernel.launch(gpu, Grid::blocks(1), args.set_slice_mut(*count, &mut sum))?;
+        }
+        assert_eq!(sum.to_vec()?, [expected]);
+        Ok(())
+    });
 }
 
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
 #[test]
-fn steady_launches_on_a_gpu_allocate_nothing() {
+fn a_value_may_be_replaced_by_one_of_another_size() {
     on_devices(|gpu| {
-        if gpu.backend() == Backend::Cpu {
-            // rayon allocates for the jobs that it is given.
-            return Ok(());
-        }
-        let (x, mut y) = (gpu.upload(&[1.0f32; 8])?, gpu.zeros(8)?);
-        saxpy(gpu, 1.0, &x, &mut y)?;
-        let before = ALLOCATIONS.get();
-        (1..1000).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y))?;
-        assert_eq!(ALLOCATIONS.get(), before);
-        assert_eq!(y.to_vec()?, [1000.0; 8]);
+        let (mut out, mut args) = (gpu.zeros::<i64>(5)?, Args::new());
+        args.set_value(2, &1u64).set_value(0, &[9u8; 3]);
+        args.set_value(1, &())
+            .set_value(1, &(-3i8, true, 4u16, 5i64));
+        args.set_value(0, &[6u32; 40]).set_slice_mut(2, &mut out);
+        named("spill").launch(
+            gpu,
+            Grid::blocks(1),
+            &args.set_value(0, &[7u32; 40]).clone(),
+        )?;
+        assert_eq!(out.to_vec()?, [7, -3, 1, 4, 5]);
         Ok(())
     });
 }

@@ -8,6 +8,7 @@ mod kernels;
 mod launches;
 mod memory;
 mod random;
+mod steady;
 mod subgroups;
 mod transfers;
 mod validation;

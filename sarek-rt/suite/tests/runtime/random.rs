@@ -22,7 +22,7 @@ fn set_as<T: Element>(gpu: &Device, args: &mut Args, index: usize, arg: &Arg) ->
             let padded = [&vec![0; skip * size], &arg.bytes()[..*len as usize * size]].concat();
             let padded: Vec<_> = padded.chunks(size).map(T::decode).collect();
             let mut buffer = gpu.upload(&padded)?;
-            args.set_slice_mut(index, &mut *buffer.view_mut(skip..)?);
+            args.set_slice_mut(index, &mut buffer.view_mut(skip..)?);
             return Ok(Box::new(move || {
                 let mut bytes = vec![0; buffer.len() * size];
                 for (value, room) in buffer.to_vec()?.iter().zip(bytes.chunks_mut(size)) {

@@ -30,7 +30,7 @@ fn ranges<T: Element + Copy + PartialEq + Debug>(gpu: &Device, make: fn(usize) -
         expected.copy_from_slice(&source[from.clone()]);
         match at % 3 {
             0 => view.write(&source[from])?,
-            1 => view.copy_from(&*on_device.view(from)?)?,
+            1 => view.copy_from(&on_device.view(from)?)?,
             _ => {
                 view.fill(make(at))?;
                 expected.fill(make(at));
@@ -120,7 +120,7 @@ fn a_copy_joins_two_halves_of_a_buffer_or_two_devices() {
         for other in Device::all() {
             let source = other.upload(&[0, 8, 9])?;
             buffer.fill(1)?;
-            buffer.view_mut(4..6)?.copy_from(&*source.view(1..)?)?;
+            buffer.view_mut(4..6)?.copy_from(&source.view(1..)?)?;
             assert_eq!(buffer.to_vec()?, [1, 1, 1, 1, 8, 9, 1]);
         }
         Ok(())

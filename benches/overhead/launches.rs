@@ -1,0 +1,189 @@
+//! Chains of dependent launches of one block each, through Sarek and through the bare drivers.
+//!
+//! Every side runs the code that Sarek compiled, so only the way of launching it differs.
+
+use anyhow::{Result, ensure};
+use sarek::ir::Input;
+use sarek::layout::Slot;
+use sarek::prelude::*;
+use sarek::{Backend, Compiled};
+
+use crate::measure::take_turns;
+use crate::{Scale, cuda, vulkan};
+
+/// The elements in each of the two buffers, and the threads in a block.
+pub const LEN: usize = 256;
+
+/// The raw Vulkan side is timed with each of these many launches in a submission, and the fastest
+/// counts.
+const BATCHES: [u32; 3] = [64, 256, 2048];
+
+#[kernel]
+fn add(step: u32, x: &[u32], y: &mut [u32]) {
+    let i = global_id().x;
+    if i < y.len() {
+        y[i] = y[i].wrapping_add(x[i] ^ step);
+    }
+}
+
+#[kernel]
+fn mix(step: u32, x: &[u32], y: &mut [u32]) {
+    let i = global_id().x;
+    if i < y.len() {
+        y[i] ^= x[i].wrapping_mul(step);
+    }
+}
+
+/// Kernel `k` reads buffer `k` and writes the other.
+pub fn kernels() -> [&'static Compiled; 2] {
+    [add::compiled(), mix::compiled()]
+}
+
+/// The block of arguments that both kernels take, with room for addresses, and `step`'s place in it.
+pub fn block() -> (Vec<u8>, usize) {
+    let layout = add::compiled().layout();
+    assert_eq!(layout, mix::compiled().layout());
+    let (mut block, mut step) = (vec![0; layout.size_with_addresses() as usize], 0);
+    for field in layout.fields() {
+        let at = field.offset as usize;
+        match field.slot {
+            Slot::Input(Input::Len(_)) => {
+                block[at..at + 4].copy_from_slice(&(LEN as u32).to_ne_bytes())
+            }
+            Slot::Input(Input::Arg(..)) => step = at,
+            _ => {}
+        }
+    }
+    (block, step)
+}
+
+/// One way of launching the kernels, on two buffers of its own that start as zeros.
+pub trait Launcher {
+    /// Queues one of the [`kernels`].
+    fn launch(&mut self, kernel: usize, step: u32) -> Result<()>;
+    /// Waits for all that is queued.
+    fn wait(&mut self) -> Result<()>;
+    /// The second buffer, once nothing is queued.
+    fn output(&mut self) -> Result<Vec<u32>>;
+}
+
+struct Sarek([Buffer<u32>; 2]);
+
+impl Launcher for Sarek {
+    fn launch(&mut self, kernel: usize, step: u32) -> Result<()> {
+        let ([x, y], grid) = (&mut self.0, Grid::threads(LEN));
+        Ok(match kernel {
+            0 => add::launch(x.device(), grid, step, x, y),
+            _ => mix::launch(y.device(), grid, step, y, x),
+        }?)
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        Ok(self.0[0].device().sync()?)
+    }
+
+    fn output(&mut self) -> Result<Vec<u32>> {
+        Ok(self.0[1].to_vec()?)
+    }
+}
+
+/// What every element of each buffer should hold.
+struct Expected([u32; 2]);
+
+impl Launcher for Expected {
+    fn launch(&mut self, kernel: usize, step: u32) -> Result<()> {
+        let [x, y] = &mut self.0;
+        match kernel {
+            0 => *y = y.wrapping_add(*x ^ step),
+            _ => *x ^= y.wrapping_mul(step),
+        }
+        Ok(())
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn output(&mut self) -> Result<Vec<u32>> {
+        Ok(vec![self.0[1]; LEN])
+    }
+}
+
+struct Chain {
+    launches: u32,
+    /// How many kernels take turns.
+    kernels: u32,
+    /// Whether the host waits after every launch, or only after the last.
+    waits: bool,
+}
+
+impl Chain {
+    fn run(&self, launcher: &mut dyn Launcher) -> Result<()> {
+        for step in 0..self.launches {
+            launcher.launch((step % self.kernels) as usize, step)?;
+            if self.waits || step + 1 == self.launches {
+                launcher.wait()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Sarek, and then each raw side.
+fn launchers(gpu: &Device) -> Result<Vec<Box<dyn Launcher>>> {
+    let mut all: Vec<Box<dyn Launcher>> = vec![Box::new(Sarek([gpu.zeros(LEN)?, gpu.zeros(LEN)?]))];
+    if gpu.backend() == Backend::Cuda {
+        all.push(Box::new(cuda::Launches::new()?));
+    } else {
+        let context = vulkan::Context::open(gpu.name())?;
+        for batch in BATCHES {
+            all.push(Box::new(vulkan::Launches::new(context, batch)?));
+        }
+    }
+    Ok(all)
+}
+
+pub fn report(devices: &[Device], scale: &Scale) -> Result<()> {
+    let chains = [
+        ("queued, one kernel", scale.launches, 1, false),
+        (
+            "queued, two kernels that swap buffers",
+            scale.launches,
+            2,
+            false,
+        ),
+        ("awaited one by one", scale.launches / 32, 1, true),
+    ];
+    println!("| Launches | Back end | Raw | Sarek | Sarek's time / raw |");
+    println!("| --- | --- | --- | --- | --- |");
+    for gpu in devices {
+        let (mut launchers, mut expected) = (launchers(gpu)?, Expected([0; 2]));
+        for (name, launches, kernels, waits) in chains {
+            let (chain, mut runs) = (
+                Chain {
+                    launches,
+                    kernels,
+                    waits,
+                },
+                0,
+            );
+            let times = take_turns(launchers.len(), scale.rounds, |who| {
+                runs += u32::from(who == 0);
+                chain.run(&mut *launchers[who])
+            })?;
+            (0..runs).try_for_each(|_| chain.run(&mut expected))?;
+            for (who, launcher) in launchers.iter_mut().enumerate() {
+                let is_right = launcher.output()? == expected.output()?;
+                ensure!(
+                    is_right,
+                    "launcher {who} on {gpu} gave a wrong result: {name}"
+                );
+            }
+            let raw = times[1..].iter().copied().fold(f64::INFINITY, f64::min);
+            let [raw, sarek] = [raw, times[0]].map(|time| time * 1e6 / f64::from(launches));
+            let (backend, ratio) = (gpu.backend(), sarek / raw);
+            println!("| {name} | {backend} | {raw:.2} µs | {sarek:.2} µs | {ratio:.2} |");
+        }
+    }
+    Ok(())
+}
