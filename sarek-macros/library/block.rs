@@ -1,12 +1,10 @@
-//! What the threads of a block do together. Each subgroup works out its part and publishes it, and
-//! then every subgroup combines the parts in the same way, so one barrier is enough.
+//! What the threads of a block do together. Each subgroup works out its part and publishes it.
+//!
+//! The parts are then combined one by one, since shuffles cost more than a few wide loads.
 
-/// A quotient with no check of the divisor.
-fn div(dividend: u32, divisor: u32) -> u32;
-
-fn quotient_up(dividend: u32, divisor: u32) -> u32 {
-    div(dividend + (divisor - 1), divisor)
-}
+/// In a block of up to this many threads, it is quicker for each to combine all the parts than to
+/// wait at a second barrier.
+const FEW_THREADS: u32 = 256;
 
 /// Shared memory of this call's own. `len` is a constant.
 fn scratch<T>(len: u32) -> &mut [T];
@@ -36,55 +34,66 @@ fn publish<T>(value: T, writes: bool, index: u32, len: u32) -> &[T] {
 
 /// The part that each subgroup holds in this lane.
 fn publish_parts<T>(part: T, lane: u32) -> &[T] {
-    let most = quotient_up(block_threads(), 4);
+    let most = (block_threads() + 3) / 4;
     publish(part, lane_index() == lane, subgroup_index(), most)
 }
 
-/// How many parts a lane takes, so that even the shortest subgroup covers them all.
-fn parts_per_lane() -> u32 {
-    let count = subgroup_total();
-    quotient_up(count, block_threads() - (count - 1) * lane_count())
-}
-
-/// This lane's share of the first `count` parts, combined. A lane with no share gets the last part.
-fn fold_share<T>(parts: &[T], count: u32, combine: impl Fn(T, T) -> T) -> T {
-    let share = parts_per_lane();
-    let first = lane_index() * share;
-    let mut total = *element(parts, first.min(count - 1) as usize);
-    if share > 1 {
-        for at in first + 1..count.min(first + share) {
-            total = combine(total, *element(parts, at as usize));
+/// The first part, combined with those among the first `count` whose position `takes` accepts.
+fn fold_parts<T>(
+    parts: &[T],
+    count: u32,
+    takes: impl Fn(u32) -> bool,
+    combine: impl Fn(T, T) -> T,
+) -> T {
+    let mut total = *element(parts, 0);
+    #[unroll]
+    for at in 1..count {
+        let part = *element(parts, at as usize);
+        if takes(at) {
+            total = combine(total, part);
         }
     }
     total
 }
 
-/// Gives lane 0 the first `count` parts, combined.
-fn fold_parts<T>(parts: &[T], count: u32, operator: (bool, impl Fn(T, T) -> T)) -> T {
-    let share = parts_per_lane();
-    let lanes = (quotient_up(subgroup_total(), share), |lane: u32| {
-        lane * share < count
-    });
-    fold_lanes(fold_share(parts, count, &operator.1), lanes, operator)
+/// Combines the `part` that lane 0 of each subgroup holds. Only if `combine` `is_pure` may several
+/// threads work out the result.
+fn fold_block<T>(mut part: T, is_pure: bool, combine: impl Fn(T, T) -> T) -> T {
+    let count = subgroup_total();
+    same_in_block(if count == 1 {
+        from_lane(part, 0)
+    } else if is_pure && block_threads() <= FEW_THREADS {
+        await_readers();
+        fold_parts(publish_parts(part, 0), count, |_| true, combine)
+    } else {
+        // Each of the two barriers also keeps the other's memory from being reused too early.
+        let (parts, is_first) = (publish_parts(part, 0), subgroup_index() | lane_index() == 0);
+        if is_first {
+            part = fold_parts(parts, count, |_| true, combine);
+        }
+        *element(publish(part, is_first, 0, 1), 0)
+    })
 }
 
-/// `combine` commutes, and depends on nothing but its operands.
-fn fold_block<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    let (mut total, count) = (fold_subgroup(value, (true, &combine)), subgroup_total());
+fn fold_numbers<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    fold_block(fold_subgroup(value, true, &combine), true, combine)
+}
+
+/// `own` in the first subgroup, and in the others what `join` makes of all the earlier ones.
+/// `scanned` is the subgroup's inclusive scan.
+fn after_earlier<T>(
+    scanned: T,
+    mut own: T,
+    combine: impl Fn(T, T) -> T,
+    join: impl Fn(T) -> T,
+) -> T {
+    let (count, id) = (subgroup_total(), subgroup_index());
     if count > 1 {
         await_readers();
-        total = fold_parts(publish_parts(total, 0), count, (true, &combine));
-    }
-    same_in_block(from_lane(total, 0))
-}
-
-/// Puts all earlier subgroups in front of `own`. `scanned` is the subgroup's inclusive scan.
-fn after_earlier<T>(scanned: T, mut own: T, combine: impl Fn(T, T) -> T, join: impl Fn(T) -> T) -> T {
-    if subgroup_total() > 1 {
-        await_readers();
-        let (parts, id) = (publish_parts(scanned, lane_count() - 1), subgroup_index());
+        let parts = publish_parts(scanned, lane_count() - 1);
+        let earlier = fold_parts(parts, count - 1, |at| at < id, combine);
         if id > 0 {
-            own = join(from_lane(fold_parts(parts, id, (false, combine)), 0));
+            own = join(earlier);
         }
     }
     own
@@ -108,12 +117,7 @@ pub fn block_broadcast<T>(value: T, thread: usize) -> T {
 }
 
 pub fn block_any(test: bool) -> bool {
-    let (mut found, count) = (subgroup_any(test), subgroup_total());
-    if count > 1 {
-        await_readers();
-        found = subgroup_any(fold_share(publish_parts(found, 0), count, |a: bool, b: bool| a | b));
-    }
-    same_in_block(found)
+    fold_block(subgroup_any(test) as u32, true, |a: u32, b: u32| a | b) != 0
 }
 
 pub fn block_all(test: bool) -> bool {
@@ -121,35 +125,26 @@ pub fn block_all(test: bool) -> bool {
 }
 
 pub fn block_sum<T: Number>(value: T) -> T {
-    fold_block(value, |a: T, b: T| a + b)
+    fold_numbers(value, |a: T, b: T| a + b)
 }
 
 pub fn block_min<T: Number>(value: T) -> T {
-    fold_block(value, |a: T, b: T| a.min(b))
+    fold_numbers(value, |a: T, b: T| a.min(b))
 }
 
 pub fn block_max<T: Number>(value: T) -> T {
-    fold_block(value, |a: T, b: T| a.max(b))
+    fold_numbers(value, |a: T, b: T| a.max(b))
 }
 
-// A user's closure may give each subgroup another result, so only the first combines the parts.
-// Each of the two barriers also keeps the other's memory from being reused too early.
 pub fn block_reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    let (mut total, count) = (fold_subgroup(value, (false, &combine)), subgroup_total());
-    same_in_block(if count > 1 {
-        let (parts, is_first) = (publish_parts(total, 0), subgroup_index() == 0);
-        if is_first {
-            total = fold_parts(parts, count, (false, &combine));
-        }
-        *element(publish(total, is_first && lane_index() == 0, 0, 1), 0)
-    } else {
-        from_lane(total, 0)
-    })
+    fold_block(fold_subgroup(value, false, &combine), false, combine)
 }
 
 pub fn block_inclusive_scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let scanned = subgroup_inclusive_scan(value, &combine);
-    after_earlier(scanned, scanned, &combine, |earlier: T| combine(earlier, scanned))
+    after_earlier(scanned, scanned, &combine, |earlier: T| {
+        combine(earlier, scanned)
+    })
 }
 
 pub fn block_exclusive_scan<T>(value: T, identity: T, combine: impl Fn(T, T) -> T) -> T {
@@ -157,7 +152,11 @@ pub fn block_exclusive_scan<T>(value: T, identity: T, combine: impl Fn(T, T) -> 
     let (below, is_first) = (from_below(scanned, 1), lane_index() == 0);
     let own = if is_first { identity } else { below };
     after_earlier(scanned, own, &combine, |earlier: T| {
-        if is_first { earlier } else { combine(earlier, below) }
+        if is_first {
+            earlier
+        } else {
+            combine(earlier, below)
+        }
     })
 }
 

@@ -29,15 +29,10 @@ fn are_full() -> bool {
     block_threads() & 63 == 0 || block_threads() & (lane_count() - 1) == 0
 }
 
-/// Whether a thread stands in this lane, which is within the width.
-fn has_lane(lane: u32) -> bool {
-    are_full() || lane < lanes_present()
-}
-
-/// Calls `step` with each power of two below `limit`, which is at most the width.
-fn each_distance(limit: u32, step: impl Fn(u32)) {
+/// Calls `step` with each power of two below the width.
+fn each_distance(step: impl Fn(u32)) {
     let step = |distance: u32| {
-        if distance < block_threads() && distance < limit {
+        if distance < block_threads() && (distance < 4 || distance < lane_count()) {
             step(distance);
         }
     };
@@ -49,39 +44,36 @@ fn each_distance(limit: u32, step: impl Fn(u32)) {
     step(32);
 }
 
-/// Gives lane 0 the combined values of the lanes below `limit` that `has` accepts, which come first.
+/// Gives lane 0 the combined values of its subgroup.
 ///
-/// If `commutes` and `has` accepts the whole width, every lane gets that result. Unless `commutes`,
-/// `combine` only ever joins neighbouring runs of lanes, in order.
-pub fn fold_lanes<T>(
-    mut value: T,
-    (limit, has): (u32, impl Fn(u32) -> bool),
-    (commutes, combine): (bool, impl Fn(T, T) -> T),
-) -> T {
-    let lane = lane_index();
-    each_distance(limit, |distance| {
+/// If `combine` `commutes`, every lane of a full subgroup gets that result. Otherwise it only ever
+/// joins neighbouring runs of lanes, in order.
+pub fn fold_subgroup<T>(mut value: T, commutes: bool, combine: impl Fn(T, T) -> T) -> T {
+    let (lane, are_full) = (lane_index(), are_full());
+    each_distance(|distance| {
         let other = from_xor(value, distance);
-        if (commutes || lane & (2 * distance - 1) == 0) && has(lane ^ distance) {
+        if (commutes || lane & (2 * distance - 1) == 0)
+            && (are_full || lane ^ distance < lanes_present())
+        {
             value = combine(value, other);
         }
     });
     value
 }
 
-/// Gives lane 0 the combined values of its subgroup.
-pub fn fold_subgroup<T>(value: T, operator: (bool, impl Fn(T, T) -> T)) -> T {
-    fold_lanes(value, (lane_count(), has_lane), operator)
+/// Gives every lane the combined values. `may_differ` says, alike in every lane, whether their
+/// results can differ because each took the operands in another order.
+fn fold_for_all<T>(value: T, combine: impl Fn(T, T) -> T, may_differ: impl Fn(T) -> bool) -> T {
+    let mut total = fold_subgroup(value, true, combine);
+    if !are_full() || same_in_subgroup(may_differ(total)) {
+        total = from_lane(total, 0);
+    }
+    same_in_subgroup(total)
 }
 
-/// Gives every lane the combined values. `is_symmetric` says that swapping the operands of
-/// `combine` changes nothing that Rust specifies or a program could branch on.
-fn fold_for_all<T>(value: T, is_symmetric: bool, combine: impl Fn(T, T) -> T) -> T {
-    let total = fold_subgroup(value, (true, combine));
-    same_in_subgroup(if is_symmetric && are_full() {
-        total
-    } else {
-        from_lane(total, 0)
-    })
+/// Whether `min` and `max` may have chosen this among equals: it is a float's zero, or a NaN.
+fn is_one_of_equals<T: Number>(value: T) -> bool {
+    is_floating::<T>() && !(value < T::ZERO || value > T::ZERO)
 }
 
 pub fn subgroup_size() -> usize {
@@ -123,25 +115,28 @@ pub fn subgroup_shuffle_down<T>(value: T, delta: usize) -> T {
 
 // Under `fast_math`, a lane may fuse the first addition with a product of its own.
 pub fn subgroup_sum<T: Number>(value: T) -> T {
-    fold_for_all(value, !(is_floating::<T>() && has_fast_math()), |a: T, b: T| a + b)
+    fold_for_all(
+        value,
+        |a: T, b: T| a + b,
+        |_| is_floating::<T>() && has_fast_math(),
+    )
 }
 
-// Of two zeros, a float's `min` and `max` may give whichever comes first.
 pub fn subgroup_min<T: Number>(value: T) -> T {
-    fold_for_all(value, !is_floating::<T>(), |a: T, b: T| a.min(b))
+    fold_for_all(value, |a: T, b: T| a.min(b), is_one_of_equals)
 }
 
 pub fn subgroup_max<T: Number>(value: T) -> T {
-    fold_for_all(value, !is_floating::<T>(), |a: T, b: T| a.max(b))
+    fold_for_all(value, |a: T, b: T| a.max(b), is_one_of_equals)
 }
 
 pub fn subgroup_reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    same_in_subgroup(from_lane(fold_subgroup(value, (false, combine)), 0))
+    same_in_subgroup(from_lane(fold_subgroup(value, false, combine), 0))
 }
 
 pub fn subgroup_inclusive_scan<T>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
     let lane = lane_index();
-    each_distance(lane_count(), |distance| {
+    each_distance(|distance| {
         let earlier = from_below(value, distance);
         if lane >= distance {
             value = combine(earlier, value);

@@ -262,6 +262,11 @@ together! {
         of_every_number(x)
     } in [64] is every_number;
 
+    fn all_lanes_agree_on_which_zero_is_greatest(x) -> bool {
+        let greatest = subgroup::max(if x & 1 == 0 { 0.0f32 } else { -0.0 }).to_bits();
+        greatest << 1 == 0 && greatest == subgroup::shuffle(greatest, 0)
+    } in [64] is |_: &Thread| true;
+
     fn a_loop_may_reduce_and_end_on_a_vote(x) -> (u32, u32) {
         let (mut left, mut seen) = (x % 1000, 0);
         while block::any(left > 0) {
@@ -273,7 +278,7 @@ together! {
             barrier();
         }
         (left, seen)
-    } in [100, 256] is |t: &Thread| {
+    } in [100, 320] is |t: &Thread| {
         let (mut left, mut seen): (Vec<_>, _) = (t.block.iter().map(|x| x % 1000).collect(), 0);
         while left.iter().any(|x| *x > 0) {
             seen = seen * 3 + left.iter().sum::<u32>() + left[..t.index].iter().sum::<u32>();
@@ -385,7 +390,7 @@ fn under_cuda_a_sum_is_straight_line_shuffles() {
     }
     let count = |ptx: &str| ["shfl.", "bar.sync", "div."].map(|it| ptx.matches(it).count());
     assert_eq!(count(in_a_subgroup::compiled().ptx()), [5, 0, 0]);
-    assert_eq!(count(in_a_block::compiled().ptx()), [9, 1, 0]);
+    assert_eq!(count(in_a_block::compiled().ptx()), [5, 1, 0]);
 }
 
 mod imported {
