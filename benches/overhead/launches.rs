@@ -16,7 +16,7 @@ pub const LEN: usize = 256;
 
 /// The raw Vulkan side is timed with each of these many launches in a submission, and the fastest
 /// counts.
-const BATCHES: [u32; 3] = [64, 256, 2048];
+const BATCHES: [u32; 4] = [64, 128, 256, 2048];
 
 #[kernel]
 fn add(step: u32, x: &[u32], y: &mut [u32]) {

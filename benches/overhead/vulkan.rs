@@ -271,7 +271,10 @@ impl Recorder {
         let device = &self.context.device;
         // SAFETY: the fence follows every submission, so nothing is in use once it is signalled.
         unsafe {
-            device.wait_for_fences(&[self.fence], true, u64::MAX)?;
+            // Polling, as Sarek does, spares the time that a thread takes to wake.
+            while !device.get_fence_status(self.fence)? {
+                std::hint::spin_loop();
+            }
             device.reset_fences(&[self.fence])?;
             Ok(device.reset_command_pool(self.pool, Default::default())?)
         }

@@ -21,6 +21,7 @@ macro_rules! ids {
         $vis struct $name(u32);
 
         impl $crate::ids::Id for $name {
+            #[inline]
             fn new(index: usize) -> Self {
                 Self(u32::try_from(index).expect("a table has fewer than 2^32 entries"))
             }

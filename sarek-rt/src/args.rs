@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
-use std::{fmt, mem};
+use std::{fmt, iter, mem};
 
 use sarek_core::ir::Type;
 
@@ -63,19 +63,23 @@ impl ElementType {
 
 impl Args {
     /// An empty store.
+    #[inline]
     pub fn new() -> Self {
         let (entries, values) = SPARE.try_with(Cell::take).unwrap_or_default();
         Self { entries, values }
     }
 
     /// Sets a parameter that is passed by value.
+    #[inline]
     pub fn set_value<T: Element>(&mut self, index: usize, value: &T) -> &mut Self {
         let size = element::size::<T>();
         let place = match self.get(index) {
             Some(Arg::Value(_, old)) if old.len() == size => old.clone(),
             _ => self.values.len()..self.values.len() + size,
         };
-        self.values.resize(self.values.len().max(place.end), 0);
+        if place.end > self.values.len() {
+            self.values.extend(iter::repeat_n(0, size));
+        }
         let bytes = &mut self.values[place.clone()];
         bytes.fill(0);
         value.encode(bytes);
@@ -83,12 +87,14 @@ impl Args {
     }
 
     /// Sets a `&[T]` or `#[each] T` parameter.
+    #[inline]
     pub fn set_slice<T: Element>(&mut self, index: usize, slice: &Slice<T>) -> &mut Self {
         self.set(index, BufferArg::new::<T>(slice.region()).into())
     }
 
     /// Sets a `&mut [T]`, `&[Atomic<T>]` or `#[each] &mut T` parameter. As in Rust, it also serves
     /// where [`set_slice`](Self::set_slice) would.
+    #[inline]
     pub fn set_slice_mut<T: Element>(&mut self, index: usize, slice: &mut Slice<T>) -> &mut Self {
         self.set(index, BufferArg::new::<T>(slice.region()).mutable().into())
     }
@@ -115,7 +121,22 @@ impl Args {
         self.set(index, Arg::Shared(len))
     }
 
+    #[inline(always)]
     fn set(&mut self, index: usize, arg: Arg) -> &mut Self {
+        if self.is_past_the_end(index) {
+            self.entries.push((index, arg));
+        } else {
+            self.set_out_of_order(index, arg);
+        }
+        self
+    }
+
+    #[inline]
+    fn is_past_the_end(&self, index: usize) -> bool {
+        self.entries.last().is_none_or(|last| last.0 < index)
+    }
+
+    fn set_out_of_order(&mut self, index: usize, arg: Arg) {
         match self.position(index) {
             Ok(at) => {
                 if let Arg::Value(_, old) = mem::replace(&mut self.entries[at].1, arg) {
@@ -124,7 +145,6 @@ impl Args {
             }
             Err(at) => self.entries.insert(at, (index, arg)),
         }
-        self
     }
 
     /// Closes the gap that a replaced value leaves, unless its successor took its place.
@@ -143,20 +163,31 @@ impl Args {
         self.values.drain(gap);
     }
 
+    #[inline]
     fn position(&self, index: usize) -> Result<usize, usize> {
         match self.entries.get(index) {
             Some(entry) if entry.0 == index => Ok(index),
+            _ if self.is_past_the_end(index) => Err(self.entries.len()),
             _ => self.entries.binary_search_by_key(&index, |entry| entry.0),
         }
     }
 
     /// The bytes of an [`Arg::Value`].
+    #[inline]
     pub(crate) fn bytes(&self, place: &Range<usize>) -> &[u8] {
         &self.values[place.clone()]
     }
 
+    #[inline]
     pub(crate) fn get(&self, index: usize) -> Option<&Arg> {
         self.position(index).ok().map(|at| &self.entries[at].1)
+    }
+
+    /// The arguments from `index` on, in order.
+    #[inline]
+    pub(crate) fn from(&self, index: usize) -> &[(usize, Arg)] {
+        let (Ok(at) | Err(at)) = self.position(index);
+        &self.entries[at..]
     }
 
     /// Every argument with its index, in order.
@@ -182,6 +213,7 @@ impl Drop for Args {
 }
 
 impl BufferArg {
+    #[inline]
     fn new<T: Element>(region: &Region) -> Self {
         Self {
             element: ElementType::of::<T>(),

@@ -118,6 +118,7 @@ impl Device {
     }
 
     /// Takes the device's lock, opening it first if need be. A failure to open is not remembered.
+    #[inline]
     pub(crate) fn queue(&self) -> Result<MutexGuard<'static, Queue>> {
         let Shared { adapter, queue, .. } = self.0;
         let open = || Queue::new((adapter.open)(&adapter.info)?, &adapter.info).map(Mutex::new);

@@ -155,6 +155,7 @@ impl Error {
     }
 
     /// Fails if `needed` is past `limit`.
+    #[inline]
     pub(crate) fn check_limit(
         needed: impl Into<u128>,
         limit: impl Into<u64>,
@@ -164,12 +165,17 @@ impl Error {
         if needed <= limit.into() {
             return Ok(());
         }
+        Err(Self::limit(needed, limit, what))
+    }
+
+    #[cold]
+    fn limit(needed: u128, limit: u64, what: impl FnOnce() -> String) -> Self {
         let what = what();
-        Err(Self::Limit {
+        Self::Limit {
             what,
             needed,
             limit,
-        })
+        }
     }
 }
 

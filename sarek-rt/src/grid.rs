@@ -55,6 +55,7 @@ impl Grid {
     }
 
     /// The blocks along each axis, for this kernel's block shape.
+    #[inline]
     pub(crate) fn blocks_of(self, kernel: &Signature) -> Result<[u32; 3]> {
         let mut blocks = [0; 3];
         for axis in Axis::ALL {
@@ -81,14 +82,20 @@ pub(crate) struct Part {
     pub blocks: [u32; 3],
 }
 
-/// Cuts a grid into parts of at most `most` blocks along each axis.
+/// Cuts a grid that is not empty into parts of at most `most` blocks along each axis.
+#[inline]
 pub(crate) fn split(blocks: [u32; 3], most: [u32; 3]) -> impl Iterator<Item = Part> {
-    let starts = move |axis: usize| (0..blocks[axis]).step_by(most[axis] as usize);
-    let rows = starts(2).flat_map(move |z| starts(1).map(move |y| (y, z)));
-    let bases = rows.flat_map(move |(y, z)| starts(0).map(move |x| [x, y, z]));
-    bases.map(move |base| Part {
-        base,
-        blocks: [0, 1, 2].map(|axis| most[axis].min(blocks[axis] - base[axis])),
+    let mut next = Some([0; 3]);
+    std::iter::from_fn(move || {
+        let base = next.take()?;
+        let left = [0, 1, 2].map(|axis| blocks[axis] - base[axis]);
+        if let Some(axis) = (0..3).find(|&axis| left[axis] > most[axis]) {
+            let stepped = next.insert(base);
+            stepped[..axis].fill(0);
+            stepped[axis] += most[axis];
+        }
+        let blocks = [0, 1, 2].map(|axis| left[axis].min(most[axis]));
+        Some(Part { base, blocks })
     })
 }
 

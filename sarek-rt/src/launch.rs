@@ -111,6 +111,7 @@ fn shared_bytes(plan: &Plan, device: &Device, args: &Args) -> Result<u32> {
     Ok(bytes as u32)
 }
 
+#[inline]
 fn len(args: &Args, param: ParamId) -> u32 {
     match args.get(param.index()) {
         Some(Arg::Buffer(buffer)) => buffer.region.len,
@@ -120,6 +121,7 @@ fn len(args: &Args, param: ParamId) -> u32 {
 }
 
 /// Writes a field of the block.
+#[inline]
 pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
     value.encode(&mut block[offset..][..T::SHAPE.size as usize]);
 }

@@ -66,10 +66,13 @@ impl Plan {
     }
 
     /// Whether `ty` is the parameter's type. Describing a type allocates, so a match is remembered.
-    pub fn accepts(&self, param: ParamId, ty: ElementType) -> bool {
-        if self.accepted[param].get() == Some(&ty.id) {
-            return true;
-        }
+    #[inline]
+    pub fn accepts(&self, param: ParamId, ty: &ElementType) -> bool {
+        self.accepted[param].get() == Some(&ty.id) || self.compare(param, ty)
+    }
+
+    #[cold]
+    fn compare(&self, param: ParamId, ty: &ElementType) -> bool {
         let matches = (ty.describe)() == self.kernel.signature.params[param].ty;
         if matches {
             self.accepted[param].get_or_init(|| ty.id);

@@ -94,7 +94,7 @@ pub(crate) fn validate(plan: &Plan, device: &Device, args: &Args) -> Result<Opti
     for (id, param) in signature.params.iter() {
         validator.param(id, param);
     }
-    for (index, _) in args.iter().filter(|arg| arg.0 >= signature.params.len()) {
+    for &(index, _) in args.from(signature.params.len()) {
         validator.report(index, ArgProblemKind::Unexpected);
     }
     if validator.problems.is_empty() {
@@ -116,6 +116,7 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
+    #[cold]
     fn report(&mut self, index: usize, kind: ArgProblemKind) {
         let param = self.plan.kernel.signature.params.values().nth(index);
         let name = param.map(|param| param.name.clone());
@@ -128,12 +129,12 @@ impl Validator<'_> {
             return self.report(index, ArgProblemKind::Missing);
         };
         let fits = match (arg, param.kind) {
-            (Arg::Value(ty, _), ParamKind::Value) => self.plan.accepts(id, *ty),
+            (Arg::Value(ty, _), ParamKind::Value) => self.plan.accepts(id, ty),
             (Arg::Buffer(buffer), ParamKind::Slice(_) | ParamKind::Each(_)) => {
-                !buffer.is_soa && self.plan.accepts(id, buffer.element)
+                !buffer.is_soa && self.plan.accepts(id, &buffer.element)
             }
             (Arg::Buffer(buffer), ParamKind::Soa(_)) => {
-                buffer.is_soa && self.plan.accepts(id, buffer.element)
+                buffer.is_soa && self.plan.accepts(id, &buffer.element)
             }
             (Arg::Shared(_), ParamKind::Shared) => true,
             _ => false,
@@ -190,6 +191,7 @@ fn writes(kind: ParamKind) -> bool {
     kind.access().is_some_and(Access::writes)
 }
 
+#[cold]
 fn wrong_type(param: &Param, arg: &Arg) -> ArgProblemKind {
     let ty = &param.ty;
     let expected = match param.kind {

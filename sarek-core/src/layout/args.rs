@@ -217,6 +217,7 @@ impl Layout {
     }
 
     /// Bytes in the whole block, Sarek's own fields included.
+    #[inline]
     pub fn size(&self) -> u32 {
         let last = self.fields.last();
         last.map_or(0, |field| field.offset + field.ty.size())
@@ -224,6 +225,7 @@ impl Layout {
 
     /// Whether the block is too large for push constants, so that Vulkan reads all of it from
     /// [`Binding::Spill`].
+    #[inline]
     pub fn spills(&self) -> bool {
         self.size() > MAX_PUSH_BYTES
     }
@@ -241,12 +243,14 @@ impl Layout {
 
     /// Where CUDA, which has no bindings, finds the 8-byte address of the first element of a
     /// binding's view. The addresses follow the block, in binding order, and nothing spills.
+    #[inline]
     pub fn address_offset(&self, binding: u32) -> u32 {
         self.size().next_multiple_of(8) + 8 * binding
     }
 
     /// Bytes in the block and the addresses together; at most [`MAX_BLOCK_BYTES`] in a verified
     /// kernel.
+    #[inline]
     pub fn size_with_addresses(&self) -> u32 {
         self.address_offset(self.bindings.len() as u32 - u32::from(self.spills()))
     }

@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, c_int};
 
+use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use libloading::Library;
 use once_cell::sync::OnceCell;
@@ -34,14 +35,18 @@ pub(super) trait Called {
     fn allocated(self, call: &'static str, bytes: u64) -> Result<()>;
 }
 
+#[cold]
+fn failure(call: &'static str, error: DriverError) -> Error {
+    let [name, text] = [error.error_name(), error.error_string()]
+        .map(|text| text.unwrap_or(c"unknown error").to_string_lossy());
+    let message = format!("{name} ({text})");
+    Error::Driver { call, message }
+}
+
 impl Called for CUresult {
+    #[inline]
     fn called(self, call: &'static str) -> Result<()> {
-        self.result().map_err(|error| {
-            let [name, text] = [error.error_name(), error.error_string()]
-                .map(|text| text.unwrap_or(c"unknown error").to_string_lossy());
-            let message = format!("{name} ({text})");
-            Error::Driver { call, message }
-        })
+        self.result().map_err(|error| failure(call, error))
     }
 
     fn allocated(self, call: &'static str, bytes: u64) -> Result<()> {

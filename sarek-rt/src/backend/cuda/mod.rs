@@ -78,6 +78,7 @@ impl Cuda {
     }
 
     /// Makes the context current on this thread.
+    #[inline]
     fn enter(&self) -> Result<()> {
         let mut current = ptr::null_mut();
         // SAFETY: the context is retained for ever.

@@ -3,6 +3,8 @@
 //! The ring bounds everything that queued work holds: descriptors, staging memory, and buffers that
 //! the user has dropped. Never knows what a command does.
 
+use std::time::{Duration, Instant};
+
 use ash::vk;
 
 use super::Called;
@@ -171,12 +173,19 @@ pub(super) struct Ring {
     /// The stage of the last command.
     stage: Stage,
     garbage_bytes: u64,
+    /// How long to poll for work that the caller awaits.
+    spin: Duration,
     /// The failure that lost queued work. Nothing runs after it, since buffers would be stale.
     failure: Option<Error>,
 }
 
 impl Ring {
-    pub fn new(device: &ash::Device, queue_family: u32, mut heap: Heap) -> Result<Self> {
+    pub fn new(
+        device: &ash::Device,
+        queue_family: u32,
+        mut heap: Heap,
+        spin: Duration,
+    ) -> Result<Self> {
         let batches = (0..BATCHES).map(|_| Batch::new(device, queue_family, &mut heap));
         Ok(Self {
             device: device.clone(),
@@ -188,6 +197,7 @@ impl Ring {
             submitted: 0,
             stage: Stage::Transfer,
             garbage_bytes: 0,
+            spin,
             failure: None,
         })
     }
@@ -261,14 +271,27 @@ impl Ring {
     /// Runs everything that has been recorded, and waits for it.
     pub fn wait(&mut self) -> Result<()> {
         self.submit()?;
-        (0..BATCHES).try_for_each(|age| self.retire((self.current + age) % BATCHES))
+        self.retire_oldest(BATCHES)
     }
 
     /// Waits for a room's batch, which has been submitted.
     pub fn wait_for(&mut self, room: Room) -> Result<()> {
         let newer = (self.submitted - room.batch - 1) as usize;
-        let mut due = 0..BATCHES.saturating_sub(newer);
-        due.try_for_each(|age| self.retire((self.current + age) % BATCHES))
+        self.retire_oldest(BATCHES.saturating_sub(newer))
+    }
+
+    fn retire_oldest(&mut self, count: usize) -> Result<()> {
+        let start = Instant::now();
+        for at in (self.current..self.current + count).map(|at| at % BATCHES) {
+            let Batch { state, fence, .. } = self.batches[at];
+            // SAFETY: the fence is live. An error is left for the wait that follows to report.
+            let is_running = || unsafe { self.device.get_fence_status(fence) } == Ok(false);
+            while state == State::Submitted && start.elapsed() < self.spin && is_running() {
+                std::hint::spin_loop();
+            }
+            self.retire(at)?;
+        }
+        Ok(())
     }
 
     /// Makes a buffer in device-local memory. It may wait to reclaim dropped buffers first.

@@ -1,11 +1,13 @@
 //! Binds a launch's pipeline and buffers.
 //!
-//! Never repeats what its command buffer already has bound.
+//! Never repeats what its command buffer already has bound, or a descriptor set that it has just made.
 
-use ash::{khr, vk};
+use std::ops::Range;
+
+use ash::vk;
 use sarek_core::layout::{Binding, MAX_BLOCK_BYTES};
 
-use super::batch::Room;
+use super::batch::{CAPACITY, Room};
 use super::memory::Heap;
 use super::physical::Physical;
 use super::pipeline::Shader;
@@ -16,29 +18,35 @@ use crate::{DeviceInfo, Error, Result};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
+/// How many of a batch's latest descriptor sets are considered for reuse.
+const RECENT_SETS: usize = 16;
+
 pub(super) struct Binder {
     alignment: u64,
-    push: khr::push_descriptor::Device,
     /// Holds a block of arguments that is too large for push constants.
     pub spill: vk::Buffer,
     /// What the next launch binds.
-    ranges: Vec<vk::DescriptorBufferInfo>,
-    /// The last launch's batch and pipeline. No buffer is destroyed while its batch is recorded, so
+    wanted: Vec<vk::DescriptorBufferInfo>,
+    /// The batch that the rest describes. No buffer is destroyed while its batch is recorded, so
     /// within one a handle always means the same buffer.
-    bound: Option<(u64, vk::Pipeline)>,
-    /// Whether the next launch's ranges differ from the bound ones.
-    is_stale: bool,
+    batch: u64,
+    /// Its sets from the oldest on, each with its place in `ranges`. Layouts with as many bindings
+    /// are defined alike, so a set serves any kernel.
+    sets: Vec<(vk::DescriptorSet, Range<usize>)>,
+    ranges: Vec<vk::DescriptorBufferInfo>,
+    bound: (vk::Pipeline, vk::DescriptorSet),
 }
 
 impl Binder {
-    pub fn new(physical: &Physical, device: &ash::Device, heap: &mut Heap) -> Result<Self> {
+    pub fn new(physical: &Physical, heap: &mut Heap) -> Result<Self> {
         Ok(Self {
             alignment: physical.binding_alignment.max(GRANULE),
-            push: khr::push_descriptor::Device::new(&physical.loader.instance, device),
             spill: heap.local(MAX_BLOCK_BYTES.into())?,
-            ranges: Vec::new(),
-            bound: None,
-            is_stale: true,
+            wanted: Vec::new(),
+            batch: 0,
+            sets: Vec::with_capacity(CAPACITY.commands as usize),
+            ranges: Vec::with_capacity(CAPACITY.descriptors as usize),
+            bound: Default::default(),
         })
     }
 
@@ -50,7 +58,8 @@ impl Binder {
         } else {
             (view.offset, view.len)
         };
-        let skipped = start % self.alignment;
+        // Vulkan's alignments are powers of two.
+        let skipped = start & (self.alignment - 1);
         let range = vk::DescriptorBufferInfo::default()
             .buffer(buffer(view.memory))
             .offset(start - skipped)
@@ -58,17 +67,11 @@ impl Binder {
         (range, skipped as u32)
     }
 
-    fn set(&mut self, number: usize, range: vk::DescriptorBufferInfo) {
-        let key = |range: vk::DescriptorBufferInfo| (range.buffer, range.offset, range.range);
-        self.is_stale |= key(self.ranges[number]) != key(range);
-        self.ranges[number] = range;
-    }
-
     /// Works out the range of each binding, and counts them. Writes the view offsets into the block.
     pub fn describe(&mut self, dispatch: &mut Dispatch<'_>, info: &DeviceInfo) -> Result<u32> {
         let plan = dispatch.kernel.plan();
         let bindings = plan.layout.bindings();
-        self.ranges.resize(bindings.len(), Default::default());
+        self.wanted.clear();
         for (number, binding) in bindings.iter().enumerate() {
             let (range, skipped) = self.range(match binding {
                 Binding::Spill => Bytes::first(super::memory(self.spill), MAX_BLOCK_BYTES.into()),
@@ -81,7 +84,7 @@ impl Binder {
                 })?;
                 put(dispatch.block, plan.view_offsets[number], skipped);
             }
-            self.set(number, range);
+            self.wanted.push(range);
         }
         Ok(bindings.len() as u32)
     }
@@ -98,45 +101,69 @@ impl Binder {
         shader: &Shader,
         pipeline: vk::Pipeline,
     ) -> Result<()> {
-        if self.bound != Some((room.batch, pipeline)) {
-            // SAFETY: the command buffer is being recorded.
-            unsafe { device.cmd_bind_pipeline(room.commands, COMPUTE, pipeline) };
-            (self.bound, self.is_stale) = (Some((room.batch, pipeline)), true);
+        if self.batch != room.batch {
+            (self.batch, self.bound) = (room.batch, Default::default());
+            self.sets.clear();
+            self.ranges.clear();
         }
-        if !self.is_stale {
-            return Ok(());
-        }
-        // One write runs on through consecutive bindings of one type.
-        let write = vk::WriteDescriptorSet::default()
-            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-            .buffer_info(&self.ranges);
+        let set = match self.recent_set() {
+            Some(set) => set,
+            // SAFETY: the caller's contract is the same.
+            None => unsafe { self.new_set(device, room, shader)? },
+        };
         let (commands, layout) = (room.commands, shader.layout);
-        // SAFETY: the caller vouches for the ranges, and the layout was made for this way of
-        // binding them.
+        // SAFETY: the command buffer is being recorded, and the set suits the pipeline's layout.
         unsafe {
-            if shader.pushes_descriptors {
-                (self.push).cmd_push_descriptor_set(commands, COMPUTE, layout, 0, &[write]);
-            } else {
-                let set = allocate_set(device, room, shader)?;
-                device.update_descriptor_sets(&[write.dst_set(set)], &[]);
+            if self.bound.0 != pipeline {
+                device.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+            }
+            if self.bound != (pipeline, set) {
                 device.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
             }
         }
-        self.is_stale = false;
+        self.bound = (pipeline, set);
         Ok(())
     }
-}
 
-/// Makes a descriptor set that lasts as long as the room's batch.
-fn allocate_set(device: &ash::Device, room: Room, shader: &Shader) -> Result<vk::DescriptorSet> {
-    let info = vk::DescriptorSetAllocateInfo::default()
-        .descriptor_pool(room.descriptors)
-        .set_layouts(std::slice::from_ref(&shader.set_layout));
-    let mut set = vk::DescriptorSet::null();
-    // ash's wrapper would allocate a vector on every launch.
-    let allocate = device.fp_v1_0().allocate_descriptor_sets;
-    // SAFETY: the pool and the layout are live, and one set is asked for.
-    let allocated = unsafe { allocate(device.handle(), &info, &mut set) };
-    allocated.result().called("vkAllocateDescriptorSets")?;
-    Ok(set)
+    fn recent_set(&self) -> Option<vk::DescriptorSet> {
+        let key = |range: &vk::DescriptorBufferInfo| (range.buffer, range.offset, range.range);
+        let mut recent = self.sets.iter().rev().take(RECENT_SETS);
+        recent.find_map(|(set, place)| {
+            let held = self.ranges[place.clone()].iter().map(key);
+            held.eq(self.wanted.iter().map(key)).then_some(*set)
+        })
+    }
+
+    /// Makes a set of the wanted ranges, which lasts as long as the room's batch.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Binder::bind`].
+    unsafe fn new_set(
+        &mut self,
+        device: &ash::Device,
+        room: Room,
+        shader: &Shader,
+    ) -> Result<vk::DescriptorSet> {
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(room.descriptors)
+            .set_layouts(std::slice::from_ref(&shader.set_layout));
+        let mut set = vk::DescriptorSet::null();
+        // ash's wrapper would allocate a vector on every launch.
+        let allocate = device.fp_v1_0().allocate_descriptor_sets;
+        // SAFETY: the pool has room, and one set is asked for.
+        let allocated = unsafe { allocate(device.handle(), &info, &mut set) };
+        allocated.result().called("vkAllocateDescriptorSets")?;
+        // One write runs on through consecutive bindings of one type.
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+            .buffer_info(&self.wanted);
+        // SAFETY: the set is new, and the caller vouches for the ranges.
+        unsafe { device.update_descriptor_sets(&[write], &[]) };
+        let start = self.ranges.len();
+        self.ranges.extend_from_slice(&self.wanted);
+        self.sets.push((set, start..self.ranges.len()));
+        Ok(set)
+    }
 }

@@ -8,6 +8,7 @@ mod instance;
 mod memory;
 mod physical;
 mod pipeline;
+mod subgroups;
 mod transfer;
 
 use std::mem::MaybeUninit;
@@ -18,7 +19,7 @@ use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
 use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
-use crate::{Compiled, DeviceInfo, Error, Result};
+use crate::{Compiled, DeviceInfo, DeviceKind, Error, Result};
 use batch::{Load, Ring, Stage};
 use binder::Binder;
 use memory::Heap;
@@ -31,6 +32,9 @@ const GRANULE: u64 = 16;
 
 /// Launches of this many threads together are worth starting at once.
 const EAGER_THREADS: u64 = 1 << 22;
+
+/// How long a wait polls before it sleeps. A sleeping thread can take hundreds of microseconds to wake.
+const SPIN: Duration = Duration::from_millis(10);
 
 /// Names the call that a result came from.
 trait Called<T> {
@@ -88,12 +92,18 @@ fn memory(buffer: vk::Buffer) -> Memory {
 impl Vulkan {
     fn new(physical: Physical, info: &'static DeviceInfo) -> Result<Self> {
         let device = physical.open(&info.features)?;
+        // A software driver needs the core for the work that is awaited.
+        let spin = if info.kind == DeviceKind::Software {
+            Duration::ZERO
+        } else {
+            SPIN
+        };
         let mut heap = Heap::new(&physical, &device)?;
         Ok(Self {
             info,
             physical,
-            binder: Binder::new(&physical, &device, &mut heap)?,
-            ring: Ring::new(&device, physical.queue_family, heap)?,
+            binder: Binder::new(&physical, &mut heap)?,
+            ring: Ring::new(&device, physical.queue_family, heap, spin)?,
             device,
             shaders: Vec::new(),
             threads: 0,
@@ -188,9 +198,13 @@ impl Engine for Vulkan {
     }
 
     fn load(&mut self, kernel: &Compiled) -> Result<Program> {
-        let spirv = pipeline::fit(kernel, self.info, &self.physical.float_controls)?;
+        let mut spirv = pipeline::fit(kernel, self.info, &self.physical.float_controls)?;
+        let lanes = self
+            .physical
+            .subgroups
+            .fit(kernel.signature(), &mut spirv, self.info)?;
         self.shaders
-            .push(Shader::new(&self.device, &self.physical, kernel, &spirv)?);
+            .push(Shader::new(&self.device, kernel, &spirv, lanes)?);
         Ok(Program(self.shaders.len() - 1))
     }
 

@@ -9,6 +9,7 @@ use sarek_core::vulkan::{self as shader, FloatControls, Requirement};
 
 use super::Called;
 use super::instance::{Loader, lists};
+use super::subgroups::{Controls, Subgroups};
 use crate::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features, FloatModes,
     Limits, MatrixConfig, MatrixScalar, Result, SubgroupSize,
@@ -25,8 +26,7 @@ pub(super) struct Physical {
     pub queue_family: u32,
     pub float_controls: FloatControls,
     pub binding_alignment: u64,
-    /// The most descriptors that can be pushed, or 0 without the extension.
-    pub push_descriptors: u32,
+    pub subgroups: Subgroups,
     pub timestamp_bits: u32,
     pub timestamp_nanos: f32,
     is_portability_subset: bool,
@@ -74,12 +74,12 @@ pub(super) fn probe(
 
     let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
-    let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
     let mut all = vk::PhysicalDeviceProperties2::default()
         .push_next(&mut v11)
         .push_next(&mut v12);
-    if lists(&extensions, khr::push_descriptor::NAME) {
-        all = all.push_next(&mut push);
+    if lists(&extensions, ext::subgroup_size_control::NAME) {
+        all = all.push_next(&mut sizes);
     }
     // SAFETY: the device has Vulkan 1.2, and so knows every structure in the chain.
     unsafe { instance.get_physical_device_properties2(handle, &mut all) };
@@ -90,7 +90,7 @@ pub(super) fn probe(
         queue_family,
         float_controls: float_controls(&v12),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,
-        push_descriptors: push.max_push_descriptors,
+        subgroups: Subgroups::new(&v11, &sizes, subgroup_features(loader, handle, &extensions)),
         timestamp_bits: family.timestamp_valid_bits,
         timestamp_nanos: core.limits.timestamp_period,
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
@@ -123,7 +123,7 @@ pub(super) fn probe(
             },
             probed,
         },
-        features: physical.features(&extensions, has_subgroups(&v11)),
+        features: physical.features(&extensions),
         f32_modes: float_modes(physical.float_controls.f32),
         f64_modes: float_modes(physical.float_controls.f64),
         cooperative_matrices: physical.cooperative_matrices(&extensions),
@@ -131,14 +131,27 @@ pub(super) fn probe(
     Ok((physical, info))
 }
 
-fn has_subgroups(v11: &vk::PhysicalDeviceVulkan11Properties<'_>) -> bool {
-    use vk::SubgroupFeatureFlags as Has;
-    let needed = Has::BASIC | Has::VOTE | Has::BALLOT | Has::SHUFFLE;
-    v11.subgroup_supported_operations.contains(needed)
-        && v11
-            .subgroup_supported_stages
-            .contains(vk::ShaderStageFlags::COMPUTE)
-        && (4..=sarek_core::ir::MAX_SUBGROUP_SIZE).contains(&v11.subgroup_size)
+fn subgroup_features(
+    loader: &Loader,
+    handle: vk::PhysicalDevice,
+    extensions: &[vk::ExtensionProperties],
+) -> Controls {
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlFeatures::default();
+    let mut flow = vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default();
+    if lists(extensions, ext::subgroup_size_control::NAME) {
+        all = all.push_next(&mut sizes);
+    }
+    if lists(extensions, khr::shader_subgroup_uniform_control_flow::NAME) {
+        all = all.push_next(&mut flow);
+    }
+    // SAFETY: the handle is this instance's, and the device knows every structure in the chain.
+    unsafe { (loader.instance).get_physical_device_features2(handle, &mut all) };
+    Controls {
+        size: on(sizes.subgroup_size_control),
+        fullness: on(sizes.compute_full_subgroups),
+        reconvergence: on(flow.shader_subgroup_uniform_control_flow),
+    }
 }
 
 fn limits(limits: &vk::PhysicalDeviceLimits, allocation_bytes: u64) -> Limits {
@@ -208,7 +221,7 @@ impl Physical {
         features.features
     }
 
-    fn features(&self, extensions: &[vk::ExtensionProperties], subgroups: bool) -> Features {
+    fn features(&self, extensions: &[vk::ExtensionProperties]) -> Features {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut float = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
@@ -230,7 +243,7 @@ impl Physical {
             buffer_atomics64: on(v12.shader_buffer_int64_atomics),
             shared_atomics64: on(v12.shader_shared_int64_atomics),
             float_atomics: on(float.shader_buffer_float32_atomic_add),
-            subgroups,
+            subgroups: self.subgroups.are_usable(),
             memory_model: on(v12.vulkan_memory_model) && on(v12.vulkan_memory_model_device_scope),
         }
     }
@@ -277,6 +290,12 @@ impl Physical {
             .vulkan_memory_model_device_scope(features.memory_model);
         let mut float = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default()
             .shader_buffer_float32_atomic_add(true);
+        let controls = self.subgroups.controls;
+        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlFeatures::default()
+            .subgroup_size_control(controls.size)
+            .compute_full_subgroups(controls.fullness);
+        let mut flow = vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default()
+            .shader_subgroup_uniform_control_flow(true);
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(self.queue_family)
             .queue_priorities(&[1.0])];
@@ -290,8 +309,13 @@ impl Physical {
             extensions.push(ext::shader_atomic_float::NAME.as_ptr());
             info = info.push_next(&mut float);
         }
-        if self.push_descriptors > 0 {
-            extensions.push(khr::push_descriptor::NAME.as_ptr());
+        if controls.size || controls.fullness {
+            extensions.push(ext::subgroup_size_control::NAME.as_ptr());
+            info = info.push_next(&mut sizes);
+        }
+        if controls.reconvergence {
+            extensions.push(khr::shader_subgroup_uniform_control_flow::NAME.as_ptr());
+            info = info.push_next(&mut flow);
         }
         if self.is_portability_subset {
             extensions.push(khr::portability_subset::NAME.as_ptr());

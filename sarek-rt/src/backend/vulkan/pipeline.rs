@@ -10,15 +10,15 @@ use sarek_core::compile;
 use sarek_core::vulkan::{self as shader, FloatControls, Options, Requirement};
 
 use super::Called;
-use super::physical::{Physical, meets};
+use super::physical::meets;
+use super::subgroups::Lanes;
 use crate::{Compiled, DeviceInfo, Error, Result};
 
 pub(super) struct Shader {
     module: vk::ShaderModule,
     pub set_layout: vk::DescriptorSetLayout,
     pub layout: vk::PipelineLayout,
-    /// Whether its descriptors go straight into the command buffer.
-    pub pushes_descriptors: bool,
+    lanes: Lanes,
     /// By the lengths of the launch-sized shared arrays.
     pipelines: BTreeMap<Box<[u32]>, vk::Pipeline>,
 }
@@ -59,9 +59,9 @@ impl Shader {
     /// `spirv` is what [`fit`] gave for this kernel and device.
     pub fn new(
         device: &ash::Device,
-        physical: &Physical,
         kernel: &Compiled,
         spirv: &[u32],
+        lanes: Lanes,
     ) -> Result<Self> {
         let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
         let binding = |number| {
@@ -72,11 +72,6 @@ impl Shader {
                 .stage_flags(stage)
         };
         let bindings: Vec<_> = (0..args.bindings().len() as u32).map(binding).collect();
-        let pushes_descriptors = bindings.len() <= physical.push_descriptors as usize;
-        let flags = match pushes_descriptors {
-            true => vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR,
-            false => vk::DescriptorSetLayoutCreateFlags::empty(),
-        };
         let pushed = vk::PushConstantRange::default()
             .stage_flags(stage)
             .size(args.size());
@@ -87,9 +82,7 @@ impl Shader {
             let module = vk::ShaderModuleCreateInfo::default().code(spirv);
             let module = device.create_shader_module(&module, None);
             let module = module.map_err(|error| Error::build(kernel.plan().name(), error))?;
-            let set_layout = vk::DescriptorSetLayoutCreateInfo::default()
-                .flags(flags)
-                .bindings(&bindings);
+            let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             let set_layout = device.create_descriptor_set_layout(&set_layout, None);
             let set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
             let layout = vk::PipelineLayoutCreateInfo::default()
@@ -100,7 +93,7 @@ impl Shader {
                 module,
                 set_layout,
                 layout: layout.called("vkCreatePipelineLayout")?,
-                pushes_descriptors,
+                lanes,
                 pipelines: BTreeMap::new(),
             })
         }
@@ -129,11 +122,19 @@ impl Shader {
         let constants = vk::SpecializationInfo::default()
             .map_entries(&entries)
             .data(&data);
-        let stage = vk::PipelineShaderStageCreateInfo::default()
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(self.module)
             .name(c"main")
             .specialization_info(&constants);
+        let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        if let Some(size) = self.lanes.size {
+            pinned.required_subgroup_size = size;
+            stage = stage.push_next(&mut pinned);
+        }
+        if self.lanes.are_full {
+            stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage)
             .layout(self.layout)];

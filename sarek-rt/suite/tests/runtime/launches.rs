@@ -168,15 +168,15 @@ fn a_timer_measures_the_work_inside_it() {
 
 #[test]
 fn each_launch_binds_its_own_buffers() {
-    // Vulkan binds few buffers in one way, and many in another.
     let kernels = [2, 40].map(|count| (count, gather(count)));
     on_devices(|gpu| {
         let (values, mut sum) = (Vec::from_iter(0..1000), gpu.zeros::<u32>(1)?);
         let (source, mut expected) = (gpu.upload::<u32>(&values)?, 0);
         let most = gpu.info().limits.bindings as usize;
         for step in 0..600 {
-            // Pairs of launches have the same buffers, and runs of five have the same kernel.
-            let (start, (count, kernel)) = (step / 2 * 3, &kernels[step / 5 % 2]);
+            // The same buffers come again at once, soon, and much later.
+            let start = if step < 300 { step / 2 % 3 } else { step % 37 };
+            let (count, kernel) = &kernels[step / 5 % 2];
             if count + 3 > most {
                 continue;
             }
