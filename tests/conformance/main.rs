@@ -27,6 +27,7 @@ mod iterators;
 mod math;
 mod names;
 mod parameters;
+mod positions;
 mod reduced;
 mod references;
 mod shadowing;

@@ -1,20 +1,33 @@
-//! Prints verified IR as Rust, for the CPU back end: one function that runs one block.
+//! Prints verified IR as Rust, for the CPU back end: one function that runs some blocks.
 //!
 //! The code names nothing but primitive types and `rt`, the support module `sarek_rt::cpu`, and
 //! holds none of the user's text. Never computes an offset: `layout` owns those.
 
-mod expr;
-mod subgroup;
+// Before `line!`, which would hide std's from the snapshots.
 #[cfg(test)]
 mod tests;
+
+/// Appends a line at the current depth.
+macro_rules! line {
+    ($emitter:expr, $($format:tt)*) => {{
+        let indent = 4 * $emitter.depth;
+        // Writing to a string cannot fail.
+        let _ = writeln!($emitter.out, "{:indent$}{}", "", format_args!($($format)*));
+    }};
+}
+
+mod expr;
+mod rows;
+mod subgroup;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use crate::analysis::{Claim, Part, Positions, claims};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Access, Address, Axis, Const, FenceScope, Input, Kernel, Memory, MessageId, Op, Operand,
-    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, walk,
+    Access, Address, Const, FenceScope, Input, Kernel, Memory, MessageId, Op, Operand, ParamId,
+    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, Value, walk,
 };
 use crate::layout::{Binding, Layout, Slot};
 use crate::verify::Verified;
@@ -27,15 +40,6 @@ const STACK_BYTES: u64 = 1024;
 
 /// How many statements have their values declared together.
 const STATEMENTS_PER_LET: usize = 256;
-
-/// Appends a line at the current depth.
-macro_rules! line {
-    ($emitter:expr, $($format:tt)*) => {{
-        let indent = 4 * $emitter.depth;
-        // Writing to a string cannot fail.
-        let _ = writeln!($emitter.out, "{:indent$}{}", "", format_args!($($format)*));
-    }};
-}
 
 /// Where the generated code keeps a memory.
 #[derive(Clone, Copy)]
@@ -61,33 +65,50 @@ pub(crate) fn emit(kernel: &Verified) -> String {
             used[address.memory] = true;
         }
     });
+    let positions = (!waits).then(|| Positions::of(kernel));
+    let claims = |positions| claims(kernel, positions, |at| is_shared_by_workers(kernel, at));
     let mut emitter = Emitter {
         kernel,
-        waits,
+        positions: positions.as_ref(),
+        claims: positions.as_ref().map(claims).unwrap_or_default(),
+        settled: Vec::new(),
         fields: BTreeMap::new(),
         homes: kernel.memories.map(|_| Home::Unused),
         out: String::new(),
         depth: 0,
     };
-    let layout = Layout::of(kernel);
-    emitter.open("rt::entry!({");
-    emitter.open("unsafe fn block(_cx: &mut rt::Block<'_>) {");
-    emitter.fields(&layout);
-    emitter.memories(&layout, &used);
-    emitter.threads();
-    emitter.close("}");
-    line!(emitter, "rt::Entry(block)");
-    emitter.close("})");
+    emitter.entry(&Layout::of(kernel), &used);
     emitter.out
+}
+
+/// Whether several threads of the host can reach this memory while one writes it. A block stays on
+/// one such thread, so only buffers are at risk.
+fn is_shared_by_workers(kernel: &Kernel, address: &Address) -> bool {
+    let Space::Buffer { param, .. } = kernel.memories[address.memory].space else {
+        return false;
+    };
+    match kernel.signature.params[param].kind {
+        ParamKind::Each(_) => false,
+        kind => kind.access().is_some_and(Access::writes),
+    }
+}
+
+fn binding(layout: &Layout, param: ParamId, column: u32) -> u32 {
+    let binding = layout.binding(Binding::Buffer { param, column });
+    binding.expect("a verified buffer has a binding")
 }
 
 /// Every name in the output starts with `_`, so that rustc minds none that goes unused.
 struct Emitter<'a> {
     kernel: &'a Kernel,
-    /// Whether threads wait for each other, so that each is a future and not one trip of a loop.
-    waits: bool,
-    /// The offset of each input that is a field of the block.
-    fields: BTreeMap<Input, u32>,
+    /// Absent if threads wait for each other, so that each is a future and not one trip of a loop.
+    positions: Option<&'a Positions>,
+    /// The parts of buffers that take plain accesses.
+    claims: BTreeMap<Part, Claim>,
+    /// The tests that are made once for each loop over threads.
+    settled: Vec<Value>,
+    /// The offset and type of each input that is a field of the block.
+    fields: BTreeMap<Input, (u32, Scalar)>,
     homes: IdMap<Memory, Home>,
     out: String,
     depth: usize,
@@ -104,6 +125,40 @@ impl Emitter<'_> {
         line!(self, "{text}");
     }
 
+    fn waits(&self) -> bool {
+        self.positions.is_none()
+    }
+
+    /// Prints the call of `entry!`, whose documentation names its parts.
+    fn entry(&mut self, layout: &Layout, used: &IdMap<Memory, bool>) {
+        let memories = self.kernel.memories.iter().filter(|entry| used[entry.0]);
+        let (mut inputs, mut is_one_block) = (String::new(), self.waits());
+        for (memory, info) in memories {
+            is_one_block |= matches!(info.space, Space::Shared(..));
+            if let Space::Buffer { param, column } = info.space
+                && self.kernel.is_read_only(memory)
+            {
+                let (at, binding) = (memory.index(), binding(layout, param, column));
+                inputs += &format!(", _r{at} = {binding}");
+            }
+        }
+        let blocks = match is_one_block {
+            true => 1,
+            false => rows::ROW_THREADS.div_ceil(self.kernel.signature.block[0]),
+        };
+        self.open("rt::entry!(");
+        self.open(format_args!("{blocks}, |_cx{inputs}| {{"));
+        self.fields(layout);
+        self.memories(layout, used);
+        self.threads();
+        self.close("},");
+        match self.positions {
+            Some(positions) if !self.claims.is_empty() => self.confirm_claims(positions),
+            _ => line!(self, "|_| true"),
+        }
+        self.close(")");
+    }
+
     /// Reads the arguments, once for the whole block.
     fn fields(&mut self, layout: &Layout) {
         line!(self, "let [_bx, _by, _bz] = _cx.id;");
@@ -111,11 +166,14 @@ impl Emitter<'_> {
             if let Slot::Input(input @ (Input::Len(_) | Input::Arg(..) | Input::GridDim(_))) =
                 field.slot
             {
-                let (offset, ty) = (field.offset, field.ty);
-                line!(self, "let _f{offset}: {ty} = _cx.field({offset});");
-                self.fields.insert(input, offset);
+                self.field((field.offset, field.ty));
+                self.fields.insert(input, (field.offset, field.ty));
             }
         }
+    }
+
+    fn field(&mut self, (offset, ty): (u32, Scalar)) {
+        line!(self, "let _f{offset}: {ty} = _cx.field({offset});");
     }
 
     /// Gives each memory that is used a home, and declares those that outlive a thread.
@@ -129,14 +187,15 @@ impl Emitter<'_> {
             let at = memory.index();
             self.homes[memory] = Home::Block;
             let start = match info.space {
+                Space::Buffer { .. } if self.kernel.is_read_only(memory) => {
+                    format!("_r{at}.as_ptr().cast::<u8>().cast_mut()")
+                }
                 Space::Buffer { param, column } => {
-                    let binding = layout.binding(Binding::Buffer { param, column });
-                    let binding = binding.expect("a verified buffer has a binding");
-                    format!("_cx.buffer({binding})")
+                    format!("_cx.buffer({})", binding(layout, param, column))
                 }
                 Space::Shared(ty, SharedLen::Fixed(len)) => array(ty, len.to_string()),
                 Space::Shared(ty, SharedLen::PerElement(param, each)) => {
-                    let offset = self.fields[&Input::Len(param)];
+                    let (offset, _) = self.fields[&Input::Len(param)];
                     array(ty, format!("_f{offset} as usize * {each}"))
                 }
                 Space::Private(ty, len) => {
@@ -147,7 +206,7 @@ impl Emitter<'_> {
                         continue;
                     }
                     let mut len = u64::from(len);
-                    if self.waits {
+                    if self.waits() {
                         self.homes[memory] = Home::Striped(bytes);
                         len *= self.kernel.signature.block_size();
                     }
@@ -168,7 +227,9 @@ impl Emitter<'_> {
     fn threads(&mut self) {
         let [x, y, z] = self.kernel.signature.block;
         let depth = self.depth;
-        if self.waits {
+        if let Some(positions) = self.positions {
+            self.open_rows(positions);
+        } else {
             line!(self, "let _cx = &*_cx;");
             self.open(format_args!(
                 "_cx.interleave({}, |_t| async move {{",
@@ -179,12 +240,6 @@ impl Emitter<'_> {
                 self,
                 "let (_tx, _ty, _tz) = (_t % {x}, _t / {x} % {y}, _t / {plane});"
             );
-        } else {
-            for axis in Axis::ALL.into_iter().rev() {
-                let (name, size) = (axis.name(), self.kernel.signature.block[axis as usize]);
-                self.open(format_args!("for _t{name} in 0..{size}u32 {{"));
-            }
-            self.open("'thread: {");
         }
         line!(
             self,
@@ -196,7 +251,7 @@ impl Emitter<'_> {
         while self.depth > depth + 1 {
             self.close("}");
         }
-        self.close(if self.waits { "});" } else { "}" });
+        self.close(if self.waits() { "});" } else { "}" });
     }
 
     fn thread_state(&mut self) {
@@ -251,7 +306,8 @@ impl Emitter<'_> {
     fn stmt(&mut self, stmt: &StmtKind) {
         match stmt {
             StmtKind::Let(value, op) => {
-                let op = self.op(op, self.kernel.values[*value].ty);
+                let known = self.row_variable(*value);
+                let op = known.unwrap_or_else(|| self.op(op, self.kernel.values[*value].ty));
                 line!(self, "{} = {op};", Expr((*value).into()));
             }
             StmtKind::Set(local, value) => line!(self, "_l{} = {};", local.index(), Expr(*value)),
@@ -296,7 +352,7 @@ impl Emitter<'_> {
                 self.close("}");
             }
             StmtKind::Break(label) => line!(self, "break 'b{};", label.index()),
-            StmtKind::Return if self.waits => line!(self, "return;"),
+            StmtKind::Return if self.waits() => line!(self, "return;"),
             StmtKind::Return => line!(self, "break 'thread;"),
             StmtKind::Barrier => line!(self, "rt::barrier().await;"),
             // A block stays on one thread of the host.
@@ -329,7 +385,7 @@ impl Emitter<'_> {
             Op::Shuffle(op, a, operand) => subgroup::shuffle(*op, ty, Expr(*a), Expr(*operand)),
             Op::Vote(op, test) => subgroup::vote(*op, Expr(*test)),
             Op::Uniform(_, a) => Expr(*a).to_string(),
-            Op::Input(input) => format!("_f{}", self.fields[input]),
+            Op::Input(input) => format!("_f{}", self.fields[input].0),
             Op::Get(local) => format!("_l{}", local.index()),
             Op::Unary(op, a) => expr::unary(*op, self.kernel.ty(*a), Expr(*a)),
             Op::Binary(op, a, b) => expr::binary(*op, ty, Expr(*a), Expr(*b)),
@@ -363,15 +419,9 @@ impl Emitter<'_> {
         }
     }
 
-    /// Whether another thread of the host may write this memory meanwhile. A block stays on one
-    /// such thread, so only buffers are at risk.
+    /// Whether another thread of the host may touch this scalar meanwhile.
     fn may_race(&self, address: &Address) -> bool {
-        let Space::Buffer { param, .. } = self.kernel.memories[address.memory].space else {
-            return false;
-        };
-        match self.kernel.signature.params[param].kind {
-            ParamKind::Each(_) => false,
-            kind => kind.access().is_some_and(Access::writes),
-        }
+        is_shared_by_workers(self.kernel, address)
+            && !self.claims.contains_key(&(address.memory, address.ty))
     }
 }

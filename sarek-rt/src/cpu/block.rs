@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 
 use sarek_core::compile::CPU_SUBGROUP_SIZE;
 
-use super::{Lanes, Log};
+use super::{Claim, Input, Lanes, Log, Row, claim};
 use crate::Element;
 
 /// What all blocks of a launch share.
@@ -15,8 +15,10 @@ use crate::Element;
 pub(crate) struct Launch<'a> {
     /// The block of arguments.
     pub fields: &'a [u8],
-    /// The exposed address of each binding's first element.
-    pub buffers: &'a [usize],
+    /// The exposed address of each binding's first element, and its length in bytes.
+    pub buffers: &'a [(usize, usize)],
+    /// The blocks in the grid.
+    pub grid: [u32; 3],
     pub log: Log<'a>,
     /// Whether a thread of this launch has faulted.
     pub faulted: AtomicBool,
@@ -28,6 +30,8 @@ pub struct Block<'a> {
     launch: &'a Launch<'a>,
     /// The block's position in the grid.
     pub id: [u32; 3],
+    /// How many blocks run with it along x, itself included.
+    pub(crate) count: u32,
     /// What the subgroup that is running exchanges.
     pub lanes: Lanes,
     arrays: Vec<Vec<u64>>,
@@ -38,6 +42,7 @@ impl<'a> Block<'a> {
         Self {
             launch,
             id: [0; 3],
+            count: 1,
             lanes: Lanes::default(),
             arrays: Vec::new(),
         }
@@ -52,7 +57,36 @@ impl<'a> Block<'a> {
     /// The first element of a binding.
     #[inline(always)]
     pub fn buffer(&self, binding: usize) -> *mut u8 {
-        std::ptr::with_exposed_provenance_mut(self.launch.buffers[binding])
+        std::ptr::with_exposed_provenance_mut(self.launch.buffers[binding].0)
+    }
+
+    /// The whole of a binding.
+    ///
+    /// # Safety
+    ///
+    /// The kernel only reads it.
+    #[inline(always)]
+    pub unsafe fn input(&self, binding: usize) -> &'a Input {
+        let len = self.launch.buffers[binding].1;
+        // SAFETY: the launch keeps it alive, and no argument that is written overlaps it.
+        unsafe { std::slice::from_raw_parts(self.buffer(binding).cast(), len) }
+    }
+
+    /// One row of the threads to run, in blocks that are `width` threads wide.
+    #[inline(always)]
+    pub fn row(&self, width: u64) -> Row {
+        let first = u64::from(self.id[0]);
+        Row::new(first * width..(first + u64::from(self.count)) * width)
+    }
+
+    /// Whether no two threads, in blocks of this shape, meet in the claims of their positions.
+    pub fn confirm<const N: usize>(
+        &self,
+        block: [u64; 3],
+        at: impl Fn([u64; 3]) -> [Claim; N],
+    ) -> bool {
+        let threads = [0, 1, 2].map(|axis| u64::from(self.launch.grid[axis]) * block[axis]);
+        claim::are_apart(threads, at)
     }
 
     /// This worker's array number `slot`, of `len` scalars. Slots are first asked for in order. It
@@ -85,6 +119,7 @@ impl<'a> Block<'a> {
 
     /// Runs `count` threads, each subgroup in turn up to its next [`barrier`], until all have ended
     /// or any thread of the launch has faulted.
+    #[inline(always)]
     pub fn interleave<F: Future<Output = ()>>(&self, count: u32, thread: impl Fn(u32) -> F) {
         let mut threads: Vec<_> = (0..count).map(|index| Some(thread(index))).collect();
         let mut context = Context::from_waker(Waker::noop());

@@ -123,24 +123,34 @@ impl Cpu {
     /// # Safety
     ///
     /// `launch` holds arguments that were validated for the kernel that `entry` runs.
-    unsafe fn run(&self, entry: Entry, launch: &Launch<'_>, blocks: [u32; 3]) -> Result<()> {
-        let total = blocks.into_iter().map(u128::from).product::<u128>();
+    unsafe fn run(&self, entry: Entry, launch: &Launch<'_>) -> Result<()> {
+        let total = launch.grid.into_iter().map(u128::from).product::<u128>();
         Error::check_limit(total, u64::MAX / 2, || "blocks in a grid on the CPU".into())?;
-        let (total, [width, height, _]) = (total as u64, blocks.map(u64::from));
-        let workers = total.min(self.pool.current_num_threads() as u64);
+        let (total, [width, height, _]) = (total as u64, launch.grid.map(u64::from));
+        let workers = match (entry.is_parallel)(&Block::new(launch)) {
+            true => total.min(self.pool.current_num_threads() as u64),
+            // The kernel's plain accesses could race.
+            false => 1,
+        };
         let (run, next) = (total.div_ceil(workers * RUNS_PER_WORKER), AtomicU64::new(0));
         self.on_workers(workers, || {
             let mut block = Block::new(launch);
             let starts = std::iter::repeat_with(|| next.fetch_add(run, Relaxed));
-            let starts = starts.take_while(|start| *start < total);
-            for at in starts.flat_map(|start| start..total.min(start + run)) {
-                if block.faulted() {
-                    break;
+            for mut at in starts.take_while(|start| *start < total) {
+                let end = total.min(at + run);
+                while at < end {
+                    if block.faulted() {
+                        return;
+                    }
+                    let (x, row) = (at % width, at / width);
+                    let count = (end - at).min(width - x).min(entry.blocks.into());
+                    block.id = [x, row % height, row / height].map(|id| id as u32);
+                    block.count = count as u32;
+                    // SAFETY: the caller vouches for the arguments, the blocks are inside the
+                    // grid, and there are other workers only if the entry allows them.
+                    unsafe { (entry.run)(&mut block) };
+                    at += count;
                 }
-                let row = at / width;
-                block.id = [at % width, row % height, row / height].map(|id| id as u32);
-                // SAFETY: the caller vouches for the arguments, and the block is inside the grid.
-                unsafe { entry.0(&mut block) };
             }
         });
         Ok(())
@@ -225,16 +235,17 @@ impl Engine for Cpu {
             // SAFETY: the caller's contract is the same.
             return unsafe { interpret::run(&dispatch, log) };
         };
-        let starts = buffers.iter().map(|bytes| bytes.memory.0 + bytes.offset);
-        let starts: SmallVec<[usize; 16]> = starts.map(|start| start as usize).collect();
+        let place = |bytes: &Bytes| ((bytes.memory.0 + bytes.offset) as usize, bytes.len as usize);
+        let buffers: SmallVec<[_; 16]> = buffers.iter().map(place).collect();
         let launch = Launch {
             fields: dispatch.block,
-            buffers: &starts,
+            buffers: &buffers,
+            grid: dispatch.blocks,
             log,
             faulted: AtomicBool::new(false),
         };
         // SAFETY: the caller has validated the arguments for this kernel.
-        unsafe { self.run(entry, &launch, dispatch.blocks) }
+        unsafe { self.run(entry, &launch) }
     }
 
     fn start_timer(&mut self) -> Result<Timer> {
