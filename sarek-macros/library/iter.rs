@@ -196,6 +196,11 @@ pub trait Iterator {
         }
     }
 
+    /// The next item of a `for` loop, which owns the iterator. An inclusive range has a quicker way.
+    fn __next_in_loop(&mut self) -> Option<Self::Item> {
+        Self::next(self)
+    }
+
     /// The next item of `step_by(step)`. A range has a quicker way.
     fn __next_by(&mut self, step: usize, started: bool) -> Option<Self::Item> {
         Self::nth(self, if started { step - 1 } else { 0 })

@@ -103,7 +103,13 @@ impl<T: Integer> Iterator for Range<T> {
     fn __next_by(&mut self, step: usize, _: bool) -> Option<T> {
         let item = self.start;
         if item < self.end {
-            self.start = item + step.min(distance(item, self.end)) as T;
+            // This saturates in a way that folds away wherever the range is known to be small.
+            let step = step.min(distance(T::MIN, T::MAX)) as T;
+            self.start = if item <= T::MAX - step {
+                item + step
+            } else {
+                T::MAX
+            };
             Some(item)
         } else {
             None
@@ -162,6 +168,19 @@ impl<T: Integer> Iterator for RangeInclusive<T> {
             self.start += n.min(room) as T;
         }
         Self::next(self)
+    }
+
+    /// Nothing can look at a range that a `for` loop owns, so its start may pass its end. Wherever
+    /// the end is known to be below the type's, the flag then folds away and leaves a plain counter.
+    fn __next_in_loop(&mut self) -> Option<T> {
+        let item = self.start;
+        if !self.exhausted && item <= self.end {
+            self.exhausted = item == T::MAX;
+            self.start = item + 1;
+            Some(item)
+        } else {
+            None
+        }
     }
 }
 

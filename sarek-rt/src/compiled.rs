@@ -8,9 +8,10 @@ use once_cell::sync::OnceCell;
 use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
 use sarek_core::verify::Verified;
-use sarek_core::{compile, ptx, text, vulkan};
+use sarek_core::{compile, text};
 
 use crate::plan::Plan;
+use crate::proven::Proven;
 use crate::{Args, Device, Error, Grid, Result, cpu, launch};
 
 /// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
@@ -32,18 +33,34 @@ pub struct Compiled {
     spirv: Cow<'static, [u32]>,
     /// Without it, the CPU device uses the interpreter.
     pub(crate) cpu: Option<cpu::Entry>,
+    pub(crate) proven: Option<Proven>,
     plan: OnceCell<Arc<Plan>>,
 }
 
 impl Compiled {
     #[doc(hidden)]
     pub const fn new(embedded: Embedded) -> Self {
+        Self::embed(embedded, None)
+    }
+
+    /// `proven` must do what this kernel does in every launch that meets `premise`.
+    #[doc(hidden)]
+    pub const fn with_proven(
+        embedded: Embedded,
+        premise: &'static str,
+        proven: &'static Self,
+    ) -> Self {
+        Self::embed(embedded, Some(Proven::new(premise, proven)))
+    }
+
+    const fn embed(embedded: Embedded, proven: Option<Proven>) -> Self {
         Self {
             ir: Cow::Borrowed(embedded.ir),
             ptx: Cow::Borrowed(embedded.ptx),
             glsl: Cow::Borrowed(embedded.glsl),
             spirv: Cow::Borrowed(embedded.spirv),
             cpu: embedded.cpu,
+            proven,
             plan: OnceCell::new(),
         }
     }
@@ -58,13 +75,14 @@ impl Compiled {
     /// `#[kernel]` do.
     pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
         let ir = text::print(&kernel);
-        let shader = compile::vulkan(&kernel, vulkan::Options::default())
+        let (ptx, shader) = compile::for_any_gpu(&kernel)
             .map_err(|error| Error::build(&kernel.signature.name, error))?;
         Ok(Self {
-            ptx: compile::ptx(&kernel, ptx::Target::oldest(&kernel)).into(),
+            ptx: ptx.into(),
             glsl: shader.glsl.into(),
             spirv: shader.spirv.into(),
             cpu: None,
+            proven: None,
             plan: Arc::new(Plan::new(kernel, text::id(&ir))).into(),
             ir: ir.into(),
         })
@@ -73,6 +91,17 @@ impl Compiled {
     /// The IR from which every target was compiled, as text.
     pub fn ir(&self) -> &str {
         &self.ir
+    }
+
+    /// The IR of the form that runs in this one's place when a launch's grid, lengths and arguments
+    /// settle its checks, if the kernel has such a form.
+    pub fn proven_ir(&self) -> Option<&str> {
+        Some(self.proven.as_ref()?.kernel.ir())
+    }
+
+    /// Whether the latest launch, on any thread, ran the [proven form](Self::proven_ir).
+    pub fn last_launch_was_proven(&self) -> bool {
+        self.proven.as_ref().is_some_and(Proven::applied)
     }
 
     /// The PTX, for the oldest target that the kernel allows.

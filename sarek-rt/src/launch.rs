@@ -3,7 +3,7 @@
 //! Never walks the IR, and allocates nothing once a kernel has been launched.
 
 use sarek_core::ids::Id;
-use sarek_core::ir::{Axis, Input, ParamId, Scalar};
+use sarek_core::ir::{Axis, Const, Input, ParamId};
 use sarek_core::layout::{Leaf, SharedArray, Slot};
 
 use crate::args::Arg;
@@ -41,6 +41,11 @@ pub(crate) fn launch(
     if blocks.contains(&0) {
         return Ok(());
     }
+    let kernel = match &kernel.proven {
+        Some(proven) if proven.applies(|input| bits(plan, args, blocks, input)) => proven.kernel,
+        _ => kernel,
+    };
+    let plan = kernel.plan();
     let shared_bytes = shared_bytes(plan, device, args)?;
 
     let mut queue = device.queue()?;
@@ -131,34 +136,31 @@ fn pack(block: &mut Vec<u8>, plan: &Plan, args: &Args, blocks: [u32; 3]) {
     block.clear();
     block.resize(plan.layout.size_with_addresses() as usize, 0);
     for field in plan.layout.fields() {
-        let offset = field.offset as usize;
-        match field.slot {
-            Slot::Input(Input::Len(param)) => put(block, offset, len(args, param)),
-            Slot::Input(Input::GridDim(axis)) => put(block, offset, blocks[axis as usize]),
-            Slot::Input(Input::Arg(param, leaf)) => {
-                let Some(Arg::Value(_, place)) = args.get(param.index()) else {
-                    unreachable!("validation gives this parameter a value");
-                };
-                put_leaf(
-                    block,
-                    offset,
-                    args.bytes(place),
-                    plan.leaves[param][leaf as usize],
-                );
-            }
-            _ => {}
+        if let Slot::Input(input) = field.slot {
+            let (bytes, size) = (
+                bits(plan, args, blocks, input).to_le_bytes(),
+                field.ty.size() as usize,
+            );
+            block[field.offset as usize..][..size].copy_from_slice(&bytes[..size]);
         }
     }
 }
 
-fn put_leaf(block: &mut [u8], offset: usize, value: &[u8], leaf: Leaf) {
-    let bytes = &value[leaf.offset as usize..][..leaf.ty.size() as usize];
-    match leaf.ty {
-        Scalar::Bool | Scalar::U8 => put(block, offset, u32::from(u8::decode(bytes))),
-        Scalar::U16 => put(block, offset, u32::from(u16::decode(bytes))),
-        Scalar::I8 => put(block, offset, i32::from(i8::decode(bytes))),
-        Scalar::I16 => put(block, offset, i32::from(i16::decode(bytes))),
-        _ => block[offset..][..bytes.len()].copy_from_slice(bytes),
+/// An input's value, extended by its own sign. One that an engine provides is zero.
+fn bits(plan: &Plan, args: &Args, blocks: [u32; 3], input: Input) -> u64 {
+    match input {
+        Input::Len(param) => len(args, param).into(),
+        Input::GridDim(axis) => blocks[axis as usize].into(),
+        Input::Arg(param, leaf) => {
+            let Some(Arg::Value(_, place)) = args.get(param.index()) else {
+                unreachable!("validation gives this parameter a value");
+            };
+            let (Leaf { ty, offset }, mut bytes) = (plan.leaves[param][leaf as usize], [0; 8]);
+            let size = ty.size() as usize;
+            bytes[..size].copy_from_slice(&args.bytes(place)[offset as usize..][..size]);
+            Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
+        }
+        _ => 0,
     }
 }
 

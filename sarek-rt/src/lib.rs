@@ -28,6 +28,7 @@ mod launch;
 mod pinned;
 mod plan;
 mod pool;
+mod proven;
 mod queue;
 mod quirks;
 mod region;

@@ -12,6 +12,7 @@
 mod harness;
 
 mod blocks;
+mod bounds;
 mod captures;
 mod cases;
 mod collectives;

@@ -33,6 +33,18 @@ impl Interval {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
 
+    /// The products of the two intervals' values, which saturate.
+    pub(crate) fn times(self, other: Self) -> Self {
+        let by = |end: i128| {
+            let (a, b) = (
+                end.saturating_mul(other.low),
+                end.saturating_mul(other.high),
+            );
+            Self::new(a.min(b), a.max(b))
+        };
+        by(self.low).hull(by(self.high))
+    }
+
     /// The values that are in both, if any is.
     pub(crate) fn meet(self, other: Self) -> Option<Self> {
         let both = Self::new(self.low.max(other.low), self.high.min(other.high));
@@ -96,7 +108,7 @@ impl Interval {
     }
 
     /// The results before any wrapping.
-    fn binary(self, op: BinaryOp, other: Self, bits: u32) -> Option<Self> {
+    pub(crate) fn binary(self, op: BinaryOp, other: Self, bits: u32) -> Option<Self> {
         let (a, b) = (self, other);
         let natural = a.low >= 0 && b.low >= 0;
         let is_count = b.high < bits.into();
@@ -109,8 +121,8 @@ impl Interval {
                 let masks = [a, b].into_iter().filter(|mask| mask.low >= 0);
                 Self::new(0, masks.map(|mask| mask.high).min()?)
             }
+            BinaryOp::Mul => a.times(b),
             _ if !natural => return None,
-            BinaryOp::Mul => Self::new(a.low.checked_mul(b.low)?, a.high.checked_mul(b.high)?),
             // An earlier check excludes a divisor of zero.
             BinaryOp::Div if b.high > 0 => Self::new(a.low / b.high, a.high / b.low.max(1)),
             BinaryOp::Rem if b.high > 0 => Self::new(0, a.high.min(b.high - 1)),

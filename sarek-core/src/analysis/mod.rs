@@ -2,24 +2,32 @@
 //!
 //! Never changes a kernel.
 
+mod definitions;
 mod dependence;
+mod induction;
 mod interval;
 mod knowledge;
 mod loops;
 mod outline;
 mod ownership;
+mod poly;
 mod position;
+mod ranges;
 mod uniformity;
 mod variables;
 
 pub use ownership::OWNED_SPAN;
 pub use uniformity::{DivergentBarrier, divergent_barriers};
 
+pub(crate) use definitions::Definitions;
 pub(crate) use dependence::Dependence;
+pub(crate) use induction::{Counter, Ending, assignments, counters, ending, exit_test, last_set};
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;
 pub(crate) use outline::{Outline, Site};
 pub(crate) use ownership::{Bound, Claim, Part, claims};
+pub(crate) use poly::{Atom, Monomial, Poly};
 pub(crate) use position::Positions;
+pub(crate) use ranges::Ranges;
 pub(crate) use uniformity::{divergence, out_of_step};
 pub(crate) use variables::constant_indexed;

@@ -122,7 +122,7 @@ pub fn corpus() -> impl Iterator<Item = Verified> {
     let random = (0..40).map(|seed| {
         let kernel = fixture::case(seed).kernel;
         if seed % 2 == 0 {
-            passes::optimize(kernel)
+            passes::optimize(kernel).general
         } else {
             kernel
         }

@@ -6,9 +6,9 @@
 pub(crate) mod fixtures;
 pub(crate) mod pipelines;
 
-use crate::layout::Layout;
 use crate::verify::Verified;
 use crate::{ptx, vulkan};
+use pipelines::Source;
 
 /// The lanes of a subgroup in the code that [`rust`] writes.
 pub const CPU_SUBGROUP_SIZE: u32 = 32;
@@ -18,7 +18,7 @@ pub const CPU_SUBGROUP_SIZE: u32 = 32;
 /// The entry's parameters are the fields of the kernel's [`Layout`] and then its buffers'
 /// addresses, each at the layout's offset.
 pub fn ptx(kernel: &Verified, target: ptx::Target) -> String {
-    ptx::emit(&pipelines::ptx(kernel), &Layout::of(kernel), target)
+    to_ptx(&Source::new(kernel), target)
 }
 
 /// Compiles `kernel` to a Vulkan 1.2 compute shader, whose entry point is `main`.
@@ -31,8 +31,27 @@ pub fn vulkan(
     kernel: &Verified,
     options: vulkan::Options,
 ) -> Result<vulkan::Shader, vulkan::Error> {
-    let layout = Layout::of(kernel);
-    vulkan::emit(&pipelines::vulkan(kernel, &layout, options), &layout)
+    to_vulkan(&Source::new(kernel), options)
+}
+
+/// Compiles `kernel` to PTX for the oldest target that it allows, and to a shader for any Vulkan
+/// device. The passes that the two have in common run once.
+///
+/// # Errors
+///
+/// As for [`vulkan()`].
+pub fn for_any_gpu(kernel: &Verified) -> Result<(String, vulkan::Shader), vulkan::Error> {
+    let source = Source::new(kernel);
+    let shader = to_vulkan(&source, vulkan::Options::default())?;
+    Ok((to_ptx(&source, ptx::Target::oldest(kernel)), shader))
+}
+
+fn to_ptx(source: &Source, target: ptx::Target) -> String {
+    ptx::emit(&pipelines::ptx(source), &source.layout, target)
+}
+
+fn to_vulkan(source: &Source, options: vulkan::Options) -> Result<vulkan::Shader, vulkan::Error> {
+    vulkan::emit(&pipelines::vulkan(source, options), &source.layout)
 }
 
 /// Compiles `kernel` to a Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt`

@@ -7,7 +7,7 @@ use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
 use crate::lower::subgroups::{self, Lanes};
 use crate::lower::{arrays, bools, disguise, exact, exits, floats, inputs, ints, widen};
-use crate::passes::{FaultMode, lower_faults, run, simplify};
+use crate::passes::{FaultMode, lower_faults, run, simplify, tune};
 use crate::text;
 use crate::verify::Verified;
 use crate::vulkan::Options;
@@ -15,22 +15,34 @@ use crate::vulkan::Options;
 /// Runs the passes in order on a copy of `$source`. Each takes the kernel, then its own arguments.
 macro_rules! lower {
     ($source:expr; $($($pass:ident)::+ ($($argument:expr),*);)*) => {{
-        let kernel = $source.clone();
+        let kernel = $source.tuned.clone();
         $(let kernel = run(stringify!($($pass)::+), kernel, |k| $($pass)::+(k $(, $argument)*));)*
         kernel
     }};
 }
 
-fn id(source: &Verified) -> u64 {
-    text::id(&text::print(source))
+/// What the lists start from.
+pub(crate) struct Source {
+    id: u64,
+    pub layout: Layout,
+    tuned: Verified,
+}
+
+impl Source {
+    pub(crate) fn new(kernel: &Verified) -> Self {
+        Self {
+            id: text::id(&text::print(kernel)),
+            layout: Layout::of(kernel),
+            tuned: tune(kernel.clone()),
+        }
+    }
 }
 
 /// What the PTX emitter prints.
-pub(crate) fn ptx(source: &Verified) -> Verified {
+pub(crate) fn ptx(source: &Source) -> Verified {
     lower! { source;
-        lower_faults(id(source), FaultMode::Exit);
+        lower_faults(source.id, FaultMode::Exit);
         inputs::split_grid();
-        inputs::narrow_shared_indices();
         atomics::float_add(Adder::Flushing, Adder::Exact);
         widen::arithmetic();
         subgroups::primitives(Lanes::Fixed(32));
@@ -45,17 +57,16 @@ pub(crate) fn ptx(source: &Verified) -> Verified {
     }
 }
 
-/// What the SPIR-V and GLSL emitters print. `layout` is that of `source`.
-pub(crate) fn vulkan(source: &Verified, layout: &Layout, options: Options) -> Verified {
+/// What the SPIR-V and GLSL emitters print.
+pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
     let buffer_adder = match options.float_atomics {
         true => Adder::Flushing,
         false => Adder::Absent,
     };
     lower! { source;
-        lower_faults(id(source), FaultMode::ReachBarriers);
+        lower_faults(source.id, FaultMode::ReachBarriers);
         inputs::split_grid();
-        inputs::narrow_shared_indices();
-        inputs::index_bindings(layout);
+        inputs::index_bindings(&source.layout);
         atomics::float_add(buffer_adder, Adder::Absent);
         widen::arithmetic();
         widen::own_arrays();

@@ -28,4 +28,4 @@ pub use message::{Align, Format, Message, Piece, Style};
 pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, UnaryOp};
 pub use scalar::{Const, Scalar};
 pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
-pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll, walk, walk_mut};
+pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll, contains, size, walk, walk_mut};

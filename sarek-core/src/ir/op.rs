@@ -293,6 +293,18 @@ impl Op {
         }
     }
 
+    /// Whether the operation gives the same result, and does no harm, wherever its operands are
+    /// in scope.
+    pub fn is_harmless(&self) -> bool {
+        match self {
+            Self::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => divisor
+                .constant()
+                .is_some_and(|divisor| divisor.ty().is_float() || divisor.int() > 0),
+            Self::Get(_) => false,
+            _ => self.address().is_none() && !self.is_convergent(),
+        }
+    }
+
     /// Whether the operation changes memory.
     pub fn writes(&self) -> bool {
         matches!(self, Self::Atomic(..) | Self::CompareExchange(..))

@@ -163,6 +163,12 @@ impl Const {
         }
     }
 
+    /// The number nearest to zero that an integer constant equals but for wrapping.
+    pub fn centred(self) -> i128 {
+        let unused = 128 - self.ty.bits();
+        self.int() << unused >> unused
+    }
+
     /// The value of a float constant. Every `f32` is also an `f64`.
     pub fn float(self) -> f64 {
         match self.ty {

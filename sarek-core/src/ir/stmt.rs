@@ -190,6 +190,19 @@ pub fn walk<'a>(body: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
     }
 }
 
+/// How many statements there are, at any depth.
+pub fn size(body: &[Stmt]) -> usize {
+    let mut statements = 0;
+    walk(body, &mut |_| statements += 1);
+    statements
+}
+
+/// Whether `wanted` accepts a statement at any depth.
+pub fn contains(body: &[Stmt], wanted: impl Fn(&StmtKind) -> bool + Copy) -> bool {
+    let inside = |stmt: &Stmt| stmt.kind.bodies().any(|inner| contains(inner, wanted));
+    body.iter().any(|stmt| wanted(&stmt.kind) || inside(stmt))
+}
+
 /// Like [`walk`], but `f` may change each statement.
 pub fn walk_mut(body: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
     for stmt in body {

@@ -6,10 +6,7 @@ use std::collections::BTreeMap;
 
 use super::math::Math;
 use super::rewrite;
-use crate::ids::IdMap;
-use crate::ir::{
-    BinaryOp, Builder, Input, Kernel, Op, Operand, Scalar, Space, StmtKind, Value, walk,
-};
+use crate::ir::{Input, Kernel, Op, Scalar, Space, walk};
 use crate::layout::{Binding, Layout};
 
 /// A runtime splits a grid that is too large for its device, so a block's position is where its
@@ -23,45 +20,6 @@ pub(crate) fn split_grid(kernel: Kernel) -> Kernel {
         let base = b.input(Input::BlockBase(axis));
         Some(b.add(id, base))
     })
-}
-
-/// How many operations deep an index is worked out again in 32 bits.
-const NARROWED_DEPTH: u32 = 6;
-
-/// Makes each index into shared memory, which is small, a `u32`. Its sums and products are done in
-/// 32 bits too, since a driver finds constant offsets and wide loads only in those.
-pub(crate) fn narrow_shared_indices(kernel: Kernel) -> Kernel {
-    let mut sums = kernel.values.map(|_| None);
-    rewrite::statements(kernel, |b, stmt| {
-        if let StmtKind::Let(
-            value,
-            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), x, y),
-        ) = *stmt
-        {
-            sums[value] = Some((op, x, y));
-        }
-        let at = stmt.address_mut()?;
-        if let Space::Shared(..) = b.kernel.memories[at.memory].space {
-            at.index = low_word(b, &sums, at.index, NARROWED_DEPTH);
-        }
-        None
-    })
-}
-
-/// The low 32 bits of a sum, a difference or a product follow from those of its operands.
-fn low_word(
-    b: &mut Builder,
-    sums: &IdMap<Value, Option<(BinaryOp, Operand, Operand)>>,
-    wide: Operand,
-    depth: u32,
-) -> Operand {
-    match wide.value().and_then(|value| sums[value]) {
-        Some((op, x, y)) if depth > 0 && b.ty(wide) == Scalar::U64 => {
-            let [x, y] = [x, y].map(|operand| low_word(b, sums, operand, depth - 1));
-            b.binary(op, x, y)
-        }
-        _ => b.cast(wide, Scalar::U32),
-    }
 }
 
 /// Makes each index a `u32`, since a binding has at most 4 GiB, and counts a buffer's from the

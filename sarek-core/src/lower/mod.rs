@@ -16,7 +16,7 @@ pub(crate) mod floats;
 pub(crate) mod inputs;
 pub(crate) mod ints;
 mod math;
-mod rewrite;
+pub(crate) mod rewrite;
 pub(crate) mod subgroups;
 pub(crate) mod usage;
 pub(crate) mod widen;

@@ -8,7 +8,7 @@ use crate::ir::{Body, Builder, Kernel, Op, Operand, Scalar, Span, Stmt, StmtKind
 /// Shows `rule` each statement, outermost first. It may append statements, which go before that
 /// one and are not shown to it, and it may change the statement. For a `Let` it may instead return
 /// the operand that replaces the value.
-pub(super) fn statements(
+pub(crate) fn statements(
     mut kernel: Kernel,
     rule: impl FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>,
 ) -> Kernel {

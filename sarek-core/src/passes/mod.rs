@@ -2,12 +2,21 @@
 //!
 //! Never knows a target's syntax.
 
+mod bounds;
 mod compact;
+mod copy;
+mod cost;
 mod faults;
+mod hoist;
 mod simplify;
+mod tune;
+mod variant;
 
 pub use faults::{FaultMode, lower_faults};
 pub use simplify::simplify;
+pub use variant::{Optimized, Premise, optimize};
+
+pub(crate) use tune::tune;
 
 use crate::ir::Kernel;
 use crate::verify::{MAX_LOWERED_DEPTH, Verified, verify_to_depth};
@@ -18,16 +27,14 @@ use crate::verify::{MAX_LOWERED_DEPTH, Verified, verify_to_depth};
 ///
 /// If the pass breaks the IR. That is a bug in Sarek, and the message names the pass.
 pub fn run(name: &str, kernel: Verified, pass: impl FnOnce(Kernel) -> Kernel) -> Verified {
-    verify_to_depth(pass(kernel.into_inner()), MAX_LOWERED_DEPTH).unwrap_or_else(|error| {
-        panic!("a bug in Sarek: the pass `{name}` broke the IR: {error}");
+    verified(name, pass(kernel.into_inner()))
+}
+
+fn verified(pass: &str, kernel: Kernel) -> Verified {
+    verify_to_depth(kernel, MAX_LOWERED_DEPTH).unwrap_or_else(|error| {
+        panic!("a bug in Sarek: the pass `{pass}` broke the IR: {error}");
     })
 }
 
-/// Turns the front end's output into the IR that is embedded, and that every target starts from.
-///
-/// It [simplifies](simplify) the kernel, and then drops the memories, messages and spans that
-/// nothing uses.
-pub fn optimize(kernel: Verified) -> Verified {
-    let kernel = run("simplify", kernel, simplify);
-    run("compact", kernel, compact::declarations)
-}
+#[cfg(test)]
+mod tests;

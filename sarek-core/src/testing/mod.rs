@@ -11,6 +11,7 @@ mod control;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod memory;
+mod nests;
 mod rng;
 mod subgroups;
 mod sweep;
@@ -24,6 +25,7 @@ use crate::ir::{
 };
 use crate::verify::{Verified, verify};
 
+pub use nests::nests;
 pub use rng::Rng;
 pub use sweep::Sweep;
 

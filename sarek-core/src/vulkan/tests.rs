@@ -9,7 +9,7 @@ use crate::verify::verify;
 /// The kernel's GLSL, and its SPIR-V by each route that this build has.
 fn routes(kernel: &Verified) -> (String, Vec<Vec<u32>>) {
     let layout = Layout::of(kernel);
-    let lowered = pipelines::vulkan(kernel, &layout, Options::default());
+    let lowered = pipelines::vulkan(&pipelines::Source::new(kernel), Options::default());
     let interface = Interface::of(&lowered, &layout).unwrap();
     let glsl = glsl::emit(&lowered, &interface);
     let modules = vec![

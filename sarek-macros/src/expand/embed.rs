@@ -2,16 +2,35 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
+use sarek_core::passes::Optimized;
 use sarek_core::verify::Verified;
-use sarek_core::{compile, ptx, text, vulkan};
+use sarek_core::{compile, text, vulkan};
 
 use super::sarek;
 
 /// The body of a function that returns the kernel's `&'static Compiled`.
-pub fn embed(kernel: &Verified) -> Result<TokenStream, vulkan::Error> {
+pub fn embed(kernel: &Optimized) -> Result<TokenStream, vulkan::Error> {
+    let (sarek, general) = (sarek(), embedded(&kernel.general)?);
+    let compiled = match &kernel.proven {
+        None => quote!(#sarek::Compiled::new(#general)),
+        Some((premise, proven)) => {
+            let (premise, proven) = (premise.print(), embedded(proven)?);
+            quote!({
+                static __SAREK_PROVEN: #sarek::Compiled = #sarek::Compiled::new(#proven);
+                #sarek::Compiled::with_proven(#general, #premise, &__SAREK_PROVEN)
+            })
+        }
+    };
+    Ok(quote! {
+        static __SAREK_COMPILED: #sarek::Compiled = #compiled;
+        &__SAREK_COMPILED
+    })
+}
+
+/// An expression of type `Embedded`.
+fn embedded(kernel: &Verified) -> Result<TokenStream, vulkan::Error> {
     let (sarek, ir) = (sarek(), text::print(kernel));
-    let ptx = compile::ptx(kernel, ptx::Target::oldest(kernel));
-    let vulkan::Shader { glsl, spirv } = compile::vulkan(kernel, vulkan::Options::default())?;
+    let (ptx, vulkan::Shader { glsl, spirv }) = compile::for_any_gpu(kernel)?;
     // One byte string costs rustc far less than a literal for each word.
     let (words, bytes) = (
         spirv.len(),
@@ -30,15 +49,14 @@ pub fn embed(kernel: &Verified) -> Result<TokenStream, vulkan::Error> {
         }
         false => quote!(::core::option::Option::None),
     };
-    Ok(quote! {
+    Ok(quote!({
         static __SAREK_SPIRV: [::core::primitive::u32; #words] = #sarek::__private::words(#bytes);
-        static __SAREK_COMPILED: #sarek::Compiled = #sarek::Compiled::new(#sarek::__private::Embedded {
+        #sarek::__private::Embedded {
             ir: #ir,
             ptx: #ptx,
             glsl: #glsl,
             spirv: &__SAREK_SPIRV,
             cpu: #cpu,
-        });
-        &__SAREK_COMPILED
-    })
+        }
+    }))
 }

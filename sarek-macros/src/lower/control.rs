@@ -235,7 +235,7 @@ impl Lower<'_> {
             let none = Some(lower.joins[end].label);
             let item = lower
                 .call_library(
-                    ("Iterator", "next"),
+                    ("Iterator", "__next_in_loop"),
                     [iterator.clone()],
                     [state.clone().pointer()],
                     none,

@@ -5,7 +5,7 @@ use sarek_core::ir::{
 };
 use sarek_core::layout::{self, MAX_BLOCK_BYTES};
 use sarek_core::passes;
-use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
+use sarek_core::verify::{self, MAX_BLOCK_THREADS};
 
 use super::storage::Home;
 use super::value::{Place, Value};
@@ -28,7 +28,7 @@ pub struct Instance<'a> {
 }
 
 /// The optimised IR. `None` after an error.
-pub fn kernel(program: &Program, instance: &Instance) -> Option<Verified> {
+pub fn kernel(program: &Program, instance: &Instance) -> Option<passes::Optimized> {
     let mut lower = Lower::new(program, instance.def, [256, 1, 1]);
     lower.b.kernel.fast_math = instance.fast_math;
     // A body that cannot reach its end is no error.

@@ -10,7 +10,11 @@ fn generated_barriers_are_accepted_before_and_after_optimizing() {
     for seed in 0..seeds() {
         let kernel = fixture::case(seed).kernel;
         assert_eq!(divergent_barriers(&kernel), [], "seed {seed}");
-        assert_eq!(divergent_barriers(&optimize(kernel)), [], "seed {seed}");
+        assert_eq!(
+            divergent_barriers(&optimize(kernel).general),
+            [],
+            "seed {seed}"
+        );
     }
 }
 

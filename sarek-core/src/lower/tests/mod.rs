@@ -6,10 +6,10 @@ use expect_test::{Expect, expect};
 
 use super::atomics::Adder;
 use super::*;
-use crate::compile::pipelines;
+use crate::compile::pipelines::{self, Source};
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Const, Kernel, Label, Scalar, Stmt, StmtKind, UnaryOp};
-use crate::layout::{Layout, report};
+use crate::layout::report;
 use crate::testing::{Options, Rng, Sweep, fixture, generate};
 use crate::verify::Verified;
 use crate::{passes, text, vulkan};
@@ -17,9 +17,8 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 25] = [
+const PASSES: [(&str, Pass); 24] = [
     ("split_grid", inputs::split_grid),
-    ("narrow_shared_indices", inputs::narrow_shared_indices),
     ("float_add", |k| {
         atomics::float_add(k, Adder::Flushing, Adder::Absent)
     }),
@@ -53,7 +52,7 @@ const GOOD_DRIVER: Driver = Driver {
 };
 
 fn for_vulkan(kernel: &Verified) -> Verified {
-    pipelines::vulkan(kernel, &Layout::of(kernel), vulkan::Options::default())
+    pipelines::vulkan(&Source::new(kernel), vulkan::Options::default())
 }
 
 fn outcome(kernel: &Verified, launch: &Launch) -> Launch {
@@ -101,7 +100,10 @@ fn whole_pipelines_keep_results_and_faults() {
         assert_only_short_breaks(&vulkan.body, None);
         let mut targets = vec![(sloppy::vulkan(vulkan, GOOD_DRIVER), true)];
         if case.launch.subgroup_size == 32 {
-            targets.push((sloppy::ptx(pipelines::ptx(&case.kernel)), false));
+            targets.push((
+                sloppy::ptx(pipelines::ptx(&Source::new(&case.kernel))),
+                false,
+            ));
         }
         for (kernel, strict) in targets {
             case.launch.strict_barriers = strict;
@@ -126,7 +128,7 @@ fn every_operation_survives_a_sloppy_target() {
         let sweep = Sweep::new(ty, 100);
         let (source, launch) = (&sweep.case.kernel, &sweep.case.launch);
         let vulkan = sloppy::vulkan(for_vulkan(source), GOOD_DRIVER);
-        for kernel in [sloppy::ptx(pipelines::ptx(source)), vulkan] {
+        for kernel in [sloppy::ptx(pipelines::ptx(&Source::new(source))), vulkan] {
             let after = outcome(&kernel, launch);
             let wrong = sweep.mismatches(after.args[1].bytes(), Options::default());
             assert!(wrong.is_empty(), "{wrong:#?}");
@@ -254,7 +256,7 @@ fn atomic_float_add_keeps_subnormals() {
         sum += x;
         old
     });
-    for lowered in [pipelines::ptx(&kernel), for_vulkan(&kernel)] {
+    for lowered in [pipelines::ptx(&Source::new(&kernel)), for_vulkan(&kernel)] {
         let after = outcome(&sloppy::ptx(lowered), &launch);
         assert_eq!(after.args, [floats(&[sum]), floats(&before)]);
     }

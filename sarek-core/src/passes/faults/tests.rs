@@ -62,7 +62,7 @@ fn lowered_kernels_do_and_report_what_generated_ones_do() {
             case.kernel = stray;
         }
         if seed % 2 == 0 {
-            case.kernel = optimize(case.kernel);
+            case.kernel = optimize(case.kernel).general;
         }
         let (args, outcome) = case.expected();
         for mode in MODES {

@@ -315,7 +315,9 @@ impl Forward {
 
     fn repeat(&mut self, label: Label, hints: LoopHints, body: Body) -> bool {
         walk(&body, &mut |stmt| {
-            if let StmtKind::Set(local, _) = stmt.kind {
+            if let StmtKind::Set(local, value) = stmt.kind
+                && self.known.held(local) != Some(value)
+            {
                 self.known.hold(local, None);
             }
         });

@@ -171,8 +171,18 @@ fn select(known: &Knowledge, test: Operand, a: Operand, b: Operand) -> Option<Si
 
 /// Skips the middle of two casts between integers, if it keeps all that the second one reads.
 fn cast(known: &Knowledge, to: Scalar, a: Operand) -> Option<Simpler> {
-    let Op::Cast(source) = known.op(a)? else {
-        return None;
+    let source = match known.op(a)? {
+        Op::Cast(source) => source,
+        // An index and a constant offset, cut back to the index's own width.
+        Op::Binary(BinaryOp::Add, wide, Operand::Const(offset)) if to.is_int() => {
+            let Op::Cast(index) = known.op(wide)? else {
+                return None;
+            };
+            let is_wider = offset.ty().is_int() && offset.ty().size() > to.size();
+            return (is_wider && known.ty(index) == to)
+                .then(|| Simpler::Op(Op::Binary(BinaryOp::Add, index, offset.cast(to).into())));
+        }
+        _ => return None,
     };
     let (from, middle) = (known.ty(source), known.ty(a));
     if ![from, middle, to].into_iter().all(Scalar::is_int) {

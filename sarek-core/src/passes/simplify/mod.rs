@@ -8,10 +8,10 @@ mod forward;
 mod identities;
 mod private;
 mod shapes;
-mod sweep;
+pub(super) mod sweep;
 
 use super::compact;
-use crate::ir::{Kernel, walk};
+use crate::ir::{Kernel, size};
 
 /// One round can uncover work for the next. The limit keeps the time linear.
 const MAX_ROUNDS: usize = 8;
@@ -24,21 +24,15 @@ const MAX_ROUNDS: usize = 8;
 pub fn simplify(kernel: Kernel) -> Kernel {
     let mut kernel = private::plain_atomics(kernel);
     for _ in 0..MAX_ROUNDS {
-        let before = size(&kernel);
+        let before = size(&kernel.body);
         kernel = forward::run(kernel);
         sweep::run(&mut kernel);
-        if !private::promote(&mut kernel) && size(&kernel) == before {
+        if !private::promote(&mut kernel) && size(&kernel.body) == before {
             break;
         }
     }
     compact::variables(&mut kernel);
     kernel
-}
-
-fn size(kernel: &Kernel) -> usize {
-    let mut statements = 0;
-    walk(&kernel.body, &mut |_| statements += 1);
-    statements
 }
 
 #[cfg(test)]

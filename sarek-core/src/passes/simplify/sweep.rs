@@ -4,7 +4,7 @@ use crate::analysis::{Dependence, Site};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Kernel, StmtKind};
 
-pub(super) fn run(kernel: &mut Kernel) {
+pub(in crate::passes) fn run(kernel: &mut Kernel) {
     let dependence = Dependence::of(kernel);
     let needed = dependence.slice(|stmt| has_effect(kernel, stmt));
     let ends = dependence.outline.sites.map(|info| info.end);

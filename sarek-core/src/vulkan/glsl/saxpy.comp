@@ -33,13 +33,13 @@ void main() {
         if (i < uint64_t(args.y_len)) {
             // src/main.rs:7
             uint64_t t3 = uint64_t(args.x_len);
-            if (i >= t3) {
+            uint t4 = uint(i);
+            if (t4 >= args.x_len) {
                 fault_message_ = 0u;
                 t1 = t3;
                 t2 = i;
                 break;
             }
-            uint t4 = uint(i);
             uint t5 = y_start + t4;
             precise float t6 = (args.a * x[x_start + t4]) + y[t5];
             y[t5] = t6;

@@ -66,7 +66,7 @@ fn optimised_random_kernels_agree_with_the_interpreter() {
         };
         (1000..).take(count).try_for_each(|seed| {
             let case = generate(seed, options);
-            let kernel = passes::optimize(case.kernel.clone());
+            let kernel = passes::optimize(case.kernel.clone()).general;
             check(gpu, &from_text(&text::print(&kernel)), &case)
         })
     });

@@ -1,0 +1,136 @@
+//! The range of each integer where it is defined, from the conditions on the way there and from
+//! all that is put in each 64-bit local.
+//!
+//! Never relates two values but by their ranges.
+
+use super::{Interval, Knowledge};
+use crate::ids::IdMap;
+use crate::ir::{Kernel, Local, Op, Scalar, Stmt, StmtKind, Value};
+
+/// After this many rounds in which a local's range grows, no local has one.
+const MAX_ROUNDS: usize = 5;
+
+pub(crate) struct Ranges {
+    /// Each integer's range.
+    pub results: IdMap<Value, Interval>,
+    /// The ranges, at that point, of the two operands of a binary operation or a comparison of
+    /// integers. Both are that of a cast's one operand.
+    pub operands: IdMap<Value, [Interval; 2]>,
+    pub locals: IdMap<Local, Interval>,
+}
+
+impl Ranges {
+    pub(crate) fn of(kernel: &Kernel) -> Self {
+        let any = Interval::new(i128::MIN, i128::MAX);
+        let mut ranges = Self {
+            results: kernel.values.map(|_| any),
+            operands: kernel.values.map(|_| [any; 2]),
+            locals: kernel.locals.map(|local| match is_followed(local.ty) {
+                true => Interval::new(0, 0),
+                false => any,
+            }),
+        };
+        // The first guess is that a local holds only zero, and each round widens what that misses.
+        for round in 1.. {
+            if round > MAX_ROUNDS {
+                ranges.locals = kernel.locals.map(|_| any);
+            }
+            let mut walker = Walker {
+                kernel,
+                known: Knowledge::new(kernel),
+                ranges: &mut ranges,
+                read: kernel.locals.map(|_| false),
+                stale: false,
+            };
+            walker.list(&kernel.body);
+            if !walker.stale {
+                break;
+            }
+        }
+        ranges
+    }
+}
+
+fn is_followed(ty: Scalar) -> bool {
+    matches!(ty, Scalar::U64 | Scalar::I64)
+}
+
+struct Walker<'a> {
+    kernel: &'a Kernel,
+    known: Knowledge,
+    ranges: &'a mut Ranges,
+    /// The locals whose ranges this round has relied on.
+    read: IdMap<Local, bool>,
+    /// Whether one of those has grown since.
+    stale: bool,
+}
+
+impl Walker<'_> {
+    fn list(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            match &stmt.kind {
+                StmtKind::Let(value, op) => self.define(*value, *op),
+                StmtKind::Set(local, value) if is_followed(self.kernel.ty(*value)) => {
+                    self.assign(*local, self.known.range(*value));
+                }
+                StmtKind::Check(test, ..) => self.known.learn(*test, true),
+                StmtKind::If(test, then, otherwise) => {
+                    for (arm, holds) in [(then, true), (otherwise, false)] {
+                        let mark = self.known.mark();
+                        self.known.learn(*test, holds);
+                        self.list(arm);
+                        self.known.undo(mark);
+                    }
+                    if then.last().is_some_and(|last| last.kind.is_jump()) {
+                        self.known.learn(*test, false);
+                    }
+                }
+                StmtKind::Block(_, inner) | StmtKind::Loop(_, _, inner) => {
+                    let mark = self.known.mark();
+                    self.list(inner);
+                    self.known.undo(mark);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn define(&mut self, value: Value, op: Op) {
+        if self.kernel.values[value].ty.is_float() && !matches!(op, Op::Cast(_)) {
+            return;
+        }
+        self.known.define(self.kernel, value, op);
+        match op {
+            Op::Get(local) if is_followed(self.kernel.locals[local].ty) => {
+                self.read[local] = true;
+                self.known.confine(value.into(), self.ranges.locals[local]);
+            }
+            Op::Binary(_, a, b) | Op::Compare(_, a, b) if self.kernel.ty(a).is_int() => {
+                self.ranges.operands[value] = [self.known.range(a), self.known.range(b)];
+            }
+            Op::Cast(a) if self.kernel.ty(a).is_int() => {
+                self.ranges.operands[value] = [self.known.range(a); 2];
+            }
+            _ => {}
+        }
+        if self.kernel.values[value].ty.is_int() {
+            self.ranges.results[value] = self.known.range(value.into());
+        }
+    }
+
+    fn assign(&mut self, local: Local, value: Interval) {
+        let before = self.ranges.locals[local];
+        if value.is_within(before) {
+            return;
+        }
+        let (mut range, word) = (before.hull(value), Interval::all(Scalar::U32));
+        if self.read[local] {
+            self.stale = true;
+            range = match range.is_within(word) {
+                true => word,
+                false => Interval::all(self.kernel.locals[local].ty),
+            };
+        }
+        self.ranges.locals[local] = range;
+    }
+}

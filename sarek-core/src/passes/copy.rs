@@ -1,0 +1,35 @@
+//! Copies statements, with values and labels of their own.
+//!
+//! Never changes what a statement does.
+
+use std::collections::BTreeMap;
+
+use crate::ir::{Body, Kernel, Operand, Stmt, StmtKind, walk_mut};
+
+/// A copy of `body`, whose breaks out of it go where they did.
+pub(super) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
+    let mut body = body.to_vec();
+    let (mut values, mut labels) = (BTreeMap::new(), BTreeMap::new());
+    walk_mut(&mut body, &mut |stmt| {
+        stmt.kind.for_each_operand_mut(|operand| {
+            if let Operand::Value(value) = operand
+                && let Some(own) = values.get(value)
+            {
+                *value = *own;
+            }
+        });
+        match &mut stmt.kind {
+            StmtKind::Let(value, _) => {
+                let own = kernel.values.push(kernel.values[*value].clone());
+                values.insert(std::mem::replace(value, own), own);
+            }
+            StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => {
+                let own = kernel.labels.push(kernel.labels[*label].clone());
+                labels.insert(std::mem::replace(label, own), own);
+            }
+            StmtKind::Break(label) => *label = *labels.get(label).unwrap_or(label),
+            _ => {}
+        }
+    });
+    body
+}

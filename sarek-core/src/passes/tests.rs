@@ -1,0 +1,119 @@
+use super::{Optimized, Premise, optimize, tune};
+use crate::ids::Id;
+use crate::interp::{Arg, Launch, Printed, Record, Stop};
+use crate::ir::{Const, Input, StmtKind, contains, size};
+use crate::layout::leaves;
+use crate::testing::fixture::seeds;
+use crate::testing::{Case, Options, generate, nests};
+use crate::text::print;
+use crate::verify::Verified;
+
+/// What a launch prints, then its fault or else its arguments.
+fn behaviour(kernel: &Verified, launch: &Launch) -> Result<(Vec<String>, Vec<Arg>), String> {
+    let (kernel, launch) = (kernel.clone(), launch.clone());
+    let lines = |printed: &Printed, fault: Option<&Record>| {
+        let all = printed.iter().chain(fault);
+        all.map(|record| format!("{}: {}", record.location, record.text))
+            .collect()
+    };
+    match (Case { kernel, launch }).expected() {
+        (args, Ok(printed)) => Ok((lines(&printed, None), args)),
+        (_, Err(Stop::Fault { fault, printed })) => Ok((lines(&printed, Some(&fault)), Vec::new())),
+        (_, Err(stop)) => Err(stop.to_string()),
+    }
+}
+
+fn holds(premise: &Premise, Case { kernel, launch }: &Case) -> bool {
+    let bits = |input| match input {
+        Input::GridDim(axis) => launch.grid[axis as usize].into(),
+        Input::Len(param) => match launch.args[param.index()] {
+            Arg::Buffer { len, .. } | Arg::Shared(len) => len.into(),
+            Arg::Value(_) => unreachable!("a value has no length"),
+        },
+        Input::Arg(param, _) => {
+            let (ty, mut bytes) = (leaves(&kernel.signature.params[param].ty)[0].ty, [0; 8]);
+            bytes[..ty.size() as usize].copy_from_slice(launch.args[param.index()].bytes());
+            Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
+        }
+        other => panic!("a premise reads {other:?}"),
+    };
+    let inputs: Vec<_> = premise.inputs().map(bits).collect();
+    let reread = Premise::parse(&premise.print()).unwrap();
+    reread.holds(&inputs, &mut Vec::new())
+}
+
+/// How often each optimisation applied.
+#[derive(Debug, Default)]
+struct Tally {
+    proven: usize,
+    refused: usize,
+    unchecked: usize,
+    versioned: usize,
+    unrolled: usize,
+}
+
+/// Compares every form of a kernel with the original, on each of its launches.
+fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
+    let Some(Case { kernel, .. }) = cases.first() else {
+        return;
+    };
+    let Optimized { general, proven } = optimize(kernel.clone());
+    let forms = |kernel: Verified| [tune(kernel.clone()), kernel];
+    let general = forms(general);
+    let proven = proven.map(|(premise, kernel)| (premise, forms(kernel)));
+    tally.versioned += usize::from(print(&general[1]).contains("unroll 1"));
+    tally.unrolled += usize::from(size(&general[0].body) > 2 * size(&general[1].body));
+    for case in cases {
+        let chosen = proven.as_ref().filter(|(premise, _)| holds(premise, case));
+        tally.proven += usize::from(chosen.is_some());
+        tally.refused += usize::from(chosen.is_none() && proven.is_some());
+        let is_check = |stmt: &StmtKind| matches!(stmt, StmtKind::Check(..));
+        tally.unchecked +=
+            usize::from(chosen.is_some_and(|(_, forms)| !contains(&forms[1].body, is_check)));
+        let expected = behaviour(kernel, &case.launch);
+        for form in general
+            .iter()
+            .chain(chosen.into_iter().flat_map(|(_, forms)| forms))
+            .rev()
+        {
+            let actual = behaviour(form, &case.launch);
+            assert!(
+                actual == expected,
+                "seed {seed}: {:?} in place of {:?}, from\n{}\nin place of\n{}",
+                actual.map(|all| all.0),
+                expected.map(|all| all.0),
+                print(form),
+                print(kernel),
+            );
+        }
+    }
+}
+
+#[test]
+fn every_form_does_what_generated_kernels_do() {
+    let mut tally = Tally::default();
+    for seed in 0..seeds() / 2 {
+        compare(seed, &[generate(seed, Options::default())], &mut tally);
+    }
+    assert!(tally.unrolled > 0, "{tally:?}");
+}
+
+#[test]
+fn loop_nests_fault_when_and_only_when_they_did() {
+    let mut tally = Tally::default();
+    for seed in 0..seeds() {
+        compare(seed, &nests(seed), &mut tally);
+    }
+    let Tally {
+        proven,
+        refused,
+        unchecked,
+        versioned,
+        unrolled,
+    } = tally;
+    let least = [proven, refused, unchecked, versioned, unrolled]
+        .into_iter()
+        .min();
+    println!("{tally:?}");
+    assert!(least >= Some(seeds() as usize / 20), "{tally:?}");
+}

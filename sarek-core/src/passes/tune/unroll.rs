@@ -1,0 +1,150 @@
+//! Replaces a loop that constants end with a copy of its body for each trip.
+//!
+//! Never folds the copies: that is left to `simplify`.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+
+use crate::analysis::{Ending, ending};
+use crate::ids::IdMap;
+use crate::ir::{
+    Body, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Unroll, Value, size, walk,
+};
+use crate::passes::copy::copy;
+
+/// The most statements that any loop becomes without being asked.
+const SHORT: usize = 320;
+
+/// The most that a loop becomes when that may keep an array in registers.
+const FOR_AN_ARRAY: usize = 6144;
+
+/// The most scalars in such an array.
+const MAX_REGISTERS: u32 = 192;
+
+/// The statements that a kernel may still gain.
+pub(super) struct Budget {
+    automatic: usize,
+    asked: usize,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self {
+            automatic: 2 * FOR_AN_ARRAY,
+            asked: 65_536,
+        }
+    }
+}
+
+impl Budget {
+    /// The part that a loop with this hint draws on.
+    pub(super) fn of(&mut self, hint: Unroll) -> &mut usize {
+        match hint {
+            Unroll::Auto => &mut self.automatic,
+            _ => &mut self.asked,
+        }
+    }
+}
+
+/// Unrolls inner loops first, and says whether it found any.
+pub(super) fn constant_loops(kernel: &mut Kernel, budget: &mut Budget) -> bool {
+    let (indexing, mut body) = (indexing_locals(kernel), take(&mut kernel.body));
+    let changed = list(kernel, &mut body, &indexing, budget);
+    kernel.body = body;
+    changed
+}
+
+fn list(
+    kernel: &mut Kernel,
+    body: &mut Body,
+    indexing: &BTreeSet<Local>,
+    budget: &mut Budget,
+) -> bool {
+    let mut changed = false;
+    for at in 0..body.len() {
+        let (before, rest) = body.split_at_mut(at);
+        for inner in rest[0].kind.bodies_mut() {
+            changed |= list(kernel, inner, indexing, budget);
+        }
+        let StmtKind::Loop(label, hints, inner) = &rest[0].kind else {
+            continue;
+        };
+        let (each, left) = (size(inner).max(1), budget.of(hints.unroll));
+        let counts =
+            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Set(local, _) if indexing.contains(&local));
+        let most = match hints.unroll {
+            Unroll::Full => *left,
+            Unroll::By(1) => 0,
+            Unroll::By(copies) => each.saturating_mul(copies as usize),
+            Unroll::Auto if inner.iter().any(counts) => FOR_AN_ARRAY,
+            Unroll::Auto => SHORT.max(each),
+        };
+        let Some(Ending { trips, exit }) = ending(kernel, before, inner, most.min(*left) / each)
+        else {
+            continue;
+        };
+        *left -= trips * each;
+        let mut copies: Body = (0..trips).flat_map(|_| copy(kernel, inner)).collect();
+        copies.extend(copy(kernel, &inner[..=exit]));
+        rest[0].kind = StmtKind::Block(*label, copies);
+        changed = true;
+    }
+    changed
+}
+
+/// The locals from which a small private array's indices follow, if they follow from nothing else
+/// but constants.
+fn indexing_locals(kernel: &Kernel) -> BTreeSet<Local> {
+    let is_small = |space: &Space| matches!(space, Space::Private(_, len) if *len <= MAX_REGISTERS);
+    let mut indices: IdMap<Memory, Option<Vec<Operand>>> = kernel
+        .memories
+        .map(|memory| is_small(&memory.space).then(Vec::new));
+    if indices.values().all(Option::is_none) {
+        return BTreeSet::new();
+    }
+    let mut ops: IdMap<Value, Option<Op>> = kernel.values.map(|_| None);
+    let mut sets: IdMap<Local, Vec<Operand>> = kernel.locals.map(|_| Vec::new());
+    walk(&kernel.body, &mut |stmt| {
+        match stmt.kind {
+            StmtKind::Let(value, op) => ops[value] = Some(op),
+            StmtKind::Set(local, value) => sets[local].push(value),
+            _ => {}
+        }
+        if let Some(at) = stmt.kind.address()
+            && let Some(indices) = &mut indices[at.memory]
+        {
+            indices.push(at.index);
+        }
+    });
+    let sources = |indices: &Vec<Operand>| {
+        let (mut pending, mut values, mut locals) =
+            (indices.clone(), BTreeSet::new(), BTreeSet::new());
+        while let Some(operand) = pending.pop() {
+            match operand
+                .value()
+                .filter(|value| values.insert(*value))
+                .and_then(|value| ops[value])
+            {
+                Some(Op::Get(local)) if locals.insert(local) => pending.extend(&sets[local]),
+                Some(Op::Input(_)) => return None,
+                Some(op) if op.is_convergent() => return None,
+                Some(op)
+                    if op.address().is_some_and(|at| {
+                        !matches!(kernel.memories[at.memory].space, Space::Constant(..))
+                    }) =>
+                {
+                    return None;
+                }
+                Some(op) => op.for_each_operand(|a| pending.push(a)),
+                None => {}
+            }
+        }
+        Some(locals)
+    };
+    indices
+        .values()
+        .flatten()
+        .filter_map(sources)
+        .flatten()
+        .collect()
+}

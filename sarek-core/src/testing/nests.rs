@@ -1,0 +1,373 @@
+//! Random loop nests whose indices are the kind that the optimiser reasons about, with buffers that
+//! are just long enough for them, or one element short.
+//!
+//! Never asks the optimiser what it can prove.
+
+use super::{Case, Rng};
+use crate::ids::Id;
+use crate::interp::{Arg, Launch, Stop};
+use crate::ir::{
+    Address, Axis, BinaryOp, Body, Builder, CompareOp, Const, Input, Label, Local, LoopHints,
+    Memory, MessageId, Op, Operand, ParamId, Scalar, Span, StmtKind, UnaryOp, Unroll,
+};
+use crate::text;
+use crate::verify::verify;
+
+const TABLES: &str = r#"kernel "nest" block 3 2 1
+param "input" slice read u32
+param "output" slice write u64
+param "a" value usize
+param "b" value usize
+param "c" value u32
+param "d" value i32
+memory "input" buffer p0 0
+memory "output" buffer p1 0
+memory "array" private u32 6
+local u64 "digest"
+spans "nest.rs" 1
+message @0 (u64 u64) "the len is " {0} " but the index is " {1}
+body {}
+"#;
+
+const ARGUMENTS: [Scalar; 4] = [Scalar::U64, Scalar::U64, Scalar::U32, Scalar::I32];
+const GRID: [u32; 3] = [2, 1, 1];
+const THREADS: u32 = 12;
+const ARRAY_LEN: u32 = 6;
+const MAX_LEN: u32 = 1024;
+
+/// Launches of one kernel. Each ends, but may fault.
+pub fn nests(seed: u64) -> Vec<Case> {
+    let kernel = text::parse(TABLES).expect("the tables parse").into_inner();
+    let mut nest = Nest {
+        b: Builder::new(kernel, Span::new(0)),
+        rng: Rng::new(seed),
+        values: Vec::new(),
+        loops: Vec::new(),
+        statements_left: 7,
+    };
+    nest.kernel();
+    let kernel = verify(nest.b.kernel).expect("the generator keeps the IR's rules");
+    let mut rng = nest.rng;
+
+    let mut cases = Vec::new();
+    for _ in 0..2 {
+        let scalars = ARGUMENTS.map(|ty| {
+            let value = if rng.one_in(16) {
+                edge(&mut rng, ty)
+            } else {
+                Const::number(ty, rng.below(11) as i128)
+            };
+            Arg::Value(value.bits().to_le_bytes()[..ty.size() as usize].into())
+        });
+        let case = |len: u32| {
+            let input = (0..len).flat_map(|at| (at * 7 % 9).to_le_bytes()).collect();
+            let output = Arg::buffer(THREADS, vec![0; 8 * THREADS as usize]);
+            let args = [Arg::buffer(len, input), output]
+                .into_iter()
+                .chain(scalars.clone());
+            let mut launch = Launch::new(GRID, args.collect());
+            launch.step_limit = 20_000;
+            let kernel = kernel.clone();
+            Case { kernel, launch }
+        };
+        let outcome = |len: u32| case(len).expected().1;
+        match outcome(MAX_LEN) {
+            Ok(_) => {
+                let lens: Vec<_> = (0..MAX_LEN).collect();
+                let least = lens.partition_point(|len| outcome(*len).is_err()) as u32;
+                cases.extend([least.saturating_sub(1), least, MAX_LEN].map(case));
+            }
+            Err(Stop::Fault { .. }) => cases.push(case(MAX_LEN)),
+            Err(_) => {}
+        }
+    }
+    for case in &mut cases {
+        case.launch.step_limit = 1_000_000;
+    }
+    cases
+}
+
+/// A value at which sums wrap, or narrowing would.
+fn edge(rng: &mut Rng, ty: Scalar) -> Const {
+    let around = rng.pick(&[0, 1 << 31, 1 << 32, Const::max(ty).int()]);
+    Const::number(ty, around + rng.below(5) as i128 - 3)
+}
+
+struct Nest {
+    b: Builder,
+    rng: Rng,
+    /// The integers in scope, innermost last.
+    values: Vec<Operand>,
+    loops: Vec<Label>,
+    statements_left: usize,
+}
+
+impl Nest {
+    fn kernel(&mut self) {
+        let b = &mut self.b;
+        for (at, ty) in ARGUMENTS.into_iter().enumerate() {
+            self.values
+                .push(b.op(ty, Op::Input(Input::Arg(ParamId::new(2 + at), 0))));
+        }
+        let inputs = [
+            Input::BlockId(Axis::X),
+            Input::ThreadId(Axis::X),
+            Input::ThreadId(Axis::Y),
+        ];
+        let [block, x, y] = inputs.map(|input| {
+            let id = b.input(input);
+            b.cast(id, Scalar::U64)
+        });
+        let first = b.binary(BinaryOp::Mul, block, 3u64);
+        let column = b.binary(BinaryOp::Add, first, x);
+        self.values.extend([y, column]);
+        for index in 0..ARRAY_LEN {
+            b.push(StmtKind::Store(
+                address(2, Scalar::U32, index.into()),
+                index.into(),
+            ));
+        }
+        while self.statements_left > 0 {
+            self.statement();
+        }
+        let b = &mut self.b;
+        let row = b.binary(BinaryOp::Mul, y, 6u64);
+        let (index, digest) = (b.binary(BinaryOp::Add, row, column), b.get(Local::new(0)));
+        self.checked(1, Scalar::U64, index, Input::Len(ParamId::new(1)));
+        self.b
+            .push(StmtKind::Store(address(1, Scalar::U64, index), digest));
+    }
+
+    fn ty(&mut self) -> Scalar {
+        use Scalar::*;
+        self.rng
+            .pick(&[U64, U64, U64, U64, U64, U32, U32, I32, I64, U8, I8])
+    }
+
+    fn constant(&mut self, ty: Scalar) -> Operand {
+        match self.rng.one_in(24) {
+            true => edge(&mut self.rng, ty).into(),
+            false => Const::number(ty, 1 + self.rng.below(5) as i128).into(),
+        }
+    }
+
+    /// One of the values in scope, and more likely a recent one.
+    fn value(&mut self, ty: Scalar) -> Operand {
+        let len = self.values.len();
+        let value = self.values[self.rng.below(len).max(self.rng.below(len))];
+        self.b.cast(value, ty)
+    }
+
+    fn expression(&mut self, ty: Scalar, depth: usize) -> Operand {
+        use BinaryOp::*;
+        let Some(depth) = depth.checked_sub(1) else {
+            return if self.rng.one_in(4) {
+                self.constant(ty)
+            } else {
+                self.value(ty)
+            };
+        };
+        let a = self.expression(ty, depth);
+        let result = match self.rng.below(20) {
+            0..=3 => a,
+            4..=14 => {
+                let (op, b) = (
+                    self.rng
+                        .pick(&[Add, Add, Add, Add, Mul, Mul, Sub, Min, Max, And]),
+                    self.rng.below(depth + 1),
+                );
+                let b = self.expression(ty, b);
+                self.b.binary(op, a, b)
+            }
+            15 => self
+                .b
+                .binary(self.rng.pick(&[Shl, Shr]), a, self.rng.below(3) as u32),
+            16 | 17 => {
+                let divisor = self.expression(ty, 0);
+                let divisor = self.b.binary(Max, divisor, Const::number(ty, 1));
+                self.b.binary(self.rng.pick(&[Div, Rem]), a, divisor)
+            }
+            18 => {
+                let (test, b) = (self.comparison(), self.expression(ty, 0));
+                self.b.select(test, a, b)
+            }
+            _ => {
+                let other = self.ty();
+                let other = self.expression(other, depth);
+                self.b.cast(other, ty)
+            }
+        };
+        self.values.extend(result.value().map(Operand::from));
+        result
+    }
+
+    fn comparison(&mut self) -> Operand {
+        let ty = self.ty();
+        let (a, b) = (self.expression(ty, 1), self.expression(ty, 0));
+        let op = if self.rng.one_in(2) {
+            CompareOp::Lt
+        } else {
+            self.rng.pick(CompareOp::ALL)
+        };
+        self.b.compare(op, a, b)
+    }
+
+    fn check(&mut self, index: Operand, len: Operand) {
+        let test = self.b.compare(CompareOp::Lt, index, len);
+        self.b
+            .push(StmtKind::Check(test, MessageId::new(0), vec![len, index]));
+    }
+
+    fn checked(&mut self, memory: usize, ty: Scalar, index: Operand, len: Input) -> Address {
+        let len = self.b.input(len);
+        let len = self.b.cast(len, Scalar::U64);
+        self.check(index, len);
+        address(memory, ty, index)
+    }
+
+    fn observe(&mut self, value: Operand) {
+        let (b, digest) = (&mut self.b, Local::new(0));
+        let (before, value) = (b.get(digest), b.cast(value, Scalar::U64));
+        let scaled = b.binary(BinaryOp::Mul, before, 0x9e37_79b9_7f4a_7c15u64);
+        let after = b.binary(BinaryOp::Add, scaled, value);
+        b.set(digest, after);
+    }
+
+    /// Reads an element, and perhaps its neighbours.
+    fn read(&mut self) {
+        let ty = self.ty();
+        let start = self.expression(ty, 2);
+        for _ in 0..self.rng.pick(&[1, 1, 3]) {
+            let offset = Const::number(ty, self.rng.pick(&[0, 0, 0, 1, 2, -1]));
+            let index = self.b.binary(BinaryOp::Add, start, offset);
+            let index = self.b.cast(index, Scalar::U64);
+            let at = self.checked(0, Scalar::U32, index, Input::Len(ParamId::new(0)));
+            let loaded = self.b.load(at);
+            self.observe(loaded);
+            self.values.extend(self.rng.one_in(4).then_some(loaded));
+        }
+    }
+
+    fn update_array(&mut self) {
+        let (index, value) = (self.value(Scalar::U64), self.value(Scalar::U32));
+        let index = self.b.binary(
+            BinaryOp::Rem,
+            index,
+            u64::from(ARRAY_LEN) + self.rng.below(2) as u64,
+        );
+        self.check(index, u64::from(ARRAY_LEN).into());
+        let before = self.b.load(address(2, Scalar::U32, index));
+        self.b
+            .push(StmtKind::Store(address(2, Scalar::U32, index), value));
+        self.observe(before);
+    }
+
+    fn statement(&mut self) {
+        self.statements_left = self.statements_left.saturating_sub(1);
+        match self.rng.below(12) {
+            _ if self.statements_left == 0 => self.read(),
+            0..=3 if self.loops.len() < 2 => self.repeat(),
+            4..=6 => {
+                let mut test = self.comparison();
+                if self.rng.one_in(3) {
+                    let (op, other) = (
+                        self.rng.pick(&[BinaryOp::And, BinaryOp::Or]),
+                        self.comparison(),
+                    );
+                    test = self.b.binary(op, test, other);
+                }
+                let [then, otherwise] = [2, 4].map(|rarity| {
+                    self.nested(|this| match this.loops.last().copied() {
+                        Some(label) if this.rng.one_in(8) => this.b.push(StmtKind::Break(label)),
+                        _ if this.rng.one_in(12) => this.b.push(StmtKind::Return),
+                        _ if rarity == 2 || this.rng.one_in(rarity) => this.statement(),
+                        _ => {}
+                    })
+                });
+                self.b.push(StmtKind::If(test, then, otherwise));
+            }
+            7 => self.update_array(),
+            _ => self.read(),
+        }
+    }
+
+    fn nested(&mut self, f: impl FnOnce(&mut Self)) -> Body {
+        let values = self.values.len();
+        self.b.open();
+        f(self);
+        self.values.truncate(values);
+        self.b.close()
+    }
+
+    fn repeat(&mut self) {
+        let ty = self.ty();
+        let from_zero = if self.rng.one_in(2) {
+            Const::zero(ty).into()
+        } else {
+            self.expression(ty, 0)
+        };
+        let (mut start, mut bound) = (from_zero, self.expression(ty, 1));
+        let step = match self.rng.below(6) {
+            0 => self.value(ty),
+            1 | 2 => self.constant(ty),
+            _ => Const::number(ty, 1).into(),
+        };
+        let mut goes_on = self.rng.pick(&[
+            CompareOp::Lt,
+            CompareOp::Lt,
+            CompareOp::Lt,
+            CompareOp::Le,
+            CompareOp::Ne,
+        ]);
+        let mut op = BinaryOp::Add;
+        if self.rng.one_in(4) {
+            (start, bound, goes_on, op) = (bound, start, goes_on.swapped(), BinaryOp::Sub);
+        }
+        let [counter, second] = [ty, Scalar::U64].map(|ty| self.b.local(ty, None));
+        let (first, stride) = (
+            self.expression(Scalar::U64, 0),
+            self.expression(Scalar::U64, 0),
+        );
+        self.b.set(counter, start);
+        self.b.set(second, first);
+
+        let label = self.b.kernel.labels.push(None);
+        self.loops.push(label);
+        let body = self.nested(|this| {
+            let b = &mut this.b;
+            let (at, other) = (b.get(counter), b.get(second));
+            let test = b.compare(goes_on, at, bound);
+            let done = b.unary(UnaryOp::Not, test);
+            b.break_if(done, label);
+            let (next, further) = (
+                b.binary(op, at, step),
+                b.binary(BinaryOp::Add, other, stride),
+            );
+            b.set(counter, next);
+            b.set(second, further);
+            this.values.extend([other, at, at]);
+            (0..=this.rng.below(2)).for_each(|_| this.statement());
+        });
+        self.loops.pop();
+        let unroll = self.rng.pick(&[
+            Unroll::Auto,
+            Unroll::Auto,
+            Unroll::Auto,
+            Unroll::Full,
+            Unroll::By(2),
+            Unroll::By(3),
+        ]);
+        let finite = self.rng.one_in(2);
+        self.b
+            .push(StmtKind::Loop(label, LoopHints { finite, unroll }, body));
+        if self.rng.one_in(4) {
+            let last = self.b.get(counter);
+            self.observe(last);
+        }
+    }
+}
+
+fn address(memory: usize, ty: Scalar, index: Operand) -> Address {
+    let memory = Memory::new(memory);
+    Address { memory, ty, index }
+}

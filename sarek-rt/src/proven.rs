@@ -1,0 +1,75 @@
+//! Chooses between a kernel and its proven form, which leaves out the checks that its premise settles.
+//!
+//! Never allocates after the first launch, and evaluates the premise only when its inputs change.
+
+use std::sync::{Mutex, PoisonError};
+
+use once_cell::sync::OnceCell;
+use sarek_core::ir::{Const, Input};
+use sarek_core::passes::Premise;
+
+use crate::Compiled;
+
+pub(crate) struct Proven {
+    pub kernel: &'static Compiled,
+    premise: &'static str,
+    state: OnceCell<Mutex<State>>,
+}
+
+struct State {
+    premise: Premise,
+    inputs: Vec<Input>,
+    /// The inputs' bits in the last launch.
+    last: Vec<u64>,
+    /// Whether the premise held for those.
+    verdict: Option<bool>,
+    scratch: Vec<Const>,
+}
+
+impl Proven {
+    pub const fn new(premise: &'static str, kernel: &'static Compiled) -> Self {
+        Self {
+            kernel,
+            premise,
+            state: OnceCell::new(),
+        }
+    }
+
+    /// Whether the premise holds for a launch, given the `bits` of each input.
+    pub fn applies(&self, bits: impl Fn(Input) -> u64) -> bool {
+        let state = self
+            .state
+            .get_or_init(|| Mutex::new(State::new(self.premise)));
+        let state = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
+        for (input, last) in state.inputs.iter().zip(&mut state.last) {
+            let now = bits(*input);
+            if now != *last {
+                (*last, state.verdict) = (now, None);
+            }
+        }
+        let evaluate = || state.premise.holds(&state.last, &mut state.scratch);
+        *state.verdict.get_or_insert_with(evaluate)
+    }
+
+    /// Whether it held for the latest launch.
+    pub fn applied(&self) -> bool {
+        let state = self.state.get().and_then(|state| state.lock().ok());
+        state.is_some_and(|state| state.verdict == Some(true))
+    }
+}
+
+impl State {
+    fn new(text: &str) -> Self {
+        let premise = Premise::parse(text).unwrap_or_else(|error| {
+            panic!("a bug in Sarek: the premise that it embedded does not parse: {error}")
+        });
+        let inputs: Vec<_> = premise.inputs().collect();
+        Self {
+            last: vec![0; inputs.len()],
+            verdict: None,
+            scratch: Vec::new(),
+            premise,
+            inputs,
+        }
+    }
+}
