@@ -7,7 +7,7 @@ use std::task::{Context, Poll, Waker};
 
 use sarek_core::compile::CPU_SUBGROUP_SIZE;
 
-use super::{Claim, Input, Lanes, Log, Row, claim};
+use super::{Claim, Input, Lanes, Log, Row, Scratch, claim};
 use crate::Element;
 
 /// What all blocks of a launch share.
@@ -34,17 +34,17 @@ pub struct Block<'a> {
     pub(crate) count: u32,
     /// What the subgroup that is running exchanges.
     pub lanes: Lanes,
-    arrays: Vec<Vec<u64>>,
+    scratch: &'a mut Scratch,
 }
 
 impl<'a> Block<'a> {
-    pub(crate) fn new(launch: &'a Launch<'a>) -> Self {
+    pub(crate) fn new(launch: &'a Launch<'a>, scratch: &'a mut Scratch) -> Self {
         Self {
             launch,
             id: [0; 3],
             count: 1,
             lanes: Lanes::default(),
-            arrays: Vec::new(),
+            scratch,
         }
     }
 
@@ -92,11 +92,7 @@ impl<'a> Block<'a> {
     /// This worker's array number `slot`, of `len` scalars. Slots are first asked for in order. It
     /// holds what the worker's last block left there.
     pub fn array<T>(&mut self, slot: usize, len: usize) -> *mut u8 {
-        if slot == self.arrays.len() {
-            let words = len.saturating_mul(size_of::<T>()).div_ceil(8);
-            self.arrays.push(vec![0; words]);
-        }
-        self.arrays[slot].as_mut_ptr().cast()
+        self.scratch.array(slot, len.saturating_mul(size_of::<T>()))
     }
 
     /// Whether the launch should end, because some thread has faulted.
@@ -121,16 +117,26 @@ impl<'a> Block<'a> {
     /// or any thread of the launch has faulted.
     #[inline(always)]
     pub fn interleave<F: Future<Output = ()>>(&self, count: u32, thread: impl Fn(u32) -> F) {
-        let mut threads: Vec<_> = (0..count).map(|index| Some(thread(index))).collect();
+        let thread = |index| Some(thread(index));
+        self.scratch.with_frames(
+            count,
+            thread,
+            #[inline(always)]
+            |threads| self.take_turns(threads),
+        );
+    }
+
+    #[inline(always)]
+    fn take_turns<F: Future<Output = ()>>(&self, threads: &mut [Option<F>]) {
         let mut context = Context::from_waker(Waker::noop());
-        let mut running = count;
+        let mut running = threads.len();
         while running > 0 {
             for subgroup in threads.chunks_mut(CPU_SUBGROUP_SIZE as usize) {
                 loop {
                     self.lanes.start_round(subgroup.len() as u32);
                     for slot in &mut *subgroup {
                         let Some(thread) = slot else { continue };
-                        // SAFETY: the vector never grows, and a future is only ever dropped in place.
+                        // SAFETY: a future never moves, and is dropped in place.
                         let thread = unsafe { Pin::new_unchecked(thread) };
                         if thread.poll(&mut context).is_ready() {
                             *slot = None;

@@ -8,6 +8,7 @@ mod claim;
 mod entry;
 mod log;
 mod row;
+mod scratch;
 mod subgroup;
 
 pub use std::cmp::{max, min};
@@ -23,6 +24,7 @@ pub use entry::{Entry, Input};
 pub(crate) use log::Log;
 pub use row::Row;
 pub use sarek_core::ir::ShuffleOp;
+pub(crate) use scratch::Scratch;
 pub use subgroup::Lanes;
 
 pub use crate::__cpu_entry as entry;

@@ -4,6 +4,7 @@
 //! else touches the memory of a running kernel.
 
 mod interpret;
+mod workers;
 
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
@@ -12,19 +13,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use sarek_core::layout::report;
-use smallvec::SmallVec;
 
 use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
-use crate::cpu::{Block, Entry, Launch, Log};
+use crate::cpu::{Block, Entry, Launch, Log, Scratch};
 use crate::{
     Backend, Compiled, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features,
     FloatModes, Limits, Result, SubgroupSize,
 };
-
-/// Unoptimised code gives each of a kernel's values its own stack slot. Untouched pages are free.
-const STACK_BYTES: usize = 64 << 20;
+use workers::Workers;
 
 /// How many runs of blocks each worker takes on average, so that uneven blocks even out.
 const RUNS_PER_WORKER: u64 = 16;
@@ -68,8 +65,9 @@ pub(super) fn adapter() -> Adapter {
 
 /// A [`Memory`] is an exposed address, and a [`Timer`] is nanoseconds since `opened`.
 struct Cpu {
-    /// Not rayon's global pool, all of whose threads may be waiting for the device's lock.
-    pool: ThreadPool,
+    workers: Workers,
+    /// Where the last launch's buffers were. It is kept for its capacity.
+    buffers: Vec<(usize, usize)>,
     opened: Instant,
 }
 
@@ -89,33 +87,15 @@ fn start(bytes: Bytes) -> *mut u8 {
 
 impl Cpu {
     fn new() -> Result<Self> {
-        let pool = ThreadPoolBuilder::new()
-            .thread_name(|index| format!("sarek-cpu-{index}"))
-            .stack_size(STACK_BYTES)
-            .build()
-            .map_err(|error| Error::Driver {
-                call: "starting the CPU device's threads",
-                message: error.to_string(),
-            })?;
-        let opened = Instant::now();
-        Ok(Self { pool, opened })
-    }
-
-    /// Runs `work` on `workers` of the pool's threads at once, and waits for them.
-    fn on_workers(&self, workers: u64, work: impl Fn() + Sync) {
-        let run = || {
-            self.pool.scope(|scope| {
-                (1..workers).for_each(|_| scope.spawn(|_| work()));
-                work();
-            });
-        };
-        // While it waits, a thread of the user's own rayon pool takes that pool's other jobs, and
-        // one of those could ask for the lock that it holds. A plain thread just waits.
-        if rayon_core::current_thread_index().is_some() {
-            std::thread::scope(|scope| drop(scope.spawn(run)));
-        } else {
-            run();
-        }
+        let workers = Workers::start().map_err(|error| Error::Driver {
+            call: "starting the CPU device's threads",
+            message: error.to_string(),
+        })?;
+        Ok(Self {
+            workers,
+            buffers: Vec::new(),
+            opened: Instant::now(),
+        })
     }
 
     /// Runs every block.
@@ -123,18 +103,18 @@ impl Cpu {
     /// # Safety
     ///
     /// `launch` holds arguments that were validated for the kernel that `entry` runs.
-    unsafe fn run(&self, entry: Entry, launch: &Launch<'_>) -> Result<()> {
+    unsafe fn run(pool: &mut Workers, entry: Entry, launch: &Launch<'_>) -> Result<()> {
         let total = launch.grid.into_iter().map(u128::from).product::<u128>();
         Error::check_limit(total, u64::MAX / 2, || "blocks in a grid on the CPU".into())?;
         let (total, [width, height, _]) = (total as u64, launch.grid.map(u64::from));
-        let workers = match (entry.is_parallel)(&Block::new(launch)) {
-            true => total.min(self.pool.current_num_threads() as u64),
+        let workers = match (entry.is_parallel)(&Block::new(launch, &mut Scratch::default())) {
+            true => total.min(pool.count() as u64),
             // The kernel's plain accesses could race.
             false => 1,
         };
         let (run, next) = (total.div_ceil(workers * RUNS_PER_WORKER), AtomicU64::new(0));
-        self.on_workers(workers, || {
-            let mut block = Block::new(launch);
+        pool.run(workers as usize, &|scratch| {
+            let mut block = Block::new(launch, scratch);
             let starts = std::iter::repeat_with(|| next.fetch_add(run, Relaxed));
             for mut at in starts.take_while(|start| *start < total) {
                 let end = total.min(at + run);
@@ -236,16 +216,17 @@ impl Engine for Cpu {
             return unsafe { interpret::run(&dispatch, log) };
         };
         let place = |bytes: &Bytes| ((bytes.memory.0 + bytes.offset) as usize, bytes.len as usize);
-        let buffers: SmallVec<[_; 16]> = buffers.iter().map(place).collect();
+        self.buffers.clear();
+        self.buffers.extend(buffers.iter().map(place));
         let launch = Launch {
             fields: dispatch.block,
-            buffers: &buffers,
+            buffers: &self.buffers,
             grid: dispatch.blocks,
             log,
             faulted: AtomicBool::new(false),
         };
         // SAFETY: the caller has validated the arguments for this kernel.
-        unsafe { self.run(entry, &launch) }
+        unsafe { Self::run(&mut self.workers, entry, &launch) }
     }
 
     fn start_timer(&mut self) -> Result<Timer> {
