@@ -95,7 +95,7 @@ fn every_form_does_what_generated_kernels_do() {
     for seed in 0..seeds() / 2 {
         compare(seed, &[generate(seed, Options::default())], &mut tally);
     }
-    assert!(tally.unrolled > 0, "{tally:?}");
+    assert!(tally.proven > 0 && tally.versioned > 0, "{tally:?}");
 }
 
 #[test]
@@ -114,6 +114,5 @@ fn loop_nests_fault_when_and_only_when_they_did() {
     let least = [proven, refused, unchecked, versioned, unrolled]
         .into_iter()
         .min();
-    println!("{tally:?}");
     assert!(least >= Some(seeds() as usize / 20), "{tally:?}");
 }

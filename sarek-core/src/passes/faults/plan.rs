@@ -72,7 +72,8 @@ impl Plan {
                 let unbounded = loaded[site].is_some() || !outline.has_exit(site);
                 !hints.finite && unbounded && !dependence.is_monotone(site)
             };
-            (outlives_fault || may_spin()) && !dependence.has_at_most_trips(site, POLL_INTERVAL)
+            ((has_checks && outlives_fault) || may_spin())
+                && !dependence.has_at_most_trips(site, POLL_INTERVAL)
         });
         let polls: IdMap<Site, bool> = polls.collect();
         if let Some(Skeleton {

@@ -235,21 +235,23 @@ fn only_loops_that_could_spin_poll() {
         exit
     };
     let (arg, input, written) = ("arg p2 0", "load m0 u32[0u32]", "load m1 u32[0u32]");
+    let waits = "barrier  if %2 { check false msg0() }";
     let (below, up) = ("ge %0 %1", "add %0 1u32");
     assert!(!polls("", arg, "eq %0 %1", "mul %0 3u32", ""));
     assert!(!polls("finite", written, below, up, ""));
     assert!(!polls("", input, below, up, ""));
     assert!(!polls("", input, "le %0 %1", "sub %0 1u32", ""));
-    assert!(!polls("", arg, "eq %0 0u32", "shr %0 1u32", "barrier"));
-    assert!(!polls("", arg, "ge %0 1000u32", up, "barrier"));
+    assert!(!polls("", arg, "eq %0 0u32", "shr %0 1u32", waits));
+    assert!(!polls("", arg, "ge %0 1000u32", up, waits));
+    assert!(!polls("finite", arg, below, up, "barrier"));
 
     assert!(polls("", written, below, up, ""));
     assert!(polls("", "load m0 u32[%0]", below, up, ""));
     assert!(polls("", input, below, "add %0 2u32", ""));
     assert!(polls("", input, "gt %0 %1", up, ""));
     assert!(polls("", input, below, up, "set $0 0u32"));
-    assert!(polls("finite", arg, below, up, "barrier"));
-    assert!(polls("", arg, "ge %0 2000u32", up, "barrier"));
+    assert!(polls("finite", arg, below, up, waits));
+    assert!(polls("", arg, "ge %0 2000u32", up, waits));
 }
 
 #[test]

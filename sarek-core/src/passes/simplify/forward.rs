@@ -4,6 +4,7 @@
 
 use std::mem::{swap, take};
 
+use super::contents::Contents;
 use super::identities::{Simpler, simpler};
 use super::shapes;
 use crate::analysis::{Interval, Knowledge};
@@ -18,6 +19,7 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
     shapes::trim_tail(&mut body, &StmtKind::Return);
     let mut forward = Forward {
         known: Knowledge::new(&kernel),
+        contents: Contents::default(),
         replaced: kernel.values.map(|_| None),
         breaks: kernel.labels.map(|_| 0),
         assigned: Vec::new(),
@@ -30,6 +32,7 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
 struct Forward {
     b: Builder,
     known: Knowledge,
+    contents: Contents,
     /// What stands for each value that is no longer defined.
     replaced: IdMap<Value, Option<Operand>>,
     /// How many breaks to each label have been kept.
@@ -79,6 +82,11 @@ impl Forward {
                 self.assigned.push(local);
             }
             StmtKind::Break(label) => self.breaks[label] += 1,
+            StmtKind::Store(at, value) if self.b.ty(value) == at.ty => {
+                self.contents.forget(at.memory);
+                self.contents.remember(at, value);
+            }
+            _ if kind.orders_memory() || kind.address().is_some() => self.contents.forget_all(),
             _ => {}
         }
         let goes_on = !kind.is_jump() && !kind.always_faults();
@@ -130,11 +138,15 @@ impl Forward {
                 self.known.hold(local, Some(held));
                 held
             }
-            _ if op.is_convergent() => value.into(),
-            _ if op
-                .address()
-                .is_some_and(|at| !self.b.kernel.is_read_only(at.memory)) =>
-            {
+            (Op::Load(at), _) if self.b.kernel.is_read_only(at.memory) => {
+                self.known.first_computed(value, op).into()
+            }
+            (Op::Load(at), _) if ty == at.ty => self.contents.get(at).unwrap_or_else(|| {
+                self.contents.remember(at, value.into());
+                value.into()
+            }),
+            _ if op.is_convergent() || op.address().is_some() => {
+                self.contents.forget_all();
                 value.into()
             }
             _ => self.known.first_computed(value, op).into(),
@@ -180,7 +192,9 @@ impl Forward {
             self.known.learn(test, holds);
         }
         self.b.open();
+        self.contents.enter();
         let completes = self.body(body);
+        self.contents.leave();
         self.b.span = span;
         Nested {
             body: self.b.close(),
@@ -321,6 +335,7 @@ impl Forward {
                 self.known.hold(local, None);
             }
         });
+        self.contents.forget_all();
         let nested = self.nested(body, None);
         if !nested.completes {
             return self.finish_block(label, nested);

@@ -4,6 +4,7 @@
 //! first. It makes no narrow value, no choice between `bool`s and no longer break than it was given,
 //! so it cannot undo a lowering.
 
+mod contents;
 mod forward;
 mod identities;
 mod private;
@@ -16,7 +17,7 @@ use crate::ir::{Kernel, size};
 /// One round can uncover work for the next. The limit keeps the time linear.
 const MAX_ROUNDS: usize = 8;
 
-/// Folds constants, forwards locals, merges repeated work, and removes dead code and the checks
+/// Folds constants, forwards locals, merges repeated work and loads, and removes dead code and the checks
 /// that the integers' ranges settle.
 ///
 /// It keeps the numbering of memories, messages and spans, so it is safe after any lowering. No

@@ -358,3 +358,17 @@ fn division_gets_cheaper_where_the_range_allows() {
     assert!(!keeps("u64", &stored(&wide(0), "%6")));
     assert!(keeps("u64", &stored(&wide(1), "%6")));
 }
+
+#[test]
+fn a_load_repeats_the_last_access_unless_something_may_have_changed_it() {
+    let around = |between: &str| format!("%0 u32 = arg p2 0  store m1 u32[%0] %0  {between}");
+    let reload = "%1 u32 = load m1 u32[%0]  store m2 u32[0u32] %1";
+    let other = "store m2 u32[1u32] %0";
+    check(
+        &around(&format!("{other} {reload}")),
+        &around(&format!("{other} store m2 u32[0u32] %0")),
+    );
+    for between in ["store m1 u32[0u32] 1u32", "barrier"] {
+        stays(&around(&format!("{between} {reload}")));
+    }
+}

@@ -49,3 +49,6 @@ fn is_small(kernel: &Kernel, memory: Memory, size: u32) -> bool {
     let len = kernel.ceilings.get(&Input::Len(param));
     len.is_some_and(|len| u64::from(*len).saturating_mul(each) <= 1 << 31)
 }
+
+#[cfg(test)]
+mod tests;

@@ -15,6 +15,9 @@ use crate::passes::copy::copy;
 /// The most statements that any loop becomes without being asked.
 const SHORT: usize = 320;
 
+/// A loop of this many trips or fewer may become this many statements.
+const FEW_TRIPS: (usize, usize) = (8, 1280);
+
 /// The most that a loop becomes when that may keep an array in registers.
 const FOR_AN_ARRAY: usize = 6144;
 
@@ -77,7 +80,7 @@ fn list(
             Unroll::By(1) => 0,
             Unroll::By(copies) => each.saturating_mul(copies as usize),
             Unroll::Auto if inner.iter().any(counts) => FOR_AN_ARRAY,
-            Unroll::Auto => SHORT.max(each),
+            Unroll::Auto => SHORT.max(each).max(FEW_TRIPS.1.min(FEW_TRIPS.0 * each)),
         };
         let Some(Ending { trips, exit }) = ending(kernel, before, inner, most.min(*left) / each)
         else {
