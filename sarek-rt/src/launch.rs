@@ -11,7 +11,7 @@ use crate::backend::{Bytes, Dispatch};
 use crate::plan::Plan;
 use crate::queue::Queue;
 use crate::validate::validate;
-use crate::{Args, Compiled, Device, Element, Error, Grid, Result, grid, soa};
+use crate::{Args, Backend, Compiled, Device, Element, Error, Grid, Result, grid, soa};
 
 /// What a launch hands to the engine. A queue keeps one, for the sake of its vectors' capacity.
 #[derive(Default)]
@@ -37,7 +37,7 @@ pub(crate) fn launch(
             return Err(Error::WrongLaunch { kernel, has_each });
         }
     };
-    let blocks = grid.blocks_of(&plan.kernel.signature)?;
+    let mut blocks = grid.blocks_of(&plan.kernel.signature)?;
     if blocks.contains(&0) {
         return Ok(());
     }
@@ -46,6 +46,9 @@ pub(crate) fn launch(
         _ => kernel,
     };
     let plan = kernel.plan();
+    if plan.elements_per_thread > 1 && device.backend() != Backend::Cpu {
+        blocks[0] = blocks[0].div_ceil(plan.elements_per_thread);
+    }
     let shared_bytes = shared_bytes(plan, device, args)?;
 
     let mut queue = device.queue()?;

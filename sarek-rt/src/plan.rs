@@ -18,6 +18,8 @@ pub(crate) struct Plan {
     pub shared: SharedLayout,
     /// Whether the kernel can fault or print.
     pub reports: bool,
+    /// How many `#[each]` elements a thread handles on a GPU.
+    pub elements_per_thread: u32,
     /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
     pub leaves: IdMap<ParamId, Vec<Leaf>>,
     /// Where in the block each buffer binding's view offset goes.
@@ -50,6 +52,7 @@ impl Plan {
             layout,
             shared: SharedLayout::of(&kernel),
             reports,
+            elements_per_thread: sarek_core::passes::elements_per_thread(&kernel),
             leaves: params.map(|param| match param.kind {
                 ParamKind::Value | ParamKind::Soa(_) => leaves(&param.ty),
                 _ => Vec::new(),

@@ -93,8 +93,10 @@ impl<'k> Outline<'k> {
             exits: Vec::new(),
         });
         match stmt.kind {
-            StmtKind::Let(value, _) => {
-                self.definitions[value] = Some(site);
+            StmtKind::Let(..) | StmtKind::LoadWide(..) => {
+                for &value in stmt.kind.defined() {
+                    self.definitions[value] = Some(site);
+                }
                 return true;
             }
             StmtKind::Break(label) if reachable => {

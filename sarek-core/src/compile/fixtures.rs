@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
 use crate::ir::Scalar;
-use crate::testing::{Sweep, fixture};
+use crate::testing::{Sweep, fixture, neighbours};
 use crate::verify::{Verified, verify};
 use crate::{passes, text};
 
@@ -33,6 +33,20 @@ pub fn saxpy() -> Verified {
           }
         }"#,
     )
+}
+
+/// A kernel with an `#[each]` input `m0` and output `m1` of these elements, in blocks of 4. Its
+/// statements have the element's index in `%5`, and define values from `%8` on.
+pub fn each([x, y]: [&str; 2], body: &str) -> Verified {
+    parse(&format!(
+        r#"kernel "each" block 4 1 1  param "x" each read {x}  param "y" each write {y}
+        memory "x" buffer p0 0  memory "y" buffer p1 0  local u32  spans "k.rs" 1  message @0 () "no"
+        body {{
+          %0 u32 = block_id x  %1 u32 = thread_id x  %2 u32 = mul %0 4u32  %3 u32 = add %2 %1
+          %4 u32 = len p0  %5 u64 = cast %3  %6 u64 = cast %4  %7 bool = lt %5 %6
+          if %7 {{ {body} }}
+        }}"#
+    ))
 }
 
 /// What the generator never makes: a spilled block, unused wide arguments, a buffer of structs,
@@ -130,6 +144,15 @@ pub fn corpus() -> impl Iterator<Item = Verified> {
     let sweeps = Scalar::ALL.map(|ty| Sweep::new(ty, 0).case.kernel);
     let empty = parse(r#"kernel "empty" block 1 1 1 body { }"#);
     let fixed = [saxpy(), corners(), empty].into_iter().chain(sweeps);
+    let copies = Scalar::ALL[1..].iter().map(|ty| {
+        each(
+            [ty.name(); 2],
+            &format!("%8 {ty} = load m0 {ty}[%5]  store m1 {ty}[%5] %8"),
+        )
+    });
+    let fixed = fixed
+        .chain(copies)
+        .chain((0..8).map(|seed| neighbours(seed).kernel));
     fixed.chain(HOSTILE_NAMES.map(named)).chain(random)
 }
 

@@ -6,8 +6,9 @@ use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
 use crate::lower::subgroups::{self, Lanes};
+use crate::lower::wide::{self, Memories};
 use crate::lower::{arrays, bools, disguise, exact, exits, floats, inputs, ints, widen};
-use crate::passes::{FaultMode, lower_faults, run, simplify, tune};
+use crate::passes::{FaultMode, coarsen, elements_per_thread, lower_faults, run, simplify, tune};
 use crate::text;
 use crate::verify::Verified;
 use crate::vulkan::Options;
@@ -30,10 +31,13 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn new(kernel: &Verified) -> Self {
+        let count = elements_per_thread(kernel);
         Self {
             id: text::id(&text::print(kernel)),
             layout: Layout::of(kernel),
-            tuned: tune(kernel.clone()),
+            tuned: run("coarsen", tune(kernel.clone()), |tuned| {
+                coarsen(tuned, count)
+            }),
         }
     }
 }
@@ -54,6 +58,7 @@ pub(crate) fn ptx(source: &Source) -> Verified {
         bools::casts();
         bools::logic_only();
         simplify();
+        wide::merge(Memories::Addressed);
     }
 }
 
@@ -85,6 +90,7 @@ pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
         ints::mask_shifts();
         bools::casts();
         simplify();
+        wide::merge(Memories::Bound);
         disguise::constant_factors();
         disguise::float_casts();
         disguise::sign_masks();

@@ -237,6 +237,20 @@ impl<'a> Machine<'a> {
                 let value = thread.read(*a);
                 self.cell(thread, at, span)?.set(value);
             }
+            StmtKind::LoadWide(values, at) => {
+                for (at, value) in self.scalars(thread, at, values.len(), span)?.zip(values) {
+                    thread.values[*value] = self.cell(thread, &at, span)?.get(at.ty);
+                }
+            }
+            StmtKind::StoreWide(at, operands) => {
+                for (at, a) in self
+                    .scalars(thread, at, operands.len(), span)?
+                    .zip(operands)
+                {
+                    let value = thread.read(*a);
+                    self.cell(thread, &at, span)?.set(value);
+                }
+            }
             // Every access takes effect at once.
             StmtKind::Fence(_) => {}
             StmtKind::Check(test, ..) if thread.read(*test).is_true() => {}
@@ -308,6 +322,28 @@ impl<'a> Machine<'a> {
             Input::BlockBase(axis) => launch.block_base[axis as usize],
             Input::ViewOffset(binding) => *launch.view_offsets.get(binding as usize).unwrap_or(&0),
         })
+    }
+
+    /// The address of each scalar of a wide access.
+    fn scalars(
+        &self,
+        thread: &Thread,
+        &at: &Address,
+        count: usize,
+        span: Span,
+    ) -> Result<impl Iterator<Item = Address> + use<>, Stop> {
+        let (first, size) = (thread.read(at.index).bits(), u64::from(at.ty.size()));
+        let start = u64::from(self.memories.view_offset(at.memory));
+        if !start
+            .wrapping_add(first.wrapping_mul(size))
+            .is_multiple_of(size * count as u64)
+        {
+            return Err(Stop::Misaligned(self.location(span)));
+        }
+        Ok((0..count as u64).map(move |step| Address {
+            index: first.saturating_add(step).into(),
+            ..at
+        }))
     }
 
     fn cell<'m>(

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Arg, Launch, Stop};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Const, Kernel, Memory, Scalar, SharedLen, Space};
-use crate::layout::report;
+use crate::layout::{GridUse, Layout, report};
 
 /// The most shared and private memory that the interpreter gives one block, in bytes.
 pub const MAX_SCRATCH_BYTES: u64 = 1 << 30;
@@ -25,6 +25,7 @@ enum Place<'k> {
 pub(super) struct Memories<'a> {
     pub(super) launch: &'a mut Launch,
     places: IdMap<Memory, Place<'a>>,
+    view_offsets: IdMap<Memory, u32>,
     shared: Vec<u8>,
     private_bytes: usize,
 }
@@ -103,12 +104,24 @@ impl<'a> Memories<'a> {
                  and the interpreter's limit is {MAX_SCRATCH_BYTES}"
             )));
         }
+        let layout = Layout::new(&kernel.signature, GridUse::default());
+        let view_offsets = kernel.memories.map(|memory| {
+            let binding = layout.binding_of(&memory.space);
+            let offset = binding.and_then(|binding| launch.view_offsets.get(binding as usize));
+            offset.copied().unwrap_or(0)
+        });
         Ok(Self {
             launch,
+            view_offsets,
             places,
             shared: vec![UNWRITTEN; shared as usize],
             private_bytes: private as usize,
         })
+    }
+
+    /// Bytes from the start of a memory's binding to its first scalar.
+    pub(super) fn view_offset(&self, memory: Memory) -> u32 {
+        self.view_offsets[memory]
     }
 
     pub(super) fn reset_shared(&mut self) {

@@ -74,6 +74,9 @@ pub enum Stop {
         /// The index, in scalars.
         index: u64,
     },
+    /// A wide access whose offset, with its view's, is no multiple of its size.
+    #[error("{0}: a wide access is not aligned")]
+    Misaligned(Location),
     /// An integer division by zero, or of `MIN` by -1, that no check excluded.
     #[error("{0}: an unchecked division by zero or with overflow")]
     BadDivision(Location),

@@ -118,7 +118,9 @@ pub enum Input {
     DispatchId(Axis),
     /// Where in the grid that part starts.
     BlockBase(Axis),
-    /// Bytes from the start of a binding to the first element of the view bound to it.
+    /// Bytes from the start of a binding to the first element of the view bound to it. It is a
+    /// multiple of every power of two up to 16 that divides the element's size. Under CUDA it is the
+    /// low word of the view's address.
     ViewOffset(u32),
 }
 

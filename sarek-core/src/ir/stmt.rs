@@ -26,6 +26,12 @@ pub enum StmtKind {
     Store(Address, Operand),
     /// Writes a 32- or 64-bit integer, with relaxed ordering.
     AtomicStore(Address, Operand),
+    /// Reads one, two or four scalars of at least 32 bits, from the address on, in one access of at
+    /// most 16 bytes. Its offset in its binding or array is a multiple of its size, and it may reach
+    /// a buffer's bytes as any type. Only lowering for a target makes this statement and the next.
+    LoadWide(Vec<Value>, Address),
+    /// Writes scalars under the same rules.
+    StoreWide(Address, Vec<Operand>),
     /// Runs the first body if the condition holds, else the second.
     If(Operand, Body, Body),
     /// Runs the body once.
@@ -101,6 +107,7 @@ impl StmtKind {
         match self {
             Self::Let(_, op) => op.address(),
             Self::Store(address, _) | Self::AtomicStore(address, _) => Some(address),
+            Self::LoadWide(_, address) | Self::StoreWide(address, _) => Some(address),
             _ => None,
         }
     }
@@ -111,8 +118,37 @@ impl StmtKind {
             Self::Let(_, Op::Load(at) | Op::AtomicLoad(at))
             | Self::Let(_, Op::Atomic(_, at, _) | Op::CompareExchange(at, ..))
             | Self::Store(at, _)
+            | Self::LoadWide(_, at)
+            | Self::StoreWide(at, _)
             | Self::AtomicStore(at, _) => Some(at),
             _ => None,
+        }
+    }
+
+    /// How many scalars a wide access reaches.
+    pub fn width(&self) -> Option<u32> {
+        match self {
+            Self::LoadWide(values, _) => Some(values.len() as u32),
+            Self::StoreWide(_, operands) => Some(operands.len() as u32),
+            _ => None,
+        }
+    }
+
+    /// The values that this statement itself defines.
+    pub fn defined(&self) -> &[Value] {
+        match self {
+            Self::Let(value, _) => std::slice::from_ref(value),
+            Self::LoadWide(values, _) => values,
+            _ => &[],
+        }
+    }
+
+    /// The values that this statement itself defines, mutably.
+    pub fn defined_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Let(value, _) => std::slice::from_mut(value),
+            Self::LoadWide(values, _) => values,
+            _ => &mut [],
         }
     }
 
@@ -153,6 +189,8 @@ impl StmtKind {
             Self::Store(at, a) | Self::AtomicStore(at, a) => [at.index, *a].into_iter().for_each(f),
             Self::Check(a, _, args) => std::iter::once(a).chain(args).copied().for_each(f),
             Self::Print(_, args) => args.iter().copied().for_each(f),
+            Self::LoadWide(_, at) => f(at.index),
+            Self::StoreWide(at, all) => std::iter::once(&at.index).chain(all).copied().for_each(f),
             Self::Block(..)
             | Self::Loop(..)
             | Self::Break(_)
@@ -172,6 +210,8 @@ impl StmtKind {
             }
             Self::Check(a, _, args) => std::iter::once(a).chain(args).for_each(f),
             Self::Print(_, args) => args.iter_mut().for_each(f),
+            Self::LoadWide(_, at) => f(&mut at.index),
+            Self::StoreWide(at, all) => std::iter::once(&mut at.index).chain(all).for_each(f),
             Self::Block(..)
             | Self::Loop(..)
             | Self::Break(_)

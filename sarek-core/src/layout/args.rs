@@ -2,7 +2,9 @@
 
 use super::leaves;
 use crate::ids::Id;
-use crate::ir::{Axis, Input, Kernel, Op, ParamId, ParamKind, Scalar, Signature, StmtKind, walk};
+use crate::ir::{
+    Axis, Input, Kernel, Op, ParamId, ParamKind, Scalar, Signature, Space, StmtKind, walk,
+};
 
 /// The bytes of push constants that Vulkan guarantees. A larger block spills to a buffer.
 pub const MAX_PUSH_BYTES: u32 = 128;
@@ -239,6 +241,14 @@ impl Layout {
     pub fn binding(&self, binding: Binding) -> Option<u32> {
         let position = self.bindings.iter().position(|other| *other == binding);
         position.map(|position| position as u32)
+    }
+
+    /// The number of the binding that holds a memory, if that is a buffer argument.
+    pub fn binding_of(&self, space: &Space) -> Option<u32> {
+        match *space {
+            Space::Buffer { param, column } => self.binding(Binding::Buffer { param, column }),
+            _ => None,
+        }
     }
 
     /// Where CUDA, which has no bindings, finds the 8-byte address of the first element of a

@@ -7,7 +7,7 @@ use crate::ir::{BinaryOp, Builder, CompareOp, Const, Operand, Scalar};
 macro_rules! shorthands {
     ($($method:ident($kind:ident): $($name:ident = $op:ident),*;)*) => {
         /// One method for each operator on two operands.
-        pub(super) trait Math {
+        pub(crate) trait Math {
             $($(fn $name(&mut self, a: Operand, b: impl Into<Operand>) -> Operand;)*)*
         }
 

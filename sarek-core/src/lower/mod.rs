@@ -15,10 +15,11 @@ pub(crate) mod exits;
 pub(crate) mod floats;
 pub(crate) mod inputs;
 pub(crate) mod ints;
-mod math;
+pub(crate) mod math;
 pub(crate) mod rewrite;
 pub(crate) mod subgroups;
 pub(crate) mod usage;
+pub(crate) mod wide;
 pub(crate) mod widen;
 
 #[cfg(test)]

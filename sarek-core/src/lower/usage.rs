@@ -3,7 +3,7 @@
 //! Never changes a kernel.
 
 use crate::ids::IdMap;
-use crate::ir::{Kernel, Local, Memory, Op, Operand, StmtKind, Value, walk};
+use crate::ir::{Address, Kernel, Local, Memory, Op, Operand, StmtKind, Value, walk};
 
 /// How often each value is read.
 pub(crate) fn use_counts(kernel: &Kernel) -> IdMap<Value, u32> {
@@ -16,6 +16,32 @@ pub(crate) fn use_counts(kernel: &Kernel) -> IdMap<Value, u32> {
         });
     });
     counts
+}
+
+/// The values that an effect or a jump needs, if an access reads `index_of` its address in place of
+/// its index.
+pub(crate) fn needed(
+    kernel: &Kernel,
+    index_of: impl Fn(&Address) -> Operand,
+) -> IdMap<Value, bool> {
+    let (mut needed, mut stmts) = (kernel.values.map(|_| false), Vec::new());
+    walk(&kernel.body, &mut |stmt| stmts.push(&stmt.kind));
+    for stmt in stmts.into_iter().rev() {
+        if let StmtKind::Let(value, op) = *stmt {
+            needed[value] |= op.writes();
+            if !needed[value] {
+                continue;
+            }
+        }
+        // An index is the first operand of its statement.
+        let mut index = stmt.address().map(&index_of);
+        stmt.for_each_operand(|operand| {
+            if let Operand::Value(value) = index.take().unwrap_or(operand) {
+                needed[value] = true;
+            }
+        });
+    }
+    needed
 }
 
 /// The locals that some statement reads or sets, in order.
@@ -46,7 +72,7 @@ pub(crate) fn memories(kernel: &Kernel) -> IdMap<Memory, Use> {
     walk(&kernel.body, &mut |stmt| {
         if let Some(at) = stmt.kind.address() {
             let this = match stmt.kind {
-                StmtKind::Let(_, Op::Load(_)) => Use::ReadOnly,
+                StmtKind::Let(_, Op::Load(_)) | StmtKind::LoadWide(..) => Use::ReadOnly,
                 _ => Use::Changing,
             };
             uses[at.memory] = uses[at.memory].max(this);

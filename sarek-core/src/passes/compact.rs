@@ -55,7 +55,7 @@ pub(super) fn variables(kernel: &mut Kernel) {
                 values.apply(value);
             }
         });
-        if let StmtKind::Let(value, _) = &mut stmt.kind {
+        for value in stmt.kind.defined_mut() {
             values.apply(value);
         }
         match &mut stmt.kind {

@@ -6,12 +6,15 @@ mod bounds;
 mod compact;
 mod copy;
 mod cost;
+mod each;
 mod faults;
 mod hoist;
 mod simplify;
 mod tune;
 mod variant;
 
+pub(crate) use each::coarsen;
+pub use each::elements_per_thread;
 pub use faults::{FaultMode, lower_faults};
 pub use simplify::simplify;
 pub use variant::{Optimized, Premise, optimize};

@@ -4,6 +4,7 @@
 
 mod module;
 mod ops;
+mod places;
 mod stmts;
 mod subgroups;
 mod target;

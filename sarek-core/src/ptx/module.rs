@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
+use super::places::Places;
 use super::{Target, entry_name};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Const, Input, Kernel, Local, Location, Memory, Operand, Scalar, SharedLen, Space, StmtKind,
-    Value, walk,
+    Const, Input, Kernel, Local, Location, Memory, Operand, Scalar, SharedLen, Space, Value, walk,
 };
 use crate::layout::{Binding, Layout, SharedLayout, Slot};
 use crate::lower::usage::{self, Use};
@@ -33,6 +33,9 @@ pub(super) struct Emitter<'a> {
     /// The parameter that holds each input.
     pub params: HashMap<Input, String>,
     pub uses: IdMap<Value, u32>,
+    pub places: Places<'a>,
+    /// The values that are worth computing, now that accesses add their own constants.
+    pub needed: IdMap<Value, bool>,
     pub memories: IdMap<Memory, Use>,
     /// The register of each value that the body defines.
     pub values: IdMap<Value, String>,
@@ -50,7 +53,10 @@ pub(super) struct Emitter<'a> {
 pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String {
     let local = |(id, local): (Local, &crate::ir::Variable)| name("%l", id.index(), &local.name);
     let symbol = |id: Memory| name("m", id.index(), &Some(&kernel.memories[id].name));
+    let places = Places::of(kernel);
     let mut emitter = Emitter {
+        needed: usage::needed(kernel, |at| places.split(at).0),
+        places,
         kernel,
         layout,
         shared: SharedLayout::of(kernel),
@@ -187,10 +193,11 @@ impl Emitter<'_> {
                 self.params.insert(input, name);
             }
         }
-        for &binding in self.layout.bindings() {
+        for (number, &binding) in (0..).zip(self.layout.bindings()) {
             if binding != Binding::Spill {
                 let name = self.address_parameter(binding);
                 declared.push(format!("\n    .param .u64 {name}"));
+                self.params.insert(Input::ViewOffset(number), name);
             }
         }
         self.text.write_str(&declared.join(","))
@@ -202,7 +209,13 @@ impl Emitter<'_> {
         let mut registers = Vec::new();
         let mut truths = [false; 2];
         walk(&kernel.body, &mut |stmt| {
-            if let StmtKind::Let(value, _) = stmt.kind {
+            let is_wide = stmt.kind.width().is_some();
+            for &value in stmt
+                .kind
+                .defined()
+                .iter()
+                .filter(|value| is_wide || self.needed[**value])
+            {
                 let variable = &kernel.values[value];
                 self.values[value] = name("%v", registers.len(), &variable.name);
                 registers.push((untyped(variable.ty), self.values[value].clone()));

@@ -12,8 +12,8 @@ impl Emitter<'_> {
         let kernel = self.kernel;
         let (ty, fast) = (kernel.values[value].ty, kernel.fast_math);
         let (instruction, operands): (String, &[Operand]) = match op {
-            Op::Load(at) => return self.load(value, &at, false),
-            Op::AtomicLoad(at) => return self.load(value, &at, true),
+            Op::Load(at) => return self.load(&[value], &at, false),
+            Op::AtomicLoad(at) => return self.load(&[value], &at, true),
             Op::Atomic(op, at, a) => return self.atomic(value, op, &at, a),
             Op::CompareExchange(at, a, b) => return self.compare_exchange(value, &at, [a, b]),
             Op::Shuffle(op, a, n) => return self.shuffle(value, op, [a, n]),

@@ -15,6 +15,9 @@ use crate::names;
 impl<'a> Emitter<'a> {
     pub fn body(&mut self, body: &'a [Stmt]) -> fmt::Result {
         for stmt in body {
+            if matches!(stmt.kind, StmtKind::Let(value, _) if !self.needed[value]) {
+                continue;
+            }
             let location = &self.kernel.spans[stmt.span];
             if self.location.replace(location) != Some(location) {
                 put!(self, "// {}", names::comment(&location.to_string()))?;
@@ -31,8 +34,10 @@ impl<'a> Emitter<'a> {
                 let (ty, a) = (untyped(self.kernel.ty(*a)), self.operand(*a));
                 put!(self, "mov.{ty} {}, {a};", self.locals[*local])
             }
-            StmtKind::Store(at, a) => self.store("st", at, *a),
-            StmtKind::AtomicStore(at, a) => self.store("st.volatile", at, *a),
+            StmtKind::Store(at, a) => self.store("st", at, &[*a]),
+            StmtKind::LoadWide(values, at) => self.load(values, at, false),
+            StmtKind::StoreWide(at, operands) => self.store("st", at, operands),
+            StmtKind::AtomicStore(at, a) => self.store("st.volatile", at, &[*a]),
             StmtKind::If(test, then, otherwise) => self.branch(*test, then, otherwise),
             StmtKind::Block(label, body) => {
                 self.body(body)?;
@@ -98,32 +103,59 @@ impl<'a> Emitter<'a> {
         if let Some(bytes) = at.index.constant().and_then(bytes) {
             return Ok((space, format!("[%{base}+{bytes}]")));
         }
-        let (multiply, sum) = match self.kernel.ty(at.index) {
+        let (index, offset) = self.places.split(at);
+        let (multiply, sum) = match self.kernel.ty(index) {
             _ if space == "shared" => ("lo.u32", "%at32"),
             Scalar::U32 => ("wide.u32", "%at64"),
             _ => ("lo.u64", "%at64"),
         };
-        let index = self.operand(at.index);
+        let index = self.operand(index);
         put!(self, "mad.{multiply} {sum}, {index}, {size}, %{base};")?;
-        Ok((space, format!("[{sum}]")))
+        Ok(match offset {
+            0 => (space, format!("[{sum}]")),
+            _ => (space, format!("[{sum}+{offset}]")),
+        })
     }
 
-    pub fn load(&mut self, value: Value, at: &Address, atomic: bool) -> fmt::Result {
+    /// The instruction's suffix for this many scalars, and the operand that lists them.
+    fn vector(scalars: &[String]) -> (String, String) {
+        match scalars {
+            [only] => (String::new(), only.clone()),
+            _ => (
+                format!(".v{}", scalars.len()),
+                format!("{{{}}}", scalars.join(", ")),
+            ),
+        }
+    }
+
+    pub fn load(&mut self, values: &[Value], at: &Address, atomic: bool) -> fmt::Result {
         let (space, place) = self.address(at)?;
         let unchanging = space == "global" && self.memories[at.memory] == Use::ReadOnly;
         let volatile = if atomic { ".volatile" } else { "" };
         let cache = if unchanging { ".nc" } else { "" };
-        let (ty, result) = (typed(at.ty), &self.values[value]);
-        put!(self, "ld{volatile}.{space}{cache}.{ty} {result}, {place};")
+        let results: Vec<_> = values
+            .iter()
+            .map(|value| self.values[*value].clone())
+            .collect();
+        let (ty, (count, results)) = (typed(at.ty), Self::vector(&results));
+        put!(
+            self,
+            "ld{volatile}.{space}{cache}{count}.{ty} {results}, {place};"
+        )
     }
 
-    fn store(&mut self, instruction: &str, at: &Address, a: Operand) -> fmt::Result {
+    fn store(&mut self, instruction: &str, at: &Address, operands: &[Operand]) -> fmt::Result {
         let (space, place) = self.address(at)?;
-        let a = match a {
+        let stored = |&a: &Operand| match a {
             Operand::Const(constant) => literal(Const::new(at.ty, constant.bits())),
             Operand::Value(_) => self.operand(a),
         };
-        put!(self, "{instruction}.{space}.{} {place}, {a};", typed(at.ty))
+        let (count, stored) = Self::vector(&operands.iter().map(stored).collect::<Vec<_>>());
+        put!(
+            self,
+            "{instruction}.{space}{count}.{} {place}, {stored};",
+            typed(at.ty)
+        )
     }
 
     pub fn atomic(&mut self, value: Value, op: AtomicOp, at: &Address, a: Operand) -> fmt::Result {

@@ -327,6 +327,9 @@ impl Emitter<'_> {
                     expr::access("store", address, &[&Expr(*value)])
                 );
             }
+            StmtKind::LoadWide(..) | StmtKind::StoreWide(..) => {
+                unreachable!("source IR has no wide access")
+            }
             StmtKind::If(test, then, otherwise) => {
                 self.open(format_args!("if {} {{", Expr(*test)));
                 self.body(then);

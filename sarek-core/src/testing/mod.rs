@@ -11,6 +11,7 @@ mod control;
 #[cfg(test)]
 pub(crate) mod fixture;
 mod memory;
+mod neighbours;
 mod nests;
 mod rng;
 mod subgroups;
@@ -25,6 +26,7 @@ use crate::ir::{
 };
 use crate::verify::{Verified, verify};
 
+pub use neighbours::neighbours;
 pub use nests::nests;
 pub use rng::Rng;
 pub use sweep::Sweep;

@@ -97,6 +97,10 @@ impl Parser {
             StmtKind::Store(address(t)?, operand(t)?)
         } else if t.eat("atomic_store") {
             StmtKind::AtomicStore(address(t)?, operand(t)?)
+        } else if t.eat("load_wide") {
+            StmtKind::LoadWide(t.list(["(", ")"], |t| self.value(t))?, address(t)?)
+        } else if t.eat("store_wide") {
+            StmtKind::StoreWide(address(t)?, args(t)?)
         } else if t.eat("if") {
             StmtKind::If(operand(t)?, Body::new(), Body::new())
         } else if t.eat("block") {

@@ -121,11 +121,16 @@ impl Display for Text<&Kernel> {
 fn unused(kernel: &Kernel, f: &mut Formatter<'_>) -> fmt::Result {
     let (mut values, mut labels) = (kernel.values.map(|_| true), kernel.labels.map(|_| true));
     walk(&kernel.body, &mut |stmt| match stmt.kind {
-        StmtKind::Let(value, _) if values.get(value).is_some() => values[value] = false,
         StmtKind::Block(label, _) | StmtKind::Loop(label, ..) if labels.get(label).is_some() => {
             labels[label] = false;
         }
-        _ => {}
+        ref other => {
+            for &value in other.defined() {
+                if values.get(value).is_some() {
+                    values[value] = false;
+                }
+            }
+        }
     });
     for value in values.ids().filter(|value| values[*value]) {
         writeln!(f, "unused {}", Text((kernel, value)))?;
@@ -188,6 +193,14 @@ impl Display for Text<(&Kernel, &StmtKind)> {
             StmtKind::Set(local, a) => write!(f, "set ${} {}", local.index(), Text(a)),
             StmtKind::Store(at, a) => write!(f, "store {} {}", Text(at), Text(a)),
             StmtKind::AtomicStore(at, a) => write!(f, "atomic_store {} {}", Text(at), Text(a)),
+            StmtKind::LoadWide(values, at) => {
+                let values = values
+                    .iter()
+                    .map(|value| Text((kernel, *value)).to_string());
+                let values = values.collect::<Vec<_>>().join(" ");
+                write!(f, "load_wide ({values}) {}", Text(at))
+            }
+            StmtKind::StoreWide(at, all) => write!(f, "store_wide {} ({})", Text(at), Spaced(all)),
             StmtKind::If(test, ..) => write!(f, "if {}", Text(test)),
             StmtKind::Block(label, _) => write!(f, "block {}", Text((kernel, *label))),
             StmtKind::Loop(label, hints, _) => {

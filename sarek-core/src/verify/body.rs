@@ -49,7 +49,7 @@ impl Scopes<'_> {
             }
         }
         for stmt in body {
-            if let StmtKind::Let(value, _) = stmt.kind {
+            for &value in stmt.kind.defined() {
                 self.values[value] = Scope::Closed;
             }
         }
@@ -74,8 +74,10 @@ impl Scopes<'_> {
         if let Some(value) = hidden {
             return Err(format!("%{} is not in scope", value.index()));
         }
+        for &value in stmt.defined() {
+            define(&mut self.values, value, "value")?;
+        }
         match *stmt {
-            StmtKind::Let(value, _) => define(&mut self.values, value, "value")?,
             StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => {
                 define(&mut self.labels, label, "label")?;
             }

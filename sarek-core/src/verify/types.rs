@@ -56,6 +56,11 @@ impl<'a> Types<'a> {
                 self.atomic(at, true)?;
                 self.expect(*a, at.ty)
             }
+            StmtKind::LoadWide(values, at) => {
+                let values: Vec<_> = values.iter().copied().map(Operand::Value).collect();
+                self.wide(at, &values, false)
+            }
+            StmtKind::StoreWide(at, operands) => self.wide(at, operands, true),
             StmtKind::If(test, ..) => self.expect(*test, Scalar::Bool),
             StmtKind::Check(test, message, args) => {
                 self.expect(*test, Scalar::Bool)?;
@@ -206,6 +211,21 @@ impl<'a> Types<'a> {
             "the memory is read-only"
         );
         Ok(space)
+    }
+
+    fn wide(&self, at: &Address, scalars: &[Operand], writes: bool) -> Checked {
+        let space = self.address(at, writes)?;
+        ensure!(
+            matches!(space, Space::Buffer { .. } | Space::Shared(..)),
+            "only buffers and shared memory have wide accesses"
+        );
+        let (count, size) = (scalars.len(), at.ty.size());
+        ensure!(
+            matches!((count, size), (1 | 2 | 4, 4) | (1 | 2, 8)),
+            "no wide access has {count} scalars of type {}",
+            at.ty
+        );
+        scalars.iter().try_for_each(|x| self.expect(*x, at.ty))
     }
 
     fn atomic(&self, at: &Address, writes: bool) -> Checked {

@@ -17,8 +17,8 @@ use crate::names;
 /// What fits in one SPIR-V instruction, after its opcode, type and id.
 const MAX_TABLE_ENTRIES: usize = 0xffff - 3;
 
-/// One memory, as an array of one type.
-pub(super) type View = (Memory, Scalar);
+/// One memory, as an array of one type: a scalar, or a vector of this many.
+pub(super) type View = (Memory, Scalar, u32);
 
 /// Where an array lives.
 #[derive(Clone, Copy)]
@@ -41,7 +41,8 @@ pub(super) struct Buffer {
     pub read_only: bool,
     /// Whether a barrier has to order accesses to it.
     pub coherent: bool,
-    /// Whether another array reaches the same bytes, as an `f32` atomic's does those of a `u32`.
+    /// Whether it is written, and another array reaches the same bytes: that of an `f32` atomic, or
+    /// of a wide access.
     pub aliased: bool,
 }
 
@@ -111,8 +112,8 @@ impl SubgroupFeature {
 /// The array through which a statement reaches `at`.
 pub(super) fn view(stmt: &StmtKind, at: &Address) -> View {
     match stmt {
-        StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)) => (at.memory, Scalar::F32),
-        _ => (at.memory, at.ty),
+        StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)) => (at.memory, Scalar::F32, 1),
+        _ => (at.memory, at.ty, stmt.width().unwrap_or(1)),
     }
 }
 
@@ -120,12 +121,14 @@ impl<'a> Interface<'a> {
     pub fn of(kernel: &'a Kernel, layout: &Layout) -> Result<Self, Error> {
         let (mut types, mut views) = (BTreeSet::new(), BTreeSet::new());
         let (mut aliased, mut reads_block, mut wide_atomics) = (BTreeSet::new(), false, false);
-        let mut subgroups = BTreeSet::new();
+        let (mut subgroups, mut float_atomics) = (BTreeSet::new(), false);
         let mut seen = [false; Scalar::ALL.len()];
         walk(&kernel.body, &mut |Stmt { kind, .. }| {
             kind.for_each_operand(|operand| seen[kernel.ty(operand) as usize] = true);
-            if let StmtKind::Let(value, op) = kind {
-                seen[kernel.values[*value].ty as usize] = true;
+            kind.defined()
+                .iter()
+                .for_each(|value| seen[kernel.values[*value].ty as usize] = true);
+            if let StmtKind::Let(_, op) = kind {
                 let built_in = matches!(
                     op,
                     Op::Input(Input::ThreadId(_) | Input::DispatchId(_) | Input::Subgroup(_))
@@ -137,9 +140,10 @@ impl<'a> Interface<'a> {
             }
             if let Some(at) = kind.address() {
                 let plain = matches!(kind, StmtKind::Let(_, Op::Load(_)) | StmtKind::Store(..));
-                wide_atomics |= !plain && at.ty.size() == 8;
+                wide_atomics |= !plain && kind.width().is_none() && at.ty.size() == 8;
                 views.insert(view(kind, at));
-                if view(kind, at).1 != at.ty {
+                float_atomics |= view(kind, at).1 != at.ty;
+                if view(kind, at).1 != at.ty || kind.width().is_some() {
                     aliased.insert(at.memory);
                 }
             }
@@ -153,13 +157,13 @@ impl<'a> Interface<'a> {
                 binding: layout.binding(binding).expect("a buffer has a binding"),
                 read_only,
                 coherent: !read_only && binding != Binding::Report && spans.crosses(memory),
-                aliased: aliased.contains(&memory),
+                aliased: !read_only && aliased.contains(&memory),
             })
         };
         let sized = SharedLayout::of(kernel).sized;
         let (mut arrays, mut narrow_storage) = (BTreeMap::new(), BTreeSet::new());
         let mut barriers_order_buffers = false;
-        for (memory, ty) in views {
+        for (memory, ty, width) in views {
             let info = &kernel.memories[memory];
             let storage = match &info.space {
                 &Space::Buffer { param, column } => {
@@ -180,7 +184,7 @@ impl<'a> Interface<'a> {
             } else {
                 types.insert(ty);
             }
-            arrays.insert((memory, ty), storage);
+            arrays.insert((memory, ty, width), storage);
         }
 
         let fields = if reads_block { layout.fields() } else { &[] };
@@ -192,7 +196,7 @@ impl<'a> Interface<'a> {
             types,
             narrow_storage,
             wide_atomics,
-            float_atomics: !aliased.is_empty(),
+            float_atomics,
             barriers_order_buffers,
             subgroups,
         };

@@ -5,7 +5,9 @@
 use std::fmt::{self, Write};
 
 use super::Emitter;
-use super::spelling::{Names, bits_literal, bits_type, has_decimal, literal, type_name};
+use super::spelling::{
+    Names, bits_literal, bits_type, has_decimal, literal, type_name, vector_name,
+};
 use crate::ir::{Const, Op, Scalar, StmtKind, Unroll, walk};
 use crate::lower::usage;
 use crate::names;
@@ -116,7 +118,7 @@ impl Emitter<'_> {
     pub fn declare_globals(&mut self) -> fmt::Result {
         for (number, (&view, &storage)) in self.interface.arrays.iter().enumerate() {
             let name = self.names.fresh(Some(&self.kernel.memories[view.0].name));
-            let (ty, text) = (type_name(view.1), &mut self.text);
+            let (ty, text) = (vector_name(view.1, view.2), &mut self.text);
             let holds_bits = holds_bits(view.1, storage);
             match storage {
                 Storage::Buffer(buffer) => {

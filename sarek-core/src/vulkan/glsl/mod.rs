@@ -19,7 +19,7 @@ use crate::lower::usage;
 use crate::names;
 use crate::verify::Verified;
 use expr::Expr;
-use spelling::{Names, type_name};
+use spelling::{Names, type_name, vector_name};
 
 /// An expression that is longer than this gets a variable.
 const MAX_INLINED_LEN: usize = 72;
@@ -112,6 +112,22 @@ impl<'a> Emitter<'a> {
                 let (a, relaxed) = (self.whole(*a), self.relaxed(at));
                 format!("atomicStore({place}, {a}, {relaxed});")
             }
+            StmtKind::LoadWide(values, at) => {
+                let name = self.names.fresh(None);
+                for (&value, part) in values.iter().zip([".x", ".y", ".z", ".w"]) {
+                    let part = if values.len() == 1 { "" } else { part };
+                    self.values[value] = Expr::atom(format!("{name}{part}"));
+                }
+                format!(
+                    "{} {name} = {place};",
+                    vector_name(at.ty, values.len() as u32)
+                )
+            }
+            StmtKind::StoreWide(at, operands) => {
+                let parts: Vec<_> = operands.iter().map(|a| self.whole(*a)).collect();
+                let ty = vector_name(at.ty, parts.len() as u32);
+                format!("{place} = {ty}({});", parts.join(", "))
+            }
             StmtKind::If(test, then, otherwise) => {
                 return self.branch(span, *test, then, otherwise);
             }
@@ -154,6 +170,7 @@ impl<'a> Emitter<'a> {
             Storage::LaunchSized(_) | Storage::Constant(_) => 0,
         };
         let index = match index.constant() {
+            _ if view.2 > 1 => format!("{} >> {}", self.part(index), view.2.trailing_zeros()),
             Some(constant) if constant.bits() < bound => self.whole(index),
             _ => self.unfolded(span, index)?,
         };

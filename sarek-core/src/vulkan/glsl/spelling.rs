@@ -58,6 +58,19 @@ pub(super) fn type_name(ty: Scalar) -> &'static str {
     }
 }
 
+/// A scalar type, or a vector of more than one.
+pub(super) fn vector_name(ty: Scalar, width: u32) -> String {
+    let prefix = match ty {
+        _ if width == 1 => return type_name(ty).into(),
+        Scalar::F32 => "",
+        Scalar::F64 => "d",
+        Scalar::I32 => "i",
+        Scalar::U32 => "u",
+        _ => ty.name(),
+    };
+    format!("{prefix}vec{width}")
+}
+
 /// Whether glslang, which reads every float as a double first, gets these bits from a decimal.
 pub(super) fn has_decimal(constant: Const) -> bool {
     match constant.ty() {

@@ -11,7 +11,7 @@ use crate::lower::usage;
 use crate::names;
 use crate::vulkan::interface::{Buffer, Storage, View};
 
-/// A pointer to a scalar.
+/// A pointer to a scalar or a vector.
 #[derive(Clone, Copy)]
 pub(super) struct Pointer {
     pub id: Word,
@@ -51,9 +51,9 @@ impl Emitter<'_> {
         }
     }
 
-    fn pointer_type(&mut self, class: StorageClass, ty: Scalar) -> Word {
-        let (pointee, b) = (self.ty(ty), &mut self.b);
-        let entry = self.pointers.entry((class, declared(ty)));
+    fn pointer_type(&mut self, class: StorageClass, ty: Scalar, width: u32) -> Word {
+        let (pointee, b) = (self.vector(ty, width), &mut self.b);
+        let entry = self.pointers.entry((class, pointee));
         *entry.or_insert_with(|| b.type_pointer(None, class, pointee))
     }
 
@@ -138,20 +138,29 @@ impl Emitter<'_> {
     }
 
     pub fn declare_arrays(&mut self) {
-        for (&(memory, ty), &storage) in &self.interface.arrays {
-            let array = self.array(ty, storage);
-            self.name(array.0, Some(&self.kernel.memories[memory].name));
-            self.arrays.insert((memory, ty), array);
+        for (&view, &storage) in &self.interface.arrays {
+            let array = self.array(view, storage);
+            self.name(array.0, Some(&self.kernel.memories[view.0].name));
+            self.arrays.insert(view, array);
         }
     }
 
-    fn array(&mut self, ty: Scalar, storage: Storage) -> (Word, StorageClass) {
-        let element = self.ty(ty);
+    /// A scalar type, or a vector of more than one.
+    pub fn vector(&mut self, ty: Scalar, width: u32) -> Word {
+        let scalar = self.ty(ty);
+        match width {
+            1 => scalar,
+            _ => self.b.type_vector(scalar, width),
+        }
+    }
+
+    fn array(&mut self, (_, ty, width): View, storage: Storage) -> (Word, StorageClass) {
+        let element = self.vector(ty, width);
         let (class, len) = match storage {
             Storage::Buffer(buffer) => {
                 let array = self.b.id();
                 self.b.type_runtime_array_id(Some(array), element);
-                self.decorate(array, Decoration::ArrayStride, Some(ty.size()));
+                self.decorate(array, Decoration::ArrayStride, Some(ty.size() * width));
                 let block = self.block_type(&[(array, 0)]);
                 return (self.bind(block, buffer), StorageClass::StorageBuffer);
             }
@@ -183,27 +192,32 @@ impl Emitter<'_> {
     pub fn declare_locals(&mut self) {
         for local in usage::locals(self.kernel) {
             let (variable, class) = (&self.kernel.locals[local], StorageClass::Function);
-            let ty = self.pointer_type(class, variable.ty);
+            let ty = self.pointer_type(class, variable.ty, 1);
             let zero = self.constant(Const::zero(variable.ty));
             self.locals[local] = self.b.variable(ty, None, class, Some(zero));
             self.name(self.locals[local], variable.name.as_deref());
         }
     }
 
-    fn chain(&mut self, class: StorageClass, ty: Scalar, path: &[Word]) -> Pointer {
-        let ty = self.pointer_type(class, ty);
+    fn chain(&mut self, class: StorageClass, ty: Scalar, width: u32, path: &[Word]) -> Pointer {
+        let ty = self.pointer_type(class, ty, width);
         let id = self.result_of(Spv::AccessChain, ty, path);
         Pointer { id, class }
     }
 
-    /// Points to one scalar of an array.
+    /// Points to the element of an array that starts at the scalar with this index.
     pub fn element(&mut self, view: View, index: Operand) -> Pointer {
-        let ((array, class), index) = (self.arrays[&view], self.operand(index));
+        let ((array, class), mut index) = (self.arrays[&view], self.operand(index));
+        let (_, ty, width) = view;
+        if width > 1 {
+            let shift = self.constant(width.trailing_zeros().into());
+            index = self.compute(Spv::ShiftRightLogical, Scalar::U32, &[index, shift]);
+        }
         if class == StorageClass::StorageBuffer {
             let member = self.constant(0u32.into());
-            return self.chain(class, view.1, &[array, member, index]);
+            return self.chain(class, ty, width, &[array, member, index]);
         }
-        self.chain(class, view.1, &[array, index])
+        self.chain(class, ty, width, &[array, index])
     }
 
     /// Points to an input of type `ty`.
@@ -224,16 +238,12 @@ impl Emitter<'_> {
             _ => (self.block, self.interface.positions[&input]),
         };
         let position = self.constant(position.into());
-        self.chain(class, ty, &[variable, position])
+        self.chain(class, ty, 1, &[variable, position])
     }
 
     fn built_in(&mut self, which: BuiltIn, words: u32) -> (Word, StorageClass) {
         if !self.built_ins.contains_key(&which) {
-            let word = self.ty(Scalar::U32);
-            let ty = match words {
-                1 => word,
-                _ => self.b.type_vector(word, words),
-            };
+            let ty = self.vector(Scalar::U32, words);
             let id = self.variable(StorageClass::Input, ty, None);
             self.b
                 .decorate(id, Decoration::BuiltIn, [dr::Operand::BuiltIn(which)]);

@@ -35,7 +35,7 @@ struct Emitter<'a> {
     /// The import of `GLSL.std.450`.
     library: Word,
     types: HashMap<Scalar, Word>,
-    pointers: HashMap<(StorageClass, Scalar), Word>,
+    pointers: HashMap<(StorageClass, Word), Word>,
     constants: HashMap<Const, Word>,
     /// Every variable outside the function, which the entry point lists.
     globals: Vec<Word>,
@@ -205,6 +205,28 @@ impl Emitter<'_> {
             (&StmtKind::AtomicStore(_, a), Some(pointer)) => {
                 let ([scope, relaxed], a) = (self.ordering(pointer), self.operand(a));
                 self.append(Spv::AtomicStore, None, &[pointer.id, scope, relaxed, a]);
+            }
+            (StmtKind::LoadWide(values, at), Some(pointer)) => {
+                let (scalar, ty) = (self.ty(at.ty), self.vector(at.ty, values.len() as u32));
+                let whole = self.result_of(Spv::Load, ty, &[pointer.id]);
+                for (position, &value) in (0..).zip(values) {
+                    self.values[value] = match values.len() {
+                        1 => whole,
+                        _ => self
+                            .b
+                            .composite_extract(scalar, None, whole, [position])
+                            .expect(IN_ORDER),
+                    };
+                }
+            }
+            (StmtKind::StoreWide(at, operands), Some(pointer)) => {
+                let parts: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect();
+                let ty = self.vector(at.ty, parts.len() as u32);
+                let whole = match parts[..] {
+                    [only] => only,
+                    _ => self.result_of(Spv::CompositeConstruct, ty, &parts),
+                };
+                self.append(Spv::Store, None, &[pointer.id, whole]);
             }
             (StmtKind::If(test, then, otherwise), _) => self.branch(*test, [then, otherwise]),
             (StmtKind::Block(label, body), _) => self.once(*label, body),

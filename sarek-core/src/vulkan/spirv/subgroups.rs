@@ -38,8 +38,7 @@ impl Emitter<'_> {
             VoteOp::Any => self.compute(Spv::GroupNonUniformAny, ty, &operands),
             VoteOp::All => self.compute(Spv::GroupNonUniformAll, ty, &operands),
             VoteOp::Ballot => {
-                let word = self.ty(Scalar::U32);
-                let [two, four] = [2, 4].map(|words| self.b.type_vector(word, words));
+                let [two, four] = [2, 4].map(|words| self.vector(Scalar::U32, words));
                 let all = self.result_of(Spv::GroupNonUniformBallot, four, &operands);
                 let low = self.b.vector_shuffle(two, None, all, all, [0, 1]);
                 self.compute(Spv::Bitcast, ty, &[low.expect(IN_ORDER)])

@@ -91,6 +91,15 @@ pub fn promises(gpu: &Device) -> Result<Options> {
 }
 
 #[test]
+fn wide_accesses_agree_with_the_interpreter() {
+    for seed in 0..24 {
+        let case = testing::neighbours(seed);
+        let kernel = from_text(&sarek_core::text::print(&case.kernel));
+        on_devices(|gpu| check(gpu, &kernel, &case));
+    }
+}
+
+#[test]
 fn devices_agree_with_the_interpreter() {
     on_devices(|gpu| {
         let options = promises(gpu)?;

@@ -1,0 +1,154 @@
+//! How many of an integer's low bits are zero.
+//!
+//! Never learns from a condition, and never tells two assignments of a local apart.
+
+use crate::ids::IdMap;
+use crate::ir::{
+    BinaryOp, Input, Kernel, Local, Op, Operand, ParamKind, Space, StmtKind, Value, walk,
+};
+use crate::layout::{Binding, Layout, size_of};
+
+use super::MAX_BYTES;
+
+/// More zeros than this are never counted.
+const MOST: u32 = 8;
+
+/// Rounds after which a local that still changes has no zeros, and after which none has.
+const PATIENCE: [u32; 2] = [2, 8];
+
+/// Counts of trailing zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Zeros {
+    /// In every launch.
+    pub known: u32,
+    /// In a launch whose views are aligned, and whose lengths and integer arguments are round.
+    pub likely: u32,
+}
+
+impl Zeros {
+    const NONE: Self = Self::exactly(0);
+    pub const ALL: Self = Self::exactly(MOST);
+
+    pub const fn exactly(known: u32) -> Self {
+        let known = if known < MOST { known } else { MOST };
+        Self {
+            known,
+            likely: known,
+        }
+    }
+
+    fn zip(self, other: Self, f: impl Fn(u32, u32) -> u32) -> Self {
+        Self {
+            known: f(self.known, other.known).min(MOST),
+            likely: f(self.likely, other.likely).min(MOST),
+        }
+    }
+
+    /// Those of a sum.
+    pub fn least(self, other: Self) -> Self {
+        self.zip(other, u32::min)
+    }
+
+    /// Those of a product.
+    pub fn total(self, other: Self) -> Self {
+        self.zip(other, |a, b| a + b)
+    }
+
+    /// Those of the bytes before a view of a buffer.
+    pub fn of_view(kernel: &Kernel, space: &Space) -> Self {
+        let Space::Buffer { param, .. } = *space else {
+            return Self::ALL;
+        };
+        let (param, likely) = (&kernel.signature.params[param], MAX_BYTES.trailing_zeros());
+        let known = match param.kind {
+            ParamKind::Soa(_) => 0,
+            _ => size_of(&param.ty).trailing_zeros().min(likely),
+        };
+        Self { known, likely }
+    }
+}
+
+pub(super) struct Alignment {
+    values: IdMap<Value, Zeros>,
+    locals: IdMap<Local, Zeros>,
+}
+
+impl Alignment {
+    pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
+        let mut this = Self {
+            values: kernel.values.map(|_| Zeros::NONE),
+            locals: kernel.locals.map(|_| Zeros::ALL),
+        };
+        for round in 0.. {
+            if round == PATIENCE[1] {
+                this.locals
+                    .values_mut()
+                    .for_each(|zeros| *zeros = Zeros::NONE);
+            }
+            let mut changed = false;
+            walk(&kernel.body, &mut |stmt| match stmt.kind {
+                StmtKind::Let(value, op) if kernel.values[value].ty.is_int() => {
+                    this.values[value] = this.op(kernel, layout, op);
+                }
+                StmtKind::Set(local, a) if kernel.locals[local].ty.is_int() => {
+                    let zeros = this.locals[local].least(this.zeros(a));
+                    if zeros != this.locals[local] {
+                        this.locals[local] = if round < PATIENCE[0] {
+                            zeros
+                        } else {
+                            Zeros::NONE
+                        };
+                        changed = true;
+                    }
+                }
+                _ => {}
+            });
+            if !changed {
+                break;
+            }
+        }
+        this
+    }
+
+    pub fn zeros(&self, operand: Operand) -> Zeros {
+        match operand {
+            Operand::Value(value) => self.values[value],
+            Operand::Const(constant) => Zeros::exactly(constant.bits().trailing_zeros()),
+        }
+    }
+
+    fn op(&self, kernel: &Kernel, layout: &Layout, op: Op) -> Zeros {
+        use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Shl, Shr, Sub, Xor};
+        let fewer = |a, by: u32| self.zeros(a).zip(Zeros::exactly(by), u32::saturating_sub);
+        match op {
+            Op::Input(Input::Arg(..) | Input::Len(_)) => Zeros {
+                known: 0,
+                likely: MOST,
+            },
+            Op::Input(Input::ViewOffset(binding)) => match layout.bindings()[binding as usize] {
+                Binding::Buffer { param, column } => {
+                    Zeros::of_view(kernel, &Space::Buffer { param, column })
+                }
+                Binding::Report | Binding::Spill => Zeros::NONE,
+            },
+            Op::Get(local) => self.locals[local],
+            Op::Cast(a) if kernel.ty(a).is_int() => self.zeros(a),
+            Op::Binary(Add | Sub | Or | Xor | Min | Max, a, b) | Op::Select(_, a, b) => {
+                self.zeros(a).least(self.zeros(b))
+            }
+            Op::Binary(And, a, b) => self.zeros(a).zip(self.zeros(b), u32::max),
+            Op::Binary(Mul, a, b) => self.zeros(a).total(self.zeros(b)),
+            Op::Binary(op @ (Shl | Shr), a, Operand::Const(count)) => {
+                let count = count.bits() as u32 % kernel.ty(a).bits();
+                match op {
+                    Shl => self.zeros(a).total(Zeros::exactly(count)),
+                    _ => fewer(a, count),
+                }
+            }
+            Op::Binary(Div, a, Operand::Const(by)) if by.bits().is_power_of_two() => {
+                fewer(a, by.bits().trailing_zeros())
+            }
+            _ => Zeros::NONE,
+        }
+    }
+}

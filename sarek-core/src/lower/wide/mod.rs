@@ -1,0 +1,366 @@
+//! Merges loads and stores of neighbouring scalars into accesses of up to 16 bytes.
+//!
+//! Where a run is aligned only in most launches, as `a[4 * i + k]` is in a view that may start at any
+//! element, the kernel tests that and keeps the scalar accesses for when it is not. Never moves an
+//! access across a jump, a barrier or an access that may overlap it, and never writes a scalar that
+//! the kernel did not.
+
+mod alignment;
+mod forms;
+mod groups;
+mod pack;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use super::math::Math;
+use super::usage;
+use crate::ids::{Id, IdMap};
+use crate::ir::{
+    Address, Body, Builder, Const, Input, Kernel, Op, Operand, Scalar, SharedLen, Space, Span,
+    Stmt, StmtKind, Value, walk, walk_mut,
+};
+use crate::layout::{GridUse, Layout};
+use alignment::Zeros;
+use forms::Forms;
+use groups::{Group, Key, plain};
+pub(crate) use pack::{MAX_BYTES, Run};
+
+/// The most runs that share one test of alignment. They all move to it.
+const RUNS_PER_TEST: usize = 8;
+
+/// What a target's memory is like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memories {
+    /// A buffer's indices count from its view, and shared memory has wide accesses too.
+    Addressed,
+    /// They count from its binding, and shared memory has one type.
+    Bound,
+}
+
+impl Memories {
+    fn merges(self, space: &Space) -> bool {
+        match space {
+            Space::Buffer { .. } => true,
+            Space::Shared(ty, SharedLen::Fixed(_)) => self == Self::Addressed && ty.size() >= 4,
+            _ => false,
+        }
+    }
+}
+
+/// It follows the last simplification, and [`widen::arithmetic`](super::widen::arithmetic).
+pub(crate) fn merge(mut kernel: Kernel, memories: Memories) -> Kernel {
+    let mut counts = kernel.memories.map(|_| [0, 0]);
+    walk(&kernel.body, &mut |stmt| {
+        if let Some((at, stores)) = plain(&stmt.kind) {
+            counts[at.memory][usize::from(stores)] += 1;
+        }
+    });
+    let repeats = |(memory, counts): (_, &[u32; 2])| {
+        counts.iter().any(|count| *count > 1) && memories.merges(&kernel.memories[memory].space)
+    };
+    if !counts.iter().any(repeats) {
+        return kernel;
+    }
+    let layout = Layout::new(&kernel.signature, GridUse::default());
+    let (forms, body) = (Forms::of(&kernel, &layout), take(&mut kernel.body));
+    let mut merger = Merger {
+        replaced: kernel.values.map(|_| None),
+        b: Builder::new(kernel, Span::new(0)),
+        forms,
+        layout,
+        memories,
+        changed: false,
+    };
+    let body = merger.list(body);
+    let mut kernel = merger.b.kernel;
+    kernel.body = body;
+    if merger.changed {
+        tidy(&mut kernel, &merger.replaced);
+    }
+    kernel
+}
+
+/// Uses what replaces each merged load, and drops the indices that nothing needs any more.
+fn tidy(kernel: &mut Kernel, replaced: &IdMap<Value, Option<Operand>>) {
+    fn retain(body: &mut Body, needed: &IdMap<Value, bool>) {
+        body.retain_mut(|stmt| {
+            stmt.kind
+                .bodies_mut()
+                .for_each(|inner| retain(inner, needed));
+            !matches!(stmt.kind, StmtKind::Let(value, _) if !needed[value])
+        });
+    }
+    walk_mut(&mut kernel.body, &mut |stmt| {
+        stmt.kind.for_each_operand_mut(|operand| {
+            if let Some(Some(other)) = operand.value().and_then(|value| replaced.get(value)) {
+                *operand = *other;
+            }
+        });
+    });
+    let needed = usage::needed(kernel, |at| at.index);
+    retain(&mut kernel.body, &needed);
+}
+
+/// The accesses that one wide access replaces.
+struct Chunk {
+    /// The offset of its first scalar from the group's base.
+    start: i64,
+    /// Scalars in the wide access.
+    len: u32,
+    /// The offset of each access, and its position in the list.
+    members: Vec<(i64, usize)>,
+}
+
+/// Chunks that go in one place of the list.
+struct Cluster {
+    key: Key,
+    stores: bool,
+    /// Whether the kernel has to test their alignment.
+    tested: bool,
+    chunks: Vec<Chunk>,
+}
+
+impl Cluster {
+    fn members(&self) -> impl Iterator<Item = (i64, usize)> {
+        self.chunks
+            .iter()
+            .flat_map(|chunk| chunk.members.iter().copied())
+    }
+
+    /// The member in whose place the cluster goes.
+    fn anchor(&self) -> (i64, usize) {
+        let anchor = match self.stores {
+            true => self.members().max_by_key(|member| member.1),
+            false => self.members().min_by_key(|member| member.1),
+        };
+        anchor.expect("a cluster has members")
+    }
+}
+
+struct Merger {
+    b: Builder,
+    forms: Forms,
+    layout: Layout,
+    memories: Memories,
+    replaced: IdMap<Value, Option<Operand>>,
+    changed: bool,
+}
+
+impl Merger {
+    fn list(&mut self, mut list: Body) -> Body {
+        let merges = |space: &Space| self.memories.merges(space);
+        let groups = groups::of(&self.b.kernel, &mut self.forms, &list, merges);
+        for inner in list.iter_mut().flat_map(|stmt| stmt.kind.bodies_mut()) {
+            *inner = self.list(take(inner));
+        }
+        let clusters = groups.into_iter().flat_map(|group| self.clusters(group));
+        let mut replacements = BTreeMap::new();
+        for cluster in clusters.collect::<Vec<_>>() {
+            replacements.extend(cluster.members().map(|member| (member.1, Body::new())));
+            self.b.open();
+            self.append(&cluster, &list);
+            replacements.insert(cluster.anchor().1, self.b.close());
+        }
+        if replacements.is_empty() {
+            return list;
+        }
+        self.changed = true;
+        let replace =
+            |(position, stmt)| replacements.remove(&position).unwrap_or_else(|| vec![stmt]);
+        list.into_iter().enumerate().flat_map(replace).collect()
+    }
+
+    /// Covers what it can of a group with chunks, widest first.
+    fn clusters(
+        &self,
+        Group {
+            key,
+            stores,
+            mut members,
+        }: Group,
+    ) -> Vec<Cluster> {
+        let kernel = &self.b.kernel;
+        let space = &kernel.memories[key.memory].space;
+        let view = Zeros::of_view(kernel, space);
+        let zeros = self
+            .forms
+            .zeros(key.base)
+            .total(Zeros::exactly(key.size.trailing_zeros()));
+        let zeros = match self.memories {
+            Memories::Addressed => zeros.least(view),
+            Memories::Bound => zeros,
+        };
+        // An aligned run of this many bytes is all in bounds if any of it is.
+        let whole = 1
+            << match *space {
+                Space::Shared(_, SharedLen::Fixed(len)) => {
+                    Zeros::exactly(len.wrapping_mul(key.size).trailing_zeros()).known
+                }
+                _ => view.known,
+            };
+        let mut clusters = Vec::new();
+        for bytes in [MAX_BYTES, 8, 4] {
+            let (len, tested) = (bytes / key.size, 1 << zeros.known < bytes);
+            // Two scalars are not worth a test, unless they fill an access.
+            if len < 2 || 1 << zeros.likely < bytes || (tested && len < 4 && bytes < MAX_BYTES) {
+                continue;
+            }
+            let fewest = if stores || tested || whole < bytes {
+                len
+            } else {
+                len - len / 4
+            };
+            let mut chunks = take_chunks(&mut members, len, fewest);
+            while !chunks.is_empty() {
+                let count = if tested {
+                    RUNS_PER_TEST.min(chunks.len())
+                } else {
+                    1
+                };
+                let chunks = chunks.split_off(chunks.len() - count);
+                clusters.push(Cluster {
+                    key,
+                    stores,
+                    tested,
+                    chunks,
+                });
+            }
+        }
+        clusters
+    }
+
+    fn append(&mut self, cluster: &Cluster, list: &[Stmt]) {
+        let (offset, anchor) = cluster.anchor();
+        let address = |position: usize| {
+            *list[position]
+                .kind
+                .address()
+                .expect("a member is an access")
+        };
+        let b = &mut self.b;
+        b.span = list[anchor].span;
+        // Only the anchor's index is sure to be in scope.
+        let moved = |b: &mut Builder, position: usize, to: i64| {
+            let (from, step) = (address(anchor).index, to.wrapping_sub(offset));
+            let step = Const::new(cluster.key.index_type, step as u64);
+            let index = if step.bits() == 0 {
+                from
+            } else {
+                b.add(from, step)
+            };
+            Address {
+                index,
+                ..address(position)
+            }
+        };
+        let run = |chunk: &Chunk| {
+            let part = |&(offset, position): &(i64, usize)| {
+                ((offset - chunk.start) as u32, address(position).ty)
+            };
+            Run {
+                start: moved(b, anchor, chunk.start),
+                len: chunk.len,
+                parts: chunk.members.iter().map(part).collect(),
+            }
+        };
+        let runs: Vec<_> = cluster.chunks.iter().map(run).collect();
+        let stored = |&(_, position): &(i64, usize)| match list[position].kind {
+            StmtKind::Store(_, operand) => Some(operand),
+            _ => None,
+        };
+        let wide = |b: &mut Builder| {
+            let mut loaded = Vec::new();
+            for (run, chunk) in runs.iter().zip(&cluster.chunks) {
+                match chunk.members.iter().map(stored).collect::<Option<Vec<_>>>() {
+                    Some(operands) => run.store(b, &operands),
+                    None => loaded.extend(run.load(b)),
+                }
+            }
+            loaded
+        };
+        let values = cluster
+            .members()
+            .flat_map(|member| list[member.1].kind.defined());
+        let values: Vec<Value> = values.copied().collect();
+        let results = if cluster.tested {
+            let aligned = self.is_aligned(&runs[0]);
+            let scalars = |b: &mut Builder| {
+                let access = |member: (i64, usize)| {
+                    let at = moved(b, member.1, member.0);
+                    let Some(operand) = stored(&member) else {
+                        return Some(b.op(at.ty.widened(), Op::Load(at)));
+                    };
+                    b.push(StmtKind::Store(at, operand));
+                    None
+                };
+                cluster.members().filter_map(access).collect()
+            };
+            either(&mut self.b, aligned, &values, wide, scalars)
+        } else {
+            wide(&mut self.b)
+        };
+        for (value, result) in values.into_iter().zip(results) {
+            self.replaced[value] = Some(result);
+        }
+    }
+
+    fn is_aligned(&mut self, run: &Run) -> Operand {
+        let b = &mut self.b;
+        let mut index = b.cast(run.start.index, Scalar::U32);
+        let binding = self
+            .layout
+            .binding_of(&b.kernel.memories[run.start.memory].space);
+        if let (Memories::Addressed, Some(binding)) = (self.memories, binding) {
+            let bytes = b.input(Input::ViewOffset(binding));
+            let start = b.shr(bytes, run.start.ty.size().trailing_zeros());
+            // An aligned sum is not enough: narrow scalars are reached as the view's words.
+            index = b.or(start, index);
+        }
+        let beyond = b.and(index, run.len - 1);
+        b.equal(beyond, 0u32)
+    }
+}
+
+/// Removes each aligned run of `len` offsets of which at least `fewest` have members.
+fn take_chunks(members: &mut BTreeMap<i64, Vec<usize>>, len: u32, fewest: u32) -> Vec<Chunk> {
+    let start = |offset: &i64| offset & -i64::from(len);
+    let offsets: Vec<i64> = members.keys().copied().collect();
+    let runs = offsets.chunk_by(|a, b| start(a) == start(b));
+    let chunk = |offsets: &[i64]| {
+        let at = |&offset: &i64| {
+            let positions = members.remove(&offset).into_iter().flatten();
+            positions.map(move |position| (offset, position))
+        };
+        Chunk {
+            start: start(&offsets[0]),
+            len,
+            members: offsets.iter().flat_map(at).collect(),
+        }
+    };
+    runs.filter(|offsets| offsets.len() >= fewest as usize)
+        .map(chunk)
+        .collect()
+}
+
+/// What one side or the other gives for each of `values`.
+fn either(
+    b: &mut Builder,
+    test: Operand,
+    values: &[Value],
+    then: impl FnOnce(&mut Builder) -> Vec<Operand>,
+    otherwise: impl FnOnce(&mut Builder) -> Vec<Operand>,
+) -> Vec<Operand> {
+    let local = |value: &Value| b.kernel.locals.push(b.kernel.values[*value].clone());
+    let locals: Vec<_> = values.iter().map(local).collect();
+    let keep = |results: Vec<Operand>, b: &mut Builder| {
+        locals
+            .iter()
+            .zip(results)
+            .for_each(|(local, result)| b.set(*local, result));
+    };
+    b.branch(test, |b| keep(then(b), b), |b| keep(otherwise(b), b));
+    locals.into_iter().map(|local| b.get(local)).collect()
+}

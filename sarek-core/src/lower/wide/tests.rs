@@ -1,0 +1,156 @@
+use super::{Memories, merge};
+use crate::compile::fixtures::parse;
+use crate::compile::pipelines;
+use crate::ids::Id;
+use crate::interp::Arg;
+use crate::ir::{ParamId, Type, walk};
+use crate::layout::size_of;
+use crate::passes::run;
+use crate::testing::fixture::seeds;
+use crate::testing::neighbours;
+use crate::text::{self, headline};
+use crate::verify::{Verified, verify};
+
+fn wide_accesses(kernel: &Verified) -> usize {
+    let mut count = 0;
+    walk(&kernel.body, &mut |stmt| {
+        count += usize::from(stmt.kind.width().is_some())
+    });
+    count
+}
+
+#[test]
+fn merging_keeps_what_generated_kernels_do_in_views_at_any_element() {
+    let mut merged = 0;
+    for seed in 0..seeds() {
+        let mut case = neighbours(seed);
+        if seed % 3 == 0 {
+            let mut kernel = case.kernel.into_inner();
+            for (param, arg) in kernel
+                .signature
+                .params
+                .values_mut()
+                .zip(&mut case.launch.args)
+                .take(2)
+            {
+                param.ty = Type::Array(Box::new(param.ty.clone()), 4);
+                *arg = Arg::buffer(
+                    (arg.bytes().len() as u64 / size_of(&param.ty)) as u32,
+                    arg.bytes().into(),
+                );
+            }
+            case.kernel = verify(kernel).unwrap();
+        }
+        let (expected, _) = case.expected();
+        let size = size_of(&case.kernel.signature.params[ParamId::new(0)].ty) as u32;
+        case.kernel = pipelines::ptx(&pipelines::Source::new(&case.kernel));
+        assert_eq!(
+            text::parse(&text::print(&case.kernel)).as_ref(),
+            Ok(&case.kernel)
+        );
+        merged += wide_accesses(&case.kernel);
+        for skipped in [0, 1, 2] {
+            case.launch.view_offsets = vec![skipped * size, (skipped + seed as u32 % 2) * size];
+            assert!(
+                case.expected() == (expected.clone(), Ok(Vec::new())),
+                "seed {seed}"
+            );
+        }
+    }
+    assert!(merged as u64 > 10 * seeds(), "{merged} wide accesses");
+}
+
+/// The accesses, tests and barriers that are left of some statements. `%1` is a multiple of 4, and
+/// each `{n}` in them is an index `n` more than that.
+fn merged(element: &str, body: &str) -> String {
+    let (mut body, mut indices) = (body.to_owned(), String::new());
+    for offset in 0..8 {
+        indices += &format!("%{} u64 = add %2 {offset}u64  ", offset + 3);
+        body = body.replace(&format!("{{{offset}}}"), &format!("%{}", offset + 3));
+    }
+    let (mut stmts, mut values) = (String::new(), 11..);
+    for stmt in body.split(';').map(str::trim) {
+        stmts += &match stmt.strip_prefix("load ") {
+            Some(at) => {
+                let value = values.next().unwrap();
+                format!("%{value} u32 = load {at}  set $0 %{value}  ")
+            }
+            None => format!("{stmt}  "),
+        };
+    }
+    let kernel = parse(&format!(
+        r#"kernel "k" block 8 1 1  param "x" slice read {element}  param "y" slice write {element}
+        memory "x" buffer p0 0  memory "y" buffer p1 0  memory "tile" shared u32 64  local u32
+        spans "k.rs" 1  body {{ %0 u32 = thread_id x  %1 u32 = mul %0 4u32  %2 u64 = cast %1  {indices} {stmts} }}"#
+    ));
+    let kernel = run("merge", kernel, |kernel| merge(kernel, Memories::Addressed));
+    let mut words = Vec::new();
+    walk(&kernel.body, &mut |stmt| {
+        let line = headline(&kernel, &stmt.kind);
+        let word = ["load", "store", "if", "barrier"]
+            .into_iter()
+            .find(|word| line.contains(word));
+        let width = stmt
+            .kind
+            .width()
+            .map_or(String::new(), |width| format!("x{width}"));
+        words.extend(word.map(|word| format!("{word}{width}")));
+    });
+    words.join(" ")
+}
+
+fn loads(memory: &str, offsets: &[u32]) -> String {
+    offsets
+        .iter()
+        .map(|offset| format!("load {memory}[{{{offset}}}];"))
+        .collect()
+}
+
+fn stores(memory: &str, offsets: &[u32]) -> String {
+    offsets
+        .iter()
+        .map(|offset| format!("store {memory}[{{{offset}}}] %0;"))
+        .collect()
+}
+
+#[test]
+fn aligned_neighbours_merge_without_a_test() {
+    let quads = |body: &str| merged("[u32 4]", body);
+    assert_eq!(
+        quads(&loads("m0 u32", &[3, 1, 0, 2, 4, 5])),
+        "loadx4 loadx2"
+    );
+    assert_eq!(quads(&loads("m0 u32", &[0, 1, 2])), "loadx4");
+    assert_eq!(quads(&stores("m1 u32", &[0, 1, 2])), "storex2 store");
+    assert_eq!(merged("[u8 4]", &stores("m1 u8", &[0, 1, 2, 3])), "storex1");
+    assert_eq!(merged("u32", &loads("m2 u32", &[4, 5, 6, 7])), "loadx4");
+    let in_place = [0, 1, 2, 3].map(|at| loads("m1 u32", &[at]) + &stores("m1 u32", &[at]));
+    assert_eq!(quads(&in_place.concat()), "loadx4 storex4");
+}
+
+#[test]
+fn a_view_of_scalars_is_tested_once_and_never_read_past_what_was_asked() {
+    let all = merged("u32", &loads("m0 u32", &[0, 1, 2, 3, 4, 5, 6, 7]));
+    assert_eq!(all, format!("if loadx4 loadx4{}", " load".repeat(8)));
+    assert_eq!(
+        merged("u32", &loads("m0 u32", &[0, 1, 2])),
+        "load load load"
+    );
+}
+
+#[test]
+fn nothing_moves_across_what_it_may_depend_on() {
+    let quads = |body: &str| merged("[u32 4]", body);
+    assert_eq!(quads(&loads("m0 u32", &[1, 2])), "load load");
+    for (between, left) in [
+        ("barrier", "barrier"),
+        ("if true { return }", "if"),
+        ("store m1 u32[%0] %0", "store"),
+        ("store m1 u32[{1}] %0", "store"),
+    ] {
+        let body = format!("load m1 u32[{{0}}]; {between}; load m1 u32[{{1}}]");
+        assert_eq!(quads(&body), format!("load {left} load"));
+    }
+    let read_back = "store m1 u32[{0}] %0; load m1 u32[{0}]; store m1 u32[{1}] %0";
+    assert_eq!(quads(read_back), "store load store");
+}

@@ -1,0 +1,330 @@
+//! Gives each thread of an `#[each]` kernel several elements.
+//!
+//! A thread loads what its elements hold, runs a copy of the body for each, and stores the results.
+//! If the views are aligned and the block is not the last, its elements are neighbours and those
+//! accesses are wide. Otherwise they are a block's width apart, so that scalar accesses coalesce.
+//!
+//! Never runs the body for an element past the end, and never shows it another id than it would
+//! have had.
+
+mod elements;
+mod policy;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use super::copy::copy;
+use crate::ir::{
+    Address, Axis, BinaryOp, Body, Builder, Const, Input, Kernel, Local, Memory, Op, Operand,
+    Scalar, StmtKind, walk_mut,
+};
+use crate::layout::{GridUse, Layout};
+use crate::lower::math::Math;
+use crate::lower::usage;
+use crate::lower::wide::{MAX_BYTES, Run};
+use elements::{Elements, Field, Use};
+pub use policy::elements_per_thread;
+
+/// The kernel that does the work of `count` threads in each, over a grid that much smaller.
+pub(crate) fn coarsen(mut kernel: Kernel, count: u32) -> Kernel {
+    let Some(span) = kernel
+        .body
+        .first()
+        .map(|stmt| stmt.span)
+        .filter(|_| count > 1)
+    else {
+        return kernel;
+    };
+    let (elements, locals) = (Elements::of(&kernel), usage::locals(&kernel));
+    let mut body = take(&mut kernel.body);
+    let mut b = Builder::new(kernel, span);
+    let template = Template::new(&mut b, &mut body, &elements);
+    let share = Share::new(&mut b, &elements, count);
+
+    share.transfer(&mut b, false);
+    for turn in 0..count {
+        share.if_exists(&mut b, turn, |b, position| {
+            for &local in &locals {
+                b.set(local, Const::zero(b.kernel.locals[local].ty));
+            }
+            template.run(b, &body, &share, turn, position);
+        });
+    }
+    share.transfer(&mut b, true);
+    b.kernel
+}
+
+/// The locals through which the body gets its ids and reaches its element.
+struct Template {
+    block: Local,
+    thread: Local,
+    fields: BTreeMap<Field, Local>,
+}
+
+impl Template {
+    /// Changes `body` to use the locals, and to leave a block where it returned.
+    fn new(b: &mut Builder, body: &mut Body, elements: &Elements) -> Self {
+        let fields = elements.fields.iter();
+        let this = Self {
+            fields: fields
+                .map(|(field, used)| (*field, b.local(used.ty.widened(), None)))
+                .collect(),
+            block: b.local(Scalar::U32, None),
+            thread: b.local(Scalar::U32, None),
+        };
+        let (done, span) = (b.kernel.labels.push(Some("element".into())), b.span);
+        let stmts = this.rewrite(b, take(body), elements);
+        b.span = span;
+        *body = b.body(|b| b.push(StmtKind::Block(done, stmts)));
+        walk_mut(body, &mut |stmt| {
+            if stmt.kind == StmtKind::Return {
+                stmt.kind = StmtKind::Break(done);
+            }
+        });
+        this
+    }
+
+    fn rewrite(&self, b: &mut Builder, body: Body, elements: &Elements) -> Body {
+        b.open();
+        for mut stmt in body {
+            for inner in stmt.kind.bodies_mut() {
+                *inner = self.rewrite(b, take(inner), elements);
+            }
+            b.span = stmt.span;
+            let field = stmt.kind.address().and_then(|at| elements.field(at));
+            match (
+                &mut stmt.kind,
+                field.and_then(|field| self.fields.get(&field)),
+            ) {
+                (&mut StmtKind::Store(at, a), Some(&local)) => {
+                    let stored = b.cast(a, at.ty);
+                    stmt.kind = StmtKind::Set(local, b.cast(stored, at.ty.widened()));
+                }
+                (StmtKind::Let(value, op), Some(&local)) => {
+                    *op = match b.ty(*value) == b.kernel.locals[local].ty {
+                        true => Op::Get(local),
+                        false => Op::Cast(b.get(local)),
+                    };
+                }
+                (StmtKind::Let(_, op @ Op::Input(Input::BlockId(Axis::X))), _) => {
+                    *op = Op::Get(self.block)
+                }
+                (StmtKind::Let(_, op @ Op::Input(Input::ThreadId(Axis::X))), _) => {
+                    *op = Op::Get(self.thread)
+                }
+                (StmtKind::Let(_, op), _) => {
+                    if let Some(holds) = elements.settles(*op) {
+                        *op = Op::Binary(BinaryOp::And, holds.into(), true.into());
+                    }
+                }
+                _ => {}
+            }
+            b.push(stmt.kind);
+        }
+        b.close()
+    }
+
+    /// Appends a copy of the body for the element at `position` among the block's.
+    fn run(&self, b: &mut Builder, body: &Body, share: &Share, turn: u32, position: Operand) {
+        let blocks = b.div(position, share.threads);
+        let block = b.add(share.first_block, blocks);
+        b.set(self.block, block);
+        let thread = b.binary(BinaryOp::Rem, position, share.threads);
+        b.set(self.thread, thread);
+        let held = |field| share.held[&(field, turn)];
+        for (&field, &local) in &self.fields {
+            let before = b.get(held(field));
+            b.set(local, before);
+        }
+        let mut body = copy(&mut b.kernel, body);
+        b.kernel.body.append(&mut body);
+        for (&field, &local) in &self.fields {
+            let after = b.get(local);
+            b.set(held(field), after);
+        }
+    }
+}
+
+/// Which elements a thread has, and the locals that hold them.
+struct Share<'a> {
+    elements: &'a Elements,
+    count: u32,
+    /// Threads in a block.
+    threads: u32,
+    /// The block that the block's first element would have had.
+    first_block: Operand,
+    /// That element's index.
+    start: Operand,
+    /// Elements from that one on.
+    remaining: Operand,
+    /// Whether the thread's elements are neighbours.
+    is_wide: Operand,
+    /// The position of its first among the block's, and the distance to the next.
+    first: Operand,
+    step: Operand,
+    /// Each field of the element of each turn.
+    held: BTreeMap<(Field, u32), Local>,
+}
+
+impl<'a> Share<'a> {
+    fn new(b: &mut Builder, elements: &'a Elements, count: u32) -> Self {
+        let threads = b.kernel.signature.block[0];
+        let param = policy::each_params(&b.kernel)
+            .next()
+            .expect("the kernel has elements")
+            .0;
+        let inputs = [
+            Input::BlockId(Axis::X),
+            Input::ThreadId(Axis::X),
+            Input::Len(param),
+        ];
+        let [block, thread, len] = inputs.map(|input| b.input(input));
+        let first_block = b.mul(block, count);
+        let start = b.mul(first_block, threads);
+        let before = b.at_most(start, len);
+        let remaining = b.sub(len, before);
+
+        let layout = Layout::new(&b.kernel.signature, GridUse::default());
+        let mut beyond = 0u32.into();
+        for (memory, bytes) in memories(elements, count) {
+            let binding = layout.binding_of(&b.kernel.memories[memory].space);
+            let offset = b.input(Input::ViewOffset(binding.expect("a buffer has a binding")));
+            let own = b.and(offset, run_bytes(bytes) - 1);
+            beyond = b.or(beyond, own);
+        }
+        let (is_aligned, is_full) = (b.equal(beyond, 0u32), b.ge(remaining, count * threads));
+        let is_wide = b.and(is_aligned, is_full);
+        let packed = b.mul(thread, count);
+
+        let mut held = BTreeMap::new();
+        for (&field, used) in &elements.fields {
+            let name = b.kernel.memories[field.0].name.clone();
+            held.extend(
+                (0..count).map(|turn| ((field, turn), b.local(used.ty.widened(), Some(&name)))),
+            );
+        }
+        Self {
+            elements,
+            count,
+            threads,
+            first_block,
+            start,
+            remaining,
+            is_wide,
+            first: b.select(is_wide, packed, thread),
+            step: b.select(is_wide, 1u32, threads),
+            held,
+        }
+    }
+
+    /// Runs `f`, given the position of a turn's element among the block's, if there is that element.
+    fn if_exists(&self, b: &mut Builder, turn: u32, f: impl FnOnce(&mut Builder, Operand)) {
+        let distance = b.mul(self.step, turn);
+        let position = b.add(self.first, distance);
+        let exists = b.lt(position, self.remaining);
+        b.when(exists, |b| f(b, position));
+    }
+
+    /// The scalar `bytes` after the start of the element at `position`.
+    fn address(
+        &self,
+        b: &mut Builder,
+        position: Operand,
+        (memory, bytes): Field,
+        ty: Scalar,
+    ) -> Address {
+        let size = self.elements.sizes[memory].expect("a field is an element's");
+        let index = b.add(self.start, position);
+        let index = b.cast(index, Scalar::U64);
+        let index = b.mul(index, u64::from(size / ty.size()));
+        let index = b.add(index, u64::from(bytes / ty.size()));
+        Address { memory, ty, index }
+    }
+
+    /// Loads the fields that the body reads, or stores those that it writes.
+    fn transfer(&self, b: &mut Builder, stores: bool) {
+        let moves = |(_, used): &(&Field, &Use)| if stores { used.writes } else { used.reads };
+        let fields: Vec<_> = self
+            .elements
+            .fields
+            .iter()
+            .filter(moves)
+            .map(|(field, used)| (*field, used.ty))
+            .collect();
+        let apart = |b: &mut Builder| {
+            for turn in 0..self.count {
+                self.if_exists(b, turn, |b, position| {
+                    for &(field, ty) in &fields {
+                        let at = self.address(b, position, field, ty);
+                        scalar(b, at, self.held[&(field, turn)], stores);
+                    }
+                });
+            }
+        };
+        b.branch(self.is_wide, |b| self.together(b, &fields, stores), apart);
+    }
+
+    fn together(&self, b: &mut Builder, fields: &[(Field, Scalar)], stores: bool) {
+        for (memory, bytes) in memories(self.elements, self.count) {
+            let (size, width) = (bytes / self.count, run_bytes(bytes));
+            let own = |turn| {
+                let own = fields.iter().filter(move |(field, _)| field.0 == memory);
+                own.map(move |&(field, ty)| (turn * size + field.1, ty, self.held[&(field, turn)]))
+            };
+            let scalars: Vec<_> = (0..self.count).flat_map(own).collect();
+            for run in scalars.chunk_by(|a, b| a.0 / width == b.0 / width) {
+                let (start, ty) = (run[0].0 / width * width, run[0].1);
+                let len = width / ty.size();
+                let is_even = run.iter().all(|scalar| scalar.1.size() == ty.size());
+                if width < 4 || !is_even || run.len() < if stores { len.max(2) as usize } else { 2 }
+                {
+                    for &(offset, ty, local) in run {
+                        let at = self.address(b, self.first, (memory, offset), ty);
+                        scalar(b, at, local, stores);
+                    }
+                    continue;
+                }
+                let parts = run
+                    .iter()
+                    .map(|&(offset, ty, _)| ((offset - start) / ty.size(), ty));
+                let wide = Run {
+                    start: self.address(b, self.first, (memory, start), ty),
+                    len,
+                    parts: parts.collect(),
+                };
+                if stores {
+                    let operands: Vec<_> = run.iter().map(|scalar| b.get(scalar.2)).collect();
+                    wide.store(b, &operands);
+                } else {
+                    let loaded = wide.load(b);
+                    run.iter()
+                        .zip(loaded)
+                        .for_each(|(scalar, value)| b.set(scalar.2, value));
+                }
+            }
+        }
+    }
+}
+
+/// The memories that are held in locals, each with the bytes of one thread's elements.
+fn memories(elements: &Elements, count: u32) -> BTreeMap<Memory, u32> {
+    let bytes = |&(memory, _): &Field| Some((memory, elements.sizes[memory]? * count));
+    elements.fields.keys().filter_map(bytes).collect()
+}
+
+/// The widest access that keeps its alignment from one thread's `bytes` to the next one's.
+fn run_bytes(bytes: u32) -> u32 {
+    MAX_BYTES.min(1 << bytes.trailing_zeros())
+}
+
+fn scalar(b: &mut Builder, at: Address, local: Local, stores: bool) {
+    if stores {
+        let value = b.get(local);
+        b.push(StmtKind::Store(at, value));
+    } else {
+        let value = b.op(at.ty.widened(), Op::Load(at));
+        b.set(local, value);
+    }
+}

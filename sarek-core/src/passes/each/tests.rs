@@ -1,0 +1,156 @@
+use super::{coarsen, elements_per_thread};
+use crate::compile::{self, fixtures::each, pipelines};
+use crate::interp::{self, Arg, Launch, Stop};
+use crate::ir::Scalar;
+use crate::layout::{leaves, size_of};
+use crate::passes::{optimize, run};
+use crate::ptx::Target;
+use crate::testing::Rng;
+use crate::testing::fixture::seeds;
+use crate::verify::Verified;
+
+const ELEMENTS: [&str; 9] = [
+    "u32",
+    "f32",
+    "u8",
+    "i16",
+    "f64",
+    "[f32 3]",
+    "(u32 f32)",
+    "(u8 i16 u32)",
+    "[i8 3]",
+];
+
+/// Statements that mix `$0` with some fields of `x` and `y` and with the index, write some fields of
+/// `y`, and may return or fault on the way.
+fn random_body(rng: &mut Rng, kernel: &Verified) -> String {
+    let (mut text, mut ids) = (String::new(), (8..).step_by(9));
+    for _ in 0..=rng.below(8) {
+        let memory = rng.pick(&[0, 1, 1]);
+        let element = &kernel.signature.params.values().nth(memory).unwrap().ty;
+        let leaf = rng.pick(&leaves(element));
+        let (ty, size) = (leaf.ty, u64::from(leaf.ty.size()));
+        let (stride, position) = (size_of(element) / size, leaf.offset / size);
+        let first = ids.next().unwrap();
+        let [scaled, index, before, mixed, value, word, sum, test, other] =
+            std::array::from_fn(|at| format!("%{}", first + at));
+        let mut access = match memory == 1 && !rng.one_in(3) {
+            true => format!(
+                "{value} {ty} = cast {mixed}  store m1 {ty}[{index}] {value}  {word} u32 = cast %5"
+            ),
+            false => {
+                format!("{value} {ty} = load m{memory} {ty}[{index}]  {word} u32 = cast {value}")
+            }
+        };
+        access += &format!("  {sum} u32 = add {word} {mixed}  set $0 {sum}");
+        let access = match rng.below(12) {
+            0 | 1 => format!("if {test} {{ {access} }}"),
+            2 => format!("if {test} {{ {access}  return }}"),
+            3 => format!("check {other} msg0()  {access}"),
+            _ => access,
+        };
+        text += &format!(
+            "{scaled} u64 = mul %5 {stride}u64  {index} u64 = add {scaled} {position}u64
+            {before} u32 = get $0  {mixed} u32 = mul {before} 2654435761u32
+            {test} bool = lt {mixed} 2147483648u32  {other} bool = lt {mixed} 4200000000u32  {access}\n"
+        );
+    }
+    text
+}
+
+#[test]
+fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
+    for seed in 0..seeds() {
+        let mut rng = Rng::new(seed);
+        let elements = [(); 2].map(|()| rng.pick(&ELEMENTS));
+        let body = random_body(&mut rng, &each(elements, ""));
+        let source = optimize(each(elements, &body)).general;
+        let count = elements_per_thread(&source);
+        let coarse = match seed % 2 {
+            0 => run("coarsen", source.clone(), |kernel| coarsen(kernel, count)),
+            _ => pipelines::ptx(&pipelines::Source::new(&source)),
+        };
+        let sizes = source
+            .signature
+            .params
+            .map(|param| size_of(&param.ty) as u32);
+        for len in [1, 4 * count, 9 * count + 1] {
+            let buffer = |size: &u32| {
+                // No float is a NaN.
+                let byte = |_| rng.bits() as u8 & 0xbf;
+                Arg::buffer(len, (0..len * size).map(byte).collect())
+            };
+            let mut expected = Launch::new(
+                [len.div_ceil(4), 1, 1],
+                sizes.values().map(buffer).collect(),
+            );
+            let mut launch = expected.clone();
+            launch.grid[0] = len.div_ceil(4 * count);
+            launch.view_offsets = sizes
+                .values()
+                .map(|size| size * rng.pick(&[0, 0, 0, 1, 2]))
+                .collect();
+            let [wanted, got] =
+                [(&source, &mut expected), (&coarse, &mut launch)].map(|(kernel, launch)| {
+                    match interp::run(kernel, launch) {
+                        Ok(_) => launch.report.first().is_some_and(|faulted| *faulted != 0),
+                        Err(Stop::Fault { .. }) => true,
+                        Err(stop) => panic!("seed {seed}: {stop}"),
+                    }
+                });
+            assert_eq!(got, wanted, "seed {seed} faults");
+            assert!(
+                got || launch.args == expected.args,
+                "seed {seed}, length {len}"
+            );
+        }
+    }
+}
+
+const COPY: &str = "%8 u32 = load m0 u32[%5]  store m1 u32[%5] %8";
+
+#[test]
+fn accesses_are_wide_and_an_output_is_read_only_if_it_may_be_kept() {
+    let ptx = |body: &str| {
+        let kernel = each(["u32"; 2], body);
+        compile::ptx(&kernel, Target::oldest(&kernel))
+    };
+    let copy = ptx(COPY);
+    assert!(
+        copy.contains("ld.global.nc.v4.u32") && copy.contains("st.global.v4.u32"),
+        "{copy}"
+    );
+    assert!(!copy.contains("ld.global.v4"), "{copy}");
+    let odd = "%8 u32 = load m0 u32[%5]  %9 bool = eq %8 1u32";
+    let reads_output = |rest: &str| ptx(&format!("{odd} {rest}")).contains("ld.global.v4");
+    assert!(!reads_output("check %9 msg0()  store m1 u32[%5] %8"));
+    assert!(!reads_output(
+        "if %9 { store m1 u32[%5] 7u32  return }  store m1 u32[%5] %8"
+    ));
+    assert!(reads_output("if %9 { store m1 u32[%5] %8 }"));
+    assert!(reads_output("if %9 { return }  store m1 u32[%5] %8"));
+}
+
+#[test]
+fn a_thread_gets_sixteen_bytes_of_its_smallest_element_unless_that_would_not_pay() {
+    let count = |elements, body: &str| elements_per_thread(&each(elements, body));
+    for ty in &Scalar::ALL[1..] {
+        assert_eq!(count([ty.name(); 2], ""), 16 / ty.size());
+    }
+    assert_eq!(count(["[f32 4]"; 2], ""), 1);
+    assert_eq!(count(["u8", "f64"], ""), 8);
+    assert_eq!(count(["f32", "[f32 40]"], ""), 1);
+    let counted = |trips: u32| {
+        format!(
+            "loop '0 {{ %8 u32 = get $0  %9 bool = ge %8 {trips}u32  if %9 {{ break '0 }}
+            %10 u32 = add %8 1u32  set $0 %10 }}"
+        )
+    };
+    assert_eq!(count(["u32"; 2], &counted(8)), 4);
+    assert_eq!(count(["u32"; 2], &counted(500)), 1);
+    assert_eq!(
+        count(["u32"; 2], &format!("if %7 {{ {} }}", counted(500))),
+        4
+    );
+    assert_eq!(count(["u32"; 2], "%8 u32 = grid_dim x"), 1);
+}
