@@ -13,10 +13,12 @@ mod interface;
 mod module;
 #[cfg(any(test, not(feature = "shaderc")))]
 mod spirv;
+mod subgroups;
 #[cfg(test)]
 mod tests;
 
-pub use module::{FloatControls, FloatModes, Requirement, adapt, reconverging, requirements};
+pub use module::{FloatControls, FloatModes, Requirement, adapt, requirements};
+pub use subgroups::for_subgroups;
 
 use crate::layout::Layout;
 use crate::verify::Verified;

@@ -4,7 +4,6 @@
 
 use std::fmt;
 
-use rspirv::binary::Assemble;
 use rspirv::spirv::{Capability, ExecutionMode, Op};
 
 /// The words before a module's first instruction.
@@ -149,24 +148,6 @@ pub fn adapt(module: &[u32], device: &FloatControls) -> Vec<u32> {
         }
     }
     adapted
-}
-
-/// The module with a request that a subgroup comes together again after each branch. Vulkan 1.2
-/// promises that only for a whole block, and the request needs `shaderSubgroupUniformControlFlow`.
-pub fn reconverging(module: &[u32]) -> Vec<u32> {
-    let Ok(module) = rspirv::dr::load_words(module) else {
-        return module.to_vec();
-    };
-    let entries = module.entry_points.iter();
-    let entries: Vec<_> = entries
-        .map(|entry| entry.operands[1].unwrap_id_ref())
-        .collect();
-    let mut b = rspirv::dr::Builder::new_from_module(module);
-    b.extension("SPV_KHR_subgroup_uniform_control_flow");
-    for entry in entries {
-        b.execution_mode(entry, ExecutionMode::SubgroupUniformControlFlowKHR, []);
-    }
-    b.module().assemble()
 }
 
 /// The features that a module from [`compile::vulkan`](crate::compile::vulkan) needs, in order.

@@ -220,7 +220,8 @@ fn subgroup_capabilities_are_declared_exactly_when_used() {
             assert_eq!(declared.collect::<Vec<_>>(), expected, "{op}");
             let needs = requirements(&module).contains(&Requirement::Subgroups);
             assert_eq!(needs, !expected.is_empty(), "{op}");
-            let module = reconverging(&module);
+            let module = for_subgroups(&module, 32, true);
+            assert_eq!(self::listing(&module).contains("OpCopyObject"), needs);
             assert!(self::listing(&module).contains("SubgroupUniformControlFlowKHR"));
             validate(&module, op);
         }

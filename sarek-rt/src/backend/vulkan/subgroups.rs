@@ -88,9 +88,7 @@ impl Subgroups {
                 kernel.name
             )
         })?;
-        if self.controls.reconvergence {
-            *spirv = shader::reconverging(spirv);
-        }
+        *spirv = shader::for_subgroups(spirv, self.size, self.controls.reconvergence);
         Ok(self.lanes(threads))
     }
 
