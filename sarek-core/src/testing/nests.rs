@@ -3,6 +3,8 @@
 //!
 //! Never asks the optimiser what it can prove.
 
+use std::ops::Range;
+
 use super::{Case, Rng};
 use crate::ids::Id;
 use crate::interp::{Arg, Launch, Stop};
@@ -30,6 +32,11 @@ body {}
 "#;
 
 const ARGUMENTS: [Scalar; 4] = [Scalar::U64, Scalar::U64, Scalar::U32, Scalar::I32];
+/// Sums of bytes wrap so often that every rule about wrapping is put to the test.
+const TYPES: [Scalar; 9] = {
+    use Scalar::*;
+    [U64, U64, U64, U32, I32, I64, U8, U8, I8]
+};
 const GRID: [u32; 3] = [2, 1, 1];
 const THREADS: u32 = 12;
 const ARRAY_LEN: u32 = 6;
@@ -38,25 +45,24 @@ const MAX_LEN: u32 = 1024;
 /// Launches of one kernel. Each ends, but may fault.
 pub fn nests(seed: u64) -> Vec<Case> {
     let kernel = text::parse(TABLES).expect("the tables parse").into_inner();
+    let mut rng = Rng::new(seed);
+    let usual = rng.pick(&TYPES);
     let mut nest = Nest {
         b: Builder::new(kernel, Span::new(0)),
-        rng: Rng::new(seed),
+        rng,
+        usual,
         values: Vec::new(),
         loops: Vec::new(),
-        statements_left: 7,
+        statements_left: 2 + seed as usize % 6,
     };
     nest.kernel();
     let kernel = verify(nest.b.kernel).expect("the generator keeps the IR's rules");
     let mut rng = nest.rng;
 
     let mut cases = Vec::new();
-    for _ in 0..2 {
+    for _ in 0..3 {
         let scalars = ARGUMENTS.map(|ty| {
-            let value = if rng.one_in(16) {
-                edge(&mut rng, ty)
-            } else {
-                Const::number(ty, rng.below(11) as i128)
-            };
+            let value = number(&mut rng, ty, usual, 0..11);
             Arg::Value(value.bits().to_le_bytes()[..ty.size() as usize].into())
         });
         let case = |len: u32| {
@@ -87,15 +93,22 @@ pub fn nests(seed: u64) -> Vec<Case> {
     cases
 }
 
-/// A value at which sums wrap, or narrowing would.
-fn edge(rng: &mut Rng, ty: Scalar) -> Const {
-    let around = rng.pick(&[0, 1 << 31, 1 << 32, Const::max(ty).int()]);
-    Const::number(ty, around + rng.below(5) as i128 - 3)
+/// Mostly a `small` number, and else one at which sums wrap, or narrowing would.
+fn number(rng: &mut Rng, ty: Scalar, usual: Scalar, small: Range<usize>) -> Const {
+    let value = match rng.below(24) {
+        0 => rng.pick(&[0, 1 << 31, 1 << 32, Const::max(ty).int()]) + rng.below(5) as i128 - 3,
+        1..=8 if usual.size() == 1 => rng.below(256) as i128,
+        1..=3 if ty.is_signed() => -1 - rng.below(4) as i128,
+        _ => (small.start + rng.below(small.len())) as i128,
+    };
+    Const::number(ty, value)
 }
 
 struct Nest {
     b: Builder,
     rng: Rng,
+    /// The type of most values.
+    usual: Scalar,
     /// The integers in scope, innermost last.
     values: Vec<Operand>,
     loops: Vec<Label>,
@@ -139,16 +152,15 @@ impl Nest {
     }
 
     fn ty(&mut self) -> Scalar {
-        use Scalar::*;
-        self.rng
-            .pick(&[U64, U64, U64, U64, U64, U32, U32, I32, I64, U8, I8])
+        if self.rng.one_in(6) {
+            self.rng.pick(&TYPES)
+        } else {
+            self.usual
+        }
     }
 
     fn constant(&mut self, ty: Scalar) -> Operand {
-        match self.rng.one_in(24) {
-            true => edge(&mut self.rng, ty).into(),
-            false => Const::number(ty, 1 + self.rng.below(5) as i128).into(),
-        }
+        number(&mut self.rng, ty, self.usual, 1..6).into()
     }
 
     /// One of the values in scope, and more likely a recent one.
@@ -203,7 +215,7 @@ impl Nest {
 
     fn comparison(&mut self) -> Operand {
         let ty = self.ty();
-        let (a, b) = (self.expression(ty, 1), self.expression(ty, 0));
+        let (b, a) = (self.expression(ty, 1), self.expression(ty, 1));
         let op = if self.rng.one_in(2) {
             CompareOp::Lt
         } else {
@@ -236,7 +248,8 @@ impl Nest {
     /// Reads an element, and perhaps its neighbours.
     fn read(&mut self) {
         let ty = self.ty();
-        let start = self.expression(ty, 2);
+        let depth = self.rng.below(3);
+        let start = self.expression(ty, depth);
         for _ in 0..self.rng.pick(&[1, 1, 3]) {
             let offset = Const::number(ty, self.rng.pick(&[0, 0, 0, 1, 2, -1]));
             let index = self.b.binary(BinaryOp::Add, start, offset);
