@@ -1,7 +1,7 @@
 use super::{Optimized, Premise, optimize, tune};
 use crate::ids::Id;
 use crate::interp::{Arg, Launch, Printed, Record, Stop};
-use crate::ir::{Const, Input, StmtKind, contains, size};
+use crate::ir::{Const, Input, StmtKind, contains};
 use crate::layout::leaves;
 use crate::testing::fixture::seeds;
 use crate::testing::{Case, Options, generate, nests};
@@ -61,8 +61,9 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
     let forms = |kernel: Verified| [tune(kernel.clone()), kernel];
     let general = forms(general);
     let proven = proven.map(|(premise, kernel)| (premise, forms(kernel)));
+    let loops = |kernel: &Verified| print(kernel).matches(" loop ").count();
     tally.versioned += usize::from(print(&general[1]).contains("unroll 1"));
-    tally.unrolled += usize::from(size(&general[0].body) > 2 * size(&general[1].body));
+    tally.unrolled += usize::from(loops(&general[0]) != loops(&general[1]));
     for case in cases {
         let chosen = proven.as_ref().filter(|(premise, _)| holds(premise, case));
         tally.proven += usize::from(chosen.is_some());
