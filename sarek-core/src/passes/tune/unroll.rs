@@ -16,7 +16,7 @@ use crate::passes::copy::copy;
 const SHORT: usize = 320;
 
 /// A loop of this many trips or fewer may become this many statements.
-const FEW_TRIPS: (usize, usize) = (8, 1280);
+const FEW_TRIPS: (usize, usize) = (8, 2048);
 
 /// The most that a loop becomes when that may keep an array in registers.
 const FOR_AN_ARRAY: usize = 6144;
