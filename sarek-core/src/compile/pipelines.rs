@@ -50,6 +50,7 @@ pub(crate) fn ptx(source: &Source) -> Verified {
         atomics::float_add(Adder::Flushing, Adder::Exact);
         widen::arithmetic();
         subgroups::primitives(Lanes::Fixed(32));
+        floats::reciprocal_roots();
         floats::exact_reciprocals();
         floats::wide_nan_casts();
         floats::sign_bits(&[Neg, Abs]);
@@ -77,6 +78,7 @@ pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
         widen::own_arrays();
         subgroups::primitives(Lanes::Device);
         arrays::select_elements();
+        floats::reciprocal_roots();
         floats::exact_reciprocals();
         exact::divide_and_sqrt();
         floats::saturate_casts();

@@ -75,6 +75,7 @@ impl UnaryOp {
             Self::FastCos => on_floats!(|a| a.cos()),
             Self::FastExp2 => on_floats!(|a| a.exp2()),
             Self::FastLog2 => on_floats!(|a| a.log2()),
+            Self::FastRsqrt => on_floats!(|a| 1.0 / a.sqrt()),
         }
     }
 }

@@ -167,11 +167,13 @@ operators! {
         LeadingZeros = "leading_zeros",
         TrailingZeros = "trailing_zeros",
         ReverseBits = "reverse_bits",
-        /// The hardware's approximation, for `f32` only, as are the next three.
+        /// The hardware's approximation, for `f32` only, as are the next four.
         FastSin = "fast_sin",
         FastCos = "fast_cos",
         FastExp2 = "fast_exp2",
         FastLog2 = "fast_log2",
+        /// The reciprocal of the square root.
+        FastRsqrt = "fast_rsqrt",
     }
 
     /// An operation on two operands. Integers wrap, and floats round once.

@@ -24,6 +24,30 @@ pub(crate) fn exact_reciprocals(kernel: Kernel) -> Kernel {
     })
 }
 
+/// Under `fast_math`, multiplies by the hardware's reciprocal root of an `f32` instead of dividing
+/// by its root.
+pub(crate) fn reciprocal_roots(kernel: Kernel) -> Kernel {
+    if !kernel.fast_math {
+        return kernel;
+    }
+    let mut squares = kernel.values.map(|_| None);
+    rewrite::statements(kernel, |b, stmt| match *stmt {
+        StmtKind::Let(root, Op::Unary(UnaryOp::Sqrt, a)) if b.ty(a) == Scalar::F32 => {
+            squares[root] = Some(a);
+            None
+        }
+        StmtKind::Let(_, Op::Binary(BinaryOp::Div, x, Operand::Value(root))) => {
+            let inverse = b.unary(UnaryOp::FastRsqrt, (*squares.get(root)?)?);
+            Some(if x == 1f32.into() {
+                inverse
+            } else {
+                b.mul(x, inverse)
+            })
+        }
+        _ => None,
+    })
+}
+
 /// Does `Neg` and `Abs` on a float's bits, since hardware may lose a NaN's sign or flush a
 /// subnormal. Those in `free`, which it applies to an operand at no cost, stay where only
 /// arithmetic reads the result.

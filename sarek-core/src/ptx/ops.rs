@@ -25,6 +25,9 @@ impl Emitter<'_> {
                 return put!(self, "mov.{} {result}, {local};", untyped(ty));
             }
             Op::Unary(op, a) => (unary(op, kernel.ty(a), fast), &[a]),
+            Op::Binary(BinaryOp::Div, a, b) if a == 1f32.into() => {
+                (format!("rcp.{}.{ty}", accuracy(ty, fast)), &[b])
+            }
             Op::Binary(op, a, b) => (binary(op, ty, fast), &[a, b]),
             Op::Compare(op, a, b) => (compare(op, kernel.ty(a)), &[a, b]),
             Op::Fma(a, b, c) => (format!("fma.rn.{ty}"), &[a, b, c]),
@@ -47,10 +50,11 @@ impl Emitter<'_> {
     }
 }
 
-/// The rounding of a division or a root. Only `f32` has an approximation.
+/// The rounding of a division or a root. Only `f32` has an approximation, which takes several
+/// more instructions unless it may flush subnormals.
 fn accuracy(ty: Scalar, fast: bool) -> &'static str {
     if fast && ty == Scalar::F32 {
-        "approx"
+        "approx.ftz"
     } else {
         "rn"
     }
@@ -71,10 +75,11 @@ fn unary(op: UnaryOp, ty: Scalar, fast: bool) -> String {
         UnaryOp::LeadingZeros => format!("clz.{bits}"),
         UnaryOp::TrailingZeros => unreachable!("trailing zeros are lowered"),
         UnaryOp::ReverseBits => format!("brev.{bits}"),
-        UnaryOp::FastSin => "sin.approx.f32".into(),
-        UnaryOp::FastCos => "cos.approx.f32".into(),
-        UnaryOp::FastExp2 => "ex2.approx.f32".into(),
-        UnaryOp::FastLog2 => "lg2.approx.f32".into(),
+        UnaryOp::FastSin => "sin.approx.ftz.f32".into(),
+        UnaryOp::FastCos => "cos.approx.ftz.f32".into(),
+        UnaryOp::FastExp2 => "ex2.approx.ftz.f32".into(),
+        UnaryOp::FastLog2 => "lg2.approx.ftz.f32".into(),
+        UnaryOp::FastRsqrt => "rsqrt.approx.ftz.f32".into(),
     }
 }
 

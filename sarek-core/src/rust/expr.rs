@@ -33,6 +33,7 @@ pub(super) fn unary(op: UnaryOp, ty: Scalar, a: Expr) -> String {
     let method = match op {
         UnaryOp::Neg if ty.is_float() => return format!("-{a}"),
         UnaryOp::Not => return format!("!{a}"),
+        UnaryOp::FastRsqrt => return format!("1.0 / {ty}::sqrt({a})"),
         UnaryOp::Neg => "wrapping_neg",
         UnaryOp::Abs => "abs",
         UnaryOp::Sqrt => "sqrt",

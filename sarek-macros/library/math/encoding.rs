@@ -10,6 +10,9 @@ use super::classes::{Float, width};
 /// The exponent that [`unpacked`] gives an infinity or a NaN. A zero has its negative.
 pub const BEYOND_EXPONENTS: i32 = 6000;
 
+/// An `f32` sum with this has no bits for a fraction, and its lowest 22 bits start as zeros.
+const NO_FRACTION: f32 = 12_582_912.0;
+
 /// A constant whose value depends on the width.
 pub fn by_width<T: Float>(single: f32, double: f64) -> T {
     if width::<T>() == 32 {
@@ -69,14 +72,6 @@ pub fn magnitude_bits<T: Float>(x: T) -> u64 {
     }
 }
 
-fn from_wide_bits<T: Float>(bits: u64) -> T {
-    if width::<T>() == 32 {
-        T::from_f32(f32::from_bits(bits as u32))
-    } else {
-        T::from_f64(f64::from_bits(bits))
-    }
-}
-
 /// `2^n`, which must be normal.
 pub fn power_of_two<T: Float>(n: i32) -> T {
     from_high_word(((n + exponent_bias::<T>()) as u32) << exponent_shift::<T>())
@@ -99,13 +94,24 @@ pub fn add_to_exponent<T: Float>(x: T, n: i32) -> T {
 pub fn nearest_to_product<T: Float>(a: T, b: T) -> i32 {
     // The sum has no bits for a fraction, so its lowest bits are the integer.
     if width::<T>() == 32 {
-        let sum = a.to_f32().mul_add(b.to_f32(), 12_582_912.0);
+        let sum = a.to_f32().mul_add(b.to_f32(), NO_FRACTION);
         sum.to_bits().wrapping_sub(0x4b40_0000) as i32
     } else {
         a.to_f64()
             .mul_add(b.to_f64(), 6_755_399_441_055_744.0)
             .to_bits() as i32
     }
+}
+
+/// An integer with the same lowest 22 bits as [`nearest_to_product`], and that one as a float. For
+/// `f32` this must not run under `fast_math`, where a driver may cancel the subtraction.
+pub fn nearest_and_real<T: Float>(a: T, b: T) -> (i32, T) {
+    if width::<T>() == 32 {
+        let sum = a.to_f32().mul_add(b.to_f32(), NO_FRACTION);
+        return (sum.to_bits() as i32, real(sum - NO_FRACTION));
+    }
+    let n = nearest_to_product(a, b);
+    (n, integer_as_real(n))
 }
 
 /// The bits above the fraction, the sign among them.
@@ -123,12 +129,11 @@ pub fn is_positive_normal<T: Float>(x: T) -> bool {
 
 /// `(m, e)` such that `|x| = m * 2^e` and `1 <= m < 2`. See also [`BEYOND_EXPONENTS`].
 pub fn unpacked<T: Float>(x: T) -> (T, i32) {
-    let (field, bias) = (exponent_field(x.abs()), exponent_bias::<T>());
+    let field = exponent_field(x.abs());
     if is_normal_field::<T>(field) {
-        return (add_to_exponent(x.abs(), bias - field), field - bias);
+        return unpacked_normal(x.abs());
     }
-    let bits = magnitude_bits(x);
-    if field != 0 || bits == 0 {
+    if field != 0 || magnitude_bits(x) == 0 {
         return (
             T::ONE,
             if field == 0 {
@@ -138,11 +143,21 @@ pub fn unpacked<T: Float>(x: T) -> (T, i32) {
             },
         );
     }
-    let shift = bits.leading_zeros() - (63 - fraction_bits::<T>());
-    (
-        add_to_exponent(from_wide_bits(bits << shift), bias - 1),
-        1 - bias - shift as i32,
-    )
+    let (units, exponent) = in_least_units(x.abs());
+    let (mantissa, more) = unpacked_normal(units);
+    (mantissa, exponent + more)
+}
+
+fn unpacked_normal<T: Float>(x: T) -> (T, i32) {
+    let exponent = exponent_field(x) - exponent_bias::<T>();
+    (add_to_exponent(x, -exponent), exponent)
+}
+
+/// `(m, e)` such that a positive subnormal `x` is `m * 2^e`, and `m` is a whole number.
+pub fn in_least_units<T: Float>(x: T) -> (T, i32) {
+    let (bias, bits) = (exponent_bias::<T>(), fraction_bits::<T>() as i32);
+    let whole = add_to_exponent(x, bias + bits) - power_of_two(bits);
+    (whole, 1 - bias - bits)
 }
 
 /// `x * 2^n` for a positive normal `x`, which may overflow or underflow.
@@ -151,14 +166,11 @@ pub fn scaled<T: Float>(x: T, n: i32) -> T {
     if is_normal_field::<T>(field) {
         return add_to_exponent(x, n);
     }
-    let unit = 1u64 << fraction_bits::<T>();
-    let mantissa = (magnitude_bits(x) & (unit - 1)) | unit;
-    let halves = mantissa >> (-field as u32).min(63);
-    if field > 0 {
-        T::INFINITY
-    } else {
-        from_wide_bits((halves + 1) >> 1)
-    }
+    // Adding 1 rounds the result, as a fraction of the least normal number, to a subnormal's bits.
+    let bias = exponent_bias::<T>();
+    let fraction = add_to_exponent(x, field.max(-60) + bias - 1 - exponent_field(x));
+    let subnormal = add_to_exponent(fraction + T::ONE, -bias);
+    if field > 0 { T::INFINITY } else { subnormal }
 }
 
 /// `x` where it is too small for its cube to count, and otherwise `|y|` with the sign of `x`.

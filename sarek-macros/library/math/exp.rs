@@ -1,7 +1,10 @@
 //! Exponentials. Each takes out a power of two, and leaves the rest to one polynomial.
 
 use super::classes::Float;
-use super::encoding::{by_width, integer_as_real, nearest_to_product, power_of_two, real, scaled};
+use super::encoding::{
+    add_to_exponent, by_width, integer_as_real, nearest_and_real, nearest_to_product, power_of_two,
+    real, scaled,
+};
 use super::pairs::ordered_sum;
 use super::polynomials::exp_polynomial;
 
@@ -13,6 +16,14 @@ pub fn split_ln_2<T: Float>() -> (T, T) {
     )
 }
 
+pub fn log2_e<T: Float>() -> T {
+    by_width(1.442695, 1.4426950408889634)
+}
+
+pub fn ln_2<T: Float>() -> T {
+    by_width(6.931472e-1, 6.931471805599453e-1)
+}
+
 /// Beyond this and its negative, `e^x` is far out of range.
 pub fn exp_limit<T: Float>() -> T {
     by_width(110.0, 760.0)
@@ -20,14 +31,14 @@ pub fn exp_limit<T: Float>() -> T {
 
 /// `(n, r, c)` such that `x + low = n ln(2) + r + c`, where `r` is exact and `c` is small.
 fn reduce<T: Float>(x: T, low: T) -> (i32, T, T) {
-    let n = nearest_to_product(x, by_width(1.442695, 1.4426950408889634));
+    let n = nearest_to_product(x, log2_e());
     let (times, ln_2) = (-integer_as_real::<T>(n), split_ln_2::<T>());
     (n, times.mul_add(ln_2.0, x), times.mul_add(ln_2.1, low))
 }
 
-/// `e^r * 2^n` for a reduced `r`.
-fn assemble<T: Float>(r: T, n: i32) -> T {
-    scaled(exp_polynomial(r).mul_add(r, T::ONE).mul_add(r, T::ONE), n)
+/// `e^r` for a reduced `r`.
+pub fn exp_of_reduced<T: Float>(r: T) -> T {
+    exp_polynomial(r).mul_add(r, T::ONE).mul_add(r, T::ONE)
 }
 
 /// `(n, r, tail)` such that `e^(x + low) = 2^n (1 + r + tail)`, to a fifth of a last place.
@@ -49,17 +60,31 @@ pub fn exp_m1_parts<T: Float>(x: T) -> (i32, T, T) {
 }
 
 pub fn exp_of<T: Float>(x: T) -> T {
-    let (n, r, correction) = reduce(x.max(-exp_limit::<T>()).min(exp_limit()), real(-0.0));
-    let result = assemble(r + correction, n);
-    if x.is_nan() { x } else { result }
+    let ((n, times), ln_2) = (nearest_and_real(x, log2_e()), split_ln_2::<T>());
+    let power = exp_of_reduced(times.mul_add(-ln_2.1, times.mul_add(-ln_2.0, x)));
+    let mut result = add_to_exponent(power, n);
+    let is_normal = x.abs() < by_width(87.0, 708.0);
+    if !is_normal {
+        let beyond = if x < T::ZERO {
+            T::ZERO
+        } else {
+            x * T::INFINITY
+        };
+        result = if x.abs() < exp_limit() {
+            scaled(power, nearest_to_product(x, log2_e()))
+        } else {
+            beyond
+        };
+    }
+    result
 }
 
 pub fn exp2_of<T: Float>(x: T) -> T {
     let limit: T = by_width(160.0, 1100.0);
     let clamped = x.max(-limit).min(limit);
     let n = nearest_to_product(clamped, T::ONE);
-    let r = (clamped - integer_as_real(n)) * by_width(6.931472e-1, 6.931471805599453e-1);
-    let result = assemble(r, n);
+    let r = (clamped - integer_as_real(n)) * ln_2();
+    let result = scaled(exp_of_reduced(r), n);
     if x.is_nan() { x } else { result }
 }
 

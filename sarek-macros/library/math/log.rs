@@ -2,8 +2,8 @@
 
 use super::classes::{Float, width};
 use super::encoding::{
-    add_to_exponent, by_width, exponent_shift, high_word, integer_as_real, is_positive_normal,
-    magnitude_bits, power_of_two, real, unpacked,
+    add_to_exponent, by_width, exponent_shift, high_word, in_least_units, integer_as_real,
+    is_positive_normal, magnitude_bits, power_of_two, real,
 };
 use super::exp::split_ln_2;
 use super::pairs::{exact_sum, newton_reciprocal, ordered_sum, pair_product, pair_quotient};
@@ -20,16 +20,15 @@ fn split_normal<T: Float>(x: T) -> (i32, T) {
 pub fn log_parts<T: Float>(x: T) -> (T, T) {
     let (mut normal, mut offset) = (x, T::ZERO);
     if !is_positive_normal(x) {
-        let (mantissa, exponent) = unpacked(x);
-        normal = mantissa;
-        offset = if magnitude_bits(x) == 0 {
-            T::NEG_INFINITY
+        let (units, exponent) = in_least_units(x);
+        (normal, offset) = if magnitude_bits(x) == 0 {
+            (T::ONE, T::NEG_INFINITY)
         } else if x.is_sign_negative() {
-            T::NAN
+            (T::ONE, T::NAN)
         } else if x.is_finite() {
-            integer_as_real(exponent)
+            (units, integer_as_real(exponent))
         } else {
-            x
+            (T::ONE, x)
         };
     }
     let (e, f) = split_normal(normal);

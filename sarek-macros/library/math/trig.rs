@@ -2,8 +2,7 @@
 
 use super::classes::{Float, width};
 use super::encoding::{
-    by_width, exponent_bias, fraction_bits, integer_as_real, magnitude_bits, nearest_to_product,
-    power_of_two, real,
+    by_width, exponent_bias, fraction_bits, magnitude_bits, nearest_and_real, power_of_two, real,
 };
 use super::pairs::{exact_product, ordered_sum, pair_product, pair_quotient};
 use super::polynomials::{cos_polynomial, sin_polynomial};
@@ -42,7 +41,7 @@ fn wide_as_real<T: Float>(n: u64) -> T {
     }
 }
 
-/// Payne and Hanek's reduction of a large finite `|x|`: multiplies the mantissa by just those bits
+/// Payne and Hanek's reduction of a large finite `x`: multiplies the mantissa by just those bits
 /// of `2 / pi` that give neither whole turns nor too little to matter.
 fn reduce_large<T: Float>(x: T) -> (i32, (T, T)) {
     let (bits, fraction) = (magnitude_bits(x), fraction_bits::<T>());
@@ -52,11 +51,11 @@ fn reduce_large<T: Float>(x: T) -> (i32, (T, T)) {
 
     // `upper` and `lower` end as the product's top 128 bits, of which two count quarter turns.
     let (mut upper, mut lower, mut carry) = (0u64, 0u64, 0u64);
-    let mut index = first + 3 * width::<T>() / 32;
-    let mut words = table_word(index) << 32;
-    while index > first {
-        index -= 1;
-        words = (table_word(index) << 32) | (words >> 32);
+    let (last, mut taken) = (first + 3 * width::<T>() / 32, 0);
+    let mut words = table_word(last) << 32;
+    while taken < 3 * width::<T>() / 32 {
+        taken += 1;
+        words = (table_word(last - taken) << 32) | (words >> 32);
         let word = (words >> shift) & 0xffff_ffff;
         let sum = (mantissa & 0xffff_ffff) * word + (carry & 0xffff_ffff);
         carry = (mantissa >> 32) * word + (carry >> 32) + (sum >> 32);
@@ -71,56 +70,72 @@ fn reduce_large<T: Float>(x: T) -> (i32, (T, T)) {
     let zeros = upper.leading_zeros();
     let top = (upper << zeros) | (lower >> (64 - zeros));
     let rest = top & (u64::MAX >> (fraction + 1));
-    let scale = power_of_two::<T>(-64 - zeros as i32) * real(if flip == 0 { 1.0 } else { -1.0 });
+    let is_negative = x.is_sign_negative();
+    let scale = power_of_two::<T>(-64 - zeros as i32)
+        * real(if (flip != 0) == is_negative {
+            1.0
+        } else {
+            -1.0
+        });
     let turns = (
         wide_as_real::<T>(top - rest) * scale,
         wide_as_real::<T>(rest) * scale,
     );
     let (high, low) = pair_product(turns, quarter_turn());
-    (quarters, ordered_sum(high, low))
+    (
+        if is_negative { -quarters } else { quarters },
+        ordered_sum(high, low),
+    )
 }
 
-/// `(n, r)` such that `|x| = n pi/2 + r`, whole turns aside, and `|r|` is at most about `pi/4`.
+/// `(n, r)` such that `x = n pi/2 + r`, whole turns aside, and `|r|` is at most about `pi/4`. An
+/// `f32` does without the low part of `r`.
 fn reduce<T: Float>(x: T) -> (i32, (T, T)) {
-    let a = x.abs();
-    if a >= by_width(131_072.0, 1_073_741_824.0) && a.is_finite() {
-        return reduce_large(a);
-    }
-    // An infinity leaves a NaN in the low part.
-    let n = nearest_to_product(a, by_width(6.3661975e-1, 6.366197723675814e-1));
-    let (times, quarter) = (-integer_as_real::<T>(n), quarter_turn::<T>());
-    let second = exact_product(times, quarter.1);
-    let (high, low) = ordered_sum(times.mul_add(quarter.0, a), second.0);
-    (
-        n,
+    // An infinity leaves a NaN in one of the parts.
+    let (mut n, times) = nearest_and_real(x, by_width(6.3661975e-1, 6.366197723675814e-1));
+    let (times, quarter) = (-times, quarter_turn::<T>());
+    let third = by_width(-1.7151245e-15, -1.4973849048591698e-33);
+    let first = times.mul_add(quarter.0, x);
+    let mut r = if width::<T>() == 32 {
         (
-            high,
-            times.mul_add(
-                by_width(-1.7151245e-15, -1.4973849048591698e-33),
-                low + second.1,
-            ),
-        ),
-    )
+            times.mul_add(third, times.mul_add(quarter.1, first)),
+            T::ZERO,
+        )
+    } else {
+        let second = exact_product(times, quarter.1);
+        let (high, low) = ordered_sum(first, second.0);
+        (high, times.mul_add(third, low + second.1))
+    };
+    if x.abs() >= by_width(131_072.0, 1_073_741_824.0) {
+        let large = reduce_large(x);
+        if x.is_finite() {
+            (n, r) = large;
+        }
+    }
+    (n, r)
 }
 
 pub fn sin_cos_of<T: Float>(x: T) -> (T, T) {
     let (n, (r, low)) = reduce(x);
     let square = r * r;
-    let sin = r + (r * square).mul_add(sin_polynomial(square), low);
-    let cos = cos_polynomial(square).mul_add(square, real(-0.5));
-    let cos = cos.mul_add(square, -r * low) + T::ONE;
+    let (cube, odd) = (r * square, sin_polynomial(square));
+    let even = cos_polynomial(square).mul_add(square, real(-0.5));
+    let (sin, cos) = if width::<T>() == 32 {
+        (cube.mul_add(odd, r), even.mul_add(square, T::ONE))
+    } else {
+        (
+            r + cube.mul_add(odd, low),
+            even.mul_add(square, -r * low) + T::ONE,
+        )
+    };
     let (sin, cos) = if n & 1 == 0 { (sin, cos) } else { (cos, sin) };
-    let sin = if (n & 2 != 0) == x.is_sign_negative() {
-        sin
-    } else {
-        -sin
-    };
-    let cos = if n.wrapping_add(1) & 2 == 0 {
-        cos
-    } else {
-        -cos
-    };
+    let (sin, cos) = (turned(sin, n), turned(cos, n.wrapping_add(1)));
     (if x.abs() < real(1e-10) { x } else { sin }, cos)
+}
+
+/// `y`, negated if these quarter turns hold an odd number of half turns.
+fn turned<T: Float>(y: T, quarters: i32) -> T {
+    if quarters & 2 == 0 { y } else { -y }
 }
 
 pub fn tan_of<T: Float>(x: T) -> T {

@@ -121,6 +121,40 @@ fn only_fast_math_on_f32_uses_the_hardware() {
     }
 }
 
+#[kernel(fast_math)]
+fn normalise(#[each] x: f32, #[each] out: &mut [f32; 2]) {
+    *out = [x.sqrt().recip(), 3.0 / (x + 5.0).sqrt()];
+}
+
+#[kernel]
+fn normalise_exactly(#[each] x: &mut f32) {
+    *x = x.sqrt().recip();
+}
+
+#[test]
+fn only_fast_math_divides_by_a_root_in_one_step() {
+    let (fast, exact) = (normalise::compiled(), normalise_exactly::compiled());
+    assert!(fast.ptx().contains("rsqrt.approx") && fast.glsl().contains("inversesqrt"));
+    assert!(
+        ["div.", "rcp.", " sqrt."]
+            .iter()
+            .all(|op| !fast.ptx().contains(op))
+    );
+    assert!(exact.ptx().contains("sqrt.rn") && exact.ptx().contains("rcp.rn"));
+    on_each_device(|device| {
+        let (x, mut out) = ([0.25f32, 4.0, 7.5, 1e30], device.zeros(4)?);
+        normalise::launch(device, &device.upload(&x)?, &mut out)?;
+        for (x, found) in x.into_iter().zip(out.to_vec()?) {
+            let ratios = [found[0] * x.sqrt(), found[1] * (x + 5.0).sqrt() / 3.0];
+            assert!(
+                ratios.iter().all(|ratio| (ratio - 1.0).abs() < 1e-6),
+                "{found:?} for {x}"
+            );
+        }
+        Ok(())
+    });
+}
+
 #[kernel]
 fn others(#[each] x: f64, #[each] n: i32, #[each] out: &mut [f64; 7]) {
     let (single, (sin, cos)) = (x as f32, x.sin_cos());

@@ -139,6 +139,7 @@ impl Emitter<'_> {
             UnaryOp::FastCos => "cos",
             UnaryOp::FastExp2 => "exp2",
             UnaryOp::FastLog2 => "log2",
+            UnaryOp::FastRsqrt => "inversesqrt",
         };
         self.call(function, &[a])
     }

@@ -90,6 +90,7 @@ impl Emitter<'_> {
             UnaryOp::FastCos => Library::Cos,
             UnaryOp::FastExp2 => Library::Exp2,
             UnaryOp::FastLog2 => Library::Log2,
+            UnaryOp::FastRsqrt => Library::InverseSqrt,
         };
         self.call(function, ty, a)
     }
