@@ -1,6 +1,7 @@
 //! Chains of dependent launches of one block each, through Sarek and through the bare drivers.
 //!
-//! Every side runs the code that Sarek compiled, so only the way of launching it differs.
+//! Every side runs code that Sarek compiled. Sarek's time includes choosing the kernel's proven form,
+//! and the raw sides run the general one.
 
 use anyhow::{Result, ensure};
 use sarek::ir::Input;

@@ -26,7 +26,8 @@ pub struct Args {
 
 thread_local! {
     /// The emptied vectors of this thread's last store, so that its next one allocates nothing.
-    static SPARE: Cell<(Vec<(usize, Arg)>, Vec<u8>)> = const { Cell::new((Vec::new(), Vec::new())) };
+    static SPARE: (Cell<Vec<(usize, Arg)>>, Cell<Vec<u8>>) =
+        const { (Cell::new(Vec::new()), Cell::new(Vec::new())) };
 }
 
 #[derive(Clone)]
@@ -65,24 +66,19 @@ impl Args {
     /// An empty store.
     #[inline]
     pub fn new() -> Self {
-        let (entries, values) = SPARE.try_with(Cell::take).unwrap_or_default();
+        let (entries, values) = SPARE
+            .try_with(|spare| (spare.0.take(), spare.1.take()))
+            .unwrap_or_default();
         Self { entries, values }
     }
 
     /// Sets a parameter that is passed by value.
     #[inline]
     pub fn set_value<T: Element>(&mut self, index: usize, value: &T) -> &mut Self {
-        let size = element::size::<T>();
-        let place = match self.get(index) {
-            Some(Arg::Value(_, old)) if old.len() == size => old.clone(),
-            _ => self.values.len()..self.values.len() + size,
-        };
-        if place.end > self.values.len() {
-            self.values.extend(iter::repeat_n(0, size));
-        }
-        let bytes = &mut self.values[place.clone()];
-        bytes.fill(0);
-        value.encode(bytes);
+        let (start, size) = (self.values.len(), element::size::<T>());
+        self.values.extend(iter::repeat_n(0, size));
+        value.encode(&mut self.values[start..][..size]);
+        let place = start..start + size;
         self.set(index, Arg::Value(ElementType::of::<T>(), place))
     }
 
@@ -147,12 +143,8 @@ impl Args {
         }
     }
 
-    /// Closes the gap that a replaced value leaves, unless its successor took its place.
+    /// Closes the gap that a replaced value leaves.
     fn reclaim(&mut self, gap: Range<usize>) {
-        let is_reused = |arg: &Arg| matches!(arg, Arg::Value(_, place) if *place == gap);
-        if self.entries.iter().any(|(_, arg)| is_reused(arg)) {
-            return;
-        }
         for (_, arg) in &mut self.entries {
             if let Arg::Value(_, place) = arg
                 && place.start >= gap.end
@@ -183,6 +175,12 @@ impl Args {
         self.position(index).ok().map(|at| &self.entries[at].1)
     }
 
+    /// An argument of a store that has passed validation, and so has no gaps.
+    #[inline]
+    pub(crate) fn validated(&self, index: usize) -> &Arg {
+        &self.entries[index].1
+    }
+
     /// The arguments from `index` on, in order.
     #[inline]
     pub(crate) fn from(&self, index: usize) -> &[(usize, Arg)] {
@@ -206,9 +204,11 @@ impl Drop for Args {
     fn drop(&mut self) {
         self.entries.clear();
         self.values.clear();
-        let emptied = (mem::take(&mut self.entries), mem::take(&mut self.values));
         // A thread that is ending has no use for them.
-        _ = SPARE.try_with(|spare| spare.set(emptied));
+        _ = SPARE.try_with(|(entries, values)| {
+            entries.swap(Cell::from_mut(&mut self.entries));
+            values.swap(Cell::from_mut(&mut self.values));
+        });
     }
 }
 

@@ -2,24 +2,13 @@
 //!
 //! Never walks the IR, and allocates nothing once a kernel has been launched.
 
-use sarek_core::ids::Id;
-use sarek_core::ir::{Axis, Const, Input, ParamId};
-use sarek_core::layout::{Leaf, SharedArray, Slot};
+use sarek_core::ir::Axis;
 
-use crate::args::Arg;
-use crate::backend::{Bytes, Dispatch};
+use crate::backend::Dispatch;
+use crate::pack::{len, put};
 use crate::plan::Plan;
-use crate::queue::Queue;
 use crate::validate::validate;
-use crate::{Args, Backend, Compiled, Device, Element, Error, Grid, Result, grid, soa};
-
-/// What a launch hands to the engine. A queue keeps one, for the sake of its vectors' capacity.
-#[derive(Default)]
-pub(crate) struct Packed {
-    block: Vec<u8>,
-    bindings: Vec<Bytes>,
-    shared_lens: Vec<u32>,
-}
+use crate::{Args, Backend, Compiled, Device, Error, Grid, Result, grid};
 
 /// Launches over `grid`, or without one over the `#[each]` arguments.
 pub(crate) fn launch(
@@ -42,7 +31,7 @@ pub(crate) fn launch(
         return Ok(());
     }
     let kernel = match &kernel.proven {
-        Some(proven) if proven.applies(|input| bits(plan, args, blocks, input)) => proven.kernel,
+        Some(proven) if proven.applies(plan, args, &blocks) => proven.kernel,
         _ => kernel,
     };
     let plan = kernel.plan();
@@ -52,21 +41,12 @@ pub(crate) fn launch(
     let shared_bytes = shared_bytes(plan, device, args)?;
 
     let mut queue = device.queue()?;
-    let program = queue.program(kernel, || check_fit(plan, device))?;
-    let report = queue.report_bytes();
-    let Queue { engine, packed, .. } = &mut *queue;
-    pack(&mut packed.block, plan, args, blocks);
-    bind(&mut packed.bindings, plan, args, report);
-    let scalars = |array: &SharedArray| len(args, array.param) * array.per_element;
-    packed.shared_lens.clear();
-    packed
-        .shared_lens
-        .extend(plan.shared.sized.iter().map(scalars));
+    let (engine, loaded) = queue.prepare(kernel, || check_fit(plan, device))?;
+    let (program, packed) = (loaded.program, &mut loaded.packed);
+    packed.fill(plan, args, &blocks);
     for part in grid::split(blocks, device.info().limits.dispatch) {
-        for (offset, base) in plan.block_bases.into_iter().zip(part.base) {
-            if let Some(offset) = offset {
-                put(&mut packed.block, offset, base);
-            }
+        for &(axis, offset) in &plan.block_bases {
+            put(&mut packed.block, offset, part.base[axis]);
         }
         let dispatch = Dispatch {
             kernel,
@@ -85,6 +65,7 @@ pub(crate) fn launch(
 }
 
 /// Checks the limits that do not depend on the arguments.
+#[cold]
 fn check_fit(plan: &Plan, device: &Device) -> Result<()> {
     let (limits, signature) = (&device.info().limits, &plan.kernel.signature);
     let check = |needed: u64, limit: u64, what: &str| {
@@ -117,68 +98,4 @@ fn shared_bytes(plan: &Plan, device: &Device, args: &Args) -> Result<u32> {
         )
     })?;
     Ok(bytes as u32)
-}
-
-#[inline]
-fn len(args: &Args, param: ParamId) -> u32 {
-    match args.get(param.index()) {
-        Some(Arg::Buffer(buffer)) => buffer.region.len,
-        Some(Arg::Shared(len)) => *len as u32,
-        _ => unreachable!("validation gives this parameter a length"),
-    }
-}
-
-/// Writes a field of the block.
-#[inline]
-pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
-    value.encode(&mut block[offset..][..T::SHAPE.size as usize]);
-}
-
-/// Fills the fields that are the same for every engine and every part of the grid.
-fn pack(block: &mut Vec<u8>, plan: &Plan, args: &Args, blocks: [u32; 3]) {
-    block.clear();
-    block.resize(plan.layout.size_with_addresses() as usize, 0);
-    for field in plan.layout.fields() {
-        if let Slot::Input(input) = field.slot {
-            let (bytes, size) = (
-                bits(plan, args, blocks, input).to_le_bytes(),
-                field.ty.size() as usize,
-            );
-            block[field.offset as usize..][..size].copy_from_slice(&bytes[..size]);
-        }
-    }
-}
-
-/// An input's value, extended by its own sign. One that an engine provides is zero.
-fn bits(plan: &Plan, args: &Args, blocks: [u32; 3], input: Input) -> u64 {
-    match input {
-        Input::Len(param) => len(args, param).into(),
-        Input::GridDim(axis) => blocks[axis as usize].into(),
-        Input::Arg(param, leaf) => {
-            let Some(Arg::Value(_, place)) = args.get(param.index()) else {
-                unreachable!("validation gives this parameter a value");
-            };
-            let (Leaf { ty, offset }, mut bytes) = (plan.leaves[param][leaf as usize], [0; 8]);
-            let size = ty.size() as usize;
-            bytes[..size].copy_from_slice(&args.bytes(place)[offset as usize..][..size]);
-            Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
-        }
-        _ => 0,
-    }
-}
-
-/// The bytes of each binding. `Layout` numbers the buffers in declaration order, then the report.
-fn bind(bindings: &mut Vec<Bytes>, plan: &Plan, args: &Args, report: Bytes) {
-    bindings.clear();
-    for (index, arg) in args.iter() {
-        let Arg::Buffer(buffer) = arg else { continue };
-        let whole = buffer.region.bytes();
-        if buffer.is_soa {
-            let columns = soa::columns(&plan.leaves[ParamId::new(index)], buffer.region.len);
-            bindings.extend(columns.map(|at| whole.part(at.start, at.end - at.start)));
-        } else {
-            bindings.push(whole);
-        }
-    }
-    bindings.push(report);
 }

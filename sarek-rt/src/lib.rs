@@ -25,6 +25,7 @@ mod fill;
 mod grid;
 mod info;
 mod launch;
+mod pack;
 mod pinned;
 mod plan;
 mod pool;

@@ -5,10 +5,11 @@ use std::any::TypeId;
 use once_cell::sync::OnceCell;
 use sarek_core::ids::IdMap;
 use sarek_core::ir::{Input, ParamId, ParamKind, StmtKind, walk};
-use sarek_core::layout::{Layout, Leaf, SharedLayout, Slot, leaves};
+use sarek_core::layout::{Field, Layout, Leaf, SharedLayout, Slot, leaves};
 use sarek_core::verify::Verified;
 
 use crate::args::ElementType;
+use crate::pack::Source;
 
 pub(crate) struct Plan {
     /// The source IR.
@@ -22,10 +23,12 @@ pub(crate) struct Plan {
     pub elements_per_thread: u32,
     /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
     pub leaves: IdMap<ParamId, Vec<Leaf>>,
+    /// The fields of the block that come from the arguments and the grid.
+    pub sources: Vec<(Source, Field)>,
     /// Where in the block each buffer binding's view offset goes.
     pub view_offsets: Vec<usize>,
-    /// Where in the block a split grid's base goes, for each axis along which the kernel reads it.
-    pub block_bases: [Option<usize>; 3],
+    /// Each axis along which the kernel reads a split grid's base, and where in the block that goes.
+    pub block_bases: Vec<(usize, usize)>,
     /// For each parameter, a Rust type that is known to match it.
     accepted: IdMap<ParamId, OnceCell<TypeId>>,
 }
@@ -33,12 +36,18 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn new(kernel: Verified, id: u64) -> Self {
         let layout = Layout::of(&kernel);
-        let (mut view_offsets, mut block_bases) = (Vec::new(), [None; 3]);
+        let params = &kernel.signature.params;
+        let leaves = params.map(|param| match param.kind {
+            ParamKind::Value | ParamKind::Soa(_) => leaves(&param.ty),
+            _ => Vec::new(),
+        });
+        let (mut sources, mut view_offsets, mut block_bases) = (Vec::new(), Vec::new(), Vec::new());
         for field in layout.fields() {
             let offset = field.offset as usize;
             match field.slot {
                 Slot::Input(Input::ViewOffset(_)) => view_offsets.push(offset),
-                Slot::Input(Input::BlockBase(axis)) => block_bases[axis as usize] = Some(offset),
+                Slot::Input(Input::BlockBase(axis)) => block_bases.push((axis as usize, offset)),
+                Slot::Input(input) => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
                 _ => {}
             }
         }
@@ -46,17 +55,14 @@ impl Plan {
         walk(&kernel.body, &mut |stmt| {
             reports |= matches!(stmt.kind, StmtKind::Check(..) | StmtKind::Print(..));
         });
-        let params = &kernel.signature.params;
         Self {
             id,
             layout,
             shared: SharedLayout::of(&kernel),
             reports,
             elements_per_thread: sarek_core::passes::elements_per_thread(&kernel),
-            leaves: params.map(|param| match param.kind {
-                ParamKind::Value | ParamKind::Soa(_) => leaves(&param.ty),
-                _ => Vec::new(),
-            }),
+            leaves,
+            sources,
             view_offsets,
             block_bases,
             accepted: params.map(|_| OnceCell::new()),

@@ -5,10 +5,12 @@
 use std::sync::{Mutex, PoisonError};
 
 use once_cell::sync::OnceCell;
-use sarek_core::ir::{Const, Input};
+use sarek_core::ir::Const;
 use sarek_core::passes::Premise;
 
-use crate::Compiled;
+use crate::pack::Source;
+use crate::plan::Plan;
+use crate::{Args, Compiled};
 
 pub(crate) struct Proven {
     pub kernel: &'static Compiled,
@@ -18,7 +20,7 @@ pub(crate) struct Proven {
 
 struct State {
     premise: Premise,
-    inputs: Vec<Input>,
+    inputs: Vec<Source>,
     /// The inputs' bits in the last launch.
     last: Vec<u64>,
     /// Whether the premise held for those.
@@ -35,14 +37,15 @@ impl Proven {
         }
     }
 
-    /// Whether the premise holds for a launch, given the `bits` of each input.
-    pub fn applies(&self, bits: impl Fn(Input) -> u64) -> bool {
+    /// Whether the premise holds for a launch whose arguments are valid for `plan`.
+    #[inline]
+    pub fn applies(&self, plan: &Plan, args: &Args, blocks: &[u32; 3]) -> bool {
         let state = self
             .state
-            .get_or_init(|| Mutex::new(State::new(self.premise)));
+            .get_or_init(|| Mutex::new(State::new(self.premise, plan)));
         let state = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
         for (input, last) in state.inputs.iter().zip(&mut state.last) {
-            let now = bits(*input);
+            let now = input.bits(args, blocks);
             if now != *last {
                 (*last, state.verdict) = (now, None);
             }
@@ -59,11 +62,13 @@ impl Proven {
 }
 
 impl State {
-    fn new(text: &str) -> Self {
+    fn new(text: &str, plan: &Plan) -> Self {
         let premise = Premise::parse(text).unwrap_or_else(|error| {
             panic!("a bug in Sarek: the premise that it embedded does not parse: {error}")
         });
-        let inputs: Vec<_> = premise.inputs().collect();
+        let source =
+            |input| Source::of(input, &plan.leaves).expect("a premise reads only the launch");
+        let inputs: Vec<_> = premise.inputs().map(source).collect();
         Self {
             last: vec![0; inputs.len()],
             verdict: None,

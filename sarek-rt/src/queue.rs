@@ -3,13 +3,13 @@
 //! One lock guards it, which puts every operation on a device in one order. Never holds a buffer,
 //! since dropping one takes that lock.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 
 use sarek_core::layout::report::{FAULTED, LOG, LOG_USED, LOG_WORDS, WORDS};
 
 use crate::backend::{Bytes, Engine, Memory, Program};
-use crate::launch::Packed;
+use crate::pack::Packed;
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::report::Report;
@@ -17,12 +17,18 @@ use crate::{Compiled, DeviceInfo, Result, element};
 
 const REPORT_BYTES: u64 = WORDS as u64 * 4;
 
+/// A kernel on this device.
+pub(crate) struct Loaded {
+    pub program: Program,
+    pub packed: Packed,
+    plan: Arc<Plan>,
+}
+
 pub(crate) struct Queue {
     pub engine: Box<dyn Engine>,
     pub pool: Pool,
-    pub packed: Packed,
     /// By kernel id. A kernel that failed to load is absent, and is tried again.
-    loaded: BTreeMap<u64, (Program, Arc<Plan>)>,
+    loaded: BTreeMap<u64, Loaded>,
     report: Memory,
     /// Whether a kernel that can fault or print has run since the report was last read.
     report_is_due: bool,
@@ -34,31 +40,35 @@ impl Queue {
             report: engine.allocate(REPORT_BYTES)?,
             engine,
             pool: Pool::new(info),
-            packed: Packed::default(),
             loaded: BTreeMap::new(),
             report_is_due: false,
         })
     }
 
-    /// The program for a kernel that is about to run. `fits` is asked before it is first loaded.
-    pub fn program(
+    /// What a kernel that is about to run needs. `fits` is asked before it is first loaded.
+    #[inline]
+    pub fn prepare(
         &mut self,
         kernel: &Compiled,
         fits: impl FnOnce() -> Result<()>,
-    ) -> Result<Program> {
-        let plan = kernel.plan();
+    ) -> Result<(&mut dyn Engine, &mut Loaded)> {
+        let (plan, report) = (kernel.plan(), self.report_bytes());
         self.report_is_due |= plan.reports;
-        if let Some((program, _)) = self.loaded.get(&plan.id) {
-            return Ok(*program);
-        }
-        fits()?;
-        let program = self.engine.load(kernel)?;
-        self.loaded.insert(plan.id, (program, Arc::clone(plan)));
-        Ok(program)
+        let loaded = match self.loaded.entry(plan.id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                fits()?;
+                entry.insert(Loaded {
+                    program: self.engine.load(kernel)?,
+                    packed: Packed::new(plan, report),
+                    plan: Arc::clone(plan),
+                })
+            }
+        };
+        Ok((&mut *self.engine, loaded))
     }
 
-    /// The report's words, to bind them.
-    pub fn report_bytes(&self) -> Bytes {
+    fn report_bytes(&self) -> Bytes {
         Bytes::first(self.report, REPORT_BYTES)
     }
 
@@ -94,7 +104,7 @@ impl Queue {
             unsafe { self.engine.fill(used, 0)? };
         }
         self.report_is_due = false;
-        let kernel = |id| self.loaded.get(&id).map(|(_, plan)| &*plan.kernel);
+        let kernel = |id| self.loaded.get(&id).map(|loaded| &*loaded.plan.kernel);
         Ok(Report::decode(&words, kernel))
     }
 }

@@ -83,8 +83,8 @@ impl Region {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         let (this, that) = (self.bytes, other.bytes);
-        let end = (this.offset + this.len).min(that.offset + that.len);
-        Arc::ptr_eq(&self.allocation, &other.allocation) && this.offset.max(that.offset) < end
+        Arc::ptr_eq(&self.allocation, &other.allocation)
+            && this.offset.max(that.offset) < (this.offset + this.len).min(that.offset + that.len)
     }
 
     /// Waits as [`Device::sync`] does, and fills `out`, which is as long as the region.

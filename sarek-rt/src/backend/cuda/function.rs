@@ -15,6 +15,8 @@ const SHARED_LIMIT: Attribute = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_
 /// A kernel's entry in a context. Its methods need that context to be current.
 pub(super) struct Function {
     pub handle: sys::CUfunction,
+    /// Where in the block each binding's address goes.
+    pub addresses: Vec<usize>,
     /// The launch-sized shared memory that it may use so far.
     shared_bytes: u32,
 }
@@ -64,8 +66,13 @@ impl Function {
                 })
                 .inspect_err(|_| _ = sys::cuModuleUnload(module))?;
         }
+        let layout = kernel.layout();
+        let bindings = 0..layout.bindings().len() as u32;
         Ok(Self {
             handle,
+            addresses: bindings
+                .map(|at| layout.address_offset(at) as usize)
+                .collect(),
             shared_bytes: shared_bytes as u32,
         })
     }

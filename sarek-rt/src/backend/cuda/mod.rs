@@ -15,7 +15,7 @@ use std::time::Duration;
 use cudarc::driver::sys;
 
 use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, QUEUED_WRITE_BYTES, Timer};
-use crate::launch::put;
+use crate::pack::put;
 use crate::{Compiled, Result};
 use driver::{Called, Card};
 use function::Function;
@@ -203,9 +203,8 @@ impl Engine for Cuda {
         let shared_bytes = dispatch.shared_bytes + overflow;
         function.allow_shared(shared_bytes)?;
         let (plan, block) = (dispatch.kernel.plan(), dispatch.block);
-        for (binding, view) in (0..).zip(dispatch.bindings) {
-            let offset = plan.layout.address_offset(binding) as usize;
-            put(block, offset, address(*view));
+        for (offset, view) in function.addresses.iter().zip(dispatch.bindings) {
+            put(block, *offset, address(*view));
         }
         let mut size = block.len();
         let mut extra = [

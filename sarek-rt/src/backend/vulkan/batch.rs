@@ -16,7 +16,7 @@ const BATCHES: usize = 3;
 
 /// What one batch has room for. The descriptors cover the largest kernel several times.
 pub(super) const CAPACITY: Load = Load {
-    commands: 256,
+    commands: 128,
     descriptors: 4096,
     staged: 4 << 20,
 };

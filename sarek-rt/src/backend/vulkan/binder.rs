@@ -13,7 +13,7 @@ use super::physical::Physical;
 use super::pipeline::Shader;
 use super::{Called, GRANULE, buffer};
 use crate::backend::{Bytes, Dispatch};
-use crate::launch::put;
+use crate::pack::put;
 use crate::{DeviceInfo, Error, Result};
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;

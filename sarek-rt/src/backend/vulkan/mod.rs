@@ -4,6 +4,7 @@
 
 mod batch;
 mod binder;
+mod copier;
 mod instance;
 mod memory;
 mod physical;
@@ -74,6 +75,8 @@ struct Vulkan {
     ring: Ring,
     shaders: Vec<Shader>,
     binder: Binder,
+    /// The kernel that makes long copies, once one has been made.
+    copier: Option<Program>,
     /// The threads launched since work was last started on their account, or awaited.
     threads: u64,
     /// The timers that are running. They hold launches back, so as not to count the gap between
@@ -106,6 +109,7 @@ impl Vulkan {
             ring: Ring::new(&device, physical.queue_family, heap, spin)?,
             device,
             shaders: Vec::new(),
+            copier: None,
             threads: 0,
             timers: 0,
         })
@@ -181,8 +185,7 @@ impl Engine for Vulkan {
 
     unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
         // SAFETY: the caller's contract is the same.
-        unsafe { self.ring.copy(to, from)? };
-        self.queued(to.len / 4)
+        unsafe { self.copy_in_parts(to, from) }
     }
 
     unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use sarek_rt::{Device, Element, Error, Result};
+use sarek_rt::{Backend, Device, Element, Error, Result};
 
 use crate::kernels::saxpy;
 use crate::on_devices;
@@ -79,9 +79,57 @@ fn long_fill<T: Element + Copy + PartialEq>(
 fn a_long_fill_is_whole() {
     on_devices(|gpu| {
         long_fill(gpu, 100_003, [1u8, 2])?;
-        long_fill(gpu, 100_003, [1.5f64, -0.1])?;
+        long_fill(gpu, 300_003, [1.5f64, -0.1])?;
         long_fill(gpu, 100_003, [[1u8, 2, 3], [4, 5, 6]])?;
         long_fill(gpu, 7, [[1u32; 5000], std::array::from_fn(|at| at as u32)])
+    });
+}
+
+#[test]
+fn a_long_copy_is_whole_at_any_alignment() {
+    let source: Vec<u8> = (0..(1 << 20) + 20_000u32)
+        .map(|i| (i % 251) as u8)
+        .collect();
+    on_devices(|gpu| {
+        let on_device = gpu.upload(&source)?;
+        for (from, to, len) in [
+            (0, 0, 1 << 20),
+            (20, 8, 1_060_001),
+            (5, 1, 1_060_002),
+            (2, 7, 1_060_003),
+        ] {
+            let mut expected = vec![255; source.len()];
+            let mut buffer = gpu.upload(&expected)?;
+            buffer
+                .view_mut(to..to + len)?
+                .copy_from(&on_device.view(from..from + len)?)?;
+            expected[to..to + len].copy_from_slice(&source[from..from + len]);
+            assert!(
+                buffer.to_vec()? == expected,
+                "{len} bytes from {from} to {to}"
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_copy_may_be_longer_than_one_binding() {
+    on_devices(|gpu| {
+        let len = (gpu.info().limits.binding_bytes / 4).min(1 << 27) as usize + 5000;
+        if gpu.backend() != Backend::Vulkan || 4 * len as u64 > gpu.info().limits.buffer_bytes {
+            return Ok(());
+        }
+        let (mut source, mut copy) = (gpu.zeros::<u32>(len)?, gpu.zeros::<u32>(len)?);
+        let marks = (0..len).step_by(len / 16).chain([len - 3000, len - 1]);
+        for at in marks.clone() {
+            source.view_mut(at..=at)?.fill(at as u32 + 1)?;
+        }
+        copy.copy_from(&source)?;
+        for at in marks {
+            assert_eq!(copy.view(at..=at)?.to_vec()?, [at as u32 + 1]);
+        }
+        Ok(())
     });
 }
 
