@@ -20,7 +20,7 @@ use crate::ir::{Kernel, Stmt, StmtKind, contains};
 use model::{Model, Scope};
 use survey::{Survey, remove_checks};
 
-fn has_checks(body: &[Stmt]) -> bool {
+pub(super) fn has_checks(body: &[Stmt]) -> bool {
     contains(body, |stmt| matches!(stmt, StmtKind::Check(..)))
 }
 

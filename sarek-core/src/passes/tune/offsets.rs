@@ -76,16 +76,16 @@ impl Offsets {
         let offset = sum.offset();
         let key = (ty, is_buffer, sum.plus(-offset));
         let Some(&(anchor, start)) = self.anchors.get(&key) else {
+            // Only a buffer's address has more bits than a narrowed index.
+            if is_buffer {
+                at.index = self.b.cast(at.index, Scalar::U64);
+            }
             self.anchors.insert(key.clone(), (at.index, offset));
             return Some(key);
         };
-        if (offset - start).abs() <= MAX_DISTANCE && at.index != anchor {
-            // Only a buffer's address has more bits than a narrowed index.
-            let ty = if is_buffer { Scalar::U64 } else { ty };
-            let anchor = self.b.cast(anchor, ty);
-            at.index = self
-                .b
-                .binary(BinaryOp::Add, anchor, Const::number(ty, offset - start));
+        if (offset - start).abs() <= MAX_DISTANCE {
+            let distance = Const::number(self.b.ty(anchor), offset - start);
+            at.index = self.b.binary(BinaryOp::Add, anchor, distance);
         }
         None
     }

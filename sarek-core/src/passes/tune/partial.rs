@@ -12,10 +12,15 @@ use crate::ir::{
     BinaryOp, Body, Builder, CompareOp, Const, Kernel, Label, LoopHints, Op, Operand, Span, Stmt,
     StmtKind, Unroll, contains, size, walk_mut,
 };
+use crate::passes::bounds::has_checks;
 use crate::passes::copy::copy;
 
 /// The most statements that a loop of unknown length becomes without being asked, and the most copies.
 const UNKNOWN: (usize, usize) = (128, 4);
+
+/// The same for the shortest loops of a kernel without checks. A kernel that has some is either a
+/// fallback, or waits for them anyway.
+const SHORTEST: (usize, usize) = (256, 16);
 
 /// The same for a loop whose trips are a constant multiple of the copies.
 const KNOWN: (usize, usize) = (512, 16);
@@ -33,6 +38,7 @@ pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
         b: Builder::new(kernel.clone(), Span::new(0)),
         definitions,
         budget,
+        has_checks: has_checks(&body),
         changed: false,
     };
     unroller.list(&mut body);
@@ -57,6 +63,7 @@ struct Unroller<'a> {
     b: Builder,
     definitions: Definitions,
     budget: &'a mut Budget,
+    has_checks: bool,
     changed: bool,
 }
 
@@ -100,7 +107,11 @@ impl Unroller<'_> {
                 let whole = trips.map_or(1, |trips| {
                     fit(KNOWN).min(1 << trips.trailing_zeros().min(8))
                 });
-                (fit(UNKNOWN).max(whole), trips)
+                let is_shortest = !self.has_checks && each * SHORTEST.1 <= SHORTEST.0;
+                (
+                    fit(if is_shortest { SHORTEST } else { UNKNOWN }).max(whole),
+                    trips,
+                )
             }
         };
         let left = self.budget.of(hints.unroll);
@@ -109,13 +120,12 @@ impl Unroller<'_> {
             .filter(|_| copies > 1)?;
 
         // A driver may unroll further what the user has not asked about.
-        let (asked, unroll) = (hints, Unroll::By(1));
-        let hints = LoopHints { unroll, ..hints };
-        let main = if asked.unroll == Unroll::Auto {
-            asked
+        let unroll = if hints.unroll == Unroll::Auto {
+            Unroll::Auto
         } else {
-            hints
+            Unroll::By(1)
         };
+        let hints = LoopHints { unroll, ..hints };
         let Some(head) = head.filter(|_| copies <= MAX_COUNTED) else {
             let all = self.b.body(|b| (0..copies).for_each(|_| append(b, body)));
             return Some(StmtKind::Loop(label, hints, all));
@@ -124,7 +134,7 @@ impl Unroller<'_> {
         let untested: Body = [&body[..head.exit], &body[head.exit + 1..]].concat();
         let block = self.b.body(|b| {
             let limit = (!is_whole).then(|| limit(b, &head, copies - 1));
-            b.repeat(main, |b, own| {
+            b.repeat(hints, |b, own| {
                 if let Some(limit) = limit {
                     let rises = head.counter.op == BinaryOp::Add;
                     let past = if rises { CompareOp::Ge } else { CompareOp::Le };
