@@ -68,7 +68,7 @@ pub mod __private {
     pub use sarek_rt::{Embedded, cpu};
     pub use {half, std};
 
-    pub use crate::expansion::{Instance, words};
+    pub use crate::expansion::{Instance, literal, words};
     pub use crate::{
         __sarek_no_answer as no_answer, __sarek_unless_answered as unless_answered, prelude,
     };

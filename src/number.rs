@@ -10,6 +10,31 @@ mod sealed {
     pub trait Sealed {}
 }
 
+/// Declares or defines the casts to and from each type that has them.
+macro_rules! conversions {
+    ($how:ident) => {
+        conversions!($how f32 from_f32 to_f32);
+        conversions!($how f64 from_f64 to_f64);
+        conversions!($how usize from_usize to_usize);
+    };
+    (declare $other:ident $from:ident $to:ident) => {
+        /// `value as Self`.
+        fn $from(value: $other) -> Self;
+        #[doc = concat!("`self as ", stringify!($other), "`.")]
+        fn $to(self) -> $other;
+    };
+    (define $other:ident $from:ident $to:ident) => {
+        #[inline]
+        fn $from(value: $other) -> Self {
+            value as Self
+        }
+        #[inline]
+        fn $to(self) -> $other {
+            self as $other
+        }
+    };
+}
+
 /// Any primitive number type.
 pub trait Number:
     sealed::Sealed
@@ -45,18 +70,7 @@ pub trait Number:
     /// The greatest finite value.
     const MAX: Self;
 
-    /// `value as Self`.
-    fn from_f32(value: f32) -> Self;
-    /// `value as Self`.
-    fn from_f64(value: f64) -> Self;
-    /// `value as Self`.
-    fn from_usize(value: usize) -> Self;
-    /// `self as f32`.
-    fn to_f32(self) -> f32;
-    /// `self as f64`.
-    fn to_f64(self) -> f64;
-    /// `self as usize`.
-    fn to_usize(self) -> usize;
+    conversions!(declare);
 }
 
 macro_rules! numbers {
@@ -67,24 +81,7 @@ macro_rules! numbers {
             const ONE: Self = 1 as Self;
             const MIN: Self = $ty::MIN;
             const MAX: Self = $ty::MAX;
-            fn from_f32(value: f32) -> Self {
-                value as Self
-            }
-            fn from_f64(value: f64) -> Self {
-                value as Self
-            }
-            fn from_usize(value: usize) -> Self {
-                value as Self
-            }
-            fn to_f32(self) -> f32 {
-                self as f32
-            }
-            fn to_f64(self) -> f64 {
-                self as f64
-            }
-            fn to_usize(self) -> usize {
-                self as usize
-            }
+            conversions!(define);
         }
     )*};
 }

@@ -15,11 +15,24 @@ impl<T, const N: usize> [T; N] {
     pub fn map<F: Fn(T) -> U, U>(self, mut f: F) -> [U; N] {
         from_fn(|i| f(*element(&self, i)))
     }
+    pub fn each_ref(&self) -> [&T; N] {
+        from_fn(|i| element(self, i))
+    }
+    pub fn each_mut(&mut self) -> [&mut T; N] {
+        retype(self.each_ref())
+    }
     pub fn as_slice(&self) -> &[T] {
         self
     }
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         self
+    }
+}
+
+impl<T, const N: usize> [[T; N]] {
+    pub fn as_flattened(&self) -> &[T];
+    pub fn as_flattened_mut(&mut self) -> &mut [T] {
+        retype(self.as_flattened())
     }
 }
 

@@ -36,10 +36,28 @@ pub struct Item {
     pub kind: ItemKind,
     /// Every path in the item, its body included.
     pub paths: Vec<Rc<Path>>,
+    pub assumed: Assumed,
+}
+
+/// What the parser took names for, where only rustc can be sure.
+#[derive(Default)]
+pub struct Assumed {
     /// Names in refutable patterns that were read as new variables, not as constants.
-    pub bindings: Vec<Ident>,
-    /// The macros that it calls, read as std's.
+    pub bindings: Vec<(Ident, ScopeId)>,
+    /// The macros that the item calls and the traits that it derives, read as std's.
     pub macros: Vec<syn::Path>,
+    pub namesakes: Vec<Namesakes>,
+    /// Each use of a variable inside a block with items, with the scopes of the use and the variable.
+    pub outer_variables: Vec<(Ident, ScopeId, ScopeId)>,
+}
+
+/// A use of a name whose hygiene differs from that of the innermost variable of that name.
+pub struct Namesakes {
+    /// The variables, outermost first.
+    pub declared: Vec<Ident>,
+    pub used: Ident,
+    /// Which of them it was taken for, if any.
+    pub meant: Option<usize>,
 }
 
 pub enum ItemKind {
@@ -337,6 +355,16 @@ impl Sequence {
 }
 
 impl Expr {
+    /// This expression and all those inside it, apart from those in patterns and types.
+    pub fn descendants(&self) -> Vec<&Self> {
+        let (mut all, mut next) = (vec![self], 0);
+        while let Some(expr) = all.get(next) {
+            all.extend(expr.children());
+            next += 1;
+        }
+        all
+    }
+
     /// The expressions directly inside this one, apart from those in patterns and types.
     pub fn children(&self) -> Vec<&Self> {
         use ExprKind::*;

@@ -28,6 +28,7 @@ mod integers;
 mod iterators;
 mod math;
 mod names;
+mod nested;
 mod parameters;
 mod positions;
 mod reduced;

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sarek_core::ir::Scalar;
 
-use super::{inherent, sarek};
+use super::{hiding, inherent, rivals, sarek};
 use crate::ast::Root;
 use crate::link::{Home, Marked};
 use crate::parse::skim::Kind;
@@ -21,9 +21,13 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
         .into_iter()
         .map(|def| program.item(def))
         .collect();
-    let identities = identities(home, items.iter().flat_map(|item| &item.macros));
+    let identities = identities(home, items.iter().flat_map(|item| &item.assumed.macros));
     let primitives = primitives(home);
-    let mut bindings: Vec<_> = items.iter().flat_map(|item| &item.bindings).collect();
+    let mut bindings: Vec<_> = items
+        .iter()
+        .flat_map(|item| &item.assumed.bindings)
+        .map(|(name, _)| name)
+        .collect();
     bindings.sort_by_cached_key(ToString::to_string);
     bindings.dedup_by_key(|name| name.to_string());
     let constants = home
@@ -42,6 +46,7 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
         types.iter().map(|(_, item)| no_drop(item)),
         inherent::checks(home, &types, marked),
     );
+    let (hiding, rivals) = (hiding::checks(home), rivals::checks(home));
     // `name @ _` is an error if the name is a constant's.
     quote! {
         #[allow(unused, deprecated, nonstandard_style, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic, clippy::nursery)]
@@ -52,6 +57,8 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
             #(#constants)*
             #(#no_drops)*
             #inherent
+            #hiding
+            #rivals
         };
     }
 }
@@ -74,7 +81,10 @@ fn identities<'a>(home: &Home, macros: impl Iterator<Item = &'a syn::Path>) -> T
     }
     for path in macros.filter(|path| !std_paths::is_std(&path.segments[0].ident.to_string())) {
         let last = &path.segments[path.segments.len() - 1].ident;
-        let real = format!("std::{last}");
+        let real = match last.to_string().starts_with(char::is_uppercase) {
+            true => format!("std::prelude::v1::{last}"),
+            false => format!("std::{last}"),
+        };
         // `panic!` is std's in one crate and core's in another.
         if last != "panic" && assumed.iter().all(|(_, _, other)| *other != real) {
             assumed.push((path.to_token_stream(), last.span(), real));

@@ -1,17 +1,15 @@
 //! Expands `#[device]`: the item as the user wrote it, and a macro that answers for it.
 
-use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::Mutex;
-
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 
 use super::errors::Errors;
+use super::literals::Literals;
 use super::{assumptions, sarek};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::element;
 use crate::link::{self, Home, Marked, Payload, Request};
+use crate::parse::attribute_macro;
 use crate::parse::skim::{self, Kind, RawItem};
 use crate::parse::unroll::for_host;
 
@@ -85,7 +83,11 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
             let (item, rest) = (for_host(request.item.clone()), resume(request));
             Ok(quote!(#misplaced #item #rest))
         }
-        Kind::Mod if item.braces().is_some() => Ok(item.with_contents(module(item))),
+        Kind::Mod if item.braces().is_some() => {
+            let error = attribute_macro(item).map(|error| error.to_compile_error());
+            let item = item.with_contents(module(item));
+            Ok(quote!(#error #item))
+        }
         Kind::Mod => refuse(
             site,
             "a `#[device] mod` must be written inline, between braces",
@@ -142,8 +144,8 @@ fn module(module: &RawItem) -> TokenStream {
     kept
 }
 
-/// Whether an item is written out only in the last round, so that an error can be planted in it.
-/// Any other is written at once, and a copy of it takes the error.
+/// Whether an item is written out only in the last round, so that an error or a check can be planted
+/// in it. Any other is written at once, and a copy of it takes those.
 fn waits(item: &RawItem) -> bool {
     matches!(item.kind, Kind::Impl | Kind::Trait)
 }
@@ -175,7 +177,8 @@ pub fn resume(request: &Request) -> TokenStream {
         program.error(Site::of(&item.ident), message);
     }
     let checks = (!program.has_errors()).then(|| assumptions::checks(&home, request.marked));
-    let id = unit_id(request);
+    let literals = (!program.has_errors()).then(|| Literals::of(&home, &request.item));
+    let id = link::unit_id(&request.item);
     let units = (!program.has_errors()).then(|| {
         let own = Payload::new(&id, request.item.clone(), &program.links(home.unit));
         [own]
@@ -186,52 +189,35 @@ pub fn resume(request: &Request) -> TokenStream {
     let errors = Errors::take(&home);
     let mut expansion: TokenStream = [errors.certain()].into_iter().chain(checks).collect();
     for item in &items {
-        match (errors.plant(item.stream()).map(for_host), waits(item)) {
+        let planted = match &literals {
+            Some(literals) => literals.plant(&item.stream()),
+            None => errors.plant(item.stream()),
+        };
+        match (planted.map(for_host), waits(item)) {
             (planted, true) => expansion.extend(planted.unwrap_or_else(|| for_host(item.stream()))),
             (Some(copy), false) => {
-                expansion.extend(quote!(#[allow(unused)] const _: () = { #copy };))
+                expansion.extend(quote!(#[allow(unused, unreachable_pub, clippy::all, clippy::pedantic)] const _: () = { #copy };))
             }
             (None, false) => {}
         }
     }
     for item in &named {
-        expansion.extend(
-            item.ident
-                .as_ref()
-                .map(|name| link::export(&id, name, &item.visibility(), units.as_deref())),
-        );
+        let (Some(name), visibility) = (&item.ident, item.visibility()) else {
+            continue;
+        };
+        expansion.extend(link::export(&id, name, &visibility, units.as_deref()));
+        if request.marked == Marked::Module || link::is_in_module(name) {
+            let second = format_ident!("{}", link::second_name(&id, &item.name()));
+            expansion.extend(quote! {
+                #[doc(hidden)]
+                #[allow(unused_imports, unreachable_pub, deprecated)]
+                #visibility use self::#name as #second;
+            });
+        }
         if item.kind == Kind::Adt {
             expansion
                 .extend(syn::parse2(item.stream()).map(|input| element::derive(&input, &sarek())));
         }
     }
     expansion
-}
-
-/// A name for the unit that no other has, in this crate or another, and that the next build of the
-/// same source gives again.
-fn unit_id(request: &Request) -> String {
-    static EXPANSIONS: Mutex<BTreeMap<u64, u32>> = Mutex::new(BTreeMap::new());
-    let mut hasher = DefaultHasher::new();
-    for variable in [
-        "CARGO_MANIFEST_DIR",
-        "CARGO_PKG_VERSION",
-        "CARGO_CRATE_NAME",
-    ] {
-        std::env::var_os(variable).hash(&mut hasher);
-    }
-    let span = request
-        .item
-        .clone()
-        .into_iter()
-        .last()
-        .map_or(Span::call_site(), |token| token.span());
-    (span.file(), span.start().line, span.start().column).hash(&mut hasher);
-    // One `macro_rules!` can write many items from the same place.
-    let mut expansions = EXPANSIONS
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner);
-    let count = expansions.entry(hasher.finish()).or_default();
-    *count += 1;
-    format!("{:016x}_{count}", hasher.finish())
 }

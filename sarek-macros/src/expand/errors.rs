@@ -39,7 +39,7 @@ impl Errors {
         Self { certain, doubted }
     }
 
-    pub fn has_doubted(&self) -> bool {
+    fn has_doubted(&self) -> bool {
         !self.doubted.is_empty()
     }
 

@@ -74,14 +74,8 @@ pub fn checks(home: &Home, types: &[(DefId, syn::DeriveInput)], marked: Marked) 
 /// The checks for calls of a user's trait on a number or a slice, which a generic `impl` may serve.
 fn called_on_std_types(home: &Home) -> TokenStream {
     let (program, mut called) = (&home.program, BTreeMap::new());
-    let functions = program.contents(home.unit).into_iter().filter(|def| {
-        let def = program.def(*def);
-        def.kind == Kind::Fn && def.raw.is_some()
-    });
-    for typed in functions.filter_map(|def| program.typed(def)) {
-        let mut exprs = vec![&typed.body().value];
-        while let Some(expr) = exprs.pop() {
-            exprs.extend(expr.children());
+    for typed in home.functions() {
+        for expr in typed.body().value.descendants() {
             if let (ExprKind::Method(_, name, _), Meaning::Item(method, args)) =
                 (&expr.kind, &typed.nodes[expr.id].meaning)
                 && program

@@ -4,6 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::errors::Errors;
+use super::literals::Literals;
 use super::{assumptions, embed, launch, sarek};
 use crate::ast::{self, ItemKind, TypeKind};
 use crate::diagnostic::Site;
@@ -57,8 +58,12 @@ impl Written {
         })
     }
 
-    /// The function as ordinary Rust, for rustc's checks and for editors. Nothing calls it.
-    fn kept(&self, errors: Option<&Errors>) -> TokenStream {
+    fn body(&self) -> TokenStream {
+        self.raw.braces().to_token_stream()
+    }
+
+    /// The function with this body as ordinary Rust, for rustc's checks and for editors. Nothing calls it.
+    fn kept(&self, body: TokenStream) -> TokenStream {
         let attrs = self
             .function
             .attrs
@@ -66,10 +71,7 @@ impl Written {
             .filter(|attr| !attr.path().is_ident("doc") && !attr.path().is_ident("unroll"));
         let mut signature = self.function.sig.clone();
         signature.ident = Ident::new("__sarek_kernel", signature.ident.span());
-        let body = unroll::for_host(self.raw.braces().to_token_stream());
-        let body = errors
-            .and_then(|errors| errors.plant(body.clone()))
-            .unwrap_or(body);
+        let body = unroll::for_host(body);
         // A constant that only the attribute names is in use too.
         let (generics, extents) = (&signature.generics, &self.options.block);
         let clause = &generics.where_clause;
@@ -88,7 +90,7 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
     let written = Written::parse(request)?;
     let (launcher, kept, compiled) = (
         launch::launcher(&written),
-        written.kept(None),
+        written.kept(written.body()),
         compile(&written, request),
     );
     let misplaced = super::misplaced_attributes(&request.item);
@@ -124,7 +126,9 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
         let instances = instances.into_iter().map(|(arguments, code)| {
             implement(TokenStream::new(), quote!(<#(#arguments),*>), code)
         });
-        return quote!(#(#instances)* #checks);
+        let checked = Literals::of(&home, &request.item).plant(&written.body());
+        let checked = checked.map(|body| written.kept(body));
+        return quote!(#(#instances)* #checks #checked);
     }
     // With this, the errors are not followed by one at each launch.
     let generics = launch::bare_generics(&written.function.sig.generics);
@@ -137,7 +141,7 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
     let errors = Errors::take(&home);
     let (certain, doubted) = (
         errors.certain(),
-        errors.has_doubted().then(|| written.kept(Some(&errors))),
+        errors.plant(written.body()).map(|body| written.kept(body)),
     );
     quote!(#stand_in #certain #doubted)
 }

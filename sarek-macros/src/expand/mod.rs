@@ -6,9 +6,12 @@ mod assumptions;
 mod device;
 mod embed;
 mod errors;
+mod hiding;
 mod inherent;
 mod kernel;
 mod launch;
+mod literals;
+mod rivals;
 
 use proc_macro_crate::FoundCrate;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -77,6 +80,16 @@ fn misplaced_attributes(item: &TokenStream) -> TokenStream {
 fn check(home: &mut Home, request: &Request) -> Result<(), TokenStream> {
     let wanted = home.link(request);
     let program = &home.program;
+    for def in program.contents(home.unit) {
+        if let Some(error) = program
+            .def(def)
+            .raw
+            .as_ref()
+            .and_then(parse::attribute_macro)
+        {
+            program.report(error);
+        }
+    }
     if program.has_errors() {
         return Ok(());
     } else if !wanted.is_empty() {

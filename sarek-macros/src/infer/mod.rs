@@ -18,13 +18,16 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use proc_macro2::Span;
 use sarek_core::ids::IdMap;
 use sarek_core::ir::Const;
 
-use crate::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
+use crate::ast::{
+    self, Body, Closure, Expr, ExprKind, Item, ItemKind, LabelId, Lit, NodeId, VarId,
+};
 use crate::diagnostic::Site;
 use crate::resolve::{DefId, Program};
-use crate::types::{Head, Solver, Ty, VarKind};
+use crate::types::{Head, Prim, Solver, Ty, VarKind};
 pub use capture::{Part, Step};
 use coerce::Merge;
 
@@ -39,6 +42,8 @@ pub struct Typed {
     /// The type behind each `impl Trait` in the return type.
     hidden: Vec<(DefId, Ty)>,
     pub output: Ty,
+    /// The literals that have their type from the one `impl` of the user's that fitted.
+    pub chosen_literals: Vec<(Span, Prim)>,
 }
 
 /// What inference found of one expression or pattern.
@@ -214,6 +219,7 @@ impl<'p> Infer<'p> {
             let message = self.solver.explain(&goal.pred, Some(self.owner));
             self.error(goal.site, message);
         }
+        let chosen_literals = self.chosen_literals();
         let resolve = |ty: &mut Ty| *ty = self.solver.resolve(ty);
         for node in self.nodes.values_mut() {
             resolve(&mut node.ty);
@@ -245,12 +251,37 @@ impl<'p> Infer<'p> {
         Typed {
             item: item.clone(),
             uses,
+            chosen_literals,
             nodes,
             vars,
             closures,
             hidden,
             output,
         }
+    }
+
+    fn chosen_literals(&self) -> Vec<(Span, Prim)> {
+        if !self.solver.has_chosen() {
+            return Vec::new();
+        }
+        let chosen = |expr: &Expr| {
+            let ty = Some(&self.nodes[expr.id].ty).filter(|ty| self.solver.was_chosen(ty))?;
+            let prim = self.solver.resolve(ty).prim()?;
+            let is_whole = match expr.kind {
+                // The least value is in range only together with its minus sign.
+                ExprKind::Lit(Lit::Int(value, _)) => {
+                    Const::new(prim.scalar(), value as u64).int() == value
+                }
+                ref kind => matches!(kind, ExprKind::Lit(_)),
+            };
+            is_whole.then_some((expr.site.start, prim))
+        };
+        self.body
+            .value
+            .descendants()
+            .into_iter()
+            .filter_map(chosen)
+            .collect()
     }
 
     fn fresh(&mut self) -> Ty {

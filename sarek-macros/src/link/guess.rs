@@ -89,6 +89,29 @@ fn canonical(names: &[Name]) -> Option<String> {
     std_paths::canonical(names).or_else(renamed)
 }
 
+/// Whether a glob in a body seems not to bring in a name. `route` is the glob's module, and that name.
+pub fn glob_lacks(route: &Route) -> bool {
+    let ([.., module, name], names) = (&route.idents[..], route.names()) else {
+        return false;
+    };
+    if let Some(has) = source::module_has(&module.to_string(), name) {
+        return !has;
+    } else if names.len() == 2 && std_paths::is_prelude_module(&names[0]) {
+        return std_paths::from_prelude(&names).is_none();
+    }
+    match guess(&Route::lone(name)) {
+        Guess::Std(_) | Guess::Unsupported(_) => true,
+        Guess::Ask(Hint::Defined(definition)) => definition.is_in_sight(),
+        Guess::Ask(hint) => matches!(
+            hint,
+            Hint::Imported {
+                is_in_sight: true,
+                ..
+            }
+        ),
+    }
+}
+
 /// The guess of last resort, from the path's own names.
 pub fn by_name(route: &Route) -> Option<String> {
     let names = route.names();

@@ -7,6 +7,7 @@
 
 mod callback;
 mod guess;
+mod id;
 mod outline;
 mod payload;
 mod source;
@@ -17,11 +18,13 @@ use std::rc::Rc;
 use proc_macro2::Ident;
 
 pub use callback::{Marked, Request, export};
+pub use id::{second_name, unit_id};
 pub use payload::Payload;
 
 use crate::ast::Root;
 use crate::diagnostic::Site;
-use crate::parse::skim::RawItem;
+use crate::infer::Typed;
+use crate::parse::skim::{Kind, RawItem};
 use crate::resolve::{DefId, Link, Links, Program, Res, Route, UnitId, std_paths};
 use guess::Guess;
 use payload::Answer;
@@ -64,12 +67,17 @@ impl Home {
     /// Links every path that it can, and returns those that have yet to be asked about.
     pub fn link(&mut self, request: &Request) -> Vec<Route> {
         loop {
-            let (known, mut wanted) = (self.linked.len(), BTreeMap::new());
+            let (mut has_linked, mut wanted) = (false, BTreeMap::new());
             for (key, (owner, route)) in self.unlinked() {
-                match self.decide(request, owner, &route) {
+                let decided = match key != route.key() && guess::glob_lacks(&route) {
+                    true => Ok(Link::NotInGlob),
+                    false => self.decide(request, owner, &route),
+                };
+                match decided {
                     Ok(link) => {
                         self.program.link(self.unit, key, link.clone());
                         self.linked.push((route, link));
+                        has_linked = true;
                     }
                     Err(routes) => {
                         wanted.extend(routes.into_iter().map(|route| (route.key(), route)))
@@ -77,10 +85,20 @@ impl Home {
                 }
             }
             // An enum that has just been linked may bring in variants, through a glob.
-            if self.linked.len() == known {
+            if !has_linked {
                 return wanted.into_values().collect();
             }
         }
+    }
+
+    /// The typed bodies of the unit's functions.
+    pub fn functions(&self) -> Vec<Rc<Typed>> {
+        let program = &self.program;
+        let functions = program.contents(self.unit).into_iter().filter(|def| {
+            let def = program.def(*def);
+            def.kind == Kind::Fn && def.raw.is_some()
+        });
+        functions.filter_map(|def| program.typed(def)).collect()
     }
 
     /// The first use of each path without a link, and the item that it is in.
@@ -94,8 +112,8 @@ impl Home {
                 .iter()
                 .filter(|path| !matches!(path.root, Root::Type(..)))
             {
-                if let (Res::Unlinked(route), _) = self.program.resolve(def, path) {
-                    routes.entry(route.key()).or_insert((def, route));
+                if let (Res::Unlinked(route, key), _) = self.program.resolve(def, path) {
+                    routes.entry(key).or_insert((def, route));
                 }
             }
         }
@@ -122,10 +140,7 @@ impl Home {
             }
             // rustc finds a lone name ambiguous if an attribute's item hides one from a glob.
             Hint::Defined(definition) if definition.is_in_module => {
-                let module = Route {
-                    global: false,
-                    idents: vec![Ident::new("self", route.idents[0].span())],
-                };
+                let module = Route::lone(&Ident::new("self", route.idents[0].span()));
                 vec![module.join(&route.idents)]
             }
             Hint::Unseen { globs, all: true }
@@ -141,6 +156,7 @@ impl Home {
             Hint::Imported {
                 route: imported,
                 contested: true,
+                ..
             } => vec![route.clone(), imported.clone()],
             _ => vec![route.clone()],
         };
@@ -184,6 +200,28 @@ impl Home {
                 |path| Ok(Link::Std(path)),
             ),
         }
+    }
+}
+
+/// Whether the file shows that the item of this name stands directly in a module.
+pub fn is_in_module(name: &Ident) -> bool {
+    matches!(source::hint(&Route::lone(name)), Hint::Defined(definition) if definition.is_in_module)
+}
+
+/// The modules in which a plain item could hide the device item that `route` seems to name.
+pub fn modules_passed(route: &Route) -> Vec<Route> {
+    if route.idents.len() > 1 {
+        return vec![route.parent()];
+    }
+    let own = Route::lone(&Ident::new("self", route.idents[0].span()));
+    match source::hint(route) {
+        Hint::Defined(definition) if definition.is_in_module => Vec::new(),
+        Hint::Imported {
+            route,
+            is_in_sight: true,
+            ..
+        } if route.idents.len() > 1 => vec![own, route.parent()],
+        _ => vec![own],
     }
 }
 

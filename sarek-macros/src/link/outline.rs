@@ -2,13 +2,10 @@
 //!
 //! Never parses. It takes whatever text it is given, and may be wrong about what macros do.
 
+use crate::parse::INERT_ATTRIBUTES;
+
 const KEYWORDS: &[&str] = &[
     "fn", "const", "static", "struct", "enum", "type", "trait", "mod", "impl",
-];
-
-/// Attributes that neither mark an item nor write new ones.
-const INERT: &[&str] = &[
-    "allow", "cfg", "deny", "doc", "expect", "forbid", "inline", "must_use", "repr", "test", "warn",
 ];
 
 /// Macros that write no items.
@@ -40,7 +37,11 @@ pub struct Scope {
     pub extent: (usize, usize),
     /// What stands before its opening brace.
     pub header: Header,
+    /// Its name, if it is a module.
+    pub module: Option<String>,
     pub uses: Vec<String>,
+    /// Whether it has a `pub use`.
+    pub exports: bool,
     pub items: Vec<Item>,
     /// Whether a macro that is called in it may write items.
     pub calls_macros: bool,
@@ -57,6 +58,7 @@ pub struct Item {
 pub struct Header {
     /// Its first keyword.
     pub keyword: &'static str,
+    pub is_public: bool,
     pub is_kernel: bool,
     pub is_device: bool,
     /// Whether it has an attribute that could be `#[device]`.
@@ -86,6 +88,7 @@ impl Outline {
                 "use" if header.keyword.is_empty() => {
                     let len = text[at..].find(';').map_or(token.len(), |end| end + 1);
                     scopes[current].uses.push(text[at..at + len].into());
+                    scopes[current].exports |= header.is_public;
                     (at, header) = (at + len, Header::default());
                     continue;
                 }
@@ -96,11 +99,16 @@ impl Outline {
                         .unwrap_or_default();
                     header.is_kernel |= path.ends_with("kernel");
                     header.is_device |= path.ends_with("device");
-                    header.is_marked |= !INERT.contains(&path) && path != "derive";
+                    header.is_marked |= !INERT_ATTRIBUTES.contains(&path) && path != "derive";
                 }
                 "{" => {
                     let header = std::mem::take(&mut header);
+                    let named = scopes[current]
+                        .items
+                        .last()
+                        .filter(|_| header.keyword == "mod");
                     scopes.push(Scope {
+                        module: named.map(|item| item.name.clone()),
                         parent: Some(current),
                         extent: (at, text.len()),
                         header,
@@ -112,6 +120,7 @@ impl Outline {
                     scopes[current].extent.1 = at;
                     (current, header) = (scopes[current].parent.unwrap_or(0), Header::default());
                 }
+                "pub" => header.is_public = true,
                 ";" => header = Header::default(),
                 _ if is_word
                     && rest.starts_with('!')

@@ -24,6 +24,7 @@ impl Payload {
         let lines = links.iter().filter_map(|(key, link)| match link {
             Link::Item(unit, name) => Some(format!("{key} {unit} {name};")),
             Link::Std(path) => Some(format!("{key} {path};")),
+            Link::NotInGlob => Some(format!("{key} *;")),
             Link::Missing => None,
         });
         let links: String = lines.collect();
@@ -52,6 +53,7 @@ impl Payload {
                 .split(';')
                 .filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
                     [key, unit, name] => Some((key.into(), Link::Item(unit.into(), name.into()))),
+                    [key, "*"] => Some((key.into(), Link::NotInGlob)),
                     [key, path] => Some((key.into(), Link::Std(path.into()))),
                     _ => None,
                 });

@@ -23,6 +23,8 @@ pub enum Hint {
     Imported {
         route: Route,
         contested: bool,
+        /// Whether it is the only one, and in this module, so that its path means the same here.
+        is_in_sight: bool,
     },
     /// Neither. It may come from one of the `globs`, or from anywhere unless they are `all` there is.
     Unseen {
@@ -44,6 +46,11 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// Whether it needs no import.
+    pub fn is_in_sight(&self) -> bool {
+        !self.lines.is_empty()
+    }
+
     /// Whether this certainly is not the item whose own name stands at `span`.
     pub fn excludes(&self, span: Span) -> bool {
         !self.lines.is_empty()
@@ -100,9 +107,11 @@ pub fn hint(route: &Route) -> Hint {
         globs.extend(unnamed.iter().map(|glob| glob.route.names()));
         if let [first, others @ ..] = &named[..] {
             let has_rival = globs.iter().any(|glob| !std_paths::is_known_module(glob));
+            let is_in_sight = in_own_module && others.is_empty();
             return Hint::Imported {
                 route: first.route.clone(),
-                contested: has_rival && in_own_module && others.is_empty(),
+                contested: has_rival && is_in_sight,
+                is_in_sight,
             };
         }
         all &= !scope.calls_macros;
@@ -117,6 +126,20 @@ pub fn hint(route: &Route) -> Hint {
         in_own_module &= scope.header.keyword != "mod";
     }
     Hint::Unseen { globs, all }
+}
+
+/// Whether a module has an item of this name, if the name's file shows that.
+pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
+    let (file, name) = (read(name.span())?, ast::name(name));
+    let mut modules = file
+        .scopes
+        .iter()
+        .filter(|scope| scope.module.as_deref() == Some(module));
+    let scope = modules.next().filter(|_| modules.next().is_none())?;
+    match scope.items.iter().any(|item| *item.name == *name) {
+        false if scope.calls_macros || scope.exports => None,
+        found => Some(found),
+    }
 }
 
 /// A scope's globs and its imports of `name`, as if they were written at `span`.

@@ -79,6 +79,49 @@ impl Lower<'_> {
         }
     }
 
+    /// A slice of arrays of `len` elements, as a slice of their elements.
+    pub(super) fn flattened(&mut self, rows: &Place, len: u32) -> Flow<Place> {
+        let mut targets = Vec::new();
+        for target in &rows.targets {
+            let mut concat = |rows: &mut dyn Iterator<Item = &Value>| {
+                let mut elements = Vec::new();
+                for row in rows {
+                    self.scalars(elements.len() as u64)?;
+                    let slice = self.slice(&row.clone().place());
+                    elements.extend(match row.node() {
+                        Node::List(own) => own.clone(),
+                        _ => self.read_elements(&slice, len.into())?,
+                    });
+                }
+                Ok(Node::List(elements))
+            };
+            let node = match target.node.node() {
+                Node::List(rows) => concat(&mut rows.iter())?,
+                Node::Repeat(row, count) => concat(&mut std::iter::repeat_n(row, *count as usize))?,
+                Node::Array(row, count) => match row.node() {
+                    Node::Array(element, _) => Node::Array(
+                        without_stride(element, target.indices.len()),
+                        count.saturating_mul(len),
+                    ),
+                    _ => Node::Absent,
+                },
+                _ => Node::Absent,
+            };
+            targets.push(Target {
+                node: Value::new(node),
+                ..target.clone()
+            });
+        }
+        let mut scaled = |bound| self.b.binary(BinaryOp::Mul, bound, u64::from(len));
+        let window = rows
+            .window
+            .map(|(start, count)| (scaled(start), scaled(count)));
+        Ok(Place {
+            window,
+            ..Place::among(targets)
+        })
+    }
+
     /// An element of a slice, which is known to be within it.
     pub(super) fn element(&mut self, slice: &Place, index: Operand) -> Flow<Place> {
         let index = self.add(slice.window.map_or(0u64.into(), |(start, _)| start), index);
@@ -277,4 +320,23 @@ impl Lower<'_> {
 /// The value of an array that nothing changes any more.
 fn view(array: Place) -> Value {
     Value::new(Node::View(array.frozen().pointer()))
+}
+
+/// The storage of an element, less the array at this depth around it. That array's elements are
+/// arrays themselves, which have no gaps between them.
+fn without_stride(storage: &Value, depth: usize) -> Value {
+    Value::new(match storage.node() {
+        Node::Fields(parts) => Node::Fields(
+            parts
+                .iter()
+                .map(|part| without_stride(part, depth))
+                .collect(),
+        ),
+        Node::Array(element, len) => Node::Array(without_stride(element, depth), *len),
+        Node::Column(column) => Node::Column(Column {
+            strides: [&column.strides[..depth], &column.strides[depth + 1..]].concat(),
+            ..*column
+        }),
+        _ => Node::Absent,
+    })
 }

@@ -33,6 +33,10 @@ impl Lower<'_> {
                     _ => self.len(&slice)?.into(),
                 }
             }
+            "as_flattened" => {
+                let (rows, len) = (self.pointee(&args[0]), self.length(&generics[1])?);
+                self.flattened(&rows, len)?.pointer()
+            }
             "bitcast" => {
                 let operand = self.scalar(&args[0])?;
                 self.b.bitcast(operand, scalar(1)?).into()

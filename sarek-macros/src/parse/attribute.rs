@@ -1,9 +1,76 @@
-//! What `#[kernel(...)]` and the attributes on a kernel's parameters say.
+//! What `#[kernel(...)]` and the attributes on a kernel's parameters say, and which others are safe.
 
 use proc_macro2::{Ident, TokenStream};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Token, bracketed, parenthesized};
+
+use super::skim::RawItem;
+use crate::diagnostic::{Diagnostic, Site};
+
+/// The attributes of Rust and of its tools, which neither change an item nor write new ones.
+pub const INERT_ATTRIBUTES: &[&str] = &[
+    "allow",
+    "automatically_derived",
+    "cfg",
+    "clippy",
+    "cold",
+    "deny",
+    "deprecated",
+    "diagnostic",
+    "doc",
+    "expect",
+    "forbid",
+    "ignore",
+    "inline",
+    "must_use",
+    "no_mangle",
+    "non_exhaustive",
+    "repr",
+    "rust_analyzer",
+    "rustfmt",
+    "should_panic",
+    "test",
+    "track_caller",
+    "unsafe",
+    "warn",
+];
+
+/// The error for an attribute that may rewrite the item after Sarek has read it.
+pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
+    let metas = item
+        .attributes()
+        .filter_map(|it| syn::parse2(it.stream()).ok());
+    let mut metas: Vec<syn::Meta> = metas.collect();
+    metas.reverse();
+    while let Some(meta) = metas.pop() {
+        let names = &meta.path().segments;
+        let (first, last) = (
+            names[0].ident.to_string(),
+            names[names.len() - 1].ident.to_string(),
+        );
+        match (&meta, &*last) {
+            // What follows may be the derive's own, and `Element` has rustc confirm the fields.
+            (_, "derive") => return None,
+            (syn::Meta::List(list), "cfg_attr") => {
+                let listed =
+                    list.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated);
+                let listed: Vec<_> = listed.into_iter().flatten().skip(1).collect();
+                metas.extend(listed.into_iter().rev());
+            }
+            (_, "device" | "kernel" | "unroll") => {}
+            _ if INERT_ATTRIBUTES.contains(&&*first) => {}
+            _ => {
+                let message = format!(
+                    "Sarek cannot see what `#[{last}]` makes of this item; write it above `#[device]` \
+                     or `#[kernel]`, on an item outside any device module, so that it runs first"
+                );
+                return Some(Diagnostic::new(Site::of(meta.path()), message));
+            }
+        }
+    }
+    None
+}
 
 /// The arguments of `#[kernel(...)]`.
 #[derive(Default)]

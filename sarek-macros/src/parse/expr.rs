@@ -39,7 +39,7 @@ impl Parser<'_> {
             syn::Expr::Const(inline) => return self.block(&inline.block),
             syn::Expr::Block(block) if block.label.is_none() => return self.block(&block.block),
             syn::Expr::Lit(lit) => (self.literal(&lit.lit), lit.lit.span().into()),
-            syn::Expr::Path(path) => self.path_expr(path),
+            syn::Expr::Path(path) => self.path_expr(path, false),
             syn::Expr::Unary(unary) => self.unary(unary),
             syn::Expr::Binary(binary) => self.binary(binary),
             syn::Expr::Range(range) => self.range(range),
@@ -119,14 +119,14 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn path_expr(&mut self, path: &syn::ExprPath) -> Parsed {
+    pub(super) fn path_expr(&mut self, path: &syn::ExprPath, is_called: bool) -> Parsed {
         let syn::ExprPath {
             attrs: _,
             qself,
             path,
         } = path;
         if let Some(ident) = path.get_ident().filter(|_| qself.is_none())
-            && let Some(var) = self.variable(ident)
+            && let Some(var) = self.variable(ident, is_called)
         {
             return (ExprKind::Var(var), ident.span().into());
         }
@@ -135,22 +135,12 @@ impl Parser<'_> {
         (ExprKind::Path(path), site)
     }
 
-    /// A macro's own variable does not hide a function that its caller names, nor the reverse.
     fn callee(&mut self, callee: &syn::Expr) -> Expr {
         match callee {
             syn::Expr::Group(inner) => self.callee(&inner.expr),
-            syn::Expr::Path(syn::ExprPath {
-                attrs,
-                qself: None,
-                path,
-            }) if attrs.is_empty()
-                && path
-                    .get_ident()
-                    .is_some_and(|name| self.is_kept_from_variables(name)) =>
-            {
-                let path = self.path(None, path);
-                let site = path.site();
-                self.make(ExprKind::Path(path), site)
+            syn::Expr::Path(path) if path.attrs.is_empty() => {
+                let (kind, site) = self.path_expr(path, true);
+                self.make(kind, site)
             }
             _ => self.expr(callee),
         }

@@ -4,9 +4,9 @@ use proc_macro2::{Ident, Span, TokenStream};
 use syn::punctuated::Punctuated;
 
 use super::skim::{Kind, RawItem};
-use super::{Declared, KernelOptions, Parser};
+use super::{KernelOptions, Parser};
 use crate::ast::{self, GenericParam, Item, ItemKind, PatKind, Shape, Type, TypeKind, Var};
-use crate::resolve::{DefId, Program};
+use crate::resolve::{Builtin, DefId, Program};
 use crate::types::Prim;
 
 /// Parses the item that `owner` declares.
@@ -247,11 +247,7 @@ impl Parser<'_> {
             _ => itself,
         };
         let var = self.vars.push(Var::new("self", mutability.is_some()));
-        self.visible_vars.push(Declared {
-            name: "self".into(),
-            span,
-            meaning: var,
-        });
+        self.declare_var("self".into(), span, var);
         (
             self.make_pat(
                 PatKind::Bind {
@@ -267,7 +263,7 @@ impl Parser<'_> {
 
     fn adt(&mut self, input: &syn::DeriveInput) -> ast::Adt {
         self.generics(&input.generics);
-        let listed = |name: &str| -> Vec<ast::Name> {
+        let listed = |name: &str| -> Vec<syn::Path> {
             let attrs = input.attrs.iter().filter(|attr| attr.path().is_ident(name));
             let list = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
             let metas = attrs
@@ -282,10 +278,18 @@ impl Parser<'_> {
             };
             metas
                 .filter(|meta| is_std(meta.path()))
-                .filter_map(|meta| Some(ast::name(&meta.path().segments.last()?.ident)))
+                .map(|meta| meta.path().clone())
                 .collect()
         };
-        let repr = listed("repr").iter().find_map(|name| Prim::named(name));
+        let name_of = |path: &syn::Path| ast::name(&path.segments[path.segments.len() - 1].ident);
+        let repr = listed("repr")
+            .iter()
+            .find_map(|path| Prim::named(&name_of(path)));
+        let derives = listed("derive");
+        let runs = |path: &&syn::Path| Builtin::named(&name_of(path)) == Some(Builtin::Derivable);
+        self.assumed
+            .macros
+            .extend(derives.iter().filter(runs).cloned());
         let variants = match &input.data {
             syn::Data::Struct(data) => vec![self.variant(&input.ident, &data.fields)],
             syn::Data::Enum(data) => data
@@ -314,7 +318,7 @@ impl Parser<'_> {
         ast::Adt {
             is_enum: matches!(input.data, syn::Data::Enum(_)),
             variants,
-            derives: listed("derive"),
+            derives: derives.iter().map(name_of).collect(),
         }
     }
 

@@ -21,7 +21,7 @@ impl Parser<'_> {
                 ExprKind::Broken
             });
         if !matches!(kind, ExprKind::Broken) {
-            self.macros.push(call.path.clone());
+            self.assumed.macros.push(call.path.clone());
         }
         self.make(kind, site)
     }

@@ -10,6 +10,7 @@ mod format;
 mod groups;
 mod item;
 mod macros;
+mod names;
 mod pat;
 pub mod skim;
 mod ty;
@@ -18,20 +19,18 @@ pub mod unroll;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::Unroll;
 
-pub use attribute::{KernelOptions, Marker, take_marker};
+pub use attribute::{INERT_ATTRIBUTES, KernelOptions, Marker, attribute_macro, take_marker};
 pub use groups::prepare;
 pub use item::{item, kernel_arguments};
 
-use crate::ast::{
-    self, Body, Expr, ExprKind, LabelId, Name, NodeId, Pat, PatKind, Path, Var, VarId,
-};
+use crate::ast::{self, Body, Expr, ExprKind, LabelId, NodeId, Pat, PatKind, Path, Var, VarId};
 use crate::diagnostic::Site;
-use crate::resolve::{DefId, Program, ScopeId, imports};
+use crate::resolve::{DefId, Program, ScopeId};
+use names::Declared;
 
 /// How deeply expressions, patterns and types may nest.
 const MAX_DEPTH: usize = 256;
@@ -43,8 +42,7 @@ struct Parser<'p> {
     scope: ScopeId,
     generics: ast::Generics,
     paths: Vec<Rc<Path>>,
-    bindings: Vec<Ident>,
-    macros: Vec<syn::Path>,
+    assumed: ast::Assumed,
     depth: usize,
     vars: IdMap<VarId, Var>,
     nodes: usize,
@@ -57,37 +55,6 @@ struct Parser<'p> {
     closures: Vec<(usize, Vec<VarId>)>,
 }
 
-struct Declared<T> {
-    name: Name,
-    span: Span,
-    meaning: T,
-}
-
-/// Stable Rust shows a span's hygiene in its `Debug` text alone, as a leading `#n`.
-fn hygiene(span: Span) -> Option<String> {
-    let text = format!("{span:?}");
-    text.strip_prefix('#')?.split(' ').next().map(str::to_owned)
-}
-
-/// What `ident` means among the names in scope.
-///
-/// A `macro_rules!` expansion can hold two variables of one name that only their hygiene tells
-/// apart.
-fn look_up<T: Copy>(visible: &[Declared<T>], ident: &Ident, name: &str) -> Option<T> {
-    let mut matches = visible
-        .iter()
-        .rev()
-        .filter(|declared| *declared.name == *name);
-    let innermost = matches.next()?;
-    if matches.clone().next().is_none() {
-        return Some(innermost.meaning);
-    }
-    let wanted = hygiene(ident.span());
-    let mut candidates = std::iter::once(innermost).chain(matches);
-    let same = candidates.find(|declared| hygiene(declared.span) == wanted);
-    Some(same.unwrap_or(innermost).meaning)
-}
-
 impl<'p> Parser<'p> {
     fn new(program: &'p Program, owner: DefId) -> Self {
         Self {
@@ -96,8 +63,7 @@ impl<'p> Parser<'p> {
             scope: program.def(owner).scope,
             generics: ast::Generics::default(),
             paths: Vec::new(),
-            bindings: Vec::new(),
-            macros: Vec::new(),
+            assumed: ast::Assumed::default(),
             depth: 0,
             vars: IdMap::default(),
             nodes: 0,
@@ -114,8 +80,7 @@ impl<'p> Parser<'p> {
             generics: self.generics,
             kind,
             paths: self.paths,
-            bindings: self.bindings,
-            macros: self.macros,
+            assumed: self.assumed,
         }
     }
 
@@ -203,73 +168,5 @@ impl<'p> Parser<'p> {
                 site,
             ),
         )
-    }
-
-    /// The variable that `ident` names, which the closures around this use then capture.
-    fn variable(&mut self, ident: &Ident) -> Option<VarId> {
-        let var = look_up(&self.visible_vars, ident, &ast::name(ident))?;
-        for (first, captures) in &mut self.closures {
-            if var.index() < *first && !captures.contains(&var) {
-                captures.push(var);
-            }
-        }
-        Some(var)
-    }
-
-    /// Whether `ident` has the name of variables that its hygiene keeps it from meaning.
-    fn is_kept_from_variables(&self, ident: &Ident) -> bool {
-        let name = ast::name(ident);
-        let mut namesakes = self
-            .visible_vars
-            .iter()
-            .filter(|var| var.name == name)
-            .peekable();
-        namesakes.peek().is_some()
-            && namesakes.all(|var| hygiene(var.span) != hygiene(ident.span()))
-    }
-
-    /// An item or an import hides a variable of its name from the start of its block.
-    fn refuse_hiding(&self, item: &skim::RawItem) {
-        let is_variable = |name: &Name| self.visible_vars.iter().any(|var| var.name == *name);
-        let hiding = match item.kind {
-            skim::Kind::Use => {
-                let found = syn::parse2(item.stream()).map(|item| imports(&item));
-                let mut found = found.into_iter().flatten();
-                let hiding = found.find(|import| import.name.as_ref().is_some_and(is_variable));
-                hiding.and_then(|mut import| import.route.idents.pop())
-            }
-            _ => item.ident.clone().filter(|_| is_variable(&item.name())),
-        };
-        if let Some(ident) = hiding {
-            self.refuse(
-                &ident,
-                "this item hides a variable of the same name; rename one of them",
-            );
-        }
-    }
-
-    fn declare_label(&mut self, label: Option<&syn::Label>, is_loop: bool) -> LabelId {
-        let id = LabelId::new(self.labels);
-        self.labels += 1;
-        let ident = label.map(|label| &label.name.ident);
-        self.visible_labels.push(Declared {
-            name: ident.map(ast::name).unwrap_or_default(),
-            span: ident.map_or_else(Span::call_site, Ident::span),
-            meaning: (id, is_loop),
-        });
-        id
-    }
-
-    /// The target of a `break` or a `continue`.
-    fn label(&self, label: Option<&syn::Lifetime>) -> Option<LabelId> {
-        let found = match label {
-            Some(label) => look_up(&self.visible_labels, &label.ident, &ast::name(&label.ident)),
-            None => self
-                .visible_labels
-                .iter()
-                .map(|label| label.meaning)
-                .rfind(|label| label.1),
-        };
-        found.map(|(id, _)| id)
     }
 }

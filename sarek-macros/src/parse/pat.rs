@@ -1,6 +1,7 @@
 //! Parses patterns, and declares the variables that they bind.
 
-use super::{Declared, Parser};
+use super::Parser;
+use super::names::look_up;
 use crate::ast::{self, ExprKind, Pat, PatKind, Sequence, Var};
 use crate::diagnostic::Site;
 
@@ -158,21 +159,17 @@ impl Parser<'_> {
                 let path = self.path(None, &ident.clone().into());
                 return PatKind::Value(Box::new(self.make(ExprKind::Path(path), ident.span())));
             }
-            self.bindings.push(ident.clone());
+            self.assumed.bindings.push((ident.clone(), self.scope));
         }
         let var = whole
             .alternative_to
-            .and_then(|first| super::look_up(&self.visible_vars[first..], ident, &name));
+            .and_then(|first| look_up(&self.visible_vars[first..], ident));
         let var = var.unwrap_or_else(|| {
             let var = self.vars.push(Var::new(
                 name.clone(),
                 mutability.is_some() && by_ref.is_none(),
             ));
-            self.visible_vars.push(Declared {
-                name,
-                span: ident.span(),
-                meaning: var,
-            });
+            self.declare_var(name, ident.span(), var);
             var
         });
         PatKind::Bind {

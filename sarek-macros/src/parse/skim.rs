@@ -79,6 +79,13 @@ impl RawItem {
         keyword.into_iter().chain(restriction).collect()
     }
 
+    /// Whether it names a lifetime outside any brackets, as its generic parameters would.
+    pub fn has_lifetimes(&self) -> bool {
+        self.tokens
+            .iter()
+            .any(|token| punct(Some(token)) == Some('\''))
+    }
+
     /// The braces that end it.
     pub fn braces(&self) -> Option<&Group> {
         self.tokens.last().and_then(braces)

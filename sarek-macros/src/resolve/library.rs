@@ -26,7 +26,7 @@ const FILES: &[&str] = files!(
     "adapters" "array" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "counting" "device"
     "filtering" "float" "float_math" "float_rem" "half" "int" "int_checked"
     "iter" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
-    "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "slice"
+    "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "reverse" "slice"
     "slice_index" "slice_iter" "slice_len" "sources" "stateful" "subgroup" "sum" "wrapping"
     "half_bf16" + "half_methods"
     "half_f16" + "half_methods"
@@ -167,7 +167,7 @@ const OPERATORS: &[(BinaryOp, &str, &str)] = &[
 ];
 
 impl Builtin {
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str) -> Option<Self> {
         let operator = |name: &str| {
             OPERATORS
                 .iter()

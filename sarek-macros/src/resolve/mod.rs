@@ -3,6 +3,7 @@
 //! Never knows how a payload reaches the macro, and never infers a type.
 
 mod declare;
+mod glob;
 mod library;
 mod path;
 pub mod std_paths;
@@ -84,6 +85,14 @@ struct Scope {
     imports: Vec<Import>,
 }
 
+impl Scope {
+    /// Whether it has an item or an import of this name.
+    fn declares(&self, name: &str) -> bool {
+        let is_named = |import: &Import| import.name.as_deref() == Some(name);
+        self.items.contains_key(name) || self.imports.iter().any(is_named)
+    }
+}
+
 struct Unit {
     /// The id that payloads know it by. The library's files have none.
     id: Option<Rc<str>>,
@@ -91,7 +100,8 @@ struct Unit {
     links: Links,
 }
 
-/// What each path that leaves a unit names, keyed by [`Route::key`].
+/// What each path that leaves a unit names, keyed by [`Route::key`], or for a name that a glob
+/// in a body may bring in, by `module::*::name`.
 pub type Links = BTreeMap<String, Link>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,6 +112,8 @@ pub enum Link {
     Std(String),
     /// Not device code. The error has been reported.
     Missing,
+    /// The glob does not bring this name in.
+    NotInGlob,
 }
 
 impl Program {

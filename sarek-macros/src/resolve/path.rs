@@ -10,7 +10,7 @@ use crate::parse::skim::Kind;
 use crate::types::Prim;
 
 /// How many imports one name may pass through.
-const MAX_IMPORTS: usize = 16;
+pub(super) const MAX_IMPORTS: usize = 16;
 
 /// A path without its generic arguments.
 #[derive(Clone, Debug)]
@@ -20,6 +20,29 @@ pub struct Route {
 }
 
 impl Route {
+    pub fn of(path: &Path) -> Self {
+        let idents = path.segments.iter().map(|segment| segment.ident.clone());
+        Self {
+            global: matches!(path.root, Root::Global),
+            idents: idents.collect(),
+        }
+    }
+
+    pub fn lone(name: &Ident) -> Self {
+        Self {
+            global: false,
+            idents: vec![name.clone()],
+        }
+    }
+
+    /// All but its last name.
+    pub fn parent(&self) -> Self {
+        Self {
+            global: self.global,
+            idents: self.idents[..self.idents.len() - 1].to_vec(),
+        }
+    }
+
     pub fn names(&self) -> Vec<ast::Name> {
         self.idents.iter().map(ast::name).collect()
     }
@@ -45,7 +68,7 @@ impl Route {
     }
 
     /// The part that names an item: modules are lower case, and a type is not.
-    fn head(&self) -> Self {
+    pub(super) fn head(&self) -> Self {
         let is_item = |name: &ast::Name| {
             name.starts_with(char::is_uppercase) || std_paths::HALF.contains(&&**name)
         };
@@ -60,7 +83,7 @@ impl Route {
         }
     }
 
-    fn names_a_type(&self) -> bool {
+    pub(super) fn names_a_type(&self) -> bool {
         self.names()
             .last()
             .is_some_and(|name| name.starts_with(char::is_uppercase))
@@ -95,33 +118,25 @@ pub enum Res {
     Str,
     /// One of std's mathematical constants.
     Number(Const),
-    /// Something outside the unit that has no link yet.
-    Unlinked(Route),
+    /// Something outside the unit that has no link yet, and the key that its link will have.
+    Unlinked(Route, String),
     /// Something whose error has been reported.
     Broken,
 }
 
 /// What a path's start names, and how many segments follow that.
-type Resolved = (Res, usize);
+pub(super) type Resolved = (Res, usize);
 
 impl Program {
     /// Resolves a path that stands in `owner` and has no `<Type>::` at its root.
     pub fn resolve(&self, owner: DefId, path: &Path) -> Resolved {
         let (first, rest) = (&path.segments[0].name, path.segments.len() - 1);
-        let route = |global| Route {
-            global,
-            idents: path
-                .segments
-                .iter()
-                .map(|segment| segment.ident.clone())
-                .collect(),
-        };
         let (res, rest) = match path.root {
             Root::Library => (Res::Def(self.library_item(first)), rest),
-            Root::Global => self.outside(self.scope(path.scope).unit, &route(true)),
+            Root::Global => self.outside(self.scope(path.scope).unit, &Route::of(path)),
             Root::Relative | Root::Type(..) => match self.generic(owner, first) {
                 Some(res) if !self.is_hidden_in_body(owner, path.scope, first) => (res, rest),
-                _ => self.lexical(path.scope, &route(false), 0),
+                _ => self.lexical(path.scope, &Route::of(path), 0),
             },
         };
         let next = path
@@ -157,7 +172,7 @@ impl Program {
             .map(|at| at as u32)
     }
 
-    fn generic(&self, owner: DefId, name: &str) -> Option<Res> {
+    pub(super) fn generic(&self, owner: DefId, name: &str) -> Option<Res> {
         if let Some(at) = self
             .generics(owner)
             .iter()
@@ -176,16 +191,9 @@ impl Program {
     fn is_hidden_in_body(&self, owner: DefId, scope: ScopeId, name: &str) -> bool {
         let ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
         let outside = ancestors.last().map(|item| self.def(item).scope);
-        std::iter::successors(Some(scope), |scope| self.scope(*scope).parent)
+        self.around(scope)
             .take_while(|scope| Some(*scope) != outside)
-            .map(|scope| self.scope(scope))
-            .any(|scope| {
-                scope.items.contains_key(name)
-                    || scope
-                        .imports
-                        .iter()
-                        .any(|import| import.name.as_deref() == Some(name))
-            })
+            .any(|scope| self.scope(scope).declares(name))
     }
 
     /// Whether a lone lower-case name in a pattern could be a constant that the unit declares.
@@ -241,11 +249,7 @@ impl Program {
             }
         }
         for glob in scope.imports.iter().filter(|import| import.name.is_none()) {
-            let is_own_start = ast::name(&glob.route.idents[0]) == first;
-            if let Some(found) = (!is_own_start)
-                .then(|| self.globbed(id, &glob.route, route, hops))
-                .flatten()
-            {
+            if let Some(found) = self.globbed(id, &glob.route, route, hops) {
                 return found;
             }
         }
@@ -255,49 +259,13 @@ impl Program {
         }
     }
 
-    fn imported(&self, scope: ScopeId, route: &Route, hops: usize) -> Resolved {
+    pub(super) fn imported(&self, scope: ScopeId, route: &Route, hops: usize) -> Resolved {
         let (res, rest) = self.lexical(scope, route, hops + 1);
         let next = route.idents.get(route.idents.len() - rest).map(ast::name);
         self.with_variant((res, rest), next.as_deref())
     }
 
-    /// What `use glob::*` makes of `route`, if it brings in its first name.
-    fn globbed(
-        &self,
-        scope: ScopeId,
-        glob: &Route,
-        route: &Route,
-        hops: usize,
-    ) -> Option<Resolved> {
-        let name = ast::name(&route.idents[0]);
-        if glob.names_a_type() {
-            if !name.starts_with(char::is_uppercase) || hops > 0 {
-                return None;
-            }
-            return match self.imported(scope, glob, hops) {
-                (Res::Def(def), 0) => Some((
-                    Res::Variant(def, self.variant(def, &name)?),
-                    route.idents.len() - 1,
-                )),
-                (unlinked @ Res::Unlinked(_), _) => Some((unlinked, 0)),
-                _ => None,
-            };
-        }
-        let unit = self.scope(scope).unit;
-        let whole = glob.join(&route.idents);
-        if std_paths::is_known_module(&glob.names()) {
-            return std_paths::canonical(&whole.head().names()).map(|_| self.outside(unit, &whole));
-        }
-        // At the top of a module the callbacks see the glob, but from outside a body they cannot.
-        self.scope(scope).parent?;
-        self.error(
-            glob.idents[0].span(),
-            "device code cannot follow this glob; import the items by name",
-        );
-        Some((Res::Broken, 0))
-    }
-
-    fn outside(&self, unit: UnitId, route: &Route) -> Resolved {
+    pub(super) fn outside(&self, unit: UnitId, route: &Route) -> Resolved {
         let names = route.names();
         if let Some(found) = primitive(&names) {
             return found;
@@ -315,9 +283,10 @@ impl Program {
         if self.units.borrow()[unit].id.is_none() {
             return (self.library_res(&head.key()), rest);
         }
-        let link = self.units.borrow()[unit].links.get(&head.key()).cloned();
+        let key = head.key();
+        let link = self.units.borrow()[unit].links.get(&key).cloned();
         (
-            link.map_or(Res::Unlinked(head), |link| self.follow(&link)),
+            link.map_or(Res::Unlinked(head, key), |link| self.follow(&link)),
             rest,
         )
     }
@@ -331,7 +300,7 @@ impl Program {
                 let def = unit.and_then(|unit| self.scope(unit.root).items.get(name).copied());
                 def.map_or(Res::Broken, Res::Def)
             }
-            Link::Missing => Res::Broken,
+            Link::Missing | Link::NotInGlob => Res::Broken,
         }
     }
 
@@ -351,7 +320,7 @@ impl Program {
 }
 
 /// A primitive type, also through the old module of its name as in `std::f32::MAX`.
-fn primitive(names: &[ast::Name]) -> Option<Resolved> {
+pub(super) fn primitive(names: &[ast::Name]) -> Option<Resolved> {
     let skipped = usize::from(std_paths::is_std(&names[0]));
     let (name, rest) = names[skipped..].split_first()?;
     if rest.first().is_some_and(|next| &**next == "consts") {

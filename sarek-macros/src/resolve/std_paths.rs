@@ -65,7 +65,7 @@ const STD: &[(&str, &[&str], &[&str])] = &[
     (
         "cmp",
         &["Eq", "Ord", "PartialEq", "PartialOrd"],
-        &["Ordering", "max", "min"],
+        &["Ordering", "Reverse", "max", "min"],
     ),
     ("cmp::Ordering", &[], &["Equal", "Greater", "Less"]),
     ("convert", &["From", "Into", "TryFrom", "TryInto"], &[]),

@@ -114,7 +114,9 @@ impl Program {
                 Kind::Const => self.const_argument(def, site),
                 _ => self.not_a(owner, site, "type"),
             },
-            Res::Variant(..) | Res::Number(_) | Res::Unlinked(_) => self.not_a(owner, site, "type"),
+            Res::Variant(..) | Res::Number(_) | Res::Unlinked(..) => {
+                self.not_a(owner, site, "type")
+            }
             Res::Broken => Ty::BROKEN,
         }
     }

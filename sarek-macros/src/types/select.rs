@@ -149,10 +149,13 @@ impl Solver<'_> {
         }
         match candidates[..] {
             [] => Err(Unsolved::Fails),
-            [only] => Ok(Source::Impl(
-                only,
-                self.use_impl(only, args).ok_or(Unsolved::Fails)?,
-            )),
+            [only] => {
+                let own = match program.def(only).in_library {
+                    true => self.use_impl(only, args),
+                    false => self.choosing(|solver| solver.use_impl(only, args)),
+                };
+                Ok(Source::Impl(only, own.ok_or(Unsolved::Fails)?))
+            }
             _ => Err(Unsolved::Waits),
         }
     }

@@ -1,6 +1,6 @@
 //! Unification, and the goals that wait on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sarek_core::ir::Scalar;
 
@@ -44,6 +44,8 @@ pub struct Solver<'p> {
     /// Once every type is known, `impl Trait` stands for the type behind it.
     reveal: bool,
     vars: Vec<(VarKind, Option<Ty>)>,
+    /// The literals' variables that have their type from the one `impl` of the user's that fitted.
+    chosen: BTreeSet<u32>,
     pending: Vec<Goal>,
     failed: Vec<Goal>,
     /// Each goal so far, with its associated type. Without it, a chain of iterator adapters costs
@@ -64,6 +66,7 @@ impl<'p> Solver<'p> {
             generic_literals: false,
             reveal: true,
             vars: Vec::new(),
+            chosen: BTreeSet::new(),
             pending: Vec::new(),
             failed: Vec::new(),
             seen: BTreeMap::new(),
@@ -207,10 +210,42 @@ impl<'p> Solver<'p> {
     fn undo(&mut self, mark: usize) {
         for step in self.trail.split_off(mark) {
             match step {
-                Undo::Bind(var) => self.vars[var as usize].1 = None,
+                Undo::Bind(var) => {
+                    self.vars[var as usize].1 = None;
+                    self.chosen.remove(&var);
+                }
                 Undo::See(key) => drop(self.seen.remove(&key)),
             }
         }
+    }
+
+    /// Runs `apply`, which commits to an `impl` of the user's, and notes the literals that it decides.
+    pub(super) fn choosing<T>(&mut self, apply: impl FnOnce(&mut Self) -> T) -> T {
+        let (mark, outcome) = (self.trail.len(), apply(self));
+        for step in &self.trail[mark..] {
+            if let Undo::Bind(var) = *step
+                && let (VarKind::Int | VarKind::Float, Some(ty)) = &self.vars[var as usize]
+                && ty.prim().is_some()
+                && ![Ty::scalar(Scalar::I32), Ty::scalar(Scalar::F64)].contains(ty)
+            {
+                self.chosen.insert(var);
+            }
+        }
+        outcome
+    }
+
+    /// Whether such an `impl` gave any literal another type than its default.
+    pub fn has_chosen(&self) -> bool {
+        !self.chosen.is_empty()
+    }
+
+    /// Whether it did so for a literal of this type.
+    pub fn was_chosen(&self, ty: &Ty) -> bool {
+        let Head::Var(var) = ty.head else {
+            return false;
+        };
+        let bound = self.vars[var as usize].1.as_ref();
+        self.chosen.contains(&var) || bound.is_some_and(|ty| self.was_chosen(ty))
     }
 
     /// Runs `attempt` with no goals waiting, and then takes back all that it did.

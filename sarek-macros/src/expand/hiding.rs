@@ -1,0 +1,94 @@
+//! Has rustc confirm that nothing out of the macro's sight hides what a name was taken for.
+//!
+//! Most checks rest on one rule: in a `use`, a name that a glob imports and an outer scope also has
+//! is ambiguous, unless both are one item.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use crate::ast::{Namesakes, Root};
+use crate::link::{self, Home};
+use crate::resolve::{Link, Route};
+
+pub fn checks(home: &Home) -> TokenStream {
+    let program = &home.program;
+    let (mut checks, mut by_globs) = (TokenStream::new(), BTreeMap::new());
+    let mut under = |globs: Vec<Route>, outer: TokenStream, inner: TokenStream| {
+        if !globs.is_empty() {
+            let check = quote!({ #outer { #(use #globs::*;)* #inner } });
+            by_globs.insert(check.to_string(), check);
+        }
+    };
+    for def in program.contents(home.unit) {
+        let item = program.item(def);
+        checks.extend(item.assumed.namesakes.iter().map(hygiene));
+        for (name, used, declared) in &item.assumed.outer_variables {
+            let globs = program.globs_between(*used, Some(*declared));
+            under(globs, quote!(fn #name() {}), quote!(use #name as _;));
+        }
+        for (name, scope) in &item.assumed.bindings {
+            let globs = program.globs_between(*scope, None);
+            under(globs, TokenStream::new(), quote!(let #name @ _ = ();));
+        }
+        for path in item
+            .paths
+            .iter()
+            .filter(|path| matches!(path.root, Root::Relative))
+        {
+            let first = &path.segments[0];
+            if !["Self", "crate", "self", "super"].contains(&&*first.name)
+                && !program.globs_between(path.scope, None).is_empty()
+            {
+                let (name, (globs, is_own)) = (&first.ident, program.globs_passed(def, path));
+                let stand_in = is_own.then(|| quote!(struct #name;));
+                under(globs, quote!(#stand_in), quote!(use #name as _;));
+            }
+        }
+    }
+    checks.extend(by_globs.into_values());
+    checks.extend(
+        home.linked
+            .iter()
+            .map(|(route, link)| device_item(route, link)),
+    );
+    checks
+}
+
+/// That a name means the variable that it was taken for, or none of them.
+fn hygiene(
+    Namesakes {
+        declared,
+        used,
+        meant,
+    }: &Namesakes,
+) -> TokenStream {
+    let positions = 0..declared.len();
+    let expected = match meant {
+        Some(at) => quote!(DeviceCodeTakesThisForVariable<#at>),
+        None => quote!(fn()),
+    };
+    quote! {{
+        struct DeviceCodeTakesThisForVariable<const N: ::core::primitive::usize>;
+        fn #used() {}
+        #(let #declared = DeviceCodeTakesThisForVariable::<#positions>;)*
+        let _: #expected = #used;
+    }}
+}
+
+/// That a path means the device item whose macro answered for it.
+///
+/// A plain item that hides one from a glob leaves its macro in sight. But it also leaves its
+/// second name, and the two can be compared.
+fn device_item(route: &Route, link: &Link) -> TokenStream {
+    let Link::Item(unit, name) = link else {
+        return TokenStream::new();
+    };
+    let span = route.idents[0].span().resolved_at(Span::call_site());
+    let second = Ident::new(&link::second_name(unit, name), span);
+    let modules = link::modules_passed(route).into_iter();
+    let checks = modules
+        .map(|module| quote!({ use #route as #second; { use #module::*; use #second as _; } }));
+    checks.collect()
+}

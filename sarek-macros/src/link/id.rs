@@ -1,0 +1,44 @@
+//! Names that tell units apart, and that the next build of the same source gives again.
+
+use std::collections::BTreeMap;
+use std::env::var_os;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use proc_macro2::{Span, TokenStream};
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A name for the unit that no other has, in this crate or another. Only its last part depends on
+/// where the source is checked out.
+pub fn unit_id(items: &TokenStream) -> String {
+    static EXPANSIONS: Mutex<BTreeMap<u64, u32>> = Mutex::new(BTreeMap::new());
+    let last = items.clone().into_iter().last();
+    let span = last.map_or(Span::call_site(), |token| token.span());
+    let (file, start) = (span.file(), span.start());
+    let near: Vec<_> = Path::new(&file).iter().rev().take(2).collect();
+    let place = hash((near, start.line, start.column));
+    let build = [
+        "CARGO_MANIFEST_DIR",
+        "CARGO_PKG_VERSION",
+        "CARGO_CRATE_NAME",
+    ]
+    .map(var_os);
+    let origin = hash((place, &file, build));
+    // One `macro_rules!` can write many items from the same place.
+    let mut expansions = EXPANSIONS.lock().unwrap_or_else(PoisonError::into_inner);
+    let count = expansions.entry(origin).or_default();
+    *count += 1;
+    format!("{:08x}_{count}_{origin:016x}", place as u32)
+}
+
+/// Another name that a device item has in its module, which a glob brings along. Errors show it.
+pub fn second_name(unit: &str, name: &str) -> String {
+    let place = unit.rsplit_once('_').map_or(unit, |(place, _)| place);
+    format!("device_code_takes_this_for_{name}_{place}")
+}

@@ -1,0 +1,120 @@
+//! Follows `use path::*`.
+//!
+//! No macro can list a module. So of a glob inside a body, `link` guesses which names it brings in,
+//! and the expansion has rustc confirm that it brings in no other that the body uses.
+
+use super::path::{MAX_IMPORTS, Resolved, primitive};
+use super::{DefId, Link, Program, Res, Route, ScopeId, std_paths};
+use crate::ast::{self, Path};
+
+impl Program {
+    /// What `use glob::*` makes of `route`, if it brings in its first name.
+    pub(super) fn globbed(
+        &self,
+        scope: ScopeId,
+        glob: &Route,
+        route: &Route,
+        hops: usize,
+    ) -> Option<Resolved> {
+        let name = ast::name(&route.idents[0]);
+        if ast::name(&glob.idents[0]) == name {
+            return None;
+        } else if glob.names_a_type() {
+            if !name.starts_with(char::is_uppercase) || hops > 0 {
+                return None;
+            }
+            return match self.imported(scope, glob, hops) {
+                (Res::Def(def), 0) => Some((
+                    Res::Variant(def, self.variant(def, &name)?),
+                    route.idents.len() - 1,
+                )),
+                (unlinked @ Res::Unlinked(..), _) => Some((unlinked, 0)),
+                _ => None,
+            };
+        }
+        let (unit, glob) = (self.scope(scope).unit, self.seen_from_outside(scope, glob));
+        let whole = glob.join(&route.idents);
+        if std_paths::is_known_module(&glob.names()) {
+            return std_paths::canonical(&whole.head().names()).map(|_| self.outside(unit, &whole));
+        }
+        // At the top of a module the callbacks see the glob, but from outside a body they cannot.
+        let mut outer = self.around(self.scope(scope).parent?);
+        if route.head().idents.len() > 1
+            || primitive(&route.names()).is_some()
+            || outer.any(|outer| self.scope(outer).declares(&name))
+        {
+            return None;
+        }
+        let key = format!("{}::*::{name}", glob.key());
+        let link = self.units.borrow()[unit].links.get(&key).cloned();
+        let res = match link {
+            Some(Link::NotInGlob) => return None,
+            Some(link) => self.follow(&link),
+            None => Res::Unlinked(whole.head(), key),
+        };
+        Some((res, route.idents.len() - 1))
+    }
+
+    /// The glob's path, without the names that the body around it imports.
+    fn seen_from_outside(&self, scope: ScopeId, glob: &Route) -> Route {
+        let expand = |route: &Route| {
+            let first = Some(ast::name(&route.idents[0])).filter(|_| !route.global)?;
+            self.blocks_around(scope).find_map(|block| {
+                let block = self.scope(block);
+                let mut imports = block.imports.iter();
+                let import = imports.find(|import| import.name.as_ref() == Some(&first))?;
+                Some(import.route.join(&route.idents[1..]))
+            })
+        };
+        let routes = std::iter::successors(Some(glob.clone()), expand);
+        routes.take(MAX_IMPORTS).last().unwrap_or(glob.clone())
+    }
+
+    /// A scope and those around it, innermost first.
+    pub(super) fn around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |scope| self.scope(*scope).parent)
+    }
+
+    /// The same, but for the unit's own.
+    fn blocks_around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        self.around(scope)
+            .filter(|scope| self.scope(*scope).parent.is_some())
+    }
+
+    /// The modules that these blocks import all of.
+    fn module_globs(&self, blocks: impl Iterator<Item = ScopeId>) -> Vec<Route> {
+        let mut globs = Vec::new();
+        for block in blocks {
+            let imports = &self.scope(block).imports;
+            let own = imports
+                .iter()
+                .filter(|import| import.name.is_none() && !import.route.names_a_type());
+            globs.extend(own.map(|import| self.seen_from_outside(block, &import.route)));
+        }
+        globs
+    }
+
+    /// The globs of modules that stand between a use in `from` and a variable of `to`, or that are
+    /// in sight of `from` at all if there is no `to`.
+    pub fn globs_between(&self, from: ScopeId, to: Option<ScopeId>) -> Vec<Route> {
+        self.module_globs(
+            self.blocks_around(from)
+                .take_while(|block| Some(*block) != to),
+        )
+    }
+
+    /// The globs of modules that are taken not to bring in the first name of a path in `owner`, and
+    /// whether that name is the item's own, which nothing outside it can use.
+    pub fn globs_passed(&self, owner: DefId, path: &Path) -> (Vec<Route>, bool) {
+        let (route, name) = (Route::of(path), &path.segments[0].name);
+        let is_home = |block: &ScopeId| {
+            let scope = self.scope(*block);
+            let mut globs = scope.imports.iter().filter(|import| import.name.is_none());
+            scope.declares(name)
+                || globs.any(|glob| self.globbed(*block, &glob.route, &route, 0).is_some())
+        };
+        let home = self.blocks_around(path.scope).find(is_home);
+        let is_own = home.is_some() || self.generic(owner, name).is_some();
+        (self.globs_between(path.scope, home), is_own)
+    }
+}
