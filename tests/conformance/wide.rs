@@ -62,3 +62,23 @@ fn runs_of_scalars_are_right_whether_or_not_they_are_aligned() {
         Ok(())
     });
 }
+
+#[kernel]
+fn drift(points: &mut [(f32, u32, f32, f32)]) {
+    let point = &mut points[global_id().x];
+    (point.0, point.2, point.3) = (point.2, point.3, point.0 + 1.0);
+}
+
+#[test]
+fn a_field_that_is_not_written_keeps_its_bits() {
+    assert!(drift::compiled().ptx().contains("st.global.v4"));
+    // As floats, these would be signalling NaNs.
+    let points = (0..256).map(|i| (i as f32, 0x7f80_0001 + i, 0.5, -2.0));
+    on_each_device(|gpu| {
+        let mut moved = gpu.upload(&points.clone().collect::<Vec<_>>())?;
+        drift::launch(gpu, Grid::threads(256), &mut moved)?;
+        let expected = points.clone().map(|(a, bits, b, c)| (b, bits, c, a + 1.0));
+        assert!(moved.to_vec()?.into_iter().eq(expected));
+        Ok(())
+    });
+}

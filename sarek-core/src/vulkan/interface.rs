@@ -46,18 +46,6 @@ pub(super) struct Buffer {
     pub aliased: bool,
 }
 
-impl Buffer {
-    /// The buffer that holds an argument block that spills.
-    pub fn spill(binding: u32) -> Self {
-        Self {
-            binding,
-            read_only: true,
-            coherent: false,
-            aliased: false,
-        }
-    }
-}
-
 /// One member of the argument block.
 pub(super) struct Member {
     /// An identifier, not unique.
@@ -74,7 +62,7 @@ pub(super) struct Interface<'a> {
     pub members: Vec<Member>,
     /// The position of the member that holds each input.
     pub positions: HashMap<Input, u32>,
-    /// The binding of the argument block, if it is not in push constants.
+    /// The binding of the uniform buffer that holds the argument block, if push constants do not.
     pub spill: Option<u32>,
     pub arrays: BTreeMap<View, Storage<'a>>,
     /// The types that need arithmetic: those of values, constants and all arrays but buffers.

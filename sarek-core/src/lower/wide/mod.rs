@@ -2,11 +2,12 @@
 //!
 //! Where a run is aligned only in most launches, as `a[4 * i + k]` is in a view that may start at any
 //! element, the kernel tests that and keeps the scalar accesses for when it is not. Never moves an
-//! access across a jump, a barrier or an access that may overlap it, and never writes a scalar that
+//! access across a jump, a barrier or an access that may overlap it, and never changes a scalar that
 //! the kernel did not.
 
 mod alignment;
 mod forms;
+mod gaps;
 mod groups;
 mod pack;
 #[cfg(test)]
@@ -51,7 +52,7 @@ impl Memories {
 }
 
 /// It follows the last simplification, and [`widen::arithmetic`](super::widen::arithmetic).
-pub(crate) fn merge(mut kernel: Kernel, memories: Memories) -> Kernel {
+pub(crate) fn merge(kernel: Kernel, memories: Memories) -> Kernel {
     let mut counts = kernel.memories.map(|_| [0, 0]);
     walk(&kernel.body, &mut |stmt| {
         if let Some((at, stores)) = plain(&stmt.kind) {
@@ -65,7 +66,12 @@ pub(crate) fn merge(mut kernel: Kernel, memories: Memories) -> Kernel {
         return kernel;
     }
     let layout = Layout::new(&kernel.signature, GridUse::default());
-    let (forms, body) = (Forms::of(&kernel, &layout), take(&mut kernel.body));
+    let mut forms = Forms::of(&kernel, &layout);
+    let (mut kernel, filled) = gaps::fill(kernel, &mut forms);
+    if filled {
+        forms = Forms::of(&kernel, &layout);
+    }
+    let body = take(&mut kernel.body);
     let mut merger = Merger {
         replaced: kernel.values.map(|_| None),
         b: Builder::new(kernel, Span::new(0)),

@@ -154,3 +154,17 @@ fn nothing_moves_across_what_it_may_depend_on() {
     let read_back = "store m1 u32[{0}] %0; load m1 u32[{0}]; store m1 u32[{1}] %0";
     assert_eq!(quads(read_back), "store load store");
 }
+
+#[test]
+fn a_gap_between_stores_is_filled_only_if_nothing_writes_that_word_of_any_element() {
+    let update = loads("m1 u32", &[0, 1, 2]) + &stores("m1 u32", &[0, 1, 2]);
+    assert_eq!(merged("[u32 4]", &update), "loadx4 storex4");
+    for other in ["{7}", "%0"] {
+        let body = format!("{update} barrier; store m1 u32[{other}] %0");
+        assert_eq!(
+            merged("[u32 4]", &body),
+            "loadx4 storex2 store barrier store"
+        );
+    }
+    assert!(!merged("u32", &update).contains('x'));
+}

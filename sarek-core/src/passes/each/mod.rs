@@ -4,8 +4,8 @@
 //! If the views are aligned and the block is not the last, its elements are neighbours and those
 //! accesses are wide. Otherwise they are a block's width apart, so that scalar accesses coalesce.
 //!
-//! Never runs the body for an element past the end, and never shows it another id than it would
-//! have had.
+//! Never runs the body for an element past the end. A body that only computes runs for the thread's
+//! first element again instead, so that no test stands between its copies.
 
 mod elements;
 mod policy;
@@ -18,7 +18,7 @@ use std::mem::take;
 use super::copy::copy;
 use crate::ir::{
     Address, Axis, BinaryOp, Body, Builder, Const, Input, Kernel, Local, Memory, Op, Operand,
-    Scalar, StmtKind, walk_mut,
+    Scalar, StmtKind, contains, walk_mut,
 };
 use crate::layout::{GridUse, Layout};
 use crate::lower::math::Math;
@@ -42,15 +42,30 @@ pub(crate) fn coarsen(mut kernel: Kernel, count: u32) -> Kernel {
     let mut b = Builder::new(kernel, span);
     let template = Template::new(&mut b, &mut body, &elements);
     let share = Share::new(&mut b, &elements, count);
+    let has_effects = contains(&body, |stmt| match stmt {
+        StmtKind::Let(_, op) => op.writes(),
+        _ => {
+            let shows = |at: &Address| !b.kernel.is_private(at.memory);
+            matches!(stmt, StmtKind::Print(..)) || stmt.address().is_some_and(shows)
+        }
+    });
+    let is_idle = b.ge(share.first, share.remaining);
+    b.when(is_idle, |b| b.push(StmtKind::Return));
 
     share.transfer(&mut b, false);
     for turn in 0..count {
-        share.if_exists(&mut b, turn, |b, position| {
+        let run = |b: &mut Builder, position| {
             for &local in &locals {
                 b.set(local, Const::zero(b.kernel.locals[local].ty));
             }
             template.run(b, &body, &share, turn, position);
-        });
+        };
+        if has_effects {
+            share.if_exists(&mut b, turn, run);
+        } else {
+            let position = share.position_or_first(&mut b, turn);
+            run(&mut b, position);
+        }
     }
     share.transfer(&mut b, true);
     b.kernel
@@ -221,10 +236,20 @@ impl<'a> Share<'a> {
 
     /// Runs `f`, given the position of a turn's element among the block's, if there is that element.
     fn if_exists(&self, b: &mut Builder, turn: u32, f: impl FnOnce(&mut Builder, Operand)) {
+        let (position, exists) = self.position(b, turn);
+        b.when(exists, |b| f(b, position));
+    }
+
+    /// That position, or the first turn's if there is no such element.
+    fn position_or_first(&self, b: &mut Builder, turn: u32) -> Operand {
+        let (position, exists) = self.position(b, turn);
+        b.select(exists, position, self.first)
+    }
+
+    fn position(&self, b: &mut Builder, turn: u32) -> (Operand, Operand) {
         let distance = b.mul(self.step, turn);
         let position = b.add(self.first, distance);
-        let exists = b.lt(position, self.remaining);
-        b.when(exists, |b| f(b, position));
+        (position, b.lt(position, self.remaining))
     }
 
     /// The scalar `bytes` after the start of the element at `position`.
@@ -255,12 +280,18 @@ impl<'a> Share<'a> {
             .collect();
         let apart = |b: &mut Builder| {
             for turn in 0..self.count {
-                self.if_exists(b, turn, |b, position| {
+                let access = |b: &mut Builder, position| {
                     for &(field, ty) in &fields {
                         let at = self.address(b, position, field, ty);
                         scalar(b, at, self.held[&(field, turn)], stores);
                     }
-                });
+                };
+                if stores {
+                    self.if_exists(b, turn, access);
+                } else {
+                    let position = self.position_or_first(b, turn);
+                    access(b, position);
+                }
             }
         };
         b.branch(self.is_wide, |b| self.together(b, &fields, stores), apart);

@@ -101,7 +101,7 @@ impl Emitter<'_> {
             return Ok(());
         }
         let qualifiers = match self.interface.spill {
-            Some(binding) => buffer_qualifiers(Buffer::spill(binding)),
+            Some(binding) => format!("layout(set = 0, binding = {binding}, std140) uniform"),
             None => "layout(push_constant, std430) uniform".into(),
         };
         writeln!(self.text, "{qualifiers} Args {{")?;

@@ -90,10 +90,15 @@ impl Emitter<'_> {
         id
     }
 
-    fn bind(&mut self, block: Word, buffer: Buffer) -> Word {
-        let id = self.variable(StorageClass::StorageBuffer, block, None);
+    fn bound(&mut self, class: StorageClass, block: Word, binding: u32) -> Word {
+        let id = self.variable(class, block, None);
         self.decorate(id, Decoration::DescriptorSet, Some(0));
-        self.decorate(id, Decoration::Binding, Some(buffer.binding));
+        self.decorate(id, Decoration::Binding, Some(binding));
+        id
+    }
+
+    fn bind(&mut self, block: Word, buffer: Buffer) -> Word {
+        let id = self.bound(StorageClass::StorageBuffer, block, buffer.binding);
         for (decoration, applies) in [
             (Decoration::NonWritable, buffer.read_only),
             (Decoration::Coherent, buffer.coherent),
@@ -125,10 +130,10 @@ impl Emitter<'_> {
             self.b.member_name(ty, position, &member.name);
         }
         self.block = match interface.spill {
-            Some(binding) => (
-                self.bind(ty, Buffer::spill(binding)),
-                StorageClass::StorageBuffer,
-            ),
+            Some(binding) => {
+                let class = StorageClass::Uniform;
+                (self.bound(class, ty, binding), class)
+            }
             None => {
                 let class = StorageClass::PushConstant;
                 (self.variable(class, ty, None), class)

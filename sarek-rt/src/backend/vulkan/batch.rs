@@ -75,7 +75,7 @@ impl Stage {
             ),
             Self::Compute => (
                 Flags::COMPUTE_SHADER,
-                Access::SHADER_READ,
+                Access::SHADER_READ | Access::UNIFORM_READ,
                 Access::SHADER_WRITE,
             ),
             Self::Host => (Flags::HOST, Access::HOST_READ, Access::HOST_WRITE),
@@ -118,9 +118,15 @@ impl Batch {
         let pool = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::TRANSIENT)
             .queue_family_index(queue_family);
-        let sizes = [vk::DescriptorPoolSize::default()
-            .ty(vk::DescriptorType::STORAGE_BUFFER)
-            .descriptor_count(CAPACITY.descriptors)];
+        let sizes = [
+            (vk::DescriptorType::STORAGE_BUFFER, CAPACITY.descriptors),
+            (vk::DescriptorType::UNIFORM_BUFFER, CAPACITY.commands),
+        ];
+        let sizes = sizes.map(|(ty, count)| {
+            vk::DescriptorPoolSize::default()
+                .ty(ty)
+                .descriptor_count(count)
+        });
         let descriptors = vk::DescriptorPoolCreateInfo::default()
             .max_sets(CAPACITY.commands)
             .pool_sizes(&sizes);

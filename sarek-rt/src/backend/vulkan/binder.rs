@@ -30,7 +30,7 @@ pub(super) struct Binder {
     /// The batch that the rest describes. No buffer is destroyed while its batch is recorded, so
     /// within one a handle always means the same buffer.
     batch: u64,
-    /// Its sets from the oldest on, each with its place in `ranges`. Layouts with as many bindings
+    /// Its sets from the oldest on, each with its place in `ranges`. Layouts for the same ranges
     /// are defined alike, so a set serves any kernel.
     sets: Vec<(vk::DescriptorSet, Range<usize>)>,
     ranges: Vec<vk::DescriptorBufferInfo>,
@@ -155,12 +155,22 @@ impl Binder {
         let allocated = unsafe { allocate(device.handle(), &info, &mut set) };
         allocated.result().called("vkAllocateDescriptorSets")?;
         // One write runs on through consecutive bindings of one type.
-        let write = vk::WriteDescriptorSet::default()
-            .dst_set(set)
-            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-            .buffer_info(&self.wanted);
+        let spills = self
+            .wanted
+            .last()
+            .is_some_and(|last| last.buffer == self.spill);
+        let (storage, uniform) = self
+            .wanted
+            .split_at(self.wanted.len() - usize::from(spills));
+        let write = vk::WriteDescriptorSet::default().dst_set(set);
+        let writes = [
+            (write.descriptor_type(vk::DescriptorType::STORAGE_BUFFER)).buffer_info(storage),
+            (write.descriptor_type(vk::DescriptorType::UNIFORM_BUFFER))
+                .dst_binding(storage.len() as u32)
+                .buffer_info(uniform),
+        ];
         // SAFETY: the set is new, and the caller vouches for the ranges.
-        unsafe { device.update_descriptor_sets(&[write], &[]) };
+        unsafe { device.update_descriptor_sets(&writes[..=usize::from(spills)], &[]) };
         let start = self.ranges.len();
         self.ranges.extend_from_slice(&self.wanted);
         self.sets.push((set, start..self.ranges.len()));

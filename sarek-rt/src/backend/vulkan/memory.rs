@@ -101,7 +101,10 @@ impl Heap {
     fn create(&mut self, bytes: u64, location: MemoryLocation) -> Result<vk::Buffer> {
         use vk::BufferUsageFlags as Usage;
 
-        let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let usage = Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
+            | Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST;
         let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
         // SAFETY: the size is not zero, and is within the device's limit.
         let buffer = match unsafe { self.device.create_buffer(&info, None) } {

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use ash::vk;
 use sarek_core::compile;
+use sarek_core::layout::Binding;
 use sarek_core::vulkan::{self as shader, FloatControls, Options, Requirement};
 
 use super::Called;
@@ -64,14 +65,17 @@ impl Shader {
         lanes: Lanes,
     ) -> Result<Self> {
         let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
-        let binding = |number| {
+        let binding = |(number, binding): (u32, &Binding)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(number)
-                .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+                .descriptor_type(match binding {
+                    Binding::Spill => vk::DescriptorType::UNIFORM_BUFFER,
+                    _ => vk::DescriptorType::STORAGE_BUFFER,
+                })
                 .descriptor_count(1)
                 .stage_flags(stage)
         };
-        let bindings: Vec<_> = (0..args.bindings().len() as u32).map(binding).collect();
+        let bindings: Vec<_> = (0..).zip(args.bindings()).map(binding).collect();
         let pushed = vk::PushConstantRange::default()
             .stage_flags(stage)
             .size(args.size());
