@@ -19,14 +19,16 @@ use crate::{Slice, SoaBuffer};
 #[derive(Clone)]
 pub struct Args {
     /// By rising index.
-    entries: Vec<(usize, Arg)>,
+    entries: Entries,
     /// Every value, in the device's representation.
     values: Vec<u8>,
 }
 
+type Entries = Vec<(usize, Arg)>;
+
 thread_local! {
     /// The emptied vectors of this thread's last store, so that its next one allocates nothing.
-    static SPARE: (Cell<Vec<(usize, Arg)>>, Cell<Vec<u8>>) =
+    static SPARE: (Cell<Entries>, Cell<Vec<u8>>) =
         const { (Cell::new(Vec::new()), Cell::new(Vec::new())) };
 }
 

@@ -54,12 +54,14 @@ impl Shared {
 
     fn serve(&self) {
         let mut state = self.lock();
+        state.scratches.push(Scratch::default());
+        self.finished.notify_one();
         loop {
             let posted = self.posted.wait_while(state, |state| state.vacancies == 0);
             state = posted.unwrap_or_else(PoisonError::into_inner);
             (state.vacancies, state.running) = (state.vacancies - 1, state.running + 1);
             let job = state.job.expect("a vacancy is for a job");
-            let mut scratch = state.scratches.pop().unwrap_or_default();
+            let mut scratch = state.scratches.pop().expect("each worker brought one");
             drop(state);
 
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| job(&mut scratch)));
@@ -85,7 +87,9 @@ impl Workers {
                 .stack_size(STACK_BYTES)
                 .spawn(move || shared.serve())?;
         }
-        shared.lock().scratches.resize_with(count, Scratch::default);
+        // A thread allocates as it starts, which must not fall in a later launch.
+        let is_starting = |state: &mut State| state.scratches.len() < count;
+        drop(shared.finished.wait_while(shared.lock(), is_starting));
         Ok(Self { shared, count })
     }
 

@@ -103,7 +103,7 @@ impl Subgroups {
     fn lanes(&self, threads: u64) -> Lanes {
         Lanes {
             size: (threads <= self.pinnable_threads).then_some(self.size),
-            are_full: self.controls.fullness && threads % u64::from(self.size) == 0,
+            are_full: self.controls.fullness && threads.is_multiple_of(self.size.into()),
         }
     }
 }

@@ -94,5 +94,7 @@ fn count() {
 
 #[test]
 fn launches_allocate_nothing() {
-    assert!(output_of("steady::count", &[]).contains("1 passed"));
+    // With one thread, the harness does nothing while the test runs.
+    let output = output_of("steady::count", &[("RUST_TEST_THREADS", "1")]);
+    assert!(output.contains("1 passed"), "{output}");
 }
