@@ -6,6 +6,7 @@
 pub(crate) mod fixtures;
 pub(crate) mod pipelines;
 
+use crate::lower::subgroups;
 use crate::verify::Verified;
 use crate::{ptx, vulkan};
 use pipelines::Source;
@@ -18,7 +19,7 @@ pub const CPU_SUBGROUP_SIZE: u32 = 32;
 /// The entry's parameters are the fields of the kernel's [`Layout`] and then its buffers'
 /// addresses, each at the layout's offset.
 pub fn ptx(kernel: &Verified, target: ptx::Target) -> String {
-    to_ptx(&Source::new(kernel), target)
+    to_ptx(&Source::for_warps(kernel), target)
 }
 
 /// Compiles `kernel` to a Vulkan 1.2 compute shader, whose entry point is `main`.
@@ -43,6 +44,10 @@ pub fn vulkan(
 pub fn for_any_gpu(kernel: &Verified) -> Result<(String, vulkan::Shader), vulkan::Error> {
     let source = Source::new(kernel);
     let shader = to_vulkan(&source, vulkan::Options::default())?;
+    let source = match subgroups::are_used(kernel) {
+        true => Source::for_warps(kernel),
+        false => source,
+    };
     Ok((to_ptx(&source, ptx::Target::oldest(kernel)), shader))
 }
 

@@ -22,6 +22,9 @@ macro_rules! lower {
     }};
 }
 
+/// Lanes in a subgroup under CUDA.
+const WARP: u32 = 32;
+
 /// What the lists start from.
 pub(crate) struct Source {
     id: u64,
@@ -31,13 +34,27 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn new(kernel: &Verified) -> Self {
+        Self::tuning(kernel, kernel.clone())
+    }
+
+    /// The same for PTX alone, whose subgroups' size is known before loops are unrolled.
+    pub(crate) fn for_warps(kernel: &Verified) -> Self {
+        if !subgroups::are_used(kernel) {
+            return Self::new(kernel);
+        }
+        let fixed = run("fix_size", kernel.clone(), |kernel| {
+            simplify(subgroups::fix_size(kernel, WARP))
+        });
+        Self::tuning(kernel, fixed)
+    }
+
+    /// Tunes `start`, which does what `kernel` does.
+    fn tuning(kernel: &Verified, start: Verified) -> Self {
         let count = elements_per_thread(kernel);
         Self {
             id: text::id(&text::print(kernel)),
             layout: Layout::of(kernel),
-            tuned: run("coarsen", tune(kernel.clone()), |tuned| {
-                coarsen(tuned, count)
-            }),
+            tuned: run("coarsen", tune(start), |tuned| coarsen(tuned, count)),
         }
     }
 }
@@ -49,7 +66,7 @@ pub(crate) fn ptx(source: &Source) -> Verified {
         inputs::split_grid();
         atomics::float_add(Adder::Flushing, Adder::Exact);
         widen::arithmetic();
-        subgroups::primitives(Lanes::Fixed(32));
+        subgroups::primitives(Lanes::Fixed(WARP));
         floats::reciprocal_roots();
         floats::exact_reciprocals();
         floats::wide_nan_casts();

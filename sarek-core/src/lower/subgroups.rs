@@ -37,14 +37,23 @@ pub(crate) fn are_used(kernel: &Kernel) -> bool {
     used
 }
 
+/// Makes constants of what follows from subgroups of `size` lanes, so that loops over a block's
+/// subgroups can be unrolled.
+pub(crate) fn fix_size(kernel: Kernel, size: u32) -> Kernel {
+    let block = Block::of(&kernel, Lanes::Fixed(size));
+    rewrite::ops(kernel, |b, _, op| match op {
+        Op::Input(Input::Subgroup(which @ (SubgroupInput::Size | SubgroupInput::Count))) => {
+            Some(block.input(b, which))
+        }
+        Op::Input(Input::Subgroup(SubgroupInput::Threads)) if block.is_full() => Some(size.into()),
+        _ => None,
+    })
+}
+
 /// It follows [`widen::arithmetic`](super::widen::arithmetic).
 pub(crate) fn primitives(kernel: Kernel, lanes: Lanes) -> Kernel {
     let flattens = lanes == Lanes::Device && are_used(&kernel);
-    let block = Block {
-        shape: kernel.signature.block,
-        threads: kernel.signature.block_size() as u32,
-        lanes,
-    };
+    let block = Block::of(&kernel, lanes);
     let mut kernel = rewrite::ops(kernel, |b, _, op| match op {
         Op::Input(Input::Subgroup(which)) => Some(block.input(b, which)),
         Op::Input(Input::ThreadId(axis)) if flattens => Some(block.thread_id(b, axis)),
@@ -70,6 +79,14 @@ struct Block {
 }
 
 impl Block {
+    fn of(kernel: &Kernel, lanes: Lanes) -> Self {
+        Self {
+            shape: kernel.signature.block,
+            threads: kernel.signature.block_size() as u32,
+            lanes,
+        }
+    }
+
     /// Whether no subgroup is partial.
     fn is_full(&self) -> bool {
         self.threads.is_multiple_of(match self.lanes {

@@ -90,3 +90,34 @@ fn retargeting_keeps_the_version_that_shuffles_need() {
         "{ptx}"
     );
 }
+
+#[test]
+fn a_loop_over_a_blocks_warps_is_unrolled_into_wide_loads() {
+    let ptx = oldest(&fixtures::parse(
+        r#"kernel "k" block 256 1 1  param "a" slice write u32  memory "a" buffer p0 0
+        memory "parts" shared u32 64  local u32  local u32  spans "k.rs" 1
+        body {
+          %0 u32 = subgroup count  set $0 0u32
+          loop '0 finite {
+            %1 u32 = get $0  %2 bool = ge %1 %0  if %2 { break '0 }  %3 u32 = add %1 1u32  set $0 %3
+            %4 u32 = load m1 u32[%1]  %5 u32 = get $1  %6 u32 = add %5 %4  set $1 %6
+          }
+          %7 u32 = get $1  store m0 u32[0u32] %7
+        }"#,
+    ));
+    assert_eq!(ptx.matches("ld.shared.v4.u32").count(), 2, "{ptx}");
+    assert!(!ptx.contains("bra"), "{ptx}");
+}
+
+#[test]
+fn an_access_adds_its_own_constant_unless_the_sum_may_wrap() {
+    let ptx = |ty: &str| {
+        oldest(&fixtures::parse(&format!(
+            r#"kernel "k" block 1 1 1  param "a" slice write f32  param "i" value {ty}
+            memory "a" buffer p0 0  spans "k.rs" 1
+            body {{ %0 {ty} = arg p1 0  %1 {ty} = add %0 5{ty}  store m0 f32[%1] 1.0f32 }}"#
+        )))
+    };
+    assert!(ptx("u64").contains("[%at64+20]") && !ptx("u64").contains("add."));
+    assert!(ptx("u32").contains("[%at64]"));
+}

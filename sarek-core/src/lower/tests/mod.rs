@@ -101,7 +101,7 @@ fn whole_pipelines_keep_results_and_faults() {
         let mut targets = vec![(sloppy::vulkan(vulkan, GOOD_DRIVER), true)];
         if case.launch.subgroup_size == 32 {
             targets.push((
-                sloppy::ptx(pipelines::ptx(&Source::new(&case.kernel))),
+                sloppy::ptx(pipelines::ptx(&Source::for_warps(&case.kernel))),
                 false,
             ));
         }

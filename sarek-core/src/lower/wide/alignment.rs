@@ -1,10 +1,12 @@
 //! How many of an integer's low bits are zero.
 //!
-//! Never learns from a condition, and never tells two assignments of a local apart.
+//! Never learns from a condition.
+
+use std::collections::BTreeMap;
 
 use crate::ids::IdMap;
 use crate::ir::{
-    BinaryOp, Input, Kernel, Local, Op, Operand, ParamKind, Space, StmtKind, Value, walk,
+    BinaryOp, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind, Value,
 };
 use crate::layout::{Binding, Layout, size_of};
 
@@ -13,7 +15,7 @@ use super::MAX_BYTES;
 /// More zeros than this are never counted.
 const MOST: u32 = 8;
 
-/// Rounds after which a local that still changes has no zeros, and after which none has.
+/// Rounds after which a local that a loop still lowers has no zeros there, and after which none has.
 const PATIENCE: [u32; 2] = [2, 8];
 
 /// Counts of trailing zeros.
@@ -70,44 +72,98 @@ impl Zeros {
 
 pub(super) struct Alignment {
     values: IdMap<Value, Zeros>,
+    /// What each local has at the current statement.
     locals: IdMap<Local, Zeros>,
+    /// The least that each loop has been seen to give each local that it sets.
+    loops: IdMap<Label, BTreeMap<Local, Zeros>>,
+    round: u32,
+    /// Whether this round has lowered any of those.
+    changed: bool,
 }
+
+/// For each local that some statements set: what it had before them, and the least that they gave it.
+type Sets = BTreeMap<Local, (Zeros, Zeros)>;
 
 impl Alignment {
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
         let mut this = Self {
             values: kernel.values.map(|_| Zeros::NONE),
-            locals: kernel.locals.map(|_| Zeros::ALL),
+            locals: IdMap::default(),
+            loops: kernel.labels.map(|_| BTreeMap::new()),
+            round: 0,
+            changed: true,
         };
-        for round in 0.. {
-            if round == PATIENCE[1] {
-                this.locals
-                    .values_mut()
-                    .for_each(|zeros| *zeros = Zeros::NONE);
-            }
-            let mut changed = false;
-            walk(&kernel.body, &mut |stmt| match stmt.kind {
-                StmtKind::Let(value, op) if kernel.values[value].ty.is_int() => {
-                    this.values[value] = this.op(kernel, layout, op);
-                }
-                StmtKind::Set(local, a) if kernel.locals[local].ty.is_int() => {
-                    let zeros = this.locals[local].least(this.zeros(a));
-                    if zeros != this.locals[local] {
-                        this.locals[local] = if round < PATIENCE[0] {
-                            zeros
-                        } else {
-                            Zeros::NONE
-                        };
-                        changed = true;
-                    }
-                }
-                _ => {}
-            });
-            if !changed {
-                break;
-            }
+        while std::mem::take(&mut this.changed) {
+            this.locals = kernel.locals.map(|_| Zeros::ALL);
+            this.list(kernel, layout, &kernel.body);
+            this.round += 1;
         }
         this
+    }
+
+    /// Goes through a list, and then gives the locals back what they had before it.
+    fn list(&mut self, kernel: &Kernel, layout: &Layout, body: &[Stmt]) -> Sets {
+        let mut sets = Sets::new();
+        for stmt in body {
+            match stmt.kind {
+                StmtKind::Let(value, op) if kernel.values[value].ty.is_int() => {
+                    self.values[value] = self.op(kernel, layout, op);
+                }
+                StmtKind::Set(local, a) if kernel.locals[local].ty.is_int() => {
+                    self.set(&mut sets, local, self.zeros(a));
+                }
+                StmtKind::Loop(label, _, ref body) => {
+                    for (local, zeros) in self.loops[label].clone() {
+                        self.set(&mut sets, local, zeros.least(self.locals[local]));
+                    }
+                    let inner = self.list(kernel, layout, body);
+                    self.carry_round(label, &inner);
+                    self.join(&mut sets, inner);
+                }
+                ref other => {
+                    let inner = other.bodies().map(|body| self.list(kernel, layout, body));
+                    for inner in inner.collect::<Vec<_>>() {
+                        self.join(&mut sets, inner);
+                    }
+                }
+            }
+        }
+        sets.iter()
+            .for_each(|(local, (before, _))| self.locals[*local] = *before);
+        sets
+    }
+
+    fn set(&mut self, sets: &mut Sets, local: Local, zeros: Zeros) {
+        let before = std::mem::replace(&mut self.locals[local], zeros);
+        let (_, least) = sets.entry(local).or_insert((before, zeros));
+        *least = least.least(zeros);
+    }
+
+    /// Control may leave an inner list after any of its assignments, or before them all.
+    fn join(&mut self, sets: &mut Sets, inner: Sets) {
+        for (local, (_, least)) in inner {
+            self.set(sets, local, least.least(self.locals[local]));
+        }
+    }
+
+    /// Keeps what a trip gives the next one, for the next round.
+    fn carry_round(&mut self, label: Label, sets: &Sets) {
+        for (&local, &(_, least)) in sets {
+            let carried = self.loops[label].entry(local).or_insert(Zeros::ALL);
+            let least = if self.round < PATIENCE[1] {
+                least.least(*carried)
+            } else {
+                Zeros::NONE
+            };
+            if least != *carried {
+                *carried = if self.round < PATIENCE[0] {
+                    least
+                } else {
+                    Zeros::NONE
+                };
+                self.changed = true;
+            }
+        }
     }
 
     pub fn zeros(&self, operand: Operand) -> Zeros {

@@ -168,3 +168,33 @@ fn a_gap_between_stores_is_filled_only_if_nothing_writes_that_word_of_any_elemen
     }
     assert!(!merged("u32", &update).contains('x'));
 }
+
+#[test]
+fn a_counter_is_aligned_until_something_may_step_it_by_less() {
+    let counted = |before: &str, inside: &str, after: &str| {
+        let kernel = parse(&format!(
+            r#"kernel "k" block 8 1 1  param "x" slice read [u32 2]  param "n" value u32
+            memory "x" buffer p0 0  local u32  local u32  spans "k.rs" 1
+            body {{ %0 u32 = arg p1 0  %1 bool = eq %0 0u32  loop '0 {{ {before} loop '1 {{
+                %2 u32 = get $0  %3 u32 = add %2 1u32  %4 u32 = load m0 u32[%2]  %5 u32 = load m0 u32[%3]
+                %6 u32 = add %2 2u32  set $0 %6  set $1 %4  set $1 %5  if %1 {{ break '1 }}  {inside}
+            }} {after} }} }}"#
+        ));
+        wide_accesses(&run("merge", kernel, |kernel| {
+            merge(kernel, Memories::Addressed)
+        }))
+    };
+    assert_eq!(counted("", "", ""), 1);
+    assert_eq!(counted("set $0 4u32", "", "set $0 1u32"), 1);
+    assert_eq!(counted("", "", "set $0 1u32"), 0);
+    assert_eq!(counted("set $0 4u32", "if %1 { set $0 1u32 }", ""), 0);
+    assert_eq!(counted("set $0 1u32  if %1 { set $0 4u32 }", "", ""), 0);
+    assert_eq!(
+        counted(
+            "block '2 { set $0 1u32  if %1 { break '2 }  set $0 4u32 }",
+            "",
+            ""
+        ),
+        0
+    );
+}
