@@ -1,4 +1,4 @@
-//! Writes one well-typed Rust function for each seed in a range, and the kernels that run them.
+//! Writes one well-typed Rust function for each of some seeds, and the kernels that run them.
 //!
 //! Never knows what a function computes: rustc does.
 
@@ -16,6 +16,7 @@ mod stmt;
 mod template;
 mod ty;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::{env, fs};
@@ -25,15 +26,28 @@ const SEEDS: &str = "SAREK_GENERATED_SEEDS";
 
 fn main() {
     println!("cargo::rerun-if-env-changed={SEEDS}");
-    let seeds = env::var(SEEDS).map_or(QUICK_SEEDS, |text| {
-        parse(&text).unwrap_or_else(|| panic!("{SEEDS} is `{text}`, not a range like `0..500`"))
-    });
+    let seeds = match env::var(SEEDS) {
+        Ok(text) => parse(&text),
+        Err(_) => QUICK_SEEDS.collect(),
+    };
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let path = Path::new(&out).join("batches.rs");
     fs::write(path, program::batches(seeds)).expect("OUT_DIR is writable");
 }
 
-fn parse(text: &str) -> Option<Range<u64>> {
-    let (start, end) = text.split_once("..")?;
-    Some(start.parse().ok()?..end.parse().ok()?).filter(|seeds| !seeds.is_empty())
+fn parse(list: &str) -> BTreeSet<u64> {
+    let seeds = |item: &str| {
+        range(item.trim()).unwrap_or_else(|| {
+            panic!("{SEEDS} holds `{item}`, which is not a seed or a range, as in `7,100..500`")
+        })
+    };
+    list.split(',').flat_map(seeds).collect()
+}
+
+fn range(item: &str) -> Option<Range<u64>> {
+    let seeds = match item.split_once("..") {
+        Some((start, end)) => start.parse().ok()?..end.parse().ok()?,
+        None => item.parse().ok()?..item.parse::<u64>().ok()?.checked_add(1)?,
+    };
+    (!seeds.is_empty()).then_some(seeds)
 }

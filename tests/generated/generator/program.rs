@@ -1,7 +1,5 @@
 //! Whole functions, and the modules that pack several of them into one kernel.
 
-use std::ops::Range;
-
 use sarek_core::testing::Rng;
 
 use crate::scope::{Generator, Mode, Var};
@@ -15,8 +13,10 @@ const FUNCTIONS_PER_KERNEL: usize = 8;
 const STATEMENTS: usize = 4;
 const MAX_BYTES_PER_STATEMENT: usize = 400;
 
-const IMPORTS: &str =
-    "use core::cmp::Ordering;\nuse half::{bf16, f16};\nuse crate::support::items::*;";
+const IMPORTS: &str = "use core::cmp::Ordering;\nuse half::{bf16, f16};\nuse crate::support::*;";
+
+/// Device code finds a trait's methods once it names the trait.
+const TRAITS: &str = "use crate::support::{Digest, Itself, Ring, Specified};";
 
 struct Function {
     seed: u64,
@@ -25,8 +25,8 @@ struct Function {
 }
 
 /// The text of the modules for `seeds`, and of `BATCHES`, which lists them.
-pub fn batches(seeds: Range<u64>) -> String {
-    let functions: Vec<_> = seeds.map(function).collect();
+pub fn batches(seeds: impl IntoIterator<Item = u64>) -> String {
+    let functions: Vec<_> = seeds.into_iter().map(function).collect();
     let (modules, entries): (String, String) =
         functions.chunks(FUNCTIONS_PER_KERNEL).map(batch).unzip();
     format!("{modules}pub const BATCHES: &[crate::Batch] = &[\n{entries}];\n")
@@ -100,13 +100,13 @@ fn batch(functions: &[Function]) -> (String, String) {
     }
     let module = format!(
         "#[sarek::device]\nmod {name} {{\n{IMPORTS}\n{sources}\
-         pub fn run(case: [u64; 4]) -> u64 {{\n    let mut h = 1;\n    match case[3] {{\n{arms}        _ => {{}}\n    }}\n    h\n}}\n}}\n\
+         pub fn run(case: [u64; 4]) -> u64 {{\n    {TRAITS}\n    let mut h = 1;\n    match case[3] {{\n{arms}        _ => {{}}\n    }}\n    h\n}}\n}}\n\
          #[sarek::kernel(block = 32)]\n\
          fn {name}_kernel(#[each] case: [u64; 4], #[each] hash: &mut u64) {{\n    *hash = {name}::run(case);\n}}\n"
     );
     let entry = format!(
         "crate::Batch {{\nhost: {name}::run,\nlaunch: |device, cases, hashes| {name}_kernel::launch(device, cases, hashes),\n\
-         functions: &[\n{listed}],\n}},\n"
+         compiled: {name}_kernel::compiled,\nfunctions: &[\n{listed}],\n}},\n"
     );
     (module, entry)
 }

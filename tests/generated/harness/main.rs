@@ -1,5 +1,6 @@
 //! Runs generated functions on every device, and compares each result with the host's.
 
+mod evidence;
 mod inputs;
 mod oracle;
 mod support;
@@ -18,14 +19,16 @@ mod batches {
 use std::collections::BTreeSet;
 use std::io::Write;
 
+use evidence::Evidence;
 use oracle::{Case, Expected, Outcome};
-use sarek::{Backend, Buffer, Device, Error, Result};
+use sarek::{Backend, Buffer, Compiled, Device, Error, Result};
 
 /// The functions of one kernel.
 struct Batch {
     /// What the kernel calls. It gives the hash of every value that the function has seen.
     host: fn(Case) -> u64,
     launch: fn(&Device, &Buffer<Case>, &mut Buffer<u64>) -> Result<()>,
+    compiled: fn() -> &'static Compiled,
     functions: &'static [Function],
 }
 
@@ -72,7 +75,16 @@ fn every_device_agrees_with_rustc() {
     for device in Device::all() {
         let mut tally = Tally::default();
         for (batch, expected) in &batches {
-            tally.compare(&device, batch, expected);
+            let failures = tally.failed_seeds.len();
+            let evidence = Evidence::write(&device, batch, expected);
+            if let Err(error) = tally.compare(&device, batch, expected) {
+                let seeds: Vec<_> = batch.functions.iter().map(|each| each.seed).collect();
+                report(format!("seeds {seeds:?} cannot run on {device}: {error}"));
+                tally.failed_seeds.extend(seeds);
+            }
+            if tally.failed_seeds.len() == failures {
+                evidence.discard();
+            }
         }
         let Tally {
             functions,
@@ -104,7 +116,7 @@ fn share() -> impl Iterator<Item = &'static Batch> {
 }
 
 impl Tally {
-    fn compare(&mut self, device: &Device, batch: &Batch, expected: &[Expected]) {
+    fn compare(&mut self, device: &Device, batch: &Batch, expected: &[Expected]) -> Result<()> {
         let (returning, panicking): (Vec<_>, Vec<_>) =
             expected.iter().partition(|call| call.outcome.is_ok());
         self.functions += batch.functions.len();
@@ -112,7 +124,7 @@ impl Tally {
         self.panics += panicking.len();
         // A launch reports one fault, so each call that may have one runs alone.
         let mut alone = panicking;
-        match run(device, batch, &returning) {
+        match run(device, batch, &returning)? {
             Ok(hashes) => returning
                 .iter()
                 .zip(hashes)
@@ -120,13 +132,10 @@ impl Tally {
             Err(_) => alone.extend(returning),
         }
         for call in alone {
-            self.judge(
-                device,
-                batch,
-                call,
-                run(device, batch, &[call]).map(|hashes| hashes[0]),
-            );
+            let found = run(device, batch, &[call])?.map(|hashes| hashes[0]);
+            self.judge(device, batch, call, found);
         }
+        Ok(())
     }
 
     fn judge(&mut self, device: &Device, batch: &Batch, call: &Expected, found: Outcome) {
@@ -157,18 +166,15 @@ impl Tally {
 }
 
 /// The hash of each call, or the message of a fault.
-fn run(device: &Device, batch: &Batch, calls: &[&Expected]) -> Result<Vec<u64>, String> {
+fn run(device: &Device, batch: &Batch, calls: &[&Expected]) -> Result<Result<Vec<u64>, String>> {
     let cases: Vec<_> = calls.iter().map(|call| call.case).collect();
     let launch = || {
         let mut hashes = device.zeros(cases.len())?;
         (batch.launch)(device, &device.upload(&cases)?, &mut hashes)?;
         hashes.to_vec()
     };
-    launch().map_err(|error| match error {
-        Error::Fault { message, .. } => message,
-        other => panic!(
-            "the kernel with seed {} cannot run on {device}: {other}",
-            batch.functions[0].seed
-        ),
-    })
+    match launch() {
+        Err(Error::Fault { message, .. }) => Ok(Err(message)),
+        other => other.map(Ok),
+    }
 }
