@@ -106,6 +106,10 @@ pub(crate) fn rounding(kernel: Kernel) -> Kernel {
         };
         let f = Encoding::of(ty);
         let bits = b.bitcast(a, f.uint);
+        if ty == Scalar::F64 {
+            let result = round_bits(b, f, op, bits);
+            return Some(b.bitcast(result, ty));
+        }
         let magnitude = f.magnitude(b, bits);
         if matches!(op, Floor | Ceil) {
             // A subnormal goes where a tiny normal number does, which a zero does not.
@@ -123,6 +127,41 @@ pub(crate) fn rounding(kernel: Kernel) -> Kernel {
         let result = b.select(finite, rounded, bits);
         Some(b.bitcast(result, ty))
     })
+}
+
+/// Rounds in integers alone. On a processor without AVX-512, lavapipe takes each `f64` past 2^24 to
+/// be whole already.
+fn round_bits(b: &mut Builder, f: Encoding, op: UnaryOp, bits: Operand) -> Operand {
+    let (magnitude, sign) = (f.magnitude(b, bits), b.and(bits, f.int(f.sign)));
+    let exponent = b.shr(magnitude, f.fraction_bits);
+    let exponent = b.cast(exponent, Scalar::U32);
+    // This wraps for a number below one, which is settled last.
+    let power = b.sub(exponent, f.bias);
+    let power = b.at_most(power, f.fraction_bits);
+    let fraction = b.shr(f.int(f.unit - 1), power);
+    // What to add before the fraction is cleared, and whether a number below one becomes one.
+    let (nudge, reaches_one) = match op {
+        UnaryOp::Trunc => (f.int(0), false.into()),
+        UnaryOp::RoundTiesEven => {
+            let step = b.add(fraction, f.int(1));
+            let (last_bit, almost_half) = (b.and(bits, step), b.shr(fraction, 1u32));
+            let odd = b.at_most(last_bit, f.int(1));
+            let nudge = b.add(almost_half, odd);
+            let half = f.int(f.one - f.unit);
+            (b.and(nudge, fraction), b.gt(magnitude, half))
+        }
+        _ => {
+            let outwards = b.equal(sign, f.int(if op == UnaryOp::Floor { f.sign } else { 0 }));
+            let not_zero = b.unequal(magnitude, f.int(0));
+            let nudge = b.select(outwards, fraction, f.int(0));
+            (nudge, b.and(outwards, not_zero))
+        }
+    };
+    let (nudged, kept) = (b.add(bits, nudge), b.unary(UnaryOp::Not, fraction));
+    let large = b.and(nudged, kept);
+    let small = b.select(reaches_one, f.int(f.one), f.int(0));
+    let (small, is_small) = (b.or(small, sign), b.lt(exponent, f.bias));
+    b.select(is_small, small, large)
 }
 
 /// The operand of a cast from a float to an integer.
