@@ -83,7 +83,80 @@ agree! {
         (x as f32 as f64, n as f32 as f64, n as f64 as f32, n as f32 as i64, n as i32 as f32 as i32)
     }
 
+    for singles([0.5f64, -0.75, 1.5, -2.5, 16777217.5, -688_000_000_000_000.4, 4503599627370495.5, 1e300]) =>
+    fn a_large_f64_is_rounded_too(x: f64) -> [f64; 5] {
+        [x.trunc(), x.floor(), x.ceil(), x.round(), x.round_ties_even()]
+    }
+
     for singles([-0.5f64, -6e-8, 2.5]) => fn an_integer_has_no_negative_zero(x: f64) -> (f32, f64, f32) {
         (x as i32 as f32, x as i64 as f64, x as f32 as i32 as f32)
+    }
+}
+
+/// Does what NVIDIA's Vulkan driver miscompiles in a shader that calls one of its own routines.
+#[device]
+fn idioms(a: u64, b: u64) -> [u64; 9] {
+    let (x, y) = (a as u32, b as u32);
+    let tiny = f32::from_bits(x & 0xff);
+    [
+        (a & 1) * b,
+        [[1, 2, 3], [4, 5, 6]][a as usize % 2][y as usize % 3],
+        x.cmp(&y) as u64,
+        (x as u16).swap_bytes().into(),
+        a.saturating_add(b),
+        a.saturating_sub(b),
+        (u32::MAX / (y | 1) < x).into(),
+        (-tiny).to_bits().into(),
+        (-f64::from_bits(a).abs()).to_bits(),
+    ]
+}
+
+const WORDS: [u64; 6] = [0, 1, 6, 0xfffd, 0x710f_32ed_aefb_4a4b, u64::MAX];
+
+agree! {
+    for pairs(WORDS, WORDS) => fn idioms_survive_a_wide_division(a: u64, b: u64) -> ([u64; 9], [u64; 3], [i64; 3]) {
+        let (x, y) = (a as i64, b as i64 | 1);
+        (idioms(a, b), [a / (b | 1), a % (b | 1), a % 7], [x.wrapping_div(y), x / 8, x % -3])
+    }
+
+    for pairs(WORDS, WORDS) => fn idioms_survive_a_float_division(a: u64, b: u64) -> ([u64; 9], f32, f64) {
+        (idioms(a, b), (a as f32).sqrt() / (b | 1) as f32, (a as f64).sqrt() / (b | 1) as f64)
+    }
+
+    for pairs(WORDS, WORDS) => fn idioms_survive_a_cast_from_f32(a: u64, b: u64) -> ([u64; 9], f64, u64, i64) {
+        let x = a as i64 as f32 * 0.75;
+        (idioms(a, b), x.into(), x as u64, x as i64)
+    }
+
+    for pairs([-128i8, -111, 2, 127], [-111i8, 0, 64]) => fn a_wide_sum_may_not_fit(a: i8, b: i8) -> [bool; 4] {
+        let (x, y) = (i32::from(a), i32::from(b));
+        let sum = i64::from(a) * 256 + i64::from(b) * 255;
+        [
+            (x + y + 128) as u32 > 255,
+            !(-128..=127).contains(&(x + i32::from(!b))),
+            i64::from(sum as i16) != sum,
+            i8::try_from(i16::from(!a) + i16::from(b)).is_err(),
+        ]
+    }
+
+    for pairs([3u32, 0x1_0000, u32::MAX], [(1u32, 2u8), (0x1_0000, 200)]) =>
+    fn a_wide_product_may_not_fit(a: u32, b: (u32, u8)) -> [bool; 3] {
+        [
+            u64::from(a) * u64::from(b.0) > u64::from(u32::MAX),
+            u32::try_from(u64::from(!a) * u64::from(b.0)).is_ok(),
+            (u32::from(b.1) * u32::from(b.1)) >> 8 != 0,
+        ]
+    }
+
+    for singles([-0x7b76_a131i32, 1]) => fn a_widened_number_is_shifted_by_31(a: i32) -> [i64; 3] {
+        let mut mixed = 0;
+        for count in 29..33 {
+            mixed ^= i64::from(a ^ 5) << count;
+        }
+        [i64::from(a) << 31, i64::from(!a) * 65536 * 32768, mixed]
+    }
+
+    for singles([0.0f32, 3e9, 1e10, 1e15]) => fn a_cast_to_u64_is_cut_short_and_does_not_saturate(x: f32) -> u32 {
+        if x > 0.0 && x < 1e19 { x as u64 as u32 ^ 5 } else { 1 }
     }
 }

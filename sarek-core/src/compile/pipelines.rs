@@ -5,9 +5,10 @@
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
+use crate::lower::routines::{casts, division};
 use crate::lower::subgroups::{self, Lanes};
 use crate::lower::wide::{self, Memories};
-use crate::lower::{arrays, bools, disguise, exact, exits, floats, inputs, ints, widen};
+use crate::lower::{bools, disguise, exact, exits, floats, inputs, ints, widen};
 use crate::passes::{FaultMode, coarsen, elements_per_thread, lower_faults, run, simplify, tune};
 use crate::text;
 use crate::verify::Verified;
@@ -94,10 +95,11 @@ pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
         widen::arithmetic();
         widen::own_arrays();
         subgroups::primitives(Lanes::Device);
-        arrays::select_elements();
         floats::reciprocal_roots();
         floats::exact_reciprocals();
         exact::divide_and_sqrt();
+        division::wide_integers();
+        casts::widen_f32();
         floats::saturate_casts();
         floats::rounding();
         floats::min_max();

@@ -5,21 +5,20 @@
 //! NaNs, they compute the result a bit at a time in integers.
 //!
 //! The remainder wraps, so it tells only errors below 2^7 units in the last place apart. An
-//! estimate with 16 good bits refines to well within that, and Vulkan promises about 21.
+//! estimate with 16 good bits refines to well within that, and Vulkan promises about 20.
 //!
 //! Never relies on a fused multiply-add, a rounding mode or subnormals: those only make the proof
 //! succeed more often.
 
 use super::math::{Encoding, Math};
 use super::rewrite;
-use crate::ir::{BinaryOp, Builder, Kernel, Local, LoopHints, Op, Operand, Scalar, UnaryOp};
+use crate::ir::{BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, UnaryOp};
 
-/// Leaves `/` and `sqrt` only as `f32` estimates, on operands between 1 and 4.
+/// Leaves of `/` and `sqrt` only an `f32` reciprocal root, of an operand between 1 and 4. Under
+/// `fast_math`, those of `f32`s stay.
 pub(crate) fn divide_and_sqrt(kernel: Kernel) -> Kernel {
-    if kernel.fast_math {
-        return kernel;
-    }
     rewrite::ops(kernel, |b, ty, op| match op {
+        _ if b.kernel.fast_math && ty == Scalar::F32 => None,
         Op::Binary(BinaryOp::Div, x, y) if ty.is_float() => Some(divide(b, Encoding::of(ty), x, y)),
         Op::Unary(UnaryOp::Sqrt, x) => Some(sqrt(b, Encoding::of(ty), x)),
         _ => None,
@@ -81,6 +80,19 @@ fn is_special(b: &mut Builder, f: Encoding, bits: Operand) -> Operand {
 /// The float between 1 and 2 that has this mantissa.
 fn scaled(b: &mut Builder, f: Encoding, mantissa: Operand) -> Operand {
     let bits = b.or(mantissa, f.int(f.one));
+    b.bitcast(bits, f.float)
+}
+
+/// A positive normal `f32` as the float of this encoding, which takes less work than a cast.
+fn from_estimate(b: &mut Builder, f: Encoding, estimate: Operand) -> Operand {
+    let narrow = Encoding::of(Scalar::F32);
+    if f.float == narrow.float {
+        return estimate;
+    }
+    let bits = b.bitcast(estimate, narrow.uint);
+    let bits = b.cast(bits, f.uint);
+    let bits = b.shl(bits, f.fraction_bits - narrow.fraction_bits);
+    let bits = b.add(bits, f.int(u64::from(f.bias - narrow.bias) * f.unit));
     b.bitcast(bits, f.float)
 }
 
@@ -151,8 +163,9 @@ fn divide(b: &mut Builder, f: Encoding, x: Operand, y: Operand) -> Operand {
 
     let [x_scaled, y_scaled] = [x, y].map(|parts| scaled(b, f, parts.mantissa));
     let rough = b.cast(y_scaled, Scalar::F32);
-    let reciprocal = b.div(1f32.into(), rough);
-    let reciprocal = b.cast(reciprocal, f.float);
+    let root = b.unary(UnaryOp::FastRsqrt, rough);
+    let reciprocal = b.mul(root, root);
+    let reciprocal = from_estimate(b, f, reciprocal);
     let guess = b.mul(x_scaled, reciprocal);
     let guess = refine(b, guess, |_| y_scaled, x_scaled, reciprocal);
 
@@ -249,9 +262,12 @@ fn sqrt(b: &mut Builder, f: Encoding, x: Operand) -> Operand {
     let x_scaled = b.add(x.mantissa, scale);
     let x_scaled = b.bitcast(x_scaled, f.float);
     let rough = b.cast(x_scaled, Scalar::F32);
-    let guess = b.unary(UnaryOp::Sqrt, rough);
-    let reciprocal = b.div(0.5f32.into(), guess);
-    let [guess, reciprocal] = [guess, reciprocal].map(|a| b.cast(a, f.float));
+    let root = b.unary(UnaryOp::FastRsqrt, rough);
+    let root = from_estimate(b, f, root);
+    let (guess, reciprocal) = (
+        b.mul(x_scaled, root),
+        b.mul(root, Const::from(0.5).cast(f.float)),
+    );
     let guess = refine(b, guess, |guess| guess, x_scaled, reciprocal);
     let guess = b.bitcast(guess, f.uint);
     let (mantissa, exponent) = (b.sub(guess, f.int(f.one - f.unit)), square.exponent);

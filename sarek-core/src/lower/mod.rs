@@ -6,7 +6,6 @@
 //!
 //! Never knows which target asks: [`compile`](crate::compile) has each one's list.
 
-pub(crate) mod arrays;
 pub(crate) mod atomics;
 pub(crate) mod bools;
 pub(crate) mod disguise;
@@ -17,6 +16,7 @@ pub(crate) mod inputs;
 pub(crate) mod ints;
 pub(crate) mod math;
 pub(crate) mod rewrite;
+pub(crate) mod routines;
 pub(crate) mod subgroups;
 pub(crate) mod usage;
 pub(crate) mod wide;

@@ -4,7 +4,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use rspirv::spirv::{Capability, ExecutionMode};
+
 use super::Error;
+use super::module::FLOAT_MODES;
 use crate::ids::IdMap;
 use crate::ir::{
     Address, AtomicOp, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind, VoteOp,
@@ -71,6 +74,7 @@ pub(super) struct Interface<'a> {
     pub narrow_storage: BTreeSet<u32>,
     pub wide_atomics: bool,
     pub float_atomics: bool,
+    fast_math: bool,
     /// Whether a barrier or a fence has to order any buffer.
     pub barriers_order_buffers: bool,
     pub subgroups: BTreeSet<SubgroupFeature>,
@@ -185,6 +189,7 @@ impl<'a> Interface<'a> {
             narrow_storage,
             wide_atomics,
             float_atomics,
+            fast_math: kernel.fast_math,
             barriers_order_buffers,
             subgroups,
         };
@@ -208,6 +213,16 @@ impl<'a> Interface<'a> {
     /// Whether the shader needs arithmetic on integers of this many bits.
     pub fn has_ints(&self, bits: u32) -> bool {
         self.types.iter().any(|ty| ty.is_int() && ty.bits() == bits)
+    }
+
+    /// The float-control modes to ask for at each width, with their capabilities.
+    ///
+    /// Under `RoundingModeRTE`, NVIDIA's driver takes `/` from its
+    /// [routines](crate::lower::routines), and only a `fast_math` shader still has a `/`.
+    pub fn float_modes(&self) -> impl Iterator<Item = (ExecutionMode, Capability)> {
+        let rounds = !self.fast_math;
+        let modes = FLOAT_MODES.into_iter();
+        modes.filter(move |(mode, _)| rounds || *mode != ExecutionMode::RoundingModeRTE)
     }
 
     /// The size in bits of each float type that the shader computes with. `f32` comes last, since

@@ -176,6 +176,22 @@ fn adapting_keeps_the_modes_that_a_device_has() {
 }
 
 #[test]
+fn only_a_fast_math_shader_leaves_the_rounding_mode_alone() {
+    let exact = kernel(
+        r#"param "a" slice write f32  memory "a" buffer p0 0"#,
+        "%0 f32 = load m0 f32[0u32]  %1 f32 = div 3.0f32 %0  store m0 f32[0u32] %1",
+    );
+    let mut fast = exact.clone().into_inner();
+    fast.fast_math = true;
+    for (kernel, is_fast) in [(exact, false), (verify(fast).unwrap(), true)] {
+        for text in routes(&kernel).1.iter().map(|module| listing(module)) {
+            assert_eq!(text.contains("OpFDiv"), is_fast);
+            assert_eq!(text.contains("RoundingModeRTE"), !is_fast);
+        }
+    }
+}
+
+#[test]
 fn a_damaged_module_passes_through() {
     for module in [&[][..], &[1, 2], &[0; 9], &[u32::MAX; 9]] {
         assert_eq!(adapt(module, &FloatControls::default()), module);

@@ -17,7 +17,7 @@ use sloppy::Driver;
 
 type Pass = fn(Kernel) -> Kernel;
 
-const PASSES: [(&str, Pass); 24] = [
+const PASSES: &[(&str, Pass)] = &[
     ("split_grid", inputs::split_grid),
     ("float_add", |k| {
         atomics::float_add(k, Adder::Flushing, Adder::Absent)
@@ -26,6 +26,8 @@ const PASSES: [(&str, Pass); 24] = [
     ("own_arrays", widen::own_arrays),
     ("exact_reciprocals", floats::exact_reciprocals),
     ("divide_and_sqrt", exact::divide_and_sqrt),
+    ("wide_integers", routines::division::wide_integers),
+    ("widen_f32", routines::casts::widen_f32),
     ("saturate_casts", floats::saturate_casts),
     ("wide_nan_casts", floats::wide_nan_casts),
     ("rounding", floats::rounding),
@@ -40,7 +42,6 @@ const PASSES: [(&str, Pass); 24] = [
     ("logic_only", bools::logic_only),
     ("constant_factors", disguise::constant_factors),
     ("float_casts", disguise::float_casts),
-    ("select_elements", super::arrays::select_elements),
     ("sign_masks", disguise::sign_masks),
     ("integer_idioms", disguise::integer_idioms),
     ("structure", exits::structure),
@@ -70,7 +71,7 @@ fn each_pass_keeps_the_meaning_of_generated_kernels() {
     for seed in 0..40 {
         let case = generate(seed, options);
         let (expected, mut kernel) = (case.expected().0, case.kernel);
-        for (name, pass) in PASSES {
+        for &(name, pass) in PASSES {
             kernel = passes::run(name, kernel, pass);
             let same = outcome(&kernel, &case.launch).args == expected;
             assert!(same, "`{name}` changes seed {seed}");

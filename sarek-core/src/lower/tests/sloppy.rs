@@ -9,7 +9,7 @@ use crate::verify::Verified;
 /// How far off a Vulkan driver is.
 #[derive(Clone, Copy, Debug)]
 pub struct Driver {
-    /// The error of `/` and `sqrt`, in units in the last place.
+    /// The error of `/` and of roots, in units in the last place.
     pub error: i32,
     pub fused: bool,
 }
@@ -61,9 +61,9 @@ pub fn ptx(kernel: Verified) -> Verified {
 }
 
 pub fn vulkan(kernel: Verified, driver: Driver) -> Verified {
-    use UnaryOp::{Ceil, Floor, RoundTiesEven, Sqrt, Trunc};
+    use UnaryOp::{Ceil, FastRsqrt, Floor, RoundTiesEven, Sqrt, Trunc};
     let rule = |b: &mut Builder, ty: Scalar, op| match op {
-        Op::Binary(BinaryOp::Div, ..) | Op::Unary(Sqrt, _) if ty.is_float() => {
+        Op::Binary(BinaryOp::Div, ..) | Op::Unary(Sqrt | FastRsqrt, _) if ty.is_float() => {
             assert_eq!(
                 ty,
                 Scalar::F32,
@@ -79,6 +79,7 @@ pub fn vulkan(kernel: Verified, driver: Driver) -> Verified {
             Some(b.add(product, z))
         }
         Op::Unary(op @ (Floor | Ceil | Trunc | RoundTiesEven), a) => {
+            assert_eq!(ty, Scalar::F32, "only an `f32` is rounded by the driver");
             let (flushed, zero) = (flush(b, a), Const::zero(ty));
             let (rounded, nothing) = (b.unary(op, flushed), b.sub(a, a));
             let (unsigned_zero, finite) = (b.add(rounded, zero), b.equal(nothing, zero));

@@ -12,7 +12,6 @@ use crate::ir::{Const, Op, Scalar, StmtKind, Unroll, walk};
 use crate::lower::usage;
 use crate::names;
 use crate::vulkan::interface::{Buffer, Storage, SubgroupFeature};
-use crate::vulkan::module::FLOAT_MODES;
 
 /// A declared array.
 pub(super) struct Array {
@@ -85,7 +84,7 @@ impl Emitter<'_> {
             writeln!(self.text, "#extension GL_{extension} : require")?;
         }
         for width in needs.float_widths() {
-            for (mode, capability) in FLOAT_MODES {
+            for (mode, capability) in needs.float_modes() {
                 let (number, capability) = (mode as u32, capability as u32);
                 let arguments = format!("capabilities = [{capability}], {number}, {width}");
                 writeln!(self.text, "spirv_execution_mode({arguments}); // {mode:?}")?;

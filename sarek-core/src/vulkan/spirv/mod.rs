@@ -17,7 +17,6 @@ use rspirv::spirv::{
 };
 
 use super::interface::{Interface, View, view};
-use super::module::FLOAT_MODES;
 use crate::ids::IdMap;
 use crate::ir::{
     Const, FenceScope, Kernel, Label, Local, LoopHints, Operand, Scalar, Stmt, StmtKind, Unroll,
@@ -96,7 +95,9 @@ impl Emitter<'_> {
             (Capability::AtomicFloat32AddEXT, needs.float_atomics),
         ];
         let has_floats = needs.float_widths().next().is_some();
-        let float_controls = FLOAT_MODES.map(|(_, capability)| (capability, has_floats));
+        let float_controls = needs
+            .float_modes()
+            .map(|(_, capability)| (capability, has_floats));
         for (capability, needed) in capabilities.into_iter().chain(float_controls) {
             if needed {
                 self.b.capability(capability);
@@ -133,7 +134,7 @@ impl Emitter<'_> {
         b.entry_point(ExecutionModel::GLCompute, main, "main", &self.globals);
         b.execution_mode(main, ExecutionMode::LocalSize, signature.block);
         for width in self.interface.float_widths() {
-            for (mode, _) in FLOAT_MODES {
+            for (mode, _) in self.interface.float_modes() {
                 b.execution_mode(main, mode, [width]);
             }
         }

@@ -2,11 +2,14 @@
 //!
 //! These passes follow simplification, which is what reveals constants. Never changes a result.
 
+mod idioms;
+
+pub(crate) use idioms::integer_idioms;
+
 use super::math::Math;
 use super::rewrite;
 use crate::ir::{
-    Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, StmtKind,
-    UnaryOp, walk,
+    Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Op, Operand, StmtKind, UnaryOp, walk,
 };
 
 /// A `u32` that no driver can tell is even: `n * n + n`.
@@ -14,50 +17,6 @@ fn hidden_even(b: &mut Builder) -> Operand {
     let n = b.input(Input::DispatchId(Axis::X));
     let square = b.mul(n, n);
     b.add(square, n)
-}
-
-/// Mixes a zero that no driver can see into each shift right by 8, and into each 64-bit
-/// subtraction and its result.
-///
-/// NVIDIA's driver finds swaps of two bytes and saturating 64-bit subtractions in any of their
-/// spellings, such as `if a > b { a - b } else { 0 }`, and then leaves their results undefined.
-pub(crate) fn integer_idioms(kernel: Kernel) -> Kernel {
-    let is_idiom = |ty: Scalar, op: Op| match op {
-        Op::Binary(BinaryOp::Shr, _, count) => count == 8u32.into(),
-        Op::Binary(BinaryOp::Sub, ..) => ty.is_int() && ty.bits() == 64,
-        Op::Binary(BinaryOp::Add, _, Operand::Const(step)) => ty.is_int() && step.bits() >> 63 == 1,
-        _ => false,
-    };
-    let (mut is_needed, mut zero) = (false, None);
-    walk(&kernel.body, &mut |stmt| {
-        if let StmtKind::Let(value, op) = stmt.kind {
-            is_needed |= is_idiom(kernel.values[value].ty, op);
-        }
-    });
-    if !is_needed {
-        return kernel;
-    }
-    rewrite::statements(kernel, |b, stmt| {
-        // This goes before the first statement.
-        let zero = *zero.get_or_insert_with(|| {
-            let even = hidden_even(b);
-            let zero = b.binary(BinaryOp::And, even, 1u32);
-            rewrite::name(b, zero, "zero")
-        });
-        match *stmt {
-            StmtKind::Let(value, whole @ Op::Binary(op, x, y)) if is_idiom(b.ty(value), whole) => {
-                let zero = b.cast(zero, b.ty(y));
-                let y = b.binary(BinaryOp::Xor, y, zero);
-                let result = b.binary(op, x, y);
-                Some(if op == BinaryOp::Shr {
-                    result
-                } else {
-                    b.binary(BinaryOp::Xor, result, zero)
-                })
-            }
-            _ => None,
-        }
-    })
 }
 
 /// Makes a factor of an `Fma` look variable where both are constants. Mesa would round their
@@ -104,8 +63,8 @@ pub(crate) fn float_casts(kernel: Kernel) -> Kernel {
 
 /// Computes the masks for a sign bit at run time, in a kernel that takes a float's bits.
 ///
-/// NVIDIA's driver turns integer work with those constants back into a float's negation or
-/// absolute value, which flushes a subnormal and loses the sign of a NaN.
+/// A driver built on LLVM turns integer work with those constants back into a float's negation,
+/// absolute value or test for zero, which flushes a subnormal and loses the sign of a NaN.
 pub(crate) fn sign_masks(kernel: Kernel) -> Kernel {
     let (mut takes_bits, mut types) = (false, Vec::new());
     walk(&kernel.body, &mut |stmt| match stmt.kind {
