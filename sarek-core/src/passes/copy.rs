@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::ir::{Body, Kernel, Operand, Stmt, StmtKind, walk_mut};
+use crate::ir::{Body, Builder, Kernel, Operand, Stmt, StmtKind, walk_mut};
 
 /// A copy of `body`, whose breaks out of it go where they did.
 pub(super) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
@@ -32,4 +32,12 @@ pub(super) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
         }
     });
     body
+}
+
+/// Appends a copy of `body`, unless the list has ended.
+pub(super) fn append(b: &mut Builder, body: &[Stmt]) {
+    if !b.is_terminated() {
+        let body = copy(&mut b.kernel, body);
+        b.kernel.body.extend(body);
+    }
 }

@@ -1,8 +1,6 @@
-use super::{Optimized, Premise, optimize, tune};
-use crate::ids::Id;
+use super::{Optimized, optimize, tune};
 use crate::interp::{Arg, Launch, Printed, Record, Stop};
-use crate::ir::{Const, Input, StmtKind, contains};
-use crate::layout::leaves;
+use crate::ir::{StmtKind, contains};
 use crate::testing::fixture::seeds;
 use crate::testing::{Case, Options, generate, nests};
 use crate::text::print;
@@ -21,25 +19,6 @@ fn behaviour(kernel: &Verified, launch: &Launch) -> Result<(Vec<String>, Vec<Arg
         (_, Err(Stop::Fault { fault, printed })) => Ok((lines(&printed, Some(&fault)), Vec::new())),
         (_, Err(stop)) => Err(stop.to_string()),
     }
-}
-
-fn holds(premise: &Premise, Case { kernel, launch }: &Case) -> bool {
-    let bits = |input| match input {
-        Input::GridDim(axis) => launch.grid[axis as usize].into(),
-        Input::Len(param) => match launch.args[param.index()] {
-            Arg::Buffer { len, .. } | Arg::Shared(len) => len.into(),
-            Arg::Value(_) => unreachable!("a value has no length"),
-        },
-        Input::Arg(param, _) => {
-            let (ty, mut bytes) = (leaves(&kernel.signature.params[param].ty)[0].ty, [0; 8]);
-            bytes[..ty.size() as usize].copy_from_slice(launch.args[param.index()].bytes());
-            Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
-        }
-        other => panic!("a premise reads {other:?}"),
-    };
-    let inputs: Vec<_> = premise.inputs().map(bits).collect();
-    let reread = Premise::parse(&premise.print()).unwrap();
-    reread.holds(&inputs, &mut Vec::new())
 }
 
 /// How often each optimisation applied.
@@ -65,7 +44,7 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
     tally.versioned += usize::from(print(&general[1]).contains("unroll 1"));
     tally.unrolled += usize::from(loops(&general[0]) != loops(&general[1]));
     for case in cases {
-        let chosen = proven.as_ref().filter(|(premise, _)| holds(premise, case));
+        let chosen = proven.as_ref().filter(|(premise, _)| case.meets(premise));
         tally.proven += usize::from(chosen.is_some());
         tally.refused += usize::from(chosen.is_none() && proven.is_some());
         let is_check = |stmt: &StmtKind| matches!(stmt, StmtKind::Check(..));

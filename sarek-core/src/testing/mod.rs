@@ -22,9 +22,11 @@ mod values;
 use crate::ids::{Id, IdMap};
 use crate::interp::{self, Arg, Launch, Printed, Stop};
 use crate::ir::{
-    Builder, Kernel, Local, Location, Operand, Param, ParamId, ParamKind, Scalar, Signature, Span,
-    Type,
+    Builder, Const, Input, Kernel, Local, Location, Operand, Param, ParamId, ParamKind, Scalar,
+    Signature, Span, Type,
 };
+use crate::layout::leaves;
+use crate::passes::Premise;
 use crate::verify::{Verified, verify};
 
 pub use neighbours::neighbours;
@@ -76,6 +78,27 @@ impl Case {
         let mut launch = self.launch.clone();
         let outcome = interp::run(&self.kernel, &mut launch);
         (launch.args, outcome)
+    }
+
+    /// Whether the launch meets a premise, once that has been through its text form.
+    pub fn meets(&self, premise: &Premise) -> bool {
+        let Self { kernel, launch } = self;
+        let bits = |input| match input {
+            Input::GridDim(axis) => launch.grid[axis as usize].into(),
+            Input::Len(param) => match launch.args[param.index()] {
+                Arg::Buffer { len, .. } | Arg::Shared(len) => len.into(),
+                Arg::Value(_) => unreachable!("a value has no length"),
+            },
+            Input::Arg(param, _) => {
+                let (ty, mut bytes) = (leaves(&kernel.signature.params[param].ty)[0].ty, [0; 8]);
+                bytes[..ty.size() as usize].copy_from_slice(launch.args[param.index()].bytes());
+                Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
+            }
+            other => panic!("a premise reads {other:?}"),
+        };
+        let inputs: Vec<_> = premise.inputs().map(bits).collect();
+        let reread = Premise::parse(&premise.print()).expect("a premise reads back");
+        reread.holds(&inputs, &mut Vec::new())
     }
 }
 

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::{Case, Rng};
+use crate::analysis::divergent_barriers;
 use crate::ids::Id;
 use crate::interp::{Arg, Launch, Stop};
 use crate::ir::{
@@ -44,7 +45,8 @@ const MAX_LEN: u32 = 1024;
 
 /// Launches of one kernel. Each ends, but may fault.
 pub fn nests(seed: u64) -> Vec<Case> {
-    let kernel = text::parse(TABLES).expect("the tables parse").into_inner();
+    let mut kernel = text::parse(TABLES).expect("the tables parse").into_inner();
+    kernel.signature.name = format!("nest_{seed}");
     let mut rng = Rng::new(seed);
     let usual = rng.pick(&TYPES);
     let mut nest = Nest {
@@ -53,10 +55,14 @@ pub fn nests(seed: u64) -> Vec<Case> {
         usual,
         values: Vec::new(),
         loops: Vec::new(),
+        nesting: 0,
         statements_left: 2 + seed as usize % 6,
     };
     nest.kernel();
     let kernel = verify(nest.b.kernel).expect("the generator keeps the IR's rules");
+    if !divergent_barriers(&kernel).is_empty() {
+        return Vec::new();
+    }
     let mut rng = nest.rng;
 
     let mut cases = Vec::new();
@@ -112,6 +118,7 @@ struct Nest {
     /// The integers in scope, innermost last.
     values: Vec<Operand>,
     loops: Vec<Label>,
+    nesting: usize,
     statements_left: usize,
 }
 
@@ -307,12 +314,21 @@ impl Nest {
     fn nested(&mut self, f: impl FnOnce(&mut Self)) -> Body {
         let values = self.values.len();
         self.b.open();
+        self.nesting += 1;
         f(self);
+        self.nesting -= 1;
         self.values.truncate(values);
         self.b.close()
     }
 
     fn repeat(&mut self) {
+        // A loop that waits is counted from the arguments alone.
+        let waits = self.nesting == 0 && self.rng.one_in(4);
+        let hidden = self.values.split_off(if waits {
+            ARGUMENTS.len()
+        } else {
+            self.values.len()
+        });
         let ty = self.ty();
         let from_zero = if self.rng.one_in(2) {
             Const::zero(ty).into()
@@ -344,6 +360,7 @@ impl Nest {
         self.b.set(counter, start);
         self.b.set(second, first);
 
+        self.values.extend(hidden);
         let label = self.b.kernel.labels.push(None);
         self.loops.push(label);
         let body = self.nested(|this| {
@@ -359,6 +376,10 @@ impl Nest {
             b.set(counter, next);
             b.set(second, further);
             this.values.extend([other, at, at]);
+            if waits {
+                this.read();
+                this.b.push(StmtKind::Barrier);
+            }
             (0..=this.rng.below(2)).for_each(|_| this.statement());
         });
         self.loops.pop();

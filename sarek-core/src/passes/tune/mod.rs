@@ -2,7 +2,9 @@
 //!
 //! Never knows which GPU, and keeps the numbering of memories, messages and spans.
 
+mod ahead;
 mod gather;
+mod head;
 mod narrow;
 mod offsets;
 mod partial;
@@ -29,7 +31,7 @@ pub(crate) fn tune(kernel: Verified) -> Verified {
         if partial::unroll(&mut kernel, &mut budget) {
             kernel = simplify(kernel);
         }
-        kernel
+        ahead::next_tiles(kernel)
     });
     let kernel = run("narrow", kernel, narrow::run);
     let kernel = run("offsets", kernel, |kernel| simplify(offsets::run(kernel)));

@@ -2,18 +2,19 @@
 //!
 //! Never changes the order of a thread's effects, or which check fails first.
 
-use std::collections::BTreeSet;
 use std::mem::take;
 
+use super::ahead::load_together;
+use super::head::{Head, MAX_STEPS};
 use super::unroll::Budget;
-use crate::analysis::{Counter, Definitions, Interval, counters, ending, exit_test};
+use crate::analysis::{Definitions, ending};
 use crate::ids::Id;
 use crate::ir::{
-    BinaryOp, Body, Builder, CompareOp, Const, Kernel, Label, LoopHints, Op, Operand, Span, Stmt,
-    StmtKind, Unroll, contains, size, walk_mut,
+    Body, Builder, Kernel, Label, LoopHints, Op, Span, Stmt, StmtKind, Unroll, contains, size,
+    walk_mut,
 };
 use crate::passes::bounds::has_checks;
-use crate::passes::copy::copy;
+use crate::passes::copy::append;
 
 /// The most statements that a loop of unknown length becomes without being asked, and the most copies.
 const UNKNOWN: (usize, usize) = (128, 4);
@@ -24,9 +25,6 @@ const SHORTEST: (usize, usize) = (256, 16);
 
 /// The same for a loop whose trips are a constant multiple of the copies.
 const KNOWN: (usize, usize) = (512, 16);
-
-/// The most trips that are counted.
-const MAX_COUNTED: usize = 1024;
 
 /// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
 pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
@@ -49,14 +47,6 @@ pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
 
 fn is_loop(stmt: &StmtKind) -> bool {
     matches!(stmt, StmtKind::Loop(..))
-}
-
-/// A test at the head of a loop, which ends it once a counter reaches a bound.
-struct Head {
-    counter: Counter,
-    bound: Operand,
-    /// The position in the body of the `if` that leaves.
-    exit: usize,
 }
 
 struct Unroller<'a> {
@@ -92,9 +82,12 @@ impl Unroller<'_> {
         hints: LoopHints,
         body: &[Stmt],
     ) -> Option<StmtKind> {
-        let (each, head) = (size(body).max(1), self.head(label, body));
+        let (each, head) = (
+            size(body).max(1),
+            Head::of(&self.b.kernel, &self.definitions, label, body),
+        );
         let trips = |this: &Self| {
-            let ending = ending(&this.b.kernel, before, body, MAX_COUNTED)?;
+            let ending = ending(&this.b.kernel, before, body, MAX_STEPS)?;
             (ending.exit == head.as_ref()?.exit).then_some(ending.trips)
         };
         let (copies, trips) = match hints.unroll {
@@ -126,25 +119,24 @@ impl Unroller<'_> {
             Unroll::By(1)
         };
         let hints = LoopHints { unroll, ..hints };
-        let Some(head) = head.filter(|_| copies <= MAX_COUNTED) else {
+        let Some(head) = head.filter(|_| copies <= MAX_STEPS) else {
             let all = self.b.body(|b| (0..copies).for_each(|_| append(b, body)));
             return Some(StmtKind::Loop(label, hints, all));
         };
         let is_whole = trips.is_some_and(|trips| trips % copies == 0);
         let untested: Body = [&body[..head.exit], &body[head.exit + 1..]].concat();
         let block = self.b.body(|b| {
-            let limit = (!is_whole).then(|| limit(b, &head, copies - 1));
+            let limit = (!is_whole).then(|| head.limit(b, copies - 1));
             b.repeat(hints, |b, own| {
                 if let Some(limit) = limit {
-                    let rises = head.counter.op == BinaryOp::Add;
-                    let past = if rises { CompareOp::Ge } else { CompareOp::Le };
-                    let at = b.get(head.counter.local);
-                    let done = b.compare(past, at, limit);
+                    let done = head.has_reached(b, limit);
                     b.break_if(done, own);
                 } else {
                     append(b, &body[..=head.exit]);
                 }
-                load_ahead(b, &untested, copies);
+                if has_checks(&untested) && is_simple(&untested) {
+                    load_together(b, &untested, copies);
+                }
                 (0..copies).for_each(|_| append(b, &untested));
                 if is_whole {
                     redirect(&mut b.kernel.body, label, own);
@@ -159,49 +151,6 @@ impl Unroller<'_> {
         });
         Some(StmtKind::Block(label, block))
     }
-
-    /// The loop's test, if only arithmetic comes before it and a few steps cannot overflow.
-    fn head(&self, label: Label, body: &[Stmt]) -> Option<Head> {
-        let computes = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(_, op) if op.is_harmless() || matches!(op, Op::Get(_)));
-        let exit = body.iter().position(|stmt| !computes(stmt))?;
-        let StmtKind::If(_, then, otherwise) = &body[exit].kind else {
-            return None;
-        };
-        if !otherwise.is_empty() || then[..].first()?.kind != StmtKind::Break(label) {
-            return None;
-        }
-        let Op::Compare(op, a, b) = self.definitions.op(exit_test(&body[exit])?)? else {
-            return None;
-        };
-        let is_inside = |operand: Operand| {
-            body[..exit]
-                .iter()
-                .any(|stmt| matches!(stmt.kind, StmtKind::Let(value, _) if operand == value.into()))
-        };
-        counters(&self.b.kernel, body)
-            .into_iter()
-            .find_map(|counter| {
-                let (op, bound) = match counter.read.into() {
-                    read if a == read => (op, b),
-                    read if b == read => (op.swapped(), a),
-                    _ => return None,
-                };
-                let approaches = match counter.op {
-                    BinaryOp::Add => matches!(op, CompareOp::Ge | CompareOp::Gt),
-                    _ => matches!(op, CompareOp::Le | CompareOp::Lt),
-                };
-                let most = Const::max(self.b.ty(bound)).int() / MAX_COUNTED as i128;
-                let is_small = self
-                    .definitions
-                    .range(counter.step)
-                    .is_within(Interval::new(0, most));
-                (approaches && is_small && !is_inside(bound)).then_some(Head {
-                    counter,
-                    bound,
-                    exit,
-                })
-            })
-    }
 }
 
 /// Whether statements read memory, and run straight through without waiting for other threads.
@@ -211,85 +160,10 @@ fn is_simple(body: &[Stmt]) -> bool {
         && contains(body, |stmt| matches!(stmt, StmtKind::Let(_, Op::Load(_))))
 }
 
-/// Where the counter must stop for `steps` more to stay short of the bound.
-fn limit(b: &mut Builder, head: &Head, steps: usize) -> Operand {
-    let ty = b.ty(head.bound);
-    let reach = b.binary(
-        BinaryOp::Mul,
-        head.counter.step,
-        Const::number(ty, steps as i128),
-    );
-    let (end, clamp, back) = match head.counter.op {
-        BinaryOp::Add => (Const::min(ty), BinaryOp::Max, BinaryOp::Sub),
-        _ => (Const::max(ty), BinaryOp::Min, BinaryOp::Add),
-    };
-    let nearest = b.binary(head.counter.op, end.into(), reach);
-    let bound = b.binary(clamp, head.bound, nearest);
-    b.binary(back, bound, reach)
-}
-
 fn redirect(body: &mut [Stmt], from: Label, to: Label) {
     walk_mut(body, &mut |stmt| {
         if stmt.kind == StmtKind::Break(from) {
             stmt.kind = StmtKind::Break(to);
         }
     });
-}
-
-/// Appends a copy of `body`, unless the list has ended.
-fn append(b: &mut Builder, body: &[Stmt]) {
-    if !b.is_terminated() {
-        let body = copy(&mut b.kernel, body);
-        b.kernel.body.extend(body);
-    }
-}
-
-/// If a trip has a check, makes first the loads that each trip would make before it. No load can
-/// start ahead of a branch, so the trips would otherwise wait for memory one after another. The
-/// trips' own loads then merge with these.
-fn load_ahead(b: &mut Builder, trip: &[Stmt], copies: usize) {
-    let Some(check) = trip
-        .iter()
-        .position(|stmt| matches!(stmt.kind, StmtKind::Check(..)))
-    else {
-        return;
-    };
-    if !is_simple(trip) {
-        return;
-    }
-    let counters = counters(&b.kernel, trip);
-    let (mut late, mut early) = (BTreeSet::new(), Body::new());
-    for stmt in trip[..check]
-        .iter()
-        .take_while(|stmt| stmt.kind.bodies().next().is_none())
-    {
-        let StmtKind::Let(value, op) = stmt.kind else {
-            continue;
-        };
-        let mut is_early = match op {
-            Op::Get(_) => counters.iter().any(|counter| counter.read == value),
-            Op::Load(at) => b.kernel.is_read_only(at.memory),
-            _ => op.is_harmless(),
-        };
-        op.for_each_operand(|a| is_early &= a.value().is_none_or(|a| !late.contains(&a)));
-        match is_early {
-            true => early.push(stmt.clone()),
-            false => drop(late.insert(value)),
-        }
-    }
-    let starts: Vec<_> = counters
-        .iter()
-        .map(|counter| b.get(counter.local))
-        .collect();
-    for _ in 0..copies {
-        append(b, &early);
-        for counter in &counters {
-            let at = b.get(counter.local);
-            let next = b.binary(counter.op, at, counter.step);
-            b.set(counter.local, next);
-        }
-    }
-    for (counter, start) in counters.iter().zip(starts) {
-        b.set(counter.local, start);
-    }
 }

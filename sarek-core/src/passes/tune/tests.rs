@@ -106,3 +106,17 @@ fn checks_are_gathered_ahead_of_the_loads_that_they_do_not_need() {
     assert!(pair("%0"));
     assert!(!pair("%3"));
 }
+
+#[test]
+fn the_next_tile_is_loaded_early_unless_it_may_change_or_be_out_of_bounds() {
+    let is_early = |load: &str| {
+        let body = format!("{load}  store m2 u32[0u32] %4  barrier");
+        let text = tuned(&counted("", "%0", &body), false);
+        text.rfind("load") > text.find("barrier")
+    };
+    assert!(is_early("%4 u32 = load m0 u32[%1]"));
+    assert!(!is_early("%4 u32 = load m1 u32[%1]"));
+    assert!(!is_early(
+        "%4 u32 = load m1 u32[0u32]  %5 bool = lt %1 %4  check %5 msg0()  %6 u32 = load m0 u32[%1]  store m2 u32[1u32] %6"
+    ));
+}

@@ -2,7 +2,7 @@
 
 use sarek_core::interp::{Arg, Launch};
 use sarek_core::ir::Scalar;
-use sarek_core::testing::{Options, Sweep, generate};
+use sarek_core::testing::{Options, Sweep, generate, nests};
 use sarek_core::{passes, text};
 use sarek_rt::{Backend, Device, Result};
 
@@ -70,6 +70,29 @@ fn optimised_random_kernels_agree_with_the_interpreter() {
             check(gpu, &from_text(&text::print(&kernel)), &case)
         })
     });
+}
+
+#[test]
+fn both_forms_of_loop_nests_agree_with_the_interpreter() {
+    let count = std::env::var("SAREK_SEEDS").map_or(20, |count| count.parse().unwrap());
+    for seed in 0..count {
+        let cases = nests(seed);
+        // Where even the longest buffer faults, the other threads may run for a very long time.
+        let groups = cases.chunk_by(|a, b| a.launch.args[2..] == b.launch.args[2..]);
+        let ending = groups.filter(|group| group.iter().any(|case| case.expected().1.is_ok()));
+        let cases: Vec<_> = ending.flatten().collect();
+        let Some(first) = cases.first() else { continue };
+        let passes::Optimized { general, proven } = passes::optimize(first.kernel.clone());
+        let general = from_text(&text::print(&general));
+        let proven = proven.map(|(premise, kernel)| (premise, from_text(&text::print(&kernel))));
+        on_gpus(|gpu| {
+            cases.iter().try_for_each(|case| {
+                check(gpu, &general, case)?;
+                let proven = proven.as_ref().filter(|(premise, _)| case.meets(premise));
+                proven.map_or(Ok(()), |(_, kernel)| check(gpu, kernel, case))
+            })
+        });
+    }
 }
 
 #[test]

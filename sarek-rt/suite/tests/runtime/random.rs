@@ -1,7 +1,7 @@
 //! Random kernels, on each device against the interpreter.
 
 use sarek_core::interp::{Arg, Launch, Stop};
-use sarek_core::ir::{Param, Scalar};
+use sarek_core::ir::{Param, Scalar, Type};
 use sarek_core::testing::{self, Case, Options};
 use sarek_rt::{Args, Backend, Compiled, Device, Element, Error, Grid, Result};
 
@@ -47,6 +47,7 @@ fn set(gpu: &Device, args: &mut Args, index: usize, param: &Param, arg: &Arg) ->
         Scalar::U8 => set_as::<u8>,
         Scalar::U16 => set_as::<u16>,
         Scalar::U32 => set_as::<u32>,
+        Scalar::U64 if param.ty == Type::Usize => set_as::<usize>,
         Scalar::U64 => set_as::<u64>,
         Scalar::F32 => set_as::<f32>,
         Scalar::F64 => set_as::<f64>,

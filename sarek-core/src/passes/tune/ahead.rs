@@ -1,0 +1,150 @@
+//! Starts a loop's loads of read-only memory before the trip that wants them.
+//!
+//! A load that comes before its trip's first check or branch is in bounds whenever that trip would
+//! start. Never makes any other load early.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+
+use super::head::Head;
+use crate::analysis::{Counter, Definitions, counters};
+use crate::ids::Id;
+use crate::ir::{Body, Builder, Kernel, Label, Op, Space, Span, Stmt, StmtKind, contains};
+use crate::passes::copy::append;
+
+/// The most scalars that a thread holds for its next trip.
+const MAX_CARRIED: usize = 8;
+
+/// The loads that follow from the counters alone and come before any check or branch, and the
+/// arithmetic among them.
+fn early(kernel: &Kernel, trip: &[Stmt], counters: &[Counter]) -> Body {
+    let (mut late, mut early) = (BTreeSet::new(), Body::new());
+    for stmt in trip {
+        let (value, op) = match stmt.kind {
+            StmtKind::Let(value, op) => (value, op),
+            StmtKind::Set(..) | StmtKind::Store(..) => continue,
+            _ => break,
+        };
+        let mut is_early = match op {
+            Op::Get(_) => counters.iter().any(|counter| counter.read == value),
+            Op::Load(at) => kernel.is_read_only(at.memory),
+            _ => op.is_harmless(),
+        };
+        op.for_each_operand(|a| is_early &= a.value().is_none_or(|a| !late.contains(&a)));
+        match is_early {
+            true => early.push(stmt.clone()),
+            false => drop(late.insert(value)),
+        }
+    }
+    early
+}
+
+/// Makes the early loads of this many trips, all of which would start. No load can start ahead of a
+/// branch, so trips with checks would otherwise wait for memory one after another. The trips' own
+/// loads then merge with these.
+pub(super) fn load_together(b: &mut Builder, trip: &[Stmt], trips: usize) {
+    let counters = counters(&b.kernel, trip);
+    let early = early(&b.kernel, trip, &counters);
+    let starts: Vec<_> = counters.iter().map(|each| b.get(each.local)).collect();
+    for _ in 0..trips {
+        append(b, &early);
+        for counter in &counters {
+            let at = b.get(counter.local);
+            let next = b.binary(counter.op, at, counter.step);
+            b.set(counter.local, next);
+        }
+    }
+    for (counter, start) in counters.iter().zip(starts) {
+        b.set(counter.local, start);
+    }
+}
+
+/// In a loop that loads a tile, waits at a barrier and then works on the tile, loads the next tile
+/// during that work. The whole block would otherwise stand still while each tile arrives.
+pub(super) fn next_tiles(mut kernel: Kernel) -> Kernel {
+    if !contains(&kernel.body, |stmt| *stmt == StmtKind::Barrier) {
+        return kernel;
+    }
+    let (definitions, mut body) = (Definitions::of(&kernel), take(&mut kernel.body));
+    let mut b = Builder::new(kernel, Span::new(0));
+    list(&mut b, &definitions, &mut body);
+    b.kernel.body = body;
+    b.kernel
+}
+
+fn list(b: &mut Builder, definitions: &Definitions, body: &mut Body) {
+    for mut stmt in take(body) {
+        for inner in stmt.kind.bodies_mut() {
+            list(b, definitions, inner);
+        }
+        if let StmtKind::Loop(label, _, inner) = &mut stmt.kind {
+            b.span = stmt.span;
+            body.extend(next_tile(b, definitions, *label, inner).unwrap_or_default());
+        }
+        body.push(stmt);
+    }
+}
+
+/// Rewrites a loop's body, and returns the statements that load the first tile.
+fn next_tile(
+    b: &mut Builder,
+    definitions: &Definitions,
+    label: Label,
+    body: &mut Body,
+) -> Option<Body> {
+    let barrier = body
+        .iter()
+        .position(|stmt| stmt.kind == StmtKind::Barrier)?;
+    let exit = Head::of(&b.kernel, definitions, label, body)?.exit;
+    // After the barrier, these hold what the next trip starts with.
+    let mut counters = counters(&b.kernel, body);
+    let is_set = |stmt: &Stmt, counter: &Counter| matches!(stmt.kind, StmtKind::Set(local, _) if local == counter.local);
+    counters.retain(|counter| body[..barrier].iter().any(|stmt| is_set(stmt, counter)));
+
+    let test = early(&b.kernel, &body[..exit], &counters);
+    let mut fetch = early(
+        &b.kernel,
+        &[&body[..exit], &body[exit + 1..barrier]].concat(),
+        &counters,
+    )
+    .split_off(test.len());
+    let is_load = |stmt: &&Stmt| {
+        let space = stmt
+            .kind
+            .address()
+            .map(|at| &b.kernel.memories[at.memory].space);
+        matches!(space, Some(Space::Buffer { .. }))
+    };
+    let loaded: Vec<_> = fetch
+        .iter()
+        .filter(is_load)
+        .flat_map(|stmt| stmt.kind.defined())
+        .copied()
+        .collect();
+    if test.len() < exit || !(1..=MAX_CARRIED).contains(&loaded.len()) {
+        return None;
+    }
+
+    let (span, mut carried) = (b.span, Vec::new());
+    for value in loaded {
+        let local = b.kernel.locals.push(b.kernel.values[value].clone());
+        let kind = StmtKind::Set(local, value.into());
+        fetch.push(Stmt { kind, span });
+        carried.push((value, local));
+    }
+    let StmtKind::If(done, ..) = body[exit].kind else {
+        unreachable!("a head is an `if`");
+    };
+    let kind = StmtKind::If(done, Body::new(), fetch);
+    let fetch = [test, vec![Stmt { kind, span }]].concat();
+
+    for stmt in &mut body[..barrier] {
+        if let StmtKind::Let(value, op) = &mut stmt.kind
+            && let Some((_, local)) = carried.iter().find(|pair| pair.0 == *value)
+        {
+            *op = Op::Get(*local);
+        }
+    }
+    body.splice(barrier + 1..barrier + 1, b.body(|b| append(b, &fetch)));
+    Some(b.body(|b| append(b, &fetch)))
+}
