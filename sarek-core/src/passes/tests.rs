@@ -1,7 +1,7 @@
 use super::{Optimized, optimize, tune};
 use crate::interp::{Arg, Launch, Printed, Record, Stop};
 use crate::ir::{StmtKind, contains};
-use crate::testing::fixture::seeds;
+use crate::testing::fixture::{kernel, launch, seeds};
 use crate::testing::{Case, Options, generate, nests};
 use crate::text::print;
 use crate::verify::Verified;
@@ -95,4 +95,23 @@ fn loop_nests_fault_when_and_only_when_they_did() {
         .into_iter()
         .min();
     assert!(least >= Some(seeds() as usize / 20), "{tally:?}");
+}
+
+#[test]
+fn thousands_of_conditions_on_one_index_fit_on_the_stack() {
+    let mut body = "%0 u32 = thread_id x  %1 u32 = arg p2 0  %2 u32 = len p0".to_owned();
+    for at in (3..6000).step_by(3) {
+        let [sum, test, fits] = [at, at + 1, at + 2];
+        body += &format!(
+            " %{sum} u32 = add %1 {at}u32  %{test} bool = eq %0 %{sum}  if %{test} {{ return }}
+              %{fits} bool = lt %0 %2"
+        );
+    }
+    let kernel = kernel(&format!("{body}  check %5 msg0()"));
+    let launches = [3, 4].map(|len| launch(&[0; 4][..len], 9));
+    let cases = launches.map(|launch| Case {
+        kernel: kernel.clone(),
+        launch,
+    });
+    compare(0, &cases, &mut Tally::default());
 }

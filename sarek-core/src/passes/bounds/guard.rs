@@ -3,7 +3,7 @@
 //! It computes in `i64` and never wraps: an operand that could make it do so gets a limit, past which
 //! the guard fails. Never knows what the conditions are for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::model::{MAX_MAGNITUDE, Meaning, Model, Scope};
 use crate::analysis::{Atom, Interval, Poly};
@@ -36,7 +36,7 @@ pub(super) struct Guard<'a> {
     verdict: Operand,
     atoms: BTreeMap<Atom, Number>,
     values: BTreeMap<Value, Operand>,
-    computed: Vec<(Op, Operand)>,
+    computed: HashMap<(Op, Scalar), Operand>,
 }
 
 impl<'a> Guard<'a> {
@@ -47,7 +47,7 @@ impl<'a> Guard<'a> {
             verdict: true.into(),
             atoms: BTreeMap::new(),
             values: BTreeMap::new(),
-            computed: Vec::new(),
+            computed: HashMap::new(),
         }
     }
 
@@ -80,13 +80,10 @@ impl<'a> Guard<'a> {
     }
 
     fn op(&mut self, ty: Scalar, op: Op) -> Operand {
-        let same = |(other, result): &&(Op, Operand)| *other == op && self.b.ty(*result) == ty;
-        if let Some((_, result)) = self.computed.iter().find(same) {
-            return *result;
-        }
-        let result = self.b.op(ty, op);
-        self.computed.push((op, result));
-        result
+        *self
+            .computed
+            .entry((op, ty))
+            .or_insert_with(|| self.b.op(ty, op))
     }
 
     fn cast(&mut self, a: Operand, ty: Scalar) -> Operand {

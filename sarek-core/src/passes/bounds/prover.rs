@@ -14,8 +14,11 @@ use crate::ir::{BinaryOp, Op, Operand, UnaryOp};
 /// How many atoms one proof may take out, over all that it tries.
 const FUEL: u32 = 256;
 
-/// How many of the latest facts are tried for one atom.
-const MAX_FACTS: usize = 3;
+/// How many of the latest facts are tried for one atom, and how many of those are used.
+const MAX_FACTS: (usize, usize) = (12, 3);
+
+/// How many facts may wait on one another's needs.
+const MAX_CHAIN: u32 = 6;
 
 /// How many operations deep a condition is taken apart.
 const MAX_TEST_DEPTH: u32 = 4;
@@ -38,6 +41,8 @@ pub(super) struct Prover<'k> {
     /// The facts from this position on are not used.
     horizon: usize,
     fuel: u32,
+    /// How many facts are waiting for their needs to be met.
+    chain: u32,
 }
 
 impl<'k> Prover<'k> {
@@ -47,6 +52,7 @@ impl<'k> Prover<'k> {
             facts: Facts::default(),
             horizon: usize::MAX,
             fuel: FUEL,
+            chain: 0,
         }
     }
 
@@ -68,8 +74,11 @@ impl<'k> Prover<'k> {
                 return self.facts.below(&mut self.model, (a, 1, b), trips);
             }
         }
-        self.facts.apart(&mut self.model, a, b);
-        self.facts.apart(&mut self.model, b, a);
+        // A constant from the middle of a range, as in a `match`, bounds nothing.
+        if a.constant().or(b.constant()).is_none() {
+            self.facts.apart(&mut self.model, a, b);
+            self.facts.apart(&mut self.model, b, a);
+        }
     }
 
     /// The conditions under which `test` holds here, unless there seem to be none.
@@ -171,11 +180,17 @@ impl<'k> Prover<'k> {
             .facts
             .about(atom, self.horizon)
             .filter(|(_, fact)| bounds(fact));
-        for (at, fact) in found.take(MAX_FACTS).collect::<Vec<_>>() {
+        let mut used = 0;
+        for (at, fact) in found.take(MAX_FACTS.0).collect::<Vec<_>>() {
+            let Some(conditions) = self.fact_conditions(at, &fact) else {
+                continue;
+            };
             let bound = self.by_fact(&step, &fact.poly, false);
-            let bound = bound.and_then(|bound| Some(with(bound, self.fact_conditions(at, &fact)?)));
-            if self.improve(&mut best, bound, aim) {
+            used += usize::from(bound.is_some());
+            if self.improve(&mut best, bound.map(|bound| with(bound, conditions)), aim) {
                 return best;
+            } else if used == MAX_FACTS.1 {
+                break;
             }
         }
         for fact in facts::own(&mut self.model, atom).into_iter().filter(bounds) {
@@ -242,11 +257,11 @@ impl<'k> Prover<'k> {
 
     /// Meets a fact's needs with the facts that came before it.
     fn fact_conditions(&mut self, at: usize, fact: &Form) -> Option<Conditions> {
-        if self.facts.conditions[at].is_none() {
-            let outer = (self.horizon, self.fuel);
-            (self.horizon, self.fuel) = (at, FUEL);
+        if self.facts.conditions[at].is_none() && self.chain < MAX_CHAIN {
+            let outer = (self.horizon, self.fuel, self.chain);
+            (self.horizon, self.fuel, self.chain) = (at, FUEL, self.chain + 1);
             self.facts.conditions[at] = Some(self.all(&fact.needs));
-            (self.horizon, self.fuel) = outer;
+            (self.horizon, self.fuel, self.chain) = outer;
         }
         self.facts.conditions[at].clone()?
     }
