@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use crate::ir::{Body, Builder, Kernel, Operand, Stmt, StmtKind, walk_mut};
 
 /// A copy of `body`, whose breaks out of it go where they did.
-pub(super) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
+pub(crate) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
     let mut body = body.to_vec();
     let (mut values, mut labels) = (BTreeMap::new(), BTreeMap::new());
     walk_mut(&mut body, &mut |stmt| {
@@ -18,11 +18,11 @@ pub(super) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
                 *value = *own;
             }
         });
+        for value in stmt.kind.defined_mut() {
+            let own = kernel.values.push(kernel.values[*value].clone());
+            values.insert(std::mem::replace(value, own), own);
+        }
         match &mut stmt.kind {
-            StmtKind::Let(value, _) => {
-                let own = kernel.values.push(kernel.values[*value].clone());
-                values.insert(std::mem::replace(value, own), own);
-            }
             StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => {
                 let own = kernel.labels.push(kernel.labels[*label].clone());
                 labels.insert(std::mem::replace(label, own), own);

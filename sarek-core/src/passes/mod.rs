@@ -13,6 +13,7 @@ mod simplify;
 mod tune;
 mod variant;
 
+pub(crate) use copy::copy;
 pub(crate) use each::coarsen;
 pub use each::elements_per_thread;
 pub use faults::{FaultMode, lower_faults};

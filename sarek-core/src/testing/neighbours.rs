@@ -8,8 +8,8 @@ use crate::ids::Id;
 use crate::interp::{Arg, Launch};
 use crate::ir::{
     Access, Address, Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Local, Location,
-    Memory, MemoryInfo, Op, Operand, Param, ParamId, ParamKind, Scalar, SharedLen, Signature,
-    Space, Span, StmtKind, Type,
+    LoopHints, Memory, MemoryInfo, Operand, Param, ParamId, ParamKind, Scalar, SharedLen,
+    Signature, Space, Span, StmtKind, Type, Unroll,
 };
 use crate::verify::verify;
 
@@ -115,7 +115,11 @@ impl Writer {
             ));
         }
         for _ in 0..6 {
-            self.interleaved_runs(start);
+            if self.rng.one_in(3) {
+                self.three_times(start);
+            } else {
+                self.interleaved_runs(start);
+            }
         }
         let (memory, ty, index) = (Memory::new(3), Scalar::U32, self.thread);
         let digest = self.b.get(self.digest);
@@ -123,13 +127,40 @@ impl Writer {
             .push(StmtKind::Store(Address { memory, ty, index }, digest));
     }
 
+    fn three_times(&mut self, start: Operand) {
+        let (b, unroll) = (&mut self.b, Unroll::By(1));
+        let (trips, label) = (b.local(Scalar::U32, None), b.kernel.labels.push(None));
+        b.open();
+        let before = b.get(trips);
+        let done = b.compare(CompareOp::Eq, before, 3u32);
+        b.break_if(done, label);
+        self.interleaved_runs(start);
+        let b = &mut self.b;
+        let after = b.binary(BinaryOp::Add, before, 1u32);
+        b.set(trips, after);
+        let body = b.close();
+        b.push(StmtKind::Loop(
+            label,
+            LoopHints {
+                unroll,
+                ..LoopHints::FINITE
+            },
+            body,
+        ));
+    }
+
     /// An index in the first half of the thread's region.
     fn base(&mut self, start: Operand) -> Operand {
         let (b, rng) = (&mut self.b, &mut self.rng);
         let any = b.get(self.digest);
-        let shift = match rng.below(4) {
-            0 => b.op(Scalar::U32, Op::Input(Input::Arg(ParamId::new(3), 0))),
+        let argument = |b: &mut Builder| b.input(Input::Arg(ParamId::new(3), 0));
+        let shift = match rng.below(5) {
+            0 => argument(b),
             1 => b.binary(BinaryOp::And, any, rng.pick(&[3u32, 6, 12, 16])),
+            2 => {
+                let (shift, bit) = (argument(b), b.binary(BinaryOp::And, any, 1u32));
+                b.binary(BinaryOp::Mul, shift, bit)
+            }
             _ => 0u32.into(),
         };
         let base = b.binary(BinaryOp::Add, start, shift);

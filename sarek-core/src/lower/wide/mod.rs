@@ -9,11 +9,12 @@ mod alignment;
 mod forms;
 mod gaps;
 mod groups;
+mod loops;
 mod pack;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use super::math::Math;
@@ -79,18 +80,32 @@ pub(crate) fn merge(kernel: Kernel, memories: Memories) -> Kernel {
         layout,
         memories,
         changed: false,
+        load_tests: BTreeSet::new(),
     };
-    let body = merger.list(body);
+    let mut body = merger.list(body);
     let mut kernel = merger.b.kernel;
-    kernel.body = body;
-    if merger.changed {
-        tidy(&mut kernel, &merger.replaced);
+    if !merger.changed {
+        return Kernel { body, ..kernel };
     }
-    kernel
+    replace(&mut body, &merger.replaced);
+    if !merger.load_tests.is_empty() {
+        loops::split(&mut kernel, &mut body, &merger.load_tests);
+    }
+    drop_unused(Kernel { body, ..kernel })
 }
 
-/// Uses what replaces each merged load, and drops the indices that nothing needs any more.
-fn tidy(kernel: &mut Kernel, replaced: &IdMap<Value, Option<Operand>>) {
+fn replace(body: &mut Body, replaced: &IdMap<Value, Option<Operand>>) {
+    walk_mut(body, &mut |stmt| {
+        stmt.kind.for_each_operand_mut(|operand| {
+            if let Some(Some(other)) = operand.value().and_then(|value| replaced.get(value)) {
+                *operand = *other;
+            }
+        });
+    });
+}
+
+/// Drops the indices of the accesses that were merged.
+fn drop_unused(mut kernel: Kernel) -> Kernel {
     fn retain(body: &mut Body, needed: &IdMap<Value, bool>) {
         body.retain_mut(|stmt| {
             stmt.kind
@@ -99,15 +114,9 @@ fn tidy(kernel: &mut Kernel, replaced: &IdMap<Value, Option<Operand>>) {
             !matches!(stmt.kind, StmtKind::Let(value, _) if !needed[value])
         });
     }
-    walk_mut(&mut kernel.body, &mut |stmt| {
-        stmt.kind.for_each_operand_mut(|operand| {
-            if let Some(Some(other)) = operand.value().and_then(|value| replaced.get(value)) {
-                *operand = *other;
-            }
-        });
-    });
-    let needed = usage::needed(kernel, |at| at.index);
+    let needed = usage::needed(&kernel, |at| at.index);
     retain(&mut kernel.body, &needed);
+    kernel
 }
 
 /// The accesses that one wide access replaces.
@@ -153,6 +162,8 @@ struct Merger {
     memories: Memories,
     replaced: IdMap<Value, Option<Operand>>,
     changed: bool,
+    /// The conditions that choose between wide and scalar loads.
+    load_tests: BTreeSet<Value>,
 }
 
 impl Merger {
@@ -293,6 +304,8 @@ impl Merger {
         let values: Vec<Value> = values.copied().collect();
         let results = if cluster.tested {
             let aligned = self.is_aligned(&runs[0]);
+            self.load_tests
+                .extend(aligned.value().filter(|_| !cluster.stores));
             let scalars = |b: &mut Builder| {
                 let access = |member: (i64, usize)| {
                     let at = moved(b, member.1, member.0);

@@ -2,11 +2,11 @@ use super::{Memories, merge};
 use crate::compile::fixtures::parse;
 use crate::compile::pipelines;
 use crate::ids::Id;
-use crate::interp::Arg;
+use crate::interp::{self, Arg};
 use crate::ir::{ParamId, Type, walk};
 use crate::layout::size_of;
 use crate::passes::run;
-use crate::testing::fixture::seeds;
+use crate::testing::fixture::{self, seeds};
 use crate::testing::neighbours;
 use crate::text::{self, headline};
 use crate::verify::{Verified, verify};
@@ -21,7 +21,8 @@ fn wide_accesses(kernel: &Verified) -> usize {
 
 #[test]
 fn merging_keeps_what_generated_kernels_do_in_views_at_any_element() {
-    let mut merged = 0;
+    let (mut merged, mut split) = (0, 0);
+    let loops = |kernel: &Verified| text::print(kernel).matches("loop '").count();
     for seed in 0..seeds() {
         let mut case = neighbours(seed);
         if seed % 3 == 0 {
@@ -43,11 +44,13 @@ fn merging_keeps_what_generated_kernels_do_in_views_at_any_element() {
         }
         let (expected, _) = case.expected();
         let size = size_of(&case.kernel.signature.params[ParamId::new(0)].ty) as u32;
+        let before = loops(&case.kernel);
         case.kernel = pipelines::ptx(&pipelines::Source::new(&case.kernel));
         assert_eq!(
             text::parse(&text::print(&case.kernel)).as_ref(),
             Ok(&case.kernel)
         );
+        split += u64::from(loops(&case.kernel) > before);
         merged += wide_accesses(&case.kernel);
         for skipped in [0, 1, 2] {
             case.launch.view_offsets = vec![skipped * size, (skipped + seed as u32 % 2) * size];
@@ -58,6 +61,7 @@ fn merging_keeps_what_generated_kernels_do_in_views_at_any_element() {
         }
     }
     assert!(merged as u64 > 10 * seeds(), "{merged} wide accesses");
+    assert!(split > seeds() / 20, "{split} kernels have a split loop");
 }
 
 /// The accesses, tests and barriers that are left of some statements. `%1` is a multiple of 4, and
@@ -197,4 +201,45 @@ fn a_counter_is_aligned_until_something_may_step_it_by_less() {
         ),
         0
     );
+}
+
+#[test]
+fn a_loop_has_no_scalar_loads_until_a_run_is_misaligned() {
+    let sum = |first: &str| {
+        // Each trip adds up four words, and moves on by 4 and the argument.
+        fixture::kernel(&format!(
+            "%0 u32 = arg p2 0  %1 u32 = thread_id x  loop '0 {{
+                %2 u32 = get $0  %3 bool = ge %2 40u32  if %3 {{ break '0 }}  {first}
+                %4 u32 = add %2 1u32  %5 u32 = add %2 2u32  %6 u32 = add %2 3u32
+                %7 u32 = load m0 u32[%2]  %8 u32 = load m0 u32[%4]  %9 u32 = load m0 u32[%5]
+                %10 u32 = load m0 u32[%6]  %11 u32 = mul %7 %8  %12 u32 = mul %9 %10  %13 u32 = add %11 %12
+                %14 u32 = atomic add m1 u32[%1] %13  %15 u32 = add %2 %0  %16 u32 = add %15 4u32  set $0 %16
+            }}"
+        ))
+    };
+    for (first, loops) in [
+        ("", 2),
+        ("%17 u32 = atomic add m1 u32[%1] 1u32", 1),
+        ("%17 bool = vote any %3  set $2 %17", 1),
+    ] {
+        let source = sum(first);
+        let merged = run("merge", source.clone(), |kernel| {
+            merge(kernel, Memories::Addressed)
+        });
+        assert_eq!(
+            text::print(&merged).matches("loop '").count(),
+            loops,
+            "{first}"
+        );
+        assert_eq!(wide_accesses(&merged), 1);
+        for (gap, view) in [(0, 0), (0, 4), (4, 0), (1, 0), (2, 0)] {
+            let [expected, got] = [&source, &merged].map(|kernel| {
+                let mut launch = fixture::launch(&Vec::from_iter(1..50), gap);
+                launch.view_offsets = vec![view];
+                interp::run(kernel, &mut launch).unwrap();
+                fixture::output(&launch)
+            });
+            assert_eq!(got, expected, "a gap of {gap} in a view at {view}");
+        }
+    }
 }
