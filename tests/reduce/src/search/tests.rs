@@ -93,9 +93,10 @@ fn a_refusal_shrinks_to_the_refused_operation() {
 #[test]
 fn what_vulkan_leaves_open_has_no_expected_output() {
     let lowered = Case::parse(CASE).unwrap().print();
-    let (header, _) = lowered.split_once("body {").unwrap();
+    let (header, _) = lowered.split_once("local ").unwrap();
     let expect = |body: &str| {
-        let body = format!("body {{ {body}  %2 u64 = cast %1  store m1 u64[0u32] %2 }}");
+        let body =
+            format!("spans \"k.rs\" 1  body {{ {body}  %2 u64 = cast %1  store m1 u64[0u32] %2 }}");
         let case = Case::parse(&(header.to_owned() + &body)).unwrap();
         Oracle::of(&case).expect(&case)
     };
