@@ -3,6 +3,7 @@
 //! Never knows which GPU, and keeps the numbering of memories, messages and spans.
 
 mod ahead;
+mod budget;
 mod gather;
 mod head;
 mod narrow;
@@ -21,7 +22,7 @@ const MAX_UNROLL_ROUNDS: usize = 3;
 /// Rewrites source IR into what both GPU targets lower.
 pub(crate) fn tune(kernel: Verified) -> Verified {
     let kernel = run("unroll", kernel, |mut kernel| {
-        let mut budget = unroll::Budget::default();
+        let mut budget = budget::Budget::of(&kernel);
         for _ in 0..MAX_UNROLL_ROUNDS {
             if !unroll::constant_loops(&mut kernel, &mut budget) {
                 break;

@@ -5,8 +5,8 @@
 use std::mem::take;
 
 use super::ahead::load_together;
+use super::budget::{self, Budget, CHECKED_PART};
 use super::head::{Head, MAX_STEPS};
-use super::unroll::Budget;
 use crate::analysis::{Definitions, ending};
 use crate::ids::Id;
 use crate::ir::{
@@ -15,16 +15,6 @@ use crate::ir::{
 };
 use crate::passes::bounds::has_checks;
 use crate::passes::copy::append;
-
-/// The most statements that a loop of unknown length becomes without being asked, and the most copies.
-const UNKNOWN: (usize, usize) = (128, 4);
-
-/// The same for the shortest loops of a kernel without checks. A kernel that has some is either a
-/// fallback, or waits for them anyway.
-const SHORTEST: (usize, usize) = (256, 16);
-
-/// The same for a loop whose trips are a constant multiple of the copies.
-const KNOWN: (usize, usize) = (512, 16);
 
 /// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
 pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
@@ -36,7 +26,6 @@ pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
         b: Builder::new(kernel.clone(), Span::new(0)),
         definitions,
         budget,
-        has_checks: has_checks(&body),
         changed: false,
     };
     unroller.list(&mut body);
@@ -53,7 +42,6 @@ struct Unroller<'a> {
     b: Builder,
     definitions: Definitions,
     budget: &'a mut Budget,
-    has_checks: bool,
     changed: bool,
 }
 
@@ -94,20 +82,18 @@ impl Unroller<'_> {
             Unroll::By(copies) => (copies as usize, trips(self)),
             _ if !is_simple(&body[head.as_ref()?.exit + 1..]) => return None,
             _ => {
-                let fit =
-                    |(most, copies): (usize, usize)| 1 << (most / each).clamp(1, copies).ilog2();
-                let trips = trips(self);
-                let whole = trips.map_or(1, |trips| {
-                    fit(KNOWN).min(1 << trips.trailing_zeros().min(8))
-                });
-                let is_shortest = !self.has_checks && each * SHORTEST.1 <= SHORTEST.0;
-                (
-                    fit(if is_shortest { SHORTEST } else { UNKNOWN }).max(whole),
-                    trips,
-                )
+                let fit = |limit| 1 << budget::copies(limit, each).ilog2();
+                let (limits, trips) = (self.budget.limits, trips(self));
+                let factor = trips.map_or(1, |trips| 1 << trips.trailing_zeros().min(8));
+                let part = if has_checks(body) {
+                    CHECKED_PART
+                } else {
+                    limits.part
+                };
+                (fit(part).max(fit(limits.whole).min(factor)), trips)
             }
         };
-        let left = self.budget.of(hints.unroll);
+        let left = self.budget.left(hints.unroll);
         *left = left
             .checked_sub(each.checked_mul(copies)?)
             .filter(|_| copies > 1)?;

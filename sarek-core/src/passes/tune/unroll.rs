@@ -5,49 +5,16 @@
 use std::collections::BTreeSet;
 use std::mem::take;
 
+use super::budget::Budget;
 use crate::analysis::{Ending, ending};
 use crate::ids::IdMap;
 use crate::ir::{
-    Body, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Unroll, Value, size, walk,
+    Body, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Value, size, walk,
 };
 use crate::passes::copy::copy;
 
-/// The most statements that any loop becomes without being asked.
-const SHORT: usize = 320;
-
-/// A loop of this many trips or fewer may become this many statements.
-const FEW_TRIPS: (usize, usize) = (8, 2048);
-
-/// The most that a loop becomes when that may keep an array in registers.
-const FOR_AN_ARRAY: usize = 6144;
-
-/// The most scalars in such an array.
+/// The most scalars in an array that is worth keeping in registers.
 const MAX_REGISTERS: u32 = 192;
-
-/// The statements that a kernel may still gain.
-pub(super) struct Budget {
-    automatic: usize,
-    asked: usize,
-}
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self {
-            automatic: 2 * FOR_AN_ARRAY,
-            asked: 65_536,
-        }
-    }
-}
-
-impl Budget {
-    /// The part that a loop with this hint draws on.
-    pub(super) fn of(&mut self, hint: Unroll) -> &mut usize {
-        match hint {
-            Unroll::Auto => &mut self.automatic,
-            _ => &mut self.asked,
-        }
-    }
-}
 
 /// Unrolls inner loops first, and says whether it found any.
 pub(super) fn constant_loops(kernel: &mut Kernel, budget: &mut Budget) -> bool {
@@ -72,21 +39,14 @@ fn list(
         let StmtKind::Loop(label, hints, inner) = &rest[0].kind else {
             continue;
         };
-        let (each, left) = (size(inner).max(1), budget.of(hints.unroll));
         let counts =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Set(local, _) if indexing.contains(&local));
-        let most = match hints.unroll {
-            Unroll::Full => *left,
-            Unroll::By(1) => 0,
-            Unroll::By(copies) => each.saturating_mul(copies as usize),
-            Unroll::Auto if inner.iter().any(counts) => FOR_AN_ARRAY,
-            Unroll::Auto => SHORT.max(each).max(FEW_TRIPS.1.min(FEW_TRIPS.0 * each)),
-        };
-        let Some(Ending { trips, exit }) = ending(kernel, before, inner, most.min(*left) / each)
-        else {
+        let each = size(inner).max(1);
+        let most = budget.trips(hints.unroll, each, inner.iter().any(counts));
+        let Some(Ending { trips, exit }) = ending(kernel, before, inner, most) else {
             continue;
         };
-        *left -= trips * each;
+        *budget.left(hints.unroll) -= trips * each;
         let mut copies: Body = (0..trips).flat_map(|_| copy(kernel, inner)).collect();
         copies.extend(copy(kernel, &inner[..=exit]));
         rest[0].kind = StmtKind::Block(*label, copies);
