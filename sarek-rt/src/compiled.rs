@@ -124,6 +124,12 @@ impl Compiled {
         &self.plan().kernel.signature
     }
 
+    /// How many `#[each]` elements a thread of the PTX or the SPIR-V handles. It is 1 for a kernel
+    /// without such parameters.
+    pub fn elements_per_thread(&self) -> u32 {
+        self.plan().elements_per_thread
+    }
+
     /// Where a launch's arguments go.
     pub fn layout(&self) -> &Layout {
         &self.plan().layout

@@ -56,6 +56,7 @@ fn floats_move_sixteen_bytes_at_a_time() {
         |gpu, x, y| axpy::launch(gpu, 0.3, x, y),
     );
     let compiled = axpy::compiled();
+    assert_eq!(compiled.elements_per_thread(), 4);
     assert!(compiled.ptx().contains("st.global.v4.f32") && compiled.glsl().contains("vec4"));
 }
 

@@ -73,6 +73,23 @@ fn subgroup_operations_are_defined_in_partial_subgroups_of_every_width() {
 }
 
 #[test]
+fn a_wide_access_must_be_aligned_in_its_binding() {
+    let store = |index: u32, view: u32| {
+        let mut launch = launch(&[], 0);
+        launch.view_offsets = vec![0, view];
+        outcome(
+            &format!("store_wide m1 u32[{index}u32] (7u32 8u32)"),
+            launch,
+        )
+    };
+    assert_eq!(store(2, 8), Ok(vec![0, 0, 7, 8]));
+    assert_eq!(store(1, 4), Ok(vec![0, 7, 8, 0]));
+    for refused in [store(1, 0), store(2, 4)] {
+        assert_eq!(refused, Err("k.rs:1: a wide access is not aligned".into()));
+    }
+}
+
+#[test]
 fn a_subgroup_that_does_not_meet_is_an_error() {
     stops(
         "%0 u32 = thread_id x  %1 bool = eq %0 0u32  if %1 { %2 bool = vote any %1 }  barrier",

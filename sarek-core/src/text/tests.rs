@@ -27,7 +27,7 @@ unused '0
 body {
   @1 %3 u32 = dispatch_id y
   %0 u32 "base" = block_base z
-  loop '1 "outer" finite {
+  loop '1 "outer" finite unroll full {
     @0 %2 u32 = view_offset 1
     if false {
     } else {

@@ -30,6 +30,24 @@ fn statements_that_break_a_rule_are_refused() {
         ("return barrier", "a statement follows"),
         ("loop '0 { break '0 barrier }", "a statement follows"),
         ("@9 barrier", "no such span"),
+        ("loop '0 unroll 0 { }", "no loop unrolls to no copies"),
+        ("%0 f32 = shuffle up 1.0f32 1u64", "expected u32, found u64"),
+        ("%0 u32 = vote ballot true", "expected u64, found u32"),
+        ("%0 u32 = uniform block 1i32", "expected u32, found i32"),
+        (
+            "store_wide m1 u32[0u32] (1u32 2u32 3u32)",
+            "no wide access has 3",
+        ),
+        ("store_wide m1 u8[0u32] (1u8 2u8)", "2 scalars of type u8"),
+        ("store_wide m0 u32[0u32] (1u32 2u32)", "read-only"),
+        (
+            "load_wide (%0 u32 %1 f32) m0 u32[0u32]",
+            "expected u32, found f32",
+        ),
+        (
+            "load_wide (%0 u32 %1 u32) m3 u32[0u32]",
+            "only buffers and shared",
+        ),
         ("set $9 1u32", "no such local"),
         (
             "set $0 1i32",

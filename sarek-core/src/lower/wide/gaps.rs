@@ -7,10 +7,11 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
+use super::MAX_BYTES;
 use super::alignment::Zeros;
+use super::clusters::take_chunks;
 use super::forms::Forms;
 use super::groups::{self, Group};
-use super::{MAX_BYTES, take_chunks};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, Body, Builder, Const, Kernel, Memory, Op, Scalar, Space, Span, StmtKind, walk,

@@ -6,6 +6,7 @@
 //! the kernel did not.
 
 mod alignment;
+mod clusters;
 mod forms;
 mod gaps;
 mod groups;
@@ -25,13 +26,10 @@ use crate::ir::{
     Stmt, StmtKind, Value, walk, walk_mut,
 };
 use crate::layout::{GridUse, Layout};
-use alignment::Zeros;
+use clusters::{Chunk, Cluster};
 use forms::Forms;
-use groups::{Group, Key, plain};
+use groups::plain;
 pub(crate) use pack::{MAX_BYTES, Run};
-
-/// The most runs that share one test of alignment. They all move to it.
-const RUNS_PER_TEST: usize = 8;
 
 /// What a target's memory is like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,42 +117,6 @@ fn drop_unused(mut kernel: Kernel) -> Kernel {
     kernel
 }
 
-/// The accesses that one wide access replaces.
-struct Chunk {
-    /// The offset of its first scalar from the group's base.
-    start: i64,
-    /// Scalars in the wide access.
-    len: u32,
-    /// The offset of each access, and its position in the list.
-    members: Vec<(i64, usize)>,
-}
-
-/// Chunks that go in one place of the list.
-struct Cluster {
-    key: Key,
-    stores: bool,
-    /// Whether the kernel has to test their alignment.
-    tested: bool,
-    chunks: Vec<Chunk>,
-}
-
-impl Cluster {
-    fn members(&self) -> impl Iterator<Item = (i64, usize)> {
-        self.chunks
-            .iter()
-            .flat_map(|chunk| chunk.members.iter().copied())
-    }
-
-    /// The member in whose place the cluster goes.
-    fn anchor(&self) -> (i64, usize) {
-        let anchor = match self.stores {
-            true => self.members().max_by_key(|member| member.1),
-            false => self.members().min_by_key(|member| member.1),
-        };
-        anchor.expect("a cluster has members")
-    }
-}
-
 struct Merger {
     b: Builder,
     forms: Forms,
@@ -173,7 +135,9 @@ impl Merger {
         for inner in list.iter_mut().flat_map(|stmt| stmt.kind.bodies_mut()) {
             *inner = self.list(take(inner));
         }
-        let clusters = groups.into_iter().flat_map(|group| self.clusters(group));
+        let clusters = groups
+            .into_iter()
+            .flat_map(|group| clusters::of(&self.b.kernel, &self.forms, self.memories, group));
         let mut replacements = BTreeMap::new();
         for cluster in clusters.collect::<Vec<_>>() {
             replacements.extend(cluster.members().map(|member| (member.1, Body::new())));
@@ -188,65 +152,6 @@ impl Merger {
         let replace =
             |(position, stmt)| replacements.remove(&position).unwrap_or_else(|| vec![stmt]);
         list.into_iter().enumerate().flat_map(replace).collect()
-    }
-
-    /// Covers what it can of a group with chunks, widest first.
-    fn clusters(
-        &self,
-        Group {
-            key,
-            stores,
-            mut members,
-        }: Group,
-    ) -> Vec<Cluster> {
-        let kernel = &self.b.kernel;
-        let space = &kernel.memories[key.memory].space;
-        let view = Zeros::of_view(kernel, space);
-        let zeros = self
-            .forms
-            .zeros(key.base)
-            .total(Zeros::exactly(key.size.trailing_zeros()));
-        let zeros = match self.memories {
-            Memories::Addressed => zeros.least(view),
-            Memories::Bound => zeros,
-        };
-        // An aligned run of this many bytes is all in bounds if any of it is.
-        let whole = 1
-            << match *space {
-                Space::Shared(_, SharedLen::Fixed(len)) => {
-                    Zeros::exactly(len.wrapping_mul(key.size).trailing_zeros()).known
-                }
-                _ => view.known,
-            };
-        let mut clusters = Vec::new();
-        for bytes in [MAX_BYTES, 8, 4] {
-            let (len, tested) = (bytes / key.size, 1 << zeros.known < bytes);
-            // Two scalars are not worth a test, unless they fill an access.
-            if len < 2 || 1 << zeros.likely < bytes || (tested && len < 4 && bytes < MAX_BYTES) {
-                continue;
-            }
-            let fewest = if stores || tested || whole < bytes {
-                len
-            } else {
-                len - len / 4
-            };
-            let mut chunks = take_chunks(&mut members, len, fewest);
-            while !chunks.is_empty() {
-                let count = if tested {
-                    RUNS_PER_TEST.min(chunks.len())
-                } else {
-                    1
-                };
-                let chunks = chunks.split_off(chunks.len() - count);
-                clusters.push(Cluster {
-                    key,
-                    stores,
-                    tested,
-                    chunks,
-                });
-            }
-        }
-        clusters
     }
 
     fn append(&mut self, cluster: &Cluster, list: &[Stmt]) {
@@ -341,27 +246,6 @@ impl Merger {
         let beyond = b.and(index, run.len - 1);
         b.equal(beyond, 0u32)
     }
-}
-
-/// Removes each aligned run of `len` offsets of which at least `fewest` have members.
-fn take_chunks(members: &mut BTreeMap<i64, Vec<usize>>, len: u32, fewest: u32) -> Vec<Chunk> {
-    let start = |offset: &i64| offset & -i64::from(len);
-    let offsets: Vec<i64> = members.keys().copied().collect();
-    let runs = offsets.chunk_by(|a, b| start(a) == start(b));
-    let chunk = |offsets: &[i64]| {
-        let at = |&offset: &i64| {
-            let positions = members.remove(&offset).into_iter().flatten();
-            positions.map(move |position| (offset, position))
-        };
-        Chunk {
-            start: start(&offsets[0]),
-            len,
-            members: offsets.iter().flat_map(at).collect(),
-        }
-    };
-    runs.filter(|offsets| offsets.len() >= fewest as usize)
-        .map(chunk)
-        .collect()
 }
 
 /// What one side or the other gives for each of `values`.
