@@ -128,13 +128,14 @@ agree! {
         (idioms(a, b), x.into(), x as u64, x as i64)
     }
 
-    for pairs([-128i8, -111, 2, 127], [-111i8, 0, 64]) => fn a_wide_sum_may_not_fit(a: i8, b: i8) -> [bool; 4] {
+    for pairs([-128i8, -111, 2, 127], [-111i8, 0, 64]) => fn a_wide_sum_may_not_fit(a: i8, b: i8) -> [bool; 5] {
         let (x, y) = (i32::from(a), i32::from(b));
         let sum = i64::from(a) * 256 + i64::from(b) * 255;
         [
             (x + y + 128) as u32 > 255,
             !(-128..=127).contains(&(x + i32::from(!b))),
             i64::from(sum as i16) != sum,
+            i32::from((y - 57) as i8) != y - 57,
             i8::try_from(i16::from(!a) + i16::from(b)).is_err(),
         ]
     }
@@ -148,12 +149,12 @@ agree! {
         ]
     }
 
-    for singles([-0x7b76_a131i32, 1]) => fn a_widened_number_is_shifted_by_31(a: i32) -> [i64; 3] {
+    for singles([-0x7b76_a131i32, 1]) => fn a_widened_number_is_shifted_by_31(a: i32) -> [i64; 4] {
         let mut mixed = 0;
         for count in 29..33 {
             mixed ^= i64::from(a ^ 5) << count;
         }
-        [i64::from(a) << 31, i64::from(!a) * 65536 * 32768, mixed]
+        [i64::from(a) << 31, i64::from(a << 31) << 31, i64::from(!a) * 65536 * 32768, mixed]
     }
 
     for singles([0.0f32, 3e9, 1e10, 1e15]) => fn a_cast_to_u64_is_cut_short_and_does_not_saturate(x: f32) -> u32 {

@@ -11,18 +11,18 @@
 
 use super::hidden_even;
 use crate::ids::IdMap;
-use crate::ir::{BinaryOp, Const, Kernel, Op, Operand, Scalar, StmtKind, Value, walk};
+use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Op, Operand, Scalar, StmtKind, Value, walk};
 use crate::lower::math::Math;
 use crate::lower::rewrite;
 
 /// The part that an operand may play in an idiom.
 #[derive(Clone, Copy, Default)]
 struct Role {
-    /// The sum or product of two variables from which it follows, by casts and constants alone.
+    /// The sum, or the product of two variables, from which it follows, by casts and constants alone.
     origin: Option<(BinaryOp, Value)>,
     /// Whether one of those constants moves the least `i8` or `i16` to zero.
     is_biased: bool,
-    /// How often constants have doubled it.
+    /// Bit `n` is set if constants have doubled some earlier value `n` times to give this one.
     doublings: u32,
 }
 
@@ -82,16 +82,16 @@ fn role(roles: &IdMap<Value, Role>, value: Value, op: Op) -> Role {
         Op::Binary(op, a, Operand::Const(c)) | Op::Binary(op, Operand::Const(c), a) => {
             let (before, c) = (role_of(roles, a), signed(c));
             let moves = matches!(op, BinaryOp::Add | BinaryOp::Sub);
+            let count = match op {
+                BinaryOp::Shl => Some(c as u32),
+                BinaryOp::Mul if c.count_ones() == 1 => Some(c.trailing_zeros()),
+                _ => None,
+            };
+            let doublings = count.and_then(|count| (before.doublings | 1).checked_shl(count));
             Role {
-                origin: before.origin,
+                origin: before.origin.or(moves.then_some((BinaryOp::Add, value))),
                 is_biased: before.is_biased || moves && matches!(c.unsigned_abs(), 0x80 | 0x8000),
-                doublings: match op {
-                    BinaryOp::Shl => before.doublings.saturating_add(c as u32),
-                    BinaryOp::Mul if c.count_ones() == 1 => {
-                        before.doublings.saturating_add(c.trailing_zeros())
-                    }
-                    _ => 0,
-                },
+                doublings: doublings.unwrap_or(0),
             }
         }
         _ => Role::default(),
@@ -106,22 +106,24 @@ fn operand_to_hide(roles: &IdMap<Value, Role>, value: Value, ty: Scalar, op: Op)
         Op::Binary(BinaryOp::Shl, Operand::Value(_), Operand::Value(_)) if is_wide => {
             Some(Side::Right)
         }
-        Op::Binary(_, x, _) if is_wide && roles[value].doublings == 31 => Some(match x {
+        Op::Binary(_, x, _) if is_wide && roles[value].doublings >> 31 == 1 => Some(match x {
             Operand::Const(_) => Side::Left,
             Operand::Value(_) => Side::Right,
         }),
-        Op::Compare(_, x, y) if tests_fit(roles, x, y) => Some(Side::Right),
-        Op::Compare(_, x, y) if tests_fit(roles, y, x) => Some(Side::Left),
+        Op::Compare(op, x, y) if tests_fit(roles, op, x, y) => Some(Side::Right),
+        Op::Compare(op, x, y) if tests_fit(roles, op, y, x) => Some(Side::Left),
         _ => None,
     }
 }
 
 /// Whether comparing `a` with `other` may be a test that a sum or a product fits a narrower type.
-fn tests_fit(roles: &IdMap<Value, Role>, a: Operand, other: Operand) -> bool {
+fn tests_fit(roles: &IdMap<Value, Role>, op: CompareOp, a: Operand, other: Operand) -> bool {
     let role = role_of(roles, a);
     match (role.origin, other.constant().map(signed)) {
         (None, _) => false,
-        (origin, None) => role_of(roles, other).origin == origin,
+        (origin, None) => {
+            matches!(op, CompareOp::Eq | CompareOp::Ne) && role_of(roles, other).origin == origin
+        }
         (Some((BinaryOp::Mul, _)), _) | (_, Some(-0x81 | -0x80 | -0x8001 | -0x8000)) => true,
         (_, Some(bound)) => role.is_biased && matches!(bound, 0 | 0xff | 0x100 | 0xffff | 0x1_0000),
     }
@@ -154,6 +156,8 @@ mod tests {
             "%3 i32 = shr %0 8u32",
             "%3 i64 = shl %2 31u32",
             "%3 i64 = mul 65536i64 %2  %4 i64 = shl %3 15u32",
+            "%3 i32 = shl %0 31u32  %4 i64 = cast %3  %5 i64 = shl %4 31u32",
+            "%3 i64 = add %2 -257i64  %4 i64 = shl %3 48u32  %5 i64 = shr %4 48u32  %6 bool = eq %3 %5",
             "%3 u32 = cast %1  %4 i64 = shl %2 %3",
             "%3 i64 = mul %2 %2  %4 i64 = shr %3 32u32  %5 bool = ne %4 0i64",
             "%3 i32 = add %0 %1  %4 bool = lt %3 -128i32  %5 bool = gt %3 127i32",
