@@ -25,6 +25,7 @@ macro_rules! ids {
             fn new(index: usize) -> Self {
                 Self(u32::try_from(index).expect("a table has fewer than 2^32 entries"))
             }
+            #[inline(always)]
             fn index(self) -> usize {
                 self.0 as usize
             }
@@ -48,7 +49,12 @@ impl<K: Id, V> IdMap<K, V> {
 
     /// The entry for `id`, if the table has one.
     pub fn get(&self, id: K) -> Option<&V> {
-        self.entries.get(id.index())
+        let (entries, index) = (self.entries.as_slice(), id.index());
+        if index < entries.len() {
+            Some(&entries[index])
+        } else {
+            None
+        }
     }
 
     /// The number of entries.
@@ -105,13 +111,15 @@ impl<K, V> FromIterator<V> for IdMap<K, V> {
 
 impl<K: Id, V> Index<K> for IdMap<K, V> {
     type Output = V;
+    #[inline(always)]
     fn index(&self, id: K) -> &V {
-        &self.entries[id.index()]
+        &self.entries.as_slice()[id.index()]
     }
 }
 
 impl<K: Id, V> IndexMut<K> for IdMap<K, V> {
+    #[inline(always)]
     fn index_mut(&mut self, id: K) -> &mut V {
-        &mut self.entries[id.index()]
+        &mut self.entries.as_mut_slice()[id.index()]
     }
 }

@@ -2,9 +2,8 @@
 //!
 //! Never sees a statement.
 
-use std::collections::HashMap;
-
 use super::interval::Interval;
+use super::stack_map::StackMap;
 use crate::ids::IdMap;
 use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
 
@@ -17,8 +16,8 @@ enum Atom {
 }
 
 enum Undo {
-    Computed(Op, Scalar),
-    Fact(Atom),
+    Computed,
+    Fact,
     Held(Local, Option<Operand>),
     Range(Value, Option<Interval>),
 }
@@ -26,8 +25,8 @@ enum Undo {
 pub(crate) struct Knowledge {
     /// Each value's type, and its operation once it is defined.
     values: IdMap<Value, (Scalar, Option<Op>)>,
-    computed: HashMap<(Op, Scalar), Value>,
-    facts: HashMap<Atom, bool>,
+    computed: StackMap<(Op, Scalar), Value>,
+    facts: StackMap<Atom, bool>,
     held: IdMap<Local, Option<Operand>>,
     /// What each integer can be, where that is less than all of its type.
     ranges: IdMap<Value, Option<Interval>>,
@@ -60,8 +59,8 @@ impl Knowledge {
     pub(crate) fn new(kernel: &Kernel) -> Self {
         Self {
             values: kernel.values.map(|value| (value.ty, None)),
-            computed: HashMap::new(),
-            facts: HashMap::new(),
+            computed: StackMap::new(kernel.values.len()),
+            facts: StackMap::new(kernel.values.len()),
             held: kernel
                 .locals
                 .map(|local| Some(Const::zero(local.ty).into())),
@@ -84,8 +83,8 @@ impl Knowledge {
     pub(crate) fn undo(&mut self, mark: usize) {
         for undo in self.trail.drain(mark..).rev() {
             match undo {
-                Undo::Computed(op, ty) => drop(self.computed.remove(&(op, ty))),
-                Undo::Fact(atom) => drop(self.facts.remove(&atom)),
+                Undo::Computed => self.computed.pop(),
+                Undo::Fact => self.facts.pop(),
                 Undo::Held(local, before) => self.held[local] = before,
                 Undo::Range(value, before) => self.ranges[value] = before,
             }
@@ -161,10 +160,11 @@ impl Knowledge {
     /// The first value in scope that has the operation of this one.
     pub(crate) fn first_computed(&mut self, value: Value, op: Op) -> Value {
         let (op, ty) = (canonical(op), self.values[value].0);
-        *self.computed.entry((op, ty)).or_insert_with(|| {
-            self.trail.push(Undo::Computed(op, ty));
-            value
-        })
+        let earlier = self.computed.get_or_push((op, ty), value);
+        if earlier.is_none() {
+            self.trail.push(Undo::Computed);
+        }
+        earlier.unwrap_or(value)
     }
 
     pub(crate) fn held(&self, local: Local) -> Option<Operand> {
@@ -186,7 +186,7 @@ impl Knowledge {
         match (self.values[value].0, self.ranges[value]) {
             (Scalar::Bool, _) => {
                 let (atom, sense) = self.atom(value);
-                let holds = self.facts.get(&atom).copied().or_else(|| match atom {
+                let holds = self.facts.get(&atom).or_else(|| match atom {
                     Atom::Compare(op, a, b) if self.ty(a).is_int() => {
                         self.range(a).compare(op, self.range(b))
                     }
@@ -237,10 +237,9 @@ impl Knowledge {
     /// Returns whether the fact is new.
     fn record(&mut self, atom: Atom, holds: bool) -> bool {
         let before = self.trail.len();
-        self.facts.entry(atom).or_insert_with(|| {
-            self.trail.push(Undo::Fact(atom));
-            holds
-        });
+        if self.facts.get_or_push(atom, holds).is_none() {
+            self.trail.push(Undo::Fact);
+        }
         self.trail.len() > before
     }
 

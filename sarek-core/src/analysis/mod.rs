@@ -13,6 +13,7 @@ mod ownership;
 mod poly;
 mod position;
 mod ranges;
+mod stack_map;
 mod uniformity;
 mod variables;
 

@@ -335,18 +335,30 @@ impl Op {
     }
 
     /// Calls `f` on each operand, which it may replace.
-    pub fn for_each_operand_mut(&mut self, f: impl FnMut(&mut Operand)) {
+    pub fn for_each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand)) {
         match self {
             Self::Input(_) | Self::Get(_) => {}
-            Self::Unary(_, a) | Self::Cast(a) | Self::Bitcast(a) => [a].into_iter().for_each(f),
-            Self::Vote(_, a) | Self::Uniform(_, a) => [a].into_iter().for_each(f),
-            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Shuffle(_, a, b) => {
-                [a, b].into_iter().for_each(f)
+            Self::Unary(_, a)
+            | Self::Cast(a)
+            | Self::Bitcast(a)
+            | Self::Vote(_, a)
+            | Self::Uniform(_, a)
+            | Self::Load(Address { index: a, .. })
+            | Self::AtomicLoad(Address { index: a, .. }) => f(a),
+            Self::Binary(_, a, b)
+            | Self::Compare(_, a, b)
+            | Self::Shuffle(_, a, b)
+            | Self::Atomic(_, Address { index: a, .. }, b) => {
+                f(a);
+                f(b);
             }
-            Self::Fma(a, b, c) | Self::Select(a, b, c) => [a, b, c].into_iter().for_each(f),
-            Self::Load(at) | Self::AtomicLoad(at) => [&mut at.index].into_iter().for_each(f),
-            Self::Atomic(_, at, a) => [&mut at.index, a].into_iter().for_each(f),
-            Self::CompareExchange(at, a, b) => [&mut at.index, a, b].into_iter().for_each(f),
+            Self::Fma(a, b, c)
+            | Self::Select(a, b, c)
+            | Self::CompareExchange(Address { index: a, .. }, b, c) => {
+                f(a);
+                f(b);
+                f(c);
+            }
         }
     }
 }

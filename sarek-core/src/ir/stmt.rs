@@ -81,25 +81,43 @@ pub enum Unroll {
     By(u32),
 }
 
+/// Up to two lists. Users run every walk unoptimised, where std's adapters cost far more than this.
+struct Bodies<T>(Option<T>, Option<T>);
+
+impl<T> Iterator for Bodies<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        match self {
+            Self(None, None) => None,
+            Self(None, body) | Self(body, _) => body.take(),
+        }
+    }
+}
+
+impl<T> DoubleEndedIterator for Bodies<T> {
+    fn next_back(&mut self) -> Option<T> {
+        self.1.take().or_else(|| self.0.take())
+    }
+}
+
 impl StmtKind {
     /// The statement lists directly inside this statement.
     pub fn bodies(&self) -> impl DoubleEndedIterator<Item = &Body> {
-        let bodies = match self {
-            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Self::Block(_, body) | Self::Loop(_, _, body) => [Some(body), None],
-            _ => [None, None],
-        };
-        bodies.into_iter().flatten()
+        match self {
+            Self::If(_, then, otherwise) => Bodies(Some(then), Some(otherwise)),
+            Self::Block(_, body) | Self::Loop(_, _, body) => Bodies(Some(body), None),
+            _ => Bodies(None, None),
+        }
     }
 
     /// The statement lists directly inside this statement, mutably.
     pub fn bodies_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Body> {
-        let bodies = match self {
-            Self::If(_, then, otherwise) => [Some(then), Some(otherwise)],
-            Self::Block(_, body) | Self::Loop(_, _, body) => [Some(body), None],
-            _ => [None, None],
-        };
-        bodies.into_iter().flatten()
+        match self {
+            Self::If(_, then, otherwise) => Bodies(Some(then), Some(otherwise)),
+            Self::Block(_, body) | Self::Loop(_, _, body) => Bodies(Some(body), None),
+            _ => Bodies(None, None),
+        }
     }
 
     /// The memory that this statement itself touches, if any.
@@ -226,7 +244,9 @@ impl StmtKind {
 pub fn walk<'a>(body: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
     for stmt in body {
         f(stmt);
-        stmt.kind.bodies().for_each(|inner| walk(inner, f));
+        for inner in stmt.kind.bodies() {
+            walk(inner, f);
+        }
     }
 }
 
@@ -247,6 +267,8 @@ pub fn contains(body: &[Stmt], wanted: impl Fn(&StmtKind) -> bool + Copy) -> boo
 pub fn walk_mut(body: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
     for stmt in body {
         f(stmt);
-        stmt.kind.bodies_mut().for_each(|inner| walk_mut(inner, f));
+        for inner in stmt.kind.bodies_mut() {
+            walk_mut(inner, f);
+        }
     }
 }

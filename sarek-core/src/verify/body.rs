@@ -34,10 +34,12 @@ struct Scopes<'a> {
 
 impl Scopes<'_> {
     fn body(&mut self, body: &[Stmt], depth: usize) -> Checked {
-        for (at, stmt) in body.iter().enumerate() {
+        let mut rest = body;
+        while let [stmt, others @ ..] = rest {
+            rest = others;
             let location = self.kernel.spans.get(stmt.span);
             let location = location.ok_or("a statement has no such span")?;
-            if let Err(rule) = self.enter(&stmt.kind, at + 1 == body.len(), depth) {
+            if let Err(rule) = self.enter(&stmt.kind, rest.is_empty(), depth) {
                 let stmt = crate::text::headline(self.kernel, &stmt.kind);
                 return Err(format!("{location}: `{stmt}`: {rule}"));
             }

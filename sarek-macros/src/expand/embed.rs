@@ -7,6 +7,7 @@ use sarek_core::verify::Verified;
 use sarek_core::{compile, text, vulkan};
 
 use super::sarek;
+use crate::parse::lex;
 
 /// The body of a function that returns the kernel's `&'static Compiled`.
 pub fn embed(kernel: &Optimized) -> Result<TokenStream, vulkan::Error> {
@@ -42,9 +43,7 @@ fn embedded(kernel: &Verified) -> Result<TokenStream, vulkan::Error> {
     let bytes = Literal::byte_string(&bytes);
     let cpu = match cfg!(feature = "cpu") {
         true => {
-            let entry: TokenStream = compile::rust(kernel)
-                .parse()
-                .expect("the Rust emitter writes tokens");
+            let entry = lex(&compile::rust(kernel));
             quote!(::core::option::Option::Some({ use #sarek::__private::cpu as rt; #entry }))
         }
         false => quote!(::core::option::Option::None),

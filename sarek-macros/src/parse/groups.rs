@@ -7,6 +7,15 @@ use crate::diagnostic::Diagnostic;
 /// How deeply brackets may nest. syn recurses on them with no limit of its own.
 const MAX_BRACKETS: usize = 128;
 
+/// The tokens of text that Sarek wrote. proc-macro2 would lex it twice, once unoptimised.
+pub fn lex(text: &str) -> TokenStream {
+    let tokens = match proc_macro::is_available() {
+        true => text.parse::<proc_macro::TokenStream>().ok().map(Into::into),
+        false => text.parse().ok(),
+    };
+    tokens.expect("Sarek's own text is made of tokens")
+}
+
 /// Replaces with parentheses the invisible groups that hold an operator expression.
 ///
 /// `macro_rules!` wraps each fragment in one, and rustc ignores those that a procedural macro

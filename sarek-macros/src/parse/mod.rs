@@ -24,7 +24,7 @@ use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::Unroll;
 
 pub use attribute::{INERT_ATTRIBUTES, KernelOptions, Marker, attribute_macro, take_marker};
-pub use groups::prepare;
+pub use groups::{lex, prepare};
 pub use item::{item, kernel_arguments};
 
 use crate::ast::{self, Body, Expr, ExprKind, LabelId, NodeId, Pat, PatKind, Path, Var, VarId};

@@ -230,6 +230,7 @@ impl Program {
         let name = raw.as_ref().map(RawItem::name).unwrap_or_default();
         let in_library = self.units.borrow()[unit].id.is_none();
         let builtin = Builtin::named(&name).filter(|_| in_library && kind == Kind::Trait);
+        let is_container = kind == Kind::Trait || kind == Kind::Impl && name.is_empty();
         let (item, members) = (OnceCell::new(), OnceCell::new());
         let def = Def {
             kind,
@@ -243,6 +244,10 @@ impl Program {
             item,
             members,
         };
-        self.defs.borrow_mut().push(Rc::new(def))
+        let id = self.defs.borrow_mut().push(Rc::new(def));
+        if is_container {
+            self.containers.borrow_mut().push(id);
+        }
+        id
     }
 }

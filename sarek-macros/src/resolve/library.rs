@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use sarek_core::ir::{BinaryOp, UnaryOp};
 
 use super::{DefId, Links, Program, UnitId};
-use crate::parse::skim;
+use crate::parse::{lex, skim};
 
 /// The text of each named file. Files joined by `+` are loaded as one.
 macro_rules! files {
@@ -76,9 +76,7 @@ impl Program {
     fn load_library_file(&self, file: usize) -> UnitId {
         let loaded = self.library.0.borrow().get(&file).copied();
         loaded.unwrap_or_else(|| {
-            let tokens = FILES[file]
-                .parse()
-                .expect("the library's files are made of tokens");
+            let tokens = lex(FILES[file]);
             let unit = self.declare_unit(None, skim::items(tokens), Links::new());
             self.library.0.borrow_mut().insert(file, unit);
             unit

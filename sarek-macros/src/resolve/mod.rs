@@ -39,6 +39,8 @@ pub struct Program {
     scopes: RefCell<IdMap<ScopeId, Rc<Scope>>>,
     units: RefCell<IdMap<UnitId, Unit>>,
     impls: RefCell<Vec<DefId>>,
+    /// The traits, and the `impl`s without a trait.
+    containers: RefCell<Vec<DefId>>,
     library: library::Loaded,
     errors: RefCell<Vec<Diagnostic>>,
     /// Whether an error that another expansion has reported stops this one.
@@ -164,12 +166,9 @@ impl Program {
 
     /// The same, among what has been declared so far.
     pub fn declared_members(&self, name: &str) -> Vec<(DefId, DefId)> {
-        let defs = self.defs.borrow().clone();
-        let containers = defs.iter().filter(|(_, def)| {
-            def.kind == Kind::Trait || def.kind == Kind::Impl && def.name.is_empty()
-        });
+        let containers = self.containers.borrow().clone().into_iter();
         containers
-            .filter_map(|(id, _)| Some((id, self.member(id, name)?)))
+            .filter_map(|id| Some((id, self.member(id, name)?)))
             .collect()
     }
 
