@@ -46,11 +46,24 @@ fn fold_parts<T>(
     combine: impl Fn(T, T) -> T,
 ) -> T {
     let mut total = *element(parts, 0);
-    #[unroll]
-    for at in 1..count {
+    let take = |at: u32| {
         let part = *element(parts, at as usize);
         if takes(at) {
             total = combine(total, part);
+        }
+    };
+    // A shader's driver learns `count` only after loops are unrolled, so the usual trips stand apart.
+    let usual = (block_threads() + 31) / 32;
+    #[unroll]
+    for at in 1..usual {
+        if at < count {
+            take(at);
+        }
+    }
+    if usual < count {
+        #[unroll(1)]
+        for at in usual..count {
+            take(at);
         }
     }
     total

@@ -85,8 +85,13 @@ impl<'a> Block<'a> {
         block: [u64; 3],
         at: impl Fn([u64; 3]) -> [Claim; N],
     ) -> bool {
-        let threads = [0, 1, 2].map(|axis| u64::from(self.launch.grid[axis]) * block[axis]);
-        claim::are_apart(threads, at)
+        // Through `dyn`, a user's build compiles the test once, and not once for each kernel.
+        claim::are_apart(self.threads(block), &at)
+    }
+
+    /// The grid's threads along each axis.
+    fn threads(&self, block: [u64; 3]) -> [u64; 3] {
+        [0, 1, 2].map(|axis| u64::from(self.launch.grid[axis]) * block[axis])
     }
 
     /// This worker's array number `slot`, of `len` scalars. Slots are first asked for in order. It

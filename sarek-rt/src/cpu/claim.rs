@@ -35,9 +35,9 @@ impl Claim {
 /// Whether no two of a grid's `threads` meet in any of the claims that `at` gives for a position.
 pub(super) fn are_apart<const N: usize>(
     threads: [u64; 3],
-    at: impl Fn([u64; 3]) -> [Claim; N],
+    at: &dyn Fn([u64; 3]) -> [Claim; N],
 ) -> bool {
-    let (origin, next) = (at([0; 3]), [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(&at));
+    let (origin, next) = (at([0; 3]), [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(at));
     origin.iter().enumerate().all(|(which, claim)| {
         never_meet([0, 1, 2].map(|axis| {
             let stride = next[axis][which].element.wrapping_sub(claim.element) as i64;
@@ -78,7 +78,7 @@ mod tests {
         let mut confirmed = 0;
         for strides in triples(strides.len()).map(|picks| picks.map(|at| strides[at])) {
             for threads in [[5, 1, 1], [3, 2, 1], [1, 3, 3], [3, 2, 2]] {
-                if are_apart(threads, |at| [Claim::new(element(strides, at))]) {
+                if are_apart(threads, &|at| [Claim::new(element(strides, at))]) {
                     let positions = triples(5).map(|at| at.map(|each| each as u64));
                     let inside = positions.filter(|at| (0..3).all(|axis| at[axis] < threads[axis]));
                     let elements: HashSet<_> = inside.map(|at| element(strides, at)).collect();
@@ -97,13 +97,13 @@ mod tests {
     #[test]
     fn bounds_keep_rows_apart() {
         let rows = |at| Claim::new(element([1, 10, 0], at));
-        assert!(are_apart([16, 16, 1], |at| [rows(at).below(0, 10)]));
-        assert!(are_apart([16, 16, 1], |at| [rows(at).up_to(0, 9)]));
-        assert!(!are_apart([16, 16, 1], |at| [rows(at).up_to(0, 10)]));
-        assert!(!are_apart([16, 16, 1], |at| [
+        assert!(are_apart([16, 16, 1], &|at| [rows(at).below(0, 10)]));
+        assert!(are_apart([16, 16, 1], &|at| [rows(at).up_to(0, 9)]));
+        assert!(!are_apart([16, 16, 1], &|at| [rows(at).up_to(0, 10)]));
+        assert!(!are_apart([16, 16, 1], &|at| [
             rows(at).below(0, 10),
             rows(at)
         ]));
-        assert!(!are_apart([16, 16, 2], |at| [rows(at).below(0, 10)]));
+        assert!(!are_apart([16, 16, 2], &|at| [rows(at).below(0, 10)]));
     }
 }
