@@ -2,7 +2,8 @@
 //!
 //! A thread loads what its elements hold, runs a copy of the body for each, and stores the results.
 //! If the views are aligned and the block is not the last, its elements are neighbours and those
-//! accesses are wide. Otherwise they are a block's width apart, so that scalar accesses coalesce.
+//! accesses are wide. Otherwise they are a block's width apart, so that scalar accesses coalesce. A
+//! heavy body has one more copy, in a loop, for that case, which leaves the wide one no choices.
 //!
 //! Never runs the body for an element past the end. A body that only computes runs for the thread's
 //! first element again instead, so that no test stands between its copies.
@@ -17,8 +18,8 @@ use std::mem::take;
 
 use super::copy::copy;
 use crate::ir::{
-    Address, Axis, BinaryOp, Body, Builder, Const, Input, Kernel, Local, Memory, Op, Operand,
-    Scalar, StmtKind, contains, walk_mut,
+    Address, Axis, BinaryOp, Body, Builder, Const, Input, Kernel, Local, LoopHints, Memory, Op,
+    Operand, Scalar, StmtKind, Unroll, contains, walk_mut,
 };
 use crate::layout::{GridUse, Layout};
 use crate::lower::math::Math;
@@ -49,25 +50,35 @@ pub(crate) fn coarsen(mut kernel: Kernel, count: u32) -> Kernel {
             matches!(stmt, StmtKind::Print(..)) || stmt.address().is_some_and(shows)
         }
     });
-    let is_idle = b.ge(share.first, share.remaining);
-    b.when(is_idle, |b| b.push(StmtKind::Return));
-
-    share.transfer(&mut b, false);
-    for turn in 0..count {
-        let run = |b: &mut Builder, position| {
-            for &local in &locals {
-                b.set(local, Const::zero(b.kernel.locals[local].ty));
+    let work = |b: &mut Builder, share: &Share| {
+        share.transfer(b, false);
+        for turn in 0..share.count {
+            let run = |b: &mut Builder, position| {
+                for &local in &locals {
+                    b.set(local, Const::zero(b.kernel.locals[local].ty));
+                }
+                template.run(b, &body, share, turn, position);
+            };
+            if has_effects && share.is_wide != true.into() {
+                share.if_exists(b, turn, run);
+            } else {
+                let position = share.position_or_first(b, turn);
+                run(b, position);
             }
-            template.run(b, &body, &share, turn, position);
-        };
-        if has_effects {
-            share.if_exists(&mut b, turn, run);
-        } else {
-            let position = share.position_or_first(&mut b, turn);
-            run(&mut b, position);
         }
+        share.transfer(b, true);
+    };
+    if policy::is_heavy(&body) {
+        let together = |b: &mut Builder| {
+            let share = share.when_wide(b);
+            work(b, &share);
+        };
+        b.branch(share.is_wide, together, |b| share.one_at_a_time(b, work));
+    } else {
+        let is_idle = b.ge(share.first, share.remaining);
+        b.when(is_idle, |b| b.push(StmtKind::Return));
+        work(&mut b, &share);
     }
-    share.transfer(&mut b, true);
     b.kernel
 }
 
@@ -163,6 +174,7 @@ impl Template {
 }
 
 /// Which elements a thread has, and the locals that hold them.
+#[derive(Clone)]
 struct Share<'a> {
     elements: &'a Elements,
     count: u32,
@@ -232,6 +244,45 @@ impl<'a> Share<'a> {
             step: b.select(is_wide, 1u32, threads),
             held,
         }
+    }
+
+    /// The same share, where its elements are known to be neighbours.
+    fn when_wide(&self, b: &mut Builder) -> Self {
+        let thread = b.input(Input::ThreadId(Axis::X));
+        Self {
+            is_wide: true.into(),
+            first: b.mul(thread, self.count),
+            step: 1u32.into(),
+            remaining: (self.count * self.threads).into(),
+            ..self.clone()
+        }
+    }
+
+    /// Loops over elements that are a block's width apart, and gives `work` each as a share.
+    fn one_at_a_time(&self, b: &mut Builder, work: impl FnOnce(&mut Builder, &Self)) {
+        let (position, thread) = (
+            b.local(Scalar::U32, None),
+            b.input(Input::ThreadId(Axis::X)),
+        );
+        let end = b.at_most(self.remaining, self.count * self.threads);
+        b.set(position, thread);
+        let hints = LoopHints {
+            unroll: Unroll::By(1),
+            ..LoopHints::FINITE
+        };
+        b.repeat(hints, |b, done| {
+            let first = b.get(position);
+            let (is_done, next) = (b.ge(first, end), b.add(first, self.threads));
+            b.break_if(is_done, done);
+            b.set(position, next);
+            let single = Self {
+                count: 1,
+                is_wide: false.into(),
+                first,
+                ..self.clone()
+            };
+            work(b, &single);
+        });
     }
 
     /// Runs `f`, given the position of a turn's element among the block's, if there is that element.

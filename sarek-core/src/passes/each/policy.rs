@@ -2,7 +2,7 @@
 
 use crate::analysis::Dependence;
 use crate::ids::Id;
-use crate::ir::{Input, Kernel, Op, ParamId, ParamKind, Space, StmtKind, walk};
+use crate::ir::{Input, Kernel, Op, ParamId, ParamKind, Space, Stmt, StmtKind, walk};
 use crate::layout::{GridUse, size_of};
 use crate::lower::wide::MAX_BYTES;
 
@@ -14,6 +14,9 @@ const MAX_STATEMENTS: usize = 2400;
 
 /// The same, for more than four copies.
 const MAX_NARROW_STATEMENTS: usize = 400;
+
+/// With more statements than this, a body is bound by the instructions that a thread runs.
+const LIGHT_STATEMENTS: usize = 80;
 
 /// A kernel that always runs a longer loop than this needs its threads more than wide accesses.
 const MAX_TRIPS: u32 = 32;
@@ -66,6 +69,13 @@ pub fn elements_per_thread(kernel: &Kernel) -> u32 {
         count /= 2;
     }
     count
+}
+
+/// Whether instructions matter more to the body than how many loads are in flight.
+pub(super) fn is_heavy(body: &[Stmt]) -> bool {
+    let mut statements = 0;
+    walk(body, &mut |_| statements += 1);
+    statements > LIGHT_STATEMENTS
 }
 
 /// Whether a statement does not mind which thread runs it.

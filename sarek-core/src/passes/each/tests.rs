@@ -1,7 +1,7 @@
 use super::{coarsen, elements_per_thread};
 use crate::compile::{self, fixtures::each, pipelines};
 use crate::interp::{self, Arg, Launch, Stop};
-use crate::ir::Scalar;
+use crate::ir::{Scalar, StmtKind, contains};
 use crate::layout::{leaves, size_of};
 use crate::passes::{optimize, run};
 use crate::ptx::Target;
@@ -25,7 +25,7 @@ const ELEMENTS: [&str; 9] = [
 /// `y`, and may return or fault on the way.
 fn random_body(rng: &mut Rng, kernel: &Verified) -> String {
     let (mut text, mut ids) = (String::new(), (8..).step_by(9));
-    for _ in 0..=rng.below(8) {
+    for _ in 0..=rng.below(16) {
         let memory = rng.pick(&[0, 1, 1]);
         let element = &kernel.signature.params.values().nth(memory).unwrap().ty;
         let leaf = rng.pick(&leaves(element));
@@ -129,6 +129,22 @@ fn accesses_are_wide_and_an_output_is_read_only_if_it_may_be_kept() {
     ));
     assert!(reads_output("if %9 { store m1 u32[%5] %8 }"));
     assert!(reads_output("if %9 { return }  store m1 u32[%5] %8"));
+}
+
+#[test]
+fn only_a_heavy_body_has_a_loop_for_the_last_block_and_unaligned_views() {
+    let loops = |steps: u32| {
+        let step = |at: u32| format!("%{} u32 = mul %{at} %{at}  ", at + 1);
+        let steps: String = (8..8 + steps)
+            .map(step)
+            .chain([format!("store m1 u32[%5] %{}", 8 + steps)])
+            .collect();
+        let kernel = each(["u32"; 2], &format!("%8 u32 = load m0 u32[%5]  {steps}"));
+        contains(&coarsen(kernel.into_inner(), 4).body, |stmt| {
+            matches!(stmt, StmtKind::Loop(..))
+        })
+    };
+    assert_eq!([loops(10), loops(100)], [false, true]);
 }
 
 #[test]
