@@ -5,6 +5,7 @@
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
+use crate::lower::quotients;
 use crate::lower::routines::{casts, division};
 use crate::lower::subgroups::{self, Lanes};
 use crate::lower::wide::{self, Memories};
@@ -97,6 +98,7 @@ pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
         subgroups::primitives(Lanes::Device);
         floats::reciprocal_roots();
         floats::exact_reciprocals();
+        quotients::try_quickly();
         exact::divide_and_sqrt();
         division::wide_integers();
         casts::widen_f32();

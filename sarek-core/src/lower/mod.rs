@@ -15,6 +15,7 @@ pub(crate) mod floats;
 pub(crate) mod inputs;
 pub(crate) mod ints;
 pub(crate) mod math;
+pub(crate) mod quotients;
 pub(crate) mod rewrite;
 pub(crate) mod routines;
 pub(crate) mod subgroups;

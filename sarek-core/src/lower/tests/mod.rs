@@ -163,7 +163,13 @@ fn buffer(ty: Scalar, values: impl IntoIterator<Item = u64>) -> Arg {
 
 /// Applies `op`, which reads `%1` and `%2`, to each pair. Returns the results, and whether it took
 /// few enough steps that the slow path was rare.
-fn apply(ty: Scalar, op: &str, pairs: &[(u64, u64)], driver: Driver) -> (Vec<Const>, bool) {
+fn apply(
+    pass: Pass,
+    ty: Scalar,
+    op: &str,
+    pairs: &[(u64, u64)],
+    driver: Driver,
+) -> (Vec<Const>, bool) {
     let kernel = parse(
         &format!(
             r#"param "x" slice write {ty} param "y" slice read {ty}
@@ -174,7 +180,7 @@ fn apply(ty: Scalar, op: &str, pairs: &[(u64, u64)], driver: Driver) -> (Vec<Con
             %3 {ty} = {op}  store m0 {ty}[%0] %3"
         ),
     );
-    let kernel = sloppy::vulkan(passes::run("exact", kernel, exact::divide_and_sqrt), driver);
+    let kernel = sloppy::vulkan(passes::run("exact", kernel, pass), driver);
     let args = [
         buffer(ty, pairs.iter().map(|p| p.0)),
         buffer(ty, pairs.iter().map(|p| p.1)),
@@ -216,18 +222,27 @@ macro_rules! exact_tests {
                 pairs.push((bits($float::MIN_POSITIVE * float(x)), y));
                 pairs.push((nudge($float::MAX / float(y), x), bits(1.0 / float(y))));
                 pairs.push((rng.bits(), rng.bits()));
+                // Next to a power of two, and with remainders that are subnormal.
+                pairs.push((nudge(1.0 / (1u64 << (x % 60)) as $float, y), nudge(1.0, x)));
+                let small = $float::MIN_POSITIVE * (1 << (y % 30)) as $float;
+                pairs.push((bits(small * float(x)), y));
             }
             for (error, fused) in [(0, true), (5, true), (-5, false), (3, false), (-200, true)] {
                 let driver = Driver { error, fused };
                 let divide: fn($float, $float) -> $float = |x, y| x / y;
                 for (op, host) in [("div %1 %2", divide), ("sqrt %1", |x, _| x.sqrt())] {
-                    for (&(x, y), got) in pairs.iter().zip(apply(ty, op, &pairs, driver).0) {
+                    let both: Pass =
+                        |kernel| exact::divide_and_sqrt(quotients::try_quickly(kernel));
+                    let passes = [exact::divide_and_sqrt, both];
+                    let results = passes.map(|pass| apply(pass, ty, op, &pairs, driver).0);
+                    for (&(x, y), &got) in pairs.iter().cycle().zip(results.iter().flatten()) {
                         let want = host(float(x), float(y));
                         let same = got == want.into() || (want.is_nan() && got.float().is_nan());
                         assert!(same, "{op} of {x:#x} and {y:#x} is {got:x?} under {driver:?}");
                     }
                     if fused && error.abs() <= 5 {
-                        assert!(apply(ty, op, &ordinary, driver).1, "{op} is slow: {driver:?}");
+                        let (_, is_fast) = apply(exact::divide_and_sqrt, ty, op, &ordinary, driver);
+                        assert!(is_fast, "{op} is slow: {driver:?}");
                     }
                 }
             }
@@ -238,6 +253,25 @@ macro_rules! exact_tests {
 exact_tests! {
     f32_division_and_roots_are_exact_from_a_poor_estimate: f32, u32, F32;
     f64_division_and_roots_are_exact_from_a_poor_estimate: f64, u64, F64;
+}
+
+/// What the quick try leaves is not lowered here, so the driver gets it wrong.
+#[test]
+fn the_quick_try_settles_ordinary_quotients_and_roots_only_if_the_driver_fuses() {
+    let mut rng = Rng::new(2);
+    let mut normal = || 0x3000_0000 + (rng.bits() & 0x1fff_ffff);
+    let pairs: Vec<_> = (0..500).map(|_| (normal(), normal() | 1 << 31)).collect();
+    let divide: fn(f32, f32) -> f32 = |x, y| x / y;
+    for (op, host) in [("div %1 %2", divide), ("sqrt %1", |x, _| x.sqrt())] {
+        for fused in [true, false] {
+            let driver = Driver { error: 2, fused };
+            let (results, _) = apply(quotients::try_quickly, Scalar::F32, op, &pairs, driver);
+            for (&(x, y), got) in pairs.iter().zip(results) {
+                let want = host(f32::from_bits(x as u32), f32::from_bits(y as u32));
+                assert_eq!(got == want.into(), fused, "{op} of {x:#x} and {y:#x}");
+            }
+        }
+    }
 }
 
 #[test]
