@@ -6,6 +6,7 @@ fn fast_sin(x: f32) -> f32;
 fn fast_cos(x: f32) -> f32;
 fn fast_exp2(x: f32) -> f32;
 fn fast_log2(x: f32) -> f32;
+pub fn fast_rsqrt(x: f32) -> f32;
 
 fn approximates<T: Float>() -> bool {
     has_fast_math() && width::<T>() == 32

@@ -15,6 +15,7 @@ pub fn nbody(softening: f32, bodies: &[[f32; 4]], pulls: &mut [[f32; 4]]) {
     for start in (0..bodies.len()).step_by(BLOCK) {
         tile[t] = bodies[start + t];
         barrier();
+        #[unroll(64)]
         for &[other_x, other_y, other_z, mass] in tile.iter() {
             let (dx, dy, dz) = (other_x - x, other_y - y, other_z - z);
             let squared = dx.mul_add(dx, dy.mul_add(dy, dz.mul_add(dz, softening)));

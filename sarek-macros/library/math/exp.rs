@@ -16,7 +16,7 @@ pub fn split_ln_2<T: Float>() -> (T, T) {
     )
 }
 
-pub fn log2_e<T: Float>() -> T {
+fn log2_e<T: Float>() -> T {
     by_width(1.442695, 1.4426950408889634)
 }
 
@@ -37,7 +37,7 @@ fn reduce<T: Float>(x: T, low: T) -> (i32, T, T) {
 }
 
 /// `e^r` for a reduced `r`.
-pub fn exp_of_reduced<T: Float>(r: T) -> T {
+fn exp_of_reduced<T: Float>(r: T) -> T {
     exp_polynomial(r).mul_add(r, T::ONE).mul_add(r, T::ONE)
 }
 

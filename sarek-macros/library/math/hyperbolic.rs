@@ -1,13 +1,12 @@
 //! The hyperbolic functions and their inverses, from their definitions in pairs.
 
 use super::classes::{Float, width};
-use super::encoding::{
-    add_to_exponent, integer_as_real, nearest_to_product, odd_result, power_of_two, real, scaled,
-};
-use super::exp::{exp_limit, exp_m1_parts, exp_of_reduced, exp_parts, ln_2, log2_e};
+use super::encoding::{odd_result, power_of_two, real, scaled};
+use super::exp::{exp_limit, exp_m1_parts, exp_parts};
+use super::float_math::fast_rsqrt;
 use super::log::ln_of_pair;
 use super::pairs::{exact_product, exact_sum, ordered_sum, pair_quotient, pair_root};
-use super::polynomials::{ratio_polynomial, tanh_polynomial};
+use super::polynomials::tanh_polynomial;
 
 /// From here on, `sqrt(x^2 + 1)` and `sqrt(x^2 - 1)` are as good as `x`.
 const FAR_FROM_ONE: f32 = 268_435_456.0;
@@ -30,27 +29,23 @@ pub fn cosh_of<T: Float>(x: T) -> T {
     if x.is_nan() { x } else { result }
 }
 
-/// `tanh(x)` to the precision of `f32`.
-fn single_tanh<T: Float>(x: T) -> T {
-    let (a, square) = (x.abs(), x * x);
-    let near = (x * square).mul_add(tanh_polynomial(square), x);
-    // tanh(a) = (1 - u) / (1 + u), where u = e^-2a. It matters less as its own error grows.
-    let y = (a * real(-2.0)).max(real(-20.0));
-    let n = nearest_to_product(y, log2_e());
-    let r = integer_as_real::<T>(n).mul_add(-ln_2::<T>(), y);
-    let u = add_to_exponent(exp_of_reduced(r), n);
-    let far = u.mul_add(ratio_polynomial(u), T::ONE);
-    let result = if a < real(0.625) {
-        near
-    } else {
-        far.copysign(x)
-    };
-    if a >= real(2.4e-4) { result } else { x }
+/// `sinh(x) / sqrt(1 + sinh(x)^2)`. The hardware's estimate of that root may be several last places
+/// off, and is corrected by how far `tanh^2 + sech^2` is from 1.
+fn single_tanh(x: f32) -> f32 {
+    let square = x * x;
+    let sinh = (x * square).mul_add(tanh_polynomial(square), x);
+    let sech = fast_rsqrt(sinh.mul_add(sinh, 1.0));
+    let rough = sinh * sech;
+    let lack = rough.mul_add(-rough, sech.mul_add(-sech, 1.0));
+    let result = sinh.mul_add(sech, rough * 0.5 * lack);
+    let one = f32::from_bits((x.to_bits() & 0x8000_0000) | 0x3f80_0000);
+    let result = if square < 81.0 { result } else { one };
+    if square >= 5.8e-8 { result } else { x }
 }
 
 pub fn tanh_of<T: Float>(x: T) -> T {
     if width::<T>() == 32 {
-        return single_tanh(x);
+        return real(single_tanh(x.to_f32()));
     }
     // tanh(x) = t / (t + 2), where t = e^2x - 1.
     let (n, high, low) = exp_m1_parts(x.abs().min(real(20.0)) * real(2.0));

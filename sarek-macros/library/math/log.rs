@@ -5,7 +5,7 @@ use super::encoding::{
     add_to_exponent, by_width, exponent_shift, high_word, in_least_units, integer_as_real,
     is_positive_normal, magnitude_bits, power_of_two, real,
 };
-use super::exp::split_ln_2;
+use super::exp::{ln_2, split_ln_2};
 use super::pairs::{exact_sum, newton_reciprocal, ordered_sum, pair_product, pair_quotient};
 use super::polynomials::{atanh_polynomial, ln_polynomial};
 
@@ -18,21 +18,22 @@ fn split_normal<T: Float>(x: T) -> (i32, T) {
 
 /// `(e, f)` for any number. Where the logarithm is infinite or NaN, so is `e`.
 pub fn log_parts<T: Float>(x: T) -> (T, T) {
-    let (mut normal, mut offset) = (x, T::ZERO);
+    let (e, f) = split_normal(x);
+    let mut parts = (integer_as_real(e), f);
     if !is_positive_normal(x) {
         let (units, exponent) = in_least_units(x);
-        (normal, offset) = if magnitude_bits(x) == 0 {
-            (T::ONE, T::NEG_INFINITY)
+        let (e, f) = split_normal(units);
+        parts = if magnitude_bits(x) == 0 {
+            (T::NEG_INFINITY, T::ZERO)
         } else if x.is_sign_negative() {
-            (T::ONE, T::NAN)
+            (T::NAN, T::ZERO)
         } else if x.is_finite() {
-            (units, integer_as_real(exponent))
+            (integer_as_real(e + exponent), f)
         } else {
-            (T::ONE, x)
+            (x, T::ZERO)
         };
     }
-    let (e, f) = split_normal(normal);
-    (integer_as_real::<T>(e) + offset, f)
+    parts
 }
 
 /// `ln(1 + f) - f`.
@@ -90,6 +91,9 @@ pub fn precise_ln<T: Float>(e: T, f: T) -> (T, T) {
 
 pub fn ln_of<T: Float>(x: T) -> T {
     let (e, f) = log_parts(x);
+    if width::<T>() == 32 {
+        return e.mul_add(ln_2(), (f * f).mul_add(ln_polynomial(f), f));
+    }
     assemble(e, f, tail(f))
 }
 

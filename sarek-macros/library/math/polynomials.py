@@ -3,7 +3,7 @@
 import struct
 from itertools import groupby
 
-from mpmath import asin, atan, atanh, cos, expm1, log1p, lu_solve, matrix, mp, mpf, pi, polyval, sin, sqrt, tanh
+from mpmath import asin, atan, atanh, cos, cosh, expm1, log1p, lu_solve, matrix, mp, mpf, pi, polyval, sin, sinh, sqrt
 
 mp.dps = 60
 GRID = 600
@@ -33,10 +33,9 @@ FITS = [
      of_root(lambda s: (asin(s) - s) / s**3), of_root(lambda s: s**3 / asin(s))),
     ("atan", "atan(s) = s + s^3 p(s^2)", (0, 1), {32: 9, 64: 20},
      of_root(lambda s: (atan(s) - s) / s**3), of_root(lambda s: s**3 / atan(s))),
-    ("tanh", "tanh(s) = s + s^3 p(s^2)", (0, 0.625**2), {32: 5},
-     of_root(lambda s: (tanh(s) - s) / s**3), of_root(lambda s: s**3 / tanh(s))),
-    ("ratio", "(1 - x) / (1 + x) = 1 + x p(x)", (0, 0.2866), {32: 6},
-     lambda x: -2 / (1 + x), lambda x: x * (1 + x) / (1 - x)),
+    # This is sinh, whose error matters less to tanh as cosh grows.
+    ("tanh", "tanh(s) = sin(atan(s + s^3 p(s^2)))", (0, 81), {32: 6},
+     of_root(lambda s: (sinh(s) - s) / s**3), of_root(lambda s: s**3 / sinh(s) / min(cosh(s) ** 2, 4e6))),
 ]
 
 
@@ -70,7 +69,7 @@ def rounded(value, width):
 
 def literal(value, width):
     texts = (f"{value:.{digits}e}" for digits in range(1, 17))
-    return next(text for text in texts if rounded(text, width) == value).replace("e-0", "e-").replace("e+00", "")
+    return next(text for text in texts if rounded(text, width) == value).replace("e-0", "e-")
 
 
 def fit(interval, terms, width, p, weight):

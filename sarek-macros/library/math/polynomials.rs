@@ -172,25 +172,14 @@ pub fn atan_polynomial<T: Float>(x: T) -> T {
     }
 }
 
-/// `p(x)` for `x` in [0, 0.3906], where `tanh(s) = s + s^3 p(s^2)`, to the precision of `f32`.
+/// `p(x)` for `x` in [0, 81], where `tanh(s) = sin(atan(s + s^3 p(s^2)))`, to the precision of `f32`.
 pub fn tanh_polynomial<T: Float>(x: T) -> T {
-    // Relative error: 2^-27.7.
+    // Relative error: 2^-27.5.
     let x = x.to_f32();
-    let p: f32 = -5.692296e-3;
-    let p = p.mul_add(x, 2.0628167e-2);
-    let p = p.mul_add(x, -5.3736515e-2);
-    let p = p.mul_add(x, 1.3331406e-1);
-    T::from_f32(p.mul_add(x, -3.333328e-1))
-}
-
-/// `p(x)` for `x` in [0, 0.2866], where `(1 - x) / (1 + x) = 1 + x p(x)`, to the precision of `f32`.
-pub fn ratio_polynomial<T: Float>(x: T) -> T {
-    // Relative error: 2^-25.6.
-    let x = x.to_f32();
-    let p: f32 = 8.065304e-1;
-    let p = p.mul_add(x, -1.614823);
-    let p = p.mul_add(x, 1.9322119);
-    let p = p.mul_add(x, -1.9936816);
-    let p = p.mul_add(x, 1.9997216);
-    T::from_f32(p.mul_add(x, -1.9999958))
+    let p: f32 = 2.3484148e-10;
+    let p = p.mul_add(x, 2.305404e-8);
+    let p = p.mul_add(x, 2.776703e-6);
+    let p = p.mul_add(x, 1.983237e-4);
+    let p = p.mul_add(x, 8.333471e-3);
+    T::from_f32(p.mul_add(x, 1.6666661e-1))
 }

@@ -206,13 +206,13 @@ fn powi_gives_the_bits_of_std_and_sin_cos_gives_both() {
 }
 
 #[kernel]
-fn only_exp(#[each] x: &mut f32) {
-    *x = x.exp();
+fn only_exp(x: &mut [f32]) {
+    x[0] = x[0].exp();
 }
 
 #[kernel]
-fn only_square(#[each] x: &mut f32) {
-    *x = x.powi(2);
+fn only_square(x: &mut [f32]) {
+    x[0] = x[0].powi(2);
 }
 
 #[test]

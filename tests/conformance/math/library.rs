@@ -32,6 +32,15 @@ pub mod classes {
     }
 }
 
+/// Stands in for the hardware, which is off by up to two last places.
+mod float_math {
+    pub fn fast_rsqrt(x: f32) -> f32 {
+        let nearest = f64::from(x).sqrt().recip() as f32;
+        let error = (x.to_bits() % 5).wrapping_sub(2);
+        f32::from_bits(nearest.to_bits().wrapping_add(error))
+    }
+}
+
 pub fn apply<T: classes::Float>(function: Function, x: T, y: T) -> T {
     match function {
         Function::Sin => trig::sin_cos_of(x).0,
