@@ -6,33 +6,33 @@ use super::Interval;
 use crate::ids::IdMap;
 use crate::ir::{Kernel, Op, Operand, StmtKind, Value, walk};
 
-pub(crate) struct Definitions(IdMap<Value, Option<(Op, Interval)>>);
+pub(crate) struct Definitions(IdMap<Value, (Option<Op>, Interval)>);
 
 impl Definitions {
     pub(crate) fn of(kernel: &Kernel) -> Self {
-        let mut all = Self(kernel.values.map(|_| None));
+        let mut all = Self(kernel.values.map(|value| (None, Interval::all(value.ty))));
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Let(value, op) = stmt.kind {
-                let range = match kernel.values[value].ty {
-                    ty if ty.is_int() => Interval::of_op(kernel, ty, op, |a| all.range(a)),
-                    _ => Interval::new(0, 1),
-                };
-                all.0[value] = Some((op, range));
+                let ty = kernel.values[value].ty;
+                if ty.is_int() {
+                    all.0[value].1 = Interval::of_op(kernel, ty, op, |a| all.range(a));
+                }
+                all.0[value].0 = Some(op);
             }
         });
         all
     }
 
-    /// `None` for a constant, and for a value that the kernel has gained since.
+    /// `None` for a constant, a part of a wide load, and a value that the kernel has gained since.
     pub(crate) fn op(&self, operand: Operand) -> Option<Op> {
-        Some((*self.0.get(operand.value()?)?)?.0)
+        self.0.get(operand.value()?)?.0
     }
 
     /// The range of an integer or a `bool` that the kernel had from the start.
     pub(crate) fn range(&self, operand: Operand) -> Interval {
         match operand {
             Operand::Const(constant) => Interval::new(constant.int(), constant.int()),
-            Operand::Value(value) => self.0[value].expect("the value is defined").1,
+            Operand::Value(value) => self.0[value].1,
         }
     }
 }

@@ -4,6 +4,7 @@
 
 mod definitions;
 mod dependence;
+mod indices;
 mod induction;
 mod interval;
 mod knowledge;
@@ -22,6 +23,7 @@ pub use uniformity::{DivergentBarrier, divergent_barriers};
 
 pub(crate) use definitions::Definitions;
 pub(crate) use dependence::Dependence;
+pub(crate) use indices::{Sums, is_small};
 pub(crate) use induction::{Counter, Ending, assignments, counters, ending, exit_test, last_set};
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;

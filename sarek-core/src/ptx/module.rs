@@ -2,7 +2,7 @@
 //!
 //! Never computes a parameter offset: PTX aligns each parameter to its size, as `layout` does.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Write};
 
 use super::places::Places;
@@ -36,6 +36,9 @@ pub(super) struct Emitter<'a> {
     pub places: Places<'a>,
     /// The values that are worth computing, now that accesses add their own constants.
     pub needed: IdMap<Value, bool>,
+    /// For each buffer whose address register is known here to hold a scalar's address: its size
+    /// and its index, and whether that is in bounds.
+    pub cursors: BTreeMap<Memory, (u32, Operand, bool)>,
     pub memories: IdMap<Memory, Use>,
     /// The register of each value that the body defines.
     pub values: IdMap<Value, String>,
@@ -57,6 +60,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String
     let mut emitter = Emitter {
         needed: usage::needed(kernel, |at| places.split(at).0),
         places,
+        cursors: BTreeMap::new(),
         kernel,
         layout,
         shared: SharedLayout::of(kernel),
@@ -233,6 +237,9 @@ impl Emitter<'_> {
             .filter(|&t| truths[usize::from(t)]);
         registers.extend(truths.clone().map(|truth| ("pred", format!("%{truth}"))));
         // Each access computes its address into one of these.
+        let is_buffer = |id: &Memory| matches!(kernel.memories[*id].space, Space::Buffer { .. });
+        let buffers = kernel.memories.ids().filter(is_buffer);
+        registers.extend(buffers.map(|id| ("b64", format!("%in{}", id.index()))));
         registers.extend([("b32", "%at32".into()), ("b64", "%at64".into())]);
         for memory in self.used_memories() {
             let shared = matches!(kernel.memories[memory].space, Space::Shared(..));

@@ -1,28 +1,23 @@
 //! Splits an index into the register that an address is computed from, and a constant that the
-//! access itself can add.
+//! access itself can add, and finds the stride from one address to the next.
 //!
 //! Never takes a constant out of a sum that may wrap, unless the address wraps with it.
 
-use crate::ids::IdMap;
-use crate::ir::{Address, BinaryOp, Kernel, Op, Operand, Scalar, Space, StmtKind, Value, walk};
+use crate::analysis::{Sums, is_small};
+use crate::ir::{Address, BinaryOp, Kernel, Op, Operand, Scalar, Space, Value};
 
 /// The largest offset that is taken out, in bytes. The hardware's field has 24 bits.
 const MAX_OFFSET: u64 = 1 << 22;
 
 pub(super) struct Places<'k> {
     kernel: &'k Kernel,
-    ops: IdMap<Value, Option<Op>>,
+    sums: Sums,
 }
 
 impl<'k> Places<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
-        let mut ops = kernel.values.map(|_| None);
-        walk(&kernel.body, &mut |stmt| {
-            if let StmtKind::Let(value, op) = stmt.kind {
-                ops[value] = Some(op);
-            }
-        });
-        Self { kernel, ops }
+        let sums = Sums::of(kernel);
+        Self { kernel, sums }
     }
 
     /// An index, and the bytes from the scalar that it counts to the one at `at`.
@@ -30,7 +25,7 @@ impl<'k> Places<'k> {
         // Shared addresses have 32 bits, and all others 64.
         let is_shared = matches!(self.kernel.memories[at.memory].space, Space::Shared(..));
         let (mut index, mut bytes) = (at.index, 0i64);
-        while let Some(op) = index.value().and_then(|value| self.ops[value]) {
+        while let Some(op) = self.sums.definitions.op(index) {
             let is_long = self.kernel.ty(index) == Scalar::U64;
             match op {
                 Op::Binary(BinaryOp::Add, rest, Operand::Const(step)) if is_long || is_shared => {
@@ -49,5 +44,24 @@ impl<'k> Places<'k> {
             }
         }
         (index, bytes)
+    }
+
+    /// A value and a factor, whose product as an `i32` is the distance from the index `from`
+    /// to that of `at`. Both are in bounds, so in a small buffer the distance cannot be anything else.
+    pub fn stride(&mut self, from: Operand, at: &Address) -> Option<(Value, i32)> {
+        let (kernel, (to, offset)) = (self.kernel, self.split(at));
+        let are_words = [from, to].map(|index| kernel.ty(index)) == [Scalar::U32; 2];
+        if offset != 0 || !are_words || !is_small(kernel, at.memory, at.ty.size()) {
+            return None;
+        }
+        let distance = self
+            .sums
+            .sum(kernel, to)
+            .sub(&self.sums.sum(kernel, from))?;
+        let &[(monomial, factor)] = distance.terms() else {
+            return None;
+        };
+        let value = Sums::value(monomial.top()?);
+        (monomial.atoms().count() == 1).then_some((value, factor as i32))
     }
 }

@@ -14,6 +14,7 @@ use crate::names;
 
 impl<'a> Emitter<'a> {
     pub fn body(&mut self, body: &'a [Stmt]) -> fmt::Result {
+        self.cursors.clear();
         for stmt in body {
             if matches!(stmt.kind, StmtKind::Let(value, _) if !self.needed[value]) {
                 continue;
@@ -23,6 +24,9 @@ impl<'a> Emitter<'a> {
                 put!(self, "// {}", names::comment(&location.to_string()))?;
             }
             self.stmt(&stmt.kind)?;
+            if stmt.kind.bodies().next().is_some() {
+                self.cursors.clear();
+            }
         }
         Ok(())
     }
@@ -104,17 +108,57 @@ impl<'a> Emitter<'a> {
             return Ok((space, format!("[%{base}+{bytes}]")));
         }
         let (index, offset) = self.places.split(at);
-        let (multiply, sum) = match self.kernel.ty(index) {
-            _ if space == "shared" => ("lo.u32", "%at32"),
-            Scalar::U32 => ("wide.u32", "%at64"),
-            _ => ("lo.u64", "%at64"),
+        let register = match self.kernel.memories[at.memory].space {
+            Space::Buffer { .. } => format!("%in{}", at.memory.index()),
+            Space::Shared(..) => "%at32".into(),
+            _ => "%at64".into(),
         };
-        let index = self.operand(index);
-        put!(self, "mad.{multiply} {sum}, {index}, {size}, %{base};")?;
+        if !self.move_cursor(&register, at, (index, offset))? {
+            let multiply = match self.kernel.ty(index) {
+                _ if space == "shared" => "lo.u32",
+                Scalar::U32 => "wide.u32",
+                _ => "lo.u64",
+            };
+            let (index, base) = (self.operand(index), &self.symbols[at.memory]);
+            put!(self, "mad.{multiply} {register}, {index}, {size}, %{base};")?;
+        }
         Ok(match offset {
-            0 => (space, format!("[{sum}]")),
-            _ => (space, format!("[{sum}+{offset}]")),
+            0 => (space, format!("[{register}]")),
+            _ => (space, format!("[{register}+{offset}]")),
         })
+    }
+
+    /// Takes a buffer's address register from its last index to the next, if that is quicker than
+    /// computing it afresh, and says whether it did.
+    fn move_cursor(
+        &mut self,
+        register: &str,
+        at: &Address,
+        (index, offset): (Operand, i64),
+    ) -> Result<bool, fmt::Error> {
+        if !matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. }) {
+            return Ok(false);
+        }
+        let size = at.ty.size();
+        let last = self
+            .cursors
+            .get(&at.memory)
+            .copied()
+            .filter(|last| last.0 == size);
+        if last.is_some_and(|last| last.1 == index) {
+            return Ok(true);
+        }
+        self.cursors.insert(at.memory, (size, index, offset == 0));
+        let in_bounds = last.filter(|last| last.2);
+        let Some((value, factor)) = in_bounds.and_then(|last| self.places.stride(last.1, at))
+        else {
+            return Ok(false);
+        };
+        let ty = self.kernel.values[value].ty.unsigned();
+        put!(self, "cvt.u32.{ty} %at32, {};", self.values[value])?;
+        put!(self, "mul.lo.s32 %at32, %at32, {factor};")?;
+        put!(self, "mad.wide.s32 {register}, %at32, {size}, {register};")?;
+        Ok(true)
     }
 
     /// The instruction's suffix for this many scalars, and the operand that lists them.

@@ -118,6 +118,21 @@ fn an_access_adds_its_own_constant_unless_the_sum_may_wrap() {
             body {{ %0 {ty} = arg p1 0  %1 {ty} = add %0 5{ty}  store m0 f32[%1] 1.0f32 }}"#
         )))
     };
-    assert!(ptx("u64").contains("[%at64+20]") && !ptx("u64").contains("add."));
-    assert!(ptx("u32").contains("[%at64]"));
+    assert!(ptx("u64").contains("[%in0+20]") && !ptx("u64").contains("add."));
+    assert!(ptx("u32").contains("[%in0]"));
+}
+
+#[test]
+fn an_address_strides_on_from_the_last_only_in_a_small_buffer() {
+    let strides = |ceiling: &str| {
+        let ptx = oldest(&fixtures::parse(&format!(
+            r#"kernel "k" block 1 1 1  param "a" slice write f32  param "n" value u32  {ceiling}
+            memory "a" buffer p0 0  spans "k.rs" 1
+            body {{ %0 u32 = arg p1 0  %1 u32 = mul %0 %0  store m0 f32[%1] 1.0f32
+                    %2 u32 = sub %1 %0  store m0 f32[%2] 2.0f32 }}"#
+        )));
+        ptx.contains("mad.wide.s32")
+    };
+    assert!(strides("ceiling len p0 1000"));
+    assert!(!strides(""));
 }

@@ -17,15 +17,21 @@ pub(super) struct Limits {
     pub whole: Limit,
     /// For unrolling part of any other, if it has no check.
     pub part: Limit,
+    /// The largest such body that gets [`SHORTEST_COPIES`]. More copies of a longer one would take
+    /// too many registers.
+    pub shortest: usize,
 }
 
 /// For part of a loop that has a check, which a driver would leave as it is.
 pub(super) const CHECKED_PART: Limit = (128, 4);
 
+pub(super) const SHORTEST_COPIES: usize = 16;
+
 const EAGER: Limits = Limits {
     full: &[(320, usize::MAX), (2048, 8)],
     whole: (768, 16),
-    part: (256, 16),
+    part: CHECKED_PART,
+    shortest: 16,
 };
 
 /// For the form that runs only when a launch proves nothing. It should cost little to compile, and
@@ -34,6 +40,7 @@ const FRUGAL: Limits = Limits {
     full: &[(96, usize::MAX)],
     whole: (0, 1),
     part: (0, 1),
+    shortest: 0,
 };
 
 pub(super) struct Budget {

@@ -12,8 +12,6 @@ mod partial;
 mod unroll;
 
 use super::{hoist, run, simplify};
-use crate::ir::{Input, Kernel, Memory, ParamKind, Space};
-use crate::layout;
 use crate::verify::Verified;
 
 /// Unrolling one loop can give the loops inside it constant bounds. The limit keeps the time linear.
@@ -37,20 +35,6 @@ pub(crate) fn tune(kernel: Verified) -> Verified {
     let kernel = run("narrow", kernel, narrow::run);
     let kernel = run("offsets", kernel, |kernel| simplify(offsets::run(kernel)));
     run("gather", kernel, gather::checks)
-}
-
-/// Whether every index into `memory` of scalars of this size is below 2^31.
-fn is_small(kernel: &Kernel, memory: Memory, size: u32) -> bool {
-    let Space::Buffer { param, .. } = kernel.memories[memory].space else {
-        return true;
-    };
-    let info = &kernel.signature.params[param];
-    let each = match info.kind {
-        ParamKind::Soa(_) => 1,
-        _ => layout::size_of(&info.ty).div_ceil(size.into()),
-    };
-    let len = kernel.ceilings.get(&Input::Len(param));
-    len.is_some_and(|len| u64::from(*len).saturating_mul(each) <= 1 << 31)
 }
 
 #[cfg(test)]

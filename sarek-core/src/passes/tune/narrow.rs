@@ -3,8 +3,7 @@
 //!
 //! Never computes a value in both widths.
 
-use super::is_small;
-use crate::analysis::{Definitions, Interval, Ranges};
+use crate::analysis::{Definitions, Interval, Ranges, is_small};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Builder, Kernel, Local, Op, Operand, Scalar, StmtKind, UnaryOp, Value, Variable, walk,

@@ -7,25 +7,18 @@
 use std::collections::BTreeMap;
 use std::mem::take;
 
-use super::is_small;
-use crate::analysis::{Atom, Definitions, Poly};
+use crate::analysis::{Poly, Sums, is_small};
 use crate::ids::Id;
-use crate::ir::{
-    Address, BinaryOp, Body, Builder, Const, Kernel, Op, Operand, Scalar, Space, Span, Value,
-};
-
-/// How many operations deep an index is taken apart at once.
-const MAX_DEPTH: u32 = 24;
+use crate::ir::{Address, BinaryOp, Body, Builder, Const, Kernel, Operand, Scalar, Space, Span};
 
 /// The furthest that an index is from the one that it is written from.
 const MAX_DISTANCE: i128 = 1 << 20;
 
 pub(super) fn run(mut kernel: Kernel) -> Kernel {
-    let (definitions, body) = (Definitions::of(&kernel), take(&mut kernel.body));
+    let (sums, body) = (Sums::of(&kernel), take(&mut kernel.body));
     let mut offsets = Offsets {
         b: Builder::new(kernel, Span::new(0)),
-        definitions,
-        sums: BTreeMap::new(),
+        sums,
         anchors: BTreeMap::new(),
     };
     offsets.b.kernel.body = offsets.list(body);
@@ -37,8 +30,7 @@ type Key = (Scalar, bool, Poly);
 
 struct Offsets {
     b: Builder,
-    definitions: Definitions,
-    sums: BTreeMap<Value, Poly>,
+    sums: Sums,
     /// The first index in scope of each kind, and its constant term.
     anchors: BTreeMap<Key, (Operand, i128)>,
 }
@@ -72,7 +64,7 @@ impl Offsets {
         {
             return None;
         }
-        let sum = self.sum(at.index, MAX_DEPTH);
+        let sum = self.sums.sum(kernel, at.index);
         let offset = sum.offset();
         let key = (ty, is_buffer, sum.plus(-offset));
         let Some(&(anchor, start)) = self.anchors.get(&key) else {
@@ -88,38 +80,5 @@ impl Offsets {
             at.index = self.b.binary(BinaryOp::Add, anchor, distance);
         }
         None
-    }
-
-    /// A polynomial in values that an integer equals but for wrapping.
-    fn sum(&mut self, operand: Operand, depth: u32) -> Poly {
-        let value = match operand {
-            Operand::Const(constant) => return Poly::constant(constant.centred()),
-            Operand::Value(value) => value,
-        };
-        if let Some(sum) = self.sums.get(&value) {
-            return sum.clone();
-        }
-        let ty = self.b.ty(value);
-        let sum = match self.definitions.op(operand).filter(|_| depth > 0) {
-            Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b)) => {
-                let (a, b) = (self.sum(a, depth - 1), self.sum(b, depth - 1));
-                match op {
-                    BinaryOp::Add => a.add(&b),
-                    BinaryOp::Sub => a.sub(&b),
-                    _ => a.mul(&b),
-                }
-            }
-            Some(Op::Binary(BinaryOp::Shl, a, Operand::Const(count))) => {
-                let factor = Poly::constant(1 << (count.bits() % u64::from(ty.bits())));
-                self.sum(a, depth - 1).mul(&factor)
-            }
-            Some(Op::Cast(a)) if self.b.ty(a).is_int() && self.b.ty(a).size() >= ty.size() => {
-                Some(self.sum(a, depth - 1))
-            }
-            _ => None,
-        };
-        let sum = sum.unwrap_or_else(|| Poly::atom(value.index() as Atom + 1));
-        self.sums.insert(value, sum.clone());
-        sum
     }
 }

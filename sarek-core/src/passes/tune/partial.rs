@@ -5,7 +5,7 @@
 use std::mem::take;
 
 use super::ahead::load_together;
-use super::budget::{self, Budget, CHECKED_PART};
+use super::budget::{self, Budget, CHECKED_PART, SHORTEST_COPIES};
 use super::head::{Head, MAX_STEPS};
 use crate::analysis::{Definitions, ending};
 use crate::ids::Id;
@@ -85,12 +85,12 @@ impl Unroller<'_> {
                 let fit = |limit| 1 << budget::copies(limit, each).ilog2();
                 let (limits, trips) = (self.budget.limits, trips(self));
                 let factor = trips.map_or(1, |trips| 1 << trips.trailing_zeros().min(8));
-                let part = if has_checks(body) {
-                    CHECKED_PART
-                } else {
-                    limits.part
+                let part = match () {
+                    _ if has_checks(body) => fit(CHECKED_PART),
+                    _ if each <= limits.shortest => SHORTEST_COPIES,
+                    _ => fit(limits.part),
                 };
-                (fit(part).max(fit(limits.whole).min(factor)), trips)
+                (part.max(fit(limits.whole).min(factor)), trips)
             }
         };
         let left = self.budget.left(hints.unroll);

@@ -1,0 +1,84 @@
+//! What an index is the sum of, and how large it can be. Never knows where it is used.
+
+use std::collections::BTreeMap;
+
+use super::{Atom, Definitions, Poly};
+use crate::ids::Id;
+use crate::ir::{BinaryOp, Input, Kernel, Memory, Op, Operand, ParamKind, Space, Value};
+use crate::layout;
+
+/// How many operations deep an index is taken apart at once.
+const MAX_DEPTH: u32 = 24;
+
+/// Whether every index into `memory` of scalars of this size is below 2^31.
+pub(crate) fn is_small(kernel: &Kernel, memory: Memory, size: u32) -> bool {
+    let Space::Buffer { param, .. } = kernel.memories[memory].space else {
+        return true;
+    };
+    let info = &kernel.signature.params[param];
+    let each = match info.kind {
+        ParamKind::Soa(_) => 1,
+        _ => layout::size_of(&info.ty).div_ceil(size.into()),
+    };
+    let len = kernel.ceilings.get(&Input::Len(param));
+    len.is_some_and(|len| u64::from(*len).saturating_mul(each) <= 1 << 31)
+}
+
+pub(crate) struct Sums {
+    pub definitions: Definitions,
+    known: BTreeMap<Value, Poly>,
+}
+
+impl Sums {
+    pub(crate) fn of(kernel: &Kernel) -> Self {
+        Self {
+            definitions: Definitions::of(kernel),
+            known: BTreeMap::new(),
+        }
+    }
+
+    /// The value that an atom of a sum stands for.
+    pub(crate) fn value(atom: Atom) -> Value {
+        Value::new(atom as usize - 1)
+    }
+
+    /// A polynomial in values that an integer equals but for wrapping.
+    pub(crate) fn sum(&mut self, kernel: &Kernel, operand: Operand) -> Poly {
+        self.to_depth(kernel, operand, MAX_DEPTH)
+    }
+
+    fn to_depth(&mut self, kernel: &Kernel, operand: Operand, depth: u32) -> Poly {
+        let value = match operand {
+            Operand::Const(constant) => return Poly::constant(constant.centred()),
+            Operand::Value(value) => value,
+        };
+        if let Some(sum) = self.known.get(&value) {
+            return sum.clone();
+        }
+        let ty = kernel.ty(operand);
+        let sum = match self.definitions.op(operand).filter(|_| depth > 0) {
+            Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b)) => {
+                let (a, b) = (
+                    self.to_depth(kernel, a, depth - 1),
+                    self.to_depth(kernel, b, depth - 1),
+                );
+                match op {
+                    BinaryOp::Add => a.add(&b),
+                    BinaryOp::Sub => a.sub(&b),
+                    _ => a.mul(&b),
+                }
+            }
+            Some(Op::Binary(BinaryOp::Shl, a, Operand::Const(count))) => {
+                let factor = Poly::constant(1 << (count.bits() % u64::from(ty.bits())));
+                self.to_depth(kernel, a, depth - 1).mul(&factor)
+            }
+            Some(Op::Cast(a)) if kernel.ty(a).is_int() && kernel.ty(a).size() >= ty.size() => {
+                Some(self.to_depth(kernel, a, depth - 1))
+            }
+            _ => None,
+        };
+        let sum = sum.unwrap_or_else(|| Poly::atom(value.index() as Atom + 1));
+        self.known.insert(value, sum.clone());
+        sum
+    }
+}
