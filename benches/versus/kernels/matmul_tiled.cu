@@ -9,14 +9,19 @@ matmul_tiled(int n, const float4* __restrict__ a, const float4* __restrict__ b, 
     a += (top + id / 2) * width + id % 2;
     b += id / 32 * width + left + id % 32;
     float sums[8][8] = {};
-    for (int start = 0; start < n; start += DEPTH, a += 2, b += DEPTH * width) {
-        float4 quad = *a;
+    float4 quad = *a, b_quad = *b;
+    for (int start = 0; start < n; start += DEPTH) {
         a_tile[id % 2 * 4 + 0][id / 2] = quad.x;
         a_tile[id % 2 * 4 + 1][id / 2] = quad.y;
         a_tile[id % 2 * 4 + 2][id / 2] = quad.z;
         a_tile[id % 2 * 4 + 3][id / 2] = quad.w;
-        b_tile[id / 32][id % 32] = *b;
+        b_tile[id / 32][id % 32] = b_quad;
         __syncthreads();
+        // The next tiles travel while these are multiplied.
+        if (start + DEPTH < n) {
+            a += 2, b += DEPTH * width;
+            quad = *a, b_quad = *b;
+        }
         #pragma unroll
         for (int k = 0; k < DEPTH; k++) {
             const float4* a_row = reinterpret_cast<const float4*>(a_tile[k]);
