@@ -169,3 +169,53 @@ mod hides_the_prelude {
         });
     }
 }
+
+mod only_imported {
+    use sarek::device;
+
+    macro_rules! extension {
+        ($module:ident $name:ident $method:ident $factor:literal) => {
+            #[device]
+            pub mod $module {
+                pub trait $name {
+                    fn $method(self) -> u32;
+                }
+
+                impl $name for u32 {
+                    fn $method(self) -> u32 {
+                        self * $factor
+                    }
+                }
+            }
+        };
+    }
+
+    extension!(doubling Double double 2);
+    extension!(tripling Triple triple 3);
+
+    mod facade {
+        pub use super::doubling::*;
+        pub use super::tripling::*;
+    }
+
+    #[device]
+    mod user {
+        use super::facade::*;
+
+        fn sibling(x: u32) -> u32 {
+            x.triple()
+        }
+
+        pub fn run(x: u32) -> u32 {
+            #[allow(unused_imports)]
+            use super::facade::{Double as _, Triple};
+            x.double() + sibling(x)
+        }
+    }
+
+    agree! {
+        for [(5u32,)] => fn an_import_in_a_body_brings_a_traits_methods(x: u32) -> u32 {
+            user::run(x)
+        }
+    }
+}

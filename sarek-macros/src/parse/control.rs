@@ -173,7 +173,13 @@ impl Parser<'_> {
                 .collect();
             if !items.is_empty() {
                 items.iter().for_each(|item| parser.refuse_hiding(item));
+                let uses = items.iter().filter(|item| item.kind == skim::Kind::Use);
+                let uses: Vec<_> = uses
+                    .filter_map(|item| syn::parse2(item.stream()).ok())
+                    .collect();
                 parser.scope = parser.program.declare_block(parser.scope, items);
+                uses.iter()
+                    .for_each(|item| parser.name_imported_traits(item));
             }
             let (mut stmts, mut tail) = (Vec::new(), None);
             for stmt in &block.stmts {

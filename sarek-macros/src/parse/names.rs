@@ -4,11 +4,12 @@
 //! a macro's own variable does not hide a function that its caller names.
 
 use proc_macro2::{Ident, Span};
+use quote::ToTokens;
 use sarek_core::ids::Id;
 
 use super::{Parser, skim};
 use crate::ast::{self, LabelId, Name, Namesakes, VarId};
-use crate::resolve::{ScopeId, imports};
+use crate::resolve::{ScopeId, imports, std_paths};
 
 /// A variable or a label.
 pub(super) struct Declared<T> {
@@ -115,6 +116,21 @@ impl Parser<'_> {
                 &ident,
                 "this item hides a variable of the same name; rename one of them",
             );
+        }
+    }
+
+    /// Counts each import that may be a trait's as a use of it, since no path need name a trait
+    /// whose methods are called.
+    pub(super) fn name_imported_traits(&mut self, declaration: &syn::ItemUse) {
+        for import in imports(declaration) {
+            let (route, names) = (&import.route, import.route.names());
+            if import.name.is_some()
+                && names[names.len() - 1].starts_with(char::is_uppercase)
+                && !std_paths::is_known_module(&names)
+                && let Ok(path) = syn::parse2(route.to_token_stream())
+            {
+                self.path(None, &path);
+            }
         }
     }
 
