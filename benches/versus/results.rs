@@ -7,6 +7,9 @@ use sarek::{Backend, Device};
 use crate::cuda::Cuda;
 use crate::measure::{Contender, Row};
 
+/// Sarek's code picks AVX2 and FMA at run time, and the rayon code has them only if the build does.
+pub const RAYON_IS_TUNED: bool = cfg!(any(not(target_arch = "x86_64"), target_feature = "fma"));
+
 pub struct Results<'a> {
     pub contenders: &'a [Contender],
     pub cuda: Option<&'a Cuda>,
@@ -48,7 +51,7 @@ impl Results<'_> {
             Contender::Cpp => self
                 .cuda
                 .is_some_and(|cuda| cuda.device.name() == gpu.name()),
-            Contender::Rayon => gpu.backend() == Backend::Cpu,
+            Contender::Rayon => gpu.backend() == Backend::Cpu && RAYON_IS_TUNED,
             Contender::Sarek(other) => {
                 (gpu.backend(), other.backend()) == (Backend::Vulkan, Backend::Cuda)
                     && other.name() == gpu.name()

@@ -1,7 +1,7 @@
 //! Prints measurements as Markdown. Never measures.
 
 use crate::measure::{BATCH, Contender, Row};
-use crate::results::Results;
+use crate::results::{RAYON_IS_TUNED, Results};
 use crate::workload::Work;
 
 pub fn print(results: &Results) {
@@ -66,6 +66,10 @@ fn print_method(results: &Results) {
     for who in results.contenders {
         match who {
             Contender::Cpp => {}
+            Contender::Rayon if !RAYON_IS_TUNED => println!(
+                "- {who}: built without FMA, so no ratio would be fair. Set \
+                 `RUSTFLAGS=-Ctarget-cpu=x86-64-v3`."
+            ),
             Contender::Rayon => println!("- {who}: {} threads.", rayon::current_num_threads()),
             Contender::Sarek(gpu) => {
                 let (card, driver) = (gpu.name(), &gpu.info().driver);

@@ -9,7 +9,7 @@ nbody(int n, float softening, const float4* __restrict__ bodies, float4* __restr
     for (int start = 0; start < n; start += BLOCK) {
         tile[t] = bodies[start + t];
         __syncthreads();
-        #pragma unroll 16
+        #pragma unroll 64
         for (float4 other : tile) {
             float dx = other.x - mine.x, dy = other.y - mine.y, dz = other.z - mine.z;
             float inverse = rsqrtf(fmaf(dx, dx, fmaf(dy, dy, fmaf(dz, dz, softening))));
