@@ -13,6 +13,8 @@ struct Chain {
     exact: bool,
     /// Whether a stage has side effects. std leaves open how often `zip` would run that stage.
     traced: bool,
+    /// Whether `skip` follows such a stage. If that leaves nothing, std's `take` forgets to run it.
+    skips_traced: bool,
 }
 
 impl Generator {
@@ -186,6 +188,7 @@ impl Generator {
                 double_ended: false,
                 exact: false,
                 traced: false,
+                skips_traced: false,
             };
         }
         let sequence = self
@@ -244,8 +247,11 @@ impl Generator {
         let (call, double_ended, exact) = match self.rng.below(14) {
             0..=1 if chain.double_ended => ("rev()".into(), Some(true), true),
             2 => (format!("step_by({count} + 1)"), None, true),
-            3 => (format!("take({count})"), None, true),
-            4 => (format!("skip({count})"), None, true),
+            3 if !chain.skips_traced => (format!("take({count})"), None, true),
+            4 => {
+                chain.skips_traced |= chain.traced;
+                (format!("skip({count})"), None, true)
+            }
             5..=6 if chain.item.size() < 4 => {
                 chain.item = Ty::Tuple(vec![USIZE, chain.item.clone()]);
                 ("enumerate()".into(), None, true)
