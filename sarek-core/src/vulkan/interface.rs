@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use rspirv::spirv::{Capability, ExecutionMode};
+use spirv::{Capability, ExecutionMode};
 
 use super::Error;
 use super::module::FLOAT_MODES;

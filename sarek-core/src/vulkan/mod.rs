@@ -6,6 +6,7 @@
 //!
 //! Never computes an offset or a binding's number: `layout` owns those.
 
+mod encode;
 mod glsl;
 #[cfg(feature = "shaderc")]
 mod glslang;

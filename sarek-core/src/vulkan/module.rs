@@ -4,10 +4,9 @@
 
 use std::fmt;
 
-use rspirv::spirv::{Capability, ExecutionMode, Op};
+use spirv::{Capability, ExecutionMode, Op};
 
-/// The words before a module's first instruction.
-const HEADER_WORDS: usize = 5;
+use super::encode::{HEADER_WORDS, instructions};
 
 /// Each float-control mode, with the capability that it needs.
 pub(super) const FLOAT_MODES: [(ExecutionMode, Capability); 3] = [
@@ -101,18 +100,6 @@ impl FloatControls {
     }
 }
 
-/// Each instruction's opcode and words. A damaged tail comes out as one last instruction.
-fn instructions(module: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
-    let mut rest = module.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let len = Some(first as usize >> 16).filter(|len| (1..=rest.len()).contains(len));
-        let words;
-        (words, rest) = rest.split_at(len.unwrap_or(rest.len()));
-        Some((Op::from_u32(first & 0xffff), words))
-    })
-}
-
 /// The position in [`FLOAT_MODES`] and the width that an instruction asks for.
 fn float_mode((op, words): (Option<Op>, &[u32])) -> Option<(usize, u32)> {
     let (Some(Op::ExecutionMode), &[_, _, mode, width]) = (op, words) else {
@@ -182,7 +169,7 @@ pub fn requirements(module: &[u32]) -> Vec<Requirement> {
 fn wide_atomics(module: &[u32]) -> Vec<Requirement> {
     use std::collections::HashMap;
 
-    use rspirv::spirv::StorageClass;
+    use spirv::StorageClass;
 
     let (mut wide, mut pointers, mut needed) = (Vec::new(), HashMap::new(), Vec::new());
     let updates = Op::AtomicExchange as u32..=Op::AtomicXor as u32;

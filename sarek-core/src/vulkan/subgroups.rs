@@ -2,9 +2,9 @@
 //!
 //! Never knows which route built the module, or asks a driver.
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Builder, Instruction, Operand};
-use rspirv::spirv::{BuiltIn, ExecutionMode, Op};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
+
+use super::encode::{BOUND, HEADER_WORDS, instructions, put, string};
 
 /// The module for a device whose subgroups have `size` lanes.
 ///
@@ -12,37 +12,40 @@ use rspirv::spirv::{BuiltIn, ExecutionMode, Op};
 /// `reconverges`, as `shaderSubgroupUniformControlFlow` says, the module also asks that a subgroup
 /// comes together again after each branch: Vulkan 1.2 promises that only for a whole block.
 pub fn for_subgroups(module: &[u32], size: u32, reconverges: bool) -> Vec<u32> {
-    let Ok(module) = dr::load_words(module) else {
+    let Some(header) = module.get(..HEADER_WORDS) else {
         return module.to_vec();
     };
-    let mut b = Builder::new_from_module(module);
-    fix_size(&mut b, size);
-    if reconverges {
-        b.extension("SPV_KHR_subgroup_uniform_control_flow");
-        for entry in b.module_ref().entry_points.clone() {
-            let main = entry.operands[1].unwrap_id_ref();
-            b.execution_mode(main, ExecutionMode::SubgroupUniformControlFlowKHR, []);
-        }
-    }
-    b.module().assemble()
-}
-
-fn fix_size(b: &mut Builder, size: u32) {
-    let built_in = Operand::BuiltIn(BuiltIn::SubgroupSize);
-    let mut decorations = b.module_ref().annotations.iter();
-    let Some(decoration) = decorations.find(|each| each.operands.contains(&built_in)) else {
-        return;
+    let size_variable = [Decoration::BuiltIn as u32, BuiltIn::SubgroupSize as u32];
+    let variable = instructions(module).find_map(|instruction| match instruction {
+        (Some(Op::Decorate), [_, variable, rest @ ..]) if rest == size_variable => Some(*variable),
+        _ => None,
+    });
+    // The type and the id of a load of the size.
+    let size_load = |instruction: (Option<Op>, &[u32])| match instruction {
+        (Some(Op::Load), &[_, ty, id, from, ..]) if Some(from) == variable => Some((ty, id)),
+        _ => None,
     };
-    let (variable, word) = (decoration.operands[0].clone(), b.type_int(32, 0));
-    let size = vec![Operand::IdRef(b.constant_bit32(word, size))];
-    for each in b.module_mut().all_inst_iter_mut() {
-        if each.class.opcode == Op::Load && each.operands[0] == variable {
-            *each = Instruction::new(
-                Op::CopyObject,
-                each.result_type,
-                each.result_id,
-                size.clone(),
-            );
+
+    let (mut fitted, constant) = (header.to_vec(), header[BOUND]);
+    fitted[BOUND] = constant.saturating_add(1);
+    let mut word = instructions(module).find_map(size_load).map(|load| load.0);
+    let mut needs_extension = reconverges;
+    for instruction @ (op, words) in instructions(module) {
+        if op != Some(Op::Capability) && std::mem::take(&mut needs_extension) {
+            let name = string("SPV_KHR_subgroup_uniform_control_flow");
+            put(&mut fitted, Op::Extension, &[&name]);
+        }
+        if let Some(word) = word.take_if(|_| op == Some(Op::Function)) {
+            put(&mut fitted, Op::Constant, &[&[word, constant, size]]);
+        }
+        match size_load(instruction) {
+            Some((ty, id)) => put(&mut fitted, Op::CopyObject, &[&[ty, id, constant]]),
+            None => fitted.extend_from_slice(words),
+        }
+        if let (Some(Op::EntryPoint), &[_, _, main, ..], true) = (op, words, reconverges) {
+            let mode = ExecutionMode::SubgroupUniformControlFlowKHR as u32;
+            put(&mut fitted, Op::ExecutionMode, &[&[main, mode]]);
         }
     }
+    fitted
 }

@@ -2,13 +2,14 @@
 //!
 //! Never decides what is declared: [`Interface`](super::Interface) does.
 
-use rspirv::dr::{self, Instruction};
-use rspirv::spirv::{BuiltIn, Decoration, Op as Spv, StorageClass, Word};
+use spirv::{BuiltIn, Decoration, Op as Spv, StorageClass, Word};
 
 use super::Emitter;
+use super::writer::Section;
 use crate::ir::{Const, Input, Operand, Scalar, SubgroupInput};
 use crate::lower::usage;
 use crate::names;
+use crate::vulkan::encode::string;
 use crate::vulkan::interface::{Buffer, Storage, View};
 
 /// A pointer to a scalar or a vector.
@@ -27,65 +28,65 @@ impl Emitter<'_> {
     pub fn ty(&mut self, ty: Scalar) -> Word {
         let b = &mut self.b;
         *self.types.entry(declared(ty)).or_insert_with(|| match ty {
-            Scalar::Bool => b.type_bool(),
-            Scalar::F32 | Scalar::F64 => b.type_float(ty.bits(), None),
-            _ => b.type_int(ty.bits(), 0),
+            Scalar::Bool => b.ty(Spv::TypeBool, &[]),
+            Scalar::F32 | Scalar::F64 => b.ty(Spv::TypeFloat, &[ty.bits()]),
+            _ => b.ty(Spv::TypeInt, &[ty.bits(), 0]),
         })
     }
 
     pub fn constant(&mut self, constant: Const) -> Word {
         let (ty, bits) = (constant.ty(), constant.bits());
         let (key, ty_id) = (Const::new(declared(ty), bits), self.ty(ty));
-        let b = &mut self.b;
-        *self.constants.entry(key).or_insert_with(|| match ty {
-            Scalar::Bool if constant.is_true() => b.constant_true(ty_id),
-            Scalar::Bool => b.constant_false(ty_id),
-            _ if ty.size() == 8 => b.constant_bit64(ty_id, bits),
-            _ => b.constant_bit32(ty_id, bits as u32),
-        })
+        let words = [bits as Word, (bits >> 32) as Word];
+        let (op, len) = match ty {
+            Scalar::Bool if constant.is_true() => (Spv::ConstantTrue, 0),
+            Scalar::Bool => (Spv::ConstantFalse, 0),
+            _ => (Spv::Constant, ty.size().div_ceil(4) as usize),
+        };
+        let declare = || self.b.result(Section::Globals, op, ty_id, &words[..len]);
+        *self.constants.entry(key).or_insert_with(declare)
     }
 
     pub fn name(&mut self, id: Word, users: Option<&str>) {
         if let Some(name) = users.map(names::identifier).filter(|name| !name.is_empty()) {
-            self.b.name(id, name);
+            self.b
+                .put(Section::Names, Spv::Name, &[&[id], &string(&name)]);
         }
     }
 
     fn pointer_type(&mut self, class: StorageClass, ty: Scalar, width: u32) -> Word {
         let (pointee, b) = (self.vector(ty, width), &mut self.b);
         let entry = self.pointers.entry((class, pointee));
-        *entry.or_insert_with(|| b.type_pointer(None, class, pointee))
+        *entry.or_insert_with(|| b.ty(Spv::TypePointer, &[class as Word, pointee]))
     }
 
-    fn decorate(&mut self, id: Word, decoration: Decoration, number: Option<u32>) {
-        self.b
-            .decorate(id, decoration, number.map(dr::Operand::LiteralBit32));
+    pub fn decorate(&mut self, id: Word, decoration: Decoration, number: Option<u32>) {
+        let operands = [&[id, decoration as Word], number.as_slice()];
+        self.b.put(Section::Decorations, Spv::Decorate, &operands);
     }
 
     fn variable(&mut self, class: StorageClass, pointee: Word, initial: Option<Word>) -> Word {
-        let ty = self.b.type_pointer(None, class, pointee);
+        let ty = self.b.ty(Spv::TypePointer, &[class as Word, pointee]);
+        let operands = [&[class as Word], initial.as_slice()].concat();
         if class == StorageClass::Function {
-            return self.b.variable(ty, None, class, initial);
+            return self.result_of(Spv::Variable, ty, &operands);
         }
-        let id = self.b.id();
-        let mut operands = vec![dr::Operand::StorageClass(class)];
-        operands.extend(initial.map(dr::Operand::IdRef));
-        let variable = Instruction::new(Spv::Variable, Some(ty), Some(id), operands);
-        self.b.module_mut().types_global_values.push(variable);
+        let id = self
+            .b
+            .result(Section::Globals, Spv::Variable, ty, &operands);
         self.globals.push(id);
         id
     }
 
     /// A struct for a buffer or push constants, given each member's type and offset.
     fn block_type(&mut self, members: &[(Word, u32)]) -> Word {
-        let id = self.b.id();
-        self.b
-            .type_struct_id(Some(id), members.iter().map(|member| member.0));
+        let types: Vec<_> = members.iter().map(|member| member.0).collect();
+        let id = self.b.own_type(Spv::TypeStruct, &types);
         self.decorate(id, Decoration::Block, None);
         for (position, member) in (0..).zip(members) {
-            let offset = [dr::Operand::LiteralBit32(member.1)];
+            let operands = [id, position, Decoration::Offset as Word, member.1];
             self.b
-                .member_decorate(id, position, Decoration::Offset, offset);
+                .put(Section::Decorations, Spv::MemberDecorate, &[&operands]);
         }
         id
     }
@@ -119,15 +120,19 @@ impl Emitter<'_> {
         }
         let mut members = Vec::new();
         for member in &interface.members {
-            let scalar = self.ty(member.ty.unwrap_or(Scalar::U32));
-            let ty = member
-                .ty
-                .map_or_else(|| self.b.type_vector(scalar, 2), |_| scalar);
+            let ty = match member.ty {
+                Some(ty) => self.ty(ty),
+                None => self.vector(Scalar::U32, 2),
+            };
             members.push((ty, member.offset));
         }
         let ty = self.block_type(&members);
         for (position, member) in (0..).zip(&interface.members) {
-            self.b.member_name(ty, position, &member.name);
+            self.b.put(
+                Section::Names,
+                Spv::MemberName,
+                &[&[ty, position], &string(&member.name)],
+            );
         }
         self.block = match interface.spill {
             Some(binding) => {
@@ -139,7 +144,11 @@ impl Emitter<'_> {
                 (self.variable(class, ty, None), class)
             }
         };
-        self.b.name(self.block.0, "args");
+        self.b.put(
+            Section::Names,
+            Spv::Name,
+            &[&[self.block.0], &string("args")],
+        );
     }
 
     pub fn declare_arrays(&mut self) {
@@ -155,7 +164,7 @@ impl Emitter<'_> {
         let scalar = self.ty(ty);
         match width {
             1 => scalar,
-            _ => self.b.type_vector(scalar, width),
+            _ => self.b.ty(Spv::TypeVector, &[scalar, width]),
         }
     }
 
@@ -163,8 +172,7 @@ impl Emitter<'_> {
         let element = self.vector(ty, width);
         let (class, len) = match storage {
             Storage::Buffer(buffer) => {
-                let array = self.b.id();
-                self.b.type_runtime_array_id(Some(array), element);
+                let array = self.b.own_type(Spv::TypeRuntimeArray, &[element]);
                 self.decorate(array, Decoration::ArrayStride, Some(ty.size() * width));
                 let block = self.block_type(&[(array, 0)]);
                 return (self.bind(block, buffer), StorageClass::StorageBuffer);
@@ -172,7 +180,9 @@ impl Emitter<'_> {
             Storage::Shared(len) => (StorageClass::Workgroup, self.constant(len.into())),
             Storage::LaunchSized(number) => {
                 let word = self.ty(Scalar::U32);
-                let len = self.b.spec_constant_bit32(word, 1);
+                let len = self
+                    .b
+                    .result(Section::Globals, Spv::SpecConstant, word, &[1]);
                 self.decorate(len, Decoration::SpecId, Some(number));
                 (StorageClass::Workgroup, len)
             }
@@ -182,13 +192,15 @@ impl Emitter<'_> {
                 (StorageClass::Private, self.constant(len.into()))
             }
         };
-        let array = self.b.type_array(element, len);
+        let array = self.b.ty(Spv::TypeArray, &[element, len]);
         let Storage::Constant(entries) = storage else {
             return (self.variable(class, array, None), class);
         };
         let entries = entries.iter().map(|&bits| Const::new(ty, bits));
         let entries: Vec<_> = entries.map(|entry| self.constant(entry)).collect();
-        let table = self.b.constant_composite(array, entries);
+        let table = self
+            .b
+            .result(Section::Globals, Spv::ConstantComposite, array, &entries);
         let id = self.variable(class, array, Some(table));
         self.decorate(id, Decoration::NonWritable, None);
         (id, class)
@@ -197,9 +209,9 @@ impl Emitter<'_> {
     pub fn declare_locals(&mut self) {
         for local in usage::locals(self.kernel) {
             let (variable, class) = (&self.kernel.locals[local], StorageClass::Function);
-            let ty = self.pointer_type(class, variable.ty, 1);
+            let ty = self.ty(variable.ty);
             let zero = self.constant(Const::zero(variable.ty));
-            self.locals[local] = self.b.variable(ty, None, class, Some(zero));
+            self.locals[local] = self.variable(class, ty, Some(zero));
             self.name(self.locals[local], variable.name.as_deref());
         }
     }
@@ -250,8 +262,7 @@ impl Emitter<'_> {
         if !self.built_ins.contains_key(&which) {
             let ty = self.vector(Scalar::U32, words);
             let id = self.variable(StorageClass::Input, ty, None);
-            self.b
-                .decorate(id, Decoration::BuiltIn, [dr::Operand::BuiltIn(which)]);
+            self.decorate(id, Decoration::BuiltIn, Some(which as Word));
             self.built_ins.insert(which, id);
         }
         (self.built_ins[&which], StorageClass::Input)

@@ -6,16 +6,16 @@
 mod declare;
 mod ops;
 mod subgroups;
+mod writer;
 
 use std::collections::HashMap;
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{self, Builder, InsertPoint, Instruction};
-use rspirv::spirv::{
+use spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, LoopControl,
     MemoryModel, MemorySemantics, Op as Spv, Scope, SelectionControl, StorageClass, Word,
 };
 
+use super::encode::string;
 use super::interface::{Interface, View, view};
 use crate::ids::IdMap;
 use crate::ir::{
@@ -23,14 +23,12 @@ use crate::ir::{
     Value,
 };
 use crate::verify::Verified;
-
-/// The builder fails only when it is asked to append outside a block.
-const IN_ORDER: &str = "blocks are opened and closed in turn";
+use writer::{Section, Writer};
 
 struct Emitter<'a> {
     kernel: &'a Kernel,
     interface: &'a Interface<'a>,
-    b: Builder,
+    b: Writer,
     /// The import of `GLSL.std.450`.
     library: Word,
     types: HashMap<Scalar, Word>,
@@ -38,7 +36,7 @@ struct Emitter<'a> {
     constants: HashMap<Const, Word>,
     /// Every variable outside the function, which the entry point lists.
     globals: Vec<Word>,
-    built_ins: HashMap<rspirv::spirv::BuiltIn, Word>,
+    built_ins: HashMap<spirv::BuiltIn, Word>,
     /// The argument block's variable.
     block: (Word, StorageClass),
     arrays: HashMap<View, (Word, StorageClass)>,
@@ -49,13 +47,18 @@ struct Emitter<'a> {
 }
 
 pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
-    let mut b = Builder::new();
-    b.set_version(1, 5);
-    b.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+    let mut b = Writer::default();
+    let (library, name) = (b.id(), string("GLSL.std.450"));
+    b.put(Section::Entry, Spv::ExtInstImport, &[&[library], &name]);
+    let model = [
+        AddressingModel::Logical as Word,
+        MemoryModel::GLSL450 as Word,
+    ];
+    b.put(Section::Entry, Spv::MemoryModel, &[&model]);
     let mut emitter = Emitter {
         kernel,
         interface,
-        library: b.ext_inst_import("GLSL.std.450"),
+        library,
         b,
         types: HashMap::new(),
         pointers: HashMap::new(),
@@ -71,7 +74,7 @@ pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
     emitter.capabilities();
     let main = emitter.function();
     emitter.entry_point(main);
-    emitter.b.module().assemble()
+    emitter.b.finish()
 }
 
 impl Emitter<'_> {
@@ -98,61 +101,72 @@ impl Emitter<'_> {
         let float_controls = needs
             .float_modes()
             .map(|(_, capability)| (capability, has_floats));
-        for (capability, needed) in capabilities.into_iter().chain(float_controls) {
-            if needed {
-                self.b.capability(capability);
-            }
-        }
-        for &feature in &needs.subgroups {
-            self.b.capability(subgroups::capability(feature));
+        let wanted = capabilities
+            .into_iter()
+            .chain(float_controls)
+            .filter(|each| each.1);
+        let subgroups = needs
+            .subgroups
+            .iter()
+            .map(|each| subgroups::capability(*each));
+        for capability in wanted.map(|each| each.0).chain(subgroups) {
+            self.b
+                .put(Section::Needs, Spv::Capability, &[&[capability as Word]]);
         }
         if needs.float_atomics {
-            self.b.extension("SPV_EXT_shader_atomic_float_add");
+            let name = string("SPV_EXT_shader_atomic_float_add");
+            self.b.put(Section::Needs, Spv::Extension, &[&name]);
         }
     }
 
     fn function(&mut self) -> Word {
-        let void = self.b.type_void();
-        let ty = self.b.type_function(void, []);
-        let main = self.b.begin_function(void, None, FunctionControl::NONE, ty);
-        self.b.begin_block(None).expect(IN_ORDER);
+        let void = self.b.ty(Spv::TypeVoid, &[]);
+        let ty = self.b.ty(Spv::TypeFunction, &[void]);
+        let main = self.result_of(Spv::Function, void, &[FunctionControl::NONE.bits(), ty]);
+        let first = self.b.id();
+        self.b.begin_block(first);
         self.declare_block();
         self.declare_arrays();
         self.declare_locals();
         self.body(&self.kernel.body);
-        if self.b.selected_block().is_some() {
-            self.b.ret().expect(IN_ORDER);
-        }
-        self.b.end_function().expect(IN_ORDER);
-        main.expect(IN_ORDER)
+        self.b.end_block(Spv::Return, &[]);
+        self.append(Spv::FunctionEnd, &[]);
+        main
     }
 
     fn entry_point(&mut self, main: Word) {
         let signature = &self.kernel.signature;
         self.name(main, Some(&signature.name));
         let b = &mut self.b;
-        b.entry_point(ExecutionModel::GLCompute, main, "main", &self.globals);
-        b.execution_mode(main, ExecutionMode::LocalSize, signature.block);
+        let entry = [ExecutionModel::GLCompute as Word, main];
+        b.put(
+            Section::Entry,
+            Spv::EntryPoint,
+            &[&entry, &string("main"), &self.globals],
+        );
+        let mut set = |mode: ExecutionMode, operands: &[Word]| {
+            b.put(
+                Section::Entry,
+                Spv::ExecutionMode,
+                &[&[main, mode as Word], operands],
+            );
+        };
+        set(ExecutionMode::LocalSize, &signature.block);
         for width in self.interface.float_widths() {
             for (mode, _) in self.interface.float_modes() {
-                b.execution_mode(main, mode, [width]);
+                set(mode, &[width]);
             }
         }
     }
 
-    fn append(&mut self, op: Spv, result: Option<(Word, Word)>, operands: &[Word]) {
-        let operands = operands.iter().copied().map(dr::Operand::IdRef).collect();
-        let (ty, id) = result.unzip();
-        let instruction = Instruction::new(op, ty, id, operands);
-        let appended = self.b.insert_into_block(InsertPoint::End, instruction);
-        appended.expect(IN_ORDER);
+    /// Appends an instruction that has no result.
+    fn append(&mut self, op: Spv, operands: &[Word]) {
+        self.b.put(Section::Code, op, &[operands]);
     }
 
     /// Appends an instruction whose result has the type with id `ty`.
     fn result_of(&mut self, op: Spv, ty: Word, operands: &[Word]) -> Word {
-        let id = self.b.id();
-        self.append(op, Some((ty, id)), operands);
-        id
+        self.b.result(Section::Code, op, ty, operands)
     }
 
     /// Appends an instruction whose result is a scalar.
@@ -174,11 +188,9 @@ impl Emitter<'_> {
 
     /// Appends a block that runs `body`, and then goes to `next` unless that left already.
     fn block(&mut self, id: Word, body: &[Stmt], next: Word) {
-        self.b.begin_block(Some(id)).expect(IN_ORDER);
+        self.b.begin_block(id);
         self.body(body);
-        if self.b.selected_block().is_some() {
-            self.b.branch(next).expect(IN_ORDER);
-        }
+        self.b.end_block(Spv::Branch, &[next]);
     }
 
     fn stmt(&mut self, stmt: &StmtKind) {
@@ -196,16 +208,16 @@ impl Emitter<'_> {
             }
             (&StmtKind::Set(local, a), _) => {
                 let a = self.operand(a);
-                self.append(Spv::Store, None, &[self.locals[local], a]);
+                self.append(Spv::Store, &[self.locals[local], a]);
             }
             (&StmtKind::Store(at, a), Some(pointer)) => {
                 let (from, a) = (self.kernel.ty(a), self.operand(a));
                 let a = self.cast(a, from, at.ty);
-                self.append(Spv::Store, None, &[pointer.id, a]);
+                self.append(Spv::Store, &[pointer.id, a]);
             }
             (&StmtKind::AtomicStore(_, a), Some(pointer)) => {
                 let ([scope, relaxed], a) = (self.ordering(pointer), self.operand(a));
-                self.append(Spv::AtomicStore, None, &[pointer.id, scope, relaxed, a]);
+                self.append(Spv::AtomicStore, &[pointer.id, scope, relaxed, a]);
             }
             (StmtKind::LoadWide(values, at), Some(pointer)) => {
                 let (scalar, ty) = (self.ty(at.ty), self.vector(at.ty, values.len() as u32));
@@ -213,10 +225,7 @@ impl Emitter<'_> {
                 for (position, &value) in (0..).zip(values) {
                     self.values[value] = match values.len() {
                         1 => whole,
-                        _ => self
-                            .b
-                            .composite_extract(scalar, None, whole, [position])
-                            .expect(IN_ORDER),
+                        _ => self.result_of(Spv::CompositeExtract, scalar, &[whole, position]),
                     };
                 }
             }
@@ -227,13 +236,13 @@ impl Emitter<'_> {
                     [only] => only,
                     _ => self.result_of(Spv::CompositeConstruct, ty, &parts),
                 };
-                self.append(Spv::Store, None, &[pointer.id, whole]);
+                self.append(Spv::Store, &[pointer.id, whole]);
             }
             (StmtKind::If(test, then, otherwise), _) => self.branch(*test, [then, otherwise]),
             (StmtKind::Block(label, body), _) => self.once(*label, body),
             (StmtKind::Loop(label, hints, body), _) => self.repeat(*label, *hints, body),
-            (StmtKind::Break(label), _) => self.b.branch(self.ends[*label]).expect(IN_ORDER),
-            (StmtKind::Return, _) => self.b.ret().expect(IN_ORDER),
+            (StmtKind::Break(label), _) => self.b.end_block(Spv::Branch, &[self.ends[*label]]),
+            (StmtKind::Return, _) => self.b.end_block(Spv::Return, &[]),
             (StmtKind::Barrier, _) => self.barrier(),
             (StmtKind::Fence(scope), _) => self.fence(*scope),
             _ => unreachable!("faults are lowered, and a store has an address"),
@@ -248,29 +257,24 @@ impl Emitter<'_> {
         } else {
             self.b.id()
         };
+        self.append(Spv::SelectionMerge, &[end, SelectionControl::NONE.bits()]);
         self.b
-            .selection_merge(end, SelectionControl::NONE)
-            .expect(IN_ORDER);
-        self.b
-            .branch_conditional(test, then, otherwise, [])
-            .expect(IN_ORDER);
+            .end_block(Spv::BranchConditional, &[test, then, otherwise]);
         self.block(then, sides[0], end);
         if otherwise != end {
             self.block(otherwise, sides[1], end);
         }
-        self.b.begin_block(Some(end)).expect(IN_ORDER);
+        self.b.begin_block(end);
     }
 
     /// A `switch` with one case is the construct that can be left and is no loop.
     fn once(&mut self, label: Label, body: &[Stmt]) {
         let (zero, start, end) = (self.constant(0u32.into()), self.b.id(), self.b.id());
         self.ends[label] = end;
-        self.b
-            .selection_merge(end, SelectionControl::NONE)
-            .expect(IN_ORDER);
-        self.b.switch(zero, start, []).expect(IN_ORDER);
+        self.append(Spv::SelectionMerge, &[end, SelectionControl::NONE.bits()]);
+        self.b.end_block(Spv::Switch, &[zero, start]);
         self.block(start, body, end);
-        self.b.begin_block(Some(end)).expect(IN_ORDER);
+        self.b.begin_block(end);
     }
 
     fn repeat(&mut self, label: Label, hints: LoopHints, body: &[Stmt]) {
@@ -280,13 +284,13 @@ impl Emitter<'_> {
         };
         let [header, start, again, end] = [(); 4].map(|()| self.b.id());
         self.ends[label] = end;
-        self.b.branch(header).expect(IN_ORDER);
-        self.b.begin_block(Some(header)).expect(IN_ORDER);
-        self.b.loop_merge(end, again, control, []).expect(IN_ORDER);
-        self.b.branch(start).expect(IN_ORDER);
+        self.b.end_block(Spv::Branch, &[header]);
+        self.b.begin_block(header);
+        self.append(Spv::LoopMerge, &[end, again, control.bits()]);
+        self.b.end_block(Spv::Branch, &[start]);
         self.block(start, body, again);
         self.block(again, &[], header);
-        self.b.begin_block(Some(end)).expect(IN_ORDER);
+        self.b.begin_block(end);
     }
 
     /// The memory semantics of a barrier or a fence.
@@ -302,7 +306,7 @@ impl Emitter<'_> {
     fn barrier(&mut self) {
         let block = self.constant((Scope::Workgroup as u32).into());
         let semantics = self.semantics();
-        self.append(Spv::ControlBarrier, None, &[block, block, semantics]);
+        self.append(Spv::ControlBarrier, &[block, block, semantics]);
     }
 
     fn fence(&mut self, scope: FenceScope) {
@@ -311,6 +315,6 @@ impl Emitter<'_> {
             FenceScope::Device => Scope::Device,
         };
         let operands = [self.constant((scope as u32).into()), self.semantics()];
-        self.append(Spv::MemoryBarrier, None, &operands);
+        self.append(Spv::MemoryBarrier, &operands);
     }
 }

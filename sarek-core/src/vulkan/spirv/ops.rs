@@ -2,13 +2,12 @@
 //!
 //! Never makes up for what Vulkan leaves undefined: that is lowered.
 
-use rspirv::dr;
-use rspirv::spirv::{
+use spirv::{
     Decoration, GlslStd450Op as Library, MemorySemantics, Op as Spv, Scope, StorageClass, Word,
 };
 
+use super::Emitter;
 use super::declare::{Pointer, declared};
-use super::{Emitter, IN_ORDER};
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
 
 /// The one of three choices that suits a number type.
@@ -48,20 +47,14 @@ impl Emitter<'_> {
             Op::Binary(..) | Op::Fma(..) | Op::Unary(UnaryOp::Neg, _)
         );
         if arithmetic && ty.is_float() && !self.kernel.fast_math {
-            self.b.decorate(result, Decoration::NoContraction, []);
+            self.decorate(result, Decoration::NoContraction, None);
         }
         result
     }
 
     fn call(&mut self, function: Library, ty: Scalar, arguments: &[Word]) -> Word {
-        let (ty, arguments) = (
-            self.ty(ty),
-            arguments.iter().copied().map(dr::Operand::IdRef),
-        );
-        let call = self
-            .b
-            .ext_inst(ty, None, self.library, function as Word, arguments);
-        call.expect(IN_ORDER)
+        let operands = [&[self.library, function as Word], arguments].concat();
+        self.compute(Spv::ExtInst, ty, &operands)
     }
 
     fn unary(&mut self, op: UnaryOp, ty: Scalar, a: &[Word]) -> Word {

@@ -2,9 +2,9 @@
 //!
 //! Never sees one that reads a lane without a thread: that is lowered.
 
-use rspirv::spirv::{Capability, Op as Spv, Scope, Word};
+use spirv::{Capability, Op as Spv, Scope, Word};
 
-use super::{Emitter, IN_ORDER};
+use super::Emitter;
 use crate::ir::{Scalar, ShuffleOp, VoteOp};
 use crate::vulkan::interface::SubgroupFeature;
 
@@ -40,8 +40,8 @@ impl Emitter<'_> {
             VoteOp::Ballot => {
                 let [two, four] = [2, 4].map(|words| self.vector(Scalar::U32, words));
                 let all = self.result_of(Spv::GroupNonUniformBallot, four, &operands);
-                let low = self.b.vector_shuffle(two, None, all, all, [0, 1]);
-                self.compute(Spv::Bitcast, ty, &[low.expect(IN_ORDER)])
+                let low = self.result_of(Spv::VectorShuffle, two, &[all, all, 0, 1]);
+                self.compute(Spv::Bitcast, ty, &[low])
             }
         }
     }
