@@ -14,6 +14,7 @@ mod names;
 pub mod passes;
 pub mod ptx;
 mod rust;
+mod sorted;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 pub mod text;

@@ -1,11 +1,10 @@
 //! What an index is the sum of, and how large it can be. Never knows where it is used.
 
-use std::collections::BTreeMap;
-
 use super::{Atom, Definitions, Poly};
 use crate::ids::Id;
 use crate::ir::{BinaryOp, Input, Kernel, Memory, Op, Operand, ParamKind, Space, Value};
 use crate::layout;
+use crate::sorted::SortedMap;
 
 /// How many operations deep an index is taken apart at once.
 const MAX_DEPTH: u32 = 24;
@@ -26,14 +25,14 @@ pub(crate) fn is_small(kernel: &Kernel, memory: Memory, size: u32) -> bool {
 
 pub(crate) struct Sums {
     pub definitions: Definitions,
-    known: BTreeMap<Value, Poly>,
+    known: SortedMap<Value, Poly>,
 }
 
 impl Sums {
     pub(crate) fn of(kernel: &Kernel) -> Self {
         Self {
             definitions: Definitions::of(kernel),
-            known: BTreeMap::new(),
+            known: SortedMap::new(),
         }
     }
 

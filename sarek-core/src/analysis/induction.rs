@@ -2,9 +2,8 @@
 //!
 //! Never looks further than a loop's body and the statements before it in its own list.
 
-use std::collections::BTreeMap;
-
 use crate::ir::{BinaryOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, walk};
+use crate::sorted::SortedMap;
 
 /// How many statements before a loop are searched for a local's first value.
 const MAX_LOOK_BACK: usize = 512;
@@ -22,7 +21,7 @@ pub(crate) struct Counter {
 }
 
 /// The operations directly in a list.
-fn defined(body: &[Stmt]) -> BTreeMap<Value, Op> {
+fn defined(body: &[Stmt]) -> SortedMap<Value, Op> {
     let definition = |stmt: &Stmt| match stmt.kind {
         StmtKind::Let(value, op) => Some((value, op)),
         _ => None,
@@ -31,11 +30,11 @@ fn defined(body: &[Stmt]) -> BTreeMap<Value, Op> {
 }
 
 /// How many statements, at any depth, set each local.
-pub(crate) fn assignments(body: &[Stmt]) -> BTreeMap<Local, usize> {
-    let mut counts = BTreeMap::new();
+pub(crate) fn assignments(body: &[Stmt]) -> SortedMap<Local, usize> {
+    let mut counts = SortedMap::new();
     walk(body, &mut |stmt| {
         if let StmtKind::Set(local, _) = stmt.kind {
-            *counts.entry(local).or_default() += 1;
+            *counts.get_or_default(local) += 1;
         }
     });
     counts
@@ -107,8 +106,8 @@ pub(crate) fn ending(
     limit: usize,
 ) -> Option<Ending> {
     let steps = deciding(body)?;
-    let mut locals = BTreeMap::new();
-    let mut values: BTreeMap<Value, Option<Const>> = BTreeMap::new();
+    let mut locals = SortedMap::new();
+    let mut values: SortedMap<Value, Option<Const>> = SortedMap::new();
     for trips in 0..=limit {
         let mut decided = false;
         for &at in &steps {
@@ -116,7 +115,7 @@ pub(crate) fn ending(
             match body[at].kind {
                 StmtKind::Let(value, Op::Get(local)) => {
                     let first = || last_set(before, local)?.constant();
-                    values.insert(value, *locals.entry(local).or_insert_with(first));
+                    values.insert(value, *locals.get_or_insert_with(local, first));
                 }
                 StmtKind::Let(value, op) => {
                     let result = op.eval(kernel.values[value].ty, known);
@@ -148,13 +147,13 @@ pub(crate) fn exit_test(stmt: &Stmt) -> Option<Operand> {
 /// The positions of a loop's exits and of the statements that they follow from, but for reads of
 /// the locals that an inner list sets. `None` if there is no exit.
 fn deciding(body: &[Stmt]) -> Option<Vec<usize>> {
-    let mut values = BTreeMap::new();
-    let mut sets: BTreeMap<Local, Vec<usize>> = BTreeMap::new();
+    let mut values = SortedMap::new();
+    let mut sets: SortedMap<Local, Vec<usize>> = SortedMap::new();
     let mut pending = Vec::new();
     for (at, stmt) in body.iter().enumerate() {
         match stmt.kind {
             StmtKind::Let(value, _) => drop(values.insert(value, at)),
-            StmtKind::Set(local, _) => sets.entry(local).or_default().push(at),
+            StmtKind::Set(local, _) => sets.get_or_default(local).push(at),
             _ => pending.extend(exit_test(stmt).map(|_| at)),
         }
     }

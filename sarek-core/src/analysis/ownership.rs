@@ -8,14 +8,13 @@
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
-
 use super::position::{Positions, scaled};
 use crate::ids::IdMap;
 use crate::ir::{
     Address, Axis, BinaryOp, CompareOp, Kernel, Memory, Op, Operand, Scalar, Stmt, StmtKind,
     UnaryOp, Value,
 };
+use crate::sorted::SortedMap;
 
 /// Indices must not wrap round to meet each other. So a claimed element has fewer scalars than
 /// this, and a launch confirms that its elements' numbers span fewer than [`OWNED_SPAN`].
@@ -51,14 +50,14 @@ pub(crate) fn claims(
     kernel: &Kernel,
     positions: &Positions,
     matters: impl Fn(&Address) -> bool,
-) -> BTreeMap<Part, Claim> {
+) -> SortedMap<Part, Claim> {
     let mut finder = Finder {
         positions,
         matters: &matters,
         ops: kernel.values.map(|_| None),
         bounds: Vec::new(),
         has_returned: false,
-        parts: BTreeMap::new(),
+        parts: SortedMap::new(),
     };
     finder.body(&kernel.body, false);
     let claim = |(part, reach): (Part, Option<Reach>)| Some((part, reach?.claim(positions)?));
@@ -115,7 +114,7 @@ struct Finder<'a> {
     bounds: Vec<Bound>,
     has_returned: bool,
     /// `None` once a part's accesses have no one form.
-    parts: BTreeMap<Part, Option<Reach>>,
+    parts: SortedMap<Part, Option<Reach>>,
 }
 
 impl Finder<'_> {

@@ -331,11 +331,15 @@ impl Op {
 
     /// Calls `f` on each operand.
     pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
-        { *self }.for_each_operand_mut(|operand| f(*operand));
+        { *self }.visit_mut(&mut |operand| f(*operand));
     }
 
     /// Calls `f` on each operand, which it may replace.
     pub fn for_each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand)) {
+        self.visit_mut(&mut f);
+    }
+
+    pub(super) fn visit_mut(&mut self, f: &mut dyn FnMut(&mut Operand)) {
         match self {
             Self::Input(_) | Self::Get(_) => {}
             Self::Unary(_, a)

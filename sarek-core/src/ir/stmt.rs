@@ -201,6 +201,11 @@ impl StmtKind {
 
     /// Calls `f` on each operand of this statement itself.
     pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
+        self.visit(&mut f);
+    }
+
+    // This and the like are not generic, so that they are compiled once and not for each caller.
+    fn visit(&self, f: &mut dyn FnMut(Operand)) {
         match self {
             Self::Let(_, op) => op.for_each_operand(f),
             Self::Set(_, a) | Self::If(a, ..) => f(*a),
@@ -220,8 +225,12 @@ impl StmtKind {
 
     /// Calls `f` on each operand of this statement itself, which it may replace.
     pub fn for_each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand)) {
+        self.visit_mut(&mut f);
+    }
+
+    fn visit_mut(&mut self, f: &mut dyn FnMut(&mut Operand)) {
         match self {
-            Self::Let(_, op) => op.for_each_operand_mut(f),
+            Self::Let(_, op) => op.visit_mut(f),
             Self::Set(_, a) | Self::If(a, ..) => f(a),
             Self::Store(at, a) | Self::AtomicStore(at, a) => {
                 [&mut at.index, a].into_iter().for_each(f);
@@ -241,7 +250,7 @@ impl StmtKind {
 }
 
 /// Calls `f` on every statement at any depth, each before those inside it.
-pub fn walk<'a>(body: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
+pub fn walk<'a>(body: &'a [Stmt], f: &mut dyn FnMut(&'a Stmt)) {
     for stmt in body {
         f(stmt);
         for inner in stmt.kind.bodies() {
@@ -264,7 +273,7 @@ pub fn contains(body: &[Stmt], wanted: impl Fn(&StmtKind) -> bool + Copy) -> boo
 }
 
 /// Like [`walk`], but `f` may change each statement.
-pub fn walk_mut(body: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
+pub fn walk_mut(body: &mut [Stmt], f: &mut dyn FnMut(&mut Stmt)) {
     for stmt in body {
         f(stmt);
         for inner in stmt.kind.bodies_mut() {

@@ -2,10 +2,9 @@
 //!
 //! Never adds a loop.
 
-use std::collections::BTreeMap;
-
 use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Builder, Kernel, Label, Local, Scalar, Span, Stmt, StmtKind, walk};
+use crate::sorted::SortedMap;
 
 /// The most levels of `if` that may replace one block. A long run of breaks reads better flat, and
 /// SPIR-V limits nesting.
@@ -129,7 +128,7 @@ fn remove_breaks(body: &mut Body, label: Label) {
 #[derive(Default)]
 struct Flags {
     /// The flag of each label that a longer break goes to.
-    of: BTreeMap<Label, Local>,
+    of: SortedMap<Label, Local>,
     /// The labels whose flags may be set when the current construct ends.
     raised: Vec<Label>,
 }
@@ -149,7 +148,7 @@ fn relay_breaks(b: &mut Builder, body: Body, innermost: Option<Label>, flags: &m
             && *to != innermost
         {
             let new_flag = || b.local(Scalar::Bool, Some("leave"));
-            let flag = *flags.of.entry(*to).or_insert_with(new_flag);
+            let flag = *flags.of.get_or_insert_with(*to, new_flag);
             b.set(flag, true);
             flags.raised.push(std::mem::replace(to, innermost));
         }

@@ -2,12 +2,11 @@
 //!
 //! Never chooses a binding's number: `layout` owns those.
 
-use std::collections::BTreeMap;
-
 use super::math::Math;
 use super::rewrite;
 use crate::ir::{Input, Kernel, Op, Scalar, Space, walk};
 use crate::layout::{Binding, Layout};
+use crate::sorted::SortedMap;
 
 /// A runtime splits a grid that is too large for its device, so a block's position is where its
 /// part starts plus its position in that part.
@@ -25,7 +24,7 @@ pub(crate) fn split_grid(kernel: Kernel) -> Kernel {
 /// Makes each index a `u32`, since a binding has at most 4 GiB, and counts a buffer's from the
 /// start of its binding, since a view may start where a binding cannot.
 pub(crate) fn index_bindings(kernel: Kernel, layout: &Layout) -> Kernel {
-    let mut views = BTreeMap::new();
+    let mut views = SortedMap::new();
     walk(&kernel.body, &mut |stmt| {
         if let Some(at) = stmt.kind.address()
             && let Space::Buffer { param, column } = kernel.memories[at.memory].space
@@ -33,7 +32,7 @@ pub(crate) fn index_bindings(kernel: Kernel, layout: &Layout) -> Kernel {
             views.insert((at.memory, at.ty.size()), Binding::Buffer { param, column });
         }
     });
-    let mut starts = BTreeMap::new();
+    let mut starts = SortedMap::new();
     rewrite::statements(kernel, |b, stmt| {
         // These go before the first statement, where every access can see them.
         for ((memory, size), binding) in std::mem::take(&mut views) {

@@ -9,9 +9,15 @@ use crate::ir::{Body, Builder, Kernel, Op, Operand, Scalar, Span, Stmt, StmtKind
 /// one and are not shown to it, and it may change the statement. For a `Let` it may instead return
 /// the operand that replaces the value.
 pub(crate) fn statements(
-    mut kernel: Kernel,
-    rule: impl FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>,
+    kernel: Kernel,
+    mut rule: impl FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>,
 ) -> Kernel {
+    apply(kernel, &mut rule)
+}
+
+type Rule<'a> = &'a mut dyn FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>;
+
+fn apply(mut kernel: Kernel, rule: Rule) -> Kernel {
     let body = std::mem::take(&mut kernel.body);
     let replaced = kernel.values.map(|_| None);
     let mut builder = Builder::new(kernel, Span::new(0));
@@ -38,12 +44,12 @@ pub(super) fn name(b: &mut Builder, operand: Operand, name: impl Into<String>) -
     operand
 }
 
-struct Rewriter<R> {
+struct Rewriter<'a> {
     replaced: IdMap<Value, Option<Operand>>,
-    rule: R,
+    rule: Rule<'a>,
 }
 
-impl<R: FnMut(&mut Builder, &mut StmtKind) -> Option<Operand>> Rewriter<R> {
+impl Rewriter<'_> {
     fn append(&mut self, b: &mut Builder, body: Body) {
         b.kernel.body.reserve(body.len());
         for Stmt { mut kind, span } in body {

@@ -2,14 +2,13 @@
 //!
 //! Never changes what a statement does.
 
-use std::collections::BTreeMap;
-
 use crate::ir::{Body, Builder, Kernel, Operand, Stmt, StmtKind, walk_mut};
+use crate::sorted::SortedMap;
 
 /// A copy of `body`, whose breaks out of it go where they did.
 pub(crate) fn copy(kernel: &mut Kernel, body: &[Stmt]) -> Body {
     let mut body = body.to_vec();
-    let (mut values, mut labels) = (BTreeMap::new(), BTreeMap::new());
+    let (mut values, mut labels) = (SortedMap::new(), SortedMap::new());
     walk_mut(&mut body, &mut |stmt| {
         stmt.kind.for_each_operand_mut(|operand| {
             if let Operand::Value(value) = operand

@@ -2,7 +2,7 @@
 //!
 //! Never computes a parameter offset: PTX aligns each parameter to its size, as `layout` does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use super::places::Places;
@@ -14,6 +14,7 @@ use crate::ir::{
 use crate::layout::{Binding, Layout, SharedLayout, Slot};
 use crate::lower::usage::{self, Use};
 use crate::names;
+use crate::sorted::SortedMap;
 use crate::verify::Verified;
 
 /// Appends one indented line to an [`Emitter`]'s text.
@@ -38,7 +39,7 @@ pub(super) struct Emitter<'a> {
     pub needed: IdMap<Value, bool>,
     /// For each buffer whose address register is known here to hold a scalar's address: its size
     /// and its index, and whether that is in bounds.
-    pub cursors: BTreeMap<Memory, (u32, Operand, bool)>,
+    pub cursors: SortedMap<Memory, (u32, Operand, bool)>,
     pub memories: IdMap<Memory, Use>,
     /// The register of each value that the body defines.
     pub values: IdMap<Value, String>,
@@ -60,7 +61,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String
     let mut emitter = Emitter {
         needed: usage::needed(kernel, |at| places.split(at).0),
         places,
-        cursors: BTreeMap::new(),
+        cursors: SortedMap::new(),
         kernel,
         layout,
         shared: SharedLayout::of(kernel),

@@ -20,7 +20,6 @@ mod expr;
 mod rows;
 mod subgroup;
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use crate::analysis::{Claim, Part, Positions, claims};
@@ -30,6 +29,7 @@ use crate::ir::{
     ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, Value, walk,
 };
 use crate::layout::{Binding, Layout, Slot};
+use crate::sorted::SortedMap;
 use crate::verify::Verified;
 
 use expr::Expr;
@@ -72,7 +72,7 @@ pub(crate) fn emit(kernel: &Verified) -> String {
         positions: positions.as_ref(),
         claims: positions.as_ref().map(claims).unwrap_or_default(),
         settled: Vec::new(),
-        fields: BTreeMap::new(),
+        fields: SortedMap::new(),
         homes: kernel.memories.map(|_| Home::Unused),
         out: String::new(),
         depth: 0,
@@ -104,11 +104,11 @@ struct Emitter<'a> {
     /// Absent if threads wait for each other, so that each is a future and not one trip of a loop.
     positions: Option<&'a Positions>,
     /// The parts of buffers that take plain accesses.
-    claims: BTreeMap<Part, Claim>,
+    claims: SortedMap<Part, Claim>,
     /// The tests that are made once for each loop over threads.
     settled: Vec<Value>,
     /// The offset and type of each input that is a field of the block.
-    fields: BTreeMap<Input, (u32, Scalar)>,
+    fields: SortedMap<Input, (u32, Scalar)>,
     homes: IdMap<Memory, Home>,
     out: String,
     depth: usize,

@@ -4,13 +4,13 @@
 //! changes its outcome, so that each loop sees those tests as constants. Never prints what a thread
 //! does.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::{Emitter, Expr, expr};
 use crate::analysis::{Bound, Claim, Positions};
 use crate::ids::Id;
 use crate::ir::{CompareOp, Const, Kernel, Op, Operand, StmtKind, Value, walk};
+use crate::sorted::SortedSet;
 
 /// The threads in a row. Longer ones would lose the locality that a block's shape is chosen for.
 pub(super) const ROW_THREADS: u32 = 2048;
@@ -114,7 +114,7 @@ impl Emitter<'_> {
             StmtKind::Let(_, Op::Input(input)) => self.fields.get(&input).copied(),
             _ => None,
         });
-        for field in inputs.collect::<BTreeSet<_>>() {
+        for field in inputs.collect::<SortedSet<_>>() {
             self.field(field);
         }
         self.body(&slice);

@@ -2,7 +2,7 @@
 //!
 //! Never knows either syntax.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use spirv::{Capability, ExecutionMode};
 
@@ -16,6 +16,7 @@ use crate::ir::{
 use crate::layout::{Binding, Layout, SharedLayout, Slot};
 use crate::lower::usage::{self, Use};
 use crate::names;
+use crate::sorted::{SortedMap, SortedSet};
 
 /// What fits in one SPIR-V instruction, after its opcode, type and id.
 const MAX_TABLE_ENTRIES: usize = 0xffff - 3;
@@ -67,17 +68,17 @@ pub(super) struct Interface<'a> {
     pub positions: HashMap<Input, u32>,
     /// The binding of the uniform buffer that holds the argument block, if push constants do not.
     pub spill: Option<u32>,
-    pub arrays: BTreeMap<View, Storage<'a>>,
+    pub arrays: SortedMap<View, Storage<'a>>,
     /// The types that need arithmetic: those of values, constants and all arrays but buffers.
-    pub types: BTreeSet<Scalar>,
+    pub types: SortedSet<Scalar>,
     /// The 8- and 16-bit sizes that buffers hold, in bits.
-    pub narrow_storage: BTreeSet<u32>,
+    pub narrow_storage: SortedSet<u32>,
     pub wide_atomics: bool,
     pub float_atomics: bool,
     fast_math: bool,
     /// Whether a barrier or a fence has to order any buffer.
     pub barriers_order_buffers: bool,
-    pub subgroups: BTreeSet<SubgroupFeature>,
+    pub subgroups: SortedSet<SubgroupFeature>,
 }
 
 /// A family of subgroup operations. Each of the others needs the first.
@@ -111,9 +112,9 @@ pub(super) fn view(stmt: &StmtKind, at: &Address) -> View {
 
 impl<'a> Interface<'a> {
     pub fn of(kernel: &'a Kernel, layout: &Layout) -> Result<Self, Error> {
-        let (mut types, mut views) = (BTreeSet::new(), BTreeSet::new());
-        let (mut aliased, mut reads_block, mut wide_atomics) = (BTreeSet::new(), false, false);
-        let (mut subgroups, mut float_atomics) = (BTreeSet::new(), false);
+        let (mut types, mut views) = (SortedSet::new(), SortedSet::new());
+        let (mut aliased, mut reads_block, mut wide_atomics) = (SortedSet::new(), false, false);
+        let (mut subgroups, mut float_atomics) = (SortedSet::new(), false);
         let mut seen = [false; Scalar::ALL.len()];
         walk(&kernel.body, &mut |Stmt { kind, .. }| {
             kind.for_each_operand(|operand| seen[kernel.ty(operand) as usize] = true);
@@ -153,7 +154,7 @@ impl<'a> Interface<'a> {
             })
         };
         let sized = SharedLayout::of(kernel).sized;
-        let (mut arrays, mut narrow_storage) = (BTreeMap::new(), BTreeSet::new());
+        let (mut arrays, mut narrow_storage) = (SortedMap::new(), SortedSet::new());
         let mut barriers_order_buffers = false;
         for (memory, ty, width) in views {
             let info = &kernel.memories[memory];

@@ -26,8 +26,8 @@ fn claim(plane: bool, body: &str) -> Option<String> {
     );
     let kernel = text::parse(&source).unwrap_or_else(|error| panic!("{error}"));
     let claim = claims(&kernel, &Positions::of(&kernel), |_| true)
-        .pop_first()?
-        .1;
+        .into_values()
+        .next()?;
     let bounds = claim.bounds.iter().map(|bound| {
         let sign = if bound.inclusive { "<=" } else { "<" };
         format!(" {}{sign}", bound.axis.name())

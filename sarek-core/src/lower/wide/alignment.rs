@@ -2,13 +2,12 @@
 //!
 //! Never learns from a condition.
 
-use std::collections::BTreeMap;
-
 use crate::ids::IdMap;
 use crate::ir::{
     BinaryOp, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind, Value,
 };
 use crate::layout::{Binding, Layout, size_of};
+use crate::sorted::SortedMap;
 
 use super::MAX_BYTES;
 
@@ -75,21 +74,21 @@ pub(super) struct Alignment {
     /// What each local has at the current statement.
     locals: IdMap<Local, Zeros>,
     /// The least that each loop has been seen to give each local that it sets.
-    loops: IdMap<Label, BTreeMap<Local, Zeros>>,
+    loops: IdMap<Label, SortedMap<Local, Zeros>>,
     round: u32,
     /// Whether this round has lowered any of those.
     changed: bool,
 }
 
 /// For each local that some statements set: what it had before them, and the least that they gave it.
-type Sets = BTreeMap<Local, (Zeros, Zeros)>;
+type Sets = SortedMap<Local, (Zeros, Zeros)>;
 
 impl Alignment {
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
         let mut this = Self {
             values: kernel.values.map(|_| Zeros::NONE),
             locals: IdMap::default(),
-            loops: kernel.labels.map(|_| BTreeMap::new()),
+            loops: kernel.labels.map(|_| SortedMap::new()),
             round: 0,
             changed: true,
         };
@@ -135,7 +134,7 @@ impl Alignment {
 
     fn set(&mut self, sets: &mut Sets, local: Local, zeros: Zeros) {
         let before = std::mem::replace(&mut self.locals[local], zeros);
-        let (_, least) = sets.entry(local).or_insert((before, zeros));
+        let (_, least) = sets.get_or_insert_with(local, || (before, zeros));
         *least = least.least(zeros);
     }
 
@@ -148,8 +147,8 @@ impl Alignment {
 
     /// Keeps what a trip gives the next one, for the next round.
     fn carry_round(&mut self, label: Label, sets: &Sets) {
-        for (&local, &(_, least)) in sets {
-            let carried = self.loops[label].entry(local).or_insert(Zeros::ALL);
+        for (&local, &(_, least)) in sets.iter() {
+            let carried = self.loops[label].get_or_insert_with(local, || Zeros::ALL);
             let least = if self.round < PATIENCE[1] {
                 least.least(*carried)
             } else {

@@ -2,13 +2,12 @@
 //!
 //! Never changes a kernel.
 
-use std::collections::BTreeMap;
-
 use super::alignment::Zeros;
 use super::forms::Forms;
 use super::groups::{Group, Key};
 use super::{MAX_BYTES, Memories};
 use crate::ir::{Kernel, SharedLen, Space};
+use crate::sorted::SortedMap;
 
 /// The most runs that share one test of alignment. They all move to it.
 const RUNS_PER_TEST: usize = 8;
@@ -110,7 +109,7 @@ pub(super) fn of(
 
 /// Removes each aligned run of `len` offsets of which at least `fewest` have members.
 pub(super) fn take_chunks(
-    members: &mut BTreeMap<i64, Vec<usize>>,
+    members: &mut SortedMap<i64, Vec<usize>>,
     len: u32,
     fewest: u32,
 ) -> Vec<Chunk> {

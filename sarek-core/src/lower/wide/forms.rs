@@ -3,12 +3,11 @@
 //! Never gives two indices one base unless they differ by a constant, in their type's wrapping
 //! arithmetic.
 
-use std::collections::BTreeMap;
-
 use super::alignment::{Alignment, Zeros};
 use crate::ids::IdMap;
 use crate::ir::{BinaryOp, Const, Kernel, Op, Operand, Scalar, StmtKind, Value, walk};
 use crate::layout::Layout;
+use crate::sorted::SortedMap;
 
 /// How many operations deep an index is taken apart.
 const MAX_DEPTH: u32 = 12;
@@ -43,7 +42,7 @@ pub(super) struct Forms {
     /// The type and operation of each `u32` and `u64`.
     ops: IdMap<Value, Option<(Scalar, Op)>>,
     found: IdMap<Value, Option<Form>>,
-    bases: BTreeMap<Shape, Base>,
+    bases: SortedMap<Shape, Base>,
     zeros: IdMap<Base, Zeros>,
 }
 
@@ -69,7 +68,7 @@ impl Forms {
             alignment: Alignment::of(kernel, layout),
             found: ops.map(|_| None),
             ops,
-            bases: BTreeMap::new(),
+            bases: SortedMap::new(),
             zeros: IdMap::default(),
         }
     }
@@ -87,8 +86,7 @@ impl Forms {
         Some(
             *self
                 .bases
-                .entry(shape)
-                .or_insert_with(|| self.zeros.push(zeros)),
+                .get_or_insert_with(shape, || self.zeros.push(zeros)),
         )
     }
 

@@ -4,7 +4,6 @@
 //! Never does so for a word that any statement may write, in any element: no other thread can then
 //! be changing it.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 
 use super::MAX_BYTES;
@@ -17,6 +16,7 @@ use crate::ir::{
     Address, Body, Builder, Const, Kernel, Memory, Op, Scalar, Space, Span, StmtKind, walk,
 };
 use crate::lower::math::Math;
+use crate::sorted::SortedMap;
 
 const WORD: Scalar = Scalar::U32;
 
@@ -72,7 +72,7 @@ fn list(b: &mut Builder, body: Body, forms: &mut Forms, unwritten: &IdMap<Memory
     let groups = groups.filter(|group| unwritten[group.key.memory].count_ones() == 1);
     let (stores, loads): (Vec<_>, Vec<_>) = groups.partition(|group| group.stores);
     // The position of the store that each gap's goes before, and how far that one is from the gap.
-    let mut gaps = BTreeMap::new();
+    let mut gaps = SortedMap::new();
     for Group {
         key, mut members, ..
     } in stores
@@ -80,8 +80,14 @@ fn list(b: &mut Builder, body: Body, forms: &mut Forms, unwritten: &IdMap<Memory
         for chunk in take_chunks(&mut members, LEN, LEN - 1) {
             // The word comes for nothing only with a load of its neighbours.
             let run = chunk.start..=chunk.start + i64::from(LEN - 1);
-            let reads =
-                |group: &Group| group.key == key && group.members.range(run.clone()).count() > 1;
+            let reads = |group: &Group| {
+                group.key == key
+                    && run
+                        .clone()
+                        .filter(|at| group.members.contains_key(at))
+                        .count()
+                        > 1
+            };
             let gap = chunk.start + i64::from(unwritten[key.memory].trailing_zeros());
             let first = chunk.members.iter().min_by_key(|member| member.1);
             let first = first.filter(|_| loads.iter().any(reads));

@@ -3,10 +3,9 @@
 //!
 //! Never asks whether they are neighbours: it is enough that their indices have one base.
 
-use std::collections::BTreeMap;
-
 use super::forms::{Base, Forms};
 use crate::ir::{Address, Kernel, Memory, Op, Scalar, Space, Stmt, StmtKind};
+use crate::sorted::SortedMap;
 
 /// What the accesses of a group have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +21,7 @@ pub(super) struct Group {
     pub key: Key,
     pub stores: bool,
     /// The positions in the list of the accesses at each offset. A store has one.
-    pub members: BTreeMap<i64, Vec<usize>>,
+    pub members: SortedMap<i64, Vec<usize>>,
 }
 
 /// The address of a plain load or store, and whether it is a store.
@@ -58,7 +57,7 @@ fn is_quiet(kernel: &Kernel, stmt: &StmtKind) -> bool {
 /// The groups that later accesses to one memory may still join.
 #[derive(Default)]
 struct Open {
-    loads: BTreeMap<Key, BTreeMap<i64, Vec<usize>>>,
+    loads: SortedMap<Key, SortedMap<i64, Vec<usize>>>,
     /// While there are any, they are the only stores since the oldest of those loads.
     stores: Option<Group>,
 }
@@ -97,7 +96,7 @@ impl Open {
         }
         let members = if stores {
             self.close_loads(closed, Some(key));
-            let members = BTreeMap::new();
+            let members = SortedMap::new();
             &mut self
                 .stores
                 .get_or_insert(Group {
@@ -107,9 +106,9 @@ impl Open {
                 })
                 .members
         } else {
-            self.loads.entry(key).or_default()
+            self.loads.get_or_default(key)
         };
-        members.entry(offset).or_default().push(position);
+        members.get_or_default(offset).push(position);
     }
 }
 
@@ -120,7 +119,7 @@ pub(super) fn of(
     list: &[Stmt],
     merges: impl Fn(&Space) -> bool,
 ) -> Vec<Group> {
-    let (mut open, mut closed) = (BTreeMap::<Memory, Open>::new(), Vec::new());
+    let (mut open, mut closed) = (SortedMap::<Memory, Open>::new(), Vec::new());
     for (position, Stmt { kind, .. }) in list.iter().enumerate() {
         match (plain(kind), kind.address()) {
             (Some((at, stores)), _) if merges(&kernel.memories[at.memory].space) => {
@@ -131,7 +130,7 @@ pub(super) fn of(
                     index_type: kernel.ty(at.index),
                     base: form.base,
                 };
-                let open = open.entry(at.memory).or_default();
+                let open = open.get_or_default(at.memory);
                 open.add(&mut closed, key, form.offset, stores, position);
             }
             (_, Some(at)) => {

@@ -5,17 +5,17 @@
 //! fails; the second has only the scalar ones, and starts that trip again. Never splits a loop whose
 //! trip may have had an effect by then, or one that threads must run together.
 
-use std::collections::BTreeSet;
 use std::mem::take;
 
 use crate::ir::{Body, Kernel, Label, Operand, Stmt, StmtKind, Value, contains, size};
 use crate::passes::copy;
+use crate::sorted::SortedSet;
 
 /// The most statements in a loop that is split.
 const MAX_STATEMENTS: usize = 400;
 
 /// Splits the innermost loops of `body`. The `if`s on `tests` choose between wide and scalar loads.
-pub(super) fn split(kernel: &mut Kernel, body: &mut Body, tests: &BTreeSet<Value>) {
+pub(super) fn split(kernel: &mut Kernel, body: &mut Body, tests: &SortedSet<Value>) {
     for mut stmt in take(body) {
         stmt.kind
             .bodies_mut()
@@ -60,13 +60,13 @@ pub(super) fn split(kernel: &mut Kernel, body: &mut Body, tests: &BTreeSet<Value
     }
 }
 
-fn is_among(test: Operand, tests: &BTreeSet<Value>) -> bool {
+fn is_among(test: Operand, tests: &SortedSet<Value>) -> bool {
     test.value().is_some_and(|test| tests.contains(&test))
 }
 
 /// How many statements at the start of a loop's body may run twice, if that makes it worth splitting:
 /// they have a test of alignment, and every break to the loop's end.
-fn head(body: &[Stmt], label: Label, tests: &BTreeSet<Value>) -> Option<usize> {
+fn head(body: &[Stmt], label: Label, tests: &SortedSet<Value>) -> Option<usize> {
     let leaves = |stmt: &StmtKind| *stmt == StmtKind::Break(label);
     let is_test =
         |stmt: &Stmt| matches!(stmt.kind, StmtKind::If(test, ..) if is_among(test, tests));

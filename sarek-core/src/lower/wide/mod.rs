@@ -15,7 +15,6 @@ mod pack;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 
 use super::math::Math;
@@ -26,6 +25,7 @@ use crate::ir::{
     Stmt, StmtKind, Value, walk, walk_mut,
 };
 use crate::layout::{GridUse, Layout};
+use crate::sorted::{SortedMap, SortedSet};
 use clusters::{Chunk, Cluster};
 use forms::Forms;
 use groups::plain;
@@ -78,7 +78,7 @@ pub(crate) fn merge(kernel: Kernel, memories: Memories) -> Kernel {
         layout,
         memories,
         changed: false,
-        load_tests: BTreeSet::new(),
+        load_tests: SortedSet::new(),
     };
     let mut body = merger.list(body);
     let mut kernel = merger.b.kernel;
@@ -125,7 +125,7 @@ struct Merger {
     replaced: IdMap<Value, Option<Operand>>,
     changed: bool,
     /// The conditions that choose between wide and scalar loads.
-    load_tests: BTreeSet<Value>,
+    load_tests: SortedSet<Value>,
 }
 
 impl Merger {
@@ -138,7 +138,7 @@ impl Merger {
         let clusters = groups
             .into_iter()
             .flat_map(|group| clusters::of(&self.b.kernel, &self.forms, self.memories, group));
-        let mut replacements = BTreeMap::new();
+        let mut replacements = SortedMap::new();
         for cluster in clusters.collect::<Vec<_>>() {
             replacements.extend(cluster.members().map(|member| (member.1, Body::new())));
             self.b.open();

@@ -2,12 +2,12 @@
 //!
 //! Never proves anything: a fact lists what it needs, and the prover sees to that.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::model::{Form, MAX_MAGNITUDE, Meaning, Model, varies};
 use crate::analysis::{Atom, Monomial, Poly};
 use crate::ir::{BinaryOp, CompareOp, Const, Input, Op, Operand, Scalar, UnaryOp};
+use crate::sorted::SortedMap;
 
 /// How many comparisons are read from one condition.
 const MAX_PARTS: usize = 16;
@@ -64,7 +64,7 @@ pub(super) fn relations(model: &Model, test: Operand, holds: bool) -> Vec<Relati
 pub(super) struct Facts {
     stack: Vec<Rc<Form>>,
     /// The positions in the stack of the facts whose greatest atom this is.
-    by_top: BTreeMap<Atom, Vec<usize>>,
+    by_top: SortedMap<Atom, Vec<usize>>,
     /// What the guard must check for each fact's needs to be met, once that has been asked.
     pub conditions: Vec<Option<Option<Vec<Poly>>>>,
 }
@@ -97,7 +97,7 @@ impl Facts {
             return;
         };
         let poly = tightened(model, poly.expect("it has an atom"));
-        self.by_top.entry(top).or_default().push(self.stack.len());
+        self.by_top.get_or_default(top).push(self.stack.len());
         self.stack.push(Rc::new(Form { poly, needs }));
         self.conditions.push(None);
     }

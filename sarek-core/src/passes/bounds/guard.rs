@@ -3,11 +3,12 @@
 //! It computes in `i64` and never wraps: an operand that could make it do so gets a limit, past which
 //! the guard fails. Never knows what the conditions are for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::model::{MAX_MAGNITUDE, Meaning, Model, Scope};
 use crate::analysis::{Atom, Interval, Poly};
 use crate::ir::{BinaryOp, Builder, CompareOp, Const, Input, Op, Operand, Scalar, Value};
+use crate::sorted::SortedMap;
 
 /// The limit on a factor.
 const MAX_FACTOR: i128 = 1 << 31;
@@ -34,8 +35,8 @@ pub(super) struct Guard<'a> {
     model: &'a Model<'a>,
     b: &'a mut Builder,
     verdict: Operand,
-    atoms: BTreeMap<Atom, Number>,
-    values: BTreeMap<Value, Operand>,
+    atoms: SortedMap<Atom, Number>,
+    values: SortedMap<Value, Operand>,
     computed: HashMap<(Op, Scalar), Operand>,
 }
 
@@ -45,8 +46,8 @@ impl<'a> Guard<'a> {
             model,
             b,
             verdict: true.into(),
-            atoms: BTreeMap::new(),
-            values: BTreeMap::new(),
+            atoms: SortedMap::new(),
+            values: SortedMap::new(),
             computed: HashMap::new(),
         }
     }

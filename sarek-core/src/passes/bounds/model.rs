@@ -2,11 +2,11 @@
 //!
 //! Never knows which conditions hold where.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::analysis::{Atom, Counter, Definitions, Interval, Monomial, Poly};
 use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Op, Operand, Scalar, UnaryOp, Value};
+use crate::sorted::SortedMap;
 
 /// Atoms from this one up vary. They are numbered as they are defined, so what bounds one has only
 /// lesser atoms.
@@ -65,10 +65,10 @@ pub(super) struct Model<'k> {
     pub scope: Scope,
     fixed: Vec<(Meaning, Interval)>,
     varying: Vec<(Meaning, Interval)>,
-    atoms: BTreeMap<Meaning, Atom>,
+    atoms: SortedMap<Meaning, Atom>,
     /// How deep each value of the region is, if it is fixed.
-    depths: BTreeMap<Value, Option<u32>>,
-    forms: BTreeMap<Value, Rc<Form>>,
+    depths: SortedMap<Value, Option<u32>>,
+    forms: SortedMap<Value, Rc<Form>>,
 }
 
 pub(super) fn varies(atom: Atom) -> bool {
@@ -83,9 +83,9 @@ impl<'k> Model<'k> {
             scope,
             fixed: Vec::new(),
             varying: Vec::new(),
-            atoms: BTreeMap::new(),
-            depths: BTreeMap::new(),
-            forms: BTreeMap::new(),
+            atoms: SortedMap::new(),
+            depths: SortedMap::new(),
+            forms: SortedMap::new(),
         };
         // A condition on a global id then bounds the thread's id, whose factor in it is one.
         if scope != Scope::Loop {

@@ -2,12 +2,11 @@
 //!
 //! Never adds code.
 
-use std::collections::BTreeMap;
-
 use super::model::Model;
 use super::prover::Prover;
 use crate::analysis::{Atom, Poly, counters, exit_test, last_set};
 use crate::ir::{Body, Op, Stmt, StmtKind};
+use crate::sorted::SortedMap;
 
 pub(super) struct Survey<'k> {
     pub model: Model<'k>,
@@ -23,7 +22,7 @@ impl<'k> Survey<'k> {
         let mut walker = Walker {
             prover: Prover::new(model),
             covered: Vec::new(),
-            offsets: BTreeMap::new(),
+            offsets: SortedMap::new(),
         };
         for at in start..list.len() {
             walker.stmt(list, at, None);
@@ -51,7 +50,7 @@ struct Walker<'k> {
     prover: Prover<'k>,
     covered: Vec<bool>,
     /// Of the conditions that differ only in their constant term, the least of those.
-    offsets: BTreeMap<Poly, i128>,
+    offsets: SortedMap<Poly, i128>,
 }
 
 impl Walker<'_> {
@@ -113,8 +112,7 @@ impl Walker<'_> {
         let offset = condition.offset();
         let least = self
             .offsets
-            .entry(condition.plus(-offset))
-            .or_insert(offset);
+            .get_or_insert_with(condition.plus(-offset), || offset);
         *least = offset.min(*least);
     }
 }

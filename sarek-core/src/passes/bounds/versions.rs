@@ -3,7 +3,6 @@
 //! Never copies a loop that holds or decides a convergent statement, since threads may take
 //! different copies.
 
-use std::collections::BTreeSet;
 use std::mem::take;
 
 use super::guard::Guard;
@@ -15,6 +14,7 @@ use crate::ids::Id;
 use crate::ir::{Body, Builder, Kernel, Label, Span, Stmt, StmtKind, Unroll, contains, size, walk};
 use crate::passes::copy::copy;
 use crate::passes::cost::Cost;
+use crate::sorted::SortedSet;
 use crate::verify::MAX_DEPTH;
 
 /// The most statements in a loop that is copied.
@@ -50,12 +50,12 @@ fn depth(body: &[Stmt]) -> usize {
 }
 
 /// The loops that a convergent statement depends on.
-fn loops_in_step(kernel: &Kernel) -> BTreeSet<Label> {
+fn loops_in_step(kernel: &Kernel) -> SortedSet<Label> {
     if !contains(&kernel.body, StmtKind::is_convergent) {
-        return BTreeSet::new();
+        return SortedSet::new();
     }
     let members = Dependence::of(kernel).slice(StmtKind::is_convergent);
-    let (mut members, mut loops) = (members.values(), BTreeSet::new());
+    let (mut members, mut loops) = (members.values(), SortedSet::new());
     walk(&kernel.body, &mut |stmt| {
         if let (Some(true), StmtKind::Loop(label, ..)) = (members.next(), &stmt.kind) {
             loops.insert(*label);
@@ -69,7 +69,7 @@ struct Versioner<'k> {
     /// The tables from before any copy was made.
     original: &'k Kernel,
     definitions: &'k Definitions,
-    shared: BTreeSet<Label>,
+    shared: SortedSet<Label>,
 }
 
 impl Versioner<'_> {

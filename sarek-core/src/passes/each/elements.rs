@@ -3,14 +3,13 @@
 //!
 //! Never changes a kernel.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use crate::ids::IdMap;
 use crate::ir::{
     Address, Axis, BinaryOp, CompareOp, Input, Kernel, Label, Memory, Op, Operand, ParamKind,
     Scalar, Space, Stmt, StmtKind, Value, walk,
 };
 use crate::layout::size_of;
+use crate::sorted::{SortedMap, SortedSet};
 
 /// What a `u32` or a `u64` is known to be.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +38,7 @@ pub(super) struct Elements {
     pub sizes: IdMap<Memory, Option<u32>>,
     block: u32,
     /// The fields of the memories that only constant offsets into the element reach.
-    pub fields: BTreeMap<Field, Use>,
+    pub fields: SortedMap<Field, Use>,
 }
 
 impl Elements {
@@ -55,9 +54,9 @@ impl Elements {
             known: kernel.values.map(|_| None),
             sizes,
             block: kernel.signature.block[0],
-            fields: BTreeMap::new(),
+            fields: SortedMap::new(),
         };
-        let mut irregular = BTreeSet::new();
+        let mut irregular = SortedSet::new();
         walk(&kernel.body, &mut |Stmt { kind, .. }| {
             if let StmtKind::Let(value, op) = *kind
                 && matches!(kernel.values[value].ty, Scalar::U32 | Scalar::U64)
@@ -73,7 +72,7 @@ impl Elements {
                         reads: false,
                         writes: false,
                     };
-                    let used = this.fields.entry(field).or_insert(unused);
+                    let used = this.fields.get_or_insert_with(field, || unused);
                     (used.reads, used.writes) = (used.reads || !writes, used.writes || writes);
                 }
                 _ => drop(irregular.insert(at.memory)),
@@ -81,7 +80,7 @@ impl Elements {
         });
         this.fields.retain(|field, _| !irregular.contains(&field.0));
         let written = this.always_written(&kernel.body);
-        for (field, used) in &mut this.fields {
+        for (field, used) in this.fields.iter_mut() {
             used.reads |= !written.contains(field);
         }
         this
@@ -163,8 +162,8 @@ impl Elements {
     }
 
     /// The fields that every thread within the length writes, unless it faults.
-    fn always_written(&self, body: &[Stmt]) -> BTreeSet<Field> {
-        let mut settled = BTreeMap::new();
+    fn always_written(&self, body: &[Stmt]) -> SortedSet<Field> {
+        let mut settled = SortedMap::new();
         walk(body, &mut |stmt| {
             if let StmtKind::Let(value, op) = stmt.kind {
                 settled.extend(self.settles(op).map(|holds| (value, holds)));
@@ -173,28 +172,28 @@ impl Elements {
         let mut paths = Paths {
             elements: self,
             settled,
-            jumps: BTreeMap::new(),
+            jumps: SortedMap::new(),
         };
-        let at_end = paths.list(body, Some(BTreeSet::new()));
+        let at_end = paths.list(body, Some(SortedSet::new()));
         meet(at_end, paths.jumps.remove(&None)).unwrap_or_default()
     }
 }
 
 /// The fields that are written on every path to a place, or `None` if there is no path.
-type Written = Option<BTreeSet<Field>>;
+type Written = Option<SortedSet<Field>>;
 
 fn meet(a: Written, b: Written) -> Written {
     match (a, b) {
-        (Some(a), Some(b)) => Some(&a & &b),
+        (Some(a), Some(b)) => Some(a.into_iter().filter(|field| b.contains(field)).collect()),
         (a, b) => a.or(b),
     }
 }
 
 struct Paths<'a> {
     elements: &'a Elements,
-    settled: BTreeMap<Value, bool>,
+    settled: SortedMap<Value, bool>,
     /// What is written at the jumps so far to each label, and at the returns.
-    jumps: BTreeMap<Option<Label>, BTreeSet<Field>>,
+    jumps: SortedMap<Option<Label>, SortedSet<Field>>,
 }
 
 impl Paths<'_> {
@@ -203,7 +202,7 @@ impl Paths<'_> {
             .try_fold(before?, |written, stmt| self.stmt(&stmt.kind, written))
     }
 
-    fn stmt(&mut self, stmt: &StmtKind, mut written: BTreeSet<Field>) -> Written {
+    fn stmt(&mut self, stmt: &StmtKind, mut written: SortedSet<Field>) -> Written {
         match stmt {
             StmtKind::Store(at, _) => written.extend(self.elements.field(at)),
             StmtKind::Break(label) => return self.jump(Some(*label), written),
@@ -229,7 +228,7 @@ impl Paths<'_> {
         Some(written)
     }
 
-    fn jump(&mut self, target: Option<Label>, written: BTreeSet<Field>) -> Written {
+    fn jump(&mut self, target: Option<Label>, written: SortedSet<Field>) -> Written {
         let written = meet(Some(written), self.jumps.remove(&target))?;
         self.jumps.insert(target, written);
         None

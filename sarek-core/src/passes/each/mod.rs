@@ -13,7 +13,6 @@ mod policy;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::mem::take;
 
 use super::copy::copy;
@@ -25,6 +24,7 @@ use crate::layout::{GridUse, Layout};
 use crate::lower::math::Math;
 use crate::lower::usage;
 use crate::lower::wide::{MAX_BYTES, Run};
+use crate::sorted::SortedMap;
 use elements::{Elements, Field, Use};
 pub use policy::elements_per_thread;
 
@@ -86,7 +86,7 @@ pub(crate) fn coarsen(mut kernel: Kernel, count: u32) -> Kernel {
 struct Template {
     block: Local,
     thread: Local,
-    fields: BTreeMap<Field, Local>,
+    fields: SortedMap<Field, Local>,
 }
 
 impl Template {
@@ -160,13 +160,13 @@ impl Template {
         let thread = b.binary(BinaryOp::Rem, position, share.threads);
         b.set(self.thread, thread);
         let held = |field| share.held[&(field, turn)];
-        for (&field, &local) in &self.fields {
+        for (&field, &local) in self.fields.iter() {
             let before = b.get(held(field));
             b.set(local, before);
         }
         let mut body = copy(&mut b.kernel, body);
         b.kernel.body.append(&mut body);
-        for (&field, &local) in &self.fields {
+        for (&field, &local) in self.fields.iter() {
             let after = b.get(local);
             b.set(held(field), after);
         }
@@ -192,7 +192,7 @@ struct Share<'a> {
     first: Operand,
     step: Operand,
     /// Each field of the element of each turn.
-    held: BTreeMap<(Field, u32), Local>,
+    held: SortedMap<(Field, u32), Local>,
 }
 
 impl<'a> Share<'a> {
@@ -225,8 +225,8 @@ impl<'a> Share<'a> {
         let is_wide = b.and(is_aligned, is_full);
         let packed = b.mul(thread, count);
 
-        let mut held = BTreeMap::new();
-        for (&field, used) in &elements.fields {
+        let mut held = SortedMap::new();
+        for (&field, used) in elements.fields.iter() {
             let name = b.kernel.memories[field.0].name.clone();
             held.extend(
                 (0..count).map(|turn| ((field, turn), b.local(used.ty.widened(), Some(&name)))),
@@ -391,7 +391,7 @@ impl<'a> Share<'a> {
 }
 
 /// The memories that are held in locals, each with the bytes of one thread's elements.
-fn memories(elements: &Elements, count: u32) -> BTreeMap<Memory, u32> {
+fn memories(elements: &Elements, count: u32) -> SortedMap<Memory, u32> {
     let bytes = |&(memory, _): &Field| Some((memory, elements.sizes[memory]? * count));
     elements.fields.keys().filter_map(bytes).collect()
 }

@@ -3,17 +3,16 @@
 //!
 //! Never knows what the value means.
 
-use std::collections::BTreeMap;
-
 use crate::ir::{
     Address, Axis, BinaryOp, Builder, CompareOp, Group, Input, Memory, MemoryInfo, Op, Operand,
     Scalar, SharedLen, ShuffleOp, Space, StmtKind,
 };
+use crate::sorted::SortedMap;
 
 #[derive(Default)]
 pub(super) struct Verdicts {
     /// The shared scalar through which a block agrees on a value of each type.
-    cells: BTreeMap<Scalar, Memory>,
+    cells: SortedMap<Scalar, Memory>,
 }
 
 impl Verdicts {
@@ -51,7 +50,7 @@ impl Verdicts {
     }
 
     fn cell(&mut self, b: &mut Builder, ty: Scalar) -> Address {
-        let memory = *self.cells.entry(ty).or_insert_with(|| {
+        let memory = *self.cells.get_or_insert_with(ty, || {
             let (name, space) = ("verdict".into(), Space::Shared(ty, SharedLen::Fixed(1)));
             b.kernel.memories.push(MemoryInfo { name, space })
         });

@@ -3,7 +3,6 @@
 //! A load that comes before its trip's first check or branch is in bounds whenever that trip would
 //! start. Never makes any other load early.
 
-use std::collections::BTreeSet;
 use std::mem::take;
 
 use super::head::Head;
@@ -11,6 +10,7 @@ use crate::analysis::{Counter, Definitions, counters};
 use crate::ids::Id;
 use crate::ir::{Body, Builder, Kernel, Label, Op, Space, Span, Stmt, StmtKind, contains};
 use crate::passes::copy::append;
+use crate::sorted::SortedSet;
 
 /// The most scalars that a thread holds for its next trip.
 const MAX_CARRIED: usize = 8;
@@ -18,7 +18,7 @@ const MAX_CARRIED: usize = 8;
 /// The loads that follow from the counters alone and come before any check or branch, and the
 /// arithmetic among them.
 fn early(kernel: &Kernel, trip: &[Stmt], counters: &[Counter]) -> Body {
-    let (mut late, mut early) = (BTreeSet::new(), Body::new());
+    let (mut late, mut early) = (SortedSet::new(), Body::new());
     for stmt in trip {
         let (value, op) = match stmt.kind {
             StmtKind::Let(value, op) => (value, op),

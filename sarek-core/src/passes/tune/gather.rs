@@ -4,11 +4,11 @@
 //! Never changes which check fails first. A faulted thread may skip stores that it would have made,
 //! which a fault allows.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 
 use crate::ids::Id;
 use crate::ir::{BinaryOp, Body, Builder, Kernel, Operand, Span, Stmt, StmtKind, UnaryOp, Value};
+use crate::sorted::SortedMap;
 
 /// The most checks that are tested together. Their operands all take registers.
 const MAX_CHECKS: usize = 16;
@@ -60,18 +60,18 @@ struct Group {
     /// The statements that will follow the checks, with a gap for each that has moved.
     after: Vec<Option<Stmt>>,
     /// Where the values that have not moved are among those.
-    positions: BTreeMap<Value, usize>,
+    positions: SortedMap<Value, usize>,
 }
 
 impl Group {
     /// Moves what a check reads ahead of the group, if all of that can move.
     fn make_room(&mut self, b: &mut Builder, check: &StmtKind) -> bool {
-        let (mut pending, mut moving) = (Vec::new(), BTreeMap::new());
+        let (mut pending, mut moving) = (Vec::new(), SortedMap::new());
         check.for_each_operand(|a| pending.push(a));
         while let Some(operand) = pending.pop() {
-            let Some((&value, &at)) = operand
+            let Some((value, &at)) = operand
                 .value()
-                .and_then(|a| self.positions.get_key_value(&a))
+                .and_then(|a| Some((a, self.positions.get(&a)?)))
             else {
                 continue;
             };

@@ -4,12 +4,12 @@
 //! The earlier access was in bounds, so its index did not wrap, and the distance holds exactly in 64
 //! bits. Never moves an access.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 
 use crate::analysis::{Poly, Sums, is_small};
 use crate::ids::Id;
 use crate::ir::{Address, BinaryOp, Body, Builder, Const, Kernel, Operand, Scalar, Space, Span};
+use crate::sorted::SortedMap;
 
 /// The furthest that an index is from the one that it is written from.
 const MAX_DISTANCE: i128 = 1 << 20;
@@ -19,7 +19,7 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
     let mut offsets = Offsets {
         b: Builder::new(kernel, Span::new(0)),
         sums,
-        anchors: BTreeMap::new(),
+        anchors: SortedMap::new(),
     };
     offsets.b.kernel.body = offsets.list(body);
     offsets.b.kernel
@@ -32,7 +32,7 @@ struct Offsets {
     b: Builder,
     sums: Sums,
     /// The first index in scope of each kind, and its constant term.
-    anchors: BTreeMap<Key, (Operand, i128)>,
+    anchors: SortedMap<Key, (Operand, i128)>,
 }
 
 impl Offsets {

@@ -2,7 +2,6 @@
 //!
 //! Never folds the copies: that is left to `simplify`.
 
-use std::collections::BTreeSet;
 use std::mem::take;
 
 use super::budget::Budget;
@@ -12,6 +11,7 @@ use crate::ir::{
     Body, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Value, size, walk,
 };
 use crate::passes::copy::copy;
+use crate::sorted::SortedSet;
 
 /// The most scalars in an array that is worth keeping in registers.
 const MAX_REGISTERS: u32 = 192;
@@ -27,7 +27,7 @@ pub(super) fn constant_loops(kernel: &mut Kernel, budget: &mut Budget) -> bool {
 fn list(
     kernel: &mut Kernel,
     body: &mut Body,
-    indexing: &BTreeSet<Local>,
+    indexing: &SortedSet<Local>,
     budget: &mut Budget,
 ) -> bool {
     let mut changed = false;
@@ -57,13 +57,13 @@ fn list(
 
 /// The locals from which a small private array's indices follow, if they follow from nothing else
 /// but constants.
-fn indexing_locals(kernel: &Kernel) -> BTreeSet<Local> {
+fn indexing_locals(kernel: &Kernel) -> SortedSet<Local> {
     let is_small = |space: &Space| matches!(space, Space::Private(_, len) if *len <= MAX_REGISTERS);
     let mut indices: IdMap<Memory, Option<Vec<Operand>>> = kernel
         .memories
         .map(|memory| is_small(&memory.space).then(Vec::new));
     if indices.values().all(Option::is_none) {
-        return BTreeSet::new();
+        return SortedSet::new();
     }
     let mut ops: IdMap<Value, Option<Op>> = kernel.values.map(|_| None);
     let mut sets: IdMap<Local, Vec<Operand>> = kernel.locals.map(|_| Vec::new());
@@ -81,7 +81,7 @@ fn indexing_locals(kernel: &Kernel) -> BTreeSet<Local> {
     });
     let sources = |indices: &Vec<Operand>| {
         let (mut pending, mut values, mut locals) =
-            (indices.clone(), BTreeSet::new(), BTreeSet::new());
+            (indices.clone(), SortedSet::new(), SortedSet::new());
         while let Some(operand) = pending.pop() {
             match operand
                 .value()

@@ -138,7 +138,7 @@ impl Emitter<'_> {
     }
 
     pub fn declare_locals(&mut self) -> fmt::Result {
-        for (view, storage) in &self.interface.arrays {
+        for (view, storage) in self.interface.arrays.iter() {
             if let Storage::Private(len) = storage {
                 let (ty, name) = (type_name(view.1), &self.arrays[view].name);
                 writeln!(self.text, "    {ty} {name}[{len}];")?;

@@ -152,7 +152,7 @@ impl Emitter<'_> {
     }
 
     pub fn declare_arrays(&mut self) {
-        for (&view, &storage) in &self.interface.arrays {
+        for (&view, &storage) in self.interface.arrays.iter() {
             let array = self.array(view, storage);
             self.name(array.0, Some(&self.kernel.memories[view.0].name));
             self.arrays.insert(view, array);
