@@ -143,3 +143,44 @@ agree! {
         }
     }
 }
+
+/// Its loops are long enough for the CPU's code to put each in a closure.
+#[test]
+fn every_jump_leaves_the_long_loops_of_a_long_kernel() {
+    #[sarek::device]
+    fn stir(x: u32) -> u32 {
+        let once = |x: u32| (x ^ x >> 7) * 0x9e37_79b9 + (x << 3 ^ x >> 11);
+        let four = |x| once(once(once(once(x))));
+        let sixteen = |x| four(four(four(four(x))));
+        sixteen(sixteen(sixteen(sixteen(x))))
+    }
+    #[sarek::device]
+    fn wander(mut x: u32) -> u32 {
+        'outer: for _ in 0..4 {
+            x = stir(x);
+            for _ in 0..4 {
+                x = stir(x);
+                match x % 16 {
+                    0 => return x,
+                    1 => break 'outer,
+                    2 => continue 'outer,
+                    3 => break,
+                    _ => assert!(x % 64 != 4, "stuck"),
+                }
+            }
+            x += 1;
+        }
+        stir(x)
+    }
+    #[sarek::kernel]
+    fn run(x: u32, #[each] out: &mut u32) {
+        *out = wander(x);
+    }
+    crate::harness::on_each_device(|gpu| {
+        for x in 0..40 {
+            let found = crate::harness::on_device(gpu, 1, |out| run::launch(gpu, x, out))?;
+            assert_eq!(found, [crate::harness::on_host(|| wander(x))], "for {x}");
+        }
+        Ok(())
+    });
+}

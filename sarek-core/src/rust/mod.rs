@@ -16,6 +16,7 @@ macro_rules! line {
     }};
 }
 
+mod control;
 mod expr;
 mod rows;
 mod subgroup;
@@ -26,12 +27,13 @@ use crate::analysis::{Claim, Part, Positions, claims};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Access, Address, Const, FenceScope, Input, Kernel, Memory, MessageId, Op, Operand, ParamId,
-    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, Value, walk,
+    ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, Value, size, walk,
 };
 use crate::layout::{Binding, Layout, Slot};
 use crate::sorted::SortedMap;
 use crate::verify::Verified;
 
+use control::{Closure, Jump, LONG_KERNEL};
 use expr::Expr;
 
 /// The bytes of private arrays that a thread keeps on its stack, where they can become registers.
@@ -74,6 +76,8 @@ pub(crate) fn emit(kernel: &Verified) -> String {
         settled: Vec::new(),
         fields: SortedMap::new(),
         homes: kernel.memories.map(|_| Home::Unused),
+        is_long: size(&kernel.body) > LONG_KERNEL,
+        closure: None,
         out: String::new(),
         depth: 0,
     };
@@ -110,6 +114,8 @@ struct Emitter<'a> {
     /// The offset and type of each input that is a field of the block.
     fields: SortedMap<Input, (u32, Scalar)>,
     homes: IdMap<Memory, Home>,
+    is_long: bool,
+    closure: Option<Closure>,
     out: String,
     depth: usize,
 }
@@ -345,25 +351,17 @@ impl Emitter<'_> {
                 self.body(body);
                 self.close("}");
             }
-            StmtKind::Loop(label, hints, body) => {
-                self.open(format_args!("'b{}: loop {{", label.index()));
-                if !hints.finite {
-                    // The loop may be waiting for a thread that has faulted.
-                    line!(self, "if _cx.faulted() {{ return; }}");
-                }
-                self.body(body);
-                self.close("}");
-            }
-            StmtKind::Break(label) => line!(self, "break 'b{};", label.index()),
-            StmtKind::Return if self.waits() => line!(self, "return;"),
-            StmtKind::Return => line!(self, "break 'thread;"),
+            StmtKind::Loop(label, hints, body) => self.repeat(*label, *hints, body),
+            StmtKind::Break(label) => self.jump_now(Jump::Break(*label)),
+            StmtKind::Return => self.jump_now(Jump::Return),
             StmtKind::Barrier => line!(self, "rt::barrier().await;"),
             // A block stays on one thread of the host.
             StmtKind::Fence(FenceScope::Block) => {}
             StmtKind::Fence(FenceScope::Device) => line!(self, "rt::fence(rt::SeqCst);"),
             StmtKind::Check(test, message, args) => {
                 let (test, record) = (Expr(*test), self.record(*message, args));
-                line!(self, "if !{test} {{ _cx.fault({record}); return; }}");
+                let halt = self.jump(Jump::Halt);
+                line!(self, "if !{test} {{ _cx.fault({record}); {halt}; }}");
             }
             StmtKind::Print(message, args) => {
                 let record = self.record(*message, args);
