@@ -43,10 +43,10 @@ impl Sums {
 
     /// A polynomial in values that an integer equals but for wrapping.
     pub(crate) fn sum(&mut self, kernel: &Kernel, operand: Operand) -> Poly {
-        self.to_depth(kernel, operand, MAX_DEPTH)
+        self.within(kernel, operand, MAX_DEPTH)
     }
 
-    fn to_depth(&mut self, kernel: &Kernel, operand: Operand, depth: u32) -> Poly {
+    fn within(&mut self, kernel: &Kernel, operand: Operand, depth: u32) -> Poly {
         let value = match operand {
             Operand::Const(constant) => return Poly::constant(constant.centred()),
             Operand::Value(value) => value,
@@ -58,8 +58,8 @@ impl Sums {
         let sum = match self.definitions.op(operand).filter(|_| depth > 0) {
             Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b)) => {
                 let (a, b) = (
-                    self.to_depth(kernel, a, depth - 1),
-                    self.to_depth(kernel, b, depth - 1),
+                    self.within(kernel, a, depth - 1),
+                    self.within(kernel, b, depth - 1),
                 );
                 match op {
                     BinaryOp::Add => a.add(&b),
@@ -69,10 +69,10 @@ impl Sums {
             }
             Some(Op::Binary(BinaryOp::Shl, a, Operand::Const(count))) => {
                 let factor = Poly::constant(1 << (count.bits() % u64::from(ty.bits())));
-                self.to_depth(kernel, a, depth - 1).mul(&factor)
+                self.within(kernel, a, depth - 1).mul(&factor)
             }
             Some(Op::Cast(a)) if kernel.ty(a).is_int() && kernel.ty(a).size() >= ty.size() => {
-                Some(self.to_depth(kernel, a, depth - 1))
+                Some(self.within(kernel, a, depth - 1))
             }
             _ => None,
         };

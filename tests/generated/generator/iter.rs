@@ -234,6 +234,7 @@ impl Generator {
             double_ended: true,
             exact,
             traced: false,
+            skips_traced: false,
         }
     }
 
