@@ -60,6 +60,30 @@ fn floats_move_sixteen_bytes_at_a_time() {
     assert!(compiled.ptx().contains("st.global.v4.f32") && compiled.glsl().contains("vec4"));
 }
 
+#[device]
+fn churn(x: u32) -> u32 {
+    let once = |x: u32| (x ^ x >> 7) * 0x9e37_79b9 + 1;
+    let four = |x| once(once(once(once(x))));
+    let sixteen = |x| four(four(four(four(x))));
+    sixteen(sixteen(sixteen(sixteen(x))))
+}
+
+#[kernel]
+fn long(#[each] x: u32, #[each] y: &mut u32) {
+    *y += churn(x) + global_id().x as u32;
+}
+
+#[test]
+fn a_long_body_takes_two_runs_of_elements() {
+    check(
+        |i| i as u32 * 3,
+        |i| i as u32,
+        |i, x, y| *y += churn(x) + i as u32,
+        |gpu, x, y| long::launch(gpu, x, y),
+    );
+    assert_eq!(long::compiled().elements_per_thread(), 8);
+}
+
 #[kernel]
 fn brighten(#[each] x: i8, #[each] y: &mut u16) {
     if x < 0 {

@@ -178,6 +178,8 @@ impl Template {
 struct Share<'a> {
     elements: &'a Elements,
     count: u32,
+    /// How many of them are neighbours, if any are. The next such run is after the whole block's.
+    run: u32,
     /// Threads in a block.
     threads: u32,
     /// The block that the block's first element would have had.
@@ -197,7 +199,10 @@ struct Share<'a> {
 
 impl<'a> Share<'a> {
     fn new(b: &mut Builder, elements: &'a Elements, count: u32) -> Self {
-        let threads = b.kernel.signature.block[0];
+        let (threads, run) = (
+            b.kernel.signature.block[0],
+            count.min(policy::run_len(&b.kernel)),
+        );
         let param = policy::each_params(&b.kernel)
             .next()
             .expect("the kernel has elements")
@@ -215,7 +220,7 @@ impl<'a> Share<'a> {
 
         let layout = Layout::new(&b.kernel.signature, GridUse::default());
         let mut beyond = 0u32.into();
-        for (memory, bytes) in memories(elements, count) {
+        for (memory, bytes) in memories(elements, run) {
             let binding = layout.binding_of(&b.kernel.memories[memory].space);
             let offset = b.input(Input::ViewOffset(binding.expect("a buffer has a binding")));
             let own = b.and(offset, run_bytes(bytes) - 1);
@@ -223,7 +228,7 @@ impl<'a> Share<'a> {
         }
         let (is_aligned, is_full) = (b.equal(beyond, 0u32), b.ge(remaining, count * threads));
         let is_wide = b.and(is_aligned, is_full);
-        let packed = b.mul(thread, count);
+        let packed = b.mul(thread, run);
 
         let mut held = SortedMap::new();
         for (&field, used) in elements.fields.iter() {
@@ -235,6 +240,7 @@ impl<'a> Share<'a> {
         Self {
             elements,
             count,
+            run,
             threads,
             first_block,
             start,
@@ -251,7 +257,7 @@ impl<'a> Share<'a> {
         let thread = b.input(Input::ThreadId(Axis::X));
         Self {
             is_wide: true.into(),
-            first: b.mul(thread, self.count),
+            first: b.mul(thread, self.run),
             step: 1u32.into(),
             remaining: (self.count * self.threads).into(),
             ..self.clone()
@@ -277,6 +283,7 @@ impl<'a> Share<'a> {
             b.set(position, next);
             let single = Self {
                 count: 1,
+                run: 1,
                 is_wide: false.into(),
                 first,
                 ..self.clone()
@@ -298,7 +305,8 @@ impl<'a> Share<'a> {
     }
 
     fn position(&self, b: &mut Builder, turn: u32) -> (Operand, Operand) {
-        let distance = b.mul(self.step, turn);
+        let within = b.mul(self.step, turn % self.run);
+        let distance = b.add(within, turn / self.run * self.run * self.threads);
         let position = b.add(self.first, distance);
         (position, b.lt(position, self.remaining))
     }
@@ -345,17 +353,30 @@ impl<'a> Share<'a> {
                 }
             }
         };
-        b.branch(self.is_wide, |b| self.together(b, &fields, stores), apart);
+        let together = |b: &mut Builder| {
+            for first_turn in (0..self.count).step_by(self.run as usize) {
+                self.together(b, first_turn, &fields, stores);
+            }
+        };
+        b.branch(self.is_wide, together, apart);
     }
 
-    fn together(&self, b: &mut Builder, fields: &[(Field, Scalar)], stores: bool) {
-        for (memory, bytes) in memories(self.elements, self.count) {
-            let (size, width) = (bytes / self.count, run_bytes(bytes));
+    /// Transfers the run of neighbours that starts with this turn's element.
+    fn together(&self, b: &mut Builder, first_turn: u32, fields: &[(Field, Scalar)], stores: bool) {
+        let first = b.add(self.first, first_turn * self.threads);
+        for (memory, bytes) in memories(self.elements, self.run) {
+            let (size, width) = (bytes / self.run, run_bytes(bytes));
             let own = |turn| {
                 let own = fields.iter().filter(move |(field, _)| field.0 == memory);
-                own.map(move |&(field, ty)| (turn * size + field.1, ty, self.held[&(field, turn)]))
+                own.map(move |&(field, ty)| {
+                    (
+                        turn * size + field.1,
+                        ty,
+                        self.held[&(field, first_turn + turn)],
+                    )
+                })
             };
-            let scalars: Vec<_> = (0..self.count).flat_map(own).collect();
+            let scalars: Vec<_> = (0..self.run).flat_map(own).collect();
             for run in scalars.chunk_by(|a, b| a.0 / width == b.0 / width) {
                 let (start, ty) = (run[0].0 / width * width, run[0].1);
                 let len = width / ty.size();
@@ -363,7 +384,7 @@ impl<'a> Share<'a> {
                 if width < 4 || !is_even || run.len() < if stores { len.max(2) as usize } else { 2 }
                 {
                     for &(offset, ty, local) in run {
-                        let at = self.address(b, self.first, (memory, offset), ty);
+                        let at = self.address(b, first, (memory, offset), ty);
                         scalar(b, at, local, stores);
                     }
                     continue;
@@ -372,7 +393,7 @@ impl<'a> Share<'a> {
                     .iter()
                     .map(|&(offset, ty, _)| ((offset - start) / ty.size(), ty));
                 let wide = Run {
-                    start: self.address(b, self.first, (memory, start), ty),
+                    start: self.address(b, first, (memory, start), ty),
                     len,
                     parts: parts.collect(),
                 };

@@ -10,13 +10,16 @@ use crate::lower::wide::MAX_BYTES;
 const MAX_HELD_BYTES: u64 = 64;
 
 /// The most statements in all the copies of the body.
-const MAX_STATEMENTS: usize = 2400;
+const MAX_STATEMENTS: usize = 2800;
 
 /// The same, for more than four copies.
 const MAX_NARROW_STATEMENTS: usize = 400;
 
 /// With more statements than this, a body is bound by the instructions that a thread runs.
 const LIGHT_STATEMENTS: usize = 80;
+
+/// With more than this, a thread takes two runs of elements, to spread the cost of starting it.
+const TWO_RUN_STATEMENTS: usize = 240;
 
 /// A kernel that always runs a longer loop than this needs its threads more than wide accesses.
 const MAX_TRIPS: u32 = 32;
@@ -28,21 +31,22 @@ pub(super) fn each_params(kernel: &Kernel) -> impl Iterator<Item = (ParamId, u64
     each.map(|(id, param)| (id, size_of(&param.ty)))
 }
 
+/// How many neighbouring elements make every parameter's accesses 16 bytes wide.
+pub(super) fn run_len(kernel: &Kernel) -> u32 {
+    let sizes = each_params(kernel).filter(|(_, size)| *size > 0);
+    let lens = sizes.map(|(_, size)| MAX_BYTES >> size.trailing_zeros().min(4));
+    lens.max().unwrap_or(1)
+}
+
 /// How many elements each thread of `kernel` handles on a GPU: a launch there needs that many times
 /// fewer threads. It is 1 for a kernel without `#[each]` parameters.
 ///
 /// A thread gets enough for accesses of 16 bytes, unless the elements or the body are large, the body
-/// always runs a long loop, or it stores to a slice, whose accesses would no longer coalesce.
+/// always runs a long loop, or it stores to a slice, whose accesses would no longer coalesce. A
+/// long body gets twice as many.
 pub fn elements_per_thread(kernel: &Kernel) -> u32 {
-    let sizes = || {
-        each_params(kernel)
-            .map(|(_, size)| size)
-            .filter(|size| *size > 0)
-    };
-    let wanted = sizes()
-        .map(|size| MAX_BYTES >> size.trailing_zeros().min(4))
-        .max();
-    let (Some(mut count @ 2..), Some(largest)) = (wanted, sizes().max()) else {
+    let largest = each_params(kernel).map(|(_, size)| size).max();
+    let (mut count @ 2.., Some(largest)) = (run_len(kernel), largest) else {
         return 1;
     };
     let (mut statements, mut has_loops, mut suits) = (0, false, true);
@@ -67,6 +71,11 @@ pub fn elements_per_thread(kernel: &Kernel) -> u32 {
     };
     while count > 1 && !fits(count) {
         count /= 2;
+    }
+    let has_room = largest * u64::from(2 * count) <= MAX_HELD_BYTES
+        && statements * 2 * count as usize <= MAX_STATEMENTS;
+    if statements > TWO_RUN_STATEMENTS && count == run_len(kernel) && has_room {
+        count *= 2;
     }
     count
 }

@@ -65,7 +65,11 @@ fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
         let elements = [(); 2].map(|()| rng.pick(&ELEMENTS));
         let body = random_body(&mut rng, &each(elements, ""));
         let source = optimize(each(elements, &body)).general;
-        let count = elements_per_thread(&source);
+        // Few generated bodies are long enough to get a second run of their own accord.
+        let count = match elements_per_thread(&source) {
+            count @ 2.. if seed % 4 == 0 => 2 * count,
+            count => count,
+        };
         let coarse = match seed % 2 {
             0 => run("coarsen", source.clone(), |kernel| coarsen(kernel, count)),
             _ => pipelines::ptx(&pipelines::Source::new(&source)),
@@ -169,4 +173,6 @@ fn a_thread_gets_sixteen_bytes_of_its_smallest_element_unless_that_would_not_pay
         4
     );
     assert_eq!(count(["u32"; 2], "%8 u32 = grid_dim x"), 1);
+    let long = |statements| count(["u32"; 2], &"set $0 0u32  ".repeat(statements));
+    assert_eq!([200, 300, 500].map(long), [4, 8, 4]);
 }
