@@ -160,4 +160,16 @@ agree! {
     for singles([0.0f32, 3e9, 1e10, 1e15]) => fn a_cast_to_u64_is_cut_short_and_does_not_saturate(x: f32) -> u32 {
         if x > 0.0 && x < 1e19 { x as u64 as u32 ^ 5 } else { 1 }
     }
+
+    for pairs([-8.25f32, f32::NAN], [0u64, 7]) => fn a_branch_chooses_a_negative_zero(x: f32, n: u64) -> u64 {
+        let mut hash = 0;
+        let value = if n != 0 {
+            x
+        } else {
+            hash = u64::from(x.to_bits() | 0x7fff_ffff) << 32;
+            -0.0
+        };
+        let value = if value == value { value } else { f32::from_bits(0x7fc0_0000) };
+        hash ^ u64::from(value.to_bits())
+    }
 }

@@ -104,31 +104,12 @@ pub const HOSTILE_NAMES: [&str; 22] = [
 
 /// A kernel in which everything has this name.
 pub fn named(name: &str) -> Verified {
-    let mut kernel = if name.len().is_multiple_of(2) {
+    let kernel = if name.len().is_multiple_of(2) {
         saxpy()
     } else {
         corners()
-    }
-    .into_inner();
-    kernel.signature.name = name.into();
-    kernel
-        .signature
-        .params
-        .values_mut()
-        .for_each(|param| param.name = name.into());
-    kernel
-        .memories
-        .values_mut()
-        .for_each(|memory| memory.name = name.into());
-    kernel
-        .values
-        .values_mut()
-        .for_each(|value| value.name = Some(name.into()));
-    kernel
-        .spans
-        .values_mut()
-        .for_each(|span| span.file = name.into());
-    verify(kernel).unwrap()
+    };
+    verify(fixture::renamed(kernel, name)).unwrap()
 }
 
 /// Every kernel that an outside tool should accept.

@@ -116,6 +116,7 @@ pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
         wide::merge(Memories::Bound);
         disguise::constant_factors();
         disguise::float_casts();
+        disguise::negative_zeros();
         disguise::sign_masks();
         disguise::integer_idioms();
         exits::structure();

@@ -2,7 +2,7 @@
 
 use super::{Case, Options, Rng, generate};
 use crate::interp::{Arg, Launch};
-use crate::ir::{Stmt, StmtKind, walk, walk_mut};
+use crate::ir::{Kernel, Stmt, StmtKind, walk, walk_mut};
 use crate::text;
 use crate::verify::{Verified, verify};
 
@@ -92,4 +92,29 @@ pub(crate) fn with_stray_barrier(kernel: Verified, seed: u64) -> Verified {
         }
     });
     verify(kernel).expect("a barrier may stand anywhere")
+}
+
+/// The kernel with this name for itself and for everything in it.
+pub(crate) fn renamed(kernel: Verified, name: &str) -> Kernel {
+    let mut kernel = kernel.into_inner();
+    let params = kernel
+        .signature
+        .params
+        .values_mut()
+        .map(|param| &mut param.name);
+    let memories = kernel.memories.values_mut().map(|memory| &mut memory.name);
+    for each in params.chain(memories).chain([&mut kernel.signature.name]) {
+        *each = name.into();
+    }
+    let variables = kernel.values.values_mut().chain(kernel.locals.values_mut());
+    for each in variables
+        .map(|variable| &mut variable.name)
+        .chain(kernel.labels.values_mut())
+    {
+        *each = Some(name.into());
+    }
+    for span in kernel.spans.values_mut() {
+        span.file = name.into();
+    }
+    kernel
 }

@@ -72,23 +72,7 @@ fn any_name_reads_back() {
         "é\u{202e}😀'",
     ];
     for name in names {
-        let mut kernel = parse(RARE).unwrap().into_inner();
-        kernel.signature.name = name.into();
-        kernel
-            .signature
-            .params
-            .values_mut()
-            .for_each(|param| param.name = name.into());
-        kernel
-            .memories
-            .values_mut()
-            .for_each(|memory| memory.name = name.into());
-        let variables = kernel.values.values_mut().chain(kernel.locals.values_mut());
-        let labels = kernel.labels.values_mut();
-        variables
-            .map(|x| &mut x.name)
-            .chain(labels)
-            .for_each(|x| *x = Some(name.into()));
+        let mut kernel = fixture::renamed(parse(RARE).unwrap(), name);
         kernel
             .messages
             .values_mut()

@@ -9,7 +9,8 @@ pub(crate) use idioms::integer_idioms;
 use super::math::Math;
 use super::rewrite;
 use crate::ir::{
-    Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Op, Operand, StmtKind, UnaryOp, walk,
+    Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, StmtKind,
+    UnaryOp, walk,
 };
 
 /// A `u32` that no driver can tell is even: `n * n + n`.
@@ -17,6 +18,54 @@ fn hidden_even(b: &mut Builder) -> Operand {
     let n = b.input(Input::DispatchId(Axis::X));
     let square = b.mul(n, n);
     b.add(square, n)
+}
+
+/// An integer of which only the top bit is set, though no driver can tell.
+fn hidden_sign(b: &mut Builder, ty: Scalar) -> Operand {
+    let even = hidden_even(b);
+    let odd = b.add(even, 1u32);
+    let odd = b.cast(odd, ty);
+    b.shl(odd, ty.bits() - 1)
+}
+
+/// Computes each negative zero at run time. NVIDIA's driver can drop the sign of a constant one that
+/// a branch chooses.
+pub(crate) fn negative_zeros(kernel: Kernel) -> Kernel {
+    let mut wanted = Vec::new();
+    walk(&kernel.body, &mut |stmt| {
+        stmt.kind.for_each_operand(|a| {
+            let is_negative_zero =
+                |c: &Const| c.ty().is_float() && c.bits() == 1 << (c.ty().bits() - 1);
+            wanted.extend(
+                a.constant()
+                    .filter(|c| is_negative_zero(c) && !wanted.contains(c)),
+            );
+        });
+    });
+    if wanted.is_empty() {
+        return kernel;
+    }
+    let mut zeros = Vec::new();
+    rewrite::statements(kernel, |b, stmt| {
+        // These go before the first statement.
+        for zero in wanted.drain(..) {
+            let sign = hidden_sign(b, zero.ty().unsigned());
+            let hidden = b.bitcast(sign, zero.ty());
+            zeros.push((zero.into(), rewrite::name(b, hidden, "negative_zero")));
+        }
+        substitute(stmt, &zeros);
+        None
+    })
+}
+
+/// Replaces each operand that is the first of a pair with the second.
+fn substitute(stmt: &mut StmtKind, pairs: &[(Operand, Operand)]) {
+    stmt.for_each_operand_mut(|a| {
+        *a = pairs
+            .iter()
+            .find(|pair| pair.0 == *a)
+            .map_or(*a, |pair| pair.1);
+    });
 }
 
 /// Makes a factor of an `Fma` look variable where both are constants. Mesa would round their
@@ -82,10 +131,7 @@ pub(crate) fn sign_masks(kernel: Kernel) -> Kernel {
     rewrite::statements(kernel, |b, stmt| {
         // These go before the first statement.
         for ty in types.drain(..) {
-            let even = hidden_even(b);
-            let odd = b.add(even, 1u32);
-            let (odd, top) = (b.cast(odd, ty), ty.bits() - 1);
-            let sign = b.shl(odd, top);
+            let (sign, top) = (hidden_sign(b, ty), ty.bits() - 1);
             let rest = b.unary(UnaryOp::Not, sign);
             for (bits, mask, name) in [
                 (1 << top, sign, "sign_mask"),
@@ -98,12 +144,7 @@ pub(crate) fn sign_masks(kernel: Kernel) -> Kernel {
             }
         }
         if is_bitwise(stmt) {
-            stmt.for_each_operand_mut(|a| {
-                *a = masks
-                    .iter()
-                    .find(|mask| mask.0 == *a)
-                    .map_or(*a, |mask| mask.1);
-            });
+            substitute(stmt, &masks);
         }
         None
     })

@@ -42,6 +42,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("logic_only", bools::logic_only),
     ("constant_factors", disguise::constant_factors),
     ("float_casts", disguise::float_casts),
+    ("negative_zeros", disguise::negative_zeros),
     ("sign_masks", disguise::sign_masks),
     ("integer_idioms", disguise::integer_idioms),
     ("structure", exits::structure),

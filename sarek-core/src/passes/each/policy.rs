@@ -21,6 +21,9 @@ const LIGHT_STATEMENTS: usize = 80;
 /// With more than this, a thread takes two runs of elements, to spread the cost of starting it.
 const TWO_RUN_STATEMENTS: usize = 240;
 
+/// The most bytes of all parameters in two runs. More take so many registers that nothing is gained.
+const MAX_TWO_RUN_BYTES: u64 = 96;
+
 /// A kernel that always runs a longer loop than this needs its threads more than wide accesses.
 const MAX_TRIPS: u32 = 32;
 
@@ -43,7 +46,7 @@ pub(super) fn run_len(kernel: &Kernel) -> u32 {
 ///
 /// A thread gets enough for accesses of 16 bytes, unless the elements or the body are large, the body
 /// always runs a long loop, or it stores to a slice, whose accesses would no longer coalesce. A
-/// long body gets twice as many.
+/// long body with few parameters gets twice as many.
 pub fn elements_per_thread(kernel: &Kernel) -> u32 {
     let largest = each_params(kernel).map(|(_, size)| size).max();
     let (mut count @ 2.., Some(largest)) = (run_len(kernel), largest) else {
@@ -72,7 +75,8 @@ pub fn elements_per_thread(kernel: &Kernel) -> u32 {
     while count > 1 && !fits(count) {
         count /= 2;
     }
-    let has_room = largest * u64::from(2 * count) <= MAX_HELD_BYTES
+    let bytes: u64 = each_params(kernel).map(|(_, size)| size).sum();
+    let has_room = bytes * u64::from(2 * count) <= MAX_TWO_RUN_BYTES
         && statements * 2 * count as usize <= MAX_STATEMENTS;
     if statements > TWO_RUN_STATEMENTS && count == run_len(kernel) && has_room {
         count *= 2;
