@@ -172,4 +172,15 @@ agree! {
         let value = if value == value { value } else { f32::from_bits(0x7fc0_0000) };
         hash ^ u64::from(value.to_bits())
     }
+
+    for pairs([-8.25f64, 0.0], [0u64, 7]) => fn a_branch_chooses_a_wide_negative_zero(x: f64, n: u64) -> u64 {
+        let mut hash = 0;
+        let value = if n != 0 {
+            x
+        } else {
+            hash = x.to_bits() >> 7;
+            -0.0
+        };
+        hash ^ value.to_bits()
+    }
 }

@@ -28,6 +28,18 @@ fn hidden_sign(b: &mut Builder, ty: Scalar) -> Operand {
     b.shl(odd, ty.bits() - 1)
 }
 
+fn hidden_negative_zero(b: &mut Builder, ty: Scalar) -> Operand {
+    if ty == Scalar::F32 {
+        let sign = hidden_sign(b, Scalar::U32);
+        return b.bitcast(sign, ty);
+    }
+    // An `f64`'s bits would ask the device for 64-bit integers.
+    let even = hidden_even(b);
+    let zero = b.and(even, 1u32);
+    let zero = b.cast(zero, ty);
+    b.binary(BinaryOp::Mul, zero, -1.0f64)
+}
+
 /// Computes each negative zero at run time. NVIDIA's driver can drop the sign of a constant one that
 /// a branch chooses.
 pub(crate) fn negative_zeros(kernel: Kernel) -> Kernel {
@@ -49,8 +61,7 @@ pub(crate) fn negative_zeros(kernel: Kernel) -> Kernel {
     rewrite::statements(kernel, |b, stmt| {
         // These go before the first statement.
         for zero in wanted.drain(..) {
-            let sign = hidden_sign(b, zero.ty().unsigned());
-            let hidden = b.bitcast(sign, zero.ty());
+            let hidden = hidden_negative_zero(b, zero.ty());
             zeros.push((zero.into(), rewrite::name(b, hidden, "negative_zero")));
         }
         substitute(stmt, &zeros);
