@@ -5,7 +5,6 @@
 
 use anyhow::{Result, ensure};
 use sarek::ir::Input;
-use sarek::layout::Slot;
 use sarek::prelude::*;
 use sarek::{Backend, Compiled};
 
@@ -47,11 +46,9 @@ pub fn block() -> (Vec<u8>, usize) {
     let (mut block, mut step) = (vec![0; layout.size_with_addresses() as usize], 0);
     for field in layout.fields() {
         let at = field.offset as usize;
-        match field.slot {
-            Slot::Input(Input::Len(_)) => {
-                block[at..at + 4].copy_from_slice(&(LEN as u32).to_ne_bytes())
-            }
-            Slot::Input(Input::Arg(..)) => step = at,
+        match field.input {
+            Input::Len(_) => block[at..at + 4].copy_from_slice(&(LEN as u32).to_ne_bytes()),
+            Input::Arg(..) => step = at,
             _ => {}
         }
     }

@@ -5,6 +5,7 @@
 
 pub mod analysis;
 pub mod compile;
+pub mod fuse;
 pub mod ids;
 pub mod interp;
 pub mod ir;

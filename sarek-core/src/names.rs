@@ -3,7 +3,7 @@
 //! Never knows a target's reserved words.
 
 use crate::ir::{Input, ParamId, Signature};
-use crate::layout::{Binding, Layout, Slot};
+use crate::layout::{Binding, Layout};
 
 /// The most characters that are kept of a name.
 const MAX_LEN: usize = 48;
@@ -30,27 +30,23 @@ pub(crate) fn comment(text: &str) -> String {
 }
 
 /// A readable name for a field of the argument block. It is an [`identifier`], and not unique.
-pub(crate) fn field(signature: &Signature, layout: &Layout, slot: Slot) -> String {
+pub(crate) fn field(signature: &Signature, layout: &Layout, input: Input) -> String {
     let param = |id: ParamId| &signature.params[id];
-    identifier(&match slot {
-        Slot::Input(Input::Len(id)) => format!("{}_len", identifier(&param(id).name)),
-        Slot::Input(Input::Arg(id, _)) if param(id).ty.scalar().is_some() => param(id).name.clone(),
-        Slot::Input(Input::Arg(id, leaf)) => format!("{}_{leaf}", param(id).name),
-        Slot::Input(Input::ViewOffset(number)) => {
+    identifier(&match input {
+        Input::Len(id) => format!("{}_len", identifier(&param(id).name)),
+        Input::Arg(id, _) if param(id).ty.scalar().is_some() => param(id).name.clone(),
+        Input::Arg(id, leaf) => format!("{}_{leaf}", param(id).name),
+        Input::ViewOffset(number) => {
             format!(
                 "{}_offset",
                 binding(signature, layout.bindings()[number as usize])
             )
         }
-        Slot::Input(Input::BlockBase(axis)) => format!("block_base_{}", axis.name()),
-        Slot::Input(Input::GridDim(axis)) => format!("grid_dim_{}", axis.name()),
-        Slot::Input(
-            Input::ThreadId(_) | Input::BlockId(_) | Input::DispatchId(_) | Input::Subgroup(_),
-        ) => {
+        Input::BlockBase(axis) => format!("block_base_{}", axis.name()),
+        Input::GridDim(axis) => format!("grid_dim_{}", axis.name()),
+        Input::ThreadId(_) | Input::BlockId(_) | Input::DispatchId(_) | Input::Subgroup(_) => {
             unreachable!("the hardware's ids have no field")
         }
-        Slot::MemberOffset(member) => format!("member_{member}_offset"),
-        Slot::MemberSize(member) => format!("member_{member}_size"),
     })
 }
 

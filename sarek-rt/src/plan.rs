@@ -5,7 +5,7 @@ use std::any::TypeId;
 use once_cell::sync::OnceCell;
 use sarek_core::ids::IdMap;
 use sarek_core::ir::{Input, ParamId, ParamKind, StmtKind, walk};
-use sarek_core::layout::{Field, Layout, Leaf, SharedLayout, Slot, leaves};
+use sarek_core::layout::{Field, Layout, Leaf, SharedLayout, leaves};
 use sarek_core::verify::Verified;
 
 use crate::args::ElementType;
@@ -44,11 +44,10 @@ impl Plan {
         let (mut sources, mut view_offsets, mut block_bases) = (Vec::new(), Vec::new(), Vec::new());
         for field in layout.fields() {
             let offset = field.offset as usize;
-            match field.slot {
-                Slot::Input(Input::ViewOffset(_)) => view_offsets.push(offset),
-                Slot::Input(Input::BlockBase(axis)) => block_bases.push((axis as usize, offset)),
-                Slot::Input(input) => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
-                _ => {}
+            match field.input {
+                Input::ViewOffset(_) => view_offsets.push(offset),
+                Input::BlockBase(axis) => block_bases.push((axis as usize, offset)),
+                input => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
             }
         }
         let mut reports = false;

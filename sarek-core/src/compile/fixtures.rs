@@ -4,7 +4,8 @@ use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
 use crate::ir::Scalar;
-use crate::testing::{Sweep, fixture, neighbours};
+use crate::layout::{leaves, size_of};
+use crate::testing::{Rng, Sweep, fixture, neighbours};
 use crate::verify::{Verified, verify};
 use crate::{passes, text};
 
@@ -47,6 +48,56 @@ pub fn each([x, y]: [&str; 2], body: &str) -> Verified {
           if %7 {{ {body} }}
         }}"#
     ))
+}
+
+/// Elements for [`each`], of every shape that coarsening treats apart.
+pub const ELEMENTS: [&str; 9] = [
+    "u32",
+    "f32",
+    "u8",
+    "i16",
+    "f64",
+    "[f32 3]",
+    "(u32 f32)",
+    "(u8 i16 u32)",
+    "[i8 3]",
+];
+
+/// Statements for [`each`] that mix `$0` with some fields of `x` and `y` and with the index, write some fields of
+/// `y`, and may return or fault on the way.
+pub fn random_each_body(rng: &mut Rng, kernel: &Verified) -> String {
+    let (mut text, mut ids) = (String::new(), (8..).step_by(9));
+    for _ in 0..=rng.below(16) {
+        let memory = rng.pick(&[0, 1, 1]);
+        let element = &kernel.signature.params.values().nth(memory).unwrap().ty;
+        let leaf = rng.pick(&leaves(element));
+        let (ty, size) = (leaf.ty, u64::from(leaf.ty.size()));
+        let (stride, position) = (size_of(element) / size, leaf.offset / size);
+        let first = ids.next().unwrap();
+        let [scaled, index, before, mixed, value, word, sum, test, other] =
+            std::array::from_fn(|at| format!("%{}", first + at));
+        let mut access = match memory == 1 && !rng.one_in(3) {
+            true => format!(
+                "{value} {ty} = cast {mixed}  store m1 {ty}[{index}] {value}  {word} u32 = cast %5"
+            ),
+            false => {
+                format!("{value} {ty} = load m{memory} {ty}[{index}]  {word} u32 = cast {value}")
+            }
+        };
+        access += &format!("  {sum} u32 = add {word} {mixed}  set $0 {sum}");
+        let access = match rng.below(12) {
+            0 | 1 => format!("if {test} {{ {access} }}"),
+            2 => format!("if {test} {{ {access}  return }}"),
+            3 => format!("check {other} msg0()  {access}"),
+            _ => access,
+        };
+        text += &format!(
+            "{scaled} u64 = mul %5 {stride}u64  {index} u64 = add {scaled} {position}u64
+            {before} u32 = get $0  {mixed} u32 = mul {before} 2654435761u32
+            {test} bool = lt {mixed} 2147483648u32  {other} bool = lt {mixed} 4200000000u32  {access}\n"
+        );
+    }
+    text
 }
 
 /// What the generator never makes: a spilled block, unused wide arguments, a buffer of structs,

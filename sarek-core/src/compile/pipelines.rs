@@ -15,10 +15,10 @@ use crate::text;
 use crate::verify::Verified;
 use crate::vulkan::Options;
 
-/// Runs the passes in order on a copy of `$source`. Each takes the kernel, then its own arguments.
+/// Runs the passes in order on `$kernel`. Each takes the kernel, then its own arguments.
 macro_rules! lower {
-    ($source:expr; $($($pass:ident)::+ ($($argument:expr),*);)*) => {{
-        let kernel = $source.tuned.clone();
+    ($kernel:expr; $($($pass:ident)::+ ($($argument:expr),*);)*) => {{
+        let kernel = $kernel;
         $(let kernel = run(stringify!($($pass)::+), kernel, |k| $($pass)::+(k $(, $argument)*));)*
         kernel
     }};
@@ -59,12 +59,21 @@ impl Source {
             tuned: run("coarsen", tune(start), |tuned| coarsen(tuned, count)),
         }
     }
+
+    /// The tuned kernel, with accesses to the report in place of its checks and prints.
+    pub(crate) fn reporting(&self, mode: FaultMode) -> Verified {
+        lower! { self.tuned.clone(); lower_faults(self.id, mode); }
+    }
 }
 
 /// What the PTX emitter prints.
 pub(crate) fn ptx(source: &Source) -> Verified {
-    lower! { source;
-        lower_faults(source.id, FaultMode::Exit);
+    finish_ptx(source.reporting(FaultMode::Exit))
+}
+
+/// The rest of that list, for a kernel that is [`reporting`](Source::reporting).
+pub(crate) fn finish_ptx(kernel: Verified) -> Verified {
+    lower! { kernel;
         inputs::split_grid();
         atomics::float_add(Adder::Flushing, Adder::Exact);
         widen::arithmetic();
@@ -84,14 +93,19 @@ pub(crate) fn ptx(source: &Source) -> Verified {
 
 /// What the SPIR-V and GLSL emitters print.
 pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
+    let kernel = source.reporting(FaultMode::ReachBarriers);
+    finish_vulkan(kernel, &source.layout, options)
+}
+
+/// The rest of that list, for a kernel that is [`reporting`](Source::reporting).
+pub(crate) fn finish_vulkan(kernel: Verified, layout: &Layout, options: Options) -> Verified {
     let buffer_adder = match options.float_atomics {
         true => Adder::Flushing,
         false => Adder::Absent,
     };
-    lower! { source;
-        lower_faults(source.id, FaultMode::ReachBarriers);
+    lower! { kernel;
         inputs::split_grid();
-        inputs::index_bindings(&source.layout);
+        inputs::index_bindings(layout);
         atomics::float_add(buffer_adder, Adder::Absent);
         widen::arithmetic();
         widen::own_arrays();

@@ -1,9 +1,9 @@
 //! The block of scalars that a launch passes, and the bindings of its buffers.
 
 use super::leaves;
-use crate::ids::Id;
 use crate::ir::{
-    Axis, Input, Kernel, Op, ParamId, ParamKind, Scalar, Signature, Space, StmtKind, walk,
+    Axis, Input, Kernel, Op, Param, ParamId, ParamKind, Scalar, Signature, Space, StmtKind, Type,
+    walk,
 };
 
 /// The bytes of push constants that Vulkan guarantees. A larger block spills to a buffer.
@@ -19,22 +19,39 @@ pub fn field_type(ty: Scalar) -> Scalar {
     ty.stored().widened()
 }
 
-/// What a field of the block holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
-    /// Something that the kernel reads through [`Op::Input`].
-    Input(Input),
-    /// The first block of this member of a fused kernel.
-    MemberOffset(u32),
-    /// How many blocks this member of a fused kernel has.
-    MemberSize(u32),
+/// The signature of the kernel that lays its members' grids end to end along x.
+///
+/// It has their parameters in member order, and then two `u32`s for each member: the offset of its
+/// first block, and how many blocks it has.
+///
+/// # Panics
+///
+/// If there is no member.
+pub fn fused_signature(members: &[&Signature]) -> Signature {
+    let pair = |member| {
+        ["offset", "size"].map(|what| Param {
+            name: format!("member_{member}_{what}"),
+            ty: Type::Scalar(Scalar::U32),
+            kind: ParamKind::Value,
+        })
+    };
+    let own = members.iter().flat_map(|member| member.params.values());
+    let names: Vec<_> = members.iter().map(|member| &*member.name).collect();
+    Signature {
+        name: names.join(" + "),
+        params: own
+            .cloned()
+            .chain((0..members.len()).flat_map(pair))
+            .collect(),
+        block: members[0].block,
+    }
 }
 
 /// One scalar of the block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
     /// What it holds.
-    pub slot: Slot,
+    pub input: Input,
     /// Its type, of 4 or 8 bytes.
     pub ty: Scalar,
     /// Bytes from the start of the block.
@@ -124,35 +141,23 @@ impl Layout {
         Self::new(&kernel.signature, GridUse::of(kernel))
     }
 
-    /// The layout of any kernel that has this signature and reads this much of the grid.
-    pub fn new(signature: &Signature, grid: GridUse) -> Self {
-        Self::place(&[signature], 0, grid)
-    }
-
-    /// The layout of the kernel that lays its members' grids end to end along x.
-    ///
-    /// It has its members' parameters in member order, numbered straight through, and then an
-    /// (offset, size) pair of scalars for each member.
+    /// The layout of the kernel that has the [`fused_signature`] of these members.
     pub fn fused(members: &[&Signature]) -> Self {
         let grid = GridUse {
             block_id: [true, false, false],
             grid_dim: [false; 3],
         };
-        Self::place(members, members.len() as u32, grid)
+        Self::new(&fused_signature(members), grid)
     }
 
-    fn place(members: &[&Signature], pairs: u32, grid: GridUse) -> Self {
+    /// The layout of any kernel that has this signature and reads this much of the grid.
+    pub fn new(signature: &Signature, grid: GridUse) -> Self {
         let mut layout = Self {
             fields: Vec::new(),
             declared_size: 0,
             bindings: Vec::new(),
         };
-        let params = members.iter().flat_map(|member| member.params.values());
-        let params = params
-            .enumerate()
-            .map(|(at, param)| (ParamId::new(at), param));
-
-        for (id, param) in params.clone() {
+        for (id, param) in signature.params.iter() {
             let columns = match param.kind {
                 ParamKind::Slice(_) | ParamKind::Each(_) => 1,
                 ParamKind::Soa(_) => super::leaf_count(&param.ty) as u32,
@@ -162,20 +167,16 @@ impl Layout {
             let binding = |column| Binding::Buffer { param: id, column };
             layout.bindings.extend((0..columns).map(binding));
         }
-        for (id, param) in params {
+        for (id, param) in signature.params.iter() {
             match param.kind {
                 ParamKind::Value => {
                     for (at, leaf) in (0..).zip(leaves(&param.ty)) {
-                        layout.push(Slot::Input(Input::Arg(id, at)), field_type(leaf.ty));
+                        layout.push(Input::Arg(id, at), field_type(leaf.ty));
                     }
                 }
                 ParamKind::Shared => layout.push_input(Input::Len(id)),
                 ParamKind::Slice(_) | ParamKind::Each(_) | ParamKind::Soa(_) => {}
             }
-        }
-        for member in 0..pairs {
-            layout.push(Slot::MemberOffset(member), Scalar::U32);
-            layout.push(Slot::MemberSize(member), Scalar::U32);
         }
         layout.declared_size = layout.size();
 
@@ -193,12 +194,12 @@ impl Layout {
     }
 
     fn push_input(&mut self, input: Input) {
-        self.push(Slot::Input(input), Scalar::U32);
+        self.push(input, Scalar::U32);
     }
 
-    fn push(&mut self, slot: Slot, ty: Scalar) {
+    fn push(&mut self, input: Input, ty: Scalar) {
         let offset = self.size().next_multiple_of(ty.size());
-        self.fields.push(Field { slot, ty, offset });
+        self.fields.push(Field { input, ty, offset });
     }
 
     /// The block's fields, by rising offset.
@@ -209,8 +210,7 @@ impl Layout {
     /// The position in [`Layout::fields`] of the field that holds `input`. The hardware's own
     /// ids have none.
     pub fn position(&self, input: Input) -> Option<usize> {
-        let slot = Slot::Input(input);
-        self.fields.iter().position(|field| field.slot == slot)
+        self.fields.iter().position(|field| field.input == input)
     }
 
     /// Bytes up to the end of the last field that the signature declares.

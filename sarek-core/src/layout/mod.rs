@@ -14,7 +14,7 @@ pub mod report;
 mod shared;
 
 pub use args::{
-    Binding, Field, GridUse, Layout, MAX_BLOCK_BYTES, MAX_PUSH_BYTES, Slot, field_type,
+    Binding, Field, GridUse, Layout, MAX_BLOCK_BYTES, MAX_PUSH_BYTES, field_type, fused_signature,
 };
 pub use data::{Leaf, Placer, Shape, align_of, field_offsets, leaf_count, leaves, size_of};
 pub use shared::{SharedArray, SharedLayout};

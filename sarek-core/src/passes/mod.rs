@@ -34,7 +34,7 @@ pub fn run(name: &str, kernel: Verified, pass: impl FnOnce(Kernel) -> Kernel) ->
     verified(name, pass(kernel.into_inner()))
 }
 
-fn verified(pass: &str, kernel: Kernel) -> Verified {
+pub(crate) fn verified(pass: &str, kernel: Kernel) -> Verified {
     verify_to_depth(kernel, MAX_LOWERED_DEPTH).unwrap_or_else(|error| {
         panic!("a bug in Sarek: the pass `{pass}` broke the IR: {error}");
     })

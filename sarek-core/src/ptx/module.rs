@@ -11,7 +11,7 @@ use crate::ids::{Id, IdMap};
 use crate::ir::{
     Const, Input, Kernel, Local, Location, Memory, Operand, Scalar, SharedLen, Space, Value, walk,
 };
-use crate::layout::{Binding, Layout, SharedLayout, Slot};
+use crate::layout::{Binding, Layout, SharedLayout};
 use crate::lower::usage::{self, Use};
 use crate::names;
 use crate::sorted::SortedMap;
@@ -191,12 +191,10 @@ impl Emitter<'_> {
     fn parameters(&mut self) -> fmt::Result {
         let mut declared = Vec::new();
         for field in self.layout.fields() {
-            let users = names::field(&self.kernel.signature, self.layout, field.slot);
+            let users = names::field(&self.kernel.signature, self.layout, field.input);
             let name = name("p", field.offset as usize, &Some(users));
             declared.push(format!("\n    .param .{} {name}", typed(field.ty)));
-            if let Slot::Input(input) = field.slot {
-                self.params.insert(input, name);
-            }
+            self.params.insert(field.input, name);
         }
         for (number, &binding) in (0..).zip(self.layout.bindings()) {
             if binding != Binding::Spill {

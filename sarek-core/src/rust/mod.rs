@@ -29,7 +29,7 @@ use crate::ir::{
     Access, Address, Const, FenceScope, Input, Kernel, Memory, MessageId, Op, Operand, ParamId,
     ParamKind, Scalar, SharedLen, Space, Stmt, StmtKind, Value, size, walk,
 };
-use crate::layout::{Binding, Layout, Slot};
+use crate::layout::{Binding, Layout};
 use crate::sorted::SortedMap;
 use crate::verify::Verified;
 
@@ -169,9 +169,7 @@ impl Emitter<'_> {
     fn fields(&mut self, layout: &Layout) {
         line!(self, "let [_bx, _by, _bz] = _cx.id;");
         for field in layout.fields() {
-            if let Slot::Input(input @ (Input::Len(_) | Input::Arg(..) | Input::GridDim(_))) =
-                field.slot
-            {
+            if let input @ (Input::Len(_) | Input::Arg(..) | Input::GridDim(_)) = field.input {
                 self.field((field.offset, field.ty));
                 self.fields.insert(input, (field.offset, field.ty));
             }

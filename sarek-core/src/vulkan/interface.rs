@@ -13,7 +13,7 @@ use crate::ir::{
     Address, AtomicOp, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind, VoteOp,
     walk,
 };
-use crate::layout::{Binding, Layout, SharedLayout, Slot};
+use crate::layout::{Binding, Layout, SharedLayout};
 use crate::lower::usage::{self, Use};
 use crate::names;
 use crate::sorted::{SortedMap, SortedSet};
@@ -195,15 +195,13 @@ impl<'a> Interface<'a> {
             subgroups,
         };
         for (position, field) in (0..).zip(fields) {
-            if let Slot::Input(input) = field.slot {
-                interface.positions.insert(input, position);
-            }
+            interface.positions.insert(field.input, position);
             let declared = match field.ty {
                 Scalar::F64 => interface.types.contains(&Scalar::F64),
                 ty => ty.size() == 4 || interface.has_ints(64),
             };
             interface.members.push(Member {
-                name: names::field(&kernel.signature, layout, field.slot),
+                name: names::field(&kernel.signature, layout, field.input),
                 offset: field.offset,
                 ty: declared.then_some(field.ty),
             });

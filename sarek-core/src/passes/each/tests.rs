@@ -1,69 +1,20 @@
 use super::{coarsen, elements_per_thread};
-use crate::compile::{self, fixtures::each, pipelines};
+use crate::compile::fixtures::{ELEMENTS, each, random_each_body};
+use crate::compile::{self, pipelines};
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Scalar, StmtKind, contains};
-use crate::layout::{leaves, size_of};
+use crate::layout::size_of;
 use crate::passes::{optimize, run};
 use crate::ptx::Target;
 use crate::testing::Rng;
 use crate::testing::fixture::seeds;
-use crate::verify::Verified;
-
-const ELEMENTS: [&str; 9] = [
-    "u32",
-    "f32",
-    "u8",
-    "i16",
-    "f64",
-    "[f32 3]",
-    "(u32 f32)",
-    "(u8 i16 u32)",
-    "[i8 3]",
-];
-
-/// Statements that mix `$0` with some fields of `x` and `y` and with the index, write some fields of
-/// `y`, and may return or fault on the way.
-fn random_body(rng: &mut Rng, kernel: &Verified) -> String {
-    let (mut text, mut ids) = (String::new(), (8..).step_by(9));
-    for _ in 0..=rng.below(16) {
-        let memory = rng.pick(&[0, 1, 1]);
-        let element = &kernel.signature.params.values().nth(memory).unwrap().ty;
-        let leaf = rng.pick(&leaves(element));
-        let (ty, size) = (leaf.ty, u64::from(leaf.ty.size()));
-        let (stride, position) = (size_of(element) / size, leaf.offset / size);
-        let first = ids.next().unwrap();
-        let [scaled, index, before, mixed, value, word, sum, test, other] =
-            std::array::from_fn(|at| format!("%{}", first + at));
-        let mut access = match memory == 1 && !rng.one_in(3) {
-            true => format!(
-                "{value} {ty} = cast {mixed}  store m1 {ty}[{index}] {value}  {word} u32 = cast %5"
-            ),
-            false => {
-                format!("{value} {ty} = load m{memory} {ty}[{index}]  {word} u32 = cast {value}")
-            }
-        };
-        access += &format!("  {sum} u32 = add {word} {mixed}  set $0 {sum}");
-        let access = match rng.below(12) {
-            0 | 1 => format!("if {test} {{ {access} }}"),
-            2 => format!("if {test} {{ {access}  return }}"),
-            3 => format!("check {other} msg0()  {access}"),
-            _ => access,
-        };
-        text += &format!(
-            "{scaled} u64 = mul %5 {stride}u64  {index} u64 = add {scaled} {position}u64
-            {before} u32 = get $0  {mixed} u32 = mul {before} 2654435761u32
-            {test} bool = lt {mixed} 2147483648u32  {other} bool = lt {mixed} 4200000000u32  {access}\n"
-        );
-    }
-    text
-}
 
 #[test]
 fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
     for seed in 0..seeds() {
         let mut rng = Rng::new(seed);
         let elements = [(); 2].map(|()| rng.pick(&ELEMENTS));
-        let body = random_body(&mut rng, &each(elements, ""));
+        let body = random_each_body(&mut rng, &each(elements, ""));
         let source = optimize(each(elements, &body)).general;
         // Few generated bodies are long enough to get a second run of their own accord.
         let count = match elements_per_thread(&source) {

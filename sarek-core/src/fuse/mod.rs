@@ -1,0 +1,190 @@
+//! Makes one kernel of several: [side by side](Unit::side_by_side) in one grid, or
+//! [chained](Unit::chain) on each element.
+//!
+//! A member's checks become reports before it is joined, so a fault carries that member's id. Never
+//! knows a launch's buffers: the caller decides which members are independent.
+
+mod horizontal;
+mod shared;
+mod splice;
+#[cfg(test)]
+mod tests;
+mod vertical;
+
+use crate::compile::pipelines::{self, Source};
+use crate::ir::{self, AtomicOp, Kernel, Op, Operand, Space, StmtKind, contains};
+use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, report};
+use crate::passes::{FaultMode, elements_per_thread, run};
+use crate::verify::Verified;
+use crate::{ptx, vulkan};
+
+pub use vertical::Link;
+
+/// The most members in one fused kernel.
+pub const MAX_MEMBERS: usize = 16;
+
+/// The most statements in all the members together. Longer kernels take long to build, and gain
+/// little.
+const MAX_STATEMENTS: usize = 20_000;
+
+/// The back end that a [`Unit`] is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gpu {
+    /// It is compiled by [`Unit::ptx`].
+    Cuda,
+    /// It is compiled by [`Unit::vulkan`].
+    Vulkan,
+}
+
+/// What a device allows a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Room {
+    /// Bindings, Sarek's own included.
+    pub bindings: u32,
+    /// A block's shared memory.
+    pub shared_bytes: u64,
+}
+
+/// Why a kernel cannot join the members before it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// A member has `fast_math`.
+    #[error("`fast_math` would let a driver round differently in a fused kernel")]
+    FastMath,
+    /// A member prints.
+    #[error("prints would change their order")]
+    Prints,
+    /// The members' blocks differ in shape.
+    #[error("the blocks differ in shape")]
+    BlockShape,
+    /// An earlier member has a loop that looks for faults, and this one has checks.
+    #[error("a fault of the later kernel would end a loop of an earlier one")]
+    EndsLoop,
+    /// A member of a chain does not simply run once for each element.
+    #[error("only kernels with `#[each]` parameters and no shared memory are chained")]
+    NotEach,
+    /// The fused kernel would pass a limit.
+    #[error("it would take {needed} {what}, where the limit is {limit}")]
+    Limit {
+        /// What was counted.
+        what: &'static str,
+        /// How many the fused kernel would have.
+        needed: u64,
+        /// How many are allowed.
+        limit: u64,
+    },
+}
+
+fn within(what: &'static str, needed: u64, limit: impl Into<u64>) -> Result<(), Refusal> {
+    let limit = limit.into();
+    let refusal = Refusal::Limit {
+        what,
+        needed,
+        limit,
+    };
+    (needed <= limit).then_some(()).ok_or(refusal)
+}
+
+/// A kernel that is tuned for a GPU and reports its own faults: a member, or what members become.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    kernel: Verified,
+    gpu: Gpu,
+    elements_per_thread: u32,
+}
+
+impl Unit {
+    /// Prepares source IR. `shared_lens` has the scalars in each of its launch-sized arrays, in
+    /// [`SharedLayout`](crate::layout::SharedLayout)'s order, and those lengths become fixed.
+    pub fn new(source: &Verified, shared_lens: &[u32], gpu: Gpu) -> Self {
+        let kernel = match gpu {
+            Gpu::Cuda => Source::for_warps(source).reporting(FaultMode::Exit),
+            Gpu::Vulkan => Source::new(source).reporting(FaultMode::ReachBarriers),
+        };
+        Self {
+            kernel: run("fix shared lengths", kernel, |kernel| {
+                shared::fix_lengths(kernel, shared_lens)
+            }),
+            gpu,
+            elements_per_thread: elements_per_thread(source),
+        }
+    }
+
+    /// The IR, whose [`Layout`] is that of the compiled code.
+    pub fn kernel(&self) -> &Verified {
+        &self.kernel
+    }
+
+    /// How many `#[each]` elements a thread handles. Members that are side by side each keep
+    /// their own number, and the whole has 1.
+    pub fn elements_per_thread(&self) -> u32 {
+        self.elements_per_thread
+    }
+
+    /// Compiles a unit that is for CUDA, for the oldest target that it allows.
+    pub fn ptx(&self) -> String {
+        assert_eq!(self.gpu, Gpu::Cuda);
+        let (layout, target) = (Layout::of(&self.kernel), ptx::Target::oldest(&self.kernel));
+        ptx::emit(&pipelines::finish_ptx(self.kernel.clone()), &layout, target)
+    }
+
+    /// Compiles a unit that is for Vulkan.
+    ///
+    /// # Errors
+    ///
+    /// As for [`compile::vulkan`](crate::compile::vulkan).
+    pub fn vulkan(&self, options: vulkan::Options) -> Result<vulkan::Shader, vulkan::Error> {
+        assert_eq!(self.gpu, Gpu::Vulkan);
+        let layout = Layout::of(&self.kernel);
+        let lowered = pipelines::finish_vulkan(self.kernel.clone(), &layout, options);
+        vulkan::emit(&lowered, &layout)
+    }
+}
+
+/// What both kinds of fusion ask of members that report their own faults, and of their layout.
+fn check_members(
+    members: &[&Kernel],
+    layout: &Layout,
+    gpu: Gpu,
+    room: Room,
+) -> Result<(), Refusal> {
+    let mut looks_for_faults = false;
+    for member in members {
+        if member.fast_math {
+            return Err(Refusal::FastMath);
+        }
+        if touches_report(member, report::LOG_USED, |_| true) {
+            return Err(Refusal::Prints);
+        }
+        if member.signature.block != members[0].signature.block {
+            return Err(Refusal::BlockShape);
+        }
+        // A fault must leave whole what earlier launches write.
+        let sets = |op: &Op| matches!(op, Op::Atomic(AtomicOp::Or, ..));
+        if looks_for_faults && touches_report(member, report::FAULTED, sets) {
+            return Err(Refusal::EndsLoop);
+        }
+        looks_for_faults |= touches_report(member, report::FAULTED, |op| !op.writes());
+    }
+    let statements: usize = members.iter().map(|member| ir::size(&member.body)).sum();
+    let is_bound = |binding: &&Binding| gpu == Gpu::Vulkan || **binding != Binding::Spill;
+    let bindings = layout.bindings().iter().filter(is_bound).count();
+    let bytes = layout.size_with_addresses();
+    within("members", members.len() as u64, MAX_MEMBERS as u64)?;
+    within("statements", statements as u64, MAX_STATEMENTS as u64)?;
+    within("bindings", bindings as u64, room.bindings)?;
+    within("bytes of parameters", bytes.into(), MAX_BLOCK_BYTES)
+}
+
+/// Whether an operation of this kind reaches a word of the report.
+fn touches_report(kernel: &Kernel, word: u32, kind: fn(&Op) -> bool) -> bool {
+    contains(&kernel.body, |stmt| {
+        let StmtKind::Let(_, op) = stmt else {
+            return false;
+        };
+        let at = op.address().filter(|_| kind(op));
+        at.is_some_and(|at| {
+            kernel.memories[at.memory].space == Space::Report && at.index == Operand::from(word)
+        })
+    })
+}

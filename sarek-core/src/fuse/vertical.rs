@@ -1,0 +1,121 @@
+//! Runs a chain of `#[each]` kernels one after another on each element.
+//!
+//! A member that faults leaves its own part only, so what earlier members computed is still stored.
+//! Never moves an access: coarsening then keeps each element in registers from one member to the next.
+
+use super::splice::splice;
+use super::{Gpu, Refusal, Room, Unit, check_members};
+use crate::ids::{Id, IdMap};
+use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, Stmt, StmtKind, walk_mut};
+use crate::layout::{GridUse, Layout, SharedLayout};
+use crate::passes::{
+    FaultMode, coarsen, elements_per_thread, lower_faults, run, simplify, tune, verified,
+};
+use crate::text;
+use crate::verify::Verified;
+
+/// One member of a chain.
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// It reports its own faults.
+    kernel: Verified,
+    params: IdMap<ParamId, ParamId>,
+}
+
+impl Link {
+    /// Prepares source IR. `params` gives each of its parameters in the chain, which numbers them in
+    /// order of first use. Only `#[each]` parameters of one type may share a number, and they are
+    /// then one buffer.
+    ///
+    /// # Errors
+    ///
+    /// If the kernel does not simply run once for each element.
+    pub fn new(source: &Verified, params: IdMap<ParamId, ParamId>) -> Result<Self, Refusal> {
+        let is_each = |param: &Param| matches!(param.kind, ParamKind::Each(_));
+        let shared = SharedLayout::of(source);
+        if !source.signature.params.values().any(is_each)
+            || GridUse::of(source).grid_dim != [false; 3]
+            || shared.fixed_bytes > 0
+            || !shared.sized.is_empty()
+            || crate::ir::contains(&source.body, StmtKind::is_convergent)
+        {
+            return Err(Refusal::NotEach);
+        }
+        let id = text::id(&text::print(source));
+        let kernel = run("lower_faults", source.clone(), |kernel| {
+            lower_faults(kernel, id, FaultMode::Exit)
+        });
+        Ok(Self { kernel, params })
+    }
+}
+
+fn signature(links: &[Link]) -> Signature {
+    let mut params = IdMap::<ParamId, Param>::default();
+    for link in links {
+        for (own, param) in link.kernel.signature.params.iter() {
+            let id = link.params[own];
+            if id.index() == params.len() {
+                params.push(param.clone());
+                continue;
+            }
+            let (known, is_each) = (&mut params[id], matches!(param.kind, ParamKind::Each(_)));
+            assert!(is_each && matches!(known.kind, ParamKind::Each(_)) && known.ty == param.ty);
+            if param.kind.access().is_some_and(Access::writes) {
+                known.kind = param.kind;
+            }
+        }
+    }
+    let names: Vec<_> = links
+        .iter()
+        .map(|link| &*link.kernel.signature.name)
+        .collect();
+    Signature {
+        name: names.join(" then "),
+        params,
+        block: links[0].kernel.signature.block,
+    }
+}
+
+impl Unit {
+    /// Whether these members can be chained. It builds nothing.
+    ///
+    /// # Errors
+    ///
+    /// The first reason that they cannot.
+    pub fn fit_chain(links: &[Link], gpu: Gpu, room: Room) -> Result<(), Refusal> {
+        let members: Vec<&Kernel> = links.iter().map(|link| &*link.kernel).collect();
+        let grid = GridUse {
+            block_id: [true; 3],
+            grid_dim: [false; 3],
+        };
+        check_members(&members, &Layout::new(&signature(links), grid), gpu, room)
+    }
+
+    /// The kernel that runs members that [fit](Self::fit_chain), in order, on each element.
+    ///
+    /// All `#[each]` arguments must have one length, and no parameter of the chain that is written
+    /// may overlap another.
+    pub fn chain(links: &[Link], gpu: Gpu) -> Self {
+        let mut host = Kernel::new(signature(links));
+        for Link { kernel, params } in links {
+            let mut body = splice(&mut host, kernel, params, &kernel.memories.map(|_| None));
+            let done = host.labels.push(Some(kernel.signature.name.clone()));
+            walk_mut(&mut body, &mut |stmt| {
+                if stmt.kind == StmtKind::Return {
+                    stmt.kind = StmtKind::Break(done);
+                }
+            });
+            if let Some(span) = body.first().map(|stmt| stmt.span) {
+                let kind = StmtKind::Block(done, body);
+                host.body.push(Stmt { kind, span });
+            }
+        }
+        let chained = verified("chain", simplify(host));
+        let count = elements_per_thread(&chained);
+        Self {
+            kernel: run("coarsen", tune(chained), |tuned| coarsen(tuned, count)),
+            gpu,
+            elements_per_thread: count,
+        }
+    }
+}
