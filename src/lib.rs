@@ -40,11 +40,15 @@ pub use collective::{block, subgroup};
 pub use number::{Float, Integer, Number};
 pub use sarek_core::{ir, layout};
 pub use sarek_macros::{device, kernel};
+#[cfg(feature = "cuda")]
+pub use sarek_rt::cuda;
+#[cfg(feature = "vulkan")]
+pub use sarek_rt::vulkan;
 pub use sarek_rt::{
     ArgProblem, ArgProblemKind, Args, Backend, Buffer, Compiled, CooperativeMatrices, Device,
-    DeviceInfo, DeviceKind, Driver, Element, Error, Extent, Features, FloatModes, Grid, Limits,
-    MatrixConfig, MatrixScalar, MemoryUse, Pinned, Result, Slice, SoaBuffer, SubgroupSize, View,
-    ViewMut,
+    DeviceInfo, DeviceKind, Driver, Element, Error, Event, Extent, Features, FloatModes,
+    FusionStats, Graph, Grid, Limits, MatrixConfig, MatrixScalar, MemoryUse, Pending, Pinned,
+    Rejected, Result, Slice, SoaBuffer, Stream, SubgroupSize, View, ViewMut,
 };
 pub use thread::{
     Dim3, barrier, block_dim, block_fence, block_id, device_fence, global_id, grid_dim, shared,

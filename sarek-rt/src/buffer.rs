@@ -6,9 +6,10 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
 
+use crate::backend::Bytes;
 use crate::element::{self, Element};
-use crate::region::Region;
-use crate::{Device, Error, Result};
+use crate::region::{Owner, Region};
+use crate::{Device, Error, Rejected, Result};
 
 /// Elements in device memory: what a [`Buffer`], a [`View`] and a [`ViewMut`] all dereference to,
 /// as a `Vec<T>` does to `[T]`.
@@ -46,7 +47,8 @@ impl<T> Slice<T> {
         self.len() == 0
     }
 
-    /// The device that holds the elements.
+    /// The device that holds the elements, as the stream that made them. Their own transfers are
+    /// queued there.
     pub fn device(&self) -> &Device {
         self.region().device()
     }
@@ -58,10 +60,7 @@ impl<T: Element> Slice<T> {
         if T::PLAIN {
             return self.region().to_vec(self.len());
         }
-        let bytes = self.region().to_bytes()?;
-        let mut values = element::reserve(self.len())?;
-        values.extend((0..self.len()).map(|at| element::decode_at::<T>(&bytes, at)));
-        Ok(values)
+        element::decode_all(&self.region().to_bytes()?, self.len())
     }
 
     /// Waits as [`Device::sync`] does, and copies the elements to `out`, which is as long. It is
@@ -118,7 +117,7 @@ impl<T: Element> Slice<T> {
     }
 }
 
-fn check_lengths(from: usize, to: usize) -> Result<()> {
+pub(crate) fn check_lengths(from: usize, to: usize) -> Result<()> {
     (from == to).then_some(()).ok_or(Error::Length { from, to })
 }
 
@@ -151,6 +150,25 @@ impl<T: Element> Buffer<T> {
         let len = Region::check_len(len)?;
         let region = Region::zeros(device, len, T::SHAPE.array(len.into()).size)?;
         Ok(Self(region, PhantomData))
+    }
+
+    /// A buffer of another library's memory, whose length has been checked.
+    pub(crate) fn foreign(device: &Device, bytes: Bytes, len: usize, owner: Box<Owner>) -> Self {
+        Self(
+            Region::new(device, bytes, bytes.len, len as u32, Some(owner)),
+            PhantomData,
+        )
+    }
+
+    /// Ends such a buffer, and gives what owns its memory if `is_wanted` accepts that.
+    pub(crate) fn into_owner(
+        mut self,
+        is_wanted: impl FnOnce(&Owner) -> bool,
+    ) -> Result<Box<Owner>, Rejected<Self>> {
+        match self.0.take_owner(is_wanted) {
+            Ok(owner) => Ok(owner),
+            Err(error) => Err(Rejected::new(error, self)),
+        }
     }
 }
 

@@ -5,14 +5,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
+use sarek_core::fuse::Unit;
 use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
 use sarek_core::verify::Verified;
+use sarek_core::vulkan::{Options, Shader};
 use sarek_core::{compile, text};
 
 use crate::plan::Plan;
 use crate::proven::Proven;
-use crate::{Args, Device, Error, Grid, Result, cpu, launch};
+use crate::{Args, Backend, Device, DeviceInfo, Error, Grid, Result, cpu, dump, launch};
 
 /// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
 #[doc(hidden)]
@@ -31,8 +33,7 @@ pub struct Compiled {
     ptx: Cow<'static, str>,
     glsl: Cow<'static, str>,
     spirv: Cow<'static, [u32]>,
-    /// Without it, the CPU device uses the interpreter.
-    pub(crate) cpu: Option<cpu::Entry>,
+    cpu: Option<cpu::Entry>,
     pub(crate) proven: Option<Proven>,
     plan: OnceCell<Arc<Plan>>,
 }
@@ -74,18 +75,41 @@ impl Compiled {
     /// keep each access in bounds, each division defined and each barrier uniform, as those from
     /// `#[kernel]` do.
     pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
-        let ir = text::print(&kernel);
         let (ptx, shader) = compile::for_any_gpu(&kernel)
             .map_err(|error| Error::build(&kernel.signature.name, error))?;
-        Ok(Self {
+        Ok(Self::owned(kernel, ptx, shader, |_| ()))
+    }
+
+    /// Compiles a fused kernel for one device. It has no code for any other back end.
+    pub(crate) fn from_unit(unit: &Unit, reports: bool, info: &DeviceInfo) -> Result<Self> {
+        let (name, float_atomics) = (&unit.kernel().signature.name, info.features.float_atomics);
+        let (mut ptx, mut shader) = Default::default();
+        if info.backend == Backend::Cuda {
+            ptx = unit.ptx();
+        } else {
+            let built = unit.vulkan(Options { float_atomics });
+            shader = built.map_err(|error| Error::build(name, error))?;
+        }
+        let kernel = Self::owned(unit.kernel().clone(), ptx, shader, |plan| {
+            (plan.reports, plan.elements_per_thread) = (reports, unit.elements_per_thread());
+        });
+        dump::on_request(&kernel, name, kernel.plan().id);
+        Ok(kernel)
+    }
+
+    fn owned(kernel: Verified, ptx: String, shader: Shader, amend: impl FnOnce(&mut Plan)) -> Self {
+        let ir = text::print(&kernel);
+        let mut plan = Plan::new(kernel, text::id(&ir));
+        amend(&mut plan);
+        Self {
+            ir: ir.into(),
             ptx: ptx.into(),
             glsl: shader.glsl.into(),
             spirv: shader.spirv.into(),
             cpu: None,
             proven: None,
-            plan: Arc::new(Plan::new(kernel, text::id(&ir))).into(),
-            ir: ir.into(),
-        })
+            plan: Arc::new(plan).into(),
+        }
     }
 
     /// The IR from which every target was compiled, as text.
@@ -154,8 +178,10 @@ impl Compiled {
                 panic!("a bug in Sarek: the IR that it embedded does not parse: {error}")
             });
             let id = text::id(&self.ir);
-            crate::dump::on_request(self, &kernel.signature.name, id);
-            Arc::new(Plan::new(kernel, id))
+            dump::on_request(self, &kernel.signature.name, id);
+            let mut plan = Plan::new(kernel, id);
+            plan.cpu = self.cpu;
+            Arc::new(plan)
         })
     }
 }

@@ -3,27 +3,41 @@
 //! Never knows which back end is beneath it.
 
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::Duration;
 
 use once_cell::sync::OnceCell;
 
-use crate::backend::Adapter;
-use crate::queue::Queue;
-use crate::{Backend, Buffer, DeviceInfo, Element, MemoryUse, Pinned, Quirks, Result, SoaBuffer};
+use crate::backend::{Adapter, Origin};
+use crate::call::Touch;
+use crate::graph::capture;
+use crate::queue::{MAIN, Queue, Token};
+use crate::{
+    Backend, Buffer, DeviceInfo, Element, Error, MemoryUse, Pinned, Quirks, Result, SoaBuffer,
+};
 
 /// A GPU, or the host's cores.
 ///
 /// A device is opened once, when it is first used, and stays open until the process ends. All
-/// handles to it are equal and share one queue, so its operations take effect in program order.
+/// handles to it are equal, and its operations take effect in program order. Each handle queues
+/// work on the device's main stream, unless it comes from a [`Stream`](crate::Stream).
 #[derive(Clone)]
-pub struct Device(pub(crate) &'static Shared);
+pub struct Device {
+    pub(crate) shared: &'static Shared,
+    /// The main stream of a listed device needs none.
+    token: Option<Arc<Token>>,
+}
 
 /// What all handles to a device share.
 pub(crate) struct Shared {
-    adapter: Adapter,
-    queue: OnceCell<Mutex<Queue>>,
+    pub adapter: Adapter,
+    /// It is there while the device is open.
+    queue: Mutex<Option<Queue>>,
+    /// Whether the housekeeper should look at the queue. It changes only under the lock.
+    pub has_unstarted: AtomicBool,
     pub quirks: OnceCell<Quirks>,
 }
 
@@ -31,19 +45,60 @@ impl Shared {
     pub fn new(adapter: Adapter) -> Self {
         Self {
             adapter,
-            queue: OnceCell::new(),
+            queue: Mutex::new(None),
+            has_unstarted: AtomicBool::new(false),
             quirks: OnceCell::new(),
         }
     }
+
+    #[inline]
+    fn lock(&self) -> MutexGuard<'_, Option<Queue>> {
+        // No user code runs under the lock, and buffers must be able to drop during a panic.
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// As [`Queue::start_idle`]. A device that is locked is not idle.
+    pub fn start_idle(&self) -> bool {
+        if !self.has_unstarted.load(Relaxed) {
+            return false;
+        }
+        let mut queue = match self.queue.try_lock() {
+            Ok(queue) => queue,
+            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
+            Err(TryLockError::WouldBlock) => return true,
+        };
+        let has_unstarted = queue.as_mut().is_some_and(Queue::start_idle);
+        self.has_unstarted.store(has_unstarted, Relaxed);
+        has_unstarted
+    }
 }
 
-// The only state is the queue, which a panic leaves usable: see `Device::queue`.
+// The only state is the queue, which a panic leaves usable: see `Shared::lock`.
 impl panic::RefUnwindSafe for Shared {}
+
+/// The lock of an open device.
+pub(crate) struct Locked(MutexGuard<'static, Option<Queue>>);
+
+impl Deref for Locked {
+    type Target = Queue;
+
+    #[inline]
+    fn deref(&self) -> &Queue {
+        self.0.as_ref().expect("the device is open")
+    }
+}
+
+impl DerefMut for Locked {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Queue {
+        self.0.as_mut().expect("the device is open")
+    }
+}
 
 impl Device {
     /// What the device is and can do.
     pub fn info(&self) -> &'static DeviceInfo {
-        &self.0.adapter.info
+        &self.shared.adapter.info
     }
 
     /// The name that its driver gives it.
@@ -81,61 +136,141 @@ impl Device {
     /// How much memory this process's buffers hold on the device, and how much is pooled.
     pub fn memory_use(&self) -> MemoryUse {
         let queue = self.queue_if_open();
-        queue.map(|queue| queue.pool.used()).unwrap_or_default()
+        queue.map(|queue| queue.memory_use()).unwrap_or_default()
     }
 
     /// Gives the memory of dropped buffers back to the driver, for other libraries and processes.
     /// It waits for earlier launches, and leaves their faults and prints to the next
     /// [`sync`](Self::sync).
     pub fn trim(&self) -> Result<()> {
-        let Some(mut queue) = self.queue_if_open() else {
-            return Ok(());
-        };
-        let Queue { engine, pool, .. } = &mut *queue;
-        pool.empty(&mut **engine);
-        engine.wait()
+        self.queue_if_open()
+            .map_or(Ok(()), |mut queue| queue.trim())
     }
 
     /// Waits for all earlier launches, prints what they printed, and returns a fault if one of
-    /// them had any.
+    /// them had any. On a [`Stream`](crate::Stream), it waits for that stream alone.
     pub fn sync(&self) -> Result<()> {
-        let report = self.queue()?.finish()?;
+        capture::refuse("a sync")?;
+        if self.lane() != MAIN {
+            let report = self.awaited(&[])?.finish(self.lane())?;
+            return report.deliver();
+        }
+        let mut queue = self.queue()?;
+        if queue.has_streams() {
+            let fences = queue.mark_all()?;
+            drop(queue);
+            fences.iter().try_for_each(|fence| fence.wait())?;
+            queue = self.queue()?;
+        }
+        let report = queue.finish_all()?;
+        drop(queue);
         report.deliver()
     }
 
     /// Runs `work`, waits as [`sync`](Self::sync) does, and says how long the device took over
-    /// what was queued meanwhile, by its own clock.
+    /// what was queued on this stream meanwhile, by its own clock.
     ///
     /// A kernel is built when it is first launched, so launch it once before timing it.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let timer = self.queue()?.engine.start_timer()?;
+        capture::refuse("a timer")?;
+        let lane = self.lane();
+        let timer = self
+            .queue()?
+            .run(lane, &[], |engine| engine.start_timer())?;
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         // SAFETY: this engine started the timer.
-        let elapsed = unsafe { self.queue()?.engine.stop_timer(timer) };
+        let elapsed = (self.queue()?).run(lane, &[], |engine| unsafe { engine.stop_timer(timer) });
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         self.sync()?;
         elapsed
     }
+}
+
+impl Device {
+    /// A handle to a device's main stream.
+    pub(crate) fn main(shared: &'static Shared) -> Self {
+        let token = None;
+        Self { shared, token }
+    }
+
+    /// A handle to another of the device's streams.
+    pub(crate) fn with_token(&self, token: Arc<Token>) -> Self {
+        let (shared, token) = (self.shared, Some(token));
+        Self { shared, token }
+    }
+
+    /// The lane of this handle's stream.
+    #[inline]
+    pub(crate) fn lane(&self) -> usize {
+        self.token.as_ref().map_or(MAIN, |token| token.lane)
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.shared.adapter.origin
+    }
+
+    /// Fails unless `owner`, which holds `what`, is this device.
+    pub(crate) fn check_owns(&self, what: &'static str, owner: &Self) -> Result<()> {
+        if owner == self {
+            return Ok(());
+        }
+        let owner = owner.to_string();
+        Err(Error::OtherDevice { what, owner })
+    }
 
     /// Takes the device's lock, opening it first if need be. A failure to open is not remembered.
     #[inline]
-    pub(crate) fn queue(&self) -> Result<MutexGuard<'static, Queue>> {
-        let Shared { adapter, queue, .. } = self.0;
-        let open = || Queue::new((adapter.open)(&adapter.info)?, &adapter.info).map(Mutex::new);
-        let queue = queue.get_or_try_init(open)?;
-        // No user code runs under the lock, and buffers must be able to drop during a panic.
-        Ok(queue.lock().unwrap_or_else(PoisonError::into_inner))
+    pub(crate) fn queue(&self) -> Result<Locked> {
+        let mut queue = self.shared.lock();
+        if queue.is_none() {
+            *queue = Some(Queue::open(self.shared)?);
+        }
+        Ok(Locked(queue))
     }
 
     /// Takes the device's lock, unless it has never been used.
-    pub(crate) fn queue_if_open(&self) -> Option<MutexGuard<'static, Queue>> {
-        self.0.queue.get().and_then(|_| self.queue().ok())
+    pub(crate) fn queue_if_open(&self) -> Option<Locked> {
+        Some(self.shared.lock())
+            .filter(|queue| queue.is_some())
+            .map(Locked)
+    }
+
+    /// Takes the lock for something that waits for this stream. If there are others, the wait for
+    /// the work so far is made without it, so that they can be given more.
+    pub(crate) fn awaited(&self, touches: &[Touch]) -> Result<Locked> {
+        let mut queue = self.queue()?;
+        if !queue.has_streams() {
+            return Ok(queue);
+        }
+        queue.run(self.lane(), touches, |_| Ok(()))?;
+        let fence = queue.mark(self.lane())?;
+        drop(queue);
+        fence.wait()?;
+        self.queue()
+    }
+
+    /// Syncs, and destroys the queue of an adopted device, if this is the last handle to it.
+    pub(crate) fn close(&self) -> Result<()> {
+        let is_shared = self
+            .token
+            .as_ref()
+            .is_none_or(|token| Arc::strong_count(token) > 1);
+        if is_shared || self.queue()?.has_live_streams() {
+            let why = "the device still has a buffer, graph, stream, event or cloned handle; drop those first";
+            return Err(Error::Interop(why.into()));
+        }
+        match self.sync() {
+            Err(error @ (Error::Fault { .. } | Error::Recording(_))) => return Err(error),
+            // A device that is lost must still be destroyed.
+            _ => *self.shared.lock() = None,
+        }
+        Ok(())
     }
 }
 
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
+        std::ptr::eq(self.shared, other.shared)
     }
 }
 

@@ -15,7 +15,7 @@ static FOUND: [OnceCell<Result<Vec<Shared>, String>>; Backend::ALL.len()] =
 /// The devices that have been found so far. It loads no driver.
 pub(crate) fn found() -> impl Iterator<Item = Device> {
     let backends = FOUND.iter().filter_map(OnceCell::get);
-    backends.flatten().flatten().map(Device)
+    backends.flatten().flatten().map(Device::main)
 }
 
 impl Backend {
@@ -29,7 +29,7 @@ impl Backend {
                 .collect())
         };
         match FOUND[self as usize].get_or_init(find) {
-            Ok(found) => Ok(found.iter().map(Device).collect()),
+            Ok(found) => Ok(found.iter().map(Device::main).collect()),
             Err(reason) => Err(Error::Absent {
                 backend: self,
                 reason: reason.clone(),

@@ -37,7 +37,9 @@ fn write(compiled: &Compiled, folder: &Path, name: &str, id: u64) -> io::Result<
         ("spv", &spirv),
     ];
     fs::create_dir_all(folder)?;
-    files.into_iter().try_for_each(|(extension, contents)| {
+    // A fused kernel has code for one back end only.
+    let mut files = files.into_iter().filter(|file| !file.1.is_empty());
+    files.try_for_each(|(extension, contents)| {
         fs::write(
             folder.join(format!("{name}-{id:016x}.{extension}")),
             contents,

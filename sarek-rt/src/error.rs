@@ -104,10 +104,11 @@ pub enum Error {
         to: usize,
     },
 
-    /// A type's bytes differ between host and device, so pinning it would gain nothing.
+    /// A type's bytes differ between host and device, so it cannot be pinned or shared with another
+    /// library.
     #[error(
-        "`{0}` cannot be pinned, since it is converted on its way to the device: use numbers, or \
-         arrays or `#[repr(C)]` structs of them with no padding"
+        "`{0}` cannot be pinned or shared, since it is converted on its way to the device: use \
+         numbers, or arrays or `#[repr(C)]` structs of them with no padding"
     )]
     NotPlain(Type),
 
@@ -132,6 +133,32 @@ pub enum Error {
         kernel: String,
         /// What the compiler said.
         log: String,
+    },
+
+    /// Something was given to a device that does not hold it.
+    #[error("the {what} belongs to another device, {owner}")]
+    OtherDevice {
+        /// What was given.
+        what: &'static str,
+        /// The name and back end of the device that holds it.
+        owner: String,
+    },
+
+    /// Something was done inside [`Device::record`](crate::Device::record) that cannot be replayed.
+    #[error("{0} cannot be part of a recording; do it before `record`, or between replays")]
+    Recording(String),
+
+    /// Another library's stream, device or memory is not one that Sarek can use.
+    #[error("{0}")]
+    Interop(String),
+
+    /// An environment variable that is a switch has another value.
+    #[error("{name} is {value:?}, and must be 0 or 1")]
+    Switch {
+        /// The variable.
+        name: &'static str,
+        /// Its value.
+        value: String,
     },
 
     /// A call to a driver or to the operating system failed.
@@ -184,6 +211,41 @@ impl fmt::Debug for Error {
         fmt::Display::fmt(self, f)
     }
 }
+
+/// The error of a call that takes something by value, with that value, so that nothing is lost. `?`
+/// turns it into an [`Error`].
+pub struct Rejected<V>(Box<(Error, V)>);
+
+impl<V> Rejected<V> {
+    pub(crate) fn new(error: Error, value: V) -> Self {
+        Self(Box::new((error, value)))
+    }
+
+    /// Why the call failed, and what it was given.
+    pub fn into_parts(self) -> (Error, V) {
+        *self.0
+    }
+}
+
+impl<V> From<Rejected<V>> for Error {
+    fn from(rejected: Rejected<V>) -> Self {
+        rejected.into_parts().0
+    }
+}
+
+impl<V> fmt::Display for Rejected<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0.0, f)
+    }
+}
+
+impl<V> fmt::Debug for Rejected<V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl<V> std::error::Error for Rejected<V> {}
 
 /// One line for each item.
 pub(crate) fn list(items: &[impl fmt::Display]) -> String {

@@ -3,7 +3,7 @@
 //! Never touches a byte outside its range.
 
 use crate::Result;
-use crate::backend::{Bytes, Engine};
+use crate::backend::{Bytes, Transfers};
 
 /// About how much is written from the host, for copies on the device to spread.
 const SEED_BYTES: u64 = 16 << 10;
@@ -13,7 +13,7 @@ const SEED_BYTES: u64 = 16 << 10;
 /// # Safety
 ///
 /// `to` lies inside a live allocation of the engine's.
-pub(crate) unsafe fn fill(engine: &mut dyn Engine, to: Bytes, element: &[u8]) -> Result<()> {
+pub(crate) unsafe fn fill(engine: &mut dyn Transfers, to: Bytes, element: &[u8]) -> Result<()> {
     if to.len == 0 {
         return Ok(());
     }
@@ -33,7 +33,7 @@ fn as_word(element: &[u8], offset: u64) -> Option<[u8; 4]> {
     repeats.then(|| [0, 1, 2, 3].map(|at| byte(at + (offset.wrapping_neg() % 4) as usize)))
 }
 
-unsafe fn repeat_word(engine: &mut dyn Engine, to: Bytes, word: [u8; 4]) -> Result<()> {
+unsafe fn repeat_word(engine: &mut dyn Transfers, to: Bytes, word: [u8; 4]) -> Result<()> {
     let head = (to.offset.wrapping_neg() % 4).min(to.len);
     let tail = (to.len - head) % 4;
     for edge in [to.part(0, head), to.part(to.len - tail, tail)] {
@@ -52,7 +52,7 @@ unsafe fn repeat_word(engine: &mut dyn Engine, to: Bytes, word: [u8; 4]) -> Resu
 }
 
 /// Writes some elements, and then doubles the part that is done until it is the whole.
-unsafe fn double(engine: &mut dyn Engine, to: Bytes, element: &[u8]) -> Result<()> {
+unsafe fn double(engine: &mut dyn Transfers, to: Bytes, element: &[u8]) -> Result<()> {
     let size = element.len() as u64;
     // A power of two keeps each copy as well aligned as the start.
     let count = SEED_BYTES.div_ceil(size).next_power_of_two();

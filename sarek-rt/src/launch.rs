@@ -1,14 +1,17 @@
-//! The launch path: validates, checks the device's limits, packs the arguments and dispatches.
+//! The launch path: validates, checks the device's limits, packs the arguments and hands them on.
 //!
 //! Never walks the IR, and allocates nothing once a kernel has been launched.
 
 use sarek_core::ir::Axis;
 
-use crate::backend::Dispatch;
-use crate::pack::{len, put};
+use crate::args::Arg;
+use crate::call::Call;
+use crate::graph::capture;
+use crate::pack::len;
 use crate::plan::Plan;
+use crate::queue::Queue;
 use crate::validate::validate;
-use crate::{Args, Backend, Compiled, Device, Error, Grid, Result, grid};
+use crate::{Args, Backend, Compiled, Device, Error, Grid, Result};
 
 /// Launches over `grid`, or without one over the `#[each]` arguments.
 pub(crate) fn launch(
@@ -34,34 +37,52 @@ pub(crate) fn launch(
         Some(proven) if proven.applies(plan, args, &blocks) => proven.kernel,
         _ => kernel,
     };
-    let plan = kernel.plan();
-    if plan.elements_per_thread > 1 && device.backend() != Backend::Cpu {
-        blocks[0] = blocks[0].div_ceil(plan.elements_per_thread);
+    if device.backend() != Backend::Cpu {
+        blocks = kernel.plan().coarsened(blocks);
     }
-    let shared_bytes = shared_bytes(plan, device, args)?;
+    if capture::is_on() {
+        return record(kernel, device, blocks, args);
+    }
+    let queue = &mut *device.queue()?;
+    let at = pack(queue, kernel, device, blocks, args)?;
+    // SAFETY: the arguments are validated and keep their allocations alive.
+    unsafe { queue.launch(device.lane(), at) }
+}
 
-    let mut queue = device.queue()?;
-    let (engine, loaded) = queue.prepare(kernel, || check_fit(plan, device))?;
-    let (program, packed) = (loaded.program, &mut loaded.packed);
-    packed.fill(plan, args, &blocks);
-    for part in grid::split(blocks, device.info().limits.dispatch) {
-        for &(axis, offset) in &plan.block_bases {
-            put(&mut packed.block, offset, part.base[axis]);
+#[cold]
+fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> Result<()> {
+    capture::extend(device, |capture| {
+        let (stream, queue) = (capture.stream(), &mut *device.queue()?);
+        let at = pack(queue, kernel, stream, blocks, args)?;
+        capture.launch(queue.kernels[at].clone());
+        for (_, arg) in args.iter() {
+            if let Arg::Buffer(buffer) = arg {
+                capture.keep(&buffer.region);
+            }
         }
-        let dispatch = Dispatch {
-            kernel,
-            args,
-            block: &mut packed.block,
-            bindings: &packed.bindings,
-            blocks: part.blocks,
-            shared_lens: &packed.shared_lens,
-            shared_bytes,
-        };
-        // SAFETY: the program is this kernel's, and the arguments are validated and keep their
-        // allocations alive.
-        unsafe { engine.dispatch(program, dispatch)? };
-    }
-    Ok(())
+        Ok(())
+    })
+}
+
+/// Loads a kernel if need be, packs a launch on `stream` for it, and gives its position.
+#[inline]
+fn pack(
+    queue: &mut Queue,
+    kernel: &Compiled,
+    stream: &Device,
+    blocks: [u32; 3],
+    args: &Args,
+) -> Result<usize> {
+    let (plan, report) = (kernel.plan(), queue.report(stream.lane()));
+    let shared_bytes = shared_bytes(plan, stream, args)?;
+    let at = queue.kernels.position(kernel, || {
+        check_fit(plan, stream)?;
+        Call::load(kernel, &*queue.loader, stream.info())
+    })?;
+    let packed = &mut queue.kernels[at].packed;
+    (packed.blocks, packed.shared_bytes) = (blocks, shared_bytes);
+    packed.fill(plan, args, report);
+    Ok(at)
 }
 
 /// Checks the limits that do not depend on the arguments.

@@ -12,7 +12,9 @@
 
 mod args;
 mod backend;
+mod bits;
 mod buffer;
+mod call;
 mod compiled;
 #[doc(hidden)]
 pub mod cpu;
@@ -21,11 +23,18 @@ mod discovery;
 mod dump;
 mod element;
 mod error;
+mod exit;
 mod fill;
+mod fusion;
+mod graph;
 mod grid;
+mod housekeeper;
 mod info;
+mod interop;
+mod landing;
 mod launch;
 mod pack;
+mod pending;
 mod pinned;
 mod plan;
 mod pool;
@@ -35,6 +44,7 @@ mod quirks;
 mod region;
 mod report;
 mod soa;
+mod stream;
 mod validate;
 
 pub use args::Args;
@@ -42,16 +52,24 @@ pub use buffer::{Buffer, Slice, View, ViewMut};
 pub use compiled::{Compiled, Embedded};
 pub use device::Device;
 pub use element::Element;
-pub use error::{Error, Result};
+pub use error::{Error, Rejected, Result};
+pub use fusion::FusionStats;
+pub use graph::Graph;
 pub use grid::{Extent, Grid};
 pub use info::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Features, FloatModes, Limits,
     MatrixConfig, MatrixScalar, SubgroupSize,
 };
+#[cfg(feature = "cuda")]
+pub use interop::cuda;
+#[cfg(feature = "vulkan")]
+pub use interop::vulkan;
+pub use pending::Pending;
 pub use pinned::Pinned;
 pub use pool::MemoryUse;
 pub use quirks::Quirks;
 pub use soa::SoaBuffer;
+pub use stream::{Event, Stream};
 pub use validate::{ArgProblem, ArgProblemKind};
 
 /// What a generated implementation of [`Element`] uses.

@@ -7,7 +7,7 @@ use sarek_core::ir::{Input, ParamId, Scalar};
 use sarek_core::layout::Leaf;
 
 use crate::args::Arg;
-use crate::backend::Bytes;
+use crate::backend::{Bytes, Memory};
 use crate::plan::Plan;
 use crate::{Args, Element, soa};
 
@@ -78,27 +78,45 @@ pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
     value.encode(&mut block[offset..][..T::SHAPE.size as usize]);
 }
 
-/// The latest launch of one kernel on one device. Each launch overwrites the last.
+/// One launch's grid and arguments.
+#[derive(Clone)]
 pub(crate) struct Packed {
     /// A field that nothing writes on this device stays zero.
-    pub block: Box<[u8]>,
-    pub bindings: Box<[Bytes]>,
-    pub shared_lens: Box<[u32]>,
+    pub block: Vec<u8>,
+    /// `Layout` numbers the buffers in declaration order, and then the report.
+    pub bindings: Vec<Bytes>,
+    pub shared_lens: Vec<u32>,
+    /// The bytes in all launch-sized shared arrays.
+    pub shared_bytes: u32,
+    /// The blocks along each axis.
+    pub blocks: [u32; 3],
 }
 
 impl Packed {
-    pub fn new(plan: &Plan, report: Bytes) -> Self {
+    pub fn new(plan: &Plan) -> Self {
         Self {
-            block: vec![0; plan.layout.size_with_addresses() as usize].into(),
-            // `Layout` numbers the buffers in declaration order, and then the report.
-            bindings: vec![report; plan.view_offsets.len() + 1].into(),
-            shared_lens: vec![0; plan.shared.sized.len()].into(),
+            block: vec![0; plan.layout.size_with_addresses() as usize],
+            bindings: vec![Bytes::first(Memory(0), 0); plan.view_offsets.len() + 1],
+            shared_lens: vec![0; plan.shared.sized.len()],
+            shared_bytes: 0,
+            blocks: [0; 3],
         }
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    #[inline]
+    pub fn assign(&mut self, other: &Self) {
+        self.block.clone_from(&other.block);
+        self.bindings.clone_from(&other.bindings);
+        self.shared_lens.clone_from(&other.shared_lens);
+        (self.shared_bytes, self.blocks) = (other.shared_bytes, other.blocks);
     }
 
     /// Fills all that is the same for every engine and every part of the grid.
     #[inline]
-    pub fn fill(&mut self, plan: &Plan, args: &Args, blocks: &[u32; 3]) {
+    pub fn fill(&mut self, plan: &Plan, args: &Args, report: Bytes) {
+        let blocks = &self.blocks;
+        self.bindings[plan.view_offsets.len()] = report;
         for (source, field) in &plan.sources {
             let (bits, offset) = (source.bits(args, blocks), field.offset as usize);
             match field.ty {

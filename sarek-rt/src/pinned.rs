@@ -1,7 +1,7 @@
 //! Host memory that a device reaches directly.
 //!
-//! Never lent to queued work: a transfer has finished with it when it returns, so it is an ordinary
-//! slice at all times.
+//! Never borrowed by queued work: a transfer either has finished with it when it returns, or owns it.
+//! So it is an ordinary slice at all times.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -38,7 +38,7 @@ impl<T: Element> Pinned<T> {
             "bytes in a pinned buffer".into()
         })?;
         let bytes = bytes as usize;
-        let start = pool::with_room(|| device.queue()?.engine.pin(bytes))?;
+        let start = pool::with_room(device, || device.queue()?.any_engine().pin(bytes))?;
         // SAFETY: fewer bytes are skipped than are spare.
         let first = unsafe { start.add(start.addr().get().wrapping_neg() % align_of::<T>()) };
         Ok(Self {
@@ -46,6 +46,10 @@ impl<T: Element> Pinned<T> {
             allocation: (start, bytes),
             values: NonNull::slice_from_raw_parts(first.cast(), len),
         })
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
     }
 }
 
@@ -69,7 +73,7 @@ impl<T> Drop for Pinned<T> {
         let (start, bytes) = self.allocation;
         if let Some(mut queue) = self.device.queue_if_open() {
             // SAFETY: this engine pinned it, and no borrow of it is left.
-            unsafe { queue.engine.unpin(start, bytes) };
+            unsafe { queue.any_engine().unpin(start, bytes) };
         }
     }
 }

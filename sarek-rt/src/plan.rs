@@ -4,17 +4,20 @@ use std::any::TypeId;
 
 use once_cell::sync::OnceCell;
 use sarek_core::ids::IdMap;
-use sarek_core::ir::{Input, ParamId, ParamKind, StmtKind, walk};
-use sarek_core::layout::{Field, Layout, Leaf, SharedLayout, leaves};
+use sarek_core::ir::{Access, Input, ParamId, ParamKind, StmtKind, walk};
+use sarek_core::layout::{Binding, Field, Layout, Leaf, SharedLayout, leaves};
 use sarek_core::verify::Verified;
 
 use crate::args::ElementType;
 use crate::pack::Source;
+use crate::{Element, cpu};
 
 pub(crate) struct Plan {
-    /// The source IR.
+    /// The source IR, or a fused kernel's own.
     pub kernel: Verified,
     pub id: u64,
+    /// Without it, the CPU device uses the interpreter.
+    pub cpu: Option<cpu::Entry>,
     pub layout: Layout,
     pub shared: SharedLayout,
     /// Whether the kernel can fault or print.
@@ -27,6 +30,8 @@ pub(crate) struct Plan {
     pub sources: Vec<(Source, Field)>,
     /// Where in the block each buffer binding's view offset goes.
     pub view_offsets: Vec<usize>,
+    /// Whether the kernel writes each buffer binding.
+    pub writes: Vec<bool>,
     /// Each axis along which the kernel reads a split grid's base, and where in the block that goes.
     pub block_bases: Vec<(usize, usize)>,
     /// For each parameter, a Rust type that is known to match it.
@@ -54,8 +59,17 @@ impl Plan {
         walk(&kernel.body, &mut |stmt| {
             reports |= matches!(stmt.kind, StmtKind::Check(..) | StmtKind::Print(..));
         });
+        let writes = layout
+            .bindings()
+            .iter()
+            .filter_map(|binding| match *binding {
+                Binding::Buffer { param, .. } => params[param].kind.access().map(Access::writes),
+                Binding::Report | Binding::Spill => None,
+            });
         Self {
             id,
+            cpu: None,
+            writes: writes.collect(),
             layout,
             shared: SharedLayout::of(&kernel),
             reports,
@@ -71,6 +85,29 @@ impl Plan {
 
     pub fn name(&self) -> &str {
         &self.kernel.signature.name
+    }
+
+    /// Where in the block one of its fields is.
+    pub fn offset(&self, input: Input) -> usize {
+        let at = self
+            .layout
+            .position(input)
+            .expect("the block has this field");
+        self.layout.fields()[at].offset as usize
+    }
+
+    /// The length of a parameter, from a packed block.
+    pub fn len_in(&self, block: &[u8], param: ParamId) -> u32 {
+        u32::decode(&block[self.offset(Input::Len(param))..][..4])
+    }
+
+    /// The blocks that a GPU runs, for a grid with one thread for each element.
+    #[inline]
+    pub fn coarsened(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
+        match self.elements_per_thread {
+            1 => [x, y, z],
+            count => [x.div_ceil(count), y, z],
+        }
     }
 
     /// Whether `ty` is the parameter's type. Describing a type allocates, so a match is remembered.

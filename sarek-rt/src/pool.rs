@@ -1,13 +1,12 @@
 //! Keeps the memory of dropped buffers for later ones, since drivers are slow to allocate and free.
 //!
-//! Never waits before reusing a block. The host reaches device memory only through the engine,
-//! which runs everything in order, so a block's next use follows all the work that was queued on
-//! it. A pool therefore belongs to one queue.
+//! Never calls a driver. A block serves only the stream whose buffer it held, so reusing it does not
+//! make one stream wait for another's work.
 
 use std::collections::VecDeque;
 
-use crate::backend::{Bytes, Engine};
-use crate::{DeviceInfo, Error, Result, discovery};
+use crate::backend::Bytes;
+use crate::{Device, DeviceInfo, Error, Result, discovery};
 
 /// Every block is a multiple of this, unless the device's limit cuts it short.
 const GRANULE: u64 = 256;
@@ -40,10 +39,16 @@ pub(crate) enum Contents {
     Any,
 }
 
-/// Each method takes the one engine that the pool serves.
+/// An idle allocation, and the lane that it serves.
+#[derive(Clone, Copy)]
+pub(crate) struct Block {
+    pub bytes: Bytes,
+    pub lane: usize,
+}
+
 pub(crate) struct Pool {
     /// From the least to the most recently dropped.
-    idle: VecDeque<Bytes>,
+    idle: VecDeque<Block>,
     used: MemoryUse,
     /// The most bytes that may be idle.
     capacity: u64,
@@ -52,11 +57,13 @@ pub(crate) struct Pool {
 
 /// Runs `allocate`. If memory runs out, empties every pool and runs it again: two back ends may
 /// share one card, and several devices the host's memory. The caller holds no device's lock.
-pub(crate) fn with_room<T>(allocate: impl Fn() -> Result<T>) -> Result<T> {
+pub(crate) fn with_room<T>(device: &Device, allocate: impl Fn() -> Result<T>) -> Result<T> {
     match allocate() {
         Err(Error::OutOfMemory { .. }) => {
             // A device that has failed says so again when it is next used.
-            discovery::found().for_each(|device| _ = device.trim());
+            discovery::found()
+                .chain([device.clone()])
+                .for_each(|device| _ = device.trim());
             allocate()
         }
         other => other,
@@ -83,76 +90,55 @@ impl Pool {
         self.used
     }
 
-    /// A block of at least `bytes`, which are within the device's limit.
-    pub fn take(
-        &mut self,
-        engine: &mut dyn Engine,
-        bytes: u64,
-        contents: Contents,
-    ) -> Result<Bytes> {
+    /// The least that serves `bytes`, which are within the device's limit, and the size to ask for.
+    pub fn sizes(&self, bytes: u64) -> (u64, u64) {
         let exact = bytes
             .max(1)
             .next_multiple_of(GRANULE)
             .min(self.largest_block);
         // A block that is too large to be kept gains nothing from rounding.
-        let len = match exact > self.capacity {
-            true => exact,
-            false => class(bytes).min(self.largest_block),
-        };
-        let mut fresh = |len| engine.allocate(len).map(|memory| Bytes::first(memory, len));
-        let block = match self.idle.iter().rposition(|block| block.len == len) {
-            Some(at) => {
-                let block = self.idle[at];
-                if contents == Contents::Zeros {
-                    // SAFETY: the block is live, and these are whole words of it.
-                    unsafe { engine.fill(block.part(0, exact), 0)? };
-                }
-                self.idle.remove(at);
-                self.used.pooled -= len;
-                block
-            }
-            None => match fresh(len) {
-                Err(Error::OutOfMemory { .. }) if exact < len => fresh(exact),
-                other => other,
-            }
-            .map_err(|error| match error {
-                Error::OutOfMemory { .. } => Error::OutOfMemory { bytes },
-                other => other,
-            })?,
-        };
-        self.used.buffers += block.len;
-        Ok(block)
-    }
-
-    /// Takes back a block, and frees the oldest ones if the pool is then too full.
-    ///
-    /// # Safety
-    ///
-    /// The block is from [`Pool::take`], and its owner queues nothing more on it.
-    pub unsafe fn put(&mut self, engine: &mut dyn Engine, block: Bytes) {
-        self.used.buffers -= block.len;
-        if block.len > self.capacity {
-            // SAFETY: the caller gives it up.
-            return unsafe { engine.free(block.memory, block.len) };
+        match exact > self.capacity {
+            true => (exact, exact),
+            false => (exact, class(bytes).min(self.largest_block)),
         }
-        self.shrink(engine, MAX_BLOCKS - 1, self.capacity - block.len);
-        self.idle.push_back(block);
-        self.used.pooled += block.len;
     }
 
-    /// Frees every idle block.
-    pub fn empty(&mut self, engine: &mut dyn Engine) {
-        self.shrink(engine, 0, 0);
+    /// A lane's most recently dropped block of this size.
+    pub fn find(&self, lane: usize, len: u64) -> Option<Bytes> {
+        let suits = |idle: &&Block| idle.lane == lane && idle.bytes.len == len;
+        self.idle.iter().rfind(suits).map(|idle| idle.bytes)
     }
 
-    fn shrink(&mut self, engine: &mut dyn Engine, blocks: usize, bytes: u64) {
-        while (self.idle.len() > blocks || self.used.pooled > bytes)
-            && let Some(block) = self.idle.pop_front()
-        {
+    /// Counts a block, which is idle or new, as a buffer's.
+    pub fn take(&mut self, block: Bytes) {
+        if let Some(at) = self.idle.iter().rposition(|idle| idle.bytes == block) {
+            self.idle.remove(at);
             self.used.pooled -= block.len;
-            // SAFETY: the engine made it, and only the pool had it.
-            unsafe { engine.free(block.memory, block.len) };
         }
+        self.used.buffers += block.len;
+    }
+
+    /// Takes back a buffer's block. One that is too large to be kept is the first to go.
+    pub fn put(&mut self, block: Block) {
+        self.used.buffers -= block.bytes.len;
+        self.used.pooled += block.bytes.len;
+        match block.bytes.len > self.capacity {
+            true => self.idle.push_front(block),
+            false => self.idle.push_back(block),
+        }
+    }
+
+    /// Gives up the oldest block, if the pool is too full.
+    pub fn surplus(&mut self) -> Option<Block> {
+        let is_full = self.idle.len() > MAX_BLOCKS || self.used.pooled > self.capacity;
+        is_full.then(|| self.oldest()).flatten()
+    }
+
+    /// Gives up the oldest block.
+    pub fn oldest(&mut self) -> Option<Block> {
+        let oldest = self.idle.pop_front()?;
+        self.used.pooled -= oldest.bytes.len;
+        Some(oldest)
     }
 }
 

@@ -46,7 +46,10 @@ impl Device {
     /// Measures what the driver does not report. The first call runs a small kernel, and waits as
     /// [`sync`](Self::sync) does.
     pub fn quirks(&self) -> Result<Quirks> {
-        self.0.quirks.get_or_try_init(|| measure(self)).copied()
+        self.shared
+            .quirks
+            .get_or_try_init(|| measure(self))
+            .copied()
     }
 }
 

@@ -2,29 +2,46 @@
 //!
 //! Never knows a back end's handles beyond passing them on.
 
+use std::any::Any;
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
-use crate::backend::Bytes;
+use crate::backend::{Bytes, Transfers};
+use crate::call::Touch;
 use crate::element::{self, Element};
+use crate::graph::capture;
 use crate::pool::{self, Contents};
-use crate::queue::Queue;
 use crate::{Device, Error, Result, fill};
 
-/// A block of the device's pool, which goes back there when its last handle goes.
+/// What keeps another library's memory allocated.
+pub(crate) type Owner = dyn Any + Send + Sync;
+
+/// A block of the device's pool, which goes back there when its last handle goes, or else another
+/// library's memory.
 struct Allocation {
+    /// The stream that made it.
     device: Device,
     block: Bytes,
+    is_foreign: bool,
+    owner: Option<Box<Owner>>,
 }
+
+// Nothing but its drop ever uses the owner.
+impl std::panic::RefUnwindSafe for Allocation {}
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some(mut queue) = self.device.queue_if_open() {
-            let Queue { engine, pool, .. } = &mut *queue;
-            // SAFETY: this pool gave the block, and no handle to it is left.
-            unsafe { pool.put(&mut **engine, self.block) };
+        let (Some(mut queue), lane) = (self.device.queue_if_open(), self.device.lane()) else {
+            return;
+        };
+        if self.is_foreign {
+            // A device that has failed says so again when it is next used.
+            _ = queue.hand_over(lane, Touch::write(self.block));
+        } else {
+            // SAFETY: this lane was given the block, and no handle to it is left.
+            unsafe { queue.deallocate(lane, self.block) };
         }
     }
 }
@@ -49,26 +66,64 @@ impl Region {
         Error::check_limit(bytes, device.info().limits.buffer_bytes, || {
             format!("bytes in a buffer on {device}")
         })?;
-        let block = pool::with_room(|| {
-            let Queue { engine, pool, .. } = &mut *device.queue()?;
-            pool.take(&mut **engine, bytes, contents)
+        let block = pool::with_room(device, || {
+            device.queue()?.allocate(device.lane(), bytes, contents)
         })?;
-        let device = device.clone();
-        Ok(Self {
-            allocation: Arc::new(Allocation { device, block }),
+        Ok(Self::new(device, block, bytes, len, None))
+    }
+
+    /// The first `bytes` of a block, which is from the pool unless it has an owner.
+    pub fn new(
+        device: &Device,
+        block: Bytes,
+        bytes: u64,
+        len: u32,
+        owner: Option<Box<Owner>>,
+    ) -> Self {
+        let allocation = Arc::new(Allocation {
+            device: device.clone(),
+            block,
+            is_foreign: owner.is_some(),
+            owner,
+        });
+        Self {
+            allocation,
             bytes: block.part(0, bytes),
             len,
-        })
+        }
+    }
+
+    /// Takes the owner of foreign memory, if `is_wanted` accepts it and no other handle is left.
+    pub fn take_owner(&mut self, is_wanted: impl FnOnce(&Owner) -> bool) -> Result<Box<Owner>> {
+        let refuse = |why: &str| Error::Interop(why.into());
+        let allocation = Arc::get_mut(&mut self.allocation);
+        let allocation =
+            allocation.ok_or_else(|| refuse("a graph or an `Args` still holds the buffer"))?;
+        let owner = allocation.owner.take_if(|owner| is_wanted(&**owner));
+        owner.ok_or_else(|| refuse("the buffer was not imported from a slice; lend it instead"))
     }
 
     /// Allocates `bytes` zero bytes to hold `len` elements.
     pub fn zeros(device: &Device, len: u32, bytes: u64) -> Result<Self> {
-        Self::allocate(device, len, bytes, Contents::Zeros)
+        let region = Self::allocate(device, len, bytes, Contents::Zeros)?;
+        if capture::is_on() {
+            // Each replay starts from zeros too.
+            region.change(None, |engine| {
+                // SAFETY: the region keeps its allocation alive.
+                unsafe { fill::fill(engine, region.bytes, &[0]) }
+            })?;
+        }
+        Ok(region)
     }
 
     /// Allocates a copy of `data`, which holds `len` elements.
     pub fn upload(device: &Device, len: u32, data: &[u8]) -> Result<Self> {
-        let region = Self::allocate(device, len, data.len() as u64, Contents::Any)?;
+        let contents = if capture::is_on() {
+            Contents::Zeros
+        } else {
+            Contents::Any
+        };
+        let region = Self::allocate(device, len, data.len() as u64, contents)?;
         region.write(data)?;
         Ok(region)
     }
@@ -82,21 +137,24 @@ impl Region {
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        let (this, that) = (self.bytes, other.bytes);
-        Arc::ptr_eq(&self.allocation, &other.allocation)
-            && this.offset.max(that.offset) < (this.offset + this.len).min(that.offset + that.len)
+        Arc::ptr_eq(&self.allocation, &other.allocation) && self.bytes.overlaps(other.bytes)
     }
 
-    /// Waits as [`Device::sync`] does, and fills `out`, which is as long as the region.
+    /// Waits for the region's stream and reports as it does, and fills `out`, which is as long.
     pub fn read(&self, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         assert_eq!(out.len() as u64, self.bytes.len);
-        if out.is_empty() {
-            return self.device().sync();
-        }
-        let mut queue = self.device().queue()?;
-        // SAFETY: the region keeps its allocation alive.
-        unsafe { queue.engine.read(self.bytes, out)? };
-        let report = queue.take_report()?;
+        capture::refuse("a read")?;
+        let (touches, lane) = ([Touch::read(self.bytes)], self.device().lane());
+        let mut queue = self.device().awaited(&touches)?;
+        let report = if out.is_empty() {
+            queue.finish(lane)?
+        } else {
+            // SAFETY: the region keeps its allocation alive.
+            queue.run(lane, &touches, |engine| unsafe {
+                engine.read(self.bytes, out)
+            })?;
+            queue.take_report(lane)?
+        };
         drop(queue);
         report.deliver()
     }
@@ -113,34 +171,56 @@ impl Region {
         self.to_vec(usize::try_from(bytes).map_err(|_| Error::OutOfMemory { bytes })?)
     }
 
+    /// Queues or records what `transfer` does to the region, unless that is empty.
+    fn change(
+        &self,
+        source: Option<&Self>,
+        transfer: impl FnOnce(&mut dyn Transfers) -> Result<()>,
+    ) -> Result<()> {
+        let (device, source) = (self.device(), source.unwrap_or(self));
+        if self.bytes.len == 0 {
+            return Ok(());
+        }
+        if capture::is_on() {
+            return capture::extend(device, |capture| {
+                capture.keep(self);
+                capture.keep(source);
+                transfer(capture)
+            });
+        }
+        let touches = [Touch::read(source.bytes), Touch::write(self.bytes)];
+        device
+            .queue()?
+            .run(device.lane(), &touches, |engine| transfer(engine))
+    }
+
     /// Copies in `data`, which is as long as the region.
     pub fn write(&self, data: &[u8]) -> Result<()> {
         assert_eq!(data.len() as u64, self.bytes.len);
-        if data.is_empty() {
-            return Ok(());
-        }
         // SAFETY: the region keeps its allocation alive.
-        unsafe { self.device().queue()?.engine.write(self.bytes, data) }
+        self.change(None, |engine| unsafe { engine.write(self.bytes, data) })
     }
 
     /// Copies in `source`, which is as long as the region and no part of it.
     pub fn copy_from(&self, source: &Self) -> Result<()> {
         assert!(source.bytes.len == self.bytes.len && !source.overlaps(self));
         if source.device() != self.device() {
+            capture::refuse("a copy from another device")?;
             return self.write(&source.to_bytes()?);
         }
-        if self.bytes.len == 0 {
-            return Ok(());
-        }
         // SAFETY: both regions are this device's, and keep their allocations alive.
-        unsafe { self.device().queue()?.engine.copy(self.bytes, source.bytes) }
+        self.change(Some(source), |engine| unsafe {
+            engine.copy(self.bytes, source.bytes)
+        })
     }
 
     /// Sets every element to these bytes.
     pub fn fill(&self, element: &[u8]) -> Result<()> {
         assert_eq!(element.len() as u64 * u64::from(self.len), self.bytes.len);
         // SAFETY: the region keeps its allocation alive.
-        unsafe { fill::fill(&mut *self.device().queue()?.engine, self.bytes, element) }
+        self.change(None, |engine| unsafe {
+            fill::fill(engine, self.bytes, element)
+        })
     }
 
     /// The elements in `range`, if it lies inside the region.

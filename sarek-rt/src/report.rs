@@ -13,11 +13,10 @@ const OVERFLOW: &str = "sarek: the device's print log overflowed, so some output
                         print less between two syncs\n";
 
 /// What kernels have said since the host last listened.
-#[derive(Debug, Default, PartialEq)]
 #[must_use]
 pub(crate) struct Report {
-    printed: String,
-    fault: Option<Error>,
+    pub printed: String,
+    pub fault: Option<Error>,
 }
 
 impl Report {

@@ -42,7 +42,7 @@ impl Default for Options {
 
 /// One kernel as a compute shader. It asks for every float-control mode, but for the rounding mode
 /// under `fast_math`: see [`adapt`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Shader {
     /// Its GLSL 4.60 source.
     pub glsl: String,

@@ -1,25 +1,38 @@
 //! What the runtime asks of a back end.
 //!
-//! A back end never validates an argument, decodes a report or takes a lock: the layers above have
-//! done so. It runs its operations in the order in which they were called.
+//! A back end never validates an argument, decodes a report or takes the device's lock: the layers
+//! above have done so. An engine runs its operations in the order in which they were called.
 
 #[cfg(feature = "cpu")]
 mod cpu;
 #[cfg(feature = "cuda")]
-mod cuda;
+pub(crate) mod cuda;
 #[cfg(feature = "vulkan")]
-mod vulkan;
+pub(crate) mod vulkan;
 
+use std::any::Any;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Args, Backend, Compiled, DeviceInfo, Result};
+use crate::plan::Plan;
+use crate::{Backend, Compiled, DeviceInfo, Result};
 
 /// A device that a back end has found, and not opened yet.
 pub(crate) struct Adapter {
     pub info: DeviceInfo,
+    pub origin: Origin,
     pub open: Open,
+}
+
+/// Where an adapter comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// This position in its driver's list.
+    Listed(usize),
+    /// A user's own device, which no thread of Sarek's may touch.
+    Adopted,
 }
 
 type Open = Box<dyn Fn(&'static DeviceInfo) -> Result<Box<dyn Engine>> + Send + Sync>;
@@ -58,16 +71,29 @@ fn usable(listed: impl Iterator<Item = Result<Adapter>>) -> Result<Vec<Adapter>,
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Memory(pub u64);
 
-/// A kernel that an engine has loaded.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Program(pub usize);
+/// Something that only its back end understands, and that is released when it is dropped.
+pub(crate) type Opaque = Arc<dyn Any + Send + Sync>;
+
+/// A kernel that a [`Loader`] has loaded. Queued work must have finished with it when it is dropped.
+#[derive(Clone)]
+pub(crate) struct Program(pub Opaque);
+
+/// Commands that an engine has recorded, under the same rule.
+pub(crate) struct Reel(pub Opaque);
+
+/// What a back end made of one of those.
+#[inline]
+fn own<T: Any>(opaque: &dyn Any) -> &T {
+    let own = opaque.downcast_ref();
+    own.expect("a handle goes back to the back end that made it")
+}
 
 /// A running timer, by its engine's own handles.
 #[derive(Debug)]
 pub(crate) struct Timer(pub [u64; 2]);
 
 /// Some bytes of an allocation.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Bytes {
     pub memory: Memory,
     pub offset: u64,
@@ -83,6 +109,14 @@ impl Bytes {
             offset,
             len,
         }
+    }
+
+    /// Whether they have a byte in common.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.memory == other.memory
+            && self.offset.max(other.offset)
+                < (self.offset + self.len).min(other.offset + other.len)
     }
 
     /// The `len` of these bytes that start at `start`.
@@ -102,8 +136,7 @@ pub(crate) const QUEUED_WRITE_BYTES: usize = 256 << 10;
 
 /// One launch, or one part of a split one.
 pub(crate) struct Dispatch<'a> {
-    pub kernel: &'a Compiled,
-    pub args: &'a Args,
+    pub plan: &'a Plan,
     /// The block of arguments. Its view offsets, and the room for addresses after it, are the
     /// engine's to fill.
     pub block: &'a mut [u8],
@@ -117,45 +150,99 @@ pub(crate) struct Dispatch<'a> {
     pub shared_bytes: u32,
 }
 
-/// An open device. It lives until the process ends, so nothing is torn down at exit.
-///
-/// For each unsafe method, every handle must come from this engine and not have been released, and
-/// every [`Bytes`] must lie inside its allocation. No transfer is empty.
-pub(crate) trait Engine: Send {
-    /// Allocates `len` zero bytes, aligned for any scalar. `len` is not zero.
-    fn allocate(&mut self, len: u64) -> Result<Memory>;
+/// Builds kernels for one device, on any thread and with no lock held.
+pub(crate) trait Loader: Send + Sync {
+    /// Prepares a kernel that is within the device's limits, or says why it cannot run.
+    fn load(&self, kernel: &Compiled) -> Result<Program>;
+}
 
-    /// Releases an allocation of `len` bytes, once earlier work has finished with it.
-    unsafe fn free(&mut self, memory: Memory, len: u64);
+/// A point in an engine's work, which any thread may watch with no lock held.
+pub(crate) trait Fence: Any + Send + Sync {
+    /// Whether all the work before it has finished.
+    fn is_reached(&self) -> Result<bool>;
 
-    /// Allocates `len` zero bytes of host memory that the device reaches directly. `len` is not
-    /// zero.
-    fn pin(&mut self, len: usize) -> Result<NonNull<u8>>;
+    /// Waits until it has.
+    fn wait(&self) -> Result<()>;
+}
 
-    /// Releases the `len` bytes that [`Engine::pin`] gave.
-    unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize);
-
+/// The ways to change memory without a kernel. They have the contract of an [`Engine`]'s methods.
+pub(crate) trait Transfers {
     /// Copies `data` to as many bytes, and has finished with `data` when it returns.
     unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()>;
-
-    /// Waits for all earlier work, and fills `out` from as many bytes.
-    unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()>;
 
     /// Queues a copy between two ranges of one length that do not overlap.
     unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()>;
 
     /// Queues the setting of whole, aligned words.
     unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()>;
+}
+
+/// What [`Engine::record`] captures: dispatches, copies and fills.
+pub(crate) type Commands<'a> = &'a mut dyn FnMut(&mut dyn Engine) -> Result<()>;
+
+/// One stream of an open device. Its siblings share its memory and programs, and run in no order
+/// with it but what [`Engine::follow`] gives. A listed device's engines live until the process
+/// ends, so nothing is torn down at exit.
+///
+/// For each unsafe method, every handle must come from this device and not have been released, and
+/// every [`Bytes`] must lie inside its allocation. No transfer is empty.
+pub(crate) trait Engine: Transfers + Send {
+    /// Makes a sibling.
+    fn fork(&mut self) -> Result<Box<dyn Engine>>;
+
+    /// Makes later work go to a user's own stream, or with `None` to the engine's.
+    fn run_on(&mut self, _stream: Option<Opaque>) -> Result<()> {
+        Ok(())
+    }
+
+    /// What builds this device's kernels.
+    fn loader(&self) -> Arc<dyn Loader>;
+
+    /// Allocates `len` zero bytes, aligned for any scalar. `len` is not zero.
+    fn allocate(&mut self, len: u64) -> Result<Memory>;
+
+    /// Releases an allocation of `len` bytes, once this engine's earlier work has finished.
+    unsafe fn free(&mut self, memory: Memory, len: u64);
+
+    /// Allocates `len` zero bytes of host memory that the device reaches directly. `len` is not
+    /// zero.
+    fn pin(&mut self, len: usize) -> Result<NonNull<u8>>;
+
+    /// Releases the `len` bytes that [`Engine::pin`] gave, with which all work has finished.
+    unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize);
+
+    /// Waits for all earlier work, and fills `out` from as many bytes.
+    unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()>;
+
+    /// Queues a copy from pinned memory, which the host leaves alone until it has finished.
+    unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()>;
+
+    /// Queues a copy to pinned memory, under the same rule.
+    unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()>;
+
+    /// Queues `program`, which was loaded from the dispatch's kernel. The arguments must have been
+    /// validated against that kernel's signature.
+    unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()>;
+
+    /// Hands the driver any work that the engine has been gathering.
+    fn start(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     /// Waits for all earlier work.
     fn wait(&mut self) -> Result<()>;
 
-    /// Prepares a kernel that is within the device's limits, or says why it cannot run.
-    fn load(&mut self, kernel: &Compiled) -> Result<Program>;
+    /// Starts all earlier work, and gives the point at which it ends.
+    fn mark(&mut self) -> Result<Arc<dyn Fence>>;
 
-    /// Queues `program`, which was loaded from the dispatch's kernel. The arguments must have been
-    /// validated against that kernel's signature.
-    unsafe fn dispatch(&mut self, program: Program, dispatch: Dispatch<'_>) -> Result<()>;
+    /// Holds later work back until a sibling's fence is reached. The host does not wait.
+    fn follow(&mut self, fence: &dyn Fence) -> Result<()>;
+
+    /// Captures commands without running them. An engine that would gain nothing gives `None`.
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>>;
+
+    /// Queues what this engine recorded. All that it names must be live.
+    unsafe fn replay(&mut self, reel: &Reel) -> Result<()>;
 
     /// Starts timing when earlier work has finished.
     fn start_timer(&mut self) -> Result<Timer>;

@@ -106,6 +106,25 @@ pub(crate) fn encode_all<T: Element>(values: &[T]) -> Result<Cow<'_, [u8]>> {
     Ok(Cow::Owned(bytes))
 }
 
+/// The `len` elements that the device represents as `bytes`.
+pub(crate) fn decode_all<T: Element>(bytes: &[u8], len: usize) -> Result<Vec<T>> {
+    if T::PLAIN {
+        let copy = |out: &mut [MaybeUninit<u8>]| {
+            assert_eq!(out.len(), bytes.len());
+            // SAFETY: both are as long, and `out` is borrowed mutably.
+            unsafe {
+                std::ptr::copy_nonoverlapping(bytes.as_ptr(), out.as_mut_ptr().cast(), out.len())
+            };
+            Ok(())
+        };
+        // SAFETY: the copy fills what it is given.
+        return unsafe { read_plain(len, copy) };
+    }
+    let mut values = reserve(len)?;
+    values.extend((0..len).map(|at| decode_at::<T>(bytes, at)));
+    Ok(values)
+}
+
 /// The element at position `at` of the device's representation of many.
 pub(crate) fn decode_at<T: Element>(bytes: &[u8], at: usize) -> T {
     T::decode(&bytes[at * size::<T>()..][..size::<T>()])

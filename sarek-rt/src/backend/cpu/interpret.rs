@@ -2,13 +2,13 @@
 
 use sarek_core::ids::Id;
 use sarek_core::interp::{self, Record, Stop};
-use sarek_core::ir::Access;
-use sarek_core::layout::Binding;
+use sarek_core::ir::{Access, Input, ParamId, ParamKind};
+use sarek_core::layout::{self, Binding};
 
 use super::pointer;
-use crate::args::Arg;
 use crate::backend::{Bytes, Dispatch};
 use crate::cpu::Log;
+use crate::plan::Plan;
 use crate::{Error, Result};
 
 /// Runs the whole grid.
@@ -17,15 +17,9 @@ use crate::{Error, Result};
 ///
 /// As for [`Engine::dispatch`](crate::backend::Engine::dispatch).
 pub(super) unsafe fn run(dispatch: &Dispatch<'_>, log: Log<'_>) -> Result<()> {
-    let plan = dispatch.kernel.plan();
-    let args = dispatch.args.iter().map(|(_, arg)| match arg {
-        Arg::Value(_, place) => interp::Arg::Value(dispatch.args.bytes(place).to_vec()),
-        Arg::Shared(len) => interp::Arg::Shared(*len as u32),
-        Arg::Buffer(buffer) => interp::Arg::Buffer {
-            len: buffer.region.len,
-            columns: Vec::new(),
-        },
-    });
+    let plan = dispatch.plan;
+    let args = plan.kernel.signature.params.ids();
+    let args = args.map(|param| unpack(plan, dispatch.block, param));
     let mut launch = interp::Launch::new(dispatch.blocks, args.collect());
     launch.step_limit = u64::MAX;
     let bound = plan.layout.bindings().iter().zip(dispatch.bindings);
@@ -66,6 +60,27 @@ pub(super) unsafe fn run(dispatch: &Dispatch<'_>, log: Log<'_>) -> Result<()> {
         log.fault(message.index() as u32, &args);
     }
     Ok(())
+}
+
+/// An argument as the block has it. A buffer has no contents yet.
+fn unpack(plan: &Plan, block: &[u8], param: ParamId) -> interp::Arg {
+    let info = &plan.kernel.signature.params[param];
+    let len = || plan.len_in(block, param);
+    match info.kind {
+        ParamKind::Value => {
+            let mut bytes = vec![0; layout::size_of(&info.ty) as usize];
+            for (at, leaf) in (0..).zip(&plan.leaves[param]) {
+                let field = &block[plan.offset(Input::Arg(param, at))..][..leaf.ty.size() as usize];
+                bytes[leaf.offset as usize..][..field.len()].copy_from_slice(field);
+            }
+            interp::Arg::Value(bytes)
+        }
+        ParamKind::Shared => interp::Arg::Shared(len()),
+        _ => interp::Arg::Buffer {
+            len: len(),
+            columns: Vec::new(),
+        },
+    }
 }
 
 fn contents(view: &Bytes) -> *mut [u8] {

@@ -11,11 +11,15 @@ use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use sarek_core::layout::report;
 
-use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
+use super::{
+    Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Origin, Program, Reel,
+    Timer, Transfers,
+};
 use crate::cpu::{Block, Entry, Launch, Log, Scratch};
 use crate::{
     Backend, Compiled, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features,
@@ -60,15 +64,35 @@ pub(super) fn adapter() -> Adapter {
         cooperative_matrices: CooperativeMatrices::Known(Vec::new()),
     };
     let open = Box::new(|_| Ok(Box::new(Cpu::new()?) as _));
-    Adapter { info, open }
+    let origin = Origin::Listed(0);
+    Adapter { info, origin, open }
 }
 
 /// A [`Memory`] is an exposed address, and a [`Timer`] is nanoseconds since `opened`.
 struct Cpu {
-    workers: Workers,
+    workers: Arc<Mutex<Workers>>,
     /// Where the last launch's buffers were. It is kept for its capacity.
     buffers: Vec<(usize, usize)>,
     opened: Instant,
+}
+
+/// The CPU's loader and its every fence: nothing is left to do when an operation returns.
+struct Done;
+
+impl Loader for Done {
+    fn load(&self, _: &Compiled) -> Result<Program> {
+        Ok(Program(Arc::new(())))
+    }
+}
+
+impl Fence for Done {
+    fn is_reached(&self) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 fn allocation(bytes: u64) -> Result<Layout> {
@@ -85,6 +109,10 @@ fn start(bytes: Bytes) -> *mut u8 {
     pointer(bytes.memory, bytes.offset)
 }
 
+fn pinned(start: NonNull<u8>, len: u64) -> Bytes {
+    Bytes::first(Memory(start.addr().get() as u64), len)
+}
+
 impl Cpu {
     fn new() -> Result<Self> {
         let workers = Workers::start().map_err(|error| Error::Driver {
@@ -92,7 +120,7 @@ impl Cpu {
             message: error.to_string(),
         })?;
         Ok(Self {
-            workers,
+            workers: Arc::new(Mutex::new(workers)),
             buffers: Vec::new(),
             opened: Instant::now(),
         })
@@ -137,7 +165,46 @@ impl Cpu {
     }
 }
 
+impl Transfers for Cpu {
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
+        // SAFETY: the allocation has room, and no reference to it ever leaves the runtime.
+        unsafe { ptr::copy_nonoverlapping(data.as_ptr(), start(to), data.len()) };
+        Ok(())
+    }
+
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+        // SAFETY: both ranges are live, and they do not overlap.
+        unsafe { ptr::copy_nonoverlapping(start(from), start(to), to.len as usize) };
+        Ok(())
+    }
+
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+        let (start, len) = (start(to), to.len as usize);
+        // SAFETY: these are aligned words of a live allocation, and nothing else runs.
+        unsafe {
+            match word {
+                // `memset` is fast in an unoptimised build too.
+                0 => start.write_bytes(0, len),
+                _ => std::slice::from_raw_parts_mut(start.cast(), len / 4).fill(word),
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Engine for Cpu {
+    fn fork(&mut self) -> Result<Box<dyn Engine>> {
+        Ok(Box::new(Self {
+            workers: Arc::clone(&self.workers),
+            buffers: Vec::new(),
+            opened: self.opened,
+        }))
+    }
+
+    fn loader(&self) -> Arc<dyn Loader> {
+        Arc::new(Done)
+    }
+
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         // SAFETY: `len` is not zero.
         let start = unsafe { alloc::alloc_zeroed(allocation(len)?) };
@@ -161,13 +228,7 @@ impl Engine for Cpu {
 
     unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize) {
         // SAFETY: `pin` made it as an allocation of this length.
-        unsafe { self.free(Memory(start.addr().get() as u64), len as u64) };
-    }
-
-    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
-        // SAFETY: the allocation has room, and no reference to it ever leaves the runtime.
-        unsafe { ptr::copy_nonoverlapping(data.as_ptr(), start(to), data.len()) };
-        Ok(())
+        unsafe { self.free(pinned(start, 0).memory, len as u64) };
     }
 
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
@@ -176,42 +237,45 @@ impl Engine for Cpu {
         Ok(())
     }
 
-    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
-        // SAFETY: both ranges are live, and they do not overlap.
-        unsafe { ptr::copy_nonoverlapping(start(from), start(to), to.len as usize) };
-        Ok(())
+    unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()> {
+        // SAFETY: pinned memory is an allocation like any other.
+        unsafe { self.copy(to, pinned(from, to.len)) }
     }
 
-    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
-        let (start, len) = (start(to), to.len as usize);
-        // SAFETY: these are aligned words of a live allocation, and nothing else runs.
-        unsafe {
-            match word {
-                // `memset` is fast in an unoptimised build too.
-                0 => start.write_bytes(0, len),
-                _ => std::slice::from_raw_parts_mut(start.cast(), len / 4).fill(word),
-            }
-        }
-        Ok(())
+    unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()> {
+        // SAFETY: as above.
+        unsafe { self.copy(pinned(to, from.len), from) }
     }
 
     fn wait(&mut self) -> Result<()> {
         Ok(())
     }
 
-    fn load(&mut self, _: &Compiled) -> Result<Program> {
-        Ok(Program(0))
+    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+        Ok(Arc::new(Done))
     }
 
-    unsafe fn dispatch(&mut self, _: Program, dispatch: Dispatch<'_>) -> Result<()> {
+    fn follow(&mut self, _: &dyn Fence) -> Result<()> {
+        Ok(())
+    }
+
+    fn record(&mut self, _: Commands<'_>) -> Result<Option<Reel>> {
+        Ok(None)
+    }
+
+    unsafe fn replay(&mut self, _: &Reel) -> Result<()> {
+        unreachable!("the CPU records no reel")
+    }
+
+    unsafe fn dispatch(&mut self, _: &Program, dispatch: Dispatch<'_>) -> Result<()> {
         let (report, buffers) = dispatch.bindings.split_last().expect("the report is bound");
         let words = pointer(report.memory, report.offset).cast::<AtomicU32>();
         let log = Log {
             // SAFETY: the report is an aligned allocation of this many words.
             words: unsafe { std::slice::from_raw_parts(words, report::WORDS as usize) },
-            kernel: dispatch.kernel.plan().id,
+            kernel: dispatch.plan.id,
         };
-        let Some(entry) = dispatch.kernel.cpu else {
+        let Some(entry) = dispatch.plan.cpu else {
             // SAFETY: the caller's contract is the same.
             return unsafe { interpret::run(&dispatch, log) };
         };
@@ -225,8 +289,9 @@ impl Engine for Cpu {
             log,
             faulted: AtomicBool::new(false),
         };
+        let mut workers = self.workers.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the caller has validated the arguments for this kernel.
-        unsafe { Self::run(&mut self.workers, entry, &launch) }
+        unsafe { Self::run(&mut workers, entry, &launch) }
     }
 
     fn start_timer(&mut self) -> Result<Timer> {

@@ -3,7 +3,7 @@
 //! Never calls cudarc before the library is known to load, and uses only functions that every
 //! driver since CUDA 11.0 exports: cudarc panics when either is missing.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_char, c_int};
 
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
@@ -26,6 +26,14 @@ const LIBRARIES: &[&str] = if cfg!(windows) {
 const OLDEST_DRIVER: c_int = 11_000;
 
 type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
+
+type Instantiate = unsafe extern "C" fn(
+    *mut sys::CUgraphExec,
+    sys::CUgraph,
+    *mut sys::CUgraphNode,
+    *mut c_char,
+    usize,
+) -> CUresult;
 
 /// Names the call that a result came from.
 pub(super) trait Called {
@@ -61,9 +69,10 @@ impl Called for CUresult {
 pub(super) struct Api {
     _library: Library,
     version: c_int,
-    /// cudarc names this function by the toolkit that it was built for, and an older driver lacks
-    /// the newer name.
+    /// cudarc names these two functions by the toolkit that it was built for, and an older driver
+    /// lacks the newer names.
     pub elapsed_time: ElapsedTime,
+    pub instantiate: Instantiate,
 }
 
 /// A device that the driver lists.
@@ -86,10 +95,14 @@ pub(super) fn api() -> Result<&'static Api, String> {
             let names = LIBRARIES.join(" or ");
             format!("{names} did not load; CUDA needs NVIDIA's driver, though not its toolkit")
         })?;
-        // SAFETY: this is the function's signature in every CUDA version, and the library stays.
-        let elapsed_time = unsafe { library.get::<ElapsedTime>("cuEventElapsedTime") };
-        let elapsed_time =
-            *elapsed_time.map_err(|error| format!("the driver is unusable: {error}"))?;
+        let unusable = |error| format!("the driver is unusable: {error}");
+        // SAFETY: these are the functions' signatures in every CUDA version, and the library stays.
+        let (elapsed_time, instantiate) = unsafe {
+            (
+                *(library.get::<ElapsedTime>("cuEventElapsedTime")).map_err(unusable)?,
+                *(library.get::<Instantiate>("cuGraphInstantiate_v2")).map_err(unusable)?,
+            )
+        };
         let mut version = 0;
         // SAFETY: the library loads, and neither call has a precondition.
         let started = unsafe { sys::cuInit(0).called("cuInit") }.and_then(|()| {
@@ -107,6 +120,7 @@ pub(super) fn api() -> Result<&'static Api, String> {
             _library: library,
             version,
             elapsed_time,
+            instantiate,
         })
     })
 }

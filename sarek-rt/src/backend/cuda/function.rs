@@ -1,11 +1,13 @@
-//! Has the driver compile a kernel's PTX. Never unloads a module that works.
+//! Has the driver compile a kernel's PTX. Never launches it.
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption};
-use sarek_core::ptx::{self, Target};
+use sarek_core::ptx;
 
+use super::context::Context;
 use super::driver::Called;
 use crate::{Compiled, Error, Result};
 
@@ -14,11 +16,28 @@ const SHARED_LIMIT: Attribute = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_
 
 /// A kernel's entry in a context. Its methods need that context to be current.
 pub(super) struct Function {
+    context: Context,
+    module: sys::CUmodule,
     pub handle: sys::CUfunction,
     /// Where in the block each binding's address goes.
     pub addresses: Vec<usize>,
     /// The launch-sized shared memory that it may use so far.
-    shared_bytes: u32,
+    shared_bytes: AtomicU32,
+}
+
+// SAFETY: the driver's handles belong to no thread.
+unsafe impl Send for Function {}
+
+// SAFETY: as above.
+unsafe impl Sync for Function {}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: the context is current, and queued work has finished with the module.
+            let _ = unsafe { sys::cuModuleUnload(self.module) };
+        }
+    }
 }
 
 /// The module, or the driver's error and its compiler's log.
@@ -48,9 +67,9 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
 }
 
 impl Function {
-    /// Compiles for `target`, or for the embedded target if the driver refuses that.
-    pub fn load(kernel: &Compiled, target: Target) -> Result<Self> {
-        let name = kernel.plan().name();
+    /// Compiles for the device, or for the embedded target if the driver refuses that.
+    pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
+        let (name, target) = (kernel.plan().name(), context.card.target);
         let module = compile(&ptx::retarget(kernel.ptx(), target))
             .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;
         let entry = CString::new(ptx::entry_name(kernel.signature()));
@@ -69,21 +88,23 @@ impl Function {
         let layout = kernel.layout();
         let bindings = 0..layout.bindings().len() as u32;
         Ok(Self {
+            context,
+            module,
             handle,
             addresses: bindings
                 .map(|at| layout.address_offset(at) as usize)
                 .collect(),
-            shared_bytes: shared_bytes as u32,
+            shared_bytes: AtomicU32::new(shared_bytes as u32),
         })
     }
 
     /// Opts in to this much launch-sized shared memory, if that is more than it may use so far.
-    pub fn allow_shared(&mut self, bytes: u32) -> Result<()> {
-        if bytes > self.shared_bytes {
+    pub fn allow_shared(&self, bytes: u32) -> Result<()> {
+        if bytes > self.shared_bytes.load(Relaxed) {
             // SAFETY: the function is loaded.
             unsafe { sys::cuFuncSetAttribute(self.handle, SHARED_LIMIT, bytes as c_int) }
                 .called("cuFuncSetAttribute")?;
-            self.shared_bytes = bytes;
+            self.shared_bytes.store(bytes, Relaxed);
         }
         Ok(())
     }

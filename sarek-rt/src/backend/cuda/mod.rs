@@ -1,24 +1,34 @@
-//! The CUDA back end, through a driver that is found at run time: one stream in each device's
+//! The CUDA back end, through a driver that is found at run time: streams in each device's
 //! primary context.
 //!
 //! Never assumes which context is current, since any thread may call.
 
+mod context;
 mod driver;
+mod event;
 mod function;
+mod graph;
 mod staging;
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
 use std::time::Duration;
 
-use cudarc::driver::sys;
+use cudarc::driver::{CudaStream, sys};
 
-use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, QUEUED_WRITE_BYTES, Timer};
+use super::{
+    Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Opaque, Origin, Program,
+    QUEUED_WRITE_BYTES, Reel, Timer, Transfers, own,
+};
 use crate::pack::put;
-use crate::{Compiled, Result};
-use driver::{Called, Card};
+use crate::{Error, Result};
+use context::Context;
+use driver::Called;
+use event::Event;
 use function::Function;
+use graph::Graph;
 use staging::Staging;
 
 /// The keys of `cuLaunchKernel`'s `extra` list. Older headers define them only as pointer casts,
@@ -36,59 +46,55 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let count = api.device_count().map_err(|error| error.to_string())?;
     super::usable((0..count).map(|ordinal| {
         let (card, info) = api.probe(ordinal)?;
-        let open = Box::new(move |_| Ok(Box::new(Cuda::new(card)?) as _));
-        Ok(Adapter { info, open })
+        let open = Box::new(move |_| Ok(Box::new(Cuda::new(Context::primary(card)?)?) as _));
+        let origin = Origin::Listed(ordinal as usize);
+        Ok(Adapter { info, origin, open })
     }))
 }
 
 /// A [`Memory`] is a device address, and a [`Timer`] is the exposed addresses of two events.
 struct Cuda {
-    card: Card,
-    context: sys::CUcontext,
+    context: Context,
+    /// Where work goes: the engine's own stream, or a user's, which `adopted` then keeps alive.
     stream: sys::CUstream,
-    functions: Vec<Function>,
+    own_stream: sys::CUstream,
+    adopted: Option<Opaque>,
     staging: Staging,
 }
 
 // SAFETY: the driver's handles belong to no thread, and each operation makes the context current.
 unsafe impl Send for Cuda {}
 
-fn address(bytes: Bytes) -> sys::CUdeviceptr {
+pub(crate) fn address(bytes: Bytes) -> sys::CUdeviceptr {
     bytes.memory.0 + bytes.offset
 }
 
 impl Cuda {
-    fn new(card: Card) -> Result<Self> {
-        let (mut context, mut stream) = (ptr::null_mut(), ptr::null_mut());
+    fn new(context: Context) -> Result<Self> {
+        context.enter()?;
+        let mut stream = ptr::null_mut();
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the driver has started and gave this handle, and the context is made current.
-        unsafe {
-            sys::cuDevicePrimaryCtxRetain(&mut context, card.handle)
-                .called("cuDevicePrimaryCtxRetain")?;
-            sys::cuCtxSetCurrent(context).called("cuCtxSetCurrent")?;
-            sys::cuStreamCreate(&mut stream, flags).called("cuStreamCreate")?;
-        }
+        // SAFETY: the context is current.
+        unsafe { sys::cuStreamCreate(&mut stream, flags) }.called("cuStreamCreate")?;
         Ok(Self {
-            card,
             context,
             stream,
-            functions: Vec::new(),
-            staging: Staging::new(stream)?,
+            own_stream: stream,
+            adopted: None,
+            staging: Staging::new()?,
         })
     }
 
-    /// Makes the context current on this thread.
     #[inline]
     fn enter(&self) -> Result<()> {
-        let mut current = ptr::null_mut();
-        // SAFETY: the context is retained for ever.
-        unsafe {
-            sys::cuCtxGetCurrent(&mut current).called("cuCtxGetCurrent")?;
-            if current != self.context {
-                sys::cuCtxSetCurrent(self.context).called("cuCtxSetCurrent")?;
-            }
-        }
-        Ok(())
+        self.context.enter()
+    }
+
+    /// Queues a copy from the host, whose bytes must last until it has finished.
+    unsafe fn copy_in(&mut self, to: Bytes, from: *const u8) -> Result<()> {
+        // SAFETY: the context is current, and the caller vouches for both ranges.
+        unsafe { sys::cuMemcpyHtoDAsync_v2(address(to), from.cast(), to.len as usize, self.stream) }
+            .called("cuMemcpyHtoDAsync")
     }
 
     /// The time from `start`, which is recorded, to the end of all work so far.
@@ -103,13 +109,65 @@ impl Cuda {
         unsafe {
             sys::cuEventRecord(end, self.stream).called("cuEventRecord")?;
             sys::cuEventSynchronize(end).called("cuEventSynchronize")?;
-            (self.card.api.elapsed_time)(&mut millis, start, end).called("cuEventElapsedTime")?;
+            (self.context.card.api.elapsed_time)(&mut millis, start, end)
+                .called("cuEventElapsedTime")?;
         }
         Ok(Duration::from_nanos((f64::from(millis) * 1e6) as u64))
     }
 }
 
+impl Transfers for Cuda {
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
+        self.enter()?;
+        let is_staged = data.len() <= QUEUED_WRITE_BYTES;
+        let from = match is_staged {
+            true => self.staging.hold(data, self.stream)?,
+            false => data.as_ptr(),
+        };
+        // SAFETY: the allocation has room, and the source lasts until the copy has finished.
+        unsafe { self.copy_in(to, from)? };
+        if is_staged { Ok(()) } else { self.wait() }
+    }
+
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+        self.enter()?;
+        let len = to.len as usize;
+        // SAFETY: both ranges are in bounds, and they do not overlap.
+        unsafe { sys::cuMemcpyDtoDAsync_v2(address(to), address(from), len, self.stream) }
+            .called("cuMemcpyDtoDAsync")
+    }
+
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the words are aligned and in bounds.
+        unsafe { sys::cuMemsetD32Async(address(to), word, to.len as usize / 4, self.stream) }
+            .called("cuMemsetD32Async")
+    }
+}
+
 impl Engine for Cuda {
+    fn fork(&mut self) -> Result<Box<dyn Engine>> {
+        Ok(Box::new(Self::new(self.context)?))
+    }
+
+    fn run_on(&mut self, stream: Option<Opaque>) -> Result<()> {
+        let users = stream.as_deref().map(|stream| own::<CudaStream>(stream));
+        if users.is_some_and(|users| users.context().cu_ctx() != self.context.handle) {
+            let why = "the stream is not in its device's primary context; use `CudaContext::new`";
+            return Err(Error::Interop(why.into()));
+        }
+        let handle = users.map_or(self.own_stream, CudaStream::cu_stream);
+        if handle != self.stream {
+            self.wait()?;
+        }
+        (self.stream, self.adopted) = (handle, stream);
+        Ok(())
+    }
+
+    fn loader(&self) -> Arc<dyn Loader> {
+        Arc::new(self.context)
+    }
+
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         self.enter()?;
         let (mut address, size) = (0, (len as usize).next_multiple_of(GRANULE));
@@ -146,41 +204,24 @@ impl Engine for Cuda {
         }
     }
 
-    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
-        self.enter()?;
-        let is_staged = data.len() <= QUEUED_WRITE_BYTES;
-        let from = match is_staged {
-            true => self.staging.hold(data)?,
-            false => data.as_ptr(),
-        };
-        // SAFETY: the allocation has room, and the source lasts until the copy has finished.
-        unsafe { sys::cuMemcpyHtoDAsync_v2(address(to), from.cast(), data.len(), self.stream) }
-            .called("cuMemcpyHtoDAsync")?;
-        if is_staged { Ok(()) } else { self.wait() }
-    }
-
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
-        self.enter()?;
-        let to = out.as_mut_ptr().cast();
-        // SAFETY: the source is in bounds, and `out` stays borrowed until the copy has finished.
-        unsafe { sys::cuMemcpyDtoHAsync_v2(to, address(from), out.len(), self.stream) }
-            .called("cuMemcpyDtoHAsync")?;
+        // SAFETY: the driver copies to any memory, and `out` stays borrowed until it has finished.
+        unsafe { self.download(NonNull::from(out).cast(), from)? };
         self.wait()
     }
 
-    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+    unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()> {
         self.enter()?;
-        let len = to.len as usize;
-        // SAFETY: both ranges are in bounds, and they do not overlap.
-        unsafe { sys::cuMemcpyDtoDAsync_v2(address(to), address(from), len, self.stream) }
-            .called("cuMemcpyDtoDAsync")
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.copy_in(to, from.as_ptr()) }
     }
 
-    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+    unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()> {
         self.enter()?;
-        // SAFETY: the words are aligned and in bounds.
-        unsafe { sys::cuMemsetD32Async(address(to), word, to.len as usize / 4, self.stream) }
-            .called("cuMemsetD32Async")
+        let (to, len) = (to.as_ptr().cast(), from.len as usize);
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { sys::cuMemcpyDtoHAsync_v2(to, address(from), len, self.stream) }
+            .called("cuMemcpyDtoHAsync")
     }
 
     fn wait(&mut self) -> Result<()> {
@@ -189,20 +230,37 @@ impl Engine for Cuda {
         unsafe { sys::cuStreamSynchronize(self.stream) }.called("cuStreamSynchronize")
     }
 
-    fn load(&mut self, kernel: &Compiled) -> Result<Program> {
-        self.enter()?;
-        self.functions
-            .push(Function::load(kernel, self.card.target)?);
-        Ok(Program(self.functions.len() - 1))
+    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+        Ok(Arc::new(Event::record(self.context, self.stream)?))
     }
 
-    unsafe fn dispatch(&mut self, program: Program, dispatch: Dispatch<'_>) -> Result<()> {
+    fn follow(&mut self, fence: &dyn Fence) -> Result<()> {
         self.enter()?;
-        let function = &mut self.functions[program.0];
-        let overflow = dispatch.kernel.plan().shared.overflow_bytes as u32;
-        let shared_bytes = dispatch.shared_bytes + overflow;
+        // SAFETY: the event and the stream are the current context's.
+        unsafe { sys::cuStreamWaitEvent(self.stream, own::<Event>(fence).handle, 0) }
+            .called("cuStreamWaitEvent")
+    }
+
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>> {
+        // A user's stream may be the default one, which cannot capture, or in use on another thread.
+        let usual = std::mem::replace(&mut self.stream, self.own_stream);
+        let graph = Graph::capture(self.context, self.own_stream, || commands(self));
+        self.stream = usual;
+        Ok(Some(Reel(Arc::new(graph?))))
+    }
+
+    unsafe fn replay(&mut self, reel: &Reel) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the graph is this context's, and the caller vouches for what it names.
+        unsafe { sys::cuGraphLaunch(own::<Graph>(&*reel.0).handle, self.stream) }
+            .called("cuGraphLaunch")
+    }
+
+    unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()> {
+        self.enter()?;
+        let (function, plan, block) = (own::<Function>(&*program.0), dispatch.plan, dispatch.block);
+        let shared_bytes = dispatch.shared_bytes + plan.shared.overflow_bytes as u32;
         function.allow_shared(shared_bytes)?;
-        let (plan, block) = (dispatch.kernel.plan(), dispatch.block);
         for (offset, view) in function.addresses.iter().zip(dispatch.bindings) {
             put(block, *offset, address(*view));
         }

@@ -29,7 +29,6 @@ pub(super) fn pin(len: usize) -> Result<NonNull<u8>> {
 }
 
 pub(super) struct Staging {
-    stream: sys::CUstream,
     start: NonNull<u8>,
     /// For each half, the point after which the stream no longer reads it.
     drained: [sys::CUevent; 2],
@@ -39,7 +38,7 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub fn new(stream: sys::CUstream) -> Result<Self> {
+    pub fn new() -> Result<Self> {
         let mut drained = [ptr::null_mut(); 2];
         for event in &mut drained {
             let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
@@ -47,7 +46,6 @@ impl Staging {
             unsafe { sys::cuEventCreate(event, flags) }.called("cuEventCreate")?;
         }
         Ok(Self {
-            stream,
             start: pin(2 * HALF_BYTES)?,
             drained,
             half: 0,
@@ -55,15 +53,15 @@ impl Staging {
         })
     }
 
-    /// A copy of `data`, which lasts until the stream has run what is queued before the next call.
-    pub fn hold(&mut self, data: &[u8]) -> Result<*const u8> {
+    /// A copy of `data`, which lasts until `stream` has run what is queued before the next call.
+    pub fn hold(&mut self, data: &[u8], stream: sys::CUstream) -> Result<*const u8> {
         assert!(data.len() <= HALF_BYTES);
         if self.used + data.len() > HALF_BYTES {
             let other = 1 - self.half;
             // SAFETY: the events and the stream are the current context's. An event that was never
             // recorded counts as reached.
             unsafe {
-                sys::cuEventRecord(self.drained[self.half], self.stream).called("cuEventRecord")?;
+                sys::cuEventRecord(self.drained[self.half], stream).called("cuEventRecord")?;
                 sys::cuEventSynchronize(self.drained[other]).called("cuEventSynchronize")?;
             }
             (self.half, self.used) = (other, 0);

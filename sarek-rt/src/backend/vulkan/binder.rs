@@ -8,8 +8,7 @@ use ash::vk;
 use sarek_core::layout::{Binding, MAX_BLOCK_BYTES};
 
 use super::batch::{CAPACITY, Room};
-use super::memory::Heap;
-use super::physical::Physical;
+use super::context::Context;
 use super::pipeline::Shader;
 use super::{Called, GRANULE, buffer};
 use crate::backend::{Bytes, Dispatch};
@@ -27,9 +26,9 @@ pub(super) struct Binder {
     pub spill: vk::Buffer,
     /// What the next launch binds.
     wanted: Vec<vk::DescriptorBufferInfo>,
-    /// The batch that the rest describes. No buffer is destroyed while its batch is recorded, so
-    /// within one a handle always means the same buffer.
-    batch: u64,
+    /// The stretch of commands that the rest describes. No buffer is destroyed while its batch is
+    /// recorded, so within one a handle always means the same buffer.
+    stretch: u64,
     /// Its sets from the oldest on, each with its place in `ranges`. Layouts for the same ranges
     /// are defined alike, so a set serves any kernel.
     sets: Vec<(vk::DescriptorSet, Range<usize>)>,
@@ -38,12 +37,12 @@ pub(super) struct Binder {
 }
 
 impl Binder {
-    pub fn new(physical: &Physical, heap: &mut Heap) -> Result<Self> {
+    pub fn new(context: &Context) -> Result<Self> {
         Ok(Self {
-            alignment: physical.binding_alignment.max(GRANULE),
-            spill: heap.local(MAX_BLOCK_BYTES.into())?,
+            alignment: context.physical.binding_alignment.max(GRANULE),
+            spill: context.heap().local(MAX_BLOCK_BYTES.into())?,
             wanted: Vec::new(),
-            batch: 0,
+            stretch: 0,
             sets: Vec::with_capacity(CAPACITY.commands as usize),
             ranges: Vec::with_capacity(CAPACITY.descriptors as usize),
             bound: Default::default(),
@@ -69,7 +68,7 @@ impl Binder {
 
     /// Works out the range of each binding, and counts them. Writes the view offsets into the block.
     pub fn describe(&mut self, dispatch: &mut Dispatch<'_>, info: &DeviceInfo) -> Result<u32> {
-        let plan = dispatch.kernel.plan();
+        let plan = dispatch.plan;
         let bindings = plan.layout.bindings();
         self.wanted.clear();
         for (number, binding) in bindings.iter().enumerate() {
@@ -101,8 +100,8 @@ impl Binder {
         shader: &Shader,
         pipeline: vk::Pipeline,
     ) -> Result<()> {
-        if self.batch != room.batch {
-            (self.batch, self.bound) = (room.batch, Default::default());
+        if self.stretch != room.stretch {
+            (self.stretch, self.bound) = (room.stretch, Default::default());
             self.sets.clear();
             self.ranges.clear();
         }

@@ -8,7 +8,7 @@ use sarek_core::text;
 
 use super::Vulkan;
 use crate::backend::{Bytes, Dispatch, Engine};
-use crate::{Args, Compiled, Result};
+use crate::{Compiled, Result};
 
 /// A block copies one tile. Each thread loads all of its words before it stores one, which keeps
 /// enough loads in flight to fill the memory's bandwidth.
@@ -53,7 +53,7 @@ impl Vulkan {
     ///
     /// # Safety
     ///
-    /// As for [`Engine::copy`].
+    /// As for [`Transfers::copy`](crate::backend::Transfers::copy).
     pub(super) unsafe fn copy_in_parts(&mut self, to: Bytes, from: Bytes) -> Result<()> {
         let suits = to.len >= LONG_BYTES && to.offset % 4 == from.offset % 4;
         // A binding also holds the bytes from an aligned offset to its start, which are under a tile.
@@ -86,14 +86,12 @@ impl Vulkan {
 
     unsafe fn copy_tiles(&mut self, to: Bytes, from: Bytes, tiles: u32) -> Result<()> {
         let kernel = kernel()?;
-        let program = match self.copier {
-            Some(program) => program,
-            None => self.load(kernel)?,
+        let program = match &self.copier {
+            Some(program) => program.clone(),
+            None => self.copier.insert(self.loader().load(kernel)?).clone(),
         };
-        self.copier = Some(program);
         let dispatch = Dispatch {
-            kernel,
-            args: &Args::new(),
+            plan: kernel.plan(),
             // The kernel reads no length, and never reports.
             block: &mut vec![0; kernel.layout().size() as usize],
             bindings: &[from, to, from.part(0, 0)],
@@ -102,6 +100,6 @@ impl Vulkan {
             shared_bytes: 0,
         };
         // SAFETY: the program is the kernel's, and each range holds a tile for each block.
-        unsafe { self.dispatch(program, dispatch) }
+        unsafe { self.dispatch(&program, dispatch) }
     }
 }

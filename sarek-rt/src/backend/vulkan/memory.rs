@@ -20,6 +20,8 @@ const HOST_BLOCK_BYTES: u64 = 16 << 20;
 
 pub(super) struct Heap {
     device: ash::Device,
+    /// The queue families that reach every buffer.
+    families: Vec<u32>,
     allocator: Allocator,
     allocations: HashMap<vk::Buffer, Allocation>,
     /// The buffers that users have pinned, by the address at which each is mapped.
@@ -48,6 +50,7 @@ impl Heap {
         });
         Ok(Self {
             device: device.clone(),
+            families: physical.queues.families(),
             allocator: allocator.map_err(|error| allocation_error(error, 0))?,
             allocations: HashMap::new(),
             pinned: BTreeMap::new(),
@@ -101,11 +104,19 @@ impl Heap {
     fn create(&mut self, bytes: u64, location: MemoryLocation) -> Result<vk::Buffer> {
         use vk::BufferUsageFlags as Usage;
 
-        let usage = Usage::STORAGE_BUFFER
+        // The first three serve a renderer that borrows the buffer.
+        let usage = Usage::VERTEX_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::INDIRECT_BUFFER
+            | Usage::STORAGE_BUFFER
             | Usage::UNIFORM_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
+        let mut info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
+        if self.families.len() > 1 {
+            info = (info.sharing_mode(vk::SharingMode::CONCURRENT))
+                .queue_family_indices(&self.families);
+        }
         // SAFETY: the size is not zero, and is within the device's limit.
         let buffer = match unsafe { self.device.create_buffer(&info, None) } {
             Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY) => Err(Error::OutOfMemory { bytes }),
@@ -148,6 +159,15 @@ impl Heap {
         if let Some(allocation) = self.allocations.remove(&buffer) {
             let freed = self.allocator.free(allocation);
             debug_assert!(freed.is_ok(), "the allocator knows its own allocation");
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        for buffer in Vec::from_iter(self.allocations.keys().copied()) {
+            // SAFETY: each ring keeps the heap until it has waited for its commands.
+            unsafe { self.destroy(buffer) };
         }
     }
 }

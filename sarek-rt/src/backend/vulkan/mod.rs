@@ -2,40 +2,52 @@
 //!
 //! Never maps a user's buffer: those are device-local.
 
+mod adopted;
 mod batch;
 mod binder;
+mod context;
 mod copier;
 mod instance;
 mod memory;
 mod physical;
 mod pipeline;
+mod queues;
+mod recording;
+mod ring;
 mod subgroups;
+mod timeline;
 mod transfer;
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
-use super::{Adapter, Bytes, Dispatch, Engine, Memory, Program, Timer};
-use crate::{Compiled, DeviceInfo, DeviceKind, Error, Result};
-use batch::{Load, Ring, Stage};
+use super::{
+    Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Origin, Program, Reel,
+    Timer, Transfers, own,
+};
+use crate::{DeviceInfo, Error, Result};
+use batch::Load;
 use binder::Binder;
-use memory::Heap;
-use physical::Physical;
+use context::Context;
 use pipeline::Shader;
+use recording::Recording;
+use ring::{Ring, Stage};
+use timeline::Point;
+
+pub use adopted::Handles;
+pub(crate) use adopted::adapter;
 
 /// Buffers and bindings start and end at multiples of this, so that a shader may reach a narrow
 /// scalar through a wider word that holds it.
-const GRANULE: u64 = 16;
+pub(crate) const GRANULE: u64 = 16;
 
 /// Launches of this many threads together are worth starting at once.
 const EAGER_THREADS: u64 = 1 << 22;
-
-/// How long a wait polls before it sleeps. A sleeping thread can take hundreds of microseconds to wake.
-const SPIN: Duration = Duration::from_millis(10);
 
 /// Names the call that a result came from.
 trait Called<T> {
@@ -58,10 +70,14 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let handles = handles
         .called("vkEnumeratePhysicalDevices")
         .map_err(|error| error.to_string())?;
-    let mut adapters = super::usable(handles.into_iter().map(|handle| {
-        let (physical, info) = physical::probe(loader, handle)?;
-        let open = Box::new(move |info| Ok(Box::new(Vulkan::new(physical, info)?) as _));
-        Ok(Adapter { info, open })
+    let mut adapters = super::usable(handles.into_iter().enumerate().map(|(at, handle)| {
+        let (physical, info) = physical::probe(loader, handle, None)?;
+        let open = Box::new(move |info: &'static DeviceInfo| {
+            let device = physical.open(&info.features)?;
+            Vulkan::open(Context::new(physical, info, device, None)?)
+        });
+        let origin = Origin::Listed(at);
+        Ok(Adapter { info, origin, open })
     }))?;
     adapters.sort_by_key(|adapter| adapter.info.kind);
     Ok(adapters)
@@ -70,10 +86,7 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
 /// A [`Memory`] is a `VkBuffer`, and a [`Timer`] is a pool of two timestamp queries.
 struct Vulkan {
     info: &'static DeviceInfo,
-    physical: Physical,
-    device: ash::Device,
     ring: Ring,
-    shaders: Vec<Shader>,
     binder: Binder,
     /// The kernel that makes long copies, once one has been made.
     copier: Option<Program>,
@@ -84,35 +97,30 @@ struct Vulkan {
     timers: u32,
 }
 
-fn buffer(memory: Memory) -> vk::Buffer {
+pub(crate) fn buffer(memory: Memory) -> vk::Buffer {
     vk::Buffer::from_raw(memory.0)
 }
 
-fn memory(buffer: vk::Buffer) -> Memory {
+pub(crate) fn memory(buffer: vk::Buffer) -> Memory {
     Memory(buffer.as_raw())
 }
 
 impl Vulkan {
-    fn new(physical: Physical, info: &'static DeviceInfo) -> Result<Self> {
-        let device = physical.open(&info.features)?;
-        // A software driver needs the core for the work that is awaited.
-        let spin = if info.kind == DeviceKind::Software {
-            Duration::ZERO
-        } else {
-            SPIN
-        };
-        let mut heap = Heap::new(&physical, &device)?;
-        Ok(Self {
-            info,
-            physical,
-            binder: Binder::new(&physical, &mut heap)?,
-            ring: Ring::new(&device, physical.queue_family, heap, spin)?,
-            device,
-            shaders: Vec::new(),
+    fn open(context: Arc<Context>) -> Result<Box<dyn Engine>> {
+        Ok(Box::new(Self {
+            info: context.info,
+            binder: Binder::new(&context)?,
+            ring: Ring::new(context)?,
             copier: None,
             threads: 0,
             timers: 0,
-        })
+        }))
+    }
+
+    /// The part of a pinned buffer that starts here.
+    fn pinned(&self, start: NonNull<u8>, len: u64) -> Bytes {
+        let bytes = self.ring.pinned(start.addr().get(), len);
+        bytes.expect("this device pinned the memory")
     }
 
     /// Counts the threads of a command, and starts the queued work once there is enough of it.
@@ -131,15 +139,44 @@ impl Vulkan {
         let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
         // SAFETY: the command buffer is being recorded, and the pool is live and has this query.
         unsafe {
-            self.device.cmd_reset_query_pool(commands, pool, query, 1);
-            self.device
+            self.ring
+                .device
+                .cmd_reset_query_pool(commands, pool, query, 1);
+            self.ring
+                .device
                 .cmd_write_timestamp(commands, stage, pool, query);
         }
         Ok(())
     }
 }
 
+impl Transfers for Vulkan {
+    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.ring.write(to, data) }
+    }
+
+    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.copy_in_parts(to, from) }
+    }
+
+    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe { self.ring.fill(to, word)? };
+        self.queued(to.len / 4)
+    }
+}
+
 impl Engine for Vulkan {
+    fn fork(&mut self) -> Result<Box<dyn Engine>> {
+        Self::open(Arc::clone(&self.ring.context))
+    }
+
+    fn loader(&self) -> Arc<dyn Loader> {
+        Arc::new(Arc::clone(&self.ring.context))
+    }
+
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         let len = len.next_multiple_of(GRANULE);
         let memory = memory(self.ring.allocate(len)?);
@@ -161,20 +198,15 @@ impl Engine for Vulkan {
         Error::check_limit(bytes, self.info.limits.buffer_bytes, || {
             format!("bytes in a pinned buffer on {}", self.info)
         })?;
-        let start = self.ring.heap.pin(bytes)?;
+        let start = self.ring.context.heap().pin(bytes)?;
         // SAFETY: these bytes are mapped, and nothing else has them.
         unsafe { start.write_bytes(0, len) };
         Ok(start)
     }
 
     unsafe fn unpin(&mut self, start: NonNull<u8>, _: usize) {
-        // SAFETY: every transfer that uses pinned memory is awaited before it returns.
-        unsafe { self.ring.heap.unpin(start) };
-    }
-
-    unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
-        // SAFETY: the caller's contract is the same.
-        unsafe { self.ring.write(to, data) }
+        // SAFETY: the caller has awaited every transfer that uses it.
+        unsafe { self.ring.context.heap().unpin(start) };
     }
 
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
@@ -183,15 +215,22 @@ impl Engine for Vulkan {
         self.wait()
     }
 
-    unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
-        // SAFETY: the caller's contract is the same.
-        unsafe { self.copy_in_parts(to, from) }
+    unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { self.ring.copy(to, self.pinned(from, to.len)) }
     }
 
-    unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
-        // SAFETY: the caller's contract is the same.
-        unsafe { self.ring.fill(to, word)? };
-        self.queued(to.len / 4)
+    unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()> {
+        // SAFETY: the caller vouches for both ranges.
+        unsafe { self.ring.copy_to_host(self.pinned(to, from.len), from) }
+    }
+
+    fn start(&mut self) -> Result<()> {
+        if self.timers > 0 && self.ring.context.adopted.is_none() {
+            return Ok(());
+        }
+        self.threads = 0;
+        self.ring.submit()
     }
 
     fn wait(&mut self) -> Result<()> {
@@ -200,25 +239,42 @@ impl Engine for Vulkan {
         instance::check_validation()
     }
 
-    fn load(&mut self, kernel: &Compiled) -> Result<Program> {
-        let mut spirv = pipeline::fit(kernel, self.info, &self.physical.float_controls)?;
-        let lanes = self
-            .physical
-            .subgroups
-            .fit(kernel.signature(), &mut spirv, self.info)?;
-        self.shaders
-            .push(Shader::new(&self.device, kernel, &spirv, lanes)?);
-        Ok(Program(self.shaders.len() - 1))
+    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+        self.threads = 0;
+        Ok(Arc::new(self.ring.mark()?))
     }
 
-    unsafe fn dispatch(&mut self, program: Program, mut dispatch: Dispatch<'_>) -> Result<()> {
-        let plan = dispatch.kernel.plan();
+    fn follow(&mut self, fence: &dyn Fence) -> Result<()> {
+        self.ring.follow(own::<Point>(fence).clone())
+    }
+
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>> {
+        let recording = Recording::begin(&self.ring.context, self.ring.family)?;
+        self.ring.divert(Some(recording));
+        let outcome = commands(self);
+        let recording = self.ring.divert(None).expect("it was just diverted");
+        outcome?;
+        Ok(Some(Reel(Arc::new(recording.end()?))))
+    }
+
+    unsafe fn replay(&mut self, reel: &Reel) -> Result<()> {
+        let recording = own::<Recording>(&*reel.0);
+        let room = self.ring.reserve(Load::COMMAND)?;
+        // SAFETY: the recording is for this ring's family, and the caller vouches for what it names.
+        unsafe { (self.ring.device).cmd_execute_commands(room.commands, &[recording.commands]) };
+        self.ring.lose_track();
+        // A batch starts once it holds as many commands as would fill it.
+        self.queued(EAGER_THREADS / u64::from(batch::CAPACITY.commands) * recording.len)
+    }
+
+    unsafe fn dispatch(&mut self, program: &Program, mut dispatch: Dispatch<'_>) -> Result<()> {
+        let (plan, shader) = (dispatch.plan, own::<Shader>(&*program.0));
         let descriptors = self.binder.describe(&mut dispatch, self.info)?;
         let block = &dispatch.block[..plan.layout.size() as usize];
-        let (device, shader) = (&self.device, &mut self.shaders[program.0]);
-        let pipeline = shader.pipeline(device, dispatch.shared_lens);
+        let pipeline = shader.pipeline(dispatch.shared_lens);
         let pipeline = pipeline.map_err(|error| Error::build(plan.name(), error))?;
 
+        let device = shader.device();
         if plan.layout.spills() {
             let commands = self.ring.transfer(0)?.commands;
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
@@ -246,7 +302,7 @@ impl Engine for Vulkan {
     }
 
     fn start_timer(&mut self) -> Result<Timer> {
-        if self.physical.timestamp_bits == 0 {
+        if self.ring.context.physical.timestamp_bits == 0 {
             return Err(Error::Driver {
                 call: "starting a timer",
                 message: format!("the compute queue of {} has no timestamps", self.info),
@@ -256,7 +312,7 @@ impl Engine for Vulkan {
             .query_type(vk::QueryType::TIMESTAMP)
             .query_count(2);
         // SAFETY: the description is complete.
-        let pool = unsafe { self.device.create_query_pool(&info, None) };
+        let pool = unsafe { self.ring.device.create_query_pool(&info, None) };
         let pool = pool.called("vkCreateQueryPool")?;
         self.timestamp(pool, 0)?;
         self.timers += 1;
@@ -272,14 +328,15 @@ impl Engine for Vulkan {
         // SAFETY: both queries are written, and every command that names the pool has finished.
         unsafe {
             let read = self
+                .ring
                 .device
                 .get_query_pool_results(pool, 0, &mut stamps, flags);
-            self.device.destroy_query_pool(pool, None);
+            self.ring.device.destroy_query_pool(pool, None);
             read.called("vkGetQueryPoolResults")?;
         }
-        let valid = u64::MAX >> (64 - self.physical.timestamp_bits);
+        let valid = u64::MAX >> (64 - self.ring.context.physical.timestamp_bits);
         let ticks = stamps[1].wrapping_sub(stamps[0]) & valid;
-        let nanos = ticks as f64 * f64::from(self.physical.timestamp_nanos);
+        let nanos = ticks as f64 * f64::from(self.ring.context.physical.timestamp_nanos);
         Ok(Duration::from_nanos(nanos as u64))
     }
 }

@@ -9,6 +9,7 @@ use sarek_core::vulkan::{self as shader, FloatControls, Requirement};
 
 use super::Called;
 use super::instance::{Loader, lists};
+use super::queues::Queues;
 use super::subgroups::{Controls, Subgroups};
 use crate::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features, FloatModes,
@@ -23,7 +24,7 @@ const ASSUMED_SUBGROUP: u32 = 32;
 pub(super) struct Physical {
     pub loader: &'static Loader,
     pub handle: vk::PhysicalDevice,
-    pub queue_family: u32,
+    pub queues: Queues,
     pub float_controls: FloatControls,
     pub binding_alignment: u64,
     pub subgroups: Subgroups,
@@ -40,10 +41,11 @@ fn text(text: Result<&CStr, FromBytesUntilNulError>) -> String {
     text.unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Describes a device, or says why Sarek cannot use it.
+/// Describes a device, or says why Sarek cannot use it. A user's own comes with its one queue's family.
 pub(super) fn probe(
     loader: &'static Loader,
     handle: vk::PhysicalDevice,
+    family: Option<u32>,
 ) -> Result<(Physical, DeviceInfo)> {
     let instance = &loader.instance;
     // SAFETY: the handle is this instance's, and these queries are in Vulkan 1.0.
@@ -67,9 +69,7 @@ pub(super) fn probe(
             "{name} has Vulkan {major}.{minor}, and 1.2 is needed"
         )));
     }
-    let (queue_family, family) = (0..)
-        .zip(&families)
-        .find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
+    let queues = Queues::choose(&families, family)
         .ok_or_else(|| Error::NoDevice(format!("{name} has no compute queue")))?;
 
     let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
@@ -87,11 +87,11 @@ pub(super) fn probe(
     let physical = Physical {
         loader,
         handle,
-        queue_family,
+        queues,
         float_controls: float_controls(&v12),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,
         subgroups: Subgroups::new(&v11, &sizes, subgroup_features(loader, handle, &extensions)),
-        timestamp_bits: family.timestamp_valid_bits,
+        timestamp_bits: families[queues.main as usize].timestamp_valid_bits,
         timestamp_nanos: core.limits.timestamp_period,
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
     };
@@ -272,7 +272,7 @@ impl Physical {
         }
     }
 
-    /// Makes the logical device, with one queue.
+    /// Makes the logical device.
     pub fn open(&self, features: &Features) -> Result<ash::Device> {
         let core = vk::PhysicalDeviceFeatures::default()
             .shader_float64(features.f64)
@@ -281,6 +281,7 @@ impl Physical {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default()
             .storage_buffer16_bit_access(features.storage16);
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
+            .timeline_semaphore(true)
             .shader_float16(features.f16)
             .shader_int8(features.int8)
             .storage_buffer8_bit_access(features.storage8)
@@ -296,9 +297,7 @@ impl Physical {
             .compute_full_subgroups(controls.fullness);
         let mut flow = vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default()
             .shader_subgroup_uniform_control_flow(true);
-        let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(self.queue_family)
-            .queue_priorities(&[1.0])];
+        let queues = self.queues.to_create();
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_features(&core)

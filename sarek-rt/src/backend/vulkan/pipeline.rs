@@ -4,32 +4,50 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use ash::prelude::VkResult;
 use ash::vk;
 use sarek_core::compile;
 use sarek_core::layout::Binding;
 use sarek_core::vulkan::{self as shader, FloatControls, Options, Requirement};
 
 use super::Called;
+use super::context::Context;
 use super::physical::meets;
 use super::subgroups::Lanes;
 use crate::{Compiled, DeviceInfo, Error, Result};
 
 pub(super) struct Shader {
+    context: Arc<Context>,
     module: vk::ShaderModule,
     pub set_layout: vk::DescriptorSetLayout,
     pub layout: vk::PipelineLayout,
     lanes: Lanes,
-    /// By the lengths of the launch-sized shared arrays.
-    pipelines: BTreeMap<Box<[u32]>, vk::Pipeline>,
+    /// The one pipeline of a kernel with no launch-sized shared array.
+    fixed: vk::Pipeline,
+    /// Those of any other, by the lengths of such arrays.
+    sized: Mutex<BTreeMap<Box<[u32]>, vk::Pipeline>>,
+}
+
+impl Drop for Shader {
+    fn drop(&mut self) {
+        let (device, sized) = (&self.context.device, self.sized.get_mut());
+        // SAFETY: queued work has finished with these, and destroying a null handle does nothing.
+        unsafe {
+            for pipeline in sized.unwrap_or_else(PoisonError::into_inner).values() {
+                device.destroy_pipeline(*pipeline, None);
+            }
+            device.destroy_pipeline(self.fixed, None);
+            device.destroy_pipeline_layout(self.layout, None);
+            device.destroy_descriptor_set_layout(self.set_layout, None);
+            device.destroy_shader_module(self.module, None);
+        }
+    }
 }
 
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
-pub(super) fn fit(
-    kernel: &Compiled,
-    info: &DeviceInfo,
-    floats: &FloatControls,
-) -> Result<Vec<u32>> {
+fn fit(kernel: &Compiled, info: &DeviceInfo, floats: &FloatControls) -> Result<Vec<u32>> {
     let plan = kernel.plan();
     let missing = |spirv: &[u32]| {
         let mut needed = shader::requirements(spirv);
@@ -57,13 +75,24 @@ pub(super) fn fit(
 }
 
 impl Shader {
-    /// `spirv` is what [`fit`] gave for this kernel and device.
-    pub fn new(
-        device: &ash::Device,
-        kernel: &Compiled,
-        spirv: &[u32],
-        lanes: Lanes,
-    ) -> Result<Self> {
+    pub fn new(context: &Arc<Context>, kernel: &Compiled) -> Result<Self> {
+        let Context {
+            device,
+            physical,
+            info,
+            ..
+        } = &**context;
+        let mut spirv = fit(kernel, info, &physical.float_controls)?;
+        let mut shader = Self {
+            context: Arc::clone(context),
+            lanes: (physical.subgroups).fit(kernel.signature(), &mut spirv, info)?,
+            module: Default::default(),
+            set_layout: Default::default(),
+            layout: Default::default(),
+            fixed: Default::default(),
+            sized: Default::default(),
+        };
+        let unbuilt = |error| Error::build(kernel.plan().name(), error);
         let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
         let binding = |(number, binding): (u32, &Binding)| {
             vk::DescriptorSetLayoutBinding::default()
@@ -83,35 +112,41 @@ impl Shader {
         // SAFETY: the module is valid for the device's features, and the bindings and push
         // constants are within its limits.
         unsafe {
-            let module = vk::ShaderModuleCreateInfo::default().code(spirv);
-            let module = device.create_shader_module(&module, None);
-            let module = module.map_err(|error| Error::build(kernel.plan().name(), error))?;
+            let module = vk::ShaderModuleCreateInfo::default().code(&spirv);
+            shader.module = (device.create_shader_module(&module, None)).map_err(unbuilt)?;
             let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             let set_layout = device.create_descriptor_set_layout(&set_layout, None);
-            let set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
+            shader.set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
             let layout = vk::PipelineLayoutCreateInfo::default()
-                .set_layouts(std::slice::from_ref(&set_layout))
+                .set_layouts(std::slice::from_ref(&shader.set_layout))
                 .push_constant_ranges(pushed.as_slice());
             let layout = device.create_pipeline_layout(&layout, None);
-            Ok(Self {
-                module,
-                set_layout,
-                layout: layout.called("vkCreatePipelineLayout")?,
-                lanes,
-                pipelines: BTreeMap::new(),
-            })
+            shader.layout = layout.called("vkCreatePipelineLayout")?;
         }
+        if kernel.plan().shared.sized.is_empty() {
+            shader.fixed = shader.build(&[]).map_err(unbuilt)?;
+        }
+        Ok(shader)
+    }
+
+    pub fn device(&self) -> &ash::Device {
+        &self.context.device
     }
 
     /// The pipeline for these lengths of the launch-sized shared arrays.
-    pub fn pipeline(
-        &mut self,
-        device: &ash::Device,
-        lens: &[u32],
-    ) -> ash::prelude::VkResult<vk::Pipeline> {
-        if let Some(pipeline) = self.pipelines.get(lens) {
-            return Ok(*pipeline);
+    pub fn pipeline(&self, lens: &[u32]) -> VkResult<vk::Pipeline> {
+        if lens.is_empty() {
+            return Ok(self.fixed);
         }
+        let mut sized = self.sized.lock().unwrap_or_else(PoisonError::into_inner);
+        if !sized.contains_key(lens) {
+            sized.insert(lens.into(), self.build(lens)?);
+        }
+        Ok(sized[lens])
+    }
+
+    fn build(&self, lens: &[u32]) -> VkResult<vk::Pipeline> {
+        let device = &self.context.device;
         let data: Vec<_> = lens
             .iter()
             .flat_map(|len| len.max(&1).to_ne_bytes())
@@ -145,9 +180,7 @@ impl Shader {
         // SAFETY: the layout covers the module, and the launch has checked its shared memory.
         let made =
             unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
-        let pipeline = made.map_err(|(_, error)| error)?[0];
-        self.pipelines.insert(lens.into(), pipeline);
-        Ok(pipeline)
+        Ok(made.map_err(|(_, error)| error)?[0])
     }
 }
 

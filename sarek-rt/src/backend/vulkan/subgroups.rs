@@ -63,6 +63,13 @@ impl Subgroups {
         }
     }
 
+    /// The same device, when it is opened with only these of its controls.
+    pub fn limited_to(mut self, enabled: Controls) -> Self {
+        self.controls = enabled;
+        self.pinnable_threads *= u64::from(enabled.size);
+        self
+    }
+
     /// Whether kernels may use subgroups.
     pub fn are_usable(&self) -> bool {
         self.has_operations

@@ -2,14 +2,15 @@
 //! is pinned.
 //!
 //! Each unsafe method has the contract of the `Engine` method of its name. Never leaves a command
-//! on pinned memory unfinished.
+//! unfinished on memory that it has only borrowed.
 
 use std::mem::MaybeUninit;
 use std::ptr;
 
 use ash::vk;
 
-use super::batch::{CAPACITY, Load, Ring, Room, Stage};
+use super::batch::{CAPACITY, Load, Room};
+use super::ring::{Ring, Stage};
 use super::{GRANULE, buffer, memory};
 use crate::Result;
 use crate::backend::{Bytes, QUEUED_WRITE_BYTES};
@@ -39,7 +40,7 @@ impl Ring {
 
     /// A room's staging memory, as the host sees it.
     fn mapped(&self, room: Room) -> *mut u8 {
-        let start = self.heap.mapped(room.staging).as_ptr();
+        let start = self.context.heap().mapped(room.staging).as_ptr();
         start.wrapping_add(room.staging_offset as usize)
     }
 
@@ -61,6 +62,20 @@ impl Ring {
         Ok(())
     }
 
+    /// The part of a pinned buffer that these bytes of the host are, if they are one.
+    pub fn pinned(&self, address: usize, len: u64) -> Option<Bytes> {
+        self.context.heap().pinned(address, len)
+    }
+
+    /// A copy that the host can see once it has finished.
+    pub unsafe fn copy_to_host(&mut self, to: Bytes, from: Bytes) -> Result<()> {
+        let room = self.transfer(0)?;
+        // SAFETY: the caller vouches for the ranges.
+        unsafe { self.record_copy(room, to, from) };
+        self.barrier(room, Stage::Host);
+        Ok(())
+    }
+
     pub unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
         let (commands, buffer) = (self.transfer(0)?.commands, buffer(to.memory));
         // SAFETY: the command buffer is being recorded, and the caller vouches for the range.
@@ -70,7 +85,7 @@ impl Ring {
 
     pub unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()> {
         if data.len() > QUEUED_WRITE_BYTES
-            && let Some(from) = self.heap.pinned(data.as_ptr().addr(), to.len)
+            && let Some(from) = self.pinned(data.as_ptr().addr(), to.len)
         {
             // SAFETY: `data` stays borrowed until the copy has finished.
             unsafe { self.copy(to, from)? };
@@ -89,11 +104,9 @@ impl Ring {
     }
 
     pub unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
-        if let Some(to) = self.heap.pinned(out.as_ptr().addr(), from.len) {
-            let room = self.transfer(0)?;
+        if let Some(to) = self.pinned(out.as_ptr().addr(), from.len) {
             // SAFETY: `out` stays borrowed until the copy has finished.
-            unsafe { self.record_copy(room, to, from) };
-            self.barrier(room, Stage::Host);
+            unsafe { self.copy_to_host(to, from)? };
             return self.wait();
         }
         // The device stages each chunk while the host collects the one before it.

@@ -1,0 +1,62 @@
+//! A point in a stream. Never times anything.
+
+use std::ptr;
+
+use cudarc::driver::sys::{self, CUresult};
+
+use super::context::Context;
+use super::driver::Called;
+use crate::Result;
+use crate::backend::Fence;
+
+pub(super) struct Event {
+    context: Context,
+    pub handle: sys::CUevent,
+}
+
+// SAFETY: an event belongs to no thread, and is recorded only before it is shared.
+unsafe impl Send for Event {}
+
+// SAFETY: as above.
+unsafe impl Sync for Event {}
+
+impl Event {
+    /// The point after all that one of the context's streams has been given.
+    pub fn record(context: Context, stream: sys::CUstream) -> Result<Self> {
+        context.enter()?;
+        let mut handle = ptr::null_mut();
+        let flags = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+        // SAFETY: the context is current.
+        unsafe { sys::cuEventCreate(&mut handle, flags) }.called("cuEventCreate")?;
+        let event = Self { context, handle };
+        // SAFETY: the event and the stream are the current context's.
+        unsafe { sys::cuEventRecord(handle, stream) }.called("cuEventRecord")?;
+        Ok(event)
+    }
+}
+
+impl Fence for Event {
+    fn is_reached(&self) -> Result<bool> {
+        self.context.enter()?;
+        // SAFETY: the event is live.
+        match unsafe { sys::cuEventQuery(self.handle) } {
+            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            other => other.called("cuEventQuery").map(|()| true),
+        }
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.context.enter()?;
+        // SAFETY: the event is live.
+        unsafe { sys::cuEventSynchronize(self.handle) }.called("cuEventSynchronize")
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: the driver keeps an event until the streams that name it have passed it.
+            let _ = unsafe { sys::cuEventDestroy_v2(self.handle) };
+        }
+    }
+}

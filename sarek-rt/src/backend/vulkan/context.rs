@@ -1,0 +1,71 @@
+//! What all the streams of one logical device share. Never records a command.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use ash::vk;
+
+use super::memory::Heap;
+use super::physical::Physical;
+use super::pipeline::Shader;
+use crate::backend::{Loader, Program};
+use crate::{Compiled, DeviceInfo, DeviceKind, Result};
+
+/// How long a wait polls before it sleeps. A sleeping thread can take hundreds of microseconds to wake.
+const SPIN: Duration = Duration::from_millis(10);
+
+pub(super) struct Context {
+    pub info: &'static DeviceInfo,
+    pub physical: Physical,
+    pub device: ash::Device,
+    /// The one queue of a user's own device.
+    pub adopted: Option<vk::Queue>,
+    heap: Mutex<Heap>,
+    streams: AtomicU32,
+}
+
+impl Context {
+    pub fn new(
+        physical: Physical,
+        info: &'static DeviceInfo,
+        device: ash::Device,
+        adopted: Option<vk::Queue>,
+    ) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            heap: Mutex::new(Heap::new(&physical, &device)?),
+            info,
+            physical,
+            device,
+            adopted,
+            streams: AtomicU32::new(0),
+        }))
+    }
+
+    pub fn heap(&self) -> MutexGuard<'_, Heap> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The family and the queue of a new stream.
+    pub fn next_queue(&self) -> (u32, vk::Queue) {
+        let stream = self.streams.fetch_add(1, Relaxed);
+        let (family, index) = self.physical.queues.of_stream(stream);
+        // SAFETY: the device was made with this queue.
+        let own = || unsafe { self.device.get_device_queue(family, index) };
+        (family, self.adopted.unwrap_or_else(own))
+    }
+
+    /// Polls for a while, in a wait that began at `start`. A software driver needs the core for the
+    /// work that is awaited.
+    pub fn spin(&self, start: Instant, is_running: impl Fn() -> bool) {
+        while self.info.kind != DeviceKind::Software && start.elapsed() < SPIN && is_running() {
+            std::hint::spin_loop();
+        }
+    }
+}
+
+impl Loader for Arc<Context> {
+    fn load(&self, kernel: &Compiled) -> Result<Program> {
+        Ok(Program(Arc::new(Shader::new(self, kernel)?)))
+    }
+}

@@ -1,0 +1,109 @@
+//! Chooses a device's queues: one for its main stream, and a few that other streams share.
+//!
+//! Never calls the driver.
+
+use ash::vk;
+
+/// Queues for other streams. Each makes the device slower to open.
+const MAX_SIDE_QUEUES: u32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Queues {
+    /// The family of the main stream's queue.
+    pub main: u32,
+    /// The family of the others, and how many there are.
+    side: (u32, u32),
+}
+
+impl Queues {
+    /// Other streams go to a family without graphics if there is one, since hardware runs that
+    /// beside the first. A user's own device has one queue, of the family `only`.
+    pub fn choose(families: &[vk::QueueFamilyProperties], only: Option<u32>) -> Option<Self> {
+        let computes = |(_, family): &(u32, &vk::QueueFamilyProperties)| {
+            family.queue_flags.contains(vk::QueueFlags::COMPUTE)
+        };
+        let mut usable = (0..).zip(families).filter(computes);
+        let (main, first) = usable.find(|(at, _)| only.is_none_or(|only| only == *at))?;
+        let apart = usable.find(|(_, family)| {
+            !family.queue_flags.contains(vk::QueueFlags::GRAPHICS)
+                && family.timestamp_valid_bits == first.timestamp_valid_bits
+        });
+        let (family, count) = match (only, apart) {
+            (Some(_), _) => (main, 0),
+            (None, Some((at, family))) => (at, family.queue_count),
+            (None, None) => (main, first.queue_count - 1),
+        };
+        let side = (family, count.min(MAX_SIDE_QUEUES));
+        Some(Self { main, side })
+    }
+
+    pub fn families(&self) -> Vec<u32> {
+        let mut families = vec![self.main, self.side.0];
+        families.dedup();
+        families
+    }
+
+    pub fn to_create(self) -> Vec<vk::DeviceQueueCreateInfo<'static>> {
+        static PRIORITIES: [f32; MAX_SIDE_QUEUES as usize + 1] =
+            [1.0; MAX_SIDE_QUEUES as usize + 1];
+        let info = |family: u32| {
+            let count =
+                u32::from(family == self.main) + u32::from(family == self.side.0) * self.side.1;
+            vk::DeviceQueueCreateInfo::default()
+                .queue_family_index(family)
+                .queue_priorities(&PRIORITIES[..count as usize])
+        };
+        self.families().into_iter().map(info).collect()
+    }
+
+    /// The family and index of the queue of the device's stream with this number.
+    pub fn of_stream(&self, stream: u32) -> (u32, u32) {
+        match (stream, self.side) {
+            (0, _) | (_, (_, 0)) => (self.main, 0),
+            (_, (family, count)) => (
+                family,
+                (stream - 1) % count + u32::from(family == self.main),
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use vk::QueueFlags as Can;
+
+    /// The queues of the first five streams.
+    fn streams(families: &[(Can, u32)], only: Option<u32>) -> Option<[(u32, u32); 5]> {
+        let family = |&(flags, count): &(Can, u32)| {
+            vk::QueueFamilyProperties::default()
+                .queue_flags(flags)
+                .queue_count(count)
+        };
+        let queues = Queues::choose(&Vec::from_iter(families.iter().map(family)), only)?;
+        let streams = [0, 1, 2, 3, 4].map(|stream| queues.of_stream(stream));
+        for (family, index) in streams {
+            let created = queues.to_create().into_iter();
+            let mut created = created.filter(|info| info.queue_family_index == family);
+            assert!(created.next().is_some_and(|info| index < info.queue_count));
+        }
+        Some(streams)
+    }
+
+    #[test]
+    fn streams_share_the_queues_that_a_device_has() {
+        let all = Can::GRAPHICS | Can::COMPUTE;
+        let nvidia = [(all, 16), (Can::TRANSFER, 2), (Can::COMPUTE, 8)];
+        assert_eq!(
+            streams(&nvidia, None),
+            Some([(0, 0), (2, 0), (2, 1), (2, 2), (2, 0)])
+        );
+        assert_eq!(
+            streams(&[(all, 3)], None),
+            Some([(0, 0), (0, 1), (0, 2), (0, 1), (0, 2)])
+        );
+        assert_eq!(streams(&[(all, 1)], None), Some([(0, 0); 5]));
+        assert_eq!(streams(&nvidia, Some(2)), Some([(2, 0); 5]));
+        assert_eq!(streams(&nvidia, Some(1)), None);
+    }
+}

@@ -1,0 +1,68 @@
+//! A ring's timeline semaphore, and points on it. Never submits anything.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use ash::vk;
+
+use super::Called;
+use super::context::Context;
+use crate::Result;
+use crate::backend::Fence;
+
+pub(super) struct Timeline {
+    context: Arc<Context>,
+    semaphore: vk::Semaphore,
+}
+
+#[derive(Clone)]
+pub(super) struct Point(Arc<Timeline>, u64);
+
+impl Timeline {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: the device has timeline semaphores enabled.
+        let semaphore = unsafe { context.device.create_semaphore(&info, None) };
+        Ok(Self {
+            context: Arc::clone(context),
+            semaphore: semaphore.called("vkCreateSemaphore")?,
+        })
+    }
+
+    pub fn point(self: &Arc<Self>, value: u64) -> Point {
+        Point(Arc::clone(self), value)
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        // SAFETY: rings go only together, once all of them have been awaited.
+        unsafe { self.context.device.destroy_semaphore(self.semaphore, None) };
+    }
+}
+
+impl Point {
+    pub fn raw(&self) -> (vk::Semaphore, u64) {
+        (self.0.semaphore, self.1)
+    }
+}
+
+impl Fence for Point {
+    fn is_reached(&self) -> Result<bool> {
+        // SAFETY: the semaphore is live, and any thread may read it.
+        let now = unsafe { (self.0.context.device).get_semaphore_counter_value(self.0.semaphore) };
+        Ok(now.called("vkGetSemaphoreCounterValue")? >= self.1)
+    }
+
+    fn wait(&self) -> Result<()> {
+        let (context, semaphores, values) = (&self.0.context, [self.0.semaphore], [self.1]);
+        context.spin(Instant::now(), || self.is_reached() == Ok(false));
+        let info = vk::SemaphoreWaitInfo::default()
+            .semaphores(&semaphores)
+            .values(&values);
+        // SAFETY: the semaphore is live, and its signal has been submitted.
+        unsafe { context.device.wait_semaphores(&info, u64::MAX) }.called("vkWaitSemaphores")
+    }
+}

@@ -1,0 +1,17 @@
+//! Sharing streams, devices and memory with other libraries, with no copy.
+
+#[cfg(feature = "cuda")]
+pub mod cuda;
+#[cfg(feature = "vulkan")]
+pub mod vulkan;
+
+use crate::region::Region;
+use crate::{Element, Error, Result};
+
+/// The bytes in `len` elements that another library reads as the host lays them out.
+fn plain_bytes<T: Element>(len: usize) -> Result<u64> {
+    if !T::PLAIN {
+        return Err(Error::NotPlain(T::ty()));
+    }
+    Ok(T::SHAPE.array(Region::check_len(len)?.into()).size)
+}

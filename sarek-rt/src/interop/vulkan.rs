@@ -1,0 +1,108 @@
+//! Sarek inside your own [`ash`] device, beside your renderer.
+//!
+//! Never touches your queue from a thread of its own, and never destroys a handle of yours.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use ash;
+use ash::vk;
+
+use super::plain_bytes;
+use crate::backend::Bytes;
+pub use crate::backend::vulkan::Handles;
+use crate::backend::vulkan::{self as backend, GRANULE};
+use crate::device::Shared;
+use crate::graph::capture;
+use crate::queue::{MAIN, Token};
+use crate::{Buffer, Device, Element, Error, Rejected, Result, Slice};
+
+/// Your Vulkan device as one of Sarek's. It dereferences to a [`Device`].
+///
+/// Sarek's commands are in order with yours by when they are submitted, and each of its submissions
+/// begins and ends with a barrier. It submits when a batch is full, at a sync or read, and at
+/// [`flush`](Self::flush).
+#[derive(Debug)]
+pub struct Adopted(Device);
+
+impl Deref for Adopted {
+    type Target = Device;
+    fn deref(&self) -> &Device {
+        &self.0
+    }
+}
+
+impl Adopted {
+    /// Adopts a device.
+    ///
+    /// # Safety
+    ///
+    /// The handles are what their documentation says, and stay valid until [`close`](Self::close)
+    /// succeeds. No other thread uses the queue during a call to Sarek on this device, which includes
+    /// dropping what it made.
+    pub unsafe fn new(handles: &Handles<'_>) -> Result<Self> {
+        // SAFETY: the caller's contract is the same.
+        let shared = Box::leak(Box::new(Shared::new(unsafe { backend::adapter(handles)? })));
+        let device = Device::main(shared).with_token(Arc::new(Token { lane: MAIN }));
+        drop(device.queue()?);
+        Ok(Self(device))
+    }
+
+    /// Submits all work so far, so that it comes before your next submission.
+    pub fn flush(&self) -> Result<()> {
+        capture::refuse("a flush")?;
+        self.queue()?.start_all()
+    }
+
+    /// [Flushes](Self::flush), and says where the elements are. Keep their buffer until your
+    /// commands have finished with it.
+    ///
+    /// Sarek's own buffers serve as storage, uniform, vertex, index and indirect buffers, and in copies.
+    pub fn lend<T: Element>(&self, slice: &Slice<T>) -> Result<vk::DescriptorBufferInfo> {
+        self.check_owns("buffer", slice.device())?;
+        self.flush()?;
+        let bytes = slice.region().bytes();
+        let info = vk::DescriptorBufferInfo::default().buffer(backend::buffer(bytes.memory));
+        Ok(info.offset(bytes.offset).range(bytes.len))
+    }
+
+    /// Makes a buffer of the first `len` elements in one of yours, which has `size` bytes. Dropping
+    /// it flushes, and does not destroy yours.
+    ///
+    /// Kernels bind whole groups of 16 bytes, so `size` must reach the end of the last one.
+    ///
+    /// # Safety
+    ///
+    /// `buffer` is this device's, has that size and memory, is imported only once, and can be a
+    /// storage buffer and both ends of a transfer in the adopted queue's family. It lasts until the
+    /// result has been dropped and the queue has run all that was submitted by then.
+    pub unsafe fn import<T: Element>(
+        &self,
+        buffer: vk::Buffer,
+        size: u64,
+        len: usize,
+    ) -> Result<Buffer<T>> {
+        let bytes = Bytes::first(backend::memory(buffer), plain_bytes::<T>(len)?);
+        let needed = bytes.len.max(1).next_multiple_of(GRANULE);
+        if size < needed {
+            let why = format!(
+                "{len} elements of `{}` need a buffer of {needed} bytes, and it has {size}",
+                T::ty()
+            );
+            return Err(Error::Interop(why));
+        }
+        Ok(Buffer::foreign(self, bytes, len, Box::new(())))
+    }
+
+    /// Waits for Sarek's work, and destroys all that Sarek made in the device, which you may then
+    /// destroy. Without this call, those objects are never destroyed.
+    ///
+    /// It is refused while a buffer, graph, stream, event or cloned handle is left. If it returns a
+    /// kernel's fault, call it again.
+    pub fn close(self) -> Result<(), Rejected<Self>> {
+        match self.0.close() {
+            Ok(()) => Ok(()),
+            Err(error) => Err(Rejected::new(error, self)),
+        }
+    }
+}

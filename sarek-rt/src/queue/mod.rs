@@ -1,0 +1,193 @@
+//! An open device: its streams, its pool and the kernels that it has loaded.
+//!
+//! One lock guards it, which puts every operation on a device in one order. Never holds a buffer,
+//! since dropping one takes that lock.
+
+mod history;
+mod kernels;
+mod lane;
+mod memory;
+mod order;
+mod reports;
+#[cfg(all(test, feature = "cpu"))]
+mod tests;
+
+use std::sync::Arc;
+
+use crate::backend::{Engine, Fence, Loader, Origin};
+use crate::call::Touch;
+use crate::device::Shared;
+use crate::fusion::{Fusion, Outlet, Window};
+use crate::landing::Landings;
+use crate::pool::Pool;
+use crate::{Backend, Result, housekeeper};
+use history::History;
+pub(crate) use kernels::{Kernels, Key};
+use lane::Lane;
+pub(crate) use lane::{LaneSet, MAIN, MAX_LANES, Token};
+
+pub(crate) struct Queue {
+    shared: &'static Shared,
+    /// The main stream, and then each that has been made.
+    lanes: Vec<Lane>,
+    /// It is kept only while there are several streams.
+    history: Option<History>,
+    pool: Pool,
+    landings: Landings,
+    pub loader: Arc<dyn Loader>,
+    pub kernels: Kernels,
+    pub fusion: Fusion,
+    /// Whether the housekeeper starts work that has been left waiting.
+    is_tended: bool,
+}
+
+impl Queue {
+    pub fn open(shared: &'static Shared) -> Result<Self> {
+        let (info, origin) = (&shared.adapter.info, shared.adapter.origin);
+        let (fusion, engine) = (Fusion::new(shared)?, (shared.adapter.open)(info)?);
+        let (loader, main) = (engine.loader(), Lane::new(engine)?);
+        let is_tended = info.backend != Backend::Cpu && origin != Origin::Adopted;
+        if is_tended {
+            housekeeper::adopt(shared)?;
+        }
+        Ok(Self {
+            shared,
+            lanes: vec![main],
+            history: None,
+            pool: Pool::new(info),
+            landings: Landings::default(),
+            loader,
+            kernels: Kernels::default(),
+            fusion,
+            is_tended,
+        })
+    }
+
+    /// An engine for what has no place in any stream's order, such as pinning memory.
+    pub fn any_engine(&mut self) -> &mut dyn Engine {
+        &mut *self.lanes[MAIN].engine
+    }
+
+    /// Gives `work` a lane's engine, after that lane's held launches and after whatever other lanes
+    /// do to the touched bytes.
+    pub fn run<R>(
+        &mut self,
+        lane: usize,
+        touches: &[Touch],
+        work: impl FnOnce(&mut dyn Engine) -> Result<R>,
+    ) -> Result<R> {
+        let is_long = order::is_long(touches);
+        self.end_run(lane)?;
+        self.order(lane, touches, is_long)?;
+        let outcome = work(&mut *self.lanes[lane].engine)?;
+        self.queued(lane, is_long)?;
+        Ok(outcome)
+    }
+
+    /// Counts work that Sarek does not queue itself as done to these bytes on a lane, and starts all
+    /// that must come before it.
+    pub fn hand_over(&mut self, lane: usize, touch: Touch) -> Result<()> {
+        self.end_run(lane)?;
+        self.order(lane, &[touch], false)?;
+        self.lanes[lane].engine.start()
+    }
+
+    /// Launches a loaded kernel with the arguments that were last packed for it.
+    ///
+    /// # Safety
+    ///
+    /// Those are valid, their buffers are live, and their report is the lane's.
+    #[inline]
+    pub unsafe fn launch(&mut self, lane: usize, kernel: usize) -> Result<()> {
+        let call = &self.kernels[kernel];
+        let (reports, is_long) = (call.plan().reports, call.is_large());
+        self.order_launch(lane, kernel, is_long)?;
+        self.lanes[lane].report_is_due |= reports;
+        let may_hold = self.fusion.is_on && self.is_tended && !self.lanes[lane].is_adopted;
+        let (window, outlet) = self.window(lane);
+        // SAFETY: the caller vouches for the arguments. A held launch's memory is neither reused
+        // nor freed before it is dispatched, since both go through `run`.
+        unsafe {
+            match may_hold {
+                true => window.launch(outlet, kernel)?,
+                false => outlet.kernels[kernel].dispatch(outlet.engine)?,
+            }
+        }
+        self.queued(lane, is_long)
+    }
+
+    #[inline]
+    fn window(&mut self, lane: usize) -> (&mut Window, Outlet<'_>) {
+        let Lane { window, engine, .. } = &mut self.lanes[lane];
+        let outlet = Outlet {
+            engine: &mut **engine,
+            kernels: &mut self.kernels,
+            fusion: &mut self.fusion,
+        };
+        (window, outlet)
+    }
+
+    /// Dispatches a lane's held launches, since something other than a launch comes next.
+    fn end_run(&mut self, lane: usize) -> Result<()> {
+        let (window, mut outlet) = self.window(lane);
+        window.end_run(&mut outlet)
+    }
+
+    /// Dispatches a lane's held launches.
+    fn release(&mut self, lane: usize) -> Result<()> {
+        let (window, mut outlet) = self.window(lane);
+        window.release(&mut outlet)
+    }
+
+    /// Follows each operation.
+    #[inline]
+    fn queued(&mut self, at: usize, is_long: bool) -> Result<()> {
+        if is_long && self.history.is_some() {
+            return self.mark(at).map(drop);
+        }
+        let lane = &mut self.lanes[at];
+        let gathers = self.shared.adapter.info.backend == Backend::Vulkan;
+        if self.is_tended && (gathers || lane.window.held() > 0) {
+            lane.has_unstarted = true;
+            housekeeper::remind(self.shared);
+        }
+        Ok(())
+    }
+
+    /// Starts the work of each lane that has been given none since the last call, and says whether
+    /// any lane still has work waiting. A failure goes to the lane's next sync or read.
+    pub fn start_idle(&mut self) -> bool {
+        for at in 0..self.lanes.len() {
+            let lane = &mut self.lanes[at];
+            let is_idle = std::mem::replace(&mut lane.tended_epoch, lane.epoch) == lane.epoch;
+            if is_idle
+                && std::mem::take(&mut lane.has_unstarted)
+                && let Err(error) = self.start(at)
+            {
+                self.lanes[at].unreported.get_or_insert(error);
+            }
+        }
+        self.lanes.iter().any(|lane| lane.has_unstarted)
+    }
+
+    fn start(&mut self, lane: usize) -> Result<()> {
+        self.release(lane)?;
+        self.lanes[lane].engine.start()
+    }
+
+    /// Hands the driver all work so far.
+    pub fn start_all(&mut self) -> Result<()> {
+        (0..self.lanes.len()).try_for_each(|lane| self.start(lane))
+    }
+
+    /// Starts all work so far, and gives the points at which it ends.
+    pub fn mark_all(&mut self) -> Result<Vec<Arc<dyn Fence>>> {
+        let busy = LaneSet::of(&self.lanes, |lane| lane.is_busy);
+        busy.iter().map(|lane| self.mark(lane)).collect()
+    }
+
+    /// The launches that all windows hold.
+    pub fn held(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.window.held()).sum()
+    }
+}
