@@ -1,46 +1,11 @@
 //! Runs kernels on every device, and compares them with the host.
 
-use std::collections::BTreeSet;
-use std::fmt::{Debug, Display};
-use std::io::Write;
+use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
 
-use sarek::{Backend, Device, Element, Error, Result, Slice};
+use sarek::{Device, Element, Error, Result, Slice};
 
-/// Whether the environment says that this device or tool must be present.
-pub fn is_required(name: &str) -> bool {
-    std::env::var("SAREK_REQUIRE")
-        .is_ok_and(|names| names.split(',').any(|required| required == name))
-}
-
-/// Says once that something is not tested, where the test harness cannot hide it.
-pub fn skip(why: impl Display) {
-    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if SAID.lock().unwrap().insert(why.to_string()) {
-        writeln!(std::io::stderr(), "skipped: {why}").unwrap();
-    }
-}
-
-/// Runs `test` on each device. A device reports a fault to whoever syncs next, so tests take turns.
-#[track_caller]
-pub fn on_each_device(test: impl Fn(&Device) -> Result<()>) {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    for backend in Backend::ALL {
-        let devices = backend.devices().unwrap_or_else(|why| {
-            assert!(!is_required(backend.name()), "{why}");
-            skip(why);
-            Vec::new()
-        });
-        for gpu in devices {
-            eprintln!("on {gpu}");
-            test(&gpu)
-                .and_then(|()| gpu.sync())
-                .unwrap_or_else(|error| panic!("on {gpu}: {error}"));
-        }
-    }
-}
+pub use crate::devices::*;
 
 /// A result as `Debug` shows it, so that -0.0 differs from 0.0; or a panic's message.
 pub type Outcome = std::result::Result<String, String>;

@@ -18,6 +18,8 @@ mod cases;
 mod collectives;
 mod control;
 mod data;
+#[path = "../common/devices.rs"]
+mod devices;
 mod each;
 mod faults;
 mod floats;

@@ -7,6 +7,8 @@
 mod cpu;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
+#[cfg(all(test, feature = "cpu"))]
+pub(crate) mod mock;
 #[cfg(feature = "vulkan")]
 pub(crate) mod vulkan;
 

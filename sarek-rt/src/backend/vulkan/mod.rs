@@ -260,6 +260,8 @@ impl Engine for Vulkan {
     unsafe fn replay(&mut self, reel: &Reel) -> Result<()> {
         let recording = own::<Recording>(&*reel.0);
         let room = self.ring.reserve(Load::COMMAND)?;
+        // The validation layer does not count the barrier with which the recording begins.
+        self.ring.barrier(room, Stage::Any);
         // SAFETY: the recording is for this ring's family, and the caller vouches for what it names.
         unsafe { (self.ring.device).cmd_execute_commands(room.commands, &[recording.commands]) };
         self.ring.lose_track();

@@ -1,0 +1,124 @@
+//! Sarek on a user's own cudarc streams and memory.
+
+use std::sync::Arc;
+
+use sarek::Backend;
+use sarek::cuda::Stream;
+use sarek::cuda::cudarc::driver::{CudaContext, CudaStream, DevicePtr};
+use sarek::prelude::*;
+
+use crate::kernels::{Kernel, words};
+use crate::on_each_device;
+
+const LEN: usize = 1 << 20;
+
+/// Runs `test` on a new stream of the first CUDA device, and on its default stream.
+fn on_streams(test: impl Fn(&Device, &Arc<CudaStream>, Stream) -> anyhow::Result<()>) {
+    on_each_device(|gpu| {
+        if gpu.backend() == Backend::Cuda && *gpu == Device::named("cuda")? {
+            let context = CudaContext::new(0).unwrap();
+            for raw in [context.new_stream().unwrap(), context.default_stream()] {
+                test(gpu, &raw, Stream::new(&raw)?).unwrap();
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn launches_use_imported_memory_in_place_and_in_the_streams_order() {
+    on_streams(|gpu, raw, stream| {
+        let (input, mut expected) = (words(1, LEN), words(2, LEN));
+        let (x, y) = (raw.clone_htod(&input)?, raw.clone_htod(&expected)?);
+        let (from, to) = (x.device_ptr(raw).0, y.device_ptr(raw).0);
+        // SAFETY: `x` outlasts the buffer and the stream's work.
+        let (view, mut y) = (
+            unsafe { stream.import_raw::<u32>(from, LEN)? },
+            stream.import(y)?,
+        );
+        for (step, launcher) in (0..).zip([&stream, gpu, &stream, gpu]) {
+            Kernel::Add.launch(launcher, step, &view, &mut y)?;
+            Kernel::Add.on_host(step, &input, &mut expected);
+        }
+        drop(view);
+        let y = stream.export(y)?;
+        assert_eq!(y.device_ptr(raw).0, to);
+        assert!(raw.clone_dtoh(&y)? == expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_lent_buffer_is_in_order_on_both_sides() {
+    on_streams(|gpu, raw, stream| {
+        let (input, mut expected) = (words(3, LEN), words(4, LEN));
+        let (x, mut y) = (gpu.upload(&input)?, gpu.zeros(LEN)?);
+        for user in [raw, &raw.context().new_stream()?] {
+            user.memcpy_htod(&expected, &mut stream.lend_mut(&mut y)?)?;
+            Kernel::Add.launch(gpu, 1, &x, &mut y)?;
+            Kernel::Add.on_host(1, &input, &mut expected);
+            assert!(user.clone_dtoh(&stream.lend(&y.view(5..)?)?)? == expected[5..]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_graph_replays_on_a_users_stream() {
+    on_streams(|_, raw, stream| {
+        let (input, mut expected) = (words(5, 900), vec![0; 900]);
+        let (x, mut y) = (
+            stream.upload(&input)?,
+            stream.import(raw.alloc_zeros(900)?)?,
+        );
+        let graph = stream.record(|| Kernel::Mirror.launch(&stream, 0, &x, &mut y))?;
+        graph.replay()?;
+        Kernel::Mirror.on_host(0, &input, &mut expected);
+        let (error, y) = stream.export(y).unwrap_err().into_parts();
+        assert_eq!(
+            error.to_string(),
+            "a graph or an `Args` still holds the buffer"
+        );
+        drop(graph);
+        assert_eq!(raw.clone_dtoh(&stream.export(y)?)?, expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn what_cannot_be_shared_is_refused() {
+    on_streams(|gpu, raw, stream| {
+        let elsewhere = raw.context().new_stream()?.alloc_zeros::<u32>(1)?;
+        let refusals = [
+            (
+                stream.import(elsewhere).unwrap_err().to_string(),
+                "another stream",
+            ),
+            (
+                stream.export(gpu.zeros::<u32>(1)?).unwrap_err().to_string(),
+                "not imported",
+            ),
+            (
+                stream.lend(&gpu.zeros::<bool>(1)?).unwrap_err().to_string(),
+                "converted",
+            ),
+            (
+                Stream::new(&raw.context().per_thread_stream())
+                    .unwrap_err()
+                    .to_string(),
+                "per-thread",
+            ),
+            // SAFETY: it is refused.
+            (
+                unsafe { stream.import_raw::<u32>(2, 1) }
+                    .unwrap_err()
+                    .to_string(),
+                "multiple of 4",
+            ),
+        ];
+        for (error, cause) in refusals {
+            assert!(error.contains(cause), "{error}");
+        }
+        Ok(())
+    });
+}
