@@ -1,25 +1,31 @@
-//! Times Sarek's launches and transfers beside the same calls made directly to each driver, and
-//! prints Markdown tables. Run it with `cargo bench --bench overhead`.
+//! Times Sarek's launches and transfers beside the same calls made directly to each driver, and what
+//! fusion and streams gain. It prints Markdown tables. Run it with `cargo bench --bench overhead`.
 
 #[path = "../../examples/common/mod.rs"]
 mod common;
 mod cuda;
+mod fusion;
 mod launches;
 mod measure;
+#[path = "../versus/nvcc.rs"]
+#[allow(dead_code, reason = "only `versus` prints the compiler's version")]
+mod nvcc;
 mod transfers;
 mod vulkan;
 
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use sarek::{Backend, Device, DeviceKind};
 
-/// Times Sarek's launches and transfers beside raw cudarc and ash, and verifies every result.
+/// Times Sarek's launches and transfers beside raw cudarc and ash, and its fusion. It verifies every result.
 ///
-/// An absent back end is skipped, unless SAREK_REQUIRE names it.
+/// An absent back end or nvcc is skipped, unless SAREK_REQUIRE names it.
 #[derive(Parser)]
 struct Options {
+    /// The tables to print; all of them by default
+    parts: Vec<Part>,
     /// Do little, and accept a software driver. It checks the results, and says nothing of speed
     #[arg(long)]
     quick: bool,
@@ -28,24 +34,35 @@ struct Options {
     bench: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Launches,
+    Transfers,
+    Fusion,
+}
+
 /// How much is measured.
 struct Scale {
     rounds: usize,
     launches: u32,
     /// The sizes of transfers, in elements of 4 bytes.
     lens: [usize; 2],
+    /// The elements that a chain of kernels goes over.
+    chain_len: usize,
 }
 
 const FULL: Scale = Scale {
     rounds: 15,
     launches: 2048,
     lens: [1 << 20, 1 << 25],
+    chain_len: 1 << 27,
 };
 
 const QUICK: Scale = Scale {
     rounds: 1,
     launches: 70,
     lens: [1 << 10, 1 << 17],
+    chain_len: 1 << 14,
 };
 
 fn main() -> ExitCode {
@@ -53,16 +70,14 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let quick = Options::parse().quick;
+    let Options { parts, quick, .. } = Options::parse();
     let (scale, mut devices) = (if quick { QUICK } else { FULL }, Vec::new());
-    let required = std::env::var("SAREK_REQUIRE").unwrap_or_default();
     for backend in [Backend::Cuda, Backend::Vulkan] {
         match first_device(backend, quick) {
             Ok(gpu) => devices.push(gpu),
             Err(why) => {
                 let key = backend.name();
-                let is_required = required.split(',').any(|name| name.trim() == key);
-                ensure!(!is_required, "SAREK_REQUIRE names `{key}`: {why}");
+                ensure!(!is_required(key), "SAREK_REQUIRE names `{key}`: {why}");
                 println!("Skipped {backend}: {why}\n");
             }
         }
@@ -76,12 +91,25 @@ fn run() -> Result<()> {
         println!("- {gpu}: {}, {}", driver.name, driver.version);
     }
     println!(
-        "\nEach time is the median of {} rounds, by the host's clock.\n",
+        "\nEach time is a median of at least {} rounds, by the host's clock.",
         scale.rounds
     );
-    launches::report(&devices, &scale)?;
-    println!();
-    transfers::report(&devices, &scale)
+    for part in Part::value_variants() {
+        if parts.is_empty() || parts.contains(part) {
+            println!();
+            match part {
+                Part::Launches => launches::report(&devices, &scale)?,
+                Part::Transfers => transfers::report(&devices, &scale)?,
+                Part::Fusion => fusion::report(&devices, &scale)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_required(what: &str) -> bool {
+    let required = std::env::var("SAREK_REQUIRE").unwrap_or_default();
+    required.split(',').any(|name| name.trim() == what)
 }
 
 fn first_device(backend: Backend, accepts_software: bool) -> Result<Device> {

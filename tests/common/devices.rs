@@ -14,6 +14,7 @@ pub fn is_required(name: &str) -> bool {
 }
 
 /// Says once that something is not tested, where the test harness cannot hide it.
+#[allow(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 pub fn skip(why: impl Display) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     if SAID.lock().unwrap().insert(why.to_string()) {

@@ -89,6 +89,8 @@ fn a_graph_replays_on_a_users_stream() {
 fn what_cannot_be_shared_is_refused() {
     on_streams(|gpu, raw, stream| {
         let elsewhere = raw.context().new_stream()?.alloc_zeros::<u32>(1)?;
+        // SAFETY: it is refused.
+        let misaligned = unsafe { stream.import_raw::<u32>(2, 1) };
         let refusals = [
             (
                 stream.import(elsewhere).unwrap_err().to_string(),
@@ -108,13 +110,7 @@ fn what_cannot_be_shared_is_refused() {
                     .to_string(),
                 "per-thread",
             ),
-            // SAFETY: it is refused.
-            (
-                unsafe { stream.import_raw::<u32>(2, 1) }
-                    .unwrap_err()
-                    .to_string(),
-                "multiple of 4",
-            ),
+            (misaligned.unwrap_err().to_string(), "multiple of 4"),
         ];
         for (error, cause) in refusals {
             assert!(error.contains(cause), "{error}");

@@ -6,7 +6,7 @@ use sarek::{Result, Slice};
 #[kernel]
 pub fn add(step: u32, x: &[u32], y: &mut [u32]) {
     let i = global_id().x;
-    if i >= y.len() || x[i] % 5 == 0 {
+    if i >= y.len() || x[i].is_multiple_of(5) {
         return;
     }
     y[i] += x[i] ^ step;
@@ -61,7 +61,7 @@ pub fn narrow(step: u64, y: &mut [u32]) {
 
 #[kernel]
 pub fn blend(#[each] x: u32, #[each] y: &mut u32) {
-    if x % 7 == 0 {
+    if x.is_multiple_of(7) {
         return;
     }
     *y = *y * 5 + x + global_id().x as u32;

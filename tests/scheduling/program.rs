@@ -193,11 +193,11 @@ fn views(
         operation.range(operation.to),
     );
     if let Ok([x, y]) = buffers.get_disjoint_mut([operation.from.0, operation.to.0]) {
-        return work(&*x.view(from)?, &mut *y.view_mut(to)?);
+        return work(&x.view(from)?, &mut y.view_mut(to)?);
     }
     let (mut front, mut back) = buffers[operation.to.0].split_at_mut(from.start.max(to.start))?;
     match from.start < to.start {
-        true => work(&*front.view(from)?, &mut *back.view_mut(..operation.len)?),
-        false => work(&*back.view(..operation.len)?, &mut *front.view_mut(to)?),
+        true => work(&front.view(from)?, &mut back.view_mut(..operation.len)?),
+        false => work(&back.view(..operation.len)?, &mut front.view_mut(to)?),
     }
 }

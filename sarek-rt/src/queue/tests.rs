@@ -55,7 +55,7 @@ fn exercise(seed: u64, gpu: &Device) -> Result<()> {
         let ([from, to], len) = (pair.unwrap(), 1 + random.below(8));
         let [start, end] = [(); 2].map(|()| random.below(LEN - len));
         let (x, mut y) = (from.view(start..start + len)?, to.view_mut(end..end + len)?);
-        match random.below(if seed % 2 == 0 { 60 } else { 600 }) {
+        match random.below(if seed.is_multiple_of(2) { 60 } else { 600 }) {
             0 => y.copy_from(&x)?,
             1 => y.fill(1)?,
             2 => y.write(&vec![0; len])?,
@@ -105,11 +105,11 @@ fn streams_wait_only_for_conflicts() -> Result<()> {
     gpu.sync()?;
     let (first, second) = (gpu.stream()?, gpu.stream()?);
     for _ in 0..10 {
-        launch(&kernel, &first, &x, &mut *y.view_mut(..4)?)?;
-        launch(&kernel, &second, &x, &mut *y.view_mut(4..)?)?;
+        launch(&kernel, &first, &x, &mut y.view_mut(..4)?)?;
+        launch(&kernel, &second, &x, &mut y.view_mut(4..)?)?;
     }
     assert_eq!(log.follows(), 0);
-    launch(&kernel, &second, &x, &mut *y.view_mut(3..)?)?;
+    launch(&kernel, &second, &x, &mut y.view_mut(3..)?)?;
     assert_eq!(log.follows(), 1);
     Ok(())
 }
