@@ -101,7 +101,11 @@ impl Call {
     #[inline]
     pub fn touches(&self) -> impl Iterator<Item = Touch> + Clone {
         let buffers = self.packed.bindings.iter().zip(&self.plan().writes);
-        buffers.map(|(&bytes, &writes)| Touch { bytes, writes })
+        buffers.map(|(&bytes, &writes)| match bytes.len {
+            // Vulkan binds the allocation even for an empty view, so that must outlast the launch.
+            0 => Touch::read(Bytes::first(bytes.memory, 1)),
+            _ => Touch { bytes, writes },
+        })
     }
 
     /// Whether it has more blocks than a small launch.

@@ -16,7 +16,8 @@ use crate::call::Touch;
 use crate::graph::capture;
 use crate::queue::{MAIN, Queue, Token};
 use crate::{
-    Backend, Buffer, DeviceInfo, Element, Error, MemoryUse, Pinned, Quirks, Result, SoaBuffer,
+    Backend, Buffer, DeviceInfo, DeviceKind, Element, Error, MemoryUse, Pinned, Quirks, Result,
+    SoaBuffer,
 };
 
 /// A GPU, or the host's cores.
@@ -57,15 +58,28 @@ impl Shared {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn try_lock(&self) -> Option<MutexGuard<'_, Option<Queue>>> {
+        match self.queue.try_lock() {
+            Ok(queue) => Some(queue),
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
+    /// Whether it is a software driver that has work. That runs on threads of this process.
+    pub fn runs_on_host(&self) -> bool {
+        let has_backlog =
+            |queue: MutexGuard<'_, _>| Option::as_ref(&queue).is_some_and(Queue::has_backlog);
+        self.adapter.info.kind == DeviceKind::Software && self.try_lock().is_some_and(has_backlog)
+    }
+
     /// As [`Queue::start_idle`]. A device that is locked is not idle.
     pub fn start_idle(&self) -> bool {
         if !self.has_unstarted.load(Relaxed) {
             return false;
         }
-        let mut queue = match self.queue.try_lock() {
-            Ok(queue) => queue,
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => return true,
+        let Some(mut queue) = self.try_lock() else {
+            return true;
         };
         let has_unstarted = queue.as_mut().is_some_and(Queue::start_idle);
         self.has_unstarted.store(has_unstarted, Relaxed);

@@ -1,12 +1,15 @@
 //! Keeps Sarek's own threads out of the drivers while the process exits, since drivers tear
-//! themselves down then. Never holds an exit back for long.
+//! themselves down then, and lets a software driver's threads finish. Never holds an exit back for long.
 
 use std::ffi::c_int;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// How long an exit waits for a call to a driver.
+use crate::device::Shared;
+use crate::housekeeper;
+
+/// How long an exit waits for them.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
@@ -36,7 +39,8 @@ extern "C" fn on_exit() {
     if IS_EXITING.swap(true, SeqCst) {
         return;
     }
-    while DELAYS.load(SeqCst) > 0 && start.elapsed() < PATIENCE {
+    let is_busy = || DELAYS.load(SeqCst) > 0 || housekeeper::devices().any(Shared::runs_on_host);
+    while is_busy() && start.elapsed() < PATIENCE {
         thread::sleep(Duration::from_millis(1));
     }
 }
@@ -57,7 +61,9 @@ thread_local! {
 /// thread's locals are dropped before any handler runs, so that thread hears of it sooner still.
 pub(crate) fn watch() {
     atexit(on_exit);
-    if thread::current().name() == Some("main") {
+    // Any thread can be named "main". Only Linux has this link, and the handler serves elsewhere.
+    let (pid, own) = (std::process::id(), std::fs::read_link("/proc/thread-self"));
+    if own.is_ok_and(|own| own.ends_with(pid.to_string())) {
         _ = END_OF_MAIN.try_with(|_| ());
     }
 }

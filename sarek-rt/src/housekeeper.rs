@@ -92,12 +92,17 @@ pub(crate) fn cancel(ticket: u64) {
     drop(waiter);
 }
 
+/// The devices that it looks after. The list is not kept locked.
+pub(crate) fn devices() -> impl Iterator<Item = &'static Shared> {
+    (0..).map_while(|at| lock(&DEVICES).get(at).copied())
+}
+
 fn work() {
     loop {
         thread::sleep(TICK);
         let Some(running) = exit::delay() else { return };
         let mut is_needed = false;
-        for device in lock(&DEVICES).iter() {
+        for device in devices() {
             is_needed |= device.start_idle();
         }
         let mut waiters = lock(&WAITERS);

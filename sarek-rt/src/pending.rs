@@ -49,7 +49,8 @@ struct Flight {
     stream: Device,
     ticket: u64,
     landing: Option<Landing>,
-    suspects: LaneSet,
+    /// The lanes whose flags were copied, each with its count of faults at the time.
+    suspects: Vec<(usize, u64)>,
     /// A fault that was known, and not yet reported, when it was queued.
     known: Option<Error>,
 }
@@ -101,7 +102,7 @@ impl Flight {
                 stream: stream.clone(),
                 ticket: TICKETS.fetch_add(1, Relaxed),
                 landing: Some(landing),
-                suspects,
+                suspects: Vec::from_iter(suspects.iter().map(|at| (at, queue.faults(at).count))),
                 known: queue.unreported(lane).filter(|_| !touch.writes),
             }),
             Err(error) => {
@@ -127,16 +128,25 @@ impl Flight {
     /// The fault of an earlier launch, given the landed flags.
     fn check(&self, flags: &[u8]) -> Result<()> {
         let is_set = |lane, flag: u32| element::decode_at::<Flags>(flags, lane)[flag as usize] != 0;
-        let faulted = self.suspects.iter().find(|lane| is_set(*lane, FAULTED));
-        let lane = self.stream.lane();
-        let printed = self.suspects.contains(lane) && is_set(lane, LOG_USED);
+        if self.suspects.is_empty() && self.known.is_none() {
+            return Ok(());
+        }
+        let (mut queue, own) = (self.stream.queue()?, self.stream.lane());
+        // Another lane may have cleared its flag before this one copied it.
+        let has_faulted = |&&(lane, count): &&(usize, u64)| {
+            is_set(lane, FAULTED) || (lane != own && queue.faults(lane).count != count)
+        };
+        let faulted = self.suspects.iter().find(has_faulted);
+        let printed = self
+            .suspects
+            .iter()
+            .any(|&(lane, _)| lane == own && is_set(own, LOG_USED));
         if self.known.is_none() && faulted.is_none() && !printed {
             return Ok(());
         }
-        let mut queue = self.stream.queue()?;
-        let report = queue.finish(lane)?;
+        let report = queue.finish(own)?;
         // Another call may have reported it meanwhile, but these values were read before that.
-        let earlier = faulted.and_then(|lane| queue.last_fault(lane));
+        let earlier = faulted.and_then(|&(lane, _)| queue.faults(lane).last.clone());
         drop(queue);
         report.deliver()?;
         earlier.or(self.known.clone()).map_or(Ok(()), Err)

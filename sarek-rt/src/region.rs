@@ -38,7 +38,10 @@ impl Drop for Allocation {
         };
         if self.is_foreign {
             // A device that has failed says so again when it is next used.
-            _ = queue.hand_over(lane, Touch::write(self.block));
+            _ = queue.hand_over(
+                lane,
+                Touch::write(Bytes::first(self.block.memory, self.block.len.max(1))),
+            );
         } else {
             // SAFETY: this lane was given the block, and no handle to it is left.
             unsafe { queue.deallocate(lane, self.block) };

@@ -91,6 +91,19 @@ fn every_read_after_a_fault_gives_it() {
 }
 
 #[test]
+fn a_long_read_gives_a_fault_that_its_source_reports_first() {
+    on_each_device(|gpu| {
+        let (faulty, reader, len) = (gpu.stream()?, gpu.stream()?, 1 << 24);
+        let (mut y, out) = (faulty.zeros::<u32>(len)?, gpu.pinned(len)?);
+        poke::launch(&faulty, Grid::blocks(1), len, &mut y)?;
+        let read = reader.read_async(&y, out)?;
+        assert_eq!(fault(faulty.sync()).0, "poke");
+        assert_eq!(fault(read.wait().map(drop)).0, "poke");
+        Ok(())
+    });
+}
+
+#[test]
 fn pinned_memory_goes_through_a_pipeline_of_streams() {
     on_each_device(|gpu| {
         let (len, up, down) = (100_000, gpu.stream()?, gpu.stream()?);

@@ -117,7 +117,7 @@ impl Kernel {
         Self::Narrow,
     ];
 
-    /// The two slices have one length, which is not 0.
+    /// Only `Mirror` takes slices of two lengths, or an empty one.
     pub fn launch(self, gpu: &Device, step: u32, x: &Slice<u32>, y: &mut Slice<u32>) -> Result<()> {
         let grid = Grid::threads(y.len());
         match self {

@@ -81,6 +81,33 @@ fn a_read_on_the_main_stream_and_the_device_report_another_streams_fault() {
 }
 
 #[test]
+fn a_fault_still_spreads_after_a_third_stream_has_reported_it() {
+    on_each_device(|gpu| {
+        let (faulty, third, mut y) = (gpu.stream()?, gpu.stream()?, gpu.zeros::<u32>(4)?);
+        poke::launch(&faulty, Grid::blocks(1), 4, &mut y)?;
+        third.zeros(4)?.copy_from(&y)?;
+        assert_eq!(fault(third.sync()).0, "poke");
+        assert_eq!(fault(y.to_vec()).0, "poke");
+        assert_eq!(fault(faulty.sync()).0, "poke");
+        Ok(())
+    });
+}
+
+#[test]
+fn an_empty_argument_outlasts_another_streams_launch() {
+    on_each_device(|gpu| {
+        let (stream, empty) = (gpu.stream()?, gpu.zeros::<u32>(0)?);
+        let mut y = stream.upload(&[0u32])?;
+        gpu.sync()?;
+        Kernel::Mirror.launch(&stream, 0, &empty, &mut y)?;
+        drop(empty);
+        gpu.trim()?;
+        assert_eq!(y.to_vec()?, [9]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_device_has_63_streams_at_once_and_any_number_in_turn() {
     on_each_device(|gpu| {
         let mut y = gpu.zeros::<u32>(1)?;

@@ -1,5 +1,7 @@
 //! The launch window fuses what it should, and declines the rest.
 
+use std::time::Duration;
+
 use sarek::prelude::*;
 use sarek::{Backend, Error, Result};
 
@@ -309,16 +311,33 @@ fn one_variable_turns_it_off_and_another_explains() {
 #[test]
 #[ignore = "another test runs it, and it ends its process"]
 fn exit_while_building() {
-    for gpu in Device::all() {
-        let mut buffers = zeros(&gpu, 256);
-        (0..17).for_each(|_| bump_both(&gpu, &mut buffers).unwrap());
-        std::mem::forget(buffers);
+    let launch = || {
+        for gpu in Device::all() {
+            let mut buffers = zeros(&gpu, 256);
+            (0..17).for_each(|_| bump_both(&gpu, &mut buffers).unwrap());
+        }
+    };
+    // Its end is not the process's, whatever its name.
+    let thread = std::thread::Builder::new().name("main".into());
+    thread.spawn(launch).unwrap().join().unwrap();
+    match std::env::var("DELAY").unwrap().parse() {
+        Ok(millis) => std::thread::sleep(Duration::from_millis(millis)),
+        Err(_) => {
+            for gpu in Device::all()
+                .iter()
+                .filter(|gpu| gpu.backend() != Backend::Cpu)
+            {
+                eventually(|| gpu.fusion_stats().kernels == 1);
+            }
+        }
     }
     std::process::exit(42);
 }
 
 #[test]
-fn a_program_may_exit_while_a_kernel_is_built() {
-    let output = child("window::exit_while_building", &[]);
-    assert_eq!(output.status.code(), Some(42), "{output:?}");
+fn a_program_may_exit_while_its_work_starts_or_a_kernel_is_built() {
+    for delay in ["0", "5", "20", "built"] {
+        let output = child("window::exit_while_building", &[("DELAY", delay)]);
+        assert_eq!(output.status.code(), Some(42), "{output:?}");
+    }
 }

@@ -231,6 +231,11 @@ pub(crate) trait Engine: Transfers + Send {
         Ok(())
     }
 
+    /// How many gathered batches the driver has not finished.
+    fn backlog(&self) -> usize {
+        0
+    }
+
     /// Waits for all earlier work.
     fn wait(&mut self) -> Result<()>;
 

@@ -5,11 +5,11 @@
 //! that is ready, so a program with nothing to fuse is never delayed.
 
 use super::{Fusion, builder};
-use crate::Result;
 use crate::backend::Engine;
 use crate::call::{Call, SMALL_BLOCKS, Touch};
 use crate::pack::Packed;
 use crate::queue::{Kernels, Key};
+use crate::{Error, Result};
 
 /// The most launches in a run.
 const MAX_RUN: usize = 32;
@@ -19,6 +19,8 @@ pub(crate) struct Outlet<'a> {
     pub engine: &'a mut dyn Engine,
     pub kernels: &'a mut Kernels,
     pub fusion: &'a mut Fusion,
+    /// What the stream's next sync or read returns. A held launch that fails is told there.
+    pub unreported: &'a mut Option<Error>,
 }
 
 pub(crate) struct Window {
@@ -56,12 +58,12 @@ impl Window {
     /// Its arguments are valid, and its buffers stay live until the window has released it.
     #[inline]
     pub unsafe fn launch(&mut self, mut outlet: Outlet<'_>, kernel: usize) -> Result<()> {
-        if let Some(key) = self.join_run(&mut outlet, kernel)? {
+        if let Some(key) = self.join_run(&mut outlet, kernel) {
             let cache = &outlet.fusion.cache;
             if !self.held.is_empty() {
                 self.candidates = cache.narrow(self.candidates, self.held(), key);
                 if self.candidates == 0 {
-                    self.release(&mut outlet)?;
+                    self.release(&mut outlet);
                 }
             }
             let cache = &outlet.fusion.cache;
@@ -70,10 +72,10 @@ impl Window {
             }
             if self.candidates != 0 {
                 self.hold(key, &outlet.kernels[kernel].packed);
-                return match cache.any_longer(self.candidates, self.held()) {
-                    true => Ok(()),
-                    false => self.release(&mut outlet),
-                };
+                if !cache.any_longer(self.candidates, self.held()) {
+                    self.release(&mut outlet);
+                }
+                return Ok(());
             }
         }
         // SAFETY: the caller vouches for the arguments, and nothing is held before them.
@@ -82,26 +84,27 @@ impl Window {
 
     /// Adds a launch to the run, or to a new one. A launch that can be in none ends the run.
     #[inline]
-    fn join_run(&mut self, outlet: &mut Outlet<'_>, kernel: usize) -> Result<Option<Key>> {
+    fn join_run(&mut self, outlet: &mut Outlet<'_>, kernel: usize) -> Option<Key> {
         let is_small = outlet.kernels[kernel].is_small_row();
         let key = is_small.then(|| outlet.kernels.key(kernel)).flatten();
         let (call, explainer) = (&outlet.kernels[kernel], outlet.fusion.explainer);
         let Some(key) = key else {
             explainer.say([&**call.plan()], || alone(call));
-            return self.end_run(outlet).map(|()| None);
+            self.end_run(outlet);
+            return None;
         };
         let conflicts = |new: Touch| self.touches.iter().any(|old| old.conflicts(new));
         if call.touches().any(conflicts) {
             let why =
                 "starts a new run: it shares elements with an earlier launch, and one writes them";
             explainer.say([&**call.plan()], || why);
-            self.end_run(outlet)?;
+            self.end_run(outlet);
         } else if self.run.len() == MAX_RUN {
-            self.end_run(outlet)?;
+            self.end_run(outlet);
         }
         self.run.push(key);
         self.touches.extend(outlet.kernels[kernel].touches());
-        Ok(Some(key))
+        Some(key)
     }
 
     #[inline]
@@ -115,7 +118,7 @@ impl Window {
 
     /// Dispatches the held launches, and counts the run.
     #[inline]
-    pub fn end_run(&mut self, outlet: &mut Outlet<'_>) -> Result<()> {
+    pub fn end_run(&mut self, outlet: &mut Outlet<'_>) {
         if self.run.len() > 1 {
             let fusion = &mut *outlet.fusion;
             fusion.cache.clock += 1;
@@ -125,14 +128,14 @@ impl Window {
         }
         self.run.clear();
         self.touches.clear();
-        self.release(outlet)
+        self.release(outlet);
     }
 
     /// Dispatches the held launches, fused where they can be. The run goes on. If one fails, the
     /// others still run.
     #[inline]
-    pub fn release(&mut self, outlet: &mut Outlet<'_>) -> Result<()> {
-        let (mut at, mut outcome) = (0, Ok(()));
+    pub fn release(&mut self, outlet: &mut Outlet<'_>) {
+        let mut at = 0;
         while at < self.held.len() {
             if let Some(len) = self.dispatch_fused(outlet, at) {
                 at += len;
@@ -140,11 +143,12 @@ impl Window {
             }
             let kernel = &outlet.kernels[self.held[at].kernel()].kernel;
             // SAFETY: `launch` was promised that the arguments are valid and live.
-            let single = unsafe { kernel.dispatch(outlet.engine, &mut self.arguments[at]) };
-            (at, outcome) = (at + 1, outcome.and(single));
+            if let Err(error) = unsafe { kernel.dispatch(outlet.engine, &mut self.arguments[at]) } {
+                outlet.unreported.get_or_insert(error);
+            }
+            at += 1;
         }
         self.held.clear();
-        outcome
     }
 
     /// Runs as many of the held launches from `at` on as one kernel can, and counts them.

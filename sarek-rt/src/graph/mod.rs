@@ -66,7 +66,7 @@ impl Device {
     /// On a GPU, `#[each]` kernels that follow each other become one pass over memory, and small
     /// independent launches become one. Those kernels are built before this returns.
     ///
-    /// Inside `work`, anything that waits for a device is an [`Error::Recording`](crate::Error).
+    /// Inside `work`, a read, sync, timer, event or replay is an [`Error::Recording`](crate::Error).
     pub fn record(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
         let capture = capture::record(self, work)?;
         let (mut steps, queue) = (capture.steps, self.queue()?);

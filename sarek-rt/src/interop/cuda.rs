@@ -63,12 +63,13 @@ impl Stream {
         &self,
         mut value: CudaSlice<T>,
     ) -> Result<Buffer<T>, Rejected<CudaSlice<T>>> {
-        let start = value.device_ptr_mut(&self.raw).0;
-        let bytes = match **value.stream() == *self.raw {
-            true => self.receive::<T>(start, value.len()),
-            false => Err(Error::Interop(
+        let bytes = if **value.stream() == *self.raw {
+            let start = value.device_ptr_mut(&self.raw).0;
+            self.receive::<T>(start, value.len())
+        } else {
+            Err(Error::Interop(
                 "the slice was allocated on another stream".into(),
-            )),
+            ))
         };
         match bytes {
             Ok(bytes) => Ok(Buffer::foreign(self, bytes, value.len(), Box::new(value))),
@@ -82,7 +83,7 @@ impl Stream {
     ///
     /// The elements are memory of this device, and part of no other buffer. They stay allocated
     /// until the buffer has been dropped and this stream has run all that was queued by then. Until
-    /// then, others use them only on this stream.
+    /// then, others use them only under a [loan](Self::lend_mut).
     pub unsafe fn import_raw<T: Element>(
         &self,
         start: CUdeviceptr,

@@ -8,6 +8,7 @@ use sarek_core::layout::report::WORDS;
 
 use super::Queue;
 use super::history::History;
+use super::reports::Faults;
 use crate::backend::{Bytes, Engine, Fence, Opaque};
 use crate::fusion::Window;
 use crate::{Error, Result};
@@ -84,8 +85,7 @@ pub(super) struct Lane {
     pub sources: LaneSet,
     /// What its next sync or read returns.
     pub unreported: Option<Error>,
-    /// The fault that its report last held.
-    pub last_fault: Option<Error>,
+    pub faults: Faults,
 }
 
 impl Lane {
@@ -106,7 +106,7 @@ impl Lane {
             report_is_due: false,
             sources: LaneSet::default(),
             unreported: None,
-            last_fault: None,
+            faults: Faults::default(),
         })
     }
 
@@ -125,7 +125,7 @@ impl Queue {
             self.history = Some(History::new(if main.is_busy { main.epoch } else { 0 }));
             self.mark_all()?;
         }
-        self.end_run(at)?;
+        self.end_run(at);
         let (lane, token) = (&mut self.lanes[at], Arc::new(Token { lane: at }));
         let is_adopted = users.is_some();
         lane.engine.run_on(users)?;

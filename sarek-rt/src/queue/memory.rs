@@ -63,7 +63,7 @@ impl Queue {
             self.free(block)?;
         }
         for lane in 0..self.lanes.len() {
-            self.end_run(lane)?;
+            self.end_run(lane);
             self.lanes[lane].engine.wait()?;
         }
         self.landings.empty(&mut *self.lanes[MAIN].engine);
@@ -85,7 +85,7 @@ impl Queue {
 
     /// Frees a block that has left the pool.
     fn free(&mut self, Block { bytes, lane }: Block) -> Result<()> {
-        self.end_run(lane)?;
+        self.end_run(lane);
         self.order(lane, &[Touch::write(bytes)], false)?;
         // SAFETY: only the pool had the block, and the lane follows all work on it.
         unsafe { self.lanes[lane].engine.free(bytes.memory, bytes.len) };

@@ -77,7 +77,7 @@ impl Queue {
         work: impl FnOnce(&mut dyn Engine) -> Result<R>,
     ) -> Result<R> {
         let is_long = order::is_long(touches);
-        self.end_run(lane)?;
+        self.end_run(lane);
         self.order(lane, touches, is_long)?;
         let outcome = work(&mut *self.lanes[lane].engine)?;
         self.queued(lane, is_long)?;
@@ -87,7 +87,7 @@ impl Queue {
     /// Counts work that Sarek does not queue itself as done to these bytes on a lane, and starts all
     /// that must come before it.
     pub fn hand_over(&mut self, lane: usize, touch: Touch) -> Result<()> {
-        self.end_run(lane)?;
+        self.end_run(lane);
         self.order(lane, &[touch], false)?;
         self.lanes[lane].engine.start()
     }
@@ -118,25 +118,31 @@ impl Queue {
 
     #[inline]
     fn window(&mut self, lane: usize) -> (&mut Window, Outlet<'_>) {
-        let Lane { window, engine, .. } = &mut self.lanes[lane];
+        let Lane {
+            window,
+            engine,
+            unreported,
+            ..
+        } = &mut self.lanes[lane];
         let outlet = Outlet {
             engine: &mut **engine,
             kernels: &mut self.kernels,
             fusion: &mut self.fusion,
+            unreported,
         };
         (window, outlet)
     }
 
     /// Dispatches a lane's held launches, since something other than a launch comes next.
-    fn end_run(&mut self, lane: usize) -> Result<()> {
+    fn end_run(&mut self, lane: usize) {
         let (window, mut outlet) = self.window(lane);
-        window.end_run(&mut outlet)
+        window.end_run(&mut outlet);
     }
 
     /// Dispatches a lane's held launches.
-    fn release(&mut self, lane: usize) -> Result<()> {
+    fn release(&mut self, lane: usize) {
         let (window, mut outlet) = self.window(lane);
-        window.release(&mut outlet)
+        window.release(&mut outlet);
     }
 
     /// Follows each operation.
@@ -160,7 +166,9 @@ impl Queue {
         for at in 0..self.lanes.len() {
             let lane = &mut self.lanes[at];
             let is_idle = std::mem::replace(&mut lane.tended_epoch, lane.epoch) == lane.epoch;
+            // With a longer backlog, a dispatch could have to wait for room.
             if is_idle
+                && (lane.window.held() == 0 || lane.engine.backlog() < 2)
                 && std::mem::take(&mut lane.has_unstarted)
                 && let Err(error) = self.start(at)
             {
@@ -171,7 +179,7 @@ impl Queue {
     }
 
     fn start(&mut self, lane: usize) -> Result<()> {
-        self.release(lane)?;
+        self.release(lane);
         self.lanes[lane].engine.start()
     }
 
@@ -184,6 +192,11 @@ impl Queue {
     pub fn mark_all(&mut self) -> Result<Vec<Arc<dyn Fence>>> {
         let busy = LaneSet::of(&self.lanes, |lane| lane.is_busy);
         busy.iter().map(|lane| self.mark(lane)).collect()
+    }
+
+    /// Whether the driver has a batch that it has not finished.
+    pub fn has_backlog(&self) -> bool {
+        self.lanes.iter().any(|lane| lane.engine.backlog() > 0)
     }
 
     /// The launches that all windows hold.

@@ -70,8 +70,10 @@ impl Queue {
     /// Holds a lane's later work back until a fence of another is reached.
     pub fn follow(&mut self, lane: usize, other: usize, fence: &dyn Fence) -> Result<()> {
         let sources = self.suspects(other).without(lane);
+        let known = self.unreported(other);
         let lane = &mut self.lanes[lane];
         lane.sources = lane.sources.union(sources);
+        lane.unreported = lane.unreported.take().or(known);
         lane.engine.follow(fence)
     }
 
@@ -85,7 +87,7 @@ impl Queue {
         if let Some(mark) = self.lanes[at].marks.iter().find(|mark| mark.0 >= epoch) {
             return Ok(mark.clone());
         }
-        self.release(at)?;
+        self.release(at);
         let lane = &mut self.lanes[at];
         let mark = (lane.epoch, lane.engine.mark()?);
         if lane.marks.len() == MAX_MARKS {

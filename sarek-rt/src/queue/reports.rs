@@ -3,14 +3,19 @@
 //! A fault is reported once by its own lane, and once by each that had followed that lane, whose
 //! results may be made of the faulted kernel's. Never reads a record while a kernel may write it.
 
-use std::mem::take;
-
 use sarek_core::layout::report::{FAULTED, LOG, LOG_USED, LOG_WORDS};
 
 use super::{LaneSet, Queue};
 use crate::backend::Bytes;
 use crate::report::Report;
 use crate::{Error, Result, element};
+
+/// The faults that a lane's report has held, whether or not they have been reported.
+#[derive(Default)]
+pub(crate) struct Faults {
+    pub count: u64,
+    pub last: Option<Error>,
+}
 
 impl Queue {
     /// What a lane's launches bind as their report.
@@ -36,9 +41,8 @@ impl Queue {
         self.lanes[lane].unreported.clone()
     }
 
-    /// The fault that a lane's report last held, though it may have been reported since.
-    pub fn last_fault(&self, lane: usize) -> Option<Error> {
-        self.lanes[lane].last_fault.clone()
+    pub fn faults(&self, lane: usize) -> &Faults {
+        &self.lanes[lane].faults
     }
 
     /// Waits for a lane.
@@ -59,14 +63,14 @@ impl Queue {
             self.collect(lane, &mut printed)?;
         }
         self.tidy_lanes()?;
-        let faults = self.lanes.iter_mut().map(|lane| lane.unreported.take());
+        let faults = (0..self.lanes.len()).map(|lane| self.settle(lane));
         let fault = faults.fold(None, Option::or);
         Ok(Report { printed, fault })
     }
 
     /// Reading a report that is due waits too.
     fn wait_unless_due(&mut self, lane: usize) -> Result<()> {
-        self.end_run(lane)?;
+        self.end_run(lane);
         match &mut self.lanes[lane] {
             lane if lane.report_is_due => Ok(()),
             lane => lane.engine.wait(),
@@ -80,13 +84,11 @@ impl Queue {
         for source in self.suspects(lane).iter() {
             // The flag alone is read through this lane, so a source that is well is not awaited.
             if self.report_words(lane, source, FAULTED + 1)?[FAULTED as usize] != 0 {
-                self.end_run(source)?;
+                self.end_run(source);
                 self.collect(source, &mut printed)?;
             }
         }
-        let lane = &mut self.lanes[lane];
-        lane.sources = LaneSet::default();
-        let fault = lane.unreported.take();
+        let fault = self.settle(lane);
         Ok(Report { printed, fault })
     }
 
@@ -106,12 +108,24 @@ impl Queue {
         }
         let lane = &mut self.lanes[at];
         (lane.report_is_due, lane.is_busy, lane.has_unstarted) = (false, false, false);
-        lane.last_fault = fault.or(take(&mut lane.last_fault));
-        lane.marks.clear();
-        if let Some(history) = &mut self.history {
-            history.forget(at);
+        if fault.is_some() {
+            lane.faults = Faults {
+                count: lane.faults.count + 1,
+                last: fault,
+            };
         }
+        lane.marks.clear();
         Ok(())
+    }
+
+    /// Takes what a lane that has finished must report. Until then, others still follow its work,
+    /// and so hear of its fault.
+    fn settle(&mut self, lane: usize) -> Option<Error> {
+        if let Some(history) = &mut self.history {
+            history.forget(lane);
+        }
+        self.lanes[lane].sources = LaneSet::default();
+        self.lanes[lane].unreported.take()
     }
 
     fn drain_report(&mut self, at: usize) -> Result<Report> {

@@ -233,6 +233,10 @@ impl Engine for Vulkan {
         self.ring.submit()
     }
 
+    fn backlog(&self) -> usize {
+        self.ring.backlog()
+    }
+
     fn wait(&mut self) -> Result<()> {
         self.threads = 0;
         self.ring.wait()?;

@@ -234,14 +234,21 @@ impl Ring {
         self.retire_oldest(BATCHES.saturating_sub(newer))
     }
 
+    /// How many batches are running.
+    pub fn backlog(&self) -> usize {
+        (0..BATCHES).filter(|at| self.is_running(*at)).count()
+    }
+
+    fn is_running(&self, at: usize) -> bool {
+        let Batch { state, fence, .. } = self.batches[at];
+        // SAFETY: the fence is live. An error is left for the next wait to report.
+        state == State::Submitted && unsafe { self.device.get_fence_status(fence) } == Ok(false)
+    }
+
     fn retire_oldest(&mut self, count: usize) -> Result<()> {
         let start = Instant::now();
         for at in (self.current..self.current + count).map(|at| at % BATCHES) {
-            let Batch { state, fence, .. } = self.batches[at];
-            // SAFETY: the fence is live. An error is left for the wait that follows to report.
-            let is_running = || unsafe { self.device.get_fence_status(fence) } == Ok(false);
-            self.context
-                .spin(start, || state == State::Submitted && is_running());
+            self.context.spin(start, || self.is_running(at));
             self.retire(at)?;
         }
         Ok(())
