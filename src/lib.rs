@@ -27,9 +27,15 @@ compile_error!(
     "Sarek needs a 64-bit little-endian host, on which `usize` is what it is in a kernel"
 );
 
+// The expansions of this crate's own kernels name it as any other crate's do.
+#[cfg(feature = "algorithms")]
+extern crate self as sarek;
+
 #[macro_use]
 mod thread;
 
+#[cfg(feature = "algorithms")]
+pub mod algorithms;
 mod atomic;
 mod collective;
 mod expansion;

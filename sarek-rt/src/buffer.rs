@@ -8,6 +8,7 @@ use std::ops::{Deref, DerefMut, RangeBounds};
 
 use crate::backend::Bytes;
 use crate::element::{self, Element};
+use crate::pool::Contents;
 use crate::region::{Owner, Region};
 use crate::{Device, Error, Rejected, Result};
 
@@ -115,6 +116,23 @@ impl<T: Element> Slice<T> {
         let after = ViewMut(self.region().part::<T>(mid..)?, PhantomData);
         Ok((before, after))
     }
+}
+
+/// The same bytes as `U`s, whose size divides that of a `T`. Any bytes are a valid element.
+pub fn reinterpret<U: Element, T: Element>(slice: &Slice<T>) -> Result<View<'_, U>> {
+    Ok(View(slice.region().retyped::<U>()?, PhantomData))
+}
+
+/// As [`reinterpret`], mutably.
+pub fn reinterpret_mut<U: Element, T: Element>(slice: &mut Slice<T>) -> Result<ViewMut<'_, U>> {
+    Ok(ViewMut(slice.region().retyped::<U>()?, PhantomData))
+}
+
+/// A buffer that holds whatever this process last left in its memory, which saves clearing it.
+pub fn scratch<T: Element>(device: &Device, len: usize) -> Result<Buffer<T>> {
+    let len = Region::check_len(len)?;
+    let region = Region::allocate(device, len, T::SHAPE.array(len.into()).size, Contents::Any)?;
+    Ok(Buffer(region, PhantomData))
 }
 
 pub(crate) fn check_lengths(from: usize, to: usize) -> Result<()> {

@@ -104,6 +104,15 @@ pub enum Error {
         to: usize,
     },
 
+    /// One of `sarek::algorithms` was given arguments that do not fit each other.
+    #[error("wrong arguments for `{algorithm}`: {problem}")]
+    Algorithm {
+        /// The function's name.
+        algorithm: &'static str,
+        /// What is wrong.
+        problem: String,
+    },
+
     /// A type's bytes differ between host and device, so it cannot be pinned or shared with another
     /// library.
     #[error(

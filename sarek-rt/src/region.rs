@@ -65,7 +65,7 @@ impl Region {
         Ok(len as u32)
     }
 
-    fn allocate(device: &Device, len: u32, bytes: u64, contents: Contents) -> Result<Self> {
+    pub fn allocate(device: &Device, len: u32, bytes: u64, contents: Contents) -> Result<Self> {
         Error::check_limit(bytes, device.info().limits.buffer_bytes, || {
             format!("bytes in a buffer on {device}")
         })?;
@@ -247,6 +247,16 @@ impl Region {
             allocation: Arc::clone(&self.allocation),
             bytes: self.bytes.part(start as u64 * size, u64::from(len) * size),
             len,
+        })
+    }
+
+    /// The same bytes, counted in `T`s.
+    pub fn retyped<T: Element>(&self) -> Result<Self> {
+        let (Bytes { offset, len, .. }, size) = (self.bytes, T::SHAPE.size);
+        assert!(offset.is_multiple_of(size) && len.is_multiple_of(size));
+        Ok(Self {
+            len: Self::check_len((len / size) as usize)?,
+            ..self.clone()
         })
     }
 
