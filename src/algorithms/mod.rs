@@ -13,12 +13,29 @@
 //! # Ok::<(), sarek::Error>(())
 //! ```
 
+mod compact;
+mod extremes;
+mod histogram;
+mod order;
+mod payload;
+mod random;
 mod scalar;
+mod scan;
+mod sort;
 mod sum;
+mod tile;
+mod transpose;
 mod word;
 
+pub use compact::compact;
+pub use extremes::{argmax, argmin, max, min};
+pub use histogram::{byte_histogram, histogram};
+pub use random::Philox;
 pub use scalar::Scalar;
+pub use scan::{exclusive_scan, inclusive_scan};
+pub use sort::{sort, sort_by_key};
 pub use sum::{sum, sum_into};
+pub use transpose::transpose;
 
 use crate::{Error, Result};
 
@@ -29,4 +46,15 @@ fn require(algorithm: &'static str, fit: bool, problem: impl FnOnce() -> String)
     }
     let problem = problem();
     Err(Error::Algorithm { algorithm, problem })
+}
+
+/// Fails, in the name of this function, unless two named arguments have one length.
+fn require_same_len(
+    algorithm: &'static str,
+    (first, expected): (&str, usize),
+    (second, len): (&str, usize),
+) -> Result<()> {
+    require(algorithm, len == expected, || {
+        format!("`{first}` has {expected} elements, but `{second}` has {len}")
+    })
 }

@@ -1,7 +1,7 @@
 //! The types that the algorithms compute with. Never lets a kernel see one: types of one width
 //! share their kernels, which work on bit patterns.
 
-use crate::Number;
+use crate::{Element, Number};
 
 /// A 32- or 64-bit integer or float: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
 pub trait Scalar: Number + Described {}
@@ -31,6 +31,13 @@ macro_rules! scalars {
 scalars! {
     u32 Unsigned, i32 Signed, f32 Float,
     u64 Unsigned, i64 Signed, f64 Float,
+}
+
+/// The value of another type, of the same width, that has these bits.
+pub fn same_bits<To: Element, From: Element>(value: From) -> To {
+    let bytes = &mut [0; 8][..size_of::<From>()];
+    value.encode(bytes);
+    To::decode(bytes)
 }
 
 /// Evaluates `$body` with `$word` as the unsigned type that is as wide as `$scalar`. The test is a

@@ -3,24 +3,12 @@
 //! Never lets timing or a view's alignment decide the order of the additions.
 
 use super::scalar::by_width;
+use super::tile::{BLOCK, blocks_for, put_for_block, tile_len, visit_share};
 use super::word::{Word, add, nothing};
 use super::{Scalar, require};
 use crate::__private::{Instance, reinterpret, reinterpret_mut, scratch};
 use crate::prelude::*;
 use crate::{Result, Slice};
-
-#[device]
-const BLOCK: usize = 256;
-
-/// The runs of four elements that a thread loads before it waits for any.
-#[device]
-const QUADS: usize = 4;
-
-#[device]
-const TILE: usize = BLOCK * QUADS * 4;
-
-/// Their sums make one tile for the second launch.
-const MOST_BLOCKS: usize = TILE;
 
 /// The sum of the elements. Integers wrap.
 ///
@@ -58,40 +46,19 @@ where
     let launch = |values: &Slice<W>, sums: &mut Slice<W>| {
         sum_shares::<W, FLOAT>::launch(gpu, Grid::blocks(sums.len()), values, sums)
     };
-    if values.len() <= TILE {
+    // The most shares make one whole tile for the second launch.
+    let blocks = blocks_for::<W>(values.len(), tile_len::<W>());
+    if blocks == 1 {
         return launch(values, total);
     }
-    let mut shares = scratch(gpu, values.len().div_ceil(TILE).min(MOST_BLOCKS))?;
+    let mut shares = scratch(gpu, blocks)?;
     launch(values, &mut shares)?;
     launch(&shares, total)
 }
 
-/// Blocks take the whole tiles in turn, and then the elements that are left.
 #[kernel(block = BLOCK, instances(W = [u32, u64], FLOAT = [false, true]))]
 fn sum_shares<W: Word, const FLOAT: bool>(values: &[W], sums: &mut [W]) {
-    let (t, tiles) = (thread_id().x, values.len() / TILE);
-    let mut lanes = [nothing::<W, FLOAT>(); 4];
-    let mut tile = block_id().x;
-    #[unroll(1)]
-    while tile < tiles {
-        for quad in 0..QUADS {
-            for k in 0..4 {
-                let value = values[tile * TILE + 4 * (quad * BLOCK + t) + k];
-                lanes[k] = add::<W, FLOAT>(lanes[k], value);
-            }
-        }
-        tile += grid_dim().x;
-    }
-    let add = add::<W, FLOAT>;
-    let mut sum = add(add(lanes[0], lanes[1]), add(lanes[2], lanes[3]));
-    let mut at = tiles * TILE + global_id().x;
-    #[unroll(1)]
-    while at < values.len() {
-        sum = add(sum, values[at]);
-        at += grid_dim().x * BLOCK;
-    }
-    let sum = block::reduce(sum, add);
-    if t == 0 {
-        sums[block_id().x] = sum;
-    }
+    let mut sum = nothing::<W, FLOAT>();
+    visit_share(values, |_, value| sum = add::<W, FLOAT>(sum, value));
+    put_for_block(sums, block::reduce(sum, add::<W, FLOAT>));
 }

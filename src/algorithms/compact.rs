@@ -1,0 +1,85 @@
+//! Keeps the flagged elements: counts each tile's flags, scans the counts, and moves the elements.
+//!
+//! Never writes anything before it knows that everything fits.
+
+use super::payload::{move_elements, words_in};
+use super::tile::{BLOCK, get_or, put_for_block};
+use super::{inclusive_scan, require, require_same_len};
+use crate::__private::{reinterpret, reinterpret_mut, scratch};
+use crate::prelude::*;
+use crate::{Element, Result, Slice};
+
+/// The neighbouring flags that a thread reads.
+#[device]
+const FLAGS: usize = 16;
+
+#[device]
+const TILE: usize = BLOCK * FLAGS;
+
+/// Copies each element of `src` whose flag is set to the front of `dst`, in order, and returns how
+/// many there are. The rest of `dst` is unchanged, and it is an error if `dst` is too short.
+///
+/// An element is of any type whose size on the device is a multiple of 4 bytes.
+pub fn compact<T: Element>(
+    gpu: &Device,
+    src: &Slice<T>,
+    flags: &Slice<bool>,
+    dst: &mut Slice<T>,
+) -> Result<usize> {
+    require_same_len("compact", ("src", src.len()), ("flags", flags.len()))?;
+    let (words, tiles) = (words_in::<T>("compact")?, src.len().div_ceil(TILE));
+    if tiles == 0 {
+        return Ok(0);
+    }
+    let (mut counts, mut ends) = (scratch(gpu, tiles)?, scratch(gpu, tiles)?);
+    count_flags::launch(gpu, Grid::blocks(tiles), flags, &mut counts)?;
+    inclusive_scan(gpu, &counts, &mut ends)?;
+    let kept = ends.view(tiles - 1..)?.to_vec()?[0] as usize;
+    require("compact", kept <= dst.len(), || {
+        format!("{kept} flags are set, but `dst` has {} elements", dst.len())
+    })?;
+    let (src, mut dst) = (reinterpret(src)?, reinterpret_mut(dst)?);
+    move_flagged::launch(
+        gpu,
+        Grid::blocks(tiles),
+        flags,
+        &ends,
+        words,
+        &src,
+        &mut dst,
+    )?;
+    Ok(kept)
+}
+
+/// A bit for each of this thread's flags.
+#[device]
+fn own_flags(flags: &[bool]) -> u32 {
+    let (first, mut bits) = (global_id().x as u32 * FLAGS as u32, 0);
+    for k in 0..FLAGS as u32 {
+        bits |= u32::from(get_or(flags, (first + k) as usize, false)) << k;
+    }
+    bits
+}
+
+#[kernel(block = BLOCK)]
+fn count_flags(flags: &[bool], counts: &mut [u32]) {
+    put_for_block(counts, block::sum(own_flags(flags).count_ones()));
+}
+
+/// `ends` has the number of flags that are set up to the end of each tile.
+#[kernel(block = BLOCK)]
+fn move_flagged(flags: &[bool], ends: &[u32], words: u32, src: &[u32], dst: &mut [u32]) {
+    let (tile, origins) = (block_id().x as u32, shared::<[u32; TILE]>());
+    let start = get_or(ends, tile.wrapping_sub(1) as usize, 0);
+    let count = get_or(ends, tile as usize, 0) - start;
+    let mut bits = own_flags(flags);
+    let mut place = block::exclusive_sum(bits.count_ones());
+    while bits != 0 {
+        origins[place as usize % TILE] = (global_id().x * FLAGS) as u32 + bits.trailing_zeros();
+        (bits, place) = (bits & (bits - 1), place + 1);
+    }
+    barrier();
+    move_elements(src, dst, words, count, |at| {
+        (origins[at as usize % TILE], start + at)
+    });
+}

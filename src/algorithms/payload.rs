@@ -1,0 +1,50 @@
+//! Moves elements of any type as 32-bit words, so that one kernel serves them all.
+//!
+//! Never looks at what the words mean.
+
+use super::require;
+use super::tile::{BLOCK, get_or, put};
+use crate::prelude::*;
+use crate::{Element, Result};
+
+/// The words in a `T`, or this function's error if that is not a whole number.
+pub fn words_in<T: Element>(algorithm: &'static str) -> Result<u32> {
+    let size = T::SHAPE.size;
+    require(algorithm, size.is_multiple_of(4), || {
+        format!(
+            "it moves elements whose size is a multiple of 4 bytes, and that of `{}` is {size}",
+            T::ty()
+        )
+    })?;
+    Ok((size / 4) as u32)
+}
+
+/// Has the block copy `count` elements of this many `words`. `route` gives the position of each in
+/// `src`, and in `dst`.
+#[device]
+pub fn move_elements(
+    src: &[u32],
+    dst: &mut [u32],
+    words: u32,
+    count: u32,
+    route: impl Fn(u32) -> (u32, u32),
+) {
+    /// The loads that a thread starts before it waits for any.
+    const BATCH: usize = 4;
+    let mut first = thread_id().x as u32;
+    #[unroll(1)]
+    while first < count {
+        let element = |k: usize| (first + (k * BLOCK) as u32).min(count - 1);
+        let routes: [(u32, u32); BATCH] = std::array::from_fn(|k| route(element(k)));
+        #[unroll(1)]
+        for word in 0..words {
+            let loaded = routes.map(|(from, _)| get_or(src, (from * words + word) as usize, 0));
+            for k in 0..BATCH {
+                if first + ((k * BLOCK) as u32) < count {
+                    put(dst, (routes[k].1 * words + word) as usize, loaded[k]);
+                }
+            }
+        }
+        first += (BATCH * BLOCK) as u32;
+    }
+}

@@ -1,0 +1,69 @@
+//! Transposes a matrix through tiles of shared memory, so that it reads and writes along rows.
+//!
+//! Never changes an element's bits.
+
+use super::scalar::by_width;
+use super::tile::{get_or, put};
+use super::{Scalar, require};
+use crate::__private::{reinterpret, reinterpret_mut};
+use crate::prelude::*;
+use crate::{Result, Slice};
+
+#[device]
+const SIDE: usize = 32;
+
+/// The rows of a tile that a block moves at once.
+#[device]
+const ROWS: usize = 8;
+
+/// Queues the writing to `dst` of the transpose of `src`, which has this many rows and columns. Both
+/// are row-major.
+pub fn transpose<T: Scalar>(
+    gpu: &Device,
+    (rows, columns): (usize, usize),
+    src: &Slice<T>,
+    dst: &mut Slice<T>,
+) -> Result<()> {
+    let needed = rows as u128 * columns as u128;
+    for (name, len) in [("src", src.len()), ("dst", dst.len())] {
+        require("transpose", len as u128 == needed, || {
+            format!("a {rows} x {columns} matrix has {needed} elements, but `{name}` has {len}")
+        })?;
+    }
+    if needed == 0 {
+        return Ok(());
+    }
+    let grid = Grid::blocks((columns.div_ceil(SIDE), rows.div_ceil(SIDE)));
+    let (rows, columns) = (rows as u32, columns as u32);
+    by_width!(T, W => {
+        let (src, mut dst) = (reinterpret(src)?, reinterpret_mut(dst)?);
+        transpose_tiles::<W>::launch(gpu, grid, rows, columns, &src, &mut dst)
+    })
+}
+
+#[kernel(block = (SIDE, ROWS), instances(W = [u32, u64]))]
+fn transpose_tiles<W: Integer>(rows: u32, columns: u32, src: &[W], dst: &mut [W]) {
+    // The spare column puts each of a column's elements in another bank.
+    let (tile, t) = (shared::<[[W; SIDE + 1]; SIDE]>(), thread_id());
+    let (top, left) = ((block_id().y * SIDE) as u32, (block_id().x * SIDE) as u32);
+    // Whatever is read from outside the matrix is not written.
+    let loaded: [W; SIDE / ROWS] = std::array::from_fn(|k| {
+        let (row, column) = (top + (k * ROWS + t.y) as u32, left + t.x as u32);
+        get_or(
+            src,
+            row.wrapping_mul(columns).wrapping_add(column) as usize,
+            W::ZERO,
+        )
+    });
+    for k in 0..SIDE / ROWS {
+        tile[k * ROWS + t.y][t.x] = loaded[k];
+    }
+    barrier();
+    for k in 0..SIDE / ROWS {
+        let (row, column) = (top + t.x as u32, left + (k * ROWS + t.y) as u32);
+        let value = tile[t.x][k * ROWS + t.y];
+        if (row < rows) & (column < columns) {
+            put(dst, (column * rows + row) as usize, value);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! `sarek::algorithms` beside std, on every device, at awkward sizes and with awkward values.
+
+#[path = "../common/devices.rs"]
+mod devices;
+mod histograms;
+mod inputs;
+mod moves;
+mod random;
+mod reductions;
+mod scans;
+mod scheduling;
+mod sorts;
+
+use std::fmt::Debug;
+
+use sarek::{Error, Result};
+
+/// Runs a generic test for each of the six types, on each device.
+macro_rules! for_each_scalar {
+    ($test:ident) => {
+        $crate::devices::on_each_device(|gpu| {
+            $test::<u32>(gpu)?;
+            $test::<i32>(gpu)?;
+            $test::<f32>(gpu)?;
+            $test::<u64>(gpu)?;
+            $test::<i64>(gpu)?;
+            $test::<f64>(gpu)
+        })
+    };
+}
+use for_each_scalar;
+
+/// The text of the error that an algorithm gives for its arguments.
+#[track_caller]
+fn refusal<T: Debug>(outcome: Result<T>) -> String {
+    match outcome {
+        Err(error @ Error::Algorithm { .. }) => error.to_string(),
+        other => panic!("a refusal was expected: {other:?}"),
+    }
+}
