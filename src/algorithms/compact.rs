@@ -74,7 +74,7 @@ fn move_flagged(flags: &[bool], ends: &[u32], words: u32, src: &[u32], dst: &mut
     let count = get_or(ends, tile as usize, 0) - start;
     let mut bits = own_flags(flags);
     let mut place = block::exclusive_sum(bits.count_ones());
-    while bits != 0 {
+    for _ in 0..bits.count_ones() {
         origins[place as usize % TILE] = (global_id().x * FLAGS) as u32 + bits.trailing_zeros();
         (bits, place) = (bits & (bits - 1), place + 1);
     }

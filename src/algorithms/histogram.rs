@@ -139,13 +139,13 @@ fn count_in_bins<W: Integer>(order: Order<W>, edges: &[W], values: &[W], counts:
     let (bins, edge) = (counts.len() as u32, |at: u32| {
         get_or(edges, at as usize, W::MAX)
     });
-    let mut at = global_id().x;
+    let steps = u32::BITS - (bins - 1).leading_zeros();
     #[unroll(1)]
-    while at < values.len() {
+    for at in (global_id().x..values.len()).step_by(grid_dim().x.max(1) * BLOCK) {
         let rank = order.rank(values[at]);
         let (mut bin, mut candidates) = (0, bins);
         #[unroll(1)]
-        while candidates > 1 {
+        for _ in 0..steps {
             let half = candidates / 2;
             if edge(bin + half) <= rank {
                 bin += half;
@@ -158,7 +158,6 @@ fn count_in_bins<W: Integer>(order: Order<W>, edges: &[W], values: &[W], counts:
                 None => add_to(counts, bin as usize, 1),
             }
         }
-        at += grid_dim().x * BLOCK;
     }
     barrier();
     #[unroll(1)]

@@ -31,9 +31,8 @@ pub fn move_elements(
 ) {
     /// The loads that a thread starts before it waits for any.
     const BATCH: usize = 4;
-    let mut first = thread_id().x as u32;
     #[unroll(1)]
-    while first < count {
+    for first in (thread_id().x as u32..count).step_by(BATCH * BLOCK) {
         let element = |k: usize| (first + (k * BLOCK) as u32).min(count - 1);
         let routes: [(u32, u32); BATCH] = std::array::from_fn(|k| route(element(k)));
         #[unroll(1)]
@@ -45,6 +44,5 @@ pub fn move_elements(
                 }
             }
         }
-        first += (BATCH * BLOCK) as u32;
     }
 }

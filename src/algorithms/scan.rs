@@ -9,7 +9,7 @@
 //! tile's work. Never lets timing decide the order of the additions, so a slot has one possible value.
 
 use super::scalar::by_width;
-use super::tile::{BLOCK, get_or, put, run_len};
+use super::tile::{BLOCK, get_or, put, run_len, tile_start};
 use super::word::{Word, add, nothing};
 use super::{Scalar, require_same_len};
 use crate::__private::{Instance, reinterpret, reinterpret_mut};
@@ -109,23 +109,25 @@ mod slots {
         }
     }
 
-    /// The slot's value, and whether it was filled in time to have one.
-    pub fn wait<W: Integer>(slots: &[Atomic<u32>], slot: u32) -> (W, bool) {
+    /// The slot's value, if it is filled in time.
+    pub fn wait<W: Integer>(slots: &[Atomic<u32>], slot: u32) -> Option<W> {
         let first = slot as usize * words::<W>();
-        let (mut value, mut filled, mut tries) = (W::ZERO, 0, 0);
         if first + words::<W>() <= slots.len() {
             #[unroll(1)]
-            while (filled == 0) & (tries < PATIENCE) {
-                (value, filled, tries) = (W::ZERO, FILLED, tries + 1);
+            for _ in 0..PATIENCE {
+                let (mut value, mut filled) = (W::ZERO, FILLED);
                 for k in 0..words::<W>() {
                     let word = slots[first + k].load();
                     let payload = W::from_usize((word & (FILLED - 1)) as usize);
                     value |= payload << (k as u32 * PAYLOAD_BITS);
                     filled &= word;
                 }
+                if filled != 0 {
+                    return Some(value);
+                }
             }
         }
-        (value, filled != 0)
+        None
     }
 }
 
@@ -156,8 +158,10 @@ fn look_back<W: Word, const FLOAT: bool>(slots: &[Atomic<u32>], tile: u32, seed:
     if slot == 0 {
         part = seed;
     } else if slot <= tile {
-        let (value, is_filled) = slots::wait(slots, slot);
-        (part, lacking) = (value, if is_filled { 0 } else { slot });
+        match slots::wait(slots, slot) {
+            Some(value) => part = value,
+            None => lacking = slot,
+        }
     }
     block::reduce((part, lacking), |a, b| {
         (add::<W, FLOAT>(a.0, b.0), a.1.max(b.1))
@@ -174,8 +178,9 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
     slots: &[Atomic<u32>],
 ) {
     let (t, sums) = (thread_id().x, shared::<[W; BLOCK * RUNS]>());
-    let start = |tile: u32| tile as usize * tile_len::<W>();
-    let position = |tile: u32, run: usize| start(tile) + (run * BLOCK + t) * run_len::<W>();
+    let start = |tile: u32| tile_start(tile, tile_len::<W>());
+    let position =
+        |tile: u32, run: usize| start(tile) + t * run_len::<W>() + run * BLOCK * run_len::<W>();
     let read = |at: usize| get_or(src, at, W::ZERO);
     let seed = if inclusive {
         nothing::<W, FLOAT>()
@@ -187,19 +192,21 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
     if by_ticket {
         own = block::broadcast(if t == 0 { slots::take_ticket(slots) } else { 0 }, 0);
     }
-    let mut tile = own;
-    let (before, held) = loop {
-        let mut held = [[W::ZERO; 4]; RUNS];
+    let (mut tile, mut before, mut held) = (own, seed, [[W::ZERO; 4]; RUNS]);
+    // Each trip moves to an earlier tile or fills a slot. A `loop` would also watch for faults.
+    #[unroll(1)]
+    for _ in 0..usize::MAX {
+        let mut loaded = [[W::ZERO; 4]; RUNS];
         if start(tile) + tile_len::<W>() <= src.len() {
             #[unroll]
             for run in 0..RUNS {
                 for k in 0..run_len::<W>() {
-                    held[run][k] = src[position(tile, run) + k];
+                    loaded[run][k] = src[position(tile, run) + k];
                 }
             }
             #[unroll]
             for run in 0..RUNS {
-                sums[run * BLOCK + t] = sum_run::<W, FLOAT>(|k| held[run][k]);
+                sums[run * BLOCK + t] = sum_run::<W, FLOAT>(|k| loaded[run][k]);
             }
         } else {
             #[unroll(1)]
@@ -212,15 +219,16 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
         if has_total & !ends_group {
             slots::fill(slots, tile + 1, total);
         }
-        let (before, lacking) = look_back::<W, FLOAT>(slots, tile, seed);
+        let (earlier, lacking) = look_back::<W, FLOAT>(slots, tile, seed);
         if has_total & ends_group & (lacking == 0) {
-            slots::fill(slots, tile + 1, add::<W, FLOAT>(before, total));
+            slots::fill(slots, tile + 1, add::<W, FLOAT>(earlier, total));
         }
         if (lacking == 0) & (tile == own) {
-            break (before, held);
+            (before, held) = (earlier, loaded);
+            break;
         }
         tile = if lacking == 0 { own } else { lacking - 1 };
-    };
+    }
 
     let step = |sum: &mut W, value: W| {
         let earlier = *sum;

@@ -6,7 +6,7 @@
 use super::order::Order;
 use super::payload::{move_elements, words_in};
 use super::scalar::by_width;
-use super::tile::{BLOCK, get_or, put, tile_len, visit_tile};
+use super::tile::{BLOCK, get_or, put, tile_len, tile_start, visit_tile};
 use super::{Scalar, exclusive_scan, require_same_len};
 use crate::__private::{Instance, reinterpret_mut, scratch};
 use crate::prelude::*;
@@ -26,10 +26,6 @@ const MOST_SPAN: usize = 8;
 
 /// Blocks count one tile each until there are this many of them.
 const ENOUGH_BLOCKS: usize = 1024;
-
-/// The 32-bit words in a tile of keys.
-#[device]
-const TILE_WORDS: usize = 4096;
 
 /// Queues the sorting of the elements into rising order, which for floats is that of `total_cmp`.
 ///
@@ -144,7 +140,7 @@ fn count_digits<W: Integer>(digit: Digit<W>, span_bits: u32, keys: &[W], counts:
         (block_id().x as u32) << span_bits,
         (grid_dim().x as u32) << span_bits,
     );
-    let span = (1 << span_bits).min(MOST_SPAN);
+    let span = (1usize << span_bits).min(MOST_SPAN);
     #[unroll(1)]
     for row in 0..span {
         visit_tile(keys, first + row as u32, |_, key| {
@@ -162,9 +158,13 @@ fn count_digits<W: Integer>(digit: Digit<W>, span_bits: u32, keys: &[W], counts:
     }
 }
 
+/// The spare ones at the end show that a digit is in bounds from the start of any subgroup's row.
 #[device]
-fn cleared_counters<'a>() -> &'a [Atomic<u32>; COUNTERS] {
-    let counters = shared::<[Atomic<u32>; COUNTERS]>();
+type Counters = [Atomic<u32>; COUNTERS + BLOCK];
+
+#[device]
+fn cleared_counters<'a>() -> &'a Counters {
+    let counters = shared::<Counters>();
     for row in 0..MOST_SPAN {
         counters[row * BLOCK + thread_id().x].store(0);
     }
@@ -172,10 +172,41 @@ fn cleared_counters<'a>() -> &'a [Atomic<u32>; COUNTERS] {
     counters
 }
 
-/// How often this subgroup has had `digit` before, in earlier calls or in lower lanes. `counter` is
-/// the subgroup's own for that digit.
+/// The counter for a digit, in a subgroup's row of them.
 #[device]
-fn rank_in_subgroup(digit: u32, counter: &Atomic<u32>) -> u32 {
+fn counter(counters: &Counters, subgroup: usize, digit: usize) -> &Atomic<u32> {
+    &counters[subgroup * digits_for(subgroup::size()) % COUNTERS + digit]
+}
+
+/// Turns each subgroup's count of a digit into the place in the sorted tile of its first such key.
+/// Gives each thread the place where the digit with its number starts.
+#[device]
+fn counts_to_places(counters: &Counters) -> u32 {
+    let t = thread_id().x;
+    let is_digit = t < digits_for(subgroup::size());
+    let mut total = 0;
+    barrier();
+    if is_digit {
+        for row in 0..subgroup::count() {
+            total += counter(counters, row, t).load();
+        }
+    }
+    let start = block::exclusive_sum(total);
+    if is_digit {
+        let mut place = start;
+        for row in 0..subgroup::count() {
+            let count = counter(counters, row, t).load();
+            counter(counters, row, t).store(place);
+            place += count;
+        }
+    }
+    barrier();
+    start
+}
+
+/// Takes the next places from `counter`, one for each lane that has this digit, in the lanes' order.
+#[device]
+fn take_place(digit: u32, counter: &Atomic<u32>) -> u32 {
     let lane = subgroup::lane() as u32;
     let mut peers = u64::MAX >> (64 - subgroup::size());
     #[unroll]
@@ -188,35 +219,62 @@ fn rank_in_subgroup(digit: u32, counter: &Atomic<u32>) -> u32 {
         (peers & ((1 << lane) - 1)).count_ones(),
         63 - peers.leading_zeros(),
     );
-    let earlier = if lane == last {
-        counter.fetch_add(below + 1)
-    } else {
-        0
-    };
-    subgroup::shuffle(earlier, last as usize % subgroup::size()) + below
+    let mut first = below + 1;
+    if lane == last {
+        first = counter.fetch_add(first);
+    }
+    subgroup::shuffle(first, last as usize % subgroup::size()) + below
 }
 
-/// Turns each subgroup's count of a digit into the place in the sorted tile of its first such key.
-/// Gives each thread the place where the digit with its number starts.
+/// A tile of keys in shared memory. The high words of 64-bit keys follow all the low ones.
 #[device]
-fn counts_to_places(counters: &[Atomic<u32>; COUNTERS], digits: usize) -> u32 {
-    let t = thread_id().x;
-    let rows = if t < digits { subgroup::count() } else { 0 };
-    let counter = |row: usize| &counters[(row * digits + t) % COUNTERS];
-    barrier();
-    let mut total = 0;
-    for row in 0..rows {
-        total += counter(row).load();
+mod stage {
+    use sarek::prelude::*;
+
+    pub const WORDS: usize = 4096;
+
+    fn len<W: Integer>() -> usize {
+        WORDS * 32 / W::BITS as usize
     }
-    let start = block::exclusive_sum(total);
-    let mut place = start;
-    for row in 0..rows {
-        let count = counter(row).load();
-        counter(row).store(place);
-        place += count;
+
+    pub fn store<W: Integer>(stage: &mut [u32; WORDS], at: usize, key: W) {
+        for part in 0..W::BITS / 32 {
+            let word = (key >> (32 * part)).to_usize() as u32;
+            stage[part as usize * len::<W>() + at % len::<W>()] = word;
+        }
     }
-    barrier();
-    start
+
+    pub fn load<W: Integer>(stage: &[u32; WORDS], at: usize) -> W {
+        let mut key = W::ZERO;
+        for part in 0..W::BITS / 32 {
+            let word = stage[part as usize * len::<W>() + at % len::<W>()];
+            key |= W::from_usize(word as usize) << (32 * part);
+        }
+        key
+    }
+}
+
+/// The most keys that a thread holds.
+#[device]
+const HELD: usize = stage::WORDS / BLOCK;
+
+/// The thread's keys, which lie a subgroup's size apart. `filler` stands in for those past the end.
+#[device]
+fn load_keys<W: Integer>(keys: &[W], first: u32, filler: W) -> [W; HELD] {
+    let (held, mut own) = (tile_len::<W>() / BLOCK, [filler; HELD]);
+    let position = |k: usize| first as usize + k * subgroup::size();
+    if position(held - 1) < keys.len() {
+        #[unroll]
+        for k in 0..held {
+            own[k] = keys[position(k)];
+        }
+    } else {
+        #[unroll]
+        for k in 0..held {
+            own[k] = get_or(keys, position(k), filler);
+        }
+    }
+    own
 }
 
 /// Sorts a tile by one digit in shared memory, so that it writes each digit's keys side by side.
@@ -233,56 +291,43 @@ fn move_keys<W: Integer>(
     values: &[u32],
     moved: &mut [u32],
 ) {
-    let (t, tile) = (thread_id().x, block_id().x as u32);
-    let (len, digits) = (tile_len::<W>(), digits_for(subgroup::size()));
-    let (held, parts) = (len / BLOCK, TILE_WORDS / len);
-    let start = tile * len as u32;
-    let present = (keys.len() as u32 - start).min(len as u32) as usize;
-    let (stage, shifts) = (shared::<[u32; TILE_WORDS]>(), shared::<[u32; BLOCK]>());
+    let (t, tile, len) = (thread_id().x, block_id().x as u32, tile_len::<W>());
+    let (start, held) = (tile_start(tile, len) as u32, len / BLOCK);
+    let present = (keys.len() as u32 - start).min(len as u32);
+    let (stage, shifts) = (shared::<[u32; stage::WORDS]>(), shared::<[u32; BLOCK]>());
 
     // A subgroup holds neighbouring keys. What fills a short tile sorts after them all.
     let first = (subgroup::id() * held * subgroup::size() + subgroup::lane()) as u32;
-    let origin = |k: usize| first + (k * subgroup::size()) as u32;
-    let filler = digit.order.bits(W::MAX);
-    let mut own = [W::ZERO; TILE_WORDS / BLOCK];
-    #[unroll]
-    for k in 0..held {
-        own[k] = get_or(keys, (start + origin(k)) as usize, filler);
-    }
+    let own = load_keys(keys, start + first, digit.order.bits(W::MAX));
     let place = get_or(places, (t as u32 * stride + tile) as usize, 0);
 
     let counters = cleared_counters();
-    let counter = |key: W| &counters[(subgroup::id() * digits + digit.of(key)) % COUNTERS];
-    let mut ranks = [0; TILE_WORDS / BLOCK];
+    let own_counter = |key: W| counter(counters, subgroup::id(), digit.of(key));
     #[unroll]
     for k in 0..held {
-        ranks[k] = rank_in_subgroup(digit.of(own[k]) as u32, counter(own[k]));
+        own_counter(own[k]).fetch_add(1);
     }
-    let digit_start = counts_to_places(counters, digits);
+    let digit_start = counts_to_places(counters);
     shifts[t] = if places.is_empty() {
         0
     } else {
         place.wrapping_sub(digit_start)
     };
+    let mut taken = [0; HELD];
     #[unroll]
     for k in 0..held {
-        ranks[k] += counter(own[k]).load();
-        for part in 0..parts {
-            let word = (own[k] >> (32 * part as u32)).to_usize() as u32;
-            stage[part * len + ranks[k] as usize % len] = word;
-        }
+        taken[k] = take_place(digit.of(own[k]) as u32, own_counter(own[k])) as usize % len;
+        stage::store(stage, taken[k], own[k]);
     }
     barrier();
 
-    let destination = |digit: usize, at: usize| shifts[digit % BLOCK].wrapping_add(at as u32);
-    #[unroll(4)]
+    let destination = |digit: usize, at: u32| shifts[digit % BLOCK].wrapping_add(at);
+    let left = present.saturating_sub(t as u32);
+    #[unroll]
     for k in 0..held {
-        let (at, mut key) = (k * BLOCK + t, W::ZERO);
-        for part in 0..parts {
-            key |= W::from_usize(stage[part * len + at] as usize) << (32 * part as u32);
-        }
-        let to = destination(digit.of(key), at);
-        if at < present {
+        let key: W = stage::load(stage, k * BLOCK + t);
+        let to = destination(digit.of(key), (k * BLOCK) as u32).wrapping_add(t as u32);
+        if ((k * BLOCK) as u32) < left {
             put(sorted, to as usize, key);
         }
     }
@@ -290,17 +335,23 @@ fn move_keys<W: Integer>(
         return;
     }
 
+    // Each place in the stage now learns its key's digit, and where in the tile the key came from.
+    #[unroll(1)]
+    for k in 0..held {
+        stage[k * BLOCK + t] = digit.of(stage::load(stage, k * BLOCK + t)) as u32;
+    }
     barrier();
     #[unroll]
     for k in 0..held {
-        stage[ranks[k] as usize % len] = origin(k) << DIGIT_BITS | digit.of(own[k]) as u32;
+        stage[taken[k] % len] +=
+            (first << DIGIT_BITS) + ((k * subgroup::size()) << DIGIT_BITS) as u32;
     }
     barrier();
-    move_elements(values, moved, words, present as u32, |at| {
+    move_elements(values, moved, words, present, |at| {
         let entry = stage[at as usize % len];
         (
             start + (entry >> DIGIT_BITS),
-            destination(entry as usize, at as usize),
+            destination(entry as usize, at),
         )
     });
 }

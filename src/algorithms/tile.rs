@@ -2,7 +2,9 @@
 //!
 //! Never lets a view's alignment decide which thread sees an element.
 
-pub use tiles::{BLOCK, get_or, put, put_for_block, run_len, tile_len, visit_share, visit_tile};
+pub use tiles::{
+    BLOCK, get_or, put, put_for_block, run_len, tile_len, tile_start, visit_share, visit_tile,
+};
 
 use crate::Integer;
 
@@ -29,36 +31,50 @@ mod tiles {
         BLOCK * RUNS * run_len::<T>()
     }
 
+    /// Where a tile of this length starts. The remainder changes nothing, but shows the compiler
+    /// that positions in the tile fit 32 bits.
+    pub fn tile_start(tile: u32, len: usize) -> usize {
+        (tile % ((1 << 32) / len) as u32) as usize * len
+    }
+
     /// Shows `visit` this thread's elements of a tile, each with its position, in rising order. The
     /// tile may be cut short by the end of `values`.
     pub fn visit_tile<T: Integer>(values: &[T], tile: u32, mut visit: impl FnMut(usize, T)) {
-        let (start, t) = (tile as usize * tile_len::<T>(), thread_id().x);
+        let (start, t) = (tile_start(tile, tile_len::<T>()), thread_id().x);
         if start + tile_len::<T>() <= values.len() {
-            let position = |run: usize, k: usize| start + (run * BLOCK + t) * run_len::<T>() + k;
+            let first = start + t * run_len::<T>();
             #[unroll]
             for run in 0..RUNS {
                 #[unroll]
                 for k in 0..run_len::<T>() {
-                    visit(position(run, k), values[position(run, k)]);
+                    let at = first + run * BLOCK * run_len::<T>() + k;
+                    visit(at, values[at]);
                 }
             }
         } else {
-            let mut at = start + t;
-            while at < values.len() {
-                visit(at, values[at]);
-                at += BLOCK;
+            // Four loads at a time, since a short input is nothing but this.
+            #[unroll(1)]
+            for round in 0..run_len::<T>() {
+                let at = |run: usize| start + (round * RUNS + run) * BLOCK + t;
+                if at(0) >= values.len() {
+                    break;
+                }
+                let loaded: [T; RUNS] = std::array::from_fn(|run| get_or(values, at(run), T::ZERO));
+                for run in 0..RUNS {
+                    if at(run) < values.len() {
+                        visit(at(run), loaded[run]);
+                    }
+                }
             }
         }
     }
 
     /// The same for all of `values`, whose tiles the blocks take in turn.
     pub fn visit_share<T: Integer>(values: &[T], mut visit: impl FnMut(usize, T)) {
-        let tiles = values.len().div_ceil(tile_len::<T>()) as u32;
-        let mut tile = block_id().x as u32;
+        let tiles = values.len().div_ceil(tile_len::<T>());
         #[unroll(1)]
-        while tile < tiles {
-            visit_tile(values, tile, |at, value| visit(at, value));
-            tile += grid_dim().x as u32;
+        for tile in (block_id().x..tiles).step_by(grid_dim().x.max(1)) {
+            visit_tile(values, tile as u32, |at, value| visit(at, value));
         }
     }
 
