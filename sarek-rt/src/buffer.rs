@@ -118,7 +118,7 @@ impl<T: Element> Slice<T> {
     }
 }
 
-/// The same bytes as `U`s, whose size divides that of a `T`. Any bytes are a valid element.
+/// The same bytes, which are a whole number of `U`s, as those. Any bytes are a valid element.
 pub fn reinterpret<U: Element, T: Element>(slice: &Slice<T>) -> Result<View<'_, U>> {
     Ok(View(slice.region().retyped::<U>()?, PhantomData))
 }
@@ -126,6 +126,11 @@ pub fn reinterpret<U: Element, T: Element>(slice: &Slice<T>) -> Result<View<'_, 
 /// As [`reinterpret`], mutably.
 pub fn reinterpret_mut<U: Element, T: Element>(slice: &mut Slice<T>) -> Result<ViewMut<'_, U>> {
     Ok(ViewMut(slice.region().retyped::<U>()?, PhantomData))
+}
+
+/// The first position that is at a multiple of 16 bytes. It may be past the end.
+pub fn aligned_start(bytes: &Slice<u8>) -> usize {
+    (16 - bytes.region().misalignment(16) as usize) % 16
 }
 
 /// A buffer that holds whatever this process last left in its memory, which saves clearing it.

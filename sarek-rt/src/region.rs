@@ -13,7 +13,7 @@ use crate::call::Touch;
 use crate::element::{self, Element};
 use crate::graph::capture;
 use crate::pool::{self, Contents};
-use crate::{Device, Error, Result, fill};
+use crate::{Backend, Device, Error, Result, fill};
 
 /// What keeps another library's memory allocated.
 pub(crate) type Owner = dyn Any + Send + Sync;
@@ -250,14 +250,29 @@ impl Region {
         })
     }
 
-    /// The same bytes, counted in `T`s.
+    /// How many bytes past a multiple of `align`, which is at most 16, the region starts.
+    pub fn misalignment(&self, align: u64) -> u64 {
+        // Only CUDA's imported memory can start anywhere, and its handle is its address.
+        let base = match self.device().backend() {
+            Backend::Cuda => self.bytes.memory.0,
+            _ => 0,
+        };
+        (base + self.bytes.offset) % align
+    }
+
+    /// The same bytes, which are a whole number of `T`s, counted in those.
     pub fn retyped<T: Element>(&self) -> Result<Self> {
-        let (Bytes { offset, len, .. }, size) = (self.bytes, T::SHAPE.size);
-        assert!(offset.is_multiple_of(size) && len.is_multiple_of(size));
-        Ok(Self {
-            len: Self::check_len((len / size) as usize)?,
-            ..self.clone()
-        })
+        let (size, align) = (T::SHAPE.size, T::SHAPE.align);
+        assert!(self.bytes.len.is_multiple_of(size));
+        let mut region = self.clone();
+        region.len = Self::check_len((self.bytes.len / size) as usize)?;
+        if region.len == 0 {
+            region.bytes.offset = 0;
+        } else if self.misalignment(align) != 0 {
+            let why = format!("imported elements must start at a multiple of {align} bytes");
+            return Err(Error::Interop(why));
+        }
+        Ok(region)
     }
 
     /// Describes the region as the contents of a `name<T>`.

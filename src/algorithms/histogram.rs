@@ -8,7 +8,7 @@ use super::order::Order;
 use super::scalar::{Kind, by_width, same_bits};
 use super::tile::{BLOCK, blocks_for, get_or, visit_share};
 use super::{Scalar, require};
-use crate::__private::{Instance, reinterpret};
+use crate::__private::{Instance, aligned_start, reinterpret};
 use crate::prelude::*;
 use crate::{Result, Slice};
 
@@ -30,20 +30,39 @@ pub fn byte_histogram(gpu: &Device, bytes: &Slice<u8>, counts: &mut Slice<u32>) 
         format!("`counts` has {} elements, and must have 256", counts.len())
     })?;
     counts.fill(0)?;
-    let grid = Grid::blocks(blocks_for::<u8>(bytes.len(), MOST_BLOCKS));
-    count_bytes::launch(gpu, grid, bytes, counts)
+    let start = aligned_start(bytes).min(bytes.len());
+    let end = bytes.len() - (bytes.len() - start) % 4;
+    let (head, middle, tail) = (
+        bytes.view(..start)?,
+        bytes.view(start..end)?,
+        bytes.view(end..)?,
+    );
+    let words = reinterpret(&middle)?;
+    let grid = Grid::blocks(blocks_for::<u32>(words.len(), MOST_BLOCKS));
+    count_bytes::launch(gpu, grid, &head, &words, &tail, counts)
 }
 
+/// Bytes take a quarter of the registers as `words`. A few at each end are not part of any.
 #[kernel(block = BLOCK)]
-fn count_bytes(bytes: &[u8], counts: &[Atomic<u32>]) {
+fn count_bytes(head: &[u8], words: &[u32], tail: &[u8], counts: &[Atomic<u32>]) {
     let (t, counters) = (thread_id().x, shared::<[Atomic<u32>; 256 * COPIES]>());
     for row in 0..COPIES {
         counters[row * BLOCK + t].store(0);
     }
     barrier();
-    visit_share(bytes, |_, byte| {
-        counters[usize::from(byte) * COPIES + t % COPIES].fetch_add(1);
+    let note = |byte: u8| _ = counters[usize::from(byte) * COPIES + t % COPIES].fetch_add(1);
+    visit_share(words, |_, word| {
+        for k in 0..4 {
+            note((word >> (8 * k)) as u8);
+        }
     });
+    let note_few = |bytes: &[u8]| {
+        if global_id().x < bytes.len() {
+            note(bytes[global_id().x]);
+        }
+    };
+    note_few(head);
+    note_few(tail);
     barrier();
     let mut count = 0;
     for copy in 0..COPIES {

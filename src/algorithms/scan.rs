@@ -9,7 +9,7 @@
 //! tile's work. Never lets timing decide the order of the additions, so a slot has one possible value.
 
 use super::scalar::by_width;
-use super::tile::{BLOCK, get_or, put, run_len, tile_start};
+use super::tile::{BLOCK, get_or, put, run_len};
 use super::word::{Word, add, nothing};
 use super::{Scalar, require_same_len};
 use crate::__private::{Instance, reinterpret, reinterpret_mut};
@@ -178,7 +178,7 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
     slots: &[Atomic<u32>],
 ) {
     let (t, sums) = (thread_id().x, shared::<[W; BLOCK * RUNS]>());
-    let start = |tile: u32| tile_start(tile, tile_len::<W>());
+    let start = |tile: u32| tile as usize * tile_len::<W>();
     let position =
         |tile: u32, run: usize| start(tile) + t * run_len::<W>() + run * BLOCK * run_len::<W>();
     let read = |at: usize| get_or(src, at, W::ZERO);
@@ -196,17 +196,18 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
     // Each trip moves to an earlier tile or fills a slot. A `loop` would also watch for faults.
     #[unroll(1)]
     for _ in 0..usize::MAX {
-        let mut loaded = [[W::ZERO; 4]; RUNS];
+        // Without this, the last trip's elements would need registers too.
+        held = [[W::ZERO; 4]; RUNS];
         if start(tile) + tile_len::<W>() <= src.len() {
             #[unroll]
             for run in 0..RUNS {
                 for k in 0..run_len::<W>() {
-                    loaded[run][k] = src[position(tile, run) + k];
+                    held[run][k] = src[position(tile, run) + k];
                 }
             }
             #[unroll]
             for run in 0..RUNS {
-                sums[run * BLOCK + t] = sum_run::<W, FLOAT>(|k| loaded[run][k]);
+                sums[run * BLOCK + t] = sum_run::<W, FLOAT>(|k| held[run][k]);
             }
         } else {
             #[unroll(1)]
@@ -224,7 +225,7 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
             slots::fill(slots, tile + 1, add::<W, FLOAT>(earlier, total));
         }
         if (lacking == 0) & (tile == own) {
-            (before, held) = (earlier, loaded);
+            before = earlier;
             break;
         }
         tile = if lacking == 0 { own } else { lacking - 1 };

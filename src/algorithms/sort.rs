@@ -6,7 +6,7 @@
 use super::order::Order;
 use super::payload::{move_elements, words_in};
 use super::scalar::by_width;
-use super::tile::{BLOCK, get_or, put, tile_len, tile_start, visit_tile};
+use super::tile::{BLOCK, get_or, put, tile_len, visit_tile};
 use super::{Scalar, exclusive_scan, require_same_len};
 use crate::__private::{Instance, reinterpret_mut, scratch};
 use crate::prelude::*;
@@ -143,7 +143,7 @@ fn count_digits<W: Integer>(digit: Digit<W>, span_bits: u32, keys: &[W], counts:
     let span = (1usize << span_bits).min(MOST_SPAN);
     #[unroll(1)]
     for row in 0..span {
-        visit_tile(keys, first + row as u32, |_, key| {
+        visit_tile(keys, first as usize + row, |_, key| {
             counters[row * BLOCK + digit.of(key)].fetch_add(1);
         });
     }
@@ -260,9 +260,9 @@ const HELD: usize = stage::WORDS / BLOCK;
 
 /// The thread's keys, which lie a subgroup's size apart. `filler` stands in for those past the end.
 #[device]
-fn load_keys<W: Integer>(keys: &[W], first: u32, filler: W) -> [W; HELD] {
+fn load_keys<W: Integer>(keys: &[W], first: usize, filler: W) -> [W; HELD] {
     let (held, mut own) = (tile_len::<W>() / BLOCK, [filler; HELD]);
-    let position = |k: usize| first as usize + k * subgroup::size();
+    let position = |k: usize| first + k * subgroup::size();
     if position(held - 1) < keys.len() {
         #[unroll]
         for k in 0..held {
@@ -292,13 +292,13 @@ fn move_keys<W: Integer>(
     moved: &mut [u32],
 ) {
     let (t, tile, len) = (thread_id().x, block_id().x as u32, tile_len::<W>());
-    let (start, held) = (tile_start(tile, len) as u32, len / BLOCK);
+    let (start, held) = (tile * len as u32, len / BLOCK);
     let present = (keys.len() as u32 - start).min(len as u32);
     let (stage, shifts) = (shared::<[u32; stage::WORDS]>(), shared::<[u32; BLOCK]>());
 
     // A subgroup holds neighbouring keys. What fills a short tile sorts after them all.
-    let first = (subgroup::id() * held * subgroup::size() + subgroup::lane()) as u32;
-    let own = load_keys(keys, start + first, digit.order.bits(W::MAX));
+    let first = subgroup::id() * held * subgroup::size() + subgroup::lane();
+    let own = load_keys(keys, block_id().x * len + first, digit.order.bits(W::MAX));
     let place = get_or(places, (t as u32 * stride + tile) as usize, 0);
 
     let counters = cleared_counters();
@@ -343,8 +343,7 @@ fn move_keys<W: Integer>(
     barrier();
     #[unroll]
     for k in 0..held {
-        stage[taken[k] % len] +=
-            (first << DIGIT_BITS) + ((k * subgroup::size()) << DIGIT_BITS) as u32;
+        stage[taken[k] % len] += ((first + k * subgroup::size()) as u32) << DIGIT_BITS;
     }
     barrier();
     move_elements(values, moved, words, present, |at| {

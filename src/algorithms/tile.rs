@@ -2,9 +2,7 @@
 //!
 //! Never lets a view's alignment decide which thread sees an element.
 
-pub use tiles::{
-    BLOCK, get_or, put, put_for_block, run_len, tile_len, tile_start, visit_share, visit_tile,
-};
+pub use tiles::{BLOCK, get_or, put, put_for_block, run_len, tile_len, visit_share, visit_tile};
 
 use crate::Integer;
 
@@ -31,16 +29,10 @@ mod tiles {
         BLOCK * RUNS * run_len::<T>()
     }
 
-    /// Where a tile of this length starts. The remainder changes nothing, but shows the compiler
-    /// that positions in the tile fit 32 bits.
-    pub fn tile_start(tile: u32, len: usize) -> usize {
-        (tile % ((1 << 32) / len) as u32) as usize * len
-    }
-
     /// Shows `visit` this thread's elements of a tile, each with its position, in rising order. The
     /// tile may be cut short by the end of `values`.
-    pub fn visit_tile<T: Integer>(values: &[T], tile: u32, mut visit: impl FnMut(usize, T)) {
-        let (start, t) = (tile_start(tile, tile_len::<T>()), thread_id().x);
+    pub fn visit_tile<T: Integer>(values: &[T], tile: usize, mut visit: impl FnMut(usize, T)) {
+        let (start, t) = (tile * tile_len::<T>(), thread_id().x);
         if start + tile_len::<T>() <= values.len() {
             let first = start + t * run_len::<T>();
             #[unroll]
@@ -71,10 +63,14 @@ mod tiles {
 
     /// The same for all of `values`, whose tiles the blocks take in turn.
     pub fn visit_share<T: Integer>(values: &[T], mut visit: impl FnMut(usize, T)) {
-        let tiles = values.len().div_ceil(tile_len::<T>());
+        // With the tiles' number as its end, positions would be narrowed to 32 bits, and then each
+        // run would test its alignment for itself.
         #[unroll(1)]
-        for tile in (block_id().x..tiles).step_by(grid_dim().x.max(1)) {
-            visit_tile(values, tile as u32, |at, value| visit(at, value));
+        for tile in (block_id().x..1 << 32).step_by(grid_dim().x.max(1)) {
+            if tile * tile_len::<T>() >= values.len() {
+                break;
+            }
+            visit_tile(values, tile, |at, value| visit(at, value));
         }
     }
 
