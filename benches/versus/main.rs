@@ -8,6 +8,7 @@ mod chart;
 mod common;
 mod cuda;
 mod data;
+mod field;
 mod kernels;
 mod measure;
 mod nvcc;
@@ -16,21 +17,20 @@ mod table;
 mod workload;
 mod workloads;
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::{Parser, builder::PossibleValuesParser, value_parser};
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, builder::PossibleValuesParser};
 use rayon::prelude::*;
-use sarek::{Backend, Device, DeviceKind};
+use sarek::Backend;
 
 use chart::Chart;
 use cuda::{Cuda, Module};
+use field::{Field, FieldOptions};
 use measure::{Contender, Race};
 use results::Results;
-use workload::Size;
 use workloads::Entry;
 
 /// Times Sarek's kernels beside the same algorithms in CUDA C++, and verifies every result.
@@ -42,25 +42,14 @@ struct Options {
     /// The workloads to run [default: all]
     #[arg(value_parser = PossibleValuesParser::new(workloads::ALL.iter().map(|entry| entry.name)))]
     workloads: Vec<String>,
-    /// A device for Sarek, such as `vulkan:1` or `cpu`; may be repeated [default: the first GPU of
-    /// CUDA and of Vulkan]
-    #[arg(short, long)]
-    device: Vec<String>,
-    /// Use small inputs, which check the results but say little about speed
-    #[arg(long)]
-    small: bool,
-    /// How many times each contender is timed
-    #[arg(long, default_value_t = 15, value_parser = value_parser!(u16).range(1..))]
-    rounds: u16,
+    #[command(flatten)]
+    field: FieldOptions,
     /// Draw the ratios in this SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
     /// Leave each workload's C++, PTX and cubin in this folder. SAREK_DUMP keeps Sarek's code
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
-    /// `cargo bench` passes this.
-    #[arg(long, hide = true)]
-    bench: bool,
 }
 
 fn main() -> ExitCode {
@@ -69,24 +58,19 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let options = Options::parse();
-    let devices = devices(&options.device)?;
-    if devices.is_empty() {
-        println!("Nothing was measured. `--device cpu --small` checks the kernels without a GPU.");
+    let Some(Field {
+        mut contenders,
+        cuda,
+        size,
+        rounds,
+    }) = Field::find(&options.field)?
+    else {
         return Ok(());
+    };
+    let on_cpu = |who: &_| matches!(who, Contender::Sarek(gpu) if gpu.backend() == Backend::Cpu);
+    if contenders.iter().any(on_cpu) {
+        contenders.insert(usize::from(cuda.is_some()), Contender::Rayon);
     }
-    let on_cpu = |gpu: &Device| gpu.backend() == Backend::Cpu;
-    let cuda = match devices.iter().all(on_cpu) {
-        true => None,
-        false => or_skip(Cuda::open(), Contender::Cpp, "nvcc")?,
-    };
-    let mut contenders = Vec::from_iter(cuda.as_ref().map(|_| Contender::Cpp));
-    contenders.extend(devices.iter().any(on_cpu).then_some(Contender::Rayon));
-    contenders.extend(devices.iter().map(Contender::Sarek));
-    let size = match (options.small, devices.iter().all(is_gpu)) {
-        (true, _) => Size::Small,
-        (false, false) => Size::Cpu,
-        (false, true) => Size::Gpu,
-    };
 
     let is_chosen = |entry: &&Entry| {
         options.workloads.is_empty() || options.workloads.iter().any(|name| name == entry.name)
@@ -99,7 +83,7 @@ fn run() -> Result<()> {
     let mut results = Results {
         contenders: &contenders,
         cuda: cuda.as_ref(),
-        rounds: options.rounds.into(),
+        rounds,
         rows: Vec::new(),
         copy: None,
     };
@@ -110,7 +94,7 @@ fn run() -> Result<()> {
             contenders: &contenders,
             module: modules.get(at),
             size,
-            rounds: results.rounds,
+            rounds,
         };
         match ((entry.run)(&race), entry.source) {
             (Ok(row), Some(_)) => results.rows.push((entry.name, row)),
@@ -134,22 +118,6 @@ fn run() -> Result<()> {
     Ok(())
 }
 
-fn devices(names: &[String]) -> Result<&'static [Device]> {
-    let mut devices = Vec::new();
-    for name in names {
-        let gpu = Device::named(name)?;
-        ensure!(!devices.contains(&gpu), "`{name}` is named twice");
-        devices.push(gpu);
-    }
-    if devices.is_empty() {
-        for backend in [Backend::Cuda, Backend::Vulkan] {
-            let what = format!("Sarek under {backend}");
-            devices.extend(or_skip(first_gpu(backend), &what, backend.name())?);
-        }
-    }
-    Ok(devices.leak())
-}
-
 /// Builds every entry's C++ at once, before anything is timed.
 fn build(cuda: &Cuda, entries: &[&Entry], keep: Option<&Path>) -> Result<&'static [Module]> {
     let scratch = env::temp_dir().join(format!("sarek-versus-{}", process::id()));
@@ -162,26 +130,4 @@ fn build(cuda: &Cuda, entries: &[&Entry], keep: Option<&Path>) -> Result<&'stati
     let modules: Result<Vec<_>> = modules.collect();
     fs::remove_dir_all(&scratch)?;
     Ok(modules?.leak())
-}
-
-fn is_gpu(device: &Device) -> bool {
-    !matches!(device.info().kind, DeviceKind::Cpu | DeviceKind::Software)
-}
-
-fn first_gpu(backend: Backend) -> Result<Device> {
-    match backend.devices()?.into_iter().next() {
-        Some(device) if is_gpu(&device) => Ok(device),
-        _ => bail!("{backend} has only a software driver"),
-    }
-}
-
-/// Says why something is skipped, or fails if `SAREK_REQUIRE` has its `key`.
-fn or_skip<T>(found: Result<T>, what: impl Display, key: &str) -> Result<Option<T>> {
-    if let Err(why) = &found {
-        let required = std::env::var("SAREK_REQUIRE").unwrap_or_default();
-        let is_required = required.split(',').any(|name| name.trim() == key);
-        ensure!(!is_required, "SAREK_REQUIRE names `{key}`: {why:#}");
-        println!("Skipped {what}: {why:#}");
-    }
-    Ok(found.ok())
 }

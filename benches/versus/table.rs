@@ -102,7 +102,11 @@ fn speed(row: &Row, who: Contender) -> Option<String> {
     };
     let rate = amount as f64 / seconds / 1e9;
     let decimals = usize::from(rate < 100.0);
-    Some(format!("{:.3} ms, {rate:.decimals$} {unit}", seconds * 1e3))
+    let time = match seconds < 50e-6 {
+        true => format!("{:.1} µs", seconds * 1e6),
+        false => format!("{:.3} ms", seconds * 1e3),
+    };
+    Some(format!("{time}, {rate:.decimals$} {unit}"))
 }
 
 fn print_line(cells: &[String]) {

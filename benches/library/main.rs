@@ -1,0 +1,150 @@
+//! Times `sarek::algorithms` beside NVIDIA's libraries, and prints a Markdown table.
+//!
+//! Run it with `cargo bench --bench library`. The program holds the C++ that calls CUB and builds it
+//! with the `nvcc` on the path, so it also works where Rust is not installed.
+
+#[path = "../../examples/common/mod.rs"]
+mod common;
+mod cub;
+mod primitives;
+
+/// The measuring is that of `versus`, which has more than is needed here.
+#[allow(dead_code)]
+#[path = "../versus"]
+mod versus {
+    pub mod cuda;
+    pub mod data;
+    pub mod field;
+    pub mod measure;
+    pub mod nvcc;
+    pub mod results;
+    pub mod table;
+    pub mod workload;
+}
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, builder::PossibleValuesParser};
+
+use cub::Cub;
+use field::{Field, FieldOptions};
+use measure::{Race, Row};
+use nvcc::Nvcc;
+use results::Results;
+use versus::{cuda, data, field, measure, nvcc, results, table, workload};
+
+/// One algorithm, which has a row for each of its sizes.
+struct Entry {
+    name: &'static str,
+    /// The C++ that calls CUB, unless the rival is a library that needs no building.
+    cub: Option<&'static str>,
+    /// The race has a module only if the rival can run, and then there is a `Cub` if `cub` is set.
+    run: fn(&Race, Option<&Cub>) -> Result<Vec<Row>>,
+}
+
+const ENTRIES: &[Entry] = &[
+    Entry {
+        name: "sum_into",
+        cub: Some(include_str!("cub/sum.cu")),
+        run: primitives::sum_into,
+    },
+    Entry {
+        name: "sum",
+        cub: Some(include_str!("cub/sum.cu")),
+        run: primitives::sum,
+    },
+    Entry {
+        name: "inclusive_scan",
+        cub: Some(include_str!("cub/scan.cu")),
+        run: primitives::inclusive_scan,
+    },
+    Entry {
+        name: "byte_histogram",
+        cub: Some(include_str!("cub/histogram.cu")),
+        run: primitives::byte_histogram,
+    },
+    Entry {
+        name: "sort",
+        cub: Some(include_str!("cub/sort.cu")),
+        run: primitives::sort,
+    },
+    Entry {
+        name: "sort_by_key",
+        cub: Some(include_str!("cub/sort_by_key.cu")),
+        run: primitives::sort_by_key,
+    },
+];
+
+/// Times `sarek::algorithms` beside NVIDIA's libraries, and verifies every result.
+///
+/// What is absent is skipped, unless SAREK_REQUIRE names it: any of `cuda,vulkan,nvcc`.
+#[derive(Parser)]
+struct Options {
+    /// The algorithms to run [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(ENTRIES.iter().map(|entry| entry.name)))]
+    algorithms: Vec<String>,
+    #[command(flatten)]
+    field: FieldOptions,
+    /// Only build and load the C++, for compute capability 9.0. This needs no GPU
+    #[arg(long)]
+    check_cpp: bool,
+}
+
+fn main() -> ExitCode {
+    common::report(run())
+}
+
+fn run() -> Result<()> {
+    let options = Options::parse();
+    let is_chosen = |entry: &&Entry| {
+        options.algorithms.is_empty() || options.algorithms.iter().any(|name| name == entry.name)
+    };
+    let entries: Vec<_> = ENTRIES.iter().filter(is_chosen).collect();
+    let sources: Vec<_> = entries.iter().map(|entry| entry.cub).collect();
+    if options.check_cpp {
+        let built = cub::build_all(&Nvcc::find((9, 0))?, &sources);
+        return built.into_iter().try_for_each(|cub| cub.map(drop));
+    }
+    match Field::find(&options.field)? {
+        Some(field) => measure(&field, &entries, &sources),
+        None => Ok(()),
+    }
+}
+
+/// A failure costs only its own rows, and C++ that does not build only its column of them.
+fn measure(field: &Field, entries: &[&Entry], sources: &[Option<&str>]) -> Result<()> {
+    let (module, rivals) = match &field.cuda {
+        Some(cuda) => {
+            let module = &*Box::leak(Box::new(cuda.load(None)?));
+            (Some(module), cub::build_all(&cuda.nvcc, sources))
+        }
+        None => (None, sources.iter().map(|_| Ok(None)).collect()),
+    };
+    let (mut rows, mut failed) = (Vec::new(), Vec::new());
+    for (entry, rival) in entries.iter().zip(rivals) {
+        eprintln!("measuring {}", entry.name);
+        let race = Race {
+            contenders: &field.contenders,
+            module: module.filter(|_| rival.is_ok()),
+            size: field.size,
+            rounds: field.rounds,
+        };
+        let measured = (entry.run)(&race, rival.as_ref().ok().and_then(Option::as_ref));
+        let kept = measured.map(|own| rows.extend(own.into_iter().map(|row| (entry.name, row))));
+        if let Err(error) = kept.and(rival) {
+            eprintln!("error: {}: {error:#}", entry.name);
+            failed.push(entry.name);
+        }
+    }
+    table::print(&Results {
+        contenders: &field.contenders,
+        cuda: field.cuda.as_ref(),
+        rounds: field.rounds,
+        rows,
+        copy: None,
+    });
+    println!("- Each sort's time includes a copy of its input, on both sides.");
+    ensure!(failed.is_empty(), "these failed: {}", failed.join(", "));
+    Ok(())
+}
