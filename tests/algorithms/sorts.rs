@@ -1,7 +1,7 @@
 //! Sorts, with and without values.
 
 use sarek::algorithms::{sort, sort_by_key};
-use sarek::{Device, DeviceKind, Element, Result};
+use sarek::{Backend, Device, Element, Result};
 
 use crate::devices::{on_each_device, skip};
 use crate::inputs::{Case, Sample, assert_same, cases};
@@ -42,8 +42,8 @@ fn equal_sorted_and_reversed_keys_are_sorted() {
 #[test]
 fn millions_of_keys_are_sorted() {
     on_each_device(|gpu| {
-        if matches!(gpu.info().kind, DeviceKind::Cpu | DeviceKind::Software) {
-            skip("sorting millions of keys takes too long without a GPU");
+        if gpu.backend() == Backend::Cpu {
+            skip("sorting millions of keys takes too long on the CPU");
             return Ok(());
         }
         let mut case = Case::new::<u32>(2049 * TILE_BYTES / 4 - 7, 1);

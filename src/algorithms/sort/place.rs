@@ -1,0 +1,170 @@
+//! Moves each tile's keys and values to their places.
+//!
+//! Never lets timing decide the order of keys that have the same digit.
+
+use super::digit::{COUNTERS, Counters, DIGIT_BITS, Digit, cleared_counters, digits_for};
+use super::peers::take_place;
+use crate::algorithms::payload::move_elements;
+use crate::algorithms::tile::{BLOCK, get_or, put, tile_len};
+use crate::prelude::*;
+
+/// The counter for a digit, in a subgroup's row of them.
+#[device]
+fn counter(counters: &Counters, subgroup: usize, digit: usize) -> &Atomic<u32> {
+    &counters[subgroup * digits_for(subgroup::size()) % COUNTERS + digit]
+}
+
+/// Turns each subgroup's count of a digit into the place in the sorted tile of its first such key.
+/// Gives each thread the place where the digit with its number starts.
+#[device]
+fn counts_to_places(counters: &Counters) -> u32 {
+    let t = thread_id().x;
+    let is_digit = t < digits_for(subgroup::size());
+    let mut total = 0;
+    barrier();
+    if is_digit {
+        for row in 0..subgroup::count() {
+            total += counter(counters, row, t).load();
+        }
+    }
+    let start = block::exclusive_sum(total);
+    if is_digit {
+        let mut place = start;
+        for row in 0..subgroup::count() {
+            let count = counter(counters, row, t).load();
+            counter(counters, row, t).store(place);
+            place += count;
+        }
+    }
+    barrier();
+    start
+}
+
+/// A tile of keys in shared memory. The high words of 64-bit keys follow all the low ones.
+#[device]
+mod stage {
+    use sarek::prelude::*;
+
+    pub const WORDS: usize = 4096;
+
+    fn len<W: Integer>() -> usize {
+        WORDS * 32 / W::BITS as usize
+    }
+
+    pub fn store<W: Integer>(stage: &mut [u32; WORDS], at: usize, key: W) {
+        for part in 0..W::BITS / 32 {
+            let word = (key >> (32 * part)).to_usize() as u32;
+            stage[part as usize * len::<W>() + at % len::<W>()] = word;
+        }
+    }
+
+    pub fn load<W: Integer>(stage: &[u32; WORDS], at: usize) -> W {
+        let mut key = W::ZERO;
+        for part in 0..W::BITS / 32 {
+            let word = stage[part as usize * len::<W>() + at % len::<W>()];
+            key |= W::from_usize(word as usize) << (32 * part);
+        }
+        key
+    }
+}
+
+/// The most keys that a thread holds.
+#[device]
+const HELD: usize = stage::WORDS / BLOCK;
+
+/// The thread's keys, which lie a subgroup's size apart. `filler` stands in for those past the end.
+#[device]
+fn load_keys<W: Integer>(keys: &[W], first: usize, filler: W) -> [W; HELD] {
+    let (held, mut own) = (tile_len::<W>() / BLOCK, [filler; HELD]);
+    let position = |k: usize| first + k * subgroup::size();
+    if position(held - 1) < keys.len() {
+        #[unroll]
+        for k in 0..held {
+            own[k] = keys[position(k)];
+        }
+    } else {
+        #[unroll]
+        for k in 0..held {
+            own[k] = get_or(keys, position(k), filler);
+        }
+    }
+    own
+}
+
+/// Sorts a tile by one digit in shared memory, so that it writes each digit's keys side by side.
+///
+/// `places` is the scan of what `count_digits` wrote, whose rows have `stride` columns. It is empty
+/// if there is only one tile. `values` has this many `words` for each key.
+#[kernel(block = BLOCK, instances(W = [u32, u64]))]
+pub fn move_keys<W: Integer>(
+    digit: Digit<W>,
+    stride: u32,
+    places: &[u32],
+    keys: &[W],
+    sorted: &mut [W],
+    words: u32,
+    values: &[u32],
+    moved: &mut [u32],
+) {
+    let (t, tile, len) = (thread_id().x, block_id().x as u32, tile_len::<W>());
+    let (start, held) = (tile * len as u32, len / BLOCK);
+    let present = (keys.len() as u32 - start).min(len as u32);
+    let (stage, shifts) = (shared::<[u32; stage::WORDS]>(), shared::<[u32; BLOCK]>());
+
+    // A subgroup holds neighbouring keys. What fills a short tile sorts after them all.
+    let first = subgroup::id() * held * subgroup::size() + subgroup::lane();
+    let own = load_keys(keys, block_id().x * len + first, digit.order.bits(W::MAX));
+    let place = get_or(places, (t as u32 * stride + tile) as usize, 0);
+
+    let counters = cleared_counters();
+    let own_counter = |key: W| counter(counters, subgroup::id(), digit.of(key));
+    #[unroll]
+    for k in 0..held {
+        own_counter(own[k]).fetch_add(1);
+    }
+    let digit_start = counts_to_places(counters);
+    // How far each digit's keys move from the sorted tile to the output.
+    shifts[t] = if places.is_empty() {
+        0
+    } else {
+        place.wrapping_sub(digit_start)
+    };
+    let mut taken = [0; HELD];
+    #[unroll]
+    for k in 0..held {
+        taken[k] = take_place(digit.of(own[k]) as u32, own_counter(own[k])) as usize % len;
+        stage::store(stage, taken[k], own[k]);
+    }
+    barrier();
+
+    let destination = |digit: usize, at: u32| shifts[digit % BLOCK].wrapping_add(at);
+    let left = present.saturating_sub(t as u32);
+    #[unroll]
+    for k in 0..held {
+        let key: W = stage::load(stage, k * BLOCK + t);
+        let to = destination(digit.of(key), (k * BLOCK) as u32).wrapping_add(t as u32);
+        if ((k * BLOCK) as u32) < left {
+            put(sorted, to as usize, key);
+        }
+    }
+    if words == 0 {
+        return;
+    }
+
+    // Each place in the stage now learns its key's digit, and where in the tile the key came from.
+    #[unroll(1)]
+    for k in 0..held {
+        stage[k * BLOCK + t] = digit.of(stage::load(stage, k * BLOCK + t)) as u32;
+    }
+    barrier();
+    #[unroll]
+    for k in 0..held {
+        stage[taken[k] % len] += ((first + k * subgroup::size()) as u32) << DIGIT_BITS;
+    }
+    barrier();
+    move_elements(values, moved, words, present, |at| {
+        let entry = stage[at as usize % len];
+        let origin = start + (entry >> DIGIT_BITS);
+        (origin, destination(entry as usize, at))
+    });
+}
