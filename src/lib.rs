@@ -88,4 +88,5 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/language.md")]
+#[cfg_attr(feature = "algorithms", doc = include_str!("../docs/algorithms.md"))]
 struct Manual;

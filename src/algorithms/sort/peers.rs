@@ -5,20 +5,11 @@
 use super::digit::DIGIT_BITS;
 use crate::prelude::*;
 
-/// For each bit of a digit, the lanes that have it set.
-#[device]
-type Votes = [u64; DIGIT_BITS as usize];
-
 /// Takes the next places from `counter`, one for each peer, in the lanes' order.
 #[device]
 pub fn take_place(digit: u32, counter: &Atomic<u32>) -> u32 {
     let (lane, size) = (subgroup::lane() as u32, subgroup::size() as u32);
-    let mut votes: Votes = [0; DIGIT_BITS as usize];
-    #[unroll]
-    for bit in 0..DIGIT_BITS {
-        votes[bit as usize] = subgroup::ballot(digit & (1 << bit) != 0);
-    }
-    let (below, last) = find_peers(digit, votes, lane, size);
+    let (below, last) = find_peers(digit, lane, size, |_, is_set| subgroup::ballot(is_set));
     let mut first = below + 1;
     if lane == last {
         first = counter.fetch_add(first);
@@ -26,24 +17,31 @@ pub fn take_place(digit: u32, counter: &Atomic<u32>) -> u32 {
     subgroup::shuffle(first, (last & (size - 1)) as usize) + below
 }
 
-/// How many peers are below `lane`, and the last peer. It works 32 lanes at a time, so that a
-/// driver with no more than that has only a branch to skip.
+/// How many peers are below `lane`, and the last peer. `ballot` is given a bit's number and value.
+///
+/// It works 32 lanes at a time, so that a driver with no more than that has only a branch to skip.
 #[device]
-fn find_peers(digit: u32, votes: Votes, lane: u32, size: u32) -> (u32, u32) {
-    let peers_from = |first: u32| {
-        let mut peers = u32::MAX >> (32 - size.min(32));
-        #[unroll]
-        for bit in 0..DIGIT_BITS {
-            let set = (votes[bit as usize] >> first) as u32;
-            peers &= if digit & (1 << bit) != 0 { set } else { !set };
-        }
-        peers
-    };
-    let (lower, peers) = ((1u64 << lane) - 1, peers_from(0));
+fn find_peers(digit: u32, lane: u32, size: u32, ballot: impl Fn(u32, bool) -> u64) -> (u32, u32) {
+    let is_set = |bit: u32| digit & (1 << bit) != 0;
+    let agreeing = |bit: u32, votes: u32| if is_set(bit) { votes } else { !votes };
+    let mut peers = u32::MAX >> (32 - size.min(32));
+    let mut high_votes = [0; DIGIT_BITS as usize];
+    // With each vote used at once, ptxas tests seven of the bits in one instruction.
+    #[unroll]
+    for bit in 0..DIGIT_BITS {
+        let votes = ballot(bit, is_set(bit));
+        peers &= agreeing(bit, votes as u32);
+        high_votes[bit as usize] = (votes >> 32) as u32;
+    }
+    let lower = (1u64 << lane) - 1;
     let mut below = (peers & lower as u32).count_ones();
     let mut last = 31u32.wrapping_sub(peers.leading_zeros());
     if size > 32 {
-        let peers = peers_from(32);
+        peers = u32::MAX;
+        #[unroll]
+        for bit in 0..DIGIT_BITS {
+            peers &= agreeing(bit, high_votes[bit as usize]);
+        }
         below += (peers & (lower >> 32) as u32).count_ones();
         if peers != 0 {
             last = 63 - peers.leading_zeros();
@@ -64,7 +62,7 @@ mod tests {
             for mask in [0, 0x81, 0x3c, 0xff] {
                 let digits: Vec<_> = (0..size).map(|_| rng.u32(..) & mask).collect();
                 let lanes = || (0..size).zip(&digits);
-                let vote = |bit| {
+                let ballot = |bit: u32, _| {
                     lanes()
                         .map(|(lane, digit)| u64::from(digit >> bit & 1) << lane)
                         .sum()
@@ -74,7 +72,7 @@ mod tests {
                         .filter(|other| *other.1 == digit)
                         .map(|other| other.0);
                     let below = peers.clone().filter(|peer| *peer < lane).count() as u32;
-                    let found = find_peers(digit, std::array::from_fn(vote), lane, size);
+                    let found = find_peers(digit, lane, size, ballot);
                     assert_eq!(found, (below, peers.max().unwrap()), "{digits:?}");
                 }
             }
