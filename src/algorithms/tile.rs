@@ -52,9 +52,9 @@ mod tiles {
                     break;
                 }
                 let loaded: [T; RUNS] = std::array::from_fn(|run| get_or(values, at(run), T::ZERO));
-                for run in 0..RUNS {
+                for (run, value) in loaded.into_iter().enumerate() {
                     if at(run) < values.len() {
-                        visit(at(run), loaded[run]);
+                        visit(at(run), value);
                     }
                 }
             }
@@ -70,7 +70,7 @@ mod tiles {
             if tile * tile_len::<T>() >= values.len() {
                 break;
             }
-            visit_tile(values, tile, |at, value| visit(at, value));
+            visit_tile(values, tile, &mut visit);
         }
     }
 

@@ -84,8 +84,8 @@ fn load_keys<W: Integer>(keys: &[W], first: usize, filler: W) -> [W; HELD] {
         }
     } else {
         #[unroll]
-        for k in 0..held {
-            own[k] = get_or(keys, position(k), filler);
+        for (k, key) in own[..held].iter_mut().enumerate() {
+            *key = get_or(keys, position(k), filler);
         }
     }
     own
@@ -119,8 +119,8 @@ pub fn move_keys<W: Integer>(
     let counters = cleared_counters();
     let own_counter = |key: W| counter(counters, subgroup::id(), digit.of(key));
     #[unroll]
-    for k in 0..held {
-        own_counter(own[k]).fetch_add(1);
+    for &key in &own[..held] {
+        own_counter(key).fetch_add(1);
     }
     let digit_start = counts_to_places(counters);
     // How far each digit's keys move from the sorted tile to the output.
