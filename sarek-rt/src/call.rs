@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::backend::{Bytes, Dispatch, Engine, Loader, Program};
+use crate::backend::{Bytes, Dispatch, Engine, Program};
 use crate::pack::{Packed, put};
 use crate::plan::Plan;
 use crate::{Compiled, DeviceInfo, Result, grid};
@@ -79,17 +79,17 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// Loads a kernel that is within the device's limits. Its arguments are still to be packed.
-    pub fn load(kernel: &Compiled, loader: &dyn Loader, info: &'static DeviceInfo) -> Result<Self> {
-        let (program, plan) = (loader.load(kernel)?, Arc::clone(kernel.plan()));
-        Ok(Self {
+    /// A kernel and the program that was loaded from it. Its arguments are still to be packed.
+    pub fn new(kernel: &Compiled, program: Program, info: &'static DeviceInfo) -> Self {
+        let plan = Arc::clone(kernel.plan());
+        Self {
             packed: Packed::new(&plan),
             kernel: Loaded {
                 plan,
                 program,
                 info,
             },
-        })
+        }
     }
 
     #[inline]

@@ -77,7 +77,7 @@ fn pack(
     let shared_bytes = shared_bytes(plan, stream, args)?;
     let at = queue.kernels.position(kernel, || {
         check_fit(plan, stream)?;
-        Call::load(kernel, &*queue.loader, stream.info())
+        Ok(Call::new(kernel, queue.loader.load(kernel)?, stream.info()))
     })?;
     let packed = &mut queue.kernels[at].packed;
     (packed.blocks, packed.shared_bytes) = (blocks, shared_bytes);

@@ -106,7 +106,7 @@ fn a_long_read_gives_a_fault_that_its_source_reports_first() {
 #[test]
 fn pinned_memory_goes_through_a_pipeline_of_streams() {
     on_each_device(|gpu| {
-        let (len, up, down) = (100_000, gpu.stream()?, gpu.stream()?);
+        let (len, up, down) = (300_000, gpu.stream()?, gpu.stream()?);
         let (mut x, mut y, mut expected) = (gpu.zeros(len)?, gpu.zeros(len)?, vec![0; len]);
         let mut stages = Vec::new();
         for step in 0..4 {

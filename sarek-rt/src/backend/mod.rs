@@ -156,6 +156,11 @@ pub(crate) struct Dispatch<'a> {
 pub(crate) trait Loader: Send + Sync {
     /// Prepares a kernel that is within the device's limits, or says why it cannot run.
     fn load(&self, kernel: &Compiled) -> Result<Program>;
+
+    /// The same, without holding up launches on other threads.
+    fn load_aside(&self, kernel: &Compiled) -> Result<Program> {
+        self.load(kernel)
+    }
 }
 
 /// A point in an engine's work, which any thread may watch with no lock held.

@@ -106,8 +106,13 @@ impl Target {
 
     fn build(&self, unit: &Unit, plans: &[&Plan], params: &[Params], how: &str) -> Option<Joint> {
         let reports = plans.iter().any(|plan| plan.reports);
-        let call = Compiled::from_unit(unit, reports, self.info)
-            .and_then(|kernel| Call::load(&kernel, &*self.loader, self.info));
+        let call = Compiled::from_unit(unit, reports, self.info).and_then(|kernel| {
+            Ok(Call::new(
+                &kernel,
+                self.loader.load_aside(&kernel)?,
+                self.info,
+            ))
+        });
         self.explainer.say(plans.iter().copied(), || match &call {
             Ok(_) => format!("{how} into one kernel on {}", self.info),
             Err(error) => format!("run singly, since {error}"),

@@ -51,4 +51,9 @@ impl Loader for Context {
         self.enter()?;
         Ok(Program(Arc::new(Function::load(kernel, *self)?)))
     }
+
+    fn load_aside(&self, kernel: &Compiled) -> Result<Program> {
+        self.enter()?;
+        Ok(Program(Arc::new(Function::load_aside(kernel, *self)?)))
+    }
 }

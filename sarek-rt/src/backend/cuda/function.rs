@@ -66,12 +66,58 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
     Ok(module)
 }
 
+/// The module, by way of the driver's linker. Loading PTX holds the context's lock while it compiles,
+/// and linking does not.
+fn link(ptx: &str) -> Option<sys::CUmodule> {
+    let (ptx, kind) = (
+        CString::new(ptx).ok()?,
+        sys::CUjitInputType::CU_JIT_INPUT_PTX,
+    );
+    let (text, len) = (ptx.as_ptr().cast_mut().cast(), ptx.count_bytes() + 1);
+    let (mut state, mut cubin, mut size, mut module) =
+        (ptr::null_mut(), ptr::null_mut(), 0, ptr::null_mut());
+    let (options, values) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the text is only read, and the cubin lasts until the state is destroyed.
+    unsafe {
+        sys::cuLinkCreate_v2(0, options, values, &mut state)
+            .result()
+            .ok()?;
+        let loaded = sys::cuLinkAddData_v2(
+            state,
+            kind,
+            text,
+            len,
+            c"fused".as_ptr(),
+            0,
+            options,
+            values,
+        )
+        .result()
+        .and_then(|()| sys::cuLinkComplete(state, &mut cubin, &mut size).result())
+        .and_then(|()| sys::cuModuleLoadData(&mut module, cubin).result());
+        let _ = sys::cuLinkDestroy(state);
+        loaded.ok().map(|()| module)
+    }
+}
+
 impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
         let (name, target) = (kernel.plan().name(), context.card.target);
         let module = compile(&ptx::retarget(kernel.ptx(), target))
             .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;
+        Self::new(kernel, context, module)
+    }
+
+    /// The same, while other threads go on launching.
+    pub fn load_aside(kernel: &Compiled, context: Context) -> Result<Self> {
+        match link(&ptx::retarget(kernel.ptx(), context.card.target)) {
+            Some(module) => Self::new(kernel, context, module),
+            None => Self::load(kernel, context),
+        }
+    }
+
+    fn new(kernel: &Compiled, context: Context, module: sys::CUmodule) -> Result<Self> {
         let entry = CString::new(ptx::entry_name(kernel.signature()));
         let entry = entry.expect("an entry's name is an identifier");
         let (mut handle, mut shared_bytes) = (ptr::null_mut(), 0);

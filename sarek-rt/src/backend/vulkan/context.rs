@@ -48,8 +48,20 @@ impl Context {
 
     /// The family and the queue of a new stream.
     pub fn next_queue(&self) -> (u32, vk::Queue) {
-        let stream = self.streams.fetch_add(1, Relaxed);
-        let (family, index) = self.physical.queues.of_stream(stream);
+        self.queue(
+            self.physical
+                .queues
+                .of_stream(self.streams.fetch_add(1, Relaxed)),
+        )
+    }
+
+    /// The family and the queue for long copies in one direction.
+    pub fn copy_queue(&self, to_host: bool) -> (u32, vk::Queue) {
+        let own = self.physical.queues.of_copies(to_host);
+        own.map_or_else(|| self.next_queue(), |own| self.queue(own))
+    }
+
+    fn queue(&self, (family, index): (u32, u32)) -> (u32, vk::Queue) {
         // SAFETY: the device was made with this queue.
         let own = || unsafe { self.device.get_device_queue(family, index) };
         (family, self.adopted.unwrap_or_else(own))

@@ -7,6 +7,7 @@ mod batch;
 mod binder;
 mod context;
 mod copier;
+mod courier;
 mod instance;
 mod memory;
 mod physical;
@@ -87,6 +88,8 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
 struct Vulkan {
     info: &'static DeviceInfo,
     ring: Ring,
+    /// The rings that make long awaited uploads and downloads, once there has been one.
+    couriers: [Option<Ring>; 2],
     binder: Binder,
     /// The kernel that makes long copies, once one has been made.
     copier: Option<Program>,
@@ -110,7 +113,8 @@ impl Vulkan {
         Ok(Box::new(Self {
             info: context.info,
             binder: Binder::new(&context)?,
-            ring: Ring::new(context)?,
+            ring: Ring::new(Arc::clone(&context), context.next_queue())?,
+            couriers: [None, None],
             copier: None,
             threads: 0,
             timers: 0,
@@ -217,12 +221,12 @@ impl Engine for Vulkan {
 
     unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
-        unsafe { self.ring.copy(to, self.pinned(from, to.len)) }
+        unsafe { self.carry(to, self.pinned(from, to.len), false) }
     }
 
     unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
-        unsafe { self.ring.copy_to_host(self.pinned(to, from.len), from) }
+        unsafe { self.carry(self.pinned(to, from.len), from, true) }
     }
 
     fn start(&mut self) -> Result<()> {

@@ -1,4 +1,5 @@
-//! Chooses a device's queues: one for its main stream, and a few that other streams share.
+//! Chooses a device's queues: one for its main stream, a few that other streams share, and two for
+//! long copies to and from the host.
 //!
 //! Never calls the driver.
 
@@ -13,6 +14,8 @@ pub(super) struct Queues {
     pub main: u32,
     /// The family of the others, and how many there are.
     side: (u32, u32),
+    /// The same for a family that only copies, if there is one.
+    copying: Option<(u32, u32)>,
 }
 
 impl Queues {
@@ -34,11 +37,23 @@ impl Queues {
             (None, None) => (main, first.queue_count - 1),
         };
         let side = (family, count.min(MAX_SIDE_QUEUES));
-        Some(Self { main, side })
+        let busy = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+        let copying = (0..).zip(families).find(|(_, family)| {
+            only.is_none()
+                && family.queue_flags.contains(vk::QueueFlags::TRANSFER)
+                && !family.queue_flags.intersects(busy)
+        });
+        let copying = copying.map(|(at, family)| (at, family.queue_count.min(2)));
+        Some(Self {
+            main,
+            side,
+            copying,
+        })
     }
 
     pub fn families(&self) -> Vec<u32> {
         let mut families = vec![self.main, self.side.0];
+        families.extend(self.copying.map(|copying| copying.0));
         families.dedup();
         families
     }
@@ -47,13 +62,21 @@ impl Queues {
         static PRIORITIES: [f32; MAX_SIDE_QUEUES as usize + 1] =
             [1.0; MAX_SIDE_QUEUES as usize + 1];
         let info = |family: u32| {
-            let count =
-                u32::from(family == self.main) + u32::from(family == self.side.0) * self.side.1;
+            let groups = [(self.main, 1), self.side].into_iter().chain(self.copying);
+            let count: u32 = groups
+                .filter(|group| group.0 == family)
+                .map(|group| group.1)
+                .sum();
             vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(family)
                 .queue_priorities(&PRIORITIES[..count as usize])
         };
         self.families().into_iter().map(info).collect()
+    }
+
+    /// The family and index of the queue for copies in one direction, if the device has such a queue.
+    pub fn of_copies(&self, to_host: bool) -> Option<(u32, u32)> {
+        (self.copying).map(|(family, count)| (family, u32::from(to_host) % count))
     }
 
     /// The family and index of the queue of the device's stream with this number.
@@ -73,14 +96,18 @@ mod tests {
     use super::*;
     use vk::QueueFlags as Can;
 
-    /// The queues of the first five streams.
-    fn streams(families: &[(Can, u32)], only: Option<u32>) -> Option<[(u32, u32); 5]> {
+    fn properties(families: &[(Can, u32)]) -> Vec<vk::QueueFamilyProperties> {
         let family = |&(flags, count): &(Can, u32)| {
             vk::QueueFamilyProperties::default()
                 .queue_flags(flags)
                 .queue_count(count)
         };
-        let queues = Queues::choose(&Vec::from_iter(families.iter().map(family)), only)?;
+        families.iter().map(family).collect()
+    }
+
+    /// The queues of the first five streams.
+    fn streams(families: &[(Can, u32)], only: Option<u32>) -> Option<[(u32, u32); 5]> {
+        let queues = Queues::choose(&properties(families), only)?;
         let streams = [0, 1, 2, 3, 4].map(|stream| queues.of_stream(stream));
         for (family, index) in streams {
             let created = queues.to_create().into_iter();
@@ -88,6 +115,21 @@ mod tests {
             assert!(created.next().is_some_and(|info| index < info.queue_count));
         }
         Some(streams)
+    }
+
+    #[test]
+    fn each_direction_has_its_own_queue_for_copies_if_it_can() {
+        let copies = |count| {
+            let families = [(Can::COMPUTE | Can::TRANSFER, 1), (Can::TRANSFER, count)];
+            let queues = Queues::choose(&properties(&families), None).unwrap();
+            let created = Vec::from_iter(queues.to_create().iter().map(|info| info.queue_count));
+            (
+                [false, true].map(|to_host| queues.of_copies(to_host).unwrap()),
+                created,
+            )
+        };
+        assert_eq!(copies(1), ([(1, 0), (1, 0)], vec![1, 1]));
+        assert_eq!(copies(4), ([(1, 0), (1, 1)], vec![1, 2]));
     }
 
     #[test]

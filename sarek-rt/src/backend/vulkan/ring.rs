@@ -80,8 +80,7 @@ pub(super) struct Ring {
 }
 
 impl Ring {
-    pub fn new(context: Arc<Context>) -> Result<Self> {
-        let (family, queue) = context.next_queue();
+    pub fn new(context: Arc<Context>, (family, queue): (u32, vk::Queue)) -> Result<Self> {
         let batches = (0..BATCHES).map(|_| Batch::new(&context, family));
         Ok(Self {
             device: context.device.clone(),
