@@ -33,10 +33,12 @@ mod thread;
 mod atomic;
 mod collective;
 mod expansion;
+mod matrix;
 mod number;
 
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
+pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
 pub use sarek_core::{ir, layout};
 pub use sarek_macros::{device, kernel};
@@ -58,9 +60,10 @@ pub use thread::{
 /// What a file with kernels and their launches needs.
 pub mod prelude {
     pub use crate::{
-        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, Number, SoaBuffer, barrier, block,
-        block_dim, block_fence, block_id, device, device_fence, global_id, grid_dim, kernel,
-        shared, subgroup, thread_id,
+        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB, MatrixC, MatrixInput,
+        Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id, commit_copies,
+        copy_async, device, device_fence, global_id, grid_dim, kernel, shared, subgroup, thread_id,
+        wait_copies,
     };
 }
 

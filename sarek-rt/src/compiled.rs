@@ -8,6 +8,7 @@ use once_cell::sync::OnceCell;
 use sarek_core::fuse::Unit;
 use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
+use sarek_core::ptx::Target;
 use sarek_core::verify::Verified;
 use sarek_core::vulkan::{Options, Shader};
 use sarek_core::{compile, text};
@@ -84,8 +85,8 @@ impl Compiled {
     pub(crate) fn from_unit(unit: &Unit, reports: bool, info: &DeviceInfo) -> Result<Self> {
         let (name, float_atomics) = (&unit.kernel().signature.name, info.features.float_atomics);
         let (mut ptx, mut shader) = Default::default();
-        if info.backend == Backend::Cuda {
-            ptx = unit.ptx();
+        if let (Backend::Cuda, Some((major, minor))) = (info.backend, info.api_version) {
+            ptx = unit.ptx(Target::for_device(major, minor).expect("the device was accepted"));
         } else {
             let built = unit.vulkan(Options { float_atomics });
             shader = built.map_err(|error| Error::build(name, error))?;

@@ -73,6 +73,19 @@ pub enum Error {
         missing: Vec<String>,
     },
 
+    /// A kernel has cooperative matrices that the device cannot run.
+    #[error("kernel `{kernel}` needs {needed}, which {device} cannot run: {why}")]
+    Matrices {
+        /// The kernel's name.
+        kernel: String,
+        /// Their shape and their entries.
+        needed: String,
+        /// The device's name and back end.
+        device: String,
+        /// What the device has instead, or why that is unknown.
+        why: String,
+    },
+
     /// Something is larger than the device or Sarek allows.
     #[error("too many {what}: {needed}, where the limit is {limit}")]
     Limit {

@@ -205,6 +205,8 @@ impl FloatModes {
 pub enum CooperativeMatrices {
     /// The device has exactly these, which may be none.
     Known(Vec<MatrixConfig>),
+    /// It emulates every shape, slowly.
+    Emulated,
     /// The device could not be asked, for this reason.
     Unknown(String),
 }

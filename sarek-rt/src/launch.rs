@@ -11,7 +11,7 @@ use crate::pack::len;
 use crate::plan::Plan;
 use crate::queue::Queue;
 use crate::validate::validate;
-use crate::{Args, Backend, Compiled, Device, Error, Grid, Result};
+use crate::{Args, Backend, Compiled, Device, Error, Grid, Result, matrices};
 
 /// Launches over `grid`, or without one over the `#[each]` arguments.
 pub(crate) fn launch(
@@ -104,6 +104,7 @@ fn check_fit(plan: &Plan, device: &Device) -> Result<()> {
         let at = axis as usize;
         check(signature.block[at].into(), limits.block[at].into(), &what)?;
     }
+    matrices::check(plan, device.info())?;
     let bindings = plan.layout.bindings().len() as u64;
     check(bindings, limits.bindings.into(), "buffer bindings")
 }

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use once_cell::sync::OnceCell;
 use sarek_core::ids::IdMap;
-use sarek_core::ir::{Access, Input, ParamId, ParamKind, StmtKind, walk};
+use sarek_core::ir::{Access, Input, MatrixType, ParamId, ParamKind, Space, StmtKind, walk};
 use sarek_core::layout::{Binding, Field, Layout, Leaf, SharedLayout, leaves};
 use sarek_core::verify::Verified;
 
@@ -22,6 +22,10 @@ pub(crate) struct Plan {
     pub shared: SharedLayout,
     /// Whether the kernel can fault or print.
     pub reports: bool,
+    /// The types of its cooperative matrices.
+    pub matrices: Vec<MatrixType>,
+    /// Whether matrices or copies reach each parameter, whose view must then be aligned.
+    pub is_aligned: IdMap<ParamId, bool>,
     /// How many `#[each]` elements a thread handles on a GPU.
     pub elements_per_thread: u32,
     /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
@@ -55,9 +59,18 @@ impl Plan {
                 input => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
             }
         }
-        let mut reports = false;
+        let (mut reports, mut is_aligned) = (false, params.map(|_| false));
         walk(&kernel.body, &mut |stmt| {
             reports |= matches!(stmt.kind, StmtKind::Check(..) | StmtKind::Print(..));
+            let in_pieces = stmt
+                .kind
+                .source()
+                .or(stmt.kind.matrix().and(stmt.kind.address()));
+            if let Some(&Space::Buffer { param, .. }) =
+                in_pieces.map(|at| &kernel.memories[at.memory].space)
+            {
+                is_aligned[param] = true;
+            }
         });
         let writes = layout
             .bindings()
@@ -73,6 +86,8 @@ impl Plan {
             layout,
             shared: SharedLayout::of(&kernel),
             reports,
+            matrices: sarek_core::analysis::matrix_types(&kernel),
+            is_aligned,
             elements_per_thread: sarek_core::passes::elements_per_thread(&kernel),
             leaves,
             sources,

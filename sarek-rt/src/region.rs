@@ -8,12 +8,14 @@ use std::mem::MaybeUninit;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use sarek_core::ir::PIECE_BYTES;
+
 use crate::backend::{Bytes, Transfers};
 use crate::call::Touch;
 use crate::element::{self, Element};
 use crate::graph::capture;
 use crate::pool::{self, Contents};
-use crate::{Device, Error, Result, fill};
+use crate::{Backend, Device, Error, Result, fill};
 
 /// What keeps another library's memory allocated.
 pub(crate) type Owner = dyn Any + Send + Sync;
@@ -137,6 +139,14 @@ impl Region {
 
     pub fn bytes(&self) -> Bytes {
         self.bytes
+    }
+
+    /// The bytes by which it starts past a multiple of 16.
+    pub fn misalignment(&self) -> u64 {
+        // Only under CUDA can an allocation, which is then another library's, start anywhere.
+        let is_address = self.device().backend() == Backend::Cuda;
+        let base = if is_address { self.bytes.memory.0 } else { 0 };
+        (base + self.bytes.offset) % u64::from(PIECE_BYTES)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

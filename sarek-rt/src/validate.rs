@@ -64,6 +64,12 @@ pub enum ArgProblemKind {
         /// That argument's length.
         expected: usize,
     },
+    /// Matrices or asynchronous copies reach it, and it starts at no multiple of 16 bytes.
+    #[error("starts {excess} bytes past a multiple of 16, which matrices and `copy_async` need")]
+    Misaligned {
+        /// The bytes from the last multiple.
+        excess: u64,
+    },
     /// It is a length of shared memory, and not below 2^32.
     #[error("asks for {len} elements of shared memory, but a slice has fewer than 2^32")]
     TooLong {
@@ -160,6 +166,10 @@ impl Validator<'_> {
         if buffer.region.device() != self.device {
             let device = buffer.region.device().clone();
             self.report(index, ArgProblemKind::OtherDevice { device });
+        }
+        if self.plan.is_aligned[ParamId::new(index)] && buffer.region.misalignment() > 0 {
+            let excess = buffer.region.misalignment();
+            self.report(index, ArgProblemKind::Misaligned { excess });
         }
         if let ParamKind::Each(_) = kind {
             let len = buffer.region.len as usize;

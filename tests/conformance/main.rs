@@ -29,6 +29,7 @@ mod inference;
 mod integers;
 mod iterators;
 mod math;
+mod matrices;
 mod names;
 mod nested;
 mod parameters;

@@ -9,6 +9,7 @@ mod induction;
 mod interval;
 mod knowledge;
 mod loops;
+mod matrices;
 mod outline;
 mod ownership;
 mod poly;
@@ -18,6 +19,7 @@ mod stack_map;
 mod uniformity;
 mod variables;
 
+pub use matrices::{Misuse, matrix_misuses, matrix_types};
 pub use ownership::OWNED_SPAN;
 pub use uniformity::{DivergentBarrier, divergent_barriers};
 
@@ -27,6 +29,7 @@ pub(crate) use indices::{Sums, is_small};
 pub(crate) use induction::{Counter, Ending, assignments, counters, ending, exit_test, last_set};
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;
+pub(crate) use matrices::{Holder, Matrices, has_matrices};
 pub(crate) use outline::{Outline, Site};
 pub(crate) use ownership::{Bound, Claim, Part, claims};
 pub(crate) use poly::{Atom, Monomial, Poly};

@@ -77,6 +77,7 @@ fn spread(dependence: &Dependence, group: Group) -> Spread {
             whole_block
         }
         Op::Uniform(agreeing, _) => agreeing < group,
+        Op::MatrixLoad(..) => whole_block,
         Op::Load(at) => !kernel.is_read_only(at.memory) && !kernel.is_private(at.memory),
         _ => op.address().is_some(),
     };

@@ -17,7 +17,7 @@ pub const CPU_SUBGROUP_SIZE: u32 = 32;
 /// Compiles `kernel` to a PTX module, whose one entry is named by [`ptx::entry_name`].
 ///
 /// The entry's parameters are the fields of the kernel's [`Layout`] and then its buffers'
-/// addresses, each at the layout's offset.
+/// addresses, each at the layout's offset. Matrices and copies that the target lacks are emulated.
 pub fn ptx(kernel: &Verified, target: ptx::Target) -> String {
     to_ptx(&Source::for_warps(kernel), target)
 }
@@ -52,7 +52,7 @@ pub fn for_any_gpu(kernel: &Verified) -> Result<(String, vulkan::Shader), vulkan
 }
 
 fn to_ptx(source: &Source, target: ptx::Target) -> String {
-    ptx::emit(&pipelines::ptx(source), &source.layout, target)
+    ptx::emit(&pipelines::ptx(source, target), &source.layout, target)
 }
 
 fn to_vulkan(source: &Source, options: vulkan::Options) -> Result<vulkan::Shader, vulkan::Error> {
@@ -62,5 +62,5 @@ fn to_vulkan(source: &Source, options: vulkan::Options) -> Result<vulkan::Shader
 /// Compiles `kernel` to a Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt`
 /// must name that module.
 pub fn rust(kernel: &Verified) -> String {
-    crate::rust::emit(kernel)
+    crate::rust::emit(pipelines::for_host(kernel).as_ref().unwrap_or(kernel))
 }

@@ -2,6 +2,7 @@
 //!
 //! Never shares a list between targets.
 
+use crate::analysis::has_matrices;
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
@@ -9,8 +10,9 @@ use crate::lower::quotients;
 use crate::lower::routines::{casts, division};
 use crate::lower::subgroups::{self, Lanes};
 use crate::lower::wide::{self, Memories};
-use crate::lower::{bools, disguise, exact, exits, floats, inputs, ints, widen};
+use crate::lower::{bools, copies, disguise, exact, exits, floats, inputs, ints, matrices, widen};
 use crate::passes::{FaultMode, coarsen, elements_per_thread, lower_faults, run, simplify, tune};
+use crate::ptx::Target;
 use crate::text;
 use crate::verify::Verified;
 use crate::vulkan::Options;
@@ -67,12 +69,18 @@ impl Source {
 }
 
 /// What the PTX emitter prints.
-pub(crate) fn ptx(source: &Source) -> Verified {
-    finish_ptx(source.reporting(FaultMode::Exit))
+pub(crate) fn ptx(source: &Source, target: Target) -> Verified {
+    finish_ptx(source.reporting(FaultMode::Exit), target)
 }
 
 /// The rest of that list, for a kernel that is [`reporting`](Source::reporting).
-pub(crate) fn finish_ptx(kernel: Verified) -> Verified {
+pub(crate) fn finish_ptx(mut kernel: Verified, target: Target) -> Verified {
+    if !target.has_matrices_of(&kernel) {
+        kernel = lower! { kernel; matrices::emulate(); };
+    }
+    if !target.has_copies() && copies::are_used(&kernel) {
+        kernel = lower! { kernel; copies::by_scalars(); };
+    }
     lower! { kernel;
         inputs::split_grid();
         atomics::float_add(Adder::Flushing, Adder::Exact);
@@ -88,6 +96,7 @@ pub(crate) fn finish_ptx(kernel: Verified) -> Verified {
         bools::logic_only();
         simplify();
         wide::merge(Memories::Addressed);
+        matrices::plain_moves();
     }
 }
 
@@ -133,6 +142,18 @@ pub(crate) fn finish_vulkan(kernel: Verified, layout: &Layout, options: Options)
         disguise::negative_zeros();
         disguise::sign_masks();
         disguise::integer_idioms();
+        copies::by_words();
+        matrices::plain_moves();
         exits::structure();
     }
+}
+
+/// What the Rust emitter prints and the interpreter runs, if that is not the kernel itself.
+pub(crate) fn for_host(kernel: &Verified) -> Option<Verified> {
+    (has_matrices(kernel) || copies::are_used(kernel)).then(|| {
+        lower! { kernel.clone();
+            matrices::emulate();
+            copies::by_scalars();
+        }
+    })
 }

@@ -121,11 +121,11 @@ impl Unit {
         self.elements_per_thread
     }
 
-    /// Compiles a unit that is for CUDA, for the oldest target that it allows.
-    pub fn ptx(&self) -> String {
+    /// Compiles a unit that is for CUDA.
+    pub fn ptx(&self, target: ptx::Target) -> String {
         assert_eq!(self.gpu, Gpu::Cuda);
-        let (layout, target) = (Layout::of(&self.kernel), ptx::Target::oldest(&self.kernel));
-        ptx::emit(&pipelines::finish_ptx(self.kernel.clone()), &layout, target)
+        let lowered = pipelines::finish_ptx(self.kernel.clone(), target);
+        ptx::emit(&lowered, &Layout::of(&self.kernel), target)
     }
 
     /// Compiles a unit that is for Vulkan.

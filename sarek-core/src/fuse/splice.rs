@@ -66,9 +66,8 @@ pub(super) fn splice(
                 value(id);
             }
         });
-        if let Some(at) = stmt.kind.address_mut() {
-            at.memory = memories[at.memory];
-        }
+        stmt.kind
+            .for_each_address_mut(&mut |at| at.memory = memories[at.memory]);
         match &mut stmt.kind {
             StmtKind::Let(_, Op::Input(read)) => *read = input(*read),
             StmtKind::Let(_, Op::Get(id)) | StmtKind::Set(id, _) => local(id),

@@ -5,6 +5,7 @@ use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{ParamId, walk};
 use crate::layout::{SharedLayout, size_of};
 use crate::passes::optimize;
+use crate::ptx::Target;
 use crate::testing::fixture::seeds;
 use crate::testing::{Case, Options, Rng, generate};
 use crate::text;
@@ -116,7 +117,7 @@ fn outside_tools_accept_fused_kernels() {
     let ptxas = ["-arch=sm_90", "-O0", "-o", object.to_str().unwrap(), "-"];
     for seed in 0..6 {
         let fused = |gpu| Unit::side_by_side(&Vec::from_iter(&members(seed, gpu).1));
-        let ptx = fused(Gpu::Cuda).ptx();
+        let ptx = fused(Gpu::Cuda).ptx(Target::HOPPER);
         if fixtures::judge("ptxas", &ptxas, ptx.as_bytes(), &ptx) {
             std::fs::remove_file(&object).unwrap();
         }
@@ -311,7 +312,7 @@ fn a_chain_makes_one_pass_over_memory() {
         walk(&chain.kernel().body, &mut |stmt| {
             count += u32::from(stmt.kind.address().is_some());
         });
-        assert!(chain.ptx().contains("st.global.v4.u32"));
+        assert!(chain.ptx(Target::HOPPER).contains("st.global.v4.u32"));
         count
     };
     assert_eq!(accesses(4), accesses(1));

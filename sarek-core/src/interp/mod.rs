@@ -94,6 +94,8 @@ pub enum Stop {
 /// Runs every block of the launch, whose buffers then hold the results.
 pub fn run(kernel: &Verified, launch: &mut Launch) -> Result<Printed, Stop> {
     launch.check(&kernel.signature).map_err(Stop::BadLaunch)?;
+    let lowered = crate::compile::pipelines::for_host(kernel);
+    let kernel = lowered.as_ref().unwrap_or(kernel);
     let program = program::flatten(kernel);
     machine::Machine::new(kernel, &program, launch)?.run_grid()
 }

@@ -28,6 +28,9 @@ impl Op {
             | Self::Atomic(..)
             | Self::CompareExchange(..)
             | Self::Shuffle(..)
+            | Self::MatrixFill(..)
+            | Self::MatrixLoad(..)
+            | Self::MatrixMulAdd(..)
             | Self::Vote(..) => return None,
         })
     }

@@ -12,6 +12,7 @@ mod builder;
 mod eval;
 mod group;
 mod kernel;
+mod matrix;
 mod message;
 mod op;
 mod scalar;
@@ -24,6 +25,7 @@ pub use kernel::{
     Kernel, Label, Local, Location, Memory, MemoryInfo, MessageId, SharedLen, Space, Span, Value,
     Variable,
 };
+pub use matrix::{Entry, MatrixType, Order, PIECE_BYTES, Role};
 pub use message::{Align, Format, Message, Piece, Style};
 pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, UnaryOp};
 pub use scalar::{Const, Scalar};

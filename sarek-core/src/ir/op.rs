@@ -4,7 +4,8 @@
 //! that disagrees.
 
 use super::{
-    Axis, Const, Group, Local, Memory, ParamId, Scalar, ShuffleOp, SubgroupInput, Value, VoteOp,
+    Axis, Const, Group, Local, MatrixType, Memory, Order, ParamId, Scalar, ShuffleOp,
+    SubgroupInput, Value, VoteOp,
 };
 
 /// What an operation reads.
@@ -95,6 +96,18 @@ pub enum Op {
     Vote(VoteOp, Operand),
     /// The operand, which the whole group is promised to agree on.
     Uniform(Group, Operand),
+    /// A [matrix](MatrixType) that has the operand, which may be widened, as every entry.
+    ///
+    /// A whole, full subgroup runs each matrix operation, and agrees on its operands.
+    MatrixFill(MatrixType, Operand),
+    /// Reads a matrix from a buffer or a shared array of fixed length. The operand is the `u32` count
+    /// of scalars from one row or column to the next. Earlier checks keep it in bounds and
+    /// [aligned](MatrixType::alignment), counting from a view that starts at a multiple of 16 bytes.
+    ///
+    /// Once lowered, the address and the count may be in `u32`s, which are reached four at a time.
+    MatrixLoad(MatrixType, Order, Address, Operand),
+    /// `A * B + C`, given the type of A. Integers wrap, and floats are added in any order.
+    MatrixMulAdd(MatrixType, Operand, Operand, Operand),
 }
 
 /// Something that the launch provides. All but [`Input::Arg`] are `u32`s.
@@ -292,6 +305,7 @@ impl Op {
             Self::Load(address)
             | Self::AtomicLoad(address)
             | Self::Atomic(_, address, _)
+            | Self::MatrixLoad(_, _, address, _)
             | Self::CompareExchange(address, ..) => Some(address),
             _ => None,
         }
@@ -319,6 +333,16 @@ impl Op {
         match *self {
             Self::Shuffle(..) | Self::Vote(..) => Some(Group::Subgroup),
             Self::Uniform(group, _) => Some(group),
+            _ => self.matrix().map(|_| Group::Subgroup),
+        }
+    }
+
+    /// The type that a matrix operation names.
+    pub fn matrix(&self) -> Option<MatrixType> {
+        match *self {
+            Self::MatrixFill(ty, _) | Self::MatrixLoad(ty, ..) | Self::MatrixMulAdd(ty, ..) => {
+                Some(ty)
+            }
             _ => None,
         }
     }
@@ -347,17 +371,20 @@ impl Op {
             | Self::Bitcast(a)
             | Self::Vote(_, a)
             | Self::Uniform(_, a)
+            | Self::MatrixFill(_, a)
             | Self::Load(Address { index: a, .. })
             | Self::AtomicLoad(Address { index: a, .. }) => f(a),
             Self::Binary(_, a, b)
             | Self::Compare(_, a, b)
             | Self::Shuffle(_, a, b)
+            | Self::MatrixLoad(_, _, Address { index: a, .. }, b)
             | Self::Atomic(_, Address { index: a, .. }, b) => {
                 f(a);
                 f(b);
             }
             Self::Fma(a, b, c)
             | Self::Select(a, b, c)
+            | Self::MatrixMulAdd(_, a, b, c)
             | Self::CompareExchange(Address { index: a, .. }, b, c) => {
                 f(a);
                 f(b);

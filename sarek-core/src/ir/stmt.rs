@@ -1,6 +1,9 @@
 //! Statements: effects and structured control flow.
 
-use super::{Address, FenceScope, Group, Label, Local, MessageId, Op, Operand, Span, Value};
+use super::{
+    Address, FenceScope, Group, Label, Local, MatrixType, MessageId, Op, Operand, Order, Span,
+    Value,
+};
 
 /// Statements that run in order. Nothing follows a `Break` or `Return` in its own list.
 pub type Body = Vec<Stmt>;
@@ -32,6 +35,16 @@ pub enum StmtKind {
     LoadWide(Vec<Value>, Address),
     /// Writes scalars under the same rules.
     StoreWide(Address, Vec<Operand>),
+    /// Writes the last operand, which is a C, where [`Op::MatrixLoad`] would read it.
+    MatrixStore(MatrixType, Order, Address, Operand, Operand),
+    /// Starts a copy of [16 bytes](super::PIECE_BYTES) to the first address, in a shared array of
+    /// fixed length, from the second, in a read-only buffer. Both are aligned as a matrix is. Until
+    /// it is awaited, any access to its destination is a race.
+    CopyAsync(Address, Address),
+    /// Makes one batch of the thread's copies that are in none.
+    CommitCopies,
+    /// Waits for all of the thread's batches but this many of the latest.
+    WaitCopies(u32),
     /// Runs the first body if the condition holds, else the second.
     If(Operand, Body, Body),
     /// Runs the body once.
@@ -120,12 +133,13 @@ impl StmtKind {
         }
     }
 
-    /// The memory that this statement itself touches, if any.
+    /// The memory that this statement itself touches, if any. A copy also has a [source](Self::source).
     pub fn address(&self) -> Option<&Address> {
         match self {
             Self::Let(_, op) => op.address(),
             Self::Store(address, _) | Self::AtomicStore(address, _) => Some(address),
             Self::LoadWide(_, address) | Self::StoreWide(address, _) => Some(address),
+            Self::MatrixStore(_, _, address, ..) | Self::CopyAsync(address, _) => Some(address),
             _ => None,
         }
     }
@@ -135,12 +149,48 @@ impl StmtKind {
         match self {
             Self::Let(_, Op::Load(at) | Op::AtomicLoad(at))
             | Self::Let(_, Op::Atomic(_, at, _) | Op::CompareExchange(at, ..))
+            | Self::Let(_, Op::MatrixLoad(_, _, at, _))
+            | Self::MatrixStore(_, _, at, ..)
+            | Self::CopyAsync(at, _)
             | Self::Store(at, _)
             | Self::LoadWide(_, at)
             | Self::StoreWide(at, _)
             | Self::AtomicStore(at, _) => Some(at),
             _ => None,
         }
+    }
+
+    /// What a copy reads.
+    pub fn source(&self) -> Option<&Address> {
+        match self {
+            Self::CopyAsync(_, from) => Some(from),
+            _ => None,
+        }
+    }
+
+    /// Calls `f` on its address and on a copy's source, which it may replace.
+    pub fn for_each_address_mut(&mut self, f: &mut dyn FnMut(&mut Address)) {
+        self.address_mut().into_iter().for_each(&mut *f);
+        if let Self::CopyAsync(_, from) = self {
+            f(from);
+        }
+    }
+
+    /// The type that a matrix operation names.
+    pub fn matrix(&self) -> Option<MatrixType> {
+        match self {
+            Self::Let(_, op) => op.matrix(),
+            Self::MatrixStore(ty, ..) => Some(*ty),
+            _ => None,
+        }
+    }
+
+    /// Whether it starts, commits or awaits an asynchronous copy.
+    pub fn is_copy(&self) -> bool {
+        matches!(
+            self,
+            Self::CopyAsync(..) | Self::CommitCopies | Self::WaitCopies(_)
+        )
     }
 
     /// How many scalars a wide access reaches.
@@ -174,6 +224,7 @@ impl StmtKind {
     pub fn group(&self) -> Option<Group> {
         match self {
             Self::Let(_, op) => op.group(),
+            Self::MatrixStore(..) => Some(Group::Subgroup),
             Self::Barrier => Some(Group::Block),
             _ => None,
         }
@@ -186,7 +237,7 @@ impl StmtKind {
 
     /// Whether other threads' writes may appear here, and this thread's may be seen.
     pub fn orders_memory(&self) -> bool {
-        matches!(self, Self::Barrier | Self::Fence(_))
+        matches!(self, Self::Barrier | Self::Fence(_) | Self::WaitCopies(_))
     }
 
     /// Whether this is a `Break` or a `Return`.
@@ -213,12 +264,18 @@ impl StmtKind {
             Self::Check(a, _, args) => std::iter::once(a).chain(args).copied().for_each(f),
             Self::Print(_, args) => args.iter().copied().for_each(f),
             Self::LoadWide(_, at) => f(at.index),
+            Self::MatrixStore(_, _, at, stride, a) => {
+                [at.index, *stride, *a].into_iter().for_each(f)
+            }
+            Self::CopyAsync(to, from) => [to.index, from.index].into_iter().for_each(f),
             Self::StoreWide(at, all) => std::iter::once(&at.index).chain(all).copied().for_each(f),
             Self::Block(..)
             | Self::Loop(..)
             | Self::Break(_)
             | Self::Return
             | Self::Barrier
+            | Self::CommitCopies
+            | Self::WaitCopies(_)
             | Self::Fence(_) => {}
         }
     }
@@ -238,12 +295,18 @@ impl StmtKind {
             Self::Check(a, _, args) => std::iter::once(a).chain(args).for_each(f),
             Self::Print(_, args) => args.iter_mut().for_each(f),
             Self::LoadWide(_, at) => f(&mut at.index),
+            Self::MatrixStore(_, _, at, stride, a) => {
+                [&mut at.index, stride, a].into_iter().for_each(f)
+            }
+            Self::CopyAsync(to, from) => [&mut to.index, &mut from.index].into_iter().for_each(f),
             Self::StoreWide(at, all) => std::iter::once(&mut at.index).chain(all).for_each(f),
             Self::Block(..)
             | Self::Loop(..)
             | Self::Break(_)
             | Self::Return
             | Self::Barrier
+            | Self::CommitCopies
+            | Self::WaitCopies(_)
             | Self::Fence(_) => {}
         }
     }

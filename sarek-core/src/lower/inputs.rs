@@ -26,7 +26,8 @@ pub(crate) fn split_grid(kernel: Kernel) -> Kernel {
 pub(crate) fn index_bindings(kernel: Kernel, layout: &Layout) -> Kernel {
     let mut views = SortedMap::new();
     walk(&kernel.body, &mut |stmt| {
-        if let Some(at) = stmt.kind.address()
+        // A copy's own address is in shared memory.
+        if let Some(at) = stmt.kind.source().or(stmt.kind.address())
             && let Space::Buffer { param, column } = kernel.memories[at.memory].space
         {
             views.insert((at.memory, at.ty.size()), Binding::Buffer { param, column });
@@ -42,11 +43,12 @@ pub(crate) fn index_bindings(kernel: Kernel, layout: &Layout) -> Kernel {
             let name = format!("{}_start", b.kernel.memories[memory].name);
             starts.insert((memory, size), rewrite::name(b, start, name));
         }
-        let at = stmt.address_mut()?;
-        at.index = b.cast(at.index, Scalar::U32);
-        if let Some(&start) = starts.get(&(at.memory, at.ty.size())) {
-            at.index = b.add(start, at.index);
-        }
+        stmt.for_each_address_mut(&mut |at| {
+            at.index = b.cast(at.index, Scalar::U32);
+            if let Some(&start) = starts.get(&(at.memory, at.ty.size())) {
+                at.index = b.add(start, at.index);
+            }
+        });
         None
     })
 }

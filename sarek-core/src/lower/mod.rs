@@ -8,6 +8,7 @@
 
 pub(crate) mod atomics;
 pub(crate) mod bools;
+pub(crate) mod copies;
 pub(crate) mod disguise;
 pub(crate) mod exact;
 pub(crate) mod exits;
@@ -15,6 +16,7 @@ pub(crate) mod floats;
 pub(crate) mod inputs;
 pub(crate) mod ints;
 pub(crate) mod math;
+pub(crate) mod matrices;
 pub(crate) mod quotients;
 pub(crate) mod rewrite;
 pub(crate) mod routines;

@@ -36,6 +36,29 @@ pub(super) fn ops(
     })
 }
 
+/// Shows `rule` each statement that has no others inside it. If it returns true, what it appended
+/// takes that statement's place, and nothing may go on using a value that the statement defined.
+pub(super) fn replace(
+    mut kernel: Kernel,
+    mut rule: impl FnMut(&mut Builder, &StmtKind) -> bool,
+) -> Kernel {
+    fn list(b: &mut Builder, body: Body, rule: &mut dyn FnMut(&mut Builder, &StmtKind) -> bool) {
+        for mut stmt in body {
+            for inner in stmt.kind.bodies_mut() {
+                *inner = b.body(|b| list(b, std::mem::take(inner), rule));
+            }
+            b.span = stmt.span;
+            if stmt.kind.bodies().next().is_some() || !rule(b, &stmt.kind) {
+                b.kernel.body.push(stmt);
+            }
+        }
+    }
+    let body = std::mem::take(&mut kernel.body);
+    let mut b = Builder::new(kernel, Span::new(0));
+    list(&mut b, body, &mut rule);
+    b.kernel
+}
+
 /// Names the value that `operand` is, if it has no name yet.
 pub(super) fn name(b: &mut Builder, operand: Operand, name: impl Into<String>) -> Operand {
     if let Operand::Value(value) = operand {

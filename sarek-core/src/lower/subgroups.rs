@@ -22,10 +22,11 @@ pub(crate) enum Lanes {
     Device,
 }
 
-/// Whether the kernel has any subgroup input, shuffle or vote.
+/// Whether the kernel has any subgroup input, shuffle, vote or matrix.
 pub(crate) fn are_used(kernel: &Kernel) -> bool {
     let mut used = false;
     walk(&kernel.body, &mut |stmt| {
+        used |= stmt.kind.matrix().is_some();
         used |= matches!(
             stmt.kind,
             StmtKind::Let(

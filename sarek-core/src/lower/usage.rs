@@ -72,10 +72,15 @@ pub(crate) fn memories(kernel: &Kernel) -> IdMap<Memory, Use> {
     walk(&kernel.body, &mut |stmt| {
         if let Some(at) = stmt.kind.address() {
             let this = match stmt.kind {
-                StmtKind::Let(_, Op::Load(_)) | StmtKind::LoadWide(..) => Use::ReadOnly,
+                StmtKind::Let(_, Op::Load(_) | Op::MatrixLoad(..)) | StmtKind::LoadWide(..) => {
+                    Use::ReadOnly
+                }
                 _ => Use::Changing,
             };
             uses[at.memory] = uses[at.memory].max(this);
+        }
+        if let Some(from) = stmt.kind.source() {
+            uses[from.memory] = Use::ReadOnly;
         }
     });
     uses

@@ -77,9 +77,8 @@ pub(super) fn declarations(mut kernel: Kernel) -> Kernel {
     let (mut seen_messages, mut seen_spans) = (HashMap::new(), HashMap::new());
     walk_mut(&mut kernel.body, &mut |stmt| {
         spans.merge(&mut stmt.span, &mut seen_spans, |_| {});
-        if let Some(at) = stmt.kind.address_mut() {
-            memories.apply(&mut at.memory);
-        }
+        stmt.kind
+            .for_each_address_mut(&mut |at| memories.apply(&mut at.memory));
         if let StmtKind::Check(_, id, _) | StmtKind::Print(id, _) = &mut stmt.kind {
             messages.merge(id, &mut seen_messages, |message| {
                 spans.merge(&mut message.span, &mut seen_spans, |_| {});

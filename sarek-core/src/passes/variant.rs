@@ -6,6 +6,7 @@ use super::cost::Cost;
 use super::{bounds, compact, hoist, run, simplify, verified};
 use crate::ids::Id;
 use crate::ir::{Const, Input, Kernel, Op, Operand, StmtKind};
+use crate::lower::wide;
 use crate::text;
 use crate::verify::Verified;
 
@@ -21,7 +22,7 @@ pub struct Optimized {
 /// Simplifies the front end's output, and removes the checks that can be settled earlier.
 pub fn optimize(kernel: Verified) -> Optimized {
     let kernel = run("simplify", kernel, |kernel| {
-        hoist::invariants(simplify(kernel))
+        hoist::invariants(simplify(wide::settle_alignments(kernel)))
     });
     let general = run("prove from source", kernel, |kernel| {
         swept(bounds::prove_from_source(kernel))

@@ -2,6 +2,7 @@
 //!
 //! Never computes a parameter offset: `layout` owns those.
 
+mod matrices;
 mod module;
 mod ops;
 mod places;

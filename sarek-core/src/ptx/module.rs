@@ -5,8 +5,10 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
+use super::matrices::{fragment, fragment_len};
 use super::places::Places;
 use super::{Target, entry_name};
+use crate::analysis::{Holder, Matrices};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Const, Input, Kernel, Local, Location, Memory, Operand, Scalar, SharedLen, Space, Value, walk,
@@ -35,6 +37,7 @@ pub(super) struct Emitter<'a> {
     pub params: HashMap<Input, String>,
     pub uses: IdMap<Value, u32>,
     pub places: Places<'a>,
+    pub matrices: Matrices,
     /// The values that are worth computing, now that accesses add their own constants.
     pub needed: IdMap<Value, bool>,
     /// For each buffer whose address register is known here to hold a scalar's address: its size
@@ -61,6 +64,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String
     let mut emitter = Emitter {
         needed: usage::needed(kernel, |at| places.split(at).0),
         places,
+        matrices: Matrices::of(kernel),
         cursors: SortedMap::new(),
         kernel,
         layout,
@@ -210,6 +214,13 @@ impl Emitter<'_> {
         let kernel = self.kernel;
         let locals = usage::locals(kernel);
         let mut registers = Vec::new();
+        let declare =
+            |registers: &mut Vec<_>, holder, ty, name: &str| match self.matrices.ty(holder) {
+                Some(matrix) => {
+                    registers.extend(fragment(name, matrix).into_iter().map(|part| ("b32", part)))
+                }
+                None => registers.push((untyped(ty), name.to_owned())),
+            };
         let mut truths = [false; 2];
         walk(&kernel.body, &mut |stmt| {
             let is_wide = stmt.kind.width().is_some();
@@ -221,7 +232,12 @@ impl Emitter<'_> {
             {
                 let variable = &kernel.values[value];
                 self.values[value] = name("%v", registers.len(), &variable.name);
-                registers.push((untyped(variable.ty), self.values[value].clone()));
+                declare(
+                    &mut registers,
+                    Holder::Operand(value.into()),
+                    variable.ty,
+                    &self.values[value],
+                );
             }
             stmt.kind.for_each_operand(|operand| match operand {
                 Operand::Const(c) if c.ty() == Scalar::Bool => truths[c.bits() as usize] = true,
@@ -229,7 +245,12 @@ impl Emitter<'_> {
             });
         });
         for &local in &locals {
-            registers.push((untyped(kernel.locals[local].ty), self.locals[local].clone()));
+            declare(
+                &mut registers,
+                Holder::Local(local),
+                kernel.locals[local].ty,
+                &self.locals[local],
+            );
         }
         let truths = [false, true]
             .into_iter()
@@ -257,7 +278,10 @@ impl Emitter<'_> {
         for truth in truths {
             put!(self, "mov.pred %{truth}, {};", u8::from(truth))?;
         }
-        for local in locals {
+        for local in locals
+            .into_iter()
+            .filter(|local| self.matrices.ty(Holder::Local(*local)).is_none())
+        {
             let ty = untyped(kernel.locals[local].ty);
             put!(self, "mov.{ty} {}, 0;", self.locals[local])?;
         }
@@ -275,7 +299,12 @@ impl Emitter<'_> {
                 Space::Report => self.buffer_address(&symbol, Binding::Report)?,
                 Space::Constant(..) => put!(self, "mov.u64 %{symbol}, {symbol};")?,
                 Space::Private(ty, len) => {
-                    put!(self, ".local .{} {symbol}[{}];", typed(ty), len.max(1))?;
+                    let len = len.max(1)
+                        * self
+                            .matrices
+                            .ty(Holder::Memory(memory))
+                            .map_or(1, fragment_len);
+                    put!(self, ".local .{} {symbol}[{len}];", typed(ty))?;
                     put!(self, "mov.u64 %{symbol}, {symbol};")?;
                 }
                 Space::Shared(ty, SharedLen::Fixed(len)) => {

@@ -19,6 +19,9 @@ impl Emitter<'_> {
             Op::Shuffle(op, a, n) => return self.shuffle(value, op, [a, n]),
             Op::Vote(op, test) => return self.vote(value, op, test),
             Op::Uniform(..) => unreachable!("marks are lowered"),
+            Op::MatrixFill(..) | Op::MatrixLoad(..) | Op::MatrixMulAdd(..) => {
+                unreachable!("it has a matrix")
+            }
             Op::Input(input) => return self.input(value, input),
             Op::Get(local) => {
                 let (result, local) = (&self.values[value], &self.locals[local]);

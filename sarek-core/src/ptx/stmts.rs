@@ -7,7 +7,8 @@ use std::fmt::{self, Write};
 use super::module::{Emitter, literal, put, typed, untyped};
 use crate::ids::Id;
 use crate::ir::{
-    Address, AtomicOp, Const, FenceScope, Operand, Scalar, Space, Stmt, StmtKind, Unroll, Value,
+    Address, AtomicOp, Const, FenceScope, Operand, PIECE_BYTES, Scalar, Space, Stmt, StmtKind,
+    Unroll, Value,
 };
 use crate::lower::usage::Use;
 use crate::names;
@@ -32,6 +33,12 @@ impl<'a> Emitter<'a> {
     }
 
     fn stmt(&mut self, stmt: &'a StmtKind) -> fmt::Result {
+        if let Some(ty) = stmt
+            .matrix()
+            .or_else(|| self.matrices.moved_by(self.kernel, stmt))
+        {
+            return self.matrix(ty, stmt);
+        }
         match stmt {
             StmtKind::Let(value, op) => self.op(*value, *op),
             StmtKind::Set(local, a) => {
@@ -60,6 +67,16 @@ impl<'a> Emitter<'a> {
             StmtKind::Barrier => put!(self, "bar.sync 0;"),
             StmtKind::Fence(FenceScope::Block) => put!(self, "membar.cta;"),
             StmtKind::Fence(FenceScope::Device) => put!(self, "membar.gl;"),
+            StmtKind::CopyAsync(to, from) => {
+                let ((_, to), (_, from)) = (self.address(to)?, self.address(from)?);
+                put!(
+                    self,
+                    "cp.async.cg.shared.global {to}, {from}, {PIECE_BYTES};"
+                )
+            }
+            StmtKind::CommitCopies => put!(self, "cp.async.commit_group;"),
+            StmtKind::WaitCopies(left) => put!(self, "cp.async.wait_group {left};"),
+            StmtKind::MatrixStore(..) => unreachable!("it has a matrix"),
             StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),
         }
     }
@@ -96,7 +113,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// Computes an address, and returns its state space and the operand that names it.
-    fn address(&mut self, at: &Address) -> Result<(&'static str, String), fmt::Error> {
+    pub fn address(&mut self, at: &Address) -> Result<(&'static str, String), fmt::Error> {
         let space = match self.kernel.memories[at.memory].space {
             Space::Shared(..) => "shared",
             Space::Private(..) => "local",

@@ -4,8 +4,10 @@
 
 use std::fmt;
 
+use super::matrices::first_sm;
+use crate::analysis::matrix_types;
 use crate::ir::Kernel;
-use crate::lower::subgroups;
+use crate::lower::{copies, subgroups};
 
 /// A GPU architecture and a version of the PTX ISA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,17 +44,49 @@ const KNOWN: [Target; 18] = [
 /// The first ISA version that has `shfl.sync` and `vote.sync`.
 const WARP_SYNC: (u32, u32) = (6, 0);
 
+/// The first that has `wmma` in its present form.
+const WARP_ALIGNED: (u32, u32) = (6, 3);
+
+/// The first architecture that has `cp.async`.
+const COPIES: u32 = 80;
+
+/// The first architecture that has every matrix in `kernel`, if any does.
+fn matrix_sm(kernel: &Kernel) -> Option<u32> {
+    let mut each = matrix_types(kernel).into_iter().map(first_sm);
+    each.try_fold(0, |newest, sm| Some(newest.max(sm?)))
+}
+
 impl Target {
+    #[cfg(test)]
+    pub(crate) const HOPPER: Self = Self::new(90, (7, 8));
+
     const fn new(sm: u32, version: (u32, u32)) -> Self {
         Self { sm, version }
     }
 
     /// The oldest target that has every instruction that `kernel` needs.
     pub fn oldest(kernel: &Kernel) -> Self {
+        let matrices = matrix_sm(kernel).unwrap_or(0);
+        let sm = matrices.max(if copies::are_used(kernel) { COPIES } else { 0 });
+        let oldest = KNOWN
+            .into_iter()
+            .find(|target| target.sm >= sm)
+            .unwrap_or(KNOWN[0]);
         match subgroups::are_used(kernel) {
-            true => KNOWN[0].with_version(WARP_SYNC),
-            false => KNOWN[0],
+            true if matrices > 0 => oldest.with_version(WARP_ALIGNED),
+            true => oldest.with_version(WARP_SYNC),
+            false => oldest,
         }
+    }
+
+    /// Whether it has instructions for every matrix in `kernel`.
+    pub(crate) fn has_matrices_of(self, kernel: &Kernel) -> bool {
+        matrix_sm(kernel).is_some_and(|sm| sm <= self.sm)
+    }
+
+    /// Whether it has asynchronous copies.
+    pub(crate) fn has_copies(self) -> bool {
+        self.sm >= COPIES
     }
 
     /// The same architecture, under an ISA version that is no older than `version`.

@@ -14,14 +14,25 @@ fn saxpy() {
     expect_file!["saxpy.ptx"].assert_eq(&oldest(&fixtures::saxpy()));
 }
 
-#[test]
-fn ptxas_accepts_every_kernel() {
-    let object = std::env::temp_dir().join(format!("sarek-{}.cubin", std::process::id()));
+fn assert_assembles(modules: impl IntoIterator<Item = String>) {
+    let name = format!(
+        "sarek-{}-{:?}.cubin",
+        std::process::id(),
+        std::thread::current().id()
+    );
+    let object = std::env::temp_dir().join(name);
     let arguments = ["-arch=sm_90", "-O0", "-o", object.to_str().unwrap(), "-"];
-    let mut modules = fixtures::corpus().map(|kernel| oldest(&kernel));
-    if modules.all(|ptx| fixtures::judge("ptxas", &arguments, ptx.as_bytes(), &ptx)) {
+    if modules
+        .into_iter()
+        .all(|ptx| fixtures::judge("ptxas", &arguments, ptx.as_bytes(), &ptx))
+    {
         std::fs::remove_file(object).unwrap();
     }
+}
+
+#[test]
+fn ptxas_accepts_every_kernel() {
+    assert_assembles(fixtures::corpus().map(|kernel| oldest(&kernel)));
 }
 
 #[test]
@@ -135,4 +146,33 @@ fn an_address_strides_on_from_the_last_only_in_a_small_buffer() {
     };
     assert!(strides("ceiling len p0 1000"));
     assert!(!strides(""));
+}
+
+#[test]
+fn an_older_target_gets_plain_code_for_what_it_lacks() {
+    let kernel = crate::text::parse(
+        r#"kernel "k" block 32 1 1
+        param "a" slice read u16  param "c" slice write f32
+        memory "a" buffer p0 0  memory "c" buffer p1 0  memory "tile" shared u16 256
+        spans "k.rs" 1
+        body {
+          %0 u32 = thread_id x  %1 u32 = mul %0 8u32
+          copy_async m2 u16[%1] m0 u16[%1]  commit_copies  wait_copies 0  barrier
+          %2 u32 = matrix_load a f16 16 16 16 row_major m2 u16[0u32] 16u32
+          %3 u32 = matrix_fill b f16 16 16 16 15360u16
+          %4 u32 = matrix_mul_add a f16 16 16 16 %2 %3 0u32
+          matrix_store c f32 16 16 16 column_major m1 f32[0u32] 16u32 %4
+        }"#,
+    )
+    .unwrap();
+    assert_eq!(Target::oldest(&kernel).sm, 80);
+    for (major, has) in [(6, [false, false]), (7, [true, false]), (8, [true, true])] {
+        let target = Target::for_device(major, 0).unwrap();
+        let text = crate::compile::ptx(&kernel, target);
+        assert_eq!(
+            ["wmma.mma", "cp.async"].map(|word| text.contains(word)),
+            has
+        );
+        assert_assembles([text]);
+    }
 }

@@ -334,6 +334,10 @@ impl Emitter<'_> {
             StmtKind::LoadWide(..) | StmtKind::StoreWide(..) => {
                 unreachable!("source IR has no wide access")
             }
+            StmtKind::MatrixStore(..)
+            | StmtKind::CopyAsync(..)
+            | StmtKind::CommitCopies
+            | StmtKind::WaitCopies(_) => unreachable!("matrices and copies are emulated"),
             StmtKind::If(test, then, otherwise) => {
                 self.open(format_args!("if {} {{", Expr(*test)));
                 self.body(then);
@@ -376,6 +380,9 @@ impl Emitter<'_> {
 
     fn op(&self, op: &Op, ty: Scalar) -> String {
         match op {
+            Op::MatrixFill(..) | Op::MatrixLoad(..) | Op::MatrixMulAdd(..) => {
+                unreachable!("matrices are emulated")
+            }
             Op::Input(Input::ThreadId(axis)) => format!("_t{}", axis.name()),
             Op::Input(Input::BlockId(axis)) => format!("_b{}", axis.name()),
             Op::Input(Input::Subgroup(which)) => {

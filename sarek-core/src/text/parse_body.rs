@@ -5,9 +5,9 @@
 use super::lex::{self, Parsed, Tokens};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, FenceScope, Group, Input, Kernel, Label,
-    LoopHints, Op, Operand, Scalar, ShuffleOp, Span, Stmt, StmtKind, SubgroupInput, UnaryOp,
-    Unroll, Value, Variable, VoteOp,
+    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Input, Kernel,
+    Label, LoopHints, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp, Span, Stmt,
+    StmtKind, SubgroupInput, UnaryOp, Unroll, Value, Variable, VoteOp,
 };
 use crate::verify::MAX_DEPTH;
 
@@ -101,6 +101,14 @@ impl Parser {
             StmtKind::LoadWide(t.list(["(", ")"], |t| self.value(t))?, address(t)?)
         } else if t.eat("store_wide") {
             StmtKind::StoreWide(address(t)?, args(t)?)
+        } else if t.eat("matrix_store") {
+            StmtKind::MatrixStore(matrix(t)?, order(t)?, address(t)?, operand(t)?, operand(t)?)
+        } else if t.eat("copy_async") {
+            StmtKind::CopyAsync(address(t)?, address(t)?)
+        } else if t.eat("commit_copies") {
+            StmtKind::CommitCopies
+        } else if t.eat("wait_copies") {
+            StmtKind::WaitCopies(t.count()?)
         } else if t.eat("if") {
             StmtKind::If(operand(t)?, Body::new(), Body::new())
         } else if t.eat("block") {
@@ -182,6 +190,12 @@ fn op(t: &mut Tokens) -> Parsed<Op> {
         )
     } else if t.eat("uniform") {
         Op::Uniform(one_of(t, Group::ALL, Group::name, "a group")?, operand(t)?)
+    } else if t.eat("matrix_fill") {
+        Op::MatrixFill(matrix(t)?, operand(t)?)
+    } else if t.eat("matrix_load") {
+        Op::MatrixLoad(matrix(t)?, order(t)?, address(t)?, operand(t)?)
+    } else if t.eat("matrix_mul_add") {
+        Op::MatrixMulAdd(matrix(t)?, operand(t)?, operand(t)?, operand(t)?)
     } else {
         Op::Input(input(t)?)
     })
@@ -211,6 +225,19 @@ pub(super) fn input(t: &mut Tokens) -> Parsed<Input> {
     } else {
         return Err(t.expected("an operation"));
     })
+}
+
+fn matrix(t: &mut Tokens) -> Parsed<MatrixType> {
+    let size = |t: &mut Tokens| t.take("a matrix's dimension", |token| token.parse().ok());
+    Ok(MatrixType {
+        role: one_of(t, Role::ALL, Role::name, "a matrix's role")?,
+        entry: one_of(t, Entry::ALL, Entry::name, "a matrix's entry")?,
+        shape: [size(t)?, size(t)?, size(t)?],
+    })
+}
+
+fn order(t: &mut Tokens) -> Parsed<Order> {
+    one_of(t, Order::ALL, Order::name, "a matrix's order")
 }
 
 fn address(t: &mut Tokens) -> Parsed<Address> {

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use super::{ACCESSES, ALIGNS, STYLES};
 use crate::ids::Id;
 use crate::ir::{
-    Address, Const, Format, Input, Kernel, Label, Op, Operand, Param, ParamKind, Piece, Scalar,
-    SharedLen, Space, Span, Stmt, StmtKind, Type, Unroll, Value, Variable, walk,
+    Address, Const, Format, Input, Kernel, Label, MatrixType, Op, Operand, Param, ParamKind, Piece,
+    Scalar, SharedLen, Space, Span, Stmt, StmtKind, Type, Unroll, Value, Variable, walk,
 };
 
 /// The kernel as text, all of it printable ASCII.
@@ -201,6 +201,19 @@ impl Display for Text<(&Kernel, &StmtKind)> {
                 write!(f, "load_wide ({values}) {}", Text(at))
             }
             StmtKind::StoreWide(at, all) => write!(f, "store_wide {} ({})", Text(at), Spaced(all)),
+            StmtKind::MatrixStore(ty, order, at, stride, a) => {
+                let (ty, order) = (Text(*ty), order.name());
+                write!(
+                    f,
+                    "matrix_store {ty} {order} {} {} {}",
+                    Text(at),
+                    Text(stride),
+                    Text(a)
+                )
+            }
+            StmtKind::CopyAsync(to, from) => write!(f, "copy_async {} {}", Text(to), Text(from)),
+            StmtKind::CommitCopies => f.write_str("commit_copies"),
+            StmtKind::WaitCopies(left) => write!(f, "wait_copies {left}"),
             StmtKind::If(test, ..) => write!(f, "if {}", Text(test)),
             StmtKind::Block(label, _) => write!(f, "block {}", Text((kernel, *label))),
             StmtKind::Loop(label, hints, _) => {
@@ -244,6 +257,27 @@ impl Display for Text<&Op> {
             Op::Shuffle(op, a, n) => write!(f, "shuffle {} {} {}", op.name(), Text(a), Text(n)),
             Op::Vote(op, a) => write!(f, "vote {} {}", op.name(), Text(a)),
             Op::Uniform(group, a) => write!(f, "uniform {} {}", group.name(), Text(a)),
+            Op::MatrixFill(ty, a) => write!(f, "matrix_fill {} {}", Text(*ty), Text(a)),
+            Op::MatrixLoad(ty, order, at, stride) => {
+                write!(
+                    f,
+                    "matrix_load {} {} {} {}",
+                    Text(*ty),
+                    order.name(),
+                    Text(at),
+                    Text(stride)
+                )
+            }
+            Op::MatrixMulAdd(ty, a, b, c) => {
+                write!(
+                    f,
+                    "matrix_mul_add {} {} {} {}",
+                    Text(*ty),
+                    Text(a),
+                    Text(b),
+                    Text(c)
+                )
+            }
             Op::Get(local) => write!(f, "get ${}", local.index()),
             Op::Load(at) => write!(f, "load {}", Text(at)),
             Op::AtomicLoad(at) => write!(f, "atomic_load {}", Text(at)),
@@ -252,6 +286,13 @@ impl Display for Text<&Op> {
                 write!(f, "compare_exchange {} {} {}", Text(at), Text(a), Text(b))
             }
         }
+    }
+}
+
+impl Display for Text<MatrixType> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (MatrixType { role, entry, .. }, [m, n, k]) = (self.0, self.0.shape);
+        write!(f, "{} {} {m} {n} {k}", role.name(), entry.name())
     }
 }
 

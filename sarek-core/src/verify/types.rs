@@ -3,8 +3,8 @@
 use super::{Checked, ensure};
 use crate::ids::IdMap;
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MessageId, Op, Operand, ParamId,
-    ParamKind, Scalar, Space, StmtKind, UnaryOp, Unroll, VoteOp,
+    Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MatrixType, MessageId, Op,
+    Operand, ParamId, ParamKind, Role, Scalar, SharedLen, Space, StmtKind, UnaryOp, Unroll, VoteOp,
 };
 use crate::layout::{Binding, GridUse, Layout, field_type, leaves};
 
@@ -61,6 +61,24 @@ impl<'a> Types<'a> {
                 self.wide(at, &values, false)
             }
             StmtKind::StoreWide(at, operands) => self.wide(at, operands, true),
+            StmtKind::MatrixStore(ty, _, at, stride, a) => {
+                ensure!(ty.role == Role::C, "only a C is stored");
+                self.matrix_access(*ty, at, true)?;
+                [stride, a]
+                    .into_iter()
+                    .try_for_each(|x| self.expect(*x, Scalar::U32))
+            }
+            StmtKind::CopyAsync(to, from) => {
+                let spaces = (self.address(to, true)?, self.address(from, false)?);
+                ensure!(
+                    matches!(
+                        spaces,
+                        (Space::Shared(_, SharedLen::Fixed(_)), Space::Buffer { .. })
+                    ) && self.kernel.is_read_only(from.memory),
+                    "a copy goes from a read-only buffer to a shared array of fixed length"
+                );
+                expect(from.ty, to.ty)
+            }
             StmtKind::If(test, ..) => self.expect(*test, Scalar::Bool),
             StmtKind::Check(test, message, args) => {
                 self.expect(*test, Scalar::Bool)?;
@@ -76,6 +94,8 @@ impl<'a> Types<'a> {
             }
             StmtKind::Block(..)
             | StmtKind::Fence(_)
+            | StmtKind::CommitCopies
+            | StmtKind::WaitCopies(_)
             | StmtKind::Break(_)
             | StmtKind::Return
             | StmtKind::Barrier => Ok(()),
@@ -152,6 +172,37 @@ impl<'a> Types<'a> {
                 }
             }
             Op::Uniform(_, a) => self.expect(a, ty),
+            Op::MatrixFill(matrix, each) => {
+                ensure!(matrix.is_valid(), "there is no such matrix");
+                expect_or_widened(self.kernel.ty(each), matrix.entry.scalar())?;
+                expect(ty, Scalar::U32)
+            }
+            Op::MatrixLoad(matrix, _, at, stride) => {
+                self.matrix_access(matrix, &at, false)?;
+                self.expect(stride, Scalar::U32)?;
+                expect(ty, Scalar::U32)
+            }
+            Op::MatrixMulAdd(matrix, a, b, c) => {
+                ensure!(
+                    matrix.is_valid() && matrix.role == Role::A,
+                    "there is no such A"
+                );
+                [a, b, c]
+                    .into_iter()
+                    .try_for_each(|x| self.expect(x, Scalar::U32))?;
+                expect(ty, Scalar::U32)
+            }
+        }
+    }
+
+    fn matrix_access(&self, ty: MatrixType, at: &Address, writes: bool) -> Checked {
+        ensure!(ty.is_valid(), "there is no such matrix");
+        match self.address(at, writes)? {
+            Space::Shared(Scalar::U32, SharedLen::Fixed(_)) => Ok(()),
+            Space::Shared(_, SharedLen::Fixed(_)) | Space::Buffer { .. } => {
+                expect(at.ty, ty.entry.scalar())
+            }
+            _ => Err("a matrix is in a buffer, or in a shared array of fixed length".into()),
         }
     }
 

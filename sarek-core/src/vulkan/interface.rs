@@ -8,10 +8,11 @@ use spirv::{Capability, ExecutionMode};
 
 use super::Error;
 use super::module::FLOAT_MODES;
+use crate::analysis::{Matrices, matrix_types};
 use crate::ids::IdMap;
 use crate::ir::{
-    Address, AtomicOp, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind, VoteOp,
-    walk,
+    Address, AtomicOp, Entry, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind,
+    VoteOp, walk,
 };
 use crate::layout::{Binding, Layout, SharedLayout};
 use crate::lower::usage::{self, Use};
@@ -79,6 +80,9 @@ pub(super) struct Interface<'a> {
     /// Whether a barrier or a fence has to order any buffer.
     pub barriers_order_buffers: bool,
     pub subgroups: SortedSet<SubgroupFeature>,
+    pub matrices: Matrices,
+    /// The types of their entries.
+    pub entries: SortedSet<Entry>,
 }
 
 /// A family of subgroup operations. Each of the others needs the first.
@@ -106,6 +110,7 @@ impl SubgroupFeature {
 pub(super) fn view(stmt: &StmtKind, at: &Address) -> View {
     match stmt {
         StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)) => (at.memory, Scalar::F32, 1),
+        _ if stmt.matrix().is_some_and(|ty| ty.entry.scalar() != at.ty) => (at.memory, at.ty, 4),
         _ => (at.memory, at.ty, stmt.width().unwrap_or(1)),
     }
 }
@@ -143,6 +148,9 @@ impl<'a> Interface<'a> {
         });
         types.extend(Scalar::ALL.into_iter().filter(|ty| seen[*ty as usize]));
 
+        let entries: SortedSet<_> = matrix_types(kernel).iter().map(|ty| ty.entry).collect();
+        types.extend(entries.iter().map(|entry| entry.scalar()));
+
         let (uses, spans) = (usage::memories(kernel), BarrierSpans::of(kernel));
         let buffer = |memory: Memory, binding: Binding| {
             let read_only = uses[memory] == Use::ReadOnly;
@@ -163,7 +171,7 @@ impl<'a> Interface<'a> {
                     buffer(memory, Binding::Buffer { param, column })
                 }
                 Space::Report => buffer(memory, Binding::Report),
-                Space::Shared(_, SharedLen::Fixed(len)) => Storage::Shared((*len).max(1)),
+                Space::Shared(_, SharedLen::Fixed(len)) => Storage::Shared((*len / width).max(1)),
                 Space::Shared(_, SharedLen::PerElement(..)) => {
                     let before = sized.iter().take_while(|array| array.memory != memory);
                     Storage::LaunchSized(before.count() as u32)
@@ -193,6 +201,8 @@ impl<'a> Interface<'a> {
             fast_math: kernel.fast_math,
             barriers_order_buffers,
             subgroups,
+            matrices: Matrices::of(kernel),
+            entries,
         };
         for (position, field) in (0..).zip(fields) {
             interface.positions.insert(field.input, position);
@@ -207,6 +217,11 @@ impl<'a> Interface<'a> {
             });
         }
         Ok(interface)
+    }
+
+    /// Whether the shader has cooperative matrices, and so must use Vulkan's memory model.
+    pub fn has_matrices(&self) -> bool {
+        self.entries.iter().next().is_some()
     }
 
     /// Whether the shader needs arithmetic on integers of this many bits.

@@ -23,6 +23,7 @@ pub(super) const FLOAT_MODES: [(ExecutionMode, Capability); 3] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Requirement {
     Float64,
+    Float16,
     Int64,
     Int16,
     Int8,
@@ -37,6 +38,8 @@ pub enum Requirement {
     /// Subgroups of at most 64 lanes in compute shaders, with votes, ballots and shuffles. The
     /// shader's block is one row, and every subgroup of it but the last must be full.
     Subgroups,
+    /// Vulkan's memory model, with device scope. Only a shader with cooperative matrices uses it.
+    MemoryModel,
 }
 
 impl Requirement {
@@ -44,6 +47,8 @@ impl Requirement {
     pub fn name(self) -> &'static str {
         match self {
             Self::Float64 => "shaderFloat64",
+            Self::Float16 => "shaderFloat16",
+            Self::MemoryModel => "vulkanMemoryModel with device scope",
             Self::Int64 => "shaderInt64",
             Self::Int16 => "shaderInt16",
             Self::Int8 => "shaderInt8",
@@ -154,7 +159,11 @@ pub fn requirements(module: &[u32]) -> Vec<Requirement> {
             Some(Capability::AtomicFloat32AddEXT) => {
                 needed.push(Requirement::BufferFloat32AtomicAdd);
             }
-            Some(Capability::GroupNonUniform) => needed.push(Requirement::Subgroups),
+            Some(Capability::Float16) => needed.push(Requirement::Float16),
+            Some(Capability::VulkanMemoryModel) => needed.push(Requirement::MemoryModel),
+            Some(Capability::GroupNonUniform | Capability::CooperativeMatrixKHR) => {
+                needed.push(Requirement::Subgroups)
+            }
             Some(Capability::Int64Atomics) => needed.extend(wide_atomics(module)),
             _ => {}
         }

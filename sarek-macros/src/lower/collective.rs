@@ -134,7 +134,7 @@ impl Lower<'_> {
             .unwrap_or_else(|| intrinsic.into())
     }
 
-    fn refuse_without_blocks(&mut self, called: &str) -> Flow<()> {
+    pub(super) fn refuse_without_blocks(&mut self, called: &str) -> Flow<()> {
         let is_each = |param: &ir::Param| matches!(param.kind, ParamKind::Each(_));
         match self.b.kernel.signature.params.values().any(is_each) {
             true => self.error(format!(
@@ -202,10 +202,11 @@ impl Origins {
                 continue;
             }
             let (called, call) = (&self.collectives[&found.barrier], self.sites[found.barrier]);
-            let (group, advice) = match called.starts_with("subgroup::") {
-                true => ("subgroup", "branch on `subgroup::id()` or a vote"),
-                false => ("block", "put only the work under the condition"),
-            };
+            let (group, advice) =
+                match found.group == Group::Subgroup && !called.starts_with("block::") {
+                    true => ("subgroup", "branch on `subgroup::id()` or a vote"),
+                    false => ("block", "put only the work under the condition"),
+                };
             if found.cause == found.barrier && called == "block::broadcast" {
                 let message = format!(
                     "every thread of a block must give `{called}()` the same thread, and this may \

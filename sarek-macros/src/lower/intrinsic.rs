@@ -6,7 +6,7 @@ use sarek_core::ir::{
 
 use super::collective::Collective;
 use super::value::{Node, Target, Value};
-use super::{Flow, Lower, Stop};
+use super::{Flow, Lower, Stop, matrix};
 use crate::types::Ty;
 
 impl Lower<'_> {
@@ -14,6 +14,9 @@ impl Lower<'_> {
         let scalar = |at: usize| generics[at].prim().map(|prim| prim.scalar()).ok_or(Stop);
         if let Some(kind) = Collective::named(name) {
             return self.collective((kind, name), generics, args);
+        }
+        if matrix::provides(name) {
+            return self.matrix_intrinsic(name, generics, args);
         }
         Ok(match name {
             "block_fence" => self.fence(name, FenceScope::Block)?,

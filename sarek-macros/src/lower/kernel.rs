@@ -44,6 +44,9 @@ pub fn kernel(program: &Program, instance: &Instance) -> Option<passes::Optimize
     };
     let kernel = verify::verify(lower.b.kernel).map_err(refuse).ok()?;
     lower.origins.refuse_divergence(program, &kernel);
+    if !program.has_errors() {
+        lower.origins.refuse_misuses(program, &kernel);
+    }
     (!program.has_errors()).then(|| passes::optimize(kernel))
 }
 

@@ -14,6 +14,7 @@ mod expr;
 mod flow;
 mod intrinsic;
 mod kernel;
+mod matrix;
 mod message;
 mod operator;
 mod pattern;

@@ -23,9 +23,9 @@ macro_rules! files {
 }
 
 const FILES: &[&str] = files!(
-    "adapters" "array" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "counting" "device"
-    "filtering" "float" "float_math" "float_rem" "half" "int" "int_checked"
-    "iter" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
+    "adapters" "array" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "copy_async"
+    "counting" "device" "filtering" "float" "float_math" "float_rem" "half" "int" "int_checked"
+    "iter" "matrix" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "reverse" "slice"
     "slice_index" "slice_iter" "slice_len" "sources" "stateful" "subgroup" "sum" "wrapping"
     "half_bf16" + "half_methods"
@@ -42,9 +42,11 @@ static INDEX: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
             let declaration = match line.as_bytes() {
                 [b'p' | b't', ..] => line,
                 [b'i', ..] => {
-                    // The methods of `f16` and `bf16` have common names, and come with their type.
-                    is_unlisted =
-                        line.contains(" for ") || line.ends_with("f16 {") || line == "impl Half {";
+                    // The methods of `f16`, `bf16` and matrices have common names, and come with their type.
+                    is_unlisted = line.contains(" for ")
+                        || line.contains("> Matrix")
+                        || line.ends_with("f16 {")
+                        || line == "impl Half {";
                     continue;
                 }
                 [b'}', ..] => {

@@ -121,7 +121,7 @@ pub(crate) fn device(flaw: Flaw) -> (Device, Log) {
         programs: Arc::default(),
     };
     let (mut info, kept) = (super::cpu::adapter().info, log.clone());
-    info.backend = Backend::Cuda;
+    (info.backend, info.api_version) = (Backend::Cuda, Some((9, 0)));
     let (origin, open) = (Origin::Listed(0), Box::new(move |_| Ok(kept.engine())));
     let shared = Box::leak(Box::new(Shared::new(Adapter { info, origin, open })));
     (Device::main(shared), log)

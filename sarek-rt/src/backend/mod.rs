@@ -157,7 +157,7 @@ pub(crate) trait Loader: Send + Sync {
     /// Prepares a kernel that is within the device's limits, or says why it cannot run.
     fn load(&self, kernel: &Compiled) -> Result<Program>;
 
-    /// The same, without holding up launches on other threads.
+    /// The same for a kernel that was fused for this device, without holding up launches on other threads.
     fn load_aside(&self, kernel: &Compiled) -> Result<Program> {
         self.load(kernel)
     }

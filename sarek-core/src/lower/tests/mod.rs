@@ -10,6 +10,7 @@ use crate::compile::pipelines::{self, Source};
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Const, Kernel, Label, Scalar, Stmt, StmtKind, UnaryOp};
 use crate::layout::report;
+use crate::ptx::Target;
 use crate::testing::{Options, Rng, Sweep, fixture, generate};
 use crate::verify::Verified;
 use crate::{passes, text, vulkan};
@@ -103,7 +104,10 @@ fn whole_pipelines_keep_results_and_faults() {
         let mut targets = vec![(sloppy::vulkan(vulkan, GOOD_DRIVER), true)];
         if case.launch.subgroup_size == 32 {
             targets.push((
-                sloppy::ptx(pipelines::ptx(&Source::for_warps(&case.kernel))),
+                sloppy::ptx(pipelines::ptx(
+                    &Source::for_warps(&case.kernel),
+                    Target::HOPPER,
+                )),
                 false,
             ));
         }
@@ -130,7 +134,10 @@ fn every_operation_survives_a_sloppy_target() {
         let sweep = Sweep::new(ty, 100);
         let (source, launch) = (&sweep.case.kernel, &sweep.case.launch);
         let vulkan = sloppy::vulkan(for_vulkan(source), GOOD_DRIVER);
-        for kernel in [sloppy::ptx(pipelines::ptx(&Source::new(source))), vulkan] {
+        for kernel in [
+            sloppy::ptx(pipelines::ptx(&Source::new(source), Target::HOPPER)),
+            vulkan,
+        ] {
             let after = outcome(&kernel, launch);
             let wrong = sweep.mismatches(after.args[1].bytes(), Options::default());
             assert!(wrong.is_empty(), "{wrong:#?}");
@@ -292,7 +299,10 @@ fn atomic_float_add_keeps_subnormals() {
         sum += x;
         old
     });
-    for lowered in [pipelines::ptx(&Source::new(&kernel)), for_vulkan(&kernel)] {
+    for lowered in [
+        pipelines::ptx(&Source::new(&kernel), Target::HOPPER),
+        for_vulkan(&kernel),
+    ] {
         let after = outcome(&sloppy::ptx(lowered), &launch);
         assert_eq!(after.args, [floats(&[sum]), floats(&before)]);
     }

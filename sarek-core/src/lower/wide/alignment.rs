@@ -4,9 +4,12 @@
 
 use crate::ids::IdMap;
 use crate::ir::{
-    BinaryOp, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind, Value,
+    BinaryOp, Const, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind,
+    Value, contains,
 };
 use crate::layout::{Binding, Layout, size_of};
+use crate::lower::rewrite;
+use crate::passes::simplify;
 use crate::sorted::SortedMap;
 
 use super::MAX_BYTES;
@@ -67,6 +70,25 @@ impl Zeros {
         };
         Self { known, likely }
     }
+}
+
+/// Makes zero of each mask of low bits that gives zero in every launch. Only a kernel
+/// with matrices or copies checks alignments, so others are left as they are.
+pub(crate) fn settle_alignments(kernel: Kernel) -> Kernel {
+    if !contains(&kernel.body, |stmt| {
+        stmt.matrix().is_some() || stmt.is_copy()
+    }) {
+        return kernel;
+    }
+    let kernel = simplify(kernel);
+    let alignment = Alignment::of(&kernel, &Layout::of(&kernel));
+    rewrite::statements(kernel, |b, stmt| {
+        let StmtKind::Let(value, Op::Binary(BinaryOp::And, a, Operand::Const(mask))) = *stmt else {
+            return None;
+        };
+        let is_zero = b.ty(value).is_int() && mask.bits() >> alignment.zeros(a).known == 0;
+        is_zero.then(|| Const::zero(b.ty(value)).into())
+    })
 }
 
 pub(super) struct Alignment {

@@ -26,6 +26,7 @@ use crate::ir::{
 };
 use crate::layout::{GridUse, Layout};
 use crate::sorted::{SortedMap, SortedSet};
+pub(crate) use alignment::settle_alignments;
 use clusters::{Chunk, Cluster};
 use forms::Forms;
 use groups::plain;

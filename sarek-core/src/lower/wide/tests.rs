@@ -6,6 +6,7 @@ use crate::interp::{self, Arg};
 use crate::ir::{ParamId, Type, walk};
 use crate::layout::size_of;
 use crate::passes::run;
+use crate::ptx::Target;
 use crate::testing::fixture::{self, seeds};
 use crate::testing::neighbours;
 use crate::text::{self, headline};
@@ -45,7 +46,7 @@ fn merging_keeps_what_generated_kernels_do_in_views_at_any_element() {
         let (expected, _) = case.expected();
         let size = size_of(&case.kernel.signature.params[ParamId::new(0)].ty) as u32;
         let before = loops(&case.kernel);
-        case.kernel = pipelines::ptx(&pipelines::Source::new(&case.kernel));
+        case.kernel = pipelines::ptx(&pipelines::Source::new(&case.kernel), Target::HOPPER);
         assert_eq!(
             text::parse(&text::print(&case.kernel)).as_ref(),
             Ok(&case.kernel)

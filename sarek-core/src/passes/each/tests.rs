@@ -6,6 +6,7 @@ use crate::ir::{Scalar, StmtKind, contains};
 use crate::layout::size_of;
 use crate::passes::{optimize, run};
 use crate::ptx::Target;
+use crate::ptx::Target;
 use crate::testing::Rng;
 use crate::testing::fixture::seeds;
 
@@ -23,7 +24,7 @@ fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
         };
         let coarse = match seed % 2 {
             0 => run("coarsen", source.clone(), |kernel| coarsen(kernel, count)),
-            _ => pipelines::ptx(&pipelines::Source::new(&source)),
+            _ => pipelines::ptx(&pipelines::Source::new(&source), Target::HOPPER),
         };
         let sizes = source
             .signature

@@ -27,7 +27,7 @@ pub enum FaultMode {
     /// or a vote.
     ///
     /// This is the same as `ReachBarriers` for a kernel in which a [marked](crate::ir::Op::Uniform)
-    /// value decides whether one of those runs.
+    /// value decides whether one of those runs, and for one with matrices, which need every lane.
     Exit,
     /// It has no more effects, but still reaches every convergent statement. A kernel that has a
     /// barrier may gain a few scalars of shared memory.

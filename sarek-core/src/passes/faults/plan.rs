@@ -1,7 +1,7 @@
 //! Decides what a faulted thread still runs, and which loops look for faults. Never adds code.
 
 use super::FaultMode;
-use crate::analysis::{Dependence, Outline, Site, divergence, out_of_step};
+use crate::analysis::{Dependence, Outline, Site, divergence, has_matrices, out_of_step};
 use crate::ids::IdMap;
 use crate::ir::{Group, Input, Kernel, Op, Operand, StmtKind, Value};
 
@@ -24,6 +24,8 @@ pub(super) struct Skeleton {
     pub(super) fragile: IdMap<Site, bool>,
     /// The statements that a whole block runs together, if the kernel has a barrier.
     pub(super) block_wide: IdMap<Site, bool>,
+    /// Whether any thread can die.
+    pub(super) is_mortal: bool,
     /// The last statement that reads each value.
     pub(super) last_use: IdMap<Value, Option<Site>>,
 }
@@ -76,6 +78,9 @@ impl Plan {
                 && !dependence.has_at_most_trips(site, POLL_INTERVAL)
         });
         let polls: IdMap<Site, bool> = polls.collect();
+        if let Some(skeleton) = &mut skeleton {
+            skeleton.is_mortal = has_checks || polls.values().any(|polls| *polls);
+        }
         if let Some(Skeleton {
             members, fragile, ..
         }) = &mut skeleton
@@ -104,8 +109,8 @@ impl Skeleton {
             .map(|(site, decides)| *decides && is_mark(site));
         let (members, fragile): (_, IdMap<Site, bool>) = (slice.members, fragile.collect());
         let needed = match mode {
-            FaultMode::Exit => &fragile,
-            FaultMode::ReachBarriers => &members,
+            FaultMode::Exit if !has_matrices(kernel) => &fragile,
+            _ => &members,
         };
         if kernel.signature.block_size() == 1
             || !needed.values().any(|needed| *needed)
@@ -131,6 +136,7 @@ impl Skeleton {
             members,
             fragile,
             block_wide,
+            is_mortal: true,
             last_use,
         })
     }

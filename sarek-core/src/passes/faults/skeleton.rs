@@ -32,7 +32,8 @@ use super::shadow::Shadows;
 use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp, Value,
+    BinaryOp, Body, Builder, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp,
+    Value, VoteOp,
 };
 
 pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Kernel {
@@ -124,6 +125,7 @@ impl Splitter<'_> {
                 let agreed = self.verdicts.agree(b, group, b.ty(own), |_| own);
                 return b.push(StmtKind::Let(value, Op::Uniform(group, agreed)));
             }
+            _ if stmt.kind.matrix().is_some() => return self.matrix(stmt.kind),
             StmtKind::Let(..) => return self.unguarded(stmt.kind),
             _ => {}
         }
@@ -139,6 +141,28 @@ impl Splitter<'_> {
         }
         self.subgroup_loop = outer;
         self.lowerer.b.kernel.body.push(stmt);
+    }
+
+    /// Appends a matrix operation. A subgroup with a dead thread skips it, since that thread has
+    /// missed its operands and their checks. No matrix decides anything, so any will do as the result.
+    fn matrix(&mut self, mut stmt: StmtKind) {
+        if !self.skeleton.is_mortal {
+            return self.unguarded(stmt);
+        }
+        stmt.for_each_operand_mut(|operand| *operand = self.lowerer.fetch(*operand));
+        let b = &mut self.lowerer.b;
+        let is_dead = b.get(self.dead);
+        let any_dead = b.op(Scalar::Bool, Op::Vote(VoteOp::Any, is_dead));
+        let StmtKind::Let(value, op) = stmt else {
+            return b.branch(any_dead, |_| {}, |b| b.push(stmt));
+        };
+        let result = b.local(Scalar::U32, None);
+        let compute = |b: &mut Builder| {
+            let matrix = b.op(Scalar::U32, op);
+            b.set(result, matrix);
+        };
+        b.branch(any_dead, |_| {}, compute);
+        b.push(StmtKind::Let(value, Op::Get(result)));
     }
 
     /// Appends a statement that dead threads run too, on whatever their locals hold.

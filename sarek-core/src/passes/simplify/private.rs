@@ -28,7 +28,9 @@ fn rewrite(b: &mut Builder, body: Body) {
         match (stmt.kind.address().copied().filter(unshared), stmt.kind) {
             (Some(at), StmtKind::AtomicStore(_, a)) => b.push(StmtKind::Store(at, a)),
             (Some(at), StmtKind::Let(value, op)) if op.writes() => update(b, value, at, op),
-            (Some(at), StmtKind::Let(value, _)) => b.push(StmtKind::Let(value, Op::Load(at))),
+            (Some(at), StmtKind::Let(value, Op::AtomicLoad(_))) => {
+                b.push(StmtKind::Let(value, Op::Load(at)))
+            }
             (_, kind) => b.push(kind),
         }
     }

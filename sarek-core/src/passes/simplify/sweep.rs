@@ -15,7 +15,8 @@ fn has_effect(kernel: &Kernel, stmt: &StmtKind) -> bool {
     match stmt {
         StmtKind::Let(_, op) => op.writes(),
         StmtKind::Store(at, _) | StmtKind::AtomicStore(at, _) => !kernel.is_private(at.memory),
-        StmtKind::StoreWide(..) => true,
+        StmtKind::StoreWide(..) | StmtKind::MatrixStore(..) => true,
+        StmtKind::CopyAsync(..) | StmtKind::CommitCopies | StmtKind::WaitCopies(_) => true,
         StmtKind::Barrier | StmtKind::Fence(_) | StmtKind::Check(..) | StmtKind::Print(..) => true,
         // In Rust, running for ever is an effect.
         StmtKind::Loop(_, hints, _) => !hints.finite,

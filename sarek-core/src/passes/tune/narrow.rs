@@ -30,11 +30,11 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
     // A narrowed value is replaced by its word, extended, and this finds the word again.
     let mut lows = Lows(Vec::new());
     rewrite::statements(kernel, |b, stmt| {
-        if let Some(at) = stmt.address_mut()
-            && is_small(&b.kernel, at.memory, at.ty.size())
-        {
-            at.index = lows.of(b, at.index);
-        }
+        stmt.for_each_address_mut(&mut |at| {
+            if is_small(&b.kernel, at.memory, at.ty.size()) {
+                at.index = lows.of(b, at.index);
+            }
+        });
         match stmt {
             StmtKind::Set(local, value) => {
                 if let Some(word) = words[*local] {
@@ -113,11 +113,13 @@ impl Plan {
                 plan.by_words[value] = true
             }
             ref other => {
-                // An access's first operand is its index.
-                let at = other.address();
-                let mut skips = at.is_some_and(|at| is_small(kernel, at.memory, at.ty.size()));
+                // An access's first operands are its indices.
+                let mut indices = other.address().into_iter().chain(other.source());
                 other.for_each_operand(|a| {
-                    if !std::mem::take(&mut skips) {
+                    if !indices
+                        .next()
+                        .is_some_and(|at| is_small(kernel, at.memory, at.ty.size()))
+                    {
                         needed.push(a);
                     }
                 });

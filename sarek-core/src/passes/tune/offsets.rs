@@ -44,9 +44,8 @@ impl Offsets {
                 *inner = self.list(take(inner));
             }
             self.b.span = stmt.span;
-            if let Some(at) = stmt.kind.address_mut() {
-                own.extend(self.rewrite(at));
-            }
+            stmt.kind
+                .for_each_address_mut(&mut |at| own.extend(self.rewrite(at)));
             self.b.kernel.body.push(stmt);
         }
         for key in &own {

@@ -8,7 +8,8 @@ use super::Emitter;
 use super::spelling::{
     Names, bits_literal, bits_type, has_decimal, literal, type_name, vector_name,
 };
-use crate::ir::{Const, Op, Scalar, StmtKind, Unroll, walk};
+use crate::analysis::Holder;
+use crate::ir::{Const, Entry, Op, Scalar, StmtKind, Unroll, walk};
 use crate::lower::usage;
 use crate::names;
 use crate::vulkan::interface::{Buffer, Storage, SubgroupFeature};
@@ -40,7 +41,8 @@ fn buffer_qualifiers(buffer: Buffer) -> String {
 impl Emitter<'_> {
     pub fn header(&mut self) -> fmt::Result {
         let (signature, needs) = (&self.kernel.signature, self.interface);
-        let (mut scopes, mut attributes) = (needs.barriers_order_buffers, false);
+        let (mut scopes, mut attributes) =
+            (needs.barriers_order_buffers || needs.has_matrices(), false);
         let has = |feature| needs.subgroups.contains(&feature);
         walk(&self.kernel.body, &mut |stmt| {
             use StmtKind::{AtomicStore, Let, Loop};
@@ -72,6 +74,12 @@ impl Emitter<'_> {
                 needs.float_widths().next().is_some(),
             ),
             ("KHR_memory_scope_semantics", scopes),
+            ("KHR_cooperative_matrix", needs.has_matrices()),
+            (
+                "EXT_shader_explicit_arithmetic_types_float16",
+                needs.entries.contains(&Entry::F16),
+            ),
+            ("EXT_bfloat16", needs.entries.contains(&Entry::Bf16)),
             ("EXT_control_flow_attributes", attributes),
             ("KHR_shader_subgroup_basic", has(SubgroupFeature::Basic)),
             ("KHR_shader_subgroup_vote", has(SubgroupFeature::Vote)),
@@ -82,6 +90,9 @@ impl Emitter<'_> {
         writeln!(self.text, "#version 460\n// `{title}`, compiled by Sarek.")?;
         for (extension, _) in extensions.iter().filter(|(_, needed)| *needed) {
             writeln!(self.text, "#extension GL_{extension} : require")?;
+        }
+        if needs.has_matrices() {
+            writeln!(self.text, "#pragma use_vulkan_memory_model")?;
         }
         for width in needs.float_widths() {
             for (mode, capability) in needs.float_modes() {
@@ -140,15 +151,24 @@ impl Emitter<'_> {
     pub fn declare_locals(&mut self) -> fmt::Result {
         for (view, storage) in self.interface.arrays.iter() {
             if let Storage::Private(len) = storage {
-                let (ty, name) = (type_name(view.1), &self.arrays[view].name);
+                let (ty, name) = (
+                    self.held_name(Holder::Memory(view.0), view.1),
+                    &self.arrays[view].name,
+                );
                 writeln!(self.text, "    {ty} {name}[{len}];")?;
             }
         }
         for local in usage::locals(self.kernel) {
             let variable = &self.kernel.locals[local];
             let name = self.names.fresh(variable.name.as_deref());
-            let (ty, zero) = (type_name(variable.ty), literal(Const::zero(variable.ty)));
-            writeln!(self.text, "    {ty} {name} = {};", zero.text)?;
+            let (holder, zero) = (Holder::Local(local), literal(Const::zero(variable.ty)).text);
+            match (
+                self.held_name(holder, variable.ty),
+                self.interface.matrices.ty(holder),
+            ) {
+                (ty, Some(_)) => writeln!(self.text, "    {ty} {name};")?,
+                (ty, None) => writeln!(self.text, "    {ty} {name} = {zero};")?,
+            }
             self.locals[local] = name;
         }
         Ok(())

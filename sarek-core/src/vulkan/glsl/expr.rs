@@ -103,6 +103,9 @@ impl Emitter<'_> {
             Op::Shuffle(..) | Op::Uniform(..) | Op::Input(Input::Subgroup(_)) => {
                 unreachable!("{op:?} is lowered")
             }
+            Op::MatrixFill(..) | Op::MatrixLoad(..) | Op::MatrixMulAdd(..) => {
+                unreachable!("a matrix has a statement of its own")
+            }
             Op::Get(local) => self.locals[local].clone(),
             Op::Input(Input::ThreadId(axis)) => format!("gl_LocalInvocationID.{}", axis.name()),
             Op::Input(Input::DispatchId(axis)) => format!("gl_WorkGroupID.{}", axis.name()),

@@ -5,12 +5,14 @@
 mod declare;
 mod expr;
 mod inline;
+mod matrices;
 mod spelling;
 
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use super::interface::{Interface, Storage, View, view};
+use crate::analysis::Holder;
 use crate::ids::IdMap;
 use crate::ir::{
     FenceScope, Kernel, Local, Location, Op, Operand, Span, Stmt, StmtKind, Unroll, Value,
@@ -93,6 +95,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn stmt(&mut self, &Stmt { ref kind, span }: &'a Stmt) -> fmt::Result {
+        if let Some(ty) = kind.matrix() {
+            return self.matrix(span, ty, kind);
+        }
         let place = match kind.address() {
             Some(at) => self.place(span, view(kind, at), at.index)?,
             None => String::new(),
@@ -146,7 +151,7 @@ impl<'a> Emitter<'a> {
             StmtKind::Barrier => "barrier();".into(),
             StmtKind::Fence(FenceScope::Block) => "groupMemoryBarrier();".into(),
             StmtKind::Fence(FenceScope::Device) => "memoryBarrier();".into(),
-            StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),
+            _ => unreachable!("faults and copies are lowered"),
         };
         self.start(span, &text)
     }
@@ -217,7 +222,8 @@ impl<'a> Emitter<'a> {
             return self.start(span, &format!("{};", expr.text));
         }
         let exact = inline::must_not_contract(self.kernel, value, &op);
-        let (precise, ty) = (if exact { "precise " } else { "" }, type_name(variable.ty));
+        let precise = if exact { "precise " } else { "" };
+        let ty = self.held_name(Holder::Operand(value.into()), variable.ty);
         let name = self.names.fresh(variable.name.as_deref());
         self.start(span, &format!("{precise}{ty} {name} = {};", expr.text))?;
         self.values[value] = Expr::atom(name);

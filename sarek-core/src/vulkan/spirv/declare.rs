@@ -2,10 +2,11 @@
 //!
 //! Never decides what is declared: [`Interface`](super::Interface) does.
 
-use spirv::{BuiltIn, Decoration, Op as Spv, StorageClass, Word};
+use spirv::{BuiltIn, Decoration, MemoryAccess, Op as Spv, StorageClass, Word};
 
 use super::Emitter;
 use super::writer::Section;
+use crate::analysis::Holder;
 use crate::ir::{Const, Input, Operand, Scalar, SubgroupInput};
 use crate::lower::usage;
 use crate::names;
@@ -17,6 +18,26 @@ use crate::vulkan::interface::{Buffer, Storage, View};
 pub(super) struct Pointer {
     pub id: Word,
     pub class: StorageClass,
+    /// Whether barriers must order its accesses, in a shader with Vulkan's memory model. In any other,
+    /// its variable says so.
+    is_ordered: bool,
+}
+
+impl Pointer {
+    /// The memory operands of a plain access.
+    pub fn access(self) -> Option<Word> {
+        self.is_ordered
+            .then_some(MemoryAccess::NON_PRIVATE_POINTER.bits())
+    }
+
+    /// The operands of a load, or of a store of `value`.
+    pub fn operands(self, value: Option<Word>) -> Vec<Word> {
+        [self.id]
+            .into_iter()
+            .chain(value)
+            .chain(self.access())
+            .collect()
+    }
 }
 
 /// The type as which `ty` is declared.
@@ -54,8 +75,8 @@ impl Emitter<'_> {
         }
     }
 
-    fn pointer_type(&mut self, class: StorageClass, ty: Scalar, width: u32) -> Word {
-        let (pointee, b) = (self.vector(ty, width), &mut self.b);
+    fn pointer_type(&mut self, class: StorageClass, pointee: Word) -> Word {
+        let b = &mut self.b;
         let entry = self.pointers.entry((class, pointee));
         *entry.or_insert_with(|| b.ty(Spv::TypePointer, &[class as Word, pointee]))
     }
@@ -102,7 +123,10 @@ impl Emitter<'_> {
         let id = self.bound(StorageClass::StorageBuffer, block, buffer.binding);
         for (decoration, applies) in [
             (Decoration::NonWritable, buffer.read_only),
-            (Decoration::Coherent, buffer.coherent),
+            (
+                Decoration::Coherent,
+                buffer.coherent && !self.interface.has_matrices(),
+            ),
             (Decoration::Aliased, buffer.aliased),
             (Decoration::Restrict, !buffer.aliased),
         ] {
@@ -168,8 +192,12 @@ impl Emitter<'_> {
         }
     }
 
-    fn array(&mut self, (_, ty, width): View, storage: Storage) -> (Word, StorageClass) {
-        let element = self.vector(ty, width);
+    fn element_type(&mut self, (memory, ty, width): View) -> Word {
+        (self.held_type(Holder::Memory(memory))).unwrap_or_else(|| self.vector(ty, width))
+    }
+
+    fn array(&mut self, view @ (_, ty, width): View, storage: Storage) -> (Word, StorageClass) {
+        let element = self.element_type(view);
         let (class, len) = match storage {
             Storage::Buffer(buffer) => {
                 let array = self.b.own_type(Spv::TypeRuntimeArray, &[element]);
@@ -209,32 +237,52 @@ impl Emitter<'_> {
     pub fn declare_locals(&mut self) {
         for local in usage::locals(self.kernel) {
             let (variable, class) = (&self.kernel.locals[local], StorageClass::Function);
-            let ty = self.ty(variable.ty);
-            let zero = self.constant(Const::zero(variable.ty));
-            self.locals[local] = self.variable(class, ty, Some(zero));
+            let (ty, zero) = match self.held_type(Holder::Local(local)) {
+                Some(matrix) => (matrix, None),
+                None => (
+                    self.ty(variable.ty),
+                    Some(self.constant(Const::zero(variable.ty))),
+                ),
+            };
+            self.locals[local] = self.variable(class, ty, zero);
             self.name(self.locals[local], variable.name.as_deref());
         }
     }
 
-    fn chain(&mut self, class: StorageClass, ty: Scalar, width: u32, path: &[Word]) -> Pointer {
-        let ty = self.pointer_type(class, ty, width);
+    fn chain(
+        &mut self,
+        class: StorageClass,
+        pointee: Word,
+        path: &[Word],
+        is_ordered: bool,
+    ) -> Pointer {
+        let ty = self.pointer_type(class, pointee);
         let id = self.result_of(Spv::AccessChain, ty, path);
-        Pointer { id, class }
+        Pointer {
+            id,
+            class,
+            is_ordered,
+        }
     }
 
     /// Points to the element of an array that starts at the scalar with this index.
     pub fn element(&mut self, view: View, index: Operand) -> Pointer {
         let ((array, class), mut index) = (self.arrays[&view], self.operand(index));
-        let (_, ty, width) = view;
-        if width > 1 {
-            let shift = self.constant(width.trailing_zeros().into());
+        if view.2 > 1 {
+            let shift = self.constant(view.2.trailing_zeros().into());
             index = self.compute(Spv::ShiftRightLogical, Scalar::U32, &[index, shift]);
         }
-        if class == StorageClass::StorageBuffer {
-            let member = self.constant(0u32.into());
-            return self.chain(class, ty, width, &[array, member, index]);
+        let (pointee, is_modelled) = (self.element_type(view), self.interface.has_matrices());
+        if let Storage::Buffer(buffer) = self.interface.arrays[&view] {
+            let path = [array, self.constant(0u32.into()), index];
+            return self.chain(class, pointee, &path, is_modelled && buffer.coherent);
         }
-        self.chain(class, ty, width, &[array, index])
+        self.chain(
+            class,
+            pointee,
+            &[array, index],
+            is_modelled && class == StorageClass::Workgroup,
+        )
     }
 
     /// Points to an input of type `ty`.
@@ -250,12 +298,16 @@ impl Emitter<'_> {
                     _ => unreachable!("{which:?} is lowered"),
                 };
                 let (id, class) = self.built_in(which, 1);
-                return Pointer { id, class };
+                return Pointer {
+                    id,
+                    class,
+                    is_ordered: false,
+                };
             }
             _ => (self.block, self.interface.positions[&input]),
         };
-        let position = self.constant(position.into());
-        self.chain(class, ty, 1, &[variable, position])
+        let (position, ty) = (self.constant(position.into()), self.ty(ty));
+        self.chain(class, ty, &[variable, position], false)
     }
 
     fn built_in(&mut self, which: BuiltIn, words: u32) -> (Word, StorageClass) {

@@ -4,6 +4,7 @@
 //! Never sees a break that leaves more than the innermost block or loop.
 
 mod declare;
+mod matrices;
 mod ops;
 mod subgroups;
 mod writer;
@@ -50,10 +51,12 @@ pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
     let mut b = Writer::default();
     let (library, name) = (b.id(), string("GLSL.std.450"));
     b.put(Section::Entry, Spv::ExtInstImport, &[&[library], &name]);
-    let model = [
-        AddressingModel::Logical as Word,
-        MemoryModel::GLSL450 as Word,
-    ];
+    let memory = if interface.has_matrices() {
+        MemoryModel::Vulkan
+    } else {
+        MemoryModel::GLSL450
+    };
+    let model = [AddressingModel::Logical as Word, memory as Word];
     b.put(Section::Entry, Spv::MemoryModel, &[&model]);
     let mut emitter = Emitter {
         kernel,
@@ -109,10 +112,15 @@ impl Emitter<'_> {
             .subgroups
             .iter()
             .map(|each| subgroups::capability(*each));
-        for capability in wanted.map(|each| each.0).chain(subgroups) {
+        for capability in wanted
+            .map(|each| each.0)
+            .chain(subgroups)
+            .chain(matrices::capabilities(needs))
+        {
             self.b
                 .put(Section::Needs, Spv::Capability, &[&[capability as Word]]);
         }
+        self.matrix_extensions();
         if needs.float_atomics {
             let name = string("SPV_EXT_shader_atomic_float_add");
             self.b.put(Section::Needs, Spv::Extension, &[&name]);
@@ -197,6 +205,13 @@ impl Emitter<'_> {
         let pointer = stmt
             .address()
             .map(|at| self.element(view(stmt, at), at.index));
+        let loaded = stmt
+            .defined()
+            .first()
+            .and_then(|value| self.interface.matrices.of_operand(*value));
+        if let Some(ty) = stmt.matrix().or(loaded) {
+            return self.matrix(ty, stmt, pointer);
+        }
         match (stmt, pointer) {
             (&StmtKind::Let(value, op), _) => {
                 let variable = &self.kernel.values[value];
@@ -213,7 +228,7 @@ impl Emitter<'_> {
             (&StmtKind::Store(at, a), Some(pointer)) => {
                 let (from, a) = (self.kernel.ty(a), self.operand(a));
                 let a = self.cast(a, from, at.ty);
-                self.append(Spv::Store, &[pointer.id, a]);
+                self.append(Spv::Store, &pointer.operands(Some(a)));
             }
             (&StmtKind::AtomicStore(_, a), Some(pointer)) => {
                 let ([scope, relaxed], a) = (self.ordering(pointer), self.operand(a));
@@ -221,7 +236,7 @@ impl Emitter<'_> {
             }
             (StmtKind::LoadWide(values, at), Some(pointer)) => {
                 let (scalar, ty) = (self.ty(at.ty), self.vector(at.ty, values.len() as u32));
-                let whole = self.result_of(Spv::Load, ty, &[pointer.id]);
+                let whole = self.result_of(Spv::Load, ty, &pointer.operands(None));
                 for (position, &value) in (0..).zip(values) {
                     self.values[value] = match values.len() {
                         1 => whole,
@@ -236,7 +251,7 @@ impl Emitter<'_> {
                     [only] => only,
                     _ => self.result_of(Spv::CompositeConstruct, ty, &parts),
                 };
-                self.append(Spv::Store, &[pointer.id, whole]);
+                self.append(Spv::Store, &pointer.operands(Some(whole)));
             }
             (StmtKind::If(test, then, otherwise), _) => self.branch(*test, [then, otherwise]),
             (StmtKind::Block(label, body), _) => self.once(*label, body),
@@ -245,7 +260,7 @@ impl Emitter<'_> {
             (StmtKind::Return, _) => self.b.end_block(Spv::Return, &[]),
             (StmtKind::Barrier, _) => self.barrier(),
             (StmtKind::Fence(scope), _) => self.fence(*scope),
-            _ => unreachable!("faults are lowered, and a store has an address"),
+            _ => unreachable!("faults and copies are lowered, and a store has an address"),
         }
     }
 
@@ -299,6 +314,10 @@ impl Emitter<'_> {
         semantics.set(
             MemorySemantics::UNIFORM_MEMORY,
             self.interface.barriers_order_buffers,
+        );
+        semantics.set(
+            MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE,
+            self.interface.has_matrices(),
         );
         self.constant(semantics.bits().into())
     }

@@ -144,7 +144,7 @@ impl Emitter<'_> {
     /// An operation on what `pointer` points to.
     pub fn access(&mut self, ty: Scalar, op: Op, pointer: Pointer) -> Word {
         if let Op::Load(at) = op {
-            let loaded = self.compute(Spv::Load, at.ty, &[pointer.id]);
+            let loaded = self.compute(Spv::Load, at.ty, &pointer.operands(None));
             return self.cast(loaded, at.ty, ty);
         }
         let [scope, relaxed] = self.ordering(pointer);

@@ -61,7 +61,7 @@ pub(super) fn adapter() -> Adapter {
         },
         f32_modes: FloatModes::ALL,
         f64_modes: FloatModes::ALL,
-        cooperative_matrices: CooperativeMatrices::Known(Vec::new()),
+        cooperative_matrices: CooperativeMatrices::Emulated,
     };
     let open = Box::new(|_| Ok(Box::new(Cpu::new()?) as _));
     let origin = Origin::Listed(0);

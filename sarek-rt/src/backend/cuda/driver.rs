@@ -232,13 +232,13 @@ fn limits(device: sys::CUdevice) -> Result<Limits> {
 /// The driver has no query for these. They are the forms of PTX's `wmma.mma` on 8- and 16-bit
 /// entries, each from the architecture that introduced it.
 fn matrices(target: Target) -> Vec<MatrixConfig> {
-    use MatrixScalar::{Bf16, F16, F32, I8, I32, U8};
+    use MatrixScalar::{Bf16, F16, F32, I8, I32, U8, U32};
 
     let types = [
         (70, F16, F16),
         (70, F16, F32),
         (72, I8, I32),
-        (72, U8, I32),
+        (72, U8, U32),
         (80, Bf16, F32),
     ];
     let types = types.into_iter().filter(|(since, ..)| *since <= target.sm);

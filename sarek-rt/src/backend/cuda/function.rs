@@ -104,17 +104,24 @@ impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
         let (name, target) = (kernel.plan().name(), context.card.target);
-        let module = compile(&ptx::retarget(kernel.ptx(), target))
+        let text = match ptx::Target::oldest(&kernel.plan().kernel).sm > target.sm {
+            // The embedded code has asynchronous copies, which become plain ones.
+            true => sarek_core::compile::ptx(&kernel.plan().kernel, target),
+            false => ptx::retarget(kernel.ptx(), target),
+        };
+        let module = compile(&text)
             .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;
         Self::new(kernel, context, module)
     }
 
-    /// The same, while other threads go on launching.
+    /// Compiles a kernel whose PTX was made for this device, while other threads go on launching.
     pub fn load_aside(kernel: &Compiled, context: Context) -> Result<Self> {
-        match link(&ptx::retarget(kernel.ptx(), context.card.target)) {
-            Some(module) => Self::new(kernel, context, module),
-            None => Self::load(kernel, context),
-        }
+        let module = link(kernel.ptx()).map_or_else(|| compile(kernel.ptx()), Ok);
+        Self::new(
+            kernel,
+            context,
+            module.map_err(|log| Error::build(kernel.plan().name(), log))?,
+        )
     }
 
     fn new(kernel: &Compiled, context: Context, module: sys::CUmodule) -> Result<Self> {

@@ -8,10 +8,11 @@ use ash::vk::{self, TaggedStructure};
 
 use super::context::Context;
 use super::instance::Loader;
+use super::matrices::{Bfloat16Features, has_bf16};
 use super::subgroups::Controls;
 use super::{Vulkan, physical};
 use crate::backend::{Adapter, Origin};
-use crate::{Error, Features, Result};
+use crate::{CooperativeMatrices, Error, Features, Result};
 
 /// A Vulkan device that the user has made, and one of its queues.
 #[derive(Clone, Copy)]
@@ -111,6 +112,16 @@ pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
         subgroups: physical.subgroups.are_usable(),
         ..features
     };
+    let chain = Chain(handles.create_info.p_next);
+    if let CooperativeMatrices::Known(configs) = &mut info.cooperative_matrices {
+        configs
+            .retain(|config| !has_bf16(config) || chain.get::<Bfloat16Features>().has_matrices());
+        let feature = chain.get::<vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'_>>();
+        if !configs.is_empty() && feature.cooperative_matrix == vk::FALSE {
+            let reason = "it was made without the `cooperativeMatrix` feature";
+            info.cooperative_matrices = CooperativeMatrices::Unknown(reason.into());
+        }
+    }
     let (device, queue) = (handles.device.clone(), Some(handles.queue));
     Ok(Adapter {
         info,

@@ -130,11 +130,17 @@ fn create_validated(
         .message_severity(Severity::WARNING | Severity::ERROR)
         .message_type(Kind::GENERAL | Kind::VALIDATION | Kind::PERFORMANCE)
         .pfn_user_callback(Some(on_message));
-    // Without the second setting, synchronization validation ignores what shaders touch.
-    let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(|name| {
+    // Without the second setting, synchronization validation ignores what shaders touch. Without the
+    // third, ten false alarms would silence the true ones of their kind.
+    let settings = [
+        (c"validate_sync", &vk::TRUE),
+        (c"syncval_shader_accesses_heuristic", &vk::TRUE),
+        (c"enable_message_limit", &vk::FALSE),
+    ];
+    let settings = settings.map(|(name, value)| {
         vk::LayerSettingEXT {
             value_count: 1,
-            p_values: std::ptr::from_ref::<vk::Bool32>(&vk::TRUE).cast(),
+            p_values: std::ptr::from_ref::<vk::Bool32>(value).cast(),
             ..Default::default()
         }
         .layer_name(LAYER)
@@ -182,9 +188,12 @@ unsafe extern "system" fn on_message(
         )
     };
     let mut complaints = COMPLAINTS.lock().unwrap_or_else(PoisonError::into_inner);
-    // The loader uses the same channel for remarks about how drivers are installed.
-    if id != Some(c"Loader Message") && complaints.len() < MAX_COMPLAINTS {
-        let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy());
+    let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy());
+    // The loader uses the same channel for remarks about how drivers are installed. The layer takes a
+    // buffer that only matrices reach for an image whose layout changes, and Sarek has no images.
+    let is_false = id == "Loader Message"
+        || (id.starts_with("SYNC-HAZARD") && text.contains("but layout transition"));
+    if !is_false && complaints.len() < MAX_COMPLAINTS {
         complaints.push(format!("{id}: {text}"));
     }
     vk::FALSE

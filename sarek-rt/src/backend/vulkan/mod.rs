@@ -9,6 +9,7 @@ mod context;
 mod copier;
 mod courier;
 mod instance;
+mod matrices;
 mod memory;
 mod physical;
 mod pipeline;
@@ -74,7 +75,7 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let mut adapters = super::usable(handles.into_iter().enumerate().map(|(at, handle)| {
         let (physical, info) = physical::probe(loader, handle, None)?;
         let open = Box::new(move |info: &'static DeviceInfo| {
-            let device = physical.open(&info.features)?;
+            let device = physical.open(info)?;
             Vulkan::open(Context::new(physical, info, device, None)?)
         });
         let origin = Origin::Listed(at);

@@ -9,11 +9,12 @@ use sarek_core::vulkan::{self as shader, FloatControls, Requirement};
 
 use super::Called;
 use super::instance::{Loader, lists};
+use super::matrices::{BFLOAT16, Bfloat16Features, has_bf16};
 use super::queues::Queues;
 use super::subgroups::{Controls, Subgroups};
 use crate::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features, FloatModes,
-    Limits, MatrixConfig, MatrixScalar, Result, SubgroupSize,
+    Limits, Result, SubgroupSize,
 };
 
 /// The subgroup size of most GPUs, for a driver that does not say.
@@ -33,7 +34,7 @@ pub(super) struct Physical {
     is_portability_subset: bool,
 }
 
-fn on(flag: vk::Bool32) -> bool {
+pub(super) fn on(flag: vk::Bool32) -> bool {
     flag != vk::FALSE
 }
 
@@ -200,6 +201,8 @@ fn float_modes(modes: shader::FloatModes) -> FloatModes {
 pub(super) fn meets(features: &Features, requirement: Requirement) -> bool {
     match requirement {
         Requirement::Float64 => features.f64,
+        Requirement::Float16 => features.f16,
+        Requirement::MemoryModel => features.memory_model,
         Requirement::Int64 => features.int64,
         Requirement::Int16 => features.int16,
         Requirement::Int8 => features.int8,
@@ -214,7 +217,10 @@ pub(super) fn meets(features: &Features, requirement: Requirement) -> bool {
 
 impl Physical {
     /// Fills `features`, whose chain may name only extensions that the device lists.
-    fn query(&self, mut features: vk::PhysicalDeviceFeatures2<'_>) -> vk::PhysicalDeviceFeatures {
+    pub(super) fn query(
+        &self,
+        mut features: vk::PhysicalDeviceFeatures2<'_>,
+    ) -> vk::PhysicalDeviceFeatures {
         let instance = &self.loader.instance;
         // SAFETY: the handle is this instance's, and the device knows every structure in the chain.
         unsafe { instance.get_physical_device_features2(self.handle, &mut features) };
@@ -248,32 +254,9 @@ impl Physical {
         }
     }
 
-    /// Asks for the extension, then the feature, then the configurations: a driver may list
-    /// configurations for a device that has none.
-    fn cooperative_matrices(&self, extensions: &[vk::ExtensionProperties]) -> CooperativeMatrices {
-        const CALL: &CStr = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
-        let mut feature = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
-        if lists(extensions, khr::cooperative_matrix::NAME) {
-            _ = self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut feature));
-        }
-        if !on(feature.cooperative_matrix) {
-            return CooperativeMatrices::Known(Vec::new());
-        }
-        let Loader { entry, instance } = self.loader;
-        // SAFETY: the instance is live. ash panics in place of a function that is absent.
-        if unsafe { entry.get_instance_proc_addr(instance.handle(), CALL.as_ptr()) }.is_none() {
-            return CooperativeMatrices::Unknown(format!("the loader has no {CALL:?}"));
-        }
-        let extension = khr::cooperative_matrix::Instance::new(entry, instance);
-        // SAFETY: the device has the extension.
-        match unsafe { extension.get_physical_device_cooperative_matrix_properties(self.handle) } {
-            Ok(all) => CooperativeMatrices::Known(all.iter().filter_map(matrix_config).collect()),
-            Err(error) => CooperativeMatrices::Unknown(format!("{CALL:?} failed: {error}")),
-        }
-    }
-
     /// Makes the logical device.
-    pub fn open(&self, features: &Features) -> Result<ash::Device> {
+    pub fn open(&self, about: &DeviceInfo) -> Result<ash::Device> {
+        let features = &about.features;
         let core = vk::PhysicalDeviceFeatures::default()
             .shader_float64(features.f64)
             .shader_int64(features.int64)
@@ -297,6 +280,9 @@ impl Physical {
             .compute_full_subgroups(controls.fullness);
         let mut flow = vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default()
             .shader_subgroup_uniform_control_flow(true);
+        let mut matrices =
+            vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true);
+        let mut bfloat16 = Bfloat16Features::new(true);
         let queues = self.queues.to_create();
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -316,6 +302,16 @@ impl Physical {
             extensions.push(khr::shader_subgroup_uniform_control_flow::NAME.as_ptr());
             info = info.push_next(&mut flow);
         }
+        if let CooperativeMatrices::Known(configs) = &about.cooperative_matrices
+            && !configs.is_empty()
+        {
+            extensions.push(khr::cooperative_matrix::NAME.as_ptr());
+            info = info.push_next(&mut matrices);
+            if configs.iter().any(has_bf16) {
+                extensions.push(BFLOAT16.as_ptr());
+                info = info.push_next(&mut bfloat16);
+            }
+        }
         if self.is_portability_subset {
             extensions.push(khr::portability_subset::NAME.as_ptr());
         }
@@ -324,36 +320,4 @@ impl Physical {
         unsafe { self.loader.instance.create_device(self.handle, &info, None) }
             .called("vkCreateDevice")
     }
-}
-
-/// The configuration, if it is a subgroup's, wraps on overflow, and has only types that Sarek knows.
-fn matrix_config(config: &vk::CooperativeMatrixPropertiesKHR<'_>) -> Option<MatrixConfig> {
-    use vk::ComponentTypeKHR as Component;
-
-    let scalar = |ty| {
-        Some(match ty {
-            Component::FLOAT16 => MatrixScalar::F16,
-            Component::FLOAT32 => MatrixScalar::F32,
-            Component::FLOAT64 => MatrixScalar::F64,
-            Component::SINT8 => MatrixScalar::I8,
-            Component::SINT16 => MatrixScalar::I16,
-            Component::SINT32 => MatrixScalar::I32,
-            Component::SINT64 => MatrixScalar::I64,
-            Component::UINT8 => MatrixScalar::U8,
-            Component::UINT16 => MatrixScalar::U16,
-            Component::UINT32 => MatrixScalar::U32,
-            Component::UINT64 => MatrixScalar::U64,
-            _ => return None,
-        })
-    };
-    let is_plain = config.scope == vk::ScopeKHR::SUBGROUP && !on(config.saturating_accumulation);
-    is_plain.then_some(MatrixConfig {
-        m: config.m_size,
-        n: config.n_size,
-        k: config.k_size,
-        a: scalar(config.a_type)?,
-        b: scalar(config.b_type)?,
-        c: scalar(config.c_type)?,
-        result: scalar(config.result_type)?,
-    })
 }
