@@ -1,0 +1,60 @@
+//! Reductions, scans, sorts and their kin, as ordinary kernels that run on every back end.
+//!
+//! Each function takes a device or one of its streams, and buffers or views of any length. One that
+//! returns a value waits for it. The others only queue their work, so they can be
+//! [recorded](crate::Device::record).
+//!
+//! ```
+//! use sarek::{Device, algorithms};
+//!
+//! let gpu = Device::best()?;
+//! let x = gpu.upload(&[3, -1, 2])?;
+//! assert_eq!(algorithms::sum(&gpu, &x)?, 4);
+//! # Ok::<(), sarek::Error>(())
+//! ```
+
+mod compact;
+mod extremes;
+mod histogram;
+mod order;
+mod payload;
+mod random;
+mod scalar;
+mod scan;
+mod sort;
+mod sum;
+mod tile;
+mod transpose;
+mod word;
+
+pub use compact::compact;
+pub use extremes::{argmax, argmin, max, min};
+pub use histogram::{byte_histogram, histogram};
+pub use random::Philox;
+pub use scalar::Scalar;
+pub use scan::{exclusive_scan, inclusive_scan};
+pub use sort::{sort, sort_by_key};
+pub use sum::{sum, sum_into};
+pub use transpose::transpose;
+
+use crate::{Error, Result};
+
+/// Fails, in the name of this function, unless its arguments `fit`.
+fn require(algorithm: &'static str, fit: bool, problem: impl FnOnce() -> String) -> Result<()> {
+    if fit {
+        return Ok(());
+    }
+    let problem = problem();
+    Err(Error::Algorithm { algorithm, problem })
+}
+
+/// Fails, in the name of this function, unless two named arguments have one length.
+fn require_same_len(
+    algorithm: &'static str,
+    (first, expected): (&str, usize),
+    (second, len): (&str, usize),
+) -> Result<()> {
+    require(algorithm, len == expected, || {
+        format!("`{first}` has {expected} elements, but `{second}` has {len}")
+    })
+}
