@@ -41,6 +41,7 @@ mod collective;
 mod expansion;
 mod matrix;
 mod number;
+mod tuner;
 
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
@@ -62,6 +63,7 @@ pub use thread::{
     Dim3, barrier, block_dim, block_fence, block_id, device_fence, global_id, grid_dim, shared,
     thread_id,
 };
+pub use tuner::Tuner;
 
 /// What a file with kernels and their launches needs.
 pub mod prelude {

@@ -118,7 +118,7 @@ impl<T: Element> Slice<T> {
     }
 }
 
-/// The same bytes as `U`s, whose size divides that of a `T`. Any bytes are a valid element.
+/// The same bytes as `U`s, whose size divides their count and their offset. Any bytes are a valid element.
 pub fn reinterpret<U: Element, T: Element>(slice: &Slice<T>) -> Result<View<'_, U>> {
     Ok(View(slice.region().retyped::<U>()?, PhantomData))
 }
@@ -126,6 +126,11 @@ pub fn reinterpret<U: Element, T: Element>(slice: &Slice<T>) -> Result<View<'_, 
 /// As [`reinterpret`], mutably.
 pub fn reinterpret_mut<U: Element, T: Element>(slice: &mut Slice<T>) -> Result<ViewMut<'_, U>> {
     Ok(ViewMut(slice.region().retyped::<U>()?, PhantomData))
+}
+
+/// Whether it starts at a multiple of 16 bytes.
+pub fn is_aligned<T>(slice: &Slice<T>) -> bool {
+    slice.region().misalignment() == 0
 }
 
 /// A buffer that holds whatever this process last left in its memory, which saves clearing it.

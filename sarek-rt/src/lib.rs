@@ -76,7 +76,7 @@ pub use validate::{ArgProblem, ArgProblemKind};
 /// What a generated implementation of [`Element`] uses, and what `sarek::algorithms` does.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::buffer::{reinterpret, reinterpret_mut, scratch};
+    pub use crate::buffer::{is_aligned, reinterpret, reinterpret_mut, scratch};
     pub use crate::element::fields::{
         Decoder, Encoder, enum_shape, enum_type, is_plain, struct_shape, struct_type,
     };

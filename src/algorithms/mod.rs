@@ -16,6 +16,7 @@
 mod compact;
 mod extremes;
 mod histogram;
+mod matmul;
 mod order;
 mod payload;
 mod random;
@@ -30,6 +31,7 @@ mod word;
 pub use compact::compact;
 pub use extremes::{argmax, argmin, max, min};
 pub use histogram::{byte_histogram, histogram};
+pub use matmul::{Factor, matmul};
 pub use random::Philox;
 pub use scalar::Scalar;
 pub use scan::{exclusive_scan, inclusive_scan};

@@ -4,6 +4,7 @@
 mod devices;
 mod histograms;
 mod inputs;
+mod matmul;
 mod moves;
 mod random;
 mod reductions;

@@ -11,6 +11,7 @@ mod kernels;
 mod program;
 mod random;
 mod streams;
+mod tuner;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 mod window;

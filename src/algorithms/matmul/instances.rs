@@ -1,0 +1,104 @@
+//! The tiles that are compiled for each type, among which a device's fastest is chosen.
+//!
+//! Never has two for one type that add their terms in different orders.
+
+use half::{bf16, f16};
+
+use super::padding::{Launch, Tile};
+use super::{large, tensor};
+use crate::__private::{reinterpret, reinterpret_mut};
+use crate::prelude::*;
+
+pub type Instance<T, P> = (Tile, Launch<T, P>);
+
+#[kernel(block = 256)]
+fn floats(steps: u32, a: &[[f32; 4]], b: &[[f32; 4]], c: &mut [[f32; 4]]) {
+    large::multiply_tile::<16, 32, 2>(steps, a, b, c);
+}
+
+pub const FLOATS: Instance<f32, f32> = ([large::ROWS, 128, 16], |gpu, grid, steps, a, b, c| {
+    let (a, b) = (reinterpret(a)?, reinterpret(b)?);
+    floats::launch(gpu, grid, steps, &a, &b, &mut *reinterpret_mut(c)?)
+});
+
+/// It fits the 48 KiB of shared memory that every GPU with tensor cores has.
+#[kernel(block = 128, instances(T = [f16, bf16]))]
+fn halves<T: MatrixInput>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
+    tensor::multiply_tile::<T, 16, 128, 32, 40, 136, 2>(steps, a, b, c);
+}
+
+#[kernel(block = 256, instances(T = [f16, bf16]))]
+fn halves_in_large_tiles<T: MatrixInput>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
+    tensor::multiply_tile::<T, 16, 128, 64, 72, 264, 3>(steps, a, b, c);
+}
+
+macro_rules! for_halves {
+    ($half:ty) => {
+        [
+            ([128, 128, 32], halves::<$half>::launch),
+            ([128, 256, 64], halves_in_large_tiles::<$half>::launch),
+        ]
+    };
+}
+
+pub const F16: [Instance<f16, f32>; 2] = for_halves!(f16);
+pub const BF16: [Instance<bf16, f32>; 2] = for_halves!(bf16);
+
+/// NVIDIA's matrices of bytes take 16 terms under CUDA, and 32 under Vulkan.
+#[kernel(block = 128, instances(K = [16, 32]))]
+fn bytes<const K: usize>(steps: u32, a: &[i8], b: &[i8], c: &mut [i32]) {
+    tensor::multiply_tile::<i8, K, 128, 64, 80, 144, 2>(steps, a, b, c);
+}
+
+pub const I8: [Instance<i8, i32>; 2] = [
+    ([128, 128, 64], bytes::<16>::launch),
+    ([128, 128, 64], bytes::<32>::launch),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::super::padding::in_tiles;
+    use super::*;
+    use crate::{Element, Error, Result};
+
+    /// A tuner would run only the fastest, and no tensor-core instance on the CPU.
+    fn check<T: Element, P: Number>(
+        instances: &[Instance<T, P>],
+        entry: fn(i8) -> T,
+    ) -> Result<()> {
+        let ([m, n, k], random) = ([130, 129, 70], &mut fastrand::Rng::with_seed(1));
+        let [a, b] = [m * k, k * n].map(|len| Vec::from_iter((0..len).map(|_| random.i8(..))));
+        let product = |at| {
+            (0..k)
+                .map(|term| f64::from(a[at / n * k + term]) * f64::from(b[term * n + at % n]))
+                .sum()
+        };
+        let expected = Vec::from_iter((0..m * n).map(product).map(P::from_f64));
+        for gpu in Device::all() {
+            let [a, b] = [&a, &b]
+                .map(|values| gpu.upload(&Vec::from_iter(values.iter().copied().map(entry))));
+            let (a, b) = (a?, b?);
+            for &instance in instances {
+                let mut c = gpu.zeros(m * n)?;
+                match in_tiles(&gpu, instance, [m, n, k], (&a, &b), &mut c) {
+                    Err(Error::Matrices { .. } | Error::Limit { .. })
+                        if gpu.backend() != crate::Backend::Cpu =>
+                    {
+                        continue;
+                    }
+                    other => other?,
+                }
+                assert!(c.to_vec()? == expected, "{:?} on {gpu}", instance.0);
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn every_instance_is_right() -> Result<()> {
+        check(&[FLOATS], f32::from)?;
+        check(&F16, f16::from)?;
+        check(&BF16, bf16::from)?;
+        check(&I8, i8::from)
+    }
+}

@@ -1,0 +1,182 @@
+//! Matrix products. Never lets the choice of a tile change a result.
+
+mod instances;
+mod large;
+mod padding;
+mod plain;
+mod tensor;
+
+use half::{bf16, f16};
+
+use super::require;
+use crate::__private::{reinterpret, reinterpret_mut, scratch};
+use crate::prelude::*;
+use crate::{CooperativeMatrices, Element, Result, Slice, Tuner};
+use instances::Instance;
+use padding::in_tiles;
+
+/// An entry of the matrices that [`matmul`] multiplies: a [`Scalar`](super::Scalar), `f16`, `bf16` or `i8`.
+pub trait Factor: Element + Multiplied<Self::Product> {
+    /// An entry of the product: `f32` for `f16` and `bf16`, `i32` for `i8`, and else the type itself.
+    type Product: Number;
+}
+
+/// m, n and k, none of which is zero.
+type Size = [usize; 3];
+
+/// It cannot be named outside this module's parent, which seals [`Factor`].
+pub trait Multiplied<P>: Sized {
+    fn multiply(
+        gpu: &Device,
+        size: Size,
+        factors: (&Slice<Self>, &Slice<Self>),
+        c: &mut Slice<P>,
+    ) -> Result<()>;
+}
+
+/// Queues the overwriting of `c` with `a * b`, where `a` is m x k and `b` is k x n. All three are
+/// row-major.
+///
+/// Integers wrap. `f32` and `f64` add their terms in order with `mul_add`. `f16`, `bf16` and `i8` run on
+/// tensor cores where there are any, which add floats in an order of their own. The first product of
+/// each type and rough size on a device may wait for it, to [time](Tuner) the tiles.
+pub fn matmul<T: Factor>(
+    gpu: &Device,
+    (m, n, k): (usize, usize, usize),
+    a: &Slice<T>,
+    b: &Slice<T>,
+    c: &mut Slice<T::Product>,
+) -> Result<()> {
+    for (name, rows, columns, len) in [
+        ("a", m, k, a.len()),
+        ("b", k, n, b.len()),
+        ("c", m, n, c.len()),
+    ] {
+        let needed = rows as u128 * columns as u128;
+        require("matmul", len as u128 == needed, || {
+            format!("a {rows} x {columns} matrix has {needed} elements, but `{name}` has {len}")
+        })?;
+    }
+    match c.is_empty() || k == 0 {
+        true => c.fill(Number::ZERO),
+        false => T::multiply(gpu, [m, n, k], (a, b), c),
+    }
+}
+
+/// What decides the fastest tile: the size, roughly, and whether it needs padding.
+type Class = ([u32; 3], bool);
+
+fn class(size: Size) -> Class {
+    (
+        size.map(usize::ilog2),
+        size.iter().all(|side| side.is_multiple_of(256)),
+    )
+}
+
+fn plain_grid([m, n, _]: Size) -> Grid {
+    Grid::blocks((n.div_ceil(plain::SIDE), m.div_ceil(plain::SIDE)))
+}
+
+/// Types that have only the plain kernel, each with the type whose bits it shares.
+macro_rules! plain_factors {
+    ($($ty:ident $word:ident),*) => {$(
+        impl Factor for $ty {
+            type Product = Self;
+        }
+
+        impl Multiplied<Self> for $ty {
+            #[inline]
+            fn multiply(gpu: &Device, size: Size, (a, b): (&Slice<Self>, &Slice<Self>), c: &mut Slice<Self>) -> Result<()> {
+                let (a, b, mut c) = (reinterpret(a)?, reinterpret(b)?, reinterpret_mut(c)?);
+                plain::multiply::<$word>::launch(gpu, plain_grid(size), size.map(|side| side as u32), &a, &b, &mut c)
+            }
+        }
+    )*};
+}
+
+plain_factors!(u32 u32, i32 u32, u64 u64, i64 u64, f64 f64);
+
+impl Factor for f32 {
+    type Product = Self;
+}
+
+impl Multiplied<Self> for f32 {
+    #[inline]
+    fn multiply(
+        gpu: &Device,
+        size: Size,
+        (a, b): (&Slice<Self>, &Slice<Self>),
+        c: &mut Slice<Self>,
+    ) -> Result<()> {
+        static TUNER: Tuner<Class> = Tuner::new();
+        // A large tile would be mostly padding.
+        let is_thin = size[0].min(size[1]) < large::ROWS;
+        let launch = |at| match at {
+            0 if !is_thin => in_tiles(gpu, instances::FLOATS, size, (a, b), c),
+            _ => plain::multiply::<Self>::launch(
+                gpu,
+                plain_grid(size),
+                size.map(|side| side as u32),
+                a,
+                b,
+                c,
+            ),
+        };
+        TUNER
+            .run(gpu, class(size), if is_thin { 1 } else { 2 }, launch)
+            .map(drop)
+    }
+}
+
+/// Multiplies on tensor cores, and says whether the device has any for these instances.
+fn on_tensor_cores<T: MatrixInput>(
+    gpu: &Device,
+    (tuner, instances): (&Tuner<Class>, &[Instance<T, T::Sum>]),
+    size: Size,
+    factors: (&Slice<T>, &Slice<T>),
+    c: &mut Slice<T::Sum>,
+) -> Result<bool> {
+    let has_any = matches!(&gpu.info().cooperative_matrices, CooperativeMatrices::Known(all) if !all.is_empty());
+    if !has_any || gpu.info().subgroup_size.threads != tensor::LANES as u32 {
+        return Ok(false);
+    }
+    let launch = |at: usize| in_tiles(gpu, instances[at], size, factors, c);
+    match tuner.run(gpu, class(size), instances.len(), launch) {
+        Err(error) if crate::tuner::is_refusal(&error) => Ok(false),
+        other => other.map(|_| true),
+    }
+}
+
+/// Types that tensor cores take. Elsewhere they are widened to their product's type, which is exact.
+macro_rules! narrow_factors {
+    ($($ty:ident $product:ident $instances:ident $widen:ident,)*) => {$(
+        #[kernel]
+        fn $widen(#[each] narrow: $ty, #[each] wide: &mut $product) {
+            *wide = $product::from(narrow);
+        }
+
+        impl Factor for $ty {
+            type Product = $product;
+        }
+
+        impl Multiplied<$product> for $ty {
+            #[inline]
+            fn multiply(gpu: &Device, size: Size, (a, b): (&Slice<Self>, &Slice<Self>), c: &mut Slice<$product>) -> Result<()> {
+                static TUNER: Tuner<Class> = Tuner::new();
+                if on_tensor_cores(gpu, (&TUNER, &instances::$instances), size, (a, b), c)? {
+                    return Ok(());
+                }
+                let (mut wide_a, mut wide_b) = (scratch(gpu, a.len())?, scratch(gpu, b.len())?);
+                $widen::launch(gpu, a, &mut wide_a)?;
+                $widen::launch(gpu, b, &mut wide_b)?;
+                $product::multiply(gpu, size, (&wide_a, &wide_b), c)
+            }
+        }
+    )*};
+}
+
+narrow_factors! {
+    f16 f32 F16 widen_f16,
+    bf16 f32 BF16 widen_bf16,
+    i8 i32 I8 widen_i8,
+}

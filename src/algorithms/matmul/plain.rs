@@ -1,0 +1,93 @@
+//! The product of matrices of any size, through small tiles. Never needs a view to be aligned.
+
+use crate::prelude::*;
+
+/// The side of the square that a block computes.
+#[device]
+pub const SIDE: usize = 64;
+
+/// How many terms of each sum a block holds in shared memory at once.
+#[device]
+const DEPTH: usize = 16;
+
+#[device]
+mod terms {
+    use sarek::prelude::*;
+
+    pub trait Term: Number {
+        /// `self * other + sum`, which a float rounds once.
+        fn times_plus(self, other: Self, sum: Self) -> Self;
+    }
+
+    impl Term for f32 {
+        fn times_plus(self, other: Self, sum: Self) -> Self {
+            self.mul_add(other, sum)
+        }
+    }
+
+    impl Term for f64 {
+        fn times_plus(self, other: Self, sum: Self) -> Self {
+            self.mul_add(other, sum)
+        }
+    }
+
+    impl Term for u32 {
+        fn times_plus(self, other: Self, sum: Self) -> Self {
+            self.wrapping_mul(other).wrapping_add(sum)
+        }
+    }
+
+    impl Term for u64 {
+        fn times_plus(self, other: Self, sum: Self) -> Self {
+            self.wrapping_mul(other).wrapping_add(sum)
+        }
+    }
+}
+use terms::Term;
+
+/// An entry of a row-major matrix, or zero outside it.
+#[device]
+fn entry<T: Term>(matrix: &[T], [rows, columns]: [usize; 2], row: usize, column: usize) -> T {
+    match matrix.get(row * columns + column) {
+        Some(entry) if row < rows && column < columns => *entry,
+        _ => T::ZERO,
+    }
+}
+
+/// Each thread has 4 x 4 entries.
+#[kernel(block = (16, 16), instances(T = [f32, f64, u32, u64]))]
+pub fn multiply<T: Term>(size: [u32; 3], a: &[T], b: &[T], c: &mut [T]) {
+    let (left, right) = (
+        shared::<[[T; SIDE + 4]; DEPTH]>(),
+        shared::<[[T; SIDE]; DEPTH]>(),
+    );
+    let ([m, n, k], t) = (size.map(|size| size as usize), thread_id());
+    let (top, first) = (block_id().y * SIDE, block_id().x * SIDE);
+    let mut sums = [[T::ZERO; 4]; 4];
+    for step in 0..k.div_ceil(DEPTH) {
+        for part in 0..4 {
+            let (row, column) = (16 * part + t.y, 16 * part + t.x);
+            left[t.x][row] = entry(a, [m, k], top + row, step * DEPTH + t.x);
+            right[t.y][column] = entry(b, [k, n], step * DEPTH + t.y, first + column);
+        }
+        barrier();
+        #[unroll(4)]
+        for term in 0..DEPTH {
+            for i in 0..4 {
+                for j in 0..4 {
+                    sums[i][j] =
+                        left[term][4 * t.y + i].times_plus(right[term][4 * t.x + j], sums[i][j]);
+                }
+            }
+        }
+        barrier();
+    }
+    for i in 0..4 {
+        for j in 0..4 {
+            let (row, column) = (top + 4 * t.y + i, first + 4 * t.x + j);
+            if let (Some(entry), true) = (c.get_mut(row * n + column), row < m && column < n) {
+                *entry = sums[i][j];
+            }
+        }
+    }
+}
