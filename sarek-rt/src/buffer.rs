@@ -118,7 +118,7 @@ impl<T: Element> Slice<T> {
     }
 }
 
-/// The same bytes as `U`s, whose size divides their count and their offset. Any bytes are a valid element.
+/// The same bytes, which are a whole number of `U`s, as those. Any bytes are a valid element.
 pub fn reinterpret<U: Element, T: Element>(slice: &Slice<T>) -> Result<View<'_, U>> {
     Ok(View(slice.region().retyped::<U>()?, PhantomData))
 }
@@ -131,6 +131,11 @@ pub fn reinterpret_mut<U: Element, T: Element>(slice: &mut Slice<T>) -> Result<V
 /// Whether it starts at a multiple of 16 bytes.
 pub fn is_aligned<T>(slice: &Slice<T>) -> bool {
     slice.region().misalignment() == 0
+}
+
+/// The first position that is at a multiple of 16 bytes. It may be past the end.
+pub fn aligned_start(bytes: &Slice<u8>) -> usize {
+    (16 - bytes.region().misalignment() as usize) % 16
 }
 
 /// A buffer that holds whatever this process last left in its memory, which saves clearing it.

@@ -260,14 +260,19 @@ impl Region {
         })
     }
 
-    /// The same bytes, counted in `T`s.
+    /// The same bytes, which are a whole number of `T`s, counted in those.
     pub fn retyped<T: Element>(&self) -> Result<Self> {
-        let (Bytes { offset, len, .. }, size) = (self.bytes, T::SHAPE.size);
-        assert!(offset.is_multiple_of(size) && len.is_multiple_of(size));
-        Ok(Self {
-            len: Self::check_len((len / size) as usize)?,
-            ..self.clone()
-        })
+        let (size, align) = (T::SHAPE.size, T::SHAPE.align);
+        assert!(self.bytes.len.is_multiple_of(size));
+        let mut region = self.clone();
+        region.len = Self::check_len((self.bytes.len / size) as usize)?;
+        if region.len == 0 {
+            region.bytes.offset = 0;
+        } else if !self.misalignment().is_multiple_of(align) {
+            let why = format!("imported elements must start at a multiple of {align} bytes");
+            return Err(Error::Interop(why));
+        }
+        Ok(region)
     }
 
     /// Describes the region as the contents of a `name<T>`.
