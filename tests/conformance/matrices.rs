@@ -410,6 +410,36 @@ fn copies_arrive_whole_or_fault() {
     });
 }
 
+/// The sources are a run-time distance apart, so each address follows from the last.
+#[kernel(block = 32)]
+fn rows_apart(quads: u32, from: &[u32], to: &mut [u32]) {
+    let (tile, t) = (shared::<[[u32; 128]; 3]>(), thread_id().x);
+    for row in 0..3 {
+        copy_async(
+            &mut tile[row][4 * t..][..4],
+            &from[4 * (row * quads as usize + t)..][..4],
+        );
+    }
+    commit_copies();
+    wait_copies(0);
+    for row in 0..3 {
+        to[32 * row + t] = tile[row][4 * t + 1];
+    }
+}
+
+#[test]
+fn both_ends_of_a_copy_keep_their_addresses() {
+    on_each_device(|gpu| {
+        let (from, mut to) = (gpu.upload(&Vec::from_iter(0..600))?, gpu.zeros(96)?);
+        rows_apart::launch(gpu, Grid::blocks(1), 50, &from, &mut to)?;
+        assert_eq!(
+            to.to_vec()?,
+            Vec::from_iter((0..96).map(|at| at / 32 * 200 + at % 32 * 4 + 1))
+        );
+        Ok(())
+    });
+}
+
 #[test]
 fn each_target_gets_its_own_instructions() {
     let kernel = staged::<16>::compiled();

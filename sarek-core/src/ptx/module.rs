@@ -260,7 +260,11 @@ impl Emitter<'_> {
         let is_buffer = |id: &Memory| matches!(kernel.memories[*id].space, Space::Buffer { .. });
         let buffers = kernel.memories.ids().filter(is_buffer);
         registers.extend(buffers.map(|id| ("b64", format!("%in{}", id.index()))));
-        registers.extend([("b32", "%at32".into()), ("b64", "%at64".into())]);
+        registers.extend([
+            ("b32", "%at32".into()),
+            ("b32", "%step".into()),
+            ("b64", "%at64".into()),
+        ]);
         for memory in self.used_memories() {
             let shared = matches!(kernel.memories[memory].space, Space::Shared(..));
             let ty = if shared { "b32" } else { "b64" };

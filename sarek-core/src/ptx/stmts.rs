@@ -172,9 +172,10 @@ impl<'a> Emitter<'a> {
             return Ok(false);
         };
         let ty = self.kernel.values[value].ty.unsigned();
-        put!(self, "cvt.u32.{ty} %at32, {};", self.values[value])?;
-        put!(self, "mul.lo.s32 %at32, %at32, {factor};")?;
-        put!(self, "mad.wide.s32 {register}, %at32, {size}, {register};")?;
+        // A copy's other address may be in `%at32` by now.
+        put!(self, "cvt.u32.{ty} %step, {};", self.values[value])?;
+        put!(self, "mul.lo.s32 %step, %step, {factor};")?;
+        put!(self, "mad.wide.s32 {register}, %step, {size}, {register};")?;
         Ok(true)
     }
 

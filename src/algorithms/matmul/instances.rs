@@ -5,21 +5,32 @@
 use half::{bf16, f16};
 
 use super::padding::{Launch, Tile};
-use super::{large, tensor};
+use super::{large, medium, tensor};
 use crate::__private::{reinterpret, reinterpret_mut};
 use crate::prelude::*;
 
 pub type Instance<T, P> = (Tile, Launch<T, P>);
 
-#[kernel(block = 256)]
-fn floats(steps: u32, a: &[[f32; 4]], b: &[[f32; 4]], c: &mut [[f32; 4]]) {
-    large::multiply_tile::<16, 32, 2>(steps, a, b, c);
+/// An instance of a kernel that takes its entries four at a time.
+macro_rules! by_quads {
+    ($tile:expr, $launch:expr) => {
+        ($tile, |gpu, grid, steps, a, b, c| {
+            $launch(
+                gpu,
+                grid,
+                steps,
+                &*reinterpret(a)?,
+                &*reinterpret(b)?,
+                &mut *reinterpret_mut(c)?,
+            )
+        })
+    };
 }
 
-pub const FLOATS: Instance<f32, f32> = ([large::ROWS, 128, 16], |gpu, grid, steps, a, b, c| {
-    let (a, b) = (reinterpret(a)?, reinterpret(b)?);
-    floats::launch(gpu, grid, steps, &a, &b, &mut *reinterpret_mut(c)?)
-});
+pub const F32: [Instance<f32, f32>; 2] = [
+    by_quads!(medium::TILE, medium::multiply_medium::launch),
+    by_quads!(large::TILE, large::multiply_large::launch),
+];
 
 /// It fits the 48 KiB of shared memory that every GPU with tensor cores has.
 #[kernel(block = 128, instances(T = [f16, bf16]))]
@@ -96,7 +107,7 @@ mod tests {
 
     #[test]
     fn every_instance_is_right() -> Result<()> {
-        check(&[FLOATS], f32::from)?;
+        check(&F32, f32::from)?;
         check(&F16, f16::from)?;
         check(&BF16, bf16::from)?;
         check(&I8, i8::from)

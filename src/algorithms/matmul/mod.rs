@@ -2,6 +2,7 @@
 
 mod instances;
 mod large;
+mod medium;
 mod padding;
 mod plain;
 mod tensor;
@@ -109,11 +110,12 @@ impl Multiplied<Self> for f32 {
         c: &mut Slice<Self>,
     ) -> Result<()> {
         static TUNER: Tuner<Class> = Tuner::new();
-        // A large tile would be mostly padding.
-        let is_thin = size[0].min(size[1]) < large::ROWS;
-        let launch = |at| match at {
-            0 if !is_thin => in_tiles(gpu, instances::FLOATS, size, (a, b), c),
-            _ => plain::multiply::<Self>::launch(
+        // A thin matrix would be mostly padding.
+        let is_thin = size[0].min(size[1]) < medium::TILE[0];
+        let tiled = if is_thin { &[][..] } else { &instances::F32 };
+        let launch = |at| match tiled.get(at) {
+            Some(&instance) => in_tiles(gpu, instance, size, (a, b), c),
+            None => plain::multiply::<Self>::launch(
                 gpu,
                 plain_grid(size),
                 size.map(|side| side as u32),
@@ -123,7 +125,7 @@ impl Multiplied<Self> for f32 {
             ),
         };
         TUNER
-            .run(gpu, class(size), if is_thin { 1 } else { 2 }, launch)
+            .run(gpu, class(size), tiled.len() + 1, launch)
             .map(drop)
     }
 }
