@@ -93,4 +93,5 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/language.md")]
+#[doc = include_str!("../docs/matrices.md")]
 struct Manual;

@@ -6,7 +6,6 @@ use crate::ir::{Scalar, StmtKind, contains};
 use crate::layout::size_of;
 use crate::passes::{optimize, run};
 use crate::ptx::Target;
-use crate::ptx::Target;
 use crate::testing::Rng;
 use crate::testing::fixture::seeds;
 
