@@ -39,10 +39,13 @@ pub mod algorithms;
 mod atomic;
 mod collective;
 mod expansion;
+mod matrix;
 mod number;
+mod tuner;
 
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
+pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
 pub use sarek_core::{ir, layout};
 pub use sarek_macros::{device, kernel};
@@ -60,13 +63,15 @@ pub use thread::{
     Dim3, barrier, block_dim, block_fence, block_id, device_fence, global_id, grid_dim, shared,
     thread_id,
 };
+pub use tuner::Tuner;
 
 /// What a file with kernels and their launches needs.
 pub mod prelude {
     pub use crate::{
-        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, Number, SoaBuffer, barrier, block,
-        block_dim, block_fence, block_id, device, device_fence, global_id, grid_dim, kernel,
-        shared, subgroup, thread_id,
+        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB, MatrixC, MatrixInput,
+        Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id, commit_copies,
+        copy_async, device, device_fence, global_id, grid_dim, kernel, shared, subgroup, thread_id,
+        wait_copies,
     };
 }
 
@@ -89,4 +94,5 @@ pub mod __private {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/language.md")]
 #[cfg_attr(feature = "algorithms", doc = include_str!("../docs/algorithms.md"))]
+#[doc = include_str!("../docs/matrices.md")]
 struct Manual;

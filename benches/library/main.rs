@@ -7,6 +7,7 @@
 mod common;
 mod cub;
 mod primitives;
+mod products;
 
 /// The measuring is that of `versus`, which has more than is needed here.
 #[allow(dead_code)]
@@ -26,6 +27,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, builder::PossibleValuesParser};
+use half::{bf16, f16};
 
 use cub::Cub;
 use field::{Field, FieldOptions};
@@ -73,6 +75,26 @@ const ENTRIES: &[Entry] = &[
         name: "sort_by_key",
         cub: Some(include_str!("cub/sort_by_key.cu")),
         run: primitives::sort_by_key,
+    },
+    Entry {
+        name: "matmul_f32",
+        cub: None,
+        run: products::rows::<f32>,
+    },
+    Entry {
+        name: "matmul_f16",
+        cub: None,
+        run: products::rows::<f16>,
+    },
+    Entry {
+        name: "matmul_bf16",
+        cub: None,
+        run: products::rows::<bf16>,
+    },
+    Entry {
+        name: "matmul_i8",
+        cub: None,
+        run: products::rows::<i8>,
     },
 ];
 

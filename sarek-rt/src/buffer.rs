@@ -128,9 +128,14 @@ pub fn reinterpret_mut<U: Element, T: Element>(slice: &mut Slice<T>) -> Result<V
     Ok(ViewMut(slice.region().retyped::<U>()?, PhantomData))
 }
 
+/// Whether it starts at a multiple of 16 bytes.
+pub fn is_aligned<T>(slice: &Slice<T>) -> bool {
+    slice.region().misalignment() == 0
+}
+
 /// The first position that is at a multiple of 16 bytes. It may be past the end.
 pub fn aligned_start(bytes: &Slice<u8>) -> usize {
-    (16 - bytes.region().misalignment(16) as usize) % 16
+    (16 - bytes.region().misalignment() as usize) % 16
 }
 
 /// A buffer that holds whatever this process last left in its memory, which saves clearing it.

@@ -8,6 +8,8 @@ use std::mem::MaybeUninit;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use sarek_core::ir::PIECE_BYTES;
+
 use crate::backend::{Bytes, Transfers};
 use crate::call::Touch;
 use crate::element::{self, Element};
@@ -139,6 +141,14 @@ impl Region {
         self.bytes
     }
 
+    /// The bytes by which it starts past a multiple of 16.
+    pub fn misalignment(&self) -> u64 {
+        // Only under CUDA can an allocation, which is then another library's, start anywhere.
+        let is_address = self.device().backend() == Backend::Cuda;
+        let base = if is_address { self.bytes.memory.0 } else { 0 };
+        (base + self.bytes.offset) % u64::from(PIECE_BYTES)
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.allocation, &other.allocation) && self.bytes.overlaps(other.bytes)
     }
@@ -250,16 +260,6 @@ impl Region {
         })
     }
 
-    /// How many bytes past a multiple of `align`, which is at most 16, the region starts.
-    pub fn misalignment(&self, align: u64) -> u64 {
-        // Only CUDA's imported memory can start anywhere, and its handle is its address.
-        let base = match self.device().backend() {
-            Backend::Cuda => self.bytes.memory.0,
-            _ => 0,
-        };
-        (base + self.bytes.offset) % align
-    }
-
     /// The same bytes, which are a whole number of `T`s, counted in those.
     pub fn retyped<T: Element>(&self) -> Result<Self> {
         let (size, align) = (T::SHAPE.size, T::SHAPE.align);
@@ -268,7 +268,7 @@ impl Region {
         region.len = Self::check_len((self.bytes.len / size) as usize)?;
         if region.len == 0 {
             region.bytes.offset = 0;
-        } else if self.misalignment(align) != 0 {
+        } else if !self.misalignment().is_multiple_of(align) {
             let why = format!("imported elements must start at a multiple of {align} bytes");
             return Err(Error::Interop(why));
         }

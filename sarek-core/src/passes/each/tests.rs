@@ -23,7 +23,7 @@ fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
         };
         let coarse = match seed % 2 {
             0 => run("coarsen", source.clone(), |kernel| coarsen(kernel, count)),
-            _ => pipelines::ptx(&pipelines::Source::new(&source)),
+            _ => pipelines::ptx(&pipelines::Source::new(&source), Target::HOPPER),
         };
         let sizes = source
             .signature
