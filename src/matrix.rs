@@ -116,7 +116,8 @@ kernel_only! {
     fn copy_async<T: Copy>(to: &mut [T], from: &[T]);
     /// Makes one batch of this thread's copies that are in none yet.
     fn commit_copies();
-    /// Waits for all of this thread's batches but the latest `left`, which is a constant up to 8.
-    /// Other threads see the copies after the next [`barrier`](crate::barrier).
+    /// Waits for all of this thread's batches but the latest `left`, which is a constant up to 8. With 0
+    /// it also waits for copies that are in no batch. Other threads see the copies after the next
+    /// [`barrier`](crate::barrier).
     fn wait_copies(left: usize);
 }

@@ -40,7 +40,10 @@ pub struct Tuner<C> {
 pub(crate) fn is_refusal(error: &Error) -> bool {
     matches!(
         error,
-        Error::Limit { .. } | Error::Unsupported { .. } | Error::Matrices { .. }
+        Error::Limit { .. }
+            | Error::Unsupported { .. }
+            | Error::Matrices { .. }
+            | Error::OutOfMemory { .. }
     )
 }
 
@@ -54,9 +57,10 @@ impl<C: Ord> Tuner<C> {
     /// Calls `launch` with the position of the fastest of `candidates`, and gives that position.
     ///
     /// The first call for a device and a class waits for the device and runs every candidate several
-    /// times, so `launch` must overwrite its results. One that the device refuses for a limit or a
-    /// feature is passed over, and if all are, the last refusal is the error. A
-    /// [recording](Device::record) cannot time anything, so it takes the first that is not refused.
+    /// times, so `launch` must overwrite its results. One that the device refuses for a limit, a
+    /// feature or a lack of memory is passed over, and if all are, the last refusal is the error. A
+    /// [recording](Device::record) cannot time anything, so it takes the first that is not refused. So
+    /// does a call whose class's winner is refused.
     ///
     /// # Panics
     ///
@@ -72,7 +76,10 @@ impl<C: Ord> Tuner<C> {
         let key = (std::ptr::from_ref(gpu.info()).addr(), class, candidates);
         let known = self.winners().get(&key).copied();
         if let Some(winner) = known {
-            return launch(winner).map(|()| winner);
+            match launch(winner) {
+                Err(error) if is_refusal(&error) => {}
+                outcome => return outcome.map(|()| winner),
+            }
         }
         let (mut best, mut refusal) = (None::<(Duration, usize)>, None);
         for at in 0..candidates {
@@ -80,7 +87,7 @@ impl<C: Ord> Tuner<C> {
             match launch(at) {
                 Err(error) if is_refusal(&error) => refusal = Some(error),
                 Err(error) => return Err(error),
-                Ok(()) if candidates == 1 => return Ok(at),
+                Ok(()) if candidates == 1 || known.is_some() => return Ok(at),
                 Ok(()) => match time(gpu, best.map(|best| best.0), || launch(at)) {
                     Err(Error::Recording(_)) => return Ok(at),
                     time => best = best.into_iter().chain([(time?, at)]).min(),

@@ -88,6 +88,18 @@ fn floats_add_their_terms_in_order() {
 }
 
 #[test]
+fn a_sum_that_underflows_keeps_its_sign() {
+    on_each_device(|gpu| {
+        let (a, b) = (gpu.upload(&[1e-30f32; 3])?, gpu.upload(&[-1e-30f32; 3])?);
+        let mut c = gpu.zeros(1)?;
+        matmul(gpu, (1, 1, 3), &a, &b, &mut c)?;
+        let expected = (0..3).fold(0.0, |sum, _| 1e-30f32.mul_add(-1e-30, sum));
+        assert_eq!(c.to_vec()?[0].to_bits(), expected.to_bits(), "on {gpu}");
+        Ok(())
+    });
+}
+
+#[test]
 fn halves_are_summed_as_f32() {
     // The sums are exact in any order, and most are no `f16`.
     let entry = |random: &mut Rng| f32::from(random.i8(..)) / 4.0;

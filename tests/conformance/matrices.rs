@@ -369,7 +369,6 @@ fn a_bad_access_is_a_fault_and_the_next_launch_works() {
 fn relay<T: Copy>(start: usize, len: usize, from: &[T], to: &mut [T]) {
     let (tile, t) = (shared::<[T; 1024]>(), thread_id().x);
     copy_async(&mut tile[32 * t..][..len], &from[start + 32 * t..][..len]);
-    commit_copies();
     wait_copies(0);
     barrier();
     for at in 0..len {
@@ -446,6 +445,7 @@ fn each_target_gets_its_own_instructions() {
     for instruction in [
         "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32",
         "cp.async.wait_group 1",
+        "cp.async.wait_all",
         ".target sm_80",
     ] {
         assert!(kernel.ptx().contains(instruction), "{instruction}");

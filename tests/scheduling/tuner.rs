@@ -40,6 +40,12 @@ fn the_fastest_that_the_device_accepts_runs_last_and_is_remembered() {
                 (2, vec![2])
             );
         }
+        let short_of_memory = |at| match at {
+            0..3 => Err(Error::OutOfMemory { bytes: 1 }),
+            _ => Ok(()),
+        };
+        assert_eq!(tuner.run(gpu, 'a', 4, short_of_memory)?, 3);
+        assert_eq!(tuner.run(gpu, 'a', 4, &mut launch)?, 2);
         assert!(matches!(
             tuner.run(gpu, 'c', 1, &mut launch),
             Err(Error::Limit { .. })

@@ -75,6 +75,7 @@ impl<'a> Emitter<'a> {
                 )
             }
             StmtKind::CommitCopies => put!(self, "cp.async.commit_group;"),
+            StmtKind::WaitCopies(0) => put!(self, "cp.async.wait_all;"),
             StmtKind::WaitCopies(left) => put!(self, "cp.async.wait_group {left};"),
             StmtKind::MatrixStore(..) => unreachable!("it has a matrix"),
             StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),

@@ -106,6 +106,21 @@ mod tests {
     }
 
     #[test]
+    fn padding_keeps_the_sign_of_a_zero() -> Result<()> {
+        let gpu = Device::named("cpu")?;
+        let (a, b) = (gpu.upload(&[1e-30f32])?, gpu.upload(&[-1e-30f32])?);
+        for instance in F32 {
+            let mut c = gpu.zeros(1)?;
+            in_tiles(&gpu, instance, [1; 3], (&a, &b), &mut c)?;
+            assert_eq!(
+                c.to_vec()?[0].to_bits(),
+                1e-30f32.mul_add(-1e-30, 0.0).to_bits()
+            );
+        }
+        Ok(())
+    }
+
+    #[test]
     fn every_instance_is_right() -> Result<()> {
         check(&F32, f32::from)?;
         check(&F16, f16::from)?;

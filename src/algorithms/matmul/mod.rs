@@ -1,5 +1,10 @@
 //! Matrix products. Never lets the choice of a tile change a result.
 
+#![expect(
+    clippy::needless_range_loop,
+    reason = "an index into a thread's registers is a row or a column too"
+)]
+
 mod instances;
 mod large;
 mod medium;
@@ -139,7 +144,9 @@ fn on_tensor_cores<T: MatrixInput>(
     c: &mut Slice<T::Sum>,
 ) -> Result<bool> {
     let has_any = matches!(&gpu.info().cooperative_matrices, CooperativeMatrices::Known(all) if !all.is_empty());
-    if !has_any || gpu.info().subgroup_size.threads != tensor::LANES as u32 {
+    // A product smaller than one matrix would be all padding, and a row's length is a matrix's stride.
+    let fits = size[0].max(size[1]) >= tensor::SIDE && size[1] <= tensor::MAX_COLUMNS;
+    if !has_any || !fits || gpu.info().subgroup_size.threads != tensor::LANES as u32 {
         return Ok(false);
     }
     let launch = |at: usize| in_tiles(gpu, instances[at], size, factors, c);

@@ -15,29 +15,40 @@ mod terms {
     use sarek::prelude::*;
 
     pub trait Term: Number {
+        /// The zero that changes no sum when it is multiplied by `ZERO` and added.
+        const BLANK: Self;
+
         /// `self * other + sum`, which a float rounds once.
         fn times_plus(self, other: Self, sum: Self) -> Self;
     }
 
     impl Term for f32 {
+        const BLANK: Self = -0.0;
+
         fn times_plus(self, other: Self, sum: Self) -> Self {
             self.mul_add(other, sum)
         }
     }
 
     impl Term for f64 {
+        const BLANK: Self = -0.0;
+
         fn times_plus(self, other: Self, sum: Self) -> Self {
             self.mul_add(other, sum)
         }
     }
 
     impl Term for u32 {
+        const BLANK: Self = 0;
+
         fn times_plus(self, other: Self, sum: Self) -> Self {
             self.wrapping_mul(other).wrapping_add(sum)
         }
     }
 
     impl Term for u64 {
+        const BLANK: Self = 0;
+
         fn times_plus(self, other: Self, sum: Self) -> Self {
             self.wrapping_mul(other).wrapping_add(sum)
         }
@@ -45,12 +56,17 @@ mod terms {
 }
 use terms::Term;
 
-/// An entry of a row-major matrix, or zero outside it.
+/// An entry of a row-major matrix, or `blank` outside it.
 #[device]
-fn entry<T: Term>(matrix: &[T], [rows, columns]: [usize; 2], row: usize, column: usize) -> T {
+fn entry<T: Term>(
+    matrix: &[T],
+    [rows, columns]: [usize; 2],
+    [row, column]: [usize; 2],
+    blank: T,
+) -> T {
     match matrix.get(row * columns + column) {
         Some(entry) if row < rows && column < columns => *entry,
-        _ => T::ZERO,
+        _ => blank,
     }
 }
 
@@ -67,8 +83,8 @@ pub fn multiply<T: Term>(size: [u32; 3], a: &[T], b: &[T], c: &mut [T]) {
     for step in 0..k.div_ceil(DEPTH) {
         for part in 0..4 {
             let (row, column) = (16 * part + t.y, 16 * part + t.x);
-            left[t.x][row] = entry(a, [m, k], top + row, step * DEPTH + t.x);
-            right[t.y][column] = entry(b, [k, n], step * DEPTH + t.y, first + column);
+            left[t.x][row] = entry(a, [m, k], [top + row, step * DEPTH + t.x], T::BLANK);
+            right[t.y][column] = entry(b, [k, n], [step * DEPTH + t.y, first + column], T::ZERO);
         }
         barrier();
         #[unroll(4)]

@@ -2,7 +2,10 @@
 //!
 //! Never sees part of a tile: its caller pads the matrices.
 
-pub use tiles::{LANES, multiply_tile};
+pub use tiles::{LANES, SIDE, multiply_tile};
+
+/// The longest stride that a matrix takes. Every tile's width divides it.
+pub const MAX_COLUMNS: usize = 1 << 24;
 
 #[sarek::device]
 mod tiles {
@@ -12,7 +15,7 @@ mod tiles {
 
     /// The side of the square that one subgroup computes, and of each of its matrices.
     const PATCH: usize = 64;
-    const SIDE: usize = 16;
+    pub const SIDE: usize = 16;
 
     /// Computes a tile of `ROWS` rows, with a subgroup for each patch.
     ///

@@ -117,8 +117,8 @@ pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
         configs
             .retain(|config| !has_bf16(config) || chain.get::<Bfloat16Features>().has_matrices());
         let feature = chain.get::<vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'_>>();
-        if !configs.is_empty() && feature.cooperative_matrix == vk::FALSE {
-            let reason = "it was made without the `cooperativeMatrix` feature";
+        if !configs.is_empty() && (feature.cooperative_matrix == vk::FALSE || !controls.fullness) {
+            let reason = "it was not made with both `cooperativeMatrix` and `computeFullSubgroups`";
             info.cooperative_matrices = CooperativeMatrices::Unknown(reason.into());
         }
     }
