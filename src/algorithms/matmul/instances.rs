@@ -32,28 +32,41 @@ pub const F32: [Instance<f32, f32>; 2] = [
     by_quads!(large::TILE, large::multiply_large::launch),
 ];
 
-/// It fits the 48 KiB of shared memory that every GPU with tensor cores has.
+/// This and the next fit the 48 KiB of shared memory that every GPU with tensor cores has.
 #[kernel(block = 128, instances(T = [f16, bf16]))]
 fn halves<T: MatrixInput>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
     tensor::multiply_tile::<T, 16, 128, 32, 40, 136, 2>(steps, a, b, c);
 }
 
 #[kernel(block = 256, instances(T = [f16, bf16]))]
-fn halves_in_large_tiles<T: MatrixInput>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
-    tensor::multiply_tile::<T, 16, 128, 64, 72, 264, 3>(steps, a, b, c);
+fn halves_in_wide_tiles<T: MatrixInput>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
+    tensor::multiply_tile::<T, 16, 128, 16, 24, 264, 2>(steps, a, b, c);
+}
+
+/// It needs 35 KiB of shared memory for each stage.
+#[kernel(block = 128, instances(T = [f16, bf16], STAGES = [2, 3]))]
+fn halves_in_deep_steps<T: MatrixInput, const STAGES: usize>(
+    steps: u32,
+    a: &[T],
+    b: &[T],
+    c: &mut [T::Sum],
+) {
+    tensor::multiply_tile::<T, 16, 128, 64, 72, 136, STAGES>(steps, a, b, c);
 }
 
 macro_rules! for_halves {
     ($half:ty) => {
         [
             ([128, 128, 32], halves::<$half>::launch),
-            ([128, 256, 64], halves_in_large_tiles::<$half>::launch),
+            ([128, 256, 16], halves_in_wide_tiles::<$half>::launch),
+            ([128, 128, 64], halves_in_deep_steps::<$half, 2>::launch),
+            ([128, 128, 64], halves_in_deep_steps::<$half, 3>::launch),
         ]
     };
 }
 
-pub const F16: [Instance<f16, f32>; 2] = for_halves!(f16);
-pub const BF16: [Instance<bf16, f32>; 2] = for_halves!(bf16);
+pub const F16: [Instance<f16, f32>; 4] = for_halves!(f16);
+pub const BF16: [Instance<bf16, f32>; 4] = for_halves!(bf16);
 
 /// NVIDIA's matrices of bytes take 16 terms under CUDA, and 32 under Vulkan.
 #[kernel(block = 128, instances(K = [16, 32]))]
