@@ -60,8 +60,9 @@ fn cublas<'a, T: Entry>(
     b: &[T],
 ) -> Result<Trial<'a, T::Product>> {
     // SAFETY: the system's cuBLAS is trusted. cudarc would panic if it were missing.
+    let is_present = unsafe { sys::is_culib_present() };
     ensure!(
-        unsafe { sys::is_culib_present() },
+        is_present,
         "cuBLAS did not load; add its folder to the library path"
     );
     let (blas, a, b) = (
