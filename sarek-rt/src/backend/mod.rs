@@ -63,7 +63,9 @@ fn usable(listed: impl Iterator<Item = Result<Adapter>>) -> Result<Vec<Adapter>,
         listed.filter_map(|each| each.map_err(|error| reasons.push(error.to_string())).ok());
     let usable: Vec<_> = usable.collect();
     match (&usable[..], &reasons[..]) {
-        ([], []) => Err("the driver lists none".into()),
+        ([], []) => {
+            Err("the driver lists none; check that this process is allowed to see the GPU".into())
+        }
         ([], _) => Err(reasons.join("; ")),
         _ => Ok(usable),
     }

@@ -113,7 +113,7 @@ pub(super) fn api() -> Result<&'static Api, String> {
         if version < OLDEST_DRIVER {
             let version = dotted(version);
             return Err(format!(
-                "the driver is for CUDA {version}, and 11.0 is needed"
+                "the driver is for CUDA {version}, and 11.0 is needed; update it"
             ));
         }
         Ok(Api {

@@ -71,7 +71,7 @@ fn create(entry: &Entry) -> Result<Instance> {
     let version = version.called("vkEnumerateInstanceVersion")?;
     if version.is_none_or(|version| version < vk::API_VERSION_1_2) {
         return Err(Error::NoDevice(
-            "the Vulkan loader is older than version 1.2".into(),
+            "the Vulkan loader is older than version 1.2; update it".into(),
         ));
     }
     let application = vk::ApplicationInfo::default()
