@@ -92,6 +92,8 @@ pub mod __private {
 /// Compiles the manual's examples as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/tutorial.md")]
+#[doc = include_str!("../docs/from-cuda.md")]
 #[doc = include_str!("../docs/language.md")]
 #[cfg_attr(feature = "algorithms", doc = include_str!("../docs/algorithms.md"))]
 #[doc = include_str!("../docs/matrices.md")]
