@@ -60,3 +60,15 @@ fn require_same_len(
         format!("`{first}` has {expected} elements, but `{second}` has {len}")
     })
 }
+
+/// Fails, in the name of this function, unless a named argument is a matrix of this size.
+fn require_matrix(
+    algorithm: &'static str,
+    (name, len): (&str, usize),
+    (rows, columns): (usize, usize),
+) -> Result<()> {
+    let needed = rows as u128 * columns as u128;
+    require(algorithm, len as u128 == needed, || {
+        format!("a {rows} x {columns} matrix has {needed} elements, but `{name}` has {len}")
+    })
+}

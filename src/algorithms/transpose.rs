@@ -4,7 +4,7 @@
 
 use super::scalar::by_width;
 use super::tile::{get_or, put};
-use super::{Scalar, require};
+use super::{Scalar, require_matrix};
 use crate::__private::{reinterpret, reinterpret_mut};
 use crate::prelude::*;
 use crate::{Result, Slice};
@@ -24,13 +24,9 @@ pub fn transpose<T: Scalar>(
     src: &Slice<T>,
     dst: &mut Slice<T>,
 ) -> Result<()> {
-    let needed = rows as u128 * columns as u128;
-    for (name, len) in [("src", src.len()), ("dst", dst.len())] {
-        require("transpose", len as u128 == needed, || {
-            format!("a {rows} x {columns} matrix has {needed} elements, but `{name}` has {len}")
-        })?;
-    }
-    if needed == 0 {
+    require_matrix("transpose", ("src", src.len()), (rows, columns))?;
+    require_matrix("transpose", ("dst", dst.len()), (rows, columns))?;
+    if src.is_empty() {
         return Ok(());
     }
     let grid = Grid::blocks((columns.div_ceil(SIDE), rows.div_ceil(SIDE)));

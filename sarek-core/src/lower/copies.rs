@@ -4,7 +4,7 @@
 
 use std::mem::take;
 
-use super::math::Math;
+use super::math::{Math, shifted};
 use super::rewrite;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
@@ -15,12 +15,6 @@ use crate::ir::{
 /// Whether the kernel starts, commits or awaits a copy.
 pub(crate) fn are_used(kernel: &Kernel) -> bool {
     contains(&kernel.body, StmtKind::is_copy)
-}
-
-fn shifted(b: &mut Builder, mut at: Address, by: u32) -> Address {
-    let by = b.cast(by.into(), b.ty(at.index));
-    at.index = b.add(at.index, by);
-    at
 }
 
 /// Copies each scalar at once.

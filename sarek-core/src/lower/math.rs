@@ -2,7 +2,7 @@
 //!
 //! Never rewrites a kernel.
 
-use crate::ir::{BinaryOp, Builder, CompareOp, Const, Operand, Scalar};
+use crate::ir::{Address, BinaryOp, Builder, CompareOp, Const, Operand, Scalar};
 
 macro_rules! shorthands {
     ($($method:ident($kind:ident): $($name:ident = $op:ident),*;)*) => {
@@ -23,6 +23,13 @@ shorthands! {
     binary(BinaryOp): add = Add, sub = Sub, mul = Mul, div = Div, and = And, or = Or, xor = Xor,
         shl = Shl, shr = Shr, at_most = Min, at_least = Max;
     compare(CompareOp): equal = Eq, unequal = Ne, lt = Lt, le = Le, gt = Gt, ge = Ge;
+}
+
+/// The address that is this many scalars further on.
+pub(super) fn shifted(b: &mut Builder, mut at: Address, by: impl Into<Operand>) -> Address {
+    let by = b.cast(by.into(), b.ty(at.index));
+    at.index = b.add(at.index, by);
+    at
 }
 
 /// How a float type is encoded.

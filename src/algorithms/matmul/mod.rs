@@ -14,7 +14,7 @@ mod tensor;
 
 use half::{bf16, f16};
 
-use super::require;
+use super::require_matrix;
 use crate::__private::{reinterpret, reinterpret_mut, scratch};
 use crate::prelude::*;
 use crate::{CooperativeMatrices, Element, Result, Slice, Tuner};
@@ -53,16 +53,9 @@ pub fn matmul<T: Factor>(
     b: &Slice<T>,
     c: &mut Slice<T::Product>,
 ) -> Result<()> {
-    for (name, rows, columns, len) in [
-        ("a", m, k, a.len()),
-        ("b", k, n, b.len()),
-        ("c", m, n, c.len()),
-    ] {
-        let needed = rows as u128 * columns as u128;
-        require("matmul", len as u128 == needed, || {
-            format!("a {rows} x {columns} matrix has {needed} elements, but `{name}` has {len}")
-        })?;
-    }
+    require_matrix("matmul", ("a", a.len()), (m, k))?;
+    require_matrix("matmul", ("b", b.len()), (k, n))?;
+    require_matrix("matmul", ("c", c.len()), (m, n))?;
     match c.is_empty() || k == 0 {
         true => c.fill(Number::ZERO),
         false => T::multiply(gpu, [m, n, k], (a, b), c),

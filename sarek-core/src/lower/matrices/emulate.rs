@@ -8,7 +8,7 @@ use crate::ir::{
     Address, Builder, Const, Entry, Input, Kernel, Local, LoopHints, MatrixType, Memory,
     MemoryInfo, Op, Operand, Order, Scalar, Space, StmtKind, SubgroupInput, Unroll, Value,
 };
-use crate::lower::math::Math;
+use crate::lower::math::{Math, shifted};
 use crate::lower::rewrite;
 
 /// Leaves no matrix. Products are exact, and are added in order of k.
@@ -51,12 +51,6 @@ fn entries(ty: MatrixType) -> u32 {
 
 /// Where a matrix's first entry is. A constant has no place, and its entries are zeros.
 type Place = Option<Address>;
-
-fn shifted(b: &mut Builder, mut at: Address, by: Operand) -> Address {
-    let by = b.cast(by, b.ty(at.index));
-    at.index = b.add(at.index, by);
-    at
-}
 
 fn read(b: &mut Builder, ty: MatrixType, place: Place, entry: Operand) -> Operand {
     match place {
