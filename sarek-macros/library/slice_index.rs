@@ -17,6 +17,12 @@ impl<T, I: SliceIndex<T>> Index<I> for [T] {
     }
 }
 
+impl<T, I: SliceIndex<T>> IndexMut<I> for [T] {
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        retype(I::part(index, self))
+    }
+}
+
 impl<T> [T] {
     pub fn get<I: SliceIndex<T>>(&self, index: I) -> Option<&I::Output> {
         I::try_part(index, self)

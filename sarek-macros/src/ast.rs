@@ -188,8 +188,6 @@ pub struct Body {
 pub struct Var {
     pub name: Name,
     pub mutable: bool,
-    /// Whether `=` gives it, or one of its fields, a value.
-    pub reassigned: bool,
 }
 
 impl Var {
@@ -197,7 +195,6 @@ impl Var {
         Self {
             name: name.into(),
             mutable,
-            reassigned: false,
         }
     }
 }

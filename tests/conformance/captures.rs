@@ -1,8 +1,110 @@
-//! What a closure borrows when it uses a place behind a reference.
+//! Which places a closure captures, and whether it borrows them or takes them.
 
 use crate::harness::singles;
 
+#[sarek::device]
+mod items {
+    /// Is not `Copy`.
+    pub struct Token(pub u32);
+
+    impl Token {
+        pub fn spend(self) -> u32 {
+            self.0
+        }
+    }
+
+    /// Counts the clones that it descends from.
+    impl Clone for Token {
+        fn clone(&self) -> Self {
+            Self(self.0 + 1)
+        }
+    }
+
+    pub enum Only {
+        One(Token, u32),
+    }
+
+    pub struct Purse {
+        pub token: Token,
+        pub coins: u32,
+    }
+
+    pub fn spender(token: Token) -> impl FnOnce(u32) -> u32 {
+        |more| token.spend() + more
+    }
+
+    pub fn delayed(call: impl FnOnce(u32) -> u32) -> impl FnOnce() -> u32 {
+        || call(1)
+    }
+
+    /// Each call consumes a copy.
+    pub fn once_twice<F: FnOnce() -> u32 + Copy>(call: &F) -> u32 {
+        (*call)() * 100 + (*call)()
+    }
+}
+use items::*;
+
 agree! {
+    for singles(0..2) => fn a_closure_takes_what_it_consumes(x: u32) -> [u32; 8] {
+        let mut token = Token(x);
+        let whole = || {
+            let moved = token;
+            moved.0
+        };
+        token = Token(9);
+
+        let mut purse = Purse { token: Token(x), coins: 1 };
+        let field = || {
+            purse.coins += 10;
+            purse.token.spend()
+        };
+        purse.token = Token(20);
+        let field = field();
+        let coins = purse.coins;
+        let rest = || Purse { coins: 0, ..purse }.token.0;
+        purse.token = Token(30);
+
+        let mut slot = Some(Token(x));
+        let payload = || if let Some(inner) = slot { inner.0 } else { 99 };
+        slot = None;
+
+        let mut only = Only::One(Token(x), 1);
+        let variant = || {
+            let Only::One(inner, ref mut count) = only;
+            *count += 1;
+            inner.0
+        };
+        let variant = variant();
+        let Only::One(_, count) = only;
+        [whole(), token.0, field + coins, rest(), purse.token.0, payload(), slot.is_some() as u32, variant + count]
+    }
+
+    for singles(0..2) => fn closures_from_a_loop_keep_their_own_values(x: u32) -> [u32; 3] {
+        let mut all = [None, None, None];
+        for at in 0..3 {
+            all[at] = Some(delayed(spender(Token(x + 10 * at as u32))));
+        }
+        all.map(|call| call.unwrap()())
+    }
+
+    for singles(0..2) => fn a_call_may_consume_its_callee(x: u32) -> [u32; 3] {
+        let mut spend = spender(Token(x));
+        let first = spend({ spend = spender(Token(50)); 1 });
+        let mut count = x;
+        let mut next = move || {
+            count += 1;
+            count
+        };
+        next();
+        [first, spend(0), once_twice(&next) + next()]
+    }
+
+    for singles(0..2) => fn a_closures_clone_clones_its_captures(x: u32) -> [u32; 2] {
+        let token = Token(x);
+        let peek = move || (&token).0 + token.clone().0;
+        [peek(), peek.clone()()]
+    }
+
     for singles(0..4) => fn a_slice_moves_on_under_a_closure(x: u32) -> (u32, u32) {
         let items = [x, 10, 20];
         let mut rest = &items[..];

@@ -1,56 +1,287 @@
-//! Finds the places that a closure uses.
+//! Closure capture analysis, by the rules of Rust's 2021 edition.
 //!
-//! `|| *r` borrows what `r` points to when the closure is made. It does not borrow `r`, which may
-//! be pointed elsewhere before the call.
+//! The analysis walks a closure's body, and records how it uses each place that an outer variable
+//! leads to. The closure captures the outermost of those places, by value if it is `move` or moves
+//! out of the place, and otherwise by reference.
+//!
+//! ```text
+//! || { pair.0 += *r; consume(pair.1) }    borrows `pair.0` and `*r`, and takes `pair.1`
+//! ```
+//!
+//! So `r` may be pointed elsewhere, and `pair.1` assigned again, before the closure is called.
 
-use sarek_core::ids::IdMap;
+use std::collections::BTreeMap;
 
-use super::{Adjustment, Meaning, Node};
+use super::{Adjustment, Infer, Meaning};
 use crate::ast::{Closure, Expr, ExprKind, ItemKind, NodeId, Pat, PatKind, Stmt, VarId};
-use crate::resolve::Program;
-use crate::types::Head;
+use crate::resolve::{DefId, Program};
+use crate::types::{Head, Ty};
 
-/// A variable, and the way from it to a place.
-#[derive(Clone)]
-pub struct Part {
+/// The captures of each closure in a body.
+pub type Captures = BTreeMap<NodeId, Environment>;
+
+/// What one closure captures.
+pub struct Environment {
+    /// No capture's place contains another's.
+    pub captures: Vec<Capture>,
+    /// How a call uses the closure, which is to say whether it is `Fn`, `FnMut` or only `FnOnce`.
+    pub call: Use,
+}
+
+pub struct Capture {
     pub var: VarId,
+    /// The way from the variable to the captured place.
     pub steps: Vec<Step>,
+    /// The type of the place.
+    pub ty: Ty,
+    pub by_value: bool,
+    /// The most that the closure's body does with the place.
+    used: Use,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Step {
+    /// A field of a tuple or a struct. In an enum, field `1 + n` is the tuple of variant `n`'s fields.
     Field(usize),
     Deref,
 }
 
-/// The places that a closure without `move` reads, borrows or assigns.
-pub(super) fn uses(program: &Program, closure: &Closure, nodes: &IdMap<NodeId, Node>) -> Vec<Part> {
-    let mut uses = Uses {
-        program,
-        nodes,
-        found: Vec::new(),
-    };
-    if !closure.is_move {
-        uses.expr(&closure.body);
+/// How code uses a place. Copying from it is a shared use.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Use {
+    Shared,
+    Mutable,
+    Move,
+}
+
+impl Use {
+    fn borrow(mutable: bool) -> Self {
+        if mutable { Self::Mutable } else { Self::Shared }
     }
-    uses.found
 }
 
-struct Uses<'n> {
-    program: &'n Program,
-    nodes: &'n IdMap<NodeId, Node>,
-    found: Vec<Part>,
+/// A variable, and the way from it to a place.
+#[derive(Clone)]
+struct Part {
+    var: VarId,
+    steps: Vec<Step>,
+    /// Whether the place is inside an array, a slice or an enum, where `steps` ends. Those are
+    /// captured whole.
+    is_inside: bool,
 }
 
-impl Uses<'_> {
-    /// What `expr` names before it is borrowed or unsized, if a variable leads to that.
+impl Part {
+    fn then(mut self, step: Step) -> Self {
+        if !self.is_inside {
+            self.steps.push(step);
+        }
+        self
+    }
+
+    fn inside(self) -> Self {
+        Self {
+            is_inside: true,
+            ..self
+        }
+    }
+}
+
+impl Infer<'_> {
+    /// Analyses every closure of the body, once all types are known.
+    pub(super) fn captures(&mut self) -> Captures {
+        let mut captures = Captures::new();
+        // An inner closure has a lower id, and so is ready before the closure around it.
+        for (id, closure) in self.closures.clone() {
+            let analysis = Analysis {
+                infer: self,
+                closures: &captures,
+                uses: Vec::new(),
+            };
+            let environment = analysis.run(&closure);
+            captures.insert(id, environment);
+        }
+        captures
+    }
+}
+
+impl Program {
+    /// How a call in the body of `owner` uses a callee of type `ty`: as `Fn`, `FnMut` or `FnOnce`.
+    pub fn call_use(&self, owner: DefId, closures: &Captures, ty: &Ty) -> Use {
+        let declaration = match ty.head {
+            Head::Closure(_, id) => return closures.get(&id).map_or(Use::Mutable, |own| own.call),
+            Head::Assoc(def) | Head::Opaque(def) => Some(def),
+            Head::Param(_) => None,
+            _ => return Use::Shared,
+        };
+        // The library has one trait for all three, so the names in the bounds tell them apart.
+        let scopes = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let mut allowed = Vec::new();
+        for def in scopes.chain(declaration) {
+            for (subject, bound) in &self.item(def).generics.bounds {
+                let call = match &*bound.last().name {
+                    "Fn" => Use::Shared,
+                    "FnMut" => Use::Mutable,
+                    "FnOnce" => Use::Move,
+                    _ => continue,
+                };
+                if self.convert(def, subject).head == ty.head {
+                    allowed.push(call);
+                }
+            }
+        }
+        allowed.into_iter().min().unwrap_or(Use::Mutable)
+    }
+}
+
+/// The walk over one closure's body.
+struct Analysis<'a, 'p> {
+    infer: &'a mut Infer<'p>,
+    /// The closures that come before this closure, or inside it.
+    closures: &'a Captures,
+    uses: Vec<(Part, Use)>,
+}
+
+impl Analysis<'_, '_> {
+    fn run(mut self, closure: &Closure) -> Environment {
+        self.consume(&closure.body);
+        let mut uses = std::mem::take(&mut self.uses);
+        uses.retain(|(part, _)| closure.captures.contains(&part.var));
+        for (part, used) in &mut uses {
+            if let Some(at) = part.steps.iter().position(|step| *step == Step::Deref) {
+                // Nothing can be moved from behind a reference, so `move` takes the reference.
+                *used = Use::borrow(*used == Use::Mutable);
+                if closure.is_move {
+                    part.steps.truncate(at);
+                }
+            }
+        }
+        uses.sort_by_key(|(part, _)| part.steps.len());
+        let mut captures: Vec<Capture> = Vec::new();
+        for (Part { var, steps, .. }, used) in uses {
+            let by_value = closure.is_move || used == Use::Move;
+            let contains =
+                |outer: &&mut Capture| outer.var == var && steps.starts_with(&outer.steps);
+            match captures.iter_mut().find(contains) {
+                Some(outer) => {
+                    outer.by_value |= by_value;
+                    outer.used = outer.used.max(used);
+                }
+                None => captures.push(Capture {
+                    ty: self.type_at(var, &steps),
+                    var,
+                    steps,
+                    by_value,
+                    used,
+                }),
+            }
+        }
+        let call = captures.iter().map(|capture| capture.used).max();
+        Environment {
+            captures,
+            call: call.unwrap_or(Use::Shared),
+        }
+    }
+
+    fn type_at(&mut self, var: VarId, steps: &[Step]) -> Ty {
+        let start = self.infer.vars[var].clone();
+        steps.iter().fold(start, |ty, step| {
+            let part = match (*step, ty.head) {
+                (Step::Deref, _) => ty.args().first().cloned(),
+                (Step::Field(at), Head::Adt(_)) if self.variants(&ty).is_some() => {
+                    Some(Ty::new(Head::Tuple, self.fields(&ty, at - 1)))
+                }
+                (Step::Field(at), _) => self.fields(&ty, 0).get(at).cloned(),
+            };
+            part.unwrap_or(Ty::BROKEN)
+        })
+    }
+
+    /// The types of the fields of a tuple, a struct or an enum's variant.
+    fn fields(&mut self, ty: &Ty, variant: usize) -> Vec<Ty> {
+        let Head::Adt(def) = ty.head else {
+            return ty.args().to_vec();
+        };
+        let declared = self.infer.program.fields(def);
+        let solver = &mut self.infer.solver;
+        let field = |declared| {
+            let field = solver.instantiate(declared, ty.args());
+            solver.solve();
+            solver.resolve(&field)
+        };
+        declared
+            .get(variant)
+            .into_iter()
+            .flatten()
+            .map(field)
+            .collect()
+    }
+
+    /// The number of variants, if `ty` is an enum.
+    fn variants(&self, ty: &Ty) -> Option<usize> {
+        let Head::Adt(def) = ty.head else {
+            return None;
+        };
+        match &self.infer.program.item(def).kind {
+            ItemKind::Adt(adt) if adt.is_enum => Some(adt.variants.len()),
+            _ => None,
+        }
+    }
+
+    fn is_copy(&mut self, ty: &Ty) -> bool {
+        let (program, closures) = (self.infer.program, self.closures);
+        let copy = program.library_item("Copy");
+        match ty.head {
+            // rustc never checks the library, whose generic code copies without saying so.
+            _ if program.def(self.infer.owner).in_library => true,
+            Head::Ref(mutable) => !mutable,
+            Head::Closure(_, id) => closures.get(&id).is_some_and(|environment| {
+                environment
+                    .captures
+                    .iter()
+                    .all(|capture| match capture.by_value {
+                        true => self.is_copy(&capture.ty),
+                        false => capture.used == Use::Shared,
+                    })
+            }),
+            Head::Adt(def) if !program.derives(def, "Copy") => {
+                let implemented = |found| program.implemented(found);
+                let mut impls = program.impls().into_iter().filter_map(implemented);
+                impls.any(|holds| holds.item == copy && holds.args[0].head == ty.head)
+            }
+            Head::Adt(_) | Head::Tuple | Head::Array => {
+                ty.args().iter().all(|arg| self.is_copy(arg))
+            }
+            Head::Param(_) | Head::Assoc(_) | Head::Opaque(_) => {
+                let is_const = |param| program.const_param_type(param).is_some();
+                let params = program.generics(self.infer.owner);
+                let bounds = self.infer.solver.bounds_on(ty);
+                bounds.iter().any(|bound| bound.item == copy)
+                    || matches!(ty.head, Head::Param(at) if params.get(at as usize).is_some_and(is_const))
+            }
+            _ => true,
+        }
+    }
+
+    /// The use that takes a value of type `ty` from a place.
+    fn take(&mut self, ty: &Ty) -> Use {
+        match self.is_copy(ty) {
+            true => Use::Shared,
+            false => Use::Move,
+        }
+    }
+
+    /// What `expr` names before it is borrowed or unsized, if fields and references lead there
+    /// from a variable.
     fn part(&self, expr: &Expr) -> Option<Part> {
-        let part = match (&expr.kind, &self.nodes[expr.id].meaning) {
+        let part = match (&expr.kind, &self.infer.nodes[expr.id].meaning) {
             (ExprKind::Var(var), _) => Part {
                 var: *var,
                 steps: Vec::new(),
+                is_inside: false,
             },
-            (ExprKind::Field(base, _), Meaning::Field(at)) => self.part(base)?.field(*at as usize),
+            (ExprKind::Field(base, _), Meaning::Field(at)) => {
+                self.part(base)?.then(Step::Field(*at as usize))
+            }
             (ExprKind::Deref(pointer), _) => self.part(pointer)?.then(Step::Deref),
             _ => return None,
         };
@@ -58,112 +289,203 @@ impl Uses<'_> {
     }
 
     /// The place behind the references that an expression or a pattern sees through.
-    fn peeled(&self, id: NodeId, mut part: Part) -> Part {
-        let steps = self.nodes[id].adjustments.iter();
+    fn peeled(&self, id: NodeId, part: Part) -> Part {
+        let steps = self.infer.nodes[id].adjustments.iter();
         let derefs = steps.take_while(|step| **step == Adjustment::Deref);
-        part.steps.extend(derefs.map(|_| Step::Deref));
-        part
+        derefs.fold(part, |part, _| part.then(Step::Deref))
     }
 
-    fn expr(&mut self, expr: &Expr) {
+    /// Walks an expression whose value is needed.
+    fn consume(&mut self, expr: &Expr) {
+        self.expr(expr, Use::Move);
+    }
+
+    /// Walks an expression that its context borrows, or with [`Use::Move`] takes a value from.
+    fn expr(&mut self, expr: &Expr, context: Use) {
+        let node = &self.infer.nodes[expr.id];
+        let borrow = node.adjustments.iter().find_map(|step| match step {
+            Adjustment::Borrow(mutable) => Some(Use::borrow(*mutable)),
+            _ => None,
+        });
+        let used = borrow.unwrap_or(context);
         if let Some(part) = self.part(expr) {
-            return self.found.push(part);
-        }
-        let (subject, pats): (Option<&Expr>, Vec<_>) = match &expr.kind {
-            ExprKind::Closure(inner) if inner.is_move => {
-                // It copies each reference that it looks through.
-                let start = self.found.len();
-                self.expr(&inner.body);
-                for Part { steps, .. } in &mut self.found[start..] {
-                    steps.truncate(
-                        steps
-                            .iter()
-                            .take_while(|step| **step != Step::Deref)
-                            .count(),
-                    );
+            let used = match used {
+                Use::Move => {
+                    let ty = self.type_at(part.var, &part.steps);
+                    self.take(&ty)
                 }
-                return;
+                borrow => borrow,
+            };
+            return self.uses.push((part, used));
+        }
+        let borrow = Use::borrow(used == Use::Mutable);
+        match &expr.kind {
+            ExprKind::Field(base, _) | ExprKind::Deref(base) => self.expr(base, borrow),
+            ExprKind::Index(base, index) => {
+                self.expr(base, borrow);
+                self.consume(index);
             }
+            _ => self.value(expr),
+        }
+    }
+
+    /// Walks the operands of an expression that is no place.
+    fn value(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Ref(mutable, target) => self.expr(target, Use::borrow(*mutable)),
+            ExprKind::Assign(place, value) | ExprKind::AssignOp(_, place, value) => {
+                self.expr(place, Use::Mutable);
+                self.consume(value);
+            }
+            ExprKind::Compare(..) | ExprKind::Panic(_) | ExprKind::Print(_) => {
+                for operand in expr.children() {
+                    self.expr(operand, Use::Shared);
+                }
+            }
+            ExprKind::Call(callee, args) => {
+                if let Meaning::Types(ty, _) = &self.infer.nodes[expr.id].meaning {
+                    let Infer { program, owner, .. } = self.infer;
+                    let used = program.call_use(*owner, self.closures, ty);
+                    self.expr(callee, used);
+                }
+                args.iter().for_each(|arg| self.consume(arg));
+            }
+            ExprKind::Method(receiver, _, args) => {
+                self.receiver(receiver);
+                args.iter().for_each(|arg| self.consume(arg));
+            }
+            ExprKind::Struct(_, fields, Some(base)) => {
+                fields.iter().for_each(|(_, value)| self.consume(value));
+                self.struct_base(base, &|name| fields.iter().any(|(own, _)| **own == *name));
+            }
+            ExprKind::Closure(_) => self.inner_closure(expr.id),
             ExprKind::Block(stmts, tail) => {
                 stmts.iter().for_each(|stmt| self.stmt(stmt));
-                return tail.iter().for_each(|tail| self.expr(tail));
+                tail.iter().for_each(|tail| self.consume(tail));
             }
-            ExprKind::Let(pat, value) => (Some(value), vec![pat]),
+            ExprKind::Let(pat, value) => self.scrutinee(value, &[pat]),
             ExprKind::Match(value, arms) => {
-                (Some(value), arms.iter().map(|arm| &arm.pat).collect())
+                let pats: Vec<_> = arms.iter().map(|arm| &arm.pat).collect();
+                self.scrutinee(value, &pats);
+                for arm in arms {
+                    arm.guard.iter().for_each(|guard| self.consume(guard));
+                    self.consume(&arm.body);
+                }
             }
-            _ => (None, Vec::new()),
+            _ => expr
+                .children()
+                .into_iter()
+                .for_each(|operand| self.consume(operand)),
+        }
+    }
+
+    /// A method call reborrows a `&mut` receiver, and does not move it.
+    fn receiver(&mut self, receiver: &Expr) {
+        let node = &self.infer.nodes[receiver.id];
+        match self.part(receiver) {
+            Some(part) if node.adjustments.is_empty() && node.ty.is_ref() => {
+                let used = Use::borrow(node.ty.head == Head::Ref(true));
+                self.uses.push((part.then(Step::Deref), used));
+            }
+            _ => self.consume(receiver),
+        }
+    }
+
+    /// `..base` takes the fields that are not written.
+    fn struct_base(&mut self, base: &Expr, is_written: &dyn Fn(&str) -> bool) {
+        let ty = self.infer.nodes[base.id].ty.clone();
+        let (Some(part), Head::Adt(def)) = (self.part(base), ty.head) else {
+            return self.expr(base, Use::Shared);
         };
-        for child in expr.children() {
-            match subject.is_some_and(|subject| subject.id == child.id) {
-                true => self.matched(child, &pats),
-                false => self.expr(child),
+        let ItemKind::Adt(adt) = &self.infer.program.item(def).kind else {
+            return;
+        };
+        let names = adt.variants.iter().flat_map(|variant| &variant.fields);
+        for (at, ((name, _), field)) in names.zip(self.fields(&ty, 0)).enumerate() {
+            if !is_written(name) {
+                let used = self.take(&field);
+                self.uses.push((part.clone().then(Step::Field(at)), used));
             }
+        }
+    }
+
+    /// Making a closure borrows or takes each of its captures.
+    fn inner_closure(&mut self, id: NodeId) {
+        let environment = self.closures.get(&id);
+        for capture in environment.into_iter().flat_map(|own| &own.captures) {
+            let part = Part {
+                var: capture.var,
+                steps: capture.steps.clone(),
+                is_inside: false,
+            };
+            let used = match capture.by_value {
+                true => self.take(&capture.ty),
+                false => capture.used,
+            };
+            self.uses.push((part, used));
         }
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
         match stmt {
-            Stmt::Expr(expr) => self.expr(expr),
+            Stmt::Expr(expr) => self.consume(expr),
             Stmt::Let {
                 pat,
                 ty: _,
                 init,
                 otherwise,
             } => {
-                init.iter().for_each(|init| self.matched(init, &[pat]));
-                otherwise.iter().for_each(|otherwise| self.expr(otherwise));
+                init.iter().for_each(|init| self.scrutinee(init, &[pat]));
+                otherwise.iter().for_each(|block| self.consume(block));
             }
         }
     }
 
-    fn matched(&mut self, value: &Expr, pats: &[&Pat]) {
-        let is_converted = !self.nodes[value.id].adjustments.is_empty();
+    /// Matching uses only the parts of a place that the patterns test or bind.
+    fn scrutinee(&mut self, value: &Expr, pats: &[&Pat]) {
+        let is_converted = !self.infer.nodes[value.id].adjustments.is_empty();
         match self.part(value).filter(|_| !is_converted) {
-            Some(part) => pats.iter().for_each(|pat| self.pat(pat, &part)),
-            None => self.expr(value),
+            Some(part) => pats.iter().for_each(|pat| self.pat(pat, part.clone())),
+            None => self.expr(
+                value,
+                Use::borrow(pats.iter().any(|pat| pat.borrows_mutably())),
+            ),
         }
     }
 
-    fn pat(&mut self, pat: &Pat, part: &Part) {
-        let (node, part) = (&self.nodes[pat.id], &self.peeled(pat.id, part.clone()));
-        let structure = match node.ty.head {
-            Head::Adt(def) if matches!(&self.program.item(def).kind, ItemKind::Adt(adt) if !adt.is_enum) => {
-                Some(def)
+    fn pat(&mut self, pat: &Pat, part: Part) {
+        let mut part = self.peeled(pat.id, part);
+        let node = self.infer.nodes[pat.id].clone();
+        let variants = self.variants(&node.ty);
+        match &pat.kind {
+            PatKind::Wild | PatKind::Or(_) => {}
+            PatKind::Ref(..) => part = part.then(Step::Deref),
+            PatKind::Bind { var, .. } => {
+                let bound = self.infer.vars[*var].clone();
+                let used = match node.meaning {
+                    Meaning::ByRef => Use::borrow(bound.head == Head::Ref(true)),
+                    _ => self.take(&bound),
+                };
+                self.uses.push((part.clone(), used));
             }
-            _ => None,
-        };
-        match (&pat.kind, structure) {
-            (PatKind::Ref(_, inner), _) => self.pat(inner, &part.clone().then(Step::Deref)),
-            (PatKind::Wild, _) => {}
-            (PatKind::Or(cases), _) => cases.iter().for_each(|case| self.pat(case, part)),
-            (PatKind::Tuple(fields), _) | (PatKind::TupleStruct(_, fields), Some(_)) => {
-                let len = structure.map_or(node.ty.args().len(), |def| {
-                    self.program.fields(def)[0].len()
-                });
-                for (at, field) in fields.positions(len) {
-                    self.pat(field, &part.clone().field(at));
+            PatKind::Tuple(_) | PatKind::TupleStruct(..) | PatKind::Struct(..)
+                if variants.is_none_or(|count| count == 1) =>
+            {
+                if variants.is_some() {
+                    part = part.then(Step::Field(1));
                 }
-            }
-            (PatKind::Struct(_, fields), Some(def)) => {
-                for (name, field) in fields {
-                    if let Some(at) = self.program.field_position(def, 0, name) {
-                        self.pat(field, &part.clone().field(at));
-                    }
+                for (at, field) in self.infer.program.field_patterns(pat, &node) {
+                    self.pat(field, part.clone().then(Step::Field(at)));
                 }
+                return;
             }
-            _ => self.found.push(part.clone()),
+            _ => {
+                self.uses.push((part.clone(), Use::Shared));
+                part = part.inside();
+            }
         }
-    }
-}
-
-impl Part {
-    fn then(mut self, step: Step) -> Self {
-        self.steps.push(step);
-        self
-    }
-
-    fn field(self, at: usize) -> Self {
-        self.then(Step::Field(at))
+        for inner in pat.children() {
+            self.pat(inner, part.clone());
+        }
     }
 }

@@ -116,7 +116,15 @@ impl Infer<'_> {
                 } => {
                     let declared = ty.as_ref().map(|ty| self.written(ty));
                     let ty = declared.unwrap_or_else(|| self.fresh());
-                    init.as_ref().inspect(|init| self.coerced(init, &ty));
+                    match init {
+                        // A `ref` binding borrows the place itself, so the place is not coerced.
+                        Some(init) if pat.explicit_borrow().is_some() => {
+                            let found = self.expr(init, Expect::Ty(&ty));
+                            self.equate(init.site, &found, &ty);
+                        }
+                        Some(init) => self.coerced(init, &ty),
+                        None => {}
+                    }
                     self.pat(pat, &ty);
                     otherwise
                         .as_ref()

@@ -5,7 +5,7 @@ use sarek_core::ir::Scalar;
 use super::{Adjustment, Expect, Infer, Meaning};
 use crate::ast::{Expr, ExprKind, ItemKind, Lit, Name, Path};
 use crate::resolve::DefId;
-use crate::types::{Head, Prim, Ty, VarKind};
+use crate::types::{Head, Pred, Prim, Ty, VarKind};
 
 impl Infer<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, expect: Expect) -> Ty {
@@ -222,19 +222,24 @@ impl Infer<'_> {
 
     fn index(&mut self, expr: &Expr, base: &Expr, index: &Expr) -> Ty {
         let (ty, index_ty) = (self.plain(base), self.plain(index));
-        let mut ty = self.dereferenced(base, &ty);
-        let is_range = matches!(
+        // rustc indexes the first type on the way that has any `Index`, which may be a reference.
+        let mut ty = self.solver.known(&ty);
+        while ty.is_ref() && !self.may_index(&ty, None) {
+            self.nodes[base.id].adjustments.push(Adjustment::Deref);
+            ty = self.solver.known(ty.inner());
+        }
+        let is_overloaded = !matches!(
             self.solver.known(&index_ty).head,
-            Head::Adt(_) | Head::Param(_)
+            Head::Prim(_) | Head::Var(_) | Head::Never | Head::Broken
         );
         let output = match ty.head {
-            Head::Array | Head::Slice if !is_range => {
+            Head::Array | Head::Slice if !is_overloaded => {
                 self.equate(index.site, &index_ty, &Ty::USIZE);
                 ty.inner().clone()
             }
             Head::Var(_) | Head::Broken => self.unsuitable(base.site, &ty, "cannot be indexed"),
             head => {
-                if head == Head::Array {
+                if head == Head::Array && !self.may_index(&ty, Some(&index_ty)) {
                     self.nodes[base.id].adjustments.push(Adjustment::Unsize);
                     ty = Ty::new(Head::Slice, [ty.inner().clone()]);
                 }
@@ -247,6 +252,16 @@ impl Infer<'_> {
         };
         self.nodes[expr.id].meaning = Meaning::Types(ty, index_ty);
         output
+    }
+
+    /// Whether `base` may implement `Index`, for this type of index or for any.
+    fn may_index(&mut self, base: &Ty, index: Option<&Ty>) -> bool {
+        let item = self.program.library_item("Index");
+        self.solver.may_hold(|solver| {
+            let index = index.map_or_else(|| solver.fresh(VarKind::Any), Ty::clone);
+            solver.require(Pred::holds(item, [base.clone(), index]));
+            true
+        })
     }
 }
 

@@ -28,7 +28,7 @@ use crate::ast::{
 use crate::diagnostic::Site;
 use crate::resolve::{DefId, Program};
 use crate::types::{Head, Prim, Solver, Ty, VarKind};
-pub use capture::{Part, Step};
+pub use capture::{Captures, Step, Use};
 use coerce::Merge;
 
 /// A body, with all that inference found. Types are in terms of the item's generic parameters.
@@ -37,8 +37,7 @@ pub struct Typed {
     pub nodes: IdMap<NodeId, Node>,
     pub vars: IdMap<VarId, Ty>,
     pub closures: BTreeMap<NodeId, Rc<Closure>>,
-    /// For each closure, the places that it uses.
-    pub uses: BTreeMap<NodeId, Vec<Part>>,
+    pub captures: Captures,
     /// The type behind each `impl Trait` in the return type.
     hidden: Vec<(DefId, Ty)>,
     pub output: Ty,
@@ -237,11 +236,7 @@ impl<'p> Infer<'p> {
             .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
             .for_each(resolve);
         resolve(&mut self.output);
-        let uses = self
-            .closures
-            .iter()
-            .map(|(id, closure)| (*id, capture::uses(self.program, closure, &self.nodes)));
-        let uses = uses.collect();
+        let captures = self.captures();
         let Self {
             nodes,
             vars,
@@ -252,7 +247,7 @@ impl<'p> Infer<'p> {
         } = self;
         Typed {
             item: item.clone(),
-            uses,
+            captures,
             chosen_literals,
             nodes,
             vars,

@@ -1,7 +1,8 @@
 //! Infers patterns, with Rust's default binding modes.
 
-use super::{Adjustment, Expect, Infer, Meaning};
+use super::{Adjustment, Expect, Infer, Meaning, Node};
 use crate::ast::{ExprKind, Lit, Pat, PatKind, Sequence, VarId};
+use crate::resolve::Program;
 use crate::types::{Head, Ty, VarKind};
 
 /// How a plain name binds: by value, or by a reference that is mutable or not.
@@ -164,5 +165,42 @@ impl Infer<'_> {
             .rest
             .as_ref()
             .inspect(|each| self.pat_in(each, &rest, mode));
+    }
+}
+
+impl Pat {
+    /// Whether it has a `ref mut` binding, so that what it matches is a mutable place.
+    pub fn borrows_mutably(&self) -> bool {
+        self.explicit_borrow() == Some(true)
+    }
+
+    /// If it has a `ref` binding, whether any is `ref mut`.
+    pub(super) fn explicit_borrow(&self) -> Option<bool> {
+        let own = match self.kind {
+            PatKind::Bind { by_ref, .. } => by_ref,
+            _ => None,
+        };
+        let inner = self.children().into_iter().map(Self::explicit_borrow);
+        inner.fold(own, Option::max)
+    }
+}
+
+impl Program {
+    /// The patterns in a tuple or struct pattern, each with the position of its field.
+    pub fn field_patterns<'a>(&self, pat: &'a Pat, node: &Node) -> Vec<(usize, &'a Pat)> {
+        match (&pat.kind, node.ty.head, &node.meaning) {
+            (PatKind::Tuple(fields), ..) => fields.positions(node.ty.args().len()).collect(),
+            (PatKind::TupleStruct(_, fields), Head::Adt(def), Meaning::Variant(variant)) => {
+                let len = self.fields(def)[*variant as usize].len();
+                fields.positions(len).collect()
+            }
+            (PatKind::Struct(_, fields), Head::Adt(def), Meaning::Variant(variant)) => fields
+                .iter()
+                .filter_map(|(name, field)| {
+                    Some((self.field_position(def, *variant, name)?, field))
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use sarek_core::ir::{Address, BinaryOp, CompareOp, Operand, Scalar, StmtKind};
 
 use super::value::{Column, Node, Place, Purity, Target, Value};
-use super::{Flow, Lower};
+use super::{Flow, Lower, Stop};
 
 impl Lower<'_> {
     /// What the place holds now.
@@ -19,6 +19,8 @@ impl Lower<'_> {
         }
         match place.targets.first().map(|target| target.node.node()) {
             None | Some(Node::Absent | Node::Text(_)) => Ok(Value::absent()),
+            // A closure that reads a whole variable captures all of it.
+            Some(Node::Captured(_)) => Err(Stop),
             Some(Node::Scalar(_) | Node::Local(_) | Node::Column(_)) => {
                 Ok(self.read_scalar(place)?.into())
             }

@@ -163,17 +163,15 @@ impl Lower<'_> {
         Ok(Place::among(targets))
     }
 
-    /// An element of an array or a slice, or a fault.
-    pub(super) fn checked_element(&mut self, place: &Place, index: Operand) -> Flow<Place> {
-        let slice = self.slice(place);
-        let len = self.len(&slice)?;
+    /// Faults unless the index is within the slice.
+    pub(super) fn check_index(&mut self, slice: &Place, index: Operand) -> Flow<()> {
+        let len = self.len(slice)?;
         let within = self.b.compare(CompareOp::Lt, index, len);
         self.check(
             within,
             &["index out of bounds: the len is ", " but the index is "],
             &[len, index],
-        )?;
-        self.element(&slice, index)
+        )
     }
 
     pub(super) fn read_array(&mut self, place: &Place) -> Flow<Value> {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use sarek_core::ir::Label;
 
 use super::notes::Author;
+use super::place::Need;
 use super::value::{Place, Value};
 use super::{Flow, Frame, Lower, Stop};
 use crate::ast::{Expr, Pat, Segment};
-use crate::infer::Meaning;
+use crate::infer::{Meaning, Use};
 use crate::parse::skim::Kind;
 use crate::resolve::{Builtin, DefId};
 use crate::types::{self, Head, Pred, Solver, Source, Ty};
@@ -35,11 +36,13 @@ impl Lower<'_> {
         let Meaning::Types(ty, _) = self.node(expr.id).meaning.clone() else {
             return Err(Stop);
         };
-        let (ty, callee, args) = (
-            self.mono(&ty),
-            self.place(callee, false)?,
-            self.exprs(args)?,
-        );
+        let frame = self.frame();
+        let callee = match self.program.call_use(frame.def, &frame.typed.captures, &ty) {
+            Use::Shared => self.place(callee, Need::Read)?,
+            Use::Mutable => self.place(callee, Need::Write)?,
+            Use::Move => self.expr(callee)?.place(),
+        };
+        let (ty, args) = (self.mono(&ty), self.exprs(args)?);
         self.at(expr.site);
         self.call_value(&ty, &callee, args, none)
     }
@@ -111,9 +114,11 @@ impl Lower<'_> {
         }
         let value = match self.callee(def, generics.clone())? {
             Callee::Item(def, generics) if self.program.has_body(def) => {
-                if self.frames.iter().any(|frame| {
-                    frame.def == def && frame.args == generics && frame.borrowed.is_none()
-                }) {
+                if self
+                    .frames
+                    .iter()
+                    .any(|frame| frame.def == def && frame.args == generics && !frame.is_closure)
+                {
                     return self.error("device code cannot recurse, since every call is inlined; use a loop, with an array as its stack");
                 }
                 let frame = self.frame_for(def, generics)?;
@@ -199,7 +204,7 @@ impl Lower<'_> {
             exits: BTreeMap::new(),
             output: None,
             in_library: self.program.def(def).in_library,
-            borrowed: None,
+            is_closure: false,
         })
     }
 

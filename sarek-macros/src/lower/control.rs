@@ -3,6 +3,8 @@
 use sarek_core::ir::{Label, LoopHints, StmtKind, Unroll};
 
 use super::flow::JoinId;
+use super::pattern::Guard;
+use super::place::Need;
 use super::value::{Place, Value};
 use super::{Flow, Jump, Lower, Stop};
 use crate::ast::{Arm, Expr, ExprKind, LabelId, Pat, PatKind, Stmt};
@@ -38,7 +40,7 @@ impl Lower<'_> {
             ),
             ExprKind::Match(value, arms) => {
                 let place = self.scrutinee(value, arms.iter().map(|arm| &arm.pat))?;
-                self.arms(&ty, &place, arms, none)
+                self.arms(&ty, &place, arms, 0, none)
             }
             ExprKind::Labelled(label, block) => self.labelled(ty, none, |lower, end| {
                 lower.frame_mut().exits.insert((*label, Jump::Break), end);
@@ -124,7 +126,8 @@ impl Lower<'_> {
         value: &Expr,
         pats: impl IntoIterator<Item = &'a Pat>,
     ) -> Flow<Place> {
-        self.place(value, pats.into_iter().any(borrows_mutably))
+        let is_mutable = pats.into_iter().any(Pat::borrows_mutably);
+        self.place(value, Need::borrow(is_mutable))
     }
 
     /// Goes to `failed` unless the condition holds, and binds what its `let`s match.
@@ -156,29 +159,43 @@ impl Lower<'_> {
         matches!(pat.kind, PatKind::TupleStruct(..))
             && node.adjustments.is_empty()
             && self.is_library_type(&node.ty, "Option")
-            && !borrows_mutably(pat)
+            && !pat.borrows_mutably()
     }
 
-    fn arms(&mut self, ty: &Ty, place: &Place, arms: &[Arm], none: Option<Label>) -> Flow<Value> {
-        let run = |lower: &mut Self, arm: &Arm, failed| {
-            lower.at(arm.pat.site);
-            lower.matches(&arm.pat, place, arm.guard.as_ref(), failed)?;
-            lower.expr_or(&arm.body, none)
+    /// Matches the arms from position `start` on.
+    fn arms(
+        &mut self,
+        ty: &Ty,
+        place: &Place,
+        arms: &[Arm],
+        start: usize,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let run = |lower: &mut Self, at: usize, failed| {
+            let Arm { pat, guard, body } = &arms[at];
+            let guard = guard.as_ref().map(|condition| Guard {
+                condition,
+                is_first: at == 0,
+            });
+            lower.at(pat.site);
+            lower.matches(pat, place, guard, failed)?;
+            lower.expr_or(body, none)
         };
-        match arms {
+        match &arms[start..] {
             [] => self.unreachable(),
             // rustc has checked that the arms cover every value.
-            [last @ Arm { guard: None, .. }] => run(self, last, None),
-            [first, rest @ ..] if arms.len() <= MAX_NESTED_ARMS => self.attempt(
+            [Arm { guard: None, .. }] => run(self, start, None),
+            left if left.len() <= MAX_NESTED_ARMS => self.attempt(
                 ty.clone(),
-                |lower, failed| run(lower, first, Some(failed)),
-                |lower| lower.arms(ty, place, rest, none),
+                |lower, failed| run(lower, start, Some(failed)),
+                |lower| lower.arms(ty, place, arms, start + 1, none),
             ),
-            [most @ .., _] => self.labelled(ty.clone(), None, |lower, done| {
-                most.iter().try_for_each(|arm| {
-                    lower.case(done, |lower, failed| run(lower, arm, Some(failed)))
+            _ => self.labelled(ty.clone(), None, |lower, done| {
+                let last = arms.len() - 1;
+                (start..last).try_for_each(|at| {
+                    lower.case(done, |lower, failed| run(lower, at, Some(failed)))
                 })?;
-                lower.arms(ty, place, &arms[most.len()..], none)
+                lower.arms(ty, place, arms, last, none)
             }),
         }
     }
@@ -300,15 +317,4 @@ pub(super) fn has_let(test: &Expr) -> bool {
         ExprKind::And(left, right) => has_let(left) || has_let(right),
         kind => matches!(kind, ExprKind::Let(..)),
     }
-}
-
-/// Whether the pattern has a `ref mut`, so that what it matches must be storage.
-pub(super) fn borrows_mutably(pat: &Pat) -> bool {
-    matches!(
-        pat.kind,
-        PatKind::Bind {
-            by_ref: Some(true),
-            ..
-        }
-    ) || pat.children().into_iter().any(borrows_mutably)
 }

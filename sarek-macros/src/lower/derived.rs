@@ -20,7 +20,9 @@ impl<'p> Lower<'p> {
         let sides: Vec<_> = args.iter().map(|arg| self.pointee(arg)).collect();
         match (&*self.program.def(method).name, &sides[..]) {
             ("default", _) => self.default(method, ty),
-            ("clone", [value]) if !matches!(ty.head, Head::Adt(_) | Head::Tuple) => {
+            ("clone", [value])
+                if !matches!(ty.head, Head::Adt(_) | Head::Tuple | Head::Closure(..)) =>
+            {
                 self.read(value)
             }
             ("clone", [value]) => self.by_variant(ty, ty, value, &mut |lower, variant, fields| {

@@ -1,13 +1,14 @@
-//! Lowers expressions to values and places, in Rust's order of evaluation.
+//! Lowers expressions to values, in Rust's order of evaluation.
 
 use sarek_core::ir::{BinaryOp, Const, Label, Operand, Scalar};
 
+use super::place::Need;
 use super::value::{Node, Place, Value};
 use super::{Flow, Lower, Stop};
 use crate::ast::{Expr, ExprKind, Lit, Name, VarId};
-use crate::infer::{Adjustment, Meaning};
+use crate::infer::Meaning;
 use crate::resolve::DefId;
-use crate::types::{Head, Ty};
+use crate::types::Head;
 
 impl Lower<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Value> {
@@ -29,9 +30,7 @@ impl Lower<'_> {
         if !self.is_place(expr) {
             return self.counted(|lower| lower.rvalue(expr, none));
         }
-        let place = self.place(expr, false)?;
-        self.refuse_moved_capture(expr)?;
-        let value = self.read(&place)?;
+        let value = self.value_in_place(expr)?;
         self.or_none(value, none)
     }
 
@@ -48,72 +47,7 @@ impl Lower<'_> {
         Ok(value)
     }
 
-    pub(super) fn is_place(&self, expr: &Expr) -> bool {
-        matches!(
-            expr.kind,
-            ExprKind::Var(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_)
-        ) || !self.node(expr.id).adjustments.is_empty()
-    }
-
-    /// The place of an expression, adjusted. Any other value gets a temporary, which is storage if
-    /// the place is to be `changed`.
-    pub(super) fn place(&mut self, expr: &Expr, changed: bool) -> Flow<Place> {
-        let steps = self.node(expr.id).adjustments.clone();
-        let changed = match steps.iter().find(|step| **step != Adjustment::Unsize) {
-            Some(step) => *step == Adjustment::Borrow(true),
-            None => changed,
-        };
-        let mut place = self.counted(|lower| lower.unadjusted(expr, changed))?;
-        for step in steps {
-            place = match step {
-                Adjustment::Deref => self.deref(&place),
-                Adjustment::Unsize => self.slice(&place),
-                Adjustment::Borrow(_) => place.pointer().place(),
-            };
-        }
-        Ok(place)
-    }
-
-    fn unadjusted(&mut self, expr: &Expr, changed: bool) -> Flow<Place> {
-        match (&expr.kind, self.node(expr.id).meaning.clone()) {
-            (ExprKind::Var(var), _) => self.frame().vars.get(var).cloned().ok_or(Stop),
-            (ExprKind::Field(base, _), Meaning::Field(at)) => {
-                Ok(self.place(base, changed)?.field(at as usize))
-            }
-            (ExprKind::Deref(pointer), _) => {
-                let pointer = self.place(pointer, false)?;
-                Ok(self.deref(&pointer))
-            }
-            (ExprKind::Index(base, index), Meaning::Types(base_ty, index_ty)) => {
-                let (base_ty, index_ty) = (self.mono(&base_ty), self.mono(&index_ty));
-                let (base, index) = (self.place(base, changed)?, self.expr(index)?);
-                self.at(expr.site);
-                let is_builtin = matches!(base_ty.head, Head::Array | Head::Slice);
-                if is_builtin && index_ty == Ty::USIZE {
-                    let index = self.scalar(&index)?;
-                    return self.checked_element(&base, index);
-                }
-                let method = if changed && !is_builtin {
-                    ("IndexMut", "index_mut")
-                } else {
-                    ("Index", "index")
-                };
-                let element =
-                    self.call_library(method, [base_ty, index_ty], [base.pointer(), index], None)?;
-                Ok(self.pointee(&element))
-            }
-            _ => {
-                let value = self.rvalue(expr, None)?;
-                if !changed {
-                    return Ok(value.place());
-                }
-                let ty = self.type_of(expr.id);
-                self.stored(&ty, None, &value)
-            }
-        }
-    }
-
-    fn rvalue(&mut self, expr: &Expr, none: Option<Label>) -> Flow<Value> {
+    pub(super) fn rvalue(&mut self, expr: &Expr, none: Option<Label>) -> Flow<Value> {
         let value = match &expr.kind {
             ExprKind::Call(callee, args) => return self.call_expr(expr, callee, args, none),
             ExprKind::Method(receiver, name, args) => {
@@ -134,19 +68,21 @@ impl Lower<'_> {
                 )))
             }
             ExprKind::Struct(_, fields, rest) => self.structure(expr, fields, rest.as_deref()),
-            ExprKind::Ref(mutable, target) => self.place(target, *mutable).map(Place::pointer),
+            ExprKind::Ref(mutable, target) => self
+                .place(target, Need::borrow(*mutable))
+                .map(Place::pointer),
             ExprKind::Unary(op, operand) => self.unary(expr, *op, operand),
             ExprKind::Binary(op, left, right) => self.binary(expr, *op, left, right),
             ExprKind::Compare(op, left, right) => self.comparison(expr, *op, left, right),
             ExprKind::And(left, right) => self.logical(BinaryOp::And, left, right),
             ExprKind::Or(left, right) => self.logical(BinaryOp::Or, left, right),
             ExprKind::Assign(place, value) => {
-                let (value, place) = (self.expr(value)?, self.place(place, true)?);
+                let (value, place) = (self.expr(value)?, self.place(place, Need::Write)?);
                 self.write(&place, &value).map(|()| Value::unit())
             }
             ExprKind::AssignOp(op, place, value) => self.compound(expr, *op, place, value),
             ExprKind::Cast(value, _) => self.cast(expr, value),
-            ExprKind::Closure(closure) => self.capture(expr.id, closure),
+            ExprKind::Closure(_) => self.capture(expr.id),
             ExprKind::Try(value) => self.question_mark(expr, value),
             ExprKind::Panic(format) => self.panic(expr, format),
             ExprKind::Print(format) => self.print(expr, format),
@@ -224,7 +160,7 @@ impl Lower<'_> {
                 .field_position(def, variant, name)
                 .ok_or(Stop)?] = Some(self.expr(value)?);
         }
-        let rest = rest.map(|rest| self.place(rest, false)).transpose()?;
+        let rest = rest.map(|rest| self.place(rest, Need::Read)).transpose()?;
         let fields = fields
             .into_iter()
             .enumerate()

@@ -4,6 +4,7 @@ use sarek_core::ir::{
     self, CompareOp, Message, MessageId, Operand, Piece, Scalar, StmtKind, Style,
 };
 
+use super::place::Need;
 use super::shape::Shape;
 use super::value::{Node, Place, Value};
 use super::{Flow, Lower, Stop};
@@ -118,7 +119,7 @@ impl Lower<'_> {
         let places = format
             .args
             .iter()
-            .map(|arg| self.place(arg, false))
+            .map(|arg| self.place(arg, Need::Read))
             .collect::<Flow<Vec<_>>>()?;
         let mut draft = Draft::default();
         self.at(expr.site);

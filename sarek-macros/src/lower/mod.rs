@@ -3,6 +3,7 @@
 //! Never knows a target, and never optimises beyond leaving out code that a constant rules out.
 
 mod access;
+mod alternatives;
 mod array;
 mod call;
 mod closure;
@@ -19,6 +20,7 @@ mod message;
 mod notes;
 mod operator;
 mod pattern;
+mod place;
 mod shape;
 mod slot;
 mod storage;
@@ -64,8 +66,8 @@ struct Frame {
     output: Option<JoinId>,
     /// The library's code has no location: faults and errors in it name the user's call.
     in_library: bool,
-    /// In a closure, the variables that it borrows.
-    borrowed: Option<Vec<VarId>>,
+    /// Whether it is a closure inside `def`, and not `def` itself.
+    is_closure: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

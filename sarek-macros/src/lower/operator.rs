@@ -3,6 +3,7 @@
 use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, OverflowOp, Scalar, UnaryOp};
 
 use super::notes::{Author, overflow_of};
+use super::place::Need;
 use super::value::{Node, Value};
 use super::{Flow, Lower};
 use crate::ast::{Expr, ExprKind};
@@ -52,9 +53,9 @@ impl Lower<'_> {
             .all(|side| self.node(side.id).ty.prim().is_some())
         {
             let operand = self.expr(value)?;
-            (self.place(place, true)?, operand)
+            (self.place(place, Need::Write)?, operand)
         } else {
-            (self.place(place, true)?, self.expr(value)?)
+            (self.place(place, Need::Write)?, self.expr(value)?)
         };
         let types = vec![self.type_of(place.id), self.type_of(value.id)];
         self.operate(
@@ -191,8 +192,8 @@ impl Lower<'_> {
             return Ok(self.compare(op, a, b).into());
         }
         let sides = [
-            self.place(left, false)?.pointer(),
-            self.place(right, false)?.pointer(),
+            self.place(left, Need::Read)?.pointer(),
+            self.place(right, Need::Read)?.pointer(),
         ];
         let owner = if matches!(op, CompareOp::Eq | CompareOp::Ne) {
             "PartialEq"

@@ -2,18 +2,21 @@
 
 use sarek_core::ir::{BinaryOp, CompareOp, Label, Operand};
 
-use super::control::{borrows_mutably, has_let};
+use super::alternatives::Alternative;
+use super::control::has_let;
 use super::value::{Place, Value};
 use super::{Flow, Lower, Stop};
-use crate::ast::{Expr, Name, NodeId, Pat, PatKind, Sequence};
+use crate::ast::{Expr, NodeId, Pat, PatKind, Sequence};
 use crate::infer::Meaning;
 use crate::types::{Head, Ty};
 
-/// How many ways the or-patterns that bind variables may combine in one pattern.
-const MAX_ALTERNATIVES: usize = 64;
-
-/// For each or-pattern that binds variables, the position of one of its cases.
-type Alternative = Vec<(NodeId, usize)>;
+/// The guard of a match arm.
+#[derive(Clone, Copy)]
+pub(super) struct Guard<'a> {
+    pub condition: &'a Expr,
+    /// Whether its pattern is the first that the `match` tries.
+    pub is_first: bool,
+}
 
 /// A part of a pattern, with the place that it matches.
 type Part<'a> = (&'a Pat, Place);
@@ -21,7 +24,7 @@ type Part<'a> = (&'a Pat, Place);
 impl Lower<'_> {
     /// Binds a pattern that is known to match a value.
     pub(super) fn bind_value(&mut self, pat: &Pat, value: Value) -> Flow<()> {
-        let place = match borrows_mutably(pat) && self.node(pat.id).adjustments.is_empty() {
+        let place = match pat.borrows_mutably() && self.node(pat.id).adjustments.is_empty() {
             true => {
                 let ty = self.type_of(pat.id);
                 self.stored(&ty, None, &value)?
@@ -44,16 +47,15 @@ impl Lower<'_> {
         &mut self,
         pat: &Pat,
         place: &Place,
-        guard: Option<&Expr>,
+        guard: Option<Guard>,
         failed: Option<Label>,
     ) -> Flow<()> {
-        let ways = alternatives(pat);
+        let ways = self.alternatives(pat, guard)?;
         if let [only] = &ways[..] {
             return self.match_one(pat, place, only, guard, failed);
         }
-        if ways.len() > MAX_ALTERNATIVES || guard.is_some_and(has_let) {
-            self.at(pat.site);
-            return self.error("split this pattern into several arms: its alternatives are too many, or have a `let` in their guard");
+        if guard.is_some_and(|guard| has_let(guard.condition)) {
+            return self.refuse_alternatives(pat, "share a guard that has a `let`");
         }
         let (vars, typed) = (pat.vars(), self.frame().typed.clone());
         let ty = self.mono(&Ty::new(
@@ -86,7 +88,7 @@ impl Lower<'_> {
         pat: &Pat,
         place: &Place,
         way: &[(NodeId, usize)],
-        guard: Option<&Expr>,
+        guard: Option<Guard>,
         failed: Option<Label>,
     ) -> Flow<()> {
         if let Some(failed) = failed {
@@ -94,9 +96,9 @@ impl Lower<'_> {
             self.leave_unless(matched, failed)?;
         }
         self.bind(pat, place, way)?;
-        guard
-            .zip(failed)
-            .map_or(Ok(()), |(guard, failed)| self.condition(guard, failed))
+        guard.zip(failed).map_or(Ok(()), |(guard, failed)| {
+            self.condition(guard.condition, failed)
+        })
     }
 
     /// The place behind the references that the pattern sees through.
@@ -118,6 +120,13 @@ impl Lower<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The same, if the enum has other variants to tell it from.
+    pub(super) fn tested_variant(&self, id: NodeId) -> Option<u32> {
+        let has_others =
+            matches!(self.node(id).ty.head, Head::Adt(def) if self.program.fields(def).len() > 1);
+        self.variant_of(id).filter(|_| has_others)
     }
 
     /// Whether the pattern matches.
@@ -174,7 +183,7 @@ impl Lower<'_> {
                 self.b.compare(op, len, elements.min_len() as u64)
             }
             _ => self
-                .variant_of(pat.id)
+                .tested_variant(pat.id)
                 .map_or(Ok(true.into()), |variant| self.is_variant(&place, variant))?,
         };
         self.short_circuit(BinaryOp::And, outer, |lower| {
@@ -186,7 +195,7 @@ impl Lower<'_> {
     }
 
     fn equals(&mut self, pat: &Pat, place: &Place, value: &Expr) -> Flow<Operand> {
-        if let Some(variant) = self.variant_of(value.id) {
+        if let Some(variant) = self.tested_variant(value.id) {
             return self.is_variant(place, variant);
         }
         if matches!(self.node(value.id).meaning, Meaning::Variant(_)) {
@@ -231,49 +240,26 @@ impl Lower<'_> {
         place: &Place,
         way: &[(NodeId, usize)],
     ) -> Flow<Vec<Part<'a>>> {
-        let node = self.node(pat.id);
-        let (variant, len) = match (node.ty.head, &node.meaning) {
-            (Head::Adt(def), Meaning::Variant(variant)) => {
-                (*variant, self.program.fields(def)[*variant as usize].len())
-            }
-            _ => (0, node.ty.args().len()),
-        };
         let fields = self.variant_of(pat.id).map_or_else(
             || place.clone(),
             |variant| place.field(variant as usize + 1),
         );
-        Ok(match (&pat.kind, node.ty.head) {
-            (
-                PatKind::Bind {
-                    inner: Some(inner), ..
-                },
-                _,
-            ) => vec![(inner, place.clone())],
-            (PatKind::Tuple(parts) | PatKind::TupleStruct(_, parts), _) => parts
-                .positions(len)
-                .map(|(at, part)| (part, fields.field(at)))
-                .collect(),
-            (PatKind::Struct(_, parts), Head::Adt(def)) => {
-                let part = |(name, part): &'a (Name, Pat)| {
-                    Ok((
-                        part,
-                        fields.field(
-                            self.program
-                                .field_position(def, variant, name)
-                                .ok_or(Stop)?,
-                        ),
-                    ))
-                };
-                parts.iter().map(part).collect::<Flow<_>>()?
-            }
-            (PatKind::Slice(elements), _) => self.slice_parts(elements, place)?,
-            (PatKind::Ref(_, inner), _) => vec![(inner, self.deref(place))],
-            (PatKind::Or(cases), _) => way
+        Ok(match &pat.kind {
+            PatKind::Bind {
+                inner: Some(inner), ..
+            } => vec![(inner, place.clone())],
+            PatKind::Slice(elements) => self.slice_parts(elements, place)?,
+            PatKind::Ref(_, inner) => vec![(inner, self.deref(place))],
+            PatKind::Or(cases) => way
                 .iter()
                 .filter(|(id, _)| *id == pat.id)
                 .map(|(_, case)| (&cases[*case], place.clone()))
                 .collect(),
-            _ => Vec::new(),
+            _ => {
+                let parts = self.program.field_patterns(pat, self.node(pat.id));
+                let placed = |(at, part)| (part, fields.field(at));
+                parts.into_iter().map(placed).collect()
+            }
         })
     }
 
@@ -296,29 +282,4 @@ impl Lower<'_> {
         }
         Ok(parts)
     }
-}
-
-/// Each way to choose among the or-patterns that bind variables, in the order that Rust tries them.
-fn alternatives(pat: &Pat) -> Vec<Alternative> {
-    if let PatKind::Or(cases) = &pat.kind {
-        let ways = |(at, case)| {
-            alternatives(case)
-                .into_iter()
-                .map(move |way| [way, vec![(pat.id, at)]].concat())
-        };
-        return if pat.vars().is_empty() {
-            vec![Vec::new()]
-        } else {
-            cases.iter().enumerate().flat_map(ways).collect()
-        };
-    }
-    pat.children()
-        .into_iter()
-        .fold(vec![Vec::new()], |earlier, child| {
-            let own = alternatives(child);
-            let combined = earlier
-                .iter()
-                .flat_map(|first| own.iter().map(move |second| [&first[..], second].concat()));
-            combined.take(MAX_ALTERNATIVES + 1).collect()
-        })
 }

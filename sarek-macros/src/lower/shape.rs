@@ -2,7 +2,6 @@
 
 use sarek_core::ir::{self, Scalar};
 
-use super::closure::holds_copy;
 use super::{Flow, Lower, Stop};
 use crate::ast::{self, ItemKind};
 use crate::resolve::DefId;
@@ -58,15 +57,11 @@ impl Lower<'_> {
             }
             Head::Closure(def, node) => {
                 let typed = self.program.typed(def).ok_or(Stop)?;
-                let closure = &typed.closures[&node];
-                let captured =
-                    closure
-                        .captures
-                        .iter()
-                        .map(|var| match holds_copy(&typed, node, *var) {
-                            true => self.normal(typed.vars[*var].subst(ty.args())),
-                            false => Ty::UNIT.reference(false),
-                        });
+                let captures = typed.captures[&node].captures.iter();
+                let captured = captures.map(|capture| match capture.by_value {
+                    true => self.normal(capture.ty.subst(ty.args())),
+                    false => Ty::UNIT.reference(false),
+                });
                 Shape::Fields(captured.collect())
             }
             Head::Broken => return Err(Stop),

@@ -16,6 +16,7 @@ pub(super) struct Slots {
     slots: IdMap<SlotId, Slot>,
     /// Counts reads, to order them.
     clock: u32,
+    writes: u32,
     /// Each slot that gained a target after a read, with the time of that read.
     outgrown: Vec<(SlotId, u32)>,
     /// The storage that stands in for a computed scalar or reference that a slot points to.
@@ -48,6 +49,11 @@ pub(super) struct Mark {
 impl Slots {
     pub(super) fn add(&mut self) -> SlotId {
         self.slots.push(Slot::default())
+    }
+
+    /// How many writes to any slot have been lowered so far.
+    pub(super) fn writes(&self) -> u32 {
+        self.writes
     }
 
     pub(super) fn mark(&self) -> Mark {
@@ -102,6 +108,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn write_slot(&mut self, id: SlotId, pointee: &Place) -> Flow<()> {
+        self.slots.writes += 1;
         let slot = &self.slots.slots[id];
         if pointee.targets.is_empty() && pointee.window.is_none() {
             return Ok(());
@@ -162,9 +169,7 @@ impl Lower<'_> {
     /// The same value in a form that all of the body can see, since a slot can outlive the
     /// statement list in which a value is defined.
     fn spill(&mut self, value: &Value) -> Flow<Value> {
-        // What a closure borrows can be storage with fixed references in it.
-        let is_mixed = value.purity() == Purity::Stored && value.has_pointers();
-        if value.purity() != Purity::Computed && !is_mixed {
+        if value.purity() != Purity::Computed {
             return Ok(value.clone());
         }
         let mut each = |parts: &[Value]| {

@@ -42,6 +42,8 @@ pub enum Node {
     Repeat(Value, u32),
     /// An array that never changes, through a pointer to it.
     View(Value),
+    /// Inside a closure, a variable of which only some fields are captured: where each field is.
+    Captured(Vec<Place>),
     Local(Local),
     Slot(SlotId),
     /// An array in memory, with one column for each scalar of its element.
@@ -111,7 +113,11 @@ impl Value {
                     .unwrap_or(Purity::Constant)
                     .min(Purity::Computed)
             }
-            Node::Local(_) | Node::Slot(_) | Node::Array(..) | Node::Column(_) => Purity::Stored,
+            Node::Captured(_)
+            | Node::Local(_)
+            | Node::Slot(_)
+            | Node::Array(..)
+            | Node::Column(_) => Purity::Stored,
         };
         Self(Rc::new((node, purity)))
     }
@@ -217,6 +223,9 @@ impl Place {
     }
 
     pub fn field(&self, at: usize) -> Self {
+        if let Some(Node::Captured(fields)) = self.only().map(|target| target.node.node()) {
+            return fields.get(at).cloned().unwrap_or_else(|| Self::among([]));
+        }
         let field = |target: &Target| Target {
             node: target.node.field(at),
             ..target.clone()

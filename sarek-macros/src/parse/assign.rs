@@ -15,7 +15,7 @@ impl Parser<'_> {
         } = assign;
         let (value, site) = (self.boxed(right), Site::from(eq_token.span));
         if !destructures(left) {
-            let place = self.assigned(left);
+            let place = self.boxed(left);
             let site = place.site.to(value.site);
             return self.make(ExprKind::Assign(place, value), site);
         }
@@ -31,18 +31,6 @@ impl Parser<'_> {
             },
         );
         self.make(ExprKind::Block(stmts, None), site)
-    }
-
-    fn assigned(&mut self, left: &syn::Expr) -> Box<Expr> {
-        let place = self.boxed(left);
-        let mut root = &place;
-        while let ExprKind::Field(base, _) = &root.kind {
-            root = base;
-        }
-        if let ExprKind::Var(var) = root.kind {
-            self.vars[var].reassigned = true;
-        }
-        place
     }
 
     /// The pattern for a left side. Adds the assignments of its parts to `stmts`.
@@ -71,7 +59,7 @@ impl Parser<'_> {
                 PatKind::Struct(path, fields.collect())
             }
             _ => {
-                let place = self.assigned(left);
+                let place = self.boxed(left);
                 let site = place.site;
                 let (var, pat) = self.hidden_var("part", site);
                 let part = Box::new(self.make(ExprKind::Var(var), site));
