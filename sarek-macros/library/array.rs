@@ -1,7 +1,7 @@
 //! Arrays.
 
 /// A value whose parts are all about to be written.
-fn uninitialized<T>() -> T;
+pub fn uninitialized<T>() -> T;
 
 pub fn from_fn<T, const N: usize, F: Fn(usize) -> T>(mut f: F) -> [T; N] {
     let mut array: [T; N] = uninitialized();
@@ -33,34 +33,5 @@ impl<T, const N: usize> [[T; N]] {
     pub fn as_flattened(&self) -> &[T];
     pub fn as_flattened_mut(&mut self) -> &mut [T] {
         retype(self.as_flattened())
-    }
-}
-
-#[derive(Clone)]
-pub struct ArrayIter<T, const N: usize> {
-    array: [T; N],
-    indices: Range<usize>,
-}
-
-impl<T, const N: usize> Iterator for ArrayIter<T, N> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        Some(*element(&self.array, self.indices.next()?))
-    }
-    fn nth(&mut self, n: usize) -> Option<T> {
-        Some(*element(&self.array, self.indices.nth(n)?))
-    }
-}
-
-impl<T, const N: usize> DoubleEndedIterator for ArrayIter<T, N> {
-    fn next_back(&mut self) -> Option<T> {
-        Some(*element(&self.array, self.indices.next_back()?))
-    }
-}
-
-impl<T, const N: usize> ExactSizeIterator for ArrayIter<T, N> {
-    fn len(&self) -> usize {
-        self.indices.len()
     }
 }

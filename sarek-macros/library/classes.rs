@@ -1,14 +1,13 @@
-//! The sets of primitive types, and the traits that have no methods on the device.
+//! The sets of primitive types, and the traits that only rustc has a use for.
 //!
 //! This file and its neighbours are std as device code sees it. Only Sarek compiles them, so they
 //! may do what Rust does not: `impl<T: Float> T`, a literal or a cast of a generic number type, and
 //! any use of a value without regard to ownership. A function without a body is lowering's own.
-//! All the files share one namespace.
+//! All the files share one namespace. A trait member whose name starts with `__` is one that std
+//! lacks.
 
-pub trait Copy: Clone {}
 pub trait Debug {}
 pub trait Display {}
-pub trait Eq: PartialEq {}
 pub trait Send {}
 pub trait Sized {}
 pub trait Sync {}

@@ -51,6 +51,15 @@ pub trait PartialEq<Rhs = Self> {
     }
 }
 
+pub trait Eq: PartialEq {}
+
+impl<T: Integer> Eq for T {}
+impl Eq for bool {}
+impl<T: Eq> Eq for &T {}
+impl<T: Eq> Eq for &mut T {}
+impl<T: Eq> Eq for [T] {}
+impl<T: Eq, const N: usize> Eq for [T; N] {}
+
 pub trait PartialOrd<Rhs = Self>: PartialEq<Rhs> {
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;
     fn lt(&self, other: &Rhs) -> bool {
@@ -127,6 +136,10 @@ impl<T: Primitive> PartialOrd for T {
 impl<T: Integer> Ord for T {
     fn cmp(&self, other: &T) -> Ordering {
         order_of(*self, *other)
+    }
+    fn clamp(self, min: T, max: T) -> T {
+        assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
+        self.max(min).min(max)
     }
 }
 
@@ -232,7 +245,7 @@ impl<A: Ord> Ord for &mut A {
 
 impl<A: PartialEq<B>, B> PartialEq<[B]> for [A] {
     fn eq(&self, other: &[B]) -> bool {
-        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| *a == *b)
+        self.len() == other.len() && !self.iter().zip(other).any(|(a, b)| *a != *b)
     }
 }
 
@@ -256,6 +269,12 @@ impl<A: PartialEq<B>, B, const N: usize> PartialEq<[B; N]> for [A] {
 
 impl<A: PartialEq<B>, B, const N: usize> PartialEq<&[B]> for [A; N] {
     fn eq(&self, other: &&[B]) -> bool {
+        <[A] as PartialEq<[B]>>::eq(self, other)
+    }
+}
+
+impl<A: PartialEq<B>, B, const N: usize> PartialEq<&mut [B]> for [A; N] {
+    fn eq(&self, other: &&mut [B]) -> bool {
         <[A] as PartialEq<[B]>>::eq(self, other)
     }
 }

@@ -57,7 +57,7 @@ impl<T: Integer, U: Integer> TryFrom<T> for U {
     }
 }
 
-impl<T, const N: usize> TryFrom<&[T]> for [T; N] {
+impl<T: Copy, const N: usize> TryFrom<&[T]> for [T; N] {
     type Error = TryFromSliceError;
 
     fn try_from(slice: &[T]) -> Result<[T; N], TryFromSliceError> {

@@ -171,8 +171,7 @@ impl<T: Integer> T {
     }
 
     pub fn clamp(self, min: T, max: T) -> T {
-        assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
-        self.max(min).min(max)
+        Ord::clamp(self, min, max)
     }
 
     /// Rounds toward zero.

@@ -1,13 +1,24 @@
 //! Making, copying and moving values.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct PhantomData<T>;
-
 pub trait Clone {
+    /// Whether `clone` is known to be a plain copy.
+    const __IS_TRIVIAL: bool = false;
+
     fn clone(&self) -> Self;
+    fn clone_from(&mut self, source: &Self) {
+        *self = Self::clone(source);
+    }
 }
 
+pub trait Copy: Clone {}
+
+impl<T: Primitive> Copy for T {}
+impl<T> Copy for &T {}
+impl<T: Copy, const N: usize> Copy for [T; N] {}
+
 impl<T: Primitive> Clone for T {
+    const __IS_TRIVIAL: bool = true;
+
     fn clone(&self) -> T {
         *self
     }
@@ -31,6 +42,9 @@ impl<T: Clone, const N: usize> Clone for [T; N] {
     fn clone(&self) -> [T; N] {
         from_fn(|i| T::clone(&self[i]))
     }
+    fn clone_from(&mut self, source: &[T; N]) {
+        self.clone_from_slice(source)
+    }
 }
 
 pub trait Default {
@@ -43,9 +57,30 @@ impl<T: Primitive> Default for T {
     }
 }
 
-impl<T: Default, const N: usize> Default for [T; N] {
+impl<T: Default, const N: usize> Default for [T; N]
+where
+    [(); N]: FromOneTo32,
+{
     fn default() -> [T; N] {
         from_fn(|_| T::default())
+    }
+}
+
+impl<T> Default for [T; 0] {
+    fn default() -> [T; 0] {
+        []
+    }
+}
+
+impl<T> Default for &[T] {
+    fn default() -> &[T] {
+        &[]
+    }
+}
+
+impl<T> Default for &mut [T] {
+    fn default() -> &mut [T] {
+        &mut []
     }
 }
 

@@ -1,10 +1,27 @@
 //! `Option`.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Option<T> {
-    #[default]
     None,
     Some(T),
+}
+
+impl<T: Clone> Clone for Option<T> {
+    fn clone(&self) -> Option<T> {
+        self.as_ref().cloned()
+    }
+    fn clone_from(&mut self, source: &Option<T>) {
+        match (&mut *self, source) {
+            (Some(target), Some(value)) => T::clone_from(target, value),
+            _ => *self = Self::clone(source),
+        }
+    }
+}
+
+impl<T> Default for Option<T> {
+    fn default() -> Option<T> {
+        None
+    }
 }
 
 impl<T> Option<T> {
@@ -178,13 +195,6 @@ impl<T> From<T> for Option<T> {
     }
 }
 
-#[derive(Clone)]
-pub struct OptionIter<T>(Option<T>);
-
-pub fn once<T>(value: T) -> OptionIter<T> {
-    OptionIter(Some(value))
-}
-
 impl<T> IntoIterator for Option<T> {
     type Item = T;
     type IntoIter = OptionIter<T>;
@@ -209,25 +219,5 @@ impl<T> IntoIterator for &mut Option<T> {
 
     fn into_iter(self) -> OptionIter<&mut T> {
         self.iter_mut()
-    }
-}
-
-impl<T> Iterator for OptionIter<T> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        self.0.take()
-    }
-}
-
-impl<T> DoubleEndedIterator for OptionIter<T> {
-    fn next_back(&mut self) -> Option<T> {
-        self.0.take()
-    }
-}
-
-impl<T> ExactSizeIterator for OptionIter<T> {
-    fn len(&self) -> usize {
-        self.0.is_some() as usize
     }
 }

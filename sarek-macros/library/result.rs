@@ -1,12 +1,34 @@
 //! `Result`.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),
 }
 
+impl<T: Clone, E: Clone> Clone for Result<T, E> {
+    fn clone(&self) -> Result<T, E> {
+        self.as_ref().map(T::clone).map_err(E::clone)
+    }
+    fn clone_from(&mut self, source: &Result<T, E>) {
+        match (&mut *self, source) {
+            (Ok(target), Ok(value)) => T::clone_from(target, value),
+            (Err(target), Err(error)) => E::clone_from(target, error),
+            _ => *self = Self::clone(source),
+        }
+    }
+}
+
 impl<T, E> Result<T, E> {
+    pub fn as_ref(&self) -> Result<&T, &E> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+    pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
+        retype(self.as_ref())
+    }
     pub fn is_ok(&self) -> bool {
         matches!(self, Ok(_))
     }
@@ -64,6 +86,33 @@ impl<T, E> Result<T, E> {
             Ok(value) => Ok(value),
             Err(error) => Err(f(error)),
         }
+    }
+}
+
+impl<T, E> IntoIterator for Result<T, E> {
+    type Item = T;
+    type IntoIter = OptionIter<T>;
+
+    fn into_iter(self) -> OptionIter<T> {
+        OptionIter(self.ok())
+    }
+}
+
+impl<T, E> IntoIterator for &Result<T, E> {
+    type Item = &T;
+    type IntoIter = OptionIter<&T>;
+
+    fn into_iter(self) -> OptionIter<&T> {
+        OptionIter(self.as_ref().ok())
+    }
+}
+
+impl<T, E> IntoIterator for &mut Result<T, E> {
+    type Item = &mut T;
+    type IntoIter = OptionIter<&mut T>;
+
+    fn into_iter(self) -> OptionIter<&mut T> {
+        OptionIter(self.as_mut().ok())
     }
 }
 

@@ -1,7 +1,16 @@
 //! `cmp::Reverse`.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Copy, Debug, Default, PartialEq, Eq)]
 pub struct Reverse<T>(pub T);
+
+impl<T: Clone> Clone for Reverse<T> {
+    fn clone(&self) -> Reverse<T> {
+        Reverse(T::clone(&self.0))
+    }
+    fn clone_from(&mut self, source: &Reverse<T>) {
+        T::clone_from(&mut self.0, &source.0)
+    }
+}
 
 impl<T: PartialOrd> PartialOrd for Reverse<T> {
     fn partial_cmp(&self, other: &Reverse<T>) -> Option<Ordering> {

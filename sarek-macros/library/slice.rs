@@ -63,8 +63,15 @@ impl<T> [T] {
     where
         T: Clone,
     {
-        for i in 0..self.len() {
-            *element(self, i) = T::clone(&value);
+        if T::__IS_TRIVIAL {
+            for i in 0..self.len() {
+                *element(self, i) = value;
+            }
+        } else if let Some((last, others)) = self.split_last_mut() {
+            for item in others {
+                T::clone_from(item, &value);
+            }
+            *last = value;
         }
     }
 
@@ -81,8 +88,10 @@ impl<T> [T] {
     }
 
     pub fn copy_within<R: Bounds>(&mut self, source: R, to: usize) {
-        let (start, _, _) = R::bounds(source, self.len());
-        let len = self[source].len();
+        // Unlike indexing, this reports a bad end before a bad start.
+        let (start, end, inclusive) = R::bounds(source, self.len());
+        let end = checked_end(end, inclusive && !R::is_exhausted(source), self.len());
+        let len = self[start..end].len();
         assert!(to <= self.len() - len, "dest is out of bounds");
         for step in 0..len {
             let i = if to <= start { step } else { len - 1 - step };
@@ -107,7 +116,7 @@ impl<T> [T] {
             "destination and source slices have different lengths"
         );
         for i in 0..self.len() {
-            *element(self, i) = T::clone(element(source, i));
+            T::clone_from(retype(element(self, i)), element(source, i));
         }
     }
 
@@ -121,14 +130,14 @@ impl<T> [T] {
     where
         T: PartialEq,
     {
-        self.get(..start.len()).is_some_and(|part| *part == *start)
+        self.get(..start.len()).is_some_and(|part| *start == *part)
     }
     pub fn ends_with(&self, end: &[T]) -> bool
     where
         T: PartialEq,
     {
         self.get(self.len() - end.len()..)
-            .is_some_and(|part| *part == *end)
+            .is_some_and(|part| *end == *part)
     }
     pub fn binary_search(&self, wanted: &T) -> Result<usize, usize>
     where
@@ -167,7 +176,7 @@ impl<T> [T] {
     where
         T: Ord,
     {
-        self.sort_by(T::cmp)
+        self.insertion_sort(T::lt)
     }
     pub fn sort_unstable(&mut self)
     where
@@ -179,17 +188,21 @@ impl<T> [T] {
         self.sort_by(order)
     }
     pub fn sort_by_key<K: Ord, F: Fn(&T) -> K>(&mut self, mut key: F) {
-        self.sort_by(|a, b| K::cmp(&key(a), &key(b)))
+        self.insertion_sort(|a, b| key(a) < key(b))
     }
     pub fn sort_unstable_by_key<K: Ord, F: Fn(&T) -> K>(&mut self, key: F) {
         self.sort_by_key(key)
     }
 
-    /// By insertion, which suits the few elements that one thread sorts.
     pub fn sort_by<F: Fn(&T, &T) -> Ordering>(&mut self, mut order: F) {
+        self.insertion_sort(|a, b| order(a, b).is_lt())
+    }
+
+    /// Suits the few elements that one thread sorts. Up to 20 elements, std compares the same pairs.
+    fn insertion_sort<F: Fn(&T, &T) -> bool>(&mut self, mut is_less: F) {
         for next in 1..self.len() {
             let (item, mut at) = (*element(self, next), next);
-            while at > 0 && order(&item, element(self, at - 1)).is_lt() {
+            while at > 0 && is_less(&item, element(self, at - 1)) {
                 *element(self, at) = *element(self, at - 1);
                 at -= 1;
             }

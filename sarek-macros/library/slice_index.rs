@@ -62,11 +62,8 @@ impl<T, R: Bounds> SliceIndex<T> for R {
             start <= len,
             "range start index {start} out of range for slice of length {len}"
         );
-        assert!(
-            if inclusive { end < len } else { end <= len },
-            "range end index {end} out of range for slice of length {len}"
-        );
-        let end = end + inclusive as usize;
+        let end = checked_end(end, inclusive, len);
+        let start = if R::is_exhausted(self) { end } else { start };
         assert!(
             start <= end,
             "slice index starts at {start} but ends at {end}"
@@ -82,6 +79,7 @@ impl<T, R: Bounds> SliceIndex<T> for R {
             end <= slice.len()
         };
         let end = end + inclusive as usize;
+        let start = if R::is_exhausted(self) { end } else { start };
         if fits && start <= end {
             Some(window(slice, start, end - start))
         } else {
@@ -90,9 +88,23 @@ impl<T, R: Bounds> SliceIndex<T> for R {
     }
 }
 
+/// The index just past a range of a slice of `len` elements. Faults if the range ends outside it.
+pub fn checked_end(end: usize, inclusive: bool, len: usize) -> usize {
+    assert!(
+        if inclusive { end < len } else { end <= len },
+        "range end index {end} out of range for slice of length {len}"
+    );
+    end + inclusive as usize
+}
+
 trait Bounds {
     /// The start, the end, and whether the end is included.
     fn bounds(self, len: usize) -> (usize, usize, bool);
+
+    /// Whether this is an inclusive range whose last item has been taken.
+    fn is_exhausted(self) -> bool {
+        false
+    }
 }
 
 impl Bounds for Range<usize> {
@@ -103,15 +115,10 @@ impl Bounds for Range<usize> {
 
 impl Bounds for RangeInclusive<usize> {
     fn bounds(self, _: usize) -> (usize, usize, bool) {
-        (
-            if self.exhausted {
-                self.end + 1
-            } else {
-                self.start
-            },
-            self.end,
-            true,
-        )
+        (self.start, self.end, true)
+    }
+    fn is_exhausted(self) -> bool {
+        self.exhausted
     }
 }
 

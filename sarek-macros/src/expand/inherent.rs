@@ -119,6 +119,7 @@ fn assumed_absent(
         .map(|member| program.def(member));
     let names: BTreeSet<Name> = members
         .filter(|member| member.kind != Kind::Alias)
+        .filter(|member| !(member.in_library && member.name.starts_with("__")))
         .map(|member| member.name.clone())
         .collect();
     let is_for_ty = |(container, _): &(DefId, DefId)| {

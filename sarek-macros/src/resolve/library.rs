@@ -23,11 +23,17 @@ macro_rules! files {
 }
 
 const FILES: &[&str] = files!(
-    "adapters" "array" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "copy_async"
-    "counting" "device" "filtering" "float" "float_math" "float_rem" "half" "int" "int_checked"
-    "iter" "matrix" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
-    "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "range" "result" "reverse" "slice"
-    "slice_index" "slice_iter" "slice_len" "sources" "stateful" "subgroup" "sum" "wrapping"
+    "array" "array_lengths" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "copy_async"
+    "device" "float" "float_math" "float_rem" "half" "int" "int_checked"
+    "iter/array" "iter/chain" "iter/chunks" "iter/copied" "iter/cycle" "iter/double_ended"
+    "iter/enumerate" "iter/exact_size" "iter/filter" "iter/flatten" "iter/fuse" "iter/inspect"
+    "iter/into_iterator" "iter/iterator" "iter/loops" "iter/map" "iter/option" "iter/peekable"
+    "iter/prefix" "iter/properties" "iter/series" "iter/skip" "iter/slice" "iter/sources"
+    "iter/step_by" "iter/sum" "iter/take" "iter/zip"
+    "range" + "iter/range"
+    "matrix" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
+    "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "phantom" "result" "reverse" "slice"
+    "slice_index" "slice_len" "subgroup" "wrapping"
     "half_bf16" + "half_methods"
     "half_f16" + "half_methods"
 );
@@ -40,17 +46,16 @@ static INDEX: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
         let mut is_unlisted = false;
         for line in source.lines() {
             let declaration = match line.as_bytes() {
-                [b'p' | b't', ..] => line,
+                [b'p' | b't', ..] => {
+                    is_unlisted = false;
+                    line
+                }
                 [b'i', ..] => {
                     // The methods of `f16`, `bf16` and matrices have common names, and come with their type.
                     is_unlisted = line.contains(" for ")
                         || line.contains("> Matrix")
                         || line.ends_with("f16 {")
                         || line == "impl Half {";
-                    continue;
-                }
-                [b'}', ..] => {
-                    is_unlisted = false;
                     continue;
                 }
                 [b' ', b' ', b' ', b' ', b'p' | b'f' | b'c', ..] if !is_unlisted => &line[4..],

@@ -1,75 +1,74 @@
-//! The iterator traits. Every call is inlined, so a chain of adapters becomes one plain loop.
-
-pub trait IntoIterator {
-    type Item;
-    type IntoIter: Iterator<Item = Self::Item>;
-    fn into_iter(self) -> Self::IntoIter;
-}
-
-impl<I: Iterator> IntoIterator for I {
-    type Item = I::Item;
-    type IntoIter = I;
-
-    fn into_iter(self) -> I {
-        self
-    }
-}
-
-impl<T, const N: usize> IntoIterator for [T; N] {
-    type Item = T;
-    type IntoIter = ArrayIter<T, N>;
-
-    fn into_iter(self) -> ArrayIter<T, N> {
-        ArrayIter {
-            array: self,
-            indices: 0..N,
-        }
-    }
-}
-
-impl<T> IntoIterator for &[T] {
-    type Item = &T;
-    type IntoIter = Iter<T, &T>;
-
-    fn into_iter(self) -> Iter<T, &T> {
-        self.iter()
-    }
-}
-
-impl<T> IntoIterator for &mut [T] {
-    type Item = &mut T;
-    type IntoIter = Iter<T, &mut T>;
-
-    fn into_iter(self) -> Iter<T, &mut T> {
-        self.iter_mut()
-    }
-}
-
-impl<T, const N: usize> IntoIterator for &[T; N] {
-    type Item = &T;
-    type IntoIter = Iter<T, &T>;
-
-    fn into_iter(self) -> Iter<T, &T> {
-        self.iter()
-    }
-}
-
-impl<T, const N: usize> IntoIterator for &mut [T; N] {
-    type Item = &mut T;
-    type IntoIter = Iter<T, &mut T>;
-
-    fn into_iter(self) -> Iter<T, &mut T> {
-        self.iter_mut()
-    }
-}
+//! `Iterator`. Every call is inlined, so a chain of adapters becomes one plain loop.
+//!
+//! A program can see which methods std calls, through closures with side effects, overridden
+//! methods and the state left in a borrowed iterator. So each type here overrides what std's does,
+//! and calls the same methods of the iterator inside it. Three hidden methods stand for those that
+//! only std can override:
+//!
+//! | Here | In std |
+//! |---|---|
+//! | `__pull` | one step of `try_fold`, on which searches and most folds are built |
+//! | `__advance` | `advance_by` |
+//! | `__item_at` | `__iterator_get_unchecked` |
 
 pub trait Iterator {
     type Item;
+
+    /// The bits in `properties.rs`.
+    const __PROPERTIES: u32 = 0;
+
+    /// Whether this is a `Range`, which has `__next_by`.
+    const __IS_RANGE: bool = false;
+
     fn next(&mut self) -> Option<Self::Item>;
 
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (0, None)
+    }
+
+    /// The next item of a search or a fold.
+    fn __pull(&mut self) -> Option<Self::Item> {
+        Self::next(self)
+    }
+
+    /// The next item of a `for` loop, which owns the iterator. An inclusive range has a quicker way.
+    fn __next_in_loop(&mut self) -> Option<Self::Item> {
+        Self::next(self)
+    }
+
+    /// Takes the next item of a `Range`, and passes over the `step - 1` after it.
+    fn __next_by(&mut self, step: usize) -> Option<Self::Item> {
+        unreachable!()
+    }
+
+    /// The item `index` places ahead, without advancing. Needs `FOLD_ACCESS`.
+    fn __item_at(&mut self, index: usize) -> Self::Item {
+        unreachable!()
+    }
+
+    /// Passes over `n` items, and returns how many of them were missing.
+    fn __advance(&mut self, n: usize) -> usize {
+        let mut jumped = 0;
+        if is::<Self>(PURE) {
+            jumped = n.min(Self::size_hint(self).0);
+            if jumped > 0 {
+                Self::nth(self, jumped - 1);
+            }
+        }
+        advance_singly(self, n - jumped)
+    }
+
+    /// The sum of the items. A range has a closed form.
+    fn __sum(self) -> Self::Item
+    where
+        Self::Item: Number,
+    {
+        sum_by_folding(self)
+    }
+
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        for _ in 0..n {
-            Self::next(self)?;
+        if Self::__advance(self, n) > 0 {
+            return None;
         }
         Self::next(self)
     }
@@ -102,7 +101,7 @@ pub trait Iterator {
         Map { iter: self, f }
     }
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        Zip(self, U::into_iter(other))
+        zip_iterators(self, U::into_iter(other))
     }
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
         Chain(Some(self), Some(U::into_iter(other)))
@@ -133,22 +132,17 @@ pub trait Iterator {
             done: false,
         }
     }
-    fn flat_map<U: IntoIterator, F: Fn(Self::Item) -> U>(self, f: F) -> FlatMap<Self, F, U> {
-        FlatMap {
-            iter: self,
-            f,
-            current: None,
-        }
+    fn flat_map<U: IntoIterator, F: Fn(Self::Item) -> U>(
+        self,
+        f: F,
+    ) -> FlatMap<Map<Self, F>, U::IntoIter, U> {
+        flattened(Map { iter: self, f })
     }
-    fn flatten(self) -> FlatMap<Self, Identity, Self::Item>
+    fn flatten(self) -> FlatMap<Self, <Self::Item as IntoIterator>::IntoIter, ()>
     where
         Self::Item: IntoIterator,
     {
-        FlatMap {
-            iter: self,
-            f: Identity,
-            current: None,
-        }
+        flattened(self)
     }
     fn scan<S, B, F: Fn(&mut S, Self::Item) -> Option<B>>(
         self,
@@ -161,8 +155,7 @@ pub trait Iterator {
             f,
         }
     }
-
-    fn inspect<F: Fn(&Self::Item)>(self, mut f: F) -> Inspect<Self, F> {
+    fn inspect<F: Fn(&Self::Item)>(self, f: F) -> Inspect<Self, F> {
         Inspect { iter: self, f }
     }
     fn map_while<B, F: Fn(Self::Item) -> Option<B>>(self, f: F) -> MapWhile<Self, F> {
@@ -175,7 +168,10 @@ pub trait Iterator {
         }
     }
     fn fuse(self) -> Fuse<Self> {
-        Fuse(Some(self))
+        Fuse {
+            iter: self,
+            done: false,
+        }
     }
     fn cycle(self) -> Cycle<Self>
     where
@@ -186,7 +182,6 @@ pub trait Iterator {
             iter: self,
         }
     }
-
     fn step_by(self, step: usize) -> StepBy<Self> {
         assert!(step != 0, "assertion failed: step != 0");
         StepBy {
@@ -196,27 +191,8 @@ pub trait Iterator {
         }
     }
 
-    /// The next item of a `for` loop, which owns the iterator. An inclusive range has a quicker way.
-    fn __next_in_loop(&mut self) -> Option<Self::Item> {
-        Self::next(self)
-    }
-
-    /// The next item of `step_by(step)`. A range has a quicker way.
-    fn __next_by(&mut self, step: usize, started: bool) -> Option<Self::Item> {
-        Self::nth(self, if started { step - 1 } else { 0 })
-    }
-
-    /// How many items `step_by` passes over before its next.
-    fn __lead(&self, step: usize, started: bool) -> usize {
-        if started { step - 1 } else { 0 }
-    }
-
-    fn fold<B, F: Fn(B, Self::Item) -> B>(self, init: B, mut f: F) -> B {
-        let mut folded = init;
-        for item in self {
-            folded = f(folded, item);
-        }
-        folded
+    fn fold<B, F: Fn(B, Self::Item) -> B>(self, init: B, f: F) -> B {
+        fold_in_loop(Pulled(self), init, f)
     }
 
     fn reduce<F: Fn(Self::Item, Self::Item) -> Self::Item>(mut self, f: F) -> Option<Self::Item> {
@@ -230,7 +206,7 @@ pub trait Iterator {
         mut f: F,
     ) -> R {
         let mut folded = init;
-        for item in self {
+        for item in Pulled(self) {
             let outcome = f(folded, item);
             let Some(next) = R::output(outcome) else {
                 return outcome;
@@ -244,22 +220,22 @@ pub trait Iterator {
         Self::try_fold(self, (), |(), item| f(item))
     }
 
-    fn rposition<P: Fn(Self::Item) -> bool>(&mut self, test: P) -> Option<usize>
-    where
-        Self: DoubleEndedIterator + ExactSizeIterator,
-    {
-        let len = ExactSizeIterator::len(self);
-        Some(len - 1 - Rev(self).position(test)?)
-    }
-
     fn for_each<F: Fn(Self::Item)>(self, mut f: F) {
         self.fold((), |(), item| f(item))
     }
     fn count(self) -> usize {
-        self.fold(0, |count, _| count + 1)
+        if can_jump::<Self>() {
+            count_by_jumping(self)
+        } else {
+            self.fold(0, |count, _| count + 1)
+        }
     }
     fn last(self) -> Option<Self::Item> {
-        self.fold(None, |_, item| Some(item))
+        if can_jump::<Self>() {
+            last_by_jumping(self)
+        } else {
+            self.fold(None, |_, item| Some(item))
+        }
     }
     fn sum<S: Sum<Self::Item>>(self) -> S {
         S::sum(self)
@@ -309,7 +285,7 @@ pub trait Iterator {
     }
 
     fn any<F: Fn(Self::Item) -> bool>(&mut self, mut test: F) -> bool {
-        for item in self {
+        for item in Pulled(self) {
             if test(item) {
                 return true;
             }
@@ -318,69 +294,70 @@ pub trait Iterator {
     }
 
     fn all<F: Fn(Self::Item) -> bool>(&mut self, mut test: F) -> bool {
-        !Self::any(self, |item| !test(item))
-    }
-
-    fn find_map<B, F: Fn(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
-        for item in self {
-            if let Some(found) = f(item) {
-                return Some(found);
+        for item in Pulled(self) {
+            if !test(item) {
+                return false;
             }
         }
-        None
+        true
+    }
+
+    fn find_map<B, F: Fn(Self::Item) -> Option<B>>(&mut self, f: F) -> Option<B> {
+        search(self, f)
     }
 
     fn find<P: Fn(&Self::Item) -> bool>(&mut self, mut test: P) -> Option<Self::Item> {
-        Self::find_map(self, |item| if test(&item) { Some(item) } else { None })
+        search(self, |item| if test(&item) { Some(item) } else { None })
     }
 
     fn position<P: Fn(Self::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
-        self.enumerate()
-            .find_map(|(at, item)| if test(item) { Some(at) } else { None })
-    }
-}
-
-pub trait DoubleEndedIterator: Iterator {
-    fn next_back(&mut self) -> Option<Self::Item>;
-
-    fn rfind<P: Fn(&Self::Item) -> bool>(&mut self, test: P) -> Option<Self::Item> {
-        Rev(self).find(test)
+        search(
+            self.enumerate(),
+            |(at, item)| if test(item) { Some(at) } else { None },
+        )
     }
 
-    fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
-        for _ in 0..n {
-            Self::next_back(self)?;
-        }
-        Self::next_back(self)
+    fn rposition<P: Fn(Self::Item) -> bool>(&mut self, test: P) -> Option<usize>
+    where
+        Self: DoubleEndedIterator + ExactSizeIterator,
+    {
+        let len = ExactSizeIterator::len(self);
+        Some(len - 1 - Rev(self).position(test)?)
     }
-}
-
-pub trait ExactSizeIterator: Iterator {
-    fn len(&self) -> usize;
 }
 
 impl<I: Iterator> Iterator for &mut I {
     type Item = I::Item;
 
+    const __PROPERTIES: u32 = I::__PROPERTIES & (FUSED | TRUSTED_LEN | ONE_SHOT);
+
     fn next(&mut self) -> Option<I::Item> {
         I::next(*self)
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        I::size_hint(*self)
+    }
+    fn __pull(&mut self) -> Option<I::Item> {
+        I::__pull(*self)
+    }
+    fn __advance(&mut self, n: usize) -> usize {
+        I::__advance(*self, n)
     }
     fn nth(&mut self, n: usize) -> Option<I::Item> {
         I::nth(*self, n)
     }
-}
-
-impl<I: DoubleEndedIterator> DoubleEndedIterator for &mut I {
-    fn next_back(&mut self) -> Option<I::Item> {
-        I::next_back(*self)
+    fn count(self) -> usize {
+        if is::<I>(PURE) {
+            count_by_jumping(self)
+        } else {
+            self.fold(0, |count, _| count + 1)
+        }
     }
-    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
-        I::nth_back(*self, n)
-    }
-}
-
-impl<I: ExactSizeIterator> ExactSizeIterator for &mut I {
-    fn len(&self) -> usize {
-        I::len(*self)
+    fn last(self) -> Option<I::Item> {
+        if is::<I>(PURE) {
+            last_by_jumping(self)
+        } else {
+            self.fold(None, |_, item| Some(item))
+        }
     }
 }

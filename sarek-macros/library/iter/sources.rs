@@ -10,8 +10,31 @@ pub fn repeat<T: Clone>(item: T) -> Repeat<T> {
 impl<T: Clone> Iterator for Repeat<T> {
     type Item = T;
 
+    const __PROPERTIES: u32 = FUSED | TRUSTED_LEN | SEALED | if T::__IS_TRIVIAL { PURE } else { 0 };
+
     fn next(&mut self) -> Option<T> {
         Some(T::clone(&self.0))
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (usize::MAX, None)
+    }
+    fn __advance(&mut self, _: usize) -> usize {
+        0
+    }
+    fn count(self) -> usize {
+        panic!("iterator is infinite")
+    }
+    fn last(self) -> Option<T> {
+        panic!("iterator is infinite")
+    }
+}
+
+impl<T: Clone> DoubleEndedIterator for Repeat<T> {
+    fn next_back(&mut self) -> Option<T> {
+        Self::next(self)
+    }
+    fn __advance_back(&mut self, _: usize) -> usize {
+        0
     }
 }
 
@@ -25,6 +48,8 @@ pub fn iter_from_fn<T, F: Fn() -> Option<T>>(f: F) -> FromFn<F> {
 
 impl<T, F: Fn() -> Option<T>> Iterator for FromFn<F> {
     type Item = T;
+
+    const __PROPERTIES: u32 = SEALED;
 
     fn next(&mut self) -> Option<T> {
         (self.0)()
@@ -44,9 +69,18 @@ pub fn successors<T, F: Fn(&T) -> Option<T>>(first: Option<T>, f: F) -> Successo
 impl<T, F: Fn(&T) -> Option<T>> Iterator for Successors<T, F> {
     type Item = T;
 
+    const __PROPERTIES: u32 = FUSED | SEALED;
+
     fn next(&mut self) -> Option<T> {
         let item = self.next?;
         self.next = (self.f)(&item);
         Some(item)
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        if self.next.is_some() {
+            (1, None)
+        } else {
+            exactly(0)
+        }
     }
 }

@@ -9,10 +9,14 @@ pub trait Product<A = Self> {
     fn product<I: Iterator<Item = A>>(iter: I) -> Self;
 }
 
-// A sum of floats starts at negative zero, which changes no value that it is added to.
+/// A sum of floats starts at negative zero, which changes no value that it is added to.
+pub fn sum_by_folding<T: Number, I: Iterator<Item = T>>(iter: I) -> T {
+    iter.fold(-T::ZERO, |sum, item| Add::add(sum, item))
+}
+
 impl<T: Number> Sum for T {
     fn sum<I: Iterator<Item = T>>(iter: I) -> T {
-        iter.fold(-T::ZERO, |sum, item| Add::add(sum, item))
+        iter.__sum()
     }
 }
 

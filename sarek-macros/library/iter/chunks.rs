@@ -1,0 +1,121 @@
+//! The iterator over a slice's chunks or windows. `R` is the reference that it gives, shared or
+//! mutable.
+
+impl<T> [T] {
+    pub fn chunks(&self, size: usize) -> Chunks<T, &[T], ()> {
+        assert!(size != 0, "chunk size must be non-zero");
+        Chunks {
+            slice: self,
+            size,
+            step: size,
+            indices: 0..self.len().div_ceil(size),
+        }
+    }
+
+    pub fn chunks_exact(&self, size: usize) -> Chunks<T, &[T], Exact> {
+        assert!(size != 0, "chunk size must be non-zero");
+        Chunks {
+            slice: self,
+            size,
+            step: size,
+            indices: 0..self.len() / size,
+        }
+    }
+
+    pub fn windows(&self, size: usize) -> Chunks<T, &[T], ()> {
+        assert!(size != 0, "window size must be non-zero");
+        Chunks {
+            slice: self,
+            size,
+            step: 1,
+            indices: 0..(self.len() + 1).saturating_sub(size),
+        }
+    }
+
+    pub fn chunks_mut(&mut self, size: usize) -> Chunks<T, &mut [T], ()> {
+        retype(self.chunks(size))
+    }
+    pub fn chunks_exact_mut(&mut self, size: usize) -> Chunks<T, &mut [T], Exact> {
+        retype(self.chunks_exact(size))
+    }
+}
+
+/// The `Kind` of `chunks_exact`, which alone has a remainder.
+struct Exact;
+
+pub struct Chunks<T, R, Kind> {
+    slice: &[T],
+    size: usize,
+    step: usize,
+    indices: Range<usize>,
+}
+
+impl<T, R, Kind> Chunks<T, R, Kind> {
+    fn chunk_at(&self, index: usize) -> R {
+        let start = index * self.step;
+        retype(window(
+            self.slice,
+            start,
+            self.size.min(self.slice.len() - start),
+        ))
+    }
+}
+
+impl<T> Chunks<T, &[T], Exact> {
+    pub fn remainder(&self) -> &[T] {
+        let len = self.slice.len() % self.size;
+        window(self.slice, self.slice.len() - len, len)
+    }
+}
+
+impl<T, Kind> Clone for Chunks<T, &[T], Kind> {
+    fn clone(&self) -> Chunks<T, &[T], Kind> {
+        *self
+    }
+}
+
+impl<T, R, Kind> Iterator for Chunks<T, R, Kind> {
+    type Item = R;
+
+    const __PROPERTIES: u32 = INDEXED;
+
+    fn next(&mut self) -> Option<R> {
+        let index = self.indices.next()?;
+        Some(self.chunk_at(index))
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indices.size_hint()
+    }
+    fn __item_at(&mut self, index: usize) -> R {
+        self.chunk_at(self.indices.start + index)
+    }
+    fn __advance(&mut self, n: usize) -> usize {
+        self.indices.__advance(n)
+    }
+    fn nth(&mut self, n: usize) -> Option<R> {
+        let index = self.indices.nth(n)?;
+        Some(self.chunk_at(index))
+    }
+    fn count(self) -> usize {
+        self.indices.count()
+    }
+    fn last(mut self) -> Option<R> {
+        self.next_back()
+    }
+}
+
+impl<T, R, Kind> DoubleEndedIterator for Chunks<T, R, Kind> {
+    fn next_back(&mut self) -> Option<R> {
+        let index = self.indices.next_back()?;
+        Some(self.chunk_at(index))
+    }
+    fn __advance_back(&mut self, n: usize) -> usize {
+        self.indices.__advance_back(n)
+    }
+    fn nth_back(&mut self, n: usize) -> Option<R> {
+        let index = self.indices.nth_back(n)?;
+        Some(self.chunk_at(index))
+    }
+}
+
+impl<T, R, Kind> ExactSizeIterator for Chunks<T, R, Kind> {}
