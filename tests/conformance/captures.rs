@@ -41,10 +41,45 @@ mod items {
     pub fn once_twice<F: FnOnce() -> u32 + Copy>(call: &F) -> u32 {
         (*call)() * 100 + (*call)()
     }
+
+    pub fn only_once<F: FnOnce() -> u32>(call: F) -> F {
+        call
+    }
+
+    pub fn repeatable<F: FnMut() -> u32>(call: F) -> F {
+        call
+    }
+
+    pub struct Deferred<F: FnOnce() -> u32> {
+        pub call: F,
+    }
+
+    pub trait Job: FnOnce() -> u32 + Copy {}
+
+    impl<F: FnOnce() -> u32 + Copy> Job for F {}
+
+    #[allow(unused_mut, reason = "a call would change `job` if it were `FnMut`")]
+    pub fn job_twice(mut job: impl Job) -> u32 {
+        job() * 100 + job()
+    }
 }
 use items::*;
 
 agree! {
+    for singles(0..2) => fn a_bound_makes_a_closure_only_fn_once(x: u32) -> [u32; 4] {
+        let mut count = x;
+        let mut once = (only_once(move || { count += 1; count }), 0);
+        let mut again = repeatable(move || { count += 1; count });
+        let mut deferred = (Deferred { call: move || { count += 1; count } }, 0);
+        (once.1, deferred.1) = (once.0() * 100, (deferred.0.call)() * 100);
+        [
+            once.1 + once.0(),
+            again() * 100 + again(),
+            deferred.1 + (deferred.0.call)(),
+            job_twice(move || { count += 1; count }),
+        ]
+    }
+
     for singles(0..2) => fn a_closure_takes_what_it_consumes(x: u32) -> [u32; 8] {
         let mut token = Token(x);
         let whole = || {

@@ -119,6 +119,24 @@ mod items {
         }
     }
 
+    pub fn adder(amount: u32) -> impl Fn(u32) -> u32 {
+        move |x| x + amount
+    }
+
+    /// Its `ne` contradicts its `eq`.
+    #[derive(Debug)]
+    pub struct Contrary;
+
+    impl PartialEq for Contrary {
+        fn eq(&self, _: &Self) -> bool {
+            false
+        }
+
+        fn ne(&self, _: &Self) -> bool {
+            false
+        }
+    }
+
     pub fn counter(mut count: u32) -> impl FnMut() -> u32 {
         move || {
             count += 1;
@@ -235,6 +253,31 @@ agree! {
         let updated = Point { x: { point.y = 9; 0 }, ..point };
         let (copy, ()) = (all, all[0] = 77);
         [sum, less as u32, n, received, updated.y, copy[0]]
+    }
+
+    for singles(0..2) => fn a_callee_and_a_receiver_are_borrowed_before_the_arguments(x: u32) -> [u32; 3] {
+        let (early, late) = (adder(x), adder(100));
+        let mut callee = &early;
+        let called = callee({ callee = &late; 1 });
+        let (mut first, mut second) = (Point { x, y: 0 }, Point { x: 50, y: 0 });
+        let mut receiver = &mut first;
+        receiver.bump({ receiver = &mut second; 5 });
+        first.bump(first.plus(1));
+        [called, first.x, second.x]
+    }
+
+    for singles(0..2) => fn later_patterns_see_what_a_guard_changes(x: u32) -> [u32; 4] {
+        let (mut n, mut maybe) = (x, Some(x));
+        let in_place = match n { _ if { n += 10; false } => 0, found => found };
+        let in_block = match { n } { _ if { n += 10; false } => 0, found => found };
+        let in_tuple = match (n, 1) { _ if { n += 10; false } => 0, (found, _) => found };
+        let chained = if let Some(found) = maybe && { maybe = None; true } && let None = maybe { found } else { 9 };
+        [in_place, in_block, in_tuple, chained]
+    }
+
+    for singles(0..2) => fn assert_ne_calls_eq(x: u32) -> u32 {
+        assert_ne!(Contrary, Contrary);
+        x
     }
 
     for singles(0..3) => fn an_ignored_place_is_still_checked(x: usize) -> u32 {

@@ -97,10 +97,33 @@ impl Infer<'_> {
                 closures: &captures,
                 uses: Vec::new(),
             };
-            let environment = analysis.run(&closure);
+            let mut environment = analysis.run(&closure);
+            if matches!(self.nodes[id].meaning, Meaning::FnOnce) {
+                environment.call = Use::Move;
+            }
             captures.insert(id, environment);
         }
         captures
+    }
+
+    /// Whether `wanted` stands for a generic parameter whose only call bound is `FnOnce`. A closure
+    /// that is written for such a parameter is only `FnOnce`, whatever its body does.
+    pub(super) fn expects_fn_once(&self, wanted: &Ty) -> bool {
+        let (program, wanted) = (self.program, self.solver.shallow(wanted));
+        let mut allowed = Vec::new();
+        for node in self.nodes.values() {
+            let (def, args) = match (&node.meaning, node.ty.head) {
+                (Meaning::Item(def, args), _) => (*def, &args[..]),
+                (_, Head::Fn(def) | Head::Ctor(def, _) | Head::Adt(def)) => (def, node.ty.args()),
+                _ => continue,
+            };
+            let params = (0..).zip(args);
+            for (at, _) in params.filter(|(_, arg)| self.solver.shallow(arg) == wanted) {
+                let scopes = program.with_parents(def).collect();
+                allowed.extend(program.bounded_call(scopes, Head::Param(at)));
+            }
+        }
+        allowed.into_iter().min() == Some(Use::Move)
     }
 }
 
@@ -113,23 +136,40 @@ impl Program {
             Head::Param(_) => None,
             _ => return Use::Shared,
         };
-        // The library has one trait for all three, so the names in the bounds tell them apart.
-        let scopes = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let scopes = self.with_parents(owner).chain(declaration);
+        self.bounded_call(scopes.collect(), ty.head)
+            .unwrap_or(Use::Mutable)
+    }
+
+    fn with_parents(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        std::iter::successors(Some(def), |def| self.def(*def).parent)
+    }
+
+    /// The least demanding call that the bounds of these items allow on `subject`, supertraits
+    /// included. The library has one trait for all three, so the names in the bounds tell them apart.
+    fn bounded_call(&self, scopes: Vec<DefId>, subject: Head) -> Option<Use> {
         let mut allowed = Vec::new();
-        for def in scopes.chain(declaration) {
-            for (subject, bound) in &self.item(def).generics.bounds {
+        let mut bounded: Vec<_> = scopes.into_iter().map(|def| (def, subject)).collect();
+        let mut next = 0;
+        while let Some(&(def, subject)) = bounded.get(next) {
+            next += 1;
+            for (ty, bound) in &self.item(def).generics.bounds {
                 let call = match &*bound.last().name {
                     "Fn" => Use::Shared,
                     "FnMut" => Use::Mutable,
                     "FnOnce" => Use::Move,
                     _ => continue,
                 };
-                if self.convert(def, subject).head == ty.head {
-                    allowed.push(call);
+                allowed.extend((self.convert(def, ty).head == subject).then_some(call));
+            }
+            for bound in self.bounds(def).iter() {
+                let supertraits = (bound.item, Head::Param(0));
+                if bound.args[0].head == subject && !bounded.contains(&supertraits) {
+                    bounded.push(supertraits);
                 }
             }
         }
-        allowed.into_iter().min().unwrap_or(Use::Mutable)
+        allowed.into_iter().min()
     }
 }
 

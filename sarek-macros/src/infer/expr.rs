@@ -103,7 +103,15 @@ impl Infer<'_> {
             ExprKind::Method(receiver, method, args) => {
                 self.method_call(expr, receiver, method, args, expect)
             }
-            ExprKind::Closure(closure) => self.closure(expr, closure, expect),
+            ExprKind::Closure(closure) => {
+                // Only a `move` closure can be both `Copy` and changed by a call.
+                if let (true, Expect::Ty(wanted)) = (closure.is_move, expect)
+                    && self.expects_fn_once(wanted)
+                {
+                    self.nodes[expr.id].meaning = Meaning::FnOnce;
+                }
+                self.closure(expr, closure, expect)
+            }
             ExprKind::Panic(format) | ExprKind::Print(format) => {
                 format.args.iter().for_each(|arg| drop(self.plain(arg)));
                 if matches!(expr.kind, ExprKind::Panic(_)) {
@@ -170,6 +178,8 @@ impl Infer<'_> {
     ) -> Ty {
         let (ty, variant) = self.struct_path(expr.id, path);
         self.anticipate(&ty, expect);
+        // A closure in a field looks here for the struct's bounds.
+        self.nodes[expr.id].ty = ty.clone();
         for (name, value) in fields {
             let (_, field) = self.named_field(value, &ty, variant, name);
             self.coerced(value, &field);

@@ -80,6 +80,8 @@ pub enum Meaning {
     Types(Ty, Ty),
     /// A binding that takes a reference to what it matches.
     ByRef,
+    /// A closure whose context makes it only `FnOnce`.
+    FnOnce,
 }
 
 impl Typed {

@@ -111,11 +111,7 @@ impl Parser<'_> {
         message: &[syn::Expr],
         site: Site,
     ) -> syn::Result<ExprKind> {
-        let (op, symbol) = if equal {
-            (CompareOp::Eq, "==")
-        } else {
-            (CompareOp::Ne, "!=")
-        };
+        let symbol = if equal { "==" } else { "!=" };
         let mut stmts = Vec::new();
         let vars = sides.map(|side| {
             let side = self.boxed(side);
@@ -133,7 +129,11 @@ impl Parser<'_> {
             let side = Box::new(self.make(ExprKind::Var(var), site));
             Box::new(self.make(ExprKind::Deref(side), site))
         });
-        let test = self.make(ExprKind::Compare(op, left, right), site);
+        // std's `assert_ne!` calls `eq` too.
+        let mut test = self.make(ExprKind::Compare(CompareOp::Eq, left, right), site);
+        if !equal {
+            test = self.make(ExprKind::Unary(UnaryOp::Not, Box::new(test)), site);
+        }
 
         let Format {
             mut pieces,
