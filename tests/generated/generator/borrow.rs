@@ -78,6 +78,16 @@ impl Generator {
         self.scope.repointings.extend(moves.clone());
         let step = self.choose_any(&moves).unwrap_or_default();
         let step = match self.scope.vars.last() {
+            // The index points the reference elsewhere, before the reference is followed.
+            Some(Var { path, .. })
+                if matches!(ty, Ty::Slice(_) | Ty::Array(..)) && self.rng.one_in(2) =>
+            {
+                let element = format!("{path}[{{ {step} {path}.len() - 1 }}]");
+                match mutable && self.rng.one_in(2) {
+                    true => format!("{element} = {path}[0];"),
+                    false => self.observe(&element),
+                }
+            }
             // The closure borrows what the reference points to, and not the reference.
             Some(Var { path, .. })
                 if !mutable && !path.contains('[') && self.scope.traced && self.rng.one_in(2) =>

@@ -19,6 +19,41 @@ impl Generator {
         })
     }
 
+    /// A closure for an iterator's stage. Several stages cannot all borrow `h`, so it may hash its
+    /// arguments and whatever else it sees in a log of its own, which [`Self::logged`] declares.
+    pub fn stage(&mut self, input: (Ty, usize), output: &Ty) -> String {
+        if !self.scope.traced || self.rng.one_in(2) {
+            return self.closure(&[input], output, false);
+        }
+        let log = self.name("t");
+        self.scope.logs.push(log.clone());
+        self.scoped(|g| {
+            g.purify();
+            g.scope.traced = true;
+            let start = g.scope.vars.len();
+            let param = g.parameter(&input.0, input.1);
+            let (seen, value) = (g.observe_from(start), g.expr(output, Mode::Firm));
+            format!("|{param}| {{\nlet h = &mut {log};\nmix(1, h);\n{seen}{value}\n}}")
+        })
+    }
+
+    /// The expression or statement that `write` gives, with the logs of its stages declared before it
+    /// and observed after it.
+    pub fn logged(&mut self, write: impl FnOnce(&mut Self) -> Option<String>) -> Option<String> {
+        let outer = std::mem::take(&mut self.scope.logs);
+        let code = write(self);
+        let (logs, code) = (std::mem::replace(&mut self.scope.logs, outer), code?);
+        if logs.is_empty() {
+            return Some(code);
+        }
+        let each = |line: fn(&String) -> String| logs.iter().map(line).collect::<String>();
+        let before = each(|log| format!("let mut {log} = 1;\n"));
+        let after = each(|log| format!("mix({log}, h);\n"));
+        Some(format!(
+            "({{\n{before}let result = {code};\n{after}result\n}})"
+        ))
+    }
+
     /// Declares the variables of a pattern for a `ty` behind some references.
     pub fn parameter(&mut self, ty: &Ty, references: usize) -> String {
         if references > 0 && self.rng.one_in(2) {

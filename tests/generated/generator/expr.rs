@@ -36,7 +36,7 @@ impl Generator {
     fn compound(&mut self, ty: &Ty, mode: Mode) -> Option<String> {
         match self.rng.below(30) {
             0..=2 => self.control(ty, mode),
-            3..=4 => self.consumed(ty),
+            3..=4 => self.logged(|g| g.consumed(ty)),
             5..=6 => self.call(Some(ty)),
             7 => self.template(rules::ANY, ty, mode),
             8..=10 => self.template(rules::THROUGH, ty, mode),
@@ -153,13 +153,12 @@ impl Generator {
             }
             let at = self.choose(&parts);
             code = match &ty {
+                Ty::Array(..) | Ty::Slice(_) if root.firm && self.rng.one_in(6) => {
+                    format!("{code}[At({})]", self.overloaded_index(&root, "5"))
+                }
                 Ty::Array(_, len) => format!("{code}[{}]", self.index(&root, &len.to_string())),
                 Ty::Vector(_, len) if root.firm && self.rng.one_in(2) => {
-                    let index = self.scoped(|g| {
-                        g.hide(&root.name);
-                        g.index(&root, &len.to_string())
-                    });
-                    format!("{code}[{index}]")
+                    format!("{code}[{}]", self.overloaded_index(&root, &len.to_string()))
                 }
                 Ty::Vector(_, len) => format!("{code}.0[{}]", self.index(&root, &len.to_string())),
                 Ty::Slice(_) => format!("{code}[{}]", self.index(&root, &format!("{code}.len()"))),
@@ -186,6 +185,14 @@ impl Generator {
             true => format!("{index} % ({len} + 1)"),
             false => format!("{index} % {len}"),
         }
+    }
+
+    /// The same for a call of `Index`, which has borrowed `root` by then.
+    fn overloaded_index(&mut self, root: &Var, len: &str) -> String {
+        self.scoped(|g| {
+            g.hide(&root.name);
+            g.index(root, len)
+        })
     }
 
     pub fn writable_place(&mut self, wanted: &dyn Fn(&Ty) -> bool) -> Option<Place> {

@@ -11,7 +11,7 @@ struct Chain {
     double_ended: bool,
     /// Whether it knows its length.
     exact: bool,
-    /// Whether a stage has side effects. std leaves open how often `zip` would run that stage.
+    /// Whether a stage has side effects.
     traced: bool,
     /// Whether `skip` follows such a stage. If that leaves nothing, std's `take` forgets to run it.
     skips_traced: bool,
@@ -59,7 +59,7 @@ impl Generator {
                 )
             }
             _ => {
-                let chain = self.chain(None, false);
+                let chain = self.chain(None);
                 let start = self.scope.vars.len();
                 return Some((
                     self.parameter(&chain.item, 0),
@@ -82,7 +82,7 @@ impl Generator {
                 ..
             },
             name,
-        ) = (self.chain(None, false), self.name("i"));
+        ) = (self.chain(None), self.name("i"));
         let next = if double_ended && self.rng.one_in(2) {
             "next_back"
         } else {
@@ -111,11 +111,7 @@ impl Generator {
             item,
             double_ended,
             ..
-        } = {
-            let traced = self.scope.traced && self.rng.one_in(3);
-            self.scope.traced &= !traced;
-            self.chain(item, traced)
-        };
+        } = self.chain(item);
         let (value, reference) = ((item.clone(), 0), (item.clone(), 1));
         let call = match (ty, choice) {
             (Ty::Option(_), 1..) => match self.rng.below(8) {
@@ -129,7 +125,7 @@ impl Generator {
                 5 => format!(
                     "{}_by_key({})",
                     self.rng.pick(&["min", "max"]),
-                    self.closure(&[reference], &Ty::Int("u8"), false)
+                    self.stage(reference, &Ty::Int("u8"))
                 ),
                 6 if double_ended => "next_back()".into(),
                 _ => self.rng.pick(&["next()", "last()"]).into(),
@@ -156,23 +152,15 @@ impl Generator {
         Some(format!("{code}.{call}"))
     }
 
-    fn chain(&mut self, item: Option<&Ty>, traced: bool) -> Chain {
-        let mut chain = Chain {
-            traced,
-            ..self.source(item)
-        };
-        if traced {
-            chain.code += ".map(|item| see(item, h))";
-        }
+    fn chain(&mut self, item: Option<&Ty>) -> Chain {
+        let mut chain = self.source(item);
         for _ in 0..self.rng.below(4) {
             self.adapt(&mut chain);
+            chain.traced = !self.scope.logs.is_empty();
             self.freeze(&chain.code);
         }
         if let Some(item) = item.filter(|item| **item != chain.item) {
-            chain.code += &format!(
-                ".map({})",
-                self.closure(&[(chain.item.clone(), 0)], item, false)
-            );
+            chain.code += &format!(".map({})", self.stage((chain.item.clone(), 0), item));
             chain.item = item.clone();
         }
         self.freeze(&chain.code);
@@ -245,7 +233,7 @@ impl Generator {
             false => self.leaf(&USIZE, Mode::Loose) + " % 4",
         };
         // `None` stands for what is double-ended only if its source knows its length.
-        let (call, double_ended, exact) = match self.rng.below(14) {
+        let (call, double_ended, exact) = match self.rng.below(17) {
             0..=1 if chain.double_ended => ("rev()".into(), Some(true), true),
             2 => (format!("step_by({count} + 1)"), None, true),
             3 if !chain.skips_traced => (format!("take({count})"), None, true),
@@ -257,7 +245,7 @@ impl Generator {
                 chain.item = Ty::Tuple(vec![USIZE, chain.item.clone()]);
                 ("enumerate()".into(), None, true)
             }
-            7..=8 if chain.item.size() < 4 && !chain.traced => {
+            7..=8 if chain.item.size() < 4 => {
                 let other = self.source(None);
                 chain.item = Ty::Tuple(vec![chain.item.clone(), other.item]);
                 (
@@ -267,14 +255,14 @@ impl Generator {
                 )
             }
             9 => (
-                format!("filter({})", self.closure(&[reference], &Ty::Bool, false)),
+                format!("filter({})", self.stage(reference, &Ty::Bool)),
                 Some(true),
                 false,
             ),
             10 => {
                 let method = self.rng.pick(&["take_while", "skip_while"]);
                 (
-                    format!("{method}({})", self.closure(&[reference], &Ty::Bool, false)),
+                    format!("{method}({})", self.stage(reference, &Ty::Bool)),
                     Some(false),
                     false,
                 )
@@ -282,10 +270,7 @@ impl Generator {
             11 => {
                 chain.item = self.number_ty();
                 (
-                    format!(
-                        "filter_map({})",
-                        self.closure(&[value], &chain.item.option(), false)
-                    ),
+                    format!("filter_map({})", self.stage(value, &chain.item.option())),
                     Some(true),
                     false,
                 )
@@ -298,10 +283,18 @@ impl Generator {
                     false,
                 )
             }
+            13 => {
+                chain.item = self.number_ty();
+                let (method, double_ended) =
+                    self.rng.pick(&[("flat_map", true), ("map_while", false)]);
+                let closure = self.stage(value, &chain.item.option());
+                (format!("{method}({closure})"), Some(double_ended), false)
+            }
+            14 => ("peekable()".into(), Some(false), true),
             _ => {
                 chain.item = self.small_ty();
                 (
-                    format!("map({})", self.closure(&[value], &chain.item, false)),
+                    format!("map({})", self.stage(value, &chain.item)),
                     Some(true),
                     true,
                 )

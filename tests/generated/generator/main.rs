@@ -6,6 +6,7 @@ mod borrow;
 mod closure;
 mod control;
 mod expr;
+mod imports;
 mod iter;
 mod literal;
 mod pattern;

@@ -95,34 +95,53 @@ impl Generator {
 
     fn arm(&mut self, scrutinee: &Scrutinee, value: Value) -> String {
         let ((pattern, vars), start) = (self.refutable(scrutinee), self.scope.vars.len());
-        let guard = self.guard(scrutinee, &vars);
+        let (pattern, guard) = self.guarded(scrutinee, pattern, &vars);
         self.scope.vars.extend(vars);
         format!("{pattern}{guard} => {}\n", self.block_after(start, value))
     }
 
-    fn guard(&mut self, scrutinee: &Scrutinee, vars: &[Var]) -> String {
+    /// The pattern, which binds `vars`, and perhaps a guard for it.
+    fn guarded(
+        &mut self,
+        scrutinee: &Scrutinee,
+        mut pattern: String,
+        vars: &[Var],
+    ) -> (String, String) {
         if !self.rng.one_in(3) {
-            return String::new();
+            return (pattern, String::new());
         }
-        self.scoped(|g| {
+        // The guard runs again for each further case that matches.
+        if vars.is_empty() && self.rng.one_in(2) {
+            let mut state = Pattern {
+                firm: scrutinee.firm,
+                binding: scrutinee.binding,
+                refutable: true,
+                binds: false,
+                vars: Vec::new(),
+            };
+            pattern += &format!(" | {}", self.pattern(&scrutinee.ty, &mut state));
+        }
+        let guard = self.scoped(|g| {
             g.freeze(&scrutinee.code);
             g.scope.vars.extend(vars.iter().map(|var| Var {
                 writable: false,
                 borrowed: true,
                 ..var.clone()
             }));
-            format!(" if {}", g.expr(&Ty::Bool, Mode::Told))
-        })
+            let test = g.expr(&Ty::Bool, Mode::Told);
+            match g.scope.traced {
+                true => format!(" if see({test}, h)"),
+                false => format!(" if {test}"),
+            }
+        });
+        (pattern, guard)
     }
 
     pub fn matches_macro(&mut self) -> String {
         let scrutinee = self.scrutinee();
         let (pattern, vars) = self.refutable(&scrutinee);
-        format!(
-            "matches!({}, {pattern}{})",
-            scrutinee.code,
-            self.guard(&scrutinee, &vars)
-        )
+        let (pattern, guard) = self.guarded(&scrutinee, pattern, &vars);
+        format!("matches!({}, {pattern}{guard})", scrutinee.code)
     }
 
     pub fn let_else(&mut self) -> Option<String> {

@@ -21,6 +21,8 @@ const TRAITS: &str = "use crate::support::{Digest, Itself, Ring, Specified};";
 struct Function {
     seed: u64,
     inputs: [Ty; 3],
+    /// The module that is the function's own, if it has one.
+    module: String,
     source: String,
 }
 
@@ -62,13 +64,20 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
         g.scope.vars.push(var);
     }
     (g.scope.traced, g.scope.output, g.statements) = (true, Some(output.clone()), statements);
-    let body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
+    let mut body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
+    let items = (seed % 8 == 3).then(|| g.imports());
+    let mut module = String::new();
+    if let Some(items) = items {
+        module = indented(&format!("mod items_{seed} {{\n{items}}}"));
+        body = format!("{{\nsee(super::items_{seed}::away::run(a as u32), h);\n{body}\n}}");
+    }
     let source = indented(&format!(
         "fn seed_{seed}({params}h: &mut u64) -> {output} {body}"
     ));
     Function {
         seed,
         inputs,
+        module,
         source,
     }
 }
@@ -77,11 +86,13 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
 fn batch(functions: &[Function]) -> (String, String) {
     let name = format!("batch_{}", functions[0].seed);
     let (mut sources, mut arms, mut listed) = (String::new(), String::new(), String::new());
+    let mut modules = String::new();
     for (
         at,
         Function {
             seed,
             inputs,
+            module,
             source,
         },
     ) in functions.iter().enumerate()
@@ -91,15 +102,17 @@ fn batch(functions: &[Function]) -> (String, String) {
             .enumerate()
             .map(|(at, ty)| argument(ty, at) + ", ")
             .collect();
+        modules += module;
         sources += source;
         arms += &format!("        {at} => seed_{seed}({args}&mut h).digest(&mut h),\n");
         let inputs = inputs.each_ref().map(Ty::to_string);
+        let source = format!("{module}{source}");
         listed += &format!(
             "crate::Function {{ seed: {seed}, inputs: {inputs:?}, source: {source:?} }},\n"
         );
     }
     let module = format!(
-        "#[sarek::device]\nmod {name} {{\n{IMPORTS}\n{sources}\
+        "{modules}#[sarek::device]\nmod {name} {{\n{IMPORTS}\n{sources}\
          pub fn run(case: [u64; 4]) -> u64 {{\n    {TRAITS}\n    let mut h = 1;\n    match case[3] {{\n{arms}        _ => {{}}\n    }}\n    h\n}}\n}}\n\
          #[sarek::kernel(block = 32)]\n\
          fn {name}_kernel(#[each] case: [u64; 4], #[each] hash: &mut u64) {{\n    *hash = {name}::run(case);\n}}\n"

@@ -51,7 +51,7 @@ pub const ANY: Table = &[
     "$option(T).unwrap_or(@T)",
     "$option(T).unwrap_or_else($fn_mut(T))",
     "$option(T).or(Some(@T)).unwrap()",
-    "$option(A).map_or(#T, $fn(A,T))",
+    "$option(A).map_or(#T, $fn_mut(A,T))",
     "(*$seq(T).$one(first last)().unwrap_or(&#T))",
     "$seq(T).get($small(5) as usize).copied().unwrap_or(@T)",
     "apply(#A, $fn_mut(A,T))",
@@ -289,7 +289,7 @@ const PREDICATES: Table = &[
     "(#I as i16).is_$one(positive negative)()",
     "(#I as u32).is_power_of_two()",
     "$option(A).is_$one(some none)()",
-    "$option(A).is_$one(some_and none_or)($fn(A,B))",
+    "$option(A).is_$one(some_and none_or)($fn_mut(A,B))",
     "#D.is_$one(eq ne lt le gt ge)()",
     "(#N$one(.. ..=)#N).contains(&#N)",
     "$seq(A).contains(&#A)",
@@ -364,7 +364,7 @@ pub const STATEMENTS: Table = &[
     "exchange(&mut $seq_mut(A), $small(4) as usize);",
     "if let Some(found) = $seq_mut(A).$one(first_mut last_mut)() { *found = @A; }",
     "if let Some(found) = $seq_mut(A).get_mut($small(4) as usize) { *found = @A; }",
-    "$seq_mut(A).iter_mut().for_each(|each| *each = apply(*each, $fn(A,A)));",
+    "$seq_mut(A).iter_mut().for_each(|each| *each = apply(*each, $fn_mut(A,A)));",
 ];
 
 /// Statements, for a `T` that is a number.
@@ -377,6 +377,29 @@ pub const UPDATES: Table = &[
     "{ let mut rest = &mut $seq_mut(T)[..]; while let [first, second, tail @ ..] = rest { *second += *first; rest = tail; } }",
     "for each in [&mut $mut(T), &mut $mut(T)] { *each += #T; }",
     "*see(#T, h).itself() += #T;",
+];
+
+/// Statements whose result shows an order of evaluation, for a `T` that is an integer.
+pub const ORDER: Table = &[
+    "{ let mut all = [#T, #T]; all[see($Z % 2, h)] $one(= += ^=) see(#T, h); see(all, h); }",
+    "{ let mut all = [#T, #T]; all[At(see(#Z, h))] $one(+ ^)= see(#T, h); see(all, h); }",
+    "{ let mut all = [#T, #T]; all[see($Z % 2, h)] $one(+ ^)= &see(#T, h); see(all, h); }",
+    "{ let mut all = [#T, #T]; accumulate(&mut all, #T, h); see(all, h); }",
+    "{ let mut all = [#T, #T]; (all[see($Z % 2, h)], all[see($Z % 2, h)]) = (see(#T, h), see(#T, h)); see(all, h); }",
+    "{ let mut all = [#T, #T, #T]; *all[At(#Z)].itself() += 1; let ref mut found = all[At(#Z)]; *found ^= 6; see(all, h); }",
+    "{ let (mut one, mut two) = (#T, #T); let mut all = [&mut one, &mut two]; *all[At(#Z)] += 1; overwrite(all[At(#Z)], 5, #B); see((one, two), h); }",
+    "{ let mut kept = #T; see(kept $one(+ - < ==) { kept ^= #T; kept }, h); kept += { kept ^= 3; #T }; see(kept, h); }",
+    "{ let mut kept = #T; see(kept.wrapping_sub({ kept ^= #T; kept }), h); }",
+    "{ let mut base = Pair::new(#T, #T); see(Pair { first: { base.second ^= #T; 1 }, ..base }, h); }",
+    "{ let made = Pair { second: see(#T, h), first: see(#A, h) }; see([see(made, h); $one(0 1 2)], h); }",
+    "{ let span = see(#T, h)$one(.. ..=)see(#T, h); see(span.contains(&see(#T, h)), h); }",
+    "{ let (one, two) = ([[#T; 2], [#T; 2]], [[#T, 1], [2, 3]]); let mut rows = &one; see(rows[$Z % 2][{ if #B { rows = &two; } 0 }], h); }",
+    "see(matches!((#T % 4, #T % 4), (0..2 | 1..4 | _, ..3 | 2) if see(#B, h)), h);",
+    "see(matches!((Some((#T, #T)), [#T, #T]), (Some((p, _) | (_, p)), [q, _] | [_, q]) if see(p, h) > see(q, h)), h);",
+    "see(matches!((#T % 3, [#T, #T]), (0 | ..2, [p, ..] | [.., p]) if see(p, h) > #T), h);",
+    "{ let mut stack = Stack::<~T, 2>::filled(#T); let top = || stack.into_top(); stack = Stack::filled(#T); see((top(), stack.into_top()), h); }",
+    "{ let mut both = (Stack::<~T, 2>::filled(#T), #T); let top = || { both.1 += 1; both.0.push(both.1); both.0.into_top() }; both.0 = Stack::filled(7); see((top(), both.1, both.0.into_top()), h); }",
+    "{ let mut tops = [None, None]; for (at, each) in [#T, #T].into_iter().enumerate() { let stack = Stack::<~T, 2>::filled(each); tops[at] = Some(|| stack.into_top()); } see(tops.map(|top| top.unwrap()()), h); }",
 ];
 
 /// Statements that panic for some inputs.

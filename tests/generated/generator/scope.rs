@@ -62,6 +62,8 @@ pub struct Scope {
     pub traced: bool,
     /// Statements that point references elsewhere.
     pub repointings: Vec<String>,
+    /// The hashes that the closures of the current iterator chain keep; see [`Generator::logged`].
+    pub logs: Vec<String>,
 }
 
 /// The state while one function is written.

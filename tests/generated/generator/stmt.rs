@@ -63,12 +63,12 @@ impl Generator {
 
     /// A statement that declares nothing.
     fn action(&mut self) -> Option<String> {
-        match self.rng.below(35) {
+        match self.rng.below(39) {
             0..=4 => self.assignment(),
             5..=6 => Some(self.conditional(None)),
             7..=8 => Some(self.matching(None)),
             9..=10 => Some(self.counted_loop(None)),
-            11..=13 => self.for_loop(),
+            11..=13 => self.logged(Self::for_loop).map(|code| code + ";"),
             14 => Some(self.labelled(None)),
             15..=17 => {
                 let jump = self.jump()?;
@@ -88,10 +88,14 @@ impl Generator {
                 let ty = self.small_ty();
                 self.template(rules::CHECKS, &ty, Mode::Told)
             }
-            32 => Some(self.stepped()),
+            32 => self.logged(|g| Some(g.stepped())).map(|code| code + ";"),
             33 => {
                 let ty = self.number_ty();
                 self.template(rules::UPDATES, &ty, Mode::Told)
+            }
+            34..=37 => {
+                let ty = self.int_ty();
+                self.template(rules::ORDER, &ty, Mode::Told)
             }
             31 => self.destructuring_assignment(),
             _ => {

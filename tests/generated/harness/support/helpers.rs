@@ -2,7 +2,9 @@
 
 #[sarek::device]
 pub mod items {
-    use crate::support::Ring;
+    use core::ops::AddAssign;
+
+    use crate::support::{Ring, mix};
 
     pub fn both<A, B, E: Default>(kept: Result<A, E>, needed: Option<B>) -> Result<A, E> {
         let kept = kept?;
@@ -84,6 +86,11 @@ pub mod items {
         if wanted {
             *place = value;
         }
+    }
+
+    /// In generic code, `+=` evaluates its left side first, even for a primitive type.
+    pub fn accumulate<T: AddAssign>(all: &mut [T], value: T, h: &mut u64) {
+        all[(mix(1, h), 0).1] += (mix(2, h), value).1;
     }
 
     pub fn shift<T: Copy>(slice: &mut [T], mut carried: T) {

@@ -169,9 +169,27 @@ pub mod items {
         }
     }
 
+    /// Counts from the other end, so that a call of the wrong trait shows.
     impl<T, const N: usize> IndexMut<usize> for Vector<T, N> {
         fn index_mut(&mut self, at: usize) -> &mut T {
-            &mut self.0[at]
+            &mut self.0[N - 1 - at]
+        }
+    }
+
+    /// An index into a slice. Reads clamp to the last element, and writes wrap around.
+    pub struct At(pub usize);
+
+    impl<T> Index<At> for [T] {
+        type Output = T;
+
+        fn index(&self, at: At) -> &T {
+            &self[at.0.min(self.len() - 1)]
+        }
+    }
+
+    impl<T> IndexMut<At> for [T] {
+        fn index_mut(&mut self, at: At) -> &mut T {
+            &mut self[at.0 % self.len()]
         }
     }
 
