@@ -1,7 +1,8 @@
 //! `PhantomData`, which has its traits whatever `T` is.
 
-#[derive(Debug)]
 pub struct PhantomData<T>;
+
+impl<T> Debug for PhantomData<T> {}
 
 impl<T> Clone for PhantomData<T> {
     fn clone(&self) -> PhantomData<T> {

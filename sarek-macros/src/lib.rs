@@ -7,6 +7,8 @@ mod diagnostic;
 mod element;
 mod expand;
 mod infer;
+#[cfg(test)]
+mod library_tests;
 mod link;
 mod lower;
 mod parse;

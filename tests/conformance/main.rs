@@ -28,6 +28,7 @@ mod faults;
 mod floats;
 mod guards;
 mod halves;
+mod huge_ranges;
 mod idioms;
 mod inference;
 mod integers;

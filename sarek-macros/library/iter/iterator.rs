@@ -37,14 +37,10 @@ pub trait Iterator {
     }
 
     /// Takes the next item of a `Range`, and passes over the `step - 1` after it.
-    fn __next_by(&mut self, step: usize) -> Option<Self::Item> {
-        unreachable!()
-    }
+    fn __next_by(&mut self, step: usize) -> Option<Self::Item>;
 
     /// The item `index` places ahead, without advancing. Needs `FOLD_ACCESS`.
-    fn __item_at(&mut self, index: usize) -> Self::Item {
-        unreachable!()
-    }
+    fn __item_at(&mut self, index: usize) -> Self::Item;
 
     /// Passes over `n` items, and returns how many of them were missing.
     fn __advance(&mut self, n: usize) -> usize {

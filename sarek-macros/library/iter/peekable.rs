@@ -90,6 +90,14 @@ impl<I: DoubleEndedIterator> Peekable<I> {
         }
         next_back(&mut self.iter).or_else(|| self.peeked.as_mut()?.take())
     }
+
+    /// Ends a search from the back that gave `outcome`. `iter` is asked again after that.
+    fn end_search<R>(&mut self, outcome: R) -> R {
+        if let Some(None) = self.peeked {
+            self.peeked = None;
+        }
+        outcome
+    }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
@@ -97,11 +105,15 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
         self.next_from_back(I::next_back)
     }
     fn __pull_back(&mut self) -> Option<I::Item> {
-        let item = self.next_from_back(I::__pull_back);
-        if item.is_none() {
-            self.peeked = None;
-        }
-        item
+        self.next_from_back(I::__pull_back).or_else(|| self.end_search(None))
+    }
+    fn rfind<P: Fn(&I::Item) -> bool>(&mut self, test: P) -> Option<I::Item> {
+        let found = Pulled(Rev(&mut *self)).find(test);
+        self.end_search(found)
+    }
+    fn try_rfold<B, F: Fn(B, I::Item) -> R, R: Try<Output = B>>(&mut self, init: B, f: F) -> R {
+        let folded = Rev(&mut *self).try_fold(init, f);
+        self.end_search(folded)
     }
     fn rfold<B, F: Fn(B, I::Item) -> B>(self, init: B, mut f: F) -> B {
         if let Some(None) = self.peeked {

@@ -10,7 +10,7 @@ pub fn repeat<T: Clone>(item: T) -> Repeat<T> {
 impl<T: Clone> Iterator for Repeat<T> {
     type Item = T;
 
-    const __PROPERTIES: u32 = FUSED | TRUSTED_LEN | SEALED | if T::__IS_TRIVIAL { PURE } else { 0 };
+    const __PROPERTIES: u32 = FUSED | TRUSTED_LEN | if T::__IS_TRIVIAL { SEALED | PURE } else { 0 };
 
     fn next(&mut self) -> Option<T> {
         Some(T::clone(&self.0))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use sarek_core::ir::Label;
 
+use super::derived::tuples_override;
 use super::notes::Author;
 use super::place::Need;
 use super::value::{Place, Value};
@@ -182,7 +183,11 @@ impl Lower<'_> {
                     .member(found, &member.name)
                     .map_or(provided, |member| Callee::Item(member, args.collect()))
             }
-            Ok(_) if self.program.has_body(def) => provided,
+            Ok(_)
+                if self.program.has_body(def) && !tuples_override(&member.name, &trait_args[0]) =>
+            {
+                provided
+            }
             Ok(Source::Builtin(builtin)) => Callee::Builtin(builtin),
             _ => return self.error(solver.explain(&Pred::holds(owner, trait_args), None)),
         };

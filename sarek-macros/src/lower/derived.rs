@@ -14,17 +14,20 @@ const EQUAL: u32 = 1;
 /// What to do with the fields of one variant, or of a struct.
 type OnFields<'f, 'p> = &'f mut dyn FnMut(&mut Lower<'p>, Option<u32>, &[Ty]) -> Flow<Value>;
 
+/// Whether `ty` is a tuple that has its own version of this provided method. std's tuples pass
+/// each comparison operator on to their fields, which derived `impl`s do not.
+pub(super) fn tuples_override(method: &str, ty: &Ty) -> bool {
+    ty.head == Head::Tuple && *ty != Ty::UNIT && ["ne", "lt", "le", "gt", "ge"].contains(&method)
+}
+
 impl<'p> Lower<'p> {
-    /// The required method of `Clone`, `Default`, `PartialEq`, `PartialOrd` or `Ord`.
+    /// The required method of `Clone`, `Default`, `PartialEq`, `PartialOrd` or `Ord`, or a method
+    /// that tuples override.
     pub(super) fn derived(&mut self, method: DefId, ty: &Ty, args: &[Value]) -> Flow<Value> {
         let sides: Vec<_> = args.iter().map(|arg| self.pointee(arg)).collect();
         match (&*self.program.def(method).name, &sides[..]) {
             ("default", _) => self.default(method, ty),
-            ("clone", [value])
-                if !matches!(ty.head, Head::Adt(_) | Head::Tuple | Head::Closure(..)) =>
-            {
-                self.read(value)
-            }
+            ("clone", [value]) if self.clones_by_copying(ty) => self.read(value),
             ("clone", [value]) => self.by_variant(ty, ty, value, &mut |lower, variant, fields| {
                 let cloned = fields
                     .iter()
@@ -41,14 +44,29 @@ impl<'p> Lower<'p> {
                 let equal = self.short_circuit(BinaryOp::And, same, |lower| {
                     let equal =
                         lower.by_variant(&Ty::BOOL, ty, left, &mut |lower, variant, fields| {
-                            lower.fields_equal(method, fields, &sides, variant)
+                            lower.join_fields(BinaryOp::And, method, fields, &sides, variant)
                         })?;
                     lower.scalar(&equal)
                 });
                 Ok(equal?.into())
             }
+            ("ne", _) => self.join_fields(BinaryOp::Or, method, ty.args(), &sides, None),
+            ("lt" | "le", [left, right]) => self.order_tuples(method, EQUAL - 1, ty, [left, right]),
+            ("gt" | "ge", [left, right]) => self.order_tuples(method, EQUAL + 1, ty, [left, right]),
             (name, [left, right]) => self.order(method, name == "partial_cmp", ty, [left, right]),
             _ => Err(Stop),
+        }
+    }
+
+    /// rustc's derive calls no field's `clone` if the type also derives `Copy`, unless it is generic.
+    fn clones_by_copying(&self, ty: &Ty) -> bool {
+        match ty.head {
+            Head::Adt(def) => {
+                let is_const = |param| self.program.const_param_type(param).is_some();
+                self.program.derives(def, "Copy") && self.program.generics(def).iter().all(is_const)
+            }
+            Head::Tuple | Head::Closure(..) => false,
+            _ => true,
         }
     }
 
@@ -120,21 +138,55 @@ impl<'p> Lower<'p> {
         )
     }
 
-    fn fields_equal(
+    /// Calls the method on each pair of fields, and joins the answers with `&&` or `||`.
+    fn join_fields(
         &mut self,
+        op: BinaryOp,
         method: DefId,
         fields: &[Ty],
         sides: &[Place],
         variant: Option<u32>,
     ) -> Flow<Value> {
-        let mut all = true.into();
+        let mut joined = (op == BinaryOp::And).into();
         for (at, field) in fields.iter().enumerate() {
-            all = self.short_circuit(BinaryOp::And, all, |lower| {
-                let equal = lower.call_on_field(method, field, sides, variant, at)?;
-                lower.scalar(&equal)
+            joined = self.short_circuit(op, joined, |lower| {
+                let answer = lower.call_on_field(method, field, sides, variant, at)?;
+                lower.scalar(&answer)
             })?;
         }
-        Ok(all.into())
+        Ok(joined.into())
+    }
+
+    /// `<`, `<=`, `>` or `>=`: true if the fields before the last have the `Ordering` at position
+    /// `wanted`. If those are equal, the last field's own operator decides.
+    fn order_tuples(
+        &mut self,
+        method: DefId,
+        wanted: u32,
+        ty: &Ty,
+        sides: [&Place; 2],
+    ) -> Flow<Value> {
+        let (last, rest) = ty.args().split_last().ok_or(Stop)?;
+        let partial_cmp = self.program.library_member("PartialOrd", "partial_cmp");
+        let found = self.order(partial_cmp, true, &Ty::new(Head::Tuple, rest), sides)?;
+        let is_wanted = self.is_some_ordering(&found, wanted)?;
+        let holds = self.short_circuit(BinaryOp::Or, is_wanted, |lower| {
+            let is_tie = lower.is_some_ordering(&found, EQUAL)?;
+            lower.short_circuit(BinaryOp::And, is_tie, |lower| {
+                let sides = sides.map(Place::clone);
+                let answer = lower.call_on_field(method, last, &sides, None, rest.len())?;
+                lower.scalar(&answer)
+            })
+        });
+        Ok(holds?.into())
+    }
+
+    /// Whether an `Option<Ordering>` holds the `Ordering` at this position.
+    fn is_some_ordering(&mut self, found: &Value, position: u32) -> Flow<Operand> {
+        let is_some = self.is_variant(&found.clone().place(), 1)?;
+        self.short_circuit(BinaryOp::And, is_some, |lower| {
+            lower.is_variant(&found.payload().place(), position)
+        })
     }
 
     /// Compares two discriminants. Those of anything but an enum are equal.
@@ -182,16 +234,11 @@ impl<'p> Lower<'p> {
             lower.by_variant(&output, ty, left, &mut |lower, variant, fields| {
                 for (at, field) in fields.iter().enumerate() {
                     let found = lower.call_on_field(method, field, &sides, variant, at)?;
-                    let (is_ordered, ordering) = match partial {
-                        true => (
-                            lower.is_variant(&found.clone().place(), 1)?,
-                            found.payload(),
-                        ),
-                        false => (true.into(), found.clone()),
+                    let is_equal = if partial {
+                        lower.is_some_ordering(&found, EQUAL)?
+                    } else {
+                        lower.is_variant(&found.clone().place(), EQUAL)?
                     };
-                    let is_equal = lower.short_circuit(BinaryOp::And, is_ordered, |lower| {
-                        lower.is_variant(&ordering.place(), EQUAL)
-                    })?;
                     lower.unless(is_equal, |lower| lower.deliver(done, &found))?;
                 }
                 Ok(result(EQUAL))

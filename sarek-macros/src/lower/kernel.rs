@@ -1,11 +1,11 @@
 //! Lowers one instance of a kernel: its parameters, its body, and the checks on the whole.
 
 use sarek_core::ir::{
-    self, Access, Axis, CompareOp, Input, Op, Operand, Param, ParamId, ParamKind, Scalar, Space,
-    StmtKind,
+    self, Access, Axis, CompareOp, Input, Notes, Op, Operand, Param, ParamId, ParamKind, Scalar,
+    Space, StmtKind,
 };
 use sarek_core::layout::{self, MAX_BLOCK_BYTES};
-use sarek_core::verify::{self, MAX_BLOCK_THREADS};
+use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
 use sarek_core::{passes, text};
 
 use super::storage::Home;
@@ -38,8 +38,8 @@ pub struct Lowered {
     pub optimized: passes::Optimized,
 }
 
-/// `None` after an error.
-pub fn kernel(program: &Program, instance: &Instance) -> Option<Lowered> {
+/// An instance's IR before any pass, with its notes. `None` after an error.
+pub fn unoptimized(program: &Program, instance: &Instance) -> Option<(Verified, Notes)> {
     let mut lower = Lower::new(program, instance.def, [256, 1, 1]);
     lower.b.kernel.fast_math = instance.fast_math;
     // A body that cannot reach its end is no error.
@@ -59,7 +59,13 @@ pub fn kernel(program: &Program, instance: &Instance) -> Option<Lowered> {
     if !program.has_errors() {
         lower.origins.refuse_misuses(program, &kernel);
     }
-    let written = (!program.has_errors()).then(|| text::print_noted(&kernel, &notes))?;
+    (!program.has_errors()).then_some((kernel, notes))
+}
+
+/// `None` after an error.
+pub fn kernel(program: &Program, instance: &Instance) -> Option<Lowered> {
+    let (kernel, notes) = unoptimized(program, instance)?;
+    let written = text::print_noted(&kernel, &notes);
     let optimized = passes::optimize(kernel);
     let waits = waits(&optimized.general);
     if waits > MAX_WAITS {

@@ -172,6 +172,9 @@ impl Lower<'_> {
                 )?;
                 self.describe(&widened.place(), &single, draft)?;
             }
+            Head::Adt(_) if is_debug && self.is_library_type(ty, "PhantomData") => {
+                draft.text(&self.show(ty))
+            }
             Head::Adt(def) if is_debug && self.program.derives(def, "Debug") => {
                 self.describe_adt(place, ty, def, draft)?
             }

@@ -32,6 +32,8 @@ use std::rc::Rc;
 use sarek_core::ids::IdMap;
 use sarek_core::ir::{self, Builder, Kernel, Label, Location, Operand, Signature, StmtKind};
 
+#[cfg(test)]
+pub use kernel::unoptimized;
 pub use kernel::{Instance, Lowered, kernel};
 pub use value::Value;
 

@@ -12,17 +12,17 @@ use sarek_core::ir::{BinaryOp, UnaryOp};
 use super::{DefId, Links, Program, UnitId};
 use crate::parse::{lex, skim};
 
-/// The text of each named file. Files joined by `+` are loaded as one.
+/// The name and the text of each file. Files joined by `+` are loaded as one.
 macro_rules! files {
     ($($name:literal $(+ $more:literal)?)*) => {
-        &[$(concat!(
+        &[$(($name, concat!(
             include_str!(concat!("../../library/", $name, ".rs")),
             $(include_str!(concat!("../../library/", $more, ".rs")))?
-        )),*]
+        ))),*]
     };
 }
 
-const FILES: &[&str] = files!(
+const FILES: &[(&str, &str)] = files!(
     "array" "array_lengths" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "copy_async"
     "device" "float" "float_math" "float_rem" "half" "int" "int_checked"
     "iter/array" "iter/chain" "iter/chunks" "iter/copied" "iter/cycle" "iter/double_ended"
@@ -42,7 +42,7 @@ const FILES: &[&str] = files!(
 /// their `impl`s without a trait.
 static INDEX: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
     let mut index = BTreeMap::<_, Vec<_>>::new();
-    for (file, source) in FILES.iter().enumerate() {
+    for (file, (_, source)) in FILES.iter().enumerate() {
         let mut is_unlisted = false;
         for line in source.lines() {
             let declaration = match line.as_bytes() {
@@ -83,7 +83,7 @@ impl Program {
     fn load_library_file(&self, file: usize) -> UnitId {
         let loaded = self.library.0.borrow().get(&file).copied();
         loaded.unwrap_or_else(|| {
-            let tokens = lex(FILES[file]);
+            let tokens = lex(FILES[file].1);
             let unit = self.declare_unit(None, skim::items(tokens), Links::new());
             self.library.0.borrow_mut().insert(file, unit);
             unit
@@ -120,11 +120,11 @@ impl Program {
         def.in_library && *def.name == *name
     }
 
-    /// Loads every file.
+    /// Loads every file, and gives its name with its unit.
     #[cfg(test)]
-    pub fn load_library(&self) -> Vec<UnitId> {
+    pub fn load_library(&self) -> Vec<(&'static str, UnitId)> {
         (0..FILES.len())
-            .map(|file| self.load_library_file(file))
+            .map(|file| (FILES[file].0, self.load_library_file(file)))
             .collect()
     }
 }
@@ -232,7 +232,7 @@ mod tests {
         for def in program
             .load_library()
             .into_iter()
-            .flat_map(|unit| program.contents(unit))
+            .flat_map(|(_, unit)| program.contents(unit))
         {
             let item = program.def(def);
             if matches!(item.kind, Kind::Fn | Kind::Const)

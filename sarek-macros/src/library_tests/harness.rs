@@ -1,0 +1,202 @@
+//! Runs cases on the host and in the interpreter, and compares what they print.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::panic::catch_unwind;
+use std::rc::Rc;
+
+use proc_macro2::TokenStream;
+use sarek_core::interp::{self, Access, Arg, Event, Launch, Stop, Watcher};
+use sarek_core::ir::{Kernel, Notes};
+
+use super::{Group, PRINTED, group_of};
+use crate::link::{Home, Marked, Request};
+use crate::lower::{self, Instance};
+use crate::parse::lex;
+use crate::parse::skim::{self, Kind};
+use crate::resolve::{DefId, Program};
+
+/// More steps than any case needs, and too few for a walk through a huge range.
+const STEP_LIMIT: u64 = 1_000_000;
+
+#[derive(Clone)]
+pub struct Case {
+    /// The name and the type that each number of an input is cast to.
+    pub params: [(&'static str, &'static str); 3],
+    pub source: &'static str,
+    pub host: fn([u64; 3]),
+    pub inputs: Rc<[[u64; 3]]>,
+}
+
+impl Case {
+    fn function(&self, name: &str) -> String {
+        let [a, b, c] = self
+            .params
+            .map(|(name, ty)| format!("let {name} = {name} as {ty};"));
+        let params = self
+            .params
+            .map(|(name, _)| format!("{name}: u64"))
+            .join(", ");
+        format!(
+            "fn {name}({params}) {{ {a} {b} {c} Show::show(&({})) }}",
+            self.source
+        )
+    }
+
+    fn on_host(&self, input: [u64; 3]) -> Vec<String> {
+        let host = self.host;
+        let panic = catch_unwind(|| host(input)).err().map(|panic| {
+            let text = panic.downcast_ref::<&str>().map(|text| text.to_string());
+            let text = text.or(panic.downcast_ref::<String>().cloned());
+            format!("panic: {}", text.expect("a panic has a message"))
+        });
+        PRINTED.take().into_iter().chain(panic).collect()
+    }
+}
+
+/// Each pair of a number of `a` and a number of `b`, as an input.
+pub fn pairs(a: impl IntoIterator<Item = u64>, b: impl IntoIterator<Item = u64>) -> Vec<[u64; 3]> {
+    triples(a, b, [0])
+}
+
+pub fn triples(
+    a: impl IntoIterator<Item = u64>,
+    b: impl IntoIterator<Item = u64>,
+    c: impl IntoIterator<Item = u64>,
+) -> Vec<[u64; 3]> {
+    let (b, c) = (Vec::from_iter(b), Vec::from_iter(c));
+    let mut inputs = Vec::new();
+    for a in a {
+        for b in &b {
+            inputs.extend(c.iter().map(|c| [a, *b, *c]));
+        }
+    }
+    inputs
+}
+
+/// A program of `probes.rs` and these items, with the name of each of its top-level items.
+pub fn program_with(items: &str) -> (Program, BTreeMap<String, DefId>) {
+    let probes = include_str!("probes.rs").lines();
+    let probes = Vec::from_iter(probes.filter(|line| !line.starts_with("//!"))).join("\n");
+    let request = Request {
+        marked: Marked::Module,
+        arguments: TokenStream::new(),
+        item: lex(&format!("{probes}\n{items}")),
+        answers: Vec::new(),
+    };
+    let mut home = Home::new(&request, skim::items(request.item.clone()));
+    let unknown = Vec::from_iter(home.link(&request).iter().map(|route| route.key()));
+    assert_eq!(unknown, [""; 0], "the library lacks these paths");
+    assert_eq!(errors(&home.program), "");
+    let defs = home.program.top_level(home.unit).into_iter();
+    let named = defs
+        .map(|def| (home.program.def(def).name.to_string(), def))
+        .collect();
+    (home.program, named)
+}
+
+/// Takes the errors so far.
+pub fn errors(program: &Program) -> String {
+    let errors = program.take_errors().into_iter();
+    Vec::from_iter(errors.map(|error| error.message)).join("; ")
+}
+
+struct Printer<'k> {
+    kernel: &'k Kernel,
+    lines: Vec<String>,
+}
+
+impl Watcher for Printer<'_> {
+    fn access(&mut self, _: Access) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    fn event(&mut self, event: Event<'_>) {
+        if let Event::Print(message, bits) = event {
+            let line = self.kernel.messages[message].render(bits);
+            self.lines.push(line.trim_end().into());
+        }
+    }
+}
+
+fn interpreted(program: &interp::Program, input: [u64; 3]) -> Vec<String> {
+    let args = input.map(|number| Arg::Value(number.to_le_bytes().into()));
+    let mut launch = Launch::new([1, 1, 1], args.into());
+    launch.step_limit = STEP_LIMIT;
+    let mut printer = Printer {
+        kernel: program.kernel(),
+        lines: Vec::new(),
+    };
+    let stop = program.watch(&mut launch, &mut printer).err();
+    printer.lines.extend(stop.map(|stop| match stop {
+        Stop::Fault { fault, .. } => format!("panic: {}", fault.text),
+        Stop::Overflow(_, op) => format!("panic: {}", op.message()),
+        other => other.to_string(),
+    }));
+    printer.lines
+}
+
+/// How the case differs from std, for the first input on which it does.
+fn difference(program: &Program, def: DefId, case: &Case) -> Option<String> {
+    let instance = Instance {
+        def,
+        args: Vec::new(),
+        block: vec![(1, program.def(def).site())],
+        fast_math: false,
+        markers: &[None; 3],
+    };
+    let Some((kernel, notes)) = lower::unoptimized(program, &instance) else {
+        return Some(format!("does not compile: {}", errors(program)));
+    };
+    // With its notes, a kernel checks for overflow as a debug build does.
+    let notes = if cfg!(debug_assertions) {
+        notes
+    } else {
+        Notes::default()
+    };
+    let kernel = interp::Program::new(Cow::Owned(kernel), &notes);
+    case.inputs.iter().find_map(|&input| {
+        let (expected, found) = (case.on_host(input), interpreted(&kernel, input));
+        (expected != found).then(|| {
+            let (params, expected, found) = (case.params, expected.join(", "), found.join(", "));
+            format!("{params:?} = {input:x?}\n      std: {expected}\n  library: {found}")
+        })
+    })
+}
+
+/// The functions in the group's files that nothing has called. A body is typed at its first call.
+fn uncalled(program: &Program, group: Group) -> Vec<String> {
+    let mut uncalled = Vec::new();
+    for (file, unit) in program.load_library() {
+        for def in program.contents(unit) {
+            let item = program.def(def);
+            if group_of(file) == Some(group)
+                && item.kind == Kind::Fn
+                && program.has_body(def)
+                && program.queries.bodies.get(def, || None).flatten().is_none()
+            {
+                let line = item.site().start.start().line;
+                uncalled.push(format!("no case calls `{}` at {file}.rs:{line}", item.name));
+            }
+        }
+    }
+    uncalled
+}
+
+pub fn compare_with_std(group: Group, cases: &[Vec<Case>]) {
+    let cases = cases.concat();
+    let name = |at: usize| format!("case{at}");
+    let functions = cases
+        .iter()
+        .enumerate()
+        .map(|(at, case)| case.function(&name(at)));
+    let (program, defs) = program_with(&String::from_iter(functions));
+    let differences = cases.iter().enumerate().filter_map(|(at, case)| {
+        let difference = difference(&program, defs[&name(at)], case)?;
+        Some(format!("{}\n  {difference}", case.source))
+    });
+    let mut failures = Vec::from_iter(differences);
+    failures.extend(uncalled(&program, group));
+    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
+}

@@ -1,0 +1,108 @@
+//! The methods of slices and arrays, with every index that is in bounds or just outside them.
+
+use super::Group;
+use super::harness::{Case, compare_with_std, pairs, triples};
+use super::probes::*;
+
+const INDICES: [u64; 7] = [0, 1, 2, 4, 5, 6, u64::MAX];
+
+fn parts() -> Vec<Case> {
+    cases!(
+        triples([0, 1, 5], INDICES, INDICES),
+        |len: usize, a: usize, b: usize| [
+            louds::<5>(0)[..len][a],
+            &louds::<5>(0)[..len][a..b],
+            &louds::<5>(0)[..len][a..=b],
+            &louds::<5>(0)[..len][a..],
+            &louds::<5>(0)[..len][..=b],
+            &louds::<5>(0)[..len][..],
+            &louds::<5>(0)[..len][changed(a..=b, |range| range.nth(9)).1],
+            std::ops::Index::index(&louds::<5>(0)[..len], a),
+            std::ops::IndexMut::index_mut(&mut louds::<5>(0)[..len], a..b),
+            (
+                louds::<5>(0)[..len].get(a),
+                louds::<5>(0)[..len].get_mut(a..b)
+            ),
+            (
+                louds::<5>(0)[..len].get(a..=b),
+                louds::<5>(0)[..len].get(..b)
+            ),
+            louds::<5>(0)[..len].get(changed(a..=b, |range| range.nth(9)).1),
+            louds::<5>(0)[..len].split_at(a),
+            louds::<5>(0)[..len].split_at_mut(a),
+            changed(louds::<5>(0), |array| array[..len].swap(a, b)),
+            changed(louds::<5>(0), |array| array[..len].rotate_left(a)),
+            changed(louds::<5>(0), |array| array[..len].rotate_right(a)),
+            changed(louds::<5>(0), |array| array[..len]
+                .copy_from_slice(&louds::<6>(5)[..a])),
+            changed(louds::<5>(0), |array| array[..len]
+                .clone_from_slice(&louds::<6>(5)[..a])),
+            changed(louds::<5>(0), |array| array.copy_within(a..b, len)),
+            changed(louds::<5>(0), |array| array.copy_within(a..=b, len)),
+            changed(louds::<5>(0), |array| array[..len].copy_within(a.., b)),
+            changed(louds::<5>(0), |array| array
+                .copy_within(changed(a..=b, |range| range.nth(9)).1, len)),
+        ]
+    )
+}
+
+fn wholes() -> Vec<Case> {
+    cases!(pairs(0..5, [0]), |len: usize, a: u32| [
+        (
+            louds::<5>(0)[..len].first(),
+            louds::<5>(0)[..len].first_mut()
+        ),
+        (louds::<5>(0)[..len].last(), louds::<5>(0)[..len].last_mut()),
+        (
+            louds::<5>(0)[..len].split_first(),
+            louds::<5>(0)[..len].split_first_mut()
+        ),
+        (
+            louds::<5>(0)[..len].split_last(),
+            louds::<5>(0)[..len].split_last_mut()
+        ),
+        changed(louds::<5>(0), |array| array[..len].reverse()),
+        changed(louds::<5>(0), |array| array[..len].fill(Loud(9))),
+        changed([1u32; 5], |array| array[..len].fill(a)),
+        louds::<3>(0).map(|x| seen("f", x).0),
+        std::array::from_fn::<usize, 3, _>(|at| seen("f", at)),
+        (louds::<3>(0).each_ref(), louds::<3>(0).each_mut()),
+        (louds::<3>(0).as_slice(), louds::<3>(0).as_mut_slice()),
+        [louds::<2>(0), louds::<2>(5)][..len].as_flattened(),
+        [louds::<2>(0), louds::<2>(5)][..len].as_flattened_mut(),
+    ])
+}
+
+/// Up to 20 elements, std's sorts compare the pairs that an insertion sort does.
+fn orders() -> Vec<Case> {
+    let digits = [0, 0b11_10_10_01_01_00_00, 0b00_01_10_11, 0x9e37_79b9_7f4a];
+    cases!(
+        triples([0, 1, 2, 3, 7, 20], digits, [0, 15, 45]),
+        |len: usize, a: u64, b: u32| [
+            changed(louds::<20>(a), |array| array[..len].sort()),
+            changed(louds::<20>(a), |array| array[..len]
+                .sort_by(|x, y| y.cmp(x))),
+            changed(louds::<20>(a), |array| array[..len]
+                .sort_by_key(|x| seen("key", *x))),
+            changed(louds::<20>(a), |array| array[..len].sort_unstable()),
+            changed(louds::<20>(a), |array| array[..len]
+                .sort_unstable_by(|x, y| y.cmp(x))),
+            changed(louds::<20>(a), |array| array[..len]
+                .sort_unstable_by_key(|x| seen("key", *x))),
+            changed(louds::<30>(a), |array| array[len / 2..]
+                .sort_by_key(|x| x.0 / 10)),
+            louds::<20>(a)[..len].is_sorted(),
+            louds::<20>(a)[..len].contains(&Loud(b)),
+            louds::<20>(a)[..len].starts_with(&louds::<2>(b as u64)),
+            louds::<20>(a)[..len].ends_with(&louds::<2>(b as u64)),
+            louds::<20>(a)[..len].binary_search(&Loud(b)),
+            louds::<20>(a)[..len].binary_search_by(|x| seen("f", x.0).cmp(&b)),
+            louds::<20>(a)[..len].partition_point(|x| seen("f", x.0) < b),
+        ]
+    )
+}
+
+#[test]
+fn slices_agree_with_std() {
+    compare_with_std(Group::Slices, &[parts(), wholes(), orders()]);
+}
