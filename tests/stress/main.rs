@@ -15,5 +15,6 @@ mod lifetimes;
 #[cfg(target_os = "linux")]
 mod memory;
 mod sizes;
+mod spins;
 mod threads;
 mod wrong_device;

@@ -67,7 +67,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn repeat(&mut self, label: Label, hints: LoopHints, body: &[Stmt]) {
-        if !self.is_long || size(body) < LONG_LOOP || contains(body, StmtKind::is_convergent) {
+        let waits = |stmt: &StmtKind| match stmt {
+            StmtKind::Loop(inner, ..) => self.spin_loops.contains(inner),
+            other => other.is_convergent(),
+        };
+        let is_short = !self.is_long || size(body) < LONG_LOOP;
+        if is_short || self.spin_loops.contains(&label) || contains(body, waits) {
             return self.plain_loop(label, hints, body);
         }
         let mut closure = Closure::default();
@@ -100,6 +105,9 @@ impl Emitter<'_> {
             line!(self, "if _cx.faulted() {{ {halt}; }}");
         }
         self.body(body);
+        if self.spin_loops.contains(&label) {
+            line!(self, "_cx.spin().await;");
+        }
         self.close("}");
     }
 }

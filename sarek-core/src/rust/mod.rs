@@ -19,6 +19,7 @@ macro_rules! line {
 mod control;
 mod expr;
 mod rows;
+mod spins;
 mod stmts;
 mod subgroup;
 
@@ -27,11 +28,11 @@ use std::fmt::Write;
 use crate::analysis::{Claim, Part, Positions, claims};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Access, Address, Const, Input, Kernel, Memory, Op, ParamId, ParamKind, Scalar, SharedLen,
-    Space, StmtKind, Value, size, walk,
+    Access, Address, Const, Input, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar,
+    SharedLen, Space, StmtKind, Value, size, walk,
 };
 use crate::layout::{Binding, Layout};
-use crate::sorted::SortedMap;
+use crate::sorted::{SortedMap, SortedSet};
 use crate::verify::Verified;
 
 use control::{Closure, LONG_KERNEL};
@@ -54,7 +55,8 @@ enum Home {
 }
 
 pub(crate) fn emit(kernel: &Verified) -> String {
-    let mut waits = false;
+    let spin_loops = spins::spin_loops(kernel);
+    let mut waits = !spin_loops.is_empty();
     let mut used = kernel.memories.map(|_| false);
     walk(&kernel.body, &mut |stmt| {
         waits |= matches!(
@@ -71,6 +73,7 @@ pub(crate) fn emit(kernel: &Verified) -> String {
         kernel,
         positions: positions.as_ref(),
         claims: positions.as_ref().map(claims).unwrap_or_default(),
+        spin_loops,
         settled: Vec::new(),
         fields: SortedMap::new(),
         homes: kernel.memories.map(|_| Home::Unused),
@@ -107,6 +110,8 @@ struct Emitter<'a> {
     positions: Option<&'a Positions>,
     /// The parts of buffers that take plain accesses.
     claims: SortedMap<Part, Claim>,
+    /// The loops that yield to the block's other threads on each trip.
+    spin_loops: SortedSet<Label>,
     /// The tests that are made once for each loop over threads.
     settled: Vec<Value>,
     /// The offset and type of each input that is a field of the block.
@@ -233,8 +238,12 @@ impl Emitter<'_> {
             self.open_rows(positions);
         } else {
             line!(self, "let _cx = &*_cx;");
+            let schedule = match self.spin_loops.is_empty() {
+                true => "interleave",
+                false => "interleave_spinning",
+            };
             self.open(format_args!(
-                "_cx.interleave({}, |_t| async move {{",
+                "_cx.{schedule}({}, |_t| async move {{",
                 x * y * z
             ));
             let plane = x * y;

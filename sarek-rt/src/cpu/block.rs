@@ -1,5 +1,6 @@
 //! One block's view of a launch. A block's threads all run on one thread of the host.
 
+use std::cell::Cell;
 use std::pin::Pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -34,7 +35,9 @@ pub struct Block<'a> {
     pub(crate) count: u32,
     /// What the subgroup that is running exchanges.
     pub lanes: Lanes,
-    scratch: &'a mut Scratch,
+    /// Whether the thread that has just yielded did so in a spin loop.
+    pub(super) has_spun: Cell<bool>,
+    pub(super) scratch: &'a mut Scratch,
 }
 
 impl<'a> Block<'a> {
@@ -44,6 +47,7 @@ impl<'a> Block<'a> {
             id: [0; 3],
             count: 1,
             lanes: Lanes::default(),
+            has_spun: Cell::new(false),
             scratch,
         }
     }

@@ -9,6 +9,7 @@ mod entry;
 mod log;
 mod row;
 mod scratch;
+mod spinning;
 mod subgroup;
 
 pub use std::cmp::{max, min};

@@ -45,11 +45,23 @@ impl Lanes {
     /// Shows a value to the other lanes, which all do the same before this one goes on.
     #[inline(always)]
     pub fn offer(&self, lane: u32, value: u64) -> impl Future<Output = ()> + use<> {
+        self.put(lane, value);
+        super::barrier()
+    }
+
+    #[inline(always)]
+    pub(super) fn put(&self, lane: u32, value: u64) {
         let round = &self.rounds[usize::from(self.current.get())];
         round.values[lane as usize].set(value);
         round.votes.set(round.votes.get() | (value & 1) << lane);
         self.offered.set(true);
-        super::barrier()
+    }
+
+    /// The value that a lane has offered, if it is the only one to have run since the last call.
+    #[inline(always)]
+    pub(super) fn take_offer(&self, lane: usize) -> Option<u64> {
+        let round = &self.rounds[usize::from(self.current.get())];
+        self.offered.take().then(|| round.values[lane].get())
     }
 
     #[inline(always)]

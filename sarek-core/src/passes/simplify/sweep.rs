@@ -2,7 +2,7 @@
 
 use crate::analysis::{Dependence, Site};
 use crate::ids::{Id, IdMap};
-use crate::ir::{Body, Kernel, StmtKind};
+use crate::ir::{Body, Kernel, Op, StmtKind, contains};
 
 pub(in crate::passes) fn run(kernel: &mut Kernel) {
     let dependence = Dependence::of(kernel);
@@ -18,8 +18,10 @@ fn has_effect(kernel: &Kernel, stmt: &StmtKind) -> bool {
         StmtKind::StoreWide(..) | StmtKind::MatrixStore(..) => true,
         StmtKind::CopyAsync(..) | StmtKind::CommitCopies | StmtKind::WaitCopies(_) => true,
         StmtKind::Barrier | StmtKind::Fence(_) | StmtKind::Check(..) | StmtKind::Print(..) => true,
-        // In Rust, running for ever is an effect.
-        StmtKind::Loop(_, hints, _) => !hints.finite,
+        // In Rust, running for ever is an effect. So is waiting for another thread's store.
+        StmtKind::Loop(_, hints, body) => {
+            !hints.finite || contains(body, |it| matches!(it, StmtKind::Let(_, Op::AtomicLoad(_))))
+        }
         StmtKind::Set(..)
         | StmtKind::LoadWide(..)
         | StmtKind::If(..)
