@@ -41,6 +41,7 @@ pub(crate) fn is_refusal(error: &Error) -> bool {
     matches!(
         error,
         Error::Limit { .. }
+            | Error::Build { .. }
             | Error::Unsupported { .. }
             | Error::Matrices { .. }
             | Error::OutOfMemory { .. }
@@ -58,9 +59,9 @@ impl<C: Ord> Tuner<C> {
     ///
     /// The first call for a device and a class waits for the device and runs every candidate several
     /// times, so `launch` must overwrite its results. One that the device refuses for a limit, a
-    /// feature or a lack of memory is passed over, and if all are, the last refusal is the error. A
-    /// [recording](Device::record) cannot time anything, so it takes the first that is not refused. So
-    /// does a call whose class's winner is refused.
+    /// feature, a lack of memory or a failed build is passed over, and if all are, the last refusal
+    /// is the error. A [recording](Device::record) cannot time anything, so it takes the first that
+    /// is not refused. So does a call whose class's winner is refused.
     ///
     /// # Panics
     ///

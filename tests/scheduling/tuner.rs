@@ -45,6 +45,13 @@ fn the_fastest_that_the_device_accepts_runs_last_and_is_remembered() {
             _ => Ok(()),
         };
         assert_eq!(tuner.run(gpu, 'a', 4, short_of_memory)?, 3);
+        let only_one_builds = |at| match (at, "tile".into(), "no".into()) {
+            (1, ..) => Ok(()),
+            (_, kernel, log) => Err(Error::Build { kernel, log }),
+        };
+        for class in ['a', 'd'] {
+            assert_eq!(tuner.run(gpu, class, 4, only_one_builds)?, 1);
+        }
         assert_eq!(tuner.run(gpu, 'a', 4, &mut launch)?, 2);
         assert!(matches!(
             tuner.run(gpu, 'c', 1, &mut launch),
