@@ -97,13 +97,18 @@ pub(super) fn probe(
     if v12.driver_id == vk::DriverId::MOLTENVK && core.vendor_id == APPLE {
         sizes.min_subgroup_size = sizes.max_subgroup_size;
     }
+    let controls = subgroup_features(loader, handle, &extensions);
+    let mut subgroups = Subgroups::new(&v11, &sizes, controls);
+    if lists(&extensions, khr::cooperative_matrix::NAME) {
+        subgroups = subgroups.for_matrices(&sizes);
+    }
     let physical = Physical {
         loader,
         handle,
         queues,
         float_controls: float_controls(&v12),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,
-        subgroups: Subgroups::new(&v11, &sizes, subgroup_features(loader, handle, &extensions)),
+        subgroups,
         timestamp_bits: families[queues.main as usize].timestamp_valid_bits,
         timestamp_nanos: core.limits.timestamp_period,
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
@@ -134,7 +139,7 @@ pub(super) fn probe(
         ),
         subgroup_size: SubgroupSize {
             threads: if probed {
-                v11.subgroup_size
+                subgroups.size
             } else {
                 ASSUMED_SUBGROUP
             },

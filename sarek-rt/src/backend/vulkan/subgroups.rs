@@ -1,12 +1,14 @@
-//! Makes a driver lay out subgroups as kernels assume: of the size that the device reports, and full.
-//!
-//! Never calls the driver.
+//! Makes a driver lay out subgroups as kernels assume: of the size in the device's description,
+//! and full. That is the size that the driver reports, unless matrices need a smaller one.
 
 use ash::vk;
 use sarek_core::ir::{MAX_SUBGROUP_SIZE, Signature};
 use sarek_core::vulkan::{self as shader, Requirement};
 
 use crate::{DeviceInfo, Error, Result};
+
+/// The subgroup size of the library's matrix kernels.
+const MATRIX_SIZE: u32 = 32;
 
 /// What a pipeline may ask of the device. Each is a feature to enable.
 #[derive(Clone, Copy, Default)]
@@ -19,7 +21,7 @@ pub(super) struct Controls {
 #[derive(Clone, Copy)]
 pub(super) struct Subgroups {
     pub controls: Controls,
-    size: u32,
+    pub size: u32,
     has_operations: bool,
     /// Whether the driver may choose another size, as Intel's does.
     size_varies: bool,
@@ -60,6 +62,21 @@ impl Subgroups {
                 && v11.subgroup_supported_stages.contains(compute),
             size_varies: sizes.min_subgroup_size != sizes.max_subgroup_size,
             pinnable_threads: u64::from(pinnable) * u64::from(size),
+        }
+    }
+
+    /// The same device, given that it has cooperative matrices. The library's matrix kernels are
+    /// written for subgroups of 32. RDNA3 reports 64, and can be pinned to either.
+    pub fn for_matrices(self, sizes: &vk::PhysicalDeviceSubgroupSizeControlProperties<'_>) -> Self {
+        let can_narrow = self.pinnable_threads > 0 && sizes.min_subgroup_size <= MATRIX_SIZE;
+        if self.size <= MATRIX_SIZE || !can_narrow {
+            return self;
+        }
+        let subgroups = u64::from(sizes.max_compute_workgroup_subgroups);
+        Self {
+            size: MATRIX_SIZE,
+            pinnable_threads: subgroups * u64::from(MATRIX_SIZE),
+            ..self
         }
     }
 
@@ -119,23 +136,39 @@ impl Subgroups {
 mod tests {
     use super::*;
 
+    fn sizes(min: u32, max: u32) -> vk::PhysicalDeviceSubgroupSizeControlProperties<'static> {
+        vk::PhysicalDeviceSubgroupSizeControlProperties::default()
+            .min_subgroup_size(min)
+            .max_subgroup_size(max)
+            .max_compute_workgroup_subgroups(16)
+            .required_subgroup_size_stages(vk::ShaderStageFlags::COMPUTE)
+    }
+
     /// A device that reports subgroups of `size`, of which a block has at most 16.
     fn device(size: u32, [min, max]: [u32; 2], has_controls: bool) -> Subgroups {
         let v11 = vk::PhysicalDeviceVulkan11Properties::default()
             .subgroup_size(size)
             .subgroup_supported_operations(vk::SubgroupFeatureFlags::from_raw(0xff))
             .subgroup_supported_stages(vk::ShaderStageFlags::COMPUTE);
-        let sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default()
-            .min_subgroup_size(min)
-            .max_subgroup_size(max)
-            .max_compute_workgroup_subgroups(16)
-            .required_subgroup_size_stages(vk::ShaderStageFlags::COMPUTE);
         let controls = Controls {
             size: has_controls,
             fullness: has_controls,
             ..Controls::default()
         };
-        Subgroups::new(&v11, &sizes, controls)
+        Subgroups::new(&v11, &sizes(min, max), controls)
+    }
+
+    #[test]
+    fn a_device_with_matrices_is_pinned_to_32_if_it_can_be() {
+        let with_matrices = |size, [min, max]: [u32; 2], has_controls| {
+            device(size, [min, max], has_controls).for_matrices(&sizes(min, max))
+        };
+        let rdna3 = with_matrices(64, [32, 64], true);
+        assert_eq!((rdna3.size, rdna3.lanes(256).size), (32, Some(32)));
+        assert_eq!(rdna3.most_threads(1024), 512);
+        assert_eq!(with_matrices(64, [32, 64], false).size, 64);
+        assert_eq!(with_matrices(64, [64, 64], true).size, 64);
+        assert_eq!(with_matrices(16, [8, 32], true).size, 16);
     }
 
     #[test]
