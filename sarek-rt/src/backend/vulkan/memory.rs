@@ -11,8 +11,9 @@ use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::Called;
 use super::physical::Physical;
+use super::placement::{Purpose, memory_types};
 use crate::backend::Bytes;
-use crate::{Error, Result};
+use crate::{DeviceKind, Error, Result};
 
 /// Small buffers share blocks of these sizes, since a driver allows few allocations.
 const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
@@ -25,6 +26,8 @@ pub(super) struct Heap {
     device: ash::Device,
     /// The queue families that reach every buffer.
     families: Vec<u32>,
+    kind: DeviceKind,
+    properties: vk::PhysicalDeviceMemoryProperties,
     allocator: Allocator,
     allocations: HashMap<vk::Buffer, Allocation>,
     /// The buffers that users have pinned, by the address at which each is mapped.
@@ -47,8 +50,19 @@ fn allocation_error(error: AllocationError, bytes: u64) -> Error {
     }
 }
 
+/// Allocates `bytes` in each memory type in turn, until one has room.
+fn first_that_fits<T>(
+    types: &[u32],
+    bytes: u64,
+    allocate: impl FnMut(u32) -> Result<T>,
+) -> Result<T> {
+    let mut outcomes = types.iter().copied().map(allocate);
+    let fitting = outcomes.find(|outcome| !matches!(outcome, Err(Error::OutOfMemory { .. })));
+    fitting.unwrap_or(Err(Error::OutOfMemory { bytes }))
+}
+
 impl Heap {
-    pub fn new(physical: &Physical, device: &ash::Device) -> Result<Self> {
+    pub fn new(physical: &Physical, kind: DeviceKind, device: &ash::Device) -> Result<Self> {
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: physical.loader.instance.clone(),
             device: device.clone(),
@@ -57,7 +71,11 @@ impl Heap {
             buffer_device_address: false,
             allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
         });
+        let instance = &physical.loader.instance;
         Ok(Self {
+            kind,
+            // SAFETY: the handle is this instance's.
+            properties: unsafe { instance.get_physical_device_memory_properties(physical.handle) },
             device: device.clone(),
             families: physical.queues.families(),
             allocator: allocator.map_err(|error| allocation_error(error, 0))?,
@@ -66,14 +84,14 @@ impl Heap {
         })
     }
 
-    /// A buffer in device-local memory.
+    /// A buffer for kernels, in device-local memory if there is room.
     pub fn local(&mut self, bytes: u64) -> Result<vk::Buffer> {
-        self.create(bytes, MemoryLocation::GpuOnly)
+        self.create(bytes, Purpose::Kernels)
     }
 
     /// A buffer in coherent host memory, which [`Heap::mapped`] reaches.
     pub fn staging(&mut self, bytes: u64) -> Result<vk::Buffer> {
-        self.create(bytes, MemoryLocation::GpuToCpu)
+        self.create(bytes, Purpose::Staging)
     }
 
     /// The first byte of a staging buffer.
@@ -110,7 +128,7 @@ impl Heap {
         }
     }
 
-    fn create(&mut self, bytes: u64, location: MemoryLocation) -> Result<vk::Buffer> {
+    fn create(&mut self, bytes: u64, purpose: Purpose) -> Result<vk::Buffer> {
         use vk::BufferUsageFlags as Usage;
 
         // The first three serve a renderer that borrows the buffer.
@@ -133,7 +151,7 @@ impl Heap {
             }
             other => other.called("vkCreateBuffer"),
         }?;
-        if let Err(error) = self.back(buffer, bytes, location) {
+        if let Err(error) = self.back(buffer, bytes, purpose) {
             // SAFETY: no command has seen the buffer.
             unsafe { self.destroy(buffer) };
             return Err(error);
@@ -141,16 +159,22 @@ impl Heap {
         Ok(buffer)
     }
 
-    fn back(&mut self, buffer: vk::Buffer, bytes: u64, location: MemoryLocation) -> Result<()> {
-        let allocation = self.allocator.allocate(&AllocationCreateDesc {
-            name: "",
-            // SAFETY: the buffer is this device's.
-            requirements: unsafe { self.device.get_buffer_memory_requirements(buffer) },
-            location,
-            linear: true,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
-        });
-        let allocation = allocation.map_err(|error| allocation_error(error, bytes))?;
+    fn back(&mut self, buffer: vk::Buffer, bytes: u64, purpose: Purpose) -> Result<()> {
+        // SAFETY: the buffer is this device's.
+        let requirements = unsafe { self.device.get_buffer_memory_requirements(buffer) };
+        let allowed = requirements.memory_type_bits;
+        let types = memory_types(&self.properties, self.kind, purpose, allowed);
+        let allocation = first_that_fits(&types, bytes, |ty| {
+            // The allocator tries only one heap, so it is left no choice.
+            let allocation = self.allocator.allocate(&AllocationCreateDesc {
+                name: "",
+                requirements: requirements.memory_type_bits(1 << ty),
+                location: MemoryLocation::Unknown,
+                linear: true,
+                allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            });
+            allocation.map_err(|error| allocation_error(error, bytes))
+        })?;
         // SAFETY: the memory meets the buffer's requirements, and is not freed before it is.
         let bound = unsafe {
             (self.device).bind_buffer_memory(buffer, allocation.memory(), allocation.offset())
@@ -180,5 +204,18 @@ impl Drop for Heap {
             // SAFETY: each ring keeps the heap until it has waited for its commands.
             unsafe { self.destroy(buffer) };
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_heap_passes_an_allocation_on_to_the_next() {
+        let full = Error::OutOfMemory { bytes: 9 };
+        let allocate = |ty| if ty < 4 { Err(full.clone()) } else { Ok(ty) };
+        assert_eq!(first_that_fits(&[0, 5, 4], 9, allocate), Ok(5));
+        assert_eq!(first_that_fits(&[0, 2], 9, allocate), Err(full.clone()));
     }
 }

@@ -17,6 +17,7 @@ mod matrices;
 mod memory;
 mod physical;
 mod pipeline;
+mod placement;
 mod queues;
 mod recording;
 mod ring;
