@@ -22,6 +22,8 @@ mod queues;
 mod recording;
 mod ring;
 mod subgroups;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod timer;
 mod transfer;
@@ -60,6 +62,17 @@ pub(crate) const GRANULE: u64 = 16;
 /// Launches of this many threads together are worth starting at once.
 const EAGER_THREADS: u64 = 1 << 22;
 
+/// Whether a device's driver gives each submission only a short time, however many commands it has.
+/// Linux's amdgpu resets the GPU when one takes 2 seconds. Nothing says how long a kernel will run,
+/// so there each dispatch is submitted alone.
+fn times_submissions(info: &DeviceInfo) -> bool {
+    match info.driver.id.map(vk::DriverId::from_raw) {
+        Some(vk::DriverId::MESA_RADV | vk::DriverId::AMD_OPEN_SOURCE) => true,
+        Some(vk::DriverId::AMD_PROPRIETARY) => !cfg!(windows),
+        _ => false,
+    }
+}
+
 pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let loader = instance::loader()?;
     // SAFETY: the instance is live.
@@ -69,18 +82,20 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
         .map_err(|error| error.to_string())?;
     let mut adapters = super::usable(handles.into_iter().enumerate().map(|(at, handle)| {
         let (physical, info) = physical::probe(loader, handle, None)?;
-        let open = Box::new(move |info: &'static DeviceInfo| {
-            Vulkan::open(Context::new(
-                physical,
-                info,
-                Logical::open(&physical, info)?,
-            )?)
-        });
-        let origin = Origin::Listed(at);
-        Ok(Adapter { info, origin, open })
+        Ok(listed(physical, info, at))
     }))?;
     adapters.sort_by_key(|adapter| adapter.info.kind);
     Ok(adapters)
+}
+
+/// The adapter of the device at this position in the loader's list.
+fn listed(physical: physical::Physical, info: DeviceInfo, at: usize) -> Adapter {
+    let open = Box::new(move |info: &'static DeviceInfo| {
+        let logical = Logical::open(&physical, info)?;
+        Vulkan::open(Context::new(physical, info, logical)?)
+    });
+    let origin = Origin::Listed(at);
+    Adapter { info, origin, open }
 }
 
 /// A [`Memory`] is a `VkBuffer`.
@@ -97,6 +112,8 @@ struct Vulkan {
     /// The timers that are running. They hold launches back, so as not to count the gap between
     /// two submissions.
     timers: u32,
+    /// See [`times_submissions`].
+    submits_singly: bool,
 }
 
 pub(crate) fn buffer(memory: Memory) -> vk::Buffer {
@@ -117,6 +134,7 @@ impl Vulkan {
             copier: None,
             threads: 0,
             timers: 0,
+            submits_singly: times_submissions(context.info),
         }))
     }
 
@@ -129,7 +147,7 @@ impl Vulkan {
     /// Counts the threads of a command, and starts the queued work once there is enough of it.
     fn queued(&mut self, threads: u64) -> Result<()> {
         self.threads = self.threads.saturating_add(threads);
-        if self.threads >= EAGER_THREADS && self.timers == 0 {
+        if self.threads >= EAGER_THREADS && (self.timers == 0 || self.submits_singly) {
             self.threads = 0;
             self.ring.submit()?;
         }
@@ -240,6 +258,9 @@ impl Engine for Vulkan {
     }
 
     fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>> {
+        if self.submits_singly {
+            return Ok(None);
+        }
         let recording = Recording::begin(&self.ring.context, self.ring.family)?;
         self.ring.divert(Some(recording));
         let outcome = commands(self);
@@ -290,7 +311,10 @@ impl Engine for Vulkan {
 
         let blocks = dispatch.blocks.into_iter().map(u64::from);
         let threads = blocks.fold(plan.kernel.signature.block_size(), u64::saturating_mul);
-        self.queued(threads)
+        self.queued(match self.submits_singly {
+            true => EAGER_THREADS,
+            false => threads,
+        })
     }
 
     fn start_timer(&mut self) -> Result<Box<dyn Timer>> {
