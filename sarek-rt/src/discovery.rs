@@ -4,7 +4,7 @@ use once_cell::sync::OnceCell;
 
 use crate::device::Shared;
 use crate::error::list;
-use crate::{Backend, Device, DeviceKind, Error, Result, backend};
+use crate::{Backend, Device, DeviceInfo, DeviceKind, Error, Result, backend};
 
 const VARIABLE: &str = "SAREK_DEVICE";
 
@@ -42,7 +42,9 @@ impl Backend {
 }
 
 impl Device {
-    /// A CUDA device, else a Vulkan GPU, else the CPU, else a software Vulkan driver.
+    /// A CUDA device, else a Vulkan GPU, else the CPU, else a software Vulkan driver. It passes over
+    /// a device without 64-bit integers, usable subgroups or blocks of 256 threads, which would refuse
+    /// most kernels.
     ///
     /// The environment variable `SAREK_DEVICE` overrides the choice, as [`Device::named`] reads it.
     pub fn best() -> Result<Self> {
@@ -51,7 +53,7 @@ impl Device {
                 Error::NoDevice(text) => Error::NoDevice(format!("{VARIABLE}: {text}")),
                 other => other,
             }),
-            None => first_that_opens(),
+            None => first_usable(Backend::devices),
         }
     }
 
@@ -87,17 +89,35 @@ fn parse(name: &str) -> Result<(Backend, usize), String> {
     })
 }
 
-/// Loads no driver past the first one that has a working GPU.
-fn first_that_opens() -> Result<Device> {
+/// What a device lacks that ordinary kernels need. An index has 64 bits, reductions, scans and the
+/// algorithms use subgroups, and the default block has 256 threads.
+fn shortcoming(info: &DeviceInfo) -> Option<&'static str> {
+    if !info.features.int64 {
+        Some("64-bit integers (shaderInt64)")
+    } else if !info.features.subgroups {
+        Some("subgroups of one known size")
+    } else if info.limits.block_threads.min(info.limits.block[0]) < 256 {
+        Some("blocks of 256 threads")
+    } else {
+        None
+    }
+}
+
+/// Asks for no back end's devices past the first one that has a working GPU.
+fn first_usable(devices_of: impl Fn(Backend) -> Result<Vec<Device>>) -> Result<Device> {
     let mut reasons = Vec::new();
     for software in [false, true] {
         for backend in Backend::ALL {
-            let devices = backend.devices().unwrap_or_else(|absent| {
+            let devices = devices_of(*backend).unwrap_or_else(|absent| {
                 reasons.extend((!software).then(|| absent.to_string()));
                 Vec::new()
             });
             let is_due = |device: &Device| (device.info().kind == DeviceKind::Software) == software;
             for device in devices.into_iter().filter(is_due) {
+                if let Some(lacked) = shortcoming(device.info()) {
+                    reasons.push(format!("{device} lacks {lacked}, which most kernels need"));
+                    continue;
+                }
                 match device.queue() {
                     Ok(_) => return Ok(device),
                     Err(error) => reasons.push(format!("{device} did not open: {error}")),
@@ -107,4 +127,35 @@ fn first_that_opens() -> Result<Device> {
     }
     let reasons = list(&reasons);
     Err(Error::NoDevice(format!("no device is usable:{reasons}")))
+}
+
+#[cfg(all(test, feature = "cpu"))]
+mod tests {
+    use super::*;
+    use crate::backend::mock::{self, Flaw};
+
+    #[test]
+    fn the_best_device_can_run_ordinary_kernels() -> Result<()> {
+        let gpu = |edit: fn(&mut DeviceInfo)| mock::described(Flaw::None, edit).0;
+        let lacking = [
+            gpu(|it| it.features.int64 = false),
+            gpu(|it| it.features.subgroups = false),
+            gpu(|it| it.limits.block_threads = 128),
+        ];
+        let (able, cpu) = (gpu(|it| it.features.f64 = false), Device::named("cpu")?);
+        let best = |gpus: &[Device], cpus: &[Device]| {
+            first_usable(|backend| match backend {
+                Backend::Vulkan => Ok([&lacking, gpus].concat()),
+                Backend::Cpu => Ok(cpus.to_vec()),
+                _ => Ok(Vec::new()),
+            })
+        };
+        let (ables, cpus) = ([able.clone()], [cpu.clone()]);
+        assert_eq!((best(&ables, &cpus)?, best(&[], &cpus)?), (able, cpu));
+        let why = best(&[], &[]).unwrap_err().to_string();
+        for lacked in ["shaderInt64", "subgroups", "256 threads"] {
+            assert!(why.contains(lacked), "{why}");
+        }
+        Ok(())
+    }
 }

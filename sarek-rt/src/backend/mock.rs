@@ -13,8 +13,7 @@ use super::{
 };
 use crate::call::Touch;
 use crate::device::Shared;
-use crate::queue::MAX_LANES;
-use crate::{Backend, Compiled, Device, Error, Result};
+use crate::{Backend, Compiled, Device, DeviceInfo, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Flaw {
@@ -105,6 +104,11 @@ impl Log {
 }
 
 pub(crate) fn device(flaw: Flaw) -> (Device, Log) {
+    described(flaw, |_| ())
+}
+
+/// A device whose description `edit` has changed.
+pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Device, Log) {
     let state = State {
         accesses: HashMap::new(),
         host: [0; MAX_LANES],
@@ -121,6 +125,7 @@ pub(crate) fn device(flaw: Flaw) -> (Device, Log) {
     };
     let (mut info, kept) = (super::cpu::adapter().info, log.clone());
     (info.backend, info.api_version) = (Backend::Cuda, Some((9, 0)));
+    edit(&mut info);
     let (origin, open) = (Origin::Listed(0), Box::new(move |_| Ok(kept.engine())));
     let shared = Box::leak(Box::new(Shared::new(Adapter { info, origin, open })));
     (Device::main(shared), log)
