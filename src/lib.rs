@@ -48,7 +48,7 @@ pub use collective::{block, subgroup};
 pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
 pub use sarek_macros::{device, kernel};
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc")]
 pub use sarek_rt::cuda;
 #[cfg(feature = "vulkan")]
 pub use sarek_rt::vulkan;

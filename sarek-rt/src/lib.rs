@@ -3,7 +3,7 @@
 //! Everything is validated once, here, above thin unsafe back ends. Never knows Rust syntax, and
 //! never computes an offset that `sarek_core::layout` owns.
 #![cfg_attr(
-    not(all(feature = "cuda", feature = "vulkan", feature = "cpu")),
+    not(all(feature = "cudarc", feature = "vulkan", feature = "cpu")),
     allow(
         dead_code,
         reason = "each back end uses its own part of the shared code"
@@ -64,7 +64,7 @@ pub use info::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Features, FloatModes, Limits,
     MatrixConfig, MatrixScalar, SubgroupSize,
 };
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc")]
 pub use interop::cuda;
 #[cfg(feature = "vulkan")]
 pub use interop::vulkan;

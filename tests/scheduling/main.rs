@@ -4,7 +4,6 @@
 mod awaiting;
 #[path = "../common/child.rs"]
 mod child;
-#[cfg(feature = "cuda")]
 mod cuda;
 #[path = "../common/devices.rs"]
 mod devices;

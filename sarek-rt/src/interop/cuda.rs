@@ -1,6 +1,6 @@
 //! Sarek on your own [`cudarc`] stream and memory, and your buffers in cuBLAS, NCCL and their kin.
 //!
-//! Never copies an element.
+//! It needs the cargo feature `cudarc`. No element is copied.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -11,7 +11,7 @@ use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
 use super::plain_bytes;
-use crate::backend::cuda::{address, foreign};
+use crate::backend::cuda::{UserStream, address, foreign};
 use crate::backend::{Bytes, Origin};
 use crate::call::Touch;
 use crate::graph::capture;
@@ -50,7 +50,12 @@ impl Stream {
         let device = devices.find(|device| device.origin() == Origin::Listed(ordinal));
         let device = device
             .ok_or_else(|| Error::Interop(format!("Sarek cannot use CUDA device {ordinal}")))?;
-        let token = device.queue()?.open_lane(Some(Arc::clone(stream) as _))?;
+        let users = UserStream {
+            handle: stream.cu_stream().cast(),
+            context: stream.context().cu_ctx().cast(),
+            _owner: Arc::clone(stream) as _,
+        };
+        let token = device.queue()?.open_lane(Some(Arc::new(users)))?;
         Ok(Self {
             device: device.with_token(token),
             raw: Arc::clone(stream),

@@ -1,6 +1,6 @@
 //! Sharing streams, devices and memory with other libraries, with no copy.
 
-#[cfg(feature = "cuda")]
+#[cfg(feature = "cudarc")]
 pub mod cuda;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;

@@ -3,10 +3,9 @@
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys;
-
 use super::driver::{Called, Card};
 use super::function::Function;
+use super::sys;
 use crate::backend::{Loader, Program};
 use crate::{Compiled, Result};
 

@@ -1,16 +1,12 @@
 //! Loads the CUDA driver, and asks it about its devices.
-//!
-//! Never calls cudarc before the library is known to load, and uses only functions that every
-//! driver since CUDA 11.0 exports: cudarc panics when either is missing.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_int, c_uint};
 
-use cudarc::driver::DriverError;
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use libloading::Library;
 use once_cell::sync::OnceCell;
 use sarek_core::ptx::Target;
 
+use super::sys::{self, CUresult};
 use crate::backend::LOST;
 use crate::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features, FloatModes,
@@ -29,16 +25,6 @@ const OLDEST_DRIVER: c_int = 11_000;
 /// A thread gets a little under 512 KiB, some of which is for spilled registers.
 const LOCAL_BYTES: u64 = 496 << 10;
 
-type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
-
-type Instantiate = unsafe extern "C" fn(
-    *mut sys::CUgraphExec,
-    sys::CUgraph,
-    *mut sys::CUgraphNode,
-    *mut c_char,
-    usize,
-) -> CUresult;
-
 /// Names the call that a result came from.
 pub(super) trait Called {
     fn called(self, call: &'static str) -> Result<()>;
@@ -48,13 +34,10 @@ pub(super) trait Called {
 }
 
 #[cold]
-fn failure(call: &'static str, error: DriverError) -> Error {
-    // The toolkit's stub, and a driver that is shutting down, describe nothing.
-    let text = error.error_string().ok().map(CStr::to_string_lossy);
-    let message = match (error.0, text) {
-        (code @ CUresult::CUDA_ERROR_LAUNCH_TIMEOUT, _) => format!("{code:?}; {LOST}"),
-        (code, Some(text)) => format!("{code:?} ({text})"),
-        (code, None) => format!("{code:?}"),
+fn failure(call: &'static str, error: CUresult) -> Error {
+    let message = match error.0 {
+        sys::CUDA_ERROR_LAUNCH_TIMEOUT => format!("{error}; {LOST}"),
+        _ => error.to_string(),
     };
     Error::Driver { call, message }
 }
@@ -66,27 +49,21 @@ impl Called for CUresult {
     }
 
     fn allocated(self, call: &'static str, bytes: u64) -> Result<()> {
-        match self {
-            Self::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
-            other => other.called(call),
+        match self.0 {
+            sys::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { bytes }),
+            _ => self.called(call),
         }
     }
 }
 
 /// The driver, once it has started.
 pub(super) struct Api {
-    _library: Library,
     version: c_int,
-    /// cudarc names these two functions by the toolkit that it was built for, and an older driver
-    /// lacks the newer names.
-    pub elapsed_time: ElapsedTime,
-    pub instantiate: Instantiate,
 }
 
 /// A device that the driver lists.
 #[derive(Clone, Copy)]
 pub(super) struct Card {
-    pub api: &'static Api,
     pub handle: sys::CUdevice,
     pub target: Target,
 }
@@ -103,13 +80,11 @@ pub(super) fn api() -> Result<&'static Api, String> {
             let names = LIBRARIES.join(" or ");
             format!("{names} did not load; CUDA needs NVIDIA's driver, though not its toolkit")
         })?;
-        let unusable = |error| format!("the driver is unusable: {error}");
-        // Every version has this function, so a library without it is no driver.
-        // SAFETY: this is the function's signature in every CUDA version, and the library stays.
-        let elapsed_time = unsafe { library.get::<ElapsedTime>("cuEventElapsedTime") };
-        let elapsed_time = *elapsed_time.map_err(unusable)?;
+        // SAFETY: as above.
+        unsafe { sys::load(library) }
+            .map_err(|error| format!("the driver is unusable, or older than CUDA 11.0: {error}"))?;
         let mut version = 0;
-        // SAFETY: the library loads, and neither call has a precondition.
+        // SAFETY: the functions are loaded, and neither call has a precondition.
         let started = unsafe { sys::cuInit(0).called("cuInit") }.and_then(|()| {
             // SAFETY: as above.
             unsafe { sys::cuDriverGetVersion(&mut version) }.called("cuDriverGetVersion")
@@ -121,15 +96,7 @@ pub(super) fn api() -> Result<&'static Api, String> {
                 "the driver is for CUDA {version}, and 11.0 is needed; update it"
             ));
         }
-        // SAFETY: as for the function above.
-        let instantiate = unsafe { library.get::<Instantiate>("cuGraphInstantiate_v2") };
-        let instantiate = *instantiate.map_err(unusable)?;
-        Ok(Api {
-            _library: library,
-            version,
-            elapsed_time,
-            instantiate,
-        })
+        Ok(Api { version })
     })
 }
 
@@ -146,7 +113,7 @@ impl Api {
     }
 
     /// Describes a device, or says why Sarek cannot use it.
-    pub fn probe(&'static self, ordinal: c_int) -> Result<(Card, DeviceInfo)> {
+    pub fn probe(&self, ordinal: c_int) -> Result<(Card, DeviceInfo)> {
         let (mut handle, mut name, mut memory) = (0, [0u8; 256], 0);
         // SAFETY: the driver has started, and the name keeps a last zero byte.
         unsafe {
@@ -159,8 +126,8 @@ impl Api {
             .unwrap_or_default()
             .to_string_lossy();
         let get = |which| attribute(handle, which);
-        let major = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let major = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         let target = Target::for_device(major, minor).ok_or_else(|| {
             Error::NoDevice(format!(
                 "{name} has compute capability {major}.{minor}, and 5.0 is needed"
@@ -169,7 +136,7 @@ impl Api {
         let info = DeviceInfo {
             name: name.into_owned(),
             backend: Backend::Cuda,
-            kind: match get(Attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED)? {
+            kind: match get(sys::CU_DEVICE_ATTRIBUTE_INTEGRATED)? {
                 0 => DeviceKind::DiscreteGpu,
                 _ => DeviceKind::IntegratedGpu,
             },
@@ -182,7 +149,7 @@ impl Api {
             memory: Some(memory as u64),
             limits: limits(handle)?,
             subgroup_size: SubgroupSize {
-                threads: get(Attribute::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
+                threads: get(sys::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,
                 probed: true,
             },
             features: Features {
@@ -196,19 +163,11 @@ impl Api {
                 target.products().map(MatrixConfig::of),
             )),
         };
-        let api = self;
-        Ok((
-            Card {
-                api,
-                handle,
-                target,
-            },
-            info,
-        ))
+        Ok((Card { handle, target }, info))
     }
 }
 
-fn attribute(device: sys::CUdevice, which: Attribute) -> Result<u32> {
+fn attribute(device: sys::CUdevice, which: c_uint) -> Result<u32> {
     let mut value = 0;
     // SAFETY: the driver has started, and gave this handle.
     unsafe { sys::cuDeviceGetAttribute(&mut value, which, device) }
@@ -218,19 +177,19 @@ fn attribute(device: sys::CUdevice, which: Attribute) -> Result<u32> {
 
 fn limits(device: sys::CUdevice) -> Result<Limits> {
     let get = |which| attribute(device, which);
-    let fixed = get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?;
-    let opt_in = get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+    let fixed = get(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?;
+    let opt_in = get(sys::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
     Ok(Limits {
-        block_threads: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+        block_threads: get(sys::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
         block: [
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
         ],
         dispatch: [
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
-            get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+            get(sys::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ],
         shared_bytes: fixed.max(opt_in).into(),
         local_bytes: LOCAL_BYTES,

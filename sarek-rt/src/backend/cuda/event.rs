@@ -1,11 +1,11 @@
 //! A point in a stream.
 
+use std::ffi::c_uint;
 use std::ptr;
-
-use cudarc::driver::sys::{self, CUresult};
 
 use super::context::Context;
 use super::driver::Called;
+use super::sys;
 use crate::Result;
 use crate::backend::Fence;
 
@@ -22,17 +22,17 @@ unsafe impl Sync for Event {}
 
 impl Event {
     /// One that counts as reached until it is recorded.
-    pub fn new(context: Context, flags: sys::CUevent_flags) -> Result<Self> {
+    pub fn new(context: Context, flags: c_uint) -> Result<Self> {
         context.enter()?;
         let mut handle = ptr::null_mut();
         // SAFETY: the context is current.
-        unsafe { sys::cuEventCreate(&mut handle, flags as u32) }.called("cuEventCreate")?;
+        unsafe { sys::cuEventCreate(&mut handle, flags) }.called("cuEventCreate")?;
         Ok(Self { context, handle })
     }
 
     /// One that keeps no time, which is quicker.
     pub fn untimed(context: Context) -> Result<Self> {
-        Self::new(context, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)
+        Self::new(context, sys::CU_EVENT_DISABLE_TIMING)
     }
 
     /// Becomes the point after all that one of the context's streams has been given.
@@ -48,7 +48,7 @@ impl Fence for Event {
         self.context.enter()?;
         // SAFETY: the event is live.
         match unsafe { sys::cuEventQuery(self.handle) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+            sys::CUresult(sys::CUDA_ERROR_NOT_READY) => Ok(false),
             other => other.called("cuEventQuery").map(|()| true),
         }
     }

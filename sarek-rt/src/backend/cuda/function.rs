@@ -1,21 +1,21 @@
 //! Has the driver compile a kernel's PTX. Never launches it.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption};
 use sarek_core::ptx;
 
 use super::context::Context;
 use super::driver::Called;
+use super::sys;
 use crate::{Compiled, Error, Result};
 
 const LOG_BYTES: usize = 16 << 10;
-const SHARED_LIMIT: Attribute = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+const SHARED_LIMIT: c_uint = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 
 /// Keeps the PTX's source lines for sanitizers and profilers. The machine code is the same.
-const LINES: JitOption = JitOption::CU_JIT_GENERATE_LINE_INFO;
+const LINES: c_uint = sys::CU_JIT_GENERATE_LINE_INFO;
 
 /// A kernel's entry in a context. Its methods need that context to be current.
 pub(super) struct Function {
@@ -53,8 +53,8 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
     let ptx = CString::new(ptx).map_err(|error| error.to_string())?;
     let (mut module, mut log) = (ptr::null_mut(), vec![0u8; LOG_BYTES]);
     let mut options = [
-        JitOption::CU_JIT_ERROR_LOG_BUFFER,
-        JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        sys::CU_JIT_ERROR_LOG_BUFFER,
+        sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
         LINES,
     ];
     let mut values = [log.as_mut_ptr().cast(), number(LOG_BYTES - 1), number(1)];
@@ -74,10 +74,7 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
 /// The module, by way of the driver's linker. Loading PTX holds the context's lock while it compiles,
 /// and linking does not.
 fn link(ptx: &str) -> Option<sys::CUmodule> {
-    let (ptx, kind) = (
-        CString::new(ptx).ok()?,
-        sys::CUjitInputType::CU_JIT_INPUT_PTX,
-    );
+    let (ptx, kind) = (CString::new(ptx).ok()?, sys::CU_JIT_INPUT_PTX);
     let (text, len) = (ptx.as_ptr().cast_mut().cast(), ptx.count_bytes() + 1);
     let (mut state, mut cubin, mut size, mut module) =
         (ptr::null_mut(), ptr::null_mut(), 0, ptr::null_mut());

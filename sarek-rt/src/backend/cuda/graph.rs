@@ -2,10 +2,9 @@
 
 use std::ptr;
 
-use cudarc::driver::sys;
-
 use super::context::Context;
 use super::driver::Called;
+use super::sys;
 use crate::Result;
 
 pub(super) struct Graph {
@@ -28,7 +27,7 @@ impl Graph {
     ) -> Result<Self> {
         context.enter()?;
         // In the default mode, an allocation on any other thread would fail.
-        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        let mode = sys::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
         // SAFETY: the stream is the current context's.
         unsafe { sys::cuStreamBeginCapture_v2(stream, mode) }.called("cuStreamBeginCapture")?;
         let outcome = commands();
@@ -37,8 +36,7 @@ impl Graph {
         unsafe {
             let ended = sys::cuStreamEndCapture(stream, &mut graph).called("cuStreamEndCapture");
             let made = outcome.and(ended).and_then(|()| {
-                let instantiate = context.card.api.instantiate;
-                instantiate(&mut handle, graph, ptr::null_mut(), ptr::null_mut(), 0)
+                sys::cuGraphInstantiate_v2(&mut handle, graph, ptr::null_mut(), ptr::null_mut(), 0)
                     .called("cuGraphInstantiate")
             });
             if !graph.is_null() {

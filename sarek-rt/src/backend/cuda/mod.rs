@@ -9,14 +9,13 @@ mod event;
 mod function;
 mod graph;
 mod staging;
+mod sys;
 mod timer;
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
-
-use cudarc::driver::{CudaStream, sys};
 
 use super::{
     Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Opaque, Origin, Program,
@@ -32,8 +31,7 @@ use graph::Graph;
 use staging::Staging;
 use timer::Events;
 
-/// The keys of `cuLaunchKernel`'s `extra` list. Older headers define them only as pointer casts,
-/// which cudarc does not carry over.
+/// The keys of `cuLaunchKernel`'s `extra` list.
 const LAUNCH_END: *mut c_void = ptr::null_mut();
 const LAUNCH_BUFFER: *mut c_void = ptr::without_provenance_mut(1);
 const LAUNCH_BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
@@ -70,6 +68,20 @@ struct Cuda {
 // SAFETY: the driver's handles belong to no thread, and each operation makes the context current.
 unsafe impl Send for Cuda {}
 
+/// A stream that another library has made, as [`Engine::run_on`] takes it.
+pub(crate) struct UserStream {
+    pub handle: sys::CUstream,
+    pub context: sys::CUcontext,
+    /// It keeps the stream alive.
+    pub _owner: Opaque,
+}
+
+// SAFETY: the driver's handles belong to no thread.
+unsafe impl Send for UserStream {}
+
+// SAFETY: as above.
+unsafe impl Sync for UserStream {}
+
 pub(crate) fn address(bytes: Bytes) -> sys::CUdeviceptr {
     bytes.memory.0 + bytes.offset
 }
@@ -92,7 +104,7 @@ impl Cuda {
     fn new(context: Context) -> Result<Self> {
         // This makes the context current.
         let (staging, mut stream) = (Staging::new(context)?, ptr::null_mut());
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let flags = sys::CU_STREAM_NON_BLOCKING;
         // SAFETY: the context is current.
         unsafe { sys::cuStreamCreate(&mut stream, flags) }.called("cuStreamCreate")?;
         Ok(Self {
@@ -152,12 +164,12 @@ impl Engine for Cuda {
     }
 
     fn run_on(&mut self, stream: Option<Opaque>) -> Result<()> {
-        let users = stream.as_deref().map(|stream| own::<CudaStream>(stream));
-        if users.is_some_and(|users| users.context().cu_ctx() != self.context.handle) {
+        let users = stream.as_deref().map(|stream| own::<UserStream>(stream));
+        if users.is_some_and(|users| users.context != self.context.handle) {
             let why = "the stream is not in its device's primary context; use `CudaContext::new`";
             return Err(Error::Interop(why.into()));
         }
-        let handle = users.map_or(self.own_stream, CudaStream::cu_stream);
+        let handle = users.map_or(self.own_stream, |users| users.handle);
         if handle != self.stream {
             self.wait()?;
         }

@@ -2,11 +2,10 @@
 
 use std::ptr::{self, NonNull};
 
-use cudarc::driver::sys;
-
 use super::context::Context;
 use super::driver::Called;
 use super::event::Event;
+use super::sys;
 use crate::Result;
 use crate::backend::{Fence, QUEUED_WRITE_BYTES};
 

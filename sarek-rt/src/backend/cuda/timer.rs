@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent_flags::CU_EVENT_DEFAULT as TIMED};
-
 use super::context::Context;
 use super::driver::Called;
 use super::event::Event;
+use super::sys;
 use crate::Result;
 use crate::backend::{Fence, Timer};
 
@@ -17,7 +16,8 @@ pub(super) struct Events {
 
 impl Events {
     pub fn start(context: Context, stream: sys::CUstream) -> Result<Self> {
-        let (start, end) = (Event::new(context, TIMED)?, Event::new(context, TIMED)?);
+        let timed = || Event::new(context, sys::CU_EVENT_DEFAULT);
+        let (start, end) = (timed()?, timed()?);
         let mut events = Self { start, end };
         events.start.record(stream)?;
         Ok(events)
@@ -33,9 +33,9 @@ impl Timer for Events {
         if !self.end.is_reached()? {
             return Ok(None);
         }
-        let (mut millis, elapsed_time) = (0.0, self.end.context.card.api.elapsed_time);
+        let mut millis = 0.0;
         // SAFETY: asking the event made its context current, and both are live.
-        unsafe { elapsed_time(&mut millis, self.start.handle, self.end.handle) }
+        unsafe { sys::cuEventElapsedTime(&mut millis, self.start.handle, self.end.handle) }
             .called("cuEventElapsedTime")?;
         Ok(Some(Duration::from_nanos((f64::from(millis) * 1e6) as u64)))
     }
