@@ -47,7 +47,7 @@ pub struct Launches {
 impl Launches {
     pub fn new() -> Result<Self> {
         let stream = stream()?;
-        let (buffers, report) = ([zeros(LEN)?, zeros(LEN)?], zeros(report::WORDS as usize)?);
+        let (buffers, report) = ([zeros(LEN)?, zeros(LEN)?], zeros(report::LOG as usize)?);
         let mut kernels = Vec::new();
         for (at, kernel) in launches::kernels().into_iter().enumerate() {
             let ((mut block, step), layout) = (launches::block(), kernel.layout());

@@ -9,3 +9,53 @@ pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
         lowest
     })
 }
+
+/// A set of positions below [`BitSet::CAPACITY`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BitSet(u64);
+
+impl BitSet {
+    pub const CAPACITY: usize = u64::BITS as usize;
+    pub const EMPTY: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
+
+    /// The positions of the items that `is_in` accepts.
+    pub fn of<T>(items: &[T], is_in: impl Fn(&T) -> bool) -> Self {
+        let members = items.iter().enumerate().filter(|(_, item)| is_in(item));
+        members.fold(Self::EMPTY, |set, (at, _)| set.with(at))
+    }
+
+    #[inline]
+    pub fn only(at: usize) -> Self {
+        Self(1 << at)
+    }
+
+    #[inline]
+    pub fn with(self, at: usize) -> Self {
+        Self(self.0 | 1 << at)
+    }
+
+    #[inline]
+    pub fn without(self, at: usize) -> Self {
+        Self(self.0 & !(1 << at))
+    }
+
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub fn contains(self, at: usize) -> bool {
+        self.0 >> at & 1 == 1
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        ones(self.0)
+    }
+}

@@ -12,11 +12,12 @@ use std::time::Duration;
 use once_cell::sync::OnceCell;
 
 use crate::backend::{Adapter, Origin};
+use crate::bits::BitSet;
 use crate::call::Touch;
 use crate::graph::capture;
 use crate::lock::lock;
+use crate::output::Output;
 use crate::queue::{MAIN, Queue, Token};
-use crate::report::Report;
 use crate::trace::Timings;
 use crate::{
     Backend, Buffer, DeviceInfo, DeviceKind, Element, Error, MemoryUse, Pinned, Quirks, Result,
@@ -44,6 +45,7 @@ pub(crate) struct Shared {
     pub has_unstarted: AtomicBool,
     pub quirks: OnceCell<Quirks>,
     pub timings: Timings,
+    pub output: Output,
 }
 
 impl Shared {
@@ -54,6 +56,7 @@ impl Shared {
             has_unstarted: AtomicBool::new(false),
             quirks: OnceCell::new(),
             timings: Timings::default(),
+            output: Output::default(),
         }
     }
 
@@ -63,7 +66,7 @@ impl Shared {
         lock(&self.queue)
     }
 
-    fn try_lock(&self) -> Option<MutexGuard<'_, Option<Queue>>> {
+    pub fn try_lock(&self) -> Option<MutexGuard<'_, Option<Queue>>> {
         match self.queue.try_lock() {
             Ok(queue) => Some(queue),
             Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
@@ -171,24 +174,20 @@ impl Device {
             .map_or(Ok(()), |mut queue| queue.trim())
     }
 
-    /// Waits for all earlier launches, prints what they printed, and returns a fault if one of
-    /// them had any. On a [`Stream`](crate::Stream), it waits for that stream alone.
+    /// Waits for all earlier launches, and prints what they printed. On a
+    /// [`Stream`](crate::Stream), it waits for that stream alone.
+    ///
+    /// It returns the fault of a launch that this thread made, or whose results this thread used.
+    /// It also returns another thread's fault that no call has returned, if that thread has ended
+    /// or if the launch wrote a buffer that this thread made.
     pub fn sync(&self) -> Result<()> {
-        capture::refuse("a sync")?;
-        if self.lane() != MAIN {
-            let report = self.awaited(&[])?.finish(self.lane())?;
-            return self.deliver(report);
-        }
-        let mut queue = self.queue()?;
-        if queue.has_streams() {
-            let fences = queue.mark_all()?;
+        let (mut queue, lanes) = self.finish()?;
+        while queue.ledger.faults.claim(lanes) {
             drop(queue);
-            fences.iter().try_for_each(|fence| fence.wait())?;
+            std::thread::sleep(Duration::from_millis(1));
             queue = self.queue()?;
         }
-        let report = queue.finish_all()?;
-        drop(queue);
-        self.deliver(report)
+        self.settle(queue, lanes)
     }
 
     /// Runs `work`, waits as [`sync`](Self::sync) does, and says how long the device took over
@@ -210,7 +209,8 @@ impl Device {
             .and_then(|end| end.wait())
             .and_then(|()| timer.elapsed());
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-        self.sync()?;
+        let (queue, lanes) = self.finish()?;
+        self.settle(queue, lanes)?;
         Ok(elapsed?.expect("the timer's end was awaited"))
     }
 }
@@ -278,10 +278,37 @@ impl Device {
         self.queue()
     }
 
+    /// Waits for this stream, or for every stream if this is the main one, and gives those lanes.
+    fn finish(&self) -> Result<(Locked, BitSet)> {
+        capture::refuse("a sync")?;
+        if self.lane() != MAIN {
+            let mut queue = self.awaited(&[])?;
+            queue.finish(self.lane())?;
+            return Ok((queue, BitSet::only(self.lane())));
+        }
+        let mut queue = self.queue()?;
+        if queue.has_streams() {
+            let fences = queue.mark_all()?;
+            drop(queue);
+            fences.iter().try_for_each(|fence| fence.wait())?;
+            queue = self.queue()?;
+        }
+        queue.finish_all()?;
+        Ok((queue, BitSet::ALL))
+    }
+
+    /// Reports what this thread is owed on lanes that have finished.
+    fn settle(&self, mut queue: Locked, lanes: BitSet) -> Result<()> {
+        let fault = queue.ledger.faults.settle(lanes);
+        drop(queue);
+        self.deliver(fault)
+    }
+
     /// Follows a wait, with no lock held: tells the times and the prints, and returns the fault.
-    pub(crate) fn deliver(&self, report: Report) -> Result<()> {
+    pub(crate) fn deliver(&self, fault: Option<Error>) -> Result<()> {
         self.shared.timings.tell_all();
-        report.deliver()
+        self.shared.output.flush();
+        fault.map_or(Ok(()), Err)
     }
 
     /// Syncs, and destroys the queue of an adopted device, if this is the last handle to it.
@@ -294,8 +321,17 @@ impl Device {
             let why = "the device still has a buffer, graph, stream, event or cloned handle; drop those first";
             return Err(Error::Interop(why.into()));
         }
-        match self.sync() {
-            Err(error @ (Error::Fault { .. } | Error::Recording(_))) => return Err(error),
+        let untold = || {
+            self.queue()?
+                .ledger
+                .faults
+                .take_untold()
+                .map_or(Ok(()), Err)
+        };
+        match self.sync().and_then(|()| untold()) {
+            Err(error @ (Error::Fault { .. } | Error::Limit { .. } | Error::Recording(_))) => {
+                return Err(error);
+            }
             // A device that is lost must still be destroyed.
             _ => *self.shared.lock() = None,
         }

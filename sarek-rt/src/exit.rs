@@ -1,25 +1,38 @@
-//! Keeps other threads out of the drivers while the process exits, since drivers tear themselves
-//! down then, and lets a software driver's threads finish. Never holds an exit back for long.
+//! What happens when the process exits.
+//!
+//! Queued kernels' prints and unreported faults are delivered first. Drivers tear themselves down
+//! next, so other threads are kept out of them, and a software driver's threads may finish.
 
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, process, thread};
 
+use crate::backend::Origin;
 use crate::device::Shared;
-use crate::housekeeper;
+use crate::ledger::Caller;
+use crate::lock::lock;
+use crate::output::write_unlocked;
+use crate::queue::Queue;
+use crate::threads::ThreadId;
+use crate::{Result, housekeeper};
 
-/// How long an exit waits for them.
+/// How long an exit waits for what other threads are still doing.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// How long it waits for a thread that is in a call to a GPU, which may be awaiting a long kernel.
 const CALL: Duration = Duration::from_millis(200);
 
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
+static IS_REPORTING: AtomicBool = AtomicBool::new(false);
 static DELAYS: AtomicUsize = AtomicUsize::new(0);
 static CALLS: AtomicUsize = AtomicUsize::new(0);
+
+/// Each device that has been opened, with the process that opened it. A forked child has no driver.
+static OPENED: Mutex<Vec<(u32, &'static Shared)>> = Mutex::new(Vec::new());
 
 unsafe extern "C" {
     safe fn atexit(handler: extern "C" fn()) -> c_int;
@@ -66,6 +79,7 @@ pub(crate) fn give_way() {
     #[cold]
     fn wait() {
         if !HAS_WAY.replace(true) {
+            wait_while(Duration::MAX, || IS_REPORTING.load(SeqCst));
             thread::sleep(PATIENCE);
         }
     }
@@ -74,16 +88,68 @@ pub(crate) fn give_way() {
     }
 }
 
-fn wait_while(most: Duration, is_busy: impl Fn() -> bool) {
+fn wait_while(most: Duration, mut is_busy: impl FnMut() -> bool) {
     let start = Instant::now();
     while is_busy() && start.elapsed() < most {
         thread::sleep(Duration::from_millis(1));
     }
 }
 
+/// Waits for the launches that can still fault or print, and finds their faults and their text.
+///
+/// Those of this thread, and of threads that have ended, come before the exit in program order and
+/// are awaited however long they take. Other threads are being cut short, so theirs get `patience`.
+fn finish(queue: &mut Queue, device: &Shared, patience: Duration) -> Result<()> {
+    let is_earlier = |it: Caller| it.thread == ThreadId::current() || it.thread.has_ended();
+    if !queue.may_report(is_earlier) {
+        // Another thread may be submitting to an adopted device's queue.
+        if device.adapter.origin == Origin::Adopted || !queue.may_report(|_| true) {
+            return Ok(());
+        }
+        let fences = queue.mark_all()?;
+        let is_running = || fences.iter().any(|fence| fence.is_reached() == Ok(false));
+        wait_while(patience, is_running);
+        if is_running() {
+            return Ok(());
+        }
+    }
+    queue.finish_all()
+}
+
+/// Prints what a device's kernels have printed, and writes its unreported faults to standard error.
+fn report(device: &'static Shared) {
+    let (start, mut locked, mut errors) = (Instant::now(), None, Vec::new());
+    wait_while(PATIENCE, || {
+        locked = device.try_lock();
+        locked.is_none()
+    });
+    if let Some(Some(queue)) = locked.as_deref_mut() {
+        let failure = finish(queue, device, PATIENCE.saturating_sub(start.elapsed())).err();
+        errors.extend(std::iter::from_fn(|| queue.ledger.faults.take_untold()));
+        errors.extend(failure);
+    }
+    device.output.flush_at_exit();
+    for error in errors {
+        write_unlocked(
+            io::stderr(),
+            &format!("sarek: unreported at exit: {error}\n"),
+        );
+    }
+}
+
 extern "C" fn on_exit() {
     HAS_WAY.set(true);
     if IS_EXITING.swap(true, SeqCst) {
+        return;
+    }
+    IS_REPORTING.store(true, SeqCst);
+    let opened = lock(&OPENED).clone();
+    for (_, device) in opened.into_iter().filter(|it| it.0 == process::id()) {
+        report(device);
+    }
+    IS_REPORTING.store(false, SeqCst);
+    // Windows ends every other thread before a driver tears itself down.
+    if cfg!(windows) {
         return;
     }
     wait_while(PATIENCE, || {
@@ -101,10 +167,28 @@ thread_local! {
 
 /// Arranges to hear of an exit before every handler that has been registered so far.
 pub(crate) fn watch() {
-    // Windows ends every other thread before a driver tears itself down.
-    if !cfg!(windows) {
-        atexit(on_exit);
+    atexit(on_exit);
+}
+
+/// Arranges for a device that has been opened to report at exit.
+pub(crate) fn watch_device(device: &'static Shared) {
+    lock(&OPENED).push((process::id(), device));
+    watch();
+}
+
+/// A thread that ends the process drops its locals before any handler runs, so a handler that it
+/// registers then is the first. Every other thread's is wasted, so their number is bounded.
+pub(crate) fn watch_at_end_of_thread() {
+    const MOST: usize = 4096;
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    if THREADS.fetch_add(1, Relaxed) < MOST {
+        watch();
     }
+}
+
+/// Whether prints may wait for the exit. On Windows, `process::exit` runs no handler.
+pub(crate) fn will_be_heard() -> bool {
+    !cfg!(windows) && !IS_EXITING.load(Relaxed)
 }
 
 /// A driver may register a handler at any time, but a thread that ends the process drops its locals

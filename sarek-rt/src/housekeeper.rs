@@ -52,7 +52,6 @@ fn thread() -> Result<&'static Thread> {
 /// Looks after a device from now on.
 pub(crate) fn adopt(device: &'static Shared) -> Result<()> {
     thread()?;
-    exit::watch();
     lock(&DEVICES).push(device);
     Ok(())
 }

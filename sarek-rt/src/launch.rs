@@ -14,7 +14,7 @@ use crate::plan::Plan;
 use crate::queue::Queue;
 use crate::trace::{self, Listener};
 use crate::validate::validate;
-use crate::{Args, Backend, Compiled, Device, Error, Grid, Result, matrices};
+use crate::{Args, Backend, Compiled, Device, Error, Grid, Result, exit, matrices};
 
 /// Launches over `grid`, or without one over the `#[each]` arguments.
 pub(crate) fn launch(
@@ -47,8 +47,9 @@ pub(crate) fn launch(
     if capture::is_on() {
         return record(kernel, device, blocks, args);
     }
-    if let Some(listener) = trace::listener(device)? {
-        return timed(kernel, device, blocks, args, listener);
+    let listener = trace::listener(device)?;
+    if listener.is_some() || kernel.plan().prints {
+        return launch_and_tell(kernel, device, blocks, args, listener);
     }
     let queue = &mut *device.queue()?;
     let at = pack(queue, kernel, device, blocks, args)?;
@@ -56,30 +57,32 @@ pub(crate) fn launch(
     unsafe { queue.launch(device.lane(), at) }
 }
 
+/// Launches a kernel that prints or is timed, and tells what earlier launches have left to tell.
 #[cold]
-fn timed(
+fn launch_and_tell(
     kernel: &Compiled,
     device: &Device,
     blocks: [u32; 3],
     args: &Args,
-    listener: Arc<Listener>,
+    listener: Option<Arc<Listener>>,
 ) -> Result<()> {
     let mut queue = device.queue()?;
     let at = pack(&mut queue, kernel, device, blocks, args)?;
-    queue.kernels[at].packed.listener = Some(Arc::clone(&listener));
+    queue.kernels[at].packed.listener.clone_from(&listener);
     // SAFETY: the arguments are validated and keep their allocations alive.
     let outcome = unsafe { queue.launch(device.lane(), at) };
     queue.kernels[at].packed.listener = None;
     drop(queue);
     device.shared.timings.tell_oldest();
+    device.shared.output.flush_if_due();
     outcome
 }
 
 #[cold]
 fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> Result<()> {
     capture::extend(device, |capture| {
-        let (stream, queue) = (capture.stream(), &mut *device.queue()?);
-        let at = pack(queue, kernel, stream, blocks, args)?;
+        let queue = &mut *device.queue()?;
+        let at = pack(queue, kernel, device, blocks, args)?;
         capture.launch(queue.kernels[at].clone());
         for (_, arg) in args.iter() {
             if let Arg::Buffer(buffer) = arg {
@@ -90,24 +93,27 @@ fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> 
     })
 }
 
-/// Loads a kernel if need be, packs a launch on `stream` for it, and gives its position.
+/// Loads a kernel if need be, packs a launch for it, and gives its position.
 #[inline]
 fn pack(
     queue: &mut Queue,
     kernel: &Compiled,
-    stream: &Device,
+    device: &Device,
     blocks: [u32; 3],
     args: &Args,
 ) -> Result<usize> {
-    let (plan, report) = (kernel.plan(), queue.report(stream.lane()));
-    let shared_bytes = shared_bytes(plan, stream, args)?;
+    let plan = kernel.plan();
+    let shared_bytes = shared_bytes(plan, device, args)?;
     let at = queue.kernels.position(kernel, || {
-        check_fit(plan, stream)?;
-        Ok(Call::new(kernel, queue.loader.load(kernel)?, stream.info()))
+        check_fit(plan, device)?;
+        let program = queue.loader.load(kernel)?;
+        // A driver's compiler may have registered what it tears down at exit.
+        exit::watch();
+        Ok(Call::new(kernel, program, device.info()))
     })?;
     let packed = &mut queue.kernels[at].packed;
     (packed.blocks, packed.shared_bytes) = (blocks, shared_bytes);
-    packed.fill(plan, args, report);
+    packed.fill(plan, args);
     Ok(at)
 }
 

@@ -33,8 +33,10 @@ mod info;
 mod interop;
 mod landing;
 mod launch;
+mod ledger;
 mod lock;
 mod matrices;
+mod output;
 mod pack;
 mod pending;
 mod pinned;
@@ -48,6 +50,7 @@ mod report;
 mod soa;
 mod stream;
 mod switch;
+mod threads;
 mod trace;
 mod validate;
 

@@ -119,11 +119,15 @@ impl Packed {
         (self.shared_bytes, self.blocks) = (other.shared_bytes, other.blocks);
     }
 
-    /// Fills all that is the same for every engine and every part of the grid.
     #[inline]
-    pub fn fill(&mut self, plan: &Plan, args: &Args, report: Bytes) {
+    pub fn bind_report(&mut self, report: Bytes) {
+        *self.bindings.last_mut().expect("the report is bound") = report;
+    }
+
+    /// Fills all that is the same for every caller, every engine and every part of the grid.
+    #[inline]
+    pub fn fill(&mut self, plan: &Plan, args: &Args) {
         let blocks = &self.blocks;
-        self.bindings[plan.view_offsets.len()] = report;
         for (source, field) in &plan.sources {
             let (bits, offset) = (source.bits(args, blocks), field.offset as usize);
             match field.ty {

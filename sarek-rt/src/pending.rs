@@ -10,21 +10,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
 
-use sarek_core::layout::report::{FAULT, FAULTED, LOG_USED};
+use sarek_core::layout::report::FAULTED;
 
 use crate::backend::{Engine, Fence};
 use crate::buffer::check_lengths;
 use crate::call::Touch;
 use crate::graph::capture;
 use crate::landing::Landing;
-use crate::queue::{LaneSet, MAX_LANES, Queue};
-use crate::{Device, Element, Error, Pinned, Rejected, Result, Slice, element, housekeeper, pool};
+use crate::ledger::{Caller, Fault, MAX_ACCOUNTS, Verdict};
+use crate::queue::Queue;
+use crate::{Device, Element, Pinned, Rejected, Result, Slice, element, housekeeper, pool, report};
 
-/// The words of a report that say whether it holds anything.
-type Flags = [u32; FAULT as usize];
-
-/// A landing starts with room for the flags of every lane, and any elements follow.
-const FLAG_BYTES: usize = size_of::<[Flags; MAX_LANES]>();
+/// A landing starts with room for the fault flag of every account, and any elements follow.
+const FLAG_BYTES: usize = size_of::<[u32; MAX_ACCOUNTS]>();
 
 /// A transfer that has been queued. Await it on any executor, or call [`wait`](Self::wait).
 ///
@@ -43,16 +41,81 @@ enum Outcome<T> {
     Landed(fn(&[u8], usize) -> Result<T>, usize, usize),
 }
 
-/// A queued transfer, with a copy of the flags of each report that matters to it.
+/// A queued transfer.
 struct Flight {
     fence: Arc<dyn Fence>,
     stream: Device,
     ticket: u64,
     landing: Option<Landing>,
-    /// The lanes whose flags were copied, each with its count of faults at the time.
-    suspects: Vec<(usize, u64)>,
-    /// A fault that was known, and not yet reported, when it was queued.
-    known: Option<Error>,
+    concerns: Concerns,
+}
+
+/// What a read must report. It is fixed when the read is queued, since another thread may poll it.
+#[derive(Default)]
+struct Concerns {
+    known: Vec<Arc<Fault>>,
+    suspects: Vec<Suspect>,
+    may_print: bool,
+}
+
+/// An unchecked account, whose fault flag is copied after the elements.
+struct Suspect {
+    account: usize,
+    verdict: Verdict,
+    /// Whether it is on the read's own lane. Another lane may clear the flag before it is copied.
+    is_in_order: bool,
+}
+
+impl Concerns {
+    /// Those of a read that was just queued. Queues a copy of each suspect's flag.
+    ///
+    /// # Safety
+    ///
+    /// `flags` is [`FLAG_BYTES`] of pinned memory, which outlast the lane's work.
+    unsafe fn of_read(queue: &mut Queue, lane: usize, flags: NonNull<u8>) -> Result<Self> {
+        let (caller, mut suspects) = (Caller::current(lane), Vec::new());
+        for account in queue.ledger.suspects(caller).iter() {
+            let flag = report::words(queue.ledger.report(account), FAULTED..FAULTED + 1);
+            // SAFETY: the report is live, and there is room for each account's flag.
+            queue.run(lane, &[], |engine| unsafe {
+                engine.download(flags.add(account * size_of::<u32>()), flag)
+            })?;
+            suspects.push(Suspect {
+                account,
+                verdict: queue.ledger.verdict(account),
+                is_in_order: queue.ledger.caller(account).lane == lane,
+            });
+        }
+        queue.post_failure(lane);
+        Ok(Self {
+            known: queue.ledger.faults.owed_to(caller),
+            suspects,
+            may_print: queue.has_unread_prints(),
+        })
+    }
+
+    /// Gives the fault that concerns a read that has finished, given its landed flags.
+    fn report(&self, stream: &Device, flags: &[u8]) -> Result<()> {
+        let is_flagged = |it: &&Suspect| element::decode_at::<u32>(flags, it.account) != 0;
+        let (caller, mut faults) = (Caller::current(stream.lane()), self.known.clone());
+        if self.may_print || self.suspects.iter().any(|it| is_flagged(&it)) {
+            let mut queue = stream.queue()?;
+            for suspect in self.suspects.iter().filter(is_flagged) {
+                if queue.ledger.is_open(suspect.account, &suspect.verdict) {
+                    queue.check(suspect.account)?;
+                }
+            }
+            queue.read_prints(caller.lane)?;
+            faults.extend(queue.ledger.faults.harmless_owed_to(caller));
+        }
+        let suspects = self.suspects.iter();
+        let suspects = suspects.filter(|it| is_flagged(it) || !it.is_in_order);
+        faults.extend(suspects.filter_map(|it| it.verdict.get().cloned()));
+        for fault in &faults {
+            stream.queue()?.ledger.faults.tell(fault, caller);
+        }
+        stream.deliver(faults.first().map(|fault| fault.error.clone()))
+    }
 }
 
 impl Flight {
@@ -82,28 +145,20 @@ impl Flight {
                     transfer(engine, room)
                 }
             })?;
-            let suspects = if touch.writes {
-                LaneSet::default()
-            } else {
-                queue.suspects(lane)
+            let concerns = match touch.writes {
+                true => Concerns::default(),
+                // SAFETY: the landing starts with room for the flags.
+                false => unsafe { Concerns::of_read(queue, lane, landing.start)? },
             };
-            for suspect in suspects.iter() {
-                let from = queue.report(suspect).part(0, size_of::<Flags>() as u64);
-                // SAFETY: the report is live, and the landing has room for each lane's flags.
-                queue.run(lane, &[], |engine| unsafe {
-                    engine.download(landing.start.add(suspect * size_of::<Flags>()), from)
-                })?;
-            }
-            Ok((queue.mark(lane)?, suspects))
+            Ok((queue.mark(lane)?, concerns))
         };
         match queued(&mut queue) {
-            Ok((fence, suspects)) => Ok(Self {
+            Ok((fence, concerns)) => Ok(Self {
                 fence,
                 stream: stream.clone(),
                 ticket: TICKETS.fetch_add(1, Relaxed),
                 landing: Some(landing),
-                suspects: Vec::from_iter(suspects.iter().map(|at| (at, queue.faults(at).count))),
-                known: queue.unreported(lane).filter(|_| !touch.writes),
+                concerns,
             }),
             Err(error) => {
                 _ = queue.run(lane, &[], |engine| engine.wait());
@@ -123,33 +178,6 @@ impl Flight {
         let landing = self.landing.as_ref().expect("it lasts until the drop");
         // SAFETY: pinned memory starts as zeros, and the device has finished with it.
         unsafe { std::slice::from_raw_parts(landing.start.as_ptr(), len) }
-    }
-
-    /// The fault of an earlier launch, given the landed flags.
-    fn check(&self, flags: &[u8]) -> Result<()> {
-        let is_set = |lane, flag: u32| element::decode_at::<Flags>(flags, lane)[flag as usize] != 0;
-        if self.suspects.is_empty() && self.known.is_none() {
-            return Ok(());
-        }
-        let (mut queue, own) = (self.stream.queue()?, self.stream.lane());
-        // Another lane may have cleared its flag before this one copied it.
-        let has_faulted = |&&(lane, count): &&(usize, u64)| {
-            is_set(lane, FAULTED) || (lane != own && queue.faults(lane).count != count)
-        };
-        let faulted = self.suspects.iter().find(has_faulted);
-        let printed = self
-            .suspects
-            .iter()
-            .any(|&(lane, _)| lane == own && is_set(own, LOG_USED));
-        if self.known.is_none() && faulted.is_none() && !printed {
-            return Ok(());
-        }
-        let report = queue.finish(own)?;
-        // Another call may have reported it meanwhile, but these values were read before that.
-        let earlier = faulted.and_then(|&(lane, _)| queue.faults(lane).last.clone());
-        drop(queue);
-        report.deliver()?;
-        earlier.or(self.known.clone()).map_or(Ok(()), Err)
     }
 }
 
@@ -185,8 +213,7 @@ impl<T> Pending<T> {
         let outcome = self.outcome.take();
         // SAFETY: the caller's contract, and every landing has the flags.
         let flags = unsafe { self.flight.landed(FLAG_BYTES) };
-        self.flight.stream.shared.timings.tell_all();
-        self.flight.check(flags)?;
+        self.flight.concerns.report(&self.flight.stream, flags)?;
         match outcome.expect("a future is not polled after it is ready") {
             Outcome::Owned(value) => Ok(value),
             Outcome::Landed(decode, bytes, len) => {

@@ -22,8 +22,9 @@ pub(crate) struct Plan {
     pub cpu: Option<cpu::Entry>,
     pub layout: Layout,
     pub shared: SharedLayout,
-    /// Whether the kernel can fault or print.
+    /// Whether the kernel can fault.
     pub reports: bool,
+    pub prints: bool,
     /// The types of its cooperative matrices.
     pub matrices: Vec<MatrixType>,
     /// Whether matrices or copies reach each parameter, whose view must then be aligned.
@@ -61,9 +62,10 @@ impl Plan {
                 input => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
             }
         }
-        let (mut reports, mut is_aligned) = (false, params.map(|_| false));
+        let (mut reports, mut prints, mut is_aligned) = (false, false, params.map(|_| false));
         walk(&kernel.body, &mut |stmt| {
-            reports |= matches!(stmt.kind, StmtKind::Check(..) | StmtKind::Print(..));
+            reports |= matches!(stmt.kind, StmtKind::Check(..));
+            prints |= matches!(stmt.kind, StmtKind::Print(..));
             let in_pieces = stmt
                 .kind
                 .source()
@@ -89,6 +91,7 @@ impl Plan {
             layout,
             shared: SharedLayout::of(&kernel),
             reports,
+            prints,
             matrices: sarek_core::analysis::matrix_types(&kernel),
             is_aligned,
             elements_per_thread: sarek_core::passes::elements_per_thread(&kernel),

@@ -42,6 +42,7 @@ impl Drop for Allocation {
             // A device that has failed says so again when it is next used.
             let len = self.block.len.max(1);
             _ = queue.hand_over(lane, Touch::write(Bytes { len, ..self.block }));
+            queue.ledger.release(self.block);
         } else {
             // SAFETY: this lane was given the block, and no handle to it is left.
             unsafe { queue.deallocate(lane, self.block) };
@@ -154,17 +155,17 @@ impl Region {
         capture::refuse("a read")?;
         let (touches, lane) = ([Touch::read(self.bytes)], self.device().lane());
         let mut queue = self.device().awaited(&touches)?;
-        let report = if out.is_empty() {
-            queue.finish(lane)?
+        if out.is_empty() {
+            queue.run(lane, &[], |engine| engine.wait())?;
         } else {
             // SAFETY: the region keeps its allocation alive.
             queue.run(lane, &touches, |engine| unsafe {
                 engine.read(self.bytes, out)
             })?;
-            queue.take_report(lane)?
-        };
+        }
+        let fault = queue.after_read(lane)?;
         drop(queue);
-        self.device().deliver(report)
+        self.device().deliver(fault)
     }
 
     /// Reads the region as the `len` plain values that it holds.
@@ -185,21 +186,23 @@ impl Region {
         source: Option<&Self>,
         transfer: impl FnOnce(&mut dyn Transfers) -> Result<()>,
     ) -> Result<()> {
-        let (device, source) = (self.device(), source.unwrap_or(self));
+        let device = self.device();
         if self.bytes.len == 0 {
             return Ok(());
         }
         if capture::is_on() {
             return capture::extend(device, |capture| {
                 capture.keep(self);
-                capture.keep(source);
+                source.inspect(|source| capture.keep(source));
                 transfer(capture)
             });
         }
-        let touches = [Touch::read(source.bytes), Touch::write(self.bytes)];
-        device
-            .queue()?
-            .run(device.lane(), &touches, |engine| transfer(engine))
+        let write = Touch::write(self.bytes);
+        let touches: &[Touch] = match source {
+            Some(source) => &[Touch::read(source.bytes), write],
+            None => &[write],
+        };
+        (device.queue()?).run(device.lane(), touches, |engine| transfer(engine))
     }
 
     /// Copies in `data`, which is as long as the region.

@@ -1,49 +1,43 @@
-//! Turns the words of `layout::report` into a fault and printed text. Never touches a device.
+//! Reads the words of `layout::report`, and turns them into a fault or into printed text.
+
+use std::ops::Range;
 
 use sarek_core::ids::Id;
 use sarek_core::ir::{Kernel, Message, MessageId};
-use sarek_core::layout::report::{
-    FAULT, FAULTED, LOG, LOG_USED, LOG_WORDS, RECORD_ARGS, RECORD_KERNEL, RECORD_MESSAGE,
-    record_words,
-};
+use sarek_core::layout::report::{RECORD_ARGS, RECORD_KERNEL, RECORD_MESSAGE, record_words};
 
-use crate::{Error, Result};
+use crate::backend::{Bytes, Engine};
+use crate::plan::Plan;
+use crate::{Error, Result, element};
 
-const OVERFLOW: &str = "sarek: the device's print log overflowed, so some output is missing; \
-                        print less between two syncs\n";
-
-/// What kernels have said since the host last listened.
-#[must_use]
-pub(crate) struct Report {
-    pub printed: String,
-    pub fault: Option<Error>,
+/// Some of a report's words.
+pub(crate) fn words(report: Bytes, range: Range<u32>) -> Bytes {
+    report.part(4 * u64::from(range.start), 4 * range.len() as u64)
 }
 
-impl Report {
-    /// Reads the report's words, up to the end of the used part of the log.
-    pub fn decode<'k>(words: &[u32], kernel: impl Fn(u64) -> Option<&'k Kernel>) -> Self {
-        let mut printed = String::new();
-        let mut log = &words[LOG as usize..];
-        while let Some(record) = Record::read(log, &kernel) {
-            printed.push_str(&record.text);
-            log = &log[record_words(record.message.args.len()) as usize..];
-        }
-        if words[LOG_USED as usize] > LOG_WORDS {
-            printed.push_str(OVERFLOW);
-        }
-        let fault = (words[FAULTED as usize] != 0).then(|| {
-            Record::read(&words[FAULT as usize..], &kernel).map_or_else(damaged, Record::into_fault)
-        });
-        Self { printed, fault }
-    }
+/// Waits for an engine, and copies out some words.
+///
+/// # Safety
+///
+/// They are live memory of the engine's device.
+pub(crate) unsafe fn read(engine: &mut dyn Engine, from: Bytes) -> Result<Vec<u32>> {
+    // SAFETY: the caller vouches for the memory, and a read fills what it is given.
+    unsafe { element::read_plain(from.len as usize / 4, |out| engine.read(from, out)) }
+}
 
-    /// Prints the text, and returns the fault.
-    pub fn deliver(self) -> Result<()> {
-        if !self.printed.is_empty() {
-            print!("{}", self.printed);
-        }
-        self.fault.map_or(Ok(()), Err)
+/// The text of the records that one launch left in the log.
+pub(crate) fn printed(mut log: &[u32], plan: &Plan) -> String {
+    let mut text = String::new();
+    while let Some(record) = Record::read(log, |id| (id == plan.id).then_some(&*plan.kernel)) {
+        text.push_str(&record.text);
+        log = &log[record_words(record.message.args.len()) as usize..];
     }
+    text
+}
+
+/// The fault whose record this is. `kernel` finds a kernel by its id.
+pub(crate) fn fault<'k>(record: &[u32], kernel: impl Fn(u64) -> Option<&'k Kernel>) -> Error {
+    Record::read(record, kernel).map_or_else(damaged, Record::into_fault)
 }
 
 fn damaged() -> Error {

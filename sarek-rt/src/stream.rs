@@ -76,6 +76,8 @@ impl Device {
         }
         let (mut queue, lane) = (self.queue()?, self.lane());
         queue.run(lane, &[], |_| Ok(()))?;
+        // The event's stream passes its faults on to this account.
+        queue.account(lane)?;
         queue.follow(lane, event.stream.lane(), &*event.fence)
     }
 }

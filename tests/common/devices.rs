@@ -7,8 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use sarek::{Backend, Device, Result};
 pub use skips::*;
 
-/// Runs `test` on each device, or only on a checked one that `SAREK_DEVICE` names. A device reports a
-/// fault to whoever syncs next, so tests take turns.
+/// Runs `test` on each device, or only on a checked one that `SAREK_DEVICE` names. Tests take turns,
+/// since they change a device's settings and count its memory and streams.
 #[track_caller]
 pub fn on_each_device(test: impl Fn(&Device) -> Result<()>) {
     static TURN: Mutex<()> = Mutex::new(());

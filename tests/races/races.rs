@@ -10,7 +10,7 @@ use sarek::prelude::*;
 /// Enough that each worker takes some blocks.
 const THREADS: usize = 1 << 15;
 
-/// Runs `test` on the CPU, which reports a fault to whoever syncs next, so tests take turns.
+/// Runs `test` on the CPU. Tests take turns, so that each has all of the workers.
 fn on_cpu(test: impl Fn(&Device) -> Result<()>) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);

@@ -44,12 +44,17 @@ pub fn is_host(gpu: &Device) -> bool {
     matches!(gpu.info().kind, DeviceKind::Cpu | DeviceKind::Software)
 }
 
+/// What `SAREK_DEVICE` calls a device.
+pub fn selector(gpu: &Device) -> Result<String> {
+    let siblings = gpu.backend().devices()?;
+    let position = siblings.iter().position(|other| other == gpu).unwrap();
+    Ok(format!("{}:{position}", gpu.backend().name()))
+}
+
 /// Runs an ignored test in a process whose best device is `gpu`, and checks that it passes.
 #[track_caller]
 pub fn passes_alone(test: &str, gpu: &Device, variables: &[(&str, &str)]) -> Result<()> {
-    let siblings = gpu.backend().devices()?;
-    let position = siblings.iter().position(|other| other == gpu).unwrap();
-    let name = format!("{}:{position}", gpu.backend().name());
+    let name = selector(gpu)?;
     passes(test, &[variables, &[("SAREK_DEVICE", &name)]].concat());
     Ok(())
 }

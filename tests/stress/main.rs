@@ -8,6 +8,7 @@ mod child;
 #[path = "../common/devices.rs"]
 mod devices;
 mod exits;
+mod fault_delivery;
 mod faults;
 mod grids;
 mod harness;
@@ -17,4 +18,5 @@ mod memory;
 mod sizes;
 mod spins;
 mod threads;
+mod unsynced;
 mod wrong_device;

@@ -48,7 +48,7 @@ impl Launches {
         let [x, y, report] = [
             zeros(BYTES)?,
             zeros(BYTES)?,
-            zeros(4 * u64::from(report::WORDS))?,
+            zeros(4 * u64::from(report::LOG))?,
         ];
         recorder.barrier(
             vk::PipelineStageFlags::TRANSFER,

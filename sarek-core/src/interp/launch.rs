@@ -77,8 +77,8 @@ pub struct Launch {
     pub strict_barriers: bool,
     /// Lanes in a subgroup: a power of two up to 64, and 32 at first.
     pub subgroup_size: u32,
-    /// The [`report`](crate::layout::report) words. They grow to their full length, with zeros,
-    /// when a kernel that uses them runs.
+    /// The [`report`](crate::layout::report) words. A kernel that uses them extends them with zeros, to
+    /// the start of the log or to the last word that it touches.
     pub report: Vec<u32>,
     /// The first block to run along each axis, as in the last part of a split grid.
     pub block_base: [u32; 3],

@@ -28,7 +28,7 @@ pub(super) struct Memories<'a> {
     stores: IdMap<Memory, Store<'a>>,
     view_offsets: IdMap<Memory, u32>,
     args: &'a mut [Arg],
-    report: &'a mut [u32],
+    report: &'a mut Vec<u32>,
 }
 
 /// One scalar, wherever it lives.
@@ -117,9 +117,8 @@ impl<'a> Memories<'a> {
                 Space::Private(_, len) => Store::Private(program.code.arrays[id], len),
                 Space::Constant(_, ref table) => Store::Constant(table),
                 Space::Report => {
-                    let mut words = vec![0; launch.report.len().max(report::WORDS as usize)];
-                    words[..launch.report.len()].copy_from_slice(&launch.report);
-                    launch.report = words;
+                    let len = launch.report.len().max(report::LOG as usize);
+                    launch.report.resize(len, 0);
                     Store::Report
                 }
             });
@@ -164,7 +163,9 @@ impl<'a> Memories<'a> {
             Store::Constant(table) if index < table.len() as u64 => {
                 return Some(Cell::Constant(table[index as usize]));
             }
-            Store::Report if index < self.report.len() as u64 => {
+            Store::Report if index < u64::from(report::WORDS) => {
+                let len = self.report.len().max(index as usize + 1);
+                self.report.resize(len, 0);
                 return Some(Cell::Word(&mut self.report[index as usize]));
             }
             _ => return None,

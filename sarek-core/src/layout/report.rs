@@ -1,8 +1,9 @@
 //! The `u32` words through which a device reports a fault or prints.
 //!
-//! Each device has one such array, zeroed at first and after every report. A *record* is the
-//! kernel's 64-bit id, the message's position in that kernel, and then each argument's bits,
-//! zero-extended to 64. A 64-bit number takes two words, the low one first.
+//! A launch binds one such array, zeroed at first and after every report. A kernel that does not
+//! print needs only the words before the [`LOG`]. A *record* is the kernel's 64-bit id, the
+//! message's position in that kernel, and then each argument's bits, zero-extended to 64.
+//! A 64-bit number takes two words, the low one first.
 
 use crate::ir::Message;
 
@@ -21,7 +22,7 @@ pub const FAULT: u32 = 2;
 pub const LOG: u32 = FAULT + record_words(Message::MAX_ARGS);
 
 /// The log's capacity.
-pub const LOG_WORDS: u32 = 1 << 18;
+pub const LOG_WORDS: u32 = 1 << 24;
 
 /// The length of the whole array.
 pub const WORDS: u32 = LOG + LOG_WORDS;

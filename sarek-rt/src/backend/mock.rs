@@ -11,6 +11,7 @@ use super::{
     Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Origin, Program, Reel,
     Transfers, own,
 };
+use crate::bits::BitSet;
 use crate::call::Touch;
 use crate::device::Shared;
 use crate::{Backend, Compiled, Device, DeviceInfo, Error, Result};
@@ -24,10 +25,10 @@ pub(crate) enum Flaw {
 }
 
 /// For each engine, how many of its operations are known to have finished.
-type Clock = [u64; MAX_LANES];
+type Clock = [u64; BitSet::CAPACITY];
 
 fn join(clock: &mut Clock, other: &Clock) {
-    (0..MAX_LANES).for_each(|at| clock[at] = clock[at].max(other[at]));
+    (0..BitSet::CAPACITY).for_each(|at| clock[at] = clock[at].max(other[at]));
 }
 
 struct State {
@@ -98,7 +99,7 @@ impl Log {
         Box::new(Mock {
             log: self.clone(),
             number: state.engines - 1,
-            clock: [0; MAX_LANES],
+            clock: [0; BitSet::CAPACITY],
         })
     }
 }
@@ -111,7 +112,7 @@ pub(crate) fn device(flaw: Flaw) -> (Device, Log) {
 pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Device, Log) {
     let state = State {
         accesses: HashMap::new(),
-        host: [0; MAX_LANES],
+        host: [0; BitSet::CAPACITY],
         engines: 0,
         races: 0,
         follows: 0,

@@ -128,6 +128,29 @@ impl Bytes {
                 < (self.offset + self.len).min(other.offset + other.len)
     }
 
+    /// The shortest range that holds both, which are in one allocation.
+    #[inline]
+    pub fn hull(self, other: Self) -> Self {
+        let offset = self.offset.min(other.offset);
+        let len = (self.offset + self.len).max(other.offset + other.len) - offset;
+        Self {
+            offset,
+            len,
+            ..self
+        }
+    }
+
+    /// What is left of these bytes without `other`: up to two ranges.
+    pub fn minus(self, other: Self) -> impl Iterator<Item = Self> {
+        let (mut before, mut after) = (self.len, 0);
+        if self.overlaps(other) {
+            before = other.offset.saturating_sub(self.offset);
+            after = (self.offset + self.len).saturating_sub(other.offset + other.len);
+        }
+        let parts = [self.part(0, before), self.part(self.len - after, after)];
+        parts.into_iter().filter(|part| part.len > 0)
+    }
+
     /// The `len` of these bytes that start at `start`.
     pub fn part(self, start: u64, len: u64) -> Self {
         assert!(start <= self.len && len <= self.len - start);
@@ -258,8 +281,8 @@ pub(crate) trait Engine: Transfers + Send {
     /// validated against that kernel's signature.
     unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()>;
 
-    /// The fault that this engine's report has flagged, if the engine keeps it in place of a record.
-    fn take_fault(&mut self) -> Option<Error> {
+    /// The fault that a report's record stands for, if the engine keeps its faults itself.
+    fn take_fault(&mut self, _record: &[u32]) -> Option<Error> {
         None
     }
 
@@ -282,7 +305,8 @@ pub(crate) trait Engine: Transfers + Send {
     /// Holds later work back until a sibling's fence is reached. The host does not wait.
     fn follow(&mut self, fence: &dyn Fence) -> Result<()>;
 
-    /// Captures commands without running them. An engine that would gain nothing gives `None`.
+    /// Captures commands without running them. An engine that must be given them singly, or would
+    /// gain nothing, gives `None`.
     fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>>;
 
     /// Queues what this engine recorded. All that it names must be live.

@@ -16,15 +16,13 @@ pub(crate) struct Log<'a> {
 }
 
 impl Log<'_> {
-    /// Flags a fault, and says whether it is the first.
-    pub fn flag(&self) -> bool {
-        self.words[FAULTED as usize].swap(1, Relaxed) == 0
-    }
-
-    pub fn fault(&self, message: u32, args: &[u64]) {
-        if self.flag() {
+    /// Flags a fault. If it is the first, writes its record and gives `true`.
+    pub fn fault(&self, message: u32, args: &[u64]) -> bool {
+        let is_first = self.words[FAULTED as usize].swap(1, Relaxed) == 0;
+        if is_first {
             self.record(FAULT, message, args);
         }
+        is_first
     }
 
     pub fn print(&self, message: u32, args: &[u64]) {

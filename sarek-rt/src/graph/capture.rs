@@ -79,11 +79,6 @@ pub(crate) fn extend(device: &Device, work: impl FnOnce(&mut Capture) -> Result<
 }
 
 impl Capture {
-    /// The stream on which the recording will run.
-    pub fn stream(&self) -> &Device {
-        &self.stream
-    }
-
     pub fn keep(&mut self, region: &Region) {
         self.regions.push(region.clone());
     }

@@ -6,13 +6,14 @@ mod fuse;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use crate::backend::{Bytes, Engine, Reel};
 use crate::call::{Call, Touch};
 use crate::fusion::Target;
 use crate::lock::lock;
 use crate::plan::Plan;
+use crate::queue::Launcher;
 use crate::region::Region;
 use crate::trace::{self, Subject};
 use crate::{Device, Result};
@@ -40,18 +41,62 @@ impl Step {
     }
 }
 
-/// # Safety
-///
-/// The steps were recorded for this engine, and their buffers are live.
-unsafe fn run(steps: &mut [Step], engine: &mut dyn Engine) -> Result<()> {
-    // SAFETY: each step was validated when it was recorded.
-    steps.iter_mut().try_for_each(|step| unsafe {
-        match step {
-            Step::Launch(call) => call.dispatch(engine),
-            Step::Copy { to, from } => engine.copy(*to, *from),
-            Step::Fill { to, word } => engine.fill(*to, *word),
+/// A graph's steps, and what its engine has recorded of them.
+struct Commands {
+    /// A reel has one report bound, so each account that replays the graph has its own.
+    reels: Vec<(Bytes, Option<Reel>)>,
+    /// They keep the reels' kernels loaded, and run in their place where there is no reel.
+    steps: Vec<Step>,
+}
+
+/// Each method takes the engine for which the steps were recorded, and needs their buffers live.
+impl Commands {
+    unsafe fn run(&mut self, engine: &mut dyn Engine, launcher: &mut Launcher<'_>) -> Result<()> {
+        // SAFETY: each step was validated when it was recorded.
+        self.steps.iter_mut().try_for_each(|step| unsafe {
+            match step {
+                Step::Launch(call) => launcher.dispatch(engine, call),
+                Step::Copy { to, from } => engine.copy(*to, *from),
+                Step::Fill { to, word } => engine.fill(*to, *word),
+            }
+        })
+    }
+
+    /// The position of the launcher's reel, which is recorded the first time.
+    unsafe fn reel(
+        &mut self,
+        engine: &mut dyn Engine,
+        launcher: &mut Launcher<'_>,
+    ) -> Result<usize> {
+        let report = launcher.report;
+        if let Some(at) = self.reels.iter().position(|reel| reel.0 == report) {
+            return Ok(at);
         }
-    })
+        // The host empties the print log between launches, which no reel can do.
+        let prints = self
+            .steps
+            .iter()
+            .filter_map(Step::plan)
+            .any(|plan| plan.prints);
+        let reel = match prints {
+            true => None,
+            // SAFETY: the caller's contract is the same.
+            false => engine.record(&mut |engine| unsafe { self.run(engine, launcher) })?,
+        };
+        self.reels.push((report, reel));
+        Ok(self.reels.len() - 1)
+    }
+
+    unsafe fn play(&mut self, engine: &mut dyn Engine, launcher: &mut Launcher<'_>) -> Result<()> {
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            let at = self.reel(engine, launcher)?;
+            match &self.reels[at].1 {
+                Some(reel) => engine.replay(reel),
+                None => self.run(engine, launcher),
+            }
+        }
+    }
 }
 
 /// Launches, copies and fills that [`Device::record`] took down, to be run as one.
@@ -59,11 +104,9 @@ unsafe fn run(steps: &mut [Step], engine: &mut dyn Engine) -> Result<()> {
 /// It keeps its buffers alive and borrows none, so they can be written and read between replays.
 /// Dropping it waits for its stream.
 pub struct Graph {
-    reel: Option<Reel>,
-    /// They keep the reel's kernels loaded, and run in its place on a device that makes none.
-    steps: Mutex<Vec<Step>>,
+    commands: Mutex<Commands>,
     touches: Vec<Touch>,
-    /// Whether a step can fault or print.
+    /// Whether a step can fault.
     reports: bool,
     subject: Subject,
     _regions: Vec<Region>,
@@ -86,17 +129,21 @@ impl Device {
         if fuses {
             steps = fuse::steps(steps, &Target::new(self, explainer)?);
         }
-        // SAFETY: the steps are this lane's, and the capture keeps their buffers.
-        let mut commands = |engine: &mut dyn Engine| unsafe { run(&mut steps, engine) };
-        let reel = (self.queue()?).run(self.lane(), &[], |engine| engine.record(&mut commands))?;
         let touches: HashSet<_> = steps.iter().flat_map(Step::touches).collect();
         let launches = steps.iter().filter_map(Step::plan);
+        let reports = launches.clone().any(|plan| plan.reports);
+        let subject = Subject::replay(launches, steps.len());
+        let reels = Vec::new();
+        let mut commands = Commands { reels, steps };
+        // SAFETY: the steps are this lane's, and the capture keeps their buffers.
+        (self.queue()?).run_kernels(self.lane(), &[], false, |engine, launcher| unsafe {
+            commands.reel(engine, launcher).map(drop)
+        })?;
         Ok(Graph {
-            reel,
-            reports: launches.clone().any(|plan| plan.reports),
-            subject: Subject::replay(launches, steps.len()),
-            steps: Mutex::new(steps),
+            commands: Mutex::new(commands),
             touches: touches.into_iter().collect(),
+            reports,
+            subject,
             _regions: capture.regions,
             stream: self.clone(),
         })
@@ -104,42 +151,32 @@ impl Device {
 }
 
 impl Graph {
-    /// Queues the whole sequence on the stream that recorded it. A fault is reported by the next
-    /// sync or read.
+    /// Queues the whole sequence on the stream that recorded it. A fault is reported by this
+    /// thread's next sync or read.
     pub fn replay(&self) -> Result<()> {
         capture::refuse("a replay")?;
-        // SAFETY: it is given the engine that recorded the steps, and the graph keeps their buffers.
-        let mut play = |engine: &mut dyn Engine| unsafe {
-            match &self.reel {
-                Some(reel) => engine.replay(reel),
-                None => run(&mut self.steps(), engine),
+        let (listener, lane) = (trace::listener(&self.stream)?, self.stream.lane());
+        let mut queue = self.stream.queue()?;
+        queue.run_kernels(lane, &self.touches, self.reports, |engine, launcher| {
+            // SAFETY: this engine recorded the steps, and the graph keeps their buffers.
+            let mut play =
+                |engine: &mut dyn Engine| unsafe { lock(&self.commands).play(engine, launcher) };
+            match listener.clone() {
+                Some(listener) => listener.time(self.subject.clone(), engine, &mut play),
+                None => play(engine),
             }
-        };
-        let Some(listener) = trace::listener(&self.stream)? else {
-            return self.queue(play);
-        };
-        let subject = self.subject.clone();
-        self.queue(|engine| listener.time(subject, engine, &mut play))?;
-        self.stream.shared.timings.tell_oldest();
-        Ok(())
-    }
-
-    /// Gives `work` the engine that recorded the graph, after all that the graph must follow.
-    fn queue(&self, work: impl FnOnce(&mut dyn Engine) -> Result<()>) -> Result<()> {
-        let (mut queue, lane) = (self.stream.queue()?, self.stream.lane());
-        if self.reports {
-            queue.expect_report(lane);
+        })?;
+        drop(queue);
+        if listener.is_some() {
+            self.stream.shared.timings.tell_oldest();
         }
-        queue.run(lane, &self.touches, work)
-    }
-
-    fn steps(&self) -> MutexGuard<'_, Vec<Step>> {
-        lock(&self.steps)
+        self.stream.shared.output.flush_if_due();
+        Ok(())
     }
 
     /// How many launches, copies and fills a replay makes, after fusion.
     pub fn commands(&self) -> usize {
-        self.steps().len()
+        lock(&self.commands).steps.len()
     }
 }
 

@@ -15,6 +15,7 @@ use crate::backend::cuda::{UserStream, address, foreign};
 use crate::backend::{Bytes, Origin};
 use crate::call::Touch;
 use crate::graph::capture;
+use crate::ledger::Effect;
 use crate::region::{Owner, Region};
 use crate::{Backend, Buffer, Device, Element, Error, Rejected, Result, Slice};
 
@@ -169,9 +170,11 @@ pub struct Lent<B> {
 impl<B> Lent<B> {
     fn hand_over(&self) -> Result<()> {
         let (bytes, writes) = (self.region.bytes(), self.writes);
-        self.stream
-            .queue()?
-            .hand_over(self.stream.lane(), Touch { bytes, writes })
+        let (mut queue, lane) = (self.stream.queue()?, self.stream.lane());
+        let (account, touch) = (queue.account(lane)?, Touch { bytes, writes });
+        queue.hand_over(lane, touch)?;
+        (queue.ledger).track(account, Effect::Update, std::iter::once(touch));
+        Ok(())
     }
 
     fn pointer<'a>(&self, stream: &'a CudaStream) -> (CUdeviceptr, SyncOnDrop<'a>) {

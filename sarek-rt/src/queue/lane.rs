@@ -4,12 +4,10 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
-use sarek_core::layout::report::WORDS;
-
 use super::Queue;
 use super::history::History;
-use super::reports::Faults;
-use crate::backend::{Bytes, Engine, Fence, Opaque};
+use crate::backend::{Engine, Fence, Opaque};
+use crate::bits::BitSet;
 use crate::fusion::Window;
 use crate::{Error, Result};
 
@@ -17,7 +15,7 @@ use crate::{Error, Result};
 pub(crate) const MAIN: usize = 0;
 
 /// The most lanes of a device, the main one included.
-pub(crate) const MAX_LANES: usize = u64::BITS as usize;
+pub(crate) const MAX_LANES: usize = BitSet::CAPACITY;
 
 /// With this many, a new stream queues behind the work of a dropped one and makes no more.
 const AMPLE_LANES: usize = 8;
@@ -25,37 +23,6 @@ const AMPLE_LANES: usize = 8;
 /// Keeps a lane for one stream. Every handle to the stream has it, and so do its buffers.
 pub(crate) struct Token {
     pub lane: usize,
-}
-
-/// Some of a device's lanes.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct LaneSet(u64);
-
-impl LaneSet {
-    pub(super) fn of(lanes: &[Lane], is_in: impl Fn(&Lane) -> bool) -> Self {
-        let members = lanes.iter().enumerate().filter(|(_, lane)| is_in(lane));
-        members.fold(Self(0), |set, (at, _)| set.with(at))
-    }
-
-    pub fn with(self, lane: usize) -> Self {
-        Self(self.0 | 1 << lane)
-    }
-
-    pub fn without(self, lane: usize) -> Self {
-        Self(self.0 & !(1 << lane))
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn contains(self, lane: usize) -> bool {
-        self.0 >> lane & 1 == 1
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        crate::bits::ones(self.0)
-    }
 }
 
 pub(super) struct Lane {
@@ -78,21 +45,15 @@ pub(super) struct Lane {
     /// For each lane, the last epoch that this one has followed.
     pub followed: [u64; MAX_LANES],
 
-    pub report: Bytes,
-    /// Whether a kernel that can fault or print has run since the report was last read.
-    pub report_is_due: bool,
-    /// The lanes whose results this one may have used, and whose faults it must therefore report.
-    pub sources: LaneSet,
-    /// What its next sync or read returns.
+    /// The account of its last launch. A fused kernel binds one report, so a run has one account.
+    pub account: usize,
+    /// The failure of work that was held back, which is still to be posted in the ledger.
     pub unreported: Option<Error>,
-    pub faults: Faults,
 }
 
 impl Lane {
-    pub fn new(mut engine: Box<dyn Engine>) -> Result<Self> {
-        let bytes = u64::from(WORDS) * 4;
-        Ok(Self {
-            report: Bytes::first(engine.allocate(bytes)?, bytes),
+    pub fn new(engine: Box<dyn Engine>) -> Self {
+        Self {
             engine,
             window: Window::new(),
             token: Weak::new(),
@@ -103,11 +64,9 @@ impl Lane {
             tended_epoch: 0,
             marks: VecDeque::new(),
             followed: [0; MAX_LANES],
-            report_is_due: false,
-            sources: LaneSet::default(),
+            account: 0,
             unreported: None,
-            faults: Faults::default(),
-        })
+        }
     }
 
     fn is_taken(&self) -> bool {
@@ -135,9 +94,9 @@ impl Queue {
 
     fn spare_lane(&mut self) -> Result<usize> {
         let count = self.lanes.len();
-        let spare = LaneSet::of(&self.lanes, |lane| !lane.is_taken()).without(MAIN);
-        let is_clean = |lane: &Lane| !lane.is_busy && lane.unreported.is_none();
-        let clean = spare.iter().find(|at| is_clean(&self.lanes[*at]));
+        let spare = BitSet::of(&self.lanes, |lane| !lane.is_taken()).without(MAIN);
+        let is_clean = |at: &usize| !self.lanes[*at].is_busy && self.ledger.is_clear(*at);
+        let clean = spare.iter().find(is_clean);
         if let Some(at) = clean.or(spare.iter().next().filter(|_| count >= AMPLE_LANES)) {
             return Ok(at);
         }
@@ -145,7 +104,7 @@ impl Queue {
             format!("streams on {}", self.shared.adapter.info)
         })?;
         let engine = self.any_engine().fork()?;
-        self.lanes.push(Lane::new(engine)?);
+        self.lanes.push(Lane::new(engine));
         Ok(count)
     }
 

@@ -24,6 +24,7 @@ impl Queue {
                 self.run(lane, &[Touch::write(words)], clear)?;
             }
             self.pool.take(block);
+            self.ledger.allocate(block);
             return Ok(block);
         }
         let mut fresh = |len| {
@@ -41,6 +42,7 @@ impl Queue {
         // The engine is still clearing it.
         self.run(lane, &[Touch::write(block)], |_| Ok(()))?;
         self.pool.take(block);
+        self.ledger.allocate(block);
         Ok(block)
     }
 
@@ -50,6 +52,7 @@ impl Queue {
     ///
     /// The block is from [`Queue::allocate`] for this lane, and its owner queues nothing more on it.
     pub unsafe fn deallocate(&mut self, lane: usize, bytes: Bytes) {
+        self.ledger.release(bytes);
         self.pool.put(Block { bytes, lane });
         while let Some(block) = self.pool.surplus() {
             // A device that has failed says so again when it is next used.

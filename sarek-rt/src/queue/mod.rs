@@ -8,6 +8,7 @@ mod kernels;
 mod lane;
 mod memory;
 mod order;
+mod prints;
 mod reports;
 #[cfg(all(test, feature = "cpu"))]
 mod tests;
@@ -15,16 +16,20 @@ mod tests;
 use std::sync::Arc;
 
 use crate::backend::{Engine, Fence, Loader, Origin};
+use crate::bits::BitSet;
 use crate::call::Touch;
 use crate::device::Shared;
 use crate::fusion::{Fusion, Outlet, Window};
 use crate::landing::Landings;
+use crate::ledger::{ALL_REPORTS_BYTES, Effect, Ledger};
 use crate::pool::Pool;
-use crate::{Backend, Result, housekeeper};
+use crate::{Backend, Result, exit, housekeeper};
 use history::History;
 pub(crate) use kernels::{Kernels, Key};
 use lane::Lane;
-pub(crate) use lane::{LaneSet, MAIN, MAX_LANES, Token};
+pub(crate) use lane::{MAIN, Token};
+use prints::Printer;
+pub(crate) use reports::Launcher;
 
 pub(crate) struct Queue {
     shared: &'static Shared,
@@ -34,6 +39,8 @@ pub(crate) struct Queue {
     history: Option<History>,
     pool: Pool,
     landings: Landings,
+    printer: Printer,
+    pub ledger: Ledger,
     pub loader: Arc<dyn Loader>,
     pub kernels: Kernels,
     pub fusion: Fusion,
@@ -44,19 +51,24 @@ pub(crate) struct Queue {
 impl Queue {
     pub fn open(shared: &'static Shared) -> Result<Self> {
         let (info, origin) = (&shared.adapter.info, shared.adapter.origin);
-        let (fusion, engine) = (Fusion::new(shared)?, (shared.adapter.open)(info)?);
-        let (loader, main) = (engine.loader(), Lane::new(engine)?);
+        let (fusion, mut engine) = (Fusion::new(shared)?, (shared.adapter.open)(info)?);
+        let ledger = Ledger::new(engine.allocate(ALL_REPORTS_BYTES)?);
+        // Any lane may use a report, so all are cleared before there is a second lane.
+        engine.wait()?;
         let is_tended = !info.backend.is_host() && origin != Origin::Adopted;
         if is_tended {
             housekeeper::adopt(shared)?;
         }
+        exit::watch_device(shared);
         Ok(Self {
             shared,
-            lanes: vec![main],
+            loader: engine.loader(),
+            lanes: vec![Lane::new(engine)],
             history: None,
             pool: Pool::new(info),
             landings: Landings::default(),
-            loader,
+            printer: Printer::new(shared),
+            ledger,
             kernels: Kernels::default(),
             fusion,
             is_tended,
@@ -69,7 +81,7 @@ impl Queue {
     }
 
     /// Gives `work` a lane's engine, after that lane's held launches and after whatever other lanes
-    /// do to the touched bytes.
+    /// do to the touched bytes. It overwrites those that it writes, and runs no user's kernel.
     pub fn run<R>(
         &mut self,
         lane: usize,
@@ -77,11 +89,34 @@ impl Queue {
         work: impl FnOnce(&mut dyn Engine) -> Result<R>,
     ) -> Result<R> {
         let is_long = order::is_long(touches);
+        let account = (!touches.is_empty()).then(|| self.account(lane));
+        let account = account.transpose()?;
         self.end_run(lane);
         self.order(lane, touches, is_long)?;
         let outcome = work(&mut *self.lanes[lane].engine)?;
+        if let Some(account) = account {
+            (self.ledger).track(account, Effect::Overwrite, touches.iter().copied());
+        }
         self.queued(lane, is_long)?;
         Ok(outcome)
+    }
+
+    /// As [`Queue::run`], for work that dispatches kernels.
+    pub fn run_kernels(
+        &mut self,
+        lane: usize,
+        touches: &[Touch],
+        can_fault: bool,
+        work: impl FnOnce(&mut dyn Engine, &mut Launcher<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let (account, is_long) = (self.account(lane)?, order::is_long(touches));
+        self.end_run(lane);
+        self.order(lane, touches, is_long)?;
+        self.ledger.bind(account, can_fault);
+        (self.ledger).track(account, Effect::Update, touches.iter().copied());
+        let mut launcher = Launcher::new(&mut self.ledger, account, &mut self.printer);
+        work(&mut *self.lanes[lane].engine, &mut launcher)?;
+        self.queued(lane, is_long)
     }
 
     /// Counts work that Sarek does not queue itself as done to these bytes on a lane, and starts all
@@ -96,22 +131,30 @@ impl Queue {
     ///
     /// # Safety
     ///
-    /// Those are valid, their buffers are live, and their report is the lane's.
+    /// Those are valid, and their buffers are live.
     #[inline]
     pub unsafe fn launch(&mut self, lane: usize, kernel: usize) -> Result<()> {
+        let account = self.account(lane)?;
         let call = &self.kernels[kernel];
-        let (reports, is_long) = (call.plan().reports, call.is_large());
+        let (prints, is_long) = (call.plan().prints, call.is_large());
+        if std::mem::replace(&mut self.lanes[lane].account, account) != account || prints {
+            self.end_run(lane);
+        }
         self.order_launch(lane, kernel, is_long)?;
-        self.lanes[lane].report_is_due |= reports;
+        let call = &mut self.kernels[kernel];
+        self.ledger.bind(account, call.plan().reports);
+        self.ledger.track(account, Effect::Update, call.touches());
         let may_hold = self.fusion.is_on && self.is_tended && !self.lanes[lane].is_adopted;
-        let (window, outlet) = self.window(lane);
-        // SAFETY: the caller vouches for the arguments. A held launch's memory is neither reused
-        // nor freed before it is dispatched, since both go through `run`.
-        unsafe {
-            match may_hold {
-                true => window.launch(outlet, kernel)?,
-                false => outlet.kernels[kernel].dispatch(outlet.engine)?,
-            }
+        if may_hold && !prints {
+            call.packed.bind_report(self.ledger.report(account));
+            let (window, outlet) = self.window(lane);
+            // SAFETY: the caller vouches for the arguments. A held launch's memory is neither
+            // reused nor freed before it is dispatched, since both go through `run`.
+            unsafe { window.launch(outlet, kernel)? };
+        } else {
+            let mut launcher = Launcher::new(&mut self.ledger, account, &mut self.printer);
+            // SAFETY: the caller vouches for the arguments.
+            unsafe { launcher.dispatch(&mut *self.lanes[lane].engine, call)? };
         }
         self.queued(lane, is_long)
     }
@@ -190,7 +233,7 @@ impl Queue {
 
     /// Starts all work so far, and gives the points at which it ends.
     pub fn mark_all(&mut self) -> Result<Vec<Arc<dyn Fence>>> {
-        let busy = LaneSet::of(&self.lanes, |lane| lane.is_busy);
+        let busy = BitSet::of(&self.lanes, |lane| lane.is_busy);
         busy.iter().map(|lane| self.mark(lane)).collect()
     }
 

@@ -69,12 +69,8 @@ impl Queue {
 
     /// Holds a lane's later work back until a fence of another is reached.
     pub fn follow(&mut self, lane: usize, other: usize, fence: &dyn Fence) -> Result<()> {
-        let sources = self.suspects(other).without(lane);
-        let known = self.unreported(other);
-        let lane = &mut self.lanes[lane];
-        lane.sources = lane.sources.union(sources);
-        lane.unreported = lane.unreported.take().or(known);
-        lane.engine.follow(fence)
+        self.ledger.follow(lane, other);
+        self.lanes[lane].engine.follow(fence)
     }
 
     /// Starts a lane's work so far, and gives the point at which it ends.

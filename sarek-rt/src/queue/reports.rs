@@ -1,156 +1,175 @@
-//! Waits for lanes, and collects what their kernels have reported.
-//!
-//! A fault is reported once by its own lane, and once by each that had followed that lane, whose
-//! results may be made of the faulted kernel's. Never reads a record while a kernel may write it.
+//! Waits for lanes, reads their accounts' reports, and gives the [ledger](crate::ledger) what they
+//! hold. A fault's record is read only once its account's launches have finished.
 
-use sarek_core::layout::report::{FAULTED, LOG, LOG_USED, LOG_WORDS};
+use sarek_core::layout::report::{FAULT, FAULTED};
 
-use super::{LaneSet, Queue};
-use crate::backend::Bytes;
-use crate::report::Report;
-use crate::{Error, Result, element};
+use super::Queue;
+use super::prints::Printer;
+use crate::backend::{Bytes, Engine};
+use crate::bits::BitSet;
+use crate::call::Call;
+use crate::ledger::{Caller, Faults, Ledger};
+use crate::{Error, Result, report};
 
-/// The faults that a lane's report has held, whether or not they have been reported.
-#[derive(Default)]
-pub(crate) struct Faults {
-    pub count: u64,
-    pub last: Option<Error>,
+/// Dispatches kernels on one account.
+pub(crate) struct Launcher<'a> {
+    pub report: Bytes,
+    caller: Caller,
+    printer: &'a mut Printer,
+    faults: &'a mut Faults,
+}
+
+impl<'a> Launcher<'a> {
+    #[inline]
+    pub(super) fn new(ledger: &'a mut Ledger, account: usize, printer: &'a mut Printer) -> Self {
+        Self {
+            report: ledger.report(account),
+            caller: ledger.caller(account),
+            printer,
+            faults: &mut ledger.faults,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Call::dispatch`], but for the report, which this binds.
+    #[inline]
+    pub unsafe fn dispatch(&mut self, engine: &mut dyn Engine, call: &mut Call) -> Result<()> {
+        // SAFETY: the caller vouches for the arguments, and the report lives as long as the queue.
+        unsafe {
+            if call.plan().prints {
+                let account = (self.caller, self.report);
+                return self.printer.dispatch(engine, call, account, self.faults);
+            }
+            call.packed.bind_report(self.report);
+            call.dispatch(engine)
+        }
+    }
 }
 
 impl Queue {
-    /// What a lane's launches bind as their report.
+    /// This thread's account on a lane.
     #[inline]
-    pub fn report(&self, lane: usize) -> Bytes {
-        self.lanes[lane].report
+    pub fn account(&mut self, lane: usize) -> Result<usize> {
+        let caller = Caller::current(lane);
+        match self.ledger.find(caller) {
+            Some(account) => Ok(account),
+            None => self.open_account(caller),
+        }
     }
 
-    /// Notes that a lane has been given a kernel that can fault or print.
-    pub fn expect_report(&mut self, lane: usize) {
-        self.lanes[lane].report_is_due = true;
+    #[cold]
+    fn open_account(&mut self, caller: Caller) -> Result<usize> {
+        if let Some(account) = self.ledger.open(caller) {
+            return Ok(account);
+        }
+        self.finish_all()?;
+        let account = self.ledger.open(caller);
+        Ok(account.expect("every account of a finished device is idle"))
     }
 
-    /// The lanes whose reports could now tell of a fault that matters to `lane`.
-    pub fn suspects(&self, lane: usize) -> LaneSet {
-        let all = self.lanes[lane].sources.with(lane).iter();
-        let due = all.filter(|at| self.lanes[*at].report_is_due);
-        due.fold(LaneSet::default(), LaneSet::with)
+    /// Waits for a lane, and finds every fault of its own and all that concern this thread there.
+    pub fn finish(&mut self, lane: usize) -> Result<()> {
+        self.end_run(lane);
+        let unchecked = self.ledger.unchecked(|caller| caller.lane == lane);
+        // Reading a report waits too.
+        if unchecked.is_empty() {
+            self.lanes[lane].engine.wait()?;
+        }
+        unchecked.iter().try_for_each(|at| self.check(at))?;
+        self.after_wait(lane)
     }
 
-    /// What a lane's next sync or read is already known to return.
-    pub fn unreported(&self, lane: usize) -> Option<Error> {
-        self.lanes[lane].unreported.clone()
-    }
-
-    pub fn faults(&self, lane: usize) -> &Faults {
-        &self.lanes[lane].faults
-    }
-
-    /// Waits for a lane.
-    pub fn finish(&mut self, lane: usize) -> Result<Report> {
-        self.wait_unless_due(lane)?;
-        self.take_report(lane)
-    }
-
-    /// Waits for every lane, and reports one fault for all of them.
-    pub fn finish_all(&mut self) -> Result<Report> {
-        if self.history.is_none() {
+    /// Waits for every lane, and finds every fault.
+    pub fn finish_all(&mut self) -> Result<()> {
+        if !self.has_streams() {
             return self.finish(super::MAIN);
         }
         self.start_all()?;
-        let mut printed = String::new();
-        for lane in 0..self.lanes.len() {
-            self.wait_unless_due(lane)?;
-            self.collect(lane, &mut printed)?;
-        }
-        self.tidy_lanes()?;
-        let faults = (0..self.lanes.len()).map(|lane| self.settle(lane));
-        let fault = faults.fold(None, Option::or);
-        Ok(Report { printed, fault })
+        (0..self.lanes.len()).try_for_each(|lane| self.finish(lane))?;
+        self.tidy_lanes()
     }
 
-    /// Reading a report that is due waits too.
-    fn wait_unless_due(&mut self, lane: usize) -> Result<()> {
-        self.end_run(lane);
-        match &mut self.lanes[lane] {
-            lane if lane.report_is_due => Ok(()),
-            lane => lane.engine.wait(),
-        }
+    /// Follows a read, which has waited for a lane. Gives the fault that concerns this thread.
+    pub fn after_read(&mut self, lane: usize) -> Result<Option<Error>> {
+        self.after_wait(lane)?;
+        Ok(self.ledger.faults.settle(BitSet::only(lane)))
     }
 
-    /// What a lane must report. It holds no launch, and has finished unless its report is due.
-    pub fn take_report(&mut self, lane: usize) -> Result<Report> {
-        let mut printed = String::new();
-        self.collect(lane, &mut printed)?;
-        for source in self.suspects(lane).iter() {
-            // The flag alone is read through this lane, so a source that is well is not awaited.
-            if self.report_words(lane, source, FAULTED + 1)?[FAULTED as usize] != 0 {
-                self.end_run(source);
-                self.collect(source, &mut printed)?;
+    /// Finds the faults that concern this thread on a lane that has finished.
+    fn after_wait(&mut self, lane: usize) -> Result<()> {
+        for suspect in self.ledger.suspects(Caller::current(lane)).iter() {
+            if self.ledger.caller(suspect).lane == lane || self.is_flagged(suspect, lane)? {
+                self.check(suspect)?;
+            } else {
+                self.ledger.acquit(suspect, lane);
             }
         }
-        let fault = self.settle(lane);
-        Ok(Report { printed, fault })
-    }
-
-    /// Empties the report of such a lane, and leaves its fault with each lane that must report it.
-    fn collect(&mut self, at: usize, printed: &mut String) -> Result<()> {
-        let mut fault = None;
-        if self.lanes[at].report_is_due {
-            let report = self.drain_report(at)?;
-            printed.push_str(&report.printed);
-            fault = report.fault;
+        self.read_prints(lane)?;
+        self.post_failure(lane);
+        self.ledger.finish(lane);
+        if let Some(history) = &mut self.history {
+            history.forget(lane);
         }
-        for (other, lane) in self.lanes.iter_mut().enumerate() {
-            if (other == at || lane.sources.contains(at)) && lane.unreported.is_none() {
-                lane.unreported.clone_from(&fault);
-            }
-            lane.sources = lane.sources.without(at);
-        }
-        let lane = &mut self.lanes[at];
-        (lane.report_is_due, lane.is_busy, lane.has_unstarted) = (false, false, false);
-        if fault.is_some() {
-            lane.faults = Faults {
-                count: lane.faults.count + 1,
-                last: fault,
-            };
-        }
+        let lane = &mut self.lanes[lane];
+        (lane.is_busy, lane.has_unstarted) = (false, false);
         lane.marks.clear();
         Ok(())
     }
 
-    /// Takes what a lane that has finished must report. Until then, others still follow its work,
-    /// and so hear of its fault.
-    fn settle(&mut self, lane: usize) -> Option<Error> {
-        if let Some(history) = &mut self.history {
-            history.forget(lane);
-        }
-        self.lanes[lane].sources = LaneSet::default();
-        self.lanes[lane].unreported.take()
+    /// Reads an account's flag through another lane than its own, which is then not awaited.
+    fn is_flagged(&mut self, account: usize, lane: usize) -> Result<bool> {
+        let flag = report::words(self.ledger.report(account), FAULTED..FAULTED + 1);
+        // SAFETY: the report lives as long as the queue.
+        Ok(unsafe { report::read(&mut *self.lanes[lane].engine, flag)? } != [0])
     }
 
-    fn drain_report(&mut self, at: usize) -> Result<Report> {
-        let mut words = self.report_words(at, at, LOG)?;
-        let (faulted, logged) = (words[FAULTED as usize], words[LOG_USED as usize]);
-        if logged > 0 {
-            words = self.report_words(at, at, LOG + logged.min(LOG_WORDS))?;
+    /// Waits for an unchecked account's lane, and empties its report.
+    pub fn check(&mut self, account: usize) -> Result<()> {
+        let (lane, bytes) = (
+            self.ledger.caller(account).lane,
+            self.ledger.report(account),
+        );
+        self.end_run(lane);
+        let engine = &mut *self.lanes[lane].engine;
+        // SAFETY: the report lives as long as the queue.
+        let words = unsafe { report::read(engine, bytes)? };
+        if words[FAULTED as usize] == 0 {
+            self.ledger.resolve(account, None);
+            return Ok(());
         }
-        if faulted != 0 || logged > 0 {
-            let lane = &mut self.lanes[at];
-            // SAFETY: these are whole words of the report.
-            unsafe { (lane.engine).fill(lane.report.part(0, words.len() as u64 * 4), 0)? };
-            // Another lane may look at the flag next.
-            lane.engine.wait()?;
-        }
-        let mut report = Report::decode(&words, |id| self.kernels.source(id));
-        report.fault = self.lanes[at].engine.take_fault().or(report.fault);
-        Ok(report)
+        let record = &words[FAULT as usize..];
+        let decode = || report::fault(record, |id| self.kernels.source(id));
+        let error = engine.take_fault(record).unwrap_or_else(decode);
+        // An awaited read that finds the flag cleared must find the verdict given.
+        self.ledger.resolve(account, Some(error));
+        // SAFETY: as above.
+        unsafe { engine.fill(bytes, 0)? };
+        // Another lane may look at the flag next.
+        engine.wait()
     }
 
-    /// Waits for `lane`, and copies out the first `len` words of the report of `owner`.
-    fn report_words(&mut self, lane: usize, owner: usize, len: u32) -> Result<Vec<u32>> {
-        let from = self.report(owner).part(0, u64::from(len) * 4);
-        let engine = &mut self.lanes[lane].engine;
-        // SAFETY: the report lives as long as the queue, and a read fills what it is given.
-        unsafe { element::read_plain(len as usize, |out| engine.read(from, out)) }
+    /// Whether the print log may hold text.
+    pub fn has_unread_prints(&self) -> bool {
+        self.printer.launcher().is_some()
+    }
+
+    /// Whether a caller that `is_wanted` accepts has a launch that may yet fault or print.
+    pub fn may_report(&self, is_wanted: impl Fn(Caller) -> bool) -> bool {
+        self.printer.launcher().is_some_and(&is_wanted)
+            || !self.ledger.unchecked(is_wanted).is_empty()
+    }
+
+    /// Empties the print log through a lane, unless a kernel is still writing it.
+    pub fn read_prints(&mut self, lane: usize) -> Result<()> {
+        let engine = &mut *self.lanes[lane].engine;
+        (self.printer).read_if_finished(engine, &mut self.ledger.faults)
+    }
+
+    /// Owes a lane's callers the failure of any work that was held back there.
+    pub fn post_failure(&mut self, lane: usize) {
+        if let Some(error) = self.lanes[lane].unreported.take() {
+            self.ledger.fail(lane, error);
+        }
     }
 }

@@ -98,8 +98,7 @@ fn every_device_agrees_with_rustc() {
     assert!(failed.is_empty(), "these seeds differ: {failed:?}");
 }
 
-/// The batches for this process. A device reports a fault to whichever thread asks, so the way to
-/// use more cores is more processes.
+/// The batches for this process. The way to use more cores is more processes.
 fn share() -> impl Iterator<Item = &'static Batch> {
     let text = std::env::var("SAREK_GENERATED_SHARE").unwrap_or("0/1".into());
     let parsed = text

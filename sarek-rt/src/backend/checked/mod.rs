@@ -11,12 +11,13 @@ mod widths;
 mod wording;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use sarek_core::ids::IdMap;
 use sarek_core::interp::{self, Launch, Stop};
 use sarek_core::ir::{Memory, Span, StmtKind, contains};
+use sarek_core::layout::report::RECORD_MESSAGE;
 
 use super::host::{self, Host, Runner};
 use super::{Adapter, Dispatch, Origin, Program, own};
@@ -43,7 +44,7 @@ pub(super) fn adapters() -> Vec<Adapter> {
         let runner = Checked {
             width,
             compares,
-            fault: None,
+            faults: BTreeMap::new(),
         };
         Adapter {
             info: host::info(name, Backend::Checked, width),
@@ -147,14 +148,14 @@ impl Prepared {
 struct Checked {
     width: u32,
     compares: bool,
-    /// The fault that this stream's report has flagged.
-    fault: Option<Error>,
+    /// The faults that this stream's reports have flagged. A record holds the key as its message.
+    faults: BTreeMap<u32, Error>,
 }
 
 impl Runner for Checked {
     fn fork(&self) -> Self {
         Self {
-            fault: None,
+            faults: BTreeMap::new(),
             ..*self
         }
     }
@@ -195,15 +196,18 @@ impl Runner for Checked {
             own::<Prepared>(&*program.0).check(&mut launch, log, self.compares.then_some(fresh));
         // SAFETY: as above.
         unsafe { host::copy_out(dispatch, &launch) };
-        match outcome {
-            Err(fault @ Error::Fault { .. }) if log.flag() => self.fault = Some(fault),
-            Err(Error::Fault { .. }) => {}
-            other => return other,
+        let Err(fault @ Error::Fault { .. }) = outcome else {
+            return outcome;
+        };
+        let key = (0..).find(|key| !self.faults.contains_key(key));
+        let key = key.expect("a device has few reports");
+        if log.fault(key, &[]) {
+            self.faults.insert(key, fault);
         }
         Ok(())
     }
 
-    fn take_fault(&mut self) -> Option<Error> {
-        self.fault.take()
+    fn take_fault(&mut self, record: &[u32]) -> Option<Error> {
+        self.faults.remove(&record[RECORD_MESSAGE as usize])
     }
 }

@@ -12,7 +12,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use sarek_core::interp::Stop;
-use sarek_core::layout::report;
 
 use super::{Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Program, Reel, Transfers};
 use crate::cpu::Log;
@@ -80,7 +79,7 @@ pub(super) trait Runner: Send + 'static {
         log: Log<'_>,
     ) -> Result<()>;
 
-    fn take_fault(&mut self) -> Option<Error> {
+    fn take_fault(&mut self, _record: &[u32]) -> Option<Error> {
         None
     }
 }
@@ -234,19 +233,18 @@ impl<R: Runner> Engine for Host<R> {
     }
 
     unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()> {
-        let words = start(*dispatch.bindings.last().expect("the report is bound"));
+        let report = *dispatch.bindings.last().expect("the report is bound");
+        let words = start(report).cast::<AtomicU32>();
         let log = Log {
-            // SAFETY: the report is an aligned allocation of this many words.
-            words: unsafe {
-                std::slice::from_raw_parts(words.cast::<AtomicU32>(), report::WORDS as usize)
-            },
+            // SAFETY: the report is aligned words of a live allocation.
+            words: unsafe { std::slice::from_raw_parts(words, report.len as usize / 4) },
             kernel: dispatch.plan.id,
         };
         // SAFETY: the caller's contract is the same.
         unsafe { self.runner.run(program, &dispatch, log) }
     }
 
-    fn take_fault(&mut self) -> Option<Error> {
-        self.runner.take_fault()
+    fn take_fault(&mut self, record: &[u32]) -> Option<Error> {
+        self.runner.take_fault(record)
     }
 }

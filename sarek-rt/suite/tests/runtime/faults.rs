@@ -1,5 +1,6 @@
 //! Faults and prints.
 
+use sarek_core::ir::Message;
 use sarek_core::layout::report::{LOG_WORDS, record_words};
 use sarek_rt::{Args, Device, Error, Grid, Result};
 
@@ -82,13 +83,11 @@ fn a_fault_ends_other_threads_endless_loops() {
     });
 }
 
-const LOG_RECORDS: usize = (LOG_WORDS / record_words(1)) as usize;
-
 #[test]
 #[ignore = "another test runs it, and reads its output"]
 fn count_aloud() -> Result<()> {
     let gpu = Device::best()?;
-    for (from, count) in [(-2i64, 3), (100, LOG_RECORDS + 10), (7, 1)] {
+    for (from, count) in [(-2i64, 3), (7, 1)] {
         named("count_aloud").launch(&gpu, Grid::blocks(count), Args::new().set_value(0, &from))?;
         println!("<syncing>");
         gpu.sync()?;
@@ -98,19 +97,45 @@ fn count_aloud() -> Result<()> {
 }
 
 #[test]
-fn prints_appear_at_the_next_sync_and_overflow_is_told() {
+fn prints_appear_at_the_next_sync() {
     on_devices(|gpu| {
         let output = output_of("faults::count_aloud", &[("SAREK_DEVICE", &selector(gpu))]);
         let parts = output
             .split("<syncing>\n")
             .map(|part| part.lines().collect::<Vec<_>>());
-        let [_, mut few, many, one, none] = parts.collect::<Vec<_>>().try_into().unwrap();
+        let [_, mut few, one, none] = parts.collect::<Vec<_>>().try_into().unwrap();
         few.sort();
         assert_eq!(few, ["counted -1", "counted -2", "counted 0"]);
-        assert_eq!(many.len(), LOG_RECORDS + 1);
-        assert!(many[LOG_RECORDS].contains("print log overflowed"));
         assert_eq!(one, ["counted 7"]);
         assert!(!none.concat().contains("counted"));
+        Ok(())
+    });
+}
+
+/// How many of the prints of `print_dots` the log holds.
+const LOG_RECORDS: usize = (LOG_WORDS / record_words(Message::MAX_ARGS)) as usize;
+
+#[test]
+#[ignore = "another test runs it, and reads its output"]
+fn print_dots() -> Result<()> {
+    let gpu = Device::best()?;
+    let launch = |count| named("print_dots").launch(&gpu, Grid::blocks(count), &Args::new());
+    launch(5)?;
+    launch(LOG_RECORDS + 1)?;
+    launch(2)?;
+    let error = gpu.sync().unwrap_err();
+    let names_it = error
+        .to_string()
+        .contains("prints in a launch of `print_dots`");
+    assert!(matches!(error, Error::Limit { .. }) && names_it, "{error}");
+    gpu.sync()
+}
+
+#[test]
+fn each_launch_has_the_whole_log_and_passing_it_is_an_error() {
+    on_devices(|gpu| {
+        let output = output_of("faults::print_dots", &[("SAREK_DEVICE", &selector(gpu))]);
+        assert_eq!(output.matches('·').count(), 5 + LOG_RECORDS + 2);
         Ok(())
     });
 }

@@ -24,7 +24,7 @@ use child::child;
 use sarek_rt::{Backend, Device, Result};
 use skips::{is_required, skip, skip_unless_required};
 
-/// Runs `test` on each device. Tests take turns, since a device reports a fault to whoever asks.
+/// Runs `test` on each device. Tests take turns, since some count its memory and its prints.
 fn on_devices(test: impl Fn(&Device) -> Result<()>) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
