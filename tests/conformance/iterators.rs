@@ -51,6 +51,19 @@ agree! {
         ((a..=255).step_by(b).count(), (a..255).step_by(b).last(), (i8::MIN..=i8::MAX).nth(a as usize + b), (0..=a).rev().skip(b).count())
     }
 
+    for singles(0..7usize) => fn a_loop_that_ends_at_the_shorter_length(a: usize) -> [i32; 3] {
+        let (weights, all) = ([2, -3, a as i32, 7], [3, -1, 4, 1, -5, 9]);
+        let mut sums = [0; 4];
+        for (sum, item) in sums.iter_mut().zip(&all[a..]) {
+            *sum += item;
+        }
+        [
+            digest(weights.iter().zip(&all[..a]).map(|(x, y)| x * y)),
+            digest(weights.iter().take(a).copied()),
+            digest(sums.into_iter()),
+        ]
+    }
+
     for singles(0..7usize) => fn adapters(a: usize) -> [i32; 12] {
         let all = [3, -1, 4, 1, -5, 9];
         let part = &all[..a];

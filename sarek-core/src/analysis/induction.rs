@@ -1,8 +1,11 @@
 //! The locals that count a loop's trips, and how many trips a loop over constants makes.
 //!
-//! Never looks further than a loop's body and the statements before it in its own list.
+//! Apart from [`upper_bounds`], never looks further than a loop's body and the statements before it
+//! in its own list.
 
-use crate::ir::{BinaryOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, walk};
+use crate::ir::{
+    BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, walk,
+};
 use crate::sorted::SortedMap;
 
 /// How many statements before a loop are searched for a local's first value.
@@ -105,7 +108,48 @@ pub(crate) fn ending(
     body: &[Stmt],
     limit: usize,
 ) -> Option<Ending> {
+    latest_ending(kernel, before, body, limit, &SortedMap::new())
+}
+
+/// The constant that each `min` with a constant cannot exceed, also through further `min`s and
+/// widening casts. `zip` of an array and a slice gives its loop such a bound.
+pub(crate) fn upper_bounds(kernel: &Kernel) -> SortedMap<Value, Const> {
+    let mut bounds: SortedMap<Value, Const> = SortedMap::new();
+    walk(&kernel.body, &mut |stmt| {
+        let StmtKind::Let(value, op) = stmt.kind else {
+            return;
+        };
+        let ty = kernel.values[value].ty;
+        let bound_of = |a: Operand| a.constant().or_else(|| bounds.get(&a.value()?).copied());
+        let bound = match op {
+            _ if !ty.is_int() => None,
+            Op::Binary(BinaryOp::Min, a, b) => {
+                let known = [a, b].into_iter().filter_map(bound_of);
+                known.min_by_key(|bound| bound.int())
+            }
+            Op::Cast(a) if !kernel.ty(a).is_signed() && kernel.ty(a).bits() < ty.bits() => {
+                let bound = a.value().and_then(|a| bounds.get(&a));
+                bound.map(|bound| Const::number(ty, bound.int()))
+            }
+            _ => None,
+        };
+        if let Some(bound) = bound {
+            bounds.insert(value, bound);
+        }
+    });
+    bounds
+}
+
+/// Like [`ending`], but an exit `if i >= n` is also certain once `i` reaches the upper bound of `n`.
+pub(crate) fn latest_ending(
+    kernel: &Kernel,
+    before: &[Stmt],
+    body: &[Stmt],
+    limit: usize,
+    upper_bounds: &SortedMap<Value, Const>,
+) -> Option<Ending> {
     let steps = deciding(body)?;
+    let defined = defined(body);
     let mut locals = SortedMap::new();
     let mut values: SortedMap<Value, Option<Const>> = SortedMap::new();
     for trips in 0..=limit {
@@ -122,10 +166,22 @@ pub(crate) fn ending(
                     values.insert(value, result);
                 }
                 StmtKind::Set(local, value) => drop(locals.insert(local, known(value))),
-                StmtKind::If(test, ..) => match known(test) {
-                    Some(test) if test.is_true() => return Some(Ending { trips, exit: at }),
-                    test => decided |= test.is_some(),
-                },
+                StmtKind::If(test, ..) => {
+                    let reaches_bound = || match *defined.get(&test.value()?)? {
+                        Op::Compare(CompareOp::Ge, i, n) | Op::Compare(CompareOp::Le, n, i) => {
+                            let bound = upper_bounds.get(&n.value()?)?;
+                            Some(known(i)?.int() >= bound.int())
+                        }
+                        _ => None,
+                    };
+                    match known(test)
+                        .map(|test| test.is_true())
+                        .or_else(reaches_bound)
+                    {
+                        Some(true) => return Some(Ending { trips, exit: at }),
+                        exits => decided |= exits.is_some(),
+                    }
+                }
                 _ => unreachable!("no other statement decides"),
             }
         }

@@ -28,7 +28,10 @@ pub use uniformity::{DivergentBarrier, divergent_barriers};
 pub(crate) use definitions::Definitions;
 pub(crate) use dependence::Dependence;
 pub(crate) use indices::{Sums, is_small};
-pub(crate) use induction::{Counter, Ending, assignments, counters, ending, exit_test, last_set};
+pub(crate) use induction::{
+    Counter, Ending, assignments, counters, ending, exit_test, last_set, latest_ending,
+    upper_bounds,
+};
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;
 pub(crate) use matrices::{Holder, Matrices};

@@ -6,7 +6,8 @@ fn distance<T: Integer>(low: T, high: T) -> usize {
 }
 
 fn length<T: Integer>(range: &Range<T>) -> usize {
-    if range.start < range.end {
+    // With `<=`, the test folds away for an unsigned range from zero.
+    if range.start <= range.end {
         distance(range.start, range.end)
     } else {
         0

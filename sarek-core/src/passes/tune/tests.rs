@@ -65,6 +65,27 @@ fn an_array_that_only_counters_index_ends_in_registers() {
 }
 
 #[test]
+fn a_loop_is_unrolled_up_to_the_constant_in_a_min_but_not_in_a_max() {
+    for (op, is_unrolled) in [("min", true), ("max", false)] {
+        let bound = format!("%0 u32 = arg p2 0  %1 u32 = {op} %0 4u32  set $0 0u32");
+        let text = tuned(
+            &format!(
+                "{bound} loop '0 finite {{
+                   %2 u32 = get $0  %3 bool = ge %2 %1  if %3 {{ break '0 }}
+                   %4 u32 = add %2 1u32  set $0 %4  store m1 u32[%2] %0
+                 }}"
+            ),
+            false,
+        );
+        assert_eq!(!text.contains(" loop "), is_unrolled, "{text}");
+        if is_unrolled {
+            assert_eq!(text.matches(" store ").count(), 4, "{text}");
+            assert!(text.matches(" if ").count() >= 4, "{text}");
+        }
+    }
+}
+
+#[test]
 fn arithmetic_that_is_the_same_on_every_trip_leaves_the_loop_unless_it_may_fault() {
     for (op, leaves) in [("mul %0 %0", true), ("div 7u32 %0", false)] {
         let body = format!("%4 u32 = {op}  store m1 u32[%1] %4");

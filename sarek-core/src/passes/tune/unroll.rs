@@ -1,25 +1,28 @@
-//! Replaces a loop that constants end with a copy of its body for each trip.
+//! Replaces a loop that constants end with a copy of its body for each trip. A loop up to
+//! `min(n, 4)` counts too: it becomes four copies, each of which keeps its exit.
 //!
 //! Never folds the copies: that is left to `simplify`.
 
 use std::mem::take;
 
 use super::budget::Budget;
-use crate::analysis::{Ending, ending};
+use crate::analysis::{Ending, latest_ending, upper_bounds};
 use crate::ids::IdMap;
 use crate::ir::{
-    Body, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Value, size, walk,
+    Body, Const, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Value, size, walk,
 };
 use crate::passes::copy::copy;
-use crate::sorted::SortedSet;
+use crate::sorted::{SortedMap, SortedSet};
 
 /// The most scalars in an array that is worth keeping in registers.
 const MAX_REGISTERS: u32 = 192;
 
 /// Unrolls inner loops first, and says whether it found any.
 pub(super) fn constant_loops(kernel: &mut Kernel, budget: &mut Budget) -> bool {
-    let (indexing, mut body) = (indexing_locals(kernel), take(&mut kernel.body));
-    let changed = list(kernel, &mut body, &indexing, budget);
+    let indexing = indexing_locals(kernel);
+    let bounds = upper_bounds(kernel);
+    let mut body = take(&mut kernel.body);
+    let changed = list(kernel, &mut body, &indexing, &bounds, budget);
     kernel.body = body;
     changed
 }
@@ -28,13 +31,14 @@ fn list(
     kernel: &mut Kernel,
     body: &mut Body,
     indexing: &SortedSet<Local>,
+    bounds: &SortedMap<Value, Const>,
     budget: &mut Budget,
 ) -> bool {
     let mut changed = false;
     for at in 0..body.len() {
         let (before, rest) = body.split_at_mut(at);
         for inner in rest[0].kind.bodies_mut() {
-            changed |= list(kernel, inner, indexing, budget);
+            changed |= list(kernel, inner, indexing, bounds, budget);
         }
         let StmtKind::Loop(label, hints, inner) = &rest[0].kind else {
             continue;
@@ -43,7 +47,8 @@ fn list(
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Set(local, _) if indexing.contains(&local));
         let each = size(inner).max(1);
         let most = budget.trips(hints.unroll, each, inner.iter().any(counts));
-        let Some(Ending { trips, exit }) = ending(kernel, before, inner, most) else {
+        let Some(Ending { trips, exit }) = latest_ending(kernel, before, inner, most, bounds)
+        else {
             continue;
         };
         *budget.left(hints.unroll) -= trips * each;
