@@ -58,6 +58,13 @@ macro_rules! __sarek_no_answer {
     ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* [] } };
 }
 
+/// Writes its argument again, which rustc then counts as the output of a macro.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __sarek_expanded {
+    ($($tokens:tt)*) => { $($tokens)* };
+}
+
 /// Expands to an error if the answer that follows it is empty.
 #[doc(hidden)]
 #[macro_export]

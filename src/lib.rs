@@ -98,7 +98,8 @@ pub mod __private {
 
     pub use crate::expansion::{Instance, literal, words};
     pub use crate::{
-        __sarek_no_answer as no_answer, __sarek_unless_answered as unless_answered, prelude,
+        __sarek_expanded as expanded, __sarek_no_answer as no_answer,
+        __sarek_unless_answered as unless_answered, prelude,
     };
 }
 

@@ -151,7 +151,7 @@ impl From<u8> for Half {
 impl Neg for Half {
     type Output = Half;
     fn neg(self) -> Half {
-        Half(self.0 ^ 0x8000)
+        Self(self.0 ^ 0x8000)
     }
 }
 impl Neg for &Half {

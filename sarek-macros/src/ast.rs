@@ -11,7 +11,7 @@ use sarek_core::ids::IdMap;
 use sarek_core::ir::{self, BinaryOp, CompareOp, UnaryOp};
 
 use crate::diagnostic::Site;
-use crate::resolve::{DefId, ScopeId};
+use crate::resolve::{DefId, Route, ScopeId};
 use crate::types::Prim;
 
 sarek_core::ids! {
@@ -42,10 +42,14 @@ pub struct Item {
 /// What the parser took names for, where only rustc can be sure.
 #[derive(Default)]
 pub struct Assumed {
-    /// Names in refutable patterns that were read as new variables, not as constants.
+    /// Names in patterns that were read as new variables, not as constants.
     pub bindings: Vec<(Ident, ScopeId)>,
     /// The macros that the item calls and the traits that it derives, read as std's.
-    pub macros: Vec<syn::Path>,
+    pub macros: Vec<(Route, ScopeId)>,
+    /// The paths that stand for values, which have a namespace apart from types.
+    pub values: Vec<Rc<Path>>,
+    /// Tokens that mean something else before the 2021 edition.
+    pub editions: Vec<proc_macro2::Span>,
     pub namesakes: Vec<Namesakes>,
     /// Each use of a variable inside a block with items, with the scopes of the use and the variable.
     pub outer_variables: Vec<(Ident, ScopeId, ScopeId)>,

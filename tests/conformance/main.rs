@@ -41,6 +41,7 @@ mod order;
 mod parameters;
 mod positions;
 mod reduced;
+mod reexports;
 mod references;
 mod shadowing;
 mod unrolling;

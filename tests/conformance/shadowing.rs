@@ -125,7 +125,41 @@ macro_rules! with_a_body_before_an_attribute {
 
 with_a_body_before_an_attribute!({ 0x55 });
 
+#[device]
+#[allow(non_camel_case_types)]
+enum Step {
+    shifted(u32),
+    N,
+}
+
+#[device]
+fn through_variants<const N: usize>(x: u32) -> (u32, bool) {
+    use Step::*;
+    let value = if let Step::shifted(inner) = shifted(x) {
+        inner
+    } else {
+        0
+    };
+    (value, matches!(N, Step::N))
+}
+
+#[device]
+const YES: bool = true;
+
+#[device]
+const NO: bool = false;
+
 agree! {
+    for singles(0..3) => fn a_globs_variant_hides_a_function_and_a_parameter(x: u32) -> (u32, bool) {
+        through_variants::<1>(x)
+    }
+
+    for singles(0..2) => fn a_name_in_an_irrefutable_or_pattern_may_be_a_constant(x: u32) -> [u32; 2] {
+        let ((YES, first, _) | (NO, _, first)) = (x > 0, 10, 20);
+        let ((None, second, _) | (Some(_), _, second)) = (x.checked_sub(1), 30, 40);
+        [first, second]
+    }
+
     for singles([0]) => fn an_item_in_a_body_hides_a_generic_parameter(_x: u32) -> (usize, usize) {
         hidden_parameter::<5>()
     }

@@ -1,17 +1,11 @@
 //! Has rustc confirm what the macro had to assume, since a wrong guess would change a result.
 
-use std::collections::BTreeMap;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
 
-use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use sarek_core::ir::Scalar;
-
-use super::{hiding, inherent, rivals, sarek};
-use crate::ast::Root;
+use super::{hiding, identity, inherent, rivals};
 use crate::link::{Home, Marked};
 use crate::parse::skim::Kind;
-use crate::resolve::{Link, Program, Res, Route, std_paths};
-use crate::types::Prim;
 
 /// Items that fail to compile if an assumption is wrong. They stand where the unit's items do.
 pub fn checks(home: &Home, marked: Marked) -> TokenStream {
@@ -21,8 +15,9 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
         .into_iter()
         .map(|def| program.item(def))
         .collect();
-    let identities = identities(home, items.iter().flat_map(|item| &item.assumed.macros));
-    let primitives = primitives(home);
+    let identities = identity::checks(home);
+    let editions = items.iter().flat_map(|item| &item.assumed.editions);
+    let editions = editions.copied().map(edition);
     let mut bindings: Vec<_> = items
         .iter()
         .flat_map(|item| &item.assumed.bindings)
@@ -30,10 +25,6 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
         .collect();
     bindings.sort_by_cached_key(ToString::to_string);
     bindings.dedup_by_key(|name| name.to_string());
-    let constants = home
-        .linked
-        .iter()
-        .filter_map(|(route, link)| constant(program, route, link));
     let types = program
         .top_level(home.unit)
         .into_iter()
@@ -49,12 +40,11 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
     let (hiding, rivals) = (hiding::checks(home), rivals::checks(home));
     // `name @ _` is an error if the name is a constant's.
     quote! {
-        #[allow(unused, deprecated, nonstandard_style, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(unused, deprecated, nonstandard_style, unused_qualifications, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = {
             #identities
-            #primitives
-            #(let #bindings @ _ = ();)*
-            #(#constants)*
+            #(#editions)*
+            #({ let #bindings @ _ = (); })*
             #(#no_drops)*
             #inherent
             #hiding
@@ -63,109 +53,24 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
     }
 }
 
-/// That each name of std or of Sarek means the real item.
+/// That code whose meaning changed with the 2021 edition is not written in an earlier one.
 ///
-/// A name that a glob imports and an outer scope also has is ambiguous, unless both are one item.
-fn identities<'a>(home: &Home, macros: impl Iterator<Item = &'a syn::Path>) -> TokenStream {
-    let mut assumed: Vec<(TokenStream, Span, String)> = Vec::new();
-    for (route, link) in &home.linked {
-        if let Link::Std(path) = link
-            && !std_paths::is_std(&route.names()[0])
-        {
-            assumed.push((
-                route.to_token_stream(),
-                route.idents[0].span(),
-                path.clone(),
-            ));
+/// rustc takes the edition of `into_iter` from the span of that name. Before 2021, it gives references.
+fn edition(span: Span) -> TokenStream {
+    let method = Ident::new("into_iter", span);
+    let item = Ident::new("item", span.resolved_at(Span::call_site()));
+    quote! {{
+        #[diagnostic::on_unimplemented(
+            message = "this means something else before the 2021 edition, whose rules device code follows",
+            label = "write `IntoIterator::into_iter(x)` or `panic!(\"{{}}\", x)`, or change the edition"
+        )]
+        trait Edition2021 {}
+        #[diagnostic::do_not_recommend]
+        impl Edition2021 for ::core::primitive::u8 {}
+        fn check(_: impl Edition2021) {
+            for #item in [0u8].#method() { check(#item); }
         }
-    }
-    for path in macros.filter(|path| !std_paths::is_std(&path.segments[0].ident.to_string())) {
-        let last = &path.segments[path.segments.len() - 1].ident;
-        let real = match last.to_string().starts_with(char::is_uppercase) {
-            true => format!("std::prelude::v1::{last}"),
-            false => format!("std::{last}"),
-        };
-        // `panic!` is std's in one crate and core's in another.
-        if last != "panic" && assumed.iter().all(|(_, _, other)| *other != real) {
-            assumed.push((path.to_token_stream(), last.span(), real));
-        }
-    }
-    let sarek = sarek();
-    let checks = assumed.iter().map(|(written, span, real)| {
-        let alias = Ident::new(
-            &format!("device_code_takes_this_for_{}", real.replace("::", "_")),
-            span.resolved_at(Span::call_site()),
-        );
-        let real = real.split("::").map(|name| format_ident!("{name}"));
-        quote! {{
-            use #written as #alias;
-            {
-                mod real {
-                    pub use #sarek::__private #(::#real)* as #alias;
-                }
-                use real::*;
-                use #alias as _;
-            }
-        }}
-    });
-    checks.collect()
-}
-
-/// That no alias or import has taken the name of a primitive type.
-fn primitives(home: &Home) -> TokenStream {
-    let (program, mut names) = (&home.program, BTreeMap::new());
-    for def in program.contents(home.unit) {
-        for path in &program.item(def).paths {
-            let first = &path.segments[0];
-            if matches!(path.root, Root::Relative)
-                && !names.contains_key(&first.name)
-                && Prim::named(&first.name).is_some()
-                && matches!(program.resolve(def, path).0, Res::Prim(_))
-            {
-                names.insert(first.name.clone(), first.ident.clone());
-            }
-        }
-    }
-    let checks = names.values().map(|name| {
-        quote_spanned! {name.span().resolved_at(Span::call_site())=>
-            let _: DeviceCodeTakesThisFor<::core::primitive::#name> = DeviceCodeTakesThisFor::<#name>(::core::option::Option::None);
-        }
-    });
-    quote!({
-        struct DeviceCodeTakesThisFor<T>(::core::option::Option<T>);
-        #(#checks)*
-    })
-}
-
-/// That a scalar constant from outside has the value that we computed.
-fn constant(program: &Program, route: &Route, link: &Link) -> Option<TokenStream> {
-    let Res::Def(def) = program.follow(link) else {
-        return None;
-    };
-    let prim = (program.def(def).kind == Kind::Const)
-        .then(|| program.type_of(def).prim())
-        .flatten()?;
-    let value = program
-        .evaluate(def, &[])?
-        .scalar()
-        .filter(|value| !value.ty().is_float() || !value.float().is_nan())?;
-    let found = if prim.scalar().is_float() {
-        quote!(#route.to_bits())
-    } else {
-        quote!(#route)
-    };
-    let expected = Literal::i128_suffixed(if value.ty() == Scalar::F64 {
-        value.bits().into()
-    } else {
-        value.int()
-    });
-    let message = format!(
-        "`{}` is not the `#[device]` constant of that name: add `#[device]` to its definition",
-        route.key()
-    );
-    Some(
-        quote_spanned!(route.idents[0].span().resolved_at(Span::call_site())=> ::core::assert!(#found as ::core::primitive::i128 == #expected, #message);),
-    )
+    }}
 }
 
 /// That a struct or an enum does not implement `Drop`, which device code would not run.

@@ -5,10 +5,10 @@ use quote::{format_ident, quote};
 
 use super::errors::Errors;
 use super::literals::Literals;
-use super::{assumptions, sarek};
+use super::{assumptions, identity, sarek};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::element;
-use crate::link::{self, Home, Marked, Payload, Request};
+use crate::link::{self, Export, Home, Marked, Payload, Request};
 use crate::parse::attribute_macro;
 use crate::parse::skim::{self, Kind, RawItem};
 use crate::parse::unroll::for_host;
@@ -236,15 +236,26 @@ pub fn resume(request: &Request) -> TokenStream {
         let (Some(name), visibility) = (&item.ident, item.visibility()) else {
             continue;
         };
-        expansion.extend(link::export(&id, name, &visibility, units.as_deref()));
-        if request.marked == Marked::Module || link::is_in_module(name) {
-            let second = format_ident!("{}", link::second_name(&id, &item.name()));
-            expansion.extend(quote! {
-                #[doc(hidden)]
-                #[allow(unused_imports, unreachable_pub, deprecated)]
-                #visibility use self::#name as #second;
-            });
-        }
+        let witness = Export::find(name, &visibility);
+        let (witness, units) = (witness.as_ref(), units.as_deref());
+        expansion.extend(link::export(&id, name, &visibility, witness, units));
+        let second = format_ident!("{}", link::second_name(&id, &item.name()));
+        // rustc finds a lone name ambiguous if it hides a glob's, and `self::` does not reach a block.
+        let (path, confirmation) = if request.marked == Marked::Module || link::is_in_module(item) {
+            (
+                quote!(self::#name),
+                quote!(#[allow(unused_imports, deprecated)] use self::#second as _;),
+            )
+        } else {
+            (quote!(#name), TokenStream::new())
+        };
+        expansion.extend(quote! {
+            #[doc(hidden)]
+            #[allow(unused_imports, unreachable_pub, deprecated)]
+            #visibility use #path as #second;
+            #confirmation
+        });
+        expansion.extend(witness.and_then(|witness| identity::export(witness, &second, item.kind)));
         if item.kind == Kind::Adt {
             expansion
                 .extend(syn::parse2(item.stream()).map(|input| element::derive(&input, &sarek())));

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::ast::{Namesakes, Root};
-use crate::link::{self, Home};
-use crate::resolve::{Link, Route};
+use crate::ast::{self, Namesakes, Root};
+use crate::diagnostic::Diagnostic;
+use crate::link::Home;
+use crate::resolve::Route;
 
 pub fn checks(home: &Home) -> TokenStream {
     let program = &home.program;
@@ -25,6 +26,10 @@ pub fn checks(home: &Home) -> TokenStream {
         let item = program.item(def);
         checks.extend(item.assumed.namesakes.iter().map(hygiene));
         for (name, used, declared) in &item.assumed.outer_variables {
+            if program.variant_hides(*used, *declared, &ast::name(name)) {
+                let message = "a glob's variant hides this variable; rename the variable";
+                checks.extend(Diagnostic::new(name.span(), message).to_compile_error());
+            }
             let globs = program.globs_between(*used, Some(*declared));
             under(globs, quote!(fn #name() {}), quote!(use #name as _;));
         }
@@ -48,11 +53,6 @@ pub fn checks(home: &Home) -> TokenStream {
         }
     }
     checks.extend(by_globs.into_values());
-    checks.extend(
-        home.linked
-            .iter()
-            .map(|(route, link)| device_item(route, link)),
-    );
     checks
 }
 
@@ -75,20 +75,4 @@ fn hygiene(
         #(let #declared = DeviceCodeTakesThisForVariable::<#positions>;)*
         let _: #expected = #used;
     }}
-}
-
-/// That a path means the device item whose macro answered for it.
-///
-/// A plain item that hides one from a glob leaves its macro in sight. But it also leaves its
-/// second name, and the two can be compared.
-fn device_item(route: &Route, link: &Link) -> TokenStream {
-    let Link::Item(unit, name) = link else {
-        return TokenStream::new();
-    };
-    let span = route.idents[0].span().resolved_at(Span::call_site());
-    let second = Ident::new(&link::second_name(unit, name), span);
-    let modules = link::modules_passed(route).into_iter();
-    let checks = modules
-        .map(|module| quote!({ use #route as #second; { use #module::*; use #second as _; } }));
-    checks.collect()
 }

@@ -7,6 +7,7 @@ mod device;
 mod embed;
 mod errors;
 mod hiding;
+mod identity;
 mod inherent;
 mod kernel;
 mod launch;

@@ -63,6 +63,10 @@ impl Infer<'_> {
                     _ => Some((self.not_a_value(path), Meaning::None)),
                 }
             }
+            // An alias or an enum is no value, so rustc has found a plain item of that name.
+            Some((Res::Def(def), 0)) if !matches!(&program.item(def).kind, ItemKind::Adt(adt) if !adt.is_enum) => {
+                Some((self.not_a_value(path), Meaning::None))
+            }
             _ => match self.variant_path(path) {
                 Some((ty, variant)) => self.constructor(path, &ty, variant),
                 None if path.segments.len() == 1 && !matches!(path.root, Root::Type(..)) => {

@@ -6,8 +6,8 @@
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
-use super::Payload;
 use super::payload::{Answer, text};
+use super::{Export, Payload};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::expand::sarek;
 use crate::resolve::Route;
@@ -130,6 +130,7 @@ pub fn export(
     id: &str,
     name: &Ident,
     visibility: &TokenStream,
+    witness: Option<&Export>,
     units: Option<&[Payload]>,
 ) -> TokenStream {
     let hidden = Ident::new(
@@ -137,14 +138,26 @@ pub fn export(
         Span::call_site(),
     );
     let exported = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));
-    let answer = Answer::write(name, units);
-    quote! {
-        #[doc(hidden)]
-        #[allow(unused_macros, non_local_definitions, clippy::crate_in_macro_def)]
-        #exported
-        macro_rules! #hidden {
-            ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #answer } };
+    let define = |witness| {
+        let answer = Answer::write(name, witness, units);
+        quote! {
+            #[doc(hidden)]
+            #[allow(unused_macros, non_local_definitions, clippy::crate_in_macro_def)]
+            #exported
+            macro_rules! #hidden {
+                ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #answer } };
+            }
         }
+    };
+    let definition = match witness.and_then(Export::condition) {
+        Some(condition) => {
+            let (with, without) = (define(witness), define(None));
+            quote!(#[cfg(#condition)] #with #[cfg(not(#condition))] #without)
+        }
+        None => define(witness),
+    };
+    quote! {
+        #definition
         #[doc(hidden)]
         #[allow(unused_imports, unreachable_pub)]
         #visibility use #hidden as #name;

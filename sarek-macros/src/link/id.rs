@@ -22,7 +22,7 @@ pub fn unit_id(items: &TokenStream) -> String {
     let span = last.map_or(Span::call_site(), |token| token.span());
     let (file, start) = (span.file(), span.start());
     let near: Vec<_> = Path::new(&file).iter().rev().take(2).collect();
-    let place = hash((near, start.line, start.column));
+    let place = hash((near, start.line, start.column, var_os("CARGO_PKG_NAME")));
     let build = [
         "CARGO_MANIFEST_DIR",
         "CARGO_PKG_VERSION",
@@ -37,8 +37,14 @@ pub fn unit_id(items: &TokenStream) -> String {
     format!("{:08x}_{count}_{origin:016x}", place as u32)
 }
 
-/// Another name that a device item has in its module, which a glob brings along. Errors show it.
+/// A name for the crate being compiled.
+pub fn crate_id() -> String {
+    format!("{:016x}", hash(super::modules::root_file()))
+}
+
+/// Another name that a device item has where it is defined. A glob brings it along, and no user's
+/// item can hide it. rustc shows it if it is out of sight, so it says what to do then.
 pub fn second_name(unit: &str, name: &str) -> String {
     let place = unit.rsplit_once('_').map_or(unit, |(place, _)| place);
-    format!("device_code_takes_this_for_{name}_{place}")
+    format!("name_{name}_through_the_module_that_defines_it_{place}")
 }

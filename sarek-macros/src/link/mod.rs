@@ -6,20 +6,26 @@
 //! Never parses an expression, and never infers a type.
 
 mod callback;
+mod doctest;
 mod guess;
 mod id;
+mod modules;
 mod outline;
 mod payload;
 mod source;
+mod witness;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 
 pub use callback::{Marked, Request, export};
 pub use id::{second_name, unit_id};
+pub use modules::is_compiling;
 pub use payload::Payload;
+pub use source::is_in_module;
+pub use witness::{Export, Witness};
 
 use crate::ast::Root;
 use crate::diagnostic::Site;
@@ -41,13 +47,21 @@ pub struct Home {
     pub linked: Vec<(Route, Link)>,
     /// The units that it can reach, by id.
     pub dependencies: BTreeMap<Rc<str>, Payload>,
+    /// What each device item that has answered says of its witness.
+    witnesses: Vec<(Link, TokenStream)>,
 }
 
 impl Home {
     pub fn new(request: &Request, items: Vec<RawItem>) -> Self {
-        let mut dependencies = BTreeMap::new();
+        let (mut dependencies, mut witnesses) = (BTreeMap::new(), Vec::new());
         for (_, answer) in &request.answers {
-            if let Answer::Item { units, .. } = Answer::read(answer) {
+            if let Answer::Item {
+                name,
+                witness,
+                units,
+            } = Answer::read(answer)
+            {
+                witnesses.push((Link::Item(units[0].id.clone(), name), witness));
                 dependencies.extend(units.into_iter().map(|unit| (unit.id.clone(), unit)));
             }
         }
@@ -61,7 +75,17 @@ impl Home {
             unit,
             linked: Vec::new(),
             dependencies,
+            witnesses,
         }
+    }
+
+    /// The witness of a linked device item, if the unit can name it.
+    pub fn witness(&self, link: &Link, written: &Route) -> Option<Witness> {
+        let (_, tokens) = self.witnesses.iter().find(|(item, _)| item == link)?;
+        Witness::read(
+            tokens.clone(),
+            written.idents[written.idents.len() - 1].span(),
+        )
     }
 
     /// Links every path that it can, and returns those that have yet to be asked about.
@@ -138,11 +162,6 @@ impl Home {
             {
                 return refuse(not_device_code(route));
             }
-            // rustc finds a lone name ambiguous if an attribute's item hides one from a glob.
-            Hint::Defined(definition) if definition.is_in_module => {
-                let module = Route::lone(&Ident::new("self", route.idents[0].span()));
-                vec![module.join(&route.idents)]
-            }
             Hint::Unseen { globs, all: true }
                 if globs.iter().all(|glob| std_paths::is_known_module(glob)) =>
             {
@@ -158,7 +177,7 @@ impl Home {
                 contested: true,
                 ..
             } => vec![route.clone(), imported.clone()],
-            _ => vec![route.clone()],
+            _ => vec![importable(route)],
         };
         let answer = |route: &Route| {
             request
@@ -203,26 +222,35 @@ impl Home {
     }
 }
 
-/// Whether the file shows that the item of this name stands directly in a module.
-pub fn is_in_module(name: &Ident) -> bool {
-    matches!(source::hint(&Route::lone(name)), Hint::Defined(definition) if definition.is_in_module)
+/// The same path, as a `use` can have it. rustc finds a lone name ambiguous there if it is that of an
+/// attribute's item, and hides a glob's.
+pub fn importable(route: &Route) -> Route {
+    let is_own = || matches!(source::hint(route), Hint::Defined(it) if it.is_in_module);
+    if route.idents.len() == 1 && is_own() {
+        Route::lone(&Ident::new("self", route.idents[0].span())).join(&route.idents)
+    } else {
+        route.clone()
+    }
 }
 
-/// The modules in which a plain item could hide the device item that `route` seems to name.
-pub fn modules_passed(route: &Route) -> Vec<Route> {
-    if route.idents.len() > 1 {
-        return vec![route.parent()];
-    }
-    let own = Route::lone(&Ident::new("self", route.idents[0].span()));
+/// The path by which a lone name is imported, as far as the crate's files show.
+pub fn imported_as(route: &Route) -> Option<Route> {
+    let [name] = &route.idents[..] else {
+        return None;
+    };
     match source::hint(route) {
-        Hint::Defined(definition) if definition.is_in_module => Vec::new(),
-        Hint::Imported {
-            route,
-            is_in_sight: true,
-            ..
-        } if route.idents.len() > 1 => vec![own, route.parent()],
-        _ => vec![own],
+        Hint::Imported { route, .. } => Some(route),
+        _ => modules::tree().import_at(name),
     }
+}
+
+/// The module that `route` takes its item from, which may have the item's second name.
+pub fn module_of(route: &Route) -> Option<Route> {
+    let whole = match &route.idents[..] {
+        [name] => source::import(name)?,
+        _ => route.clone(),
+    };
+    (whole.idents.len() > 1).then(|| whole.parent())
 }
 
 /// The error for a path that has no macro.

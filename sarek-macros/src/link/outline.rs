@@ -8,6 +8,9 @@ const KEYWORDS: &[&str] = &[
     "fn", "const", "static", "struct", "enum", "type", "trait", "mod", "impl",
 ];
 
+/// The attributes that decide whether an item exists, or where its contents are.
+const PLACING_ATTRIBUTES: &[&str] = &["cfg", "cfg_attr", "path"];
+
 /// Macros that write no items.
 const EXPRESSION_MACROS: &[&str] = &[
     "assert",
@@ -29,7 +32,7 @@ pub struct Outline {
     pub scopes: Vec<Scope>,
 }
 
-/// The file itself, or what one pair of braces in it holds.
+/// The file itself, or what one pair of braces or one macro call in it holds.
 #[derive(Default)]
 pub struct Scope {
     pub parent: Option<usize>,
@@ -39,18 +42,30 @@ pub struct Scope {
     pub header: Header,
     /// Its name, if it is a module.
     pub module: Option<String>,
-    pub uses: Vec<String>,
-    /// Whether it has a `pub use`.
-    pub exports: bool,
+    /// Its inner attributes among [`PLACING_ATTRIBUTES`], or for a macro call the call's.
+    pub attributes: Vec<String>,
+    pub uses: Vec<Use>,
     pub items: Vec<Item>,
     /// Whether a macro that is called in it may write items.
     pub calls_macros: bool,
+    pub has_extern: bool,
 }
 
 pub struct Item {
     pub name: String,
     pub line: usize,
     pub header: Header,
+    /// The contents of its attributes among [`PLACING_ATTRIBUTES`].
+    pub attributes: Vec<String>,
+    /// Its scope, if it is an inline module.
+    pub body: Option<usize>,
+}
+
+pub struct Use {
+    /// From `use` to `;`.
+    pub text: String,
+    pub header: Header,
+    pub attributes: Vec<String>,
 }
 
 /// What has been read of an item or a statement.
@@ -58,13 +73,22 @@ pub struct Item {
 pub struct Header {
     /// Its first keyword.
     pub keyword: &'static str,
-    pub is_public: bool,
+    /// Where its `pub` stands.
+    pub visibility: Option<usize>,
     pub is_kernel: bool,
     pub is_device: bool,
     /// Whether it has an attribute that could be `#[device]`.
     pub is_marked: bool,
     /// Whether it defines or calls a macro, so that its code may end up elsewhere.
     pub is_macro: bool,
+    pub defines_macro: bool,
+}
+
+impl Header {
+    /// Whether it has an attribute that is neither Rust's nor Sarek's.
+    pub fn may_be_rewritten(&self) -> bool {
+        self.is_marked && !self.is_device && !self.is_kernel
+    }
 }
 
 impl Outline {
@@ -78,37 +102,54 @@ impl Outline {
             ..Scope::default()
         }];
         let (mut current, mut at, mut header, mut names_item) = (0, 0, Header::default(), false);
+        // For each open parenthesis or square bracket, whether it holds a macro's arguments.
+        let (mut brackets, mut attributes, mut opens_macro) = (Vec::new(), Vec::new(), false);
         while at < text.len() {
             let (token, rest) = text[at..].split_at(token_len(&text[at..]));
             let is_word = token.starts_with(|c: char| c.is_alphabetic() || c == '_');
             let keyword = KEYWORDS
                 .iter()
                 .find(|keyword| is_word && **keyword == token);
+            let (opens, closes) = match token {
+                "(" | "[" => {
+                    brackets.push(opens_macro);
+                    (opens_macro, false)
+                }
+                ")" | "]" => (false, brackets.pop() == Some(true)),
+                _ => (token == "{", token == "}"),
+            };
+            opens_macro &= token == "!" || token.starts_with(char::is_whitespace);
             match token {
                 "use" if header.keyword.is_empty() => {
                     let len = text[at..].find(';').map_or(token.len(), |end| end + 1);
-                    scopes[current].uses.push(text[at..at + len].into());
-                    scopes[current].exports |= header.is_public;
+                    scopes[current].uses.push(Use {
+                        text: text[at..at + len].into(),
+                        header,
+                        attributes: std::mem::take(&mut attributes),
+                    });
                     (at, header) = (at + len, Header::default());
                     continue;
                 }
+                "#" if rest.starts_with("![") => {
+                    scopes[current].attributes.extend(placing(&rest[2..]));
+                }
                 "#" if rest.starts_with('[') => {
-                    let path = rest[1..]
-                        .split(['(', ']', '=', ' '])
-                        .next()
-                        .unwrap_or_default();
+                    let path = attribute_path(&rest[1..]);
+                    attributes.extend(placing(&rest[1..]));
                     header.is_kernel |= path.ends_with("kernel");
                     header.is_device |= path.ends_with("device");
                     header.is_marked |= !INERT_ATTRIBUTES.contains(&path) && path != "derive";
                 }
-                "{" => {
-                    let header = std::mem::take(&mut header);
-                    let named = scopes[current]
-                        .items
-                        .last()
-                        .filter(|_| header.keyword == "mod");
+                _ if opens => {
+                    let (header, body) = (std::mem::take(&mut header), scopes.len());
+                    let named = scopes[current].items.last_mut();
+                    let module = named.filter(|_| header.keyword == "mod").map(|item| {
+                        item.body = Some(body);
+                        item.name.clone()
+                    });
                     scopes.push(Scope {
-                        module: named.map(|item| item.name.clone()),
+                        module,
+                        attributes: std::mem::take(&mut attributes),
                         parent: Some(current),
                         extent: (at, text.len()),
                         header,
@@ -116,19 +157,25 @@ impl Outline {
                     });
                     current = scopes.len() - 1;
                 }
-                "}" => {
+                _ if closes => {
+                    attributes.clear();
                     scopes[current].extent.1 = at;
                     (current, header) = (scopes[current].parent.unwrap_or(0), Header::default());
                 }
-                "pub" => header.is_public = true,
-                ";" => header = Header::default(),
+                "extern" => scopes[current].has_extern = true,
+                "pub" if header.keyword.is_empty() => header.visibility = Some(at),
+                ";" => {
+                    attributes.clear();
+                    header = Header::default();
+                }
                 _ if is_word
                     && rest.starts_with('!')
                     && !rest.starts_with("!=")
                     && !EXPRESSION_MACROS.contains(&token) =>
                 {
-                    header.is_macro = true;
-                    scopes[current].calls_macros |= token != "macro_rules";
+                    (header.is_macro, opens_macro) = (true, true);
+                    header.defines_macro = token == "macro_rules";
+                    scopes[current].calls_macros |= !header.defines_macro;
                 }
                 _ if is_word && names_item && keyword.is_none() => {
                     let line = line_starts.partition_point(|start| *start <= at);
@@ -136,6 +183,8 @@ impl Outline {
                         name: token.trim_start_matches("r#").into(),
                         line,
                         header,
+                        attributes: std::mem::take(&mut attributes),
+                        body: None,
                     });
                 }
                 _ => {}
@@ -156,6 +205,33 @@ impl Outline {
         }
     }
 
+    /// An item's visibility as it is written, such as `pub(crate)`. Empty for a private item.
+    pub fn visibility(&self, header: &Header) -> &str {
+        let Some(rest) = header.visibility.map(|at| &self.text[at..]) else {
+            return "";
+        };
+        let is_restricted = rest["pub".len()..].trim_start().starts_with('(');
+        let end = rest.find(')').filter(|_| is_restricted);
+        end.map_or("pub", |end| &rest[..=end])
+    }
+
+    /// The file that a scope names, if it is a call of `include!` with literals and `env!` alone.
+    pub fn included(&self, scope: &Scope) -> Option<String> {
+        let (before, rest) = self.text.split_at(scope.extent.0);
+        if !before.ends_with("include!") {
+            return None;
+        }
+        let pieces: Vec<_> = rest[..scope.extent.1 - scope.extent.0].split('"').collect();
+        let literals = pieces.chunks_exact(2).map(|pair| {
+            if pair[0].trim_end().ends_with("env!(") {
+                std::env::var(pair[1]).ok()
+            } else {
+                Some(pair[1].to_owned())
+            }
+        });
+        literals.collect()
+    }
+
     /// The scopes around a byte, innermost first.
     pub fn around(&self, offset: usize) -> impl Iterator<Item = &Scope> + Clone {
         let innermost = self
@@ -164,6 +240,22 @@ impl Outline {
             .rposition(|scope| (scope.extent.0..=scope.extent.1).contains(&offset));
         std::iter::successors(innermost, |at| self.scopes[*at].parent).map(|at| &self.scopes[at])
     }
+}
+
+/// The path of the attribute whose contents start `text`.
+fn attribute_path(text: &str) -> &str {
+    text.split(['(', ']', '=', ' ']).next().unwrap_or_default()
+}
+
+/// The attribute whose contents start `text`, if it is one of [`PLACING_ATTRIBUTES`].
+fn placing(text: &str) -> Option<String> {
+    let mut end = PLACING_ATTRIBUTES
+        .contains(&attribute_path(text))
+        .then_some(0)?;
+    while end < text.len() && !text[end..].starts_with(']') {
+        end += token_len(&text[end..]);
+    }
+    Some(text[..end].into())
 }
 
 /// The length of the word, comment, literal, run of spaces or other character that starts `text`.
@@ -252,7 +344,7 @@ mod tests {
                 ("loop", 6, true, true)
             ]
         );
-        assert_eq!(outline.scopes[0].uses, ["use a::{b, c};"]);
+        assert_eq!(outline.scopes[0].uses[0].text, "use a::{b, c};");
         assert_eq!(outline.around(SOURCE.find("'\\''").unwrap()).count(), 3);
     }
 

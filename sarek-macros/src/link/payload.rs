@@ -1,13 +1,14 @@
 //! What a device item's macro hands over: its unit, and every unit that this one can reach.
 //!
-//! An answer is `[name unit...]`, the item's own unit first, and a unit is `("id" {items} "links")`.
-//! It is `[]` for a path without a macro, and `[_]` for an item whose error has been reported.
+//! An answer is `[name (witness) unit...]`, the item's own unit first, and a unit is
+//! `("id" {items} "links")`. It is `[]` for a path without a macro, and `[_]` for an item whose error has been reported.
 
 use std::rc::Rc;
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
+use super::Export;
 use crate::ast::{self, Name};
 use crate::parse::skim;
 use crate::resolve::{Link, Links, Program};
@@ -87,19 +88,34 @@ pub(super) fn text(token: &TokenTree) -> String {
 pub(super) enum Answer {
     NoMacro,
     Broken,
-    Item { name: Name, units: Vec<Payload> },
+    Item {
+        name: Name,
+        witness: TokenStream,
+        units: Vec<Payload>,
+    },
 }
 
 impl Answer {
     /// The tokens of the answer for `name`, whose own unit is the first of `units`.
-    pub(super) fn write(name: &Ident, units: Option<&[Payload]>) -> TokenStream {
-        units.map_or_else(|| quote!([_]), |units| quote!([#name #(#units)*]))
+    pub(super) fn write(
+        name: &Ident,
+        witness: Option<&Export>,
+        units: Option<&[Payload]>,
+    ) -> TokenStream {
+        let witness = witness.map(Export::write);
+        units.map_or_else(
+            || quote!([_]),
+            |units| quote!([#name (#witness) #(#units)*]),
+        )
     }
 
     pub(super) fn read(answer: &Group) -> Self {
         let mut tokens = answer.stream().into_iter();
         let Some(TokenTree::Ident(name)) = tokens.next() else {
             return Self::NoMacro;
+        };
+        let Some(TokenTree::Group(witness)) = tokens.next() else {
+            return Self::Broken;
         };
         let units = tokens.filter_map(|unit| {
             if let TokenTree::Group(unit) = unit {
@@ -108,14 +124,10 @@ impl Answer {
                 None
             }
         });
-        let units: Vec<_> = units.collect();
-        if units.is_empty() {
-            Self::Broken
-        } else {
-            Self::Item {
-                name: ast::name(&name),
-                units,
-            }
+        Self::Item {
+            name: ast::name(&name),
+            witness: witness.stream(),
+            units: units.collect(),
         }
     }
 
@@ -123,7 +135,7 @@ impl Answer {
         match self {
             Self::NoMacro => None,
             Self::Broken => Some(Link::Missing),
-            Self::Item { name, units } => Some(Link::Item(units[0].id.clone(), name)),
+            Self::Item { name, units, .. } => Some(Link::Item(units[0].id.clone(), name)),
         }
     }
 }

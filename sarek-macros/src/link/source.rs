@@ -10,8 +10,10 @@ use std::time::SystemTime;
 
 use proc_macro2::{Ident, Span};
 
-use super::outline::{Item, Outline, Scope};
+use super::doctest;
+use super::outline::{Item, Outline, Scope, Use};
 use crate::ast::{self, Name};
+use crate::parse::skim::RawItem;
 use crate::resolve::{Import, Route, imports, std_paths};
 
 /// Where a path's first name comes from, as far as its file shows.
@@ -23,8 +25,10 @@ pub enum Hint {
     Imported {
         route: Route,
         contested: bool,
-        /// Whether it is the only one, and in this module, so that its path means the same here.
+        /// Whether it is the only one, and in this module.
         is_in_sight: bool,
+        /// Whether its path means the same here: it is in sight, or `use super::*` leads to it.
+        is_valid_here: bool,
     },
     /// Neither. It may come from one of the `globs`, or from anywhere unless they are `all` there is.
     Unseen {
@@ -59,13 +63,37 @@ impl Definition {
 }
 
 pub fn hint(route: &Route) -> Hint {
+    let first = &route.without_supers().1.idents[0];
+    let found = read(first.span()).and_then(|file| {
+        let offset = offset(&file, first.span(), &ast::name(first))?;
+        Some(hint_at(route, &file, offset))
+    });
+    found.unwrap_or(Hint::NoSource)
+}
+
+/// The path by which a lone name is imported, if that path means the same where the name stands.
+pub fn import(name: &Ident) -> Option<Route> {
+    let route = Route::lone(name);
+    let hint = match hint(&route) {
+        Hint::NoSource => {
+            let (text, offset) = doctest::around(name)?;
+            hint_at(&route, &Outline::new(text), offset)
+        }
+        hint => hint,
+    };
+    match hint {
+        Hint::Imported {
+            route,
+            is_valid_here,
+            ..
+        } => is_valid_here.then_some(route),
+        _ => None,
+    }
+}
+
+fn hint_at(route: &Route, file: &Outline, offset: usize) -> Hint {
     let (supers, route) = route.without_supers();
     let (span, name) = (route.idents[0].span(), ast::name(&route.idents[0]));
-    let Some((offset, file)) =
-        read(span).and_then(|file| Some((offset(&file, span, &name)?, file)))
-    else {
-        return Hint::NoSource;
-    };
     let mut scopes = file
         .around(offset)
         .filter(|scope| !["impl", "trait"].contains(&scope.header.keyword));
@@ -74,6 +102,10 @@ pub fn hint(route: &Route) -> Hint {
     }
     let in_macro = scopes.clone().any(|scope| scope.header.is_macro);
     let (mut globs, mut in_own_module, mut all) = (Vec::new(), true, !in_macro);
+    // Whether the scopes passed so far can hold no item from an attribute, a derive or an `extern` block.
+    let mut is_foreseen = true;
+    // Whether each module passed so far has `use super::*`.
+    let mut inherits = true;
     for (depth, scope) in scopes.clone().enumerate() {
         // A module's name is apart from a function's, and a kernel's from both.
         let is_meant = |item: &&Item| {
@@ -98,6 +130,8 @@ pub fn hint(route: &Route) -> Hint {
                     && !scopes.clone().skip(depth).any(may_be_marked),
                 is_in_module: is_certain
                     && all
+                    && is_foreseen
+                    && globs.is_empty()
                     && (scope.parent.is_none() || scope.header.keyword == "mod"),
             });
         }
@@ -108,13 +142,21 @@ pub fn hint(route: &Route) -> Hint {
         if let [first, others @ ..] = &named[..] {
             let has_rival = globs.iter().any(|glob| !std_paths::is_known_module(glob));
             let is_in_sight = in_own_module && others.is_empty();
+            let is_relative = ["self", "super"].contains(&&*first.route.names()[0]);
+            let is_inherited = inherits && !is_relative && others.is_empty();
             return Hint::Imported {
                 route: first.route.clone(),
+                is_valid_here: is_in_sight || is_inherited,
                 contested: has_rival && is_in_sight,
                 is_in_sight,
             };
         }
         all &= !scope.calls_macros;
+        is_foreseen &= !scope.has_extern
+            && !scope.header.may_be_rewritten()
+            && !scope.items.iter().any(|item| {
+                item.header.may_be_rewritten() || ["struct", "enum"].contains(&item.header.keyword)
+            });
         // Past a module, only `use super::*` would bring a name in.
         if scope.header.keyword == "mod"
             && !globs
@@ -123,9 +165,69 @@ pub fn hint(route: &Route) -> Hint {
         {
             break;
         }
+        inherits &=
+            scope.header.keyword != "mod" || unnamed.iter().any(|glob| glob.route.key() == "super");
         in_own_module &= scope.header.keyword != "mod";
     }
     Hint::Unseen { globs, all }
+}
+
+/// What holds a token, apart from modules.
+#[derive(PartialEq, Eq)]
+pub enum Standing {
+    InModule,
+    InMacroCall,
+    /// A function, a macro's definition, or text that cannot be read.
+    Elsewhere,
+}
+
+pub fn standing(span: Span) -> Standing {
+    let found = with_scopes(span, |scopes| {
+        match scopes
+            .iter()
+            .filter(|it| it.module.is_none())
+            .collect::<Vec<_>>()[..]
+        {
+            [] => Standing::InModule,
+            [call] if call.header.is_macro && !call.header.defines_macro => Standing::InMacroCall,
+            _ => Standing::Elsewhere,
+        }
+    });
+    found.unwrap_or(Standing::Elsewhere)
+}
+
+/// Whether an item seems to stand directly in a module: the innermost braces around it are a
+/// module's, or it is a `pub` item of a macro that a module calls with the item's name.
+pub fn is_in_module(item: &RawItem) -> bool {
+    let is_named_by_module =
+        |name: &Ident| item.public && standing(name.span()) == Standing::InMacroCall;
+    // A procedural macro gives the tokens that it writes the positions of others.
+    let keyword = item.keyword();
+    if keyword.span().source_text() != Some(keyword.to_string()) {
+        return false;
+    }
+    let found = with_scopes(keyword.span(), |scopes| match scopes {
+        [.., rules, _] if rules.header.defines_macro => item.ident.iter().any(is_named_by_module),
+        [.., innermost] => innermost.header.keyword == "mod",
+        [] => true,
+    });
+    found.unwrap_or(false)
+}
+
+/// The inline modules around a token, from the top of its file to the first scope of another kind.
+pub fn modules_around(span: Span) -> Option<Vec<String>> {
+    with_scopes(span, |scopes| {
+        scopes.iter().map_while(|it| it.module.clone()).collect()
+    })
+}
+
+/// Calls `f` with the scopes around a token, outermost first and without the file's own.
+fn with_scopes<T>(span: Span, f: impl FnOnce(&[&Scope]) -> T) -> Option<T> {
+    let file = read(span)?;
+    let mut scopes: Vec<_> = file.around(offset(&file, span, "")?).collect();
+    scopes.pop();
+    scopes.reverse();
+    Some(f(&scopes))
 }
 
 /// Whether a module has an item of this name, if the name's file shows that.
@@ -136,8 +238,9 @@ pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
         .iter()
         .filter(|scope| scope.module.as_deref() == Some(module));
     let scope = modules.next().filter(|_| modules.next().is_none())?;
+    let is_public = |declaration: &Use| declaration.header.visibility.is_some();
     match scope.items.iter().any(|item| *item.name == *name) {
-        false if scope.calls_macros || scope.exports => None,
+        false if scope.calls_macros || scope.uses.iter().any(is_public) => None,
         found => Some(found),
     }
 }
@@ -147,6 +250,7 @@ fn imports_of(scope: &Scope, name: &str, span: Span) -> impl Iterator<Item = Imp
     let relevant = scope
         .uses
         .iter()
+        .map(|declaration| &declaration.text)
         .filter(move |text| text.contains('*') || text.contains(name));
     let found = relevant
         .filter_map(|text| syn::parse_str(text).ok())
@@ -192,7 +296,7 @@ fn from_root<'a>(
 fn read(span: Span) -> Option<Rc<Outline>> {
     type Version = (PathBuf, SystemTime);
     thread_local!(static LAST: RefCell<Option<(Version, Rc<Outline>)>> = const { RefCell::new(None) });
-    let path = span.local_file()?;
+    let path = span.local_file().filter(|path| !doctest::is_in(path))?;
     let version = (path.clone(), path.metadata().ok()?.modified().ok()?);
     LAST.with_borrow_mut(|last| {
         if last.as_ref().is_none_or(|(known, _)| *known != version) {

@@ -132,6 +132,9 @@ impl Parser<'_> {
         }
         let path = self.path(qself.as_ref(), path);
         let site = path.site();
+        self.assumed
+            .values
+            .extend(qself.is_none().then(|| path.clone()));
         (ExprKind::Path(path), site)
     }
 
@@ -376,6 +379,9 @@ impl Parser<'_> {
                 args,
             }) => {
                 let (receiver, site) = first(receiver, paren_token.span.join());
+                if &*crate::ast::name(method) == "into_iter" {
+                    self.assumed.editions.push(method.span());
+                }
                 let method = self.method_segment(method, turbofish.as_ref());
                 (ExprKind::Method(receiver, method, self.exprs(args)), site)
             }

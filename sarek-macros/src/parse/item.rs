@@ -287,9 +287,9 @@ impl Parser<'_> {
             .find_map(|path| Prim::named(&name_of(path)));
         let derives = listed("derive");
         let runs = |path: &&syn::Path| Builtin::named(&name_of(path)) == Some(Builtin::Derivable);
-        self.assumed
-            .macros
-            .extend(derives.iter().filter(runs).cloned());
+        for path in derives.iter().filter(runs) {
+            self.assume_std_macro(path);
+        }
         let variants = match &input.data {
             syn::Data::Struct(data) => vec![self.variant(&input.ident, &data.fields)],
             syn::Data::Enum(data) => data
@@ -348,6 +348,8 @@ impl Parser<'_> {
 
 /// The item from its keyword on, which is how a trait would declare it.
 fn without_visibility(raw: &RawItem) -> TokenStream {
-    let skipped = 2 * raw.attributes().count() + raw.visibility().into_iter().count();
-    raw.tokens[skipped..].iter().cloned().collect()
+    raw.tokens[raw.keyword_position()..]
+        .iter()
+        .cloned()
+        .collect()
 }

@@ -9,6 +9,7 @@ use syn::punctuated::Punctuated;
 use super::Parser;
 use crate::ast::{Arm, Expr, ExprKind, Format, FormatPiece, Lit, PatKind, Stmt};
 use crate::diagnostic::Site;
+use crate::resolve::Route;
 
 impl Parser<'_> {
     pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Expr {
@@ -21,9 +22,17 @@ impl Parser<'_> {
                 ExprKind::Broken
             });
         if !matches!(kind, ExprKind::Broken) {
-            self.assumed.macros.push(call.path.clone());
+            self.assume_std_macro(&call.path);
         }
         self.make(kind, site)
+    }
+
+    pub(super) fn assume_std_macro(&mut self, path: &syn::Path) {
+        let route = Route {
+            global: path.leading_colon.is_some(),
+            idents: path.segments.iter().map(|it| it.ident.clone()).collect(),
+        };
+        self.assumed.macros.push((route, self.scope));
     }
 
     fn expand(&mut self, name: &str, call: &syn::Macro, site: Site) -> syn::Result<ExprKind> {
@@ -94,6 +103,12 @@ impl Parser<'_> {
     /// A panic that says `alone` if it has no arguments, and otherwise starts with `prefix`.
     fn panic(&mut self, args: &[syn::Expr], alone: &str, prefix: &str) -> syn::Result<ExprKind> {
         let mut format = self.format(args)?;
+        // Before the 2021 edition, a lone literal is not a format string.
+        if let [message] = args
+            && message.to_token_stream().to_string().contains(['{', '}'])
+        {
+            self.assumed.editions.push(Site::of(message).start);
+        }
         let text = if args.is_empty() { alone } else { prefix };
         format.pieces.insert(0, FormatPiece::Text(text.into()));
         Ok(ExprKind::Panic(format))

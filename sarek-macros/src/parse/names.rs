@@ -86,6 +86,11 @@ impl Parser<'_> {
             scope,
             ..
         } = *namesakes[meant?];
+        // `let Unit = &Unit;` declares no variable, which matters only once the name is used.
+        let is_known = |(known, of): &(Ident, ScopeId)| *of == scope && known == ident;
+        if &*name != "self" && !self.assumed.bindings.iter().any(is_known) {
+            self.assumed.bindings.push((ident.clone(), scope));
+        }
         if scope != self.scope && &*name != "self" {
             self.assumed
                 .outer_variables
@@ -120,13 +125,12 @@ impl Parser<'_> {
     }
 
     /// Counts each import that may be a trait's as a use of it, since no path need name a trait
-    /// whose methods are called.
+    /// whose methods are called. Likewise each glob of an enum, whose variants may hide any name.
     pub(super) fn name_imported_traits(&mut self, declaration: &syn::ItemUse) {
         for import in imports(declaration) {
             let (route, names) = (&import.route, import.route.names());
-            if import.name.is_some()
-                && names[names.len() - 1].starts_with(char::is_uppercase)
-                && !std_paths::is_known_module(&names)
+            if names[names.len() - 1].starts_with(char::is_uppercase)
+                && (import.name.is_none() || !std_paths::is_known_module(&names))
                 && let Ok(path) = syn::parse2(route.to_token_stream())
             {
                 self.path(None, &path);

@@ -15,7 +15,8 @@ struct Whole {
 }
 
 impl Parser<'_> {
-    /// The pattern of a `let`, a `for` or a parameter, in which a lone name is always a variable.
+    /// The pattern of a `let`, a `for` or a parameter, in which a lone name is a variable unless
+    /// it is part of an or-pattern.
     pub(super) fn irrefutable(&mut self, pat: &syn::Pat) -> Pat {
         self.pat(
             pat,
@@ -113,6 +114,11 @@ impl Parser<'_> {
                 reference.and_token.span.into(),
             ),
             syn::Pat::Or(or) => {
+                // Each alternative may fail, even if the whole cannot.
+                let whole = Whole {
+                    refutable: true,
+                    ..whole
+                };
                 let later = Whole {
                     alternative_to: whole.alternative_to.or(Some(self.visible_vars.len())),
                     ..whole
@@ -152,14 +158,20 @@ impl Parser<'_> {
         let name = ast::name(ident);
         // Only rustc knows whether a lone name is a constant. This goes by its case, and the
         // expansion has rustc confirm each name that was read as a variable.
-        if whole.refutable && by_ref.is_none() && mutability.is_none() && subpat.is_none() {
-            if name.starts_with(char::is_uppercase)
-                || self.program.may_name_constant(self.scope, &name)
+        if by_ref.is_none() && mutability.is_none() && subpat.is_none() {
+            let is_upper = name.starts_with(char::is_uppercase);
+            if whole.refutable && is_upper
+                || self
+                    .program
+                    .may_name_constant(self.scope, &name, whole.refutable || is_upper)
             {
                 let path = self.path(None, &ident.clone().into());
+                self.assumed.values.push(path.clone());
                 return PatKind::Value(Box::new(self.make(ExprKind::Path(path), ident.span())));
             }
-            self.assumed.bindings.push((ident.clone(), self.scope));
+            if whole.refutable {
+                self.assumed.bindings.push((ident.clone(), self.scope));
+            }
         }
         let var = whole
             .alternative_to

@@ -54,6 +54,19 @@ impl RawItem {
         })
     }
 
+    /// The same, followed by the inner attributes between its braces.
+    pub fn all_attributes(&self) -> Vec<Group> {
+        let mut attributes: Vec<_> = self.attributes().cloned().collect();
+        let mut inside = self.braces().into_iter().flat_map(Group::stream);
+        while punct(inside.next().as_ref()) == Some('#')
+            && punct(inside.next().as_ref()) == Some('!')
+            && let Some(TokenTree::Group(attribute)) = inside.next()
+        {
+            attributes.push(attribute);
+        }
+        attributes
+    }
+
     pub fn has_attribute(&self, name: &str) -> bool {
         self.attributes().any(|attribute| is_named(attribute, name))
     }
@@ -77,6 +90,20 @@ impl RawItem {
             .next()
             .filter(|token| self.public && matches!(token, TokenTree::Group(_)));
         keyword.into_iter().chain(restriction).collect()
+    }
+
+    /// Its first keyword after any `pub`.
+    pub fn keyword(&self) -> &TokenTree {
+        &self.tokens[self.keyword_position()]
+    }
+
+    /// How many tokens its attributes and its visibility take.
+    pub fn keyword_position(&self) -> usize {
+        2 * self.attributes().count() + self.visibility().into_iter().count()
+    }
+
+    pub fn is_unit_struct(&self) -> bool {
+        self.kind == Kind::Adt && punct(self.tokens.get(self.keyword_position() + 2)) == Some(';')
     }
 
     /// Whether it names a lifetime outside any brackets, as its generic parameters would.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use proc_macro2::Ident;
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use sarek_core::ids::Id;
 
 use super::{Builtin, Def, DefId, Links, Program, Route, Scope, ScopeId, Unit, UnitId};
@@ -86,11 +86,37 @@ pub fn imports(declaration: &syn::ItemUse) -> Vec<Import> {
     imports
 }
 
+/// Whether an attribute is a `cfg_attr` that may apply the attribute `name(...)`.
+fn may_apply(attribute: &Group, name: &str) -> bool {
+    fn applies(tokens: TokenStream, name: &str) -> bool {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        tokens.windows(2).any(|pair| match pair {
+            [TokenTree::Ident(path), TokenTree::Group(list)] => {
+                path == name || path == "cfg_attr" && applies(list.stream(), name)
+            }
+            _ => false,
+        })
+    }
+    let first = attribute.stream().into_iter().next();
+    first.is_some_and(|path| path.to_string() == "cfg_attr") && applies(attribute.stream(), name)
+}
+
+/// Whether the item is an enum with a written discriminant, whose type a `repr` would decide.
+fn has_discriminants(raw: &RawItem) -> bool {
+    let item = syn::parse2::<syn::ItemEnum>(raw.stream());
+    item.is_ok_and(|item| item.variants.iter().any(|it| it.discriminant.is_some()))
+}
+
 impl Program {
     /// Declares what one attribute marks, or with no `id` a file of the library.
     pub fn declare_unit(&self, id: Option<Rc<str>>, items: Vec<RawItem>, links: Links) -> UnitId {
         let root = ScopeId::new(self.scopes.borrow().len());
-        let unit = self.units.borrow_mut().push(Unit { id, root, links });
+        let unit = self.units.borrow_mut().push(Unit {
+            id,
+            root,
+            links,
+            assumed: Default::default(),
+        });
         self.declare_scope(None, unit, items);
         unit
     }
@@ -165,8 +191,12 @@ impl Program {
     /// Whether the item is always compiled. One for tests alone is left to the host, unless it
     /// `may_hide` another item that device code would then use.
     fn is_configured(&self, raw: &RawItem, may_hide: bool) -> bool {
-        for attribute in raw.attributes() {
+        for attribute in &raw.all_attributes() {
             let mut tokens = attribute.stream().into_iter();
+            if may_apply(attribute, "cfg") || may_apply(attribute, "repr") && has_discriminants(raw)
+            {
+                self.error(attribute.span(), CFG_REFUSAL);
+            }
             if tokens.next().is_some_and(|name| name.to_string() == "cfg") {
                 if tokens
                     .next()

@@ -20,7 +20,9 @@ impl Program {
         if ast::name(&glob.idents[0]) == name {
             return None;
         } else if glob.names_a_type() {
-            if !name.starts_with(char::is_uppercase) || hops > 0 {
+            // The enum of a device module's glob may be the host's, so it is linked only if need be.
+            let is_in_body = self.scope(scope).parent.is_some();
+            if !is_in_body && !name.starts_with(char::is_uppercase) || hops > 0 {
                 return None;
             }
             return match self.imported(scope, glob, hops) {
@@ -55,8 +57,23 @@ impl Program {
         Some((res, route.idents.len() - 1))
     }
 
-    /// The glob's path, without the names that the body around it imports.
-    fn seen_from_outside(&self, scope: ScopeId, glob: &Route) -> Route {
+    /// Whether a block imports all of an enum that has a variant of this name.
+    pub(super) fn globs_variant(&self, block: ScopeId, name: &str) -> bool {
+        self.scope(block).imports.iter().any(|import| {
+            import.name.is_none()
+                && import.route.names_a_type()
+                && matches!(self.imported(block, &import.route, 0), (Res::Def(def), 0) if self.variant(def, name).is_some())
+        })
+    }
+
+    /// Whether such a glob stands between a use in `from` and a variable of `to`.
+    pub fn variant_hides(&self, from: ScopeId, to: ScopeId, name: &str) -> bool {
+        let mut blocks = self.blocks_around(from).take_while(|block| *block != to);
+        blocks.any(|block| self.globs_variant(block, name))
+    }
+
+    /// A path of a glob or a macro, without the names that the body around it imports.
+    pub fn seen_from_outside(&self, scope: ScopeId, glob: &Route) -> Route {
         let expand = |route: &Route| {
             let first = Some(ast::name(&route.idents[0])).filter(|_| !route.global)?;
             self.blocks_around(scope).find_map(|block| {

@@ -102,6 +102,16 @@ struct Unit {
     id: Option<Rc<str>>,
     root: ScopeId,
     links: Links,
+    assumed: Unlinked,
+}
+
+/// The paths of a unit that were resolved without a link, for rustc to confirm. Keyed by [`Route::key`].
+#[derive(Clone, Default)]
+pub struct Unlinked {
+    /// Those that were taken to start with a primitive type.
+    pub primitives: BTreeMap<String, Route>,
+    /// The items that a glob at the top of a device module was taken to bring in.
+    pub globbed: BTreeMap<String, Route>,
 }
 
 /// What each path that leaves a unit names, keyed by [`Route::key`], or for a name that a glob
@@ -201,6 +211,10 @@ impl Program {
 
     pub fn links(&self, unit: UnitId) -> Links {
         self.units.borrow()[unit].links.clone()
+    }
+
+    pub fn unlinked_assumptions(&self, unit: UnitId) -> Unlinked {
+        self.units.borrow()[unit].assumed.clone()
     }
 
     pub fn link(&self, unit: UnitId, key: String, link: Link) {

@@ -4,9 +4,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use sarek_core::ir::Const;
 
-use super::{DefId, Link, Program, ScopeId, UnitId, std_paths};
+use super::{DefId, Import, Link, Program, ScopeId, UnitId, std_paths};
 use crate::ast::{self, ItemKind, Path, Root};
-use crate::parse::skim::Kind;
+use crate::parse::skim::{Kind, RawItem};
 use crate::types::Prim;
 
 /// How many imports one name may pass through.
@@ -193,25 +193,20 @@ impl Program {
         let outside = ancestors.last().map(|item| self.def(item).scope);
         self.around(scope)
             .take_while(|scope| Some(*scope) != outside)
-            .any(|scope| self.scope(scope).declares(name))
+            .any(|scope| self.scope(scope).declares(name) || self.globs_variant(scope, name))
     }
 
-    /// Whether a lone lower-case name in a pattern could be a constant that the unit declares.
-    pub fn may_name_constant(&self, scope: ScopeId, name: &str) -> bool {
-        std::iter::successors(Some(self.scope(scope)), |scope| {
-            scope.parent.map(|id| self.scope(id))
-        })
-        .any(|scope| {
-            let imported = scope.parent.is_some()
-                && scope
-                    .imports
-                    .iter()
-                    .any(|import| import.name.as_deref() == Some(name));
-            imported
-                || scope
-                    .items
-                    .get(name)
-                    .is_some_and(|def| self.def(*def).kind == Kind::Const)
+    /// Whether a lone name in a pattern could be a constant or a unit struct that the unit declares,
+    /// or with `or_import` anything that a body imports.
+    pub fn may_name_constant(&self, scope: ScopeId, name: &str, or_import: bool) -> bool {
+        let is_constant = |def: &DefId| {
+            let def = self.def(*def);
+            def.kind == Kind::Const || def.raw.as_ref().is_some_and(RawItem::is_unit_struct)
+        };
+        self.around(scope).map(|id| self.scope(id)).any(|scope| {
+            let is_named = |import: &Import| import.name.as_deref() == Some(name);
+            scope.items.get(name).is_some_and(is_constant)
+                || or_import && scope.parent.is_some() && scope.imports.iter().any(is_named)
         })
     }
 
@@ -250,6 +245,11 @@ impl Program {
         }
         for glob in scope.imports.iter().filter(|import| import.name.is_none()) {
             if let Some(found) = self.globbed(id, &glob.route, route, hops) {
+                if scope.parent.is_none() && !matches!(found.0, Res::Unlinked(..)) {
+                    let route = glob.route.join(&route.idents[..1]);
+                    let assumed = &mut self.units.borrow_mut()[scope.unit].assumed;
+                    assumed.globbed.entry(route.key()).or_insert(route);
+                }
                 return found;
             }
         }
@@ -268,6 +268,11 @@ impl Program {
     pub(super) fn outside(&self, unit: UnitId, route: &Route) -> Resolved {
         let names = route.names();
         if let Some(found) = primitive(&names) {
+            let assumed = &mut self.units.borrow_mut()[unit].assumed;
+            assumed
+                .primitives
+                .entry(route.key())
+                .or_insert(route.clone());
             return found;
         }
         if ["i128", "u128", "char"].contains(&&*names[0]) {

@@ -70,8 +70,87 @@ pub mod round {
     }
 }
 
+/// Halves a number. Its module is private, so other crates confirm it by this name.
+///
+/// On the 2021 edition, a test like this one reaches rustc on standard input.
+///
+/// ```
+/// use gpu_kit::prelude::*;
+/// use sarek_test_helpers::halve;
+///
+/// mod local {
+///     #[gpu_kit::device]
+///     pub fn triple(value: u32) -> u32 {
+///         value * 3
+///     }
+/// }
+/// # use local::triple;
+///
+/// #[kernel]
+/// fn scale(#[each] value: &mut u32) {
+///     *value = halve(triple(*value));
+/// }
+///
+/// let gpu = Device::best()?;
+/// let mut values = gpu.upload(&[4])?;
+/// scale::launch(&gpu, &mut values)?;
+/// assert_eq!(values.to_vec()?, [6]);
+/// # Ok::<(), gpu_kit::Error>(())
+/// ```
+///
+/// A plain item that hides a device item is refused there too.
+///
+/// ```compile_fail
+/// mod base {
+///     #[gpu_kit::device]
+///     pub fn gain(value: u32) -> u32 { value }
+/// }
+/// mod tuned {
+///     pub use crate::base::*;
+///     pub fn gain(value: u32) -> u32 { value + 1 }
+/// }
+/// mod api {
+///     pub use crate::tuned::gain;
+/// }
+///
+/// #[gpu_kit::kernel]
+/// fn scale(#[each] value: &mut u32) {
+///     *value = api::gain(*value);
+/// }
+/// # fn main() {}
+/// ```
+pub use private::halved as halve;
+
+mod private;
+
 /// Doubles each element.
 #[kernel]
 pub fn double(#[each] value: &mut u32) {
     *value *= 2;
 }
+
+/// Before the 2021 edition, an array's `into_iter` gives references, so device code may not call it.
+///
+/// ```compile_fail,edition2018
+/// #[gpu_kit::device]
+/// fn count() -> usize { [1u8, 2].into_iter().count() }
+/// ```
+///
+/// Nor is a lone literal a format string then.
+///
+/// ```compile_fail,edition2018
+/// #[gpu_kit::device]
+/// fn stop() { panic!("{{}}") }
+/// ```
+///
+/// ```edition2018
+/// #[gpu_kit::device]
+/// fn count() -> usize { IntoIterator::into_iter([1u8, 2]).count() }
+///
+/// #[gpu_kit::device]
+/// fn stop() { panic!("{}", "{}") }
+///
+/// assert_eq!(count(), 2);
+/// ```
+#[cfg(doctest)]
+struct OnThe2018Edition;

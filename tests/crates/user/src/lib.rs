@@ -45,9 +45,19 @@ pub fn areas(#[each] slot: Slot, #[each] area: &mut f32) {
     };
 }
 
+mod relay {
+    pub(crate) use tools::halve;
+}
+
+/// Halves each element, by a function from a private module of the other crate.
+#[kernel]
+pub fn halves(#[each] value: &mut u32) {
+    *value = relay::halve(*value);
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{Circle, Device, Grid, Slot, WIDTH, areas, mix, scramble};
+    use super::{Circle, Device, Grid, Slot, WIDTH, areas, halves, mix, scramble};
 
     #[test]
     fn another_crates_items_run_on_every_device() -> compute::Result<()> {
@@ -62,6 +72,10 @@ mod tests {
             tools::double::launch(&gpu, &mut input)?;
             scramble::launch(&gpu, Grid::threads(16), &input, &mut output)?;
             assert_eq!(output.to_vec()?, expected);
+
+            let mut values = gpu.upload(&[9])?;
+            halves::launch(&gpu, &mut values)?;
+            assert_eq!(values.to_vec()?, [tools::halve(9)]);
 
             let mut sizes = gpu.zeros(2)?;
             areas::launch(

@@ -1,0 +1,393 @@
+//! The module tree of the crate being compiled, read from its files.
+//!
+//! Starts at the file on rustc's command line and follows each `mod` and `include!`. Like an
+//! [`Outline`], the tree misses what other macros write, so it only proposes paths for rustc to confirm.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use proc_macro2::{Ident, Span};
+
+use super::outline::{Header, Outline};
+use super::source;
+use crate::ast;
+use crate::resolve::{Route, imports};
+
+/// The names that lead from the crate's root to a module.
+pub type ModulePath = Vec<String>;
+
+/// How many imports or files one look-up may pass through.
+const MAX_DEPTH: usize = 32;
+
+/// Where a name can be used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Public,
+    Within(ModulePath),
+}
+
+impl Reach {
+    /// The reach of a visibility, such as `pub(super)`, that is written in `module`.
+    pub fn of(visibility: &str, module: &[String]) -> Self {
+        let words = visibility.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '#');
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+        if words == ["pub"] {
+            return Self::Public;
+        }
+        let mut path = module.to_vec();
+        for word in words {
+            match word {
+                "pub" | "in" | "self" => {}
+                "crate" => path.clear(),
+                "super" => drop(path.pop()),
+                name => path.push(name.trim_start_matches("r#").into()),
+            }
+        }
+        Self::Within(path)
+    }
+
+    pub fn covers(&self, module: &[String]) -> bool {
+        match self {
+            Self::Public => true,
+            Self::Within(path) => module.starts_with(path),
+        }
+    }
+
+    /// Orders reaches that cover one module, widest first.
+    pub fn narrowness(&self) -> usize {
+        match self {
+            Self::Public => 0,
+            Self::Within(path) => 1 + path.len(),
+        }
+    }
+
+    /// The narrower of two reaches that cover one module.
+    pub fn and(&self, other: &Self) -> Self {
+        std::cmp::max_by_key(self, other, |reach| reach.narrowness()).clone()
+    }
+}
+
+/// Modules that `#[cfg]` chooses between have one path, and count as one module.
+#[derive(Default)]
+pub struct Tree {
+    pub modules: BTreeMap<ModulePath, Module>,
+    /// The modules that each file is the body of.
+    files: BTreeMap<PathBuf, Vec<ModulePath>>,
+}
+
+pub struct Module {
+    /// The reach of its name in its parent.
+    pub reach: Reach,
+    /// The names of its items, other than modules.
+    items: Vec<String>,
+    pub uses: Vec<Use>,
+}
+
+/// A `use` declaration, which is parsed only if a look-up needs it.
+pub struct Use {
+    text: String,
+    pub reach: Reach,
+    /// The `cfg` predicates under which it exists.
+    pub conditions: Vec<String>,
+    leaves: std::sync::OnceLock<Vec<Leaf>>,
+}
+
+/// `use module::name as bound`, or with no names `use module::*`.
+pub struct Leaf {
+    pub module: Vec<String>,
+    pub names: Option<(String, String)>,
+}
+
+impl Use {
+    /// Its leaves, unless it has no glob and never mentions `name`.
+    pub fn leaves(&self, name: &str) -> &[Leaf] {
+        if !self.text.contains('*') && !self.text.contains(name) {
+            return &[];
+        }
+        self.leaves.get_or_init(|| {
+            let found = syn::parse_str(&self.text).map(|item| imports(&item));
+            let own = found.into_iter().flatten().filter(|it| !it.route.global);
+            let leaves = own.map(|import| {
+                let mut module: Vec<_> = import
+                    .route
+                    .names()
+                    .iter()
+                    .map(|it| it.to_string())
+                    .collect();
+                let names = import
+                    .name
+                    .and_then(|bound| Some((module.pop()?, bound.to_string())));
+                Leaf { module, names }
+            });
+            leaves.collect()
+        })
+    }
+}
+
+/// Whether the macro runs in a compiler, and not in an editor that only shows its errors.
+pub fn is_compiling() -> bool {
+    let is_compilers = |argument: OsString| {
+        let text = argument.to_string_lossy();
+        text == "-" || text.starts_with('@') || text.starts_with("--crate-")
+    };
+    root_file().is_some() || std::env::args_os().any(is_compilers)
+}
+
+/// The file that rustc was given. There is none in an editor, or for source on standard input.
+pub fn root_file() -> Option<&'static Path> {
+    static ROOT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        let arguments = std::env::args_os().filter_map(|argument| argument.into_string().ok());
+        let arguments = arguments.flat_map(|argument| match argument.strip_prefix('@') {
+            Some(list) => {
+                let text = std::fs::read_to_string(list).unwrap_or_default();
+                text.lines().map(String::from).collect()
+            }
+            None => vec![argument],
+        });
+        arguments
+            .filter(|argument| argument.ends_with(".rs"))
+            .find_map(|argument| Path::new(&argument).canonicalize().ok())
+    });
+    ROOT.as_deref()
+}
+
+/// The tree of the crate being compiled. rustc compiles one crate in a process.
+pub fn tree() -> &'static Tree {
+    static TREE: LazyLock<Tree> = LazyLock::new(|| {
+        let mut tree = Tree::default();
+        if let Some(root) = root_file() {
+            tree.declare(&[], Reach::Public);
+            tree.read_file(root, &[], root.parent().unwrap_or(root), &[]);
+        }
+        tree
+    });
+    &TREE
+}
+
+/// One module's part of a file.
+struct Body<'a> {
+    outline: &'a Outline,
+    file: &'a Path,
+    scope: usize,
+    path: &'a [String],
+    /// Where its modules' files are.
+    folder: &'a Path,
+    /// What a `#[path]` in it is relative to.
+    base: &'a Path,
+    conditions: &'a [String],
+}
+
+impl Tree {
+    fn declare(&mut self, path: &[String], reach: Reach) {
+        let module = self.modules.entry(path.to_vec()).or_insert(Module {
+            reach: reach.clone(),
+            items: Vec::new(),
+            uses: Vec::new(),
+        });
+        module.reach = module.reach.and(&reach);
+    }
+
+    fn read_file(&mut self, file: &Path, path: &[String], folder: &Path, conditions: &[String]) {
+        let (Ok(text), Ok(canonical)) = (std::fs::read_to_string(file), file.canonicalize()) else {
+            return;
+        };
+        let modules = self.files.entry(canonical).or_default();
+        if modules.iter().any(|module| path.starts_with(module)) {
+            return;
+        }
+        modules.push(path.to_vec());
+        self.read_body(&Body {
+            outline: &Outline::new(text),
+            file,
+            scope: 0,
+            path,
+            folder,
+            base: file.parent().unwrap_or(file),
+            conditions,
+        });
+    }
+
+    fn read_body(&mut self, body: &Body) {
+        let (outline, scope) = (body.outline, &body.outline.scopes[body.scope]);
+        let reach = |header: &Header| Reach::of(outline.visibility(header), body.path);
+        let conditions = |attributes: &[String]| {
+            let own = scope.attributes.iter().chain(attributes);
+            let own = own.filter_map(|attribute| condition(attribute));
+            body.conditions
+                .iter()
+                .cloned()
+                .chain(own)
+                .collect::<Vec<_>>()
+        };
+        let (children, items): (Vec<_>, Vec<_>) = scope
+            .items
+            .iter()
+            .partition(|item| item.header.keyword == "mod");
+        if let Some(module) = self.modules.get_mut(body.path) {
+            module.items.extend(items.iter().map(|it| it.name.clone()));
+            module.uses.extend(scope.uses.iter().map(|declaration| Use {
+                text: declaration.text.clone(),
+                reach: reach(&declaration.header),
+                conditions: conditions(&declaration.attributes),
+                leaves: std::sync::OnceLock::new(),
+            }));
+        }
+        let calls = outline
+            .scopes
+            .iter()
+            .filter(|it| it.parent == Some(body.scope));
+        for call in calls {
+            if let Some(file) = outline
+                .included(call)
+                .map(|name| body.file.with_file_name(name))
+            {
+                let folder = file.parent().unwrap_or(&file);
+                self.read_file(&file, body.path, folder, &conditions(&call.attributes));
+            }
+        }
+        for child in children {
+            let path = &[body.path, std::slice::from_ref(&child.name)].concat();
+            let conditions = &conditions(&child.attributes);
+            self.declare(path, reach(&child.header));
+            let moved = child.attributes.iter().find(|it| it.starts_with("path"));
+            let moved = moved.and_then(|it| Some(body.base.join(it.split('"').nth(1)?)));
+            let folder = &body.folder.join(&child.name);
+            match (child.body, &moved) {
+                (Some(scope), _) => {
+                    let folder = moved.as_ref().unwrap_or(folder);
+                    self.read_body(&Body {
+                        outline,
+                        file: body.file,
+                        scope,
+                        path,
+                        folder,
+                        base: folder,
+                        conditions,
+                    });
+                }
+                (None, Some(file)) => {
+                    self.read_file(file, path, file.parent().unwrap_or(file), conditions);
+                }
+                (None, None) => {
+                    for file in [folder.with_extension("rs"), folder.join("mod.rs")] {
+                        self.read_file(&file, path, folder, conditions);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The innermost module around `span` that a path can name.
+    pub fn module_at(&self, span: Span) -> Option<ModulePath> {
+        let [file] = &self.files.get(&span.local_file()?.canonicalize().ok()?)?[..] else {
+            return None;
+        };
+        let path = [file.clone(), source::modules_around(span)?].concat();
+        self.modules.contains_key(&path).then_some(path)
+    }
+
+    /// The path of the import that a glob in the module around `name` passes on.
+    pub fn import_at(&self, name: &Ident) -> Option<Route> {
+        let (span, name) = (name.span(), ast::name(name));
+        let source = self.sources(&self.module_at(span)?, &name).pop()?;
+        self.leaves(&source, &name).find_map(|leaf| {
+            let names = leaf.module.iter().chain([&leaf.names.as_ref()?.0]);
+            Some(Route {
+                global: false,
+                idents: names.map(|name| Ident::new(name, span)).collect(),
+            })
+        })
+    }
+
+    /// The module that `names` leads to, where it is written in `from`.
+    pub fn resolve(&self, from: &[String], names: &[String]) -> Option<ModulePath> {
+        self.resolve_avoiding(from, names, &mut Vec::new())
+    }
+
+    fn resolve_avoiding(
+        &self,
+        from: &[String],
+        names: &[String],
+        tried: &mut Vec<ModulePath>,
+    ) -> Option<ModulePath> {
+        names
+            .iter()
+            .try_fold(from.to_vec(), |module, name| match &**name {
+                "crate" => Some(Vec::new()),
+                "self" => Some(module),
+                "super" => Some(module.split_last()?.1.to_vec()),
+                _ => self.submodule(&module, name, tried),
+            })
+    }
+
+    /// The module that `name` means in `module`. `tried` holds the imports already followed.
+    fn submodule(
+        &self,
+        module: &[String],
+        name: &str,
+        tried: &mut Vec<ModulePath>,
+    ) -> Option<ModulePath> {
+        let child = [module, &[name.into()]].concat();
+        if self.modules.contains_key(&child) {
+            return Some(child);
+        } else if tried.len() >= MAX_DEPTH || tried.contains(&child) {
+            return None;
+        }
+        tried.push(child);
+        let (named, globs): (Vec<_>, Vec<_>) = self
+            .leaves(module, name)
+            .partition(|leaf| leaf.names.is_some());
+        named.into_iter().chain(globs).find_map(|leaf| {
+            let original = leaf.names.as_ref().map_or(name, |(original, _)| original);
+            let names = [&leaf.module[..], &[original.into()]].concat();
+            self.resolve_avoiding(module, &names, tried)
+        })
+    }
+
+    /// A module's globs, and its imports that bind `name`.
+    fn leaves(&self, module: &[String], name: &str) -> impl Iterator<Item = &Leaf> {
+        let uses = self.modules.get(module).into_iter().flat_map(|it| &it.uses);
+        uses.flat_map(move |declaration| declaration.leaves(name))
+            .filter(move |leaf| leaf.names.as_ref().is_none_or(|(_, bound)| bound == name))
+    }
+
+    /// Whether an item or an import of `module` has this name, and so hides a glob's.
+    pub fn declares(&self, module: &[String], name: &str) -> bool {
+        let items = self.modules.get(module).map(|module| &module.items);
+        items.is_some_and(|items| items.iter().any(|item| item == name))
+            || self.leaves(module, name).any(|leaf| leaf.names.is_some())
+    }
+
+    /// The modules that declare `name`, among `module` and those that its globs lead to.
+    pub fn sources(&self, module: &[String], name: &str) -> Vec<ModulePath> {
+        let (mut seen, mut sources) = (vec![module.to_vec()], Vec::new());
+        for at in 0.. {
+            let Some(module) = seen.get(at).cloned() else {
+                break;
+            };
+            if self.declares(&module, name) {
+                sources.push(module);
+                continue;
+            }
+            for glob in self.leaves(&module, name) {
+                let next = self.resolve(&module, &glob.module);
+                seen.extend(next.filter(|next| !seen.contains(next)));
+            }
+        }
+        sources
+    }
+}
+
+/// The predicate under which an item with this attribute is certainly what it seems.
+fn condition(attribute: &str) -> Option<String> {
+    let (name, arguments) = attribute.split_once('(')?;
+    match name.trim() {
+        "cfg" => Some(format!("all({arguments}")),
+        "cfg_attr" if arguments.contains("path") || arguments.contains(" cfg(") => {
+            Some("any()".into())
+        }
+        _ => None,
+    }
+}
