@@ -8,6 +8,10 @@ fn fast_exp2(x: f32) -> f32;
 fn fast_log2(x: f32) -> f32;
 pub fn fast_rsqrt(x: f32) -> f32;
 
+/// `mul_add`, which a driver may do with subnormals flushed to zero. It needs no guard, and the
+/// math functions keep their bounds with it, since they handle subnormals in integers.
+pub fn fma<T: Float>(a: T, b: T, c: T) -> T;
+
 fn approximates<T: Float>() -> bool {
     has_fast_math() && width::<T>() == 32
 }

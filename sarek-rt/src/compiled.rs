@@ -10,7 +10,7 @@ use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
 use sarek_core::ptx::Target;
 use sarek_core::verify::Verified;
-use sarek_core::vulkan::{Options, Shader};
+use sarek_core::vulkan::{self, Shader};
 use sarek_core::{compile, text};
 
 use crate::plan::Plan;
@@ -41,6 +41,10 @@ pub struct Compiled {
     /// The IR before any pass, with its notes, and the form that is made of it for the checked device.
     written: Option<&'static str>,
     checked: OnceCell<Box<Self>>,
+    /// The form for a driver that cuts loops short.
+    loop_checked: OnceCell<Box<Self>>,
+    /// Whether the SPIR-V was compiled for the one device that runs it, as a fused kernel's is.
+    is_for_one_device: bool,
     plan: OnceCell<Arc<Plan>>,
 }
 
@@ -84,6 +88,8 @@ impl Compiled {
             proven,
             written: None,
             checked: OnceCell::new(),
+            loop_checked: OnceCell::new(),
+            is_for_one_device: false,
             plan: OnceCell::new(),
         }
     }
@@ -102,19 +108,32 @@ impl Compiled {
         Ok(Self::owned(kernel, ptx, shader, |_| ()))
     }
 
+    /// Compiles source IR of Sarek's own, for any Vulkan device and no other back end.
+    pub(crate) fn for_vulkan(kernel: Verified) -> Result<Self> {
+        let shader = compile::vulkan(&kernel, vulkan::Target::default())
+            .map_err(|error| Error::build(&kernel.signature.name, error))?;
+        Ok(Self::owned(kernel, String::new(), shader, |_| ()))
+    }
+
     /// Compiles a fused kernel for one device. It has no code for any other back end.
-    pub(crate) fn from_unit(unit: &Unit, reports: bool, info: &DeviceInfo) -> Result<Self> {
-        let (name, float_atomics) = (&unit.kernel().signature.name, info.features.float_atomics);
+    pub(crate) fn from_unit(
+        unit: &Unit,
+        reports: bool,
+        info: &DeviceInfo,
+        target: vulkan::Target,
+    ) -> Result<Self> {
+        let name = &unit.kernel().signature.name;
         let (mut ptx, mut shader) = Default::default();
         if let (Backend::Cuda, Some((major, minor))) = (info.backend, info.api_version) {
             ptx = unit.ptx(Target::for_device(major, minor).expect("the device was accepted"));
         } else {
-            let built = unit.vulkan(Options { float_atomics });
+            let built = unit.vulkan(target);
             shader = built.map_err(|error| Error::build(name, error))?;
         }
-        let kernel = Self::owned(unit.kernel().clone(), ptx, shader, |plan| {
+        let mut kernel = Self::owned(unit.kernel().clone(), ptx, shader, |plan| {
             (plan.reports, plan.elements_per_thread) = (reports, unit.elements_per_thread());
         });
+        kernel.is_for_one_device = true;
         dump::on_request(&kernel, kernel.plan(), "fused");
         Ok(kernel)
     }
@@ -137,6 +156,8 @@ impl Compiled {
             proven: None,
             written: None,
             checked: OnceCell::new(),
+            loop_checked: OnceCell::new(),
+            is_for_one_device: false,
             plan: Arc::new(plan).into(),
         }
     }
@@ -167,7 +188,8 @@ impl Compiled {
         &self.glsl
     }
 
-    /// The SPIR-V.
+    /// The SPIR-V. A device whose driver flushes subnormals or splits `fma` runs another shader,
+    /// which is compiled when the kernel is first launched there.
     pub fn spirv(&self) -> &[u32] {
         &self.spirv
     }
@@ -218,6 +240,29 @@ impl Compiled {
                 Shader::default(),
             ))
         })
+    }
+
+    /// The form that faults when a Vulkan driver has cut its loops short.
+    #[cold]
+    pub(crate) fn with_loop_check(&self) -> Result<&Self> {
+        let build = || Self::for_vulkan(vulkan::with_loop_check(&self.plan().kernel)).map(Box::new);
+        self.loop_checked
+            .get_or_try_init(build)
+            .map(|kernel| &**kernel)
+    }
+
+    /// The SPIR-V that is right for `target`. It is compiled from the IR if the embedded one is not.
+    #[cfg(feature = "vulkan")]
+    pub(crate) fn spirv_for(&self, target: vulkan::Target) -> Result<Cow<'_, [u32]>> {
+        let plan = self.plan();
+        if self.is_for_one_device || target.runs_default_shader(&plan.kernel) {
+            return Ok(Cow::Borrowed(&self.spirv));
+        }
+        let shader = compile::vulkan(&plan.kernel, target);
+        Ok(shader
+            .map_err(|error| Error::build(plan.name(), error))?
+            .spirv
+            .into())
     }
 
     pub(crate) fn plan(&self) -> &Arc<Plan> {

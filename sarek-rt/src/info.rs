@@ -202,7 +202,8 @@ pub struct FloatModes {
     pub signed_zero_inf_nan: bool,
     /// Results round to the nearest value, and ties to even.
     pub round_to_even: bool,
-    /// Subnormal numbers are not flushed to zero.
+    /// The driver does not flush subnormal numbers to zero. Where it may, Sarek guards the operations
+    /// that do, so kernels keep subnormals either way.
     pub subnormals: bool,
 }
 

@@ -41,6 +41,10 @@ pub(crate) fn launch(
         _ if device.backend() == Backend::Checked => kernel.as_written(),
         _ => kernel,
     };
+    let kernel = match device.quirks()?.loop_limit {
+        Some(_) => kernel.with_loop_check()?,
+        None => kernel,
+    };
     if !device.backend().is_host() {
         blocks = kernel.plan().coarsened(blocks);
     }

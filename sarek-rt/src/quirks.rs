@@ -1,70 +1,35 @@
-//! What no driver admits to, found by running a kernel. Never looks at a driver's name or version.
+//! Reports the faults of a driver that Sarek makes up for. A Vulkan device is probed for them when
+//! it is opened, and the other back ends have none.
 
-use sarek_core::text;
+use crate::{Device, Result};
 
-use crate::{Args, Compiled, Device, Grid, Result};
-
-/// How a device's arithmetic and loops really behave.
+/// How a driver's own arithmetic and loops differ from Rust's. Kernels still compute what Rust
+/// does, so these tell what may be slow on a device, or may fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Quirks {
-    /// Whether `mul_add` on `f32` rounds once, as Rust's does.
+    /// Whether the driver's `fma` on `f32` rounds once. If not, `mul_add` is computed in software.
     pub fused_mul_add: bool,
-    /// The number of trips after which the driver silently ends a loop, if it ends one of 100,000.
-    /// Old versions of lavapipe do.
+    /// Whether some operation of the driver's flushes subnormals to zero. Sarek guards each such
+    /// operation, except under `fast_math`.
+    pub flushes_subnormals: bool,
+    /// The number of iterations after which the driver ends a thread's loops, as old versions of
+    /// lavapipe do. A thread that reaches it faults.
     pub loop_limit: Option<u32>,
 }
 
-const TRIPS: u32 = 100_000;
-
-const PROBE: &str = r#"kernel "sarek_quirks" block 1 1 1
-param "a" value f32
-param "c" value f32
-param "trips" value u32
-param "out" slice write u32
-memory "out" buffer p3 0
-local u32 "made"
-spans "quirks.rs" 1
-body {
-  %0 f32 = arg p0 0
-  %1 f32 = arg p1 0
-  %2 f32 = fma %0 %0 %1
-  %3 u32 = bitcast %2
-  store m0 u32[0u32] %3
-  %4 u32 = arg p2 0
-  loop '0 finite {
-    %5 u32 = get $0
-    %6 bool = eq %5 %4
-    if %6 { break '0 }
-    %7 u32 = add %5 1u32
-    set $0 %7
-    store m0 u32[1u32] %7
-  }
-}"#;
-
 impl Device {
-    /// Measures what the driver does not report. The first call runs a small kernel, and waits as
-    /// [`sync`](Self::sync) does.
+    /// What the driver gets wrong, and does not report. The first call opens the device.
+    #[inline]
     pub fn quirks(&self) -> Result<Quirks> {
-        self.shared
-            .quirks
-            .get_or_try_init(|| measure(self))
-            .copied()
+        let find = || {
+            let target = self.queue()?.loader.shader_target();
+            Ok(Quirks {
+                fused_mul_add: !target.floats.f32.splits_fma,
+                flushes_subnormals: target.floats.f32.flushes() || target.floats.f64.flushes(),
+                loop_limit: target.loop_limit,
+            })
+        };
+        self.shared.quirks.get_or_try_init(find).copied()
     }
-}
-
-fn measure(device: &Device) -> Result<Quirks> {
-    // The last bit of this square is lost if the product is rounded before the addition.
-    let (a, c) = (1.0 + 1.0 / 4096.0f32, -1.0 - 1.0 / 2048.0f32);
-    let probe = text::parse(PROBE).expect("the probe is valid IR");
-    // SAFETY: the probe touches two elements, and is launched only on a buffer that has them.
-    let probe = unsafe { Compiled::from_ir(probe)? };
-    let (mut args, mut out) = (Args::new(), device.zeros::<u32>(2)?);
-    args.set_value(0, &a).set_value(1, &c).set_value(2, &TRIPS);
-    probe.launch(device, Grid::blocks(1), args.set_slice_mut(3, &mut out))?;
-    let out = out.to_vec()?;
-    Ok(Quirks {
-        fused_mul_add: out[0] == a.mul_add(a, c).to_bits(),
-        loop_limit: (out[1] < TRIPS).then_some(out[1]),
-    })
 }

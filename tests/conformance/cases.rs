@@ -283,16 +283,18 @@ macro_rules! cases {
             fn has_rusts_answers() {
                 let cases: &[(($($input,)*), &str)] = &[$((($($literal,)*), $answer)),*];
                 on_each_device(|gpu| {
-                    if stringify!($name) == "long_loop" && gpu.quirks()?.loop_limit.is_some() {
-                        crate::harness::skip(format!("{gpu} ends long loops early"));
-                        return Ok(());
-                    }
+                    let is_cut = stringify!($name) == "long_loop" && gpu.quirks()?.loop_limit.is_some();
                     for (case, &(input @ ($($arg,)*), answer)) in cases.iter().enumerate() {
                         let expected = on_host(|| super::$name($($arg),*));
                         assert_eq!(expected.as_deref().unwrap_or("panic"), answer);
                         let buffer = gpu.upload(&[input])?;
-                        assert_eq!(on_device(gpu, 1, |output| from_buffer::launch(gpu, &buffer, output))?[0], expected);
-                        assert_eq!(on_device(gpu, 1, |output| from_literals::launch(gpu, case, output))?[0], expected);
+                        let loaded = on_device(gpu, 1, |output| from_buffer::launch(gpu, &buffer, output))?;
+                        let written = on_device(gpu, 1, |output| from_literals::launch(gpu, case, output))?;
+                        for found in [&loaded[0], &written[0]] {
+                            if !(is_cut && crate::loops::is_cut_short(found)) {
+                                assert_eq!(*found, expected);
+                            }
+                        }
                     }
                     Ok(())
                 });

@@ -7,10 +7,11 @@ macro_rules! floats {
         mod $module {
             use super::*;
 
-            /// No result from these is subnormal, since some Vulkan drivers flush those.
             fn edges() -> Vec<$ty> {
                 let magnitudes = [0.0, 0.1, 0.5, (0.5 as $ty).next_down(), 1.0, 1.5, 2.5, 3.0, 7.0, 255.9, 4097.0, 8388609.0, 4294967296.0, 1e-9, 9.3e18, 1e25, $ty::INFINITY];
-                magnitudes.into_iter().flat_map(|value: $ty| [value, -value]).chain([$ty::NAN]).collect()
+                let least = $ty::MIN_POSITIVE;
+                let tiny = [$ty::from_bits(1), $ty::from_bits(7), least / 3.0, least.next_down(), least, least * 1.5, least.sqrt() / 5.0, 1e-42];
+                magnitudes.into_iter().chain(tiny).flat_map(|value: $ty| [value, -value]).chain([$ty::NAN]).collect()
             }
 
             agree! {
@@ -33,7 +34,6 @@ macro_rules! floats {
                     ((a as u8, a as i8, a as u16, a as i16, a as u32, a as i32, a as u64, a as i64, a as usize, a as isize), a as f32, a as f64)
                 }
 
-                // As bits, subnormals pass through any driver.
                 for pairs([1, 5, 0x7f_ffff, 0x1234_5678, $ty::MAX.to_bits(), (1.0 as $ty).to_bits()], [1, 3, 0x40_0001, 0x0123_4567, (0.3 as $ty).to_bits()]) =>
                 fn at_the_ends_of_the_range(a: $bits, b: $bits) -> ([$bits; 3], bool, std::cmp::Ordering) {
                     let (x, y) = ($ty::from_bits(a), $ty::from_bits(b));

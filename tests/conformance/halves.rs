@@ -199,17 +199,7 @@ macro_rules! suite {
                     for (&[a, b], got) in pairs.iter().zip(out.to_vec()?) {
                         assert_eq!(got.1, facts(a, b), "{}: {a}, {b}", device.name());
                         let expected = values(a, b);
-                        // Arithmetic on a `bf16` that is subnormal as an `f32` is at the driver's mercy.
-                        let may_flush = !device.info().f32_modes.subnormals
-                            && expected[..13]
-                                .iter()
-                                .chain([&a, &b])
-                                .any(|x| x.to_f32().is_subnormal());
-                        let mut results =
-                            got.0
-                                .iter()
-                                .zip(expected)
-                                .skip(if may_flush { 13 } else { 0 });
+                        let mut results = got.0.iter().zip(expected);
                         let agrees =
                             results.all(|(got, expected)| is_same(got.to_f32(), expected.to_f32()));
                         assert!(

@@ -305,19 +305,7 @@ fn the_extremes_of_a_half_survive_a_product() {
             .map(|launch| {
                 let mut c = gpu.zeros(256)?;
                 let did_run = ran(gpu, launch(gpu, Grid::blocks(1), &a, &identity, &mut c))?;
-                // Vulkan promises nothing for a matrix's subnormals.
-                let count = if gpu.backend() == Backend::Vulkan {
-                    7
-                } else {
-                    8
-                };
-                for (found, value) in c
-                    .to_vec()?
-                    .into_iter()
-                    .step_by(16)
-                    .zip(values.clone())
-                    .take(count)
-                {
+                for (found, value) in c.to_vec()?.into_iter().step_by(16).zip(values.clone()) {
                     assert!(
                         !did_run || format!("{found}") == format!("{}", value.to_f32()),
                         "{found} on {gpu}"

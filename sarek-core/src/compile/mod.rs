@@ -29,11 +29,8 @@ pub fn ptx(kernel: &Verified, target: ptx::Target) -> String {
 ///
 /// If the shader would pass a limit of SPIR-V's, such as 65,532 entries in a constant table, or if
 /// shaderc fails.
-pub fn vulkan(
-    kernel: &Verified,
-    options: vulkan::Options,
-) -> Result<vulkan::Shader, vulkan::Error> {
-    to_vulkan(&Source::new(kernel), options)
+pub fn vulkan(kernel: &Verified, target: vulkan::Target) -> Result<vulkan::Shader, vulkan::Error> {
+    to_vulkan(&Source::new(kernel), target)
 }
 
 /// Compiles `kernel` to PTX for the oldest target that it allows, and to a shader for any Vulkan
@@ -44,7 +41,7 @@ pub fn vulkan(
 /// As for [`vulkan()`].
 pub fn for_any_gpu(kernel: &Verified) -> Result<(String, vulkan::Shader), vulkan::Error> {
     let source = Source::new(kernel);
-    let shader = to_vulkan(&source, vulkan::Options::default())?;
+    let shader = to_vulkan(&source, vulkan::Target::default())?;
     let source = match subgroups::are_used(kernel) {
         true => Source::for_warps(kernel),
         false => source,
@@ -56,8 +53,8 @@ fn to_ptx(source: &Source, target: ptx::Target) -> String {
     ptx::emit(&pipelines::ptx(source, target), &source.layout, target)
 }
 
-fn to_vulkan(source: &Source, options: vulkan::Options) -> Result<vulkan::Shader, vulkan::Error> {
-    vulkan::emit(&pipelines::vulkan(source, options), &source.layout)
+fn to_vulkan(source: &Source, target: vulkan::Target) -> Result<vulkan::Shader, vulkan::Error> {
+    vulkan::emit(&pipelines::vulkan(source, target), &source.layout)
 }
 
 /// Compiles `kernel` to a Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt`

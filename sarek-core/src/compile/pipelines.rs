@@ -6,16 +6,16 @@ use crate::analysis::has_matrices;
 use crate::ir::UnaryOp::{Abs, Neg};
 use crate::layout::Layout;
 use crate::lower::atomics::{self, Adder};
-use crate::lower::quotients;
 use crate::lower::routines::{casts, division};
 use crate::lower::subgroups::{self, Lanes};
 use crate::lower::wide::{self, Memories};
 use crate::lower::{bools, copies, disguise, exact, exits, floats, inputs, ints, matrices, widen};
+use crate::lower::{ieee, quotients};
 use crate::passes::{FaultMode, coarsen, elements_per_thread, lower_faults, run, simplify, tune};
 use crate::ptx::Target;
 use crate::text;
 use crate::verify::Verified;
-use crate::vulkan::Options;
+use crate::vulkan;
 
 /// Runs the passes in order on `$kernel`. Each takes the kernel, then its own arguments.
 macro_rules! lower {
@@ -104,18 +104,18 @@ pub(crate) fn finish_ptx(mut kernel: Verified, target: Target) -> Verified {
 }
 
 /// What the SPIR-V and GLSL emitters print.
-pub(crate) fn vulkan(source: &Source, options: Options) -> Verified {
+pub(crate) fn vulkan(source: &Source, target: vulkan::Target) -> Verified {
     let kernel = source.reporting(FaultMode::ReachBarriers);
-    finish_vulkan(kernel, &source.layout, options)
+    finish_vulkan(kernel, &source.layout, target)
 }
 
 /// The rest of that list, for a kernel that is [`reporting`](Source::reporting).
-pub(crate) fn finish_vulkan(kernel: Verified, layout: &Layout, options: Options) -> Verified {
-    let buffer_adder = match options.float_atomics {
+pub(crate) fn finish_vulkan(kernel: Verified, layout: &Layout, target: vulkan::Target) -> Verified {
+    let buffer_adder = match target.float_atomics {
         true => Adder::Flushing,
         false => Adder::Absent,
     };
-    lower! { kernel;
+    let mut kernel = lower! { kernel;
         inputs::split_grid();
         inputs::index_bindings(layout);
         atomics::float_add(buffer_adder, Adder::Absent);
@@ -124,13 +124,26 @@ pub(crate) fn finish_vulkan(kernel: Verified, layout: &Layout, options: Options)
         subgroups::primitives(Lanes::Device);
         floats::reciprocal_roots();
         floats::exact_reciprocals();
-        quotients::try_quickly();
+        floats::min_max();
+    };
+    // The passes after these are right on a driver that flushes subnormals or splits `fma`.
+    let has_faults = target.floats.affect(&kernel);
+    if has_faults {
+        kernel = lower! { kernel;
+            simplify();
+            ieee::single_operations(target.floats);
+            ieee::guard_arithmetic(target.floats);
+        };
+    }
+    if !target.floats.f32.splits_fma {
+        kernel = lower! { kernel; quotients::try_quickly(); };
+    }
+    kernel = lower! { kernel;
         exact::divide_and_sqrt();
         division::wide_integers();
         casts::widen_f32();
         floats::saturate_casts();
         floats::rounding();
-        floats::min_max();
         floats::sign_bits(&[Neg]);
         ints::trailing_zeros();
         ints::bits_of_words();
@@ -139,6 +152,11 @@ pub(crate) fn finish_vulkan(kernel: Verified, layout: &Layout, options: Options)
         ints::mask_shifts();
         bools::casts();
         simplify();
+    };
+    if has_faults && target.floats.include_rewriting() {
+        kernel = lower! { kernel; ieee::hide_operands(target.floats); };
+    }
+    lower! { kernel;
         wide::merge(Memories::Bound);
         disguise::constant_factors();
         disguise::float_casts();

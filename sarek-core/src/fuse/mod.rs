@@ -133,10 +133,10 @@ impl Unit {
     /// # Errors
     ///
     /// As for [`compile::vulkan`](crate::compile::vulkan).
-    pub fn vulkan(&self, options: vulkan::Options) -> Result<vulkan::Shader, vulkan::Error> {
+    pub fn vulkan(&self, target: vulkan::Target) -> Result<vulkan::Shader, vulkan::Error> {
         assert_eq!(self.gpu, Gpu::Vulkan);
         let layout = Layout::of(&self.kernel);
-        let lowered = pipelines::finish_vulkan(self.kernel.clone(), &layout, options);
+        let lowered = pipelines::finish_vulkan(self.kernel.clone(), &layout, target);
         vulkan::emit(&lowered, &layout)
     }
 }

@@ -99,7 +99,7 @@ impl Inst {
         let is_f32 = ty == Scalar::F32;
         Some(match op {
             Op::Select(test, a, b) => Self::Select(to, reg(test), reg(a), reg(b)),
-            Op::Fma(a, b, c) if is_f32 => Self::FmaF32(to, reg(a), reg(b), reg(c)),
+            Op::Fma(a, b, c, _) if is_f32 => Self::FmaF32(to, reg(a), reg(b), reg(c)),
             Op::Binary(BinaryOp::Add, a, b) if is_f32 => Self::AddF32(to, reg(a), reg(b)),
             Op::Binary(BinaryOp::Sub, a, b) if is_f32 => Self::SubF32(to, reg(a), reg(b)),
             Op::Binary(BinaryOp::Mul, a, b) if is_f32 => Self::MulF32(to, reg(a), reg(b)),

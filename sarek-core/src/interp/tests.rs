@@ -2,7 +2,7 @@ use super::{Arg, Launch, Stop, run};
 use crate::ids::Id;
 use crate::ir::{
     Address, BinaryOp, Builder, CompareOp, Const, Memory, Op, Operand, Scalar, Span, StmtKind,
-    UnaryOp, Variable,
+    Subnormals, UnaryOp, Variable,
 };
 use crate::testing::fixture::{kernel, launch, output, source};
 use crate::text::parse;
@@ -225,7 +225,7 @@ fn quick_operations(ty: Scalar, a: Operand, b: Operand) -> Vec<(Scalar, Op)> {
     );
     all.extend(Scalar::ALL[1..].iter().map(|to| (*to, Op::Cast(a))));
     if ty.is_float() {
-        all.push((ty, Op::Fma(a, b, a)));
+        all.push((ty, Op::Fma(a, b, a, Subnormals::Kept)));
     } else {
         let count = b.constant().unwrap().cast(Scalar::U32).into();
         all.extend([Shl, Shr].map(|op| (ty, Op::Binary(op, a, count))));

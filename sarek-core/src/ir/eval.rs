@@ -16,7 +16,7 @@ impl Op {
             Self::Unary(op, a) => op.eval(known(a)?),
             Self::Binary(op, a, b) => op.eval(known(a)?, known(b)?)?,
             Self::Compare(op, a, b) => op.eval(known(a)?, known(b)?).into(),
-            Self::Fma(a, b, c) => fma(known(a)?, known(b)?, known(c)?),
+            Self::Fma(a, b, c, _) => fma(known(a)?, known(b)?, known(c)?),
             Self::Select(test, a, b) => known(if known(test)?.is_true() { a } else { b })?,
             Self::Cast(a) => known(a)?.cast(ty),
             Self::Bitcast(a) => Const::new(ty, known(a)?.bits()),

@@ -30,7 +30,7 @@ pub use kernel::{
 pub use matrix::{Entry, MatrixType, Order, PIECE_BYTES, Role};
 pub use message::{Align, Format, Message, Piece, Style};
 pub use notes::{Notes, Overflow, OverflowOp};
-pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, UnaryOp};
+pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, Subnormals, UnaryOp};
 pub use scalar::{Const, Scalar};
 pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
 pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll};

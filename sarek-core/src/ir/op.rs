@@ -59,6 +59,15 @@ pub struct Address {
     pub index: Operand,
 }
 
+/// What an [`Op::Fma`] asks of a device that flushes subnormals to zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subnormals {
+    /// They are kept, as in Rust, even if that takes a guard.
+    Kept,
+    /// They may be kept or flushed. The code around the operation is right either way.
+    MayFlush,
+}
+
 /// An operation. Its type is that of the value that it defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -71,7 +80,7 @@ pub enum Op {
     /// Compares two operands of one type. Only `Ne` holds for a NaN.
     Compare(CompareOp, Operand, Operand),
     /// `a * b + c` on floats, rounded once.
-    Fma(Operand, Operand, Operand),
+    Fma(Operand, Operand, Operand, Subnormals),
     /// The second operand if the first is true, else the third.
     Select(Operand, Operand, Operand),
     /// Rust's `as`, from any type but `bool` to any number, or from `bool` to an integer.
@@ -394,7 +403,7 @@ impl Op {
                 f(a);
                 f(b);
             }
-            Self::Fma(a, b, c)
+            Self::Fma(a, b, c, _)
             | Self::Select(a, b, c)
             | Self::MatrixMulAdd(_, a, b, c)
             | Self::CompareExchange(Address { index: a, .. }, b, c) => {

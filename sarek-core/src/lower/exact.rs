@@ -11,8 +11,11 @@
 //! succeed more often.
 
 use super::math::{Encoding, Math};
+use super::parts::{Parts, join, normalize, round, split};
 use super::rewrite;
-use crate::ir::{BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, UnaryOp};
+use crate::ir::{
+    BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, Subnormals, UnaryOp,
+};
 
 /// Leaves of `/` and `sqrt` only an `f32` reciprocal root, of an operand between 1 and 4. Under
 /// `fast_math`, those of `f32`s stay.
@@ -23,46 +26,6 @@ pub(crate) fn divide_and_sqrt(kernel: Kernel) -> Kernel {
         Op::Unary(UnaryOp::Sqrt, x) => Some(sqrt(b, Encoding::of(ty), x)),
         _ => None,
     })
-}
-
-/// A positive finite number, as `mantissa / unit * 2^(exponent - bias)`.
-#[derive(Clone, Copy)]
-struct Parts {
-    /// At least `unit`, and less than twice that.
-    mantissa: Operand,
-    /// An `i32`.
-    exponent: Operand,
-}
-
-/// Splits a normal number.
-fn split(b: &mut Builder, f: Encoding, magnitude: Operand) -> Parts {
-    let fraction = b.and(magnitude, f.int(f.unit - 1));
-    let exponent = b.shr(magnitude, f.fraction_bits);
-    Parts {
-        mantissa: b.or(fraction, f.int(f.unit)),
-        exponent: b.cast(exponent, Scalar::I32),
-    }
-}
-
-/// Splits a normal or subnormal number.
-fn normalize(b: &mut Builder, f: Encoding, magnitude: Operand) -> Parts {
-    let exponent_bits = f.uint.bits() - 1 - f.fraction_bits;
-    let zeros = b.unary(UnaryOp::LeadingZeros, magnitude);
-    let zeros = b.at_least(zeros, exponent_bits);
-    let shift = b.sub(zeros, exponent_bits);
-    let shifted = b.shl(magnitude, shift);
-    let Parts { mantissa, exponent } = split(b, f, shifted);
-    let shift = b.cast(shift, Scalar::I32);
-    let exponent = b.sub(exponent, shift);
-    Parts { mantissa, exponent }
-}
-
-/// The bits of a number. A mantissa that was rounded up carries into the exponent.
-fn join(b: &mut Builder, f: Encoding, parts: Parts) -> Operand {
-    let field = b.sub(parts.exponent, 1i32);
-    let field = b.cast(field, f.uint);
-    let field = b.shl(field, f.fraction_bits);
-    b.add(field, parts.mantissa)
 }
 
 fn is_normal(b: &mut Builder, f: Encoding, exponent: Operand) -> Operand {
@@ -108,8 +71,14 @@ fn refine(
     let ty = b.ty(guess);
     for _ in 0..if ty == Scalar::F32 { 1 } else { 2 } {
         let negated = b.unary(UnaryOp::Neg, guess);
-        let residue = b.op(ty, Op::Fma(negated, factor(guess), target));
-        guess = b.op(ty, Op::Fma(residue, reciprocal, guess));
+        let residue = b.op(
+            ty,
+            Op::Fma(negated, factor(guess), target, Subnormals::MayFlush),
+        );
+        guess = b.op(
+            ty,
+            Op::Fma(residue, reciprocal, guess, Subnormals::MayFlush),
+        );
     }
     guess
 }
@@ -217,28 +186,9 @@ fn divide_slowly(b: &mut Builder, f: Encoding, [x, y]: [Operand; 2], result: Loc
         let (digits, rest) = bit_by_bit(b, f, mantissa, f.unit << 2, |_, _, _| y.mantissa);
         let sticky = b.at_most(rest, f.int(1));
         let digits = b.or(digits, sticky);
-
-        // A subnormal result drops more than those two.
-        let dropped = b.sub(3i32.into(), exponent);
-        let dropped = b.at_least(dropped, 2i32);
-        let dropped = b.at_most(dropped, f.fraction_bits as i32 + 4);
-        let dropped = b.cast(dropped, Scalar::U32);
-        let mantissa = shift_to_nearest_even(b, f, digits, dropped);
-        let overflows = b.gt(exponent, 2 * f.bias as i32);
-        let exponent = b.at_least(exponent, 1i32);
-        let finite = join(b, f, Parts { mantissa, exponent });
-        let bits = b.select(overflows, infinity, finite);
+        let bits = round(b, f, digits, exponent);
         b.set(result, bits);
     });
-}
-
-fn shift_to_nearest_even(b: &mut Builder, f: Encoding, a: Operand, count: Operand) -> Operand {
-    let (kept, step) = (b.shr(a, count), b.shl(f.int(1), count));
-    let (odd, almost_step) = (b.and(kept, f.int(1)), b.sub(step, f.int(1)));
-    let almost_half = b.shr(almost_step, 1u32);
-    let nudge = b.add(almost_half, odd);
-    let nudged = b.add(a, nudge);
-    b.shr(nudged, count)
 }
 
 /// The mantissa, doubled if that makes the power of two even, with the root's exponent; and

@@ -50,24 +50,33 @@ pub(crate) fn reciprocal_roots(kernel: Kernel) -> Kernel {
 
 /// Does `Neg` and `Abs` on a float's bits, since hardware may lose a NaN's sign or flush a
 /// subnormal. Those in `free`, which it applies to an operand at no cost, stay where only
-/// arithmetic reads the result.
+/// arithmetic reads the result. So does an `Abs` that is only compared with normal constants.
 pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
     use BinaryOp::{Add, Div, Mul, Sub};
     let mut bits_are_seen = kernel.values.map(|_| false);
-    walk(&kernel.body, &mut |stmt| match stmt.kind {
-        StmtKind::Let(_, Op::Binary(Add | Sub | Mul | Div, ..) | Op::Fma(..) | Op::Compare(..)) => {
-        }
-        _ => stmt.kind.for_each_operand(|operand| {
-            if let Operand::Value(value) = operand {
-                bits_are_seen[value] = true;
+    let mut subnormals_matter = kernel.values.map(|_| false);
+    walk(&kernel.body, &mut |stmt| {
+        let is_arithmetic = match stmt.kind {
+            StmtKind::Let(_, Op::Compare(_, _, Operand::Const(bound))) if is_normal(bound) => {
+                return;
             }
-        }),
+            StmtKind::Let(_, Op::Binary(op, ..)) => matches!(op, Add | Sub | Mul | Div),
+            StmtKind::Let(_, Op::Fma(..) | Op::Compare(..)) => true,
+            _ => false,
+        };
+        stmt.kind.for_each_operand(|operand| {
+            if let Operand::Value(value) = operand {
+                subnormals_matter[value] = true;
+                bits_are_seen[value] |= !is_arithmetic;
+            }
+        });
     });
     rewrite::statements(kernel, |b, stmt| {
         let StmtKind::Let(value, Op::Unary(op @ (UnaryOp::Neg | UnaryOp::Abs), a)) = *stmt else {
             return None;
         };
-        if !b.ty(a).is_float() || (free.contains(&op) && !bits_are_seen[value]) {
+        let stays = !subnormals_matter[value] || (free.contains(&op) && !bits_are_seen[value]);
+        if !b.ty(a).is_float() || stays {
             return None;
         }
         let f = Encoding::of(b.ty(a));
@@ -78,6 +87,14 @@ pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
         };
         Some(b.bitcast(bits, f.float))
     })
+}
+
+fn is_normal(constant: Const) -> bool {
+    match constant.ty() {
+        Scalar::F32 => (constant.float() as f32).is_normal(),
+        Scalar::F64 => constant.float().is_normal(),
+        _ => false,
+    }
 }
 
 /// Takes the least or greatest of two floats by comparing them, so that a NaN loses.

@@ -4,7 +4,7 @@
 
 use super::math::Math;
 use super::rewrite;
-use crate::ir::{BinaryOp, Builder, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp};
+use crate::ir::{BinaryOp, Builder, Const, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp};
 
 /// GLSL leaves oversized shifts undefined, PTX clamps the count and Rust masks it.
 /// Masking here makes all three agree.
@@ -68,7 +68,7 @@ pub(crate) fn mul_high(kernel: Kernel) -> Kernel {
             return None;
         };
         if ty == Scalar::U64 {
-            return Some(mul_high_64(b, x, y));
+            return Some(mul_high_by_halves(b, x, y));
         }
         let (x, y) = (b.cast(x, Scalar::U64), b.cast(y, Scalar::U64));
         let product = b.mul(x, y);
@@ -77,8 +77,11 @@ pub(crate) fn mul_high(kernel: Kernel) -> Kernel {
     })
 }
 
-fn mul_high_64(b: &mut Builder, x: Operand, y: Operand) -> Operand {
-    let halves = |b: &mut Builder, a| (b.and(a, u64::from(u32::MAX)), b.shr(a, 32u32));
+/// The upper half of an unsigned product, computed in the operands' own type.
+pub(super) fn mul_high_by_halves(b: &mut Builder, x: Operand, y: Operand) -> Operand {
+    let half = b.ty(x).bits() / 2;
+    let low_mask = Const::new(b.ty(x), (1 << half) - 1);
+    let halves = |b: &mut Builder, a| (b.and(a, low_mask), b.shr(a, half));
     // A product of two halves leaves room to add two more.
     let mul_add = |b: &mut Builder, x, y, carry| {
         let product = b.mul(x, y);
@@ -86,11 +89,11 @@ fn mul_high_64(b: &mut Builder, x: Operand, y: Operand) -> Operand {
     };
     let ((x0, x1), (y0, y1)) = (halves(b, x), halves(b, y));
     let lowest = b.mul(x0, y0);
-    let carry = b.shr(lowest, 32u32);
+    let carry = b.shr(lowest, half);
     let first = mul_add(b, x1, y0, carry);
     let (first_low, first_high) = halves(b, first);
     let second = mul_add(b, x0, y1, first_low);
-    let second_high = b.shr(second, 32u32);
+    let second_high = b.shr(second, half);
     let top = mul_add(b, x1, y1, first_high);
     b.add(top, second_high)
 }

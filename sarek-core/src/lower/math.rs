@@ -34,7 +34,7 @@ pub(super) fn shifted(b: &mut Builder, mut at: Address, by: impl Into<Operand>) 
 
 /// How a float type is encoded.
 #[derive(Clone, Copy)]
-pub(super) struct Encoding {
+pub(crate) struct Encoding {
     /// The float type.
     pub float: Scalar,
     /// The unsigned type of its bits.

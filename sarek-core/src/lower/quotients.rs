@@ -9,7 +9,8 @@
 use super::math::{Encoding, Math};
 use super::rewrite;
 use crate::ir::{
-    Axis, BinaryOp, Builder, Input, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp, contains,
+    Axis, BinaryOp, Builder, Input, Kernel, Op, Operand, Scalar, StmtKind, Subnormals, UnaryOp,
+    contains,
 };
 
 /// The float before 1. A product with it takes a power of two to the finer spacing below.
@@ -80,7 +81,10 @@ struct Estimate {
 /// `whole - x * y`.
 fn remainder(b: &mut Builder, whole: Operand, x: Operand, y: Operand) -> Operand {
     let negated = b.unary(UnaryOp::Neg, x);
-    b.op(Scalar::F32, Op::Fma(negated, y, whole))
+    b.op(
+        Scalar::F32,
+        Op::Fma(negated, y, whole, Subnormals::MayFlush),
+    )
 }
 
 /// `factor` times `places` of the lesser gap between `result` and its neighbours, or less.
@@ -107,7 +111,7 @@ fn quotient(b: &mut Builder, x: Operand, y: Operand) -> Estimate {
 
     let guess = b.mul(x, inverse);
     let rest = remainder(b, x, guess, y);
-    let result = b.op(f.float, Op::Fma(rest, inverse, guess));
+    let result = b.op(f.float, Op::Fma(rest, inverse, guess, Subnormals::MayFlush));
     Estimate {
         result,
         remainder: remainder(b, x, result, y),
@@ -120,7 +124,10 @@ fn root(b: &mut Builder, x: Operand) -> Estimate {
     let inverse = b.unary(UnaryOp::FastRsqrt, x);
     let (guess, slope) = (b.mul(x, inverse), b.mul(inverse, 0.5f32));
     let rest = remainder(b, x, guess, guess);
-    let result = b.op(Scalar::F32, Op::Fma(rest, slope, guess));
+    let result = b.op(
+        Scalar::F32,
+        Op::Fma(rest, slope, guess, Subnormals::MayFlush),
+    );
     Estimate {
         result,
         remainder: remainder(b, x, result, result),

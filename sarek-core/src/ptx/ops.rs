@@ -33,7 +33,7 @@ impl Emitter<'_> {
             }
             Op::Binary(op, a, b) => (binary(op, ty, fast), &[a, b]),
             Op::Compare(op, a, b) => (compare(op, kernel.ty(a)), &[a, b]),
-            Op::Fma(a, b, c) => (format!("fma.rn.{ty}"), &[a, b, c]),
+            Op::Fma(a, b, c, _) => (format!("fma.rn.{ty}"), &[a, b, c]),
             Op::Select(test, a, b) => (format!("selp.{}", typed(ty)), &[a, b, test]),
             Op::Cast(a) => (cast(kernel.ty(a), ty), &[a]),
             Op::Bitcast(a) => (format!("mov.{}", untyped(ty)), &[a]),

@@ -129,7 +129,9 @@ impl Emitter<'_> {
             Op::Unary(op, a) => expr::unary(*op, self.kernel.ty(*a), Expr(*a)),
             Op::Binary(op, a, b) => expr::binary(*op, ty, Expr(*a), Expr(*b)),
             Op::Compare(op, a, b) => expr::compare(*op, Expr(*a), Expr(*b)),
-            Op::Fma(a, b, c) => format!("{ty}::mul_add({}, {}, {})", Expr(*a), Expr(*b), Expr(*c)),
+            Op::Fma(a, b, c, _) => {
+                format!("{ty}::mul_add({}, {}, {})", Expr(*a), Expr(*b), Expr(*c))
+            }
             Op::Select(test, a, b) => {
                 format!(
                     "if {} {{ {} }} else {{ {} }}",

@@ -38,10 +38,6 @@ pub use sweep::Sweep;
 /// What generated kernels may do. The default allows everything but subgroups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// Whether a float may be subnormal. Some Vulkan drivers flush those to zero.
-    pub subnormals: bool,
-    /// Whether to use `Fma`. Some Vulkan drivers round it twice.
-    pub fma: bool,
     /// Whether some kernels fail a check. All have checks.
     pub faults: bool,
     /// Whether some kernels print.
@@ -53,8 +49,6 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            subnormals: true,
-            fma: true,
             faults: true,
             prints: true,
             subgroups: None,
@@ -238,8 +232,6 @@ mod tests {
     #[test]
     fn options_rule_out_faults_and_prints() {
         let options = Options {
-            subnormals: false,
-            fma: false,
             faults: false,
             prints: false,
             subgroups: None,
@@ -247,7 +239,6 @@ mod tests {
         for seed in 0..50 {
             let case = generate(seed, options);
             assert_eq!(case.expected().1, Ok(Vec::new()), "seed {seed}");
-            assert!(!crate::text::print(&case.kernel).contains("fma"));
         }
     }
 }

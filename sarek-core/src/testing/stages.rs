@@ -4,11 +4,11 @@
 use crate::compile::pipelines::{self, Source};
 use crate::layout::Layout;
 use crate::verify::Verified;
-use crate::vulkan::{self, Error, Options, Shader};
+use crate::vulkan::{self, Error, Shader, Target};
 
 /// The IR that the Vulkan emitters are given for `source`.
 pub fn lower_for_vulkan(source: &Verified) -> Verified {
-    pipelines::vulkan(&Source::new(source), Options::default())
+    pipelines::vulkan(&Source::new(source), Target::default())
 }
 
 /// Prints IR that is lowered already, under its own [`Layout`].

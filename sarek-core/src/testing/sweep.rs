@@ -2,13 +2,12 @@
 //!
 //! Never asks a device what is right: host Rust says, through [`Op::eval`].
 
-use super::values::tiny;
-use super::{Case, Options, Rng};
+use super::{Case, Rng};
 use crate::ids::Id;
 use crate::interp::{Arg, Launch};
 use crate::ir::{
     Address, Axis, BinaryOp, Builder, CompareOp, Const, Input, Memory, Op, Operand, Scalar, Span,
-    StmtKind, UnaryOp, Value,
+    StmtKind, Subnormals, UnaryOp, Value,
 };
 use crate::text;
 use crate::verify::verify;
@@ -87,7 +86,7 @@ impl Sweep {
 
     /// One line for each operation that has wrong `results`, which are the second buffer's bytes.
     /// What `options` rules out is not compared.
-    pub fn mismatches(&self, results: &[u8], options: Options) -> Vec<String> {
+    pub fn mismatches(&self, results: &[u8]) -> Vec<String> {
         assert_eq!(results.len(), 8 * self.ops.len() * self.inputs.len());
         let rows = self.ops.iter().zip(results.chunks(8 * self.inputs.len()));
         let report = |(&(op, ty), row): (&(Op, Scalar), &[u8])| {
@@ -101,7 +100,7 @@ impl Sweep {
                     let want = op.eval(ty, known).expect("no divisor needs a check");
                     let mut operands = Vec::new();
                     op.for_each_operand(|a| operands.extend(known(a)));
-                    (!agrees(op, &operands, want, got, options)).then_some((operands, want, got))
+                    (!agrees(op, want, got)).then_some((operands, want, got))
                 });
             let (operands, want, got) = wrong.next()?;
             let (want, more) = (want.bits(), wrong.count());
@@ -113,21 +112,9 @@ impl Sweep {
     }
 }
 
-fn agrees(op: Op, operands: &[Const], want: Const, got: u64, options: Options) -> bool {
-    use BinaryOp::{Div, Max, Min};
+fn agrees(op: Op, want: Const, got: u64) -> bool {
+    use BinaryOp::{Max, Min};
     let ty = want.ty();
-    let subnormal =
-        |c: &Const| c.ty().is_float() && c.float() != 0.0 && c.float().abs() < tiny(c.ty()).float();
-    // Whether the hardware's own arithmetic computes it, as it does a division by some constants.
-    let native = match op {
-        Op::Binary(Div, _, divisor) => divisor.constant().is_some(),
-        Op::Cast(_) => ty.is_float(),
-        _ => matches!(op, Op::Binary(..) | Op::Compare(..) | Op::Fma(..)),
-    };
-    let flushed = native && !options.subnormals && operands.iter().chain([&want]).any(subnormal);
-    if flushed || (matches!(op, Op::Fma(..)) && !options.fma) {
-        return true;
-    }
     if !ty.is_float() {
         return got == want.int() as u64;
     }
@@ -165,8 +152,8 @@ fn operations(ty: Scalar) -> Vec<(Op, Scalar)> {
     let mut ops: Vec<_> = binary.iter().map(|&op| Op::Binary(op, x, y)).collect();
     let number = |value: f64| Operand::Const(Const::from(value).cast(ty));
     if ty.is_float() {
-        ops.push(Op::Fma(x, y, z));
-        ops.push(Op::Fma(number(0.1), number(30.0), x));
+        ops.push(Op::Fma(x, y, z, Subnormals::Kept));
+        ops.push(Op::Fma(number(0.1), number(30.0), x, Subnormals::Kept));
         // A driver is most tempted to simplify where it sees a constant.
         for constant in [0.0, -0.0, 1.0, -0.25, 3.0, f64::INFINITY, f64::NAN].map(number) {
             ops.extend(binary.iter().map(|&op| Op::Binary(op, x, constant)));

@@ -3,7 +3,7 @@
 use super::{Generator, Known};
 use crate::ir::{
     Axis, BinaryOp, CompareOp, Const, Format, Input, Message, MessageId, Op, Operand, Piece,
-    Scalar, StmtKind, UnaryOp,
+    Scalar, StmtKind, Subnormals, UnaryOp,
 };
 use crate::layout::field_type;
 
@@ -32,14 +32,6 @@ const FLOATS: [f64; 22] = [
     f64::NAN,
 ];
 
-/// Twice the least normal float: below it, a driver that flushes may round differently.
-pub(super) fn tiny(ty: Scalar) -> Const {
-    match ty {
-        Scalar::F32 => (2.0 * f32::MIN_POSITIVE).into(),
-        _ => (2.0 * f64::MIN_POSITIVE).into(),
-    }
-}
-
 impl Generator {
     pub(super) fn number_type(&mut self) -> Scalar {
         self.rng.pick(&Scalar::ALL[1..])
@@ -52,8 +44,6 @@ impl Generator {
                 0 => self.rng.pick(&FLOATS),
                 _ => (bits >> 11) as f64 / (1u64 << self.rng.pick(&[20, 44, 50, 56])) as f64,
             };
-            let flushed = !self.options.subnormals && size < tiny(ty).float();
-            let size = if flushed { 0.0 } else { size };
             return Const::from(if self.rng.one_in(3) { -size } else { size }).cast(ty);
         }
         let edges = [Const::min(ty).bits(), Const::max(ty).bits(), u64::MAX];
@@ -147,8 +137,7 @@ impl Generator {
             Scalar::Bool if to.is_float() => self.b.cast(a, Scalar::U32),
             _ => a,
         };
-        let cast = self.b.cast(a, to);
-        self.flushed(cast)
+        self.b.cast(a, to)
     }
 
     fn operation(&mut self, ty: Scalar, uniform: bool, depth: usize) -> Operand {
@@ -156,7 +145,7 @@ impl Generator {
             let depth = depth.saturating_sub(this.rng.below(2));
             this.expression(ty, uniform, depth)
         };
-        let result = match self.rng.below(12) {
+        match self.rng.below(12) {
             0..=7 if ty == Scalar::Bool && !self.rng.one_in(4) => {
                 let from = self.rng.pick(&Scalar::ALL);
                 let op = self.rng.pick_if(CompareOp::ALL, |op| op.accepts(from));
@@ -166,7 +155,7 @@ impl Generator {
             0 | 1 => {
                 let from = self.rng.pick(&Scalar::ALL);
                 let a = operand(self, from);
-                return self.convert(a, ty);
+                self.convert(a, ty)
             }
             2 if ty != Scalar::Bool => {
                 let from = self
@@ -190,9 +179,9 @@ impl Generator {
                 let a = operand(self, from);
                 self.b.unary(op.expect("every type has `neg` or `not`"), a)
             }
-            5 if ty.is_float() && self.options.fma => {
+            5 if ty.is_float() => {
                 let [a, b, c] = [ty; 3].map(|ty| operand(self, ty));
-                self.b.op(ty, Op::Fma(a, b, c))
+                self.b.op(ty, Op::Fma(a, b, c, Subnormals::Kept))
             }
             8 => {
                 let [test, a, b] = [Scalar::Bool, ty, ty].map(|ty| operand(self, ty));
@@ -207,8 +196,7 @@ impl Generator {
                 let b = operand(self, if shifts { Scalar::U32 } else { ty });
                 self.binary(op, a, b)
             }
-        };
-        self.flushed(result)
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, a: Operand, mut b: Operand) -> Operand {
@@ -254,17 +242,6 @@ impl Generator {
         }
         let is_nan = self.b.compare(CompareOp::Ne, a, a);
         self.b.select(is_nan, Const::number(ty, 12345), a)
-    }
-
-    /// `a`, with zero in place of a float that the options rule out.
-    fn flushed(&mut self, a: Operand) -> Operand {
-        let ty = self.b.ty(a);
-        if self.options.subnormals || !ty.is_float() {
-            return a;
-        }
-        let size = self.b.unary(UnaryOp::Abs, a);
-        let tiny = self.b.compare(CompareOp::Lt, size, tiny(ty));
-        self.b.select(tiny, Const::zero(ty), a)
     }
 
     /// Makes the kernel's output depend on `a`.

@@ -7,7 +7,7 @@ use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Input, Kernel,
     Label, LoopHints, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp, Span, Stmt,
-    StmtKind, SubgroupInput, UnaryOp, Unroll, Value, Variable, VoteOp,
+    StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value, Variable, VoteOp,
 };
 use crate::verify::MAX_DEPTH;
 
@@ -162,7 +162,9 @@ fn op(t: &mut Tokens) -> Parsed<Op> {
     } else if let Some(op) = t.named(UnaryOp::ALL, UnaryOp::name) {
         Op::Unary(op, operand(t)?)
     } else if t.eat("fma") {
-        Op::Fma(operand(t)?, operand(t)?, operand(t)?)
+        Op::Fma(operand(t)?, operand(t)?, operand(t)?, Subnormals::Kept)
+    } else if t.eat("fma_may_flush") {
+        Op::Fma(operand(t)?, operand(t)?, operand(t)?, Subnormals::MayFlush)
     } else if t.eat("select") {
         Op::Select(operand(t)?, operand(t)?, operand(t)?)
     } else if t.eat("cast") {

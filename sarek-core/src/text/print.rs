@@ -6,7 +6,8 @@ use super::{ACCESSES, ALIGNS, STYLES};
 use crate::ids::Id;
 use crate::ir::{
     Address, Const, Format, Input, Kernel, Label, MatrixType, Op, Operand, Param, ParamKind, Piece,
-    Scalar, SharedLen, Space, Span, Stmt, StmtKind, Type, Unroll, Value, Variable, walk,
+    Scalar, SharedLen, Space, Span, Stmt, StmtKind, Subnormals, Type, Unroll, Value, Variable,
+    walk,
 };
 
 /// The kernel as text, all of it printable ASCII.
@@ -250,7 +251,13 @@ impl Display for Text<&Op> {
             Op::Unary(op, a) => write!(f, "{} {}", op.name(), Text(a)),
             Op::Binary(op, a, b) => write!(f, "{} {} {}", op.name(), Text(a), Text(b)),
             Op::Compare(op, a, b) => write!(f, "{} {} {}", op.name(), Text(a), Text(b)),
-            Op::Fma(a, b, c) => write!(f, "fma {} {} {}", Text(a), Text(b), Text(c)),
+            Op::Fma(a, b, c, subnormals) => {
+                let name = match subnormals {
+                    Subnormals::Kept => "fma",
+                    Subnormals::MayFlush => "fma_may_flush",
+                };
+                write!(f, "{name} {} {} {}", Text(a), Text(b), Text(c))
+            }
             Op::Select(a, b, c) => write!(f, "select {} {} {}", Text(a), Text(b), Text(c)),
             Op::Cast(a) => write!(f, "cast {}", Text(a)),
             Op::Bitcast(a) => write!(f, "bitcast {}", Text(a)),

@@ -122,7 +122,7 @@ impl<'a> Types<'a> {
                 self.expect(b, from)?;
                 expect(ty, Scalar::Bool)
             }
-            Op::Fma(a, b, c) => {
+            Op::Fma(a, b, c, _) => {
                 ensure!(ty.is_float(), "`fma` takes no {ty}");
                 [a, b, c].into_iter().try_for_each(|x| self.expect(x, ty))
             }

@@ -38,6 +38,8 @@ pub struct FloatControls {
     pub rounding_independent: bool,
     /// Whether `denormBehaviorIndependence` is other than `NONE`.
     pub denorm_independent: bool,
+    /// Whether the device has `shaderDenormPreserveFloat16`, and can set it for that width alone.
+    pub f16_denorm_preserve: bool,
 }
 
 impl FloatControls {
@@ -48,8 +50,11 @@ impl FloatControls {
         [signed_zero, of.rounding_mode_rte, of.denorm_preserve][mode]
     }
 
-    fn is_independent(&self, mode: usize) -> bool {
-        [true, self.rounding_independent, self.denorm_independent][mode]
+    /// Whether a module may ask for that mode. The answer is the same for every module, so that a
+    /// [`Probe`](super::Probe) runs under the modes that kernels get.
+    fn allows(&self, mode: usize, width: u32) -> bool {
+        let is_independent = [true, self.rounding_independent, self.denorm_independent][mode];
+        self.has(mode, width) && (is_independent || (self.has(mode, 32) && self.has(mode, 64)))
     }
 }
 
@@ -64,27 +69,32 @@ fn float_mode((op, words): (Option<Op>, &[u32])) -> Option<(usize, u32)> {
 
 /// The module without the float-control modes that the device lacks, or their capabilities.
 ///
-/// Where the device cannot set a mode for each width on its own, the mode stays only if every
-/// width that asks for it has it.
+/// A device that has `DenormPreserve` for `f16` and not for `f32` is asked for the former. NVIDIA's
+/// driver is such a one, and then keeps `f32` subnormals too, in everything but `fma`.
 pub fn adapt(module: &[u32], device: &FloatControls) -> Vec<u32> {
-    let asked: Vec<_> = instructions(module).filter_map(float_mode).collect();
-    let keeps = |(mode, width): (usize, u32)| {
-        let mut widths = asked.iter().filter(|other| other.0 == mode);
-        device.has(mode, width)
-            && (device.is_independent(mode) || widths.all(|other| device.has(mode, other.1)))
+    let granted_width = |(mode, width): (usize, u32)| {
+        if device.allows(mode, width) {
+            return Some(width);
+        }
+        let asks_for_subnormals = FLOAT_MODES[mode].0 == ExecutionMode::DenormPreserve;
+        (asks_for_subnormals && width == 32 && device.f16_denorm_preserve).then_some(16)
     };
-    let unused = |capability: u32| {
+    let mut granted: Vec<_> = instructions(module).filter_map(float_mode).collect();
+    granted.retain(|asked| granted_width(*asked).is_some());
+    let is_unused = |capability: u32| {
         let mode = FLOAT_MODES.iter().position(|m| m.1 as u32 == capability);
-        mode.is_some_and(|mode| !asked.iter().any(|&each| each.0 == mode && keeps(each)))
+        mode.is_some_and(|mode| granted.iter().all(|each| each.0 != mode))
     };
     let mut adapted = module[..HEADER_WORDS.min(module.len())].to_vec();
     for instruction in instructions(module) {
-        let kept = match instruction {
-            (Some(Op::Capability), &[_, capability]) => !unused(capability),
-            _ => float_mode(instruction).is_none_or(keeps),
-        };
-        if kept {
-            adapted.extend_from_slice(instruction.1);
+        match (instruction, float_mode(instruction)) {
+            ((Some(Op::Capability), &[_, capability]), _) if is_unused(capability) => {}
+            ((_, words), Some(asked)) => {
+                if let Some(width) = granted_width(asked) {
+                    adapted.extend([words[0], words[1], words[2], width]);
+                }
+            }
+            ((_, words), None) => adapted.extend_from_slice(words),
         }
     }
     adapted

@@ -1,10 +1,8 @@
 //! SPIR-V and GLSL, for the Vulkan back end.
 //!
-//! The target is Vulkan 1.2 without extensions, but for [`Options::float_atomics`]. There `fma`
-//! need not be fused, and the float controls do not cover its infinities and NaNs.
-//! `VK_KHR_shader_fma` and `VK_KHR_shader_float_controls2` would promise both, and are not used.
-//!
-//! Never computes an offset or a binding's number: `layout` owns those.
+//! A shader is Vulkan 1.2, with an extension only where its kernel needs one. Vulkan lets a driver
+//! flush subnormals and split `fma`. A [`Probe`] finds what one does, and a shader that is compiled
+//! for the resulting [`Target`] makes up for it.
 
 mod coherence;
 mod encode;
@@ -15,34 +13,27 @@ mod glslang;
 mod interface;
 mod limits;
 mod needs;
+mod patches;
+mod probe;
 #[cfg(any(test, not(feature = "shaderc")))]
 mod spirv;
 mod subgroups;
+mod target;
 #[cfg(test)]
 mod tests;
 
 pub use float_controls::{FloatControls, FloatModes, adapt};
 pub use needs::{Requirement, fixed_shared_bytes, requirements};
+pub use patches::{has_fence, with_fused_fma, with_shared_lens, without_no_contraction};
+pub use probe::Probe;
 pub use subgroups::for_subgroups;
+pub use target::{Target, with_loop_check};
+
+pub use crate::lower::ieee::{FloatFaults, WidthFaults};
 
 use crate::layout::Layout;
 use crate::verify::Verified;
 use interface::Interface;
-
-/// What a shader may assume of its device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Options {
-    /// Whether it has [`Requirement::BufferFloat32AtomicAdd`]. Without it, adding to an atomic
-    /// `f32` takes a compare-exchange loop.
-    pub float_atomics: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        let float_atomics = true;
-        Self { float_atomics }
-    }
-}
 
 /// One kernel as a compute shader. It asks for every float-control mode, but for the rounding mode
 /// under `fast_math`: see [`adapt`].

@@ -11,7 +11,7 @@ use crate::verify::verify;
 /// The kernel's GLSL, and its SPIR-V by each route that this build has.
 fn routes(kernel: &Verified) -> (String, Vec<Vec<u32>>) {
     let layout = Layout::of(kernel);
-    let lowered = pipelines::vulkan(&pipelines::Source::new(kernel), Options::default());
+    let lowered = pipelines::vulkan(&pipelines::Source::new(kernel), Target::default());
     let interface = Interface::of(&lowered, &layout).unwrap();
     let glsl = glsl::emit(&lowered, &interface);
     let modules = vec![
@@ -152,8 +152,9 @@ fn a_module_needs_only_what_it_uses() {
     );
     let shader = compile::vulkan(
         &adds,
-        Options {
+        Target {
             float_atomics: false,
+            ..Target::default()
         },
     )
     .unwrap();
@@ -195,6 +196,7 @@ fn adapting_keeps_the_modes_that_a_device_has() {
         f64: all,
         rounding_independent: independent,
         denorm_independent: independent,
+        f16_denorm_preserve: false,
     };
     for module in routes(&both_widths).1 {
         let mentions = |device: FloatControls, mode: &str| {
@@ -210,6 +212,11 @@ fn adapting_keeps_the_modes_that_a_device_has() {
         assert_eq!(mentions(device(false, false), "DenormPreserve"), 0);
         assert_eq!(mentions(device(false, false), "RoundingModeRTE"), 3);
         assert_eq!(mentions(FloatControls::default(), "Preserve"), 0);
+        let like_nvidia = FloatControls {
+            f16_denorm_preserve: true,
+            ..device(false, true)
+        };
+        assert_eq!(mentions(like_nvidia, "DenormPreserve 16"), 1);
     }
 }
 
@@ -270,7 +277,7 @@ fn a_table_that_spirv_cannot_hold_is_refused_by_name() {
     .into_inner();
     kernel.memories.values_mut().last().unwrap().space =
         Space::Constant(Scalar::U32, (0..65_533).collect());
-    let error = compile::vulkan(&verify(kernel).unwrap(), Options::default()).unwrap_err();
+    let error = compile::vulkan(&verify(kernel).unwrap(), Target::default()).unwrap_err();
     assert!(
         error.to_string().contains(r#""PRIMES" has 65533 entries"#),
         "{error}"
@@ -365,4 +372,43 @@ fn a_loop_that_must_stay_rolled_says_so() {
             );
         }
     }
+}
+
+#[test]
+fn patches_leave_a_valid_module() {
+    let source = kernel(
+        r#"param "a" slice write f32  param "b" slice write f64
+        memory "a" buffer p0 0  memory "b" buffer p1 0"#,
+        "%0 f32 = load m0 f32[0u32]  %1 f32 = fma %0 %0 %0  store m0 f32[0u32] %1
+        %2 f64 = load m1 f64[0u32]  %3 f64 = fma %2 %2 %2  store m1 f64[0u32] %3",
+    );
+    for module in routes(&source).1 {
+        let mentions = |patched: Vec<u32>, word: &str| {
+            validate(&patched, "");
+            listing(&patched).matches(word).count()
+        };
+        assert_eq!(with_fused_fma(&module, &[]), module);
+        assert_eq!(mentions(with_fused_fma(&module, &[32]), "OpFmaKHR"), 1);
+        assert_eq!(mentions(with_fused_fma(&module, &[32, 64]), "OpFmaKHR"), 2);
+        assert_ne!(mentions(module.clone(), "NoContraction"), 0);
+        assert_eq!(
+            mentions(without_no_contraction(&module), "NoContraction"),
+            0
+        );
+    }
+}
+
+#[test]
+fn a_launch_sized_array_gets_a_constant_length() {
+    let mut sized = 0;
+    for module in fixtures::corpus().flat_map(|kernel| routes(&kernel).1) {
+        if listing(&module).contains("OpSpecConstant") {
+            let patched = with_shared_lens(&module, &[100; 8]);
+            validate(&patched, "");
+            assert!(!listing(&patched).contains("Spec"));
+            assert!(fixed_shared_bytes(&patched) >= fixed_shared_bytes(&module) + 100);
+            sized += 1;
+        }
+    }
+    assert_ne!(sized, 0);
 }

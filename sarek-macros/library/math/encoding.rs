@@ -6,6 +6,7 @@
 //! the host. None of them does `f64` arithmetic for an `f32`.
 
 use super::classes::{Float, width};
+use super::float_math::fma;
 
 /// The exponent that [`unpacked`] gives an infinity or a NaN. A zero has its negative.
 pub const BEYOND_EXPONENTS: i32 = 6000;
@@ -94,12 +95,10 @@ pub fn add_to_exponent<T: Float>(x: T, n: i32) -> T {
 pub fn nearest_to_product<T: Float>(a: T, b: T) -> i32 {
     // The sum has no bits for a fraction, so its lowest bits are the integer.
     if width::<T>() == 32 {
-        let sum = a.to_f32().mul_add(b.to_f32(), NO_FRACTION);
+        let sum = fma(a.to_f32(), b.to_f32(), NO_FRACTION);
         sum.to_bits().wrapping_sub(0x4b40_0000) as i32
     } else {
-        a.to_f64()
-            .mul_add(b.to_f64(), 6_755_399_441_055_744.0)
-            .to_bits() as i32
+        fma(a.to_f64(), b.to_f64(), 6_755_399_441_055_744.0).to_bits() as i32
     }
 }
 
@@ -107,7 +106,7 @@ pub fn nearest_to_product<T: Float>(a: T, b: T) -> i32 {
 /// `f32` this must not run under `fast_math`, where a driver may cancel the subtraction.
 pub fn nearest_and_real<T: Float>(a: T, b: T) -> (i32, T) {
     if width::<T>() == 32 {
-        let sum = a.to_f32().mul_add(b.to_f32(), NO_FRACTION);
+        let sum = fma(a.to_f32(), b.to_f32(), NO_FRACTION);
         return (sum.to_bits() as i32, real(sum - NO_FRACTION));
     }
     let n = nearest_to_product(a, b);

@@ -5,6 +5,7 @@ use super::encoding::{
     add_to_exponent, by_width, integer_as_real, nearest_and_real, nearest_to_product, power_of_two,
     real, scaled,
 };
+use super::float_math::fma;
 use super::pairs::ordered_sum;
 use super::polynomials::exp_polynomial;
 
@@ -33,23 +34,19 @@ pub fn exp_limit<T: Float>() -> T {
 fn reduce<T: Float>(x: T, low: T) -> (i32, T, T) {
     let n = nearest_to_product(x, log2_e());
     let (times, ln_2) = (-integer_as_real::<T>(n), split_ln_2::<T>());
-    (n, times.mul_add(ln_2.0, x), times.mul_add(ln_2.1, low))
+    (n, fma(times, ln_2.0, x), fma(times, ln_2.1, low))
 }
 
 /// `e^r` for a reduced `r`.
 fn exp_of_reduced<T: Float>(r: T) -> T {
-    exp_polynomial(r).mul_add(r, T::ONE).mul_add(r, T::ONE)
+    fma(fma(exp_polynomial(r), r, T::ONE), r, T::ONE)
 }
 
 /// `(n, r, tail)` such that `e^(x + low) = 2^n (1 + r + tail)`, to a fifth of a last place.
 pub fn exp_parts<T: Float>(x: T, low: T) -> (i32, T, T) {
     let (n, r, correction) = reduce(x, low);
     let (r, low) = ordered_sum(r, correction);
-    (
-        n,
-        r,
-        (r * r).mul_add(exp_polynomial(r), low.mul_add(r, low)),
-    )
+    (n, r, fma(r * r, exp_polynomial(r), fma(low, r, low)))
 }
 
 /// `(n, high, low)` such that `e^x - 1 = 2^n (high + low)`.
@@ -61,7 +58,7 @@ pub fn exp_m1_parts<T: Float>(x: T) -> (i32, T, T) {
 
 pub fn exp_of<T: Float>(x: T) -> T {
     let ((n, times), ln_2) = (nearest_and_real(x, log2_e()), split_ln_2::<T>());
-    let power = exp_of_reduced(times.mul_add(-ln_2.1, times.mul_add(-ln_2.0, x)));
+    let power = exp_of_reduced(fma(times, -ln_2.1, fma(times, -ln_2.0, x)));
     let mut result = add_to_exponent(power, n);
     let is_normal = x.abs() < by_width(87.0, 708.0);
     if !is_normal {

@@ -3,7 +3,7 @@
 use super::classes::{Float, width};
 use super::encoding::{odd_result, power_of_two, real, scaled};
 use super::exp::{exp_limit, exp_m1_parts, exp_parts};
-use super::float_math::fast_rsqrt;
+use super::float_math::{fast_rsqrt, fma};
 use super::log::ln_of_pair;
 use super::pairs::{exact_product, exact_sum, ordered_sum, pair_quotient, pair_root};
 use super::polynomials::tanh_polynomial;
@@ -33,11 +33,11 @@ pub fn cosh_of<T: Float>(x: T) -> T {
 /// off, and is corrected by how far `tanh^2 + sech^2` is from 1.
 fn single_tanh(x: f32) -> f32 {
     let square = x * x;
-    let sinh = (x * square).mul_add(tanh_polynomial(square), x);
-    let sech = fast_rsqrt(sinh.mul_add(sinh, 1.0));
+    let sinh = fma(x * square, tanh_polynomial(square), x);
+    let sech = fast_rsqrt(fma(sinh, sinh, 1.0));
     let rough = sinh * sech;
-    let lack = rough.mul_add(-rough, sech.mul_add(-sech, 1.0));
-    let result = sinh.mul_add(sech, rough * 0.5 * lack);
+    let lack = fma(rough, -rough, fma(sech, -sech, 1.0));
+    let result = fma(sinh, sech, rough * 0.5 * lack);
     let one = f32::from_bits((x.to_bits() & 0x8000_0000) | 0x3f80_0000);
     let result = if square < 81.0 { result } else { one };
     if square >= 5.8e-8 { result } else { x }

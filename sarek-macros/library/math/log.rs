@@ -6,6 +6,7 @@ use super::encoding::{
     is_positive_normal, magnitude_bits, power_of_two, real,
 };
 use super::exp::{ln_2, split_ln_2};
+use super::float_math::fma;
 use super::pairs::{exact_sum, newton_reciprocal, ordered_sum, pair_product, pair_quotient};
 use super::polynomials::{atanh_polynomial, ln_polynomial};
 
@@ -44,9 +45,11 @@ fn tail<T: Float>(f: T) -> T {
     // ln(1 + f) = 2 atanh(s), and 2 s = f - s f.
     let s = f * newton_reciprocal(f + real(2.0));
     let square = s * s;
-    s * atanh_polynomial(square)
-        .mul_add(square, two_thirds::<T>().0)
-        .mul_add(square, -f)
+    s * fma(
+        fma(atanh_polynomial(square), square, two_thirds::<T>().0),
+        square,
+        -f,
+    )
 }
 
 fn two_thirds<T: Float>() -> (T, T) {
@@ -58,12 +61,12 @@ fn two_thirds<T: Float>() -> (T, T) {
 
 fn assemble<T: Float>(e: T, f: T, tail: T) -> T {
     let ln_2 = split_ln_2::<T>();
-    e.mul_add(ln_2.0, f) + e.mul_add(ln_2.1, tail)
+    fma(e, ln_2.0, f) + fma(e, ln_2.1, tail)
 }
 
 /// `ln(1 + f) * factor`.
 fn in_base<T: Float>(f: T, factor: (T, T)) -> T {
-    f.mul_add(factor.0, tail(f).mul_add(factor.0, f * factor.1))
+    fma(f, factor.0, fma(tail(f), factor.0, f * factor.1))
 }
 
 /// `ln((high + low) * 2^doublings)`, for a finite positive sum whose `low` is at most `2^40`.
@@ -71,7 +74,7 @@ pub fn ln_of_pair<T: Float>(high: T, low: T, doublings: i32) -> T {
     let (e, f) = split_normal(high);
     // The low part counts divided by 1 + f, for which three terms of the series are enough.
     let low = low * power_of_two(-e.min(100));
-    let tail = low.mul_add(f.mul_add(f, T::ONE - f), tail(f));
+    let tail = fma(low, fma(f, f, T::ONE - f), tail(f));
     assemble(integer_as_real(e + doublings), f, tail)
 }
 
@@ -83,16 +86,16 @@ pub fn precise_ln<T: Float>(e: T, f: T) -> (T, T) {
     let (high, low) = ordered_sum(leading.0, square.0 * atanh_polynomial(square.0));
     let rest = pair_product(pair_product(square, s), (high, low + leading.1));
     let (high, low) = ordered_sum(s.0 + s.0, rest.0);
-    let low = low + s.1.mul_add(real(2.0), rest.1);
+    let low = low + fma(s.1, real(2.0), rest.1);
     let ln_2 = split_ln_2::<T>();
     let (high, carry) = ordered_sum(e * ln_2.0, high);
-    ordered_sum(high, e.mul_add(ln_2.1, low + carry))
+    ordered_sum(high, fma(e, ln_2.1, low + carry))
 }
 
 pub fn ln_of<T: Float>(x: T) -> T {
     let (e, f) = log_parts(x);
     if width::<T>() == 32 {
-        return e.mul_add(ln_2(), (f * f).mul_add(ln_polynomial(f), f));
+        return fma(e, ln_2(), fma(f * f, ln_polynomial(f), f));
     }
     assemble(e, f, tail(f))
 }
@@ -107,8 +110,8 @@ pub fn log10_of<T: Float>(x: T) -> T {
     let (e, f) = log_parts(x);
     let high = by_width(4.342945e-1, 4.342944819032518e-1);
     let rest = in_base(f, (high, by_width(-1.010305e-8, 1.098319650216765e-17)));
-    let rest = e.mul_add(by_width(4.605039e-6, 2.8363394551044964e-14), rest);
-    e.mul_add(by_width(3.010254e-1, 3.0102999566395283e-1), rest)
+    let rest = fma(e, by_width(4.605039e-6, 2.8363394551044964e-14), rest);
+    fma(e, by_width(3.010254e-1, 3.0102999566395283e-1), rest)
 }
 
 pub fn log_of<T: Float>(x: T, base: T) -> T {

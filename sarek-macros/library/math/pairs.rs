@@ -5,6 +5,7 @@
 
 use super::classes::{Float, width};
 use super::encoding::{from_high_word, high_word, real};
+use super::float_math::fma;
 
 pub fn exact_sum<T: Float>(a: T, b: T) -> (T, T) {
     let sum = a + b;
@@ -20,12 +21,12 @@ pub fn ordered_sum<T: Float>(a: T, b: T) -> (T, T) {
 
 pub fn exact_product<T: Float>(a: T, b: T) -> (T, T) {
     let product = a * b;
-    (product, a.mul_add(b, -product))
+    (product, fma(a, b, -product))
 }
 
 pub fn pair_product<T: Float>(a: (T, T), b: (T, T)) -> (T, T) {
     let (high, low) = exact_product(a.0, b.0);
-    (high, a.0.mul_add(b.1, a.1.mul_add(b.0, low)))
+    (high, fma(a.0, b.1, fma(a.1, b.0, low)))
 }
 
 /// `1 / x`, to within one unit in the last place.
@@ -37,28 +38,28 @@ pub fn newton_reciprocal<T: Float>(x: T) -> T {
         0x7fde_624d
     };
     let y: T = from_high_word(origin.wrapping_sub(high_word(x)));
-    let error = x.mul_add(-y, T::ONE);
-    let y = y.mul_add(error.mul_add(error, error), y);
-    let y = y.mul_add(x.mul_add(-y, T::ONE), y);
+    let error = fma(x, -y, T::ONE);
+    let y = fma(y, fma(error, error, error), y);
+    let y = fma(y, fma(x, -y, T::ONE), y);
     if width::<T>() == 32 {
         return y;
     }
-    let error = x.mul_add(-y, T::ONE);
-    y.mul_add(error.mul_add(error, error), y)
+    let error = fma(x, -y, T::ONE);
+    fma(y, fma(error, error, error), y)
 }
 
 /// The low parts of `a` and `b` must be within a few last places of the high ones.
 pub fn pair_quotient<T: Float>(a: (T, T), b: (T, T)) -> (T, T) {
     let reciprocal = newton_reciprocal(b.0);
     let quotient = a.0 * reciprocal;
-    let remainder = b.1.mul_add(-quotient, b.0.mul_add(-quotient, a.0) + a.1);
+    let remainder = fma(b.1, -quotient, fma(b.0, -quotient, a.0) + a.1);
     (quotient, remainder * reciprocal)
 }
 
 /// Brings `y` closer to `1 / sqrt(x)`, and cubes its relative error.
 fn root_step<T: Float>(x: T, y: T) -> T {
-    let error = (x * y).mul_add(-y, T::ONE);
-    (y * error).mul_add(error.mul_add(real(0.375), real(0.5)), y)
+    let error = fma(x * y, -y, T::ONE);
+    fma(y * error, fma(error, real(0.375), real(0.5)), y)
 }
 
 /// `x` may be zero.
@@ -76,5 +77,5 @@ pub fn pair_root<T: Float>(x: (T, T)) -> (T, T) {
         root_step(x.0, y)
     };
     let root = x.0 * y;
-    (root, (root.mul_add(-root, x.0) + x.1) * (y * real(0.5)))
+    (root, (fma(root, -root, x.0) + x.1) * (y * real(0.5)))
 }

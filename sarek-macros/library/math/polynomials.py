@@ -91,12 +91,13 @@ def horner(interval, terms, width, p, weight, indent):
     coefficients, error = fit(interval, terms, width, p, weight)
     first, *middle, last = [literal(c, width) for c in reversed(coefficients)]
     lines = [f"// Relative error: 2^{float(mp.log(error, 2)):.1f}.", f"let x = x.to_f{width}();", f"let p: f{width} = {first};"]
-    lines += [f"let p = p.mul_add(x, {c});" for c in middle] + [f"T::from_f{width}(p.mul_add(x, {last}))"]
+    lines += [f"let p = fma(p, x, {c});" for c in middle] + [f"T::from_f{width}(fma(p, x, {last}))"]
     return "\n".join(" " * indent + line for line in lines)
 
 
 print("//! Minimax polynomials. Written by `polynomials.py`: do not edit.\n")
 print("use super::classes::{Float, width};")
+print("use super::float_math::fma;")
 for name, identity, interval, terms, p, weight in FITS:
     only = "" if 64 in terms else ", to the precision of `f32`"
     print(f"\n/// `p(x)` for `x` in [{float(interval[0]):.4g}, {float(interval[1]):.4g}], where `{identity}`{only}.")

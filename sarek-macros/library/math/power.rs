@@ -6,6 +6,7 @@ use super::encoding::{
     unpacked,
 };
 use super::exp::{exp_limit, exp_parts};
+use super::float_math::fma;
 use super::log::{log_parts, precise_ln};
 use super::pairs::{exact_product, exact_sum, ordered_sum, pair_root};
 
@@ -37,7 +38,7 @@ pub fn powf_of<T: Float>(x: T, y: T) -> T {
     let ln = precise_ln(e, f);
     let (high, low) = exact_product(y, ln.0);
     let magnitude = if high.abs() < exp_limit() {
-        let (n, r, tail) = exp_parts(high, y.mul_add(ln.1, low));
+        let (n, r, tail) = exp_parts(high, fma(y, ln.1, low));
         let (high, low) = ordered_sum(T::ONE, r);
         scaled(high + (low + tail), n)
     } else if x.is_nan() || y.is_nan() {
@@ -85,8 +86,8 @@ pub fn powi_of<T: Float>(x: T, n: i32) -> T {
 
 /// Brings `y` closer to `1 / cbrt(x)`, and cubes its relative error.
 fn cbrt_step<T: Float>(x: T, y: T) -> T {
-    let error = (x * y).mul_add(-y * y, T::ONE);
-    (y * error).mul_add(error.mul_add(real(2.0 / 9.0), real(1.0 / 3.0)), y)
+    let error = fma(x * y, -y * y, T::ONE);
+    fma(y * error, fma(error, real(2.0 / 9.0), real(1.0 / 3.0)), y)
 }
 
 pub fn cbrt_of<T: Float>(x: T) -> T {
@@ -101,8 +102,8 @@ pub fn cbrt_of<T: Float>(x: T) -> T {
     let y = cbrt_step(a, cbrt_step(a, from_high_word(origin - high_word(a) / 3)));
     let root = a * y * y;
     let square = exact_product(root, root);
-    let excess = root.mul_add(square.1, root.mul_add(square.0, -a));
-    let root = excess.mul_add(y * y * real(-1.0 / 3.0), root);
+    let excess = fma(root, square.1, fma(root, square.0, -a));
+    let root = fma(excess, y * y * real(-1.0 / 3.0), root);
     let result = (root * power_of_two(third)).copysign(x);
     if exponent.wrapping_abs() == BEYOND_EXPONENTS {
         x

@@ -4,6 +4,7 @@ use super::classes::{Float, width};
 use super::encoding::{
     by_width, exponent_bias, fraction_bits, magnitude_bits, nearest_and_real, power_of_two, real,
 };
+use super::float_math::fma;
 use super::pairs::{exact_product, ordered_sum, pair_product, pair_quotient};
 use super::polynomials::{cos_polynomial, sin_polynomial};
 
@@ -95,16 +96,13 @@ fn reduce<T: Float>(x: T) -> (i32, (T, T)) {
     let (mut n, times) = nearest_and_real(x, by_width(6.3661975e-1, 6.366197723675814e-1));
     let (times, quarter) = (-times, quarter_turn::<T>());
     let third = by_width(-1.7151245e-15, -1.4973849048591698e-33);
-    let first = times.mul_add(quarter.0, x);
+    let first = fma(times, quarter.0, x);
     let mut r = if width::<T>() == 32 {
-        (
-            times.mul_add(third, times.mul_add(quarter.1, first)),
-            T::ZERO,
-        )
+        (fma(times, third, fma(times, quarter.1, first)), T::ZERO)
     } else {
         let second = exact_product(times, quarter.1);
         let (high, low) = ordered_sum(first, second.0);
-        (high, times.mul_add(third, low + second.1))
+        (high, fma(times, third, low + second.1))
     };
     if x.abs() >= by_width(131_072.0, 1_073_741_824.0) {
         let large = reduce_large(x);
@@ -119,13 +117,13 @@ pub fn sin_cos_of<T: Float>(x: T) -> (T, T) {
     let (n, (r, low)) = reduce(x);
     let square = r * r;
     let (cube, odd) = (r * square, sin_polynomial(square));
-    let even = cos_polynomial(square).mul_add(square, real(-0.5));
+    let even = fma(cos_polynomial(square), square, real(-0.5));
     let (sin, cos) = if width::<T>() == 32 {
-        (cube.mul_add(odd, r), even.mul_add(square, T::ONE))
+        (fma(cube, odd, r), fma(even, square, T::ONE))
     } else {
         (
-            r + cube.mul_add(odd, low),
-            even.mul_add(square, -r * low) + T::ONE,
+            r + fma(cube, odd, low),
+            fma(even, square, -r * low) + T::ONE,
         )
     };
     let (sin, cos) = if n & 1 == 0 { (sin, cos) } else { (cos, sin) };

@@ -2,6 +2,7 @@
 
 use super::classes::Float;
 use super::encoding::{BEYOND_EXPONENTS, odd_result, power_of_two, real, scaled, unpacked};
+use super::float_math::fma;
 use super::pairs::{ordered_sum, pair_quotient, pair_root};
 use super::polynomials::{asin_polynomial, atan_polynomial};
 use super::trig::quarter_turn;
@@ -10,7 +11,7 @@ use super::trig::quarter_turn;
 fn turned<T: Float>(quarters: f32, factor: f32, angle: (T, T)) -> T {
     let (quarters, factor, quarter) = (real::<T>(quarters), real::<T>(factor), quarter_turn::<T>());
     let (high, low) = ordered_sum(quarters * quarter.0, factor * angle.0);
-    high + (low + factor.mul_add(angle.1, quarters * quarter.1))
+    high + (low + fma(factor, angle.1, quarters * quarter.1))
 }
 
 /// Whether `a` is at most a half, and then `asin(a)`. Otherwise it gives `acos(a) / 2`.
@@ -19,14 +20,11 @@ fn small_arcsine<T: Float>(a: T) -> (bool, (T, T)) {
     let square = if is_small {
         a * a
     } else {
-        a.mul_add(real(-0.5), real(0.5))
+        fma(a, real(-0.5), real(0.5))
     };
     let root = pair_root((square, T::ZERO));
     let (s, low) = if is_small { (a, T::ZERO) } else { root };
-    (
-        is_small,
-        (s, (s * square).mul_add(asin_polynomial(square), low)),
-    )
+    (is_small, (s, fma(s * square, asin_polynomial(square), low)))
 }
 
 pub fn asin_of<T: Float>(x: T) -> T {
@@ -56,8 +54,8 @@ pub fn acos_of<T: Float>(x: T) -> T {
 fn small_arctangent<T: Float>(s: (T, T)) -> (T, T) {
     // The low part counts divided by 1 + s^2, for which a chord is enough.
     let square = s.0 * s.0;
-    let low = s.1 * square.mul_add(real(-0.5), T::ONE);
-    let angle = (s.0, (s.0 * square).mul_add(atan_polynomial(square), low));
+    let low = s.1 * fma(square, real(-0.5), T::ONE);
+    let angle = (s.0, fma(s.0 * square, atan_polynomial(square), low));
     // Diagonals, the infinite ones among them, give the nearest float to a multiple of pi/4.
     let (quarter, half) = (quarter_turn::<T>(), real::<T>(0.5));
     if s.0 + s.1 == T::ONE {

@@ -1,7 +1,8 @@
 //! The library's functions that have no body, because the kernel language cannot say what they do.
 
 use sarek_core::ir::{
-    Address, AtomicOp, BinaryOp, Const, FenceScope, Op, Operand, OverflowOp, StmtKind, UnaryOp,
+    Address, AtomicOp, BinaryOp, Const, FenceScope, Op, Operand, OverflowOp, StmtKind, Subnormals,
+    UnaryOp,
 };
 
 use super::collective::Collective;
@@ -70,7 +71,14 @@ impl Lower<'_> {
         match (&self.scalars_of(args)?[..], unary, binary) {
             (&[a], Some(op), _) => Ok(self.b.unary(*op, a)),
             (&[a, b], _, Some(op)) => Ok(self.b.binary(*op, a, b)),
-            (&[a, b, c], ..) if name == "mul_add" => Ok(self.b.op(self.b.ty(a), Op::Fma(a, b, c))),
+            (&[a, b, c], ..) if name == "mul_add" || name == "fma" => {
+                let subnormals = if name == "fma" {
+                    Subnormals::MayFlush
+                } else {
+                    Subnormals::Kept
+                };
+                Ok(self.b.op(self.b.ty(a), Op::Fma(a, b, c, subnormals)))
+            }
             _ => self.error(format!("`{name}` has no body")),
         }
     }

@@ -195,6 +195,11 @@ pub(crate) trait Loader: Send + Sync {
     fn load_aside(&self, kernel: &Compiled) -> Result<Program> {
         self.load(kernel)
     }
+
+    /// What a Vulkan device's shaders are compiled for. Any other device has none of its faults.
+    fn shader_target(&self) -> sarek_core::vulkan::Target {
+        Default::default()
+    }
 }
 
 /// A point in an engine's work, which any thread may watch with no lock held.

@@ -106,13 +106,14 @@ impl Target {
 
     fn build(&self, unit: &Unit, plans: &[&Plan], params: &[Params], how: &str) -> Option<Joint> {
         let reports = plans.iter().any(|plan| plan.reports);
-        let call = Compiled::from_unit(unit, reports, self.info).and_then(|kernel| {
-            Ok(Call::new(
-                &kernel,
-                self.loader.load_aside(&kernel)?,
-                self.info,
-            ))
-        });
+        let call = Compiled::from_unit(unit, reports, self.info, self.loader.shader_target())
+            .and_then(|kernel| {
+                Ok(Call::new(
+                    &kernel,
+                    self.loader.load_aside(&kernel)?,
+                    self.info,
+                ))
+            });
         self.explainer.say(plans.iter().copied(), || match &call {
             Ok(_) => format!("{how} into one kernel on {}", self.info),
             Err(error) => format!("run singly, since {error}"),

@@ -7,7 +7,7 @@ use sarek::prelude::*;
 
 use super::cases::{Case, cases, exact_cases, integer_powers};
 use super::functions::{Function, apply};
-use crate::harness::{on_each_device, skip_unless_required};
+use crate::harness::on_each_device;
 
 #[kernel(instances(T = [f32, f64]))]
 fn evaluate<T: Float>(function: Function, #[each] x: T, #[each] y: T, #[each] out: &mut T) {
@@ -17,18 +17,6 @@ fn evaluate<T: Float>(function: Function, #[each] x: T, #[each] y: T, #[each] ou
 #[kernel(fast_math, instances(T = [f32, f64]))]
 fn approximate<T: Float>(function: Function, #[each] x: T, #[each] y: T, #[each] out: &mut T) {
     *out = apply(function, x, y);
-}
-
-/// Runs `test` on the devices for which the bounds are promised.
-fn on_fused_devices(test: impl Fn(&Device) -> sarek::Result<()>) {
-    on_each_device(|device| {
-        if device.quirks()?.fused_mul_add {
-            return test(device);
-        }
-        let why = format!("{device} does not fuse mul_add");
-        skip_unless_required(device.backend().name(), why);
-        Ok(())
-    });
 }
 
 type Launch<T> = fn(&Device, Function, &Slice<T>, &Slice<T>, &mut Slice<T>) -> sarek::Result<()>;
@@ -52,7 +40,7 @@ fn check_bounds<T: Float>(launch: Launch<T>) {
             .chain(exact_cases(function))
             .collect()
     });
-    on_fused_devices(|device| {
+    on_each_device(|device| {
         let mut failures = Vec::new();
         for (function, cases) in Function::ALL.into_iter().zip(&all) {
             let results = cases.iter().zip(results(device, launch, function, cases));
@@ -86,7 +74,7 @@ fn check_approximations<T: Float>(launch: Launch<T>, tolerance: f64) {
         let cases: Vec<_> = arguments
             .map(|(x, y)| Case::<T>::new(function, x, y))
             .collect();
-        on_fused_devices(|device| {
+        on_each_device(|device| {
             for (case, result) in cases.iter().zip(results(device, launch, function, &cases)) {
                 let expected = apply(function, case.x.to_f64(), case.y.to_f64());
                 let is_close =
@@ -169,7 +157,7 @@ fn others(#[each] x: f64, #[each] n: i32, #[each] out: &mut [f64; 7]) {
 #[test]
 fn powi_gives_the_bits_of_std_and_sin_cos_gives_both() {
     let (x, n): (Vec<_>, Vec<_>) = integer_powers().into_iter().unzip();
-    on_fused_devices(|device| {
+    on_each_device(|device| {
         let mut out = device.zeros(x.len())?;
         others::launch(device, &device.upload(&x)?, &device.upload(&n)?, &mut out)?;
         for ((&x, &n), [powers @ .., sin, cos]) in x.iter().zip(&n).zip(out.to_vec()?) {

@@ -34,6 +34,10 @@ pub mod classes {
 
 /// Stands in for the hardware, which is off by up to two last places.
 mod float_math {
+    pub fn fma<T: sarek::Float>(a: T, b: T, c: T) -> T {
+        a.mul_add(b, c)
+    }
+
     pub fn fast_rsqrt(x: f32) -> f32 {
         let nearest = f64::from(x).sqrt().recip() as f32;
         let error = (x.to_bits() % 5).wrapping_sub(2);

@@ -14,7 +14,7 @@ use crate::ir::{
 };
 
 /// A `u32` that no driver can tell is even: `n * n + n`.
-fn hidden_even(b: &mut Builder) -> Operand {
+pub(crate) fn hidden_even(b: &mut Builder) -> Operand {
     let n = b.input(Input::DispatchId(Axis::X));
     let square = b.mul(n, n);
     b.add(square, n)
@@ -86,7 +86,8 @@ pub(crate) fn constant_factors(kernel: Kernel) -> Kernel {
         return kernel;
     }
     rewrite::statements(kernel, |b, stmt| {
-        if let StmtKind::Let(_, Op::Fma(x @ Operand::Const(_), Operand::Const(_), addend)) = stmt {
+        if let StmtKind::Let(_, Op::Fma(x @ Operand::Const(_), Operand::Const(_), addend, _)) = stmt
+        {
             // With a NaN to add, any factor gives a NaN.
             let nan = b.unequal(*addend, *addend);
             *x = b.select(nan, *addend, *x);

@@ -6,7 +6,8 @@ use crate::analysis::{Holder, Matrices, has_matrices};
 use crate::ids::IdMap;
 use crate::ir::{
     Address, Builder, Const, Entry, Input, Kernel, Local, LoopHints, MatrixType, Memory,
-    MemoryInfo, Op, Operand, Order, Scalar, Space, StmtKind, SubgroupInput, Unroll, Value,
+    MemoryInfo, Op, Operand, Order, Scalar, Space, StmtKind, SubgroupInput, Subnormals, Unroll,
+    Value,
 };
 use crate::lower::math::{Math, shifted};
 use crate::lower::rewrite;
@@ -153,7 +154,7 @@ fn product(b: &mut Builder, of_a: MatrixType, [x, y, z]: [Place; 3], entry: Oper
         let (in_a, in_b) = (b.add(row, step), b.add(above, column));
         let (x, y, sum) = (read(b, of_a, x, in_a), read(b, of_b, y, in_b), b.get(total));
         let next = if ty.is_float() {
-            b.op(ty, Op::Fma(x, y, sum))
+            b.op(ty, Op::Fma(x, y, sum, Subnormals::Kept))
         } else {
             let term = b.mul(x, y);
             b.add(sum, term)

@@ -16,23 +16,26 @@ pub(crate) fn widen_f32(kernel: Kernel) -> Kernel {
     })
 }
 
-/// Puts the exponent and the fraction into an `f64`'s fields as they are. One exact product then
-/// makes up for the other bias, for a zero and a subnormal too.
+/// Moves the fraction and rebiases the exponent. A zero or a subnormal gets a leading one that an
+/// exact subtraction then removes, so no step meets a subnormal.
 fn to_f64(b: &mut Builder, a: Operand) -> Operand {
     let (from, to) = (Encoding::of(Scalar::F32), Encoding::of(Scalar::F64));
-    let spare = to.fraction_bits - from.fraction_bits;
     let bits = b.bitcast(a, from.uint);
     let magnitude = from.magnitude(b, bits);
-    let (moved, finite) = (
-        b.cast(magnitude, to.uint),
-        b.lt(magnitude, from.int(from.infinity)),
-    );
-    let (moved, top) = (b.shl(moved, spare), b.select(finite, 0u64, to.infinity));
-    let moved = b.or(moved, top);
+    let moved = b.cast(magnitude, to.uint);
+    let moved = b.shl(moved, to.fraction_bits - from.fraction_bits);
+
+    let rebias = u64::from(to.bias - from.bias) * to.unit;
+    let least_normal = rebias + to.unit;
+    let is_finite = b.lt(magnitude, from.int(from.infinity));
+    let is_tiny = b.lt(magnitude, from.int(from.unit));
+    let offset = b.select(is_finite, rebias, 2 * rebias);
+    let offset = b.select(is_tiny, least_normal, offset);
+    let moved = b.add(moved, offset);
     let moved = b.bitcast(moved, to.float);
-    let scale = u64::from(2 * to.bias - from.bias) * to.unit;
-    let scaled = b.mul(moved, Const::new(to.float, scale));
-    // With the sign added last, `fast_math` cannot regroup that product with the user's next one.
+    let leading_one = b.select(is_tiny, f64::from_bits(least_normal), 0f64);
+    let scaled = b.sub(moved, leading_one);
+    // With the sign added last, `fast_math` cannot regroup that difference with the user's next one.
     let (scaled, sign) = (b.bitcast(scaled, to.uint), b.and(bits, from.int(from.sign)));
     let sign = b.cast(sign, to.uint);
     let sign = b.shl(sign, 32u32);

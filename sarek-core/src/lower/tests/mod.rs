@@ -55,7 +55,7 @@ const GOOD_DRIVER: Driver = Driver {
 };
 
 fn for_vulkan(kernel: &Verified) -> Verified {
-    pipelines::vulkan(&Source::new(kernel), vulkan::Options::default())
+    pipelines::vulkan(&Source::new(kernel), vulkan::Target::default())
 }
 
 fn outcome(kernel: &Verified, launch: &Launch) -> Launch {
@@ -139,7 +139,7 @@ fn every_operation_survives_a_sloppy_target() {
             vulkan,
         ] {
             let after = outcome(&kernel, launch);
-            let wrong = sweep.mismatches(after.args[1].bytes(), Options::default());
+            let wrong = sweep.mismatches(after.args[1].bytes());
             assert!(wrong.is_empty(), "{wrong:#?}");
         }
     }
@@ -150,9 +150,7 @@ fn the_sweep_notices_a_sloppy_target() {
     let sweep = Sweep::new(Scalar::F32, 0);
     let widened = passes::run("widen", sweep.case.kernel.clone(), widen::arithmetic);
     let after = outcome(&sloppy::vulkan(widened, GOOD_DRIVER), &sweep.case.launch);
-    let wrong = sweep
-        .mismatches(after.args[1].bytes(), Options::default())
-        .concat();
+    let wrong = sweep.mismatches(after.args[1].bytes()).concat();
     for op in ["Div", "Sqrt", "Floor", "Neg", "Cast"] {
         assert!(wrong.contains(op), "{op} passes unlowered");
     }

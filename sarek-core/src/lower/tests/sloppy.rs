@@ -74,7 +74,7 @@ pub fn vulkan(kernel: Verified, driver: Driver) -> Verified {
             let bits = b.add(bits, driver.error);
             Some(b.bitcast(bits, ty))
         }
-        Op::Fma(x, y, z) if !driver.fused => {
+        Op::Fma(x, y, z, _) if !driver.fused => {
             let product = b.mul(x, y);
             Some(b.add(product, z))
         }

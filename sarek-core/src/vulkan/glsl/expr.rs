@@ -83,7 +83,7 @@ impl Emitter<'_> {
             Op::Unary(op, a) => return self.unary(op, ty, a),
             Op::Binary(op, a, b) => return self.binary(op, ty, a, b),
             Op::Compare(op, a, b) => return self.infix(a, op.symbol(), b),
-            Op::Fma(a, b, c) => return self.call("fma", &[a, b, c]),
+            Op::Fma(a, b, c, _) => return self.call("fma", &[a, b, c]),
             Op::Cast(a) => return self.call(type_name(ty), &[a]),
             Op::Bitcast(a) => return self.call(bitcast(self.kernel.ty(a), ty), &[a]),
             Op::Select(test, a, b) => {
@@ -134,7 +134,8 @@ impl Emitter<'_> {
             UnaryOp::LeadingZeros => {
                 return Expr::atom(format!("uint(31 - findMSB({}))", self.whole(a)));
             }
-            UnaryOp::Abs | UnaryOp::TrailingZeros => unreachable!("{op:?} is lowered"),
+            UnaryOp::TrailingZeros => unreachable!("{op:?} is lowered"),
+            UnaryOp::Abs => "abs",
             UnaryOp::ReverseBits => "bitfieldReverse",
             UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Trunc => op.name(),
             UnaryOp::RoundTiesEven => "roundEven",

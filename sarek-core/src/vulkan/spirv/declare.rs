@@ -45,6 +45,12 @@ pub(super) fn declared(ty: Scalar) -> Scalar {
     if ty.is_int() { ty.unsigned() } else { ty }
 }
 
+/// An identifier as the operand of `OpName`. MoltenVK copies these into Metal source, where `half`,
+/// `new` or `max` would not compile, so each one ends with `_`, as no reserved word does.
+fn debug_name(identifier: &str) -> Vec<Word> {
+    string(&format!("{identifier}_"))
+}
+
 impl Emitter<'_> {
     pub fn ty(&mut self, ty: Scalar) -> Word {
         let b = &mut self.b;
@@ -71,7 +77,7 @@ impl Emitter<'_> {
     pub fn name(&mut self, id: Word, users: Option<&str>) {
         if let Some(name) = users.map(names::identifier).filter(|name| !name.is_empty()) {
             self.b
-                .put(Section::Names, Spv::Name, &[&[id], &string(&name)]);
+                .put(Section::Names, Spv::Name, &[&[id], &debug_name(&name)]);
         }
     }
 
@@ -166,7 +172,7 @@ impl Emitter<'_> {
             self.b.put(
                 Section::Names,
                 Spv::MemberName,
-                &[&[ty, position], &string(&member.name)],
+                &[&[ty, position], &debug_name(&member.name)],
             );
         }
         self.block = match interface.spill {

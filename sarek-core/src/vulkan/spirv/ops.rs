@@ -73,7 +73,8 @@ impl Emitter<'_> {
                 );
                 return self.compute(Spv::ISub, ty, &[top, highest]);
             }
-            UnaryOp::Abs | UnaryOp::TrailingZeros => unreachable!("{op:?} is lowered"),
+            UnaryOp::TrailingZeros => unreachable!("{op:?} is lowered"),
+            UnaryOp::Abs => Library::FAbs,
             UnaryOp::Sqrt => Library::Sqrt,
             UnaryOp::Floor => Library::Floor,
             UnaryOp::Ceil => Library::Ceil,

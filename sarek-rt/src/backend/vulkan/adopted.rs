@@ -7,6 +7,7 @@ use std::ffi::c_void;
 use ash::vk::{self, TaggedStructure};
 
 use super::context::Context;
+use super::fma::FmaFeatures;
 use super::instance::Loader;
 use super::logical::Logical;
 use super::matrices::{Bfloat16Features, has_bf16};
@@ -121,6 +122,7 @@ pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
         ..features
     };
     let chain = Chain(handles.create_info.p_next);
+    physical.fused_fma = chain.get::<FmaFeatures>().widths();
     if let CooperativeMatrices::Known(configs) = &mut info.cooperative_matrices {
         configs
             .retain(|config| !has_bf16(config) || chain.get::<Bfloat16Features>().has_matrices());

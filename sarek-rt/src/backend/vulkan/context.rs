@@ -1,10 +1,11 @@
 //! What all the streams of one logical device share. Never records a command.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use ash::vk;
+use sarek_core::vulkan::Target;
 
 use super::logical::Logical;
 use super::memory::Heap;
@@ -21,6 +22,8 @@ const SPIN: Duration = Duration::from_millis(10);
 pub(super) struct Context {
     pub info: &'static DeviceInfo,
     pub physical: Physical,
+    /// What the probe found, once it has run.
+    pub target: OnceLock<Target>,
     heap: Mutex<Heap>,
     queries: Mutex<Queries>,
     streams: AtomicU32,
@@ -39,6 +42,7 @@ impl Context {
             queries: Mutex::new(Queries::new(&device)),
             info,
             physical,
+            target: OnceLock::new(),
             device,
             streams: AtomicU32::new(0),
         }))
@@ -85,5 +89,9 @@ impl Context {
 impl Loader for Arc<Context> {
     fn load(&self, kernel: &Compiled) -> Result<Program> {
         Ok(Program(Arc::new(Shader::new(self, kernel)?)))
+    }
+
+    fn shader_target(&self) -> Target {
+        self.target.get().copied().unwrap_or_default()
     }
 }

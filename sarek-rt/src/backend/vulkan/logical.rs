@@ -7,6 +7,7 @@ use std::ops::Deref;
 use ash::{ext, khr, vk};
 
 use super::Called;
+use super::fma::{self, FmaFeatures};
 use super::matrices::{BFLOAT16, Bfloat16Features, has_bf16};
 use super::physical::Physical;
 use crate::{CooperativeMatrices, DeviceInfo, Result};
@@ -51,6 +52,7 @@ impl Logical {
         let mut matrices =
             vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true);
         let mut bfloat16 = Bfloat16Features::new(true);
+        let mut fma = FmaFeatures::new(physical.fused_fma);
         let queues = physical.queues.to_create();
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -61,6 +63,10 @@ impl Logical {
         if features.float_atomics {
             extensions.push(ext::shader_atomic_float::NAME.as_ptr());
             info = info.push_next(&mut float);
+        }
+        if !physical.fused_fma.is_empty() {
+            extensions.push(fma::NAME.as_ptr());
+            info = info.push_next(&mut fma);
         }
         if controls.size || controls.fullness {
             extensions.push(ext::subgroup_size_control::NAME.as_ptr());

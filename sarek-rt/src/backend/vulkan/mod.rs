@@ -11,13 +11,16 @@ mod copier;
 mod courier;
 mod errors;
 mod features;
+mod fma;
 mod instance;
 mod logical;
 mod matrices;
 mod memory;
+mod metal;
 mod physical;
 mod pipeline;
 mod placement;
+mod probe;
 mod queues;
 mod recording;
 mod ring;
@@ -126,7 +129,7 @@ pub(crate) fn memory(buffer: vk::Buffer) -> Memory {
 
 impl Vulkan {
     fn open(context: Arc<Context>) -> Result<Box<dyn Engine>> {
-        Ok(Box::new(Self {
+        let mut engine = Self {
             info: context.info,
             binder: Binder::new(Arc::clone(&context))?,
             ring: Ring::new(Arc::clone(&context), context.next_queue())?,
@@ -135,7 +138,13 @@ impl Vulkan {
             threads: 0,
             timers: 0,
             submits_singly: times_submissions(context.info),
-        }))
+        };
+        if context.target.get().is_none() {
+            let target = engine.probe()?;
+            let target = (context.physical.metal).map_or(target, |metal| metal.target(target));
+            context.target.get_or_init(|| target);
+        }
+        Ok(Box::new(engine))
     }
 
     /// The part of a pinned buffer that starts here.

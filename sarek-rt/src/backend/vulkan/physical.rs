@@ -10,6 +10,7 @@ use sarek_core::vulkan::{self as shader, FloatControls};
 use super::Called;
 use super::features::{on, subgroup_features};
 use super::instance::{Loader, lists};
+use super::metal::Metal;
 use super::queues::Queues;
 use super::subgroups::Subgroups;
 use crate::{
@@ -35,6 +36,9 @@ pub(super) struct Physical {
     pub handle: vk::PhysicalDevice,
     pub queues: Queues,
     pub float_controls: FloatControls,
+    /// The widths of float for which `VK_KHR_shader_fma` is enabled.
+    pub fused_fma: &'static [u32],
+    pub metal: Option<Metal>,
     pub binding_alignment: u64,
     pub subgroups: Subgroups,
     pub timestamp_bits: u32,
@@ -102,17 +106,21 @@ pub(super) fn probe(
     if lists(&extensions, khr::cooperative_matrix::NAME) {
         subgroups = subgroups.for_matrices(&sizes);
     }
-    let physical = Physical {
+    let mut physical = Physical {
         loader,
         handle,
         queues,
         float_controls: float_controls(&v12),
+        fused_fma: &[],
+        metal: (v12.driver_id == vk::DriverId::MOLTENVK)
+            .then(|| Metal::new(&text(v12.driver_info_as_c_str()))),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,
         subgroups,
         timestamp_bits: families[queues.main as usize].timestamp_valid_bits,
         timestamp_nanos: core.limits.timestamp_period,
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
     };
+    physical.fused_fma = physical.query_fused_fma(&extensions);
     let heaps = memory.memory_heaps_as_slice().iter();
     let heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
     let probed = v11.subgroup_size != 0;
@@ -188,6 +196,8 @@ fn float_controls(v12: &vk::PhysicalDeviceVulkan12Properties<'_>) -> FloatContro
         },
         rounding_independent: v12.rounding_mode_independence != tied,
         denorm_independent: v12.denorm_behavior_independence != tied,
+        f16_denorm_preserve: on(v12.shader_denorm_preserve_float16)
+            && v12.denorm_behavior_independence == vk::ShaderFloatControlsIndependence::ALL,
     }
 }
 

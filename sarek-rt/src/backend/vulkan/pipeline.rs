@@ -2,26 +2,27 @@
 //!
 //! Never hands a driver a shader that needs a feature that is not enabled.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
-use sarek_core::compile;
 use sarek_core::layout::Binding;
-use sarek_core::vulkan::{self as shader, FloatControls, Options, Requirement};
+use sarek_core::vulkan::{self as shader, FloatControls, Requirement, Target};
 
 use super::Called;
 use super::context::Context;
 use super::features::meets;
+use super::metal::{self, Metal};
 use super::subgroups::Lanes;
+use crate::backend::Loader;
 use crate::lock::lock;
 use crate::plan::Plan;
 use crate::{Compiled, DeviceInfo, Error, Result};
 
 pub(super) struct Shader {
     context: Arc<Context>,
-    module: vk::ShaderModule,
+    /// The module, kept only while pipelines may still be built from it.
+    spirv: Vec<u32>,
     pub set_layout: vk::DescriptorSetLayout,
     pub layout: vk::PipelineLayout,
     lanes: Lanes,
@@ -44,37 +45,44 @@ impl Drop for Shader {
             device.destroy_pipeline(self.fixed, None);
             device.destroy_pipeline_layout(self.layout, None);
             device.destroy_descriptor_set_layout(self.set_layout, None);
-            device.destroy_shader_module(self.module, None);
         }
     }
 }
 
+/// What decides the form of a device's shaders.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dialect {
+    pub target: Target,
+    pub float_controls: FloatControls,
+    pub fused_fma: &'static [u32],
+    pub metal: Option<Metal>,
+}
+
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
-fn fit(kernel: &Compiled, info: &DeviceInfo, floats: &FloatControls) -> Result<Vec<u32>> {
+pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, mut dialect: Dialect) -> Result<Vec<u32>> {
     let plan = kernel.plan();
-    let missing = |spirv: &[u32]| {
-        let mut needed = shader::requirements(spirv);
-        needed.retain(|requirement| !meets(&info.features, *requirement));
-        needed
-    };
-    let mut spirv = Cow::Borrowed(kernel.spirv());
-    if missing(&spirv).contains(&Requirement::BufferFloat32AtomicAdd) {
-        let float_atomics = false;
-        let rebuilt = compile::vulkan(&plan.kernel, Options { float_atomics });
-        spirv = rebuilt
-            .map_err(|error| Error::build(plan.name(), error))?
-            .spirv
-            .into();
+    let spirv = kernel.spirv_for(dialect.target)?;
+    let mut missing = shader::requirements(&spirv);
+    missing.retain(|requirement| !meets(&info.features, *requirement));
+    let mut missing: Vec<_> = missing.iter().map(Requirement::to_string).collect();
+    if dialect.metal.is_some_and(|metal| !metal.has_fences) && shader::has_fence(&spirv) {
+        missing.push(metal::FENCES.into());
     }
-    let missing = missing(&spirv);
     if !missing.is_empty() {
         return Err(Error::Unsupported {
             kernel: plan.name().to_owned(),
             device: info.to_string(),
-            missing: missing.iter().map(Requirement::to_string).collect(),
+            missing,
         });
     }
-    Ok(shader::adapt(&spirv, floats))
+    // NVIDIA's approximations are faster when they may flush.
+    dialect.float_controls.f16_denorm_preserve &= !plan.kernel.fast_math;
+    let spirv = shader::adapt(&spirv, &dialect.float_controls);
+    let spirv = shader::with_fused_fma(&spirv, dialect.fused_fma);
+    Ok(match dialect.metal {
+        Some(_) => shader::without_no_contraction(&spirv),
+        None => spirv,
+    })
 }
 
 impl Shader {
@@ -85,18 +93,23 @@ impl Shader {
             info,
             ..
         } = &**context;
-        let mut spirv = fit(kernel, info, &physical.float_controls)?;
+        let dialect = Dialect {
+            target: context.shader_target(),
+            float_controls: physical.float_controls,
+            fused_fma: physical.fused_fma,
+            metal: physical.metal,
+        };
+        let mut spirv = fit(kernel, info, dialect)?;
         let mut shader = Self {
             context: Arc::clone(context),
             lanes: (physical.subgroups).fit(kernel.signature(), &mut spirv, info)?,
             shared_bytes: shader::fixed_shared_bytes(&spirv),
-            module: Default::default(),
+            spirv,
             set_layout: Default::default(),
             layout: Default::default(),
             fixed: Default::default(),
             sized: Default::default(),
         };
-        let unbuilt = |error| Error::build(kernel.plan().name(), error);
         let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
         let binding = |(number, binding): (u32, &Binding)| {
             vk::DescriptorSetLayoutBinding::default()
@@ -113,11 +126,8 @@ impl Shader {
             .stage_flags(stage)
             .size(args.size());
         let pushed = (args.size() > 0 && !args.spills()).then_some(pushed);
-        // SAFETY: the module is valid for the device's features, and the bindings and push
-        // constants are within its limits.
+        // SAFETY: the bindings and push constants are within the device's limits.
         unsafe {
-            let module = vk::ShaderModuleCreateInfo::default().code(&spirv);
-            shader.module = (device.create_shader_module(&module, None)).map_err(unbuilt)?;
             let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             let set_layout = device.create_descriptor_set_layout(&set_layout, None);
             shader.set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
@@ -129,6 +139,7 @@ impl Shader {
         }
         if kernel.plan().shared.sized.is_empty() {
             shader.fixed = shader.build(kernel.plan(), &[])?;
+            shader.spirv = Vec::new();
         }
         Ok(shader)
     }
@@ -163,25 +174,15 @@ impl Shader {
     fn build(&self, plan: &Plan, lens: &[u32]) -> Result<vk::Pipeline> {
         self.check_shared(plan, lens)?;
         let device = &self.context.device;
-        let data: Vec<_> = lens
-            .iter()
-            .flat_map(|len| len.max(&1).to_ne_bytes())
-            .collect();
-        let entry = |id| {
-            vk::SpecializationMapEntry::default()
-                .constant_id(id)
-                .offset(4 * id)
-                .size(4)
-        };
-        let entries: Vec<_> = (0..lens.len() as u32).map(entry).collect();
-        let constants = vk::SpecializationInfo::default()
-            .map_entries(&entries)
-            .data(&data);
+        let unbuilt = |error| Error::build(plan.name(), error);
+        let spirv = shader::with_shared_lens(&self.spirv, lens);
+        let module = vk::ShaderModuleCreateInfo::default().code(&spirv);
+        // SAFETY: the module is valid for the device's features.
+        let module = unsafe { device.create_shader_module(&module, None) }.map_err(unbuilt)?;
         let mut stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
-            .module(self.module)
-            .name(c"main")
-            .specialization_info(&constants);
+            .module(module)
+            .name(c"main");
         let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
         if let Some(size) = self.lanes.size {
             pinned.required_subgroup_size = size;
@@ -193,10 +194,14 @@ impl Shader {
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage)
             .layout(self.layout)];
-        // SAFETY: the layout covers the module, and its shared memory is within the limit.
-        let made =
-            unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &info, None) };
-        Ok(made.map_err(|(_, error)| Error::build(plan.name(), error))?[0])
+        // SAFETY: the layout covers the module, and its shared memory is within the limit. A pipeline
+        // does not need its module once it is made.
+        let made = unsafe {
+            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &info, None);
+            device.destroy_shader_module(module, None);
+            made
+        };
+        Ok(made.map_err(|(_, error)| unbuilt(error))?[0])
     }
 }
 
@@ -221,7 +226,19 @@ mod tests {
         let kernel = unsafe { Compiled::from_ir(kernel.unwrap())? };
         let mut info = Device::named("cpu")?.info().clone();
         (info.name, info.features) = ("a test".into(), features);
-        fit(&kernel, &info, &FloatControls::default()).map(|spirv| shader::requirements(&spirv))
+        let target = Target {
+            float_atomics: features.float_atomics,
+            ..Target::default()
+        };
+        fit(
+            &kernel,
+            &info,
+            Dialect {
+                target,
+                ..Dialect::default()
+            },
+        )
+        .map(|spirv| shader::requirements(&spirv))
     }
 
     #[test]
@@ -236,6 +253,31 @@ mod tests {
                 float_atomics
             );
         }
+        Ok(())
+    }
+
+    #[test]
+    fn a_fence_is_refused_where_metal_would_make_it_a_barrier() -> Result<()> {
+        let source = r#"kernel "publish" block 1 1 1 spans "publish.rs" 1 body { fence device }"#;
+        let kernel = Compiled::for_vulkan(text::parse(source).unwrap())?;
+        let cpu = Device::named("cpu")?;
+        let under_metal = |has_fences| {
+            let metal = Some(Metal { has_fences });
+            fit(
+                &kernel,
+                cpu.info(),
+                Dialect {
+                    metal,
+                    ..Dialect::default()
+                },
+            )
+        };
+        assert!(shader::has_fence(&under_metal(true)?));
+        let error = under_metal(false).unwrap_err().to_string();
+        assert!(
+            error.contains("`publish` needs fences (macOS 15"),
+            "{error}"
+        );
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use sarek_rt::Device;
 
 use crate::kernels::from_text;
 use crate::on_gpus;
-use crate::random::{check, promises, run, seed_count};
+use crate::random::{check, run, seed_count};
 
 /// Runs a kernel whose parameters are all `f32` or `u32` buffers, given as their bits.
 fn run_text(gpu: &Device, source: &str, blocks: u32, buffers: &[&[u32]]) -> Vec<Vec<u32>> {
@@ -40,7 +40,7 @@ fn every_operation_agrees_with_rust_on_edge_values() {
             let sweep = Sweep::new(ty, if ty.is_float() { 4000 } else { 500 });
             let kernel = from_text(&text::print(&sweep.case.kernel));
             let results = run(gpu, &kernel, &sweep.case.launch)?.pop().flatten();
-            wrong.extend(sweep.mismatches(&results.unwrap(), promises(gpu)?));
+            wrong.extend(sweep.mismatches(&results.unwrap()));
         }
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
         Ok(())
@@ -53,7 +53,7 @@ fn optimised_random_kernels_agree_with_the_interpreter() {
     on_gpus(|gpu| {
         let options = Options {
             prints: false,
-            ..promises(gpu)?
+            ..Options::default()
         };
         (1000..1000 + count).try_for_each(|seed| {
             let case = generate(seed, options);
@@ -99,8 +99,7 @@ fn contended_float_additions_all_arrive() {
           if %1 { %5 u32 = atomic_load m2 u32[0u32]  %6 f32 = bitcast %5
                   %7 f32 = atomic float_add m0 u32[1u32] %6 } }"#;
     on_gpus(|gpu| {
-        let subnormal = gpu.info().f32_modes.subnormals.then_some(f32::from_bits(3));
-        for x in [1.5, 2f32.powi(-120)].into_iter().chain(subnormal) {
+        for x in [1.5, 2f32.powi(-120), f32::from_bits(3)] {
             let after = run_text(gpu, source, 20, &[&[0, 0], &[x.to_bits()]]);
             assert_eq!(after[0], [(1280.0 * x).to_bits(); 2], "{x:e}");
         }

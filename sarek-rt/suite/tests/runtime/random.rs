@@ -87,15 +87,6 @@ pub fn seed_count(usual: u64) -> u64 {
     std::env::var("SAREK_SEEDS").map_or(usual, |count| count.parse().unwrap())
 }
 
-/// What a device has to get right.
-pub fn promises(gpu: &Device) -> Result<Options> {
-    Ok(Options {
-        subnormals: gpu.info().f32_modes.subnormals && gpu.info().f64_modes.subnormals,
-        fma: gpu.quirks()?.fused_mul_add,
-        ..Options::default()
-    })
-}
-
 #[test]
 fn wide_accesses_agree_with_the_interpreter() {
     for seed in 0..24 {
@@ -108,9 +99,8 @@ fn wide_accesses_agree_with_the_interpreter() {
 #[test]
 fn devices_agree_with_the_interpreter() {
     on_devices(|gpu| {
-        let options = promises(gpu)?;
         (0..RANDOM_KERNELS).try_for_each(|seed| {
-            let case = testing::generate(seed, options);
+            let case = testing::generate(seed, Options::default());
             match gpu.backend() {
                 Backend::Cpu => check(gpu, named(&case.kernel.signature.name), &case),
                 _ => check(

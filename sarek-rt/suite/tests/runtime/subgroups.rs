@@ -6,7 +6,7 @@ use sarek_rt::{Args, Error, Grid};
 
 use crate::kernels::from_text;
 use crate::on_gpus;
-use crate::random::{check, promises, seed_count};
+use crate::random::{check, seed_count};
 
 #[test]
 fn random_kernels_agree_with_the_interpreter() {
@@ -15,7 +15,7 @@ fn random_kernels_agree_with_the_interpreter() {
         let options = Options {
             subgroups: Some(gpu.info().subgroup_size.threads),
             prints: false,
-            ..promises(gpu)?
+            ..Options::default()
         };
         (0..seeds).try_for_each(|seed| {
             let case = testing::generate(seed, options);
