@@ -31,6 +31,8 @@ mod timeline;
 mod timer;
 mod transfer;
 mod validation;
+#[cfg(all(test, feature = "cpu"))]
+mod vendors;
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
