@@ -12,6 +12,8 @@ mod fault_delivery;
 mod faults;
 mod grids;
 mod harness;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod lavapipe;
 mod lifetimes;
 #[cfg(target_os = "linux")]
 mod memory;

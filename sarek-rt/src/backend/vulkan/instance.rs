@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use ash::{Entry, Instance, ext, khr, vk};
 use once_cell::sync::OnceCell;
 
-use super::{Called, validation};
+use super::{Called, lavapipe, validation};
 use crate::{Error, Result};
 
 /// Where the loader may be, if ash's one name fails. macOS searches neither the SDK's folder nor
@@ -31,6 +31,7 @@ pub(super) struct Loader {
 pub(super) fn loader() -> Result<&'static Loader, String> {
     static LOADER: OnceCell<Loader> = OnceCell::new();
     LOADER.get_or_try_init(|| {
+        lavapipe::limit_width();
         // SAFETY: the system's loader is trusted, and is never unloaded once it has an instance.
         let entry = unsafe {
             let mut others = OTHER_LOADERS

@@ -13,6 +13,7 @@ mod errors;
 mod features;
 mod fma;
 mod instance;
+mod lavapipe;
 mod logical;
 mod matrices;
 mod memory;

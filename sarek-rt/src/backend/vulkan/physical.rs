@@ -96,6 +96,7 @@ pub(super) fn probe(
     }
     // SAFETY: the device has Vulkan 1.2, and so knows every structure in the chain.
     unsafe { instance.get_physical_device_properties2(handle, &mut all) };
+    super::lavapipe::check_width(&name, v12.driver_id, v11.subgroup_size)?;
 
     // MoltenVK cannot pin a size, and gives 4 as a guess at the least. Apple's GPUs have only one.
     if v12.driver_id == vk::DriverId::MOLTENVK && core.vendor_id == APPLE {
