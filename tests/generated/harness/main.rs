@@ -45,8 +45,6 @@ struct Tally {
     functions: usize,
     calls: usize,
     panics: usize,
-    /// Calls that differ, and need subnormals or a fused `mul_add`, which the device says it lacks.
-    excused: usize,
     failed_seeds: BTreeSet<u64>,
 }
 
@@ -86,11 +84,10 @@ fn every_device_agrees_with_rustc() {
             functions,
             calls,
             panics,
-            excused,
             failed_seeds,
         } = tally;
         report(format!(
-            "{device}: {functions} functions, {calls} calls, {panics} panics, {excused} excused, {} functions differ",
+            "{device}: {functions} functions, {calls} calls, {panics} panics, {} functions differ",
             failed_seeds.len()
         ));
         failed.extend(failed_seeds);
@@ -134,21 +131,8 @@ impl Tally {
     }
 
     fn judge(&mut self, device: &Device, batch: &Batch, call: &Expected, found: Outcome) {
-        if found == call.outcome {
-            return;
-        }
-        let (info, function) = (device.info(), &batch.functions[call.case[3] as usize]);
-        let may_flush = !(info.f32_modes.subnormals && info.f64_modes.subnormals);
-        let is_unfused = || {
-            !device
-                .quirks()
-                .expect("the device runs kernels")
-                .fused_mul_add
-        };
-        if call.meets_subnormal && may_flush || function.source.contains("mul_add") && is_unfused()
-        {
-            self.excused += 1;
-        } else if self.failed_seeds.insert(function.seed) {
+        let function = &batch.functions[call.case[3] as usize];
+        if found != call.outcome && self.failed_seeds.insert(function.seed) {
             report(format!(
                 "seed {} differs on {device}\narguments' bits: {:x?}\nrustc: {:x?}\nSarek: {found:x?}\n{}",
                 function.seed,

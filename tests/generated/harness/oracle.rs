@@ -21,7 +21,6 @@ pub type Outcome = Result<u64, String>;
 pub struct Expected {
     pub case: Case,
     pub outcome: Outcome,
-    pub meets_subnormal: bool,
 }
 
 pub fn expectations(batch: &Batch) -> Vec<Expected> {
@@ -46,9 +45,7 @@ pub fn expectations(batch: &Batch) -> Vec<Expected> {
 }
 
 fn expect(host: fn(Case) -> u64, case: Case) -> Expected {
-    take_subnormal_flags();
     let outcome = panic::catch_unwind(|| black_box(host)(case));
-    let meets_subnormal = take_subnormal_flags();
     let outcome = outcome.map_err(|payload| match payload.downcast::<String>() {
         Ok(message) => *message,
         Err(payload) => payload
@@ -56,29 +53,5 @@ fn expect(host: fn(Case) -> u64, case: Case) -> Expected {
             .expect("a panic has a message")
             .to_string(),
     });
-    Expected {
-        case,
-        outcome,
-        meets_subnormal,
-    }
-}
-
-/// Whether this thread has met a subnormal operand or an underflow since the last call.
-#[cfg(target_arch = "x86_64")]
-fn take_subnormal_flags() -> bool {
-    const FLAGS: u32 = 1 << 1 | 1 << 4;
-    let mut status = 0u32;
-    // SAFETY: this writes `status`, and clears two sticky exception flags of MXCSR, which an `asm!`
-    // without `preserves_flags` may change. The control bits stay as they are.
-    unsafe {
-        std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut status);
-        std::arch::asm!("ldmxcsr [{}]", in(reg) &(status & !FLAGS));
-    }
-    status & FLAGS != 0
-}
-
-/// Other processors are not asked, so nothing is excused there.
-#[cfg(not(target_arch = "x86_64"))]
-fn take_subnormal_flags() -> bool {
-    false
+    Expected { case, outcome }
 }
