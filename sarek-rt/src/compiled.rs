@@ -70,6 +70,13 @@ impl Compiled {
         self
     }
 
+    /// The SPIR-V must be right for the one device that runs it, and is never compiled again.
+    #[doc(hidden)]
+    pub const fn for_one_device(mut self) -> Self {
+        self.is_for_one_device = true;
+        self
+    }
+
     /// `text` must be a kernel that does what this one does, with its notes.
     #[doc(hidden)]
     pub const fn written_as(mut self, text: &'static str) -> Self {

@@ -1,6 +1,8 @@
 //! Reports the faults of a driver that Sarek makes up for. A Vulkan device is probed for them when
 //! it is opened, and the other back ends have none.
 
+use sarek_core::vulkan::Target;
+
 use crate::{Device, Result};
 
 /// How a driver's own arithmetic and loops differ from Rust's. Kernels still compute what Rust
@@ -23,7 +25,7 @@ impl Device {
     #[inline]
     pub fn quirks(&self) -> Result<Quirks> {
         let find = || {
-            let target = self.queue()?.loader.shader_target();
+            let target = self.shader_target()?;
             Ok(Quirks {
                 fused_mul_add: !target.floats.f32.splits_fma,
                 flushes_subnormals: target.floats.f32.flushes() || target.floats.f64.flushes(),
@@ -31,5 +33,11 @@ impl Device {
             })
         };
         self.shared.quirks.get_or_try_init(find).copied()
+    }
+
+    /// What this device's shaders are compiled for.
+    #[doc(hidden)]
+    pub fn shader_target(&self) -> Result<Target> {
+        Ok(self.queue()?.loader.shader_target())
     }
 }

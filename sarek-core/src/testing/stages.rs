@@ -7,8 +7,8 @@ use crate::verify::Verified;
 use crate::vulkan::{self, Error, Shader, Target};
 
 /// The IR that the Vulkan emitters are given for `source`.
-pub fn lower_for_vulkan(source: &Verified) -> Verified {
-    pipelines::vulkan(&Source::new(source), Target::default())
+pub fn lower_for_vulkan(source: &Verified, target: Target) -> Verified {
+    pipelines::vulkan(&Source::new(source), target)
 }
 
 /// Prints IR that is lowered already, under its own [`Layout`].

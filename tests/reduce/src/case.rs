@@ -11,6 +11,7 @@ use sarek_core::ir::{
 };
 use sarek_core::layout::report;
 use sarek_core::verify::{Verified, verify};
+use sarek_core::vulkan::Target;
 use sarek_core::{testing, text};
 
 /// The words of the report that a kernel without prints can reach.
@@ -42,8 +43,9 @@ impl Output {
 }
 
 impl Case {
-    /// Reads what [`Case::print`] wrote, or a generated kernel's source IR, which it lowers.
-    pub fn parse(text: &str) -> Result<Self> {
+    /// Reads what [`Case::print`] wrote, or a generated kernel's source IR, which it lowers for
+    /// `target`.
+    pub fn parse(text: &str, target: Target) -> Result<Self> {
         let (data, ir) = text.split_at(text.find("kernel ").context("there is no kernel")?);
         let (mut calls, mut pool) = (Vec::new(), Vec::new());
         for line in data.lines() {
@@ -58,7 +60,7 @@ impl Case {
         }
         let mut kernel = text::parse(ir)?;
         if kernel.signature.params.len() == SOURCE_PARAMS {
-            kernel = verify(with_own_buffers(testing::lower_for_vulkan(&kernel)))?;
+            kernel = verify(with_own_buffers(testing::lower_for_vulkan(&kernel, target)))?;
         }
         Ok(Self {
             kernel,

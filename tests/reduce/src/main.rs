@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail};
+use sarek_core::vulkan::Target;
+use sarek_rt::Device;
 
 use case::Case;
 use search::{Failure, Search};
@@ -32,11 +34,12 @@ fn main() -> Result<ExitCode> {
         _ => bail!(USAGE),
     };
     let time = Duration::from_secs(seconds.parse::<u32>().context(USAGE)?.into());
+    let target = Device::named("vulkan")?.shader_target()?;
     let (next, agreeing) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = || {
         let mut worker = Worker::start()?;
         while let Some(path) = paths.get(next.fetch_add(1, Relaxed)) {
-            match reduce(&mut worker, Path::new(path), Instant::now() + time) {
+            match reduce(&mut worker, Path::new(path), target, Instant::now() + time) {
                 Ok(None) => _ = agreeing.fetch_add(1, Relaxed),
                 Ok(Some(finding)) => println!("{path}: {finding}"),
                 Err(error) => eprintln!("{path}: {error:#}"),
@@ -55,8 +58,13 @@ fn main() -> Result<ExitCode> {
 }
 
 /// What is wrong with the smallest failing case, if this one fails.
-fn reduce(worker: &mut Worker, path: &Path, deadline: Instant) -> Result<Option<String>> {
-    let case = Case::parse(&fs::read_to_string(path)?)?;
+fn reduce(
+    worker: &mut Worker,
+    path: &Path,
+    target: Target,
+    deadline: Instant,
+) -> Result<Option<String>> {
+    let case = Case::parse(&fs::read_to_string(path)?, target)?;
     let (small, partial) = (path.with_extension("small"), path.with_extension("partial"));
     let mut launches = 0;
     let failure = Search {

@@ -96,7 +96,7 @@ pub fn serve() -> Result<()> {
     let device = Device::named("vulkan")?;
     println!("{MARK}ready");
     for text in stdin().lock().split(0) {
-        let case = Case::parse(&String::from_utf8(text?)?)?;
+        let case = Case::parse(&String::from_utf8(text?)?, device.shader_target()?)?;
         let spirv = testing::emit_for_vulkan(&case.kernel)?.spirv;
         let kernel = Compiled::new(Embedded {
             ir: text::print(&case.kernel).leak(),
@@ -104,7 +104,8 @@ pub fn serve() -> Result<()> {
             glsl: "",
             spirv: spirv.leak(),
             cpu: None,
-        });
+        })
+        .for_one_device();
         match launch(&device, &kernel, &case) {
             Ok(Output { hashes, report }) => {
                 let words = hashes.into_iter().chain(report.into_iter().map(u64::from));

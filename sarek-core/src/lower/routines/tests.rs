@@ -148,7 +148,8 @@ fn no_operation_needs_a_routine_once_it_is_lowered() {
                 }
             });
             before += routines(&source);
-            assert_eq!(routines(&lower_for_vulkan(&source)), 0, "{ty}");
+            let lowered = lower_for_vulkan(&source, crate::vulkan::Target::default());
+            assert_eq!(routines(&lowered), 0, "{ty}");
         }
     }
     assert!(before > 0);

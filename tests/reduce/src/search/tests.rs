@@ -5,6 +5,7 @@ use std::time::Duration;
 use sarek_core::ir::{BinaryOp, Op, StmtKind, walk_mut};
 use sarek_core::text;
 use sarek_core::verify::verify;
+use sarek_core::vulkan::Target;
 
 use super::*;
 
@@ -36,6 +37,10 @@ body {
   }
 }"#;
 
+fn parse(text: &str) -> Result<Case> {
+    Case::parse(text, Target::default())
+}
+
 /// The smallest failure on a driver that rewrites operations with `fault`, as IR.
 fn reduce(fault: fn(&mut Op) -> Result<(), String>) -> Option<(Answer, String)> {
     let mut device = |case: &Case| {
@@ -53,10 +58,10 @@ fn reduce(fault: fn(&mut Op) -> Result<(), String>) -> Option<(Answer, String)> 
     };
     let mut search = Search {
         device: &mut device,
-        save: &mut |failure| Case::parse(&failure.case.print()).map(drop),
+        save: &mut |failure| parse(&failure.case.print()).map(drop),
         deadline: Instant::now() + Duration::from_secs(600),
     };
-    let Failure { case, found, .. } = search.run(&Case::parse(CASE).unwrap()).unwrap()?;
+    let Failure { case, found, .. } = search.run(&parse(CASE).unwrap()).unwrap()?;
     assert_eq!(case.calls.len(), 1);
     let ir = text::print(&case.kernel);
     assert!(edit::statements(&case.kernel.body) <= 5, "{ir}");
@@ -92,12 +97,12 @@ fn a_refusal_shrinks_to_the_refused_operation() {
 
 #[test]
 fn what_vulkan_leaves_open_has_no_expected_output() {
-    let lowered = Case::parse(CASE).unwrap().print();
+    let lowered = parse(CASE).unwrap().print();
     let (header, _) = lowered.split_once("local ").unwrap();
     let expect = |body: &str| {
         let body =
             format!("spans \"k.rs\" 1  body {{ {body}  %2 u64 = cast %1  store m1 u64[0u32] %2 }}");
-        let case = Case::parse(&(header.to_owned() + &body)).unwrap();
+        let case = parse(&(header.to_owned() + &body)).unwrap();
         Oracle::of(&case).expect(&case)
     };
     assert!(expect("%0 u32 = cast 31u64  %1 u32 = shl 1u32 %0").is_some());
