@@ -20,37 +20,6 @@ pub const fn words<const BYTES: usize, const WORDS: usize>(bytes: &[u8; BYTES]) 
     unsafe { std::mem::transmute_copy(bytes) }
 }
 
-/// A type that a literal can have. Every such type has an `impl`, so that none sways inference.
-pub trait Literal {
-    /// The type itself.
-    type Own;
-}
-
-macro_rules! literals {
-    ($($ty:ident)*) => {
-        $(impl Literal for $ty { type Own = Self; })*
-    };
-}
-
-literals!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
-
-/// The same type.
-#[diagnostic::on_unimplemented(
-    message = "this literal is an `{Self}`, and device code takes it for `{Assumed}`",
-    label = "give it a suffix",
-    note = "an `impl` outside any `#[device] mod` also fits it"
-)]
-pub trait TakenFor<Assumed> {}
-
-#[diagnostic::do_not_recommend]
-impl<T> TakenFor<T> for T {}
-
-/// The literal, which does not compile unless rustc gives it the type `Assumed`.
-#[inline(always)]
-pub const fn literal<Assumed, T: Literal<Own: TakenFor<Assumed>>>(value: T) -> T {
-    value
-}
-
 /// Stands in for the macro of an item that is not device code.
 #[doc(hidden)]
 #[macro_export]

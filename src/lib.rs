@@ -38,6 +38,7 @@ mod thread;
 pub mod algorithms;
 mod atomic;
 mod collective;
+mod confirm;
 mod expansion;
 mod matrix;
 mod number;
@@ -96,7 +97,12 @@ pub mod __private {
     pub use sarek_rt::{Embedded, cpu};
     pub use {half, std};
 
-    pub use crate::expansion::{Instance, literal, words};
+    /// The parts of the expansions' checks.
+    pub mod confirm {
+        pub use crate::confirm::*;
+    }
+
+    pub use crate::expansion::{Instance, words};
     pub use crate::{
         __sarek_expanded as expanded, __sarek_no_answer as no_answer,
         __sarek_unless_answered as unless_answered, prelude,

@@ -71,6 +71,9 @@ pub trait Number:
     const MAX: Self;
 
     conversions!(declare);
+
+    #[doc(hidden)]
+    const NUMBER_IS_IN_SCOPE: () = ();
 }
 
 macro_rules! numbers {
@@ -88,12 +91,16 @@ macro_rules! numbers {
 
 numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 
-/// Declares a trait whose members forward to the inherent ones of each of its types.
+/// Declares a trait whose members forward to the inherent ones of each of its types. The hidden
+/// constant lets an expansion confirm that the trait is in scope.
 macro_rules! forwarding {
-    ($(#[$doc:meta])* trait $name:ident: [$($bound:tt)*] for [$($ty:ident)*] $members:tt) => {
+    ($(#[$doc:meta])* trait $name:ident($in_scope:ident): [$($bound:tt)*] for [$($ty:ident)*] $members:tt) => {
         $(#[$doc])*
         pub trait $name: $($bound)* {
             forwarding!(@declare $members);
+
+            #[doc(hidden)]
+            const $in_scope: () = ();
         }
         $(impl $name for $ty {
             forwarding!(@define $ty $members);
@@ -116,7 +123,7 @@ macro_rules! forwarding {
 
 forwarding! {
     /// `f32` or `f64`.
-    trait Float: [Number + ops::Neg<Output = Self> + From<f32> + From<u16> + From<i16> + From<u8> + From<i8>] for [f32 f64] {
+    trait Float(FLOAT_IS_IN_SCOPE): [Number + ops::Neg<Output = Self> + From<f32> + From<u16> + From<i16> + From<u8> + From<i8>] for [f32 f64] {
         const EPSILON: Self;
         const INFINITY: Self;
         const NEG_INFINITY: Self;
@@ -177,7 +184,7 @@ forwarding! {
 
 forwarding! {
     /// Any primitive integer type of up to 64 bits.
-    trait Integer: [
+    trait Integer(INTEGER_IS_IN_SCOPE): [
         Number + Ord
             + ops::Not<Output = Self>
             + ops::BitAnd<Output = Self> + ops::BitOr<Output = Self> + ops::BitXor<Output = Self>

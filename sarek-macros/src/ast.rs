@@ -3,10 +3,10 @@
 //!
 //! Never holds a type that inference found, or the item that a path names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use sarek_core::ids::IdMap;
 use sarek_core::ir::{self, BinaryOp, CompareOp, UnaryOp};
 
@@ -37,6 +37,16 @@ pub struct Item {
     /// Every path in the item, its body included.
     pub paths: Vec<Rc<Path>>,
     pub assumed: Assumed,
+}
+
+impl Item {
+    /// A function's or a constant's body.
+    pub fn body(&self) -> Option<&Body> {
+        match &self.kind {
+            ItemKind::Fn(Function { body, .. }) | ItemKind::Const(_, body) => body.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 /// What the parser took names for, where only rustc can be sure.
@@ -81,6 +91,8 @@ pub struct Generics {
     pub params: Vec<GenericParam>,
     /// Each type with a trait that it must implement, wherever that was written.
     pub bounds: Vec<(Type, Rc<Path>)>,
+    /// The types that are `?Sized`.
+    pub maybe_unsized: Vec<Type>,
 }
 
 pub struct GenericParam {
@@ -103,6 +115,8 @@ pub struct Adt {
     pub is_enum: bool,
     pub variants: Vec<Variant>,
     pub derives: Vec<Name>,
+    /// Whether it derives anything but std's traits. Such a macro may write inherent methods.
+    pub has_foreign_derive: bool,
 }
 
 pub struct Variant {
@@ -110,6 +124,8 @@ pub struct Variant {
     pub shape: Shape,
     /// A tuple's fields are named `0`, `1` and so on.
     pub fields: Vec<(Name, Type)>,
+    /// The fields of a struct that lack a plain `pub`, each with its visibility.
+    pub restricted: Vec<(Name, TokenStream)>,
     pub discriminant: Option<DefId>,
     pub is_default: bool,
 }
@@ -165,6 +181,8 @@ pub enum Root {
 pub struct Segment {
     pub ident: Ident,
     pub name: Name,
+    /// The block that it stands in, which decides the traits in scope.
+    pub scope: ScopeId,
     pub args: Vec<Type>,
     /// `Item = T` and its kin.
     pub bindings: Vec<(Name, Type)>,
@@ -187,6 +205,8 @@ pub struct Body {
     pub nodes: usize,
     /// What each loop's `#[unroll]` asks for, and where that attribute stands.
     pub unrolled: BTreeMap<LabelId, (ir::Unroll, Site)>,
+    /// The blocks that are written `const { … }`.
+    pub const_blocks: BTreeSet<NodeId>,
 }
 
 pub struct Var {

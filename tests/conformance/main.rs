@@ -18,6 +18,7 @@ mod cases;
 #[path = "../common/child.rs"]
 mod child;
 mod collectives;
+mod confirmed;
 mod control;
 mod copies;
 mod data;
@@ -33,6 +34,7 @@ mod idioms;
 mod inference;
 mod integers;
 mod iterators;
+mod lookup;
 mod loops;
 mod math;
 mod matrices;

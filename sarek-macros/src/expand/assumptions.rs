@@ -3,12 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use super::{hiding, identity, inherent, rivals};
-use crate::link::{Home, Marked};
-use crate::parse::skim::Kind;
+use super::{confirm, hiding, identity};
+use crate::link::Home;
 
 /// Items that fail to compile if an assumption is wrong. They stand where the unit's items do.
-pub fn checks(home: &Home, marked: Marked) -> TokenStream {
+pub fn checks(home: &Home) -> TokenStream {
     let program = &home.program;
     let items: Vec<_> = program
         .contents(home.unit)
@@ -25,19 +24,9 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
         .collect();
     bindings.sort_by_cached_key(ToString::to_string);
     bindings.dedup_by_key(|name| name.to_string());
-    let types = program
-        .top_level(home.unit)
-        .into_iter()
-        .filter_map(|def| Some((def, program.def(def).raw.clone()?)));
-    let types: Vec<(_, syn::DeriveInput)> = types
-        .filter(|(_, raw)| raw.kind == Kind::Adt)
-        .filter_map(|(def, raw)| Some((def, syn::parse2(raw.stream()).ok()?)))
-        .collect();
-    let (no_drops, inherent) = (
-        types.iter().map(|(_, item)| no_drop(item)),
-        inherent::checks(home, &types, marked),
-    );
-    let (hiding, rivals) = (hiding::checks(home), rivals::checks(home));
+    let types = confirm::own_types(home);
+    let no_drops = types.iter().map(|(_, item)| no_drop(item));
+    let hiding = hiding::checks(home);
     // `name @ _` is an error if the name is a constant's.
     quote! {
         #[allow(unused, deprecated, nonstandard_style, unused_qualifications, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic, clippy::nursery)]
@@ -46,9 +35,7 @@ pub fn checks(home: &Home, marked: Marked) -> TokenStream {
             #(#editions)*
             #({ let #bindings @ _ = (); })*
             #(#no_drops)*
-            #inherent
             #hiding
-            #rivals
         };
     }
 }

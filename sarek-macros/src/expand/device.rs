@@ -3,8 +3,8 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
+use super::confirm::{self, copies};
 use super::errors::Errors;
-use super::literals::Literals;
 use super::{assumptions, identity, sarek};
 use crate::diagnostic::{Diagnostic, Site};
 use crate::element;
@@ -206,32 +206,26 @@ pub fn resume(request: &Request) -> TokenStream {
         );
         program.error(Site::of(&item.ident), message);
     }
-    let checks = (!program.has_errors()).then(|| assumptions::checks(&home, request.marked));
-    let literals = (!program.has_errors()).then(|| Literals::of(&home, &request.item));
     let id = link::unit_id(&request.item);
+    program.name_unit(home.unit, &id);
+    let checks = (!program.has_errors()).then(|| assumptions::checks(&home));
+    let declare = |request: &Request| Some(Home::new(request, skim::items(request.item.clone())));
+    let confirmation = (!program.has_errors()).then(|| confirm::confirm(&home, request, declare));
     let units = (!program.has_errors()).then(|| {
-        let own = Payload::new(&id, request.item.clone(), &program.links(home.unit));
+        let (links, is_module) = (program.links(home.unit), program.is_module(home.unit));
+        let own = Payload::new(&id, request.item.clone(), &links, is_module);
         [own]
             .into_iter()
             .chain(home.dependencies.values().cloned())
             .collect::<Vec<_>>()
     });
     let units = units.filter(|units| fits(program, named.len(), units));
-    let errors = Errors::take(&home);
-    let mut expansion: TokenStream = [errors.certain()].into_iter().chain(checks).collect();
-    for item in &items {
-        let planted = match &literals {
-            Some(literals) => literals.plant(&item.stream()),
-            None => errors.plant(item.stream()),
-        };
-        match (planted.map(for_host), waits(item)) {
-            (planted, true) => expansion.extend(planted.unwrap_or_else(|| for_host(item.stream()))),
-            (Some(copy), false) => {
-                expansion.extend(quote!(#[allow(unused, unreachable_pub, clippy::all, clippy::pedantic)] const _: () = { #copy };))
-            }
-            (None, false) => {}
-        }
-    }
+    let confirmation = confirmation.filter(|_| !program.has_errors());
+    let mut expansion = match confirmation {
+        Some(confirmation) => with_checks(&home, &items, confirmation),
+        None => with_errors(&Errors::take(&home), &items),
+    };
+    expansion.extend(checks);
     for item in &named {
         let (Some(name), visibility) = (&item.ident, item.visibility()) else {
             continue;
@@ -260,6 +254,36 @@ pub fn resume(request: &Request) -> TokenStream {
             expansion
                 .extend(syn::parse2(item.stream()).map(|input| element::derive(&input, &sarek())));
         }
+    }
+    expansion
+}
+
+/// The items that have waited, and the checks of every item's lookups.
+fn with_checks(home: &Home, items: &[RawItem], confirmation: confirm::Confirmation) -> TokenStream {
+    let edited = confirmation.edited.map(|request| skim::items(request.item));
+    let mut expansion = confirmation.items;
+    for (at, item) in items.iter().enumerate() {
+        let copy = edited.as_ref().map_or(item, |edited| &edited[at]);
+        let written = match home.program.declared_from(home.unit, at) {
+            Some(def) if waits(item) => Some(copies::container(&home.program, def, item, copy)),
+            None if waits(item) => Some(item.stream()),
+            None => None,
+            Some(_) => edited.as_ref().and_then(|_| copies::top_level(item, copy)),
+        };
+        expansion.extend(written.map(for_host));
+    }
+    expansion
+}
+
+/// The items that have waited, and the errors.
+fn with_errors(errors: &Errors, items: &[RawItem]) -> TokenStream {
+    let mut expansion = errors.certain();
+    for item in items {
+        let written = match errors.plant(item.stream()) {
+            planted if waits(item) => Some(planted.unwrap_or_else(|| item.stream())),
+            planted => planted.map(copies::beside),
+        };
+        expansion.extend(written.map(for_host));
     }
     expansion
 }

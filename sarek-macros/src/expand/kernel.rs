@@ -4,8 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::errors::Errors;
-use super::literals::Literals;
-use super::{assumptions, embed, launch, sarek};
+use super::{assumptions, confirm, embed, launch, sarek};
 use crate::ast::{self, ItemKind, TypeKind};
 use crate::diagnostic::Site;
 use crate::link::{Home, Request};
@@ -101,10 +100,29 @@ pub fn resume(request: &Request) -> syn::Result<TokenStream> {
     Ok(compile(&Written::parse(request)?, request))
 }
 
-fn compile(written: &Written, request: &Request) -> TokenStream {
-    let mut home = Home::new(request, Vec::new());
+/// Declares the kernel, and the alias that holds its attribute's arguments.
+fn declare(written: &Written, request: &Request) -> (Home, DefId, DefId) {
+    let home = Home::new(request, Vec::new());
     let def = home.program.declare_kernel(home.unit, written.raw.clone());
     let arguments = parse::kernel_arguments(&home.program, def, &written.options);
+    (home, def, arguments)
+}
+
+/// The checks of the kernel's lookups, and the edited copy of the kernel that holds the rest of them.
+fn confirmation(home: &Home, request: &Request) -> TokenStream {
+    let declare = |request: &Request| Some(declare(&Written::parse(request).ok()?, request).0);
+    let confirm::Confirmation { items, edited } = confirm::confirm(home, request, declare);
+    let copy = edited.map(|edited| match Written::parse(&edited) {
+        Ok(edited) => {
+            confirm::copies::beside(edited.kept(confirm::copies::dead_block(&edited.body())))
+        }
+        Err(error) => error.to_compile_error(),
+    });
+    quote!(#items #copy)
+}
+
+fn compile(written: &Written, request: &Request) -> TokenStream {
+    let (mut home, def, arguments) = declare(written, request);
     if let Err(calls) = super::check(&mut home, request) {
         return calls;
     }
@@ -112,7 +130,8 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
     let instances = (!program.has_errors())
         .then(|| instances(program, written, def, arguments))
         .flatten();
-    let checks = (!program.has_errors()).then(|| assumptions::checks(&home, request.marked));
+    let checks = (!program.has_errors()).then(|| assumptions::checks(&home));
+    let confirmed = (!program.has_errors()).then(|| confirmation(&home, request));
 
     let (sarek, name) = (sarek(), &written.function.sig.ident);
     let implement = |generics: TokenStream, arguments: TokenStream, code: TokenStream| {
@@ -126,9 +145,7 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
         let instances = instances.into_iter().map(|(arguments, code)| {
             implement(TokenStream::new(), quote!(<#(#arguments),*>), code)
         });
-        let checked = Literals::of(&home, &request.item).plant(&written.body());
-        let checked = checked.map(|body| written.kept(body));
-        return quote!(#(#instances)* #checks #checked);
+        return quote!(#(#instances)* #checks #confirmed);
     }
     // With this, the errors are not followed by one at each launch.
     let generics = launch::bare_generics(&written.function.sig.generics);

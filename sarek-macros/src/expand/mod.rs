@@ -3,16 +3,14 @@
 //! Never knows how anything is parsed, inferred, lowered or emitted.
 
 mod assumptions;
+mod confirm;
 mod device;
 mod embed;
 mod errors;
 mod hiding;
 mod identity;
-mod inherent;
 mod kernel;
 mod launch;
-mod literals;
-mod rivals;
 
 use proc_macro_crate::FoundCrate;
 use proc_macro2::{Ident, Span, TokenStream};

@@ -35,7 +35,7 @@ impl Infer<'_> {
         expect: Expect,
     ) -> Ty {
         let ty = self.plain(receiver);
-        let Some((def, generics)) = self.method(receiver, &ty, method) else {
+        let Some((def, generics, lookup)) = self.method(receiver, &ty, method) else {
             self.arguments(
                 expr,
                 &vec![Ty::BROKEN; args.len()],
@@ -45,6 +45,7 @@ impl Infer<'_> {
             );
             return Ty::BROKEN;
         };
+        self.method_lookups.insert(expr.id, lookup);
         let signature = self.program.signature(def);
         let inputs: Vec<_> = signature.inputs[1..]
             .iter()

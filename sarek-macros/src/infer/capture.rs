@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use super::{Adjustment, Infer, Meaning};
 use crate::ast::{Closure, Expr, ExprKind, ItemKind, NodeId, Pat, PatKind, Stmt, VarId};
 use crate::resolve::{DefId, Program};
-use crate::types::{Head, Ty};
+use crate::types::{Answer, Head, Pred, Ty};
 
 /// The captures of each closure in a body.
 pub type Captures = BTreeMap<NodeId, Environment>;
@@ -96,6 +96,7 @@ impl Infer<'_> {
                 infer: self,
                 closures: &captures,
                 uses: Vec::new(),
+                not_copy: Vec::new(),
             };
             let mut environment = analysis.run(&closure);
             if matches!(self.nodes[id].meaning, Meaning::FnOnce) {
@@ -179,6 +180,8 @@ struct Analysis<'a, 'p> {
     /// The closures that come before this closure, or inside it.
     closures: &'a Captures,
     uses: Vec<(Part, Use)>,
+    /// The user's types that were taken not to be `Copy`, for want of an `impl` in sight.
+    not_copy: Vec<Ty>,
 }
 
 impl Analysis<'_, '_> {
@@ -194,6 +197,12 @@ impl Analysis<'_, '_> {
                     part.steps.truncate(at);
                 }
             }
+        }
+        // Only a change to what the closure holds can tell a move from a copy.
+        let has = |kind| uses.iter().any(|(_, used)| *used == kind);
+        if has(Use::Move) && has(Use::Mutable) {
+            let assumed = self.not_copy.drain(..).map(|ty| (ty, closure.body.site));
+            self.infer.not_copy.extend(assumed);
         }
         uses.sort_by_key(|(part, _)| part.steps.len());
         let mut captures: Vec<Capture> = Vec::new();
@@ -284,9 +293,14 @@ impl Analysis<'_, '_> {
                     })
             }),
             Head::Adt(def) if !program.derives(def, "Copy") => {
-                let implemented = |found| program.implemented(found);
-                let mut impls = program.impls().into_iter().filter_map(implemented);
-                impls.any(|holds| holds.item == copy && holds.args[0].head == ty.head)
+                let answer = self.infer.solver.evaluate(|solver| {
+                    solver.require(Pred::holds(copy, [ty.clone()]));
+                    true
+                });
+                if answer == Answer::Unknown && !program.is_in_a_body(def) {
+                    self.not_copy.push(ty.clone());
+                }
+                answer == Answer::Yes
             }
             Head::Adt(_) | Head::Tuple | Head::Array => {
                 ty.args().iter().all(|arg| self.is_copy(arg))

@@ -32,7 +32,7 @@ impl Infer<'_> {
 
     fn expr_kind(&mut self, expr: &Expr, expect: Expect) -> Ty {
         match &expr.kind {
-            ExprKind::Lit(lit) => self.literal(lit, expect),
+            ExprKind::Lit(lit) => self.literal(expr, lit, expect),
             ExprKind::Var(var) => self.vars[*var].clone(),
             ExprKind::Path(path) => self.value_path(expr.id, path),
             ExprKind::Tuple(fields) => self.tuple(fields, expect),
@@ -88,6 +88,7 @@ impl Infer<'_> {
                     true => self.coerced(value, &target),
                     false => drop(self.expr(value, Expect::CastTo(&target))),
                 }
+                self.literals.remove(&cast_operand(value).id);
                 target
             }
             ExprKind::Assign(place, value) => {
@@ -125,7 +126,7 @@ impl Infer<'_> {
         }
     }
 
-    fn literal(&mut self, lit: &Lit, expect: Expect) -> Ty {
+    fn literal(&mut self, expr: &Expr, lit: &Lit, expect: Expect) -> Ty {
         let (suffix, kind, fits): (_, _, fn(Scalar) -> bool) = match lit {
             Lit::Bool(_) => return Ty::BOOL,
             Lit::Str(_) => return Ty::leaf(Head::Str).reference(false),
@@ -141,6 +142,9 @@ impl Infer<'_> {
             Expect::Nothing => None,
         };
         let prim: Option<Prim> = suffix.or(hint.filter(|prim| fits(prim.scalar())));
+        if suffix.is_none() {
+            self.literals.insert(expr.id);
+        }
         prim.map_or_else(
             || self.solver.fresh(kind),
             |prim| Ty::leaf(Head::Prim(prim)),
@@ -272,6 +276,14 @@ impl Infer<'_> {
             solver.require(Pred::holds(item, [base.clone(), index]));
             true
         })
+    }
+}
+
+/// The expression that takes its type from a cast of `value`, if it is a literal.
+fn cast_operand(value: &Expr) -> &Expr {
+    match &value.kind {
+        ExprKind::Unary(_, inner) | ExprKind::Block(_, Some(inner)) => cast_operand(inner),
+        _ => value,
     }
 }
 

@@ -1,14 +1,68 @@
-//! Finds the item that `receiver.name(...)` or `Type::name` means.
+//! Method lookup: finds the item that `receiver.name(...)` or `Type::name` means.
 //!
-//! rustc takes the first step of dereferencing and borrowing at which a method fits, and at one
-//! step prefers a bound in scope, then an inherent method, then a trait's. A macro cannot tell
-//! which traits are imported, so where that would decide, the call is refused.
+//! rustc adjusts the receiver in steps (by value, borrowed, mutably borrowed, then the same for what it
+//! points to), and takes the first step at which a candidate applies. Within a step, an inherent
+//! method or a bound on a generic parameter beats a trait in scope. For `a.len()` on a `[u8; 4]`:
+//!
+//! ```text
+//! [u8; 4]   &[u8; 4]   &mut [u8; 4]   &[u8]
+//! passed    passed     passed         <[u8]>::len
+//! ```
+//!
+//! A macro sees only some of the candidates, and cannot always tell whether one is in scope. So
+//! each choice is recorded as a [`Lookup`], which `expand::confirm` has rustc check. A choice that
+//! would be a toss-up is refused at once.
+
+use proc_macro2::Ident;
+use sarek_core::ir::Scalar;
 
 use super::{Adjustment, Infer};
 use crate::ast::{Expr, ItemKind, Segment};
 use crate::parse::skim::Kind;
-use crate::resolve::{DefId, std_paths};
-use crate::types::{Head, Pred, Solver, Ty, VarKind};
+use crate::resolve::std_names::{self, InStd};
+use crate::resolve::{Builtin, Class, DefId, ScopeId, Sight};
+use crate::types::{Answer, Head, Pred, Solver, Ty, VarKind};
+
+/// A choice that method lookup made, and what it rests on.
+pub struct Lookup {
+    pub name: Ident,
+    pub member: DefId,
+    pub origin: Origin,
+    pub sight: Sight,
+    /// The adjustments of each step before the chosen one.
+    pub passed: Vec<Vec<Adjustment>>,
+    /// The type, without references, whose inherent members compete at the chosen step.
+    pub subject: Ty,
+    /// Whether the subject was fully inferred by the time of the lookup.
+    pub is_settled: bool,
+    /// Whether the solver proved that the member's `impl` applies.
+    pub is_proved: bool,
+    pub inherent: Inherent,
+    /// The block that the call stands in.
+    pub scope: ScopeId,
+}
+
+/// What lookup knows of the subject's inherent members of the name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inherent {
+    NotInSight,
+    /// One is in sight, and seems to be private or for other generic arguments.
+    PassedOver,
+    /// One is for this very type, and takes its receiver at a later step or has none. Coherence
+    /// allows no second one.
+    ForAnotherReceiver,
+}
+
+/// Why a member is a candidate, as rustc sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// It is in an `impl` without a trait.
+    Inherent,
+    /// It is in a trait that bounds a generic parameter, and so needs no import.
+    Bound,
+    /// It is in this trait, which must be in scope.
+    Trait(DefId),
+}
 
 /// A member of a trait or of an `impl` without a trait.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,66 +78,96 @@ enum Subject<'t> {
     SelfType(&'t Ty),
 }
 
-/// How strongly a fitting candidate is preferred; the least wins.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Bound,
-    Inherent,
-    Prelude,
-    /// A trait that may or may not be imported.
-    Imported,
+/// A candidate that may apply at a step.
+#[derive(Clone, Copy)]
+struct Fit {
+    step: usize,
+    candidate: Candidate,
+    origin: Origin,
+    sight: Sight,
+    answer: Answer,
 }
 
-type Found = (DefId, Vec<Ty>);
+impl Fit {
+    fn is_of_trait(&self) -> bool {
+        matches!(self.origin, Origin::Trait(_))
+    }
+
+    /// Whether it applies, and there is no reason to think that rustc cannot see it.
+    fn is_plausible(&self) -> bool {
+        self.answer == Answer::Yes && self.sight != Sight::Unlikely
+    }
+
+    /// Whether there is reason to think that rustc sees it.
+    fn seems_in_sight(&self) -> bool {
+        matches!(self.sight, Sight::Certain | Sight::Likely)
+    }
+
+    /// Whether rustc would call the choice between the two ambiguous.
+    fn ties_with(&self, other: &Self) -> bool {
+        self.step == other.step && self.is_of_trait() == other.is_of_trait()
+    }
+}
+
+/// The member, its generic arguments, and how it was chosen.
+pub(super) type Found = (DefId, Vec<Ty>, Lookup);
 
 impl Infer<'_> {
-    /// The method and its generic arguments. Adjusts the receiver to fit.
+    /// Looks up a method, and adjusts the receiver to fit.
     pub(super) fn method(&mut self, receiver: &Expr, ty: &Ty, name: &Segment) -> Option<Found> {
         let mut candidates = self.candidates(&name.name);
-        candidates.retain(|candidate| matches!(&self.program.item(candidate.member).kind, ItemKind::Fn(function) if function.has_self));
+        candidates.retain(|candidate| {
+            let item = self.program.item(candidate.member);
+            matches!(&item.kind, ItemKind::Fn(function) if function.has_self)
+        });
         let steps = self.steps(ty);
         let subjects: Vec<_> = steps.iter().map(|(ty, _)| Subject::Receiver(ty)).collect();
-        let innermost = steps
+        let shown = self.without_references(ty);
+        let (step, mut found) = self.choose(&candidates, &subjects, &shown, name)?;
+        // No call can take an unsized value.
+        let passed = steps[..step]
             .iter()
-            .rfind(|(_, steps)| !steps.contains(&Adjustment::Unsize));
-        let (at, found) = self.choose(
-            &candidates,
-            &subjects,
-            innermost.map_or(ty, |(borrowed, _)| borrowed.inner()),
-            name,
-        )?;
-        self.nodes[receiver.id].adjustments.extend(&steps[at].1);
+            .filter(|(ty, _)| self.solver.is_sized(ty));
+        found.2.passed = passed.map(|(_, path)| path.clone()).collect();
+        self.nodes[receiver.id].adjustments.extend(&steps[step].1);
         Some(found)
     }
 
-    /// The function or constant `ty::name`, and its generic arguments.
+    /// Looks up the function or constant `ty::name`.
     pub(super) fn associated(&mut self, ty: &Ty, name: &Segment) -> Option<Found> {
         let mut candidates = self.candidates(&name.name);
         candidates.retain(|candidate| self.program.def(candidate.member).kind != Kind::Alias);
-        Some(
-            self.choose(&candidates, &[Subject::SelfType(ty)], ty, name)?
-                .1,
-        )
+        let (_, found) = self.choose(&candidates, &[Subject::SelfType(ty)], ty, name)?;
+        Some(found)
+    }
+
+    fn in_library(&self) -> bool {
+        self.program.def(self.owner).in_library
     }
 
     fn candidates(&self, name: &str) -> Vec<Candidate> {
-        let in_library = self.program.def(self.owner).in_library;
-        let found = self
-            .program
-            .members_named(name)
-            .into_iter()
-            .map(|(container, member)| Candidate { container, member });
+        let found = self.program.members_named(name).into_iter();
         // The library sees all of itself, and users see its public part.
-        let visible = |candidate: &Candidate| {
+        let is_exported = |candidate: &Candidate| {
             let container = self.program.def(candidate.container);
-            let exported = if container.kind == Kind::Trait {
-                container.clone()
-            } else {
-                self.program.def(candidate.member)
-            };
-            container.in_library == in_library || container.in_library && exported.is_public()
+            !container.in_library
+                || self.in_library()
+                || match container.kind {
+                    Kind::Trait => container.is_public(),
+                    _ => self.program.def(candidate.member).is_public(),
+                }
         };
-        found.filter(visible).collect()
+        found
+            .map(|(container, member)| Candidate { container, member })
+            .filter(|candidate| self.solver.sees(candidate.container) && is_exported(candidate))
+            .collect()
+    }
+
+    fn without_references(&self, ty: &Ty) -> Ty {
+        match self.solver.shallow(ty) {
+            ty if ty.is_ref() => self.without_references(ty.inner()),
+            ty => ty,
+        }
     }
 
     /// Each type that the receiver can be adjusted to, in the order that rustc tries them.
@@ -112,7 +196,7 @@ impl Infer<'_> {
         }
     }
 
-    /// The position of the first subject that a candidate fits, and that candidate.
+    /// The chosen step, and the member. `shown` is the type that an error names.
     fn choose(
         &mut self,
         candidates: &[Candidate],
@@ -122,98 +206,252 @@ impl Infer<'_> {
     ) -> Option<(usize, Found)> {
         let site = name.ident.span().into();
         self.solver.site = site;
-        let is_unknown = self.solver.var_kind(shown) == Some(VarKind::Any) || *shown == Ty::BROKEN;
-        let mut chosen: Option<(usize, Rank, Candidate)> = None;
-        for (at, subject) in subjects.iter().enumerate().filter(|_| !is_unknown) {
-            let mut fitting: Vec<_> = candidates
-                .iter()
-                .filter_map(|candidate| Some((self.rank(*candidate, *subject)?, *candidate)))
-                .collect();
-            fitting.sort_by_key(|(rank, _)| *rank);
-            for (rank, candidate) in fitting {
-                match chosen {
-                    None => chosen = Some((at, rank, candidate)),
-                    Some((_, _, first)) if first == candidate => {}
-                    Some((step, first_rank, first)) => {
-                        let rivals =
-                            step == at && (first_rank == rank || first_rank == Rank::Prelude);
-                        if rivals || !self.is_certain(first_rank, first) {
-                            let message = format!(
-                                "Sarek cannot tell which `{0}` this is; name it as `Trait::{0}` or `Type::{0}`, or rename one",
-                                name.name
-                            );
-                            self.program.error(site, message);
-                            return None;
-                        }
-                    }
-                }
-            }
-            if chosen.is_some_and(|(_, rank, candidate)| self.is_certain(rank, candidate)) {
+        let is_open = self.solver.var_kind(shown) == Some(VarKind::Any) || *shown == Ty::BROKEN;
+        let mut fits = Vec::new();
+        for (step, subject) in subjects.iter().enumerate().filter(|_| !is_open) {
+            let found = candidates.iter();
+            fits.extend(
+                found.filter_map(|candidate| self.try_fit(*candidate, *subject, step, name)),
+            );
+            if fits.iter().any(Fit::is_plausible) {
                 break;
             }
         }
-        let Some((at, _, candidate)) = chosen else {
-            self.unsuitable(
-                site,
-                shown,
-                &self
+        let chosen = match self.prefer(&mut fits) {
+            Ok(Some(chosen)) => chosen,
+            Ok(None) => {
+                let problem = self
                     .program
-                    .missing_member(&self.solver.resolve(shown), &name.name),
-            );
-            return None;
+                    .missing_member(&self.solver.resolve(shown), &name.name);
+                self.unsuitable(site, shown, &problem);
+                return None;
+            }
+            Err(rivals) => {
+                let [first, second] = rivals.map(|rival| self.program.qualified(rival.member));
+                let message = format!(
+                    "Sarek cannot tell which `{}` this is; write the call as `{first}` or as `{second}`",
+                    name.name
+                );
+                self.program.error(site, message);
+                return None;
+            }
         };
-        let inherited = fit(&mut self.solver, candidate, subjects[at])?;
-        Some((
-            at,
-            (
-                candidate.member,
-                self.item_arguments(candidate.member, inherited, name),
-            ),
-        ))
+        let (member, subject) = (chosen.candidate.member, subjects[chosen.step]);
+        let (Subject::Receiver(ty) | Subject::SelfType(ty)) = subject;
+        let ty = self.solver.resolve(ty);
+        let inherited = fit(&mut self.solver, chosen.candidate, subject)?;
+        let subject = match subject {
+            Subject::Receiver(ty) => self.without_references(ty),
+            Subject::SelfType(ty) => ty.clone(),
+        };
+        let is_of_trait = chosen.is_of_trait() && !self.in_library();
+        if is_of_trait && let Some(bound) = self.bound_with_unsupported(&subject, &name.name) {
+            let message = format!(
+                "`{bound}` has its own `{}`, which rustc may prefer and device code lacks; write the call as `{}`",
+                name.name,
+                self.program.qualified(member),
+            );
+            self.program.error(site, message);
+            return None;
+        }
+        let lookup = Lookup {
+            name: name.ident.clone(),
+            member,
+            origin: chosen.origin,
+            sight: chosen.sight,
+            passed: Vec::new(),
+            is_settled: !ty.mentions(&|head| matches!(head, Head::Var(_))),
+            is_proved: chosen.answer == Answer::Yes && !self.solver.may_be_callable(&ty),
+            inherent: match is_of_trait {
+                true => self.inherent(&subject, name, &fits, chosen.step),
+                false => Inherent::NotInSight,
+            },
+            scope: name.scope,
+            subject,
+        };
+        let args = self.item_arguments(member, inherited, name);
+        Some((chosen.step, (member, args, lookup)))
     }
 
-    /// Whether rustc certainly sees the candidate from here.
-    fn is_certain(&self, rank: Rank, candidate: Candidate) -> bool {
-        let (member, here) = (
-            self.program.def(candidate.member),
-            self.program.def(self.owner),
-        );
-        match rank {
-            Rank::Bound | Rank::Prelude => true,
-            Rank::Inherent => member.is_public() || member.unit == here.unit || here.in_library,
-            Rank::Imported => member.unit == here.unit || here.in_library,
+    /// The fit that rustc most likely takes, or two that are equally likely.
+    fn prefer(&self, fits: &mut [Fit]) -> Result<Option<Fit>, [Candidate; 2]> {
+        let in_library = |fit: &Fit| self.program.def(fit.candidate.container).in_library;
+        // The library's stand-in for a trait's method comes before that method.
+        let is_declared = |fit: &Fit| self.program.def(fit.candidate.container).kind == Kind::Trait;
+        let is_deferred = |fit: &Fit| is_declared(fit) != (fit.origin == Origin::Bound);
+        fits.sort_by_key(|fit| {
+            let doubts = (!fit.is_plausible(), fit.sight == Sight::Unlikely);
+            (
+                doubts,
+                fit.step,
+                fit.is_of_trait(),
+                !fit.seems_in_sight(),
+                is_deferred(fit),
+            )
+        });
+        let Some((chosen, others)) = fits.split_first() else {
+            return Ok(None);
+        };
+        let is_rival = |other: &&Fit| {
+            let is_same_method = in_library(other)
+                && in_library(chosen)
+                && is_declared(other) != is_declared(chosen)
+                || other.is_of_trait() && other.origin == chosen.origin;
+            other.ties_with(chosen)
+                && other.is_plausible() == chosen.is_plausible()
+                && other.seems_in_sight() == chosen.seems_in_sight()
+                && !is_same_method
+        };
+        match others.iter().find(is_rival) {
+            Some(rival) => Err([chosen.candidate, rival.candidate]),
+            None => Ok(Some(*chosen)),
         }
     }
 
-    /// `None` if the candidate does not fit.
-    fn rank(&mut self, candidate: Candidate, subject: Subject) -> Option<Rank> {
-        let container = self.program.def(candidate.container);
-        let mut is_bound = false;
-        let fits = self.solver.may_hold(|solver| {
-            fit(solver, candidate, subject).is_some_and(|args| {
-                if container.kind == Kind::Trait
-                    && matches!(
-                        solver.shallow(&args[0]).head,
-                        Head::Param(_) | Head::Assoc(_) | Head::Opaque(_)
-                    )
-                {
-                    is_bound = solver
-                        .bounds_on(&args[0])
-                        .iter()
-                        .any(|bound| bound.item == candidate.container);
-                }
-                true
-            })
+    fn try_fit(
+        &mut self,
+        candidate: Candidate,
+        subject: Subject,
+        step: usize,
+        name: &Segment,
+    ) -> Option<Fit> {
+        let (program, owner) = (self.program, self.owner);
+        let mut origin = None;
+        let answer = self.solver.evaluate(|solver| {
+            let args = fit(solver, candidate, subject);
+            origin = args.and_then(|args| origin_of(solver, owner, candidate, &args));
+            origin.is_some()
         });
-        fits.then(|| match container.kind {
-            Kind::Impl => Rank::Inherent,
-            _ if is_bound => Rank::Bound,
-            _ if container.in_library && std_paths::in_prelude(&container.name).is_some() => {
-                Rank::Prelude
-            }
-            _ => Rank::Imported,
+        let origin = origin.filter(|_| answer != Answer::No)?;
+        let sight = match origin {
+            _ if self.in_library() => Sight::Certain,
+            Origin::Bound => Sight::Certain,
+            Origin::Inherent => program.member_sight(owner, candidate.member),
+            Origin::Trait(id) => program.trait_sight(owner, name.scope, id),
+        };
+        Some(Fit {
+            step,
+            candidate,
+            origin,
+            sight,
+            answer,
         })
     }
+
+    /// What is known of `ty`'s inherent members, when a trait's was chosen at `step` from `fits`.
+    fn inherent(&mut self, ty: &Ty, name: &Segment, fits: &[Fit], step: usize) -> Inherent {
+        let (program, mut known) = (self.program, Inherent::NotInSight);
+        for candidate in self.candidates(&name.name) {
+            if program.def(candidate.container).kind != Kind::Impl {
+                continue;
+            }
+            let was_passed_over = fits
+                .iter()
+                .any(|fit| fit.candidate == candidate && fit.step <= step);
+            let applies = self
+                .try_fit(candidate, Subject::SelfType(ty), 0, name)
+                .is_some_and(|fit| fit.origin == Origin::Inherent && fit.answer == Answer::Yes);
+            if applies && !was_passed_over {
+                return Inherent::ForAnotherReceiver;
+            } else if program.type_of(candidate.container).head == ty.head {
+                known = Inherent::PassedOver;
+            }
+        }
+        known
+    }
+
+    /// A bound on the generic parameter `ty` that has a member `name` in std, but not in the library.
+    fn bound_with_unsupported(&mut self, ty: &Ty, name: &str) -> Option<crate::ast::Name> {
+        if !matches!(ty.head, Head::Param(_)) {
+            return None;
+        }
+        let program = self.program;
+        let lacks = |bound: &Pred| {
+            let def = program.def(bound.item);
+            def.in_library
+                && std_names::member(&def.name, name) != InStd::Absent
+                && program.members_named(name).iter().all(|(container, _)| {
+                    *container != bound.item && !is_for_a_class(program, *container)
+                })
+        };
+        let bounds = self.solver.bounds_on(ty);
+        let bound = bounds.iter().find(|bound| lacks(bound))?;
+        Some(program.def(bound.item).name.clone())
+    }
+}
+
+/// Whether this is one of the library's `impl<T: Float> T` and their kin.
+fn is_for_a_class(program: &crate::resolve::Program, container: DefId) -> bool {
+    program.def(container).kind == Kind::Impl
+        && matches!(program.type_of(container).head, Head::Param(_))
+}
+
+/// What the candidate is to rustc, given its container's arguments. `None` if rustc has no such thing.
+fn origin_of(
+    solver: &mut Solver,
+    owner: DefId,
+    candidate: Candidate,
+    args: &[Ty],
+) -> Option<Origin> {
+    let program = solver.program;
+    let container = program.def(candidate.container);
+    let is_users = !program.def(owner).in_library;
+    if container.kind == Kind::Trait {
+        let ty = solver.shallow(&args[0]);
+        // rustc needs the trait of an associated type's or an `impl Trait`'s bound to be in scope.
+        let has_bounds = match ty.head {
+            Head::Param(_) => true,
+            Head::Assoc(_) | Head::Opaque(_) => !is_users,
+            _ => false,
+        };
+        // The operators are supertraits of the number traits.
+        let is_operator = matches!(
+            container.builtin,
+            Some(Builtin::Unary(_) | Builtin::Binary(_) | Builtin::Assign(_))
+        );
+        let is_bound = has_bounds
+            && (solver
+                .bounds_on(&ty)
+                .iter()
+                .any(|bound| bound.item == candidate.container)
+                || is_operator && solver.is_primitive(&ty));
+        return Some(if is_bound {
+            Origin::Bound
+        } else {
+            Origin::Trait(candidate.container)
+        });
+    } else if !is_users || !is_for_a_class(program, candidate.container) {
+        return Some(Origin::Inherent);
+    }
+    // The library writes a method once for a class of numbers. To rustc it is inherent to some of
+    // them, a member of one of Sarek's number traits, a member of `Ord`, or nothing.
+    let (ty, name) = (
+        solver.shallow(&args[0]),
+        &program.def(candidate.member).name,
+    );
+    // rustc may know the type of a number before this solver does.
+    let possible = match solver.var_kind(&ty) {
+        Some(VarKind::Int) => vec![Ty::scalar(Scalar::I32), Ty::scalar(Scalar::U32)],
+        Some(VarKind::Float) => vec![Ty::scalar(Scalar::F64)],
+        _ => vec![ty.clone()],
+    };
+    if possible
+        .iter()
+        .any(|ty| program.std_inherent(ty, name) == InStd::Stable)
+    {
+        return Some(Origin::Inherent);
+    }
+    let bounds = solver.bounds_on(&ty).into_iter().map(|bound| bound.item);
+    let mut traits: Vec<_> = bounds.filter(|id| program.def(*id).in_library).collect();
+    if solver.is_in_class(&ty, Class::Integer) {
+        traits.push(program.library_item("Ord"));
+    }
+    let has_it = |id: &DefId| std_names::member(&program.def(*id).name, name) == InStd::Stable;
+    let declarer = traits.into_iter().find(has_it)?;
+    Some(match ty.head {
+        Head::Param(_) => Origin::Bound,
+        _ => Origin::Trait(declarer),
+    })
 }
 
 /// Makes the candidate one for `subject`, and returns its container's generic arguments.
@@ -236,7 +474,7 @@ fn fit(
     }
     match is_trait {
         true => solver.require(Pred::holds(container, args.clone())),
-        false => solver.require_predicates(container, &args),
+        false => solver.require_impl(container, &args),
     }
     Some(args)
 }

@@ -15,21 +15,19 @@ mod pat;
 mod path;
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use proc_macro2::Span;
 use sarek_core::ids::IdMap;
 use sarek_core::ir::Const;
 
-use crate::ast::{
-    self, Body, Closure, Expr, ExprKind, Item, ItemKind, LabelId, Lit, NodeId, VarId,
-};
+use crate::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
 use crate::diagnostic::Site;
 use crate::resolve::{DefId, Program};
-use crate::types::{Head, Prim, Solver, Ty, VarKind};
+use crate::types::{Head, Solver, Ty, VarKind};
 pub use capture::{Captures, Step, Use};
 use coerce::Merge;
+pub use method::{Inherent, Lookup, Origin};
 
 /// A body, with all that inference found. Types are in terms of the item's generic parameters.
 pub struct Typed {
@@ -41,8 +39,14 @@ pub struct Typed {
     /// The type behind each `impl Trait` in the return type.
     hidden: Vec<(DefId, Ty)>,
     pub output: Ty,
-    /// The literals that have their type from the one `impl` of the user's that fitted.
-    pub chosen_literals: Vec<(Span, Prim)>,
+    /// What each method call means, by its node.
+    pub method_lookups: BTreeMap<NodeId, Lookup>,
+    /// What each `Type::name` means, by its position among the item's paths.
+    pub path_lookups: BTreeMap<usize, Lookup>,
+    /// The unsuffixed literals, if an `impl` out of sight could change their types.
+    pub doubted_literals: BTreeSet<NodeId>,
+    /// The types that a closure's meaning rests on not being `Copy`, each with that closure.
+    pub not_copy: Vec<(Ty, Site)>,
 }
 
 /// What inference found of one expression or pattern.
@@ -86,27 +90,20 @@ pub enum Meaning {
 
 impl Typed {
     pub fn body(&self) -> &Body {
-        body_of(&self.item).expect("only an item with a body is typed")
-    }
-}
-
-fn body_of(item: &Item) -> Option<&Body> {
-    match &item.kind {
-        ItemKind::Fn(ast::Function { body, .. }) | ItemKind::Const(_, body) => body.as_ref(),
-        _ => None,
+        self.item.body().expect("only an item with a body is typed")
     }
 }
 
 impl Program {
     pub fn has_body(&self, def: DefId) -> bool {
-        body_of(&self.item(def)).is_some()
+        self.item(def).body().is_some()
     }
 
     /// The typed body of a function or a constant. `None` if it has no body, or has errors.
     pub fn typed(&self, def: DefId) -> Option<Rc<Typed>> {
         let typed = self.queries.bodies.get(def, || {
             let item = self.item(def);
-            let typed = Infer::new(self, def, body_of(&item)?).run(&item);
+            let typed = Infer::new(self, def, item.body()?).run(&item);
             (!self.has_errors()).then(|| Rc::new(typed))
         });
         typed.unwrap_or_else(|| {
@@ -145,6 +142,11 @@ struct Infer<'p> {
     vars: IdMap<VarId, Ty>,
     closures: BTreeMap<NodeId, Rc<Closure>>,
     hidden: Vec<(DefId, Ty)>,
+    method_lookups: BTreeMap<NodeId, Lookup>,
+    path_lookups: BTreeMap<usize, Lookup>,
+    /// The literals that have no suffix, and that no cast gives a type.
+    literals: BTreeSet<NodeId>,
+    not_copy: Vec<(Ty, Site)>,
     /// What `return` gives, in the function or the closure around this point.
     output: Ty,
     labels: BTreeMap<LabelId, Merge>,
@@ -170,6 +172,10 @@ impl<'p> Infer<'p> {
             solver,
             closures: BTreeMap::new(),
             hidden: Vec::new(),
+            method_lookups: BTreeMap::new(),
+            path_lookups: BTreeMap::new(),
+            literals: BTreeSet::new(),
+            not_copy: Vec::new(),
             output: Ty::UNIT,
             labels: BTreeMap::new(),
             diverges: false,
@@ -210,7 +216,7 @@ impl<'p> Infer<'p> {
                     self.solver.normalize(arg)
                 }
             });
-            self.solver.require(bound);
+            self.solver.require_for_inference(bound);
         }
         hidden
     }
@@ -222,7 +228,6 @@ impl<'p> Infer<'p> {
             let message = self.solver.explain(&goal.pred, Some(self.owner));
             self.error(goal.site, message);
         }
-        let chosen_literals = self.chosen_literals();
         let resolve = |ty: &mut Ty| *ty = self.solver.resolve(ty);
         for node in self.nodes.values_mut() {
             resolve(&mut node.ty);
@@ -238,6 +243,13 @@ impl<'p> Infer<'p> {
             .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
             .for_each(resolve);
         resolve(&mut self.output);
+        for lookup in self
+            .method_lookups
+            .values_mut()
+            .chain(self.path_lookups.values_mut())
+        {
+            resolve(&mut lookup.subject);
+        }
         let captures = self.captures();
         let Self {
             nodes,
@@ -245,42 +257,29 @@ impl<'p> Infer<'p> {
             closures,
             hidden,
             output,
+            method_lookups,
+            path_lookups,
+            literals,
+            not_copy,
             ..
         } = self;
         Typed {
             item: item.clone(),
             captures,
-            chosen_literals,
+            method_lookups,
+            path_lookups,
+            doubted_literals: if self.solver.has_chosen {
+                literals
+            } else {
+                BTreeSet::new()
+            },
+            not_copy,
             nodes,
             vars,
             closures,
             hidden,
             output,
         }
-    }
-
-    fn chosen_literals(&self) -> Vec<(Span, Prim)> {
-        if !self.solver.has_chosen() {
-            return Vec::new();
-        }
-        let chosen = |expr: &Expr| {
-            let ty = Some(&self.nodes[expr.id].ty).filter(|ty| self.solver.was_chosen(ty))?;
-            let prim = self.solver.resolve(ty).prim()?;
-            let is_whole = match expr.kind {
-                // The least value is in range only together with its minus sign.
-                ExprKind::Lit(Lit::Int(value, _)) => {
-                    Const::new(prim.scalar(), value as u64).int() == value
-                }
-                ref kind => matches!(kind, ExprKind::Lit(_)),
-            };
-            is_whole.then_some((expr.site.start, prim))
-        };
-        self.body
-            .value
-            .descendants()
-            .into_iter()
-            .filter_map(chosen)
-            .collect()
     }
 
     fn fresh(&mut self) -> Ty {

@@ -74,7 +74,13 @@ impl Infer<'_> {
                 }
                 None => {
                     let ty = self.path_type(path, 1);
-                    let (def, args) = self.associated(&ty, last)?;
+                    let (def, args, lookup) = self.associated(&ty, last)?;
+                    // A path that sugar stands for is not among the written ones.
+                    let written = &program.item(self.owner).paths;
+                    let at = written
+                        .iter()
+                        .position(|other| std::ptr::eq(&**other, path));
+                    self.path_lookups.extend(at.map(|at| (at, lookup)));
                     Some(self.item_value(def, args))
                 }
             },

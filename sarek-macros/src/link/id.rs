@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use proc_macro2::{Span, TokenStream};
 
-fn hash(value: impl Hash) -> u64 {
+/// A hash that every expansion agrees on.
+pub fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
@@ -45,6 +46,10 @@ pub fn crate_id() -> String {
 /// Another name that a device item has where it is defined. A glob brings it along, and no user's
 /// item can hide it. rustc shows it if it is out of sight, so it says what to do then.
 pub fn second_name(unit: &str, name: &str) -> String {
-    let place = unit.rsplit_once('_').map_or(unit, |(place, _)| place);
-    format!("name_{name}_through_the_module_that_defines_it_{place}")
+    format!("name_{name}_through_the_module_that_defines_it_{}", place_of(unit))
+}
+
+/// The part of a unit's id that errors may show, since it is the same in every checkout.
+pub fn place_of(unit: &str) -> &str {
+    unit.rsplit_once('_').map_or(unit, |(place, _)| place)
 }

@@ -21,7 +21,7 @@ use std::rc::Rc;
 use proc_macro2::{Ident, TokenStream};
 
 pub use callback::{Marked, Request, export};
-pub use id::{second_name, unit_id};
+pub use id::{hash, place_of, second_name, unit_id};
 pub use modules::is_compiling;
 pub use payload::Payload;
 pub use source::is_in_module;
@@ -29,8 +29,7 @@ pub use witness::{Export, Witness};
 
 use crate::ast::Root;
 use crate::diagnostic::Site;
-use crate::infer::Typed;
-use crate::parse::skim::{Kind, RawItem};
+use crate::parse::skim::RawItem;
 use crate::resolve::{DefId, Link, Links, Program, Res, Route, UnitId, std_paths};
 use guess::Guess;
 use payload::Answer;
@@ -70,6 +69,9 @@ impl Home {
             .values()
             .for_each(|unit| unit.declare(&program));
         let unit = program.declare_unit(Some(HOME.into()), items, Links::new());
+        if request.marked == Marked::Module {
+            program.declare_module(unit);
+        }
         Self {
             program,
             unit,
@@ -113,16 +115,6 @@ impl Home {
                 return wanted.into_values().collect();
             }
         }
-    }
-
-    /// The typed bodies of the unit's functions.
-    pub fn functions(&self) -> Vec<Rc<Typed>> {
-        let program = &self.program;
-        let functions = program.contents(self.unit).into_iter().filter(|def| {
-            let def = program.def(*def);
-            def.kind == Kind::Fn && def.raw.is_some()
-        });
-        functions.filter_map(|def| program.typed(def)).collect()
     }
 
     /// The first use of each path without a link, and the item that it is in.

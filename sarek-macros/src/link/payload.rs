@@ -1,7 +1,8 @@
 //! What a device item's macro hands over: its unit, and every unit that this one can reach.
 //!
-//! An answer is `[name (witness) unit...]`, the item's own unit first, and a unit is
-//! `("id" {items} "links")`. It is `[]` for a path without a macro, and `[_]` for an item whose error has been reported.
+//! An answer is `[name (witness) unit...]`, the item's own unit first. It is `[]` for a path without a
+//! macro, and `[_]` for an item whose error has been reported. A unit is `("id" {items} "links")`,
+//! with a `mod` at its end if it is a whole module.
 
 use std::rc::Rc;
 
@@ -21,7 +22,7 @@ pub struct Payload {
 }
 
 impl Payload {
-    pub fn new(id: &str, items: TokenStream, links: &Links) -> Self {
+    pub fn new(id: &str, items: TokenStream, links: &Links, is_module: bool) -> Self {
         let lines = links.iter().filter_map(|(key, link)| match link {
             Link::Item(unit, name) => Some(format!("{key} {unit} {name};")),
             Link::Std(path) => Some(format!("{key} {path};")),
@@ -29,9 +30,13 @@ impl Payload {
             Link::Missing => None,
         });
         let links: String = lines.collect();
+        let module = is_module.then(|| quote!(mod));
         Self {
             id: id.into(),
-            tokens: Group::new(Delimiter::Parenthesis, quote!(#id { #items } #links)),
+            tokens: Group::new(
+                Delimiter::Parenthesis,
+                quote!(#id { #items } #links #module),
+            ),
         }
     }
 
@@ -45,7 +50,7 @@ impl Payload {
 
     pub(super) fn declare(&self, program: &Program) {
         let parts: Vec<_> = self.tokens.stream().into_iter().collect();
-        let [_, TokenTree::Group(items), links] = &parts[..] else {
+        let [_, TokenTree::Group(items), links, module @ ..] = &parts[..] else {
             return;
         };
         let links = text(links);
@@ -58,11 +63,14 @@ impl Payload {
                     [key, path] => Some((key.into(), Link::Std(path.into()))),
                     _ => None,
                 });
-        program.declare_unit(
+        let unit = program.declare_unit(
             Some(self.id.clone()),
             skim::items(items.stream()),
             links.collect(),
         );
+        if !module.is_empty() {
+            program.declare_module(unit);
+        }
     }
 }
 

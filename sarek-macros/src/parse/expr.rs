@@ -36,7 +36,11 @@ impl Parser<'_> {
             syn::Expr::Paren(inner) => return self.expr(&inner.expr),
             syn::Expr::Macro(call) => return self.macro_call(&call.mac),
             syn::Expr::Assign(assign) => return self.assignment(assign),
-            syn::Expr::Const(inline) => return self.block(&inline.block),
+            syn::Expr::Const(inline) => {
+                let block = self.block(&inline.block);
+                self.const_blocks.insert(block.id);
+                return block;
+            }
             syn::Expr::Block(block) if block.label.is_none() => return self.block(&block.block),
             syn::Expr::Lit(lit) => (self.literal(&lit.lit), lit.lit.span().into()),
             syn::Expr::Path(path) => self.path_expr(path, false),

@@ -1,13 +1,26 @@
 //! Parses items: signatures, generics and data types.
 
 use proc_macro2::{Ident, Span, TokenStream};
+use quote::ToTokens;
 use syn::punctuated::Punctuated;
 
 use super::skim::{Kind, RawItem};
 use super::{KernelOptions, Parser};
 use crate::ast::{self, GenericParam, Item, ItemKind, PatKind, Shape, Type, TypeKind, Var};
-use crate::resolve::{Builtin, DefId, Program};
+use crate::resolve::{Builtin, DefId, Program, std_paths};
 use crate::types::Prim;
+
+const STD_DERIVES: &[&str] = &[
+    "Clone",
+    "Copy",
+    "Debug",
+    "Default",
+    "Eq",
+    "Hash",
+    "Ord",
+    "PartialEq",
+    "PartialOrd",
+];
 
 /// Parses the item that `owner` declares.
 pub fn item(program: &Program, owner: DefId, raw: &RawItem) -> Item {
@@ -59,7 +72,7 @@ impl Parser<'_> {
                 ItemKind::Fn(self.function(&signature, block.as_deref()))
             }
             Kind::Const => {
-                let item: syn::TraitItemConst = syn::parse2(without_visibility(raw))?;
+                let item: syn::TraitItemConst = syn::parse2(raw.without_visibility())?;
                 let ty = self.ty(&item.ty);
                 let body = item.default.map(|(_, value)| {
                     let value = self.expr(&value);
@@ -69,7 +82,7 @@ impl Parser<'_> {
             }
             Kind::Adt => ItemKind::Adt(self.adt(&syn::parse2(raw.stream())?)),
             Kind::Alias => {
-                let item: syn::TraitItemType = syn::parse2(without_visibility(raw))?;
+                let item: syn::TraitItemType = syn::parse2(raw.without_visibility())?;
                 self.generics(&item.generics);
                 let itself = self.named_type(&[Ident::new("Self", item.ident.span()), item.ident]);
                 self.bounds(&itself, &item.bounds);
@@ -84,6 +97,7 @@ impl Parser<'_> {
                 });
                 let itself = self.named_type(&[Ident::new("Self", item.ident.span())]);
                 self.bounds(&itself, &item.supertraits);
+                self.generics.maybe_unsized.push(itself);
                 self.generics(&item.generics);
                 ItemKind::Trait
             }
@@ -152,11 +166,15 @@ impl Parser<'_> {
         bounds: &Punctuated<syn::TypeParamBound, syn::Token![+]>,
     ) {
         for bound in bounds {
-            if let syn::TypeParamBound::Trait(bound) = bound
-                && bound.maybe.is_none()
-            {
-                let path = self.path(None, &bound.path);
-                self.generics.bounds.push((ty.clone(), path));
+            match bound {
+                syn::TypeParamBound::Trait(bound) if bound.maybe.is_some() => {
+                    self.generics.maybe_unsized.push(ty.clone());
+                }
+                syn::TypeParamBound::Trait(bound) => {
+                    let path = self.path(None, &bound.path);
+                    self.generics.bounds.push((ty.clone(), path));
+                }
+                _ => {}
             }
         }
     }
@@ -269,25 +287,21 @@ impl Parser<'_> {
             let metas = attrs
                 .filter_map(|attr| attr.parse_args_with(list).ok())
                 .flatten();
-            // A longer path that is not std's names some other crate's derive.
-            let is_std = |path: &syn::Path| {
-                path.segments.len() == 1
-                    || ["std", "core"]
-                        .iter()
-                        .any(|root| path.segments[0].ident == root)
-            };
-            metas
-                .filter(|meta| is_std(meta.path()))
-                .map(|meta| meta.path().clone())
-                .collect()
+            metas.map(|meta| meta.path().clone()).collect()
         };
         let name_of = |path: &syn::Path| ast::name(&path.segments[path.segments.len() - 1].ident);
         let repr = listed("repr")
             .iter()
             .find_map(|path| Prim::named(&name_of(path)));
-        let derives = listed("derive");
-        let runs = |path: &&syn::Path| Builtin::named(&name_of(path)) == Some(Builtin::Derivable);
-        for path in derives.iter().filter(runs) {
+        // A longer path that is not std's names some other crate's derive.
+        let is_std = |path: &syn::Path| {
+            let root = ast::name(&path.segments[0].ident);
+            (path.segments.len() == 1 || std_paths::is_std(&root))
+                && STD_DERIVES.contains(&&*name_of(path))
+        };
+        let (derives, foreign): (Vec<_>, Vec<_>) = listed("derive").into_iter().partition(is_std);
+        let counts = |path: &&syn::Path| Builtin::named(&name_of(path)).is_some();
+        for path in derives.iter().filter(counts) {
             self.assume_std_macro(path);
         }
         let variants = match &input.data {
@@ -309,6 +323,7 @@ impl Parser<'_> {
                             .as_ref()
                             .map(|(_, value)| self.unnamed_const(value, Some(repr))),
                         is_default: attrs.iter().any(|attr| attr.path().is_ident("default")),
+                        restricted: Vec::new(),
                         ..self.variant(ident, fields)
                     }
                 })
@@ -319,6 +334,7 @@ impl Parser<'_> {
             is_enum: matches!(input.data, syn::Data::Enum(_)),
             variants,
             derives: derives.iter().map(name_of).collect(),
+            has_foreign_derive: !foreign.is_empty(),
         }
     }
 
@@ -328,28 +344,25 @@ impl Parser<'_> {
             syn::Fields::Unnamed(_) => Shape::Tuple,
             syn::Fields::Named(_) => Shape::Named,
         };
+        let mut restricted = Vec::new();
         let fields = fields.iter().enumerate().map(|(at, field)| {
             self.attributes(&field.attrs);
             let name = field
                 .ident
                 .as_ref()
                 .map_or_else(|| at.to_string().into(), ast::name);
+            if !matches!(field.vis, syn::Visibility::Public(_)) {
+                restricted.push((ast::Name::clone(&name), field.vis.to_token_stream()));
+            }
             (name, self.ty(&field.ty))
         });
         ast::Variant {
             name: ast::name(ident),
             shape,
             fields: fields.collect(),
+            restricted,
             discriminant: None,
             is_default: false,
         }
     }
-}
-
-/// The item from its keyword on, which is how a trait would declare it.
-fn without_visibility(raw: &RawItem) -> TokenStream {
-    raw.tokens[raw.keyword_position()..]
-        .iter()
-        .cloned()
-        .collect()
 }

@@ -17,7 +17,7 @@ pub mod skim;
 mod ty;
 pub mod unroll;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use quote::ToTokens;
@@ -49,6 +49,7 @@ struct Parser<'p> {
     nodes: usize,
     labels: usize,
     unrolled: BTreeMap<LabelId, (Unroll, Site)>,
+    const_blocks: BTreeSet<NodeId>,
     visible_vars: Vec<Declared<VarId>>,
     /// The enclosing loops and labelled blocks, and whether each is a loop.
     visible_labels: Vec<Declared<(LabelId, bool)>>,
@@ -70,6 +71,7 @@ impl<'p> Parser<'p> {
             nodes: 0,
             labels: 0,
             unrolled: BTreeMap::new(),
+            const_blocks: BTreeSet::new(),
             visible_vars: Vec::new(),
             visible_labels: Vec::new(),
             closures: Vec::new(),
@@ -93,6 +95,7 @@ impl<'p> Parser<'p> {
             vars,
             nodes,
             unrolled: std::mem::take(&mut self.unrolled),
+            const_blocks: std::mem::take(&mut self.const_blocks),
         }
     }
 

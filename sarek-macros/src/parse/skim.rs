@@ -106,11 +106,23 @@ impl RawItem {
         self.kind == Kind::Adt && punct(self.tokens.get(self.keyword_position() + 2)) == Some(';')
     }
 
-    /// Whether it names a lifetime outside any brackets, as its generic parameters would.
-    pub fn has_lifetimes(&self) -> bool {
-        self.tokens
-            .iter()
-            .any(|token| punct(Some(token)) == Some('\''))
+    /// The item from its keyword on, which is how a trait would declare it.
+    pub fn without_visibility(&self) -> TokenStream {
+        self.tokens[self.keyword_position()..].iter().cloned().collect()
+    }
+
+    /// Whether it has a plain `pub`.
+    pub fn is_unrestricted(&self) -> bool {
+        self.visibility().into_iter().count() == 1
+    }
+
+    /// Whether it is a `const fn`.
+    pub fn is_const_fn(&self) -> bool {
+        let words = self.tokens.iter().map(ToString::to_string);
+        self.kind == Kind::Fn
+            && words
+                .take_while(|word| word != "fn")
+                .any(|word| word == "const")
     }
 
     /// The braces that end it.

@@ -8,7 +8,7 @@ use super::Parser;
 use super::skim::Kind;
 use crate::ast::{self, GenericParam, ItemKind, Path, Root, Segment, Type, TypeKind};
 use crate::diagnostic::Site;
-use crate::resolve::DefId;
+use crate::resolve::{DefId, ScopeId};
 use crate::types::Prim;
 
 /// What `impl Trait` means where a type stands.
@@ -19,10 +19,11 @@ enum Position {
     Other,
 }
 
-fn plain_segment(ident: &Ident) -> Segment {
+fn plain_segment(ident: &Ident, scope: ScopeId) -> Segment {
     Segment {
         ident: ident.clone(),
         name: ast::name(ident),
+        scope,
         args: Vec::new(),
         bindings: Vec::new(),
     }
@@ -183,7 +184,10 @@ impl Parser<'_> {
 
     /// The type that a path of plain names stands for, such as `T` or `Self::Item`.
     pub(super) fn named_type(&self, idents: &[Ident]) -> Type {
-        let segments = idents.iter().map(plain_segment).collect();
+        let segments = idents
+            .iter()
+            .map(|ident| plain_segment(ident, self.scope))
+            .collect();
         let path = Path {
             scope: self.scope,
             root: Root::Relative,
@@ -199,7 +203,7 @@ impl Parser<'_> {
     pub(super) fn library_path(&self, names: &[&str], span: Span) -> Rc<Path> {
         let segments = names
             .iter()
-            .map(|name| plain_segment(&Ident::new(name, span)));
+            .map(|name| plain_segment(&Ident::new(name, span), self.scope));
         Rc::new(Path {
             scope: self.scope,
             root: Root::Library,
@@ -247,7 +251,7 @@ impl Parser<'_> {
 
     fn segment(&mut self, segment: &syn::PathSegment, position: Position) -> Segment {
         match &segment.arguments {
-            syn::PathArguments::None => plain_segment(&segment.ident),
+            syn::PathArguments::None => plain_segment(&segment.ident, self.scope),
             syn::PathArguments::AngleBracketed(args) => {
                 self.segment_at(&segment.ident, Some(args), position)
             }
@@ -268,7 +272,7 @@ impl Parser<'_> {
                         site,
                     }],
                     bindings: vec![("Output".into(), output)],
-                    ..plain_segment(&segment.ident)
+                    ..plain_segment(&segment.ident, self.scope)
                 }
             }
         }
@@ -288,7 +292,7 @@ impl Parser<'_> {
         args: Option<&syn::AngleBracketedGenericArguments>,
         position: Position,
     ) -> Segment {
-        let mut segment = plain_segment(ident);
+        let mut segment = plain_segment(ident, self.scope);
         for argument in args.into_iter().flat_map(|args| &args.args) {
             match argument {
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty_at(ty, position)),

@@ -116,6 +116,7 @@ impl Program {
             root,
             links,
             assumed: Default::default(),
+            is_module: false,
         });
         self.declare_scope(None, unit, items);
         unit
@@ -152,10 +153,11 @@ impl Program {
             unit,
             items: BTreeMap::new(),
             imports: Vec::new(),
+            written: vec![None; items.len()],
         };
         let own_traits = items.iter().filter(|raw| raw.kind == Kind::Trait);
         let own_traits: Vec<_> = own_traits.map(RawItem::name).collect();
-        for raw in items {
+        for (position, raw) in items.into_iter().enumerate() {
             let name = raw.name();
             let host_only = raw.kind == Kind::Impl
                 && HOST_TRAITS.contains(&&*name)
@@ -172,11 +174,13 @@ impl Program {
                     .extend(syn::parse2(raw.stream()).iter().flat_map(imports)),
                 Kind::Impl => {
                     let def = self.declare(raw.kind, id, unit, None, Some(raw));
+                    scope.written[position] = Some(def);
                     self.impls.borrow_mut().push(def);
                 }
                 _ if &*name == "_" => {}
                 _ => {
                     let def = self.declare(raw.kind, id, unit, None, Some(raw));
+                    scope.written[position] = Some(def);
                     if scope.items.insert(name.clone(), def).is_some() {
                         let message =
                             format!("two device items here are named `{name}`; rename one");

@@ -6,6 +6,8 @@ mod declare;
 mod glob;
 mod library;
 mod path;
+mod sight;
+pub mod std_names;
 pub mod std_paths;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -17,6 +19,7 @@ use sarek_core::ids::IdMap;
 pub use declare::{Import, imports};
 pub use library::{Builtin, Class};
 pub use path::{Res, Route};
+pub use sight::Sight;
 
 use crate::ast::{Item, Name};
 use crate::diagnostic::{Diagnostic, Site};
@@ -87,6 +90,8 @@ struct Scope {
     unit: UnitId,
     items: BTreeMap<Name, DefId>,
     imports: Vec<Import>,
+    /// What each item declares, in the order of writing.
+    written: Vec<Option<DefId>>,
 }
 
 impl Scope {
@@ -102,6 +107,8 @@ struct Unit {
     id: Option<Rc<str>>,
     root: ScopeId,
     links: Links,
+    /// Whether it is a whole module, so that every import in scope is among its tokens.
+    is_module: bool,
     assumed: Unlinked,
 }
 
@@ -215,6 +222,40 @@ impl Program {
 
     pub fn unlinked_assumptions(&self, unit: UnitId) -> Unlinked {
         self.units.borrow()[unit].assumed.clone()
+    }
+
+    /// The id that payloads know a unit by.
+    pub fn unit_id(&self, unit: UnitId) -> Option<Rc<str>> {
+        self.units.borrow()[unit].id.clone()
+    }
+
+    /// Gives the unit being expanded the id that payloads will know it by.
+    pub fn name_unit(&self, unit: UnitId, id: &str) {
+        self.units.borrow_mut()[unit].id = Some(id.into());
+    }
+
+    /// Where an item stands among the unit's own, which is the same in every expansion.
+    pub fn position_in_unit(&self, id: DefId) -> Option<usize> {
+        let root = self.units.borrow()[self.def(id).unit].root;
+        self.scope(root)
+            .written
+            .iter()
+            .position(|def| *def == Some(id))
+    }
+
+    /// The definition of the item at this position, unless device code leaves that item to the host.
+    pub fn declared_from(&self, unit: UnitId, position: usize) -> Option<DefId> {
+        let root = self.units.borrow()[unit].root;
+        self.scope(root).written[position]
+    }
+
+    pub fn is_module(&self, unit: UnitId) -> bool {
+        self.units.borrow()[unit].is_module
+    }
+
+    /// Notes that a unit is a whole module.
+    pub fn declare_module(&self, unit: UnitId) {
+        self.units.borrow_mut()[unit].is_module = true;
     }
 
     pub fn link(&self, unit: UnitId, key: String, link: Link) {

@@ -1,6 +1,7 @@
 //! What to tell a user whose code needs something that device code lacks.
 
 use super::{Head, Pred, Solver, Ty};
+use crate::parse::skim::Kind;
 use crate::resolve::{Builtin, DefId, Program};
 
 const IN_A_MODULE: &str =
@@ -45,6 +46,24 @@ impl Program {
             "`{}` does not implement `{bound}` in device code; {advice}",
             shown[0]
         )
+    }
+
+    /// The path that names a member of a trait or of an `impl`, whatever else has its name.
+    pub fn qualified(&self, member: DefId) -> String {
+        let member = self.def(member);
+        let container = member.parent.map(|id| match self.type_of(id) {
+            _ if self.def(id).kind == Kind::Trait => self.def(id).name.to_string(),
+            Ty {
+                head: Head::Adt(def),
+                ..
+            } => self.def(def).name.to_string(),
+            Ty {
+                head: Head::Param(_),
+                ..
+            } => "Type".into(),
+            ty => format!("<{}>", ty.display(self, None)),
+        });
+        format!("{}::{}", container.unwrap_or_default(), member.name)
     }
 
     /// What follows `ty`'s name in the message that it has no method or constant `name`.

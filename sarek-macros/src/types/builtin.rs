@@ -1,9 +1,9 @@
 //! The traits that hold by rule, where std has an `impl` for each of many types.
 
-use sarek_core::ir::{BinaryOp, Scalar};
+use sarek_core::ir::{BinaryOp, Scalar, UnaryOp};
 
 use super::select::Unsolved;
-use super::{Head, Prim, Solver, Ty, VarKind};
+use super::{Head, Pred, Prim, Solver, Ty, VarKind};
 use crate::resolve::{Builtin, Class, DefId};
 
 impl Class {
@@ -63,6 +63,15 @@ impl Solver<'_> {
         }
     }
 
+    /// Whether `ty` is certain to be in a class of primitive types.
+    pub fn is_in_class(&mut self, ty: &Ty, class: Class) -> bool {
+        let (possible, bounds) = (self.possible_prims(ty), self.bounds_on(ty));
+        let is_class =
+            |bound: &Pred| self.program.def(bound.item).builtin == Some(Builtin::Class(class));
+        bounds.iter().any(is_class)
+            || !possible.is_empty() && possible.iter().all(|prim| class.contains(*prim))
+    }
+
     /// An operand without its reference, since std's operators take `&T` as they take `T`.
     pub fn operand(&self, ty: &Ty) -> Ty {
         let ty = self.shallow(ty);
@@ -94,7 +103,7 @@ impl Solver<'_> {
         let is_open =
             |solver: &Self, ty| solver.var_kind(&solver.operand(ty)) == Some(VarKind::Any);
         match builtin {
-            Builtin::Marker => Ok(true),
+            Builtin::Marker => self.marker_holds(def, &subject),
             Builtin::Class(class) => {
                 let possible = self.possible_prims(&subject);
                 match possible
@@ -119,7 +128,10 @@ impl Solver<'_> {
                 }
             }
             Builtin::Unary(_) if is_open(self, &subject) => Err(Unsolved::Waits),
-            Builtin::Unary(_) => Ok(self.is_primitive(&self.operand(&subject))),
+            Builtin::Unary(_) => {
+                Ok(self.is_primitive(&self.operand(&subject))
+                    && self.has_operator(builtin, &subject))
+            }
             Builtin::Binary(op) | Builtin::Assign(op) => {
                 // The bounds of a generic number give each operator just one right operand.
                 let is_generic = matches!(
@@ -142,40 +154,43 @@ impl Solver<'_> {
                     return Err(Unsolved::Waits);
                 }
                 let assigns_to_ref = subject.is_ref() && matches!(builtin, Builtin::Assign(_));
-                Ok(!assigns_to_ref && self.is_primitive_operation(op, &subject, &args[1]))
+                Ok(!assigns_to_ref
+                    && self.has_operator(builtin, &subject)
+                    && self.is_primitive_operation(op, &subject, &args[1]))
             }
             Builtin::Call => match self.call_signature(&subject) {
                 Some((inputs, _)) => Ok(self.unify(&inputs, &args[1])),
                 None => Ok(false),
             },
-            Builtin::Derivable => {
-                let is_fieldwise = match subject.head {
-                    Head::Tuple => true,
-                    Head::Adt(adt) => self.program.derives(adt, &self.program.def(def).name),
-                    Head::Closure(..) | Head::Fn(_) | Head::Ctor(..) => {
-                        self.program.is_library_item(def, "Clone")
-                    }
-                    _ => false,
-                };
-                // A type that derives `PartialEq` may also be comparable with another type.
-                let has_rivals = || {
-                    self.program.impls().into_iter().any(|other| {
-                        !self.program.def(other).in_library
-                            && self.program.implemented(other).is_some_and(|holds| {
-                                holds.item == def && holds.args[0].head == subject.head
-                            })
-                    })
-                };
-                if is_fieldwise
-                    && args
-                        .get(1)
-                        .is_some_and(|other| self.var_kind(other) == Some(VarKind::Any))
-                    && has_rivals()
-                {
-                    return Err(Unsolved::Waits);
-                }
-                Ok(is_fieldwise && args.get(1).is_none_or(|other| self.unify(other, &subject)))
+            Builtin::Derivable => self.derivable_holds(def, args),
+        }
+    }
+
+    /// Whether std has this operator for a primitive operand, which may be behind a reference.
+    fn has_operator(&mut self, operator: Builtin, operand: &Ty) -> bool {
+        use BinaryOp::{And, Or, Shl, Shr, Xor};
+        let ty = self.operand(operand);
+        let is_generic = matches!(ty.head, Head::Param(_) | Head::Assoc(_) | Head::Opaque(_));
+        if self.in_library {
+            return true;
+        } else if is_generic && self.shallow(operand).is_ref() {
+            return false;
+        }
+        match operator {
+            Builtin::Unary(UnaryOp::Neg) if is_generic => self.is_in_class(&ty, Class::Float),
+            Builtin::Unary(UnaryOp::Neg) => {
+                let is_signed = |prim: &Prim| prim.scalar().is_signed() || prim.scalar().is_float();
+                self.possible_prims(&ty).iter().any(is_signed)
             }
+            Builtin::Unary(_)
+            | Builtin::Binary(And | Or | Xor)
+            | Builtin::Assign(And | Or | Xor) => {
+                ty == Ty::BOOL || self.is_in_class(&ty, Class::Integer)
+            }
+            Builtin::Binary(Shl | Shr) | Builtin::Assign(Shl | Shr) => {
+                self.is_in_class(&ty, Class::Integer)
+            }
+            _ => ty != Ty::BOOL,
         }
     }
 
@@ -204,6 +219,19 @@ impl Solver<'_> {
             }
             _ => subject,
         }
+    }
+
+    /// Whether `ty` may hold a closure. The solver does not tell `Fn` from `FnMut` and `FnOnce`, nor
+    /// which closures are `Copy`.
+    pub fn may_be_callable(&self, ty: &Ty) -> bool {
+        let is_call = |bound: &Pred| self.program.def(bound.item).builtin == Some(Builtin::Call);
+        ty.mentions(&|head| match head {
+            Head::Closure(..) | Head::Opaque(_) => true,
+            _ => self
+                .env
+                .iter()
+                .any(|bound| is_call(bound) && bound.args[0].head == head),
+        })
     }
 
     /// The tuple of inputs and the output of a closure, a function or a constructor.

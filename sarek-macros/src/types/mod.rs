@@ -8,9 +8,10 @@ mod convert;
 mod query;
 mod select;
 mod solver;
+mod structural;
 mod ty;
 
 pub use query::Queries;
 pub use select::Source;
-pub use solver::{Solver, VarKind};
+pub use solver::{Answer, Goal, Solver, VarKind};
 pub use ty::{Head, MAX_PARTS, Pred, Prim, Ty, too_large};

@@ -1,14 +1,14 @@
 //! What each item says about types, worked out once and only when asked.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::{Head, Pred, Ty};
+use super::{Goal, Head, Pred, Ty};
 use crate::ast::{ItemKind, Name};
 use crate::infer::Typed;
 use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Program};
+use crate::resolve::{DefId, Program, UnitId};
 
 /// How many definitions may be under way at once, each for the sake of the one before it.
 const MAX_CHAIN: usize = 128;
@@ -48,6 +48,9 @@ pub struct Queries {
     types: Memo<DefId, Ty>,
     fields: Memo<DefId, Rc<[Vec<Ty>]>>,
     traits: Memo<DefId, Option<Pred>>,
+    pub reachable: Memo<UnitId, Rc<BTreeSet<UnitId>>>,
+    /// The unknown goals on which the choice of a user's `impl` rests, once every type is known.
+    pub unconfirmed: RefCell<Vec<Goal>>,
     pub bodies: Memo<DefId, Option<Rc<Typed>>>,
     pub constants: Memo<(DefId, Vec<Ty>), Option<crate::lower::Value>>,
 }
@@ -117,6 +120,25 @@ impl Program {
             .collect()
     }
 
+    /// Those of an item's generic parameters that are types.
+    pub fn type_params(&self, def: DefId) -> Vec<Ty> {
+        let params = self.generics(def);
+        let all = params.iter().zip(self.identity(def));
+        all.filter(|(param, _)| self.const_param_type(param).is_none())
+            .map(|(_, ty)| ty)
+            .collect()
+    }
+
+    /// The generic parameters in sight of an item that are `?Sized`.
+    pub fn maybe_unsized(&self, def: DefId) -> Vec<Ty> {
+        let mut relaxed = Vec::new();
+        for def in std::iter::successors(Some(def), |def| self.def(*def).parent) {
+            let item = self.item(def);
+            relaxed.extend((item.generics.maybe_unsized.iter()).map(|ty| self.convert(def, ty)));
+        }
+        relaxed
+    }
+
     /// The type of a const parameter, or `None` for a type parameter.
     pub fn const_param_type(&self, param: &Param) -> Option<Ty> {
         let (def, at) = param.declared;
@@ -139,7 +161,7 @@ impl Program {
         bounds.unwrap_or_default()
     }
 
-    /// What must hold to use an item, and so what its body may assume.
+    /// What must hold to use an item.
     pub fn predicates(&self, id: DefId) -> Vec<Pred> {
         let def = self.def(id);
         if def.kind == Kind::Trait {
@@ -150,6 +172,34 @@ impl Program {
         let mut predicates = parent.map_or_else(Vec::new, |parent| self.predicates(parent));
         predicates.extend_from_slice(&self.bounds(id));
         predicates
+    }
+
+    /// What an item's body may assume: its predicates, and in a trait all of that trait's own bounds.
+    pub fn environment(&self, id: DefId) -> Vec<Pred> {
+        let mut assumed = self.predicates(id);
+        let def = self.def(id);
+        let parent = def.parent.filter(|_| def.raw.is_some());
+        if let Some(owner) = parent.filter(|parent| self.def(*parent).kind == Kind::Trait) {
+            let bounds = self.bounds(owner);
+            // The supertraits follow from the predicates.
+            assumed.extend(
+                bounds
+                    .iter()
+                    .filter(|bound| bound.args[0].head != Head::Param(0))
+                    .cloned(),
+            );
+        }
+        self.elaborate(assumed)
+    }
+
+    /// The trait's method in whose result this `impl Trait` stands, if it is such a type.
+    pub fn trait_method_of(&self, opaque: DefId) -> Option<DefId> {
+        if self.def(opaque).kind != Kind::Opaque {
+            return None;
+        }
+        let mut around = std::iter::successors(Some(opaque), |def| self.def(*def).parent);
+        let function = around.find(|def| self.def(*def).kind == Kind::Fn)?;
+        (self.def(self.def(function).parent?).kind == Kind::Trait).then_some(function)
     }
 
     pub fn signature(&self, def: DefId) -> Rc<Signature> {

@@ -1,6 +1,6 @@
 //! Finds why a trait holds: a bound in scope, a built-in rule, or an `impl`.
 
-use super::{Head, Pred, Solver, Ty, VarKind};
+use super::{Answer, Head, Pred, Solver, Ty, VarKind};
 use crate::resolve::{Builtin, DefId};
 
 /// Why a trait holds.
@@ -34,6 +34,17 @@ impl Solver<'_> {
         };
         let associated = self.program.def(pred.item);
         let owner = associated.parent.filter(|_| !is_broken);
+        if let Some(method) = self
+            .program
+            .trait_method_of(pred.item)
+            .filter(|_| !is_broken)
+        {
+            let found = self.returned(pred.item, method, &args)?;
+            return self
+                .unify(value, &found)
+                .then_some(())
+                .ok_or(Unsolved::Fails);
+        }
         let found = match owner.map(|owner| self.select(owner, &args)).transpose()? {
             None => Ty::BROKEN,
             Some(Source::Builtin(Builtin::Class(_))) if self.var_kind(&args[0]).is_some() => {
@@ -66,10 +77,37 @@ impl Solver<'_> {
             .ok_or(Unsolved::Fails)
     }
 
+    /// What an `impl Trait` in the result of a trait's method is. Like an associated type, it is the
+    /// `impl`'s to decide, unless that keeps the trait's own method.
+    fn returned(&mut self, opaque: DefId, method: DefId, args: &[Ty]) -> Result<Ty, Unsolved> {
+        /// The part of `written` that stands where `declared` has the opaque type.
+        fn counterpart<'t>(opaque: DefId, declared: &Ty, written: &'t Ty) -> Option<&'t Ty> {
+            if declared.head == Head::Opaque(opaque) {
+                return Some(written);
+            }
+            let mut parts = std::iter::zip(declared.args(), written.args());
+            parts.find_map(|(declared, written)| counterpart(opaque, declared, written))
+        }
+        let (program, declared) = (self.program, self.program.def(method));
+        let (of_trait, own) = args.split_at(program.inherited(method));
+        let Source::Impl(block, of_impl) =
+            self.select(declared.parent.ok_or(Unsolved::Fails)?, of_trait)?
+        else {
+            return Ok(self.opaque(opaque, args));
+        };
+        let Some(written) = program.member(block, &declared.name) else {
+            return Ok(self.opaque(opaque, args));
+        };
+        let [declared, written] = [method, written].map(|function| program.signature(function));
+        let found =
+            counterpart(opaque, &declared.output, &written.output).ok_or(Unsolved::Fails)?;
+        Ok(self.instantiate(found, &[&of_impl, own].concat()))
+    }
+
     /// Finds the one reason why the trait holds, and binds what follows from it.
     pub fn select(&mut self, def: DefId, args: &[Ty]) -> Result<Source, Unsolved> {
         let builtin = self.program.def(def).builtin;
-        if builtin == Some(Builtin::Marker) {
+        if builtin == Some(Builtin::Marker) && self.in_library {
             return Ok(Source::Builtin(Builtin::Marker));
         }
         if self.var_kind(&args[0]) == Some(VarKind::Any) {
@@ -128,18 +166,26 @@ impl Solver<'_> {
         bounds
     }
 
-    fn select_impl(&mut self, def: DefId, args: &[Ty]) -> Result<Source, Unsolved> {
+    /// The `impl`s of a trait that are in sight.
+    pub(super) fn impls_of(&self, def: DefId) -> Vec<DefId> {
         let (program, name) = (self.program, self.program.def(def).name.clone());
-        let mut candidates = program.impls();
-        candidates.retain(|candidate| {
+        let mut impls = program.impls();
+        impls.retain(|found| {
             // The library never renames a trait, which saves parsing its other `impl`s.
-            let written = program.def(*candidate);
+            let written = program.def(*found);
             (!written.in_library || written.name == name)
+                && self.sees(*found)
                 && program
-                    .implemented(*candidate)
+                    .implemented(*found)
                     .is_some_and(|holds| holds.item == def)
-                && self.probe(|solver| solver.match_impl(*candidate, args).is_some())
         });
+        impls
+    }
+
+    fn select_impl(&mut self, def: DefId, args: &[Ty]) -> Result<Source, Unsolved> {
+        let (program, mut candidates) = (self.program, self.impls_of(def));
+        candidates
+            .retain(|candidate| self.probe(|solver| solver.match_impl(*candidate, args).is_some()));
         // If a blanket `impl`'s bounds fail, it is this goal that the user should hear of.
         if !matches!(candidates[..], [only] if !matches!(program.type_of(only).head, Head::Param(_)))
         {
@@ -147,12 +193,32 @@ impl Solver<'_> {
                 self.may_hold(|solver| solver.use_impl(*candidate, args).is_some())
             });
         }
+        if candidates.len() > 1 {
+            // Coherence lets no other `impl` apply beside one that certainly does.
+            let is_settled = |ty: &Ty| {
+                !self
+                    .resolve(ty)
+                    .mentions(&|head| matches!(head, Head::Var(_)))
+            };
+            if args.iter().all(is_settled) {
+                candidates.retain(|candidate| {
+                    self.evaluate(|solver| solver.use_impl(*candidate, args).is_some())
+                        == Answer::Yes
+                });
+            }
+        }
         match candidates[..] {
             [] => Err(Unsolved::Fails),
             [only] => {
-                let own = match program.def(only).in_library {
-                    true => self.use_impl(only, args),
-                    false => self.choosing(|solver| solver.use_impl(only, args)),
+                // By the orphan rule, only a goal with a user's trait or type can have an `impl` out
+                // of sight.
+                let is_users =
+                    |head| matches!(head, Head::Adt(adt) if !program.def(adt).in_library);
+                let is_open = !program.def(def).in_library
+                    || args.iter().any(|arg| self.resolve(arg).mentions(&is_users));
+                let own = match is_open {
+                    true => self.choosing(|solver| solver.use_impl(only, args)),
+                    false => self.use_impl(only, args),
                 };
                 Ok(Source::Impl(only, own.ok_or(Unsolved::Fails)?))
             }
@@ -175,7 +241,15 @@ impl Solver<'_> {
 
     fn use_impl(&mut self, def: DefId, args: &[Ty]) -> Option<Vec<Ty>> {
         let own = self.match_impl(def, args)?;
-        self.require_predicates(def, &own);
+        // By the orphan rule, no `impl` out of sight can take the place of one of the library's. So
+        // once rustc has accepted the code, that `impl`'s marker bounds need no proof.
+        let holds = self.program.implemented(def)?;
+        let is_marker = self.program.def(holds.item).builtin == Some(Builtin::Marker);
+        if self.reveal && self.program.def(def).in_library && !is_marker {
+            self.require_predicates(def, &own);
+        } else {
+            self.require_impl(def, &own);
+        }
         Some(own)
     }
 }

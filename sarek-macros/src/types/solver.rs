@@ -1,13 +1,17 @@
-//! Unification, and the goals that wait on it.
+//! The trait solver's state: unification, and the goals that wait on it.
+//!
+//! The solver proves a goal from the bounds, rules and `impl`s in sight, and assumes nothing. See
+//! [`Answer`] for what it says when that is not enough.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use sarek_core::ir::Scalar;
 
 use super::select::Unsolved;
 use super::{Head, Pred, Ty};
 use crate::diagnostic::Site;
-use crate::resolve::{DefId, Program};
+use crate::resolve::{Builtin, DefId, Program, UnitId};
 
 /// How long a chain of goals may grow. Only an endless one gets this far.
 const MAX_GOAL_DEPTH: u32 = 96;
@@ -22,6 +26,17 @@ pub enum VarKind {
     Any,
     Int,
     Float,
+}
+
+/// Whether some goals hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    /// They are proved, or wait for types that inference has yet to find, and must be proved then.
+    Yes,
+    /// They hold if a marker trait does, such as `Copy` for a type that does not derive it.
+    Unknown,
+    /// Nothing in sight proves them. An `impl` that is not device code still may.
+    No,
 }
 
 /// A predicate that must hold for the code at `site`.
@@ -43,15 +58,20 @@ pub struct Solver<'p> {
     pub program: &'p Program,
     /// What the item's bounds let it assume.
     pub(super) env: Vec<Pred>,
-    /// In the library, a literal may have a generic number type.
-    generic_literals: bool,
+    /// The item's generic parameters that are `?Sized`.
+    pub(super) maybe_unsized: Vec<Ty>,
+    /// The units whose items it may draw on beside the library's, or `None` for all.
+    units: Option<Rc<BTreeSet<UnitId>>>,
+    /// In the library, a literal may have a generic number type, and every marker trait holds.
+    pub(super) in_library: bool,
     /// Once every type is known, `impl Trait` stands for the type behind it.
-    reveal: bool,
+    pub(super) reveal: bool,
     vars: Vec<(VarKind, Option<Ty>)>,
-    /// The literals' variables that have their type from the one `impl` of the user's that fitted.
-    chosen: BTreeSet<u32>,
+    /// Whether a type was inferred from the only `impl` in sight that fitted, where others may exist.
+    pub has_chosen: bool,
     pending: Vec<Goal>,
     failed: Vec<Goal>,
+    unknown: Vec<Goal>,
     /// Each goal so far, with its associated type. Without it, a chain of iterator adapters costs
     /// exponential time.
     seen: BTreeMap<GoalKey, Option<Ty>>,
@@ -67,12 +87,15 @@ impl<'p> Solver<'p> {
         Self {
             program,
             env: Vec::new(),
-            generic_literals: false,
+            maybe_unsized: Vec::new(),
+            units: None,
+            in_library: false,
             reveal: true,
             vars: Vec::new(),
-            chosen: BTreeSet::new(),
+            has_chosen: false,
             pending: Vec::new(),
             failed: Vec::new(),
+            unknown: Vec::new(),
             seen: BTreeMap::new(),
             trail: Vec::new(),
             site,
@@ -84,8 +107,10 @@ impl<'p> Solver<'p> {
     pub fn inside(program: &'p Program, owner: DefId) -> Self {
         let def = program.def(owner);
         let mut solver = Self {
-            env: program.elaborate(program.predicates(owner)),
-            generic_literals: def.in_library,
+            env: program.environment(owner),
+            maybe_unsized: program.maybe_unsized(owner),
+            units: Some(program.reachable(def.unit)),
+            in_library: def.in_library,
             reveal: false,
             ..Self::concrete(program, def.site())
         };
@@ -105,6 +130,12 @@ impl<'p> Solver<'p> {
             });
         }
         solver
+    }
+
+    /// Whether it may draw on this trait or `impl`.
+    pub fn sees(&self, def: DefId) -> bool {
+        let def = self.program.def(def);
+        def.in_library || (self.units.as_ref()).is_none_or(|units| units.contains(&def.unit))
     }
 
     pub fn fresh(&mut self, kind: VarKind) -> Ty {
@@ -205,7 +236,7 @@ impl<'p> Solver<'p> {
             (_, Head::Var(other)) => self.vars[other as usize].0 == kind,
             (VarKind::Int, Head::Prim(prim)) => prim.scalar().is_int(),
             (VarKind::Float, Head::Prim(prim)) => prim.scalar().is_float(),
-            (_, Head::Param(_) | Head::Assoc(_)) => self.generic_literals,
+            (_, Head::Param(_) | Head::Assoc(_)) => self.in_library,
             (_, head) => head == Head::Broken,
         };
         if fits {
@@ -223,66 +254,64 @@ impl<'p> Solver<'p> {
     fn undo(&mut self, mark: usize) {
         for step in self.trail.split_off(mark) {
             match step {
-                Undo::Bind(var) => {
-                    self.vars[var as usize].1 = None;
-                    self.chosen.remove(&var);
-                }
+                Undo::Bind(var) => self.vars[var as usize].1 = None,
                 Undo::See(key) => drop(self.seen.remove(&key)),
             }
         }
     }
 
-    /// Runs `apply`, which commits to an `impl` of the user's, and notes the literals that it decides.
+    /// Runs `apply`, which commits to one of perhaps many `impl`s, and notes whether that decides a type.
     pub(super) fn choosing<T>(&mut self, apply: impl FnOnce(&mut Self) -> T) -> T {
-        let (mark, outcome) = (self.trail.len(), apply(self));
-        for step in &self.trail[mark..] {
-            if let Undo::Bind(var) = *step
-                && let (VarKind::Int | VarKind::Float, Some(ty)) = &self.vars[var as usize]
-                && ty.prim().is_some()
-                && ![Ty::scalar(Scalar::I32), Ty::scalar(Scalar::F64)].contains(ty)
-            {
-                self.chosen.insert(var);
-            }
-        }
+        let (mark, vars) = (self.trail.len(), self.vars.len());
+        let outcome = apply(self);
+        self.has_chosen |= self.trail[mark..]
+            .iter()
+            .any(|step| matches!(*step, Undo::Bind(var) if (var as usize) < vars));
         outcome
-    }
-
-    /// Whether such an `impl` gave any literal another type than its default.
-    pub fn has_chosen(&self) -> bool {
-        !self.chosen.is_empty()
-    }
-
-    /// Whether it did so for a literal of this type.
-    pub fn was_chosen(&self, ty: &Ty) -> bool {
-        let Head::Var(var) = ty.head else {
-            return false;
-        };
-        let bound = self.vars[var as usize].1.as_ref();
-        self.chosen.contains(&var) || bound.is_some_and(|ty| self.was_chosen(ty))
     }
 
     /// Runs `attempt` with no goals waiting, and then takes back all that it did.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
-        let (mark, vars) = (self.trail.len(), self.vars.len());
-        let goals = (
-            std::mem::take(&mut self.pending),
-            std::mem::take(&mut self.failed),
-        );
+        let (mark, vars, has_chosen) = (self.trail.len(), self.vars.len(), self.has_chosen);
+        let goals = [&mut self.pending, &mut self.failed, &mut self.unknown].map(std::mem::take);
         let outcome = attempt(self);
         self.undo(mark);
         self.vars.truncate(vars);
-        (self.pending, self.failed) = goals;
+        self.has_chosen = has_chosen;
+        [self.pending, self.failed, self.unknown] = goals;
         outcome
     }
 
-    /// Whether `attempt` succeeds, and the goals that it adds may all hold. Changes nothing.
-    pub fn may_hold(&mut self, attempt: impl FnOnce(&mut Self) -> bool) -> bool {
+    /// Whether `attempt` succeeds and the goals that it adds hold. Changes nothing.
+    pub fn evaluate(&mut self, attempt: impl FnOnce(&mut Self) -> bool) -> Answer {
         self.probe(|solver| {
-            attempt(solver) && {
-                solver.solve();
-                solver.failed.is_empty()
+            if !attempt(solver) {
+                return Answer::No;
+            }
+            solver.solve();
+            if !solver.failed.is_empty() {
+                Answer::No
+            } else if solver.unknown.is_empty() {
+                Answer::Yes
+            } else {
+                Answer::Unknown
             }
         })
+    }
+
+    /// Whether [`Self::evaluate`] gives anything but a no.
+    pub fn may_hold(&mut self, attempt: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.evaluate(attempt) != Answer::No
+    }
+
+    /// Notes that nothing in sight decides whether `ty` implements a trait, and lets the goal pass.
+    pub(super) fn note_unknown(&mut self, def: DefId, ty: &Ty) -> bool {
+        self.unknown.push(Goal {
+            pred: Pred::holds(def, [ty.clone()]),
+            site: self.site,
+            depth: self.depth,
+        });
+        true
     }
 
     /// Replaces each hole and each associated type with a variable, which a goal will settle.
@@ -291,10 +320,19 @@ impl<'p> Solver<'p> {
         match ty.head {
             Head::Hole => self.fresh(VarKind::Any),
             Head::Assoc(item) => self.project(item, ty.args().to_vec()),
-            Head::Opaque(def) if self.reveal => {
-                self.normalize(&self.program.hidden_type(def).subst(ty.args()))
+            Head::Opaque(def) if self.program.trait_method_of(def).is_some() => {
+                self.project(def, ty.args().to_vec())
             }
+            Head::Opaque(def) => self.opaque(def, ty.args()),
             _ => ty,
+        }
+    }
+
+    /// An `impl Trait` whose function's own body decides what it stands for.
+    pub(super) fn opaque(&mut self, def: DefId, args: &[Ty]) -> Ty {
+        match self.reveal {
+            true => self.normalize(&self.program.hidden_type(def).subst(args)),
+            false => Ty::new(Head::Opaque(def), args),
         }
     }
 
@@ -316,13 +354,33 @@ impl<'p> Solver<'p> {
 
     /// Adds the goals that using `def` with these generic arguments brings.
     pub fn require_predicates(&mut self, def: DefId, args: &[Ty]) {
-        self.require_all(&self.program.predicates(def), args);
+        for pred in self.program.predicates(def) {
+            let pred = pred.map(|ty| self.instantiate(ty, args));
+            self.require_for_inference(pred);
+        }
     }
 
-    pub fn require_all(&mut self, preds: &[Pred], args: &[Ty]) {
-        for pred in preds {
+    /// Adds a goal that rustc enforces and that decides no choice, unless it can tell inference nothing.
+    pub fn require_for_inference(&mut self, pred: Pred) {
+        if self.program.def(pred.item).builtin != Some(Builtin::Marker) {
+            self.require(pred);
+        }
+    }
+
+    /// Adds the goals on which it depends whether an `impl` applies, `Sized` among them.
+    pub fn require_impl(&mut self, def: DefId, args: &[Ty]) {
+        let program = self.program;
+        for pred in program.predicates(def) {
             let pred = pred.map(|ty| self.instantiate(ty, args));
             self.require(pred);
+        }
+        if !program.def(def).in_library {
+            let relaxed = program.maybe_unsized(def);
+            for (param, arg) in program.identity(def).iter().zip(args) {
+                if !self.is_sized(arg) && !relaxed.contains(param) {
+                    self.require(Pred::holds(program.library_item("Sized"), [arg.clone()]));
+                }
+            }
         }
     }
 
@@ -403,6 +461,17 @@ impl<'p> Solver<'p> {
             }
         }
         self.solve();
+        if self.reveal {
+            let unknown = self.unknown.iter().map(|goal| Goal {
+                pred: goal.pred.map(|ty| self.resolve(ty)),
+                ..goal.clone()
+            });
+            self.program
+                .queries
+                .unconfirmed
+                .borrow_mut()
+                .extend(unknown);
+        }
         let mut unmet = std::mem::take(&mut self.failed);
         unmet.append(&mut self.pending);
         unmet

@@ -40,48 +40,4 @@ impl Drop for Guard {
     fn drop(&mut self) {}
 }
 
-#[device]
-mod shapes {
-    pub struct Square<T>(pub T);
-
-    pub trait Area {
-        fn area(&self) -> f32;
-    }
-
-    impl Area for Square<f32> {
-        fn area(&self) -> f32 {
-            self.0 * self.0
-        }
-    }
-}
-
-impl shapes::Square<f32> {
-    fn area(&self) -> f32 {
-        0.0
-    }
-}
-
-#[device]
-#[derive(Clone)]
-struct Counter(u32);
-
-impl Counter {
-    fn clone(&self) -> Self {
-        Self(self.0 + 1)
-    }
-}
-
 fn main() {}
-
-#[device]
-mod extension {
-    pub trait Escape {
-        fn escape_ascii(self) -> u8;
-    }
-
-    impl Escape for u8 {
-        fn escape_ascii(self) -> u8 {
-            self
-        }
-    }
-}

@@ -1,0 +1,119 @@
+//! Has rustc confirm that a type has a trait, or lacks it, where the `impl` could be out of sight.
+//!
+//! To show that a type lacks a trait, a constant is inherent for the types that have it, and comes
+//! from a blanket trait for all others:
+//!
+//! ```text
+//! impl<T: Copy> Test<T> { const OUTCOME: () = (); }
+//! not_copy::<Token, _>(<Test<Token>>::OUTCOME);       // takes only the trait's `Absent`
+//! ```
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use super::registry::{AnyInstance, Namer, library_path};
+use super::{generated_at, parts};
+use crate::diagnostic::Site;
+use crate::infer::{Adjustment, Node};
+use crate::resolve::Program;
+use crate::types::{Goal, Head, Ty};
+
+/// That a marker trait holds, on which the choice of an `impl` rests.
+pub fn holds(program: &Program, goal: &Goal) -> Option<TokenStream> {
+    let (ty, span) = (&goal.pred.args[0], Span::call_site());
+    let (shown, marker) = (ty.display(program, None), &program.def(goal.pred.item).name);
+    let Some(written) = (Namer { program, span }).exact(ty) else {
+        let message = format!(
+            "the choice of an `impl` depends on whether `{shown}` is `{marker}`, which Sarek cannot tell; write `#[derive({marker})]` on it, below `#[device]`"
+        );
+        program.error(span, message);
+        return None;
+    };
+    let bound = library_path(program, goal.pred.item)?;
+    Some(quote! {{
+        fn device_code_chose_an_impl_that_needs<T: ?::core::marker::Sized + #bound>() {}
+        device_code_chose_an_impl_that_needs::<#written>();
+    }})
+}
+
+/// That a closure moves a value of this type, where a copy would leave the original to be changed.
+pub fn is_not_copy(program: &Program, ty: &Ty, site: Site) -> Option<TokenStream> {
+    let check = lacks(program, ty, quote!(::core::marker::Copy), "not_copy", site);
+    if check.is_none() {
+        let shown = ty.display(program, None);
+        let message = format!(
+            "this closure changes and consumes a value, and Sarek cannot tell whether `{shown}` is `Copy`; pass the value as an argument"
+        );
+        program.error(site, message);
+    }
+    check
+}
+
+/// That no reference which `base[index]` looks through has an `Index` of its own.
+pub fn references_lack_index(
+    program: &Program,
+    base: &Node,
+    index: &Ty,
+    site: Site,
+) -> Vec<TokenStream> {
+    let is_users = |head| matches!(head, Head::Adt(def) if !program.def(def).in_library);
+    let derefs = base
+        .adjustments
+        .iter()
+        .take_while(|step| **step == Adjustment::Deref);
+    let mut layers = vec![&base.ty];
+    for _ in derefs {
+        layers.push(layers[layers.len() - 1].inner());
+    }
+    let indexed = layers.pop().map_or(Head::Broken, |ty| ty.head);
+    // The orphan rule allows such an `impl` only for a user's type, or with one as the index.
+    let can_have_one = match indexed {
+        Head::Array | Head::Slice => index.mentions(&is_users),
+        Head::Adt(def) => is_users(indexed) && !program.is_in_a_body(def),
+        _ => false,
+    };
+    let check = |reference: &Ty| {
+        let check = lacks(
+            program,
+            reference,
+            quote!(::core::ops::Index<I>),
+            "no_index",
+            site,
+        );
+        if check.is_none() {
+            let message = "Sarek cannot tell whether this reference has an `Index` of its own; dereference it, as in `(*operand)[index]`";
+            program.error(site, message);
+        }
+        check
+    };
+    layers
+        .into_iter()
+        .filter(|_| can_have_one)
+        .filter_map(check)
+        .collect()
+}
+
+/// That no instance of `ty` meets `bound`, in which `I` stands for any type. `expect` is the function
+/// that holds the error message. `None` if no instance has a name.
+fn lacks(
+    program: &Program,
+    ty: &Ty,
+    bound: TokenStream,
+    expect: &str,
+    site: Site,
+) -> Option<TokenStream> {
+    let span = generated_at(site.start);
+    let AnyInstance { pattern, instance } = Namer { program, span }.any_instance(ty)?;
+    let (parts, expect) = (parts(span), Ident::new(expect, span));
+    Some(quote_spanned! {span=> {
+        struct Test<T, I>(T, I);
+        impl<T: #bound, I> Test<T, I> {
+            const OUTCOME: () = ();
+        }
+        trait Otherwise<T> {
+            const OUTCOME: #parts::Absent<T> = #parts::Absent::NEW;
+        }
+        impl<T> Otherwise<T> for Test<T, ()> {}
+        #parts::#expect::<#instance, _>(<Test<#pattern, _>>::OUTCOME);
+    }})
+}

@@ -1,0 +1,169 @@
+//! Writes edited bodies where rustc checks their types and never runs them.
+//!
+//! The host runs the user's own tokens. An edited body needs the same generic parameters and the
+//! same `Self`, so where its copy stands depends on the item:
+//!
+//! | Item | Its copy |
+//! |---|---|
+//! | at the top of a unit | the same item, inside an unnamed constant |
+//! | a member of a trait, or of an inherent `impl` | the member's [twin](super::twins) |
+//! | a member of a trait's `impl`, which can have no others | a dead branch in the member itself |
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{format_ident, quote};
+
+use super::{allow_lints, parts, twins};
+use crate::ast::{ItemKind, Type, TypeKind};
+use crate::parse::skim::{Kind, RawItem};
+use crate::resolve::{DefId, Program};
+
+/// A block that holds an edited body. What follows a `loop {}` is not borrow-checked.
+pub fn dead_block(edited: &dyn quote::ToTokens) -> TokenStream {
+    let (allow, parts) = (allow_lints(), parts(Span::call_site()));
+    quote!({ #allow { use #parts::{Place as _, Shared as _}; loop {}; #edited } })
+}
+
+/// The copy of a function, a constant or a type at the top of a unit, if it has been edited.
+pub fn top_level(original: &RawItem, edited: &RawItem) -> Option<TokenStream> {
+    let copy = match edited.kind {
+        _ if !differ(original, edited) => return None,
+        Kind::Fn => {
+            // An attribute such as `no_mangle` may stand only once.
+            let mut function = edited.clone();
+            function.tokens.drain(..2 * edited.attributes().count());
+            function.with_contents(dead_block(&edited.braces()))
+        }
+        Kind::Const => with_dead_value(original, edited),
+        _ => edited.stream(),
+    };
+    Some(beside(copy))
+}
+
+/// A copy of an item that takes no name and gets no lints.
+pub fn beside(copy: TokenStream) -> TokenStream {
+    let allow = allow_lints();
+    quote!(#allow const _: () = { #copy };)
+}
+
+/// A trait or an `impl`, with its twins and the copies of its members.
+pub fn container(
+    program: &Program,
+    def: DefId,
+    original: &RawItem,
+    edited: &RawItem,
+) -> TokenStream {
+    let is_trait_impl = program.implemented(def).is_some();
+    let (allow, mut contents) = (allow_lints(), TokenStream::new());
+    for (member, copy) in std::iter::zip(original.members(), edited.members()) {
+        let id = program
+            .member(def, &member.name())
+            .filter(|_| !member.has_attribute("cfg"));
+        let is_edited = differ(&member, &copy);
+        match id {
+            Some(id) if is_trait_impl && is_edited => {
+                contents.extend(in_place(program, id, &member, &copy))
+            }
+            Some(id) if !is_trait_impl && member.kind != Kind::Alias => {
+                let twin = match is_edited {
+                    true => edited_twin(program, id, &member, &copy),
+                    false => twins::are_needed(program, def)
+                        .then(|| twins::forwarding(program, id, &member))
+                        .flatten(),
+                };
+                contents.extend(member.stream());
+                contents.extend(twin.map(|twin| quote!(#[doc(hidden)] #allow #twin)));
+            }
+            _ => contents.extend(copy.stream()),
+        }
+    }
+    edited.with_contents(contents)
+}
+
+fn edited_twin(
+    program: &Program,
+    id: DefId,
+    original: &RawItem,
+    edited: &RawItem,
+) -> Option<TokenStream> {
+    match edited.kind {
+        Kind::Fn if edited.braces().is_some() => {
+            let (signature, body) = (
+                twins::signature(program, id, edited)?,
+                dead_block(&edited.braces()),
+            );
+            let visibility = edited.visibility();
+            Some(quote!(#visibility #signature #body))
+        }
+        Kind::Const if value(edited).is_some() => {
+            let item: syn::TraitItemConst = syn::parse2(edited.without_visibility()).ok()?;
+            let (twin, ty) = (format_ident!("{}", twins::name(program, id)), item.ty);
+            let (visibility, value) = (edited.visibility(), dead_value(original, edited)?);
+            Some(quote!(#visibility const #twin: #ty = #value;))
+        }
+        _ => twins::forwarding(program, id, edited),
+    }
+}
+
+/// A member of a trait's `impl`, which runs its original body.
+fn in_place(program: &Program, id: DefId, original: &RawItem, edited: &RawItem) -> TokenStream {
+    match (&program.item(id).kind, original.braces(), edited.braces()) {
+        (ItemKind::Fn(function), Some(body), Some(copy)) => {
+            // Two copies of a closure have two types, and `impl Trait` stands for one.
+            let dead = match is_opaque(&function.output) {
+                true => dead_block(&quote!(let _ = || { #copy };)),
+                false => dead_block(&quote!(return { #copy };)),
+            };
+            let (allow, statements) = (allow_lints(), body.stream());
+            edited.with_contents(quote!(#allow if false #dead; { #statements }))
+        }
+        (ItemKind::Const(..), ..) => with_dead_value(original, edited),
+        _ => edited.stream(),
+    }
+}
+
+fn is_opaque(ty: &Type) -> bool {
+    match &ty.kind {
+        TypeKind::Opaque(_) => true,
+        TypeKind::Tuple(fields) => fields.iter().any(is_opaque),
+        TypeKind::Array(inner, _) | TypeKind::Slice(inner) | TypeKind::Ref(_, inner) => {
+            is_opaque(inner)
+        }
+        TypeKind::Path(path) => path
+            .segments
+            .iter()
+            .flat_map(|segment| &segment.args)
+            .any(is_opaque),
+        _ => false,
+    }
+}
+
+/// The edited constant, which has the original's value.
+fn with_dead_value(original: &RawItem, edited: &RawItem) -> TokenStream {
+    match (value(edited), dead_value(original, edited)) {
+        (Some((head, _)), Some(value)) => {
+            let allow = allow_lints();
+            quote!(#allow #(#head)* = #value;)
+        }
+        _ => edited.stream(),
+    }
+}
+
+/// The original's value, with the edited one in a dead branch.
+fn dead_value(original: &RawItem, edited: &RawItem) -> Option<TokenStream> {
+    let ((_, value), (_, copy)) = (value(original)?, value(edited)?);
+    let dead = dead_block(&quote!((#(#copy)*)));
+    Some(quote!(if false #dead else { #(#value)* }))
+}
+
+/// A constant's tokens before its `=`, and those between that and its `;`.
+fn value(constant: &RawItem) -> Option<(&[TokenTree], &[TokenTree])> {
+    let is_equals =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == '=');
+    let (_, tokens) = constant.tokens.split_last()?;
+    let at = tokens.iter().position(is_equals)?;
+    Some((&tokens[..at], &tokens[at + 1..]))
+}
+
+fn differ(original: &RawItem, edited: &RawItem) -> bool {
+    original.stream().to_string() != edited.stream().to_string()
+}

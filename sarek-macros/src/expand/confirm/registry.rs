@@ -1,0 +1,254 @@
+//! Lets a check name any device type, even one that the user's code only ever infers.
+//!
+//! Where a struct or an enum is defined, an `impl` files it under a number. Any crate can then name
+//! the type by a projection that needs no import:
+//!
+//! ```text
+//! impl<T> Entry<Pair<T>, (PhantomData<T>,)> for Key<0x51f3> { type Type = Pair<T>; }
+//! <Key<0x51f3> as Entry<_, (PhantomData<u32>,)>>::Type          is Pair<u32>
+//! ```
+
+use std::hash::Hash;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use sarek_core::ir::Scalar;
+
+use super::parts;
+use crate::link::{self, Home};
+use crate::parse::skim::Kind;
+use crate::resolve::{DefId, Program, UnitId, std_paths};
+use crate::types::{Answer, Head, Solver, Ty};
+
+/// The `Key<N>` of something that `unit` defines.
+pub fn key(program: &Program, unit: UnitId, name: impl Hash, span: Span) -> TokenStream {
+    let (parts, number) = (parts(span), link::hash((program.unit_id(unit), name)));
+    let mut number = Literal::u64_unsuffixed(number);
+    number.set_span(span);
+    quote_spanned!(span=> #parts::Key<#number>)
+}
+
+/// The structs and enums at the top of the unit.
+pub fn own_types(home: &Home) -> Vec<(DefId, syn::DeriveInput)> {
+    let parsed = |def: DefId| {
+        let raw = home
+            .program
+            .def(def)
+            .raw
+            .clone()
+            .filter(|raw| raw.kind == Kind::Adt)?;
+        Some((def, syn::parse2(raw.stream()).ok()?))
+    };
+    let items = home.program.top_level(home.unit);
+    items.into_iter().filter_map(parsed).collect()
+}
+
+/// The `impl`s that file the unit's own types.
+pub fn entries(home: &Home) -> TokenStream {
+    let (program, span) = (&home.program, Span::call_site());
+    let entry = |(def, item): (DefId, syn::DeriveInput)| {
+        let params = item.generics.params.iter().filter_map(|param| match param {
+            syn::GenericParam::Type(syn::TypeParam { ident, .. })
+            | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
+            syn::GenericParam::Lifetime(_) => None,
+        });
+        let listed = arguments_as_types(program, def, params.collect(), span);
+        let (parts, key) = (
+            parts(span),
+            key(program, home.unit, &program.def(def).name, span),
+        );
+        let (name, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
+        quote! {
+            impl #generics #parts::Entry<#name #arguments, #listed> for #key #clause {
+                type Type = #name #arguments;
+            }
+        }
+    };
+    own_types(home).into_iter().map(entry).collect()
+}
+
+/// A tuple type that holds a type's generic arguments, constants too.
+fn arguments_as_types(
+    program: &Program,
+    def: DefId,
+    arguments: Vec<TokenStream>,
+    span: Span,
+) -> TokenStream {
+    let (params, parts) = (program.generics(def), parts(span));
+    let fields = params.iter().zip(arguments).map(|(param, argument)| {
+        match program.const_param_type(param).and_then(|ty| ty.prim()) {
+            Some(prim) => {
+                let holder = Ident::new(prim.name(), span);
+                quote_spanned!(span=> #parts::constant::#holder<#argument>)
+            }
+            None => quote_spanned!(span=> ::core::marker::PhantomData<#argument>),
+        }
+    });
+    quote_spanned!(span=> (#(#fields,)*))
+}
+
+/// Writes types for a check whose errors show at `span`.
+#[derive(Clone, Copy)]
+pub struct Namer<'p> {
+    pub program: &'p Program,
+    pub span: Span,
+}
+
+/// A type whose generic arguments are left to inference, so that rustc takes every `impl` for it to
+/// apply. Inference must end somewhere, so a check equates it with `instance` afterwards.
+pub struct AnyInstance {
+    pub pattern: TokenStream,
+    pub instance: TokenStream,
+}
+
+impl Namer<'_> {
+    /// `None` for a generic parameter, a closure, an iterator, and a type declared in a body.
+    pub fn exact(self, ty: &Ty) -> Option<TokenStream> {
+        let arguments = ty
+            .args()
+            .iter()
+            .enumerate()
+            .map(|(at, argument)| match argument.head {
+                Head::Const(value) if self.is_bool(ty, at) => {
+                    let value = value != 0;
+                    Some(quote!(#value))
+                }
+                Head::Const(value) => {
+                    let value = Literal::i128_unsuffixed(value);
+                    Some(quote!({ #value }))
+                }
+                _ => self.exact(argument),
+            });
+        self.with_arguments(ty.head, arguments.collect::<Option<_>>()?)
+    }
+
+    /// Every type that has the head of `ty`, behind the same references.
+    pub fn any_instance(self, ty: &Ty) -> Option<AnyInstance> {
+        if ty.is_ref() {
+            let inner = self.any_instance(ty.inner())?;
+            return Some(AnyInstance {
+                pattern: self.with_arguments(ty.head, vec![inner.pattern])?,
+                instance: self.with_arguments(ty.head, vec![inner.instance])?,
+            });
+        }
+        let instance = self.some_instance(ty)?;
+        let hole = quote_spanned!(self.span=> _);
+        let pattern = match ty.head {
+            Head::Adt(def) if !self.program.def(def).in_library => self.projection(def, hole),
+            // Neither std nor Sarek has a member for some constant arguments only.
+            _ if (0..ty.args().len()).any(|at| self.const_type(ty, at).is_some()) => {
+                instance.clone()
+            }
+            head => self.with_arguments(head, vec![hole; ty.args().len()])?,
+        };
+        Some(AnyInstance { pattern, instance })
+    }
+
+    /// `ty` itself, or `ty` with a stand-in for each argument that has no name here.
+    fn some_instance(self, ty: &Ty) -> Option<TokenStream> {
+        self.exact(ty).or_else(|| {
+            let mut instances = self.stand_ins().into_iter().map(|stand_in| {
+                let arguments =
+                    ty.args()
+                        .iter()
+                        .enumerate()
+                        .map(|(at, argument)| match argument.head {
+                            Head::Const(_) => argument.clone(),
+                            _ if self.const_type(ty, at).is_some() => Ty::leaf(Head::Const(1)),
+                            _ if self.exact(argument).is_some() => argument.clone(),
+                            _ => stand_in.clone(),
+                        });
+                Ty::new(ty.head, arguments.collect::<Vec<_>>())
+            });
+            instances.find_map(|instance| {
+                self.exact(&instance)
+                    .filter(|_| self.is_well_formed(&instance))
+            })
+        })
+    }
+
+    /// Two numbers, and each public type that implements a device trait.
+    fn stand_ins(self) -> Vec<Ty> {
+        let program = self.program;
+        let is_public = |head| !matches!(head, Head::Adt(def) if !program.def(def).raw.as_ref().is_some_and(|raw| raw.is_unrestricted()));
+        let impls = program
+            .impls()
+            .into_iter()
+            .filter(|id| !program.def(*id).in_library);
+        let implementors = impls
+            .map(|id| program.type_of(id))
+            .filter(|ty| !ty.mentions(&|head| !is_public(head)));
+        [Scalar::U32, Scalar::F32]
+            .map(Ty::scalar)
+            .into_iter()
+            .chain(implementors)
+            .collect()
+    }
+
+    fn is_well_formed(self, ty: &Ty) -> bool {
+        let Head::Adt(def) = ty.head else {
+            return true;
+        };
+        let mut solver = Solver::concrete(self.program, self.span.into());
+        let answer = solver.evaluate(|solver| {
+            solver.require_impl(def, ty.args());
+            true
+        });
+        answer == Answer::Yes
+    }
+
+    /// The type of argument `at` of `ty`, if that argument is a constant.
+    fn const_type(self, ty: &Ty, at: usize) -> Option<Ty> {
+        match ty.head {
+            Head::Array => (at == 1).then_some(Ty::USIZE),
+            Head::Adt(def) => self
+                .program
+                .const_param_type(&self.program.generics(def)[at]),
+            _ => None,
+        }
+    }
+
+    fn is_bool(self, ty: &Ty, at: usize) -> bool {
+        self.const_type(ty, at) == Some(Ty::BOOL)
+    }
+
+    fn with_arguments(self, head: Head, arguments: Vec<TokenStream>) -> Option<TokenStream> {
+        let (program, span) = (self.program, self.span);
+        Some(match head {
+            Head::Prim(prim) => {
+                let name = Ident::new(prim.name(), span);
+                quote_spanned!(span=> ::core::primitive::#name)
+            }
+            Head::Str => quote_spanned!(span=> ::core::primitive::str),
+            Head::Tuple => quote_spanned!(span=> (#(#arguments,)*)),
+            Head::Array | Head::Slice => quote_spanned!(span=> [#(#arguments);*]),
+            Head::Ref(false) => quote_spanned!(span=> &#(#arguments)*),
+            Head::Ref(true) => quote_spanned!(span=> &mut #(#arguments)*),
+            Head::Adt(def) if program.def(def).in_library => {
+                let path = library_path(program, def)?;
+                quote_spanned!(span=> #path<#(#arguments),*>)
+            }
+            Head::Adt(def) if !program.is_in_a_body(def) => {
+                self.projection(def, arguments_as_types(program, def, arguments, span))
+            }
+            _ => return None,
+        })
+    }
+
+    fn projection(self, def: DefId, arguments: TokenStream) -> TokenStream {
+        let (span, def) = (self.span, self.program.def(def));
+        let (parts, key) = (parts(span), key(self.program, def.unit, &def.name, span));
+        quote_spanned!(span=> <#key as #parts::Entry<_, #arguments>>::Type)
+    }
+}
+
+/// The path of the real type or trait that an item of the library stands for, if users can name it.
+pub fn library_path(program: &Program, def: DefId) -> Option<TokenStream> {
+    let name = &program.def(def).name;
+    let path = std_paths::sareks(name).or(std_paths::ending_in(std::slice::from_ref(name)))?;
+    let (sarek, names) = (
+        crate::expand::sarek(),
+        path.split("::").map(|name| format_ident!("{name}")),
+    );
+    Some(quote!(#sarek::__private #(::#names)*))
+}

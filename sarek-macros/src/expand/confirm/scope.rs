@@ -1,0 +1,71 @@
+//! Has rustc confirm that one of std's or Sarek's traits is in scope where its method is called.
+//!
+//! These traits have no twins. But each is implemented for a primitive type, and there a member
+//! without a path to its trait can be compared with the member itself:
+//!
+//! ```text
+//! same_item(&<i32>::add, &<i32 as core::ops::Add<i32>>::add);
+//! ```
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote_spanned;
+
+use super::registry::library_path;
+use super::{generated_at, parts};
+use crate::ast;
+use crate::infer::{Lookup, Origin};
+use crate::resolve::{Builtin, Program, ScopeId, Sight, std_paths};
+
+/// The check for one lookup, if it needs any.
+pub fn check(program: &Program, lookup: &Lookup) -> Option<TokenStream> {
+    let Origin::Trait(id) = lookup.origin else {
+        return None;
+    };
+    let (def, span) = (program.def(id), generated_at(lookup.name.span()));
+    if !def.in_library || lookup.sight == Sight::Certain {
+        return None;
+    }
+    let (path, parts) = (library_path(program, id)?, parts(span));
+    let name = Ident::new_raw(&ast::name(&lookup.name), span);
+    let int = quote_spanned!(span=> ::core::primitive::i32);
+    let compare = |ty: TokenStream, argument: TokenStream, generics: TokenStream| quote_spanned!(span=> #parts::same_item(&<#ty>::#name #generics, &<#ty as #path<#argument>>::#name #generics););
+    let none = TokenStream::new;
+    let check = match &*def.name {
+        _ if matches!(def.builtin, Some(Builtin::Class(_))) => {
+            let ty = if &*def.name == "Float" {
+                quote_spanned!(span=> ::core::primitive::f32)
+            } else {
+                int
+            };
+            let constant = Ident::new(&format!("{}_IS_IN_SCOPE", def.name.to_uppercase()), span);
+            quote_spanned!(span=> let () = <#ty>::#constant;)
+        }
+        "Index" | "IndexMut" => compare(
+            quote_spanned!(span=> [#int]),
+            quote_spanned!(span=> ::core::primitive::usize),
+            none(),
+        ),
+        "Sum" | "Product" => compare(
+            int.clone(),
+            int.clone(),
+            quote_spanned!(span=> ::<::core::iter::Empty<#int>>),
+        ),
+        "Neg" | "Not" => compare(int, none(), none()),
+        // These two are in the prelude from the 2021 edition on.
+        "TryFrom" | "TryInto" => compare(int.clone(), int, none()),
+        // Only `#![no_implicit_prelude]` takes these out of scope.
+        known if std_paths::in_prelude(known).is_some() => {
+            let name = Ident::new(known, span);
+            quote_spanned!(span=> use #name as _;)
+        }
+        _ => compare(int.clone(), int, none()),
+    };
+    Some(with_imports(program, lookup.scope, check))
+}
+
+/// `check`, in blocks that have the imports of the blocks around `scope`.
+fn with_imports(program: &Program, scope: ScopeId, check: TokenStream) -> TokenStream {
+    let wrap = |inner, imports: Vec<TokenStream>| quote::quote!({ #(#imports)* #inner });
+    let blocks = program.block_imports(scope).into_iter();
+    blocks.fold(quote::quote!({ #check }), wrap)
+}
