@@ -53,13 +53,6 @@ pub trait PartialEq<Rhs = Self> {
 
 pub trait Eq: PartialEq {}
 
-impl<T: Integer> Eq for T {}
-impl Eq for bool {}
-impl<T: Eq> Eq for &T {}
-impl<T: Eq> Eq for &mut T {}
-impl<T: Eq> Eq for [T] {}
-impl<T: Eq, const N: usize> Eq for [T; N] {}
-
 pub trait PartialOrd<Rhs = Self>: PartialEq<Rhs> {
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;
     fn lt(&self, other: &Rhs) -> bool {

@@ -12,10 +12,6 @@ pub trait Clone {
 
 pub trait Copy: Clone {}
 
-impl<T: Primitive> Copy for T {}
-impl<T> Copy for &T {}
-impl<T: Copy, const N: usize> Copy for [T; N] {}
-
 impl<T: Primitive> Clone for T {
     const __IS_TRIVIAL: bool = true;
 
@@ -24,16 +20,8 @@ impl<T: Primitive> Clone for T {
     }
 }
 
-// Rust has no bound here. Without it, `reference.clone()` would copy the reference where the
-// target's own `Clone` is one that device code cannot see.
-impl<T: Clone> Clone for &T {
+impl<T> Clone for &T {
     fn clone(&self) -> &T {
-        *self
-    }
-}
-
-impl<T> Clone for &[T] {
-    fn clone(&self) -> &[T] {
         *self
     }
 }

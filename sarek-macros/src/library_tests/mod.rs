@@ -61,6 +61,7 @@ mod integers;
 mod iterators;
 mod probes;
 mod slices;
+mod traits;
 mod values;
 
 /// The groups of cases, each of which is one test.

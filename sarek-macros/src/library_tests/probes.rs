@@ -556,3 +556,26 @@ pub fn ok_unless_third(value: u32) -> Result<u32, u32> {
 pub fn some_unless_third(value: u32) -> Option<u32> {
     if value % 3 == 0 { None } else { Some(value) }
 }
+
+/// A type with no trait but `Iterator`.
+pub struct Bare;
+
+impl Iterator for Bare {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        None
+    }
+}
+
+#[derive(Clone)]
+pub struct OnlyClone;
+
+/// A reference that a row of a trait table may return. The rows never run.
+pub fn leak<'a, T>(_: T) -> &'a mut T {
+    unreachable!()
+}
+
+pub fn phantom<T>(_: T) -> PhantomData<T> {
+    PhantomData
+}

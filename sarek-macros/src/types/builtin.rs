@@ -156,6 +156,7 @@ impl Solver<'_> {
                 let assigns_to_ref = subject.is_ref() && matches!(builtin, Builtin::Assign(_));
                 Ok(!assigns_to_ref
                     && self.has_operator(builtin, &subject)
+                    && self.has_operator(builtin, &args[1])
                     && self.is_primitive_operation(op, &subject, &args[1]))
             }
             Builtin::Call => match self.call_signature(&subject) {
@@ -173,7 +174,9 @@ impl Solver<'_> {
         let is_generic = matches!(ty.head, Head::Param(_) | Head::Assoc(_) | Head::Opaque(_));
         if self.in_library {
             return true;
-        } else if is_generic && self.shallow(operand).is_ref() {
+        } else if self.shallow(operand).head == Head::Ref(true)
+            || is_generic && self.shallow(operand).is_ref()
+        {
             return false;
         }
         match operator {
