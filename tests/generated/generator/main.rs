@@ -11,6 +11,7 @@ mod iter;
 mod literal;
 mod pattern;
 mod program;
+mod rivals;
 mod rules;
 mod scope;
 mod stmt;

@@ -21,8 +21,9 @@ const TRAITS: &str = "use crate::support::{Digest, Itself, Ring, Specified};";
 struct Function {
     seed: u64,
     inputs: [Ty; 3],
-    /// The module that is the function's own, if it has one.
-    module: String,
+    /// A module whose `away::run` gives the hash that the function starts from. The function names
+    /// nothing in it, so that its traits do not compete for the function's calls.
+    module: Option<String>,
     source: String,
 }
 
@@ -64,13 +65,13 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
         g.scope.vars.push(var);
     }
     (g.scope.traced, g.scope.output, g.statements) = (true, Some(output.clone()), statements);
-    let mut body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
-    let items = (seed % 8 == 3).then(|| g.imports());
-    let mut module = String::new();
-    if let Some(items) = items {
-        module = indented(&format!("mod items_{seed} {{\n{items}}}"));
-        body = format!("{{\nsee(super::items_{seed}::away::run(a as u32), h);\n{body}\n}}");
-    }
+    let body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
+    let items = match seed % 8 {
+        3 => Some(g.imports()),
+        7 => Some(g.rivals()),
+        _ => None,
+    };
+    let module = items.map(|items| indented(&format!("mod items_{seed} {{\n{items}}}")));
     let source = indented(&format!(
         "fn seed_{seed}({params}h: &mut u64) -> {output} {body}"
     ));
@@ -86,7 +87,7 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
 fn batch(functions: &[Function]) -> (String, String) {
     let name = format!("batch_{}", functions[0].seed);
     let (mut sources, mut arms, mut listed) = (String::new(), String::new(), String::new());
-    let mut modules = String::new();
+    let (mut modules, mut starts) = (String::new(), String::new());
     for (
         at,
         Function {
@@ -102,23 +103,28 @@ fn batch(functions: &[Function]) -> (String, String) {
             .enumerate()
             .map(|(at, ty)| argument(ty, at) + ", ")
             .collect();
-        modules += module;
+        if let Some(module) = module {
+            modules += module;
+            starts += &format!("        {at} => items_{seed}::away::run(case[0] as u32),\n");
+        }
         sources += source;
         arms += &format!("        {at} => seed_{seed}({args}&mut h).digest(&mut h),\n");
         let inputs = inputs.each_ref().map(Ty::to_string);
-        let source = format!("{module}{source}");
+        let source = module.clone().unwrap_or_default() + source;
         listed += &format!(
             "crate::Function {{ seed: {seed}, inputs: {inputs:?}, source: {source:?} }},\n"
         );
     }
     let module = format!(
         "{modules}#[sarek::device]\nmod {name} {{\n{IMPORTS}\n{sources}\
-         pub fn run(case: [u64; 4]) -> u64 {{\n    {TRAITS}\n    let mut h = 1;\n    match case[3] {{\n{arms}        _ => {{}}\n    }}\n    h\n}}\n}}\n\
+         pub fn run(case: [u64; 4], mut h: u64) -> u64 {{\n    {TRAITS}\n    match case[3] {{\n{arms}        _ => {{}}\n    }}\n    h\n}}\n}}\n\
+         #[sarek::device]\nfn {name}_run(case: [u64; 4]) -> u64 {{\n    \
+         let h = match case[3] {{\n{starts}        _ => 1,\n    }};\n    {name}::run(case, h as u64)\n}}\n\
          #[sarek::kernel(block = 32)]\n\
-         fn {name}_kernel(#[each] case: [u64; 4], #[each] hash: &mut u64) {{\n    *hash = {name}::run(case);\n}}\n"
+         fn {name}_kernel(#[each] case: [u64; 4], #[each] hash: &mut u64) {{\n    *hash = {name}_run(case);\n}}\n"
     );
     let entry = format!(
-        "crate::Batch {{\nhost: {name}::run,\nlaunch: |device, cases, hashes| {name}_kernel::launch(device, cases, hashes),\n\
+        "crate::Batch {{\nhost: {name}_run,\nlaunch: |device, cases, hashes| {name}_kernel::launch(device, cases, hashes),\n\
          compiled: {name}_kernel::compiled,\nfunctions: &[\n{listed}],\n}},\n"
     );
     (module, entry)
