@@ -108,7 +108,10 @@ impl RawItem {
 
     /// The item from its keyword on, which is how a trait would declare it.
     pub fn without_visibility(&self) -> TokenStream {
-        self.tokens[self.keyword_position()..].iter().cloned().collect()
+        self.tokens[self.keyword_position()..]
+            .iter()
+            .cloned()
+            .collect()
     }
 
     /// Whether it has a plain `pub`.
