@@ -7,14 +7,14 @@
 //! ```text
 //! a1 = fma(x, y, a); c1 = fma(x, z, c)
 //! if |x| < 2^-40 || |y| < 2^-40 || |z| < 2^-40 || met_tiny {
-//!     if the finer test of x, y, z, a and c fails {
+//!     if the finer test fails {
 //!         for step in 0..2 { [a1, c1][step] = software_fma(x, [y, z][step], [a, c][step]) }
 //!         met_tiny |= a result may not be coarse
 //!     }
 //! }
 //! ```
 //!
-//! The quick test leaves out `a` and `c`, which are coarse until the thread sets `met_tiny`. The
+//! Both tests leave out `a` and `c`, which are coarse until the thread sets `met_tiny`. The
 //! guard may read a result of its own region. That result may be wrong, but the first wrong
 //! operation has right operands, and those fail the guard.
 //!
@@ -59,6 +59,14 @@ struct Pass {
     facts: Facts,
     /// Whether the thread has computed a result in software that may not be coarse.
     met_tiny: Local,
+}
+
+/// The needs that a region's guard tests.
+#[derive(Default)]
+struct Tested {
+    always: Vec<(Operand, Need)>,
+    /// Those that are sure to be met until the thread sets `met_tiny`.
+    after_tiny: Vec<(Operand, Need)>,
 }
 
 /// A pure statement of a region.
@@ -238,7 +246,8 @@ impl Pass {
         let mut native = Copies::default();
         native.append(b, &region.split(needs.iter().map(|each| each.0)).0);
         b.span = first.span;
-        let (may_fail, all_needs) = self.quick_test(b, f, &needs, &native);
+        let tested = self.sort(&needs, &native);
+        let may_fail = self.quick_test(b, f, &tested);
         let software = |b: &mut Builder| {
             let computed = self.in_software(b, f, &region, &inside);
             keep_results(b, computed);
@@ -246,14 +255,14 @@ impl Pass {
         if region.outer_addends() <= MAX_SAVED_ADDENDS {
             keep_results(b, native);
             b.when(may_fail, |b| {
-                let fails = guard::any_is_unmet(b, f, &all_needs);
+                let fails = self.finer_test(b, f, &tested);
                 b.when(fails, software);
             });
         } else {
             let fails = b.local(Scalar::Bool, Some("may_flush"));
             b.set(fails, false);
             b.when(may_fail, |b| {
-                let is_unmet = guard::any_is_unmet(b, f, &all_needs);
+                let is_unmet = self.finer_test(b, f, &tested);
                 b.set(fails, is_unmet);
             });
             let fails = b.get(fails);
@@ -283,25 +292,45 @@ impl Pass {
         needs
     }
 
-    /// Whether the finer test must run, and the needs that it would test.
-    fn quick_test(
-        &self,
-        b: &mut Builder,
-        f: Encoding,
-        needs: &[(Operand, Need)],
-        native: &Copies,
-    ) -> (Operand, Vec<(Operand, Need)>) {
-        let copied = |&(operand, need): &(Operand, Need)| (native.get(operand), need);
-        let is_unknown = |&&(operand, need): &&(Operand, Need)| {
-            need > Need::Coarse || !self.facts.is_coarse(operand)
-        };
-        let unknown: Vec<_> = needs.iter().filter(is_unknown).map(copied).collect();
-        let mut may_fail = guard::any_is_small(b, f, &unknown);
-        if unknown.len() < needs.len() {
-            let met_tiny = b.get(self.met_tiny);
-            may_fail = b.or(may_fail, met_tiny);
+    /// Sorts needs by when they are tested, with each operand as it is in the `native` copy.
+    fn sort(&self, needs: &[(Operand, Need)], native: &Copies) -> Tested {
+        let mut tested = Tested::default();
+        for &(operand, need) in needs {
+            let list = match need <= Need::Coarse && self.facts.is_coarse(operand) {
+                true => &mut tested.after_tiny,
+                false => &mut tested.always,
+            };
+            list.push((native.get(operand), need));
         }
-        (may_fail, needs.iter().map(copied).collect())
+        tested
+    }
+
+    /// Whether the finer test must run.
+    fn quick_test(&self, b: &mut Builder, f: Encoding, tested: &Tested) -> Operand {
+        let is_small = guard::any_is_small(b, f, &tested.always);
+        if tested.after_tiny.is_empty() {
+            return is_small;
+        }
+        let met_tiny = b.get(self.met_tiny);
+        b.or(is_small, met_tiny)
+    }
+
+    /// Whether the region must run in software. Every zero comes here, so this too leaves out the
+    /// accumulators for as long as it can.
+    fn finer_test(&self, b: &mut Builder, f: Encoding, tested: &Tested) -> Operand {
+        let is_unmet = guard::any_is_unmet(b, f, &tested.always);
+        if tested.after_tiny.is_empty() {
+            return is_unmet;
+        }
+        let fails = b.local(Scalar::Bool, None);
+        b.set(fails, is_unmet);
+        let met_tiny = b.get(self.met_tiny);
+        b.when(met_tiny, |b| {
+            let has_fine_sum = guard::any_is_unmet(b, f, &tested.after_tiny);
+            let either = b.or(is_unmet, has_fine_sum);
+            b.set(fails, either);
+        });
+        b.get(fails)
     }
 
     /// Computes the guarded operations one after another, and returns their results.
