@@ -11,7 +11,7 @@ use std::mem::MaybeUninit;
 use sarek_core::ir::Type;
 use sarek_core::layout::Shape;
 
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 /// A type that can be a buffer's element, or a kernel's argument.
 ///

@@ -11,13 +11,12 @@ use cudarc::driver::sys::CUdeviceptr;
 use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop};
 
 use super::plain_bytes;
-use crate::backend::cuda::{UserStream, address, foreign};
-use crate::backend::{Bytes, Origin};
-use crate::call::Touch;
-use crate::graph::capture;
-use crate::ledger::Effect;
-use crate::region::{Owner, Region};
-use crate::{Backend, Buffer, Device, Element, Error, Rejected, Result, Slice};
+use crate::api::{Buffer, Device, Owner, Region, Slice, capture};
+use crate::base::{Backend, Error, Rejected, Result};
+use crate::element::Element;
+use crate::hal::cuda::{UserStream, address, foreign};
+use crate::hal::{Bytes, Origin};
+use crate::sched::{Effect, Touch};
 
 /// The handle that means a different stream on each thread.
 const PER_THREAD: usize = 2;

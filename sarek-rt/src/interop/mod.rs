@@ -5,8 +5,9 @@ pub mod cuda;
 #[cfg(feature = "vulkan")]
 pub mod vulkan;
 
-use crate::region::Region;
-use crate::{Element, Error, Result};
+use crate::api::Region;
+use crate::base::{Error, Result};
+use crate::element::Element;
 
 /// The bytes in `len` elements that another library reads as the host lays them out.
 fn plain_bytes<T: Element>(len: usize) -> Result<u64> {

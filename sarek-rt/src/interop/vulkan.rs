@@ -9,13 +9,13 @@ pub use ash;
 use ash::vk;
 
 use super::plain_bytes;
-use crate::backend::Bytes;
-pub use crate::backend::vulkan::Handles;
-use crate::backend::vulkan::{self as backend, GRANULE};
-use crate::device::Shared;
-use crate::graph::capture;
-use crate::queue::{MAIN, Token};
-use crate::{Buffer, Device, Element, Error, Rejected, Result, Slice};
+use crate::api::{Buffer, Device, Shared, Slice, capture};
+use crate::base::{Error, Rejected, Result};
+use crate::element::Element;
+use crate::hal::Bytes;
+pub use crate::hal::vulkan::Handles;
+use crate::hal::vulkan::{self as backend, GRANULE};
+use crate::sched::{MAIN, Token};
 
 /// Your Vulkan device as one of Sarek's. It dereferences to a [`Device`].
 ///

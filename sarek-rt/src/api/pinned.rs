@@ -1,0 +1,88 @@
+//! Host memory that a device reaches directly.
+//!
+//! Never borrowed by queued work: a transfer either has finished with it when it returns, or owns it.
+//! So it is an ordinary slice at all times.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use crate::api::Device;
+use crate::base::{Error, Result};
+use crate::element::Element;
+use crate::sched::with_room;
+
+/// Page-locked host memory, from [`Device::pinned`]. It dereferences to `[T]`.
+///
+/// [`Device::upload`], [`Slice::write`](crate::Slice::write) and [`Slice::read`](crate::Slice::read)
+/// recognise any part of it, and have its device copy it with no stop in between. It is slow to
+/// make and cannot be swapped out, so make a few and reuse them.
+pub struct Pinned<T> {
+    device: Device,
+    /// What the engine gave, and its length.
+    allocation: (NonNull<u8>, usize),
+    values: NonNull<[T]>,
+}
+
+// SAFETY: it owns its elements, as a `Box<[T]>` does.
+unsafe impl<T: Send> Send for Pinned<T> {}
+
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Pinned<T> {}
+
+impl<T: Element> Pinned<T> {
+    pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self> {
+        if !T::PLAIN {
+            return Err(Error::NotPlain(T::ty()));
+        }
+        // The spare bytes let the elements be aligned, and keep the allocation from being empty.
+        let bytes = len as u128 * size_of::<T>() as u128 + align_of::<T>() as u128;
+        Error::check_limit(bytes, isize::MAX as u64, || {
+            "bytes in a pinned buffer".into()
+        })?;
+        let bytes = bytes as usize;
+        let start = with_room(device, || device.queue()?.any_engine().pin(bytes))?;
+        // SAFETY: fewer bytes are skipped than are spare.
+        let first = unsafe { start.add(start.addr().get().wrapping_neg() % align_of::<T>()) };
+        Ok(Self {
+            device: device.clone(),
+            allocation: (start, bytes),
+            values: NonNull::slice_from_raw_parts(first.cast(), len),
+        })
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+impl<T> Deref for Pinned<T> {
+    type Target = [T];
+    fn deref(&self) -> &[T] {
+        // SAFETY: the elements are live and aligned, and any bytes are valid in a plain type.
+        unsafe { self.values.as_ref() }
+    }
+}
+
+impl<T> DerefMut for Pinned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as above, and nothing else reaches them.
+        unsafe { self.values.as_mut() }
+    }
+}
+
+impl<T> Drop for Pinned<T> {
+    fn drop(&mut self) {
+        let (start, bytes) = self.allocation;
+        if let Some(mut queue) = self.device.queue_if_open() {
+            // SAFETY: this engine pinned it, and no borrow of it is left.
+            unsafe { queue.any_engine().unpin(start, bytes) };
+        }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
+    }
+}

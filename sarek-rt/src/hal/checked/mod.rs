@@ -1,0 +1,213 @@
+//! The checked back end: the interpreter runs each kernel as it was written, and what hardware would
+//! hide becomes a fault.
+//!
+//! Never runs IR that a pass has seen, since a pass may drop the very operation that is wrong.
+
+mod clock;
+mod detector;
+mod order;
+mod shadow;
+mod widths;
+mod wording;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use sarek_core::ids::IdMap;
+use sarek_core::interp::{self, Launch, Stop};
+use sarek_core::ir::{Memory, Span, StmtKind, contains};
+use sarek_core::layout::report::RECORD_MESSAGE;
+
+use super::host::{self, Host, Runner};
+use crate::base::{Backend, Error, Result};
+use crate::hal::{Adapter, Dispatch, Origin, Program, own};
+use crate::kernel::Plan;
+use crate::kernel::cpu::Log;
+use detector::Detector;
+use shadow::Shape;
+use widths::Comparison;
+
+/// The subgroup width of each device. Only the first compares its results with other widths'.
+const WIDTHS: [u32; 6] = [32, 4, 8, 16, 32, 64];
+
+/// At another width, a launch is taken for endless after this many times its steps and some more.
+const PATIENCE: (u64, u64) = (64, 10_000_000);
+
+pub(super) fn adapters() -> Vec<Adapter> {
+    let adapter = |(at, width): (usize, u32)| {
+        let compares = at == 0;
+        let name = match compares {
+            true => "interpreter".into(),
+            false => format!("interpreter with subgroups of {width}"),
+        };
+        let runner = Checked {
+            width,
+            compares,
+            faults: BTreeMap::new(),
+        };
+        Adapter {
+            info: host::info(name, Backend::Checked, width),
+            origin: Origin::Listed(at),
+            open: Box::new(move |_| Ok(Box::new(Host::new(runner.fork())))),
+        }
+    };
+    WIDTHS.into_iter().enumerate().map(adapter).collect()
+}
+
+/// A kernel, with all that is known of it before a launch.
+struct Prepared {
+    program: interp::Program<'static>,
+    shapes: IdMap<Memory, Shape>,
+    collectives: BTreeSet<Span>,
+    has_fences: bool,
+    comparison: Option<Comparison>,
+}
+
+/// What a launch that found nothing took.
+struct Clean {
+    steps: u64,
+    largest_float: f64,
+}
+
+impl Prepared {
+    /// `None` if the launch passed its limit of steps.
+    fn run(&self, launch: &mut Launch, log: Option<Log<'_>>) -> Result<Option<Clean>> {
+        let (kernel, mut detector) = (self.program.kernel(), Detector::new(self, log));
+        let (outcome, largest_float) = (
+            self.program.watch(launch, &mut detector),
+            detector.largest_float,
+        );
+        Err(match (outcome, &detector.finding) {
+            (_, Some(finding)) => wording::error(kernel, launch.grid, finding),
+            (Ok(steps), _) => {
+                return Ok(Some(Clean {
+                    steps,
+                    largest_float,
+                }));
+            }
+            (Err(Stop::StepLimit(_)), _) => return Ok(None),
+            (Err(Stop::Fault { fault, .. }), _) => {
+                wording::fault(kernel, &fault.location, fault.text)
+            }
+            (Err(Stop::Overflow(location, op)), _) => {
+                wording::fault(kernel, &location, op.message())
+            }
+            (Err(Stop::Stuck(location)), _) => wording::fault(kernel, &location, wording::STUCK),
+            (Err(stop), _) => host::refusal(&stop),
+        })
+    }
+
+    /// Runs a launch, and if it `compares`, the launches that `again` gives at other widths.
+    fn check(
+        &self,
+        launch: &mut Launch,
+        log: Log<'_>,
+        again: Option<impl Fn() -> Result<Launch>>,
+    ) -> Result<()> {
+        let (kernel, clean) = (self.program.kernel(), self.run(launch, Some(log))?);
+        let (Some(clean), Some(comparison), Some(again)) = (clean, &self.comparison, again) else {
+            return Ok(());
+        };
+        if widths::is_told_width(kernel, launch) {
+            return Ok(());
+        }
+        for width in widths::EXTREMES {
+            let (mut other, own) = (again()?, launch.subgroup_size);
+            other.subgroup_size = width;
+            other.step_limit = clean
+                .steps
+                .saturating_mul(PATIENCE.0)
+                .saturating_add(PATIENCE.1);
+            let difference = match self.run(&mut other, None) {
+                Ok(Some(rerun)) => {
+                    let largest = clean.largest_float.max(rerun.largest_float);
+                    comparison.difference(kernel, [launch, &other], largest)
+                }
+                Ok(None) => Some(format!(
+                    "it ends with subgroups of {own}, and not with subgroups of {width}"
+                )),
+                Err(Error::Fault {
+                    file,
+                    line,
+                    message,
+                    ..
+                }) => Some(format!(
+                    "it ends well with subgroups of {own}, and with subgroups of {width} faults at {file}:{line}: {message}"
+                )),
+                Err(other) => return Err(other),
+            };
+            if let Some(difference) = difference {
+                return Err(comparison.error(kernel, &difference));
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Checked {
+    width: u32,
+    compares: bool,
+    /// The faults that this stream's reports have flagged. A record holds the key as its message.
+    faults: BTreeMap<u32, Error>,
+}
+
+impl Runner for Checked {
+    fn fork(&self) -> Self {
+        Self {
+            faults: BTreeMap::new(),
+            ..*self
+        }
+    }
+
+    fn load(plan: &Plan) -> Program {
+        let (kernel, notes) = (&plan.kernel, &plan.notes);
+        let program = interp::Program::new(Cow::Owned(kernel.clone()), notes);
+        // A kernel with matrices is written for the width that they need.
+        let may_vary = plan.matrices.is_empty();
+        Program(Arc::new(Prepared {
+            shapes: Shape::all(program.kernel(), notes),
+            collectives: notes.collectives.iter().copied().collect(),
+            has_fences: contains(&kernel.body, |stmt| matches!(stmt, StmtKind::Fence(_))),
+            comparison: may_vary.then(|| Comparison::new(kernel, notes)).flatten(),
+            program,
+        }))
+    }
+
+    unsafe fn run(
+        &mut self,
+        program: &Program,
+        dispatch: &Dispatch<'_>,
+        log: Log<'_>,
+    ) -> Result<()> {
+        let blocks = dispatch
+            .blocks
+            .into_iter()
+            .map(u128::from)
+            .product::<u128>();
+        Error::check_limit(blocks, u32::MAX, || {
+            "blocks in a grid on the checked device".into()
+        })?;
+        // SAFETY: the caller's contract is the same.
+        let fresh = || unsafe { host::copy_in(dispatch) };
+        let mut launch = fresh()?;
+        launch.subgroup_size = self.width;
+        let outcome =
+            own::<Prepared>(&*program.0).check(&mut launch, log, self.compares.then_some(fresh));
+        // SAFETY: as above.
+        unsafe { host::copy_out(dispatch, &launch) };
+        let Err(fault @ Error::Fault { .. }) = outcome else {
+            return outcome;
+        };
+        let key = (0..).find(|key| !self.faults.contains_key(key));
+        let key = key.expect("a device has few reports");
+        if log.fault(key, &[]) {
+            self.faults.insert(key, fault);
+        }
+        Ok(())
+    }
+
+    fn take_fault(&mut self, record: &[u32]) -> Option<Error> {
+        self.faults.remove(&record[RECORD_MESSAGE as usize])
+    }
+}

@@ -1,0 +1,120 @@
+//! The CPU back end: a pool of threads runs a launch's blocks, and the launch waits for them.
+//!
+//! Never allocates or copies a buffer: `host` does.
+
+mod interpret;
+mod workers;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+
+use sarek_core::compile::CPU_SUBGROUP_SIZE;
+
+use super::host::{self, Host, Runner};
+use crate::base::{Backend, Error, Result, lock};
+use crate::hal::{Adapter, Bytes, Dispatch, Origin, Program};
+use crate::kernel::Plan;
+use crate::kernel::cpu::{Block, Entry, Launch, Log, Scratch};
+use workers::Workers;
+
+/// How many runs of blocks each worker takes on average, so that uneven blocks even out.
+const RUNS_PER_WORKER: u64 = 16;
+
+pub(super) fn adapter() -> Adapter {
+    let name = format!("{} host", std::env::consts::ARCH);
+    let info = host::info(name, Backend::Cpu, CPU_SUBGROUP_SIZE);
+    let open = Box::new(|_| Ok(Box::new(Host::new(Cpu::new()?)) as _));
+    let origin = Origin::Listed(0);
+    Adapter { info, origin, open }
+}
+
+struct Cpu {
+    workers: Arc<Mutex<Workers>>,
+    /// Where the last launch's buffers were. It is kept for its capacity.
+    buffers: Vec<(usize, usize)>,
+}
+
+impl Cpu {
+    fn new() -> Result<Self> {
+        let workers = Workers::start().map_err(|error| Error::Driver {
+            call: "starting the CPU device's threads",
+            message: error.to_string(),
+        })?;
+        Ok(Self {
+            workers: Arc::new(Mutex::new(workers)),
+            buffers: Vec::new(),
+        })
+    }
+
+    /// Runs every block.
+    ///
+    /// # Safety
+    ///
+    /// `launch` holds arguments that were validated for the kernel that `entry` runs.
+    unsafe fn run_blocks(pool: &mut Workers, entry: Entry, launch: &Launch<'_>) {
+        let [width, height, depth] = launch.grid.map(u64::from);
+        let total = width * height * depth;
+        let workers = match (entry.is_parallel)(&Block::new(launch, &mut Scratch::default())) {
+            true => total.min(pool.count() as u64),
+            // The kernel's plain accesses could race.
+            false => 1,
+        };
+        let (run, next) = (total.div_ceil(workers * RUNS_PER_WORKER), AtomicU64::new(0));
+        pool.run(workers as usize, &|scratch| {
+            let mut block = Block::new(launch, scratch);
+            let starts = std::iter::repeat_with(|| next.fetch_add(run, Relaxed));
+            for mut at in starts.take_while(|start| *start < total) {
+                let end = total.min(at + run);
+                while at < end {
+                    if block.faulted() {
+                        return;
+                    }
+                    let (x, row) = (at % width, at / width);
+                    let count = (end - at).min(width - x).min(entry.blocks.into());
+                    block.id = [x, row % height, row / height].map(|id| id as u32);
+                    block.count = count as u32;
+                    // SAFETY: the caller vouches for the arguments, the blocks are inside the
+                    // grid, and there are other workers only if the entry allows them.
+                    unsafe { (entry.run)(&mut block) };
+                    at += count;
+                }
+            }
+        });
+    }
+}
+
+impl Runner for Cpu {
+    fn fork(&self) -> Self {
+        Self {
+            workers: Arc::clone(&self.workers),
+            buffers: Vec::new(),
+        }
+    }
+
+    fn load(_: &Plan) -> Program {
+        Program(Arc::new(()))
+    }
+
+    unsafe fn run(&mut self, _: &Program, dispatch: &Dispatch<'_>, log: Log<'_>) -> Result<()> {
+        let (_, buffers) = dispatch.bindings.split_last().expect("the report is bound");
+        let Some(entry) = dispatch.plan.cpu else {
+            // SAFETY: the caller's contract is the same.
+            return unsafe { interpret::run(dispatch, log) };
+        };
+        let place = |bytes: &Bytes| ((bytes.memory.0 + bytes.offset) as usize, bytes.len as usize);
+        self.buffers.clear();
+        self.buffers.extend(buffers.iter().map(place));
+        let launch = Launch {
+            fields: dispatch.block,
+            buffers: &self.buffers,
+            grid: dispatch.blocks,
+            log,
+            faulted: AtomicBool::new(false),
+        };
+        let mut workers = lock(&self.workers);
+        // SAFETY: the caller has validated the arguments for this kernel.
+        unsafe { Self::run_blocks(&mut workers, entry, &launch) };
+        Ok(())
+    }
+}

@@ -1,0 +1,228 @@
+//! The part of CUDA's driver API that Sarek calls, under the names that `cuda.h` gives it.
+//!
+//! Every driver since CUDA 11.0 exports these functions, so no toolkit version is chosen at build
+//! time. cudarc needs one: its build script asks `nvcc`, and fails on any that it does not know.
+#![allow(non_snake_case, reason = "the names are the driver's")]
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::{fmt, ptr};
+
+use libloading::Library;
+use once_cell::sync::OnceCell;
+
+use crate::base::Result;
+
+pub(crate) type CUdevice = c_int;
+pub(crate) type CUdeviceptr = u64;
+pub(crate) type CUcontext = *mut c_void;
+pub(crate) type CUevent = *mut c_void;
+pub(crate) type CUfunction = *mut c_void;
+pub(crate) type CUgraph = *mut c_void;
+pub(crate) type CUgraphExec = *mut c_void;
+pub(crate) type CUlinkState = *mut c_void;
+pub(crate) type CUmodule = *mut c_void;
+pub(crate) type CUstream = *mut c_void;
+
+/// Declares members of the driver's enumerations, and a test that compares them with cudarc's.
+macro_rules! constants {
+    ($($enumeration:ident { $($name:ident = $value:literal,)* })*) => {
+        $($(pub(super) const $name: c_uint = $value;)*)*
+
+        #[cfg(all(test, feature = "cudarc"))]
+        #[test]
+        fn the_constants_are_those_of_the_header() {
+            $($(assert_eq!($name, cudarc::driver::sys::$enumeration::$name as c_uint);)*)*
+        }
+    };
+}
+
+constants! {
+    CUresult {
+        CUDA_SUCCESS = 0,
+        CUDA_ERROR_OUT_OF_MEMORY = 2,
+        CUDA_ERROR_NOT_READY = 600,
+        CUDA_ERROR_LAUNCH_TIMEOUT = 702,
+    }
+    CUdevice_attribute {
+        CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X = 2,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y = 3,
+        CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z = 4,
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X = 5,
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y = 6,
+        CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z = 7,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
+        CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
+        CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+        CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+    }
+    CUevent_flags {
+        CU_EVENT_DEFAULT = 0,
+        CU_EVENT_DISABLE_TIMING = 2,
+    }
+    CUfunction_attribute {
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    }
+    CUjit_option {
+        CU_JIT_ERROR_LOG_BUFFER = 5,
+        CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+        CU_JIT_GENERATE_LINE_INFO = 13,
+    }
+    CUjitInputType {
+        CU_JIT_INPUT_PTX = 1,
+    }
+    CUstream_flags {
+        CU_STREAM_NON_BLOCKING = 1,
+    }
+    CUstreamCaptureMode {
+        CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
+    }
+}
+
+pub(super) const CU_MEMHOSTALLOC_PORTABLE: c_uint = 1;
+
+/// What every function returns.
+#[derive(Clone, Copy, PartialEq)]
+#[must_use]
+#[repr(transparent)]
+pub(super) struct CUresult(pub c_uint);
+
+impl CUresult {
+    #[inline]
+    pub fn result(self) -> Result<(), Self> {
+        match self.0 {
+            CUDA_SUCCESS => Ok(()),
+            _ => Err(self),
+        }
+    }
+
+    /// The toolkit's stub library, and a driver that is shutting down, describe nothing.
+    fn text(self, ask: unsafe fn(Self, *mut *const c_char) -> Self) -> Option<String> {
+        let mut text = ptr::null();
+        // SAFETY: on success, the driver gives a string that lasts and ends in a zero byte.
+        unsafe {
+            ask(self, &mut text).result().ok()?;
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned())
+        }
+    }
+}
+
+impl fmt::Display for CUresult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.text(cuGetErrorName), self.text(cuGetErrorString)) {
+            (Some(name), Some(text)) => write!(f, "{name} ({text})"),
+            _ => write!(f, "CUDA error {}", self.0),
+        }
+    }
+}
+
+static FUNCTIONS: OnceCell<Functions> = OnceCell::new();
+
+/// Declares the table of the driver's functions, and a function that calls each.
+macro_rules! functions {
+    ($(fn $name:ident($($parameter:ident: $ty:ty),*);)*) => {
+        struct Functions {
+            $($name: unsafe extern "C" fn($($ty),*) -> CUresult,)*
+            _library: Library,
+        }
+
+        /// Finds every function in the driver's library, which then stays loaded.
+        ///
+        /// # Safety
+        ///
+        /// Whatever the library exports under these names is CUDA's.
+        pub(super) unsafe fn load(library: Library) -> Result<(), libloading::Error> {
+            let functions = Functions {
+                // SAFETY: this is the function's signature in every version of CUDA.
+                $($name: *unsafe { library.get(stringify!($name))? },)*
+                _library: library,
+            };
+            FUNCTIONS.get_or_init(|| functions);
+            Ok(())
+        }
+
+        $(
+            #[inline]
+            #[allow(clippy::too_many_arguments, reason = "the signature is the driver's")]
+            pub(super) unsafe fn $name($($parameter: $ty),*) -> CUresult {
+                let functions = FUNCTIONS.get().expect("the driver is loaded first");
+                // SAFETY: the caller keeps the driver's contract.
+                unsafe { (functions.$name)($($parameter),*) }
+            }
+        )*
+    };
+}
+
+functions! {
+    fn cuInit(flags: c_uint);
+    fn cuDriverGetVersion(version: *mut c_int);
+    fn cuGetErrorName(error: CUresult, name: *mut *const c_char);
+    fn cuGetErrorString(error: CUresult, text: *mut *const c_char);
+
+    fn cuDeviceGetCount(count: *mut c_int);
+    fn cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
+    fn cuDeviceGetName(name: *mut c_char, len: c_int, device: CUdevice);
+    fn cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
+    fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: CUdevice);
+    fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
+    fn cuCtxGetCurrent(context: *mut CUcontext);
+    fn cuCtxSetCurrent(context: CUcontext);
+
+    fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
+    fn cuMemFree_v2(address: CUdeviceptr);
+    fn cuMemHostAlloc(start: *mut *mut c_void, bytes: usize, flags: c_uint);
+    fn cuMemFreeHost(start: *mut c_void);
+    fn cuMemcpyDtoDAsync_v2(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream);
+    fn cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: CUstream);
+    fn cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const c_void, bytes: usize, stream: CUstream);
+    fn cuMemsetD8Async(to: CUdeviceptr, byte: u8, count: usize, stream: CUstream);
+    fn cuMemsetD32Async(to: CUdeviceptr, word: c_uint, count: usize, stream: CUstream);
+
+    fn cuStreamCreate(stream: *mut CUstream, flags: c_uint);
+    fn cuStreamDestroy_v2(stream: CUstream);
+    fn cuStreamSynchronize(stream: CUstream);
+    fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
+    fn cuStreamBeginCapture_v2(stream: CUstream, mode: c_uint);
+    fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+
+    fn cuEventCreate(event: *mut CUevent, flags: c_uint);
+    fn cuEventDestroy_v2(event: CUevent);
+    fn cuEventRecord(event: CUevent, stream: CUstream);
+    fn cuEventQuery(event: CUevent);
+    fn cuEventSynchronize(event: CUevent);
+    fn cuEventElapsedTime(millis: *mut f32, start: CUevent, end: CUevent);
+
+    fn cuGraphDestroy(graph: CUgraph);
+    fn cuGraphInstantiate_v2(
+        instance: *mut CUgraphExec, graph: CUgraph, failed_node: *mut *mut c_void,
+        log: *mut c_char, log_bytes: usize
+    );
+    fn cuGraphExecDestroy(instance: CUgraphExec);
+    fn cuGraphLaunch(instance: CUgraphExec, stream: CUstream);
+
+    fn cuLinkCreate_v2(
+        count: c_uint, options: *mut c_uint, values: *mut *mut c_void, state: *mut CUlinkState
+    );
+    fn cuLinkAddData_v2(
+        state: CUlinkState, kind: c_uint, data: *mut c_void, bytes: usize, name: *const c_char,
+        count: c_uint, options: *mut c_uint, values: *mut *mut c_void
+    );
+    fn cuLinkComplete(state: CUlinkState, cubin: *mut *mut c_void, bytes: *mut usize);
+    fn cuLinkDestroy(state: CUlinkState);
+    fn cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
+    fn cuModuleLoadDataEx(
+        module: *mut CUmodule, image: *const c_void,
+        count: c_uint, options: *mut c_uint, values: *mut *mut c_void
+    );
+    fn cuModuleUnload(module: CUmodule);
+    fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
+    fn cuFuncGetAttribute(value: *mut c_int, attribute: c_uint, function: CUfunction);
+    fn cuFuncSetAttribute(function: CUfunction, attribute: c_uint, value: c_int);
+    fn cuLaunchKernel(
+        function: CUfunction, x: c_uint, y: c_uint, z: c_uint,
+        width: c_uint, height: c_uint, depth: c_uint, shared_bytes: c_uint,
+        stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
+    );
+}

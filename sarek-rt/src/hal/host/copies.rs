@@ -1,0 +1,87 @@
+//! A dispatch's arguments as the interpreter takes them, with copies of its buffers.
+
+use sarek_core::ids::Id;
+use sarek_core::interp::{Arg, Launch};
+use sarek_core::ir::{Input, ParamId, ParamKind};
+use sarek_core::layout::{self, Binding};
+
+use super::start;
+use crate::base::{Error, Result};
+use crate::hal::Dispatch;
+use crate::kernel::Plan;
+
+/// The whole grid, with no limit on its steps.
+///
+/// # Safety
+///
+/// As for [`Engine::dispatch`](crate::hal::Engine::dispatch).
+pub(crate) unsafe fn copy_in(dispatch: &Dispatch<'_>) -> Result<Launch> {
+    let plan = dispatch.plan;
+    let args = plan.kernel.signature.params.ids();
+    let args = args.map(|param| unpack(plan, dispatch.block, param));
+    let mut launch = Launch::new(dispatch.blocks, args.collect());
+    launch.step_limit = u64::MAX;
+    for (param, _, contents) in buffers(dispatch) {
+        if let Arg::Buffer { columns, .. } = &mut launch.args[param.index()] {
+            let (mut copy, bytes) = (Vec::new(), contents.len() as u64);
+            let room = copy.try_reserve_exact(contents.len());
+            room.map_err(|_| Error::OutOfMemory { bytes })?;
+            // SAFETY: the bytes are live, and nothing else runs on the device.
+            copy.extend_from_slice(unsafe { &*contents });
+            columns.push(copy);
+        }
+    }
+    Ok(launch)
+}
+
+/// Copies back the buffers that the kernel writes.
+///
+/// # Safety
+///
+/// As for [`copy_in`], which made the launch from this dispatch.
+pub(crate) unsafe fn copy_out(dispatch: &Dispatch<'_>, launch: &Launch) {
+    for ((param, column, contents), &writes) in buffers(dispatch).zip(&dispatch.plan.writes) {
+        if let (Arg::Buffer { columns, .. }, true) = (&launch.args[param.index()], writes) {
+            // SAFETY: the bytes are live, and nothing else runs on the device.
+            unsafe { &mut *contents }.copy_from_slice(&columns[column]);
+        }
+    }
+}
+
+/// The parameter, the column and the bytes of each buffer binding.
+fn buffers(dispatch: &Dispatch<'_>) -> impl Iterator<Item = (ParamId, usize, *mut [u8])> {
+    let bound = dispatch
+        .plan
+        .layout
+        .bindings()
+        .iter()
+        .zip(dispatch.bindings);
+    bound.filter_map(|(binding, &view)| match *binding {
+        Binding::Buffer { param, column } => {
+            let contents = std::ptr::slice_from_raw_parts_mut(start(view), view.len as usize);
+            Some((param, column as usize, contents))
+        }
+        Binding::Report | Binding::Spill => None,
+    })
+}
+
+/// An argument as the block has it. A buffer has no contents yet.
+fn unpack(plan: &Plan, block: &[u8], param: ParamId) -> Arg {
+    let info = &plan.kernel.signature.params[param];
+    let len = || plan.len_in(block, param);
+    match info.kind {
+        ParamKind::Value => {
+            let mut bytes = vec![0; layout::size_of(&info.ty) as usize];
+            for (at, leaf) in (0..).zip(&plan.leaves[param]) {
+                let field = &block[plan.offset(Input::Arg(param, at))..][..leaf.ty.size() as usize];
+                bytes[leaf.offset as usize..][..field.len()].copy_from_slice(field);
+            }
+            Arg::Value(bytes)
+        }
+        ParamKind::Shared => Arg::Shared(len()),
+        _ => Arg::Buffer {
+            len: len(),
+            columns: Vec::new(),
+        },
+    }
+}

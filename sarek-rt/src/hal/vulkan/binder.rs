@@ -1,0 +1,189 @@
+//! Binds a launch's pipeline and buffers.
+//!
+//! Never repeats what its command buffer already has bound, or a descriptor set that it has just made.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk;
+use sarek_core::layout::{Binding, MAX_BLOCK_BYTES};
+
+use super::batch::{CAPACITY, Room};
+use super::context::Context;
+use super::pipeline::Shader;
+use super::{Called, GRANULE, buffer};
+use crate::api::put;
+use crate::base::{DeviceInfo, Error, Result};
+use crate::hal::{Bytes, Dispatch};
+
+const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+
+/// How many of a batch's latest descriptor sets are considered for reuse.
+const RECENT_SETS: usize = 16;
+
+pub(super) struct Binder {
+    context: Arc<Context>,
+    alignment: u64,
+    /// Holds a block of arguments that is too large for push constants.
+    pub spill: vk::Buffer,
+    /// What the next launch binds.
+    wanted: Vec<vk::DescriptorBufferInfo>,
+    /// The stretch of commands that the rest describes. No buffer is destroyed while its batch is
+    /// recorded, so within one a handle always means the same buffer.
+    stretch: u64,
+    /// Its sets from the oldest on, each with its place in `ranges`. Layouts for the same ranges
+    /// are defined alike, so a set serves any kernel.
+    sets: Vec<(vk::DescriptorSet, Range<usize>)>,
+    ranges: Vec<vk::DescriptorBufferInfo>,
+    bound: (vk::Pipeline, vk::DescriptorSet),
+}
+
+impl Drop for Binder {
+    fn drop(&mut self) {
+        // SAFETY: its engine's ring is dropped first, and waits for its commands.
+        unsafe { self.context.heap().destroy(self.spill) };
+    }
+}
+
+impl Binder {
+    pub fn new(context: Arc<Context>) -> Result<Self> {
+        let spill = context.heap().local(MAX_BLOCK_BYTES.into())?;
+        Ok(Self {
+            alignment: context.physical.binding_alignment.max(GRANULE),
+            spill,
+            wanted: Vec::new(),
+            stretch: 0,
+            sets: Vec::with_capacity(CAPACITY.commands as usize),
+            ranges: Vec::with_capacity(CAPACITY.descriptors as usize),
+            bound: Default::default(),
+            context,
+        })
+    }
+
+    /// The aligned range that is bound for a view, and the view's offset in it.
+    fn range(&self, view: Bytes) -> (vk::DescriptorBufferInfo, u32) {
+        // An empty view may lie at its buffer's very end, and no binding may be empty.
+        let (start, len) = if view.len == 0 {
+            (0, 1)
+        } else {
+            (view.offset, view.len)
+        };
+        // Vulkan's alignments are powers of two.
+        let skipped = start & (self.alignment - 1);
+        let range = vk::DescriptorBufferInfo::default()
+            .buffer(buffer(view.memory))
+            .offset(start - skipped)
+            .range((skipped + len).next_multiple_of(GRANULE));
+        (range, skipped as u32)
+    }
+
+    /// Works out the range of each binding, and counts them. Writes the view offsets into the block.
+    pub fn describe(&mut self, dispatch: &mut Dispatch<'_>, info: &DeviceInfo) -> Result<u32> {
+        let plan = dispatch.plan;
+        let bindings = plan.layout.bindings();
+        self.wanted.clear();
+        for (number, binding) in bindings.iter().enumerate() {
+            let (range, skipped) = self.range(match binding {
+                Binding::Spill => Bytes::first(super::memory(self.spill), MAX_BLOCK_BYTES.into()),
+                _ => dispatch.bindings[number],
+            });
+            if let Binding::Buffer { param, .. } = *binding {
+                Error::check_limit(range.range, info.limits.binding_bytes, || {
+                    let (param, kernel) = (&plan.kernel.signature.params[param].name, plan.name());
+                    format!("bytes in argument `{param}` of kernel `{kernel}` on {info}")
+                })?;
+                put(dispatch.block, plan.view_offsets[number], skipped);
+            }
+            self.wanted.push(range);
+        }
+        Ok(bindings.len() as u32)
+    }
+
+    /// Binds one of a shader's pipelines, and the ranges that were last described.
+    ///
+    /// # Safety
+    ///
+    /// The ranges are for this shader and lie inside live buffers, and the room is reserved for them.
+    pub unsafe fn bind(
+        &mut self,
+        device: &ash::Device,
+        room: Room,
+        shader: &Shader,
+        pipeline: vk::Pipeline,
+    ) -> Result<()> {
+        if self.stretch != room.stretch {
+            (self.stretch, self.bound) = (room.stretch, Default::default());
+            self.sets.clear();
+            self.ranges.clear();
+        }
+        let set = match self.recent_set() {
+            Some(set) => set,
+            // SAFETY: the caller's contract is the same.
+            None => unsafe { self.new_set(device, room, shader)? },
+        };
+        let (commands, layout) = (room.commands, shader.layout);
+        // SAFETY: the command buffer is being recorded, and the set suits the pipeline's layout.
+        unsafe {
+            if self.bound.0 != pipeline {
+                device.cmd_bind_pipeline(commands, COMPUTE, pipeline);
+            }
+            if self.bound != (pipeline, set) {
+                device.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
+            }
+        }
+        self.bound = (pipeline, set);
+        Ok(())
+    }
+
+    fn recent_set(&self) -> Option<vk::DescriptorSet> {
+        let key = |range: &vk::DescriptorBufferInfo| (range.buffer, range.offset, range.range);
+        let mut recent = self.sets.iter().rev().take(RECENT_SETS);
+        recent.find_map(|(set, place)| {
+            let held = self.ranges[place.clone()].iter().map(key);
+            held.eq(self.wanted.iter().map(key)).then_some(*set)
+        })
+    }
+
+    /// Makes a set of the wanted ranges, which lasts as long as the room's batch.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Binder::bind`].
+    unsafe fn new_set(
+        &mut self,
+        device: &ash::Device,
+        room: Room,
+        shader: &Shader,
+    ) -> Result<vk::DescriptorSet> {
+        let info = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(room.descriptors)
+            .set_layouts(std::slice::from_ref(&shader.set_layout));
+        let mut set = vk::DescriptorSet::null();
+        // ash's wrapper would allocate a vector on every launch.
+        let allocate = device.fp_v1_0().allocate_descriptor_sets;
+        // SAFETY: the pool has room, and one set is asked for.
+        let allocated = unsafe { allocate(device.handle(), &info, &mut set) };
+        allocated.result().called("vkAllocateDescriptorSets")?;
+        // One write runs on through consecutive bindings of one type.
+        let spills = self
+            .wanted
+            .last()
+            .is_some_and(|last| last.buffer == self.spill);
+        let (storage, uniform) = self
+            .wanted
+            .split_at(self.wanted.len() - usize::from(spills));
+        let write = vk::WriteDescriptorSet::default().dst_set(set);
+        let writes = [
+            (write.descriptor_type(vk::DescriptorType::STORAGE_BUFFER)).buffer_info(storage),
+            (write.descriptor_type(vk::DescriptorType::UNIFORM_BUFFER))
+                .dst_binding(storage.len() as u32)
+                .buffer_info(uniform),
+        ];
+        // SAFETY: the set is new, and the caller vouches for the ranges.
+        unsafe { device.update_descriptor_sets(&writes[..=usize::from(spills)], &[]) };
+        let start = self.ranges.len();
+        self.ranges.extend_from_slice(&self.wanted);
+        self.sets.push((set, start..self.ranges.len()));
+        Ok(set)
+    }
+}

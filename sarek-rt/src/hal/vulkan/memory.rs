@@ -1,0 +1,221 @@
+//! Buffers, and the memory behind them. Never knows whether queued work still uses one.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ptr::NonNull;
+
+use ash::vk;
+use gpu_allocator::vulkan::{
+    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
+};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+
+use super::Called;
+use super::physical::Physical;
+use super::placement::{Purpose, memory_types};
+use crate::base::{DeviceKind, Error, Result};
+use crate::hal::Bytes;
+
+/// Small buffers share blocks of these sizes, since a driver allows few allocations.
+const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
+const HOST_BLOCK_BYTES: u64 = 16 << 20;
+
+/// What else a driver answers when it has no more to give.
+const REFUSALS: [&str; 2] = ["ERROR_OUT_OF_HOST_MEMORY", "ERROR_TOO_MANY_OBJECTS"];
+
+pub(super) struct Heap {
+    device: ash::Device,
+    /// The queue families that reach every buffer.
+    families: Vec<u32>,
+    kind: DeviceKind,
+    properties: vk::PhysicalDeviceMemoryProperties,
+    allocator: Allocator,
+    allocations: HashMap<vk::Buffer, Allocation>,
+    /// The buffers that users have pinned, by the address at which each is mapped.
+    pinned: BTreeMap<usize, Bytes>,
+}
+
+fn allocation_error(error: AllocationError, bytes: u64) -> Error {
+    match error {
+        AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => {
+            Error::OutOfMemory { bytes }
+        }
+        // The allocator passes the driver's other refusals on only as text.
+        AllocationError::Internal(text) if REFUSALS.iter().any(|code| text.contains(code)) => {
+            Error::OutOfMemory { bytes }
+        }
+        other => Error::Driver {
+            call: "vkAllocateMemory",
+            message: other.to_string(),
+        },
+    }
+}
+
+/// Allocates `bytes` in each memory type in turn, until one has room.
+fn first_that_fits<T>(
+    types: &[u32],
+    bytes: u64,
+    allocate: impl FnMut(u32) -> Result<T>,
+) -> Result<T> {
+    let mut outcomes = types.iter().copied().map(allocate);
+    let fitting = outcomes.find(|outcome| !matches!(outcome, Err(Error::OutOfMemory { .. })));
+    fitting.unwrap_or(Err(Error::OutOfMemory { bytes }))
+}
+
+impl Heap {
+    pub fn new(physical: &Physical, kind: DeviceKind, device: &ash::Device) -> Result<Self> {
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: physical.loader.instance.clone(),
+            device: device.clone(),
+            physical_device: physical.handle,
+            debug_settings: Default::default(),
+            buffer_device_address: false,
+            allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
+        });
+        let instance = &physical.loader.instance;
+        Ok(Self {
+            kind,
+            // SAFETY: the handle is this instance's.
+            properties: unsafe { instance.get_physical_device_memory_properties(physical.handle) },
+            device: device.clone(),
+            families: physical.queues.families(),
+            allocator: allocator.map_err(|error| allocation_error(error, 0))?,
+            allocations: HashMap::new(),
+            pinned: BTreeMap::new(),
+        })
+    }
+
+    /// A buffer for kernels, in device-local memory if there is room.
+    pub fn local(&mut self, bytes: u64) -> Result<vk::Buffer> {
+        self.create(bytes, Purpose::Kernels)
+    }
+
+    /// A buffer in coherent host memory, which [`Heap::mapped`] reaches.
+    pub fn staging(&mut self, bytes: u64) -> Result<vk::Buffer> {
+        self.create(bytes, Purpose::Staging)
+    }
+
+    /// The first byte of a staging buffer.
+    pub fn mapped(&self, staging: vk::Buffer) -> NonNull<u8> {
+        let start = self.allocations[&staging].mapped_ptr();
+        start.expect("host memory stays mapped").cast()
+    }
+
+    /// The first byte of a new staging buffer, which [`Heap::pinned`] recognises.
+    pub fn pin(&mut self, bytes: u64) -> Result<NonNull<u8>> {
+        let buffer = self.staging(bytes)?;
+        let (start, memory) = (self.mapped(buffer), super::memory(buffer));
+        self.pinned
+            .insert(start.addr().get(), Bytes::first(memory, bytes));
+        Ok(start)
+    }
+
+    /// The part of a pinned buffer that these bytes of the host are, if they are one.
+    pub fn pinned(&self, address: usize, len: u64) -> Option<Bytes> {
+        let (start, whole) = self.pinned.range(..=address).next_back()?;
+        let offset = (address - start) as u64;
+        (offset + len <= whole.len).then(|| whole.part(offset, len))
+    }
+
+    /// Destroys the buffer that [`Heap::pin`] mapped at `start`.
+    ///
+    /// # Safety
+    ///
+    /// No unfinished command uses it.
+    pub unsafe fn unpin(&mut self, start: NonNull<u8>) {
+        if let Some(whole) = self.pinned.remove(&start.addr().get()) {
+            // SAFETY: the caller's contract.
+            unsafe { self.destroy(super::buffer(whole.memory)) };
+        }
+    }
+
+    fn create(&mut self, bytes: u64, purpose: Purpose) -> Result<vk::Buffer> {
+        use vk::BufferUsageFlags as Usage;
+
+        // The first three serve a renderer that borrows the buffer.
+        let usage = Usage::VERTEX_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::INDIRECT_BUFFER
+            | Usage::STORAGE_BUFFER
+            | Usage::UNIFORM_BUFFER
+            | Usage::TRANSFER_SRC
+            | Usage::TRANSFER_DST;
+        let mut info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
+        if self.families.len() > 1 {
+            info = (info.sharing_mode(vk::SharingMode::CONCURRENT))
+                .queue_family_indices(&self.families);
+        }
+        // SAFETY: the size is not zero, and is within the device's limit.
+        let buffer = match unsafe { self.device.create_buffer(&info, None) } {
+            Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY) => {
+                Err(Error::OutOfMemory { bytes })
+            }
+            other => other.called("vkCreateBuffer"),
+        }?;
+        if let Err(error) = self.back(buffer, bytes, purpose) {
+            // SAFETY: no command has seen the buffer.
+            unsafe { self.destroy(buffer) };
+            return Err(error);
+        }
+        Ok(buffer)
+    }
+
+    fn back(&mut self, buffer: vk::Buffer, bytes: u64, purpose: Purpose) -> Result<()> {
+        // SAFETY: the buffer is this device's.
+        let requirements = unsafe { self.device.get_buffer_memory_requirements(buffer) };
+        let allowed = requirements.memory_type_bits;
+        let types = memory_types(&self.properties, self.kind, purpose, allowed);
+        let allocation = first_that_fits(&types, bytes, |ty| {
+            // The allocator tries only one heap, so it is left no choice.
+            let allocation = self.allocator.allocate(&AllocationCreateDesc {
+                name: "",
+                requirements: requirements.memory_type_bits(1 << ty),
+                location: MemoryLocation::Unknown,
+                linear: true,
+                allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            });
+            allocation.map_err(|error| allocation_error(error, bytes))
+        })?;
+        // SAFETY: the memory meets the buffer's requirements, and is not freed before it is.
+        let bound = unsafe {
+            (self.device).bind_buffer_memory(buffer, allocation.memory(), allocation.offset())
+        };
+        self.allocations.insert(buffer, allocation);
+        bound.called("vkBindBufferMemory")
+    }
+
+    /// Destroys a buffer and frees its memory.
+    ///
+    /// # Safety
+    ///
+    /// The buffer is this heap's, and no unfinished command uses it.
+    pub unsafe fn destroy(&mut self, buffer: vk::Buffer) {
+        // SAFETY: the caller's contract.
+        unsafe { self.device.destroy_buffer(buffer, None) };
+        if let Some(allocation) = self.allocations.remove(&buffer) {
+            let freed = self.allocator.free(allocation);
+            debug_assert!(freed.is_ok(), "the allocator knows its own allocation");
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        for buffer in Vec::from_iter(self.allocations.keys().copied()) {
+            // SAFETY: each ring keeps the heap until it has waited for its commands.
+            unsafe { self.destroy(buffer) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_heap_passes_an_allocation_on_to_the_next() {
+        let full = Error::OutOfMemory { bytes: 9 };
+        let allocate = |ty| if ty < 4 { Err(full.clone()) } else { Ok(ty) };
+        assert_eq!(first_that_fits(&[0, 5, 4], 9, allocate), Ok(5));
+        assert_eq!(first_that_fits(&[0, 2], 9, allocate), Err(full.clone()));
+    }
+}

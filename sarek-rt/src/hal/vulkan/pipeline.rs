@@ -1,0 +1,296 @@
+//! A kernel's shader, fitted to one device, and its pipelines.
+//!
+//! Never hands a driver a shader that needs a feature that is not enabled.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ash::vk;
+use sarek_core::layout::Binding;
+use sarek_core::vulkan::{self as shader, FloatControls, Requirement, Target};
+
+use super::Called;
+use super::context::Context;
+use super::features::meets;
+use super::metal::{self, Metal};
+use super::subgroups::Lanes;
+use crate::base::{DeviceInfo, Error, Result, lock};
+use crate::hal::Loader;
+use crate::kernel::{Compiled, Plan};
+
+pub(super) struct Shader {
+    context: Arc<Context>,
+    /// The module, kept only while pipelines may still be built from it.
+    spirv: Vec<u32>,
+    pub set_layout: vk::DescriptorSetLayout,
+    pub layout: vk::PipelineLayout,
+    lanes: Lanes,
+    /// The bytes in its shared arrays of fixed length.
+    shared_bytes: u64,
+    /// The one pipeline of a kernel with no launch-sized shared array.
+    fixed: vk::Pipeline,
+    /// Those of any other, by the lengths of such arrays.
+    sized: Mutex<BTreeMap<Box<[u32]>, vk::Pipeline>>,
+}
+
+impl Drop for Shader {
+    fn drop(&mut self) {
+        let (device, sized) = (&self.context.device, self.sized.get_mut());
+        // SAFETY: queued work has finished with these, and destroying a null handle does nothing.
+        unsafe {
+            for pipeline in sized.unwrap_or_else(PoisonError::into_inner).values() {
+                device.destroy_pipeline(*pipeline, None);
+            }
+            device.destroy_pipeline(self.fixed, None);
+            device.destroy_pipeline_layout(self.layout, None);
+            device.destroy_descriptor_set_layout(self.set_layout, None);
+        }
+    }
+}
+
+/// What decides the form of a device's shaders.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dialect {
+    pub target: Target,
+    pub float_controls: FloatControls,
+    pub fused_fma: &'static [u32],
+    pub metal: Option<Metal>,
+}
+
+/// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
+pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, mut dialect: Dialect) -> Result<Vec<u32>> {
+    let plan = kernel.plan();
+    let spirv = kernel.spirv_for(dialect.target)?;
+    let mut missing = shader::requirements(&spirv);
+    missing.retain(|requirement| !meets(&info.features, *requirement));
+    let mut missing: Vec<_> = missing.iter().map(Requirement::to_string).collect();
+    if dialect.metal.is_some_and(|metal| !metal.has_fences) && shader::has_fence(&spirv) {
+        missing.push(metal::FENCES.into());
+    }
+    if !missing.is_empty() {
+        return Err(Error::Unsupported {
+            kernel: plan.name().to_owned(),
+            device: info.to_string(),
+            missing,
+        });
+    }
+    // NVIDIA's approximations are faster when they may flush.
+    dialect.float_controls.f16_denorm_preserve &= !plan.kernel.fast_math;
+    let spirv = shader::adapt(&spirv, &dialect.float_controls);
+    let spirv = shader::with_fused_fma(&spirv, dialect.fused_fma);
+    Ok(match dialect.metal {
+        Some(_) => shader::without_no_contraction(&spirv),
+        None => spirv,
+    })
+}
+
+impl Shader {
+    pub fn new(context: &Arc<Context>, kernel: &Compiled) -> Result<Self> {
+        let Context {
+            device,
+            physical,
+            info,
+            ..
+        } = &**context;
+        let dialect = Dialect {
+            target: context.shader_target(),
+            float_controls: physical.float_controls,
+            fused_fma: physical.fused_fma,
+            metal: physical.metal,
+        };
+        let mut spirv = fit(kernel, info, dialect)?;
+        let mut shader = Self {
+            context: Arc::clone(context),
+            lanes: (physical.subgroups).fit(kernel.signature(), &mut spirv, info)?,
+            shared_bytes: shader::fixed_shared_bytes(&spirv),
+            spirv,
+            set_layout: Default::default(),
+            layout: Default::default(),
+            fixed: Default::default(),
+            sized: Default::default(),
+        };
+        let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
+        let binding = |(number, binding): (u32, &Binding)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(number)
+                .descriptor_type(match binding {
+                    Binding::Spill => vk::DescriptorType::UNIFORM_BUFFER,
+                    _ => vk::DescriptorType::STORAGE_BUFFER,
+                })
+                .descriptor_count(1)
+                .stage_flags(stage)
+        };
+        let bindings: Vec<_> = (0..).zip(args.bindings()).map(binding).collect();
+        let pushed = vk::PushConstantRange::default()
+            .stage_flags(stage)
+            .size(args.size());
+        let pushed = (args.size() > 0 && !args.spills()).then_some(pushed);
+        // SAFETY: the bindings and push constants are within the device's limits.
+        unsafe {
+            let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layout = device.create_descriptor_set_layout(&set_layout, None);
+            shader.set_layout = set_layout.called("vkCreateDescriptorSetLayout")?;
+            let layout = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(std::slice::from_ref(&shader.set_layout))
+                .push_constant_ranges(pushed.as_slice());
+            let layout = device.create_pipeline_layout(&layout, None);
+            shader.layout = layout.called("vkCreatePipelineLayout")?;
+        }
+        if kernel.plan().shared.sized.is_empty() {
+            shader.fixed = shader.build(kernel.plan(), &[])?;
+            shader.spirv = Vec::new();
+        }
+        Ok(shader)
+    }
+
+    pub fn device(&self) -> &ash::Device {
+        &self.context.device
+    }
+
+    /// The pipeline for these lengths of the launch-sized shared arrays.
+    pub fn pipeline(&self, plan: &Plan, lens: &[u32]) -> Result<vk::Pipeline> {
+        if lens.is_empty() {
+            return Ok(self.fixed);
+        }
+        let mut sized = lock(&self.sized);
+        if !sized.contains_key(lens) {
+            sized.insert(lens.into(), self.build(plan, lens)?);
+        }
+        Ok(sized[lens])
+    }
+
+    /// The launch has checked the kernel's own arrays, but not what the shader adds to them.
+    fn check_shared(&self, plan: &Plan, lens: &[u32]) -> Result<()> {
+        let sized = plan.shared.sized.iter().zip(lens);
+        let sized = sized.map(|(array, &len)| u64::from(array.ty.size()) * u64::from(len.max(1)));
+        let (bytes, info) = (self.shared_bytes + sized.sum::<u64>(), &self.context.info);
+        Error::check_limit(bytes, info.limits.shared_bytes, || {
+            let name = plan.name();
+            format!("bytes of shared memory, with Sarek's own, for kernel `{name}` on {info}")
+        })
+    }
+
+    fn build(&self, plan: &Plan, lens: &[u32]) -> Result<vk::Pipeline> {
+        self.check_shared(plan, lens)?;
+        let device = &self.context.device;
+        let unbuilt = |error| Error::build(plan.name(), error);
+        let spirv = shader::with_shared_lens(&self.spirv, lens);
+        let module = vk::ShaderModuleCreateInfo::default().code(&spirv);
+        // SAFETY: the module is valid for the device's features.
+        let module = unsafe { device.create_shader_module(&module, None) }.map_err(unbuilt)?;
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
+        let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+        if let Some(size) = self.lanes.size {
+            pinned.required_subgroup_size = size;
+            stage = stage.push_next(&mut pinned);
+        }
+        if self.lanes.are_full {
+            stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
+        let info = [vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(self.layout)];
+        // SAFETY: the layout covers the module, and its shared memory is within the limit. A pipeline
+        // does not need its module once it is made.
+        let made = unsafe {
+            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &info, None);
+            device.destroy_shader_module(module, None);
+            made
+        };
+        Ok(made.map_err(|(_, error)| unbuilt(error))?[0])
+    }
+}
+
+#[cfg(all(test, feature = "cpu"))]
+mod tests {
+    use sarek_core::text;
+
+    use super::*;
+    use crate::api::Device;
+    use crate::base::Features;
+
+    /// Fits a kernel that adds an `f64` to an atomic `f32` to a device that has `features`.
+    fn fit_to(features: Features) -> Result<Vec<Requirement>> {
+        let kernel = text::parse(
+            r#"kernel "total" block 1 1 1
+            param "x" value f64
+            param "sum" slice atomic f32
+            memory "sum" buffer p1 0
+            spans "total.rs" 1
+            body { %0 f64 = arg p0 0  %1 f32 = cast %0  %2 f32 = atomic float_add m0 u32[0u32] %1 }"#,
+        );
+        // SAFETY: the kernel is never launched.
+        let kernel = unsafe { Compiled::from_ir(kernel.unwrap())? };
+        let mut info = Device::named("cpu")?.info().clone();
+        (info.name, info.features) = ("a test".into(), features);
+        let target = Target {
+            float_atomics: features.float_atomics,
+            ..Target::default()
+        };
+        fit(
+            &kernel,
+            &info,
+            Dialect {
+                target,
+                ..Dialect::default()
+            },
+        )
+        .map(|spirv| shader::requirements(&spirv))
+    }
+
+    #[test]
+    fn float_atomics_are_used_only_where_they_exist() -> Result<()> {
+        for float_atomics in [true, false] {
+            let needed = fit_to(Features {
+                float_atomics,
+                ..Features::ALL
+            })?;
+            assert_eq!(
+                needed.contains(&Requirement::BufferFloat32AtomicAdd),
+                float_atomics
+            );
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_fence_is_refused_where_metal_would_make_it_a_barrier() -> Result<()> {
+        let source = r#"kernel "publish" block 1 1 1 spans "publish.rs" 1 body { fence device }"#;
+        let kernel = Compiled::for_vulkan(text::parse(source).unwrap())?;
+        let cpu = Device::named("cpu")?;
+        let under_metal = |has_fences| {
+            let metal = Some(Metal { has_fences });
+            fit(
+                &kernel,
+                cpu.info(),
+                Dialect {
+                    metal,
+                    ..Dialect::default()
+                },
+            )
+        };
+        assert!(shader::has_fence(&under_metal(true)?));
+        let error = under_metal(false).unwrap_err().to_string();
+        assert!(
+            error.contains("`publish` needs fences (macOS 15"),
+            "{error}"
+        );
+        Ok(())
+    }
+
+    #[test]
+    fn a_missing_feature_is_named() {
+        let error = fit_to(Features {
+            f64: false,
+            ..Features::ALL
+        })
+        .unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "kernel `total` needs shaderFloat64, which a test (CPU) lacks"
+        );
+    }
+}

@@ -1,0 +1,87 @@
+//! A secondary command buffer that any number of batches run, with the descriptors that it needs.
+//!
+//! Never has staging memory: the host's bytes would be stale at a replay.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::Called;
+use super::batch::{Load, Room, command_buffer, descriptor_pool};
+use super::context::Context;
+use crate::base::Result;
+
+pub(super) struct Recording {
+    context: Arc<Context>,
+    pool: vk::CommandPool,
+    pub commands: vk::CommandBuffer,
+    /// How many commands it has.
+    pub len: u64,
+    descriptors: Vec<vk::DescriptorPool>,
+    /// What the last of those holds.
+    load: Load,
+}
+
+impl Recording {
+    pub fn begin(context: &Arc<Context>, family: u32) -> Result<Self> {
+        let device = &context.device;
+        let (pool, commands) = command_buffer(device, family, vk::CommandBufferLevel::SECONDARY)?;
+        let mut recording = Self {
+            context: Arc::clone(context),
+            pool,
+            commands,
+            len: 0,
+            descriptors: Vec::new(),
+            load: Load::default(),
+        };
+        recording.descriptors.push(descriptor_pool(device)?);
+        let inherited = vk::CommandBufferInheritanceInfo::default();
+        let info = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE)
+            .inheritance_info(&inherited);
+        // SAFETY: the command buffer is new.
+        unsafe { device.begin_command_buffer(commands, &info) }.called("vkBeginCommandBuffer")?;
+        Ok(recording)
+    }
+
+    pub fn reserve(&mut self, load: Load, stretch: u64) -> Result<Room> {
+        assert_eq!(load.staged, 0, "a recording stages nothing");
+        self.len += u64::from(load.commands);
+        self.load = match self.load.plus(load) {
+            Some(sum) => sum,
+            None => {
+                self.descriptors
+                    .push(descriptor_pool(&self.context.device)?);
+                load
+            }
+        };
+        Ok(Room {
+            commands: self.commands,
+            descriptors: *self.descriptors.last().expect("it begins with one"),
+            staging: vk::Buffer::null(),
+            staging_offset: 0,
+            batch: 0,
+            stretch,
+        })
+    }
+
+    pub fn end(self) -> Result<Self> {
+        // SAFETY: the command buffer is being recorded.
+        unsafe { self.context.device.end_command_buffer(self.commands) }
+            .called("vkEndCommandBuffer")?;
+        Ok(self)
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        let device = &self.context.device;
+        // SAFETY: queued work has finished with the recording.
+        unsafe {
+            device.destroy_command_pool(self.pool, None);
+            for pool in &self.descriptors {
+                device.destroy_descriptor_pool(*pool, None);
+            }
+        }
+    }
+}

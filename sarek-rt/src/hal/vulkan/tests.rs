@@ -1,0 +1,58 @@
+//! What the back end does on other vendors' devices, tried on a real one whose description is edited.
+
+use sarek_core::text;
+
+use super::*;
+use crate::api::{Args, Device, Shared};
+use crate::base::Grid;
+use crate::kernel::Compiled;
+
+/// Opens the first Vulkan device anew, as if this driver drove it.
+fn driven_by(driver: vk::DriverId) -> Option<Device> {
+    let probe = || -> Result<_, Box<dyn std::error::Error>> {
+        let loader = instance::loader()?;
+        // SAFETY: the instance is live.
+        let handles = unsafe { loader.instance.enumerate_physical_devices()? };
+        let handle = handles.first().ok_or("the driver lists none")?;
+        Ok(physical::probe(loader, *handle, None)?)
+    };
+    let required = std::env::var("SAREK_REQUIRE").unwrap_or_default();
+    let probed = probe().inspect_err(|why| {
+        assert!(!required.contains("vulkan"), "no Vulkan device: {why}");
+        eprintln!("skipped: no Vulkan device: {why}");
+    });
+    let (physical, mut info) = probed.ok()?;
+    info.driver.id = Some(driver.as_raw());
+    let shared = Shared::new(listed(physical, info, 0));
+    Some(Device::main(Box::leak(Box::new(shared))))
+}
+
+const COUNT: &str = r#"kernel "count" block 1 1 1
+    param "y" slice write u32  memory "y" buffer p0 0  spans "count.rs" 1
+    body { %0 u32 = load m0 u32[0u32]  %1 u32 = add %0 1u32  store m0 u32[0u32] %1 }"#;
+
+/// How many batches a device's main stream has submitted, counting the one that this call ends.
+fn submissions(gpu: &Device) -> Result<u64> {
+    Ok(own::<Point>(&*gpu.queue()?.any_engine().mark()?).raw().1)
+}
+
+#[test]
+fn on_amdgpu_each_dispatch_is_a_job_of_its_own() -> Result<()> {
+    let Some(gpu) = driven_by(vk::DriverId::MESA_RADV) else {
+        return Ok(());
+    };
+    // SAFETY: the kernel is launched only on a buffer that has one element.
+    let kernel = unsafe { Compiled::from_ir(text::parse(COUNT).unwrap())? };
+    let (mut y, mut args) = (gpu.zeros::<u32>(1)?, Args::new());
+    args.set_slice_mut(0, &mut y);
+    let ten = || (0..10).try_for_each(|_| kernel.launch(&gpu, Grid::blocks(1), &args));
+    let graph = gpu.record(ten)?;
+    let (replay, timed) = (|| graph.replay(), || gpu.time(ten).map(drop));
+    for work in [&ten as &dyn Fn() -> Result<()>, &replay, &timed] {
+        let before = submissions(&gpu)?;
+        work()?;
+        assert!(submissions(&gpu)? - before > 10);
+    }
+    assert_eq!(y.to_vec()?, [30]);
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! Makes long copies to and from pinned memory on queues of their own. On NVIDIA's compute queues
+//! they overlap neither each other nor a kernel.
+//!
+//! Never changes a stream's order: its ring waits for each such copy, which waits for that ring.
+
+use std::sync::Arc;
+
+use super::Vulkan;
+use super::ring::Ring;
+use crate::base::Result;
+use crate::hal::Bytes;
+
+/// A shorter copy takes less time than the change of queues.
+const LONG_BYTES: u64 = 1 << 20;
+
+impl Vulkan {
+    /// # Safety
+    ///
+    /// The ranges are live and as long, and the host's lasts until the copy has finished.
+    pub(super) unsafe fn carry(&mut self, to: Bytes, from: Bytes, to_host: bool) -> Result<()> {
+        // SAFETY: the caller vouches for the ranges.
+        let copy = |ring: &mut Ring| unsafe {
+            match to_host {
+                true => ring.copy_to_host(to, from),
+                false => ring.copy(to, from),
+            }
+        };
+        let context = Arc::clone(&self.ring.context);
+        if to.len < LONG_BYTES || context.device.adopted.is_some() {
+            return copy(&mut self.ring);
+        }
+        let courier = match &mut self.couriers[usize::from(to_host)] {
+            Some(courier) => courier,
+            absent => absent.insert(Ring::new(
+                Arc::clone(&context),
+                context.copy_queue(to_host),
+            )?),
+        };
+        courier.follow(self.ring.mark()?)?;
+        copy(courier)?;
+        self.ring.follow(courier.mark()?)
+    }
+}

@@ -1,0 +1,296 @@
+//! A kernel with its code for every target.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use once_cell::sync::OnceCell;
+use sarek_core::fuse::Unit;
+use sarek_core::ir::Signature;
+use sarek_core::layout::Layout;
+use sarek_core::ptx::Target;
+use sarek_core::verify::Verified;
+use sarek_core::vulkan::{self, Shader};
+use sarek_core::{compile, text};
+
+use crate::api::{Args, Device, launch};
+use crate::base::{Backend, DeviceInfo, Error, Grid, Result};
+use crate::kernel::{Plan, Proven, cpu, dump};
+
+/// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Embedded {
+    pub ir: &'static str,
+    pub ptx: &'static str,
+    pub glsl: &'static str,
+    pub spirv: &'static [u32],
+    pub cpu: Option<cpu::Entry>,
+}
+
+/// A kernel, compiled for every back end. A `#[kernel]`'s `compiled()` gives it.
+pub struct Compiled {
+    ir: Cow<'static, str>,
+    ptx: Cow<'static, str>,
+    glsl: Cow<'static, str>,
+    spirv: Cow<'static, [u32]>,
+    pub(crate) cpu: Option<cpu::Entry>,
+    /// Tells a generic instance or a proven form from the other kernels of its name.
+    label: &'static str,
+    pub(crate) proven: Option<Proven>,
+    /// The IR before any pass, with its notes, and the form that is made of it for the checked device.
+    written: Option<&'static str>,
+    checked: OnceCell<Box<Self>>,
+    /// The form for a driver that cuts loops short.
+    loop_checked: OnceCell<Box<Self>>,
+    /// Whether the SPIR-V was compiled for the one device that runs it, as a fused kernel's is.
+    is_for_one_device: bool,
+    plan: OnceCell<Arc<Plan>>,
+}
+
+impl Compiled {
+    #[doc(hidden)]
+    pub const fn new(embedded: Embedded) -> Self {
+        Self::embed(embedded, None)
+    }
+
+    /// `proven` must do what this kernel does in every launch that meets `premise`.
+    #[doc(hidden)]
+    pub const fn with_proven(
+        embedded: Embedded,
+        premise: &'static str,
+        proven: &'static Self,
+    ) -> Self {
+        Self::embed(embedded, Some(Proven::new(premise, proven)))
+    }
+
+    #[doc(hidden)]
+    pub const fn labelled(mut self, label: &'static str) -> Self {
+        self.label = label;
+        self
+    }
+
+    /// The SPIR-V must be right for the one device that runs it, and is never compiled again.
+    #[doc(hidden)]
+    pub const fn for_one_device(mut self) -> Self {
+        self.is_for_one_device = true;
+        self
+    }
+
+    /// `text` must be a kernel that does what this one does, with its notes.
+    #[doc(hidden)]
+    pub const fn written_as(mut self, text: &'static str) -> Self {
+        self.written = Some(text);
+        self
+    }
+
+    const fn embed(embedded: Embedded, proven: Option<Proven>) -> Self {
+        Self {
+            ir: Cow::Borrowed(embedded.ir),
+            ptx: Cow::Borrowed(embedded.ptx),
+            glsl: Cow::Borrowed(embedded.glsl),
+            spirv: Cow::Borrowed(embedded.spirv),
+            cpu: embedded.cpu,
+            label: "",
+            proven,
+            written: None,
+            checked: OnceCell::new(),
+            loop_checked: OnceCell::new(),
+            is_for_one_device: false,
+            plan: OnceCell::new(),
+        }
+    }
+
+    /// Compiles source IR for the GPU back ends, at run time. The CPU device runs the result on
+    /// the interpreter, which is slow.
+    ///
+    /// # Safety
+    ///
+    /// The verifier checks the IR's form, and not what it does. In every launch, the kernel must
+    /// keep each access in bounds, each division defined and each barrier uniform, as those from
+    /// `#[kernel]` do.
+    pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
+        let (ptx, shader) = compile::for_any_gpu(&kernel)
+            .map_err(|error| Error::build(&kernel.signature.name, error))?;
+        Ok(Self::owned(kernel, ptx, shader, |_| ()))
+    }
+
+    /// Compiles source IR of Sarek's own, for any Vulkan device and no other back end.
+    pub(crate) fn for_vulkan(kernel: Verified) -> Result<Self> {
+        let shader = compile::vulkan(&kernel, vulkan::Target::default())
+            .map_err(|error| Error::build(&kernel.signature.name, error))?;
+        Ok(Self::owned(kernel, String::new(), shader, |_| ()))
+    }
+
+    /// Compiles a fused kernel for one device. It has no code for any other back end.
+    pub(crate) fn from_unit(
+        unit: &Unit,
+        reports: bool,
+        info: &DeviceInfo,
+        target: vulkan::Target,
+    ) -> Result<Self> {
+        let name = &unit.kernel().signature.name;
+        let (mut ptx, mut shader) = Default::default();
+        if let (Backend::Cuda, Some((major, minor))) = (info.backend, info.api_version) {
+            ptx = unit.ptx(Target::for_device(major, minor).expect("the device was accepted"));
+        } else {
+            let built = unit.vulkan(target);
+            shader = built.map_err(|error| Error::build(name, error))?;
+        }
+        let mut kernel = Self::owned(unit.kernel().clone(), ptx, shader, |plan| {
+            (plan.reports, plan.elements_per_thread) = (reports, unit.elements_per_thread());
+        });
+        kernel.is_for_one_device = true;
+        dump::on_request(&kernel, kernel.plan(), "fused");
+        Ok(kernel)
+    }
+
+    fn owned(kernel: Verified, ptx: String, shader: Shader, amend: impl FnOnce(&mut Plan)) -> Self {
+        let ir = text::print(&kernel);
+        let mut plan = Plan::new(kernel, text::id(&ir));
+        amend(&mut plan);
+        Self::of_plan(plan, ir, ptx, shader)
+    }
+
+    fn of_plan(plan: Plan, ir: String, ptx: String, shader: Shader) -> Self {
+        Self {
+            ir: ir.into(),
+            ptx: ptx.into(),
+            glsl: shader.glsl.into(),
+            spirv: shader.spirv.into(),
+            cpu: None,
+            label: "",
+            proven: None,
+            written: None,
+            checked: OnceCell::new(),
+            loop_checked: OnceCell::new(),
+            is_for_one_device: false,
+            plan: Arc::new(plan).into(),
+        }
+    }
+
+    /// The IR from which every target was compiled, as text.
+    pub fn ir(&self) -> &str {
+        &self.ir
+    }
+
+    /// The IR of the form that runs in this one's place when a launch's grid, lengths and arguments
+    /// settle its checks, if the kernel has such a form.
+    pub fn proven_ir(&self) -> Option<&str> {
+        Some(self.proven.as_ref()?.kernel.ir())
+    }
+
+    /// Whether the latest launch, on any thread, ran the [proven form](Self::proven_ir).
+    pub fn last_launch_was_proven(&self) -> bool {
+        self.proven.as_ref().is_some_and(Proven::applied)
+    }
+
+    /// The PTX, for the oldest target that the kernel allows.
+    pub fn ptx(&self) -> &str {
+        &self.ptx
+    }
+
+    /// The GLSL.
+    pub fn glsl(&self) -> &str {
+        &self.glsl
+    }
+
+    /// The SPIR-V. A device whose driver flushes subnormals or splits `fma` runs another shader,
+    /// which is compiled when the kernel is first launched there.
+    pub fn spirv(&self) -> &[u32] {
+        &self.spirv
+    }
+
+    /// The kernel's name, parameters and block shape.
+    pub fn signature(&self) -> &Signature {
+        &self.plan().kernel.signature
+    }
+
+    /// How many `#[each]` elements a thread of the PTX or the SPIR-V handles. It is 1 for a kernel
+    /// without such parameters.
+    pub fn elements_per_thread(&self) -> u32 {
+        self.plan().elements_per_thread
+    }
+
+    /// Where a launch's arguments go.
+    pub fn layout(&self) -> &Layout {
+        &self.plan().layout
+    }
+
+    /// Checks `args`, and queues the kernel over `grid`. An empty grid runs nothing.
+    ///
+    /// A fault is reported by the next [`Device::sync`] or read.
+    pub fn launch(&self, device: &Device, grid: Grid, args: &Args) -> Result<()> {
+        launch::launch(self, device, Some(grid), args)
+    }
+
+    /// Like [`launch`](Self::launch), for a kernel that runs once for each element of its
+    /// `#[each]` arguments, which all have one length.
+    pub fn launch_each(&self, device: &Device, args: &Args) -> Result<()> {
+        launch::launch(self, device, None, args)
+    }
+
+    /// The form that the checked device runs, which has no code for any other.
+    #[cold]
+    pub(crate) fn as_written(&self) -> &Self {
+        self.checked.get_or_init(|| {
+            let written = self.written.unwrap_or(&self.ir);
+            let (kernel, notes) =
+                text::parse_noted(written).unwrap_or_else(|error| damaged(&error));
+            let mut plan = Plan::new(kernel, text::id(written));
+            // Any access may race.
+            (plan.notes, plan.reports) = (notes, true);
+            Box::new(Self::of_plan(
+                plan,
+                String::new(),
+                String::new(),
+                Shader::default(),
+            ))
+        })
+    }
+
+    /// The form that faults when a Vulkan driver has cut its loops short.
+    #[cold]
+    pub(crate) fn with_loop_check(&self) -> Result<&Self> {
+        let build = || Self::for_vulkan(vulkan::with_loop_check(&self.plan().kernel)).map(Box::new);
+        self.loop_checked
+            .get_or_try_init(build)
+            .map(|kernel| &**kernel)
+    }
+
+    /// The SPIR-V that is right for `target`. It is compiled from the IR if the embedded one is not.
+    #[cfg(feature = "vulkan")]
+    pub(crate) fn spirv_for(&self, target: vulkan::Target) -> Result<Cow<'_, [u32]>> {
+        let plan = self.plan();
+        if self.is_for_one_device || target.runs_default_shader(&plan.kernel) {
+            return Ok(Cow::Borrowed(&self.spirv));
+        }
+        let shader = compile::vulkan(&plan.kernel, target);
+        Ok(shader
+            .map_err(|error| Error::build(plan.name(), error))?
+            .spirv
+            .into())
+    }
+
+    pub(crate) fn plan(&self) -> &Arc<Plan> {
+        self.plan.get_or_init(|| {
+            let kernel = text::parse(&self.ir).unwrap_or_else(|error| damaged(&error));
+            let mut plan = Plan::new(kernel, text::id(&self.ir));
+            plan.cpu = self.cpu;
+            dump::on_request(self, &plan, self.label);
+            Arc::new(plan)
+        })
+    }
+}
+
+fn damaged(error: &text::ParseError) -> ! {
+    panic!("a bug in Sarek: the IR that it embedded does not parse: {error}")
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Compiled");
+        fields.field("signature", self.signature());
+        fields.finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,75 @@
+//! Writes a kernel's code and layout to the folder that `SAREK_DUMP` names.
+//!
+//! Never fails a launch: a folder that cannot be written is told on standard error, once.
+
+mod layout;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Once;
+use std::{env, fs};
+
+use crate::kernel::{Compiled, Plan};
+
+/// The most characters of a kernel's name, and of its label, that go into a file's name.
+const MAX_NAME: usize = 64;
+
+/// `label` tells the kernel from the others of its name.
+pub(crate) fn on_request(compiled: &Compiled, plan: &Plan, label: &str) {
+    static WARNING: Once = Once::new();
+    let Some(folder) = env::var_os("SAREK_DUMP").filter(|folder| !folder.is_empty()) else {
+        return;
+    };
+    let folder = Path::new(&folder);
+    if let Err(error) = write(compiled, plan, label, folder) {
+        let folder = folder.display();
+        WARNING.call_once(|| {
+            _ = writeln!(
+                io::stderr(),
+                "sarek: SAREK_DUMP cannot write to the folder `{folder}`: {error}"
+            );
+        });
+    }
+}
+
+fn write(compiled: &Compiled, plan: &Plan, label: &str, folder: &Path) -> io::Result<()> {
+    if folder.is_file() {
+        return Err(io::Error::other("it is a file"));
+    }
+    fs::create_dir_all(folder)?;
+    let (stem, layout) = (stem(plan.name(), label, plan.id), layout::describe(plan));
+    let spirv = compiled.spirv().iter().flat_map(|word| word.to_le_bytes());
+    let files = [
+        ("ir", compiled.ir().as_bytes()),
+        ("layout", layout.as_bytes()),
+        ("ptx", compiled.ptx().as_bytes()),
+        ("comp", compiled.glsl().as_bytes()),
+        ("spv", &Vec::from_iter(spirv)),
+    ];
+    // A fused kernel has code for one back end only.
+    let mut files = files.into_iter().filter(|file| !file.1.is_empty());
+    files.try_for_each(|(extension, contents)| {
+        fs::write(folder.join(format!("{stem}.{extension}")), contents)
+    })
+}
+
+/// The words of the name and the label, then the id, with `-` between them.
+fn stem(name: &str, label: &str, id: u64) -> String {
+    let is_break = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let [name, label] = [name, label].map(|text| String::from_iter(text.chars().take(MAX_NAME)));
+    let id = format!("{id:016x}");
+    let texts = [&name, &label, &id].into_iter();
+    let words = texts.flat_map(|text| text.split(is_break));
+    Vec::from_iter(words.filter(|word| !word.is_empty())).join("-")
+}
+
+#[test]
+fn a_name_cannot_leave_the_folder_or_outgrow_a_file_name() {
+    assert_eq!(
+        stem("../a_b\n/", "[f32; 4], \\ö", 0xab),
+        "a_b-f32-4-00000000000000ab"
+    );
+    assert_eq!(stem("", "", 1), "0000000000000001");
+    let long = "x".repeat(1000);
+    assert_eq!(stem(&long, &long, 1).len(), 146);
+}

@@ -1,0 +1,13 @@
+//! A kernel apart from any device: its embedded code, the launch plan that is derived from its IR,
+//! the precondition of its unchecked variant, and the support library of its CPU code.
+
+mod compiled;
+pub mod cpu;
+pub(crate) mod dump;
+pub(crate) mod matrices;
+mod plan;
+mod precondition;
+
+pub use compiled::{Compiled, Embedded};
+pub(crate) use plan::Plan;
+pub(crate) use precondition::Proven;

@@ -1,0 +1,148 @@
+//! What launches need to know of a kernel, worked out once so that none of them walks the IR.
+
+use std::any::TypeId;
+
+use once_cell::sync::OnceCell;
+use sarek_core::ids::IdMap;
+use sarek_core::ir::{Access, Input, MatrixType, Notes, ParamId, ParamKind, Space, StmtKind, walk};
+use sarek_core::layout::{Binding, Field, Layout, Leaf, SharedLayout, leaves};
+use sarek_core::verify::Verified;
+
+use crate::api::{ElementType, Source};
+use crate::element::Element;
+use crate::kernel::cpu;
+
+pub(crate) struct Plan {
+    /// The source IR, or a fused kernel's own.
+    pub kernel: Verified,
+    pub id: u64,
+    /// Only the form that the checked device runs has any.
+    pub notes: Notes,
+    /// Without it, the CPU device uses the interpreter.
+    pub cpu: Option<cpu::Entry>,
+    pub layout: Layout,
+    pub shared: SharedLayout,
+    /// Whether the kernel can fault.
+    pub reports: bool,
+    pub prints: bool,
+    /// The types of its cooperative matrices.
+    pub matrices: Vec<MatrixType>,
+    /// Whether matrices or copies reach each parameter, whose view must then be aligned.
+    pub is_aligned: IdMap<ParamId, bool>,
+    /// How many `#[each]` elements a thread handles on a GPU.
+    pub elements_per_thread: u32,
+    /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
+    pub leaves: IdMap<ParamId, Vec<Leaf>>,
+    /// The fields of the block that come from the arguments and the grid.
+    pub sources: Vec<(Source, Field)>,
+    /// Where in the block each buffer binding's view offset goes.
+    pub view_offsets: Vec<usize>,
+    /// Whether the kernel writes each buffer binding.
+    pub writes: Vec<bool>,
+    /// Each axis along which the kernel reads a split grid's base, and where in the block that goes.
+    pub block_bases: Vec<(usize, usize)>,
+    /// For each parameter, a Rust type that is known to match it.
+    accepted: IdMap<ParamId, OnceCell<TypeId>>,
+}
+
+impl Plan {
+    pub fn new(kernel: Verified, id: u64) -> Self {
+        let layout = Layout::of(&kernel);
+        let params = &kernel.signature.params;
+        let leaves = params.map(|param| match param.kind {
+            ParamKind::Value | ParamKind::Soa(_) => leaves(&param.ty),
+            _ => Vec::new(),
+        });
+        let (mut sources, mut view_offsets, mut block_bases) = (Vec::new(), Vec::new(), Vec::new());
+        for field in layout.fields() {
+            let offset = field.offset as usize;
+            match field.input {
+                Input::ViewOffset(_) => view_offsets.push(offset),
+                Input::BlockBase(axis) => block_bases.push((axis as usize, offset)),
+                input => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
+            }
+        }
+        let (mut reports, mut prints, mut is_aligned) = (false, false, params.map(|_| false));
+        walk(&kernel.body, &mut |stmt| {
+            reports |= matches!(stmt.kind, StmtKind::Check(..));
+            prints |= matches!(stmt.kind, StmtKind::Print(..));
+            let in_pieces = stmt
+                .kind
+                .source()
+                .or(stmt.kind.matrix().and(stmt.kind.address()));
+            if let Some(&Space::Buffer { param, .. }) =
+                in_pieces.map(|at| &kernel.memories[at.memory].space)
+            {
+                is_aligned[param] = true;
+            }
+        });
+        let writes = layout
+            .bindings()
+            .iter()
+            .filter_map(|binding| match *binding {
+                Binding::Buffer { param, .. } => params[param].kind.access().map(Access::writes),
+                Binding::Report | Binding::Spill => None,
+            });
+        Self {
+            id,
+            notes: Notes::default(),
+            cpu: None,
+            writes: writes.collect(),
+            layout,
+            shared: SharedLayout::of(&kernel),
+            reports,
+            prints,
+            matrices: sarek_core::analysis::matrix_types(&kernel),
+            is_aligned,
+            elements_per_thread: sarek_core::passes::elements_per_thread(&kernel),
+            leaves,
+            sources,
+            view_offsets,
+            block_bases,
+            accepted: params.map(|_| OnceCell::new()),
+            kernel,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.kernel.signature.name
+    }
+
+    /// Where in the block one of its fields is.
+    pub fn offset(&self, input: Input) -> usize {
+        let at = self
+            .layout
+            .position(input)
+            .expect("the block has this field");
+        self.layout.fields()[at].offset as usize
+    }
+
+    /// The length of a parameter, from a packed block.
+    pub fn len_in(&self, block: &[u8], param: ParamId) -> u32 {
+        u32::decode(&block[self.offset(Input::Len(param))..][..4])
+    }
+
+    /// The blocks that a GPU runs, for a grid with one thread for each element.
+    #[inline]
+    pub fn coarsened(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
+        match self.elements_per_thread {
+            1 => [x, y, z],
+            count => [x.div_ceil(count), y, z],
+        }
+    }
+
+    /// Whether `ty` is the parameter's type. Describing a type allocates, so a match is remembered.
+    #[inline]
+    pub fn accepts(&self, param: ParamId, ty: &ElementType) -> bool {
+        self.accepted[param].get() == Some(&ty.id) || self.compare(param, ty)
+    }
+
+    #[cold]
+    fn compare(&self, param: ParamId, ty: &ElementType) -> bool {
+        let matches = (ty.describe)() == self.kernel.signature.params[param].ty;
+        if matches {
+            self.accepted[param].get_or_init(|| ty.id);
+        }
+        matches
+    }
+}

@@ -1,0 +1,138 @@
+//! Builds the kernels of a run that repeats, on a thread of its own.
+//!
+//! Never holds a device's lock while it compiles or waits, and never reports a failure as an error:
+//! the members go on running singly.
+
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Once};
+use std::{panic, thread};
+
+use once_cell::sync::OnceCell;
+use sarek_core::fuse::Unit;
+
+use super::cache::CAPACITY;
+use super::repeats::THRESHOLD;
+use super::{Explainer, Fusion, Joint, Target, split};
+use crate::api::Device;
+use crate::base::Result;
+use crate::kernel::Plan;
+use crate::sched::{Kernels, Key, exit};
+
+/// The most runs of one device that wait to be built.
+const MAX_JOBS: usize = 8;
+
+struct Job {
+    device: Device,
+    explainer: Explainer,
+    keys: Vec<Key>,
+    /// Each launch's kernel and `#[shared]` lengths.
+    members: Vec<(Arc<Plan>, Vec<u32>)>,
+}
+
+fn jobs() -> std::io::Result<&'static Sender<Job>> {
+    static JOBS: OnceCell<Sender<Job>> = OnceCell::new();
+    JOBS.get_or_try_init(|| {
+        let (sender, jobs) = mpsc::channel::<Job>();
+        let work = move || jobs.into_iter().for_each(Job::run);
+        thread::Builder::new()
+            .name("sarek-fuse".into())
+            .stack_size(16 << 20)
+            .spawn(work)?;
+        Ok(sender)
+    })
+}
+
+/// Asks for a run's kernels. If the builder is busy, the run must repeat as often again.
+#[cold]
+pub(super) fn request(fusion: &mut Fusion, kernels: &Kernels, run: &[Key]) {
+    if fusion.cache.contains(run) {
+        return;
+    }
+    // By now each driver has set up its compiler, with whatever that tears down at exit.
+    static WATCHES: [Once; 2] = [const { Once::new() }; 2];
+    WATCHES[fusion.shared.adapter.info.backend as usize].call_once(exit::watch);
+
+    let member = |key: &Key| {
+        let plan = Arc::clone(kernels[key.kernel()].plan());
+        (plan, kernels.shared_lens(*key).to_vec())
+    };
+    let job = Job {
+        device: Device::main(fusion.shared),
+        explainer: fusion.explainer,
+        keys: run.to_vec(),
+        members: run.iter().map(member).collect(),
+    };
+    if fusion.stats.building < MAX_JOBS && jobs().is_ok_and(|jobs| jobs.send(job).is_ok()) {
+        fusion.stats.building += 1;
+    } else {
+        fusion.repeats.restart(run);
+    }
+}
+
+impl Job {
+    fn run(self) {
+        // A panic is a bug in the compiler. It has been printed, and the members still work.
+        _ = panic::catch_unwind(panic::AssertUnwindSafe(|| self.build()));
+        if let Some(mut queue) = self.device.queue_if_open() {
+            queue.fusion.stats.building -= 1;
+        }
+    }
+
+    fn build(&self) -> Result<()> {
+        let target = Target::new(&self.device, self.explainer)?;
+        let plans: Vec<&Plan> = self.members.iter().map(|member| &*member.0).collect();
+        let say = |plans: &[&Plan], what: &str| self.explainer.say(plans.iter().copied(), || what);
+        say(&plans, &format!("independent, and seen {THRESHOLD} times"));
+
+        let mut units: Vec<Unit> = Vec::new();
+        for (key, (plan, lens)) in self.keys.iter().zip(&self.members) {
+            let same = self
+                .keys
+                .iter()
+                .zip(&units)
+                .find(|(other, _)| *other == key);
+            units.push(same.map_or_else(|| target.unit(plan, lens), |(_, unit)| unit.clone()));
+        }
+        let units: Vec<&Unit> = units.iter().collect();
+        let fits = |at: std::ops::Range<usize>| target.fits(&units[at.clone()], &plans[at]);
+        for at in split(units.len(), fits)
+            .into_iter()
+            .filter(|at| at.len() > 1)
+        {
+            let (keys, units, plans) = (&self.keys[at.clone()], &units[at.clone()], &plans[at]);
+            let Some(_running) = exit::delay() else { break };
+            let queue = self.device.queue()?;
+            let cache = &queue.fusion.cache;
+            let (is_built, has_room) = (cache.contains(keys), cache.room().is_some());
+            drop(queue);
+            if !is_built && !has_room {
+                say(
+                    plans,
+                    &format!("not fused: all {CAPACITY} kernels in the cache are in use"),
+                );
+            } else if !is_built && let Some(joint) = target.side_by_side(units, plans) {
+                self.install(keys, joint)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn install(&self, keys: &[Key], joint: Joint) -> Result<()> {
+        let mut queue = self.device.queue()?;
+        let Some(slot) = queue.fusion.cache.room() else {
+            drop(queue);
+            return Ok(());
+        };
+        let mut fences = Vec::new();
+        if slot < queue.fusion.cache.len() {
+            // No window holds a launch after this, and the fences follow every use of the old kernel.
+            fences = queue.mark_all()?;
+            queue.fusion.repeats.clear();
+        }
+        let old = queue.fusion.cache.insert(slot, keys.to_vec(), joint);
+        drop(queue);
+        fences.iter().try_for_each(|fence| fence.wait())?;
+        drop(old);
+        Ok(())
+    }
+}

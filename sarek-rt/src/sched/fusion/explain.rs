@@ -1,0 +1,51 @@
+//! Tells standard error about fusion's decisions, when `SAREK_EXPLAIN` is 1. Never says a thing
+//! twice, since the decisions are made in loops.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::sync::Mutex;
+
+use crate::base::lock;
+use crate::kernel::Plan;
+
+/// The most lines that a process prints.
+const MAX_LINES: usize = 1024;
+
+static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+#[derive(Clone, Copy)]
+pub(crate) struct Explainer {
+    is_on: bool,
+}
+
+impl Explainer {
+    pub fn new(is_on: bool) -> Self {
+        Self { is_on }
+    }
+
+    /// Says what is decided about some kernels.
+    #[inline]
+    pub fn say<'a, D: Display>(
+        self,
+        kernels: impl IntoIterator<Item = &'a Plan>,
+        decision: impl FnOnce() -> D,
+    ) {
+        if self.is_on {
+            say(&mut kernels.into_iter(), &decision());
+        }
+    }
+}
+
+#[cold]
+fn say(kernels: &mut dyn Iterator<Item = &Plan>, decision: &dyn Display) {
+    let names = kernels.map(|plan| format!("`{}`", plan.name().escape_debug()));
+    let line = format!("{}: {decision}", Vec::from_iter(names).join(", "));
+    let mut said = lock(&SAID);
+    if said.len() < MAX_LINES && !said.contains(&line) {
+        eprintln!("sarek: {line}");
+        said.insert(line);
+        if said.len() == MAX_LINES {
+            eprintln!("sarek: SAREK_EXPLAIN stops after {MAX_LINES} lines");
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Builds a fused kernel for a device, and makes its arguments from those of its members.
+//!
+//! Never decides that members are independent, and never places a field: it looks each one up in
+//! both layouts.
+
+use std::sync::Arc;
+
+use sarek_core::fuse::{Gpu, Link, Refusal, Room, Unit};
+use sarek_core::ids::{Id, IdMap};
+use sarek_core::ir::{Input, ParamId};
+use sarek_core::layout::Binding;
+
+use super::Explainer;
+use crate::api::{Device, Packed, put};
+use crate::base::{Backend, DeviceInfo, Result};
+use crate::hal::Loader;
+use crate::kernel::{Compiled, Plan};
+use crate::sched::Call;
+
+/// For each parameter of a member, the fused kernel's.
+pub(crate) type Params = IdMap<ParamId, ParamId>;
+
+/// A GPU for which kernels are fused. It explains what it refuses and what it builds.
+pub(crate) struct Target {
+    info: &'static DeviceInfo,
+    loader: Arc<dyn Loader>,
+    pub explainer: Explainer,
+}
+
+impl Target {
+    pub fn new(device: &Device, explainer: Explainer) -> Result<Self> {
+        Ok(Self {
+            info: device.info(),
+            loader: Arc::clone(&device.queue()?.loader),
+            explainer,
+        })
+    }
+
+    fn gpu(&self) -> Gpu {
+        match self.info.backend {
+            Backend::Cuda => Gpu::Cuda,
+            _ => Gpu::Vulkan,
+        }
+    }
+
+    fn room(&self) -> Room {
+        Room {
+            bindings: self.info.limits.bindings,
+            shared_bytes: self.info.limits.shared_bytes,
+        }
+    }
+
+    /// Prepares a kernel to go side by side with others.
+    pub fn unit(&self, plan: &Plan, shared_lens: &[u32]) -> Unit {
+        Unit::new(&plan.kernel, shared_lens, self.gpu())
+    }
+
+    /// Whether these can run side by side.
+    pub fn fits(&self, units: &[&Unit], plans: &[&Plan]) -> bool {
+        self.accepts(plans, "fused", Unit::fit_side_by_side(units, self.room()))
+    }
+
+    /// Whether these can be chained.
+    pub fn fits_chain(&self, links: &[Link], plans: &[&Plan]) -> bool {
+        self.accepts(
+            plans,
+            "chained",
+            Unit::fit_chain(links, self.gpu(), self.room()),
+        )
+    }
+
+    fn accepts(&self, plans: &[&Plan], how: &str, fit: Result<(), Refusal>) -> bool {
+        let say = |why: &Refusal| {
+            let decision = || format!("the last is not {how} with the rest, since {why}");
+            self.explainer.say(plans.iter().copied(), decision);
+        };
+        fit.inspect_err(say).is_ok()
+    }
+
+    /// The kernel of members that [fit](Self::fits), unless it fails to build.
+    pub fn side_by_side(&self, units: &[&Unit], plans: &[&Plan]) -> Option<Joint> {
+        let mut ids = (0..).map(ParamId::new);
+        let mut next = || ids.next().expect("there is no end to the ids");
+        let params = plans
+            .iter()
+            .map(|plan| plan.kernel.signature.params.map(|_| next()));
+        let params: Vec<_> = params.collect();
+        let mut joint = self.build(&Unit::side_by_side(units), plans, &params, "fused")?;
+        let fused = joint.call.plan();
+        let mut pair = || [next(), next()].map(|id| fused.offset(Input::Arg(id, 0)));
+        joint.pairs = plans.iter().map(|_| pair()).collect();
+        Some(joint)
+    }
+
+    /// The kernel of members that [fit a chain](Self::fits_chain), unless it fails to build.
+    pub fn chain(
+        &self,
+        links: &[Link],
+        plans: &[&Plan],
+        params: &[Params],
+    ) -> Option<(Unit, Joint)> {
+        let unit = Unit::chain(links, self.gpu());
+        let joint = self.build(&unit, plans, params, "chained")?;
+        Some((unit, joint))
+    }
+
+    fn build(&self, unit: &Unit, plans: &[&Plan], params: &[Params], how: &str) -> Option<Joint> {
+        let reports = plans.iter().any(|plan| plan.reports);
+        let call = Compiled::from_unit(unit, reports, self.info, self.loader.shader_target())
+            .and_then(|kernel| {
+                Ok(Call::new(
+                    &kernel,
+                    self.loader.load_aside(&kernel)?,
+                    self.info,
+                ))
+            });
+        self.explainer.say(plans.iter().copied(), || match &call {
+            Ok(_) => format!("{how} into one kernel on {}", self.info),
+            Err(error) => format!("run singly, since {error}"),
+        });
+        Some(Joint::new(call.ok()?, plans, params))
+    }
+}
+
+/// Where the fused kernel gets one of its fields or bindings.
+struct Move {
+    member: usize,
+    from: usize,
+    to: usize,
+}
+
+/// A fused kernel, with its latest arguments.
+pub(crate) struct Joint {
+    pub call: Call,
+    /// The block's fields, as words of 4 bytes.
+    words: Vec<Move>,
+    bindings: Vec<Move>,
+    /// Where the offset and the size of each member go, if they are side by side.
+    pairs: Vec<[usize; 2]>,
+}
+
+impl Joint {
+    fn new(call: Call, members: &[&Plan], params: &[Params]) -> Self {
+        let (fused, mut words, mut bindings) = (call.plan(), Vec::new(), Vec::new());
+        for (member, (plan, params)) in members.iter().zip(params).enumerate() {
+            for field in plan.layout.fields() {
+                let to = fused.offset(match field.input {
+                    Input::Len(param) => Input::Len(params[param]),
+                    Input::Arg(param, leaf) => Input::Arg(params[param], leaf),
+                    _ => continue,
+                });
+                let starts = (0..field.ty.size() as usize).step_by(4);
+                words.extend(starts.map(|start| Move {
+                    member,
+                    from: field.offset as usize + start,
+                    to: to + start,
+                }));
+            }
+            for (from, binding) in plan.layout.bindings().iter().enumerate() {
+                let to = fused.layout.binding(match *binding {
+                    Binding::Buffer { param, column } => Binding::Buffer {
+                        param: params[param],
+                        column,
+                    },
+                    Binding::Report if member == 0 => Binding::Report,
+                    Binding::Report | Binding::Spill => continue,
+                });
+                let to = to.expect("a fused kernel binds all that its members do") as usize;
+                bindings.push(Move { member, from, to });
+            }
+        }
+        Self {
+            call,
+            words,
+            bindings,
+            pairs: Vec::new(),
+        }
+    }
+
+    /// Takes each member's arguments. Members that are side by side also give the grid.
+    #[inline]
+    pub fn pack<'a>(&mut self, member: impl Fn(usize) -> &'a Packed) {
+        let packed = &mut self.call.packed;
+        for word in &self.words {
+            packed.block[word.to..][..4]
+                .copy_from_slice(&member(word.member).block[word.from..][..4]);
+        }
+        for binding in &self.bindings {
+            packed.bindings[binding.to] = member(binding.member).bindings[binding.from];
+        }
+        packed.blocks = [0, 1, 1];
+        for (at, &[offset, size]) in self.pairs.iter().enumerate() {
+            let blocks = member(at).blocks[0];
+            put(&mut packed.block, offset, packed.blocks[0]);
+            put(&mut packed.block, size, blocks);
+            packed.blocks[0] += blocks;
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Runs several launches as one: the launch window, its cache, and the kernels that both it and
+//! recorded graphs build.
+//!
+//! Never fuses IR, which `sarek_core::fuse` does, and never fuses on the host.
+
+mod builder;
+mod cache;
+mod explain;
+mod joint;
+mod repeats;
+mod window;
+
+use std::ops::Range;
+
+use crate::api::{Device, Shared};
+use crate::base::{Result, env};
+use cache::Cache;
+pub(crate) use explain::Explainer;
+pub(crate) use joint::{Joint, Params, Target};
+use repeats::Repeats;
+pub(crate) use window::{Outlet, Window};
+
+/// What a device's launch window has done, from [`Device::fusion_stats`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FusionStats {
+    /// The launches that ran as members of a fused kernel.
+    pub launches: u64,
+    /// How many times a fused kernel ran in their place.
+    pub dispatches: u64,
+    /// The launches that are held now.
+    pub held: usize,
+    /// The fused kernels in the cache.
+    pub kernels: usize,
+    /// The sequences whose kernels are being built.
+    pub building: usize,
+}
+
+/// What all the windows of a device share.
+pub(crate) struct Fusion {
+    shared: &'static Shared,
+    pub is_on: bool,
+    pub explainer: Explainer,
+    repeats: Repeats,
+    cache: Cache,
+    /// Its `held` and `kernels` are not kept.
+    stats: FusionStats,
+}
+
+impl Fusion {
+    pub fn new(shared: &'static Shared) -> Result<Self> {
+        let is_wanted = env::read("SAREK_FUSION")?.unwrap_or(true);
+        Ok(Self {
+            shared,
+            is_on: is_wanted && !shared.adapter.info.backend.is_host(),
+            explainer: Explainer::new(env::read("SAREK_EXPLAIN")?.unwrap_or(false)),
+            repeats: Repeats::new(),
+            cache: Cache::default(),
+            stats: FusionStats::default(),
+        })
+    }
+}
+
+impl Device {
+    /// Turns fusion on or off for the whole device: in the launch window, and in graphs that are
+    /// recorded from now on. It starts on, unless `SAREK_FUSION` is 0. The CPU and the checked
+    /// device never fuse.
+    pub fn set_fusion(&self, is_on: bool) -> Result<()> {
+        let mut queue = self.queue()?;
+        queue.fusion.is_on = is_on && !self.backend().is_host();
+        queue.start_all()
+    }
+
+    /// What the launch window has done on all of the device's streams. Asking flushes nothing.
+    pub fn fusion_stats(&self) -> FusionStats {
+        let stats = self.queue_if_open().map(|queue| FusionStats {
+            held: queue.held(),
+            kernels: queue.fusion.cache.len(),
+            ..queue.fusion.stats
+        });
+        stats.unwrap_or_default()
+    }
+}
+
+/// Cuts `0..len` into ranges, each as long as `fits` allows. That is asked about a range of two or
+/// more only if it has accepted the same one without its last member.
+pub(crate) fn split(len: usize, mut fits: impl FnMut(Range<usize>) -> bool) -> Vec<Range<usize>> {
+    let mut groups: Vec<Range<usize>> = Vec::new();
+    for at in 0..len {
+        match groups.last_mut() {
+            Some(last) if fits(last.start..at + 1) => last.end += 1,
+            _ => groups.push(at..at + 1),
+        }
+    }
+    groups
+}

@@ -1,0 +1,189 @@
+//! One stream's launch window.
+//!
+//! A *run* is consecutive small launches of which no two conflict. The window counts runs, and has
+//! the kernels built for those that repeat. Never holds a launch unless the held ones begin a kernel
+//! that is ready, so a program with nothing to fuse is never delayed.
+
+use super::{Fusion, builder};
+use crate::api::Packed;
+use crate::base::{Error, Result};
+use crate::hal::Engine;
+use crate::sched::{Call, Kernels, Key, SMALL_BLOCKS, Touch};
+
+/// The most launches in a run.
+const MAX_RUN: usize = 32;
+
+/// What a window needs of its device and its stream.
+pub(crate) struct Outlet<'a> {
+    pub engine: &'a mut dyn Engine,
+    pub kernels: &'a mut Kernels,
+    pub fusion: &'a mut Fusion,
+    /// What the stream's next sync or read returns. A held launch that fails is told there.
+    pub unreported: &'a mut Option<Error>,
+}
+
+pub(crate) struct Window {
+    run: Vec<Key>,
+    /// What the run's launches touch.
+    touches: Vec<Touch>,
+    /// The last launches of the run, which have not been dispatched.
+    held: Vec<Key>,
+    /// Their arguments. Those after them are kept for their capacity.
+    arguments: Vec<Packed>,
+    /// The cache's kernels that begin with the held launches.
+    candidates: u64,
+}
+
+impl Window {
+    pub fn new() -> Self {
+        Self {
+            run: Vec::with_capacity(MAX_RUN),
+            touches: Vec::new(),
+            held: Vec::new(),
+            arguments: Vec::new(),
+            candidates: 0,
+        }
+    }
+
+    #[inline]
+    pub fn held(&self) -> usize {
+        self.held.len()
+    }
+
+    /// Holds or dispatches the launch that was last packed for a kernel.
+    ///
+    /// # Safety
+    ///
+    /// Its arguments are valid, and its buffers stay live until the window has released it.
+    #[inline]
+    pub unsafe fn launch(&mut self, mut outlet: Outlet<'_>, kernel: usize) -> Result<()> {
+        if let Some(key) = self.join_run(&mut outlet, kernel) {
+            let cache = &outlet.fusion.cache;
+            if !self.held.is_empty() {
+                self.candidates = cache.narrow(self.candidates, self.held(), key);
+                if self.candidates == 0 {
+                    self.release(&mut outlet);
+                }
+            }
+            let cache = &outlet.fusion.cache;
+            if self.held.is_empty() {
+                self.candidates = cache.narrow(cache.usable, 0, key);
+            }
+            if self.candidates != 0 {
+                self.hold(key, &outlet.kernels[kernel].packed);
+                if !cache.any_longer(self.candidates, self.held()) {
+                    self.release(&mut outlet);
+                }
+                return Ok(());
+            }
+        }
+        // SAFETY: the caller vouches for the arguments, and nothing is held before them.
+        unsafe { outlet.kernels[kernel].dispatch(outlet.engine) }
+    }
+
+    /// Adds a launch to the run, or to a new one. A launch that can be in none ends the run.
+    #[inline]
+    fn join_run(&mut self, outlet: &mut Outlet<'_>, kernel: usize) -> Option<Key> {
+        let is_small = outlet.kernels[kernel].is_small_row();
+        let key = is_small.then(|| outlet.kernels.key(kernel)).flatten();
+        let (call, explainer) = (&outlet.kernels[kernel], outlet.fusion.explainer);
+        let Some(key) = key else {
+            explainer.say([&**call.plan()], || alone(call));
+            self.end_run(outlet);
+            return None;
+        };
+        let conflicts = |new: Touch| self.touches.iter().any(|old| old.conflicts(new));
+        if call.touches().any(conflicts) {
+            let why =
+                "starts a new run: it shares elements with an earlier launch, and one writes them";
+            explainer.say([&**call.plan()], || why);
+            self.end_run(outlet);
+        } else if self.run.len() == MAX_RUN {
+            self.end_run(outlet);
+        }
+        self.run.push(key);
+        self.touches.extend(outlet.kernels[kernel].touches());
+        Some(key)
+    }
+
+    #[inline]
+    fn hold(&mut self, key: Key, packed: &Packed) {
+        match self.arguments.get_mut(self.held.len()) {
+            Some(spare) => spare.assign(packed),
+            None => self.arguments.push(packed.clone()),
+        }
+        self.held.push(key);
+    }
+
+    /// Dispatches the held launches, and counts the run.
+    #[inline]
+    pub fn end_run(&mut self, outlet: &mut Outlet<'_>) {
+        if self.run.len() > 1 {
+            let fusion = &mut *outlet.fusion;
+            fusion.cache.clock += 1;
+            if fusion.repeats.is_due(&self.run) {
+                builder::request(fusion, outlet.kernels, &self.run);
+            }
+        }
+        self.run.clear();
+        self.touches.clear();
+        self.release(outlet);
+    }
+
+    /// Dispatches the held launches, fused where they can be. The run goes on. If one fails, the
+    /// others still run.
+    #[inline]
+    pub fn release(&mut self, outlet: &mut Outlet<'_>) {
+        let mut at = 0;
+        while at < self.held.len() {
+            if let Some(len) = self.dispatch_fused(outlet, at) {
+                at += len;
+                continue;
+            }
+            let kernel = &outlet.kernels[self.held[at].kernel()].kernel;
+            // SAFETY: `launch` was promised that the arguments are valid and live.
+            if let Err(error) = unsafe { kernel.dispatch(outlet.engine, &mut self.arguments[at]) } {
+                outlet.unreported.get_or_insert(error);
+            }
+            at += 1;
+        }
+        self.held.clear();
+    }
+
+    /// Runs as many of the held launches from `at` on as one kernel can, and counts them.
+    #[inline]
+    fn dispatch_fused(&mut self, outlet: &mut Outlet<'_>, at: usize) -> Option<usize> {
+        let fusion = &mut *outlet.fusion;
+        let (slot, len) = fusion.cache.longest(&self.held[at..])?;
+        let joint = fusion.cache.use_slot(slot);
+        let members = &mut self.arguments[at..at + len];
+        joint.pack(|member| &members[member]);
+        for listener in members
+            .iter_mut()
+            .filter_map(|member| member.listener.take())
+        {
+            joint.call.packed.listener.get_or_insert(listener);
+        }
+        // SAFETY: the members are valid, live and independent, and are those of the kernel.
+        if let Err(error) = unsafe { joint.call.dispatch(outlet.engine) } {
+            let why = || format!("its members run singly, since {error}");
+            fusion.explainer.say([&**joint.call.plan()], why);
+            fusion.cache.usable &= !(1 << slot);
+            return None;
+        }
+        fusion.stats.launches += len as u64;
+        fusion.stats.dispatches += 1;
+        Some(len)
+    }
+}
+
+/// Why a launch is in no run.
+fn alone(call: &Call) -> String {
+    let why = match call.packed.blocks {
+        _ if call.is_small_row() => "it has had too many sets of `#[shared]` lengths".into(),
+        _ if call.is_large() => format!("it has more than {SMALL_BLOCKS} blocks"),
+        [_, 1, 1] => "one of its buffers is near the device's limit".into(),
+        _ => "its grid has more than one dimension".into(),
+    };
+    format!("runs at once, since {why}")
+}

@@ -1,0 +1,195 @@
+//! Fuses a recording's launches: first in chains, and then side by side.
+//!
+//! Never reorders them, or looks past a copy or a fill.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use sarek_core::fuse::{Link, Unit};
+use sarek_core::ids::Id;
+
+use super::Step;
+use super::chain::{self, each_len};
+use crate::base::Grid;
+use crate::kernel::Plan;
+use crate::sched::{Call, Joint, Params, Target, Touch, split};
+
+pub(super) fn steps(steps: Vec<Step>, target: &Target) -> Vec<Step> {
+    let mut fuser = Fuser {
+        target,
+        links: HashMap::new(),
+        chains: HashMap::new(),
+        units: HashMap::new(),
+        rows: HashMap::new(),
+    };
+    let steps = merge(steps, |calls| fuser.chain_all(calls));
+    merge(steps, |calls| fuser.side_by_side_all(calls))
+}
+
+/// Replaces each stretch of launches with what `fuse` makes of it.
+fn merge(steps: Vec<Step>, mut fuse: impl FnMut(&[&Call]) -> Vec<Call>) -> Vec<Step> {
+    let (mut merged, mut calls) = (Vec::new(), Vec::new());
+    for step in steps.into_iter().map(Some).chain([None]) {
+        match step {
+            Some(Step::Launch(call)) => calls.push(call),
+            other => {
+                merged.extend(fuse(&Vec::from_iter(&calls)).into_iter().map(Step::Launch));
+                merged.extend(other);
+                calls.clear();
+            }
+        }
+    }
+    merged
+}
+
+/// Each group as the one launch that `fuse` makes of it, or else as it is.
+fn join(
+    calls: &[&Call],
+    groups: Vec<Range<usize>>,
+    mut fuse: impl FnMut(&[&Call]) -> Option<Call>,
+) -> Vec<Call> {
+    let launches = groups.into_iter().flat_map(|group| {
+        let members = &calls[group];
+        match (members.len() > 1).then(|| fuse(members)).flatten() {
+            Some(fused) => vec![fused],
+            None => members.iter().copied().cloned().collect(),
+        }
+    });
+    launches.collect()
+}
+
+fn plans<'a>(calls: &[&'a Call]) -> Vec<&'a Plan> {
+    calls.iter().map(|call| &**call.plan()).collect()
+}
+
+/// A kernel's id, with its parameters in a chain or its `#[shared]` lengths.
+type Member = (u64, Vec<u32>);
+
+fn chain_member(call: &Call, params: &Params) -> Member {
+    (
+        call.plan().id,
+        params.values().map(|id| id.index() as u32).collect(),
+    )
+}
+
+fn row_member(call: &Call) -> Member {
+    (call.plan().id, call.packed.shared_lens.clone())
+}
+
+/// It remembers all that it prepares and builds, since a recording is often a loop's trips.
+struct Fuser<'a> {
+    target: &'a Target,
+    links: HashMap<Member, Option<Link>>,
+    chains: HashMap<Vec<Member>, Option<Joint>>,
+    units: HashMap<Member, Rc<Unit>>,
+    rows: HashMap<Vec<Member>, Option<Joint>>,
+}
+
+impl Fuser<'_> {
+    fn chain_all(&mut self, calls: &[&Call]) -> Vec<Call> {
+        let fits = |group: Range<usize>| {
+            let calls = &calls[group];
+            let links = self.links(calls);
+            links.is_some_and(|(links, _)| self.target.fits_chain(&links, &plans(calls)))
+        };
+        let groups = split(calls.len(), fits);
+        join(calls, groups, |calls| self.chain(calls))
+    }
+
+    /// The links of a chain and their parameters, if the arguments allow one.
+    fn links(&mut self, calls: &[&Call]) -> Option<(Vec<Link>, Vec<Params>)> {
+        calls.iter().try_for_each(|call| each_len(call).map(drop))?;
+        let explainer = self.target.explainer;
+        let say = |why: &dyn std::fmt::Display| {
+            let decision = || format!("the last is not chained with the rest, since {why}");
+            explainer.say(plans(calls), decision);
+        };
+        let params = chain::params(calls).inspect_err(|why| say(why)).ok()?;
+        let link = |(call, params): (&&Call, &Params)| {
+            let new = || {
+                Link::new(&call.plan().kernel, params.clone())
+                    .inspect_err(|why| say(why))
+                    .ok()
+            };
+            self.links
+                .entry(chain_member(call, params))
+                .or_insert_with(new)
+                .clone()
+        };
+        let links = calls.iter().zip(&params).map(link).collect::<Option<_>>()?;
+        Some((links, params))
+    }
+
+    fn chain(&mut self, calls: &[&Call]) -> Option<Call> {
+        let (links, params) = self.links(calls)?;
+        let members = calls
+            .iter()
+            .zip(&params)
+            .map(|(call, params)| chain_member(call, params));
+        let build = || {
+            let (unit, joint) = self.target.chain(&links, &plans(calls), &params)?;
+            self.units.insert(row_member(&joint.call), Rc::new(unit));
+            Some(joint)
+        };
+        let joint = self
+            .chains
+            .entry(members.collect())
+            .or_insert_with(build)
+            .as_mut()?;
+        joint.pack(|member| &calls[member].packed);
+        let (mut call, grid) = (
+            joint.call.clone(),
+            Grid::threads(each_len(calls[0])? as usize),
+        );
+        let blocks = grid.blocks_of(&call.plan().kernel.signature).ok()?;
+        call.packed.blocks = call.plan().coarsened(blocks);
+        Some(call)
+    }
+
+    fn side_by_side_all(&mut self, calls: &[&Call]) -> Vec<Call> {
+        let fits = |group: Range<usize>| {
+            let calls = &calls[group];
+            if !self.are_independent(calls) {
+                return false;
+            }
+            let units = self.units(calls);
+            self.target
+                .fits(&Vec::from_iter(units.iter().map(Rc::as_ref)), &plans(calls))
+        };
+        let groups = split(calls.len(), fits);
+        join(calls, groups, |calls| {
+            let units = self.units(calls);
+            let units = Vec::from_iter(units.iter().map(Rc::as_ref));
+            let members = calls.iter().map(|call| row_member(call)).collect();
+            let build = || self.target.side_by_side(&units, &plans(calls));
+            let joint = self.rows.entry(members).or_insert_with(build).as_mut()?;
+            joint.pack(|member| &calls[member].packed);
+            Some(joint.call.clone())
+        })
+    }
+
+    /// Whether all are small, and the last conflicts with none of the others.
+    fn are_independent(&self, calls: &[&Call]) -> bool {
+        let (last, others) = calls.split_last().expect("a group has members");
+        let conflicts = |old: Touch| last.touches().any(|new| new.conflicts(old));
+        let why = if !calls.iter().all(|call| call.is_small_row()) {
+            "only small grids of one dimension go side by side"
+        } else if others.iter().flat_map(|call| call.touches()).any(conflicts) {
+            "it shares elements with one of them, and one writes them"
+        } else {
+            return true;
+        };
+        let decision = || format!("the last is not fused with the rest, since {why}");
+        self.target.explainer.say(plans(calls), decision);
+        false
+    }
+
+    fn units(&mut self, calls: &[&Call]) -> Vec<Rc<Unit>> {
+        let unit = |call: &&Call| {
+            let new = || Rc::new(self.target.unit(call.plan(), &call.packed.shared_lens));
+            Rc::clone(self.units.entry(row_member(call)).or_insert_with(new))
+        };
+        calls.iter().map(unit).collect()
+    }
+}

@@ -1,0 +1,173 @@
+//! Waits for lanes, reads their accounts' reports, and gives the [ledger](crate::sched::ledger) what they
+//! hold. A fault's record is read only once its account's launches have finished.
+
+use sarek_core::layout::report::{FAULT, FAULTED};
+
+use super::Queue;
+use super::prints::Printer;
+use crate::base::{BitSet, Error, Result};
+use crate::hal::{Bytes, Engine};
+use crate::sched::{Call, Caller, Faults, Ledger, report};
+
+/// Dispatches kernels on one account.
+pub(crate) struct Launcher<'a> {
+    pub report: Bytes,
+    caller: Caller,
+    printer: &'a mut Printer,
+    faults: &'a mut Faults,
+}
+
+impl<'a> Launcher<'a> {
+    #[inline]
+    pub(super) fn new(ledger: &'a mut Ledger, account: usize, printer: &'a mut Printer) -> Self {
+        Self {
+            report: ledger.report(account),
+            caller: ledger.caller(account),
+            printer,
+            faults: &mut ledger.faults,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Call::dispatch`], but for the report, which this binds.
+    #[inline]
+    pub unsafe fn dispatch(&mut self, engine: &mut dyn Engine, call: &mut Call) -> Result<()> {
+        // SAFETY: the caller vouches for the arguments, and the report lives as long as the queue.
+        unsafe {
+            if call.plan().prints {
+                let account = (self.caller, self.report);
+                return self.printer.dispatch(engine, call, account, self.faults);
+            }
+            call.packed.bind_report(self.report);
+            call.dispatch(engine)
+        }
+    }
+}
+
+impl Queue {
+    /// This thread's account on a lane.
+    #[inline]
+    pub fn account(&mut self, lane: usize) -> Result<usize> {
+        let caller = Caller::current(lane);
+        match self.ledger.find(caller) {
+            Some(account) => Ok(account),
+            None => self.open_account(caller),
+        }
+    }
+
+    #[cold]
+    fn open_account(&mut self, caller: Caller) -> Result<usize> {
+        if let Some(account) = self.ledger.open(caller) {
+            return Ok(account);
+        }
+        self.finish_all()?;
+        let account = self.ledger.open(caller);
+        Ok(account.expect("every account of a finished device is idle"))
+    }
+
+    /// Waits for a lane, and finds every fault of its own and all that concern this thread there.
+    pub fn finish(&mut self, lane: usize) -> Result<()> {
+        self.end_run(lane);
+        let unchecked = self.ledger.unchecked(|caller| caller.lane == lane);
+        // Reading a report waits too.
+        if unchecked.is_empty() {
+            self.lanes[lane].engine.wait()?;
+        }
+        unchecked.iter().try_for_each(|at| self.check(at))?;
+        self.after_wait(lane)
+    }
+
+    /// Waits for every lane, and finds every fault.
+    pub fn finish_all(&mut self) -> Result<()> {
+        if !self.has_streams() {
+            return self.finish(super::MAIN);
+        }
+        self.start_all()?;
+        (0..self.lanes.len()).try_for_each(|lane| self.finish(lane))?;
+        self.tidy_lanes()
+    }
+
+    /// Follows a read, which has waited for a lane. Gives the fault that concerns this thread.
+    pub fn after_read(&mut self, lane: usize) -> Result<Option<Error>> {
+        self.after_wait(lane)?;
+        Ok(self.ledger.faults.settle(BitSet::only(lane)))
+    }
+
+    /// Finds the faults that concern this thread on a lane that has finished.
+    fn after_wait(&mut self, lane: usize) -> Result<()> {
+        for suspect in self.ledger.suspects(Caller::current(lane)).iter() {
+            if self.ledger.caller(suspect).lane == lane || self.is_flagged(suspect, lane)? {
+                self.check(suspect)?;
+            } else {
+                self.ledger.acquit(suspect, lane);
+            }
+        }
+        self.read_prints(lane)?;
+        self.post_failure(lane);
+        self.ledger.finish(lane);
+        if let Some(history) = &mut self.history {
+            history.forget(lane);
+        }
+        let lane = &mut self.lanes[lane];
+        (lane.is_busy, lane.has_unstarted) = (false, false);
+        lane.marks.clear();
+        Ok(())
+    }
+
+    /// Reads an account's flag through another lane than its own, which is then not awaited.
+    fn is_flagged(&mut self, account: usize, lane: usize) -> Result<bool> {
+        let flag = report::words(self.ledger.report(account), FAULTED..FAULTED + 1);
+        // SAFETY: the report lives as long as the queue.
+        Ok(unsafe { report::read(&mut *self.lanes[lane].engine, flag)? } != [0])
+    }
+
+    /// Waits for an unchecked account's lane, and empties its report.
+    pub fn check(&mut self, account: usize) -> Result<()> {
+        let (lane, bytes) = (
+            self.ledger.caller(account).lane,
+            self.ledger.report(account),
+        );
+        self.end_run(lane);
+        let engine = &mut *self.lanes[lane].engine;
+        // SAFETY: the report lives as long as the queue.
+        let words = unsafe { report::read(engine, bytes)? };
+        if words[FAULTED as usize] == 0 {
+            self.ledger.resolve(account, None);
+            return Ok(());
+        }
+        let record = &words[FAULT as usize..];
+        let decode = || report::fault(record, |id| self.kernels.source(id));
+        let error = engine.take_fault(record).unwrap_or_else(decode);
+        // An awaited read that finds the flag cleared must find the verdict given.
+        self.ledger.resolve(account, Some(error));
+        // SAFETY: as above.
+        unsafe { engine.fill(bytes, 0)? };
+        // Another lane may look at the flag next.
+        engine.wait()
+    }
+
+    /// Whether the print log may hold text.
+    pub fn has_unread_prints(&self) -> bool {
+        self.printer.launcher().is_some()
+    }
+
+    /// Whether a caller that `is_wanted` accepts has a launch that may yet fault or print.
+    pub fn may_report(&self, is_wanted: impl Fn(Caller) -> bool) -> bool {
+        self.printer.launcher().is_some_and(&is_wanted)
+            || !self.ledger.unchecked(is_wanted).is_empty()
+    }
+
+    /// Empties the print log through a lane, unless a kernel is still writing it.
+    pub fn read_prints(&mut self, lane: usize) -> Result<()> {
+        let engine = &mut *self.lanes[lane].engine;
+        (self.printer).read_if_finished(engine, &mut self.ledger.faults)
+    }
+
+    /// Owes a lane's callers the failure of any work that was held back there.
+    pub fn post_failure(&mut self, lane: usize) {
+        if let Some(error) = self.lanes[lane].unreported.take() {
+            self.ledger.fail(lane, error);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Describes what was timed.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::kernel::Plan;
+
+/// The most kernels that a graph's name lists.
+const MAX_NAMES: usize = 8;
+
+#[derive(Clone)]
+pub(crate) enum Subject {
+    /// A kernel, which may be a fused one, and its blocks.
+    Launch(Arc<Plan>, [u32; 3]),
+    /// A graph's name, and its number of commands.
+    Replay(Arc<str>, usize),
+}
+
+/// A kernel's name, with a count in place of each member that a fused one has several times in a row.
+fn abridged(name: &str) -> String {
+    let members = Vec::from_iter(name.split(" + "));
+    let runs = members.chunk_by(PartialEq::eq).map(|run| match run {
+        [only] => (*only).to_owned(),
+        _ => format!("{} * {}", run.len(), run[0]),
+    });
+    Vec::from_iter(runs).join(" + ")
+}
+
+/// The sizes along each axis, up to the last that is not 1.
+fn extent(sizes: [u32; 3]) -> String {
+    let last = sizes.iter().rposition(|size| *size != 1).unwrap_or(0);
+    sizes.map(|size| size.to_string())[..=last].join("x")
+}
+
+impl Subject {
+    /// The replay of a graph that has these launches among its commands.
+    pub fn replay<'a>(launches: impl Iterator<Item = &'a Plan>, commands: usize) -> Self {
+        let mut names = Vec::new();
+        for name in launches.map(Plan::name) {
+            if !names.contains(&name) {
+                if names.len() == MAX_NAMES {
+                    names.push("..");
+                    break;
+                }
+                names.push(name);
+            }
+        }
+        let names = Vec::from_iter(names.into_iter().map(abridged)).join(", ");
+        Self::Replay(format!("graph({names})").into(), commands)
+    }
+
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Launch(plan, _) => abridged(plan.name()),
+            Self::Replay(name, _) => name.to_string(),
+        }
+    }
+
+    pub(super) fn blocks(&self) -> Option<String> {
+        match self {
+            Self::Launch(_, blocks) => Some(extent(*blocks)),
+            Self::Replay(..) => None,
+        }
+    }
+
+    pub(super) fn threads(&self) -> Option<String> {
+        match self {
+            Self::Launch(plan, _) => Some(extent(plan.kernel.signature.block)),
+            Self::Replay(..) => None,
+        }
+    }
+
+    pub(super) fn commands(&self) -> Option<usize> {
+        match self {
+            Self::Launch(..) => None,
+            Self::Replay(_, commands) => Some(*commands),
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` ", self.name().escape_debug())?;
+        match self {
+            Self::Launch(plan, blocks) => {
+                let threads = extent(plan.kernel.signature.block);
+                write!(f, "blocks={} threads={threads}", extent(*blocks))
+            }
+            Self::Replay(_, commands) => write!(f, "commands={commands}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_sizes_are_short() {
+        assert_eq!(abridged("a + a + a + b then c + a"), "3 * a + b then c + a");
+        let sizes = [[1, 1, 1], [7, 1, 1], [1, 2, 1], [3, 1, 4]];
+        assert_eq!(sizes.map(extent), ["1", "7", "1x2", "3x1x4"]);
+    }
+}
