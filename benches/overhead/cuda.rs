@@ -9,7 +9,7 @@ use anyhow::Result;
 use cudarc::driver::result::{self, stream::StreamKind};
 use cudarc::driver::sys::{self, CUdeviceptr, CUfunction, CUstream};
 use sarek::layout::report;
-use sarek_core::ptx;
+use sarek_core::emit::ptx;
 
 use crate::launches::{self, LEN, Launcher};
 use crate::transfers::{Mover, Transfer};

@@ -1,24 +1,20 @@
 //! Sarek's compiler below the syntax: the IR, its passes, the layout rules and the emitters.
 //!
-//! Never knows Rust syntax or a driver.
+//! Layers: ids > ir > layout > text > verify > analysis > transform > opt > legalize > interp > emit > pipeline > fuse
 #![forbid(unsafe_code)]
 
 pub mod analysis;
-pub mod compile;
+pub mod emit;
 pub mod fuse;
 pub mod ids;
 pub mod interp;
 pub mod ir;
 pub mod layout;
-mod lines;
-mod lower;
-mod names;
-pub mod passes;
-pub mod ptx;
-mod rust;
-mod sorted;
+mod legalize;
+pub mod opt;
+pub mod pipeline;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 pub mod text;
+pub mod transform;
 pub mod verify;
-pub mod vulkan;

@@ -5,8 +5,8 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use sarek_core::verify::Verified;
-use sarek_core::{compile, testing, text};
+use sarek_core::verify::{self, Verified};
+use sarek_core::{pipeline, testing, text};
 
 const RANDOM_KERNELS: u64 = 32;
 
@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     paths.sort();
     let mut kernels = Vec::new();
     for path in paths {
-        let parsed = text::parse(&fs::read_to_string(&path)?);
+        let parsed = verify::parse(&fs::read_to_string(&path)?);
         kernels.push(parsed.map_err(|error| format!("{}: {error}", path.display()))?);
     }
     let random = |seed| testing::generate(seed, testing::Options::default()).kernel;
@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let row = |kernel: &Verified| {
         let (name, ir) = (&kernel.signature.name, text::print(kernel));
-        format!("({name:?}, {ir:?}, {}),\n", compile::rust(kernel))
+        format!("({name:?}, {ir:?}, {}),\n", pipeline::rust(kernel))
     };
     let rows: String = kernels.iter().map(row).collect();
     let code = format!(

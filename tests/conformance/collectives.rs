@@ -42,7 +42,7 @@ fn check<O: Element + Debug + PartialEq>(
     launch: impl Fn(&Device, Grid, &Slice<u32>, &mut Slice<(usize, O)>) -> Result<()>,
     expected: impl Fn(&Thread) -> O,
 ) {
-    let kernel = sarek_core::text::parse(compiled.ir()).unwrap();
+    let kernel = sarek_core::verify::parse(compiled.ir()).unwrap();
     let threads = kernel.signature.block_size() as usize;
     let mut rng = fastrand::Rng::with_seed(threads as u64);
     let inputs: Vec<u32> = (0..BLOCKS * threads).map(|_| rng.u32(..)).collect();

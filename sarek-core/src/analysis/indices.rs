@@ -2,9 +2,9 @@
 
 use super::{Atom, Definitions, Poly};
 use crate::ids::Id;
+use crate::ids::sorted::SortedMap;
 use crate::ir::{BinaryOp, Input, Kernel, Memory, Op, Operand, ParamKind, Space, Value};
 use crate::layout;
-use crate::sorted::SortedMap;
 
 /// How many operations deep an index is taken apart at once.
 const MAX_DEPTH: u32 = 24;

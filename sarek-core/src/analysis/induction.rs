@@ -3,10 +3,10 @@
 //! Apart from [`upper_bounds`], never looks further than a loop's body and the statements before it
 //! in its own list.
 
+use crate::ids::sorted::SortedMap;
 use crate::ir::{
     BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, walk,
 };
-use crate::sorted::SortedMap;
 
 /// How many statements before a loop are searched for a local's first value.
 const MAX_LOOK_BACK: usize = 512;

@@ -18,6 +18,7 @@ mod ranges;
 mod sensitivity;
 mod stack_map;
 mod uniformity;
+pub(crate) mod usage;
 mod variables;
 
 pub use matrices::{Misuse, has_matrices, matrix_misuses, matrix_types};

@@ -10,11 +10,11 @@ mod tests;
 
 use super::position::{Positions, scaled};
 use crate::ids::IdMap;
+use crate::ids::sorted::SortedMap;
 use crate::ir::{
     Address, Axis, BinaryOp, CompareOp, Kernel, Memory, Op, Operand, Scalar, Stmt, StmtKind,
     UnaryOp, Value,
 };
-use crate::sorted::SortedMap;
 
 /// Indices must not wrap round to meet each other. So a claimed element has fewer scalars than
 /// this, and a launch confirms that its elements' numbers span fewer than [`OWNED_SPAN`].

@@ -4,10 +4,10 @@
 
 use super::splice::splice;
 use super::{Gpu, Refusal, Room, Unit, check_members, shared, within};
+use crate::ir::math::Math;
 use crate::ir::{Axis, Builder, Input, Kernel, Location, Op, ParamId, StmtKind, walk_mut};
 use crate::layout::{Layout, MAX_PUSH_BYTES, SharedLayout, fused_signature};
-use crate::lower::math::Math;
-use crate::passes::verified;
+use crate::transform::verified;
 
 fn kernels<'a>(members: &[&'a Unit]) -> Vec<&'a Kernel> {
     members.iter().map(|member| &*member.kernel).collect()

@@ -11,12 +11,12 @@ mod splice;
 mod tests;
 mod vertical;
 
-use crate::compile::pipelines::{self, Source};
+use crate::emit::{ptx, vulkan};
 use crate::ir::{self, AtomicOp, Kernel, Op, Operand, Space, StmtKind, contains};
 use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, report};
-use crate::passes::{FaultMode, elements_per_thread, run};
+use crate::pipeline::pipelines::{self, Source};
+use crate::transform::{FaultMode, elements_per_thread, run};
 use crate::verify::Verified;
-use crate::{ptx, vulkan};
 
 pub use vertical::Link;
 
@@ -132,7 +132,7 @@ impl Unit {
     ///
     /// # Errors
     ///
-    /// As for [`compile::vulkan`](crate::compile::vulkan).
+    /// As for [`pipeline::vulkan`](crate::pipeline::vulkan).
     pub fn vulkan(&self, target: vulkan::Target) -> Result<vulkan::Shader, vulkan::Error> {
         assert_eq!(self.gpu, Gpu::Vulkan);
         let layout = Layout::of(&self.kernel);

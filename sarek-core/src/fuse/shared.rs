@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use crate::ids::IdMap;
 use crate::ir::{Kernel, Memory, MemoryInfo, Op, Scalar, SharedLen, Space, StmtKind, walk};
 use crate::layout::SharedLayout;
-use crate::lower::rewrite;
+use crate::transform::rewrite;
 
 /// Gives each launch-sized array one of these lengths, in [`SharedLayout`]'s order.
 pub(super) fn fix_lengths(mut kernel: Kernel, lens: &[u32]) -> Kernel {

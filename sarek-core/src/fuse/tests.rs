@@ -1,12 +1,12 @@
 use super::*;
-use crate::compile::fixtures::{self, ELEMENTS, each, random_each_body};
+use crate::emit::ptx::Target;
 use crate::ids::{Id, IdMap};
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{ParamId, walk};
 use crate::layout::{SharedLayout, size_of};
-use crate::passes::optimize;
-use crate::ptx::Target;
+use crate::opt::optimize;
 use crate::testing::fixture::seeds;
+use crate::testing::kernels::{self, ELEMENTS, each, random_each_body};
 use crate::testing::{Case, Options, Rng, generate};
 use crate::text;
 
@@ -118,7 +118,7 @@ fn outside_tools_accept_fused_kernels() {
     for seed in 0..6 {
         let fused = |gpu| Unit::side_by_side(&Vec::from_iter(&members(seed, gpu).1));
         let ptx = fused(Gpu::Cuda).ptx(Target::HOPPER);
-        if fixtures::judge("ptxas", &ptxas, ptx.as_bytes(), &ptx) {
+        if kernels::judge("ptxas", &ptxas, ptx.as_bytes(), &ptx) {
             std::fs::remove_file(&object).unwrap();
         }
         let shader = fused(Gpu::Vulkan).vulkan(Default::default()).unwrap();
@@ -128,7 +128,7 @@ fn outside_tools_accept_fused_kernels() {
             .flat_map(|word| word.to_le_bytes())
             .collect();
         let target = ["--target-env", "vulkan1.2", "-"];
-        fixtures::judge("spirv-val", &target, &bytes, &shader.glsl);
+        kernels::judge("spirv-val", &target, &bytes, &shader.glsl);
     }
 }
 
@@ -138,7 +138,7 @@ fn small(gpu: Gpu, head: &str, tables: &str, body: &str) -> Unit {
         r#"kernel "k" {head}  param "out" slice write u32  memory "out" buffer p0 0  {tables}
         spans "k.rs" 1  message @0 () "no"  body {{ {body} }}"#
     );
-    Unit::new(&fixtures::parse(&source), &[], gpu)
+    Unit::new(&kernels::parse(&source), &[], gpu)
 }
 
 const ROW: &str = "block 4 1 1";
@@ -320,7 +320,7 @@ fn a_chain_makes_one_pass_over_memory() {
 
 #[test]
 fn only_kernels_with_each_parameters_are_chained() {
-    let params = fixtures::saxpy().signature.params.ids().collect();
-    let refusal = Link::new(&fixtures::saxpy(), params).unwrap_err();
+    let params = kernels::saxpy().signature.params.ids().collect();
+    let refusal = Link::new(&kernels::saxpy(), params).unwrap_err();
     assert_eq!(refusal, Refusal::NotEach);
 }

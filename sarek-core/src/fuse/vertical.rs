@@ -8,10 +8,9 @@ use super::{Gpu, Refusal, Room, Unit, check_members};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, Stmt, StmtKind, redirect};
 use crate::layout::{GridUse, Layout, SharedLayout};
-use crate::passes::{
-    FaultMode, coarsen, elements_per_thread, lower_faults, run, simplify, tune, verified,
-};
+use crate::opt::{simplify, tune};
 use crate::text;
+use crate::transform::{FaultMode, coarsen, elements_per_thread, lower_faults, run, verified};
 use crate::verify::Verified;
 
 /// One member of a chain.

@@ -8,7 +8,7 @@
 //! ```
 //! use sarek_core::interp::{self, Arg, Launch};
 //!
-//! let kernel = sarek_core::text::parse(
+//! let kernel = sarek_core::verify::parse(
 //!     r#"kernel "iota" block 3 1 1
 //!     param "out" slice write u8
 //!     memory "out" buffer p0 0

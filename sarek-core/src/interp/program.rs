@@ -14,7 +14,7 @@ use crate::ir::{
     Address, Const, Input, Kernel, Label, Memory, Notes, Op, Operand, Overflow, OverflowOp, Scalar,
     Space, Span, Stmt, StmtKind, Value, walk_mut,
 };
-use crate::lower::matrices;
+use crate::legalize::matrices;
 use crate::verify::Verified;
 
 /// A kernel that is ready to run.

@@ -5,7 +5,7 @@ use crate::ir::{
     Subnormals, UnaryOp, Variable,
 };
 use crate::testing::fixture::{kernel, launch, output, source};
-use crate::text::parse;
+use crate::verify::parse;
 
 fn outcome(body: &str, mut launch: Launch) -> Result<Vec<u32>, String> {
     run(&kernel(body), &mut launch).map_err(|stop| stop.to_string())?;

@@ -12,6 +12,7 @@ mod builder;
 mod eval;
 mod group;
 mod kernel;
+pub(crate) mod math;
 mod matrix;
 mod message;
 mod notes;
@@ -36,3 +37,9 @@ pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
 pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll};
 pub(crate) use walk::redirect;
 pub use walk::{contains, size, walk, walk_mut};
+
+/// The most blocks, loops and `if`s that may enclose a statement.
+pub const MAX_DEPTH: usize = 256;
+
+/// The deepest that a parameter's type, or the choices of a message, may nest.
+pub const MAX_TYPE_DEPTH: usize = 64;

@@ -3,8 +3,7 @@
 use super::{Case, Options, Rng, generate};
 use crate::interp::{Arg, Launch};
 use crate::ir::{Kernel, Stmt, StmtKind, walk, walk_mut};
-use crate::text;
-use crate::verify::{Verified, verify};
+use crate::verify::{self, Verified, verify};
 
 /// How many generated kernels a property test tries: `SAREK_SEEDS`, or 200.
 pub(crate) fn seeds() -> u64 {
@@ -48,7 +47,7 @@ pub(crate) fn source(body: &str) -> String {
 
 /// That kernel.
 pub(crate) fn kernel(body: &str) -> Verified {
-    text::parse(&source(body)).unwrap_or_else(|error| panic!("{error}"))
+    verify::parse(&source(body)).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// A launch of one block of that kernel, whose output is four zeros.

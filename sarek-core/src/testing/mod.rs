@@ -10,6 +10,8 @@
 mod control;
 #[cfg(test)]
 pub(crate) mod fixture;
+#[cfg(test)]
+pub(crate) mod kernels;
 mod memory;
 mod neighbours;
 mod nests;
@@ -26,7 +28,7 @@ use crate::ir::{
     Signature, Span, Type,
 };
 use crate::layout::leaves;
-use crate::passes::Premise;
+use crate::opt::Precondition;
 use crate::verify::{Verified, verify};
 
 pub use neighbours::neighbours;
@@ -75,7 +77,7 @@ impl Case {
     }
 
     /// Whether the launch meets a premise, once that has been through its text form.
-    pub fn meets(&self, premise: &Premise) -> bool {
+    pub fn meets(&self, premise: &Precondition) -> bool {
         let Self { kernel, launch } = self;
         let bits = |input| match input {
             Input::GridDim(axis) => launch.grid[axis as usize].into(),
@@ -91,7 +93,7 @@ impl Case {
             other => panic!("a premise reads {other:?}"),
         };
         let inputs: Vec<_> = premise.inputs().map(bits).collect();
-        let reread = Premise::parse(&premise.print()).expect("a premise reads back");
+        let reread = Precondition::parse(&premise.print()).expect("a premise reads back");
         reread.holds(&inputs, &mut Vec::new())
     }
 }

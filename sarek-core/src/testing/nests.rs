@@ -13,8 +13,7 @@ use crate::ir::{
     Address, Axis, BinaryOp, Body, Builder, CompareOp, Const, Input, Label, Local, LoopHints,
     Memory, MessageId, Op, Operand, ParamId, Scalar, Span, StmtKind, UnaryOp, Unroll,
 };
-use crate::text;
-use crate::verify::verify;
+use crate::verify::{self, verify};
 
 const TABLES: &str = r#"kernel "nest" block 3 2 1
 param "input" slice read u32
@@ -45,7 +44,9 @@ const MAX_LEN: u32 = 1024;
 
 /// Launches of one kernel. Each ends, but may fault.
 pub fn nests(seed: u64) -> Vec<Case> {
-    let mut kernel = text::parse(TABLES).expect("the tables parse").into_inner();
+    let mut kernel = verify::parse(TABLES)
+        .expect("the tables parse")
+        .into_inner();
     kernel.signature.name = format!("nest_{seed}");
     let mut rng = Rng::new(seed);
     let usual = rng.pick(&TYPES);

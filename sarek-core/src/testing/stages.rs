@@ -1,10 +1,10 @@
-//! The two halves of [`compile::vulkan`](crate::compile::vulkan), for a tool that edits what lies
+//! The two halves of [`pipeline::vulkan`](crate::pipeline::vulkan), for a tool that edits what lies
 //! between them.
 
-use crate::compile::pipelines::{self, Source};
+use crate::emit::vulkan::{self, Error, Shader, Target};
 use crate::layout::Layout;
+use crate::pipeline::pipelines::{self, Source};
 use crate::verify::Verified;
-use crate::vulkan::{self, Error, Shader, Target};
 
 /// The IR that the Vulkan emitters are given for `source`.
 pub fn lower_for_vulkan(source: &Verified, target: Target) -> Verified {

@@ -9,8 +9,7 @@ use crate::ir::{
     Address, Axis, BinaryOp, Builder, CompareOp, Const, Input, Memory, Op, Operand, Scalar, Span,
     StmtKind, Subnormals, UnaryOp, Value,
 };
-use crate::text;
-use crate::verify::verify;
+use crate::verify::{self, verify};
 
 const BLOCK: usize = 64;
 
@@ -36,7 +35,7 @@ impl Sweep {
             memory "operands" buffer p0 0  memory "results" buffer p1 0
             spans "sweep.rs" 1  body {{ }}"#
         );
-        let kernel = text::parse(&tables).expect("the tables are well formed");
+        let kernel = verify::parse(&tables).expect("the tables are well formed");
         let mut b = Builder::new(kernel.into_inner(), Span::new(0));
         let (block, thread) = (
             b.input(Input::BlockId(Axis::X)),

@@ -4,11 +4,11 @@
 
 use std::str::FromStr;
 
-use super::ParseError;
+use super::SyntaxError;
 use crate::ids::Id;
 use crate::ir::{Const, Scalar, Variable};
 
-pub(super) type Parsed<T> = Result<T, ParseError>;
+pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 pub(super) struct Tokens<'a> {
     text: &'a str,
@@ -109,13 +109,13 @@ impl<'a> Tokens<'a> {
         self.next
     }
 
-    pub(super) fn error(&self, problem: String) -> ParseError {
+    pub(super) fn error(&self, problem: String) -> SyntaxError {
         let read = &self.text[..self.text.len() - self.rest.len()];
         let line = 1 + read.matches('\n').count();
-        ParseError::Syntax { line, problem }
+        SyntaxError { line, problem }
     }
 
-    pub(super) fn expected(&self, what: &str) -> ParseError {
+    pub(super) fn expected(&self, what: &str) -> SyntaxError {
         self.error(match self.next {
             "" => format!("expected {what}, found the end of the text"),
             token => format!(

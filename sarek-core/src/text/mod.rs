@@ -6,7 +6,7 @@
 //! statement without a span has that of the one before it, and the first has `@0`.
 //!
 //! ```
-//! use sarek_core::text;
+//! use sarek_core::{text, verify};
 //!
 //! let source = r#"kernel "double" block 256 1 1
 //! param "y" slice write f32
@@ -23,9 +23,9 @@
 //!   store m0 f32[%0] %4
 //! }
 //! "#;
-//! let kernel = text::parse(source)?;
+//! let kernel = verify::parse(source)?;
 //! assert_eq!(text::print(&kernel), source);
-//! # Ok::<(), text::ParseError>(())
+//! # Ok::<(), verify::ParseError>(())
 //! ```
 //!
 //! Never knows a target, and never checks a rule that the verifier checks.
@@ -36,38 +36,32 @@ mod parse_body;
 mod parse_tables;
 mod print;
 
-use crate::ir::{Access, Align, Style};
-use crate::verify::{Verified, VerifyError, verify};
+use crate::ir::{Access, Align, Kernel, Style};
 
-pub use notes::{parse_noted, print_noted};
+pub(crate) use notes::parse_noted;
+pub use notes::print_noted;
 pub(crate) use print::headline;
 pub use print::print;
 
-/// Why some text is not a kernel.
+/// A place where text is not in the IR's syntax.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ParseError {
-    /// The text is not in the IR's syntax.
-    #[error("line {line}: {problem}")]
-    Syntax {
-        /// The line, from 1.
-        line: usize,
-        /// What is wrong there.
-        problem: String,
-    },
-    /// The text describes a kernel that breaks a rule.
-    #[error(transparent)]
-    Invalid(#[from] VerifyError),
+#[error("line {line}: {problem}")]
+pub struct SyntaxError {
+    /// The line, from 1.
+    pub line: usize,
+    /// What is wrong there.
+    pub problem: String,
 }
 
-/// Reads what [`print()`] wrote.
-pub fn parse(text: &str) -> Result<Verified, ParseError> {
+/// Reads what [`print()`] wrote, without verifying it.
+pub(crate) fn parse(text: &str) -> Result<Kernel, SyntaxError> {
     kernel(&mut lex::Tokens::new(text))
 }
 
-fn kernel(tokens: &mut lex::Tokens) -> Result<Verified, ParseError> {
+fn kernel(tokens: &mut lex::Tokens) -> Result<Kernel, SyntaxError> {
     let mut kernel = parse_tables::tables(tokens)?;
     parse_body::body(tokens, &mut kernel)?;
-    Ok(verify(kernel)?)
+    Ok(kernel)
 }
 
 /// The id of the kernel that has this text: its 64-bit FNV-1a hash, or 1 in place of 0.

@@ -7,7 +7,6 @@ use super::parse_body::operand;
 use super::print::Text;
 use crate::ids::Id;
 use crate::ir::{Kernel, Notes, Overflow, OverflowOp};
-use crate::verify::Verified;
 
 /// The kernel as text, after its notes.
 pub fn print_noted(kernel: &Kernel, notes: &Notes) -> String {
@@ -42,7 +41,7 @@ fn write(text: &mut String, kernel: &Kernel, notes: &Notes) -> std::fmt::Result 
 }
 
 /// Reads what [`print_noted`] wrote. Text without notes has none.
-pub fn parse_noted(text: &str) -> Result<(Verified, Notes), super::ParseError> {
+pub(crate) fn parse_noted(text: &str) -> Result<(Kernel, Notes), super::SyntaxError> {
     let (t, mut notes) = (&mut Tokens::new(text), Notes::default());
     loop {
         if t.eat("overflow") {

@@ -6,10 +6,9 @@ use super::lex::{self, Parsed, Tokens};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Input, Kernel,
-    Label, LoopHints, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp, Span, Stmt,
-    StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value, Variable, VoteOp,
+    Label, LoopHints, MAX_DEPTH, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp, Span,
+    Stmt, StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value, Variable, VoteOp,
 };
-use crate::verify::MAX_DEPTH;
 
 pub(super) fn body(t: &mut Tokens, kernel: &mut Kernel) -> Parsed<()> {
     let mut parser = Parser {

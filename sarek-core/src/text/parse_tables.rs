@@ -7,10 +7,9 @@ use super::parse_body::input;
 use super::{ACCESSES, ALIGNS, STYLES};
 use crate::ids::IdMap;
 use crate::ir::{
-    Const, Format, Kernel, Location, MemoryInfo, Message, Param, ParamKind, Piece, SharedLen,
-    Signature, Space, Type,
+    Const, Format, Kernel, Location, MAX_TYPE_DEPTH, MemoryInfo, Message, Param, ParamKind, Piece,
+    SharedLen, Signature, Space, Type,
 };
-use crate::verify::MAX_TYPE_DEPTH;
 
 const PARENS: [&str; 2] = ["(", ")"];
 

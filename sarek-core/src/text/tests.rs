@@ -1,10 +1,10 @@
-use super::{id, parse, parse_noted, print, print_noted};
+use super::{id, print, print_noted};
 use crate::ids::Id;
 use crate::ir::{Const, Local, Location, Piece, Scalar, Span, Stmt, StmtKind, Variable};
-use crate::passes::optimize;
+use crate::opt::optimize;
 use crate::testing::fixture::{self, kernel, seeds, source};
 use crate::testing::{Options, Rng, generate};
-use crate::verify::{Verified, verify};
+use crate::verify::{Verified, parse, parse_noted, verify};
 
 /// Has every word of the syntax that the generator does not use.
 const RARE: &str = r#"kernel "rare" block 2 3 4 fast_math

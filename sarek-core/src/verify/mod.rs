@@ -9,14 +9,10 @@ mod types;
 
 use std::ops::Deref;
 
-use crate::ir::Kernel;
+use crate::ir::{Kernel, Notes};
+pub use crate::ir::{MAX_DEPTH, MAX_TYPE_DEPTH};
 use crate::layout::{Layout, MAX_BLOCK_BYTES};
-
-/// The most blocks, loops and `if`s that may enclose a statement.
-pub const MAX_DEPTH: usize = 256;
-
-/// The deepest that a parameter's type, or the choices of a message, may nest.
-pub const MAX_TYPE_DEPTH: usize = 64;
+use crate::text::{self, SyntaxError};
 
 /// The most threads in a block.
 pub const MAX_BLOCK_THREADS: u32 = 1024;
@@ -32,6 +28,17 @@ pub struct Verified(Kernel);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct VerifyError(String);
+
+/// Why some text is not a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
+    /// The text is not in the IR's syntax.
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    /// The text describes a kernel that breaks a rule.
+    #[error(transparent)]
+    Invalid(#[from] VerifyError),
+}
 
 /// Nothing, or the rule that is broken.
 type Checked<T = ()> = Result<T, String>;
@@ -49,6 +56,17 @@ use ensure;
 /// Checks `kernel`.
 pub fn verify(kernel: Kernel) -> Result<Verified, VerifyError> {
     verify_to_depth(kernel, MAX_DEPTH)
+}
+
+/// Reads and checks what [`text::print`] wrote.
+pub fn parse(text: &str) -> Result<Verified, ParseError> {
+    Ok(verify(text::parse(text)?)?)
+}
+
+/// Reads and checks what [`text::print_noted`] wrote. Text without notes has none.
+pub fn parse_noted(text: &str) -> Result<(Verified, Notes), ParseError> {
+    let (kernel, notes) = text::parse_noted(text)?;
+    Ok((verify(kernel)?, notes))
 }
 
 pub(crate) fn verify_to_depth(kernel: Kernel, max_depth: usize) -> Result<Verified, VerifyError> {

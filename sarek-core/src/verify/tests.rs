@@ -1,8 +1,7 @@
-use super::{MAX_DEPTH, MAX_TYPE_DEPTH, verify};
+use super::{MAX_DEPTH, MAX_TYPE_DEPTH, ParseError, parse, verify};
 use crate::ids::Id;
 use crate::ir::{Kernel, Label, Memory, Scalar, Space, Span, Stmt, StmtKind, Type, Value};
 use crate::testing::fixture::{kernel, source};
-use crate::text::{ParseError, parse};
 
 #[track_caller]
 fn check(text: &str, rule: &str) {

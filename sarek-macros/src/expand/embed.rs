@@ -3,8 +3,9 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use sarek_core::analysis::has_matrices;
+use sarek_core::emit::vulkan;
 use sarek_core::verify::Verified;
-use sarek_core::{compile, text, vulkan};
+use sarek_core::{pipeline, text};
 
 use super::sarek;
 use crate::lower::Lowered;
@@ -36,7 +37,7 @@ pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Erro
 /// An expression of type `Embedded`.
 fn embedded(kernel: &Verified, for_cpu: bool) -> Result<TokenStream, vulkan::Error> {
     let (sarek, ir) = (sarek(), text::print(kernel));
-    let (ptx, vulkan::Shader { glsl, spirv }) = compile::for_any_gpu(kernel)?;
+    let (ptx, vulkan::Shader { glsl, spirv }) = pipeline::for_any_gpu(kernel)?;
     // One byte string costs rustc far less than a literal for each word.
     let (words, bytes) = (
         spirv.len(),
@@ -48,7 +49,7 @@ fn embedded(kernel: &Verified, for_cpu: bool) -> Result<TokenStream, vulkan::Err
     let bytes = Literal::byte_string(&bytes);
     let cpu = match for_cpu && cfg!(feature = "cpu") {
         true => {
-            let entry = lex(&compile::rust(kernel));
+            let entry = lex(&pipeline::rust(kernel));
             quote!(::core::option::Option::Some({ use #sarek::__private::cpu as rt; #entry }))
         }
         false => quote!(::core::option::Option::None),

@@ -6,7 +6,7 @@ use sarek_core::ir::{
 };
 use sarek_core::layout::{self, MAX_BLOCK_BYTES};
 use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
-use sarek_core::{passes, text};
+use sarek_core::{opt, text};
 
 use super::storage::Home;
 use super::value::{Place, Value};
@@ -35,7 +35,7 @@ pub struct Instance<'a> {
 pub struct Lowered {
     /// Its text before any pass, with its notes, for the `checked` device.
     pub written: String,
-    pub optimized: passes::Optimized,
+    pub optimized: opt::Optimized,
 }
 
 /// An instance's IR before any pass, with its notes. `None` after an error.
@@ -66,7 +66,7 @@ pub fn unoptimized(program: &Program, instance: &Instance) -> Option<(Verified, 
 pub fn kernel(program: &Program, instance: &Instance) -> Option<Lowered> {
     let (kernel, notes) = unoptimized(program, instance)?;
     let written = text::print_noted(&kernel, &notes);
-    let optimized = passes::optimize(kernel);
+    let optimized = opt::optimize(kernel);
     let waits = waits(&optimized.general);
     if waits > MAX_WAITS {
         let message = format!(

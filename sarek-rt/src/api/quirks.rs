@@ -1,7 +1,7 @@
 //! Reports the faults of a driver that Sarek makes up for. A Vulkan device is probed for them when
 //! it is opened, and the other back ends have none.
 
-use sarek_core::vulkan::Target;
+use sarek_core::emit::vulkan::Target;
 
 use crate::api::Device;
 use crate::base::Result;

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use sarek_core::testing::Rng;
-use sarek_core::text;
+use sarek_core::verify;
 
 use crate::api::{Args, Buffer, Device, Slice};
 use crate::base::{Grid, Result};
@@ -21,7 +21,7 @@ fn kernel(name: usize) -> Compiled {
         body {{ %0 u32 = load m0 u32[0u32]  store m1 u32[0u32] %0 }}"#
     );
     // SAFETY: the mock runs nothing.
-    unsafe { Compiled::from_ir(text::parse(&ir).unwrap()).unwrap() }
+    unsafe { Compiled::from_ir(verify::parse(&ir).unwrap()).unwrap() }
 }
 
 fn launch(kernel: &Compiled, gpu: &Device, x: &Slice<u32>, y: &mut Slice<u32>) -> Result<()> {

@@ -197,7 +197,7 @@ pub(crate) trait Loader: Send + Sync {
     }
 
     /// What a Vulkan device's shaders are compiled for. Any other device has none of its faults.
-    fn shader_target(&self) -> sarek_core::vulkan::Target {
+    fn shader_target(&self) -> sarek_core::emit::vulkan::Target {
         Default::default()
     }
 }

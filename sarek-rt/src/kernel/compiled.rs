@@ -5,13 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
+use sarek_core::emit::ptx::Target;
+use sarek_core::emit::vulkan::{self, Shader};
 use sarek_core::fuse::Unit;
 use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
-use sarek_core::ptx::Target;
-use sarek_core::verify::Verified;
-use sarek_core::vulkan::{self, Shader};
-use sarek_core::{compile, text};
+use sarek_core::verify::{self, Verified};
+use sarek_core::{pipeline, text};
 
 use crate::api::{Args, Device, launch};
 use crate::base::{Backend, DeviceInfo, Error, Grid, Result};
@@ -110,14 +110,14 @@ impl Compiled {
     /// keep each access in bounds, each division defined and each barrier uniform, as those from
     /// `#[kernel]` do.
     pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
-        let (ptx, shader) = compile::for_any_gpu(&kernel)
+        let (ptx, shader) = pipeline::for_any_gpu(&kernel)
             .map_err(|error| Error::build(&kernel.signature.name, error))?;
         Ok(Self::owned(kernel, ptx, shader, |_| ()))
     }
 
     /// Compiles source IR of Sarek's own, for any Vulkan device and no other back end.
     pub(crate) fn for_vulkan(kernel: Verified) -> Result<Self> {
-        let shader = compile::vulkan(&kernel, vulkan::Target::default())
+        let shader = pipeline::vulkan(&kernel, vulkan::Target::default())
             .map_err(|error| Error::build(&kernel.signature.name, error))?;
         Ok(Self::owned(kernel, String::new(), shader, |_| ()))
     }
@@ -236,7 +236,7 @@ impl Compiled {
         self.checked.get_or_init(|| {
             let written = self.written.unwrap_or(&self.ir);
             let (kernel, notes) =
-                text::parse_noted(written).unwrap_or_else(|error| damaged(&error));
+                verify::parse_noted(written).unwrap_or_else(|error| damaged(&error));
             let mut plan = Plan::new(kernel, text::id(written));
             // Any access may race.
             (plan.notes, plan.reports) = (notes, true);
@@ -265,7 +265,7 @@ impl Compiled {
         if self.is_for_one_device || target.runs_default_shader(&plan.kernel) {
             return Ok(Cow::Borrowed(&self.spirv));
         }
-        let shader = compile::vulkan(&plan.kernel, target);
+        let shader = pipeline::vulkan(&plan.kernel, target);
         Ok(shader
             .map_err(|error| Error::build(plan.name(), error))?
             .spirv
@@ -274,7 +274,7 @@ impl Compiled {
 
     pub(crate) fn plan(&self) -> &Arc<Plan> {
         self.plan.get_or_init(|| {
-            let kernel = text::parse(&self.ir).unwrap_or_else(|error| damaged(&error));
+            let kernel = verify::parse(&self.ir).unwrap_or_else(|error| damaged(&error));
             let mut plan = Plan::new(kernel, text::id(&self.ir));
             plan.cpu = self.cpu;
             dump::on_request(self, &plan, self.label);
@@ -283,7 +283,7 @@ impl Compiled {
     }
 }
 
-fn damaged(error: &text::ParseError) -> ! {
+fn damaged(error: &verify::ParseError) -> ! {
     panic!("a bug in Sarek: the IR that it embedded does not parse: {error}")
 }
 

@@ -97,7 +97,6 @@ pub(crate) fn check(plan: &Plan, info: &DeviceInfo) -> Result<()> {
 
 #[cfg(all(test, feature = "cpu"))]
 mod tests {
-    use sarek_core::text;
 
     use super::*;
     use crate::api::Device;
@@ -107,7 +106,7 @@ mod tests {
         let mut info = Device::named("cpu").unwrap().info().clone();
         (info.name, info.cooperative_matrices) = ("a test".into(), matrices);
         info.subgroup_size.threads = lanes;
-        let error = check(&Plan::new(text::parse(ir).unwrap(), 1), &info)
+        let error = check(&Plan::new(sarek_core::verify::parse(ir).unwrap(), 1), &info)
             .err()?
             .to_string();
         let start = "kernel `k` needs 16x8x16 matrices of f16, which a test (CPU) cannot run: ";

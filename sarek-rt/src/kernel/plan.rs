@@ -94,7 +94,7 @@ impl Plan {
             prints,
             matrices: sarek_core::analysis::matrix_types(&kernel),
             is_aligned,
-            elements_per_thread: sarek_core::passes::elements_per_thread(&kernel),
+            elements_per_thread: sarek_core::transform::elements_per_thread(&kernel),
             leaves,
             sources,
             view_offsets,

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use once_cell::sync::OnceCell;
 use sarek_core::ir::Const;
-use sarek_core::passes::Premise;
+use sarek_core::opt::Precondition;
 
 use crate::api::{Args, Source};
 use crate::base::{Backend, lock};
@@ -19,7 +19,7 @@ pub(crate) struct Proven {
 }
 
 struct State {
-    premise: Premise,
+    premise: Precondition,
     inputs: Vec<Source>,
     /// The inputs' bits in the last launch.
     last: Vec<u64>,
@@ -73,7 +73,7 @@ impl Proven {
 
 impl State {
     fn new(text: &str, plan: &Plan) -> Self {
-        let premise = Premise::parse(text).unwrap_or_else(|error| {
+        let premise = Precondition::parse(text).unwrap_or_else(|error| {
             panic!("a bug in Sarek: the premise that it embedded does not parse: {error}")
         });
         let source =

@@ -4,14 +4,14 @@
 //! of the last, and then the IR.
 
 use anyhow::{Context, Result, bail};
+use sarek_core::emit::vulkan::Target;
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{
     Access, Kernel, Memory, MemoryInfo, Param, ParamId, ParamKind, Scalar, Space, Span, Type,
     walk_mut,
 };
 use sarek_core::layout::report;
-use sarek_core::verify::{Verified, verify};
-use sarek_core::vulkan::Target;
+use sarek_core::verify::{self, Verified, verify};
 use sarek_core::{testing, text};
 
 /// The words of the report that a kernel without prints can reach.
@@ -58,7 +58,7 @@ impl Case {
                 _ => bail!("`{line}` is not `call` with four hex numbers, or `pool` with one"),
             }
         }
-        let mut kernel = text::parse(ir)?;
+        let mut kernel = verify::parse(ir)?;
         if kernel.signature.params.len() == SOURCE_PARAMS {
             kernel = verify(with_own_buffers(testing::lower_for_vulkan(&kernel, target)))?;
         }

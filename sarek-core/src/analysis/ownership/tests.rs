@@ -1,6 +1,6 @@
 use super::{Positions, claims};
 use crate::ids::Id;
-use crate::text;
+use crate::verify;
 
 /// `%10` is the position along x, `%12` is `n` and `%6` is `x < n`. In a `plane`, `%11` is the
 /// position along y and `%14` is `y * n + x`.
@@ -24,7 +24,7 @@ fn claim(plane: bool, body: &str) -> Option<String> {
           {body}
         }}"#
     );
-    let kernel = text::parse(&source).unwrap_or_else(|error| panic!("{error}"));
+    let kernel = verify::parse(&source).unwrap_or_else(|error| panic!("{error}"));
     let claim = claims(&kernel, &Positions::of(&kernel), |_| true)
         .into_values()
         .next()?;

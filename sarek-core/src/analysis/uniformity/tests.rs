@@ -1,9 +1,9 @@
 use super::divergent_barriers;
 use crate::interp::Stop;
-use crate::passes::optimize;
+use crate::opt::optimize;
 use crate::testing::fixture;
 use crate::testing::fixture::{kernel, seeds, source, with_stray_barrier};
-use crate::text::parse;
+use crate::verify::parse;
 
 #[test]
 fn generated_barriers_are_accepted_before_and_after_optimizing() {

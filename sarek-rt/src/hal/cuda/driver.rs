@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int, c_uint};
 
 use libloading::Library;
 use once_cell::sync::OnceCell;
-use sarek_core::ptx::Target;
+use sarek_core::emit::ptx::Target;
 
 use super::sys::{self, CUresult};
 use crate::base::{

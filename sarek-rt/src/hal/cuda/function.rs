@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_int, c_uint, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use sarek_core::ptx;
+use sarek_core::emit::ptx;
 
 use super::context::Context;
 use super::driver::Called;
@@ -123,7 +123,7 @@ impl Function {
         let (name, target) = (kernel.plan().name(), context.card.target);
         let text = match ptx::Target::oldest(&kernel.plan().kernel).sm > target.sm {
             // The embedded code has asynchronous copies, which become plain ones.
-            true => sarek_core::compile::ptx(&kernel.plan().kernel, target),
+            true => sarek_core::pipeline::ptx(&kernel.plan().kernel, target),
             false => ptx::retarget(kernel.ptx(), target),
         };
         let module = compile(&text)

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use sarek_core::vulkan::Target;
+use sarek_core::emit::vulkan::Target;
 
 use super::logical::Logical;
 use super::memory::Heap;

@@ -4,7 +4,7 @@
 //! Never gives the kernel part of a tile: it checks no index.
 
 use once_cell::sync::OnceCell;
-use sarek_core::text;
+use sarek_core::verify;
 
 use super::Vulkan;
 use crate::base::Result;
@@ -33,7 +33,7 @@ fn kernel() -> Result<&'static Compiled> {
                 &format!("%{index} u32 = add %3 {step}u32  %{value} u32 = load m0 u32[%{index}]\n");
             stores += &format!("store m1 u32[%{index}] %{value}\n");
         }
-        let kernel = text::parse(&format!(
+        let kernel = verify::parse(&format!(
             r#"kernel "sarek_copy" block {THREADS} 1 1
             param "from" slice read u32  param "to" slice write u32
             memory "from" buffer p0 0  memory "to" buffer p1 0

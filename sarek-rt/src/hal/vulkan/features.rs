@@ -1,7 +1,7 @@
 //! Asks a physical device for its features, and says which requirements of a shader they meet.
 
 use ash::{ext, khr, vk};
-use sarek_core::vulkan::Requirement;
+use sarek_core::emit::vulkan::Requirement;
 
 use super::instance::{Loader, lists};
 use super::physical::Physical;

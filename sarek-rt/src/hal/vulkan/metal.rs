@@ -1,6 +1,6 @@
 //! What differs under MoltenVK, which translates each shader to Metal source with SPIRV-Cross.
 
-use sarek_core::vulkan::Target;
+use sarek_core::emit::vulkan::Target;
 
 /// What a kernel with a fence is said to need.
 pub(super) const FENCES: &str = "fences (macOS 15 with MoltenVK 1.4, or later)";

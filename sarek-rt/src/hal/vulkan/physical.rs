@@ -5,7 +5,7 @@
 use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::{ext, khr, vk};
-use sarek_core::vulkan::{self as shader, FloatControls};
+use sarek_core::emit::vulkan::{self as shader, FloatControls};
 
 use super::Called;
 use super::features::{on, subgroup_features};

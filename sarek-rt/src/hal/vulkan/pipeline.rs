@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
+use sarek_core::emit::vulkan::{self as shader, FloatControls, Requirement, Target};
 use sarek_core::layout::Binding;
-use sarek_core::vulkan::{self as shader, FloatControls, Requirement, Target};
 
 use super::Called;
 use super::context::Context;
@@ -206,7 +206,6 @@ impl Shader {
 
 #[cfg(all(test, feature = "cpu"))]
 mod tests {
-    use sarek_core::text;
 
     use super::*;
     use crate::api::Device;
@@ -214,7 +213,7 @@ mod tests {
 
     /// Fits a kernel that adds an `f64` to an atomic `f32` to a device that has `features`.
     fn fit_to(features: Features) -> Result<Vec<Requirement>> {
-        let kernel = text::parse(
+        let kernel = sarek_core::verify::parse(
             r#"kernel "total" block 1 1 1
             param "x" value f64
             param "sum" slice atomic f32
@@ -259,7 +258,7 @@ mod tests {
     #[test]
     fn a_fence_is_refused_where_metal_would_make_it_a_barrier() -> Result<()> {
         let source = r#"kernel "publish" block 1 1 1 spans "publish.rs" 1 body { fence device }"#;
-        let kernel = Compiled::for_vulkan(text::parse(source).unwrap())?;
+        let kernel = Compiled::for_vulkan(sarek_core::verify::parse(source).unwrap())?;
         let cpu = Device::named("cpu")?;
         let under_metal = |has_fences| {
             let metal = Some(Metal { has_fences });

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use sarek_core::vulkan::{Probe, Target};
+use sarek_core::emit::vulkan::{Probe, Target};
 
 use super::Vulkan;
 use crate::base::{Error, Result};

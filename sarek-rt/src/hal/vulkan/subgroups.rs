@@ -2,8 +2,8 @@
 //! and full. That is the size that the driver reports, unless matrices need a smaller one.
 
 use ash::vk;
+use sarek_core::emit::vulkan::{self as shader, Requirement};
 use sarek_core::ir::{MAX_SUBGROUP_SIZE, Signature};
-use sarek_core::vulkan::{self as shader, Requirement};
 
 use crate::base::{DeviceInfo, Error, Result};
 

@@ -1,6 +1,6 @@
 //! What the back end does on other vendors' devices, tried on a real one whose description is edited.
 
-use sarek_core::text;
+use sarek_core::verify;
 
 use super::*;
 use crate::api::{Args, Device, Shared};
@@ -42,7 +42,7 @@ fn on_amdgpu_each_dispatch_is_a_job_of_its_own() -> Result<()> {
         return Ok(());
     };
     // SAFETY: the kernel is launched only on a buffer that has one element.
-    let kernel = unsafe { Compiled::from_ir(text::parse(COUNT).unwrap())? };
+    let kernel = unsafe { Compiled::from_ir(verify::parse(COUNT).unwrap())? };
     let (mut y, mut args) = (gpu.zeros::<u32>(1)?, Args::new());
     args.set_slice_mut(0, &mut y);
     let ten = || (0..10).try_for_each(|_| kernel.launch(&gpu, Grid::blocks(1), &args));

@@ -5,8 +5,8 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use sarek_core::text;
-use sarek_core::vulkan::{self as shader, Requirement, Target, WidthFaults};
+use sarek_core::emit::vulkan::{self as shader, Requirement, Target, WidthFaults};
+use sarek_core::verify;
 
 use super::context::Context;
 use super::logical::Logical;
@@ -32,7 +32,7 @@ fn build_each(compiler: &str, build: impl Fn(&Compiled, &[u32]) -> Result<()>) {
         if !name.ends_with(".ir") || name.contains("-fused-") {
             continue;
         }
-        let source = text::parse(&fs::read_to_string(&path).unwrap()).unwrap();
+        let source = verify::parse(&fs::read_to_string(&path).unwrap()).unwrap();
         let kernel = Compiled::for_vulkan(source).unwrap();
         if shader::requirements(kernel.spirv()).contains(&Requirement::MemoryModel) {
             continue;

@@ -5,8 +5,8 @@
 
 use std::cell::Cell;
 
-use sarek_core::compile::CPU_SUBGROUP_SIZE;
 use sarek_core::ir::ShuffleOp;
+use sarek_core::pipeline::CPU_SUBGROUP_SIZE;
 
 /// The offers of the subgroup that is running.
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 use sarek_core::interp::{Arg, Launch};
 use sarek_core::ir::Scalar;
 use sarek_core::testing::{Options, Sweep, generate, nests};
-use sarek_core::{passes, text};
+use sarek_core::{opt, text};
 use sarek_rt::Device;
 
 use crate::kernels::from_text;
@@ -57,7 +57,7 @@ fn optimised_random_kernels_agree_with_the_interpreter() {
         };
         (1000..1000 + count).try_for_each(|seed| {
             let case = generate(seed, options);
-            let kernel = passes::optimize(case.kernel.clone()).general;
+            let kernel = opt::optimize(case.kernel.clone()).general;
             check(gpu, &from_text(&text::print(&kernel)), &case)
         })
     });
@@ -72,7 +72,7 @@ fn both_forms_of_loop_nests_agree_with_the_interpreter() {
         let ending = groups.filter(|group| group.iter().any(|case| case.expected().1.is_ok()));
         let cases: Vec<_> = ending.flatten().collect();
         let Some(first) = cases.first() else { continue };
-        let passes::Optimized { general, proven } = passes::optimize(first.kernel.clone());
+        let opt::Optimized { general, proven } = opt::optimize(first.kernel.clone());
         let general = from_text(&text::print(&general));
         let proven = proven.map(|(premise, kernel)| (premise, from_text(&text::print(&kernel))));
         on_gpus(|gpu| {

@@ -1,7 +1,7 @@
 //! The kernels that the tests launch.
 
 use once_cell::sync::OnceCell;
-use sarek_core::text;
+use sarek_core::verify;
 use sarek_rt::{Args, Compiled, Device, Element, Embedded, Grid, Result, Slice, cpu as rt};
 
 include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
@@ -9,7 +9,7 @@ include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 /// A kernel that the CPU device interprets.
 pub fn from_text(ir: &str) -> Compiled {
     // SAFETY: the tests' kernels check their own indices.
-    unsafe { Compiled::from_ir(text::parse(ir).unwrap()) }.unwrap()
+    unsafe { Compiled::from_ir(verify::parse(ir).unwrap()) }.unwrap()
 }
 
 /// A kernel from the build script, embedded as `#[kernel]` would embed it.

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use sarek_core::emit::vulkan::Target;
 use sarek_core::ir::{BinaryOp, Op, StmtKind, walk_mut};
 use sarek_core::text;
 use sarek_core::verify::verify;
-use sarek_core::vulkan::Target;
 
 use super::*;
 

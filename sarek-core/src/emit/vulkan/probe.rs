@@ -1,0 +1,269 @@
+//! A kernel that finds what no Vulkan driver reports: which float operations flush subnormals,
+//! whether `fma` is fused, whether arithmetic is rewritten, and whether long loops are cut short.
+//!
+//! It applies each operation to operands from a buffer, which the driver cannot fold. A result that
+//! differs from the IR's own definition of the operation marks a fault.
+
+use super::Target;
+use crate::ir::math::Encoding;
+use crate::ir::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, Subnormals, UnaryOp};
+use crate::legalize::ieee::WidthFaults;
+use crate::verify::{self, Verified};
+
+/// The length of each of the two loops. The only known limit is 65,535.
+const ITERATIONS: u32 = 70_000;
+
+/// The bytes of the buffer that each trial has: three operands and the result, 8 bytes to each.
+const TRIAL_BYTES: usize = 32;
+
+/// One operation on known operands.
+struct Trial {
+    /// IR that reads `%a`, `%b` and `%c`, and defines `%r`. `T` is the result's type.
+    code: &'static str,
+    operands: Vec<Const>,
+    expected: Const,
+    /// What a wrong result shows.
+    fault: fn(&mut WidthFaults) -> &mut bool,
+}
+
+/// The probe for one device.
+pub struct Probe {
+    trials: Vec<Trial>,
+}
+
+impl Probe {
+    /// The probe for a device with or without `f64`. It needs no other feature.
+    pub fn new(has_f64: bool) -> Self {
+        let mut trials = trials(Scalar::F32);
+        if has_f64 {
+            trials.extend(self::trials(Scalar::F64));
+            trials.push(Trial {
+                code: "%r T = cast %a",
+                operands: vec![1e-44f64.into()],
+                expected: (1e-44f64 as f32).into(),
+                fault: |faults| &mut faults.flushes_cast,
+            });
+        }
+        Self { trials }
+    }
+
+    /// The kernel. One thread runs it, on one buffer that starts as [`input`](Self::input).
+    pub fn kernel(&self) -> Verified {
+        let mut body = String::new();
+        let mut values = 0;
+        for (number, trial) in self.trials.iter().enumerate() {
+            let place = |position: usize, ty: Scalar| {
+                let index = (number * TRIAL_BYTES + 8 * position) / ty.size() as usize;
+                format!("m0 {ty}[{index}u32]")
+            };
+            let (ty, mut code) = (trial.expected.ty(), String::new());
+            for (position, (name, operand)) in "abc".chars().zip(&trial.operands).enumerate() {
+                let ty = operand.ty();
+                code += &format!("%{name} {ty} = load {}\n", place(position, ty));
+            }
+            code += &format!("{}\nstore {} %r\n", trial.code, place(3, ty));
+            code = code.replace('T', ty.name());
+            for name in ["%a", "%b", "%c", "%t", "%r"] {
+                if code.contains(name) {
+                    code = code.replace(name, &format!("%{values}"));
+                    values += 1;
+                }
+            }
+            body += &code;
+        }
+        // Each loop reads its length from a word, and leaves there the iterations that it made.
+        for number in 0..2 {
+            let [limit, before, is_done, after] = [0, 1, 2, 3].map(|at| values + 4 * number + at);
+            let word = self.trials.len() * TRIAL_BYTES / 4 + number;
+            body += &format!(
+                "%{limit} u32 = load m0 u32[{word}u32]
+                set $0 0u32
+                loop '{number} finite {{
+                  %{before} u32 = get $0
+                  %{is_done} bool = eq %{before} %{limit}
+                  if %{is_done} {{ break '{number} }}
+                  %{after} u32 = add %{before} 1u32
+                  set $0 %{after}
+                  store m0 u32[{word}u32] %{after}
+                }}\n"
+            );
+        }
+        let source = format!(
+            r#"kernel "sarek_probe" block 1 1 1
+            param "data" slice write u64  memory "data" buffer p0 0
+            local u32 "iterations"
+            spans "probe.rs" 1
+            body {{ {body} }}"#
+        );
+        verify::parse(&source).expect("the probe is valid IR")
+    }
+
+    /// The buffer's bytes before the kernel runs.
+    pub fn input(&self) -> Vec<u8> {
+        let mut words = Vec::new();
+        for trial in &self.trials {
+            let end = words.len() + TRIAL_BYTES / 8;
+            words.extend(trial.operands.iter().map(|operand| operand.bits()));
+            words.resize(end, 0);
+        }
+        words.push(u64::from(ITERATIONS) << 32 | u64::from(ITERATIONS));
+        words.into_iter().flat_map(u64::to_le_bytes).collect()
+    }
+
+    /// The default target, with the faults that the buffer shows once the kernel has run.
+    ///
+    /// # Errors
+    ///
+    /// If the driver limits each loop on its own. [`with_loop_check`](super::with_loop_check) can
+    /// detect only a limit that all of a thread's loops share.
+    pub fn read(&self, output: &[u8]) -> Result<Target, String> {
+        let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| output[at + byte]));
+        let mut target = Target::default();
+        for (number, trial) in self.trials.iter().enumerate() {
+            let faults = match trial.expected.ty() {
+                Scalar::F32 => &mut target.floats.f32,
+                _ => &mut target.floats.f64,
+            };
+            *(trial.fault)(faults) |= word(number * TRIAL_BYTES + 24) != trial.expected.bits();
+        }
+        let iterations = word(self.trials.len() * TRIAL_BYTES);
+        let (first, second) = (iterations as u32, (iterations >> 32) as u32);
+        if first.min(second) < ITERATIONS && second > 1 {
+            let limit = first.min(second);
+            return Err(format!(
+                "its driver ends each loop after {limit} iterations; update the driver"
+            ));
+        }
+        target.loop_limit = (second < ITERATIONS).then_some(first);
+        Ok(target)
+    }
+}
+
+/// The trials of one width. Each operation gets a subnormal in each position, and a subnormal result.
+fn trials(ty: Scalar) -> Vec<Trial> {
+    let f = Encoding::of(ty);
+    let float = |bits: u64| Const::new(ty, bits);
+    let [zero, tiny, small, least] = [0, 3, 5, f.unit].map(float);
+    let [half, one, huge] = [f.one - f.unit, f.one, f.infinity - f.unit].map(float);
+    let above_least = float(f.unit + 1);
+    // The last bit of this number's square is lost if the product is rounded.
+    let odd = float(f.one + 1);
+    let minus_square = UnaryOp::Neg.eval(float(f.one + 2));
+
+    let mut trials = Vec::new();
+    let mut add = |fault, code, operands: &[Const], expected| {
+        trials.push(Trial {
+            code,
+            operands: operands.to_vec(),
+            expected,
+            fault,
+        });
+    };
+    let eval = |op: Op| {
+        op.eval(ty, Operand::constant)
+            .expect("the operands are constants")
+    };
+    let binary = |op, [a, b]: [Const; 2]| eval(Op::Binary(op, a.into(), b.into()));
+    let fma = |[a, b, c]: [Const; 3]| eval(Op::Fma(a.into(), b.into(), c.into(), Subnormals::Kept));
+
+    let mut fault: fn(&mut WidthFaults) -> &mut bool = |faults| &mut faults.flushes_add;
+    for pair in [[tiny, least], [least, tiny], [above_least, least]] {
+        add(
+            fault,
+            "%r T = add %a %b",
+            &pair[..],
+            binary(BinaryOp::Add, pair),
+        );
+        add(
+            fault,
+            "%r T = sub %a %b",
+            &pair[..],
+            binary(BinaryOp::Sub, pair),
+        );
+        let negating = "%t T = neg %b  %r T = add %t %a";
+        add(fault, negating, &pair[..], binary(BinaryOp::Sub, pair));
+    }
+    fault = |faults| &mut faults.flushes_mul;
+    for pair in [[tiny, huge], [huge, tiny], [least, half]] {
+        add(
+            fault,
+            "%r T = mul %a %b",
+            &pair[..],
+            binary(BinaryOp::Mul, pair),
+        );
+    }
+    fault = |faults| &mut faults.flushes_fma;
+    for triple in [
+        [tiny, huge, zero],
+        [huge, tiny, zero],
+        [least, one, tiny],
+        [least, half, zero],
+    ] {
+        add(fault, "%r T = fma %a %b %c", &triple[..], fma(triple));
+    }
+    fault = |faults| &mut faults.splits_fma;
+    let triple = [odd, odd, minus_square];
+    add(fault, "%r T = fma %a %b %c", &triple[..], fma(triple));
+
+    fault = |faults| &mut faults.rewrites;
+    let [minus_zero, minus_one] = [zero, one].map(|a| UnaryOp::Neg.eval(a));
+    add(fault, "%r T = add %a 0.0T", &[minus_zero], zero);
+    add(fault, "%r T = mul %a 0.0T", &[minus_one], minus_zero);
+    add(fault, "%r T = mul %a %b", &[minus_one, zero], minus_zero);
+    add(
+        fault,
+        "%t T = mul %a %b  %r T = add %t %c",
+        &triple[..],
+        zero,
+    );
+    add(
+        fault,
+        "%t T = add %a %b  %r T = sub %t %b",
+        &[one, huge],
+        zero,
+    );
+
+    fault = |faults| &mut faults.ignores_nan;
+    let nan = float(f.infinity | f.unit >> 1);
+    add(
+        fault,
+        "%t bool = ne %a %a  %r T = select %t %b 0.0T",
+        &[nan, one],
+        one,
+    );
+    add(
+        fault,
+        "%t bool = ge %a %b  %r T = select %t %b 0.0T",
+        &[nan, one],
+        zero,
+    );
+
+    fault = |faults| &mut faults.flushes_compare;
+    for (op, code) in [
+        (
+            CompareOp::Lt,
+            "%t bool = lt %a %b  %r T = select %t %c 0.0T",
+        ),
+        (
+            CompareOp::Ge,
+            "%t bool = ge %a %b  %r T = select %t %c 0.0T",
+        ),
+        (
+            CompareOp::Eq,
+            "%t bool = eq %a %b  %r T = select %t %c 0.0T",
+        ),
+    ] {
+        let expected = if op.eval(tiny, small) { one } else { zero };
+        add(fault, code, &[tiny, small, one], expected);
+    }
+    // A driver may turn these choices into instructions of their own.
+    add(
+        fault,
+        "%t bool = lt %a 1.0T  %r T = select %t %a 1.0T",
+        &[tiny],
+        tiny,
+    );
+    add(fault, "%r T = max %a 0.0T", &[tiny], tiny);
+    add(fault, "%r T = min %a %b", &[tiny, one], tiny);
+    trials
+}

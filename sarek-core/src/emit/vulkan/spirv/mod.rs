@@ -1,0 +1,350 @@
+//! Prints lowered IR as SPIR-V 1.5: here, the module and its control flow.
+//!
+//! Every integer is declared unsigned, since each instruction says how it reads its operands.
+//! Never sees a break that leaves more than the innermost block or loop.
+
+mod declare;
+mod matrices;
+mod ops;
+mod subgroups;
+mod writer;
+
+use std::collections::HashMap;
+
+use spirv::{
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, LoopControl,
+    MemoryModel, MemorySemantics, Op as Spv, Scope, SelectionControl, StorageClass, Word,
+};
+
+use super::encode::string;
+use super::interface::{Interface, View, view};
+use crate::emit::lines::Lines;
+use crate::ids::IdMap;
+use crate::ir::{
+    Const, FenceScope, Kernel, Label, Local, LoopHints, Operand, Scalar, Stmt, StmtKind, Unroll,
+    Value,
+};
+use crate::verify::Verified;
+use writer::{Section, Writer};
+
+struct Emitter<'a> {
+    kernel: &'a Kernel,
+    interface: &'a Interface<'a>,
+    b: Writer,
+    /// The import of `GLSL.std.450`.
+    library: Word,
+    types: HashMap<Scalar, Word>,
+    pointers: HashMap<(StorageClass, Word), Word>,
+    constants: HashMap<Const, Word>,
+    /// Every variable outside the function, which the entry point lists.
+    globals: Vec<Word>,
+    built_ins: HashMap<spirv::BuiltIn, Word>,
+    /// The argument block's variable.
+    block: (Word, StorageClass),
+    arrays: HashMap<View, (Word, StorageClass)>,
+    values: IdMap<Value, Word>,
+    locals: IdMap<Local, Word>,
+    /// The block at which each label's construct merges.
+    ends: IdMap<Label, Word>,
+    lines: Lines,
+    /// The id of each of their files.
+    files: Vec<Word>,
+}
+
+pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
+    let mut b = Writer::default();
+    let (library, name) = (b.id(), string("GLSL.std.450"));
+    b.put(Section::Entry, Spv::ExtInstImport, &[&[library], &name]);
+    let memory = if interface.has_matrices() {
+        MemoryModel::Vulkan
+    } else {
+        MemoryModel::GLSL450
+    };
+    let model = [AddressingModel::Logical as Word, memory as Word];
+    b.put(Section::Entry, Spv::MemoryModel, &[&model]);
+    let mut emitter = Emitter {
+        kernel,
+        interface,
+        library,
+        b,
+        types: HashMap::new(),
+        pointers: HashMap::new(),
+        constants: HashMap::new(),
+        globals: Vec::new(),
+        built_ins: HashMap::new(),
+        block: (0, StorageClass::PushConstant),
+        arrays: HashMap::new(),
+        values: kernel.values.map(|_| 0),
+        locals: kernel.locals.map(|_| 0),
+        ends: kernel.labels.map(|_| 0),
+        lines: Lines::of(kernel),
+        files: Vec::new(),
+    };
+    emitter.declare_files();
+    emitter.capabilities();
+    let main = emitter.function();
+    emitter.entry_point(main);
+    emitter.b.finish()
+}
+
+impl Emitter<'_> {
+    fn capabilities(&mut self) {
+        let needs = self.interface;
+        let capabilities = [
+            (Capability::Shader, true),
+            (Capability::Float64, needs.types.contains(&Scalar::F64)),
+            (Capability::Int64, needs.has_ints(64)),
+            (Capability::Int16, needs.has_ints(16)),
+            (Capability::Int8, needs.has_ints(8)),
+            (
+                Capability::StorageBuffer16BitAccess,
+                needs.narrow_storage.contains(&16),
+            ),
+            (
+                Capability::StorageBuffer8BitAccess,
+                needs.narrow_storage.contains(&8),
+            ),
+            (Capability::Int64Atomics, needs.wide_atomics),
+            (Capability::AtomicFloat32AddEXT, needs.float_atomics),
+        ];
+        let has_floats = needs.float_widths().next().is_some();
+        let float_controls = needs
+            .float_modes()
+            .map(|(_, capability)| (capability, has_floats));
+        let wanted = capabilities
+            .into_iter()
+            .chain(float_controls)
+            .filter(|each| each.1);
+        let subgroups = needs
+            .subgroups
+            .iter()
+            .map(|each| subgroups::capability(*each));
+        for capability in wanted
+            .map(|each| each.0)
+            .chain(subgroups)
+            .chain(matrices::capabilities(needs))
+        {
+            self.b
+                .put(Section::Needs, Spv::Capability, &[&[capability as Word]]);
+        }
+        self.matrix_extensions();
+        if needs.float_atomics {
+            let name = string("SPV_EXT_shader_atomic_float_add");
+            self.b.put(Section::Needs, Spv::Extension, &[&name]);
+        }
+    }
+
+    fn function(&mut self) -> Word {
+        let void = self.b.ty(Spv::TypeVoid, &[]);
+        let ty = self.b.ty(Spv::TypeFunction, &[void]);
+        let main = self.result_of(Spv::Function, void, &[FunctionControl::NONE.bits(), ty]);
+        let first = self.b.id();
+        self.b.begin_block(first);
+        self.declare_block();
+        self.declare_arrays();
+        self.declare_locals();
+        self.body(&self.kernel.body);
+        self.b.end_block(Spv::Return, &[]);
+        self.append(Spv::FunctionEnd, &[]);
+        main
+    }
+
+    fn entry_point(&mut self, main: Word) {
+        let signature = &self.kernel.signature;
+        self.name(main, Some(&signature.name));
+        let b = &mut self.b;
+        let entry = [ExecutionModel::GLCompute as Word, main];
+        b.put(
+            Section::Entry,
+            Spv::EntryPoint,
+            &[&entry, &string("main"), &self.globals],
+        );
+        let mut set = |mode: ExecutionMode, operands: &[Word]| {
+            b.put(
+                Section::Entry,
+                Spv::ExecutionMode,
+                &[&[main, mode as Word], operands],
+            );
+        };
+        set(ExecutionMode::LocalSize, &signature.block);
+        for width in self.interface.float_widths() {
+            for (mode, _) in self.interface.float_modes() {
+                set(mode, &[width]);
+            }
+        }
+    }
+
+    /// Appends an instruction that has no result.
+    fn append(&mut self, op: Spv, operands: &[Word]) {
+        self.b.put(Section::Code, op, &[operands]);
+    }
+
+    /// Appends an instruction whose result has the type with id `ty`.
+    fn result_of(&mut self, op: Spv, ty: Word, operands: &[Word]) -> Word {
+        self.b.result(Section::Code, op, ty, operands)
+    }
+
+    /// Appends an instruction whose result is a scalar.
+    fn compute(&mut self, op: Spv, ty: Scalar, operands: &[Word]) -> Word {
+        let ty = self.ty(ty);
+        self.result_of(op, ty, operands)
+    }
+
+    fn operand(&mut self, operand: Operand) -> Word {
+        match operand {
+            Operand::Value(value) => self.values[value],
+            Operand::Const(constant) => self.constant(constant),
+        }
+    }
+
+    fn body(&mut self, body: &[Stmt]) {
+        for stmt in body {
+            let line = self.lines.of[stmt.span];
+            self.b.locate(self.files[line.file], line.number);
+            self.stmt(&stmt.kind);
+        }
+    }
+
+    /// Appends a block that runs `body`, and then goes to `next` unless that left already.
+    fn block(&mut self, id: Word, body: &[Stmt], next: Word) {
+        self.b.begin_block(id);
+        self.body(body);
+        self.b.end_block(Spv::Branch, &[next]);
+    }
+
+    fn stmt(&mut self, stmt: &StmtKind) {
+        let pointer = stmt
+            .address()
+            .map(|at| self.element(view(stmt, at), at.index));
+        let loaded = stmt
+            .defined()
+            .first()
+            .and_then(|value| self.interface.matrices.of_operand(*value));
+        if let Some(ty) = stmt.matrix().or(loaded) {
+            return self.matrix(ty, stmt, pointer);
+        }
+        match (stmt, pointer) {
+            (&StmtKind::Let(value, op), _) => {
+                let variable = &self.kernel.values[value];
+                self.values[value] = match pointer {
+                    Some(pointer) => self.access(variable.ty, op, pointer),
+                    None => self.op(variable.ty, op),
+                };
+                self.name(self.values[value], variable.name.as_deref());
+            }
+            (&StmtKind::Set(local, a), _) => {
+                let a = self.operand(a);
+                self.append(Spv::Store, &[self.locals[local], a]);
+            }
+            (&StmtKind::Store(at, a), Some(pointer)) => {
+                let (from, a) = (self.kernel.ty(a), self.operand(a));
+                let a = self.cast(a, from, at.ty);
+                self.append(Spv::Store, &pointer.operands(Some(a)));
+            }
+            (&StmtKind::AtomicStore(_, a), Some(pointer)) => {
+                let ([scope, relaxed], a) = (self.ordering(pointer), self.operand(a));
+                self.append(Spv::AtomicStore, &[pointer.id, scope, relaxed, a]);
+            }
+            (StmtKind::LoadWide(values, at), Some(pointer)) => {
+                let (scalar, ty) = (self.ty(at.ty), self.vector(at.ty, values.len() as u32));
+                let whole = self.result_of(Spv::Load, ty, &pointer.operands(None));
+                for (position, &value) in (0..).zip(values) {
+                    self.values[value] = match values.len() {
+                        1 => whole,
+                        _ => self.result_of(Spv::CompositeExtract, scalar, &[whole, position]),
+                    };
+                }
+            }
+            (StmtKind::StoreWide(at, operands), Some(pointer)) => {
+                let parts: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect();
+                let ty = self.vector(at.ty, parts.len() as u32);
+                let whole = match parts[..] {
+                    [only] => only,
+                    _ => self.result_of(Spv::CompositeConstruct, ty, &parts),
+                };
+                self.append(Spv::Store, &pointer.operands(Some(whole)));
+            }
+            (StmtKind::If(test, then, otherwise), _) => self.branch(*test, [then, otherwise]),
+            (StmtKind::Block(label, body), _) => self.once(*label, body),
+            (StmtKind::Loop(label, hints, body), _) => self.repeat(*label, *hints, body),
+            (StmtKind::Break(label), _) => self.b.end_block(Spv::Branch, &[self.ends[*label]]),
+            (StmtKind::Return, _) => self.b.end_block(Spv::Return, &[]),
+            (StmtKind::Barrier, _) => self.barrier(),
+            (StmtKind::Fence(scope), _) => self.fence(*scope),
+            _ => unreachable!("faults and copies are lowered, and a store has an address"),
+        }
+    }
+
+    fn branch(&mut self, test: Operand, sides: [&[Stmt]; 2]) {
+        let (test, end) = (self.operand(test), self.b.id());
+        let then = self.b.id();
+        let otherwise = if sides[1].is_empty() {
+            end
+        } else {
+            self.b.id()
+        };
+        self.append(Spv::SelectionMerge, &[end, SelectionControl::NONE.bits()]);
+        self.b
+            .end_block(Spv::BranchConditional, &[test, then, otherwise]);
+        self.block(then, sides[0], end);
+        if otherwise != end {
+            self.block(otherwise, sides[1], end);
+        }
+        self.b.begin_block(end);
+    }
+
+    /// A `switch` with one case is the construct that can be left and is no loop.
+    fn once(&mut self, label: Label, body: &[Stmt]) {
+        let (zero, start, end) = (self.constant(0u32.into()), self.b.id(), self.b.id());
+        self.ends[label] = end;
+        self.append(Spv::SelectionMerge, &[end, SelectionControl::NONE.bits()]);
+        self.b.end_block(Spv::Switch, &[zero, start]);
+        self.block(start, body, end);
+        self.b.begin_block(end);
+    }
+
+    fn repeat(&mut self, label: Label, hints: LoopHints, body: &[Stmt]) {
+        let control = match hints.unroll {
+            Unroll::By(1) => LoopControl::DONT_UNROLL,
+            _ => LoopControl::NONE,
+        };
+        let [header, start, again, end] = [(); 4].map(|()| self.b.id());
+        self.ends[label] = end;
+        self.b.end_block(Spv::Branch, &[header]);
+        self.b.begin_block(header);
+        self.append(Spv::LoopMerge, &[end, again, control.bits()]);
+        self.b.end_block(Spv::Branch, &[start]);
+        self.block(start, body, again);
+        self.block(again, &[], header);
+        self.b.begin_block(end);
+    }
+
+    /// The memory semantics of a barrier or a fence.
+    fn semantics(&mut self) -> Word {
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+        semantics.set(
+            MemorySemantics::UNIFORM_MEMORY,
+            self.interface.barriers_order_buffers,
+        );
+        semantics.set(
+            MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE,
+            self.interface.has_matrices(),
+        );
+        self.constant(semantics.bits().into())
+    }
+
+    fn barrier(&mut self) {
+        let block = self.constant((Scope::Workgroup as u32).into());
+        let semantics = self.semantics();
+        self.append(Spv::ControlBarrier, &[block, block, semantics]);
+    }
+
+    fn fence(&mut self, scope: FenceScope) {
+        let scope = match scope {
+            FenceScope::Block => Scope::Workgroup,
+            FenceScope::Device => Scope::Device,
+        };
+        let operands = [self.constant((scope as u32).into()), self.semantics()];
+        self.append(Spv::MemoryBarrier, &operands);
+    }
+}

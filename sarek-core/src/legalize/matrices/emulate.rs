@@ -1,0 +1,252 @@
+//! Does a subgroup's matrix work in its first lane, on private arrays of entries in row-major order.
+//!
+//! Never makes lanes wait for each other: only a barrier orders a matrix's accesses with a thread's.
+
+use crate::analysis::{Holder, Matrices, has_matrices};
+use crate::ids::IdMap;
+use crate::ir::math::{Math, shifted};
+use crate::ir::{
+    Address, Builder, Const, Entry, Input, Kernel, Local, LoopHints, MatrixType, Memory,
+    MemoryInfo, Op, Operand, Order, Scalar, Space, StmtKind, SubgroupInput, Subnormals, Unroll,
+    Value,
+};
+use crate::transform::rewrite;
+
+/// Leaves no matrix. Products are exact, and are added in order of k.
+pub(crate) fn emulate(mut kernel: Kernel) -> Kernel {
+    if !has_matrices(&kernel) {
+        return kernel;
+    }
+    let matrices = Matrices::of(&kernel);
+    for memory in kernel.memories.ids() {
+        if let (Some(ty), Space::Private(held, len)) = (
+            matrices.ty(Holder::Memory(memory)),
+            &mut kernel.memories[memory].space,
+        ) {
+            (*held, *len) = (held_as(ty), len.saturating_mul(entries(ty)));
+        }
+    }
+    let mut emulator = Emulator {
+        values: kernel.values.map(|_| None),
+        locals: kernel.locals.map(|_| None),
+    };
+    rewrite::replace(kernel, |b, stmt| {
+        let Some(ty) = stmt.matrix().or(matrices.moved_by(&b.kernel, stmt)) else {
+            return false;
+        };
+        let lane = b.input(Input::Subgroup(SubgroupInput::Lane));
+        let is_first = b.equal(lane, 0u32);
+        b.when(is_first, |b| emulator.stmt(b, ty, stmt));
+        true
+    })
+}
+
+/// Factors are converted when they are loaded.
+fn held_as(ty: MatrixType) -> Scalar {
+    ty.entry.sum().scalar()
+}
+
+fn entries(ty: MatrixType) -> u32 {
+    ty.extent().iter().product()
+}
+
+/// Where a matrix's first entry is. A constant has no place, and its entries are zeros.
+type Place = Option<Address>;
+
+fn read(b: &mut Builder, ty: MatrixType, place: Place, entry: Operand) -> Operand {
+    match place {
+        Some(first) => {
+            let at = shifted(b, first, entry);
+            b.load(at)
+        }
+        None => Const::zero(held_as(ty)).into(),
+    }
+}
+
+/// Runs `trip` for each `u32` below `count`.
+fn count_to(b: &mut Builder, count: u32, trip: impl FnOnce(&mut Builder, Operand)) {
+    let (counter, unroll) = (b.local(Scalar::U32, None), Unroll::By(1));
+    b.set(counter, 0u32);
+    b.repeat(
+        LoopHints {
+            finite: true,
+            unroll,
+        },
+        |b, label| {
+            let at = b.get(counter);
+            let is_done = b.ge(at, count);
+            b.break_if(is_done, label);
+            trip(b, at);
+            let next = b.add(at, 1u32);
+            b.set(counter, next);
+        },
+    );
+}
+
+/// Sets each entry of the matrix at `to`.
+fn fill(
+    b: &mut Builder,
+    ty: MatrixType,
+    to: Address,
+    value: impl FnOnce(&mut Builder, Operand) -> Operand,
+) {
+    count_to(b, entries(ty), |b, entry| {
+        let (value, at) = (value(b, entry), shifted(b, to, entry));
+        b.push(StmtKind::Store(at, value));
+    });
+}
+
+fn row_and_column(b: &mut Builder, ty: MatrixType, entry: Operand) -> [Operand; 2] {
+    let columns = ty.extent()[1];
+    [
+        b.shr(entry, columns.trailing_zeros()),
+        b.and(entry, columns - 1),
+    ]
+}
+
+/// Where memory has an entry.
+fn stored(
+    b: &mut Builder,
+    ty: MatrixType,
+    (order, at, stride): (Order, Address, Operand),
+    entry: Operand,
+) -> Address {
+    let [row, column] = row_and_column(b, ty, entry);
+    let (line, along) = match order {
+        Order::RowMajor => (row, column),
+        Order::ColumnMajor => (column, row),
+    };
+    let before = b.mul(line, stride);
+    let offset = b.add(before, along);
+    shifted(b, at, offset)
+}
+
+/// An entry from memory, as it is held.
+fn converted(b: &mut Builder, entry: Entry, stored: Operand) -> Operand {
+    if !matches!(entry, Entry::F16 | Entry::Bf16) {
+        return b.cast(stored, entry.sum().scalar());
+    }
+    let bits = b.cast(stored, Scalar::U32);
+    let top = b.shl(bits, 16u32);
+    if entry == Entry::Bf16 {
+        return b.bitcast(top, Scalar::F32);
+    }
+    // Moved into an `f32`, a finite number is too small by the difference of the two biases.
+    let magnitude = b.and(bits, 0x7fffu32);
+    let moved = b.shl(magnitude, 13u32);
+    let small = b.bitcast(moved, Scalar::F32);
+    let finite = b.mul(small, f32::from_bits((127 + 112) << 23));
+    let (finite, other) = (b.bitcast(finite, Scalar::U32), b.or(moved, 0x7f80_0000u32));
+    let is_finite = b.lt(magnitude, 0x7c00u32);
+    let (magnitude, sign) = (b.select(is_finite, finite, other), b.and(top, 1u32 << 31));
+    let signed = b.or(magnitude, sign);
+    b.bitcast(signed, Scalar::F32)
+}
+
+/// One entry of `A * B + C`.
+fn product(b: &mut Builder, of_a: MatrixType, [x, y, z]: [Place; 3], entry: Operand) -> Operand {
+    let ([_, of_b, of_c], [_, n, k]) = (of_a.product(), of_a.shape.map(u32::from));
+    let ([row, column], ty) = (row_and_column(b, of_c, entry), held_as(of_c));
+    let (total, start, row) = (b.local(ty, None), read(b, of_c, z, entry), b.mul(row, k));
+    b.set(total, start);
+    count_to(b, k, |b, step| {
+        let above = b.mul(step, n);
+        let (in_a, in_b) = (b.add(row, step), b.add(above, column));
+        let (x, y, sum) = (read(b, of_a, x, in_a), read(b, of_b, y, in_b), b.get(total));
+        let next = if ty.is_float() {
+            b.op(ty, Op::Fma(x, y, sum, Subnormals::Kept))
+        } else {
+            let term = b.mul(x, y);
+            b.add(sum, term)
+        };
+        b.set(total, next);
+    });
+    b.get(total)
+}
+
+/// The array of each value and each local that is a matrix.
+struct Emulator {
+    values: IdMap<Value, Option<Memory>>,
+    locals: IdMap<Local, Option<Memory>>,
+}
+
+fn array(b: &mut Builder, ty: MatrixType, known: &mut Option<Memory>) -> Address {
+    let (name, space) = ("matrix".into(), Space::Private(held_as(ty), entries(ty)));
+    Address {
+        memory: *known.get_or_insert_with(|| b.kernel.memories.push(MemoryInfo { name, space })),
+        ty: held_as(ty),
+        index: 0u32.into(),
+    }
+}
+
+/// The first entry of one matrix in an array of them.
+fn element(b: &mut Builder, ty: MatrixType, at: Address) -> Address {
+    let index = b.cast(at.index, Scalar::U64);
+    Address {
+        memory: at.memory,
+        ty: held_as(ty),
+        index: b.mul(index, u64::from(entries(ty))),
+    }
+}
+
+impl Emulator {
+    fn place(&mut self, b: &mut Builder, ty: MatrixType, matrix: Operand) -> Place {
+        Some(array(b, ty, &mut self.values[matrix.value()?]))
+    }
+
+    fn stmt(&mut self, b: &mut Builder, ty: MatrixType, stmt: &StmtKind) {
+        let (to, from) = match *stmt {
+            StmtKind::Let(value, op) => return self.define(b, ty, value, op),
+            StmtKind::Set(local, a) => {
+                (array(b, ty, &mut self.locals[local]), self.place(b, ty, a))
+            }
+            StmtKind::Store(at, a) => (element(b, ty, at), self.place(b, ty, a)),
+            StmtKind::MatrixStore(_, order, at, stride, a) => {
+                let from = self.place(b, ty, a);
+                return count_to(b, entries(ty), |b, entry| {
+                    let (at, value) = (
+                        stored(b, ty, (order, at, stride), entry),
+                        read(b, ty, from, entry),
+                    );
+                    b.push(StmtKind::Store(at, value));
+                });
+            }
+            _ => unreachable!("no other statement has a matrix"),
+        };
+        fill(b, ty, to, |b, entry| read(b, ty, from, entry));
+    }
+
+    fn define(&mut self, b: &mut Builder, ty: MatrixType, value: Value, op: Op) {
+        if let Op::MatrixMulAdd(_, x, y, z) = op {
+            let types = ty.product();
+            let places = [0, 1, 2].map(|at| self.place(b, types[at], [x, y, z][at]));
+            let to = array(b, types[2], &mut self.values[value]);
+            return fill(b, types[2], to, |b, entry| product(b, ty, places, entry));
+        }
+        let to = array(b, ty, &mut self.values[value]);
+        fill(b, ty, to, |b, entry| match op {
+            Op::MatrixFill(_, each) => converted(b, ty.entry, each),
+            Op::MatrixLoad(_, order, at, stride) => {
+                let at = stored(b, ty, (order, at, stride), entry);
+                let loaded = b.load(at);
+                converted(b, ty.entry, loaded)
+            }
+            Op::Select(test, x, y) => {
+                let [x, y] = [x, y].map(|matrix| {
+                    let place = self.place(b, ty, matrix);
+                    read(b, ty, place, entry)
+                });
+                b.select(test, x, y)
+            }
+            Op::Get(local) => {
+                let place = array(b, ty, &mut self.locals[local]);
+                read(b, ty, Some(place), entry)
+            }
+            Op::Load(at) => {
+                let place = element(b, ty, at);
+                read(b, ty, Some(place), entry)
+            }
+            _ => unreachable!("no other operation gives a matrix"),
+        });
+    }
+}

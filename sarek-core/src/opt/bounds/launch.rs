@@ -1,0 +1,146 @@
+//! Specialises a kernel for the launches whose grid, lengths and arguments keep it in bounds.
+//!
+//! Never decides whether that is worth a second copy of the kernel.
+
+use super::guard::Guard;
+use super::model::{Model, Scope};
+use super::survey::{Survey, remove_checks};
+use crate::analysis::{Definitions, counters, exit_test};
+use crate::ids::Id;
+use crate::ir::{
+    Builder, Input, Kernel, Location, Message, Op, Operand, Scalar, Span, StmtKind, Type, walk,
+};
+use crate::layout;
+
+/// The ceiling on a size. The sum of two sizes then fits in 32 bits.
+const MAX_SIZE: u32 = i32::MAX as u32;
+
+/// How many operations back from a loop's test an argument counts as its bound.
+const MAX_BOUND_DEPTH: u32 = 4;
+
+/// Gives a ceiling to each input that is a size: threads along an axis, scalars in a buffer, `usize`
+/// arguments, and the 32-bit arguments that end a loop with a step.
+pub(in crate::opt) fn assume_small(mut kernel: Kernel) -> Kernel {
+    let (definitions, mut ceilings) = (Definitions::of(&kernel), Vec::new());
+    let signature = &kernel.signature;
+    let scalars = |param| {
+        let ty = &signature.params[param].ty;
+        let smallest = layout::leaves(ty)
+            .into_iter()
+            .map(|leaf| leaf.ty.size())
+            .min();
+        (layout::size_of(ty) / u64::from(smallest.unwrap_or(1))).max(1)
+    };
+    let mut add = |input| {
+        let each = match input {
+            Input::GridDim(axis) => signature.block[axis as usize].into(),
+            Input::Len(param) => scalars(param),
+            _ => 1,
+        };
+        ceilings.push((input, (u64::from(MAX_SIZE) / each) as u32));
+    };
+    for (param, info) in signature.params.iter() {
+        if info.kind.access().is_some() {
+            add(Input::Len(param));
+        }
+    }
+    walk(&kernel.body, &mut |stmt| match &stmt.kind {
+        StmtKind::Let(_, Op::Input(input)) => match *input {
+            Input::BlockId(axis) | Input::GridDim(axis) => add(Input::GridDim(axis)),
+            Input::Arg(param, leaf) if is_usize(&signature.params[param].ty, leaf.into()) => {
+                add(*input)
+            }
+            _ => {}
+        },
+        StmtKind::Loop(_, hints, body) if hints.finite && counters(&kernel, body).is_empty() => {
+            for test in body.iter().filter_map(exit_test) {
+                arguments(&kernel, &definitions, test, MAX_BOUND_DEPTH, &mut |input| {
+                    add(input)
+                });
+            }
+        }
+        _ => {}
+    });
+    kernel.ceilings.extend(ceilings);
+    kernel
+}
+
+/// Whether the leaf at this position is a `usize`.
+fn is_usize(ty: &Type, mut leaf: u64) -> bool {
+    match ty {
+        Type::Array(element, _) => is_usize(element, leaf % layout::leaf_count(element)),
+        Type::Tuple(fields) | Type::Named(_, fields) => {
+            for field in fields {
+                match leaf.checked_sub(layout::leaf_count(field)) {
+                    Some(later) => leaf = later,
+                    None => return is_usize(field, leaf),
+                }
+            }
+            false
+        }
+        _ => *ty == Type::Usize,
+    }
+}
+
+/// Calls `found` on the 32-bit arguments that an operand is made of.
+fn arguments(
+    kernel: &Kernel,
+    definitions: &Definitions,
+    operand: Operand,
+    depth: u32,
+    found: &mut dyn FnMut(Input),
+) {
+    match definitions.op(operand) {
+        Some(Op::Input(input @ Input::Arg(..))) => {
+            if matches!(kernel.ty(operand), Scalar::U32 | Scalar::I32) {
+                found(input);
+            }
+        }
+        Some(op) if depth > 0 && op.is_harmless() => {
+            op.for_each_operand(|a| arguments(kernel, definitions, a, depth - 1, found));
+        }
+        _ => {}
+    }
+}
+
+/// Removes the checks that a launch can settle. Returns the premise: a kernel of the same signature
+/// whose one check passes only if the removed ones would, and every input is within its ceiling.
+pub(in crate::opt) fn prove_at_launch(kernel: &mut Kernel) -> Kernel {
+    let definitions = Definitions::of(kernel);
+    let survey = Survey::of(
+        Model::new(kernel, &definitions, Scope::Launch),
+        &kernel.body,
+        0,
+    );
+
+    let mut b = Builder::new(Kernel::new(kernel.signature.clone()), Span::new(0));
+    let span = b.kernel.spans.push(Location {
+        file: "".into(),
+        line: 1,
+    });
+    let message = b.kernel.messages.push(Message {
+        span,
+        args: Vec::new(),
+        pieces: Vec::new(),
+    });
+    let mut guard = Guard::new(&survey.model, &mut b);
+    for (&input, &ceiling) in &kernel.ceilings {
+        let ty = match input {
+            Input::Arg(param, leaf) => layout::field_type(
+                layout::leaves(&kernel.signature.params[param].ty)[leaf as usize].ty,
+            ),
+            _ => Scalar::U32,
+        };
+        guard.require_ceiling(input, ty, ceiling);
+    }
+    survey
+        .conditions
+        .iter()
+        .for_each(|condition| guard.require(condition));
+    let verdict = guard.verdict();
+    b.push(StmtKind::Check(verdict, message, Vec::new()));
+
+    let covered = survey.covered;
+    remove_checks(&mut kernel.body, &mut covered.into_iter());
+    b.kernel
+}

@@ -1,0 +1,138 @@
+//! Tests a loop's checks once before it starts, and keeps a checked copy for when that test fails.
+//!
+//! Never copies a loop that holds or decides a convergent statement, since threads may take
+//! different copies.
+
+use std::mem::take;
+
+use super::guard::Guard;
+use super::has_checks;
+use super::model::{Model, Scope};
+use super::survey::{Survey, remove_checks};
+use crate::analysis::{Definitions, Dependence, ending};
+use crate::ids::Id;
+use crate::ids::sorted::SortedSet;
+use crate::ir::{Body, Builder, Kernel, Label, Span, Stmt, StmtKind, Unroll, contains, size, walk};
+use crate::opt::cost::Cost;
+use crate::transform::copy::copy;
+use crate::verify::MAX_DEPTH;
+
+/// The most statements in a loop that is copied.
+const MAX_SIZE: usize = 400;
+
+/// A guard costs about as much as the checks of a loop of this many trips.
+const MIN_TRIPS: usize = 16;
+
+pub(in crate::opt) fn version_loops(mut kernel: Kernel) -> Kernel {
+    let checked_loop =
+        |stmt: &StmtKind| matches!(stmt, StmtKind::Loop(_, _, body) if has_checks(body));
+    // Each copy nests a level deeper.
+    if !contains(&kernel.body, checked_loop) || depth(&kernel.body) > MAX_DEPTH / 2 {
+        return kernel;
+    }
+    let (definitions, shared) = (Definitions::of(&kernel), loops_in_step(&kernel));
+    let mut body = take(&mut kernel.body);
+    let mut versioner = Versioner {
+        b: Builder::new(kernel.clone(), Span::new(0)),
+        original: &kernel,
+        definitions: &definitions,
+        shared,
+    };
+    versioner.list(&mut body);
+    let mut kernel = versioner.b.kernel;
+    kernel.body = body;
+    kernel
+}
+
+fn depth(body: &[Stmt]) -> usize {
+    let inner = body.iter().flat_map(|stmt| stmt.kind.bodies());
+    inner.map(|inner| 1 + depth(inner)).max().unwrap_or(0)
+}
+
+/// The loops that a convergent statement depends on.
+fn loops_in_step(kernel: &Kernel) -> SortedSet<Label> {
+    if !contains(&kernel.body, StmtKind::is_convergent) {
+        return SortedSet::new();
+    }
+    let members = Dependence::of(kernel).slice(StmtKind::is_convergent);
+    let (mut members, mut loops) = (members.values(), SortedSet::new());
+    walk(&kernel.body, &mut |stmt| {
+        if let (Some(true), StmtKind::Loop(label, ..)) = (members.next(), &stmt.kind) {
+            loops.insert(*label);
+        }
+    });
+    loops
+}
+
+struct Versioner<'k> {
+    b: Builder,
+    /// The tables from before any copy was made.
+    original: &'k Kernel,
+    definitions: &'k Definitions,
+    shared: SortedSet<Label>,
+}
+
+impl Versioner<'_> {
+    fn list(&mut self, body: &mut Body) {
+        for stmt in take(body) {
+            body.push(stmt);
+            if !self.version_last(body) {
+                let last = body.last_mut().expect("a statement has been pushed");
+                last.kind.bodies_mut().for_each(|inner| self.list(inner));
+            }
+        }
+    }
+
+    /// Versions the last statement and the loops inside it, if it is a loop that gains by that.
+    fn version_last(&mut self, body: &mut Body) -> bool {
+        let at = body.len() - 1;
+        let StmtKind::Loop(label, _, inner) = &body[at].kind else {
+            return false;
+        };
+        if self.shared.contains(label) || !has_checks(inner) || size(inner) > MAX_SIZE {
+            return false;
+        }
+        // Unrolling keeps a private array in registers, and must then reach both copies.
+        let is_private = |stmt: &StmtKind| {
+            stmt.address()
+                .is_some_and(|at| self.original.is_private(at.memory))
+        };
+        let limit = if contains(inner, is_private) {
+            MAX_SIZE
+        } else {
+            MIN_TRIPS
+        };
+        if ending(&self.b.kernel, &body[..at], inner, limit).is_some() {
+            return false;
+        }
+
+        let survey = Survey::of(
+            Model::new(self.original, self.definitions, Scope::Loop),
+            body,
+            at,
+        );
+        let mut fast = body[at..].to_vec();
+        remove_checks(&mut fast, &mut survey.covered.iter().copied());
+        if !Cost::of(self.original, &fast).pays(Cost::of(self.original, &body[at..])) {
+            return false;
+        }
+        let span = body[at].span;
+        let mut checked = copy(&mut self.b.kernel, &body.split_off(at));
+        if let StmtKind::Loop(_, hints, _) = &mut checked[0].kind {
+            hints.unroll = Unroll::By(1);
+        }
+        fast[0].kind.bodies_mut().for_each(|inner| self.list(inner));
+
+        self.b.span = span;
+        body.extend(self.b.body(|b| {
+            let mut guard = Guard::new(&survey.model, b);
+            survey
+                .conditions
+                .iter()
+                .for_each(|condition| guard.require(condition));
+            let verdict = guard.verdict();
+            b.push(StmtKind::If(verdict, fast, checked));
+        }));
+        true
+    }
+}

@@ -1,0 +1,46 @@
+//! Removes every statement that no effect depends on. Never moves one.
+
+use crate::analysis::{Dependence, Site};
+use crate::ids::{Id, IdMap};
+use crate::ir::{Body, Kernel, Op, StmtKind, contains};
+
+pub(in crate::opt) fn run(kernel: &mut Kernel) {
+    let dependence = Dependence::of(kernel);
+    let needed = dependence.slice(|stmt| has_effect(kernel, stmt));
+    let ends = dependence.outline.sites.map(|info| info.end);
+    retain(&mut kernel.body, &mut Site::new(0), &needed, &ends);
+}
+
+fn has_effect(kernel: &Kernel, stmt: &StmtKind) -> bool {
+    match stmt {
+        StmtKind::Let(_, op) => op.writes(),
+        StmtKind::Store(at, _) | StmtKind::AtomicStore(at, _) => !kernel.is_private(at.memory),
+        StmtKind::StoreWide(..) | StmtKind::MatrixStore(..) => true,
+        StmtKind::CopyAsync(..) | StmtKind::CommitCopies | StmtKind::WaitCopies(_) => true,
+        StmtKind::Barrier | StmtKind::Fence(_) | StmtKind::Check(..) | StmtKind::Print(..) => true,
+        // In Rust, running for ever is an effect. So is waiting for another thread's store.
+        StmtKind::Loop(_, hints, body) => {
+            !hints.finite || contains(body, |it| matches!(it, StmtKind::Let(_, Op::AtomicLoad(_))))
+        }
+        StmtKind::Set(..)
+        | StmtKind::LoadWide(..)
+        | StmtKind::If(..)
+        | StmtKind::Block(..)
+        | StmtKind::Break(_)
+        | StmtKind::Return => false,
+    }
+}
+
+fn retain(body: &mut Body, next: &mut Site, needed: &IdMap<Site, bool>, ends: &IdMap<Site, Site>) {
+    body.retain_mut(|stmt| {
+        let site = *next;
+        if needed[site] {
+            *next = site.next();
+            for inner in stmt.kind.bodies_mut() {
+                retain(inner, next, needed, ends);
+            }
+        }
+        *next = ends[site];
+        needed[site]
+    });
+}

@@ -1,0 +1,174 @@
+//! Does in 32 bits the 64-bit arithmetic whose result fits there, or of which only the low word
+//! matters. That is so of an index into a small memory, since every access is in bounds.
+//!
+//! Never computes a value in both widths.
+
+use crate::analysis::{Definitions, Interval, Ranges, is_small};
+use crate::ids::{Id, IdMap};
+use crate::ir::{
+    BinaryOp, Builder, Kernel, Local, Op, Operand, Scalar, StmtKind, UnaryOp, Value, Variable, walk,
+};
+use crate::transform::rewrite;
+
+fn is_wide(ty: Scalar) -> bool {
+    matches!(ty, Scalar::U64 | Scalar::I64)
+}
+
+fn fits(range: Interval) -> bool {
+    range.is_within(Interval::all(Scalar::U32))
+}
+
+pub(super) fn run(mut kernel: Kernel) -> Kernel {
+    let plan = Plan::of(&kernel);
+    let mut words: IdMap<Local, Option<Local>> = kernel.locals.map(|_| None);
+    for (local, word) in kernel.locals.ids().zip(words.values_mut()) {
+        if is_wide(kernel.locals[local].ty) && !plan.whole_locals[local] {
+            let (ty, name) = (Scalar::U32, kernel.locals[local].name.clone());
+            *word = Some(kernel.locals.push(Variable { ty, name }));
+        }
+    }
+    // A narrowed value is replaced by its word, extended, and this finds the word again.
+    let mut lows = Lows(Vec::new());
+    rewrite::statements(kernel, |b, stmt| {
+        stmt.for_each_address_mut(&mut |at| {
+            if is_small(&b.kernel, at.memory, at.ty.size()) {
+                at.index = lows.of(b, at.index);
+            }
+        });
+        match stmt {
+            StmtKind::Set(local, value) => {
+                if let Some(word) = words[*local] {
+                    (*local, *value) = (word, lows.of(b, *value));
+                }
+                None
+            }
+            StmtKind::Let(value, op) if plan.reads_words(*value) => {
+                let ty = b.kernel.values[*value].ty;
+                op.for_each_operand_mut(|a| {
+                    *a = if is_wide(b.ty(*a)) {
+                        lows.of(b, *a)
+                    } else {
+                        *a
+                    }
+                });
+                let word = match *op {
+                    _ if !is_wide(ty) => return None,
+                    Op::Get(local) => {
+                        b.get(words[local].expect("a narrowed read has a narrowed local"))
+                    }
+                    Op::Cast(a) => b.cast(a, Scalar::U32),
+                    op => b.op(Scalar::U32, op),
+                };
+                Some(lows.extend(b, word, ty))
+            }
+            _ => None,
+        }
+    })
+}
+
+struct Lows(Vec<Option<Operand>>);
+
+impl Lows {
+    fn of(&self, b: &mut Builder, wide: Operand) -> Operand {
+        let known = wide.value().and_then(|value| *self.0.get(value.index())?);
+        known.unwrap_or_else(|| b.cast(wide, Scalar::U32))
+    }
+
+    fn extend(&mut self, b: &mut Builder, word: Operand, ty: Scalar) -> Operand {
+        let wide = b.cast(word, ty);
+        if let Operand::Value(value) = wide {
+            self.0.resize(value.index(), None);
+            self.0.push(Some(word));
+        }
+        wide
+    }
+}
+
+/// Which values and locals keep their 64 bits.
+struct Plan {
+    /// The operations that need no more than the low words of their operands, unless `whole`.
+    by_words: IdMap<Value, bool>,
+    /// The values whose high word matters and may not be zero.
+    whole: IdMap<Value, bool>,
+    whole_locals: IdMap<Local, bool>,
+}
+
+impl Plan {
+    fn reads_words(&self, value: Value) -> bool {
+        self.by_words[value] && !self.whole[value]
+    }
+
+    fn of(kernel: &Kernel) -> Self {
+        let (ranges, definitions) = (Ranges::of(kernel), Definitions::of(kernel));
+        let mut plan = Self {
+            by_words: kernel.values.map(|_| false),
+            whole: kernel.values.map(|_| false),
+            whole_locals: kernel.locals.map(|_| false),
+        };
+        let mut sets: IdMap<Local, Vec<Operand>> = kernel.locals.map(|_| Vec::new());
+        let mut needed = Vec::new();
+        walk(&kernel.body, &mut |stmt| match stmt.kind {
+            StmtKind::Set(local, value) => sets[local].push(value),
+            StmtKind::Let(value, op) if by_words(kernel, &ranges, value, op) => {
+                plan.by_words[value] = true
+            }
+            ref other => {
+                // An access's first operands are its indices.
+                let mut indices = other.address().into_iter().chain(other.source());
+                other.for_each_operand(|a| {
+                    if !indices
+                        .next()
+                        .is_some_and(|at| is_small(kernel, at.memory, at.ty.size()))
+                    {
+                        needed.push(a);
+                    }
+                });
+            }
+        });
+        while let Some(operand) = needed.pop() {
+            let Some(value) = operand
+                .value()
+                .filter(|value| is_wide(kernel.values[*value].ty))
+            else {
+                continue;
+            };
+            if !plan.by_words[value] || plan.whole[value] || fits(ranges.results[value]) {
+                continue;
+            }
+            plan.whole[value] = true;
+            match definitions.op(operand).expect("it is defined") {
+                Op::Get(local) if !plan.whole_locals[local] => {
+                    plan.whole_locals[local] = true;
+                    needed.extend(&sets[local]);
+                }
+                op => op.for_each_operand(|a| needed.push(a)),
+            }
+        }
+        walk(&kernel.body, &mut |stmt| {
+            if let StmtKind::Let(value, Op::Get(local)) = stmt.kind {
+                plan.whole[value] |= plan.whole_locals[local];
+            }
+        });
+        plan
+    }
+}
+
+/// Whether an operation on or to 64-bit integers has a form on their low words that gives its
+/// result, or the low word of that.
+fn by_words(kernel: &Kernel, ranges: &Ranges, value: Value, op: Op) -> bool {
+    use BinaryOp::*;
+    let (ty, [a, b]) = (kernel.values[value].ty, ranges.operands[value]);
+    let is_count = b.is_within(Interval::new(0, 31));
+    match op {
+        Op::Cast(from) if is_wide(ty) => kernel.ty(from).is_int(),
+        Op::Cast(from) => is_wide(kernel.ty(from)) && (ty.is_int() || fits(a)),
+        Op::Compare(_, from, _) => is_wide(kernel.ty(from)) && fits(a) && fits(b),
+        _ if !is_wide(ty) => false,
+        Op::Get(_) | Op::Select(..) | Op::Unary(UnaryOp::Neg | UnaryOp::Not, _) => true,
+        Op::Binary(Add | Sub | Mul | And | Or | Xor, ..) => true,
+        Op::Binary(Shl, ..) => is_count,
+        Op::Binary(Shr, ..) => is_count && fits(a),
+        Op::Binary(Div | Rem | Min | Max, ..) => fits(a) && fits(b),
+        _ => false,
+    }
+}

@@ -1,0 +1,147 @@
+//! Runs several trips of a loop in each trip of a new one.
+//!
+//! Never changes the order of a thread's effects, or which check fails first.
+
+use std::mem::take;
+
+use super::budget::{self, Budget, CHECKED_PART, SHORTEST_COPIES};
+use super::head::{Head, MAX_STEPS};
+use super::prefetch::load_together;
+use crate::analysis::{Definitions, ending};
+use crate::ids::Id;
+use crate::ir::{
+    Body, Builder, Kernel, Label, LoopHints, Op, Span, Stmt, StmtKind, Unroll, contains, redirect,
+    size,
+};
+use crate::opt::bounds::has_checks;
+use crate::transform::copy::append;
+
+/// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
+pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
+    if !contains(&kernel.body, is_loop) {
+        return false;
+    }
+    let (definitions, mut body) = (Definitions::of(kernel), take(&mut kernel.body));
+    let mut unroller = Unroller {
+        b: Builder::new(kernel.clone(), Span::new(0)),
+        definitions,
+        budget,
+        changed: false,
+    };
+    unroller.list(&mut body);
+    *kernel = unroller.b.kernel;
+    kernel.body = body;
+    unroller.changed
+}
+
+fn is_loop(stmt: &StmtKind) -> bool {
+    matches!(stmt, StmtKind::Loop(..))
+}
+
+struct Unroller<'a> {
+    b: Builder,
+    definitions: Definitions,
+    budget: &'a mut Budget,
+    changed: bool,
+}
+
+impl Unroller<'_> {
+    fn list(&mut self, body: &mut Body) {
+        for mut stmt in take(body) {
+            stmt.kind.bodies_mut().for_each(|inner| self.list(inner));
+            match &stmt.kind {
+                StmtKind::Loop(label, hints, inner) if hints.unroll != Unroll::By(1) => {
+                    self.b.span = stmt.span;
+                    if let Some(unrolled) = self.repeat(body, *label, *hints, inner) {
+                        stmt.kind = unrolled;
+                        self.changed = true;
+                    }
+                }
+                _ => {}
+            }
+            body.push(stmt);
+        }
+    }
+
+    fn repeat(
+        &mut self,
+        before: &[Stmt],
+        label: Label,
+        hints: LoopHints,
+        body: &[Stmt],
+    ) -> Option<StmtKind> {
+        let (each, head) = (
+            size(body).max(1),
+            Head::of(&self.b.kernel, &self.definitions, label, body),
+        );
+        let trips = |this: &Self| {
+            let ending = ending(&this.b.kernel, before, body, MAX_STEPS)?;
+            (ending.exit == head.as_ref()?.exit).then_some(ending.trips)
+        };
+        let (copies, trips) = match hints.unroll {
+            Unroll::By(copies) => (copies as usize, trips(self)),
+            _ if !is_simple(&body[head.as_ref()?.exit + 1..]) => return None,
+            _ => {
+                let fit = |limit| 1 << budget::copies(limit, each).ilog2();
+                let (limits, trips) = (self.budget.limits, trips(self));
+                let factor = trips.map_or(1, |trips| 1 << trips.trailing_zeros().min(8));
+                let part = match () {
+                    _ if has_checks(body) => fit(CHECKED_PART),
+                    _ if each <= limits.shortest => SHORTEST_COPIES,
+                    _ => fit(limits.part),
+                };
+                (part.max(fit(limits.whole).min(factor)), trips)
+            }
+        };
+        let left = self.budget.left(hints.unroll);
+        *left = left
+            .checked_sub(each.checked_mul(copies)?)
+            .filter(|_| copies > 1)?;
+
+        // A driver may unroll further what the user has not asked about.
+        let unroll = if hints.unroll == Unroll::Auto {
+            Unroll::Auto
+        } else {
+            Unroll::By(1)
+        };
+        let hints = LoopHints { unroll, ..hints };
+        let Some(head) = head.filter(|_| copies <= MAX_STEPS) else {
+            let all = self.b.body(|b| (0..copies).for_each(|_| append(b, body)));
+            return Some(StmtKind::Loop(label, hints, all));
+        };
+        let is_whole = trips.is_some_and(|trips| trips % copies == 0);
+        let untested: Body = [&body[..head.exit], &body[head.exit + 1..]].concat();
+        let block = self.b.body(|b| {
+            let limit = (!is_whole).then(|| head.limit(b, copies - 1));
+            b.repeat(hints, |b, own| {
+                if let Some(limit) = limit {
+                    let done = head.has_reached(b, limit);
+                    b.break_if(done, own);
+                } else {
+                    append(b, &body[..=head.exit]);
+                }
+                if has_checks(&untested) && is_simple(&untested) {
+                    load_together(b, &untested, copies);
+                }
+                (0..copies).for_each(|_| append(b, &untested));
+                if is_whole {
+                    redirect(&mut b.kernel.body, StmtKind::Break(label), own);
+                }
+            });
+            if !is_whole {
+                b.repeat(hints, |b, own| {
+                    append(b, body);
+                    redirect(&mut b.kernel.body, StmtKind::Break(label), own);
+                });
+            }
+        });
+        Some(StmtKind::Block(label, block))
+    }
+}
+
+/// Whether statements read memory, and run straight through without waiting for other threads.
+fn is_simple(body: &[Stmt]) -> bool {
+    let branches = |stmt: &StmtKind| is_loop(stmt) || stmt.is_jump() || stmt.is_convergent();
+    !contains(body, branches)
+        && contains(body, |stmt| matches!(stmt, StmtKind::Let(_, Op::Load(_))))
+}

@@ -1,0 +1,134 @@
+//! Chooses which accesses of a group become which wide ones, and whether those need a test.
+//!
+//! Never changes a kernel.
+
+use super::Memories;
+use super::alignment::Zeros;
+use super::forms::Forms;
+use super::groups::{Group, Key};
+use crate::ids::sorted::SortedMap;
+use crate::ir::{Kernel, SharedLen, Space};
+use crate::transform::pack::MAX_BYTES;
+
+/// The most runs that share one test of alignment. They all move to it.
+const RUNS_PER_TEST: usize = 8;
+
+/// The accesses that one wide access replaces.
+pub(super) struct Chunk {
+    /// The offset of its first scalar from the group's base.
+    pub start: i64,
+    /// Scalars in the wide access.
+    pub len: u32,
+    /// The offset of each access, and its position in the list.
+    pub members: Vec<(i64, usize)>,
+}
+
+/// Chunks that go in one place of the list.
+pub(super) struct Cluster {
+    pub key: Key,
+    pub stores: bool,
+    /// Whether the kernel has to test their alignment.
+    pub tested: bool,
+    pub chunks: Vec<Chunk>,
+}
+
+impl Cluster {
+    pub fn members(&self) -> impl Iterator<Item = (i64, usize)> {
+        self.chunks
+            .iter()
+            .flat_map(|chunk| chunk.members.iter().copied())
+    }
+
+    /// The member in whose place the cluster goes.
+    pub fn anchor(&self) -> (i64, usize) {
+        let anchor = match self.stores {
+            true => self.members().max_by_key(|member| member.1),
+            false => self.members().min_by_key(|member| member.1),
+        };
+        anchor.expect("a cluster has members")
+    }
+}
+
+/// Covers what it can of a group with chunks, widest first.
+pub(super) fn of(
+    kernel: &Kernel,
+    forms: &Forms,
+    memories: Memories,
+    Group {
+        key,
+        stores,
+        mut members,
+    }: Group,
+) -> Vec<Cluster> {
+    let space = &kernel.memories[key.memory].space;
+    let view = Zeros::of_view(kernel, space);
+    let zeros = forms
+        .zeros(key.base)
+        .total(Zeros::exactly(key.size.trailing_zeros()));
+    let zeros = match memories {
+        Memories::Addressed => zeros.least(view),
+        Memories::Bound => zeros,
+    };
+    // An aligned run of this many bytes is all in bounds if any of it is.
+    let whole = 1
+        << match *space {
+            Space::Shared(_, SharedLen::Fixed(len)) => {
+                Zeros::exactly(len.wrapping_mul(key.size).trailing_zeros()).known
+            }
+            _ => view.known,
+        };
+    let mut clusters = Vec::new();
+    for bytes in [MAX_BYTES, 8, 4] {
+        let (len, tested) = (bytes / key.size, 1 << zeros.known < bytes);
+        // Two scalars are not worth a test, unless they fill an access.
+        if len < 2 || 1 << zeros.likely < bytes || (tested && len < 4 && bytes < MAX_BYTES) {
+            continue;
+        }
+        let fewest = if stores || tested || whole < bytes {
+            len
+        } else {
+            len - len / 4
+        };
+        let mut chunks = take_chunks(&mut members, len, fewest);
+        while !chunks.is_empty() {
+            let count = if tested {
+                RUNS_PER_TEST.min(chunks.len())
+            } else {
+                1
+            };
+            let chunks = chunks.split_off(chunks.len() - count);
+            clusters.push(Cluster {
+                key,
+                stores,
+                tested,
+                chunks,
+            });
+        }
+    }
+    clusters
+}
+
+/// Removes each aligned run of `len` offsets of which at least `fewest` have members.
+pub(super) fn take_chunks(
+    members: &mut SortedMap<i64, Vec<usize>>,
+    len: u32,
+    fewest: u32,
+) -> Vec<Chunk> {
+    let start = |offset: &i64| offset & -i64::from(len);
+    let offsets: Vec<i64> = members.keys().copied().collect();
+    let runs = offsets.chunk_by(|a, b| start(a) == start(b));
+    let chunk = |offsets: &[i64]| {
+        let at = |&offset: &i64| {
+            let positions = members.remove(&offset).into_iter().flatten();
+            positions.map(move |position| (offset, position))
+        };
+        Chunk {
+            start: start(&offsets[0]),
+            len,
+            members: offsets.iter().flat_map(at).collect(),
+        }
+    };
+    runs.filter(|offsets| offsets.len() >= fewest as usize)
+        .map(chunk)
+        .collect()
+}
