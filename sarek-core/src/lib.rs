@@ -1,6 +1,6 @@
 //! Sarek's compiler below the syntax: the IR, its passes, the layout rules and the emitters.
 //!
-//! Layers: ids > ir > layout > text > verify > analysis > transform > opt > legalize > interp > emit > pipeline > fuse
+//! Layers: ids > ir > layout > text > verify > analysis > target > transform > opt > legalize > interp > emit > pipeline > fuse
 #![forbid(unsafe_code)]
 
 pub mod analysis;
@@ -10,9 +10,10 @@ pub mod ids;
 pub mod interp;
 pub mod ir;
 pub mod layout;
-mod legalize;
+pub mod legalize;
 pub mod opt;
 pub mod pipeline;
+pub mod target;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 pub mod text;

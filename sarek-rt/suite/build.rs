@@ -5,6 +5,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
+use sarek_core::target::Target;
 use sarek_core::verify::{self, Verified};
 use sarek_core::{pipeline, testing, text};
 
@@ -26,7 +27,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let row = |kernel: &Verified| {
         let (name, ir) = (&kernel.signature.name, text::print(kernel));
-        format!("({name:?}, {ir:?}, {}),\n", pipeline::rust(kernel))
+        format!(
+            "({name:?}, {ir:?}, {}),\n",
+            pipeline::lower(kernel, &Target::HOST).rust()
+        )
     };
     let rows: String = kernels.iter().map(row).collect();
     let code = format!(

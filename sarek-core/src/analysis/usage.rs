@@ -3,7 +3,9 @@
 //! Never changes a kernel.
 
 use crate::ids::IdMap;
-use crate::ir::{Address, Kernel, Local, Memory, Op, Operand, StmtKind, Value, walk};
+use crate::ir::{
+    Address, Input, Kernel, Local, Memory, Op, Operand, StmtKind, Value, contains, walk,
+};
 
 /// How often each value is read.
 pub(crate) fn use_counts(kernel: &Kernel) -> IdMap<Value, u32> {
@@ -84,4 +86,17 @@ pub(crate) fn memories(kernel: &Kernel) -> IdMap<Memory, Use> {
         }
     });
     uses
+}
+
+/// Whether the kernel has any subgroup input, shuffle, vote or matrix.
+pub(crate) fn has_subgroups(kernel: &Kernel) -> bool {
+    contains(&kernel.body, |stmt| match stmt {
+        StmtKind::Let(_, Op::Input(Input::Subgroup(_)) | Op::Shuffle(..) | Op::Vote(..)) => true,
+        _ => stmt.matrix().is_some(),
+    })
+}
+
+/// Whether the kernel starts, commits or awaits a copy.
+pub(crate) fn has_copies(kernel: &Kernel) -> bool {
+    contains(&kernel.body, StmtKind::is_copy)
 }

@@ -3,10 +3,11 @@
 //! Never places a parameter: `layout` owns the fused signature.
 
 use super::splice::splice;
-use super::{Gpu, Refusal, Room, Unit, check_members, shared, within};
+use super::{Refusal, Room, Unit, check_members, shared, within};
 use crate::ir::math::Math;
 use crate::ir::{Axis, Builder, Input, Kernel, Location, Op, ParamId, StmtKind, walk_mut};
 use crate::layout::{Layout, MAX_PUSH_BYTES, SharedLayout, fused_signature};
+use crate::target::Addressing;
 use crate::transform::verified;
 
 fn kernels<'a>(members: &[&'a Unit]) -> Vec<&'a Kernel> {
@@ -19,17 +20,17 @@ fn empty_host(members: &[&Kernel]) -> Kernel {
 }
 
 impl Unit {
-    /// Whether these members, which are for one back end, can run side by side. It builds nothing.
+    /// Whether these members, which are for one target, can run side by side. It builds nothing.
     ///
     /// # Errors
     ///
     /// The first reason that they cannot.
     pub fn fit_side_by_side(members: &[&Self], room: Room) -> Result<(), Refusal> {
-        let (gpu, members) = (members[0].gpu, kernels(members));
+        let (target, members) = (&members[0].target, kernels(members));
         let signatures: Vec<_> = members.iter().map(|member| &member.signature).collect();
         let layout = Layout::fused(&signatures);
-        check_members(&members, &layout, gpu, room)?;
-        if gpu == Gpu::Vulkan {
+        check_members(&members, &layout, target, room)?;
+        if target.memory.addressing == Addressing::Bindings {
             within(
                 "bytes of push constants",
                 layout.size().into(),
@@ -47,7 +48,7 @@ impl Unit {
     /// Each member runs on the blocks that its (offset, size) pair gives, and sees those as a whole
     /// grid along x. No member may write what another touches.
     pub fn side_by_side(members: &[&Self]) -> Self {
-        let (gpu, members) = (members[0].gpu, kernels(members));
+        let (target, members) = (&members[0].target, kernels(members));
         let mut host = empty_host(&members);
         let homes = shared::overlap(&mut host, &members);
         // Choosing a member has no source, so it takes the first line that any of them has.
@@ -89,7 +90,7 @@ impl Unit {
         let kernel = verified("side by side", shared::retype(b.kernel));
         Self {
             kernel,
-            gpu,
+            target: *target,
             elements_per_thread: 1,
         }
     }

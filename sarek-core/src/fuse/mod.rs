@@ -11,11 +11,12 @@ mod splice;
 mod tests;
 mod vertical;
 
-use crate::emit::{ptx, vulkan};
 use crate::ir::{self, AtomicOp, Kernel, Op, Operand, Space, StmtKind, contains};
 use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, report};
-use crate::pipeline::pipelines::{self, Source};
-use crate::transform::{FaultMode, elements_per_thread, run};
+use crate::legalize::{Legalized, legalize};
+use crate::pipeline::Lowering;
+use crate::target::{Addressing, Target};
+use crate::transform::{elements_per_thread, verified};
 use crate::verify::Verified;
 
 pub use vertical::Link;
@@ -26,15 +27,6 @@ pub(crate) const MAX_MEMBERS: usize = 16;
 /// The most statements in all the members together. Longer kernels take long to build, and gain
 /// little.
 const MAX_STATEMENTS: usize = 20_000;
-
-/// The back end that a [`Unit`] is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gpu {
-    /// It is compiled by [`Unit::ptx`].
-    Cuda,
-    /// It is compiled by [`Unit::vulkan`].
-    Vulkan,
-}
 
 /// What a device allows a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,23 +81,21 @@ fn within(what: &'static str, needed: u64, limit: impl Into<u64>) -> Result<(), 
 #[derive(Clone, Debug)]
 pub struct Unit {
     kernel: Verified,
-    gpu: Gpu,
+    target: Target,
     elements_per_thread: u32,
 }
 
 impl Unit {
     /// Prepares source IR. `shared_lens` has the scalars in each of its launch-sized arrays, in
     /// [`SharedLayout`](crate::layout::SharedLayout)'s order, and those lengths become fixed.
-    pub fn new(source: &Verified, shared_lens: &[u32], gpu: Gpu) -> Self {
-        let kernel = match gpu {
-            Gpu::Cuda => Source::for_warps(source).reporting(FaultMode::Exit),
-            Gpu::Vulkan => Source::new(source).reporting(FaultMode::ReachBarriers),
-        };
+    pub fn new(source: &Verified, shared_lens: &[u32], target: &Target) -> Self {
+        let kernel = Lowering::new(source).before_legalizing(target);
         Self {
-            kernel: run("fix shared lengths", kernel, |kernel| {
-                shared::fix_lengths(kernel, shared_lens)
-            }),
-            gpu,
+            kernel: verified(
+                "fix shared lengths",
+                shared::fix_lengths(kernel, shared_lens),
+            ),
+            target: *target,
             elements_per_thread: elements_per_thread(source),
         }
     }
@@ -121,23 +111,13 @@ impl Unit {
         self.elements_per_thread
     }
 
-    /// Compiles a unit that is for CUDA.
-    pub fn ptx(&self, target: ptx::Target) -> String {
-        assert_eq!(self.gpu, Gpu::Cuda);
-        let lowered = pipelines::finish_ptx(self.kernel.clone(), target);
-        ptx::emit(&lowered, &Layout::of(&self.kernel), target)
-    }
-
-    /// Compiles a unit that is for Vulkan.
-    ///
-    /// # Errors
-    ///
-    /// As for [`pipeline::vulkan`](crate::pipeline::vulkan).
-    pub fn vulkan(&self, target: vulkan::Target) -> Result<vulkan::Shader, vulkan::Error> {
-        assert_eq!(self.gpu, Gpu::Vulkan);
-        let layout = Layout::of(&self.kernel);
-        let lowered = pipelines::finish_vulkan(self.kernel.clone(), &layout, target);
-        vulkan::emit(&lowered, &layout)
+    /// Runs the last stage of [`pipeline::lower`](crate::pipeline::lower), for the unit's target.
+    pub fn legalize(&self) -> Legalized {
+        legalize(
+            Kernel::clone(&self.kernel),
+            Layout::of(&self.kernel),
+            &self.target,
+        )
     }
 }
 
@@ -145,7 +125,7 @@ impl Unit {
 fn check_members(
     members: &[&Kernel],
     layout: &Layout,
-    gpu: Gpu,
+    target: &Target,
     room: Room,
 ) -> Result<(), Refusal> {
     let mut looks_for_faults = false;
@@ -167,7 +147,9 @@ fn check_members(
         looks_for_faults |= touches_report(member, report::FAULTED, |op| !op.writes());
     }
     let statements: usize = members.iter().map(|member| ir::size(&member.body)).sum();
-    let is_bound = |binding: &&Binding| gpu == Gpu::Vulkan || **binding != Binding::Spill;
+    let is_bound = |binding: &&Binding| {
+        target.memory.addressing == Addressing::Bindings || **binding != Binding::Spill
+    };
     let bindings = layout.bindings().iter().filter(is_bound).count();
     let bytes = layout.size_with_addresses();
     within("members", members.len() as u64, MAX_MEMBERS as u64)?;

@@ -1,5 +1,4 @@
 use super::*;
-use crate::emit::ptx::Target;
 use crate::ids::{Id, IdMap};
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{ParamId, walk};
@@ -34,7 +33,7 @@ fn faults(outcome: Result<interp::Printed, Stop>) -> bool {
     }
 }
 
-fn unit(case: &Case, gpu: Gpu) -> Unit {
+fn unit(case: &Case, target: &Target) -> Unit {
     let len = |array: &crate::layout::SharedArray| match case.launch.args[array.param.index()] {
         Arg::Shared(len) => len * array.per_element,
         _ => unreachable!(),
@@ -44,11 +43,11 @@ fn unit(case: &Case, gpu: Gpu) -> Unit {
         .iter()
         .map(len)
         .collect();
-    Unit::new(&case.kernel, &lens, gpu)
+    Unit::new(&case.kernel, &lens, target)
 }
 
 /// Generated launches along x that may run side by side, and their units.
-fn members(seed: u64, gpu: Gpu) -> (Vec<Case>, Vec<Unit>) {
+fn members(seed: u64, target: &Target) -> (Vec<Case>, Vec<Unit>) {
     let options = Options {
         prints: false,
         subgroups: seed.is_multiple_of(3).then_some(32),
@@ -62,7 +61,7 @@ fn members(seed: u64, gpu: Gpu) -> (Vec<Case>, Vec<Unit>) {
         {
             continue;
         }
-        units.push(unit(&case, gpu));
+        units.push(unit(&case, target));
         match Unit::fit_side_by_side(&Vec::from_iter(&units), ROOM) {
             Ok(()) | Err(Refusal::Limit { .. }) => cases.push(case),
             Err(_) => drop(units.pop()),
@@ -75,8 +74,8 @@ fn members(seed: u64, gpu: Gpu) -> (Vec<Case>, Vec<Unit>) {
 fn generated_kernels_do_side_by_side_what_they_do_alone() {
     let mut faulted = 0;
     for seed in 0..seeds() / 4 {
-        let gpu = [Gpu::Cuda, Gpu::Vulkan][seed as usize % 2];
-        let (cases, units) = members(seed, gpu);
+        let target = [&Target::HOPPER, &Target::VULKAN][seed as usize % 2];
+        let (cases, units) = members(seed, target);
         let fused = Unit::side_by_side(&Vec::from_iter(&units));
         let signatures: Vec<_> = cases.iter().map(|case| &case.kernel.signature).collect();
         assert_eq!(Layout::of(fused.kernel()), Layout::fused(&signatures));
@@ -91,7 +90,7 @@ fn generated_kernels_do_side_by_side_what_they_do_alone() {
             blocks += size;
         }
         let mut launch = Launch::new([blocks, 1, 1], args);
-        launch.strict_barriers = gpu == Gpu::Vulkan;
+        launch.strict_barriers = target == &Target::VULKAN;
         interp::run(fused.kernel(), &mut launch).unwrap_or_else(|stop| panic!("{seed}: {stop}"));
 
         let (mut args, mut first_fault) = (&launch.args[..], None);
@@ -116,29 +115,30 @@ fn outside_tools_accept_fused_kernels() {
     let object = std::env::temp_dir().join(format!("sarek-fused-{}.cubin", std::process::id()));
     let ptxas = ["-arch=sm_90", "-O0", "-o", object.to_str().unwrap(), "-"];
     for seed in 0..6 {
-        let fused = |gpu| Unit::side_by_side(&Vec::from_iter(&members(seed, gpu).1));
-        let ptx = fused(Gpu::Cuda).ptx(Target::HOPPER);
+        let fused = |target| Unit::side_by_side(&Vec::from_iter(&members(seed, target).1));
+        let ptx = fused(&Target::HOPPER).legalize().ptx();
         if kernels::judge("ptxas", &ptxas, ptx.as_bytes(), &ptx) {
             std::fs::remove_file(&object).unwrap();
         }
-        let shader = fused(Gpu::Vulkan).vulkan(Default::default()).unwrap();
+        let shader = fused(&Target::VULKAN).legalize();
         let bytes: Vec<_> = shader
-            .spirv
+            .spirv()
+            .unwrap()
             .iter()
             .flat_map(|word| word.to_le_bytes())
             .collect();
         let target = ["--target-env", "vulkan1.2", "-"];
-        kernels::judge("spirv-val", &target, &bytes, &shader.glsl);
+        kernels::judge("spirv-val", &target, &bytes, &shader.glsl().unwrap());
     }
 }
 
 /// A kernel with a buffer of `u32`s as `m0`, these other tables, and these statements.
-fn small(gpu: Gpu, head: &str, tables: &str, body: &str) -> Unit {
+fn small(target: &Target, head: &str, tables: &str, body: &str) -> Unit {
     let source = format!(
         r#"kernel "k" {head}  param "out" slice write u32  memory "out" buffer p0 0  {tables}
         spans "k.rs" 1  message @0 () "no"  body {{ {body} }}"#
     );
-    Unit::new(&kernels::parse(&source), &[], gpu)
+    Unit::new(&kernels::parse(&source), &[], target)
 }
 
 const ROW: &str = "block 4 1 1";
@@ -151,7 +151,7 @@ fn shared_arrays_overlap_whatever_their_types() {
             %2 {ty} = load m1 {ty}[3u32]  %3 u32 = cast %2  store m0 u32[%0] %3"
         );
         small(
-            Gpu::Cuda,
+            &Target::HOPPER,
             ROW,
             &format!(r#"memory "tile" shared {ty} {len}"#),
             &body,
@@ -182,7 +182,7 @@ fn shared_arrays_overlap_whatever_their_types() {
 
 #[test]
 fn what_could_change_a_result_is_refused() {
-    let member = |head, body| small(Gpu::Cuda, head, "", body);
+    let member = |head, body| small(&Target::HOPPER, head, "", body);
     let plain = member(ROW, "store m0 u32[0u32] 1u32");
     let checks = member(
         ROW,
@@ -211,24 +211,24 @@ fn what_could_change_a_result_is_refused() {
 #[test]
 fn only_vulkan_is_held_to_its_push_constants() {
     // Each member takes a length, a view offset and a pair, and the whole has a grid's base.
-    let fit = |gpu, count, room| {
-        let member = small(gpu, ROW, "", "store m0 u32[0u32] 1u32");
+    let fit = |target, count, room| {
+        let member = small(target, ROW, "", "store m0 u32[0u32] 1u32");
         Unit::fit_side_by_side(&vec![&member; count], room).map_err(|why| why.to_string())
     };
     let too_many = |what| Err(format!("it would take {what}"));
-    assert_eq!(fit(Gpu::Vulkan, 7, ROOM), Ok(()));
+    assert_eq!(fit(&Target::VULKAN, 7, ROOM), Ok(()));
     assert_eq!(
-        fit(Gpu::Vulkan, 8, ROOM),
+        fit(&Target::VULKAN, 8, ROOM),
         too_many("132 bytes of push constants, where the limit is 128")
     );
-    assert_eq!(fit(Gpu::Cuda, 16, ROOM), Ok(()));
+    assert_eq!(fit(&Target::HOPPER, 16, ROOM), Ok(()));
     assert_eq!(
-        fit(Gpu::Cuda, 17, ROOM),
+        fit(&Target::HOPPER, 17, ROOM),
         too_many("17 members, where the limit is 16")
     );
     assert_eq!(
         fit(
-            Gpu::Vulkan,
+            &Target::VULKAN,
             4,
             Room {
                 bindings: 4,
@@ -256,14 +256,14 @@ fn a_chain_does_what_its_members_do_in_turn() {
             let to = if to == from { buffers } else { to };
             buffers = buffers.max(to + 1);
             let body = random_each_body(&mut rng, &each([element; 2], ""));
-            members.push((optimize(each([element; 2], &body)).general, [from, to]));
+            members.push((optimize(each([element; 2], &body)).checked, [from, to]));
         }
         let links: Vec<_> = members
             .iter()
             .map(|(kernel, at)| link(kernel, *at))
             .collect();
-        Unit::fit_chain(&links, Gpu::Cuda, ROOM).unwrap();
-        let chain = Unit::chain(&links, Gpu::Cuda);
+        Unit::fit_chain(&links, &Target::HOPPER, ROOM).unwrap();
+        let chain = Unit::chain(&links, &Target::HOPPER);
         let count = chain.elements_per_thread();
         let size = size_of(&members[0].0.signature.params[ParamId::new(0)].ty) as u32;
         for len in [1, 9 * count + 1] {
@@ -305,14 +305,14 @@ fn a_chain_does_what_its_members_do_in_turn() {
 #[test]
 fn a_chain_makes_one_pass_over_memory() {
     let body = "%8 u32 = load m1 u32[%5]  %9 u32 = mul %8 %8  store m1 u32[%5] %9";
-    let square = optimize(each(["u32"; 2], body)).general;
+    let square = optimize(each(["u32"; 2], body)).checked;
     let accesses = |members| {
-        let chain = Unit::chain(&vec![link(&square, [0, 1]); members], Gpu::Cuda);
+        let chain = Unit::chain(&vec![link(&square, [0, 1]); members], &Target::HOPPER);
         let mut count = 0;
         walk(&chain.kernel().body, &mut |stmt| {
             count += u32::from(stmt.kind.address().is_some());
         });
-        assert!(chain.ptx(Target::HOPPER).contains("st.global.v4.u32"));
+        assert!(chain.legalize().ptx().contains("st.global.v4.u32"));
         count
     };
     assert_eq!(accesses(4), accesses(1));

@@ -4,13 +4,14 @@
 //! Never moves an access: coarsening then keeps each element in registers from one member to the next.
 
 use super::splice::splice;
-use super::{Gpu, Refusal, Room, Unit, check_members};
+use super::{Refusal, Room, Unit, check_members};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, Stmt, StmtKind, redirect};
 use crate::layout::{GridUse, Layout, SharedLayout};
 use crate::opt::{simplify, tune};
+use crate::target::{FaultMode, Target};
 use crate::text;
-use crate::transform::{FaultMode, coarsen, elements_per_thread, lower_faults, run, verified};
+use crate::transform::{coarsen, elements_per_thread, lower_faults, run, verified};
 use crate::verify::Verified;
 
 /// One member of a chain.
@@ -81,20 +82,25 @@ impl Unit {
     /// # Errors
     ///
     /// The first reason that they cannot.
-    pub fn fit_chain(links: &[Link], gpu: Gpu, room: Room) -> Result<(), Refusal> {
+    pub fn fit_chain(links: &[Link], target: &Target, room: Room) -> Result<(), Refusal> {
         let members: Vec<&Kernel> = links.iter().map(|link| &*link.kernel).collect();
         let grid = GridUse {
             block_id: [true; 3],
             grid_dim: [false; 3],
         };
-        check_members(&members, &Layout::new(&signature(links), grid), gpu, room)
+        check_members(
+            &members,
+            &Layout::new(&signature(links), grid),
+            target,
+            room,
+        )
     }
 
     /// The kernel that runs members that [fit](Self::fit_chain), in order, on each element.
     ///
     /// All `#[each]` arguments must have one length, and no parameter of the chain that is written
     /// may overlap another.
-    pub fn chain(links: &[Link], gpu: Gpu) -> Self {
+    pub fn chain(links: &[Link], target: &Target) -> Self {
         let mut host = Kernel::new(signature(links));
         for Link { kernel, params } in links {
             let mut body = splice(&mut host, kernel, params, &kernel.memories.map(|_| None));
@@ -108,8 +114,8 @@ impl Unit {
         let chained = verified("chain", simplify(host));
         let count = elements_per_thread(&chained);
         Self {
-            kernel: run("coarsen", tune(chained), |tuned| coarsen(tuned, count)),
-            gpu,
+            kernel: run("tune", chained, |kernel| coarsen(tune(kernel), count)),
+            target: *target,
             elements_per_thread: count,
         }
     }

@@ -5,27 +5,22 @@
 use crate::analysis::usage;
 use crate::ir::math::Math;
 use crate::ir::{
-    Address, AtomicOp, Builder, Kernel, LoopHints, Op, Operand, Scalar, Space, StmtKind,
+    Address, AtomicOp, Builder, Kernel, LoopHints, Op, Operand, Scalar, Space, StmtKind, contains,
 };
+use crate::target::FloatAdd;
 use crate::transform::rewrite;
-
-/// What a target has for adding to an atomic `f32` in one kind of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Adder {
-    /// Nothing.
-    Absent,
-    /// An instruction that flushes subnormal inputs and results.
-    Flushing,
-    /// An instruction that rounds as Rust does.
-    Exact,
-}
 
 /// The bits of 2^-100. A subnormal is less than half the gap between floats this large, and no sum
 /// with one of them is subnormal, so flushing changes nothing.
 const LARGE: u32 = (127 - 100) << 23;
 
 /// Uses each memory's adder where it is right, and a compare-exchange loop elsewhere.
-pub(crate) fn float_add(kernel: Kernel, buffers: Adder, shared: Adder) -> Kernel {
+pub(crate) fn float_add(kernel: Kernel, buffers: FloatAdd, shared: FloatAdd) -> Kernel {
+    let is_addition =
+        |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)));
+    if !contains(&kernel.body, is_addition) {
+        return kernel;
+    }
     let uses = usage::use_counts(&kernel);
     rewrite::statements(kernel, |b, stmt| {
         let StmtKind::Let(value, op @ Op::Atomic(AtomicOp::FloatAdd, at, addend)) = *stmt else {
@@ -36,9 +31,9 @@ pub(crate) fn float_add(kernel: Kernel, buffers: Adder, shared: Adder) -> Kernel
             _ => buffers,
         };
         match adder {
-            Adder::Exact => return None,
-            Adder::Absent => return Some(exchange_loop(b, at, addend)),
-            Adder::Flushing => {}
+            FloatAdd::Exact => return None,
+            FloatAdd::Absent => return Some(exchange_loop(b, at, addend)),
+            FloatAdd::Flushing => {}
         }
         let bits = b.bitcast(addend, Scalar::U32);
         let magnitude = b.and(bits, u32::MAX >> 1);

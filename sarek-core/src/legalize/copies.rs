@@ -4,6 +4,7 @@
 
 use std::mem::take;
 
+use crate::analysis::usage;
 use crate::ids::{Id, IdMap};
 use crate::ir::math::{Math, shifted};
 use crate::ir::{
@@ -13,14 +14,12 @@ use crate::ir::{
 use crate::opt::next_tiles;
 use crate::transform::rewrite;
 
-/// Whether the kernel starts, commits or awaits a copy.
-pub(crate) fn are_used(kernel: &Kernel) -> bool {
-    contains(&kernel.body, StmtKind::is_copy)
-}
-
 /// Waits for a thread's copies wherever it ends. PTX does not say that a late one cannot reach the next
 /// block's shared memory.
 pub(crate) fn await_at_exits(kernel: Kernel) -> Kernel {
+    if !usage::has_copies(&kernel) {
+        return kernel;
+    }
     let kernel = rewrite::statements(kernel, |b, stmt| {
         if *stmt == StmtKind::Return {
             b.push(StmtKind::WaitCopies(0));
@@ -34,7 +33,7 @@ pub(crate) fn await_at_exits(kernel: Kernel) -> Kernel {
 
 /// Copies each scalar at once.
 pub(crate) fn by_scalars(kernel: Kernel) -> Kernel {
-    if !are_used(&kernel) {
+    if !usage::has_copies(&kernel) {
         return kernel;
     }
     rewrite::replace(kernel, |b, stmt| {
@@ -56,7 +55,7 @@ pub(crate) fn by_scalars(kernel: Kernel) -> Kernel {
 /// A shared array that only copies and matrices reach becomes one of words, which they reach four at
 /// a time.
 pub(crate) fn by_words(mut kernel: Kernel) -> Kernel {
-    if !are_used(&kernel) {
+    if !usage::has_copies(&kernel) {
         return kernel;
     }
     let packed = packable(&kernel);

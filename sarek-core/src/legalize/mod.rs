@@ -1,27 +1,148 @@
-//! Passes that replace what a target lacks with what it has.
+//! Legalisation: passes that replace what a target lacks with what it has.
 //!
-//! Each keeps a kernel's meaning under the interpreter, and keeps the numbering of its memories
-//! and messages. What changes is that the result no longer relies on the cases in which a target
-//! disagrees with Rust.
+//! [`legalize`] is the one list of passes, and the [`Target`] says which of them run. For example,
+//! `lacks_masked_shifts` turns on the pass that makes a shift wrap its count as Rust's does:
 //!
-//! Never knows which target asks: [`compile`](crate::pipeline) has each one's list.
+//! ```text
+//! %2 u32 = shl %0 %1   =>   %3 u32 = and %1 31u32;  %2 u32 = shl %0 %3
+//! ```
+//!
+//! Each pass keeps a kernel's meaning under the interpreter, and keeps the numbering of its memories
+//! and messages. Afterwards the kernel no longer relies on the cases in which the target disagrees with
+//! Rust. A pass may use any operation that a later pass replaces.
 
-pub(crate) mod atomics;
-pub(crate) mod bools;
-pub(crate) mod copies;
-pub(crate) mod exact;
-pub(crate) mod exits;
-pub(crate) mod floats;
-pub(crate) mod ieee;
-pub(crate) mod inputs;
-pub(crate) mod ints;
+mod atomics;
+mod bools;
+mod copies;
+mod exact;
+mod exits;
+mod floats;
+mod ieee;
+mod inputs;
+mod ints;
 pub(crate) mod matrices;
 mod parts;
-pub(crate) mod quotients;
-pub(crate) mod routines;
+mod quotients;
+mod routines;
 pub(crate) mod subgroups;
-pub(crate) mod widen;
-pub(crate) mod workarounds;
-
 #[cfg(test)]
 mod tests;
+mod widen;
+mod workarounds;
+
+pub use workarounds::with_loop_check;
+
+use crate::ir::Kernel;
+use crate::layout::Layout;
+use crate::opt::{simplify, vectorize};
+use crate::target::{Addressing, Copies, FloatCasts, Target};
+use crate::transform::{passes, verified};
+use crate::verify::Verified;
+
+/// A kernel that its target's printer can take. [`emit`](crate::emit) gives it a method for each
+/// language.
+#[derive(Clone, Debug)]
+pub struct Legalized {
+    /// The IR.
+    pub kernel: Verified,
+    /// Where the arguments go. This is the source IR's layout, whatever the passes have removed.
+    pub layout: Layout,
+    /// What the kernel is legal for.
+    pub target: Target,
+}
+
+/// Makes `kernel` legal for `target`. For a GPU, its faults must be lowered already.
+pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> Legalized {
+    let Target {
+        simt,
+        integers,
+        floats,
+        memory,
+        driver,
+        ..
+    } = *target;
+    let is_gpu = simt.is_some();
+
+    // Whole features, then positions and widths.
+    passes! { kernel;
+        if !target.matrices.covers(&kernel) => matrices::emulate();
+        if memory.copies == Copies::Async => copies::await_at_exits();
+        if memory.copies == Copies::Scalars => copies::by_scalars();
+        if is_gpu => inputs::split_grid();
+        if memory.addressing == Addressing::Bindings => inputs::index_bindings(&layout);
+        atomics::float_add(memory.buffer_float_add, memory.shared_float_add);
+        if integers.lacks_narrow_arithmetic => widen::arithmetic();
+        if integers.lacks_narrow_arrays => widen::own_arrays();
+    }
+    if let Some(simt) = simt {
+        passes! { kernel;
+            subgroups::primitives(simt.subgroups);
+            floats::reciprocal_roots();
+            floats::exact_reciprocals();
+        }
+    }
+    passes! { kernel; if floats.lacks_min_max => floats::min_max(); }
+
+    // The passes after these are right on a driver that flushes subnormals or splits `fma`.
+    let has_float_faults = driver.floats.affect(&kernel);
+    if has_float_faults {
+        passes! { kernel;
+            simplify();
+            ieee::single_operations(driver.floats);
+            ieee::guard_arithmetic(driver.floats);
+        }
+    }
+
+    // Single operations.
+    if floats.approximates_division {
+        passes! { kernel;
+            if !driver.floats.f32.splits_fma => quotients::try_quickly();
+            exact::divide_and_sqrt();
+        }
+    }
+    passes! { kernel;
+        if driver.miscompiles_with_routines => routines::division::wide_integers();
+        if driver.miscompiles_with_routines => routines::casts::widen_f32();
+        if floats.casts == FloatCasts::Undefined => floats::saturate_casts();
+        if floats.casts == FloatCasts::SaturateButWideNan => floats::wide_nan_casts();
+        if floats.lacks_exact_rounding => floats::rounding();
+    }
+    if let Some(free) = floats.inexact_signs {
+        passes! { kernel; floats::sign_bits(free); }
+    }
+    passes! { kernel;
+        if integers.lacks_trailing_zeros => ints::trailing_zeros();
+        if integers.lacks_wide_bit_counts => ints::bits_of_words();
+        if integers.lacks_mul_high => ints::mul_high();
+        if integers.lacks_signed_remainder => ints::signed_remainders();
+        if integers.lacks_masked_shifts => ints::mask_shifts();
+        if integers.lacks_bool_casts => bools::casts();
+        if integers.lacks_bool_selects => bools::logic_only();
+        if is_gpu => simplify();
+    }
+
+    // Simplifying again would undo these.
+    passes! { kernel;
+        if has_float_faults && driver.floats.include_rewriting() => ieee::hide_operands(driver.floats);
+        if is_gpu => vectorize::merge(memory.addressing);
+    }
+    if driver.miscompiles_patterns {
+        passes! { kernel;
+            workarounds::constant_factors();
+            workarounds::float_casts();
+            workarounds::negative_zeros();
+            workarounds::sign_masks();
+            workarounds::integer_idioms();
+        }
+    }
+    passes! { kernel;
+        if memory.copies == Copies::Words => copies::by_words();
+        matrices::plain_moves();
+        if simt.is_some_and(|simt| simt.breaks_one_level) => exits::structure();
+    }
+    Legalized {
+        kernel: verified("legalize", kernel),
+        layout,
+        target: *target,
+    }
+}

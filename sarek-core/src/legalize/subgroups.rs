@@ -3,37 +3,19 @@
 //!
 //! Never keeps a mark of uniformity: only the analysis and fault lowering need those.
 
+use crate::analysis::usage;
 use crate::ir::math::Math;
 use crate::ir::{
     Axis, BinaryOp, Builder, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar, ShuffleOp,
-    StmtKind, SubgroupInput, contains,
+    SubgroupInput,
 };
+use crate::target::Subgroups;
 use crate::transform::rewrite;
-
-/// How a target lays a block's threads over its subgroups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Lanes {
-    /// In the order of their ids, this many at a time. No subgroup input is left. A shuffle up or
-    /// down that leaves a full subgroup gives the thread's own value.
-    Fixed(u32),
-    /// As the device likes. The block becomes one row, whose threads take their ids from their
-    /// subgroups and lanes. Only those two inputs and the size are left, and only shuffles by index
-    /// and by xor.
-    Device,
-}
-
-/// Whether the kernel has any subgroup input, shuffle, vote or matrix.
-pub(crate) fn are_used(kernel: &Kernel) -> bool {
-    contains(&kernel.body, |stmt| match stmt {
-        StmtKind::Let(_, Op::Input(Input::Subgroup(_)) | Op::Shuffle(..) | Op::Vote(..)) => true,
-        _ => stmt.matrix().is_some(),
-    })
-}
 
 /// Makes constants of what follows from subgroups of `size` lanes, so that loops over a block's
 /// subgroups can be unrolled.
 pub(crate) fn fix_size(kernel: Kernel, size: u32) -> Kernel {
-    let block = Block::of(&kernel, Lanes::Fixed(size));
+    let block = Block::of(&kernel, Subgroups::Fixed(size));
     rewrite::ops(kernel, |b, _, op| match op {
         Op::Input(Input::Subgroup(which @ (SubgroupInput::Size | SubgroupInput::Count))) => {
             Some(block.input(b, which))
@@ -44,8 +26,8 @@ pub(crate) fn fix_size(kernel: Kernel, size: u32) -> Kernel {
 }
 
 /// It follows [`widen::arithmetic`](super::widen::arithmetic).
-pub(crate) fn primitives(kernel: Kernel, lanes: Lanes) -> Kernel {
-    let flattens = lanes == Lanes::Device && are_used(&kernel);
+pub(crate) fn primitives(kernel: Kernel, lanes: Subgroups) -> Kernel {
+    let flattens = lanes == Subgroups::Device && usage::has_subgroups(&kernel);
     let block = Block::of(&kernel, lanes);
     let mut kernel = rewrite::ops(kernel, |b, _, op| match op {
         Op::Input(Input::Subgroup(which)) => Some(block.input(b, which)),
@@ -68,11 +50,11 @@ pub(crate) fn primitives(kernel: Kernel, lanes: Lanes) -> Kernel {
 struct Block {
     shape: [u32; 3],
     threads: u32,
-    lanes: Lanes,
+    lanes: Subgroups,
 }
 
 impl Block {
-    fn of(kernel: &Kernel, lanes: Lanes) -> Self {
+    fn of(kernel: &Kernel, lanes: Subgroups) -> Self {
         Self {
             shape: kernel.signature.block,
             threads: kernel.signature.block_size() as u32,
@@ -83,17 +65,17 @@ impl Block {
     /// Whether no subgroup is partial.
     fn is_full(&self) -> bool {
         self.threads.is_multiple_of(match self.lanes {
-            Lanes::Fixed(size) => size,
-            Lanes::Device => MAX_SUBGROUP_SIZE,
+            Subgroups::Fixed(size) => size,
+            Subgroups::Device => MAX_SUBGROUP_SIZE,
         })
     }
 
     fn input(&self, b: &mut Builder, which: SubgroupInput) -> Operand {
         use SubgroupInput::{Count, Id, Lane, Size, Threads};
         match (which, self.lanes) {
-            (Lane | Size | Id, Lanes::Device) => b.input(Input::Subgroup(which)),
-            (Size, Lanes::Fixed(size)) => size.into(),
-            (Lane | Id, Lanes::Fixed(size)) => {
+            (Lane | Size | Id, Subgroups::Device) => b.input(Input::Subgroup(which)),
+            (Size, Subgroups::Fixed(size)) => size.into(),
+            (Lane | Id, Subgroups::Fixed(size)) => {
                 let number = Axis::ALL
                     .into_iter()
                     .rev()
@@ -141,7 +123,7 @@ impl Block {
         let native = match op {
             ShuffleOp::Index => false,
             ShuffleOp::Xor => true,
-            ShuffleOp::Up | ShuffleOp::Down => self.lanes != Lanes::Device,
+            ShuffleOp::Up | ShuffleOp::Down => self.lanes != Subgroups::Device,
         };
         if native && self.is_full() {
             let near = b.lt(n, threads);

@@ -24,7 +24,7 @@ fn behaviour(kernel: &Verified, launch: &Launch) -> Result<(Vec<String>, Vec<Arg
 /// How often each optimisation applied.
 #[derive(Debug, Default)]
 struct Tally {
-    proven: usize,
+    met: usize,
     refused: usize,
     unchecked: usize,
     versioned: usize,
@@ -36,8 +36,11 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
     let Some(Case { kernel, .. }) = cases.first() else {
         return;
     };
-    let Optimized { general, proven } = optimize(kernel.clone());
-    let forms = |kernel: Verified| [tune(kernel.clone()), kernel];
+    let Optimized {
+        checked: general,
+        unchecked: proven,
+    } = optimize(kernel.clone());
+    let forms = |kernel: Verified| [crate::transform::run("tune", kernel.clone(), tune), kernel];
     let general = forms(general);
     let proven = proven.map(|(premise, kernel)| (premise, forms(kernel)));
     let loops = |kernel: &Verified| print(kernel).matches(" loop ").count();
@@ -45,7 +48,7 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
     tally.unrolled += usize::from(loops(&general[0]) != loops(&general[1]));
     for case in cases {
         let chosen = proven.as_ref().filter(|(premise, _)| case.meets(premise));
-        tally.proven += usize::from(chosen.is_some());
+        tally.met += usize::from(chosen.is_some());
         tally.refused += usize::from(chosen.is_none() && proven.is_some());
         let is_check = |stmt: &StmtKind| matches!(stmt, StmtKind::Check(..));
         tally.unchecked +=
@@ -75,7 +78,7 @@ fn every_form_does_what_generated_kernels_do() {
     for seed in 0..seeds() / 2 {
         compare(seed, &[generate(seed, Options::default())], &mut tally);
     }
-    assert!(tally.proven > 0 && tally.versioned > 0, "{tally:?}");
+    assert!(tally.met > 0 && tally.versioned > 0, "{tally:?}");
 }
 
 #[test]
@@ -85,7 +88,7 @@ fn loop_nests_fault_when_and_only_when_they_did() {
         compare(seed, &nests(seed), &mut tally);
     }
     let Tally {
-        proven,
+        met: proven,
         refused,
         unchecked,
         versioned,

@@ -15,9 +15,9 @@ use crate::verify::{self, Verified};
 #[derive(Clone, Debug)]
 pub struct Optimized {
     /// Right for every launch.
-    pub general: Verified,
+    pub checked: Verified,
     /// Right where its premise holds, unless the kernel has nothing to gain from one.
-    pub proven: Option<(Precondition, Verified)>,
+    pub unchecked: Option<(Precondition, Verified)>,
 }
 
 /// Simplifies the front end's output, and removes the checks that can be settled earlier.
@@ -29,8 +29,8 @@ pub fn optimize(kernel: Verified) -> Optimized {
         swept(bounds::prove_from_source(kernel))
     });
     Optimized {
-        proven: prove(&general),
-        general: finish(general),
+        unchecked: prove(&general),
+        checked: finish(general),
     }
 }
 

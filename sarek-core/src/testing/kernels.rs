@@ -185,7 +185,7 @@ pub fn corpus() -> impl Iterator<Item = Verified> {
     let random = (0..40).map(|seed| {
         let kernel = fixture::case(seed).kernel;
         if seed % 2 == 0 {
-            opt::optimize(kernel).general
+            opt::optimize(kernel).checked
         } else {
             kernel
         }

@@ -16,7 +16,6 @@ mod memory;
 mod neighbours;
 mod nests;
 mod rng;
-mod stages;
 mod subgroups;
 mod sweep;
 mod values;
@@ -34,7 +33,6 @@ use crate::verify::{Verified, verify};
 pub use neighbours::neighbours;
 pub use nests::nests;
 pub use rng::Rng;
-pub use stages::{emit_for_vulkan, lower_for_vulkan};
 pub use sweep::Sweep;
 
 /// What generated kernels may do. The default allows everything but subgroups.

@@ -135,7 +135,7 @@ fn errors_name_the_line_and_the_cause() {
 
 #[test]
 fn damaged_text_is_refused_or_is_a_kernel() {
-    let generated = print(&optimize(generate(3, Options::default()).kernel).general);
+    let generated = print(&optimize(generate(3, Options::default()).kernel).checked);
     let (mut rng, mut refused, tries) = (Rng::new(2), 0, 10 * seeds());
     let noted = [NOTES, RARE].concat();
     for _ in 0..tries {

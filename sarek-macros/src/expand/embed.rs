@@ -4,8 +4,9 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use sarek_core::analysis::has_matrices;
 use sarek_core::emit::vulkan;
+use sarek_core::pipeline::Lowering;
+use sarek_core::target::Target;
 use sarek_core::verify::Verified;
-use sarek_core::{pipeline, text};
 
 use super::sarek;
 use crate::lower::Lowered;
@@ -14,8 +15,8 @@ use crate::parse::lex;
 /// The body of a function that returns the kernel's `&'static Compiled`. `label` has its generic arguments.
 pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Error> {
     let (written, kernel) = (&lowered.written, &lowered.optimized);
-    let (sarek, general) = (sarek(), embedded(&kernel.general, true)?);
-    let compiled = match &kernel.proven {
+    let (sarek, general) = (sarek(), embedded(&kernel.checked, true)?);
+    let compiled = match &kernel.unchecked {
         None => quote!(#sarek::Compiled::new(#general)),
         Some((premise, proven)) => {
             // Emulated matrices are slow to build, and the CPU is not where they are meant to be fast.
@@ -36,8 +37,10 @@ pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Erro
 
 /// An expression of type `Embedded`.
 fn embedded(kernel: &Verified, for_cpu: bool) -> Result<TokenStream, vulkan::Error> {
-    let (sarek, ir) = (sarek(), text::print(kernel));
-    let (ptx, vulkan::Shader { glsl, spirv }) = pipeline::for_any_gpu(kernel)?;
+    let sarek = sarek();
+    let mut lowering = Lowering::new(kernel);
+    let [cuda, vulkan] = Target::embedded(kernel).map(|target| lowering.lower(&target));
+    let (ptx, glsl, spirv) = (cuda.ptx(), vulkan.glsl()?, vulkan.spirv()?);
     // One byte string costs rustc far less than a literal for each word.
     let (words, bytes) = (
         spirv.len(),
@@ -49,11 +52,12 @@ fn embedded(kernel: &Verified, for_cpu: bool) -> Result<TokenStream, vulkan::Err
     let bytes = Literal::byte_string(&bytes);
     let cpu = match for_cpu && cfg!(feature = "cpu") {
         true => {
-            let entry = lex(&pipeline::rust(kernel));
+            let entry = lex(&lowering.lower(&Target::HOST).rust());
             quote!(::core::option::Option::Some({ use #sarek::__private::cpu as rt; #entry }))
         }
         false => quote!(::core::option::Option::None),
     };
+    let ir = lowering.text();
     Ok(quote!({
         static __SAREK_SPIRV: [::core::primitive::u32; #words] = #sarek::__private::words(#bytes);
         #sarek::__private::Embedded {

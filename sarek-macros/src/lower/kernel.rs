@@ -67,7 +67,7 @@ pub fn kernel(program: &Program, instance: &Instance) -> Option<Lowered> {
     let (kernel, notes) = unoptimized(program, instance)?;
     let written = text::print_noted(&kernel, &notes);
     let optimized = opt::optimize(kernel);
-    let waits = waits(&optimized.general);
+    let waits = waits(&optimized.checked);
     if waits > MAX_WAITS {
         let message = format!(
             "with every call inlined, a kernel has at most {MAX_WAITS} barriers, shuffles and \

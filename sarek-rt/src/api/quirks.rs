@@ -1,7 +1,7 @@
 //! Reports the faults of a driver that Sarek makes up for. A Vulkan device is probed for them when
 //! it is opened, and the other back ends have none.
 
-use sarek_core::emit::vulkan::Target;
+use sarek_core::target::Target;
 
 use crate::api::Device;
 use crate::base::Result;
@@ -28,9 +28,10 @@ impl Device {
         let find = || {
             let target = self.shader_target()?;
             Ok(Quirks {
-                fused_mul_add: !target.floats.f32.splits_fma,
-                flushes_subnormals: target.floats.f32.flushes() || target.floats.f64.flushes(),
-                loop_limit: target.loop_limit,
+                fused_mul_add: !target.driver.floats.f32.splits_fma,
+                flushes_subnormals: target.driver.floats.f32.flushes()
+                    || target.driver.floats.f64.flushes(),
+                loop_limit: target.driver.loop_limit,
             })
         };
         self.shared.quirks.get_or_try_init(find).copied()

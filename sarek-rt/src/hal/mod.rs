@@ -197,8 +197,8 @@ pub(crate) trait Loader: Send + Sync {
     }
 
     /// What a Vulkan device's shaders are compiled for. Any other device has none of its faults.
-    fn shader_target(&self) -> sarek_core::emit::vulkan::Target {
-        Default::default()
+    fn shader_target(&self) -> sarek_core::target::Target {
+        sarek_core::target::Target::VULKAN
     }
 }
 

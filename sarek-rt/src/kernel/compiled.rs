@@ -5,16 +5,16 @@ use std::fmt;
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
-use sarek_core::emit::ptx::Target;
-use sarek_core::emit::vulkan::{self, Shader};
 use sarek_core::fuse::Unit;
 use sarek_core::ir::Signature;
 use sarek_core::layout::Layout;
+use sarek_core::legalize::{Legalized, with_loop_check};
+use sarek_core::target::{Language, Target};
 use sarek_core::verify::{self, Verified};
 use sarek_core::{pipeline, text};
 
 use crate::api::{Args, Device, launch};
-use crate::base::{Backend, DeviceInfo, Error, Grid, Result};
+use crate::base::{Error, Grid, Result};
 use crate::kernel::{Plan, Proven, cpu, dump};
 
 /// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
@@ -110,54 +110,54 @@ impl Compiled {
     /// keep each access in bounds, each division defined and each barrier uniform, as those from
     /// `#[kernel]` do.
     pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
-        let (ptx, shader) = pipeline::for_any_gpu(&kernel)
-            .map_err(|error| Error::build(&kernel.signature.name, error))?;
-        Ok(Self::owned(kernel, ptx, shader, |_| ()))
+        let mut lowering = pipeline::Lowering::new(&kernel);
+        let lowered = Target::embedded(&kernel).map(|target| lowering.lower(&target));
+        Self::owned(kernel, &lowered, |_| ())
     }
 
     /// Compiles source IR of Sarek's own, for any Vulkan device and no other back end.
     pub(crate) fn for_vulkan(kernel: Verified) -> Result<Self> {
-        let shader = pipeline::vulkan(&kernel, vulkan::Target::default())
-            .map_err(|error| Error::build(&kernel.signature.name, error))?;
-        Ok(Self::owned(kernel, String::new(), shader, |_| ()))
+        let lowered = pipeline::lower(&kernel, &Target::VULKAN);
+        Self::owned(kernel, &[lowered], |_| ())
     }
 
     /// Compiles a fused kernel for one device. It has no code for any other back end.
-    pub(crate) fn from_unit(
-        unit: &Unit,
-        reports: bool,
-        info: &DeviceInfo,
-        target: vulkan::Target,
-    ) -> Result<Self> {
-        let name = &unit.kernel().signature.name;
-        let (mut ptx, mut shader) = Default::default();
-        if let (Backend::Cuda, Some((major, minor))) = (info.backend, info.api_version) {
-            ptx = unit.ptx(Target::for_device(major, minor).expect("the device was accepted"));
-        } else {
-            let built = unit.vulkan(target);
-            shader = built.map_err(|error| Error::build(name, error))?;
-        }
-        let mut kernel = Self::owned(unit.kernel().clone(), ptx, shader, |plan| {
+    pub(crate) fn from_unit(unit: &Unit, reports: bool) -> Result<Self> {
+        let mut kernel = Self::owned(unit.kernel().clone(), &[unit.legalize()], |plan| {
             (plan.reports, plan.elements_per_thread) = (reports, unit.elements_per_thread());
-        });
+        })?;
         kernel.is_for_one_device = true;
         dump::on_request(&kernel, kernel.plan(), "fused");
         Ok(kernel)
     }
 
-    fn owned(kernel: Verified, ptx: String, shader: Shader, amend: impl FnOnce(&mut Plan)) -> Self {
+    fn owned(
+        kernel: Verified,
+        lowered: &[Legalized],
+        amend: impl FnOnce(&mut Plan),
+    ) -> Result<Self> {
         let ir = text::print(&kernel);
         let mut plan = Plan::new(kernel, text::id(&ir));
         amend(&mut plan);
-        Self::of_plan(plan, ir, ptx, shader)
+        let mut compiled = Self::of_plan(plan, ir);
+        for lowered in lowered {
+            let failed = |error| Error::build(&lowered.kernel.signature.name, error);
+            if lowered.target.language == Language::Spirv {
+                compiled.spirv = lowered.spirv().map_err(failed)?.into();
+                compiled.glsl = lowered.glsl().map_err(failed)?.into();
+            } else {
+                compiled.ptx = lowered.ptx().into();
+            }
+        }
+        Ok(compiled)
     }
 
-    fn of_plan(plan: Plan, ir: String, ptx: String, shader: Shader) -> Self {
+    fn of_plan(plan: Plan, ir: String) -> Self {
         Self {
             ir: ir.into(),
-            ptx: ptx.into(),
-            glsl: shader.glsl.into(),
-            spirv: shader.spirv.into(),
+            ptx: Cow::default(),
+            glsl: Cow::default(),
+            spirv: Cow::default(),
             cpu: None,
             label: "",
             proven: None,
@@ -240,19 +240,14 @@ impl Compiled {
             let mut plan = Plan::new(kernel, text::id(written));
             // Any access may race.
             (plan.notes, plan.reports) = (notes, true);
-            Box::new(Self::of_plan(
-                plan,
-                String::new(),
-                String::new(),
-                Shader::default(),
-            ))
+            Box::new(Self::of_plan(plan, String::new()))
         })
     }
 
     /// The form that faults when a Vulkan driver has cut its loops short.
     #[cold]
     pub(crate) fn with_loop_check(&self) -> Result<&Self> {
-        let build = || Self::for_vulkan(vulkan::with_loop_check(&self.plan().kernel)).map(Box::new);
+        let build = || Self::for_vulkan(with_loop_check(&self.plan().kernel)).map(Box::new);
         self.loop_checked
             .get_or_try_init(build)
             .map(|kernel| &**kernel)
@@ -260,15 +255,14 @@ impl Compiled {
 
     /// The SPIR-V that is right for `target`. It is compiled from the IR if the embedded one is not.
     #[cfg(feature = "vulkan")]
-    pub(crate) fn spirv_for(&self, target: vulkan::Target) -> Result<Cow<'_, [u32]>> {
+    pub(crate) fn spirv_for(&self, target: Target) -> Result<Cow<'_, [u32]>> {
         let plan = self.plan();
-        if self.is_for_one_device || target.runs_default_shader(&plan.kernel) {
+        if self.is_for_one_device || target.runs_embedded(&plan.kernel) {
             return Ok(Cow::Borrowed(&self.spirv));
         }
-        let shader = pipeline::vulkan(&plan.kernel, target);
-        Ok(shader
+        let spirv = pipeline::lower(&plan.kernel, &target).spirv();
+        Ok(spirv
             .map_err(|error| Error::build(plan.name(), error))?
-            .spirv
             .into())
     }
 

@@ -4,15 +4,15 @@
 //! of the last, and then the IR.
 
 use anyhow::{Context, Result, bail};
-use sarek_core::emit::vulkan::Target;
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{
     Access, Kernel, Memory, MemoryInfo, Param, ParamId, ParamKind, Scalar, Space, Span, Type,
     walk_mut,
 };
 use sarek_core::layout::report;
+use sarek_core::target::Target;
 use sarek_core::verify::{self, Verified, verify};
-use sarek_core::{testing, text};
+use sarek_core::{pipeline, text};
 
 /// The words of the report that a kernel without prints can reach.
 pub const REPORT_WORDS: usize = report::LOG as usize;
@@ -60,7 +60,7 @@ impl Case {
         }
         let mut kernel = verify::parse(ir)?;
         if kernel.signature.params.len() == SOURCE_PARAMS {
-            kernel = verify(with_own_buffers(testing::lower_for_vulkan(&kernel, target)))?;
+            kernel = verify(with_own_buffers(pipeline::lower(&kernel, &target).kernel))?;
         }
         Ok(Self {
             kernel,

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail};
-use sarek_core::emit::vulkan::Target;
+use sarek_core::target::Target;
 use sarek_rt::Device;
 
 use case::Case;

@@ -8,7 +8,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use sarek_core::{testing, text};
+use sarek_core::layout::Layout;
+use sarek_core::legalize::Legalized;
+use sarek_core::text;
 use sarek_rt::{Args, Compiled, Device, Embedded, Error, Grid};
 
 use crate::case::{Case, Output, REPORT_WORDS};
@@ -96,8 +98,14 @@ pub fn serve() -> Result<()> {
     let device = Device::named("vulkan")?;
     println!("{MARK}ready");
     for text in stdin().lock().split(0) {
-        let case = Case::parse(&String::from_utf8(text?)?, device.shader_target()?)?;
-        let spirv = testing::emit_for_vulkan(&case.kernel)?.spirv;
+        let target = device.shader_target()?;
+        let case = Case::parse(&String::from_utf8(text?)?, target)?;
+        let legalized = Legalized {
+            kernel: case.kernel.clone(),
+            layout: Layout::of(&case.kernel),
+            target,
+        };
+        let spirv = legalized.spirv()?;
         let kernel = Compiled::new(Embedded {
             ir: text::print(&case.kernel).leak(),
             ptx: "",

@@ -11,7 +11,7 @@ fn generated_barriers_are_accepted_before_and_after_optimizing() {
         let kernel = fixture::case(seed).kernel;
         assert_eq!(divergent_barriers(&kernel), [], "seed {seed}");
         assert_eq!(
-            divergent_barriers(&optimize(kernel).general),
+            divergent_barriers(&optimize(kernel).checked),
             [],
             "seed {seed}"
         );

@@ -7,18 +7,6 @@ use std::fmt::{self, Write};
 use super::module::{Emitter, put};
 use crate::ir::{Address, Entry, MatrixType, Op, Operand, Order, Role, Scalar, StmtKind};
 
-/// The shapes that `wmma` has for 8- and 16-bit entries.
-pub(super) const SHAPES: [[u8; 3]; 3] = [[16, 16, 16], [32, 8, 16], [8, 32, 16]];
-
-/// The first architecture whose `wmma` has this type, if any does.
-pub(super) fn first_sm(ty: MatrixType) -> Option<u32> {
-    SHAPES.contains(&ty.shape).then_some(match ty.entry {
-        Entry::F16 | Entry::F32 => 70,
-        Entry::I8 | Entry::U8 | Entry::I32 | Entry::U32 => 72,
-        Entry::Bf16 => 80,
-    })
-}
-
 /// How many registers a fragment has in each thread.
 pub(super) fn fragment_len(ty: MatrixType) -> u32 {
     match ty.entry {

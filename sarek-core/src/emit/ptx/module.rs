@@ -7,7 +7,7 @@ use std::fmt::{self, Write};
 
 use super::matrices::{fragment, fragment_len};
 use super::places::Places;
-use super::{Target, entry_name};
+use super::{entry_name, header};
 use crate::analysis::usage::{self, Use};
 use crate::analysis::{Holder, Matrices};
 use crate::emit::lines::{Line, Lines};
@@ -19,6 +19,7 @@ use crate::ir::{
     contains, walk,
 };
 use crate::layout::{Binding, Layout, SharedLayout};
+use crate::target::CudaArch;
 use crate::verify::Verified;
 
 /// Appends one indented line to an [`Emitter`]'s text.
@@ -61,7 +62,7 @@ pub(super) struct Emitter<'a> {
 }
 
 /// Prints a kernel that is lowered for PTX. `layout` is that of its source IR.
-pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String {
+pub(crate) fn emit(kernel: &Verified, layout: &Layout, arch: CudaArch) -> String {
     let local = |(id, local): (Local, &crate::ir::Variable)| name("%l", id.index(), &local.name);
     let symbol = |id: Memory| name("m", id.index(), &Some(&kernel.memories[id].name));
     let places = Places::of(kernel);
@@ -85,7 +86,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, target: Target) -> String
         branches: 0,
         text: String::new(),
     };
-    emitter.module(target).expect("a string takes any text");
+    emitter.module(arch).expect("a string takes any text");
     emitter.text
 }
 
@@ -142,12 +143,12 @@ impl Emitter<'_> {
         ids.filter(|id| self.memories[*id] != Use::None).collect()
     }
 
-    fn module(&mut self, target: Target) -> fmt::Result {
+    fn module(&mut self, arch: CudaArch) -> fmt::Result {
         let signature = &self.kernel.signature;
         let title = names::comment(&signature.name);
         writeln!(self.text, "// `{title}`, compiled by Sarek.")?;
-        let target = target.with_version(Target::oldest(self.kernel).version);
-        writeln!(self.text, "{}.address_size 64", target.header())?;
+        let arch = arch.at_least(CudaArch::oldest(self.kernel).isa);
+        writeln!(self.text, "{}.address_size 64", header(arch))?;
         self.files()?;
         self.globals()?;
         write!(self.text, ".visible .entry {}(", entry_name(signature))?;

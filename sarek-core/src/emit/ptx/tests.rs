@@ -3,11 +3,12 @@ use expect_test::expect_file;
 use super::*;
 use crate::layout::Layout;
 use crate::pipeline;
+use crate::target::Target;
 use crate::testing::kernels;
 use crate::verify::Verified;
 
 fn oldest(kernel: &Verified) -> String {
-    pipeline::ptx(kernel, Target::oldest(kernel))
+    pipeline::lower(kernel, &Target::embedded(kernel)[0]).ptx()
 }
 
 #[test]
@@ -98,12 +99,15 @@ fn an_unread_atomic_is_a_reduction_unless_a_fence_may_acquire_through_it() {
 
 #[test]
 fn retargeting_gives_what_compiling_for_that_target_does() {
-    let (kernel, hopper) = (kernels::saxpy(), Target::for_device(9, 0).unwrap());
+    let (kernel, hopper) = (kernels::saxpy(), CudaArch::for_device(9, 0).unwrap());
     let ptx = retarget(&oldest(&kernel), hopper);
-    assert_eq!(ptx, pipeline::ptx(&kernel, hopper));
+    assert_eq!(ptx, pipeline::lower(&kernel, &Target::cuda(hopper)).ptx());
     assert!(ptx.contains(".version 7.8\n.target sm_90\n"));
-    assert_eq!(Target::for_device(3, 7), None);
-    assert_eq!(Target::for_device(99, 0).map(|target| target.sm), Some(121));
+    assert_eq!(CudaArch::for_device(3, 7), None);
+    assert_eq!(
+        CudaArch::for_device(99, 0).map(|target| target.sm),
+        Some(121)
+    );
 }
 
 #[test]
@@ -112,7 +116,7 @@ fn retargeting_keeps_the_version_that_shuffles_need() {
         r#"kernel "k" block 32 1 1  param "a" slice write u32  memory "a" buffer p0 0  spans "k.rs" 1
         body { %0 u32 = thread_id x  %1 u32 = shuffle down %0 4u32  store m0 u32[%0] %1 }"#,
     );
-    let ptx = retarget(&oldest(&kernel), Target::for_device(6, 1).unwrap());
+    let ptx = retarget(&oldest(&kernel), CudaArch::for_device(6, 1).unwrap());
     assert!(ptx.contains(".version 6.0\n.target sm_61\n"), "{ptx}");
     assert!(
         ptx.contains("shfl.sync.down") && !ptx.contains("selp"),
@@ -183,10 +187,10 @@ fn an_older_target_gets_plain_code_for_what_it_lacks() {
         }"#,
     )
     .unwrap();
-    assert_eq!(Target::oldest(&kernel).sm, 80);
+    assert_eq!(CudaArch::oldest(&kernel).sm, 80);
     for (major, has) in [(6, [false, false]), (7, [true, false]), (8, [true, true])] {
-        let target = Target::for_device(major, 0).unwrap();
-        let text = crate::pipeline::ptx(&kernel, target);
+        let target = CudaArch::for_device(major, 0).unwrap();
+        let text = pipeline::lower(&kernel, &Target::cuda(target)).ptx();
         assert_eq!(
             ["wmma.mma", "cp.async"].map(|word| text.contains(word)),
             has

@@ -2,7 +2,7 @@
 
 use super::expr::{self, Expr};
 use crate::ir::{Scalar, ShuffleOp, SubgroupInput, VoteOp};
-use crate::pipeline::CPU_SUBGROUP_SIZE as SUBGROUP_SIZE;
+use crate::target::CPU_SUBGROUP_SIZE as SUBGROUP_SIZE;
 
 pub(super) fn input(which: SubgroupInput, [x, y, z]: [u32; 3]) -> String {
     let (thread, threads) = (format!("(_tx + {x} * (_ty + {y} * _tz))"), x * y * z);

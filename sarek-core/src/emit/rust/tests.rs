@@ -3,11 +3,12 @@
 use expect_test::{Expect, expect};
 
 use crate::pipeline;
+use crate::target::Target;
 use crate::verify;
 
 #[track_caller]
 fn check(ir: &str, expected: Expect) {
-    expected.assert_eq(&pipeline::rust(&verify::parse(ir).unwrap()));
+    expected.assert_eq(&pipeline::lower(&verify::parse(ir).unwrap(), &Target::HOST).rust());
 }
 
 #[test]

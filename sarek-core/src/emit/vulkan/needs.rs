@@ -24,7 +24,7 @@ pub enum Requirement {
     BufferInt64Atomics,
     /// 64-bit atomics on shared memory.
     SharedInt64Atomics,
-    /// From `VK_EXT_shader_atomic_float`. A [`Target`](super::Target) can do without it.
+    /// From `VK_EXT_shader_atomic_float`. A [`Target`](crate::target::Target) can do without it.
     BufferFloat32AtomicAdd,
     /// Subgroups of at most 64 lanes in compute shaders, with votes, ballots and shuffles. The
     /// shader's block is one row, and every subgroup of it but the last must be full.
@@ -59,7 +59,7 @@ impl fmt::Display for Requirement {
     }
 }
 
-/// The features that a module from [`pipeline::vulkan`](crate::pipeline::vulkan) needs, in order.
+/// The features that one of Sarek's modules needs, in order.
 pub fn requirements(module: &[u32]) -> Vec<Requirement> {
     let mut needed = Vec::new();
     for instruction in instructions(module) {

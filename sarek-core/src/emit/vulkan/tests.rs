@@ -4,7 +4,8 @@ use rspirv::dr::Instruction;
 
 use super::*;
 use crate::ir::{Scalar, Space};
-use crate::pipeline::{self, pipelines};
+use crate::pipeline;
+use crate::target::Target;
 use crate::testing::Rng;
 use crate::testing::kernels;
 use crate::verify::verify;
@@ -12,7 +13,7 @@ use crate::verify::verify;
 /// The kernel's GLSL, and its SPIR-V by each route that this build has.
 fn routes(kernel: &Verified) -> (String, Vec<Vec<u32>>) {
     let layout = Layout::of(kernel);
-    let lowered = pipelines::vulkan(&pipelines::Source::new(kernel), Target::default());
+    let lowered = pipeline::lower(kernel, &Target::VULKAN).kernel;
     let interface = Interface::of(&lowered, &layout).unwrap();
     let glsl = glsl::emit(&lowered, &interface);
     let modules = vec![
@@ -151,15 +152,8 @@ fn a_module_needs_only_what_it_uses() {
         r#"param "a" slice atomic f32  memory "a" buffer p0 0"#,
         float_add,
     );
-    let shader = pipeline::vulkan(
-        &adds,
-        Target {
-            float_atomics: false,
-            ..Target::default()
-        },
-    )
-    .unwrap();
-    assert_eq!(requirements(&shader.spirv), []);
+    let shader = pipeline::lower(&adds, &Target::VULKAN.with_float_atomics(false));
+    assert_eq!(requirements(&shader.spirv().unwrap()), []);
 }
 
 #[test]
@@ -278,7 +272,9 @@ fn a_table_that_spirv_cannot_hold_is_refused_by_name() {
     .into_inner();
     kernel.memories.values_mut().last().unwrap().space =
         Space::Constant(Scalar::U32, (0..65_533).collect());
-    let error = pipeline::vulkan(&verify(kernel).unwrap(), Target::default()).unwrap_err();
+    let error = pipeline::lower(&verify(kernel).unwrap(), &Target::VULKAN)
+        .spirv()
+        .unwrap_err();
     assert!(
         error.to_string().contains(r#""PRIMES" has 65533 entries"#),
         "{error}"
@@ -364,7 +360,7 @@ fn a_loop_that_must_stay_rolled_says_so() {
     for (hint, rolled) in [("", false), ("unroll 1", true)] {
         let body = format!("loop '0 {hint} {{ store m0 u32[0u32] 1u32 }}");
         let kernel = kernel(tables, &body);
-        let ptx = pipeline::ptx(&kernel, crate::emit::ptx::Target::oldest(&kernel));
+        let ptx = pipeline::lower(&kernel, &Target::embedded(&kernel)[0]).ptx();
         assert_eq!(ptx.contains("nounroll"), rolled);
         for module in routes(&kernel).1 {
             assert_eq!(

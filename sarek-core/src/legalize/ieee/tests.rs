@@ -1,10 +1,11 @@
 //! Runs corrected kernels in the interpreter, on a model of a driver with the faults that they correct.
 
 use super::*;
-use crate::emit::vulkan::{Probe, Target, with_loop_check};
 use crate::interp::{self, Arg, Launch, Stop};
-use crate::ir::Const;
-use crate::pipeline::pipelines::{self, Source};
+use crate::ir::{BinaryOp, Const};
+use crate::legalize::with_loop_check;
+use crate::pipeline;
+use crate::target::{Probe, Target, WidthFaults};
 use crate::testing::{Options, Rng, Sweep, generate};
 use crate::text;
 use crate::transform;
@@ -105,11 +106,9 @@ fn run(
     corrected: FloatFaults,
     actual: FloatFaults,
 ) -> Result<Vec<Arg>, Stop> {
-    let target = Target {
-        floats: corrected,
-        ..Target::default()
-    };
-    let lowered = pipelines::vulkan(&Source::new(source), target);
+    let mut target = Target::VULKAN;
+    target.driver.floats = corrected;
+    let lowered = pipeline::lower(source, &target).kernel;
     let mut launch = launch.clone();
     interp::run(&on_driver(lowered, actual), &mut launch)?;
     Ok(launch.args)
@@ -122,10 +121,8 @@ fn the_probe_finds_each_drivers_faults() {
     let launch = Launch::new([1; 3], vec![Arg::buffer(input.len() as u32 / 8, input)]);
     for faults in drivers().into_iter().chain([none]) {
         let output = run(&probe.kernel(), &launch, none, faults).unwrap();
-        let expected = Target {
-            floats: faults,
-            ..Target::default()
-        };
+        let mut expected = Target::VULKAN;
+        expected.driver.floats = faults;
         assert_eq!(probe.read(output[0].bytes()), Ok(expected));
     }
 }
@@ -137,7 +134,7 @@ fn the_probe_accepts_only_a_loop_limit_that_the_check_detects() {
         let mut output = probe.input();
         output.truncate(output.len() - 8);
         output.extend(counts.into_iter().flat_map(u32::to_le_bytes));
-        probe.read(&output).map(|target| target.loop_limit)
+        probe.read(&output).map(|target| target.driver.loop_limit)
     };
     assert_eq!(limit_after([65_535, 1]), Ok(Some(65_535)));
     let error = limit_after([65_535, 65_535]).unwrap_err();

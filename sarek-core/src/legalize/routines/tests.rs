@@ -3,7 +3,7 @@
 use super::{casts, division};
 use crate::interp::{self, Arg, Launch};
 use crate::ir::{BinaryOp, Const, Kernel, Op, Scalar, StmtKind, UnaryOp, walk};
-use crate::testing::{Rng, Sweep, lower_for_vulkan};
+use crate::testing::{Rng, Sweep};
 use crate::transform;
 use crate::verify::{self, Verified};
 
@@ -148,7 +148,7 @@ fn no_operation_needs_a_routine_once_it_is_lowered() {
                 }
             });
             before += routines(&source);
-            let lowered = lower_for_vulkan(&source, crate::emit::vulkan::Target::default());
+            let lowered = crate::pipeline::lower(&source, &crate::target::Target::VULKAN).kernel;
             assert_eq!(routines(&lowered), 0, "{ty}");
         }
     }

@@ -4,14 +4,12 @@ mod sloppy;
 
 use expect_test::{Expect, expect};
 
-use super::atomics::Adder;
 use super::*;
-use crate::emit::ptx::Target;
-use crate::emit::vulkan;
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Const, Kernel, Label, Scalar, Stmt, StmtKind, UnaryOp};
 use crate::layout::report;
-use crate::pipeline::pipelines::{self, Source};
+use crate::pipeline;
+use crate::target::FloatAdd;
 use crate::testing::{Options, Rng, Sweep, fixture, generate};
 use crate::text;
 use crate::transform;
@@ -23,7 +21,7 @@ type Pass = fn(Kernel) -> Kernel;
 const PASSES: &[(&str, Pass)] = &[
     ("split_grid", inputs::split_grid),
     ("float_add", |k| {
-        atomics::float_add(k, Adder::Flushing, Adder::Absent)
+        atomics::float_add(k, FloatAdd::Flushing, FloatAdd::Absent)
     }),
     ("arithmetic", widen::arithmetic),
     ("own_arrays", widen::own_arrays),
@@ -57,7 +55,7 @@ const GOOD_DRIVER: Driver = Driver {
 };
 
 fn for_vulkan(kernel: &Verified) -> Verified {
-    pipelines::vulkan(&Source::new(kernel), vulkan::Target::default())
+    pipeline::lower(kernel, &Target::VULKAN).kernel
 }
 
 fn outcome(kernel: &Verified, launch: &Launch) -> Launch {
@@ -106,10 +104,7 @@ fn whole_pipelines_keep_results_and_faults() {
         let mut targets = vec![(sloppy::vulkan(vulkan, GOOD_DRIVER), true)];
         if case.launch.subgroup_size == 32 {
             targets.push((
-                sloppy::ptx(pipelines::ptx(
-                    &Source::for_warps(&case.kernel),
-                    Target::HOPPER,
-                )),
+                sloppy::ptx(pipeline::lower(&case.kernel, &Target::HOPPER).kernel),
                 false,
             ));
         }
@@ -137,7 +132,7 @@ fn every_operation_survives_a_sloppy_target() {
         let (source, launch) = (&sweep.case.kernel, &sweep.case.launch);
         let vulkan = sloppy::vulkan(for_vulkan(source), GOOD_DRIVER);
         for kernel in [
-            sloppy::ptx(pipelines::ptx(&Source::new(source), Target::HOPPER)),
+            sloppy::ptx(pipeline::lower(source, &Target::HOPPER).kernel),
             vulkan,
         ] {
             let after = outcome(&kernel, launch);
@@ -300,7 +295,7 @@ fn atomic_float_add_keeps_subnormals() {
         old
     });
     for lowered in [
-        pipelines::ptx(&Source::new(&kernel), Target::HOPPER),
+        pipeline::lower(&kernel, &Target::HOPPER).kernel,
         for_vulkan(&kernel),
     ] {
         let after = outcome(&sloppy::ptx(lowered), &launch);

@@ -3,8 +3,10 @@
 //! These passes follow simplification, which is what reveals constants. Never changes a result.
 
 mod idioms;
+mod loop_limit;
 
 pub(crate) use idioms::integer_idioms;
+pub use loop_limit::with_loop_check;
 
 use crate::ir::math::Math;
 use crate::ir::{

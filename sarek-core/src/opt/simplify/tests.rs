@@ -1,8 +1,9 @@
 use crate::interp;
 use crate::opt::{optimize, simplify};
+use crate::target::FaultMode;
 use crate::testing::fixture::{kernel, launch, output};
 use crate::text::print;
-use crate::transform::{FaultMode, lower_faults, run};
+use crate::transform::{lower_faults, run};
 use crate::verify::{MAX_DEPTH, parse};
 
 /// Simplifies a body, and compares the result with `expected` but for white space.
@@ -245,7 +246,7 @@ fn private_atomics_become_plain_accesses() {
         %4 u32 = atomic swap m3 u32[%0] 0u32  %5 u32 = atomic_load m0 u32[0u32]  %6 u32 = add %4 %5
         store m1 u32[%0] %6",
     );
-    let optimized = optimize(original.clone()).general;
+    let optimized = optimize(original.clone()).checked;
     assert!(!print(&optimized).contains("atomic") && !print(&optimized).contains("exchange"));
     for kernel in [original, optimized] {
         let mut launch = launch(&[100], 0);
@@ -262,7 +263,7 @@ fn only_optimize_renumbers_memories_and_messages() {
         (&simplified.memories, &simplified.messages),
         (&original.memories, &original.messages)
     );
-    let optimized = print(&optimize(original).general);
+    let optimized = print(&optimize(original).checked);
     let expected = r#"memory "tile" shared u32 4
 spans "k.rs" 4 2
 message @1 (u32) "bad " {0}
@@ -288,7 +289,7 @@ fn the_deepest_kernel_fits_a_small_stack() {
         "%0 u32 = len p0  {levels}  %256 bool = lt %0 9u32  if %256 {{ break '0 }}
         %257 bool = eq %0 999u32  check %257 msg0() {closing}"
     );
-    let deepest = parse(&print(&optimize(kernel(&body)).general)).unwrap();
+    let deepest = parse(&print(&optimize(kernel(&body)).checked)).unwrap();
     let lowered = run("faults", deepest, |k| {
         lower_faults(k, 1, FaultMode::ReachBarriers)
     });

@@ -14,30 +14,37 @@ mod unroll;
 pub(crate) use prefetch::next_tiles;
 
 use super::{licm, simplify};
-use crate::transform::run;
-use crate::verify::Verified;
+use crate::ir::Kernel;
+use crate::transform::passes;
 
 /// Unrolling one loop can give the loops inside it constant bounds. The limit keeps the time linear.
 const MAX_UNROLL_ROUNDS: usize = 3;
 
-/// Rewrites source IR into what both GPU targets lower.
-pub(crate) fn tune(kernel: Verified) -> Verified {
-    let kernel = run("unroll", kernel, |mut kernel| {
-        let mut budget = budget::Budget::of(&kernel);
-        for _ in 0..MAX_UNROLL_ROUNDS {
-            if !unroll::constant_loops(&mut kernel, &mut budget) {
-                break;
-            }
-            kernel = licm::invariants(simplify(kernel));
+/// Rewrites source IR into the form that every GPU target starts from.
+pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
+    passes! { kernel;
+        unroll_loops();
+        next_tiles();
+        narrow::run();
+        offsets::run();
+        simplify();
+        gather::checks();
+    }
+    kernel
+}
+
+fn unroll_loops(mut kernel: Kernel) -> Kernel {
+    let mut budget = budget::Budget::of(&kernel);
+    for _ in 0..MAX_UNROLL_ROUNDS {
+        if !unroll::constant_loops(&mut kernel, &mut budget) {
+            break;
         }
-        if partial::unroll(&mut kernel, &mut budget) {
-            kernel = simplify(kernel);
-        }
-        next_tiles(kernel)
-    });
-    let kernel = run("narrow", kernel, narrow::run);
-    let kernel = run("offsets", kernel, |kernel| simplify(offsets::run(kernel)));
-    run("gather", kernel, gather::checks)
+        kernel = licm::invariants(simplify(kernel));
+    }
+    if partial::unroll(&mut kernel, &mut budget) {
+        kernel = simplify(kernel);
+    }
+    kernel
 }
 
 #[cfg(test)]

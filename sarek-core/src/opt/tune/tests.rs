@@ -9,12 +9,12 @@ use crate::verify::verify;
 
 /// The body of a kernel once it is tuned, as one line. With `is_small`, every length has a ceiling.
 fn tuned(body: &str, is_small: bool) -> String {
-    let mut kernel = optimize(kernel(body)).general.into_inner();
+    let mut kernel = optimize(kernel(body)).checked.into_inner();
     if is_small {
         let lens = kernel.signature.params.ids().take(2).map(Input::Len);
         kernel.ceilings.extend(lens.map(|len| (len, 1 << 20)));
     }
-    let text = print(&tune(verify(kernel).unwrap()));
+    let text = print(&tune(verify(kernel).unwrap().into_inner()));
     let words: Vec<_> = text
         .split_once("body")
         .unwrap()

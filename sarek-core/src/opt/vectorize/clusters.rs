@@ -2,12 +2,12 @@
 //!
 //! Never changes a kernel.
 
-use super::Memories;
 use super::alignment::Zeros;
 use super::forms::Forms;
 use super::groups::{Group, Key};
 use crate::ids::sorted::SortedMap;
 use crate::ir::{Kernel, SharedLen, Space};
+use crate::target::Addressing;
 use crate::transform::pack::MAX_BYTES;
 
 /// The most runs that share one test of alignment. They all move to it.
@@ -53,7 +53,7 @@ impl Cluster {
 pub(super) fn of(
     kernel: &Kernel,
     forms: &Forms,
-    memories: Memories,
+    addressing: Addressing,
     Group {
         key,
         stores,
@@ -65,9 +65,9 @@ pub(super) fn of(
     let zeros = forms
         .zeros(key.base)
         .total(Zeros::exactly(key.size.trailing_zeros()));
-    let zeros = match memories {
-        Memories::Addressed => zeros.least(view),
-        Memories::Bound => zeros,
+    let zeros = match addressing {
+        Addressing::Pointers => zeros.least(view),
+        Addressing::Bindings => zeros,
     };
     // An aligned run of this many bytes is all in bounds if any of it is.
     let whole = 1

@@ -25,33 +25,26 @@ use crate::ir::{
     Stmt, StmtKind, Value, walk, walk_mut,
 };
 use crate::layout::{GridUse, Layout};
+use crate::target::Addressing;
 use crate::transform::pack::Run;
 pub(crate) use alignment::settle_alignments;
 use clusters::{Chunk, Cluster};
 use forms::Forms;
 use groups::plain;
 
-/// What a target's memory is like.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Memories {
-    /// A buffer's indices count from its view, and shared memory has wide accesses too.
-    Addressed,
-    /// They count from its binding, and shared memory has one type.
-    Bound,
-}
-
-impl Memories {
-    fn merges(self, space: &Space) -> bool {
-        match space {
-            Space::Buffer { .. } => true,
-            Space::Shared(ty, SharedLen::Fixed(_)) => self == Self::Addressed && ty.size() >= 4,
-            _ => false,
+/// Whether a target has wide accesses to this kind of memory.
+fn has_wide_accesses(addressing: Addressing, space: &Space) -> bool {
+    match space {
+        Space::Buffer { .. } => true,
+        Space::Shared(ty, SharedLen::Fixed(_)) => {
+            addressing == Addressing::Pointers && ty.size() >= 4
         }
+        _ => false,
     }
 }
 
 /// It follows the last simplification, and [`widen::arithmetic`](super::widen::arithmetic).
-pub(crate) fn merge(kernel: Kernel, memories: Memories) -> Kernel {
+pub(crate) fn merge(kernel: Kernel, addressing: Addressing) -> Kernel {
     let mut counts = kernel.memories.map(|_| [0, 0]);
     walk(&kernel.body, &mut |stmt| {
         if let Some((at, stores)) = plain(&stmt.kind) {
@@ -59,7 +52,8 @@ pub(crate) fn merge(kernel: Kernel, memories: Memories) -> Kernel {
         }
     });
     let repeats = |(memory, counts): (_, &[u32; 2])| {
-        counts.iter().any(|count| *count > 1) && memories.merges(&kernel.memories[memory].space)
+        counts.iter().any(|count| *count > 1)
+            && has_wide_accesses(addressing, &kernel.memories[memory].space)
     };
     if !counts.iter().any(repeats) {
         return kernel;
@@ -76,7 +70,7 @@ pub(crate) fn merge(kernel: Kernel, memories: Memories) -> Kernel {
         b: Builder::new(kernel, Span::new(0)),
         forms,
         layout,
-        memories,
+        addressing,
         changed: false,
         load_tests: SortedSet::new(),
     };
@@ -121,7 +115,7 @@ struct Merger {
     b: Builder,
     forms: Forms,
     layout: Layout,
-    memories: Memories,
+    addressing: Addressing,
     replaced: IdMap<Value, Option<Operand>>,
     changed: bool,
     /// The conditions that choose between wide and scalar loads.
@@ -130,14 +124,14 @@ struct Merger {
 
 impl Merger {
     fn list(&mut self, mut list: Body) -> Body {
-        let merges = |space: &Space| self.memories.merges(space);
+        let merges = |space: &Space| has_wide_accesses(self.addressing, space);
         let groups = groups::of(&self.b.kernel, &mut self.forms, &list, merges);
         for inner in list.iter_mut().flat_map(|stmt| stmt.kind.bodies_mut()) {
             *inner = self.list(take(inner));
         }
         let clusters = groups
             .into_iter()
-            .flat_map(|group| clusters::of(&self.b.kernel, &self.forms, self.memories, group));
+            .flat_map(|group| clusters::of(&self.b.kernel, &self.forms, self.addressing, group));
         let mut replacements = SortedMap::new();
         for cluster in clusters.collect::<Vec<_>>() {
             replacements.extend(cluster.members().map(|member| (member.1, Body::new())));
@@ -237,7 +231,7 @@ impl Merger {
         let binding = self
             .layout
             .binding_of(&b.kernel.memories[run.start.memory].space);
-        if let (Memories::Addressed, Some(binding)) = (self.memories, binding) {
+        if let (Addressing::Pointers, Some(binding)) = (self.addressing, binding) {
             let bytes = b.input(Input::ViewOffset(binding));
             let start = b.shr(bytes, run.start.ty.size().trailing_zeros());
             // An aligned sum is not enough: narrow scalars are reached as the view's words.

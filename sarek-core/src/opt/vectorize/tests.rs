@@ -1,10 +1,10 @@
-use super::{Memories, merge};
-use crate::emit::ptx::Target;
+use super::merge;
 use crate::ids::Id;
 use crate::interp::{self, Arg};
 use crate::ir::{ParamId, Type, walk};
 use crate::layout::size_of;
-use crate::pipeline::pipelines;
+use crate::pipeline;
+use crate::target::{Addressing, Target};
 use crate::testing::fixture::{self, seeds};
 use crate::testing::kernels::parse;
 use crate::testing::neighbours;
@@ -46,7 +46,7 @@ fn merging_keeps_what_generated_kernels_do_in_views_at_any_element() {
         let (expected, _) = case.expected();
         let size = size_of(&case.kernel.signature.params[ParamId::new(0)].ty) as u32;
         let before = loops(&case.kernel);
-        case.kernel = pipelines::ptx(&pipelines::Source::new(&case.kernel), Target::HOPPER);
+        case.kernel = pipeline::lower(&case.kernel, &Target::HOPPER).kernel;
         assert_eq!(
             verify::parse(&text::print(&case.kernel)).as_ref(),
             Ok(&case.kernel)
@@ -88,7 +88,9 @@ fn merged(element: &str, body: &str) -> String {
         memory "x" buffer p0 0  memory "y" buffer p1 0  memory "tile" shared u32 64  local u32
         spans "k.rs" 1  body {{ %0 u32 = thread_id x  %1 u32 = mul %0 4u32  %2 u64 = cast %1  {indices} {stmts} }}"#
     ));
-    let kernel = run("merge", kernel, |kernel| merge(kernel, Memories::Addressed));
+    let kernel = run("merge", kernel, |kernel| {
+        merge(kernel, Addressing::Pointers)
+    });
     let mut words = Vec::new();
     walk(&kernel.body, &mut |stmt| {
         let line = headline(&kernel, &stmt.kind);
@@ -186,7 +188,7 @@ fn a_counter_is_aligned_until_something_may_step_it_by_less() {
             }} {after} }} }}"#
         ));
         wide_accesses(&run("merge", kernel, |kernel| {
-            merge(kernel, Memories::Addressed)
+            merge(kernel, Addressing::Pointers)
         }))
     };
     assert_eq!(counted("", "", ""), 1);
@@ -225,7 +227,7 @@ fn a_loop_has_no_scalar_loads_until_a_run_is_misaligned() {
     ] {
         let source = sum(first);
         let merged = run("merge", source.clone(), |kernel| {
-            merge(kernel, Memories::Addressed)
+            merge(kernel, Addressing::Pointers)
         });
         assert_eq!(
             text::print(&merged).matches("loop '").count(),

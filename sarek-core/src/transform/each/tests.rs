@@ -1,10 +1,10 @@
 use super::{coarsen, elements_per_thread};
-use crate::emit::ptx::Target;
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Scalar, StmtKind, contains};
 use crate::layout::size_of;
 use crate::opt::optimize;
-use crate::pipeline::{self, pipelines};
+use crate::pipeline;
+use crate::target::Target;
 use crate::testing::Rng;
 use crate::testing::fixture::seeds;
 use crate::testing::kernels::{ELEMENTS, each, random_each_body};
@@ -16,7 +16,7 @@ fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
         let mut rng = Rng::new(seed);
         let elements = [(); 2].map(|()| rng.pick(&ELEMENTS));
         let body = random_each_body(&mut rng, &each(elements, ""));
-        let source = optimize(each(elements, &body)).general;
+        let source = optimize(each(elements, &body)).checked;
         // Few generated bodies are long enough to get a second run of their own accord.
         let count = match elements_per_thread(&source) {
             count @ 2.. if seed % 4 == 0 => 2 * count,
@@ -24,7 +24,7 @@ fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
         };
         let coarse = match seed % 2 {
             0 => run("coarsen", source.clone(), |kernel| coarsen(kernel, count)),
-            _ => pipelines::ptx(&pipelines::Source::new(&source), Target::HOPPER),
+            _ => pipeline::lower(&source, &Target::HOPPER).kernel,
         };
         let sizes = source
             .signature
@@ -69,7 +69,7 @@ const COPY: &str = "%8 u32 = load m0 u32[%5]  store m1 u32[%5] %8";
 fn accesses_are_wide_and_an_output_is_read_only_if_it_may_be_kept() {
     let ptx = |body: &str| {
         let kernel = each(["u32"; 2], body);
-        pipeline::ptx(&kernel, Target::oldest(&kernel))
+        pipeline::lower(&kernel, &Target::embedded(&kernel)[0]).ptx()
     };
     let copy = ptx(COPY);
     assert!(

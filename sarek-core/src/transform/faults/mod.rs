@@ -17,31 +17,15 @@ use std::mem::take;
 
 use crate::ids::Id;
 use crate::ir::{Builder, Kernel, Span};
+use crate::target::FaultMode;
 use checks::Lowerer;
 use plan::Plan;
-
-/// What a thread does once it has faulted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FaultMode {
-    /// It returns. For targets where a thread that has exited never holds up a barrier, a shuffle
-    /// or a vote.
-    ///
-    /// This is the same as `ReachBarriers` for a kernel in which a [marked](crate::ir::Op::Uniform)
-    /// value decides whether one of those runs, and for one with matrices, which need every lane.
-    Exit,
-    /// It has no more effects, but still reaches every convergent statement. A kernel that has a
-    /// barrier may gain a few scalars of shared memory.
-    ///
-    /// This is the same as `Exit` for a kernel without such statements, and for one that has
-    /// [divergent](crate::analysis::divergent_barriers) ones.
-    ReachBarriers,
-}
 
 /// Replaces every `Check` and `Print` of the kernel whose id is `id`.
 ///
 /// A loop that another thread's fault could leave spinning looks at
 /// [`FAULTED`](crate::layout::report::FAULTED) every 1,024 trips, and stops its thread if that is
-/// set. The result is naive, and meant for [`simplify`](super::simplify).
+/// set. The result is naive, and meant for [`simplify`](crate::opt::simplify).
 ///
 /// # Panics
 ///

@@ -1,11 +1,11 @@
-use super::{FaultMode, lower_faults};
+use super::lower_faults;
 use crate::analysis::divergent_barriers;
 use crate::ids::Id;
 use crate::interp::{self, Launch, Record, Stop};
 use crate::ir::{MessageId, Op, StmtKind, walk};
 use crate::layout::report;
-use crate::legalize::subgroups;
 use crate::opt::{optimize, simplify};
+use crate::target::FaultMode;
 use crate::testing::fixture;
 use crate::testing::fixture::{kernel, launch, output, seeds, with_stray_barrier};
 use crate::transform::run;
@@ -63,7 +63,7 @@ fn lowered_kernels_do_and_report_what_generated_ones_do() {
             case.kernel = stray;
         }
         if seed % 2 == 0 {
-            case.kernel = optimize(case.kernel).general;
+            case.kernel = optimize(case.kernel).checked;
         }
         let (args, outcome) = case.expected();
         for mode in MODES {
@@ -88,7 +88,9 @@ fn lowered_kernels_do_and_report_what_generated_ones_do() {
                     assert_eq!(launch.report[report::LOG as usize..][..log.len()], log);
                 }
                 // Without an unused shuffle, another thread may be the first to fault.
-                Err(Stop::Fault { .. }) if simplifies && subgroups::are_used(&case.kernel) => {
+                Err(Stop::Fault { .. })
+                    if simplifies && crate::analysis::usage::has_subgroups(&case.kernel) =>
+                {
                     assert_reported(&launch, &[]);
                 }
                 Err(Stop::Fault { fault, .. }) => assert_reported(&launch, &record_words(fault)),

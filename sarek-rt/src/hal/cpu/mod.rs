@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
-use sarek_core::pipeline::CPU_SUBGROUP_SIZE;
+use sarek_core::target::CPU_SUBGROUP_SIZE;
 
 use super::host::{self, Host, Runner};
 use crate::base::{Backend, Error, Result, lock};

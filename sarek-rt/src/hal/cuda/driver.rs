@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int, c_uint};
 
 use libloading::Library;
 use once_cell::sync::OnceCell;
-use sarek_core::emit::ptx::Target;
+use sarek_core::target::{CudaArch, Target};
 
 use super::sys::{self, CUresult};
 use crate::base::{
@@ -65,7 +65,7 @@ pub(super) struct Api {
 #[derive(Clone, Copy)]
 pub(super) struct Card {
     pub handle: sys::CUdevice,
-    pub target: Target,
+    pub target: CudaArch,
 }
 
 /// The driver, or why there is none.
@@ -128,7 +128,7 @@ impl Api {
         let get = |which| attribute(handle, which);
         let major = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let target = Target::for_device(major, minor).ok_or_else(|| {
+        let target = CudaArch::for_device(major, minor).ok_or_else(|| {
             Error::NoDevice(format!(
                 "{name} has compute capability {major}.{minor}, and 5.0 is needed"
             ))
@@ -160,7 +160,11 @@ impl Api {
             f32_modes: FloatModes::ALL,
             f64_modes: FloatModes::ALL,
             cooperative_matrices: CooperativeMatrices::Known(Vec::from_iter(
-                target.products().map(MatrixConfig::of),
+                Target::cuda(target)
+                    .matrices
+                    .products()
+                    .into_iter()
+                    .map(MatrixConfig::of),
             )),
         };
         Ok((Card { handle, target }, info))

@@ -5,6 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use sarek_core::emit::ptx;
+use sarek_core::target::{CudaArch, Target};
 
 use super::context::Context;
 use super::driver::Called;
@@ -121,9 +122,9 @@ impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
         let (name, target) = (kernel.plan().name(), context.card.target);
-        let text = match ptx::Target::oldest(&kernel.plan().kernel).sm > target.sm {
+        let text = match CudaArch::oldest(&kernel.plan().kernel).sm > target.sm {
             // The embedded code has asynchronous copies, which become plain ones.
-            true => sarek_core::pipeline::ptx(&kernel.plan().kernel, target),
+            true => sarek_core::pipeline::lower(&kernel.plan().kernel, &Target::cuda(target)).ptx(),
             false => ptx::retarget(kernel.ptx(), target),
         };
         let module = compile(&text)

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use sarek_core::emit::vulkan::Target;
+use sarek_core::target::Target;
 
 use super::logical::Logical;
 use super::memory::Heap;
@@ -92,6 +92,6 @@ impl Loader for Arc<Context> {
     }
 
     fn shader_target(&self) -> Target {
-        self.target.get().copied().unwrap_or_default()
+        self.target.get().copied().unwrap_or(Target::VULKAN)
     }
 }

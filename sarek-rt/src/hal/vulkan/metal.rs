@@ -1,6 +1,6 @@
 //! What differs under MoltenVK, which translates each shader to Metal source with SPIRV-Cross.
 
-use sarek_core::emit::vulkan::Target;
+use sarek_core::target::Target;
 
 /// What a kernel with a fence is said to need.
 pub(super) const FENCES: &str = "fences (macOS 15 with MoltenVK 1.4, or later)";
@@ -35,7 +35,7 @@ impl Metal {
     /// What the probe found, with the rewriting that Metal may do once `NoContraction` is gone. It
     /// fuses only within a statement, so a probe could miss that.
     pub fn target(self, mut probed: Target) -> Target {
-        probed.floats.f32.rewrites = true;
+        probed.driver.floats.f32.rewrites = true;
         probed
     }
 }

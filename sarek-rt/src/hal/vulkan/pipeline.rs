@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
-use sarek_core::emit::vulkan::{self as shader, FloatControls, Requirement, Target};
+use sarek_core::emit::vulkan::{self as shader, FloatControls, Requirement};
 use sarek_core::layout::Binding;
+use sarek_core::target::Target;
 
 use super::Called;
 use super::context::Context;
@@ -49,12 +50,24 @@ impl Drop for Shader {
 }
 
 /// What decides the form of a device's shaders.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Dialect {
     pub target: Target,
     pub float_controls: FloatControls,
     pub fused_fma: &'static [u32],
     pub metal: Option<Metal>,
+}
+
+#[cfg(test)]
+impl Default for Dialect {
+    fn default() -> Self {
+        Self {
+            target: Target::VULKAN,
+            float_controls: FloatControls::default(),
+            fused_fma: &[],
+            metal: None,
+        }
+    }
 }
 
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
@@ -225,10 +238,7 @@ mod tests {
         let kernel = unsafe { Compiled::from_ir(kernel.unwrap())? };
         let mut info = Device::named("cpu")?.info().clone();
         (info.name, info.features) = ("a test".into(), features);
-        let target = Target {
-            float_atomics: features.float_atomics,
-            ..Target::default()
-        };
+        let target = Target::VULKAN.with_float_atomics(features.float_atomics);
         fit(
             &kernel,
             &info,

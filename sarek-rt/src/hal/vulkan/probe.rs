@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use sarek_core::emit::vulkan::{Probe, Target};
+use sarek_core::target::{Probe, Target};
 
 use super::Vulkan;
 use crate::base::{Error, Result};
@@ -40,8 +40,7 @@ impl Vulkan {
             output.iter().map(|byte| byte.assume_init()).collect()
         };
         let unusable = |why| Error::NoDevice(format!("{} cannot be used: {why}", self.info));
-        let mut target = probe.read(&output).map_err(unusable)?;
-        target.float_atomics = self.info.features.float_atomics;
-        Ok(target)
+        let target = probe.read(&output).map_err(unusable)?;
+        Ok(target.with_float_atomics(self.info.features.float_atomics))
     }
 }

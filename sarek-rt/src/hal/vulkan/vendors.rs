@@ -5,7 +5,8 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use sarek_core::emit::vulkan::{self as shader, Requirement, Target, WidthFaults};
+use sarek_core::emit::vulkan::{self as shader, Requirement};
+use sarek_core::target::{Target, WidthFaults};
 use sarek_core::verify;
 
 use super::context::Context;
@@ -60,11 +61,8 @@ fn radv_builds_every_pipeline() -> Result<()> {
 
     // No card runs the probe. RADV splits an `f32` `fma` for every chip before RDNA2.
     let family = env::var("RADV_FORCE_FAMILY").unwrap();
-    let mut target = Target {
-        float_atomics: info.features.float_atomics,
-        ..Target::default()
-    };
-    target.floats.f32.splits_fma = !family.starts_with("navi2");
+    let mut target = Target::VULKAN.with_float_atomics(info.features.float_atomics);
+    target.driver.floats.f32.splits_fma = !family.starts_with("navi2");
     context.target.set(target).unwrap();
 
     build_each(&format!("RADV for {family}"), |kernel, lens| {
@@ -101,8 +99,8 @@ fn spirv_cross_writes_metal_without_its_known_faults() -> Result<()> {
         shared_atomics64: false,
         ..Features::ALL
     };
-    let mut probed = Target::default();
-    probed.floats.f32 = WidthFaults {
+    let mut probed = Target::VULKAN;
+    probed.driver.floats.f32 = WidthFaults {
         flushes_add: true,
         flushes_mul: true,
         flushes_fma: true,

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 
-use sarek_core::pipeline::CPU_SUBGROUP_SIZE;
+use sarek_core::target::CPU_SUBGROUP_SIZE;
 
 use super::{Claim, Input, Lanes, Log, Row, Scratch, claim};
 use crate::element::Element;

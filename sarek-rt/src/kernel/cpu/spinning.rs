@@ -6,7 +6,7 @@
 use std::pin::Pin;
 use std::task::{Context, Waker};
 
-use sarek_core::pipeline::CPU_SUBGROUP_SIZE;
+use sarek_core::target::CPU_SUBGROUP_SIZE;
 
 use super::Block;
 

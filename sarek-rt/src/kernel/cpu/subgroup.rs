@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use sarek_core::ir::ShuffleOp;
-use sarek_core::pipeline::CPU_SUBGROUP_SIZE;
+use sarek_core::target::CPU_SUBGROUP_SIZE;
 
 /// The offers of the subgroup that is running.
 #[derive(Debug, Default)]

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use sarek_core::fuse::{Gpu, Link, Refusal, Room, Unit};
+use sarek_core::fuse::{Link, Refusal, Room, Unit};
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{Input, ParamId};
 use sarek_core::layout::Binding;
+use sarek_core::target::{self, CudaArch};
 
 use super::Explainer;
 use crate::api::{Device, Packed, put};
@@ -36,10 +37,12 @@ impl Target {
         })
     }
 
-    fn gpu(&self) -> Gpu {
-        match self.info.backend {
-            Backend::Cuda => Gpu::Cuda,
-            _ => Gpu::Vulkan,
+    fn gpu(&self) -> target::Target {
+        match (self.info.backend, self.info.api_version) {
+            (Backend::Cuda, Some((major, minor))) => target::Target::cuda(
+                CudaArch::for_device(major, minor).expect("the device was accepted"),
+            ),
+            _ => self.loader.shader_target(),
         }
     }
 
@@ -52,7 +55,7 @@ impl Target {
 
     /// Prepares a kernel to go side by side with others.
     pub fn unit(&self, plan: &Plan, shared_lens: &[u32]) -> Unit {
-        Unit::new(&plan.kernel, shared_lens, self.gpu())
+        Unit::new(&plan.kernel, shared_lens, &self.gpu())
     }
 
     /// Whether these can run side by side.
@@ -65,7 +68,7 @@ impl Target {
         self.accepts(
             plans,
             "chained",
-            Unit::fit_chain(links, self.gpu(), self.room()),
+            Unit::fit_chain(links, &self.gpu(), self.room()),
         )
     }
 
@@ -99,21 +102,20 @@ impl Target {
         plans: &[&Plan],
         params: &[Params],
     ) -> Option<(Unit, Joint)> {
-        let unit = Unit::chain(links, self.gpu());
+        let unit = Unit::chain(links, &self.gpu());
         let joint = self.build(&unit, plans, params, "chained")?;
         Some((unit, joint))
     }
 
     fn build(&self, unit: &Unit, plans: &[&Plan], params: &[Params], how: &str) -> Option<Joint> {
         let reports = plans.iter().any(|plan| plan.reports);
-        let call = Compiled::from_unit(unit, reports, self.info, self.loader.shader_target())
-            .and_then(|kernel| {
-                Ok(Call::new(
-                    &kernel,
-                    self.loader.load_aside(&kernel)?,
-                    self.info,
-                ))
-            });
+        let call = Compiled::from_unit(unit, reports).and_then(|kernel| {
+            Ok(Call::new(
+                &kernel,
+                self.loader.load_aside(&kernel)?,
+                self.info,
+            ))
+        });
         self.explainer.say(plans.iter().copied(), || match &call {
             Ok(_) => format!("{how} into one kernel on {}", self.info),
             Err(error) => format!("run singly, since {error}"),

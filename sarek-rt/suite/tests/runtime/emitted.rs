@@ -57,7 +57,7 @@ fn optimised_random_kernels_agree_with_the_interpreter() {
         };
         (1000..1000 + count).try_for_each(|seed| {
             let case = generate(seed, options);
-            let kernel = opt::optimize(case.kernel.clone()).general;
+            let kernel = opt::optimize(case.kernel.clone()).checked;
             check(gpu, &from_text(&text::print(&kernel)), &case)
         })
     });

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use sarek_core::emit::vulkan::Target;
 use sarek_core::ir::{BinaryOp, Op, StmtKind, walk_mut};
+use sarek_core::target::Target;
 use sarek_core::text;
 use sarek_core::verify::verify;
 
@@ -38,7 +38,7 @@ body {
 }"#;
 
 fn parse(text: &str) -> Result<Case> {
-    Case::parse(text, Target::default())
+    Case::parse(text, Target::VULKAN)
 }
 
 /// The smallest failure on a driver that rewrites operations with `fault`, as IR.

@@ -4,10 +4,9 @@
 //! It applies each operation to operands from a buffer, which the driver cannot fold. A result that
 //! differs from the IR's own definition of the operation marks a fault.
 
-use super::Target;
+use super::{Target, WidthFaults};
 use crate::ir::math::Encoding;
 use crate::ir::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, Subnormals, UnaryOp};
-use crate::legalize::ieee::WidthFaults;
 use crate::verify::{self, Verified};
 
 /// The length of each of the two loops. The only known limit is 65,535.
@@ -110,19 +109,19 @@ impl Probe {
         words.into_iter().flat_map(u64::to_le_bytes).collect()
     }
 
-    /// The default target, with the faults that the buffer shows once the kernel has run.
+    /// [`Target::VULKAN`], with the faults that the buffer shows once the kernel has run.
     ///
     /// # Errors
     ///
-    /// If the driver limits each loop on its own. [`with_loop_check`](super::with_loop_check) can
+    /// If the driver limits each loop on its own. [`with_loop_check`](crate::legalize::with_loop_check) can
     /// detect only a limit that all of a thread's loops share.
     pub fn read(&self, output: &[u8]) -> Result<Target, String> {
         let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| output[at + byte]));
-        let mut target = Target::default();
+        let mut target = Target::VULKAN;
         for (number, trial) in self.trials.iter().enumerate() {
             let faults = match trial.expected.ty() {
-                Scalar::F32 => &mut target.floats.f32,
-                _ => &mut target.floats.f64,
+                Scalar::F32 => &mut target.driver.floats.f32,
+                _ => &mut target.driver.floats.f64,
             };
             *(trial.fault)(faults) |= word(number * TRIAL_BYTES + 24) != trial.expected.bits();
         }
@@ -134,7 +133,7 @@ impl Probe {
                 "its driver ends each loop after {limit} iterations; update the driver"
             ));
         }
-        target.loop_limit = (second < ITERATIONS).then_some(first);
+        target.driver.loop_limit = (second < ITERATIONS).then_some(first);
         Ok(target)
     }
 }

@@ -1,48 +1,12 @@
-//! The description of a Vulkan device that a shader is compiled for.
+//! Detects a driver that ends a thread's loops early, and turns the wrong result into a fault.
 
 use crate::ids::Id;
 use crate::ir::math::Math;
 use crate::ir::{
-    AtomicOp, Axis, Builder, Input, Kernel, LoopHints, Message, Op, Piece, Scalar, Span, StmtKind,
-    Unroll, contains, redirect,
+    Axis, Builder, Input, LoopHints, Message, Piece, Scalar, Span, StmtKind, Unroll, redirect,
 };
-use crate::legalize::ieee::FloatFaults;
 use crate::transform::run;
 use crate::verify::Verified;
-
-/// What a device has, and what its driver gets wrong. The default is a device with every feature and
-/// no fault, which is what the embedded shaders are compiled for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
-    /// Whether it has [`BufferFloat32AtomicAdd`](super::Requirement::BufferFloat32AtomicAdd).
-    /// Without it, adding to an atomic `f32` takes a compare-exchange loop.
-    pub float_atomics: bool,
-    /// The float operations that it gets wrong.
-    pub floats: FloatFaults,
-    /// The number of iterations after which the driver ends a thread's loops, if it does. Kernels
-    /// for such a driver go through [`with_loop_check`].
-    pub loop_limit: Option<u32>,
-}
-
-impl Default for Target {
-    fn default() -> Self {
-        Self {
-            float_atomics: true,
-            floats: FloatFaults::default(),
-            loop_limit: None,
-        }
-    }
-}
-
-impl Target {
-    /// Whether the shader that `kernel` has for the default target is right for this one.
-    pub fn runs_default_shader(self, kernel: &Kernel) -> bool {
-        let adds_atomically =
-            |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)));
-        !self.floats.affect(kernel)
-            && (self.float_atomics || !contains(&kernel.body, adds_atomically))
-    }
-}
 
 /// `source`, with a fault for each thread whose loops the driver has cut short.
 ///

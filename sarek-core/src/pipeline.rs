@@ -1,0 +1,91 @@
+//! Lowers a kernel's IR for a [`Target`]. The macro does this for the code that it embeds, and the
+//! runtime for a device that the embedded code does not suit.
+//!
+//! ```text
+//! source IR -> tune -> coarsen -> lower faults -> legalize -> a printer
+//!              '----------- GPUs only ----------'
+//! ```
+//!
+//! [Fusion](crate::fuse) runs the same stages, and joins kernels before the last.
+//!
+//! ```
+//! use sarek_core::target::Target;
+//! use sarek_core::{pipeline, verify};
+//!
+//! let kernel = verify::parse(r#"kernel "empty" block 1 1 1  body {}"#)?;
+//! let glsl = pipeline::lower(&kernel, &Target::VULKAN).glsl()?;
+//! assert!(glsl.contains("void main()"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use crate::ir::Kernel;
+use crate::layout::Layout;
+use crate::legalize::{Legalized, legalize, subgroups};
+use crate::opt::{simplify, tune};
+use crate::target::Target;
+use crate::text;
+use crate::transform::{coarsen, elements_per_thread, lower_faults, passes};
+use crate::verify::Verified;
+
+/// Lowers `source` to the IR that `target`'s printer takes.
+pub fn lower(source: &Verified, target: &Target) -> Legalized {
+    Lowering::new(source).lower(target)
+}
+
+/// Lowers one kernel for several targets, and runs the stages that they have in common once.
+pub struct Lowering<'a> {
+    source: &'a Verified,
+    /// The source as text, whose hash a fault report names the kernel by.
+    text: String,
+    /// The tuned kernel, for each subgroup size that has been folded into it, or for none.
+    tuned: Vec<(Option<u32>, Kernel)>,
+}
+
+impl<'a> Lowering<'a> {
+    /// Starts to lower `source`.
+    pub fn new(source: &'a Verified) -> Self {
+        Self {
+            source,
+            text: text::print(source),
+            tuned: Vec::new(),
+        }
+    }
+
+    /// The source IR as text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The IR that `target`'s printer takes.
+    pub fn lower(&mut self, target: &Target) -> Legalized {
+        legalize(
+            self.before_legalizing(target),
+            Layout::of(self.source),
+            target,
+        )
+    }
+
+    /// For a GPU, the tuned kernel with accesses to the report in place of its checks and prints.
+    pub(crate) fn before_legalizing(&mut self, target: &Target) -> Kernel {
+        let Some(simt) = target.simt else {
+            return Kernel::clone(self.source);
+        };
+        let mut kernel = self.tuned(target.fixed_subgroup_size(self.source));
+        passes! { kernel; lower_faults(text::id(&self.text), simt.fault_mode); }
+        kernel
+    }
+
+    fn tuned(&mut self, subgroup_size: Option<u32>) -> Kernel {
+        if let Some((_, kernel)) = self.tuned.iter().find(|(size, _)| *size == subgroup_size) {
+            return kernel.clone();
+        }
+        let mut kernel = Kernel::clone(self.source);
+        // A known size lets loops over a block's subgroups be unrolled.
+        if let Some(size) = subgroup_size {
+            passes! { kernel; subgroups::fix_size(size); simplify(); }
+        }
+        passes! { kernel; tune(); coarsen(elements_per_thread(self.source)); }
+        self.tuned.push((subgroup_size, kernel.clone()));
+        kernel
+    }
+}
