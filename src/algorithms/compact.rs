@@ -1,6 +1,12 @@
-//! Keeps the flagged elements: counts each tile's flags, scans the counts, and moves the elements.
+//! Stream compaction in three steps: count each tile's set flags, scan the counts, and scatter.
 //!
-//! Never writes anything before it knows that everything fits.
+//! ```text
+//! flags, in tiles   1 0 1 | 0 0 1 | 1 1 0
+//! counts            2       1       2
+//! ends              2       3       5        tile t fills dst[ends[t - 1]..ends[t]]
+//! ```
+//!
+//! The host reads the total before the scatter, so nothing is written if `dst` is too short.
 
 use super::payload::{move_elements, words_in};
 use super::tile::{BLOCK, get_or, put_for_block};
@@ -27,31 +33,27 @@ pub fn compact<T: Element>(
     dst: &mut Slice<T>,
 ) -> Result<usize> {
     require_same_len("compact", ("src", src.len()), ("flags", flags.len()))?;
-    let (words, tiles) = (words_in::<T>("compact")?, src.len().div_ceil(TILE));
+    let words = words_in::<T>("compact")?;
+    let tiles = src.len().div_ceil(TILE);
     if tiles == 0 {
         return Ok(0);
     }
-    let (mut counts, mut ends) = (scratch(gpu, tiles)?, scratch(gpu, tiles)?);
-    count_flags::launch(gpu, Grid::blocks(tiles), flags, &mut counts)?;
+    let grid = Grid::blocks(tiles);
+    let mut counts = scratch(gpu, tiles)?;
+    let mut ends = scratch(gpu, tiles)?;
+    count_flags::launch(gpu, grid, flags, &mut counts)?;
     inclusive_scan(gpu, &counts, &mut ends)?;
     let kept = ends.view(tiles - 1..)?.to_vec()?[0] as usize;
     require("compact", kept <= dst.len(), || {
         format!("{kept} flags are set, but `dst` has {} elements", dst.len())
     })?;
-    let (src, mut dst) = (reinterpret(src)?, reinterpret_mut(dst)?);
-    move_flagged::launch(
-        gpu,
-        Grid::blocks(tiles),
-        flags,
-        &ends,
-        words,
-        &src,
-        &mut dst,
-    )?;
+    let src = reinterpret(src)?;
+    let mut dst = reinterpret_mut(dst)?;
+    move_flagged::launch(gpu, grid, flags, &ends, words, &src, &mut dst)?;
     Ok(kept)
 }
 
-/// A bit for each of this thread's flags.
+/// This thread's flags, as a bit mask.
 #[device]
 fn own_flags(flags: &[bool]) -> u32 {
     let (first, mut bits) = (global_id().x as u32 * FLAGS as u32, 0);
@@ -66,7 +68,8 @@ fn count_flags(flags: &[bool], counts: &mut [u32]) {
     put_for_block(counts, block::sum(own_flags(flags).count_ones()));
 }
 
-/// `ends` has the number of flags that are set up to the end of each tile.
+/// Lists the indices of a tile's flagged elements in shared memory, and then copies those elements
+/// with coalesced stores. `ends[t]` is the number of flags that are set in tiles `0..=t`.
 #[kernel(block = BLOCK)]
 fn move_flagged(flags: &[bool], ends: &[u32], words: u32, src: &[u32], dst: &mut [u32]) {
     let (tile, origins) = (block_id().x as u32, shared::<[u32; TILE]>());

@@ -1,6 +1,8 @@
-//! Finds the least or the greatest element. Each block offers one, and the host chooses among them.
+//! `min`, `max`, `argmin` and `argmax`, as one reduction over (rank, index) pairs.
 //!
-//! Never lets timing decide between equals: the first wins.
+//! Each block finds its least pair, and the host picks the least of those, so the lowest index wins a
+//! tie. A maximum is a minimum in the reversed [`Order`]. Ranks are measured from that of the leading
+//! infinity with wrapping subtraction, which puts the NaNs of both signs after every number.
 
 use super::Scalar;
 use super::order::Order;
@@ -11,16 +13,16 @@ use crate::prelude::*;
 use crate::{Result, Slice};
 
 /// Enough to fill a large GPU twice, and few enough to read back at once.
-const MOST_BLOCKS: usize = 2048;
+const MAX_BLOCKS: usize = 2048;
 
 /// The least element, if there is any. A NaN loses to a number, and -0.0 is less than 0.0.
 pub fn min<T: Scalar>(gpu: &Device, values: &Slice<T>) -> Result<Option<T>> {
-    Ok(argmin(gpu, values)?.map(|found| found.1))
+    Ok(argmin(gpu, values)?.map(|(_, value)| value))
 }
 
 /// The greatest element, if there is any. A NaN loses to a number, and -0.0 is less than 0.0.
 pub fn max<T: Scalar>(gpu: &Device, values: &Slice<T>) -> Result<Option<T>> {
-    Ok(argmax(gpu, values)?.map(|found| found.1))
+    Ok(argmax(gpu, values)?.map(|(_, value)| value))
 }
 
 /// The first position of the [`min`], and its value.
@@ -33,7 +35,7 @@ pub fn argmax<T: Scalar>(gpu: &Device, values: &Slice<T>) -> Result<Option<(usiz
     by_width!(T, W => first_in(gpu, values, Order::<W>::of::<T>().reversed(), f64::INFINITY))
 }
 
-/// The element that comes first in `order`, where no number comes before `limit`.
+/// The index and value of the first element in `order`. `limit` is the infinity that no number precedes.
 fn first_in<T: Scalar, W: Integer>(
     gpu: &Device,
     values: &Slice<T>,
@@ -43,22 +45,29 @@ fn first_in<T: Scalar, W: Integer>(
 where
     find_first<W>: Instance,
 {
-    // Only NaNs rank before this, and counting from it wraps them round to the far end.
+    // Only NaNs rank before `origin`, so subtracting it wraps them round to the far end.
     let origin = order.rank(same_bits(T::from_f64(limit)));
-    let mut offers = scratch(gpu, blocks_for::<W>(values.len(), MOST_BLOCKS))?;
-    let (grid, words) = (Grid::blocks(offers.len()), reinterpret(values)?);
-    find_first::<W>::launch(gpu, grid, order, origin, &words, &mut offers)?;
-    let first = offers.to_vec()?.into_iter().min();
+    let mut candidates = scratch(gpu, blocks_for::<W>(values.len(), MAX_BLOCKS))?;
+    let grid = Grid::blocks(candidates.len());
+    find_first::<W>::launch(
+        gpu,
+        grid,
+        order,
+        origin,
+        &*reinterpret(values)?,
+        &mut candidates,
+    )?;
+    let first = candidates.to_vec()?.into_iter().min();
     Ok(first.filter(|_| !values.is_empty()).map(|(distance, at)| {
         let bits = order.bits(distance.wrapping_add(origin));
         (at as usize, same_bits(bits))
     }))
 }
 
-/// Each block offers the least distance from `origin` to a rank, and where it first saw that.
+/// Each block writes the least `rank - origin` among its elements, and the first index that has it.
 #[kernel(block = BLOCK, instances(W = [u32, u64]))]
-fn find_first<W: Integer>(order: Order<W>, origin: W, values: &[W], offers: &mut [(W, u32)]) {
-    // If this wins, every element is as far, and so the one at 0 is the first.
+fn find_first<W: Integer>(order: Order<W>, origin: W, values: &[W], candidates: &mut [(W, u32)]) {
+    // If this initial pair wins, every element's distance is `W::MAX`, so index 0 is right.
     let (mut least, mut position) = (W::MAX, 0);
     visit_share(values, |at, value| {
         let distance = order.rank(value).wrapping_sub(origin);
@@ -70,5 +79,5 @@ fn find_first<W: Integer>(order: Order<W>, origin: W, values: &[W], offers: &mut
         let is_earlier = (b.0 < a.0) | ((b.0 == a.0) & (b.1 < a.1));
         if is_earlier { b } else { a }
     });
-    put_for_block(offers, first);
+    put_for_block(candidates, first);
 }

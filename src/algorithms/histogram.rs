@@ -1,6 +1,9 @@
-//! Counts elements by value. A block counts in shared memory, and then adds to the totals.
+//! Privatised histograms: each block counts in shared memory, and then adds its counts to the global
+//! ones with atomics.
 //!
-//! Never works out a bin's edge on the device: the host does, exactly.
+//! `byte_histogram` indexes the counters with the byte itself. For `histogram`, the host computes the
+//! bins' edges as ranks (see [`Order`]), and the kernel finds an element's bin by binary search. So the
+//! device does no float arithmetic, and every device puts a value in the same bin.
 
 use std::ops::Range;
 
@@ -12,19 +15,19 @@ use crate::__private::{Instance, aligned_start, reinterpret};
 use crate::prelude::*;
 use crate::{Result, Slice};
 
-/// About as many as a large GPU holds at once, since each ends by adding to every total.
-const MOST_BLOCKS: usize = 1024;
+/// About as many blocks as a large GPU holds at once. Each further block would add to every global count.
+const MAX_BLOCKS: usize = 1024;
 
-/// How many counters a block has for each byte. They lie in different banks of shared memory, and
-/// neighbouring threads use different ones.
+/// A block's counters for each byte value. Neighbouring threads use different copies, in different banks
+/// of shared memory, which reduces contention.
 #[device]
 const COPIES: usize = 16;
 
-/// The bins that a block counts for itself. Any more are counted straight in the totals.
+/// The bins that a block counts in shared memory. Higher bins are counted directly in global memory.
 #[device]
 const SHARED_BINS: usize = 4096;
 
-/// Queues the setting of `counts[b]` to how often the byte `b` occurs. `counts` has 256 elements.
+/// Queues a count of `bytes` that sets `counts[b]` to how often `b` occurs. `counts` has 256 elements.
 pub fn byte_histogram(gpu: &Device, bytes: &Slice<u8>, counts: &mut Slice<u32>) -> Result<()> {
     require("byte_histogram", counts.len() == 256, || {
         format!("`counts` has {} elements, and must have 256", counts.len())
@@ -32,17 +35,16 @@ pub fn byte_histogram(gpu: &Device, bytes: &Slice<u8>, counts: &mut Slice<u32>) 
     counts.fill(0)?;
     let start = aligned_start(bytes).min(bytes.len());
     let end = bytes.len() - (bytes.len() - start) % 4;
-    let (head, middle, tail) = (
-        bytes.view(..start)?,
-        bytes.view(start..end)?,
-        bytes.view(end..)?,
-    );
+    let head = bytes.view(..start)?;
+    let middle = bytes.view(start..end)?;
+    let tail = bytes.view(end..)?;
     let words = reinterpret(&middle)?;
-    let grid = Grid::blocks(blocks_for::<u32>(words.len(), MOST_BLOCKS));
+    let grid = Grid::blocks(blocks_for::<u32>(words.len(), MAX_BLOCKS));
     count_bytes::launch(gpu, grid, &head, &words, &tail, counts)
 }
 
-/// Bytes take a quarter of the registers as `words`. A few at each end are not part of any.
+/// Reads the aligned middle of the input as `words`, which takes a quarter of the registers that bytes
+/// would. `head` and `tail` are the few bytes before and after it.
 #[kernel(block = BLOCK)]
 fn count_bytes(head: &[u8], words: &[u32], tail: &[u8], counts: &[Atomic<u32>]) {
     let (t, counters) = (thread_id().x, shared::<[Atomic<u32>; 256 * COPIES]>());
@@ -79,7 +81,7 @@ fn add_to(counts: &[Atomic<u32>], bin: usize, count: u32) {
     }
 }
 
-/// Splits `range` into one equal bin for each of `counts`, and queues the setting of each count to
+/// Splits `range` into `counts.len()` equal bins, and queues a count that sets each of `counts` to
 /// the number of `values` in its bin. NaNs, and values outside the range, are not counted.
 ///
 /// An integer `x` is in bin `(x - start) * bins / (end - start)`, worked out exactly. For floats, bin
@@ -112,15 +114,17 @@ fn histogram_of_words<T: Scalar, W: Integer>(
 where
     count_in_bins<W>: Instance,
 {
-    let (order, bins) = (Order::<W>::of::<T>(), counts.len());
+    let order = Order::<W>::of::<T>();
+    let bins = counts.len();
     let edges: Vec<_> = (0..=bins).map(|at| edge(order, &range, at, bins)).collect();
-    let (edges, values) = (gpu.upload(&edges)?, reinterpret(values)?);
+    let edges = gpu.upload(&edges)?;
+    let values = reinterpret(values)?;
     counts.fill(0)?;
-    let grid = Grid::blocks(blocks_for::<W>(values.len(), MOST_BLOCKS));
+    let grid = Grid::blocks(blocks_for::<W>(values.len(), MAX_BLOCKS));
     count_in_bins::<W>::launch(gpu, grid, order, &edges, &values, counts)
 }
 
-/// The least rank that is past the first `at` of the bins.
+/// The rank at which bin `at` starts. For `at == bins` it is the end of the range.
 fn edge<T: Scalar, W: Integer>(order: Order<W>, range: &Range<T>, at: usize, bins: usize) -> W {
     let rank = |value: T| order.rank(same_bits(value));
     if T::KIND != Kind::Float {
@@ -128,7 +132,8 @@ fn edge<T: Scalar, W: Integer>(order: Order<W>, range: &Range<T>, at: usize, bin
         let offset = (width * at as u128).div_ceil(bins as u128);
         return rank(range.start) + W::from_usize(offset as usize);
     }
-    let (start, end) = (range.start.to_f64(), range.end.to_f64());
+    let start = range.start.to_f64();
+    let end = range.end.to_f64();
     let offset = match (end - start) * at as f64 {
         product if product.is_finite() => product / bins as f64,
         _ => (end - start) / bins as f64 * at as f64,
@@ -146,7 +151,7 @@ fn edge<T: Scalar, W: Integer>(order: Order<W>, range: &Range<T>, at: usize, bin
     })
 }
 
-/// `edges` are rising ranks, one more than there are `counts`.
+/// `edges` holds `counts.len() + 1` ranks in rising order.
 #[kernel(block = BLOCK, instances(W = [u32, u64]))]
 fn count_in_bins<W: Integer>(order: Order<W>, edges: &[W], values: &[W], counts: &[Atomic<u32>]) {
     let (t, counters) = (thread_id().x, shared::<[Atomic<u32>; SHARED_BINS]>());

@@ -1,7 +1,8 @@
-//! Reductions, scans, sorts and their kin, as ordinary kernels that run on every back end.
+//! Reductions, scans, sorts, histograms, matrix products and random numbers, written as ordinary
+//! kernels that run on every back end.
 //!
-//! Each function takes a device or one of its streams, and buffers or views of any length. One that
-//! returns a value waits for it. The others only queue their work, so they can be
+//! Each function takes a device or one of its streams, and buffers or views of any length. A function
+//! that returns a value waits for the device. The others only queue their work, so they can be
 //! [recorded](crate::Device::record).
 //!
 //! ```
@@ -44,7 +45,7 @@ pub use transpose::transpose;
 
 use crate::{Error, Result};
 
-/// Fails, in the name of this function, unless its arguments `fit`.
+/// Returns an [`Error::Algorithm`] that names `algorithm` unless `fit` is true.
 fn require(algorithm: &'static str, fit: bool, problem: impl FnOnce() -> String) -> Result<()> {
     if fit {
         return Ok(());
@@ -53,7 +54,7 @@ fn require(algorithm: &'static str, fit: bool, problem: impl FnOnce() -> String)
     Err(Error::Algorithm { algorithm, problem })
 }
 
-/// Fails, in the name of this function, unless two named arguments have one length.
+/// Checks that two arguments, each given as its name and length, are equally long.
 fn require_same_len(
     algorithm: &'static str,
     (first, expected): (&str, usize),
@@ -64,7 +65,7 @@ fn require_same_len(
     })
 }
 
-/// Fails, in the name of this function, unless a named argument is a matrix of this size.
+/// Checks that an argument, given as its name and length, has `rows * columns` elements.
 fn require_matrix(
     algorithm: &'static str,
     (name, len): (&str, usize),

@@ -1,4 +1,16 @@
-//! Orders numbers by their bits. Never compares two floats, which a driver may first flush to zero.
+//! Maps numbers to unsigned integers that compare the same way: the key transform of a radix sort.
+//!
+//! The integer is called the number's *rank*. An unsigned number is its own rank, a signed one has its
+//! sign bit flipped, and a negative float has its other bits flipped too:
+//!
+//! ```text
+//! f32    -1.0       -0.0       0.0        1.0
+//! bits   bf800000   80000000   00000000   3f800000
+//! rank   407fffff   7fffffff   80000000   bf800000
+//! ```
+//!
+//! Comparing ranks lets all types of one width share a kernel. It is also exact for subnormals, which
+//! a driver may flush to zero before a float comparison.
 
 pub use orders::Order;
 
@@ -31,11 +43,12 @@ impl<W: Integer> Order<W> {
 mod orders {
     use sarek::prelude::*;
 
-    /// The bits to flip in a number to get its *rank*: an unsigned integer that compares as it does.
+    /// The bits to flip in a number to get its rank.
     #[derive(Clone, Copy)]
     pub struct Order<W> {
-        /// This never has the sign bit.
+        /// Flipped if the sign bit is set. It never includes the sign bit, so it can be undone.
         pub if_negative: W,
+        /// Flipped in every number.
         pub always: W,
     }
 
@@ -44,7 +57,7 @@ mod orders {
             self.by_sign(bits) ^ self.always
         }
 
-        /// The bits that have this rank.
+        /// The inverse of [`rank`](Self::rank).
         pub fn bits(self, rank: W) -> W {
             self.by_sign(rank ^ self.always)
         }

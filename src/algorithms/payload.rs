@@ -1,13 +1,13 @@
-//! Moves elements of any type as 32-bit words, so that one kernel serves them all.
+//! Copies elements of any type as 32-bit words, so that one kernel serves every type.
 //!
-//! Never looks at what the words mean.
+//! Compaction moves its elements this way, and `sort_by_key` its values.
 
 use super::require;
 use super::tile::{BLOCK, get_or, put};
 use crate::prelude::*;
 use crate::{Element, Result};
 
-/// The words in a `T`, or this function's error if that is not a whole number.
+/// The size of `T` in words. If that is not a whole number, the error names `algorithm`.
 pub fn words_in<T: Element>(algorithm: &'static str) -> Result<u32> {
     let size = T::SHAPE.size;
     require(algorithm, size.is_multiple_of(4), || {
@@ -19,8 +19,8 @@ pub fn words_in<T: Element>(algorithm: &'static str) -> Result<u32> {
     Ok((size / 4) as u32)
 }
 
-/// Has the block copy `count` elements of this many `words`. `route` gives the position of each in
-/// `src`, and in `dst`.
+/// Copies `count` elements of `words` words each, using the whole block. `route(i)` gives the source
+/// and destination index of the `i`th element.
 #[device]
 pub fn move_elements(
     src: &[u32],
@@ -29,7 +29,7 @@ pub fn move_elements(
     count: u32,
     route: impl Fn(u32) -> (u32, u32),
 ) {
-    /// The loads that a thread starts before it waits for any.
+    /// The loads that a thread has in flight at once.
     const BATCH: usize = 4;
     #[unroll(1)]
     for first in (thread_id().x as u32..count).step_by(BATCH * BLOCK) {

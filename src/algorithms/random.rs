@@ -1,6 +1,8 @@
-//! Random numbers that follow from a seed and a position alone.
+//! Philox4x32-10, the counter-based random number generator of Salmon, Moraes, Dror and Shaw.
 //!
-//! Never keeps state outside the thread that uses it.
+//! Ten rounds of multiplication and XOR turn a 128-bit counter and a 64-bit key into four random words.
+//! The key is the seed, and the counter is a stream's number and a position in it. So a thread can
+//! start anywhere in any stream, with no state in memory.
 
 pub use philox::Philox;
 
@@ -34,7 +36,7 @@ mod philox {
         seed: u64,
         stream: u64,
         next_block: u64,
-        /// The words of the last block that are `left`, from the front.
+        /// The latest block. Its first `left` words are still unused.
         words: [u32; 4],
         left: u32,
     }
@@ -56,8 +58,8 @@ mod philox {
             }
         }
 
-        /// The function itself. A stream's key is its seed, and its counter is the number of the
-        /// block and then that of the stream, each with its low word first.
+        /// The Philox function itself. A stream uses its seed as `key`. Its `counter` is the block's
+        /// number and then the stream's number, each with the low word first.
         pub fn block(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
             #[unroll]
             for _ in 0..10 {
@@ -85,7 +87,7 @@ mod philox {
                 self.next_block = self.next_block.wrapping_add(1);
                 self.left = 4;
             }
-            // Moving the words along keeps them in registers, where an index would not.
+            // Shifting the words keeps them in registers. A run-time index would put them in memory.
             let [word, a, b, c] = self.words;
             self.words = [a, b, c, 0];
             self.left -= 1;

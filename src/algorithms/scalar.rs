@@ -1,10 +1,12 @@
-//! The types that the algorithms compute with. Never lets a kernel see one: types of one width
-//! share their kernels, which work on bit patterns.
+//! The number types that the algorithms take, and their dispatch to kernels.
+//!
+//! Types of one width share a kernel, which works on bit patterns: `by_width!` picks `u32` or `u64`,
+//! and the host passes whatever depends on the type, such as its `Order`, as an argument.
 
 use crate::{Element, Number};
 
 /// A 32- or 64-bit integer or float: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
-pub trait Scalar: Number + Described {}
+pub trait Scalar: Number + Sealed {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -13,8 +15,8 @@ pub enum Kind {
     Float,
 }
 
-/// It cannot be named outside this module's parent, which seals [`Scalar`].
-pub trait Described {
+/// Seals [`Scalar`], since it cannot be named outside `algorithms`, and gives the type's kind.
+pub trait Sealed {
     const KIND: Kind;
     const IS_FLOAT: bool = matches!(Self::KIND, Kind::Float);
 }
@@ -22,7 +24,7 @@ pub trait Described {
 macro_rules! scalars {
     ($($ty:ident $kind:ident,)*) => {$(
         impl Scalar for $ty {}
-        impl Described for $ty {
+        impl Sealed for $ty {
             const KIND: Kind = Kind::$kind;
         }
     )*};
@@ -33,7 +35,7 @@ scalars! {
     u64 Unsigned, i64 Signed, f64 Float,
 }
 
-/// The value of another type, of the same width, that has these bits.
+/// A bit cast between two types of the same width.
 pub fn same_bits<To: Element, From: Element>(value: From) -> To {
     let bytes = &mut [0; 8][..size_of::<From>()];
     value.encode(bytes);

@@ -1,26 +1,38 @@
-//! Running sums in one pass over memory.
+//! Prefix sums in one pass over memory: a variant of Merrill and Garland's *decoupled look-back* that is
+//! deterministic and needs no forward-progress guarantee.
 //!
-//! Each block scans one tile, and learns the sum before it from *slots* that earlier tiles fill.
-//! Tiles come in groups of one for each thread. Tile `n` fills slot `n + 1` with its own sum or, if
-//! it ends a group, with the sum of everything so far. So the slots from the start of a tile's group
-//! up to its own add up to what precedes it, and the block reads them all at once.
+//! Each block scans one tile, and learns the sum of the earlier tiles from *slots* in global memory.
+//! Tiles form groups of `BLOCK`. Tile `n` publishes its own sum in slot `n + 1` or, if it ends a group,
+//! the sum of all tiles so far. So the prefix of tile `n` is the sum of the slots from the start of its
+//! group up to `n`, and the block reads them all at once, one slot per thread. With groups of 4:
 //!
-//! Never waits for another block without a bound: it fills a slot that stays empty by doing that
-//! tile's work. Never lets timing decide the order of the additions, so a slot has one possible value.
+//! ```text
+//! slot     1    2    3    4          5    6
+//! holds    t0   t1   t2   t0+..+t3   t4   t5       prefix of tile 6 = slot 4 + slot 5 + slot 6
+//! ```
+//!
+//! **Progress.** Vulkan and the CPU do not promise that the block being waited for is running. So a
+//! wait is bounded. If a slot stays empty, the waiting block sums that tile itself, fills the slot, and
+//! tries its own tile again (this is known as *decoupled fallback*). Every iteration moves to an earlier
+//! tile or fills a slot, so a block finishes even if it runs alone.
+//!
+//! **Determinism.** The classic look-back stops at whichever prefix happens to be ready, so its float
+//! sums vary from run to run. Here the slots that a tile adds, and their order, depend only on its
+//! index. A slot therefore has one possible value, and two blocks may safely fill it at once.
 
 use super::scalar::by_width;
 use super::tile::{BLOCK, get_or, put, run_len};
-use super::word::{Word, add, nothing};
+use super::word::{Word, add, identity};
 use super::{Scalar, require_same_len};
 use crate::__private::{Instance, reinterpret, reinterpret_mut};
 use crate::prelude::*;
 use crate::{DeviceKind, Result, Slice};
 
-/// The runs that a thread holds. They must cover the time that its block spends waiting.
+/// The 16-byte runs that a thread holds: enough work to hide the latency of its block's look-back.
 #[device]
 const RUNS: usize = 8;
 
-/// Queues the setting of `dst[i]` to the sum of `src[..=i]`. The two have one length.
+/// Queues a prefix sum that sets `dst[i]` to the sum of `src[..=i]`. The slices must be equally long.
 ///
 /// Integers wrap. Floats are added in a tree that depends only on the position and the device, so
 /// each run gives the same bits.
@@ -29,7 +41,7 @@ pub fn inclusive_scan<T: Scalar>(gpu: &Device, src: &Slice<T>, dst: &mut Slice<T
     scan(gpu, true, src, dst)
 }
 
-/// As [`inclusive_scan`], with the sum of `src[..i]`. The first is zero.
+/// Like [`inclusive_scan`], but sets `dst[i]` to the sum of `src[..i]`. `dst[0]` is zero.
 pub fn exclusive_scan<T: Scalar>(gpu: &Device, src: &Slice<T>, dst: &mut Slice<T>) -> Result<()> {
     require_same_len("exclusive_scan", ("src", src.len()), ("dst", dst.len()))?;
     scan(gpu, false, src, dst)
@@ -42,7 +54,8 @@ fn scan<T: Scalar>(
     dst: &mut Slice<T>,
 ) -> Result<()> {
     by_width!(T, W => {
-        let (src, mut dst) = (reinterpret(src)?, reinterpret_mut(dst)?);
+        let src = reinterpret(src)?;
+        let mut dst = reinterpret_mut(dst)?;
         if T::IS_FLOAT {
             scan_words::<W, true>(gpu, inclusive, &src, &mut dst)
         } else {
@@ -61,7 +74,8 @@ where
     scan_tiles<W, FLOAT>: Instance,
 {
     let tiles = src.len().div_ceil(tile_len::<W>());
-    // A GPU starts its blocks about in order, but the host's cores each take a stretch of the grid.
+    // A GPU starts blocks roughly in order, so earlier tiles are already under way. The host's cores
+    // each take a stretch of the grid instead, so there a block takes its tile from an atomic counter.
     let by_ticket = matches!(gpu.info().kind, DeviceKind::Cpu | DeviceKind::Software);
     let mut slots = gpu.zeros(tiles * slots::words::<W>())?;
     let grid = Grid::blocks(tiles);
@@ -73,8 +87,8 @@ fn tile_len<W: Integer>() -> usize {
     BLOCK * RUNS * run_len::<W>()
 }
 
-/// A slot is several 32-bit words that each say whether they are filled, so it needs neither a fence
-/// nor 64-bit atomics.
+/// A slot is several 32-bit words, each with 22 bits of the value and a "filled" bit of its own. So
+/// publishing a value needs neither a fence nor 64-bit atomics.
 #[device]
 mod slots {
     use sarek::prelude::*;
@@ -82,8 +96,8 @@ mod slots {
     const PAYLOAD_BITS: u32 = 22;
     const FILLED: u32 = 1 << PAYLOAD_BITS;
 
-    /// How often an empty slot is read. A GPU takes about half a microsecond each time.
-    const PATIENCE: u32 = 256;
+    /// How often an empty slot is polled before the fallback. A poll takes about 0.5 µs on a GPU.
+    const MAX_POLLS: u32 = 256;
 
     pub fn words<W: Integer>() -> usize {
         W::BITS.div_ceil(PAYLOAD_BITS) as usize
@@ -98,7 +112,7 @@ mod slots {
         }
     }
 
-    /// Does nothing for the slot after the last tile, which no tile reads.
+    /// Publishes `value`. The slot after the last tile does not exist, and is skipped.
     pub fn fill<W: Integer>(slots: &[Atomic<u32>], slot: u32, value: W) {
         let first = slot as usize * words::<W>();
         if first + words::<W>() <= slots.len() {
@@ -109,12 +123,12 @@ mod slots {
         }
     }
 
-    /// The slot's value, if it is filled in time.
+    /// The slot's value, or `None` if it is still empty after [`MAX_POLLS`] reads.
     pub fn wait<W: Integer>(slots: &[Atomic<u32>], slot: u32) -> Option<W> {
         let first = slot as usize * words::<W>();
         if first + words::<W>() <= slots.len() {
             #[unroll(1)]
-            for _ in 0..PATIENCE {
+            for _ in 0..MAX_POLLS {
                 let (mut value, mut filled) = (W::ZERO, FILLED);
                 for k in 0..words::<W>() {
                     let word = slots[first + k].load();
@@ -131,18 +145,17 @@ mod slots {
     }
 }
 
-/// Turns the sum of each of a tile's runs into the sum of the runs before it. The last thread gets
-/// the sum of them all.
+/// An exclusive scan, in place, of the sums of a tile's runs. The last thread returns the tile's total.
 #[device]
 fn scan_runs<W: Word, const FLOAT: bool>(sums: &mut [W; BLOCK * RUNS]) -> W {
     let first = thread_id().x * RUNS;
     barrier();
-    let (mut earlier, mut total) = ([W::ZERO; RUNS], nothing::<W, FLOAT>());
+    let (mut earlier, mut total) = ([W::ZERO; RUNS], identity::<W, FLOAT>());
     for run in 0..RUNS {
         earlier[run] = total;
         total = add::<W, FLOAT>(total, sums[first + run]);
     }
-    let before = block::exclusive_scan(total, nothing::<W, FLOAT>(), add::<W, FLOAT>);
+    let before = block::exclusive_scan(total, identity::<W, FLOAT>(), add::<W, FLOAT>);
     for run in 0..RUNS {
         sums[first + run] = add::<W, FLOAT>(before, earlier[run]);
     }
@@ -150,25 +163,27 @@ fn scan_runs<W: Word, const FLOAT: bool>(sums: &mut [W; BLOCK * RUNS]) -> W {
     add::<W, FLOAT>(before, total)
 }
 
-/// The sum of `seed` and all that precedes a tile, and the last slot that it lacks, or else 0.
+/// Returns `seed` plus the sum of all earlier tiles, and the highest slot that was still empty. The sum
+/// is valid only if that slot is 0.
 #[device]
 fn look_back<W: Word, const FLOAT: bool>(slots: &[Atomic<u32>], tile: u32, seed: W) -> (W, u32) {
     let slot = tile - tile % BLOCK as u32 + thread_id().x as u32;
-    let (mut part, mut lacking) = (nothing::<W, FLOAT>(), 0);
+    let (mut part, mut missing) = (identity::<W, FLOAT>(), 0);
     if slot == 0 {
         part = seed;
     } else if slot <= tile {
         match slots::wait(slots, slot) {
             Some(value) => part = value,
-            None => lacking = slot,
+            None => missing = slot,
         }
     }
-    block::reduce((part, lacking), |a, b| {
+    block::reduce((part, missing), |a, b| {
         (add::<W, FLOAT>(a.0, b.0), a.1.max(b.1))
     })
 }
 
-/// A whole tile stays in registers. The last, if it is cut short, is read twice instead.
+/// Scans one tile per block. A full tile stays in registers between the sum and the output. A partial
+/// last tile is read twice instead.
 #[kernel(block = BLOCK, instances(W = [u32, u64], FLOAT = [false, true]))]
 fn scan_tiles<W: Word, const FLOAT: bool>(
     inclusive: bool,
@@ -183,7 +198,7 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
         |tile: u32, run: usize| start(tile) + t * run_len::<W>() + run * BLOCK * run_len::<W>();
     let read = |at: usize| get_or(src, at, W::ZERO);
     let seed = if inclusive {
-        nothing::<W, FLOAT>()
+        identity::<W, FLOAT>()
     } else {
         W::ZERO
     };
@@ -193,10 +208,11 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
         own = block::broadcast(if t == 0 { slots::take_ticket(slots) } else { 0 }, 0);
     }
     let (mut tile, mut before, mut held) = (own, seed, [[W::ZERO; 4]; RUNS]);
-    // Each trip moves to an earlier tile or fills a slot. A `loop` would also watch for faults.
+    // The look-back with its fallback: `tile` is the block's own, or one whose slot was missing. This
+    // is a `for` because a `loop` would also poll for faults.
     #[unroll(1)]
     for _ in 0..usize::MAX {
-        // Without this, the last trip's elements would need registers too.
+        // This ends the live range of the previous iteration's elements, which frees their registers.
         held = [[W::ZERO; 4]; RUNS];
         if start(tile) + tile_len::<W>() <= src.len() {
             #[unroll]
@@ -220,15 +236,15 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
         if has_total & !ends_group {
             slots::fill(slots, tile + 1, total);
         }
-        let (earlier, lacking) = look_back::<W, FLOAT>(slots, tile, seed);
-        if has_total & ends_group & (lacking == 0) {
+        let (earlier, missing) = look_back::<W, FLOAT>(slots, tile, seed);
+        if has_total & ends_group & (missing == 0) {
             slots::fill(slots, tile + 1, add::<W, FLOAT>(earlier, total));
         }
-        if (lacking == 0) & (tile == own) {
+        if (missing == 0) & (tile == own) {
             before = earlier;
             break;
         }
-        tile = if lacking == 0 { own } else { lacking - 1 };
+        tile = if missing == 0 { own } else { missing - 1 };
     }
 
     let step = |sum: &mut W, value: W| {
@@ -236,7 +252,7 @@ fn scan_tiles<W: Word, const FLOAT: bool>(
         *sum = add::<W, FLOAT>(earlier, value);
         if inclusive { *sum } else { earlier }
     };
-    // The two slices have one length.
+    // `dst` is as long as `src`, so this is true exactly when `held` has the tile.
     if start(own) + tile_len::<W>() <= dst.len() {
         #[unroll]
         for run in 0..RUNS {
@@ -279,7 +295,7 @@ mod tests {
         let start = last * tile_len::<u32>();
         let values: Vec<_> = (0..start + 100).map(|at| (at as f32).sin()).collect();
         on_each_device(|gpu| {
-            // So much waiting passes the limit that an old lavapipe has on a thread's trips.
+            // So much polling exceeds lavapipe 22.3's limit on a thread's loop iterations.
             if gpu.quirks()?.loop_limit.is_some() {
                 skip(format!("{gpu} ends long loops early"));
                 return Ok(());

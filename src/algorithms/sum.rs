@@ -1,10 +1,11 @@
-//! Sums in two launches: each block adds its share, and then one block adds the shares.
+//! Sums by a two-pass tree reduction: each block adds its tiles into a partial sum, and a second launch
+//! of one block adds the partial sums.
 //!
-//! Never lets timing or a view's alignment decide the order of the additions.
+//! There are no atomics, so the order of the additions is fixed and float sums are reproducible.
 
 use super::scalar::by_width;
 use super::tile::{BLOCK, blocks_for, put_for_block, tile_len, visit_share};
-use super::word::{Word, add, nothing};
+use super::word::{Word, add, identity};
 use super::{Scalar, require};
 use crate::__private::{Instance, reinterpret, reinterpret_mut, scratch};
 use crate::prelude::*;
@@ -20,13 +21,14 @@ pub fn sum<T: Scalar>(gpu: &Device, values: &Slice<T>) -> Result<T> {
     Ok(total.to_vec()?[0])
 }
 
-/// Queues the writing of the [`sum`] to `total`, which has one element.
+/// Queues a [`sum`] whose result goes to `total`, which has one element.
 pub fn sum_into<T: Scalar>(gpu: &Device, values: &Slice<T>, total: &mut Slice<T>) -> Result<()> {
     require("sum_into", total.len() == 1, || {
         format!("`total` has {} elements, and must have 1", total.len())
     })?;
     by_width!(T, W => {
-        let (values, mut total) = (reinterpret(values)?, reinterpret_mut(total)?);
+        let values = reinterpret(values)?;
+        let mut total = reinterpret_mut(total)?;
         if T::IS_FLOAT {
             sum_words::<W, true>(gpu, &values, &mut total)
         } else {
@@ -46,19 +48,19 @@ where
     let launch = |values: &Slice<W>, sums: &mut Slice<W>| {
         sum_shares::<W, FLOAT>::launch(gpu, Grid::blocks(sums.len()), values, sums)
     };
-    // The most shares make one whole tile for the second launch.
+    // The partial sums must fit the single tile that the second launch reads.
     let blocks = blocks_for::<W>(values.len(), tile_len::<W>());
     if blocks == 1 {
         return launch(values, total);
     }
-    let mut shares = scratch(gpu, blocks)?;
-    launch(values, &mut shares)?;
-    launch(&shares, total)
+    let mut partials = scratch(gpu, blocks)?;
+    launch(values, &mut partials)?;
+    launch(&partials, total)
 }
 
 #[kernel(block = BLOCK, instances(W = [u32, u64], FLOAT = [false, true]))]
 fn sum_shares<W: Word, const FLOAT: bool>(values: &[W], sums: &mut [W]) {
-    let mut sum = nothing::<W, FLOAT>();
+    let mut sum = identity::<W, FLOAT>();
     visit_share(values, |_, value| sum = add::<W, FLOAT>(sum, value));
     put_for_block(sums, block::reduce(sum, add::<W, FLOAT>));
 }

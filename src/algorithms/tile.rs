@@ -1,12 +1,21 @@
-//! How a block reads a slice when the order of the elements does not matter.
+//! Coalesced, vectorised reads of a slice, for algorithms that take elements in any order.
 //!
-//! Never lets a view's alignment decide which thread sees an element.
+//! A block reads a *tile* of 16 KiB. Each thread loads four *runs* of 16 bytes, and neighbouring
+//! threads load neighbouring runs:
+//!
+//! ```text
+//! run in the tile   0  1  ..  255  256  257  ..  1023
+//! thread            0  1  ..  255    0    1  ..   255
+//! ```
+//!
+//! Which thread gets an element depends on its index and the slice's length, and not on its address.
+//! So a float sum gives the same bits wherever a view starts.
 
 pub use tiles::{BLOCK, get_or, put, put_for_block, run_len, tile_len, visit_share, visit_tile};
 
 use crate::Integer;
 
-/// One block for each tile of this many `T`s, but at least one and at most `most`.
+/// The blocks to launch for `len` elements: one for each tile, clamped to `1..=most`.
 pub fn blocks_for<T: Integer>(len: usize, most: usize) -> usize {
     len.div_ceil(tile_len::<T>()).clamp(1, most)
 }
@@ -17,10 +26,10 @@ mod tiles {
 
     pub const BLOCK: usize = 256;
 
-    /// The runs that a thread loads before it waits for any.
+    /// The runs that a thread loads from each tile, all in flight at once.
     const RUNS: usize = 4;
 
-    /// The elements in a *run*, which one instruction loads.
+    /// The elements in a run, which is one 16-byte load.
     pub fn run_len<T: Integer>() -> usize {
         (128 / T::BITS) as usize
     }
@@ -29,8 +38,8 @@ mod tiles {
         BLOCK * RUNS * run_len::<T>()
     }
 
-    /// Shows `visit` this thread's elements of a tile, each with its position, in rising order. The
-    /// tile may be cut short by the end of `values`.
+    /// Calls `visit(index, value)` for this thread's elements of a tile, in order of index. The last
+    /// tile of `values` may be partial.
     pub fn visit_tile<T: Integer>(values: &[T], tile: usize, mut visit: impl FnMut(usize, T)) {
         let (start, t) = (tile * tile_len::<T>(), thread_id().x);
         if start + tile_len::<T>() <= values.len() {
@@ -44,7 +53,7 @@ mod tiles {
                 }
             }
         } else {
-            // Four loads at a time, since a short input is nothing but this.
+            // A short input takes only this path, so it too keeps four loads in flight.
             #[unroll(1)]
             for round in 0..run_len::<T>() {
                 let at = |run: usize| start + (round * RUNS + run) * BLOCK + t;
@@ -61,10 +70,10 @@ mod tiles {
         }
     }
 
-    /// The same for all of `values`, whose tiles the blocks take in turn.
+    /// Calls [`visit_tile`] in a grid-stride loop over the tiles of `values`.
     pub fn visit_share<T: Integer>(values: &[T], mut visit: impl FnMut(usize, T)) {
-        // With the tiles' number as its end, positions would be narrowed to 32 bits, and then each
-        // run would test its alignment for itself.
+        // If the range ended at the number of tiles, the optimiser would narrow the indices to 32
+        // bits, and each run would then need an alignment test of its own.
         #[unroll(1)]
         for tile in (block_id().x..1 << 32).step_by(grid_dim().x.max(1)) {
             if tile * tile_len::<T>() >= values.len() {
@@ -74,8 +83,8 @@ mod tiles {
         }
     }
 
-    /// An element, or `other` if `at` is past the end. A kernel with no check needs no second form,
-    /// which halves its time to compile.
+    /// `values[at]`, or `other` if `at` is out of bounds. A kernel with no bounds check needs no
+    /// unchecked variant, which halves its compile time.
     pub fn get_or<T: Copy>(values: &[T], at: usize, other: T) -> T {
         if at < values.len() { values[at] } else { other }
     }
@@ -87,7 +96,7 @@ mod tiles {
         }
     }
 
-    /// Stores the first thread's value as the block's element of `results`.
+    /// Stores thread 0's `value` at the block's index in `results`.
     pub fn put_for_block<T>(results: &mut [T], value: T) {
         if thread_id().x == 0 {
             put(results, block_id().x, value);

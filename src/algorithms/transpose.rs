@@ -1,6 +1,5 @@
-//! Transposes a matrix through tiles of shared memory, so that it reads and writes along rows.
-//!
-//! Never changes an element's bits.
+//! The tiled transpose: a block reads 32 x 32 elements into shared memory by rows and takes them out by
+//! columns, so that its global loads and stores are both coalesced.
 
 use super::scalar::by_width;
 use super::tile::{get_or, put};
@@ -16,8 +15,7 @@ const SIDE: usize = 32;
 #[device]
 const ROWS: usize = 8;
 
-/// Queues the writing to `dst` of the transpose of `src`, which has this many rows and columns. Both
-/// are row-major.
+/// Queues a transpose of the `rows` x `columns` matrix `src` into `dst`. Both are row-major.
 pub fn transpose<T: Scalar>(
     gpu: &Device,
     (rows, columns): (usize, usize),
@@ -32,14 +30,15 @@ pub fn transpose<T: Scalar>(
     let grid = Grid::blocks((columns.div_ceil(SIDE), rows.div_ceil(SIDE)));
     let (rows, columns) = (rows as u32, columns as u32);
     by_width!(T, W => {
-        let (src, mut dst) = (reinterpret(src)?, reinterpret_mut(dst)?);
+        let src = reinterpret(src)?;
+        let mut dst = reinterpret_mut(dst)?;
         transpose_tiles::<W>::launch(gpu, grid, rows, columns, &src, &mut dst)
     })
 }
 
 #[kernel(block = (SIDE, ROWS), instances(W = [u32, u64]))]
 fn transpose_tiles<W: Integer>(rows: u32, columns: u32, src: &[W], dst: &mut [W]) {
-    // The spare column puts each of a column's elements in another bank.
+    // One column of padding avoids bank conflicts when the tile is read by columns.
     let (tile, t) = (shared::<[[W; SIDE + 1]; SIDE]>(), thread_id());
     let (top, left) = ((block_id().y * SIDE) as u32, (block_id().x * SIDE) as u32);
     // Whatever is read from outside the matrix is not written.

@@ -1,6 +1,7 @@
-//! Arithmetic on the bit patterns of numbers. Never touches memory.
+//! Addition on bit patterns, as integers or as floats, so that sums and scans need only kernels for
+//! `u32` and `u64`.
 
-pub use words::{Word, add, nothing};
+pub use words::{Word, add, identity};
 
 #[sarek::device]
 mod words {
@@ -31,8 +32,8 @@ mod words {
         }
     }
 
-    /// What changes nothing when it is added. For floats that is -0.0.
-    pub fn nothing<W: Word, const FLOAT: bool>() -> W {
+    /// The additive identity. For floats that is -0.0, since `-0.0 + 0.0` loses the sign.
+    pub fn identity<W: Word, const FLOAT: bool>() -> W {
         if FLOAT {
             W::ONE << (W::BITS - 1)
         } else {

@@ -1,6 +1,6 @@
-//! The tiles that are compiled for each type, among which a device's fastest is chosen.
+//! The tile configurations that are compiled for each element type: the tuner's candidates.
 //!
-//! Never has two for one type that add their terms in different orders.
+//! All candidates for a float type must add their terms in the same order, or timing would decide results.
 
 use half::{bf16, f16};
 
@@ -11,7 +11,7 @@ use crate::prelude::*;
 
 pub type Instance<T, P> = (Tile, Launch<T, P>);
 
-/// An instance of a kernel that takes its entries four at a time.
+/// An instance of a kernel whose slices hold `[f32; 4]`.
 macro_rules! by_quads {
     ($tile:expr, $launch:expr) => {
         ($tile, |gpu, grid, steps, a, b, c| {
@@ -32,13 +32,13 @@ pub const F32: [Instance<f32, f32>; 2] = [
     by_quads!(large::TILE, large::multiply_large::launch),
 ];
 
-/// It needs 106 KiB of shared memory.
+/// A four-stage pipeline, which needs 106 KiB of shared memory.
 #[kernel(block = 256, instances(T = [f16, bf16]))]
 fn halves_in_stages<T: MatrixInput + Default>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
     tensor::multiply_tile::<T, 16, 4, 128, 32, 40, 264, 4>(steps, a, b, c);
 }
 
-/// This and the next fit the 48 KiB that every GPU with tensor cores has.
+/// One stage. This kernel and the next fit the 48 KiB that every GPU with tensor cores has.
 #[kernel(block = 256, instances(T = [f16, bf16]))]
 fn halves<T: MatrixInput + Default>(steps: u32, a: &[T], b: &[T], c: &mut [T::Sum]) {
     tensor::multiply_tile::<T, 16, 4, 128, 32, 40, 264, 1>(steps, a, b, c);
@@ -62,13 +62,13 @@ macro_rules! for_halves {
 pub const F16: [Instance<f16, f32>; 3] = for_halves!(f16);
 pub const BF16: [Instance<bf16, f32>; 3] = for_halves!(bf16);
 
-/// NVIDIA's matrices of bytes take 16 terms under CUDA. It needs 57 KiB of shared memory.
+/// For CUDA, where NVIDIA's `i8` fragments have K = 16. Three stages need 57 KiB of shared memory.
 #[kernel(block = 128)]
 fn bytes_in_stages(steps: u32, a: &[i8], b: &[i8], c: &mut [i32]) {
     tensor::multiply_tile::<i8, 16, 4, 128, 64, 80, 144, 3>(steps, a, b, c);
 }
 
-/// Under Vulkan they take 32.
+/// For Vulkan, where NVIDIA's `i8` fragments have K = 32.
 #[kernel(block = 128)]
 fn bytes(steps: u32, a: &[i8], b: &[i8], c: &mut [i32]) {
     tensor::multiply_tile::<i8, 32, 4, 128, 64, 80, 144, 1>(steps, a, b, c);

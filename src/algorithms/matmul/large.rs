@@ -1,6 +1,6 @@
-//! The product of `f32` matrices in large tiles, with 8 x 16 entries in each thread's registers.
+//! The `f32` product in 128 x 256 tiles, with register tiling and double buffering.
 //!
-//! Never sees part of a tile: its caller pads the matrices.
+//! Each thread keeps 8 x 16 sums in registers. The matrices must be whole tiles (see `padding`).
 
 use super::padding::Tile;
 use crate::prelude::*;
@@ -17,7 +17,7 @@ const ROWS: usize = 128;
 #[device]
 const WIDTH: usize = 64;
 
-/// The terms of each sum that a step takes.
+/// The length of a step along k.
 #[device]
 const DEPTH: usize = 16;
 
@@ -31,9 +31,8 @@ const A_PARTS: usize = ROWS * DEPTH / 4 / 256;
 #[device]
 const B_PARTS: usize = DEPTH * WIDTH / 256;
 
-/// Shared memory has two stages, so a step needs one barrier, and the next step's loads are in flight
-/// while this one multiplies. A warp's lanes form 4 rows of 8, whose reads of shared memory each take
-/// one pass.
+/// Shared memory has two stages, so a step needs only one barrier, and the next step's loads are in
+/// flight while this step multiplies. A warp's lanes form 4 rows of 8, which avoids bank conflicts.
 #[kernel(block = 256)]
 pub fn multiply_large(steps: u32, a: &[Quad], b: &[Quad], c: &mut [Quad]) {
     let left = shared::<[[[f32; ROWS + 4]; DEPTH]; 2]>();
@@ -45,15 +44,15 @@ pub fn multiply_large(steps: u32, a: &[Quad], b: &[Quad], c: &mut [Quad]) {
         t / 32 % 2 * (WIDTH / 2) + t % 8,
     );
 
-    // Where this thread's share of a step is, in its part of `a` and then of `b`.
+    // The (row, quad) that this thread fetches from a step's strip of `a`, and of `b`.
     let in_a = |part: usize| (t / 2, 2 * part + t % 2);
     let in_b = |part: usize| ((256 * part + t) / WIDTH, (256 * part + t) % WIDTH);
     let (mut from_a, mut from_b) = ([[0.0f32; 4]; A_PARTS], [[0.0f32; 4]; B_PARTS]);
     let mut sums = [[[0.0f32; 4]; QUADS]; 8];
 
-    // The first trip only fetches, and the last fetches the last step again.
-    for trip in 0..steps + 1 {
-        let (next, stage) = (trip.min(steps - 1) as usize, trip as usize % 2);
+    // The first iteration only fetches, and the last fetches the last step again.
+    for iteration in 0..steps + 1 {
+        let (next, stage) = (iteration.min(steps - 1) as usize, iteration as usize % 2);
         #[unroll]
         for part in 0..A_PARTS {
             let (row, quad) = in_a(part);
@@ -64,7 +63,7 @@ pub fn multiply_large(steps: u32, a: &[Quad], b: &[Quad], c: &mut [Quad]) {
             let (row, quad) = in_b(part);
             from_b[part] = b[(next * DEPTH + row) * width + first + quad];
         }
-        if trip > 0 {
+        if iteration > 0 {
             #[unroll]
             for term in 0..DEPTH {
                 #[unroll]

@@ -1,7 +1,6 @@
-//! The product of `f32` matrices in tiles that fit any GPU's shared memory, with 8 x 8 entries in each
-//! thread's registers.
+//! The `f32` product in 128 x 128 tiles, which fit any GPU's shared memory.
 //!
-//! Never sees part of a tile: its caller pads the matrices.
+//! Each thread keeps 8 x 8 sums in registers. The matrices must be whole tiles (see `padding`).
 
 use super::padding::Tile;
 use crate::prelude::*;
@@ -11,12 +10,12 @@ pub const TILE: Tile = [SIDE, SIDE, DEPTH];
 #[device]
 const SIDE: usize = 128;
 
-/// The terms of each sum that a step takes.
+/// The length of a step along k.
 #[device]
 const DEPTH: usize = 8;
 
-/// A thread's entries are four squares of 4 x 4, half a tile apart. The optimiser starts each step's
-/// loads during the step before.
+/// A thread's entries are four squares of 4 x 4, half a tile apart. There is no explicit double
+/// buffering: the optimiser prefetches each step's loads during the step before.
 #[kernel(block = (16, 16))]
 pub fn multiply_medium(steps: u32, a: &[[f32; 4]], b: &[[f32; 4]], c: &mut [[f32; 4]]) {
     let left = shared::<[[f32; SIDE + 4]; DEPTH]>();

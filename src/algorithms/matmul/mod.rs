@@ -1,4 +1,17 @@
-//! Matrix products. Never lets the choice of a tile change a result.
+//! Matrix products (GEMM): picks a kernel for the element type, the size and the device.
+//!
+//! Every kernel is block-tiled. A block computes one tile of `c`, and walks along k in *steps*, each of
+//! which brings a strip of `a` and of `b` through shared memory. Sums stay in registers throughout.
+//!
+//! | Module | Types | Design |
+//! |---|---|---|
+//! | `plain` | 32- and 64-bit numbers | 64 x 64 tiles; any size and alignment |
+//! | `medium` | `f32` | 128 x 128 tiles; 16-byte accesses |
+//! | `large` | `f32` | 128 x 256 tiles; double-buffered |
+//! | `tensor` | `f16`, `bf16`, `i8` | tensor cores; a multi-stage pipeline of asynchronous copies |
+//!
+//! All but `plain` take whole tiles, which `padding` provides. `instances` lists the candidates, and a
+//! [`Tuner`] times them. No kernel splits a sum between blocks, so the winner does not affect the result.
 
 #![expect(
     clippy::needless_range_loop,
@@ -30,7 +43,7 @@ pub trait Factor: Element + Multiplied<Self::Product> {
 /// m, n and k, none of which is zero.
 type Size = [usize; 3];
 
-/// It cannot be named outside this module's parent, which seals [`Factor`].
+/// Seals [`Factor`], since it cannot be named outside `algorithms`, and dispatches on the type.
 pub trait Multiplied<P>: Sized {
     fn multiply(
         gpu: &Device,
@@ -40,12 +53,12 @@ pub trait Multiplied<P>: Sized {
     ) -> Result<()>;
 }
 
-/// Queues the overwriting of `c` with `a * b`, where `a` is m x k and `b` is k x n. All three are
+/// Queues the product `c = a * b`, where `a` is m x k and `b` is k x n. All three are
 /// row-major.
 ///
 /// Integers wrap. `f32` and `f64` add their terms in order with `mul_add`. `f16`, `bf16` and `i8` run on
 /// tensor cores where there are any, which add floats in an order of their own. The first product of
-/// each type and rough size on a device may wait for it, to [time](Tuner) the tiles.
+/// each type and rough size on a device may wait for the device, to [time](Tuner) the tiles.
 pub fn matmul<T: Factor>(
     gpu: &Device,
     (m, n, k): (usize, usize, usize),
@@ -56,13 +69,13 @@ pub fn matmul<T: Factor>(
     require_matrix("matmul", ("a", a.len()), (m, k))?;
     require_matrix("matmul", ("b", b.len()), (k, n))?;
     require_matrix("matmul", ("c", c.len()), (m, n))?;
-    match c.is_empty() || k == 0 {
-        true => c.fill(Number::ZERO),
-        false => T::multiply(gpu, [m, n, k], (a, b), c),
+    if c.is_empty() || k == 0 {
+        return c.fill(Number::ZERO);
     }
+    T::multiply(gpu, [m, n, k], (a, b), c)
 }
 
-/// What decides the fastest tile: the size, roughly, and whether it needs padding.
+/// The tuning key: the logarithms of m, n and k, and whether the matrices are whole tiles.
 type Class = ([u32; 3], bool);
 
 fn class(size: Size) -> Class {
@@ -128,7 +141,8 @@ impl Multiplied<Self> for f32 {
     }
 }
 
-/// Multiplies on tensor cores, and says whether the device has any for these instances.
+/// Multiplies on tensor cores. Returns `false`, with nothing written, if no instance suits the device
+/// or the size.
 fn on_tensor_cores<T: MatrixInput>(
     gpu: &Device,
     (tuner, instances): (&Tuner<Class>, &[Instance<T, T::Sum>]),
@@ -137,7 +151,7 @@ fn on_tensor_cores<T: MatrixInput>(
     c: &mut Slice<T::Sum>,
 ) -> Result<bool> {
     let has_any = matches!(&gpu.info().cooperative_matrices, CooperativeMatrices::Known(all) if !all.is_empty());
-    // A product smaller than one matrix would be all padding, and a row's length is a matrix's stride.
+    // A product smaller than one fragment would be mostly padding, and n becomes a fragment's stride.
     let fits = size[0].max(size[1]) >= tensor::SIDE && size[1] <= tensor::MAX_COLUMNS;
     if !has_any || !fits || gpu.info().subgroup_size.threads != tensor::LANES as u32 {
         return Ok(false);

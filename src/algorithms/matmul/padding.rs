@@ -1,10 +1,13 @@
-//! Gives a kernel matrices of whole, aligned tiles. Never copies one that is so already.
+//! Runs a kernel that takes only whole, aligned tiles on matrices of any size.
+//!
+//! A factor that is ragged or misaligned is copied into padded scratch memory, and such a product is
+//! computed there and copied back. Other matrices are used in place.
 
 use crate::__private::{is_aligned, reinterpret, reinterpret_mut, scratch};
 use crate::prelude::*;
 use crate::{Element, Result, Slice};
 
-/// The rows and the columns of `c` that a block computes, and the terms that it takes in a step.
+/// The rows and columns of `c` that a block computes, and the length of a step along k.
 pub type Tile = [usize; 3];
 
 /// A kernel for whole tiles. It takes the number of steps, and then `a`, `b` and `c`.
@@ -19,17 +22,15 @@ pub fn in_tiles<T: Element, P: Element>(
     c: &mut Slice<P>,
 ) -> Result<()> {
     let [rows, columns, terms] = [0, 1, 2].map(|at| [m, n, k][at].next_multiple_of(tile[at]));
-    // Only a term of -0.0 leaves every sum as it is. Each factor that is wider than a byte is a float.
+    // Padding adds terms to each sum, and only -0.0 leaves every sum unchanged. So `a` is padded with
+    // -0.0 and `b` with 0.0. Here every type that is wider than a byte is a float.
     let negative_zero = u32::from(size_of::<T>() > 1) << (8 * size_of::<T>() - 1);
-    let (own_a, own_b) = (
-        padded(gpu, a, [m, k], [rows, terms], negative_zero)?,
-        padded(gpu, b, [k, n], [terms, columns], 0)?,
-    );
-    let (a, b) = (own_a.as_deref().unwrap_or(a), own_b.as_deref().unwrap_or(b));
-    let (grid, steps) = (
-        Grid::blocks((columns / tile[1], rows / tile[0])),
-        (terms / tile[2]) as u32,
-    );
+    let padded_a = padded(gpu, a, [m, k], [rows, terms], negative_zero)?;
+    let padded_b = padded(gpu, b, [k, n], [terms, columns], 0)?;
+    let a = padded_a.as_deref().unwrap_or(a);
+    let b = padded_b.as_deref().unwrap_or(b);
+    let grid = Grid::blocks((columns / tile[1], rows / tile[0]));
+    let steps = (terms / tile[2]) as u32;
     if [m, n] == [rows, columns] && is_aligned(c) {
         return launch(gpu, grid, steps, a, b, c);
     }
@@ -38,6 +39,7 @@ pub fn in_tiles<T: Element, P: Element>(
     resize(gpu, (&whole, columns), (c, n), 0)
 }
 
+/// A copy of `matrix` in the `wanted` size, or `None` if the matrix can be used as it is.
 fn padded<T: Element>(
     gpu: &Device,
     matrix: &Slice<T>,
@@ -53,7 +55,7 @@ fn padded<T: Element>(
     Ok(Some(copy))
 }
 
-/// Copies one matrix to another, each given with its columns. Entries that the first lacks get the bits
+/// Copies between row-major matrices with `old` and `new` columns, cropping or padding with the bits
 /// `blank`.
 fn resize<T: Element>(
     gpu: &Device,

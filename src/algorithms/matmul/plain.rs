@@ -1,4 +1,6 @@
-//! The product of matrices of any size, through small tiles. Never needs a view to be aligned.
+//! The general product, in 64 x 64 tiles with 4 x 4 sums in each thread's registers.
+//!
+//! It loads single entries and tests each against the matrix's edges, so it takes any size and alignment.
 
 use crate::prelude::*;
 
@@ -6,7 +8,7 @@ use crate::prelude::*;
 #[device]
 pub const SIDE: usize = 64;
 
-/// How many terms of each sum a block holds in shared memory at once.
+/// The length of a step along k.
 #[device]
 const DEPTH: usize = 16;
 
@@ -15,7 +17,7 @@ mod terms {
     use sarek::prelude::*;
 
     pub trait Term: Number {
-        /// The zero that changes no sum when it is multiplied by `ZERO` and added.
+        /// What pads `a`. Its product with `ZERO`, which pads `b`, leaves every sum unchanged.
         const BLANK: Self;
 
         /// `self * other + sum`, which a float rounds once.

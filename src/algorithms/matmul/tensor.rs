@@ -1,10 +1,13 @@
-//! The product on tensor cores, for subgroups of 32 threads.
+//! The product on tensor cores, as a multi-stage software pipeline.
 //!
-//! Never sees part of a tile: its caller pads the matrices.
+//! A block's tile is split into *patches*, one for each subgroup of 32 threads, and a patch into 16 x 16
+//! *fragments* (cooperative matrices). Two pipelines keep the tensor cores busy: asynchronous copies fill
+//! shared memory several steps ahead, and fragments are loaded from there one product ahead.
+//! The matrices must be whole tiles (see `padding`).
 
 pub use tiles::{LANES, SIDE, multiply_tile};
 
-/// The longest stride that a matrix takes. Every tile's width divides it.
+/// The longest stride that a fragment's load or store takes. Every tile's width divides it.
 pub const MAX_COLUMNS: usize = 1 << 24;
 
 #[sarek::device]
@@ -13,14 +16,14 @@ mod tiles {
 
     pub const LANES: usize = 32;
 
-    /// The side of a matrix.
+    /// The side of a fragment.
     pub const SIDE: usize = 16;
 
-    /// The matrices across the *patch* that one subgroup computes.
+    /// The width of a patch, in fragments.
     const ACROSS: usize = 4;
 
-    /// Starts this thread's copies of some of a step's rows: number `share` of `shares` equal parts. The
-    /// step is `width` entries wide, and `start` gives the position in `from` of each of its rows.
+    /// Starts this thread's copies for part `share` of `shares` of a step's rows. Each row has `width`
+    /// entries, and starts at `from[start(row)]`.
     fn fetch<T: Copy, const ROWS: usize, const LEN: usize>(
         to: &mut [[T; LEN]; ROWS],
         (from, width): (&[T], usize),
@@ -40,12 +43,16 @@ mod tiles {
         }
     }
 
-    /// Computes a tile of `ROWS` rows, with a subgroup for each patch, which is `DOWN` matrices high.
+    /// Computes the block's tile of `c` in `steps` steps.
     ///
-    /// A step takes `DEPTH` terms of each sum, in matrices that take `K`, and a row of `a` has `steps`
-    /// of those. Copies run `STAGES - 1` steps ahead. `LEFT` and `RIGHT` are the lengths of the rows in
-    /// shared memory: 16 bytes more than a step and the tile are wide, which puts the rows of a matrix
-    /// in different banks.
+    /// | Parameter | Meaning |
+    /// |---|---|
+    /// | `K` | a fragment's length along k |
+    /// | `DOWN` | a patch's height, in fragments |
+    /// | `ROWS` | the tile's height |
+    /// | `DEPTH` | a step's length along k |
+    /// | `LEFT`, `RIGHT` | the row strides of `a` and `b` in shared memory: `DEPTH` and the tile's width, each plus 16 bytes to avoid bank conflicts |
+    /// | `STAGES` | the steps that shared memory holds; copies run `STAGES - 1` steps ahead |
     pub fn multiply_tile<
         T: MatrixInput + Default,
         const K: usize,
@@ -89,8 +96,8 @@ mod tiles {
             commit_copies();
         }
 
-        // Each part's factors are loaded during the products of the part before, the first of which are
-        // of zeros. Copies start between the products, so the tensor cores never wait for those either.
+        // A step has `parts` fragments along k. Each part's fragments are loaded while the previous
+        // part multiplies, so the very first products are of zeros. Copies are issued between products.
         let mut sums = [[MatrixC::<T::Sum, SIDE, SIDE, K>::fill(T::Sum::ZERO); ACROSS]; DOWN];
         let mut rows = [MatrixA::<T, SIDE, SIDE, K>::fill(T::default()); DOWN];
         let mut columns = [MatrixB::<T, SIDE, SIDE, K>::fill(T::default()); ACROSS];

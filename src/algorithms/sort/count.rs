@@ -1,11 +1,12 @@
-//! Counts each tile's digits. Never moves a key.
+//! The first step of a radix pass (the *upsweep*): a histogram of each tile's digits, counted with
+//! atomics in shared memory.
 
 use super::digit::{COUNTERS, Digit, ROWS, clear_counters};
 use crate::algorithms::tile::{BLOCK, put, visit_tile};
 use crate::prelude::*;
 
-/// `counts` has a row for each digit, with a column for each tile. A block counts `1 << span_bits`
-/// tiles, so that what it writes to a row fills as much as a 32-byte sector of the cache.
+/// `counts` has a row for each digit value and a column for each tile. A block counts `1 << span_bits`
+/// neighbouring tiles, so that its stores to a row fill up to a whole 32-byte cache sector.
 #[kernel(block = BLOCK, instances(W = [u32, u64]))]
 pub fn count_digits<W: Integer>(digit: Digit<W>, span_bits: u32, keys: &[W], counts: &mut [u32]) {
     let (t, counters) = (thread_id().x, shared::<[Atomic<u32>; COUNTERS]>());

@@ -1,20 +1,22 @@
-//! The part of a key that one pass sorts by, and a block's counters for its values.
+//! The digit that one radix pass sorts by, and the size of a block's table of digit counters.
 //!
-//! Never takes more shared memory for smaller subgroups: it takes a narrower digit.
+//! Each subgroup needs a counter for every digit value, and the table has a fixed size. So a device with
+//! smaller subgroups, and thus more of them, gets a narrower digit: 8 bits for subgroups of 32 or 64,
+//! and 7, 6 and 5 bits for subgroups of 16, 8 and 4.
 
 pub use digits::{DIGIT_BITS, Digit};
 
 use crate::algorithms::tile::BLOCK;
 use crate::prelude::*;
 
-/// How many times a block has room for the counters of the widest digit.
+/// The table's rows when the digit is widest.
 #[device]
 pub const ROWS: usize = 8;
 
 #[device]
 pub const COUNTERS: usize = ROWS * BLOCK;
 
-/// The values of a digit, for each of which every subgroup needs a counter.
+/// The radix: how many values a digit has on a device with this subgroup size.
 #[device]
 pub fn digits_for(subgroup_size: usize) -> usize {
     (ROWS * subgroup_size).min(BLOCK)
@@ -35,7 +37,7 @@ mod digits {
     use crate::algorithms::order::Order;
     use crate::algorithms::tile::BLOCK;
 
-    /// The widest digit, which has one value for each thread.
+    /// The width of the widest digit, which has one value for each thread of a block.
     pub const DIGIT_BITS: u32 = BLOCK.ilog2();
 
     /// The bits of a key's rank that one pass sorts by.

@@ -1,11 +1,23 @@
-//! Lets the lanes of a subgroup that have one digit, its *peers*, take their places together.
+//! Stable ranking of keys within a subgroup, by ballots: the *warp-level multisplit* of Ashkiani and
+//! others, which does the work of CUDA's `match.any`.
 //!
-//! Never counts on the order in which lanes change an atomic.
+//! A lane's *peers* are the lanes that have its digit. One ballot per bit of the digit finds them:
+//!
+//! ```text
+//! lane              0  1  2  3
+//! digit             2  1  2  3
+//! ballot of bit 0   0  1  0  1
+//! ballot of bit 1   1  0  1  1
+//! peers of lane 2   1  0  1  0      !(bit 0) & (bit 1); one peer is below it, so its offset is 1
+//! ```
+//!
+//! The last peer reserves places for all of them with one atomic add. If every lane added for itself,
+//! the order of the atomics would be unspecified and the sort would not be stable.
 
 use super::digit::DIGIT_BITS;
 use crate::prelude::*;
 
-/// Takes the next places from `counter`, one for each peer, in the lanes' order.
+/// Reserves one place from `counter` for each peer, in lane order, and returns this lane's place.
 #[device]
 pub fn take_place(digit: u32, counter: &Atomic<u32>) -> u32 {
     let (lane, size) = (subgroup::lane() as u32, subgroup::size() as u32);
@@ -17,9 +29,10 @@ pub fn take_place(digit: u32, counter: &Atomic<u32>) -> u32 {
     subgroup::shuffle(first, (last & (size - 1)) as usize) + below
 }
 
-/// How many peers are below `lane`, and the last peer. `ballot` is given a bit's number and value.
+/// Returns the number of peers below `lane`, and the highest peer's lane. `ballot` takes a bit's index
+/// and this lane's value of that bit.
 ///
-/// It works 32 lanes at a time, so that a driver with no more than that has only a branch to skip.
+/// The masks are 32 bits wide, so subgroups of up to 32 lanes skip the upper half with one branch.
 #[device]
 fn find_peers(digit: u32, lane: u32, size: u32, ballot: impl Fn(u32, bool) -> u64) -> (u32, u32) {
     let is_set = |bit: u32| digit & (1 << bit) != 0;

@@ -1,6 +1,8 @@
-//! Moves each tile's keys and values to their places.
+//! The last step of a radix pass (the *downsweep*): scatters each tile's keys and values.
 //!
-//! Never lets timing decide the order of keys that have the same digit.
+//! A block first sorts its tile by the digit with a counting sort in shared memory. Each subgroup counts
+//! its digits, a scan turns the counts into places, and `peers` hands the places out in the keys'
+//! original order. Keys of one digit are then neighbours, so the stores to global memory are coalesced.
 
 use super::digit::{COUNTERS, DIGIT_BITS, Digit, clear_counters, digits_for};
 use super::peers::take_place;
@@ -15,8 +17,8 @@ fn counter(counters: &Stage, subgroup: usize, digit: usize) -> &Atomic<u32> {
     &counters[subgroup * digits_for(subgroup::size()) % COUNTERS + digit]
 }
 
-/// Turns each subgroup's count of a digit into the place in the sorted tile of its first such key.
-/// Gives each thread the place where the digit with its number starts.
+/// Replaces each subgroup's count of a digit with the place, in the sorted tile, of its first key with
+/// that digit. Thread `d` returns the place where digit `d` starts.
 #[device]
 fn counts_to_places(counters: &Stage) -> u32 {
     let t = thread_id().x;
@@ -45,7 +47,7 @@ fn counts_to_places(counters: &Stage) -> u32 {
 #[device]
 const HELD: usize = WORDS / BLOCK;
 
-/// The thread's keys, which lie a subgroup's size apart. `filler` stands in for those past the end.
+/// Loads this thread's keys, which are a subgroup's size apart. Keys past the end become `filler`.
 #[device]
 fn load_keys<W: Integer>(keys: &[W], first: usize, filler: W) -> [W; HELD] {
     let (held, mut own) = (tile_len::<W>() / BLOCK, [filler; HELD]);
@@ -64,10 +66,10 @@ fn load_keys<W: Integer>(keys: &[W], first: usize, filler: W) -> [W; HELD] {
     own
 }
 
-/// Sorts a tile by one digit in shared memory, so that it writes each digit's keys side by side.
+/// Moves one tile of `keys` to `sorted`, and its `values` to `moved`.
 ///
 /// `places` is the scan of what `count_digits` wrote, whose rows have `stride` columns. It is empty
-/// if there is only one tile. `values` has this many `words` for each key.
+/// if there is only one tile. `values` has `words` words for each key, which may be 0.
 #[kernel(block = BLOCK, instances(W = [u32, u64]))]
 pub fn move_keys<W: Integer>(
     digit: Digit<W>,
@@ -84,7 +86,7 @@ pub fn move_keys<W: Integer>(
     let present = (keys.len() as u32 - start).min(len as u32);
     let (stage, shifts) = (&*shared::<Stage>(), shared::<[u32; BLOCK]>());
 
-    // A subgroup holds neighbouring keys. What fills a short tile sorts after them all.
+    // A subgroup holds neighbouring keys. A partial tile is filled with the highest rank, which sorts last.
     let first = subgroup::id() * held * subgroup::size() + subgroup::lane();
     let own = load_keys(keys, block_id().x * len + first, digit.order.bits(W::MAX));
     let place = get_or(places, (t as u32 * stride + tile) as usize, 0);
@@ -116,7 +118,7 @@ pub fn move_keys<W: Integer>(
 
     let destination = |digit: usize, at: u32| shifts[digit % BLOCK].wrapping_add(at);
     let left = present.saturating_sub(t as u32);
-    // No load can start ahead of a branch, so these all come before the first store.
+    // A load is not moved above a branch, so all the loads come before the first conditional store.
     let (mut ordered, mut to) = (own, [0; HELD]);
     #[unroll]
     for (k, key) in ordered[..held].iter_mut().enumerate() {
@@ -136,7 +138,7 @@ pub fn move_keys<W: Integer>(
         return;
     }
 
-    // Each place in the stage now learns its key's digit, and where in the tile the key came from.
+    // To move the values, replace each staged key with `index in the tile << DIGIT_BITS | digit`.
     #[unroll(1)]
     for k in 0..held {
         stage[k * BLOCK + t].store(digit.of(key_at(stage, k * BLOCK + t)) as u32);

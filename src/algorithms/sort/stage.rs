@@ -1,14 +1,14 @@
-//! A tile of keys in shared memory. Never knows their order.
+//! The shared-memory buffer in which a block reorders a tile of keys, stored as 32-bit words.
 
 use crate::prelude::*;
 
 #[device]
 pub const WORDS: usize = 4096;
 
-/// The high words of 64-bit keys follow all the low ones.
+/// For 64-bit keys, the first half holds the low words and the second half the high words.
 ///
-/// It holds the digits' counters first. Apart, the two would take over 24 KiB, and NVIDIA's Vulkan driver
-/// gives a multiprocessor only as many blocks as fit in 48.
+/// The digit counters use the same memory before the keys do. Separate arrays would take over 24 KiB,
+/// and NVIDIA's Vulkan driver gives all the blocks on a multiprocessor only 48 KiB between them.
 #[device]
 pub type Stage = [Atomic<u32>; WORDS];
 
