@@ -53,10 +53,8 @@ fn run() -> Result<()> {
     );
 
     let stream = CudaContext::new(0)?.new_stream()?;
-    let (blas, gpu) = (
-        CudaBlas::new(stream.clone())?,
-        sarek::cuda::Stream::new(&stream)?,
-    );
+    let blas = CudaBlas::new(stream.clone())?;
+    let gpu = sarek::cuda::Stream::new(&stream)?;
     let (mut a, mut b) = (gpu.zeros(side * side)?, gpu.zeros(side * side)?);
     generate::launch(&gpu, 5, &mut a)?;
     generate::launch(&gpu, 11, &mut b)?;
@@ -75,7 +73,7 @@ fn run() -> Result<()> {
         beta: 0.0,
         ldc: n,
     };
-    // SAFETY: each matrix is `n` by `n`. cuBLAS counts by columns, so the factors change places.
+    // SAFETY: each matrix is `n` by `n`. cuBLAS is column-major, so the factors are swapped.
     unsafe { blas.gemm(config, &gpu.lend(&b)?, &gpu.lend(&a)?, &mut product)? };
 
     let mut product = gpu.import(product)?;

@@ -148,13 +148,11 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let (
-        Options {
-            plates: count,
-            side,
-        },
-        gpu,
-    ) = (Options::parse(), Device::best()?);
+    let Options {
+        plates: count,
+        side,
+    } = Options::parse();
+    let gpu = Device::best()?;
     let plates = (0..count).map(|at| Plate::new(&gpu, side + 2 * at));
     let mut plates = plates.collect::<Result<Vec<_>>>()?;
     let iterations = (8 * (side + 2 * count)).next_multiple_of(RECORDED);

@@ -1,7 +1,8 @@
 //! Numbers that many threads may update at once.
 //!
-//! A kernel uses the device's own atomic instructions. This is the same type for the host, where
-//! a `#[device]` function may also run.
+//! In a kernel, these methods become the device's atomic instructions. The code here is for the host,
+//! where a `#[device]` function may also run: it keeps the value's bits in an `AtomicU64`, and updates
+//! them with a compare-and-swap loop.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

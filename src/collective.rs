@@ -1,6 +1,7 @@
-//! What the threads of a subgroup or of a block do together.
+//! Collective operations of a subgroup or a block: shuffles, votes, reductions and scans.
 //!
-//! These let rustc check a kernel's body. The macro's library holds what they compute.
+//! These declarations let rustc type-check a kernel's body, and panic on the host. The implementations
+//! are in the kernel-language library of `sarek-macros`.
 
 /// The reductions and scans, which a subgroup and a block both have.
 macro_rules! folds {

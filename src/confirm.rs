@@ -1,6 +1,8 @@
-//! The parts of the checks by which rustc confirms what the macros chose. None of this ever runs.
+//! Types and traits with which rustc confirms the macros' assumptions, at compile time.
 //!
-//! `expand::confirm` in `sarek-macros` writes the checks, and explains each.
+//! A macro resolves names, methods and literals' types by itself. For each choice that code out of its
+//! sight could change, `sarek-macros` writes a *probe*, which type-checks only if rustc agrees. For
+//! example, `literal::<u8, _>(5)` compiles only if rustc also infers `u8` for that literal.
 
 use std::marker::PhantomData;
 

@@ -1,4 +1,4 @@
-//! The small parts that the attributes' expansions are made of.
+//! Support items that the code written by `#[kernel]` and `#[device]` names through `sarek::__private`.
 
 use crate::Compiled;
 
@@ -13,7 +13,7 @@ pub trait Instance {
     fn compiled() -> &'static Compiled;
 }
 
-/// The words that these bytes spell.
+/// Reinterprets an embedded byte string as 32-bit words.
 pub const fn words<const BYTES: usize, const WORDS: usize>(bytes: &[u8; BYTES]) -> [u32; WORDS] {
     assert!(BYTES == 4 * WORDS);
     // SAFETY: the two arrays have one size, any bits are a `u32`, and the read may be unaligned.

@@ -1,6 +1,7 @@
 //! Cooperative matrices, and asynchronous copies to shared memory.
 //!
-//! These let rustc check a kernel's body. Only a launch gives them a meaning.
+//! These declarations let rustc type-check a kernel's body, and panic on the host. In a kernel, the
+//! macro compiles each call to the device's own operation.
 
 use std::marker::PhantomData;
 
@@ -114,7 +115,7 @@ kernel_only! {
     /// It is a fault unless both slices have one length, and start and end at multiples of 16 bytes.
     /// Hardware without such copies makes plain ones.
     fn copy_async<T: Copy>(to: &mut [T], from: &[T]);
-    /// Makes one batch of this thread's copies that are in none yet.
+    /// Closes a batch, which holds the copies that this thread has started since the last batch.
     fn commit_copies();
     /// Waits for all of this thread's batches but the latest `left`, which is a constant up to 8. With 0
     /// it also waits for copies that are in no batch. Other threads see the copies after the next

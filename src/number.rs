@@ -1,4 +1,6 @@
-//! Bounds for generic device code. Each method is std's own of the same name.
+//! `Number`, `Float` and `Integer`: trait bounds for generic device code.
+//!
+//! They are sealed, and each method forwards to the primitive type's inherent method of the same name.
 
 use std::fmt::{Debug, Display};
 use std::iter::{Product, Sum};

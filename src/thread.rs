@@ -1,6 +1,7 @@
-//! A thread's place in its grid, and what its block shares.
+//! The intrinsics for a thread's position in its grid, barriers, fences and shared memory.
 //!
-//! These let rustc check a kernel's body. Only a launch gives them a meaning.
+//! These declarations let rustc type-check a kernel's body, and panic on the host. In a kernel, the
+//! macro compiles each call to the device's own operation.
 
 /// A position or an extent along three axes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,5 @@
-//! Chooses the fastest of several ways to do one job, by timing them once on each device.
-//!
-//! Never stores anything outside the process.
+//! Autotuning: times several candidates for one job, and remembers the fastest for each device and class
+//! of job until the process ends.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -32,8 +31,16 @@ const TRIALS: usize = 3;
 /// ```
 #[derive(Debug, Default)]
 pub struct Tuner<C> {
-    /// By the address of the device's description, the class, and the number of candidates.
-    winners: Mutex<BTreeMap<(usize, C, usize), usize>>,
+    /// The index of the fastest candidate.
+    winners: Mutex<BTreeMap<Key<C>, usize>>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Key<C> {
+    /// The address of the device's description.
+    device: usize,
+    class: C,
+    candidates: usize,
 }
 
 /// Whether a device cannot run a candidate at all.
@@ -55,13 +62,13 @@ impl<C: Ord> Tuner<C> {
         Self { winners }
     }
 
-    /// Calls `launch` with the position of the fastest of `candidates`, and gives that position.
+    /// Calls `launch` with the index of the fastest of `candidates`, and returns that index.
     ///
     /// The first call for a device and a class waits for the device and runs every candidate several
-    /// times, so `launch` must overwrite its results. One that the device refuses for a limit, a
-    /// feature, a lack of memory or a failed build is passed over, and if all are, the last refusal
-    /// is the error. A [recording](Device::record) cannot time anything, so it takes the first that
-    /// is not refused. So does a call whose class's winner is refused.
+    /// times, so `launch` must overwrite its results. A candidate is skipped if the device refuses it
+    /// for a limit, a feature, a lack of memory or a failed build. If all are refused, the last refusal
+    /// is the error. A [recording](Device::record) cannot time anything, so it takes the first candidate
+    /// that is not refused. The same happens if the remembered winner is refused.
     ///
     /// # Panics
     ///
@@ -74,7 +81,11 @@ impl<C: Ord> Tuner<C> {
         mut launch: impl FnMut(usize) -> Result<()>,
     ) -> Result<usize> {
         assert!(candidates > 0, "a tuner needs a candidate");
-        let key = (std::ptr::from_ref(gpu.info()).addr(), class, candidates);
+        let key = Key {
+            device: std::ptr::from_ref(gpu.info()).addr(),
+            class,
+            candidates,
+        };
         let known = self.winners().get(&key).copied();
         if let Some(winner) = known {
             match launch(winner) {
@@ -82,7 +93,8 @@ impl<C: Ord> Tuner<C> {
                 outcome => return outcome.map(|()| winner),
             }
         }
-        let (mut best, mut refusal) = (None::<(Duration, usize)>, None);
+        let mut best: Option<(Duration, usize)> = None;
+        let mut refusal = None;
         for at in 0..candidates {
             // This launch builds the kernel.
             match launch(at) {
@@ -100,12 +112,12 @@ impl<C: Ord> Tuner<C> {
         launch(winner).map(|()| winner)
     }
 
-    fn winners(&self) -> MutexGuard<'_, BTreeMap<(usize, C, usize), usize>> {
+    fn winners(&self) -> MutexGuard<'_, BTreeMap<Key<C>, usize>> {
         self.winners.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The least time that `launch` takes. One trial is enough if that is twice the time `to_beat`.
+/// The best of `TRIALS` times of `launch`, or the first if that is at least twice `to_beat`.
 fn time(
     gpu: &Device,
     to_beat: Option<Duration>,

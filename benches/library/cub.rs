@@ -1,4 +1,5 @@
-//! Builds C++ that calls CUB into shared libraries, and calls those. Never knows an algorithm.
+//! The CUB baseline: builds each file of `cub/` into a shared library with nvcc, loads it and calls its
+//! `run` function.
 
 use std::ffi::c_int;
 use std::path::Path;
@@ -14,8 +15,8 @@ use rayon::prelude::*;
 use crate::cuda::Module;
 use crate::nvcc::Nvcc;
 
-/// The function that each file defines: its scratch memory and the size of that, its input and
-/// output, their length, and the stream. Without scratch memory it only sets the size, as CUB does.
+/// `run(scratch, scratch_bytes, input, output, len, stream)`. As in CUB, a null `scratch` only asks for
+/// `scratch_bytes`.
 type Run = unsafe extern "C" fn(
     CUdeviceptr,
     *mut usize,
@@ -25,10 +26,10 @@ type Run = unsafe extern "C" fn(
     CUstream,
 ) -> c_int;
 
-/// One file of C++, built and loaded for good.
+/// One C++ file, built and loaded until the process ends.
 pub struct Cub(Run);
 
-/// Builds each source that there is, all at once.
+/// Builds the sources in parallel.
 pub fn build_all(nvcc: &Nvcc, sources: &[Option<&str>]) -> Vec<Result<Option<Cub>>> {
     let build = |(at, source): (usize, &Option<&str>)| {
         let Some(source) = source else {
@@ -61,18 +62,20 @@ impl Cub {
         }
     }
 
-    /// Uploads the input and finds the scratch memory, and gives what queues a call with an output.
+    /// Uploads the input and allocates scratch memory. The returned closure queues one call.
     ///
     /// # Safety
     ///
-    /// `input` and each output are what the C++ takes them for, given `len`.
+    /// `input` and each output must have the type and length that the C++ expects for `len`.
     pub unsafe fn prepare<I: DeviceRepr + Send, O>(
         &self,
         module: &'static Module,
         input: &[I],
         len: usize,
     ) -> Result<impl Fn(&mut CudaSlice<O>) -> Result<()> + Send + use<I, O>> {
-        let (run, stream, len) = (self.0, &module.stream, c_int::try_from(len)?);
+        let run = self.0;
+        let stream = &module.stream;
+        let len = c_int::try_from(len)?;
         let call = move |scratch, mut bytes: usize, input, output| {
             stream.context().bind_to_thread()?;
             // SAFETY: the caller's contract, and any scratch memory has that many bytes.
@@ -81,10 +84,8 @@ impl Cub {
             ensure!(status == 0, "CUB failed with CUDA's error {status}");
             Ok(bytes)
         };
-        let (input, scratch) = (
-            module.upload(input)?,
-            module.zeros::<u8>(call(0, 0, 0, 0)?.max(1))?,
-        );
+        let input = module.upload(input)?;
+        let scratch = module.zeros::<u8>(call(0, 0, 0, 0)?.max(1))?;
         Ok(move |output: &mut CudaSlice<O>| {
             let (from, to) = (input.device_ptr(stream).0, output.device_ptr(stream).0);
             call(scratch.device_ptr(stream).0, scratch.len(), from, to).map(drop)

@@ -9,7 +9,7 @@ mod cub;
 mod primitives;
 mod products;
 
-/// The measuring is that of `versus`, which has more than is needed here.
+/// The harness of the `versus` benchmark, of which this one uses only a part.
 #[allow(dead_code)]
 #[path = "../versus"]
 mod versus {
@@ -40,63 +40,42 @@ use versus::{cuda, data, field, measure, nvcc, required, results, table, workloa
 /// One algorithm, which has a row for each of its sizes.
 struct Entry {
     name: &'static str,
-    /// The C++ that calls CUB, unless the rival is a library that needs no building.
+    /// The C++ that calls CUB. The matrix products have none, since they call cuBLAS directly.
     cub: Option<&'static str>,
-    /// The race has a module only if the rival can run, and then there is a `Cub` if `cub` is set.
+    /// Measures the rows. The race has a module only if NVIDIA's side can run.
     run: fn(&Race, Option<&Cub>) -> Result<Vec<Row>>,
 }
 
+/// An algorithm of `primitives`, and the file in `cub/` that it is compared with.
+macro_rules! primitive {
+    ($name:ident, $file:literal) => {
+        Entry {
+            name: stringify!($name),
+            cub: Some(include_str!(concat!("cub/", $file))),
+            run: primitives::$name,
+        }
+    };
+}
+
+const fn product<T: products::CublasFactor>(name: &'static str) -> Entry {
+    Entry {
+        name,
+        cub: None,
+        run: products::rows::<T>,
+    }
+}
+
 const ENTRIES: &[Entry] = &[
-    Entry {
-        name: "sum_into",
-        cub: Some(include_str!("cub/sum.cu")),
-        run: primitives::sum_into,
-    },
-    Entry {
-        name: "sum",
-        cub: Some(include_str!("cub/sum.cu")),
-        run: primitives::sum,
-    },
-    Entry {
-        name: "inclusive_scan",
-        cub: Some(include_str!("cub/scan.cu")),
-        run: primitives::inclusive_scan,
-    },
-    Entry {
-        name: "byte_histogram",
-        cub: Some(include_str!("cub/histogram.cu")),
-        run: primitives::byte_histogram,
-    },
-    Entry {
-        name: "sort",
-        cub: Some(include_str!("cub/sort.cu")),
-        run: primitives::sort,
-    },
-    Entry {
-        name: "sort_by_key",
-        cub: Some(include_str!("cub/sort_by_key.cu")),
-        run: primitives::sort_by_key,
-    },
-    Entry {
-        name: "matmul_f32",
-        cub: None,
-        run: products::rows::<f32>,
-    },
-    Entry {
-        name: "matmul_f16",
-        cub: None,
-        run: products::rows::<f16>,
-    },
-    Entry {
-        name: "matmul_bf16",
-        cub: None,
-        run: products::rows::<bf16>,
-    },
-    Entry {
-        name: "matmul_i8",
-        cub: None,
-        run: products::rows::<i8>,
-    },
+    primitive!(sum_into, "sum.cu"),
+    primitive!(sum, "sum.cu"),
+    primitive!(inclusive_scan, "scan.cu"),
+    primitive!(byte_histogram, "histogram.cu"),
+    primitive!(sort, "sort.cu"),
+    primitive!(sort_by_key, "sort_by_key.cu"),
+    product::<f32>("matmul_f32"),
+    product::<f16>("matmul_f16"),
+    product::<bf16>("matmul_bf16"),
+    product::<i8>("matmul_i8"),
 ];
 
 /// Times `sarek::algorithms` beside NVIDIA's libraries, and verifies every result.
@@ -135,7 +114,7 @@ fn run() -> Result<()> {
     }
 }
 
-/// A failure costs only its own rows, and C++ that does not build only its column of them.
+/// A failure drops only that algorithm's rows, and C++ that does not build only their C++ column.
 fn measure(field: &Field, entries: &[&Entry], sources: &[Option<&str>]) -> Result<()> {
     let (module, rivals) = match &field.cuda {
         Some(cuda) => {

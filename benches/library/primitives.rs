@@ -1,4 +1,4 @@
-//! The algorithms that CUB has too, on random inputs. Never times anything.
+//! The sum, scan, histogram and sorts beside CUB's: each one's random input, launch and expected output.
 
 use anyhow::{Context, Result};
 use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
@@ -15,7 +15,7 @@ const NO_CPP: &str = "the algorithm has no C++";
 
 type Algorithm<I, O> = fn(&Device, &Slice<I>, &mut Slice<O>) -> sarek::Result<()>;
 
-/// A row for an algorithm that works on `len` of `ty`, and queues the writing of `expected`.
+/// Measures an algorithm that only queues work. Its input has `len` elements of the type named `ty`.
 fn queued<I, O>(
     (race, cub): (&Race, Option<&Cub>),
     (len, ty): (usize, &str),
@@ -31,7 +31,8 @@ where
         size: format!("2^{} {ty}", len.ilog2()),
         work: Work::Bytes(size_of_val(input) + size_of_val(expected)),
         sarek: &|gpu| {
-            let (input, output) = (gpu.upload(input)?, gpu.zeros(expected.len())?);
+            let input = gpu.upload(input)?;
+            let output = gpu.zeros(expected.len())?;
             Ok(trial(output, move |output| algorithm(gpu, &input, output)))
         },
         cuda: &|module| {
@@ -44,7 +45,8 @@ where
     })
 }
 
-/// A row for a size that launches dominate, for one that fits a GPU's cache, and for one that does not.
+/// Measures three sizes: one that launch overhead dominates, one that fits a GPU's cache, and one that
+/// does not.
 fn at_each_size(race: &Race, row: impl Fn(usize) -> Result<Row>) -> Result<Vec<Row>> {
     let powers = [
         race.size.pick(10, 14, 14),
@@ -107,7 +109,8 @@ pub fn sum(race: &Race, cub: Option<&Cub>) -> Result<Vec<Row>> {
 
 pub fn inclusive_scan(race: &Race, cub: Option<&Cub>) -> Result<Vec<Row>> {
     at_each_size(race, |len| {
-        let (values, mut sum) = (draw(1, len, Rng::next_u32), 0u32);
+        let values = draw(1, len, Rng::next_u32);
+        let mut sum = 0u32;
         let running = values.iter().map(|&value| {
             sum = sum.wrapping_add(value);
             sum
@@ -125,7 +128,8 @@ pub fn inclusive_scan(race: &Race, cub: Option<&Cub>) -> Result<Vec<Row>> {
 
 pub fn byte_histogram(race: &Race, cub: Option<&Cub>) -> Result<Vec<Row>> {
     at_each_size(race, |len| {
-        let (bytes, mut counts) = (draw(2, len, |rng| rng.next_u32() as u8), [0; 256]);
+        let bytes = draw(2, len, |rng| rng.next_u32() as u8);
+        let mut counts = [0; 256];
         bytes
             .iter()
             .for_each(|&byte| counts[usize::from(byte)] += 1);

@@ -1,4 +1,4 @@
-//! Matrix products beside cuBLAS, on random inputs. Never times anything.
+//! `matmul` beside cuBLAS's `gemm_ex`, on random integers that are small enough for every sum to be exact.
 
 use anyhow::{Result, ensure};
 use cudarc::cublas::sys::{self, cublasComputeType_t as Compute, cudaDataType as Data};
@@ -16,25 +16,25 @@ use crate::measure::{Race, Row};
 use crate::workload::{Trial, Work, Workload, trial};
 
 /// A type that both libraries multiply.
-pub trait Entry:
+pub trait CublasFactor:
     Factor<Product: DeviceRepr + ValidAsZeroBits> + Copy + Send + Sync + From<i8>
 {
-    /// What cuBLAS calls it, its product, and the arithmetic between them.
+    /// cuBLAS's names for the type, for its product, and for the arithmetic.
     const TYPES: (Data, Data, Compute);
     /// Whether it has a row for every size, and not only for the largest.
     const AT_EACH_SIZE: bool;
 }
 
-macro_rules! entries {
+macro_rules! factors {
     ($($ty:ident $own:ident $product:ident $compute:ident $at_each_size:literal;)*) => {$(
-        impl Entry for $ty {
+        impl CublasFactor for $ty {
             const TYPES: (Data, Data, Compute) = (Data::$own, Data::$product, Compute::$compute);
             const AT_EACH_SIZE: bool = $at_each_size;
         }
     )*};
 }
 
-entries! {
+factors! {
     f32 CUDA_R_32F CUDA_R_32F CUBLAS_COMPUTE_32F true;
     f16 CUDA_R_16F CUDA_R_32F CUBLAS_COMPUTE_32F true;
     bf16 CUDA_R_16BF CUDA_R_32F CUBLAS_COMPUTE_32F false;
@@ -53,7 +53,7 @@ fn upload<T: Element>(module: &Module, values: &[T]) -> Result<CudaSlice<u8>> {
     module.upload(&bytes)
 }
 
-fn cublas<'a, T: Entry>(
+fn cublas<'a, T: CublasFactor>(
     module: &'static Module,
     (m, n, k): Size,
     a: &[T],
@@ -65,16 +65,13 @@ fn cublas<'a, T: Entry>(
         is_present,
         "cuBLAS did not load; add its folder to the library path"
     );
-    let (blas, a, b) = (
-        CudaBlas::new(module.stream.clone())?,
-        upload(module, a)?,
-        upload(module, b)?,
-    );
-    let ((own, product, compute), output) = (T::TYPES, module.zeros::<T::Product>(m * n)?);
-    let ([m, n, k], plain) = (
-        [m, n, k].map(|side| side as i32),
-        sys::cublasOperation_t::CUBLAS_OP_N,
-    );
+    let blas = CudaBlas::new(module.stream.clone())?;
+    let a = upload(module, a)?;
+    let b = upload(module, b)?;
+    let (own, product, compute) = T::TYPES;
+    let output = module.zeros::<T::Product>(m * n)?;
+    let [m, n, k] = [m, n, k].map(|side| side as i32);
+    let plain = sys::cublasOperation_t::CUBLAS_OP_N;
     Ok(trial(output, move |c| {
         let stream = &module.stream;
         let [a, b, c] = [
@@ -82,15 +79,13 @@ fn cublas<'a, T: Entry>(
             b.device_ptr(stream).0,
             c.device_ptr(stream).0,
         ];
-        let (one, zero, any) = (
-            &T::Product::ONE,
-            &T::Product::ZERO,
-            sys::cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT,
-        );
+        let one = &T::Product::ONE;
+        let zero = &T::Product::ZERO;
+        let any = sys::cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT;
         let [one, zero] = [one, zero].map(|factor| std::ptr::from_ref(factor).cast());
         stream.context().bind_to_thread()?;
-        // SAFETY: the buffers have these types and sizes. cuBLAS counts by columns, so the factors
-        // change places.
+        // SAFETY: the buffers have these types and sizes. cuBLAS is column-major, so the factors
+        // are swapped.
         unsafe {
             gemm_ex(
                 *blas.handle(),
@@ -128,7 +123,7 @@ fn verify<P: Number>((_, n, k): Size, a: &[i8], b: &[i8], c: &[P]) -> Result<()>
     equal(&times(c, n, &v), &times(a, k, &times(b, n, &v)))
 }
 
-pub fn rows<T: Entry>(race: &Race, _: Option<&Cub>) -> Result<Vec<Row>> {
+pub fn rows<T: CublasFactor>(race: &Race, _: Option<&Cub>) -> Result<Vec<Row>> {
     let sizes = [
         (256, 256, 256),
         (1024, 1024, 1024),

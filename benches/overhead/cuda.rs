@@ -1,7 +1,7 @@
 //! The CUDA baselines, through cudarc's thinnest layer: one driver call each, and no checks.
 //!
-//! Only one thread runs, and Sarek uses the same context, so that stays current. Never frees what it
-//! makes to last the run.
+//! Only one thread runs, and Sarek uses the same context, so that stays current. Allocations last
+//! until the process ends.
 
 use std::ffi::{CString, c_void};
 
@@ -47,10 +47,12 @@ pub struct Launches {
 impl Launches {
     pub fn new() -> Result<Self> {
         let stream = stream()?;
-        let (buffers, report) = ([zeros(LEN)?, zeros(LEN)?], zeros(report::LOG as usize)?);
+        let buffers = [zeros(LEN)?, zeros(LEN)?];
+        let report = zeros(report::LOG as usize)?;
         let mut kernels = Vec::new();
         for (at, kernel) in launches::kernels().into_iter().enumerate() {
-            let ((mut block, step), layout) = (launches::block(), kernel.layout());
+            let (mut block, step) = launches::block();
+            let layout = kernel.layout();
             let mut offsets: Vec<_> = layout.fields().iter().map(|field| field.offset).collect();
             for (binding, address) in (0..).zip([buffers[at], buffers[1 - at], report]) {
                 let offset = layout.address_offset(binding);
@@ -85,7 +87,8 @@ impl Launches {
 
 impl Launcher for Launches {
     fn launch(&mut self, kernel: usize, step: u32) -> Result<()> {
-        let (kernel, block) = (&mut self.kernels[kernel], (LEN as u32, 1, 1));
+        let kernel = &mut self.kernels[kernel];
+        let block = (LEN as u32, 1, 1);
         // SAFETY: the parameters are the entry's own, and describe live buffers.
         unsafe {
             kernel.step.write_unaligned(step);
@@ -150,7 +153,9 @@ impl Mover for Transfers {
     }
 
     fn run(&mut self, transfer: Transfer) -> Result<()> {
-        let ([first, second], stream, len) = (self.buffers, self.stream, self.pinned.len());
+        let [first, second] = self.buffers;
+        let stream = self.stream;
+        let len = self.pinned.len();
         // SAFETY: every buffer has `len` elements, and the work is awaited.
         unsafe {
             match transfer {

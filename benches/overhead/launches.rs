@@ -1,7 +1,7 @@
 //! Chains of dependent launches of one block each, through Sarek and through the bare drivers.
 //!
-//! Every side runs code that Sarek compiled. Sarek's time includes choosing the kernel's proven form,
-//! and the raw sides run the general one.
+//! Every side runs code that Sarek compiled. Sarek's time includes testing the precondition of the
+//! kernel's unchecked variant. The direct baselines run the checked variant.
 
 use anyhow::{Result, ensure};
 use sarek::ir::Input;
@@ -14,8 +14,7 @@ use crate::{Scale, cuda, vulkan};
 /// The elements in each of the two buffers, and the threads in a block.
 pub const LEN: usize = 256;
 
-/// The raw Vulkan side is timed with each of these many launches in a submission, and the fastest
-/// counts.
+/// The launches per submission that the direct Vulkan baseline tries. The fastest counts.
 const BATCHES: [u32; 4] = [64, 128, 256, 2048];
 
 #[kernel]
@@ -39,11 +38,12 @@ pub fn kernels() -> [&'static Compiled; 2] {
     [add::compiled(), mix::compiled()]
 }
 
-/// The block of arguments that both kernels take, with room for addresses, and `step`'s place in it.
+/// The argument block that both kernels take, with room for addresses, and the offset of `step` in it.
 pub fn block() -> (Vec<u8>, usize) {
     let layout = add::compiled().layout();
     assert_eq!(layout, mix::compiled().layout());
-    let (mut block, mut step) = (vec![0; layout.size_with_addresses() as usize], 0);
+    let mut block = vec![0; layout.size_with_addresses() as usize];
+    let mut step = 0;
     for field in layout.fields() {
         let at = field.offset as usize;
         match field.input {
@@ -69,7 +69,8 @@ struct Sarek([Buffer<u32>; 2]);
 
 impl Launcher for Sarek {
     fn launch(&mut self, kernel: usize, step: u32) -> Result<()> {
-        let ([x, y], grid) = (&mut self.0, Grid::threads(LEN));
+        let [x, y] = &mut self.0;
+        let grid = Grid::threads(LEN);
         Ok(match kernel {
             0 => add::launch(x.device(), grid, step, x, y),
             _ => mix::launch(y.device(), grid, step, y, x),
@@ -127,7 +128,7 @@ impl Chain {
     }
 }
 
-/// Sarek, and then each raw side.
+/// Sarek, and then each direct baseline.
 fn launchers(gpu: &Device) -> Result<Vec<Box<dyn Launcher>>> {
     let mut all: Vec<Box<dyn Launcher>> = vec![Box::new(Sarek([gpu.zeros(LEN)?, gpu.zeros(LEN)?]))];
     if gpu.backend() == Backend::Cuda {
@@ -142,29 +143,28 @@ fn launchers(gpu: &Device) -> Result<Vec<Box<dyn Launcher>>> {
 }
 
 pub fn report(devices: &[Device], scale: &Scale) -> Result<()> {
+    let queued = |kernels| Chain {
+        launches: scale.launches,
+        kernels,
+        waits: false,
+    };
+    let awaited = Chain {
+        launches: scale.launches / 32,
+        kernels: 1,
+        waits: true,
+    };
     let chains = [
-        ("queued, one kernel", scale.launches, 1, false),
-        (
-            "queued, two kernels that swap buffers",
-            scale.launches,
-            2,
-            false,
-        ),
-        ("awaited one by one", scale.launches / 32, 1, true),
+        ("queued, one kernel", queued(1)),
+        ("queued, two kernels that swap buffers", queued(2)),
+        ("awaited one by one", awaited),
     ];
     println!("| Launches | Back end | Raw | Sarek | Sarek's time / raw |");
     println!("| --- | --- | --- | --- | --- |");
     for gpu in devices {
-        let (mut launchers, mut expected) = (launchers(gpu)?, Expected([0; 2]));
-        for (name, launches, kernels, waits) in chains {
-            let (chain, mut runs) = (
-                Chain {
-                    launches,
-                    kernels,
-                    waits,
-                },
-                0,
-            );
+        let mut launchers = launchers(gpu)?;
+        let mut expected = Expected([0; 2]);
+        for (name, chain) in &chains {
+            let mut runs = 0;
             let times = take_turns(launchers.len(), scale.rounds, |who| {
                 runs += u32::from(who == 0);
                 chain.run(&mut *launchers[who])
@@ -178,8 +178,9 @@ pub fn report(devices: &[Device], scale: &Scale) -> Result<()> {
                 );
             }
             let raw = times[1..].iter().copied().fold(f64::INFINITY, f64::min);
-            let [raw, sarek] = [raw, times[0]].map(|time| time * 1e6 / f64::from(launches));
-            let (backend, ratio) = (gpu.backend(), sarek / raw);
+            let [raw, sarek] = [raw, times[0]].map(|time| time * 1e6 / f64::from(chain.launches));
+            let backend = gpu.backend();
+            let ratio = sarek / raw;
             println!("| {name} | {backend} | {raw:.2} µs | {sarek:.2} µs | {ratio:.2} |");
         }
     }

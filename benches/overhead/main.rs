@@ -74,7 +74,8 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let Options { parts, quick, .. } = Options::parse();
-    let (scale, mut devices) = (if quick { QUICK } else { FULL }, Vec::new());
+    let scale = if quick { QUICK } else { FULL };
+    let mut devices = Vec::new();
     for backend in [Backend::Cuda, Backend::Vulkan] {
         let found = first_device(backend, quick);
         devices.extend(or_skip(found, backend, backend.name())?);

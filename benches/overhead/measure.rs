@@ -1,4 +1,4 @@
-//! Times contenders in turns. Never knows what they do.
+//! Times contenders in rotating order, by the host's clock.
 
 use std::time::Instant;
 
@@ -7,7 +7,7 @@ use anyhow::Result;
 /// The median seconds that `run` takes for each of `count` contenders.
 ///
 /// Each round starts with the next contender, so that none always follows the same one. A turn runs
-/// its contender twice and times the second, which leaves out the device's change of context.
+/// its contender twice and times the second, which leaves out the device's context switch.
 pub fn take_turns(
     count: usize,
     rounds: usize,

@@ -1,4 +1,4 @@
-//! Draws each workload's ratios as bars, in SVG. Never measures.
+//! Draws each workload's speed ratios as an SVG bar chart.
 
 use std::fmt::{self, Display};
 
@@ -15,7 +15,7 @@ const BAR: f64 = 12.0;
 const GAP: f64 = 9.0;
 const LINE: f64 = 18.0;
 
-/// Sarek beside code that it did not compile.
+/// The chart of Sarek's speed relative to CUDA C++ or rayon.
 pub struct Chart<'a>(pub &'a Results<'a>);
 
 impl Display for Chart<'_> {
@@ -30,14 +30,10 @@ impl Display for Chart<'_> {
             .collect();
         let most = rows.iter().flat_map(|row| ratios(&row.1)).flatten();
         let unit = PLOT / most.fold(1.0, f64::max);
-        let (top, pitch) = (
-            LINE * (series.len() + 2) as f64,
-            BAR * series.len() as f64 + GAP,
-        );
-        let (width, height) = (
-            NAMES + PLOT + MARGIN,
-            top + pitch * rows.len() as f64 + LINE,
-        );
+        let top = LINE * (series.len() + 2) as f64;
+        let pitch = BAR * series.len() as f64 + GAP;
+        let width = NAMES + PLOT + MARGIN;
+        let height = top + pitch * rows.len() as f64 + LINE;
 
         writeln!(
             f,
@@ -73,7 +69,9 @@ impl Display for Chart<'_> {
                 text(f, x, y, "start", format_args!("{ratio:.2}"))?;
             }
         }
-        let (x, start, end) = (NAMES + unit, top - 4.0, height - LINE);
+        let x = NAMES + unit;
+        let start = top - 4.0;
+        let end = height - LINE;
         writeln!(f, r#"<path d="M{x:.1} {start}V{end}" stroke="black"/>"#)?;
         text(f, x, height - 4.0, "middle", 1)?;
         writeln!(f, "</svg>")
@@ -82,7 +80,8 @@ impl Display for Chart<'_> {
 
 /// A bar beside text whose baseline is `y`.
 fn bar(f: &mut fmt::Formatter<'_>, y: f64, width: f64, colour: &str) -> fmt::Result {
-    let (top, height) = (y - BAR + 2.0, BAR - 1.0);
+    let top = y - BAR + 2.0;
+    let height = BAR - 1.0;
     writeln!(
         f,
         r#"<rect x="{NAMES}" y="{top}" width="{width:.1}" height="{height}" fill="{colour}"/>"#

@@ -1,4 +1,5 @@
-//! Runs the C++ side on the first CUDA device, with none of Sarek. Never knows a workload.
+//! The CUDA C++ baseline: loads cubins on the first CUDA device, and launches and times them through
+//! cudarc alone.
 
 use std::sync::Arc;
 use std::time::Duration;

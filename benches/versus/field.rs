@@ -1,4 +1,4 @@
-//! Finds who takes part in a benchmark. Never knows a workload.
+//! Chooses a benchmark's contenders and problem size from the command line and the devices present.
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, value_parser};
@@ -35,7 +35,7 @@ pub struct Field {
 }
 
 impl Field {
-    /// Says so, and gives nothing, if there is no device.
+    /// Prints a note and returns `None` if there is no device.
     pub fn find(options: &FieldOptions) -> Result<Option<Self>> {
         let devices = devices(&options.device)?;
         if devices.is_empty() {
@@ -44,9 +44,10 @@ impl Field {
             );
             return Ok(None);
         }
-        let cuda = match devices.iter().all(|gpu| gpu.backend() == Backend::Cpu) {
-            true => None,
-            false => or_skip(Cuda::open(), Contender::Cpp, "nvcc")?,
+        let cuda = if devices.iter().all(|gpu| gpu.backend() == Backend::Cpu) {
+            None
+        } else {
+            or_skip(Cuda::open(), Contender::Cpp, "nvcc")?
         };
         let mut contenders = Vec::from_iter(cuda.as_ref().map(|_| Contender::Cpp));
         contenders.extend(devices.iter().map(Contender::Sarek));

@@ -1,4 +1,8 @@
-//! Verifies and times one workload's contenders. Never knows what the workload computes.
+//! Verifies and times one workload.
+//!
+//! A *contender* is an implementation: CUDA C++, rayon, or Sarek on one device. Each is launched once and
+//! its output is verified. Then the contenders take turns at timed batches of launches, so that a drift
+//! in clock speed affects them all alike.
 
 use std::time::{Duration, Instant};
 use std::{fmt, panic, thread};
@@ -9,10 +13,10 @@ use sarek::Device;
 use crate::cuda::Module;
 use crate::workload::{Size, Trial, Work, Workload};
 
-/// How long a batch of launches lasts, unless one takes longer or the most take less.
+/// The target length of a batch, which has from 1 to `MAX_LAUNCHES` launches.
 pub const BATCH: Duration = Duration::from_millis(5);
 
-pub const MOST_LAUNCHES: f64 = 32.0;
+pub const MAX_LAUNCHES: f64 = 32.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Contender {
@@ -31,7 +35,7 @@ impl fmt::Display for Contender {
     }
 }
 
-/// Who runs one workload, and how much.
+/// The contenders and settings for one workload.
 pub struct Race<'a> {
     pub contenders: &'a [Contender],
     /// The workload's C++, if that is a contender.
@@ -82,7 +86,7 @@ impl Race<'_> {
         })
     }
 
-    /// The contender's trial if it has one, launched once and verified.
+    /// Sets up the contender, launches it once and verifies its output. `None` if it lacks this workload.
     fn enter<'a, T>(
         &self,
         who: Contender,
@@ -111,7 +115,7 @@ impl Race<'_> {
         for (who, trial) in &mut *trials {
             quickest = quickest.min(self.time(*who, trial, 1)?);
         }
-        let launches = (BATCH.as_secs_f64() / quickest).clamp(1.0, MOST_LAUNCHES) as u32;
+        let launches = (BATCH.as_secs_f64() / quickest).clamp(1.0, MAX_LAUNCHES) as u32;
         let mut samples = vec![Vec::new(); count];
         for round in 0..=self.rounds {
             for at in (round..round + count).map(|turn| turn % count) {
@@ -124,7 +128,7 @@ impl Race<'_> {
         Ok(contenders.zip(samples.into_iter().map(summarise)).collect())
     }
 
-    /// The seconds for each of a batch's launches. One before the batch wakes the device.
+    /// The seconds per launch in one batch. An untimed launch first wakes the device.
     fn time<T>(&self, who: Contender, trial: &mut Trial<T>, launches: u32) -> Result<f64> {
         trial.launch()?;
         let mut batch = || (0..launches).try_for_each(|_| trial.launch());

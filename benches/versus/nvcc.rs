@@ -1,4 +1,4 @@
-//! Builds CUDA C++ with nvcc. Never runs it.
+//! Finds nvcc on the path, and compiles CUDA C++ to a cubin with it.
 
 use std::fs;
 use std::path::Path;

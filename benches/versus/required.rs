@@ -1,4 +1,4 @@
-//! What `SAREK_REQUIRE` does not let a benchmark skip. Never looks for a device or a tool.
+//! Skips an absent device or tool, or fails if `SAREK_REQUIRE` names it.
 
 use std::fmt::Display;
 

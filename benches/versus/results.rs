@@ -1,4 +1,4 @@
-//! Which contenders are compared, and by what ratios. Never measures or prints.
+//! Chooses which pairs of contenders to compare, and computes their speed ratios and geometric means.
 
 use std::fmt;
 

@@ -1,6 +1,6 @@
-//! Prints measurements as Markdown. Never measures.
+//! Prints the measurements as a Markdown table, followed by their geometric means and the method.
 
-use crate::measure::{BATCH, Contender, MOST_LAUNCHES, Row};
+use crate::measure::{BATCH, Contender, MAX_LAUNCHES, Row};
 use crate::results::{RAYON_IS_TUNED, Results};
 use crate::workload::Work;
 
@@ -60,7 +60,8 @@ fn print_summaries(results: &Results) {
 
 fn print_method(results: &Results) {
     if let Some(cuda) = results.cuda {
-        let (card, flags) = (cuda.device.name(), cuda.nvcc.flags.join(" "));
+        let card = cuda.device.name();
+        let flags = cuda.nvcc.flags.join(" ");
         println!("- CUDA C++: {card}, nvcc {} `{flags}`.", cuda.nvcc.version);
     }
     for who in results.contenders {
@@ -72,7 +73,8 @@ fn print_method(results: &Results) {
             ),
             Contender::Rayon => println!("- {who}: {} threads.", rayon::current_num_threads()),
             Contender::Sarek(gpu) => {
-                let (card, driver) = (gpu.name(), &gpu.info().driver);
+                let card = gpu.name();
+                let driver = &gpu.info().driver;
                 println!(
                     "- {who}: {card}, driver {} {}.",
                     driver.name, driver.version
@@ -89,7 +91,7 @@ fn print_method(results: &Results) {
     let spread = 100.0 * timings.map(|timing| timing.spread).fold(0.0, f64::max);
     println!(
         "- Each time is the median of {} batches of as many launches as fit {BATCH:?}, from 1 to \
-         {MOST_LAUNCHES}; quartiles are at most {spread:.1}% apart. Every result was verified.",
+         {MAX_LAUNCHES}; quartiles are at most {spread:.1}% apart. Every result was verified.",
         results.rounds
     );
 }
@@ -102,9 +104,10 @@ fn speed(row: &Row, who: Contender) -> Option<String> {
     };
     let rate = amount as f64 / seconds / 1e9;
     let decimals = usize::from(rate < 100.0);
-    let time = match seconds < 50e-6 {
-        true => format!("{:.1} µs", seconds * 1e6),
-        false => format!("{:.3} ms", seconds * 1e3),
+    let time = if seconds < 50e-6 {
+        format!("{:.1} µs", seconds * 1e6)
+    } else {
+        format!("{:.3} ms", seconds * 1e3)
     };
     Some(format!("{time}, {rate:.decimals$} {unit}"))
 }

@@ -1,4 +1,7 @@
-//! What a workload provides. Never knows how it is timed.
+//! The interface between a workload and the timing code.
+//!
+//! A [`Workload`] has a closure for each kind of contender. The closure uploads the inputs and returns a
+//! [`Trial`], which can be launched repeatedly and have its output read.
 
 use anyhow::Result;
 use sarek::{Buffer, Device, Element, SoaBuffer};

@@ -1,4 +1,5 @@
-//! Reads and writes the user's pictures. Never knows what is done to them.
+//! Reads and writes PNG and JPEG files. It keeps the colour type and the ICC profile, and applies the
+//! EXIF orientation.
 
 use std::fs::{self, File};
 use std::io::{Cursor, Write};
@@ -49,7 +50,7 @@ fn decode(bytes: &[u8]) -> Result<Picture> {
     );
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let colour = decoder.color_type();
-    // A profile names its colour space at byte 16. CMYK is decoded to RGB, which outdates its own.
+    // A profile names its colour space at byte 16. CMYK is decoded to RGB, so its profile is dropped.
     let space: &[u8] = if colour.has_color() { b"RGB " } else { b"GRAY" };
     let icc_profile = decoder
         .icc_profile()?

@@ -133,7 +133,8 @@ fn blur(gpu: &Device, image: &DynamicImage, weights: &[f32]) -> Result<DynamicIm
     for top in (0..height).step_by(rows as usize) {
         // A band has a margin above and below, which is blurred wrongly and then dropped.
         let bottom = (top + rows).min(height);
-        let (first, last) = (top.saturating_sub(radius), (bottom + radius).min(height));
+        let first = top.saturating_sub(radius);
+        let last = (bottom + radius).min(height);
         let band = image.crop_imm(0, first, width, last - first).into_rgba32f();
         let pixels: Vec<Pixel> = band.pixels().map(|pixel| premultiply(pixel.0)).collect();
         let blurred = blur_band(gpu, width as usize, &pixels, &weights)?;

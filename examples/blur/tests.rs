@@ -26,7 +26,8 @@ fn copy(input: &Path) -> Result<DynamicImage> {
 
 /// A black half to the left of a white one, with an EXIF orientation.
 fn jpeg(orientation: u8) -> Vec<u8> {
-    let (pixels, mut bytes) = ([[0; 8], [255; 8]].concat().repeat(8), Vec::new());
+    let pixels = [[0; 8], [255; 8]].concat().repeat(8);
+    let mut bytes = Vec::new();
     let mut encoder = JpegEncoder::new(&mut bytes);
     let tag = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0";
     let exif = [&tag[..], &[orientation], &[0; 7]].concat();

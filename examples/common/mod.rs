@@ -1,4 +1,4 @@
-//! What the examples and the benchmark share.
+//! Error reporting for the examples and the benchmarks.
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! Shows a terminal that work of unknown length is going on.
+//! A terminal spinner for work of unknown length.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Vectors and rays. Never knows about light.
+//! Vectors and rays, with the operator traits that let kernels write `a + b * t`.
 
 pub use space::{Ray, Vec3};
 

@@ -1,4 +1,4 @@
-//! How light leaves the camera, meets spheres and scatters. Never knows about pixels or threads.
+//! The camera, ray-sphere intersection and materials. `radiance` follows one path through the scene.
 
 pub use light::{Camera, Material, Sphere, radiance};
 

@@ -38,7 +38,8 @@ fn bytes_are_counted() {
 
 fn count<T: Sample>(gpu: &Device, values: &[T], range: Range<T>, bins: usize) -> Result<Vec<u32>> {
     let case = Case::new::<u32>(bins, 1);
-    let (values, mut counts) = (case.place(gpu, values, range.start)?, case.room(gpu, 9)?);
+    let values = case.place(gpu, values, range.start)?;
+    let mut counts = case.room(gpu, 9)?;
     histogram(gpu, &values.view(), range, &mut counts.view_mut())?;
     counts.read()
 }
@@ -54,9 +55,12 @@ fn integers_are_binned_exactly() {
             (near, 333),
         ];
         for (mut case, (range, bins)) in cases::<T>(16 << 10).zip(shapes.into_iter().cycle()) {
-            let values = case.draw(|rng| match rng.bool() {
-                true => T::any(rng),
-                false => T::from_f64(rng.i8(..).into()),
+            let values = case.draw(|rng| {
+                if rng.bool() {
+                    T::any(rng)
+                } else {
+                    T::from_f64(rng.i8(..).into())
+                }
             });
             let (start, end) = (range.start.into(), range.end.into());
             let inside = values.iter().filter(|value| range.contains(value));

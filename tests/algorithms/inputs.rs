@@ -1,4 +1,4 @@
-//! Makes seeded inputs, and places them in views. Never calls an algorithm.
+//! Seeded inputs, placed in views between margins that reveal a write outside the view.
 
 use std::any::type_name;
 use std::cmp::Ordering;
@@ -87,8 +87,8 @@ pub struct Case {
     rng: Rng,
 }
 
-/// Nothing, little, the edges of a tile of this many bytes, and a few tiles. A view starts at an odd
-/// place in every other case, and the lengths with whole tiles come in both kinds.
+/// Lengths to test: empty, small, around the edges of a tile of `tile_bytes`, and a few tiles. Every
+/// other case starts at an odd offset, and lengths of whole tiles come both aligned and misaligned.
 pub fn cases<T>(tile_bytes: usize) -> impl Iterator<Item = Case> {
     let tile = tile_bytes / size_of::<T>();
     let some = Rng::with_seed(tile as u64).usize(2 * tile..3 * tile);

@@ -27,7 +27,8 @@ fn check<T: Factor + Copy>(
     entry: impl Fn(&mut Rng) -> T,
     mul_add: impl Fn(T, T, T::Product) -> T::Product,
 ) -> Result<()> {
-    let (random, marker) = (&mut Rng::with_seed(7), T::Product::from_usize(77));
+    let random = &mut Rng::with_seed(7);
+    let marker = T::Product::from_usize(77);
     for ((m, n, k), skipped) in SIZES
         .into_iter()
         .chain([SIZES[7]])
@@ -121,11 +122,9 @@ fn halves_are_summed_as_f32() {
 fn a_product_can_be_recorded_before_it_is_tuned() {
     on_each_device(|gpu| {
         let (m, n, k) = (130, 130, 3);
-        let (mut a, b, mut c) = (
-            gpu.zeros::<f16>(m * k)?,
-            gpu.upload(&vec![f16::ONE; k * n])?,
-            gpu.zeros(m * n)?,
-        );
+        let mut a = gpu.zeros::<f16>(m * k)?;
+        let b = gpu.upload(&vec![f16::ONE; k * n])?;
+        let mut c = gpu.zeros(m * n)?;
         let graph = gpu.record(|| matmul(gpu, (m, n, k), &a, &b, &mut c))?;
         for value in [1.0, 2.5] {
             a.fill(f16::from_f32(value))?;

@@ -12,10 +12,8 @@ fn compaction_is_a_filter() {
     fn check<T: Sample>(gpu: &Device, share: f32) -> Result<()> {
         for mut case in cases::<bool>(4096) {
             let (values, flags) = (case.draw(T::any), case.draw(|rng| rng.f32() < share));
-            let (src, set) = (
-                case.place(gpu, &values, T::ONE)?,
-                case.place(gpu, &flags, true)?,
-            );
+            let src = case.place(gpu, &values, T::ONE)?;
+            let set = case.place(gpu, &flags, true)?;
             let mut dst = case.room(gpu, T::MAX)?;
             let kept = compact(gpu, &src.view(), &set.view(), &mut dst.view_mut())?;
             let pairs = values.into_iter().zip(flags);
@@ -40,7 +38,8 @@ fn compaction_is_a_filter() {
 fn compaction_needs_room_for_just_what_it_keeps() {
     on_each_device(|gpu| {
         let src = gpu.upload(&[[1, 2, 3], [4, 5, 6], [7, 8, 9]])?;
-        let (flags, mut dst) = (gpu.upload(&[true, false, true])?, gpu.zeros(2)?);
+        let flags = gpu.upload(&[true, false, true])?;
+        let mut dst = gpu.zeros(2)?;
         assert_eq!(
             refusal(compact(gpu, &src, &flags, &mut dst.view_mut(1..)?)),
             "wrong arguments for `compact`: 2 flags are set, but `dst` has 1 elements"
@@ -71,7 +70,8 @@ fn a_transpose_swaps_rows_and_columns() {
         ] {
             let mut case = Case::new::<T>(rows * columns, rows % 2);
             let values = case.draw(T::any);
-            let (src, mut dst) = (case.place(gpu, &values, T::ONE)?, case.room(gpu, T::MAX)?);
+            let src = case.place(gpu, &values, T::ONE)?;
+            let mut dst = case.room(gpu, T::MAX)?;
             transpose(gpu, (rows, columns), &src.view(), &mut dst.view_mut())?;
             let expected = (0..case.len).map(|at| values[at % rows * columns + at / rows]);
             assert_same(&dst.read()?, &Vec::from_iter(expected));
@@ -84,7 +84,8 @@ fn a_transpose_swaps_rows_and_columns() {
 #[test]
 fn a_matrix_must_have_its_shape() {
     on_each_device(|gpu| {
-        let (src, mut dst) = (gpu.zeros::<f32>(6)?, gpu.zeros(5)?);
+        let src = gpu.zeros::<f32>(6)?;
+        let mut dst = gpu.zeros(5)?;
         assert_eq!(
             refusal(transpose(gpu, (2, 3), &src, &mut dst)),
             "wrong arguments for `transpose`: a 2 x 3 matrix has 6 elements, but `dst` has 5"

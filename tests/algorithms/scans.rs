@@ -23,7 +23,8 @@ fn scans_are_running_sums() {
     fn check<T: Sample>(gpu: &Device) -> Result<()> {
         for mut case in cases::<T>(TILE_BYTES) {
             let values = case.draw(T::summand);
-            let (src, sums) = (case.place(gpu, &values, T::ONE)?, running_sums(&values));
+            let src = case.place(gpu, &values, T::ONE)?;
+            let sums = running_sums(&values);
             let mut dst = case.room(gpu, T::MAX)?;
             inclusive_scan(gpu, &src.view(), &mut dst.view_mut())?;
             assert_same(&dst.read()?, &sums[1..]);
@@ -86,7 +87,8 @@ fn a_special_float_affects_only_what_follows_it() {
 #[test]
 fn a_scan_needs_equal_lengths() {
     on_each_device(|gpu| {
-        let (src, mut dst) = (gpu.zeros::<i32>(3)?, gpu.zeros(4)?);
+        let src = gpu.zeros::<i32>(3)?;
+        let mut dst = gpu.zeros(4)?;
         assert_eq!(
             refusal(inclusive_scan(gpu, &src, &mut dst)),
             "wrong arguments for `inclusive_scan`: `src` has 3 elements, but `dst` has 4"

@@ -29,10 +29,8 @@ fn what_returns_no_value_can_be_recorded_and_replayed() {
             graph.replay()?;
             values.sort_unstable();
             assert_same(&keys.to_vec()?, &values);
-            let (whole, low) = (
-                values.iter().sum(),
-                values.partition_point(|value| *value < 500),
-            );
+            let whole = values.iter().sum();
+            let low = values.partition_point(|value| *value < 500);
             assert_eq!(
                 [total.to_vec()?[0], sums.to_vec()?[case.len - 1]],
                 [whole; 2]

@@ -38,7 +38,7 @@ fn equal_sorted_and_reversed_keys_are_sorted() {
     });
 }
 
-/// Only so many tiles have a block count several of them.
+/// Only an input this long makes one block count several tiles.
 #[test]
 fn millions_of_keys_are_sorted() {
     on_each_device(|gpu| {
@@ -57,14 +57,10 @@ fn check_by_key<K: Sample, V>(gpu: &Device, mut case: Case, tag: fn(u32) -> V) -
 where
     V: Element + Copy + PartialEq,
 {
-    let (keys, tags) = (
-        case.draw(K::any),
-        Vec::from_iter((0..case.len as u32).map(tag)),
-    );
-    let (mut placed, mut values) = (
-        case.place(gpu, &keys, K::ONE)?,
-        case.place(gpu, &tags, tag(!0))?,
-    );
+    let keys = case.draw(K::any);
+    let tags = Vec::from_iter((0..case.len as u32).map(tag));
+    let mut placed = case.place(gpu, &keys, K::ONE)?;
+    let mut values = case.place(gpu, &tags, tag(!0))?;
     sort_by_key(gpu, &mut placed.view_mut(), &mut values.view_mut())?;
     let mut pairs: Vec<_> = keys.into_iter().zip(tags).collect();
     pairs.sort_by(|a, b| a.0.order(&b.0));

@@ -1,4 +1,4 @@
-//! Says what is not tested, or fails where `SAREK_REQUIRE` forbids that. Never finds a device.
+//! Reports a skipped device or tool, or fails if `SAREK_REQUIRE` names it.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;

@@ -57,7 +57,8 @@ impl Cpp {
                 .context("the card has no compute capability")?,
         )?;
         let folder = std::env::temp_dir().join(format!("sarek-overhead-{}", std::process::id()));
-        let (text, fast_math) = (include_str!("relax.cu"), false);
+        let text = include_str!("relax.cu");
+        let fast_math = false;
         let cubin = nvcc.build(Source { text, fast_math }, &folder);
         std::fs::remove_dir_all(&folder)?;
         let context = CudaContext::new(0)?;
@@ -75,7 +76,8 @@ impl Cpp {
         };
         stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)?;
         for a in 0..KERNELS {
-            let ([x, y], n) = (&mut buffers, LEN as u32);
+            let [x, y] = &mut buffers;
+            let n = LEN as u32;
             // SAFETY: these are the kernel's parameters, and both buffers have `n` elements.
             unsafe {
                 stream
@@ -124,7 +126,8 @@ fn dependent(gpu: &Device, scale: &Scale, notes: &mut Vec<String>) -> Result<Vec
         }
         other => other?,
     };
-    let (passes, mut counts) = (scale.launches.div_ceil(KERNELS), [0; 3]);
+    let passes = scale.launches.div_ceil(KERNELS);
+    let mut counts = [0; 3];
     let times = take_turns(2 + usize::from(cpp.is_some()), scale.rounds, |who| {
         counts[who] += passes;
         if let Some(cpp) = cpp.as_ref().filter(|_| who == 2) {
@@ -186,7 +189,8 @@ fn chain(gpu: &Device, scale: &Scale) -> Result<Row> {
         clip::launch(gpu, 1.1, &mut y)?;
         square::launch(gpu, &mut y)
     };
-    let (graph, mut passes) = (gpu.record(&mut pass)?, 0);
+    let graph = gpu.record(&mut pass)?;
+    let mut passes = 0;
     let times = take_turns(2, scale.rounds, |who| {
         passes += 1;
         if who == 0 { pass() } else { graph.replay() }?;

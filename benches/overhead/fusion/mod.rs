@@ -35,7 +35,8 @@ pub fn report(devices: &[Device], scale: &Scale) -> Result<()> {
         {
             let [old, new] =
                 [before, after].map(|(how, time)| format!("{how}: {:.2} µs", time * 1e6));
-            let (backend, gain) = (gpu.backend(), before.1 / after.1);
+            let backend = gpu.backend();
+            let gain = before.1 / after.1;
             println!("| {work}, per {unit} | {backend} | {old} | {new} | {gain:.3} |");
         }
     }

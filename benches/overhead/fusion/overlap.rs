@@ -1,4 +1,5 @@
-//! Chunks that are uploaded, worked on and downloaded, on one stream and on three.
+//! Overlap of transfers and compute: chunks are uploaded, processed and downloaded, on one stream and on
+//! three.
 
 use anyhow::{Result, ensure};
 use sarek::prelude::*;
@@ -10,20 +11,21 @@ use crate::measure::take_turns;
 const CHUNKS: usize = 8;
 
 /// Enough to make the kernel about as long as a transfer.
-const TRIPS: u32 = 1000;
+const ITERATIONS: u32 = 1000;
 
 #[device]
-fn churned(trips: u32, x: u32) -> u32 {
-    (0..trips).fold(x, |y, _| y.wrapping_mul(y).wrapping_add(x))
+fn churned(iterations: u32, x: u32) -> u32 {
+    (0..iterations).fold(x, |y, _| y.wrapping_mul(y).wrapping_add(x))
 }
 
 #[kernel]
-fn churn(trips: u32, #[each] x: u32, #[each] y: &mut u32) {
-    *y = churned(trips, x);
+fn churn(iterations: u32, #[each] x: u32, #[each] y: &mut u32) {
+    *y = churned(iterations, x);
 }
 
 pub(super) fn row(gpu: &Device, scale: &Scale) -> Result<Row> {
-    let (len, streams) = (scale.lens[1] / CHUNKS, [gpu.stream()?, gpu.stream()?]);
+    let len = scale.lens[1] / CHUNKS;
+    let streams = [gpu.stream()?, gpu.stream()?];
     let (mut buffers, mut hosts) = (Vec::new(), Vec::new());
     for chunk in 0..CHUNKS as u32 {
         let mut input = gpu.pinned::<u32>(len)?;
@@ -38,13 +40,13 @@ pub(super) fn row(gpu: &Device, scale: &Scale) -> Result<Row> {
         let mut queued = Vec::new();
         for ((input, output), (x, y)) in hosts.drain(..).zip(&mut buffers) {
             let written = up.write_async(x, input)?;
-            churn::launch(gpu, TRIPS, x, y)?;
+            churn::launch(gpu, ITERATIONS, x, y)?;
             queued.push((written, down.read_async(y, output)?));
         }
         for ((written, read), chunk) in queued.into_iter().zip(5..) {
             let (input, mut output) = (written.wait()?, read.wait()?);
             let ends = [0, len - 1].map(|at| std::mem::take(&mut output[at]));
-            ensure!(ends == [churned(TRIPS, chunk); 2], "a chunk is wrong");
+            ensure!(ends == [churned(ITERATIONS, chunk); 2], "a chunk is wrong");
             hosts.push((input, output));
         }
         Ok(())

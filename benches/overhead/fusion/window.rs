@@ -57,7 +57,8 @@ impl Loop {
 
     /// `each` is called after every launch.
     fn run(&mut self, mut each: impl FnMut()) -> Result<()> {
-        let (gpu, count) = (self.x.device(), self.outputs.len());
+        let gpu = self.x.device();
+        let count = self.outputs.len();
         for at in 0..self.launches as usize {
             let y = &mut self.outputs[at % count];
             KERNELS[at % MEMBERS](gpu, Grid::threads(LEN), at as u32, &self.x, y)?;
@@ -103,7 +104,8 @@ impl Loop {
 
     /// Runs until the window has built its kernels, and says how that went.
     fn warm_up(&mut self) -> Result<String> {
-        let (gpu, start) = (self.x.device().clone(), Instant::now());
+        let gpu = self.x.device().clone();
+        let start = Instant::now();
         let mut longest = Duration::ZERO;
         while gpu.fusion_stats().kernels == 0 || gpu.fusion_stats().building > 0 {
             ensure!(start.elapsed().as_secs() < 60, "the window fused nothing");
@@ -112,7 +114,8 @@ impl Loop {
                 longest = longest.max(std::mem::replace(&mut last, Instant::now()).elapsed())
             })?;
         }
-        let (backend, took) = (gpu.backend(), start.elapsed());
+        let backend = gpu.backend();
+        let took = start.elapsed();
         Ok(format!(
             "{backend}: the 8 were fused after {took:.0?}, and the longest launch meanwhile took {longest:.1?}."
         ))
@@ -127,7 +130,7 @@ pub(super) fn rows(gpu: &Device, scale: &Scale, notes: &mut Vec<String>) -> Resu
     Ok(vec![
         independent.row("8 independent launches", scale)?,
         nothing,
-        // The window now holds the first of each eight in vain.
+        // The window now holds back the first of each eight launches, and then cannot fuse it.
         dependent.row("the same, once the 8 have a fused kernel", scale)?,
     ])
 }

@@ -1,4 +1,4 @@
-//! A Vulkan device, and the objects that are made in it beforehand. Never records a command.
+//! Sets up the direct Vulkan baseline: a device of its own, buffers, descriptor sets and pipelines.
 
 use anyhow::{Context as _, Result};
 use ash::vk;
@@ -68,10 +68,8 @@ impl Context {
         use vk::BufferUsageFlags as Usage;
 
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let (device, info) = (
-            &self.device,
-            vk::BufferCreateInfo::default().size(bytes).usage(usage),
-        );
+        let device = &self.device;
+        let info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
         // SAFETY: the memory meets the buffer's requirements.
         unsafe {
             let buffer = device.create_buffer(&info, None)?;
@@ -97,7 +95,8 @@ impl Context {
         lists: [[vk::Buffer; 3]; 2],
         pushed: u32,
     ) -> Result<(vk::PipelineLayout, Vec<vk::DescriptorSet>)> {
-        let (device, stage) = (&self.device, vk::ShaderStageFlags::COMPUTE);
+        let device = &self.device;
+        let stage = vk::ShaderStageFlags::COMPUTE;
         let binding = vk::DescriptorSetLayoutBinding::default()
             .descriptor_type(STORAGE)
             .descriptor_count(1)

@@ -1,7 +1,7 @@
 //! The Vulkan baseline, in ash on a device of its own. Descriptor sets are made beforehand, nothing
 //! is bound twice in a row, and one barrier separates two launches.
 //!
-//! Never destroys anything: it all lasts the run.
+//! Its objects last until the process ends.
 
 mod context;
 mod recorder;
@@ -56,7 +56,8 @@ impl Launches {
         )?;
         recorder.wait()?;
 
-        let (kernels, (mut block, step_offset)) = (launches::kernels(), launches::block());
+        let kernels = launches::kernels();
+        let (mut block, step_offset) = launches::block();
         block.truncate(kernels[0].layout().size() as usize);
         let (layout, sets) =
             context.layout([[x, y, report], [y, x, report]], block.len() as u32)?;
@@ -87,7 +88,8 @@ impl Launcher for Launches {
         let shaders = vk::PipelineStageFlags::COMPUTE_SHADER;
         self.recorder.barrier(shaders, shaders)?;
         self.block[self.step_offset..][..4].copy_from_slice(&step.to_ne_bytes());
-        let (device, commands) = (&self.recorder.context.device, self.recorder.commands()?);
+        let device = &self.recorder.context.device;
+        let commands = self.recorder.commands()?;
         // SAFETY: the set and the block are those of the pipeline's layout.
         unsafe {
             if self.recorded == 0 || self.bound != kernel {
@@ -122,10 +124,12 @@ impl Launcher for Launches {
     fn output(&mut self) -> Result<Vec<u32>> {
         use vk::{MemoryPropertyFlags as Memory, PipelineStageFlags as Stage};
 
-        let (context, recorder) = (self.recorder.context, &mut self.recorder);
+        let context = self.recorder.context;
+        let recorder = &mut self.recorder;
         let (staging, memory) =
             context.buffer(BYTES, Memory::HOST_VISIBLE | Memory::HOST_COHERENT)?;
-        let (device, whole) = (&context.device, [vk::BufferCopy::default().size(BYTES)]);
+        let device = &context.device;
+        let whole = [vk::BufferCopy::default().size(BYTES)];
         recorder.barrier(Stage::COMPUTE_SHADER, Stage::TRANSFER)?;
         // SAFETY: both buffers have `LEN` elements, and the host reads after the copy has finished.
         unsafe {

@@ -1,4 +1,4 @@
-//! Hands out command buffers, submits them and waits for them. Never knows a kernel.
+//! Records and submits the Vulkan baseline's command buffers, and reuses them after each wait.
 
 use anyhow::Result;
 use ash::vk;
@@ -75,7 +75,8 @@ impl Recorder {
         let barrier = [vk::MemoryBarrier::default()
             .src_access_mask(written)
             .dst_access_mask(used)];
-        let (commands, flags) = (self.commands()?, vk::DependencyFlags::empty());
+        let commands = self.commands()?;
+        let flags = vk::DependencyFlags::empty();
         // SAFETY: the buffer is being recorded.
         unsafe {
             self.context.device.cmd_pipeline_barrier(
@@ -92,7 +93,8 @@ impl Recorder {
     }
 
     pub fn submit(&mut self, fence: vk::Fence) -> Result<()> {
-        let (Context { device, queue, .. }, commands) = (self.context, [self.commands()?]);
+        let Context { device, queue, .. } = self.context;
+        let commands = [self.commands()?];
         // SAFETY: the commands use only live objects, and the fence is null or reset.
         unsafe {
             device.end_command_buffer(commands[0])?;

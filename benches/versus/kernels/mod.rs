@@ -1,7 +1,6 @@
 //! Both sides of each workload: `NAME.rs` for Sarek, and `NAME.cu` in CUDA C++.
 //!
-//! The two have the same algorithm and block shape, and fuse the same products. Never knows the
-//! harness.
+//! The two have the same algorithm and block shape, and use fused multiply-adds in the same places.
 
 pub mod black_scholes;
 pub mod chain;

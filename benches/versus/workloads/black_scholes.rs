@@ -1,4 +1,4 @@
-//! Bound by memory and by the math library alike.
+//! Black-Scholes option prices: bound by memory and by the math library alike.
 
 use super::prelude::*;
 use crate::kernels::black_scholes::{black_scholes as kernel, prices};

@@ -1,4 +1,4 @@
-//! Bound by memory and by the math library alike.
+//! A chain of math functions: bound by memory and by the math library alike.
 
 use super::prelude::*;
 use crate::kernels::chain::{chain as kernel, ripple};

@@ -1,4 +1,4 @@
-//! Bound by reads from the first level of cache.
+//! A 2D convolution: bound by reads from the L1 cache.
 
 use std::array;
 

@@ -1,4 +1,4 @@
-//! Bound by memory.
+//! A dot product: bound by memory.
 
 use super::prelude::*;
 use crate::kernels::dot::{BLOCK, dot as kernel};
@@ -8,7 +8,9 @@ const PER_THREAD: usize = 64;
 
 pub fn dot(race: &Race) -> Result<Row> {
     let n = race.size.pick(50_000, 1 << 22, 1 << 26);
-    let (x, y, threads) = (random(0, n), random(1, n), n / PER_THREAD);
+    let x = random(0, n);
+    let y = random(1, n);
+    let threads = n / PER_THREAD;
     let products = x
         .par_iter()
         .zip(y)

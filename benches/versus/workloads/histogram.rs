@@ -1,4 +1,4 @@
-//! Bound by atomics in shared memory.
+//! A histogram of bytes: bound by atomics in shared memory.
 
 use std::array;
 
@@ -12,7 +12,8 @@ const PER_THREAD: usize = 512;
 
 pub fn histogram(race: &Race) -> Result<Row> {
     let bytes = race.size.pick(200_000, 1 << 23, 1 << 28);
-    let (data, threads) = (draw(0, bytes / 4, Rng::next_u32), bytes / PER_THREAD);
+    let data = draw(0, bytes / 4, Rng::next_u32);
+    let threads = bytes / PER_THREAD;
     let count = |words: &[u32]| {
         let mut counts = [0u32; BINS];
         let bytes = words.iter().flat_map(|word| word.to_le_bytes());

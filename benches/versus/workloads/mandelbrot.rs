@@ -1,4 +1,4 @@
-//! Bound by arithmetic.
+//! The Mandelbrot set: bound by arithmetic.
 
 use super::prelude::*;
 use crate::kernels::mandelbrot::{escape_count, mandelbrot as kernel};

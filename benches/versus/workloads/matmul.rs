@@ -39,7 +39,9 @@ pub fn matmul_naive(race: &Race) -> Result<Row> {
 
 pub fn matmul_tiled(race: &Race) -> Result<Row> {
     let n = race.size.pick(2 * TILE, 768, 4096);
-    let (a, b, threads) = (random(0, n * n), random(1, n * n), (n / 8, n / 8));
+    let a = random(0, n * n);
+    let b = random(1, n * n);
+    let threads = (n / 8, n / 8);
     race.run(Workload {
         size: format!("{n} x {n}"),
         work: Work::Flops(2 * n.pow(3)),

@@ -24,11 +24,11 @@ use crate::nvcc::Source;
 pub struct Entry {
     pub name: &'static str,
     pub run: fn(&Race) -> Result<Row>,
-    /// Only the copy has none.
+    /// The workload's C++. The copy has none, since it calls the driver.
     pub source: Option<Source>,
 }
 
-/// The function that runs a workload and gives it its name, and then its C++ file.
+/// An entry, from the function that runs and names the workload, and its C++ file.
 macro_rules! entry {
     ($module:ident::$name:ident, $file:literal, fast_math: $fast_math:literal) => {
         Entry {

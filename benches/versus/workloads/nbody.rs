@@ -1,4 +1,5 @@
-//! Bound by arithmetic. Both sides use fast math, for the hardware's reciprocal square root.
+//! All-pairs gravity: bound by arithmetic. Both sides use fast math, for the hardware's reciprocal
+//! square root.
 
 use std::array;
 

@@ -1,4 +1,5 @@
-//! Bound by memory. Both count only the fields that they use, so that their rates compare.
+//! A particle update, as an array of structs and as a struct of arrays: bound by memory. Both layouts
+//! count only the bytes of the fields that they use, so that their rates are comparable.
 
 use cudarc::driver::DeviceRepr;
 
@@ -39,7 +40,8 @@ fn advance_all(particles: &mut [Particle]) {
 
 pub fn particles_aos(race: &Race) -> Result<Row> {
     let start = particles(race);
-    let (n, expected) = (start.len(), after(start.clone(), advance_all));
+    let n = start.len();
+    let expected = after(start.clone(), advance_all);
     race.run(Workload {
         size: format!("{n} of 32 bytes"),
         work: Work::Bytes(BYTES_USED * n),
@@ -60,7 +62,8 @@ pub fn particles_aos(race: &Race) -> Result<Row> {
 
 pub fn particles_soa(race: &Race) -> Result<Row> {
     let start = particles(race);
-    let (n, expected) = (start.len(), after(start.clone(), advance_all));
+    let n = start.len();
+    let expected = after(start.clone(), advance_all);
     let column = |field: fn(&Particle) -> f32| start.par_iter().map(field).collect::<Vec<_>>();
     let (x, y, z) = (column(|p| p.x), column(|p| p.y), column(|p| p.z));
     let (vx, vy, vz) = (column(|p| p.vx), column(|p| p.vy), column(|p| p.vz));

@@ -19,7 +19,8 @@ fn sum(values: impl Iterator<Item = f32>) -> f32 {
 
 pub fn softmax(race: &Race) -> Result<Row> {
     use softmax::{BLOCK, QUADS, softmax as kernel};
-    let (rows, width) = (race.size.pick(3, 1024, 16_384), BLOCK * QUADS * 4);
+    let rows = race.size.pick(3, 1024, 16_384);
+    let width = BLOCK * QUADS * 4;
     let x = random(0, rows * width);
     let expected = by_rows(x, width, |x, y| {
         y.iter_mut().zip(x).for_each(|(y, x)| *y = x.exp());
@@ -49,7 +50,8 @@ pub fn softmax(race: &Race) -> Result<Row> {
 
 pub fn layer_norm(race: &Race) -> Result<Row> {
     use layer_norm::{BLOCK, QUADS, layer_norm as kernel};
-    let (rows, width) = (race.size.pick(3, 1024, 16_384), BLOCK * QUADS * 4);
+    let rows = race.size.pick(3, 1024, 16_384);
+    let width = BLOCK * QUADS * 4;
     let (x, gains, biases) = (random(0, rows * width), random(1, width), random(2, width));
     let expected = by_rows(x, width, |x, y| {
         let mean = sum(x.iter().copied()) / width as f32;

@@ -1,4 +1,4 @@
-//! Bound by memory.
+//! `y = a * x + y`: bound by memory.
 
 use super::{CHUNK, prelude::*};
 use crate::kernels::saxpy::saxpy as kernel;

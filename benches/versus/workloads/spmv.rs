@@ -1,4 +1,4 @@
-//! Bound by memory, and by reads that are not coalesced.
+//! A sparse matrix (CSR) times a vector: bound by memory, and by reads that are not coalesced.
 
 use std::iter;
 

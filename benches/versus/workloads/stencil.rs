@@ -1,4 +1,4 @@
-//! Bound by memory.
+//! A 5-point stencil: bound by memory.
 
 use super::prelude::*;
 use crate::kernels::stencil::stencil as kernel;
@@ -14,7 +14,10 @@ pub fn stencil(race: &Race) -> Result<Row> {
             if y == 0 || y == n - 1 {
                 return new.copy_from_slice(row(y));
             }
-            let (above, here, below, new) = (row(y - 1), row(y), row(y + 1), &mut new[..n]);
+            let above = row(y - 1);
+            let here = row(y);
+            let below = row(y + 1);
+            let new = &mut new[..n];
             (new[0], new[n - 1]) = (here[0], here[n - 1]);
             let inputs = here.windows(3).zip(&above[1..]).zip(&below[1..]);
             for (new, ((here, above), below)) in new[1..].iter_mut().zip(inputs) {

@@ -1,11 +1,12 @@
-//! Bound by memory.
+//! A tiled transpose: bound by memory.
 
 use super::prelude::*;
 use crate::kernels::transpose::{ROWS, TILE, transpose as kernel};
 
 pub fn transpose(race: &Race) -> Result<Row> {
     let n = race.size.pick(3 * TILE, 2048, 8192);
-    let (src, threads) = (random(0, n * n), (n, n / TILE * ROWS));
+    let src = random(0, n * n);
+    let threads = (n, n / TILE * ROWS);
     let mut expected = vec![0.0; n * n];
     let bands = expected.par_chunks_mut(TILE * n).enumerate();
     bands.for_each(|(band, dst)| {

@@ -6,13 +6,15 @@ use crate::ty::Ty;
 
 impl Generator {
     pub fn with_references(&mut self) -> Option<String> {
-        let (mutable, slices) = (!self.rng.one_in(3), self.rng.one_in(3));
+        let mutable = !self.rng.one_in(3);
+        let slices = self.rng.one_in(3);
         let ty = if slices {
             Ty::Slice(self.number_ty().into())
         } else {
             self.small_ty()
         };
-        let (mut code, mut roots) = (String::new(), Vec::new());
+        let mut code = String::new();
+        let mut roots = Vec::new();
         let targets: Vec<_> = (0..3)
             .map(|_| self.target(&ty, mutable, &mut code, &mut roots))
             .collect();
@@ -83,9 +85,10 @@ impl Generator {
                 if matches!(ty, Ty::Slice(_) | Ty::Array(..)) && self.rng.one_in(2) =>
             {
                 let element = format!("{path}[{{ {step} {path}.len() - 1 }}]");
-                match mutable && self.rng.one_in(2) {
-                    true => format!("{element} = {path}[0];"),
-                    false => self.observe(&element),
+                if mutable && self.rng.one_in(2) {
+                    format!("{element} = {path}[0];")
+                } else {
+                    self.observe(&element)
                 }
             }
             // The closure borrows what the reference points to, and not the reference.

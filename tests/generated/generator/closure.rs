@@ -32,7 +32,8 @@ impl Generator {
             g.scope.traced = true;
             let start = g.scope.vars.len();
             let param = g.parameter(&input.0, input.1);
-            let (seen, value) = (g.observe_from(start), g.expr(output, Mode::Firm));
+            let seen = g.observe_from(start);
+            let value = g.expr(output, Mode::Firm);
             format!("|{param}| {{\nlet h = &mut {log};\nmix(1, h);\n{seen}{value}\n}}")
         })
     }
@@ -42,7 +43,8 @@ impl Generator {
     pub fn logged(&mut self, write: impl FnOnce(&mut Self) -> Option<String>) -> Option<String> {
         let outer = std::mem::take(&mut self.scope.logs);
         let code = write(self);
-        let (logs, code) = (std::mem::replace(&mut self.scope.logs, outer), code?);
+        let logs = std::mem::replace(&mut self.scope.logs, outer);
+        let code = code?;
         if logs.is_empty() {
             return Some(code);
         }
@@ -88,14 +90,16 @@ impl Generator {
     /// A block that declares a function or a closure, and calls it.
     pub fn with_function(&mut self) -> Option<String> {
         let inputs = (0..self.rng.below(3)).map(|_| self.small_ty()).collect();
-        let (is_closure, output) = (!self.rng.one_in(3), self.small_ty());
+        let is_closure = !self.rng.one_in(3);
+        let output = self.small_ty();
         let function = Function {
             inputs,
             output: output.clone(),
             is_closure,
             mutates: is_closure && !self.rng.one_in(3),
         };
-        let (name, moves) = (self.name("f"), self.rng.one_in(2));
+        let name = self.name("f");
+        let moves = self.rng.one_in(2);
         let (params, body) = self.scoped(|g| {
             if !is_closure {
                 g.scope = Scope::default();
@@ -125,11 +129,9 @@ impl Generator {
             kind: Kind::Function(function),
             ..Var::new(&name, &output, true, true)
         });
-        let (first, between, second) = (
-            self.call(Some(&output))?,
-            self.block(None),
-            self.call(Some(&output))?,
-        );
+        let first = self.call(Some(&output))?;
+        let between = self.block(None);
+        let second = self.call(Some(&output))?;
         Some(format!(
             "{{\n{declaration}\nsee({first}, h);\n{between}\nsee({second}, h);\n}}"
         ))

@@ -1,4 +1,4 @@
-//! Branches, loops and jumps. Every loop ends within a few trips.
+//! Branches, loops and jumps. Every loop ends within a few iterations.
 
 use crate::scope::{Generator, Label, Mode, Var};
 use crate::ty::Ty;
@@ -14,7 +14,8 @@ impl Generator {
             0..=2 => self.conditional(value),
             3..=5 => self.matching(value),
             6..=7 => {
-                let (effect, value) = (self.assignment()?, self.expr(ty, mode));
+                let effect = self.assignment()?;
+                let value = self.expr(ty, mode);
                 format!("{{ {effect} {value} }}")
             }
             8 => self.labelled(value),
@@ -23,7 +24,8 @@ impl Generator {
                 self.expr(&ty.option(), Mode::Firm) + "?"
             }
             10 => {
-                let (jump, test) = (self.jump()?, self.expr(&Ty::Bool, Mode::Told));
+                let jump = self.jump()?;
+                let test = self.expr(&Ty::Bool, Mode::Told);
                 format!("if {test} {{ {} }} else {{ {jump} }}", self.expr(ty, mode))
             }
             _ if *ty == Ty::Bool => self.matches_macro(),
@@ -79,10 +81,8 @@ impl Generator {
                 },
             )
         });
-        let (test, jump) = (
-            self.expr(&Ty::Bool, Mode::Told),
-            self.break_to(&name, value.map(|(ty, _)| ty)),
-        );
+        let test = self.expr(&Ty::Bool, Mode::Told);
+        let jump = self.break_to(&name, value.map(|(ty, _)| ty));
         format!(
             "{name}: {{\nif {test} {{ {jump}; }}\n{}\n}}",
             self.block(value)
@@ -103,7 +103,9 @@ impl Generator {
 
     /// A `loop` or a `while`, in a block that declares its counter.
     pub fn counted_loop(&mut self, value: Value) -> String {
-        let (counter, ty, trips) = (self.name("n"), self.int_ty(), 1 + self.rng.below(4));
+        let counter = self.name("n");
+        let ty = self.int_ty();
+        let iterations = 1 + self.rng.below(4);
         self.scope.vars.push(Var {
             borrowed: true,
             ..Var::new(&counter, &ty, false, false)
@@ -115,7 +117,7 @@ impl Generator {
             let label = self.enter(true, None);
             let body = self.block_after(self.scope.vars.len() - bound, None);
             return format!(
-                "{start}{label}: while {counter} < {trips} && {test} {{\n{counter} += 1;\n{body}\n}}\n}}"
+                "{start}{label}: while {counter} < {iterations} && {test} {{\n{counter} += 1;\n{body}\n}}\n}}"
             );
         }
         self.scope.bare_jumps = false;
@@ -123,7 +125,7 @@ impl Generator {
         let label = self.enter(true, value);
         let body = self.block(None);
         format!(
-            "{start}{label}: loop {{\n{counter} += 1;\nif {counter} > {trips} {{ break {last}; }}\n{body}\n}}\n}}"
+            "{start}{label}: loop {{\n{counter} += 1;\nif {counter} > {iterations} {{ break {last}; }}\n{body}\n}}\n}}"
         )
     }
 
@@ -152,9 +154,10 @@ impl Generator {
         };
         let is_bare = self.scope.bare_jumps && self.scope.labels.last()?.name == label.name;
         let name = if is_bare { "" } else { &label.name };
-        Some(match label.is_loop && self.rng.one_in(2) {
-            true => format!("continue {name}"),
-            false => self.break_to(name, label.value.as_ref()),
+        Some(if label.is_loop && self.rng.one_in(2) {
+            format!("continue {name}")
+        } else {
+            self.break_to(name, label.value.as_ref())
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Expressions and places. Each is written so that it can be any operator's operand.
+//! Expressions and places. Each is parenthesised as needed to be any operator's operand.
 
 use crate::rules;
 use crate::scope::{Generator, Kind, Mode, Var};
@@ -175,15 +175,15 @@ impl Generator {
             return self.rng.below(len.parse().unwrap_or(1)).to_string();
         }
         let index = self.scoped(|g| {
-            match root.is_plain() && g.fuel > 0 {
-                true => {}
-                false => g.hide(&root.name),
+            if !root.is_plain() || g.fuel == 0 {
+                g.hide(&root.name);
             }
             g.expr(&USIZE, Mode::Loose)
         });
-        match self.rng.one_in(60) {
-            true => format!("{index} % ({len} + 1)"),
-            false => format!("{index} % {len}"),
+        if self.rng.one_in(60) {
+            format!("{index} % ({len} + 1)")
+        } else {
+            format!("{index} % {len}")
         }
     }
 

@@ -23,7 +23,8 @@ impl Generator {
         let [base, other] = [(); 2].map(|()| self.each_name(|g, name, _| g.item("pub ", name)));
         let tuned = self.all_imported("pub ", &MODULES[..2]);
         let outermost = self.all_imported("", &MODULES);
-        let (source, body) = (self.rng.pick(&MODULES), self.nested_scopes(3));
+        let source = self.rng.pick(&MODULES);
+        let body = self.nested_scopes(3);
         let run = format!("pub fn run(x: u32) -> u32 {body}\n");
         let (on_module, on_function) = self
             .rng
@@ -44,18 +45,20 @@ impl Generator {
 
     fn item(&mut self, visibility: &str, name: &str) -> String {
         let number = self.rng.bits() as u32;
-        match NAMES[0].contains(&name) {
-            true => format!("{visibility}fn {name}(x: u32) -> u32 {{ x * 3 + {number} }}\n"),
-            false => format!("{visibility}const {name}: u32 = {number};\n"),
+        if NAMES[0].contains(&name) {
+            format!("{visibility}fn {name}(x: u32) -> u32 {{ x * 3 + {number} }}\n")
+        } else {
+            format!("{visibility}const {name}: u32 = {number};\n")
         }
     }
 
     /// An import of either item of `pair`, as `name`.
     fn import(&mut self, modules: &[&str], name: &str, pair: &[&str]) -> String {
         let (module, original) = (self.choose(modules), self.choose(pair));
-        match original == name {
-            true => format!("use super::{module}::{name};\n"),
-            false => format!("use super::{module}::{original} as {name};\n"),
+        if original == name {
+            format!("use super::{module}::{name};\n")
+        } else {
+            format!("use super::{module}::{original} as {name};\n")
         }
     }
 

@@ -74,15 +74,13 @@ impl Generator {
 
     /// A block that keeps an iterator in a variable, and takes its items in several ways.
     pub fn stepped(&mut self) -> String {
-        let (
-            Chain {
-                code,
-                item,
-                double_ended,
-                ..
-            },
-            name,
-        ) = (self.chain(None), self.name("i"));
+        let Chain {
+            code,
+            item,
+            double_ended,
+            ..
+        } = self.chain(None);
+        let name = self.name("i");
         let next = if double_ended && self.rng.one_in(2) {
             "next_back"
         } else {
@@ -92,7 +90,8 @@ impl Generator {
         let first = self.observe(&format!("{name}.{first}"));
         self.scope.bare_jumps = false;
         let start = self.scope.vars.len();
-        let (pattern, body) = (self.parameter(&item, 0), self.block_after(start, None));
+        let pattern = self.parameter(&item, 0);
+        let body = self.block_after(start, None);
         format!(
             "match {code} {{ mut {name} => {{\n{first}while let Some({pattern}) = {name}.{next}() {body}\n}} }}"
         )
@@ -206,7 +205,8 @@ impl Generator {
                 .filter(|ty| ty.is_int())
                 .cloned()
                 .unwrap_or_else(|| self.int_ty());
-            let (bound, dots) = (self.expr(&item, Mode::Firm), self.rng.pick(&["..", "..="]));
+            let bound = self.expr(&item, Mode::Firm);
+            let dots = self.rng.pick(&["..", "..="]);
             let code = match self.rng.below(4) {
                 0 => format!("({item}::MAX - ({bound} & 3){dots}{item}::MAX)"),
                 1 => format!("({item}::MIN{dots}{item}::MIN + ({bound} & 3))"),
@@ -228,9 +228,10 @@ impl Generator {
 
     fn adapt(&mut self, chain: &mut Chain) {
         let (value, reference) = ((chain.item.clone(), 0), (chain.item.clone(), 1));
-        let count = match self.rng.one_in(2) {
-            true => self.rng.below(4).to_string(),
-            false => self.leaf(&USIZE, Mode::Loose) + " % 4",
+        let count = if self.rng.one_in(2) {
+            self.rng.below(4).to_string()
+        } else {
+            self.leaf(&USIZE, Mode::Loose) + " % 4"
         };
         // `None` stands for what is double-ended only if its source knows its length.
         let (call, double_ended, exact) = match self.rng.below(17) {

@@ -36,10 +36,12 @@ impl Generator {
         let suffixed = (mode == Mode::Firm || self.rng.one_in(8))
             .then(|| format!("{}_{ty}", digits.trim_end_matches('.')));
         let text = suffixed.unwrap_or(digits);
-        match ty.is_signed() && self.rng.one_in(3) {
-            true => format!("(-{text})"),
-            false if text.ends_with('.') => format!("({text})"),
-            false => text,
+        if ty.is_signed() && self.rng.one_in(3) {
+            format!("(-{text})")
+        } else if text.ends_with('.') {
+            format!("({text})")
+        } else {
+            text
         }
     }
 
@@ -110,7 +112,8 @@ impl Generator {
                 .collect::<Vec<_>>()
                 .join(", ")
         };
-        let (parts, choice) = (ty.parts(), self.rng.below(5));
+        let parts = ty.parts();
+        let choice = self.rng.below(5);
         match (ty, choice) {
             (Ty::Bool, _) => self.rng.one_in(2).to_string(),
             (Ty::Half(_), 0) => format!("{ty}::{}", self.rng.pick(&["ZERO", "ONE", "MAX", "NAN"])),

@@ -1,6 +1,10 @@
-//! Writes one well-typed Rust function for each of some seeds, and the kernels that run them.
+//! A random program generator in the style of Csmith, run as this package's build script.
 //!
-//! Never knows what a function computes: rustc does.
+//! Each seed gives one well-typed Rust function, which the harness runs on the host and on each device.
+//! Generation is type-directed: `Generator::expr(ty, mode)` picks a construct that has type `ty` and
+//! recurses until its fuel runs out. `scope` tracks variables and borrows, so that the result passes the
+//! borrow checker. The function feeds its intermediate values to a hash, `h`, so a wrong value or order of
+//! evaluation changes its result. The generator does not evaluate anything: rustc is the oracle.
 
 mod borrow;
 mod closure;

@@ -60,13 +60,15 @@ impl Generator {
                 binding,
             };
         }
-        let (ty, firm) = (self.small_ty(), !self.rng.one_in(3));
-        let code = match ty.is_int() && self.rng.one_in(2) {
-            true => format!(
+        let ty = self.small_ty();
+        let firm = !self.rng.one_in(3);
+        let code = if ty.is_int() && self.rng.one_in(2) {
+            format!(
                 "({} % 8)",
                 self.expr(&ty, if firm { Mode::Firm } else { Mode::Loose })
-            ),
-            false => self.expr(&ty, if firm { Mode::Firm } else { Mode::Loose }),
+            )
+        } else {
+            self.expr(&ty, if firm { Mode::Firm } else { Mode::Loose })
         };
         Scrutinee {
             code,
@@ -94,7 +96,8 @@ impl Generator {
     }
 
     fn arm(&mut self, scrutinee: &Scrutinee, value: Value) -> String {
-        let ((pattern, vars), start) = (self.refutable(scrutinee), self.scope.vars.len());
+        let (pattern, vars) = self.refutable(scrutinee);
+        let start = self.scope.vars.len();
         let (pattern, guard) = self.guarded(scrutinee, pattern, &vars);
         self.scope.vars.extend(vars);
         format!("{pattern}{guard} => {}\n", self.block_after(start, value))
@@ -129,9 +132,10 @@ impl Generator {
                 ..var.clone()
             }));
             let test = g.expr(&Ty::Bool, Mode::Told);
-            match g.scope.traced {
-                true => format!(" if see({test}, h)"),
-                false => format!(" if {test}"),
+            if g.scope.traced {
+                format!(" if see({test}, h)")
+            } else {
+                format!(" if {test}")
             }
         });
         (pattern, guard)
@@ -145,7 +149,8 @@ impl Generator {
     }
 
     pub fn let_else(&mut self) -> Option<String> {
-        let (jump, ty) = (self.scoped(Self::jump)?, self.small_ty().option());
+        let jump = self.scoped(Self::jump)?;
+        let ty = self.small_ty().option();
         let scrutinee = Scrutinee {
             code: self.expr(&ty, Mode::Firm),
             ty,
@@ -275,7 +280,8 @@ impl Generator {
         state: &mut Pattern,
         part: &mut dyn FnMut(&mut Self, &Ty, &mut Pattern) -> String,
     ) -> String {
-        let (parts, choice) = (ty.parts(), self.rng.below(5));
+        let parts = ty.parts();
+        let choice = self.rng.below(5);
         let mut list = |g: &mut Self, types: &[Ty]| {
             types
                 .iter()

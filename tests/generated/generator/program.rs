@@ -88,16 +88,13 @@ fn batch(functions: &[Function]) -> (String, String) {
     let name = format!("batch_{}", functions[0].seed);
     let (mut sources, mut arms, mut listed) = (String::new(), String::new(), String::new());
     let (mut modules, mut starts) = (String::new(), String::new());
-    for (
-        at,
-        Function {
+    for (at, function) in functions.iter().enumerate() {
+        let Function {
             seed,
             inputs,
             module,
             source,
-        },
-    ) in functions.iter().enumerate()
-    {
+        } = function;
         let args: String = inputs
             .iter()
             .enumerate()
@@ -138,7 +135,8 @@ fn argument(ty: &Ty, at: usize) -> String {
 }
 
 fn indented(code: &str) -> String {
-    let (mut text, mut depth) = (String::new(), 0);
+    let mut text = String::new();
+    let mut depth = 0;
     for line in code.lines().filter(|line| !line.is_empty()) {
         text += &format!(
             "{}{line}\n",

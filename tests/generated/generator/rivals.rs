@@ -51,9 +51,10 @@ impl Name {
     /// A method that gives `number`.
     fn definition(self, receiver: &str, number: usize) -> String {
         let (generics, parameter) = self.argument.map_or(("", ""), |_| ("<O>", ", _: O"));
-        let (output, value) = match self.gives_self {
-            true => ("((), u32)", format!("((), {number})")),
-            false => ("u32", number.to_string()),
+        let (output, value) = if self.gives_self {
+            ("((), u32)", format!("((), {number})"))
+        } else {
+            ("u32", number.to_string())
         };
         let name = self.name;
         format!("fn {name}{generics}({receiver}{parameter}) -> {output} {{ {value} }}")
@@ -272,11 +273,13 @@ impl Generator {
             }
             Inherent::Where(..) | Inherent::ForTwoTypes => false,
         };
-        let (bounds, call) = (bounds.join(" + "), contest.name.call("own"));
+        let bounds = bounds.join(" + ");
+        let call = contest.name.call("own");
         // The generic receiver is a `Wrap<T>`, or is known only to implement the fallback.
-        let (generics, ty) = match !is_decided || self.rng.one_in(4) {
-            true => (format!("<T: {}>", contest.fallback), "T"),
-            false => (format!("<T: {bounds}>"), "Wrap<T>"),
+        let (generics, ty) = if !is_decided || self.rng.one_in(4) {
+            (format!("<T: {}>", contest.fallback), "T")
+        } else {
+            (format!("<T: {bounds}>"), "Wrap<T>")
         };
         let rest = format!("mut own: {ty}, other: {ty}) -> u32 {{ {call} }}");
         let both = format!(

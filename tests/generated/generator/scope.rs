@@ -7,11 +7,11 @@ use crate::ty::Ty;
 /// How much of an expression's type rustc has to know once it has seen the expression.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
-    /// All of it, as for a method's receiver.
+    /// The whole type, as for a method's receiver: `5u8`.
     Firm,
-    /// Its shape. Its numbers' types may come from later uses, or fall back to `i32` and `f64`.
+    /// The shape, as in `Some(5)`. Number types may come from later uses, or fall back to `i32` and `f64`.
     Loose,
-    /// None of it, since the context tells.
+    /// Nothing, since the context gives the expected type: `Default::default()`.
     Told,
 }
 
@@ -21,6 +21,7 @@ pub struct Var {
     /// The expression for its value, such as `(*r)` for a reference.
     pub path: String,
     pub kind: Kind,
+    /// Whether rustc knows its whole type; see [`Mode::Firm`].
     pub firm: bool,
     pub writable: bool,
     /// Whether code that is already written needs it to stay as it is.
@@ -80,11 +81,10 @@ pub struct Generator {
 
 impl Var {
     pub fn new(name: &str, ty: &Ty, firm: bool, writable: bool) -> Self {
-        let (name, path, kind) = (name.into(), name.into(), Kind::Value(ty.clone()));
         Self {
-            name,
-            path,
-            kind,
+            name: name.into(),
+            path: name.into(),
+            kind: Kind::Value(ty.clone()),
             firm,
             writable,
             borrowed: false,
@@ -112,10 +112,9 @@ pub fn mentions(code: &str, name: &str) -> bool {
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        let (rng, scope) = (Rng::new(seed), Scope::default());
         Self {
-            rng,
-            scope,
+            rng: Rng::new(seed),
+            scope: Scope::default(),
             favourites: Vec::new(),
             fuel: 0,
             statements: 0,
@@ -183,9 +182,10 @@ impl Generator {
 
     /// A statement that makes `value` count towards the result, where that is allowed.
     pub fn observe(&self, value: &str) -> String {
-        match self.scope.traced {
-            true => format!("see({value}, h);\n"),
-            false => format!("let _ = {value};\n"),
+        if self.scope.traced {
+            format!("see({value}, h);\n")
+        } else {
+            format!("let _ = {value};\n")
         }
     }
 

@@ -1,4 +1,4 @@
-//! Statements and blocks. A block observes its variables before it ends.
+//! Statements and blocks. A block *observes* its variables before it ends: it feeds them to the hash.
 
 use crate::control::Value;
 use crate::rules;
@@ -34,9 +34,10 @@ impl Generator {
                     .collect::<Vec<_>>(),
             );
             let tail = value.map_or(String::new(), |(ty, mode)| g.expr(ty, mode));
-            match code.is_empty() {
-                true => format!("{{ {tail} }}"),
-                false => format!("{{\n{code}{tail}\n}}"),
+            if code.is_empty() {
+                format!("{{ {tail} }}")
+            } else {
+                format!("{{\n{code}{tail}\n}}")
             }
         })
     }
@@ -198,7 +199,9 @@ impl Generator {
     fn destructuring_assignment(&mut self) -> Option<String> {
         let first = self.writable_place(&|_| true)?;
         let second = self.writable_place(&|_| true)?;
-        let (a, b, types) = (first.code, second.code, [first.ty, second.ty]);
+        let a = first.code;
+        let b = second.code;
+        let types = [first.ty, second.ty];
         let (target, ty) = match self.rng.below(4) {
             0 if types[0] == types[1] => (
                 format!("[{a}, .., {b}]"),

@@ -2,14 +2,14 @@
 //!
 //! | Hole | Becomes |
 //! |---|---|
-//! | `#T`, `$T`, `@T` | a firm, loose or told expression of type `T` |
-//! | `?T` | one that is firm if the whole has to be |
+//! | `#T`, `$T`, `@T` | an expression of type `T`, whose [`Mode`] is firm, loose or told |
+//! | `?T` | an expression that is firm if the whole template has to be |
 //! | `~T` | the type's name |
 //! | `$option(T)`, `$array(T)` | a firm `Option<T>` or `[T; 3]` |
 //! | `$mut(T)`, `$seq(T)`, `$seq_mut(T)` | a firm place of type `T`, or of an array or slice of it |
 //! | `$small(N)` | a number less than `N`, of any integer type |
 //! | `$fn(T,U)` | a closure from `T` to `U`; `&T` takes a reference |
-//! | `$fn_mut(T,U)` | one that may have side effects, as the last hole |
+//! | `$fn_mut(T,U)` | a closure that may have side effects, as the last hole |
 //! | `$pure()` | nothing; what follows has no side effects or jumps, so it may be in a closure |
 //! | `$one(a b)` | `a` or `b` |
 //! | `` ` `` | nothing; all that is mentioned so far stays borrowed |
@@ -18,7 +18,9 @@
 //! types as wide as it, or as its first part. `B` is `bool`, `W` is `u32`, `Z` is `usize`, and `D`
 //! is `Ordering`. The rest are chosen at their first use: `A` among all types, `O` among
 //! those with `Ord`, `N` among numbers, `I` among integers, `F` among floats, and `H` among
-//! the 16-bit ones.
+//! the 16-bit floats.
+//!
+//! For `T = u8`, the template `$option(T).unwrap_or(@T)` may become `Some(a).unwrap_or(3)`.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +30,7 @@ use crate::ty::{F32, F64, Ty, U32, USIZE};
 type Letters = BTreeMap<char, Ty>;
 
 impl Generator {
-    /// One of `table`'s templates, filled in, unless the scope lacks what that one needs.
+    /// Fills a random template of `table`. Returns `None` if the scope lacks something that it needs.
     pub fn template(&mut self, table: &[&str], ty: &Ty, mode: Mode) -> Option<String> {
         let mut rest = self.rng.pick(table);
         if mentions(rest, "h") && !self.scope.traced {

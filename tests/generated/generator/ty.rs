@@ -137,9 +137,10 @@ impl Generator {
 
     /// Mostly one of the function's favourites, so that its variables meet.
     pub fn number_ty(&mut self) -> Ty {
-        match self.rng.one_in(5) {
-            true => self.any_number(),
-            false => self.choose(&self.favourites.clone()),
+        if self.rng.one_in(5) {
+            self.any_number()
+        } else {
+            self.choose(&self.favourites.clone())
         }
     }
 

@@ -1,5 +1,5 @@
-//! Leaves each kernel that fails under Vulkan in the folder that `SAREK_GENERATED_KEEP` names, as a
-//! case for `sarek-reduce`. Never judges a result.
+//! Saves each kernel that fails under Vulkan, with its arguments, as a case for `sarek-reduce` in the
+//! folder that `SAREK_GENERATED_KEEP` names.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -9,7 +9,8 @@ use sarek::{Backend, Device};
 use crate::Batch;
 use crate::oracle::Expected;
 
-/// The file of each form of a kernel. They are written before the kernel runs, since a driver may end the process.
+/// One file for each variant of a kernel. The files are written before the kernel runs, since a driver
+/// may crash the process.
 pub struct Evidence(Vec<PathBuf>);
 
 impl Evidence {
@@ -23,17 +24,18 @@ impl Evidence {
             format!("call {a:x} {b:x} {c:x} {function:x}\n")
         };
         let calls: String = calls.iter().map(line).collect();
-        let (kernel, seed) = ((batch.compiled)(), batch.functions[0].seed);
-        let write = |(form, ir): (&str, Option<&str>)| {
-            let path = Path::new(&folder).join(format!("{seed}{form}.case"));
+        let kernel = (batch.compiled)();
+        let seed = batch.functions[0].seed;
+        let write = |(variant, ir): (&str, Option<&str>)| {
+            let path = Path::new(&folder).join(format!("{seed}{variant}.case"));
             let text = calls.clone() + ir?;
             fs::create_dir_all(&folder)
                 .and_then(|()| fs::write(&path, text))
                 .unwrap_or_else(|error| panic!("cannot write {}: {error}", path.display()));
             Some(path)
         };
-        let forms = [("", Some(kernel.ir())), ("-proven", kernel.proven_ir())];
-        Self(forms.into_iter().filter_map(write).collect())
+        let variants = [("", Some(kernel.ir())), ("-proven", kernel.proven_ir())];
+        Self(variants.into_iter().filter_map(write).collect())
     }
 
     pub fn discard(self) {

@@ -95,7 +95,7 @@ fn every_device_agrees_with_rustc() {
     assert!(failed.is_empty(), "these seeds differ: {failed:?}");
 }
 
-/// The batches for this process. The way to use more cores is more processes.
+/// The batches that `SAREK_GENERATED_SHARE` gives this process.
 fn share() -> impl Iterator<Item = &'static Batch> {
     let text = std::env::var("SAREK_GENERATED_SHARE").unwrap_or("0/1".into());
     let parsed = text

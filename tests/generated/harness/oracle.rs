@@ -1,4 +1,5 @@
-//! Finds what rustc's code gives for each call. Never knows a device.
+//! The test oracle: draws arguments for each generated function and calls it on the host, as rustc
+//! compiled it. The expected outcome is a hash or a panic's message.
 
 use std::hint::black_box;
 use std::panic;
@@ -9,7 +10,7 @@ use crate::{Batch, inputs};
 
 const CALLS_PER_FUNCTION: usize = 24;
 
-/// Each takes a launch of its own, so only this many are kept of those with one message.
+/// A call that panics needs a launch of its own, so only this many are kept for each message.
 const PANICS_PER_MESSAGE: usize = 2;
 
 /// The bits of three arguments, and then the function's position in its batch.
@@ -28,7 +29,8 @@ pub fn expectations(batch: &Batch) -> Vec<Expected> {
     panic::set_hook(Box::new(|_| {}));
     let mut calls: Vec<Expected> = Vec::new();
     for (at, function) in (0..).zip(batch.functions) {
-        let (mut rng, first) = (Rng::new(!function.seed), calls.len());
+        let mut rng = Rng::new(!function.seed);
+        let first = calls.len();
         for _ in 0..CALLS_PER_FUNCTION {
             let [a, b, c] = function.inputs.map(|ty| inputs::argument(&mut rng, ty));
             let call = expect(batch.host, [a, b, c, at]);

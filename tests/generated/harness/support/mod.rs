@@ -1,4 +1,4 @@
-//! The device code that generated functions use. Never knows a seed.
+//! The types, traits and helpers that generated functions use, as `#[device]` code.
 #![allow(dead_code, reason = "a short range of seeds does not use every item")]
 
 mod digest;
