@@ -34,6 +34,7 @@ mod idioms;
 mod inference;
 mod integers;
 mod iterators;
+mod long_kernels;
 mod lookup;
 mod loops;
 mod math;

@@ -1,5 +1,5 @@
-//! The Rust for one operation. It means the same in every build profile, and is written so that
-//! none of rustc's lints about overflow or division can fire on constants.
+//! The Rust expression for each operation. An expression means the same in every build profile, and is
+//! written so that none of rustc's lints about overflow or division can fire on constants.
 
 use std::fmt::{self, Display};
 

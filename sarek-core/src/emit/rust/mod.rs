@@ -1,7 +1,15 @@
-//! Prints verified IR as Rust, for the CPU back end: one function that runs some blocks.
+//! Prints IR as Rust for the CPU back end: one function that runs some blocks, which rustc then optimises.
 //!
-//! The code names nothing but primitive types and `rt`, the support module `sarek_rt::cpu`, and
-//! holds none of the user's text. Never computes an offset: `layout` owns those.
+//! The function takes one of two shapes:
+//!
+//! | The kernel's threads | Are printed as | See |
+//! |---|---|---|
+//! | never wait for each other | iterations of a loop along a row of the grid, which LLVM can vectorise | [`rows`] |
+//! | meet at barriers, shuffles, votes or spin loops | futures, which the runtime polls in turn | [`spins`], [`subgroup`] |
+//!
+//! An SSA value `%7` becomes the variable `_v7`, a local `_l7`, a memory `_m7`, and the argument at offset 8
+//! `_f8`. The code names only primitive types and `rt`, the runtime's support module. None of the user's
+//! text may reach it.
 
 // Before `line!`, which would hide std's from the snapshots.
 #[cfg(test)]
@@ -18,6 +26,7 @@ macro_rules! line {
 
 mod control;
 mod expr;
+mod outlining;
 mod rows;
 mod spins;
 mod stmts;
@@ -30,13 +39,13 @@ use crate::ids::sorted::{SortedMap, SortedSet};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Access, Address, Const, Input, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar,
-    SharedLen, Space, StmtKind, Value, size, walk,
+    SharedLen, Space, StmtKind, Value, walk,
 };
 use crate::layout::{Binding, Layout};
 use crate::verify::Verified;
 
-use control::{Closure, LONG_KERNEL};
 use expr::Expr;
+use outlining::Outlining;
 
 /// The bytes of private arrays that a thread keeps on its stack, where they can become registers.
 /// Others are on the heap, so that no array can overflow the stack.
@@ -59,10 +68,7 @@ pub(crate) fn emit(kernel: &Verified) -> String {
     let mut waits = !spin_loops.is_empty();
     let mut used = kernel.memories.map(|_| false);
     walk(&kernel.body, &mut |stmt| {
-        waits |= matches!(
-            stmt.kind,
-            StmtKind::Barrier | StmtKind::Let(_, Op::Shuffle(..) | Op::Vote(..))
-        );
+        waits |= meets_other_threads(&stmt.kind);
         if let Some(address) = stmt.kind.address() {
             used[address.memory] = true;
         }
@@ -77,13 +83,19 @@ pub(crate) fn emit(kernel: &Verified) -> String {
         settled: Vec::new(),
         fields: SortedMap::new(),
         homes: kernel.memories.map(|_| Home::Unused),
-        is_long: size(&kernel.body) > LONG_KERNEL,
-        closure: None,
+        outlining: Outlining::of(kernel),
         out: String::new(),
         depth: 0,
     };
     emitter.entry(&Layout::of(kernel), &used);
     emitter.out
+}
+
+fn meets_other_threads(stmt: &StmtKind) -> bool {
+    matches!(
+        stmt,
+        StmtKind::Barrier | StmtKind::Let(_, Op::Shuffle(..) | Op::Vote(..))
+    )
 }
 
 /// Whether several threads of the host can reach this memory while one writes it. A block stays on
@@ -106,19 +118,18 @@ fn binding(layout: &Layout, param: ParamId, column: u32) -> u32 {
 /// Every name in the output starts with `_`, so that rustc minds none that goes unused.
 struct Emitter<'a> {
     kernel: &'a Kernel,
-    /// Absent if threads wait for each other, so that each is a future and not one trip of a loop.
+    /// Absent if threads wait for each other, so that each is a future and not one iteration of a loop.
     positions: Option<&'a Positions>,
     /// The parts of buffers that take plain accesses.
     claims: SortedMap<Part, Claim>,
-    /// The loops that yield to the block's other threads on each trip.
+    /// The loops that yield to the block's other threads in each iteration.
     spin_loops: SortedSet<Label>,
     /// The tests that are made once for each loop over threads.
     settled: Vec<Value>,
     /// The offset and type of each input that is a field of the block.
     fields: SortedMap<Input, (u32, Scalar)>,
     homes: IdMap<Memory, Home>,
-    is_long: bool,
-    closure: Option<Closure>,
+    outlining: Option<Outlining>,
     out: String,
     depth: usize,
 }
@@ -134,14 +145,22 @@ impl Emitter<'_> {
         line!(self, "{text}");
     }
 
-    fn waits(&self) -> bool {
+    fn threads_are_futures(&self) -> bool {
         self.positions.is_none()
+    }
+
+    /// Whether the statement itself, apart from those inside it, is printed with an `.await`.
+    fn is_waiting(&self, stmt: &StmtKind) -> bool {
+        match stmt {
+            StmtKind::Loop(label, ..) => self.spin_loops.contains(label),
+            other => meets_other_threads(other),
+        }
     }
 
     /// Prints the call of `entry!`, whose documentation names its parts.
     fn entry(&mut self, layout: &Layout, used: &IdMap<Memory, bool>) {
         let memories = self.kernel.memories.iter().filter(|entry| used[entry.0]);
-        let (mut inputs, mut is_one_block) = (String::new(), self.waits());
+        let (mut inputs, mut is_one_block) = (String::new(), self.threads_are_futures());
         for (memory, info) in memories {
             is_one_block |= matches!(info.space, Space::Shared(..));
             if let Space::Buffer { param, column } = info.space
@@ -213,7 +232,7 @@ impl Emitter<'_> {
                         continue;
                     }
                     let mut len = u64::from(len);
-                    if self.waits() {
+                    if self.threads_are_futures() {
                         self.homes[memory] = Home::Striped(bytes);
                         len *= self.kernel.signature.block_size();
                     }
@@ -262,7 +281,30 @@ impl Emitter<'_> {
         while self.depth > depth + 1 {
             self.close("}");
         }
-        self.close(if self.waits() { "});" } else { "}" });
+        self.close(if self.threads_are_futures() {
+            "});"
+        } else {
+            "}"
+        });
+    }
+
+    /// The variables, with their types, that any statement of a thread may read.
+    fn thread_context(&self) -> Vec<(String, &'static str)> {
+        let mut context = vec![("_cx".into(), "&rt::Block<'_>")];
+        let ids = ["_bx", "_by", "_bz", "_tx", "_ty", "_tz"];
+        context.extend(ids.map(|id| (id.into(), "u32")));
+        if self.threads_are_futures() {
+            context.push(("_t".into(), "u32"));
+        } else {
+            context.extend(["_x", "_y", "_z"].map(|position| (position.into(), "u64")));
+        }
+        for (offset, ty) in self.fields.values() {
+            context.push((format!("_f{offset}"), ty.name()));
+        }
+        for test in &self.settled {
+            context.push((format!("_c{}", test.index()), "bool"));
+        }
+        context
     }
 
     fn thread_state(&mut self) {
@@ -281,10 +323,6 @@ impl Emitter<'_> {
             }
         }
         let locals = self.kernel.locals.iter();
-        self.declare(locals.map(|(local, each)| (format!("mut _l{}", local.index()), each.ty)));
-        for (local, variable) in self.kernel.locals.iter() {
-            let zero = Expr(Const::zero(variable.ty).into());
-            line!(self, "_l{} = {zero};", local.index());
-        }
+        self.declare_zeroed(locals.map(|(local, each)| (format!("_l{}", local.index()), each.ty)));
     }
 }

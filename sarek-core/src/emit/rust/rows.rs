@@ -1,8 +1,15 @@
-//! Prints threads that never wait as loops along rows of the grid, which rustc can vectorise.
+//! Prints threads that never wait as loops along rows of the grid, which LLVM can vectorise.
 //!
-//! A row crosses several blocks. It is cut wherever a test of the position, such as `x < n`,
-//! changes its outcome, so that each loop sees those tests as constants. Never prints what a thread
-//! does.
+//! A row crosses several blocks. It is split wherever a test of the thread's position changes its outcome
+//! (index-set splitting), so that each inner loop sees those tests as invariants:
+//!
+//! ```text
+//! if x < n { y[x] = .. }    =>    while let Some(start) = row.start() {
+//!                                     row.cut(start, n);
+//!                                     let inside = start < n;
+//!                                     for x in row.take() { if inside { y[x] = .. } }
+//!                                 }
+//! ```
 
 use std::fmt::Write;
 
@@ -50,15 +57,19 @@ impl Emitter<'_> {
     /// Opens the loops, up to the block that one thread runs.
     pub(super) fn open_rows(&mut self, positions: &Positions) {
         let [x, y, z] = self.kernel.signature.block;
-        self.open(format_args!("for _tz in 0..{z}u32 {{"));
-        self.open(format_args!("for _ty in 0..{y}u32 {{"));
+        for (id, extent) in [("_tz", z), ("_ty", y)] {
+            match extent {
+                1 => line!(self, "let {id} = 0u32;"),
+                _ => self.open(format_args!("for {id} in 0..{extent}u32 {{")),
+            }
+        }
         line!(self, "let _y = _by as u64 * {y} + _ty as u64;");
         line!(self, "let _z = _bz as u64 * {z} + _tz as u64;");
         line!(self, "let mut _row = _cx.row({x});");
         self.open("while let Some(_x) = _row.start() {");
         let cuts = cuts(self.kernel, positions);
         let slice = positions.slice(cuts.iter().flat_map(|cut| [cut.stepping, cut.level]));
-        self.body(&slice);
+        self.statements(&slice, |_| false);
         for stmt in &slice {
             if let StmtKind::Let(value, Op::Cast(a)) = stmt.kind
                 && positions.variation(a).is_some_and(|a| a.steps)
@@ -117,7 +128,7 @@ impl Emitter<'_> {
         for field in inputs.collect::<SortedSet<_>>() {
             self.field(field);
         }
-        self.body(&slice);
+        self.statements(&slice, |_| false);
         let claims: Vec<_> = claims.iter().map(claim).collect();
         line!(self, "[{}]", claims.join(", "));
         self.close("})");

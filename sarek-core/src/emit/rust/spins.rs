@@ -1,6 +1,6 @@
 //! Finds the loops in which a thread may wait for another thread.
 //!
-//! A block's threads share one thread of the host, so such a *spin loop* must yield on each trip. A
+//! A block's threads share one thread of the host, so such a *spin loop* must yield in each iteration. A
 //! loop is one if its exit depends on an atomic that is read inside it:
 //!
 //! ```text
@@ -77,7 +77,7 @@ fn spins(dependence: &Dependence<'_>, site: Site, body: &[Stmt]) -> bool {
     }
 }
 
-/// Whether `exchange` is the compare-exchange of a loop that ends on its second trip unless another
+/// Whether `exchange` is the compare-exchange of a loop that ends on its second iteration unless another
 /// thread gets in between:
 ///
 /// ```text
@@ -87,7 +87,7 @@ fn is_retried(body: &[Stmt], exchange: &Op) -> bool {
     let Op::CompareExchange(address, expected, _) = *exchange else {
         return false;
     };
-    // Every trip that does not leave the loop runs the statements that are directly in its body.
+    // Every iteration that does not leave the loop runs the statements that are directly in its body.
     let definition = |operand: Operand| {
         body.iter().find_map(|stmt| match &stmt.kind {
             StmtKind::Let(value, op) if operand == (*value).into() => Some(op),

@@ -1,6 +1,4 @@
-//! Prints a thread's statements.
-//!
-//! Never knows where a memory is kept, or how the threads take turns.
+//! Prints a thread's statements, each as one line of Rust: `%2 = add %0 %1` is `_v2 = u32::wrapping_add(_v0, _v1);`.
 
 use std::fmt::Write;
 
@@ -8,36 +6,37 @@ use super::control::Jump;
 use super::expr::{self, Expr};
 use super::{Emitter, is_shared_by_workers, subgroup};
 use crate::ids::Id;
-use crate::ir::{Address, FenceScope, Input, MessageId, Op, Operand, Scalar, Stmt, StmtKind};
-
-/// How many statements have their values declared together.
-const STATEMENTS_PER_LET: usize = 256;
+use crate::ir::{
+    Address, Const, FenceScope, Input, MessageId, Op, Operand, Scalar, Stmt, StmtKind, Value,
+};
 
 impl Emitter<'_> {
-    /// Declares variables, to be assigned later. rustc recurses once for each `let` in scope, and
-    /// some thousands overflow its stack, so one `let` declares them all.
-    pub(super) fn declare(&mut self, variables: impl Iterator<Item = (String, Scalar)>) {
-        let (names, types): (Vec<_>, Vec<_>) =
-            variables.map(|(name, ty)| (name, ty.name())).unzip();
+    /// Declares mutable variables that start as zero, in one `let`.
+    pub(super) fn declare_zeroed(&mut self, variables: impl Iterator<Item = (String, Scalar)>) {
+        let (mut names, mut zeros) = (String::new(), String::new());
+        for (name, ty) in variables {
+            names += &format!("mut {name}, ");
+            zeros += &format!("{}, ", Expr(Const::zero(ty).into()));
+        }
         if !names.is_empty() {
-            line!(
-                self,
-                "let ({},): ({},);",
-                names.join(", "),
-                types.join(", ")
-            );
+            line!(self, "let ({}) = ({});", names.trim_end(), zeros.trim_end());
         }
     }
 
-    pub(super) fn body(&mut self, body: &[Stmt]) {
-        let values = &self.kernel.values;
-        for run in body.chunks(STATEMENTS_PER_LET) {
-            self.declare(run.iter().filter_map(|stmt| match stmt.kind {
-                StmtKind::Let(value, _) => Some((Expr(value.into()).to_string(), values[value].ty)),
-                _ => None,
-            }));
-            run.iter().for_each(|stmt| self.stmt(&stmt.kind));
+    /// Prints statements in place. One `let` declares the values that they define, except those that
+    /// are declared already: rustc recurses for each `let` in scope, and some thousands overflow its stack.
+    pub(super) fn statements(&mut self, body: &[Stmt], is_declared: impl Fn(Value) -> bool) {
+        let (mut names, mut types) = (String::new(), String::new());
+        for &value in body.iter().flat_map(|stmt| stmt.kind.defined()) {
+            if !is_declared(value) {
+                names += &format!("{}, ", Expr(value.into()));
+                types += &format!("{}, ", self.kernel.values[value].ty);
+            }
         }
+        if !names.is_empty() {
+            line!(self, "let ({}): ({});", names.trim_end(), types.trim_end());
+        }
+        body.iter().for_each(|stmt| self.stmt(&stmt.kind));
     }
 
     fn stmt(&mut self, stmt: &StmtKind) {

@@ -1,4 +1,5 @@
-//! The Rust for what a subgroup does. Each lane is a future, which waits after it offers a value.
+//! Prints subgroup operations. Each lane is a future: it offers its value to `_cx.lanes`, yields until
+//! the other lanes have offered theirs, and then reads the result.
 
 use super::expr::{self, Expr};
 use crate::ir::{Scalar, ShuffleOp, SubgroupInput, VoteOp};

@@ -52,33 +52,32 @@ fn threads_without_barriers_are_a_loop_and_only_what_may_race_is_atomic() {
                     let _m2 = _cx.buffer(2);
                     static _T3: [u8; 2] = [255, 2];
                     let _m3 = _T3.as_ptr().cast::<u8>().cast_mut();
-                    for _tz in 0..1u32 {
-                        for _ty in 0..2u32 {
-                            let _y = _by as u64 * 2 + _ty as u64;
-                            let _z = _bz as u64 * 1 + _tz as u64;
-                            let mut _row = _cx.row(4);
-                            while let Some(_x) = _row.start() {
-                                for _x in _row.take() {
-                                    let (_bx, _tx) = ((_x / 4) as u32, (_x % 4) as u32);
-                                    'thread: {
-                                        // SAFETY: the kernel's checks keep each access in bounds.
-                                        unsafe {
-                                            let (_v0, _v1, _v2, _v3, _v4, _v5, _v6, _v7,): (u32, f32, bool, f32, f32, bool, i32, i32,);
-                                            _v0 = _tx;
-                                            _v1 = _f12;
-                                            _v2 = _v1 < f32::from_bits(0x7f800000);
-                                            if !_v2 { _cx.fault(0, &[f32::to_bits(_v1) as u64]); return; }
-                                            _v3 = rt::read::<f32>(_m0, _v0 as usize);
-                                            _v4 = _v3 - -0.5f32;
-                                            rt::store::<f32>(_m1, _v0 as usize, _v4);
-                                            _v5 = _v0 >= 2u32;
-                                            if _v5 {
-                                                break 'thread;
-                                            }
-                                            _v6 = rt::read::<i8>(_m3, _v0 as usize) as i32;
-                                            _v7 = i32::wrapping_shl(_v6, 33u32);
-                                            rt::write::<i8>(_m2, _v0 as usize, _v7 as i8);
+                    let _tz = 0u32;
+                    for _ty in 0..2u32 {
+                        let _y = _by as u64 * 2 + _ty as u64;
+                        let _z = _bz as u64 * 1 + _tz as u64;
+                        let mut _row = _cx.row(4);
+                        while let Some(_x) = _row.start() {
+                            for _x in _row.take() {
+                                let (_bx, _tx) = ((_x / 4) as u32, (_x % 4) as u32);
+                                'thread: {
+                                    // SAFETY: the kernel's checks keep each access in bounds.
+                                    unsafe {
+                                        let (_v0, _v1, _v2, _v3, _v4, _v5, _v6, _v7,): (u32, f32, bool, f32, f32, bool, i32, i32,);
+                                        _v0 = _tx;
+                                        _v1 = _f12;
+                                        _v2 = _v1 < f32::from_bits(0x7f800000);
+                                        if !_v2 { _cx.fault(0, &[f32::to_bits(_v1) as u64]); return; }
+                                        _v3 = rt::read::<f32>(_m0, _v0 as usize);
+                                        _v4 = _v3 - -0.5f32;
+                                        rt::store::<f32>(_m1, _v0 as usize, _v4);
+                                        _v5 = _v0 >= 2u32;
+                                        if _v5 {
+                                            break 'thread;
                                         }
+                                        _v6 = rt::read::<i8>(_m3, _v0 as usize) as i32;
+                                        _v7 = i32::wrapping_shl(_v6, 33u32);
+                                        rt::write::<i8>(_m2, _v0 as usize, _v7 as i8);
                                     }
                                 }
                             }
@@ -126,8 +125,7 @@ fn threads_with_barriers_are_futures_and_large_arrays_leave_the_stack() {
                             let mut _a1 = [0u32; 4];
                             let _m1 = _a1.as_mut_ptr().cast::<u8>();
                             let _m2 = _m2.add(_t as usize * 400000);
-                            let (mut _l0,): (u32,);
-                            _l0 = 0u32;
+                            let (mut _l0,) = (0u32,);
                             'b0: loop {
                                 if _cx.faulted() { return; }
                                 let (_v0,): (u32,);
@@ -166,37 +164,35 @@ fn rows_are_cut_at_tests_of_the_position_and_own_elements_are_plain() {
                     let [_bx, _by, _bz] = _cx.id;
                     let _f0: u32 = _cx.field(0);
                     let _m0 = _cx.buffer(0);
-                    for _tz in 0..1u32 {
-                        for _ty in 0..1u32 {
-                            let _y = _by as u64 * 1 + _ty as u64;
-                            let _z = _bz as u64 * 1 + _tz as u64;
-                            let mut _row = _cx.row(64);
-                            while let Some(_x) = _row.start() {
-                                let (_v5, _v6, _v7,): (u64, u32, u64,);
-                                _v5 = _x;
-                                _v6 = _f0;
-                                _v7 = _v6 as u64;
-                                _row.cut(_v5 as i128, _v7 as i128, u64::MAX as i128);
-                                let _c8 = _v5 < _v7;
-                                for _x in _row.take() {
-                                    let (_bx, _tx) = ((_x / 64) as u32, (_x % 64) as u32);
-                                    'thread: {
-                                        // SAFETY: the kernel's checks keep each access in bounds.
-                                        unsafe {
-                                            let (_v0, _v1, _v2, _v3, _v4, _v5, _v6, _v7, _v8,): (u32, u64, u64, u32, u64, u64, u32, u64, bool,);
-                                            _v0 = _bx;
-                                            _v1 = _v0 as u64;
-                                            _v2 = u64::wrapping_mul(_v1, 64u64);
-                                            _v3 = _tx;
-                                            _v4 = _v3 as u64;
-                                            _v5 = _x;
-                                            _v6 = _f0;
-                                            _v7 = _v6 as u64;
-                                            _v8 = _c8;
-                                            if _v8 {
-                                                rt::write::<u32>(_m0, _v5 as usize, _v3);
-                                            }
-                                        }
+                    let _tz = 0u32;
+                    let _ty = 0u32;
+                    let _y = _by as u64 * 1 + _ty as u64;
+                    let _z = _bz as u64 * 1 + _tz as u64;
+                    let mut _row = _cx.row(64);
+                    while let Some(_x) = _row.start() {
+                        let (_v5, _v6, _v7,): (u64, u32, u64,);
+                        _v5 = _x;
+                        _v6 = _f0;
+                        _v7 = _v6 as u64;
+                        _row.cut(_v5 as i128, _v7 as i128, u64::MAX as i128);
+                        let _c8 = _v5 < _v7;
+                        for _x in _row.take() {
+                            let (_bx, _tx) = ((_x / 64) as u32, (_x % 64) as u32);
+                            'thread: {
+                                // SAFETY: the kernel's checks keep each access in bounds.
+                                unsafe {
+                                    let (_v0, _v1, _v2, _v3, _v4, _v5, _v6, _v7, _v8,): (u32, u64, u64, u32, u64, u64, u32, u64, bool,);
+                                    _v0 = _bx;
+                                    _v1 = _v0 as u64;
+                                    _v2 = u64::wrapping_mul(_v1, 64u64);
+                                    _v3 = _tx;
+                                    _v4 = _v3 as u64;
+                                    _v5 = _x;
+                                    _v6 = _f0;
+                                    _v7 = _v6 as u64;
+                                    _v8 = _c8;
+                                    if _v8 {
+                                        rt::write::<u32>(_m0, _v5 as usize, _v3);
                                     }
                                 }
                             }
