@@ -123,6 +123,9 @@ impl<T> Option<T> {
             Err(error)
         }
     }
+    pub fn ok_or_else<E, F: Fn() -> E>(self, error: F) -> Result<T, E> {
+        self.ok_or(()).map_err(|()| error())
+    }
     pub fn take(&mut self) -> Option<T> {
         replace(self, None)
     }

@@ -35,6 +35,12 @@ impl<T, E> Result<T, E> {
     pub fn is_err(&self) -> bool {
         matches!(self, Err(_))
     }
+    pub fn is_ok_and(self, f: impl Fn(T) -> bool) -> bool {
+        self.ok().is_some_and(f)
+    }
+    pub fn is_err_and(self, f: impl Fn(E) -> bool) -> bool {
+        self.err().is_some_and(f)
+    }
     pub fn ok(self) -> Option<T> {
         if let Ok(value) = self {
             Some(value)
@@ -55,6 +61,12 @@ impl<T, E> Result<T, E> {
     pub fn expect(self, message: &str) -> T {
         self.unwrap_or_else(|error| panic!("{message}: {error:?}"))
     }
+    pub fn unwrap_err(self) -> E {
+        self.expect_err("called `Result::unwrap_err()` on an `Ok` value")
+    }
+    pub fn expect_err(self, message: &str) -> E {
+        self.map_or_else(Ok, Err).expect(message)
+    }
     pub fn unwrap_or(self, default: T) -> T {
         self.unwrap_or_else(|_| default)
     }
@@ -69,6 +81,18 @@ impl<T, E> Result<T, E> {
     }
     pub fn map_or<U, F: Fn(T) -> U>(self, default: U, f: F) -> U {
         self.ok().map_or(default, f)
+    }
+    pub fn map_or_else<U, D: Fn(E) -> U, F: Fn(T) -> U>(self, default: D, f: F) -> U {
+        self.map(f).unwrap_or_else(default)
+    }
+    pub fn and<U>(self, other: Result<U, E>) -> Result<U, E> {
+        self.and_then(|_| other)
+    }
+    pub fn or<F>(self, other: Result<T, F>) -> Result<T, F> {
+        self.or_else(|_| other)
+    }
+    pub fn or_else<F, O: Fn(E) -> Result<T, F>>(self, f: O) -> Result<T, F> {
+        self.map_or_else(f, Ok)
     }
     pub fn and_then<U, F: Fn(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
         f(self?)

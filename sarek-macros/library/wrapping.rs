@@ -17,6 +17,12 @@ impl<T: Integer> AddAssign for Wrapping<T> {
     }
 }
 
+impl<T: Integer> AddAssign<T> for Wrapping<T> {
+    fn add_assign(&mut self, other: T) {
+        *self = Add::add(*self, Wrapping(other));
+    }
+}
+
 impl<T: Integer> Sub for Wrapping<T> {
     type Output = Wrapping<T>;
 
@@ -28,6 +34,12 @@ impl<T: Integer> Sub for Wrapping<T> {
 impl<T: Integer> SubAssign for Wrapping<T> {
     fn sub_assign(&mut self, other: Wrapping<T>) {
         *self = Sub::sub(*self, other);
+    }
+}
+
+impl<T: Integer> SubAssign<T> for Wrapping<T> {
+    fn sub_assign(&mut self, other: T) {
+        *self = Sub::sub(*self, Wrapping(other));
     }
 }
 
@@ -45,6 +57,12 @@ impl<T: Integer> MulAssign for Wrapping<T> {
     }
 }
 
+impl<T: Integer> MulAssign<T> for Wrapping<T> {
+    fn mul_assign(&mut self, other: T) {
+        *self = Mul::mul(*self, Wrapping(other));
+    }
+}
+
 impl<T: Integer> Div for Wrapping<T> {
     type Output = Wrapping<T>;
 
@@ -56,6 +74,12 @@ impl<T: Integer> Div for Wrapping<T> {
 impl<T: Integer> DivAssign for Wrapping<T> {
     fn div_assign(&mut self, other: Wrapping<T>) {
         *self = Div::div(*self, other);
+    }
+}
+
+impl<T: Integer> DivAssign<T> for Wrapping<T> {
+    fn div_assign(&mut self, other: T) {
+        *self = Div::div(*self, Wrapping(other));
     }
 }
 
@@ -73,6 +97,12 @@ impl<T: Integer> RemAssign for Wrapping<T> {
     }
 }
 
+impl<T: Integer> RemAssign<T> for Wrapping<T> {
+    fn rem_assign(&mut self, other: T) {
+        *self = Rem::rem(*self, Wrapping(other));
+    }
+}
+
 impl<T: Integer> BitAnd for Wrapping<T> {
     type Output = Wrapping<T>;
 
@@ -84,6 +114,12 @@ impl<T: Integer> BitAnd for Wrapping<T> {
 impl<T: Integer> BitAndAssign for Wrapping<T> {
     fn bitand_assign(&mut self, other: Wrapping<T>) {
         *self = BitAnd::bitand(*self, other);
+    }
+}
+
+impl<T: Integer> BitAndAssign<T> for Wrapping<T> {
+    fn bitand_assign(&mut self, other: T) {
+        *self = BitAnd::bitand(*self, Wrapping(other));
     }
 }
 
@@ -101,6 +137,12 @@ impl<T: Integer> BitOrAssign for Wrapping<T> {
     }
 }
 
+impl<T: Integer> BitOrAssign<T> for Wrapping<T> {
+    fn bitor_assign(&mut self, other: T) {
+        *self = BitOr::bitor(*self, Wrapping(other));
+    }
+}
+
 impl<T: Integer> BitXor for Wrapping<T> {
     type Output = Wrapping<T>;
 
@@ -112,6 +154,12 @@ impl<T: Integer> BitXor for Wrapping<T> {
 impl<T: Integer> BitXorAssign for Wrapping<T> {
     fn bitxor_assign(&mut self, other: Wrapping<T>) {
         *self = BitXor::bitxor(*self, other);
+    }
+}
+
+impl<T: Integer> BitXorAssign<T> for Wrapping<T> {
+    fn bitxor_assign(&mut self, other: T) {
+        *self = BitXor::bitxor(*self, Wrapping(other));
     }
 }
 

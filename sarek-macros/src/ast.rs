@@ -117,6 +117,9 @@ pub struct Adt {
     pub derives: Vec<Name>,
     /// Whether it derives anything but std's traits. Such a macro may write inherent methods.
     pub has_foreign_derive: bool,
+    /// Whether its derived `clone` calls no field's. rustc writes it so for a type without type
+    /// parameters that derives `Copy` in the same attribute as `Clone`, or in an earlier one.
+    pub clones_by_copying: bool,
 }
 
 pub struct Variant {

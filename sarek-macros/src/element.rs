@@ -51,6 +51,7 @@ pub fn derive(item: &DeriveInput, krate: &TokenStream) -> TokenStream {
     // binder, a field that is no element just leaves the type without the trait.
     quote! {
         #[automatically_derived]
+        #[allow(deprecated)]
         unsafe impl #generics #element for #ident #arguments
         where
             #(#predicates,)*

@@ -106,7 +106,7 @@ agree! {
         }
     }
 
-    for singles(0..12u32) => fn panics_say_what_rust_says(a: u32) -> u32 {
+    for singles(0..13u32) => fn panics_say_what_rust_says(a: u32) -> u32 {
         let (none, name) = (a.checked_sub(100), if a > 8 { "high" } else { "low" });
         match a {
             0 => panic!(),
@@ -120,6 +120,7 @@ agree! {
             8 => { assert_ne!(Some([a, 1]), Some([8, 1])); 0 }
             9 => panic!("{name:>6}|{0:#06x}|{1:+.2}|{x:<4}|{2:?}|{1:e}|{0:b}", a, a as f32 / 7.0, a > 1, x = -(a as i8)),
             10 => u8::try_from(a * 100).unwrap().into(),
+            11 => panic!("{:>4?}|{:.1?}|{name}", (), ((), a), r#name = a),
             _ => a,
         }
     }

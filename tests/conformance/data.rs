@@ -335,6 +335,29 @@ agree! {
         (CRC[a], sized.len(), SHAPES.get(a).copied(), b"sarek"[a % 5], LOCAL[a % 2][a % SIDE])
     }
 
+    for singles([1u32]) => fn a_derived_clone_copies_only_if_it_knows_of_copy(a: u32) -> [u32; 3] {
+        #[derive(Copy)]
+        struct Counts(u32);
+        #[allow(clippy::non_canonical_clone_impl)]
+        impl Clone for Counts {
+            fn clone(&self) -> Self {
+                Self(self.0 + 1)
+            }
+        }
+        #[derive(Clone, Copy)]
+        struct Together(Counts);
+        #[rustfmt::skip]
+        #[derive(Copy)]
+        #[derive(Clone)]
+        struct CopyFirst(Counts);
+        #[rustfmt::skip]
+        #[derive(Clone)]
+        #[derive(Copy)]
+        struct CopyLater(Counts);
+        let all = Clone::clone(&(Together(Counts(a)), CopyFirst(Counts(a)), CopyLater(Counts(a))));
+        [all.0.0.0, all.1.0.0, all.2.0.0]
+    }
+
     for singles(shapes()) => fn derived_debug(shape: Shape) -> u8 {
         panic!("{shape:.1?} {:?}", (Record(1, Some((2, false)), [3; 3]), Marker, Level::Low))
     }

@@ -382,6 +382,19 @@ agree! {
         w.0 as f64
     }
 
+    for host::inputs() => fn a_wrapping_number_is_assigned_plain_ones(a: u32) -> f64 {
+        let mut w = std::num::Wrapping(a);
+        w *= 0x9e37_79b9;
+        w += u32::MAX;
+        w ^= a;
+        w -= 5;
+        w /= 3;
+        w |= 9;
+        w &= !2;
+        w %= 1_000_003;
+        w.0 as f64
+    }
+
     for host::inputs() => fn ascii_and_float_ranges(a: u32) -> f64 {
         let c = (a as u8 + b'0').is_ascii_digit();
         let r = (0.0..=2.0).contains(&(a as f32));

@@ -20,6 +20,41 @@ agree! {
         [3_000_000_000 as u64, { 5_000_000_000 } as u64, (!0 as u8) as u64, through_a_variable as u64, (if a { 1 << 31 } else { 0 }) as u64, (16_777_217.0 as f64) as u64]
     }
 
+    for singles([false, true]) => fn a_cast_hints_through_labels_and_associated_types(a: bool) -> [u64; 3] {
+        fn item<I: Iterator<Item = u64>>(_: I) -> u64 {
+            3_000_000_000 as I::Item
+        }
+        let labelled = 'found: {
+            if a {
+                break 'found 1 << 32;
+            }
+            3_000_000_000
+        } as u64;
+        [labelled, item(0..1), 3_000_000_000 as <u64 as std::ops::Add>::Output]
+    }
+
+    for singles([0u32, 31, 40]) => fn a_question_mark_converts_its_error(a: u32) -> (Option<i64>, Option<u8>, u32) {
+        struct TooBig(u32);
+        struct Problem(u32);
+        impl From<TooBig> for Problem {
+            fn from(error: TooBig) -> Self {
+                Self(error.0 + 1000)
+            }
+        }
+        // `i64` is `From` several integers, so the literal falls back to `i32`. `u8` is from one.
+        fn falls_back(a: u32) -> Result<u32, i64> {
+            Ok(a.checked_sub(32).ok_or(1 << a)? + 1)
+        }
+        fn has_one_source(a: u32) -> Result<u32, u8> {
+            Ok(a.checked_sub(32).ok_or(!0 / 2)? + 1)
+        }
+        fn converts(a: u32) -> Result<u32, Problem> {
+            let small = if a < 32 { Ok(a) } else { Err(TooBig(a)) };
+            Ok(small? * 2)
+        }
+        (falls_back(a).err(), has_one_source(a).err(), converts(a).unwrap_or_else(|problem| problem.0))
+    }
+
     for singles([2usize]) => fn an_index_makes_a_usize(a: usize) -> usize {
         let (table, mut at) = ([4, 5, 6], 0);
         at -= 1;

@@ -97,6 +97,26 @@ mod own_pi {
     }
 }
 
+/// Generated code names every variant and field, and must not be warned of one.
+#[deny(deprecated)]
+#[allow(dead_code)]
+#[device]
+mod retired {
+    pub enum Mode {
+        Current,
+        #[deprecated]
+        Old,
+    }
+
+    #[deprecated]
+    pub struct Legacy(pub u32);
+
+    pub struct Settings {
+        #[deprecated]
+        pub scale: f32,
+    }
+}
+
 macro_rules! written_by_a_macro {
     ($name:ident, $a:ident, $sum:expr, $negative:expr, $ty:ty) => {
         agree! {

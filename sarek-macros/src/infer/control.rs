@@ -32,7 +32,11 @@ impl Infer<'_> {
             }
             ExprKind::Match(value, arms) => self.arms(value, arms, expect),
             ExprKind::Labelled(label, block) => self.labelled(*label, expect, |infer| {
-                let ty = infer.expr(block, Expect::Ty(&infer.labels[label].expected()));
+                // A cast's hint reaches the block's last expression, but no `break`.
+                let ty = match expect {
+                    Expect::CastTo(_) => infer.expr(block, expect),
+                    _ => infer.expr(block, Expect::Ty(&infer.labels[label].expected())),
+                };
                 infer.leave(*label, |infer, merge| infer.merge(merge, block, &ty));
             }),
             ExprKind::Loop(label, body) => {
@@ -169,22 +173,22 @@ impl Infer<'_> {
     fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Ty {
         let ty = self.plain(value);
         let ty = self.solver.known(&ty);
-        let success = match ty.head {
-            Head::Adt(def) if self.program.is_library_item(def, "Option") => {
-                self.program.variant(def, "Some")
-            }
-            Head::Adt(def) if self.program.is_library_item(def, "Result") => {
-                self.program.variant(def, "Ok")
-            }
-            _ => None,
-        };
-        let Some(success) = success else {
+        let is_a =
+            |name| matches!(ty.head, Head::Adt(def) if self.program.is_library_item(def, name));
+        if !is_a("Option") && !is_a("Result") {
             return self.unsuitable(expr.site, &ty, "is not an `Option` or a `Result`");
-        };
-        let mut args = ty.args().to_vec();
-        let payload = std::mem::replace(&mut args[0], self.fresh());
-        self.equate(expr.site, &Ty::new(ty.head, args), &self.output.clone());
-        self.nodes[expr.id].meaning = Meaning::Variant(success);
-        payload
+        }
+        let returned: Vec<_> = ty.args().iter().map(|_| self.fresh()).collect();
+        self.equate(
+            expr.site,
+            &Ty::new(ty.head, &returned[..]),
+            &self.output.clone(),
+        );
+        // The error goes through `From`, so the function's error type need not be the operand's.
+        if let ([_, from], [_, to]) = (ty.args(), &returned[..]) {
+            self.require(expr, "From", [to.clone(), from.clone()]);
+            self.nodes[expr.id].meaning = Meaning::Types(to.clone(), from.clone());
+        }
+        ty.inner().clone()
     }
 }

@@ -83,7 +83,9 @@ impl Infer<'_> {
                     .reference(*mutable)
             }
             ExprKind::Cast(value, ty) => {
+                // An associated type gives a literal its hint as any other type does.
                 let target = self.written(ty);
+                let target = self.solver.known(&target);
                 match target.is_ref() {
                     true => self.coerced(value, &target),
                     false => drop(self.expr(value, Expect::CastTo(&target))),
@@ -282,7 +284,9 @@ impl Infer<'_> {
 /// The expression that takes its type from a cast of `value`, if it is a literal.
 fn cast_operand(value: &Expr) -> &Expr {
     match &value.kind {
-        ExprKind::Unary(_, inner) | ExprKind::Block(_, Some(inner)) => cast_operand(inner),
+        ExprKind::Unary(_, inner)
+        | ExprKind::Block(_, Some(inner))
+        | ExprKind::Labelled(_, inner) => cast_operand(inner),
         _ => value,
     }
 }

@@ -80,7 +80,8 @@ pub enum Meaning {
     Variant(u32),
     Field(u32),
     /// The type, once adjusted, of what is called or indexed, and that of the tuple of arguments
-    /// or of the index. For a `for`, the type that it runs over and that type's iterator.
+    /// or of the index. For a `for`, the type that it runs over and that type's iterator. For a `?`
+    /// on a `Result`, the error type that it returns and the operand's.
     Types(Ty, Ty),
     /// A binding that takes a reference to what it matches.
     ByRef,

@@ -81,7 +81,7 @@ impl Infer<'_> {
         Ty::BOOL
     }
 
-    fn require(&mut self, expr: &Expr, name: &str, args: [Ty; 2]) {
+    pub(super) fn require(&mut self, expr: &Expr, name: &str, args: [Ty; 2]) {
         self.solver.site = expr.site;
         self.solver
             .require(Pred::holds(self.program.library_item(name), args));

@@ -191,7 +191,8 @@ fn with_parameters() -> Table {
         [
             (0u32, 0u32), (0i32, &0i32), (&0i32, 0i32), (&0u32, &0u32), (0f32, 0f32), (false, false),
             (0u32, 0u8), (0u8, 0u32), (0f32, 0u16), (0f32, 0u32), (0usize, 0u32), (0u8, false), (0u32, 0f32),
-            (Some(0u8), 0u8), (Wrapping(0u8), Wrapping(0u8)), (Wrapping(0u8), 0usize), (Wrapping(0f32), Wrapping(0f32)),
+            (Some(0u8), 0u8), (Wrapping(0u8), Wrapping(0u8)), (Wrapping(0u8), 0usize), (Wrapping(0u8), 0u8),
+            (Wrapping(0f32), Wrapping(0f32)),
             (&0u8, leak(0u8)), (leak(0u8), &0u8), ([0u8], [0u8; 2]), ([0u8], &[0u8][..]), (&[0u8][..], [0u8]),
             ([0u8], leak([0u8]).as_mut_slice()), (leak([0u8]).as_mut_slice(), [0u8]),
             (&[0u8], &[0u8][..]), (&[0u8][..], &[0u8]),

@@ -179,6 +179,7 @@ fn options() -> Vec<Case> {
             ],
             [x.filter(|v| seen("f", *v) > 1), x.map(|_| y).flatten()],
             (x.zip(y), x.ok_or(7u32)),
+            x.ok_or_else(|| seen("f", 7u32)),
             [x.as_ref().copied(), x.as_mut().copied()],
             x.map(Loud).as_ref().cloned(),
             x.take(),
@@ -220,6 +221,14 @@ fn results() -> Vec<Case> {
                 x.map_err(|e| seen("f", e) + 1),
                 x.and_then(|_| seen("f", y))
             ],
+            x.unwrap_err(),
+            x.expect_err("an error"),
+            [
+                x.is_ok_and(|v| seen("f", v) > 1),
+                x.is_err_and(|e| seen("f", e) > 1)
+            ],
+            x.map_or_else(|e| seen("default", e) + 1, |v| seen("f", v)),
+            [x.and(y), x.or(y), x.or_else(|_| seen("f", y))],
             x.as_mut(),
             (x.into_iter().next(), (&x).into_iter().next()),
             for v in &mut x {

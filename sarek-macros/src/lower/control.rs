@@ -292,12 +292,16 @@ impl Lower<'_> {
 
     pub(super) fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Flow<Value> {
         let (ty, output) = (self.type_of(expr.id), self.frame().output.ok_or(Stop)?);
-        let operand = self.type_of(value.id);
-        if self.is_library_type(&operand, "Result") {
-            let result = self.expr(value)?;
+        if let Meaning::Types(to, from) = self.node(expr.id).meaning.clone() {
+            let (errors, result) = ([self.mono(&to), self.mono(&from)], self.expr(value)?);
             let is_ok = self.is_variant(&result.clone().place(), 0)?;
             self.unless(is_ok, |lower| {
-                lower.deliver(output, &Value::variant(2, 1, [result.field(2).field(0)]))
+                let mut error = result.field(2).field(0);
+                if errors[0] != errors[1] {
+                    lower.at(expr.site);
+                    error = lower.call_library(("From", "from"), errors, [error], None)?;
+                }
+                lower.deliver(output, &Value::variant(2, 1, [error]))
             })?;
             return Ok(result.field(1).field(0));
         }

@@ -58,13 +58,10 @@ impl<'p> Lower<'p> {
         }
     }
 
-    /// rustc's derive calls no field's `clone` if the type also derives `Copy`, unless it is generic.
+    /// Whether a clone of `ty` calls no field's `clone`.
     fn clones_by_copying(&self, ty: &Ty) -> bool {
         match ty.head {
-            Head::Adt(def) => {
-                let is_const = |param| self.program.const_param_type(param).is_some();
-                self.program.derives(def, "Copy") && self.program.generics(def).iter().all(is_const)
-            }
+            Head::Adt(def) => self.adt(def, |adt| adt.clones_by_copying).unwrap_or(false),
             Head::Tuple | Head::Closure(..) => false,
             _ => true,
         }

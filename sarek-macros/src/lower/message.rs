@@ -157,6 +157,9 @@ impl Lower<'_> {
                 }
                 draft.text("]");
             }
+            Head::Tuple if is_debug && *ty == Ty::UNIT => {
+                draft.text(&draft.format.apply_to_text("()"))
+            }
             Head::Tuple if is_debug => {
                 draft.text("(");
                 self.describe_fields(place, ty.args(), &[], draft)?;

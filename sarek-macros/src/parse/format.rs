@@ -21,10 +21,10 @@ impl Parser<'_> {
         let mut names = Vec::new();
         for arg in args {
             let (name, value) = match arg {
-                syn::Expr::Assign(named) => (
-                    quote::ToTokens::to_token_stream(&named.left).to_string(),
-                    &*named.right,
-                ),
+                syn::Expr::Assign(named) => {
+                    let name = quote::ToTokens::to_token_stream(&named.left).to_string();
+                    (name.trim_start_matches("r#").into(), &*named.right)
+                }
                 _ => (String::new(), arg),
             };
             names.push(name);

@@ -1,9 +1,14 @@
 //! Makes an item's tokens safe to take apart and to put together again.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::ext::IdentExt;
 
 use super::nesting::Nesting;
+use super::skim::punct;
 use crate::diagnostic::Diagnostic;
+
+/// The raw spellings of the attributes that change what code means.
+const RAW_ATTRIBUTES: &[&str] = &["r#cfg", "r#cfg_attr", "r#default", "r#derive", "r#repr"];
 
 /// The tokens of text that Sarek wrote. proc-macro2 would lex it twice, once unoptimised.
 pub fn lex(text: &str) -> TokenStream {
@@ -14,8 +19,8 @@ pub fn lex(text: &str) -> TokenStream {
     tokens.expect("Sarek's own text is made of tokens")
 }
 
-/// Refuses tokens that nest too deeply, and replaces with parentheses the invisible groups that hold
-/// an operator expression.
+/// Refuses tokens that nest too deeply, spells attributes plainly, and replaces with parentheses the
+/// invisible groups that hold an operator expression.
 ///
 /// `macro_rules!` wraps each fragment in one, and rustc ignores those that a procedural macro
 /// hands back, so that `$sum * 2` would change its meaning.
@@ -32,7 +37,10 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
         let TokenTree::Group(group) = &trees[at] else {
             continue;
         };
-        let inner = rewrite(&group.stream(), nesting.inside())?;
+        let mut inner = rewrite(&group.stream(), nesting.inside())?;
+        if group.delimiter() == Delimiter::Bracket && opens_attribute(&trees[..at]) {
+            inner = plain(&inner.clone().unwrap_or_else(|| group.stream())).or(inner);
+        }
         let reveal = group.delimiter() == Delimiter::None && needs_parens(group, trees.get(at + 1));
         if inner.is_some() || reveal {
             // rustc does not call parentheses needless if a macro wrote them.
@@ -50,6 +58,45 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
         }
     }
     Ok(changed.then(|| trees.into_iter().collect()))
+}
+
+/// Whether the tokens end in `#` or `#!`.
+fn opens_attribute(before: &[TokenTree]) -> bool {
+    let mut marks = before.iter().rev().map(|token| punct(Some(token)));
+    matches!(
+        (marks.next().flatten(), marks.next().flatten()),
+        (Some('#'), _) | (Some('!'), Some('#'))
+    )
+}
+
+/// An attribute's contents in the one spelling that the later stages read: without the invisible
+/// group of a `#[$meta]`, and with `cfg` for `r#cfg`. `None` if nothing changes.
+fn plain(tokens: &TokenStream) -> Option<TokenStream> {
+    let respell = |token: &TokenTree| -> Option<TokenStream> {
+        let token: TokenTree = match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+                return plain(&group.stream()).or_else(|| Some(group.stream()));
+            }
+            TokenTree::Group(group) => {
+                let mut replacement = Group::new(group.delimiter(), plain(&group.stream())?);
+                replacement.set_span(group.span());
+                replacement.into()
+            }
+            TokenTree::Ident(ident) if RAW_ATTRIBUTES.iter().any(|raw| ident == raw) => {
+                ident.unraw().into()
+            }
+            _ => return None,
+        };
+        Some(token.into())
+    };
+    let mut changed = false;
+    let respelt = tokens.clone().into_iter().map(|token| {
+        let replacement = respell(&token);
+        changed |= replacement.is_some();
+        replacement.unwrap_or_else(|| token.into())
+    });
+    let respelt = respelt.collect();
+    changed.then_some(respelt)
 }
 
 fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {

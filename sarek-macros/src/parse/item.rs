@@ -281,18 +281,22 @@ impl Parser<'_> {
 
     fn adt(&mut self, input: &syn::DeriveInput) -> ast::Adt {
         self.generics(&input.generics);
-        let listed = |name: &str| -> Vec<syn::Path> {
-            let attrs = input.attrs.iter().filter(|attr| attr.path().is_ident(name));
+        let listed_in = |attrs: &[syn::Attribute], name: &str| -> Vec<syn::Path> {
+            let attrs = attrs.iter().filter(|attr| attr.path().is_ident(name));
             let list = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
             let metas = attrs
                 .filter_map(|attr| attr.parse_args_with(list).ok())
                 .flatten();
             metas.map(|meta| meta.path().clone()).collect()
         };
+        let listed = |name| listed_in(&input.attrs, name);
         let name_of = |path: &syn::Path| ast::name(&path.segments[path.segments.len() - 1].ident);
         let repr = listed("repr")
             .iter()
             .find_map(|path| Prim::named(&name_of(path)));
+        let wide = listed("repr")
+            .into_iter()
+            .find(|path| name_of(path).ends_with("128"));
         // A longer path that is not std's names some other crate's derive.
         let is_std = |path: &syn::Path| {
             let root = ast::name(&path.segments[0].ident);
@@ -304,6 +308,13 @@ impl Parser<'_> {
         for path in derives.iter().filter(counts) {
             self.assume_std_macro(path);
         }
+        let first_to_derive = |name: &str| {
+            let is_it = |path: &syn::Path| is_std(path) && *name_of(path) == *name;
+            let mut attrs = input.attrs.chunks(1);
+            attrs.position(|attr| listed_in(attr, "derive").iter().any(is_it))
+        };
+        let clones_by_copying = input.generics.type_params().next().is_none()
+            && first_to_derive("Copy").is_some_and(|copy| Some(copy) <= first_to_derive("Clone"));
         let variants = match &input.data {
             syn::Data::Struct(data) => vec![self.variant(&input.ident, &data.fields)],
             syn::Data::Enum(data) => data
@@ -317,6 +328,9 @@ impl Parser<'_> {
                         discriminant,
                     } = variant;
                     self.attributes(attrs);
+                    if let (Some(wide), Some(_)) = (&wide, discriminant) {
+                        self.refuse(wide, "a discriminant in device code has at most 64 bits; use a narrower `repr`");
+                    }
                     let repr = repr.unwrap_or(Prim::Isize);
                     ast::Variant {
                         discriminant: discriminant
@@ -334,6 +348,7 @@ impl Parser<'_> {
             is_enum: matches!(input.data, syn::Data::Enum(_)),
             variants,
             derives: derives.iter().map(name_of).collect(),
+            clones_by_copying,
             has_foreign_derive: !foreign.is_empty(),
         }
     }

@@ -166,7 +166,7 @@ fn braces(token: &TokenTree) -> Option<&Group> {
     }
 }
 
-fn punct(token: Option<&TokenTree>) -> Option<char> {
+pub(super) fn punct(token: Option<&TokenTree>) -> Option<char> {
     match token {
         Some(TokenTree::Punct(punct)) => Some(punct.as_char()),
         _ => None,
