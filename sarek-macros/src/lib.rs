@@ -1,23 +1,24 @@
 //! Sarek's `#[kernel]` and `#[device]` attributes. Use them through the `sarek` crate.
 //!
-//! `parse` -> `link` and `resolve` -> `infer` -> `lower` -> `expand`. Knows syn; never knows a GPU.
+//! This is a small Rust compiler front end. It parses the marked item (`syntax`), resolves its names
+//! (`db`), checks its types (`typeck`) and generates `sarek-core`'s IR (`irgen`). `link` fetches the
+//! other items that it names, and `expand` drives all this and writes the result.
+//!
+//! Layers: ids > syntax > db > typeck > irgen > link > expand
 
-mod ast;
-mod diagnostic;
-mod element;
+mod db;
 mod expand;
-mod infer;
+mod ids;
+mod irgen;
 #[cfg(test)]
 mod library_tests;
 mod link;
-mod lower;
-mod parse;
-mod resolve;
-mod types;
+mod syntax;
+mod typeck;
 
 use proc_macro::TokenStream;
 
-use link::Marked;
+use link::UnitKind;
 
 /// Compiles a function into a kernel for every back end.
 ///
@@ -40,7 +41,7 @@ use link::Marked;
 /// | `#[soa] x: &[T]`, `#[soa] x: &mut [T]` | `&SoaBuffer<T>`, `&mut SoaBuffer<T>` |
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    expand::attribute(Marked::Kernel, arguments.into(), item.into()).into()
+    expand::attribute(UnitKind::Kernel, arguments.into(), item.into()).into()
 }
 
 /// Lets kernels use a `fn`, `const`, `struct`, `enum` or `type`, or everything in an inline `mod`,
@@ -50,7 +51,7 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// element. Write `#[derive]` below `#[device]`, where this attribute can see it.
 #[proc_macro_attribute]
 pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    expand::attribute(Marked::Device, arguments.into(), item.into()).into()
+    expand::attribute(UnitKind::Device, arguments.into(), item.into()).into()
 }
 
 /// Takes up an attribute's work again, once the device items that it names have answered.

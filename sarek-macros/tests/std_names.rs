@@ -1,4 +1,4 @@
-//! Keeps `src/resolve/std_names.txt` equal to the member names in std's documentation.
+//! Keeps `src/typeck/std_names.txt` equal to the member names in std's documentation.
 //!
 //! `UPDATE_EXPECT=1 cargo test -p sarek-macros --test std_names` writes the file anew.
 
@@ -53,7 +53,7 @@ fn the_table_has_every_name_of_std() {
         let names: String = names.iter().flat_map(|name| [" ", name]).collect();
         format!("{owner}:{names}\n")
     });
-    expect_test::expect_file!["../src/resolve/std_names.txt"].assert_eq(&lines.collect::<String>());
+    expect_test::expect_file!["../src/typeck/std_names.txt"].assert_eq(&lines.collect::<String>());
 }
 
 fn rustc(arguments: &[&str]) -> String {

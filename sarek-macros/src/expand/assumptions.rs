@@ -4,17 +4,17 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::{confirm, hiding, identity};
-use crate::link::Home;
+use crate::link::LocalUnit;
 
 /// Items that fail to compile if an assumption is wrong. They stand where the unit's items do.
-pub fn checks(home: &Home) -> TokenStream {
-    let program = &home.program;
-    let items: Vec<_> = program
-        .contents(home.unit)
+pub fn checks(local: &LocalUnit) -> TokenStream {
+    let tcx = &local.tcx;
+    let items: Vec<_> = tcx
+        .contents(local.unit)
         .into_iter()
-        .map(|def| program.item(def))
+        .map(|def| tcx.item(def))
         .collect();
-    let identities = identity::checks(home);
+    let identities = identity::checks(local);
     let editions = items.iter().flat_map(|item| &item.assumed.editions);
     let editions = editions.copied().map(edition);
     let mut bindings: Vec<_> = items
@@ -24,9 +24,9 @@ pub fn checks(home: &Home) -> TokenStream {
         .collect();
     bindings.sort_by_cached_key(ToString::to_string);
     bindings.dedup_by_key(|name| name.to_string());
-    let types = confirm::own_types(home);
+    let types = confirm::own_types(local);
     let no_drops = types.iter().map(|(_, item)| no_drop(item));
-    let hiding = hiding::checks(home);
+    let hiding = hiding::checks(local);
     // `name @ _` is an error if the name is a constant's.
     quote! {
         #[allow(unused, deprecated, nonstandard_style, unused_qualifications, non_local_definitions, drop_bounds, clippy::all, clippy::pedantic, clippy::nursery)]

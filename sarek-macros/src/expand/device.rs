@@ -5,14 +5,11 @@ use quote::{format_ident, quote};
 
 use super::confirm::{self, copies};
 use super::errors::Errors;
-use super::{assumptions, identity, sarek};
-use crate::diagnostic::{Diagnostic, Site};
-use crate::element;
-use crate::link::{self, Export, Home, Marked, Payload, Request};
-use crate::parse::attribute_macro;
-use crate::parse::skim::{self, Kind, RawItem};
-use crate::parse::unroll::for_host;
-use crate::resolve::Program;
+use super::{assumptions, element, identity, sarek};
+use crate::link::{self, Export, LocalUnit, Payload, Request, UnitKind};
+use crate::syntax::unroll::for_host;
+use crate::syntax::{DefKind, Diagnostic, RawItem, Site, attribute_macro};
+use crate::typeck::TyCtxt;
 
 /// Each item's macro holds its whole module. rustc takes about a gigabyte for this many tokens.
 const MAX_COPIED_TOKENS: usize = 10_000_000;
@@ -60,7 +57,7 @@ const STD_MACROS: &[&str] = &[
 ];
 
 pub fn start(request: &Request) -> syn::Result<TokenStream> {
-    let items = skim::items(request.item.clone());
+    let items = RawItem::split(request.item.clone());
     let refuse = |site: Site, message: &str| {
         let (error, item) = (
             Diagnostic::new(site, message).to_compile_error(),
@@ -81,29 +78,29 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
             Site::of(&request.arguments),
             "`#[device]` takes no arguments",
         ),
-        Kind::Fn if is_method(item) => refuse(
+        DefKind::Fn if is_method(item) => refuse(
             site,
             "a method cannot be marked by itself; put its `impl` and its type in a `#[device] mod`",
         ),
-        Kind::Fn | Kind::Const | Kind::Adt | Kind::Alias => {
+        DefKind::Fn | DefKind::Const | DefKind::Adt | DefKind::Alias => {
             let misplaced = super::misplaced_attributes(&request.item);
             let (item, rest) = (for_host(request.item.clone()), resume(request));
             Ok(quote!(#misplaced #item #rest))
         }
-        Kind::Mod if item.braces().is_some() => {
+        DefKind::Mod if item.braces().is_some() => {
             let error = attribute_macro(item).map(|error| error.to_compile_error());
             let item = item.with_contents(module(item));
             Ok(quote!(#error #item))
         }
-        Kind::Mod => refuse(
+        DefKind::Mod => refuse(
             site,
             "a `#[device] mod` must be written inline, between braces",
         ),
-        Kind::Impl | Kind::Trait => refuse(
+        DefKind::Impl | DefKind::Trait => refuse(
             Span::call_site().into(),
             "an `impl` cannot be found from its type's name; put it, its type and its trait in a `#[device] mod`",
         ),
-        Kind::Static => refuse(
+        DefKind::Static => refuse(
             site,
             "device code cannot reach a `static`; make it a `const`, or pass it as an argument",
         ),
@@ -130,11 +127,11 @@ fn module(module: &RawItem) -> TokenStream {
         member.remove_attribute("device");
         match member.kind {
             // A module inside is a unit of its own.
-            Kind::Mod if member.braces().is_some() && !member.has_attribute("cfg") => {
+            DefKind::Mod if member.braces().is_some() && !member.has_attribute("cfg") => {
                 let (sarek, member) = (sarek(), member.stream());
                 kept.extend(quote!(#[#sarek::device] #member));
             }
-            Kind::Mod | Kind::Other => kept.extend(member.stream()),
+            DefKind::Mod | DefKind::Other => kept.extend(member.stream()),
             _ => {
                 kept.extend((!waits(&member)).then(|| for_host(member.stream())));
                 unit.extend(member.stream());
@@ -143,7 +140,7 @@ fn module(module: &RawItem) -> TokenStream {
     }
     kept.extend(super::misplaced_attributes(&unit));
     kept.extend(resume(&Request {
-        marked: Marked::Module,
+        kind: UnitKind::Module,
         arguments: TokenStream::new(),
         item: unit,
         answers: Vec::new(),
@@ -154,11 +151,11 @@ fn module(module: &RawItem) -> TokenStream {
 /// Whether an item is written out only in the last round, so that an error or a check can be planted
 /// in it. Any other is written at once, and a copy of it takes those.
 fn waits(item: &RawItem) -> bool {
-    matches!(item.kind, Kind::Impl | Kind::Trait)
+    matches!(item.kind, DefKind::Impl | DefKind::Trait)
 }
 
 /// Whether rustc can hold a copy of `units` for each of a module's items. Reports it if not.
-fn fits(program: &Program, items: usize, units: &[Payload]) -> bool {
+fn fits(tcx: &TyCtxt, items: usize, units: &[Payload]) -> bool {
     fn count(tokens: TokenStream) -> usize {
         let counts = tokens.into_iter().map(|token| match token {
             TokenTree::Group(group) => 1 + count(group.stream()),
@@ -175,55 +172,60 @@ fn fits(program: &Program, items: usize, units: &[Payload]) -> bool {
             "this module has {items} items, and {tokens} tokens with what it uses, and their \
              product is at most {MAX_COPIED_TOKENS}; split it into smaller modules"
         );
-        program.error(Span::call_site(), message);
+        tcx.error(Span::call_site(), message);
     }
-    !program.has_errors()
+    !tcx.has_errors()
 }
 
 pub fn resume(request: &Request) -> TokenStream {
-    let items = skim::items(request.item.clone());
-    let mut home = Home::new(request, items.clone());
-    if let Err(calls) = super::check(&mut home, request) {
+    let items = RawItem::split(request.item.clone());
+    let mut local = LocalUnit::new(request, items.clone());
+    if let Err(calls) = super::check(&mut local, request) {
         return calls;
     }
 
-    let program = &home.program;
-    let named: Vec<_> = program
-        .top_level(home.unit)
+    let tcx = &local.tcx;
+    let named: Vec<_> = tcx
+        .top_level(local.unit)
         .into_iter()
-        .filter_map(|def| program.def(def).raw.clone())
+        .filter_map(|def| tcx.def(def).raw.clone())
         .collect();
     let (clashing, named): (Vec<_>, Vec<_>) = named
         .into_iter()
         .partition(|item| STD_MACROS.contains(&&*item.name()));
     for item in clashing
         .iter()
-        .filter(|item| item.public || request.marked == Marked::Device)
+        .filter(|item| item.public || request.kind == UnitKind::Device)
     {
         let message = format!(
             "a device item also defines a macro of its name, which would hide std's `{}!`; rename it",
             item.name()
         );
-        program.error(Site::of(&item.ident), message);
+        tcx.error(Site::of(&item.ident), message);
     }
     let id = link::unit_id(&request.item);
-    program.name_unit(home.unit, &id);
-    let checks = (!program.has_errors()).then(|| assumptions::checks(&home));
-    let declare = |request: &Request| Some(Home::new(request, skim::items(request.item.clone())));
-    let confirmation = (!program.has_errors()).then(|| confirm::confirm(&home, request, declare));
-    let units = (!program.has_errors()).then(|| {
-        let (links, is_module) = (program.links(home.unit), program.is_module(home.unit));
+    tcx.name_unit(local.unit, &id);
+    let checks = (!tcx.has_errors()).then(|| assumptions::checks(&local));
+    let declare = |request: &Request| {
+        Some(LocalUnit::new(
+            request,
+            RawItem::split(request.item.clone()),
+        ))
+    };
+    let confirmation = (!tcx.has_errors()).then(|| confirm::confirm(&local, request, declare));
+    let units = (!tcx.has_errors()).then(|| {
+        let (links, is_module) = (tcx.links(local.unit), tcx.is_module(local.unit));
         let own = Payload::new(&id, request.item.clone(), &links, is_module);
         [own]
             .into_iter()
-            .chain(home.dependencies.values().cloned())
+            .chain(local.dependencies.values().cloned())
             .collect::<Vec<_>>()
     });
-    let units = units.filter(|units| fits(program, named.len(), units));
-    let confirmation = confirmation.filter(|_| !program.has_errors());
+    let units = units.filter(|units| fits(tcx, named.len(), units));
+    let confirmation = confirmation.filter(|_| !tcx.has_errors());
     let mut expansion = match confirmation {
-        Some(confirmation) => with_checks(&home, &items, confirmation),
-        None => with_errors(&Errors::take(&home), &items),
+        Some(confirmation) => with_checks(&local, &items, confirmation),
+        None => with_errors(&Errors::take(&local), &items),
     };
     expansion.extend(checks);
     for item in &named {
@@ -233,9 +235,9 @@ pub fn resume(request: &Request) -> TokenStream {
         let witness = Export::find(name, &visibility);
         let (witness, units) = (witness.as_ref(), units.as_deref());
         expansion.extend(link::export(&id, name, &visibility, witness, units));
-        let second = format_ident!("{}", link::second_name(&id, &item.name()));
+        let second = format_ident!("{}", link::unique_alias(&id, &item.name()));
         // rustc finds a lone name ambiguous if it hides a glob's, and `self::` does not reach a block.
-        let (path, confirmation) = if request.marked == Marked::Module || link::is_in_module(item) {
+        let (path, confirmation) = if request.kind == UnitKind::Module || link::is_in_module(item) {
             (
                 quote!(self::#name),
                 quote!(#[allow(unused_imports, deprecated)] use self::#second as _;),
@@ -250,7 +252,7 @@ pub fn resume(request: &Request) -> TokenStream {
             #confirmation
         });
         expansion.extend(witness.and_then(|witness| identity::export(witness, &second, item.kind)));
-        if item.kind == Kind::Adt {
+        if item.kind == DefKind::Adt {
             expansion
                 .extend(syn::parse2(item.stream()).map(|input| element::derive(&input, &sarek())));
         }
@@ -259,13 +261,19 @@ pub fn resume(request: &Request) -> TokenStream {
 }
 
 /// The items that have waited, and the checks of every item's lookups.
-fn with_checks(home: &Home, items: &[RawItem], confirmation: confirm::Confirmation) -> TokenStream {
-    let edited = confirmation.edited.map(|request| skim::items(request.item));
+fn with_checks(
+    local: &LocalUnit,
+    items: &[RawItem],
+    confirmation: confirm::Confirmation,
+) -> TokenStream {
+    let edited = confirmation
+        .edited
+        .map(|request| RawItem::split(request.item));
     let mut expansion = confirmation.items;
     for (at, item) in items.iter().enumerate() {
         let copy = edited.as_ref().map_or(item, |edited| &edited[at]);
-        let written = match home.program.declared_from(home.unit, at) {
-            Some(def) if waits(item) => Some(copies::container(&home.program, def, item, copy)),
+        let written = match local.tcx.declared_from(local.unit, at) {
+            Some(def) if waits(item) => Some(copies::container(&local.tcx, def, item, copy)),
             None if waits(item) => Some(item.stream()),
             None => None,
             Some(_) => edited.as_ref().and_then(|_| copies::top_level(item, copy)),

@@ -9,8 +9,8 @@ use sarek_core::target::Target;
 use sarek_core::verify::Verified;
 
 use super::sarek;
-use crate::lower::Lowered;
-use crate::parse::lex;
+use crate::irgen::Lowered;
+use crate::syntax::lex;
 
 /// The body of a function that returns the kernel's `&'static Compiled`. `label` has its generic arguments.
 pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Error> {

@@ -3,44 +3,43 @@
 use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-use crate::diagnostic::Diagnostic;
-use crate::link::Home;
-use crate::parse::skim::{Kind, RawItem};
+use crate::link::LocalUnit;
+use crate::syntax::{DefKind, Diagnostic, RawItem};
 
 /// The errors of one expansion.
 pub struct Errors {
     certain: Vec<Diagnostic>,
     /// Those that rustc probably has a message of its own for, each with its [`anchor`].
-    doubted: Vec<(Span, Diagnostic)>,
+    delayed: Vec<(Span, Diagnostic)>,
 }
 
 impl Errors {
-    pub fn take(home: &Home) -> Self {
-        let (mut certain, mut doubted, mut seen) =
+    pub fn take(local: &LocalUnit) -> Self {
+        let (mut certain, mut delayed, mut seen) =
             (Vec::new(), Vec::new(), std::collections::BTreeSet::new());
-        let program = &home.program;
-        for error in program.take_errors() {
+        let tcx = &local.tcx;
+        for error in tcx.take_errors() {
             let start = error.site.start.start();
             if !seen.insert((start.line, start.column, error.message.clone())) {
                 continue;
             }
-            let owners = std::iter::successors(error.doubted_in, |def| program.def(*def).parent)
-                .map(|def| program.def(def));
+            let owners = std::iter::successors(error.delayed_in, |def| tcx.def(*def).parent)
+                .map(|def| tcx.def(def));
             match owners
-                .filter(|def| def.unit == home.unit)
+                .filter(|def| def.unit == local.unit)
                 .find_map(|def| anchor(def.raw.as_ref()?))
             {
-                Some(body) => doubted.push((body, error)),
+                Some(body) => delayed.push((body, error)),
                 None => certain.push(error),
             }
         }
         // A doubted error may only follow from a certain one.
-        doubted.retain(|_| certain.is_empty());
-        Self { certain, doubted }
+        delayed.retain(|_| certain.is_empty());
+        Self { certain, delayed }
     }
 
-    fn has_doubted(&self) -> bool {
-        !self.doubted.is_empty()
+    fn has_delayed(&self) -> bool {
+        !self.delayed.is_empty()
     }
 
     /// Items that report the certain errors.
@@ -53,14 +52,14 @@ impl Errors {
 
     /// The user's tokens with the doubted errors planted in them, if any belongs there.
     pub fn plant(&self, tokens: TokenStream) -> Option<TokenStream> {
-        let (mut tokens, mut planted) = (tokens.into_iter().filter(|_| self.has_doubted()), false);
+        let (mut tokens, mut planted) = (tokens.into_iter().filter(|_| self.has_delayed()), false);
         let mut result = TokenStream::new();
         while let Some(token) = tokens.next() {
             let is_here = |anchor: &Span| {
                 (anchor.start(), anchor.end()) == (token.span().start(), token.span().end())
             };
             let errors: TokenStream = self
-                .doubted
+                .delayed
                 .iter()
                 .filter(|(anchor, _)| is_here(anchor))
                 .map(|(_, error)| last_resort(error))
@@ -91,8 +90,8 @@ impl Errors {
 /// Where an item takes a planted error: a function's body, or a constant's `=`.
 fn anchor(item: &RawItem) -> Option<Span> {
     match item.kind {
-        Kind::Fn => item.braces().map(Group::span),
-        Kind::Const => item
+        DefKind::Fn => item.braces().map(Group::span),
+        DefKind::Const => item
             .tokens
             .iter()
             .find(|token| is_punct(token, '='))
@@ -116,7 +115,7 @@ fn last_resort(error: &Diagnostic) -> TokenStream {
     let call = quote_spanned!(error.site.start=> in_device_code(#literal));
     quote! {{
         #[diagnostic::on_unimplemented(message = #message, label = "here")]
-        trait Supported: ::core::marker::Copy {}
+        trait Supported: ::core::attribute::Copy {}
         #[diagnostic::do_not_recommend]
         impl Supported for ::core::primitive::u8 {}
         #[diagnostic::do_not_recommend]

@@ -8,33 +8,32 @@ use std::collections::BTreeMap;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::ast::{self, Namesakes, Root};
-use crate::diagnostic::Diagnostic;
-use crate::link::Home;
-use crate::resolve::Route;
+use crate::link::LocalUnit;
+use crate::syntax::ast::{self, Root, Shadowing};
+use crate::syntax::{Diagnostic, ModPath};
 
-pub fn checks(home: &Home) -> TokenStream {
-    let program = &home.program;
+pub fn checks(local: &LocalUnit) -> TokenStream {
+    let tcx = &local.tcx;
     let (mut checks, mut by_globs) = (TokenStream::new(), BTreeMap::new());
-    let mut under = |globs: Vec<Route>, outer: TokenStream, inner: TokenStream| {
+    let mut under = |globs: Vec<ModPath>, outer: TokenStream, inner: TokenStream| {
         if !globs.is_empty() {
             let check = quote!({ #outer { #(use #globs::*;)* #inner } });
             by_globs.insert(check.to_string(), check);
         }
     };
-    for def in program.contents(home.unit) {
-        let item = program.item(def);
-        checks.extend(item.assumed.namesakes.iter().map(hygiene));
+    for def in tcx.contents(local.unit) {
+        let item = tcx.item(def);
+        checks.extend(item.assumed.shadowed.iter().map(hygiene));
         for (name, used, declared) in &item.assumed.outer_variables {
-            if program.variant_hides(*used, *declared, &ast::name(name)) {
+            if tcx.variant_hides(*used, *declared, &ast::name(name)) {
                 let message = "a glob's variant hides this variable; rename the variable";
                 checks.extend(Diagnostic::new(name.span(), message).to_compile_error());
             }
-            let globs = program.globs_between(*used, Some(*declared));
+            let globs = tcx.globs_between(*used, Some(*declared));
             under(globs, quote!(fn #name() {}), quote!(use #name as _;));
         }
         for (name, scope) in &item.assumed.bindings {
-            let globs = program.globs_between(*scope, None);
+            let globs = tcx.globs_between(*scope, None);
             under(globs, TokenStream::new(), quote!(let #name @ _ = ();));
         }
         for path in item
@@ -44,9 +43,9 @@ pub fn checks(home: &Home) -> TokenStream {
         {
             let first = &path.segments[0];
             if !["Self", "crate", "self", "super"].contains(&&*first.name)
-                && !program.globs_between(path.scope, None).is_empty()
+                && !tcx.globs_between(path.scope, None).is_empty()
             {
-                let (name, (globs, is_own)) = (&first.ident, program.globs_passed(def, path));
+                let (name, (globs, is_own)) = (&first.ident, tcx.globs_passed(def, path));
                 let stand_in = is_own.then(|| quote!(struct #name;));
                 under(globs, quote!(#stand_in), quote!(use #name as _;));
             }
@@ -58,11 +57,11 @@ pub fn checks(home: &Home) -> TokenStream {
 
 /// That a name means the variable that it was taken for, or none of them.
 fn hygiene(
-    Namesakes {
+    Shadowing {
         declared,
         used,
         meant,
-    }: &Namesakes,
+    }: &Shadowing,
 ) -> TokenStream {
     let positions = 0..declared.len();
     let expected = match meant {

@@ -16,9 +16,10 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::sarek;
-use crate::link::{self, Export, Home, Witness};
-use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Link, Res, Route, std_paths};
+use crate::db::{Link, Res};
+use crate::ids::DefId;
+use crate::link::{self, Export, LocalUnit, Witness};
+use crate::syntax::{DefKind, ModPath, std_paths};
 
 /// The namespaces in which both paths must have an item. In any other, two items must be the same
 /// only if both exist.
@@ -29,8 +30,8 @@ struct Namespaces {
 }
 
 impl Namespaces {
-    fn of(kind: Kind) -> Self {
-        let values = matches!(kind, Kind::Fn | Kind::Const);
+    fn of(kind: DefKind) -> Self {
+        let values = matches!(kind, DefKind::Fn | DefKind::Const);
         Self {
             types: !values,
             values,
@@ -58,7 +59,7 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn new(written: &Route, real: TokenStream, label: &str) -> Self {
+    fn new(written: &ModPath, real: TokenStream, label: &str) -> Self {
         Self {
             written: written.to_token_stream(),
             real,
@@ -70,7 +71,7 @@ impl Comparison {
     }
 
     /// With the library's item that has this canonical path.
-    fn with_library(written: &Route, path: &str) -> Self {
+    fn with_library(written: &ModPath, path: &str) -> Self {
         let (sarek, names) = (sarek(), path.split("::").map(|it| format_ident!("{it}")));
         Self::new(written, quote!(#sarek::__private #(::#names)*), path)
     }
@@ -109,36 +110,36 @@ impl ToTokens for Comparison {
 }
 
 /// The checks of one unit's paths and macros.
-pub fn checks(home: &Home) -> TokenStream {
-    let program = &home.program;
+pub fn checks(local: &LocalUnit) -> TokenStream {
+    let tcx = &local.tcx;
     let (mut checks, mut constructed) = (BTreeMap::new(), Vec::new());
-    for def in program.contents(home.unit) {
-        let assumed = &program.item(def).assumed;
-        for (path, scope) in &assumed.macros {
-            let route = program.seen_from_outside(*scope, path);
-            let name = &path.idents[path.idents.len() - 1];
+    for def in tcx.contents(local.unit) {
+        let assumed = &tcx.item(def).assumed;
+        for (written, scope) in &assumed.macros {
+            let path = tcx.seen_from_outside(*scope, written);
+            let name = &written.idents[written.idents.len() - 1];
             checks
-                .entry(format!("{} {name}!", route.key()))
-                .or_insert_with(|| std_macro(&route, name));
+                .entry(format!("{} {name}!", path.key()))
+                .or_insert_with(|| std_macro(&path, name));
         }
         for path in &assumed.values {
-            if let (Res::Def(value), 0) = program.resolve(def, path) {
+            if let (Res::Def(value), 0) = tcx.resolve(def, path) {
                 constructed.push(value);
             }
         }
     }
-    let linked = home.linked.iter();
-    let linked = linked.filter_map(|(route, link)| linked_item(home, route, link, &constructed));
-    let unlinked = program.unlinked_assumptions(home.unit);
+    let linked = local.linked.iter();
+    let linked = linked.filter_map(|(path, link)| linked_item(local, path, link, &constructed));
+    let unlinked = tcx.unlinked_assumptions(local.unit);
     let primitives = unlinked.primitives.values().map(primitive);
-    let globbed = unlinked.globbed.values().map(|route| {
-        let name = &route.idents[route.idents.len() - 1];
-        let module = Route::lone(&Ident::new("self", name.span()));
+    let globbed = unlinked.globbed.values().map(|path| {
+        let name = &path.idents[path.idents.len() - 1];
+        let module = ModPath::lone(&Ident::new("self", name.span()));
         let written = module.join(std::slice::from_ref(name));
         Comparison::new(
             &written,
-            route.to_token_stream(),
-            &route.key().replace('$', ""),
+            path.to_token_stream(),
+            &path.key().replace('$', ""),
         )
     });
     let checks = checks.values();
@@ -146,12 +147,12 @@ pub fn checks(home: &Home) -> TokenStream {
 }
 
 /// That a witness that has a name of the user's is the item that has this second name.
-pub fn export(witness: &Export, second: &Ident, kind: Kind) -> Option<TokenStream> {
+pub fn export(witness: &Export, second: &Ident, kind: DefKind) -> Option<TokenStream> {
     let check = Comparison {
         written: witness.unconfirmed()?,
         namespaces: Namespaces::of(kind),
         ..Comparison::new(
-            &Route::lone(second),
+            &ModPath::lone(second),
             second.to_token_stream(),
             "the_item_that_is_reexported",
         )
@@ -166,25 +167,25 @@ pub fn export(witness: &Export, second: &Ident, kind: Kind) -> Option<TokenStrea
 
 /// `constructed` holds the items that the unit uses as values.
 fn linked_item(
-    home: &Home,
-    route: &Route,
+    local: &LocalUnit,
+    path: &ModPath,
     link: &Link,
     constructed: &[DefId],
 ) -> Option<Comparison> {
     let comparison = match link {
-        Link::Std(path) => Comparison::with_library(route, path),
+        Link::Std(real) => Comparison::with_library(path, real),
         Link::Item(unit, name) => {
-            device_item(home, route, link, &link::second_name(unit, name), name)
+            device_item(local, path, link, &link::unique_alias(unit, name), name)
         }
         Link::Missing | Link::NotInGlob => return None,
     };
-    let namespaces = match home.program.follow(link) {
+    let namespaces = match local.tcx.follow(link) {
         Res::Def(def) => {
-            let mut namespaces = Namespaces::of(home.program.def(def).kind);
+            let mut namespaces = Namespaces::of(local.tcx.def(def).kind);
             namespaces.values |= constructed.contains(&def);
             namespaces
         }
-        _ => Namespaces::of(Kind::Const),
+        _ => Namespaces::of(DefKind::Const),
     };
     Some(Comparison {
         namespaces,
@@ -192,12 +193,18 @@ fn linked_item(
     })
 }
 
-fn device_item(home: &Home, route: &Route, link: &Link, second: &str, name: &str) -> Comparison {
-    let span = route.idents[0].span();
+fn device_item(
+    local: &LocalUnit,
+    path: &ModPath,
+    link: &Link,
+    second: &str,
+    name: &str,
+) -> Comparison {
+    let span = path.idents[0].span();
     let second = Ident::new(second, span.resolved_at(Span::call_site()));
-    let written = link::importable(route);
-    let (mut modules, mut imports) = (Vec::from_iter(link::module_of(route)), Vec::new());
-    match home.witness(link, route) {
+    let written = link::importable(path);
+    let (mut modules, mut imports) = (Vec::from_iter(link::module_of(path)), Vec::new());
+    match local.witness(link, path) {
         Some(Witness::Item(path)) => imports.push(quote!(use #path as #second;)),
         Some(Witness::Module(path)) => modules.push(path),
         // An editor has no witnesses, and would report a missing second name that rustc finds.
@@ -225,49 +232,49 @@ fn device_item(home: &Home, route: &Route, link: &Link, second: &str, name: &str
 }
 
 /// That `route` is std's macro or derive of this name.
-fn std_macro(route: &Route, name: &Ident) -> TokenStream {
-    let path = if name.to_string().starts_with(char::is_uppercase) {
+fn std_macro(path: &ModPath, name: &Ident) -> TokenStream {
+    let real = if name.to_string().starts_with(char::is_uppercase) {
         format!("std::prelude::v1::{name}")
     } else {
         format!("std::{name}")
     };
-    let origin = link::imported_as(route).unwrap_or(route.clone());
+    let origin = link::imported_as(path).unwrap_or(path.clone());
     if name != "panic" {
-        Comparison::with_library(route, &path).to_token_stream()
+        Comparison::with_library(path, &real).to_token_stream()
     } else if origin.idents.len() == 1 {
-        prelude_panic(route)
+        prelude_panic(path)
     } else if origin.idents[0] == "core" {
-        Comparison::new(route, quote!(::core::panic), &path).to_token_stream()
+        Comparison::new(path, quote!(::core::panic), &real).to_token_stream()
     } else {
-        Comparison::with_library(route, &path).to_token_stream()
+        Comparison::with_library(path, &real).to_token_stream()
     }
 }
 
 /// The prelude has std's `panic!` in one crate and core's in another, so neither can be compared
 /// with it. An import beside a call is ambiguous if a `macro_rules!` has that name, and a macro from
 /// `#[macro_use] extern crate` at least has to diverge.
-fn prelude_panic(route: &Route) -> TokenStream {
+fn prelude_panic(path: &ModPath) -> TokenStream {
     quote! {{
         enum DeviceCodeTakesThisForStdPanic {}
-        fn diverges() -> DeviceCodeTakesThisForStdPanic { #route!("") }
-        fn is_not_a_macro_rules() { use ::core::panic; #route!("") }
+        fn diverges() -> DeviceCodeTakesThisForStdPanic { #path!("") }
+        fn is_not_a_macro_rules() { use ::core::panic; #path!("") }
     }}
 }
 
 /// That a primitive type's name is not that of an alias, or in `f32::MAX` that of a user's module.
-fn primitive(route: &Route) -> TokenStream {
-    let (first, rest) = (&route.idents[0], &route.idents[1..]);
+fn primitive(path: &ModPath) -> TokenStream {
+    let (first, rest) = (&path.idents[0], &path.idents[1..]);
     let (lone, span) = (
-        Route::lone(first),
+        ModPath::lone(first),
         first.span().resolved_at(Span::call_site()),
     );
     if std_paths::is_std(&first.to_string()) {
         let real = quote!(::core #(::#rest)*);
-        return Comparison::new(route, real, &route.key()).to_token_stream();
+        return Comparison::new(path, real, &path.key()).to_token_stream();
     }
     let is_type = quote_spanned! {span=> {
-        struct DeviceCodeTakesThisFor<T: ?::core::marker::Sized>(::core::marker::PhantomData<T>);
-        let _: DeviceCodeTakesThisFor<::core::primitive::#first> = DeviceCodeTakesThisFor::<#first>(::core::marker::PhantomData);
+        struct DeviceCodeTakesThisFor<T: ?::core::attribute::Sized>(::core::attribute::PhantomData<T>);
+        let _: DeviceCodeTakesThisFor<::core::primitive::#first> = DeviceCodeTakesThisFor::<#first>(::core::attribute::PhantomData);
     }};
     let is_module = (!rest.is_empty()).then(|| match link::imported_as(&lone) {
         Some(import) if import.idents[0] == "core" => {

@@ -5,33 +5,31 @@ use quote::{ToTokens, quote};
 
 use super::errors::Errors;
 use super::{assumptions, confirm, embed, launch, sarek};
-use crate::ast::{self, ItemKind, TypeKind};
-use crate::diagnostic::Site;
-use crate::link::{Home, Request};
-use crate::lower::{self, Instance};
-use crate::parse::skim::{self, Kind, RawItem};
-use crate::parse::{self, KernelOptions, Marker, unroll};
-use crate::resolve::{DefId, Program};
-use crate::types::Ty;
+use crate::ids::DefId;
+use crate::irgen::{self, Instance};
+use crate::link::{LocalUnit, Request};
+use crate::syntax::ast::{self, ItemKind, TypeKind};
+use crate::syntax::{self, DefKind, KernelOptions, ParamAttr, RawItem, Site, unroll};
+use crate::typeck::{Ty, TyCtxt};
 
 /// The most instances that one kernel is compiled for.
 const MAX_INSTANCES: usize = 256;
 
 /// A kernel as it is written.
-pub struct Written {
+pub struct KernelFn {
     raw: RawItem,
     /// The function without its markers, and with an empty body.
     pub function: syn::ItemFn,
-    pub markers: Vec<Option<Marker>>,
+    pub param_attrs: Vec<Option<ParamAttr>>,
     options: KernelOptions,
 }
 
-impl Written {
+impl KernelFn {
     fn parse(request: &Request) -> syn::Result<Self> {
-        let raw = skim::items(request.item.clone())
+        let raw = RawItem::split(request.item.clone())
             .into_iter()
             .next()
-            .filter(|item| item.kind == Kind::Fn && item.braces().is_some());
+            .filter(|item| item.kind == DefKind::Fn && item.braces().is_some());
         let raw = raw.ok_or_else(|| {
             syn::Error::new(
                 proc_macro2::Span::call_site(),
@@ -39,20 +37,20 @@ impl Written {
             )
         })?;
         let mut function: syn::ItemFn = syn::parse2(raw.with_contents(TokenStream::new()))?;
-        let markers = function.sig.inputs.iter_mut().map(|input| match input {
-            syn::FnArg::Typed(typed) => parse::take_marker(&mut typed.attrs),
+        let param_attrs = function.sig.inputs.iter_mut().map(|input| match input {
+            syn::FnArg::Typed(typed) => syntax::take_param_attr(&mut typed.attrs),
             syn::FnArg::Receiver(receiver) => Err(syn::Error::new_spanned(
                 receiver,
                 "a kernel is a free function, with no `self`",
             )),
         });
-        let markers = markers.collect::<syn::Result<_>>()?;
-        let arguments = parse::prepare(request.arguments.clone())
+        let param_attrs = param_attrs.collect::<syn::Result<_>>()?;
+        let arguments = syntax::prepare(request.arguments.clone())
             .map_err(|error| syn::Error::new(error.site.start, error.message))?;
         Ok(Self {
             raw,
             function,
-            markers,
+            param_attrs,
             options: KernelOptions::parse(arguments)?,
         })
     }
@@ -86,7 +84,7 @@ impl Written {
 }
 
 pub fn start(request: &Request) -> syn::Result<TokenStream> {
-    let written = Written::parse(request)?;
+    let written = KernelFn::parse(request)?;
     let (launcher, kept, compiled) = (
         launch::launcher(&written),
         written.kept(written.body()),
@@ -97,22 +95,22 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
 }
 
 pub fn resume(request: &Request) -> syn::Result<TokenStream> {
-    Ok(compile(&Written::parse(request)?, request))
+    Ok(compile(&KernelFn::parse(request)?, request))
 }
 
 /// Declares the kernel, and the alias that holds its attribute's arguments.
-fn declare(written: &Written, request: &Request) -> (Home, DefId, DefId) {
-    let home = Home::new(request, Vec::new());
-    let def = home.program.declare_kernel(home.unit, written.raw.clone());
-    let arguments = parse::kernel_arguments(&home.program, def, &written.options);
-    (home, def, arguments)
+fn declare(written: &KernelFn, request: &Request) -> (LocalUnit, DefId, DefId) {
+    let local = LocalUnit::new(request, Vec::new());
+    let def = local.tcx.declare_kernel(local.unit, written.raw.clone());
+    let arguments = local.tcx.declare_kernel_arguments(def, &written.options);
+    (local, def, arguments)
 }
 
 /// The checks of the kernel's lookups, and the edited copy of the kernel that holds the rest of them.
-fn confirmation(home: &Home, request: &Request) -> TokenStream {
-    let declare = |request: &Request| Some(declare(&Written::parse(request).ok()?, request).0);
-    let confirm::Confirmation { items, edited } = confirm::confirm(home, request, declare);
-    let copy = edited.map(|edited| match Written::parse(&edited) {
+fn confirmation(local: &LocalUnit, request: &Request) -> TokenStream {
+    let declare = |request: &Request| Some(declare(&KernelFn::parse(request).ok()?, request).0);
+    let confirm::Confirmation { items, edited } = confirm::confirm(local, request, declare);
+    let copy = edited.map(|edited| match KernelFn::parse(&edited) {
         Ok(edited) => {
             confirm::copies::beside(edited.kept(confirm::copies::dead_block(&edited.body())))
         }
@@ -121,17 +119,17 @@ fn confirmation(home: &Home, request: &Request) -> TokenStream {
     quote!(#items #copy)
 }
 
-fn compile(written: &Written, request: &Request) -> TokenStream {
-    let (mut home, def, arguments) = declare(written, request);
-    if let Err(calls) = super::check(&mut home, request) {
+fn compile(written: &KernelFn, request: &Request) -> TokenStream {
+    let (mut local, def, arguments) = declare(written, request);
+    if let Err(calls) = super::check(&mut local, request) {
         return calls;
     }
-    let program = &home.program;
-    let instances = (!program.has_errors())
-        .then(|| instances(program, written, def, arguments))
+    let tcx = &local.tcx;
+    let instances = (!tcx.has_errors())
+        .then(|| instances(tcx, written, def, arguments))
         .flatten();
-    let checks = (!program.has_errors()).then(|| assumptions::checks(&home));
-    let confirmed = (!program.has_errors()).then(|| confirmation(&home, request));
+    let checks = (!tcx.has_errors()).then(|| assumptions::checks(&local));
+    let confirmed = (!tcx.has_errors()).then(|| confirmation(&local, request));
 
     let (sarek, name) = (sarek(), &written.function.sig.ident);
     let implement = |generics: TokenStream, arguments: TokenStream, code: TokenStream| {
@@ -141,7 +139,7 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
             }
         }
     };
-    if let Some(instances) = instances.filter(|_| !program.has_errors()) {
+    if let Some(instances) = instances.filter(|_| !tcx.has_errors()) {
         let instances = instances.into_iter().map(|(arguments, code)| {
             implement(TokenStream::new(), quote!(<#(#arguments),*>), code)
         });
@@ -155,29 +153,29 @@ fn compile(written: &Written, request: &Request) -> TokenStream {
         arguments.to_token_stream(),
         quote!(::core::unreachable!()),
     );
-    let errors = Errors::take(&home);
-    let (certain, doubted) = (
+    let errors = Errors::take(&local);
+    let (certain, delayed) = (
         errors.certain(),
         errors.plant(written.body()).map(|body| written.kept(body)),
     );
-    quote!(#stand_in #certain #doubted)
+    quote!(#stand_in #certain #delayed)
 }
 
 /// Each instance's generic arguments as they are written, and its embedded code.
 fn instances<'w>(
-    program: &Program,
-    written: &'w Written,
+    tcx: &TyCtxt,
+    written: &'w KernelFn,
     def: DefId,
     arguments: DefId,
 ) -> Option<Vec<(Vec<&'w syn::GenericArgument>, TokenStream)>> {
     let signature = &written.function.sig;
-    if program.signature(def).output != Ty::UNIT {
-        program.error(
+    if tcx.signature(def).output != Ty::UNIT {
+        tcx.error(
             Site::of(&signature.output),
             "a kernel returns nothing; write its results to a `&mut [T]`",
         );
     }
-    let item = program.item(arguments);
+    let item = tcx.item(arguments);
     let ItemKind::Alias(Some(ast::Type {
         kind: TypeKind::Tuple(lists),
         ..
@@ -193,12 +191,12 @@ fn instances<'w>(
         }
     };
     let listed = &written.options.instances;
-    let params = program.generics(def);
+    let params = tcx.generics(def);
     for (at, (name, _)) in listed.iter().enumerate() {
         if params.iter().all(|param| param.name != ast::name(name))
             || listed[..at].iter().any(|(other, _)| other == name)
         {
-            program.error(
+            tcx.error(
                 name.span(),
                 format!("`{name}` must be one of the kernel's generic parameters, listed once"),
             );
@@ -214,14 +212,14 @@ fn instances<'w>(
                 "a generic kernel lists what to compile it for; write `#[kernel(instances({} = [...]))]`",
                 param.name.replace("__impl", "T")
             );
-            program.error(signature.ident.span(), message);
+            tcx.error(signature.ident.span(), message);
             return None;
         };
         let options = listed[at]
             .1
             .iter()
             .zip(fields(at + 1))
-            .map(|(tokens, ty)| (tokens, program.convert_argument(arguments, ty, param)));
+            .map(|(tokens, ty)| (tokens, tcx.lower_generic_arg(arguments, ty, param)));
         let options: Vec<_> = options.collect();
         let extend = |(tokens, types): &(Vec<_>, Vec<_>)| {
             let extended = options.iter().map(|(token, ty)| {
@@ -234,7 +232,7 @@ fn instances<'w>(
         };
         choices = choices.iter().flat_map(extend).collect();
         if choices.len() > MAX_INSTANCES {
-            program.error(
+            tcx.error(
                 listed[at].0.span(),
                 format!("a kernel has at most {MAX_INSTANCES} instances"),
             );
@@ -242,40 +240,36 @@ fn instances<'w>(
         }
     }
     let compile = |(tokens, args): (Vec<_>, Vec<Ty>)| {
-        let extent = |extent: &ast::Type| {
-            Some((
-                block_extent(program, arguments, extent, &args)?,
-                extent.site,
-            ))
-        };
+        let extent =
+            |extent: &ast::Type| Some((block_extent(tcx, arguments, extent, &args)?, extent.site));
         let block = fields(0).iter().map(extent).collect::<Option<_>>()?;
         let instance = Instance {
             def,
             args,
             block,
             fast_math: written.options.fast_math,
-            markers: &written.markers,
+            param_attrs: &written.param_attrs,
         };
-        let kernel = lower::kernel(program, &instance)?;
+        let kernel = irgen::kernel(tcx, &instance)?;
         let code = embed::embed(&kernel, &quote!(#(#tokens),*).to_string())
-            .map_err(|error| program.error(signature.ident.span(), error.to_string()));
+            .map_err(|error| tcx.error(signature.ident.span(), error.to_string()));
         Some((tokens, code.ok()?))
     };
     choices.into_iter().map(compile).collect()
 }
 
 /// Unlike an array's length, a block's extent may compute with the kernel's const parameters.
-fn block_extent(program: &Program, owner: DefId, extent: &ast::Type, args: &[Ty]) -> Option<i128> {
+fn block_extent(tcx: &TyCtxt, owner: DefId, extent: &ast::Type, args: &[Ty]) -> Option<i128> {
     let value = match extent.kind {
-        TypeKind::Const(def) => program
-            .evaluate(def, args)?
-            .scalar()
+        TypeKind::Const(def) => tcx
+            .const_eval(def, args)?
+            .scalar
             .filter(|value| value.ty().is_int())
             .map(|value| value.int()),
-        _ => program.convert(owner, extent).subst(args).constant(),
+        _ => tcx.lower_ty(owner, extent).subst(args).constant(),
     };
-    if value.is_none() && !program.has_errors() {
-        program.error(extent.site, "a block's extent is a whole number");
+    if value.is_none() && !tcx.has_errors() {
+        tcx.error(extent.site, "a block's extent is a whole number");
     }
     value
 }

@@ -5,11 +5,11 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
-use super::kernel::Written;
+use super::kernel::KernelFn;
 use super::sarek;
-use crate::parse::Marker;
+use crate::syntax::ParamAttr;
 
-pub fn launcher(written: &Written) -> TokenStream {
+pub fn launcher(written: &KernelFn) -> TokenStream {
     let (sarek, function) = (sarek(), &written.function);
     let (visibility, name) = (&function.vis, &function.sig.ident);
     let docs: Vec<_> = function
@@ -32,9 +32,9 @@ pub fn launcher(written: &Written) -> TokenStream {
         }
     });
     let inputs: Vec<_> = inputs
-        .zip(&written.markers)
+        .zip(&written.param_attrs)
         .enumerate()
-        .map(|(at, (input, marker))| Input::new(at, input, *marker))
+        .map(|(at, (input, attribute))| Input::new(at, input, *attribute))
         .collect();
     let (declarations, setters) = (
         inputs.iter().map(|input| &input.declaration),
@@ -45,7 +45,7 @@ pub fn launcher(written: &Written) -> TokenStream {
         .filter_map(|input| input.element)
         .filter(|_| !generics.params.is_empty());
     let predicates = bounds(&function.sig.generics);
-    let (grid_param, launch) = match written.markers.contains(&Some(Marker::Each)) {
+    let (grid_param, launch) = match written.param_attrs.contains(&Some(ParamAttr::Each)) {
         true => (None, quote!(launch_each(#device, &#args))),
         false => (
             Some(quote!(#grid: #sarek::Grid,)),
@@ -59,7 +59,7 @@ pub fn launcher(written: &Written) -> TokenStream {
         #default_doc
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, clippy::all, clippy::pedantic)]
         #visibility struct #name #params {
-            _instance: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
+            _instance: ::core::attribute::PhantomData<fn() -> (#(#types,)*)>,
         }
 
         #[allow(dead_code, non_snake_case, private_interfaces, private_bounds, clippy::all, clippy::pedantic)]
@@ -122,13 +122,14 @@ struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn new(at: usize, input: &'a syn::PatType, marker: Option<Marker>) -> Self {
+    fn new(at: usize, input: &'a syn::PatType, attribute: Option<ParamAttr>) -> Self {
         let sarek = sarek();
         let name = match &*input.pat {
             syn::Pat::Ident(pat) => pat.ident.clone(),
             _ => format_ident!("arg{at}", span = Span::mixed_site()),
         };
-        let (mut mutable, mut element, mut is_buffer) = (false, plain(&input.ty), marker.is_some());
+        let (mut mutable, mut element, mut is_buffer) =
+            (false, plain(&input.ty), attribute.is_some());
         if let syn::Type::Reference(reference) = element {
             (mutable, element, is_buffer) =
                 (reference.mutability.is_some(), plain(&reference.elem), true);
@@ -139,19 +140,19 @@ impl<'a> Input<'a> {
         if let Some(inner) = atomic_contents(element) {
             (mutable, element) = (true, inner);
         }
-        let (ty, setter) = match (marker, mutable) {
-            (Some(Marker::Shared), _) => {
+        let (ty, setter) = match (attribute, mutable) {
+            (Some(ParamAttr::Shared), _) => {
                 return Self {
                     declaration: quote!(#name: ::core::primitive::usize),
                     setter: quote!(set_shared(#at, #name)),
                     element: None,
                 };
             }
-            (Some(Marker::Soa), false) => (
+            (Some(ParamAttr::Soa), false) => (
                 quote!(&#sarek::SoaBuffer<#element>),
                 quote!(set_soa(#at, #name)),
             ),
-            (Some(Marker::Soa), true) => (
+            (Some(ParamAttr::Soa), true) => (
                 quote!(&mut #sarek::SoaBuffer<#element>),
                 quote!(set_soa_mut(#at, #name)),
             ),

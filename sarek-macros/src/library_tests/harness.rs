@@ -11,11 +11,11 @@ use sarek_core::interp::{self, Access, Arg, Event, Launch, Stop, Watcher};
 use sarek_core::ir::{Kernel, Notes};
 
 use super::{Group, PRINTED, group_of};
-use crate::link::{Home, Marked, Request};
-use crate::lower::{self, Instance};
-use crate::parse::lex;
-use crate::parse::skim::{self, Kind};
-use crate::resolve::{DefId, Program};
+use crate::ids::DefId;
+use crate::irgen::{self, Instance};
+use crate::link::{LocalUnit, Request, UnitKind};
+use crate::syntax::{DefKind, RawItem, lex};
+use crate::typeck::TyCtxt;
 
 /// More steps than any case needs, and too few for a walk through a huge range.
 const STEP_LIMIT: u64 = 1_000_000;
@@ -76,29 +76,29 @@ pub fn triples(
 }
 
 /// A program of `probes.rs` and these items, with the name of each of its top-level items.
-pub fn program_with(items: &str) -> (Program, BTreeMap<String, DefId>) {
+pub fn program_with(items: &str) -> (TyCtxt, BTreeMap<String, DefId>) {
     let probes = include_str!("probes.rs").lines();
     let probes = Vec::from_iter(probes.filter(|line| !line.starts_with("//!"))).join("\n");
     let request = Request {
-        marked: Marked::Module,
+        kind: UnitKind::Module,
         arguments: TokenStream::new(),
         item: lex(&format!("{probes}\n{items}")),
         answers: Vec::new(),
     };
-    let mut home = Home::new(&request, skim::items(request.item.clone()));
-    let unknown = Vec::from_iter(home.link(&request).iter().map(|route| route.key()));
+    let mut local = LocalUnit::new(&request, RawItem::split(request.item.clone()));
+    let unknown = Vec::from_iter(local.link(&request).iter().map(|path| path.key()));
     assert_eq!(unknown, [""; 0], "the library lacks these paths");
-    assert_eq!(errors(&home.program), "");
-    let defs = home.program.top_level(home.unit).into_iter();
+    assert_eq!(errors(&local.tcx), "");
+    let defs = local.tcx.top_level(local.unit).into_iter();
     let named = defs
-        .map(|def| (home.program.def(def).name.to_string(), def))
+        .map(|def| (local.tcx.def(def).name.to_string(), def))
         .collect();
-    (home.program, named)
+    (local.tcx, named)
 }
 
 /// Takes the errors so far.
-pub fn errors(program: &Program) -> String {
-    let errors = program.take_errors().into_iter();
+pub fn errors(tcx: &TyCtxt) -> String {
+    let errors = tcx.take_errors().into_iter();
     Vec::from_iter(errors.map(|error| error.message)).join("; ")
 }
 
@@ -120,15 +120,15 @@ impl Watcher for Printer<'_> {
     }
 }
 
-fn interpreted(program: &interp::Program, input: [u64; 3]) -> Vec<String> {
+fn interpreted(tcx: &interp::Program, input: [u64; 3]) -> Vec<String> {
     let args = input.map(|number| Arg::Value(number.to_le_bytes().into()));
     let mut launch = Launch::new([1, 1, 1], args.into());
     launch.step_limit = STEP_LIMIT;
     let mut printer = Printer {
-        kernel: program.kernel(),
+        kernel: tcx.kernel(),
         lines: Vec::new(),
     };
-    let stop = program.watch(&mut launch, &mut printer).err();
+    let stop = tcx.watch(&mut launch, &mut printer).err();
     printer.lines.extend(stop.map(|stop| match stop {
         Stop::Fault { fault, .. } => format!("panic: {}", fault.text),
         Stop::Overflow(_, op) => format!("panic: {}", op.message()),
@@ -138,16 +138,16 @@ fn interpreted(program: &interp::Program, input: [u64; 3]) -> Vec<String> {
 }
 
 /// How the case differs from std, for the first input on which it does.
-fn difference(program: &Program, def: DefId, case: &Case) -> Option<String> {
+fn difference(tcx: &TyCtxt, def: DefId, case: &Case) -> Option<String> {
     let instance = Instance {
         def,
         args: Vec::new(),
-        block: vec![(1, program.def(def).site())],
+        block: vec![(1, tcx.def(def).site())],
         fast_math: false,
-        markers: &[None; 3],
+        param_attrs: &[None; 3],
     };
-    let Some((kernel, notes)) = lower::unoptimized(program, &instance) else {
-        return Some(format!("does not compile: {}", errors(program)));
+    let Some((kernel, notes)) = irgen::unoptimized(tcx, &instance) else {
+        return Some(format!("does not compile: {}", errors(tcx)));
     };
     // With its notes, a kernel checks for overflow as a debug build does.
     let notes = if cfg!(debug_assertions) {
@@ -166,15 +166,15 @@ fn difference(program: &Program, def: DefId, case: &Case) -> Option<String> {
 }
 
 /// The functions in the group's files that nothing has called. A body is typed at its first call.
-fn uncalled(program: &Program, group: Group) -> Vec<String> {
+fn uncalled(tcx: &TyCtxt, group: Group) -> Vec<String> {
     let mut uncalled = Vec::new();
-    for (file, unit) in program.load_library() {
-        for def in program.contents(unit) {
-            let item = program.def(def);
+    for (file, unit) in tcx.load_library() {
+        for def in tcx.contents(unit) {
+            let item = tcx.def(def);
             if group_of(file) == Some(group)
-                && item.kind == Kind::Fn
-                && program.has_body(def)
-                && program.queries.bodies.get(def, || None).flatten().is_none()
+                && item.kind == DefKind::Fn
+                && tcx.has_body(def)
+                && tcx.queries.bodies.get(def, || None).flatten().is_none()
             {
                 let line = item.site().start.start().line;
                 uncalled.push(format!("no case calls `{}` at {file}.rs:{line}", item.name));
@@ -191,12 +191,12 @@ pub fn compare_with_std(group: Group, cases: &[Vec<Case>]) {
         .iter()
         .enumerate()
         .map(|(at, case)| case.function(&name(at)));
-    let (program, defs) = program_with(&String::from_iter(functions));
+    let (tcx, defs) = program_with(&String::from_iter(functions));
     let differences = cases.iter().enumerate().filter_map(|(at, case)| {
-        let difference = difference(&program, defs[&name(at)], case)?;
+        let difference = difference(&tcx, defs[&name(at)], case)?;
         Some(format!("{}\n  {difference}", case.source))
     });
     let mut failures = Vec::from_iter(differences);
-    failures.extend(uncalled(&program, group));
+    failures.extend(uncalled(&tcx, group));
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }

@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 use super::group_of;
 use super::harness::{errors, program_with};
 use super::probes::*;
-use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Program};
-use crate::types::{Answer, Head, Solver, Source, Ty};
+use crate::ids::DefId;
+use crate::syntax::DefKind;
+use crate::typeck::{EvalResult, Head, ImplSource, Solver, Ty, TyCtxt};
 
 struct Table {
     columns: &'static [&'static str],
@@ -216,12 +216,12 @@ fn reach_types(ty: &Ty, reached: &mut Reached) {
 
 /// Notes the `impl`s by which the bounds of `def` hold for `args`.
 fn reach_impls(solver: &mut Solver, def: DefId, args: &[Ty], reached: &mut Reached) {
-    let bounds = solver.program.predicates(def);
+    let bounds = solver.tcx.predicates(def);
     for bound in bounds.iter().filter(|bound| bound.value.is_none()) {
         let bound = bound.map(|ty| solver.instantiate(ty, args));
         solver.solve();
         let bound = bound.map(|ty| solver.resolve(ty));
-        if let Ok(Source::Impl(found, own)) = solver.select(bound.item, &bound.args) {
+        if let Ok(ImplSource::Impl(found, own)) = solver.select(bound.item, &bound.args) {
             solver.solve();
             reached.insert(found);
             reach_impls(solver, found, &own, reached);
@@ -230,24 +230,19 @@ fn reach_impls(solver: &mut Solver, def: DefId, args: &[Ty], reached: &mut Reach
 }
 
 /// Whether the solver finds that the bound of `column` holds for the types of `row`.
-fn holds(
-    program: &Program,
-    (row, pair): (DefId, &Ty),
-    column: DefId,
-    reached: &mut Reached,
-) -> bool {
-    let mut solver = Solver::inside(program, row);
-    let bound = program.predicates(column)[0].subst(pair.args());
-    let is_clone = program.is_library_item(bound.item, "Clone");
+fn holds(tcx: &TyCtxt, (row, pair): (DefId, &Ty), column: DefId, reached: &mut Reached) -> bool {
+    let mut solver = Solver::inside(tcx, row);
+    let bound = tcx.predicates(column)[0].subst(pair.args());
+    let is_clone = tcx.is_library_item(bound.item, "Clone");
     let holds = match solver.evaluate(|solver| {
         solver.require(bound);
         true
     }) {
-        Answer::Yes => true,
-        Answer::No => false,
+        EvalResult::Yes => true,
+        EvalResult::No => false,
         // The solver leaves two questions to rustc. Here every closure is `Clone`, and no type of
         // `probes.rs` has a `Copy` or an `Eq` out of sight.
-        Answer::Unknown => is_clone,
+        EvalResult::Unknown => is_clone,
     };
     if holds {
         reach_impls(&mut solver, column, pair.args(), reached);
@@ -256,16 +251,16 @@ fn holds(
 }
 
 /// Whether a row must reach this item of the library.
-fn needs_a_row(program: &Program, file: &str, def: DefId) -> bool {
+fn needs_a_row(tcx: &TyCtxt, file: &str, def: DefId) -> bool {
     // Sarek's own types are not std's, and no program sees the iterator in `iter/loops`.
     if ["atomic", "device", "iter/loops", "matrix"].contains(&file) {
         return false;
     }
-    match program.def(def).kind {
-        Kind::Adt => true,
-        Kind::Impl if group_of(file).is_some() => program.implemented(def).is_some_and(|holds| {
+    match tcx.def(def).kind {
+        DefKind::Adt => true,
+        DefKind::Impl if group_of(file).is_some() => tcx.impl_trait_ref(def).is_some_and(|holds| {
             // A row has sized types, and stable Rust cannot write `Fn<U>`.
-            let implemented = program.def(holds.item);
+            let implemented = tcx.def(holds.item);
             implemented.is_public()
                 && !["Debug", "Fn", "Index", "IndexMut"].contains(&&*implemented.name)
         }),
@@ -291,30 +286,30 @@ fn library_types_have_the_traits_of_std() {
             items += &format!("fn row{number}_{at}() {{ let pair = {row}; }}\n");
         }
     }
-    let (program, defs) = program_with(&items);
+    let (tcx, defs) = program_with(&items);
     let (mut reached, mut failures) = (Reached::new(), Vec::new());
     for (number, table) in tables.iter().enumerate() {
         for (at, (row, answers)) in table.rows.iter().enumerate() {
             let def = defs[&format!("row{number}_{at}")];
-            let Some(typed) = program.typed(def) else {
-                failures.push(format!("{row}: {}", errors(&program)));
+            let Some(typed) = tcx.typeck(def) else {
+                failures.push(format!("{row}: {}", errors(&tcx)));
                 continue;
             };
             let (_, pair) = typed.vars.iter().last().expect("a row declares `pair`");
             reach_types(pair, &mut reached);
             for (at, (bound, expected)) in zip(table.columns, answers).enumerate() {
                 let column = defs[&format!("column{number}_{at}")];
-                let found = holds(&program, (def, pair), column, &mut reached);
+                let found = holds(&tcx, (def, pair), column, &mut reached);
                 if found != *expected && (found || !table.may_lack) {
                     failures.push(format!("{row}: `{bound}` is {expected} in std"));
                 }
             }
         }
     }
-    for (file, unit) in program.load_library() {
-        for def in program.contents(unit) {
-            let item = program.def(def);
-            if needs_a_row(&program, file, def) && !reached.contains(&def) {
+    for (file, unit) in tcx.load_library() {
+        for def in tcx.contents(unit) {
+            let item = tcx.def(def);
+            if needs_a_row(&tcx, file, def) && !reached.contains(&def) {
                 let line = item.site().start.start().line;
                 failures.push(format!(
                     "no row reaches `{}` at {file}.rs:{line}",

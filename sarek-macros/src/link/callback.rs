@@ -7,13 +7,11 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use super::payload::{Answer, text};
-use super::{Export, Payload};
-use crate::diagnostic::{Diagnostic, Site};
-use crate::expand::sarek;
-use crate::resolve::Route;
+use super::{Export, Payload, sarek};
+use crate::syntax::{Diagnostic, ModPath, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Marked {
+pub enum UnitKind {
     Kernel,
     Device,
     /// The contents of a `#[device] mod`.
@@ -22,7 +20,7 @@ pub enum Marked {
 
 /// What an attribute marks, and what has been learnt for it so far.
 pub struct Request {
-    pub marked: Marked,
+    pub kind: UnitKind,
     pub arguments: TokenStream,
     pub item: TokenStream,
     /// Each path that has been asked about, with its macro's answer.
@@ -34,7 +32,7 @@ impl Request {
     pub fn resume(tokens: TokenStream) -> Option<Self> {
         let tokens: Vec<_> = tokens.into_iter().collect();
         let [
-            TokenTree::Ident(marked),
+            TokenTree::Ident(kind),
             TokenTree::Group(arguments),
             TokenTree::Group(item),
             keys,
@@ -51,9 +49,9 @@ impl Request {
             }
         });
         Some(Self {
-            marked: [Marked::Kernel, Marked::Device, Marked::Module]
+            kind: [UnitKind::Kernel, UnitKind::Device, UnitKind::Module]
                 .into_iter()
-                .find(|known| *marked == format!("{known:?}"))?,
+                .find(|known| *kind == format!("{known:?}"))?,
             arguments: arguments.stream(),
             item: item.stream(),
             answers: text(keys)
@@ -65,7 +63,7 @@ impl Request {
     }
 
     /// Items that call the macro of each of `routes`, and then come back to us.
-    pub fn ask(&self, routes: &[Route]) -> TokenStream {
+    pub fn ask(&self, paths: &[ModPath]) -> TokenStream {
         let (
             sarek,
             Self {
@@ -76,27 +74,27 @@ impl Request {
             .answers
             .iter()
             .map(|(key, _)| key.clone())
-            .chain(routes.iter().map(Route::key));
+            .chain(paths.iter().map(ModPath::key));
         let (keys, answers) = (
             keys.collect::<Vec<_>>().join(" "),
             self.answers.iter().map(|(_, answer)| answer),
         );
-        let marked = format_ident!("{}", format!("{:?}", self.marked));
+        let kind = format_ident!("{}", format!("{:?}", self.kind));
         let state =
-            quote!({ #sarek::__private::resume } #marked (#arguments) (#item) #keys #(#answers)*);
-        if self.marked == Marked::Kernel {
-            return with_fallbacks(routes, |names| chain(names, &state));
+            quote!({ #sarek::__private::resume } #kind (#arguments) (#item) #keys #(#answers)*);
+        if self.kind == UnitKind::Kernel {
+            return with_fallbacks(paths, |names| chain(names, &state));
         }
         // A macro cannot leave a block, so here the test for a macro only gives the message.
-        let messages = with_fallbacks(routes, |names| {
-            let tests = names.iter().zip(routes).map(|(name, route)| {
-                let error = Diagnostic::new(Site::of(route), super::not_device_code(route))
+        let messages = with_fallbacks(paths, |names| {
+            let tests = names.iter().zip(paths).map(|(name, path)| {
+                let error = Diagnostic::new(Site::of(path), super::not_device_code(path))
                     .to_compile_error();
                 quote!(#name! { { #sarek::__private::unless_answered } (#error) })
             });
             tests.collect()
         });
-        let chain = chain(routes, &state);
+        let chain = chain(paths, &state);
         quote!(#chain #messages)
     }
 }
@@ -107,8 +105,8 @@ fn chain(macros: &[impl quote::ToTokens], state: &TokenStream) -> TokenStream {
 }
 
 /// Runs `calls` on a name for each route: for its macro, or else for one that answers `[]`.
-fn with_fallbacks(routes: &[Route], calls: impl FnOnce(&[Ident]) -> TokenStream) -> TokenStream {
-    let names: Vec<_> = (0..routes.len())
+fn with_fallbacks(paths: &[ModPath], calls: impl FnOnce(&[Ident]) -> TokenStream) -> TokenStream {
+    let names: Vec<_> = (0..paths.len())
         .map(|at| format_ident!("__sarek_{at}"))
         .collect();
     let (sarek, calls) = (sarek(), calls(&names));
@@ -118,7 +116,7 @@ fn with_fallbacks(routes: &[Route], calls: impl FnOnce(&[Ident]) -> TokenStream)
         const _: () = {
             #(use #sarek::__private::no_answer as #names;)*
             {
-                #(use #routes as #names;)*
+                #(use #paths as #names;)*
                 { #calls }
             }
         };
@@ -134,7 +132,7 @@ pub fn export(
     units: Option<&[Payload]>,
 ) -> TokenStream {
     let hidden = Ident::new(
-        &format!("__sarek_{id}_{}", crate::ast::name(name)),
+        &format!("__sarek_{id}_{}", crate::syntax::ast::name(name)),
         Span::call_site(),
     );
     let exported = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));

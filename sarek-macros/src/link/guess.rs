@@ -3,9 +3,9 @@
 //! Such an item has no macro to ask, and asking about it is an error. A guess is never trusted:
 //! the expansion has rustc confirm it.
 
-use super::source::{self, Hint};
-use crate::ast::Name;
-use crate::resolve::{Route, std_paths};
+use super::source::{self, SourceHint};
+use crate::syntax::ast::Name;
+use crate::syntax::{ModPath, std_paths};
 
 pub enum Guess {
     /// By its canonical path.
@@ -13,14 +13,14 @@ pub enum Guess {
     /// Something else of std's.
     Unsupported(String),
     /// A device item, or nothing that device code can use.
-    Ask(Hint),
+    Ask(SourceHint),
 }
 
 /// Names of std's prelude that device code cannot use, with their paths.
 const HOST_ONLY: &[&str] = &["std::vec::Vec", "std::boxed::Box", "std::string::String"];
 
-pub fn guess(route: &Route) -> Guess {
-    let (supers, written) = route.without_supers();
+pub fn guess(path: &ModPath) -> Guess {
+    let (supers, written) = path.without_supers();
     let written = written.names();
     let from_root = |names: &[Name]| match canonical(names) {
         Some(path) => Some(Guess::Std(path)),
@@ -30,13 +30,13 @@ pub fn guess(route: &Route) -> Guess {
     if let Some(guess) = from_root(&written).filter(|_| written.len() > 1 && supers == 0) {
         return guess;
     }
-    let hint = if route.global {
-        Hint::Unseen {
+    let hint = if path.global {
+        SourceHint::Unseen {
             globs: Vec::new(),
             all: false,
         }
     } else {
-        source::hint(route)
+        source::hint(path)
     };
     let by_own_name = || {
         let last = written.last()?;
@@ -48,7 +48,7 @@ pub fn guess(route: &Route) -> Guess {
         let host_only = HOST_ONLY
             .iter()
             .find(|path| is_lone && path.rsplit("::").next() == Some(last));
-        let known = std_paths::sareks(last)
+        let known = std_paths::of_sarek(last)
             .filter(|_| is_sareks)
             .or_else(|| std_paths::from_prelude(&written))
             .or_else(|| std_paths::in_prelude(last).filter(|_| is_lone));
@@ -57,12 +57,12 @@ pub fn guess(route: &Route) -> Guess {
             .or(host_only.map(|path| Guess::Unsupported((*path).into())))
     };
     let guess = match &hint {
-        Hint::Defined(_) => None,
-        Hint::Imported { route, .. } => {
-            let names = [&route.names(), &written[1..]].concat();
-            from_root(&names).or_else(|| std_paths::sareks(names.last()?).map(Guess::Std))
+        SourceHint::Defined(_) => None,
+        SourceHint::Imported { path, .. } => {
+            let names = [&path.names(), &written[1..]].concat();
+            from_root(&names).or_else(|| std_paths::of_sarek(names.last()?).map(Guess::Std))
         }
-        Hint::Unseen { globs, .. } => {
+        SourceHint::Unseen { globs, .. } => {
             let globbed = globs
                 .iter()
                 .find_map(|glob| canonical(&[&glob[..], &written].concat()));
@@ -70,28 +70,29 @@ pub fn guess(route: &Route) -> Guess {
                 .map(Guess::Std)
                 .or_else(|| by_own_name().filter(|_| supers == 0))
         }
-        Hint::NoSource if supers > 0 => None,
-        Hint::NoSource => by_own_name().or_else(|| by_name(route).map(Guess::Std)),
+        SourceHint::NoSource if supers > 0 => None,
+        SourceHint::NoSource => by_own_name().or_else(|| by_name(path).map(Guess::Std)),
     };
     // The hint is about the first name, which in a longer path is only a module's.
-    guess.unwrap_or(Guess::Ask(if route.idents.len() == 1 {
+    guess.unwrap_or(Guess::Ask(if path.idents.len() == 1 {
         hint
     } else {
-        Hint::NoSource
+        SourceHint::NoSource
     }))
 }
 
 /// The canonical path for a path from a crate's root, whatever the manifest calls Sarek.
 fn canonical(names: &[Name]) -> Option<String> {
     let renamed = || {
-        std_paths::from_prelude(&names[1..]).filter(|_| *names[0] == *crate::expand::sarek_name())
+        std_paths::from_prelude(&names[1..])
+            .filter(|_| *names[0] == *super::crate_name::sarek_name())
     };
     std_paths::canonical(names).or_else(renamed)
 }
 
 /// Whether a glob in a body seems not to bring in a name. `route` is the glob's module, and that name.
-pub fn glob_lacks(route: &Route) -> bool {
-    let ([.., module, name], names) = (&route.idents[..], route.names()) else {
+pub fn glob_lacks(path: &ModPath) -> bool {
+    let ([.., module, name], names) = (&path.idents[..], path.names()) else {
         return false;
     };
     if let Some(has) = source::module_has(&module.to_string(), name) {
@@ -99,12 +100,12 @@ pub fn glob_lacks(route: &Route) -> bool {
     } else if names.len() == 2 && std_paths::is_prelude_module(&names[0]) {
         return std_paths::from_prelude(&names).is_none();
     }
-    match guess(&Route::lone(name)) {
+    match guess(&ModPath::lone(name)) {
         Guess::Std(_) | Guess::Unsupported(_) => true,
-        Guess::Ask(Hint::Defined(definition)) => definition.is_in_sight(),
+        Guess::Ask(SourceHint::Defined(definition)) => definition.is_in_sight(),
         Guess::Ask(hint) => matches!(
             hint,
-            Hint::Imported {
+            SourceHint::Imported {
                 is_in_sight: true,
                 ..
             }
@@ -113,9 +114,9 @@ pub fn glob_lacks(route: &Route) -> bool {
 }
 
 /// The guess of last resort, from the path's own names.
-pub fn by_name(route: &Route) -> Option<String> {
-    let names = route.names();
-    let is_users = matches!(source::hint(route), Hint::Defined(_));
+pub fn by_name(path: &ModPath) -> Option<String> {
+    let names = path.names();
+    let is_users = matches!(source::hint(path), SourceHint::Defined(_));
     std_paths::ending_in(&names).filter(|_| !is_users)
 }
 

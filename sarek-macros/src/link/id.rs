@@ -45,7 +45,7 @@ pub fn crate_id() -> String {
 
 /// Another name that a device item has where it is defined. A glob brings it along, and no user's
 /// item can hide it. rustc shows it if it is out of sight, so it says what to do then.
-pub fn second_name(unit: &str, name: &str) -> String {
+pub fn unique_alias(unit: &str, name: &str) -> String {
     format!(
         "name_{name}_through_the_module_that_defines_it_{}",
         place_of(unit)

@@ -6,6 +6,7 @@
 //! Never parses an expression, and never infers a type.
 
 mod callback;
+mod crate_name;
 mod doctest;
 mod guess;
 mod id;
@@ -20,37 +21,39 @@ use std::rc::Rc;
 
 use proc_macro2::{Ident, TokenStream};
 
-pub use callback::{Marked, Request, export};
-pub use id::{hash, place_of, second_name, unit_id};
+pub use callback::{Request, UnitKind, export};
+pub use crate_name::sarek;
+pub use id::{hash, place_of, unique_alias, unit_id};
 pub use modules::is_compiling;
 pub use payload::Payload;
 pub use source::is_in_module;
 pub use witness::{Export, Witness};
 
-use crate::ast::Root;
-use crate::diagnostic::Site;
-use crate::parse::skim::RawItem;
-use crate::resolve::{DefId, Link, Links, Program, Res, Route, UnitId, std_paths};
+use crate::db::{Link, Links, Res};
+use crate::ids::{DefId, UnitId};
+use crate::syntax::ast::Root;
+use crate::syntax::{ModPath, RawItem, Site, std_paths};
+use crate::typeck::TyCtxt;
 use guess::Guess;
 use payload::Answer;
-use source::Hint;
+use source::SourceHint;
 
 /// The id of the unit being expanded, until it has a lasting one.
-const HOME: &str = "home";
+const LOCAL: &str = "home";
 
 /// The unit being expanded, among the units that it has learnt of.
-pub struct Home {
-    pub program: Program,
+pub struct LocalUnit {
+    pub tcx: TyCtxt,
     pub unit: UnitId,
     /// Each path that leaves the unit, as it is first written, with what it names.
-    pub linked: Vec<(Route, Link)>,
+    pub linked: Vec<(ModPath, Link)>,
     /// The units that it can reach, by id.
     pub dependencies: BTreeMap<Rc<str>, Payload>,
     /// What each device item that has answered says of its witness.
     witnesses: Vec<(Link, TokenStream)>,
 }
 
-impl Home {
+impl LocalUnit {
     pub fn new(request: &Request, items: Vec<RawItem>) -> Self {
         let (mut dependencies, mut witnesses) = (BTreeMap::new(), Vec::new());
         for (_, answer) in &request.answers {
@@ -64,16 +67,14 @@ impl Home {
                 dependencies.extend(units.into_iter().map(|unit| (unit.id.clone(), unit)));
             }
         }
-        let program = Program::default();
-        dependencies
-            .values()
-            .for_each(|unit| unit.declare(&program));
-        let unit = program.declare_unit(Some(HOME.into()), items, Links::new());
-        if request.marked == Marked::Module {
-            program.declare_module(unit);
+        let tcx = TyCtxt::new(crate::irgen::eval_const);
+        dependencies.values().for_each(|unit| unit.declare(&tcx));
+        let unit = tcx.declare_unit(Some(LOCAL.into()), items, Links::new());
+        if request.kind == UnitKind::Module {
+            tcx.declare_module(unit);
         }
         Self {
-            program,
+            tcx,
             unit,
             linked: Vec::new(),
             dependencies,
@@ -82,7 +83,7 @@ impl Home {
     }
 
     /// The witness of a linked device item, if the unit can name it.
-    pub fn witness(&self, link: &Link, written: &Route) -> Option<Witness> {
+    pub fn witness(&self, link: &Link, written: &ModPath) -> Option<Witness> {
         let (_, tokens) = self.witnesses.iter().find(|(item, _)| item == link)?;
         Witness::read(
             tokens.clone(),
@@ -91,23 +92,21 @@ impl Home {
     }
 
     /// Links every path that it can, and returns those that have yet to be asked about.
-    pub fn link(&mut self, request: &Request) -> Vec<Route> {
+    pub fn link(&mut self, request: &Request) -> Vec<ModPath> {
         loop {
             let (mut has_linked, mut wanted) = (false, BTreeMap::new());
-            for (key, (owner, route)) in self.unlinked() {
-                let decided = match key != route.key() && guess::glob_lacks(&route) {
+            for (key, (owner, path)) in self.unlinked() {
+                let decided = match key != path.key() && guess::glob_lacks(&path) {
                     true => Ok(Link::NotInGlob),
-                    false => self.decide(request, owner, &route),
+                    false => self.decide(request, owner, &path),
                 };
                 match decided {
                     Ok(link) => {
-                        self.program.link(self.unit, key, link.clone());
-                        self.linked.push((route, link));
+                        self.tcx.link(self.unit, key, link.clone());
+                        self.linked.push((path, link));
                         has_linked = true;
                     }
-                    Err(routes) => {
-                        wanted.extend(routes.into_iter().map(|route| (route.key(), route)))
-                    }
+                    Err(paths) => wanted.extend(paths.into_iter().map(|path| (path.key(), path))),
                 }
             }
             // An enum that has just been linked may bring in variants, through a glob.
@@ -118,87 +117,92 @@ impl Home {
     }
 
     /// The first use of each path without a link, and the item that it is in.
-    fn unlinked(&self) -> BTreeMap<String, (DefId, Route)> {
-        let mut routes = BTreeMap::new();
-        for def in self.program.contents(self.unit) {
+    fn unlinked(&self) -> BTreeMap<String, (DefId, ModPath)> {
+        let mut paths = BTreeMap::new();
+        for def in self.tcx.contents(self.unit) {
             for path in self
-                .program
+                .tcx
                 .item(def)
                 .paths
                 .iter()
                 .filter(|path| !matches!(path.root, Root::Type(..)))
             {
-                if let (Res::Unlinked(route, key), _) = self.program.resolve(def, path) {
-                    routes.entry(key).or_insert((def, route));
+                if let (Res::Unlinked(path, key), _) = self.tcx.resolve(def, path) {
+                    paths.entry(key).or_insert((def, path));
                 }
             }
         }
-        routes
+        paths
     }
 
     /// What `route` names, or the paths to ask about first.
-    fn decide(&self, request: &Request, owner: DefId, route: &Route) -> Result<Link, Vec<Route>> {
+    fn decide(
+        &self,
+        request: &Request,
+        owner: DefId,
+        path: &ModPath,
+    ) -> Result<Link, Vec<ModPath>> {
         let refuse = |message: String| {
-            self.program.error(Site::of(route), message);
+            self.tcx.error(Site::of(path), message);
             Ok(Link::Missing)
         };
-        let hint = match guess::guess(route) {
+        let hint = match guess::guess(path) {
             Guess::Std(path) => return Ok(Link::Std(path)),
             Guess::Unsupported(path) => return refuse(guess::unsupported(&path)),
             Guess::Ask(hint) => hint,
         };
         let questions = match &hint {
             // A kernel can ask without harm, and so reports all such names at once.
-            Hint::Defined(definition)
-                if definition.is_plain && request.marked != Marked::Kernel =>
+            SourceHint::Defined(definition)
+                if definition.is_plain && request.kind != UnitKind::Kernel =>
             {
-                return refuse(not_device_code(route));
+                return refuse(not_device_code(path));
             }
-            Hint::Unseen { globs, all: true }
+            SourceHint::Unseen { globs, all: true }
                 if globs.iter().all(|glob| std_paths::is_known_module(glob)) =>
             {
                 let message = format!(
                     "Sarek cannot find `{}`; if it is device code, name it by its path",
-                    route.key()
+                    path.key()
                 );
-                self.program.doubt(owner, Site::of(route), message);
+                self.tcx.delay_error(owner, Site::of(path), message);
                 return Ok(Link::Missing);
             }
-            Hint::Imported {
-                route: imported,
+            SourceHint::Imported {
+                path: imported,
                 contested: true,
                 ..
-            } => vec![route.clone(), imported.clone()],
-            _ => vec![importable(route)],
+            } => vec![path.clone(), imported.clone()],
+            _ => vec![importable(path)],
         };
-        let answer = |route: &Route| {
+        let answer = |path: &ModPath| {
             request
                 .answers
                 .iter()
-                .find(|(key, _)| *key == route.key())
+                .find(|(key, _)| *key == path.key())
                 .map(|(_, answer)| Answer::read(answer))
         };
         let Some(links) = questions
             .iter()
-            .map(|route| answer(route).map(Answer::link))
+            .map(|path| answer(path).map(Answer::link))
             .collect::<Option<Vec<_>>>()
         else {
             return Err(questions
                 .into_iter()
-                .filter(|route| answer(route).is_none())
+                .filter(|path| answer(path).is_none())
                 .collect());
         };
         // Functions and macros have separate namespaces, so a plain item can hide a device item
         // and leave its macro in sight.
-        let is_hidden = |link: &Link| match (self.program.follow(link), &hint) {
-            (Res::Def(def), Hint::Defined(definition)) => {
-                definition.excludes(self.program.def(def).site().start)
+        let is_hidden = |link: &Link| match (self.tcx.follow(link), &hint) {
+            (Res::Def(def), SourceHint::Defined(definition)) => {
+                definition.excludes(self.tcx.def(def).site().start)
             }
             _ => false,
         };
         match &links[..] {
             [Some(Link::Missing), ..] => {
-                self.program.give_up();
+                self.tcx.give_up();
                 Ok(Link::Missing)
             }
             [Some(link), rest @ ..]
@@ -206,50 +210,48 @@ impl Home {
             {
                 Ok(link.clone())
             }
-            _ => guess::by_name(route).map_or_else(
-                || refuse(not_device_code(route)),
-                |path| Ok(Link::Std(path)),
-            ),
+            _ => guess::by_name(path)
+                .map_or_else(|| refuse(not_device_code(path)), |path| Ok(Link::Std(path))),
         }
     }
 }
 
 /// The same path, as a `use` can have it. rustc finds a lone name ambiguous there if it is that of an
 /// attribute's item, and hides a glob's.
-pub fn importable(route: &Route) -> Route {
-    let is_own = || matches!(source::hint(route), Hint::Defined(it) if it.is_in_module);
-    if route.idents.len() == 1 && is_own() {
-        Route::lone(&Ident::new("self", route.idents[0].span())).join(&route.idents)
+pub fn importable(path: &ModPath) -> ModPath {
+    let is_own = || matches!(source::hint(path), SourceHint::Defined(it) if it.is_in_module);
+    if path.idents.len() == 1 && is_own() {
+        ModPath::lone(&Ident::new("self", path.idents[0].span())).join(&path.idents)
     } else {
-        route.clone()
+        path.clone()
     }
 }
 
 /// The path by which a lone name is imported, as far as the crate's files show.
-pub fn imported_as(route: &Route) -> Option<Route> {
-    let [name] = &route.idents[..] else {
+pub fn imported_as(path: &ModPath) -> Option<ModPath> {
+    let [name] = &path.idents[..] else {
         return None;
     };
-    match source::hint(route) {
-        Hint::Imported { route, .. } => Some(route),
+    match source::hint(path) {
+        SourceHint::Imported { path, .. } => Some(path),
         _ => modules::tree().import_at(name),
     }
 }
 
 /// The module that `route` takes its item from, which may have the item's second name.
-pub fn module_of(route: &Route) -> Option<Route> {
-    let whole = match &route.idents[..] {
+pub fn module_of(path: &ModPath) -> Option<ModPath> {
+    let whole = match &path.idents[..] {
         [name] => source::import(name)?,
-        _ => route.clone(),
+        _ => path.clone(),
     };
     (whole.idents.len() > 1).then(|| whole.parent())
 }
 
 /// The error for a path that has no macro.
-fn not_device_code(route: &Route) -> String {
-    let written = Route {
-        global: route.global,
-        idents: route
+fn not_device_code(path: &ModPath) -> String {
+    let written = ModPath {
+        global: path.global,
+        idents: path
             .idents
             .iter()
             .skip_while(|ident| *ident == "self")
@@ -258,7 +260,7 @@ fn not_device_code(route: &Route) -> String {
     };
     let key = written.key();
     if written.idents.len() == 1
-        && matches!(source::hint(&written), Hint::Defined(definition) if definition.is_device)
+        && matches!(source::hint(&written), SourceHint::Defined(definition) if definition.is_device)
     {
         return format!(
             "`{key}` and this item need each other; put both in one `#[device] mod`, and note that device code cannot recurse"

@@ -12,8 +12,7 @@ use proc_macro2::{Ident, Span};
 
 use super::outline::{Header, Outline};
 use super::source;
-use crate::ast;
-use crate::resolve::{Route, imports};
+use crate::syntax::{ModPath, ast, imports};
 
 /// The names that lead from the crate's root to a module.
 pub type ModulePath = Vec<String>;
@@ -23,12 +22,12 @@ const MAX_DEPTH: usize = 32;
 
 /// Where a name can be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Visibility {
     Public,
     Within(ModulePath),
 }
 
-impl Reach {
+impl Visibility {
     /// The reach of a visibility, such as `pub(super)`, that is written in `module`.
     pub fn of(visibility: &str, module: &[String]) -> Self {
         let words = visibility.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '#');
@@ -79,16 +78,16 @@ pub struct Tree {
 
 pub struct Module {
     /// The reach of its name in its parent.
-    pub reach: Reach,
+    pub reach: Visibility,
     /// The names of its items, other than modules.
     items: Vec<String>,
-    pub uses: Vec<Use>,
+    pub uses: Vec<ModuleUse>,
 }
 
 /// A `use` declaration, which is parsed only if a look-up needs it.
-pub struct Use {
+pub struct ModuleUse {
     text: String,
-    pub reach: Reach,
+    pub reach: Visibility,
     /// The `cfg` predicates under which it exists.
     pub conditions: Vec<String>,
     leaves: std::sync::OnceLock<Vec<Leaf>>,
@@ -100,7 +99,7 @@ pub struct Leaf {
     pub names: Option<(String, String)>,
 }
 
-impl Use {
+impl ModuleUse {
     /// Its leaves, unless it has no glob and never mentions `name`.
     pub fn leaves(&self, name: &str) -> &[Leaf] {
         if !self.text.contains('*') && !self.text.contains(name) {
@@ -108,10 +107,10 @@ impl Use {
         }
         self.leaves.get_or_init(|| {
             let found = syn::parse_str(&self.text).map(|item| imports(&item));
-            let own = found.into_iter().flatten().filter(|it| !it.route.global);
+            let own = found.into_iter().flatten().filter(|it| !it.path.global);
             let leaves = own.map(|import| {
                 let mut module: Vec<_> = import
-                    .route
+                    .path
                     .names()
                     .iter()
                     .map(|it| it.to_string())
@@ -158,7 +157,7 @@ pub fn tree() -> &'static Tree {
     static TREE: LazyLock<Tree> = LazyLock::new(|| {
         let mut tree = Tree::default();
         if let Some(root) = root_file() {
-            tree.declare(&[], Reach::Public);
+            tree.declare(&[], Visibility::Public);
             tree.read_file(root, &[], root.parent().unwrap_or(root), &[]);
         }
         tree
@@ -167,7 +166,7 @@ pub fn tree() -> &'static Tree {
 }
 
 /// One module's part of a file.
-struct Body<'a> {
+struct ModuleBody<'a> {
     outline: &'a Outline,
     file: &'a Path,
     scope: usize,
@@ -180,7 +179,7 @@ struct Body<'a> {
 }
 
 impl Tree {
-    fn declare(&mut self, path: &[String], reach: Reach) {
+    fn declare(&mut self, path: &[String], reach: Visibility) {
         let module = self.modules.entry(path.to_vec()).or_insert(Module {
             reach: reach.clone(),
             items: Vec::new(),
@@ -198,7 +197,7 @@ impl Tree {
             return;
         }
         modules.push(path.to_vec());
-        self.read_body(&Body {
+        self.read_body(&ModuleBody {
             outline: &Outline::new(text),
             file,
             scope: 0,
@@ -209,9 +208,9 @@ impl Tree {
         });
     }
 
-    fn read_body(&mut self, body: &Body) {
+    fn read_body(&mut self, body: &ModuleBody) {
         let (outline, scope) = (body.outline, &body.outline.scopes[body.scope]);
-        let reach = |header: &Header| Reach::of(outline.visibility(header), body.path);
+        let reach = |header: &Header| Visibility::of(outline.visibility(header), body.path);
         let conditions = |attributes: &[String]| {
             let own = scope.attributes.iter().chain(attributes);
             let own = own.filter_map(|attribute| condition(attribute));
@@ -227,12 +226,14 @@ impl Tree {
             .partition(|item| item.header.keyword == "mod");
         if let Some(module) = self.modules.get_mut(body.path) {
             module.items.extend(items.iter().map(|it| it.name.clone()));
-            module.uses.extend(scope.uses.iter().map(|declaration| Use {
-                text: declaration.text.clone(),
-                reach: reach(&declaration.header),
-                conditions: conditions(&declaration.attributes),
-                leaves: std::sync::OnceLock::new(),
-            }));
+            module
+                .uses
+                .extend(scope.uses.iter().map(|declaration| ModuleUse {
+                    text: declaration.text.clone(),
+                    reach: reach(&declaration.header),
+                    conditions: conditions(&declaration.attributes),
+                    leaves: std::sync::OnceLock::new(),
+                }));
         }
         let calls = outline
             .scopes
@@ -257,7 +258,7 @@ impl Tree {
             match (child.body, &moved) {
                 (Some(scope), _) => {
                     let folder = moved.as_ref().unwrap_or(folder);
-                    self.read_body(&Body {
+                    self.read_body(&ModuleBody {
                         outline,
                         file: body.file,
                         scope,
@@ -289,12 +290,12 @@ impl Tree {
     }
 
     /// The path of the import that a glob in the module around `name` passes on.
-    pub fn import_at(&self, name: &Ident) -> Option<Route> {
+    pub fn import_at(&self, name: &Ident) -> Option<ModPath> {
         let (span, name) = (name.span(), ast::name(name));
         let source = self.sources(&self.module_at(span)?, &name).pop()?;
         self.leaves(&source, &name).find_map(|leaf| {
             let names = leaf.module.iter().chain([&leaf.names.as_ref()?.0]);
-            Some(Route {
+            Some(ModPath {
                 global: false,
                 idents: names.map(|name| Ident::new(name, span)).collect(),
             })

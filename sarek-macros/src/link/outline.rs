@@ -2,7 +2,7 @@
 //!
 //! Never parses. It takes whatever text it is given, and may be wrong about what macros do.
 
-use crate::parse::INERT_ATTRIBUTES;
+use crate::syntax::INERT_ATTRIBUTES;
 
 const KEYWORDS: &[&str] = &[
     "fn", "const", "static", "struct", "enum", "type", "trait", "mod", "impl",
@@ -29,12 +29,12 @@ pub struct Outline {
     pub text: String,
     pub line_starts: Vec<usize>,
     /// The whole file first, and each scope before those inside it.
-    pub scopes: Vec<Scope>,
+    pub scopes: Vec<OutlineScope>,
 }
 
 /// The file itself, or what one pair of braces or one macro call in it holds.
 #[derive(Default)]
-pub struct Scope {
+pub struct OutlineScope {
     pub parent: Option<usize>,
     /// Its first and last bytes.
     pub extent: (usize, usize),
@@ -44,14 +44,14 @@ pub struct Scope {
     pub module: Option<String>,
     /// Its inner attributes among [`PLACING_ATTRIBUTES`], or for a macro call the call's.
     pub attributes: Vec<String>,
-    pub uses: Vec<Use>,
-    pub items: Vec<Item>,
+    pub uses: Vec<UseDecl>,
+    pub items: Vec<OutlineItem>,
     /// Whether a macro that is called in it may write items.
     pub calls_macros: bool,
     pub has_extern: bool,
 }
 
-pub struct Item {
+pub struct OutlineItem {
     pub name: String,
     pub line: usize,
     pub header: Header,
@@ -61,7 +61,7 @@ pub struct Item {
     pub body: Option<usize>,
 }
 
-pub struct Use {
+pub struct UseDecl {
     /// From `use` to `;`.
     pub text: String,
     pub header: Header,
@@ -97,9 +97,9 @@ impl Outline {
             .into_iter()
             .chain(text.match_indices('\n').map(|(at, _)| at + 1))
             .collect();
-        let mut scopes = vec![Scope {
+        let mut scopes = vec![OutlineScope {
             extent: (0, text.len()),
-            ..Scope::default()
+            ..OutlineScope::default()
         }];
         let (mut current, mut at, mut header, mut names_item) = (0, 0, Header::default(), false);
         // For each open parenthesis or square bracket, whether it holds a macro's arguments.
@@ -122,7 +122,7 @@ impl Outline {
             match token {
                 "use" if header.keyword.is_empty() => {
                     let len = text[at..].find(';').map_or(token.len(), |end| end + 1);
-                    scopes[current].uses.push(Use {
+                    scopes[current].uses.push(UseDecl {
                         text: text[at..at + len].into(),
                         header,
                         attributes: std::mem::take(&mut attributes),
@@ -147,13 +147,13 @@ impl Outline {
                         item.body = Some(body);
                         item.name.clone()
                     });
-                    scopes.push(Scope {
+                    scopes.push(OutlineScope {
                         module,
                         attributes: std::mem::take(&mut attributes),
                         parent: Some(current),
                         extent: (at, text.len()),
                         header,
-                        ..Scope::default()
+                        ..OutlineScope::default()
                     });
                     current = scopes.len() - 1;
                 }
@@ -179,7 +179,7 @@ impl Outline {
                 }
                 _ if is_word && names_item && keyword.is_none() => {
                     let line = line_starts.partition_point(|start| *start <= at);
-                    scopes[current].items.push(Item {
+                    scopes[current].items.push(OutlineItem {
                         name: token.trim_start_matches("r#").into(),
                         line,
                         header,
@@ -216,7 +216,7 @@ impl Outline {
     }
 
     /// The file that a scope names, if it is a call of `include!` with literals and `env!` alone.
-    pub fn included(&self, scope: &Scope) -> Option<String> {
+    pub fn included(&self, scope: &OutlineScope) -> Option<String> {
         let (before, rest) = self.text.split_at(scope.extent.0);
         if !before.ends_with("include!") {
             return None;
@@ -233,7 +233,7 @@ impl Outline {
     }
 
     /// The scopes around a byte, innermost first.
-    pub fn around(&self, offset: usize) -> impl Iterator<Item = &Scope> + Clone {
+    pub fn around(&self, offset: usize) -> impl Iterator<Item = &OutlineScope> + Clone {
         let innermost = self
             .scopes
             .iter()

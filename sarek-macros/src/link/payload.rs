@@ -10,9 +10,10 @@ use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 use super::Export;
-use crate::ast::{self, Name};
-use crate::parse::skim;
-use crate::resolve::{Link, Links, Program};
+use crate::db::{Link, Links};
+use crate::syntax::RawItem;
+use crate::syntax::ast::{self, Name};
+use crate::typeck::TyCtxt;
 
 /// One unit, with its names resolved at its own site.
 #[derive(Clone)]
@@ -48,7 +49,7 @@ impl Payload {
         })
     }
 
-    pub(super) fn declare(&self, program: &Program) {
+    pub(super) fn declare(&self, tcx: &TyCtxt) {
         let parts: Vec<_> = self.tokens.stream().into_iter().collect();
         let [_, TokenTree::Group(items), links, module @ ..] = &parts[..] else {
             return;
@@ -63,13 +64,13 @@ impl Payload {
                     [key, path] => Some((key.into(), Link::Std(path.into()))),
                     _ => None,
                 });
-        let unit = program.declare_unit(
+        let unit = tcx.declare_unit(
             Some(self.id.clone()),
-            skim::items(items.stream()),
+            RawItem::split(items.stream()),
             links.collect(),
         );
         if !module.is_empty() {
-            program.declare_module(unit);
+            tcx.declare_module(unit);
         }
     }
 }
@@ -95,7 +96,7 @@ pub(super) fn text(token: &TokenTree) -> String {
 
 pub(super) enum Answer {
     NoMacro,
-    Broken,
+    Error,
     Item {
         name: Name,
         witness: TokenStream,
@@ -123,7 +124,7 @@ impl Answer {
             return Self::NoMacro;
         };
         let Some(TokenTree::Group(witness)) = tokens.next() else {
-            return Self::Broken;
+            return Self::Error;
         };
         let units = tokens.filter_map(|unit| {
             if let TokenTree::Group(unit) = unit {
@@ -142,7 +143,7 @@ impl Answer {
     pub(super) fn link(self) -> Option<Link> {
         match self {
             Self::NoMacro => None,
-            Self::Broken => Some(Link::Missing),
+            Self::Error => Some(Link::Missing),
             Self::Item { name, units, .. } => Some(Link::Item(units[0].id.clone(), name)),
         }
     }

@@ -11,19 +11,18 @@ use std::time::SystemTime;
 use proc_macro2::{Ident, Span};
 
 use super::doctest;
-use super::outline::{Item, Outline, Scope, Use};
-use crate::ast::{self, Name};
-use crate::parse::skim::RawItem;
-use crate::resolve::{Import, Route, imports, std_paths};
+use super::outline::{Outline, OutlineItem, OutlineScope, UseDecl};
+use crate::syntax::ast::{self, Name};
+use crate::syntax::{Import, ModPath, RawItem, imports, std_paths};
 
 /// Where a path's first name comes from, as far as its file shows.
-pub enum Hint {
+pub enum SourceHint {
     /// An editor, or a generated file.
     NoSource,
     Defined(Definition),
     /// A `use`, which is `contested` if a glob could bring in a macro of the same name.
     Imported {
-        route: Route,
+        path: ModPath,
         contested: bool,
         /// Whether it is the only one, and in this module.
         is_in_sight: bool,
@@ -62,38 +61,38 @@ impl Definition {
     }
 }
 
-pub fn hint(route: &Route) -> Hint {
-    let first = &route.without_supers().1.idents[0];
+pub fn hint(path: &ModPath) -> SourceHint {
+    let first = &path.without_supers().1.idents[0];
     let found = read(first.span()).and_then(|file| {
         let offset = offset(&file, first.span(), &ast::name(first))?;
-        Some(hint_at(route, &file, offset))
+        Some(hint_at(path, &file, offset))
     });
-    found.unwrap_or(Hint::NoSource)
+    found.unwrap_or(SourceHint::NoSource)
 }
 
 /// The path by which a lone name is imported, if that path means the same where the name stands.
-pub fn import(name: &Ident) -> Option<Route> {
-    let route = Route::lone(name);
-    let hint = match hint(&route) {
-        Hint::NoSource => {
+pub fn import(name: &Ident) -> Option<ModPath> {
+    let path = ModPath::lone(name);
+    let hint = match hint(&path) {
+        SourceHint::NoSource => {
             let (text, offset) = doctest::around(name)?;
-            hint_at(&route, &Outline::new(text), offset)
+            hint_at(&path, &Outline::new(text), offset)
         }
         hint => hint,
     };
     match hint {
-        Hint::Imported {
-            route,
+        SourceHint::Imported {
+            path,
             is_valid_here,
             ..
-        } => is_valid_here.then_some(route),
+        } => is_valid_here.then_some(path),
         _ => None,
     }
 }
 
-fn hint_at(route: &Route, file: &Outline, offset: usize) -> Hint {
-    let (supers, route) = route.without_supers();
-    let (span, name) = (route.idents[0].span(), ast::name(&route.idents[0]));
+fn hint_at(path: &ModPath, file: &Outline, offset: usize) -> SourceHint {
+    let (supers, path) = path.without_supers();
+    let (span, name) = (path.idents[0].span(), ast::name(&path.idents[0]));
     let mut scopes = file
         .around(offset)
         .filter(|scope| !["impl", "trait"].contains(&scope.header.keyword));
@@ -108,16 +107,16 @@ fn hint_at(route: &Route, file: &Outline, offset: usize) -> Hint {
     let mut inherits = true;
     for (depth, scope) in scopes.clone().enumerate() {
         // A module's name is apart from a function's, and a kernel's from both.
-        let is_meant = |item: &&Item| {
+        let is_meant = |item: &&OutlineItem| {
             *item.name == *name
                 && !item.header.is_kernel
-                && (item.header.keyword == "mod") == (route.idents.len() > 1)
+                && (item.header.keyword == "mod") == (path.idents.len() > 1)
         };
         let items: Vec<_> = scope.items.iter().filter(is_meant).collect();
         if !items.is_empty() {
             let is_certain = in_own_module && !in_macro;
-            let may_be_marked = |scope: &Scope| scope.header.is_marked || scope.calls_macros;
-            return Hint::Defined(Definition {
+            let may_be_marked = |scope: &OutlineScope| scope.header.is_marked || scope.calls_macros;
+            return SourceHint::Defined(Definition {
                 file: span.file(),
                 lines: items
                     .iter()
@@ -138,14 +137,14 @@ fn hint_at(route: &Route, file: &Outline, offset: usize) -> Hint {
         let (named, unnamed): (Vec<_>, Vec<_>) = imports_of(scope, &name, span)
             .map(|import| from_root(import, scopes.clone(), span))
             .partition(|import| import.name.is_some());
-        globs.extend(unnamed.iter().map(|glob| glob.route.names()));
+        globs.extend(unnamed.iter().map(|glob| glob.path.names()));
         if let [first, others @ ..] = &named[..] {
             let has_rival = globs.iter().any(|glob| !std_paths::is_known_module(glob));
             let is_in_sight = in_own_module && others.is_empty();
-            let is_relative = ["self", "super"].contains(&&*first.route.names()[0]);
+            let is_relative = ["self", "super"].contains(&&*first.path.names()[0]);
             let is_inherited = inherits && !is_relative && others.is_empty();
-            return Hint::Imported {
-                route: first.route.clone(),
+            return SourceHint::Imported {
+                path: first.path.clone(),
                 is_valid_here: is_in_sight || is_inherited,
                 contested: has_rival && is_in_sight,
                 is_in_sight,
@@ -166,41 +165,41 @@ fn hint_at(route: &Route, file: &Outline, offset: usize) -> Hint {
             break;
         }
         inherits &=
-            scope.header.keyword != "mod" || unnamed.iter().any(|glob| glob.route.key() == "super");
+            scope.header.keyword != "mod" || unnamed.iter().any(|glob| glob.path.key() == "super");
         in_own_module &= scope.header.keyword != "mod";
     }
-    Hint::Unseen { globs, all }
+    SourceHint::Unseen { globs, all }
 }
 
 /// What holds a token, apart from modules.
 #[derive(PartialEq, Eq)]
-pub enum Standing {
+pub enum Placement {
     InModule,
     InMacroCall,
     /// A function, a macro's definition, or text that cannot be read.
     Elsewhere,
 }
 
-pub fn standing(span: Span) -> Standing {
+pub fn placement(span: Span) -> Placement {
     let found = with_scopes(span, |scopes| {
         match scopes
             .iter()
             .filter(|it| it.module.is_none())
             .collect::<Vec<_>>()[..]
         {
-            [] => Standing::InModule,
-            [call] if call.header.is_macro && !call.header.defines_macro => Standing::InMacroCall,
-            _ => Standing::Elsewhere,
+            [] => Placement::InModule,
+            [call] if call.header.is_macro && !call.header.defines_macro => Placement::InMacroCall,
+            _ => Placement::Elsewhere,
         }
     });
-    found.unwrap_or(Standing::Elsewhere)
+    found.unwrap_or(Placement::Elsewhere)
 }
 
 /// Whether an item seems to stand directly in a module: the innermost braces around it are a
 /// module's, or it is a `pub` item of a macro that a module calls with the item's name.
 pub fn is_in_module(item: &RawItem) -> bool {
     let is_named_by_module =
-        |name: &Ident| item.public && standing(name.span()) == Standing::InMacroCall;
+        |name: &Ident| item.public && placement(name.span()) == Placement::InMacroCall;
     // A procedural macro gives the tokens that it writes the positions of others.
     let keyword = item.keyword();
     if keyword.span().source_text() != Some(keyword.to_string()) {
@@ -222,7 +221,7 @@ pub fn modules_around(span: Span) -> Option<Vec<String>> {
 }
 
 /// Calls `f` with the scopes around a token, outermost first and without the file's own.
-fn with_scopes<T>(span: Span, f: impl FnOnce(&[&Scope]) -> T) -> Option<T> {
+fn with_scopes<T>(span: Span, f: impl FnOnce(&[&OutlineScope]) -> T) -> Option<T> {
     let file = read(span)?;
     let mut scopes: Vec<_> = file.around(offset(&file, span, "")?).collect();
     scopes.pop();
@@ -238,7 +237,7 @@ pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
         .iter()
         .filter(|scope| scope.module.as_deref() == Some(module));
     let scope = modules.next().filter(|_| modules.next().is_none())?;
-    let is_public = |declaration: &Use| declaration.header.visibility.is_some();
+    let is_public = |declaration: &UseDecl| declaration.header.visibility.is_some();
     match scope.items.iter().any(|item| *item.name == *name) {
         false if scope.calls_macros || scope.uses.iter().any(is_public) => None,
         found => Some(found),
@@ -246,7 +245,7 @@ pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
 }
 
 /// A scope's globs and its imports of `name`, as if they were written at `span`.
-fn imports_of(scope: &Scope, name: &str, span: Span) -> impl Iterator<Item = Import> {
+fn imports_of(scope: &OutlineScope, name: &str, span: Span) -> impl Iterator<Item = Import> {
     let relevant = scope
         .uses
         .iter()
@@ -259,7 +258,7 @@ fn imports_of(scope: &Scope, name: &str, span: Span) -> impl Iterator<Item = Imp
         .filter(move |import| import.name.as_deref().is_none_or(|bound| bound == name))
         .map(move |mut import| {
             import
-                .route
+                .path
                 .idents
                 .iter_mut()
                 .for_each(|ident| ident.set_span(span));
@@ -271,14 +270,15 @@ fn imports_of(scope: &Scope, name: &str, span: Span) -> impl Iterator<Item = Imp
 /// one of `scopes` has a module of that name of its own.
 fn from_root<'a>(
     mut import: Import,
-    mut scopes: impl Iterator<Item = &'a Scope>,
+    mut scopes: impl Iterator<Item = &'a OutlineScope>,
     span: Span,
 ) -> Import {
-    let names = import.route.names();
-    let is_own = |scope: &Scope| {
-        let is_module = |item: &Item| *item.name == *names[0] && item.header.keyword == "mod";
+    let names = import.path.names();
+    let is_own = |scope: &OutlineScope| {
+        let is_module =
+            |item: &OutlineItem| *item.name == *names[0] && item.header.keyword == "mod";
         let is_users = |other: Import| {
-            other.name.is_some() && !std_paths::is_known_module(&other.route.names())
+            other.name.is_some() && !std_paths::is_known_module(&other.path.names())
         };
         scope.items.iter().any(is_module) || imports_of(scope, &names[0], span).any(is_users)
     };
@@ -287,7 +287,7 @@ fn from_root<'a>(
         None => names.len() == 1 && std_paths::is_prelude_module(&names[0]),
     };
     if fits && !scopes.any(is_own) {
-        import.route.idents.insert(0, Ident::new("sarek", span));
+        import.path.idents.insert(0, Ident::new("sarek", span));
     }
     import
 }

@@ -16,12 +16,10 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 use super::id::crate_id;
-use super::modules::{ModulePath, Reach, Tree, tree};
+use super::modules::{ModulePath, Tree, Visibility, tree};
 use super::payload::text;
-use super::source::{self, Standing};
-use crate::ast;
-use crate::parse::lex;
-use crate::resolve::Route;
+use super::source::{self, Placement};
+use crate::syntax::{ModPath, ast, lex};
 
 /// A witness, as its item's own expansion knows it.
 #[derive(Clone)]
@@ -29,7 +27,7 @@ pub struct Export {
     module: ModulePath,
     /// The item's name in that module. Without one, the module has the item's second name.
     name: Option<String>,
-    reach: Reach,
+    reach: Visibility,
     /// The `cfg` predicates under which the path exists.
     conditions: Vec<String>,
 }
@@ -38,8 +36,8 @@ pub struct Export {
 #[derive(Clone)]
 pub enum Witness {
     /// A module that has the item's second name.
-    Module(Route),
-    Item(Route),
+    Module(ModPath),
+    Item(ModPath),
 }
 
 impl Export {
@@ -47,16 +45,16 @@ impl Export {
     pub fn find(name: &Ident, visibility: &TokenStream) -> Option<Self> {
         let (tree, span, name) = (tree(), name.span(), ast::name(name));
         let home = tree.module_at(span)?;
-        let has_name = match source::standing(span) {
-            Standing::InModule => true,
-            Standing::InMacroCall => tree.sources(&home, &name).is_empty(),
-            Standing::Elsewhere => false,
+        let has_name = match source::placement(span) {
+            Placement::InModule => true,
+            Placement::InMacroCall => tree.sources(&home, &name).is_empty(),
+            Placement::Elsewhere => false,
         };
         let start = Binding {
-            reach: Reach::of(&visibility.to_string(), &home),
+            reach: Visibility::of(&visibility.to_string(), &home),
             module: home.clone(),
             name: has_name.then(|| name.to_string()),
-            has_second_name: true,
+            has_alias: true,
             conditions: Vec::new(),
         };
         widest(tree, start, &home, &mut Vec::new())
@@ -84,8 +82,8 @@ impl Export {
     /// What a `macro_rules!` hands over for [`Witness::read`]: `"reach" is_item $crate names...`.
     pub(super) fn write(&self) -> TokenStream {
         let reach = match &self.reach {
-            Reach::Public => String::new(),
-            Reach::Within(path) => [&[crate_id()], &path[..]].concat().join(" "),
+            Visibility::Public => String::new(),
+            Visibility::Within(path) => [&[crate_id()], &path[..]].concat().join(" "),
         };
         let (is_item, names) = (self.name.is_some(), self.names());
         quote!(#reach #is_item $crate #(#names)*)
@@ -99,7 +97,7 @@ impl Witness {
         let reach = text(&tokens.next()?);
         let mut reach = reach.split_whitespace().map(String::from);
         if let Some(owner) = reach.next() {
-            let reach = Reach::Within(reach.collect());
+            let reach = Visibility::Within(reach.collect());
             let module = || tree().module_at(user).unwrap_or_default();
             if owner != crate_id() || !reach.covers(&module()) {
                 return None;
@@ -110,14 +108,14 @@ impl Witness {
             TokenTree::Ident(ident) => Some(ident),
             _ => None,
         });
-        let route = Route {
+        let path = ModPath {
             global: false,
             idents: idents.collect(),
         };
         Some(if is_item {
-            Self::Item(route)
+            Self::Item(path)
         } else {
-            Self::Module(route)
+            Self::Module(path)
         })
     }
 }
@@ -128,8 +126,8 @@ struct Binding {
     module: ModulePath,
     /// The name that means the item there, if any does.
     name: Option<String>,
-    has_second_name: bool,
-    reach: Reach,
+    has_alias: bool,
+    reach: Visibility,
     conditions: Vec<String>,
 }
 
@@ -150,7 +148,7 @@ fn widest(
         };
         let found = path_to(tree, &binding.module, home, open).map(|module| Export {
             module: module.module.into_iter().chain(module.name).collect(),
-            name: binding.name.clone().filter(|_| !binding.has_second_name),
+            name: binding.name.clone().filter(|_| !binding.has_alias),
             reach: module.reach.and(&binding.reach),
             conditions: [module.conditions, binding.conditions.clone()].concat(),
         });
@@ -184,7 +182,7 @@ fn path_to(
         return Some(Export {
             module: Vec::new(),
             name: None,
-            reach: Reach::Public,
+            reach: Visibility::Public,
             conditions: Vec::new(),
         });
     };
@@ -194,7 +192,7 @@ fn path_to(
     let start = Binding {
         module: parent.to_vec(),
         name: Some(name.clone()),
-        has_second_name: false,
+        has_alias: false,
         reach: tree.modules.get(module)?.reach.clone(),
         conditions: Vec::new(),
     };
@@ -209,7 +207,7 @@ fn reexports(tree: &Tree, binding: &Binding) -> Vec<Binding> {
     let (mut found, name) = (Vec::new(), binding.name.as_deref());
     let modules = tree.modules.iter();
     for (path, module) in modules.filter(|(path, _)| binding.reach.covers(path)) {
-        let private = Reach::Within(path.clone());
+        let private = Visibility::Within(path.clone());
         for declaration in module.uses.iter().filter(|it| it.reach != private) {
             for leaf in declaration.leaves(name.unwrap_or("*")) {
                 if leaf.names.as_ref().is_some_and(|it| Some(&*it.0) != name)
@@ -220,14 +218,14 @@ fn reexports(tree: &Tree, binding: &Binding) -> Vec<Binding> {
                 // A glob brings in no name that the module declares, or that another glob has too.
                 let is_alone =
                     |name: &&str| tree.sources(path, name) == tree.sources(&binding.module, name);
-                let (name, has_second_name) = match &leaf.names {
+                let (name, has_alias) = match &leaf.names {
                     Some((_, bound)) => (Some(&**bound).filter(|bound| *bound != "_"), false),
-                    None => (name.filter(is_alone), binding.has_second_name),
+                    None => (name.filter(is_alone), binding.has_alias),
                 };
-                found.extend((name.is_some() || has_second_name).then(|| Binding {
+                found.extend((name.is_some() || has_alias).then(|| Binding {
                     module: path.clone(),
                     name: name.map(String::from),
-                    has_second_name,
+                    has_alias,
                     reach: declaration.reach.and(&binding.reach),
                     conditions: [&binding.conditions[..], &declaration.conditions].concat(),
                 }));

@@ -11,25 +11,23 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use super::registry::{AnyInstance, Namer, library_path};
-use super::{generated_at, parts};
-use crate::diagnostic::Site;
-use crate::infer::{Adjustment, Node};
-use crate::resolve::Program;
-use crate::types::{Goal, Head, Ty};
+use super::registry::{AnyInstance, TypePrinter, library_path};
+use super::{generated_at, support};
+use crate::syntax::Site;
+use crate::typeck::{Adjustment, Goal, Head, NodeInfo, Ty, TyCtxt};
 
 /// That a marker trait holds, on which the choice of an `impl` rests.
-pub fn holds(program: &Program, goal: &Goal) -> Option<TokenStream> {
+pub fn holds(tcx: &TyCtxt, goal: &Goal) -> Option<TokenStream> {
     let (ty, span) = (&goal.pred.args[0], Span::call_site());
-    let (shown, marker) = (ty.display(program, None), &program.def(goal.pred.item).name);
-    let Some(written) = (Namer { program, span }).exact(ty) else {
+    let (shown, marker) = (ty.display(tcx, None), &tcx.def(goal.pred.item).name);
+    let Some(written) = (TypePrinter { tcx, span }).exact(ty) else {
         let message = format!(
             "the choice of an `impl` depends on whether `{shown}` is `{marker}`, which Sarek cannot tell; write `#[derive({marker})]` on it, below `#[device]`"
         );
-        program.error(span, message);
+        tcx.error(span, message);
         return None;
     };
-    let bound = library_path(program, goal.pred.item)?;
+    let bound = library_path(tcx, goal.pred.item)?;
     Some(quote! {{
         fn device_code_chose_an_impl_that_needs<T: ?::core::marker::Sized + #bound>() {}
         device_code_chose_an_impl_that_needs::<#written>();
@@ -37,26 +35,26 @@ pub fn holds(program: &Program, goal: &Goal) -> Option<TokenStream> {
 }
 
 /// That a closure moves a value of this type, where a copy would leave the original to be changed.
-pub fn is_not_copy(program: &Program, ty: &Ty, site: Site) -> Option<TokenStream> {
-    let check = lacks(program, ty, quote!(::core::marker::Copy), "not_copy", site);
+pub fn is_not_copy(tcx: &TyCtxt, ty: &Ty, site: Site) -> Option<TokenStream> {
+    let check = lacks(tcx, ty, quote!(::core::marker::Copy), "not_copy", site);
     if check.is_none() {
-        let shown = ty.display(program, None);
+        let shown = ty.display(tcx, None);
         let message = format!(
             "this closure changes and consumes a value, and Sarek cannot tell whether `{shown}` is `Copy`; pass the value as an argument"
         );
-        program.error(site, message);
+        tcx.error(site, message);
     }
     check
 }
 
 /// That no reference which `base[index]` looks through has an `Index` of its own.
 pub fn references_lack_index(
-    program: &Program,
-    base: &Node,
+    tcx: &TyCtxt,
+    base: &NodeInfo,
     index: &Ty,
     site: Site,
 ) -> Vec<TokenStream> {
-    let is_users = |head| matches!(head, Head::Adt(def) if !program.def(def).in_library);
+    let is_users = |head| matches!(head, Head::Adt(def) if !tcx.def(def).in_library);
     let derefs = base
         .adjustments
         .iter()
@@ -65,16 +63,16 @@ pub fn references_lack_index(
     for _ in derefs {
         layers.push(layers[layers.len() - 1].inner());
     }
-    let indexed = layers.pop().map_or(Head::Broken, |ty| ty.head);
+    let indexed = layers.pop().map_or(Head::Error, |ty| ty.head);
     // The orphan rule allows such an `impl` only for a user's type, or with one as the index.
     let can_have_one = match indexed {
         Head::Array | Head::Slice => index.mentions(&is_users),
-        Head::Adt(def) => is_users(indexed) && !program.is_in_a_body(def),
+        Head::Adt(def) => is_users(indexed) && !tcx.is_block_local(def),
         _ => false,
     };
     let check = |reference: &Ty| {
         let check = lacks(
-            program,
+            tcx,
             reference,
             quote!(::core::ops::Index<I>),
             "no_index",
@@ -82,7 +80,7 @@ pub fn references_lack_index(
         );
         if check.is_none() {
             let message = "Sarek cannot tell whether this reference has an `Index` of its own; dereference it, as in `(*operand)[index]`";
-            program.error(site, message);
+            tcx.error(site, message);
         }
         check
     };
@@ -96,24 +94,24 @@ pub fn references_lack_index(
 /// That no instance of `ty` meets `bound`, in which `I` stands for any type. `expect` is the function
 /// that holds the error message. `None` if no instance has a name.
 fn lacks(
-    program: &Program,
+    tcx: &TyCtxt,
     ty: &Ty,
     bound: TokenStream,
     expect: &str,
     site: Site,
 ) -> Option<TokenStream> {
     let span = generated_at(site.start);
-    let AnyInstance { pattern, instance } = Namer { program, span }.any_instance(ty)?;
-    let (parts, expect) = (parts(span), Ident::new(expect, span));
+    let AnyInstance { pattern, instance } = TypePrinter { tcx, span }.any_instance(ty)?;
+    let (support, expect) = (support(span), Ident::new(expect, span));
     Some(quote_spanned! {span=> {
         struct Test<T, I>(T, I);
         impl<T: #bound, I> Test<T, I> {
             const OUTCOME: () = ();
         }
         trait Otherwise<T> {
-            const OUTCOME: #parts::Absent<T> = #parts::Absent::NEW;
+            const OUTCOME: #support::Absent<T> = #support::Absent::NEW;
         }
         impl<T> Otherwise<T> for Test<T, ()> {}
-        #parts::#expect::<#instance, _>(<Test<#pattern, _>>::OUTCOME);
+        #support::#expect::<#instance, _>(<Test<#pattern, _>>::OUTCOME);
     }})
 }

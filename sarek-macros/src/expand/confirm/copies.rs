@@ -12,28 +12,29 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
-use super::{allow_lints, parts, twins};
-use crate::ast::{ItemKind, Type, TypeKind};
-use crate::parse::skim::{Kind, RawItem};
-use crate::resolve::{DefId, Program};
+use super::{allow_lints, proxies, support};
+use crate::ids::DefId;
+use crate::syntax::ast::{ItemKind, Type, TypeKind};
+use crate::syntax::{DefKind, RawItem};
+use crate::typeck::TyCtxt;
 
 /// A block that holds an edited body. What follows a `loop {}` is not borrow-checked.
 pub fn dead_block(edited: &dyn quote::ToTokens) -> TokenStream {
-    let (allow, parts) = (allow_lints(), parts(Span::call_site()));
-    quote!({ #allow { use #parts::{Place as _, Shared as _}; loop {}; #edited } })
+    let (allow, support) = (allow_lints(), support(Span::call_site()));
+    quote!({ #allow { use #support::{Place as _, Shared as _}; loop {}; #edited } })
 }
 
 /// The copy of a function, a constant or a type at the top of a unit, if it has been edited.
 pub fn top_level(original: &RawItem, edited: &RawItem) -> Option<TokenStream> {
     let copy = match edited.kind {
         _ if !differ(original, edited) => return None,
-        Kind::Fn => {
+        DefKind::Fn => {
             // An attribute such as `no_mangle` may stand only once.
             let mut function = edited.clone();
             function.tokens.drain(..2 * edited.attributes().count());
             function.with_contents(dead_block(&edited.braces()))
         }
-        Kind::Const => with_dead_value(original, edited),
+        DefKind::Const => with_dead_value(original, edited),
         _ => edited.stream(),
     };
     Some(beside(copy))
@@ -46,32 +47,27 @@ pub fn beside(copy: TokenStream) -> TokenStream {
 }
 
 /// A trait or an `impl`, with its twins and the copies of its members.
-pub fn container(
-    program: &Program,
-    def: DefId,
-    original: &RawItem,
-    edited: &RawItem,
-) -> TokenStream {
-    let is_trait_impl = program.implemented(def).is_some();
+pub fn container(tcx: &TyCtxt, def: DefId, original: &RawItem, edited: &RawItem) -> TokenStream {
+    let is_trait_impl = tcx.impl_trait_ref(def).is_some();
     let (allow, mut contents) = (allow_lints(), TokenStream::new());
     for (member, copy) in std::iter::zip(original.members(), edited.members()) {
-        let id = program
+        let id = tcx
             .member(def, &member.name())
             .filter(|_| !member.has_attribute("cfg"));
         let is_edited = differ(&member, &copy);
         match id {
             Some(id) if is_trait_impl && is_edited => {
-                contents.extend(in_place(program, id, &member, &copy))
+                contents.extend(in_place(tcx, id, &member, &copy))
             }
-            Some(id) if !is_trait_impl && member.kind != Kind::Alias => {
-                let twin = match is_edited {
-                    true => edited_twin(program, id, &member, &copy),
-                    false => twins::are_needed(program, def)
-                        .then(|| twins::forwarding(program, id, &member))
+            Some(id) if !is_trait_impl && member.kind != DefKind::Alias => {
+                let proxy = match is_edited {
+                    true => edited_proxy(tcx, id, &member, &copy),
+                    false => proxies::are_needed(tcx, def)
+                        .then(|| proxies::forwarding(tcx, id, &member))
                         .flatten(),
                 };
                 contents.extend(member.stream());
-                contents.extend(twin.map(|twin| quote!(#[doc(hidden)] #allow #twin)));
+                contents.extend(proxy.map(|proxy| quote!(#[doc(hidden)] #allow #proxy)));
             }
             _ => contents.extend(copy.stream()),
         }
@@ -79,34 +75,34 @@ pub fn container(
     edited.with_contents(contents)
 }
 
-fn edited_twin(
-    program: &Program,
+fn edited_proxy(
+    tcx: &TyCtxt,
     id: DefId,
     original: &RawItem,
     edited: &RawItem,
 ) -> Option<TokenStream> {
     match edited.kind {
-        Kind::Fn if edited.braces().is_some() => {
+        DefKind::Fn if edited.braces().is_some() => {
             let (signature, body) = (
-                twins::signature(program, id, edited)?,
+                proxies::signature(tcx, id, edited)?,
                 dead_block(&edited.braces()),
             );
             let visibility = edited.visibility();
             Some(quote!(#visibility #signature #body))
         }
-        Kind::Const if value(edited).is_some() => {
+        DefKind::Const if value(edited).is_some() => {
             let item: syn::TraitItemConst = syn::parse2(edited.without_visibility()).ok()?;
-            let (twin, ty) = (format_ident!("{}", twins::name(program, id)), item.ty);
+            let (proxy, ty) = (format_ident!("{}", proxies::name(tcx, id)), item.ty);
             let (visibility, value) = (edited.visibility(), dead_value(original, edited)?);
-            Some(quote!(#visibility const #twin: #ty = #value;))
+            Some(quote!(#visibility const #proxy: #ty = #value;))
         }
-        _ => twins::forwarding(program, id, edited),
+        _ => proxies::forwarding(tcx, id, edited),
     }
 }
 
 /// A member of a trait's `impl`, which runs its original body.
-fn in_place(program: &Program, id: DefId, original: &RawItem, edited: &RawItem) -> TokenStream {
-    match (&program.item(id).kind, original.braces(), edited.braces()) {
+fn in_place(tcx: &TyCtxt, id: DefId, original: &RawItem, edited: &RawItem) -> TokenStream {
+    match (&tcx.item(id).kind, original.braces(), edited.braces()) {
         (ItemKind::Fn(function), Some(body), Some(copy)) => {
             // Two copies of a closure have two types, and `impl Trait` stands for one.
             let dead = match is_opaque(&function.output) {

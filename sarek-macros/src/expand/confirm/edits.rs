@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Group, Ident, Literal, Spacing, TokenStream, TokenTree};
 
-use crate::ast::{self, Expr, ExprKind, Item, Lit, Name, NodeId};
-use crate::diagnostic::Site;
-use crate::link::{Home, Request};
-use crate::resolve::DefId;
+use crate::ids::DefId;
+use crate::link::{LocalUnit, Request};
+use crate::syntax::Site;
+use crate::syntax::ast::{self, Expr, ExprKind, Item, Lit, Name, NodeId};
 
 /// A token of an item, by the part of its tree that holds it.
 #[derive(Clone, Copy)]
@@ -43,9 +43,9 @@ impl Edits {
     /// The request with each edit made. `None` if there are no edits.
     pub fn apply(
         self,
-        home: &Home,
+        local: &LocalUnit,
         request: &Request,
-        declare: impl FnOnce(&Request) -> Option<Home>,
+        declare: impl FnOnce(&Request) -> Option<LocalUnit>,
     ) -> Option<Request> {
         if self.0.is_empty() {
             return None;
@@ -61,15 +61,15 @@ impl Edits {
             Some(numbered(number, token).into())
         }))?;
         let twins: BTreeMap<_, _> = std::iter::zip(
-            home.program.contents(home.unit),
-            numbered.program.contents(numbered.unit),
+            local.tcx.contents(local.unit),
+            numbered.tcx.contents(numbered.unit),
         )
         .collect();
         let (mut numbers, mut replacements) = (BTreeMap::new(), BTreeMap::new());
         for (owner, token, edit) in self.0 {
             let numbers = numbers.entry(owner).or_insert_with(|| {
-                let item = numbered.program.item(*twins.get(&owner)?);
-                Numbers::read(&home.program.item(owner), &item)
+                let item = numbered.tcx.item(*twins.get(&owner)?);
+                Numbers::read(&local.tcx.item(owner), &item)
             });
             let (site, replacement) = match edit {
                 Edit::Name(name, replacement) => (name.span().into(), replacement),
@@ -77,7 +77,7 @@ impl Edits {
             };
             match numbers.as_ref().and_then(|numbers| numbers.of(token)) {
                 Some(number) => drop(replacements.insert(number, replacement)),
-                None => home.program.error(site, "Sarek cannot have rustc confirm what this means; move it into a `#[device]` function of its own"),
+                None => local.tcx.error(site, "Sarek cannot have rustc confirm what this means; move it into a `#[device]` function of its own"),
             }
         }
         Some(wanted.replace(request, |number, _| replacements.remove(&number)))
@@ -106,7 +106,7 @@ impl Wanted {
             replacement(count - 1, token)
         };
         Request {
-            marked: request.marked,
+            kind: request.kind,
             arguments: self.replace_in(&request.arguments, &mut replace),
             item: self.replace_in(&request.item, &mut replace),
             answers: Vec::new(),

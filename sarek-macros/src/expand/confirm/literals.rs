@@ -8,10 +8,10 @@ use quote::quote_spanned;
 use sarek_core::ir::Scalar;
 
 use super::edits::Edit;
-use super::{generated_at, parts};
-use crate::ast::Lit;
-use crate::diagnostic::Site;
-use crate::types::{Prim, Ty};
+use super::{generated_at, support};
+use crate::syntax::ast::Lit;
+use crate::syntax::{Prim, Site};
+use crate::typeck::Ty;
 
 /// The edit for an unsuffixed literal, unless its type is the one that more `impl`s would leave it.
 pub fn edit(literal: &Lit, ty: &Ty, site: Site) -> Option<Edit> {
@@ -30,9 +30,9 @@ pub fn edit(literal: &Lit, ty: &Ty, site: Site) -> Option<Edit> {
         _ => return None,
     };
     value.set_span(span);
-    let (parts, ty) = (parts(span), Ident::new(prim.name(), span));
+    let (support, ty) = (support(span), Ident::new(prim.name(), span));
     Some(Edit::Literal(
         site,
-        quote_spanned!(span=> #parts::literal::<::core::primitive::#ty, _>(#value)),
+        quote_spanned!(span=> #support::literal::<::core::primitive::#ty, _>(#value)),
     ))
 }

@@ -5,9 +5,9 @@
 //!
 //! | rustc could | Confirmed in |
 //! |---|---|
-//! | find a method at an earlier step of the receiver's adjustment | [`steps`] |
+//! | find a method at an earlier step of the receiver's adjustment | [`autoderef`] |
 //! | prefer an inherent member to the trait's | [`inherent`] |
-//! | find that the member's `impl` does not apply, or its trait is not in scope | [`twins`], [`scope`] |
+//! | find that the member's `impl` does not apply, or its trait is not in scope | [`proxies`], [`scope`] |
 //! | find that the member or a field is private | [`privacy`] |
 //! | give a literal another type, since it has more `impl`s to choose from | [`literals`] |
 //! | decide a trait bound otherwise | [`bounds`] |
@@ -16,27 +16,27 @@
 //! copy of the body that never runs ([`edits`], [`copies`]). What neither can express is refused.
 //! `docs/architecture.md` has the argument for soundness.
 
+mod autoderef;
 mod bounds;
 pub mod copies;
 mod edits;
 mod inherent;
 mod literals;
 mod privacy;
+mod proxies;
 mod registry;
 mod scope;
-mod steps;
-mod twins;
 
 use std::collections::BTreeMap;
 
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 
-use crate::ast::{Expr, ExprKind};
-use crate::infer::{Lookup, Typed};
-use crate::link::{Home, Request};
-use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Program};
+use crate::ids::DefId;
+use crate::link::{LocalUnit, Request};
+use crate::syntax::DefKind;
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::typeck::{Pick, TyCtxt, TypeckResults};
 use edits::{Edit, Edits, Token};
 pub use registry::own_types;
 
@@ -52,33 +52,29 @@ pub struct Confirmation {
 ///
 /// `declare` must declare a request's unit in the way that `home`'s was declared.
 pub fn confirm(
-    home: &Home,
+    local: &LocalUnit,
     request: &Request,
-    declare: impl FnOnce(&Request) -> Option<Home>,
+    declare: impl FnOnce(&Request) -> Option<LocalUnit>,
 ) -> Confirmation {
-    let program = &home.program;
+    let tcx = &local.tcx;
     let mut checks = Checks {
-        program,
+        tcx,
         items: BTreeMap::new(),
         edits: Edits::default(),
     };
-    for owner in program.contents(home.unit) {
-        if let Some(typed) = program
-            .has_body(owner)
-            .then(|| program.typed(owner))
-            .flatten()
-        {
+    for owner in tcx.contents(local.unit) {
+        if let Some(typed) = tcx.has_body(owner).then(|| tcx.typeck(owner)).flatten() {
             checks.body(owner, &typed);
         }
     }
-    for goal in program.queries.unconfirmed.take() {
-        checks.add(bounds::holds(program, &goal));
+    for goal in tcx.queries.unconfirmed.take() {
+        checks.add(bounds::holds(tcx, &goal));
     }
     let checks_in_order = checks.items.into_values();
     let definitions = [
-        registry::entries(home),
-        privacy::markers(home),
-        inherent::reservations(home),
+        registry::entries(local),
+        privacy::markers(local),
+        inherent::reservations(local),
     ];
     let allow = allow_lints();
     Confirmation {
@@ -89,12 +85,12 @@ pub fn confirm(
                 fn checks() { #(#checks_in_order)* }
             };
         },
-        edited: checks.edits.apply(home, request, declare),
+        edited: checks.edits.apply(local, request, declare),
     }
 }
 
 struct Checks<'p> {
-    program: &'p Program,
+    tcx: &'p TyCtxt,
     /// Statements, by their text, so that each is written once.
     items: BTreeMap<String, TokenStream>,
     edits: Edits,
@@ -107,26 +103,26 @@ impl Checks<'_> {
         }
     }
 
-    fn body(&mut self, owner: DefId, typed: &Typed) {
-        let (program, def) = (self.program, self.program.def(owner));
+    fn body(&mut self, owner: DefId, typed: &TypeckResults) {
+        let (tcx, def) = (self.tcx, self.tcx.def(owner));
         let is_const =
-            def.kind == Kind::Const || def.raw.as_ref().is_some_and(|raw| raw.is_const_fn());
+            def.kind == DefKind::Const || def.raw.as_ref().is_some_and(|raw| raw.is_const_fn());
         self.expr(owner, typed, &typed.body().value, is_const);
-        for (position, lookup) in &typed.path_lookups {
-            self.lookup(owner, lookup);
-            if let Some(twin) = twins::name_for(program, lookup) {
+        for (position, pick) in &typed.path_picks {
+            self.pick(owner, pick);
+            if let Some(proxy) = proxies::name_for(tcx, pick) {
                 let token = Token::Path(*position);
                 self.edits
-                    .add(owner, token, Edit::Name(lookup.name.clone(), quote!(#twin)));
+                    .add(owner, token, Edit::Name(pick.name.clone(), quote!(#proxy)));
             }
         }
         for (ty, site) in &typed.not_copy {
-            self.add(bounds::is_not_copy(program, ty, *site));
+            self.add(bounds::is_not_copy(tcx, ty, *site));
         }
     }
 
-    fn expr(&mut self, owner: DefId, typed: &Typed, expr: &Expr, is_const: bool) {
-        let program = self.program;
+    fn expr(&mut self, owner: DefId, typed: &TypeckResults, expr: &Expr, is_const: bool) {
+        let tcx = self.tcx;
         let is_const = match expr.kind {
             ExprKind::Closure(_) => false,
             _ => is_const || typed.body().const_blocks.contains(&expr.id),
@@ -134,27 +130,27 @@ impl Checks<'_> {
         match &expr.kind {
             // A constant can call no trait's method, so there an inherent method has no rival.
             ExprKind::Method(receiver, ..) if !is_const => {
-                let lookup = &typed.method_lookups[&expr.id];
-                self.lookup(owner, lookup);
-                let probe = steps::probe(program, lookup, &typed.nodes[receiver.id].ty);
-                let twin = twins::name_for(program, lookup);
-                if probe.is_some() || twin.is_some() {
-                    let name = twin.unwrap_or(lookup.name.clone());
-                    let edit = Edit::Name(lookup.name.clone(), quote!(#probe #name));
+                let pick = &typed.method_picks[&expr.id];
+                self.pick(owner, pick);
+                let probe = autoderef::probe(tcx, pick, &typed.nodes[receiver.id].ty);
+                let proxy = proxies::name_for(tcx, pick);
+                if probe.is_some() || proxy.is_some() {
+                    let name = proxy.unwrap_or(pick.name.clone());
+                    let edit = Edit::Name(pick.name.clone(), quote!(#probe #name));
                     self.edits.add(owner, Token::Method(expr.id), edit);
                 }
             }
             ExprKind::Field(base, name) => {
                 let ty = &typed.nodes[base.id].ty;
-                self.add(privacy::field(program, owner, ty, name, expr.site.end));
+                self.add(privacy::field(tcx, owner, ty, name, expr.site.end));
             }
             ExprKind::Index(base, index) => {
                 let [base, index] = [base, index].map(|operand| &typed.nodes[operand.id]);
                 self.add(bounds::references_lack_index(
-                    program, base, &index.ty, expr.site,
+                    tcx, base, &index.ty, expr.site,
                 ));
             }
-            ExprKind::Lit(literal) if typed.doubted_literals.contains(&expr.id) => {
+            ExprKind::Lit(literal) if typed.unconfirmed_literals.contains(&expr.id) => {
                 if let Some(edit) = literals::edit(literal, &typed.nodes[expr.id].ty, expr.site) {
                     self.edits.add(owner, Token::Literal(expr.id), edit);
                 }
@@ -166,21 +162,18 @@ impl Checks<'_> {
         }
     }
 
-    fn lookup(&mut self, owner: DefId, lookup: &Lookup) {
-        let program = self.program;
-        self.add(inherent::check(program, lookup));
-        self.add(scope::check(program, lookup));
-        self.add(privacy::member(program, owner, lookup));
+    fn pick(&mut self, owner: DefId, pick: &Pick) {
+        let tcx = self.tcx;
+        self.add(inherent::check(tcx, pick));
+        self.add(scope::check(tcx, pick));
+        self.add(privacy::member(tcx, owner, pick));
     }
 }
 
 /// Refuses a call that rustc cannot be made to confirm, and says how to write it.
-fn refuse(program: &Program, lookup: &Lookup, why: &str) {
-    let message = format!(
-        "{why}; write `{}` instead",
-        program.qualified(lookup.member)
-    );
-    program.error(lookup.name.span(), message);
+fn refuse(tcx: &TyCtxt, pick: &Pick, why: &str) {
+    let message = format!("{why}; write `{}` instead", tcx.qualified(pick.member));
+    tcx.error(pick.name.span(), message);
 }
 
 /// A span that errors show at the user's token, and that lints take for a macro's.
@@ -189,7 +182,7 @@ fn generated_at(span: Span) -> Span {
 }
 
 /// The path of `sarek::__private::confirm`, which holds what the checks are made of.
-fn parts(span: Span) -> TokenStream {
+fn support(span: Span) -> TokenStream {
     let sarek = super::sarek();
     let path = quote!(#sarek::__private::confirm)
         .into_iter()

@@ -10,35 +10,33 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::registry::key;
-use super::{generated_at, parts};
-use crate::ast::{ItemKind, Name};
-use crate::infer::{Lookup, Origin};
-use crate::link::Home;
-use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Program, UnitId};
-use crate::types::{Head, Ty};
+use super::{generated_at, support};
+use crate::ids::{DefId, UnitId};
+use crate::link::LocalUnit;
+use crate::syntax::DefKind;
+use crate::syntax::ast::{ItemKind, Name};
+use crate::typeck::{Head, Pick, PickKind, Ty, TyCtxt};
 
 /// The structs that stand for the unit's visibilities.
-pub fn markers(home: &Home) -> TokenStream {
-    let (program, mut visibilities) = (&home.program, Vec::new());
-    for id in program
-        .contents(home.unit)
+pub fn markers(local: &LocalUnit) -> TokenStream {
+    let (tcx, mut visibilities) = (&local.tcx, Vec::new());
+    for id in tcx
+        .contents(local.unit)
         .into_iter()
-        .filter(|id| !program.is_in_a_body(*id))
+        .filter(|id| !tcx.is_block_local(*id))
     {
-        let def = program.def(id);
-        if def.kind == Kind::Adt {
+        let def = tcx.def(id);
+        if def.kind == DefKind::Adt {
             visibilities.extend(
-                restricted_fields(program, id)
+                restricted_fields(tcx, id)
                     .into_iter()
                     .map(|(_, visibility)| visibility),
             );
-        } else if def.kind == Kind::Impl && def.name.is_empty() {
+        } else if def.kind == DefKind::Impl && def.name.is_empty() {
             visibilities.extend(
-                program
-                    .members(id)
+                tcx.members(id)
                     .iter()
-                    .filter_map(|member| restriction(program, *member)),
+                    .filter_map(|member| restriction(tcx, *member)),
             );
         }
     }
@@ -46,12 +44,12 @@ pub fn markers(home: &Home) -> TokenStream {
         .into_iter()
         .map(|tokens| (text(&tokens), tokens))
         .collect();
-    let parts = parts(Span::call_site());
+    let support = support(Span::call_site());
     let markers = distinct.iter().map(|(text, visibility)| {
-        let key = key(program, home.unit, text, Span::call_site());
+        let key = key(tcx, local.unit, text, Span::call_site());
         quote! {{
             #visibility struct TheMemberThatDeviceCodeTakes;
-            impl #parts::Entry<TheMemberThatDeviceCodeTakes, ()> for #key {
+            impl #support::Entry<TheMemberThatDeviceCodeTakes, ()> for #key {
                 type Type = TheMemberThatDeviceCodeTakes;
             }
         }}
@@ -60,68 +58,55 @@ pub fn markers(home: &Home) -> TokenStream {
 }
 
 /// The check for an inherent member that `owner` uses.
-pub fn member(program: &Program, owner: DefId, lookup: &Lookup) -> Option<TokenStream> {
-    let visibility =
-        restriction(program, lookup.member).filter(|_| lookup.origin == Origin::Inherent)?;
-    check(
-        program,
-        owner,
-        lookup.member,
-        &visibility,
-        lookup.name.span(),
-    )
+pub fn member(tcx: &TyCtxt, owner: DefId, pick: &Pick) -> Option<TokenStream> {
+    let visibility = restriction(tcx, pick.member).filter(|_| pick.kind == PickKind::Inherent)?;
+    check(tcx, owner, pick.member, &visibility, pick.name.span())
 }
 
 /// The check for a field of `ty`, or of what it points to, that `owner` uses.
-pub fn field(
-    program: &Program,
-    owner: DefId,
-    ty: &Ty,
-    name: &str,
-    span: Span,
-) -> Option<TokenStream> {
+pub fn field(tcx: &TyCtxt, owner: DefId, ty: &Ty, name: &str, span: Span) -> Option<TokenStream> {
     match ty.head {
-        Head::Ref(_) => field(program, owner, ty.inner(), name, span),
+        Head::Ref(_) => field(tcx, owner, ty.inner(), name, span),
         Head::Adt(def) => {
-            let fields = restricted_fields(program, def);
+            let fields = restricted_fields(tcx, def);
             let (_, visibility) = fields.iter().find(|(field, _)| **field == *name)?;
-            check(program, owner, def, visibility, span)
+            check(tcx, owner, def, visibility, span)
         }
         _ => None,
     }
 }
 
 fn check(
-    program: &Program,
+    tcx: &TyCtxt,
     owner: DefId,
     used: DefId,
     visibility: &TokenStream,
     span: Span,
 ) -> Option<TokenStream> {
-    let unit: UnitId = program.def(used).unit;
-    if unit == program.def(owner).unit || program.def(used).in_library {
+    let unit: UnitId = tcx.def(used).unit;
+    if unit == tcx.def(owner).unit || tcx.def(used).in_library {
         return None;
-    } else if program.is_in_a_body(used) {
+    } else if tcx.is_block_local(used) {
         let message = "this is declared in the body of another item, and Sarek cannot tell whether it is visible here; make it `pub`";
-        program.error(span, message);
+        tcx.error(span, message);
         return None;
     }
     let span = generated_at(span);
-    let (parts, key) = (parts(span), key(program, unit, text(visibility), span));
-    Some(quote_spanned!(span=> let _: <#key as #parts::Entry<_, ()>>::Type;))
+    let (support, key) = (support(span), key(tcx, unit, text(visibility), span));
+    Some(quote_spanned!(span=> let _: <#key as #support::Entry<_, ()>>::Type;))
 }
 
 /// A member's visibility, unless that is a plain `pub`.
-fn restriction(program: &Program, member: DefId) -> Option<TokenStream> {
-    let def = program.def(member);
+fn restriction(tcx: &TyCtxt, member: DefId) -> Option<TokenStream> {
+    let def = tcx.def(member);
     def.raw
         .as_ref()
         .filter(|raw| !raw.is_unrestricted())
         .map(|raw| raw.visibility())
 }
 
-fn restricted_fields(program: &Program, def: DefId) -> Vec<(Name, TokenStream)> {
-    match &program.item(def).kind {
+fn restricted_fields(tcx: &TyCtxt, def: DefId) -> Vec<(Name, TokenStream)> {
+    match &tcx.item(def).kind {
         ItemKind::Adt(adt) => adt
             .variants
             .iter()

@@ -14,72 +14,72 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use sarek_core::ir::Scalar;
 
-use super::parts;
-use crate::link::{self, Home};
-use crate::parse::skim::Kind;
-use crate::resolve::{DefId, Program, UnitId, std_paths};
-use crate::types::{Answer, Head, Solver, Ty};
+use super::support;
+use crate::ids::{DefId, UnitId};
+use crate::link::{self, LocalUnit};
+use crate::syntax::{DefKind, std_paths};
+use crate::typeck::{EvalResult, Head, Solver, Ty, TyCtxt};
 
 /// The `Key<N>` of something that `unit` defines.
-pub fn key(program: &Program, unit: UnitId, name: impl Hash, span: Span) -> TokenStream {
-    let (parts, number) = (parts(span), link::hash((program.unit_id(unit), name)));
+pub fn key(tcx: &TyCtxt, unit: UnitId, name: impl Hash, span: Span) -> TokenStream {
+    let (support, number) = (support(span), link::hash((tcx.unit_id(unit), name)));
     let mut number = Literal::u64_unsuffixed(number);
     number.set_span(span);
-    quote_spanned!(span=> #parts::Key<#number>)
+    quote_spanned!(span=> #support::Key<#number>)
 }
 
 /// The structs and enums at the top of the unit.
-pub fn own_types(home: &Home) -> Vec<(DefId, syn::DeriveInput)> {
+pub fn own_types(local: &LocalUnit) -> Vec<(DefId, syn::DeriveInput)> {
     let parsed = |def: DefId| {
-        let raw = home
-            .program
+        let raw = local
+            .tcx
             .def(def)
             .raw
             .clone()
-            .filter(|raw| raw.kind == Kind::Adt)?;
+            .filter(|raw| raw.kind == DefKind::Adt)?;
         Some((def, syn::parse2(raw.stream()).ok()?))
     };
-    let items = home.program.top_level(home.unit);
+    let items = local.tcx.top_level(local.unit);
     items.into_iter().filter_map(parsed).collect()
 }
 
 /// The `impl`s that file the unit's own types.
-pub fn entries(home: &Home) -> TokenStream {
-    let (program, span) = (&home.program, Span::call_site());
+pub fn entries(local: &LocalUnit) -> TokenStream {
+    let (tcx, span) = (&local.tcx, Span::call_site());
     let entry = |(def, item): (DefId, syn::DeriveInput)| {
         let params = item.generics.params.iter().filter_map(|param| match param {
             syn::GenericParam::Type(syn::TypeParam { ident, .. })
             | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
             syn::GenericParam::Lifetime(_) => None,
         });
-        let listed = arguments_as_types(program, def, params.collect(), span);
-        let (parts, key) = (
-            parts(span),
-            key(program, home.unit, &program.def(def).name, span),
+        let listed = arguments_as_types(tcx, def, params.collect(), span);
+        let (support, key) = (
+            support(span),
+            key(tcx, local.unit, &tcx.def(def).name, span),
         );
         let (name, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
         quote! {
-            impl #generics #parts::Entry<#name #arguments, #listed> for #key #clause {
+            impl #generics #support::Entry<#name #arguments, #listed> for #key #clause {
                 type Type = #name #arguments;
             }
         }
     };
-    own_types(home).into_iter().map(entry).collect()
+    own_types(local).into_iter().map(entry).collect()
 }
 
 /// A tuple type that holds a type's generic arguments, constants too.
 fn arguments_as_types(
-    program: &Program,
+    tcx: &TyCtxt,
     def: DefId,
     arguments: Vec<TokenStream>,
     span: Span,
 ) -> TokenStream {
-    let (params, parts) = (program.generics(def), parts(span));
+    let (params, support) = (tcx.generics(def), support(span));
     let fields = params.iter().zip(arguments).map(|(param, argument)| {
-        match program.const_param_type(param).and_then(|ty| ty.prim()) {
+        match tcx.const_param_type(param).and_then(|ty| ty.prim()) {
             Some(prim) => {
                 let holder = Ident::new(prim.name(), span);
-                quote_spanned!(span=> #parts::constant::#holder<#argument>)
+                quote_spanned!(span=> #support::constant::#holder<#argument>)
             }
             None => quote_spanned!(span=> ::core::marker::PhantomData<#argument>),
         }
@@ -89,8 +89,8 @@ fn arguments_as_types(
 
 /// Writes types for a check whose errors show at `span`.
 #[derive(Clone, Copy)]
-pub struct Namer<'p> {
-    pub program: &'p Program,
+pub struct TypePrinter<'p> {
+    pub tcx: &'p TyCtxt,
     pub span: Span,
 }
 
@@ -101,7 +101,7 @@ pub struct AnyInstance {
     pub instance: TokenStream,
 }
 
-impl Namer<'_> {
+impl TypePrinter<'_> {
     /// `None` for a generic parameter, a closure, an iterator, and a type declared in a body.
     pub fn exact(self, ty: &Ty) -> Option<TokenStream> {
         let arguments = ty
@@ -134,7 +134,7 @@ impl Namer<'_> {
         let instance = self.some_instance(ty)?;
         let hole = quote_spanned!(self.span=> _);
         let pattern = match ty.head {
-            Head::Adt(def) if !self.program.def(def).in_library => self.projection(def, hole),
+            Head::Adt(def) if !self.tcx.def(def).in_library => self.projection(def, hole),
             // Neither std nor Sarek has a member for some constant arguments only.
             _ if (0..ty.args().len()).any(|at| self.const_type(ty, at).is_some()) => {
                 instance.clone()
@@ -169,14 +169,14 @@ impl Namer<'_> {
 
     /// Two numbers, and each public type that implements a device trait.
     fn stand_ins(self) -> Vec<Ty> {
-        let program = self.program;
-        let is_public = |head| !matches!(head, Head::Adt(def) if !program.def(def).raw.as_ref().is_some_and(|raw| raw.is_unrestricted()));
-        let impls = program
+        let tcx = self.tcx;
+        let is_public = |head| !matches!(head, Head::Adt(def) if !tcx.def(def).raw.as_ref().is_some_and(|raw| raw.is_unrestricted()));
+        let impls = tcx
             .impls()
             .into_iter()
-            .filter(|id| !program.def(*id).in_library);
+            .filter(|id| !tcx.def(*id).in_library);
         let implementors = impls
-            .map(|id| program.type_of(id))
+            .map(|id| tcx.type_of(id))
             .filter(|ty| !ty.mentions(&|head| !is_public(head)));
         [Scalar::U32, Scalar::F32]
             .map(Ty::scalar)
@@ -189,21 +189,19 @@ impl Namer<'_> {
         let Head::Adt(def) = ty.head else {
             return true;
         };
-        let mut solver = Solver::concrete(self.program, self.span.into());
+        let mut solver = Solver::concrete(self.tcx, self.span.into());
         let answer = solver.evaluate(|solver| {
             solver.require_impl(def, ty.args());
             true
         });
-        answer == Answer::Yes
+        answer == EvalResult::Yes
     }
 
     /// The type of argument `at` of `ty`, if that argument is a constant.
     fn const_type(self, ty: &Ty, at: usize) -> Option<Ty> {
         match ty.head {
             Head::Array => (at == 1).then_some(Ty::USIZE),
-            Head::Adt(def) => self
-                .program
-                .const_param_type(&self.program.generics(def)[at]),
+            Head::Adt(def) => self.tcx.const_param_type(&self.tcx.generics(def)[at]),
             _ => None,
         }
     }
@@ -213,7 +211,7 @@ impl Namer<'_> {
     }
 
     fn with_arguments(self, head: Head, arguments: Vec<TokenStream>) -> Option<TokenStream> {
-        let (program, span) = (self.program, self.span);
+        let (tcx, span) = (self.tcx, self.span);
         Some(match head {
             Head::Prim(prim) => {
                 let name = Ident::new(prim.name(), span);
@@ -224,30 +222,30 @@ impl Namer<'_> {
             Head::Array | Head::Slice => quote_spanned!(span=> [#(#arguments);*]),
             Head::Ref(false) => quote_spanned!(span=> &#(#arguments)*),
             Head::Ref(true) => quote_spanned!(span=> &mut #(#arguments)*),
-            Head::Adt(def) if program.def(def).in_library => {
-                let path = library_path(program, def)?;
+            Head::Adt(def) if tcx.def(def).in_library => {
+                let path = library_path(tcx, def)?;
                 quote_spanned!(span=> #path<#(#arguments),*>)
             }
-            Head::Adt(def) if !program.is_in_a_body(def) => {
-                self.projection(def, arguments_as_types(program, def, arguments, span))
+            Head::Adt(def) if !tcx.is_block_local(def) => {
+                self.projection(def, arguments_as_types(tcx, def, arguments, span))
             }
             _ => return None,
         })
     }
 
     fn projection(self, def: DefId, arguments: TokenStream) -> TokenStream {
-        let (span, def) = (self.span, self.program.def(def));
-        let (parts, key) = (parts(span), key(self.program, def.unit, &def.name, span));
-        quote_spanned!(span=> <#key as #parts::Entry<_, #arguments>>::Type)
+        let (span, def) = (self.span, self.tcx.def(def));
+        let (support, key) = (support(span), key(self.tcx, def.unit, &def.name, span));
+        quote_spanned!(span=> <#key as #support::Entry<_, #arguments>>::Type)
     }
 }
 
 /// The path of the real type or trait that an item of the library stands for, if users can name it.
-pub fn library_path(program: &Program, def: DefId) -> Option<TokenStream> {
-    let name = &program.def(def).name;
-    let path = std_paths::sareks(name).or(std_paths::ending_in(std::slice::from_ref(name)))?;
+pub fn library_path(tcx: &TyCtxt, def: DefId) -> Option<TokenStream> {
+    let name = &tcx.def(def).name;
+    let path = std_paths::of_sarek(name).or(std_paths::ending_in(std::slice::from_ref(name)))?;
     let (sarek, names) = (
-        crate::expand::sarek(),
+        link::sarek(),
         path.split("::").map(|name| format_ident!("{name}")),
     );
     Some(quote!(#sarek::__private #(::#names)*))

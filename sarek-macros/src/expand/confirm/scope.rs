@@ -11,24 +11,25 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote_spanned;
 
 use super::registry::library_path;
-use super::{generated_at, parts};
-use crate::ast;
-use crate::infer::{Lookup, Origin};
-use crate::resolve::{Builtin, Program, ScopeId, Sight, std_paths};
+use super::{generated_at, support};
+use crate::db::InScope;
+use crate::ids::ScopeId;
+use crate::syntax::{Builtin, ast, std_paths};
+use crate::typeck::{Pick, PickKind, TyCtxt};
 
 /// The check for one lookup, if it needs any.
-pub fn check(program: &Program, lookup: &Lookup) -> Option<TokenStream> {
-    let Origin::Trait(id) = lookup.origin else {
+pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
+    let PickKind::Trait(id) = pick.kind else {
         return None;
     };
-    let (def, span) = (program.def(id), generated_at(lookup.name.span()));
-    if !def.in_library || lookup.sight == Sight::Certain {
+    let (def, span) = (tcx.def(id), generated_at(pick.name.span()));
+    if !def.in_library || pick.in_scope == InScope::Certain {
         return None;
     }
-    let (path, parts) = (library_path(program, id)?, parts(span));
-    let name = Ident::new_raw(&ast::name(&lookup.name), span);
+    let (path, support) = (library_path(tcx, id)?, support(span));
+    let name = Ident::new_raw(&ast::name(&pick.name), span);
     let int = quote_spanned!(span=> ::core::primitive::i32);
-    let compare = |ty: TokenStream, argument: TokenStream, generics: TokenStream| quote_spanned!(span=> #parts::same_item(&<#ty>::#name #generics, &<#ty as #path<#argument>>::#name #generics););
+    let compare = |ty: TokenStream, argument: TokenStream, generics: TokenStream| quote_spanned!(span=> #support::same_item(&<#ty>::#name #generics, &<#ty as #path<#argument>>::#name #generics););
     let none = TokenStream::new;
     let check = match &*def.name {
         _ if matches!(def.builtin, Some(Builtin::Class(_))) => {
@@ -60,12 +61,12 @@ pub fn check(program: &Program, lookup: &Lookup) -> Option<TokenStream> {
         }
         _ => compare(int.clone(), int, none()),
     };
-    Some(with_imports(program, lookup.scope, check))
+    Some(with_imports(tcx, pick.scope, check))
 }
 
 /// `check`, in blocks that have the imports of the blocks around `scope`.
-fn with_imports(program: &Program, scope: ScopeId, check: TokenStream) -> TokenStream {
+fn with_imports(tcx: &TyCtxt, scope: ScopeId, check: TokenStream) -> TokenStream {
     let wrap = |inner, imports: Vec<TokenStream>| quote::quote!({ #(#imports)* #inner });
-    let blocks = program.block_imports(scope).into_iter();
+    let blocks = tcx.block_imports(scope).into_iter();
     blocks.fold(quote::quote!({ #check }), wrap)
 }

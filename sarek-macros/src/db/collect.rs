@@ -1,0 +1,265 @@
+//! Enters skimmed items into scopes, leaving out what only the host uses.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use proc_macro2::{Group, TokenStream, TokenTree};
+use sarek_core::ids::Id;
+
+use super::{Def, DefDb, Links, Scope, Unit};
+use crate::ids::{DefId, ScopeId, UnitId};
+use crate::syntax::ast::Item;
+use crate::syntax::parse::{self, Collector};
+use crate::syntax::{
+    Builtin, CFG_REFUSAL, DefKind, Diagnostic, Import, KernelOptions, RawItem, Site, imports,
+};
+
+/// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
+const HOST_TRAITS: &[&str] = &[
+    "AsMut",
+    "AsRef",
+    "Binary",
+    "Borrow",
+    "BorrowMut",
+    "Debug",
+    "Deref",
+    "DerefMut",
+    "Deserialize",
+    "Display",
+    "Drop",
+    "Error",
+    "Extend",
+    "FromIterator",
+    "FromStr",
+    "Hash",
+    "LowerExp",
+    "LowerHex",
+    "Pod",
+    "Send",
+    "Serialize",
+    "Sync",
+    "UpperHex",
+    "Zeroable",
+];
+
+/// Whether an attribute is a `cfg_attr` that may apply the attribute `name(...)`.
+fn may_apply(attribute: &Group, name: &str) -> bool {
+    fn applies(tokens: TokenStream, name: &str) -> bool {
+        let tokens: Vec<_> = tokens.into_iter().collect();
+        tokens.windows(2).any(|pair| match pair {
+            [TokenTree::Ident(path), TokenTree::Group(list)] => {
+                path == name || path == "cfg_attr" && applies(list.stream(), name)
+            }
+            _ => false,
+        })
+    }
+    let first = attribute.stream().into_iter().next();
+    first.is_some_and(|path| path.to_string() == "cfg_attr") && applies(attribute.stream(), name)
+}
+
+/// Whether the item is an enum with a written discriminant, whose type a `repr` would decide.
+fn has_discriminants(raw: &RawItem) -> bool {
+    let item = syn::parse2::<syn::ItemEnum>(raw.stream());
+    item.is_ok_and(|item| item.variants.iter().any(|it| it.discriminant.is_some()))
+}
+
+impl DefDb {
+    /// Declares what one attribute marks, or with no `id` a file of the library.
+    pub fn declare_unit(&self, id: Option<Rc<str>>, items: Vec<RawItem>, links: Links) -> UnitId {
+        let root = ScopeId::new(self.scopes.borrow().len());
+        let unit = self.units.borrow_mut().push(Unit {
+            id,
+            root,
+            links,
+            assumed: Default::default(),
+            is_module: false,
+        });
+        self.declare_scope(None, unit, items);
+        unit
+    }
+
+    /// Declares a kernel, which no path can name.
+    pub fn declare_kernel(&self, unit: UnitId, raw: RawItem) -> DefId {
+        let root = self.units.borrow()[unit].root;
+        self.declare(DefKind::Fn, root, unit, None, Some(raw))
+    }
+
+    /// Declares the alias that holds the arguments of a kernel's attribute.
+    pub fn declare_kernel_arguments(&self, kernel: DefId, options: &KernelOptions) -> DefId {
+        parse::kernel_arguments(self, kernel, self.def(kernel).scope, options)
+    }
+
+    fn declare_scope(&self, parent: Option<ScopeId>, unit: UnitId, items: Vec<RawItem>) -> ScopeId {
+        let id = ScopeId::new(self.scopes.borrow().len());
+        let mut scope = Scope {
+            parent,
+            unit,
+            items: BTreeMap::new(),
+            imports: Vec::new(),
+            written: vec![None; items.len()],
+        };
+        let own_traits = items.iter().filter(|raw| raw.kind == DefKind::Trait);
+        let own_traits: Vec<_> = own_traits.map(RawItem::name).collect();
+        for (position, raw) in items.into_iter().enumerate() {
+            let name = raw.name();
+            let host_only = raw.kind == DefKind::Impl
+                && HOST_TRAITS.contains(&&*name)
+                && !own_traits.contains(&name);
+            if host_only
+                || matches!(raw.kind, DefKind::Mod | DefKind::Other)
+                || !self.is_configured(&raw, parent.is_some())
+            {
+                continue;
+            }
+            match raw.kind {
+                DefKind::Use => scope
+                    .imports
+                    .extend(syn::parse2(raw.stream()).iter().flat_map(imports)),
+                DefKind::Impl => {
+                    let def = self.declare(raw.kind, id, unit, None, Some(raw));
+                    scope.written[position] = Some(def);
+                    self.impls.borrow_mut().push(def);
+                }
+                _ if &*name == "_" => {}
+                _ => {
+                    let def = self.declare(raw.kind, id, unit, None, Some(raw));
+                    scope.written[position] = Some(def);
+                    if scope.items.insert(name.clone(), def).is_some() {
+                        let message =
+                            format!("two device items here are named `{name}`; rename one");
+                        self.error(self.def(def).site(), message);
+                    }
+                }
+            }
+        }
+        self.scopes.borrow_mut().push(Rc::new(scope))
+    }
+
+    /// Whether the item is always compiled. One for tests alone is left to the host, unless it
+    /// `may_hide` another item that device code would then use.
+    fn is_configured(&self, raw: &RawItem, may_hide: bool) -> bool {
+        for attribute in &raw.all_attributes() {
+            let mut tokens = attribute.stream().into_iter();
+            if may_apply(attribute, "cfg") || may_apply(attribute, "repr") && has_discriminants(raw)
+            {
+                self.error(attribute.span(), CFG_REFUSAL);
+            }
+            if tokens.next().is_some_and(|name| name.to_string() == "cfg") {
+                if tokens
+                    .next()
+                    .is_none_or(|condition| may_hide || condition.to_string() != "(test)")
+                {
+                    self.error(attribute.span(), CFG_REFUSAL);
+                }
+                return false;
+            }
+        }
+        true
+    }
+
+    pub(super) fn declare_members(&self, id: DefId, container: &Def) -> Rc<[DefId]> {
+        let members = container
+            .raw
+            .as_ref()
+            .map(RawItem::members)
+            .unwrap_or_default();
+        let is_trait_impl = container.kind == DefKind::Impl && !container.name.is_empty();
+        let mut declared = Vec::new();
+        for raw in members {
+            if raw.kind == DefKind::Other && raw.tokens[0].to_string() != "#" {
+                let message =
+                    "an attribute cannot see what this macro expands to; write the items out";
+                self.error(Site::of(&raw.stream()), message);
+            } else if raw.kind != DefKind::Other && self.is_configured(&raw, is_trait_impl) {
+                declared.push(self.declare(
+                    raw.kind,
+                    container.scope,
+                    container.unit,
+                    Some(id),
+                    Some(raw),
+                ));
+            }
+        }
+        declared.into()
+    }
+
+    fn declare(
+        &self,
+        kind: DefKind,
+        scope: ScopeId,
+        unit: UnitId,
+        parent: Option<DefId>,
+        raw: Option<RawItem>,
+    ) -> DefId {
+        let name = raw.as_ref().map(RawItem::name).unwrap_or_default();
+        let in_library = self.units.borrow()[unit].id.is_none();
+        let builtin = Builtin::named(&name).filter(|_| in_library && kind == DefKind::Trait);
+        let is_container = kind == DefKind::Trait || kind == DefKind::Impl && name.is_empty();
+        let (item, members) = (OnceCell::new(), OnceCell::new());
+        let def = Def {
+            kind,
+            name,
+            scope,
+            unit,
+            in_library,
+            parent,
+            builtin,
+            raw,
+            item,
+            members,
+        };
+        let id = self.defs.borrow_mut().push(Rc::new(def));
+        if is_container {
+            self.containers.borrow_mut().push(id);
+        }
+        id
+    }
+}
+
+impl Collector for DefDb {
+    fn report(&self, diagnostic: Diagnostic) {
+        Self::report(self, diagnostic)
+    }
+
+    fn declare_block(&self, parent: ScopeId, items: Vec<RawItem>) -> ScopeId {
+        for item in &items {
+            let message = match item.kind {
+                DefKind::Mod => {
+                    "a module cannot stand inside device code; move it out and mark it `#[device]`"
+                }
+                DefKind::Impl if &*item.name() == "Drop" => {
+                    "device types cannot implement `Drop`; call a method instead"
+                }
+                DefKind::Other => "device code cannot hold this item; move it outside",
+                _ => continue,
+            };
+            self.error(Site::of(&item.stream()), message);
+        }
+        self.declare_scope(Some(parent), self.scope(parent).unit, items)
+    }
+
+    fn declare_anonymous(
+        &self,
+        kind: DefKind,
+        parent: DefId,
+        scope: ScopeId,
+        parse: &dyn Fn(DefId) -> Item,
+    ) -> DefId {
+        let id = self.declare(kind, scope, self.def(parent).unit, Some(parent), None);
+        self.def(id).item.get_or_init(|| Rc::new(parse(id)));
+        id
+    }
+
+    fn may_name_constant(&self, scope: ScopeId, name: &str, or_import: bool) -> bool {
+        let is_constant = |def: &DefId| {
+            let def = self.def(*def);
+            def.kind == DefKind::Const || def.raw.as_ref().is_some_and(RawItem::is_unit_struct)
+        };
+        self.around(scope).map(|id| self.scope(id)).any(|scope| {
+            let is_named = |import: &Import| import.name.as_deref() == Some(name);
+            scope.items.get(name).is_some_and(is_constant)
+                || or_import && scope.parent.is_some() && scope.imports.iter().any(is_named)
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! Follows `use path::*`.
+//!
+//! No macro can list a module. So of a glob inside a body, `link` guesses which names it brings in,
+//! and the expansion has rustc confirm that it brings in no other that the body uses.
+
+use super::resolve::{MAX_IMPORTS, Resolved, primitive};
+use super::{DefDb, Link, Res};
+use crate::ids::{DefId, ScopeId};
+use crate::syntax::ast::{self, Path};
+use crate::syntax::{ModPath, std_paths};
+
+impl DefDb {
+    /// What `use glob::*` makes of `route`, if it brings in its first name.
+    pub(super) fn globbed(
+        &self,
+        scope: ScopeId,
+        glob: &ModPath,
+        path: &ModPath,
+        hops: usize,
+    ) -> Option<Resolved> {
+        let name = ast::name(&path.idents[0]);
+        if ast::name(&glob.idents[0]) == name {
+            return None;
+        } else if glob.names_a_type() {
+            // The enum of a device module's glob may be the host's, so it is linked only if need be.
+            let is_in_body = self.scope(scope).parent.is_some();
+            if !is_in_body && !name.starts_with(char::is_uppercase) || hops > 0 {
+                return None;
+            }
+            return match self.imported(scope, glob, hops) {
+                (Res::Def(def), 0) => Some((
+                    Res::Variant(def, self.variant(def, &name)?),
+                    path.idents.len() - 1,
+                )),
+                (unlinked @ Res::Unlinked(..), _) => Some((unlinked, 0)),
+                _ => None,
+            };
+        }
+        let (unit, glob) = (self.scope(scope).unit, self.seen_from_outside(scope, glob));
+        let whole = glob.join(&path.idents);
+        if std_paths::is_known_module(&glob.names()) {
+            return std_paths::canonical(&whole.head().names()).map(|_| self.outside(unit, &whole));
+        }
+        // At the top of a module the callbacks see the glob, but from outside a body they cannot.
+        let mut outer = self.around(self.scope(scope).parent?);
+        if path.head().idents.len() > 1
+            || primitive(&path.names()).is_some()
+            || outer.any(|outer| self.scope(outer).declares(&name))
+        {
+            return None;
+        }
+        let key = format!("{}::*::{name}", glob.key());
+        let link = self.units.borrow()[unit].links.get(&key).cloned();
+        let res = match link {
+            Some(Link::NotInGlob) => return None,
+            Some(link) => self.follow(&link),
+            None => Res::Unlinked(whole.head(), key),
+        };
+        Some((res, path.idents.len() - 1))
+    }
+
+    /// Whether a block imports all of an enum that has a variant of this name.
+    pub(super) fn globs_variant(&self, block: ScopeId, name: &str) -> bool {
+        self.scope(block).imports.iter().any(|import| {
+            import.name.is_none()
+                && import.path.names_a_type()
+                && matches!(self.imported(block, &import.path, 0), (Res::Def(def), 0) if self.variant(def, name).is_some())
+        })
+    }
+
+    /// Whether such a glob stands between a use in `from` and a variable of `to`.
+    pub fn variant_hides(&self, from: ScopeId, to: ScopeId, name: &str) -> bool {
+        let mut blocks = self.blocks_around(from).take_while(|block| *block != to);
+        blocks.any(|block| self.globs_variant(block, name))
+    }
+
+    /// A path of a glob or a macro, without the names that the body around it imports.
+    pub fn seen_from_outside(&self, scope: ScopeId, glob: &ModPath) -> ModPath {
+        let expand = |path: &ModPath| {
+            let first = Some(ast::name(&path.idents[0])).filter(|_| !path.global)?;
+            self.blocks_around(scope).find_map(|block| {
+                let block = self.scope(block);
+                let mut imports = block.imports.iter();
+                let import = imports.find(|import| import.name.as_ref() == Some(&first))?;
+                Some(import.path.join(&path.idents[1..]))
+            })
+        };
+        let paths = std::iter::successors(Some(glob.clone()), expand);
+        paths.take(MAX_IMPORTS).last().unwrap_or(glob.clone())
+    }
+
+    /// A scope and those around it, innermost first.
+    pub(super) fn around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |scope| self.scope(*scope).parent)
+    }
+
+    /// The same, but for the unit's own.
+    fn blocks_around(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        self.around(scope)
+            .filter(|scope| self.scope(*scope).parent.is_some())
+    }
+
+    /// The modules that these blocks import all of.
+    fn module_globs(&self, blocks: impl Iterator<Item = ScopeId>) -> Vec<ModPath> {
+        let mut globs = Vec::new();
+        for block in blocks {
+            let imports = &self.scope(block).imports;
+            let own = imports
+                .iter()
+                .filter(|import| import.name.is_none() && !import.path.names_a_type());
+            globs.extend(own.map(|import| self.seen_from_outside(block, &import.path)));
+        }
+        globs
+    }
+
+    /// The globs of modules that stand between a use in `from` and a variable of `to`, or that are
+    /// in sight of `from` at all if there is no `to`.
+    pub fn globs_between(&self, from: ScopeId, to: Option<ScopeId>) -> Vec<ModPath> {
+        self.module_globs(
+            self.blocks_around(from)
+                .take_while(|block| Some(*block) != to),
+        )
+    }
+
+    /// The globs of modules that are taken not to bring in the first name of a path in `owner`, and
+    /// whether that name is the item's own, which nothing outside it can use.
+    pub fn globs_passed(&self, owner: DefId, path: &Path) -> (Vec<ModPath>, bool) {
+        let written = ModPath::of(path);
+        let name = &path.segments[0].name;
+        let is_home = |block: &ScopeId| {
+            let scope = self.scope(*block);
+            let mut globs = scope.imports.iter().filter(|import| import.name.is_none());
+            scope.declares(name)
+                || globs.any(|glob| self.globbed(*block, &glob.path, &written, 0).is_some())
+        };
+        let home = self.blocks_around(path.scope).find(is_home);
+        let is_own = home.is_some() || self.generic(owner, name).is_some();
+        (self.globs_between(path.scope, home), is_own)
+    }
+}

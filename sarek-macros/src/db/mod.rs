@@ -1,0 +1,325 @@
+//! The items that one expansion knows, and what each path among them names.
+//!
+//! Never knows how a payload reaches the macro, and never infers a type.
+
+mod collect;
+mod glob;
+mod library;
+mod memo;
+mod resolve;
+mod visibility;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use sarek_core::ids::IdMap;
+
+pub use memo::Memo;
+pub use resolve::Res;
+pub use visibility::InScope;
+
+use crate::ids::{DefId, ScopeId, UnitId};
+use crate::syntax::ast::{Item, Name};
+use crate::syntax::{Builtin, Import, ModPath, parse};
+use crate::syntax::{DefKind, Diagnostic, RawItem, Site};
+
+/// Everything that one expansion has declared, parsed and worked out so far. All of it is lazy.
+#[derive(Default)]
+pub struct DefDb {
+    defs: RefCell<IdMap<DefId, Rc<Def>>>,
+    scopes: RefCell<IdMap<ScopeId, Rc<Scope>>>,
+    units: RefCell<IdMap<UnitId, Unit>>,
+    impls: RefCell<Vec<DefId>>,
+    /// The traits, and the `impl`s without a trait.
+    containers: RefCell<Vec<DefId>>,
+    library: library::Loaded,
+    errors: RefCell<Vec<Diagnostic>>,
+    /// Whether an error that another expansion has reported stops this one.
+    given_up: Cell<bool>,
+    /// Whether types have passed a limit. What goes wrong after that follows from it.
+    overflowed: Cell<bool>,
+    generics: Memo<DefId, Rc<[Param]>>,
+    reachable: Memo<UnitId, Rc<BTreeSet<UnitId>>>,
+}
+
+/// A generic parameter.
+#[derive(Clone)]
+pub struct Param {
+    pub name: Name,
+    /// The item that declares it, and its position among that item's own.
+    pub declared: (DefId, usize),
+}
+
+pub struct Def {
+    pub kind: DefKind,
+    /// For an `impl`, its trait's name as written.
+    pub name: Name,
+    pub scope: ScopeId,
+    pub unit: UnitId,
+    pub in_library: bool,
+    /// The item whose generic parameters it shares.
+    pub parent: Option<DefId>,
+    pub builtin: Option<Builtin>,
+    /// Its tokens. An unnamed constant or type has none of its own.
+    pub raw: Option<RawItem>,
+    item: OnceCell<Rc<Item>>,
+    members: OnceCell<Rc<[DefId]>>,
+}
+
+impl Def {
+    pub fn is_public(&self) -> bool {
+        self.raw.as_ref().is_some_and(|raw| raw.public)
+    }
+
+    /// Where its name stands.
+    pub fn site(&self) -> Site {
+        let span = self.raw.as_ref().map(|raw| {
+            raw.ident
+                .as_ref()
+                .map_or(raw.tokens[0].span(), |ident| ident.span())
+        });
+        span.unwrap_or_else(proc_macro2::Span::call_site).into()
+    }
+}
+
+struct Scope {
+    parent: Option<ScopeId>,
+    unit: UnitId,
+    items: BTreeMap<Name, DefId>,
+    imports: Vec<Import>,
+    /// What each item declares, in the order of writing.
+    written: Vec<Option<DefId>>,
+}
+
+impl Scope {
+    /// Whether it has an item or an import of this name.
+    fn declares(&self, name: &str) -> bool {
+        let is_named = |import: &Import| import.name.as_deref() == Some(name);
+        self.items.contains_key(name) || self.imports.iter().any(is_named)
+    }
+}
+
+struct Unit {
+    /// The id that payloads know it by. The library's files have none.
+    id: Option<Rc<str>>,
+    root: ScopeId,
+    links: Links,
+    /// Whether it is a whole module, so that every import in scope is among its tokens.
+    is_module: bool,
+    assumed: Unlinked,
+}
+
+/// The paths of a unit that were resolved without a link, for rustc to confirm. Keyed by [`ModPath::key`].
+#[derive(Clone, Default)]
+pub struct Unlinked {
+    /// Those that were taken to start with a primitive type.
+    pub primitives: BTreeMap<String, ModPath>,
+    /// The items that a glob at the top of a device module was taken to bring in.
+    pub globbed: BTreeMap<String, ModPath>,
+}
+
+/// What each path that leaves a unit names, keyed by [`ModPath::key`], or for a name that a glob
+/// in a body may bring in, by `module::*::name`.
+pub type Links = BTreeMap<String, Link>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// The item of this name, in the unit with this id.
+    Item(Rc<str>, Name),
+    /// Something that the library stands in for, by its path in [`std_paths`].
+    Std(String),
+    /// Not device code. The error has been reported.
+    Missing,
+    /// The glob does not bring this name in.
+    NotInGlob,
+}
+
+impl DefDb {
+    pub fn def(&self, def: DefId) -> Rc<Def> {
+        self.defs.borrow()[def].clone()
+    }
+
+    pub fn item(&self, id: DefId) -> Rc<Item> {
+        let def = self.def(id);
+        let parse = || {
+            let raw = def
+                .raw
+                .as_ref()
+                .expect("a definition without tokens is declared parsed");
+            Rc::new(parse::item(self, id, def.scope, raw))
+        };
+        def.item.get_or_init(parse).clone()
+    }
+
+    /// An item's generic parameters, its parent's first. A trait's start with `Self`.
+    pub fn generics(&self, def: DefId) -> Rc<[Param]> {
+        let params = self.generics.get(def, || {
+            let mut params = self
+                .def(def)
+                .parent
+                .map_or_else(Vec::new, |parent| self.generics(parent).to_vec());
+            for (at, param) in self.item(def).generics.params.iter().enumerate() {
+                params.push(Param {
+                    name: param.name.clone(),
+                    declared: (def, at),
+                });
+            }
+            params.into()
+        });
+        params.unwrap_or_default()
+    }
+
+    /// The items of an `impl` or a trait.
+    pub fn members(&self, id: DefId) -> Rc<[DefId]> {
+        let def = self.def(id);
+        def.members
+            .get_or_init(|| self.declare_members(id, &def))
+            .clone()
+    }
+
+    /// The member of an `impl` or a trait that has this name.
+    pub fn member(&self, container: DefId, name: &str) -> Option<DefId> {
+        let members = self.members(container);
+        let defs = self.defs.borrow();
+        members
+            .iter()
+            .copied()
+            .find(|member| *defs[*member].name == *name)
+    }
+
+    /// Every `impl` declared so far.
+    pub fn impls(&self) -> Vec<DefId> {
+        self.impls.borrow().clone()
+    }
+
+    /// Every trait and `impl` without a trait that has a member of this name, with that member.
+    pub fn members_named(&self, name: &str) -> Vec<(DefId, DefId)> {
+        self.load_library_for(name);
+        self.declared_members(name)
+    }
+
+    /// The same, among what has been declared so far.
+    pub fn declared_members(&self, name: &str) -> Vec<(DefId, DefId)> {
+        let containers = self.containers.borrow().clone().into_iter();
+        containers
+            .filter_map(|id| Some((id, self.member(id, name)?)))
+            .collect()
+    }
+
+    /// Everything in a unit, parsed: also its members, and the items inside its bodies.
+    pub fn contents(&self, unit: UnitId) -> Vec<DefId> {
+        let mut contents = Vec::new();
+        // Parsing one definition declares more of them.
+        for id in (0..).map(sarek_core::ids::Id::new) {
+            let Some(def) = self.defs.borrow().get(id).cloned() else {
+                break;
+            };
+            if def.unit == unit {
+                self.item(id);
+                if matches!(def.kind, DefKind::Impl | DefKind::Trait) {
+                    self.members(id);
+                }
+                contents.push(id);
+            }
+        }
+        contents
+    }
+
+    /// The items at the top of a unit, by name.
+    pub fn top_level(&self, unit: UnitId) -> Vec<DefId> {
+        let root = self.units.borrow()[unit].root;
+        self.scope(root).items.values().copied().collect()
+    }
+
+    pub fn links(&self, unit: UnitId) -> Links {
+        self.units.borrow()[unit].links.clone()
+    }
+
+    pub fn unlinked_assumptions(&self, unit: UnitId) -> Unlinked {
+        self.units.borrow()[unit].assumed.clone()
+    }
+
+    /// The id that payloads know a unit by.
+    pub fn unit_id(&self, unit: UnitId) -> Option<Rc<str>> {
+        self.units.borrow()[unit].id.clone()
+    }
+
+    /// Gives the unit being expanded the id that payloads will know it by.
+    pub fn name_unit(&self, unit: UnitId, id: &str) {
+        self.units.borrow_mut()[unit].id = Some(id.into());
+    }
+
+    /// Where an item stands among the unit's own, which is the same in every expansion.
+    pub fn position_in_unit(&self, id: DefId) -> Option<usize> {
+        let root = self.units.borrow()[self.def(id).unit].root;
+        self.scope(root)
+            .written
+            .iter()
+            .position(|def| *def == Some(id))
+    }
+
+    /// The definition of the item at this position, unless device code leaves that item to the host.
+    pub fn declared_from(&self, unit: UnitId, position: usize) -> Option<DefId> {
+        let root = self.units.borrow()[unit].root;
+        self.scope(root).written[position]
+    }
+
+    pub fn is_module(&self, unit: UnitId) -> bool {
+        self.units.borrow()[unit].is_module
+    }
+
+    /// Notes that a unit is a whole module.
+    pub fn declare_module(&self, unit: UnitId) {
+        self.units.borrow_mut()[unit].is_module = true;
+    }
+
+    pub fn link(&self, unit: UnitId, key: String, link: Link) {
+        self.units.borrow_mut()[unit].links.insert(key, link);
+    }
+
+    fn scope(&self, scope: ScopeId) -> Rc<Scope> {
+        self.scopes.borrow()[scope].clone()
+    }
+
+    pub fn report(&self, diagnostic: Diagnostic) {
+        if !self.has_overflowed() {
+            self.errors.borrow_mut().push(diagnostic);
+        }
+    }
+
+    /// Reports a limit that types have passed, as the last error.
+    pub fn report_overflow(&self, site: Site, message: String) {
+        self.error(site, message);
+        self.overflowed.set(true);
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.overflowed.get()
+    }
+
+    pub fn error(&self, site: impl Into<Site>, message: impl Into<String>) {
+        self.report(Diagnostic::new(site, message));
+    }
+
+    /// Reports an error in `owner` that rustc probably reports too.
+    pub fn delay_error(&self, owner: DefId, site: impl Into<Site>, message: impl Into<String>) {
+        let delayed_in = Some(owner).filter(|owner| !self.def(*owner).in_library);
+        self.report(Diagnostic {
+            delayed_in,
+            ..Diagnostic::new(site, message)
+        });
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.given_up.get() || !self.errors.borrow().is_empty()
+    }
+
+    pub fn give_up(&self) {
+        self.given_up.set(true);
+    }
+
+    pub fn take_errors(&self) -> Vec<Diagnostic> {
+        self.errors.take()
+    }
+}

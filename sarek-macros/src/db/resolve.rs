@@ -1,0 +1,241 @@
+//! Finds what the start of a path names. The rest, such as a method's name, needs types.
+
+use sarek_core::ir::Const;
+
+use super::{DefDb, Link};
+use crate::ids::{DefId, ScopeId, UnitId};
+use crate::syntax::ast::{self, ItemKind, Path, Root};
+use crate::syntax::{DefKind, ModPath, Prim, std_paths};
+
+/// How many imports one name may pass through.
+pub(super) const MAX_IMPORTS: usize = 16;
+
+/// What the start of a path names.
+#[derive(Clone, Debug)]
+pub enum Res {
+    Def(DefId),
+    /// An enum, and the position of one of its variants.
+    Variant(DefId, u32),
+    /// A generic parameter, by position.
+    Param(u32),
+    /// `Self` in an `impl` or in a struct's or enum's own definition.
+    SelfType(DefId),
+    Prim(Prim),
+    Str,
+    /// One of std's mathematical constants.
+    Number(Const),
+    /// Something outside the unit that has no link yet, and the key that its link will have.
+    Unlinked(ModPath, String),
+    /// Something whose error has been reported.
+    Error,
+}
+
+/// What a path's start names, and how many segments follow that.
+pub(super) type Resolved = (Res, usize);
+
+impl DefDb {
+    /// Resolves a path that stands in `owner` and has no `<Type>::` at its root.
+    pub fn resolve(&self, owner: DefId, path: &Path) -> Resolved {
+        let (first, rest) = (&path.segments[0].name, path.segments.len() - 1);
+        let (res, rest) = match path.root {
+            Root::Library => (Res::Def(self.library_item(first)), rest),
+            Root::Global => self.outside(self.scope(path.scope).unit, &ModPath::of(path)),
+            Root::Relative | Root::Type(..) => match self.generic(owner, first) {
+                Some(res) if !self.is_hidden_in_body(owner, path.scope, first) => (res, rest),
+                _ => self.lexical(path.scope, &ModPath::of(path), 0),
+            },
+        };
+        let next = path
+            .segments
+            .len()
+            .checked_sub(rest)
+            .and_then(|at| path.segments.get(at));
+        self.with_variant((res, rest), next.map(|segment| &*segment.name))
+    }
+
+    /// The trait that `def` implements, if it is an `impl` of one.
+    pub fn implemented_trait(&self, def: DefId) -> Option<DefId> {
+        let ItemKind::Impl(Some(path), _) = &self.item(def).kind else {
+            return None;
+        };
+        match self.resolve(def, path) {
+            (Res::Def(found), 0) => Some(found),
+            _ => None,
+        }
+    }
+
+    /// Takes `next` as well, if it is a variant of the enum that was resolved.
+    fn with_variant(&self, (res, rest): Resolved, next: Option<&str>) -> Resolved {
+        match (&res, next) {
+            (Res::Def(def), Some(name)) => match self.variant(*def, name) {
+                Some(variant) => (Res::Variant(*def, variant), rest - 1),
+                None => (res, rest),
+            },
+            _ => (res, rest),
+        }
+    }
+
+    /// The position of the variant of this name, if `def` is an enum that has one.
+    pub fn variant(&self, def: DefId, name: &str) -> Option<u32> {
+        if self.def(def).kind != DefKind::Adt {
+            return None;
+        }
+        let ItemKind::Adt(adt @ ast::Adt { is_enum: true, .. }) = &self.item(def).kind else {
+            return None;
+        };
+        adt.variants
+            .iter()
+            .position(|variant| *variant.name == *name)
+            .map(|at| at as u32)
+    }
+
+    pub(super) fn generic(&self, owner: DefId, name: &str) -> Option<Res> {
+        if let Some(at) = self
+            .generics(owner)
+            .iter()
+            .rposition(|param| *param.name == *name)
+        {
+            return Some(Res::Param(at as u32));
+        }
+        let mut ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let container = ancestors.find(|def| {
+            name == "Self" && matches!(self.def(*def).kind, DefKind::Impl | DefKind::Adt)
+        });
+        container.map(Res::SelfType)
+    }
+
+    /// Whether a block of `owner`'s body, from `scope` outwards, has an item or an import of this
+    /// name, which hides a generic parameter.
+    fn is_hidden_in_body(&self, owner: DefId, scope: ScopeId, name: &str) -> bool {
+        let ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let outside = ancestors.last().map(|item| self.def(item).scope);
+        self.around(scope)
+            .take_while(|scope| Some(*scope) != outside)
+            .any(|scope| self.scope(scope).declares(name) || self.globs_variant(scope, name))
+    }
+
+    fn lexical(&self, id: ScopeId, path: &ModPath, hops: usize) -> Resolved {
+        let scope = self.scope(id);
+        let (first, rest) = (ast::name(&path.idents[0]), &path.idents[1..]);
+        if path.global || hops > MAX_IMPORTS {
+            return self.outside(scope.unit, path);
+        }
+        if &*first == "self" && !rest.is_empty() {
+            let root = self.units.borrow()[scope.unit].root;
+            let own = self.scope(root).items.get(&ast::name(&rest[0])).copied();
+            return own.map_or_else(
+                || self.outside(scope.unit, path),
+                |def| (Res::Def(def), rest.len() - 1),
+            );
+        }
+        // A function or constant does not hide the module or crate of its name.
+        let fits = |def: &&DefId| {
+            rest.is_empty() || !matches!(self.def(**def).kind, DefKind::Fn | DefKind::Const)
+        };
+        if let Some(def) = scope.items.get(&first).filter(fits) {
+            return (Res::Def(*def), rest.len());
+        }
+        for import in scope
+            .imports
+            .iter()
+            .filter(|import| import.name.as_ref() == Some(&first))
+        {
+            let expanded = import.path.join(rest);
+            if import.path.global || ast::name(&expanded.idents[0]) != first {
+                return self.imported(id, &expanded, hops);
+            } else if rest.is_empty() {
+                return self.outside(scope.unit, &expanded);
+            }
+        }
+        for glob in scope.imports.iter().filter(|import| import.name.is_none()) {
+            if let Some(found) = self.globbed(id, &glob.path, path, hops) {
+                if scope.parent.is_none() && !matches!(found.0, Res::Unlinked(..)) {
+                    let path = glob.path.join(&path.idents[..1]);
+                    let assumed = &mut self.units.borrow_mut()[scope.unit].assumed;
+                    assumed.globbed.entry(path.key()).or_insert(path);
+                }
+                return found;
+            }
+        }
+        match scope.parent {
+            Some(parent) => self.lexical(parent, path, hops),
+            None => self.outside(scope.unit, path),
+        }
+    }
+
+    pub(super) fn imported(&self, scope: ScopeId, path: &ModPath, hops: usize) -> Resolved {
+        let (res, rest) = self.lexical(scope, path, hops + 1);
+        let next = path.idents.get(path.idents.len() - rest).map(ast::name);
+        self.with_variant((res, rest), next.as_deref())
+    }
+
+    pub(super) fn outside(&self, unit: UnitId, path: &ModPath) -> Resolved {
+        let names = path.names();
+        if let Some(found) = primitive(&names) {
+            let assumed = &mut self.units.borrow_mut()[unit].assumed;
+            assumed.primitives.entry(path.key()).or_insert(path.clone());
+            return found;
+        }
+        if ["i128", "u128", "char"].contains(&&*names[0]) {
+            let message = format!(
+                "device code has no `{}`; its types are `bool`, floats, and integers of up to 64 bits",
+                names[0]
+            );
+            self.error(path.idents[0].span(), message);
+            return (Res::Error, 0);
+        }
+        let head = path.head();
+        let rest = names.len() - head.idents.len();
+        if self.units.borrow()[unit].id.is_none() {
+            return (self.library_res(&head.key()), rest);
+        }
+        let key = head.key();
+        let link = self.units.borrow()[unit].links.get(&key).cloned();
+        (
+            link.map_or(Res::Unlinked(head, key), |link| self.follow(&link)),
+            rest,
+        )
+    }
+
+    pub fn follow(&self, link: &Link) -> Res {
+        match link {
+            Link::Std(path) => self.library_res(path),
+            Link::Item(id, name) => {
+                let units = self.units.borrow();
+                let unit = units.values().find(|unit| unit.id.as_ref() == Some(id));
+                let def = unit.and_then(|unit| self.scope(unit.root).items.get(name).copied());
+                def.map_or(Res::Error, Res::Def)
+            }
+            Link::Missing | Link::NotInGlob => Res::Error,
+        }
+    }
+
+    fn library_res(&self, path: &str) -> Res {
+        if let Some(number) = std_paths::constant(path) {
+            return Res::Number(number);
+        }
+        let name = &std_paths::library_name(path);
+        match std_paths::enum_of(name) {
+            Some(owner) => {
+                self.with_variant((Res::Def(self.library_item(owner)), 1), Some(name))
+                    .0
+            }
+            None => Res::Def(self.library_item(name)),
+        }
+    }
+}
+
+/// A primitive type, also through the old module of its name as in `std::f32::MAX`.
+pub(super) fn primitive(names: &[ast::Name]) -> Option<Resolved> {
+    let skipped = usize::from(std_paths::is_std(&names[0]));
+    let (name, rest) = names[skipped..].split_first()?;
+    if rest.first().is_some_and(|next| &**next == "consts") {
+        return None;
+    }
+    let res = if &**name == "str" {
+        Res::Str
+    } else {
+        Res::Prim(Prim::named(name)?)
+    };
+    Some((res, rest.len()))
+}

@@ -1,0 +1,346 @@
+//! Arrays and slices: their elements, their copies, and constant tables.
+
+use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space};
+
+use super::storage::dense;
+use super::value::{Column, Place, Purity, Referent, Value, ValueKind};
+use super::{Flow, IrGen};
+use crate::typeck::Ty;
+
+/// An array of up to this many elements is copied without a loop, so that it can stay in registers.
+const UNROLLED_COPY: u64 = 32;
+
+/// The most scalars of one kind in a constant table: what one SPIR-V instruction can list.
+const MAX_TABLE: u64 = 65_532;
+
+impl IrGen<'_> {
+    /// The array of type `ty` that has these elements.
+    pub(super) fn array(&mut self, ty: &Ty, elements: Vec<Value>) -> Flow<Value> {
+        let list = Value::new(ValueKind::List(elements));
+        if list.purity() == Purity::Constant || self.has_pointers(ty, 0)? {
+            return Ok(list);
+        }
+        Ok(view(self.stored(ty, None, &list)?))
+    }
+
+    /// The array or slice as a slice, whose targets are arrays and not views of them.
+    pub(super) fn slice(&mut self, place: &Place) -> Place {
+        if place.window.is_some() {
+            return place.clone();
+        }
+        let mut referents = Vec::new();
+        for referent in &place.referents {
+            match referent.value.kind() {
+                ValueKind::View(pointer) => {
+                    let viewed = self.pointee(pointer);
+                    let viewed = self.slice(&viewed.frozen());
+                    referents.extend(self.guarded(viewed, referent.guard).referents);
+                }
+                _ => referents.push(referent.clone()),
+            }
+        }
+        let len = referents
+            .iter()
+            .find_map(|referent| match referent.value.kind() {
+                ValueKind::List(elements) => Some(elements.len() as u64),
+                ValueKind::Repeat(_, len) | ValueKind::Array(_, len) => Some((*len).into()),
+                _ => None,
+            });
+        Place {
+            referents,
+            window: Some((0u64.into(), len.unwrap_or(0).into())),
+        }
+    }
+
+    /// The number of elements in a [`IrGen::slice`].
+    pub(super) fn len(&mut self, slice: &Place) -> Flow<Operand> {
+        slice
+            .window
+            .map_or_else(|| self.unreachable(), |(_, len)| Ok(len))
+    }
+
+    /// The same, for a slice that stands for an array.
+    fn fixed_len(&mut self, slice: &Place) -> Flow<u64> {
+        match self.len(slice)?.constant() {
+            Some(len) => Ok(len.bits()),
+            None => self.refuse_part(),
+        }
+    }
+
+    /// A `&[T; N]` into a longer array has a window, so it cannot share storage with one that has none.
+    pub(super) fn refuse_part<T>(&mut self) -> Flow<T> {
+        self.error("Sarek cannot follow this part of an array; copy it to a variable first, or make it a slice")
+    }
+
+    /// Part of a slice, which is known to be within it.
+    pub(super) fn window(&mut self, slice: &Place, start: Operand, len: Operand) -> Place {
+        let window = slice.window.map(|(base, _)| (self.add(base, start), len));
+        Place {
+            referents: slice.referents.clone(),
+            window,
+        }
+    }
+
+    /// A slice of arrays of `len` elements, as a slice of their elements.
+    pub(super) fn flattened(&mut self, rows: &Place, len: u32) -> Flow<Place> {
+        let mut referents = Vec::new();
+        for referent in &rows.referents {
+            let mut concat = |rows: &mut dyn Iterator<Item = &Value>| {
+                let mut elements = Vec::new();
+                for row in rows {
+                    self.scalars(elements.len() as u64)?;
+                    let slice = self.slice(&row.clone().place());
+                    elements.extend(match row.kind() {
+                        ValueKind::List(own) => own.clone(),
+                        _ => self.read_elements(&slice, len.into())?,
+                    });
+                }
+                Ok(ValueKind::List(elements))
+            };
+            let value = match referent.value.kind() {
+                ValueKind::List(rows) => concat(&mut rows.iter())?,
+                ValueKind::Repeat(row, count) => {
+                    concat(&mut std::iter::repeat_n(row, *count as usize))?
+                }
+                ValueKind::Array(row, count) => match row.kind() {
+                    ValueKind::Array(element, _) => ValueKind::Array(
+                        without_stride(element, referent.indices.len()),
+                        count.saturating_mul(len),
+                    ),
+                    _ => ValueKind::Absent,
+                },
+                _ => ValueKind::Absent,
+            };
+            referents.push(Referent {
+                value: Value::new(value),
+                ..referent.clone()
+            });
+        }
+        let mut scaled = |bound| self.b.binary(BinaryOp::Mul, bound, u64::from(len));
+        let window = rows
+            .window
+            .map(|(start, count)| (scaled(start), scaled(count)));
+        Ok(Place {
+            window,
+            ..Place::among(referents)
+        })
+    }
+
+    /// An element of a slice, which is known to be within it.
+    pub(super) fn element(&mut self, slice: &Place, index: Operand) -> Flow<Place> {
+        let index = self.add(slice.window.map_or(0u64.into(), |(start, _)| start), index);
+        let mut referents = Vec::new();
+        for referent in &slice.referents {
+            let at = |value: &Value| Referent {
+                value: value.clone(),
+                ..referent.clone()
+            };
+            let indexed = |value: &Value| Referent {
+                indices: [&referent.indices[..], &[index]].concat(),
+                ..at(value)
+            };
+            match (referent.value.kind(), index.constant()) {
+                (ValueKind::Array(element, _), _) => referents.push(indexed(element)),
+                (ValueKind::Repeat(element, _), _) => referents.push(at(element)),
+                (ValueKind::List(elements), Some(known)) => {
+                    referents.extend(elements.get(known.bits() as usize).map(at))
+                }
+                (ValueKind::List(elements), None) if referent.value.is_scattered() => {
+                    for (position, element) in (0u64..).zip(elements) {
+                        let is_here =
+                            self.counted(|cx| Ok(cx.b.compare(CompareOp::Eq, index, position)))?;
+                        referents.push(Referent {
+                            guard: self.both(referent.guard, is_here),
+                            ..at(element)
+                        });
+                    }
+                }
+                (ValueKind::List(elements), None) => {
+                    referents.push(Referent {
+                        frozen: true,
+                        ..indexed(&self.table(&referent.value, elements)?)
+                    });
+                }
+                _ => {}
+            }
+        }
+        Ok(Place::among(referents))
+    }
+
+    /// Faults unless the index is within the slice.
+    pub(super) fn check_index(&mut self, slice: &Place, index: Operand) -> Flow<()> {
+        let len = self.len(slice)?;
+        let within = self.b.compare(CompareOp::Lt, index, len);
+        self.check(
+            within,
+            &["index out of bounds: the len is ", " but the index is "],
+            &[len, index],
+        )
+    }
+
+    pub(super) fn read_array(&mut self, place: &Place) -> Flow<Value> {
+        let slice = self.slice(place);
+        let len = self.fixed_len(&slice)?;
+        let changing = slice.referents.iter().find(|referent| {
+            !referent.frozen && matches!(referent.value.kind(), ValueKind::Array(..))
+        });
+        let is_scattered =
+            |referent: &Referent| referent.value.is_scattered() || referent.value.has_pointers();
+        match changing.map(|referent| referent.value.kind()) {
+            Some(ValueKind::Array(element, _)) => {
+                let copy = Value::new(ValueKind::Array(
+                    self.storage_like(element, &[len as u32])?,
+                    len as u32,
+                ))
+                .place();
+                self.copy_array(&copy, &slice)?;
+                Ok(view(copy))
+            }
+            _ if place.window.is_none() && !slice.referents.iter().any(is_scattered) => {
+                Ok(view(Place {
+                    window: None,
+                    ..slice
+                }))
+            }
+            _ => Ok(Value::new(ValueKind::List(
+                self.read_elements(&slice, len)?,
+            ))),
+        }
+    }
+
+    pub(super) fn read_elements(&mut self, slice: &Place, len: u64) -> Flow<Vec<Value>> {
+        let elements = (0..len).map(|at| {
+            let element = self.element(slice, at.into())?;
+            self.counted(|cx| cx.read(&element))
+        });
+        elements.collect()
+    }
+
+    /// Copies the array `from` to the array `to`, which does not overlap it.
+    pub(super) fn copy_array(&mut self, to: &Place, from: &Place) -> Flow<()> {
+        let (to, from) = (self.slice(to), self.slice(&from.clone().frozen()));
+        let len = self.fixed_len(&from)?;
+        let copy = |cx: &mut Self, index: Operand| {
+            let (to, from) = (cx.element(&to, index)?, cx.element(&from, index)?);
+            let element = cx.counted(|cx| cx.read(&from))?;
+            cx.write(&to, &element)
+        };
+        if len <= UNROLLED_COPY
+            || to
+                .referents
+                .iter()
+                .chain(&from.referents)
+                .any(|referent| referent.value.is_scattered())
+        {
+            return (0..len).try_for_each(|index| copy(self, index.into()));
+        }
+        let counter = self.b.local(Scalar::U64, Some("copied"));
+        self.b.set(counter, 0u64);
+        let copied = self.emit_loop(Ty::UNIT, LoopHints::FINITE, None, |cx, end| {
+            let index = cx.b.get(counter);
+            let more = cx.b.compare(CompareOp::Lt, index, len);
+            cx.leave_unless(more, cx.joins[end].label)?;
+            copy(cx, index)?;
+            let next = cx.b.binary(BinaryOp::Add, index, 1u64);
+            cx.b.set(counter, next);
+            Ok(())
+        });
+        copied.map(drop)
+    }
+
+    /// The columns of constant memory that hold the elements of a constant list.
+    fn table(&mut self, list: &Value, elements: &[Value]) -> Flow<Value> {
+        if let Some((_, table)) = self.tables.iter().find(|(known, _)| known == list) {
+            return Ok(table.clone());
+        }
+        let table = self.columns(elements, &[elements.len() as u32])?;
+        self.tables.push((list.clone(), table.clone()));
+        Ok(table)
+    }
+
+    /// `cells` has the same part of every element of nested arrays of these lengths.
+    fn columns(&mut self, cells: &[Value], lengths: &[u32]) -> Flow<Value> {
+        self.check_table(cells.len() as u64)?;
+        let Some(sample) = cells
+            .iter()
+            .find(|cell| !matches!(cell.kind(), ValueKind::Absent))
+        else {
+            return Ok(Value::absent());
+        };
+        match sample.kind() {
+            ValueKind::Scalar(sample) => {
+                let (ty, bits) = (
+                    self.b.ty(*sample),
+                    cells
+                        .iter()
+                        .map(|cell| cell.scalar().map_or(0, |value| value.bits())),
+                );
+                let memory = self.memory("table", Space::Constant(ty.stored(), bits.collect()));
+                Ok(Value::new(ValueKind::Column(Column {
+                    memory,
+                    ty,
+                    last_variant: None,
+                    offset: 0,
+                    strides: dense(lengths).0,
+                })))
+            }
+            ValueKind::Fields(fields) => {
+                let column = |at| {
+                    self.columns(
+                        &cells.iter().map(|cell| cell.field(at)).collect::<Vec<_>>(),
+                        lengths,
+                    )
+                };
+                Ok(Value::fields(
+                    (0..fields.len()).map(column).collect::<Flow<Vec<_>>>()?,
+                ))
+            }
+            _ => {
+                let sample = self.slice(&sample.clone().place());
+                let (len, mut inner) = (self.fixed_len(&sample)?, Vec::new());
+                self.check_table(cells.len() as u64 * len)?;
+                for cell in cells {
+                    let slice = self.slice(&cell.clone().place());
+                    inner.extend(self.read_elements(&slice, len)?);
+                }
+                Ok(Value::new(ValueKind::Array(
+                    self.columns(&inner, &[lengths, &[len as u32]].concat())?,
+                    len as u32,
+                )))
+            }
+        }
+    }
+
+    fn check_table(&mut self, entries: u64) -> Flow<()> {
+        match entries > MAX_TABLE {
+            true => self.error(format!(
+                "a constant table has at most {MAX_TABLE} entries; keep larger data in a buffer"
+            )),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The value of an array that nothing changes any more.
+fn view(array: Place) -> Value {
+    Value::new(ValueKind::View(array.frozen().pointer()))
+}
+
+/// The storage of an element, less the array at this depth around it. That array's elements are
+/// arrays themselves, which have no gaps between them.
+fn without_stride(storage: &Value, depth: usize) -> Value {
+    Value::new(match storage.kind() {
+        ValueKind::Fields(parts) => ValueKind::Fields(
+            parts
+                .iter()
+                .map(|part| without_stride(part, depth))
+                .collect(),
+        ),
+        ValueKind::Array(element, len) => ValueKind::Array(without_stride(element, depth), *len),
+        ValueKind::Column(column) => ValueKind::Column(Column {
+            strides: [&column.strides[..depth], &column.strides[depth + 1..]].concat(),
+            ..*column
+        }),
+        _ => ValueKind::Absent,
+    })
+}

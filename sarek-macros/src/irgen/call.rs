@@ -1,0 +1,235 @@
+//! Inlines calls of functions, methods and closures.
+
+use std::collections::BTreeMap;
+
+use sarek_core::ir::Label;
+
+use super::derived::tuples_override;
+use super::notes::Author;
+use super::place::Need;
+use super::value::{Place, Value};
+use super::{Flow, Frame, IrGen, Stop};
+use crate::ids::DefId;
+use crate::syntax::ast::{Expr, Pat, Segment};
+use crate::syntax::{Builtin, DefKind};
+use crate::typeck::{self, Head, ImplSource, Predicate, Resolution, Solver, Ty, UseKind};
+
+/// How many calls may be in progress at once.
+const MAX_CALL_DEPTH: usize = 96;
+
+/// What a use of a function or a constant comes to, once every type is known.
+#[derive(Clone)]
+pub(super) enum Callee {
+    Item(DefId, Vec<Ty>),
+    /// A method of a trait that holds by rule.
+    Builtin(Builtin),
+}
+
+impl IrGen<'_> {
+    pub(super) fn call_expr(
+        &mut self,
+        expr: &Expr,
+        callee: &Expr,
+        args: &[Expr],
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let Resolution::Types(ty, _) = self.node(expr.id).resolution.clone() else {
+            return Err(Stop);
+        };
+        let frame = self.frame();
+        let callee = match self.tcx.call_use(frame.def, &frame.typed.captures, &ty) {
+            UseKind::Shared => self.place(callee, Need::Read)?,
+            UseKind::Mutable => self.place(callee, Need::Write)?,
+            UseKind::Move => self.expr(callee)?.place(),
+        };
+        let (ty, args) = (self.monomorphize(&ty), self.exprs(args)?);
+        self.at(expr.site);
+        self.call_value(&ty, &callee, args, none)
+    }
+
+    fn call_value(
+        &mut self,
+        ty: &Ty,
+        callee: &Place,
+        args: Vec<Value>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        match ty.head {
+            Head::FnDef(def) => self.call(def, ty.args().to_vec(), args, none),
+            Head::Ctor(def, variant) => self
+                .construct(def, variant, args)
+                .and_then(|value| self.or_none(value, none)),
+            Head::Closure(def, node) => self.call_closure(ty, (def, node), callee, args, none),
+            Head::Ref(_) => {
+                let callee = self.deref(callee);
+                self.call_value(ty.inner(), &callee, args, none)
+            }
+            _ => self.error(format!("device code cannot call a `{}`", self.show(ty))),
+        }
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        expr: &Expr,
+        receiver: &Expr,
+        name: &Segment,
+        args: &[Expr],
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let Resolution::Item(def, generics) = self.node(expr.id).resolution.clone() else {
+            return Err(Stop);
+        };
+        let generics = generics.iter().map(|arg| self.monomorphize(arg)).collect();
+        let mut values = vec![self.expr(receiver)?];
+        values.extend(self.exprs(args)?);
+        self.at(name.ident.span().into());
+        self.call(def, generics, values, none)
+    }
+
+    /// Calls a method of one of the library's traits.
+    pub(super) fn call_library(
+        &mut self,
+        (owner, name): (&str, &str),
+        generics: impl Into<Vec<Ty>>,
+        args: impl Into<Vec<Value>>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        self.call(
+            self.tcx.library_member(owner, name),
+            generics.into(),
+            args.into(),
+            none,
+        )
+    }
+
+    pub(super) fn call(
+        &mut self,
+        def: DefId,
+        generics: Vec<Ty>,
+        args: Vec<Value>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        if generics.iter().any(|ty| ty.is_too_large(&|_| None)) {
+            return self.error(typeck::too_large());
+        }
+        let value = match self.callee(def, generics.clone())? {
+            Callee::Item(def, generics) if self.tcx.has_body(def) => {
+                if self
+                    .frames
+                    .iter()
+                    .any(|frame| frame.def == def && frame.args == generics && !frame.is_closure)
+                {
+                    return self.error("device code cannot recurse, since every call is inlined; use a loop, with an array as its stack");
+                }
+                let frame = self.frame_for(def, generics)?;
+                let (typed, output) = (
+                    frame.typed.clone(),
+                    self.normalize(frame.typed.output.subst(&frame.args)),
+                );
+                return self.inline(
+                    frame,
+                    (typed.body().params.iter(), &typed.body().value),
+                    args,
+                    output,
+                    none,
+                );
+            }
+            Callee::Item(def, _)
+                if self
+                    .tcx
+                    .def(def)
+                    .parent
+                    .is_some_and(|owner| self.tcx.def(owner).kind == DefKind::Trait) =>
+            {
+                let name = &self.tcx.def(def).name;
+                return self.error(format!("device code has no default for `{name}`; write it in this type's `impl` of the trait"));
+            }
+            Callee::Item(def, generics) => {
+                self.intrinsic(&self.tcx.def(def).name, &generics, &args)?
+            }
+            Callee::Builtin(Builtin::Derivable) => self.derived(def, &generics[0], &args)?,
+            Callee::Builtin(operator) => self.primitive(Author::Caller, operator, &args)?,
+        };
+        self.or_none(value, none)
+    }
+
+    /// Finds the `impl` behind a trait's member.
+    pub(super) fn callee(&mut self, def: DefId, generics: Vec<Ty>) -> Flow<Callee> {
+        let member = self.tcx.def(def);
+        let Some(owner) = member
+            .parent
+            .filter(|parent| member.raw.is_some() && self.tcx.def(*parent).kind == DefKind::Trait)
+        else {
+            return Ok(Callee::Item(def, generics));
+        };
+        let key = (def, generics);
+        if let Some(known) = self.callees.get(&key) {
+            return Ok(known.clone());
+        }
+        let (trait_args, own) = key.1.split_at(self.tcx.parent_count(def));
+        let mut solver = Solver::concrete(self.tcx, self.site());
+        let provided = Callee::Item(def, key.1.clone());
+        let callee = match solver.select(owner, trait_args) {
+            Ok(ImplSource::Impl(found, args)) => {
+                if let Some(goal) = solver.finish().first() {
+                    return self.error(solver.explain(&goal.pred, None));
+                }
+                let args = args
+                    .iter()
+                    .map(|arg| solver.resolve(arg))
+                    .chain(own.iter().cloned());
+                self.tcx
+                    .member(found, &member.name)
+                    .map_or(provided, |member| Callee::Item(member, args.collect()))
+            }
+            Ok(_) if self.tcx.has_body(def) && !tuples_override(&member.name, &trait_args[0]) => {
+                provided
+            }
+            Ok(ImplSource::Builtin(builtin)) => Callee::Builtin(builtin),
+            _ => return self.error(solver.explain(&Predicate::holds(owner, trait_args), None)),
+        };
+        self.callees.insert(key, callee.clone());
+        Ok(callee)
+    }
+
+    pub(super) fn frame_for(&mut self, def: DefId, args: Vec<Ty>) -> Flow<Frame> {
+        if self.frames.len() >= MAX_CALL_DEPTH {
+            return self.error(format!(
+                "calls in device code nest at most {MAX_CALL_DEPTH} deep, and cannot recurse"
+            ));
+        }
+        Ok(Frame {
+            def,
+            args,
+            typed: self.tcx.typeck(def).ok_or(Stop)?,
+            vars: BTreeMap::new(),
+            exits: BTreeMap::new(),
+            output: None,
+            in_library: self.tcx.def(def).in_library,
+            is_closure: false,
+        })
+    }
+
+    /// Lowers a body in a frame of its own.
+    pub(super) fn inline<'a>(
+        &mut self,
+        frame: Frame,
+        (params, body): (impl Iterator<Item = &'a Pat>, &Expr),
+        args: Vec<Value>,
+        output: Ty,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let span = self.b.span;
+        self.frames.push(frame);
+        let value = self.labelled(output, none, |cx, end| {
+            cx.frame_mut().output = Some(end);
+            params
+                .zip(args)
+                .try_for_each(|(pat, arg)| cx.bind_value(pat, arg))?;
+            cx.expr_or(body, none)
+        });
+        self.frames.pop();
+        self.b.span = span;
+        value
+    }
+}

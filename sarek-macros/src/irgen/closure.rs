@@ -1,0 +1,106 @@
+//! Lowers closures: making one, and calling it.
+//!
+//! A closure's value has a field for each place that it captures: the place's value, or a reference
+//! to it. A call rebuilds each outer variable from those fields, with only the captured parts.
+
+use sarek_core::ir::Label;
+
+use super::value::{Place, Purity, Value, ValueKind};
+use super::{Flow, IrGen, Stop};
+use crate::ids::DefId;
+use crate::syntax::ast::NodeId;
+use crate::typeck::{PlaceElem, Ty};
+
+impl IrGen<'_> {
+    /// A closure's value: what it captures.
+    pub(super) fn capture(&mut self, node: NodeId) -> Flow<Value> {
+        let typed = self.frame().typed.clone();
+        let captured = typed.captures[&node].captures.iter().map(|capture| {
+            let mut place = self.frame().vars.get(&capture.var).cloned().ok_or(Stop)?;
+            for step in &capture.steps {
+                place = match step {
+                    PlaceElem::Field(at) => place.field(*at),
+                    PlaceElem::Deref => self.deref(&place),
+                };
+            }
+            match capture.by_value {
+                true => self.read(&place),
+                false => Ok(place.pointer()),
+            }
+        });
+        Ok(Value::fields(captured.collect::<Flow<Vec<_>>>()?))
+    }
+
+    pub(super) fn call_closure(
+        &mut self,
+        ty: &Ty,
+        (def, node): (DefId, NodeId),
+        callee: &Place,
+        args: Vec<Value>,
+        none: Option<Label>,
+    ) -> Flow<Value> {
+        let [generics @ .., _, output] = ty.args() else {
+            return Err(Stop);
+        };
+        let mut frame = self.frame_for(def, generics.to_vec())?;
+        frame.is_closure = true;
+        let typed = frame.typed.clone();
+        let closure = &typed.closures[&node];
+        let mut captured = Vec::new();
+        for (at, capture) in typed.captures[&node].captures.iter().enumerate() {
+            let mut place = callee.field(at);
+            let is_fixed = place
+                .referents
+                .iter()
+                .any(|referent| referent.value.purity() != Purity::Stored);
+            if !capture.by_value {
+                place = self.deref(&place);
+            } else if is_fixed && typed.body().vars[capture.var].mutable {
+                // A closure that is called once may change what it owns without being `mut`.
+                let (value, ty) = (
+                    self.read(&place)?,
+                    self.normalize(capture.ty.subst(generics)),
+                );
+                place = self.stored(&ty, None, &value)?;
+            }
+            captured.push((capture, place));
+        }
+        for var in &closure.captures {
+            let own = captured.iter().filter(|(capture, _)| capture.var == *var);
+            let parts: Vec<_> = own
+                .map(|(capture, place)| (&capture.steps[..], place))
+                .collect();
+            frame.vars.insert(*var, assemble(&parts));
+        }
+        self.inline(
+            frame,
+            (closure.params.iter().map(|(pat, _)| pat), &closure.body),
+            args,
+            output.clone(),
+            none,
+        )
+    }
+}
+
+/// A place from which each list of steps leads to the place beside it, and any other to nothing.
+fn assemble(parts: &[(&[PlaceElem], &Place)]) -> Place {
+    let after = |step| {
+        let rest = parts
+            .iter()
+            .filter_map(|(steps, place)| Some((steps.strip_prefix(&[step])?, *place)));
+        assemble(&rest.collect::<Vec<_>>())
+    };
+    match parts {
+        [] => Place::among([]),
+        [([], whole), ..] => (*whole).clone(),
+        [([PlaceElem::Deref, ..], _), ..] => after(PlaceElem::Deref).pointer().place(),
+        [([PlaceElem::Field(_), ..], _), ..] => {
+            let positions = parts.iter().filter_map(|(steps, _)| match steps.first()? {
+                PlaceElem::Field(at) => Some(*at),
+                PlaceElem::Deref => None,
+            });
+            let fields = (0..=positions.max().unwrap_or(0)).map(|at| after(PlaceElem::Field(at)));
+            Value::new(ValueKind::Captured(fields.collect())).place()
+        }
+    }
+}

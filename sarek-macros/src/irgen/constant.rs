@@ -1,0 +1,143 @@
+//! Evaluates constants: by folding where that is enough, and otherwise on the interpreter.
+
+use std::rc::Rc;
+
+use sarek_core::interp::{self, Arg, Launch};
+use sarek_core::ir::{Access, Const, Operand, Param, ParamKind, Scalar, Space};
+use sarek_core::{layout, verify};
+
+use super::call::Callee;
+use super::shape::Shape;
+use super::storage::StorageClass;
+use super::value::{Purity, Value, ValueKind};
+use super::{Flow, IrGen, Stop};
+use crate::ids::DefId;
+use crate::typeck::{ConstValue, Head, Ty, TyCtxt};
+
+/// How many steps of the interpreter one constant may take.
+const MAX_STEPS: u64 = 20_000_000;
+
+/// The [`Evaluator`](crate::typeck::Evaluator) of constants. `None` after an error.
+pub fn eval_const(tcx: &TyCtxt, def: DefId, args: &[Ty]) -> Option<ConstValue> {
+    let value = IrGen::new(tcx, def, [1; 3]).evaluate(def, args).ok()?;
+    Some(ConstValue {
+        scalar: value.scalar(),
+        value: Rc::new(value),
+    })
+}
+
+impl IrGen<'_> {
+    /// The value of a constant, which may be a trait's.
+    pub(super) fn constant(&mut self, def: DefId, args: Vec<Ty>) -> Flow<Value> {
+        let Callee::Item(def, args) = self.callee(def, args)? else {
+            return Err(Stop);
+        };
+        let constant = self.tcx.const_eval(def, &args).ok_or(Stop)?;
+        constant.value.downcast_ref().cloned().ok_or(Stop)
+    }
+
+    fn evaluate(mut self, def: DefId, args: &[Ty]) -> Flow<Value> {
+        let frame = self.frame_for(def, args.to_vec())?;
+        let (typed, ty) = (
+            frame.typed.clone(),
+            self.normalize(frame.typed.output.subst(args)),
+        );
+        self.at(typed.body().value.site);
+        let Ok(value) = self.inline(
+            frame,
+            ([].into_iter(), &typed.body().value),
+            Vec::new(),
+            ty.clone(),
+            None,
+        ) else {
+            return if self.tcx.has_errors() {
+                Err(Stop)
+            } else {
+                self.error("this constant panics")
+            };
+        };
+        match value.kind() {
+            _ if value.purity() == Purity::Constant => Ok(value),
+            // The usual way to write a table of unstated length is `&[...]`.
+            ValueKind::Pointer(pointee) if ty.inner().head == Head::Slice => {
+                let len = self
+                    .len(pointee)?
+                    .constant()
+                    .ok_or(Stop)
+                    .or_else(|_| self.refuse_references())?;
+                let array = Ty::new(
+                    Head::Array,
+                    [ty.inner().inner().clone(), Ty::leaf(Head::Const(len.int()))],
+                );
+                let elements = self.read(pointee)?;
+                let elements = self.interpret(&array, &elements)?;
+                Ok(self.slice(&elements.place()).pointer())
+            }
+            _ => self.interpret(&ty, &value),
+        }
+    }
+
+    fn refuse_references<T>(&mut self) -> Flow<T> {
+        self.error("a constant that holds references must be written out without loops or variables; make it an array instead")
+    }
+
+    /// Runs the statements so far, to learn what `value` comes to.
+    fn interpret(&mut self, ty: &Ty, value: &Value) -> Flow<Value> {
+        let data = self
+            .data_type(ty)?
+            .ok_or(Stop)
+            .or_else(|_| self.refuse_references())?;
+        self.scalars(layout::leaf_count(&data))?;
+        let param = self.b.kernel.signature.params.push(Param {
+            name: "value".into(),
+            ty: data.clone(),
+            kind: ParamKind::Slice(Access::Write),
+        });
+        let memory = self.memory("value", Space::Buffer { param, column: 0 });
+        let output = self.elements(ty, StorageClass::Buffer(memory), "value")?;
+        let output = self.element(&output.place(), 0u64.into())?;
+        self.write(&output, value)?;
+
+        let mut launch = Launch::new(
+            [1; 3],
+            vec![Arg::buffer(1, vec![0; layout::size_of(&data) as usize])],
+        );
+        launch.step_limit = MAX_STEPS;
+        let kernel = verify::verify(self.b.kernel.clone()).map_err(|error| error.to_string());
+        if let Err(error) = kernel
+            .and_then(|kernel| interp::run(&kernel, &mut launch).map_err(|stop| stop.to_string()))
+        {
+            return self.error(format!("Sarek cannot evaluate this constant: {error}"));
+        }
+        let (bytes, mut leaves) = (launch.args[0].bytes(), layout::leaves(&data).into_iter());
+        self.assemble(ty, &mut |_, ty| {
+            let (start, mut bits) = (leaves.next().map_or(0, |leaf| leaf.offset as usize), [0; 8]);
+            bits[..ty.size() as usize].copy_from_slice(&bytes[start..][..ty.size() as usize]);
+            Const::new(ty, u64::from_le_bytes(bits)).into()
+        })
+    }
+
+    /// The value of a data type whose scalars `next` gives, in declaration order.
+    pub(super) fn assemble(
+        &mut self,
+        ty: &Ty,
+        next: &mut dyn FnMut(&mut Self, Scalar) -> Operand,
+    ) -> Flow<Value> {
+        match self.shape(ty)? {
+            Shape::Scalar(scalar) => Ok(next(self, scalar).into()),
+            Shape::Array(element, len) => {
+                let elements = (0..len)
+                    .map(|_| self.counted(|cx| cx.assemble(&element, next)))
+                    .collect::<Flow<_>>()?;
+                self.array(ty, elements)
+            }
+            shape => Ok(Value::fields(
+                shape
+                    .parts()
+                    .iter()
+                    .map(|part| self.assemble(part, next))
+                    .collect::<Flow<Vec<_>>>()?,
+            )),
+        }
+    }
+}

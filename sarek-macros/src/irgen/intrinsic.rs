@@ -1,0 +1,116 @@
+//! The library's functions that have no body, because the kernel language cannot say what they do.
+
+use sarek_core::ir::{
+    Address, AtomicOp, BinaryOp, Const, FenceScope, Op, Operand, OverflowOp, StmtKind, Subnormals,
+    UnaryOp,
+};
+
+use super::collective::Collective;
+use super::notes::Author;
+use super::value::{Referent, Value, ValueKind};
+use super::{Flow, IrGen, Stop, matrix};
+use crate::typeck::Ty;
+
+impl IrGen<'_> {
+    pub(super) fn intrinsic(&mut self, name: &str, generics: &[Ty], args: &[Value]) -> Flow<Value> {
+        let scalar = |at: usize| generics[at].prim().map(|prim| prim.scalar()).ok_or(Stop);
+        if let Some(kind) = Collective::named(name) {
+            return self.collective((kind, name), generics, args);
+        }
+        if matrix::provides(name) {
+            return self.matrix_intrinsic(name, generics, args);
+        }
+        if let Some(checked) = name.strip_prefix("must_fit_") {
+            let op = OverflowOp::ALL.iter().find(|op| op.name() == checked);
+            let (op, operands) = (*op.ok_or(Stop)?, self.scalars_of(args)?);
+            let operands = [operands[0], operands[operands.len() - 1]];
+            self.note_overflow(Author::Caller, (op, operands), None);
+            return Ok(Value::unit());
+        }
+        Ok(match name {
+            "block_fence" => self.fence(name, FenceScope::Block)?,
+            "device_fence" => self.fence(name, FenceScope::Device)?,
+            "is_in_loop" => Operand::from(self.loops > 0).into(),
+            "retype" => args[0].clone(),
+            "uninitialized" => Value::absent(),
+            "has_fast_math" => Operand::from(self.b.kernel.fast_math).into(),
+            "width" => Operand::from(scalar(0)?.bits()).into(),
+            "is_signed" => Operand::from(scalar(0)?.is_signed()).into(),
+            "is_floating" => Operand::from(scalar(0)?.is_float()).into(),
+            "len" | "element" | "window" => {
+                let slice = self.pointee(&args[0]);
+                match self.scalars_of(&args[1..])?[..] {
+                    [index] => self.element(&slice, index)?.pointer(),
+                    [start, len] => self.window(&slice, start, len).pointer(),
+                    _ => self.len(&slice)?.into(),
+                }
+            }
+            "as_flattened" => {
+                let (rows, len) = (self.pointee(&args[0]), self.length(&generics[1])?);
+                self.flattened(&rows, len)?.pointer()
+            }
+            "bitcast" => {
+                let operand = self.scalar(&args[0])?;
+                self.b.bitcast(operand, scalar(1)?).into()
+            }
+            _ => match (name.strip_prefix("atomic_"), args) {
+                (Some(name), [atomic, operands @ ..]) => self.atomic(name, atomic, operands)?,
+                _ => self.numeric(name, args)?.into(),
+            },
+        })
+    }
+
+    fn scalars_of(&mut self, values: &[Value]) -> Flow<Vec<Operand>> {
+        values.iter().map(|value| self.scalar(value)).collect()
+    }
+
+    /// The operation that has this name in the IR.
+    fn numeric(&mut self, name: &str, args: &[Value]) -> Flow<Operand> {
+        let unary = UnaryOp::ALL.iter().find(|op| op.name() == name);
+        let binary = BinaryOp::ALL.iter().find(|op| op.name() == name);
+        match (&self.scalars_of(args)?[..], unary, binary) {
+            (&[a], Some(op), _) => Ok(self.b.unary(*op, a)),
+            (&[a, b], _, Some(op)) => Ok(self.b.binary(*op, a, b)),
+            (&[a, b, c], ..) if name == "mul_add" || name == "fma" => {
+                let subnormals = if name == "fma" {
+                    Subnormals::MayFlush
+                } else {
+                    Subnormals::Kept
+                };
+                Ok(self.b.op(self.b.ty(a), Op::Fma(a, b, c, subnormals)))
+            }
+            _ => self.error(format!("`{name}` has no body")),
+        }
+    }
+
+    fn atomic(&mut self, name: &str, atomic: &Value, operands: &[Value]) -> Flow<Value> {
+        let (place, operands) = (self.pointee(atomic).field(0), self.scalars_of(operands)?);
+        let update = AtomicOp::ALL.iter().find(|op| op.name() == name);
+        let previous = self.gather(&place, |cx, referent| {
+            let address = cx.atomic_address(referent)?;
+            Ok(match (update, &operands[..]) {
+                (Some(op), &[value]) => cx.b.op(cx.b.ty(value), Op::Atomic(*op, address, value)),
+                (_, &[expected, new]) => {
+                    cx.b.op(address.ty, Op::CompareExchange(address, expected, new))
+                }
+                (_, &[value]) => {
+                    cx.b.push(StmtKind::AtomicStore(address, value));
+                    Const::zero(address.ty).into()
+                }
+                _ => cx.b.op(address.ty, Op::AtomicLoad(address)),
+            })
+        })?;
+        Ok(if name == "store" {
+            Value::unit()
+        } else {
+            previous.into()
+        })
+    }
+
+    fn atomic_address(&mut self, referent: &Referent) -> Flow<Address> {
+        match referent.value.kind() {
+            ValueKind::Column(column) => Ok(self.address(column, referent)),
+            _ => self.error("an `Atomic` lives in a buffer or in shared memory, and cannot be moved out; use it through a reference"),
+        }
+    }
+}

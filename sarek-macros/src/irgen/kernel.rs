@@ -1,0 +1,303 @@
+//! Lowers one instance of a kernel: its parameters, its body, and the checks on the whole.
+
+use sarek_core::ir::{
+    self, Access, Axis, CompareOp, Input, Notes, Op, Operand, Param, ParamId, ParamKind, Scalar,
+    Space, StmtKind,
+};
+use sarek_core::layout::{self, MAX_BLOCK_BYTES};
+use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
+use sarek_core::{opt, text};
+
+use super::storage::StorageClass;
+use super::value::{Place, Value};
+use super::{Flow, IrGen, Stop};
+use crate::ids::DefId;
+use crate::syntax::ast::{ItemKind, PatKind};
+use crate::syntax::{ParamAttr, Site};
+use crate::typeck::{Head, Ty, TyCtxt};
+
+/// Each is an `await` on the CPU, and rustc's time grows with the cube of their number.
+const MAX_WAITS: usize = 512;
+
+/// A kernel, with one choice of its generic arguments.
+pub struct Instance<'a> {
+    pub def: DefId,
+    pub args: Vec<Ty>,
+    /// The extent along each axis that is given, and where it is written.
+    pub block: Vec<(i128, Site)>,
+    pub fast_math: bool,
+    /// Each parameter's attribute.
+    pub param_attrs: &'a [Option<ParamAttr>],
+}
+
+/// An instance's IR.
+pub struct Lowered {
+    /// Its text before any pass, with its notes, for the `checked` device.
+    pub written: String,
+    pub optimized: opt::Optimized,
+}
+
+/// An instance's IR before any pass, with its notes. `None` after an error.
+pub fn unoptimized(tcx: &TyCtxt, instance: &Instance) -> Option<(Verified, Notes)> {
+    let mut cx = IrGen::new(tcx, instance.def, [256, 1, 1]);
+    cx.b.kernel.fast_math = instance.fast_math;
+    // A body that cannot reach its end is no error.
+    let _ = cx.counted(|cx| cx.kernel(instance));
+    if tcx.has_errors() || cx.check_private_bytes().is_err() {
+        return None;
+    }
+    let refuse = |error| {
+        tcx.error(
+            tcx.def(instance.def).site(),
+            format!("Sarek cannot compile this kernel: {error}"),
+        )
+    };
+    let notes = cx.finish_notes();
+    let kernel = verify::verify(cx.b.kernel).map_err(refuse).ok()?;
+    cx.source_map.refuse_divergence(tcx, &kernel);
+    if !tcx.has_errors() {
+        cx.source_map.refuse_misuses(tcx, &kernel);
+    }
+    (!tcx.has_errors()).then_some((kernel, notes))
+}
+
+/// `None` after an error.
+pub fn kernel(tcx: &TyCtxt, instance: &Instance) -> Option<Lowered> {
+    let (kernel, notes) = unoptimized(tcx, instance)?;
+    let written = text::print_noted(&kernel, &notes);
+    let optimized = opt::optimize(kernel);
+    let waits = waits(&optimized.checked);
+    if waits > MAX_WAITS {
+        let message = format!(
+            "with every call inlined, a kernel has at most {MAX_WAITS} barriers, shuffles and \
+             votes, and this has {waits}; put them in a loop"
+        );
+        tcx.error(tcx.def(instance.def).site(), message);
+        return None;
+    }
+    Some(Lowered { written, optimized })
+}
+
+/// The places at which a thread waits for others.
+fn waits(kernel: &ir::Kernel) -> usize {
+    let mut count = 0;
+    ir::walk(&kernel.body, &mut |stmt| {
+        count += usize::from(matches!(
+            stmt.kind,
+            StmtKind::Barrier | StmtKind::Let(_, Op::Shuffle(..) | Op::Vote(..))
+        ));
+    });
+    count
+}
+
+impl IrGen<'_> {
+    fn kernel(&mut self, instance: &Instance) -> Flow<()> {
+        self.block_shape(&instance.block)?;
+        let frame = self.frame_for(instance.def, instance.args.clone())?;
+        let (typed, item) = (frame.typed.clone(), self.tcx.item(instance.def));
+        let ItemKind::Fn(function) = &item.kind else {
+            return Err(Stop);
+        };
+        self.frames.push(frame);
+        let (body, signature, mut params) =
+            (typed.body(), self.tcx.signature(instance.def), Vec::new());
+        for (at, pat) in body.params.iter().enumerate() {
+            self.at(function.inputs[at].site);
+            let name = match pat.kind {
+                PatKind::Bind { var, .. } => body.vars[var].name.to_string(),
+                _ => format!("arg{at}"),
+            };
+            let ty = self.monomorphize(&signature.inputs[at]);
+            params.push(self.declare_param(name, &ty, instance.param_attrs[at])?);
+        }
+        let run = |cx: &mut Self, index| {
+            for ((id, ty), pat) in params.iter().zip(&body.params) {
+                let value = cx.param(*id, ty, index)?;
+                cx.bind_value(pat, value)?;
+            }
+            cx.expr(&body.value)
+        };
+        self.at(self.tcx.def(instance.def).site());
+        let each = self
+            .b
+            .kernel
+            .signature
+            .params
+            .iter()
+            .find(|(_, param)| matches!(param.kind, ParamKind::Each(_)));
+        let Some((first, _)) = each else {
+            return run(self, 0u64.into()).map(drop);
+        };
+        if self.b.kernel.signature.block[1..] != [1, 1] {
+            return self.error(
+                "a kernel with `#[each]` parameters runs along one axis; give `block` one number",
+            );
+        }
+        let (index, len) = (self.id("global_id", Axis::X), self.param_len(first));
+        let within = self.b.compare(CompareOp::Lt, index, len);
+        self.when(within, |cx| run(cx, index))
+    }
+
+    fn block_shape(&mut self, extents: &[(i128, Site)]) -> Flow<()> {
+        let mut threads = 1;
+        for (axis, (extent, site)) in extents.iter().enumerate() {
+            threads = extent.saturating_mul(threads);
+            if !(1..=MAX_BLOCK_THREADS.into()).contains(&threads) {
+                self.at(*site);
+                return self.error(format!(
+                    "a block has from 1 to {MAX_BLOCK_THREADS} threads, and this makes {threads}"
+                ));
+            }
+            self.b.kernel.signature.block[axis] = *extent as u32;
+        }
+        Ok(())
+    }
+
+    /// Adds a parameter to the signature. Also returns its own type, less any `&[...]`.
+    fn declare_param(
+        &mut self,
+        name: String,
+        ty: &Ty,
+        attribute: Option<ParamAttr>,
+    ) -> Flow<(ParamId, Ty)> {
+        let access = if ty.head == Head::Ref(true) {
+            Access::Write
+        } else {
+            Access::Read
+        };
+        let sliced = ty
+            .args()
+            .first()
+            .filter(|referent| ty.is_ref() && referent.head == Head::Slice)
+            .map(Ty::inner);
+        let is_atomic = sliced.is_some_and(|element| self.is_library_type(element, "Atomic"));
+        let (kind, element) = match (attribute, sliced) {
+            (None, Some(element)) => (
+                ParamKind::Slice(if is_atomic { Access::Atomic } else { access }),
+                element,
+            ),
+            (None, None) if !ty.is_ref() => (ParamKind::Value, ty),
+            (None, None) => return self.error(
+                "a kernel borrows only slices; take this by value, as a slice, or with `#[each]`",
+            ),
+            (Some(ParamAttr::Each), None) => (
+                ParamKind::Each(access),
+                if ty.is_ref() { ty.inner() } else { ty },
+            ),
+            (Some(ParamAttr::Each), Some(_)) => {
+                return self.error("an `#[each]` parameter is one element; write `T` or `&mut T`");
+            }
+            (Some(ParamAttr::Soa), Some(element)) if !is_atomic => {
+                (ParamKind::Soa(access), element)
+            }
+            (Some(ParamAttr::Shared), Some(element)) => (ParamKind::Shared, element),
+            (Some(_), _) => {
+                return self.error("this attribute needs a slice of plain data; write `&mut [T]`");
+            }
+        };
+        let data = match self.data_type(if is_atomic { element.inner() } else { element })? {
+            Some(data) => data,
+            None if kind == ParamKind::Shared => ir::Type::Tuple(Vec::new()),
+            None => {
+                return self.error(format!(
+                    "a `{}` cannot cross between host and device, since it is or holds a \
+                     reference, a closure or an `Atomic`",
+                    self.show(element)
+                ));
+            }
+        };
+        let is_flat = |fields: &[ir::Type]| {
+            fields
+                .iter()
+                .all(|field| field.scalar().is_some() || is_half(field))
+        };
+        match (kind, &data) {
+            (ParamKind::Soa(_), ir::Type::Tuple(fields) | ir::Type::Named(_, fields))
+                if is_flat(fields) && !fields.is_empty() => {}
+            (ParamKind::Soa(_), _) => {
+                return self.error(format!(
+                    "`#[soa]` needs a struct or a tuple whose fields are all numbers or `bool`s, \
+                     and `{data}` is not one; flatten it, or remove the attribute"
+                ));
+            }
+            (ParamKind::Value, _) if layout::leaf_count(&data) > (MAX_BLOCK_BYTES / 4).into() => {
+                return self.error(format!("a kernel's arguments take at most {MAX_BLOCK_BYTES} bytes, at 4 or 8 for each scalar; pass this in a buffer"));
+            }
+            _ => {}
+        }
+        let id = self.b.kernel.signature.params.push(Param {
+            name,
+            ty: data,
+            kind,
+        });
+        Ok((
+            id,
+            if matches!(kind, ParamKind::Each(_)) {
+                ty.clone()
+            } else {
+                element.clone()
+            },
+        ))
+    }
+
+    fn param_len(&mut self, id: ParamId) -> Operand {
+        let len = self.b.input(Input::Len(id));
+        self.b.cast(len, Scalar::U64)
+    }
+
+    /// What the body gets for a parameter. `index` is the thread's element for `#[each]`.
+    fn param(&mut self, id: ParamId, ty: &Ty, index: Operand) -> Flow<Value> {
+        let Param { name, kind, .. } = self.b.kernel.signature.params[id].clone();
+        let class = match kind {
+            ParamKind::Value => return self.by_value(id, ty),
+            ParamKind::Slice(_) | ParamKind::Each(_) => StorageClass::Buffer(self.memory(
+                &name,
+                Space::Buffer {
+                    param: id,
+                    column: 0,
+                },
+            )),
+            ParamKind::Soa(_) => StorageClass::Soa(id),
+            ParamKind::Shared => StorageClass::SharedParam(id),
+        };
+        let array = self
+            .elements(if ty.is_ref() { ty.inner() } else { ty }, class, &name)?
+            .place();
+        let slice = Place {
+            window: Some((0u64.into(), self.param_len(id))),
+            ..array
+        };
+        let slice = if kind.access() == Some(Access::Read) {
+            slice.frozen()
+        } else {
+            slice
+        };
+        if !matches!(kind, ParamKind::Each(_)) {
+            return Ok(slice.pointer());
+        }
+        let element = self.element(&slice, index)?;
+        if ty.is_ref() {
+            Ok(element.pointer())
+        } else {
+            self.read(&element)
+        }
+    }
+
+    fn by_value(&mut self, id: ParamId, ty: &Ty) -> Flow<Value> {
+        let mut leaves = 0..;
+        self.assemble(ty, &mut |cx, ty| {
+            let field = cx.b.op(
+                layout::field_type(ty),
+                ir::Op::Input(Input::Arg(id, leaves.next().unwrap_or(0))),
+            );
+            match ty {
+                Scalar::Bool => cx.b.compare(CompareOp::Ne, field, 0u32),
+                _ => cx.b.cast(field, ty),
+            }
+        })
+    }
+}
+
+fn is_half(ty: &ir::Type) -> bool {
+    matches!(ty, ir::Type::Named(name, _) if name == "f16" || name == "bf16")
+}

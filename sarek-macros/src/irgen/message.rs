@@ -1,0 +1,282 @@
+//! Lowers faults and prints: text for the host to format, and the scalars that it needs.
+
+use sarek_core::ir::{
+    self, CompareOp, Message, MessageId, Operand, Piece, Scalar, StmtKind, Style,
+};
+
+use super::place::Need;
+use super::shape::Shape;
+use super::value::{Place, Value, ValueKind};
+use super::{Flow, IrGen, Stop};
+use crate::ids::DefId;
+use crate::syntax::ast::{self, Expr, Format, FormatPiece};
+use crate::typeck::{Head, Ty};
+
+/// A message while it is being written.
+#[derive(Default)]
+struct MessageBuilder {
+    pieces: Vec<Piece>,
+    args: Vec<Operand>,
+    /// How the current hole formats its numbers.
+    format: ir::Format,
+}
+
+impl MessageBuilder {
+    fn text(&mut self, text: &str) {
+        match self.pieces.last_mut() {
+            Some(Piece::Text(last)) => last.push_str(text),
+            _ if text.is_empty() => {}
+            _ => self.pieces.push(Piece::Text(text.into())),
+        }
+    }
+
+    fn number(&mut self, number: Operand) {
+        match number {
+            Operand::Const(known) => self.text(&self.format.apply(known)),
+            Operand::Value(_) => {
+                self.pieces
+                    .push(Piece::Arg(self.args.len() as u32, self.format));
+                self.args.push(number);
+            }
+        }
+    }
+
+    fn choice(&mut self, chosen: Operand, mut choices: Vec<Vec<Piece>>) {
+        match chosen {
+            Operand::Const(known) => self.pieces.append(&mut choices[known.bits() as usize]),
+            Operand::Value(_) => {
+                self.pieces
+                    .push(Piece::Choice(self.args.len() as u32, choices));
+                self.args.push(chosen);
+            }
+        }
+    }
+}
+
+impl IrGen<'_> {
+    /// Faults unless `holds`. The message has one of `texts` before each of `args`.
+    pub(super) fn check(&mut self, holds: Operand, texts: &[&str], args: &[Operand]) -> Flow<()> {
+        if holds == true.into() {
+            return Ok(());
+        }
+        let mut draft = MessageBuilder::default();
+        for (at, text) in texts.iter().enumerate() {
+            draft.text(text);
+            args.get(at).inspect(|arg| draft.number(**arg));
+        }
+        let (message, args) = self.message(draft)?;
+        if holds == false.into() {
+            return self.end(StmtKind::Check(holds, message, args));
+        }
+        self.b.push(StmtKind::Check(holds, message, args));
+        Ok(())
+    }
+
+    /// Ends code that uses something that no run can have made, such as a field of a variant that
+    /// is never constructed.
+    pub(super) fn unreachable<T>(&mut self) -> Flow<T> {
+        self.check(
+            false.into(),
+            &["a bug in Sarek: it took this code for unreachable"],
+            &[],
+        )?;
+        Err(Stop)
+    }
+
+    pub(super) fn panic(&mut self, expr: &Expr, format: &Format) -> Flow<Value> {
+        let (message, args) = self.formatted(expr, format)?;
+        self.end(StmtKind::Check(false.into(), message, args))
+    }
+
+    pub(super) fn print(&mut self, expr: &Expr, format: &Format) -> Flow<Value> {
+        let (message, args) = self.formatted(expr, format)?;
+        self.b.push(StmtKind::Print(message, args));
+        Ok(Value::unit())
+    }
+
+    fn message(
+        &mut self,
+        MessageBuilder { pieces, args, .. }: MessageBuilder,
+    ) -> Flow<(MessageId, Vec<Operand>)> {
+        if args.len() > Message::MAX_ARGS {
+            return self.error(format!(
+                "one message in device code shows at most {} numbers",
+                Message::MAX_ARGS
+            ));
+        }
+        let (types, span) = (
+            args.iter().map(|arg| self.b.ty(*arg)).collect(),
+            self.b.span,
+        );
+        Ok((
+            self.b.kernel.messages.push(Message {
+                pieces,
+                args: types,
+                span,
+            }),
+            args,
+        ))
+    }
+
+    fn formatted(&mut self, expr: &Expr, format: &Format) -> Flow<(MessageId, Vec<Operand>)> {
+        let places = format
+            .args
+            .iter()
+            .map(|arg| self.place(arg, Need::Read))
+            .collect::<Flow<Vec<_>>>()?;
+        let mut draft = MessageBuilder::default();
+        self.at(expr.site);
+        for piece in &format.pieces {
+            match piece {
+                FormatPiece::Text(text) => draft.text(text),
+                FormatPiece::Arg(at, spec) => {
+                    let ty = self.type_of(format.args[*at].id);
+                    draft.format = *spec;
+                    self.describe(&places[*at], &ty, &mut draft)?;
+                }
+            }
+        }
+        self.message(draft)
+    }
+
+    fn describe(&mut self, place: &Place, ty: &Ty, draft: &mut MessageBuilder) -> Flow<()> {
+        let is_debug = draft.format.style == Style::Debug;
+        match ty.head {
+            // Nothing ever makes this variant.
+            _ if place.referents.is_empty() => {}
+            Head::Prim(_) => draft.number(self.read_scalar(place)?),
+            Head::Ref(_) => {
+                let pointee = self.deref(place);
+                self.describe(&pointee, ty.inner(), draft)?;
+            }
+            Head::Str => self.describe_text(place, draft)?,
+            Head::Array if is_debug => {
+                let (slice, len) = (self.slice(place), self.length(&ty.args()[1])?);
+                draft.text("[");
+                for at in 0..u64::from(len) {
+                    draft.text(if at == 0 { "" } else { ", " });
+                    let element = self.counted(|cx| cx.element(&slice, at.into()))?;
+                    self.describe(&element, ty.inner(), draft)?;
+                }
+                draft.text("]");
+            }
+            Head::Tuple if is_debug && *ty == Ty::UNIT => {
+                draft.text(&draft.format.apply_to_text("()"))
+            }
+            Head::Tuple if is_debug => {
+                draft.text("(");
+                self.describe_fields(place, ty.args(), &[], draft)?;
+                draft.text(if ty.args().len() == 1 { ",)" } else { ")" });
+            }
+            Head::Adt(_) if self.is_library_type(ty, "f16") || self.is_library_type(ty, "bf16") => {
+                let (single, half) = (Ty::scalar(Scalar::F32), self.read(place)?);
+                let widened = self.call_library(
+                    ("From", "from"),
+                    [single.clone(), ty.clone()],
+                    [half],
+                    None,
+                )?;
+                self.describe(&widened.place(), &single, draft)?;
+            }
+            Head::Adt(_) if is_debug && self.is_library_type(ty, "PhantomData") => {
+                draft.text(&self.show(ty))
+            }
+            Head::Adt(def) if is_debug && self.tcx.derives(def, "Debug") => {
+                self.describe_adt(place, ty, def, draft)?
+            }
+            _ => {
+                return self.error(format!(
+                    "device code cannot format a `{}`; show its numbers one by one, or derive \
+                     `Debug` below `#[device]` and use `{{:?}}`",
+                    self.show(ty)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn describe_text(&mut self, place: &Place, draft: &mut MessageBuilder) -> Flow<()> {
+        let (mut choices, mut chosen) = (Vec::new(), Operand::from(0u32));
+        for (at, referent) in (0u32..).zip(&place.referents) {
+            let ValueKind::Text(text) = referent.value.kind() else {
+                return self.unreachable();
+            };
+            let text = if draft.format.style == Style::Debug {
+                format!("{text:?}")
+            } else {
+                draft.format.apply_to_text(text)
+            };
+            choices.push(vec![Piece::Text(text)]);
+            chosen = self.b.select(referent.guard, at, chosen);
+        }
+        draft.choice(chosen, choices);
+        Ok(())
+    }
+
+    fn describe_adt(
+        &mut self,
+        place: &Place,
+        ty: &Ty,
+        def: DefId,
+        draft: &mut MessageBuilder,
+    ) -> Flow<()> {
+        let (tag, variants) = match self.shape(ty)? {
+            Shape::Enum(variants) => (Some(self.read_scalar(&place.field(0))?), variants),
+            shape => (None, vec![Ty::new(Head::Tuple, shape.parts())]),
+        };
+        let (before, mut choices) = (std::mem::take(&mut draft.pieces), Vec::new());
+        for (at, fields) in variants.iter().enumerate() {
+            let (name, labels) = self.adt(def, |adt| {
+                let ast::Variant {
+                    name,
+                    shape,
+                    fields,
+                    ..
+                } = &adt.variants[at];
+                let labels = fields
+                    .iter()
+                    .filter(|_| *shape == ast::VariantShape::Named)
+                    .map(|(name, _)| format!("{name}: "));
+                (name.clone(), labels.collect::<Vec<_>>())
+            })?;
+            let (open, close) = match (fields.args(), &labels[..]) {
+                ([], _) => ("", ""),
+                (_, []) => ("(", ")"),
+                _ => (" { ", " }"),
+            };
+            let is_current = tag.map_or(true.into(), |tag| {
+                self.b.compare(CompareOp::Eq, tag, at as u32)
+            });
+            let payload = self.guarded(
+                if tag.is_some() {
+                    place.field(at + 1)
+                } else {
+                    place.clone()
+                },
+                is_current,
+            );
+            draft.text(&format!("{name}{open}"));
+            self.describe_fields(&payload, fields.args(), &labels, draft)?;
+            draft.text(close);
+            choices.push(std::mem::take(&mut draft.pieces));
+        }
+        draft.pieces = before;
+        draft.choice(tag.unwrap_or(0u32.into()), choices);
+        Ok(())
+    }
+
+    fn describe_fields(
+        &mut self,
+        place: &Place,
+        fields: &[Ty],
+        labels: &[String],
+        draft: &mut MessageBuilder,
+    ) -> Flow<()> {
+        for (at, field) in fields.iter().enumerate() {
+            draft.text(if at == 0 { "" } else { ", " });
+            draft.text(labels.get(at).map_or("", String::as_str));
+            self.describe(&place.field(at), field, draft)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,275 @@
+//! Turns typed bodies into the IR: every call inlined, every aggregate split into scalars.
+//!
+//! Never knows a target, and never optimises beyond leaving out code that a constant rules out.
+
+mod access;
+mod alternatives;
+mod array;
+mod call;
+mod closure;
+mod collective;
+mod constant;
+mod control;
+mod derived;
+mod expr;
+mod flow;
+mod intrinsic;
+mod kernel;
+mod matrix;
+mod message;
+mod notes;
+mod operator;
+mod pattern;
+mod place;
+mod shape;
+mod slot;
+mod storage;
+mod value;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use sarek_core::ids::IdMap;
+use sarek_core::ir::{self, Builder, Kernel, Label, Location, Operand, Signature, StmtKind};
+
+pub use constant::eval_const;
+#[cfg(test)]
+pub use kernel::unoptimized;
+pub use kernel::{Instance, Lowered, kernel};
+
+use crate::ids::DefId;
+use crate::syntax::ast::{LabelId, Name, NodeId, VarId};
+use crate::syntax::{Diagnostic, Site};
+use crate::typeck::{Head, NodeInfo, Solver, Ty, TyCtxt, TypeckResults};
+use flow::{Join, JoinId};
+use value::{Place, Value, ValueKind};
+
+/// How many expressions one kernel may have once every call is inlined.
+const MAX_EXPRESSIONS: u32 = 400_000;
+
+/// How deeply they may nest then.
+const MAX_NESTING: u32 = 768;
+
+/// Control does not get here: it jumped or faulted, or an error has been reported.
+struct Stop;
+
+type Flow<T> = Result<T, Stop>;
+
+/// One inlined call.
+struct Frame {
+    def: DefId,
+    args: Vec<Ty>,
+    typed: Rc<TypeckResults>,
+    vars: BTreeMap<VarId, Place>,
+    /// Where each loop's or block's `break` goes, and each loop's `continue`.
+    exits: BTreeMap<(LabelId, Jump), JoinId>,
+    /// Where `return` goes. The kernel's own ends the thread.
+    output: Option<JoinId>,
+    /// The library's code has no location: faults and errors in it name the user's call.
+    in_library: bool,
+    /// Whether it is a closure inside `def`, and not `def` itself.
+    is_closure: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Jump {
+    Break,
+    Continue,
+}
+
+/// What the user wrote at each of a kernel's spans, for errors that are found in its IR.
+struct SourceMap {
+    sites: IdMap<ir::Span, Site>,
+    /// The function of the prelude that is called there, where threads act together.
+    collectives: BTreeMap<ir::Span, String>,
+}
+
+struct IrGen<'p> {
+    tcx: &'p TyCtxt,
+    b: Builder,
+    /// The innermost call is last.
+    frames: Vec<Frame>,
+    joins: IdMap<JoinId, Join>,
+    /// How many statements leave each label.
+    jumps: BTreeMap<Label, u32>,
+    slots: slot::Slots,
+    /// Each constant list that is in memory, with its columns.
+    tables: Vec<(Value, Value)>,
+    source_map: SourceMap,
+    notes: ir::Notes,
+    concrete: BTreeMap<Ty, Ty>,
+    callees: BTreeMap<(DefId, Vec<Ty>), call::Callee>,
+    /// The variable being initialised, after which new memory is named.
+    naming: Option<Name>,
+    loops: u32,
+    expressions: u32,
+    nesting: u32,
+    /// Set by an error that going on would only repeat.
+    halted: bool,
+    /// Whether the last [`Stop`] is that of a jump, a fault or an endless loop.
+    has_jumped: bool,
+}
+
+impl<'p> IrGen<'p> {
+    /// Starts a kernel that has the name of `def` and no parameters yet.
+    fn new(tcx: &'p TyCtxt, def: DefId, block: [u32; 3]) -> Self {
+        let def = tcx.def(def);
+        let mut kernel = Kernel::new(Signature {
+            name: def.name.to_string(),
+            params: IdMap::default(),
+            block,
+        });
+        let span = kernel.spans.push(location(def.site()));
+        Self {
+            tcx,
+            b: Builder::new(kernel, span),
+            frames: Vec::new(),
+            joins: IdMap::default(),
+            jumps: BTreeMap::new(),
+            slots: slot::Slots::default(),
+            tables: Vec::new(),
+            source_map: SourceMap {
+                sites: IdMap::from_iter([def.site()]),
+                collectives: BTreeMap::new(),
+            },
+            notes: ir::Notes::default(),
+            concrete: BTreeMap::new(),
+            callees: BTreeMap::new(),
+            naming: None,
+            loops: 0,
+            expressions: 0,
+            nesting: 0,
+            halted: false,
+            has_jumped: false,
+        }
+    }
+
+    fn frame(&self) -> &Frame {
+        self.frames
+            .last()
+            .expect("an expression is lowered inside a call")
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame {
+        self.frames
+            .last_mut()
+            .expect("an expression is lowered inside a call")
+    }
+
+    fn node(&self, id: NodeId) -> &NodeInfo {
+        &self.frame().typed.nodes[id]
+    }
+
+    /// The user's tokens that new statements come from.
+    fn site(&self) -> Site {
+        self.source_map.sites[self.b.span]
+    }
+
+    /// Attributes the statements that follow to `site`, unless that is in the library.
+    fn at(&mut self, site: Site) {
+        if self.frames.last().is_none_or(|frame| !frame.in_library) {
+            self.b.span = self.b.kernel.spans.push(location(site));
+            self.source_map.sites.push(site);
+        }
+    }
+
+    fn error<T>(&mut self, message: impl Into<String>) -> Flow<T> {
+        self.tcx.error(self.site(), message);
+        self.halted = true;
+        Err(Stop)
+    }
+
+    /// Emits a statement after which control does not go on.
+    fn end<T>(&mut self, last: StmtKind) -> Flow<T> {
+        self.b.push(last);
+        self.has_jumped = true;
+        Err(Stop)
+    }
+
+    /// Runs `lower` on one more expression, unless the kernel is past its limits.
+    fn counted<T>(&mut self, emit: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        self.expressions += 1;
+        if self.halted {
+            return Err(Stop);
+        } else if self.expressions > MAX_EXPRESSIONS {
+            return self.error(format!(
+                "with every call inlined, a kernel has at most {MAX_EXPRESSIONS} expressions; \
+                 call large functions from fewer places, such as one loop"
+            ));
+        } else if self.nesting > MAX_NESTING {
+            return self.error(format!(
+                "with every call inlined, expressions nest at most {MAX_NESTING} deep"
+            ));
+        }
+        self.nesting += 1;
+        let lowered = emit(self);
+        self.nesting -= 1;
+        match lowered {
+            Ok(_) => self.has_jumped = false,
+            // Code that stops for no known reason must not pass for code that jumps.
+            Err(Stop) if !self.has_jumped && !self.tcx.has_errors() => {
+                let owner = self
+                    .frames
+                    .iter()
+                    .rfind(|frame| !frame.in_library)
+                    .map(|frame| frame.def);
+                self.tcx.report(Diagnostic {
+                    delayed_in: owner,
+                    ..Diagnostic::new(
+                        self.site(),
+                        "Sarek cannot compile this; write it another way",
+                    )
+                });
+            }
+            Err(Stop) => {}
+        }
+        lowered
+    }
+
+    /// A type of the current function, for this call's generic arguments.
+    fn monomorphize(&mut self, ty: &Ty) -> Ty {
+        self.normalize(ty.subst(&self.frame().args))
+    }
+
+    fn type_of(&mut self, id: NodeId) -> Ty {
+        self.monomorphize(&self.node(id).ty.clone())
+    }
+
+    /// The type, with the types that associated types and `impl Trait`s stand for.
+    fn normalize(&mut self, ty: Ty) -> Ty {
+        if !ty.mentions(&|head| matches!(head, Head::Projection(_) | Head::Opaque(_))) {
+            return ty;
+        }
+        let (tcx, site) = (self.tcx, self.site());
+        let normalize = |ty: &Ty| {
+            let mut solver = Solver::concrete(tcx, site);
+            let normal = solver.normalize(ty);
+            if let Some(goal) = solver.finish().first() {
+                tcx.error(site, solver.explain(&goal.pred, None));
+            }
+            solver.resolve(&normal)
+        };
+        self.concrete
+            .entry(ty)
+            .or_insert_with_key(normalize)
+            .clone()
+    }
+
+    fn show(&self, ty: &Ty) -> String {
+        ty.display(self.tcx, None)
+    }
+
+    fn scalar(&mut self, value: &Value) -> Flow<Operand> {
+        match value.kind() {
+            ValueKind::Scalar(operand) => Ok(*operand),
+            _ => self.unreachable(),
+        }
+    }
+}
+
+fn location(site: Site) -> Location {
+    Location {
+        file: site.start.file().into(),
+        line: site.start.start().line as u32,
+    }
+}

@@ -1,0 +1,213 @@
+//! Lowers operators: to the IR's own on primitive types, and otherwise to calls.
+
+use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, OverflowOp, Scalar, UnaryOp};
+
+use super::notes::{Author, overflow_of};
+use super::place::Need;
+use super::value::{Value, ValueKind};
+use super::{Flow, IrGen};
+use crate::syntax::Builtin;
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::typeck::Ty;
+
+impl IrGen<'_> {
+    pub(super) fn unary(&mut self, expr: &Expr, op: UnaryOp, operand: &Expr) -> Flow<Value> {
+        let (ty, value) = (self.type_of(operand.id), self.expr(operand)?);
+        // In `-128i8`, the literal alone does not fit.
+        if matches!(operand.kind, ExprKind::Lit(_)) && ty.prim().is_some() {
+            return self.primitive(Author::Sarek, Builtin::Unary(op), &[value]);
+        }
+        self.operate(expr, Builtin::Unary(op), vec![ty], vec![value])
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        expr: &Expr,
+        op: BinaryOp,
+        left: &Expr,
+        right: &Expr,
+    ) -> Flow<Value> {
+        let types = vec![self.type_of(left.id), self.type_of(right.id)];
+        let values = vec![self.expr(left)?, self.expr(right)?];
+        self.operate(expr, Builtin::Binary(op), types, values)
+    }
+
+    pub(super) fn logical(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Flow<Value> {
+        let first = self.operand(left)?;
+        self.at(left.site);
+        Ok(self
+            .short_circuit(op, first, |cx| cx.operand(right))?
+            .into())
+    }
+
+    pub(super) fn compound(
+        &mut self,
+        expr: &Expr,
+        op: BinaryOp,
+        place: &Expr,
+        value: &Expr,
+    ) -> Flow<Value> {
+        // Rust evaluates the right side first only where both are written as primitive types.
+        let (referent, operand) = if [place, value]
+            .iter()
+            .all(|side| self.node(side.id).ty.prim().is_some())
+        {
+            let operand = self.expr(value)?;
+            (self.place(place, Need::Write)?, operand)
+        } else {
+            (self.place(place, Need::Write)?, self.expr(value)?)
+        };
+        let types = vec![self.type_of(place.id), self.type_of(value.id)];
+        self.operate(
+            expr,
+            Builtin::Assign(op),
+            types,
+            vec![referent.pointer(), operand],
+        )
+    }
+
+    fn operate(
+        &mut self,
+        expr: &Expr,
+        operator: Builtin,
+        types: Vec<Ty>,
+        values: Vec<Value>,
+    ) -> Flow<Value> {
+        let is_primitive = types.iter().all(|ty| ty.prim().is_some());
+        if !is_primitive
+            || matches!(
+                operator,
+                Builtin::Binary(BinaryOp::Div | BinaryOp::Rem)
+                    | Builtin::Assign(BinaryOp::Div | BinaryOp::Rem)
+            )
+        {
+            self.at(expr.site);
+        }
+        if is_primitive {
+            let author = match self.frame().in_library {
+                true => Author::Sarek,
+                false => Author::User(expr.site),
+            };
+            return self.primitive(author, operator, &values);
+        }
+        let (owner, method) = operator.operator_names();
+        self.call_library((&owner, &method), types, values, None)
+    }
+
+    /// An operator on primitive values, or on references to them.
+    pub(super) fn primitive(
+        &mut self,
+        author: Author,
+        operator: Builtin,
+        values: &[Value],
+    ) -> Flow<Value> {
+        let mut operands = Vec::new();
+        for value in values {
+            operands.push(match value.kind() {
+                ValueKind::Pointer(place) => self.read_scalar(place)?,
+                _ => self.scalar(value)?,
+            });
+        }
+        match (operator, values[0].kind()) {
+            (Builtin::Unary(op), _) => {
+                let result = self.b.unary(op, operands[0]);
+                if op == UnaryOp::Neg {
+                    self.note_overflow(author, (OverflowOp::Neg, [operands[0]; 2]), Some(result));
+                }
+                Ok(result.into())
+            }
+            (Builtin::Binary(op), _) => self.arithmetic(author, op, operands[0], operands[1]),
+            (Builtin::Assign(op), ValueKind::Pointer(place)) => {
+                let result = self.arithmetic(author, op, operands[0], operands[1])?;
+                self.write(place, &result).map(|()| Value::unit())
+            }
+            _ => self.unreachable(),
+        }
+    }
+
+    fn arithmetic(
+        &mut self,
+        author: Author,
+        op: BinaryOp,
+        a: Operand,
+        mut b: Operand,
+    ) -> Flow<Value> {
+        let (ty, written) = (self.b.ty(a), [a, b]);
+        match op {
+            BinaryOp::Shl | BinaryOp::Shr => b = self.b.cast(b, Scalar::U32),
+            BinaryOp::Rem if ty.is_float() => {
+                let remainder = self.tcx.library_item("float_remainder");
+                return self.call(
+                    remainder,
+                    vec![Ty::scalar(ty)],
+                    vec![a.into(), b.into()],
+                    None,
+                );
+            }
+            BinaryOp::Div if ty.is_int() => self.check_divisor(
+                a,
+                b,
+                "attempt to divide by zero",
+                "attempt to divide with overflow",
+            )?,
+            BinaryOp::Rem => self.check_divisor(
+                a,
+                b,
+                "attempt to calculate the remainder with a divisor of zero",
+                "attempt to calculate the remainder with overflow",
+            )?,
+            _ => {}
+        }
+        let result = self.b.binary(op, a, b);
+        if let Some(op) = overflow_of(op) {
+            self.note_overflow(author, (op, written), Some(result));
+        }
+        Ok(result.into())
+    }
+
+    fn check_divisor(&mut self, a: Operand, b: Operand, by_zero: &str, overflow: &str) -> Flow<()> {
+        let ty = self.b.ty(a);
+        let nonzero = self.b.compare(CompareOp::Ne, b, Const::zero(ty));
+        self.check(nonzero, &[by_zero], &[])?;
+        if ty.is_signed() {
+            let not_minus_one = self.b.compare(CompareOp::Ne, b, Const::number(ty, -1));
+            let fits = self.short_circuit(BinaryOp::Or, not_minus_one, |cx| {
+                Ok(cx.b.compare(CompareOp::Ne, a, Const::min(ty)))
+            })?;
+            self.check(fits, &[overflow], &[])?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn comparison(
+        &mut self,
+        expr: &Expr,
+        op: CompareOp,
+        left: &Expr,
+        right: &Expr,
+    ) -> Flow<Value> {
+        let types = [self.type_of(left.id), self.type_of(right.id)];
+        if types.iter().all(|ty| ty.prim().is_some()) {
+            let (a, b) = (self.operand(left)?, self.operand(right)?);
+            return Ok(self.compare(op, a, b).into());
+        }
+        let sides = [
+            self.place(left, Need::Read)?.pointer(),
+            self.place(right, Need::Read)?.pointer(),
+        ];
+        let owner = if matches!(op, CompareOp::Eq | CompareOp::Ne) {
+            "PartialEq"
+        } else {
+            "PartialOrd"
+        };
+        self.at(expr.site);
+        self.call_library((owner, op.name()), types, sides, None)
+    }
+
+    fn compare(&mut self, op: CompareOp, mut a: Operand, mut b: Operand) -> Operand {
+        if self.b.ty(a) == Scalar::Bool && !matches!(op, CompareOp::Eq | CompareOp::Ne) {
+            (a, b) = (self.b.cast(a, Scalar::U32), self.b.cast(b, Scalar::U32));
+        }
+        self.b.compare(op, a, b)
+    }
+}

@@ -1,0 +1,175 @@
+//! Lowers place expressions: variables, fields, dereferences, indexing and temporaries.
+//!
+//! rustc evaluates the operands of a place from left to right, but follows the references in it only
+//! when it uses the place. The two orders differ when an index points a reference elsewhere:
+//!
+//! ```text
+//! rows[i][{ rows = other; j }]    is an element of `other`
+//! ```
+//!
+//! So a place keeps the projections that lead to it, and follows them again after such an index. An
+//! overloaded index is a call, which borrows its base before it evaluates the index.
+
+use sarek_core::ir::Operand;
+
+use super::value::{Place, Value};
+use super::{Flow, IrGen, Stop};
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::typeck::{Adjustment, Head, Resolution, Ty};
+
+/// What the context of a place expression does with the place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    Read,
+    /// Changes it, so a temporary must be storage, and an overloaded index calls `IndexMut`.
+    Write,
+    /// Changes what a reference in it points to. An overloaded index calls `IndexMut` for this too.
+    WriteThrough,
+}
+
+impl Need {
+    pub(super) fn borrow(mutable: bool) -> Self {
+        if mutable { Self::Write } else { Self::Read }
+    }
+
+    /// What is needed of a reference, if this is needed of what it points to.
+    fn through(self) -> Self {
+        match self {
+            Self::Read => Self::Read,
+            Self::Write | Self::WriteThrough => Self::WriteThrough,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Projection {
+    Field(usize),
+    Deref,
+    Unsize,
+    /// By an index that has passed its bounds check.
+    Element(Operand),
+}
+
+/// A place, and the way to it from a variable or a temporary.
+struct Projected {
+    root: Place,
+    projections: Vec<Projection>,
+    place: Place,
+}
+
+impl From<Place> for Projected {
+    fn from(root: Place) -> Self {
+        Self {
+            place: root.clone(),
+            root,
+            projections: Vec::new(),
+        }
+    }
+}
+
+impl IrGen<'_> {
+    pub(super) fn is_place(&self, expr: &Expr) -> bool {
+        matches!(
+            expr.kind,
+            ExprKind::Var(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_)
+        ) || !self.node(expr.id).adjustments.is_empty()
+    }
+
+    /// The place of an expression, adjusted. Any other value gets a temporary.
+    pub(super) fn place(&mut self, expr: &Expr, need: Need) -> Flow<Place> {
+        Ok(self.projected(expr, need)?.place)
+    }
+
+    /// The value in the place of an expression.
+    pub(super) fn value_in_place(&mut self, expr: &Expr) -> Flow<Value> {
+        // A `&mut` cannot be moved out of an indexed place, so to take it is to reborrow it.
+        let node = self.node(expr.id);
+        let need = match node.ty.head == Head::Ref(true) && node.adjustments.is_empty() {
+            true => Need::WriteThrough,
+            false => Need::Read,
+        };
+        let place = self.place(expr, need)?;
+        self.read(&place)
+    }
+
+    fn projected(&mut self, expr: &Expr, need: Need) -> Flow<Projected> {
+        let steps = self.node(expr.id).adjustments.clone();
+        let need = steps.iter().rev().fold(need, |need, step| match step {
+            Adjustment::Deref => need.through(),
+            Adjustment::Unsize => need,
+            Adjustment::Borrow(mutable) => Need::borrow(*mutable),
+        });
+        let unadjusted = self.counted(|cx| cx.unadjusted(expr, need))?;
+        steps.iter().try_fold(unadjusted, |base, step| match step {
+            Adjustment::Deref => self.project(base, Projection::Deref),
+            Adjustment::Unsize => self.project(base, Projection::Unsize),
+            Adjustment::Borrow(_) => Ok(base.place.pointer().place().into()),
+        })
+    }
+
+    fn unadjusted(&mut self, expr: &Expr, need: Need) -> Flow<Projected> {
+        match (&expr.kind, self.node(expr.id).resolution.clone()) {
+            (ExprKind::Var(var), _) => Ok(self.frame().vars.get(var).cloned().ok_or(Stop)?.into()),
+            (ExprKind::Field(base, _), Resolution::Field(at)) => {
+                let base = self.projected(base, need)?;
+                self.project(base, Projection::Field(at as usize))
+            }
+            (ExprKind::Deref(pointer), _) => {
+                let pointer = self.projected(pointer, need.through())?;
+                self.project(pointer, Projection::Deref)
+            }
+            (ExprKind::Index(base, index), Resolution::Types(base_ty, index_ty)) => {
+                let base = self.projected(base, need)?;
+                // Generic code calls `Index`, whichever types it is given.
+                if is_builtin_index(&base_ty, &index_ty) {
+                    return self.builtin_index(expr, base, index);
+                }
+                let types = [self.monomorphize(&base_ty), self.monomorphize(&index_ty)];
+                let args = [base.place.pointer(), self.expr(index)?];
+                let method = match need {
+                    Need::Read => ("Index", "index"),
+                    Need::Write | Need::WriteThrough => ("IndexMut", "index_mut"),
+                };
+                self.at(expr.site);
+                let element = self.call_library(method, types, args, None)?;
+                Ok(self.pointee(&element).into())
+            }
+            _ => {
+                let value = self.rvalue(expr, None)?;
+                if need != Need::Write {
+                    return Ok(value.place().into());
+                }
+                let ty = self.type_of(expr.id);
+                Ok(self.stored(&ty, None, &value)?.into())
+            }
+        }
+    }
+
+    fn builtin_index(&mut self, expr: &Expr, mut base: Projected, index: &Expr) -> Flow<Projected> {
+        let writes = self.slots.writes();
+        let index = self.operand(index)?;
+        self.at(expr.site);
+        if self.slots.writes() != writes {
+            let mut projections = base.projections.into_iter();
+            base = projections.try_fold(base.root.into(), |base, next| self.project(base, next))?;
+        }
+        let slice = self.project(base, Projection::Unsize)?;
+        self.check_index(&slice.place, index)?;
+        self.project(slice, Projection::Element(index))
+    }
+
+    fn project(&mut self, mut base: Projected, projection: Projection) -> Flow<Projected> {
+        base.place = match projection {
+            Projection::Field(at) => base.place.field(at),
+            Projection::Deref => self.deref(&base.place),
+            Projection::Unsize => self.slice(&base.place),
+            Projection::Element(index) => self.element(&base.place, index)?,
+        };
+        base.projections.push(projection);
+        Ok(base)
+    }
+}
+
+fn is_builtin_index(base: &Ty, index: &Ty) -> bool {
+    matches!(base.head, Head::Array | Head::Slice) && *index == Ty::USIZE
+}

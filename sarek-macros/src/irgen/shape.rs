@@ -1,0 +1,169 @@
+//! How a concrete type breaks into parts, and its form outside the kernel.
+
+use sarek_core::ir::{self, Scalar};
+
+use super::{Flow, IrGen, Stop};
+use crate::ids::DefId;
+use crate::syntax::ast::{self, ItemKind};
+use crate::typeck::{self, Head, Ty};
+
+/// How deeply a type may nest. A type that contains itself, which rustc refuses, ends here too.
+const MAX_TYPE_DEPTH: usize = 48;
+
+pub(super) enum Shape {
+    Scalar(Scalar),
+    Pointer,
+    Fields(Vec<Ty>),
+    /// The tuple of each variant's fields.
+    Enum(Vec<Ty>),
+    Array(Ty, u32),
+}
+
+impl Shape {
+    /// The types of a struct's or an enum's parts, in the order of
+    /// [`ValueKind::Fields`](super::Node::Fields).
+    pub(super) fn parts(self) -> Vec<Ty> {
+        match self {
+            Self::Fields(fields) => fields,
+            Self::Enum(variants) => [Ty::scalar(Scalar::U32)]
+                .into_iter()
+                .chain(variants)
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl IrGen<'_> {
+    pub(super) fn shape(&mut self, ty: &Ty) -> Flow<Shape> {
+        Ok(match ty.head {
+            Head::Prim(prim) => Shape::Scalar(prim.scalar()),
+            Head::Ref(_) => Shape::Pointer,
+            Head::Tuple => Shape::Fields(ty.args().to_vec()),
+            Head::Never | Head::FnDef(_) | Head::Ctor(..) => Shape::Fields(Vec::new()),
+            Head::Array => Shape::Array(ty.inner().clone(), self.length(&ty.args()[1])?),
+            Head::Adt(def) => {
+                let (is_enum, variants) = (self.adt(def, |adt| adt.is_enum)?, self.tcx.fields(def));
+                let variants: Vec<_> = variants
+                    .iter()
+                    .map(|fields| {
+                        self.normalize(Ty::new(Head::Tuple, &fields[..]).subst(ty.args()))
+                    })
+                    .collect();
+                if is_enum {
+                    Shape::Enum(variants)
+                } else {
+                    Shape::Fields(variants[0].args().to_vec())
+                }
+            }
+            Head::Closure(def, node) => {
+                let typed = self.tcx.typeck(def).ok_or(Stop)?;
+                let captures = typed.captures[&node].captures.iter();
+                let captured = captures.map(|capture| match capture.by_value {
+                    true => self.normalize(capture.ty.subst(ty.args())),
+                    false => Ty::UNIT.reference(false),
+                });
+                Shape::Fields(captured.collect())
+            }
+            Head::Error => return Err(Stop),
+            _ => {
+                return self.error(format!(
+                    "device code cannot hold a `{}`; use a reference to it",
+                    self.show(ty)
+                ));
+            }
+        })
+    }
+
+    pub(super) fn length(&mut self, len: &Ty) -> Flow<u32> {
+        let len = len.constant().ok_or(Stop)?;
+        u32::try_from(len)
+            .or_else(|_| self.error("an array in device code has fewer than 2^32 elements"))
+    }
+
+    /// Runs `f` on the definition of a struct or an enum.
+    pub(super) fn adt<T>(&self, def: DefId, f: impl FnOnce(&ast::Adt) -> T) -> Flow<T> {
+        match &self.tcx.item(def).kind {
+            ItemKind::Adt(adt) => Ok(f(adt)),
+            _ => Err(Stop),
+        }
+    }
+
+    pub(super) fn is_library_type(&self, ty: &Ty, name: &str) -> bool {
+        matches!(ty.head, Head::Adt(def) if self.tcx.is_library_item(def, name))
+    }
+
+    /// What an `Atomic` holds, or any other type itself.
+    pub(super) fn without_atomic<'t>(&self, ty: &'t Ty) -> &'t Ty {
+        if self.is_library_type(ty, "Atomic") {
+            ty.inner()
+        } else {
+            ty
+        }
+    }
+
+    /// The type as it crosses between host and device, if it can.
+    pub(super) fn data_type(&mut self, ty: &Ty) -> Flow<Option<ir::Type>> {
+        let before = self.expressions;
+        let data = self.data_type_at(ty, 0)?;
+        match (self.expressions - before) as usize > typeck::MAX_PARTS {
+            true => self.error(typeck::too_large()),
+            false => Ok(data),
+        }
+    }
+
+    fn data_type_at(&mut self, ty: &Ty, depth: usize) -> Flow<Option<ir::Type>> {
+        self.check_depth(depth)?;
+        if let Some(prim) = ty.prim() {
+            return Ok(Some(prim.data_type()));
+        }
+        let parts = match self.shape(ty)? {
+            Shape::Array(element, len) => {
+                return Ok(self
+                    .data_type_at(&element, depth + 1)?
+                    .map(|element| ir::Type::Array(Box::new(element), len)));
+            }
+            shape => shape.parts(),
+        };
+        let parts = parts
+            .iter()
+            .map(|part| self.counted(|cx| cx.data_type_at(part, depth + 1)));
+        let Some(parts) = parts.collect::<Flow<Option<Vec<_>>>>()? else {
+            return Ok(None);
+        };
+        Ok(match (ty.head, &parts[..]) {
+            (Head::Tuple, _) => Some(ir::Type::Tuple(parts)),
+            _ if self.is_library_type(ty, "Atomic") => None,
+            (_, [_, _, ir::Type::Tuple(some)]) if self.is_library_type(ty, "Option") => {
+                Some(ir::Type::Named(format!("Option<{}>", some[0]), parts))
+            }
+            (Head::Adt(def), _) => Some(ir::Type::Named(self.tcx.def(def).name.to_string(), parts)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn check_depth(&mut self, depth: usize) -> Flow<()> {
+        match depth > MAX_TYPE_DEPTH {
+            true => self.error(format!(
+                "a type in device code nests at most {MAX_TYPE_DEPTH} deep"
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether a value of this type holds a reference.
+    pub(super) fn has_pointers(&mut self, ty: &Ty, depth: usize) -> Flow<bool> {
+        self.check_depth(depth)?;
+        let parts = match self.shape(ty)? {
+            Shape::Pointer => return Ok(true),
+            Shape::Array(element, _) => vec![element],
+            shape => shape.parts(),
+        };
+        for part in parts {
+            if self.counted(|cx| cx.has_pointers(&part, depth + 1))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

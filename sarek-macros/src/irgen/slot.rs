@@ -1,0 +1,213 @@
+//! Storage for references.
+//!
+//! A slot lists every target that has been written to it, and keeps in locals which one it holds
+//! and the indices into it. Most slots only ever have one target, and then cost nothing.
+
+use std::collections::BTreeMap;
+
+use sarek_core::ids::{Id, IdMap};
+use sarek_core::ir::{self, CompareOp, Local, Operand, Scalar};
+
+use super::value::{Place, Purity, Referent, SlotId, Value, ValueKind};
+use super::{Flow, IrGen};
+
+#[derive(Default)]
+pub(super) struct Slots {
+    slots: IdMap<SlotId, Slot>,
+    /// Counts reads, to order them.
+    clock: u32,
+    writes: u32,
+    /// Each slot that gained a target after a read, with the time of that read.
+    outgrown: Vec<(SlotId, u32)>,
+    /// The storage that stands in for a computed scalar or reference that a slot points to.
+    spilled: BTreeMap<ir::Value, Local>,
+    spilled_pointers: Vec<(Value, SlotId)>,
+}
+
+#[derive(Clone, Default)]
+struct Slot {
+    cases: Vec<SlotCase>,
+    chosen: Option<Local>,
+    window: Option<(Local, Local)>,
+    last_read: u32,
+}
+
+#[derive(Clone)]
+struct SlotCase {
+    value: Value,
+    frozen: bool,
+    indices: Vec<Local>,
+}
+
+/// The slots and the time before one trip of a loop is lowered.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    slots: usize,
+    clock: u32,
+}
+
+impl Slots {
+    pub(super) fn add(&mut self) -> SlotId {
+        self.slots.push(Slot::default())
+    }
+
+    /// How many writes to any slot have been lowered so far.
+    pub(super) fn writes(&self) -> u32 {
+        self.writes
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark {
+            slots: self.slots.len(),
+            clock: self.clock,
+        }
+    }
+
+    /// Whether code since `mark` read an older slot, which then gained a target. On a loop's next
+    /// trip, that read would have to allow for it.
+    pub(super) fn outgrew(&self, mark: Mark) -> bool {
+        self.outgrown
+            .iter()
+            .any(|(slot, read)| slot.index() < mark.slots && *read > mark.clock)
+    }
+}
+
+impl IrGen<'_> {
+    pub(super) fn read_slot(&mut self, id: SlotId) -> Place {
+        self.slots.clock += 1;
+        self.slots.slots[id].last_read = self.slots.clock;
+        let slot = self.slots.slots[id].clone();
+        let chosen = slot
+            .chosen
+            .filter(|_| slot.cases.len() > 1)
+            .map(|chosen| self.b.get(chosen));
+        let referents = (0u32..).zip(slot.cases).map(
+            |(
+                at,
+                SlotCase {
+                    value,
+                    frozen,
+                    indices,
+                },
+            )| Referent {
+                guard: chosen.map_or(true.into(), |chosen| {
+                    self.b.compare(CompareOp::Eq, chosen, at)
+                }),
+                indices: indices.iter().map(|index| self.b.get(*index)).collect(),
+                value,
+                frozen,
+            },
+        );
+        let referents = referents.collect();
+        Place {
+            referents,
+            window: slot
+                .window
+                .map(|(start, len)| (self.b.get(start), self.b.get(len))),
+        }
+    }
+
+    pub(super) fn write_slot(&mut self, id: SlotId, pointee: &Place) -> Flow<()> {
+        self.slots.writes += 1;
+        let slot = &self.slots.slots[id];
+        if pointee.referents.is_empty() && pointee.window.is_none() {
+            return Ok(());
+        } else if !slot.cases.is_empty() && slot.window.is_some() != pointee.window.is_some() {
+            return self.refuse_part();
+        }
+        if let Some((start, len)) = pointee.window {
+            let locals = &mut self.slots.slots[id].window;
+            let locals = *locals.get_or_insert_with(|| {
+                (
+                    self.b.local(Scalar::U64, Some("start")),
+                    self.b.local(Scalar::U64, Some("len")),
+                )
+            });
+            self.b.set(locals.0, start);
+            self.b.set(locals.1, len);
+        }
+        self.dispatch(pointee, |cx, referent| {
+            let value = cx.spill(&referent.value)?;
+            let (
+                b,
+                Slots {
+                    slots, outgrown, ..
+                },
+            ) = (&mut cx.b, &mut cx.slots);
+            let slot = &mut slots[id];
+            let known = slot
+                .cases
+                .iter()
+                .position(|case| case.value == value && case.frozen == referent.frozen);
+            let at = known.unwrap_or_else(|| {
+                let indices = referent
+                    .indices
+                    .iter()
+                    .map(|_| b.local(Scalar::U64, Some("index")))
+                    .collect();
+                slot.cases.push(SlotCase {
+                    value,
+                    frozen: referent.frozen,
+                    indices,
+                });
+                outgrown.extend((slot.last_read > 0).then_some((id, slot.last_read)));
+                slot.cases.len() - 1
+            });
+            let chosen = *slot
+                .chosen
+                .get_or_insert_with(|| b.local(Scalar::U32, Some("target")));
+            b.set(chosen, at as u32);
+            slot.cases[at]
+                .indices
+                .iter()
+                .zip(&referent.indices)
+                .for_each(|(local, index)| b.set(*local, *index));
+            Ok(())
+        })
+    }
+
+    /// The same value in a form that all of the body can see, since a slot can outlive the
+    /// statement list in which a value is defined.
+    fn spill(&mut self, value: &Value) -> Flow<Value> {
+        if value.purity() != Purity::Computed {
+            return Ok(value.clone());
+        }
+        let mut each = |parts: &[Value]| {
+            parts
+                .iter()
+                .map(|part| self.spill(part))
+                .collect::<Flow<Vec<_>>>()
+        };
+        Ok(Value::new(match value.kind() {
+            ValueKind::Fields(parts) => ValueKind::Fields(each(parts)?),
+            ValueKind::List(parts) => ValueKind::List(each(parts)?),
+            ValueKind::Repeat(part, len) => ValueKind::Repeat(self.spill(part)?, *len),
+            ValueKind::View(pointer) => ValueKind::View(self.spill(pointer)?),
+            ValueKind::Scalar(Operand::Value(computed)) => {
+                let local = *self
+                    .slots
+                    .spilled
+                    .entry(*computed)
+                    .or_insert_with(|| self.b.local(self.b.ty(*computed), None));
+                self.b.set(local, *computed);
+                ValueKind::Local(local)
+            }
+            ValueKind::Pointer(pointee) => {
+                let known = self
+                    .slots
+                    .spilled_pointers
+                    .iter()
+                    .find(|(pointer, _)| pointer == value)
+                    .map(|(_, slot)| *slot);
+                let slot = known.unwrap_or_else(|| {
+                    let slot = self.slots.add();
+                    self.slots.spilled_pointers.push((value.clone(), slot));
+                    slot
+                });
+                self.write_slot(slot, pointee)?;
+                ValueKind::Slot(slot)
+            }
+            _ => return Ok(value.clone()),
+        }))
+    }
+}

@@ -1,0 +1,320 @@
+//! Makes storage for a type: locals, or columns in private, shared or buffer memory.
+
+use sarek_core::ir::{Memory, MemoryInfo, ParamId, Scalar, SharedLen, Space};
+use sarek_core::layout;
+
+use super::shape::Shape;
+use super::value::{Column, Place, Value, ValueKind};
+use super::{Flow, IrGen, Stop};
+use crate::typeck::{Head, Ty};
+
+/// The most scalars of one kind in an array of one thread's own, or in a shared one.
+const MAX_SCALARS: u64 = 1 << 18;
+
+/// How much all of a thread's arrays may take.
+const MAX_PRIVATE_MIB: u64 = 16;
+
+/// The most elements in an array that holds references.
+const MAX_LIST: u32 = 256;
+
+/// Where storage is made. All but a buffer of whole elements keep one array for each scalar field.
+#[derive(Clone, Copy)]
+pub(super) enum StorageClass {
+    Private,
+    Shared,
+    /// The elements of a `#[shared]` parameter.
+    SharedParam(ParamId),
+    /// The elements of a buffer, laid out by `layout`.
+    Buffer(Memory),
+    /// The elements of a `#[soa]` parameter.
+    Soa(ParamId),
+}
+
+/// Where in the whole a part of a type stands.
+#[derive(Clone, Default)]
+struct Position {
+    name: String,
+    /// In a buffer, bytes from the start of the element.
+    offset: u64,
+    /// The length of each array around it, and in a buffer the bytes between its elements.
+    arrays: Vec<(u32, u64)>,
+    last_variant: Option<u32>,
+    /// Whether it is part of an enum's variant, outside a thread's own storage.
+    is_payload: bool,
+    depth: usize,
+}
+
+impl IrGen<'_> {
+    /// Storage of this thread's own.
+    pub(super) fn allocate(&mut self, ty: &Ty, name: Option<&str>) -> Flow<Place> {
+        Ok(self
+            .storage(ty, StorageClass::Private, name.unwrap_or_default())?
+            .place())
+    }
+
+    /// Storage of this thread's own that holds `value`.
+    pub(super) fn stored(&mut self, ty: &Ty, name: Option<&str>, value: &Value) -> Flow<Place> {
+        let storage = self.allocate(ty, name)?;
+        self.write(&storage, value).map(|()| storage)
+    }
+
+    pub(super) fn storage(&mut self, ty: &Ty, class: StorageClass, name: &str) -> Flow<Value> {
+        self.build(
+            ty,
+            class,
+            Position {
+                name: name.into(),
+                ..Position::default()
+            },
+        )
+    }
+
+    /// Storage for the elements of a parameter, whose number only a launch gives.
+    pub(super) fn elements(
+        &mut self,
+        element: &Ty,
+        class: StorageClass,
+        name: &str,
+    ) -> Flow<Value> {
+        self.build_array(
+            element,
+            1,
+            class,
+            Position {
+                name: name.into(),
+                ..Position::default()
+            },
+        )
+    }
+
+    fn build(&mut self, ty: &Ty, class: StorageClass, mut at: Position) -> Flow<Value> {
+        at.depth += 1;
+        self.check_depth(at.depth)?;
+        let is_private = matches!(class, StorageClass::Private);
+        let node = match self.counted(|cx| cx.shape(ty))? {
+            Shape::Scalar(scalar) => self.leaf(scalar, class, at)?,
+            Shape::Pointer if is_private => ValueKind::Slot(self.slots.add()),
+            Shape::Pointer => {
+                return self.error("shared memory cannot hold references; store indices instead");
+            }
+            Shape::Array(element, len)
+                if is_private && at.arrays.is_empty() && self.has_pointers(&element, 0)? =>
+            {
+                if len > MAX_LIST {
+                    return self.error(format!("an array of references has at most {MAX_LIST} elements; store indices instead"));
+                }
+                ValueKind::List(
+                    (0..len)
+                        .map(|_| self.build(&element, class, at.clone()))
+                        .collect::<Flow<_>>()?,
+                )
+            }
+            Shape::Array(element, len) => return self.build_array(&element, len, class, at),
+            // Atomic operations are on integers, so a float is held as its bits.
+            Shape::Fields(_) if self.is_library_type(ty, "Atomic") => {
+                let scalar = ty.inner().prim().ok_or(Stop)?.scalar();
+                let scalar = if scalar.is_float() {
+                    scalar.unsigned()
+                } else {
+                    scalar
+                };
+                ValueKind::Fields(vec![Value::new(self.leaf(scalar, class, at)?)])
+            }
+            shape => {
+                let last_variant = match &shape {
+                    Shape::Enum(variants) if !is_private => {
+                        Some(variants.len().saturating_sub(1) as u32)
+                    }
+                    _ => None,
+                };
+                let parts = shape.parts();
+                let offsets = self.offsets(&parts, class)?;
+                let parts = parts.iter().enumerate().map(|(index, part)| {
+                    let name = if at.name.is_empty() {
+                        String::new()
+                    } else {
+                        format!("{}_{}", at.name, self.part_name(ty, index))
+                    };
+                    let offset = at.offset + offsets.get(index).unwrap_or(&0);
+                    self.build(
+                        part,
+                        class,
+                        Position {
+                            name,
+                            offset,
+                            last_variant: last_variant.filter(|_| index == 0),
+                            is_payload: at.is_payload || (last_variant.is_some() && index > 0),
+                            ..at.clone()
+                        },
+                    )
+                });
+                ValueKind::Fields(parts.collect::<Flow<_>>()?)
+            }
+        };
+        Ok(Value::new(node))
+    }
+
+    fn part_name(&self, ty: &Ty, index: usize) -> String {
+        let Head::Adt(def) = ty.head else {
+            return index.to_string();
+        };
+        let name = self.adt(def, |adt| match (adt.is_enum, index) {
+            (true, 0) => "tag".into(),
+            (true, _) => adt.variants[index - 1].name.to_string(),
+            (false, _) => adt.variants[0].fields[index].0.to_string(),
+        });
+        name.unwrap_or_default()
+    }
+
+    fn build_array(
+        &mut self,
+        element: &Ty,
+        len: u32,
+        class: StorageClass,
+        mut at: Position,
+    ) -> Flow<Value> {
+        let stride = match class {
+            StorageClass::Buffer(_) => {
+                layout::size_of(&self.data_type(self.without_atomic(element))?.ok_or(Stop)?)
+            }
+            _ => 0,
+        };
+        at.arrays.push((len, stride));
+        Ok(Value::new(ValueKind::Array(
+            self.build(element, class, at)?,
+            len,
+        )))
+    }
+
+    /// In a buffer, the offset of each part.
+    fn offsets(&mut self, parts: &[Ty], class: StorageClass) -> Flow<Vec<u64>> {
+        if !matches!(class, StorageClass::Buffer(_)) {
+            return Ok(Vec::new());
+        }
+        let parts = parts.iter().map(|part| self.data_type(part)?.ok_or(Stop));
+        Ok(layout::field_offsets(&parts.collect::<Flow<Vec<_>>>()?))
+    }
+
+    fn leaf(&mut self, ty: Scalar, class: StorageClass, at: Position) -> Flow<ValueKind> {
+        let Position {
+            name,
+            offset,
+            arrays,
+            last_variant,
+            is_payload,
+            depth: _,
+        } = at;
+        let lengths: Vec<_> = arrays.iter().map(|(len, _)| *len).collect();
+        let (strides, count) = dense(&lengths);
+        let space = match class {
+            StorageClass::Private if arrays.is_empty() => {
+                return Ok(ValueKind::Local(
+                    self.b
+                        .local(ty, Some(&*name).filter(|name| !name.is_empty())),
+                ));
+            }
+            StorageClass::Buffer(memory) => {
+                let size = u64::from(ty.size());
+                let strides = arrays.iter().map(|(_, bytes)| bytes / size).collect();
+                return Ok(ValueKind::Column(Column {
+                    memory,
+                    ty,
+                    last_variant,
+                    offset: offset / size,
+                    strides,
+                }));
+            }
+            StorageClass::Private => Space::Private(ty.stored(), self.scalars(count)?),
+            StorageClass::Shared => {
+                Space::Shared(ty.stored(), SharedLen::Fixed(self.scalars(count)?))
+            }
+            StorageClass::SharedParam(param) => Space::Shared(
+                ty.stored(),
+                SharedLen::PerElement(param, self.scalars(count)?),
+            ),
+            StorageClass::Soa(param) => {
+                let memories = self.b.kernel.memories.values();
+                let column = memories.filter(|info| matches!(info.space, Space::Buffer { param: other, .. } if other == param)).count();
+                Space::Buffer {
+                    param,
+                    column: column as u32,
+                }
+            }
+        };
+        let memory = self.memory(&name, space);
+        self.notes.payloads.extend(is_payload.then_some(memory));
+        Ok(ValueKind::Column(Column {
+            memory,
+            ty,
+            last_variant,
+            offset: 0,
+            strides,
+        }))
+    }
+
+    /// The length of a memory that holds `count` scalars. No target has empty arrays.
+    pub(super) fn scalars(&mut self, count: u64) -> Flow<u32> {
+        match count > MAX_SCALARS {
+            true => self.error(format!("an array in device code holds at most {MAX_SCALARS} scalars; keep larger data in a buffer")),
+            false => Ok(count.max(1) as u32),
+        }
+    }
+
+    /// Fails if the local arrays so far are too large together.
+    pub(super) fn check_private_bytes(&mut self) -> Flow<()> {
+        match self.b.kernel.local_bytes(|ty| ty) > MAX_PRIVATE_MIB << 20 {
+            true => self.error(format!("with every call inlined, a kernel's local arrays and their copies take at most {MAX_PRIVATE_MIB} MiB; keep larger data in a buffer")),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn memory(&mut self, name: &str, space: Space) -> Memory {
+        let name = if name.is_empty() {
+            self.naming.as_deref().unwrap_or("array")
+        } else {
+            name
+        };
+        self.b.kernel.memories.push(MemoryInfo {
+            name: name.into(),
+            space,
+        })
+    }
+
+    /// Private storage of the same shape as the storage `like`, inside arrays of these lengths.
+    pub(super) fn storage_like(&mut self, like: &Value, lengths: &[u32]) -> Flow<Value> {
+        Ok(Value::new(match like.kind() {
+            ValueKind::Fields(parts) => ValueKind::Fields(
+                parts
+                    .iter()
+                    .map(|part| self.storage_like(part, lengths))
+                    .collect::<Flow<_>>()?,
+            ),
+            ValueKind::Array(element, len) => ValueKind::Array(
+                self.storage_like(element, &[lengths, &[*len]].concat())?,
+                *len,
+            ),
+            ValueKind::Column(column) => {
+                let arrays = lengths.iter().map(|len| (*len, 0)).collect();
+                self.leaf(
+                    column.ty,
+                    StorageClass::Private,
+                    Position {
+                        arrays,
+                        ..Position::default()
+                    },
+                )?
+            }
+            _ => ValueKind::Absent,
+        }))
+    }
+}
+
+/// The strides of nested arrays that have no gaps, and their number of elements in all.
+pub(super) fn dense(lengths: &[u32]) -> (Vec<u64>, u64) {
+    let (mut strides, mut count) = (vec![0; lengths.len()], 1u64);
+    for (stride, len) in strides.iter_mut().zip(lengths).rev() {
+        *stride = count;
+        count = count.saturating_mul((*len).into());
+    }
+    (strides, count)
+}

@@ -1,0 +1,25 @@
+//! From tokens to the syntax tree.
+//!
+//! [`prepare`] normalises an attribute's tokens, and [`RawItem::split`] cuts them into items without
+//! parsing them. When an item is first needed, [`parse`] turns it into the [`ast`].
+
+pub mod ast;
+mod attribute;
+mod builtin;
+mod diagnostic;
+mod mod_path;
+mod nesting;
+pub mod parse;
+mod prim;
+mod raw_item;
+pub mod std_paths;
+mod tokens;
+pub mod unroll;
+
+pub use attribute::{INERT_ATTRIBUTES, KernelOptions, ParamAttr, attribute_macro, take_param_attr};
+pub use builtin::{Builtin, Class};
+pub use diagnostic::{Diagnostic, Site};
+pub use mod_path::{Import, ModPath, imports};
+pub use prim::Prim;
+pub use raw_item::{CFG_REFUSAL, DefKind, RawItem};
+pub use tokens::{lex, prepare};

@@ -1,0 +1,143 @@
+//! Paths without generic arguments, and the imports that a `use` declaration makes.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+
+use super::ast::{self, Name, Path, Root};
+use super::std_paths;
+
+/// A path without its generic arguments.
+#[derive(Clone, Debug)]
+pub struct ModPath {
+    pub global: bool,
+    pub idents: Vec<Ident>,
+}
+
+impl ModPath {
+    pub fn of(path: &Path) -> Self {
+        let idents = path.segments.iter().map(|segment| segment.ident.clone());
+        Self {
+            global: matches!(path.root, Root::Global),
+            idents: idents.collect(),
+        }
+    }
+
+    pub fn lone(name: &Ident) -> Self {
+        Self {
+            global: false,
+            idents: vec![name.clone()],
+        }
+    }
+
+    /// All but its last name.
+    pub fn parent(&self) -> Self {
+        Self {
+            global: self.global,
+            idents: self.idents[..self.idents.len() - 1].to_vec(),
+        }
+    }
+
+    pub fn names(&self) -> Vec<ast::Name> {
+        self.idents.iter().map(ast::name).collect()
+    }
+
+    /// How many times it starts with `super::`, and what follows.
+    pub fn without_supers(&self) -> (usize, Self) {
+        let supers = self.idents[..self.idents.len() - 1]
+            .iter()
+            .take_while(|ident| *ident == "super")
+            .count();
+        (
+            supers,
+            Self {
+                global: self.global,
+                idents: self.idents[supers..].to_vec(),
+            },
+        )
+    }
+
+    pub fn key(&self) -> String {
+        let prefix = if self.global { "::" } else { "" };
+        format!("{prefix}{}", self.names().join("::"))
+    }
+
+    /// The part that names an item: modules are lower case, and a type is not.
+    pub fn head(&self) -> Self {
+        let is_item = |name: &ast::Name| {
+            name.starts_with(char::is_uppercase) || std_paths::HALF.contains(&&**name)
+        };
+        let len = self
+            .names()
+            .iter()
+            .position(is_item)
+            .map_or(self.idents.len(), |at| at + 1);
+        Self {
+            global: self.global,
+            idents: self.idents[..len].to_vec(),
+        }
+    }
+
+    pub fn names_a_type(&self) -> bool {
+        self.names()
+            .last()
+            .is_some_and(|name| name.starts_with(char::is_uppercase))
+    }
+
+    pub fn join(&self, rest: &[Ident]) -> Self {
+        Self {
+            global: self.global,
+            idents: [&self.idents, rest].concat(),
+        }
+    }
+}
+
+impl ToTokens for ModPath {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let (root, idents) = (self.global.then(|| quote!(::)), &self.idents);
+        tokens.extend(quote!(#root #(#idents)::*));
+    }
+}
+
+/// One leaf of a `use` declaration.
+pub struct Import {
+    /// The name that it binds, or `None` for a glob.
+    pub name: Option<Name>,
+    pub path: ModPath,
+}
+
+/// The leaves of a `use` declaration.
+pub fn imports(declaration: &syn::ItemUse) -> Vec<Import> {
+    fn collect(tree: &syn::UseTree, mut path: ModPath, imports: &mut Vec<Import>) {
+        let mut leaf = |ident: &Ident, rename: Option<&Ident>| {
+            let mut path = path.clone();
+            path.idents.extend((ident != "self").then(|| ident.clone()));
+            if let Some(name) = rename.or(path.idents.last()).map(ast::name) {
+                imports.push(Import {
+                    name: Some(name),
+                    path,
+                });
+            }
+        };
+        match tree {
+            syn::UseTree::Name(name) => leaf(&name.ident, None),
+            syn::UseTree::Rename(rename) => leaf(&rename.ident, Some(&rename.rename)),
+            syn::UseTree::Glob(_) => imports.push(Import { name: None, path }),
+            syn::UseTree::Path(prefix) => {
+                path.idents.push(prefix.ident.clone());
+                collect(&prefix.tree, path, imports);
+            }
+            syn::UseTree::Group(group) => group
+                .items
+                .iter()
+                .for_each(|tree| collect(tree, path.clone(), imports)),
+        }
+    }
+    let mut imports = Vec::new();
+    let root = ModPath {
+        global: declaration.leading_colon.is_some(),
+        idents: Vec::new(),
+    };
+    collect(&declaration.tree, root, &mut imports);
+    imports.retain(|import| !import.path.idents.is_empty());
+    imports
+}

@@ -1,0 +1,154 @@
+//! Parses format strings, as `std::fmt` describes them.
+
+use proc_macro2::Ident;
+use sarek_core::ir::{self, Align, Style};
+
+use super::Parser;
+use crate::syntax::ast::{Format, FormatPiece};
+
+impl Parser<'_> {
+    /// A format string and its arguments, or nothing at all.
+    pub(super) fn format(&mut self, args: &[syn::Expr]) -> syn::Result<Format> {
+        let mut format = Format {
+            pieces: Vec::new(),
+            args: Vec::new(),
+        };
+        let Some((template, args)) = args.split_first() else {
+            return Ok(format);
+        };
+        let template = string_literal(template)?;
+        let invalid = |message| syn::Error::new(template.span(), message);
+        let mut names = Vec::new();
+        for arg in args {
+            let (name, value) = match arg {
+                syn::Expr::Assign(named) => {
+                    let name = quote::ToTokens::to_token_stream(&named.left).to_string();
+                    (name.trim_start_matches("r#").into(), &*named.right)
+                }
+                _ => (String::new(), arg),
+            };
+            names.push(name);
+            format.args.push(self.expr(value));
+        }
+
+        let (text, mut next) = (template.value(), 0);
+        let mut rest = &*text;
+        while let Some(at) = rest.find(['{', '}']) {
+            let (brace, after) = rest[at..].split_at(1);
+            if let Some(after) = after.strip_prefix(brace) {
+                format.pieces.push(FormatPiece::Text(rest[..=at].into()));
+                rest = after;
+                continue;
+            }
+            format.pieces.push(FormatPiece::Text(rest[..at].into()));
+            let (hole, after) = after
+                .split_once('}')
+                .ok_or_else(|| invalid("this format string has an unmatched brace"))?;
+            let (name, spec) = hole.split_once(':').unwrap_or((hole, ""));
+            let name = name.trim();
+            let position = if name.is_empty() {
+                next += 1;
+                next - 1
+            } else if let Some(position) = name
+                .parse()
+                .ok()
+                .or_else(|| names.iter().position(|other| other == name))
+            {
+                position
+            } else {
+                let mut ident: Ident = syn::parse_str(name)
+                    .map_err(|_| invalid("this format string has an invalid name"))?;
+                ident.set_span(template.span());
+                format.args.push(self.expr(&syn::parse_quote!(#ident)));
+                names.push(name.into());
+                names.len() - 1
+            };
+            if position >= format.args.len() {
+                return Err(invalid("this format string has more holes than arguments"));
+            }
+            let spec = specification(spec.trim_end()).ok_or_else(|| {
+                invalid("device code formats numbers with a literal width and precision, and has no `{:#?}` or `{:p}`")
+            })?;
+            format.pieces.push(FormatPiece::Arg(position, spec));
+            rest = after;
+        }
+        format.pieces.push(FormatPiece::Text(rest.into()));
+        Ok(format)
+    }
+}
+
+fn string_literal(expr: &syn::Expr) -> syn::Result<&syn::LitStr> {
+    match expr {
+        syn::Expr::Group(inner) => string_literal(&inner.expr),
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) => Ok(text),
+        _ => Err(syn::Error::new_spanned(
+            expr,
+            "device code needs a string literal here",
+        )),
+    }
+}
+
+/// What follows the colon in a hole.
+fn specification(mut text: &str) -> Option<ir::Format> {
+    let alignment = |symbol| match symbol {
+        '<' => Some(Align::Left),
+        '^' => Some(Align::Center),
+        '>' => Some(Align::Right),
+        _ => None,
+    };
+    let mut chars = text.chars();
+    let (first, second) = (chars.next(), chars.next());
+    let align = if let Some((fill, align)) = first.zip(second.and_then(alignment)) {
+        text = chars.as_str();
+        Some((fill, align))
+    } else if let Some(align) = first.and_then(alignment) {
+        text = &text[1..];
+        Some((' ', align))
+    } else {
+        None
+    };
+    let [plus, _, alternate, zero] = ['+', '-', '#', '0'].map(|flag| take(&mut text, flag));
+    let width = number(&mut text).unwrap_or(0);
+    let precision = if take(&mut text, '.') {
+        Some(number(&mut text)?)
+    } else {
+        None
+    };
+    let style = match text {
+        "" => Style::Display,
+        "?" if !alternate => Style::Debug,
+        "x" => Style::LowerHex,
+        "X" => Style::UpperHex,
+        "b" => Style::Binary,
+        "o" => Style::Octal,
+        "e" => Style::LowerExp,
+        "E" => Style::UpperExp,
+        _ => return None,
+    };
+    Some(ir::Format {
+        style,
+        align,
+        plus,
+        alternate,
+        zero,
+        width,
+        precision,
+    })
+}
+
+fn take(text: &mut &str, flag: char) -> bool {
+    text.strip_prefix(flag).map(|rest| *text = rest).is_some()
+}
+
+fn number(text: &mut &str) -> Option<u16> {
+    let (digits, rest) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let number = digits.parse().ok()?;
+    *text = rest;
+    Some(number)
+}

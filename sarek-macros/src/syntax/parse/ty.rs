@@ -1,0 +1,325 @@
+//! Parses types and paths.
+
+use std::rc::Rc;
+
+use proc_macro2::{Ident, Span};
+
+use super::Parser;
+use crate::ids::{DefId, ScopeId};
+use crate::syntax::ast::{self, GenericParam, ItemKind, Path, Root, Segment, Type, TypeKind};
+use crate::syntax::{DefKind, Prim, Site};
+
+/// What `impl Trait` means where a type stands.
+#[derive(Clone, Copy)]
+enum ImplTraitContext {
+    Parameter,
+    Return,
+    Other,
+}
+
+fn plain_segment(ident: &Ident, scope: ScopeId) -> Segment {
+    Segment {
+        ident: ident.clone(),
+        name: ast::name(ident),
+        scope,
+        args: Vec::new(),
+        bindings: Vec::new(),
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn ty(&mut self, ty: &syn::Type) -> Type {
+        self.ty_at(ty, ImplTraitContext::Other)
+    }
+
+    pub(super) fn parameter_type(&mut self, ty: &syn::Type) -> Type {
+        self.ty_at(ty, ImplTraitContext::Parameter)
+    }
+
+    pub(super) fn return_type(&mut self, ty: &syn::Type) -> Type {
+        self.ty_at(ty, ImplTraitContext::Return)
+    }
+
+    fn ty_at(&mut self, ty: &syn::Type, position: ImplTraitContext) -> Type {
+        let parsed = self.nested(ty, |parser| parser.ty_unlimited(ty, position));
+        parsed.unwrap_or(Type {
+            kind: TypeKind::Error,
+            site: Span::call_site().into(),
+        })
+    }
+
+    fn ty_unlimited(&mut self, ty: &syn::Type, position: ImplTraitContext) -> Type {
+        let refuse = |message| (TypeKind::Error, self.refuse(ty, message));
+        let (kind, site): (_, Site) = match ty {
+            syn::Type::Group(inner) => return self.ty_at(&inner.elem, position),
+            syn::Type::Paren(inner) => return self.ty_at(&inner.elem, position),
+            syn::Type::Path(path) => {
+                let path = self.path_at(path.qself.as_ref(), &path.path, position);
+                let site = path.site();
+                (TypeKind::Path(path), site)
+            }
+            syn::Type::Tuple(tuple) => {
+                let fields = tuple.elems.iter().map(|field| self.ty_at(field, position));
+                (
+                    TypeKind::Tuple(fields.collect()),
+                    tuple.paren_token.span.join().into(),
+                )
+            }
+            syn::Type::Array(array) => {
+                let element = Box::new(self.ty_at(&array.elem, position));
+                let len = Box::new(self.constant(&array.len, Some(Prim::Usize)));
+                (
+                    TypeKind::Array(element, len),
+                    array.bracket_token.span.join().into(),
+                )
+            }
+            syn::Type::Slice(slice) => {
+                let element = Box::new(self.ty_at(&slice.elem, position));
+                (
+                    TypeKind::Slice(element),
+                    slice.bracket_token.span.join().into(),
+                )
+            }
+            syn::Type::Reference(reference) => {
+                let target = self.ty_at(&reference.elem, position);
+                let site = Site::from(reference.and_token.span).to(target.site);
+                (
+                    TypeKind::Ref(reference.mutability.is_some(), Box::new(target)),
+                    site,
+                )
+            }
+            syn::Type::Never(never) => (TypeKind::Never, never.bang_token.span.into()),
+            syn::Type::Infer(infer) => (TypeKind::Infer, infer.underscore_token.span.into()),
+            syn::Type::ImplTrait(bounds) => match position {
+                ImplTraitContext::Parameter => return self.unnamed_param(bounds),
+                ImplTraitContext::Return => (
+                    TypeKind::Opaque(self.opaque(bounds)),
+                    bounds.impl_token.span.into(),
+                ),
+                ImplTraitContext::Other => refuse("`impl Trait` belongs in a function's signature"),
+            },
+            syn::Type::TraitObject(_) => {
+                refuse("device code has no `dyn`; use a generic parameter, or an enum and `match`")
+            }
+            syn::Type::FnPtr(_) => {
+                refuse("device code has no function pointers; take an `impl Fn(...)` instead")
+            }
+            syn::Type::Ptr(_) => {
+                refuse("device code has no raw pointers; use a reference or a slice")
+            }
+            _ => refuse("device code does not support this type; write the type out in full"),
+        };
+        Type { kind, site }
+    }
+
+    /// `impl Trait` in a parameter's type is a generic parameter without a name.
+    fn unnamed_param(&mut self, bounds: &syn::TypeImplTrait) -> Type {
+        let name = format!("__impl{}", self.generics.params.len());
+        let ty = self.named_type(&[Ident::new(&name, bounds.impl_token.span)]);
+        self.generics.params.push(GenericParam {
+            name: name.into(),
+            const_ty: None,
+            default: None,
+        });
+        self.bounds(&ty, &bounds.bounds);
+        ty
+    }
+
+    fn opaque(&mut self, bounds: &syn::TypeImplTrait) -> DefId {
+        self.db
+            .declare_anonymous(DefKind::Opaque, self.owner, self.scope, &|owner| {
+                let mut parser = Parser::new(self.db, owner, self.scope);
+                let itself = Type {
+                    kind: TypeKind::Opaque(owner),
+                    site: bounds.impl_token.span.into(),
+                };
+                parser.bounds(&itself, &bounds.bounds);
+                parser.finish(ItemKind::Alias(None))
+            })
+    }
+
+    /// A constant in a type. Without `ty`, it takes whatever type it has by itself.
+    pub(super) fn constant(&mut self, value: &syn::Expr, ty: Option<Prim>) -> Type {
+        let kind = match value {
+            syn::Expr::Group(inner) => return self.constant(&inner.expr, ty),
+            syn::Expr::Infer(_) => TypeKind::Infer,
+            syn::Expr::Lit(syn::ExprLit {
+                lit: syn::Lit::Int(int),
+                ..
+            }) if int.base10_parse::<u64>().is_ok() => {
+                TypeKind::Number(int.base10_parse().unwrap_or_default())
+            }
+            syn::Expr::Path(path) if path.qself.is_none() && path.path.segments.len() == 1 => {
+                TypeKind::Path(self.path(None, &path.path))
+            }
+            syn::Expr::Block(block) => match &block.block.stmts[..] {
+                [syn::Stmt::Expr(inner, None)] if block.label.is_none() => {
+                    return self.constant(inner, ty);
+                }
+                _ => TypeKind::Const(self.anon_const(value, ty)),
+            },
+            _ => TypeKind::Const(self.anon_const(value, ty)),
+        };
+        Type {
+            kind,
+            site: Site::of(value),
+        }
+    }
+
+    pub(super) fn anon_const(&mut self, value: &syn::Expr, ty: Option<Prim>) -> DefId {
+        self.db
+            .declare_anonymous(DefKind::Const, self.owner, self.scope, &|owner| {
+                let mut parser = Parser::new(self.db, owner, self.scope);
+                let value = parser.expr(value);
+                let ty = Type {
+                    kind: ty.map_or(TypeKind::Infer, TypeKind::Prim),
+                    site: value.site,
+                };
+                let body = parser.body(Vec::new(), value);
+                parser.finish(ItemKind::Const(ty, Some(body)))
+            })
+    }
+
+    /// The type that a path of plain names stands for, such as `T` or `Self::Item`.
+    pub(super) fn named_type(&self, idents: &[Ident]) -> Type {
+        let segments = idents
+            .iter()
+            .map(|ident| plain_segment(ident, self.scope))
+            .collect();
+        let path = Path {
+            scope: self.scope,
+            root: Root::Relative,
+            segments,
+        };
+        let site = path.site();
+        Type {
+            kind: TypeKind::Path(Rc::new(path)),
+            site,
+        }
+    }
+
+    pub(super) fn library_path(&self, names: &[&str], span: Span) -> Rc<Path> {
+        let segments = names
+            .iter()
+            .map(|name| plain_segment(&Ident::new(name, span), self.scope));
+        Rc::new(Path {
+            scope: self.scope,
+            root: Root::Library,
+            segments: segments.collect(),
+        })
+    }
+
+    pub(super) fn path(&mut self, qself: Option<&syn::QSelf>, path: &syn::Path) -> Rc<Path> {
+        self.path_at(qself, path, ImplTraitContext::Other)
+    }
+
+    fn path_at(
+        &mut self,
+        qself: Option<&syn::QSelf>,
+        path: &syn::Path,
+        position: ImplTraitContext,
+    ) -> Rc<Path> {
+        let mut segments: Vec<_> = path
+            .segments
+            .iter()
+            .map(|segment| self.segment(segment, position))
+            .collect();
+        let mut root = if path.leading_colon.is_some() {
+            Root::Global
+        } else {
+            Root::Relative
+        };
+        if let Some(qself) = qself {
+            let rest = segments.split_off(qself.position);
+            let named_trait = (qself.position > 0).then(|| self.record(root, segments));
+            (root, segments) = (Root::Type(self.ty(&qself.ty), named_trait), rest);
+        }
+        self.record(root, segments)
+    }
+
+    fn record(&mut self, root: Root, segments: Vec<Segment>) -> Rc<Path> {
+        let path = Rc::new(Path {
+            scope: self.scope,
+            root,
+            segments,
+        });
+        self.paths.push(path.clone());
+        path
+    }
+
+    fn segment(&mut self, segment: &syn::PathSegment, position: ImplTraitContext) -> Segment {
+        match &segment.arguments {
+            syn::PathArguments::None => plain_segment(&segment.ident, self.scope),
+            syn::PathArguments::AngleBracketed(args) => {
+                self.segment_at(&segment.ident, Some(args), position)
+            }
+            // `Fn(A, B) -> C` is `Fn<(A, B), Output = C>`.
+            syn::PathArguments::Parenthesized(call) => {
+                let site = call.paren_token.span.join().into();
+                let inputs = call.inputs.iter().map(|input| self.ty(&input.ty)).collect();
+                let output = match &call.output {
+                    syn::ReturnType::Default => Type {
+                        kind: TypeKind::Tuple(Vec::new()),
+                        site,
+                    },
+                    syn::ReturnType::Type(_, ty) => self.ty(ty),
+                };
+                Segment {
+                    args: vec![Type {
+                        kind: TypeKind::Tuple(inputs),
+                        site,
+                    }],
+                    bindings: vec![("Output".into(), output)],
+                    ..plain_segment(&segment.ident, self.scope)
+                }
+            }
+        }
+    }
+
+    pub(super) fn method_segment(
+        &mut self,
+        ident: &Ident,
+        args: Option<&syn::AngleBracketedGenericArguments>,
+    ) -> Segment {
+        self.segment_at(ident, args, ImplTraitContext::Other)
+    }
+
+    fn segment_at(
+        &mut self,
+        ident: &Ident,
+        args: Option<&syn::AngleBracketedGenericArguments>,
+        position: ImplTraitContext,
+    ) -> Segment {
+        let mut segment = plain_segment(ident, self.scope);
+        for argument in args.into_iter().flat_map(|args| &args.args) {
+            match argument {
+                syn::GenericArgument::Type(ty) => segment.args.push(self.ty_at(ty, position)),
+                syn::GenericArgument::AssocType(binding) => {
+                    let ty = self.ty_at(&binding.ty, position);
+                    segment.bindings.push((ast::name(&binding.ident), ty));
+                }
+                _ => segment.args.extend(self.generic_argument(argument)),
+            }
+        }
+        segment
+    }
+
+    /// `None` for a lifetime.
+    pub(super) fn generic_argument(&mut self, argument: &syn::GenericArgument) -> Option<Type> {
+        Some(match argument {
+            syn::GenericArgument::Lifetime(_) => return None,
+            syn::GenericArgument::Type(ty) => self.ty(ty),
+            syn::GenericArgument::Const(value) => self.constant(value, None),
+            _ => {
+                let site = self.refuse(
+                    argument,
+                    "device code does not support this; move the bound to a `where` clause",
+                );
+                Type {
+                    kind: TypeKind::Error,
+                    site,
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,276 @@
+//! The items of std, Sarek's prelude and `half` that the library stands in for.
+//!
+//! Each is known by one canonical path, which also leads to the real item from
+//! `sarek::__private`, so that rustc can confirm that the user meant it.
+
+use sarek_core::ir::Const;
+
+use super::ast::Name;
+
+pub const HALF: &[&str] = &["f16", "bf16"];
+
+const SAREK: &[&str] = &[
+    "Atomic",
+    "Dim3",
+    "Float",
+    "Integer",
+    "MatrixA",
+    "MatrixB",
+    "MatrixC",
+    "MatrixInput",
+    "Number",
+    "barrier",
+    "block_dim",
+    "block_fence",
+    "block_id",
+    "commit_copies",
+    "copy_async",
+    "device_fence",
+    "global_id",
+    "grid_dim",
+    "shared",
+    "thread_id",
+    "wait_copies",
+];
+
+/// The modules of Sarek's prelude, each with the functions that it has beside [`FOLDS`].
+const MODULES: &[(&str, &[&str])] = &[
+    ("block", &["broadcast"]),
+    (
+        "subgroup",
+        &[
+            "ballot",
+            "count",
+            "id",
+            "lane",
+            "shuffle",
+            "shuffle_down",
+            "shuffle_up",
+            "shuffle_xor",
+            "size",
+        ],
+    ),
+];
+
+const FOLDS: &[&str] = &[
+    "all",
+    "any",
+    "exclusive_scan",
+    "exclusive_sum",
+    "inclusive_scan",
+    "inclusive_sum",
+    "max",
+    "min",
+    "reduce",
+    "sum",
+];
+
+/// Each module, with its items that are in std's prelude and then those that are not.
+const STD: &[(&str, &[&str], &[&str])] = &[
+    ("array", &[], &["from_fn"]),
+    ("clone", &["Clone"], &[]),
+    (
+        "cmp",
+        &["Eq", "Ord", "PartialEq", "PartialOrd"],
+        &["Ordering", "Reverse", "max", "min"],
+    ),
+    ("cmp::Ordering", &[], &["Equal", "Greater", "Less"]),
+    ("convert", &["From", "Into", "TryFrom", "TryInto"], &[]),
+    ("default", &["Default"], &[]),
+    ("fmt", &[], &["Debug", "Display"]),
+    (
+        "iter",
+        &[
+            "DoubleEndedIterator",
+            "ExactSizeIterator",
+            "IntoIterator",
+            "Iterator",
+        ],
+        &[
+            "Product",
+            "Sum",
+            "from_fn",
+            "once",
+            "repeat",
+            "successors",
+            "zip",
+        ],
+    ),
+    (
+        "marker",
+        &["Copy", "Send", "Sized", "Sync"],
+        &["PhantomData"],
+    ),
+    ("mem", &["drop", "size_of"], &["replace", "swap", "take"]),
+    ("num", &[], &["Wrapping"]),
+    (
+        "ops",
+        &["Fn", "FnMut", "FnOnce"],
+        &[
+            "Add",
+            "AddAssign",
+            "BitAnd",
+            "BitAndAssign",
+            "BitOr",
+            "BitOrAssign",
+            "BitXor",
+            "BitXorAssign",
+            "Div",
+            "DivAssign",
+            "Index",
+            "IndexMut",
+            "Mul",
+            "MulAssign",
+            "Neg",
+            "Not",
+            "Range",
+            "RangeFrom",
+            "RangeFull",
+            "RangeInclusive",
+            "RangeTo",
+            "RangeToInclusive",
+            "Rem",
+            "RemAssign",
+            "Shl",
+            "ShlAssign",
+            "Shr",
+            "ShrAssign",
+            "Sub",
+            "SubAssign",
+        ],
+    ),
+    ("option", &["Option"], &[]),
+    ("option::Option", &["None", "Some"], &[]),
+    ("result", &["Result"], &[]),
+    ("result::Result", &["Err", "Ok"], &[]),
+];
+
+macro_rules! constants {
+    ($($name:ident)*) => {
+        &[$((stringify!($name), std::f32::consts::$name, std::f64::consts::$name)),*]
+    };
+}
+
+const CONSTANTS: &[(&str, f32, f64)] = constants!(
+    E FRAC_1_PI FRAC_1_SQRT_2 FRAC_2_PI FRAC_2_SQRT_PI FRAC_PI_2 FRAC_PI_3 FRAC_PI_4 FRAC_PI_6
+    FRAC_PI_8 LN_10 LN_2 LOG10_2 LOG10_E LOG2_10 LOG2_E PI SQRT_2 TAU
+);
+
+pub fn is_std(name: &str) -> bool {
+    name == "std" || name == "core"
+}
+
+/// Whether every item of this module that device code can use is listed here.
+pub fn is_known_module(names: &[Name]) -> bool {
+    is_std(&names[0]) || ["sarek", "half"].contains(&&*names[0])
+}
+
+/// The canonical path for a path that starts at a crate's root.
+pub fn canonical(names: &[Name]) -> Option<String> {
+    let (last, modules) = names.split_last()?;
+    let (root, modules) = modules.split_first()?;
+    if !is_std(root) {
+        return from_prelude(&names[1..]).filter(|_| is_known_module(names));
+    }
+    let module = modules.join("::");
+    let path = format!("std::{module}::{last}");
+    let lists = |(name, prelude, rest): &(&str, &[&str], &[&str])| {
+        *name == module && (prelude.contains(&&**last) || rest.contains(&&**last))
+    };
+    (STD.iter().any(lists) || constant(&path).is_some()).then_some(path)
+}
+
+/// The canonical path for a path that starts at the root or in the prelude of Sarek or `half`.
+pub fn from_prelude(names: &[Name]) -> Option<String> {
+    match names {
+        [name] => of_sarek(name),
+        [first, rest @ ..] if &**first == "prelude" => from_prelude(rest),
+        [module, name] => {
+            let (_, own) = MODULES.iter().find(|known| *known.0 == **module)?;
+            (own.contains(&&**name) || FOLDS.contains(&&**name))
+                .then(|| format!("prelude::{module}::{name}"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether Sarek's prelude has a module of this name.
+pub fn is_prelude_module(name: &str) -> bool {
+    MODULES.iter().any(|module| module.0 == name)
+}
+
+/// The canonical path of the item of Sarek or `half` that has this name.
+pub fn of_sarek(name: &str) -> Option<String> {
+    let module = [("prelude", SAREK), ("half", HALF)]
+        .into_iter()
+        .find(|(_, names)| names.contains(&name));
+    module.map(|(module, _)| format!("{module}::{name}"))
+}
+
+/// The canonical path of the item of std's prelude that has this name.
+pub fn in_prelude(name: &str) -> Option<String> {
+    let module = STD.iter().find(|(_, prelude, _)| prelude.contains(&name));
+    module.map(|(module, ..)| format!("std::{module}::{name}"))
+}
+
+/// The canonical path that ends as `names` does. A constant that could be either is `f32`'s.
+pub fn ending_in(names: &[Name]) -> Option<String> {
+    let (last, end) = (names.last()?, format!("::{}", names.join("::")));
+    let modules = STD
+        .iter()
+        .map(|(module, ..)| *module)
+        .chain(["f32::consts", "f64::consts"]);
+    let paths = modules.filter_map(|module| {
+        let names: Vec<Name> = ["std"]
+            .into_iter()
+            .chain(module.split("::"))
+            .chain([&**last])
+            .map(Name::from)
+            .collect();
+        canonical(&names)
+    });
+    paths.into_iter().find(|path| path.ends_with(&end))
+}
+
+/// The value of one of the mathematical constants, given its canonical path.
+pub fn constant(path: &str) -> Option<Const> {
+    let (module, name) = path.rsplit_once("::consts::")?;
+    let (_, single, double) = CONSTANTS.iter().find(|constant| constant.0 == name)?;
+    match module {
+        "std::f32" => Some((*single).into()),
+        "std::f64" => Some((*double).into()),
+        _ => None,
+    }
+}
+
+/// What the library calls the item that has this canonical path.
+pub fn library_name(path: &str) -> String {
+    match (path, path.strip_prefix("prelude::")) {
+        (_, Some(own)) => own.replace("::", "_"),
+        ("std::iter::from_fn", _) => "iter_from_fn".into(),
+        ("std::ops::FnMut" | "std::ops::FnOnce", _) => "Fn".into(),
+        _ => path.rsplit("::").next().unwrap_or(path).into(),
+    }
+}
+
+/// How a user names the library's item, if it is in Sarek's prelude.
+pub fn prelude_name(library_name: &str) -> Option<String> {
+    let in_module = || {
+        from_prelude(
+            &library_name
+                .splitn(2, '_')
+                .map(Name::from)
+                .collect::<Vec<_>>(),
+        )
+    };
+    let path = of_sarek(library_name).or_else(in_module)?;
+    path.strip_prefix("prelude::").map(String::from)
+}
+
+/// The library's enum that has a variant of this name.
+pub fn enum_of(variant: &str) -> Option<&'static str> {
+    let module = STD.iter().find(|(module, prelude, rest)| {
+        module.contains("::") && (prelude.contains(&variant) || rest.contains(&variant))
+    });
+    module?.0.rsplit("::").next()
+}

@@ -1,0 +1,118 @@
+//! Makes an item's tokens safe to take apart and to put together again.
+
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::ext::IdentExt;
+
+use super::Diagnostic;
+use super::nesting::Nesting;
+use super::raw_item::punct;
+
+/// The raw spellings of the attributes that change what code means.
+const RAW_ATTRIBUTES: &[&str] = &["r#cfg", "r#cfg_attr", "r#default", "r#derive", "r#repr"];
+
+/// The tokens of text that Sarek wrote. proc-macro2 would lex it twice, once unoptimised.
+pub fn lex(text: &str) -> TokenStream {
+    let tokens = match proc_macro::is_available() {
+        true => text.parse::<proc_macro::TokenStream>().ok().map(Into::into),
+        false => text.parse().ok(),
+    };
+    tokens.expect("Sarek's own text is made of tokens")
+}
+
+/// Refuses tokens that nest too deeply, spells attributes plainly, and replaces with parentheses the
+/// invisible groups that hold an operator expression.
+///
+/// `macro_rules!` wraps each fragment in one, and rustc ignores those that a procedural macro
+/// hands back, so that `$sum * 2` would change its meaning.
+pub fn prepare(tokens: TokenStream) -> Result<TokenStream, Diagnostic> {
+    Ok(rewrite(&tokens, Nesting::default())?.unwrap_or(tokens))
+}
+
+/// `None` if nothing changes.
+fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStream>, Diagnostic> {
+    let mut trees: Vec<TokenTree> = tokens.clone().into_iter().collect();
+    let mut changed = false;
+    for at in 0..trees.len() {
+        nesting.step(&trees[at], trees.get(at + 1))?;
+        let TokenTree::Group(group) = &trees[at] else {
+            continue;
+        };
+        let mut inner = rewrite(&group.stream(), nesting.inside())?;
+        if group.delimiter() == Delimiter::Bracket && opens_attribute(&trees[..at]) {
+            inner = plain(&inner.clone().unwrap_or_else(|| group.stream())).or(inner);
+        }
+        let reveal = group.delimiter() == Delimiter::None && needs_parens(group, trees.get(at + 1));
+        if inner.is_some() || reveal {
+            // rustc does not call parentheses needless if a macro wrote them.
+            let (delimiter, span) = match reveal {
+                true => (
+                    Delimiter::Parenthesis,
+                    group.span().resolved_at(Span::call_site()),
+                ),
+                false => (group.delimiter(), group.span()),
+            };
+            let mut replacement = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
+            replacement.set_span(span);
+            trees[at] = replacement.into();
+            changed = true;
+        }
+    }
+    Ok(changed.then(|| trees.into_iter().collect()))
+}
+
+/// Whether the tokens end in `#` or `#!`.
+fn opens_attribute(before: &[TokenTree]) -> bool {
+    let mut marks = before.iter().rev().map(|token| punct(Some(token)));
+    matches!(
+        (marks.next().flatten(), marks.next().flatten()),
+        (Some('#'), _) | (Some('!'), Some('#'))
+    )
+}
+
+/// An attribute's contents in the one spelling that the later stages read: without the invisible
+/// group of a `#[$meta]`, and with `cfg` for `r#cfg`. `None` if nothing changes.
+fn plain(tokens: &TokenStream) -> Option<TokenStream> {
+    let respell = |token: &TokenTree| -> Option<TokenStream> {
+        let token: TokenTree = match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+                return plain(&group.stream()).or_else(|| Some(group.stream()));
+            }
+            TokenTree::Group(group) => {
+                let mut replacement = Group::new(group.delimiter(), plain(&group.stream())?);
+                replacement.set_span(group.span());
+                replacement.into()
+            }
+            TokenTree::Ident(ident) if RAW_ATTRIBUTES.iter().any(|raw| ident == raw) => {
+                ident.unraw().into()
+            }
+            _ => return None,
+        };
+        Some(token.into())
+    };
+    let mut changed = false;
+    let respelt = tokens.clone().into_iter().map(|token| {
+        let replacement = respell(&token);
+        changed |= replacement.is_some();
+        replacement.unwrap_or_else(|| token.into())
+    });
+    let respelt = respelt.collect();
+    changed.then_some(respelt)
+}
+
+fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {
+    use syn::Expr::*;
+    match syn::parse2(group.stream()) {
+        // A negative literal may be a const argument or a range's bound, which take no parentheses.
+        Ok(Unary(unary)) if matches!(*unary.expr, Lit(_)) => matches!(
+            next,
+            Some(TokenTree::Punct(dot)) if dot.as_char() == '.' && dot.spacing() == proc_macro2::Spacing::Alone
+        ),
+        Ok(Binary(_) | Unary(_) | Cast(_) | Reference(_) | Range(_) | Closure(_) | Struct(_)) => {
+            true
+        }
+        Ok(If(_) | Match(_) | Block(_)) => {
+            matches!(next, Some(TokenTree::Punct(p)) if !";,#'".contains(p.as_char()))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,154 @@
+//! Infers calls and closures.
+
+use std::rc::Rc;
+
+use super::{Expectation, FnCtxt, Resolution};
+use crate::syntax::Builtin;
+use crate::syntax::ast::{Closure, Expr, ExprKind, Segment};
+use crate::typeck::{Head, Predicate, Ty};
+
+impl FnCtxt<'_> {
+    pub(super) fn call(
+        &mut self,
+        expr: &Expr,
+        callee: &Expr,
+        args: &[Expr],
+        expect: Expectation,
+    ) -> Ty {
+        let ty = self.plain(callee);
+        let ty = self.dereferenced(callee, &ty);
+        self.solver.site = expr.site;
+        let (inputs, output) = self.solver.call_signature(&ty).unwrap_or_else(|| {
+            let inputs = Ty::new(
+                Head::Tuple,
+                args.iter().map(|_| self.fresh()).collect::<Vec<_>>(),
+            );
+            let output = self.project(expr.site, ("Fn", "Output"), [ty.clone(), inputs.clone()]);
+            self.solver.solve();
+            (inputs, output)
+        });
+        self.arguments(expr, inputs.args(), &output, args, expect);
+        self.nodes[expr.id].resolution = Resolution::Types(ty, inputs);
+        output
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        expr: &Expr,
+        receiver: &Expr,
+        method: &Segment,
+        args: &[Expr],
+        expect: Expectation,
+    ) -> Ty {
+        let ty = self.plain(receiver);
+        let Some((def, generics, pick)) = self.method(receiver, &ty, method) else {
+            self.arguments(
+                expr,
+                &vec![Ty::ERROR; args.len()],
+                &Ty::ERROR,
+                args,
+                Expectation::None,
+            );
+            return Ty::ERROR;
+        };
+        self.method_picks.insert(expr.id, pick);
+        let signature = self.tcx.signature(def);
+        let inputs: Vec<_> = signature.inputs[1..]
+            .iter()
+            .map(|input| self.solver.instantiate(input, &generics))
+            .collect();
+        let output = self.solver.instantiate(&signature.output, &generics);
+        self.nodes[expr.id].resolution = Resolution::Item(def, generics);
+        self.arguments(expr, &inputs, &output, args, expect);
+        output
+    }
+
+    /// Lets the expected type settle generic arguments early, where no coercion could apply.
+    pub(super) fn anticipate(&mut self, ty: &Ty, expect: Expectation) {
+        if let Expectation::Ty(wanted) = expect
+            && matches!(
+                self.solver.shallow(ty).head,
+                Head::Adt(_) | Head::Tuple | Head::Array
+            )
+            && self.solver.var_kind(wanted).is_none()
+        {
+            self.solver.unify(ty, wanted);
+        }
+    }
+
+    fn arguments(
+        &mut self,
+        call: &Expr,
+        inputs: &[Ty],
+        output: &Ty,
+        args: &[Expr],
+        expect: Expectation,
+    ) {
+        if inputs.len() != args.len() && *output != Ty::ERROR {
+            self.error(
+                call.site,
+                format!("this takes {} arguments in device code", inputs.len()),
+            );
+        }
+        self.anticipate(output, expect);
+        // Closures go last, since the other arguments tell their parameters' types.
+        for closures in [false, true] {
+            for (arg, input) in args.iter().zip(inputs) {
+                if matches!(arg.kind, ExprKind::Closure(_)) == closures {
+                    let input = self.solver.structurally_resolve(input);
+                    self.coerced(arg, &input);
+                }
+            }
+        }
+    }
+
+    pub(super) fn closure(
+        &mut self,
+        expr: &Expr,
+        closure: &Rc<Closure>,
+        expect: Expectation,
+    ) -> Ty {
+        let mut inputs = Vec::new();
+        for (_, ty) in &closure.params {
+            let written = ty.as_ref().map(|ty| self.written(ty));
+            inputs.push(written.unwrap_or_else(|| self.fresh()));
+        }
+        let inputs = Ty::new(Head::Tuple, inputs);
+        let output = closure.output.as_ref().map(|ty| self.written(ty));
+        let output = output.unwrap_or_else(|| self.fresh());
+        if let Expectation::Ty(wanted) = expect {
+            for bound in self.call_bounds(wanted) {
+                self.solver.unify(&bound.args[1], &inputs);
+                self.solver
+                    .unify(bound.value.as_ref().unwrap_or(&output), &output);
+            }
+        }
+        for ((pat, _), ty) in closure.params.iter().zip(inputs.args()) {
+            self.pat(pat, ty);
+        }
+        let outer = std::mem::replace(&mut self.output, output.clone());
+        self.perhaps(|fcx| fcx.coerced(&closure.body, &output));
+        self.output = outer;
+        self.closures.insert(expr.id, closure.clone());
+        let mut args = self.tcx.identity_args(self.owner);
+        args.extend([inputs, output]);
+        Ty::new(Head::Closure(self.owner, expr.id), args)
+    }
+
+    /// The `Fn` goals that wait for `ty` to be known.
+    fn call_bounds(&mut self, ty: &Ty) -> Vec<Predicate> {
+        let ty = self.solver.structurally_resolve(ty);
+        let is_call = |pred: &Predicate| {
+            let item = self.tcx.def(pred.item);
+            let owner = item
+                .parent
+                .map_or(item.clone(), |parent| self.tcx.def(parent));
+            owner.builtin == Some(Builtin::Call)
+        };
+        self.solver
+            .pending()
+            .filter(|pred| self.solver.shallow(&pred.args[0]) == ty && is_call(pred))
+            .cloned()
+            .collect()
+    }
+}

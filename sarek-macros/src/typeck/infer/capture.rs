@@ -1,0 +1,550 @@
+//! Closure capture analysis, by the rules of Rust's 2021 edition.
+//!
+//! The analysis walks a closure's body, and records how it uses each place that an outer variable
+//! leads to. The closure captures the outermost of those places, by value if it is `move` or moves
+//! out of the place, and otherwise by reference.
+//!
+//! ```text
+//! || { pair.0 += *r; consume(pair.1) }    borrows `pair.0` and `*r`, and takes `pair.1`
+//! ```
+//!
+//! So `r` may be pointed elsewhere, and `pair.1` assigned again, before the closure is called.
+
+use std::collections::BTreeMap;
+
+use super::{Adjustment, FnCtxt, Resolution};
+use crate::ids::DefId;
+use crate::syntax::ast::{Closure, Expr, ExprKind, ItemKind, NodeId, Pat, PatKind, Stmt, VarId};
+use crate::typeck::{EvalResult, Head, Predicate, Ty, TyCtxt};
+
+/// The captures of each closure in a body.
+pub type Captures = BTreeMap<NodeId, ClosureCaptures>;
+
+/// What one closure captures.
+pub struct ClosureCaptures {
+    /// No capture's place contains another's.
+    pub captures: Vec<Capture>,
+    /// How a call uses the closure, which is to say whether it is `Fn`, `FnMut` or only `FnOnce`.
+    pub call: UseKind,
+}
+
+pub struct Capture {
+    pub var: VarId,
+    /// The way from the variable to the captured place.
+    pub steps: Vec<PlaceElem>,
+    /// The type of the place.
+    pub ty: Ty,
+    pub by_value: bool,
+    /// The most that the closure's body does with the place.
+    used: UseKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PlaceElem {
+    /// A field of a tuple or a struct. In an enum, field `1 + n` is the tuple of variant `n`'s fields.
+    Field(usize),
+    Deref,
+}
+
+/// How code uses a place. Copying from it is a shared use.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UseKind {
+    Shared,
+    Mutable,
+    Move,
+}
+
+impl UseKind {
+    fn borrow(mutable: bool) -> Self {
+        if mutable { Self::Mutable } else { Self::Shared }
+    }
+}
+
+/// A variable, and the way from it to a place.
+#[derive(Clone)]
+struct UpvarPlace {
+    var: VarId,
+    steps: Vec<PlaceElem>,
+    /// Whether the place is inside an array, a slice or an enum, where `steps` ends. Those are
+    /// captured whole.
+    is_inside: bool,
+}
+
+impl UpvarPlace {
+    fn then(mut self, step: PlaceElem) -> Self {
+        if !self.is_inside {
+            self.steps.push(step);
+        }
+        self
+    }
+
+    fn inside(self) -> Self {
+        Self {
+            is_inside: true,
+            ..self
+        }
+    }
+}
+
+impl FnCtxt<'_> {
+    /// Analyses every closure of the body, once all types are known.
+    pub(super) fn captures(&mut self) -> Captures {
+        let mut captures = Captures::new();
+        // An inner closure has a lower id, and so is ready before the closure around it.
+        for (id, closure) in self.closures.clone() {
+            let analysis = CaptureAnalysis {
+                fcx: self,
+                closures: &captures,
+                uses: Vec::new(),
+                not_copy: Vec::new(),
+            };
+            let mut environment = analysis.run(&closure);
+            if matches!(self.nodes[id].resolution, Resolution::FnOnce) {
+                environment.call = UseKind::Move;
+            }
+            captures.insert(id, environment);
+        }
+        captures
+    }
+
+    /// Whether `wanted` stands for a generic parameter whose only call bound is `FnOnce`. A closure
+    /// that is written for such a parameter is only `FnOnce`, whatever its body does.
+    pub(super) fn expects_fn_once(&self, wanted: &Ty) -> bool {
+        let (tcx, wanted) = (self.tcx, self.solver.shallow(wanted));
+        let mut allowed = Vec::new();
+        for node in self.nodes.values() {
+            let (def, args) = match (&node.resolution, node.ty.head) {
+                (Resolution::Item(def, args), _) => (*def, &args[..]),
+                (_, Head::FnDef(def) | Head::Ctor(def, _) | Head::Adt(def)) => {
+                    (def, node.ty.args())
+                }
+                _ => continue,
+            };
+            let params = (0..).zip(args);
+            for (at, _) in params.filter(|(_, arg)| self.solver.shallow(arg) == wanted) {
+                let scopes = tcx.with_parents(def).collect();
+                allowed.extend(tcx.bounded_call(scopes, Head::Param(at)));
+            }
+        }
+        allowed.into_iter().min() == Some(UseKind::Move)
+    }
+}
+
+impl TyCtxt {
+    /// How a call in the body of `owner` uses a callee of type `ty`: as `Fn`, `FnMut` or `FnOnce`.
+    pub fn call_use(&self, owner: DefId, closures: &Captures, ty: &Ty) -> UseKind {
+        let declaration = match ty.head {
+            Head::Closure(_, id) => {
+                return closures.get(&id).map_or(UseKind::Mutable, |own| own.call);
+            }
+            Head::Projection(def) | Head::Opaque(def) => Some(def),
+            Head::Param(_) => None,
+            _ => return UseKind::Shared,
+        };
+        let scopes = self.with_parents(owner).chain(declaration);
+        self.bounded_call(scopes.collect(), ty.head)
+            .unwrap_or(UseKind::Mutable)
+    }
+
+    fn with_parents(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        std::iter::successors(Some(def), |def| self.def(*def).parent)
+    }
+
+    /// The least demanding call that the bounds of these items allow on `subject`, supertraits
+    /// included. The library has one trait for all three, so the names in the bounds tell them apart.
+    fn bounded_call(&self, scopes: Vec<DefId>, subject: Head) -> Option<UseKind> {
+        let mut allowed = Vec::new();
+        let mut bounded: Vec<_> = scopes.into_iter().map(|def| (def, subject)).collect();
+        let mut next = 0;
+        while let Some(&(def, subject)) = bounded.get(next) {
+            next += 1;
+            for (ty, bound) in &self.item(def).generics.bounds {
+                let call = match &*bound.last().name {
+                    "Fn" => UseKind::Shared,
+                    "FnMut" => UseKind::Mutable,
+                    "FnOnce" => UseKind::Move,
+                    _ => continue,
+                };
+                allowed.extend((self.lower_ty(def, ty).head == subject).then_some(call));
+            }
+            for bound in self.bounds(def).iter() {
+                let supertraits = (bound.item, Head::Param(0));
+                if bound.args[0].head == subject && !bounded.contains(&supertraits) {
+                    bounded.push(supertraits);
+                }
+            }
+        }
+        allowed.into_iter().min()
+    }
+}
+
+/// The walk over one closure's body.
+struct CaptureAnalysis<'a, 'p> {
+    fcx: &'a mut FnCtxt<'p>,
+    /// The closures that come before this closure, or inside it.
+    closures: &'a Captures,
+    uses: Vec<(UpvarPlace, UseKind)>,
+    /// The user's types that were taken not to be `Copy`, for want of an `impl` in sight.
+    not_copy: Vec<Ty>,
+}
+
+impl CaptureAnalysis<'_, '_> {
+    fn run(mut self, closure: &Closure) -> ClosureCaptures {
+        self.consume(&closure.body);
+        let mut uses = std::mem::take(&mut self.uses);
+        uses.retain(|(part, _)| closure.captures.contains(&part.var));
+        for (part, used) in &mut uses {
+            if let Some(at) = part.steps.iter().position(|step| *step == PlaceElem::Deref) {
+                // Nothing can be moved from behind a reference, so `move` takes the reference.
+                *used = UseKind::borrow(*used == UseKind::Mutable);
+                if closure.is_move {
+                    part.steps.truncate(at);
+                }
+            }
+        }
+        // Only a change to what the closure holds can tell a move from a copy.
+        let has = |kind| uses.iter().any(|(_, used)| *used == kind);
+        if has(UseKind::Move) && has(UseKind::Mutable) {
+            let assumed = self.not_copy.drain(..).map(|ty| (ty, closure.body.site));
+            self.fcx.not_copy.extend(assumed);
+        }
+        uses.sort_by_key(|(part, _)| part.steps.len());
+        let mut captures: Vec<Capture> = Vec::new();
+        for (UpvarPlace { var, steps, .. }, used) in uses {
+            let by_value = closure.is_move || used == UseKind::Move;
+            let contains =
+                |outer: &&mut Capture| outer.var == var && steps.starts_with(&outer.steps);
+            match captures.iter_mut().find(contains) {
+                Some(outer) => {
+                    outer.by_value |= by_value;
+                    outer.used = outer.used.max(used);
+                }
+                None => captures.push(Capture {
+                    ty: self.type_at(var, &steps),
+                    var,
+                    steps,
+                    by_value,
+                    used,
+                }),
+            }
+        }
+        let call = captures.iter().map(|capture| capture.used).max();
+        ClosureCaptures {
+            captures,
+            call: call.unwrap_or(UseKind::Shared),
+        }
+    }
+
+    fn type_at(&mut self, var: VarId, steps: &[PlaceElem]) -> Ty {
+        let start = self.fcx.vars[var].clone();
+        steps.iter().fold(start, |ty, step| {
+            let part = match (*step, ty.head) {
+                (PlaceElem::Deref, _) => ty.args().first().cloned(),
+                (PlaceElem::Field(at), Head::Adt(_)) if self.variants(&ty).is_some() => {
+                    Some(Ty::new(Head::Tuple, self.fields(&ty, at - 1)))
+                }
+                (PlaceElem::Field(at), _) => self.fields(&ty, 0).get(at).cloned(),
+            };
+            part.unwrap_or(Ty::ERROR)
+        })
+    }
+
+    /// The types of the fields of a tuple, a struct or an enum's variant.
+    fn fields(&mut self, ty: &Ty, variant: usize) -> Vec<Ty> {
+        let Head::Adt(def) = ty.head else {
+            return ty.args().to_vec();
+        };
+        let declared = self.fcx.tcx.fields(def);
+        let solver = &mut self.fcx.solver;
+        let field = |declared| {
+            let field = solver.instantiate(declared, ty.args());
+            solver.solve();
+            solver.resolve(&field)
+        };
+        declared
+            .get(variant)
+            .into_iter()
+            .flatten()
+            .map(field)
+            .collect()
+    }
+
+    /// The number of variants, if `ty` is an enum.
+    fn variants(&self, ty: &Ty) -> Option<usize> {
+        let Head::Adt(def) = ty.head else {
+            return None;
+        };
+        match &self.fcx.tcx.item(def).kind {
+            ItemKind::Adt(adt) if adt.is_enum => Some(adt.variants.len()),
+            _ => None,
+        }
+    }
+
+    fn is_copy(&mut self, ty: &Ty) -> bool {
+        let (tcx, closures) = (self.fcx.tcx, self.closures);
+        let copy = tcx.library_item("Copy");
+        match ty.head {
+            // rustc never checks the library, whose generic code copies without saying so.
+            _ if tcx.def(self.fcx.owner).in_library => true,
+            Head::Ref(mutable) => !mutable,
+            Head::Closure(_, id) => closures.get(&id).is_some_and(|environment| {
+                environment
+                    .captures
+                    .iter()
+                    .all(|capture| match capture.by_value {
+                        true => self.is_copy(&capture.ty),
+                        false => capture.used == UseKind::Shared,
+                    })
+            }),
+            Head::Adt(def) if !tcx.derives(def, "Copy") => {
+                let answer = self.fcx.solver.evaluate(|solver| {
+                    solver.require(Predicate::holds(copy, [ty.clone()]));
+                    true
+                });
+                if answer == EvalResult::Unknown && !tcx.is_block_local(def) {
+                    self.not_copy.push(ty.clone());
+                }
+                answer == EvalResult::Yes
+            }
+            Head::Adt(_) | Head::Tuple | Head::Array => {
+                ty.args().iter().all(|arg| self.is_copy(arg))
+            }
+            Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => {
+                let is_const = |param| tcx.const_param_type(param).is_some();
+                let params = tcx.generics(self.fcx.owner);
+                let bounds = self.fcx.solver.bounds_on(ty);
+                bounds.iter().any(|bound| bound.item == copy)
+                    || matches!(ty.head, Head::Param(at) if params.get(at as usize).is_some_and(is_const))
+            }
+            _ => true,
+        }
+    }
+
+    /// The use that takes a value of type `ty` from a place.
+    fn take(&mut self, ty: &Ty) -> UseKind {
+        match self.is_copy(ty) {
+            true => UseKind::Shared,
+            false => UseKind::Move,
+        }
+    }
+
+    /// What `expr` names before it is borrowed or unsized, if fields and references lead there
+    /// from a variable.
+    fn part(&self, expr: &Expr) -> Option<UpvarPlace> {
+        let part = match (&expr.kind, &self.fcx.nodes[expr.id].resolution) {
+            (ExprKind::Var(var), _) => UpvarPlace {
+                var: *var,
+                steps: Vec::new(),
+                is_inside: false,
+            },
+            (ExprKind::Field(base, _), Resolution::Field(at)) => {
+                self.part(base)?.then(PlaceElem::Field(*at as usize))
+            }
+            (ExprKind::Deref(pointer), _) => self.part(pointer)?.then(PlaceElem::Deref),
+            _ => return None,
+        };
+        Some(self.peeled(expr.id, part))
+    }
+
+    /// The place behind the references that an expression or a pattern sees through.
+    fn peeled(&self, id: NodeId, part: UpvarPlace) -> UpvarPlace {
+        let steps = self.fcx.nodes[id].adjustments.iter();
+        let derefs = steps.take_while(|step| **step == Adjustment::Deref);
+        derefs.fold(part, |part, _| part.then(PlaceElem::Deref))
+    }
+
+    /// Walks an expression whose value is needed.
+    fn consume(&mut self, expr: &Expr) {
+        self.expr(expr, UseKind::Move);
+    }
+
+    /// Walks an expression that its context borrows, or with [`UseKind::Move`] takes a value from.
+    fn expr(&mut self, expr: &Expr, context: UseKind) {
+        let node = &self.fcx.nodes[expr.id];
+        let borrow = node.adjustments.iter().find_map(|step| match step {
+            Adjustment::Borrow(mutable) => Some(UseKind::borrow(*mutable)),
+            _ => None,
+        });
+        let used = borrow.unwrap_or(context);
+        if let Some(part) = self.part(expr) {
+            let used = match used {
+                UseKind::Move => {
+                    let ty = self.type_at(part.var, &part.steps);
+                    self.take(&ty)
+                }
+                borrow => borrow,
+            };
+            return self.uses.push((part, used));
+        }
+        let borrow = UseKind::borrow(used == UseKind::Mutable);
+        match &expr.kind {
+            ExprKind::Field(base, _) | ExprKind::Deref(base) => self.expr(base, borrow),
+            ExprKind::Index(base, index) => {
+                self.expr(base, borrow);
+                self.consume(index);
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    /// Walks the operands of an expression that is no place.
+    fn value(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Ref(mutable, target) => self.expr(target, UseKind::borrow(*mutable)),
+            ExprKind::Assign(place, value) | ExprKind::AssignOp(_, place, value) => {
+                self.expr(place, UseKind::Mutable);
+                self.consume(value);
+            }
+            ExprKind::Compare(..) | ExprKind::Panic(_) | ExprKind::Print(_) => {
+                for operand in expr.children() {
+                    self.expr(operand, UseKind::Shared);
+                }
+            }
+            ExprKind::Call(callee, args) => {
+                if let Resolution::Types(ty, _) = &self.fcx.nodes[expr.id].resolution {
+                    let FnCtxt { tcx, owner, .. } = self.fcx;
+                    let used = tcx.call_use(*owner, self.closures, ty);
+                    self.expr(callee, used);
+                }
+                args.iter().for_each(|arg| self.consume(arg));
+            }
+            ExprKind::Method(receiver, _, args) => {
+                self.receiver(receiver);
+                args.iter().for_each(|arg| self.consume(arg));
+            }
+            ExprKind::Struct(_, fields, Some(base)) => {
+                fields.iter().for_each(|(_, value)| self.consume(value));
+                self.struct_base(base, &|name| fields.iter().any(|(own, _)| **own == *name));
+            }
+            ExprKind::Closure(_) => self.inner_closure(expr.id),
+            ExprKind::Block(stmts, tail) => {
+                stmts.iter().for_each(|stmt| self.stmt(stmt));
+                tail.iter().for_each(|tail| self.consume(tail));
+            }
+            ExprKind::Let(pat, value) => self.scrutinee(value, &[pat]),
+            ExprKind::Match(value, arms) => {
+                let pats: Vec<_> = arms.iter().map(|arm| &arm.pat).collect();
+                self.scrutinee(value, &pats);
+                for arm in arms {
+                    arm.guard.iter().for_each(|guard| self.consume(guard));
+                    self.consume(&arm.body);
+                }
+            }
+            _ => expr
+                .children()
+                .into_iter()
+                .for_each(|operand| self.consume(operand)),
+        }
+    }
+
+    /// A method call reborrows a `&mut` receiver, and does not move it.
+    fn receiver(&mut self, receiver: &Expr) {
+        let node = &self.fcx.nodes[receiver.id];
+        match self.part(receiver) {
+            Some(part) if node.adjustments.is_empty() && node.ty.is_ref() => {
+                let used = UseKind::borrow(node.ty.head == Head::Ref(true));
+                self.uses.push((part.then(PlaceElem::Deref), used));
+            }
+            _ => self.consume(receiver),
+        }
+    }
+
+    /// `..base` takes the fields that are not written.
+    fn struct_base(&mut self, base: &Expr, is_written: &dyn Fn(&str) -> bool) {
+        let ty = self.fcx.nodes[base.id].ty.clone();
+        let (Some(part), Head::Adt(def)) = (self.part(base), ty.head) else {
+            return self.expr(base, UseKind::Shared);
+        };
+        let ItemKind::Adt(adt) = &self.fcx.tcx.item(def).kind else {
+            return;
+        };
+        let names = adt.variants.iter().flat_map(|variant| &variant.fields);
+        for (at, ((name, _), field)) in names.zip(self.fields(&ty, 0)).enumerate() {
+            if !is_written(name) {
+                let used = self.take(&field);
+                self.uses
+                    .push((part.clone().then(PlaceElem::Field(at)), used));
+            }
+        }
+    }
+
+    /// Making a closure borrows or takes each of its captures.
+    fn inner_closure(&mut self, id: NodeId) {
+        let environment = self.closures.get(&id);
+        for capture in environment.into_iter().flat_map(|own| &own.captures) {
+            let part = UpvarPlace {
+                var: capture.var,
+                steps: capture.steps.clone(),
+                is_inside: false,
+            };
+            let used = match capture.by_value {
+                true => self.take(&capture.ty),
+                false => capture.used,
+            };
+            self.uses.push((part, used));
+        }
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        match stmt {
+            Stmt::Expr(expr) => self.consume(expr),
+            Stmt::Let {
+                pat,
+                ty: _,
+                init,
+                otherwise,
+            } => {
+                init.iter().for_each(|init| self.scrutinee(init, &[pat]));
+                otherwise.iter().for_each(|block| self.consume(block));
+            }
+        }
+    }
+
+    /// Matching uses only the parts of a place that the patterns test or bind.
+    fn scrutinee(&mut self, value: &Expr, pats: &[&Pat]) {
+        let is_converted = !self.fcx.nodes[value.id].adjustments.is_empty();
+        match self.part(value).filter(|_| !is_converted) {
+            Some(part) => pats.iter().for_each(|pat| self.pat(pat, part.clone())),
+            None => self.expr(
+                value,
+                UseKind::borrow(pats.iter().any(|pat| pat.borrows_mutably())),
+            ),
+        }
+    }
+
+    fn pat(&mut self, pat: &Pat, part: UpvarPlace) {
+        let mut part = self.peeled(pat.id, part);
+        let node = self.fcx.nodes[pat.id].clone();
+        let variants = self.variants(&node.ty);
+        match &pat.kind {
+            PatKind::Wild | PatKind::Or(_) => {}
+            PatKind::Ref(..) => part = part.then(PlaceElem::Deref),
+            PatKind::Bind { var, .. } => {
+                let bound = self.fcx.vars[*var].clone();
+                let used = match node.resolution {
+                    Resolution::ByRef => UseKind::borrow(bound.head == Head::Ref(true)),
+                    _ => self.take(&bound),
+                };
+                self.uses.push((part.clone(), used));
+            }
+            PatKind::Tuple(_) | PatKind::TupleStruct(..) | PatKind::Struct(..)
+                if variants.is_none_or(|count| count == 1) =>
+            {
+                if variants.is_some() {
+                    part = part.then(PlaceElem::Field(1));
+                }
+                for (at, field) in self.fcx.tcx.field_patterns(pat, &node) {
+                    self.pat(field, part.clone().then(PlaceElem::Field(at)));
+                }
+                return;
+            }
+            _ => {
+                self.uses.push((part.clone(), UseKind::Shared));
+                part = part.inside();
+            }
+        }
+        for inner in pat.children() {
+            self.pat(inner, part.clone());
+        }
+    }
+}

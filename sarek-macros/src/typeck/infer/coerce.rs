@@ -1,0 +1,124 @@
+//! Rust's implicit conversions: from `!`, between references, and from an array to a slice.
+
+use super::{Adjustment, Expectation, FnCtxt};
+use crate::syntax::ast::{Expr, NodeId};
+use crate::typeck::{Head, Ty};
+
+/// The one type of several expressions, such as the arms of a `match`.
+pub(super) struct CoerceMany {
+    ty: Ty,
+    /// The expressions so far that give a value.
+    merged: Vec<NodeId>,
+    gives_value: bool,
+}
+
+impl CoerceMany {
+    pub(super) fn expected(&self) -> Ty {
+        self.ty.clone()
+    }
+
+    pub(super) fn finish(self) -> Ty {
+        if self.gives_value { self.ty } else { Ty::NEVER }
+    }
+}
+
+impl FnCtxt<'_> {
+    /// Infers `expr`, and converts it to `target`.
+    pub(super) fn coerced(&mut self, expr: &Expr, target: &Ty) {
+        let ty = self.expr(expr, Expectation::Ty(target));
+        match self.coercion(&ty, target) {
+            Some(steps) => self.nodes[expr.id].adjustments.extend(steps),
+            None => self.mismatch(expr.site, &ty, target),
+        }
+    }
+
+    fn coercion(&mut self, from: &Ty, to: &Ty) -> Option<Vec<Adjustment>> {
+        let to = self.solver.shallow(to);
+        let from = if to.is_ref() {
+            self.solver.structurally_resolve(from)
+        } else {
+            self.solver.shallow(from)
+        };
+        let mutable = match (from.head, to.head) {
+            (Head::Never, _) => return Some(Vec::new()),
+            (Head::Ref(from), Head::Ref(to)) if from || !to => to,
+            _ => return self.solver.unify(&from, &to).then(Vec::new),
+        };
+        let (mut target, wanted) = (
+            self.solver.shallow(from.inner()),
+            self.solver.shallow(to.inner()),
+        );
+        let mut steps = vec![Adjustment::Deref];
+        if target.head == Head::Array && wanted.head == Head::Slice {
+            target = Ty::new(Head::Slice, [target.inner().clone()]);
+            steps.push(Adjustment::Unsize);
+        }
+        while !self.solver.unify(&target, &wanted) {
+            target = self
+                .solver
+                .shallow(target.is_ref().then(|| target.inner())?);
+            steps.push(Adjustment::Deref);
+        }
+        steps.push(Adjustment::Borrow(mutable));
+        Some(steps)
+    }
+
+    pub(super) fn start_merge(&mut self, expect: Expectation) -> CoerceMany {
+        let ty = match expect {
+            Expectation::Ty(ty) if self.solver.var_kind(ty).is_none() => ty.clone(),
+            _ => self.fresh(),
+        };
+        CoerceMany {
+            ty,
+            merged: Vec::new(),
+            gives_value: false,
+        }
+    }
+
+    /// Adds an expression that has been inferred as `ty`.
+    pub(super) fn merge(&mut self, merge: &mut CoerceMany, expr: &Expr, ty: &Ty) {
+        if self.solver.shallow(ty).head == Head::Never {
+            return;
+        }
+        if let Some(steps) = self.coercion(ty, &merge.ty) {
+            self.nodes[expr.id].adjustments.extend(steps);
+        } else if let Some(steps) = merge
+            .gives_value
+            .then(|| self.coercion(&merge.ty, ty))
+            .flatten()
+        {
+            // The earlier ones can convert to this one's type instead.
+            merge
+                .merged
+                .iter()
+                .for_each(|earlier| self.nodes[*earlier].adjustments.extend(&steps));
+            merge.ty = ty.clone();
+        } else {
+            self.mismatch(expr.site, ty, &merge.ty);
+        }
+        merge.merged.push(expr.id);
+        merge.gives_value = true;
+    }
+
+    /// Infers an expression and adds it.
+    pub(super) fn merge_expr(&mut self, merge: &mut CoerceMany, expr: &Expr) {
+        let ty = self.expr(expr, Expectation::Ty(&merge.expected()));
+        self.merge(merge, expr, &ty);
+    }
+
+    /// Adds the `()` of a missing `else`, or of a `break` without a value.
+    pub(super) fn merge_unit(&mut self, merge: &mut CoerceMany, at: &Expr) {
+        self.equate(at.site, &Ty::UNIT, &merge.ty);
+        merge.gives_value = true;
+    }
+
+    /// Follows references from `expr`, which has type `ty`, to what they lead to.
+    pub(super) fn dereferenced(&mut self, expr: &Expr, ty: &Ty) -> Ty {
+        let mut ty = self.solver.structurally_resolve(ty);
+        while ty.is_ref() {
+            self.nodes[expr.id].adjustments.push(Adjustment::Deref);
+            ty = self.solver.structurally_resolve(ty.inner());
+        }
+        ty
+    }
+}

@@ -1,0 +1,345 @@
+//! Finds the type of everything in a body, as rustc does: unification, expected types, literal
+//! fallbacks, and casts last.
+//!
+//! rustc checks the same code, so this need not refuse all that rustc refuses. But wherever both
+//! accept, they must agree. Never knows the IR.
+
+mod call;
+mod capture;
+mod coerce;
+mod control;
+mod expr;
+mod method;
+mod operator;
+mod pat;
+mod path;
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use sarek_core::ids::IdMap;
+use sarek_core::ir::Const;
+
+use super::{Head, Solver, Ty, TyCtxt, VarKind};
+use crate::ids::DefId;
+use crate::syntax::Site;
+use crate::syntax::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
+use capture::Captures;
+pub use capture::{PlaceElem, UseKind};
+use coerce::CoerceMany;
+pub use method::{Inherent, Pick, PickKind};
+
+/// A body, with all that inference found. Types are in terms of the item's generic parameters.
+pub struct TypeckResults {
+    item: Rc<Item>,
+    pub nodes: IdMap<NodeId, NodeInfo>,
+    pub vars: IdMap<VarId, Ty>,
+    pub closures: BTreeMap<NodeId, Rc<Closure>>,
+    pub captures: Captures,
+    /// The type behind each `impl Trait` in the return type.
+    hidden: Vec<(DefId, Ty)>,
+    pub output: Ty,
+    /// What each method call means, by its node.
+    pub method_picks: BTreeMap<NodeId, Pick>,
+    /// What each `Type::name` means, by its position among the item's paths.
+    pub path_picks: BTreeMap<usize, Pick>,
+    /// The unsuffixed literals, if an `impl` out of sight could change their types.
+    pub unconfirmed_literals: BTreeSet<NodeId>,
+    /// The types that a closure's meaning rests on not being `Copy`, each with that closure.
+    pub not_copy: Vec<(Ty, Site)>,
+}
+
+/// What inference found of one expression or pattern.
+#[derive(Clone)]
+pub struct NodeInfo {
+    /// An expression's type before its adjustments; a pattern's after them.
+    pub ty: Ty,
+    pub adjustments: Vec<Adjustment>,
+    pub resolution: Resolution,
+}
+
+/// A step that the source leaves implicit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Adjustment {
+    Deref,
+    /// From an array to a slice.
+    Unsize,
+    /// Whether the borrow is mutable.
+    Borrow(bool),
+}
+
+#[derive(Clone)]
+pub enum Resolution {
+    None,
+    /// A constant or a method, with its generic arguments.
+    Item(DefId, Vec<Ty>),
+    /// A const parameter, as its argument.
+    Argument(Ty),
+    Number(Const),
+    /// The variant that an expression builds or a pattern matches. A struct has variant 0.
+    Variant(u32),
+    Field(u32),
+    /// The type, once adjusted, of what is called or indexed, and that of the tuple of arguments
+    /// or of the index. For a `for`, the type that it runs over and that type's iterator. For a `?`
+    /// on a `Result`, the error type that it returns and the operand's.
+    Types(Ty, Ty),
+    /// A binding that takes a reference to what it matches.
+    ByRef,
+    /// A closure whose context makes it only `FnOnce`.
+    FnOnce,
+}
+
+impl TypeckResults {
+    pub fn body(&self) -> &Body {
+        self.item.body().expect("only an item with a body is typed")
+    }
+}
+
+impl TyCtxt {
+    pub fn has_body(&self, def: DefId) -> bool {
+        self.item(def).body().is_some()
+    }
+
+    /// The typed body of a function or a constant. `None` if it has no body, or has errors.
+    pub fn typeck(&self, def: DefId) -> Option<Rc<TypeckResults>> {
+        let typed = self.queries.bodies.get(def, || {
+            let item = self.item(def);
+            let typed = FnCtxt::new(self, def, item.body()?).run(&item);
+            (!self.has_errors()).then(|| Rc::new(typed))
+        });
+        typed.unwrap_or_else(|| {
+            self.cycle(def);
+            None
+        })
+    }
+
+    /// The type behind an `impl Trait` in a return type.
+    pub fn hidden_type(&self, opaque: DefId) -> Ty {
+        let functions = std::iter::successors(self.def(opaque).parent, |def| self.def(*def).parent);
+        let typed = functions
+            .take(1)
+            .find_map(|function| self.with_depth_limit(function, || self.typeck(function)));
+        let hidden =
+            typed.and_then(|typed| typed.hidden.iter().find(|(def, _)| *def == opaque).cloned());
+        hidden.map_or(Ty::ERROR, |(_, ty)| ty)
+    }
+}
+
+/// What the context of an expression wants. It is a hint: only coercion enforces it.
+#[derive(Clone, Copy)]
+enum Expectation<'t> {
+    None,
+    Ty(&'t Ty),
+    /// The operand of `as`, where a literal takes the target's type.
+    CastTo(&'t Ty),
+}
+
+struct FnCtxt<'p> {
+    tcx: &'p TyCtxt,
+    owner: DefId,
+    body: &'p Body,
+    solver: Solver<'p>,
+    nodes: IdMap<NodeId, NodeInfo>,
+    vars: IdMap<VarId, Ty>,
+    closures: BTreeMap<NodeId, Rc<Closure>>,
+    hidden: Vec<(DefId, Ty)>,
+    method_picks: BTreeMap<NodeId, Pick>,
+    path_picks: BTreeMap<usize, Pick>,
+    /// The literals that have no suffix, and that no cast gives a type.
+    literals: BTreeSet<NodeId>,
+    not_copy: Vec<(Ty, Site)>,
+    /// What `return` gives, in the function or the closure around this point.
+    output: Ty,
+    labels: BTreeMap<LabelId, CoerceMany>,
+    /// Whether this point is certainly never reached.
+    diverges: bool,
+    has_failed: Cell<bool>,
+}
+
+impl<'p> FnCtxt<'p> {
+    fn new(tcx: &'p TyCtxt, owner: DefId, body: &'p Body) -> Self {
+        let mut solver = Solver::inside(tcx, owner);
+        let node = NodeInfo {
+            ty: Ty::UNIT,
+            adjustments: Vec::new(),
+            resolution: Resolution::None,
+        };
+        Self {
+            tcx,
+            owner,
+            body,
+            nodes: std::iter::repeat_n(node, body.nodes).collect(),
+            vars: body.vars.map(|_| solver.fresh(VarKind::Any)),
+            solver,
+            closures: BTreeMap::new(),
+            hidden: Vec::new(),
+            method_picks: BTreeMap::new(),
+            path_picks: BTreeMap::new(),
+            literals: BTreeSet::new(),
+            not_copy: Vec::new(),
+            output: Ty::UNIT,
+            labels: BTreeMap::new(),
+            diverges: false,
+            has_failed: Cell::new(false),
+        }
+    }
+
+    fn run(mut self, item: &Rc<Item>) -> TypeckResults {
+        let body = self.body;
+        let output = match item.kind {
+            ItemKind::Fn(_) => {
+                let signature = self.tcx.signature(self.owner);
+                for (pat, ty) in body.params.iter().zip(&signature.inputs) {
+                    let ty = self.solver.normalize(ty);
+                    self.pat(pat, &ty);
+                }
+                self.open_opaques(&signature.output)
+            }
+            _ => self.tcx.type_of(self.owner),
+        };
+        self.output = self.solver.normalize(&output);
+        self.coerced(&body.value, &self.output.clone());
+        self.finish(item)
+    }
+
+    /// Replaces each `impl Trait` in the function's own return type with a variable.
+    fn open_opaques(&mut self, ty: &Ty) -> Ty {
+        let Head::Opaque(def) = ty.head else {
+            return ty.map(|arg| self.open_opaques(arg));
+        };
+        let hidden = self.fresh();
+        self.hidden.push((def, hidden.clone()));
+        for bound in self.tcx.bounds(def).iter() {
+            let bound = bound.map(|arg| {
+                if arg == ty {
+                    hidden.clone()
+                } else {
+                    self.solver.normalize(arg)
+                }
+            });
+            self.solver.require_for_inference(bound);
+        }
+        hidden
+    }
+
+    fn finish(mut self, item: &Rc<Item>) -> TypeckResults {
+        // After an error, types are left open, and goals fail for that reason alone.
+        let has_failed = self.has_failed.get();
+        for goal in self.solver.finish().into_iter().filter(|_| !has_failed) {
+            let message = self.solver.explain(&goal.pred, Some(self.owner));
+            self.error(goal.site, message);
+        }
+        let resolve = |ty: &mut Ty| *ty = self.solver.resolve(ty);
+        for node in self.nodes.values_mut() {
+            resolve(&mut node.ty);
+            match &mut node.resolution {
+                Resolution::Item(_, args) => args.iter_mut().for_each(resolve),
+                Resolution::Argument(ty) => resolve(ty),
+                Resolution::Types(a, b) => [a, b].into_iter().for_each(resolve),
+                _ => {}
+            }
+        }
+        self.vars
+            .values_mut()
+            .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
+            .for_each(resolve);
+        resolve(&mut self.output);
+        for pick in self
+            .method_picks
+            .values_mut()
+            .chain(self.path_picks.values_mut())
+        {
+            resolve(&mut pick.subject);
+        }
+        let captures = self.captures();
+        let Self {
+            nodes,
+            vars,
+            closures,
+            hidden,
+            output,
+            method_picks,
+            path_picks,
+            literals,
+            not_copy,
+            ..
+        } = self;
+        TypeckResults {
+            item: item.clone(),
+            captures,
+            method_picks,
+            path_picks,
+            unconfirmed_literals: if self.solver.has_chosen {
+                literals
+            } else {
+                BTreeSet::new()
+            },
+            not_copy,
+            nodes,
+            vars,
+            closures,
+            hidden,
+            output,
+        }
+    }
+
+    fn fresh(&mut self) -> Ty {
+        self.solver.fresh(VarKind::Any)
+    }
+
+    fn show(&self, ty: &Ty) -> String {
+        match self.solver.var_kind(ty) {
+            Some(VarKind::Int) => "{integer}".into(),
+            Some(VarKind::Float) => "{float}".into(),
+            _ => self.solver.resolve(ty).display(self.tcx, Some(self.owner)),
+        }
+    }
+
+    fn error(&self, site: impl Into<Site>, message: impl Into<String>) -> Ty {
+        self.tcx.delay_error(self.owner, site, message);
+        self.has_failed.set(true);
+        Ty::ERROR
+    }
+
+    /// Reports that `ty` is not what the code at `site` needs, unless its error is known.
+    fn unsuitable(&self, site: Site, ty: &Ty, problem: &str) -> Ty {
+        match self.solver.shallow(ty).head {
+            Head::Error => Ty::ERROR,
+            Head::Var(_) if self.has_failed.get() => Ty::ERROR,
+            _ if self.solver.var_kind(ty) == Some(VarKind::Any) => {
+                self.error(site, "Sarek cannot infer the type here; write it out")
+            }
+            _ => self.error(site, format!("`{}` {problem}", self.show(ty))),
+        }
+    }
+
+    fn equate(&mut self, site: Site, found: &Ty, expected: &Ty) {
+        if !self.solver.unify(found, expected) {
+            self.mismatch(site, found, expected);
+        }
+    }
+
+    fn mismatch(&self, site: Site, found: &Ty, expected: &Ty) {
+        let (found, expected) = (self.show(found), self.show(expected));
+        self.error(
+            site,
+            format!(
+                "Sarek infers `{found}` here, where `{expected}` is needed; write the types out"
+            ),
+        );
+    }
+
+    /// A type that the body writes.
+    fn written(&mut self, ty: &ast::Type) -> Ty {
+        self.solver.site = ty.site;
+        self.solver.normalize(&self.tcx.lower_ty(self.owner, ty))
+    }
+
+    /// The associated type `name` of one of the library's traits, for these arguments of it.
+    fn project(&mut self, site: Site, (owner, name): (&str, &str), args: impl Into<Vec<Ty>>) -> Ty {
+        self.solver.site = site;
+        self.solver
+            .project(self.tcx.library_member(owner, name), args.into())
+    }
+}

@@ -1,0 +1,224 @@
+//! Infers paths that stand for values, structs and variants.
+
+use super::{FnCtxt, Resolution};
+use crate::db::Res;
+use crate::ids::DefId;
+use crate::syntax::DefKind;
+use crate::syntax::ast::{ItemKind, NodeId, Path, Root, Segment, VariantShape};
+use crate::typeck::{Head, Ty};
+
+impl FnCtxt<'_> {
+    pub(super) fn value_path(&mut self, node: NodeId, path: &Path) -> Ty {
+        self.solver.site = path.site();
+        let (ty, resolution) = self.value(path).unwrap_or((Ty::ERROR, Resolution::None));
+        self.nodes[node].resolution = resolution;
+        ty
+    }
+
+    fn value(&mut self, path: &Path) -> Option<(Ty, Resolution)> {
+        let (tcx, last) = (self.tcx, path.last());
+        let resolved = match &path.root {
+            Root::Type(ty, Some(named)) if path.segments.len() == 1 => {
+                let ty = tcx.lower_ty(self.owner, ty);
+                let holds = tcx.lower_trait_ref(self.owner, ty, named)?;
+                return self.trait_member(holds.item, &holds.args, last);
+            }
+            Root::Type(..) => None,
+            _ => Some(tcx.resolve(self.owner, path)),
+        };
+        match resolved {
+            Some((Res::Error, _)) => None,
+            Some((Res::Number(number), 0)) => {
+                Some((Ty::scalar(number.ty()), Resolution::Number(number)))
+            }
+            Some((Res::Param(at), 0)) => {
+                let ty = tcx.const_param_type(&tcx.generics(self.owner)[at as usize]);
+                Some((
+                    ty.unwrap_or_else(|| self.not_a_value(path)),
+                    Resolution::Argument(Ty::leaf(Head::Param(at))),
+                ))
+            }
+            Some((Res::Def(def), rest))
+                if tcx.def(def).kind != DefKind::Adt && tcx.def(def).kind != DefKind::Alias =>
+            {
+                match (tcx.def(def).kind, rest) {
+                    (DefKind::Fn | DefKind::Const, 0) => {
+                        let args = self.item_arguments(def, Vec::new(), last);
+                        Some(self.item_value(def, args))
+                    }
+                    (DefKind::Trait, 1) => {
+                        let written = &path.segments[path.segments.len() - 2];
+                        let args = tcx.arguments(
+                            self.owner,
+                            def,
+                            vec![Ty::leaf(Head::Hole)],
+                            written,
+                            true,
+                        );
+                        self.trait_member(def, &args, last)
+                    }
+                    (DefKind::Static, _) => {
+                        tcx.error(path.site(), "device code cannot reach a `static`; make it a `const`, or pass it as an argument");
+                        None
+                    }
+                    _ => Some((self.not_a_value(path), Resolution::None)),
+                }
+            }
+            // An alias or an enum is no value, so rustc has found a plain item of that name.
+            Some((Res::Def(def), 0)) if !matches!(&tcx.item(def).kind, ItemKind::Adt(adt) if !adt.is_enum) => {
+                Some((self.not_a_value(path), Resolution::None))
+            }
+            _ => match self.variant_path(path) {
+                Some((ty, variant)) => self.constructor(path, &ty, variant),
+                None if path.segments.len() == 1 && !matches!(path.root, Root::Type(..)) => {
+                    Some((self.not_a_value(path), Resolution::None))
+                }
+                None => {
+                    let ty = self.path_type(path, 1);
+                    let (def, args, pick) = self.associated(&ty, last)?;
+                    // A path that sugar stands for is not among the written ones.
+                    let written = &tcx.item(self.owner).paths;
+                    let at = written
+                        .iter()
+                        .position(|other| std::ptr::eq(&**other, path));
+                    self.path_picks.extend(at.map(|at| (at, pick)));
+                    Some(self.item_value(def, args))
+                }
+            },
+        }
+    }
+
+    fn not_a_value(&self, path: &Path) -> Ty {
+        self.error(path.site(), "this is not a value in device code")
+    }
+
+    fn path_type(&mut self, path: &Path, unused: usize) -> Ty {
+        let ty = self
+            .solver
+            .normalize(&self.tcx.lower_path(self.owner, path, unused, true));
+        self.solver.structurally_resolve(&ty)
+    }
+
+    fn trait_member(
+        &mut self,
+        def: DefId,
+        args: &[Ty],
+        name: &Segment,
+    ) -> Option<(Ty, Resolution)> {
+        let args = args.iter().map(|arg| self.solver.normalize(arg)).collect();
+        let Some(member) = self.tcx.member(def, &name.name) else {
+            self.error(
+                name.ident.span(),
+                format!(
+                    "device code does not support `{}::{}`",
+                    self.tcx.def(def).name,
+                    name.name
+                ),
+            );
+            return None;
+        };
+        let args = self.item_arguments(member, args, name);
+        Some(self.item_value(member, args))
+    }
+
+    /// All of an item's generic arguments, given its parent's. Adds the goals that they must meet.
+    pub(super) fn item_arguments(
+        &mut self,
+        def: DefId,
+        inherited: Vec<Ty>,
+        segment: &Segment,
+    ) -> Vec<Ty> {
+        let args = self
+            .tcx
+            .arguments(self.owner, def, inherited, segment, true);
+        let args: Vec<_> = args.iter().map(|arg| self.solver.normalize(arg)).collect();
+        self.solver.require_predicates(def, &args);
+        args
+    }
+
+    fn item_value(&mut self, def: DefId, args: Vec<Ty>) -> (Ty, Resolution) {
+        match self.tcx.def(def).kind {
+            DefKind::Fn => (Ty::new(Head::FnDef(def), args), Resolution::None),
+            _ => (
+                self.solver.instantiate(&self.tcx.type_of(def), &args),
+                Resolution::Item(def, args),
+            ),
+        }
+    }
+
+    fn constructor(&mut self, path: &Path, ty: &Ty, variant: u32) -> Option<(Ty, Resolution)> {
+        let Head::Adt(def) = ty.head else {
+            return None;
+        };
+        let ItemKind::Adt(adt) = &self.tcx.item(def).kind else {
+            return None;
+        };
+        Some(match adt.variants[variant as usize].shape {
+            VariantShape::Unit => (ty.clone(), Resolution::Variant(variant)),
+            VariantShape::Tuple => (
+                Ty::new(Head::Ctor(def, variant), ty.args()),
+                Resolution::Variant(variant),
+            ),
+            VariantShape::Named => (self.not_a_value(path), Resolution::None),
+        })
+    }
+
+    /// The struct or the variant that a path names, if it names one.
+    fn variant_path(&mut self, path: &Path) -> Option<(Ty, u32)> {
+        let resolved =
+            (!matches!(path.root, Root::Type(..))).then(|| self.tcx.resolve(self.owner, path));
+        let (ty, variant) = match resolved {
+            Some((Res::Variant(def, variant), 0)) => {
+                // `Option::<T>::None` and `None::<T>` mean the same.
+                let written = path
+                    .segments
+                    .iter()
+                    .rfind(|segment| !segment.args.is_empty())
+                    .unwrap_or(path.last());
+                let args = self
+                    .tcx
+                    .arguments(self.owner, def, Vec::new(), written, true);
+                (
+                    self.solver.normalize(&Ty::new(Head::Adt(def), args)),
+                    variant,
+                )
+            }
+            Some((Res::Def(_) | Res::SelfType(_), 0)) => (self.path_type(path, 0), 0),
+            Some((_, 0)) => return None,
+            _ => {
+                let ty = self.path_type(path, 1);
+                let Head::Adt(def) = ty.head else {
+                    return None;
+                };
+                (ty, self.tcx.variant(def, &path.last().name)?)
+            }
+        };
+        let Head::Adt(def) = ty.head else {
+            return None;
+        };
+        self.solver.require_predicates(def, ty.args());
+        (self.tcx.fields(def).len() > variant as usize).then_some((ty, variant))
+    }
+
+    /// The type and the variant that a struct expression or a pattern names.
+    pub(super) fn struct_path(&mut self, node: NodeId, path: &Path) -> (Ty, u32) {
+        self.solver.site = path.site();
+        let (ty, variant) = self.variant_path(path).unwrap_or_else(|| {
+            let is_reported = matches!(path.root, Root::Relative | Root::Global)
+                && matches!(self.tcx.resolve(self.owner, path).0, Res::Error);
+            (
+                if is_reported {
+                    Ty::ERROR
+                } else {
+                    self.error(
+                        path.site(),
+                        "this is not a struct or a variant in device code",
+                    )
+                },
+                0,
+            )
+        });
+        self.nodes[node].resolution = Resolution::Variant(variant);
+        (ty, variant)
+    }
+}

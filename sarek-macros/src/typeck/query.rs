@@ -1,0 +1,274 @@
+//! What each item says about types, worked out once and only when asked.
+
+use std::cell::{Cell, RefCell};
+
+use std::rc::Rc;
+
+use super::ConstValue;
+use super::{Goal, Head, Predicate, Ty, TyCtxt, TypeckResults};
+use crate::db::{Memo, Param};
+use crate::ids::DefId;
+use crate::syntax::DefKind;
+use crate::syntax::ast::ItemKind;
+
+/// How many definitions may be under way at once, each for the sake of the one before it.
+const MAX_CHAIN: usize = 128;
+
+/// How much of rustc's stack those may take, which leaves half of it for the last.
+const CHAIN_BYTES: usize = 4 << 20;
+
+#[derive(Default)]
+pub struct Queries {
+    /// How many definitions are under way, and where on the stack the first began.
+    chain: Cell<(usize, usize)>,
+
+    bounds: Memo<DefId, Rc<[Predicate]>>,
+    signatures: Memo<DefId, Rc<Signature>>,
+    types: Memo<DefId, Ty>,
+    fields: Memo<DefId, Rc<[Vec<Ty>]>>,
+    traits: Memo<DefId, Option<Predicate>>,
+
+    /// The unknown goals on which the choice of a user's `impl` rests, once every type is known.
+    pub unconfirmed: RefCell<Vec<Goal>>,
+    pub bodies: Memo<DefId, Option<Rc<TypeckResults>>>,
+    constants: Memo<(DefId, Vec<Ty>), Option<ConstValue>>,
+}
+
+pub struct Signature {
+    pub inputs: Vec<Ty>,
+    pub output: Ty,
+}
+
+impl TyCtxt {
+    /// Works out something about a definition, which may need the same of another.
+    pub fn with_depth_limit<T>(&self, def: DefId, work: impl FnOnce() -> Option<T>) -> Option<T> {
+        let (length, start) = self.queries.chain.get();
+        let here = (&raw const length).addr();
+        let start = if length == 0 { here } else { start };
+        if length == MAX_CHAIN || start.abs_diff(here) > CHAIN_BYTES {
+            let message = format!(
+                "a chain of constants or types that each need the next has at most {MAX_CHAIN}, \
+                 or fewer if they nest deeply"
+            );
+            self.report_overflow(self.def(def).site(), message);
+            return None;
+        }
+        self.queries.chain.set((length + 1, start));
+        let answer = work();
+        self.queries.chain.set((length, start));
+        answer
+    }
+
+    /// How many of an item's generic parameters are its parent's.
+    pub fn parent_count(&self, def: DefId) -> usize {
+        self.def(def)
+            .parent
+            .map_or(0, |parent| self.generics(parent).len())
+    }
+
+    /// Each of an item's generic parameters, as its own argument.
+    pub fn identity_args(&self, def: DefId) -> Vec<Ty> {
+        (0..self.generics(def).len() as u32)
+            .map(|at| Ty::leaf(Head::Param(at)))
+            .collect()
+    }
+
+    /// Those of an item's generic parameters that are types.
+    pub fn type_params(&self, def: DefId) -> Vec<Ty> {
+        let params = self.generics(def);
+        let all = params.iter().zip(self.identity_args(def));
+        all.filter(|(param, _)| self.const_param_type(param).is_none())
+            .map(|(_, ty)| ty)
+            .collect()
+    }
+
+    /// The generic parameters in sight of an item that are `?Sized`.
+    pub fn maybe_unsized(&self, def: DefId) -> Vec<Ty> {
+        let mut relaxed = Vec::new();
+        for def in std::iter::successors(Some(def), |def| self.def(*def).parent) {
+            let item = self.item(def);
+            relaxed.extend((item.generics.maybe_unsized.iter()).map(|ty| self.lower_ty(def, ty)));
+        }
+        relaxed
+    }
+
+    /// The type of a const parameter, or `None` for a type parameter.
+    pub fn const_param_type(&self, param: &Param) -> Option<Ty> {
+        let (def, at) = param.declared;
+        self.item(def).generics.params[at]
+            .const_ty
+            .as_ref()
+            .map(|ty| self.lower_ty(def, ty))
+    }
+
+    /// The bounds written on the item itself. A trait's, an associated type's and an
+    /// `impl Trait`'s are promises; any other item's are demands.
+    pub fn bounds(&self, def: DefId) -> Rc<[Predicate]> {
+        let bounds = self.queries.bounds.get(def, || {
+            let item = self.item(def);
+            let bounds = item.generics.bounds.iter();
+            bounds
+                .flat_map(|(ty, path)| self.lower_bound(def, self.lower_ty(def, ty), path))
+                .collect()
+        });
+        bounds.unwrap_or_default()
+    }
+
+    /// What must hold to use an item.
+    pub fn predicates(&self, id: DefId) -> Vec<Predicate> {
+        let def = self.def(id);
+        if def.kind == DefKind::Trait {
+            return vec![Predicate::holds(id, self.identity_args(id))];
+        }
+        // An unnamed constant may stand in its parent's bounds, and may not use them.
+        let parent = def.parent.filter(|_| def.raw.is_some());
+        let mut predicates = parent.map_or_else(Vec::new, |parent| self.predicates(parent));
+        predicates.extend_from_slice(&self.bounds(id));
+        predicates
+    }
+
+    /// What an item's body may assume: its predicates, and in a trait all of that trait's own bounds.
+    pub fn param_env(&self, id: DefId) -> Vec<Predicate> {
+        let mut assumed = self.predicates(id);
+        let def = self.def(id);
+        let parent = def.parent.filter(|_| def.raw.is_some());
+        if let Some(owner) = parent.filter(|parent| self.def(*parent).kind == DefKind::Trait) {
+            let bounds = self.bounds(owner);
+            // The supertraits follow from the predicates.
+            assumed.extend(
+                bounds
+                    .iter()
+                    .filter(|bound| bound.args[0].head != Head::Param(0))
+                    .cloned(),
+            );
+        }
+        self.elaborate(assumed)
+    }
+
+    /// The trait's method in whose result this `impl Trait` stands, if it is such a type.
+    pub fn trait_method_of(&self, opaque: DefId) -> Option<DefId> {
+        if self.def(opaque).kind != DefKind::Opaque {
+            return None;
+        }
+        let mut around = std::iter::successors(Some(opaque), |def| self.def(*def).parent);
+        let function = around.find(|def| self.def(*def).kind == DefKind::Fn)?;
+        (self.def(self.def(function).parent?).kind == DefKind::Trait).then_some(function)
+    }
+
+    pub fn signature(&self, def: DefId) -> Rc<Signature> {
+        let broken = || {
+            Rc::new(Signature {
+                inputs: Vec::new(),
+                output: Ty::ERROR,
+            })
+        };
+        let signature = self
+            .queries
+            .signatures
+            .get(def, || match &self.item(def).kind {
+                ItemKind::Fn(function) => Rc::new(Signature {
+                    inputs: function
+                        .inputs
+                        .iter()
+                        .map(|input| self.lower_ty(def, input))
+                        .collect(),
+                    output: self.lower_ty(def, &function.output),
+                }),
+                _ => broken(),
+            });
+        signature.unwrap_or_else(broken)
+    }
+
+    /// A constant's type, an alias's meaning, an `impl`'s `Self`, or a struct or enum itself.
+    pub fn type_of(&self, def: DefId) -> Ty {
+        let ty = self.queries.types.get(def, || match &self.item(def).kind {
+            ItemKind::Const(ty, _) | ItemKind::Alias(Some(ty)) | ItemKind::Impl(_, ty) => {
+                let ty = self.with_depth_limit(def, || Some(self.lower_ty(def, ty)));
+                ty.unwrap_or(Ty::ERROR)
+            }
+            ItemKind::Adt(_) => Ty::new(Head::Adt(def), self.identity_args(def)),
+            _ => Ty::ERROR,
+        });
+        ty.unwrap_or_else(|| self.cycle(def))
+    }
+
+    /// The value of a constant item, for these generic arguments. `None` after an error.
+    pub fn const_eval(&self, def: DefId, args: &[Ty]) -> Option<ConstValue> {
+        let evaluate = || self.with_depth_limit(def, || (self.evaluator)(self, def, args));
+        let value = self.queries.constants.get((def, args.to_vec()), evaluate);
+        value.unwrap_or_else(|| {
+            self.cycle(def);
+            None
+        })
+    }
+
+    /// Gives an unnamed constant the type that its position asks for.
+    pub(super) fn expect_type(&self, def: DefId, ty: Ty) {
+        self.queries.types.get(def, || ty);
+    }
+
+    pub fn cycle(&self, def: DefId) -> Ty {
+        self.error(
+            self.def(def).site(),
+            "this item's definition depends on itself",
+        );
+        Ty::ERROR
+    }
+
+    /// The types of each variant's fields, in terms of the struct's or enum's own parameters.
+    pub fn fields(&self, def: DefId) -> Rc<[Vec<Ty>]> {
+        let fields = self.queries.fields.get(def, || match &self.item(def).kind {
+            ItemKind::Adt(adt) => adt
+                .variants
+                .iter()
+                .map(|variant| {
+                    variant
+                        .fields
+                        .iter()
+                        .map(|(_, ty)| self.lower_ty(def, ty))
+                        .collect()
+                })
+                .collect(),
+            _ => Rc::default(),
+        });
+        fields.unwrap_or_default()
+    }
+
+    /// What an `impl` of a trait makes hold.
+    pub fn impl_trait_ref(&self, def: DefId) -> Option<Predicate> {
+        let implemented = self.queries.traits.get(def, || match &self.item(def).kind {
+            ItemKind::Impl(Some(path), _) => self.lower_trait_ref(def, self.type_of(def), path),
+            _ => None,
+        });
+        implemented.flatten()
+    }
+
+    /// `preds`, and what their traits' supertraits add.
+    pub fn elaborate(&self, mut preds: Vec<Predicate>) -> Vec<Predicate> {
+        let mut next = 0;
+        while let Some(pred) = preds.get(next).cloned() {
+            next += 1;
+            if pred.value.is_none() {
+                for implied in self
+                    .bounds(pred.item)
+                    .iter()
+                    .filter(|bound| bound.args[0].head == Head::Param(0))
+                {
+                    let implied = implied.subst(&pred.args);
+                    if !preds.contains(&implied) && preds.len() < MAX_IMPLIED {
+                        preds.push(implied);
+                    }
+                }
+            }
+        }
+        preds
+    }
+
+    /// Whether a struct or enum derives the trait of this name.
+    pub fn derives(&self, def: DefId, name: &str) -> bool {
+        matches!(&self.item(def).kind, ItemKind::Adt(adt) if adt.derives.iter().any(|derived| **derived == *name))
+    }
+}
+
+/// Stops a cycle of supertraits, which rustc refuses.
+const MAX_IMPLIED: usize = 1024;

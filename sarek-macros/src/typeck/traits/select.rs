@@ -1,0 +1,252 @@
+//! Finds why a trait holds: a bound in scope, a built-in rule, or an `impl`.
+
+use crate::ids::DefId;
+use crate::syntax::Builtin;
+use crate::typeck::{EvalResult, Head, Predicate, Solver, Ty, VarKind};
+
+/// Why a trait holds.
+pub enum ImplSource {
+    /// One of these bounds says so.
+    Bound(Vec<Predicate>),
+    Builtin(Builtin),
+    /// This `impl`, with these generic arguments.
+    Impl(DefId, Vec<Ty>),
+}
+
+pub enum SelectError {
+    /// More types must be known first.
+    Ambiguous,
+    NoSolution,
+}
+
+impl Solver<'_> {
+    /// Settles one goal, which may add others.
+    pub(super) fn step(&mut self, pred: &Predicate) -> Result<(), SelectError> {
+        let args: Vec<_> = pred.args.iter().map(|arg| self.resolve(arg)).collect();
+        let is_broken = args
+            .iter()
+            .any(|arg| arg.mentions(&|head| head == Head::Error));
+        let Some(value) = &pred.value else {
+            return if is_broken {
+                Ok(())
+            } else {
+                self.select(pred.item, &args).map(drop)
+            };
+        };
+        let associated = self.tcx.def(pred.item);
+        let owner = associated.parent.filter(|_| !is_broken);
+        if let Some(method) = self.tcx.trait_method_of(pred.item).filter(|_| !is_broken) {
+            let found = self.returned(pred.item, method, &args)?;
+            return self
+                .unify(value, &found)
+                .then_some(())
+                .ok_or(SelectError::NoSolution);
+        }
+        let found = match owner.map(|owner| self.select(owner, &args)).transpose()? {
+            None => Ty::ERROR,
+            Some(ImplSource::Builtin(Builtin::Class(_))) if self.var_kind(&args[0]).is_some() => {
+                return Err(SelectError::Ambiguous);
+            }
+            Some(ImplSource::Builtin(builtin)) => {
+                self.builtin_type(builtin, &associated.name, &args)
+            }
+            Some(ImplSource::Impl(def, impl_args)) => {
+                let member = self
+                    .tcx
+                    .member(def, &associated.name)
+                    .ok_or(SelectError::NoSolution)?;
+                self.instantiate(&self.tcx.type_of(member), &impl_args)
+            }
+            Some(ImplSource::Bound(bounds)) => {
+                let fixed = bounds
+                    .iter()
+                    .find(|bound| bound.item == pred.item && self.unify_all(&bound.args, &args));
+                let fixed = fixed.and_then(|bound| bound.value.clone());
+                let rigid = Ty::new(
+                    Head::Projection(pred.item),
+                    args.iter().map(|arg| self.resolve(arg)).collect::<Vec<_>>(),
+                );
+                fixed
+                    .filter(|fixed| *fixed != rigid)
+                    .map_or(rigid, |fixed| self.normalize(&fixed))
+            }
+        };
+        self.unify(value, &found)
+            .then_some(())
+            .ok_or(SelectError::NoSolution)
+    }
+
+    /// What an `impl Trait` in the result of a trait's method is. Like an associated type, it is the
+    /// `impl`'s to decide, unless that keeps the trait's own method.
+    fn returned(&mut self, opaque: DefId, method: DefId, args: &[Ty]) -> Result<Ty, SelectError> {
+        /// The part of `written` that stands where `declared` has the opaque type.
+        fn counterpart<'t>(opaque: DefId, declared: &Ty, written: &'t Ty) -> Option<&'t Ty> {
+            if declared.head == Head::Opaque(opaque) {
+                return Some(written);
+            }
+            let mut parts = std::iter::zip(declared.args(), written.args());
+            parts.find_map(|(declared, written)| counterpart(opaque, declared, written))
+        }
+        let (tcx, declared) = (self.tcx, self.tcx.def(method));
+        let (of_trait, own) = args.split_at(tcx.parent_count(method));
+        let ImplSource::Impl(block, of_impl) =
+            self.select(declared.parent.ok_or(SelectError::NoSolution)?, of_trait)?
+        else {
+            return Ok(self.opaque(opaque, args));
+        };
+        let Some(written) = tcx.member(block, &declared.name) else {
+            return Ok(self.opaque(opaque, args));
+        };
+        let [declared, written] = [method, written].map(|function| tcx.signature(function));
+        let found = counterpart(opaque, &declared.output, &written.output)
+            .ok_or(SelectError::NoSolution)?;
+        Ok(self.instantiate(found, &[&of_impl, own].concat()))
+    }
+
+    /// Finds the one reason why the trait holds, and binds what follows from it.
+    pub fn select(&mut self, def: DefId, args: &[Ty]) -> Result<ImplSource, SelectError> {
+        let builtin = self.tcx.def(def).builtin;
+        if builtin == Some(Builtin::Marker) && self.in_library {
+            return Ok(ImplSource::Builtin(Builtin::Marker));
+        }
+        if self.var_kind(&args[0]) == Some(VarKind::Any) {
+            return Err(SelectError::Ambiguous);
+        }
+        let bounds = self.bounds_on(&args[0]);
+        let mut fitting: Vec<_> = bounds
+            .iter()
+            .filter(|bound| {
+                bound.item == def && self.probe(|solver| solver.unify_all(&bound.args, args))
+            })
+            .collect();
+        fitting.dedup();
+        match fitting[..] {
+            [] => {}
+            [bound] => {
+                self.unify_all(&bound.args, args);
+                return Ok(ImplSource::Bound(bounds));
+            }
+            _ => return Err(SelectError::Ambiguous),
+        }
+        if let Some(builtin) = builtin
+            && self.builtin_holds(def, builtin, args)?
+        {
+            return Ok(ImplSource::Builtin(builtin));
+        }
+        self.select_impl(def, args)
+    }
+
+    /// The bounds in scope on `ty`, and those that its own declaration promises.
+    pub fn bounds_on(&mut self, ty: &Ty) -> Vec<Predicate> {
+        let ty = self.resolve(ty);
+        let is_about = |bound: &&Predicate| {
+            bound.args[0].head == ty.head
+                || matches!((ty.head, bound.args[0].head), (Head::Var(_), Head::Prim(_)))
+        };
+        let mut bounds: Vec<_> = self.param_env.iter().filter(is_about).cloned().collect();
+        if let Head::Projection(def) | Head::Opaque(def) = ty.head {
+            let promised = self.tcx.bounds(def);
+            let promised = self.tcx.elaborate(
+                promised
+                    .iter()
+                    .map(|bound| bound.subst(ty.args()))
+                    .collect(),
+            );
+            bounds.extend(
+                promised
+                    .into_iter()
+                    .filter(|bound| !self.param_env.contains(bound)),
+            );
+        }
+        bounds.retain(|bound| {
+            matches!(ty.head, Head::Var(_))
+                || self.probe(|solver| solver.unify(&bound.args[0], &ty))
+        });
+        bounds
+    }
+
+    /// The `impl`s of a trait that are in sight.
+    pub(super) fn impls_of(&self, def: DefId) -> Vec<DefId> {
+        let (tcx, name) = (self.tcx, self.tcx.def(def).name.clone());
+        let mut impls = tcx.impls();
+        impls.retain(|found| {
+            // The library never renames a trait, which saves parsing its other `impl`s.
+            let written = tcx.def(*found);
+            (!written.in_library || written.name == name)
+                && self.sees(*found)
+                && tcx
+                    .impl_trait_ref(*found)
+                    .is_some_and(|holds| holds.item == def)
+        });
+        impls
+    }
+
+    fn select_impl(&mut self, def: DefId, args: &[Ty]) -> Result<ImplSource, SelectError> {
+        let (tcx, mut candidates) = (self.tcx, self.impls_of(def));
+        candidates
+            .retain(|candidate| self.probe(|solver| solver.match_impl(*candidate, args).is_some()));
+        // If a blanket `impl`'s bounds fail, it is this goal that the user should hear of.
+        if !matches!(candidates[..], [only] if !matches!(tcx.type_of(only).head, Head::Param(_))) {
+            candidates.retain(|candidate| {
+                self.may_hold(|solver| solver.use_impl(*candidate, args).is_some())
+            });
+        }
+        if candidates.len() > 1 {
+            // Coherence lets no other `impl` apply beside one that certainly does.
+            let is_settled = |ty: &Ty| {
+                !self
+                    .resolve(ty)
+                    .mentions(&|head| matches!(head, Head::Var(_)))
+            };
+            if args.iter().all(is_settled) {
+                candidates.retain(|candidate| {
+                    self.evaluate(|solver| solver.use_impl(*candidate, args).is_some())
+                        == EvalResult::Yes
+                });
+            }
+        }
+        match candidates[..] {
+            [] => Err(SelectError::NoSolution),
+            [only] => {
+                // By the orphan rule, only a goal with a user's trait or type can have an `impl` out
+                // of sight.
+                let is_users = |head| matches!(head, Head::Adt(adt) if !tcx.def(adt).in_library);
+                let is_open = !tcx.def(def).in_library
+                    || args.iter().any(|arg| self.resolve(arg).mentions(&is_users));
+                let own = match is_open {
+                    true => self.choosing(|solver| solver.use_impl(only, args)),
+                    false => self.use_impl(only, args),
+                };
+                Ok(ImplSource::Impl(only, own.ok_or(SelectError::NoSolution)?))
+            }
+            _ => Err(SelectError::Ambiguous),
+        }
+    }
+
+    /// The `impl`'s generic arguments, if it is for `args`.
+    fn match_impl(&mut self, def: DefId, args: &[Ty]) -> Option<Vec<Ty>> {
+        let own = self.fresh_arguments(def);
+        let header: Vec<_> = self
+            .tcx
+            .impl_trait_ref(def)?
+            .args
+            .iter()
+            .map(|ty| self.instantiate(ty, &own))
+            .collect();
+        self.unify_all(&header, args).then_some(own)
+    }
+
+    fn use_impl(&mut self, def: DefId, args: &[Ty]) -> Option<Vec<Ty>> {
+        let own = self.match_impl(def, args)?;
+        // By the orphan rule, no `impl` out of sight can take the place of one of the library's. So
+        // once rustc has accepted the code, that `impl`'s marker bounds need no proof.
+        let holds = self.tcx.impl_trait_ref(def)?;
+        let is_marker = self.tcx.def(holds.item).builtin == Some(Builtin::Marker);
+        if self.reveal && self.tcx.def(def).in_library && !is_marker {
+            self.require_predicates(def, &own);
+        } else {
+            self.require_impl(def, &own);
+        }
+        Some(own)
+    }
+}
