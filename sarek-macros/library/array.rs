@@ -1,4 +1,4 @@
-//! Arrays.
+//! `array::from_fn`, and the methods that arrays have beyond those of slices.
 
 /// A value whose parts are all about to be written.
 pub fn uninitialized<T>() -> T;

@@ -1,6 +1,8 @@
-//! What the threads of a block do together. Each subgroup works out its part and publishes it.
+//! `block::` reductions, scans, votes and broadcasts.
 //!
-//! The parts are then combined one by one, since shuffles cost more than a few wide loads.
+//! Each subgroup reduces its own values with shuffles, and publishes that part in shared memory.
+//! After a barrier the parts are combined one by one, since more shuffles would cost more than a
+//! few wide loads.
 
 /// In a block of up to this many threads, it is quicker for each to combine all the parts than to
 /// wait at a second barrier.

@@ -1,10 +1,15 @@
-//! The sets of primitive types, and the traits that only rustc has a use for.
+//! The classes of primitive types, and the marker traits.
 //!
-//! This file and its neighbours are std as device code sees it. Only Sarek compiles them, so they
-//! may do what Rust does not: `impl<T: Float> T`, a literal or a cast of a generic number type, and
-//! any use of a value without regard to ownership. A function without a body is lowering's own.
-//! All the files share one namespace. A trait member whose name starts with `__` is one that std
-//! lacks.
+//! This folder is the *kernel library*: std as device code sees it. Only Sarek compiles it, so it
+//! may do what Rust does not:
+//!
+//! - `impl<T: Float> T` gives methods to a whole class of numbers.
+//! - A literal or a cast may have a generic number type, and values are used without regard to
+//!   ownership.
+//! - A function without a body is an intrinsic, which `irgen/intrinsic.rs` provides.
+//!
+//! All the files share one namespace, and `db/library.rs` loads each when one of its names is used.
+//! A trait member whose name starts with `__` is one that std lacks.
 
 pub trait Debug {}
 pub trait Display {}

@@ -1,4 +1,4 @@
-//! Conversions that lose nothing, and those that say when they would.
+//! `From` and `Into` for lossless conversions, and `TryFrom` and `TryInto` for integers.
 
 pub trait From<T> {
     fn from(value: T) -> Self;

@@ -1,4 +1,4 @@
-//! Copies to shared memory that finish later.
+//! Asynchronous copies from a buffer to shared memory.
 
 /// The size of a number, an `f16` or a `bf16`.
 pub fn bytes_in<T>() -> usize;

@@ -1,4 +1,4 @@
-//! A thread's place in its grid, and what its block shares.
+//! The intrinsics of Sarek's prelude: thread ids, barriers, fences and shared memory.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim3 {

@@ -1,5 +1,5 @@
-//! The methods of integers that have one result. Operators wrap, as they do in release mode, and in
-//! the library they do so on the `checked` device too.
+//! The integer methods that return a plain number; `int_checked.rs` has the rest. Operators wrap,
+//! as in release mode, and inside the library they do so on the `checked` device too.
 
 /// The upper half of the product of two `u32`s or two `u64`s.
 pub fn mul_high<T>(a: T, b: T) -> T;

@@ -1,4 +1,4 @@
-//! Cooperative matrices. Each holds the number that stands for it in the IR.
+//! Cooperative matrices. Each type wraps the `u32` handle that stands for the matrix in the IR.
 
 pub trait MatrixInput {
     type Sum: Number;

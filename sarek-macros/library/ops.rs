@@ -1,4 +1,5 @@
-//! The operators' traits. They hold for primitive types by rule.
+//! The operator traits and `Fn`. The solver's built-in rules implement them for primitive types and
+//! closures.
 
 pub trait Add<Rhs = Self> {
     type Output;

@@ -1,4 +1,4 @@
-//! `Option`.
+//! `Option` and its combinators. `irgen` relies on `None` being variant 0, and `Some` variant 1.
 
 #[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Option<T> {

@@ -1,4 +1,4 @@
-//! `Result`.
+//! `Result` and its combinators. `irgen` relies on `Ok` being variant 0, and `Err` variant 1.
 
 #[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Result<T, E> {

@@ -1,4 +1,4 @@
-//! What every other use of a slice is built from.
+//! A slice's length, and the unchecked intrinsics from which every other slice method is built.
 
 /// The element at an index that is known to be in bounds.
 pub fn element<T>(slice: &[T], index: usize) -> &T;

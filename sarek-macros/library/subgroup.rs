@@ -1,6 +1,7 @@
-//! What the threads of a subgroup do together.
+//! `subgroup::` shuffles and votes, and the reductions and scans that are built from them.
 //!
-//! No loop runs over the width, so a target that knows it is left with straight-line code.
+//! No loop runs over the subgroup's width, so a target that knows the width is left with
+//! straight-line code.
 
 /// The width: a power of two from 4 to 64.
 pub fn lane_count() -> u32;

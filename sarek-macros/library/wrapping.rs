@@ -1,4 +1,4 @@
-//! `Wrapping`.
+//! `num::Wrapping`, whose operators never report an overflow on the `checked` device.
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Wrapping<T>(pub T);

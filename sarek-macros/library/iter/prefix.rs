@@ -1,4 +1,5 @@
-//! The adapters whose closure decides where the items start or end.
+//! The adapters whose closure decides where the items start or end, such as `TakeWhile` and
+//! `SkipWhile`.
 
 #[derive(Clone)]
 pub struct TakeWhile<I, P> {

@@ -1,4 +1,4 @@
-//! The sum of a range of integers, in closed form.
+//! The sum of a range of integers, by the closed form of an arithmetic series.
 
 /// `low + ... + high` for `low <= high`, wrapped, and whether it overflowed.
 fn unsigned_series<U: Unsigned>(low: U, high: U) -> (U, bool) {

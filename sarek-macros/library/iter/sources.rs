@@ -1,4 +1,4 @@
-//! The iterators that make their own items.
+//! The iterators that make their own items, such as `repeat`, `from_fn` and `successors`.
 
 #[derive(Clone)]
 pub struct Repeat<T>(T);

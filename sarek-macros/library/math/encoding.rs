@@ -1,9 +1,8 @@
-//! Takes floats of either width apart and puts them together.
+//! Takes floats of either width apart and puts them together. Subnormals are handled as bits, since
+//! some drivers flush them.
 //!
-//! Never computes with a subnormal as a float, since some drivers flush those.
-//!
-//! Every file in this directory is also plain Rust, which `tests/conformance/math` compiles for
-//! the host. None of them does `f64` arithmetic for an `f32`.
+//! Every file in this directory is also plain Rust, which `tests/conformance/math` compiles for the
+//! host. None of them does `f64` arithmetic for an `f32`.
 
 use super::classes::{Float, width};
 use super::float_math::fma;

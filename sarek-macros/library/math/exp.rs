@@ -1,4 +1,4 @@
-//! Exponentials. Each takes out a power of two, and leaves the rest to one polynomial.
+//! Exponentials: argument reduction by a power of two, and then one minimax polynomial.
 
 use super::classes::Float;
 use super::encoding::{

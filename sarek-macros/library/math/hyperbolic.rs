@@ -1,4 +1,4 @@
-//! The hyperbolic functions and their inverses, from their definitions in pairs.
+//! The hyperbolic functions and their inverses, from their definitions in double-word arithmetic.
 
 use super::classes::{Float, width};
 use super::encoding::{odd_result, power_of_two, real, scaled};

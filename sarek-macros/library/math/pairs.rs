@@ -1,7 +1,7 @@
-//! Arithmetic at about twice the precision, on sums `(high, low)` that are left unevaluated.
+//! Double-word arithmetic: about twice the precision, on unevaluated sums `(high, low)`.
 //!
-//! Never meets an infinity or a subnormal: callers keep operands between `2^-100` and `2^100`.
-//! That is what lets Newton's method stand in for `/` and `sqrt`, which cost far more under Vulkan.
+//! Callers keep operands between `2^-100` and `2^100`, so there are no infinities or subnormals.
+//! That lets Newton's method stand in for `/` and `sqrt`, which cost far more under Vulkan.
 
 use super::classes::{Float, width};
 use super::encoding::{from_high_word, high_word, real};

@@ -1,4 +1,5 @@
-//! Sine, cosine and tangent. Each takes whole quarter turns out of its argument first.
+//! Sine, cosine and tangent: argument reduction by multiples of `pi / 2`, and then a minimax
+//! polynomial.
 
 use super::classes::{Float, width};
 use super::encoding::{

@@ -1,4 +1,7 @@
-//! Enters skimmed items into scopes, leaving out what only the host uses.
+//! Collects definitions: gives each raw item a [`DefId`] and enters it in its scope.
+//!
+//! What only the host uses is left out: `#[cfg(test)]` items, and `impl`s of traits such as
+//! `Display`.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;

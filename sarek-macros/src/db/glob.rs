@@ -1,7 +1,8 @@
-//! Follows `use path::*`.
+//! Resolves names through glob imports.
 //!
-//! No macro can list a module. So of a glob inside a body, `link` guesses which names it brings in,
-//! and the expansion has rustc confirm that it brings in no other that the body uses.
+//! The variants of an enum and the items of std's modules are known, but a macro cannot list a
+//! user's module. For `use helpers::*` inside a body, `link` guesses which names the glob brings
+//! in, and `expand::hiding` has rustc confirm that it brings in no other name that the body uses.
 
 use super::resolve::{MAX_IMPORTS, Resolved, primitive};
 use super::{DefDb, Link, Res};

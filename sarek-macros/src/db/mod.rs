@@ -1,6 +1,11 @@
-//! The items that one expansion knows, and what each path among them names.
+//! The item database: every definition that one expansion knows, and name resolution among them.
 //!
-//! Never knows how a payload reaches the macro, and never infers a type.
+//! A *unit* is what one attribute marks, or one file of the kernel library. It has a root scope,
+//! and a scope for each block that declares items. A path that leaves its unit is resolved by a
+//! [`Link`], which the `link` layer supplies.
+//!
+//! Everything is lazy. Declaring a unit only records its items' names; an item is parsed at the
+//! first [`DefDb::item`], and a library file is loaded when one of its names is looked up.
 
 mod collect;
 mod glob;

@@ -1,4 +1,8 @@
-//! Finds what the start of a path names. The rest, such as a method's name, needs types.
+//! Resolves the start of a path, as rustc's late resolver does.
+//!
+//! The first name is looked up among the generic parameters, then in each enclosing scope (items,
+//! named imports, globs), and last outside the unit. The result is a [`Res`] and the number of
+//! segments left. `Vec3::new` gives the struct and one segment, since finding `new` needs types.
 
 use sarek_core::ir::Const;
 

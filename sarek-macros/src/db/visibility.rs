@@ -1,8 +1,8 @@
-//! What is in sight of a body: which units it may draw on, which traits are in scope there, and
-//! which members it has the right to name.
+//! Decides whether a body can use a trait's methods, or a private member of an `impl`.
 //!
 //! A macro sees the imports inside its own item and none outside, and does not know which module it
-//! is in. So some answers are guesses, which `expand::confirm` has rustc check.
+//! is in. So the answer is an [`InScope`] with a degree of certainty. Method lookup ranks its
+//! candidates by it, and `expand::confirm` has rustc check the winner.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;

@@ -1,7 +1,8 @@
 //! Implements `Element` for a `#[device]` struct or enum.
 //!
-//! Never knows whether a field's type is an element, or where a field goes: the implementation has
-//! a bound for each field, and asks the runtime to place it.
+//! The `impl` has a bound `Field: Element` for each field, so a type with any other field just
+//! lacks the trait. It computes no offset itself: it lists the fields, and the runtime's encoder
+//! places them.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};

@@ -1,4 +1,8 @@
 //! Turns diagnostics into tokens that make rustc report them.
+//!
+//! Most become a `compile_error!`. But a type error that Sarek finds is probably rustc's too, and
+//! rustc words it better. Such an error is *delayed*: it is planted in the function as a statement
+//! that fails only if the function has no other error ([`last_resort`]).
 
 use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -115,7 +119,7 @@ fn last_resort(error: &Diagnostic) -> TokenStream {
     let call = quote_spanned!(error.site.start=> in_device_code(#literal));
     quote! {{
         #[diagnostic::on_unimplemented(message = #message, label = "here")]
-        trait Supported: ::core::attribute::Copy {}
+        trait Supported: ::core::marker::Copy {}
         #[diagnostic::do_not_recommend]
         impl Supported for ::core::primitive::u8 {}
         #[diagnostic::do_not_recommend]

@@ -273,8 +273,8 @@ fn primitive(path: &ModPath) -> TokenStream {
         return Comparison::new(path, real, &path.key()).to_token_stream();
     }
     let is_type = quote_spanned! {span=> {
-        struct DeviceCodeTakesThisFor<T: ?::core::attribute::Sized>(::core::attribute::PhantomData<T>);
-        let _: DeviceCodeTakesThisFor<::core::primitive::#first> = DeviceCodeTakesThisFor::<#first>(::core::attribute::PhantomData);
+        struct DeviceCodeTakesThisFor<T: ?::core::marker::Sized>(::core::marker::PhantomData<T>);
+        let _: DeviceCodeTakesThisFor<::core::primitive::#first> = DeviceCodeTakesThisFor::<#first>(::core::marker::PhantomData);
     }};
     let is_module = (!rest.is_empty()).then(|| match link::imported_as(&lone) {
         Some(import) if import.idents[0] == "core" => {

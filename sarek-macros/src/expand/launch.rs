@@ -59,7 +59,7 @@ pub fn launcher(written: &KernelFn) -> TokenStream {
         #default_doc
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, clippy::all, clippy::pedantic)]
         #visibility struct #name #params {
-            _instance: ::core::attribute::PhantomData<fn() -> (#(#types,)*)>,
+            _instance: ::core::marker::PhantomData<fn() -> (#(#types,)*)>,
         }
 
         #[allow(dead_code, non_snake_case, private_interfaces, private_bounds, clippy::all, clippy::pedantic)]

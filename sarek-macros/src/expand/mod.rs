@@ -1,6 +1,14 @@
 //! Drives an attribute from its tokens to its expansion.
 //!
-//! Never knows how anything is parsed, inferred, lowered or emitted.
+//! Each round links the unit and checks its types. If some path has yet to answer, the round ends
+//! in a callback, and [`resume`] starts the next. The last round writes:
+//!
+//! | What | Where |
+//! |---|---|
+//! | a kernel's `launch`, and its code for each back end | `kernel`, `launch`, `embed` |
+//! | a device item's callback macro, and its `Element` | `device`, `element` |
+//! | the checks by which rustc confirms what the macro assumed | `assumptions`, `identity`, `hiding`, `confirm` |
+//! | the errors | `errors` |
 
 mod assumptions;
 mod confirm;

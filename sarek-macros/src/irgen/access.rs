@@ -1,4 +1,10 @@
-//! Reads and writes places.
+//! Loads from places and stores to them, one scalar at a time.
+//!
+//! A place with several possible referents becomes a branch for each:
+//!
+//! ```text
+//! *(if c { &mut a } else { &mut b }) = 1    =>    if which == 0 { a = 1 }  if which == 1 { b = 1 }
+//! ```
 
 use sarek_core::ir::{Address, BinaryOp, CompareOp, Operand, Scalar, StmtKind};
 

@@ -1,4 +1,9 @@
-//! Arrays and slices: their elements, their copies, and constant tables.
+//! Arrays and slices: indexing, copying, and constant tables.
+//!
+//! An array in memory is a structure of arrays, with one column for each scalar of its element. A
+//! slice is an array's place with a *window*: a start and a length. A constant array stays a list
+//! of values until a run-time index needs it in constant memory. An array of references is never in
+//! memory, so a run-time index into it gives a place with one referent for each element.
 
 use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space};
 

@@ -1,4 +1,8 @@
-//! Inlines calls of functions, methods and closures.
+//! Monomorphises and inlines calls.
+//!
+//! A trait method is resolved to its `impl` here, once every type is known, like rustc's
+//! `Instance::resolve`. The callee's body is lowered in a new [`Frame`], inside a labelled block
+//! that `return` leaves. A library function without a body is an intrinsic.
 
 use std::collections::BTreeMap;
 

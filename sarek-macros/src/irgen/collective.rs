@@ -1,5 +1,8 @@
-//! The library's functions without a body that concern a block or a subgroup, and the check that
-//! all of its threads reach them.
+//! The intrinsics that concern a block or a subgroup: ids, barriers, shared memory, shuffles and
+//! votes.
+//!
+//! Also reports what `sarek-core`'s uniformity analysis finds, at the user's call: a barrier or a
+//! shuffle that some threads of its group may not reach.
 
 use std::collections::BTreeSet;
 

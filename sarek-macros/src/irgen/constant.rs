@@ -1,4 +1,8 @@
-//! Evaluates constants: by folding where that is enough, and otherwise on the interpreter.
+//! Constant evaluation.
+//!
+//! A constant's body is lowered like a kernel's. Usually it folds to a constant value on the way.
+//! If it has loops or mutable variables, the emitted IR is made to store the value in a buffer, and
+//! `sarek-core`'s interpreter runs it.
 
 use std::rc::Rc;
 

@@ -1,4 +1,11 @@
-//! Lowers blocks, branches, loops and jumps.
+//! Lowers blocks, statements, branches, loops and jumps, with the help of `flow`.
+//!
+//! A `match` tests its arms in order. A `for` loop is desugared as in Rust, and inlining the
+//! iterator's `next` leaves a plain induction variable:
+//!
+//! ```text
+//! for i in 0..n { body }    =>    start = 0; loop { if !(start < n) { break }; i = start; start += 1; body }
+//! ```
 
 use sarek_core::ir::{Label, LoopHints, StmtKind, Unroll};
 

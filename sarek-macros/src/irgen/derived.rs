@@ -1,4 +1,8 @@
-//! What `#[derive]` would write, for structs, enums and tuples; and an enum's discriminant.
+//! The methods that `#[derive]` would write for structs and enums, and that std has for tuples.
+//!
+//! Each calls the same method on the fields in turn: `a == b` on a `Point` is
+//! `a.x == b.x && a.y == b.y`. An enum's discriminant is computed here too, since derived
+//! comparisons order variants by it.
 
 use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, Scalar};
 

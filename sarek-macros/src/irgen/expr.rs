@@ -1,4 +1,8 @@
 //! Lowers expressions to values, in Rust's order of evaluation.
+//!
+//! An `Option` that is tested at once is never built. Its consumer passes down a `none` label, and
+//! the code that would make a `None` jumps there instead ([`IrGen::expr_or`]). This is jump
+//! threading, and it is why a `for` loop over a chain of adapters tests no flag.
 
 use sarek_core::ir::{BinaryOp, Const, Label, Operand, Scalar};
 

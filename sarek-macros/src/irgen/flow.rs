@@ -1,4 +1,15 @@
 //! Builds structured control flow, and carries values across the points where paths meet.
+//!
+//! Branches are lowered as "try this, or jump to `failed`" ([`IrGen::attempt`]), and then given the
+//! simplest form that fits:
+//!
+//! | Jumps to `failed` | Result |
+//! |---|---|
+//! | none, or one that is always taken | only one side is emitted |
+//! | one, at the top level | an `if` |
+//! | several, as from a `let` chain | a labelled block that each leaves |
+//!
+//! Where several paths give a value, each stores it in the locals of a [`Join`], in place of a phi.
 
 use sarek_core::ir::{BinaryOp, Body, Label, LoopHints, Op, Operand, Stmt, StmtKind, UnaryOp};
 

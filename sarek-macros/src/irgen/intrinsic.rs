@@ -1,4 +1,9 @@
-//! The library's functions that have no body, because the kernel language cannot say what they do.
+//! Intrinsics: the library's functions that have no body, because the kernel language cannot say
+//! what they do.
+//!
+//! An intrinsic is found by its name. One that is named like a unary or binary operation of the IR,
+//! such as `pub fn sqrt(self) -> T;`, needs no code here. `collective` and `matrix` hold two more
+//! groups.
 
 use sarek_core::ir::{
     Address, AtomicOp, BinaryOp, Const, FenceScope, Op, Operand, OverflowOp, StmtKind, Subnormals,

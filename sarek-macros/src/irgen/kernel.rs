@@ -1,4 +1,8 @@
-//! Lowers one instance of a kernel: its parameters, its body, and the checks on the whole.
+//! Lowers one instance of a kernel: declares its parameters, lowers its body, verifies the IR, and
+//! reports the errors that only the whole kernel shows.
+//!
+//! `#[each]` is desugared here. The body runs under `if global_id().x < len`, on that element of
+//! each parameter.
 
 use sarek_core::ir::{
     self, Access, Axis, CompareOp, Input, Notes, Op, Operand, Param, ParamId, ParamKind, Scalar,

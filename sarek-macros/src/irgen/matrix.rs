@@ -1,5 +1,6 @@
-//! The library's functions without a body that concern cooperative matrices and asynchronous copies,
-//! and the check that a kernel uses its matrices as hardware allows.
+//! The intrinsics for cooperative matrices and asynchronous copies.
+//!
+//! Also reports, at the user's call, each use of a matrix that hardware has no meaning for.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,11 @@
-//! Lowers faults and prints: text for the host to format, and the scalars that it needs.
+//! Lowers panics and prints. The device formats nothing: it records a message's id and some
+//! scalars, and the host fills in the template.
+//!
+//! ```text
+//! println!("{:?}", (i, Some(x)))    =>    the template "({}, Some({}))", with the operands %i and %x
+//! ```
+//!
+//! An enum whose variant is known only at run time becomes a choice between templates, by its tag.
 
 use sarek_core::ir::{
     self, CompareOp, Message, MessageId, Operand, Piece, Scalar, StmtKind, Style,

@@ -1,6 +1,19 @@
-//! Turns typed bodies into the IR: every call inlined, every aggregate split into scalars.
+//! IR generation: turns one instance of a kernel into one function of scalars.
 //!
-//! Never knows a target, and never optimises beyond leaving out code that a constant rules out.
+//! The IR has no calls, aggregates or pointers, so this is a partial evaluator over typed bodies.
+//! It walks the kernel in evaluation order, monomorphises and inlines each call, and keeps each
+//! Rust value as a tree with IR operands at its leaves (`value`): scalar replacement of aggregates,
+//! done on the way.
+//!
+//! ```text
+//! let p = Point { x: a, y: 2.0 };      emits nothing:  p is Fields[%a, 2.0]
+//! let r = &p.x;                        emits nothing:  r is a pointer to the leaf %a
+//! *r * p.y                             %1 = mul %a, 2.0
+//! ```
+//!
+//! An immutable variable is an SSA value, and a `mut` one gets IR locals. A branch on a constant is
+//! lowered on one side only, which the library relies on to choose code by type. All other
+//! optimisation is `sarek-core`'s, and nothing here depends on the target.
 
 mod access;
 mod alternatives;

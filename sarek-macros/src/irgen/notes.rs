@@ -1,6 +1,7 @@
-//! Takes the [`Notes`] that the `checked` device reads.
+//! Records the [`Notes`] for the `checked` device: which arithmetic debug Rust checks for overflow,
+//! and which barriers are the library's.
 //!
-//! Never adds a statement that could change what is compiled for another device.
+//! Notes stand beside the IR. Taking one must not change the code that any other device gets.
 
 use sarek_core::ir::{
     self, BinaryOp, Notes, Op, Operand, Overflow, OverflowOp, Scalar, Stmt, StmtKind, Variable,

@@ -1,4 +1,8 @@
-//! Lowers operators: to the IR's own on primitive types, and otherwise to calls.
+//! Lowers operators: to IR operations on primitive types, and otherwise to calls of the trait's
+//! method.
+//!
+//! Integer `/` and `%` get Rust's checks for a zero divisor and for `MIN / -1`. Float `%` calls the
+//! library.
 
 use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, OverflowOp, Scalar, UnaryOp};
 

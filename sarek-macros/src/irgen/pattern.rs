@@ -1,4 +1,11 @@
 //! Lowers patterns: first a test of the whole pattern, then its bindings.
+//!
+//! ```text
+//! Some(x @ 1..=9)    =>    tag == 1 && payload >= 1 && payload <= 9,  then  x = payload
+//! ```
+//!
+//! There is no decision tree. An or-pattern is one test too, unless `alternatives` has to expand
+//! it.
 
 use sarek_core::ir::{BinaryOp, CompareOp, Label, Operand};
 

@@ -1,4 +1,5 @@
-//! How a concrete type breaks into parts, and its form outside the kernel.
+//! How a monomorphic type breaks into parts ([`Shape`]), and its `ir::Type` where it crosses
+//! between host and device.
 
 use sarek_core::ir::{self, Scalar};
 

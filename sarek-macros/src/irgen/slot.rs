@@ -1,7 +1,17 @@
-//! Storage for references.
+//! Storage for references, in an IR without pointers.
 //!
-//! A slot lists every target that has been written to it, and keeps in locals which one it holds
-//! and the indices into it. Most slots only ever have one target, and then cost nothing.
+//! A *slot* lists each referent that has been written to it, which is its points-to set. Locals
+//! hold which referent it has now, and the indices into that:
+//!
+//! ```text
+//! let mut r = &a[i];     which = 0; index0 = i
+//! if c { r = &b[j] }     if c { which = 1; index1 = j }
+//! *r                     if which == 0 { load a[index0] }  if which == 1 { load b[index1] }
+//! ```
+//!
+//! A read covers only the referents written before it in the source. In a loop, a later write can
+//! add one that the next iteration must allow for, so the loop is lowered again until no such set
+//! grows. Most slots only ever have one referent, and then need no branch.
 
 use std::collections::BTreeMap;
 

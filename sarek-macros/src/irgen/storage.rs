@@ -1,4 +1,8 @@
-//! Makes storage for a type: locals, or columns in private, shared or buffer memory.
+//! Allocates storage for a type: a tree with one IR local or one column of memory for each scalar.
+//!
+//! A private or shared `[(f32, u8); 16]` is two memories, of 16 `f32`s and of 16 `u8`s. In a buffer
+//! the same two columns have offsets and strides within one memory, as `sarek_core::layout` places
+//! them.
 
 use sarek_core::ir::{Memory, MemoryInfo, ParamId, Scalar, SharedLen, Space};
 use sarek_core::layout;

@@ -1,7 +1,12 @@
-//! The macro calls that carry a request from one round of expansion to the next.
+//! Writes the macro calls that carry a [`Request`] from one round of expansion to the next.
 //!
 //! A device item's macro takes `{next} rest...`, and expands to `next! { rest... [answer] }`. So
-//! a chain of them takes one level of rustc's recursion limit for each path.
+//! one chain of calls asks about many paths, and takes one level of rustc's recursion limit for
+//! each:
+//!
+//! ```text
+//! f! { {g} {resume} state }   =>   g! { {resume} state [f] }   =>   resume! { state [f] [g] }
+//! ```
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};

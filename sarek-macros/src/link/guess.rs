@@ -1,7 +1,8 @@
-//! Guesses whether a path names something that the library stands in for.
+//! Guesses whether a path names an item of std or of Sarek's prelude, which the library implements.
 //!
-//! Such an item has no macro to ask, and asking about it is an error. A guess is never trusted:
-//! the expansion has rustc confirm it.
+//! Such an item has no callback macro, and calling a missing macro is an error, so this has to be
+//! decided before asking. The guess goes by the path's own names and by the imports in its file
+//! (`source`). `expand::identity` has rustc confirm it.
 
 use super::source::{self, SourceHint};
 use crate::syntax::ast::Name;

@@ -1,4 +1,5 @@
-//! Names that tell units apart, and that the next build of the same source gives again.
+//! Unique names for units and for their items' aliases. They are hashed from source positions, so
+//! the next build of the same source gives the same names.
 
 use std::collections::BTreeMap;
 use std::env::var_os;

@@ -1,9 +1,36 @@
-//! Learns what the paths that leave a unit name, since a macro sees only its own item.
+//! Linking: learns what the paths that leave a unit name, although a macro sees only its own item.
 //!
-//! Each device item defines a macro of its own name, which hands over the item's [`Payload`]. An
-//! expansion that meets a path that it does not know calls that macro, which calls us back.
+//! # Method
 //!
-//! Never parses an expression, and never infers a type.
+//! This is the *macro callback* technique, or continuation-passing style for macros. Beside each
+//! device item, `#[device]` defines a `macro_rules!` of the same name. Macros have their own
+//! namespace, so every `use` that imports the item imports its macro too, and rustc does the name
+//! resolution. The macro hands over a [`Payload`]: the tokens of the item's unit, and of all the
+//! units that it depends on.
+//!
+//! # Example
+//!
+//! ```text
+//! #[device] fn half(x: f32) -> f32 { x / 2.0 }
+//! #[kernel] fn k(#[each] y: &mut f32) { *y = half(*y) * PI }
+//!
+//! round 1   `#[kernel]` finds two unlinked paths. The file has `use std::f32::consts::PI`, so `guess`
+//!           links `PI` to the library. For `half` it expands to   half! { {resume} <the kernel> }
+//! rustc     expands that to                                       resume! { <the kernel> [half <payload>] }
+//! round 2   `resume!` declares the payload's units, links `half`, and compiles the kernel.
+//! ```
+//!
+//! # Soundness
+//!
+//! A link can be wrong in two ways. A guess about std rests on reading the source file, which other
+//! macros may change. And the macro that answers may belong to a device item that a plain item
+//! hides, since functions and macros are resolved separately. So no link is trusted: for each one,
+//! `expand::identity` has rustc confirm that the written path and a path known to be right name the
+//! same item. For a device item that path is its [`unique_alias`], or a [`Witness`]. A wrong link
+//! is then a compile error.
+//!
+//! A payload carries its unit's links, which were confirmed where the unit is defined. So its paths
+//! mean the same in every crate that uses it.
 
 mod callback;
 mod crate_name;

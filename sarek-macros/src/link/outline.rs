@@ -1,6 +1,7 @@
 //! Outlines a source file from its text: the imports and item names between each pair of braces.
 //!
-//! Never parses. It takes whatever text it is given, and may be wrong about what macros do.
+//! This is a lexer with a stack of brackets, and no parser. So it is fast, and takes any text, even
+//! a file that is half edited. It misses the items that macros write.
 
 use crate::syntax::INERT_ATTRIBUTES;
 

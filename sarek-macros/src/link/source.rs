@@ -1,7 +1,7 @@
 //! Finds where a name comes from, by reading the file that it is in.
 //!
-//! Nothing else tells `use std::f64::consts::PI` from a `#[device] const PI`. What it finds is only
-//! a hint: it picks which question rustc is asked, or it refuses a program. It never picks a value.
+//! Nothing else tells `use std::f64::consts::PI` from a `#[device] const PI`. The result is only a
+//! [`SourceHint`]: it decides which question rustc is asked, or it refuses a program.
 
 use std::cell::RefCell;
 use std::path::PathBuf;

@@ -1,7 +1,8 @@
-//! Device code after parsing: only what kernels support, with sugar removed and local variables
-//! and labels already resolved.
+//! The syntax tree of device code: the subset of Rust that kernels support, desugared.
 //!
-//! Never holds a type that inference found, or the item that a path names.
+//! Like rustc's HIR, it has local variables and labels resolved, and `assert!`, `matches!`, ranges
+//! and destructuring assignments expanded. Paths stay as they are written, for `db` to resolve.
+//! Each expression and pattern has a [`NodeId`], under which type checking records what it finds.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;

@@ -1,4 +1,5 @@
-//! What `#[kernel(...)]` and the attributes on a kernel's parameters say, and which others are safe.
+//! Parses `#[kernel(...)]` and the attributes of a kernel's parameters, and refuses an attribute
+//! macro that would rewrite an item after Sarek has read it.
 
 use proc_macro2::{Ident, TokenStream};
 use syn::parse::{ParseStream, Parser};

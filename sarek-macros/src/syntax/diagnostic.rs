@@ -1,4 +1,4 @@
-//! Errors in the user's code, each at the user's own tokens.
+//! Compile errors, and the source ranges that they point at.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote_spanned};

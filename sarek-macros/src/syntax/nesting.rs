@@ -1,7 +1,9 @@
-//! Bounds how deeply tokens nest, before syn sees them. syn recurses with no limit of its own, and
-//! unoptimised it fills rustc's stack at about 200 levels of a type.
+//! Limits how deeply tokens nest, before syn sees them. syn recurses without a limit, and
+//! unoptimised it overflows rustc's stack at about 200 levels of a type.
 //!
-//! Never parses: it goes by each token's neighbours, and may count a level that is none.
+//! The depth is estimated from each token's neighbours, without parsing. `&&Vec<(u8,)>` counts as
+//! two prefix operators, one angle bracket and one group. The estimate may be too high, as for
+//! `A < b`.
 
 use proc_macro2::{Delimiter, Punct, Spacing, TokenTree};
 

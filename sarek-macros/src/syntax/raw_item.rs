@@ -1,7 +1,8 @@
-//! Splits tokens into items without parsing them.
+//! Splits tokens into items without parsing them, much like rust-analyzer's item tree.
 //!
-//! A kernel uses little of the library and of the modules that it names, and users build this
-//! crate unoptimised, so an item is parsed only once something needs it.
+//! A kernel uses little of the library and of the modules that it names, and users build this crate
+//! unoptimised. So a [`RawItem`] records only an item's kind, name and tokens, and `parse` runs on
+//! it once a query needs more.
 
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 

@@ -1,7 +1,8 @@
-//! The items of std, Sarek's prelude and `half` that the library stands in for.
+//! The table of the items of std, Sarek's prelude and `half` that the kernel library implements.
 //!
-//! Each is known by one canonical path, which also leads to the real item from
-//! `sarek::__private`, so that rustc can confirm that the user meant it.
+//! Each has one *canonical path*, such as `std::cmp::max` or `prelude::block::sum`. The same path
+//! leads from `sarek::__private` to the real item, so that rustc can confirm that the user meant
+//! it.
 
 use sarek_core::ir::Const;
 

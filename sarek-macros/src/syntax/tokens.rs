@@ -1,4 +1,5 @@
-//! Makes an item's tokens safe to take apart and to put together again.
+//! Normalises an attribute's tokens, so that they keep their meaning when taken apart and
+//! re-emitted.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;

@@ -1,4 +1,5 @@
-//! `#[unroll]` and `#[unroll(N)]` on loops, which rustc does not know.
+//! Removes `#[unroll]` from the tokens that rustc gets, since rustc does not know the attribute,
+//! and reports an `#[unroll]` that is not on a loop. `parse` reads its meaning.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 

@@ -1,4 +1,4 @@
-//! What to tell a user whose code needs something that device code lacks.
+//! The wording of errors about a missing `impl` or member, with advice on what to write.
 
 use super::{Head, Predicate, Solver, Ty, TyCtxt};
 use crate::ids::DefId;

@@ -1,4 +1,11 @@
-//! Turns written types and bounds into [`Ty`]s and [`Predicate`]s.
+//! Lowers written types and bounds to [`Ty`]s and [`Predicate`]s, like rustc's `hir_ty_lowering`.
+//!
+//! Aliases are expanded, default arguments filled in and constants evaluated. `T::Item` becomes a
+//! projection through whichever bound of `T` has an `Item`. A bound may give several predicates:
+//!
+//! ```text
+//! I: Iterator<Item = u8>    =>    I: Iterator,  <I as Iterator>::Item == u8
+//! ```
 
 use super::{Head, Predicate, Ty, TyCtxt};
 use crate::db::{Param, Res};

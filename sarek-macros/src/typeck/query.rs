@@ -1,4 +1,6 @@
-//! What each item says about types, worked out once and only when asked.
+//! The queries about an item's signature, under rustc's names: `type_of`, `predicates`,
+//! `param_env`, `impl_trait_ref`, `const_eval`. Each is computed when first asked, and a cycle is
+//! an error.
 
 use std::cell::{Cell, RefCell};
 

@@ -1,7 +1,8 @@
 //! The names of all of std's methods and associated constants, whether the library has them or not.
 //!
-//! `std_names.txt` has a line for each type and trait, taken from std's documentation, and a `?` after
-//! each unstable name. Sarek's own number traits are there too. `tests/messages/std_names.rs` writes it.
+//! Method lookup needs them to notice that rustc may prefer a method that device code lacks.
+//! `std_names.txt` has a line for each type and trait, with a `?` after each unstable name. Sarek's
+//! own number traits are there too. `tests/std_names.rs` writes it from std's documentation.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -1,4 +1,8 @@
-//! A type is a head and its arguments, so that substitution and unification need no cases.
+//! Types and predicates.
+//!
+//! A type is a first-order term: a [`Head`] applied to arguments. `&[u8; 4]` is
+//! `Ref(false)(Array(u8, Const(4)))`. So substitution and unification need no case for each kind of
+//! type.
 
 use std::rc::Rc;
 

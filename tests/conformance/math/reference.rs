@@ -1,6 +1,5 @@
-//! True values to about 70 bits, from Taylor series and Newton's method.
-//!
-//! Never shares an algorithm's constants or tables with the library.
+//! True values to about 70 bits, from Taylor series and Newton's method. It shares no constants or
+//! tables with the library, so that a mistake in one shows.
 
 use std::f64::consts::{FRAC_PI_4, LN_2, SQRT_2};
 use std::sync::LazyLock;

@@ -1,20 +1,35 @@
-//! Has rustc confirm each choice that method lookup and the trait solver made.
+//! Method confirmation: has rustc check each choice that method lookup and the trait solver made.
 //!
-//! A macro sees only device code, while rustc sees every `impl`, import and visibility. So the
-//! expansion holds code that compiles only if rustc agrees. rustc could differ in these ways:
+//! A macro sees only device code, while rustc sees every `impl`, import and visibility. So this is
+//! *translation validation*: instead of trusting its own lookup, the macro emits code that compiles
+//! only if rustc would choose the same.
 //!
-//! | rustc could | Confirmed in |
+//! # Example
+//!
+//! Say that lookup picks `Shape::area` for `square.area()`, at the autoref step `&Square`. rustc
+//! takes the first applicable candidate, inherent ones first, so it picks the same method if all of
+//! these hold:
+//!
+//! | Claim | Checked in |
 //! |---|---|
-//! | find a method at an earlier step of the receiver's adjustment | [`autoderef`] |
-//! | prefer an inherent member to the trait's | [`inherent`] |
-//! | find that the member's `impl` does not apply, or its trait is not in scope | [`proxies`], [`scope`] |
-//! | find that the member or a field is private | [`privacy`] |
-//! | give a literal another type, since it has more `impl`s to choose from | [`literals`] |
-//! | decide a trait bound otherwise | [`bounds`] |
+//! | no `area` applies at an earlier step, here `Square` by value | [`autoderef`] |
+//! | no inherent `Square::area` beats the trait's | [`inherent`] |
+//! | `Shape` is in scope, and its `impl` applies | [`proxies`], or for the library's traits [`scope`] |
 //!
-//! A check is either an item beside the unit, which names types through [`registry`], or an edit in a
-//! copy of the body that never runs ([`edits`], [`copies`]). What neither can express is refused.
-//! `docs/architecture.md` has the argument for soundness.
+//! A pick of an inherent method, like a use of a field, also needs it to be visible ([`privacy`]).
+//! A path such as `Square::area` is the same with a single step. A check that cannot fail is left
+//! out.
+//!
+//! # Soundness
+//!
+//! By induction over a body in inference order: if the types agree with rustc's up to a call, the
+//! checks make the callee agree, and so does the type of its result. Operators, `for` and
+//! `Trait::method` name their trait, so by coherence equal types give the same `impl`. That leaves
+//! a type that was inferred from the only known `impl` ([`literals`]), and a bound that the solver
+//! could not decide ([`bounds`]).
+//!
+//! A check is either an item beside the unit, which names types through [`registry`], or an edit in
+//! a copy of the body that never runs ([`edits`], [`copies`]). What neither can express is refused.
 
 mod autoderef;
 mod bounds;

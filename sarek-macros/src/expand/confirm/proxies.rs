@@ -1,8 +1,9 @@
-//! Has rustc confirm that the chosen member is a candidate: its trait is in scope, and its `impl`
+//! Has rustc confirm that the picked member is a candidate: its trait is in scope, and its `impl`
 //! applies.
 //!
-//! Each member of a device trait, and of an inherent `impl` with bounds, has a hidden *twin* with
-//! the same signature and a name that nothing else has. A copy of the call uses that name:
+//! Each member of a device trait, and of an inherent `impl` with bounds, has a hidden *proxy* with
+//! the same signature and a unique name. A copy of the call uses that name, which has no other
+//! candidate:
 //!
 //! ```text
 //! trait Shape { fn area(&self) -> f32;  fn area_in_device_code_3fa2(&self) -> f32 { … } }

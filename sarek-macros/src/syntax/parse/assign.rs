@@ -1,4 +1,8 @@
-//! Parses assignments. One that destructures becomes a `let` and an assignment for each part.
+//! Parses assignments, and desugars those that destructure, as rustc does:
+//!
+//! ```text
+//! (a, b.x) = value;    =>    { let (part0, part1) = value; a = part0; b.x = part1; }
+//! ```
 
 use super::Parser;
 use super::pat::member_name;

@@ -1,4 +1,5 @@
-//! Parses blocks, statements, branches, loops and jumps.
+//! Parses blocks, statements, branches, loops and jumps. A block with items gets a scope of its
+//! own.
 
 use quote::ToTokens;
 

@@ -1,4 +1,5 @@
-//! Parses expressions.
+//! Parses operators, literals, calls, closures and aggregates. `a..b` becomes
+//! `Range { start: a, end: b }`.
 
 use std::rc::Rc;
 

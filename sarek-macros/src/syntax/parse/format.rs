@@ -1,4 +1,7 @@
-//! Parses format strings, as `std::fmt` describes them.
+//! Parses format strings, by the grammar of `std::fmt`.
+//!
+//! `"x = {x:.2}"` becomes the text `x = ` and argument 0 with a precision of 2. The captured `x` is
+//! parsed as one more argument.
 
 use proc_macro2::Ident;
 use sarek_core::ir::{self, Align, Style};

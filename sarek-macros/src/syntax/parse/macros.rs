@@ -1,4 +1,12 @@
-//! Expands the macros of std that device code may call.
+//! Expands the std macros that device code may call:
+//!
+//! ```text
+//! assert!(test)           =>    if !test { panic!("assertion failed: test") }
+//! matches!(value, pat)    =>    match value { pat => true, _ => false }
+//! ```
+//!
+//! A macro is recognised by its last name, and `expand::identity` has rustc confirm that it is
+//! std's.
 
 use quote::ToTokens;
 use sarek_core::ir::{self, CompareOp, UnaryOp};

@@ -1,6 +1,9 @@
-//! Turns syn's trees into the [`ast`](crate::ast), refusing what kernels do not support.
+//! Lowers syn's trees to the [`ast`], and refuses the syntax that kernels do not support.
 //!
-//! Never knows a type, or what a path outside the current body names.
+//! A [`Parser`] handles one item. It resolves local variables and labels as it goes, and records
+//! every other path in [`ast::Item::paths`], from which `link` learns what the item depends on.
+//! Where the tokens alone cannot settle a meaning, it guesses, and notes that in
+//! [`ast::Assumptions`].
 
 mod assign;
 

@@ -1,7 +1,8 @@
-//! Finds the variable or the label that a name means.
+//! Resolves local variables and labels, with `macro_rules!` hygiene.
 //!
-//! A `macro_rules!` expansion can hold two of one name that only their hygiene tells apart, and
-//! a macro's own variable does not hide a function that its caller names.
+//! A name means the innermost declaration that has its text and its syntax context. In the
+//! expansion of `{ let x = 1; x + $e }` with `$e = x`, the two uses of `x` are different variables.
+//! Wherever hygiene matters, the choice is recorded as a [`Shadowing`] for rustc to confirm.
 
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;

@@ -1,4 +1,8 @@
 //! Parses patterns, and declares the variables that they bind.
+//!
+//! A lone name is a variable or a constant, and only rustc's name resolution knows which. So `MAX`
+//! is read as a constant and `max` as a variable, and the expansion has rustc confirm each
+//! variable.
 
 use super::Parser;
 use super::names::look_up;

@@ -1,4 +1,7 @@
-//! Parses types and paths.
+//! Parses types and paths, with rustc's desugarings.
+//!
+//! `impl Trait` is an anonymous generic parameter in an argument, and an opaque type in a result.
+//! An expression in a type, such as the length in `[u8; N * 2]`, is an anonymous constant.
 
 use std::rc::Rc;
 

@@ -1,4 +1,7 @@
 //! Infers calls and closures.
+//!
+//! Closure arguments are inferred after the others, and take their parameter types from the pending
+//! `Fn` goals. In `v.iter().map(|x| x + 1)`, the bound `F: Fn(Self::Item) -> B` gives `x` its type.
 
 use std::rc::Rc;
 

@@ -1,4 +1,8 @@
-//! Rust's implicit conversions: from `!`, between references, and from an array to a slice.
+//! Coercions: from `!`, from `&mut T` to `&T`, through nested references, and from an array to a
+//! slice.
+//!
+//! Each is recorded as [`Adjustment`]s of the expression. `&[u8; 4]` to `&[u8]` is `Deref`,
+//! `Unsize`, `Borrow`. [`CoerceMany`] finds the common type of several branches.
 
 use super::{Adjustment, Expectation, FnCtxt};
 use crate::syntax::ast::{Expr, NodeId};

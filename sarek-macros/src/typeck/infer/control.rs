@@ -1,4 +1,5 @@
-//! Infers blocks, branches, loops and jumps.
+//! Infers blocks, branches, loops and jumps, and tracks whether code diverges, which gives a block
+//! such as `{ return; }` the type `!`.
 
 use super::{Expectation, FnCtxt, Resolution};
 use crate::syntax::ast::{Arm, Expr, ExprKind, LabelId, Stmt};

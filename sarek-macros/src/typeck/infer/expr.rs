@@ -1,4 +1,5 @@
-//! Infers expressions that make or take apart data.
+//! Infers an expression by its kind. Literals, aggregates, fields, indexing and casts are handled
+//! here.
 
 use sarek_core::ir::Scalar;
 

@@ -1,17 +1,18 @@
 //! Method lookup: finds the item that `receiver.name(...)` or `Type::name` means.
 //!
-//! rustc adjusts the receiver in steps (by value, borrowed, mutably borrowed, then the same for what it
-//! points to), and takes the first step at which a candidate applies. Within a step, an inherent
-//! method or a bound on a generic parameter beats a trait in scope. For `a.len()` on a `[u8; 4]`:
+//! This is rustc's *probing*. The receiver is adjusted in steps: by value, by autoref, by mutable
+//! autoref, and then the same after each autoderef, with an array unsized last. The pick is the
+//! first step at which a candidate applies. Within a step, an inherent method or a bound on a
+//! generic parameter beats a trait in scope. For `a.len()` on a `[u8; 4]`:
 //!
 //! ```text
 //! [u8; 4]   &[u8; 4]   &mut [u8; 4]   &[u8]
 //! passed    passed     passed         <[u8]>::len
 //! ```
 //!
-//! A macro sees only some of the candidates, and cannot always tell whether one is in scope. So
-//! each choice is recorded as a [`Pick`], which `expand::confirm` has rustc check. A choice that
-//! would be a toss-up is refused at once.
+//! A macro sees only some of the candidates, and cannot always tell whether one is in scope. So the
+//! result is a [`Pick`] with the grounds for it, and `expand::confirm` has rustc check those. Two
+//! candidates that are equally likely are an error at once.
 
 use proc_macro2::Ident;
 use sarek_core::ir::Scalar;

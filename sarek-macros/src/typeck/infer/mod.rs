@@ -1,8 +1,19 @@
-//! Finds the type of everything in a body, as rustc does: unification, expected types, literal
-//! fallbacks, and casts last.
+//! Type inference for one body, after rustc's `FnCtxt`.
 //!
-//! rustc checks the same code, so this need not refuse all that rustc refuses. But wherever both
-//! accept, they must agree. Never knows the IR.
+//! It is bidirectional. Expressions are visited in source order, each with an [`Expectation`] from
+//! its context, and types are unified as they meet. Trait goals wait in the solver until a type is
+//! needed, as for a method's receiver. At the end, open literals fall back to `i32` and `f64`, and
+//! the types are written back into [`TypeckResults`]. A generic body is inferred once, in terms of
+//! its parameters.
+//!
+//! ```text
+//! let mut sum = 0.0;     sum: ?F, some float
+//! sum += x[i];           x: &[f32], so ?F := f32
+//! ```
+//!
+//! rustc checks the same code, so this may accept what rustc refuses. Wherever both accept, they
+//! must agree. The order of the steps is part of that, since it decides what is known at each
+//! method call.
 
 mod call;
 mod capture;

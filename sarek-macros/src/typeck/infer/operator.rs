@@ -1,4 +1,5 @@
-//! Infers operators: directly on primitive types, and otherwise through their traits.
+//! Infers operators. On primitive operands the types are unified at once, as rustc does, so that
+//! `x * 2` gives the literal the type of `x`. Any other use is a goal such as `Vec3: Mul<f32>`.
 
 use sarek_core::ir::{BinaryOp, CompareOp, UnaryOp};
 

@@ -1,4 +1,5 @@
-//! Infers patterns, with Rust's default binding modes.
+//! Infers patterns, with default binding modes: matching `Some(x)` against a `&Option<T>`
+//! dereferences the scrutinee, and binds `x` as a `&T`.
 
 use super::{Adjustment, Expectation, FnCtxt, NodeInfo, Resolution};
 use crate::syntax::ast::{ExprKind, Lit, Pat, PatKind, Sequence, VarId};

@@ -1,4 +1,5 @@
-//! Infers paths that stand for values, structs and variants.
+//! Infers paths in expressions and patterns. `db` resolves the start of a path, and what is left,
+//! such as the `new` of `Vec3::new`, goes to method lookup.
 
 use super::{FnCtxt, Resolution};
 use crate::db::Res;

@@ -1,4 +1,7 @@
-//! The traits that hold by rule, where std has an `impl` for each of many types.
+//! Built-in rules, in place of the hundreds of `impl`s that std has for primitive types.
+//!
+//! They cover the operators (`u8: Add<&u8>`), the classes of numbers (`f32: Float`), lossless
+//! conversions (`u32: From<u8>`), and `Fn` for closures, functions and constructors.
 
 use sarek_core::ir::{BinaryOp, Scalar, UnaryOp};
 

@@ -1,4 +1,7 @@
-//! Finds why a trait holds: a bound in scope, a built-in rule, or an `impl`.
+//! Selection: finds the one reason why a trait holds, and from it an associated type's value.
+//!
+//! As in rustc, a bound in scope wins over a built-in rule, and that over an `impl`. Several
+//! `impl`s that unify with the goal are *winnowed* by evaluating their own bounds.
 
 use crate::ids::DefId;
 use crate::syntax::Builtin;

@@ -1,7 +1,8 @@
-//! The trait solver's state: unification, and the goals that wait on it.
+//! The solver's state: inference variables, unification, and the worklist of goals.
 //!
-//! The solver proves a goal from the bounds, rules and `impl`s in sight, and assumes nothing. See
-//! [`EvalResult`] for what it says when that is not enough.
+//! Unification is Robinson's, with an occurs check. Each binding is written to a trail, as in
+//! Prolog, so that [`Solver::probe`] can try a candidate and roll it back. Normalisation is lazy: a
+//! projection is replaced by a fresh variable, and a goal equates the two.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
