@@ -21,14 +21,17 @@ mod hal;
 mod interop;
 mod kernel;
 mod sched;
+#[cfg(test)]
+mod tests;
 
-pub use api::{ArgProblem, ArgProblemKind, Quirks};
 pub use api::{
-    Args, Buffer, Device, Event, Pending, Pinned, Slice, SoaBuffer, Stream, View, ViewMut,
+    Args, Buffer, Device, Event, Graph, Pending, Pinned, Quirks, Slice, SoaBuffer, Stream, View,
+    ViewMut,
 };
 pub use base::{
-    Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Extent, Features,
-    FloatModes, Grid, Limits, MatrixConfig, MatrixScalar, Rejected, Result, SubgroupSize,
+    ArgProblem, ArgProblemKind, Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver,
+    Error, Extent, Features, FloatModes, Grid, Limits, MatrixConfig, MatrixScalar, Rejected,
+    Result, SubgroupSize,
 };
 pub use element::Element;
 #[cfg(feature = "cudarc")]
@@ -38,7 +41,7 @@ pub use interop::vulkan;
 #[doc(hidden)]
 pub use kernel::cpu;
 pub use kernel::{Compiled, Embedded};
-pub use sched::{FusionStats, Graph, MemoryUse};
+pub use sched::{FusionStats, MemoryUse};
 
 /// What a generated implementation of [`Element`] uses, and what `sarek::algorithms` does.
 #[doc(hidden)]

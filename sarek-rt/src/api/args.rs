@@ -1,15 +1,12 @@
 //! A launch's arguments, by index. Never knows the kernel that they are for.
 
-use std::any::TypeId;
 use std::cell::Cell;
 use std::ops::Range;
 use std::{fmt, iter, mem};
 
-use sarek_core::ir::Type;
-
 use crate::api::{Region, Slice, SoaBuffer};
 use crate::base::Result;
-use crate::element::{self, Element};
+use crate::element::{self, Element, ElementType};
 
 /// The arguments of a launch that is chosen at run time.
 ///
@@ -46,22 +43,6 @@ pub(crate) struct BufferArg {
     pub region: Region,
     pub is_mutable: bool,
     pub is_soa: bool,
-}
-
-/// An [`Element`] type, which is cheap to copy and to recognise.
-#[derive(Clone, Copy)]
-pub(crate) struct ElementType {
-    pub id: TypeId,
-    pub describe: fn() -> Type,
-}
-
-impl ElementType {
-    fn of<T: Element>() -> Self {
-        Self {
-            id: TypeId::of::<T>(),
-            describe: T::ty,
-        }
-    }
 }
 
 impl Args {

@@ -3,19 +3,15 @@
 //! Never knows which back end is beneath it.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use once_cell::sync::OnceCell;
-
-use crate::api::{Buffer, Pinned, Quirks, SoaBuffer, capture};
-use crate::base::{Backend, BitSet, DeviceInfo, DeviceKind, Error, Result, lock};
+use crate::api::{Buffer, Pinned, SoaBuffer, capture, discovery};
+use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::element::Element;
-use crate::hal::{Adapter, Origin};
-use crate::sched::{MAIN, MemoryUse, Output, Queue, Timings, Token, Touch, exit};
+use crate::hal::Origin;
+use crate::sched::{DeviceState, FusionStats, Locked, MAIN, MemoryAccess, MemoryUse, StreamLease};
 
 /// A GPU, or the host's cores.
 ///
@@ -24,101 +20,15 @@ use crate::sched::{MAIN, MemoryUse, Output, Queue, Timings, Token, Touch, exit};
 /// work on the device's main stream, unless it comes from a [`Stream`](crate::Stream).
 #[derive(Clone)]
 pub struct Device {
-    pub(crate) shared: &'static Shared,
+    pub(crate) state: &'static DeviceState,
     /// The main stream of a listed device needs none.
-    token: Option<Arc<Token>>,
-}
-
-/// What all handles to a device share.
-pub(crate) struct Shared {
-    pub adapter: Adapter,
-    /// It is there while the device is open.
-    queue: Mutex<Option<Queue>>,
-    /// Whether the housekeeper should look at the queue. It changes only under the lock.
-    pub has_unstarted: AtomicBool,
-    pub quirks: OnceCell<Quirks>,
-    pub timings: Timings,
-    pub output: Output,
-}
-
-impl Shared {
-    pub fn new(adapter: Adapter) -> Self {
-        Self {
-            adapter,
-            queue: Mutex::new(None),
-            has_unstarted: AtomicBool::new(false),
-            quirks: OnceCell::new(),
-            timings: Timings::default(),
-            output: Output::default(),
-        }
-    }
-
-    #[inline]
-    fn lock(&self) -> MutexGuard<'_, Option<Queue>> {
-        exit::give_way();
-        lock(&self.queue)
-    }
-
-    pub fn try_lock(&self) -> Option<MutexGuard<'_, Option<Queue>>> {
-        match self.queue.try_lock() {
-            Ok(queue) => Some(queue),
-            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-            Err(TryLockError::WouldBlock) => None,
-        }
-    }
-
-    /// Whether it is a software driver that has work. That runs on threads of this process.
-    pub fn runs_on_host(&self) -> bool {
-        let has_backlog =
-            |queue: MutexGuard<'_, _>| Option::as_ref(&queue).is_some_and(Queue::has_backlog);
-        self.adapter.info.kind == DeviceKind::Software && self.try_lock().is_none_or(has_backlog)
-    }
-
-    /// Whether some thread is in a call to it.
-    pub fn is_locked(&self) -> bool {
-        self.try_lock().is_none()
-    }
-
-    /// As [`Queue::start_idle`]. A device that is locked is not idle.
-    pub fn start_idle(&self) -> bool {
-        if !self.has_unstarted.load(Relaxed) {
-            return false;
-        }
-        let Some(mut queue) = self.try_lock() else {
-            return true;
-        };
-        let has_unstarted = queue.as_mut().is_some_and(Queue::start_idle);
-        self.has_unstarted.store(has_unstarted, Relaxed);
-        has_unstarted
-    }
-}
-
-// All its state is behind locks, under which no user code runs.
-impl panic::RefUnwindSafe for Shared {}
-
-/// The lock of an open device.
-pub(crate) struct Locked(MutexGuard<'static, Option<Queue>>);
-
-impl Deref for Locked {
-    type Target = Queue;
-
-    #[inline]
-    fn deref(&self) -> &Queue {
-        self.0.as_ref().expect("the device is open")
-    }
-}
-
-impl DerefMut for Locked {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut Queue {
-        self.0.as_mut().expect("the device is open")
-    }
+    lease: Option<Arc<StreamLease>>,
 }
 
 impl Device {
     /// What the device is and can do.
     pub fn info(&self) -> &'static DeviceInfo {
-        &self.shared.adapter.info
+        &self.state.adapter.info
     }
 
     /// The name that its driver gives it.
@@ -155,16 +65,33 @@ impl Device {
 
     /// How much memory this process's buffers hold on the device, and how much is pooled.
     pub fn memory_use(&self) -> MemoryUse {
-        let queue = self.queue_if_open();
-        queue.map(|queue| queue.memory_use()).unwrap_or_default()
+        let sched = self.scheduler_if_open();
+        sched.map(|sched| sched.memory_use()).unwrap_or_default()
     }
 
     /// Gives the memory of dropped buffers back to the driver, for other libraries and processes.
     /// It waits for earlier launches, and leaves their faults and prints to the next
     /// [`sync`](Self::sync).
     pub fn trim(&self) -> Result<()> {
-        self.queue_if_open()
-            .map_or(Ok(()), |mut queue| queue.trim())
+        self.scheduler_if_open()
+            .map_or(Ok(()), |mut sched| sched.trim())
+    }
+
+    /// Turns fusion on or off for the whole device: in the launch window, and in graphs that are
+    /// recorded from now on. It starts on, unless `SAREK_FUSION` is 0. The CPU and the checked
+    /// device never fuse.
+    pub fn set_fusion(&self, is_on: bool) -> Result<()> {
+        let mut sched = self.scheduler()?;
+        sched.fusion.is_on = is_on && !self.backend().is_host();
+        sched.start_all()
+    }
+
+    /// What the launch window has done on all of the device's streams. Asking flushes nothing.
+    pub fn fusion_stats(&self) -> FusionStats {
+        let sched = self.scheduler_if_open();
+        sched.map_or_else(FusionStats::default, |sched| {
+            sched.fusion.stats(sched.held())
+        })
     }
 
     /// Waits for all earlier launches, and prints what they printed. On a
@@ -174,13 +101,13 @@ impl Device {
     /// It also returns another thread's fault that no call has returned, if that thread has ended
     /// or if the launch wrote a buffer that this thread made.
     pub fn sync(&self) -> Result<()> {
-        let (mut queue, lanes) = self.finish()?;
-        while queue.ledger.faults.claim(lanes) {
-            drop(queue);
+        let (mut sched, streams) = self.finish()?;
+        while sched.ledger.faults.claim(streams) {
+            drop(sched);
             std::thread::sleep(Duration::from_millis(1));
-            queue = self.queue()?;
+            sched = self.scheduler()?;
         }
-        self.settle(queue, lanes)
+        self.settle(sched, streams)
     }
 
     /// Runs `work`, waits as [`sync`](Self::sync) does, and says how long the device took over
@@ -189,46 +116,46 @@ impl Device {
     /// A kernel is built when it is first launched, so launch it once before timing it.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         capture::refuse("a timer")?;
-        let lane = self.lane();
+        let stream = self.stream_id();
         let mut timer = self
-            .queue()?
-            .run(lane, &[], |engine| engine.start_timer())?;
+            .scheduler()?
+            .run(stream, &[], |queue| queue.start_timer())?;
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-        let mut queue = self.queue()?;
-        let stopped = queue.run(lane, &[], |engine| engine.stop_timer(&mut *timer));
-        let end = stopped.and_then(|()| queue.mark(lane));
-        drop(queue);
+        let mut sched = self.scheduler()?;
+        let stopped = sched.run(stream, &[], |queue| queue.stop_timer(&mut *timer));
+        let end = stopped.and_then(|()| sched.signal(stream));
+        drop(sched);
         let elapsed = end
             .and_then(|end| end.wait())
             .and_then(|()| timer.elapsed());
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-        let (queue, lanes) = self.finish()?;
-        self.settle(queue, lanes)?;
+        let (sched, streams) = self.finish()?;
+        self.settle(sched, streams)?;
         Ok(elapsed?.expect("the timer's end was awaited"))
     }
 }
 
 impl Device {
     /// A handle to a device's main stream.
-    pub(crate) fn main(shared: &'static Shared) -> Self {
-        let token = None;
-        Self { shared, token }
+    pub(crate) fn main(state: &'static DeviceState) -> Self {
+        let lease = None;
+        Self { state, lease }
     }
 
     /// A handle to another of the device's streams.
-    pub(crate) fn with_token(&self, token: Arc<Token>) -> Self {
-        let (shared, token) = (self.shared, Some(token));
-        Self { shared, token }
+    pub(crate) fn with_lease(&self, lease: Arc<StreamLease>) -> Self {
+        let (state, lease) = (self.state, Some(lease));
+        Self { state, lease }
     }
 
-    /// The lane of this handle's stream.
+    /// The stream of this handle's stream.
     #[inline]
-    pub(crate) fn lane(&self) -> usize {
-        self.token.as_ref().map_or(MAIN, |token| token.lane)
+    pub(crate) fn stream_id(&self) -> usize {
+        self.lease.as_ref().map_or(MAIN, |lease| lease.stream)
     }
 
     pub(crate) fn origin(&self) -> Origin {
-        self.shared.adapter.origin
+        self.state.adapter.origin
     }
 
     /// Fails unless `owner`, which holds `what`, is this device.
@@ -242,80 +169,89 @@ impl Device {
 
     /// Takes the device's lock, opening it first if need be. A failure to open is not remembered.
     #[inline]
-    pub(crate) fn queue(&self) -> Result<Locked> {
-        let mut queue = self.shared.lock();
-        if queue.is_none() {
-            *queue = Some(Queue::open(self.shared)?);
-        }
-        Ok(Locked(queue))
+    pub(crate) fn scheduler(&self) -> Result<Locked> {
+        self.state.scheduler()
     }
 
     /// Takes the device's lock, unless it has never been used.
-    pub(crate) fn queue_if_open(&self) -> Option<Locked> {
-        Some(self.shared.lock())
-            .filter(|queue| queue.is_some())
-            .map(Locked)
+    pub(crate) fn scheduler_if_open(&self) -> Option<Locked> {
+        self.state.scheduler_if_open()
+    }
+
+    /// Runs `allocate`. If memory runs out, empties every device's pool and runs it again, since two
+    /// back ends may share one card. The caller must hold no device's lock.
+    pub(crate) fn with_room<T>(&self, allocate: impl Fn() -> Result<T>) -> Result<T> {
+        match allocate() {
+            Err(Error::OutOfMemory { .. }) => {
+                for device in discovery::found().chain([self.clone()]) {
+                    // A device that has failed says so again when it is next used.
+                    _ = device.trim();
+                }
+                allocate()
+            }
+            other => other,
+        }
     }
 
     /// Takes the lock for something that waits for this stream. If there are others, the wait for
     /// the work so far is made without it, so that they can be given more.
-    pub(crate) fn awaited(&self, touches: &[Touch]) -> Result<Locked> {
-        let mut queue = self.queue()?;
-        if !queue.has_streams() {
-            return Ok(queue);
+    pub(crate) fn awaited(&self, accesses: &[MemoryAccess]) -> Result<Locked> {
+        let mut sched = self.scheduler()?;
+        if !sched.has_streams() {
+            return Ok(sched);
         }
-        queue.run(self.lane(), touches, |_| Ok(()))?;
-        let fence = queue.mark(self.lane())?;
-        drop(queue);
+        sched.run(self.stream_id(), accesses, |_| Ok(()))?;
+        let fence = sched.signal(self.stream_id())?;
+        drop(sched);
         fence.wait()?;
-        self.queue()
+        self.scheduler()
     }
 
-    /// Waits for this stream, or for every stream if this is the main one, and gives those lanes.
+    /// Waits for this stream, or for every stream if this is the main one, and gives those streams.
     fn finish(&self) -> Result<(Locked, BitSet)> {
         capture::refuse("a sync")?;
-        if self.lane() != MAIN {
-            let mut queue = self.awaited(&[])?;
-            queue.finish(self.lane())?;
-            return Ok((queue, BitSet::only(self.lane())));
+        if self.stream_id() != MAIN {
+            let mut sched = self.awaited(&[])?;
+            sched.finish(self.stream_id())?;
+            return Ok((sched, BitSet::only(self.stream_id())));
         }
-        let mut queue = self.queue()?;
-        if queue.has_streams() {
-            let fences = queue.mark_all()?;
-            drop(queue);
+        let mut sched = self.scheduler()?;
+        if sched.has_streams() {
+            let fences = sched.signal_all()?;
+            drop(sched);
             fences.iter().try_for_each(|fence| fence.wait())?;
-            queue = self.queue()?;
+            sched = self.scheduler()?;
         }
-        queue.finish_all()?;
-        Ok((queue, BitSet::ALL))
+        sched.finish_all()?;
+        Ok((sched, BitSet::ALL))
     }
 
-    /// Reports what this thread is owed on lanes that have finished.
-    fn settle(&self, mut queue: Locked, lanes: BitSet) -> Result<()> {
-        let fault = queue.ledger.faults.settle(lanes);
-        drop(queue);
+    /// Reports what this thread is owed on streams that have finished.
+    fn settle(&self, mut sched: Locked, streams: BitSet) -> Result<()> {
+        let fault = sched.ledger.faults.settle(streams);
+        drop(sched);
         self.deliver(fault)
     }
 
     /// Follows a wait, with no lock held: tells the times and the prints, and returns the fault.
     pub(crate) fn deliver(&self, fault: Option<Error>) -> Result<()> {
-        self.shared.timings.tell_all();
-        self.shared.output.flush();
+        self.state.timings.tell_all();
+        self.state.output.flush();
         fault.map_or(Ok(()), Err)
     }
 
     /// Syncs, and destroys the queue of an adopted device, if this is the last handle to it.
     pub(crate) fn close(&self) -> Result<()> {
         let is_shared = self
-            .token
+            .lease
             .as_ref()
-            .is_none_or(|token| Arc::strong_count(token) > 1);
-        if is_shared || self.queue()?.has_live_streams() {
+            .is_none_or(|lease| Arc::strong_count(lease) > 1);
+        if is_shared || self.scheduler()?.has_live_streams() {
             let why = "the device still has a buffer, graph, stream, event or cloned handle; drop those first";
             return Err(Error::Interop(why.into()));
         }
         let untold = || {
-            self.queue()?
+            self.scheduler()?
                 .ledger
                 .faults
                 .take_untold()
@@ -326,16 +262,15 @@ impl Device {
                 return Err(error);
             }
             // A device that is lost must still be destroyed.
-            _ => *self.shared.lock() = None,
+            _ => self.state.close(),
         }
-        self.shared.timings.clear();
         Ok(())
     }
 }
 
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.shared, other.shared)
+        std::ptr::eq(self.state, other.state)
     }
 }
 

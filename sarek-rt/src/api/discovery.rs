@@ -2,8 +2,9 @@
 
 use once_cell::sync::OnceCell;
 
-use crate::api::{Device, Shared};
+use crate::api::Device;
 use crate::base::{Backend, DeviceInfo, DeviceKind, Error, Result, list};
+use crate::sched::DeviceState;
 
 const VARIABLE: &str = "SAREK_DEVICE";
 
@@ -11,7 +12,7 @@ const VARIABLE: &str = "SAREK_DEVICE";
 const BACKENDS: usize = Backend::ALL.len() + 1;
 
 /// Each back end's devices, or why it has none.
-static FOUND: [OnceCell<Result<Vec<Shared>, String>>; BACKENDS] =
+static FOUND: [OnceCell<Result<Vec<DeviceState>, String>>; BACKENDS] =
     [const { OnceCell::new() }; BACKENDS];
 
 /// The devices that have been found so far. It loads no driver.
@@ -27,7 +28,7 @@ impl Backend {
         let find = || {
             Ok(crate::hal::adapters(self)?
                 .into_iter()
-                .map(Shared::new)
+                .map(DeviceState::new)
                 .collect())
         };
         match FOUND[self as usize].get_or_init(find) {
@@ -74,7 +75,7 @@ impl Device {
             let known = list(&known.collect::<Vec<_>>());
             Error::NoDevice(format!("there is no device `{name}`:{known}"))
         })?;
-        drop(device.queue()?);
+        drop(device.scheduler()?);
         Ok(device.clone())
     }
 }
@@ -117,7 +118,7 @@ fn first_usable(devices_of: impl Fn(Backend) -> Result<Vec<Device>>) -> Result<D
                     reasons.push(format!("{device} lacks {lacked}, which most kernels need"));
                     continue;
                 }
-                match device.queue() {
+                match device.scheduler() {
                     Ok(_) => return Ok(device),
                     Err(error) => reasons.push(format!("{device} did not open: {error}")),
                 }
@@ -131,7 +132,7 @@ fn first_usable(devices_of: impl Fn(Backend) -> Result<Vec<Device>>) -> Result<D
 #[cfg(all(test, feature = "cpu"))]
 mod tests {
     use super::*;
-    use crate::hal::mock::{self, Flaw};
+    use crate::tests::mock::{self, Flaw};
 
     #[test]
     fn the_best_device_can_run_ordinary_kernels() -> Result<()> {

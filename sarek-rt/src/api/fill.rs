@@ -1,4 +1,4 @@
-//! Fills memory with an element of any size, through an engine that can repeat only a word.
+//! Fills memory with an element of any size, through a queue that can repeat only a word.
 //!
 //! Never touches a byte outside its range.
 
@@ -12,16 +12,16 @@ const SEED_BYTES: u64 = 16 << 10;
 ///
 /// # Safety
 ///
-/// `to` lies inside a live allocation of the engine's.
-pub(crate) unsafe fn fill(engine: &mut dyn Transfers, to: Bytes, element: &[u8]) -> Result<()> {
+/// `to` lies inside a live allocation of the queue's.
+pub(crate) unsafe fn fill(queue: &mut dyn Transfers, to: Bytes, element: &[u8]) -> Result<()> {
     if to.len == 0 {
         return Ok(());
     }
     // SAFETY: the caller's contract is the same.
     unsafe {
         match as_word(element, to.offset) {
-            Some(word) => repeat_word(engine, to, word),
-            None => double(engine, to, element),
+            Some(word) => repeat_word(queue, to, word),
+            None => double(queue, to, element),
         }
     }
 }
@@ -33,36 +33,36 @@ fn as_word(element: &[u8], offset: u64) -> Option<[u8; 4]> {
     repeats.then(|| [0, 1, 2, 3].map(|at| byte(at + (offset.wrapping_neg() % 4) as usize)))
 }
 
-unsafe fn repeat_word(engine: &mut dyn Transfers, to: Bytes, word: [u8; 4]) -> Result<()> {
+unsafe fn repeat_word(queue: &mut dyn Transfers, to: Bytes, word: [u8; 4]) -> Result<()> {
     let head = (to.offset.wrapping_neg() % 4).min(to.len);
     let tail = (to.len - head) % 4;
     for edge in [to.part(0, head), to.part(to.len - tail, tail)] {
         if edge.len > 0 {
             let bytes = &word[(edge.offset % 4) as usize..][..edge.len as usize];
             // SAFETY: it is part of `to`.
-            unsafe { engine.write(edge, bytes)? };
+            unsafe { queue.write(edge, bytes)? };
         }
     }
     let words = to.part(head, to.len - head - tail);
     if words.len > 0 {
         // SAFETY: these are the aligned words of `to`.
-        unsafe { engine.fill(words, u32::from_ne_bytes(word))? };
+        unsafe { queue.fill(words, u32::from_ne_bytes(word))? };
     }
     Ok(())
 }
 
 /// Writes some elements, and then doubles the part that is done until it is the whole.
-unsafe fn double(engine: &mut dyn Transfers, to: Bytes, element: &[u8]) -> Result<()> {
+unsafe fn double(queue: &mut dyn Transfers, to: Bytes, element: &[u8]) -> Result<()> {
     let size = element.len() as u64;
     // A power of two keeps each copy as well aligned as the start.
     let count = SEED_BYTES.div_ceil(size).next_power_of_two();
     let mut done = to.len.min(count * size);
     // SAFETY: it is part of `to`.
-    unsafe { engine.write(to.part(0, done), &element.repeat((done / size) as usize))? };
+    unsafe { queue.write(to.part(0, done), &element.repeat((done / size) as usize))? };
     while done < to.len {
         let len = done.min(to.len - done);
         // SAFETY: both are parts of `to`, one on each side of `done`.
-        unsafe { engine.copy(to.part(done, len), to.part(0, len))? };
+        unsafe { queue.copy(to.part(done, len), to.part(0, len))? };
         done += len;
     }
     Ok(())

@@ -7,20 +7,30 @@ use std::sync::Arc;
 use sarek_core::ir::{Axis, Scalar};
 
 use super::args::Arg;
-use super::pack::len;
+use super::pack::{input_bits, len};
 use super::validate::validate;
 use crate::api::{Args, Device, capture};
 use crate::base::{Backend, Error, Grid, Result};
-use crate::kernel::{Compiled, Plan, matrices};
-use crate::sched::{Call, Listener, Queue, exit, trace};
+use crate::kernel::{Compiled, LaunchPlan, matrices};
+use crate::sched::{Call, Listener, Scheduler, at_exit, trace};
+
+impl Compiled {
+    /// Checks `args`, and queues the kernel over `grid`. An empty grid runs nothing.
+    ///
+    /// A fault is reported by the next [`Device::sync`] or read.
+    pub fn launch(&self, device: &Device, grid: Grid, args: &Args) -> Result<()> {
+        launch(self, device, Some(grid), args)
+    }
+
+    /// Like [`launch`](Self::launch), for a kernel that runs once for each element of its
+    /// `#[each]` arguments, which all have one length.
+    pub fn launch_each(&self, device: &Device, args: &Args) -> Result<()> {
+        launch(self, device, None, args)
+    }
+}
 
 /// Launches over `grid`, or without one over the `#[each]` arguments.
-pub(crate) fn launch(
-    kernel: &Compiled,
-    device: &Device,
-    grid: Option<Grid>,
-    args: &Args,
-) -> Result<()> {
+fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -> Result<()> {
     let plan = kernel.plan();
     let grid = match (grid, validate(plan, device, args)?) {
         (Some(grid), None) => grid,
@@ -34,11 +44,7 @@ pub(crate) fn launch(
     if blocks.contains(&0) {
         return Ok(());
     }
-    let kernel = match &kernel.proven {
-        Some(proven) if proven.applies(device.backend(), plan, args, &blocks) => proven.kernel,
-        _ if device.backend() == Backend::Checked => kernel.as_written(),
-        _ => kernel,
-    };
+    let kernel = variant(kernel, device, args, &blocks);
     let kernel = match device.quirks()?.loop_limit {
         Some(_) => kernel.with_loop_check()?,
         None => kernel,
@@ -49,14 +55,40 @@ pub(crate) fn launch(
     if capture::is_on() {
         return record(kernel, device, blocks, args);
     }
-    let listener = trace::listener(device)?;
+    let listener = trace::listener(device.state, device.stream_id())?;
     if listener.is_some() || kernel.plan().prints {
         return launch_and_tell(kernel, device, blocks, args, listener);
     }
-    let queue = &mut *device.queue()?;
-    let at = pack(queue, kernel, device, blocks, args)?;
+    let sched = &mut *device.scheduler()?;
+    let at = pack(sched, kernel, device, blocks, args)?;
     // SAFETY: the arguments are validated and keep their allocations alive.
-    unsafe { queue.launch(device.lane(), at) }
+    unsafe { sched.launch(device.stream_id(), at) }
+}
+
+/// The variant of `kernel` that this launch runs: the unchecked one where its precondition holds.
+#[inline]
+fn variant<'a>(
+    kernel: &'a Compiled,
+    device: &Device,
+    args: &Args,
+    blocks: &[u32; 3],
+) -> &'a Compiled {
+    let interprets = device.backend() == Backend::Checked;
+    if let Some(unchecked) = &kernel.unchecked {
+        let has_code = !device.backend().is_host() || unchecked.kernel.cpu.is_some();
+        let is_chosen = !interprets
+            && has_code
+            && unchecked.precondition_holds(kernel.plan(), |input| input_bits(input, args, blocks));
+        unchecked.set_was_chosen(is_chosen);
+        if is_chosen {
+            return unchecked.kernel;
+        }
+    }
+    if interprets {
+        kernel.as_written()
+    } else {
+        kernel
+    }
 }
 
 /// Launches a kernel that prints or is timed, and tells what earlier launches have left to tell.
@@ -68,24 +100,24 @@ fn launch_and_tell(
     args: &Args,
     listener: Option<Arc<Listener>>,
 ) -> Result<()> {
-    let mut queue = device.queue()?;
-    let at = pack(&mut queue, kernel, device, blocks, args)?;
-    queue.kernels[at].packed.listener.clone_from(&listener);
+    let mut sched = device.scheduler()?;
+    let at = pack(&mut sched, kernel, device, blocks, args)?;
+    sched.kernels[at].packed.listener.clone_from(&listener);
     // SAFETY: the arguments are validated and keep their allocations alive.
-    let outcome = unsafe { queue.launch(device.lane(), at) };
-    queue.kernels[at].packed.listener = None;
-    drop(queue);
-    device.shared.timings.tell_oldest();
-    device.shared.output.flush_if_due();
+    let outcome = unsafe { sched.launch(device.stream_id(), at) };
+    sched.kernels[at].packed.listener = None;
+    drop(sched);
+    device.state.timings.tell_oldest();
+    device.state.output.flush_if_due();
     outcome
 }
 
 #[cold]
 fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> Result<()> {
     capture::extend(device, |capture| {
-        let queue = &mut *device.queue()?;
-        let at = pack(queue, kernel, device, blocks, args)?;
-        capture.launch(queue.kernels[at].clone());
+        let sched = &mut *device.scheduler()?;
+        let at = pack(sched, kernel, device, blocks, args)?;
+        capture.launch(sched.kernels[at].clone());
         for (_, arg) in args.iter() {
             if let Arg::Buffer(buffer) = arg {
                 capture.keep(&buffer.region);
@@ -98,7 +130,7 @@ fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> 
 /// Loads a kernel if need be, packs a launch for it, and gives its position.
 #[inline]
 fn pack(
-    queue: &mut Queue,
+    sched: &mut Scheduler,
     kernel: &Compiled,
     device: &Device,
     blocks: [u32; 3],
@@ -106,14 +138,14 @@ fn pack(
 ) -> Result<usize> {
     let plan = kernel.plan();
     let shared_bytes = shared_bytes(plan, device, args)?;
-    let at = queue.kernels.position(kernel, || {
+    let at = sched.kernels.position(kernel, || {
         check_fit(plan, device)?;
-        let program = queue.loader.load(kernel)?;
+        let program = sched.loader.load(kernel)?;
         // A driver's compiler may have registered what it tears down at exit.
-        exit::watch();
+        at_exit::watch();
         Ok(Call::new(kernel, program, device.info()))
     })?;
-    let packed = &mut queue.kernels[at].packed;
+    let packed = &mut sched.kernels[at].packed;
     (packed.blocks, packed.shared_bytes) = (blocks, shared_bytes);
     packed.fill(plan, args);
     Ok(at)
@@ -121,7 +153,7 @@ fn pack(
 
 /// Checks the limits that do not depend on the arguments.
 #[cold]
-fn check_fit(plan: &Plan, device: &Device) -> Result<()> {
+fn check_fit(plan: &LaunchPlan, device: &Device) -> Result<()> {
     let (limits, signature) = (&device.info().limits, &plan.kernel.signature);
     let check = |needed: u64, limit: u64, what: &str| {
         Error::check_limit(needed, limit, || {
@@ -152,7 +184,7 @@ fn check_fit(plan: &Plan, device: &Device) -> Result<()> {
 }
 
 /// The bytes in all launch-sized shared arrays.
-fn shared_bytes(plan: &Plan, device: &Device, args: &Args) -> Result<u32> {
+fn shared_bytes(plan: &LaunchPlan, device: &Device, args: &Args) -> Result<u32> {
     let bytes = plan.shared.sized_bytes(|param| len(args, param));
     let total = bytes.saturating_add(plan.shared.fixed_bytes);
     Error::check_limit(total, device.info().limits.shared_bytes, || {

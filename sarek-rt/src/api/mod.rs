@@ -6,9 +6,10 @@ mod args;
 mod buffer;
 pub(crate) mod capture;
 mod device;
-pub(crate) mod discovery;
+mod discovery;
 mod fill;
-pub(crate) mod launch;
+mod graph;
+mod launch;
 mod pack;
 mod pending;
 mod pinned;
@@ -16,21 +17,18 @@ mod quirks;
 mod region;
 mod soa;
 mod stream;
-#[cfg(all(test, feature = "cpu"))]
-mod tests;
+
 mod validate;
 
 pub use args::Args;
-pub(crate) use args::ElementType;
+
 pub use buffer::{Buffer, Slice, View, ViewMut};
 pub use buffer::{aligned_start, is_aligned, reinterpret, reinterpret_mut, scratch};
 pub use device::Device;
-pub(crate) use device::Shared;
-pub(crate) use pack::{Packed, Source, put};
+pub use graph::Graph;
 pub use pending::Pending;
 pub use pinned::Pinned;
 pub use quirks::Quirks;
 pub(crate) use region::{Owner, Region};
 pub use soa::SoaBuffer;
 pub use stream::{Event, Stream};
-pub use validate::{ArgProblem, ArgProblemKind};

@@ -1,52 +1,28 @@
-//! Turns validated arguments into what an engine takes: a block of scalars, and bindings.
+//! Turns validated arguments into what a queue takes: a block of scalars, and bindings.
 //!
 //! Never places a field, and never searches: where each comes from is worked out once per kernel.
 
-use std::sync::Arc;
-
-use sarek_core::ids::{Id, IdMap};
-use sarek_core::ir::{Input, ParamId, Scalar};
-use sarek_core::layout::Leaf;
+use sarek_core::ids::Id;
+use sarek_core::ir::{ParamId, Scalar};
 
 use super::args::Arg;
 use super::soa;
 use crate::api::Args;
 use crate::element::Element;
-use crate::hal::{Bytes, Memory};
-use crate::kernel::Plan;
-use crate::sched::Listener;
+use crate::kernel::{InputSource, LaunchPlan, put};
+use crate::sched::PackedArgs;
 
-/// Where a launch finds an input's value.
-#[derive(Clone, Copy)]
-pub(crate) enum Source {
-    Len(ParamId),
-    Scalar(ParamId, Leaf),
-    GridDim(usize),
-}
-
-impl Source {
-    /// An input that an engine or a part of the grid provides has none.
-    pub fn of(input: Input, leaves: &IdMap<ParamId, Vec<Leaf>>) -> Option<Self> {
-        match input {
-            Input::Len(param) => Some(Self::Len(param)),
-            Input::Arg(param, leaf) => Some(Self::Scalar(param, leaves[param][leaf as usize])),
-            Input::GridDim(axis) => Some(Self::GridDim(axis as usize)),
-            _ => None,
-        }
-    }
-
-    /// The value, extended by its own sign.
-    #[inline]
-    pub fn bits(&self, args: &Args, blocks: &[u32; 3]) -> u64 {
-        match *self {
-            Self::Len(param) => len(args, param).into(),
-            Self::GridDim(axis) => blocks[axis].into(),
-            Self::Scalar(param, leaf) => {
-                let Arg::Value(_, place) = args.validated(param.index()) else {
-                    unreachable!("validation gives this parameter a value");
-                };
-                scalar(leaf.ty, &args.bytes(place)[leaf.offset as usize..])
-            }
+/// The value of an input in a launch over `blocks`. A signed scalar is sign-extended.
+#[inline]
+pub(super) fn input_bits(source: &InputSource, args: &Args, blocks: &[u32; 3]) -> u64 {
+    match *source {
+        InputSource::Len(param) => len(args, param).into(),
+        InputSource::GridDim(axis) => blocks[axis].into(),
+        InputSource::Scalar(param, leaf) => {
+            let Arg::Value(_, place) = args.validated(param.index()) else {
+                unreachable!("validation gives this parameter a value");
+            };
+            scalar(leaf.ty, &args.bytes(place)[leaf.offset as usize..])
         }
     }
 }
@@ -77,61 +53,14 @@ pub(crate) fn len(args: &Args, param: ParamId) -> u32 {
     }
 }
 
-/// Writes a field of the block.
-#[inline]
-pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
-    value.encode(&mut block[offset..][..T::SHAPE.size as usize]);
-}
-
-/// One launch's grid and arguments.
-#[derive(Clone)]
-pub(crate) struct Packed {
-    /// A field that nothing writes on this device stays zero.
-    pub block: Vec<u8>,
-    /// `Layout` numbers the buffers in declaration order, and then the report.
-    pub bindings: Vec<Bytes>,
-    pub shared_lens: Vec<u32>,
-    /// The bytes in all launch-sized shared arrays.
-    pub shared_bytes: u32,
-    /// The blocks along each axis.
-    pub blocks: [u32; 3],
-    /// Who wants its time. The dispatch takes it.
-    pub listener: Option<Arc<Listener>>,
-}
-
-impl Packed {
-    pub fn new(plan: &Plan) -> Self {
-        Self {
-            block: vec![0; plan.layout.size_with_addresses() as usize],
-            bindings: vec![Bytes::first(Memory(0), 0); plan.view_offsets.len() + 1],
-            shared_lens: vec![0; plan.shared.sized.len()],
-            shared_bytes: 0,
-            blocks: [0; 3],
-            listener: None,
-        }
-    }
-
-    /// Becomes a copy of `other`, in the memory that it has.
+impl PackedArgs {
+    /// Fills all that is the same for every caller, every queue and every part of the grid.
     #[inline]
-    pub fn assign(&mut self, other: &Self) {
-        self.block.clone_from(&other.block);
-        self.bindings.clone_from(&other.bindings);
-        self.shared_lens.clone_from(&other.shared_lens);
-        self.listener.clone_from(&other.listener);
-        (self.shared_bytes, self.blocks) = (other.shared_bytes, other.blocks);
-    }
-
-    #[inline]
-    pub fn bind_report(&mut self, report: Bytes) {
-        *self.bindings.last_mut().expect("the report is bound") = report;
-    }
-
-    /// Fills all that is the same for every caller, every engine and every part of the grid.
-    #[inline]
-    pub fn fill(&mut self, plan: &Plan, args: &Args) {
+    pub fn fill(&mut self, plan: &LaunchPlan, args: &Args) {
         let blocks = &self.blocks;
         for (source, field) in &plan.sources {
-            let (bits, offset) = (source.bits(args, blocks), field.offset as usize);
+            let bits = input_bits(source, args, blocks);
+            let offset = field.offset as usize;
             match field.ty {
                 Scalar::U64 | Scalar::I64 | Scalar::F64 => put(&mut self.block, offset, bits),
                 _ => put(&mut self.block, offset, bits as u32),

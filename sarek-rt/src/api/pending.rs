@@ -16,12 +16,12 @@ use super::buffer::check_lengths;
 use crate::api::{Device, Pinned, Slice, capture};
 use crate::base::{Rejected, Result};
 use crate::element::{self, Element};
-use crate::hal::{Engine, Fence};
+use crate::hal::{Fence, Queue};
 use crate::sched::{
-    Caller, Fault, Landing, MAX_ACCOUNTS, Queue, Touch, Verdict, poller, report, with_room,
+    Caller, Fault, MAX_ACCOUNTS, MemoryAccess, ReadbackBuffer, Scheduler, Verdict, poller, report,
 };
 
-/// A landing starts with room for the fault flag of every account, and any elements follow.
+/// A readback buffer starts with room for the fault flag of every account, and any elements follow.
 const FLAG_BYTES: usize = size_of::<[u32; MAX_ACCOUNTS]>();
 
 /// A transfer that has been queued. Await it on any executor, or call [`wait`](Self::wait).
@@ -31,7 +31,7 @@ const FLAG_BYTES: usize = size_of::<[u32; MAX_ACCOUNTS]>();
 #[must_use = "dropping it waits for the transfer"]
 pub struct Pending<T> {
     /// It is dropped first, and waits until the device has finished with the rest.
-    flight: Flight,
+    in_flight: InFlight,
     outcome: Option<Outcome<T>>,
 }
 
@@ -42,11 +42,11 @@ enum Outcome<T> {
 }
 
 /// A queued transfer.
-struct Flight {
+struct InFlight {
     fence: Arc<dyn Fence>,
-    stream: Device,
+    device: Device,
     ticket: u64,
-    landing: Option<Landing>,
+    readback: Option<ReadbackBuffer>,
     concerns: Concerns,
 }
 
@@ -62,7 +62,7 @@ struct Concerns {
 struct Suspect {
     account: usize,
     verdict: Verdict,
-    /// Whether it is on the read's own lane. Another lane may clear the flag before it is copied.
+    /// Whether it is on the read's own stream. Another stream may clear the flag before it is copied.
     is_in_order: bool,
 }
 
@@ -71,124 +71,126 @@ impl Concerns {
     ///
     /// # Safety
     ///
-    /// `flags` is [`FLAG_BYTES`] of pinned memory, which outlast the lane's work.
-    unsafe fn of_read(queue: &mut Queue, lane: usize, flags: NonNull<u8>) -> Result<Self> {
-        let (caller, mut suspects) = (Caller::current(lane), Vec::new());
-        for account in queue.ledger.suspects(caller).iter() {
-            let flag = report::words(queue.ledger.report(account), FAULTED..FAULTED + 1);
+    /// `flags` is [`FLAG_BYTES`] of pinned memory, which outlast the stream's work.
+    unsafe fn of_read(sched: &mut Scheduler, stream: usize, flags: NonNull<u8>) -> Result<Self> {
+        let (caller, mut suspects) = (Caller::current(stream), Vec::new());
+        for account in sched.ledger.suspects(caller).iter() {
+            let flag = report::words(sched.ledger.report(account), FAULTED..FAULTED + 1);
             // SAFETY: the report is live, and there is room for each account's flag.
-            queue.run(lane, &[], |engine| unsafe {
-                engine.download(flags.add(account * size_of::<u32>()), flag)
+            sched.run(stream, &[], |queue| unsafe {
+                queue.download(flags.add(account * size_of::<u32>()), flag)
             })?;
             suspects.push(Suspect {
                 account,
-                verdict: queue.ledger.verdict(account),
-                is_in_order: queue.ledger.caller(account).lane == lane,
+                verdict: sched.ledger.verdict(account),
+                is_in_order: sched.ledger.caller(account).stream == stream,
             });
         }
-        queue.post_failure(lane);
+        sched.post_failure(stream);
         Ok(Self {
-            known: queue.ledger.faults.owed_to(caller),
+            known: sched.ledger.faults.owed_to(caller),
             suspects,
-            may_print: queue.has_unread_prints(),
+            may_print: sched.has_unread_prints(),
         })
     }
 
     /// Gives the fault that concerns a read that has finished, given its landed flags.
-    fn report(&self, stream: &Device, flags: &[u8]) -> Result<()> {
+    fn report(&self, device: &Device, flags: &[u8]) -> Result<()> {
         let is_flagged = |it: &&Suspect| element::decode_at::<u32>(flags, it.account) != 0;
-        let (caller, mut faults) = (Caller::current(stream.lane()), self.known.clone());
+        let (caller, mut faults) = (Caller::current(device.stream_id()), self.known.clone());
         if self.may_print || self.suspects.iter().any(|it| is_flagged(&it)) {
-            let mut queue = stream.queue()?;
+            let mut sched = device.scheduler()?;
             for suspect in self.suspects.iter().filter(is_flagged) {
-                if queue.ledger.is_open(suspect.account, &suspect.verdict) {
-                    queue.check(suspect.account)?;
+                if sched.ledger.is_open(suspect.account, &suspect.verdict) {
+                    sched.check(suspect.account)?;
                 }
             }
-            queue.read_prints(caller.lane)?;
-            faults.extend(queue.ledger.faults.harmless_owed_to(caller));
+            sched.read_prints(caller.stream)?;
+            faults.extend(sched.ledger.faults.harmless_owed_to(caller));
         }
         let suspects = self.suspects.iter();
         let suspects = suspects.filter(|it| is_flagged(it) || !it.is_in_order);
         faults.extend(suspects.filter_map(|it| it.verdict.get().cloned()));
         for fault in &faults {
-            stream.queue()?.ledger.faults.tell(fault, caller);
+            device.scheduler()?.ledger.faults.tell(fault, caller);
         }
-        stream.deliver(faults.first().map(|fault| fault.error.clone()))
+        device.deliver(faults.first().map(|fault| fault.error.clone()))
     }
 }
 
-impl Flight {
-    /// Queues `transfer`, which is given room for `room` bytes in the landing.
+impl InFlight {
+    /// Queues `transfer`, which is given room for `room` bytes in the readback buffer.
     ///
     /// # Safety
     ///
     /// The touched bytes are live, and host memory that `transfer` names outlasts the flight.
     unsafe fn start(
-        stream: &Device,
-        touch: Touch,
+        device: &Device,
+        access: MemoryAccess,
         room: usize,
-        transfer: impl FnOnce(&mut dyn Engine, NonNull<u8>) -> Result<()>,
+        transfer: impl FnOnce(&mut dyn Queue, NonNull<u8>) -> Result<()>,
     ) -> Result<Self> {
         static TICKETS: AtomicU64 = AtomicU64::new(0);
         capture::refuse("an awaited transfer")?;
-        let landing = with_room(stream, || stream.queue()?.take_landing(FLAG_BYTES + room))?;
-        let (mut queue, lane) = (stream.queue()?, stream.lane());
-        let queued = |queue: &mut Queue| {
-            // SAFETY: the landing has room after the flags.
-            let room = unsafe { landing.start.add(FLAG_BYTES) };
-            let is_empty = touch.bytes.len == 0;
-            queue.run(lane, &[touch], |engine| {
+        let readback = device.with_room(|| device.scheduler()?.take_readback(FLAG_BYTES + room))?;
+        let (mut sched, stream) = (device.scheduler()?, device.stream_id());
+        let queued = |sched: &mut Scheduler| {
+            // SAFETY: the readback buffer has room after the flags.
+            let room = unsafe { readback.start.add(FLAG_BYTES) };
+            let is_empty = access.bytes.len == 0;
+            sched.run(stream, &[access], |queue| {
                 if is_empty {
                     Ok(())
                 } else {
-                    transfer(engine, room)
+                    transfer(queue, room)
                 }
             })?;
-            let concerns = match touch.writes {
+            let concerns = match access.writes {
                 true => Concerns::default(),
-                // SAFETY: the landing starts with room for the flags.
-                false => unsafe { Concerns::of_read(queue, lane, landing.start)? },
+                // SAFETY: the readback buffer starts with room for the flags.
+                false => unsafe { Concerns::of_read(sched, stream, readback.start)? },
             };
-            Ok((queue.mark(lane)?, concerns))
+            Ok((sched.signal(stream)?, concerns))
         };
-        match queued(&mut queue) {
+        match queued(&mut sched) {
             Ok((fence, concerns)) => Ok(Self {
                 fence,
-                stream: stream.clone(),
+                device: device.clone(),
                 ticket: TICKETS.fetch_add(1, Relaxed),
-                landing: Some(landing),
+                readback: Some(readback),
                 concerns,
             }),
             Err(error) => {
-                _ = queue.run(lane, &[], |engine| engine.wait());
+                _ = sched.run(stream, &[], |queue| queue.wait());
                 // SAFETY: whatever was queued has finished, or the device is lost.
-                unsafe { queue.put_landing(landing) };
+                unsafe { sched.put_readback(readback) };
                 Err(error)
             }
         }
     }
 
-    /// The landing's first `len` bytes.
+    /// The readback buffer's first `len` bytes.
     ///
     /// # Safety
     ///
-    /// The fence is reached, and the landing is as long.
+    /// The fence is reached, and the readback buffer is as long.
     unsafe fn landed(&self, len: usize) -> &[u8] {
-        let landing = self.landing.as_ref().expect("it lasts until the drop");
+        let readback = self.readback.as_ref().expect("it lasts until the drop");
         // SAFETY: pinned memory starts as zeros, and the device has finished with it.
-        unsafe { std::slice::from_raw_parts(landing.start.as_ptr(), len) }
+        unsafe { std::slice::from_raw_parts(readback.start.as_ptr(), len) }
     }
 }
 
-impl Drop for Flight {
+impl Drop for InFlight {
     fn drop(&mut self) {
         poller::cancel(self.ticket);
         // Waiting fails only once the device is lost, and then nothing runs.
         _ = self.fence.wait();
-        if let Some((landing, mut queue)) = self.landing.take().zip(self.stream.queue_if_open()) {
+        if let Some((readback, mut sched)) =
+            self.readback.take().zip(self.device.scheduler_if_open())
+        {
             // SAFETY: the transfer has finished.
-            unsafe { queue.put_landing(landing) };
+            unsafe { sched.put_readback(readback) };
         }
     }
 }
@@ -196,12 +198,12 @@ impl Drop for Flight {
 impl<T> Pending<T> {
     /// Whether the transfer has finished.
     pub fn is_ready(&self) -> Result<bool> {
-        self.flight.fence.is_reached()
+        self.in_flight.fence.is_reached()
     }
 
     /// Blocks this thread until the transfer has finished.
     pub fn wait(mut self) -> Result<T> {
-        self.flight.fence.wait()?;
+        self.in_flight.fence.wait()?;
         // SAFETY: the fence is reached.
         unsafe { self.take() }
     }
@@ -211,15 +213,17 @@ impl<T> Pending<T> {
     /// The fence is reached.
     unsafe fn take(&mut self) -> Result<T> {
         let outcome = self.outcome.take();
-        // SAFETY: the caller's contract, and every landing has the flags.
-        let flags = unsafe { self.flight.landed(FLAG_BYTES) };
-        self.flight.concerns.report(&self.flight.stream, flags)?;
+        // SAFETY: the caller's contract, and every readback buffer has the flags.
+        let flags = unsafe { self.in_flight.landed(FLAG_BYTES) };
+        self.in_flight
+            .concerns
+            .report(&self.in_flight.device, flags)?;
         match outcome.expect("a future is not polled after it is ready") {
             Outcome::Owned(value) => Ok(value),
             Outcome::Landed(decode, bytes, len) => {
                 // SAFETY: the flight was started with room for these bytes.
                 decode(
-                    unsafe { &self.flight.landed(FLAG_BYTES + bytes)[FLAG_BYTES..] },
+                    unsafe { &self.in_flight.landed(FLAG_BYTES + bytes)[FLAG_BYTES..] },
                     len,
                 )
             }
@@ -237,14 +241,18 @@ impl<T> Future for Pending<T> {
             // SAFETY: the fence is reached.
             return Poll::Ready(unsafe { self.take() });
         }
-        poller::wake_after(self.flight.ticket, &self.flight.fence, context.waker())?;
+        poller::wake_after(
+            self.in_flight.ticket,
+            &self.in_flight.fence,
+            context.waker(),
+        )?;
         Poll::Pending
     }
 }
 
 impl<T> fmt::Debug for Pending<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Pending({})", self.flight.stream)
+        write!(f, "Pending({})", self.in_flight.device)
     }
 }
 
@@ -252,12 +260,12 @@ impl<T: Element> Slice<T> {
     /// Queues a copy of the elements, as they are after all earlier launches, to the host.
     pub fn to_vec_async(&self) -> Result<Pending<Vec<T>>> {
         let from = self.region().bytes();
-        // SAFETY: the bytes are live, and the landing, which the flight owns, has room for them.
-        let flight = unsafe {
-            let download = |engine: &mut dyn Engine, to| engine.download(to, from);
-            Flight::start(
+        // SAFETY: the bytes are live, and the readback buffer, which the flight owns, has room for them.
+        let in_flight = unsafe {
+            let download = |queue: &mut dyn Queue, to| queue.download(to, from);
+            InFlight::start(
                 self.device(),
-                Touch::read(from),
+                MemoryAccess::read(from),
                 from.len as usize,
                 download,
             )?
@@ -267,7 +275,7 @@ impl<T: Element> Slice<T> {
             from.len as usize,
             self.len(),
         ));
-        Ok(Pending { flight, outcome })
+        Ok(Pending { in_flight, outcome })
     }
 }
 
@@ -297,16 +305,21 @@ impl Device {
             }
             // SAFETY: both sides are this device's and as long, and the future owns the host's.
             unsafe {
-                Flight::start(self, Touch { bytes, writes }, 0, |engine, _| match writes {
-                    true => engine.upload(bytes, host),
-                    false => engine.download(host, bytes),
-                })
+                InFlight::start(
+                    self,
+                    MemoryAccess { bytes, writes },
+                    0,
+                    |queue, _| match writes {
+                        true => queue.upload(bytes, host),
+                        false => queue.download(host, bytes),
+                    },
+                )
             }
         };
         match start() {
-            Ok(flight) => {
+            Ok(in_flight) => {
                 let outcome = Some(Outcome::Owned(value));
-                Ok(Pending { flight, outcome })
+                Ok(Pending { in_flight, outcome })
             }
             Err(error) => Err(Rejected::new(error, value)),
         }

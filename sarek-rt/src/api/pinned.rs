@@ -10,7 +10,6 @@ use std::ptr::NonNull;
 use crate::api::Device;
 use crate::base::{Error, Result};
 use crate::element::Element;
-use crate::sched::with_room;
 
 /// Page-locked host memory, from [`Device::pinned`]. It dereferences to `[T]`.
 ///
@@ -19,7 +18,7 @@ use crate::sched::with_room;
 /// make and cannot be swapped out, so make a few and reuse them.
 pub struct Pinned<T> {
     device: Device,
-    /// What the engine gave, and its length.
+    /// What the queue gave, and its length.
     allocation: (NonNull<u8>, usize),
     values: NonNull<[T]>,
 }
@@ -41,7 +40,7 @@ impl<T: Element> Pinned<T> {
             "bytes in a pinned buffer".into()
         })?;
         let bytes = bytes as usize;
-        let start = with_room(device, || device.queue()?.any_engine().pin(bytes))?;
+        let start = device.with_room(|| device.scheduler()?.any_queue().pin(bytes))?;
         // SAFETY: fewer bytes are skipped than are spare.
         let first = unsafe { start.add(start.addr().get().wrapping_neg() % align_of::<T>()) };
         Ok(Self {
@@ -74,9 +73,9 @@ impl<T> DerefMut for Pinned<T> {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         let (start, bytes) = self.allocation;
-        if let Some(mut queue) = self.device.queue_if_open() {
-            // SAFETY: this engine pinned it, and no borrow of it is left.
-            unsafe { queue.any_engine().unpin(start, bytes) };
+        if let Some(mut sched) = self.device.scheduler_if_open() {
+            // SAFETY: this queue pinned it, and no borrow of it is left.
+            unsafe { sched.any_queue().unpin(start, bytes) };
         }
     }
 }

@@ -25,21 +25,17 @@ impl Device {
     /// What the driver gets wrong, and does not report. The first call opens the device.
     #[inline]
     pub fn quirks(&self) -> Result<Quirks> {
-        let find = || {
-            let target = self.shader_target()?;
-            Ok(Quirks {
-                fused_mul_add: !target.driver.floats.f32.splits_fma,
-                flushes_subnormals: target.driver.floats.f32.flushes()
-                    || target.driver.floats.f64.flushes(),
-                loop_limit: target.driver.loop_limit,
-            })
-        };
-        self.shared.quirks.get_or_try_init(find).copied()
+        let driver = &self.state.target()?.driver;
+        Ok(Quirks {
+            fused_mul_add: !driver.floats.f32.splits_fma,
+            flushes_subnormals: driver.floats.f32.flushes() || driver.floats.f64.flushes(),
+            loop_limit: driver.loop_limit,
+        })
     }
 
     /// What this device's shaders are compiled for.
     #[doc(hidden)]
     pub fn shader_target(&self) -> Result<Target> {
-        Ok(self.queue()?.loader.shader_target())
+        self.state.target().copied()
     }
 }

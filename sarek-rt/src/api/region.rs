@@ -15,7 +15,7 @@ use crate::api::{Device, capture};
 use crate::base::{Error, Result};
 use crate::element::{self, Element};
 use crate::hal::{Bytes, Transfers};
-use crate::sched::{Contents, Touch, with_room};
+use crate::sched::{Contents, MemoryAccess};
 
 /// What keeps another library's memory allocated.
 pub(crate) type Owner = dyn Any + Send + Sync;
@@ -35,17 +35,18 @@ impl std::panic::RefUnwindSafe for Allocation {}
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let (Some(mut queue), lane) = (self.device.queue_if_open(), self.device.lane()) else {
+        let (Some(mut sched), stream) = (self.device.scheduler_if_open(), self.device.stream_id())
+        else {
             return;
         };
         if self.is_foreign {
             // A device that has failed says so again when it is next used.
             let len = self.block.len.max(1);
-            _ = queue.hand_over(lane, Touch::write(Bytes { len, ..self.block }));
-            queue.ledger.release(self.block);
+            _ = sched.hand_over(stream, MemoryAccess::write(Bytes { len, ..self.block }));
+            sched.ledger.release(self.block);
         } else {
-            // SAFETY: this lane was given the block, and no handle to it is left.
-            unsafe { queue.deallocate(lane, self.block) };
+            // SAFETY: this stream was given the block, and no handle to it is left.
+            unsafe { sched.deallocate(stream, self.block) };
         }
     }
 }
@@ -70,8 +71,10 @@ impl Region {
         Error::check_limit(bytes, device.info().limits.buffer_bytes, || {
             format!("bytes in a buffer on {device}")
         })?;
-        let block = with_room(device, || {
-            device.queue()?.allocate(device.lane(), bytes, contents)
+        let block = device.with_room(|| {
+            device
+                .scheduler()?
+                .allocate(device.stream_id(), bytes, contents)
         })?;
         Ok(Self::new(device, block, bytes, len, None))
     }
@@ -112,9 +115,9 @@ impl Region {
         let region = Self::allocate(device, len, bytes, Contents::Zeros)?;
         if capture::is_on() {
             // Each replay starts from zeros too.
-            region.change(None, |engine| {
+            region.change(None, |queue| {
                 // SAFETY: the region keeps its allocation alive.
-                unsafe { fill::fill(engine, region.bytes, &[0]) }
+                unsafe { fill::fill(queue, region.bytes, &[0]) }
             })?;
         }
         Ok(region)
@@ -153,18 +156,18 @@ impl Region {
     pub fn read(&self, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         assert_eq!(out.len() as u64, self.bytes.len);
         capture::refuse("a read")?;
-        let (touches, lane) = ([Touch::read(self.bytes)], self.device().lane());
-        let mut queue = self.device().awaited(&touches)?;
+        let (accesses, stream) = ([MemoryAccess::read(self.bytes)], self.device().stream_id());
+        let mut sched = self.device().awaited(&accesses)?;
         if out.is_empty() {
-            queue.run(lane, &[], |engine| engine.wait())?;
+            sched.run(stream, &[], |queue| queue.wait())?;
         } else {
             // SAFETY: the region keeps its allocation alive.
-            queue.run(lane, &touches, |engine| unsafe {
-                engine.read(self.bytes, out)
+            sched.run(stream, &accesses, |queue| unsafe {
+                queue.read(self.bytes, out)
             })?;
         }
-        let fault = queue.after_read(lane)?;
-        drop(queue);
+        let fault = sched.after_read(stream)?;
+        drop(sched);
         self.device().deliver(fault)
     }
 
@@ -197,19 +200,19 @@ impl Region {
                 transfer(capture)
             });
         }
-        let write = Touch::write(self.bytes);
-        let touches: &[Touch] = match source {
-            Some(source) => &[Touch::read(source.bytes), write],
+        let write = MemoryAccess::write(self.bytes);
+        let accesses: &[MemoryAccess] = match source {
+            Some(source) => &[MemoryAccess::read(source.bytes), write],
             None => &[write],
         };
-        (device.queue()?).run(device.lane(), touches, |engine| transfer(engine))
+        (device.scheduler()?).run(device.stream_id(), accesses, |queue| transfer(queue))
     }
 
     /// Copies in `data`, which is as long as the region.
     pub fn write(&self, data: &[u8]) -> Result<()> {
         assert_eq!(data.len() as u64, self.bytes.len);
         // SAFETY: the region keeps its allocation alive.
-        self.change(None, |engine| unsafe { engine.write(self.bytes, data) })
+        self.change(None, |queue| unsafe { queue.write(self.bytes, data) })
     }
 
     /// Copies in `source`, which is as long as the region and no part of it.
@@ -220,8 +223,8 @@ impl Region {
             return self.write(&source.to_bytes()?);
         }
         // SAFETY: both regions are this device's, and keep their allocations alive.
-        self.change(Some(source), |engine| unsafe {
-            engine.copy(self.bytes, source.bytes)
+        self.change(Some(source), |queue| unsafe {
+            queue.copy(self.bytes, source.bytes)
         })
     }
 
@@ -229,8 +232,8 @@ impl Region {
     pub fn fill(&self, element: &[u8]) -> Result<()> {
         assert_eq!(element.len() as u64 * u64::from(self.len), self.bytes.len);
         // SAFETY: the region keeps its allocation alive.
-        self.change(None, |engine| unsafe {
-            fill::fill(engine, self.bytes, element)
+        self.change(None, |queue| unsafe {
+            fill::fill(queue, self.bytes, element)
         })
     }
 

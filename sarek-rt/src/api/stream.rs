@@ -40,7 +40,7 @@ impl Event {
     /// Waits until it has. Faults and prints are left to the next sync or read.
     pub fn wait(&self) -> Result<()> {
         self.fence.wait()?;
-        self.stream.shared.timings.tell_all();
+        self.stream.state.timings.tell_all();
         Ok(())
     }
 }
@@ -54,16 +54,18 @@ impl fmt::Debug for Event {
 impl Device {
     /// Makes a stream. A device has at most 63, and one lasts as long as the buffers that it made.
     pub fn stream(&self) -> Result<Stream> {
-        Ok(Stream(self.with_token(self.queue()?.open_lane(None)?)))
+        Ok(Stream(
+            self.with_lease(self.scheduler()?.open_stream(None)?),
+        ))
     }
 
     /// Starts this stream's work so far, and gives the point at which it ends.
     pub fn event(&self) -> Result<Event> {
         capture::refuse("an event")?;
-        let (mut queue, lane) = (self.queue()?, self.lane());
-        // A user's own stream may have work that the lane has not counted.
-        queue.run(lane, &[], |_| Ok(()))?;
-        let (fence, stream) = (queue.mark(lane)?, self.clone());
+        let (mut sched, stream) = (self.scheduler()?, self.stream_id());
+        // A user's own stream may have work that the stream has not counted.
+        sched.run(stream, &[], |_| Ok(()))?;
+        let (fence, stream) = (sched.signal(stream)?, self.clone());
         Ok(Event { fence, stream })
     }
 
@@ -74,10 +76,10 @@ impl Device {
         if event.stream != *self {
             return event.wait();
         }
-        let (mut queue, lane) = (self.queue()?, self.lane());
-        queue.run(lane, &[], |_| Ok(()))?;
+        let (mut sched, stream) = (self.scheduler()?, self.stream_id());
+        sched.run(stream, &[], |_| Ok(()))?;
         // The event's stream passes its faults on to this account.
-        queue.account(lane)?;
-        queue.follow(lane, event.stream.lane(), &*event.fence)
+        sched.account(stream)?;
+        sched.follow(stream, event.stream.stream_id(), &*event.fence)
     }
 }

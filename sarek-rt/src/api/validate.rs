@@ -1,95 +1,15 @@
 //! Checks arguments against a signature, once for all back ends. Allocates only to complain.
 
-use std::fmt;
-
 use sarek_core::ids::Id;
 use sarek_core::ir::{Access, Param, ParamId, ParamKind};
 
 use super::args::{Arg, BufferArg};
 use crate::api::{Args, Device};
-use crate::base::{Error, Result};
-use crate::kernel::Plan;
-
-/// One thing that is wrong with a launch's arguments.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ArgProblem {
-    /// The argument's index.
-    pub index: usize,
-    /// The name of the parameter at that index, if there is one.
-    pub name: Option<String>,
-    /// What is wrong.
-    pub kind: ArgProblemKind,
-}
-
-/// What is wrong with an argument.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ArgProblemKind {
-    /// It was never set.
-    #[error("is missing")]
-    Missing,
-    /// The kernel has no parameter at its index.
-    #[error("is unexpected: the kernel has no such parameter")]
-    Unexpected,
-    /// It has the wrong type, or is passed in the wrong way.
-    #[error("must be {expected}, but is {found}")]
-    WrongType {
-        /// What the parameter takes.
-        expected: String,
-        /// What was set.
-        found: String,
-    },
-    /// The kernel writes it, and it was not set mutably.
-    #[error("is written by the kernel, so it must be mutable")]
-    NotMutable,
-    /// It shares elements with an earlier argument, and the kernel writes one of the two.
-    #[error("overlaps argument {other}, and the kernel writes one of them")]
-    Overlap {
-        /// The earlier argument's index.
-        other: usize,
-    },
-    /// It lives on another device than the launch's.
-    #[error("is a buffer of another device, {device}")]
-    OtherDevice {
-        /// The device that holds it.
-        device: Device,
-    },
-    /// It is for an `#[each]` parameter, and differs in length from the first such.
-    #[error("has {len} elements, but `#[each]` argument {other} has {expected}")]
-    EachLength {
-        /// Its length.
-        len: usize,
-        /// The first `#[each]` argument's index.
-        other: usize,
-        /// That argument's length.
-        expected: usize,
-    },
-    /// Matrices or asynchronous copies reach it, and it starts at no multiple of 16 bytes.
-    #[error("starts {excess} bytes past a multiple of 16, which matrices and `copy_async` need")]
-    Misaligned {
-        /// The bytes from the last multiple.
-        excess: u64,
-    },
-    /// It is a length of shared memory, and not below 2^32.
-    #[error("asks for {len} elements of shared memory, but a slice has fewer than 2^32")]
-    TooLong {
-        /// The length.
-        len: usize,
-    },
-}
-
-impl fmt::Display for ArgProblem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.name {
-            Some(name) => write!(f, "argument {} (`{name}`) {}", self.index, self.kind),
-            None => write!(f, "argument {} {}", self.index, self.kind),
-        }
-    }
-}
+use crate::base::{ArgProblem, ArgProblemKind, Error, Result};
+use crate::kernel::LaunchPlan;
 
 /// Checks everything, and gives the length of the `#[each]` arguments if there are any.
-pub(crate) fn validate(plan: &Plan, device: &Device, args: &Args) -> Result<Option<usize>> {
+pub(crate) fn validate(plan: &LaunchPlan, device: &Device, args: &Args) -> Result<Option<usize>> {
     let mut validator = Validator {
         plan,
         device,
@@ -114,7 +34,7 @@ pub(crate) fn validate(plan: &Plan, device: &Device, args: &Args) -> Result<Opti
 }
 
 struct Validator<'a> {
-    plan: &'a Plan,
+    plan: &'a LaunchPlan,
     device: &'a Device,
     args: &'a Args,
     /// The index and length of the first `#[each]` argument.
@@ -165,7 +85,7 @@ impl Validator<'_> {
             self.report(index, ArgProblemKind::NotMutable);
         }
         if buffer.region.device() != self.device {
-            let device = buffer.region.device().clone();
+            let device = buffer.region.device().info();
             self.report(index, ArgProblemKind::OtherDevice { device });
         }
         if self.plan.is_aligned[ParamId::new(index)] && buffer.region.misalignment() > 0 {

@@ -4,8 +4,7 @@ use std::fmt;
 
 use sarek_core::ir::Type;
 
-use crate::api::ArgProblem;
-use crate::base::Backend;
+use crate::base::{ArgProblem, Backend};
 
 /// A result whose error is Sarek's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

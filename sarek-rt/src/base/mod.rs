@@ -4,9 +4,11 @@
 mod bits;
 pub(crate) mod env;
 mod error;
+pub(crate) mod exit;
 mod grid;
 mod info;
 mod lock;
+mod problem;
 
 pub(crate) use bits::{BitSet, ones};
 pub(crate) use error::list;
@@ -18,3 +20,4 @@ pub use info::{
     MatrixConfig, MatrixScalar, SubgroupSize,
 };
 pub(crate) use lock::lock;
+pub use problem::{ArgProblem, ArgProblemKind};

@@ -5,6 +5,7 @@
 pub(crate) mod fields;
 mod impls;
 
+use std::any::TypeId;
 use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
@@ -42,6 +43,22 @@ pub unsafe trait Element: Sized + 'static {
 
     /// Reads the device's representation from `SHAPE.size` bytes. Every bit pattern gives a value.
     fn decode(bytes: &[u8]) -> Self;
+}
+
+/// An [`Element`] type, which is cheap to copy and to recognise.
+#[derive(Clone, Copy)]
+pub(crate) struct ElementType {
+    pub id: TypeId,
+    pub describe: fn() -> Type,
+}
+
+impl ElementType {
+    pub fn of<T: Element>() -> Self {
+        Self {
+            id: TypeId::of::<T>(),
+            describe: T::ty,
+        }
+    }
 }
 
 /// The bytes that a `T` takes on the device.

@@ -1,16 +1,15 @@
 //! What the runtime asks of a back end.
 //!
 //! A back end never validates an argument, decodes a report or takes the device's lock: the layers
-//! above have done so. An engine runs its operations in the order in which they were called.
+//! above have done so. A queue runs its operations in the order in which they were called.
 
 mod checked;
 #[cfg(feature = "cpu")]
 mod cpu;
 #[cfg(feature = "cuda")]
 pub(crate) mod cuda;
-mod host;
-#[cfg(all(test, feature = "cpu"))]
-pub(crate) mod mock;
+pub(crate) mod host;
+
 #[cfg(feature = "vulkan")]
 pub(crate) mod vulkan;
 
@@ -21,7 +20,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::base::{Backend, DeviceInfo, Error, Result};
-use crate::kernel::{Compiled, Plan};
+use crate::kernel::{Compiled, LaunchPlan};
 
 /// A device that a back end has found, and not opened yet.
 pub(crate) struct Adapter {
@@ -39,7 +38,7 @@ pub(crate) enum Origin {
     Adopted,
 }
 
-type Open = Box<dyn Fn(&'static DeviceInfo) -> Result<Box<dyn Engine>> + Send + Sync>;
+type Open = Box<dyn Fn(&'static DeviceInfo) -> Result<Box<dyn Queue>> + Send + Sync>;
 
 /// The devices of one back end, or the reason that it has none.
 pub(crate) fn adapters(backend: Backend) -> Result<Vec<Adapter>, String> {
@@ -74,7 +73,7 @@ fn usable(listed: impl Iterator<Item = Result<Adapter>>) -> Result<Vec<Adapter>,
     }
 }
 
-/// An allocation, by its engine's own handle.
+/// An allocation, by its queue's own handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Memory(pub u64);
 
@@ -85,12 +84,12 @@ pub(crate) type Opaque = Arc<dyn Any + Send + Sync>;
 #[derive(Clone)]
 pub(crate) struct Program(pub Opaque);
 
-/// Commands that an engine has recorded, under the same rule.
-pub(crate) struct Reel(pub Opaque);
+/// Commands that a queue has recorded, under the same rule.
+pub(crate) struct RecordedCommands(pub Opaque);
 
 /// What a back end made of one of those.
 #[inline]
-fn own<T: Any>(opaque: &dyn Any) -> &T {
+pub(crate) fn own<T: Any>(opaque: &dyn Any) -> &T {
     let own = opaque.downcast_ref();
     own.expect("a handle goes back to the back end that made it")
 }
@@ -172,9 +171,9 @@ pub(crate) const QUEUED_WRITE_BYTES: usize = 256 << 10;
 
 /// One launch, or one part of a split one.
 pub(crate) struct Dispatch<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a LaunchPlan,
     /// The block of arguments. Its view offsets, and the room for addresses after it, are the
-    /// engine's to fill.
+    /// queue's to fill.
     pub block: &'a mut [u8],
     /// What each binding holds, up to and including the report.
     pub bindings: &'a [Bytes],
@@ -202,7 +201,7 @@ pub(crate) trait Loader: Send + Sync {
     }
 }
 
-/// A point in an engine's work, which any thread may watch with no lock held.
+/// A point in a queue's work, which any thread may watch with no lock held.
 pub(crate) trait Fence: Any + Send + Sync {
     /// Whether all the work before it has finished.
     fn is_reached(&self) -> Result<bool>;
@@ -211,14 +210,14 @@ pub(crate) trait Fence: Any + Send + Sync {
     fn wait(&self) -> Result<()>;
 }
 
-/// A stretch of an engine's work, which any thread may watch with no lock held. Once it has been
+/// A stretch of a queue's work, which any thread may watch with no lock held. Once it has been
 /// stopped, it is kept until the device has passed its end or is lost.
 pub(crate) trait Timer: Any + Send {
     /// How long the device took over the stretch, if that has finished.
     fn elapsed(&self) -> Result<Option<Duration>>;
 }
 
-/// The timer of an engine that has finished each operation when it returns.
+/// The timer of a queue that has finished each operation when it returns.
 struct HostTimer(Instant, Option<Duration>);
 
 impl Timer for HostTimer {
@@ -227,7 +226,7 @@ impl Timer for HostTimer {
     }
 }
 
-/// The ways to change memory without a kernel. They have the contract of an [`Engine`]'s methods.
+/// The ways to change memory without a kernel. They have the contract of a [`Queue`]'s methods.
 pub(crate) trait Transfers {
     /// Copies `data` to as many bytes, and has finished with `data` when it returns.
     unsafe fn write(&mut self, to: Bytes, data: &[u8]) -> Result<()>;
@@ -239,20 +238,20 @@ pub(crate) trait Transfers {
     unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()>;
 }
 
-/// What [`Engine::record`] captures: dispatches, copies and fills.
-pub(crate) type Commands<'a> = &'a mut dyn FnMut(&mut dyn Engine) -> Result<()>;
+/// What [`Queue::record`] captures: dispatches, copies and fills.
+pub(crate) type Commands<'a> = &'a mut dyn FnMut(&mut dyn Queue) -> Result<()>;
 
 /// One stream of an open device. Its siblings share its memory and programs, and run in no order
-/// with it but what [`Engine::follow`] gives. A listed device's engines live until the process
+/// with it but what [`Queue::follow`] gives. A listed device's queues live until the process
 /// ends, so nothing is torn down at exit.
 ///
 /// For each unsafe method, every handle must come from this device and not have been released, and
 /// every [`Bytes`] must lie inside its allocation. No transfer is empty.
-pub(crate) trait Engine: Transfers + Send {
+pub(crate) trait Queue: Transfers + Send {
     /// Makes a sibling.
-    fn fork(&mut self) -> Result<Box<dyn Engine>>;
+    fn fork(&mut self) -> Result<Box<dyn Queue>>;
 
-    /// Makes later work go to a user's own stream, or with `None` to the engine's.
+    /// Makes later work go to a user's own stream, or with `None` to the queue's.
     fn run_on(&mut self, _stream: Option<Opaque>) -> Result<()> {
         Ok(())
     }
@@ -263,14 +262,14 @@ pub(crate) trait Engine: Transfers + Send {
     /// Allocates `len` zero bytes, aligned for any scalar. `len` is not zero.
     fn allocate(&mut self, len: u64) -> Result<Memory>;
 
-    /// Releases an allocation of `len` bytes, once this engine's earlier work has finished.
+    /// Releases an allocation of `len` bytes, once this queue's earlier work has finished.
     unsafe fn free(&mut self, memory: Memory, len: u64);
 
     /// Allocates `len` zero bytes of host memory that the device reaches directly. `len` is not
     /// zero.
     fn pin(&mut self, len: usize) -> Result<NonNull<u8>>;
 
-    /// Releases the `len` bytes that [`Engine::pin`] gave, with which all work has finished.
+    /// Releases the `len` bytes that [`Queue::pin`] gave, with which all work has finished.
     unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize);
 
     /// Waits for all earlier work, and fills `out` from as many bytes.
@@ -286,12 +285,12 @@ pub(crate) trait Engine: Transfers + Send {
     /// validated against that kernel's signature.
     unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()>;
 
-    /// The fault that a report's record stands for, if the engine keeps its faults itself.
+    /// The fault that a report's record stands for, if the queue keeps its faults itself.
     fn take_fault(&mut self, _record: &[u32]) -> Option<Error> {
         None
     }
 
-    /// Hands the driver any work that the engine has been gathering.
+    /// Hands the driver any work that the queue has been gathering.
     fn start(&mut self) -> Result<()> {
         Ok(())
     }
@@ -305,24 +304,24 @@ pub(crate) trait Engine: Transfers + Send {
     fn wait(&mut self) -> Result<()>;
 
     /// Starts all earlier work, and gives the point at which it ends.
-    fn mark(&mut self) -> Result<Arc<dyn Fence>>;
+    fn signal(&mut self) -> Result<Arc<dyn Fence>>;
 
     /// Holds later work back until a sibling's fence is reached. The host does not wait.
     fn follow(&mut self, fence: &dyn Fence) -> Result<()>;
 
-    /// Captures commands without running them. An engine that must be given them singly, or would
+    /// Captures commands without running them. A queue that must be given them singly, or would
     /// gain nothing, gives `None`.
-    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>>;
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<RecordedCommands>>;
 
-    /// Queues what this engine recorded. All that it names must be live.
-    unsafe fn replay(&mut self, reel: &Reel) -> Result<()>;
+    /// Queues what this queue recorded. All that it names must be live.
+    unsafe fn replay(&mut self, recording: &RecordedCommands) -> Result<()>;
 
     /// Starts timing when earlier work has finished. The host's clock is the default.
     fn start_timer(&mut self) -> Result<Box<dyn Timer>> {
         Ok(Box::new(HostTimer(Instant::now(), None)))
     }
 
-    /// Stops a timer of this engine's, once, when earlier work has finished. The host does not wait.
+    /// Stops a timer of this queue's, once, when earlier work has finished. The host does not wait.
     fn stop_timer(&mut self, timer: &mut dyn Timer) -> Result<()> {
         let HostTimer(start, elapsed) = own_mut(timer);
         *elapsed = Some(start.elapsed());

@@ -16,7 +16,7 @@ use crate::base::{Backend, Error, Rejected, Result};
 use crate::element::Element;
 use crate::hal::cuda::{UserStream, address, foreign};
 use crate::hal::{Bytes, Origin};
-use crate::sched::{Effect, Touch};
+use crate::sched::{Effect, MemoryAccess};
 
 /// The handle that means a different stream on each thread.
 const PER_THREAD: usize = 2;
@@ -55,9 +55,9 @@ impl Stream {
             context: stream.context().cu_ctx().cast(),
             _owner: Arc::clone(stream) as _,
         };
-        let token = device.queue()?.open_lane(Some(Arc::new(users)))?;
+        let lease = device.scheduler()?.open_stream(Some(Arc::new(users)))?;
         Ok(Self {
-            device: device.with_token(token),
+            device: device.with_lease(lease),
             raw: Arc::clone(stream),
         })
     }
@@ -108,7 +108,8 @@ impl Stream {
             );
             return Err(Error::Interop(why));
         }
-        self.queue()?.hand_over(self.lane(), Touch::write(bytes))?;
+        self.scheduler()?
+            .hand_over(self.stream_id(), MemoryAccess::write(bytes))?;
         Ok(bytes)
     }
 
@@ -169,10 +170,10 @@ pub struct Lent<B> {
 impl<B> Lent<B> {
     fn hand_over(&self) -> Result<()> {
         let (bytes, writes) = (self.region.bytes(), self.writes);
-        let (mut queue, lane) = (self.stream.queue()?, self.stream.lane());
-        let (account, touch) = (queue.account(lane)?, Touch { bytes, writes });
-        queue.hand_over(lane, touch)?;
-        (queue.ledger).track(account, Effect::Update, std::iter::once(touch));
+        let (mut sched, stream) = (self.stream.scheduler()?, self.stream.stream_id());
+        let (account, access) = (sched.account(stream)?, MemoryAccess { bytes, writes });
+        sched.hand_over(stream, access)?;
+        (sched.ledger).track(account, Effect::Update, std::iter::once(access));
         Ok(())
     }
 

@@ -9,13 +9,13 @@ pub use ash;
 use ash::vk;
 
 use super::plain_bytes;
-use crate::api::{Buffer, Device, Shared, Slice, capture};
+use crate::api::{Buffer, Device, Slice, capture};
 use crate::base::{Error, Rejected, Result};
 use crate::element::Element;
 use crate::hal::Bytes;
 pub use crate::hal::vulkan::Handles;
 use crate::hal::vulkan::{self as backend, GRANULE};
-use crate::sched::{MAIN, Token};
+use crate::sched::{DeviceState, MAIN, StreamLease};
 
 /// Your Vulkan device as one of Sarek's. It dereferences to a [`Device`].
 ///
@@ -42,16 +42,18 @@ impl Adopted {
     /// dropping what it made.
     pub unsafe fn new(handles: &Handles<'_>) -> Result<Self> {
         // SAFETY: the caller's contract is the same.
-        let shared = Box::leak(Box::new(Shared::new(unsafe { backend::adapter(handles)? })));
-        let device = Device::main(shared).with_token(Arc::new(Token { lane: MAIN }));
-        drop(device.queue()?);
+        let state = Box::leak(Box::new(DeviceState::new(unsafe {
+            backend::adapter(handles)?
+        })));
+        let device = Device::main(state).with_lease(Arc::new(StreamLease { stream: MAIN }));
+        drop(device.scheduler()?);
         Ok(Self(device))
     }
 
     /// Submits all work so far, so that it comes before your next submission.
     pub fn flush(&self) -> Result<()> {
         capture::refuse("a flush")?;
-        self.queue()?.start_all()
+        self.scheduler()?.start_all()
     }
 
     /// [Flushes](Self::flush), and says where the elements are. Keep their buffer until your

@@ -13,9 +13,8 @@ use sarek_core::target::{Language, Target};
 use sarek_core::verify::{self, Verified};
 use sarek_core::{pipeline, text};
 
-use crate::api::{Args, Device, launch};
-use crate::base::{Error, Grid, Result};
-use crate::kernel::{Plan, Proven, cpu, dump};
+use crate::base::{Error, Result};
+use crate::kernel::{LaunchPlan, UncheckedVariant, cpu, dump};
 
 /// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
 #[doc(hidden)]
@@ -37,15 +36,15 @@ pub struct Compiled {
     pub(crate) cpu: Option<cpu::Entry>,
     /// Tells a generic instance or a proven form from the other kernels of its name.
     label: &'static str,
-    pub(crate) proven: Option<Proven>,
+    pub(crate) unchecked: Option<UncheckedVariant>,
     /// The IR before any pass, with its notes, and the form that is made of it for the checked device.
     written: Option<&'static str>,
     checked: OnceCell<Box<Self>>,
     /// The form for a driver that cuts loops short.
     loop_checked: OnceCell<Box<Self>>,
     /// Whether the SPIR-V was compiled for the one device that runs it, as a fused kernel's is.
-    is_for_one_device: bool,
-    plan: OnceCell<Arc<Plan>>,
+    pub(crate) is_for_one_device: bool,
+    plan: OnceCell<Arc<LaunchPlan>>,
 }
 
 impl Compiled {
@@ -54,14 +53,17 @@ impl Compiled {
         Self::embed(embedded, None)
     }
 
-    /// `proven` must do what this kernel does in every launch that meets `premise`.
+    /// `unchecked` must do what this kernel does in every launch that meets `precondition`.
     #[doc(hidden)]
     pub const fn with_proven(
         embedded: Embedded,
-        premise: &'static str,
-        proven: &'static Self,
+        precondition: &'static str,
+        unchecked: &'static Self,
     ) -> Self {
-        Self::embed(embedded, Some(Proven::new(premise, proven)))
+        Self::embed(
+            embedded,
+            Some(UncheckedVariant::new(precondition, unchecked)),
+        )
     }
 
     #[doc(hidden)]
@@ -84,7 +86,7 @@ impl Compiled {
         self
     }
 
-    const fn embed(embedded: Embedded, proven: Option<Proven>) -> Self {
+    const fn embed(embedded: Embedded, unchecked: Option<UncheckedVariant>) -> Self {
         Self {
             ir: Cow::Borrowed(embedded.ir),
             ptx: Cow::Borrowed(embedded.ptx),
@@ -92,7 +94,7 @@ impl Compiled {
             spirv: Cow::Borrowed(embedded.spirv),
             cpu: embedded.cpu,
             label: "",
-            proven,
+            unchecked,
             written: None,
             checked: OnceCell::new(),
             loop_checked: OnceCell::new(),
@@ -134,10 +136,10 @@ impl Compiled {
     fn owned(
         kernel: Verified,
         lowered: &[Legalized],
-        amend: impl FnOnce(&mut Plan),
+        amend: impl FnOnce(&mut LaunchPlan),
     ) -> Result<Self> {
         let ir = text::print(&kernel);
-        let mut plan = Plan::new(kernel, text::id(&ir));
+        let mut plan = LaunchPlan::new(kernel, text::id(&ir));
         amend(&mut plan);
         let mut compiled = Self::of_plan(plan, ir);
         for lowered in lowered {
@@ -152,7 +154,7 @@ impl Compiled {
         Ok(compiled)
     }
 
-    fn of_plan(plan: Plan, ir: String) -> Self {
+    fn of_plan(plan: LaunchPlan, ir: String) -> Self {
         Self {
             ir: ir.into(),
             ptx: Cow::default(),
@@ -160,7 +162,7 @@ impl Compiled {
             spirv: Cow::default(),
             cpu: None,
             label: "",
-            proven: None,
+            unchecked: None,
             written: None,
             checked: OnceCell::new(),
             loop_checked: OnceCell::new(),
@@ -177,12 +179,14 @@ impl Compiled {
     /// The IR of the form that runs in this one's place when a launch's grid, lengths and arguments
     /// settle its checks, if the kernel has such a form.
     pub fn proven_ir(&self) -> Option<&str> {
-        Some(self.proven.as_ref()?.kernel.ir())
+        Some(self.unchecked.as_ref()?.kernel.ir())
     }
 
     /// Whether the latest launch, on any thread, ran the [proven form](Self::proven_ir).
     pub fn last_launch_was_proven(&self) -> bool {
-        self.proven.as_ref().is_some_and(Proven::applied)
+        self.unchecked
+            .as_ref()
+            .is_some_and(UncheckedVariant::was_chosen)
     }
 
     /// The PTX, for the oldest target that the kernel allows.
@@ -217,19 +221,6 @@ impl Compiled {
         &self.plan().layout
     }
 
-    /// Checks `args`, and queues the kernel over `grid`. An empty grid runs nothing.
-    ///
-    /// A fault is reported by the next [`Device::sync`] or read.
-    pub fn launch(&self, device: &Device, grid: Grid, args: &Args) -> Result<()> {
-        launch::launch(self, device, Some(grid), args)
-    }
-
-    /// Like [`launch`](Self::launch), for a kernel that runs once for each element of its
-    /// `#[each]` arguments, which all have one length.
-    pub fn launch_each(&self, device: &Device, args: &Args) -> Result<()> {
-        launch::launch(self, device, None, args)
-    }
-
     /// The form that the checked device runs, which has no code for any other.
     #[cold]
     pub(crate) fn as_written(&self) -> &Self {
@@ -237,7 +228,7 @@ impl Compiled {
             let written = self.written.unwrap_or(&self.ir);
             let (kernel, notes) =
                 verify::parse_noted(written).unwrap_or_else(|error| damaged(&error));
-            let mut plan = Plan::new(kernel, text::id(written));
+            let mut plan = LaunchPlan::new(kernel, text::id(written));
             // Any access may race.
             (plan.notes, plan.reports) = (notes, true);
             Box::new(Self::of_plan(plan, String::new()))
@@ -253,23 +244,17 @@ impl Compiled {
             .map(|kernel| &**kernel)
     }
 
-    /// The SPIR-V that is right for `target`. It is compiled from the IR if the embedded one is not.
-    #[cfg(feature = "vulkan")]
-    pub(crate) fn spirv_for(&self, target: Target) -> Result<Cow<'_, [u32]>> {
-        let plan = self.plan();
-        if self.is_for_one_device || target.runs_embedded(&plan.kernel) {
-            return Ok(Cow::Borrowed(&self.spirv));
-        }
-        let spirv = pipeline::lower(&plan.kernel, &target).spirv();
-        Ok(spirv
-            .map_err(|error| Error::build(plan.name(), error))?
-            .into())
+    /// Lowers the IR again for a device's target, unless the code that is held here suits that target.
+    pub(crate) fn lower_if_unsuited(&self, target: &Target) -> Option<Legalized> {
+        let source = &self.plan().kernel;
+        let is_suited = self.is_for_one_device || target.runs_embedded(source);
+        (!is_suited).then(|| pipeline::lower(source, target))
     }
 
-    pub(crate) fn plan(&self) -> &Arc<Plan> {
+    pub(crate) fn plan(&self) -> &Arc<LaunchPlan> {
         self.plan.get_or_init(|| {
             let kernel = verify::parse(&self.ir).unwrap_or_else(|error| damaged(&error));
-            let mut plan = Plan::new(kernel, text::id(&self.ir));
+            let mut plan = LaunchPlan::new(kernel, text::id(&self.ir));
             plan.cpu = self.cpu;
             dump::on_request(self, &plan, self.label);
             Arc::new(plan)

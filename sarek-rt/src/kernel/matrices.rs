@@ -7,7 +7,7 @@ use sarek_core::ir::{Entry, MatrixType, Role};
 use crate::base::{
     CooperativeMatrices, DeviceInfo, Error, MatrixConfig, MatrixScalar, Result, list,
 };
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 
 fn scalar(entry: Entry) -> MatrixScalar {
     match entry {
@@ -66,7 +66,7 @@ impl fmt::Display for MatrixConfig {
     }
 }
 
-pub(crate) fn check(plan: &Plan, info: &DeviceInfo) -> Result<()> {
+pub(crate) fn check(plan: &LaunchPlan, info: &DeviceInfo) -> Result<()> {
     let (threads, lanes) = (
         plan.kernel.signature.block_size(),
         info.subgroup_size.threads,
@@ -95,20 +95,23 @@ pub(crate) fn check(plan: &Plan, info: &DeviceInfo) -> Result<()> {
     Ok(())
 }
 
-#[cfg(all(test, feature = "cpu"))]
+#[cfg(test)]
 mod tests {
 
     use super::*;
-    use crate::api::Device;
+    use crate::tests::mock;
 
     fn refusal(matrices: CooperativeMatrices, lanes: u32) -> Option<String> {
         let ir = r#"kernel "k" block 32 1 1 spans "k.rs" 1 body { %0 u32 = matrix_fill a f16 16 8 16 0u16 }"#;
-        let mut info = Device::named("cpu").unwrap().info().clone();
-        (info.name, info.cooperative_matrices) = ("a test".into(), matrices);
+        let mut info = mock::info();
+        info.cooperative_matrices = matrices;
         info.subgroup_size.threads = lanes;
-        let error = check(&Plan::new(sarek_core::verify::parse(ir).unwrap(), 1), &info)
-            .err()?
-            .to_string();
+        let error = check(
+            &LaunchPlan::new(sarek_core::verify::parse(ir).unwrap(), 1),
+            &info,
+        )
+        .err()?
+        .to_string();
         let start = "kernel `k` needs 16x8x16 matrices of f16, which a test (CPU) cannot run: ";
         Some(error.strip_prefix(start).unwrap().to_owned())
     }

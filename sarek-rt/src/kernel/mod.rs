@@ -9,5 +9,5 @@ mod plan;
 mod precondition;
 
 pub use compiled::{Compiled, Embedded};
-pub(crate) use plan::Plan;
-pub(crate) use precondition::Proven;
+pub(crate) use plan::{InputSource, LaunchPlan, put};
+pub(crate) use precondition::UncheckedVariant;

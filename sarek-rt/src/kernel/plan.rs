@@ -8,11 +8,36 @@ use sarek_core::ir::{Access, Input, MatrixType, Notes, ParamId, ParamKind, Space
 use sarek_core::layout::{Binding, Field, Layout, Leaf, SharedLayout, leaves};
 use sarek_core::verify::Verified;
 
-use crate::api::{ElementType, Source};
-use crate::element::Element;
+use crate::element::{Element, ElementType};
 use crate::kernel::cpu;
 
-pub(crate) struct Plan {
+/// Where a launch finds an input's value.
+#[derive(Clone, Copy)]
+pub(crate) enum InputSource {
+    Len(ParamId),
+    Scalar(ParamId, Leaf),
+    GridDim(usize),
+}
+
+impl InputSource {
+    /// An input that a queue or a part of the grid provides has none.
+    pub fn of(input: Input, leaves: &IdMap<ParamId, Vec<Leaf>>) -> Option<Self> {
+        match input {
+            Input::Len(param) => Some(Self::Len(param)),
+            Input::Arg(param, leaf) => Some(Self::Scalar(param, leaves[param][leaf as usize])),
+            Input::GridDim(axis) => Some(Self::GridDim(axis as usize)),
+            _ => None,
+        }
+    }
+}
+
+/// Writes a field of the block.
+#[inline]
+pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
+    value.encode(&mut block[offset..][..T::SHAPE.size as usize]);
+}
+
+pub(crate) struct LaunchPlan {
     /// The source IR, or a fused kernel's own.
     pub kernel: Verified,
     pub id: u64,
@@ -34,7 +59,7 @@ pub(crate) struct Plan {
     /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
     pub leaves: IdMap<ParamId, Vec<Leaf>>,
     /// The fields of the block that come from the arguments and the grid.
-    pub sources: Vec<(Source, Field)>,
+    pub sources: Vec<(InputSource, Field)>,
     /// Where in the block each buffer binding's view offset goes.
     pub view_offsets: Vec<usize>,
     /// Whether the kernel writes each buffer binding.
@@ -45,7 +70,7 @@ pub(crate) struct Plan {
     accepted: IdMap<ParamId, OnceCell<TypeId>>,
 }
 
-impl Plan {
+impl LaunchPlan {
     pub fn new(kernel: Verified, id: u64) -> Self {
         let layout = Layout::of(&kernel);
         let params = &kernel.signature.params;
@@ -59,7 +84,7 @@ impl Plan {
             match field.input {
                 Input::ViewOffset(_) => view_offsets.push(offset),
                 Input::BlockBase(axis) => block_bases.push((axis as usize, offset)),
-                input => sources.extend(Source::of(input, &leaves).zip(Some(*field))),
+                input => sources.extend(InputSource::of(input, &leaves).zip(Some(*field))),
             }
         }
         let (mut reports, mut prints, mut is_aligned) = (false, false, params.map(|_| false));

@@ -1,90 +1,120 @@
-//! Chooses between a kernel and its proven form, which leaves out the checks that its premise settles.
+//! Decides whether a launch may run a kernel's unchecked variant.
 //!
-//! Never allocates after the first launch, and evaluates the premise only when its inputs change.
+//! The compiler removes the checks that follow from a *precondition*: inequalities over the grid, the
+//! lengths and the scalar arguments, such as `x.len() <= y.len()`. A launch that meets the
+//! precondition runs that unchecked variant, and any other launch runs the checked one.
+//!
+//! Programs repeat their launches, so the verdict is memoised on the precondition's inputs. Each
+//! thread has its own memo. Threads therefore share no lock here, and cannot evict each other's verdicts.
 
-use std::sync::Mutex;
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use once_cell::sync::OnceCell;
 use sarek_core::ir::Const;
 use sarek_core::opt::Precondition;
 
-use crate::api::{Args, Source};
-use crate::base::{Backend, lock};
-use crate::kernel::{Compiled, Plan};
+use crate::kernel::{Compiled, InputSource, LaunchPlan};
 
-pub(crate) struct Proven {
-    pub kernel: &'static Compiled,
-    premise: &'static str,
-    state: OnceCell<Mutex<State>>,
+thread_local! {
+    /// This thread's memo for each precondition, by [`Parsed::index`].
+    static MEMOS: RefCell<Vec<Memo>> = const { RefCell::new(Vec::new()) };
 }
 
-struct State {
-    premise: Precondition,
-    inputs: Vec<Source>,
-    /// The inputs' bits in the last launch.
-    last: Vec<u64>,
-    /// Whether the premise held for those, if that launch could run the proven form.
+/// A kernel without the checks that its precondition settles.
+pub(crate) struct UncheckedVariant {
+    pub kernel: &'static Compiled,
+    precondition: &'static str,
+    parsed: OnceCell<Parsed>,
+    was_chosen: AtomicBool,
+}
+
+struct Parsed {
+    precondition: Precondition,
+    inputs: Vec<InputSource>,
+    /// How many preconditions the process had parsed before this one.
+    index: usize,
+}
+
+/// The inputs of a thread's last launch of a kernel, and the verdict on them.
+#[derive(Default)]
+struct Memo {
+    inputs: Vec<u64>,
     verdict: Option<bool>,
+    /// Room for the evaluation's intermediate values.
     scratch: Vec<Const>,
 }
 
-impl Proven {
-    pub const fn new(premise: &'static str, kernel: &'static Compiled) -> Self {
+impl UncheckedVariant {
+    pub const fn new(precondition: &'static str, kernel: &'static Compiled) -> Self {
         Self {
             kernel,
-            premise,
-            state: OnceCell::new(),
+            precondition,
+            parsed: OnceCell::new(),
+            was_chosen: AtomicBool::new(false),
         }
     }
 
-    /// Whether `backend` can run the proven form, and the premise holds for a launch whose arguments
-    /// are valid for `plan`.
+    /// Whether the precondition holds for a launch of `plan`, in which `read` gives each input's bits.
     #[inline]
-    pub fn applies(&self, backend: Backend, plan: &Plan, args: &Args, blocks: &[u32; 3]) -> bool {
-        let state = self
-            .state
-            .get_or_init(|| Mutex::new(State::new(self.premise, plan)));
-        let state = &mut *lock(state);
-        let has_code = match backend {
-            Backend::Checked => false,
-            Backend::Cpu => self.kernel.cpu.is_some(),
-            Backend::Cuda | Backend::Vulkan => true,
-        };
-        if !has_code {
-            state.verdict = None;
-            return false;
-        }
-        for (input, last) in state.inputs.iter().zip(&mut state.last) {
-            let now = input.bits(args, blocks);
-            if now != *last {
-                (*last, state.verdict) = (now, None);
+    pub fn precondition_holds(
+        &self,
+        plan: &LaunchPlan,
+        read: impl Fn(&InputSource) -> u64,
+    ) -> bool {
+        let parsed = self
+            .parsed
+            .get_or_init(|| Parsed::new(self.precondition, plan));
+        let memoised = MEMOS.try_with(|memos| {
+            let memos = &mut *memos.borrow_mut();
+            if memos.len() <= parsed.index {
+                memos.resize_with(parsed.index + 1, Memo::default);
             }
-        }
-        let evaluate = || state.premise.holds(&state.last, &mut state.scratch);
-        *state.verdict.get_or_insert_with(evaluate)
+            parsed.holds(&mut memos[parsed.index], &read)
+        });
+        // A thread that is ending has lost its memos.
+        memoised.unwrap_or_else(|_| parsed.holds(&mut Memo::default(), &read))
     }
 
-    /// Whether it applied to the latest launch.
-    pub fn applied(&self) -> bool {
-        let state = self.state.get().and_then(|state| state.lock().ok());
-        state.is_some_and(|state| state.verdict == Some(true))
+    /// Notes whether the latest launch ran this variant. Storing only a change keeps the flag's cache
+    /// line shared among the threads that launch.
+    #[inline]
+    pub fn set_was_chosen(&self, was_chosen: bool) {
+        if self.was_chosen() != was_chosen {
+            self.was_chosen.store(was_chosen, Relaxed);
+        }
+    }
+
+    pub fn was_chosen(&self) -> bool {
+        self.was_chosen.load(Relaxed)
     }
 }
 
-impl State {
-    fn new(text: &str, plan: &Plan) -> Self {
-        let premise = Precondition::parse(text).unwrap_or_else(|error| {
-            panic!("a bug in Sarek: the premise that it embedded does not parse: {error}")
+impl Parsed {
+    fn new(text: &str, plan: &LaunchPlan) -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let precondition = Precondition::parse(text).unwrap_or_else(|error| {
+            panic!("a bug in Sarek: the precondition that it embedded does not parse: {error}")
         });
-        let source =
-            |input| Source::of(input, &plan.leaves).expect("a premise reads only the launch");
-        let inputs: Vec<_> = premise.inputs().map(source).collect();
+        let source = |input| InputSource::of(input, &plan.leaves).expect("a launch has each input");
         Self {
-            last: vec![0; inputs.len()],
-            verdict: None,
-            scratch: Vec::new(),
-            premise,
-            inputs,
+            inputs: precondition.inputs().map(source).collect(),
+            precondition,
+            index: COUNT.fetch_add(1, Relaxed),
         }
+    }
+
+    #[inline]
+    fn holds(&self, memo: &mut Memo, read: &impl Fn(&InputSource) -> u64) -> bool {
+        memo.inputs.resize(self.inputs.len(), 0);
+        for (input, last) in self.inputs.iter().zip(&mut memo.inputs) {
+            let bits = read(input);
+            if bits != *last {
+                *last = bits;
+                memo.verdict = None;
+            }
+        }
+        let evaluate = || self.precondition.holds(&memo.inputs, &mut memo.scratch);
+        *memo.verdict.get_or_insert_with(evaluate)
     }
 }

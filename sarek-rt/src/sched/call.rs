@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::api::{Packed, put};
 use crate::base::{DeviceInfo, Result, split_grid};
-use crate::hal::{Bytes, Dispatch, Engine, Program};
-use crate::kernel::{Compiled, Plan};
-use crate::sched::Subject;
+use crate::hal::{Bytes, Dispatch, Memory, Program, Queue};
+use crate::kernel::{Compiled, LaunchPlan, put};
+use crate::sched::{Listener, Subject};
 
 /// A launch of at most this many blocks may be fused with its neighbours. A larger one takes longer
 /// to run than to launch.
@@ -14,12 +13,12 @@ pub(crate) const SMALL_BLOCKS: u32 = 1024;
 
 /// Some bytes that an operation reads or writes. An atomic is a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Touch {
+pub(crate) struct MemoryAccess {
     pub bytes: Bytes,
     pub writes: bool,
 }
 
-impl Touch {
+impl MemoryAccess {
     pub fn read(bytes: Bytes) -> Self {
         let writes = false;
         Self { bytes, writes }
@@ -37,36 +36,80 @@ impl Touch {
     }
 }
 
+/// One launch's grid and arguments.
+#[derive(Clone)]
+pub(crate) struct PackedArgs {
+    /// A field that nothing writes on this device stays zero.
+    pub block: Vec<u8>,
+    /// `Layout` numbers the buffers in declaration order, and then the report.
+    pub bindings: Vec<Bytes>,
+    pub shared_lens: Vec<u32>,
+    /// The bytes in all launch-sized shared arrays.
+    pub shared_bytes: u32,
+    /// The blocks along each axis.
+    pub blocks: [u32; 3],
+    /// Who wants its time. The dispatch takes it.
+    pub listener: Option<Arc<Listener>>,
+}
+
+impl PackedArgs {
+    pub fn new(plan: &LaunchPlan) -> Self {
+        Self {
+            block: vec![0; plan.layout.size_with_addresses() as usize],
+            bindings: vec![Bytes::first(Memory(0), 0); plan.view_offsets.len() + 1],
+            shared_lens: vec![0; plan.shared.sized.len()],
+            shared_bytes: 0,
+            blocks: [0; 3],
+            listener: None,
+        }
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    #[inline]
+    pub fn assign(&mut self, other: &Self) {
+        self.block.clone_from(&other.block);
+        self.bindings.clone_from(&other.bindings);
+        self.shared_lens.clone_from(&other.shared_lens);
+        self.listener.clone_from(&other.listener);
+        (self.shared_bytes, self.blocks) = (other.shared_bytes, other.blocks);
+    }
+
+    #[inline]
+    pub fn bind_report(&mut self, report: Bytes) {
+        *self.bindings.last_mut().expect("the report is bound") = report;
+    }
+}
+
 /// A kernel on one device.
 #[derive(Clone)]
-pub(crate) struct Loaded {
-    pub plan: Arc<Plan>,
+pub(crate) struct LoadedKernel {
+    pub plan: Arc<LaunchPlan>,
     program: Program,
     info: &'static DeviceInfo,
 }
 
-impl Loaded {
+impl LoadedKernel {
     /// Queues the kernel, and times it if anyone listens.
     ///
     /// # Safety
     ///
-    /// The engine is this device's, and `packed` holds valid arguments whose buffers are live.
+    /// The queue is this device's, and `packed` holds valid arguments whose buffers are live.
     #[inline]
-    pub unsafe fn dispatch(&self, engine: &mut dyn Engine, packed: &mut Packed) -> Result<()> {
+    pub unsafe fn dispatch(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
         let Some(listener) = packed.listener.take() else {
             // SAFETY: the caller's contract is the same.
-            return unsafe { self.dispatch_parts(engine, packed) };
+            return unsafe { self.dispatch_parts(queue, packed) };
         };
         let subject = Subject::Launch(Arc::clone(&self.plan), packed.blocks);
         // SAFETY: as above.
-        listener.time(subject, engine, &mut |engine| unsafe {
-            self.dispatch_parts(engine, packed)
+        listener.time(subject, queue, &mut |queue| unsafe {
+            self.dispatch_parts(queue, packed)
         })
     }
 
     /// Queues the kernel in as many parts as the device needs, under the same contract.
     #[inline(always)]
-    unsafe fn dispatch_parts(&self, engine: &mut dyn Engine, packed: &mut Packed) -> Result<()> {
+    unsafe fn dispatch_parts(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
         for part in split_grid(packed.blocks, self.info.limits.dispatch) {
             for &(axis, offset) in &self.plan.block_bases {
                 put(&mut packed.block, offset, part.base[axis]);
@@ -80,7 +123,7 @@ impl Loaded {
                 shared_bytes: packed.shared_bytes,
             };
             // SAFETY: the program is the plan's, and the caller vouches for the rest.
-            unsafe { engine.dispatch(&self.program, dispatch)? };
+            unsafe { queue.dispatch(&self.program, dispatch)? };
         }
         Ok(())
     }
@@ -89,8 +132,8 @@ impl Loaded {
 /// A kernel with one set of arguments.
 #[derive(Clone)]
 pub(crate) struct Call {
-    pub kernel: Loaded,
-    pub packed: Packed,
+    pub kernel: LoadedKernel,
+    pub packed: PackedArgs,
 }
 
 impl Call {
@@ -98,8 +141,8 @@ impl Call {
     pub fn new(kernel: &Compiled, program: Program, info: &'static DeviceInfo) -> Self {
         let plan = Arc::clone(kernel.plan());
         Self {
-            packed: Packed::new(&plan),
-            kernel: Loaded {
+            packed: PackedArgs::new(&plan),
+            kernel: LoadedKernel {
                 plan,
                 program,
                 info,
@@ -108,18 +151,18 @@ impl Call {
     }
 
     #[inline]
-    pub fn plan(&self) -> &Arc<Plan> {
+    pub fn plan(&self) -> &Arc<LaunchPlan> {
         &self.kernel.plan
     }
 
     /// What it does to each of its buffers, in binding order.
     #[inline]
-    pub fn touches(&self) -> impl Iterator<Item = Touch> + Clone {
+    pub fn accesses(&self) -> impl Iterator<Item = MemoryAccess> + Clone {
         let buffers = self.packed.bindings.iter().zip(&self.plan().writes);
         buffers.map(|(&bytes, &writes)| match bytes.len {
             // Vulkan binds the allocation even for an empty view, so that must outlast the launch.
-            0 => Touch::read(Bytes::first(bytes.memory, 1)),
-            _ => Touch { bytes, writes },
+            0 => MemoryAccess::read(Bytes::first(bytes.memory, 1)),
+            _ => MemoryAccess { bytes, writes },
         })
     }
 
@@ -141,10 +184,10 @@ impl Call {
 
     /// # Safety
     ///
-    /// As for [`Loaded::dispatch`].
+    /// As for [`LoadedKernel::dispatch`].
     #[inline]
-    pub unsafe fn dispatch(&mut self, engine: &mut dyn Engine) -> Result<()> {
+    pub unsafe fn dispatch(&mut self, queue: &mut dyn Queue) -> Result<()> {
         // SAFETY: the caller's contract is the same.
-        unsafe { self.kernel.dispatch(engine, &mut self.packed) }
+        unsafe { self.kernel.dispatch(queue, &mut self.packed) }
     }
 }

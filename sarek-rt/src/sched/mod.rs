@@ -4,8 +4,9 @@
 //! streams, pools memory, fuses launches and tracks faults. This layer handles untyped byte ranges
 //! and packed arguments; `api` has validated both.
 
+pub(crate) mod at_exit;
 mod call;
-pub(crate) mod exit;
+mod device;
 mod fusion;
 mod graph;
 mod ledger;
@@ -18,18 +19,18 @@ mod scheduler;
 mod threads;
 pub(crate) mod trace;
 
-pub(crate) use call::{Call, SMALL_BLOCKS, Touch};
+pub(crate) use call::{Call, MemoryAccess, PackedArgs, SMALL_BLOCKS};
+pub(crate) use device::{DeviceState, Locked};
 pub use fusion::FusionStats;
-pub(crate) use fusion::{Fusion, Joint, Outlet, Params, Target, Window, split};
-pub use graph::Graph;
-pub(crate) use graph::Step;
+pub(crate) use fusion::{FusedCompiler, FusedKernel, Fusion, Params, Window, WindowContext, split};
+pub(crate) use graph::{Sequence, Step, fuse_steps};
 pub(crate) use ledger::{
     ALL_REPORTS_BYTES, Caller, Effect, Fault, Faults, Ledger, MAX_ACCOUNTS, Verdict,
 };
 pub(crate) use output::{Output, write_unlocked};
 pub use pool::MemoryUse;
-pub(crate) use pool::{Contents, Pool, PoolBlock, with_room};
-pub(crate) use readback::{Landing, Landings};
-pub(crate) use scheduler::{Kernels, Key, Launcher, MAIN, Queue, Token};
+pub(crate) use pool::{Contents, Pool, PoolBlock};
+pub(crate) use readback::{ReadbackBuffer, ReadbackPool};
+pub(crate) use scheduler::{Kernels, Key, Launcher, MAIN, Scheduler, StreamLease};
 pub(crate) use threads::ThreadId;
 pub(crate) use trace::{Listener, Subject, Timings};

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use crate::base::lock;
-use crate::sched::exit;
+use crate::sched::at_exit;
 
 /// More text than this is printed without waiting for a sync.
 const HELD_BYTES: usize = 1 << 20;
@@ -32,7 +32,7 @@ impl Output {
 
     /// Follows a launch that may have printed.
     pub fn flush_if_due(&self) {
-        if !exit::will_be_heard() || lock(&self.0).len() > HELD_BYTES {
+        if !at_exit::will_be_heard() || lock(&self.0).len() > HELD_BYTES {
             self.flush();
         }
     }

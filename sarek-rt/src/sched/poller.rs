@@ -11,16 +11,15 @@ use std::time::Duration;
 
 use once_cell::sync::OnceCell;
 
-use crate::api::Shared;
-use crate::base::{Error, Result, lock};
+use crate::base::{Error, Result, exit, lock};
 use crate::hal::Fence;
-use crate::sched::exit;
+use crate::sched::{DeviceState, at_exit};
 
 /// A stream that gets no work for a whole tick is idle.
 const TICK: Duration = Duration::from_micros(200);
 
 static THREAD: OnceCell<Thread> = OnceCell::new();
-static DEVICES: Mutex<Vec<&'static Shared>> = Mutex::new(Vec::new());
+static DEVICES: Mutex<Vec<&'static DeviceState>> = Mutex::new(Vec::new());
 static WAITERS: Mutex<Vec<Waiter>> = Mutex::new(Vec::new());
 
 struct Waiter {
@@ -44,13 +43,13 @@ fn thread() -> Result<&'static Thread> {
             message: error.to_string(),
         })?;
         started.wait();
-        exit::watch();
+        at_exit::watch();
         Ok(spawned.thread().clone())
     })
 }
 
 /// Looks after a device from now on.
-pub(crate) fn adopt(device: &'static Shared) -> Result<()> {
+pub(crate) fn adopt(device: &'static DeviceState) -> Result<()> {
     thread()?;
     lock(&DEVICES).push(device);
     Ok(())
@@ -58,7 +57,7 @@ pub(crate) fn adopt(device: &'static Shared) -> Result<()> {
 
 /// Notes that such a device, whose lock the caller holds, has work waiting.
 #[inline]
-pub(crate) fn remind(device: &Shared) {
+pub(crate) fn remind(device: &DeviceState) {
     if !device.has_unstarted.load(Relaxed) {
         device.has_unstarted.store(true, Relaxed);
         THREAD.get().inspect(|thread| thread.unpark());
@@ -89,14 +88,16 @@ pub(crate) fn cancel(ticket: u64) {
 }
 
 /// The devices that it looks after. The list is not kept locked.
-pub(crate) fn devices() -> impl Iterator<Item = &'static Shared> {
+pub(crate) fn devices() -> impl Iterator<Item = &'static DeviceState> {
     (0..).map_while(|at| lock(&DEVICES).get(at).copied())
 }
 
 fn work() {
     loop {
         thread::sleep(TICK);
-        let Some(running) = exit::delay() else { return };
+        let Some(running) = exit::JOBS.enter_in_background() else {
+            return;
+        };
         let mut is_needed = false;
         for device in devices() {
             is_needed |= device.start_idle();

@@ -5,8 +5,7 @@
 
 use std::collections::VecDeque;
 
-use crate::api::{Device, discovery};
-use crate::base::{DeviceInfo, Error, Result};
+use crate::base::DeviceInfo;
 use crate::hal::Bytes;
 
 /// Every block is a multiple of this, unless the device's limit cuts it short.
@@ -40,11 +39,11 @@ pub(crate) enum Contents {
     Any,
 }
 
-/// An idle allocation, and the lane that it serves.
+/// An idle allocation, and the stream that it serves.
 #[derive(Clone, Copy)]
 pub(crate) struct PoolBlock {
     pub bytes: Bytes,
-    pub lane: usize,
+    pub stream: usize,
 }
 
 pub(crate) struct Pool {
@@ -54,21 +53,6 @@ pub(crate) struct Pool {
     /// The most bytes that may be idle.
     capacity: u64,
     largest_block: u64,
-}
-
-/// Runs `allocate`. If memory runs out, empties every pool and runs it again: two back ends may
-/// share one card, and several devices the host's memory. The caller holds no device's lock.
-pub(crate) fn with_room<T>(device: &Device, allocate: impl Fn() -> Result<T>) -> Result<T> {
-    match allocate() {
-        Err(Error::OutOfMemory { .. }) => {
-            // A device that has failed says so again when it is next used.
-            discovery::found()
-                .chain([device.clone()])
-                .for_each(|device| _ = device.trim());
-            allocate()
-        }
-        other => other,
-    }
 }
 
 /// The size of the block that serves `bytes`.
@@ -104,9 +88,9 @@ impl Pool {
         }
     }
 
-    /// A lane's most recently dropped block of this size.
-    pub fn find(&self, lane: usize, len: u64) -> Option<Bytes> {
-        let suits = |idle: &&PoolBlock| idle.lane == lane && idle.bytes.len == len;
+    /// A stream's most recently dropped block of this size.
+    pub fn find(&self, stream: usize, len: u64) -> Option<Bytes> {
+        let suits = |idle: &&PoolBlock| idle.stream == stream && idle.bytes.len == len;
         self.idle.iter().rfind(suits).map(|idle| idle.bytes)
     }
 

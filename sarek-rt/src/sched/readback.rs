@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use crate::base::Result;
-use crate::hal::Engine;
+use crate::hal::Queue;
 
 /// The most blocks that are kept, and the most bytes in them.
 const MAX_BLOCKS: usize = 16;
@@ -11,29 +11,29 @@ const MAX_BYTES: usize = 256 << 20;
 
 const SMALLEST: usize = 4096;
 
-/// A block of pinned memory, which must go back to its [`Landings`].
-pub(crate) struct Landing {
+/// A block of pinned memory, which must go back to its [`ReadbackPool`].
+pub(crate) struct ReadbackBuffer {
     pub start: NonNull<u8>,
     len: usize,
 }
 
 // SAFETY: it owns its bytes.
-unsafe impl Send for Landing {}
+unsafe impl Send for ReadbackBuffer {}
 
-/// The idle blocks of one device. Each method takes one of its engines.
+/// The idle blocks of one device. Each method takes one of its queues.
 #[derive(Default)]
-pub(crate) struct Landings(Vec<Landing>);
+pub(crate) struct ReadbackPool(Vec<ReadbackBuffer>);
 
-impl Landings {
+impl ReadbackPool {
     /// A block of at least `bytes`.
-    pub fn take(&mut self, engine: &mut dyn Engine, bytes: usize) -> Result<Landing> {
+    pub fn take(&mut self, queue: &mut dyn Queue, bytes: usize) -> Result<ReadbackBuffer> {
         let len = match bytes > MAX_BYTES {
             true => bytes,
             false => bytes.max(SMALLEST).next_power_of_two(),
         };
         match self.0.iter().position(|idle| idle.len == len) {
             Some(at) => Ok(self.0.remove(at)),
-            None => engine.pin(len).map(|start| Landing { start, len }),
+            None => queue.pin(len).map(|start| ReadbackBuffer { start, len }),
         }
     }
 
@@ -41,28 +41,28 @@ impl Landings {
     ///
     /// # Safety
     ///
-    /// The block is from [`Landings::take`], and all work has finished with it.
-    pub unsafe fn put(&mut self, engine: &mut dyn Engine, block: Landing) {
+    /// The block is from [`ReadbackPool::take`], and all work has finished with it.
+    pub unsafe fn put(&mut self, queue: &mut dyn Queue, block: ReadbackBuffer) {
         let at = if block.len > MAX_BYTES {
             0
         } else {
             self.0.len()
         };
         self.0.insert(at, block);
-        self.shrink(engine, MAX_BLOCKS);
+        self.shrink(queue, MAX_BLOCKS);
     }
 
     /// Frees every idle block.
-    pub fn empty(&mut self, engine: &mut dyn Engine) {
-        self.shrink(engine, 0);
+    pub fn empty(&mut self, queue: &mut dyn Queue) {
+        self.shrink(queue, 0);
     }
 
-    fn shrink(&mut self, engine: &mut dyn Engine, blocks: usize) {
+    fn shrink(&mut self, queue: &mut dyn Queue, blocks: usize) {
         while self.0.len() > blocks || self.0.iter().map(|idle| idle.len).sum::<usize>() > MAX_BYTES
         {
-            let Landing { start, len } = self.0.remove(0);
+            let ReadbackBuffer { start, len } = self.0.remove(0);
             // SAFETY: the device pinned it, and it is idle.
-            unsafe { engine.unpin(start, len) };
+            unsafe { queue.unpin(start, len) };
         }
     }
 }

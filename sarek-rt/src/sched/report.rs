@@ -8,26 +8,26 @@ use sarek_core::layout::report::{RECORD_ARGS, RECORD_KERNEL, RECORD_MESSAGE, rec
 
 use crate::base::{Error, Result};
 use crate::element;
-use crate::hal::{Bytes, Engine};
-use crate::kernel::Plan;
+use crate::hal::{Bytes, Queue};
+use crate::kernel::LaunchPlan;
 
 /// Some of a report's words.
 pub(crate) fn words(report: Bytes, range: Range<u32>) -> Bytes {
     report.part(4 * u64::from(range.start), 4 * range.len() as u64)
 }
 
-/// Waits for an engine, and copies out some words.
+/// Waits for a queue, and copies out some words.
 ///
 /// # Safety
 ///
-/// They are live memory of the engine's device.
-pub(crate) unsafe fn read(engine: &mut dyn Engine, from: Bytes) -> Result<Vec<u32>> {
+/// They are live memory of the queue's device.
+pub(crate) unsafe fn read(queue: &mut dyn Queue, from: Bytes) -> Result<Vec<u32>> {
     // SAFETY: the caller vouches for the memory, and a read fills what it is given.
-    unsafe { element::read_plain(from.len as usize / 4, |out| engine.read(from, out)) }
+    unsafe { element::read_plain(from.len as usize / 4, |out| queue.read(from, out)) }
 }
 
 /// The text of the records that one launch left in the log.
-pub(crate) fn printed(mut log: &[u32], plan: &Plan) -> String {
+pub(crate) fn printed(mut log: &[u32], plan: &LaunchPlan) -> String {
     let mut text = String::new();
     while let Some(record) = Record::read(log, |id| (id == plan.id).then_some(&*plan.kernel)) {
         text.push_str(&record.text);

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::base::lock;
-use crate::sched::exit;
+use crate::sched::at_exit;
 
 /// A thread that has called Sarek. Unlike std's id, it costs one load, even as the thread ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +25,7 @@ struct EndOfThread;
 impl Drop for EndOfThread {
     fn drop(&mut self) {
         lock(&LIVING).remove(&ThreadId::current());
-        exit::watch_at_end_of_thread();
+        at_exit::watch_at_end_of_thread();
     }
 }
 

@@ -22,7 +22,7 @@ use sarek_core::layout::report::RECORD_MESSAGE;
 use super::host::{self, Host, Runner};
 use crate::base::{Backend, Error, Result};
 use crate::hal::{Adapter, Dispatch, Origin, Program, own};
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 use crate::kernel::cpu::Log;
 use detector::Detector;
 use shadow::Shape;
@@ -160,7 +160,7 @@ impl Runner for Checked {
         }
     }
 
-    fn load(plan: &Plan) -> Program {
+    fn load(plan: &LaunchPlan) -> Program {
         let (kernel, notes) = (&plan.kernel, &plan.notes);
         let program = interp::Program::new(Cow::Owned(kernel.clone()), notes);
         // A kernel with matrices is written for the width that they need.

@@ -12,7 +12,7 @@ use crate::kernel::cpu::Log;
 ///
 /// # Safety
 ///
-/// As for [`Engine::dispatch`](crate::hal::Engine::dispatch).
+/// As for [`Queue::dispatch`](crate::hal::Queue::dispatch).
 pub(super) unsafe fn run(dispatch: &Dispatch<'_>, log: Log<'_>) -> Result<()> {
     // SAFETY: the caller's contract is the same.
     let mut launch = unsafe { host::copy_in(dispatch)? };

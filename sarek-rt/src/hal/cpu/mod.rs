@@ -14,7 +14,7 @@ use sarek_core::target::CPU_SUBGROUP_SIZE;
 use super::host::{self, Host, Runner};
 use crate::base::{Backend, Error, Result, lock};
 use crate::hal::{Adapter, Bytes, Dispatch, Origin, Program};
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 use crate::kernel::cpu::{Block, Entry, Launch, Log, Scratch};
 use workers::Workers;
 
@@ -92,7 +92,7 @@ impl Runner for Cpu {
         }
     }
 
-    fn load(_: &Plan) -> Program {
+    fn load(_: &LaunchPlan) -> Program {
         Program(Arc::new(()))
     }
 

@@ -65,7 +65,7 @@ pub(super) struct Api {
 #[derive(Clone, Copy)]
 pub(super) struct Card {
     pub handle: sys::CUdevice,
-    pub target: CudaArch,
+    pub arch: CudaArch,
 }
 
 /// The driver, or why there is none.
@@ -128,7 +128,7 @@ impl Api {
         let get = |which| attribute(handle, which);
         let major = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let target = CudaArch::for_device(major, minor).ok_or_else(|| {
+        let arch = CudaArch::for_device(major, minor).ok_or_else(|| {
             Error::NoDevice(format!(
                 "{name} has compute capability {major}.{minor}, and 5.0 is needed"
             ))
@@ -153,21 +153,21 @@ impl Api {
                 probed: true,
             },
             features: Features {
-                f16: target.sm >= 53,
-                memory_model: target.sm >= 70,
+                f16: arch.sm >= 53,
+                memory_model: arch.sm >= 70,
                 ..Features::ALL
             },
             f32_modes: FloatModes::ALL,
             f64_modes: FloatModes::ALL,
             cooperative_matrices: CooperativeMatrices::Known(Vec::from_iter(
-                Target::cuda(target)
+                Target::cuda(arch)
                     .matrices
                     .products()
                     .into_iter()
                     .map(MatrixConfig::of),
             )),
         };
-        Ok((Card { handle, target }, info))
+        Ok((Card { handle, arch }, info))
     }
 }
 

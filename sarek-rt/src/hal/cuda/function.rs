@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use sarek_core::emit::ptx;
-use sarek_core::target::{CudaArch, Target};
+use sarek_core::target::Target;
 
 use super::context::Context;
 use super::driver::Called;
@@ -121,11 +121,11 @@ pub(super) fn load_compiler() {
 impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
-        let (name, target) = (kernel.plan().name(), context.card.target);
-        let text = match CudaArch::oldest(&kernel.plan().kernel).sm > target.sm {
-            // The embedded code has asynchronous copies, which become plain ones.
-            true => sarek_core::pipeline::lower(&kernel.plan().kernel, &Target::cuda(target)).ptx(),
-            false => ptx::retarget(kernel.ptx(), target),
+        let name = kernel.plan().name();
+        let arch = context.card.arch;
+        let text = match kernel.lower_if_unsuited(&Target::cuda(arch)) {
+            Some(lowered) => lowered.ptx(),
+            None => ptx::retarget(kernel.ptx(), arch),
         };
         let module = compile(&text)
             .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;

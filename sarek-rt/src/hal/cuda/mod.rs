@@ -17,12 +17,12 @@ use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use crate::api::put;
 use crate::base::{Error, Result};
 use crate::hal::{
-    Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Opaque, Origin, Program,
-    QUEUED_WRITE_BYTES, Reel, Timer, Transfers, own, own_mut,
+    Adapter, Bytes, Commands, Dispatch, Fence, Loader, Memory, Opaque, Origin, Program,
+    QUEUED_WRITE_BYTES, Queue, RecordedCommands, Timer, Transfers, own, own_mut,
 };
+use crate::kernel::put;
 use context::Context;
 use driver::Called;
 use event::Event;
@@ -46,9 +46,9 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     super::usable((0..count).map(|ordinal| {
         let (card, info) = api.probe(ordinal)?;
         let open = Box::new(move |_| {
-            let engine = Cuda::new(Context::primary(card)?)?;
+            let queue = Cuda::new(Context::primary(card)?)?;
             function::load_compiler();
-            Ok(Box::new(engine) as _)
+            Ok(Box::new(queue) as _)
         });
         let origin = Origin::Listed(ordinal as usize);
         Ok(Adapter { info, origin, open })
@@ -58,7 +58,7 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
 /// A [`Memory`] is a device address.
 struct Cuda {
     context: Context,
-    /// Where work goes: the engine's own stream, or a user's, which `adopted` then keeps alive.
+    /// Where work goes: the queue's own stream, or a user's, which `adopted` then keeps alive.
     stream: sys::CUstream,
     own_stream: sys::CUstream,
     adopted: Option<Opaque>,
@@ -68,7 +68,7 @@ struct Cuda {
 // SAFETY: the driver's handles belong to no thread, and each operation makes the context current.
 unsafe impl Send for Cuda {}
 
-/// A stream that another library has made, as [`Engine::run_on`] takes it.
+/// A stream that another library has made, as [`Queue::run_on`] takes it.
 pub(crate) struct UserStream {
     pub handle: sys::CUstream,
     pub context: sys::CUcontext,
@@ -86,10 +86,10 @@ pub(crate) fn address(bytes: Bytes) -> sys::CUdeviceptr {
     bytes.memory.0 + bytes.offset
 }
 
-/// An engine is dropped only if its stream fails to open.
+/// A queue is dropped only if its stream fails to open.
 impl Drop for Cuda {
     fn drop(&mut self) {
-        // SAFETY: the stream is the engine's own, and the driver keeps it until its work has finished.
+        // SAFETY: the stream is the queue's own, and the driver keeps it until its work has finished.
         _ = unsafe { sys::cuStreamDestroy_v2(self.own_stream) };
     }
 }
@@ -158,8 +158,8 @@ impl Transfers for Cuda {
     }
 }
 
-impl Engine for Cuda {
-    fn fork(&mut self) -> Result<Box<dyn Engine>> {
+impl Queue for Cuda {
+    fn fork(&mut self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(Self::new(self.context)?))
     }
 
@@ -243,7 +243,7 @@ impl Engine for Cuda {
         unsafe { sys::cuStreamSynchronize(self.stream) }.called("cuStreamSynchronize")
     }
 
-    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+    fn signal(&mut self) -> Result<Arc<dyn Fence>> {
         let mut event = Event::untimed(self.context)?;
         event.record(self.stream)?;
         Ok(Arc::new(event))
@@ -256,18 +256,18 @@ impl Engine for Cuda {
             .called("cuStreamWaitEvent")
     }
 
-    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>> {
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<RecordedCommands>> {
         // A user's stream may be the default one, which cannot capture, or in use on another thread.
         let usual = std::mem::replace(&mut self.stream, self.own_stream);
         let graph = Graph::capture(self.context, self.own_stream, || commands(self));
         self.stream = usual;
-        Ok(Some(Reel(Arc::new(graph?))))
+        Ok(Some(RecordedCommands(Arc::new(graph?))))
     }
 
-    unsafe fn replay(&mut self, reel: &Reel) -> Result<()> {
+    unsafe fn replay(&mut self, recording: &RecordedCommands) -> Result<()> {
         self.enter()?;
         // SAFETY: the graph is this context's, and the caller vouches for what it names.
-        unsafe { sys::cuGraphLaunch(own::<Graph>(&*reel.0).handle, self.stream) }
+        unsafe { sys::cuGraphLaunch(own::<Graph>(&*recording.0).handle, self.stream) }
             .called("cuGraphLaunch")
     }
 

@@ -8,13 +8,13 @@ use sarek_core::layout::{self, Binding};
 use super::start;
 use crate::base::{Error, Result};
 use crate::hal::Dispatch;
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 
 /// The whole grid, with no limit on its steps.
 ///
 /// # Safety
 ///
-/// As for [`Engine::dispatch`](crate::hal::Engine::dispatch).
+/// As for [`Queue::dispatch`](crate::hal::Queue::dispatch).
 pub(crate) unsafe fn copy_in(dispatch: &Dispatch<'_>) -> Result<Launch> {
     let plan = dispatch.plan;
     let args = plan.kernel.signature.params.ids();
@@ -66,7 +66,7 @@ fn buffers(dispatch: &Dispatch<'_>) -> impl Iterator<Item = (ParamId, usize, *mu
 }
 
 /// An argument as the block has it. A buffer has no contents yet.
-fn unpack(plan: &Plan, block: &[u8], param: ParamId) -> Arg {
+fn unpack(plan: &LaunchPlan, block: &[u8], param: ParamId) -> Arg {
     let info = &plan.kernel.signature.params[param];
     let len = || plan.len_in(block, param);
     match info.kind {

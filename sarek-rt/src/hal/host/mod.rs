@@ -1,4 +1,4 @@
-//! The engine of the back ends that run on the host: its memory, its transfers and its order.
+//! The queue of the back ends that run on the host: its memory, its transfers and its order.
 //!
 //! Never lets two operations overlap: the device's lock is held throughout each one, so nothing
 //! else touches the memory of a running kernel.
@@ -18,14 +18,14 @@ use crate::base::{
     Limits, Result, SubgroupSize,
 };
 use crate::hal::{
-    Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Program, Reel, Transfers,
+    Bytes, Commands, Dispatch, Fence, Loader, Memory, Program, Queue, RecordedCommands, Transfers,
 };
 use crate::kernel::cpu::Log;
-use crate::kernel::{Compiled, Plan};
+use crate::kernel::{Compiled, LaunchPlan};
 pub(super) use copies::{copy_in, copy_out};
 
 /// Describes a device that runs on the host.
-pub(super) fn info(name: String, backend: Backend, subgroup_size: u32) -> DeviceInfo {
+pub(crate) fn info(name: String, backend: Backend, subgroup_size: u32) -> DeviceInfo {
     DeviceInfo {
         name,
         backend,
@@ -67,11 +67,11 @@ pub(super) fn refusal(stop: &Stop) -> Error {
     Error::Driver { call, message }
 }
 
-/// How one stream of such a device runs kernels. Each method is as an [`Engine`]'s or a [`Loader`]'s.
+/// How one stream of such a device runs kernels. Each method is as a [`Queue`]'s or a [`Loader`]'s.
 pub(super) trait Runner: Send + 'static {
     fn fork(&self) -> Self;
 
-    fn load(plan: &Plan) -> Program;
+    fn load(plan: &LaunchPlan) -> Program;
 
     /// Runs a dispatch to its end, with `log` as its report.
     unsafe fn run(
@@ -97,7 +97,7 @@ impl<R> Host<R> {
     }
 }
 
-struct Loads(fn(&Plan) -> Program);
+struct Loads(fn(&LaunchPlan) -> Program);
 
 impl Loader for Loads {
     fn load(&self, kernel: &Compiled) -> Result<Program> {
@@ -163,8 +163,8 @@ impl<R> Transfers for Host<R> {
     }
 }
 
-impl<R: Runner> Engine for Host<R> {
-    fn fork(&mut self) -> Result<Box<dyn Engine>> {
+impl<R: Runner> Queue for Host<R> {
+    fn fork(&mut self) -> Result<Box<dyn Queue>> {
         Ok(Box::new(Self::new(self.runner.fork())))
     }
 
@@ -218,7 +218,7 @@ impl<R: Runner> Engine for Host<R> {
         Ok(())
     }
 
-    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+    fn signal(&mut self) -> Result<Arc<dyn Fence>> {
         Ok(Arc::new(Done))
     }
 
@@ -226,12 +226,12 @@ impl<R: Runner> Engine for Host<R> {
         Ok(())
     }
 
-    fn record(&mut self, _: Commands<'_>) -> Result<Option<Reel>> {
+    fn record(&mut self, _: Commands<'_>) -> Result<Option<RecordedCommands>> {
         Ok(None)
     }
 
-    unsafe fn replay(&mut self, _: &Reel) -> Result<()> {
-        unreachable!("the host records no reel")
+    unsafe fn replay(&mut self, _: &RecordedCommands) -> Result<()> {
+        unreachable!("the host records no recording")
     }
 
     unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()> {

@@ -106,7 +106,7 @@ unsafe fn enabled(info: &vk::DeviceCreateInfo<'_>) -> Result<(Features, Controls
 
 /// # Safety
 ///
-/// The handles are what their documentation says, and last until the device's engines are dropped.
+/// The handles are what their documentation says, and last until the device's queues are dropped.
 pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
     // SAFETY: the device was made from this description.
     let (features, controls) = unsafe { enabled(handles.create_info)? };

@@ -12,9 +12,9 @@ use super::batch::{CAPACITY, Room};
 use super::context::Context;
 use super::pipeline::Shader;
 use super::{Called, GRANULE, buffer};
-use crate::api::put;
 use crate::base::{DeviceInfo, Error, Result};
 use crate::hal::{Bytes, Dispatch};
+use crate::kernel::put;
 
 const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 
@@ -40,7 +40,7 @@ pub(super) struct Binder {
 
 impl Drop for Binder {
     fn drop(&mut self) {
-        // SAFETY: its engine's ring is dropped first, and waits for its commands.
+        // SAFETY: its queue's ring is dropped first, and waits for its commands.
         unsafe { self.context.heap().destroy(self.spill) };
     }
 }

@@ -8,7 +8,7 @@ use sarek_core::verify;
 
 use super::Vulkan;
 use crate::base::Result;
-use crate::hal::{Bytes, Dispatch, Engine};
+use crate::hal::{Bytes, Dispatch, Queue};
 use crate::kernel::Compiled;
 
 /// A block copies one tile. Each thread loads all of its words before it stores one, which keeps

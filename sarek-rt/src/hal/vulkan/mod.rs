@@ -32,7 +32,7 @@ mod timer;
 mod transfer;
 mod transfer_queue;
 mod validation;
-#[cfg(all(test, feature = "cpu"))]
+#[cfg(test)]
 mod vendors;
 
 use std::mem::MaybeUninit;
@@ -43,8 +43,8 @@ use ash::vk::{self, Handle};
 
 use crate::base::{DeviceInfo, Error, Result};
 use crate::hal::{
-    Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Origin, Program, Reel,
-    Timer, Transfers, own, own_mut,
+    Adapter, Bytes, Commands, Dispatch, Fence, Loader, Memory, Origin, Program, Queue,
+    RecordedCommands, Timer, Transfers, own, own_mut,
 };
 use barrier::Stage;
 use batch::Load;
@@ -109,7 +109,7 @@ struct Vulkan {
     info: &'static DeviceInfo,
     ring: Ring,
     /// The rings that make long awaited uploads and downloads, once there has been one.
-    couriers: [Option<Ring>; 2],
+    transfer_rings: [Option<Ring>; 2],
     binder: Binder,
     /// The kernel that makes long copies, once one has been made.
     copier: Option<Program>,
@@ -131,23 +131,23 @@ pub(crate) fn memory(buffer: vk::Buffer) -> Memory {
 }
 
 impl Vulkan {
-    fn open(context: Arc<Context>) -> Result<Box<dyn Engine>> {
-        let mut engine = Self {
+    fn open(context: Arc<Context>) -> Result<Box<dyn Queue>> {
+        let mut queue = Self {
             info: context.info,
             binder: Binder::new(Arc::clone(&context))?,
             ring: Ring::new(Arc::clone(&context), context.next_queue())?,
-            couriers: [None, None],
+            transfer_rings: [None, None],
             copier: None,
             threads: 0,
             timers: 0,
             submits_singly: times_submissions(context.info),
         };
         if context.target.get().is_none() {
-            let target = engine.probe()?;
+            let target = queue.probe()?;
             let target = (context.physical.metal).map_or(target, |metal| metal.target(target));
             context.target.get_or_init(|| target);
         }
-        Ok(Box::new(engine))
+        Ok(Box::new(queue))
     }
 
     /// The part of a pinned buffer that starts here.
@@ -185,8 +185,8 @@ impl Transfers for Vulkan {
     }
 }
 
-impl Engine for Vulkan {
-    fn fork(&mut self) -> Result<Box<dyn Engine>> {
+impl Queue for Vulkan {
+    fn fork(&mut self) -> Result<Box<dyn Queue>> {
         Self::open(Arc::clone(&self.ring.context))
     }
 
@@ -260,16 +260,16 @@ impl Engine for Vulkan {
         validation::check()
     }
 
-    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+    fn signal(&mut self) -> Result<Arc<dyn Fence>> {
         self.threads = 0;
-        Ok(Arc::new(self.ring.mark()?))
+        Ok(Arc::new(self.ring.signal()?))
     }
 
     fn follow(&mut self, fence: &dyn Fence) -> Result<()> {
         self.ring.follow(own::<Point>(fence).clone())
     }
 
-    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Reel>> {
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<RecordedCommands>> {
         if self.submits_singly {
             return Ok(None);
         }
@@ -278,11 +278,11 @@ impl Engine for Vulkan {
         let outcome = commands(self);
         let recording = self.ring.divert(None).expect("it was just diverted");
         outcome?;
-        Ok(Some(Reel(Arc::new(recording.end()?))))
+        Ok(Some(RecordedCommands(Arc::new(recording.end()?))))
     }
 
-    unsafe fn replay(&mut self, reel: &Reel) -> Result<()> {
-        let recording = own::<Recording>(&*reel.0);
+    unsafe fn replay(&mut self, recording: &RecordedCommands) -> Result<()> {
+        let recording = own::<Recording>(&*recording.0);
         let room = self.ring.reserve(Load::COMMAND)?;
         // The validation layer does not count the barrier with which the recording begins.
         self.ring.barrier(room, Stage::Any);

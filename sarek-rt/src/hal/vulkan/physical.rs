@@ -29,7 +29,7 @@ const NVIDIA_LOCAL_BYTES: u64 = 15 << 10;
 /// The PCI id of that vendor.
 const APPLE: u32 = 0x106b;
 
-/// What the engine needs to know of a device, beyond its [`DeviceInfo`].
+/// What the queue needs to know of a device, beyond its [`DeviceInfo`].
 #[derive(Clone, Copy)]
 pub(super) struct Physical {
     pub loader: &'static Loader,

@@ -14,10 +14,10 @@ use super::Called;
 use super::context::Context;
 use super::features::meets;
 use super::metal::{self, Metal};
-use super::subgroups::Lanes;
+use super::subgroups::SubgroupRequest;
 use crate::base::{DeviceInfo, Error, Result, lock};
 use crate::hal::Loader;
-use crate::kernel::{Compiled, Plan};
+use crate::kernel::{Compiled, LaunchPlan};
 
 pub(super) struct Shader {
     context: Arc<Context>,
@@ -25,7 +25,7 @@ pub(super) struct Shader {
     spirv: Vec<u32>,
     pub set_layout: vk::DescriptorSetLayout,
     pub layout: vk::PipelineLayout,
-    lanes: Lanes,
+    request: SubgroupRequest,
     /// The bytes in its shared arrays of fixed length.
     shared_bytes: u64,
     /// The one pipeline of a kernel with no launch-sized shared array.
@@ -73,7 +73,12 @@ impl Default for Dialect {
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
 pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, mut dialect: Dialect) -> Result<Vec<u32>> {
     let plan = kernel.plan();
-    let spirv = kernel.spirv_for(dialect.target)?;
+    let spirv = match kernel.lower_if_unsuited(&dialect.target) {
+        Some(lowered) => lowered
+            .spirv()
+            .map_err(|error| Error::build(plan.name(), error))?,
+        None => kernel.spirv().to_vec(),
+    };
     let mut missing = shader::requirements(&spirv);
     missing.retain(|requirement| !meets(&info.features, *requirement));
     let mut missing: Vec<_> = missing.iter().map(Requirement::to_string).collect();
@@ -114,7 +119,7 @@ impl Shader {
         let mut spirv = fit(kernel, info, dialect)?;
         let mut shader = Self {
             context: Arc::clone(context),
-            lanes: (physical.subgroups).fit(kernel.signature(), &mut spirv, info)?,
+            request: (physical.subgroups).fit(kernel.signature(), &mut spirv, info)?,
             shared_bytes: shader::fixed_shared_bytes(&spirv),
             spirv,
             set_layout: Default::default(),
@@ -161,7 +166,7 @@ impl Shader {
     }
 
     /// The pipeline for these lengths of the launch-sized shared arrays.
-    pub fn pipeline(&self, plan: &Plan, lens: &[u32]) -> Result<vk::Pipeline> {
+    pub fn pipeline(&self, plan: &LaunchPlan, lens: &[u32]) -> Result<vk::Pipeline> {
         if lens.is_empty() {
             return Ok(self.fixed);
         }
@@ -173,7 +178,7 @@ impl Shader {
     }
 
     /// The launch has checked the kernel's own arrays, but not what the shader adds to them.
-    fn check_shared(&self, plan: &Plan, lens: &[u32]) -> Result<()> {
+    fn check_shared(&self, plan: &LaunchPlan, lens: &[u32]) -> Result<()> {
         let sized = plan.shared.sized.iter().zip(lens);
         let sized = sized.map(|(array, &len)| u64::from(array.ty.size()) * u64::from(len.max(1)));
         let (bytes, info) = (self.shared_bytes + sized.sum::<u64>(), &self.context.info);
@@ -183,7 +188,7 @@ impl Shader {
         })
     }
 
-    fn build(&self, plan: &Plan, lens: &[u32]) -> Result<vk::Pipeline> {
+    fn build(&self, plan: &LaunchPlan, lens: &[u32]) -> Result<vk::Pipeline> {
         self.check_shared(plan, lens)?;
         let device = &self.context.device;
         let unbuilt = |error| Error::build(plan.name(), error);
@@ -196,11 +201,11 @@ impl Shader {
             .module(module)
             .name(c"main");
         let mut pinned = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-        if let Some(size) = self.lanes.size {
+        if let Some(size) = self.request.size {
             pinned.required_subgroup_size = size;
             stage = stage.push_next(&mut pinned);
         }
-        if self.lanes.are_full {
+        if self.request.are_full {
             stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
         }
         let info = [vk::ComputePipelineCreateInfo::default()
@@ -217,12 +222,12 @@ impl Shader {
     }
 }
 
-#[cfg(all(test, feature = "cpu"))]
+#[cfg(test)]
 mod tests {
 
     use super::*;
-    use crate::api::Device;
     use crate::base::Features;
+    use crate::tests::mock;
 
     /// Fits a kernel that adds an `f64` to an atomic `f32` to a device that has `features`.
     fn fit_to(features: Features) -> Result<Vec<Requirement>> {
@@ -236,8 +241,8 @@ mod tests {
         );
         // SAFETY: the kernel is never launched.
         let kernel = unsafe { Compiled::from_ir(kernel.unwrap())? };
-        let mut info = Device::named("cpu")?.info().clone();
-        (info.name, info.features) = ("a test".into(), features);
+        let mut info = mock::info();
+        info.features = features;
         let target = Target::VULKAN.with_float_atomics(features.float_atomics);
         fit(
             &kernel,
@@ -269,12 +274,12 @@ mod tests {
     fn a_fence_is_refused_where_metal_would_make_it_a_barrier() -> Result<()> {
         let source = r#"kernel "publish" block 1 1 1 spans "publish.rs" 1 body { fence device }"#;
         let kernel = Compiled::for_vulkan(sarek_core::verify::parse(source).unwrap())?;
-        let cpu = Device::named("cpu")?;
+
         let under_metal = |has_fences| {
             let metal = Some(Metal { has_fences });
             fit(
                 &kernel,
-                cpu.info(),
+                &mock::info(),
                 Dialect {
                     metal,
                     ..Dialect::default()

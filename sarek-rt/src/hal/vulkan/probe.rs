@@ -6,11 +6,11 @@ use sarek_core::target::{Probe, Target};
 
 use super::Vulkan;
 use crate::base::{Error, Result};
-use crate::hal::{Bytes, Dispatch, Engine, Transfers};
+use crate::hal::{Bytes, Dispatch, Queue, Transfers};
 use crate::kernel::Compiled;
 
 impl Vulkan {
-    /// Finds what the device's shaders must be compiled for. The engine has no other work.
+    /// Finds what the device's shaders must be compiled for. The queue has no other work.
     pub(super) fn probe(&mut self) -> Result<Target> {
         let probe = Probe::new(self.info.features.f64);
         let kernel = Compiled::for_vulkan(probe.kernel())?;

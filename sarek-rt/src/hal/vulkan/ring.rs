@@ -139,7 +139,7 @@ impl Ring {
     }
 
     /// Submits all commands so far, and gives the point at which they have finished.
-    pub fn mark(&mut self) -> Result<Point> {
+    pub fn signal(&mut self) -> Result<Point> {
         let point = self.end_of_batch()?;
         self.submit()?;
         Ok(point)

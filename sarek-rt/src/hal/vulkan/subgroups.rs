@@ -31,7 +31,7 @@ pub(super) struct Subgroups {
 
 /// What one pipeline asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Lanes {
+pub(super) struct SubgroupRequest {
     pub size: Option<u32>,
     pub are_full: bool,
 }
@@ -100,9 +100,9 @@ impl Subgroups {
         kernel: &Signature,
         spirv: &mut Vec<u32>,
         info: &DeviceInfo,
-    ) -> Result<Lanes> {
+    ) -> Result<SubgroupRequest> {
         if !shader::requirements(spirv).contains(&Requirement::Subgroups) {
-            return Ok(Lanes::default());
+            return Ok(SubgroupRequest::default());
         }
         // Whatever its declared shape, the block of such a module is one row.
         let (threads, row) = (kernel.block_size(), info.limits.block[0].into());
@@ -113,7 +113,7 @@ impl Subgroups {
             )
         })?;
         *spirv = shader::for_subgroups(spirv, self.size, self.controls.reconvergence);
-        Ok(self.lanes(threads))
+        Ok(self.request(threads))
     }
 
     fn most_threads(&self, row: u64) -> u64 {
@@ -124,8 +124,8 @@ impl Subgroups {
         }
     }
 
-    fn lanes(&self, threads: u64) -> Lanes {
-        Lanes {
+    fn request(&self, threads: u64) -> SubgroupRequest {
+        SubgroupRequest {
             size: (threads <= self.pinnable_threads).then_some(self.size),
             are_full: self.controls.fullness && threads.is_multiple_of(self.size.into()),
         }
@@ -164,7 +164,7 @@ mod tests {
             device(size, [min, max], has_controls).for_matrices(&sizes(min, max))
         };
         let rdna3 = with_matrices(64, [32, 64], true);
-        assert_eq!((rdna3.size, rdna3.lanes(256).size), (32, Some(32)));
+        assert_eq!((rdna3.size, rdna3.request(256).size), (32, Some(32)));
         assert_eq!(rdna3.most_threads(1024), 512);
         assert_eq!(with_matrices(64, [32, 64], false).size, 64);
         assert_eq!(with_matrices(64, [64, 64], true).size, 64);
@@ -177,15 +177,15 @@ mod tests {
         assert!(pinned.are_usable());
         assert_eq!(pinned.most_threads(1024), 512);
         assert_eq!(
-            pinned.lanes(512),
-            Lanes {
+            pinned.request(512),
+            SubgroupRequest {
                 size,
                 are_full: true
             }
         );
         assert_eq!(
-            pinned.lanes(48),
-            Lanes {
+            pinned.request(48),
+            SubgroupRequest {
                 size,
                 are_full: false
             }
@@ -198,10 +198,10 @@ mod tests {
         let plain = device(64, [0, 0], false);
         assert!(plain.are_usable());
         assert_eq!(
-            (plain.most_threads(1024), plain.lanes(64)),
-            (1024, Lanes::default())
+            (plain.most_threads(1024), plain.request(64)),
+            (1024, SubgroupRequest::default())
         );
-        assert_eq!(device(8, [8, 8], true).lanes(256).size, None);
+        assert_eq!(device(8, [8, 8], true).request(256).size, None);
         assert!(
             ![1, 128]
                 .iter()

@@ -3,9 +3,10 @@
 use sarek_core::verify;
 
 use super::*;
-use crate::api::{Args, Device, Shared};
+use crate::api::{Args, Device};
 use crate::base::Grid;
 use crate::kernel::Compiled;
+use crate::sched::DeviceState;
 
 /// Opens the first Vulkan device anew, as if this driver drove it.
 fn driven_by(driver: vk::DriverId) -> Option<Device> {
@@ -23,8 +24,8 @@ fn driven_by(driver: vk::DriverId) -> Option<Device> {
     });
     let (physical, mut info) = probed.ok()?;
     info.driver.id = Some(driver.as_raw());
-    let shared = Shared::new(listed(physical, info, 0));
-    Some(Device::main(Box::leak(Box::new(shared))))
+    let state = DeviceState::new(listed(physical, info, 0));
+    Some(Device::main(Box::leak(Box::new(state))))
 }
 
 const COUNT: &str = r#"kernel "count" block 1 1 1
@@ -33,7 +34,9 @@ const COUNT: &str = r#"kernel "count" block 1 1 1
 
 /// How many batches a device's main stream has submitted, counting the one that this call ends.
 fn submissions(gpu: &Device) -> Result<u64> {
-    Ok(own::<Point>(&*gpu.queue()?.any_engine().mark()?).raw().1)
+    Ok(own::<Point>(&*gpu.scheduler()?.any_queue().signal()?)
+        .raw()
+        .1)
 }
 
 #[test]

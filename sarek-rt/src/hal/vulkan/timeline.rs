@@ -8,9 +8,8 @@ use ash::vk;
 
 use super::Called;
 use super::context::Context;
-use crate::base::Result;
+use crate::base::{Result, exit};
 use crate::hal::Fence;
-use crate::sched::exit;
 
 pub(super) struct Timeline {
     context: Arc<Context>,
@@ -82,12 +81,12 @@ impl Point {
 
 impl Fence for Point {
     fn is_reached(&self) -> Result<bool> {
-        let _call = exit::call();
+        let _call = exit::CALLS.enter();
         self.poll()
     }
 
     fn wait(&self) -> Result<()> {
-        let _call = exit::call();
+        let _call = exit::CALLS.enter();
         let (context, semaphores, values) = (&self.0.context, [self.0.semaphore], [self.1]);
         context.spin(Instant::now(), || self.poll() == Ok(false));
         let info = vk::SemaphoreWaitInfo::default()

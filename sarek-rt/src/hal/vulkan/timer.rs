@@ -12,9 +12,8 @@ use super::batch::Load;
 use super::context::Context;
 use super::ring::Ring;
 use super::timeline::Point;
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, exit};
 use crate::hal::{Fence, Timer};
-use crate::sched::exit;
 
 const QUERIES_PER_POOL: u32 = 256;
 
@@ -115,7 +114,7 @@ impl Timer for Timestamps {
         if !self.end.as_ref().map_or(Ok(false), Point::is_reached)? {
             return Ok(None);
         }
-        let _call = exit::call();
+        let _call = exit::CALLS.enter();
         let ((pool, first), mut stamps) = (self.pair, [0u64; 2]);
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: both queries are written.

@@ -1,7 +1,7 @@
 //! Records copies and fills. The host's memory goes through the ring's staging buffers, unless it
 //! is pinned.
 //!
-//! Each unsafe method has the contract of the `Engine` method of its name. Never leaves a command
+//! Each unsafe method has the contract of the `Queue` method of its name. Never leaves a command
 //! unfinished on memory that it has only borrowed.
 
 use std::mem::MaybeUninit;

@@ -29,15 +29,15 @@ impl Vulkan {
         if to.len < LONG_BYTES || context.device.adopted.is_some() {
             return copy(&mut self.ring);
         }
-        let courier = match &mut self.couriers[usize::from(to_host)] {
-            Some(courier) => courier,
+        let transfer_ring = match &mut self.transfer_rings[usize::from(to_host)] {
+            Some(transfer_ring) => transfer_ring,
             absent => absent.insert(Ring::new(
                 Arc::clone(&context),
                 context.copy_queue(to_host),
             )?),
         };
-        courier.follow(self.ring.mark()?)?;
-        copy(courier)?;
-        self.ring.follow(courier.mark()?)
+        transfer_ring.follow(self.ring.signal()?)?;
+        copy(transfer_ring)?;
+        self.ring.follow(transfer_ring.signal()?)
     }
 }

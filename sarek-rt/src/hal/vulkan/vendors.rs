@@ -14,9 +14,9 @@ use super::logical::Logical;
 use super::metal::Metal;
 use super::pipeline::{Dialect, Shader, fit};
 use super::{instance, physical};
-use crate::api::Device;
 use crate::base::{Error, Features, Result};
 use crate::kernel::Compiled;
+use crate::tests::mock;
 
 /// The length that each launch-sized shared array gets.
 const SHARED_LEN: u32 = 96;
@@ -92,7 +92,7 @@ fn metal_source(module: &[u32]) -> String {
 #[ignore = "needs spirv-cross, and SAREK_KERNELS"]
 fn spirv_cross_writes_metal_without_its_known_faults() -> Result<()> {
     // An Apple GPU lacks these features, and may flush every `f32` operation.
-    let mut info = Device::named("cpu")?.info().clone();
+    let mut info = mock::info();
     info.features = Features {
         f64: false,
         buffer_atomics64: false,

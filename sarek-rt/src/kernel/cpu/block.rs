@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use sarek_core::target::CPU_SUBGROUP_SIZE;
 
-use super::{Claim, Input, Lanes, Log, Row, Scratch, claim};
+use super::{Claim, Exchange, Input, Log, Row, Scratch, claim};
 use crate::element::Element;
 
 /// What all blocks of a launch share.
@@ -34,7 +34,7 @@ pub struct Block<'a> {
     /// How many blocks run with it along x, itself included.
     pub(crate) count: u32,
     /// What the subgroup that is running exchanges.
-    pub lanes: Lanes,
+    pub lanes: Exchange,
     /// Whether the thread that has just yielded did so in a spin loop.
     pub(super) has_spun: Cell<bool>,
     pub(super) scratch: &'a mut Scratch,
@@ -46,7 +46,7 @@ impl<'a> Block<'a> {
             launch,
             id: [0; 3],
             count: 1,
-            lanes: Lanes::default(),
+            lanes: Exchange::default(),
             has_spun: Cell::new(false),
             scratch,
         }

@@ -26,6 +26,6 @@ pub(crate) use log::Log;
 pub use row::Row;
 pub use sarek_core::ir::ShuffleOp;
 pub(crate) use scratch::Scratch;
-pub use subgroup::Lanes;
+pub use subgroup::Exchange;
 
 pub use crate::__cpu_entry as entry;

@@ -25,7 +25,7 @@ struct Thread<F> {
 }
 
 impl Block<'_> {
-    /// Ends a trip of a spin loop, and lets the block's other threads run.
+    /// Ends a iteration of a spin loop, and lets the block's other threads run.
     #[inline(always)]
     pub fn spin(&self) -> impl Future<Output = ()> + use<> {
         self.has_spun.set(true);

@@ -10,7 +10,7 @@ use sarek_core::target::CPU_SUBGROUP_SIZE;
 
 /// The offers of the subgroup that is running.
 #[derive(Debug, Default)]
-pub struct Lanes {
+pub struct Exchange {
     rounds: [Round; 2],
     /// Which of them takes new offers.
     current: Cell<bool>,
@@ -26,7 +26,7 @@ struct Round {
     votes: Cell<u64>,
 }
 
-impl Lanes {
+impl Exchange {
     /// Starts a round of a subgroup that has this many threads.
     #[inline(always)]
     pub(super) fn start_round(&self, present: u32) {

@@ -7,9 +7,9 @@ use std::fmt::{Result, Write};
 use sarek_core::ir::{Access, Input, ParamId, ParamKind, Type};
 use sarek_core::layout::{Binding, Shape, field_offsets};
 
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 
-pub(super) fn describe(plan: &Plan) -> String {
+pub(super) fn describe(plan: &LaunchPlan) -> String {
     let mut text = String::new();
     let sections = [heading, block, bindings, elements, shared];
     for section in sections {
@@ -23,11 +23,11 @@ fn quoted(text: impl ToString) -> String {
     format!("`{}`", text.to_string().escape_debug())
 }
 
-fn name(plan: &Plan, param: ParamId) -> String {
+fn name(plan: &LaunchPlan, param: ParamId) -> String {
     quoted(&plan.kernel.signature.params[param].name)
 }
 
-fn heading(plan: &Plan, out: &mut String) -> Result {
+fn heading(plan: &LaunchPlan, out: &mut String) -> Result {
     let ([x, y, z], name) = (plan.kernel.signature.block, quoted(plan.name()));
     writeln!(out, "Kernel {name}, in blocks of {x} x {y} x {z} threads")?;
     match plan.elements_per_thread {
@@ -36,7 +36,7 @@ fn heading(plan: &Plan, out: &mut String) -> Result {
     }
 }
 
-fn block(plan: &Plan, out: &mut String) -> Result {
+fn block(plan: &LaunchPlan, out: &mut String) -> Result {
     let layout = &plan.layout;
     let (size, declared) = (layout.size(), layout.declared_size());
     let home = match layout.spills() {
@@ -70,7 +70,7 @@ fn block(plan: &Plan, out: &mut String) -> Result {
     Ok(())
 }
 
-fn bindings(plan: &Plan, out: &mut String) -> Result {
+fn bindings(plan: &LaunchPlan, out: &mut String) -> Result {
     writeln!(
         out,
         "\nBindings of set 0, and the offsets of their addresses under CUDA\n  \
@@ -88,7 +88,7 @@ fn bindings(plan: &Plan, out: &mut String) -> Result {
     Ok(())
 }
 
-fn buffer(plan: &Plan, id: ParamId, column: u32) -> String {
+fn buffer(plan: &LaunchPlan, id: ParamId, column: u32) -> String {
     let (param, name) = (&plan.kernel.signature.params[id], name(plan, id));
     let access = match param.kind.access() {
         Some(Access::Write) => "written",
@@ -105,7 +105,7 @@ fn buffer(plan: &Plan, id: ParamId, column: u32) -> String {
 }
 
 /// Each struct, enum and tuple in the elements of a buffer, once.
-fn elements(plan: &Plan, out: &mut String) -> Result {
+fn elements(plan: &LaunchPlan, out: &mut String) -> Result {
     let params = plan.kernel.signature.params.values();
     let buffers = params.filter(|p| matches!(p.kind, ParamKind::Slice(_) | ParamKind::Each(_)));
     let mut types = Vec::new();
@@ -136,7 +136,7 @@ fn aggregates<'t>(ty: &'t Type, found: &mut Vec<(&'t Type, &'t [Type])>) {
     }
 }
 
-fn shared(plan: &Plan, out: &mut String) -> Result {
+fn shared(plan: &LaunchPlan, out: &mut String) -> Result {
     let shared = &plan.shared;
     if shared.fixed_bytes > 0 || !shared.sized.is_empty() {
         let bytes = shared.fixed_bytes;

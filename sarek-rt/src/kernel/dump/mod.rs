@@ -9,13 +9,13 @@ use std::path::Path;
 use std::sync::Once;
 use std::{env, fs};
 
-use crate::kernel::{Compiled, Plan};
+use crate::kernel::{Compiled, LaunchPlan};
 
 /// The most characters of a kernel's name, and of its label, that go into a file's name.
 const MAX_NAME: usize = 64;
 
 /// `label` tells the kernel from the others of its name.
-pub(crate) fn on_request(compiled: &Compiled, plan: &Plan, label: &str) {
+pub(crate) fn on_request(compiled: &Compiled, plan: &LaunchPlan, label: &str) {
     static WARNING: Once = Once::new();
     let Some(folder) = env::var_os("SAREK_DUMP").filter(|folder| !folder.is_empty()) else {
         return;
@@ -32,7 +32,7 @@ pub(crate) fn on_request(compiled: &Compiled, plan: &Plan, label: &str) {
     }
 }
 
-fn write(compiled: &Compiled, plan: &Plan, label: &str, folder: &Path) -> io::Result<()> {
+fn write(compiled: &Compiled, plan: &LaunchPlan, label: &str, folder: &Path) -> io::Result<()> {
     if folder.is_file() {
         return Err(io::Error::other("it is a file"));
     }

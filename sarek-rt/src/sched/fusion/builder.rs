@@ -12,21 +12,21 @@ use sarek_core::fuse::Unit;
 
 use super::cache::CAPACITY;
 use super::repeats::THRESHOLD;
-use super::{Explainer, Fusion, Joint, Target, split};
-use crate::api::Device;
-use crate::base::Result;
-use crate::kernel::Plan;
-use crate::sched::{Kernels, Key, exit};
+use super::{Explainer, FusedCompiler, FusedKernel, Fusion, split};
+
+use crate::base::{Result, exit};
+use crate::kernel::LaunchPlan;
+use crate::sched::{DeviceState, Kernels, Key, at_exit};
 
 /// The most runs of one device that wait to be built.
 const MAX_JOBS: usize = 8;
 
 struct Job {
-    device: Device,
+    device: &'static DeviceState,
     explainer: Explainer,
     keys: Vec<Key>,
     /// Each launch's kernel and `#[shared]` lengths.
-    members: Vec<(Arc<Plan>, Vec<u32>)>,
+    members: Vec<(Arc<LaunchPlan>, Vec<u32>)>,
 }
 
 fn jobs() -> std::io::Result<&'static Sender<Job>> {
@@ -50,14 +50,14 @@ pub(super) fn request(fusion: &mut Fusion, kernels: &Kernels, run: &[Key]) {
     }
     // By now each driver has set up its compiler, with whatever that tears down at exit.
     static WATCHES: [Once; 2] = [const { Once::new() }; 2];
-    WATCHES[fusion.shared.adapter.info.backend as usize].call_once(exit::watch);
+    WATCHES[fusion.state.adapter.info.backend as usize].call_once(at_exit::watch);
 
     let member = |key: &Key| {
         let plan = Arc::clone(kernels[key.kernel()].plan());
         (plan, kernels.shared_lens(*key).to_vec())
     };
     let job = Job {
-        device: Device::main(fusion.shared),
+        device: fusion.state,
         explainer: fusion.explainer,
         keys: run.to_vec(),
         members: run.iter().map(member).collect(),
@@ -73,15 +73,16 @@ impl Job {
     fn run(self) {
         // A panic is a bug in the compiler. It has been printed, and the members still work.
         _ = panic::catch_unwind(panic::AssertUnwindSafe(|| self.build()));
-        if let Some(mut queue) = self.device.queue_if_open() {
-            queue.fusion.stats.building -= 1;
+        if let Some(mut sched) = self.device.scheduler_if_open() {
+            sched.fusion.stats.building -= 1;
         }
     }
 
     fn build(&self) -> Result<()> {
-        let target = Target::new(&self.device, self.explainer)?;
-        let plans: Vec<&Plan> = self.members.iter().map(|member| &*member.0).collect();
-        let say = |plans: &[&Plan], what: &str| self.explainer.say(plans.iter().copied(), || what);
+        let compiler = FusedCompiler::new(self.device, self.explainer)?;
+        let plans: Vec<&LaunchPlan> = self.members.iter().map(|member| &*member.0).collect();
+        let say =
+            |plans: &[&LaunchPlan], what: &str| self.explainer.say(plans.iter().copied(), || what);
         say(&plans, &format!("independent, and seen {THRESHOLD} times"));
 
         let mut units: Vec<Unit> = Vec::new();
@@ -91,46 +92,48 @@ impl Job {
                 .iter()
                 .zip(&units)
                 .find(|(other, _)| *other == key);
-            units.push(same.map_or_else(|| target.unit(plan, lens), |(_, unit)| unit.clone()));
+            units.push(same.map_or_else(|| compiler.unit(plan, lens), |(_, unit)| unit.clone()));
         }
         let units: Vec<&Unit> = units.iter().collect();
-        let fits = |at: std::ops::Range<usize>| target.fits(&units[at.clone()], &plans[at]);
+        let fits = |at: std::ops::Range<usize>| compiler.fits(&units[at.clone()], &plans[at]);
         for at in split(units.len(), fits)
             .into_iter()
             .filter(|at| at.len() > 1)
         {
             let (keys, units, plans) = (&self.keys[at.clone()], &units[at.clone()], &plans[at]);
-            let Some(_running) = exit::delay() else { break };
-            let queue = self.device.queue()?;
-            let cache = &queue.fusion.cache;
+            let Some(_running) = exit::JOBS.enter_in_background() else {
+                break;
+            };
+            let sched = self.device.scheduler()?;
+            let cache = &sched.fusion.cache;
             let (is_built, has_room) = (cache.contains(keys), cache.room().is_some());
-            drop(queue);
+            drop(sched);
             if !is_built && !has_room {
                 say(
                     plans,
                     &format!("not fused: all {CAPACITY} kernels in the cache are in use"),
                 );
-            } else if !is_built && let Some(joint) = target.side_by_side(units, plans) {
-                self.install(keys, joint)?;
+            } else if !is_built && let Some(fused) = compiler.side_by_side(units, plans) {
+                self.install(keys, fused)?;
             }
         }
         Ok(())
     }
 
-    fn install(&self, keys: &[Key], joint: Joint) -> Result<()> {
-        let mut queue = self.device.queue()?;
-        let Some(slot) = queue.fusion.cache.room() else {
-            drop(queue);
+    fn install(&self, keys: &[Key], fused: FusedKernel) -> Result<()> {
+        let mut sched = self.device.scheduler()?;
+        let Some(slot) = sched.fusion.cache.room() else {
+            drop(sched);
             return Ok(());
         };
         let mut fences = Vec::new();
-        if slot < queue.fusion.cache.len() {
+        if slot < sched.fusion.cache.len() {
             // No window holds a launch after this, and the fences follow every use of the old kernel.
-            fences = queue.mark_all()?;
-            queue.fusion.repeats.clear();
+            fences = sched.signal_all()?;
+            sched.fusion.repeats.clear();
         }
-        let old = queue.fusion.cache.insert(slot, keys.to_vec(), joint);
-        drop(queue);
+        let old = sched.fusion.cache.insert(slot, keys.to_vec(), fused);
+        drop(sched);
         fences.iter().try_for_each(|fence| fence.wait())?;
         drop(old);
         Ok(())

@@ -1,6 +1,6 @@
 //! The fused kernels that a device's windows can use. Never drops one, since work may be queued on it.
 
-use super::Joint;
+use super::FusedKernel;
 use crate::base::ones;
 use crate::sched::Key;
 
@@ -12,7 +12,7 @@ const IDLE_RUNS: u64 = 1024;
 
 struct Entry {
     members: Vec<Key>,
-    joint: Joint,
+    fused: FusedKernel,
     last_used: u64,
 }
 
@@ -59,10 +59,10 @@ impl Cache {
 
     /// A kernel that is about to run.
     #[inline]
-    pub fn use_slot(&mut self, slot: usize) -> &mut Joint {
+    pub fn use_slot(&mut self, slot: usize) -> &mut FusedKernel {
         let entry = &mut self.entries[slot];
         entry.last_used = self.clock;
-        &mut entry.joint
+        &mut entry.fused
     }
 
     /// Where a new kernel would go: a free slot, or else the one that has been idle for longest.
@@ -75,10 +75,15 @@ impl Cache {
     }
 
     /// Puts a kernel where there is [room](Self::room), and gives the one that it replaces.
-    pub fn insert(&mut self, slot: usize, members: Vec<Key>, joint: Joint) -> Option<Joint> {
+    pub fn insert(
+        &mut self,
+        slot: usize,
+        members: Vec<Key>,
+        fused: FusedKernel,
+    ) -> Option<FusedKernel> {
         let entry = Entry {
             members,
-            joint,
+            fused,
             last_used: self.clock,
         };
         self.usable |= 1 << slot;
@@ -86,6 +91,6 @@ impl Cache {
             self.entries.push(entry);
             return None;
         }
-        Some(std::mem::replace(&mut self.entries[slot], entry).joint)
+        Some(std::mem::replace(&mut self.entries[slot], entry).fused)
     }
 }

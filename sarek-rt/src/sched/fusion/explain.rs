@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::sync::Mutex;
 
 use crate::base::lock;
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 
 /// The most lines that a process prints.
 const MAX_LINES: usize = 1024;
@@ -27,7 +27,7 @@ impl Explainer {
     #[inline]
     pub fn say<'a, D: Display>(
         self,
-        kernels: impl IntoIterator<Item = &'a Plan>,
+        kernels: impl IntoIterator<Item = &'a LaunchPlan>,
         decision: impl FnOnce() -> D,
     ) {
         if self.is_on {
@@ -37,7 +37,7 @@ impl Explainer {
 }
 
 #[cold]
-fn say(kernels: &mut dyn Iterator<Item = &Plan>, decision: &dyn Display) {
+fn say(kernels: &mut dyn Iterator<Item = &LaunchPlan>, decision: &dyn Display) {
     let names = kernels.map(|plan| format!("`{}`", plan.name().escape_debug()));
     let line = format!("{}: {decision}", Vec::from_iter(names).join(", "));
     let mut said = lock(&SAID);

@@ -6,19 +6,19 @@
 mod builder;
 mod cache;
 mod explain;
-mod joint;
+mod fused;
 mod repeats;
 mod window;
 
 use std::ops::Range;
 
-use crate::api::{Device, Shared};
 use crate::base::{Result, env};
+use crate::sched::DeviceState;
 use cache::Cache;
 pub(crate) use explain::Explainer;
-pub(crate) use joint::{Joint, Params, Target};
+pub(crate) use fused::{FusedCompiler, FusedKernel, Params};
 use repeats::Repeats;
-pub(crate) use window::{Outlet, Window};
+pub(crate) use window::{Window, WindowContext};
 
 /// What a device's launch window has done, from [`Device::fusion_stats`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub struct FusionStats {
 
 /// What all the windows of a device share.
 pub(crate) struct Fusion {
-    shared: &'static Shared,
+    state: &'static DeviceState,
     pub is_on: bool,
     pub explainer: Explainer,
     repeats: Repeats,
@@ -48,37 +48,26 @@ pub(crate) struct Fusion {
 }
 
 impl Fusion {
-    pub fn new(shared: &'static Shared) -> Result<Self> {
+    pub fn new(state: &'static DeviceState) -> Result<Self> {
         let is_wanted = env::read("SAREK_FUSION")?.unwrap_or(true);
         Ok(Self {
-            shared,
-            is_on: is_wanted && !shared.adapter.info.backend.is_host(),
+            state,
+            is_on: is_wanted && !state.adapter.info.backend.is_host(),
             explainer: Explainer::new(env::read("SAREK_EXPLAIN")?.unwrap_or(false)),
             repeats: Repeats::new(),
             cache: Cache::default(),
             stats: FusionStats::default(),
         })
     }
-}
 
-impl Device {
-    /// Turns fusion on or off for the whole device: in the launch window, and in graphs that are
-    /// recorded from now on. It starts on, unless `SAREK_FUSION` is 0. The CPU and the checked
-    /// device never fuse.
-    pub fn set_fusion(&self, is_on: bool) -> Result<()> {
-        let mut queue = self.queue()?;
-        queue.fusion.is_on = is_on && !self.backend().is_host();
-        queue.start_all()
-    }
-
-    /// What the launch window has done on all of the device's streams. Asking flushes nothing.
-    pub fn fusion_stats(&self) -> FusionStats {
-        let stats = self.queue_if_open().map(|queue| FusionStats {
-            held: queue.held(),
-            kernels: queue.fusion.cache.len(),
-            ..queue.fusion.stats
-        });
-        stats.unwrap_or_default()
+    /// The statistics, given how many launches the windows hold.
+    pub fn stats(&self, held: usize) -> FusionStats {
+        let kernels = self.cache.len();
+        FusionStats {
+            held,
+            kernels,
+            ..self.stats
+        }
     }
 }
 

@@ -5,17 +5,17 @@
 //! that is ready, so a program with nothing to fuse is never delayed.
 
 use super::{Fusion, builder};
-use crate::api::Packed;
+
 use crate::base::{Error, Result};
-use crate::hal::Engine;
-use crate::sched::{Call, Kernels, Key, SMALL_BLOCKS, Touch};
+use crate::hal::Queue;
+use crate::sched::{Call, Kernels, Key, MemoryAccess, PackedArgs, SMALL_BLOCKS};
 
 /// The most launches in a run.
 const MAX_RUN: usize = 32;
 
 /// What a window needs of its device and its stream.
-pub(crate) struct Outlet<'a> {
-    pub engine: &'a mut dyn Engine,
+pub(crate) struct WindowContext<'a> {
+    pub queue: &'a mut dyn Queue,
     pub kernels: &'a mut Kernels,
     pub fusion: &'a mut Fusion,
     /// What the stream's next sync or read returns. A held launch that fails is told there.
@@ -25,11 +25,11 @@ pub(crate) struct Outlet<'a> {
 pub(crate) struct Window {
     run: Vec<Key>,
     /// What the run's launches touch.
-    touches: Vec<Touch>,
+    accesses: Vec<MemoryAccess>,
     /// The last launches of the run, which have not been dispatched.
     held: Vec<Key>,
     /// Their arguments. Those after them are kept for their capacity.
-    arguments: Vec<Packed>,
+    arguments: Vec<PackedArgs>,
     /// The cache's kernels that begin with the held launches.
     candidates: u64,
 }
@@ -38,7 +38,7 @@ impl Window {
     pub fn new() -> Self {
         Self {
             run: Vec::with_capacity(MAX_RUN),
-            touches: Vec::new(),
+            accesses: Vec::new(),
             held: Vec::new(),
             arguments: Vec::new(),
             candidates: 0,
@@ -56,58 +56,58 @@ impl Window {
     ///
     /// Its arguments are valid, and its buffers stay live until the window has released it.
     #[inline]
-    pub unsafe fn launch(&mut self, mut outlet: Outlet<'_>, kernel: usize) -> Result<()> {
-        if let Some(key) = self.join_run(&mut outlet, kernel) {
-            let cache = &outlet.fusion.cache;
+    pub unsafe fn launch(&mut self, mut context: WindowContext<'_>, kernel: usize) -> Result<()> {
+        if let Some(key) = self.join_run(&mut context, kernel) {
+            let cache = &context.fusion.cache;
             if !self.held.is_empty() {
                 self.candidates = cache.narrow(self.candidates, self.held(), key);
                 if self.candidates == 0 {
-                    self.release(&mut outlet);
+                    self.release(&mut context);
                 }
             }
-            let cache = &outlet.fusion.cache;
+            let cache = &context.fusion.cache;
             if self.held.is_empty() {
                 self.candidates = cache.narrow(cache.usable, 0, key);
             }
             if self.candidates != 0 {
-                self.hold(key, &outlet.kernels[kernel].packed);
+                self.hold(key, &context.kernels[kernel].packed);
                 if !cache.any_longer(self.candidates, self.held()) {
-                    self.release(&mut outlet);
+                    self.release(&mut context);
                 }
                 return Ok(());
             }
         }
         // SAFETY: the caller vouches for the arguments, and nothing is held before them.
-        unsafe { outlet.kernels[kernel].dispatch(outlet.engine) }
+        unsafe { context.kernels[kernel].dispatch(context.queue) }
     }
 
     /// Adds a launch to the run, or to a new one. A launch that can be in none ends the run.
     #[inline]
-    fn join_run(&mut self, outlet: &mut Outlet<'_>, kernel: usize) -> Option<Key> {
-        let is_small = outlet.kernels[kernel].is_small_row();
-        let key = is_small.then(|| outlet.kernels.key(kernel)).flatten();
-        let (call, explainer) = (&outlet.kernels[kernel], outlet.fusion.explainer);
+    fn join_run(&mut self, context: &mut WindowContext<'_>, kernel: usize) -> Option<Key> {
+        let is_small = context.kernels[kernel].is_small_row();
+        let key = is_small.then(|| context.kernels.key(kernel)).flatten();
+        let (call, explainer) = (&context.kernels[kernel], context.fusion.explainer);
         let Some(key) = key else {
             explainer.say([&**call.plan()], || alone(call));
-            self.end_run(outlet);
+            self.end_run(context);
             return None;
         };
-        let conflicts = |new: Touch| self.touches.iter().any(|old| old.conflicts(new));
-        if call.touches().any(conflicts) {
+        let conflicts = |new: MemoryAccess| self.accesses.iter().any(|old| old.conflicts(new));
+        if call.accesses().any(conflicts) {
             let why =
                 "starts a new run: it shares elements with an earlier launch, and one writes them";
             explainer.say([&**call.plan()], || why);
-            self.end_run(outlet);
+            self.end_run(context);
         } else if self.run.len() == MAX_RUN {
-            self.end_run(outlet);
+            self.end_run(context);
         }
         self.run.push(key);
-        self.touches.extend(outlet.kernels[kernel].touches());
+        self.accesses.extend(context.kernels[kernel].accesses());
         Some(key)
     }
 
     #[inline]
-    fn hold(&mut self, key: Key, packed: &Packed) {
+    fn hold(&mut self, key: Key, packed: &PackedArgs) {
         match self.arguments.get_mut(self.held.len()) {
             Some(spare) => spare.assign(packed),
             None => self.arguments.push(packed.clone()),
@@ -117,33 +117,33 @@ impl Window {
 
     /// Dispatches the held launches, and counts the run.
     #[inline]
-    pub fn end_run(&mut self, outlet: &mut Outlet<'_>) {
+    pub fn end_run(&mut self, context: &mut WindowContext<'_>) {
         if self.run.len() > 1 {
-            let fusion = &mut *outlet.fusion;
+            let fusion = &mut *context.fusion;
             fusion.cache.clock += 1;
             if fusion.repeats.is_due(&self.run) {
-                builder::request(fusion, outlet.kernels, &self.run);
+                builder::request(fusion, context.kernels, &self.run);
             }
         }
         self.run.clear();
-        self.touches.clear();
-        self.release(outlet);
+        self.accesses.clear();
+        self.release(context);
     }
 
     /// Dispatches the held launches, fused where they can be. The run goes on. If one fails, the
     /// others still run.
     #[inline]
-    pub fn release(&mut self, outlet: &mut Outlet<'_>) {
+    pub fn release(&mut self, context: &mut WindowContext<'_>) {
         let mut at = 0;
         while at < self.held.len() {
-            if let Some(len) = self.dispatch_fused(outlet, at) {
+            if let Some(len) = self.dispatch_fused(context, at) {
                 at += len;
                 continue;
             }
-            let kernel = &outlet.kernels[self.held[at].kernel()].kernel;
+            let kernel = &context.kernels[self.held[at].kernel()].kernel;
             // SAFETY: `launch` was promised that the arguments are valid and live.
-            if let Err(error) = unsafe { kernel.dispatch(outlet.engine, &mut self.arguments[at]) } {
-                outlet.unreported.get_or_insert(error);
+            if let Err(error) = unsafe { kernel.dispatch(context.queue, &mut self.arguments[at]) } {
+                context.unreported.get_or_insert(error);
             }
             at += 1;
         }
@@ -152,22 +152,22 @@ impl Window {
 
     /// Runs as many of the held launches from `at` on as one kernel can, and counts them.
     #[inline]
-    fn dispatch_fused(&mut self, outlet: &mut Outlet<'_>, at: usize) -> Option<usize> {
-        let fusion = &mut *outlet.fusion;
+    fn dispatch_fused(&mut self, context: &mut WindowContext<'_>, at: usize) -> Option<usize> {
+        let fusion = &mut *context.fusion;
         let (slot, len) = fusion.cache.longest(&self.held[at..])?;
-        let joint = fusion.cache.use_slot(slot);
+        let fused = fusion.cache.use_slot(slot);
         let members = &mut self.arguments[at..at + len];
-        joint.pack(|member| &members[member]);
+        fused.pack(|member| &members[member]);
         for listener in members
             .iter_mut()
             .filter_map(|member| member.listener.take())
         {
-            joint.call.packed.listener.get_or_insert(listener);
+            fused.call.packed.listener.get_or_insert(listener);
         }
         // SAFETY: the members are valid, live and independent, and are those of the kernel.
-        if let Err(error) = unsafe { joint.call.dispatch(outlet.engine) } {
+        if let Err(error) = unsafe { fused.call.dispatch(context.queue) } {
             let why = || format!("its members run singly, since {error}");
-            fusion.explainer.say([&**joint.call.plan()], why);
+            fusion.explainer.say([&**fused.call.plan()], why);
             fusion.cache.usable &= !(1 << slot);
             return None;
         }

@@ -7,7 +7,7 @@ use sarek_core::ir::{ParamId, ParamKind, Type};
 use sarek_core::layout::Binding;
 
 use crate::base::Result;
-use crate::sched::{Call, Params, Touch};
+use crate::sched::{Call, MemoryAccess, Params};
 
 /// Why a launch cannot join a chain.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +20,7 @@ pub(super) enum Obstacle {
 
 /// A buffer of the chain.
 struct Use<'a> {
-    touch: Touch,
+    access: MemoryAccess,
     /// Its parameter and type, if it is reached through `#[each]`.
     each: Option<(ParamId, &'a Type)>,
 }
@@ -42,23 +42,25 @@ pub(super) fn params(calls: &[&Call]) -> Result<Vec<Params>, Obstacle> {
         let (plan, mut params) = (call.plan(), IdMap::default());
         for (own, param) in plan.kernel.signature.params.iter() {
             let is_own = |binding: &Binding| matches!(binding, Binding::Buffer { param, .. } if *param == own);
-            let bound = plan.layout.bindings().iter().zip(call.touches());
+            let bound = plan.layout.bindings().iter().zip(call.accesses());
             let mut id = ParamId::new(count);
-            for (_, touch) in bound.filter(|(binding, _)| is_own(binding)) {
+            for (_, access) in bound.filter(|(binding, _)| is_own(binding)) {
                 let is_each = matches!(param.kind, ParamKind::Each(_));
                 for earlier in &uses {
                     match earlier.each {
                         Some((same, ty))
-                            if is_each && earlier.touch.bytes == touch.bytes && *ty == param.ty =>
+                            if is_each
+                                && earlier.access.bytes == access.bytes
+                                && *ty == param.ty =>
                         {
                             id = same
                         }
-                        _ if earlier.touch.conflicts(touch) => return Err(Obstacle::Overlap),
+                        _ if earlier.access.conflicts(access) => return Err(Obstacle::Overlap),
                         _ => {}
                     }
                 }
                 let each = is_each.then_some((id, &param.ty));
-                uses.push(Use { touch, each });
+                uses.push(Use { access, each });
             }
             count = count.max(id.index() + 1);
             params.push(id);

@@ -12,12 +12,12 @@ use sarek_core::ids::Id;
 use super::Step;
 use super::chain::{self, each_len};
 use crate::base::Grid;
-use crate::kernel::Plan;
-use crate::sched::{Call, Joint, Params, Target, Touch, split};
+use crate::kernel::LaunchPlan;
+use crate::sched::{Call, FusedCompiler, FusedKernel, MemoryAccess, Params, split};
 
-pub(super) fn steps(steps: Vec<Step>, target: &Target) -> Vec<Step> {
+pub(crate) fn fuse_steps(steps: Vec<Step>, compiler: &FusedCompiler) -> Vec<Step> {
     let mut fuser = Fuser {
-        target,
+        compiler,
         links: HashMap::new(),
         chains: HashMap::new(),
         units: HashMap::new(),
@@ -59,7 +59,7 @@ fn join(
     launches.collect()
 }
 
-fn plans<'a>(calls: &[&'a Call]) -> Vec<&'a Plan> {
+fn plans<'a>(calls: &[&'a Call]) -> Vec<&'a LaunchPlan> {
     calls.iter().map(|call| &**call.plan()).collect()
 }
 
@@ -77,13 +77,13 @@ fn row_member(call: &Call) -> Member {
     (call.plan().id, call.packed.shared_lens.clone())
 }
 
-/// It remembers all that it prepares and builds, since a recording is often a loop's trips.
+/// It remembers all that it prepares and builds, since a recording is often a loop's iterations.
 struct Fuser<'a> {
-    target: &'a Target,
+    compiler: &'a FusedCompiler,
     links: HashMap<Member, Option<Link>>,
-    chains: HashMap<Vec<Member>, Option<Joint>>,
+    chains: HashMap<Vec<Member>, Option<FusedKernel>>,
     units: HashMap<Member, Rc<Unit>>,
-    rows: HashMap<Vec<Member>, Option<Joint>>,
+    rows: HashMap<Vec<Member>, Option<FusedKernel>>,
 }
 
 impl Fuser<'_> {
@@ -91,7 +91,7 @@ impl Fuser<'_> {
         let fits = |group: Range<usize>| {
             let calls = &calls[group];
             let links = self.links(calls);
-            links.is_some_and(|(links, _)| self.target.fits_chain(&links, &plans(calls)))
+            links.is_some_and(|(links, _)| self.compiler.fits_chain(&links, &plans(calls)))
         };
         let groups = split(calls.len(), fits);
         join(calls, groups, |calls| self.chain(calls))
@@ -100,7 +100,7 @@ impl Fuser<'_> {
     /// The links of a chain and their parameters, if the arguments allow one.
     fn links(&mut self, calls: &[&Call]) -> Option<(Vec<Link>, Vec<Params>)> {
         calls.iter().try_for_each(|call| each_len(call).map(drop))?;
-        let explainer = self.target.explainer;
+        let explainer = self.compiler.explainer;
         let say = |why: &dyn std::fmt::Display| {
             let decision = || format!("the last is not chained with the rest, since {why}");
             explainer.say(plans(calls), decision);
@@ -128,18 +128,18 @@ impl Fuser<'_> {
             .zip(&params)
             .map(|(call, params)| chain_member(call, params));
         let build = || {
-            let (unit, joint) = self.target.chain(&links, &plans(calls), &params)?;
-            self.units.insert(row_member(&joint.call), Rc::new(unit));
-            Some(joint)
+            let (unit, fused) = self.compiler.chain(&links, &plans(calls), &params)?;
+            self.units.insert(row_member(&fused.call), Rc::new(unit));
+            Some(fused)
         };
-        let joint = self
+        let fused = self
             .chains
             .entry(members.collect())
             .or_insert_with(build)
             .as_mut()?;
-        joint.pack(|member| &calls[member].packed);
+        fused.pack(|member| &calls[member].packed);
         let (mut call, grid) = (
-            joint.call.clone(),
+            fused.call.clone(),
             Grid::threads(each_len(calls[0])? as usize),
         );
         let blocks = grid.blocks_of(&call.plan().kernel.signature).ok()?;
@@ -154,7 +154,7 @@ impl Fuser<'_> {
                 return false;
             }
             let units = self.units(calls);
-            self.target
+            self.compiler
                 .fits(&Vec::from_iter(units.iter().map(Rc::as_ref)), &plans(calls))
         };
         let groups = split(calls.len(), fits);
@@ -162,32 +162,36 @@ impl Fuser<'_> {
             let units = self.units(calls);
             let units = Vec::from_iter(units.iter().map(Rc::as_ref));
             let members = calls.iter().map(|call| row_member(call)).collect();
-            let build = || self.target.side_by_side(&units, &plans(calls));
-            let joint = self.rows.entry(members).or_insert_with(build).as_mut()?;
-            joint.pack(|member| &calls[member].packed);
-            Some(joint.call.clone())
+            let build = || self.compiler.side_by_side(&units, &plans(calls));
+            let fused = self.rows.entry(members).or_insert_with(build).as_mut()?;
+            fused.pack(|member| &calls[member].packed);
+            Some(fused.call.clone())
         })
     }
 
     /// Whether all are small, and the last conflicts with none of the others.
     fn are_independent(&self, calls: &[&Call]) -> bool {
         let (last, others) = calls.split_last().expect("a group has members");
-        let conflicts = |old: Touch| last.touches().any(|new| new.conflicts(old));
+        let conflicts = |old: MemoryAccess| last.accesses().any(|new| new.conflicts(old));
         let why = if !calls.iter().all(|call| call.is_small_row()) {
             "only small grids of one dimension go side by side"
-        } else if others.iter().flat_map(|call| call.touches()).any(conflicts) {
+        } else if others
+            .iter()
+            .flat_map(|call| call.accesses())
+            .any(conflicts)
+        {
             "it shares elements with one of them, and one writes them"
         } else {
             return true;
         };
         let decision = || format!("the last is not fused with the rest, since {why}");
-        self.target.explainer.say(plans(calls), decision);
+        self.compiler.explainer.say(plans(calls), decision);
         false
     }
 
     fn units(&mut self, calls: &[&Call]) -> Vec<Rc<Unit>> {
         let unit = |call: &&Call| {
-            let new = || Rc::new(self.target.unit(call.plan(), &call.packed.shared_lens));
+            let new = || Rc::new(self.compiler.unit(call.plan(), &call.packed.shared_lens));
             Rc::clone(self.units.entry(row_member(call)).or_insert_with(new))
         };
         calls.iter().map(unit).collect()

@@ -36,9 +36,9 @@ struct Entry {
 impl Entry {
     /// A thread that has been told on the faulted stream knows on all of its streams.
     fn is_known_to(&self, caller: Caller) -> bool {
-        let lanes = [caller.lane, self.fault.launcher.lane];
+        let streams = [caller.stream, self.fault.launcher.stream];
         let mut told = self.told.iter();
-        told.any(|told| told.thread == caller.thread && lanes.contains(&told.lane))
+        told.any(|told| told.thread == caller.thread && streams.contains(&told.stream))
     }
 
     fn owe(&mut self, caller: Caller) {
@@ -54,9 +54,9 @@ impl Entry {
         }
     }
 
-    /// Whether it happened on one of these lanes, and no call has returned it.
-    fn is_untold_on(&self, lanes: BitSet) -> bool {
-        self.told.is_empty() && lanes.contains(self.fault.launcher.lane)
+    /// Whether it happened on one of these streams, and no call has returned it.
+    fn is_untold_on(&self, streams: BitSet) -> bool {
+        self.told.is_empty() && streams.contains(self.fault.launcher.stream)
     }
 
     fn mend(&mut self, bytes: Bytes) {
@@ -143,9 +143,9 @@ impl Faults {
         self.0.iter_mut().for_each(|entry| entry.mend(block));
     }
 
-    pub(super) fn is_owed_on(&self, lane: usize) -> bool {
+    pub(super) fn is_owed_on(&self, stream: usize) -> bool {
         let mut owed = self.0.iter().flat_map(|entry| &entry.owed);
-        owed.any(|caller| caller.lane == lane)
+        owed.any(|caller| caller.stream == stream)
     }
 
     /// What a caller's next sync or read is already known to return.
@@ -169,11 +169,11 @@ impl Faults {
         self.prune();
     }
 
-    /// Tells this thread all that it is owed on these lanes, with one error: its own first fault,
+    /// Tells this thread all that it is owed on these streams, with one error: its own first fault,
     /// or else the first that it has inherited.
-    pub fn settle(&mut self, lanes: BitSet) -> Option<Error> {
+    pub fn settle(&mut self, streams: BitSet) -> Option<Error> {
         let (thread, mut own, mut inherited) = (ThreadId::current(), None, None);
-        let is_due = |owed: &&Caller| owed.thread == thread && lanes.contains(owed.lane);
+        let is_due = |owed: &&Caller| owed.thread == thread && streams.contains(owed.stream);
         for entry in &mut self.0 {
             while let Some(&caller) = entry.owed.iter().find(is_due) {
                 entry.tell(caller);
@@ -188,13 +188,13 @@ impl Faults {
         own.or(inherited)
     }
 
-    /// Owes this thread, which is in a sync of these lanes, the untold faults that it answers for:
+    /// Owes this thread, which is in a sync of these streams, the untold faults that it answers for:
     /// those of threads that have ended, and those that spoiled a buffer that it made.
     ///
     /// Says whether there is another whose launcher may be about to end.
-    pub fn claim(&mut self, lanes: BitSet) -> bool {
+    pub fn claim(&mut self, streams: BitSet) -> bool {
         let (thread, mut may_be_more) = (ThreadId::current(), false);
-        for entry in self.0.iter_mut().filter(|it| it.is_untold_on(lanes)) {
+        for entry in self.0.iter_mut().filter(|it| it.is_untold_on(streams)) {
             let launcher = entry.fault.launcher;
             if entry.owed.iter().any(|owed| owed.thread == thread)
                 || entry.makers.contains(&thread)
@@ -212,7 +212,7 @@ impl Faults {
     /// Takes a fault that no call has returned, whoever is owed it.
     pub fn take_untold(&mut self) -> Option<Error> {
         let entry = self.0.iter_mut().find(|it| it.is_untold_on(BitSet::ALL))?;
-        entry.tell(Caller::current(entry.fault.launcher.lane));
+        entry.tell(Caller::current(entry.fault.launcher.stream));
         Some(entry.fault.error.clone())
     }
 

@@ -27,7 +27,7 @@ use sarek_core::layout::report::LOG;
 
 use crate::base::{BitSet, Error};
 use crate::hal::{Bytes, Memory};
-use crate::sched::{ThreadId, Touch};
+use crate::sched::{MemoryAccess, ThreadId};
 pub(crate) use faults::{Fault, Faults};
 use taint::Taint;
 
@@ -46,14 +46,14 @@ pub(crate) const ALL_REPORTS_BYTES: u64 = MAX_ACCOUNTS as u64 * REPORT_STRIDE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Caller {
     pub thread: ThreadId,
-    pub lane: usize,
+    pub stream: usize,
 }
 
 impl Caller {
     #[inline]
-    pub fn current(lane: usize) -> Self {
+    pub fn current(stream: usize) -> Self {
         let thread = ThreadId::current();
-        Self { thread, lane }
+        Self { thread, stream }
     }
 }
 
@@ -155,9 +155,10 @@ impl Ledger {
         }
     }
 
-    /// Whether a new stream on this lane would inherit no fault.
-    pub fn is_clear(&self, lane: usize) -> bool {
-        self.unchecked(|caller| caller.lane == lane).is_empty() && !self.faults.is_owed_on(lane)
+    /// Whether a new stream on this stream would inherit no fault.
+    pub fn is_clear(&self, stream: usize) -> bool {
+        self.unchecked(|caller| caller.stream == stream).is_empty()
+            && !self.faults.is_owed_on(stream)
     }
 
     /// Notes that an account's next operation is kernels, which bind its report.
@@ -175,13 +176,15 @@ impl Ledger {
         &mut self,
         account: usize,
         effect: Effect,
-        touches: impl Iterator<Item = Touch> + Clone,
+        accesses: impl Iterator<Item = MemoryAccess> + Clone,
     ) {
         let is_update = effect == Effect::Update;
-        let inputs = touches.clone().filter(|touch| is_update || !touch.writes);
-        let inputs = inputs.map(|touch| touch.bytes);
-        let outputs = touches.filter(|touch| touch.writes && touch.bytes.len > 0);
-        let outputs = outputs.map(|touch| touch.bytes);
+        let inputs = accesses
+            .clone()
+            .filter(|access| is_update || !access.writes);
+        let inputs = inputs.map(|access| access.bytes);
+        let outputs = accesses.filter(|access| access.writes && access.bytes.len > 0);
+        let outputs = outputs.map(|access| access.bytes);
         let Account {
             caller, sources, ..
         } = &mut self.accounts[account];
@@ -204,13 +207,13 @@ impl Ledger {
             if !is_update {
                 self.taint.clear(bytes);
             }
-            self.taint.add(bytes, caller.lane, suspects);
+            self.taint.add(bytes, caller.stream, suspects);
         }
     }
 
-    /// Notes that this thread has made one lane wait for another, whose faults then concern both.
-    pub fn follow(&mut self, lane: usize, other: usize) {
-        let (follower, leader) = (Caller::current(lane), Caller::current(other));
+    /// Notes that this thread has made one stream wait for another, whose faults then concern both.
+    pub fn follow(&mut self, stream: usize, other: usize) {
+        let (follower, leader) = (Caller::current(stream), Caller::current(other));
         let suspects = self.suspects(leader);
         if let Some(at) = self.find(follower) {
             let sources = &mut self.accounts[at].sources;
@@ -231,21 +234,21 @@ impl Ledger {
         self.faults.release(block);
     }
 
-    /// Notes that all of a lane's work has finished.
-    pub fn finish(&mut self, lane: usize) {
+    /// Notes that all of a stream's work has finished.
+    pub fn finish(&mut self, stream: usize) {
         for account in &mut self.accounts {
-            account.is_bound &= account.caller.lane != lane;
+            account.is_bound &= account.caller.stream != stream;
         }
     }
 
-    /// Notes that `source` had not faulted when a lane finished, so nothing on that lane suspects it.
-    pub fn acquit(&mut self, source: usize, lane: usize) {
+    /// Notes that `source` had not faulted when a stream finished, so nothing on that stream suspects it.
+    pub fn acquit(&mut self, source: usize, stream: usize) {
         for account in &mut self.accounts {
-            if account.caller.lane == lane {
+            if account.caller.stream == stream {
                 account.sources = account.sources.without(source);
             }
         }
-        self.taint.remove(source, Some(lane), |_| ());
+        self.taint.remove(source, Some(stream), |_| ());
     }
 
     /// What will tell whether an unchecked account has faulted.
@@ -285,11 +288,11 @@ impl Ledger {
         }
     }
 
-    /// Owes to every caller on a lane an error that cannot be traced to one of them.
-    pub fn fail(&mut self, lane: usize, error: Error) {
+    /// Owes to every caller on a stream an error that cannot be traced to one of them.
+    pub fn fail(&mut self, stream: usize, error: Error) {
         let callers = self.accounts.iter().map(|account| account.caller);
-        let users = callers.filter(|caller| caller.lane == lane).collect();
-        let finder = Caller::current(lane);
+        let users = callers.filter(|caller| caller.stream == stream).collect();
+        let finder = Caller::current(stream);
         (self.faults).add(error, finder, users, Vec::new(), Vec::new());
     }
 }

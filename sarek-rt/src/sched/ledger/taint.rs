@@ -1,6 +1,6 @@
 //! Remembers which bytes depend on launches whose reports have not been read.
 //!
-//! An allocation has one range for each lane that wrote it and each set of suspects. That range is
+//! An allocation has one range for each stream that wrote it and each set of suspects. That range is
 //! the hull of the writes, which may include too much but keeps the table small.
 
 use std::ops::Range;
@@ -13,7 +13,7 @@ const CAPACITY: usize = 4096;
 
 struct Mark {
     bytes: Bytes,
-    lane: usize,
+    stream: usize,
     /// The accounts whose faults would spoil the bytes. There is at least one.
     suspects: BitSet,
 }
@@ -42,21 +42,21 @@ impl Taint {
         touched.fold(BitSet::EMPTY, |all, mark| all.union(mark.suspects))
     }
 
-    /// Notes a write on a lane.
+    /// Notes a write on a stream.
     #[inline]
-    pub fn add(&mut self, bytes: Bytes, lane: usize, suspects: BitSet) {
+    pub fn add(&mut self, bytes: Bytes, stream: usize, suspects: BitSet) {
         if suspects.is_empty() {
             return;
         }
         let own = self.marks(bytes.memory);
-        let is_alike = |mark: &&mut Mark| mark.lane == lane && mark.suspects == suspects;
+        let is_alike = |mark: &&mut Mark| mark.stream == stream && mark.suspects == suspects;
         match self.0[own.clone()].iter_mut().find(is_alike) {
             Some(mark) => mark.bytes = mark.bytes.hull(bytes),
             None => self.0.insert(
                 own.end,
                 Mark {
                     bytes,
-                    lane,
+                    stream,
                     suspects,
                 },
             ),
@@ -70,10 +70,11 @@ impl Taint {
         self.0.extract_if(own, is_inside).for_each(drop);
     }
 
-    /// Takes an account out of the marks of one lane or of all, and shows `visit` the bytes of each.
-    pub fn remove(&mut self, account: usize, lane: Option<usize>, mut visit: impl FnMut(Bytes)) {
+    /// Takes an account out of the marks of one stream or of all, and shows `visit` the bytes of each.
+    pub fn remove(&mut self, account: usize, stream: Option<usize>, mut visit: impl FnMut(Bytes)) {
         self.0.retain_mut(|mark| {
-            if mark.suspects.contains(account) && lane.is_none_or(|lane| lane == mark.lane) {
+            if mark.suspects.contains(account) && stream.is_none_or(|stream| stream == mark.stream)
+            {
                 mark.suspects = mark.suspects.without(account);
                 visit(mark.bytes);
             }

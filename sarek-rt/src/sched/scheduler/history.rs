@@ -1,30 +1,30 @@
-//! Remembers which bytes each lane's unfinished work touches. Never calls an engine.
+//! Remembers which bytes each stream's unfinished work touches. Never calls a queue.
 
-use super::stream::{MAIN, MAX_LANES};
-use crate::sched::Touch;
+use super::stream::{MAIN, MAX_STREAMS};
+use crate::sched::MemoryAccess;
 
 /// The most uses that are remembered one by one.
 const MAX_USES: usize = 256;
 
 struct Use {
-    touch: Touch,
-    lane: usize,
+    access: MemoryAccess,
+    stream: usize,
     epoch: u64,
 }
 
 pub(super) struct History {
     /// From the oldest on.
     uses: Vec<Use>,
-    /// For each lane, the last epoch whose uses are forgotten, and so conflict with everything.
-    horizon: [u64; MAX_LANES],
+    /// For each stream, the last epoch whose uses are forgotten, and so conflict with everything.
+    horizon: [u64; MAX_STREAMS],
     /// A launch's touches, kept for their capacity.
-    pub scratch: Vec<Touch>,
+    pub scratch: Vec<MemoryAccess>,
 }
 
 impl History {
-    /// It knows nothing of the main lane's work up to `epoch`.
+    /// It knows nothing of the main stream's work up to `epoch`.
     pub fn new(epoch: u64) -> Self {
-        let mut horizon = [0; MAX_LANES];
+        let mut horizon = [0; MAX_STREAMS];
         horizon[MAIN] = epoch;
         Self {
             uses: Vec::with_capacity(MAX_USES),
@@ -33,37 +33,41 @@ impl History {
         }
     }
 
-    /// For each lane, the last epoch that conflicts with these touches, or 0.
-    pub fn conflicts(&self, touches: &[Touch]) -> [u64; MAX_LANES] {
+    /// For each stream, the last epoch that conflicts with these touches, or 0.
+    pub fn conflicts(&self, accesses: &[MemoryAccess]) -> [u64; MAX_STREAMS] {
         let mut epochs = self.horizon;
         for used in &self.uses {
-            if touches.iter().any(|touch| touch.conflicts(used.touch)) {
-                epochs[used.lane] = used.epoch.max(epochs[used.lane]);
+            if accesses.iter().any(|access| access.conflicts(used.access)) {
+                epochs[used.stream] = used.epoch.max(epochs[used.stream]);
             }
         }
         epochs
     }
 
     /// Notes an operation that follows all of its conflicts.
-    pub fn note(&mut self, touches: &[Touch], lane: usize, epoch: u64) {
-        for &touch in touches.iter().filter(|touch| touch.bytes.len > 0) {
+    pub fn note(&mut self, accesses: &[MemoryAccess], stream: usize, epoch: u64) {
+        for &access in accesses.iter().filter(|access| access.bytes.len > 0) {
             // Whatever would conflict with such a use conflicts with this one, which follows it.
             let is_covered = |used: &Use| {
-                used.touch.bytes == touch.bytes
-                    && (touch.writes || (used.lane == lane && !used.touch.writes))
+                used.access.bytes == access.bytes
+                    && (access.writes || (used.stream == stream && !used.access.writes))
             };
             self.uses.retain(|used| !is_covered(used));
             if self.uses.len() == MAX_USES {
                 let oldest = self.uses.remove(0);
-                self.horizon[oldest.lane] = oldest.epoch.max(self.horizon[oldest.lane]);
+                self.horizon[oldest.stream] = oldest.epoch.max(self.horizon[oldest.stream]);
             }
-            self.uses.push(Use { touch, lane, epoch });
+            self.uses.push(Use {
+                access,
+                stream,
+                epoch,
+            });
         }
     }
 
-    /// Forgets a lane's work, which has all finished.
-    pub fn forget(&mut self, lane: usize) {
-        self.uses.retain(|used| used.lane != lane);
-        self.horizon[lane] = 0;
+    /// Forgets a stream's work, which has all finished.
+    pub fn forget(&mut self, stream: usize) {
+        self.uses.retain(|used| used.stream != stream);
+        self.horizon[stream] = 0;
     }
 }

@@ -1,32 +1,32 @@
 //! Gives buffers their memory, from the pool or the driver. Never reuses or frees a block before
-//! the work that any lane has queued on it.
+//! the work that any stream has queued on it.
 
-use super::{MAIN, Queue};
+use super::{MAIN, Scheduler};
 use crate::base::{Error, Result};
-use crate::hal::{Bytes, Engine};
-use crate::sched::{Contents, Landing, MemoryUse, PoolBlock, Touch};
+use crate::hal::{Bytes, Queue};
+use crate::sched::{Contents, MemoryAccess, MemoryUse, PoolBlock, ReadbackBuffer};
 
-impl Queue {
+impl Scheduler {
     pub fn memory_use(&self) -> MemoryUse {
         self.pool.used()
     }
 
     /// A block of at least `bytes`, which are within the device's limit.
-    pub fn allocate(&mut self, lane: usize, bytes: u64, contents: Contents) -> Result<Bytes> {
+    pub fn allocate(&mut self, stream: usize, bytes: u64, contents: Contents) -> Result<Bytes> {
         let (exact, len) = self.pool.sizes(bytes);
-        if let Some(block) = self.pool.find(lane, len) {
+        if let Some(block) = self.pool.find(stream, len) {
             if contents == Contents::Zeros {
                 let words = block.part(0, exact);
                 // SAFETY: the block is live, and these are whole words of it.
-                let clear = |engine: &mut dyn Engine| unsafe { engine.fill(words, 0) };
-                self.run(lane, &[Touch::write(words)], clear)?;
+                let clear = |queue: &mut dyn Queue| unsafe { queue.fill(words, 0) };
+                self.run(stream, &[MemoryAccess::write(words)], clear)?;
             }
             self.pool.take(block);
             self.ledger.allocate(block);
             return Ok(block);
         }
         let mut fresh = |len| {
-            let memory = self.run(lane, &[], |engine| engine.allocate(len))?;
+            let memory = self.run(stream, &[], |queue| queue.allocate(len))?;
             Ok(Bytes::first(memory, len))
         };
         let block = match fresh(len) {
@@ -37,8 +37,8 @@ impl Queue {
             Error::OutOfMemory { .. } => Error::OutOfMemory { bytes },
             other => other,
         })?;
-        // The engine is still clearing it.
-        self.run(lane, &[Touch::write(block)], |_| Ok(()))?;
+        // The queue is still clearing it.
+        self.run(stream, &[MemoryAccess::write(block)], |_| Ok(()))?;
         self.pool.take(block);
         self.ledger.allocate(block);
         Ok(block)
@@ -48,10 +48,10 @@ impl Queue {
     ///
     /// # Safety
     ///
-    /// The block is from [`Queue::allocate`] for this lane, and its owner queues nothing more on it.
-    pub unsafe fn deallocate(&mut self, lane: usize, bytes: Bytes) {
+    /// The block is from [`Scheduler::allocate`] for this stream, and its owner queues nothing more on it.
+    pub unsafe fn deallocate(&mut self, stream: usize, bytes: Bytes) {
         self.ledger.release(bytes);
-        self.pool.put(PoolBlock { bytes, lane });
+        self.pool.put(PoolBlock { bytes, stream });
         while let Some(block) = self.pool.surplus() {
             // A device that has failed says so again when it is next used.
             _ = self.free(block);
@@ -63,33 +63,37 @@ impl Queue {
         while let Some(block) = self.pool.oldest() {
             self.free(block)?;
         }
-        for lane in 0..self.lanes.len() {
-            self.end_run(lane);
-            self.lanes[lane].engine.wait()?;
+        for stream in 0..self.streams.len() {
+            self.end_run(stream);
+            self.streams[stream].queue.wait()?;
         }
-        self.landings.empty(&mut *self.lanes[MAIN].engine);
+        self.readback_pool.empty(&mut *self.streams[MAIN].queue);
         Ok(())
     }
 
     /// Pinned memory of at least `bytes`, for an awaited transfer.
-    pub fn take_landing(&mut self, bytes: usize) -> Result<Landing> {
-        self.landings.take(&mut *self.lanes[MAIN].engine, bytes)
+    pub fn take_readback(&mut self, bytes: usize) -> Result<ReadbackBuffer> {
+        self.readback_pool
+            .take(&mut *self.streams[MAIN].queue, bytes)
     }
 
     /// # Safety
     ///
-    /// The landing is this device's, and all work has finished with it.
-    pub unsafe fn put_landing(&mut self, landing: Landing) {
+    /// The readback buffer is this device's, and all work has finished with it.
+    pub unsafe fn put_readback(&mut self, readback: ReadbackBuffer) {
         // SAFETY: the caller's contract is the same.
-        unsafe { self.landings.put(&mut *self.lanes[MAIN].engine, landing) };
+        unsafe {
+            self.readback_pool
+                .put(&mut *self.streams[MAIN].queue, readback)
+        };
     }
 
     /// Frees a block that has left the pool.
-    fn free(&mut self, PoolBlock { bytes, lane }: PoolBlock) -> Result<()> {
-        self.end_run(lane);
-        self.order(lane, &[Touch::write(bytes)], false)?;
-        // SAFETY: only the pool had the block, and the lane follows all work on it.
-        unsafe { self.lanes[lane].engine.free(bytes.memory, bytes.len) };
+    fn free(&mut self, PoolBlock { bytes, stream }: PoolBlock) -> Result<()> {
+        self.end_run(stream);
+        self.order(stream, &[MemoryAccess::write(bytes)], false)?;
+        // SAFETY: only the pool had the block, and the stream follows all work on it.
+        unsafe { self.streams[stream].queue.free(bytes.memory, bytes.len) };
         Ok(())
     }
 }

@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use sarek_core::layout::report::{FAULT, FAULTED, LOG, LOG_USED, LOG_WORDS, WORDS};
 
-use crate::api::Shared;
 use crate::base::{Error, Result};
-use crate::hal::{Bytes, Engine, Fence};
-use crate::kernel::Plan;
-use crate::sched::{Call, Caller, Faults, Landing, Landings, exit, report};
+use crate::hal::{Bytes, Fence, Queue};
+use crate::kernel::LaunchPlan;
+use crate::sched::{
+    Call, Caller, DeviceState, Faults, ReadbackBuffer, ReadbackPool, at_exit, report,
+};
 
 pub(super) struct Printer {
-    shared: &'static Shared,
+    state: &'static DeviceState,
     /// It is made for the first launch that prints.
     log: Option<Log>,
     unread: Option<Unread>,
@@ -24,31 +25,31 @@ pub(super) struct Printer {
 struct Log {
     report: Bytes,
     /// Takes a copy of [`LOG_USED`] after each launch, so that an empty log costs no read.
-    used: Landing,
+    used: ReadbackBuffer,
 }
 
 /// The launch whose prints the log holds, or will.
 struct Unread {
     end: Arc<dyn Fence>,
-    plan: Arc<Plan>,
+    plan: Arc<LaunchPlan>,
     launcher: Caller,
 }
 
 impl Log {
-    fn new(engine: &mut dyn Engine) -> Result<Self> {
+    fn new(queue: &mut dyn Queue) -> Result<Self> {
         let bytes = 4 * u64::from(WORDS);
-        let report = Bytes::first(engine.allocate(bytes)?, bytes);
-        let used = Landings::default().take(engine, 4);
+        let report = Bytes::first(queue.allocate(bytes)?, bytes);
+        let used = ReadbackPool::default().take(queue, 4);
         // SAFETY: nothing else has the allocation.
-        let used = used.inspect_err(|_| unsafe { engine.free(report.memory, bytes) })?;
+        let used = used.inspect_err(|_| unsafe { queue.free(report.memory, bytes) })?;
         Ok(Self { report, used })
     }
 }
 
 impl Printer {
-    pub fn new(shared: &'static Shared) -> Self {
+    pub fn new(state: &'static DeviceState) -> Self {
         Self {
-            shared,
+            state,
             log: None,
             unread: None,
         }
@@ -67,53 +68,53 @@ impl Printer {
     #[cold]
     pub unsafe fn dispatch(
         &mut self,
-        engine: &mut dyn Engine,
+        queue: &mut dyn Queue,
         call: &mut Call,
         (launcher, own): (Caller, Bytes),
         faults: &mut Faults,
     ) -> Result<()> {
-        self.read(engine, faults)?;
+        self.read(queue, faults)?;
         let log = match &mut self.log {
             Some(log) => log,
-            absent => absent.insert(Log::new(engine)?),
+            absent => absent.insert(Log::new(queue)?),
         };
         call.packed.bind_report(log.report);
-        // SAFETY: both reports and the landing live as long as the queue, and have these words.
+        // SAFETY: both reports and the readback buffer live as long as the queue, and have these words.
         unsafe {
-            engine.copy(report::words(log.report, 0..LOG), own)?;
-            call.dispatch(engine)?;
+            queue.copy(report::words(log.report, 0..LOG), own)?;
+            call.dispatch(queue)?;
             for part in [FAULTED..FAULTED + 1, FAULT..LOG] {
-                engine.copy(
+                queue.copy(
                     report::words(own, part.clone()),
                     report::words(log.report, part),
                 )?;
             }
-            engine.download(
+            queue.download(
                 log.used.start,
                 report::words(log.report, LOG_USED..LOG_USED + 1),
             )?;
         }
         self.unread = Some(Unread {
-            end: engine.mark()?,
+            end: queue.signal()?,
             plan: Arc::clone(call.plan()),
             launcher,
         });
-        match exit::will_be_heard() {
-            true => self.read_if_finished(engine, faults),
-            false => self.read(engine, faults),
+        match at_exit::will_be_heard() {
+            true => self.read_if_finished(queue, faults),
+            false => self.read(queue, faults),
         }
     }
 
     /// As [`Printer::read`], unless the launch is still running.
-    pub fn read_if_finished(&mut self, engine: &mut dyn Engine, faults: &mut Faults) -> Result<()> {
+    pub fn read_if_finished(&mut self, queue: &mut dyn Queue, faults: &mut Faults) -> Result<()> {
         match &self.unread {
-            Some(unread) if unread.end.is_reached()? => self.read(engine, faults),
+            Some(unread) if unread.end.is_reached()? => self.read(queue, faults),
             _ => Ok(()),
         }
     }
 
     /// Waits for the last launch that printed, and moves its text to the host.
-    fn read(&mut self, engine: &mut dyn Engine, faults: &mut Faults) -> Result<()> {
+    fn read(&mut self, queue: &mut dyn Queue, faults: &mut Faults) -> Result<()> {
         let (Some(unread), Some(log)) = (self.unread.take(), &self.log) else {
             return Ok(());
         };
@@ -124,16 +125,16 @@ impl Printer {
             return Ok(());
         }
         let records = report::words(log.report, LOG..LOG + used.min(LOG_WORDS));
-        engine.follow(&*unread.end)?;
+        queue.follow(&*unread.end)?;
         // SAFETY: the log lives as long as the queue, and no launch is using it.
         let text = unsafe {
-            let text = report::printed(&report::read(engine, records)?, &unread.plan);
-            engine.fill(records, 0)?;
+            let text = report::printed(&report::read(queue, records)?, &unread.plan);
+            queue.fill(records, 0)?;
             text
         };
         // The next launch may be on another stream.
-        engine.wait()?;
-        self.shared.output.hold(&text);
+        queue.wait()?;
+        self.state.output.hold(&text);
         let what = || format!("bytes of prints in a launch of `{}`", unread.plan.name());
         if let Err(error) = Error::check_limit(4 * u64::from(used), 4 * LOG_WORDS, what) {
             faults.add_harmless(error, unread.launcher);

@@ -1,12 +1,12 @@
-//! Waits for lanes, reads their accounts' reports, and gives the [ledger](crate::sched::ledger) what they
+//! Waits for streams, reads their accounts' reports, and gives the [ledger](crate::sched::ledger) what they
 //! hold. A fault's record is read only once its account's launches have finished.
 
 use sarek_core::layout::report::{FAULT, FAULTED};
 
-use super::Queue;
+use super::Scheduler;
 use super::prints::Printer;
 use crate::base::{BitSet, Error, Result};
-use crate::hal::{Bytes, Engine};
+use crate::hal::{Bytes, Queue};
 use crate::sched::{Call, Caller, Faults, Ledger, report};
 
 /// Dispatches kernels on one account.
@@ -32,24 +32,24 @@ impl<'a> Launcher<'a> {
     ///
     /// As for [`Call::dispatch`], but for the report, which this binds.
     #[inline]
-    pub unsafe fn dispatch(&mut self, engine: &mut dyn Engine, call: &mut Call) -> Result<()> {
+    pub unsafe fn dispatch(&mut self, queue: &mut dyn Queue, call: &mut Call) -> Result<()> {
         // SAFETY: the caller vouches for the arguments, and the report lives as long as the queue.
         unsafe {
             if call.plan().prints {
                 let account = (self.caller, self.report);
-                return self.printer.dispatch(engine, call, account, self.faults);
+                return self.printer.dispatch(queue, call, account, self.faults);
             }
             call.packed.bind_report(self.report);
-            call.dispatch(engine)
+            call.dispatch(queue)
         }
     }
 }
 
-impl Queue {
-    /// This thread's account on a lane.
+impl Scheduler {
+    /// This thread's account on a stream.
     #[inline]
-    pub fn account(&mut self, lane: usize) -> Result<usize> {
-        let caller = Caller::current(lane);
+    pub fn account(&mut self, stream: usize) -> Result<usize> {
+        let caller = Caller::current(stream);
         match self.ledger.find(caller) {
             Some(account) => Ok(account),
             None => self.open_account(caller),
@@ -66,85 +66,85 @@ impl Queue {
         Ok(account.expect("every account of a finished device is idle"))
     }
 
-    /// Waits for a lane, and finds every fault of its own and all that concern this thread there.
-    pub fn finish(&mut self, lane: usize) -> Result<()> {
-        self.end_run(lane);
-        let unchecked = self.ledger.unchecked(|caller| caller.lane == lane);
+    /// Waits for a stream, and finds every fault of its own and all that concern this thread there.
+    pub fn finish(&mut self, stream: usize) -> Result<()> {
+        self.end_run(stream);
+        let unchecked = self.ledger.unchecked(|caller| caller.stream == stream);
         // Reading a report waits too.
         if unchecked.is_empty() {
-            self.lanes[lane].engine.wait()?;
+            self.streams[stream].queue.wait()?;
         }
         unchecked.iter().try_for_each(|at| self.check(at))?;
-        self.after_wait(lane)
+        self.after_wait(stream)
     }
 
-    /// Waits for every lane, and finds every fault.
+    /// Waits for every stream, and finds every fault.
     pub fn finish_all(&mut self) -> Result<()> {
         if !self.has_streams() {
             return self.finish(super::MAIN);
         }
         self.start_all()?;
-        (0..self.lanes.len()).try_for_each(|lane| self.finish(lane))?;
-        self.tidy_lanes()
+        (0..self.streams.len()).try_for_each(|stream| self.finish(stream))?;
+        self.tidy_streams()
     }
 
-    /// Follows a read, which has waited for a lane. Gives the fault that concerns this thread.
-    pub fn after_read(&mut self, lane: usize) -> Result<Option<Error>> {
-        self.after_wait(lane)?;
-        Ok(self.ledger.faults.settle(BitSet::only(lane)))
+    /// Follows a read, which has waited for a stream. Gives the fault that concerns this thread.
+    pub fn after_read(&mut self, stream: usize) -> Result<Option<Error>> {
+        self.after_wait(stream)?;
+        Ok(self.ledger.faults.settle(BitSet::only(stream)))
     }
 
-    /// Finds the faults that concern this thread on a lane that has finished.
-    fn after_wait(&mut self, lane: usize) -> Result<()> {
-        for suspect in self.ledger.suspects(Caller::current(lane)).iter() {
-            if self.ledger.caller(suspect).lane == lane || self.is_flagged(suspect, lane)? {
+    /// Finds the faults that concern this thread on a stream that has finished.
+    fn after_wait(&mut self, stream: usize) -> Result<()> {
+        for suspect in self.ledger.suspects(Caller::current(stream)).iter() {
+            if self.ledger.caller(suspect).stream == stream || self.is_flagged(suspect, stream)? {
                 self.check(suspect)?;
             } else {
-                self.ledger.acquit(suspect, lane);
+                self.ledger.acquit(suspect, stream);
             }
         }
-        self.read_prints(lane)?;
-        self.post_failure(lane);
-        self.ledger.finish(lane);
+        self.read_prints(stream)?;
+        self.post_failure(stream);
+        self.ledger.finish(stream);
         if let Some(history) = &mut self.history {
-            history.forget(lane);
+            history.forget(stream);
         }
-        let lane = &mut self.lanes[lane];
-        (lane.is_busy, lane.has_unstarted) = (false, false);
-        lane.marks.clear();
+        let stream = &mut self.streams[stream];
+        (stream.is_busy, stream.has_unstarted) = (false, false);
+        stream.marks.clear();
         Ok(())
     }
 
-    /// Reads an account's flag through another lane than its own, which is then not awaited.
-    fn is_flagged(&mut self, account: usize, lane: usize) -> Result<bool> {
+    /// Reads an account's flag through another stream than its own, which is then not awaited.
+    fn is_flagged(&mut self, account: usize, stream: usize) -> Result<bool> {
         let flag = report::words(self.ledger.report(account), FAULTED..FAULTED + 1);
         // SAFETY: the report lives as long as the queue.
-        Ok(unsafe { report::read(&mut *self.lanes[lane].engine, flag)? } != [0])
+        Ok(unsafe { report::read(&mut *self.streams[stream].queue, flag)? } != [0])
     }
 
-    /// Waits for an unchecked account's lane, and empties its report.
+    /// Waits for an unchecked account's stream, and empties its report.
     pub fn check(&mut self, account: usize) -> Result<()> {
-        let (lane, bytes) = (
-            self.ledger.caller(account).lane,
+        let (stream, bytes) = (
+            self.ledger.caller(account).stream,
             self.ledger.report(account),
         );
-        self.end_run(lane);
-        let engine = &mut *self.lanes[lane].engine;
+        self.end_run(stream);
+        let queue = &mut *self.streams[stream].queue;
         // SAFETY: the report lives as long as the queue.
-        let words = unsafe { report::read(engine, bytes)? };
+        let words = unsafe { report::read(queue, bytes)? };
         if words[FAULTED as usize] == 0 {
             self.ledger.resolve(account, None);
             return Ok(());
         }
         let record = &words[FAULT as usize..];
         let decode = || report::fault(record, |id| self.kernels.source(id));
-        let error = engine.take_fault(record).unwrap_or_else(decode);
+        let error = queue.take_fault(record).unwrap_or_else(decode);
         // An awaited read that finds the flag cleared must find the verdict given.
         self.ledger.resolve(account, Some(error));
         // SAFETY: as above.
-        unsafe { engine.fill(bytes, 0)? };
-        // Another lane may look at the flag next.
-        engine.wait()
+        unsafe { queue.fill(bytes, 0)? };
+        // Another stream may look at the flag next.
+        queue.wait()
     }
 
     /// Whether the print log may hold text.
@@ -158,16 +158,16 @@ impl Queue {
             || !self.ledger.unchecked(is_wanted).is_empty()
     }
 
-    /// Empties the print log through a lane, unless a kernel is still writing it.
-    pub fn read_prints(&mut self, lane: usize) -> Result<()> {
-        let engine = &mut *self.lanes[lane].engine;
-        (self.printer).read_if_finished(engine, &mut self.ledger.faults)
+    /// Empties the print log through a stream, unless a kernel is still writing it.
+    pub fn read_prints(&mut self, stream: usize) -> Result<()> {
+        let queue = &mut *self.streams[stream].queue;
+        (self.printer).read_if_finished(queue, &mut self.ledger.faults)
     }
 
-    /// Owes a lane's callers the failure of any work that was held back there.
-    pub fn post_failure(&mut self, lane: usize) {
-        if let Some(error) = self.lanes[lane].unreported.take() {
-            self.ledger.fail(lane, error);
+    /// Owes a stream's callers the failure of any work that was held back there.
+    pub fn post_failure(&mut self, stream: usize) {
+        if let Some(error) = self.streams[stream].unreported.take() {
+            self.ledger.fail(stream, error);
         }
     }
 }

@@ -12,9 +12,9 @@ use std::time::Duration;
 use once_cell::sync::OnceCell;
 use tracing::{Dispatch, Level, Span, dispatcher};
 
-use crate::api::{Device, Shared};
 use crate::base::{Result, env, lock};
-use crate::hal::{Engine, Timer};
+use crate::hal::{Queue, Timer};
+use crate::sched::DeviceState;
 pub(crate) use subject::Subject;
 
 const TARGET: &str = "sarek::launch";
@@ -24,7 +24,7 @@ const SWEEP: usize = 256;
 
 /// Who hears the time of one launch.
 pub(crate) struct Listener {
-    device: &'static Shared,
+    device: &'static DeviceState,
     stream: usize,
     prints: bool,
     /// The subscriber and the span that were current at the launch, if that one wants the time.
@@ -33,21 +33,29 @@ pub(crate) struct Listener {
 
 /// Who wants the time of what this thread queues next on `stream`, if anyone does.
 #[inline]
-pub(crate) fn listener(stream: &Device) -> Result<Option<Arc<Listener>>> {
+pub(crate) fn listener(
+    device: &'static DeviceState,
+    stream: usize,
+) -> Result<Option<Arc<Listener>>> {
     static PRINTS: OnceCell<bool> = OnceCell::new();
     let read = || env::read("SAREK_TRACE").map(Option::unwrap_or_default);
     let prints = *PRINTS.get_or_try_init(read)?;
     let is_subscribed = tracing::event_enabled!(target: TARGET, Level::TRACE);
-    Ok((prints || is_subscribed).then(|| Listener::new(stream, prints, is_subscribed)))
+    Ok((prints || is_subscribed).then(|| Listener::new(device, stream, prints, is_subscribed)))
 }
 
 impl Listener {
     #[cold]
-    fn new(stream: &Device, prints: bool, is_subscribed: bool) -> Arc<Self> {
+    fn new(
+        device: &'static DeviceState,
+        stream: usize,
+        prints: bool,
+        is_subscribed: bool,
+    ) -> Arc<Self> {
         let current = || (dispatcher::get_default(Dispatch::clone), Span::current());
         Arc::new(Self {
-            device: stream.shared,
-            stream: stream.lane(),
+            device,
+            stream,
             prints,
             subscriber: is_subscribed.then(current),
         })
@@ -58,11 +66,11 @@ impl Listener {
     pub fn time(
         self: Arc<Self>,
         subject: Subject,
-        engine: &mut dyn Engine,
-        work: &mut dyn FnMut(&mut dyn Engine) -> Result<()>,
+        queue: &mut dyn Queue,
+        work: &mut dyn FnMut(&mut dyn Queue) -> Result<()>,
     ) -> Result<()> {
-        let (timer, outcome) = (engine.start_timer(), work(engine));
-        let timer = timer.and_then(|mut timer| engine.stop_timer(&mut *timer).map(|()| timer));
+        let (timer, outcome) = (queue.start_timer(), work(queue));
+        let timer = timer.and_then(|mut timer| queue.stop_timer(&mut *timer).map(|()| timer));
         // The timer of work that failed is queued too, and must last until the device has passed it.
         self.device.timings.lock().push_back(Timing {
             subject: outcome.is_ok().then_some(subject),

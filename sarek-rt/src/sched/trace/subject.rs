@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::kernel::Plan;
+use crate::kernel::LaunchPlan;
 
 /// The most kernels that a graph's name lists.
 const MAX_NAMES: usize = 8;
@@ -11,7 +11,7 @@ const MAX_NAMES: usize = 8;
 #[derive(Clone)]
 pub(crate) enum Subject {
     /// A kernel, which may be a fused one, and its blocks.
-    Launch(Arc<Plan>, [u32; 3]),
+    Launch(Arc<LaunchPlan>, [u32; 3]),
     /// A graph's name, and its number of commands.
     Replay(Arc<str>, usize),
 }
@@ -34,9 +34,9 @@ fn extent(sizes: [u32; 3]) -> String {
 
 impl Subject {
     /// The replay of a graph that has these launches among its commands.
-    pub fn replay<'a>(launches: impl Iterator<Item = &'a Plan>, commands: usize) -> Self {
+    pub fn replay<'a>(launches: impl Iterator<Item = &'a LaunchPlan>, commands: usize) -> Self {
         let mut names = Vec::new();
-        for name in launches.map(Plan::name) {
+        for name in launches.map(LaunchPlan::name) {
             if !names.contains(&name) {
                 if names.len() == MAX_NAMES {
                     names.push("..");

@@ -143,6 +143,7 @@ fn a_buffer_of_another_device_is_refused() {
             args.set_value(0, &1.0f32)
                 .set_slice(1, &device.zeros::<f32>(1)?);
             let launched = saxpy(gpu, args.set_slice_mut(2, &mut gpu.zeros::<f32>(1)?));
+            let device = device.info();
             assert_eq!(
                 problems(launched),
                 [(1, ArgProblemKind::OtherDevice { device })]

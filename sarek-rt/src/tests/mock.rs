@@ -1,4 +1,4 @@
-//! A GPU for tests, which runs nothing. It keeps a vector clock for each engine, and counts the
+//! A GPU for tests, which runs nothing. It keeps a vector clock for each queue, and counts the
 //! accesses that a real device would be free to reorder.
 
 use std::collections::HashMap;
@@ -7,14 +7,14 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use crate::api::{Device, Shared};
+use crate::api::Device;
 use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::hal::{
-    Adapter, Bytes, Commands, Dispatch, Engine, Fence, Loader, Memory, Origin, Program, Reel,
-    Transfers, own,
+    Adapter, Bytes, Commands, Dispatch, Fence, Loader, Memory, Origin, Program, Queue,
+    RecordedCommands, Transfers, own,
 };
 use crate::kernel::Compiled;
-use crate::sched::Touch;
+use crate::sched::{DeviceState, MemoryAccess};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Flaw {
@@ -24,7 +24,7 @@ pub(crate) enum Flaw {
     FusedDoesNotLaunch,
 }
 
-/// For each engine, how many of its operations are known to have finished.
+/// For each queue, how many of its operations are known to have finished.
 type Clock = [u64; BitSet::CAPACITY];
 
 fn join(clock: &mut Clock, other: &Clock) {
@@ -32,11 +32,11 @@ fn join(clock: &mut Clock, other: &Clock) {
 }
 
 struct State {
-    /// Every access to each allocation, with its engine and that engine's time.
-    accesses: HashMap<Memory, Vec<(Touch, usize, u64)>>,
+    /// Every access to each allocation, with its queue and that queue's time.
+    accesses: HashMap<Memory, Vec<(MemoryAccess, usize, u64)>>,
     /// What the host has waited for.
     host: Clock,
-    engines: usize,
+    queues: usize,
     races: usize,
     follows: usize,
     dispatches: usize,
@@ -93,15 +93,20 @@ impl Log {
         Err(Error::build(kernel, "the mock refuses it"))
     }
 
-    fn engine(&self) -> Box<dyn Engine> {
+    fn queue(&self) -> Box<dyn Queue> {
         let state = &mut *self.state();
-        state.engines += 1;
+        state.queues += 1;
         Box::new(Mock {
             log: self.clone(),
-            number: state.engines - 1,
+            number: state.queues - 1,
             clock: [0; BitSet::CAPACITY],
         })
     }
+}
+
+/// The description of a device that has every feature, and prints as `a test (CPU)`.
+pub(crate) fn info() -> DeviceInfo {
+    crate::hal::host::info("a test".into(), Backend::Cpu, 32)
 }
 
 pub(crate) fn device(flaw: Flaw) -> (Device, Log) {
@@ -113,7 +118,7 @@ pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Devi
     let state = State {
         accesses: HashMap::new(),
         host: [0; BitSet::CAPACITY],
-        engines: 0,
+        queues: 0,
         races: 0,
         follows: 0,
         dispatches: 0,
@@ -124,12 +129,13 @@ pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Devi
         state: Arc::new(Mutex::new(state)),
         programs: Arc::default(),
     };
-    let (mut info, kept) = (super::cpu::adapter().info, log.clone());
+    let mut info = info();
+    let kept = log.clone();
     (info.backend, info.api_version) = (Backend::Cuda, Some((9, 0)));
     edit(&mut info);
-    let (origin, open) = (Origin::Listed(0), Box::new(move |_| Ok(kept.engine())));
-    let shared = Box::leak(Box::new(Shared::new(Adapter { info, origin, open })));
-    (Device::main(shared), log)
+    let (origin, open) = (Origin::Listed(0), Box::new(move |_| Ok(kept.queue())));
+    let state = Box::leak(Box::new(DeviceState::new(Adapter { info, origin, open })));
+    (Device::main(state), log)
 }
 
 impl Loader for Log {
@@ -161,18 +167,18 @@ struct Mock {
 
 impl Mock {
     /// One operation, whose own accesses are in no order either.
-    fn access(&mut self, touches: impl IntoIterator<Item = Touch>) -> Result<()> {
+    fn access(&mut self, accesses: impl IntoIterator<Item = MemoryAccess>) -> Result<()> {
         let state = &mut *self.log.state();
         join(&mut self.clock, &state.host);
         let now = self.clock[self.number] + 1;
-        for touch in touches {
-            let earlier = state.accesses.entry(touch.bytes.memory).or_default();
-            earlier.retain(|(_, engine, time)| *time > state.host[*engine]);
+        for access in accesses {
+            let earlier = state.accesses.entry(access.bytes.memory).or_default();
+            earlier.retain(|(_, queue, time)| *time > state.host[*queue]);
             let unordered = earlier
                 .iter()
-                .filter(|(_, engine, time)| *time > self.clock[*engine]);
-            state.races += unordered.filter(|old| old.0.conflicts(touch)).count();
-            earlier.push((touch, self.number, now));
+                .filter(|(_, queue, time)| *time > self.clock[*queue]);
+            state.races += unordered.filter(|old| old.0.conflicts(access)).count();
+            earlier.push((access, self.number, now));
         }
         self.clock[self.number] = now;
         Ok(())
@@ -181,21 +187,21 @@ impl Mock {
 
 impl Transfers for Mock {
     unsafe fn write(&mut self, to: Bytes, _: &[u8]) -> Result<()> {
-        self.access([Touch::write(to)])
+        self.access([MemoryAccess::write(to)])
     }
 
     unsafe fn copy(&mut self, to: Bytes, from: Bytes) -> Result<()> {
-        self.access([Touch::write(to), Touch::read(from)])
+        self.access([MemoryAccess::write(to), MemoryAccess::read(from)])
     }
 
     unsafe fn fill(&mut self, to: Bytes, _: u32) -> Result<()> {
-        self.access([Touch::write(to)])
+        self.access([MemoryAccess::write(to)])
     }
 }
 
-impl Engine for Mock {
-    fn fork(&mut self) -> Result<Box<dyn Engine>> {
-        Ok(self.log.engine())
+impl Queue for Mock {
+    fn fork(&mut self) -> Result<Box<dyn Queue>> {
+        Ok(self.log.queue())
     }
 
     fn loader(&self) -> Arc<dyn Loader> {
@@ -204,12 +210,12 @@ impl Engine for Mock {
 
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         let memory = Memory(self.log.state().accesses.len() as u64 + 1);
-        self.access([Touch::write(Bytes::first(memory, len))])?;
+        self.access([MemoryAccess::write(Bytes::first(memory, len))])?;
         Ok(memory)
     }
 
     unsafe fn free(&mut self, memory: Memory, len: u64) {
-        _ = self.access([Touch::write(Bytes::first(memory, len))]);
+        _ = self.access([MemoryAccess::write(Bytes::first(memory, len))]);
     }
 
     fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
@@ -220,16 +226,16 @@ impl Engine for Mock {
 
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         out.fill(MaybeUninit::new(0));
-        self.access([Touch::read(from)])?;
+        self.access([MemoryAccess::read(from)])?;
         self.wait()
     }
 
     unsafe fn upload(&mut self, to: Bytes, _: NonNull<u8>) -> Result<()> {
-        self.access([Touch::write(to)])
+        self.access([MemoryAccess::write(to)])
     }
 
     unsafe fn download(&mut self, _: NonNull<u8>, from: Bytes) -> Result<()> {
-        self.access([Touch::read(from)])
+        self.access([MemoryAccess::read(from)])
     }
 
     unsafe fn dispatch(&mut self, _: &Program, dispatch: Dispatch<'_>) -> Result<()> {
@@ -237,14 +243,14 @@ impl Engine for Mock {
             .check(Flaw::FusedDoesNotLaunch, dispatch.plan.name())?;
         self.log.state().dispatches += 1;
         let buffers = dispatch.bindings.iter().zip(&dispatch.plan.writes);
-        self.access(buffers.map(|(&bytes, &writes)| Touch { bytes, writes }))
+        self.access(buffers.map(|(&bytes, &writes)| MemoryAccess { bytes, writes }))
     }
 
     fn wait(&mut self) -> Result<()> {
-        self.mark()?.wait()
+        self.signal()?.wait()
     }
 
-    fn mark(&mut self) -> Result<Arc<dyn Fence>> {
+    fn signal(&mut self) -> Result<Arc<dyn Fence>> {
         Ok(Arc::new(Point(self.log.clone(), self.clock)))
     }
 
@@ -256,11 +262,11 @@ impl Engine for Mock {
         Ok(())
     }
 
-    fn record(&mut self, _: Commands<'_>) -> Result<Option<Reel>> {
+    fn record(&mut self, _: Commands<'_>) -> Result<Option<RecordedCommands>> {
         Ok(None)
     }
 
-    unsafe fn replay(&mut self, _: &Reel) -> Result<()> {
-        unreachable!("the mock records no reel")
+    unsafe fn replay(&mut self, _: &RecordedCommands) -> Result<()> {
+        unreachable!("the mock records no recording")
     }
 }

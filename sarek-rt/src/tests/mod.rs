@@ -1,6 +1,8 @@
 //! What a real device seldom shows: that streams never race, however they are scheduled, and
 //! what happens when a fused kernel fails or the cache is full.
 
+pub(crate) mod mock;
+
 use std::time::{Duration, Instant};
 
 use sarek_core::testing::Rng;
@@ -8,8 +10,9 @@ use sarek_core::verify;
 
 use crate::api::{Args, Buffer, Device, Slice};
 use crate::base::{Grid, Result};
-use crate::hal::mock::{self, Flaw};
+
 use crate::kernel::Compiled;
+use mock::Flaw;
 
 /// A kernel that may read its first argument and write its second.
 fn kernel(name: usize) -> Compiled {

@@ -12,27 +12,27 @@ use sarek_core::layout::Binding;
 use sarek_core::target::{self, CudaArch};
 
 use super::Explainer;
-use crate::api::{Device, Packed, put};
+
 use crate::base::{Backend, DeviceInfo, Result};
 use crate::hal::Loader;
-use crate::kernel::{Compiled, Plan};
-use crate::sched::Call;
+use crate::kernel::{Compiled, LaunchPlan, put};
+use crate::sched::{Call, DeviceState, PackedArgs};
 
 /// For each parameter of a member, the fused kernel's.
 pub(crate) type Params = IdMap<ParamId, ParamId>;
 
 /// A GPU for which kernels are fused. It explains what it refuses and what it builds.
-pub(crate) struct Target {
+pub(crate) struct FusedCompiler {
     info: &'static DeviceInfo,
     loader: Arc<dyn Loader>,
     pub explainer: Explainer,
 }
 
-impl Target {
-    pub fn new(device: &Device, explainer: Explainer) -> Result<Self> {
+impl FusedCompiler {
+    pub fn new(device: &'static DeviceState, explainer: Explainer) -> Result<Self> {
         Ok(Self {
-            info: device.info(),
-            loader: Arc::clone(&device.queue()?.loader),
+            info: &device.adapter.info,
+            loader: Arc::clone(&device.scheduler()?.loader),
             explainer,
         })
     }
@@ -54,17 +54,17 @@ impl Target {
     }
 
     /// Prepares a kernel to go side by side with others.
-    pub fn unit(&self, plan: &Plan, shared_lens: &[u32]) -> Unit {
+    pub fn unit(&self, plan: &LaunchPlan, shared_lens: &[u32]) -> Unit {
         Unit::new(&plan.kernel, shared_lens, &self.gpu())
     }
 
     /// Whether these can run side by side.
-    pub fn fits(&self, units: &[&Unit], plans: &[&Plan]) -> bool {
+    pub fn fits(&self, units: &[&Unit], plans: &[&LaunchPlan]) -> bool {
         self.accepts(plans, "fused", Unit::fit_side_by_side(units, self.room()))
     }
 
     /// Whether these can be chained.
-    pub fn fits_chain(&self, links: &[Link], plans: &[&Plan]) -> bool {
+    pub fn fits_chain(&self, links: &[Link], plans: &[&LaunchPlan]) -> bool {
         self.accepts(
             plans,
             "chained",
@@ -72,7 +72,7 @@ impl Target {
         )
     }
 
-    fn accepts(&self, plans: &[&Plan], how: &str, fit: Result<(), Refusal>) -> bool {
+    fn accepts(&self, plans: &[&LaunchPlan], how: &str, fit: Result<(), Refusal>) -> bool {
         let say = |why: &Refusal| {
             let decision = || format!("the last is not {how} with the rest, since {why}");
             self.explainer.say(plans.iter().copied(), decision);
@@ -81,33 +81,39 @@ impl Target {
     }
 
     /// The kernel of members that [fit](Self::fits), unless it fails to build.
-    pub fn side_by_side(&self, units: &[&Unit], plans: &[&Plan]) -> Option<Joint> {
+    pub fn side_by_side(&self, units: &[&Unit], plans: &[&LaunchPlan]) -> Option<FusedKernel> {
         let mut ids = (0..).map(ParamId::new);
         let mut next = || ids.next().expect("there is no end to the ids");
         let params = plans
             .iter()
             .map(|plan| plan.kernel.signature.params.map(|_| next()));
         let params: Vec<_> = params.collect();
-        let mut joint = self.build(&Unit::side_by_side(units), plans, &params, "fused")?;
-        let fused = joint.call.plan();
-        let mut pair = || [next(), next()].map(|id| fused.offset(Input::Arg(id, 0)));
-        joint.pairs = plans.iter().map(|_| pair()).collect();
-        Some(joint)
+        let mut fused = self.build(&Unit::side_by_side(units), plans, &params, "fused")?;
+        let plan = fused.call.plan();
+        let mut pair = || [next(), next()].map(|id| plan.offset(Input::Arg(id, 0)));
+        fused.pairs = plans.iter().map(|_| pair()).collect();
+        Some(fused)
     }
 
     /// The kernel of members that [fit a chain](Self::fits_chain), unless it fails to build.
     pub fn chain(
         &self,
         links: &[Link],
-        plans: &[&Plan],
+        plans: &[&LaunchPlan],
         params: &[Params],
-    ) -> Option<(Unit, Joint)> {
+    ) -> Option<(Unit, FusedKernel)> {
         let unit = Unit::chain(links, &self.gpu());
-        let joint = self.build(&unit, plans, params, "chained")?;
-        Some((unit, joint))
+        let fused = self.build(&unit, plans, params, "chained")?;
+        Some((unit, fused))
     }
 
-    fn build(&self, unit: &Unit, plans: &[&Plan], params: &[Params], how: &str) -> Option<Joint> {
+    fn build(
+        &self,
+        unit: &Unit,
+        plans: &[&LaunchPlan],
+        params: &[Params],
+        how: &str,
+    ) -> Option<FusedKernel> {
         let reports = plans.iter().any(|plan| plan.reports);
         let call = Compiled::from_unit(unit, reports).and_then(|kernel| {
             Ok(Call::new(
@@ -120,7 +126,7 @@ impl Target {
             Ok(_) => format!("{how} into one kernel on {}", self.info),
             Err(error) => format!("run singly, since {error}"),
         });
-        Some(Joint::new(call.ok()?, plans, params))
+        Some(FusedKernel::new(call.ok()?, plans, params))
     }
 }
 
@@ -132,7 +138,7 @@ struct Move {
 }
 
 /// A fused kernel, with its latest arguments.
-pub(crate) struct Joint {
+pub(crate) struct FusedKernel {
     pub call: Call,
     /// The block's fields, as words of 4 bytes.
     words: Vec<Move>,
@@ -141,8 +147,8 @@ pub(crate) struct Joint {
     pairs: Vec<[usize; 2]>,
 }
 
-impl Joint {
-    fn new(call: Call, members: &[&Plan], params: &[Params]) -> Self {
+impl FusedKernel {
+    fn new(call: Call, members: &[&LaunchPlan], params: &[Params]) -> Self {
         let (fused, mut words, mut bindings) = (call.plan(), Vec::new(), Vec::new());
         for (member, (plan, params)) in members.iter().zip(params).enumerate() {
             for field in plan.layout.fields() {
@@ -181,7 +187,7 @@ impl Joint {
 
     /// Takes each member's arguments. Members that are side by side also give the grid.
     #[inline]
-    pub fn pack<'a>(&mut self, member: impl Fn(usize) -> &'a Packed) {
+    pub fn pack<'a>(&mut self, member: impl Fn(usize) -> &'a PackedArgs) {
         let packed = &mut self.call.packed;
         for word in &self.words {
             packed.block[word.to..][..4]
