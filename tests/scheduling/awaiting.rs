@@ -38,8 +38,8 @@ fn a_read_sees_the_launches_before_it_and_none_after() {
 }
 
 #[kernel]
-fn churn(trips: u32, #[each] y: &mut u32) {
-    for _ in 0..trips {
+fn churn(iterations: u32, #[each] y: &mut u32) {
+    for _ in 0..iterations {
         *y = *y * *y + 12345;
     }
 }
@@ -55,9 +55,9 @@ impl Wake for Flag {
 #[test]
 fn a_poll_returns_while_the_device_works_and_the_task_is_woken() {
     on_each_device(|gpu| {
-        let (mut y, trips, launches) = (gpu.zeros::<u32>(256)?, 60_000, 50);
+        let (mut y, iterations, launches) = (gpu.zeros::<u32>(256)?, 60_000, 50);
         drop(y.to_vec_async()?);
-        (0..launches).try_for_each(|_| churn::launch(gpu, trips, &mut y))?;
+        (0..launches).try_for_each(|_| churn::launch(gpu, iterations, &mut y))?;
         let (mut read, flag) = (pin!(y.to_vec_async()?), Arc::new(Flag(false.into())));
         let waker = Waker::from(Arc::clone(&flag));
         let mut poll = || read.as_mut().poll(&mut Context::from_waker(&waker));
@@ -67,7 +67,7 @@ fn a_poll_returns_while_the_device_works_and_the_task_is_woken() {
             eventually(|| flag.0.load(SeqCst));
             outcome = poll();
         }
-        let expected = (0..trips * launches).fold(0u32, |y, _| y * y + 12345);
+        let expected = (0..iterations * launches).fold(0u32, |y, _| y * y + 12345);
         assert_eq!(outcome, Poll::Ready(Ok(vec![expected; 256])));
         Ok(())
     });

@@ -8,8 +8,8 @@ use sarek::{Error, Tuner};
 use crate::on_each_device;
 
 #[kernel]
-fn spin(trips: u32, #[each] y: &mut u32) {
-    *y = (0..trips).fold(trips, |y, _| y * y + 1);
+fn spin(iterations: u32, #[each] y: &mut u32) {
+    *y = (0..iterations).fold(iterations, |y, _| y * y + 1);
 }
 
 #[kernel]

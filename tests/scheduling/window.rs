@@ -9,14 +9,14 @@ use crate::kernels::{Kernel, add, narrow, poke, stride, words};
 use crate::{child, eventually, on_each_device, on_each_gpu, warm_up};
 
 /// How many of `body`'s launches are fused once it has repeated, and into how many. The
-/// housekeeper may flush a slow thread's window, so the best of several trips counts.
+/// poller may flush a slow thread's window, so the best of several iterations counts.
 fn fused(gpu: &Device, mut body: impl FnMut() -> Result<()>) -> Result<(u64, u64)> {
-    let mut trip = || body().and_then(|()| gpu.sync());
-    warm_up(gpu, &mut trip)?;
+    let mut iteration = || body().and_then(|()| gpu.sync());
+    warm_up(gpu, &mut iteration)?;
     let mut best = (0, 0);
     for _ in 0..30 {
         let before = gpu.fusion_stats();
-        trip()?;
+        iteration()?;
         let after = gpu.fusion_stats();
         let found = (
             after.launches - before.launches,
@@ -27,7 +27,7 @@ fn fused(gpu: &Device, mut body: impl FnMut() -> Result<()>) -> Result<(u64, u64
     Ok(best)
 }
 
-/// The trips that [`fused`] makes.
+/// The iterations that [`fused`] makes.
 const TRIPS: u32 = 48;
 
 fn zeros<const N: usize>(gpu: &Device, len: usize) -> [Buffer<u32>; N] {

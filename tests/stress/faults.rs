@@ -35,14 +35,14 @@ fn a_walk_that_leaves_its_list_ends() {
 #[test]
 fn a_counted_loop_that_is_too_long_to_finish_ends() {
     #[kernel(block = 64)]
-    fn plain(trips: usize, y: &mut [u32]) {
-        for i in 0..trips {
+    fn plain(iterations: usize, y: &mut [u32]) {
+        for i in 0..iterations {
             y[i * 64 + thread_id().x] += 1;
         }
     }
     #[kernel(block = 64)]
-    fn with_barriers(trips: usize, y: &mut [u32]) {
-        for i in 0..trips {
+    fn with_barriers(iterations: usize, y: &mut [u32]) {
+        for i in 0..iterations {
             if thread_id().x == 37 {
                 y[2 * i + 1] += 1;
             }
@@ -50,9 +50,9 @@ fn a_counted_loop_that_is_too_long_to_finish_ends() {
         }
     }
     #[kernel(block = 64)]
-    fn nested(trips: u32, y: &mut [u32]) {
-        for i in 0..trips {
-            for j in 0..trips {
+    fn nested(iterations: u32, y: &mut [u32]) {
+        for i in 0..iterations {
+            for j in 0..iterations {
                 if thread_id().x == 37 {
                     y[(i + j) as usize] += 1;
                 }

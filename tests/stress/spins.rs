@@ -28,7 +28,7 @@ fn wait(way: u32, flag: &Atomic<u32>, note: &mut u32) {
         2 => while flag.compare_exchange(0, 0).is_ok() {},
         3 => _ = (0..u64::MAX).find(|_| flag.load() != 0),
         4 => {
-            // The value reaches the test through memory, on the next trip.
+            // The value reaches the test through memory, on the next iteration.
             while *note == 0 {
                 *note = flag.load();
             }

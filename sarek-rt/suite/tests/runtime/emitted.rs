@@ -72,14 +72,17 @@ fn both_forms_of_loop_nests_agree_with_the_interpreter() {
         let ending = groups.filter(|group| group.iter().any(|case| case.expected().1.is_ok()));
         let cases: Vec<_> = ending.flatten().collect();
         let Some(first) = cases.first() else { continue };
-        let opt::Optimized { general, proven } = opt::optimize(first.kernel.clone());
-        let general = from_text(&text::print(&general));
-        let proven = proven.map(|(premise, kernel)| (premise, from_text(&text::print(&kernel))));
+        let opt::Optimized { checked, unchecked } = opt::optimize(first.kernel.clone());
+        let checked = from_text(&text::print(&checked));
+        let unchecked = unchecked
+            .map(|(precondition, kernel)| (precondition, from_text(&text::print(&kernel))));
         on_gpus(|gpu| {
             cases.iter().try_for_each(|case| {
-                check(gpu, &general, case)?;
-                let proven = proven.as_ref().filter(|(premise, _)| case.meets(premise));
-                proven.map_or(Ok(()), |(_, kernel)| check(gpu, kernel, case))
+                check(gpu, &checked, case)?;
+                let unchecked = unchecked
+                    .as_ref()
+                    .filter(|(precondition, _)| case.meets(precondition));
+                unchecked.map_or(Ok(()), |(_, kernel)| check(gpu, kernel, case))
             })
         });
     }

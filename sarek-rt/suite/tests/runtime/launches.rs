@@ -116,8 +116,8 @@ fn a_kernel_that_fills_shared_memory_still_looks_for_faults_or_is_refused() {
             true => gpu.info().limits.shared_bytes as usize,
             false => 32 << 10,
         };
-        let run = |kernel: &Compiled, sized: usize, trips: usize| {
-            let (mut y, mut args) = (gpu.zeros::<u32>(trips)?, Args::new());
+        let run = |kernel: &Compiled, sized: usize, iterations: usize| {
+            let (mut y, mut args) = (gpu.zeros::<u32>(iterations)?, Args::new());
             args.set_slice_mut(0, &mut y).set_shared(1, sized);
             kernel.launch(gpu, Grid::blocks(1), &args)?;
             y.view(..4)?.to_vec()
