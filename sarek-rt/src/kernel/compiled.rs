@@ -1,4 +1,9 @@
-//! A kernel with its code for every target.
+//! [`Compiled`]: one kernel, with its IR and its code for every back end.
+//!
+//! `#[kernel]` builds one in a `static`, from text and words that the macro has generated. The IR is
+//! parsed at the first launch, into the [`LaunchPlan`]. A `Compiled` also leads to the kernel's other
+//! variants: the unchecked one, the unoptimised one that the checked device interprets, and the one
+//! for a driver that limits loops.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -34,15 +39,15 @@ pub struct Compiled {
     glsl: Cow<'static, str>,
     spirv: Cow<'static, [u32]>,
     pub(crate) cpu: Option<cpu::Entry>,
-    /// Tells a generic instance or a proven form from the other kernels of its name.
+    /// Tells a generic instance or an unchecked variant from the other kernels of its name.
     label: &'static str,
     pub(crate) unchecked: Option<UncheckedVariant>,
-    /// The IR before any pass, with its notes, and the form that is made of it for the checked device.
+    /// The IR before any pass, with its notes, and the checked device's variant, made from it.
     written: Option<&'static str>,
     checked: OnceCell<Box<Self>>,
-    /// The form for a driver that cuts loops short.
+    /// The variant for a driver that cuts loops short.
     loop_checked: OnceCell<Box<Self>>,
-    /// Whether the SPIR-V was compiled for the one device that runs it, as a fused kernel's is.
+    /// Whether the code was compiled for the one device that runs it, as a fused kernel's is.
     pub(crate) is_for_one_device: bool,
     plan: OnceCell<Arc<LaunchPlan>>,
 }
@@ -176,13 +181,13 @@ impl Compiled {
         &self.ir
     }
 
-    /// The IR of the form that runs in this one's place when a launch's grid, lengths and arguments
-    /// settle its checks, if the kernel has such a form.
+    /// The IR of the unchecked variant, if the kernel has one. That variant runs when a launch's grid,
+    /// lengths and arguments meet its precondition.
     pub fn proven_ir(&self) -> Option<&str> {
         Some(self.unchecked.as_ref()?.kernel.ir())
     }
 
-    /// Whether the latest launch, on any thread, ran the [proven form](Self::proven_ir).
+    /// Whether the latest launch, on any thread, ran the [unchecked variant](Self::proven_ir).
     pub fn last_launch_was_proven(&self) -> bool {
         self.unchecked
             .as_ref()
@@ -221,7 +226,7 @@ impl Compiled {
         &self.plan().layout
     }
 
-    /// The form that the checked device runs, which has no code for any other.
+    /// The unoptimised variant that the checked device interprets. It has no compiled code.
     #[cold]
     pub(crate) fn as_written(&self) -> &Self {
         self.checked.get_or_init(|| {
@@ -235,7 +240,7 @@ impl Compiled {
         })
     }
 
-    /// The form that faults when a Vulkan driver has cut its loops short.
+    /// The variant that faults when a Vulkan driver has cut its loops short.
     #[cold]
     pub(crate) fn with_loop_check(&self) -> Result<&Self> {
         let build = || Self::for_vulkan(with_loop_check(&self.plan().kernel)).map(Box::new);
