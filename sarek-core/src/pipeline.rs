@@ -51,6 +51,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The kernel that is lowered.
+    pub fn source(&self) -> &'a Verified {
+        self.source
+    }
+
     /// The source IR as text.
     pub fn text(&self) -> &str {
         &self.text

@@ -64,6 +64,7 @@ fn own_flags(flags: &[bool]) -> u32 {
 }
 
 #[kernel(block = BLOCK)]
+#[inline]
 fn count_flags(flags: &[bool], counts: &mut [u32]) {
     put_for_block(counts, block::sum(own_flags(flags).count_ones()));
 }
@@ -71,6 +72,7 @@ fn count_flags(flags: &[bool], counts: &mut [u32]) {
 /// Lists the indices of a tile's flagged elements in shared memory, and then copies those elements
 /// with coalesced stores. `ends[t]` is the number of flags that are set in tiles `0..=t`.
 #[kernel(block = BLOCK)]
+#[inline]
 fn move_flagged(flags: &[bool], ends: &[u32], words: u32, src: &[u32], dst: &mut [u32]) {
     let (tile, origins) = (block_id().x as u32, shared::<[u32; TILE]>());
     let start = get_or(ends, tile.wrapping_sub(1) as usize, 0);

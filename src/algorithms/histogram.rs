@@ -28,6 +28,7 @@ const COPIES: usize = 16;
 const SHARED_BINS: usize = 4096;
 
 /// Queues a count of `bytes` that sets `counts[b]` to how often `b` occurs. `counts` has 256 elements.
+#[inline]
 pub fn byte_histogram(gpu: &Device, bytes: &Slice<u8>, counts: &mut Slice<u32>) -> Result<()> {
     require("byte_histogram", counts.len() == 256, || {
         format!("`counts` has {} elements, and must have 256", counts.len())
@@ -46,6 +47,7 @@ pub fn byte_histogram(gpu: &Device, bytes: &Slice<u8>, counts: &mut Slice<u32>) 
 /// Reads the aligned middle of the input as `words`, which takes a quarter of the registers that bytes
 /// would. `head` and `tail` are the few bytes before and after it.
 #[kernel(block = BLOCK)]
+#[inline]
 fn count_bytes(head: &[u8], words: &[u32], tail: &[u8], counts: &[Atomic<u32>]) {
     let (t, counters) = (thread_id().x, shared::<[Atomic<u32>; 256 * COPIES]>());
     for row in 0..COPIES {

@@ -14,6 +14,8 @@
 //! # Ok::<(), sarek::Error>(())
 //! ```
 
+// Every kernel here, and every function that launches one, is generic or `#[inline]`. So rustc compiles
+// a kernel's code for the CPU only in a program that uses the kernel.
 mod compact;
 #[cfg(test)]
 #[path = "../../tests/common/devices.rs"]

@@ -176,8 +176,8 @@ fn only_a_gpu_runs_the_proven_form() {
                     return Ok(false);
                 }
                 assert_eq!(c.to_vec()?, vec![0.5; side * side]);
-                let is_gpu = matches!(gpu.backend(), Backend::Cuda | Backend::Vulkan);
-                assert_eq!(kernel.last_launch_was_proven(), is_gpu);
+                let optimises = gpu.backend() != Backend::Checked;
+                assert_eq!(kernel.last_launch_was_proven(), optimises);
                 Ok::<_, Error>(true)
             };
         Ok(vec![

@@ -1,4 +1,8 @@
 //! Compiles a kernel for every target, and writes the `static` that holds the results.
+//!
+//! A kernel has a checked variant, and often an unchecked one. A debug build embeds only the IR of the
+//! unchecked variant, which halves the work: a GPU lowers that IR at its first launch, and the CPU, whose
+//! unoptimised code would gain little from it, runs the checked variant.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
@@ -6,66 +10,78 @@ use sarek_core::analysis::has_matrices;
 use sarek_core::emit::vulkan;
 use sarek_core::pipeline::Lowering;
 use sarek_core::target::Target;
-use sarek_core::verify::Verified;
 
 use super::sarek;
 use crate::irgen::Lowered;
+use crate::link::invocation;
 use crate::syntax::lex;
 
 /// The body of a function that returns the kernel's `&'static Compiled`. `label` has its generic arguments.
 pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Error> {
-    let (written, kernel) = (&lowered.written, &lowered.optimized);
-    let (sarek, general) = (sarek(), embedded(&kernel.checked, true)?);
-    let compiled = match &kernel.unchecked {
-        None => quote!(#sarek::Compiled::new(#general)),
-        Some((premise, proven)) => {
+    let sarek = sarek();
+    let (some, none) = (
+        quote!(::core::option::Option::Some),
+        quote!(::core::option::Option::None),
+    );
+    let mut checked = Lowering::new(&lowered.optimized.checked);
+    let code = gpu_code(&mut checked)?;
+    let mut cpu_entries = Vec::from_iter(cpu_entry(&mut checked));
+
+    let mut unchecked = none.clone();
+    if let Some((precondition, kernel)) = &lowered.optimized.unchecked {
+        let mut lowering = Lowering::new(kernel);
+        let mut code = none.clone();
+        if !invocation::is_debug_build() {
+            code = gpu_code(&mut lowering)?;
             // Emulated matrices are slow to build, and the CPU is not where they are meant to be fast.
-            let for_cpu = !has_matrices(proven);
-            let (premise, proven) = (premise.print(), embedded(proven, for_cpu)?);
-            let label = format!("proven {label}");
-            quote!({
-                static __SAREK_PROVEN: #sarek::Compiled = #sarek::Compiled::new(#proven).labelled(#label);
-                #sarek::Compiled::with_proven(#general, #premise, &__SAREK_PROVEN)
-            })
+            if !has_matrices(kernel) {
+                cpu_entries.extend(cpu_entry(&mut lowering));
+            }
         }
+        let (precondition, ir) = (precondition.print(), lowering.text());
+        let label = format!("proven {label}");
+        unchecked = quote!({
+            static __SAREK_UNCHECKED: #sarek::Compiled = #sarek::Compiled::new(
+                #sarek::__private::Embedded { ir: #ir, code: #code, label: #label, written: #none, unchecked: #none }
+            );
+            #some((#precondition, &__SAREK_UNCHECKED))
+        });
+    }
+
+    let (ir, written) = (checked.text(), &lowered.written);
+    let compiled = match cpu_entries.is_empty() {
+        true => quote!(&__SAREK_COMPILED),
+        false => quote! {
+            use #sarek::__private::cpu as rt;
+            __SAREK_COMPILED.with_cpu(&[#(#cpu_entries),*])
+        },
     };
     Ok(quote! {
-        static __SAREK_COMPILED: #sarek::Compiled = #compiled.labelled(#label).written_as(#written);
-        &__SAREK_COMPILED
+        static __SAREK_COMPILED: #sarek::Compiled = #sarek::Compiled::new(
+            #sarek::__private::Embedded { ir: #ir, code: #code, label: #label, written: #some(#written), unchecked: #unchecked }
+        );
+        #compiled
     })
 }
 
-/// An expression of type `Embedded`.
-fn embedded(kernel: &Verified, for_cpu: bool) -> Result<TokenStream, vulkan::Error> {
+/// The expression for `Embedded::code`.
+fn gpu_code(lowering: &mut Lowering<'_>) -> Result<TokenStream, vulkan::Error> {
     let sarek = sarek();
-    let mut lowering = Lowering::new(kernel);
-    let [cuda, vulkan] = Target::embedded(kernel).map(|target| lowering.lower(&target));
+    let [cuda, vulkan] = Target::embedded(lowering.source()).map(|target| lowering.lower(&target));
     let (ptx, glsl, spirv) = (cuda.ptx(), vulkan.glsl()?, vulkan.spirv()?);
     // One byte string costs rustc far less than a literal for each word.
-    let (words, bytes) = (
-        spirv.len(),
-        spirv
-            .iter()
-            .flat_map(|word| word.to_le_bytes())
-            .collect::<Vec<_>>(),
-    );
-    let bytes = Literal::byte_string(&bytes);
-    let cpu = match for_cpu && cfg!(feature = "cpu") {
-        true => {
-            let entry = lex(&lowering.lower(&Target::HOST).rust());
-            quote!(::core::option::Option::Some({ use #sarek::__private::cpu as rt; #entry }))
-        }
-        false => quote!(::core::option::Option::None),
-    };
-    let ir = lowering.text();
+    let mut bytes = Vec::new();
+    for word in &spirv {
+        bytes.extend_from_slice(&word.to_le_bytes());
+    }
+    let (words, bytes) = (spirv.len(), Literal::byte_string(&bytes));
     Ok(quote!({
         static __SAREK_SPIRV: [::core::primitive::u32; #words] = #sarek::__private::words(#bytes);
-        #sarek::__private::Embedded {
-            ir: #ir,
-            ptx: #ptx,
-            glsl: #glsl,
-            spirv: &__SAREK_SPIRV,
-            cpu: #cpu,
-        }
+        ::core::option::Option::Some((#ptx, #glsl, &__SAREK_SPIRV))
     }))
+}
+
+/// An expression of type `rt::Entry`, if the CPU back end is built.
+fn cpu_entry(lowering: &mut Lowering<'_>) -> Option<TokenStream> {
+    cfg!(feature = "cpu").then(|| lex(&lowering.lower(&Target::HOST).rust()))
 }

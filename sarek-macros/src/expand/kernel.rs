@@ -135,6 +135,7 @@ fn compile(written: &KernelFn, request: &Request) -> TokenStream {
     let implement = |generics: TokenStream, arguments: TokenStream, code: TokenStream| {
         quote! {
             impl #generics #sarek::__private::Instance for #name #arguments {
+                #[inline]
                 fn compiled() -> &'static #sarek::Compiled { #code }
             }
         }

@@ -54,6 +54,12 @@ pub fn launcher(written: &KernelFn) -> TokenStream {
     };
     let is_instance =
         (!generics.params.is_empty()).then(|| quote!(Self: #sarek::__private::Instance,));
+    // As for any function, `#[inline]` leaves code generation to the crates that call it.
+    let is_inline = function
+        .attrs
+        .iter()
+        .any(|attr| attr.path().is_ident("inline"));
+    let inline = is_inline.then(|| quote!(#[inline]));
     quote! {
         #(#docs)*
         #default_doc
@@ -65,11 +71,13 @@ pub fn launcher(written: &KernelFn) -> TokenStream {
         #[allow(dead_code, non_snake_case, private_interfaces, private_bounds, clippy::all, clippy::pedantic)]
         impl #params #name #arguments where #(#predicates,)* {
             /// The code that is embedded for this kernel.
+            #inline
             pub fn compiled() -> &'static #sarek::Compiled where #is_instance {
                 <Self as #sarek::__private::Instance>::compiled()
             }
 
             /// Queues the kernel on a device.
+            #inline
             pub fn launch(#device: &#sarek::Device, #grid_param #(#declarations),*) -> #sarek::Result<()>
             where
                 #is_instance

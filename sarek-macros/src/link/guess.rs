@@ -86,7 +86,7 @@ pub fn guess(path: &ModPath) -> Guess {
 fn canonical(names: &[Name]) -> Option<String> {
     let renamed = || {
         std_paths::from_prelude(&names[1..])
-            .filter(|_| *names[0] == *super::crate_name::sarek_name())
+            .filter(|_| *names[0] == *super::invocation::sarek_name())
     };
     std_paths::canonical(names).or_else(renamed)
 }

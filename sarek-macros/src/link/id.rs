@@ -41,7 +41,7 @@ pub fn unit_id(items: &TokenStream) -> String {
 
 /// A name for the crate being compiled.
 pub fn crate_id() -> String {
-    format!("{:016x}", hash(super::modules::root_file()))
+    format!("{:016x}", hash(super::invocation::root_file()))
 }
 
 /// Another name that a device item has where it is defined. A glob brings it along, and no user's

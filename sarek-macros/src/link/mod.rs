@@ -33,10 +33,10 @@
 //! mean the same in every crate that uses it.
 
 mod callback;
-mod crate_name;
 mod doctest;
 mod guess;
 mod id;
+pub mod invocation;
 mod modules;
 mod outline;
 mod payload;
@@ -49,9 +49,8 @@ use std::rc::Rc;
 use proc_macro2::{Ident, TokenStream};
 
 pub use callback::{Request, UnitKind, export};
-pub use crate_name::sarek;
 pub use id::{hash, place_of, unique_alias, unit_id};
-pub use modules::is_compiling;
+pub use invocation::{is_compiling, sarek};
 pub use payload::Payload;
 pub use source::is_in_module;
 pub use witness::{Export, Witness};

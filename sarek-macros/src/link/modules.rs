@@ -4,12 +4,12 @@
 //! [`Outline`], the tree misses what other macros write, so it only proposes paths for rustc to confirm.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use proc_macro2::{Ident, Span};
 
+use super::invocation::root_file;
 use super::outline::{Header, Outline};
 use super::source;
 use crate::syntax::{ModPath, ast, imports};
@@ -123,33 +123,6 @@ impl ModuleUse {
             leaves.collect()
         })
     }
-}
-
-/// Whether the macro runs in a compiler, and not in an editor that only shows its errors.
-pub fn is_compiling() -> bool {
-    let is_compilers = |argument: OsString| {
-        let text = argument.to_string_lossy();
-        text == "-" || text.starts_with('@') || text.starts_with("--crate-")
-    };
-    root_file().is_some() || std::env::args_os().any(is_compilers)
-}
-
-/// The file that rustc was given. There is none in an editor, or for source on standard input.
-pub fn root_file() -> Option<&'static Path> {
-    static ROOT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-        let arguments = std::env::args_os().filter_map(|argument| argument.into_string().ok());
-        let arguments = arguments.flat_map(|argument| match argument.strip_prefix('@') {
-            Some(list) => {
-                let text = std::fs::read_to_string(list).unwrap_or_default();
-                text.lines().map(String::from).collect()
-            }
-            None => vec![argument],
-        });
-        arguments
-            .filter(|argument| argument.ends_with(".rs"))
-            .find_map(|argument| Path::new(&argument).canonicalize().ok())
-    });
-    ROOT.as_deref()
 }
 
 /// The tree of the crate being compiled. rustc compiles one crate in a process.

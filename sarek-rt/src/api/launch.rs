@@ -75,12 +75,11 @@ fn variant<'a>(
 ) -> &'a Compiled {
     let interprets = device.backend() == Backend::Checked;
     if let Some(unchecked) = &kernel.unchecked {
-        let has_code = !device.backend().is_host() || unchecked.kernel.cpu.is_some();
+        let has_code = !device.backend().is_host() || unchecked.kernel.cpu.get().is_some();
         let is_chosen = !interprets
-            && has_code
             && unchecked.precondition_holds(kernel.plan(), |input| input_bits(input, args, blocks));
         unchecked.set_was_chosen(is_chosen);
-        if is_chosen {
+        if is_chosen && has_code {
             return unchecked.kernel;
         }
     }

@@ -21,29 +21,73 @@ use sarek_core::{pipeline, text};
 use crate::base::{Error, Result};
 use crate::kernel::{LaunchPlan, UncheckedVariant, cpu, dump};
 
-/// What `#[kernel]` embeds. Every target's code must have been compiled from `ir`.
+/// What `#[kernel]` embeds for one variant of a kernel.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Embedded {
     pub ir: &'static str,
-    pub ptx: &'static str,
-    pub glsl: &'static str,
-    pub spirv: &'static [u32],
-    pub cpu: Option<cpu::Entry>,
+    /// The PTX, GLSL and SPIR-V that were compiled from `ir`. Without them, each device lowers `ir`.
+    pub code: Option<(&'static str, &'static str, &'static [u32])>,
+    /// Tells a generic instance or an unchecked variant from the other kernels of its name.
+    pub label: &'static str,
+    /// The same kernel before any pass, with its notes.
+    pub written: Option<&'static str>,
+    /// A precondition, and a variant that does what this one does in every launch that meets it.
+    pub unchecked: Option<(&'static str, &'static Compiled)>,
+}
+
+impl Embedded {
+    /// A kernel that is only IR.
+    pub const fn ir(ir: &'static str) -> Self {
+        Self {
+            ir,
+            code: None,
+            label: "",
+            written: None,
+            unchecked: None,
+        }
+    }
+}
+
+/// A kernel's code for the GPU back ends. A language that it was not lowered to is empty.
+#[derive(Clone, Default)]
+pub(crate) struct GpuCode {
+    pub ptx: Cow<'static, str>,
+    pub glsl: Cow<'static, str>,
+    pub spirv: Cow<'static, [u32]>,
+}
+
+impl GpuCode {
+    /// The code that `#[kernel]` would embed for `kernel`.
+    pub fn for_any_gpu(kernel: &Verified) -> Result<Self> {
+        let mut lowering = pipeline::Lowering::new(kernel);
+        Self::print(&Target::embedded(kernel).map(|target| lowering.lower(&target)))
+    }
+
+    fn print(lowered: &[Legalized]) -> Result<Self> {
+        let mut code = Self::default();
+        for lowered in lowered {
+            let failed = |error| Error::build(&lowered.kernel.signature.name, error);
+            if lowered.target.language == Language::Spirv {
+                code.spirv = lowered.spirv().map_err(failed)?.into();
+                code.glsl = lowered.glsl().map_err(failed)?.into();
+            } else {
+                code.ptx = lowered.ptx().into();
+            }
+        }
+        Ok(code)
+    }
 }
 
 /// A kernel, compiled for every back end. A `#[kernel]`'s `compiled()` gives it.
 pub struct Compiled {
     ir: Cow<'static, str>,
-    ptx: Cow<'static, str>,
-    glsl: Cow<'static, str>,
-    spirv: Cow<'static, [u32]>,
-    pub(crate) cpu: Option<cpu::Entry>,
-    /// Tells a generic instance or an unchecked variant from the other kernels of its name.
+    pub(crate) code: Option<GpuCode>,
+    pub(crate) cpu: OnceCell<cpu::Entry>,
     label: &'static str,
     pub(crate) unchecked: Option<UncheckedVariant>,
-    /// The IR before any pass, with its notes, and the checked device's variant, made from it.
     written: Option<&'static str>,
+    /// The checked device's variant, made from `written`.
     checked: OnceCell<Box<Self>>,
     /// The variant for a driver that cuts loops short.
     loop_checked: OnceCell<Box<Self>>,
@@ -55,26 +99,49 @@ pub struct Compiled {
 impl Compiled {
     #[doc(hidden)]
     pub const fn new(embedded: Embedded) -> Self {
-        Self::embed(embedded, None)
+        Self {
+            ir: Cow::Borrowed(embedded.ir),
+            code: match embedded.code {
+                Some((ptx, glsl, spirv)) => Some(GpuCode {
+                    ptx: Cow::Borrowed(ptx),
+                    glsl: Cow::Borrowed(glsl),
+                    spirv: Cow::Borrowed(spirv),
+                }),
+                None => None,
+            },
+            cpu: OnceCell::new(),
+            label: embedded.label,
+            unchecked: match embedded.unchecked {
+                Some((precondition, kernel)) => Some(UncheckedVariant::new(precondition, kernel)),
+                None => None,
+            },
+            written: embedded.written,
+            checked: OnceCell::new(),
+            loop_checked: OnceCell::new(),
+            is_for_one_device: false,
+            plan: OnceCell::new(),
+        }
     }
 
-    /// `unchecked` must do what this kernel does in every launch that meets `precondition`.
+    /// Attaches the CPU's code: this variant's, and then the unchecked variant's if there is any.
+    ///
+    /// A `static` that pointed to that code would make rustc compile it whether or not it is launched.
     #[doc(hidden)]
-    pub const fn with_proven(
-        embedded: Embedded,
-        precondition: &'static str,
-        unchecked: &'static Self,
-    ) -> Self {
-        Self::embed(
-            embedded,
-            Some(UncheckedVariant::new(precondition, unchecked)),
-        )
-    }
-
-    #[doc(hidden)]
-    pub const fn labelled(mut self, label: &'static str) -> Self {
-        self.label = label;
+    #[inline]
+    pub fn with_cpu(&self, entries: &[cpu::Entry]) -> &Self {
+        if self.cpu.get().is_none() {
+            self.attach(entries);
+        }
         self
+    }
+
+    #[cold]
+    fn attach(&self, entries: &[cpu::Entry]) {
+        // This variant's goes last, since other threads take it to mean that both are attached.
+        if let (Some(unchecked), [_, entry]) = (&self.unchecked, entries) {
+            unchecked.kernel.cpu.get_or_init(|| *entry);
+        }
+        self.cpu.get_or_init(|| entries[0]);
     }
 
     /// The SPIR-V must be right for the one device that runs it, and is never compiled again.
@@ -82,30 +149,6 @@ impl Compiled {
     pub const fn for_one_device(mut self) -> Self {
         self.is_for_one_device = true;
         self
-    }
-
-    /// `text` must be a kernel that does what this one does, with its notes.
-    #[doc(hidden)]
-    pub const fn written_as(mut self, text: &'static str) -> Self {
-        self.written = Some(text);
-        self
-    }
-
-    const fn embed(embedded: Embedded, unchecked: Option<UncheckedVariant>) -> Self {
-        Self {
-            ir: Cow::Borrowed(embedded.ir),
-            ptx: Cow::Borrowed(embedded.ptx),
-            glsl: Cow::Borrowed(embedded.glsl),
-            spirv: Cow::Borrowed(embedded.spirv),
-            cpu: embedded.cpu,
-            label: "",
-            unchecked,
-            written: None,
-            checked: OnceCell::new(),
-            loop_checked: OnceCell::new(),
-            is_for_one_device: false,
-            plan: OnceCell::new(),
-        }
     }
 
     /// Compiles source IR for the GPU back ends, at run time. The CPU device runs the result on
@@ -117,62 +160,42 @@ impl Compiled {
     /// keep each access in bounds, each division defined and each barrier uniform, as those from
     /// `#[kernel]` do.
     pub unsafe fn from_ir(kernel: Verified) -> Result<Self> {
-        let mut lowering = pipeline::Lowering::new(&kernel);
-        let lowered = Target::embedded(&kernel).map(|target| lowering.lower(&target));
-        Self::owned(kernel, &lowered, |_| ())
+        let code = GpuCode::for_any_gpu(&kernel)?;
+        Ok(Self::owned(kernel, code, |_| ()))
     }
 
     /// Compiles source IR of Sarek's own, for any Vulkan device and no other back end.
     pub(crate) fn for_vulkan(kernel: Verified) -> Result<Self> {
-        let lowered = pipeline::lower(&kernel, &Target::VULKAN);
-        Self::owned(kernel, &[lowered], |_| ())
+        let code = GpuCode::print(&[pipeline::lower(&kernel, &Target::VULKAN)])?;
+        Ok(Self::owned(kernel, code, |_| ()))
     }
 
     /// Compiles a fused kernel for one device. It has no code for any other back end.
     pub(crate) fn from_unit(unit: &Unit, reports: bool) -> Result<Self> {
-        let mut kernel = Self::owned(unit.kernel().clone(), &[unit.legalize()], |plan| {
-            (plan.reports, plan.elements_per_thread) = (reports, unit.elements_per_thread());
-        })?;
-        kernel.is_for_one_device = true;
+        let code = GpuCode::print(&[unit.legalize()])?;
+        let kernel = Self::owned(unit.kernel().clone(), code, |plan| {
+            plan.reports = reports;
+            plan.elements_per_thread = unit.elements_per_thread();
+        });
         dump::on_request(&kernel, kernel.plan(), "fused");
-        Ok(kernel)
+        Ok(kernel.for_one_device())
     }
 
-    fn owned(
-        kernel: Verified,
-        lowered: &[Legalized],
-        amend: impl FnOnce(&mut LaunchPlan),
-    ) -> Result<Self> {
+    fn owned(kernel: Verified, code: GpuCode, amend: impl FnOnce(&mut LaunchPlan)) -> Self {
         let ir = text::print(&kernel);
         let mut plan = LaunchPlan::new(kernel, text::id(&ir));
         amend(&mut plan);
-        let mut compiled = Self::of_plan(plan, ir);
-        for lowered in lowered {
-            let failed = |error| Error::build(&lowered.kernel.signature.name, error);
-            if lowered.target.language == Language::Spirv {
-                compiled.spirv = lowered.spirv().map_err(failed)?.into();
-                compiled.glsl = lowered.glsl().map_err(failed)?.into();
-            } else {
-                compiled.ptx = lowered.ptx().into();
-            }
-        }
-        Ok(compiled)
-    }
-
-    fn of_plan(plan: LaunchPlan, ir: String) -> Self {
         Self {
             ir: ir.into(),
-            ptx: Cow::default(),
-            glsl: Cow::default(),
-            spirv: Cow::default(),
-            cpu: None,
-            label: "",
-            unchecked: None,
-            written: None,
-            checked: OnceCell::new(),
-            loop_checked: OnceCell::new(),
-            is_for_one_device: false,
+            code: Some(code),
+            ..Self::of_plan(plan)
+        }
+    }
+
+    fn of_plan(plan: LaunchPlan) -> Self {
+        Self {
             plan: Arc::new(plan).into(),
+            ..Self::new(Embedded::ir(""))
         }
     }
 
@@ -187,7 +210,8 @@ impl Compiled {
         Some(self.unchecked.as_ref()?.kernel.ir())
     }
 
-    /// Whether the latest launch, on any thread, ran the [unchecked variant](Self::proven_ir).
+    /// Whether the latest launch, on any thread, chose the [unchecked variant](Self::proven_ir). Where
+    /// that variant has no code for the CPU, as in a debug build, the checked code runs in its place.
     pub fn last_launch_was_proven(&self) -> bool {
         self.unchecked
             .as_ref()
@@ -196,18 +220,18 @@ impl Compiled {
 
     /// The PTX, for the oldest target that the kernel allows.
     pub fn ptx(&self) -> &str {
-        &self.ptx
+        self.code.as_ref().map_or("", |code| &code.ptx)
     }
 
     /// The GLSL.
     pub fn glsl(&self) -> &str {
-        &self.glsl
+        self.code.as_ref().map_or("", |code| &code.glsl)
     }
 
     /// The SPIR-V. A device whose driver flushes subnormals or splits `fma` runs another shader,
     /// which is compiled when the kernel is first launched there.
     pub fn spirv(&self) -> &[u32] {
-        &self.spirv
+        self.code.as_ref().map_or(&[], |code| &code.spirv)
     }
 
     /// The kernel's name, parameters and block shape.
@@ -236,7 +260,7 @@ impl Compiled {
             let mut plan = LaunchPlan::new(kernel, text::id(written));
             // Any access may race.
             (plan.notes, plan.reports) = (notes, true);
-            Box::new(Self::of_plan(plan, String::new()))
+            Box::new(Self::of_plan(plan))
         })
     }
 
@@ -252,7 +276,8 @@ impl Compiled {
     /// Lowers the IR again for a device's target, unless the code that is held here suits that target.
     pub(crate) fn lower_if_unsuited(&self, target: &Target) -> Option<Legalized> {
         let source = &self.plan().kernel;
-        let is_suited = self.is_for_one_device || target.runs_embedded(source);
+        let is_suited =
+            self.is_for_one_device || (self.code.is_some() && target.runs_embedded(source));
         (!is_suited).then(|| pipeline::lower(source, target))
     }
 
@@ -260,7 +285,7 @@ impl Compiled {
         self.plan.get_or_init(|| {
             let kernel = verify::parse(&self.ir).unwrap_or_else(|error| damaged(&error));
             let mut plan = LaunchPlan::new(kernel, text::id(&self.ir));
-            plan.cpu = self.cpu;
+            plan.cpu = self.cpu.get().copied();
             dump::on_request(self, &plan, self.label);
             Arc::new(plan)
         })

@@ -64,12 +64,14 @@ pub const BF16: [Instance<bf16, f32>; 3] = for_halves!(bf16);
 
 /// For CUDA, where NVIDIA's `i8` fragments have K = 16. Three stages need 57 KiB of shared memory.
 #[kernel(block = 128)]
+#[inline]
 fn bytes_in_stages(steps: u32, a: &[i8], b: &[i8], c: &mut [i32]) {
     tensor::multiply_tile::<i8, 16, 4, 128, 64, 80, 144, 3>(steps, a, b, c);
 }
 
 /// For Vulkan, where NVIDIA's `i8` fragments have K = 32.
 #[kernel(block = 128)]
+#[inline]
 fn bytes(steps: u32, a: &[i8], b: &[i8], c: &mut [i32]) {
     tensor::multiply_tile::<i8, 32, 4, 128, 64, 80, 144, 1>(steps, a, b, c);
 }

@@ -34,6 +34,7 @@ const B_PARTS: usize = DEPTH * WIDTH / 256;
 /// Shared memory has two stages, so a step needs only one barrier, and the next step's loads are in
 /// flight while this step multiplies. A warp's lanes form 4 rows of 8, which avoids bank conflicts.
 #[kernel(block = 256)]
+#[inline]
 pub fn multiply_large(steps: u32, a: &[Quad], b: &[Quad], c: &mut [Quad]) {
     let left = shared::<[[[f32; ROWS + 4]; DEPTH]; 2]>();
     let right = shared::<[[[Quad; WIDTH]; DEPTH]; 2]>();

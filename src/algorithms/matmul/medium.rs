@@ -17,6 +17,7 @@ const DEPTH: usize = 8;
 /// A thread's entries are four squares of 4 x 4, half a tile apart. There is no explicit double
 /// buffering: the optimiser prefetches each step's loads during the step before.
 #[kernel(block = (16, 16))]
+#[inline]
 pub fn multiply_medium(steps: u32, a: &[[f32; 4]], b: &[[f32; 4]], c: &mut [[f32; 4]]) {
     let left = shared::<[[f32; SIDE + 4]; DEPTH]>();
     let right = shared::<[[[f32; 4]; SIDE / 4]; DEPTH]>();

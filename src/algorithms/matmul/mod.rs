@@ -167,6 +167,7 @@ fn on_tensor_cores<T: MatrixInput>(
 macro_rules! narrow_factors {
     ($($ty:ident $product:ident $instances:ident $widen:ident,)*) => {$(
         #[kernel]
+        #[inline]
         fn $widen(#[each] narrow: $ty, #[each] wide: &mut $product) {
             *wide = $product::from(narrow);
         }

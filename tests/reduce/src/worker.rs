@@ -107,11 +107,8 @@ pub fn serve() -> Result<()> {
         };
         let spirv = legalized.spirv()?;
         let kernel = Compiled::new(Embedded {
-            ir: text::print(&case.kernel).leak(),
-            ptx: "",
-            glsl: "",
-            spirv: spirv.leak(),
-            cpu: None,
+            code: Some(("", "", spirv.leak())),
+            ..Embedded::ir(text::print(&case.kernel).leak())
         })
         .for_one_device();
         match launch(&device, &kernel, &case) {

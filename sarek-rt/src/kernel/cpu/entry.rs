@@ -21,6 +21,8 @@ pub type Input = [MaybeUninit<u8>];
 /// Makes an [`Entry`] from its three fields. `run` also names a variable for each [`Input`], with
 /// its binding.
 ///
+/// Every function is generic or `#[inline]`, so that rustc compiles it only where the entry is used.
+///
 /// The code goes in a module of its own, where no name of the user's is in scope. A module cannot
 /// see the imports of the block around it, so `$crate` carries the path in.
 #[doc(hidden)]
@@ -35,8 +37,9 @@ macro_rules! __cpu_entry {
             use $crate::cpu as rt;
 
             #[inline(never)]
-            unsafe fn portable($cx: &mut rt::Block<'_> $(, $input: &rt::Input)*) $run
+            unsafe fn portable<Lazy>($cx: &mut rt::Block<'_> $(, $input: &rt::Input)*) $run
 
+            #[inline]
             unsafe fn run($cx: &mut rt::Block<'_>) {
                 $(let $input = unsafe { $cx.input($binding) };)*
                 // By default, code for x86-64 has narrow vectors and calls a function for each
@@ -44,11 +47,12 @@ macro_rules! __cpu_entry {
                 #[cfg(all(target_arch = "x86_64", not(target_feature = "fma"), not(debug_assertions)))]
                 if ::std::is_x86_feature_detected!("avx2") && ::std::is_x86_feature_detected!("fma") {
                     #[target_feature(enable = "avx2,fma")]
+                    #[inline]
                     unsafe fn wide($cx: &mut rt::Block<'_> $(, $input: &rt::Input)*) $run
 
                     return unsafe { wide($cx $(, $input)*) };
                 }
-                unsafe { portable($cx $(, $input)*) }
+                unsafe { portable::<()>($cx $(, $input)*) }
             }
 
             pub(super) const ENTRY: rt::Entry = rt::Entry {

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::Once;
 use std::{env, fs};
 
+use crate::kernel::compiled::GpuCode;
 use crate::kernel::{Compiled, LaunchPlan};
 
 /// The most characters of a kernel's name, and of its label, that go into a file's name.
@@ -38,12 +39,16 @@ fn write(compiled: &Compiled, plan: &LaunchPlan, label: &str, folder: &Path) -> 
     }
     fs::create_dir_all(folder)?;
     let (stem, layout) = (stem(plan.name(), label, plan.id), layout::describe(plan));
-    let spirv = compiled.spirv().iter().flat_map(|word| word.to_le_bytes());
+    let code = match &compiled.code {
+        Some(code) => code,
+        None => &GpuCode::for_any_gpu(&plan.kernel).map_err(io::Error::other)?,
+    };
+    let spirv = code.spirv.iter().flat_map(|word| word.to_le_bytes());
     let files = [
         ("ir", compiled.ir().as_bytes()),
         ("layout", layout.as_bytes()),
-        ("ptx", compiled.ptx().as_bytes()),
-        ("comp", compiled.glsl().as_bytes()),
+        ("ptx", code.ptx.as_bytes()),
+        ("comp", code.glsl.as_bytes()),
         ("spv", &Vec::from_iter(spirv)),
     ];
     // A fused kernel has code for one back end only.

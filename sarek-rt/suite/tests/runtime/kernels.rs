@@ -16,17 +16,16 @@ pub fn from_text(ir: &str) -> Compiled {
 pub fn named(name: &str) -> &'static Compiled {
     static BUILT: [OnceCell<Compiled>; KERNELS.len()] = [const { OnceCell::new() }; KERNELS.len()];
     let at = KERNELS.iter().position(|kernel| kernel.0 == name).unwrap();
-    BUILT[at].get_or_init(|| {
-        let (_, ir, entry) = KERNELS[at];
-        let code = Box::leak(Box::new(from_text(ir)));
-        Compiled::new(Embedded {
-            ir,
-            ptx: code.ptx(),
-            glsl: code.glsl(),
-            spirv: code.spirv(),
-            cpu: Some(entry),
+    let (_, ir, entry) = KERNELS[at];
+    BUILT[at]
+        .get_or_init(|| {
+            let code = Box::leak(Box::new(from_text(ir)));
+            Compiled::new(Embedded {
+                code: Some((code.ptx(), code.glsl(), code.spirv())),
+                ..Embedded::ir(ir)
+            })
         })
-    })
+        .with_cpu(&[entry])
 }
 
 pub fn saxpy(gpu: &Device, a: f32, x: &Slice<f32>, y: &mut Slice<f32>) -> Result<()> {
