@@ -82,7 +82,7 @@ impl Device {
     /// device never fuse.
     pub fn set_fusion(&self, is_on: bool) -> Result<()> {
         let mut sched = self.scheduler()?;
-        sched.fusion.is_on = is_on && !self.backend().is_host();
+        sched.fusion.is_on = is_on && !self.state.adapter.execution.is_on_host();
         sched.start_all()
     }
 
@@ -122,7 +122,7 @@ impl Device {
             .run(stream, &[], |queue| queue.start_timer())?;
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         let mut sched = self.scheduler()?;
-        let stopped = sched.run(stream, &[], |queue| queue.stop_timer(&mut *timer));
+        let stopped = sched.run(stream, &[], |queue| timer.stop(queue));
         let end = stopped.and_then(|()| sched.signal(stream));
         drop(sched);
         let elapsed = end

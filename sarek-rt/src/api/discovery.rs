@@ -1,37 +1,44 @@
 //! Finds devices, once per back end, and chooses among them.
 
+use std::sync::Mutex;
+
 use once_cell::sync::OnceCell;
 
 use crate::api::Device;
-use crate::base::{Backend, DeviceInfo, DeviceKind, Error, Result, list};
+use crate::base::{Backend, DeviceInfo, DeviceKind, Error, Result, list, lock};
+use crate::hal::adapters;
 use crate::sched::DeviceState;
 
 const VARIABLE: &str = "SAREK_DEVICE";
 
-/// How many there are, with the checked one.
-const BACKENDS: usize = Backend::ALL.len() + 1;
+/// A back end's devices, or why it has none.
+type Found = OnceCell<Result<Vec<DeviceState>, String>>;
 
-/// Each back end's devices, or why it has none.
-static FOUND: [OnceCell<Result<Vec<DeviceState>, String>>; BACKENDS] =
-    [const { OnceCell::new() }; BACKENDS];
+/// Each back end that has been asked for. The list is not locked while a driver loads.
+static FOUND: Mutex<Vec<(Backend, &'static Found)>> = Mutex::new(Vec::new());
+
+fn cell_of(backend: Backend) -> &'static Found {
+    let mut found = lock(&FOUND);
+    if let Some((_, cell)) = found.iter().find(|(known, _)| *known == backend) {
+        return cell;
+    }
+    let cell = Box::leak(Box::default());
+    found.push((backend, cell));
+    cell
+}
 
 /// The devices that have been found so far. It loads no driver.
-pub(crate) fn found() -> impl Iterator<Item = Device> {
-    let backends = FOUND.iter().filter_map(OnceCell::get);
-    backends.flatten().flatten().map(Device::main)
+pub(super) fn found() -> impl Iterator<Item = Device> {
+    let cells = Backend::named().filter_map(|backend| cell_of(backend).get());
+    cells.flatten().flatten().map(Device::main)
 }
 
 impl Backend {
     /// The back end's devices, the most capable kind first, or an [`Error::Absent`] that says why
     /// it has none. Its driver is loaded when this is first asked.
     pub fn devices(self) -> Result<Vec<Device>> {
-        let find = || {
-            Ok(crate::hal::adapters(self)?
-                .into_iter()
-                .map(DeviceState::new)
-                .collect())
-        };
-        match FOUND[self as usize].get_or_init(find) {
+        let find = || Ok(adapters(self)?.into_iter().map(DeviceState::new).collect());
+        match cell_of(self).get_or_init(find) {
             Ok(found) => Ok(found.iter().map(Device::main).collect()),
             Err(reason) => Err(Error::Absent {
                 backend: self,
@@ -82,10 +89,12 @@ impl Device {
 
 fn parse(name: &str) -> Result<(Backend, usize), String> {
     let (backend, position) = name.split_once(':').unwrap_or((name, "0"));
-    let mut all = Backend::ALL.iter().chain(&[Backend::Checked]);
-    let backend = all.find(|known| known.name() == backend);
-    backend.copied().zip(position.parse().ok()).ok_or_else(|| {
-        format!("`{name}` names no device; write `cuda`, `vulkan`, `cpu` or `checked`, with an optional `:N`")
+    let backend = Backend::named().find(|known| known.name() == backend);
+    backend.zip(position.parse().ok()).ok_or_else(|| {
+        let mut names = Vec::from_iter(Backend::named().map(|known| format!("`{}`", known.name())));
+        let last = names.pop().expect("there is a back end");
+        let others = names.join(", ");
+        format!("`{name}` names no device; write {others} or {last}, with an optional `:N`")
     })
 }
 

@@ -132,7 +132,8 @@ impl InFlight {
     ) -> Result<Self> {
         static TICKETS: AtomicU64 = AtomicU64::new(0);
         capture::refuse("an awaited transfer")?;
-        let readback = device.with_room(|| device.scheduler()?.take_readback(FLAG_BYTES + room))?;
+        let readback =
+            device.with_room(|| device.scheduler()?.readback_pool.take(FLAG_BYTES + room))?;
         let (mut sched, stream) = (device.scheduler()?, device.stream_id());
         let queued = |sched: &mut Scheduler| {
             // SAFETY: the readback buffer has room after the flags.
@@ -163,7 +164,7 @@ impl InFlight {
             Err(error) => {
                 _ = sched.run(stream, &[], |queue| queue.wait());
                 // SAFETY: whatever was queued has finished, or the device is lost.
-                unsafe { sched.put_readback(readback) };
+                unsafe { sched.readback_pool.put(readback) };
                 Err(error)
             }
         }
@@ -190,7 +191,7 @@ impl Drop for InFlight {
             self.readback.take().zip(self.device.scheduler_if_open())
         {
             // SAFETY: the transfer has finished.
-            unsafe { sched.put_readback(readback) };
+            unsafe { sched.readback_pool.put(readback) };
         }
     }
 }

@@ -40,7 +40,7 @@ impl<T: Element> Pinned<T> {
             "bytes in a pinned buffer".into()
         })?;
         let bytes = bytes as usize;
-        let start = device.with_room(|| device.scheduler()?.any_queue().pin(bytes))?;
+        let start = device.with_room(|| device.scheduler()?.device.pin(bytes))?;
         // SAFETY: fewer bytes are skipped than are spare.
         let first = unsafe { start.add(start.addr().get().wrapping_neg() % align_of::<T>()) };
         Ok(Self {
@@ -73,9 +73,9 @@ impl<T> DerefMut for Pinned<T> {
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         let (start, bytes) = self.allocation;
-        if let Some(mut sched) = self.device.scheduler_if_open() {
+        if let Some(sched) = self.device.scheduler_if_open() {
             // SAFETY: this queue pinned it, and no borrow of it is left.
-            unsafe { sched.any_queue().unpin(start, bytes) };
+            unsafe { sched.device.unpin(start, bytes) };
         }
     }
 }

@@ -199,8 +199,14 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn build(kernel: &str, log: impl fmt::Display) -> Self {
-        let (kernel, log) = (kernel.to_owned(), log.to_string());
+        let kernel = kernel.to_owned();
+        let log = log.to_string();
         Self::Build { kernel, log }
+    }
+
+    pub(crate) fn driver(call: &'static str, message: impl fmt::Display) -> Self {
+        let message = message.to_string();
+        Self::Driver { call, message }
     }
 
     /// Fails if `needed` is past `limit`.

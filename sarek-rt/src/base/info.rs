@@ -21,6 +21,11 @@ impl Backend {
     /// Every back end but [`Backend::Checked`], whether or not its cargo feature is on.
     pub const ALL: &[Self] = &[Self::Cuda, Self::Vulkan, Self::Cpu];
 
+    /// Every back end that `SAREK_DEVICE` can name.
+    pub(crate) fn named() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().chain([Self::Checked])
+    }
+
     /// Its name in `SAREK_DEVICE`, which is also its cargo feature if it has one.
     pub fn name(self) -> &'static str {
         match self {
@@ -29,12 +34,6 @@ impl Backend {
             Self::Cpu => "cpu",
             Self::Checked => "checked",
         }
-    }
-
-    /// Whether its launches run on the host, and have finished when they return.
-    #[inline]
-    pub(crate) fn is_host(self) -> bool {
-        matches!(self, Self::Cpu | Self::Checked)
     }
 }
 

@@ -14,7 +14,7 @@ use super::plain_bytes;
 use crate::api::{Buffer, Device, Owner, Region, Slice, capture};
 use crate::base::{Backend, Error, Rejected, Result};
 use crate::element::Element;
-use crate::hal::cuda::{UserStream, address, foreign};
+use crate::hal::cuda::{Handle, UserStream, address, foreign};
 use crate::hal::{Bytes, Origin};
 use crate::sched::{Effect, MemoryAccess};
 
@@ -51,8 +51,8 @@ impl Stream {
         let device = device
             .ok_or_else(|| Error::Interop(format!("Sarek cannot use CUDA device {ordinal}")))?;
         let users = UserStream {
-            handle: stream.cu_stream().cast(),
-            context: stream.context().cu_ctx().cast(),
+            handle: Handle(stream.cu_stream().cast()),
+            context: Handle(stream.context().cu_ctx().cast()),
             _owner: Arc::clone(stream) as _,
         };
         let lease = device.scheduler()?.open_stream(Some(Arc::new(users)))?;

@@ -12,9 +12,9 @@ use super::plain_bytes;
 use crate::api::{Buffer, Device, Slice, capture};
 use crate::base::{Error, Rejected, Result};
 use crate::element::Element;
-use crate::hal::Bytes;
+use crate::hal::vulkan as backend;
 pub use crate::hal::vulkan::Handles;
-use crate::hal::vulkan::{self as backend, GRANULE};
+use crate::hal::{Bytes, GRANULE};
 use crate::sched::{DeviceState, MAIN, StreamLease};
 
 /// Your Vulkan device as one of Sarek's. It dereferences to a [`Device`].

@@ -4,7 +4,7 @@
 mod compiled;
 pub mod cpu;
 pub(crate) mod dump;
-pub(crate) mod matrices;
+pub(crate) mod limits;
 mod plan;
 mod precondition;
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::base::{DeviceInfo, Result, split_grid};
-use crate::hal::{Bytes, Dispatch, Memory, Program, Queue};
+use crate::base::{DeviceInfo, Result, exit, split_grid};
+use crate::hal::{Bytes, Dispatch, Memory, OpenDevice, Program, Queue};
 use crate::kernel::{Compiled, LaunchPlan, put};
 use crate::sched::{Listener, Subject};
 
@@ -84,7 +84,7 @@ impl PackedArgs {
 #[derive(Clone)]
 pub(crate) struct LoadedKernel {
     pub plan: Arc<LaunchPlan>,
-    program: Program,
+    program: Arc<dyn Program>,
     info: &'static DeviceInfo,
 }
 
@@ -123,7 +123,7 @@ impl LoadedKernel {
                 shared_bytes: packed.shared_bytes,
             };
             // SAFETY: the program is the plan's, and the caller vouches for the rest.
-            unsafe { queue.dispatch(&self.program, dispatch)? };
+            unsafe { queue.dispatch(&*self.program, dispatch)? };
         }
         Ok(())
     }
@@ -137,17 +137,34 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// A kernel and the program that was loaded from it. Its arguments are still to be packed.
-    pub fn new(kernel: &Compiled, program: Program, info: &'static DeviceInfo) -> Self {
-        let plan = Arc::clone(kernel.plan());
-        Self {
-            packed: PackedArgs::new(&plan),
-            kernel: LoadedKernel {
-                plan,
-                program,
-                info,
-            },
-        }
+    /// Builds a kernel for a device, without the device's lock. The arguments are still to be packed.
+    pub fn load(
+        kernel: &Compiled,
+        device: &dyn OpenDevice,
+        info: &'static DeviceInfo,
+    ) -> Result<Self> {
+        let _job = exit::JOBS.enter();
+        let kernel = LoadedKernel {
+            plan: Arc::clone(kernel.plan()),
+            program: device.load(kernel)?,
+            info,
+        };
+        let packed = PackedArgs::new(&kernel.plan);
+        Ok(Self { kernel, packed })
+    }
+
+    /// Whether the kernel has been built for the packed `#[shared]` lengths.
+    #[inline]
+    pub fn is_built(&self) -> bool {
+        let lens = &self.packed.shared_lens;
+        lens.is_empty() || self.kernel.program.is_built_for(lens)
+    }
+
+    /// Builds the kernel for the packed `#[shared]` lengths, without the device's lock.
+    #[cold]
+    pub fn build(&self) -> Result<()> {
+        let _job = exit::JOBS.enter();
+        (self.kernel.program).build_for(self.plan(), &self.packed.shared_lens)
     }
 
     #[inline]

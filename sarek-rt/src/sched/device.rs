@@ -7,14 +7,15 @@
 use std::ops::{Deref, DerefMut};
 use std::panic;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 use once_cell::sync::OnceCell;
 use sarek_core::target::Target;
 
 use crate::base::{DeviceKind, Result, exit, lock};
 use crate::hal::Adapter;
-use crate::sched::{Output, Scheduler, Timings};
+use crate::kernel::{Compiled, limits};
+use crate::sched::{Call, Output, Scheduler, Timings, at_exit};
 
 /// What all handles to a device share.
 pub(crate) struct DeviceState {
@@ -67,7 +68,35 @@ impl DeviceState {
     #[inline]
     pub fn target(&'static self) -> Result<&'static Target> {
         self.target
-            .get_or_try_init(|| Ok(self.scheduler()?.loader.shader_target()))
+            .get_or_try_init(|| Ok(self.scheduler()?.device.target()))
+    }
+
+    /// Takes the lock, and gives the position of `kernel` among the device's [`Kernels`](super::Kernels).
+    #[inline]
+    pub fn scheduler_with(&'static self, kernel: &Compiled) -> Result<(Locked, usize)> {
+        let sched = self.scheduler()?;
+        match sched.kernels.position(kernel.plan().id) {
+            Some(at) => Ok((sched, at)),
+            None => self.load(sched, kernel),
+        }
+    }
+
+    /// Builds a kernel for its first launch. The lock is released meanwhile, so only the threads that
+    /// launch this very kernel wait. If the build fails, the next launch tries again.
+    #[cold]
+    fn load(&'static self, mut sched: Locked, kernel: &Compiled) -> Result<(Locked, usize)> {
+        let device = Arc::clone(&sched.device);
+        let build = sched.kernels.pending_build(kernel.plan().id);
+        drop(sched);
+        let call = build.get_or_try_init(|| {
+            limits::check(kernel.plan(), &self.adapter.info, &device.target())?;
+            let call = Call::load(kernel, &*device, &self.adapter.info);
+            // The driver's compiler may have registered what it tears down at exit.
+            call.inspect(|_| at_exit::watch())
+        })?;
+        let mut sched = self.scheduler()?;
+        let at = sched.kernels.insert(call);
+        Ok((sched, at))
     }
 
     /// Destroys all that the back end has made for the device.

@@ -1,9 +1,10 @@
 //! Keeps the pinned memory in which awaited reads land, since it is slow to make and to free.
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use crate::base::Result;
-use crate::hal::Queue;
+use crate::hal::OpenDevice;
 
 /// The most blocks that are kept, and the most bytes in them.
 const MAX_BLOCKS: usize = 16;
@@ -17,23 +18,37 @@ pub(crate) struct ReadbackBuffer {
     len: usize,
 }
 
+impl ReadbackBuffer {
+    pub fn new(device: &dyn OpenDevice, len: usize) -> Result<Self> {
+        device.pin(len).map(|start| Self { start, len })
+    }
+}
+
 // SAFETY: it owns its bytes.
 unsafe impl Send for ReadbackBuffer {}
 
-/// The idle blocks of one device. Each method takes one of its queues.
-#[derive(Default)]
-pub(crate) struct ReadbackPool(Vec<ReadbackBuffer>);
+/// The idle blocks of one device.
+pub(crate) struct ReadbackPool {
+    device: Arc<dyn OpenDevice>,
+    /// From the least to the most recently used.
+    idle: Vec<ReadbackBuffer>,
+}
 
 impl ReadbackPool {
+    pub fn new(device: Arc<dyn OpenDevice>) -> Self {
+        let idle = Vec::new();
+        Self { device, idle }
+    }
+
     /// A block of at least `bytes`.
-    pub fn take(&mut self, queue: &mut dyn Queue, bytes: usize) -> Result<ReadbackBuffer> {
+    pub fn take(&mut self, bytes: usize) -> Result<ReadbackBuffer> {
         let len = match bytes > MAX_BYTES {
             true => bytes,
             false => bytes.max(SMALLEST).next_power_of_two(),
         };
-        match self.0.iter().position(|idle| idle.len == len) {
-            Some(at) => Ok(self.0.remove(at)),
-            None => queue.pin(len).map(|start| ReadbackBuffer { start, len }),
+        match self.idle.iter().position(|idle| idle.len == len) {
+            Some(at) => Ok(self.idle.remove(at)),
+            None => ReadbackBuffer::new(&*self.device, len),
         }
     }
 
@@ -42,27 +57,26 @@ impl ReadbackPool {
     /// # Safety
     ///
     /// The block is from [`ReadbackPool::take`], and all work has finished with it.
-    pub unsafe fn put(&mut self, queue: &mut dyn Queue, block: ReadbackBuffer) {
-        let at = if block.len > MAX_BYTES {
-            0
+    pub unsafe fn put(&mut self, block: ReadbackBuffer) {
+        if block.len > MAX_BYTES {
+            self.idle.insert(0, block)
         } else {
-            self.0.len()
-        };
-        self.0.insert(at, block);
-        self.shrink(queue, MAX_BLOCKS);
+            self.idle.push(block)
+        }
+        self.shrink(MAX_BLOCKS);
     }
 
     /// Frees every idle block.
-    pub fn empty(&mut self, queue: &mut dyn Queue) {
-        self.shrink(queue, 0);
+    pub fn empty(&mut self) {
+        self.shrink(0);
     }
 
-    fn shrink(&mut self, queue: &mut dyn Queue, blocks: usize) {
-        while self.0.len() > blocks || self.0.iter().map(|idle| idle.len).sum::<usize>() > MAX_BYTES
-        {
-            let ReadbackBuffer { start, len } = self.0.remove(0);
+    fn shrink(&mut self, blocks: usize) {
+        let bytes = |idle: &[ReadbackBuffer]| idle.iter().map(|block| block.len).sum::<usize>();
+        while self.idle.len() > blocks || bytes(&self.idle) > MAX_BYTES {
+            let ReadbackBuffer { start, len } = self.idle.remove(0);
             // SAFETY: the device pinned it, and it is idle.
-            unsafe { queue.unpin(start, len) };
+            unsafe { self.device.unpin(start, len) };
         }
     }
 }

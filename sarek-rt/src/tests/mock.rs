@@ -1,23 +1,25 @@
-//! A GPU for tests, which runs nothing. It keeps a vector clock for each queue, and counts the
-//! accesses that a real device would be free to reorder.
+//! A GPU for tests, which runs nothing. It keeps a vector clock for each queue, and counts the pairs
+//! of conflicting accesses that a real device would be free to reorder.
 
 use std::collections::HashMap;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Barrier, Mutex, MutexGuard};
+
+use sarek_core::target::{CudaArch, Target};
 
 use crate::api::Device;
 use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::hal::{
-    Adapter, Bytes, Commands, Dispatch, Fence, Loader, Memory, Origin, Program, Queue,
-    RecordedCommands, Transfers, own,
+    self, Adapter, Bytes, Dispatch, Execution, Fence, Memory, OpenDevice, Origin, Program, Queue,
+    Transfers,
 };
-use crate::kernel::Compiled;
+use crate::kernel::{Compiled, LaunchPlan};
 use crate::sched::{DeviceState, MemoryAccess};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Flaw {
+    #[default]
     None,
     IgnoresFences,
     FusedDoesNotBuild,
@@ -31,153 +33,150 @@ fn join(clock: &mut Clock, other: &Clock) {
     (0..BitSet::CAPACITY).for_each(|at| clock[at] = clock[at].max(other[at]));
 }
 
-struct State {
-    /// Every access to each allocation, with its queue and that queue's time.
-    accesses: HashMap<Memory, Vec<(MemoryAccess, usize, u64)>>,
-    /// What the host has waited for.
-    host: Clock,
-    queues: usize,
-    races: usize,
-    follows: usize,
-    dispatches: usize,
-    failures: usize,
-}
-
 /// What a mock device has seen.
-#[derive(Clone)]
+#[derive(Default)]
 pub(crate) struct Log {
     flaw: Flaw,
-    state: Arc<Mutex<State>>,
-    programs: Arc<AtomicUsize>,
-}
-
-struct Counted(Arc<AtomicUsize>);
-
-impl Drop for Counted {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Relaxed);
-    }
-}
-
-impl Log {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap()
-    }
-
-    pub fn races(&self) -> usize {
-        self.state().races
-    }
-
-    pub fn follows(&self) -> usize {
-        self.state().follows
-    }
-
-    pub fn dispatches(&self) -> usize {
-        self.state().dispatches
-    }
-
-    pub fn failures(&self) -> usize {
-        self.state().failures
-    }
-
+    /// Every access to each allocation, with its queue and that queue's time.
+    accesses: HashMap<Memory, Vec<(MemoryAccess, usize, u64)>>,
+    /// What the host has waited for, once it has waited.
+    host: Option<Clock>,
+    queues: usize,
+    pub races: usize,
+    pub follows: usize,
+    pub dispatches: usize,
+    pub failures: usize,
     /// The programs that are loaded now.
-    pub fn programs(&self) -> usize {
-        self.programs.load(Relaxed)
+    pub programs: usize,
+    /// The next build waits here twice: once to show that it has begun, and once before it ends.
+    pub gate: Option<Arc<Barrier>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Mock(Arc<Mutex<Log>>);
+
+impl Mock {
+    pub fn log(&self) -> MutexGuard<'_, Log> {
+        self.0.lock().unwrap()
     }
 
+    fn pass_gate(&self) {
+        let gate = self.log().gate.take();
+        gate.inspect(|gate| (0..2).for_each(|_| _ = gate.wait()));
+    }
+
+    /// Fails for a fused kernel, if the device has this flaw.
     fn check(&self, flaw: Flaw, kernel: &str) -> Result<()> {
-        if self.flaw != flaw || !kernel.contains('+') {
+        if self.log().flaw != flaw || !kernel.contains('+') {
             return Ok(());
         }
-        self.state().failures += 1;
+        self.log().failures += 1;
         Err(Error::build(kernel, "the mock refuses it"))
-    }
-
-    fn queue(&self) -> Box<dyn Queue> {
-        let state = &mut *self.state();
-        state.queues += 1;
-        Box::new(Mock {
-            log: self.clone(),
-            number: state.queues - 1,
-            clock: [0; BitSet::CAPACITY],
-        })
     }
 }
 
 /// The description of a device that has every feature, and prints as `a test (CPU)`.
 pub(crate) fn info() -> DeviceInfo {
-    crate::hal::host::info("a test".into(), Backend::Cpu, 32)
+    hal::host::info("a test".into(), Backend::Cpu, 32)
 }
 
-pub(crate) fn device(flaw: Flaw) -> (Device, Log) {
+pub(crate) fn device(flaw: Flaw) -> (Device, Mock) {
     described(flaw, |_| ())
 }
 
 /// A device whose description `edit` has changed.
-pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Device, Log) {
-    let state = State {
-        accesses: HashMap::new(),
-        host: [0; BitSet::CAPACITY],
-        queues: 0,
-        races: 0,
-        follows: 0,
-        dispatches: 0,
-        failures: 0,
+pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Device, Mock) {
+    let mock = Mock::default();
+    mock.log().flaw = flaw;
+    let device = Arc::new(mock.clone());
+    let mut adapter = Adapter {
+        info: info(),
+        origin: Origin::Listed(0),
+        execution: Execution::Queued,
+        open: Box::new(move |_| Ok(device.clone())),
     };
-    let log = Log {
-        flaw,
-        state: Arc::new(Mutex::new(state)),
-        programs: Arc::default(),
-    };
-    let mut info = info();
-    let kept = log.clone();
-    (info.backend, info.api_version) = (Backend::Cuda, Some((9, 0)));
-    edit(&mut info);
-    let (origin, open) = (Origin::Listed(0), Box::new(move |_| Ok(kept.queue())));
-    let state = Box::leak(Box::new(DeviceState::new(Adapter { info, origin, open })));
-    (Device::main(state), log)
+    edit(&mut adapter.info);
+    (
+        Device::main(Box::leak(DeviceState::new(adapter).into())),
+        mock,
+    )
 }
 
-impl Loader for Log {
-    fn load(&self, kernel: &Compiled) -> Result<Program> {
+impl OpenDevice for Mock {
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        self.log().queues += 1;
+        Ok(Box::new(MockQueue {
+            mock: self.clone(),
+            number: self.log().queues - 1,
+            clock: [0; BitSet::CAPACITY],
+        }))
+    }
+
+    fn target(&self) -> Target {
+        Target::cuda(CudaArch::for_device(9, 0).unwrap())
+    }
+
+    fn load(&self, kernel: &Compiled) -> Result<Arc<dyn Program>> {
         self.check(Flaw::FusedDoesNotBuild, kernel.plan().name())?;
-        self.programs.fetch_add(1, Relaxed);
-        Ok(Program(Arc::new(Counted(Arc::clone(&self.programs)))))
+        self.pass_gate();
+        self.log().programs += 1;
+        Ok(Arc::new(MockProgram(self.clone(), Mutex::default())))
     }
 }
 
-struct Point(Log, Clock);
+/// Like a Vulkan shader, it is built again for each set of shared lengths, which it lists.
+struct MockProgram(Mock, Mutex<Vec<Vec<u32>>>);
 
-impl Fence for Point {
-    fn is_reached(&self) -> Result<bool> {
-        self.wait().map(|()| true)
+impl Program for MockProgram {
+    fn is_built_for(&self, lens: &[u32]) -> bool {
+        self.1.lock().unwrap().contains(&lens.to_vec())
     }
 
-    fn wait(&self) -> Result<()> {
-        join(&mut self.0.state().host, &self.1);
+    fn build_for(&self, _: &LaunchPlan, lens: &[u32]) -> Result<()> {
+        self.0.pass_gate();
+        self.1.lock().unwrap().push(lens.to_vec());
         Ok(())
     }
 }
 
-struct Mock {
-    log: Log,
+impl Drop for MockProgram {
+    fn drop(&mut self) {
+        self.0.log().programs -= 1;
+    }
+}
+
+/// A queue. A copy of it serves as a fence at its current time.
+#[derive(Clone)]
+struct MockQueue {
+    mock: Mock,
     number: usize,
     clock: Clock,
 }
 
-impl Mock {
+impl Fence for MockQueue {
+    fn is_reached(&self) -> Result<bool> {
+        Fence::wait(self).map(|()| true)
+    }
+
+    fn wait(&self) -> Result<()> {
+        join(self.mock.log().host.get_or_insert(self.clock), &self.clock);
+        Ok(())
+    }
+}
+
+impl MockQueue {
     /// One operation, whose own accesses are in no order either.
     fn access(&mut self, accesses: impl IntoIterator<Item = MemoryAccess>) -> Result<()> {
-        let state = &mut *self.log.state();
-        join(&mut self.clock, &state.host);
+        let log = &mut *self.mock.log();
+        let host = log.host.unwrap_or([0; BitSet::CAPACITY]);
+        join(&mut self.clock, &host);
         let now = self.clock[self.number] + 1;
         for access in accesses {
-            let earlier = state.accesses.entry(access.bytes.memory).or_default();
-            earlier.retain(|(_, queue, time)| *time > state.host[*queue]);
-            let unordered = earlier
-                .iter()
-                .filter(|(_, queue, time)| *time > self.clock[*queue]);
-            state.races += unordered.filter(|old| old.0.conflicts(access)).count();
+            let earlier = log.accesses.entry(access.bytes.memory).or_default();
+            earlier.retain(|(_, queue, time)| *time > host[*queue]);
+            for &(old, queue, time) in &*earlier {
+                log.races += usize::from(time > self.clock[queue] && old.conflicts(access));
+            }
             earlier.push((access, self.number, now));
         }
         self.clock[self.number] = now;
@@ -185,7 +184,7 @@ impl Mock {
     }
 }
 
-impl Transfers for Mock {
+impl Transfers for MockQueue {
     unsafe fn write(&mut self, to: Bytes, _: &[u8]) -> Result<()> {
         self.access([MemoryAccess::write(to)])
     }
@@ -199,17 +198,9 @@ impl Transfers for Mock {
     }
 }
 
-impl Queue for Mock {
-    fn fork(&mut self) -> Result<Box<dyn Queue>> {
-        Ok(self.log.queue())
-    }
-
-    fn loader(&self) -> Arc<dyn Loader> {
-        Arc::new(self.log.clone())
-    }
-
+impl Queue for MockQueue {
     fn allocate(&mut self, len: u64) -> Result<Memory> {
-        let memory = Memory(self.log.state().accesses.len() as u64 + 1);
+        let memory = Memory(self.mock.log().accesses.len() as u64 + 1);
         self.access([MemoryAccess::write(Bytes::first(memory, len))])?;
         Ok(memory)
     }
@@ -218,55 +209,32 @@ impl Queue for Mock {
         _ = self.access([MemoryAccess::write(Bytes::first(memory, len))]);
     }
 
-    fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
-        Ok(NonNull::from(vec![0u8; len].leak()).cast())
-    }
-
-    unsafe fn unpin(&mut self, _: NonNull<u8>, _: usize) {}
-
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         out.fill(MaybeUninit::new(0));
         self.access([MemoryAccess::read(from)])?;
-        self.wait()
-    }
-
-    unsafe fn upload(&mut self, to: Bytes, _: NonNull<u8>) -> Result<()> {
-        self.access([MemoryAccess::write(to)])
+        Queue::wait(self)
     }
 
     unsafe fn download(&mut self, _: NonNull<u8>, from: Bytes) -> Result<()> {
         self.access([MemoryAccess::read(from)])
     }
 
-    unsafe fn dispatch(&mut self, _: &Program, dispatch: Dispatch<'_>) -> Result<()> {
-        self.log
-            .check(Flaw::FusedDoesNotLaunch, dispatch.plan.name())?;
-        self.log.state().dispatches += 1;
+    unsafe fn dispatch(&mut self, _: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
+        (self.mock).check(Flaw::FusedDoesNotLaunch, dispatch.plan.name())?;
+        self.mock.log().dispatches += 1;
         let buffers = dispatch.bindings.iter().zip(&dispatch.plan.writes);
         self.access(buffers.map(|(&bytes, &writes)| MemoryAccess { bytes, writes }))
     }
 
-    fn wait(&mut self) -> Result<()> {
-        self.signal()?.wait()
-    }
-
     fn signal(&mut self) -> Result<Arc<dyn Fence>> {
-        Ok(Arc::new(Point(self.log.clone(), self.clock)))
+        Ok(Arc::new(self.clone()))
     }
 
     fn follow(&mut self, fence: &dyn Fence) -> Result<()> {
-        self.log.state().follows += 1;
-        if self.log.flaw != Flaw::IgnoresFences {
-            join(&mut self.clock, &own::<Point>(fence).1);
+        self.mock.log().follows += 1;
+        if self.mock.log().flaw != Flaw::IgnoresFences {
+            join(&mut self.clock, &hal::downcast::<Self>(fence).clock);
         }
         Ok(())
-    }
-
-    fn record(&mut self, _: Commands<'_>) -> Result<Option<RecordedCommands>> {
-        Ok(None)
-    }
-
-    unsafe fn replay(&mut self, _: &RecordedCommands) -> Result<()> {
-        unreachable!("the mock records no recording")
     }
 }

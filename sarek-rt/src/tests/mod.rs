@@ -1,6 +1,7 @@
 //! What a real device seldom shows: that streams never race, however they are scheduled, and
 //! what happens when a fused kernel fails or the cache is full.
 
+mod locks;
 pub(crate) mod mock;
 
 use std::time::{Duration, Instant};
@@ -29,11 +30,8 @@ fn kernel(name: usize) -> Compiled {
 
 fn launch(kernel: &Compiled, gpu: &Device, x: &Slice<u32>, y: &mut Slice<u32>) -> Result<()> {
     let mut args = Args::new();
-    kernel.launch(
-        gpu,
-        Grid::blocks(1),
-        args.set_slice(0, x).set_slice_mut(1, y),
-    )
+    args.set_slice(0, x).set_slice_mut(1, y);
+    kernel.launch(gpu, Grid::blocks(1), &args)
 }
 
 fn settle(gpu: &Device) {
@@ -86,10 +84,10 @@ fn exercise(seed: u64, gpu: &Device) -> Result<()> {
 #[test]
 fn no_two_streams_race() -> Result<()> {
     for seed in 0..8 {
-        let (gpu, log) = mock::device(Flaw::None);
+        let (gpu, mock) = mock::device(Flaw::None);
         exercise(seed, &gpu)?;
-        assert_eq!(log.races(), 0, "seed {seed}");
-        assert!(log.follows() > 0);
+        assert_eq!(mock.log().races, 0, "seed {seed}");
+        assert!(mock.log().follows > 0);
         settle(&gpu);
     }
     Ok(())
@@ -97,15 +95,15 @@ fn no_two_streams_race() -> Result<()> {
 
 #[test]
 fn the_mock_sees_races_when_streams_do_not_wait() -> Result<()> {
-    let (gpu, log) = mock::device(Flaw::IgnoresFences);
+    let (gpu, mock) = mock::device(Flaw::IgnoresFences);
     exercise(0, &gpu)?;
-    assert!(log.races() > 0);
+    assert!(mock.log().races > 0);
     Ok(())
 }
 
 #[test]
 fn streams_wait_only_for_conflicts() -> Result<()> {
-    let (gpu, log) = mock::device(Flaw::None);
+    let (gpu, mock) = mock::device(Flaw::None);
     let (x, mut y, kernel) = (gpu.zeros::<u32>(8)?, gpu.zeros::<u32>(8)?, kernel(0));
     gpu.sync()?;
     let (first, second) = (gpu.stream()?, gpu.stream()?);
@@ -113,9 +111,9 @@ fn streams_wait_only_for_conflicts() -> Result<()> {
         launch(&kernel, &first, &x, &mut y.view_mut(..4)?)?;
         launch(&kernel, &second, &x, &mut y.view_mut(4..)?)?;
     }
-    assert_eq!(log.follows(), 0);
+    assert_eq!(mock.log().follows, 0);
     launch(&kernel, &second, &x, &mut y.view_mut(3..)?)?;
-    assert_eq!(log.follows(), 1);
+    assert_eq!(mock.log().follows, 1);
     Ok(())
 }
 
@@ -134,10 +132,11 @@ fn repeat_pair(kernel: &Compiled, gpu: &Device, times: usize) -> Result<()> {
 #[test]
 fn members_run_singly_if_their_kernel_fails() -> Result<()> {
     for flaw in [Flaw::FusedDoesNotBuild, Flaw::FusedDoesNotLaunch] {
-        let ((gpu, log), kernel) = (mock::device(flaw), kernel(0));
+        let ((gpu, mock), kernel) = (mock::device(flaw), kernel(0));
         (0..2).try_for_each(|_| repeat_pair(&kernel, &gpu, 20))?;
-        assert_eq!((gpu.fusion_stats().launches, log.dispatches()), (0, 80));
-        assert_eq!(log.failures(), 1);
+        assert_eq!(gpu.fusion_stats().launches, 0);
+        assert_eq!(mock.log().dispatches, 80);
+        assert_eq!(mock.log().failures, 1);
     }
     let ((gpu, _), kernel) = (mock::device(Flaw::FusedDoesNotBuild), kernel(0));
     let [x, mut y, mut z]: [Buffer<u32>; 3] = [gpu.zeros(1)?, gpu.zeros(1)?, gpu.zeros(1)?];
@@ -148,7 +147,7 @@ fn members_run_singly_if_their_kernel_fails() -> Result<()> {
 
 #[test]
 fn a_full_cache_gives_up_only_an_idle_kernel() -> Result<()> {
-    let (gpu, log) = mock::device(Flaw::None);
+    let (gpu, mock) = mock::device(Flaw::None);
     let kernels = Vec::from_iter((0..65).map(kernel));
     let fused = |at: usize| {
         let before = gpu.fusion_stats().launches;
@@ -162,6 +161,7 @@ fn a_full_cache_gives_up_only_an_idle_kernel() -> Result<()> {
     assert_eq!((fused(64)?, gpu.fusion_stats().kernels), (false, 64));
     repeat_pair(&kernels[64], &gpu, 4096)?;
     assert_eq!((fused(64)?, fused(1)?, fused(0)?), (true, true, false));
-    assert_eq!((gpu.fusion_stats().kernels, log.programs()), (64, 64 + 65));
+    assert_eq!(gpu.fusion_stats().kernels, 64);
+    assert_eq!(mock.log().programs, 64 + 65);
     Ok(())
 }

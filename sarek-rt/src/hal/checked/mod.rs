@@ -12,7 +12,7 @@ mod wording;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use sarek_core::ids::IdMap;
 use sarek_core::interp::{self, Launch, Stop};
@@ -20,8 +20,8 @@ use sarek_core::ir::{Memory, Span, StmtKind, contains};
 use sarek_core::layout::report::RECORD_MESSAGE;
 
 use super::host::{self, Host, Runner};
-use crate::base::{Backend, Error, Result};
-use crate::hal::{Adapter, Dispatch, Origin, Program, own};
+use crate::base::{Backend, Error, Result, lock};
+use crate::hal::{Adapter, Dispatch, Execution, Origin, Program, downcast};
 use crate::kernel::LaunchPlan;
 use crate::kernel::cpu::Log;
 use detector::Detector;
@@ -44,12 +44,13 @@ pub(super) fn adapters() -> Vec<Adapter> {
         let runner = Checked {
             width,
             compares,
-            faults: BTreeMap::new(),
+            faults: Arc::default(),
         };
         Adapter {
             info: host::info(name, Backend::Checked, width),
             origin: Origin::Listed(at),
-            open: Box::new(move |_| Ok(Box::new(Host::new(runner.fork())))),
+            execution: Execution::Interpreted,
+            open: Box::new(move |_| Ok(Arc::new(Host(runner.clone())))),
         }
     };
     WIDTHS.into_iter().enumerate().map(adapter).collect()
@@ -69,6 +70,8 @@ struct Clean {
     steps: u64,
     largest_float: f64,
 }
+
+impl Program for Prepared {}
 
 impl Prepared {
     /// `None` if the launch passed its limit of steps.
@@ -145,41 +148,30 @@ impl Prepared {
     }
 }
 
+#[derive(Clone)]
 struct Checked {
     width: u32,
     compares: bool,
-    /// The faults that this stream's reports have flagged. A record holds the key as its message.
-    faults: BTreeMap<u32, Error>,
+    /// The faults that the device's reports have flagged. A record holds the key as its message.
+    faults: Arc<Mutex<BTreeMap<u32, Error>>>,
 }
 
 impl Runner for Checked {
-    fn fork(&self) -> Self {
-        Self {
-            faults: BTreeMap::new(),
-            ..*self
-        }
-    }
-
-    fn load(plan: &LaunchPlan) -> Program {
+    fn load(plan: &LaunchPlan) -> Arc<dyn Program> {
         let (kernel, notes) = (&plan.kernel, &plan.notes);
         let program = interp::Program::new(Cow::Owned(kernel.clone()), notes);
         // A kernel with matrices is written for the width that they need.
         let may_vary = plan.matrices.is_empty();
-        Program(Arc::new(Prepared {
+        Arc::new(Prepared {
             shapes: Shape::all(program.kernel(), notes),
             collectives: notes.collectives.iter().copied().collect(),
             has_fences: contains(&kernel.body, |stmt| matches!(stmt, StmtKind::Fence(_))),
             comparison: may_vary.then(|| Comparison::new(kernel, notes)).flatten(),
             program,
-        }))
+        })
     }
 
-    unsafe fn run(
-        &mut self,
-        program: &Program,
-        dispatch: &Dispatch<'_>,
-        log: Log<'_>,
-    ) -> Result<()> {
+    unsafe fn run(&mut self, program: &dyn Program, dispatch: &Dispatch, log: Log) -> Result<()> {
         let blocks = dispatch
             .blocks
             .into_iter()
@@ -193,21 +185,22 @@ impl Runner for Checked {
         let mut launch = fresh()?;
         launch.subgroup_size = self.width;
         let outcome =
-            own::<Prepared>(&*program.0).check(&mut launch, log, self.compares.then_some(fresh));
+            downcast::<Prepared>(program).check(&mut launch, log, self.compares.then_some(fresh));
         // SAFETY: as above.
         unsafe { host::copy_out(dispatch, &launch) };
         let Err(fault @ Error::Fault { .. }) = outcome else {
             return outcome;
         };
-        let key = (0..).find(|key| !self.faults.contains_key(key));
+        let mut faults = lock(&self.faults);
+        let key = (0..).find(|key| !faults.contains_key(key));
         let key = key.expect("a device has few reports");
         if log.fault(key, &[]) {
-            self.faults.insert(key, fault);
+            faults.insert(key, fault);
         }
         Ok(())
     }
 
-    fn take_fault(&mut self, record: &[u32]) -> Option<Error> {
-        self.faults.remove(&record[RECORD_MESSAGE as usize])
+    fn take_fault(&self, record: &[u32]) -> Option<Error> {
+        lock(&self.faults).remove(&record[RECORD_MESSAGE as usize])
     }
 }

@@ -13,7 +13,7 @@ use sarek_core::target::CPU_SUBGROUP_SIZE;
 
 use super::host::{self, Host, Runner};
 use crate::base::{Backend, Error, Result, lock};
-use crate::hal::{Adapter, Bytes, Dispatch, Origin, Program};
+use crate::hal::{Adapter, Bytes, Dispatch, Execution, Origin, Program};
 use crate::kernel::LaunchPlan;
 use crate::kernel::cpu::{Block, Entry, Launch, Log, Scratch};
 use workers::Workers;
@@ -23,26 +23,31 @@ const RUNS_PER_WORKER: u64 = 16;
 
 pub(super) fn adapter() -> Adapter {
     let name = format!("{} host", std::env::consts::ARCH);
-    let info = host::info(name, Backend::Cpu, CPU_SUBGROUP_SIZE);
-    let open = Box::new(|_| Ok(Box::new(Host::new(Cpu::new()?)) as _));
-    let origin = Origin::Listed(0);
-    Adapter { info, origin, open }
+    Adapter {
+        info: host::info(name, Backend::Cpu, CPU_SUBGROUP_SIZE),
+        origin: Origin::Listed(0),
+        execution: Execution::Immediate,
+        open: Box::new(|_| Ok(Arc::new(Host(Cpu::new()?)))),
+    }
 }
 
+#[derive(Clone)]
 struct Cpu {
     workers: Arc<Mutex<Workers>>,
     /// Where the last launch's buffers were. It is kept for its capacity.
     buffers: Vec<(usize, usize)>,
 }
 
+/// The CPU builds nothing: a kernel's code is in its plan.
+struct Precompiled;
+
+impl Program for Precompiled {}
+
 impl Cpu {
     fn new() -> Result<Self> {
-        let workers = Workers::start().map_err(|error| Error::Driver {
-            call: "starting the CPU device's threads",
-            message: error.to_string(),
-        })?;
+        let failed = |error| Error::driver("starting the CPU device's threads", error);
         Ok(Self {
-            workers: Arc::new(Mutex::new(workers)),
+            workers: Arc::new(Mutex::new(Workers::start().map_err(failed)?)),
             buffers: Vec::new(),
         })
     }
@@ -85,18 +90,11 @@ impl Cpu {
 }
 
 impl Runner for Cpu {
-    fn fork(&self) -> Self {
-        Self {
-            workers: Arc::clone(&self.workers),
-            buffers: Vec::new(),
-        }
+    fn load(_: &LaunchPlan) -> Arc<dyn Program> {
+        Arc::new(Precompiled)
     }
 
-    fn load(_: &LaunchPlan) -> Program {
-        Program(Arc::new(()))
-    }
-
-    unsafe fn run(&mut self, _: &Program, dispatch: &Dispatch<'_>, log: Log<'_>) -> Result<()> {
+    unsafe fn run(&mut self, _: &dyn Program, dispatch: &Dispatch, log: Log) -> Result<()> {
         let (_, buffers) = dispatch.bindings.split_last().expect("the report is bound");
         let Some(entry) = dispatch.plan.cpu else {
             // SAFETY: the caller's contract is the same.

@@ -1,13 +1,15 @@
 //! A device's primary context, which is retained for ever. Never queues work.
 
-use std::ptr;
+use std::ptr::NonNull;
 use std::sync::Arc;
+
+use sarek_core::target::Target;
 
 use super::driver::{Called, Card};
 use super::function::Function;
-use super::sys;
+use super::{Cuda, staging, sys};
 use crate::base::Result;
-use crate::hal::{Loader, Program};
+use crate::hal::{OpenDevice, Program, Queue};
 use crate::kernel::Compiled;
 
 #[derive(Clone, Copy)]
@@ -16,15 +18,9 @@ pub(super) struct Context {
     pub handle: sys::CUcontext,
 }
 
-// SAFETY: a context belongs to no thread.
-unsafe impl Send for Context {}
-
-// SAFETY: as above.
-unsafe impl Sync for Context {}
-
 impl Context {
     pub fn primary(card: Card) -> Result<Self> {
-        let mut handle = ptr::null_mut();
+        let mut handle = sys::NULL;
         // SAFETY: the driver has started, and gave the card's handle.
         unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, card.handle) }
             .called("cuDevicePrimaryCtxRetain")?;
@@ -34,7 +30,7 @@ impl Context {
     /// Makes the context current on this thread.
     #[inline]
     pub fn enter(&self) -> Result<()> {
-        let mut current = ptr::null_mut();
+        let mut current = sys::NULL;
         // SAFETY: the context is retained for ever.
         unsafe {
             sys::cuCtxGetCurrent(&mut current).called("cuCtxGetCurrent")?;
@@ -44,16 +40,35 @@ impl Context {
         }
         Ok(())
     }
+
+    /// Frees one of the context's objects. That fails only once the context is lost or the driver is
+    /// shutting down, and then there is nothing to free.
+    pub fn release(&self, free: impl FnOnce() -> sys::CUresult) {
+        _ = self.enter().map(|()| free());
+    }
 }
 
-impl Loader for Context {
-    fn load(&self, kernel: &Compiled) -> Result<Program> {
-        self.enter()?;
-        Ok(Program(Arc::new(Function::load(kernel, *self)?)))
+impl OpenDevice for Context {
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(Cuda::new(*self)?))
     }
 
-    fn load_aside(&self, kernel: &Compiled) -> Result<Program> {
+    fn target(&self) -> Target {
+        Target::cuda(self.card.arch)
+    }
+
+    fn load(&self, kernel: &Compiled) -> Result<Arc<dyn Program>> {
         self.enter()?;
-        Ok(Program(Arc::new(Function::load_aside(kernel, *self)?)))
+        Ok(Arc::new(Function::load(kernel, *self)?))
+    }
+
+    fn pin(&self, len: usize) -> Result<NonNull<u8>> {
+        self.enter()?;
+        staging::pin(len)
+    }
+
+    unsafe fn unpin(&self, start: NonNull<u8>, _: usize) {
+        // SAFETY: every copy has finished with the memory.
+        self.release(|| unsafe { sys::cuMemFreeHost(start.as_ptr().cast()) });
     }
 }

@@ -1,7 +1,6 @@
 //! A point in a stream.
 
 use std::ffi::c_uint;
-use std::ptr;
 
 use super::context::Context;
 use super::driver::Called;
@@ -14,17 +13,11 @@ pub(super) struct Event {
     pub handle: sys::CUevent,
 }
 
-// SAFETY: an event belongs to no thread, and is recorded only through a unique borrow.
-unsafe impl Send for Event {}
-
-// SAFETY: as above.
-unsafe impl Sync for Event {}
-
 impl Event {
     /// One that counts as reached until it is recorded.
     pub fn new(context: Context, flags: c_uint) -> Result<Self> {
         context.enter()?;
-        let mut handle = ptr::null_mut();
+        let mut handle = sys::NULL;
         // SAFETY: the context is current.
         unsafe { sys::cuEventCreate(&mut handle, flags) }.called("cuEventCreate")?;
         Ok(Self { context, handle })
@@ -62,9 +55,8 @@ impl Fence for Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
-            // SAFETY: the driver keeps an event until the streams that name it have passed it.
-            let _ = unsafe { sys::cuEventDestroy_v2(self.handle) };
-        }
+        // SAFETY: the driver keeps an event until the streams that name it have passed it.
+        self.context
+            .release(|| unsafe { sys::cuEventDestroy_v2(self.handle) });
     }
 }

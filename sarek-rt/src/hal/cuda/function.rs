@@ -1,16 +1,16 @@
 //! Has the driver compile a kernel's PTX. Never launches it.
 
-use std::ffi::{CStr, CString, c_int, c_uint, c_void};
-use std::ptr;
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::ptr::{self, null_mut};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use sarek_core::emit::ptx;
-use sarek_core::target::Target;
 
 use super::context::Context;
 use super::driver::Called;
 use super::sys;
 use crate::base::{Error, Result};
+use crate::hal::{OpenDevice, Program};
 use crate::kernel::Compiled;
 
 const LOG_BYTES: usize = 16 << 10;
@@ -30,18 +30,13 @@ pub(super) struct Function {
     shared_bytes: AtomicU32,
 }
 
-// SAFETY: the driver's handles belong to no thread.
-unsafe impl Send for Function {}
-
-// SAFETY: as above.
-unsafe impl Sync for Function {}
+impl Program for Function {}
 
 impl Drop for Function {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
-            // SAFETY: the context is current, and queued work has finished with the module.
-            let _ = unsafe { sys::cuModuleUnload(self.module) };
-        }
+        // SAFETY: the context is current, and queued work has finished with the module.
+        self.context
+            .release(|| unsafe { sys::cuModuleUnload(self.module) });
     }
 }
 
@@ -53,7 +48,8 @@ fn number(value: usize) -> *mut c_void {
 /// The module, or the driver's error and its compiler's log.
 fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
     let ptx = CString::new(ptx).map_err(|error| error.to_string())?;
-    let (mut module, mut log) = (ptr::null_mut(), vec![0u8; LOG_BYTES]);
+    let mut module = sys::NULL;
+    let mut log = vec![0u8; LOG_BYTES];
     let mut options = [
         sys::CU_JIT_ERROR_LOG_BUFFER,
         sys::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
@@ -66,9 +62,8 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
         unsafe { sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options, values) };
     loaded.called("cuModuleLoadDataEx").map_err(|error| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default();
-        format!("{error}\n{}", log.to_string_lossy())
-            .trim_end()
-            .to_owned()
+        let text = format!("{error}\n{}", log.to_string_lossy());
+        text.trim_end().to_owned()
     })?;
     Ok(module)
 }
@@ -76,30 +71,24 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
 /// The module, by way of the driver's linker. Loading PTX holds the context's lock while it compiles,
 /// and linking does not.
 fn link(ptx: &str) -> Option<sys::CUmodule> {
-    let (ptx, kind) = (CString::new(ptx).ok()?, sys::CU_JIT_INPUT_PTX);
-    let (text, len) = (ptx.as_ptr().cast_mut().cast(), ptx.count_bytes() + 1);
-    let (mut state, mut cubin, mut size, mut module) =
-        (ptr::null_mut(), ptr::null_mut(), 0, ptr::null_mut());
-    let (mut option, mut value) = (LINES, number(1));
-    // SAFETY: the text is only read, the option outlasts the state, and the cubin lasts until that
-    // is destroyed.
+    const NAME: *const c_char = c"sarek".as_ptr();
+    let ptx = CString::new(ptx).ok()?;
+    let text = ptx.as_ptr().cast_mut().cast();
+    let len = ptx.count_bytes() + 1;
+    let mut options = [LINES];
+    let mut values = [number(1)];
+    let [mut state, mut module] = [sys::NULL; 2];
+    let mut cubin = null_mut();
+    // SAFETY: the text is only read, the options outlast the state, and the cubin lasts until the
+    // state is destroyed.
     unsafe {
-        sys::cuLinkCreate_v2(1, &raw mut option, &raw mut value, &mut state)
+        let made = sys::cuLinkCreate_v2(1, options.as_mut_ptr(), values.as_mut_ptr(), &mut state);
+        made.result().ok()?;
+        let kind = sys::CU_JIT_INPUT_PTX;
+        let loaded = sys::cuLinkAddData_v2(state, kind, text, len, NAME, 0, null_mut(), null_mut())
             .result()
-            .ok()?;
-        let loaded = sys::cuLinkAddData_v2(
-            state,
-            kind,
-            text,
-            len,
-            c"fused".as_ptr(),
-            0,
-            ptr::null_mut(),
-            ptr::null_mut(),
-        )
-        .result()
-        .and_then(|()| sys::cuLinkComplete(state, &mut cubin, &mut size).result())
-        .and_then(|()| sys::cuModuleLoadData(&mut module, cubin).result());
+            .and_then(|()| sys::cuLinkComplete(state, &mut cubin, &mut 0).result())
+            .and_then(|()| sys::cuModuleLoadData(&mut module, cubin).result());
         let _ = sys::cuLinkDestroy(state);
         loaded.ok().map(|()| module)
     }
@@ -108,10 +97,10 @@ fn link(ptx: &str) -> Option<sys::CUmodule> {
 /// Has the driver load its compiler, which it skips while every kernel is in its cache. Loaded by a
 /// background build, the compiler would be torn down before Sarek heard of an exit.
 pub(super) fn load_compiler() {
-    let mut state = ptr::null_mut();
+    let mut state = sys::NULL;
     // SAFETY: there are no options, and the state is destroyed only if it was made.
     unsafe {
-        let made = sys::cuLinkCreate_v2(0, ptr::null_mut(), ptr::null_mut(), &mut state);
+        let made = sys::cuLinkCreate_v2(0, null_mut(), null_mut(), &mut state);
         if made.result().is_ok() {
             let _ = sys::cuLinkDestroy(state);
         }
@@ -122,51 +111,40 @@ impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
         let name = kernel.plan().name();
-        let arch = context.card.arch;
-        let text = match kernel.lower_if_unsuited(&Target::cuda(arch)) {
+        let text = match kernel.lower_if_unsuited(&context.target()) {
             Some(lowered) => lowered.ptx(),
-            None => ptx::retarget(kernel.ptx(), arch),
+            None => ptx::retarget(kernel.ptx(), context.card.arch),
         };
-        let module = compile(&text)
+        let linked = kernel.is_for_one_device.then(|| link(&text)).flatten();
+        let module = linked
+            .map_or_else(|| compile(&text), Ok)
             .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;
         Self::new(kernel, context, module)
-    }
-
-    /// Compiles a kernel whose PTX was made for this device, while other threads go on launching.
-    pub fn load_aside(kernel: &Compiled, context: Context) -> Result<Self> {
-        let module = link(kernel.ptx()).map_or_else(|| compile(kernel.ptx()), Ok);
-        Self::new(
-            kernel,
-            context,
-            module.map_err(|log| Error::build(kernel.plan().name(), log))?,
-        )
     }
 
     fn new(kernel: &Compiled, context: Context, module: sys::CUmodule) -> Result<Self> {
         let entry = CString::new(ptx::entry_name(kernel.signature()));
         let entry = entry.expect("an entry's name is an identifier");
-        let (mut handle, mut shared_bytes) = (ptr::null_mut(), 0);
-        // SAFETY: the module is loaded, and is unloaded only if nothing will use it.
-        unsafe {
-            sys::cuModuleGetFunction(&mut handle, module, entry.as_ptr())
-                .called("cuModuleGetFunction")
-                .and_then(|()| {
-                    sys::cuFuncGetAttribute(&mut shared_bytes, SHARED_LIMIT, handle)
-                        .called("cuFuncGetAttribute")
-                })
-                .inspect_err(|_| _ = sys::cuModuleUnload(module))?;
-        }
         let layout = kernel.layout();
         let bindings = 0..layout.bindings().len() as u32;
-        Ok(Self {
+        let addresses = bindings.map(|at| layout.address_offset(at) as usize);
+        // From here on, a failure drops the function, which unloads the module.
+        let mut function = Self {
             context,
             module,
-            handle,
-            addresses: bindings
-                .map(|at| layout.address_offset(at) as usize)
-                .collect(),
-            shared_bytes: AtomicU32::new(shared_bytes as u32),
-        })
+            handle: sys::NULL,
+            addresses: addresses.collect(),
+            shared_bytes: AtomicU32::new(0),
+        };
+        let shared_bytes = function.shared_bytes.as_ptr().cast();
+        // SAFETY: the module is loaded, and no other thread has the function.
+        unsafe {
+            sys::cuModuleGetFunction(&mut function.handle, module, entry.as_ptr())
+                .called("cuModuleGetFunction")?;
+            sys::cuFuncGetAttribute(shared_bytes, SHARED_LIMIT, function.handle)
+                .called("cuFuncGetAttribute")?;
+        }
+        Ok(function)
     }
 
     /// Opts in to this much launch-sized shared memory, if that is more than it may use so far.

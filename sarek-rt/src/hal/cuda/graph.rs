@@ -4,19 +4,14 @@ use std::ptr;
 
 use super::context::Context;
 use super::driver::Called;
-use super::sys;
+use super::{Cuda, sys};
 use crate::base::Result;
+use crate::hal::{Queue, RecordedCommands, downcast_mut};
 
 pub(super) struct Graph {
     context: Context,
-    pub handle: sys::CUgraphExec,
+    handle: sys::CUgraphExec,
 }
-
-// SAFETY: a graph belongs to no thread, and is launched only under the device's lock.
-unsafe impl Send for Graph {}
-
-// SAFETY: as above.
-unsafe impl Sync for Graph {}
 
 impl Graph {
     /// The graph of what `commands` gives to `stream`, which nothing else uses meanwhile.
@@ -31,7 +26,8 @@ impl Graph {
         // SAFETY: the stream is the current context's.
         unsafe { sys::cuStreamBeginCapture_v2(stream, mode) }.called("cuStreamBeginCapture")?;
         let outcome = commands();
-        let (mut graph, mut handle) = (ptr::null_mut(), ptr::null_mut());
+        let mut graph = sys::NULL;
+        let mut handle = sys::NULL;
         // SAFETY: this thread began the capture. The instance needs nothing more of the graph.
         unsafe {
             let ended = sys::cuStreamEndCapture(stream, &mut graph).called("cuStreamEndCapture");
@@ -39,7 +35,7 @@ impl Graph {
                 sys::cuGraphInstantiate_v2(&mut handle, graph, ptr::null_mut(), ptr::null_mut(), 0)
                     .called("cuGraphInstantiate")
             });
-            if !graph.is_null() {
+            if graph != sys::NULL {
                 let _ = sys::cuGraphDestroy(graph);
             }
             made.map(|()| Self { context, handle })
@@ -47,11 +43,18 @@ impl Graph {
     }
 }
 
+impl RecordedCommands for Graph {
+    unsafe fn replay(&self, queue: &mut dyn Queue) -> Result<()> {
+        let stream = downcast_mut::<Cuda>(queue).stream()?;
+        // SAFETY: the graph is the stream's context's, and the caller vouches for what it names.
+        unsafe { sys::cuGraphLaunch(self.handle, stream) }.called("cuGraphLaunch")
+    }
+}
+
 impl Drop for Graph {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
-            // SAFETY: the context is current, and nothing launches the graph again.
-            let _ = unsafe { sys::cuGraphExecDestroy(self.handle) };
-        }
+        // SAFETY: the context is current, and nothing launches the graph again.
+        self.context
+            .release(|| unsafe { sys::cuGraphExecDestroy(self.handle) });
     }
 }

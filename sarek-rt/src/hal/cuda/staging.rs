@@ -36,6 +36,9 @@ pub(super) struct Staging {
     used: usize,
 }
 
+// SAFETY: the ring owns its memory.
+unsafe impl Send for Staging {}
+
 /// It is dropped only if its stream fails to open, and so before any write.
 impl Drop for Staging {
     fn drop(&mut self) {
@@ -56,7 +59,7 @@ impl Staging {
     }
 
     /// A copy of `data`, which lasts until `stream` has run what is queued before the next call.
-    pub fn hold(&mut self, data: &[u8], stream: sys::CUstream) -> Result<*const u8> {
+    pub fn hold(&mut self, data: &[u8], stream: sys::CUstream) -> Result<NonNull<u8>> {
         assert!(data.len() <= HALF_BYTES);
         if self.used + data.len() > HALF_BYTES {
             let other = 1 - self.half;
@@ -66,8 +69,8 @@ impl Staging {
         }
         // SAFETY: the bytes lie inside this half, in a part that no queued copy reads.
         unsafe {
-            let held = self.start.as_ptr().add(self.half * HALF_BYTES + self.used);
-            ptr::copy_nonoverlapping(data.as_ptr(), held, data.len());
+            let held = self.start.add(self.half * HALF_BYTES + self.used);
+            ptr::copy_nonoverlapping(data.as_ptr(), held.as_ptr(), data.len());
             self.used += data.len().next_multiple_of(ALIGN);
             Ok(held)
         }

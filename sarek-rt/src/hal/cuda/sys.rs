@@ -12,16 +12,29 @@ use once_cell::sync::OnceCell;
 
 use crate::base::Result;
 
+/// One of the driver's opaque pointers.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub(crate) struct Handle(pub *mut c_void);
+
+// SAFETY: the driver's objects belong to no thread, and only the driver dereferences a handle.
+unsafe impl Send for Handle {}
+
+// SAFETY: as above.
+unsafe impl Sync for Handle {}
+
+pub(super) const NULL: Handle = Handle(ptr::null_mut());
+
 pub(crate) type CUdevice = c_int;
 pub(crate) type CUdeviceptr = u64;
-pub(crate) type CUcontext = *mut c_void;
-pub(crate) type CUevent = *mut c_void;
-pub(crate) type CUfunction = *mut c_void;
-pub(crate) type CUgraph = *mut c_void;
-pub(crate) type CUgraphExec = *mut c_void;
-pub(crate) type CUlinkState = *mut c_void;
-pub(crate) type CUmodule = *mut c_void;
-pub(crate) type CUstream = *mut c_void;
+pub(crate) type CUcontext = Handle;
+pub(crate) type CUevent = Handle;
+pub(crate) type CUfunction = Handle;
+pub(crate) type CUgraph = Handle;
+pub(crate) type CUgraphExec = Handle;
+pub(crate) type CUlinkState = Handle;
+pub(crate) type CUmodule = Handle;
+pub(crate) type CUstream = Handle;
 
 /// Declares members of the driver's enumerations, and a test that compares them with cudarc's.
 macro_rules! constants {

@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::context::Context;
 use super::driver::Called;
 use super::event::Event;
-use super::sys;
+use super::{Cuda, sys};
 use crate::base::Result;
-use crate::hal::{Fence, Timer};
+use crate::hal::{Fence, Queue, Timer, downcast_mut};
 
 pub(super) struct Events {
     start: Event,
@@ -16,19 +16,18 @@ pub(super) struct Events {
 
 impl Events {
     pub fn start(context: Context, stream: sys::CUstream) -> Result<Self> {
-        let timed = || Event::new(context, sys::CU_EVENT_DEFAULT);
-        let (start, end) = (timed()?, timed()?);
-        let mut events = Self { start, end };
-        events.start.record(stream)?;
-        Ok(events)
-    }
-
-    pub fn stop(&mut self, stream: sys::CUstream) -> Result<()> {
-        self.end.record(stream)
+        let mut start = Event::new(context, sys::CU_EVENT_DEFAULT)?;
+        let end = Event::new(context, sys::CU_EVENT_DEFAULT)?;
+        start.record(stream)?;
+        Ok(Self { start, end })
     }
 }
 
 impl Timer for Events {
+    fn stop(&mut self, queue: &mut dyn Queue) -> Result<()> {
+        self.end.record(downcast_mut::<Cuda>(queue).stream)
+    }
+
     fn elapsed(&self) -> Result<Option<Duration>> {
         if !self.end.is_reached()? {
             return Ok(None);

@@ -12,14 +12,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use sarek_core::interp::Stop;
+use sarek_core::target::Target;
 
 use crate::base::{
     Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver, Error, Features, FloatModes,
     Limits, Result, SubgroupSize,
 };
-use crate::hal::{
-    Bytes, Commands, Dispatch, Fence, Loader, Memory, Program, Queue, RecordedCommands, Transfers,
-};
+use crate::hal::{Bytes, Dispatch, Fence, Memory, OpenDevice, Program, Queue, Transfers};
 use crate::kernel::cpu::Log;
 use crate::kernel::{Compiled, LaunchPlan};
 pub(super) use copies::{copy_in, copy_out};
@@ -63,45 +62,40 @@ pub(crate) fn info(name: String, backend: Backend, subgroup_size: u32) -> Device
 
 /// The error for a launch that the interpreter could not finish, and that did not fault.
 pub(super) fn refusal(stop: &Stop) -> Error {
-    let (call, message) = ("the interpreter", stop.to_string());
-    Error::Driver { call, message }
+    Error::driver("the interpreter", stop)
 }
 
-/// How one stream of such a device runs kernels. Each method is as a [`Queue`]'s or a [`Loader`]'s.
-pub(super) trait Runner: Send + 'static {
-    fn fork(&self) -> Self;
-
-    fn load(plan: &LaunchPlan) -> Program;
+/// How a host back end runs kernels. Each queue has a clone. The methods are those of [`OpenDevice`]
+/// and [`Queue`].
+pub(super) trait Runner: Clone + Send + Sync + 'static {
+    fn load(plan: &LaunchPlan) -> Arc<dyn Program>;
 
     /// Runs a dispatch to its end, with `log` as its report.
-    unsafe fn run(
-        &mut self,
-        program: &Program,
-        dispatch: &Dispatch<'_>,
-        log: Log<'_>,
-    ) -> Result<()>;
+    unsafe fn run(&mut self, program: &dyn Program, work: &Dispatch, log: Log) -> Result<()>;
 
-    fn take_fault(&mut self, _record: &[u32]) -> Option<Error> {
+    fn take_fault(&self, _record: &[u32]) -> Option<Error> {
         None
     }
 }
 
-/// A [`Memory`] is an exposed address.
-pub(super) struct Host<R> {
-    runner: R,
-}
+/// A host device, or one of its queues. A [`Memory`] is an exposed address.
+pub(super) struct Host<R>(pub R);
 
-impl<R> Host<R> {
-    pub fn new(runner: R) -> Self {
-        Self { runner }
+impl<R: Runner> OpenDevice for Host<R> {
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(Self(self.0.clone())))
     }
-}
 
-struct Loads(fn(&LaunchPlan) -> Program);
+    fn target(&self) -> Target {
+        Target::HOST
+    }
 
-impl Loader for Loads {
-    fn load(&self, kernel: &Compiled) -> Result<Program> {
-        Ok(self.0(kernel.plan()))
+    fn load(&self, kernel: &Compiled) -> Result<Arc<dyn Program>> {
+        Ok(R::load(kernel.plan()))
+    }
+
+    fn take_fault(&self, record: &[u32]) -> Option<Error> {
+        self.0.take_fault(record)
     }
 }
 
@@ -124,16 +118,25 @@ fn allocation(bytes: u64) -> Result<Layout> {
     layout.ok_or(Error::OutOfMemory { bytes })
 }
 
-fn pointer(memory: Memory, offset: u64) -> *mut u8 {
-    ptr::with_exposed_provenance_mut((memory.0 + offset) as usize)
+/// Allocates `bytes` zero bytes, which are at least one.
+pub(super) fn allocate(bytes: u64) -> Result<NonNull<u8>> {
+    // SAFETY: the size is not zero.
+    let start = unsafe { alloc::alloc_zeroed(allocation(bytes)?) };
+    NonNull::new(start).ok_or(Error::OutOfMemory { bytes })
+}
+
+/// # Safety
+///
+/// [`allocate`] gave these bytes, and nothing uses them again.
+pub(super) unsafe fn free(start: *mut u8, bytes: u64) {
+    if let Ok(layout) = allocation(bytes) {
+        // SAFETY: they were allocated with this layout.
+        unsafe { alloc::dealloc(start, layout) };
+    }
 }
 
 fn start(bytes: Bytes) -> *mut u8 {
-    pointer(bytes.memory, bytes.offset)
-}
-
-fn pinned(start: NonNull<u8>, len: u64) -> Bytes {
-    Bytes::first(Memory(start.addr().get() as u64), len)
+    ptr::with_exposed_provenance_mut((bytes.memory.0 + bytes.offset) as usize)
 }
 
 impl<R> Transfers for Host<R> {
@@ -164,38 +167,13 @@ impl<R> Transfers for Host<R> {
 }
 
 impl<R: Runner> Queue for Host<R> {
-    fn fork(&mut self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(Self::new(self.runner.fork())))
-    }
-
-    fn loader(&self) -> Arc<dyn Loader> {
-        Arc::new(Loads(R::load))
-    }
-
     fn allocate(&mut self, len: u64) -> Result<Memory> {
-        // SAFETY: `len` is not zero.
-        let start = unsafe { alloc::alloc_zeroed(allocation(len)?) };
-        if start.is_null() {
-            return Err(Error::OutOfMemory { bytes: len });
-        }
-        Ok(Memory(start.expose_provenance() as u64))
+        Ok(Memory(allocate(len)?.as_ptr().expose_provenance() as u64))
     }
 
     unsafe fn free(&mut self, memory: Memory, len: u64) {
-        if let Ok(layout) = allocation(len) {
-            // SAFETY: `allocate` made it with this layout, and no kernel is running.
-            unsafe { alloc::dealloc(pointer(memory, 0), layout) };
-        }
-    }
-
-    fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
-        let start = pointer(self.allocate(len as u64)?, 0);
-        Ok(NonNull::new(start).expect("an allocation is not null"))
-    }
-
-    unsafe fn unpin(&mut self, start: NonNull<u8>, len: usize) {
-        // SAFETY: `pin` made it as an allocation of this length.
-        unsafe { self.free(pinned(start, 0).memory, len as u64) };
+        // SAFETY: the caller gives up the allocation, and no kernel is running.
+        unsafe { free(start(Bytes::first(memory, len)), len) };
     }
 
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
@@ -204,37 +182,11 @@ impl<R: Runner> Queue for Host<R> {
         Ok(())
     }
 
-    unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()> {
-        // SAFETY: pinned memory is an allocation like any other.
-        unsafe { self.copy(to, pinned(from, to.len)) }
-    }
-
-    unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()> {
-        // SAFETY: as above.
-        unsafe { self.copy(pinned(to, from.len), from) }
-    }
-
-    fn wait(&mut self) -> Result<()> {
-        Ok(())
-    }
-
     fn signal(&mut self) -> Result<Arc<dyn Fence>> {
         Ok(Arc::new(Done))
     }
 
-    fn follow(&mut self, _: &dyn Fence) -> Result<()> {
-        Ok(())
-    }
-
-    fn record(&mut self, _: Commands<'_>) -> Result<Option<RecordedCommands>> {
-        Ok(None)
-    }
-
-    unsafe fn replay(&mut self, _: &RecordedCommands) -> Result<()> {
-        unreachable!("the host records no recording")
-    }
-
-    unsafe fn dispatch(&mut self, program: &Program, dispatch: Dispatch<'_>) -> Result<()> {
+    unsafe fn dispatch(&mut self, program: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
         let report = *dispatch.bindings.last().expect("the report is bound");
         let words = start(report).cast::<AtomicU32>();
         let log = Log {
@@ -243,10 +195,6 @@ impl<R: Runner> Queue for Host<R> {
             kernel: dispatch.plan.id,
         };
         // SAFETY: the caller's contract is the same.
-        unsafe { self.runner.run(program, &dispatch, log) }
-    }
-
-    fn take_fault(&mut self, record: &[u32]) -> Option<Error> {
-        self.runner.take_fault(record)
+        unsafe { self.0.run(program, &dispatch, log) }
     }
 }

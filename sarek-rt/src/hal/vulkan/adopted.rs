@@ -3,6 +3,7 @@
 //! Never destroys a handle of theirs.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use ash::vk::{self, TaggedStructure};
 
@@ -11,10 +12,10 @@ use super::fma::FmaFeatures;
 use super::instance::Loader;
 use super::logical::Logical;
 use super::matrices::{Bfloat16Features, has_bf16};
+use super::physical;
 use super::subgroups::Controls;
-use super::{Vulkan, physical};
 use crate::base::{CooperativeMatrices, Error, Features, Result};
-use crate::hal::{Adapter, Origin};
+use crate::hal::{Adapter, Execution, Origin};
 
 /// A Vulkan device that the user has made, and one of its queues.
 #[derive(Clone, Copy)]
@@ -132,16 +133,15 @@ pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
             info.cooperative_matrices = CooperativeMatrices::Unknown(reason.into());
         }
     }
-    let (device, queue) = (handles.device.clone(), handles.queue);
+    let device = handles.device.clone();
+    let queue = handles.queue;
     Ok(Adapter {
         info,
         origin: Origin::Adopted,
+        execution: Execution::Batched,
         open: Box::new(move |info| {
-            Vulkan::open(Context::new(
-                physical,
-                info,
-                Logical::adopt(device.clone(), queue),
-            )?)
+            let logical = Logical::adopt(device.clone(), queue);
+            Ok(Arc::new(Context::new(physical, info, logical)?))
         }),
     })
 }

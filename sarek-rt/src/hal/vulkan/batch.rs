@@ -28,11 +28,15 @@ pub(super) struct Load {
 
 impl Load {
     /// One command, which needs nothing else.
-    pub const COMMAND: Self = Self {
-        commands: 1,
-        descriptors: 0,
-        staged: 0,
-    };
+    pub const COMMAND: Self = Self::new(1, 0, 0);
+
+    pub const fn new(commands: u32, descriptors: u32, staged: u64) -> Self {
+        Self {
+            commands,
+            descriptors,
+            staged,
+        }
+    }
 
     /// Both together, if one batch has room for them.
     pub fn plus(self, more: Self) -> Option<Self> {

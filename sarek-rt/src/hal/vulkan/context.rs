@@ -1,5 +1,6 @@
 //! What all the streams of one logical device share. Never records a command.
 
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
@@ -7,13 +8,14 @@ use std::time::{Duration, Instant};
 use ash::vk;
 use sarek_core::target::Target;
 
+use super::Vulkan;
 use super::logical::Logical;
 use super::memory::Heap;
 use super::physical::Physical;
 use super::pipeline::Shader;
 use super::timer::Queries;
-use crate::base::{DeviceInfo, DeviceKind, Result, lock};
-use crate::hal::{Loader, Program};
+use crate::base::{DeviceInfo, DeviceKind, Error, Result, lock};
+use crate::hal::{OpenDevice, Program, Queue};
 use crate::kernel::Compiled;
 
 /// How long a wait polls before it sleeps. A sleeping thread can take hundreds of microseconds to wake.
@@ -58,20 +60,17 @@ impl Context {
 
     /// The family and the queue of a new stream.
     pub fn next_queue(&self) -> (u32, vk::Queue) {
-        self.queue(
-            self.physical
-                .queues
-                .of_stream(self.streams.fetch_add(1, Relaxed)),
-        )
+        let stream = self.streams.fetch_add(1, Relaxed);
+        self.device_queue(self.physical.queues.of_stream(stream))
     }
 
     /// The family and the queue for long copies in one direction.
     pub fn copy_queue(&self, to_host: bool) -> (u32, vk::Queue) {
         let own = self.physical.queues.of_copies(to_host);
-        own.map_or_else(|| self.next_queue(), |own| self.queue(own))
+        own.map_or_else(|| self.next_queue(), |own| self.device_queue(own))
     }
 
-    fn queue(&self, (family, index): (u32, u32)) -> (u32, vk::Queue) {
+    fn device_queue(&self, (family, index): (u32, u32)) -> (u32, vk::Queue) {
         // SAFETY: the device was made with this queue.
         let own = || unsafe { self.device.get_device_queue(family, index) };
         (family, self.device.adopted.unwrap_or_else(own))
@@ -86,12 +85,31 @@ impl Context {
     }
 }
 
-impl Loader for Arc<Context> {
-    fn load(&self, kernel: &Compiled) -> Result<Program> {
-        Ok(Program(Arc::new(Shader::new(self, kernel)?)))
+impl OpenDevice for Arc<Context> {
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Vulkan::open(Arc::clone(self))
     }
 
-    fn shader_target(&self) -> Target {
+    fn load(&self, kernel: &Compiled) -> Result<Arc<dyn Program>> {
+        Ok(Arc::new(Shader::new(self, kernel)?))
+    }
+
+    fn pin(&self, len: usize) -> Result<NonNull<u8>> {
+        let what = || format!("bytes in a pinned buffer on {}", self.info);
+        Error::check_limit(len as u64, self.info.limits.buffer_bytes, what)?;
+        let start = self.heap().pin(len as u64)?;
+        // SAFETY: these bytes are mapped, and nothing else has them.
+        unsafe { start.write_bytes(0, len) };
+        Ok(start)
+    }
+
+    unsafe fn unpin(&self, start: NonNull<u8>, _: usize) {
+        // SAFETY: the caller has awaited every transfer that uses the memory.
+        unsafe { self.heap().unpin(start) };
+    }
+
+    /// The probe's own shader is built before there is a result, for a driver without faults.
+    fn target(&self) -> Target {
         self.target.get().copied().unwrap_or(Target::VULKAN)
     }
 }

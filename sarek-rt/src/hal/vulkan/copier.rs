@@ -3,12 +3,15 @@
 //!
 //! Never gives the kernel part of a tile: it checks no index.
 
+use std::sync::Arc;
+
 use once_cell::sync::OnceCell;
 use sarek_core::verify;
 
 use super::Vulkan;
+use super::pipeline::Shader;
 use crate::base::Result;
-use crate::hal::{Bytes, Dispatch, Queue};
+use crate::hal::Bytes;
 use crate::kernel::Compiled;
 
 /// A block copies one tile. Each thread loads all of its words before it stores one, which keeps
@@ -87,20 +90,12 @@ impl Vulkan {
 
     unsafe fn copy_tiles(&mut self, to: Bytes, from: Bytes, tiles: u32) -> Result<()> {
         let kernel = kernel()?;
-        let program = match &self.copier {
-            Some(program) => program.clone(),
-            None => self.copier.insert(self.loader().load(kernel)?).clone(),
+        let shader = match &mut self.copier {
+            Some(shader) => shader,
+            absent => absent.insert(Arc::new(Shader::new(&self.ring.context, kernel)?)),
         };
-        let dispatch = Dispatch {
-            plan: kernel.plan(),
-            // The kernel reads no length, and never reports.
-            block: &mut vec![0; kernel.layout().size() as usize],
-            bindings: &[from, to, from.part(0, 0)],
-            blocks: [tiles, 1, 1],
-            shared_lens: &[],
-            shared_bytes: 0,
-        };
-        // SAFETY: the program is the kernel's, and each range holds a tile for each block.
-        unsafe { self.dispatch(&program, dispatch) }
+        let shader = Arc::clone(shader);
+        // SAFETY: the shader is the kernel's, and each range holds a tile for each block.
+        unsafe { self.dispatch_own(&shader, kernel, &[from, to, from.part(0, 0)], tiles) }
     }
 }

@@ -6,6 +6,7 @@ mod adopted;
 mod barrier;
 mod batch;
 mod binder;
+mod cache;
 mod context;
 mod copier;
 mod errors;
@@ -41,11 +42,12 @@ use std::sync::Arc;
 
 use ash::vk::{self, Handle};
 
-use crate::base::{DeviceInfo, Error, Result};
+use crate::base::{DeviceInfo, Result};
 use crate::hal::{
-    Adapter, Bytes, Commands, Dispatch, Fence, Loader, Memory, Origin, Program, Queue,
-    RecordedCommands, Timer, Transfers, own, own_mut,
+    Adapter, Bytes, Commands, Dispatch, Execution, Fence, GRANULE, Memory, Origin, Program, Queue,
+    RecordedCommands, Timer, Transfers, downcast,
 };
+use crate::kernel::Compiled;
 use barrier::Stage;
 use batch::Load;
 use binder::Binder;
@@ -60,10 +62,6 @@ use timer::Timestamps;
 
 pub use adopted::Handles;
 pub(crate) use adopted::adapter;
-
-/// Buffers and bindings start and end at multiples of this, so that a shader may reach a narrow
-/// scalar through a wider word that holds it.
-pub(crate) const GRANULE: u64 = 16;
 
 /// Launches of this many threads together are worth starting at once.
 const EAGER_THREADS: u64 = 1 << 22;
@@ -86,22 +84,26 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let handles = handles
         .called("vkEnumeratePhysicalDevices")
         .map_err(|error| error.to_string())?;
-    let mut adapters = super::usable(handles.into_iter().enumerate().map(|(at, handle)| {
-        let (physical, info) = physical::probe(loader, handle, None)?;
-        Ok(listed(physical, info, at))
-    }))?;
+    let mut adapters =
+        super::adapter::usable(handles.into_iter().enumerate().map(|(at, handle)| {
+            let (physical, info) = physical::probe(loader, handle, None)?;
+            Ok(listed(physical, info, at))
+        }))?;
     adapters.sort_by_key(|adapter| adapter.info.kind);
     Ok(adapters)
 }
 
 /// The adapter of the device at this position in the loader's list.
 fn listed(physical: physical::Physical, info: DeviceInfo, at: usize) -> Adapter {
-    let open = Box::new(move |info: &'static DeviceInfo| {
-        let logical = Logical::open(&physical, info)?;
-        Vulkan::open(Context::new(physical, info, logical)?)
-    });
-    let origin = Origin::Listed(at);
-    Adapter { info, origin, open }
+    Adapter {
+        info,
+        origin: Origin::Listed(at),
+        execution: Execution::Batched,
+        open: Box::new(move |info| {
+            let logical = Logical::open(&physical, info)?;
+            Ok(Arc::new(Context::new(physical, info, logical)?))
+        }),
+    }
 }
 
 /// A [`Memory`] is a `VkBuffer`.
@@ -112,7 +114,7 @@ struct Vulkan {
     transfer_rings: [Option<Ring>; 2],
     binder: Binder,
     /// The kernel that makes long copies, once one has been made.
-    copier: Option<Program>,
+    copier: Option<Arc<Shader>>,
     /// The threads launched since work was last started on their account, or awaited.
     threads: u64,
     /// The timers that are running. They hold launches back, so as not to count the gap between
@@ -156,6 +158,31 @@ impl Vulkan {
         bytes.expect("this device pinned the memory")
     }
 
+    /// Queues a row of blocks of one of the back end's own kernels, which read no length and never
+    /// report. The last binding stands in for the report.
+    ///
+    /// # Safety
+    ///
+    /// The shader is the kernel's, and the kernel stays inside the bindings.
+    unsafe fn dispatch_own(
+        &mut self,
+        shader: &Shader,
+        kernel: &Compiled,
+        bindings: &[Bytes],
+        blocks: u32,
+    ) -> Result<()> {
+        let dispatch = Dispatch {
+            plan: kernel.plan(),
+            block: &mut vec![0; kernel.layout().size() as usize],
+            bindings,
+            blocks: [blocks, 1, 1],
+            shared_lens: &[],
+            shared_bytes: 0,
+        };
+        // SAFETY: the caller's contract.
+        unsafe { self.dispatch(shader, dispatch) }
+    }
+
     /// Counts the threads of a command, and starts the queued work once there is enough of it.
     fn queued(&mut self, threads: u64) -> Result<()> {
         self.threads = self.threads.saturating_add(threads);
@@ -186,14 +213,6 @@ impl Transfers for Vulkan {
 }
 
 impl Queue for Vulkan {
-    fn fork(&mut self) -> Result<Box<dyn Queue>> {
-        Self::open(Arc::clone(&self.ring.context))
-    }
-
-    fn loader(&self) -> Arc<dyn Loader> {
-        Arc::new(Arc::clone(&self.ring.context))
-    }
-
     fn allocate(&mut self, len: u64) -> Result<Memory> {
         let len = len.next_multiple_of(GRANULE);
         let memory = memory(self.ring.allocate(len)?);
@@ -208,22 +227,6 @@ impl Queue for Vulkan {
     unsafe fn free(&mut self, memory: Memory, len: u64) {
         // SAFETY: the caller gives up the handle.
         unsafe { self.ring.discard(buffer(memory), len) };
-    }
-
-    fn pin(&mut self, len: usize) -> Result<NonNull<u8>> {
-        let bytes = len as u64;
-        Error::check_limit(bytes, self.info.limits.buffer_bytes, || {
-            format!("bytes in a pinned buffer on {}", self.info)
-        })?;
-        let start = self.ring.context.heap().pin(bytes)?;
-        // SAFETY: these bytes are mapped, and nothing else has them.
-        unsafe { start.write_bytes(0, len) };
-        Ok(start)
-    }
-
-    unsafe fn unpin(&mut self, start: NonNull<u8>, _: usize) {
-        // SAFETY: the caller has awaited every transfer that uses it.
-        unsafe { self.ring.context.heap().unpin(start) };
     }
 
     unsafe fn read(&mut self, from: Bytes, out: &mut [MaybeUninit<u8>]) -> Result<()> {
@@ -242,7 +245,7 @@ impl Queue for Vulkan {
         unsafe { self.carry(self.pinned(to, from.len), from, true) }
     }
 
-    fn start(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
         if self.timers > 0 && self.ring.context.device.adopted.is_none() {
             return Ok(());
         }
@@ -266,10 +269,10 @@ impl Queue for Vulkan {
     }
 
     fn follow(&mut self, fence: &dyn Fence) -> Result<()> {
-        self.ring.follow(own::<Point>(fence).clone())
+        self.ring.follow(downcast::<Point>(fence).clone())
     }
 
-    fn record(&mut self, commands: Commands<'_>) -> Result<Option<RecordedCommands>> {
+    fn record(&mut self, commands: Commands<'_>) -> Result<Option<Box<dyn RecordedCommands>>> {
         if self.submits_singly {
             return Ok(None);
         }
@@ -278,26 +281,16 @@ impl Queue for Vulkan {
         let outcome = commands(self);
         let recording = self.ring.divert(None).expect("it was just diverted");
         outcome?;
-        Ok(Some(RecordedCommands(Arc::new(recording.end()?))))
+        Ok(Some(Box::new(recording.end()?)))
     }
 
-    unsafe fn replay(&mut self, recording: &RecordedCommands) -> Result<()> {
-        let recording = own::<Recording>(&*recording.0);
-        let room = self.ring.reserve(Load::COMMAND)?;
-        // The validation layer does not count the barrier with which the recording begins.
-        self.ring.barrier(room, Stage::Any);
-        // SAFETY: the recording is for this ring's family, and the caller vouches for what it names.
-        unsafe { (self.ring.device).cmd_execute_commands(room.commands, &[recording.commands]) };
-        self.ring.lose_track();
-        // A batch starts once it holds as many commands as would fill it.
-        self.queued(EAGER_THREADS / u64::from(batch::CAPACITY.commands) * recording.len)
-    }
-
-    unsafe fn dispatch(&mut self, program: &Program, mut dispatch: Dispatch<'_>) -> Result<()> {
-        let (plan, shader) = (dispatch.plan, own::<Shader>(&*program.0));
+    unsafe fn dispatch(&mut self, program: &dyn Program, mut dispatch: Dispatch<'_>) -> Result<()> {
+        let plan = dispatch.plan;
+        let shader = downcast::<Shader>(program);
         let descriptors = self.binder.describe(&mut dispatch, self.info)?;
         let block = &dispatch.block[..plan.layout.size() as usize];
-        let pipeline = shader.pipeline(plan, dispatch.shared_lens)?;
+        let pipeline = shader.pipeline(dispatch.shared_lens);
+        let pipeline = pipeline.expect("the program was built for these lengths");
 
         let device = shader.device();
         if plan.layout.spills() {
@@ -305,14 +298,12 @@ impl Queue for Vulkan {
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
             unsafe { device.cmd_update_buffer(commands, self.binder.spill, 0, block) };
         }
-        let room = self.ring.reserve(Load {
-            descriptors,
-            ..Load::COMMAND
-        })?;
+        let room = self.ring.reserve(Load::new(1, descriptors, 0))?;
         // SAFETY: the ranges are this kernel's, and lie inside live buffers.
         unsafe { self.binder.bind(device, room, shader, pipeline)? };
         self.ring.barrier(room, Stage::Compute);
-        let (stage, [x, y, z]) = (vk::ShaderStageFlags::COMPUTE, dispatch.blocks);
+        let stage = vk::ShaderStageFlags::COMPUTE;
+        let [x, y, z] = dispatch.blocks;
         // SAFETY: the block is that of the pipeline's layout, and the caller has checked the grid.
         unsafe {
             if !block.is_empty() && !plan.layout.spills() {
@@ -333,11 +324,5 @@ impl Queue for Vulkan {
         let timer = Timestamps::start(&mut self.ring)?;
         self.timers += 1;
         Ok(Box::new(timer))
-    }
-
-    fn stop_timer(&mut self, timer: &mut dyn Timer) -> Result<()> {
-        self.timers -= 1;
-        own_mut::<Timestamps>(timer).stop(&mut self.ring)?;
-        self.queued(0)
     }
 }

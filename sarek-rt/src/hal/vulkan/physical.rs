@@ -7,12 +7,12 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 use ash::{ext, khr, vk};
 use sarek_core::emit::vulkan::{self as shader, FloatControls};
 
-use super::Called;
 use super::features::{on, subgroup_features};
 use super::instance::{Loader, lists};
 use super::metal::Metal;
 use super::queues::Queues;
 use super::subgroups::Subgroups;
+use super::{Called, cache};
 use crate::base::{
     Backend, DeviceInfo, DeviceKind, Driver, Error, FloatModes, Limits, Result, SubgroupSize,
 };
@@ -44,6 +44,8 @@ pub(super) struct Physical {
     pub timestamp_bits: u32,
     pub timestamp_nanos: f32,
     pub is_portability_subset: bool,
+    /// A hash of the device and its driver, which is part of each key in the pipeline cache.
+    pub cache_id: u64,
 }
 
 fn text(text: Result<&CStr, FromBytesUntilNulError>) -> String {
@@ -119,6 +121,11 @@ pub(super) fn probe(
         subgroups,
         timestamp_bits: families[queues.main as usize].timestamp_valid_bits,
         timestamp_nanos: core.limits.timestamp_period,
+        cache_id: cache::hash((
+            core.device_id,
+            core.driver_version,
+            core.pipeline_cache_uuid,
+        )),
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
     };
     physical.fused_fma = physical.query_fused_fma(&extensions);

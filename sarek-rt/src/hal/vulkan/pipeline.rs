@@ -10,13 +10,13 @@ use sarek_core::emit::vulkan::{self as shader, FloatControls, Requirement};
 use sarek_core::layout::Binding;
 use sarek_core::target::Target;
 
-use super::Called;
 use super::context::Context;
 use super::features::meets;
 use super::metal::{self, Metal};
 use super::subgroups::SubgroupRequest;
+use super::{Called, cache};
 use crate::base::{DeviceInfo, Error, Result, lock};
-use crate::hal::Loader;
+use crate::hal::{OpenDevice, Program};
 use crate::kernel::{Compiled, LaunchPlan};
 
 pub(super) struct Shader {
@@ -102,16 +102,29 @@ pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, mut dialect: Dialect) ->
     })
 }
 
+impl Program for Shader {
+    fn is_built_for(&self, lens: &[u32]) -> bool {
+        self.pipeline(lens).is_some()
+    }
+
+    fn build_for(&self, plan: &LaunchPlan, lens: &[u32]) -> Result<()> {
+        // Launches look pipelines up under the device's lock, so the map is not locked while one builds.
+        let pipeline = self.build(plan, lens)?;
+        if *lock(&self.sized).entry(lens.into()).or_insert(pipeline) != pipeline {
+            // SAFETY: another thread's pipeline came first, so nothing has used this one.
+            unsafe { self.device().destroy_pipeline(pipeline, None) };
+        }
+        Ok(())
+    }
+}
+
 impl Shader {
     pub fn new(context: &Arc<Context>, kernel: &Compiled) -> Result<Self> {
-        let Context {
-            device,
-            physical,
-            info,
-            ..
-        } = &**context;
+        let device = &context.device;
+        let physical = &context.physical;
+        let info = context.info;
         let dialect = Dialect {
-            target: context.shader_target(),
+            target: context.target(),
             float_controls: physical.float_controls,
             fused_fma: physical.fused_fma,
             metal: physical.metal,
@@ -165,16 +178,12 @@ impl Shader {
         &self.context.device
     }
 
-    /// The pipeline for these lengths of the launch-sized shared arrays.
-    pub fn pipeline(&self, plan: &LaunchPlan, lens: &[u32]) -> Result<vk::Pipeline> {
+    /// The pipeline for these lengths of the launch-sized shared arrays, if it has been built.
+    pub fn pipeline(&self, lens: &[u32]) -> Option<vk::Pipeline> {
         if lens.is_empty() {
-            return Ok(self.fixed);
+            return Some(self.fixed);
         }
-        let mut sized = lock(&self.sized);
-        if !sized.contains_key(lens) {
-            sized.insert(lens.into(), self.build(plan, lens)?);
-        }
-        Ok(sized[lens])
+        lock(&self.sized).get(lens).copied()
     }
 
     /// The launch has checked the kernel's own arrays, but not what the shader adds to them.
@@ -211,10 +220,26 @@ impl Shader {
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage)
             .layout(self.layout)];
-        // SAFETY: the layout covers the module, and its shared memory is within the limit. A pipeline
-        // does not need its module once it is made.
+        let entry = cache::Entry::find((self.context.physical.cache_id, &spirv, self.request));
+        let cached = entry
+            .as_ref()
+            .and_then(cache::Entry::read)
+            .unwrap_or_default();
+        // SAFETY: this driver wrote the cached data. The layout covers the module, whose shared memory
+        // is within the limit. A pipeline needs neither its module nor its cache once it is made.
         let made = unsafe {
-            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &info, None);
+            let initial = vk::PipelineCacheCreateInfo::default().initial_data(&cached);
+            let cache = entry
+                .as_ref()
+                .and_then(|_| device.create_pipeline_cache(&initial, None).ok());
+            let made = device.create_compute_pipelines(cache.unwrap_or_default(), &info, None);
+            if let Some((entry, cache)) = entry.zip(cache) {
+                let data = device.get_pipeline_cache_data(cache).unwrap_or_default();
+                if data.len() > cached.len() {
+                    entry.write(&data);
+                }
+                device.destroy_pipeline_cache(cache, None);
+            }
             device.destroy_shader_module(module, None);
             made
         };

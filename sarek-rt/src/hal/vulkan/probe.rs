@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 use sarek_core::target::{Probe, Target};
 
 use super::Vulkan;
+use super::pipeline::Shader;
 use crate::base::{Error, Result};
-use crate::hal::{Bytes, Dispatch, Queue, Transfers};
+use crate::hal::{Bytes, Queue, Transfers};
 use crate::kernel::Compiled;
 
 impl Vulkan {
@@ -14,29 +15,21 @@ impl Vulkan {
     pub(super) fn probe(&mut self) -> Result<Target> {
         let probe = Probe::new(self.info.features.f64);
         let kernel = Compiled::for_vulkan(probe.kernel())?;
-        let program = self.loader().load(&kernel)?;
+        let shader = Shader::new(&self.ring.context, &kernel)?;
         let input = probe.input();
         let mut output = vec![MaybeUninit::new(0); input.len()];
         let len = input.len() as u64;
         let data = Bytes::first(self.allocate(len)?, len);
-        let dispatch = Dispatch {
-            plan: kernel.plan(),
-            // The kernel reads no length, and never reports.
-            block: &mut vec![0; kernel.layout().size() as usize],
-            bindings: &[data, data.part(0, 0)],
-            blocks: [1; 3],
-            shared_lens: &[],
-            shared_bytes: 0,
-        };
-        // SAFETY: the program is the kernel's, which stays within its input. The read waits for it,
+
+        // SAFETY: the shader is the kernel's, which stays within its input. The read waits for it,
         // and no byte of the output was ever uninitialised.
         let output: Vec<u8> = unsafe {
             let outcome = (self.write(data, &input))
-                .and_then(|()| self.dispatch(&program, dispatch))
+                .and_then(|()| self.dispatch_own(&shader, &kernel, &[data, data.part(0, 0)], 1))
                 .and_then(|()| self.read(data, &mut output));
             self.free(data.memory, len);
-            // After an error the program may still be queued.
-            outcome.inspect_err(|_| std::mem::forget(program))?;
+            // After an error the shader may still be queued.
+            outcome.inspect_err(|_| std::mem::forget(shader))?;
             output.iter().map(|byte| byte.assume_init()).collect()
         };
         let unusable = |why| Error::NoDevice(format!("{} cannot be used: {why}", self.info));

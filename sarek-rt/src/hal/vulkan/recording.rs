@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::Called;
-use super::batch::{Load, Room, command_buffer, descriptor_pool};
+use super::barrier::Stage;
+use super::batch::{CAPACITY, Load, Room, command_buffer, descriptor_pool};
 use super::context::Context;
+use super::{Called, EAGER_THREADS, Vulkan};
 use crate::base::Result;
+use crate::hal::{Queue, RecordedCommands, downcast_mut};
 
 pub(super) struct Recording {
     context: Arc<Context>,
     pool: vk::CommandPool,
-    pub commands: vk::CommandBuffer,
+    commands: vk::CommandBuffer,
     /// How many commands it has.
-    pub len: u64,
+    len: u64,
     descriptors: Vec<vk::DescriptorPool>,
     /// What the last of those holds.
     load: Load,
@@ -70,6 +72,20 @@ impl Recording {
         unsafe { self.context.device.end_command_buffer(self.commands) }
             .called("vkEndCommandBuffer")?;
         Ok(self)
+    }
+}
+
+impl RecordedCommands for Recording {
+    unsafe fn replay(&self, queue: &mut dyn Queue) -> Result<()> {
+        let queue = downcast_mut::<Vulkan>(queue);
+        let room = queue.ring.reserve(Load::COMMAND)?;
+        // The validation layer does not count the barrier with which the recording begins.
+        queue.ring.barrier(room, Stage::Any);
+        // SAFETY: the recording is for this ring's family, and the caller vouches for what it names.
+        unsafe { (queue.ring.device).cmd_execute_commands(room.commands, &[self.commands]) };
+        queue.ring.lose_track();
+        // A batch starts once it holds as many commands as would fill it.
+        queue.queued(EAGER_THREADS / u64::from(CAPACITY.commands) * self.len)
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) struct Subgroups {
 }
 
 /// What one pipeline asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub(super) struct SubgroupRequest {
     pub size: Option<u32>,
     pub are_full: bool,

@@ -5,7 +5,7 @@ use sarek_core::verify;
 use super::*;
 use crate::api::{Args, Device};
 use crate::base::Grid;
-use crate::kernel::Compiled;
+
 use crate::sched::DeviceState;
 
 /// Opens the first Vulkan device anew, as if this driver drove it.
@@ -34,9 +34,8 @@ const COUNT: &str = r#"kernel "count" block 1 1 1
 
 /// How many batches a device's main stream has submitted, counting the one that this call ends.
 fn submissions(gpu: &Device) -> Result<u64> {
-    Ok(own::<Point>(&*gpu.scheduler()?.any_queue().signal()?)
-        .raw()
-        .1)
+    let fence = gpu.scheduler()?.run(0, &[], |queue| queue.signal())?;
+    Ok(downcast::<Point>(&*fence).raw().1)
 }
 
 #[test]

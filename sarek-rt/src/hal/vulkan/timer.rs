@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use ash::vk;
 
-use super::Called;
 use super::batch::Load;
 use super::context::Context;
 use super::ring::Ring;
 use super::timeline::Point;
+use super::{Called, Vulkan};
 use crate::base::{Error, Result, exit};
-use crate::hal::{Fence, Timer};
+use crate::hal::{Fence, Queue, Timer, downcast_mut};
 
 const QUERIES_PER_POOL: u32 = 256;
 
@@ -80,10 +80,8 @@ impl Timestamps {
     pub fn start(ring: &mut Ring) -> Result<Self> {
         let context = Arc::clone(&ring.context);
         if context.physical.timestamp_bits == 0 {
-            return Err(Error::Driver {
-                call: "starting a timer",
-                message: format!("the compute queue of {} has no timestamps", context.info),
-            });
+            let why = format!("the compute queue of {} has no timestamps", context.info);
+            return Err(Error::driver("starting a timer", why));
         }
         ring.make_room(TIMED_LAUNCH)?;
         let commands = ring.reserve(Load::COMMAND)?.commands;
@@ -95,12 +93,6 @@ impl Timestamps {
         Ok(timer)
     }
 
-    pub fn stop(&mut self, ring: &mut Ring) -> Result<()> {
-        self.write(ring.reserve(Load::COMMAND)?.commands, 1);
-        self.end = Some(ring.end_of_batch()?);
-        Ok(())
-    }
-
     /// Records the time at which all earlier commands have finished.
     fn write(&self, commands: vk::CommandBuffer, which: u32) {
         let (stage, (pool, first)) = (vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.pair);
@@ -110,6 +102,14 @@ impl Timestamps {
 }
 
 impl Timer for Timestamps {
+    fn stop(&mut self, queue: &mut dyn Queue) -> Result<()> {
+        let queue = downcast_mut::<Vulkan>(queue);
+        queue.timers -= 1;
+        self.write(queue.ring.reserve(Load::COMMAND)?.commands, 1);
+        self.end = Some(queue.ring.end_of_batch()?);
+        queue.queued(0)
+    }
+
     fn elapsed(&self) -> Result<Option<Duration>> {
         if !self.end.as_ref().map_or(Ok(false), Point::is_reached)? {
             return Ok(None);

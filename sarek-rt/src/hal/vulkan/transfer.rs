@@ -20,21 +20,14 @@ const CHUNK: usize = CAPACITY.staged as usize;
 
 /// The first `len` bytes of a room's staging memory, as the device sees them.
 fn staged(room: Room, len: usize) -> Bytes {
-    Bytes {
-        memory: memory(room.staging),
-        offset: room.staging_offset,
-        len: len as u64,
-    }
+    Bytes::new(memory(room.staging), room.staging_offset, len as u64)
 }
 
 impl Ring {
     /// Makes room for one transfer through `staged` bytes of staging memory.
     pub fn transfer(&mut self, staged: usize) -> Result<Room> {
         let staged = (staged as u64).next_multiple_of(GRANULE);
-        let room = self.reserve(Load {
-            staged,
-            ..Load::COMMAND
-        })?;
+        let room = self.reserve(Load::new(1, 0, staged))?;
         self.barrier(room, Stage::Transfer);
         Ok(room)
     }

@@ -15,6 +15,7 @@ use super::metal::Metal;
 use super::pipeline::{Dialect, Shader, fit};
 use super::{instance, physical};
 use crate::base::{Error, Features, Result};
+use crate::hal::Program;
 use crate::kernel::Compiled;
 use crate::tests::mock;
 
@@ -66,9 +67,11 @@ fn radv_builds_every_pipeline() -> Result<()> {
     context.target.set(target).unwrap();
 
     build_each(&format!("RADV for {family}"), |kernel, lens| {
-        Shader::new(&context, kernel)?
-            .pipeline(kernel.plan(), lens)
-            .map(drop)
+        let shader = Shader::new(&context, kernel)?;
+        if shader.is_built_for(lens) {
+            return Ok(());
+        }
+        shader.build_for(kernel.plan(), lens)
     });
     Ok(())
 }

@@ -3,8 +3,8 @@
 //! Never holds a device's lock while it compiles or waits, and never reports a failure as an error:
 //! the members go on running singly.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Once};
 use std::{panic, thread};
 
 use once_cell::sync::OnceCell;
@@ -48,9 +48,10 @@ pub(super) fn request(fusion: &mut Fusion, kernels: &Kernels, run: &[Key]) {
     if fusion.cache.contains(run) {
         return;
     }
-    // By now each driver has set up its compiler, with whatever that tears down at exit.
-    static WATCHES: [Once; 2] = [const { Once::new() }; 2];
-    WATCHES[fusion.state.adapter.info.backend as usize].call_once(at_exit::watch);
+    // By now the driver has set up its compiler, with whatever that tears down at exit.
+    if !std::mem::replace(&mut fusion.watches_exit, true) {
+        at_exit::watch();
+    }
 
     let member = |key: &Key| {
         let plan = Arc::clone(kernels[key.kernel()].plan());

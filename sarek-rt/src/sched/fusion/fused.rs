@@ -9,12 +9,12 @@ use sarek_core::fuse::{Link, Refusal, Room, Unit};
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{Input, ParamId};
 use sarek_core::layout::Binding;
-use sarek_core::target::{self, CudaArch};
+use sarek_core::target::Target;
 
 use super::Explainer;
 
-use crate::base::{Backend, DeviceInfo, Result};
-use crate::hal::Loader;
+use crate::base::{DeviceInfo, Result};
+use crate::hal::OpenDevice;
 use crate::kernel::{Compiled, LaunchPlan, put};
 use crate::sched::{Call, DeviceState, PackedArgs};
 
@@ -24,52 +24,42 @@ pub(crate) type Params = IdMap<ParamId, ParamId>;
 /// A GPU for which kernels are fused. It explains what it refuses and what it builds.
 pub(crate) struct FusedCompiler {
     info: &'static DeviceInfo,
-    loader: Arc<dyn Loader>,
+    device: Arc<dyn OpenDevice>,
+    target: Target,
+    room: Room,
     pub explainer: Explainer,
 }
 
 impl FusedCompiler {
-    pub fn new(device: &'static DeviceState, explainer: Explainer) -> Result<Self> {
+    pub fn new(state: &'static DeviceState, explainer: Explainer) -> Result<Self> {
+        let info = &state.adapter.info;
+        let device = Arc::clone(&state.scheduler()?.device);
         Ok(Self {
-            info: &device.adapter.info,
-            loader: Arc::clone(&device.scheduler()?.loader),
+            info,
+            target: device.target(),
+            device,
+            room: Room {
+                bindings: info.limits.bindings,
+                shared_bytes: info.limits.shared_bytes,
+            },
             explainer,
         })
     }
 
-    fn gpu(&self) -> target::Target {
-        match (self.info.backend, self.info.api_version) {
-            (Backend::Cuda, Some((major, minor))) => target::Target::cuda(
-                CudaArch::for_device(major, minor).expect("the device was accepted"),
-            ),
-            _ => self.loader.shader_target(),
-        }
-    }
-
-    fn room(&self) -> Room {
-        Room {
-            bindings: self.info.limits.bindings,
-            shared_bytes: self.info.limits.shared_bytes,
-        }
-    }
-
     /// Prepares a kernel to go side by side with others.
     pub fn unit(&self, plan: &LaunchPlan, shared_lens: &[u32]) -> Unit {
-        Unit::new(&plan.kernel, shared_lens, &self.gpu())
+        Unit::new(&plan.kernel, shared_lens, &self.target)
     }
 
     /// Whether these can run side by side.
     pub fn fits(&self, units: &[&Unit], plans: &[&LaunchPlan]) -> bool {
-        self.accepts(plans, "fused", Unit::fit_side_by_side(units, self.room()))
+        self.accepts(plans, "fused", Unit::fit_side_by_side(units, self.room))
     }
 
     /// Whether these can be chained.
     pub fn fits_chain(&self, links: &[Link], plans: &[&LaunchPlan]) -> bool {
-        self.accepts(
-            plans,
-            "chained",
-            Unit::fit_chain(links, &self.gpu(), self.room()),
-        )
+        let fit = Unit::fit_chain(links, &self.target, self.room);
+        self.accepts(plans, "chained", fit)
     }
 
     fn accepts(&self, plans: &[&LaunchPlan], how: &str, fit: Result<(), Refusal>) -> bool {
@@ -102,7 +92,7 @@ impl FusedCompiler {
         plans: &[&LaunchPlan],
         params: &[Params],
     ) -> Option<(Unit, FusedKernel)> {
-        let unit = Unit::chain(links, &self.gpu());
+        let unit = Unit::chain(links, &self.target);
         let fused = self.build(&unit, plans, params, "chained")?;
         Some((unit, fused))
     }
@@ -115,13 +105,8 @@ impl FusedCompiler {
         how: &str,
     ) -> Option<FusedKernel> {
         let reports = plans.iter().any(|plan| plan.reports);
-        let call = Compiled::from_unit(unit, reports).and_then(|kernel| {
-            Ok(Call::new(
-                &kernel,
-                self.loader.load_aside(&kernel)?,
-                self.info,
-            ))
-        });
+        let kernel = Compiled::from_unit(unit, reports);
+        let call = kernel.and_then(|kernel| Call::load(&kernel, &*self.device, self.info));
         self.explainer.say(plans.iter().copied(), || match &call {
             Ok(_) => format!("{how} into one kernel on {}", self.info),
             Err(error) => format!("run singly, since {error}"),

@@ -41,6 +41,8 @@ pub(crate) struct Fusion {
     state: &'static DeviceState,
     pub is_on: bool,
     pub explainer: Explainer,
+    /// Whether the exit handler has been registered after the driver's compiler was set up.
+    watches_exit: bool,
     repeats: Repeats,
     cache: Cache,
     /// Its `held` and `kernels` are not kept.
@@ -52,8 +54,9 @@ impl Fusion {
         let is_wanted = env::read("SAREK_FUSION")?.unwrap_or(true);
         Ok(Self {
             state,
-            is_on: is_wanted && !state.adapter.info.backend.is_host(),
+            is_on: is_wanted && !state.adapter.execution.is_on_host(),
             explainer: Explainer::new(env::read("SAREK_EXPLAIN")?.unwrap_or(false)),
+            watches_exit: false,
             repeats: Repeats::new(),
             cache: Cache::default(),
             stats: FusionStats::default(),

@@ -35,7 +35,7 @@ impl Step {
 /// A graph's steps, and what its queue has recorded of them.
 pub(crate) struct Sequence {
     /// A recording has one report bound, so each account that replays the graph has its own.
-    recordings: Vec<(Bytes, Option<RecordedCommands>)>,
+    recordings: Vec<(Bytes, Option<Box<dyn RecordedCommands>>)>,
     /// They keep the recordings' kernels loaded, and run in their place where there is no recording.
     pub steps: Vec<Step>,
 }
@@ -96,7 +96,7 @@ impl Sequence {
         unsafe {
             let at = self.recording(queue, launcher)?;
             match &self.recordings[at].1 {
-                Some(recording) => queue.replay(recording),
+                Some(recording) => recording.replay(queue),
                 None => self.run(queue, launcher),
             }
         }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
 use sarek_core::ir::Kernel;
 
-use crate::base::Result;
-use crate::kernel::Compiled;
 use crate::sched::Call;
 
 /// The most sets of `#[shared]` lengths with which one kernel is fused.
@@ -38,32 +38,39 @@ struct Entry {
 
 #[derive(Default)]
 pub(crate) struct Kernels {
-    /// By kernel id. A kernel that failed to load is absent, and is tried again.
+    /// By kernel id.
     positions: BTreeMap<u64, usize>,
     entries: Vec<Entry>,
+    /// The first builds that have begun, by kernel id.
+    builds: BTreeMap<u64, Arc<OnceCell<Call>>>,
 }
 
 impl Kernels {
-    /// The kernel's position. `load` is called if it has none yet.
+    /// The position of the kernel that has this id, if it is loaded.
     #[inline]
-    pub fn position(
-        &mut self,
-        kernel: &Compiled,
-        load: impl FnOnce() -> Result<Call>,
-    ) -> Result<usize> {
-        let id = kernel.plan().id;
-        if let Some(&at) = self.positions.get(&id) {
-            return Ok(at);
-        }
-        let (at, call, variants) = (self.entries.len(), load()?, Vec::new());
-        self.entries.push(Entry { call, variants });
-        self.positions.insert(id, at);
-        Ok(at)
+    pub fn position(&self, id: u64) -> Option<usize> {
+        self.positions.get(&id).copied()
+    }
+
+    /// The cell that every thread which wants this kernel initialises, or waits on, without the lock.
+    pub fn pending_build(&mut self, id: u64) -> Arc<OnceCell<Call>> {
+        Arc::clone(self.builds.entry(id).or_default())
+    }
+
+    /// Adds a kernel that has been built, unless another thread has added it, and gives its position.
+    pub fn insert(&mut self, call: &Call) -> usize {
+        self.builds.remove(&call.plan().id);
+        *self.positions.entry(call.plan().id).or_insert_with(|| {
+            let call = call.clone();
+            let variants = Vec::new();
+            self.entries.push(Entry { call, variants });
+            self.entries.len() - 1
+        })
     }
 
     /// The IR of the kernel that has this id.
     pub fn source(&self, id: u64) -> Option<&Kernel> {
-        Some(&self[*self.positions.get(&id)?].plan().kernel)
+        Some(&self[self.position(id)?].plan().kernel)
     }
 
     /// The key of a kernel's latest launch, unless the kernel has too many.

@@ -1,10 +1,10 @@
 //! Gives buffers their memory, from the pool or the driver. Never reuses or frees a block before
 //! the work that any stream has queued on it.
 
-use super::{MAIN, Scheduler};
+use super::Scheduler;
 use crate::base::{Error, Result};
 use crate::hal::{Bytes, Queue};
-use crate::sched::{Contents, MemoryAccess, MemoryUse, PoolBlock, ReadbackBuffer};
+use crate::sched::{Contents, MemoryAccess, MemoryUse, PoolBlock};
 
 impl Scheduler {
     pub fn memory_use(&self) -> MemoryUse {
@@ -67,25 +67,8 @@ impl Scheduler {
             self.end_run(stream);
             self.streams[stream].queue.wait()?;
         }
-        self.readback_pool.empty(&mut *self.streams[MAIN].queue);
+        self.readback_pool.empty();
         Ok(())
-    }
-
-    /// Pinned memory of at least `bytes`, for an awaited transfer.
-    pub fn take_readback(&mut self, bytes: usize) -> Result<ReadbackBuffer> {
-        self.readback_pool
-            .take(&mut *self.streams[MAIN].queue, bytes)
-    }
-
-    /// # Safety
-    ///
-    /// The readback buffer is this device's, and all work has finished with it.
-    pub unsafe fn put_readback(&mut self, readback: ReadbackBuffer) {
-        // SAFETY: the caller's contract is the same.
-        unsafe {
-            self.readback_pool
-                .put(&mut *self.streams[MAIN].queue, readback)
-        };
     }
 
     /// Frees a block that has left the pool.

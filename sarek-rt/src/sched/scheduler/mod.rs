@@ -13,8 +13,8 @@ mod stream;
 
 use std::sync::Arc;
 
-use crate::base::{Backend, BitSet, Result};
-use crate::hal::{Fence, Loader, Origin, Queue};
+use crate::base::{BitSet, Result};
+use crate::hal::{Execution, Fence, OpenDevice, Origin, Queue};
 use crate::sched::{
     ALL_REPORTS_BYTES, DeviceState, Effect, Fusion, Ledger, MemoryAccess, Pool, ReadbackPool,
     Window, WindowContext, at_exit, poller,
@@ -33,10 +33,10 @@ pub(crate) struct Scheduler {
     /// It is kept only while there are several streams.
     history: Option<History>,
     pool: Pool,
-    readback_pool: ReadbackPool,
+    pub readback_pool: ReadbackPool,
     printer: Printer,
     pub ledger: Ledger,
-    pub loader: Arc<dyn Loader>,
+    pub device: Arc<dyn OpenDevice>,
     pub kernels: Kernels,
     pub fusion: Fusion,
     /// Whether the poller starts work that has been left waiting.
@@ -45,34 +45,32 @@ pub(crate) struct Scheduler {
 
 impl Scheduler {
     pub fn open(state: &'static DeviceState) -> Result<Self> {
-        let (info, origin) = (&state.adapter.info, state.adapter.origin);
-        let (fusion, mut queue) = (Fusion::new(state)?, (state.adapter.open)(info)?);
+        let adapter = &state.adapter;
+        let fusion = Fusion::new(state)?;
+        let device = (adapter.open)(&adapter.info)?;
+        let mut queue = device.queue()?;
         let ledger = Ledger::new(queue.allocate(ALL_REPORTS_BYTES)?);
         // Any stream may use a report, so all are cleared before there is a second stream.
         queue.wait()?;
-        let is_polled = !info.backend.is_host() && origin != Origin::Adopted;
+        let is_polled = !adapter.execution.is_on_host() && adapter.origin != Origin::Adopted;
         if is_polled {
             poller::adopt(state)?;
         }
         at_exit::watch_device(state);
         Ok(Self {
             state,
-            loader: queue.loader(),
+
             streams: vec![StreamState::new(queue)],
             history: None,
-            pool: Pool::new(info),
-            readback_pool: ReadbackPool::default(),
-            printer: Printer::new(state),
+            pool: Pool::new(&adapter.info),
+            readback_pool: ReadbackPool::new(Arc::clone(&device)),
+            printer: Printer::new(state, Arc::clone(&device)),
+            device,
             ledger,
             kernels: Kernels::default(),
             fusion,
             is_polled,
         })
-    }
-
-    /// A queue for what has no place in any stream's order, such as pinning memory.
-    pub fn any_queue(&mut self) -> &mut dyn Queue {
-        &mut *self.streams[MAIN].queue
     }
 
     /// Gives `work` a stream's queue, after that stream's held launches and after whatever other streams
@@ -119,7 +117,7 @@ impl Scheduler {
     pub fn hand_over(&mut self, stream: usize, access: MemoryAccess) -> Result<()> {
         self.end_run(stream);
         self.order(stream, &[access], false)?;
-        self.streams[stream].queue.start()
+        self.streams[stream].queue.flush()
     }
 
     /// Launches a loaded kernel with the arguments that were last packed for it.
@@ -139,7 +137,8 @@ impl Scheduler {
         let call = &mut self.kernels[kernel];
         self.ledger.bind(account, call.plan().reports);
         self.ledger.track(account, Effect::Update, call.accesses());
-        let may_hold = self.fusion.is_on && self.is_polled && !self.streams[stream].is_adopted;
+        let may_hold =
+            self.fusion.is_on && self.is_polled && self.streams[stream].foreign.is_none();
         if may_hold && !prints {
             call.packed.bind_report(self.ledger.report(account));
             let (window, context) = self.window(stream);
@@ -190,8 +189,8 @@ impl Scheduler {
             return self.signal(at).map(drop);
         }
         let stream = &mut self.streams[at];
-        let gathers = self.state.adapter.info.backend == Backend::Vulkan;
-        if self.is_polled && (gathers || stream.window.held() > 0) {
+        let is_batched = self.state.adapter.execution == Execution::Batched;
+        if self.is_polled && (is_batched || stream.window.held() > 0) {
             stream.has_unstarted = true;
             poller::remind(self.state);
         }
@@ -218,7 +217,7 @@ impl Scheduler {
 
     fn start(&mut self, stream: usize) -> Result<()> {
         self.release(stream);
-        self.streams[stream].queue.start()
+        self.streams[stream].queue.flush()
     }
 
     /// Hands the driver all work so far.

@@ -9,14 +9,13 @@ use std::sync::Arc;
 use sarek_core::layout::report::{FAULT, FAULTED, LOG, LOG_USED, LOG_WORDS, WORDS};
 
 use crate::base::{Error, Result};
-use crate::hal::{Bytes, Fence, Queue};
+use crate::hal::{Bytes, Fence, OpenDevice, Queue};
 use crate::kernel::LaunchPlan;
-use crate::sched::{
-    Call, Caller, DeviceState, Faults, ReadbackBuffer, ReadbackPool, at_exit, report,
-};
+use crate::sched::{Call, Caller, DeviceState, Faults, ReadbackBuffer, at_exit, report};
 
 pub(super) struct Printer {
     state: &'static DeviceState,
+    device: Arc<dyn OpenDevice>,
     /// It is made for the first launch that prints.
     log: Option<Log>,
     unread: Option<Unread>,
@@ -36,10 +35,10 @@ struct Unread {
 }
 
 impl Log {
-    fn new(queue: &mut dyn Queue) -> Result<Self> {
+    fn new(device: &dyn OpenDevice, queue: &mut dyn Queue) -> Result<Self> {
         let bytes = 4 * u64::from(WORDS);
         let report = Bytes::first(queue.allocate(bytes)?, bytes);
-        let used = ReadbackPool::default().take(queue, 4);
+        let used = ReadbackBuffer::new(device, 4);
         // SAFETY: nothing else has the allocation.
         let used = used.inspect_err(|_| unsafe { queue.free(report.memory, bytes) })?;
         Ok(Self { report, used })
@@ -47,9 +46,10 @@ impl Log {
 }
 
 impl Printer {
-    pub fn new(state: &'static DeviceState) -> Self {
+    pub fn new(state: &'static DeviceState, device: Arc<dyn OpenDevice>) -> Self {
         Self {
             state,
+            device,
             log: None,
             unread: None,
         }
@@ -76,7 +76,7 @@ impl Printer {
         self.read(queue, faults)?;
         let log = match &mut self.log {
             Some(log) => log,
-            absent => absent.insert(Log::new(queue)?),
+            absent => absent.insert(Log::new(&*self.device, queue)?),
         };
         call.packed.bind_report(log.report);
         // SAFETY: both reports and the readback buffer live as long as the queue, and have these words.

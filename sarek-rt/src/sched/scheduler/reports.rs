@@ -138,7 +138,7 @@ impl Scheduler {
         }
         let record = &words[FAULT as usize..];
         let decode = || report::fault(record, |id| self.kernels.source(id));
-        let error = queue.take_fault(record).unwrap_or_else(decode);
+        let error = self.device.take_fault(record).unwrap_or_else(decode);
         // An awaited read that finds the flag cleared must find the verdict given.
         self.ledger.resolve(account, Some(error));
         // SAFETY: as above.

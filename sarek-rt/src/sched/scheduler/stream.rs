@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use super::Scheduler;
 use super::history::History;
 use crate::base::{BitSet, Error, Result};
-use crate::hal::{Fence, Opaque, Queue};
+use crate::hal::{Fence, ForeignStream, Queue};
 use crate::sched::Window;
 
 /// The stream of the device's own handle.
@@ -28,8 +28,8 @@ pub(super) struct StreamState {
     pub queue: Box<dyn Queue>,
     pub window: Window,
     lease: Weak<StreamLease>,
-    /// Whether its work goes to a user's own stream, which must see each launch at once.
-    pub is_adopted: bool,
+    /// The user's own stream that its work goes to, which must see each launch at once.
+    pub foreign: Option<Arc<dyn ForeignStream>>,
     /// Whether it has had work since it was last awaited.
     pub is_busy: bool,
     /// Whether it may have work that the driver has not been given.
@@ -56,7 +56,7 @@ impl StreamState {
             queue,
             window: Window::new(),
             lease: Weak::new(),
-            is_adopted: false,
+            foreign: None,
             is_busy: false,
             has_unstarted: false,
             epoch: 0,
@@ -68,6 +68,16 @@ impl StreamState {
         }
     }
 
+    fn set_foreign(&mut self, foreign: Option<Arc<dyn ForeignStream>>) -> Result<()> {
+        if let Some(new) = &foreign {
+            new.attach(&mut *self.queue)?;
+        } else if let Some(old) = &self.foreign {
+            old.detach(&mut *self.queue)?;
+        }
+        self.foreign = foreign;
+        Ok(())
+    }
+
     fn is_taken(&self) -> bool {
         self.lease.strong_count() > 0
     }
@@ -75,7 +85,10 @@ impl StreamState {
 
 impl Scheduler {
     /// Takes a stream for a new stream, whose work goes to a user's own if one is given.
-    pub fn open_stream(&mut self, users: Option<Opaque>) -> Result<Arc<StreamLease>> {
+    pub fn open_stream(
+        &mut self,
+        foreign: Option<Arc<dyn ForeignStream>>,
+    ) -> Result<Arc<StreamLease>> {
         let at = self.spare_stream()?;
         if self.history.is_none() {
             // Nothing says what the main stream's work touches, so others follow all of it.
@@ -84,10 +97,9 @@ impl Scheduler {
             self.signal_all()?;
         }
         self.end_run(at);
-        let (stream, lease) = (&mut self.streams[at], Arc::new(StreamLease { stream: at }));
-        let is_adopted = users.is_some();
-        stream.queue.run_on(users)?;
-        (stream.lease, stream.is_adopted) = (Arc::downgrade(&lease), is_adopted);
+        self.streams[at].set_foreign(foreign)?;
+        let lease = Arc::new(StreamLease { stream: at });
+        self.streams[at].lease = Arc::downgrade(&lease);
         Ok(lease)
     }
 
@@ -102,8 +114,7 @@ impl Scheduler {
         Error::check_limit(count as u64, MAX_STREAMS as u64 - 1, || {
             format!("streams on {}", self.state.adapter.info)
         })?;
-        let queue = self.any_queue().fork()?;
-        self.streams.push(StreamState::new(queue));
+        self.streams.push(StreamState::new(self.device.queue()?));
         Ok(count)
     }
 
@@ -120,11 +131,8 @@ impl Scheduler {
 
     /// Lets go of what dropped streams held. Every stream has finished.
     pub(super) fn tidy_streams(&mut self) -> Result<()> {
-        for stream in &mut self.streams {
-            if stream.is_adopted && !stream.is_taken() {
-                stream.queue.run_on(None)?;
-                stream.is_adopted = false;
-            }
+        for stream in self.streams.iter_mut().filter(|stream| !stream.is_taken()) {
+            stream.set_foreign(None)?;
         }
         if !self.has_live_streams() {
             self.history = None;

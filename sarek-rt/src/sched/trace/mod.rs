@@ -69,8 +69,9 @@ impl Listener {
         queue: &mut dyn Queue,
         work: &mut dyn FnMut(&mut dyn Queue) -> Result<()>,
     ) -> Result<()> {
-        let (timer, outcome) = (queue.start_timer(), work(queue));
-        let timer = timer.and_then(|mut timer| queue.stop_timer(&mut *timer).map(|()| timer));
+        let timer = queue.start_timer();
+        let outcome = work(queue);
+        let timer = timer.and_then(|mut timer| timer.stop(queue).map(|()| timer));
         // The timer of work that failed is queued too, and must last until the device has passed it.
         self.device.timings.lock().push_back(Timing {
             subject: outcome.is_ok().then_some(subject),
