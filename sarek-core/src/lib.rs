@@ -1,9 +1,10 @@
 //! Sarek's compiler below the syntax: the IR, its passes, the layout rules and the emitters.
 //!
-//! Layers: ids > ir > layout > text > verify > analysis > target > transform > opt > legalize > interp > emit > pipeline > fuse
+//! Layers: collections > ids > ir > layout > text > verify > analysis > target > transform > opt > legalize > interp > emit > pipeline > fuse
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+pub mod collections;
 pub mod emit;
 pub mod fuse;
 pub mod ids;

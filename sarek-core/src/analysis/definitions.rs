@@ -15,7 +15,7 @@ impl Definitions {
             if let StmtKind::Let(value, op) = stmt.kind {
                 let ty = kernel.values[value].ty;
                 if ty.is_int() {
-                    all.0[value].1 = Interval::of_op(kernel, ty, op, |a| all.range(a));
+                    all.0[value].1 = Interval::of_op(kernel, ty, op, &|a| all.range(a));
                 }
                 all.0[value].0 = Some(op);
             }
@@ -24,11 +24,13 @@ impl Definitions {
     }
 
     /// `None` for a constant, a part of a wide load, and a value that the kernel has gained since.
+    #[inline(never)]
     pub(crate) fn op(&self, operand: Operand) -> Option<Op> {
         self.0.get(operand.value()?)?.0
     }
 
     /// The range of an integer or a `bool` that the kernel had from the start.
+    #[inline(never)]
     pub(crate) fn range(&self, operand: Operand) -> Interval {
         match operand {
             Operand::Const(constant) => Interval::new(constant.int(), constant.int()),

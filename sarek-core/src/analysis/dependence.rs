@@ -9,10 +9,9 @@
 //!
 //! Never knows why it is asked: the caller names the sources, or the statements that matter.
 
-use std::collections::HashMap;
-
 use super::outline::{List, Outline, Point, Site};
 use super::variables::{Origin, Var, Variables};
+use crate::collections::{CollectVec, HashedMap};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Kernel, Label, Op, StmtKind};
 
@@ -58,11 +57,8 @@ impl<'k> Dependence<'k> {
             kernel,
             outline: &outline,
             variables: &variables,
-            graph: Graph {
-                nodes: outline.sites.len() + kernel.memories.len(),
-                edges: Vec::new(),
-            },
-            joins: HashMap::new(),
+            graph: Graph::new(outline.sites.len() + kernel.memories.len()),
+            joins: HashedMap::default(),
             unlinked: Vec::new(),
             gates: Vec::new(),
         };
@@ -78,10 +74,14 @@ impl<'k> Dependence<'k> {
     }
 
     /// The reachable statements that `wanted` accepts.
-    fn select(&self, wanted: impl Fn(&StmtKind) -> bool) -> Vec<Node> {
-        let sites = self.outline.sites.iter();
-        let sites = sites.filter(|(_, info)| info.reachable && wanted(&info.stmt.kind));
-        sites.map(|(site, _)| site.index()).collect()
+    fn select(&self, wanted: &dyn Fn(&StmtKind) -> bool) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for info in self.outline.sites.values() {
+            if info.reachable && wanted(&info.stmt.kind) {
+                nodes.push(info.site.index());
+            }
+        }
+        nodes
     }
 
     /// Which statements depend on an operation that `is_source` accepts.
@@ -89,17 +89,17 @@ impl<'k> Dependence<'k> {
         &self,
         is_source: impl Fn(&Op) -> bool,
     ) -> IdMap<Site, Option<Influence>> {
-        self.spread(is_source, |_| false).sites
+        self.spread(&is_source, &|_| false).sites
     }
 
     /// Follows the operations that `is_source` accepts, as far as those that `ends` accepts.
     pub(super) fn spread(
         &self,
-        is_source: impl Fn(&Op) -> bool,
-        ends: impl Fn(&Op) -> bool,
+        is_source: &dyn Fn(&Op) -> bool,
+        ends: &dyn Fn(&Op) -> bool,
     ) -> Spread {
-        let sources = self.select(|stmt| matches!(stmt, StmtKind::Let(_, op) if is_source(op)));
-        let mut influence = vec![None; self.graph.nodes];
+        let sources = self.select(&|stmt| matches!(stmt, StmtKind::Let(_, op) if is_source(op)));
+        let mut influence = [None].repeat(self.graph.first.len());
         for source in &sources {
             influence[*source] = Some(Influence { branch: None });
         }
@@ -109,7 +109,7 @@ impl<'k> Dependence<'k> {
                 .get(Site::new(node))
                 .map(|info| &info.stmt.kind)
         };
-        self.graph.search(sources, Towards::Dependents, |from, to| {
+        self.graph.reversed().search(sources, &mut |from, to| {
             influence[to] = match (kind(from), kind(to)) {
                 (_, Some(StmtKind::Let(_, op))) if ends(op) => return false,
                 (Some(StmtKind::Let(..)), Some(StmtKind::If(..))) => Some(Influence {
@@ -121,31 +121,36 @@ impl<'k> Dependence<'k> {
         });
         let gates = self.gates.iter();
         let gated = gates.filter_map(|&(site, gate)| Some((site, influence[gate?]?)));
+        let gated = gated.collect_vec();
         Spread {
-            gated: gated.collect(),
-            sites: influence[..self.outline.sites.len()]
-                .iter()
-                .copied()
-                .collect(),
+            gated,
+            sites: self.of_sites(influence),
         }
     }
 
     /// The reachable statements that `matters` accepts, and all that they depend on. Those alone
     /// are a valid kernel, in which they do what they did.
     pub(crate) fn slice(&self, matters: impl Fn(&StmtKind) -> bool) -> IdMap<Site, bool> {
-        let reached = self
-            .graph
-            .search(self.select(matters), Towards::Inputs, |_, _| true);
-        reached.into_iter().take(self.outline.sites.len()).collect()
+        self.of_sites(self.graph.search(self.select(&matters), &mut |_, _| true))
+    }
+
+    /// The statements' part of a table of nodes.
+    fn of_sites<T>(&self, mut nodes: Vec<T>) -> IdMap<Site, T> {
+        nodes.truncate(self.outline.sites.len());
+        nodes.into()
     }
 
     /// The reachable convergent statements, and all that decides whether they run. That leaves out
     /// their operands, since a group agrees on a result that can decide whatever those are.
     pub(crate) fn convergent_slice(&self) -> ConvergentSlice {
         let sites = &self.outline.sites;
-        let mut deciders = sites.map(|_| false);
-        let gates = self.gates.iter().filter_map(|(_, gate)| *gate).collect();
-        let reached = self.graph.search(gates, Towards::Inputs, |_, to| {
+        let mut deciders = sites.side_table(false);
+        let gates = self
+            .gates
+            .iter()
+            .filter_map(|(_, gate)| *gate)
+            .collect_vec();
+        let reached = self.graph.search(gates, &mut |_, to| {
             let site = Site::new(to);
             let decides = sites
                 .get(site)
@@ -155,7 +160,7 @@ impl<'k> Dependence<'k> {
             }
             !decides
         });
-        let mut members: IdMap<Site, bool> = reached.into_iter().take(sites.len()).collect();
+        let mut members = self.of_sites(reached);
         self.gates
             .iter()
             .for_each(|(site, _)| members[*site] = true);
@@ -163,65 +168,88 @@ impl<'k> Dependence<'k> {
     }
 }
 
+/// Adjacency lists, each linked through one table of edges.
 struct Graph {
-    nodes: usize,
-    /// A node, and one that it depends on.
-    edges: Vec<(Node, Node)>,
+    /// Each node's newest edge.
+    first: Vec<usize>,
+    edges: Vec<Edge>,
 }
 
-#[derive(Clone, Copy)]
-enum Towards {
-    Inputs,
-    Dependents,
+/// An edge from a node to one that it depends on.
+struct Edge {
+    from: Node,
+    to: Node,
+    /// The next edge of `from`.
+    next: usize,
 }
+
+/// The end of an adjacency list.
+const NO_EDGE: usize = usize::MAX;
 
 impl Graph {
-    fn link(&mut self, node: Node, input: Option<Node>) {
-        if let Some(input) = input {
-            self.edges.push((node, input));
+    fn new(nodes: usize) -> Self {
+        Self {
+            first: [NO_EDGE].repeat(nodes),
+            edges: Vec::with_capacity(2 * nodes),
         }
     }
 
-    fn join(&mut self, inputs: impl IntoIterator<Item = Node>) -> Node {
-        let node = self.nodes;
-        self.nodes += 1;
-        self.edges
-            .extend(inputs.into_iter().map(|input| (node, input)));
+    #[inline(never)]
+    fn link(&mut self, from: Node, to: Option<Node>) {
+        if let Some(to) = to {
+            let first = &mut self.first.as_mut_slice()[from];
+            let next = *first;
+            *first = self.edges.len();
+            self.edges.push(Edge { from, to, next });
+        }
+    }
+
+    /// A new node that depends on these two.
+    fn join(&mut self, a: Option<Node>, b: Option<Node>) -> Node {
+        let node = self.first.len();
+        self.first.push(NO_EDGE);
+        self.link(node, a);
+        self.link(node, b);
         node
     }
 
-    /// Which nodes the starts lead to. `found` gets each edge to a node that is not reached yet,
-    /// nearest first, and says whether to follow it.
+    /// The graph whose edges go from each node to those that depend on it.
+    fn reversed(&self) -> Self {
+        let mut reversed = Self::new(self.first.len());
+        for edge in &self.edges {
+            reversed.link(edge.to, Some(edge.from));
+        }
+        reversed
+    }
+
+    /// Which nodes a breadth-first search reaches from those in `queue`. `follows` gets each edge to
+    /// a node that is not reached yet.
+    #[inline(never)]
     fn search(
         &self,
-        starts: Vec<Node>,
-        towards: Towards,
-        mut found: impl FnMut(Node, Node) -> bool,
+        mut queue: Vec<Node>,
+        follows: &mut dyn FnMut(Node, Node) -> bool,
     ) -> Vec<bool> {
-        // Each node's edges form a linked list.
-        let (mut first, mut links) = (vec![None; self.nodes], Vec::with_capacity(self.edges.len()));
-        for &(node, input) in &self.edges {
-            let (from, to) = match towards {
-                Towards::Inputs => (node, input),
-                Towards::Dependents => (input, node),
-            };
-            links.push((to, first[from].replace(links.len())));
+        let (first, edges) = (self.first.as_slice(), self.edges.as_slice());
+        let mut all = vec![false; first.len()];
+        let reached = all.as_mut_slice();
+        for start in &queue {
+            reached[*start] = true;
         }
-        let mut reached = vec![false; self.nodes];
-        starts.iter().for_each(|start| reached[*start] = true);
-        let mut queue = std::collections::VecDeque::from(starts);
-        while let Some(from) = queue.pop_front() {
-            let mut link = first[from];
-            while let Some(at) = link {
-                let to;
-                (to, link) = links[at];
-                if !reached[to] && found(from, to) {
+        let mut head = 0;
+        while head < queue.len() {
+            let mut edge = first[queue.as_slice()[head]];
+            while edge != NO_EDGE {
+                let Edge { from, to, next } = edges[edge];
+                if !reached[to] && follows(from, to) {
                     reached[to] = true;
-                    queue.push_back(to);
+                    queue.push(to);
                 }
+                edge = next;
             }
+            head += 1;
         }
-        reached
+        all
     }
 }
 
@@ -237,30 +265,38 @@ struct Linker<'a> {
     variables: &'a Variables,
     graph: Graph,
     /// The nodes at which several writes of a variable meet.
-    joins: HashMap<(Var, Origin), Node>,
+    joins: HashedMap<(Var, Origin), Node>,
     /// Places that feed such a node, and that nothing has searched from yet.
     unlinked: Vec<(Node, Var, Point)>,
     gates: Vec<(Site, Option<Node>)>,
 }
 
 impl Linker<'_> {
+    #[inline(never)]
     fn list(&mut self, list: List, owner: Option<Node>) -> Vec<Escape> {
         let (mut control, mut escapes) = (owner, Vec::new());
         for site in self.outline.members(list) {
-            self.data(site);
-            if self.outline.kind(site).is_convergent() {
+            let stmt = self.outline.kind(site);
+            self.data(site, stmt);
+            let is_convergent = stmt.is_convergent();
+            if is_convergent {
                 self.gates.push((site, control));
             }
-            match *self.outline.kind(site) {
-                StmtKind::Let(_, op) if !op.writes() && !op.is_convergent() => {}
+            match *stmt {
+                StmtKind::Let(_, ref op) if !op.writes() && !is_convergent => {}
                 StmtKind::Break(label) => self.jump(site, Some(label), owner, &mut escapes),
                 StmtKind::Return => self.jump(site, None, owner, &mut escapes),
                 _ => {
                     self.graph.link(site.index(), control);
+                    if !stmt.has_bodies() {
+                        continue;
+                    }
                     for escape in self.inside(site) {
-                        control = Some(self.graph.join(control.into_iter().chain([escape.node])));
+                        control = Some(self.graph.join(control, Some(escape.node)));
                         match escapes.iter_mut().find(|old| old.target == escape.target) {
-                            Some(old) => old.node = self.graph.join([old.node, escape.node]),
+                            Some(old) => {
+                                old.node = self.graph.join(Some(old.node), Some(escape.node))
+                            }
                             None => escapes.push(escape),
                         }
                     }
@@ -306,20 +342,19 @@ impl Linker<'_> {
         escapes
     }
 
-    fn data(&mut self, site: Site) {
-        let (stmt, node) = (self.outline.kind(site), site.index());
+    fn data(&mut self, site: Site, stmt: &StmtKind) {
+        let node = site.index();
         stmt.for_each_operand(|operand| {
-            let definition = self.outline.definition(operand);
-            self.graph.link(node, definition.map(Site::index));
+            if let Some(definition) = self.outline.definition(operand) {
+                self.graph.link(node, Some(definition.index()));
+            }
         });
         if let StmtKind::Let(_, Op::Get(local)) = *stmt {
             return self.read(node, local.into(), self.outline.before(site));
         }
-        let Some(at) = stmt
-            .address()
-            .filter(|at| self.kernel.is_private(at.memory))
-        else {
-            return;
+        let at = match stmt.address() {
+            Some(at) if self.kernel.is_private(at.memory) => at,
+            _ => return,
         };
         let (reads, writes) = match stmt {
             StmtKind::Let(_, op) => (true, op.writes()),
@@ -346,8 +381,8 @@ impl Linker<'_> {
             Origin::Start => return,
             Origin::Write(site) => site.index(),
             Origin::After(site) | Origin::Around(site) => {
-                *self.joins.entry((var, origin)).or_insert_with(|| {
-                    let (join, info) = (self.graph.join([]), &outline.sites[site]);
+                *self.joins.get_or_insert_with((var, origin), || {
+                    let (join, info) = (self.graph.join(None, None), &outline.sites[site]);
                     let mut feed = |point: Point| self.unlinked.push((join, var, point));
                     if origin == Origin::After(site) {
                         info.exits.iter().copied().for_each(feed);

@@ -1,8 +1,8 @@
 //! What an index is the sum of, and how large it can be. Never knows where it is used.
 
 use super::{Atom, Definitions, Poly};
+use crate::collections::SortedMap;
 use crate::ids::Id;
-use crate::ids::sorted::SortedMap;
 use crate::ir::{BinaryOp, Input, Kernel, Memory, Op, Operand, ParamKind, Space, Value};
 use crate::layout;
 

@@ -3,7 +3,7 @@
 //! Apart from [`upper_bounds`], never looks further than a loop's body and the statements before it
 //! in its own list.
 
-use crate::ids::sorted::SortedMap;
+use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{
     BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, walk,
 };
@@ -69,7 +69,7 @@ pub(crate) fn counters(kernel: &Kernel, body: &[Stmt]) -> Vec<Counter> {
             step,
         })
     };
-    body.iter().filter_map(counter).collect()
+    body.iter().filter_map(counter).collect_vec()
 }
 
 /// What `local` holds after these statements, if one of them says.
@@ -228,6 +228,6 @@ fn deciding(body: &[Stmt]) -> Option<Vec<usize>> {
             kind.for_each_operand(|a| pending.extend(a.value().and_then(|a| values.get(&a))));
         }
     }
-    let steps: Vec<_> = (0..body.len()).filter(|at| decides[*at]).collect();
+    let steps: Vec<_> = (0..body.len()).filter(|at| decides[*at]).collect_vec();
     (!steps.is_empty()).then_some(steps)
 }

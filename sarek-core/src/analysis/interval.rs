@@ -3,8 +3,8 @@
 //! Never knows where in a kernel it holds.
 
 use crate::ir::{
-    BinaryOp, CompareOp, Const, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar,
-    SubgroupInput, UnaryOp,
+    BinaryOp, CompareOp, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar, SubgroupInput,
+    UnaryOp,
 };
 
 /// Both ends are included, and are numbers of the value's own type.
@@ -15,13 +15,20 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
+    #[inline(always)]
     pub(crate) fn new(low: i128, high: i128) -> Self {
         Self { low, high }
     }
 
     /// Every value of an integer type, or of `bool`.
+    #[inline(never)]
     pub(crate) fn all(ty: Scalar) -> Self {
-        Self::new(Const::min(ty).int(), Const::max(ty).int())
+        let bits = if let Scalar::Bool = ty { 1 } else { ty.bits() };
+        let low = if ty.is_signed() { -1 << (bits - 1) } else { 0 };
+        Self {
+            low,
+            high: low + (1 << bits) - 1,
+        }
     }
 
     pub(crate) fn is_within(self, other: Self) -> bool {
@@ -34,6 +41,7 @@ impl Interval {
     }
 
     /// The products of the two intervals' values, which saturate.
+    #[inline(never)]
     pub(crate) fn times(self, other: Self) -> Self {
         let by = |end: i128| {
             let (a, b) = (
@@ -48,7 +56,11 @@ impl Interval {
     /// The values that are in both, if any is.
     pub(crate) fn meet(self, other: Self) -> Option<Self> {
         let both = Self::new(self.low.max(other.low), self.high.min(other.high));
-        (both.low <= both.high).then_some(both)
+        if both.low <= both.high {
+            Some(both)
+        } else {
+            None
+        }
     }
 
     /// The result of comparing any value of this with any of `other`, if it is always the same.
@@ -66,7 +78,7 @@ impl Interval {
     }
 
     /// What an operation of the integer type `ty` can give, if its operands are within `of` them.
-    pub(crate) fn of_op(kernel: &Kernel, ty: Scalar, op: Op, of: impl Fn(Operand) -> Self) -> Self {
+    pub(crate) fn of_op(kernel: &Kernel, ty: Scalar, op: Op, of: &dyn Fn(Operand) -> Self) -> Self {
         let exact = match op {
             Op::Input(Input::ThreadId(axis)) => Some(Self::new(
                 0,
@@ -102,9 +114,11 @@ impl Interval {
             _ => None,
         };
         // A result that may wrap may be anything.
-        exact
-            .filter(|exact| exact.is_within(Self::all(ty)))
-            .unwrap_or(Self::all(ty))
+        let all = Self::all(ty);
+        match exact {
+            Some(exact) if exact.is_within(all) => exact,
+            _ => all,
+        }
     }
 
     /// The results before any wrapping.

@@ -3,7 +3,7 @@
 //! Never sees a statement.
 
 use super::interval::Interval;
-use super::stack_map::StackMap;
+use crate::collections::HashedMap;
 use crate::ids::IdMap;
 use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
 
@@ -23,10 +23,11 @@ enum Undo {
 }
 
 pub(crate) struct Knowledge {
-    /// Each value's type, and its operation once it is defined.
-    values: IdMap<Value, (Scalar, Option<Op>)>,
-    computed: StackMap<(Op, Scalar), Value>,
-    facts: StackMap<Atom, bool>,
+    types: IdMap<Value, Scalar>,
+    /// Each value's operation, once it is defined.
+    ops: IdMap<Value, Option<Op>>,
+    computed: HashedMap<(Op, Scalar), Value>,
+    facts: HashedMap<Atom, bool>,
     held: IdMap<Local, Option<Operand>>,
     /// What each integer can be, where that is less than all of its type.
     ranges: IdMap<Value, Option<Interval>>,
@@ -49,7 +50,7 @@ fn canonical(op: Op) -> Op {
             let (a, b) = sorted(a, b);
             Op::Binary(op, a, b)
         }
-        Op::Compare(op, a, b) if sorted(a, b) != (a, b) => Op::Compare(op.swapped(), b, a),
+        Op::Compare(op, a, b) if sorted(a, b).0 != a => Op::Compare(op.swapped(), b, a),
         _ => op,
     }
 }
@@ -58,20 +59,22 @@ impl Knowledge {
     /// What is known where a kernel starts.
     pub(crate) fn new(kernel: &Kernel) -> Self {
         Self {
-            values: kernel.values.map(|value| (value.ty, None)),
-            computed: StackMap::new(kernel.values.len()),
-            facts: StackMap::new(kernel.values.len()),
+            types: kernel.values.map(|value| value.ty),
+            ops: kernel.values.side_table(None),
+            computed: HashedMap::with_capacity(kernel.values.len()),
+            facts: HashedMap::with_capacity(kernel.values.len()),
             held: kernel
                 .locals
                 .map(|local| Some(Const::zero(local.ty).into())),
-            ranges: kernel.values.map(|_| None),
+            ranges: kernel.values.side_table(None),
             trail: Vec::new(),
         }
     }
 
     /// Makes room for a value that the kernel has just gained.
     pub(crate) fn add_value(&mut self, ty: Scalar) {
-        self.values.push((ty, None));
+        self.types.push(ty);
+        self.ops.push(None);
         self.ranges.push(None);
     }
 
@@ -81,7 +84,9 @@ impl Knowledge {
 
     /// Forgets all that was learnt since `mark`.
     pub(crate) fn undo(&mut self, mark: usize) {
-        for undo in self.trail.drain(mark..).rev() {
+        while self.trail.len() > mark
+            && let Some(undo) = self.trail.pop()
+        {
             match undo {
                 Undo::Computed => self.computed.pop(),
                 Undo::Fact => self.facts.pop(),
@@ -93,37 +98,40 @@ impl Knowledge {
 
     pub(crate) fn ty(&self, operand: Operand) -> Scalar {
         match operand {
-            Operand::Value(value) => self.values[value].0,
+            Operand::Value(value) => self.types[value],
             Operand::Const(constant) => constant.ty(),
         }
     }
 
     pub(crate) fn op(&self, operand: Operand) -> Option<Op> {
-        self.values[operand.value()?].1
+        self.ops[operand.value()?]
     }
 
     pub(crate) fn define(&mut self, kernel: &Kernel, value: Value, op: Op) {
-        self.values[value].1 = Some(op);
-        let ty = self.values[value].0;
+        self.ops[value] = Some(op);
+        let ty = self.types[value];
         if ty.is_int() {
             self.confine(
                 value.into(),
-                Interval::of_op(kernel, ty, op, |a| self.range(a)),
+                Interval::of_op(kernel, ty, op, &|a| self.range(a)),
             );
         }
     }
 
     /// What an integer or a `bool` can be here.
+    #[inline(never)]
     pub(crate) fn range(&self, operand: Operand) -> Interval {
         match operand {
             Operand::Const(constant) => Interval::new(constant.int(), constant.int()),
-            Operand::Value(value) => {
-                self.ranges[value].unwrap_or_else(|| Interval::all(self.values[value].0))
-            }
+            Operand::Value(value) => match self.ranges[value] {
+                Some(range) => range,
+                None => Interval::all(self.types[value]),
+            },
         }
     }
 
     /// Records that an integer is within `bounds`. If it cannot be, no run gets here.
+    #[inline(never)]
     pub(crate) fn confine(&mut self, operand: Operand, bounds: Interval) {
         let before = self.range(operand);
         if let (Operand::Value(value), Some(range)) = (operand, before.meet(bounds))
@@ -159,18 +167,18 @@ impl Knowledge {
 
     /// The first value in scope that has the operation of this one.
     pub(crate) fn first_computed(&mut self, value: Value, op: Op) -> Value {
-        let (op, ty) = (canonical(op), self.values[value].0);
-        let earlier = self.computed.get_or_push((op, ty), value);
-        if earlier.is_none() {
+        let (op, ty) = (canonical(op), self.types[value]);
+        *self.computed.get_or_insert_with((op, ty), || {
             self.trail.push(Undo::Computed);
-        }
-        earlier.unwrap_or(value)
+            value
+        })
     }
 
     pub(crate) fn held(&self, local: Local) -> Option<Operand> {
         self.held[local]
     }
 
+    #[inline(never)]
     pub(crate) fn hold(&mut self, local: Local, value: Option<Operand>) {
         let before = std::mem::replace(&mut self.held[local], value);
         if before != value {
@@ -183,10 +191,10 @@ impl Knowledge {
         let Operand::Value(value) = operand else {
             return operand;
         };
-        match (self.values[value].0, self.ranges[value]) {
+        match (self.types[value], self.ranges[value]) {
             (Scalar::Bool, _) => {
                 let (atom, sense) = self.atom(value);
-                let holds = self.facts.get(&atom).or_else(|| match atom {
+                let holds = self.facts.get(&atom).copied().or_else(|| match atom {
                     Atom::Compare(op, a, b) if self.ty(a).is_int() => {
                         self.range(a).compare(op, self.range(b))
                     }
@@ -237,15 +245,16 @@ impl Knowledge {
     /// Returns whether the fact is new.
     fn record(&mut self, atom: Atom, holds: bool) -> bool {
         let before = self.trail.len();
-        if self.facts.get_or_push(atom, holds).is_none() {
+        self.facts.get_or_insert_with(atom, || {
             self.trail.push(Undo::Fact);
-        }
+            holds
+        });
         self.trail.len() > before
     }
 
     /// The atom behind a `bool`, and whether the two agree.
     fn atom(&self, value: Value) -> (Atom, bool) {
-        match self.values[value].1 {
+        match self.ops[value] {
             // No `not` is defined on another, so this goes one level deep.
             Some(Op::Unary(UnaryOp::Not, Operand::Value(inner))) => {
                 let (atom, sense) = self.atom(inner);

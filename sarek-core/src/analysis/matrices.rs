@@ -4,6 +4,7 @@
 
 use super::dependence::Dependence;
 use super::uniformity::divergence;
+use crate::collections::{CollectVec, SortedSet};
 use crate::ids::Id;
 use crate::ir::{
     Group, Kernel, Local, MatrixType, Memory, Op, Operand, Order, Role, Span, Stmt, StmtKind,
@@ -17,11 +18,13 @@ pub fn has_matrices(kernel: &Kernel) -> bool {
 
 /// The type of every matrix that the kernel makes, in order.
 pub fn matrix_types(kernel: &Kernel) -> Vec<MatrixType> {
-    let mut types = Vec::new();
-    walk(&kernel.body, &mut |stmt| types.extend(stmt.kind.matrix()));
-    types.sort();
-    types.dedup();
-    types
+    let mut types = SortedSet::new();
+    walk(&kernel.body, &mut |stmt| {
+        if let Some(ty) = stmt.kind.matrix() {
+            types.insert(ty);
+        }
+    });
+    types.into_iter().collect_vec()
 }
 
 /// What is wrong with a statement's use of a matrix.
@@ -55,7 +58,7 @@ pub fn matrix_misuses(kernel: &Kernel) -> Vec<(Span, Misuse)> {
         };
         Some((*span, misuse))
     });
-    misuses.collect()
+    misuses.collect_vec()
 }
 
 /// Something that can hold a matrix.
@@ -110,7 +113,7 @@ impl Matrices {
         let count = starts[1] + kernel.memories.len();
         let mut this = Self {
             starts,
-            parents: (0..count).collect(),
+            parents: (0..count).collect_vec(),
             types: vec![None; count],
             orders: vec![None; count],
         };
@@ -127,6 +130,7 @@ impl Matrices {
     }
 
     /// A constant has no class: it stands for a matrix that is never used.
+    #[inline(never)]
     fn class(&self, holder: Holder) -> Option<usize> {
         let mut at = match holder {
             Holder::Operand(operand) => operand.value()?.index(),

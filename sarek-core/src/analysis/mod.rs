@@ -16,7 +16,6 @@ mod poly;
 mod position;
 mod ranges;
 mod sensitivity;
-mod stack_map;
 mod uniformity;
 pub(crate) mod usage;
 mod variables;

@@ -26,6 +26,7 @@ pub(super) struct Point {
 }
 
 pub(crate) struct SiteInfo<'k> {
+    pub(super) site: Site,
     pub(crate) stmt: &'k Stmt,
     /// The position after everything inside the statement.
     pub(crate) end: Site,
@@ -57,10 +58,10 @@ pub(crate) struct Outline<'k> {
 impl<'k> Outline<'k> {
     pub(super) fn of(kernel: &'k Kernel) -> Self {
         let mut outline = Self {
-            sites: IdMap::default(),
+            sites: Vec::with_capacity(kernel.values.len()).into(),
             lists: IdMap::default(),
-            definitions: kernel.values.map(|_| None),
-            labels: kernel.labels.map(|_| None),
+            definitions: kernel.values.side_table(None),
+            labels: kernel.labels.side_table(None),
         };
         outline.add_list(&kernel.body, None, true);
         outline
@@ -84,17 +85,23 @@ impl<'k> Outline<'k> {
 
     /// Returns whether control can go on to the next statement.
     fn add_stmt(&mut self, stmt: &'k Stmt, list: List, reachable: bool) -> bool {
-        let site = self.sites.push(SiteInfo {
+        let site = Site::new(self.sites.len());
+        self.sites.push(SiteInfo {
+            site,
             stmt,
-            end: Site::new(self.sites.len() + 1),
+            end: site.next(),
             reachable,
             list,
             lists: [None; 2],
             exits: Vec::new(),
         });
         match stmt.kind {
-            StmtKind::Let(..) | StmtKind::LoadWide(..) => {
-                for &value in stmt.kind.defined() {
+            StmtKind::Let(value, _) => {
+                self.definitions[value] = Some(site);
+                return true;
+            }
+            StmtKind::LoadWide(ref values, _) => {
+                for &value in values {
                     self.definitions[value] = Some(site);
                 }
                 return true;
@@ -142,9 +149,15 @@ impl<'k> Outline<'k> {
 
     /// The statements directly in a list that control can reach.
     pub(super) fn members(&self, list: List) -> impl Iterator<Item = Site> {
-        let ListInfo { start, end, .. } = self.lists[list];
-        let member = move |site: Site| (site < end && self.sites[site].reachable).then_some(site);
-        std::iter::successors(member(start), move |site| member(self.sites[*site].end))
+        let ListInfo { mut start, end, .. } = self.lists[list];
+        std::iter::from_fn(move || {
+            if start.index() == end.index() || !self.sites[start].reachable {
+                return None;
+            }
+            let member = start;
+            start = self.sites[member].end;
+            Some(member)
+        })
     }
 
     pub(super) fn before(&self, site: Site) -> Point {
@@ -160,7 +173,10 @@ impl<'k> Outline<'k> {
 
     /// The statement that defines an operand, unless that is a constant.
     pub(super) fn definition(&self, operand: Operand) -> Option<Site> {
-        self.definitions[operand.value()?]
+        match operand {
+            Operand::Value(value) => self.definitions[value],
+            Operand::Const(_) => None,
+        }
     }
 
     /// The operation that defines an operand, unless that is a constant.

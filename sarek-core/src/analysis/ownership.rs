@@ -9,8 +9,8 @@
 mod tests;
 
 use super::position::{Positions, scaled};
+use crate::collections::SortedMap;
 use crate::ids::IdMap;
-use crate::ids::sorted::SortedMap;
 use crate::ir::{
     Address, Axis, BinaryOp, CompareOp, Kernel, Memory, Op, Operand, Scalar, Stmt, StmtKind,
     UnaryOp, Value,
@@ -54,7 +54,7 @@ pub(crate) fn claims(
     let mut finder = Finder {
         positions,
         matters: &matters,
-        ops: kernel.values.map(|_| None),
+        ops: kernel.values.side_table(None),
         bounds: Vec::new(),
         has_returned: false,
         parts: SortedMap::new(),

@@ -3,6 +3,7 @@
 //! Never knows what an atom stands for.
 
 use super::Interval;
+use crate::collections::CollectVec;
 
 /// A polynomial has at most this many terms.
 const MAX_TERMS: usize = 12;
@@ -103,9 +104,16 @@ impl Poly {
 
     /// The terms that `keep` accepts.
     pub(crate) fn only(&self, keep: impl Fn(Monomial) -> bool) -> Self {
-        Self(self.0.iter().copied().filter(|term| keep(term.0)).collect())
+        Self(
+            self.0
+                .iter()
+                .copied()
+                .filter(|term| keep(term.0))
+                .collect_vec(),
+        )
     }
 
+    #[inline(never)]
     pub(crate) fn plus(mut self, value: i128) -> Self {
         match self.0.first_mut() {
             Some((Monomial::ONE, offset)) if *offset == -value => drop(self.0.remove(0)),
@@ -116,6 +124,7 @@ impl Poly {
         self
     }
 
+    #[inline(never)]
     pub(crate) fn negated(mut self) -> Self {
         for term in &mut self.0 {
             term.1 = -term.1;
@@ -139,6 +148,7 @@ impl Poly {
         Some(product)
     }
 
+    #[inline(never)]
     fn add_scaled(&self, other: &Self, (factor, scale): Term) -> Option<Self> {
         let mut sum = self.0.clone();
         for &(mut monomial, coefficient) in &other.0 {
@@ -164,6 +174,7 @@ impl Poly {
 
     /// The exact quotient, if there is one.
     pub(crate) fn over(&self, (factor, scale): Term) -> Option<Self> {
+        // Dividing each monomial by the same factor keeps them in order.
         let mut terms = Vec::with_capacity(self.0.len());
         for &(monomial, coefficient) in &self.0 {
             if coefficient % scale != 0 {
@@ -171,12 +182,12 @@ impl Poly {
             }
             terms.push((monomial.over(factor)?, coefficient / scale));
         }
-        terms.sort_unstable();
         Some(Self(terms))
     }
 
     /// The `slope` and `rest` for which this is `slope * top + rest`, where `rest` lacks `top`.
     /// No atom here is greater than `top`.
+    #[inline(never)]
     pub(crate) fn split(&self, top: Atom) -> (Self, Self) {
         let at = self.0.partition_point(|term| term.0 < Monomial::of(top));
         let mut slope = self.0[at..].to_vec();
@@ -187,6 +198,7 @@ impl Poly {
     }
 
     /// Bounds on the value, given those `of` each atom.
+    #[inline(never)]
     pub(crate) fn range(&self, of: impl Fn(Atom) -> Interval) -> Interval {
         let mut sum = Interval::new(0, 0);
         for &(monomial, coefficient) in &self.0 {

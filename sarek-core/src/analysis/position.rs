@@ -2,8 +2,7 @@
 //!
 //! Any of them can be computed anywhere without a fault. Never follows a local or a load.
 
-use std::collections::HashMap;
-
+use crate::collections::{HashedMap, MapEach};
 use crate::ids::IdMap;
 use crate::ir::{
     Axis, BinaryOp, Body, Input, Kernel, Op, Operand, Scalar, Stmt, StmtKind, Value, walk,
@@ -51,11 +50,11 @@ pub(crate) struct Positions {
 impl Positions {
     pub(crate) fn of(kernel: &Kernel) -> Self {
         let mut all = Self {
-            known: kernel.values.map(|_| None),
+            known: kernel.values.side_table(None),
             definitions: Body::new(),
             axes: Axes::default(),
         };
-        let mut firsts = HashMap::new();
+        let mut firsts = HashedMap::default();
         walk(&kernel.body, &mut |stmt| {
             let StmtKind::Let(value, mut op) = stmt.kind else {
                 return;
@@ -65,7 +64,7 @@ impl Positions {
                 return;
             };
             op.for_each_operand_mut(|operand| *operand = all.first(*operand));
-            let first = *firsts.entry((ty, op)).or_insert_with(|| {
+            let first = *firsts.get_or_insert_with((ty, op), || {
                 let (kind, span) = (StmtKind::Let(value, op), stmt.span);
                 all.definitions.push(Stmt { kind, span });
                 value
@@ -76,6 +75,7 @@ impl Positions {
         all
     }
 
+    #[inline(never)]
     pub(crate) fn variation(&self, operand: Operand) -> Option<Variation> {
         match operand {
             Operand::Const(_) => Some(Variation::default()),
@@ -92,7 +92,7 @@ impl Positions {
     /// The statements that compute these [first](Self::first) operands. A global position's
     /// statement is there, but not those of its operands.
     pub(crate) fn slice(&self, wanted: impl IntoIterator<Item = Operand>) -> Body {
-        let mut needed = self.known.map(|_| false);
+        let mut needed = self.known.side_table(false);
         let values = wanted.into_iter().filter_map(Operand::value);
         values.for_each(|value| needed[value] = true);
         let mut slice = Body::new();
@@ -120,7 +120,7 @@ impl Positions {
             return None;
         }
         let id = |axis, factors| Variation {
-            axes: Axis::ALL.map(|each| each == axis),
+            axes: Axis::ALL.map_each(|each| each == axis),
             ids: Some((axis, factors)),
             ..Variation::default()
         };
@@ -161,10 +161,11 @@ impl Positions {
         let ids = match (op, a.ids, b.ids) {
             _ if ty != Scalar::U64 => None,
             (Add, Some((axis, a)), Some((other, b))) if axis == other => {
-                Some((axis, [0, 1].map(|at| a[at].wrapping_add(b[at]))))
+                Some((axis, [0, 1].map_each(|at| a[at].wrapping_add(b[at]))))
             }
             (_, Some((axis, ids)), None) | (Mul, None, Some((axis, ids))) => {
-                let scale = |(_, factor): (_, u64)| (axis, ids.map(|id| id.wrapping_mul(factor)));
+                let scale =
+                    |(_, factor): (_, u64)| (axis, ids.map_each(|id| id.wrapping_mul(factor)));
                 scaled(op, left, right).map(scale)
             }
             _ => None,
@@ -200,5 +201,5 @@ pub(super) fn scaled(op: BinaryOp, a: Operand, b: Operand) -> Option<(Operand, u
 }
 
 fn either(a: Axes, b: Axes) -> Axes {
-    [0, 1, 2].map(|at| a[at] || b[at])
+    [0, 1, 2].map_each(|at| a[at] || b[at])
 }

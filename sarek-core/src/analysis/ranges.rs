@@ -23,8 +23,8 @@ impl Ranges {
     pub(crate) fn of(kernel: &Kernel) -> Self {
         let any = Interval::new(i128::MIN, i128::MAX);
         let mut ranges = Self {
-            results: kernel.values.map(|_| any),
-            operands: kernel.values.map(|_| [any; 2]),
+            results: kernel.values.side_table(any),
+            operands: kernel.values.side_table([any; 2]),
             locals: kernel.locals.map(|local| match is_followed(local.ty) {
                 true => Interval::new(0, 0),
                 false => any,
@@ -33,13 +33,13 @@ impl Ranges {
         // The first guess is that a local holds only zero, and each round widens what that misses.
         for round in 1.. {
             if round > MAX_ROUNDS {
-                ranges.locals = kernel.locals.map(|_| any);
+                ranges.locals = kernel.locals.side_table(any);
             }
             let mut walker = Walker {
                 kernel,
                 known: Knowledge::new(kernel),
                 ranges: &mut ranges,
-                read: kernel.locals.map(|_| false),
+                read: kernel.locals.side_table(false),
                 stale: false,
             };
             walker.list(&kernel.body);

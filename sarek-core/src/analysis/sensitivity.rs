@@ -3,6 +3,7 @@
 //! Never calls a buffer more exact than it is.
 
 use super::Dependence;
+use crate::collections::CollectVec;
 use crate::ids::IdMap;
 use crate::ir::{
     AtomicOp, BinaryOp, Kernel, Memory, Op, Operand, StmtKind, UnaryOp, Value, contains,
@@ -41,7 +42,7 @@ pub fn sensitivities(kernel: &Kernel, memories: &[Memory]) -> Vec<Sensitivity> {
             false => Sensitivity::Rounded,
         }
     };
-    memories.iter().map(of).collect()
+    memories.iter().map(of).collect_vec()
 }
 
 fn written(stmt: &StmtKind) -> Option<Memory> {
@@ -51,7 +52,7 @@ fn written(stmt: &StmtKind) -> Option<Memory> {
 
 /// The values that these statements define.
 fn marked<'k>(kernel: &Kernel, stmts: impl Iterator<Item = &'k StmtKind>) -> IdMap<Value, bool> {
-    let mut marks = kernel.values.map(|_| false);
+    let mut marks = kernel.values.side_table(false);
     stmts
         .flat_map(StmtKind::defined)
         .for_each(|value| marks[*value] = true);
@@ -63,7 +64,7 @@ fn causes<'k>(
     dependence: &Dependence<'k>,
     matters: &dyn Fn(&StmtKind) -> bool,
 ) -> Vec<&'k StmtKind> {
-    let mut is_read = dependence.kernel.memories.map(|_| false);
+    let mut is_read = dependence.kernel.memories.side_table(false);
     loop {
         let slice =
             dependence.slice(|stmt| matters(stmt) || written(stmt).is_some_and(|to| is_read[to]));
@@ -87,7 +88,7 @@ fn causes<'k>(
 
 /// Whether one uses what an atomic read, or their atomic writes do not commute.
 fn follows_atomics(kernel: &Kernel, causes: &[&StmtKind]) -> bool {
-    let (mut kinds, mut follows) = (kernel.memories.map(|_| None), false);
+    let (mut kinds, mut follows) = (kernel.memories.side_table(None), false);
     let atomics = causes.iter().filter(|stmt| {
         matches!(stmt, StmtKind::Let(_, op) if op.writes() || matches!(op, Op::AtomicLoad(_)))
     });

@@ -4,6 +4,7 @@
 
 use super::dependence::{Dependence, Influence, Spread};
 use super::outline::Site;
+use crate::collections::{CollectVec, SortedMap};
 use crate::ids::IdMap;
 use crate::ir::{Group, Input, MAX_SUBGROUP_SIZE, Op, Span, SubgroupInput};
 use crate::verify::Verified;
@@ -38,23 +39,22 @@ pub fn divergent_barriers(kernel: &Verified) -> Vec<DivergentBarrier> {
             group,
         })
     });
-    found.collect()
+    found.collect_vec()
 }
 
 /// The convergent statements whose groups may not reach them together, in order.
 pub(crate) fn out_of_step(dependence: &Dependence) -> Vec<(Site, Group, Influence)> {
     let sites = &dependence.outline.sites;
-    let mut found = Vec::new();
+    let mut found = SortedMap::new();
     for &group in Group::ALL {
         let needs = |site: Site| sites[site].stmt.kind.group() == Some(group);
         if sites.ids().any(needs) {
             let gated = spread(dependence, group).gated.into_iter();
             let gated = gated.filter(|(site, _)| needs(*site));
-            found.extend(gated.map(|(site, influence)| (site, group, influence)));
+            found.extend(gated.map(|(site, influence)| (site, (site, group, influence))));
         }
     }
-    found.sort_by_key(|(site, ..)| *site);
-    found
+    found.into_values().collect_vec()
 }
 
 /// The statements whose result, or whether they run, may differ between the threads of a group.
@@ -81,7 +81,7 @@ fn spread(dependence: &Dependence, group: Group) -> Spread {
         Op::Load(at) => !kernel.is_read_only(at.memory) && !kernel.is_private(at.memory),
         _ => op.address().is_some(),
     };
-    dependence.spread(differs, |op| matches!(op, Op::Vote(..) | Op::Uniform(..)))
+    dependence.spread(&differs, &|op| matches!(op, Op::Vote(..) | Op::Uniform(..)))
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //!
 //! Never changes a kernel.
 
+use crate::collections::CollectVec;
 use crate::ids::IdMap;
 use crate::ir::{
     Address, Input, Kernel, Local, Memory, Op, Operand, StmtKind, Value, contains, walk,
@@ -9,7 +10,7 @@ use crate::ir::{
 
 /// How often each value is read.
 pub(crate) fn use_counts(kernel: &Kernel) -> IdMap<Value, u32> {
-    let mut counts = kernel.values.map(|_| 0);
+    let mut counts = kernel.values.side_table(0);
     walk(&kernel.body, &mut |stmt| {
         stmt.kind.for_each_operand(|operand| {
             if let Operand::Value(value) = operand {
@@ -26,7 +27,7 @@ pub(crate) fn needed(
     kernel: &Kernel,
     index_of: impl Fn(&Address) -> Operand,
 ) -> IdMap<Value, bool> {
-    let (mut needed, mut stmts) = (kernel.values.map(|_| false), Vec::new());
+    let (mut needed, mut stmts) = (kernel.values.side_table(false), Vec::new());
     walk(&kernel.body, &mut |stmt| stmts.push(&stmt.kind));
     for stmt in stmts.into_iter().rev() {
         if let StmtKind::Let(value, op) = *stmt {
@@ -48,13 +49,13 @@ pub(crate) fn needed(
 
 /// The locals that some statement reads or sets, in order.
 pub(crate) fn locals(kernel: &Kernel) -> Vec<Local> {
-    let mut used = kernel.locals.map(|_| false);
+    let mut used = kernel.locals.side_table(false);
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Let(_, Op::Get(local)) | StmtKind::Set(local, _) = stmt.kind {
             used[local] = true;
         }
     });
-    used.ids().filter(|local| used[*local]).collect()
+    used.ids().filter(|local| used[*local]).collect_vec()
 }
 
 /// The most that a kernel does to a memory.
@@ -70,7 +71,7 @@ pub(crate) enum Use {
 
 /// What the kernel does to each memory.
 pub(crate) fn memories(kernel: &Kernel) -> IdMap<Memory, Use> {
-    let mut uses = kernel.memories.map(|_| Use::None);
+    let mut uses = kernel.memories.side_table(Use::None);
     walk(&kernel.body, &mut |stmt| {
         if let Some(at) = stmt.kind.address() {
             let this = match stmt.kind {

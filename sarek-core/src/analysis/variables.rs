@@ -4,9 +4,8 @@
 //! skips every statement that does not write its variable, so it costs the nesting depth and not
 //! the distance. Never knows what is written.
 
-use std::collections::HashMap;
-
 use super::outline::{Outline, Point, Site};
+use crate::collections::HashedMap;
 use crate::ids::{Id, IdMap};
 use crate::ir::{Address, Kernel, Local, Memory, Op, StmtKind, walk};
 
@@ -61,26 +60,25 @@ pub(crate) fn constant_indexed(kernel: &Kernel) -> IdMap<Memory, bool> {
 pub(super) struct Variables {
     /// Each variable's writes, in order.
     writes: IdMap<Var, Vec<Site>>,
-    elements: HashMap<(Memory, u64), Var>,
+    elements: HashedMap<(Memory, u64), Var>,
 }
 
 impl Variables {
     pub(super) fn of(kernel: &Kernel, outline: &Outline) -> Self {
         let simple = constant_indexed(kernel);
         let mut writes: IdMap<Var, _> = kernel.locals.ids().map(|_| Vec::new()).collect();
-        let mut elements = HashMap::new();
-        for (site, info) in outline.sites.iter().filter(|(_, info)| info.reachable) {
+        let mut elements = HashedMap::default();
+        for info in outline.sites.values() {
             let var = match info.stmt.kind {
+                _ if !info.reachable => continue,
                 StmtKind::Set(local, _) => local.into(),
                 StmtKind::Store(at, _) if simple[at.memory] => {
                     let key = element(&at).expect("only constants index this array");
-                    *elements
-                        .entry(key)
-                        .or_insert_with(|| writes.push(Vec::new()))
+                    *elements.get_or_insert_with(key, || writes.push(Vec::new()))
                 }
                 _ => continue,
             };
-            writes[var].push(site);
+            writes[var].push(info.site);
         }
         Self { writes, elements }
     }

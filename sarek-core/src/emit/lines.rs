@@ -2,6 +2,7 @@
 //!
 //! Never knows a target's syntax.
 
+use crate::collections::CollectVec;
 use crate::ids::IdMap;
 use crate::ir::{Kernel, Span};
 
@@ -36,7 +37,7 @@ impl Lines {
         let of = lines.collect();
         let inert = |c: char| if c.is_control() { '?' } else { c };
         let path = |file: &str| file.chars().take(MAX_PATH).map(inert).collect();
-        let files = files.into_iter().map(path).collect();
+        let files = files.into_iter().map(path).collect_vec();
         Self { files, of }
     }
 }

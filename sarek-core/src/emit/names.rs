@@ -11,11 +11,22 @@ const MAX_LEN: usize = 48;
 /// The ASCII letters and digits of `name`, with one `_` for each run of other characters between
 /// them. It may be empty, or start with a digit.
 pub(crate) fn identifier(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric());
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let mut text = words.join("_");
+    let mut text = String::with_capacity(name.len());
+    let mut is_after_gap = false;
+    for &byte in name.as_bytes() {
+        let is_kept = byte.is_ascii_alphanumeric();
+        if is_kept && is_after_gap && !text.is_empty() {
+            text.push('_');
+        }
+        if is_kept {
+            text.push(byte as char);
+        }
+        is_after_gap = !is_kept;
+    }
     text.truncate(MAX_LEN);
-    text.truncate(text.trim_end_matches('_').len());
+    if let [.., b'_'] = text.as_bytes() {
+        text.pop();
+    }
     text
 }
 

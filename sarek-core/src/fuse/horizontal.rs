@@ -4,6 +4,7 @@
 
 use super::splice::splice;
 use super::{Refusal, Room, Unit, check_members, shared, within};
+use crate::collections::{CollectVec, MapEach};
 use crate::ir::math::Math;
 use crate::ir::{Axis, Builder, Input, Kernel, Location, Op, ParamId, StmtKind, walk_mut};
 use crate::layout::{Layout, MAX_PUSH_BYTES, SharedLayout, fused_signature};
@@ -11,11 +12,11 @@ use crate::target::Addressing;
 use crate::transform::verified;
 
 fn kernels<'a>(members: &[&'a Unit]) -> Vec<&'a Kernel> {
-    members.iter().map(|member| &*member.kernel).collect()
+    members.iter().map(|member| &*member.kernel).collect_vec()
 }
 
 fn empty_host(members: &[&Kernel]) -> Kernel {
-    let signatures: Vec<_> = members.iter().map(|member| &member.signature).collect();
+    let signatures: Vec<_> = members.iter().map(|member| &member.signature).collect_vec();
     Kernel::new(fused_signature(&signatures))
 }
 
@@ -27,7 +28,7 @@ impl Unit {
     /// The first reason that they cannot.
     pub fn fit_side_by_side(members: &[&Self], room: Room) -> Result<(), Refusal> {
         let (target, members) = (&members[0].target, kernels(members));
-        let signatures: Vec<_> = members.iter().map(|member| &member.signature).collect();
+        let signatures: Vec<_> = members.iter().map(|member| &member.signature).collect_vec();
         let layout = Layout::fused(&signatures);
         check_members(&members, &layout, target, room)?;
         if target.memory.addressing == Addressing::Bindings {
@@ -63,12 +64,13 @@ impl Unit {
         let params = members
             .iter()
             .map(|member| member.signature.params.map(|_| next()));
-        let params: Vec<_> = params.collect();
+        let params: Vec<_> = params.collect_vec();
 
         let mut b = Builder::new(host, span);
         let block = b.input(Input::BlockId(Axis::X));
         for ((member, params), homes) in members.iter().zip(&params).zip(&homes) {
-            let [offset, size] = [next(), next()].map(|id: ParamId| b.input(Input::Arg(id, 0)));
+            let [offset, size] =
+                [next(), next()].map_each(|id: ParamId| b.input(Input::Arg(id, 0)));
             let own_block = b.sub(block, offset);
             let mut body = splice(&mut b.kernel, member, params, homes);
             walk_mut(&mut body, &mut |stmt| {

@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use crate::collections::{CollectVec, SortedMap};
 use crate::ids::IdMap;
 use crate::ir::{Kernel, Memory, MemoryInfo, Op, Scalar, SharedLen, Space, StmtKind, walk};
 use crate::layout::SharedLayout;
@@ -27,7 +28,7 @@ pub(super) fn overlap(
 ) -> Vec<IdMap<Memory, Option<Memory>>> {
     let mut slots: Vec<(Memory, Scalar)> = Vec::new();
     let homes = |member: &&Kernel| {
-        let mut homes = member.memories.map(|_| None);
+        let mut homes = member.memories.side_table(None);
         for (memory, ty, len) in longest_first(member) {
             let is_free = |slot: Memory| !homes.values().any(|home| *home == Some(slot));
             let free = slots.iter().find(|slot| slot.1 == ty && is_free(slot.0));
@@ -44,13 +45,13 @@ pub(super) fn overlap(
         }
         homes
     };
-    members.iter().map(homes).collect()
+    members.iter().map(homes).collect_vec()
 }
 
 /// Each shared array, with the type of slot that it needs and its length. One of whole words that
 /// is only loaded and stored can be held as bits.
 fn longest_first(member: &Kernel) -> Vec<(Memory, Scalar, u32)> {
-    let mut is_plain = member.memories.map(|_| true);
+    let mut is_plain = member.memories.side_table(true);
     walk(&member.body, &mut |stmt| {
         if let Some(at) = stmt.kind.address() {
             is_plain[at.memory] &= matches!(
@@ -64,11 +65,10 @@ fn longest_first(member: &Kernel) -> Vec<(Memory, Scalar, u32)> {
             return None;
         };
         let as_bits = is_plain[memory] && ty.size() >= 4;
-        Some((memory, if as_bits { ty.unsigned() } else { ty }, len))
+        let slot = if as_bits { ty.unsigned() } else { ty };
+        Some(((Reverse(len), memory), (memory, slot, len)))
     });
-    let mut arrays: Vec<_> = arrays.collect();
-    arrays.sort_by_key(|array| Reverse(array.2));
-    arrays
+    SortedMap::from_iter(arrays).into_values().collect_vec()
 }
 
 /// Makes each access to a slot have the slot's type.

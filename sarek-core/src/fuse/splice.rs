@@ -2,6 +2,7 @@
 //!
 //! Never decides where those statements run.
 
+use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Body, Input, Kernel, Memory, MemoryInfo, Op, Operand, ParamId, Space, StmtKind, walk_mut,
@@ -38,7 +39,7 @@ pub(super) fn splice(
     let memories: IdMap<Memory, Memory> = memories.collect();
 
     let [own, fused] =
-        [member, host].map(|kernel| Layout::new(&kernel.signature, GridUse::default()));
+        [member, host].map_each(|kernel| Layout::new(&kernel.signature, GridUse::default()));
     let input = |input| match input {
         Input::Len(param) => Input::Len(params[param]),
         Input::Arg(param, leaf) => Input::Arg(params[param], leaf),
@@ -52,8 +53,8 @@ pub(super) fn splice(
         }
         other => other,
     };
-    for (&limited, &ceiling) in &member.ceilings {
-        let least = host.ceilings.entry(input(limited)).or_insert(ceiling);
+    for (&limited, &ceiling) in member.ceilings.iter() {
+        let least = host.ceilings.get_or_insert_with(input(limited), || ceiling);
         *least = ceiling.min(*least);
     }
 

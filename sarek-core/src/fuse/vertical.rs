@@ -5,6 +5,7 @@
 
 use super::splice::splice;
 use super::{Refusal, Room, Unit, check_members};
+use crate::collections::CollectVec;
 use crate::ids::{Id, IdMap};
 use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, Stmt, StmtKind, redirect};
 use crate::layout::{GridUse, Layout, SharedLayout};
@@ -68,7 +69,7 @@ fn signature(links: &[Link]) -> Signature {
     let names: Vec<_> = links
         .iter()
         .map(|link| &*link.kernel.signature.name)
-        .collect();
+        .collect_vec();
     Signature {
         name: names.join(" then "),
         params,
@@ -83,7 +84,7 @@ impl Unit {
     ///
     /// The first reason that they cannot.
     pub fn fit_chain(links: &[Link], target: &Target, room: Room) -> Result<(), Refusal> {
-        let members: Vec<&Kernel> = links.iter().map(|link| &*link.kernel).collect();
+        let members: Vec<&Kernel> = links.iter().map(|link| &*link.kernel).collect_vec();
         let grid = GridUse {
             block_id: [true; 3],
             grid_dim: [false; 3],
@@ -103,7 +104,7 @@ impl Unit {
     pub fn chain(links: &[Link], target: &Target) -> Self {
         let mut host = Kernel::new(signature(links));
         for Link { kernel, params } in links {
-            let mut body = splice(&mut host, kernel, params, &kernel.memories.map(|_| None));
+            let mut body = splice(&mut host, kernel, params, &kernel.memories.side_table(None));
             let done = host.labels.push(Some(kernel.signature.name.clone()));
             redirect(&mut body, StmtKind::Return, done);
             if let Some(span) = body.first().map(|stmt| stmt.span) {

@@ -1,5 +1,6 @@
 //! What the interpreter is given to run a kernel on. Never knows a statement.
 
+use crate::collections::CollectVec;
 use crate::ir::{MAX_SUBGROUP_SIZE, Param, ParamKind, Signature};
 use crate::layout::{leaves, size_of};
 
@@ -56,7 +57,10 @@ impl Arg {
             }
             (Self::Buffer { columns, .. }, ParamKind::Soa(_)) => {
                 let fields = leaves(&param.ty).into_iter();
-                holds(fields.map(|leaf| leaf.ty.size().into()).collect(), columns)
+                holds(
+                    fields.map(|leaf| leaf.ty.size().into()).collect_vec(),
+                    columns,
+                )
             }
             (Self::Shared(_), ParamKind::Shared) => true,
             _ => false,

@@ -7,6 +7,7 @@ use super::memory::{Memories, UNWRITTEN, bits_of};
 use super::program::Program;
 use super::subgroup::Subgroup;
 use super::{Event, Launch, Printed, Stop, Watcher};
+use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{Const, Input, Kernel, Location, Memory, Op, Span, SubgroupInput};
 use crate::layout::{field_type, leaves};
@@ -92,11 +93,11 @@ impl<'a> Machine<'a> {
         watcher: Option<&'a mut dyn Watcher>,
     ) -> Result<Self, Stop> {
         let (kernel, code) = (program.kernel(), &program.code);
-        let mut known = Vec::from_iter(code.constants.iter().map(|(&bits, &at)| (at, bits)));
+        let mut known = code.constants.entries().to_vec();
         let mut own_inputs = Vec::new();
-        for (&input, &at) in &code.inputs {
+        for (&input, &at) in code.inputs.iter() {
             match common_input(kernel, launch, input) {
-                Some(bits) => known.push((at, bits)),
+                Some(bits) => known.push((bits, at)),
                 None => own_inputs.push((input, at)),
             }
         }
@@ -126,14 +127,14 @@ impl<'a> Machine<'a> {
         };
         machine.first_registers[kernel.locals.len()..code.variables]
             .fill(u64::from_le_bytes([UNWRITTEN; 8]));
-        for (at, bits) in known {
+        for (bits, at) in known {
             machine.first_registers[at] = bits;
         }
         Ok(machine)
     }
 
     pub(super) fn run_grid(&mut self) -> Result<(), Stop> {
-        let [xs, ys, zs] = [0, 1, 2].map(|axis| self.block_base[axis]..self.grid[axis]);
+        let [xs, ys, zs] = [0, 1, 2].map_each(|axis| self.block_base[axis]..self.grid[axis]);
         if xs.is_empty() || ys.is_empty() {
             return Ok(());
         }
@@ -253,6 +254,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Where the instruction before `pc` comes from.
+    #[inline(never)]
     pub(super) fn location(&self, pc: usize) -> Location {
         self.kernel.spans[self.program.code.spans[pc - 1]].clone()
     }

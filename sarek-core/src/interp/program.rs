@@ -4,11 +4,11 @@
 //! Never leaves out an access, a check or an operation that can stop the launch.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
 
 use super::AccessKind;
 use super::inst::{Element, Inst, Place, Reg, mask};
 use crate::analysis::has_matrices;
+use crate::collections::{HashedMap, SortedMap};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, Const, Input, Kernel, Label, Memory, Notes, Op, Operand, Overflow, OverflowOp, Scalar,
@@ -31,8 +31,8 @@ pub(super) struct Code {
     pub variables: Reg,
     pub arrays: IdMap<Memory, Reg>,
     pub values: IdMap<Value, Reg>,
-    pub constants: HashMap<u64, Reg>,
-    pub inputs: BTreeMap<Input, Reg>,
+    pub constants: HashedMap<u64, Reg>,
+    pub inputs: SortedMap<Input, Reg>,
     pub registers: usize,
 }
 
@@ -59,16 +59,16 @@ impl<'k> Program<'k> {
             kernel: &kernel,
             notes,
             matrix_spans,
-            is_used: kernel.values.map(|_| false),
+            is_used: kernel.values.side_table(false),
             breaks: kernel.labels.map(|_| Vec::new()),
             code: Code {
                 insts: Vec::new(),
                 spans: Vec::new(),
                 variables: end,
                 arrays,
-                values: kernel.values.map(|_| 0),
-                constants: HashMap::new(),
-                inputs: BTreeMap::new(),
+                values: kernel.values.side_table(0),
+                constants: HashedMap::default(),
+                inputs: SortedMap::new(),
                 registers: end,
             },
         };
@@ -169,9 +169,9 @@ impl Flat<'_> {
         } = &mut self.code;
         match operand {
             Operand::Value(value) => values[value],
-            Operand::Const(known) => *constants
-                .entry(known.bits())
-                .or_insert_with(|| take(registers)),
+            Operand::Const(known) => {
+                *constants.get_or_insert_with(known.bits(), || take(registers))
+            }
         }
     }
 
@@ -250,7 +250,7 @@ impl Flat<'_> {
                 let Code {
                     inputs, registers, ..
                 } = &mut self.code;
-                Some(*inputs.entry(input).or_insert_with(|| take(registers)))
+                Some(*inputs.get_or_insert_with(input, || take(registers)))
             }
             Op::Cast(a) if keeps_bits(self.kernel.ty(a)) => Some(self.reg(a)),
             Op::Bitcast(a) | Op::Uniform(_, a) => Some(self.reg(a)),

@@ -4,6 +4,7 @@ use super::inst::{Element, Inst, Place};
 use super::machine::{Machine, Pause, Thread};
 use super::memory::Cell;
 use super::{Access, AccessKind, Event, Record, Stop};
+use crate::collections::CollectVec;
 use crate::ir::{
     Address, AtomicOp, Const, Kernel, Memory, MessageId, Op, Operand, Overflow, PIECE_BYTES,
     Scalar, Span, StmtKind,
@@ -13,6 +14,7 @@ use crate::ir::{
 const TRIPS_PER_TURN: u32 = 4096;
 
 impl Machine<'_> {
+    #[inline(never)]
     pub(super) fn take_turn(&mut self, thread: &mut Thread) -> Result<Pause, Stop> {
         macro_rules! on_f32 {
             ($to:ident, |$($x:ident),*| $result:expr) => {{
@@ -130,6 +132,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn execute(&mut self, thread: &mut Thread, stmt: &StmtKind) -> Result<(), Stop> {
         let values = &self.program.code.values;
         match *stmt {
@@ -282,7 +285,7 @@ impl Machine<'_> {
     fn arguments(&self, thread: &Thread, message: MessageId, args: &[Operand]) -> Vec<u64> {
         let typed = args.iter().zip(&self.kernel.messages[message].args);
         let bits = typed.map(|(arg, ty)| Const::new(*ty, self.read(thread, *arg).bits()).bits());
-        bits.collect()
+        bits.collect_vec()
     }
 
     fn record(&self, message: MessageId, args: Vec<u64>) -> Record {

@@ -16,6 +16,7 @@ pub struct Builder {
 
 impl Builder {
     /// Starts at the end of the kernel's body.
+    #[inline(never)]
     pub fn new(kernel: Kernel, span: Span) -> Self {
         let outer = Vec::new();
         Self {
@@ -32,11 +33,11 @@ impl Builder {
 
     /// Whether the current list has ended in a `Break` or `Return`.
     pub fn is_terminated(&self) -> bool {
-        let last = self.kernel.body.last();
-        last.is_some_and(|stmt| stmt.kind.is_jump())
+        matches!(self.kernel.body.as_slice(), [.., last] if last.kind.is_jump())
     }
 
     /// Appends a statement, or drops it if the current list has ended.
+    #[inline(never)]
     pub fn push(&mut self, kind: StmtKind) {
         if !self.is_terminated() {
             let span = self.span;
@@ -45,11 +46,13 @@ impl Builder {
     }
 
     /// Starts a new list, until the matching [`Builder::close`].
+    #[inline(never)]
     pub fn open(&mut self) {
         self.outer.push(std::mem::take(&mut self.kernel.body));
     }
 
     /// Returns the list that the last [`Builder::open`] started.
+    #[inline(never)]
     pub fn close(&mut self) -> Body {
         let outer = self.outer.pop().expect("every `close` follows an `open`");
         std::mem::replace(&mut self.kernel.body, outer)
@@ -74,7 +77,18 @@ impl Builder {
         then: impl FnOnce(&mut Self),
         otherwise: impl FnOnce(&mut Self),
     ) {
-        let (then, otherwise) = (self.body(then), self.body(otherwise));
+        self.open();
+        then(self);
+        self.open();
+        otherwise(self);
+        self.close_if(test);
+    }
+
+    /// Closes two lists, as the arms of an `if`.
+    #[inline(never)]
+    fn close_if(&mut self, test: Operand) {
+        let otherwise = self.close();
+        let then = self.close();
         self.push(StmtKind::If(test, then, otherwise));
     }
 
@@ -93,27 +107,32 @@ impl Builder {
     }
 
     /// Leaves `label` if `test` holds.
+    #[inline(never)]
     pub(crate) fn break_if(&mut self, test: Operand, label: Label) {
         self.when(test, |b| b.push(StmtKind::Break(label)));
     }
 
     /// Declares a local.
+    #[inline(never)]
     pub fn local(&mut self, ty: Scalar, name: Option<&str>) -> Local {
         let name = name.map(str::to_owned);
         self.kernel.locals.push(Variable { ty, name })
     }
 
     /// Reads a local.
+    #[inline(never)]
     pub fn get(&mut self, local: Local) -> Operand {
         self.op(self.kernel.locals[local].ty, Op::Get(local))
     }
 
     /// Changes a local.
+    #[inline(never)]
     pub fn set(&mut self, local: Local, value: impl Into<Operand>) {
         self.push(StmtKind::Set(local, value.into()));
     }
 
     /// Defines a value of type `ty`, or gives the constant that the operation folds to.
+    #[inline(never)]
     pub fn op(&mut self, ty: Scalar, op: Op) -> Operand {
         if let Some(constant) = op.eval(ty, Operand::constant) {
             return constant.into();
@@ -124,31 +143,37 @@ impl Builder {
     }
 
     /// Reads an input that is a `u32`.
+    #[inline(never)]
     pub fn input(&mut self, input: Input) -> Operand {
         self.op(Scalar::U32, Op::Input(input))
     }
 
     /// Reads memory, as the address's type.
+    #[inline(never)]
     pub fn load(&mut self, address: Address) -> Operand {
         self.op(address.ty, Op::Load(address))
     }
 
     /// Applies a unary operator.
+    #[inline(never)]
     pub fn unary(&mut self, op: UnaryOp, a: Operand) -> Operand {
         self.op(op.result(self.ty(a)), Op::Unary(op, a))
     }
 
     /// Applies a binary operator.
+    #[inline(never)]
     pub fn binary(&mut self, op: BinaryOp, a: Operand, b: impl Into<Operand>) -> Operand {
         self.op(self.ty(a), Op::Binary(op, a, b.into()))
     }
 
     /// Compares two operands.
+    #[inline(never)]
     pub fn compare(&mut self, op: CompareOp, a: Operand, b: impl Into<Operand>) -> Operand {
         self.op(Scalar::Bool, Op::Compare(op, a, b.into()))
     }
 
     /// `a` if `test` holds, else `b`.
+    #[inline(never)]
     pub fn select(
         &mut self,
         test: Operand,
@@ -164,6 +189,7 @@ impl Builder {
     }
 
     /// `a as ty`.
+    #[inline(never)]
     pub fn cast(&mut self, a: Operand, ty: Scalar) -> Operand {
         if self.ty(a) == ty {
             return a;
@@ -172,6 +198,7 @@ impl Builder {
     }
 
     /// The bits of `a`, as a `ty`.
+    #[inline(never)]
     pub fn bitcast(&mut self, a: Operand, ty: Scalar) -> Operand {
         if self.ty(a) == ty {
             return a;

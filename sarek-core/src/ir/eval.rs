@@ -12,6 +12,11 @@ impl Op {
     /// `None` if it reads anything else, if `known` lacks an operand, or for an integer division
     /// that a check must exclude.
     pub fn eval(&self, ty: Scalar, known: impl Fn(Operand) -> Option<Const>) -> Option<Const> {
+        self.eval_with(ty, &known)
+    }
+
+    #[inline(never)]
+    fn eval_with(&self, ty: Scalar, known: &dyn Fn(Operand) -> Option<Const>) -> Option<Const> {
         Some(match *self {
             Self::Unary(op, a) => op.eval(known(a)?),
             Self::Binary(op, a, b) => op.eval(known(a)?, known(b)?)?,
@@ -57,6 +62,7 @@ fn fma(a: Const, b: Const, c: Const) -> Const {
 
 impl UnaryOp {
     /// The operator's result for `a`.
+    #[inline(never)]
     pub fn eval(self, a: Const) -> Const {
         let (ty, bits) = (a.ty(), a.bits());
         let unused = 64 - ty.bits();

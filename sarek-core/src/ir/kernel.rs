@@ -1,10 +1,10 @@
 //! A kernel, and the tables that its statements index.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use super::{Access, Body, Input, Message, Operand, ParamId, Scalar, Signature};
+use crate::collections::SortedMap;
 use crate::ids::IdMap;
 
 crate::ids! {
@@ -30,7 +30,7 @@ pub struct Kernel {
     /// Whether floats may be contracted, and `/` and `sqrt` approximated.
     pub fast_math: bool,
     /// Inputs that every launch keeps between zero and this, inclusive.
-    pub ceilings: BTreeMap<Input, u32>,
+    pub ceilings: SortedMap<Input, u32>,
     /// Each value's type and name.
     pub values: IdMap<Value, Variable>,
     /// Each local's type and name.
@@ -53,7 +53,7 @@ impl Kernel {
         Self {
             signature,
             fast_math: false,
-            ceilings: BTreeMap::new(),
+            ceilings: SortedMap::new(),
             values: IdMap::default(),
             locals: IdMap::default(),
             memories: IdMap::default(),
@@ -65,6 +65,7 @@ impl Kernel {
     }
 
     /// An operand's type.
+    #[inline]
     pub fn ty(&self, operand: Operand) -> Scalar {
         match operand {
             Operand::Value(value) => self.values[value].ty,
@@ -82,6 +83,7 @@ impl Kernel {
     }
 
     /// Whether nothing writes `memory` while the kernel runs.
+    #[inline(never)]
     pub fn is_read_only(&self, memory: Memory) -> bool {
         match self.memories[memory].space {
             Space::Buffer { param, .. } => {

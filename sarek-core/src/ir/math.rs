@@ -26,6 +26,7 @@ shorthands! {
 }
 
 /// The address that is this many scalars further on.
+#[inline(never)]
 pub(crate) fn shifted(b: &mut Builder, mut at: Address, by: impl Into<Operand>) -> Address {
     let by = b.cast(by.into(), b.ty(at.index));
     at.index = b.add(at.index, by);
@@ -54,6 +55,7 @@ pub(crate) struct Encoding {
 }
 
 impl Encoding {
+    #[inline(never)]
     pub fn of(float: Scalar) -> Self {
         let (fraction_bits, bias) = match float {
             Scalar::F32 => (23, 127),

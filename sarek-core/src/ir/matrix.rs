@@ -5,6 +5,7 @@
 
 use super::Scalar;
 use super::op::operators;
+use crate::collections::MapEach;
 
 /// The bytes that one [`CopyAsync`](super::StmtKind::CopyAsync) moves, and the most alignment that
 /// any access needs.
@@ -84,7 +85,7 @@ impl MatrixType {
 
     /// Its rows and columns.
     pub fn extent(self) -> [u32; 2] {
-        let [m, n, k] = self.shape.map(u32::from);
+        let [m, n, k] = self.shape.map_each(u32::from);
         match self.role {
             Role::A => [m, k],
             Role::B => [k, n],
@@ -101,10 +102,7 @@ impl MatrixType {
     /// A, B and C of the product that has this A.
     pub fn product(self) -> [Self; 3] {
         let (entry, shape) = (self.entry, self.shape);
-        [(Role::A, entry), (Role::B, entry), (Role::C, entry.sum())].map(|(role, entry)| Self {
-            role,
-            entry,
-            shape,
-        })
+        [(Role::A, entry), (Role::B, entry), (Role::C, entry.sum())]
+            .map_each(|(role, entry)| Self { role, entry, shape })
     }
 }

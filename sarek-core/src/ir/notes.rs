@@ -2,16 +2,15 @@
 //!
 //! Never survives a pass: it names the values, spans and memories that the front end made.
 
-use std::collections::BTreeMap;
-
 use super::op::operators;
 use super::{Const, Memory, Operand, Span, Value};
+use crate::collections::SortedMap;
 
 /// Notes on a kernel as the front end wrote it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Notes {
     /// The arithmetic that debug Rust checks, each by the value at whose definition it happens.
-    pub overflows: BTreeMap<Value, Overflow>,
+    pub overflows: SortedMap<Value, Overflow>,
     /// The calls of `block::` functions. Their barriers are promised for the `scratch` alone.
     pub collectives: Vec<Span>,
     /// The shared arrays of those calls.

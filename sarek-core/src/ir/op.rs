@@ -19,6 +19,7 @@ pub enum Operand {
 
 impl Operand {
     /// The constant, if this is one.
+    #[inline(always)]
     pub fn constant(self) -> Option<Const> {
         match self {
             Self::Const(constant) => Some(constant),
@@ -27,6 +28,7 @@ impl Operand {
     }
 
     /// The value, if this is one.
+    #[inline(always)]
     pub fn value(self) -> Option<Value> {
         match self {
             Self::Value(value) => Some(value),
@@ -36,6 +38,7 @@ impl Operand {
 }
 
 impl From<Value> for Operand {
+    #[inline(always)]
     fn from(value: Value) -> Self {
         Self::Value(value)
     }
@@ -319,6 +322,39 @@ impl AtomicOp {
     }
 }
 
+/// Calls `$f` on a reference to each operand of `$op`, or after a `*` on the operand itself.
+macro_rules! visit_operands {
+    ($op:expr, $f:ident $($deref:tt)?) => {
+        match $op {
+            Op::Input(_) | Op::Get(_) => {}
+            Op::Unary(_, a)
+            | Op::Cast(a)
+            | Op::Bitcast(a)
+            | Op::Vote(_, a)
+            | Op::Uniform(_, a)
+            | Op::MatrixFill(_, a)
+            | Op::Load(Address { index: a, .. })
+            | Op::AtomicLoad(Address { index: a, .. }) => $f($($deref)? a),
+            Op::Binary(_, a, b)
+            | Op::Compare(_, a, b)
+            | Op::Shuffle(_, a, b)
+            | Op::MatrixLoad(_, _, Address { index: a, .. }, b)
+            | Op::Atomic(_, Address { index: a, .. }, b) => {
+                $f($($deref)? a);
+                $f($($deref)? b);
+            }
+            Op::Fma(a, b, c, _)
+            | Op::Select(a, b, c)
+            | Op::MatrixMulAdd(_, a, b, c)
+            | Op::CompareExchange(Address { index: a, .. }, b, c) => {
+                $f($($deref)? a);
+                $f($($deref)? b);
+                $f($($deref)? c);
+            }
+        }
+    };
+}
+
 impl Op {
     /// The memory that the operation touches, if any.
     pub fn address(&self) -> Option<&Address> {
@@ -334,6 +370,7 @@ impl Op {
 
     /// Whether the operation gives the same result, and does no harm, wherever its operands are
     /// in scope.
+    #[inline(never)]
     pub(crate) fn is_harmless(&self) -> bool {
         match self {
             Self::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => divisor
@@ -345,6 +382,7 @@ impl Op {
     }
 
     /// Whether the operation changes memory.
+    #[inline(always)]
     pub fn writes(&self) -> bool {
         matches!(self, Self::Atomic(..) | Self::CompareExchange(..))
     }
@@ -354,7 +392,10 @@ impl Op {
         match *self {
             Self::Shuffle(..) | Self::Vote(..) => Some(Group::Subgroup),
             Self::Uniform(group, _) => Some(group),
-            _ => self.matrix().map(|_| Group::Subgroup),
+            Self::MatrixFill(..) | Self::MatrixLoad(..) | Self::MatrixMulAdd(..) => {
+                Some(Group::Subgroup)
+            }
+            _ => None,
         }
     }
 
@@ -375,42 +416,25 @@ impl Op {
     }
 
     /// Calls `f` on each operand.
+    #[inline(always)]
     pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
-        { *self }.visit_mut(&mut |operand| f(*operand));
+        self.visit(&mut f);
     }
 
     /// Calls `f` on each operand, which it may replace.
+    #[inline(always)]
     pub fn for_each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand)) {
         self.visit_mut(&mut f);
     }
 
+    // These two are not generic, so that they are compiled once and not for each caller.
+    #[inline(never)]
+    pub(super) fn visit(&self, f: &mut dyn FnMut(Operand)) {
+        visit_operands!(self, f *);
+    }
+
+    #[inline(never)]
     pub(super) fn visit_mut(&mut self, f: &mut dyn FnMut(&mut Operand)) {
-        match self {
-            Self::Input(_) | Self::Get(_) => {}
-            Self::Unary(_, a)
-            | Self::Cast(a)
-            | Self::Bitcast(a)
-            | Self::Vote(_, a)
-            | Self::Uniform(_, a)
-            | Self::MatrixFill(_, a)
-            | Self::Load(Address { index: a, .. })
-            | Self::AtomicLoad(Address { index: a, .. }) => f(a),
-            Self::Binary(_, a, b)
-            | Self::Compare(_, a, b)
-            | Self::Shuffle(_, a, b)
-            | Self::MatrixLoad(_, _, Address { index: a, .. }, b)
-            | Self::Atomic(_, Address { index: a, .. }, b) => {
-                f(a);
-                f(b);
-            }
-            Self::Fma(a, b, c, _)
-            | Self::Select(a, b, c)
-            | Self::MatrixMulAdd(_, a, b, c)
-            | Self::CompareExchange(Address { index: a, .. }, b, c) => {
-                f(a);
-                f(b);
-                f(c);
-            }
-        }
+        visit_operands!(self, f);
     }
 }

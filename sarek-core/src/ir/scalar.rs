@@ -44,6 +44,7 @@ impl Scalar {
     }
 
     /// The size in memory, in bytes.
+    #[inline(always)]
     pub const fn size(self) -> u32 {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -54,21 +55,25 @@ impl Scalar {
     }
 
     /// The size in memory, in bits.
+    #[inline(always)]
     pub const fn bits(self) -> u32 {
         self.size() * 8
     }
 
     /// Whether this is `f32` or `f64`.
+    #[inline(always)]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
     /// Whether this is an integer type, signed or not.
+    #[inline(always)]
     pub fn is_int(self) -> bool {
-        !self.is_float() && self != Self::Bool
+        !matches!(self, Self::Bool | Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer type.
+    #[inline(always)]
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -114,12 +119,13 @@ pub struct Const {
 impl Const {
     /// The value of `ty` that has the low bits of `bits`.
     pub fn new(ty: Scalar, bits: u64) -> Self {
-        let width = if ty == Scalar::Bool { 1 } else { ty.bits() };
+        let width = if let Scalar::Bool = ty { 1 } else { ty.bits() };
         let bits = bits & (u64::MAX >> (64 - width));
         Self { ty, bits }
     }
 
     /// The value of `ty` that `value as ty` gives.
+    #[inline(never)]
     pub fn number(ty: Scalar, value: i128) -> Self {
         match ty {
             Scalar::F32 => (value as f32).into(),
@@ -144,11 +150,13 @@ impl Const {
     }
 
     /// The constant's type.
+    #[inline(always)]
     pub fn ty(self) -> Scalar {
         self.ty
     }
 
     /// The constant's bits, zero-extended.
+    #[inline(always)]
     pub fn bits(self) -> u64 {
         self.bits
     }

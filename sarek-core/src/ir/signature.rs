@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Scalar;
+use crate::collections::CollectVec;
 use crate::ids::IdMap;
 
 crate::ids! {
@@ -123,7 +124,7 @@ impl fmt::Display for Type {
             Self::Array(element, len) => write!(f, "[{element}; {len}]"),
             Self::Tuple(fields) => {
                 let comma = if fields.len() == 1 { "," } else { "" };
-                let fields: Vec<_> = fields.iter().map(Self::to_string).collect();
+                let fields: Vec<_> = fields.iter().map(Self::to_string).collect_vec();
                 write!(f, "({}{comma})", fields.join(", "))
             }
             Self::Named(name, _) => f.write_str(name),

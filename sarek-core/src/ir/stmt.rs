@@ -114,8 +114,44 @@ impl<T> DoubleEndedIterator for Bodies<T> {
     }
 }
 
+/// Calls `$f` on a reference to each operand of `$stmt`, or after a `*` on the operand itself. An
+/// access's indices come first.
+macro_rules! visit_operands {
+    ($stmt:expr, $visit:ident, $f:ident $($deref:tt)?) => {
+        match $stmt {
+            Self::Let(_, op) => op.$visit($f),
+            Self::Set(_, a) | Self::If(a, ..) | Self::LoadWide(_, Address { index: a, .. }) => {
+                $f($($deref)? a);
+            }
+            Self::Store(Address { index: a, .. }, b)
+            | Self::AtomicStore(Address { index: a, .. }, b)
+            | Self::CopyAsync(Address { index: a, .. }, Address { index: b, .. }) => {
+                $f($($deref)? a);
+                $f($($deref)? b);
+            }
+            Self::MatrixStore(_, _, Address { index: a, .. }, b, c) => {
+                [a, b, c].into_iter().for_each(|a| $f($($deref)? a));
+            }
+            Self::Check(a, _, rest) | Self::StoreWide(Address { index: a, .. }, rest) => {
+                $f($($deref)? a);
+                rest.into_iter().for_each(|a| $f($($deref)? a));
+            }
+            Self::Print(_, args) => args.into_iter().for_each(|a| $f($($deref)? a)),
+            Self::Block(..) | Self::Loop(..) | Self::Break(_) | Self::Return => {}
+            Self::Barrier | Self::CommitCopies | Self::WaitCopies(_) | Self::Fence(_) => {}
+        }
+    };
+}
+
 impl StmtKind {
+    /// Whether this is an `if`, a block or a loop.
+    #[inline(always)]
+    pub fn has_bodies(&self) -> bool {
+        matches!(self, Self::If(..) | Self::Block(..) | Self::Loop(..))
+    }
+
     /// The statement lists directly inside this statement.
+    #[inline(never)]
     pub fn bodies(&self) -> impl DoubleEndedIterator<Item = &Body> {
         match self {
             Self::If(_, then, otherwise) => Bodies(Some(then), Some(otherwise)),
@@ -125,6 +161,7 @@ impl StmtKind {
     }
 
     /// The statement lists directly inside this statement, mutably.
+    #[inline(never)]
     pub fn bodies_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Body> {
         match self {
             Self::If(_, then, otherwise) => Bodies(Some(then), Some(otherwise)),
@@ -134,6 +171,7 @@ impl StmtKind {
     }
 
     /// The memory that this statement itself touches, if any. A copy also has a [source](Self::source).
+    #[inline(never)]
     pub fn address(&self) -> Option<&Address> {
         match self {
             Self::Let(_, op) => op.address(),
@@ -170,7 +208,9 @@ impl StmtKind {
 
     /// Calls `f` on its address and on a copy's source, which it may replace.
     pub(crate) fn for_each_address_mut(&mut self, f: &mut dyn FnMut(&mut Address)) {
-        self.address_mut().into_iter().for_each(&mut *f);
+        if let Some(at) = self.address_mut() {
+            f(at);
+        }
         if let Self::CopyAsync(_, from) = self {
             f(from);
         }
@@ -241,6 +281,7 @@ impl StmtKind {
     }
 
     /// Whether this is a `Break` or a `Return`.
+    #[inline(always)]
     pub fn is_jump(&self) -> bool {
         matches!(self, Self::Break(_) | Self::Return)
     }
@@ -251,63 +292,24 @@ impl StmtKind {
     }
 
     /// Calls `f` on each operand of this statement itself.
+    #[inline(always)]
     pub fn for_each_operand(&self, mut f: impl FnMut(Operand)) {
         self.visit(&mut f);
     }
 
-    // This and the like are not generic, so that they are compiled once and not for each caller.
-    fn visit(&self, f: &mut dyn FnMut(Operand)) {
-        match self {
-            Self::Let(_, op) => op.for_each_operand(f),
-            Self::Set(_, a) | Self::If(a, ..) => f(*a),
-            Self::Store(at, a) | Self::AtomicStore(at, a) => [at.index, *a].into_iter().for_each(f),
-            Self::Check(a, _, args) => std::iter::once(a).chain(args).copied().for_each(f),
-            Self::Print(_, args) => args.iter().copied().for_each(f),
-            Self::LoadWide(_, at) => f(at.index),
-            Self::MatrixStore(_, _, at, stride, a) => {
-                [at.index, *stride, *a].into_iter().for_each(f)
-            }
-            Self::CopyAsync(to, from) => [to.index, from.index].into_iter().for_each(f),
-            Self::StoreWide(at, all) => std::iter::once(&at.index).chain(all).copied().for_each(f),
-            Self::Block(..)
-            | Self::Loop(..)
-            | Self::Break(_)
-            | Self::Return
-            | Self::Barrier
-            | Self::CommitCopies
-            | Self::WaitCopies(_)
-            | Self::Fence(_) => {}
-        }
-    }
-
     /// Calls `f` on each operand of this statement itself, which it may replace.
+    #[inline(always)]
     pub fn for_each_operand_mut(&mut self, mut f: impl FnMut(&mut Operand)) {
         self.visit_mut(&mut f);
     }
 
+    #[inline(never)]
+    fn visit(&self, f: &mut dyn FnMut(Operand)) {
+        visit_operands!(self, visit, f *);
+    }
+
+    #[inline(never)]
     fn visit_mut(&mut self, f: &mut dyn FnMut(&mut Operand)) {
-        match self {
-            Self::Let(_, op) => op.visit_mut(f),
-            Self::Set(_, a) | Self::If(a, ..) => f(a),
-            Self::Store(at, a) | Self::AtomicStore(at, a) => {
-                [&mut at.index, a].into_iter().for_each(f);
-            }
-            Self::Check(a, _, args) => std::iter::once(a).chain(args).for_each(f),
-            Self::Print(_, args) => args.iter_mut().for_each(f),
-            Self::LoadWide(_, at) => f(&mut at.index),
-            Self::MatrixStore(_, _, at, stride, a) => {
-                [&mut at.index, stride, a].into_iter().for_each(f)
-            }
-            Self::CopyAsync(to, from) => [&mut to.index, &mut from.index].into_iter().for_each(f),
-            Self::StoreWide(at, all) => std::iter::once(&mut at.index).chain(all).for_each(f),
-            Self::Block(..)
-            | Self::Loop(..)
-            | Self::Break(_)
-            | Self::Return
-            | Self::Barrier
-            | Self::CommitCopies
-            | Self::WaitCopies(_)
-            | Self::Fence(_) => {}
-        }
+        visit_operands!(self, visit_mut, f);
     }
 }

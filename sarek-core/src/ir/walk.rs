@@ -5,16 +5,22 @@
 use super::{Label, Stmt, StmtKind};
 
 /// Calls `f` on every statement at any depth, each before those inside it.
-pub fn walk<'a>(body: &'a [Stmt], f: &mut dyn FnMut(&'a Stmt)) {
-    for stmt in body {
+#[inline(never)]
+pub fn walk<'a>(mut body: &'a [Stmt], f: &mut dyn FnMut(&'a Stmt)) {
+    // Unoptimised, a slice pattern is several times as fast as an iterator.
+    while let [stmt, rest @ ..] = body {
         f(stmt);
-        for inner in stmt.kind.bodies() {
-            walk(inner, f);
+        if stmt.kind.has_bodies() {
+            for inner in stmt.kind.bodies() {
+                walk(inner, f);
+            }
         }
+        body = rest;
     }
 }
 
 /// How many statements there are, at any depth.
+#[inline(never)]
 pub fn size(body: &[Stmt]) -> usize {
     let mut statements = 0;
     walk(body, &mut |_| statements += 1);
@@ -22,18 +28,31 @@ pub fn size(body: &[Stmt]) -> usize {
 }
 
 /// Whether `wanted` accepts a statement at any depth.
-pub fn contains(body: &[Stmt], wanted: impl Fn(&StmtKind) -> bool + Copy) -> bool {
-    let inside = |stmt: &Stmt| stmt.kind.bodies().any(|inner| contains(inner, wanted));
-    body.iter().any(|stmt| wanted(&stmt.kind) || inside(stmt))
+pub fn contains(body: &[Stmt], wanted: impl Fn(&StmtKind) -> bool) -> bool {
+    #[inline(never)]
+    fn search(mut body: &[Stmt], wanted: &dyn Fn(&StmtKind) -> bool) -> bool {
+        while let [Stmt { kind, .. }, rest @ ..] = body {
+            if wanted(kind) || kind.has_bodies() && kind.bodies().any(|it| search(it, wanted)) {
+                return true;
+            }
+            body = rest;
+        }
+        false
+    }
+    search(body, &wanted)
 }
 
 /// Like [`walk`], but `f` may change each statement.
-pub fn walk_mut(body: &mut [Stmt], f: &mut dyn FnMut(&mut Stmt)) {
-    for stmt in body {
+#[inline(never)]
+pub fn walk_mut(mut body: &mut [Stmt], f: &mut dyn FnMut(&mut Stmt)) {
+    while let [stmt, rest @ ..] = body {
         f(stmt);
-        for inner in stmt.kind.bodies_mut() {
-            walk_mut(inner, f);
+        if stmt.kind.has_bodies() {
+            for inner in stmt.kind.bodies_mut() {
+                walk_mut(inner, f);
+            }
         }
+        body = rest;
     }
 }
 

@@ -1,6 +1,7 @@
 //! The block of scalars that a launch passes, and the bindings of its buffers.
 
 use super::leaves;
+use crate::collections::{CollectVec, MapEach};
 use crate::ir::{
     Axis, Input, Kernel, Op, Param, ParamId, ParamKind, Scalar, Signature, Space, StmtKind, Type,
     walk,
@@ -29,14 +30,14 @@ pub fn field_type(ty: Scalar) -> Scalar {
 /// If there is no member.
 pub fn fused_signature(members: &[&Signature]) -> Signature {
     let pair = |member| {
-        ["offset", "size"].map(|what| Param {
+        ["offset", "size"].map_each(|what| Param {
             name: format!("member_{member}_{what}"),
             ty: Type::Scalar(Scalar::U32),
             kind: ParamKind::Value,
         })
     };
     let own = members.iter().flat_map(|member| member.params.values());
-    let names: Vec<_> = members.iter().map(|member| &*member.name).collect();
+    let names: Vec<_> = members.iter().map(|member| &*member.name).collect_vec();
     Signature {
         name: names.join(" + "),
         params: own

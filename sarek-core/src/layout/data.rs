@@ -2,6 +2,7 @@
 //!
 //! Sizes saturate, so that an absurd type meets a limit instead of wrapping.
 
+use crate::collections::CollectVec;
 use crate::ir::{Scalar, Type};
 
 /// One scalar inside a value.
@@ -111,7 +112,7 @@ pub fn size_of(ty: &Type) -> u64 {
 pub fn field_offsets(fields: &[Type]) -> Vec<u64> {
     let mut placer = Placer::new();
     let offsets = fields.iter().map(|field| placer.place(Shape::of(field)));
-    offsets.collect()
+    offsets.collect_vec()
 }
 
 /// How many [`leaves`] `ty` has, without listing them.

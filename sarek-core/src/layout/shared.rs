@@ -60,17 +60,21 @@ impl SharedLayout {
                     }
                 }
                 Space::Shared(ty, SharedLen::PerElement(param, per_element)) => {
-                    sized.push(SharedArray {
-                        memory,
-                        ty,
-                        param,
-                        per_element,
-                    });
+                    let at =
+                        sized.partition_point(|other: &SharedArray| other.ty.size() >= ty.size());
+                    sized.insert(
+                        at,
+                        SharedArray {
+                            memory,
+                            ty,
+                            param,
+                            per_element,
+                        },
+                    );
                 }
                 _ => {}
             }
         }
-        sized.sort_by_key(|array| std::cmp::Reverse(array.ty.size()));
         Self {
             fixed_bytes,
             overflow,

@@ -5,6 +5,7 @@
 use std::mem::take;
 
 use crate::analysis::usage;
+use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::math::{Math, shifted};
 use crate::ir::{
@@ -73,8 +74,8 @@ pub(crate) fn by_words(mut kernel: Kernel) -> Kernel {
 /// An array of `u32`s is left out, since a matrix's access could not be told from one to words.
 fn packable(kernel: &Kernel) -> IdMap<Memory, bool> {
     let (mut is_copied, mut suits) = (
-        kernel.memories.map(|_| false),
-        kernel.memories.map(|_| true),
+        kernel.memories.side_table(false),
+        kernel.memories.side_table(true),
     );
     walk(&kernel.body, &mut |stmt| match stmt.kind {
         StmtKind::CopyAsync(to, _) => is_copied[to.memory] = to.ty != Scalar::U32,
@@ -123,7 +124,7 @@ fn list(b: &mut Builder, packed: &IdMap<Memory, bool>, body: Body) {
                     name: None,
                 };
                 let (piece, from) = (
-                    [(); 4].map(|()| b.kernel.values.push(word())),
+                    [(); 4].map_each(|()| b.kernel.values.push(word())),
                     as_words(b, *from),
                 );
                 b.push(StmtKind::LoadWide(piece.to_vec(), from));
@@ -151,7 +152,7 @@ fn list(b: &mut Builder, packed: &IdMap<Memory, bool>, body: Body) {
 }
 
 fn store(b: &mut Builder, packed: &IdMap<Memory, bool>, to: Address, piece: [Value; 4]) {
-    let piece = piece.map(Operand::from);
+    let piece = piece.map_each(Operand::from);
     if packed[to.memory] {
         let to = as_words(b, to);
         return b.push(StmtKind::StoreWide(to, piece.to_vec()));
@@ -161,7 +162,7 @@ fn store(b: &mut Builder, packed: &IdMap<Memory, bool>, to: Address, piece: [Val
         let mut bits = b.shr(piece[byte as usize / 4], byte % 4 * 8);
         if to.ty.size() == 8 {
             let [low, high] =
-                [bits, piece[byte as usize / 4 + 1]].map(|word| b.cast(word, Scalar::U64));
+                [bits, piece[byte as usize / 4 + 1]].map_each(|word| b.cast(word, Scalar::U64));
             let high = b.shl(high, 32u32);
             bits = b.or(high, low);
         }

@@ -11,6 +11,7 @@
 //! succeed more often.
 
 use super::parts::{Parts, join, normalize, round, split};
+use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{
     BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, Subnormals, UnaryOp,
@@ -92,12 +93,13 @@ fn bit_by_bit(
     top: u64,
     cost: impl FnOnce(&mut Builder, Operand, Operand) -> Operand,
 ) -> (Operand, Operand) {
-    let [rest, digits, bit] = ["rest", "digits", "bit"].map(|name| b.local(f.uint, Some(name)));
+    let [rest, digits, bit] =
+        ["rest", "digits", "bit"].map_each(|name| b.local(f.uint, Some(name)));
     b.set(rest, first_remainder);
     b.set(digits, f.int(0));
     b.set(bit, f.int(top));
     b.repeat(LoopHints::FINITE, |b, done| {
-        let [remainder, so_far, this] = [rest, digits, bit].map(|local| b.get(local));
+        let [remainder, so_far, this] = [rest, digits, bit].map_each(|local| b.get(local));
         let cost = cost(b, so_far, this);
         let (fits, reduced) = (b.ge(remainder, cost), b.sub(remainder, cost));
         let remainder = b.select(fits, reduced, remainder);
@@ -126,11 +128,11 @@ fn align(b: &mut Builder, f: Encoding, x: Parts, y: Parts) -> (Parts, Operand) {
 }
 
 fn divide(b: &mut Builder, f: Encoding, x: Operand, y: Operand) -> Operand {
-    let bits = [x, y].map(|a| b.bitcast(a, f.uint));
-    let magnitudes = bits.map(|bits| f.magnitude(b, bits));
-    let [x, y] = magnitudes.map(|magnitude| split(b, f, magnitude));
+    let bits = [x, y].map_each(|a| b.bitcast(a, f.uint));
+    let magnitudes = bits.map_each(|bits| f.magnitude(b, bits));
+    let [x, y] = magnitudes.map_each(|magnitude| split(b, f, magnitude));
 
-    let [x_scaled, y_scaled] = [x, y].map(|parts| scaled(b, f, parts.mantissa));
+    let [x_scaled, y_scaled] = [x, y].map_each(|parts| scaled(b, f, parts.mantissa));
     let rough = b.cast(y_scaled, Scalar::F32);
     let root = b.unary(UnaryOp::FastRsqrt, rough);
     let reciprocal = b.mul(root, root);
@@ -180,7 +182,7 @@ fn divide_slowly(b: &mut Builder, f: Encoding, [x, y]: [Operand; 2], result: Loc
         b.set(result, bits);
     };
     b.branch(special, specials, |b| {
-        let [x, y] = [x, y].map(|magnitude| normalize(b, f, magnitude));
+        let [x, y] = [x, y].map_each(|magnitude| normalize(b, f, magnitude));
         let (Parts { mantissa, exponent }, _) = align(b, f, x, y);
         // Two extra bits, of which the last also says whether anything was left over.
         let (digits, rest) = bit_by_bit(b, f, mantissa, f.unit << 2, |_, _, _| y.mantissa);

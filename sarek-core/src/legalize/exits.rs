@@ -2,7 +2,7 @@
 //!
 //! Never adds a loop.
 
-use crate::ids::sorted::SortedMap;
+use crate::collections::{SortedMap, SortedSet};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Builder, Kernel, Label, Local, Scalar, Span, Stmt, StmtKind, walk};
 
@@ -16,7 +16,7 @@ const MAX_OUTER_BLOCKS: u32 = 6;
 /// Replaces each block that `if` and `else` can express, then passes each longer break outwards
 /// through a flag. A flag is tested after the construct that it leaves, never inside it.
 pub(crate) fn structure(mut kernel: Kernel) -> Kernel {
-    let mut breaks = kernel.labels.map(|_| 0);
+    let mut breaks = kernel.labels.side_table(0);
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Break(label) = stmt.kind {
             breaks[label] += 1;
@@ -158,10 +158,7 @@ fn relay_breaks(b: &mut Builder, body: Body, innermost: Option<Label>, flags: &m
         b.push(kind);
 
         if let (Some(_), Some(innermost)) = (own, innermost) {
-            let mut raised = flags.raised.split_off(earlier);
-            raised.sort();
-            raised.dedup();
-            for label in raised {
+            for label in SortedSet::from_iter(flags.raised.split_off(earlier)) {
                 let is_set = b.get(flags.of[&label]);
                 b.break_if(is_set, innermost);
                 if label != innermost {

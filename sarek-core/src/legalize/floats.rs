@@ -3,6 +3,7 @@
 //! Vulkan's float controls cover arithmetic, but neither conversions to integers nor the rounding
 //! functions of `GLSL.std.450`. Never sees an 8- or 16-bit value.
 
+use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{
     BinaryOp, Builder, CompareOp, Const, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp, walk,
@@ -30,7 +31,7 @@ pub(crate) fn reciprocal_roots(kernel: Kernel) -> Kernel {
     if !kernel.fast_math {
         return kernel;
     }
-    let mut squares = kernel.values.map(|_| None);
+    let mut squares = kernel.values.side_table(None);
     rewrite::statements(kernel, |b, stmt| match *stmt {
         StmtKind::Let(root, Op::Unary(UnaryOp::Sqrt, a)) if b.ty(a) == Scalar::F32 => {
             squares[root] = Some(a);
@@ -53,8 +54,8 @@ pub(crate) fn reciprocal_roots(kernel: Kernel) -> Kernel {
 /// arithmetic reads the result. So does an `Abs` that is only compared with normal constants.
 pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
     use BinaryOp::{Add, Div, Mul, Sub};
-    let mut bits_are_seen = kernel.values.map(|_| false);
-    let mut subnormals_matter = kernel.values.map(|_| false);
+    let mut bits_are_seen = kernel.values.side_table(false);
+    let mut subnormals_matter = kernel.values.side_table(false);
     walk(&kernel.body, &mut |stmt| {
         let is_arithmetic = match stmt.kind {
             StmtKind::Let(_, Op::Compare(_, _, Operand::Const(bound))) if is_normal(bound) => {
@@ -195,7 +196,7 @@ pub(crate) fn saturate_casts(kernel: Kernel) -> Kernel {
         let a = truncated(b, ty, op)?;
         let (float, min, max) = (b.ty(a), Const::min(ty), Const::max(ty));
         // Zero and powers of two, so both are exact.
-        let [low, high] = [min.int(), max.int() + 1].map(|bound| Const::number(float, bound));
+        let [low, high] = [min.int(), max.int() + 1].map_each(|bound| Const::number(float, bound));
         let (above, below) = (b.gt(a, low), b.lt(a, high));
         let fits = b.and(above, below);
         let safe = b.select(fits, a, Const::zero(float));

@@ -2,7 +2,7 @@
 //!
 //! Never chooses a binding's number: `layout` owns those.
 
-use crate::ids::sorted::SortedMap;
+use crate::collections::SortedMap;
 use crate::ir::math::Math;
 use crate::ir::{Input, Kernel, Op, Scalar, Space, walk};
 use crate::layout::{Binding, Layout};

@@ -4,6 +4,7 @@
 //! Never keeps a mark of uniformity: only the analysis and fault lowering need those.
 
 use crate::analysis::usage;
+use crate::collections::MapEach;
 use crate::ir::math::Math;
 use crate::ir::{
     Axis, BinaryOp, Builder, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar, ShuffleOp,
@@ -110,7 +111,7 @@ impl Block {
             return 0u32.into();
         }
         let [id, size, lane] = [SubgroupInput::Id, SubgroupInput::Size, SubgroupInput::Lane]
-            .map(|which| self.input(b, which));
+            .map_each(|which| self.input(b, which));
         let before = b.mul(id, size);
         let number = b.add(before, lane);
         let row = b.div(number, self.shape[..axis as usize].iter().product::<u32>());
@@ -157,7 +158,7 @@ fn by_words(
         }
         ty if ty.size() == 8 => {
             let bits = b.bitcast(a, Scalar::U64);
-            let [low, high] = [bits, b.shr(bits, 32u32)].map(|half| {
+            let [low, high] = [bits, b.shr(bits, 32u32)].map_each(|half| {
                 let word = b.cast(half, Scalar::U32);
                 let word = shuffle(b, word);
                 b.cast(word, Scalar::U64)

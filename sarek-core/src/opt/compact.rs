@@ -2,10 +2,10 @@
 //!
 //! Never changes what a statement does, or the signature.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::mem::take;
 
+use crate::collections::HashedMap;
 use crate::ids::{Id, IdMap};
 use crate::ir::{Kernel, Op, Operand, StmtKind, walk_mut};
 
@@ -19,27 +19,29 @@ struct Renumbering<K, V> {
 impl<K: Id, V: Clone> Renumbering<K, V> {
     fn new(old: IdMap<K, V>) -> Self {
         Self {
-            moved: old.map(|_| None),
+            moved: old.side_table(None),
             new: IdMap::default(),
             old,
         }
     }
 
     fn apply(&mut self, id: &mut K) {
-        *id = *self.moved[*id].get_or_insert_with(|| self.new.push(self.old[*id].clone()));
+        *id = match &mut self.moved[*id] {
+            Some(new) => *new,
+            unmoved => *unmoved.insert(self.new.push(self.old[*id].clone())),
+        };
     }
 
     /// Like [`Renumbering::apply`], but entries that are equal after `adjust` become one.
-    fn merge(&mut self, id: &mut K, seen: &mut HashMap<V, K>, adjust: impl FnOnce(&mut V))
+    #[inline(never)]
+    fn merge(&mut self, id: &mut K, seen: &mut HashedMap<V, K>, adjust: impl FnOnce(&mut V))
     where
         V: Eq + Hash,
     {
         *id = *self.moved[*id].get_or_insert_with(|| {
             let mut entry = self.old[*id].clone();
             adjust(&mut entry);
-            *seen
-                .entry(entry)
-                .or_insert_with_key(|entry| self.new.push(entry.clone()))
+            *seen.get_or_insert_with(entry.clone(), || self.new.push(entry))
         });
     }
 }
@@ -74,7 +76,7 @@ pub(super) fn declarations(mut kernel: Kernel) -> Kernel {
     let mut memories = Renumbering::new(take(&mut kernel.memories));
     let mut messages = Renumbering::new(take(&mut kernel.messages));
     let mut spans = Renumbering::new(take(&mut kernel.spans));
-    let (mut seen_messages, mut seen_spans) = (HashMap::new(), HashMap::new());
+    let (mut seen_messages, mut seen_spans) = (HashedMap::default(), HashedMap::default());
     walk_mut(&mut kernel.body, &mut |stmt| {
         spans.merge(&mut stmt.span, &mut seen_spans, |_| {});
         stmt.kind

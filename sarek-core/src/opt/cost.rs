@@ -2,6 +2,7 @@
 //!
 //! Never knows a device, or how often a loop really runs.
 
+use crate::collections::MapEach;
 use crate::ir::{BinaryOp, Kernel, Op, Scalar, Stmt, StmtKind};
 
 /// A check compares, branches, and keeps the loads after it from starting early.
@@ -27,7 +28,7 @@ pub(super) struct Cost([Work; 2]);
 
 impl Cost {
     pub(super) fn of(kernel: &Kernel, body: &[Stmt]) -> Self {
-        Self([1.0, 8.0].map(|trips| work(kernel, body, trips)))
+        Self([1.0, 8.0].map_each(|trips| work(kernel, body, trips)))
     }
 
     /// Whether a copy that avoided all that it might would pay.

@@ -9,7 +9,7 @@ use crate::ids::IdMap;
 use crate::ir::{Body, Kernel, Op, Stmt, StmtKind, Value};
 
 pub(super) fn invariants(mut kernel: Kernel) -> Kernel {
-    list(&mut kernel.body, 0, &mut kernel.values.map(|_| 0));
+    list(&mut kernel.body, 0, &mut kernel.values.side_table(0));
     kernel
 }
 

@@ -86,6 +86,7 @@ pub struct FloatFaults {
 
 impl FloatFaults {
     /// The faults in `ty`. An integer type has none.
+    #[inline(never)]
     pub(crate) fn of(self, ty: Scalar) -> WidthFaults {
         match ty {
             Scalar::F32 => self.f32,

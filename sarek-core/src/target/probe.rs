@@ -5,6 +5,7 @@
 //! differs from the IR's own definition of the operation marks a fault.
 
 use super::{Target, WidthFaults};
+use crate::collections::{CollectVec, MapEach};
 use crate::ir::math::Encoding;
 use crate::ir::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, Subnormals, UnaryOp};
 use crate::verify::{self, Verified};
@@ -72,7 +73,8 @@ impl Probe {
         }
         // Each loop reads its length from a word, and leaves there the iterations that it made.
         for number in 0..2 {
-            let [limit, before, is_done, after] = [0, 1, 2, 3].map(|at| values + 4 * number + at);
+            let [limit, before, is_done, after] =
+                [0, 1, 2, 3].map_each(|at| values + 4 * number + at);
             let word = self.trials.len() * TRIAL_BYTES / 4 + number;
             body += &format!(
                 "%{limit} u32 = load m0 u32[{word}u32]
@@ -106,7 +108,7 @@ impl Probe {
             words.resize(end, 0);
         }
         words.push(u64::from(ITERATIONS) << 32 | u64::from(ITERATIONS));
-        words.into_iter().flat_map(u64::to_le_bytes).collect()
+        words.into_iter().flat_map(u64::to_le_bytes).collect_vec()
     }
 
     /// [`Target::VULKAN`], with the faults that the buffer shows once the kernel has run.
@@ -142,8 +144,8 @@ impl Probe {
 fn trials(ty: Scalar) -> Vec<Trial> {
     let f = Encoding::of(ty);
     let float = |bits: u64| Const::new(ty, bits);
-    let [zero, tiny, small, least] = [0, 3, 5, f.unit].map(float);
-    let [half, one, huge] = [f.one - f.unit, f.one, f.infinity - f.unit].map(float);
+    let [zero, tiny, small, least] = [0, 3, 5, f.unit].map_each(float);
+    let [half, one, huge] = [f.one - f.unit, f.one, f.infinity - f.unit].map_each(float);
     let above_least = float(f.unit + 1);
     // The last bit of this number's square is lost if the product is rounded.
     let odd = float(f.one + 1);
@@ -205,7 +207,7 @@ fn trials(ty: Scalar) -> Vec<Trial> {
     add(fault, "%r T = fma %a %b %c", &triple[..], fma(triple));
 
     fault = |faults| &mut faults.rewrites;
-    let [minus_zero, minus_one] = [zero, one].map(|a| UnaryOp::Neg.eval(a));
+    let [minus_zero, minus_one] = [zero, one].map_each(|a| UnaryOp::Neg.eval(a));
     add(fault, "%r T = add %a 0.0T", &[minus_zero], zero);
     add(fault, "%r T = mul %a 0.0T", &[minus_one], minus_zero);
     add(fault, "%r T = mul %a %b", &[minus_one, zero], minus_zero);

@@ -100,6 +100,7 @@ impl<'a> Tokens<'a> {
         tokens
     }
 
+    #[inline(never)]
     fn advance(&mut self) {
         let rest = self.rest.trim_ascii_start();
         (self.next, self.rest) = rest.split_at(token_len(rest.as_bytes()));
@@ -109,12 +110,14 @@ impl<'a> Tokens<'a> {
         self.next
     }
 
+    #[inline(never)]
     pub(super) fn error(&self, problem: String) -> SyntaxError {
         let read = &self.text[..self.text.len() - self.rest.len()];
         let line = 1 + read.matches('\n').count();
         SyntaxError { line, problem }
     }
 
+    #[inline(never)]
     pub(super) fn expected(&self, what: &str) -> SyntaxError {
         self.error(match self.next {
             "" => format!("expected {what}, found the end of the text"),
@@ -140,10 +143,16 @@ impl<'a> Tokens<'a> {
     }
 
     /// Takes the next token if it is `word`.
+    #[inline(never)]
     pub(super) fn eat(&mut self, word: &str) -> bool {
-        self.accept(|token| (token == word).then_some(())).is_some()
+        let is_next = self.next == word;
+        if is_next {
+            self.advance();
+        }
+        is_next
     }
 
+    #[inline(never)]
     pub(super) fn expect(&mut self, word: &str) -> Parsed<()> {
         if self.eat(word) {
             return Ok(());
@@ -152,6 +161,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Takes the next token if it is the name of one of `items`.
+    #[inline(never)]
     pub(super) fn named<T: Copy>(&mut self, items: &[T], name: fn(T) -> &'static str) -> Option<T> {
         self.accept(|token| items.iter().copied().find(|item| name(*item) == token))
     }
@@ -175,28 +185,34 @@ impl<'a> Tokens<'a> {
         Ok(items)
     }
 
+    #[inline(never)]
     pub(super) fn count<T: FromStr>(&mut self) -> Parsed<T> {
         self.take("a count", |token| token.parse().ok())
     }
 
+    #[inline(never)]
     pub(super) fn id<K: Id>(&mut self, prefix: &str) -> Parsed<K> {
         let id = self.accept(|token| id(token, prefix));
         id.ok_or_else(|| self.expected(&format!("an id such as `{prefix}0`")))
     }
 
+    #[inline(never)]
     pub(super) fn string(&mut self) -> Parsed<String> {
         self.take("a string", unquote)
     }
 
+    #[inline(never)]
     pub(super) fn optional_string(&mut self) -> Option<String> {
         self.accept(unquote)
     }
 
+    #[inline(never)]
     pub(super) fn scalar(&mut self) -> Parsed<Scalar> {
         let ty = self.named(&Scalar::ALL, Scalar::name);
         ty.ok_or_else(|| self.expected("a type"))
     }
 
+    #[inline(never)]
     pub(super) fn variable(&mut self) -> Parsed<Variable> {
         let (ty, name) = (self.scalar()?, self.optional_string());
         Ok(Variable { ty, name })

@@ -16,7 +16,7 @@ pub fn print_noted(kernel: &Kernel, notes: &Notes) -> String {
 }
 
 fn write(text: &mut String, kernel: &Kernel, notes: &Notes) -> std::fmt::Result {
-    for (value, overflow) in &notes.overflows {
+    for (value, overflow) in notes.overflows.iter() {
         let (value, span, [a, b]) = (value.index(), overflow.span.index(), &overflow.operands);
         let (op, a, b) = (overflow.op.name(), Text(a), Text(b));
         write!(text, "overflow %{value} @{span} {op} {a} {b}")?;

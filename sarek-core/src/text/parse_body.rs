@@ -3,6 +3,7 @@
 //! Never sizes a table by a number in the text.
 
 use super::lex::{self, Parsed, Tokens};
+use crate::collections::CollectVec;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Input, Kernel,
@@ -34,14 +35,22 @@ pub(super) fn body(t: &mut Tokens, kernel: &mut Kernel) -> Parsed<()> {
 }
 
 /// Orders declarations by id. Each id from 0 up must have exactly one.
-fn table<K: Id + Ord, V>(t: &Tokens, mut all: Vec<(K, V)>, prefix: char) -> Parsed<IdMap<K, V>> {
-    all.sort_by_key(|(id, _)| *id);
-    let entry = |(at, (id, entry)): (usize, (K, V))| match id.index() {
-        id if id < at => Err(t.error(format!("{prefix}{id} is declared twice"))),
-        id if id > at => Err(t.error(format!("{prefix}{at} is not declared"))),
-        _ => Ok(entry),
-    };
-    all.into_iter().enumerate().map(entry).collect()
+fn table<K: Id, V>(t: &Tokens, all: Vec<(K, V)>, prefix: char) -> Parsed<IdMap<K, V>> {
+    let mut slots = all.iter().map(|_| None).collect_vec();
+    for (id, entry) in all {
+        // An id past the end leaves a slot empty.
+        if let Some(slot) = slots.get_mut(id.index())
+            && slot.replace(entry).is_some()
+        {
+            return Err(t.error(format!("{prefix}{} is declared twice", id.index())));
+        }
+    }
+    let mut table = IdMap::default();
+    for slot in slots {
+        let missing = || t.error(format!("{prefix}{} is not declared", table.len()));
+        table.push(slot.ok_or_else(missing)?);
+    }
+    Ok(table)
 }
 
 struct Parser {
@@ -241,6 +250,7 @@ fn order(t: &mut Tokens) -> Parsed<Order> {
     one_of(t, Order::ALL, Order::name, "a matrix's order")
 }
 
+#[inline(never)]
 fn address(t: &mut Tokens) -> Parsed<Address> {
     let (memory, ty) = (t.id("m")?, t.scalar()?);
     t.expect("[")?;
@@ -249,6 +259,7 @@ fn address(t: &mut Tokens) -> Parsed<Address> {
     Ok(Address { memory, ty, index })
 }
 
+#[inline(never)]
 pub(super) fn operand(t: &mut Tokens) -> Parsed<Operand> {
     t.take("an operand", |token| match token {
         "true" => Some(true.into()),

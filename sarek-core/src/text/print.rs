@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{ACCESSES, ALIGNS, STYLES};
+use crate::collections::CollectVec;
 use crate::ids::Id;
 use crate::ir::{
     Address, Const, Format, Input, Kernel, Label, MatrixType, Op, Operand, Param, ParamKind, Piece,
@@ -88,7 +89,7 @@ impl Display for Text<&Kernel> {
         for param in signature.params.values() {
             writeln!(f, "param {}", Text(param))?;
         }
-        for (input, ceiling) in &kernel.ceilings {
+        for (input, ceiling) in kernel.ceilings.iter() {
             writeln!(f, "ceiling {} {ceiling}", Text(*input))?;
         }
         for memory in kernel.memories.values() {
@@ -120,7 +121,10 @@ impl Display for Text<&Kernel> {
 
 /// Declares the values and labels that no statement defines.
 fn unused(kernel: &Kernel, f: &mut Formatter<'_>) -> fmt::Result {
-    let (mut values, mut labels) = (kernel.values.map(|_| true), kernel.labels.map(|_| true));
+    let (mut values, mut labels) = (
+        kernel.values.side_table(true),
+        kernel.labels.side_table(true),
+    );
     walk(&kernel.body, &mut |stmt| match stmt.kind {
         StmtKind::Block(label, _) | StmtKind::Loop(label, ..) if labels.get(label).is_some() => {
             labels[label] = false;
@@ -198,7 +202,7 @@ impl Display for Text<(&Kernel, &StmtKind)> {
                 let values = values
                     .iter()
                     .map(|value| Text((kernel, *value)).to_string());
-                let values = values.collect::<Vec<_>>().join(" ");
+                let values = values.collect_vec().join(" ");
                 write!(f, "load_wide ({values}) {}", Text(at))
             }
             StmtKind::StoreWide(at, all) => write!(f, "store_wide {} ({})", Text(at), Spaced(all)),

@@ -2,7 +2,7 @@
 //!
 //! Never changes what a statement does.
 
-use crate::ids::sorted::SortedMap;
+use crate::collections::SortedMap;
 use crate::ir::{Body, Builder, Kernel, Operand, Stmt, StmtKind, walk_mut};
 
 /// A copy of `body`, whose breaks out of it go where they did.

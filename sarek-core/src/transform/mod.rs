@@ -53,6 +53,7 @@ pub(crate) fn run(name: &str, kernel: Verified, pass: impl FnOnce(Kernel) -> Ker
 /// # Panics
 ///
 /// If the IR is broken. That is a bug in Sarek, and the message names the pass.
+#[inline(never)]
 pub(crate) fn verified(pass: &str, kernel: Kernel) -> Verified {
     verify::verify_to_depth(kernel, verify::MAX_LOWERED_DEPTH).unwrap_or_else(|error| {
         panic!("a bug in Sarek: the pass `{pass}` broke the IR: {error}");

@@ -2,6 +2,7 @@
 //!
 //! Never asks whether that is aligned, or in bounds.
 
+use crate::collections::CollectVec;
 use crate::ir::math::Math;
 use crate::ir::{Address, Builder, Const, Operand, Scalar, StmtKind, Variable};
 
@@ -51,7 +52,7 @@ impl Run {
                 name: None,
             })
         };
-        let words: Vec<_> = (0..self.len / per_word).map(word).collect();
+        let words: Vec<_> = (0..self.len / per_word).map(word).collect_vec();
         b.push(StmtKind::LoadWide(words.clone(), at));
         let part = |&(position, ty): &(u32, Scalar)| {
             let word = b.bitcast(words[(position / per_word) as usize].into(), ty.widened());
@@ -66,7 +67,7 @@ impl Run {
                 b.and(low, Const::max(ty).bits() as u32)
             }
         };
-        self.parts.iter().map(part).collect()
+        self.parts.iter().map(part).collect_vec()
     }
 
     /// Writes one operand to each part. The parts fill the run, in order.
@@ -81,13 +82,13 @@ impl Run {
                 let bits = b.cast(operand, Scalar::U32);
                 b.and(bits, Const::max(narrow).bits() as u32)
             });
-            let parts: Vec<_> = parts.collect();
+            let parts: Vec<_> = parts.collect_vec();
             parts[1..].iter().fold(parts[0], |above, &part| {
                 let above = b.shl(above, narrow.bits());
                 b.or(above, part)
             })
         };
-        let words = operands.chunks(per_word as usize).map(word).collect();
+        let words = operands.chunks(per_word as usize).map(word).collect_vec();
         b.push(StmtKind::StoreWide(at, words));
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Never decides what to replace.
 
+use std::mem::take;
+use std::ops::Range;
+
 use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Builder, Kernel, Op, Operand, Scalar, Span, Stmt, StmtKind, Value};
 
@@ -28,12 +31,19 @@ enum Fate {
 
 type Rule<'a> = &'a mut dyn FnMut(&mut Builder, &mut StmtKind) -> Fate;
 
+#[inline(never)]
 fn apply(mut kernel: Kernel, rule: Rule) -> Kernel {
-    let body = std::mem::take(&mut kernel.body);
-    let replaced = kernel.values.map(|_| None);
-    let mut builder = Builder::new(kernel, Span::new(0));
-    Rewriter { replaced, rule }.append(&mut builder, body);
-    builder.kernel
+    let mut body = take(&mut kernel.body);
+    let mut rewriter = Rewriter {
+        replaced: IdMap::default(),
+        b: Builder::new(kernel, Span::new(0)),
+        rule,
+    };
+    rewriter.list(&mut body);
+    Kernel {
+        body,
+        ..rewriter.b.kernel
+    }
 }
 
 /// Replaces each operation for which `rule`, given its type, returns an operand.
@@ -41,9 +51,12 @@ pub(crate) fn ops(
     kernel: Kernel,
     mut rule: impl FnMut(&mut Builder, Scalar, Op) -> Option<Operand>,
 ) -> Kernel {
-    statements(kernel, |b, stmt| match *stmt {
-        StmtKind::Let(value, op) => rule(b, b.kernel.values[value].ty, op),
-        _ => None,
+    apply(kernel, &mut |b, stmt| match *stmt {
+        StmtKind::Let(value, op) => match rule(b, b.kernel.values[value].ty, op) {
+            Some(operand) => Fate::Becomes(value, operand),
+            None => Fate::Stays,
+        },
+        _ => Fate::Stays,
     })
 }
 
@@ -53,16 +66,14 @@ pub(crate) fn replace(
     kernel: Kernel,
     mut rule: impl FnMut(&mut Builder, &StmtKind) -> bool,
 ) -> Kernel {
-    apply(
-        kernel,
-        &mut |b, stmt| match stmt.bodies().next().is_none() && rule(b, stmt) {
-            true => Fate::Goes,
-            false => Fate::Stays,
-        },
-    )
+    apply(kernel, &mut |b, stmt| {
+        let is_replaced = !stmt.has_bodies() && rule(b, stmt);
+        if is_replaced { Fate::Goes } else { Fate::Stays }
+    })
 }
 
 /// Names the value that `operand` is, if it has no name yet.
+#[inline(never)]
 pub(crate) fn name(b: &mut Builder, operand: Operand, name: impl Into<String>) -> Operand {
     if let Operand::Value(value) = operand {
         b.kernel.values[value].name.get_or_insert(name.into());
@@ -71,14 +82,54 @@ pub(crate) fn name(b: &mut Builder, operand: Operand, name: impl Into<String>) -
 }
 
 struct Rewriter<'a> {
+    /// Its list holds only what the rule has just appended.
+    b: Builder,
+    /// What stands for each value that is gone. It is empty until there is one.
     replaced: IdMap<Value, Option<Operand>>,
     rule: Rule<'a>,
 }
 
+/// A change to a list: `inserted` takes the place of the statements in `range`.
+struct Splice {
+    range: Range<usize>,
+    inserted: Body,
+}
+
 impl Rewriter<'_> {
-    fn append(&mut self, b: &mut Builder, body: Body) {
-        b.kernel.body.reserve(body.len());
-        for Stmt { mut kind, span } in body {
+    /// Most rules change few statements, so this works in place and splices afterwards.
+    fn list(&mut self, body: &mut Body) {
+        let mut splices = Vec::new();
+        let mut rest = body.as_mut_slice();
+        let mut at = 0;
+        while let [stmt, later @ ..] = rest {
+            let stays = self.stmt(stmt);
+            if !stays || !self.b.kernel.body.is_empty() {
+                let range = at..at + usize::from(!stays);
+                let inserted = take(&mut self.b.kernel.body);
+                splices.push(Splice { range, inserted });
+            }
+            if stays && stmt.kind.has_bodies() {
+                for inner in stmt.kind.bodies_mut() {
+                    self.list(inner);
+                }
+            }
+            rest = later;
+            at += 1;
+        }
+        let mut pieces = Vec::new();
+        while let Some(Splice { range, inserted }) = splices.pop() {
+            pieces.push(body.split_off(range.end));
+            pieces.push(inserted);
+            body.truncate(range.start);
+        }
+        while let Some(mut piece) = pieces.pop() {
+            body.append(&mut piece);
+        }
+    }
+
+    /// Applies the rule, and returns whether the statement stays.
+    fn stmt(&mut self, Stmt { kind, span }: &mut Stmt) -> bool {
+        if !self.replaced.is_empty() {
             kind.for_each_operand_mut(|operand| {
                 if let Operand::Value(value) = *operand
                     && let Some(replacement) = self.replaced[value]
@@ -86,21 +137,20 @@ impl Rewriter<'_> {
                     *operand = replacement;
                 }
             });
-            b.span = span;
-            match (self.rule)(b, &mut kind) {
-                Fate::Goes => {}
-                Fate::Becomes(value, replacement) => {
-                    self.replaced[value] = Some(replacement);
-                    if let Some(users) = b.kernel.values[value].name.take() {
-                        name(b, replacement, users);
-                    }
+        }
+        self.b.span = *span;
+        match (self.rule)(&mut self.b, kind) {
+            Fate::Stays => true,
+            Fate::Goes => false,
+            Fate::Becomes(value, replacement) => {
+                if self.replaced.is_empty() {
+                    self.replaced = self.b.kernel.values.side_table(None);
                 }
-                Fate::Stays => {
-                    for inner in kind.bodies_mut() {
-                        *inner = b.body(|b| self.append(b, std::mem::take(inner)));
-                    }
-                    b.kernel.body.push(Stmt { kind, span });
+                self.replaced[value] = Some(replacement);
+                if let Some(users) = self.b.kernel.values[value].name.take() {
+                    name(&mut self.b, replacement, users);
                 }
+                false
             }
         }
     }

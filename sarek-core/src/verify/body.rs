@@ -9,8 +9,8 @@ pub(super) fn check(kernel: &Kernel, max_depth: usize) -> Checked {
     let mut scopes = Scopes {
         kernel,
         types: Types::new(kernel),
-        values: kernel.values.map(|_| Scope::Ahead),
-        labels: kernel.labels.map(|_| Scope::Ahead),
+        values: kernel.values.side_table(Scope::Ahead),
+        labels: kernel.labels.side_table(Scope::Ahead),
         max_depth,
     };
     scopes.body(&kernel.body, 0)

@@ -1,17 +1,16 @@
 //! The rules of a kernel's signature, memories and messages. Never looks at a statement.
 
-use std::collections::HashSet;
-
 use super::{Checked, MAX_BLOCK_THREADS, MAX_TYPE_DEPTH, ensure};
+use crate::collections::SortedSet;
 use crate::ids::Id;
 use crate::ir::{
-    Const, Kernel, Message, ParamKind, Piece, Scalar, SharedLen, Signature, Space, Type,
+    Const, Kernel, Message, ParamId, ParamKind, Piece, Scalar, SharedLen, Signature, Space, Type,
 };
 use crate::layout::{MAX_BLOCK_BYTES, leaf_count};
 
 pub(super) fn check(kernel: &Kernel) -> Checked {
     signature(&kernel.signature)?;
-    let mut written = HashSet::new();
+    let mut written = SortedSet::new();
     for (id, info) in kernel.memories.iter() {
         memory(&kernel.signature, &info.space, &mut written)
             .map_err(|rule| format!("memory m{}: {rule}", id.index()))?;
@@ -60,10 +59,11 @@ fn nests_within(ty: &Type, depth: usize) -> bool {
     }
 }
 
-fn memory<'a>(
+/// `written` has the writable buffers so far, and `None` for the report.
+fn memory(
     signature: &Signature,
-    space: &'a Space,
-    written: &mut HashSet<&'a Space>,
+    space: &Space,
+    written: &mut SortedSet<Option<(ParamId, u32)>>,
 ) -> Checked {
     let param = |id| signature.params.get(id).ok_or("no such parameter");
     if let Space::Shared(ty, _) | Space::Private(ty, _) | Space::Constant(ty, _) = space {
@@ -79,7 +79,7 @@ fn memory<'a>(
             };
             ensure!(u64::from(*column) < columns, "no column {column}");
             ensure!(
-                !access.writes() || written.insert(space),
+                !access.writes() || written.insert(Some((*id, *column))),
                 "it overlaps another memory, and may be written"
             );
         }
@@ -93,7 +93,7 @@ fn memory<'a>(
                 .all(|&bits| Const::new(*ty, bits).bits() == bits),
             "an entry has more bits than a {ty}"
         ),
-        Space::Report => ensure!(written.insert(space), "it overlaps another report memory"),
+        Space::Report => ensure!(written.insert(None), "it overlaps another report memory"),
         Space::Shared(_, SharedLen::Fixed(_)) | Space::Private(..) => {}
     }
     Ok(())

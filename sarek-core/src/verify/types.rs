@@ -1,6 +1,7 @@
 //! The types of one statement. Never sees a value that is out of scope.
 
 use super::{Checked, ensure};
+use crate::collections::CollectVec;
 use crate::ids::IdMap;
 use crate::ir::{
     Address, AtomicOp, BinaryOp, CompareOp, Input, Kernel, Local, MatrixType, MessageId, Op,
@@ -15,6 +16,7 @@ pub(super) struct Types<'a> {
     args: IdMap<ParamId, Vec<Scalar>>,
 }
 
+#[inline(never)]
 fn expect(found: Scalar, wanted: Scalar) -> Checked {
     ensure!(found == wanted, "expected {wanted}, found {found}");
     Ok(())
@@ -32,7 +34,7 @@ impl<'a> Types<'a> {
         let args = kernel.signature.params.map(|param| match param.kind {
             ParamKind::Value => {
                 let leaves = leaves(&param.ty).into_iter();
-                leaves.map(|leaf| field_type(leaf.ty)).collect()
+                leaves.map(|leaf| field_type(leaf.ty)).collect_vec()
             }
             _ => Vec::new(),
         });
@@ -57,7 +59,7 @@ impl<'a> Types<'a> {
                 self.expect(*a, at.ty)
             }
             StmtKind::LoadWide(values, at) => {
-                let values: Vec<_> = values.iter().copied().map(Operand::Value).collect();
+                let values: Vec<_> = values.iter().copied().map(Operand::Value).collect_vec();
                 self.wide(at, &values, false)
             }
             StmtKind::StoreWide(at, operands) => self.wide(at, operands, true),

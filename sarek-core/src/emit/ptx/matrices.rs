@@ -5,6 +5,7 @@
 use std::fmt::{self, Write};
 
 use super::module::{Emitter, put};
+use crate::collections::{CollectVec, MapEach};
 use crate::ir::{Address, Entry, MatrixType, Op, Operand, Order, Role, Scalar, StmtKind};
 
 /// How many registers a fragment has in each thread.
@@ -20,7 +21,7 @@ pub(super) fn fragment_len(ty: MatrixType) -> u32 {
 pub(super) fn fragment(name: &str, ty: MatrixType) -> Vec<String> {
     (0..fragment_len(ty))
         .map(|at| format!("{name}${at}"))
-        .collect()
+        .collect_vec()
 }
 
 fn entry(entry: Entry) -> &'static str {
@@ -127,7 +128,7 @@ impl Emitter<'_> {
     fn mul_add(&mut self, ty: MatrixType, [d, a, b, c]: [Operand; 4]) -> fmt::Result {
         debug_assert_eq!(ty.role, Role::A);
         let [of_a, of_b, of_c] = ty.product();
-        let [first, second] = [a, b].map(|matrix| layout(self.matrices.order(matrix)));
+        let [first, second] = [a, b].map_each(|matrix| layout(self.matrices.order(matrix)));
         let (sum, factor) = (entry(of_c.entry), entry(ty.entry));
         let types = match ty.entry {
             Entry::F16 => format!("{sum}.{sum}"),
@@ -135,7 +136,7 @@ impl Emitter<'_> {
         };
         let operands = [(of_c, d), (of_a, a), (of_b, b), (of_c, c)];
         let operands = operands
-            .map(|(ty, matrix)| self.braced(ty, matrix))
+            .map_each(|(ty, matrix)| self.braced(ty, matrix))
             .join(", ");
         put!(
             self,
@@ -156,6 +157,6 @@ impl Emitter<'_> {
         put!(self, "mad.{multiply} %at64, {index}, {}, %{base};", 4 * len)?;
         Ok((0..len)
             .map(|word| format!("[%at64+{}]", offset * len + 4 * word))
-            .collect())
+            .collect_vec())
     }
 }

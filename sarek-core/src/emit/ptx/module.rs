@@ -2,7 +2,6 @@
 //!
 //! Never computes a parameter offset: PTX aligns each parameter to its size, as `layout` does.
 
-use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use super::matrices::{fragment, fragment_len};
@@ -10,9 +9,9 @@ use super::places::Places;
 use super::{entry_name, header};
 use crate::analysis::usage::{self, Use};
 use crate::analysis::{Holder, Matrices};
+use crate::collections::{CollectVec, SortedMap};
 use crate::emit::lines::{Line, Lines};
 use crate::emit::names;
-use crate::ids::sorted::SortedMap;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Const, Input, Kernel, Local, Memory, Operand, Scalar, SharedLen, Space, Span, StmtKind, Value,
@@ -37,7 +36,7 @@ pub(super) struct Emitter<'a> {
     layout: &'a Layout,
     shared: SharedLayout,
     /// The parameter that holds each input.
-    pub params: HashMap<Input, String>,
+    pub params: SortedMap<Input, String>,
     pub uses: IdMap<Value, u32>,
     pub has_fence: bool,
     pub places: Places<'a>,
@@ -74,7 +73,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, arch: CudaArch) -> String
         kernel,
         layout,
         shared: SharedLayout::of(kernel),
-        params: HashMap::new(),
+        params: SortedMap::new(),
         uses: usage::use_counts(kernel),
         has_fence: contains(&kernel.body, |stmt| matches!(stmt, StmtKind::Fence(_))),
         memories: usage::memories(kernel),
@@ -91,6 +90,7 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, arch: CudaArch) -> String
 }
 
 /// A name that its prefix and number keep apart from every other, and from PTX's own.
+#[inline(never)]
 fn name(prefix: &str, number: usize, users: &Option<impl AsRef<str>>) -> String {
     match users.as_ref().map(|name| names::identifier(name.as_ref())) {
         Some(users) if !users.is_empty() => format!("{prefix}{number}_{users}"),
@@ -99,6 +99,7 @@ fn name(prefix: &str, number: usize, users: &Option<impl AsRef<str>>) -> String 
 }
 
 /// The type as arithmetic names it.
+#[inline(never)]
 pub(super) fn typed(ty: Scalar) -> &'static str {
     match ty {
         Scalar::Bool => "pred",
@@ -120,6 +121,7 @@ pub(super) fn untyped(ty: Scalar) -> &'static str {
 }
 
 /// A number as an immediate operand.
+#[inline(never)]
 pub(super) fn literal(constant: Const) -> String {
     match constant.ty() {
         Scalar::F32 => format!("0f{:08X}", constant.bits()),
@@ -130,6 +132,7 @@ pub(super) fn literal(constant: Const) -> String {
 }
 
 impl Emitter<'_> {
+    #[inline(never)]
     pub fn operand(&self, operand: Operand) -> String {
         match operand {
             Operand::Value(value) => self.values[value].clone(),
@@ -140,7 +143,8 @@ impl Emitter<'_> {
 
     fn used_memories(&self) -> Vec<Memory> {
         let ids = self.memories.ids();
-        ids.filter(|id| self.memories[*id] != Use::None).collect()
+        ids.filter(|id| self.memories[*id] != Use::None)
+            .collect_vec()
     }
 
     fn module(&mut self, arch: CudaArch) -> fmt::Result {
@@ -299,7 +303,7 @@ impl Emitter<'_> {
 
         for ty in ["pred", "b32", "b64"] {
             let of_type = registers.iter().filter(|register| register.0 == ty);
-            let names: Vec<&str> = of_type.map(|register| &*register.1).collect();
+            let names: Vec<&str> = of_type.map(|register| &*register.1).collect_vec();
             for row in names.chunks(8) {
                 put!(self, ".reg .{ty} {};", row.join(", "))?;
             }

@@ -5,6 +5,7 @@
 use std::fmt::{self, Write};
 
 use super::module::{Emitter, put, typed, untyped};
+use crate::collections::CollectVec;
 use crate::ir::{BinaryOp, CompareOp, Input, Op, Operand, Scalar, UnaryOp, Value};
 
 impl Emitter<'_> {
@@ -38,7 +39,7 @@ impl Emitter<'_> {
             Op::Cast(a) => (cast(kernel.ty(a), ty), &[a]),
             Op::Bitcast(a) => (format!("mov.{}", untyped(ty)), &[a]),
         };
-        let operands: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect();
+        let operands: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect_vec();
         let (result, operands) = (&self.values[value], operands.join(", "));
         put!(self, "{instruction} {result}, {operands};")
     }

@@ -4,6 +4,7 @@
 //! Never takes a constant out of a sum that may wrap, unless the address wraps with it.
 
 use crate::analysis::{Sums, is_small};
+use crate::collections::MapEach;
 use crate::ir::{Address, BinaryOp, Kernel, Op, Operand, Scalar, Space, Value};
 
 /// The largest offset that is taken out, in bytes. The hardware's field has 24 bits.
@@ -50,7 +51,7 @@ impl<'k> Places<'k> {
     /// to that of `at`. Both are in bounds, so in a small buffer the distance cannot be anything else.
     pub fn stride(&mut self, from: Operand, at: &Address) -> Option<(Value, i32)> {
         let (kernel, (to, offset)) = (self.kernel, self.split(at));
-        let are_words = [from, to].map(|index| kernel.ty(index)) == [Scalar::U32; 2];
+        let are_words = [from, to].map_each(|index| kernel.ty(index)) == [Scalar::U32; 2];
         if offset != 0 || !are_words || !is_small(kernel, at.memory, at.ty.size()) {
             return None;
         }

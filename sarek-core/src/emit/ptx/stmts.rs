@@ -6,6 +6,7 @@ use std::fmt::{self, Write};
 
 use super::module::{Emitter, literal, put, typed, untyped};
 use crate::analysis::usage::Use;
+use crate::collections::{CollectVec, MapEach};
 use crate::ids::Id;
 use crate::ir::{
     Address, AtomicOp, Const, FenceScope, Operand, PIECE_BYTES, Scalar, Space, Stmt, StmtKind,
@@ -195,7 +196,7 @@ impl<'a> Emitter<'a> {
         let results: Vec<_> = values
             .iter()
             .map(|value| self.values[*value].clone())
-            .collect();
+            .collect_vec();
         let (ty, (count, results)) = (typed(at.ty), Self::vector(&results));
         put!(
             self,
@@ -209,7 +210,7 @@ impl<'a> Emitter<'a> {
             Operand::Const(constant) => literal(Const::new(at.ty, constant.bits())),
             Operand::Value(_) => self.operand(a),
         };
-        let (count, stored) = Self::vector(&operands.iter().map(stored).collect::<Vec<_>>());
+        let (count, stored) = Self::vector(&operands.iter().map(stored).collect_vec());
         put!(
             self,
             "{instruction}.{space}{count}.{} {place}, {stored};",
@@ -242,7 +243,7 @@ impl<'a> Emitter<'a> {
         operands: [Operand; 2],
     ) -> fmt::Result {
         let (space, place) = self.address(at)?;
-        let (ty, [old, new]) = (untyped(at.ty), operands.map(|a| self.operand(a)));
+        let (ty, [old, new]) = (untyped(at.ty), operands.map_each(|a| self.operand(a)));
         let result = &self.values[value];
         put!(
             self,

@@ -5,6 +5,7 @@
 use std::fmt::{self, Write};
 
 use super::module::{Emitter, put};
+use crate::collections::MapEach;
 use crate::ir::{Operand, ShuffleOp, Value, VoteOp};
 
 const WARP: &str = "0xffffffff";
@@ -17,7 +18,7 @@ impl Emitter<'_> {
             ShuffleOp::Up => ("up", 0),
             ShuffleOp::Down => ("down", 31),
         };
-        let (result, [a, n]) = (&self.values[value], operands.map(|a| self.operand(a)));
+        let (result, [a, n]) = (&self.values[value], operands.map_each(|a| self.operand(a)));
         put!(
             self,
             "shfl.sync.{mode}.b32 {result}, {a}, {n}, {last_lane}, {WARP};"

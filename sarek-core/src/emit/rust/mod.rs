@@ -35,7 +35,7 @@ mod subgroup;
 use std::fmt::Write;
 
 use crate::analysis::{Claim, Part, Positions, claims};
-use crate::ids::sorted::{SortedMap, SortedSet};
+use crate::collections::{CollectVec, MapEach, SortedMap, SortedSet};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Access, Address, Const, Input, Kernel, Label, Memory, Op, ParamId, ParamKind, Scalar,
@@ -66,7 +66,7 @@ enum Home {
 pub(crate) fn emit(kernel: &Verified) -> String {
     let spin_loops = spins::spin_loops(kernel);
     let mut waits = !spin_loops.is_empty();
-    let mut used = kernel.memories.map(|_| false);
+    let mut used = kernel.memories.side_table(false);
     walk(&kernel.body, &mut |stmt| {
         waits |= meets_other_threads(&stmt.kind);
         if let Some(address) = stmt.kind.address() {
@@ -239,7 +239,7 @@ impl Emitter<'_> {
                     array(ty, len.to_string())
                 }
                 Space::Constant(ty, ref table) => {
-                    let bits: Vec<_> = table.iter().map(u64::to_string).collect();
+                    let bits: Vec<_> = table.iter().map(u64::to_string).collect_vec();
                     let (ty, len, bits) = (ty.unsigned(), bits.len(), bits.join(", "));
                     line!(self, "static _T{at}: [{ty}; {len}] = [{bits}];");
                     format!("_T{at}.as_ptr().cast::<u8>().cast_mut()")
@@ -296,7 +296,7 @@ impl Emitter<'_> {
         if self.threads_are_futures() {
             context.push(("_t".into(), "u32"));
         } else {
-            context.extend(["_x", "_y", "_z"].map(|position| (position.into(), "u64")));
+            context.extend(["_x", "_y", "_z"].map_each(|position| (position.into(), "u64")));
         }
         for (offset, ty) in self.fields.values() {
             context.push((format!("_f{offset}"), ty.name()));

@@ -26,7 +26,7 @@ use std::fmt::Write;
 
 use super::control::Jump;
 use super::{Emitter, Expr};
-use crate::ids::sorted::{SortedMap, SortedSet};
+use crate::collections::{SortedMap, SortedSet};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Kernel, Label, Op, Operand, Scalar, Stmt, StmtKind, Value, contains, walk};
 
@@ -92,7 +92,7 @@ impl Outlining {
         let mut weight = 0;
         walk(&kernel.body, &mut |stmt| weight += own_weight(stmt));
         (weight > HEAVY_KERNEL).then(|| {
-            let mut uses = kernel.values.map(|_| 0);
+            let mut uses = kernel.values.side_table(0);
             for_each_use(&kernel.body, &mut |value| uses[value] += 1);
             let current = None;
             Self { uses, current }

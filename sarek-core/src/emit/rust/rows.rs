@@ -15,8 +15,8 @@ use std::fmt::Write;
 
 use super::{Emitter, Expr, expr};
 use crate::analysis::{Bound, Claim, Positions};
+use crate::collections::{CollectVec, SortedSet};
 use crate::ids::Id;
-use crate::ids::sorted::SortedSet;
 use crate::ir::{CompareOp, Const, Kernel, Op, Operand, StmtKind, Value, walk};
 
 /// The threads in a row. Longer ones would lose the locality that a block's shape is chosen for.
@@ -83,7 +83,7 @@ impl Emitter<'_> {
             let outcome = expr::compare(cut.op, Expr(cut.stepping), Expr(cut.level));
             line!(self, "let _c{} = {outcome};", cut.test.index());
         }
-        self.settled = cuts.iter().map(|cut| cut.test).collect();
+        self.settled = cuts.iter().map(|cut| cut.test).collect_vec();
         self.open("for _x in _row.take() {");
         line!(
             self,
@@ -110,11 +110,11 @@ impl Emitter<'_> {
 
     /// Prints the function that gives each claim's element and bounds for a position.
     pub(super) fn confirm_claims(&mut self, positions: &Positions) {
-        let mut claims: Vec<Claim> = self.claims.values().cloned().collect();
+        let mut claims: Vec<Claim> = self.claims.values().cloned().collect_vec();
         claims.dedup();
         let operands = |claim: &Claim| {
             let limits = claim.bounds.iter().map(|bound| bound.limit);
-            limits.chain([claim.element]).collect::<Vec<_>>()
+            limits.chain([claim.element]).collect_vec()
         };
         let slice = positions.slice(claims.iter().flat_map(operands));
         let block = self.kernel.signature.block;
@@ -129,7 +129,7 @@ impl Emitter<'_> {
             self.field(field);
         }
         self.statements(&slice, |_| false);
-        let claims: Vec<_> = claims.iter().map(claim).collect();
+        let claims: Vec<_> = claims.iter().map(claim).collect_vec();
         line!(self, "[{}]", claims.join(", "));
         self.close("})");
     }

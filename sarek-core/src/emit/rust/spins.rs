@@ -11,8 +11,8 @@
 //! The retry loop of a lock-free update also waits for nobody. See [`is_retried`].
 
 use crate::analysis::{Dependence, Site};
+use crate::collections::{CollectVec, SortedSet};
 use crate::ids::Id;
-use crate::ids::sorted::SortedSet;
 use crate::ir::{CompareOp, Kernel, Label, Op, Operand, Stmt, StmtKind, contains, walk};
 
 fn reads_atomic(op: &Op) -> bool {
@@ -54,7 +54,7 @@ fn spins(dependence: &Dependence<'_>, site: Site, body: &[Stmt]) -> bool {
         dependence.influenced_by(|op| sources.iter().any(|source| std::ptr::eq(*source, op)))
     };
     let atomics = ops().filter(|op| reads_atomic(op) && !is_retried(body, op));
-    let mut sources: Vec<&Op> = atomics.collect();
+    let mut sources: Vec<&Op> = atomics.collect_vec();
     // The graph follows no value through a buffer or shared memory, so the loads that could see
     // what an atomic gave are sources too.
     loop {

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::control::Jump;
 use super::expr::{self, Expr};
 use super::{Emitter, is_shared_by_workers, subgroup};
+use crate::collections::CollectVec;
 use crate::ids::Id;
 use crate::ir::{
     Address, Const, FenceScope, Input, MessageId, Op, Operand, Scalar, Stmt, StmtKind, Value,
@@ -106,7 +107,7 @@ impl Emitter<'_> {
 
     fn record(&self, message: MessageId, args: &[Operand]) -> String {
         let bits = |arg: &Operand| expr::bitcast(Expr(*arg), self.kernel.ty(*arg), Scalar::U64);
-        let bits: Vec<_> = args.iter().map(bits).collect();
+        let bits: Vec<_> = args.iter().map(bits).collect_vec();
         format!("{}, &[{}]", message.index(), bits.join(", "))
     }
 

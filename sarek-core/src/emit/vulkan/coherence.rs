@@ -22,7 +22,7 @@ impl BarrierSpans {
         let mut this = Self {
             barriers: 0,
             fenced: false,
-            spans: kernel.memories.map(|_| None),
+            spans: kernel.memories.side_table(None),
             in_loop: None,
         };
         this.visit(&kernel.body);

@@ -9,6 +9,7 @@ pub(super) const HEADER_WORDS: usize = 5;
 pub(super) const BOUND: usize = 3;
 
 /// Appends an instruction, whose operands are these runs of words.
+#[inline(never)]
 pub(super) fn put(words: &mut Vec<Word>, op: Op, operands: &[&[Word]]) {
     let start = words.len();
     words.push(op as Word);
@@ -20,6 +21,7 @@ pub(super) fn put(words: &mut Vec<Word>, op: Op, operands: &[&[Word]]) {
 }
 
 /// A string operand, which ends with a zero byte.
+#[inline(never)]
 pub(super) fn string(text: &str) -> Vec<Word> {
     let mut words = vec![0; text.len() / 4 + 1];
     for (at, byte) in text.bytes().enumerate() {

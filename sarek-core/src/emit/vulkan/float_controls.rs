@@ -5,6 +5,7 @@
 use spirv::{Capability, ExecutionMode, Op};
 
 use super::encode::{HEADER_WORDS, instructions};
+use crate::collections::CollectVec;
 
 /// Each float-control mode, with the capability that it needs.
 pub(super) const FLOAT_MODES: [(ExecutionMode, Capability); 3] = [
@@ -79,7 +80,7 @@ pub fn adapt(module: &[u32], device: &FloatControls) -> Vec<u32> {
         let asks_for_subnormals = FLOAT_MODES[mode].0 == ExecutionMode::DenormPreserve;
         (asks_for_subnormals && width == 32 && device.f16_denorm_preserve).then_some(16)
     };
-    let mut granted: Vec<_> = instructions(module).filter_map(float_mode).collect();
+    let mut granted: Vec<_> = instructions(module).filter_map(float_mode).collect_vec();
     granted.retain(|asked| granted_width(*asked).is_some());
     let is_unused = |capability: u32| {
         let mode = FLOAT_MODES.iter().position(|m| m.1 as u32 == capability);

@@ -2,8 +2,6 @@
 //!
 //! Never knows either syntax.
 
-use std::collections::HashMap;
-
 use spirv::{Capability, ExecutionMode};
 
 use super::coherence::BarrierSpans;
@@ -11,8 +9,8 @@ use super::float_controls::FLOAT_MODES;
 use super::{Error, limits};
 use crate::analysis::usage::{self, Use};
 use crate::analysis::{Matrices, matrix_types};
+use crate::collections::{SortedMap, SortedSet};
 use crate::emit::names;
-use crate::ids::sorted::{SortedMap, SortedSet};
 use crate::ir::{
     Address, AtomicOp, Entry, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind,
     VoteOp, walk,
@@ -63,7 +61,7 @@ pub(super) struct Interface<'a> {
     /// The argument block's members, or none if the shader reads none.
     pub members: Vec<Member>,
     /// The position of the member that holds each input.
-    pub positions: HashMap<Input, u32>,
+    pub positions: SortedMap<Input, u32>,
     /// The binding of the uniform buffer that holds the argument block, if push constants do not.
     pub spill: Option<u32>,
     pub arrays: SortedMap<View, Storage<'a>>,
@@ -193,7 +191,7 @@ impl<'a> Interface<'a> {
         let fields = if reads_block { layout.fields() } else { &[] };
         let mut interface = Self {
             members: Vec::new(),
-            positions: HashMap::new(),
+            positions: SortedMap::new(),
             spill: layout.binding(Binding::Spill),
             arrays,
             types,

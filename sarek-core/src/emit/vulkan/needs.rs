@@ -2,12 +2,12 @@
 //!
 //! Never knows which route built the module, or asks a driver.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use spirv::{Capability, Op, StorageClass};
 
 use super::encode::instructions;
+use crate::collections::{CollectVec, SortedMap, SortedSet};
 
 /// An optional feature of a Vulkan 1.2 device, which must be both present and enabled.
 #[allow(missing_docs)]
@@ -61,40 +61,38 @@ impl fmt::Display for Requirement {
 
 /// The features that one of Sarek's modules needs, in order.
 pub fn requirements(module: &[u32]) -> Vec<Requirement> {
-    let mut needed = Vec::new();
+    let mut needed = SortedSet::new();
     for instruction in instructions(module) {
         let (Some(Op::Capability), &[_, capability]) = instruction else {
             break;
         };
-        match Capability::from_u32(capability) {
-            Some(Capability::Float64) => needed.push(Requirement::Float64),
-            Some(Capability::Int64) => needed.push(Requirement::Int64),
-            Some(Capability::Int16) => needed.push(Requirement::Int16),
-            Some(Capability::Int8) => needed.push(Requirement::Int8),
-            Some(Capability::StorageBuffer16BitAccess) => needed.push(Requirement::Storage16),
-            Some(Capability::StorageBuffer8BitAccess) => needed.push(Requirement::Storage8),
-            Some(Capability::AtomicFloat32AddEXT) => {
-                needed.push(Requirement::BufferFloat32AtomicAdd);
+        needed.insert(match Capability::from_u32(capability) {
+            Some(Capability::Float64) => Requirement::Float64,
+            Some(Capability::Float16) => Requirement::Float16,
+            Some(Capability::Int64) => Requirement::Int64,
+            Some(Capability::Int16) => Requirement::Int16,
+            Some(Capability::Int8) => Requirement::Int8,
+            Some(Capability::StorageBuffer16BitAccess) => Requirement::Storage16,
+            Some(Capability::StorageBuffer8BitAccess) => Requirement::Storage8,
+            Some(Capability::AtomicFloat32AddEXT) => Requirement::BufferFloat32AtomicAdd,
+            Some(Capability::VulkanMemoryModel) => Requirement::MemoryModel,
+            Some(Capability::GroupNonUniform) => Requirement::Subgroups,
+            Some(Capability::CooperativeMatrixKHR) => Requirement::Subgroups,
+            Some(Capability::Int64Atomics) => {
+                needed.extend(wide_atomics(module));
+                continue;
             }
-            Some(Capability::Float16) => needed.push(Requirement::Float16),
-            Some(Capability::VulkanMemoryModel) => needed.push(Requirement::MemoryModel),
-            Some(Capability::GroupNonUniform | Capability::CooperativeMatrixKHR) => {
-                needed.push(Requirement::Subgroups)
-            }
-            Some(Capability::Int64Atomics) => needed.extend(wide_atomics(module)),
-            _ => {}
-        }
+            _ => continue,
+        });
     }
-    needed.sort();
-    needed.dedup();
-    needed
+    needed.into_iter().collect_vec()
 }
 
 /// The bytes in a module's shared arrays of fixed length, each rounded up to 16. They include the
 /// scalars that lowering adds, which the source's [`SharedLayout`](crate::layout::SharedLayout) lacks.
 pub fn fixed_shared_bytes(module: &[u32]) -> u64 {
     // Each constant's value, and the size of each type or of what it points to.
-    let (mut numbers, mut total) = (HashMap::new(), 0);
+    let (mut numbers, mut total) = (SortedMap::new(), 0);
     for instruction in instructions(module) {
         let number = |id: u32| numbers.get(&id).copied().unwrap_or(0u64);
         let times = |id: u32, len: u64| number(id).saturating_mul(len).min(u32::MAX.into());
@@ -119,7 +117,7 @@ pub fn fixed_shared_bytes(module: &[u32]) -> u64 {
 /// One capability covers 64-bit atomics in buffers and in shared memory, but each has its own
 /// feature. The type of each atomic's pointer says which it is.
 fn wide_atomics(module: &[u32]) -> Vec<Requirement> {
-    let (mut wide, mut pointers, mut needed) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut wide, mut pointers, mut needed) = (Vec::new(), SortedMap::new(), Vec::new());
     let updates = Op::AtomicExchange as u32..=Op::AtomicXor as u32;
     for (op, words) in instructions(module) {
         match (op, words) {

@@ -1,11 +1,10 @@
 //! Small edits that fit a finished SPIR-V module to a driver or to a launch. They work on the
 //! binary, so they apply to modules from Sarek's own emitter and from shaderc alike.
 
-use std::collections::HashMap;
-
 use spirv::{Capability, Decoration, GlslStd450Op, Op};
 
 use super::encode::{HEADER_WORDS, instructions, put, string};
+use crate::collections::SortedMap;
 
 /// A module that starts with the header of `module`, and has no instruction yet.
 fn header(module: &[u32]) -> Vec<u32> {
@@ -68,7 +67,7 @@ pub fn without_no_contraction(module: &[u32]) -> Vec<u32> {
 /// constants. MoltenVK before 1.3 sizes such an array by the constant's default. An array has at
 /// least one element.
 pub fn with_shared_lens(module: &[u32], lens: &[u32]) -> Vec<u32> {
-    let (mut patched, mut values) = (header(module), HashMap::new());
+    let (mut patched, mut values) = (header(module), SortedMap::new());
     for instruction in instructions(module) {
         match instruction {
             (Some(Op::Decorate), &[_, id, decoration, number])

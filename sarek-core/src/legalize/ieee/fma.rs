@@ -5,6 +5,7 @@
 //! lowest bit. That only happens when the terms are too far apart to cancel, so the sum rounds as
 //! the exact sum would.
 
+use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{Builder, Operand, Scalar, UnaryOp};
 use crate::legalize::ints::mul_high_by_halves;
@@ -30,8 +31,8 @@ struct Term {
 /// `x * y + z`, rounded once.
 pub(super) fn in_integers(b: &mut Builder, operands: [Operand; 3]) -> Operand {
     let f = Encoding::of(b.ty(operands[0]));
-    let bits = operands.map(|a| b.bitcast(a, f.uint));
-    let [x, y, z] = bits.map(|bits| f.magnitude(b, bits));
+    let bits = operands.map_each(|a| b.bitcast(a, f.uint));
+    let [x, y, z] = bits.map_each(|bits| f.magnitude(b, bits));
     let signs = b.xor(bits[0], bits[1]);
     let product_sign = b.and(signs, f.int(f.sign));
     let addend_sign = b.and(bits[2], f.int(f.sign));
@@ -68,9 +69,9 @@ pub(super) fn in_integers(b: &mut Builder, operands: [Operand; 3]) -> Operand {
 
 /// The exact product of two finite magnitudes that are not zero.
 fn product(b: &mut Builder, f: Encoding, sign: Operand, x: Operand, y: Operand) -> Term {
-    let [x, y] = [x, y].map(|magnitude| normalize(b, f, magnitude));
+    let [x, y] = [x, y].map_each(|magnitude| normalize(b, f, magnitude));
     let shift = f.uint.bits() - 2 - f.fraction_bits;
-    let [left, right] = [x, y].map(|parts| b.shl(parts.mantissa, shift));
+    let [left, right] = [x, y].map_each(|parts| b.shl(parts.mantissa, shift));
     let exponent = b.add(x.exponent, y.exponent);
     Term {
         sign,
@@ -184,7 +185,7 @@ fn shift_right_sticky(b: &mut Builder, f: Encoding, a: Wide, count: Operand) -> 
 
     let count = b.and(count, width - 1);
     let rest = b.sub((width - 1).into(), count);
-    let [from_high, from_low] = [high, low].map(|word| {
+    let [from_high, from_low] = [high, low].map_each(|word| {
         let doubled = b.shl(word, 1u32);
         b.shl(doubled, rest)
     });

@@ -112,9 +112,9 @@ pub(super) struct Facts {
 impl Facts {
     pub fn of(kernel: &Kernel, faults: FloatFaults) -> Self {
         let mut facts = Self {
-            guarded: kernel.values.map(|_| None),
-            negates: kernel.values.map(|_| None),
-            coarse: kernel.values.map(|_| false),
+            guarded: kernel.values.side_table(None),
+            negates: kernel.values.side_table(None),
+            coarse: kernel.values.side_table(false),
         };
         // Every local starts as zero. Assume that it stays coarse, until a store says otherwise.
         let mut coarse_locals: IdMap<Local, bool> = kernel.locals.map(|local| local.ty.is_float());

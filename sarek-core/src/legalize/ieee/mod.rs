@@ -25,6 +25,7 @@ mod tests;
 pub(crate) use opaque::hide_operands;
 pub(crate) use regions::guard_arithmetic;
 
+use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{Builder, CompareOp, Kernel, Op, Operand, Scalar};
 use crate::target::FloatFaults;
@@ -52,7 +53,7 @@ fn compare_bits(b: &mut Builder, op: CompareOp, x: Operand, y: Operand) -> Opera
         _ => Scalar::I64,
     };
     // A rank is the magnitude's bits with the float's sign, so both zeros have rank 0.
-    let [(x_rank, x_is_nan), (y_rank, y_is_nan)] = [x, y].map(|a| {
+    let [(x_rank, x_is_nan), (y_rank, y_is_nan)] = [x, y].map_each(|a| {
         let bits = b.bitcast(a, f.uint);
         let magnitude = f.magnitude(b, bits);
         let is_negative = b.ge(bits, f.int(f.sign));

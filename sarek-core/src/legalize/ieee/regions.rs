@@ -21,13 +21,12 @@
 //! A region with more than [`MAX_SAVED_ADDENDS`] accumulators branches first, and then runs one path
 //! or the other, so that each accumulator takes one register.
 
-use std::collections::HashMap;
 use std::mem::take;
 
 use super::guard::{self, Facts, Need, Terms};
 use super::{FloatFaults, fma};
+use crate::collections::{CollectVec, MapEach, SortedMap, SortedSet};
 use crate::ids::Id;
-use crate::ids::sorted::SortedSet;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{
     BinaryOp, Body, Builder, Kernel, Local, LoopHints, Op, Operand, Scalar, Span, StmtKind,
@@ -156,7 +155,7 @@ fn is_repeatable(op: Op) -> bool {
 
 /// What stands for each member's value in one copy of a region.
 #[derive(Default)]
-struct Copies(HashMap<Value, Operand>);
+struct Copies(SortedMap<Value, Operand>);
 
 impl Copies {
     fn get(&self, operand: Operand) -> Operand {
@@ -232,7 +231,7 @@ impl Pass {
         };
         let f = Encoding::of(b.ty(first.value));
         let (inside, after) = region.split(region.operations.iter().map(|each| each.0.into()));
-        let results: HashMap<_, _> = (inside.iter())
+        let results: SortedMap<_, _> = (inside.iter())
             .map(|member| (member.value, b.local(b.ty(member.value), None)))
             .collect();
         let keep_results = |b: &mut Builder, mut copies: Copies| {
@@ -345,7 +344,10 @@ impl Pass {
         members: &[Member],
     ) -> Copies {
         let operations = &region.operations;
-        let slots: Vec<_> = operations.iter().map(|_| b.local(f.float, None)).collect();
+        let slots: Vec<_> = operations
+            .iter()
+            .map(|_| b.local(f.float, None))
+            .collect_vec();
         let mut operands = Vec::new();
         for (
             &(
@@ -372,7 +374,7 @@ impl Pass {
         let compute = |b: &mut Builder, step: Operand| {
             let mut copies = read_slots(b);
             copies.append(b, members);
-            let chosen = [0, 1, 2].map(|position| {
+            let chosen = [0, 1, 2].map_each(|position| {
                 let mut chosen = self.exactly(b, f, operands[0][position], &copies);
                 for (later, pair) in (1u32..).zip(operands.windows(2)) {
                     if pair[0][position] != pair[1][position] {

@@ -3,6 +3,7 @@
 //! Never makes lanes wait for each other: only a barrier orders a matrix's accesses with a thread's.
 
 use crate::analysis::{Holder, Matrices, has_matrices};
+use crate::collections::MapEach;
 use crate::ids::IdMap;
 use crate::ir::math::{Math, shifted};
 use crate::ir::{
@@ -27,8 +28,8 @@ pub(crate) fn emulate(mut kernel: Kernel) -> Kernel {
         }
     }
     let mut emulator = Emulator {
-        values: kernel.values.map(|_| None),
-        locals: kernel.locals.map(|_| None),
+        values: kernel.values.side_table(None),
+        locals: kernel.locals.side_table(None),
     };
     rewrite::replace(kernel, |b, stmt| {
         let Some(ty) = stmt.matrix().or(matrices.moved_by(&b.kernel, stmt)) else {
@@ -145,7 +146,7 @@ fn converted(b: &mut Builder, entry: Entry, stored: Operand) -> Operand {
 
 /// One entry of `A * B + C`.
 fn product(b: &mut Builder, of_a: MatrixType, [x, y, z]: [Place; 3], entry: Operand) -> Operand {
-    let ([_, of_b, of_c], [_, n, k]) = (of_a.product(), of_a.shape.map(u32::from));
+    let ([_, of_b, of_c], [_, n, k]) = (of_a.product(), of_a.shape.map_each(u32::from));
     let ([row, column], ty) = (row_and_column(b, of_c, entry), held_as(of_c));
     let (total, start, row) = (b.local(ty, None), read(b, of_c, z, entry), b.mul(row, k));
     b.set(total, start);
@@ -219,7 +220,7 @@ impl Emulator {
     fn define(&mut self, b: &mut Builder, ty: MatrixType, value: Value, op: Op) {
         if let Op::MatrixMulAdd(_, x, y, z) = op {
             let types = ty.product();
-            let places = [0, 1, 2].map(|at| self.place(b, types[at], [x, y, z][at]));
+            let places = [0, 1, 2].map_each(|at| self.place(b, types[at], [x, y, z][at]));
             let to = array(b, types[2], &mut self.values[value]);
             return fill(b, types[2], to, |b, entry| product(b, ty, places, entry));
         }
@@ -232,7 +233,7 @@ impl Emulator {
                 converted(b, ty.entry, loaded)
             }
             Op::Select(test, x, y) => {
-                let [x, y] = [x, y].map(|matrix| {
+                let [x, y] = [x, y].map_each(|matrix| {
                     let place = self.place(b, ty, matrix);
                     read(b, ty, place, entry)
                 });

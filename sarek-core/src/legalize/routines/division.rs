@@ -2,35 +2,39 @@
 //!
 //! Never sees a zero divisor or `MIN / -1`: a check excludes those.
 
-use std::collections::HashMap;
-
 use super::negate_if;
+use crate::collections::{HashedMap, MapEach};
+use crate::ids::IdMap;
 use crate::ir::math::Math;
 use crate::ir::{
-    BinaryOp, Builder, Const, Kernel, LoopHints, Op, Operand, Scalar, StmtKind, UnaryOp,
+    BinaryOp, Builder, Const, Kernel, LoopHints, Op, Operand, Scalar, StmtKind, UnaryOp, Value,
+    contains, walk,
 };
 use crate::transform::rewrite;
 
 /// Leaves no `/` or `%` of 64-bit integers.
 pub(crate) fn wide_integers(kernel: Kernel) -> Kernel {
+    let is_wide_division = |stmt: &StmtKind| {
+        matches!(*stmt, StmtKind::Let(_, Op::Binary(BinaryOp::Div | BinaryOp::Rem, x, _))
+            if matches!(kernel.ty(x), Scalar::U64 | Scalar::I64))
+    };
+    if !contains(&kernel.body, is_wide_division) {
+        return kernel;
+    }
     // Simplification cannot merge two loops, so `x / y` and `x % y` in one list share theirs here.
-    let mut earlier: HashMap<_, (usize, Operand)> = HashMap::new();
-    rewrite::ops(kernel, |b, ty, op| {
-        let Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), x, y) = op else {
+    let lists = lists(&kernel);
+    let mut earlier = HashedMap::default();
+    rewrite::statements(kernel, |b, stmt| {
+        let StmtKind::Let(value, Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), x, y)) = *stmt
+        else {
             return None;
         };
-        if !ty.is_int() || ty.bits() != 64 {
-            return None;
-        }
-        let shared = earlier.get(&(x, y)).filter(|(at, quotient)| {
-            let defined = b.kernel.body.get(*at).map(|stmt| &stmt.kind);
-            matches!(defined, Some(&StmtKind::Let(value, _)) if *quotient == value.into())
-        });
-        let quotient = shared.map(|shared| shared.1).unwrap_or_else(|| {
-            let quotient = if ty.is_signed() { signed } else { unsigned }(b, x, y);
-            earlier.insert((x, y), (b.kernel.body.len().wrapping_sub(1), quotient));
-            quotient
-        });
+        let divide = match b.ty(x) {
+            Scalar::I64 => signed,
+            Scalar::U64 => unsigned,
+            _ => return None,
+        };
+        let quotient = *earlier.get_or_insert_with((lists[value], x, y), || divide(b, x, y));
         Some(if op == BinaryOp::Div {
             quotient
         } else {
@@ -40,9 +44,24 @@ pub(crate) fn wide_integers(kernel: Kernel) -> Kernel {
     })
 }
 
+/// A number for the list that defines each value.
+fn lists(kernel: &Kernel) -> IdMap<Value, u32> {
+    let mut lists = kernel.values.side_table(0);
+    let mut count = 0;
+    walk(&kernel.body, &mut |stmt| {
+        for list in stmt.kind.bodies() {
+            count += 1;
+            for &value in list.iter().flat_map(|member| member.kind.defined()) {
+                lists[value] = count;
+            }
+        }
+    });
+    lists
+}
+
 fn signed(b: &mut Builder, x: Operand, y: Operand) -> Operand {
-    let [x_sign, y_sign] = [x, y].map(|a| b.lt(a, 0i64));
-    let [x, y] = [(x, x_sign), (y, y_sign)].map(|(a, sign)| {
+    let [x_sign, y_sign] = [x, y].map_each(|a| b.lt(a, 0i64));
+    let [x, y] = [(x, x_sign), (y, y_sign)].map_each(|(a, sign)| {
         let magnitude = negate_if(b, sign, a);
         b.cast(magnitude, Scalar::U64)
     });
@@ -58,7 +77,7 @@ fn unsigned(b: &mut Builder, x: Operand, y: Operand) -> Operand {
     let (quotient, both) = (b.local(Scalar::U64, Some("quotient")), b.or(x, y));
     let are_words = b.le(both, u64::from(u32::MAX));
     let divide_words = |b: &mut Builder| {
-        let [x, y] = [x, y].map(|a| b.cast(a, Scalar::U32));
+        let [x, y] = [x, y].map_each(|a| b.cast(a, Scalar::U32));
         let narrow = b.div(x, y);
         let wide = b.cast(narrow, Scalar::U64);
         b.set(quotient, wide);
@@ -97,11 +116,11 @@ fn in_steps(b: &mut Builder, x: Operand, y: Operand) -> Operand {
     let (divisor, divisor_shift) = top_bits(b, y, 16);
     let round_up = b.at_most(divisor_shift, 1u32);
     let divisor = b.add(divisor, round_up);
-    let [rest, digits] = ["rest", "digits"].map(|name| b.local(Scalar::U64, Some(name)));
+    let [rest, digits] = ["rest", "digits"].map_each(|name| b.local(Scalar::U64, Some(name)));
     b.set(rest, x);
     b.set(digits, 0u64);
     b.repeat(LoopHints::FINITE, |b, done| {
-        let [left, so_far] = [rest, digits].map(|local| b.get(local));
+        let [left, so_far] = [rest, digits].map_each(|local| b.get(local));
         let is_done = b.lt(left, y);
         b.break_if(is_done, done);
         let (dividend, dividend_shift) = top_bits(b, left, 32);

@@ -29,8 +29,8 @@ struct Role {
 /// Mixes a zero that no driver can see into one operand of each idiom. That is a count or a
 /// constant where possible, so that a loop pays a register and no instruction.
 pub(crate) fn integer_idioms(kernel: Kernel) -> Kernel {
-    let mut roles = kernel.values.map(|_| Role::default());
-    let (mut hidden, mut is_needed) = (kernel.values.map(|_| None), false);
+    let mut roles = kernel.values.side_table(Role::default());
+    let (mut hidden, mut is_needed) = (kernel.values.side_table(None), false);
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Let(value, op) = stmt.kind
             && !kernel.values[value].ty.is_float()

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::model::{Form, MAX_MAGNITUDE, Meaning, Model, varies};
 use crate::analysis::{Atom, Monomial, Poly};
-use crate::ids::sorted::SortedMap;
+use crate::collections::{CollectVec, MapEach, SortedMap};
 use crate::ir::{BinaryOp, CompareOp, Const, Input, Op, Operand, Scalar, UnaryOp};
 
 /// How many comparisons are read from one condition.
@@ -172,10 +172,10 @@ fn never_wraps(
             model.not_under(&still.poly.add(&step)?.plus(gap), ty),
         ),
     };
-    let exact =
-        [&start, &still.poly].map(|poly| [model.not_under(poly, ty), model.not_over(poly, ty)]);
+    let exact = [&start, &still.poly]
+        .map_each(|poly| [model.not_under(poly, ty), model.not_over(poly, ty)]);
     let needs = exact.into_iter().flatten().chain([Some(sign), furthest]);
-    Some(needs.flatten().collect())
+    Some(needs.flatten().collect_vec())
 }
 
 /// Divides a fact by the common factor of its varying terms, and rounds the rest down.
@@ -225,7 +225,10 @@ pub(super) fn own(model: &mut Model, atom: Atom) -> Vec<Form> {
     let value = match *model.meaning(atom) {
         Meaning::Input(Input::BlockId(axis)) => {
             let room = model.input(Input::GridDim(axis)).sub(&itself);
-            return room.map(|room| room.plus(-1).into()).into_iter().collect();
+            return room
+                .map(|room| room.plus(-1).into())
+                .into_iter()
+                .collect_vec();
         }
         Meaning::Value(value) => value,
         _ => return Vec::new(),
@@ -264,9 +267,9 @@ pub(super) fn own(model: &mut Model, atom: Atom) -> Vec<Form> {
                     needs,
                 },
             };
-            [a, b].map(room).map(|fact| fact.map(turned)).into()
+            [a, b].map_each(room).map(|fact| fact.map(turned)).into()
         }
         _ => Vec::new(),
     };
-    facts.into_iter().flatten().collect()
+    facts.into_iter().flatten().collect_vec()
 }

@@ -3,11 +3,9 @@
 //! It computes in `i64` and never wraps: an operand that could make it do so gets a limit, past which
 //! the guard fails. Never knows what the conditions are for.
 
-use std::collections::HashMap;
-
 use super::model::{MAX_MAGNITUDE, Meaning, Model, Scope};
 use crate::analysis::{Atom, Interval, Poly};
-use crate::ids::sorted::SortedMap;
+use crate::collections::{HashedMap, MapEach, SortedMap};
 use crate::ir::{BinaryOp, Builder, CompareOp, Const, Input, Op, Operand, Scalar, Value};
 
 /// The limit on a factor.
@@ -37,7 +35,7 @@ pub(super) struct Guard<'a> {
     verdict: Operand,
     atoms: SortedMap<Atom, Number>,
     values: SortedMap<Value, Operand>,
-    computed: HashMap<(Op, Scalar), Operand>,
+    computed: HashedMap<(Op, Scalar), Operand>,
 }
 
 impl<'a> Guard<'a> {
@@ -48,7 +46,7 @@ impl<'a> Guard<'a> {
             verdict: true.into(),
             atoms: SortedMap::new(),
             values: SortedMap::new(),
-            computed: HashMap::new(),
+            computed: HashedMap::default(),
         }
     }
 
@@ -80,11 +78,11 @@ impl<'a> Guard<'a> {
         };
     }
 
+    #[inline(never)]
     fn op(&mut self, ty: Scalar, op: Op) -> Operand {
         *self
             .computed
-            .entry((op, ty))
-            .or_insert_with(|| self.b.op(ty, op))
+            .get_or_insert_with((op, ty), || self.b.op(ty, op))
     }
 
     fn cast(&mut self, a: Operand, ty: Scalar) -> Operand {
@@ -122,6 +120,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Requires a number to be within `limits`.
+    #[inline(never)]
     fn limit(&mut self, Number { operand, range }: Number, limits: Interval) -> Number {
         if range.low < limits.low {
             self.require_order(number(limits.low).operand, operand);
@@ -145,7 +144,7 @@ impl<'a> Guard<'a> {
             (_, Some(zero)) if zero.int() == 0 => return a,
             (Some(zero), _) if zero.int() == 0 && op == BinaryOp::Add => return b,
             _ if sum(a, b).is_within(Interval::all(Scalar::I64)) => [a, b],
-            _ => [a, b].map(|each| self.limit(each, within(MAX_MAGNITUDE - 1))),
+            _ => [a, b].map_each(|each| self.limit(each, within(MAX_MAGNITUDE - 1))),
         };
         self.binary(op, a, b, sum(a, b))
     }
@@ -157,7 +156,7 @@ impl<'a> Guard<'a> {
             _ if b.operand == one => return a,
             _ if a.range.times(b.range).is_within(within(MAX_MAGNITUDE)) => [a, b],
             Some(factor) => [self.limit(a, within(MAX_MAGNITUDE / factor)), b],
-            None => [a, b].map(|each| self.limit(each, within(MAX_FACTOR))),
+            None => [a, b].map_each(|each| self.limit(each, within(MAX_FACTOR))),
         };
         self.binary(BinaryOp::Mul, a, b, a.range.times(b.range))
     }

@@ -124,7 +124,7 @@ pub(in crate::opt) fn prove_at_launch(kernel: &mut Kernel) -> Kernel {
         pieces: Vec::new(),
     });
     let mut guard = Guard::new(&survey.model, &mut b);
-    for (&input, &ceiling) in &kernel.ceilings {
+    for (&input, &ceiling) in kernel.ceilings.iter() {
         let ty = match input {
             Input::Arg(param, leaf) => layout::field_type(
                 layout::leaves(&kernel.signature.params[param].ty)[leaf as usize].ty,

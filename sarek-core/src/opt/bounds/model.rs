@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use crate::analysis::{Atom, Counter, Definitions, Interval, Monomial, Poly};
-use crate::ids::sorted::SortedMap;
+use crate::collections::SortedMap;
 use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Op, Operand, Scalar, UnaryOp, Value};
 
 /// Atoms from this one up vary. They are numbered as they are defined, so what bounds one has only
@@ -141,9 +141,10 @@ impl<'k> Model<'k> {
     }
 
     /// An input that is a `u32`.
+    #[inline(never)]
     pub(super) fn input(&mut self, input: Input) -> Poly {
         let no_operand = |_| unreachable!("an input has no operand");
-        let range = Interval::of_op(self.kernel, Scalar::U32, Op::Input(input), no_operand);
+        let range = Interval::of_op(self.kernel, Scalar::U32, Op::Input(input), &no_operand);
         self.atom(Meaning::Input(input), range, self.is_fixed_input(input))
     }
 

@@ -9,6 +9,7 @@
 use super::facts::{self, Facts, Relation};
 use super::model::{Form, MAX_MAGNITUDE, Meaning, Model, Scope, varies};
 use crate::analysis::{Atom, Poly};
+use crate::collections::{CollectVec, MapEach};
 use crate::ir::{BinaryOp, Op, Operand, UnaryOp};
 
 /// How many atoms one proof may take out, over all that it tries.
@@ -69,7 +70,7 @@ impl<'k> Prover<'k> {
     /// Two values that differ are a step apart in whichever order they were known to have.
     fn learn_difference(&mut self, a: Operand, b: Operand, trips: Option<Atom>) {
         for (a, b) in [(a, b), (b, a)] {
-            let [low, high] = [a, b].map(|operand| self.model.definitions.range(operand));
+            let [low, high] = [a, b].map_each(|operand| self.model.definitions.range(operand));
             if low.high <= high.low {
                 return self.facts.below(&mut self.model, (a, 1, b), trips);
             }
@@ -181,7 +182,7 @@ impl<'k> Prover<'k> {
             .about(atom, self.horizon)
             .filter(|(_, fact)| bounds(fact));
         let mut used = 0;
-        for (at, fact) in found.take(MAX_FACTS.0).collect::<Vec<_>>() {
+        for (at, fact) in found.take(MAX_FACTS.0).collect_vec() {
             let Some(conditions) = self.fact_conditions(at, &fact) else {
                 continue;
             };
@@ -220,7 +221,7 @@ impl<'k> Prover<'k> {
     fn improve(&mut self, best: &mut Option<Form>, other: Option<Form>, aim: Aim) -> bool {
         *best = match (best.take(), other) {
             (Some(a), Some(b)) => {
-                let [a, b] = [a, b].map(|bound| self.unconditional(bound, aim));
+                let [a, b] = [a, b].map_each(|bound| self.unconditional(bound, aim));
                 Some(match () {
                     _ if self.settles(&b, aim) || self.model.is_at_least(&b.poly, &a.poly) => b,
                     _ if self.model.is_at_least(&a.poly, &b.poly) => a,
@@ -244,6 +245,7 @@ impl<'k> Prover<'k> {
     }
 
     /// Makes a bound's needs part of its sign, so that they cannot fail another way to the goal.
+    #[inline(never)]
     fn unconditional(&mut self, bound: Form, aim: Aim) -> Form {
         if aim == Aim::Value {
             return bound;

@@ -5,7 +5,7 @@
 use super::model::Model;
 use super::prover::Prover;
 use crate::analysis::{Atom, Poly, counters, exit_test, last_set};
-use crate::ids::sorted::SortedMap;
+use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{Body, Op, Stmt, StmtKind};
 
 pub(super) struct Survey<'k> {
@@ -31,7 +31,9 @@ impl<'k> Survey<'k> {
         Self {
             model: walker.prover.model,
             covered: walker.covered,
-            conditions: conditions.map(|(poly, offset)| poly.plus(offset)).collect(),
+            conditions: conditions
+                .map(|(poly, offset)| poly.plus(offset))
+                .collect_vec(),
         }
     }
 }

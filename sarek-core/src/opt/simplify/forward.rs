@@ -2,12 +2,13 @@
 //!
 //! Never asks whether a result is used: the sweep does.
 
-use std::mem::{swap, take};
+use std::mem::{replace, swap, take};
 
 use super::contents::Contents;
 use super::identities::{Simpler, simpler};
 use super::shapes;
 use crate::analysis::{Interval, Knowledge};
+use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Body, Builder, Kernel, Label, Local, LoopHints, Op, Operand, Scalar, Span, Stmt,
@@ -20,8 +21,8 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
     let mut forward = Forward {
         known: Knowledge::new(&kernel),
         contents: Contents::default(),
-        replaced: kernel.values.map(|_| None),
-        breaks: kernel.labels.map(|_| 0),
+        replaced: kernel.values.side_table(None),
+        breaks: kernel.labels.side_table(0),
         assigned: Vec::new(),
         b: Builder::new(kernel, Span::new(0)),
     };
@@ -54,22 +55,32 @@ struct Nested {
 
 // Each method that returns a `bool` says whether control can go on after what it appended.
 impl Forward {
-    fn body(&mut self, body: Body) -> bool {
-        body.into_iter().all(|stmt| self.stmt(stmt))
+    fn body(&mut self, mut body: Body) -> bool {
+        self.b.kernel.body.reserve(body.len());
+        let mut rest = body.as_mut_slice();
+        while let [stmt, later @ ..] = rest {
+            if !self.stmt(stmt) {
+                return false;
+            }
+            rest = later;
+        }
+        true
     }
 
-    fn stmt(&mut self, Stmt { mut kind, span }: Stmt) -> bool {
-        self.b.span = span;
+    fn stmt(&mut self, Stmt { kind, span }: &mut Stmt) -> bool {
+        self.b.span = *span;
         kind.for_each_operand_mut(|operand| *operand = self.resolve(*operand));
         match kind {
             StmtKind::Let(value, op) => {
-                self.define(value, op);
+                self.define(*value, *op);
                 true
             }
-            StmtKind::If(test, then, otherwise) => self.conditional(test, then, otherwise),
-            StmtKind::Block(label, body) => self.block(label, body),
-            StmtKind::Loop(label, hints, body) => self.repeat(label, hints, body),
-            _ => self.effect(kind),
+            StmtKind::If(test, then, otherwise) => {
+                self.conditional(*test, take(then), take(otherwise))
+            }
+            StmtKind::Block(label, body) => self.block(*label, take(body)),
+            StmtKind::Loop(label, hints, body) => self.repeat(*label, *hints, take(body)),
+            _ => self.effect(replace(kind, StmtKind::Return)),
         }
     }
 
@@ -95,8 +106,12 @@ impl Forward {
     }
 
     fn resolve(&self, operand: Operand) -> Operand {
-        let replaced = operand.value().and_then(|value| self.replaced[value]);
-        self.known.refine(replaced.unwrap_or(operand))
+        if let Operand::Value(value) = operand
+            && let Some(other) = self.replaced[value]
+        {
+            return self.known.refine(other);
+        }
+        self.known.refine(operand)
     }
 
     /// Defines `value`, or finds what can stand for it.
@@ -168,12 +183,13 @@ impl Forward {
                 .is_within(Interval::all(Scalar::U32))
         };
         (ty == Scalar::U64 && fits(a) && fits(b)).then(|| {
-            let [a, b] = [a, b].map(|wide| self.compute(Scalar::U32, Op::Cast(wide)));
+            let [a, b] = [a, b].map_each(|wide| self.compute(Scalar::U32, Op::Cast(wide)));
             self.compute(Scalar::U32, Op::Binary(op, a, b))
         })
     }
 
     /// Computes something that the kernel did not.
+    #[inline(never)]
     fn compute(&mut self, ty: Scalar, op: Op) -> Operand {
         let value = self.b.kernel.values.push(Variable { ty, name: None });
         self.known.add_value(ty);
@@ -286,7 +302,7 @@ impl Forward {
     /// Runs both arms of an `if` but for their assignments, and then assigns one result.
     fn choose(&mut self, test: Operand, local: Local, arms: [(Body, Operand); 2]) {
         let span = self.b.span;
-        let [a, b] = arms.map(|(mut body, result)| {
+        let [a, b] = arms.map_each(|(mut body, result)| {
             body.pop();
             self.body(body);
             self.resolve(result)

@@ -1,8 +1,7 @@
 //! Simplifies accesses to memory that no other thread writes. Never touches any other.
 
-use std::collections::HashMap;
-
 use crate::analysis::constant_indexed;
+use crate::collections::HashedMap;
 use crate::ir::{
     Address, Builder, CompareOp, Kernel, Op, StmtKind, Value, Variable, contains, walk_mut,
 };
@@ -56,7 +55,10 @@ fn update(b: &mut Builder, before: Value, at: Address, op: Op) {
 /// Turns each private array that only constants index into locals, and says if there was one.
 pub(super) fn promote(kernel: &mut Kernel) -> bool {
     let simple = constant_indexed(kernel);
-    let mut elements = HashMap::new();
+    if !simple.values().any(|is_simple| *is_simple) {
+        return false;
+    }
+    let mut elements = HashedMap::default();
     walk_mut(&mut kernel.body, &mut |stmt| {
         let Some(at) = stmt.kind.address().filter(|at| simple[at.memory]) else {
             return;
@@ -66,7 +68,7 @@ pub(super) fn promote(kernel: &mut Kernel) -> bool {
             .constant()
             .expect("only constants index this array")
             .bits();
-        let local = *elements.entry((at.memory, index)).or_insert_with(|| {
+        let local = *elements.get_or_insert_with((at.memory, index), || {
             let name = Some(format!("{}_{index}", kernel.memories[at.memory].name));
             kernel.locals.push(Variable { ty: at.ty, name })
         });
@@ -76,5 +78,5 @@ pub(super) fn promote(kernel: &mut Kernel) -> bool {
             _ => unreachable!("only loads and stores reach this array"),
         }
     });
-    !elements.is_empty()
+    elements.len() > 0
 }

@@ -6,8 +6,8 @@
 
 use std::mem::take;
 
+use crate::collections::SortedMap;
 use crate::ids::Id;
-use crate::ids::sorted::SortedMap;
 use crate::ir::{BinaryOp, Body, Builder, Kernel, Operand, Span, Stmt, StmtKind, UnaryOp, Value};
 
 /// The most checks that are tested together. Their operands all take registers.

@@ -20,7 +20,7 @@ fn fits(range: Interval) -> bool {
 
 pub(super) fn run(mut kernel: Kernel) -> Kernel {
     let plan = Plan::of(&kernel);
-    let mut words: IdMap<Local, Option<Local>> = kernel.locals.map(|_| None);
+    let mut words: IdMap<Local, Option<Local>> = kernel.locals.side_table(None);
     for (local, word) in kernel.locals.ids().zip(words.values_mut()) {
         if is_wide(kernel.locals[local].ty) && !plan.whole_locals[local] {
             let (ty, name) = (Scalar::U32, kernel.locals[local].name.clone());
@@ -101,9 +101,9 @@ impl Plan {
     fn of(kernel: &Kernel) -> Self {
         let (ranges, definitions) = (Ranges::of(kernel), Definitions::of(kernel));
         let mut plan = Self {
-            by_words: kernel.values.map(|_| false),
-            whole: kernel.values.map(|_| false),
-            whole_locals: kernel.locals.map(|_| false),
+            by_words: kernel.values.side_table(false),
+            whole: kernel.values.side_table(false),
+            whole_locals: kernel.locals.side_table(false),
         };
         let mut sets: IdMap<Local, Vec<Operand>> = kernel.locals.map(|_| Vec::new());
         let mut needed = Vec::new();

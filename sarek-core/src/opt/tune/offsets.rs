@@ -7,8 +7,8 @@
 use std::mem::take;
 
 use crate::analysis::{Poly, Sums, is_small};
+use crate::collections::SortedMap;
 use crate::ids::Id;
-use crate::ids::sorted::SortedMap;
 use crate::ir::{Address, BinaryOp, Body, Builder, Const, Kernel, Operand, Scalar, Space, Span};
 
 /// The furthest that an index is from the one that it is written from.

@@ -7,8 +7,8 @@ use std::mem::take;
 
 use super::head::Head;
 use crate::analysis::{Counter, Definitions, counters};
+use crate::collections::{CollectVec, SortedMap, SortedSet};
 use crate::ids::Id;
-use crate::ids::sorted::{SortedMap, SortedSet};
 use crate::ir::{Body, Builder, Kernel, Label, Op, Space, Span, Stmt, StmtKind, contains};
 use crate::opt::simplify::sweep;
 use crate::transform::copy::append;
@@ -45,7 +45,7 @@ fn early(kernel: &Kernel, trip: &[Stmt], counters: &[Counter]) -> Body {
 pub(super) fn load_together(b: &mut Builder, trip: &[Stmt], trips: usize) {
     let counters = counters(&b.kernel, trip);
     let early = early(&b.kernel, trip, &counters);
-    let starts: Vec<_> = counters.iter().map(|each| b.get(each.local)).collect();
+    let starts: Vec<_> = counters.iter().map(|each| b.get(each.local)).collect_vec();
     for _ in 0..trips {
         append(b, &early);
         for counter in &counters {

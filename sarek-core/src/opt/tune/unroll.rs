@@ -7,8 +7,8 @@ use std::mem::take;
 
 use super::budget::Budget;
 use crate::analysis::{Ending, latest_ending, upper_bounds};
+use crate::collections::{CollectVec, SortedMap, SortedSet};
 use crate::ids::IdMap;
-use crate::ids::sorted::{SortedMap, SortedSet};
 use crate::ir::{
     Body, Const, Kernel, Local, Memory, Op, Operand, Space, Stmt, StmtKind, Value, size, walk,
 };
@@ -52,7 +52,7 @@ fn list(
             continue;
         };
         *budget.left(hints.unroll) -= trips * each;
-        let mut copies: Body = (0..trips).flat_map(|_| copy(kernel, inner)).collect();
+        let mut copies: Body = (0..trips).flat_map(|_| copy(kernel, inner)).collect_vec();
         copies.extend(copy(kernel, &inner[..=exit]));
         rest[0].kind = StmtKind::Block(*label, copies);
         changed = true;
@@ -70,7 +70,7 @@ fn indexing_locals(kernel: &Kernel) -> SortedSet<Local> {
     if indices.values().all(Option::is_none) {
         return SortedSet::new();
     }
-    let mut ops: IdMap<Value, Option<Op>> = kernel.values.map(|_| None);
+    let mut ops: IdMap<Value, Option<Op>> = kernel.values.side_table(None);
     let mut sets: IdMap<Local, Vec<Operand>> = kernel.locals.map(|_| Vec::new());
     walk(&kernel.body, &mut |stmt| {
         match stmt.kind {

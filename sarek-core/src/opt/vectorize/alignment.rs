@@ -2,8 +2,8 @@
 //!
 //! Never learns from a condition.
 
+use crate::collections::{CollectVec, SortedMap};
 use crate::ids::IdMap;
-use crate::ids::sorted::SortedMap;
 use crate::ir::{
     BinaryOp, Const, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind,
     Value, contains,
@@ -108,14 +108,14 @@ type Sets = SortedMap<Local, (Zeros, Zeros)>;
 impl Alignment {
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
         let mut this = Self {
-            values: kernel.values.map(|_| Zeros::NONE),
+            values: kernel.values.side_table(Zeros::NONE),
             locals: IdMap::default(),
             loops: kernel.labels.map(|_| SortedMap::new()),
             round: 0,
             changed: true,
         };
         while std::mem::take(&mut this.changed) {
-            this.locals = kernel.locals.map(|_| Zeros::ALL);
+            this.locals = kernel.locals.side_table(Zeros::ALL);
             this.list(kernel, layout, &kernel.body);
             this.round += 1;
         }
@@ -143,7 +143,7 @@ impl Alignment {
                 }
                 ref other => {
                     let inner = other.bodies().map(|body| self.list(kernel, layout, body));
-                    for inner in inner.collect::<Vec<_>>() {
+                    for inner in inner.collect_vec() {
                         self.join(&mut sets, inner);
                     }
                 }

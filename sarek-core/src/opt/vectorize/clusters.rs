@@ -5,7 +5,7 @@
 use super::alignment::Zeros;
 use super::forms::Forms;
 use super::groups::{Group, Key};
-use crate::ids::sorted::SortedMap;
+use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{Kernel, SharedLen, Space};
 use crate::target::Addressing;
 use crate::transform::pack::MAX_BYTES;
@@ -115,7 +115,7 @@ pub(super) fn take_chunks(
     fewest: u32,
 ) -> Vec<Chunk> {
     let start = |offset: &i64| offset & -i64::from(len);
-    let offsets: Vec<i64> = members.keys().copied().collect();
+    let offsets: Vec<i64> = members.keys().copied().collect_vec();
     let runs = offsets.chunk_by(|a, b| start(a) == start(b));
     let chunk = |offsets: &[i64]| {
         let at = |&offset: &i64| {
@@ -125,10 +125,10 @@ pub(super) fn take_chunks(
         Chunk {
             start: start(&offsets[0]),
             len,
-            members: offsets.iter().flat_map(at).collect(),
+            members: offsets.iter().flat_map(at).collect_vec(),
         }
     };
     runs.filter(|offsets| offsets.len() >= fewest as usize)
         .map(chunk)
-        .collect()
+        .collect_vec()
 }

@@ -4,8 +4,8 @@
 //! arithmetic.
 
 use super::alignment::{Alignment, Zeros};
+use crate::collections::SortedMap;
 use crate::ids::IdMap;
-use crate::ids::sorted::SortedMap;
 use crate::ir::{BinaryOp, Const, Kernel, Op, Operand, Scalar, StmtKind, Value, walk};
 use crate::layout::Layout;
 
@@ -56,7 +56,7 @@ fn form(ty: Scalar, base: Option<Base>, offset: i64) -> Form {
 
 impl Forms {
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
-        let mut ops = kernel.values.map(|_| None);
+        let mut ops = kernel.values.side_table(None);
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Let(value, op) = stmt.kind
                 && let ty @ (Scalar::U32 | Scalar::U64) = kernel.values[value].ty
@@ -66,7 +66,7 @@ impl Forms {
         });
         Self {
             alignment: Alignment::of(kernel, layout),
-            found: ops.map(|_| None),
+            found: ops.side_table(None),
             ops,
             bases: SortedMap::new(),
             zeros: IdMap::default(),

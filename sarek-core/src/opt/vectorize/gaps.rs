@@ -10,7 +10,7 @@ use super::alignment::Zeros;
 use super::clusters::take_chunks;
 use super::forms::Forms;
 use super::groups::{self, Group};
-use crate::ids::sorted::SortedMap;
+use crate::collections::SortedMap;
 use crate::ids::{Id, IdMap};
 use crate::ir::math::Math;
 use crate::ir::{

@@ -4,7 +4,7 @@
 //! Never asks whether they are neighbours: it is enough that their indices have one base.
 
 use super::forms::{Base, Forms};
-use crate::ids::sorted::SortedMap;
+use crate::collections::SortedMap;
 use crate::ir::{Address, Kernel, Memory, Op, Scalar, Space, Stmt, StmtKind};
 
 /// What the accesses of a group have in common.

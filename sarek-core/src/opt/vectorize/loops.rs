@@ -7,7 +7,7 @@
 
 use std::mem::take;
 
-use crate::ids::sorted::SortedSet;
+use crate::collections::SortedSet;
 use crate::ir::{Body, Kernel, Label, Operand, Stmt, StmtKind, Value, contains, size};
 use crate::transform::copy;
 

@@ -17,7 +17,7 @@ mod tests;
 use std::mem::take;
 
 use crate::analysis::usage;
-use crate::ids::sorted::{SortedMap, SortedSet};
+use crate::collections::{CollectVec, SortedMap, SortedSet};
 use crate::ids::{Id, IdMap};
 use crate::ir::math::Math;
 use crate::ir::{
@@ -45,7 +45,7 @@ fn has_wide_accesses(addressing: Addressing, space: &Space) -> bool {
 
 /// It follows the last simplification, and [`widen::arithmetic`](super::widen::arithmetic).
 pub(crate) fn merge(kernel: Kernel, addressing: Addressing) -> Kernel {
-    let mut counts = kernel.memories.map(|_| [0, 0]);
+    let mut counts = kernel.memories.side_table([0, 0]);
     walk(&kernel.body, &mut |stmt| {
         if let Some((at, stores)) = plain(&stmt.kind) {
             counts[at.memory][usize::from(stores)] += 1;
@@ -66,7 +66,7 @@ pub(crate) fn merge(kernel: Kernel, addressing: Addressing) -> Kernel {
     }
     let body = take(&mut kernel.body);
     let mut merger = Merger {
-        replaced: kernel.values.map(|_| None),
+        replaced: kernel.values.side_table(None),
         b: Builder::new(kernel, Span::new(0)),
         forms,
         layout,
@@ -133,7 +133,7 @@ impl Merger {
             .into_iter()
             .flat_map(|group| clusters::of(&self.b.kernel, &self.forms, self.addressing, group));
         let mut replacements = SortedMap::new();
-        for cluster in clusters.collect::<Vec<_>>() {
+        for cluster in clusters.collect_vec() {
             replacements.extend(cluster.members().map(|member| (member.1, Body::new())));
             self.b.open();
             self.append(&cluster, &list);
@@ -145,7 +145,7 @@ impl Merger {
         self.changed = true;
         let replace =
             |(position, stmt)| replacements.remove(&position).unwrap_or_else(|| vec![stmt]);
-        list.into_iter().enumerate().flat_map(replace).collect()
+        list.into_iter().enumerate().flat_map(replace).collect_vec()
     }
 
     fn append(&mut self, cluster: &Cluster, list: &[Stmt]) {
@@ -179,10 +179,10 @@ impl Merger {
             Run {
                 start: moved(b, anchor, chunk.start),
                 len: chunk.len,
-                parts: chunk.members.iter().map(part).collect(),
+                parts: chunk.members.iter().map(part).collect_vec(),
             }
         };
-        let runs: Vec<_> = cluster.chunks.iter().map(run).collect();
+        let runs: Vec<_> = cluster.chunks.iter().map(run).collect_vec();
         let stored = |&(_, position): &(i64, usize)| match list[position].kind {
             StmtKind::Store(_, operand) => Some(operand),
             _ => None,
@@ -200,7 +200,7 @@ impl Merger {
         let values = cluster
             .members()
             .flat_map(|member| list[member.1].kind.defined());
-        let values: Vec<Value> = values.copied().collect();
+        let values: Vec<Value> = values.copied().collect_vec();
         let results = if cluster.tested {
             let aligned = self.is_aligned(&runs[0]);
             self.load_tests
@@ -214,7 +214,7 @@ impl Merger {
                     b.push(StmtKind::Store(at, operand));
                     None
                 };
-                cluster.members().filter_map(access).collect()
+                cluster.members().filter_map(access).collect_vec()
             };
             either(&mut self.b, aligned, &values, wide, scalars)
         } else {
@@ -251,7 +251,7 @@ fn either(
     otherwise: impl FnOnce(&mut Builder) -> Vec<Operand>,
 ) -> Vec<Operand> {
     let local = |value: &Value| b.kernel.locals.push(b.kernel.values[*value].clone());
-    let locals: Vec<_> = values.iter().map(local).collect();
+    let locals: Vec<_> = values.iter().map(local).collect_vec();
     let keep = |results: Vec<Operand>, b: &mut Builder| {
         locals
             .iter()
@@ -259,5 +259,5 @@ fn either(
             .for_each(|(local, result)| b.set(*local, result));
     };
     b.branch(test, |b| keep(then(b), b), |b| keep(otherwise(b), b));
-    locals.into_iter().map(|local| b.get(local)).collect()
+    locals.into_iter().map(|local| b.get(local)).collect_vec()
 }

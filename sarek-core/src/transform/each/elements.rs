@@ -3,8 +3,8 @@
 //!
 //! Never changes a kernel.
 
+use crate::collections::{SortedMap, SortedSet};
 use crate::ids::IdMap;
-use crate::ids::sorted::{SortedMap, SortedSet};
 use crate::ir::{
     Address, Axis, BinaryOp, CompareOp, Input, Kernel, Label, Memory, Op, Operand, ParamKind,
     Scalar, Space, Stmt, StmtKind, Value, walk,
@@ -51,7 +51,7 @@ impl Elements {
             _ => None,
         });
         let mut this = Self {
-            known: kernel.values.map(|_| None),
+            known: kernel.values.side_table(None),
             sizes,
             block: kernel.signature.block[0],
             fields: SortedMap::new(),

@@ -4,7 +4,7 @@
 
 use super::elements::{Elements, Field, Use};
 use super::policy;
-use crate::ids::sorted::SortedMap;
+use crate::collections::{CollectVec, MapEach, SortedMap};
 use crate::ir::math::Math;
 use crate::ir::{
     Address, Axis, Builder, Input, Local, LoopHints, Memory, Op, Operand, Scalar, StmtKind, Unroll,
@@ -51,7 +51,7 @@ impl<'a> Share<'a> {
             Input::ThreadId(Axis::X),
             Input::Len(param),
         ];
-        let [block, thread, len] = inputs.map(|input| b.input(input));
+        let [block, thread, len] = inputs.map_each(|input| b.input(input));
         let first_block = b.mul(block, count);
         let start = b.mul(first_block, threads);
         let before = b.at_most(start, len);
@@ -175,7 +175,7 @@ impl<'a> Share<'a> {
             .iter()
             .filter(moves)
             .map(|(field, used)| (*field, used.ty))
-            .collect();
+            .collect_vec();
         let apart = |b: &mut Builder| {
             for turn in 0..self.count {
                 let access = |b: &mut Builder, position| {
@@ -215,7 +215,7 @@ impl<'a> Share<'a> {
                     )
                 })
             };
-            let scalars: Vec<_> = (0..self.run).flat_map(own).collect();
+            let scalars: Vec<_> = (0..self.run).flat_map(own).collect_vec();
             for run in scalars.chunk_by(|a, b| a.0 / width == b.0 / width) {
                 let (start, ty) = (run[0].0 / width * width, run[0].1);
                 let len = width / ty.size();
@@ -234,10 +234,10 @@ impl<'a> Share<'a> {
                 let wide = Run {
                     start: self.address(b, first, (memory, start), ty),
                     len,
-                    parts: parts.collect(),
+                    parts: parts.collect_vec(),
                 };
                 if stores {
-                    let operands: Vec<_> = run.iter().map(|scalar| b.get(scalar.2)).collect();
+                    let operands: Vec<_> = run.iter().map(|scalar| b.get(scalar.2)).collect_vec();
                     wide.store(b, &operands);
                 } else {
                     let loaded = wide.load(b);

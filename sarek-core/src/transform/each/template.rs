@@ -6,7 +6,7 @@ use std::mem::take;
 
 use super::elements::{Elements, Field};
 use super::share::Share;
-use crate::ids::sorted::SortedMap;
+use crate::collections::SortedMap;
 use crate::ir::math::Math;
 use crate::ir::{
     Axis, BinaryOp, Body, Builder, Input, Local, Op, Operand, Scalar, StmtKind, redirect,

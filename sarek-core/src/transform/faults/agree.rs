@@ -3,7 +3,7 @@
 //!
 //! Never knows what the value means.
 
-use crate::ids::sorted::SortedMap;
+use crate::collections::{MapEach, SortedMap};
 use crate::ir::{
     Address, Axis, BinaryOp, Builder, CompareOp, Const, Group, Input, Kernel, Memory, MemoryInfo,
     Op, Operand, Scalar, SharedLen, ShuffleOp, Space, Stmt, StmtKind, contains,
@@ -81,7 +81,7 @@ impl Verdicts {
 }
 
 fn is_first(b: &mut Builder) -> Operand {
-    let ids = Axis::ALL.map(|axis| b.input(Input::ThreadId(axis)));
+    let ids = Axis::ALL.map_each(|axis| b.input(Input::ThreadId(axis)));
     let any = ids
         .into_iter()
         .fold(0u32.into(), |any, id| b.binary(BinaryOp::Or, any, id));

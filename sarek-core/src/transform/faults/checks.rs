@@ -57,7 +57,7 @@ impl<'p> Lowerer<'p> {
     pub(super) fn new(mut b: Builder, body: &[Stmt], id: u64, plan: &'p Plan) -> Self {
         Self {
             reporter: Reporter::new(&mut b, body, id),
-            carried: b.kernel.values.map(|_| None),
+            carried: b.kernel.values.side_table(None),
             trips: b.local(Scalar::U32, Some("trips")),
             b,
             plan,

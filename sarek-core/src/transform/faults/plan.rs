@@ -2,6 +2,7 @@
 
 use super::FaultMode;
 use crate::analysis::{Dependence, Outline, Site, divergence, has_matrices, out_of_step};
+use crate::collections::CollectVec;
 use crate::ids::IdMap;
 use crate::ir::{Group, Input, Kernel, Op, Operand, StmtKind, Value};
 
@@ -35,7 +36,7 @@ fn sites_where(outline: &Outline, wanted: impl Fn(&StmtKind) -> bool) -> Vec<Sit
     sites
         .filter(|(_, info)| wanted(&info.stmt.kind))
         .map(|(site, _)| site)
-        .collect()
+        .collect_vec()
 }
 
 impl Plan {
@@ -88,7 +89,7 @@ impl Plan {
             && !polls.iter().any(|(site, polls)| *polls && !members[site])
         {
             // No thread dies alone.
-            *fragile = members.map(|_| false);
+            *fragile = members.side_table(false);
         }
         Self {
             ends: outline.sites.map(|info| info.end),
@@ -143,7 +144,7 @@ impl Skeleton {
 }
 
 fn last_uses(kernel: &Kernel, outline: &Outline) -> IdMap<Value, Option<Site>> {
-    let mut last_use = kernel.values.map(|_| None);
+    let mut last_use = kernel.values.side_table(None);
     for (site, info) in outline.sites.iter() {
         info.stmt.kind.for_each_operand(|operand| {
             if let Operand::Value(value) = operand {

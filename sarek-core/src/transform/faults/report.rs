@@ -4,6 +4,7 @@
 //! [`report`] owns. It makes no value narrower than 32 bits, and a 64-bit one only where a message
 //! has such an argument.
 
+use crate::collections::{CollectVec, MapEach};
 use crate::ids::Id;
 use crate::ir::{
     Address, AtomicOp, BinaryOp, Builder, CompareOp, Const, Local, Memory, MemoryInfo, MessageId,
@@ -44,7 +45,7 @@ impl Reporter {
             id,
             memory: None,
             message,
-            args: args.collect(),
+            args: args.collect_vec(),
         }
     }
 
@@ -64,7 +65,7 @@ impl Reporter {
         let first = b.compare(CompareOp::Eq, before, 0u32);
         b.when(first, |b| {
             let message = b.get(self.message);
-            let args: Vec<_> = self.args.iter().map(|local| b.get(*local)).collect();
+            let args: Vec<_> = self.args.iter().map(|local| b.get(*local)).collect_vec();
             self.record(b, report::FAULT.into(), message, &args);
         });
     }
@@ -95,7 +96,7 @@ impl Reporter {
 
     fn record(&mut self, b: &mut Builder, start: Operand, message: Operand, args: &[Operand]) {
         let id = halves(b, self.id.into());
-        let args: Vec<_> = args.iter().flat_map(|arg| halves(b, *arg)).collect();
+        let args: Vec<_> = args.iter().flat_map(|arg| halves(b, *arg)).collect_vec();
         let words = (report::RECORD_KERNEL..).zip(id);
         let words = words.chain([(report::RECORD_MESSAGE, message)]);
         for (offset, word) in words.chain((report::RECORD_ARGS..).zip(args)) {
@@ -132,7 +133,7 @@ fn bits(b: &mut Builder, message: MessageId, args: &[Operand]) -> Vec<Operand> {
         }
         word
     };
-    args.iter().zip(types).map(extend).collect()
+    args.iter().zip(types).map(extend).collect_vec()
 }
 
 /// The low and the high word of a `u32` or `u64`.
@@ -141,5 +142,5 @@ fn halves(b: &mut Builder, bits: Operand) -> [Operand; 2] {
         return [bits, 0u32.into()];
     }
     let high = b.binary(BinaryOp::Shr, bits, 32u32);
-    [bits, high].map(|half| b.cast(half, Scalar::U32))
+    [bits, high].map_each(|half| b.cast(half, Scalar::U32))
 }

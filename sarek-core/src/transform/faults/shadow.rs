@@ -19,8 +19,8 @@ pub(super) struct Shadows {
 impl Shadows {
     pub(super) fn new(kernel: &Kernel) -> Self {
         Self {
-            locals: kernel.locals.map(|_| None),
-            arrays: kernel.memories.map(|_| None),
+            locals: kernel.locals.side_table(None),
+            arrays: kernel.memories.side_table(None),
         }
     }
 

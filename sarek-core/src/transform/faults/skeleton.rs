@@ -30,6 +30,7 @@ use super::checks::{Exits, Lowerer, now_and_then};
 use super::plan::Skeleton;
 use super::shadow::Shadows;
 use crate::analysis::Site;
+use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Body, Builder, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp,
@@ -41,7 +42,7 @@ pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Ke
     let mut splitter = Splitter {
         skeleton,
         shadows: Shadows::new(&b.kernel),
-        is_pending: b.kernel.values.map(|_| false),
+        is_pending: b.kernel.values.side_table(false),
         dead: b.local(Scalar::Bool, Some("dead")),
         block_trips: b.local(Scalar::U32, Some("block_trips")),
         subgroup_trips: b.local(Scalar::U32, Some("subgroup_trips")),
@@ -193,7 +194,7 @@ impl Splitter<'_> {
         }
         let lowerer = &mut self.lowerer;
         let [done, stop] =
-            ["done", "stop"].map(|name| lowerer.b.kernel.labels.push(Some(name.into())));
+            ["done", "stop"].map_each(|name| lowerer.b.kernel.labels.push(Some(name.into())));
         let (mut exits, mut carried) = (Exits::new(StmtKind::Break(stop)), Vec::new());
         lowerer.b.open();
         for (site, stmt) in stmts {

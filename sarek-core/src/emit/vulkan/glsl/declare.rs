@@ -10,6 +10,7 @@ use super::spelling::{
 };
 use crate::analysis::Holder;
 use crate::analysis::usage;
+use crate::collections::CollectVec;
 use crate::emit::names;
 use crate::emit::vulkan::interface::{Buffer, Storage, SubgroupFeature};
 use crate::ir::{Const, Entry, Op, Scalar, StmtKind, Unroll, walk};
@@ -187,7 +188,7 @@ fn table(text: &mut String, name: &str, ty: Scalar, entries: &[u64], as_bits: bo
             constant if as_bits => bits_literal(constant),
             constant => literal(constant).text,
         };
-        let row: Vec<_> = row.iter().map(entry).collect();
+        let row: Vec<_> = row.iter().map(entry).collect_vec();
         writeln!(text, "    {},", row.join(", "))?;
     }
     writeln!(text, "}};")

@@ -5,6 +5,7 @@
 use super::Emitter;
 use super::declare::Array;
 use super::spelling::{bits_type, literal, type_name};
+use crate::collections::{CollectVec, MapEach};
 use crate::emit::vulkan::interface::View;
 use crate::ir::{
     Address, AtomicOp, BinaryOp, Input, Op, Operand, Scalar, ShuffleOp, Space, SubgroupInput,
@@ -40,21 +41,25 @@ impl Emitter<'_> {
     }
 
     /// An operand that stands alone.
+    #[inline(never)]
     pub fn whole(&self, operand: Operand) -> String {
         self.expr(operand).text
     }
 
     /// An operand that stands next to an operator.
+    #[inline(never)]
     pub fn part(&self, operand: Operand) -> String {
         let Expr { text, compound } = self.expr(operand);
         if compound { format!("({text})") } else { text }
     }
 
+    #[inline(never)]
     fn call(&self, function: &str, arguments: &[Operand]) -> Expr {
-        let arguments: Vec<_> = arguments.iter().map(|a| self.whole(*a)).collect();
+        let arguments: Vec<_> = arguments.iter().map(|a| self.whole(*a)).collect_vec();
         Expr::atom(format!("{function}({})", arguments.join(", ")))
     }
 
+    #[inline(never)]
     fn infix(&self, a: Operand, operator: &str, b: Operand) -> Expr {
         Expr::compound(format!("{} {operator} {}", self.part(a), self.part(b)))
     }
@@ -87,7 +92,7 @@ impl Emitter<'_> {
             Op::Cast(a) => return self.call(type_name(ty), &[a]),
             Op::Bitcast(a) => return self.call(bitcast(self.kernel.ty(a), ty), &[a]),
             Op::Select(test, a, b) => {
-                let [test, a, b] = [test, a, b].map(|operand| self.part(operand));
+                let [test, a, b] = [test, a, b].map_each(|operand| self.part(operand));
                 return Expr::compound(format!("{test} ? {a} : {b}"));
             }
             Op::Shuffle(ShuffleOp::Index, a, n) => return self.call("subgroupShuffle", &[a, n]),

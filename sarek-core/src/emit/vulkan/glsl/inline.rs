@@ -21,7 +21,7 @@ pub(super) fn inlinable(kernel: &Kernel, uses: &IdMap<Value, u32>) -> IdMap<Valu
         kernel,
         uses,
         run: 0,
-        candidates: kernel.values.map(|_| None),
+        candidates: kernel.values.side_table(None),
     };
     finder.visit(&kernel.body);
     finder.candidates.map(Option::is_some)

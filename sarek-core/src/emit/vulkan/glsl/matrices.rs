@@ -8,6 +8,7 @@ use super::Emitter;
 use super::expr::Expr;
 use super::spelling::type_name;
 use crate::analysis::Holder;
+use crate::collections::MapEach;
 use crate::emit::vulkan::interface::view;
 use crate::ir::{Address, Entry, MatrixType, Op, Operand, Order, Role, Scalar, Span, StmtKind};
 
@@ -36,7 +37,7 @@ impl Emitter<'_> {
     /// The last arguments of a load or a store.
     fn layout(&self, stmt: &StmtKind, order: Order, at: &Address, stride: Operand) -> String {
         let view = view(stmt, at);
-        let [index, stride] = [at.index, stride].map(|count| match view.2 {
+        let [index, stride] = [at.index, stride].map_each(|count| match view.2 {
             1 => self.whole(count),
             width => format!("{} >> {}", self.part(count), width.trailing_zeros()),
         });
@@ -70,7 +71,7 @@ impl Emitter<'_> {
             Op::MatrixMulAdd(_, a, b, c) => {
                 format!(
                     " = coopMatMulAdd({})",
-                    [a, b, c].map(|matrix| self.whole(matrix)).join(", ")
+                    [a, b, c].map_each(|matrix| self.whole(matrix)).join(", ")
                 )
             }
             Op::MatrixFill(_, each) => {

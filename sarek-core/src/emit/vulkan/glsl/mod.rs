@@ -8,12 +8,12 @@ mod inline;
 mod matrices;
 mod spelling;
 
-use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 use super::interface::{Interface, Storage, View, view};
 use crate::analysis::Holder;
 use crate::analysis::usage;
+use crate::collections::{CollectVec, SortedMap};
 use crate::emit::names;
 use crate::ids::IdMap;
 use crate::ir::{
@@ -34,7 +34,7 @@ struct Emitter<'a> {
     inlinable: IdMap<Value, bool>,
     names: Names,
     members: Vec<String>,
-    arrays: HashMap<View, declare::Array>,
+    arrays: SortedMap<View, declare::Array>,
     locals: IdMap<Local, String>,
     values: IdMap<Value, Expr>,
     /// The source line of the last statement.
@@ -52,7 +52,7 @@ pub(super) fn emit(kernel: &Verified, interface: &Interface) -> String {
         uses,
         names: Names::default(),
         members: Vec::new(),
-        arrays: HashMap::new(),
+        arrays: SortedMap::new(),
         locals: kernel.locals.map(|_| String::new()),
         values: kernel.values.map(|_| Expr::default()),
         location: None,
@@ -80,11 +80,17 @@ impl<'a> Emitter<'a> {
         writeln!(self.text, "}}")
     }
 
+    #[inline(never)]
     fn line(&mut self, text: &str) -> fmt::Result {
-        writeln!(self.text, "{}{text}", "    ".repeat(self.depth))
+        for _ in 0..self.depth {
+            self.text.push_str("    ");
+        }
+        self.text.push_str(text);
+        self.text.write_char('\n')
     }
 
     /// Prints the first line of a statement, after its source line if that has changed.
+    #[inline(never)]
     fn start(&mut self, span: Span, text: &str) -> fmt::Result {
         let location = &self.kernel.spans[span];
         if self.location.replace(location) != Some(location) {
@@ -135,7 +141,7 @@ impl<'a> Emitter<'a> {
                 )
             }
             StmtKind::StoreWide(at, operands) => {
-                let parts: Vec<_> = operands.iter().map(|a| self.whole(*a)).collect();
+                let parts: Vec<_> = operands.iter().map(|a| self.whole(*a)).collect_vec();
                 let ty = vector_name(at.ty, parts.len() as u32);
                 format!("{place} = {ty}({});", parts.join(", "))
             }

@@ -2,9 +2,8 @@
 //!
 //! Never needs a list of GLSL's reserved words.
 
-use std::collections::HashMap;
-
 use super::Expr;
+use crate::collections::HashedMap;
 use crate::emit::names;
 use crate::ir::{Const, Scalar};
 
@@ -14,7 +13,7 @@ use crate::ir::{Const, Scalar};
 /// in `_`, or in `_` and a number. Our own names have several characters and no `_`.
 #[derive(Default)]
 pub(super) struct Names {
-    taken: HashMap<String, u32>,
+    taken: HashedMap<String, u32>,
     unnamed: u32,
 }
 
@@ -31,7 +30,7 @@ impl Names {
         if first_word.eq_ignore_ascii_case("gl") || stem.starts_with(|c: char| c.is_ascii_digit()) {
             stem.insert(0, 'v');
         }
-        let count = self.taken.entry(stem.clone()).or_default();
+        let count = self.taken.get_or_insert_with(stem.clone(), || 0);
         *count += 1;
         let safe = stem.len() == 1 || Self::SAFE_ENDINGS.iter().any(|end| stem.ends_with(end));
         match *count {

@@ -8,6 +8,7 @@ use super::Emitter;
 use super::writer::Section;
 use crate::analysis::Holder;
 use crate::analysis::usage;
+use crate::collections::CollectVec;
 use crate::emit::names;
 use crate::emit::vulkan::encode::string;
 use crate::emit::vulkan::interface::{Buffer, Storage, View};
@@ -36,7 +37,7 @@ impl Pointer {
             .into_iter()
             .chain(value)
             .chain(self.access())
-            .collect()
+            .collect_vec()
     }
 }
 
@@ -52,15 +53,20 @@ fn debug_name(identifier: &str) -> Vec<Word> {
 }
 
 impl Emitter<'_> {
+    #[inline(never)]
     pub fn ty(&mut self, ty: Scalar) -> Word {
-        let b = &mut self.b;
-        *self.types.entry(declared(ty)).or_insert_with(|| match ty {
-            Scalar::Bool => b.ty(Spv::TypeBool, &[]),
-            Scalar::F32 | Scalar::F64 => b.ty(Spv::TypeFloat, &[ty.bits()]),
-            _ => b.ty(Spv::TypeInt, &[ty.bits(), 0]),
-        })
+        let id = &mut self.types[ty as usize];
+        if *id == 0 {
+            *id = match ty {
+                Scalar::Bool => self.b.ty(Spv::TypeBool, &[]),
+                Scalar::F32 | Scalar::F64 => self.b.ty(Spv::TypeFloat, &[ty.bits()]),
+                _ => self.b.ty(Spv::TypeInt, &[ty.bits(), 0]),
+            };
+        }
+        *id
     }
 
+    #[inline(never)]
     pub fn constant(&mut self, constant: Const) -> Word {
         let (ty, bits) = (constant.ty(), constant.bits());
         let (key, ty_id) = (Const::new(declared(ty), bits), self.ty(ty));
@@ -71,9 +77,10 @@ impl Emitter<'_> {
             _ => (Spv::Constant, ty.size().div_ceil(4) as usize),
         };
         let declare = || self.b.result(Section::Globals, op, ty_id, &words[..len]);
-        *self.constants.entry(key).or_insert_with(declare)
+        *self.constants.get_or_insert_with(key, declare)
     }
 
+    #[inline(never)]
     pub fn name(&mut self, id: Word, users: Option<&str>) {
         if let Some(name) = users.map(names::identifier).filter(|name| !name.is_empty()) {
             self.b
@@ -92,12 +99,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn pointer_type(&mut self, class: StorageClass, pointee: Word) -> Word {
-        let b = &mut self.b;
-        let entry = self.pointers.entry((class, pointee));
-        *entry.or_insert_with(|| b.ty(Spv::TypePointer, &[class as Word, pointee]))
-    }
-
+    #[inline(never)]
     pub fn decorate(&mut self, id: Word, decoration: Decoration, number: Option<u32>) {
         let operands = [&[id, decoration as Word], number.as_slice()];
         self.b.put(Section::Decorations, Spv::Decorate, &operands);
@@ -118,7 +120,7 @@ impl Emitter<'_> {
 
     /// A struct for a buffer or push constants, given each member's type and offset.
     fn block_type(&mut self, members: &[(Word, u32)]) -> Word {
-        let types: Vec<_> = members.iter().map(|member| member.0).collect();
+        let types: Vec<_> = members.iter().map(|member| member.0).collect_vec();
         let id = self.b.own_type(Spv::TypeStruct, &types);
         self.decorate(id, Decoration::Block, None);
         for (position, member) in (0..).zip(members) {
@@ -242,7 +244,7 @@ impl Emitter<'_> {
             return (self.variable(class, array, None), class);
         };
         let entries = entries.iter().map(|&bits| Const::new(ty, bits));
-        let entries: Vec<_> = entries.map(|entry| self.constant(entry)).collect();
+        let entries: Vec<_> = entries.map(|entry| self.constant(entry)).collect_vec();
         let table = self
             .b
             .result(Section::Globals, Spv::ConstantComposite, array, &entries);
@@ -273,7 +275,7 @@ impl Emitter<'_> {
         path: &[Word],
         is_ordered: bool,
     ) -> Pointer {
-        let ty = self.pointer_type(class, pointee);
+        let ty = self.b.ty(Spv::TypePointer, &[class as Word, pointee]);
         let id = self.result_of(Spv::AccessChain, ty, path);
         Pointer {
             id,

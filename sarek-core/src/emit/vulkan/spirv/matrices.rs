@@ -11,6 +11,7 @@ use super::Emitter;
 use super::declare::Pointer;
 use super::writer::Section;
 use crate::analysis::Holder;
+use crate::collections::{CollectVec, MapEach};
 use crate::emit::vulkan::encode::string;
 use crate::emit::vulkan::interface::{Interface, view};
 use crate::ir::{Entry, MatrixType, Op, Operand, Order, Role, Scalar, StmtKind};
@@ -64,7 +65,7 @@ impl Emitter<'_> {
             Role::C => Use::MatrixAccumulatorKHR,
         };
         let numbers = [Scope::Subgroup as u32, rows, columns, role as u32];
-        let [scope, rows, columns, role] = numbers.map(|number| self.constant(number.into()));
+        let [scope, rows, columns, role] = numbers.map_each(|number| self.constant(number.into()));
         self.b.ty(
             Spv::TypeCooperativeMatrixKHR,
             &[entry, scope, rows, columns, role],
@@ -97,7 +98,7 @@ impl Emitter<'_> {
         [layout, stride]
             .into_iter()
             .chain(pointer.access())
-            .collect()
+            .collect_vec()
     }
 
     /// A statement that has a matrix of this type, or that loads one from a variable.
@@ -125,7 +126,7 @@ impl Emitter<'_> {
                 (Spv::CompositeConstruct, ty, vec![each])
             }
             (&StmtKind::Let(_, Op::MatrixMulAdd(_, a, b, c)), _) => {
-                let mut operands = [a, b, c].map(|matrix| self.operand(matrix)).to_vec();
+                let mut operands = [a, b, c].map_each(|matrix| self.operand(matrix)).to_vec();
                 let signed = Operands::all() - Operands::SATURATING_ACCUMULATION_KHR;
                 operands.extend((ty.entry == Entry::I8).then_some(signed.bits()));
                 (Spv::CooperativeMatrixMulAddKHR, ty.product()[2], operands)

@@ -9,8 +9,6 @@ mod ops;
 mod subgroups;
 mod writer;
 
-use std::collections::HashMap;
-
 use spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, FunctionControl, LoopControl,
     MemoryModel, MemorySemantics, Op as Spv, Scope, SelectionControl, StorageClass, Word,
@@ -18,6 +16,7 @@ use spirv::{
 
 use super::encode::string;
 use super::interface::{Interface, View, view};
+use crate::collections::{CollectVec, HashedMap, MapEach, SortedMap};
 use crate::emit::lines::Lines;
 use crate::ids::IdMap;
 use crate::ir::{
@@ -33,15 +32,15 @@ struct Emitter<'a> {
     b: Writer,
     /// The import of `GLSL.std.450`.
     library: Word,
-    types: HashMap<Scalar, Word>,
-    pointers: HashMap<(StorageClass, Word), Word>,
-    constants: HashMap<Const, Word>,
+    /// The id of each scalar type, or 0 until it is declared.
+    types: [Word; Scalar::ALL.len()],
+    constants: HashedMap<Const, Word>,
     /// Every variable outside the function, which the entry point lists.
     globals: Vec<Word>,
-    built_ins: HashMap<spirv::BuiltIn, Word>,
+    built_ins: SortedMap<spirv::BuiltIn, Word>,
     /// The argument block's variable.
     block: (Word, StorageClass),
-    arrays: HashMap<View, (Word, StorageClass)>,
+    arrays: SortedMap<View, (Word, StorageClass)>,
     values: IdMap<Value, Word>,
     locals: IdMap<Local, Word>,
     /// The block at which each label's construct merges.
@@ -67,16 +66,15 @@ pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
         interface,
         library,
         b,
-        types: HashMap::new(),
-        pointers: HashMap::new(),
-        constants: HashMap::new(),
+        types: Default::default(),
+        constants: HashedMap::default(),
         globals: Vec::new(),
-        built_ins: HashMap::new(),
+        built_ins: SortedMap::new(),
         block: (0, StorageClass::PushConstant),
-        arrays: HashMap::new(),
-        values: kernel.values.map(|_| 0),
-        locals: kernel.locals.map(|_| 0),
-        ends: kernel.labels.map(|_| 0),
+        arrays: SortedMap::new(),
+        values: kernel.values.side_table(0),
+        locals: kernel.locals.side_table(0),
+        ends: kernel.labels.side_table(0),
         lines: Lines::of(kernel),
         files: Vec::new(),
     };
@@ -175,21 +173,25 @@ impl Emitter<'_> {
     }
 
     /// Appends an instruction that has no result.
+    #[inline(never)]
     fn append(&mut self, op: Spv, operands: &[Word]) {
         self.b.put(Section::Code, op, &[operands]);
     }
 
     /// Appends an instruction whose result has the type with id `ty`.
+    #[inline(never)]
     fn result_of(&mut self, op: Spv, ty: Word, operands: &[Word]) -> Word {
         self.b.result(Section::Code, op, ty, operands)
     }
 
     /// Appends an instruction whose result is a scalar.
+    #[inline(never)]
     fn compute(&mut self, op: Spv, ty: Scalar, operands: &[Word]) -> Word {
         let ty = self.ty(ty);
         self.result_of(op, ty, operands)
     }
 
+    #[inline(never)]
     fn operand(&mut self, operand: Operand) -> Word {
         match operand {
             Operand::Value(value) => self.values[value],
@@ -256,7 +258,7 @@ impl Emitter<'_> {
                 }
             }
             (StmtKind::StoreWide(at, operands), Some(pointer)) => {
-                let parts: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect();
+                let parts: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect_vec();
                 let ty = self.vector(at.ty, parts.len() as u32);
                 let whole = match parts[..] {
                     [only] => only,
@@ -308,7 +310,7 @@ impl Emitter<'_> {
             Unroll::By(1) => LoopControl::DONT_UNROLL,
             _ => LoopControl::NONE,
         };
-        let [header, start, again, end] = [(); 4].map(|()| self.b.id());
+        let [header, start, again, end] = [(); 4].map_each(|()| self.b.id());
         self.ends[label] = end;
         self.b.end_block(Spv::Branch, &[header]);
         self.b.begin_block(header);

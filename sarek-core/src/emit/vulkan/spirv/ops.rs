@@ -8,6 +8,7 @@ use spirv::{
 
 use super::Emitter;
 use super::declare::{Pointer, declared};
+use crate::collections::MapEach;
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
 
 /// The one of three choices that suits a number type.
@@ -139,7 +140,7 @@ impl Emitter<'_> {
             StorageClass::Workgroup => Scope::Workgroup,
             _ => Scope::Device,
         };
-        [scope as u32, MemorySemantics::RELAXED.bits()].map(|word| self.constant(word.into()))
+        [scope as u32, MemorySemantics::RELAXED.bits()].map_each(|word| self.constant(word.into()))
     }
 
     /// An operation on what `pointer` points to.

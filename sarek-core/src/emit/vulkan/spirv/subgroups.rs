@@ -5,6 +5,7 @@
 use spirv::{Capability, Op as Spv, Scope, Word};
 
 use super::Emitter;
+use crate::collections::MapEach;
 use crate::emit::vulkan::interface::SubgroupFeature;
 use crate::ir::{Scalar, ShuffleOp, VoteOp};
 
@@ -38,7 +39,7 @@ impl Emitter<'_> {
             VoteOp::Any => self.compute(Spv::GroupNonUniformAny, ty, &operands),
             VoteOp::All => self.compute(Spv::GroupNonUniformAll, ty, &operands),
             VoteOp::Ballot => {
-                let [two, four] = [2, 4].map(|words| self.vector(Scalar::U32, words));
+                let [two, four] = [2, 4].map_each(|words| self.vector(Scalar::U32, words));
                 let all = self.result_of(Spv::GroupNonUniformBallot, four, &operands);
                 let low = self.result_of(Spv::VectorShuffle, two, &[all, all, 0, 1]);
                 self.compute(Spv::Bitcast, ty, &[low])

@@ -3,10 +3,9 @@
 //! rspirv's builder does this too, but would add a quarter to a user's clean build. Never checks an
 //! instruction: the tests have `spirv-val` do that.
 
-use std::collections::HashMap;
-
 use spirv::{MAGIC_NUMBER, Op, Word};
 
+use crate::collections::HashedMap;
 use crate::emit::vulkan::encode::put;
 
 const VERSION_1_5: Word = 0x0001_0500;
@@ -31,7 +30,7 @@ pub(super) enum Section {
 pub(super) struct Writer {
     sections: [Vec<Word>; Section::Code as usize + 1],
     last_id: Word,
-    types: HashMap<(Op, Vec<Word>), Word>,
+    types: HashedMap<(Op, Vec<Word>), Word>,
     /// Whether the last block has yet to end.
     is_open: bool,
     /// The file's id and the line that the block's next instruction has.
@@ -49,6 +48,7 @@ impl Writer {
     }
 
     /// Appends an instruction whose result has the type `ty`.
+    #[inline(never)]
     pub fn result(&mut self, section: Section, op: Op, ty: Word, operands: &[Word]) -> Word {
         let id = self.id();
         self.put(section, op, &[&[ty, id], operands]);
@@ -69,8 +69,7 @@ impl Writer {
             return *id;
         }
         let id = self.own_type(op, operands);
-        self.types.insert(key, id);
-        id
+        *self.types.get_or_insert_with(key, || id)
     }
 
     pub fn begin_block(&mut self, id: Word) {

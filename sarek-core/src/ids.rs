@@ -1,9 +1,9 @@
 //! Typed indices, and the tables that they index.
 
-pub(crate) mod sorted;
-
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
+
+use crate::collections::CollectVec;
 
 /// An index that belongs to one kind of table.
 pub trait Id: Copy {
@@ -23,9 +23,10 @@ macro_rules! ids {
         $vis struct $name(u32);
 
         impl $crate::ids::Id for $name {
-            #[inline]
+            #[inline(always)]
             fn new(index: usize) -> Self {
-                Self(u32::try_from(index).expect("a table has fewer than 2^32 entries"))
+                assert!(index <= u32::MAX as usize, "a table has fewer than 2^32 entries");
+                Self(index as u32)
             }
             #[inline(always)]
             fn index(self) -> usize {
@@ -50,6 +51,7 @@ impl<K: Id, V> IdMap<K, V> {
     }
 
     /// The entry for `id`, if the table has one.
+    #[inline(always)]
     pub fn get(&self, id: K) -> Option<&V> {
         let (entries, index) = (self.entries.as_slice(), id.index());
         if index < entries.len() {
@@ -91,23 +93,39 @@ impl<K: Id, V> IdMap<K, V> {
     }
 
     /// A side table with one entry for each of this table's.
-    pub fn map<W>(&self, f: impl FnMut(&V) -> W) -> IdMap<K, W> {
-        self.values().map(f).collect()
+    pub fn map<W>(&self, mut f: impl FnMut(&V) -> W) -> IdMap<K, W> {
+        let mut entries = Vec::with_capacity(self.len());
+        let mut rest = self.entries.as_slice();
+        while let [value, later @ ..] = rest {
+            entries.push(f(value));
+            rest = later;
+        }
+        IdMap::from(entries)
+    }
+
+    /// A side table that has `initial` for each of this table's entries.
+    #[inline(never)]
+    pub fn side_table<W: Copy>(&self, initial: W) -> IdMap<K, W> {
+        IdMap::from([initial].repeat(self.len()))
     }
 }
 
 impl<K, V> Default for IdMap<K, V> {
     fn default() -> Self {
-        Self::from_iter([])
+        Self::from(Vec::new())
     }
 }
 
 impl<K, V> FromIterator<V> for IdMap<K, V> {
     fn from_iter<I: IntoIterator<Item = V>>(entries: I) -> Self {
-        Self {
-            entries: entries.into_iter().collect(),
-            key: PhantomData,
-        }
+        Self::from(entries.into_iter().collect_vec())
+    }
+}
+
+impl<K, V> From<Vec<V>> for IdMap<K, V> {
+    fn from(entries: Vec<V>) -> Self {
+        let key = PhantomData;
+        Self { entries, key }
     }
 }
 

@@ -1,12 +1,13 @@
-//! A map and a set that are sorted vectors.
+//! A map and a set that are sorted vectors, and so iterate in order of their keys.
 //!
-//! Each use of `BTreeMap` is compiled afresh, and dozens of those would be a third of this crate's build
-//! time. Keys here are few or arrive nearly in order, so an insertion has little to move.
+//! A look-up is a binary search, and an insertion moves the later entries. That suits keys that are few
+//! or that arrive nearly in order, as ids do. For others there is `HashedMap`.
 
 use std::ops::Index;
 
+/// An ordered map. Its methods do what `BTreeMap`'s do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct SortedMap<K, V>(Vec<(K, V)>);
+pub struct SortedMap<K, V>(Vec<(K, V)>);
 
 impl<K, V> Default for SortedMap<K, V> {
     fn default() -> Self {
@@ -14,12 +15,14 @@ impl<K, V> Default for SortedMap<K, V> {
     }
 }
 
+#[allow(missing_docs)]
 impl<K: Ord, V> SortedMap<K, V> {
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Where `key` is, or else where it would go.
+    #[inline(never)]
     fn find(&self, key: &K) -> Result<usize, usize> {
         let (entries, mut low) = (self.0.as_slice(), 0);
         let mut high = entries.len();
@@ -48,6 +51,7 @@ impl<K: Ord, V> SortedMap<K, V> {
     }
 
     /// Returns the value that this one replaces.
+    #[inline(never)]
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
         match self.find(&key) {
             Ok(at) => return Some(std::mem::replace(&mut self.0[at].1, value)),
@@ -73,6 +77,7 @@ impl<K: Ord, V> SortedMap<K, V> {
         self.get_or_insert_with(key, V::default)
     }
 
+    #[inline(never)]
     pub fn remove(&mut self, key: &K) -> Option<V> {
         Some(self.0.remove(self.find(key).ok()?).1)
     }
@@ -179,13 +184,17 @@ impl<K: Ord> SortedSet<K> {
 
 impl<K: Ord> Extend<K> for SortedSet<K> {
     fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        self.0.extend(keys.into_iter().map(|key| (key, ())));
+        for key in keys {
+            self.insert(key);
+        }
     }
 }
 
 impl<K: Ord> FromIterator<K> for SortedSet<K> {
     fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
-        Self(keys.into_iter().map(|key| (key, ())).collect())
+        let mut set = Self::new();
+        set.extend(keys);
+        set
     }
 }
 
