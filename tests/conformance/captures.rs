@@ -178,4 +178,143 @@ agree! {
         pair = &late;
         (sum(), pair.0)
     }
+
+    for singles([3u32]) => fn a_bound_on_a_whole_type_makes_it_copy(a: u32) -> bool {
+        fn clears<T>(mut value: Option<T>) -> bool where Option<T>: Copy {
+            let mut take = || {
+                let old = value;
+                value = None;
+                old
+            };
+            take();
+            value.is_none()
+        }
+        clears(Some(a))
+    }
+
+    for singles([3u32]) => fn a_traits_where_clause_makes_its_type_copy(a: u32) -> u32 {
+        trait Counter where Self::Count: Copy {
+            type Count;
+            fn bump(count: &mut Self::Count);
+        }
+        impl Counter for u8 {
+            type Count = u32;
+            fn bump(count: &mut u32) {
+                *count += 1;
+            }
+        }
+        fn twice<C: Counter>(mut count: C::Count) -> C::Count {
+            let mut step = || {
+                C::bump(&mut count);
+                count
+            };
+            step();
+            step();
+            count
+        }
+        twice::<u8>(a)
+    }
+
+    for singles([3u32]) => fn a_derive_bounds_the_associated_type_of_a_field(a: u32) -> u32 {
+        trait Holds {
+            type Held;
+        }
+        impl Holds for u8 {
+            type Held = Token;
+        }
+        #[derive(Clone, Copy)]
+        struct Holder<T: Holds>(T::Held);
+        let mut holder = Holder::<u8>(Token(a));
+        let spend = || {
+            let moved = holder;
+            moved.0.spend()
+        };
+        holder = Holder(Token(100));
+        spend() * 1000 + holder.0.spend()
+    }
+
+    for singles([3u32]) => fn an_operand_is_reborrowed(a: u32) -> (u32, bool, u32, u32) {
+        struct Sum(u32);
+        impl std::ops::Add<&u32> for Sum {
+            type Output = u32;
+            fn add(self, other: &u32) -> u32 {
+                self.0 + other
+            }
+        }
+        fn same<T>(value: T) -> T {
+            value
+        }
+        let (left, mut right) = (&50, &100);
+        let add = || Sum(1) + right;
+        let compare = || left < right;
+        let pass = || {
+            let passed: &u32 = same(right);
+            *passed
+        };
+        right = &a;
+        (add(), compare(), pass(), *right)
+    }
+
+    for singles([3u32]) => fn a_reborrowed_operand_is_not_consumed(a: u32) -> u32 {
+        struct Sum(u32);
+        impl std::ops::Add<&mut u32> for Sum {
+            type Output = u32;
+            fn add(self, other: &mut u32) -> u32 {
+                self.0 + *other
+            }
+        }
+        let (mut calls, mut addend) = (0, a);
+        let addend = &mut addend;
+        let mut next = move || {
+            calls += 1;
+            Sum(calls) + addend
+        };
+        next() * 100 + next()
+    }
+
+    for singles([3u32]) => fn a_call_goes_by_the_bound_of_its_own_type(a: u32) -> u32 {
+        trait Holder {
+            type Held;
+            fn get(self) -> Self::Held;
+        }
+        impl<F> Holder for (F,) {
+            type Held = F;
+            fn get(self) -> F {
+                self.0
+            }
+        }
+        fn twice<A: Holder, B: Holder>(holder: A, _: B) -> u32
+        where
+            A::Held: FnOnce() -> u32 + Copy,
+            B::Held: FnMut(),
+        {
+            #[allow(unused_mut)]
+            let mut call = holder.get();
+            call() + call()
+        }
+        let mut count = a;
+        let next = move || {
+            count += 1;
+            count
+        };
+        twice((next,), (|| {},))
+    }
+
+    for singles([3u32]) => fn a_written_impl_copy_asks_whether_a_closure_is_copy(a: u32) -> u32 {
+        struct Wrapper<T>(T);
+        impl<T: Copy> Clone for Wrapper<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+        impl<T: Copy> Copy for Wrapper<T> {}
+        let make = |token: Token| move || token.spend();
+        let mut wrapper = Wrapper(make(Token(a)));
+        let call = || {
+            let moved = wrapper;
+            (moved.0)()
+        };
+        wrapper = Wrapper(make(Token(7)));
+        call() * 10 + (wrapper.0)()
+    }
 }

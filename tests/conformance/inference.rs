@@ -109,4 +109,95 @@ agree! {
         }
         mix(a)
     }
+
+    for singles([900u32]) => fn a_generic_shift_counts_in_u32(a: u32) -> (u32, u32) {
+        fn small_counts<T: sarek::Integer>(mut value: T) -> (T, u32) {
+            let mut small = 0;
+            for count in 0..3 {
+                value = value >> count;
+                small += u32::from(count - 1 < 1);
+            }
+            for count in 0..3 {
+                value <<= count;
+                small += u32::from(count - 2 < 1);
+            }
+            (value, small)
+        }
+        small_counts(a)
+    }
+
+    for singles([1u32]) => fn a_bound_without_parameters_infers_nothing(a: u32) -> i64 {
+        fn doubled() -> i64 where i64: From<u8> {
+            let value = 200;
+            i64::from(value) + (value + value) as i64
+        }
+        doubled() + i64::from(a)
+    }
+
+    for singles([1u32]) => fn a_bound_on_a_generic_count_types_the_shifted(a: u32) -> i64 {
+        fn mask<T: sarek::Integer>(count: T) -> i64 where u64: std::ops::Shl<T> {
+            let one = 1;
+            let _shifted = one << count;
+            (!one >> 1) as i64
+        }
+        mask(a)
+    }
+
+    for singles([1u32]) => fn an_expected_result_coerces_the_arguments(a: u32) -> (usize, usize) {
+        trait Cut {
+            fn cut(self) -> Self;
+        }
+        impl Cut for &[u32] {
+            fn cut(self) -> Self {
+                &self[1..]
+            }
+        }
+        impl<const N: usize> Cut for &[u32; N] {
+            fn cut(self) -> Self {
+                self
+            }
+        }
+        let array = [a, 2, 3];
+        let cut: &[u32] = Cut::cut(&array);
+        let greater: &[u32] = std::cmp::max(&array, &[1, 3]);
+        (cut.len(), greater.len())
+    }
+
+    for singles([1u8]) => fn an_expected_type_reaches_a_unary_operand(a: u8) -> u8 {
+        struct Boxed<T>(T);
+        impl std::ops::Not for Boxed<i32> {
+            type Output = Boxed<u8>;
+            fn not(self) -> Boxed<u8> {
+                Boxed(10)
+            }
+        }
+        impl std::ops::Not for Boxed<u8> {
+            type Output = Boxed<u8>;
+            fn not(self) -> Boxed<u8> {
+                Boxed(20)
+            }
+        }
+        let result: Boxed<u8> = !Boxed(1);
+        result.0 + a
+    }
+
+    for singles([1u32]) => fn self_has_the_associated_type_of_its_own_impl(a: u32) -> u64 {
+        trait Wide {
+            type Word: sarek::Integer;
+        }
+        impl Wide for u32 {
+            type Word = u64;
+        }
+        trait Narrow {
+            type Word;
+            fn greatest() -> usize where Self: Wide;
+        }
+        impl<T> Narrow for T {
+            type Word = u8;
+            fn greatest() -> usize where T: Wide {
+                sarek::Number::to_usize(<Self::Word as sarek::Number>::MAX)
+            }
+        }
+        <u32 as Narrow>::greatest() as u64 + u64::from(a)
+    }
 }

@@ -285,4 +285,23 @@ agree! {
         let _ = all[x];
         all[0]
     }
+
+    for singles([3u32]) => fn index_mut_may_change_a_temporary(a: u32) -> u32 {
+        struct Counted<'a>(&'a mut u32, u32);
+        impl<'a> std::ops::Index<usize> for Counted<'a> {
+            type Output = &'a mut u32;
+            fn index(&self, _: usize) -> &&'a mut u32 {
+                &self.0
+            }
+        }
+        impl<'a> std::ops::IndexMut<usize> for Counted<'a> {
+            fn index_mut(&mut self, _: usize) -> &mut &'a mut u32 {
+                self.1 += 1;
+                &mut self.0
+            }
+        }
+        let mut value = a;
+        *Counted(&mut value, 0)[0] += 5;
+        value
+    }
 }

@@ -157,6 +157,11 @@ impl DefDb {
         def.item.get_or_init(parse).clone()
     }
 
+    /// A definition and its parents, innermost first.
+    pub fn ancestors(&self, def: DefId) -> impl Iterator<Item = DefId> {
+        std::iter::successors(Some(def), |def| self.def(*def).parent)
+    }
+
     /// An item's generic parameters, its parent's first. A trait's start with `Self`.
     pub fn generics(&self, def: DefId) -> Rc<[Param]> {
         let params = self.generics.get(def, || {

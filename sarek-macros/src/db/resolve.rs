@@ -101,7 +101,7 @@ impl DefDb {
         {
             return Some(Res::Param(at as u32));
         }
-        let mut ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let mut ancestors = self.ancestors(owner);
         let container = ancestors.find(|def| {
             name == "Self" && matches!(self.def(*def).kind, DefKind::Impl | DefKind::Adt)
         });
@@ -111,7 +111,7 @@ impl DefDb {
     /// Whether a block of `owner`'s body, from `scope` outwards, has an item or an import of this
     /// name, which hides a generic parameter.
     fn is_hidden_in_body(&self, owner: DefId, scope: ScopeId, name: &str) -> bool {
-        let ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let ancestors = self.ancestors(owner);
         let outside = ancestors.last().map(|item| self.def(item).scope);
         self.around(scope)
             .take_while(|scope| Some(*scope) != outside)

@@ -83,7 +83,7 @@ impl DefDb {
     /// Whether a trait is in scope in the block `scope` of `owner`.
     pub fn trait_in_scope(&self, owner: DefId, scope: ScopeId, id: DefId) -> InScope {
         let def = self.def(id);
-        let mut ancestors = std::iter::successors(Some(owner), |def| self.def(*def).parent);
+        let mut ancestors = self.ancestors(owner);
         let is_implemented_here = ancestors.any(|outer| self.implemented_trait(outer) == Some(id));
         if is_implemented_here || self.around(scope).any(|outer| outer == def.scope) {
             return InScope::Certain;

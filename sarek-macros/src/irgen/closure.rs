@@ -23,7 +23,7 @@ impl IrGen<'_> {
                     PlaceElem::Deref => self.deref(&place),
                 };
             }
-            match capture.by_value {
+            match capture.holds_value() {
                 true => self.read(&place),
                 false => Ok(place.pointer()),
             }
@@ -53,7 +53,7 @@ impl IrGen<'_> {
                 .referents
                 .iter()
                 .any(|referent| referent.value.purity() != Purity::Stored);
-            if !capture.by_value {
+            if !capture.holds_value() {
                 place = self.deref(&place);
             } else if is_fixed && typed.body().vars[capture.var].mutable {
                 // A closure that is called once may change what it owns without being `mut`.

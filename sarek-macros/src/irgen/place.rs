@@ -119,11 +119,12 @@ impl IrGen<'_> {
                 self.project(pointer, Projection::Deref)
             }
             (ExprKind::Index(base, index), Resolution::Types(base_ty, index_ty)) => {
-                let base = self.projected(base, need)?;
                 // Generic code calls `Index`, whichever types it is given.
                 if is_builtin_index(&base_ty, &index_ty) {
+                    let base = self.projected(base, need)?;
                     return self.builtin_index(expr, base, index);
                 }
+                let base = self.projected(base, Need::borrow(need != Need::Read))?;
                 let types = [self.monomorphize(&base_ty), self.monomorphize(&index_ty)];
                 let args = [base.place.pointer(), self.expr(index)?];
                 let method = match need {

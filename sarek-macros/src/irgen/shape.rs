@@ -60,7 +60,7 @@ impl IrGen<'_> {
             Head::Closure(def, node) => {
                 let typed = self.tcx.typeck(def).ok_or(Stop)?;
                 let captures = typed.captures[&node].captures.iter();
-                let captured = captures.map(|capture| match capture.by_value {
+                let captured = captures.map(|capture| match capture.holds_value() {
                     true => self.normalize(capture.ty.subst(ty.args())),
                     false => Ty::UNIT.reference(false),
                 });

@@ -72,6 +72,11 @@ impl Builtin {
         })
     }
 
+    pub fn is_shift(self) -> bool {
+        use BinaryOp::{Shl, Shr};
+        matches!(self, Self::Binary(Shl | Shr) | Self::Assign(Shl | Shr))
+    }
+
     /// The names of an operator's trait and of its method.
     pub fn operator_names(self) -> (String, String) {
         let row = |op| {

@@ -10,7 +10,7 @@
 use super::{Head, Predicate, Ty, TyCtxt};
 use crate::db::{Param, Res};
 use crate::ids::DefId;
-use crate::syntax::ast::{ItemKind, Path, Root, Segment, Type, TypeKind};
+use crate::syntax::ast::{Path, Root, Segment, Type, TypeKind};
 use crate::syntax::{DefKind, Site};
 
 /// How many supertraits deep an associated type is looked for.
@@ -248,20 +248,23 @@ impl TyCtxt {
     /// `T::name` or `Self::name`, whose trait follows from the bounds or the `impl` around it.
     /// In `impl<T: Bound> Trait for T`, `T::name` is `Bound`'s and `Self::name` is `Trait`'s.
     fn shorthand(&self, owner: DefId, ty: &Ty, name: &str, is_self: bool) -> Option<Ty> {
-        std::iter::successors(Some(owner), |def| self.def(*def).parent).find_map(|def| {
-            let own = match self.item(def).kind {
-                ItemKind::Trait => Some(Predicate::holds(def, self.identity_args(def))),
-                ItemKind::Impl(..) => self.impl_trait_ref(def),
-                _ => None,
+        let of_own_trait = |def| {
+            let own = match self.def(def).kind {
+                DefKind::Trait => Predicate::holds(def, self.identity_args(def)),
+                DefKind::Impl => self.impl_trait_ref(def)?,
+                _ => return None,
             };
-            let own = own.filter(|holds| holds.args[0] == *ty);
-            let own = || self.associated_type(own.as_ref()?, name, 0);
-            let bounded = || self.in_written_bounds(def, ty, name, 0);
-            if is_self {
-                own().or_else(bounded)
-            } else {
-                bounded().or_else(own)
-            }
-        })
+            (own.args[0] == *ty).then(|| self.associated_type(&own, name, 0))?
+        };
+        let own = || self.ancestors(owner).find_map(of_own_trait);
+        let bounded = || {
+            self.ancestors(owner)
+                .find_map(|def| self.in_written_bounds(def, ty, name, 0))
+        };
+        if is_self {
+            own().or_else(bounded)
+        } else {
+            bounded().or_else(own)
+        }
     }
 }

@@ -87,7 +87,7 @@ impl TyCtxt {
     /// The generic parameters in sight of an item that are `?Sized`.
     pub fn maybe_unsized(&self, def: DefId) -> Vec<Ty> {
         let mut relaxed = Vec::new();
-        for def in std::iter::successors(Some(def), |def| self.def(*def).parent) {
+        for def in self.ancestors(def) {
             let item = self.item(def);
             relaxed.extend((item.generics.maybe_unsized.iter()).map(|ty| self.lower_ty(def, ty)));
         }
@@ -144,6 +144,8 @@ impl TyCtxt {
                     .cloned(),
             );
         }
+        // A bound on primitive types alone follows from the `impl`s, and rustc infers nothing from it.
+        assumed.retain(|bound| bound.args.iter().any(|arg| arg.prim().is_none()));
         self.elaborate(assumed)
     }
 
@@ -152,7 +154,7 @@ impl TyCtxt {
         if self.def(opaque).kind != DefKind::Opaque {
             return None;
         }
-        let mut around = std::iter::successors(Some(opaque), |def| self.def(*def).parent);
+        let mut around = self.ancestors(opaque);
         let function = around.find(|def| self.def(*def).kind == DefKind::Fn)?;
         (self.def(self.def(function).parent?).kind == DefKind::Trait).then_some(function)
     }

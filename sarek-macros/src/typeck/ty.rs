@@ -110,6 +110,14 @@ impl Ty {
         matches!(self.head, Head::Ref(_))
     }
 
+    /// Whether only its bounds say what it is: a parameter, a projection or an opaque type.
+    pub fn is_abstract(&self) -> bool {
+        matches!(
+            self.head,
+            Head::Param(_) | Head::Projection(_) | Head::Opaque(_)
+        )
+    }
+
     /// The value of a const argument.
     pub fn constant(&self) -> Option<i128> {
         match self.head {
@@ -212,6 +220,12 @@ impl Predicate {
             args: args.into(),
             value: None,
         }
+    }
+
+    /// Whether it names no type or const parameter, as in `where i64: From<u8>`.
+    pub fn is_global(&self) -> bool {
+        let is_param = |head| matches!(head, Head::Param(_));
+        !self.args.iter().any(|arg| arg.mentions(&is_param))
     }
 
     pub fn map(&self, mut f: impl FnMut(&Ty) -> Ty) -> Self {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::{Expectation, FnCtxt, Resolution};
 use crate::syntax::Builtin;
 use crate::syntax::ast::{Closure, Expr, ExprKind, Segment};
-use crate::typeck::{Head, Predicate, Ty};
+use crate::typeck::{Head, Predicate, Ty, VarKind};
 
 impl FnCtxt<'_> {
     pub(super) fn call(
@@ -66,17 +66,25 @@ impl FnCtxt<'_> {
         output
     }
 
-    /// Lets the expected type settle generic arguments early, where no coercion could apply.
-    pub(super) fn anticipate(&mut self, ty: &Ty, expect: Expectation) {
-        if let Expectation::Ty(wanted) = expect
-            && matches!(
-                self.solver.shallow(ty).head,
-                Head::Adt(_) | Head::Tuple | Head::Array
-            )
-            && self.solver.var_kind(wanted).is_none()
-        {
-            self.solver.unify(ty, wanted);
+    /// The inputs as they would be if the call's result had the expected type. This binds nothing, as
+    /// in rustc, where the arguments have yet to say what the generic arguments are.
+    fn expected_inputs(
+        &mut self,
+        inputs: &[Ty],
+        output: &Ty,
+        expect: Expectation,
+    ) -> Option<Vec<Ty>> {
+        let Expectation::Ty(wanted) = expect else {
+            return None;
+        };
+        if inputs.is_empty() || self.solver.var_kind(wanted) == Some(VarKind::Any) {
+            return None;
         }
+        let output = self.solver.structurally_resolve(output);
+        self.solver.probe(|solver| {
+            let fits = solver.unify(&output, wanted);
+            fits.then(|| inputs.iter().map(|input| solver.resolve(input)).collect())
+        })
     }
 
     fn arguments(
@@ -93,13 +101,20 @@ impl FnCtxt<'_> {
                 format!("this takes {} arguments in device code", inputs.len()),
             );
         }
-        self.anticipate(output, expect);
+        let expected = self.expected_inputs(inputs, output, expect);
+        let expected = expected.as_deref().unwrap_or(inputs);
         // Closures go last, since the other arguments tell their parameters' types.
         for closures in [false, true] {
-            for (arg, input) in args.iter().zip(inputs) {
+            for (arg, (input, expected)) in args.iter().zip(inputs.iter().zip(expected)) {
                 if matches!(arg.kind, ExprKind::Closure(_)) == closures {
-                    let input = self.solver.structurally_resolve(input);
-                    self.coerced(arg, &input);
+                    let expected = self.solver.structurally_resolve(expected);
+                    let target = if matches!(expected.head, Head::Slice | Head::Str) {
+                        input
+                    } else {
+                        &expected
+                    };
+                    self.coerced(arg, target);
+                    self.equate(arg.site, target, input);
                 }
             }
         }

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use super::{Adjustment, FnCtxt, Resolution};
 use crate::ids::DefId;
 use crate::syntax::ast::{Closure, Expr, ExprKind, ItemKind, NodeId, Pat, PatKind, Stmt, VarId};
-use crate::typeck::{EvalResult, Head, Predicate, Ty, TyCtxt};
+use crate::typeck::{Head, Ty, TyCtxt};
 
 /// The captures of each closure in a body.
 pub type Captures = BTreeMap<NodeId, ClosureCaptures>;
@@ -34,9 +34,36 @@ pub struct Capture {
     pub steps: Vec<PlaceElem>,
     /// The type of the place.
     pub ty: Ty,
-    pub by_value: bool,
+    by_value: bool,
     /// The most that the closure's body does with the place.
     used: UseKind,
+}
+
+impl Capture {
+    /// Whether the closure holds the place's value, and not a reference to the place.
+    ///
+    /// rustc reborrows a reference in more contexts than inference records, and then captures `*r`,
+    /// which leaves `r` free to change. A copy of `r` is right either way, if the body only reads it.
+    pub fn holds_value(&self) -> bool {
+        self.by_value || self.ty.is_ref() && self.used == UseKind::Shared
+    }
+
+    /// The type of the closure's field, as rustc has it.
+    fn field_type(&self) -> Ty {
+        if self.by_value {
+            self.ty.clone()
+        } else {
+            self.ty.clone().reference(self.used != UseKind::Shared)
+        }
+    }
+
+    /// What a call needs of the closure. What looks like a move of a `&mut` may be a reborrow.
+    fn call(&self) -> UseKind {
+        match self.ty.head {
+            Head::Ref(_) => self.used.min(UseKind::Mutable),
+            _ => self.used,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,6 +129,8 @@ impl FnCtxt<'_> {
             if matches!(self.nodes[id].resolution, Resolution::FnOnce) {
                 environment.call = UseKind::Move;
             }
+            let fields = environment.captures.iter().map(Capture::field_type);
+            self.solver.closure_fields.insert(id, fields.collect());
             captures.insert(id, environment);
         }
         captures
@@ -122,8 +151,7 @@ impl FnCtxt<'_> {
             };
             let params = (0..).zip(args);
             for (at, _) in params.filter(|(_, arg)| self.solver.shallow(arg) == wanted) {
-                let scopes = tcx.with_parents(def).collect();
-                allowed.extend(tcx.bounded_call(scopes, Head::Param(at)));
+                allowed.extend(tcx.bounded_call(vec![(def, Ty::leaf(Head::Param(at)))]));
             }
         }
         allowed.into_iter().min() == Some(UseKind::Move)
@@ -133,44 +161,42 @@ impl FnCtxt<'_> {
 impl TyCtxt {
     /// How a call in the body of `owner` uses a callee of type `ty`: as `Fn`, `FnMut` or `FnOnce`.
     pub fn call_use(&self, owner: DefId, closures: &Captures, ty: &Ty) -> UseKind {
-        let declaration = match ty.head {
+        let mut subjects = vec![(owner, ty.clone())];
+        match ty.head {
             Head::Closure(_, id) => {
                 return closures.get(&id).map_or(UseKind::Mutable, |own| own.call);
             }
-            Head::Projection(def) | Head::Opaque(def) => Some(def),
-            Head::Param(_) => None,
-            _ => return UseKind::Shared,
-        };
-        let scopes = self.with_parents(owner).chain(declaration);
-        self.bounded_call(scopes.collect(), ty.head)
-            .unwrap_or(UseKind::Mutable)
-    }
-
-    fn with_parents(&self, def: DefId) -> impl Iterator<Item = DefId> {
-        std::iter::successors(Some(def), |def| self.def(*def).parent)
-    }
-
-    /// The least demanding call that the bounds of these items allow on `subject`, supertraits
-    /// included. The library has one trait for all three, so the names in the bounds tell them apart.
-    fn bounded_call(&self, scopes: Vec<DefId>, subject: Head) -> Option<UseKind> {
-        let mut allowed = Vec::new();
-        let mut bounded: Vec<_> = scopes.into_iter().map(|def| (def, subject)).collect();
-        let mut next = 0;
-        while let Some(&(def, subject)) = bounded.get(next) {
-            next += 1;
-            for (ty, bound) in &self.item(def).generics.bounds {
-                let call = match &*bound.last().name {
-                    "Fn" => UseKind::Shared,
-                    "FnMut" => UseKind::Mutable,
-                    "FnOnce" => UseKind::Move,
-                    _ => continue,
-                };
-                allowed.extend((self.lower_ty(def, ty).head == subject).then_some(call));
+            Head::Projection(def) | Head::Opaque(def) => {
+                subjects.push((def, Ty::new(ty.head, self.identity_args(def))))
             }
-            for bound in self.bounds(def).iter() {
-                let supertraits = (bound.item, Head::Param(0));
-                if bound.args[0].head == subject && !bounded.contains(&supertraits) {
-                    bounded.push(supertraits);
+            Head::Param(_) => {}
+            _ => return UseKind::Shared,
+        }
+        self.bounded_call(subjects).unwrap_or(UseKind::Mutable)
+    }
+
+    /// The least demanding call that the bounds of each item allow on the type beside it, supertraits
+    /// included. The library has one trait for all three, so the names in the bounds tell them apart.
+    fn bounded_call(&self, mut subjects: Vec<(DefId, Ty)>) -> Option<UseKind> {
+        let mut allowed = Vec::new();
+        let mut next = 0;
+        while let Some((item, subject)) = subjects.get(next).cloned() {
+            next += 1;
+            for def in self.ancestors(item) {
+                for (ty, bound) in &self.item(def).generics.bounds {
+                    let call = match &*bound.last().name {
+                        "Fn" => UseKind::Shared,
+                        "FnMut" => UseKind::Mutable,
+                        "FnOnce" => UseKind::Move,
+                        _ => continue,
+                    };
+                    allowed.extend((self.lower_ty(def, ty) == subject).then_some(call));
+                }
+                for bound in self.bounds(def).iter() {
+                    let supertraits = (bound.item, Ty::leaf(Head::Param(0)));
+                    if bound.args[0] == subject && !subjects.contains(&supertraits) {
+                        subjects.push(supertraits);
+                    }
                 }
             }
         }
@@ -228,7 +254,7 @@ impl CaptureAnalysis<'_, '_> {
                 }),
             }
         }
-        let call = captures.iter().map(|capture| capture.used).max();
+        let call = captures.iter().map(Capture::call).max();
         ClosureCaptures {
             captures,
             call: call.unwrap_or(UseKind::Shared),
@@ -280,52 +306,24 @@ impl CaptureAnalysis<'_, '_> {
         }
     }
 
-    fn is_copy(&mut self, ty: &Ty) -> bool {
-        let (tcx, closures) = (self.fcx.tcx, self.closures);
-        let copy = tcx.library_item("Copy");
-        match ty.head {
-            // rustc never checks the library, whose generic code copies without saying so.
-            _ if tcx.def(self.fcx.owner).in_library => true,
-            Head::Ref(mutable) => !mutable,
-            Head::Closure(_, id) => closures.get(&id).is_some_and(|environment| {
-                environment
-                    .captures
-                    .iter()
-                    .all(|capture| match capture.by_value {
-                        true => self.is_copy(&capture.ty),
-                        false => capture.used == UseKind::Shared,
-                    })
-            }),
-            Head::Adt(def) if !tcx.derives(def, "Copy") => {
-                let answer = self.fcx.solver.evaluate(|solver| {
-                    solver.require(Predicate::holds(copy, [ty.clone()]));
-                    true
-                });
-                if answer == EvalResult::Unknown && !tcx.is_block_local(def) {
-                    self.not_copy.push(ty.clone());
-                }
-                answer == EvalResult::Yes
-            }
-            Head::Adt(_) | Head::Tuple | Head::Array => {
-                ty.args().iter().all(|arg| self.is_copy(arg))
-            }
-            Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => {
-                let is_const = |param| tcx.const_param_type(param).is_some();
-                let params = tcx.generics(self.fcx.owner);
-                let bounds = self.fcx.solver.bounds_on(ty);
-                bounds.iter().any(|bound| bound.item == copy)
-                    || matches!(ty.head, Head::Param(at) if params.get(at as usize).is_some_and(is_const))
-            }
-            _ => true,
-        }
-    }
-
     /// The use that takes a value of type `ty` from a place.
     fn take(&mut self, ty: &Ty) -> UseKind {
-        match self.is_copy(ty) {
-            true => UseKind::Shared,
-            false => UseKind::Move,
+        let tcx = self.fcx.tcx;
+        // rustc never checks the library, whose generic code copies without saying so.
+        if tcx.def(self.fcx.owner).in_library {
+            return UseKind::Shared;
         }
+        let Some(unknown) = self.fcx.solver.copy_conditions(ty) else {
+            return UseKind::Move;
+        };
+        let used = if unknown.is_empty() {
+            UseKind::Shared
+        } else {
+            UseKind::Move
+        };
+        let has_name = |ty: &Ty| !matches!(ty.head, Head::Adt(def) if tcx.is_block_local(def));
+        self.not_copy.extend(unknown.into_iter().filter(has_name));
+        used
     }
 
     /// What `expr` names before it is borrowed or unsized, if fields and references lead there

@@ -188,7 +188,12 @@ impl FnCtxt<'_> {
         expect: Expectation,
     ) -> Ty {
         let (ty, variant) = self.struct_path(expr.id, path);
-        self.anticipate(&ty, expect);
+        if let Some(wanted) = self
+            .expected(expect)
+            .filter(|wanted| wanted.head == ty.head)
+        {
+            self.solver.unify(&ty, &wanted);
+        }
         // A closure in a field looks here for the struct's bounds.
         self.nodes[expr.id].ty = ty.clone();
         for (name, value) in fields {

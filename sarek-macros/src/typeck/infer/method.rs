@@ -23,7 +23,7 @@ use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{Expr, ItemKind, Segment};
 use crate::syntax::{Builtin, Class, DefKind};
 use crate::typeck::std_names::{self, InStd};
-use crate::typeck::{EvalResult, Head, Predicate, Solver, Ty, VarKind};
+use crate::typeck::{EvalResult, Head, ImplSource, Predicate, Solver, Ty, VarKind};
 
 /// A choice that method lookup made, and what it rests on.
 pub struct Pick {
@@ -245,6 +245,15 @@ impl FnCtxt<'_> {
         let (member, subject) = (chosen.candidate.member, subjects[chosen.step]);
         let (Subject::Receiver(ty) | Subject::SelfType(ty)) = subject;
         let ty = self.solver.resolve(ty);
+        if self.has_doubtful_step(&chosen, subjects, &ty) {
+            let message = format!(
+                "Sarek cannot tell which `impl` of `{}` this is; write the call as `{}`",
+                name.name,
+                self.tcx.qualified(member)
+            );
+            self.tcx.error(site, message);
+            return None;
+        }
         let inherited = fit(&mut self.solver, chosen.candidate, subject)?;
         let subject = match subject {
             Subject::Receiver(ty) => self.without_references(ty),
@@ -277,6 +286,30 @@ impl FnCtxt<'_> {
         };
         let args = self.item_arguments(member, inherited, name);
         Some((chosen.step, (member, args, pick)))
+    }
+
+    /// Whether the picked `impl` has bounds that the solver may prove where rustc does not, while
+    /// another `impl` of the trait applies at a later step. No check could tell the two apart.
+    fn has_doubtful_step(&mut self, chosen: &ProbeMatch, subjects: &[Subject], ty: &Ty) -> bool {
+        let (tcx, solver) = (self.tcx, &mut self.solver);
+        if !chosen.is_of_trait() || !(solver.may_be_callable(ty) || solver.has_generic_number(ty)) {
+            return false;
+        }
+        let mut impls = subjects[chosen.step..].iter().map(|subject| {
+            solver.probe(|solver| {
+                let args = fit(solver, chosen.candidate, *subject)?;
+                match solver.select(chosen.candidate.container, &args) {
+                    Ok(ImplSource::Impl(id, _)) => Some(id),
+                    _ => None,
+                }
+            })
+        });
+        let Some(picked) = impls.next().flatten().filter(|id| !tcx.def(*id).in_library) else {
+            return false;
+        };
+        let is_class =
+            |bound: &Predicate| matches!(tcx.def(bound.item).builtin, Some(Builtin::Class(_)));
+        !tcx.bounds(picked).iter().all(is_class) && impls.flatten().any(|other| other != picked)
     }
 
     /// The fit that rustc most likely takes, or two that are equally likely.

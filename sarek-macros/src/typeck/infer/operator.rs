@@ -25,11 +25,6 @@ impl FnCtxt<'_> {
         operand: &Expr,
         expect: Expectation,
     ) -> Ty {
-        // Only a literal may take the hint: an overloaded operator's operand has another type.
-        let expect = match expect {
-            Expectation::Ty(ty) => Expectation::CastTo(ty),
-            other => other,
-        };
         let ty = self.operand(operand, expect);
         let primitive = self.solver.operand(&ty);
         if self.solver.is_primitive(&primitive) {
@@ -44,7 +39,10 @@ impl FnCtxt<'_> {
 
     pub(super) fn binary(&mut self, expr: &Expr, op: BinaryOp, left: &Expr, right: &Expr) -> Ty {
         let [left, right] = [left, right].map(|side| self.operand(side, Expectation::None));
-        if self.solver.is_primitive_operation(op, &left, &right) {
+        if self
+            .solver
+            .is_primitive_operation(Builtin::Binary(op), &left, &right)
+        {
             return self.solver.operand(&left);
         }
         self.project(
@@ -56,7 +54,10 @@ impl FnCtxt<'_> {
 
     pub(super) fn compound(&mut self, expr: &Expr, op: BinaryOp, place: &Expr, value: &Expr) -> Ty {
         let [place, value] = [place, value].map(|side| self.operand(side, Expectation::None));
-        if !self.solver.is_primitive_operation(op, &place, &value) {
+        if !self
+            .solver
+            .is_primitive_operation(Builtin::Assign(op), &place, &value)
+        {
             self.require(
                 expr,
                 &Builtin::Assign(op).operator_names().0,

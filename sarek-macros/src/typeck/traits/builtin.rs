@@ -83,14 +83,41 @@ impl Solver<'_> {
         }
     }
 
-    /// Whether `op` on these operands is the primitive operation. If so, their types are made to
-    /// agree as it needs.
-    pub fn is_primitive_operation(&mut self, op: BinaryOp, left: &Ty, right: &Ty) -> bool {
+    /// Whether a binary or assigning `operator` on these operands is the primitive operation. If so,
+    /// their types are made to agree as it needs.
+    pub fn is_primitive_operation(&mut self, operator: Builtin, left: &Ty, right: &Ty) -> bool {
         let (left, right) = (self.operand(left), self.operand(right));
-        let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
-        self.is_primitive(&left)
-            && self.is_primitive(&right)
-            && (is_shift || self.unify(&left, &right))
+        if !self.is_primitive(&left) || !self.is_primitive(&right) {
+            return false;
+        }
+        if !operator.is_shift() {
+            return self.unify(&left, &right);
+        }
+        if !self.in_library {
+            self.infer_right_operand(operator, &left, &right);
+        }
+        // Only a bound of the user's lets a generic number be the count.
+        self.in_library || !right.is_abstract()
+    }
+
+    /// The number traits give each operator of a generic number one right operand: `u32` for a shift,
+    /// and otherwise `Self`. rustc infers that type, unless a bound of the user's offers another.
+    fn infer_right_operand(&mut self, operator: Builtin, left: &Ty, right: &Ty) {
+        if !left.is_abstract() || self.var_kind(right).is_none() || !self.is_primitive(left) {
+            return;
+        }
+        let usual = if operator.is_shift() {
+            Ty::scalar(Scalar::U32)
+        } else {
+            left.clone()
+        };
+        let bounds = self.bounds_on(left);
+        let offers_another = |bound: &Predicate| {
+            self.tcx.def(bound.item).builtin == Some(operator) && bound.args[1] != usual
+        };
+        if !bounds.iter().any(offers_another) {
+            self.unify(right, &usual);
+        }
     }
 
     /// `Ok(false)` leaves the question to the `impl`s.
@@ -133,21 +160,9 @@ impl Solver<'_> {
                 Ok(self.is_primitive(&self.operand(&subject))
                     && self.has_operator(builtin, &subject))
             }
-            Builtin::Binary(op) | Builtin::Assign(op) => {
-                // The bounds of a generic number give each operator just one right operand.
-                let is_generic = matches!(
-                    subject.head,
-                    Head::Param(_) | Head::Projection(_) | Head::Opaque(_)
-                );
-                if is_generic
-                    && self.is_primitive(&subject)
-                    && self.var_kind(&args[1]) == Some(VarKind::Any)
-                {
-                    let (is_shift, count) = (
-                        matches!(op, BinaryOp::Shl | BinaryOp::Shr),
-                        Ty::scalar(Scalar::U32),
-                    );
-                    self.unify(&args[1], if is_shift { &count } else { &subject });
+            Builtin::Binary(_) | Builtin::Assign(_) => {
+                if self.var_kind(&args[1]) == Some(VarKind::Any) {
+                    self.infer_right_operand(builtin, &subject, &args[1]);
                 }
                 if is_open(self, &subject)
                     || self.is_primitive(&self.operand(&subject)) && is_open(self, &args[1])
@@ -158,7 +173,7 @@ impl Solver<'_> {
                 Ok(!assigns_to_ref
                     && self.has_operator(builtin, &subject)
                     && self.has_operator(builtin, &args[1])
-                    && self.is_primitive_operation(op, &subject, &args[1]))
+                    && self.is_primitive_operation(builtin, &subject, &args[1]))
             }
             Builtin::Call => match self.call_signature(&subject) {
                 Some((inputs, _)) => Ok(self.unify(&inputs, &args[1])),
@@ -172,10 +187,7 @@ impl Solver<'_> {
     fn has_operator(&mut self, operator: Builtin, operand: &Ty) -> bool {
         use BinaryOp::{And, Or, Shl, Shr, Xor};
         let ty = self.operand(operand);
-        let is_generic = matches!(
-            ty.head,
-            Head::Param(_) | Head::Projection(_) | Head::Opaque(_)
-        );
+        let is_generic = ty.is_abstract();
         if self.in_library {
             return true;
         } else if self.shallow(operand).head == Head::Ref(true)
@@ -239,6 +251,13 @@ impl Solver<'_> {
                 .iter()
                 .any(|bound| is_call(bound) && bound.args[0].head == head),
         })
+    }
+
+    /// Whether `ty` holds a generic number. The library gives those some traits that std gives only
+    /// each primitive type, such as `TryFrom<u8>`.
+    pub fn has_generic_number(&mut self, ty: &Ty) -> bool {
+        ty.is_abstract() && self.is_primitive(ty)
+            || ty.args().iter().any(|arg| self.has_generic_number(arg))
     }
 
     /// The tuple of inputs and the output of a closure, a function or a constructor.

@@ -126,7 +126,12 @@ impl Solver<'_> {
         match fitting[..] {
             [] => {}
             [bound] => {
-                self.unify_all(&bound.args, args);
+                // rustc prefers the `impl`s to a bound without parameters, and lifetimes count as such.
+                if bound.is_global() {
+                    self.choosing(|solver| solver.unify_all(&bound.args, args));
+                } else {
+                    self.unify_all(&bound.args, args);
+                }
                 return Ok(ImplSource::Bound(bounds));
             }
             _ => return Err(SelectError::Ambiguous),
@@ -148,18 +153,18 @@ impl Solver<'_> {
         };
         let mut bounds: Vec<_> = self.param_env.iter().filter(is_about).cloned().collect();
         if let Head::Projection(def) | Head::Opaque(def) = ty.head {
-            let promised = self.tcx.bounds(def);
-            let promised = self.tcx.elaborate(
-                promised
-                    .iter()
-                    .map(|bound| bound.subst(ty.args()))
-                    .collect(),
-            );
-            bounds.extend(
-                promised
-                    .into_iter()
-                    .filter(|bound| !self.param_env.contains(bound)),
-            );
+            // `trait A where Self::X: Copy` promises the same as `type X: Copy`.
+            let owner = self
+                .tcx
+                .def(def)
+                .parent
+                .filter(|_| ty.head == Head::Projection(def));
+            let mut promised = owner.map_or_else(Vec::new, |owner| self.tcx.bounds(owner).to_vec());
+            promised.retain(|bound| bound.args[0].head == ty.head);
+            promised.extend_from_slice(&self.tcx.bounds(def));
+            let promised = promised.iter().map(|bound| bound.subst(ty.args()));
+            let promised = self.tcx.elaborate(promised.collect()).into_iter();
+            bounds.extend(promised.filter(|bound| !self.param_env.contains(bound)));
         }
         bounds.retain(|bound| {
             matches!(ty.head, Head::Var(_))

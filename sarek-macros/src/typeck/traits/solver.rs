@@ -11,6 +11,7 @@ use sarek_core::ir::Scalar;
 
 use super::select::SelectError;
 use crate::ids::{DefId, UnitId};
+use crate::syntax::ast::NodeId;
 use crate::syntax::{Builtin, Site};
 use crate::typeck::{Head, Predicate, Ty, TyCtxt};
 
@@ -70,6 +71,8 @@ pub struct Solver<'p> {
     vars: Vec<(VarKind, Option<Ty>)>,
     /// Whether a type was inferred from the only `impl` in sight that fitted, where others may exist.
     pub has_chosen: bool,
+    /// The types of each closure's fields, once capture analysis has found them.
+    pub closure_fields: BTreeMap<NodeId, Vec<Ty>>,
     pending: Vec<Goal>,
     failed: Vec<Goal>,
     unknown: Vec<Goal>,
@@ -94,6 +97,7 @@ impl<'p> Solver<'p> {
             reveal: true,
             vars: Vec::new(),
             has_chosen: false,
+            closure_fields: BTreeMap::new(),
             pending: Vec::new(),
             failed: Vec::new(),
             unknown: Vec::new(),
@@ -297,6 +301,23 @@ impl<'p> Solver<'p> {
             } else {
                 EvalResult::Unknown
             }
+        })
+    }
+
+    /// The types whose unseen `impl Copy` would make `ty` `Copy`: none if it is proved to be, and
+    /// `None` if it is not.
+    pub fn copy_conditions(&mut self, ty: &Ty) -> Option<Vec<Ty>> {
+        self.probe(|solver| {
+            solver.require(Predicate::holds(
+                solver.tcx.library_item("Copy"),
+                [ty.clone()],
+            ));
+            solver.solve();
+            let unknown = solver
+                .unknown
+                .iter()
+                .map(|goal| solver.resolve(&goal.pred.args[0]));
+            solver.failed.is_empty().then(|| unknown.collect())
         })
     }
 

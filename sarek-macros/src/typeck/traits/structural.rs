@@ -38,6 +38,9 @@ impl Solver<'_> {
                 self.require_of(marker, &ty.args()[..1])
             }
             (Head::FnDef(_) | Head::Ctor(..), _) => is_auto || &*name == "Copy",
+            (Head::Closure(_, id), "Copy") if self.closure_fields.contains_key(&id) => {
+                self.require_of(marker, &self.closure_fields[&id].clone())
+            }
             // No `impl` can stand in where these fail, so they can only sway a method lookup.
             (Head::Closure(..), _) => is_auto || &*name == "Copy",
             (Head::Opaque(_), _) if is_auto => true,
