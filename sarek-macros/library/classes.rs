@@ -8,7 +8,8 @@
 //!   ownership.
 //! - A function without a body is an intrinsic, which `irgen/intrinsic.rs` provides.
 //!
-//! All the files share one namespace, and `db/library.rs` loads each when one of its names is used.
+//! All the files share one namespace, and `db/library.rs` lists them. They must stay formatted by
+//! rustfmt, and have no items inside their bodies.
 //! A trait member whose name starts with `__` is one that std lacks.
 
 pub trait Debug {}

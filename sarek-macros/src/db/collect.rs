@@ -3,19 +3,16 @@
 //! What only the host uses is left out: `#[cfg(test)]` items, and `impl`s of traits such as
 //! `Display`.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use proc_macro2::{Group, TokenStream, TokenTree};
-use sarek_core::ids::Id;
 
 use super::{Def, DefDb, Links, Scope, Unit};
 use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::Item;
 use crate::syntax::parse::{self, Collector};
 use crate::syntax::{
-    Builtin, CFG_REFUSAL, DefKind, Diagnostic, Import, KernelOptions, RawItem, Site, imports,
+    CFG_REFUSAL, DefKind, Diagnostic, Import, KernelOptions, RawItem, Site, imports,
 };
 
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
@@ -68,16 +65,14 @@ fn has_discriminants(raw: &RawItem) -> bool {
 }
 
 impl DefDb {
-    /// Declares what one attribute marks, or with no `id` a file of the library.
-    pub fn declare_unit(&self, id: Option<Rc<str>>, items: Vec<RawItem>, links: Links) -> UnitId {
-        let root = ScopeId::new(self.scopes.borrow().len());
-        let unit = self.units.borrow_mut().push(Unit {
-            id,
-            root,
+    /// Declares what one attribute marks.
+    pub fn declare_unit(&self, id: Rc<str>, items: Vec<RawItem>, links: Links) -> UnitId {
+        let root = self.scopes.borrow().next_id(false);
+        let unit = Unit {
             links,
-            assumed: Default::default(),
-            is_module: false,
-        });
+            ..Unit::new(Some(id), root)
+        };
+        let unit = self.units.borrow_mut().push(false, unit);
         self.declare_scope(None, unit, items);
         unit
     }
@@ -94,14 +89,9 @@ impl DefDb {
     }
 
     fn declare_scope(&self, parent: Option<ScopeId>, unit: UnitId, items: Vec<RawItem>) -> ScopeId {
-        let id = ScopeId::new(self.scopes.borrow().len());
-        let mut scope = Scope {
-            parent,
-            unit,
-            items: BTreeMap::new(),
-            imports: Vec::new(),
-            written: vec![None; items.len()],
-        };
+        let id = self.scopes.borrow().next_id(false);
+        let mut scope = Scope::new(parent, unit);
+        scope.written = vec![None; items.len()];
         let own_traits = items.iter().filter(|raw| raw.kind == DefKind::Trait);
         let own_traits: Vec<_> = own_traits.map(RawItem::name).collect();
         for (position, raw) in items.into_iter().enumerate() {
@@ -136,7 +126,7 @@ impl DefDb {
                 }
             }
         }
-        self.scopes.borrow_mut().push(Rc::new(scope))
+        self.scopes.borrow_mut().push(false, Rc::new(scope))
     }
 
     /// Whether the item is always compiled. One for tests alone is left to the host, unless it
@@ -196,23 +186,12 @@ impl DefDb {
         raw: Option<RawItem>,
     ) -> DefId {
         let name = raw.as_ref().map(RawItem::name).unwrap_or_default();
-        let in_library = self.units.borrow()[unit].id.is_none();
-        let builtin = Builtin::named(&name).filter(|_| in_library && kind == DefKind::Trait);
         let is_container = kind == DefKind::Trait || kind == DefKind::Impl && name.is_empty();
-        let (item, members) = (OnceCell::new(), OnceCell::new());
-        let def = Def {
-            kind,
-            name,
-            scope,
-            unit,
-            in_library,
-            parent,
-            builtin,
+        let def = Rc::new(Def {
             raw,
-            item,
-            members,
-        };
-        let id = self.defs.borrow_mut().push(Rc::new(def));
+            ..Def::new(kind, name, scope, unit, parent)
+        });
+        let id = self.defs.borrow_mut().push(unit.in_library(), def);
         if is_container {
             self.containers.borrow_mut().push(id);
         }
@@ -226,6 +205,8 @@ impl Collector for DefDb {
     }
 
     fn declare_block(&self, parent: ScopeId, items: Vec<RawItem>) -> ScopeId {
+        let unit = self.scope(parent).unit;
+        assert!(!unit.in_library(), "the library has no items in its bodies");
         for item in &items {
             let message = match item.kind {
                 DefKind::Mod => {
@@ -239,7 +220,7 @@ impl Collector for DefDb {
             };
             self.error(Site::of(&item.stream()), message);
         }
-        self.declare_scope(Some(parent), self.scope(parent).unit, items)
+        self.declare_scope(Some(parent), unit, items)
     }
 
     fn declare_anonymous(

@@ -1,15 +1,19 @@
-//! Loads the library on demand: std's methods, written once in the kernel language.
+//! Declares the kernel library: std's types and methods, written once in the kernel language.
 //!
-//! A file is loaded when one of its public items or methods is named. So an `impl` of a trait
-//! stands in the file of that trait, or of a type that it is for.
+//! Users build this crate unoptimised, where even lexing the library would cost more than most
+//! kernels do. But its files are formatted by rustfmt, so an item starts on a line of its own with a
+//! known indentation. [`split`] finds the items and their names from that alone, and each is lexed
+//! and parsed when a query first needs it.
+//!
+//! A `pub` item or a trait can be named from every file, and any other item from its own.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use super::{DefDb, Links};
-use crate::ids::{DefId, UnitId};
-use crate::syntax::{RawItem, lex};
+use super::{Def, DefDb, Scope, Unit};
+use crate::ids::{DefId, ScopeId, UnitId};
+use crate::syntax::ast::Name;
+use crate::syntax::{Builtin, DefKind, RawItem, lex};
 
 /// The name and the text of each file. Files joined by `+` are loaded as one.
 macro_rules! files {
@@ -37,74 +41,212 @@ const FILES: &[(&str, &str)] = files!(
     "half_f16" + "half_methods"
 );
 
-/// The files that declare each name: their public items, and the members of their traits and of
-/// their `impl`s without a trait.
-static INDEX: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
-    let mut index = BTreeMap::<_, Vec<_>>::new();
-    for (file, (_, source)) in FILES.iter().enumerate() {
-        let mut is_unlisted = false;
-        for line in source.lines() {
-            let declaration = match line.as_bytes() {
-                [b'p' | b't', ..] => {
-                    is_unlisted = false;
-                    line
-                }
-                [b'i', ..] => {
-                    // The methods of `f16`, `bf16` and matrices have common names, and come with their type.
-                    is_unlisted = line.contains(" for ")
-                        || line.contains("> Matrix")
-                        || line.ends_with("f16 {")
-                        || line == "impl Half {";
-                    continue;
-                }
-                [b' ', b' ', b' ', b' ', b'p' | b'f' | b'c', ..] if !is_unlisted => &line[4..],
-                _ => continue,
+/// The library's definitions, by name.
+#[derive(Default)]
+pub struct LibraryIndex {
+    items: BTreeMap<&'static str, DefId>,
+    /// The members of traits and of inherent `impl`s, each after its container.
+    pub(super) members: BTreeMap<&'static str, Vec<(DefId, DefId)>>,
+    /// The `impl`s of each trait.
+    impls: BTreeMap<&'static str, Vec<DefId>>,
+}
+
+/// The source of one of the library's items.
+#[derive(Clone, Copy)]
+pub struct LibraryItem {
+    kind: DefKind,
+    /// For an `impl`, its trait's name.
+    name: &'static str,
+    pub(super) is_public: bool,
+    /// The struct or enum that an `impl` is for, if it is for a single one.
+    self_adt: Option<&'static str>,
+    /// For a trait or an `impl`, the text before its braces.
+    text: &'static str,
+    /// The text from those braces on.
+    members: &'static str,
+}
+
+impl LibraryItem {
+    /// `None` for a `use`, which is there only for the files that rustc compiles too.
+    fn new(text: &'static str, declaration: &'static str) -> Option<Self> {
+        let private = declaration.strip_prefix("pub ");
+        let (keyword, rest) = split_word(private.unwrap_or(declaration));
+        let mut item = Self {
+            kind: match keyword {
+                "fn" => DefKind::Fn,
+                "const" => DefKind::Const,
+                "struct" | "enum" => DefKind::Adt,
+                "type" => DefKind::Alias,
+                "trait" => DefKind::Trait,
+                "impl" => DefKind::Impl,
+                _ => return None,
+            },
+            name: split_word(rest).0,
+            is_public: private.is_some(),
+            self_adt: None,
+            text,
+            members: "",
+        };
+        if matches!(item.kind, DefKind::Trait | DefKind::Impl) {
+            (item.text, item.members) = text.split_at(text.find('{')?);
+        }
+        if item.kind == DefKind::Impl {
+            let (first, rest) = split_word(after_generics(rest));
+            (item.name, item.self_adt) = match split_word(after_generics(rest)) {
+                ("for", rest) => (first, Some(split_word(rest).0)),
+                _ => ("", Some(first)),
             };
-            let mut words = declaration
-                .split([' ', '(', '<', ':', ';'])
-                .skip_while(|word| *word == "pub");
-            if let Some("fn" | "const" | "struct" | "enum" | "trait") = words.next() {
-                index
-                    .entry(words.next().unwrap_or_default())
-                    .or_default()
-                    .push(file);
-            }
+        }
+        Some(item)
+    }
+
+    pub(super) fn lex(&self) -> RawItem {
+        let braces = if self.members.is_empty() { "" } else { "{}" };
+        RawItem::split(lex(&[self.text, braces].concat())).remove(0)
+    }
+}
+
+/// The word that starts `text` after any spaces, and the rest.
+fn split_word(text: &str) -> (&str, &str) {
+    let text = text.trim_ascii_start();
+    let (mut len, bytes) = (0, text.as_bytes());
+    while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_', ..] = bytes[len..] {
+        len += 1;
+    }
+    text.split_at(len)
+}
+
+/// What follows the `<...>` that starts `text`, if one does.
+fn after_generics(text: &str) -> &str {
+    let (mut depth, bytes) = (0, text.as_bytes());
+    for at in 0..bytes.len() {
+        match bytes[at] {
+            b'<' => depth += 1,
+            _ if depth == 0 => return &text[at..],
+            b'>' if bytes[at - 1] != b'-' => depth -= 1,
+            _ => {}
         }
     }
-    index
-});
+    ""
+}
 
-/// The files that one expansion has loaded.
-#[derive(Default)]
-pub struct Loaded(RefCell<BTreeMap<usize, UnitId>>);
+/// The items of `source` that start at the column `indent`, without the comments between them.
+fn split(source: &'static str, indent: usize) -> Vec<LibraryItem> {
+    // Where each item's attributes start, where its declaration does, and where it ends.
+    let mut extents: Vec<[usize; 3]> = Vec::new();
+    let (mut start, mut attributes) = (0, None);
+    for line in source.split_inclusive('\n') {
+        let (end, code) = (start + line.len(), line.trim_ascii_start());
+        let column = line.len() - code.len();
+        match code.as_bytes() {
+            [] | [b'/', b'/', ..] => {}
+            _ if column < indent => {}
+            [b'#', ..] if column == indent => attributes = attributes.or(Some(start)),
+            [b'a'..=b'v', ..] if column == indent => {
+                extents.push([attributes.take().unwrap_or(start), start + indent, end])
+            }
+            _ => {
+                if let Some([.., last]) = extents.last_mut() {
+                    *last = end;
+                }
+            }
+        }
+        start = end;
+    }
+    let item = |[start, declaration, end]: [usize; 3]| {
+        LibraryItem::new(&source[start..end], &source[declaration..end])
+    };
+    extents.into_iter().filter_map(item).collect()
+}
 
 impl DefDb {
-    fn load_library_file(&self, file: usize) -> UnitId {
-        let loaded = self.library.0.borrow().get(&file).copied();
-        loaded.unwrap_or_else(|| {
-            let tokens = lex(FILES[file].1);
-            let unit = self.declare_unit(None, RawItem::split(tokens), Links::new());
-            self.library.0.borrow_mut().insert(file, unit);
-            unit
-        })
+    /// A database that holds the library, and nothing else yet.
+    pub fn with_library() -> Self {
+        let mut db = Self::default();
+        let files: Vec<_> = FILES.iter().map(|(_, source)| split(source, 0)).collect();
+        let adts = files
+            .iter()
+            .flatten()
+            .filter(|item| item.kind == DefKind::Adt);
+        let adts: BTreeSet<_> = adts.map(|item| item.name).collect();
+        for items in files {
+            let root = db.scopes.get_mut().next_id(true);
+            let unit = db.units.get_mut().push(true, Unit::new(None, root));
+            let mut scope = Scope::new(None, unit);
+            for mut item in items {
+                item.self_adt = item.self_adt.filter(|name| adts.contains(name));
+                let id = db.declare_library_item(item, root, unit, None);
+                if item.kind != DefKind::Impl {
+                    scope.items.insert(Name::from(item.name), id);
+                }
+                if item.is_public || item.kind == DefKind::Trait {
+                    db.library.items.entry(item.name).or_insert(id);
+                }
+            }
+            db.scopes.get_mut().push(true, Rc::new(scope));
+        }
+        db
     }
 
-    /// Loads the files that have an item or a method of this name.
-    pub(super) fn load_library_for(&self, name: &str) {
-        for file in INDEX.get(name).into_iter().flatten() {
-            self.load_library_file(*file);
+    fn declare_library_item(
+        &mut self,
+        item: LibraryItem,
+        scope: ScopeId,
+        unit: UnitId,
+        parent: Option<DefId>,
+    ) -> DefId {
+        let def = Rc::new(Def {
+            library: Some(item),
+            builtin: (item.kind == DefKind::Trait)
+                .then(|| Builtin::named(item.name))
+                .flatten(),
+            ..Def::new(item.kind, item.name.into(), scope, unit, parent)
+        });
+        let id = self.defs.get_mut().push(true, def.clone());
+        if item.members.is_empty() {
+            return id;
+        }
+        let is_trait_impl = item.kind == DefKind::Impl && !item.name.is_empty();
+        if is_trait_impl {
+            self.library.impls.entry(item.name).or_default().push(id);
+        }
+        let members = split(item.members, 4).into_iter().map(|member| {
+            let declared = self.declare_library_item(member, scope, unit, Some(id));
+            if !is_trait_impl {
+                self.library
+                    .members
+                    .entry(member.name)
+                    .or_default()
+                    .push((id, declared));
+            }
+            declared
+        });
+        def.members.get_or_init(|| members.collect());
+        id
+    }
+
+    /// The library's `impl`s of a trait.
+    pub fn library_impls(&self, of: DefId) -> &[DefId] {
+        let impls = self.library.impls.get(&*self.def(of).name);
+        impls.filter(|_| of.in_library()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a trait or an `impl` may be for the struct or enum `adt`, or without that for some other
+    /// type. This rules out most of the library's `impl`s before they are parsed.
+    pub fn may_be_for(&self, container: DefId, adt: Option<DefId>) -> bool {
+        match &self.def(container).library {
+            Some(LibraryItem {
+                self_adt: Some(name),
+                ..
+            }) => adt.is_some_and(|adt| self.is_library_item(adt, name)),
+            _ => true,
         }
     }
 
     /// The library's item of this name.
     pub fn library_item(&self, name: &str) -> DefId {
-        let mut files = INDEX.get(name).into_iter().flatten();
-        let found = files.find_map(|file| {
-            let unit = self.load_library_file(*file);
-            let root = self.units.borrow()[unit].root;
-            self.scope(root).items.get(name).copied()
-        });
-        found.unwrap_or_else(|| panic!("the library has no `{name}`"))
+        let found = self.library.items.get(name);
+        *found.unwrap_or_else(|| panic!("the library has no `{name}`"))
     }
 
     /// The member of one of the library's traits.
@@ -115,15 +257,45 @@ impl DefDb {
 
     /// Whether `def` is the library's item of this name.
     pub fn is_library_item(&self, def: DefId, name: &str) -> bool {
-        let def = self.def(def);
-        def.in_library && *def.name == *name
+        def.in_library() && *self.def(def).name == *name
     }
 
-    /// Loads every file, and gives its name with its unit.
+    /// The name of each file, with its unit.
     #[cfg(test)]
-    pub fn load_library(&self) -> Vec<(&'static str, UnitId)> {
-        (0..FILES.len())
-            .map(|file| (FILES[file].0, self.load_library_file(file)))
-            .collect()
+    pub fn library_files(&self) -> impl Iterator<Item = (&'static str, UnitId)> {
+        FILES
+            .iter()
+            .map(|file| file.0)
+            .zip((0..).map(sarek_core::ids::Id::new))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{FILES, LibraryItem, split};
+    use crate::syntax::{DefKind, RawItem, lex};
+
+    fn assert_same(found: Vec<LibraryItem>, mut expected: Vec<RawItem>) {
+        expected.retain(|raw| raw.kind != DefKind::Use);
+        let names: Vec<_> = expected.iter().map(|raw| raw.name().to_string()).collect();
+        assert_eq!(Vec::from_iter(found.iter().map(|item| item.name)), names);
+        for (item, raw) in found.iter().zip(expected) {
+            assert_eq!((item.kind, item.is_public), (raw.kind, raw.public));
+            let skipped = |raw: &RawItem| raw.without_visibility().to_string();
+            if item.members.is_empty() {
+                assert_eq!(skipped(&item.lex()), skipped(&raw));
+            } else {
+                assert_same(split(item.members, 4), raw.members());
+            }
+        }
+    }
+
+    #[test]
+    fn lines_and_tokens_give_the_same_items() {
+        for (_, source) in FILES {
+            let mut expected = RawItem::split(lex(source));
+            expected.retain(|raw| raw.kind != DefKind::Other);
+            assert_same(split(source, 0), expected);
+        }
     }
 }

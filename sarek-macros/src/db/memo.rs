@@ -23,4 +23,9 @@ impl<K: Ord + Clone, V: Clone> Memo<K, V> {
         self.0.borrow_mut().insert(key, Some(value.clone()));
         Some(value)
     }
+
+    /// Forgets the answers whose keys do not pass `keep`.
+    pub fn retain(&mut self, keep: impl Fn(&K) -> bool) {
+        self.0.get_mut().retain(|key, _| keep(key));
+    }
 }

@@ -4,8 +4,7 @@
 //! and a scope for each block that declares items. A path that leaves its unit is resolved by a
 //! [`Link`], which the `link` layer supplies.
 //!
-//! Everything is lazy. Declaring a unit only records its items' names; an item is parsed at the
-//! first [`DefDb::item`], and a library file is loaded when one of its names is looked up.
+//! Declaring a unit only records its items' names. An item is parsed at the first [`DefDb::item`].
 
 mod collect;
 mod glob;
@@ -18,28 +17,28 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use sarek_core::ids::IdMap;
-
 pub use memo::Memo;
 pub use resolve::Res;
 pub use visibility::InScope;
 
-use crate::ids::{DefId, ScopeId, UnitId};
+use crate::ids::{DefId, ScopeId, Table, UnitId};
 use crate::syntax::ast::{Item, Name};
-use crate::syntax::{Builtin, Import, ModPath, parse};
-use crate::syntax::{DefKind, Diagnostic, RawItem, Site};
+use crate::syntax::{Builtin, DefKind, Diagnostic, Import, ModPath, RawItem, Site, parse};
 
-/// Everything that one expansion has declared, parsed and worked out so far. All of it is lazy.
+/// The library, and what the current expansion has declared and reported so far.
 #[derive(Default)]
 pub struct DefDb {
-    defs: RefCell<IdMap<DefId, Rc<Def>>>,
-    scopes: RefCell<IdMap<ScopeId, Rc<Scope>>>,
-    units: RefCell<IdMap<UnitId, Unit>>,
+    defs: RefCell<Table<DefId, Rc<Def>>>,
+    scopes: RefCell<Table<ScopeId, Rc<Scope>>>,
+    units: RefCell<Table<UnitId, Unit>>,
+    /// The user's `impl`s.
     impls: RefCell<Vec<DefId>>,
-    /// The traits, and the `impl`s without a trait.
+    /// The user's traits and inherent `impl`s.
     containers: RefCell<Vec<DefId>>,
-    library: library::Loaded,
+    library: library::LibraryIndex,
     errors: RefCell<Vec<Diagnostic>>,
+    /// Whether there has been an error, after which the queries may hold wrong answers.
+    tainted: Cell<bool>,
     /// Whether an error that another expansion has reported stops this one.
     given_up: Cell<bool>,
     /// Whether types have passed a limit. What goes wrong after that follows from it.
@@ -66,18 +65,47 @@ pub struct Def {
     /// The item whose generic parameters it shares.
     pub parent: Option<DefId>,
     pub builtin: Option<Builtin>,
-    /// Its tokens. An unnamed constant or type has none of its own.
+    /// Its tokens, if the user wrote it as an item.
     pub raw: Option<RawItem>,
+    library: Option<library::LibraryItem>,
     item: OnceCell<Rc<Item>>,
     members: OnceCell<Rc<[DefId]>>,
 }
 
 impl Def {
-    pub fn is_public(&self) -> bool {
-        self.raw.as_ref().is_some_and(|raw| raw.public)
+    fn new(kind: DefKind, name: Name, scope: ScopeId, unit: UnitId, parent: Option<DefId>) -> Self {
+        Self {
+            kind,
+            name,
+            scope,
+            unit,
+            in_library: unit.in_library(),
+            parent,
+            builtin: None,
+            raw: None,
+            library: None,
+            item: OnceCell::new(),
+            members: OnceCell::new(),
+        }
     }
 
-    /// Where its name stands.
+    /// Whether it is a constant in a type, an opaque type, or the arguments of `#[kernel]`.
+    pub fn is_anonymous(&self) -> bool {
+        self.raw.is_none() && self.library.is_none()
+    }
+
+    /// Whether it has a `pub` of any kind.
+    pub fn is_public(&self) -> bool {
+        self.raw.as_ref().is_some_and(|raw| raw.public) || self.is_unrestricted()
+    }
+
+    /// Whether it has a plain `pub`.
+    pub fn is_unrestricted(&self) -> bool {
+        self.library.is_some_and(|item| item.is_public)
+            || self.raw.as_ref().is_some_and(RawItem::is_unrestricted)
+    }
+
+    /// Where its name stands. The library's items are attributed to the macro's call.
     pub fn site(&self) -> Site {
         let span = self.raw.as_ref().map(|raw| {
             raw.ident
@@ -98,6 +126,16 @@ struct Scope {
 }
 
 impl Scope {
+    fn new(parent: Option<ScopeId>, unit: UnitId) -> Self {
+        Self {
+            parent,
+            unit,
+            items: BTreeMap::new(),
+            imports: Vec::new(),
+            written: Vec::new(),
+        }
+    }
+
     /// Whether it has an item or an import of this name.
     fn declares(&self, name: &str) -> bool {
         let is_named = |import: &Import| import.name.as_deref() == Some(name);
@@ -113,6 +151,18 @@ struct Unit {
     /// Whether it is a whole module, so that every import in scope is among its tokens.
     is_module: bool,
     assumed: Unlinked,
+}
+
+impl Unit {
+    fn new(id: Option<Rc<str>>, root: ScopeId) -> Self {
+        Self {
+            id,
+            root,
+            links: Links::new(),
+            is_module: false,
+            assumed: Unlinked::default(),
+        }
+    }
 }
 
 /// The paths of a unit that were resolved without a link, for rustc to confirm. Keyed by [`ModPath::key`].
@@ -141,6 +191,18 @@ pub enum Link {
 }
 
 impl DefDb {
+    /// What is known of the library alone, unless an error may have spoilt it.
+    pub fn into_library(mut self) -> Option<Self> {
+        self.defs.get_mut().local.clear();
+        self.scopes.get_mut().local.clear();
+        self.units.get_mut().local.clear();
+        self.impls.get_mut().clear();
+        self.containers.get_mut().clear();
+        self.generics.retain(|def| def.in_library());
+        self.reachable.retain(|unit| unit.in_library());
+        (!self.tainted.get()).then_some(self)
+    }
+
     pub fn def(&self, def: DefId) -> Rc<Def> {
         self.defs.borrow()[def].clone()
     }
@@ -148,10 +210,9 @@ impl DefDb {
     pub fn item(&self, id: DefId) -> Rc<Item> {
         let def = self.def(id);
         let parse = || {
-            let raw = def
-                .raw
-                .as_ref()
-                .expect("a definition without tokens is declared parsed");
+            let lexed = def.library.map(|item| item.lex());
+            let raw = def.raw.as_ref().or(lexed.as_ref());
+            let raw = raw.expect("an anonymous definition is parsed where it is declared");
             Rc::new(parse::item(self, id, def.scope, raw))
         };
         def.item.get_or_init(parse).clone()
@@ -198,33 +259,29 @@ impl DefDb {
             .find(|member| *defs[*member].name == *name)
     }
 
-    /// Every `impl` declared so far.
-    pub fn impls(&self) -> Vec<DefId> {
+    /// The user's `impl`s that have been declared so far.
+    pub fn local_impls(&self) -> Vec<DefId> {
         self.impls.borrow().clone()
     }
 
     /// Every trait and `impl` without a trait that has a member of this name, with that member.
     pub fn members_named(&self, name: &str) -> Vec<(DefId, DefId)> {
-        self.load_library_for(name);
-        self.declared_members(name)
-    }
-
-    /// The same, among what has been declared so far.
-    pub fn declared_members(&self, name: &str) -> Vec<(DefId, DefId)> {
         let containers = self.containers.borrow().clone().into_iter();
-        containers
-            .filter_map(|id| Some((id, self.member(id, name)?)))
-            .collect()
+        let local = containers.filter_map(|id| Some((id, self.member(id, name)?)));
+        let library = self.library.members.get(name).into_iter().flatten();
+        local.chain(library.copied()).collect()
     }
 
     /// Everything in a unit, parsed: also its members, and the items inside its bodies.
     pub fn contents(&self, unit: UnitId) -> Vec<DefId> {
         let mut contents = Vec::new();
         // Parsing one definition declares more of them.
-        for id in (0..).map(sarek_core::ids::Id::new) {
-            let Some(def) = self.defs.borrow().get(id).cloned() else {
+        for position in 0.. {
+            let id = Table::<_, ()>::id(unit.in_library(), position);
+            if id == self.defs.borrow().next_id(unit.in_library()) {
                 break;
-            };
+            }
+            let def = self.def(id);
             if def.unit == unit {
                 self.item(id);
                 if matches!(def.kind, DefKind::Impl | DefKind::Trait) {
@@ -293,6 +350,7 @@ impl DefDb {
     }
 
     pub fn report(&self, diagnostic: Diagnostic) {
+        self.tainted.set(true);
         if !self.has_overflowed() {
             self.errors.borrow_mut().push(diagnostic);
         }
@@ -314,9 +372,11 @@ impl DefDb {
 
     /// Reports an error in `owner` that rustc probably reports too.
     pub fn delay_error(&self, owner: DefId, site: impl Into<Site>, message: impl Into<String>) {
-        let delayed_in = Some(owner).filter(|owner| !self.def(*owner).in_library);
+        if owner.in_library() {
+            return self.error(self.def(owner).site(), message);
+        }
         self.report(Diagnostic {
-            delayed_in,
+            delayed_in: Some(owner),
             ..Diagnostic::new(site, message)
         });
     }
@@ -326,6 +386,7 @@ impl DefDb {
     }
 
     pub fn give_up(&self) {
+        self.tainted.set(true);
         self.given_up.set(true);
     }
 

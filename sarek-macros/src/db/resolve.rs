@@ -46,6 +46,7 @@ impl DefDb {
             Root::Global => self.outside(self.scope(path.scope).unit, &ModPath::of(path)),
             Root::Relative | Root::Type(..) => match self.generic(owner, first) {
                 Some(res) if !self.is_hidden_in_body(owner, path.scope, first) => (res, rest),
+                _ if owner.in_library() => self.resolve_in_library(path),
                 _ => self.lexical(path.scope, &ModPath::of(path), 0),
             },
         };
@@ -55,6 +56,19 @@ impl DefDb {
             .checked_sub(rest)
             .and_then(|at| path.segments.get(at));
         self.with_variant((res, rest), next.map(|segment| &*segment.name))
+    }
+
+    /// The library has no imports and no links. Its identifiers may be an earlier expansion's, so only
+    /// their names are read.
+    fn resolve_in_library(&self, path: &Path) -> Resolved {
+        let names: Vec<_> = path.segments.iter().map(|it| it.name.clone()).collect();
+        if let Some(def) = self.scope(path.scope).items.get(&names[0]) {
+            return (Res::Def(*def), names.len() - 1);
+        }
+        primitive(&names).unwrap_or_else(|| {
+            let (head, rest) = names.split_at(ModPath::head_len(&names));
+            (self.library_res(&head.join("::")), rest.len())
+        })
     }
 
     /// The trait that `def` implements, if it is an `impl` of one.
@@ -190,9 +204,7 @@ impl DefDb {
         }
         let head = path.head();
         let rest = names.len() - head.idents.len();
-        if self.units.borrow()[unit].id.is_none() {
-            return (self.library_res(&head.key()), rest);
-        }
+
         let key = head.key();
         let link = self.units.borrow()[unit].links.get(&key).cloned();
         (
@@ -206,7 +218,7 @@ impl DefDb {
             Link::Std(path) => self.library_res(path),
             Link::Item(id, name) => {
                 let units = self.units.borrow();
-                let unit = units.values().find(|unit| unit.id.as_ref() == Some(id));
+                let unit = units.local.iter().find(|unit| unit.id.as_ref() == Some(id));
                 let def = unit.and_then(|unit| self.scope(unit.root).items.get(name).copied());
                 def.map_or(Res::Error, Res::Def)
             }

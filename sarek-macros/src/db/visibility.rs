@@ -11,8 +11,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::{DefDb, Link, Res};
-use crate::ids::{DefId, ScopeId, UnitId};
-use crate::syntax::{Import, RawItem, std_paths};
+use crate::ids::{DefId, ScopeId, Table, UnitId};
+use crate::syntax::{Import, std_paths};
 
 /// Whether rustc lets a body use a trait's methods, or a member of an `impl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +35,9 @@ impl DefDb {
             while let Some(next) = unvisited.pop() {
                 for link in units[next].links.values() {
                     if let Link::Item(id, _) = link
-                        && let Some((other, _)) =
-                            units.iter().find(|(_, it)| it.id.as_ref() == Some(id))
+                        && let Some(at) =
+                            units.local.iter().position(|it| it.id.as_ref() == Some(id))
+                        && let other = Table::<_, ()>::id(false, at)
                         && found.insert(other)
                     {
                         unvisited.push(other);
@@ -57,9 +58,7 @@ impl DefDb {
     pub fn member_in_scope(&self, owner: DefId, member: DefId) -> InScope {
         let member = self.def(member);
 
-        if member.unit == self.def(owner).unit
-            || member.raw.as_ref().is_some_and(RawItem::is_unrestricted)
-        {
+        if member.unit == self.def(owner).unit || member.is_unrestricted() {
             InScope::Certain
         } else if member.is_public() {
             InScope::Likely

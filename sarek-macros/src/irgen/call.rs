@@ -160,10 +160,9 @@ impl IrGen<'_> {
     /// Finds the `impl` behind a trait's member.
     pub(super) fn callee(&mut self, def: DefId, generics: Vec<Ty>) -> Flow<Callee> {
         let member = self.tcx.def(def);
-        let Some(owner) = member
-            .parent
-            .filter(|parent| member.raw.is_some() && self.tcx.def(*parent).kind == DefKind::Trait)
-        else {
+        let Some(owner) = member.parent.filter(|parent| {
+            !member.is_anonymous() && self.tcx.def(*parent).kind == DefKind::Trait
+        }) else {
             return Ok(Callee::Item(def, generics));
         };
         let key = (def, generics);
@@ -209,7 +208,7 @@ impl IrGen<'_> {
             vars: BTreeMap::new(),
             exits: BTreeMap::new(),
             output: None,
-            in_library: self.tcx.def(def).in_library,
+            in_library: def.in_library(),
             is_closure: false,
         })
     }

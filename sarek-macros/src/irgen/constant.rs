@@ -46,7 +46,9 @@ impl IrGen<'_> {
             frame.typed.clone(),
             self.normalize(frame.typed.output.subst(args)),
         );
-        self.at(typed.body().value.site);
+        if !def.in_library() {
+            self.at(typed.body().value.site);
+        }
         let Ok(value) = self.inline(
             frame,
             ([].into_iter(), &typed.body().value),

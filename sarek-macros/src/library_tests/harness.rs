@@ -168,7 +168,7 @@ fn difference(tcx: &TyCtxt, def: DefId, case: &Case) -> Option<String> {
 /// The functions in the group's files that nothing has called. A body is typed at its first call.
 fn uncalled(tcx: &TyCtxt, group: Group) -> Vec<String> {
     let mut uncalled = Vec::new();
-    for (file, unit) in tcx.load_library() {
+    for (file, unit) in tcx.library_files() {
         for def in tcx.contents(unit) {
             let item = tcx.def(def);
             if group_of(file) == Some(group)
@@ -176,8 +176,10 @@ fn uncalled(tcx: &TyCtxt, group: Group) -> Vec<String> {
                 && tcx.has_body(def)
                 && tcx.queries.bodies.get(def, || None).flatten().is_none()
             {
-                let line = item.site().start.start().line;
-                uncalled.push(format!("no case calls `{}` at {file}.rs:{line}", item.name));
+                uncalled.push(format!(
+                    "no case calls `{}` in {file}.rs",
+                    tcx.qualified(def)
+                ));
             }
         }
     }

@@ -92,33 +92,16 @@ fn group_of(file: &str) -> Option<Group> {
 
 #[test]
 fn every_function_and_constant_has_sound_types() {
-    let tcx = crate::typeck::TyCtxt::new(crate::irgen::eval_const);
+    let (tcx, _) = harness::program_with("");
     let mut checked = 0;
-    let mut errors = Vec::new();
-    for def in tcx
-        .load_library()
-        .into_iter()
-        .flat_map(|(_, unit)| tcx.contents(unit))
-    {
-        let item = tcx.def(def);
-        if matches!(
-            item.kind,
-            crate::syntax::DefKind::Fn | crate::syntax::DefKind::Const
-        ) && item.raw.is_some()
-            && tcx.has_body(def)
-        {
-            checked += usize::from(tcx.typeck(def).is_some());
+    for (file, unit) in tcx.library_files() {
+        for def in tcx.contents(unit) {
+            let item = tcx.def(def);
+            if !item.is_anonymous() {
+                checked += usize::from(tcx.typeck(def).is_some());
+            }
+            assert_eq!(harness::errors(&tcx), "", "in `{}` of {file}.rs", item.name);
         }
-        let found = tcx.take_errors().into_iter();
-        errors.extend(found.map(|error| {
-            format!(
-                "{} (line {}): {}",
-                item.name,
-                error.site.start.start().line,
-                error.message
-            )
-        }));
     }
-    assert_eq!(errors, [""; 0]);
     assert!(checked > 400, "only {checked} bodies were found");
 }

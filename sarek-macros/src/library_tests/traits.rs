@@ -306,13 +306,13 @@ fn library_types_have_the_traits_of_std() {
             }
         }
     }
-    for (file, unit) in tcx.load_library() {
+    for (file, unit) in tcx.library_files() {
         for def in tcx.contents(unit) {
             let item = tcx.def(def);
             if needs_a_row(&tcx, file, def) && !reached.contains(&def) {
-                let line = item.site().start.start().line;
+                let ty = tcx.type_of(def).display(&tcx, Some(def));
                 failures.push(format!(
-                    "no row reaches `{}` at {file}.rs:{line}",
+                    "no row reaches `{}` of `{ty}` in {file}.rs",
                     item.name
                 ));
             }

@@ -95,7 +95,7 @@ impl LocalUnit {
         }
         let tcx = TyCtxt::new(crate::irgen::eval_const);
         dependencies.values().for_each(|unit| unit.declare(&tcx));
-        let unit = tcx.declare_unit(Some(LOCAL.into()), items, Links::new());
+        let unit = tcx.declare_unit(LOCAL.into(), items, Links::new());
         if request.kind == UnitKind::Module {
             tcx.declare_module(unit);
         }

@@ -65,7 +65,7 @@ impl Payload {
                     _ => None,
                 });
         let unit = tcx.declare_unit(
-            Some(self.id.clone()),
+            self.id.clone(),
             RawItem::split(items.stream()),
             links.collect(),
         );

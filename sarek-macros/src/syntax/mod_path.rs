@@ -61,19 +61,22 @@ impl ModPath {
         format!("{prefix}{}", self.names().join("::"))
     }
 
-    /// The part that names an item: modules are lower case, and a type is not.
-    pub fn head(&self) -> Self {
-        let is_item = |name: &ast::Name| {
+    /// How many of a path's names lead to an item: modules are lower case, and a type is not.
+    pub fn head_len(names: &[Name]) -> usize {
+        let is_item = |name: &Name| {
             name.starts_with(char::is_uppercase) || std_paths::HALF.contains(&&**name)
         };
-        let len = self
-            .names()
+        names
             .iter()
             .position(is_item)
-            .map_or(self.idents.len(), |at| at + 1);
+            .map_or(names.len(), |at| at + 1)
+    }
+
+    /// The part that names an item.
+    pub fn head(&self) -> Self {
         Self {
             global: self.global,
-            idents: self.idents[..len].to_vec(),
+            idents: self.idents[..Self::head_len(&self.names())].to_vec(),
         }
     }
 

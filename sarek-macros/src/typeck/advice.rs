@@ -30,9 +30,7 @@ impl TyCtxt {
             [inputs] if required.builtin == Some(Builtin::Call) => format!("Fn{inputs}"),
             rest => format!("{}<{}>", required.name, rest.join(", ")),
         };
-        let is_users = |ty: &Ty| {
-            ty.mentions(&|head| matches!(head, Head::Adt(def) if !self.def(def).in_library))
-        };
+        let is_users = |ty: &Ty| ty.mentions(&Head::is_local_adt);
         let advice = match required.builtin {
             _ if required.in_library && !args.iter().any(is_users) => {
                 "write this another way, or write its types out".into()
@@ -70,8 +68,8 @@ impl TyCtxt {
     pub fn missing_member(&self, ty: &Ty, name: &str) -> String {
         let advice = match (ty.head, name) {
             (_, "collect" | "to_vec" | "to_owned" | "to_string" | "push") => "kernels cannot allocate, so use an array such as `[f32; 16]`".into(),
-            (Head::Adt(def), "clone" | "default" | "cmp" | "partial_cmp" | "eq") if !self.def(def).in_library => "a `#[derive]` counts only below `#[device]`".into(),
-            (Head::Adt(def), _) if !self.def(def).in_library => IN_A_MODULE.into(),
+            (Head::Adt(def), "clone" | "default" | "cmp" | "partial_cmp" | "eq") if !def.in_library() => "a `#[derive]` counts only below `#[device]`".into(),
+            (Head::Adt(def), _) if !def.in_library() => IN_A_MODULE.into(),
             _ => "write it as a `#[device]` function, or if it is a device trait's, call it as `Trait::method(value)`".to_owned(),
         };
         format!("has no `{name}` in device code; {advice}")

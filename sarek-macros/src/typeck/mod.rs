@@ -12,6 +12,7 @@ mod traits;
 mod ty;
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -27,7 +28,7 @@ pub use ty::{Head, MAX_PARTS, Predicate, Ty, too_large};
 use crate::db::DefDb;
 use crate::ids::DefId;
 
-/// The item database, with the queries about types. One expansion has one of these.
+/// The item database, with the queries about types. Each expansion makes its own.
 pub struct TyCtxt {
     db: DefDb,
     pub queries: query::Queries,
@@ -47,12 +48,36 @@ pub struct ConstValue {
     pub value: Rc<dyn Any>,
 }
 
+thread_local! {
+/// What earlier expansions have worked out about the library. An expansion can use two at once.
+static LIBRARIES: RefCell<Vec<(DefDb, query::Queries)>> = const { RefCell::new(Vec::new()) };
+}
+
 impl TyCtxt {
+    /// A context that holds only the library.
     pub fn new(evaluator: Evaluator) -> Self {
+        let cached = LIBRARIES.with_borrow_mut(Vec::pop);
+        let (db, queries) = cached.unwrap_or_else(|| (DefDb::with_library(), Default::default()));
         Self {
-            db: DefDb::default(),
-            queries: query::Queries::default(),
+            db,
+            queries,
             evaluator,
+        }
+    }
+}
+
+/// Leaves the library's parsed and typed items to the next expansion.
+///
+/// No answer about the library depends on the user's code, so the order of expansions changes no
+/// result. But rustc's tokens are valid for one expansion only: the `Span`s and `Ident`s in the
+/// library's syntax trees may be copied, and must not be read, emitted or put in an error.
+impl Drop for TyCtxt {
+    fn drop(&mut self) {
+        if !std::thread::panicking()
+            && let Some(db) = std::mem::take(&mut self.db).into_library()
+        {
+            let queries = std::mem::take(&mut self.queries).into_library();
+            LIBRARIES.with_borrow_mut(|libraries| libraries.push((db, queries)));
         }
     }
 }

@@ -36,6 +36,23 @@ pub struct Queries {
     constants: Memo<(DefId, Vec<Ty>), Option<ConstValue>>,
 }
 
+impl Queries {
+    /// The answers that concern the library alone.
+    pub(super) fn into_library(mut self) -> Self {
+        let keep = |def: &DefId| def.in_library();
+        self.bounds.retain(keep);
+        self.signatures.retain(keep);
+        self.types.retain(keep);
+        self.fields.retain(keep);
+        self.traits.retain(keep);
+        self.bodies.retain(keep);
+        self.constants
+            .retain(|(def, args)| keep(def) && !args.iter().any(Ty::is_local));
+        self.unconfirmed.take();
+        self
+    }
+}
+
 pub struct Signature {
     pub inputs: Vec<Ty>,
     pub output: Ty,
@@ -123,7 +140,7 @@ impl TyCtxt {
             return vec![Predicate::holds(id, self.identity_args(id))];
         }
         // An unnamed constant may stand in its parent's bounds, and may not use them.
-        let parent = def.parent.filter(|_| def.raw.is_some());
+        let parent = def.parent.filter(|_| !def.is_anonymous());
         let mut predicates = parent.map_or_else(Vec::new, |parent| self.predicates(parent));
         predicates.extend_from_slice(&self.bounds(id));
         predicates
@@ -133,7 +150,7 @@ impl TyCtxt {
     pub fn param_env(&self, id: DefId) -> Vec<Predicate> {
         let mut assumed = self.predicates(id);
         let def = self.def(id);
-        let parent = def.parent.filter(|_| def.raw.is_some());
+        let parent = def.parent.filter(|_| !def.is_anonymous());
         if let Some(owner) = parent.filter(|parent| self.def(*parent).kind == DefKind::Trait) {
             let bounds = self.bounds(owner);
             // The supertraits follow from the predicates.

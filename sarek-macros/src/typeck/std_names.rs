@@ -49,8 +49,7 @@ impl TyCtxt {
             Head::Slice => member("slice", name),
             Head::Array => member("array", name),
             Head::Adt(def)
-                if self.def(def).in_library
-                    && std_paths::of_sarek(&self.def(def).name).is_none() =>
+                if def.in_library() && std_paths::of_sarek(&self.def(def).name).is_none() =>
             {
                 let own = &self.def(def).name;
                 member(

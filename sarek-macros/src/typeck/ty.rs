@@ -54,6 +54,20 @@ pub enum Head {
     Error,
 }
 
+impl Head {
+    pub fn adt(self) -> Option<DefId> {
+        match self {
+            Self::Adt(def) => Some(def),
+            _ => None,
+        }
+    }
+
+    /// Whether it is one of the user's structs or enums.
+    pub fn is_local_adt(self) -> bool {
+        matches!(self, Self::Adt(def) if !def.in_library())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ty {
     pub head: Head,
@@ -146,6 +160,20 @@ impl Ty {
     /// Whether `test` holds for this type's head or for one inside it.
     pub fn mentions(&self, test: &impl Fn(Head) -> bool) -> bool {
         test(self.head) || self.args().iter().any(|arg| arg.mentions(test))
+    }
+
+    /// Whether it names any definition of the user's.
+    pub fn is_local(&self) -> bool {
+        use Head::{Adt, Closure, Ctor, FnDef, Opaque, Projection};
+        self.mentions(&|head| match head {
+            Adt(def)
+            | FnDef(def)
+            | Ctor(def, _)
+            | Closure(def, _)
+            | Projection(def)
+            | Opaque(def) => !def.in_library(),
+            _ => false,
+        })
     }
 
     /// Whether it has more than [`MAX_PARTS`], where each variable has what `bound` gives for it.

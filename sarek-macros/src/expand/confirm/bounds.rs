@@ -54,7 +54,7 @@ pub fn references_lack_index(
     index: &Ty,
     site: Site,
 ) -> Vec<TokenStream> {
-    let is_users = |head| matches!(head, Head::Adt(def) if !tcx.def(def).in_library);
+    let is_users = Head::is_local_adt;
     let derefs = base
         .adjustments
         .iter()

@@ -40,7 +40,7 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
     };
     let instances = match ty.head {
         _ if pick.inherent == Inherent::ForAnotherReceiver => return None,
-        Head::Adt(def) if !tcx.def(def).in_library => users_instances(printer, pick, def)?,
+        Head::Adt(def) if !def.in_library() => users_instances(printer, pick, def)?,
         _ if tcx.std_inherent(ty, &name) == InStd::Stable => {
             let why = format!(
                 "std gives this type its own `{name}`, which rustc may prefer and device code lacks"
@@ -50,7 +50,7 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
         }
         // A later std may have more members than the table of names.
         Head::Prim(_) | Head::Str | Head::Slice | Head::Array | Head::Adt(_)
-            if !tcx.def(owner).in_library =>
+            if !owner.in_library() =>
         {
             printer.any_instance(ty)?
         }
@@ -114,7 +114,7 @@ fn reserved(tcx: &TyCtxt, def: DefId) -> BTreeSet<Name> {
     if !tcx.is_module(unit) || tcx.is_block_local(def) || tcx.bounds(def).is_empty() {
         return BTreeSet::new();
     }
-    let mut impls = tcx.impls();
+    let mut impls = tcx.local_impls();
     impls.retain(|id| tcx.def(*id).unit == unit && tcx.type_of(*id).head == Head::Adt(def));
     let written = impls
         .iter()

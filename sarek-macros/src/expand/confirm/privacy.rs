@@ -84,7 +84,7 @@ fn check(
     span: Span,
 ) -> Option<TokenStream> {
     let unit: UnitId = tcx.def(used).unit;
-    if unit == tcx.def(owner).unit || tcx.def(used).in_library {
+    if unit == tcx.def(owner).unit || used.in_library() {
         return None;
     } else if tcx.is_block_local(used) {
         let message = "this is declared in the body of another item, and Sarek cannot tell whether it is visible here; make it `pub`";

@@ -25,7 +25,7 @@ pub fn name_for(tcx: &TyCtxt, pick: &Pick) -> Option<Ident> {
     let container = tcx.def(pick.member).parent?;
     let has_bounds = |id: DefId| !tcx.bounds(id).is_empty();
     let is_certain = match pick.kind {
-        _ if tcx.def(container).in_library => true,
+        _ if container.in_library() => true,
         PickKind::Bound => true,
         PickKind::Inherent => !has_bounds(container),
         PickKind::Trait(id) => {
@@ -33,10 +33,7 @@ pub fn name_for(tcx: &TyCtxt, pick: &Pick) -> Option<Ident> {
                 tcx.impl_trait_ref(*block)
                     .is_some_and(|holds| holds.item == id)
             };
-            let users = tcx
-                .impls()
-                .into_iter()
-                .filter(|block| !tcx.def(*block).in_library);
+            let users = tcx.local_impls().into_iter();
             pick.in_scope == InScope::Certain && !users.filter(implements).any(has_bounds)
         }
     };

@@ -134,7 +134,7 @@ impl TypePrinter<'_> {
         let instance = self.some_instance(ty)?;
         let hole = quote_spanned!(self.span=> _);
         let pattern = match ty.head {
-            Head::Adt(def) if !self.tcx.def(def).in_library => self.projection(def, hole),
+            Head::Adt(def) if !def.in_library() => self.projection(def, hole),
             // Neither std nor Sarek has a member for some constant arguments only.
             _ if (0..ty.args().len()).any(|at| self.const_type(ty, at).is_some()) => {
                 instance.clone()
@@ -170,11 +170,8 @@ impl TypePrinter<'_> {
     /// Two numbers, and each public type that implements a device trait.
     fn stand_ins(self) -> Vec<Ty> {
         let tcx = self.tcx;
-        let is_public = |head| !matches!(head, Head::Adt(def) if !tcx.def(def).raw.as_ref().is_some_and(|raw| raw.is_unrestricted()));
-        let impls = tcx
-            .impls()
-            .into_iter()
-            .filter(|id| !tcx.def(*id).in_library);
+        let is_public = |head| !matches!(head, Head::Adt(def) if !tcx.def(def).is_unrestricted());
+        let impls = tcx.local_impls().into_iter();
         let implementors = impls
             .map(|id| tcx.type_of(id))
             .filter(|ty| !ty.mentions(&|head| !is_public(head)));
@@ -222,7 +219,7 @@ impl TypePrinter<'_> {
             Head::Array | Head::Slice => quote_spanned!(span=> [#(#arguments);*]),
             Head::Ref(false) => quote_spanned!(span=> &#(#arguments)*),
             Head::Ref(true) => quote_spanned!(span=> &mut #(#arguments)*),
-            Head::Adt(def) if tcx.def(def).in_library => {
+            Head::Adt(def) if def.in_library() => {
                 let path = library_path(tcx, def)?;
                 quote_spanned!(span=> #path<#(#arguments),*>)
             }

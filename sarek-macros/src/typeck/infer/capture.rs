@@ -310,7 +310,7 @@ impl CaptureAnalysis<'_, '_> {
     fn take(&mut self, ty: &Ty) -> UseKind {
         let tcx = self.fcx.tcx;
         // rustc never checks the library, whose generic code copies without saying so.
-        if tcx.def(self.fcx.owner).in_library {
+        if self.fcx.owner.in_library() {
             return UseKind::Shared;
         }
         let Some(unknown) = self.fcx.solver.copy_conditions(ty) else {

@@ -117,14 +117,14 @@ pub(super) type Found = (DefId, Vec<Ty>, Pick);
 impl FnCtxt<'_> {
     /// Looks up a method, and adjusts the receiver to fit.
     pub(super) fn method(&mut self, receiver: &Expr, ty: &Ty, name: &Segment) -> Option<Found> {
-        let mut candidates = self.candidates(&name.name);
+        let steps = self.steps(ty);
+        let shown = self.without_references(ty);
+        let mut candidates = self.candidates(&name.name, &shown);
         candidates.retain(|candidate| {
             let item = self.tcx.item(candidate.member);
             matches!(&item.kind, ItemKind::Fn(function) if function.has_self)
         });
-        let steps = self.steps(ty);
         let subjects: Vec<_> = steps.iter().map(|(ty, _)| Subject::Receiver(ty)).collect();
-        let shown = self.without_references(ty);
         let (step, mut found) = self.choose(&candidates, &subjects, &shown, name)?;
         // No call can take an unsized value.
         let passed = steps[..step]
@@ -137,17 +137,19 @@ impl FnCtxt<'_> {
 
     /// Looks up the function or constant `ty::name`.
     pub(super) fn associated(&mut self, ty: &Ty, name: &Segment) -> Option<Found> {
-        let mut candidates = self.candidates(&name.name);
+        let mut candidates = self.candidates(&name.name, ty);
         candidates.retain(|candidate| self.tcx.def(candidate.member).kind != DefKind::Alias);
         let (_, found) = self.choose(&candidates, &[Subject::SelfType(ty)], ty, name)?;
         Some(found)
     }
 
     fn in_library(&self) -> bool {
-        self.tcx.def(self.owner).in_library
+        self.owner.in_library()
     }
 
-    fn candidates(&self, name: &str) -> Vec<Candidate> {
+    /// The members of this name that may be for `ty`, or for a reference to it.
+    fn candidates(&self, name: &str, ty: &Ty) -> Vec<Candidate> {
+        let adt = self.solver.shallow(ty).head.adt();
         let found = self.tcx.members_named(name).into_iter();
         // The library sees all of itself, and users see its public part.
         let is_exported = |candidate: &Candidate| {
@@ -160,6 +162,7 @@ impl FnCtxt<'_> {
                 }
         };
         found
+            .filter(|(container, _)| self.tcx.may_be_for(*container, adt))
             .map(|(container, member)| Candidate { container, member })
             .filter(|candidate| self.solver.sees(candidate.container) && is_exported(candidate))
             .collect()
@@ -304,7 +307,7 @@ impl FnCtxt<'_> {
                 }
             })
         });
-        let Some(picked) = impls.next().flatten().filter(|id| !tcx.def(*id).in_library) else {
+        let Some(picked) = impls.next().flatten().filter(|id| !id.in_library()) else {
             return false;
         };
         let is_class =
@@ -314,7 +317,7 @@ impl FnCtxt<'_> {
 
     /// The fit that rustc most likely takes, or two that are equally likely.
     fn prefer(&self, fits: &mut [ProbeMatch]) -> Result<Option<ProbeMatch>, [Candidate; 2]> {
-        let in_library = |fit: &ProbeMatch| self.tcx.def(fit.candidate.container).in_library;
+        let in_library = |fit: &ProbeMatch| fit.candidate.container.in_library();
         // The library's stand-in for a trait's method comes before that method.
         let is_declared =
             |fit: &ProbeMatch| self.tcx.def(fit.candidate.container).kind == DefKind::Trait;
@@ -381,7 +384,7 @@ impl FnCtxt<'_> {
     /// What is known of `ty`'s inherent members, when a trait's was chosen at `step` from `fits`.
     fn inherent(&mut self, ty: &Ty, name: &Segment, fits: &[ProbeMatch], step: usize) -> Inherent {
         let (tcx, mut known) = (self.tcx, Inherent::NoneKnown);
-        for candidate in self.candidates(&name.name) {
+        for candidate in self.candidates(&name.name, ty) {
             if tcx.def(candidate.container).kind != DefKind::Impl {
                 continue;
             }
@@ -435,7 +438,7 @@ fn pick_kind(
 ) -> Option<PickKind> {
     let tcx = solver.tcx;
     let container = tcx.def(candidate.container);
-    let is_users = !tcx.def(owner).in_library;
+    let is_users = !owner.in_library();
     if container.kind == DefKind::Trait {
         let ty = solver.shallow(&args[0]);
         // rustc needs the trait of an associated type's or an `impl Trait`'s bound to be in scope.
@@ -479,7 +482,7 @@ fn pick_kind(
         return Some(PickKind::Inherent);
     }
     let bounds = solver.bounds_on(&ty).into_iter().map(|bound| bound.item);
-    let mut traits: Vec<_> = bounds.filter(|id| tcx.def(*id).in_library).collect();
+    let mut traits: Vec<_> = bounds.filter(|id| id.in_library()).collect();
     if solver.is_in_class(&ty, Class::Integer) {
         traits.push(tcx.library_item("Ord"));
     }

@@ -173,24 +173,21 @@ impl Solver<'_> {
         bounds
     }
 
-    /// The `impl`s of a trait that are in sight.
-    pub(super) fn impls_of(&self, def: DefId) -> Vec<DefId> {
-        let (tcx, name) = (self.tcx, self.tcx.def(def).name.clone());
-        let mut impls = tcx.impls();
-        impls.retain(|found| {
-            // The library never renames a trait, which saves parsing its other `impl`s.
-            let written = tcx.def(*found);
-            (!written.in_library || written.name == name)
-                && self.sees(*found)
-                && tcx
-                    .impl_trait_ref(*found)
-                    .is_some_and(|holds| holds.item == def)
+    /// The known `impl`s of a trait that may be for a type with this head.
+    pub(super) fn impls_of(&self, def: DefId, head: Head) -> Vec<DefId> {
+        let tcx = self.tcx;
+        let mut impls = tcx.local_impls();
+        impls.retain(|id| {
+            self.sees(*id) && tcx.impl_trait_ref(*id).is_some_and(|it| it.item == def)
         });
+        let library = tcx.library_impls(def).iter();
+        impls.extend(library.filter(|id| tcx.may_be_for(**id, head.adt())));
         impls
     }
 
     fn select_impl(&mut self, def: DefId, args: &[Ty]) -> Result<ImplSource, SelectError> {
-        let (tcx, mut candidates) = (self.tcx, self.impls_of(def));
+        let tcx = self.tcx;
+        let mut candidates = self.impls_of(def, self.shallow(&args[0]).head);
         candidates
             .retain(|candidate| self.probe(|solver| solver.match_impl(*candidate, args).is_some()));
         // If a blanket `impl`'s bounds fail, it is this goal that the user should hear of.
@@ -218,8 +215,8 @@ impl Solver<'_> {
             [only] => {
                 // By the orphan rule, only a goal with a user's trait or type can have an `impl` out
                 // of sight.
-                let is_users = |head| matches!(head, Head::Adt(adt) if !tcx.def(adt).in_library);
-                let is_open = !tcx.def(def).in_library
+                let is_users = Head::is_local_adt;
+                let is_open = !def.in_library()
                     || args.iter().any(|arg| self.resolve(arg).mentions(&is_users));
                 let own = match is_open {
                     true => self.choosing(|solver| solver.use_impl(only, args)),
@@ -250,7 +247,7 @@ impl Solver<'_> {
         // once rustc has accepted the code, that `impl`'s marker bounds need no proof.
         let holds = self.tcx.impl_trait_ref(def)?;
         let is_marker = self.tcx.def(holds.item).builtin == Some(Builtin::Marker);
-        if self.reveal && self.tcx.def(def).in_library && !is_marker {
+        if self.reveal && def.in_library() && !is_marker {
             self.require_predicates(def, &own);
         } else {
             self.require_impl(def, &own);

@@ -396,7 +396,7 @@ impl<'p> Solver<'p> {
             let pred = pred.map(|ty| self.instantiate(ty, args));
             self.require(pred);
         }
-        if !tcx.def(def).in_library {
+        if !def.in_library() {
             let relaxed = tcx.maybe_unsized(def);
             for (param, arg) in tcx.identity_args(def).iter().zip(args) {
                 if !self.is_sized(arg) && !relaxed.contains(param) {

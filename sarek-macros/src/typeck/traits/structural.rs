@@ -56,7 +56,7 @@ impl Solver<'_> {
             }
             (Head::Adt(_), _) if self.has_impl_for(marker, ty.head) => return Ok(false),
             // The library has all of std's `impl`s of these two.
-            (Head::Adt(def), "Copy" | "Eq") if self.tcx.def(def).in_library => false,
+            (Head::Adt(def), "Copy" | "Eq") if def.in_library() => false,
             (Head::Adt(_), _) => self.note_unknown(marker, ty),
             // `Number` has all the markers but `Eq` as supertraits.
             (_, name) => name != "Eq" && self.is_primitive(ty),
@@ -160,15 +160,14 @@ impl Solver<'_> {
     }
 
     fn has_impl_for(&self, def: DefId, head: Head) -> bool {
-        let impls = self.impls_of(def);
+        let impls = self.impls_of(def, head);
         (impls.iter()).any(|found| self.tcx.type_of(*found).head == head)
     }
 
     fn has_users_impl_for(&self, def: DefId, head: Head) -> bool {
         let tcx = self.tcx;
-        tcx.impls().into_iter().any(|found| {
-            !tcx.def(found).in_library
-                && self.sees(found)
+        tcx.local_impls().into_iter().any(|found| {
+            self.sees(found)
                 && tcx
                     .impl_trait_ref(found)
                     .is_some_and(|holds| holds.item == def && holds.args[0].head == head)
