@@ -289,3 +289,10 @@ macro_rules! suite {
 // What `f16::from_f64` gives on the host depends on the processor. Kernels follow x86 with F16C.
 suite!(binary16, f16, |x: f64| f16::from_f32(x as f32));
 suite!(bfloat16, bf16, bf16::from_f64);
+
+agree! {
+    for [(1.5f32,), (0.1,)] => fn halves_are_formatted_as_on_the_host(x: f32) -> u32 {
+        let (half, brain) = (half::f16::from_f32(x), half::bf16::from_f32(x));
+        panic!("{half:x} {brain:#b} {half:6.1e} {brain:o} {half:8.2} {brain:?}")
+    }
+}

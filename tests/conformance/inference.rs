@@ -183,21 +183,21 @@ agree! {
 
     for singles([1u32]) => fn self_has_the_associated_type_of_its_own_impl(a: u32) -> u64 {
         trait Wide {
-            type Word: sarek::Integer;
+            type Word;
         }
         impl Wide for u32 {
             type Word = u64;
         }
         trait Narrow {
             type Word;
-            fn greatest() -> usize where Self: Wide;
+            fn size() -> usize where Self: Wide;
         }
         impl<T> Narrow for T {
             type Word = u8;
-            fn greatest() -> usize where T: Wide {
-                sarek::Number::to_usize(<Self::Word as sarek::Number>::MAX)
+            fn size() -> usize where T: Wide {
+                size_of::<Self::Word>()
             }
         }
-        <u32 as Narrow>::greatest() as u64 + u64::from(a)
+        <u32 as Narrow>::size() as u64 + u64::from(a)
     }
 }

@@ -132,6 +132,29 @@ macro_rules! written_by_a_macro {
 
 written_by_a_macro!(fragments_keep_their_meaning, a, a + 1, -3i32, i32);
 
+macro_rules! calls_a_fragment {
+    ($name:ident, $holder:ident, $callee:expr, $sum:expr) => {
+        agree! {
+            for [(5,)] => fn $name(a: i32) -> i32 {
+                struct Holder<F> {
+                    call: F,
+                }
+                #[allow(dead_code)]
+                impl<F> Holder<F> {
+                    fn call(&self) -> i32 {
+                        -1
+                    }
+                }
+                let $holder = Holder { call: || a };
+                assert_eq!($callee(), a);
+                $callee() * $sum
+            }
+        }
+    };
+}
+
+calls_a_fragment!(a_field_in_a_fragment_is_no_method, it, it.call, 1 + 2);
+
 #[test]
 fn a_kernel_may_have_any_name() {
     use sarek::{barrier as wait, thread_id as me};

@@ -64,6 +64,12 @@ fn has_discriminants(raw: &RawItem) -> bool {
     item.is_ok_and(|item| item.variants.iter().any(|it| it.discriminant.is_some()))
 }
 
+/// Whether an associated type has parameters other than lifetimes.
+fn is_generic_type(raw: &RawItem) -> bool {
+    let item = syn::parse2::<syn::TraitItemType>(raw.without_visibility());
+    item.is_ok_and(|item| item.generics.params.len() > item.generics.lifetimes().count())
+}
+
 impl DefDb {
     /// Declares what one attribute marks.
     pub fn declare_unit(&self, id: Rc<str>, items: Vec<RawItem>, links: Links) -> UnitId {
@@ -164,6 +170,10 @@ impl DefDb {
                 let message =
                     "an attribute cannot see what this macro expands to; write the items out";
                 self.error(Site::of(&raw.stream()), message);
+            } else if raw.kind == DefKind::Alias && is_generic_type(&raw) {
+                let message =
+                    "device code has no generic associated types; make the parameter the trait's";
+                self.error(Site::of(&raw.ident), message);
             } else if raw.kind != DefKind::Other && self.is_configured(&raw, is_trait_impl) {
                 declared.push(self.declare(
                     raw.kind,

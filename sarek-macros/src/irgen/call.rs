@@ -210,6 +210,7 @@ impl IrGen<'_> {
             output: None,
             in_library: def.in_library(),
             is_closure: false,
+            is_const: false,
         })
     }
 

@@ -41,7 +41,8 @@ impl IrGen<'_> {
     }
 
     fn evaluate(mut self, def: DefId, args: &[Ty]) -> Flow<Value> {
-        let frame = self.frame_for(def, args.to_vec())?;
+        let mut frame = self.frame_for(def, args.to_vec())?;
+        frame.is_const = true;
         let (typed, ty) = (
             frame.typed.clone(),
             self.normalize(frame.typed.output.subst(args)),
@@ -49,19 +50,9 @@ impl IrGen<'_> {
         if !def.in_library() {
             self.at(typed.body().value.site);
         }
-        let Ok(value) = self.inline(
-            frame,
-            ([].into_iter(), &typed.body().value),
-            Vec::new(),
-            ty.clone(),
-            None,
-        ) else {
-            return if self.tcx.has_errors() {
-                Err(Stop)
-            } else {
-                self.error("this constant panics")
-            };
-        };
+        let body = ([].into_iter(), &typed.body().value);
+        let value = self.inline(frame, body, Vec::new(), ty.clone(), None);
+        let value = value.or_else(|_| self.refuse_panic())?;
         match value.kind() {
             _ if value.purity() == Purity::Constant => Ok(value),
             // The usual way to write a table of unstated length is `&[...]`.
@@ -81,6 +72,24 @@ impl IrGen<'_> {
             }
             _ => self.interpret(&ty, &value),
         }
+    }
+
+    /// Lowers `const { … }` in place. What would be a fault elsewhere is a compile error there.
+    pub(super) fn const_block(
+        &mut self,
+        emit: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let outer = std::mem::replace(&mut self.frame_mut().is_const, true);
+        let value = emit(self);
+        self.frame_mut().is_const = outer;
+        value.or_else(|_| self.refuse_panic())
+    }
+
+    fn refuse_panic<T>(&mut self) -> Flow<T> {
+        if self.tcx.has_errors() {
+            return Err(Stop);
+        }
+        self.error("this constant panics")
     }
 
     fn refuse_references<T>(&mut self) -> Flow<T> {

@@ -24,13 +24,13 @@ impl IrGen<'_> {
     pub(super) fn control(&mut self, expr: &Expr, none: Option<Label>) -> Flow<Value> {
         let ty = self.type_of(expr.id);
         match &expr.kind {
-            ExprKind::Block(stmts, tail) => {
-                stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;
-                tail.as_ref().map_or(Ok(Value::unit()), |tail| {
-                    self.at(tail.site);
-                    self.expr_or(tail, none)
-                })
+            ExprKind::Block(stmts, tail)
+                if self.frame().typed.body().const_blocks.contains(&expr.id) =>
+            {
+                let value = self.const_block(|cx| cx.block(stmts, tail.as_deref(), None))?;
+                self.or_none(value, none)
             }
+            ExprKind::Block(stmts, tail) => self.block(stmts, tail.as_deref(), none),
             ExprKind::If(test, then, otherwise) => self.attempt(
                 ty,
                 |cx, failed| {
@@ -81,6 +81,17 @@ impl IrGen<'_> {
             // rustc refuses whatever else is left, such as a `let` outside a condition.
             _ => Err(Stop),
         }
+    }
+
+    fn block(&mut self, stmts: &[Stmt], tail: Option<&Expr>, none: Option<Label>) -> Flow<Value> {
+        for stmt in stmts {
+            self.stmt(stmt)?;
+        }
+        let Some(tail) = tail else {
+            return Ok(Value::unit());
+        };
+        self.at(tail.site);
+        self.expr_or(tail, none)
     }
 
     /// rustc refuses a jump to a label that this call does not have.

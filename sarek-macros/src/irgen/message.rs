@@ -176,14 +176,7 @@ impl IrGen<'_> {
                 draft.text(if ty.args().len() == 1 { ",)" } else { ")" });
             }
             Head::Adt(_) if self.is_library_type(ty, "f16") || self.is_library_type(ty, "bf16") => {
-                let (single, half) = (Ty::scalar(Scalar::F32), self.read(place)?);
-                let widened = self.call_library(
-                    ("From", "from"),
-                    [single.clone(), ty.clone()],
-                    [half],
-                    None,
-                )?;
-                self.describe(&widened.place(), &single, draft)?;
+                self.describe_half(place, ty, draft)?
             }
             Head::Adt(_) if is_debug && self.is_library_type(ty, "PhantomData") => {
                 draft.text(&self.show(ty))
@@ -199,6 +192,28 @@ impl IrGen<'_> {
                 ));
             }
         }
+        Ok(())
+    }
+
+    /// As the `half` crate does: `x`, `b` and `o` show the bits, and only `{}` and `{:?}` take flags.
+    fn describe_half(&mut self, place: &Place, ty: &Ty, draft: &mut MessageBuilder) -> Flow<()> {
+        let style = draft.format.style;
+        if !matches!(style, Style::Display | Style::Debug) {
+            draft.format = ir::Format {
+                style,
+                ..ir::Format::default()
+            };
+        }
+        let number = if matches!(
+            style,
+            Style::LowerHex | Style::UpperHex | Style::Binary | Style::Octal
+        ) {
+            self.read(&place.field(0))?
+        } else {
+            let (types, half) = ([Ty::scalar(Scalar::F32), ty.clone()], self.read(place)?);
+            self.call_library(("From", "from"), types, [half], None)?
+        };
+        draft.number(self.scalar(&number)?);
         Ok(())
     }
 

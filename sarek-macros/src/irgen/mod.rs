@@ -82,6 +82,8 @@ struct Frame {
     in_library: bool,
     /// Whether it is a closure inside `def`, and not `def` itself.
     is_closure: bool,
+    /// Whether this point is in a constant or a `const` block, where an overflow is an error.
+    is_const: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

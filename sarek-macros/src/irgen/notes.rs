@@ -55,6 +55,10 @@ impl IrGen<'_> {
             Author::Sarek => return,
             Author::Caller => self.b.span,
             Author::User(site) => {
+                // rustc does not evaluate the constants of a generic kernel, which nothing calls.
+                if self.frame().is_const && operands.iter().all(|it| it.constant().is_some()) {
+                    self.tcx.error(site, "this constant overflows");
+                }
                 self.source_map.sites.push(site);
                 self.b.kernel.spans.push(location(site))
             }

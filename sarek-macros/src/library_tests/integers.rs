@@ -82,6 +82,7 @@ macro_rules! wrapping {
     ($($op:tt $assign:tt)*) => {
         cases!(edge_pairs(8), |a: i8, b: i8| [
             $(Wrapping(a) $op Wrapping(b), changed(Wrapping(a), |x| *x $assign Wrapping(b)),)*
+            $(changed(Wrapping(a), |x| *x $assign b),)*
             [-Wrapping(a), !Wrapping(a), Wrapping(a) << b as usize, Wrapping(a) >> b as usize],
             (changed(Wrapping(a), |x| *x <<= b as usize), changed(Wrapping(a), |x| *x >>= b as usize)),
         ])

@@ -121,15 +121,17 @@ impl LocalUnit {
     pub fn link(&mut self, request: &Request) -> Vec<ModPath> {
         loop {
             let (mut has_linked, mut wanted) = (false, BTreeMap::new());
-            for (key, (owner, path)) in self.unlinked() {
-                let decided = match key != path.key() && guess::glob_lacks(&path) {
+            for (key, (owner, paths)) in self.unlinked() {
+                let path = &paths[0];
+                let decided = match key != path.key() && guess::glob_lacks(path) {
                     true => Ok(Link::NotInGlob),
-                    false => self.decide(request, owner, &path),
+                    false => self.decide(request, owner, path),
                 };
                 match decided {
                     Ok(link) => {
                         self.tcx.link(self.unit, key, link.clone());
-                        self.linked.push((path, link));
+                        self.linked
+                            .extend(paths.into_iter().map(|path| (path, link.clone())));
                         has_linked = true;
                     }
                     Err(paths) => wanted.extend(paths.into_iter().map(|path| (path.key(), path))),
@@ -142,8 +144,9 @@ impl LocalUnit {
         }
     }
 
-    /// The first use of each path without a link, and the item that it is in.
-    fn unlinked(&self) -> BTreeMap<String, (DefId, ModPath)> {
+    /// The first use of each path without a link, and the item that it is in. Every use of a `$crate`
+    /// path is listed, since two of them may start at different crates.
+    fn unlinked(&self) -> BTreeMap<String, (DefId, Vec<ModPath>)> {
         let mut paths = BTreeMap::new();
         for def in self.tcx.contents(self.unit) {
             for path in self
@@ -154,7 +157,10 @@ impl LocalUnit {
                 .filter(|path| !matches!(path.root, Root::Type(..)))
             {
                 if let (Res::Unlinked(path, key), _) = self.tcx.resolve(def, path) {
-                    paths.entry(key).or_insert((def, path));
+                    let (_, uses) = paths.entry(key).or_insert((def, Vec::new()));
+                    if uses.is_empty() || path.idents[0] == "$crate" {
+                        uses.push(path);
+                    }
                 }
             }
         }

@@ -111,8 +111,14 @@ fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {
         Ok(Binary(_) | Unary(_) | Cast(_) | Reference(_) | Range(_) | Closure(_) | Struct(_)) => {
             true
         }
-        Ok(If(_) | Match(_) | Block(_)) => {
-            matches!(next, Some(TokenTree::Punct(p)) if !";,#'".contains(p.as_char()))
+        Ok(If(_) | Match(_) | Block(_) | Assign(_) | Return(_) | Break(_)) => match next {
+            Some(TokenTree::Punct(punct)) => !";,#'".contains(punct.as_char()),
+            Some(TokenTree::Ident(keyword)) => keyword == "as",
+            _ => false,
+        },
+        // `(s.f)()` calls a field, and `s.f()` a method.
+        Ok(Field(_)) => {
+            matches!(next, Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)
         }
         _ => false,
     }

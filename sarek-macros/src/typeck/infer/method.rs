@@ -292,7 +292,7 @@ impl FnCtxt<'_> {
     }
 
     /// Whether the picked `impl` has bounds that the solver may prove where rustc does not, while
-    /// another `impl` of the trait applies at a later step. No check could tell the two apart.
+    /// another of the user's `impl`s applies at a later step. No check could tell the two apart.
     fn has_doubtful_step(&mut self, chosen: &ProbeMatch, subjects: &[Subject], ty: &Ty) -> bool {
         let (tcx, solver) = (self.tcx, &mut self.solver);
         if !chosen.is_of_trait() || !(solver.may_be_callable(ty) || solver.has_generic_number(ty)) {
@@ -312,7 +312,10 @@ impl FnCtxt<'_> {
         };
         let is_class =
             |bound: &Predicate| matches!(tcx.def(bound.item).builtin, Some(Builtin::Class(_)));
-        !tcx.bounds(picked).iter().all(is_class) && impls.flatten().any(|other| other != picked)
+        !tcx.bounds(picked).iter().all(is_class)
+            && impls
+                .flatten()
+                .any(|other| other != picked && !other.in_library())
     }
 
     /// The fit that rustc most likely takes, or two that are equally likely.

@@ -55,7 +55,7 @@ pub struct TypeckResults {
     pub method_picks: BTreeMap<NodeId, Pick>,
     /// What each `Type::name` means, by its position among the item's paths.
     pub path_picks: BTreeMap<usize, Pick>,
-    /// The unsuffixed literals, if an `impl` out of sight could change their types.
+    /// The unsuffixed literals whose types rustc has to confirm.
     pub unconfirmed_literals: BTreeSet<NodeId>,
     /// The types that a closure's meaning rests on not being `Copy`, each with that closure.
     pub not_copy: Vec<(Ty, Site)>,
@@ -159,6 +159,8 @@ struct FnCtxt<'p> {
     path_picks: BTreeMap<usize, Pick>,
     /// The literals that have no suffix, and that no cast gives a type.
     literals: BTreeSet<NodeId>,
+    /// The nodes whose expected type was a hint that no coercion enforced.
+    hinted: BTreeSet<NodeId>,
     not_copy: Vec<(Ty, Site)>,
     /// What `return` gives, in the function or the closure around this point.
     output: Ty,
@@ -188,6 +190,7 @@ impl<'p> FnCtxt<'p> {
             method_picks: BTreeMap::new(),
             path_picks: BTreeMap::new(),
             literals: BTreeSet::new(),
+            hinted: BTreeSet::new(),
             not_copy: Vec::new(),
             output: Ty::UNIT,
             labels: BTreeMap::new(),
@@ -235,6 +238,10 @@ impl<'p> FnCtxt<'p> {
     }
 
     fn finish(mut self, item: &Rc<Item>) -> TypeckResults {
+        let is_evident =
+            |id: &NodeId| !self.hinted.contains(id) && self.solver.is_evident(&self.nodes[*id].ty);
+        let inferred_literals = self.literals.iter().filter(|id| !is_evident(id));
+        let inferred_literals = inferred_literals.copied().collect();
         // After an error, types are left open, and goals fail for that reason alone.
         let has_failed = self.has_failed.get();
         for goal in self.solver.finish().into_iter().filter(|_| !has_failed) {
@@ -284,7 +291,7 @@ impl<'p> FnCtxt<'p> {
             unconfirmed_literals: if self.solver.has_chosen {
                 literals
             } else {
-                BTreeSet::new()
+                inferred_literals
             },
             not_copy,
             nodes,

@@ -18,6 +18,19 @@ impl FnCtxt<'_> {
         }
     }
 
+    /// Infers both operands, and tells whether the operation is the primitive one.
+    fn operands(&mut self, operator: Builtin, left: &Expr, right: &Expr) -> (Ty, Ty, bool) {
+        let [left_ty, right_ty] = [left, right].map(|side| self.operand(side, Expectation::None));
+        let is_primitive = self
+            .solver
+            .is_primitive_operation(operator, &left_ty, &right_ty);
+        // The `3` of `x << 3` shifts alike whichever type it has.
+        if is_primitive && operator.is_shift() {
+            self.literals.remove(&right.id);
+        }
+        (left_ty, right_ty, is_primitive)
+    }
+
     pub(super) fn unary(
         &mut self,
         expr: &Expr,
@@ -30,6 +43,8 @@ impl FnCtxt<'_> {
         if self.solver.is_primitive(&primitive) {
             return primitive;
         }
+        self.hinted
+            .extend(operand.descendants().iter().map(|inner| inner.id));
         self.project(
             expr.site,
             (&Builtin::Unary(op).operator_names().0, "Output"),
@@ -38,11 +53,8 @@ impl FnCtxt<'_> {
     }
 
     pub(super) fn binary(&mut self, expr: &Expr, op: BinaryOp, left: &Expr, right: &Expr) -> Ty {
-        let [left, right] = [left, right].map(|side| self.operand(side, Expectation::None));
-        if self
-            .solver
-            .is_primitive_operation(Builtin::Binary(op), &left, &right)
-        {
+        let (left, right, is_primitive) = self.operands(Builtin::Binary(op), left, right);
+        if is_primitive {
             return self.solver.operand(&left);
         }
         self.project(
@@ -53,11 +65,8 @@ impl FnCtxt<'_> {
     }
 
     pub(super) fn compound(&mut self, expr: &Expr, op: BinaryOp, place: &Expr, value: &Expr) -> Ty {
-        let [place, value] = [place, value].map(|side| self.operand(side, Expectation::None));
-        if !self
-            .solver
-            .is_primitive_operation(Builtin::Assign(op), &place, &value)
-        {
+        let (place, value, is_primitive) = self.operands(Builtin::Assign(op), place, value);
+        if !is_primitive {
             self.require(
                 expr,
                 &Builtin::Assign(op).operator_names().0,

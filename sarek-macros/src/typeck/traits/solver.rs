@@ -30,6 +30,14 @@ pub enum VarKind {
     Float,
 }
 
+/// An inference variable.
+struct Variable {
+    kind: VarKind,
+    value: Option<Ty>,
+    /// Whether the solver found the value, and no equation of the body's own.
+    is_from_goal: bool,
+}
+
 /// Whether some goals hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EvalResult {
@@ -68,7 +76,7 @@ pub struct Solver<'p> {
     pub(super) in_library: bool,
     /// Once every type is known, `impl Trait` stands for the type behind it.
     pub(super) reveal: bool,
-    vars: Vec<(VarKind, Option<Ty>)>,
+    vars: Vec<Variable>,
     /// Whether a type was inferred from the only `impl` in sight that fitted, where others may exist.
     pub has_chosen: bool,
     /// The types of each closure's fields, once capture analysis has found them.
@@ -144,7 +152,11 @@ impl<'p> Solver<'p> {
     }
 
     pub fn fresh(&mut self, kind: VarKind) -> Ty {
-        self.vars.push((kind, None));
+        self.vars.push(Variable {
+            kind,
+            value: None,
+            is_from_goal: false,
+        });
         Ty::leaf(Head::Var(self.vars.len() as u32 - 1))
     }
 
@@ -159,7 +171,7 @@ impl<'p> Solver<'p> {
     pub fn shallow(&self, ty: &Ty) -> Ty {
         let mut ty = ty;
         while let Head::Var(var) = ty.head
-            && let Some(bound) = &self.vars[var as usize].1
+            && let Some(bound) = &self.vars[var as usize].value
         {
             ty = bound;
         }
@@ -171,9 +183,18 @@ impl<'p> Solver<'p> {
         self.shallow(ty).map(|arg| self.resolve(arg))
     }
 
+    /// Whether plain unification has settled the type, with no help from a goal or from a fallback.
+    pub fn is_evident(&self, ty: &Ty) -> bool {
+        let Head::Var(var) = ty.head else {
+            return true;
+        };
+        let var = &self.vars[var as usize];
+        !var.is_from_goal && var.value.as_ref().is_some_and(|ty| self.is_evident(ty))
+    }
+
     /// Whether the type has too many parts, which is then reported at `site`.
     pub fn refuses(&self, ty: &Ty, site: Site) -> bool {
-        let is_refused = ty.is_too_large(&|var| self.vars[var as usize].1.as_ref());
+        let is_refused = ty.is_too_large(&|var| self.vars[var as usize].value.as_ref());
         if is_refused {
             self.tcx.report_overflow(site, crate::typeck::too_large());
         }
@@ -183,7 +204,7 @@ impl<'p> Solver<'p> {
     /// What the type may become, if it is still a variable.
     pub fn var_kind(&self, ty: &Ty) -> Option<VarKind> {
         match self.shallow(ty).head {
-            Head::Var(var) => Some(self.vars[var as usize].0),
+            Head::Var(var) => Some(self.vars[var as usize].kind),
             _ => None,
         }
     }
@@ -235,17 +256,18 @@ impl<'p> Solver<'p> {
     }
 
     fn bind(&mut self, var: u32, ty: &Ty) -> bool {
-        let kind = self.vars[var as usize].0;
+        let kind = self.vars[var as usize].kind;
         let fits = match (kind, ty.head) {
             (VarKind::Any, _) => !self.occurs(var, ty),
-            (_, Head::Var(other)) => self.vars[other as usize].0 == kind,
+            (_, Head::Var(other)) => self.vars[other as usize].kind == kind,
             (VarKind::Int, Head::Prim(prim)) => prim.scalar().is_int(),
             (VarKind::Float, Head::Prim(prim)) => prim.scalar().is_float(),
             (_, Head::Param(_) | Head::Projection(_)) => self.in_library,
             (_, head) => head == Head::Error,
         };
         if fits {
-            self.vars[var as usize].1 = Some(ty.clone());
+            self.vars[var as usize].value = Some(ty.clone());
+            self.vars[var as usize].is_from_goal = self.depth > 0;
             self.trail.push(Undo::Bind(var));
         }
         fits
@@ -259,7 +281,7 @@ impl<'p> Solver<'p> {
     fn undo(&mut self, mark: usize) {
         for step in self.trail.split_off(mark) {
             match step {
-                Undo::Bind(var) => self.vars[var as usize].1 = None,
+                Undo::Bind(var) => self.vars[var as usize].value = None,
                 Undo::See(key) => drop(self.seen.remove(&key)),
             }
         }
@@ -469,17 +491,14 @@ impl<'p> Solver<'p> {
     /// Gives each variable that is still open Rust's default, and returns the goals that do not
     /// hold. Only code that never runs can leave a variable of no particular kind open.
     pub fn finish(&mut self) -> Vec<Goal> {
-        let literals = [
-            (VarKind::Int, Ty::scalar(Scalar::I32)),
-            (VarKind::Float, Ty::scalar(Scalar::F64)),
-        ];
-        for defaults in [&literals[..], &[(VarKind::Any, Ty::UNIT)]] {
+        for literals_only in [true, false] {
             self.solve();
-            for (kind, bound) in self.vars.iter_mut().filter(|(_, bound)| bound.is_none()) {
-                *bound = defaults
-                    .iter()
-                    .find(|default| default.0 == *kind)
-                    .map(|default| default.1.clone());
+            for var in self.vars.iter_mut().filter(|var| var.value.is_none()) {
+                var.value = match var.kind {
+                    VarKind::Int => Some(Ty::scalar(Scalar::I32)),
+                    VarKind::Float => Some(Ty::scalar(Scalar::F64)),
+                    VarKind::Any => (!literals_only).then_some(Ty::UNIT),
+                };
             }
         }
         self.solve();

@@ -154,3 +154,18 @@ pub fn double(#[each] value: &mut u32) {
 /// ```
 #[cfg(doctest)]
 struct OnThe2018Edition;
+
+/// What [`scaled!`] multiplies by.
+#[gpu_kit::device]
+pub const SCALE: u32 = 10;
+
+/// Writes a device function whose body names this crate as `$crate`.
+#[macro_export]
+macro_rules! scaled {
+    ($name:ident, $value:expr) => {
+        #[sarek::device]
+        fn $name() -> u32 {
+            $crate::SCALE * $value
+        }
+    };
+}

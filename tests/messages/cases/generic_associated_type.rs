@@ -1,0 +1,10 @@
+use sarek::prelude::*;
+
+#[device]
+mod family {
+    pub trait Family {
+        type Member<T>;
+    }
+}
+
+fn main() {}
