@@ -1,4 +1,4 @@
-//! Describes the devices for a program. Never renames a field of `DeviceInfo`.
+//! Describes the devices as JSON. The keys are the names of `DeviceInfo`'s fields.
 
 use sarek_rt::{CooperativeMatrices, DeviceInfo, MatrixConfig, MatrixScalar};
 use serde_json::{Value, json};
@@ -21,7 +21,9 @@ pub fn describe(survey: &Survey) -> Value {
 }
 
 fn device(id: &str, info: &DeviceInfo) -> Value {
-    let (driver, limits, subgroup) = (&info.driver, info.limits, info.subgroup_size);
+    let driver = &info.driver;
+    let limits = info.limits;
+    let subgroup = info.subgroup_size;
     let flags = |flags: Flags| Value::from_iter(flags);
     json!({
         "id": id,

@@ -1,4 +1,4 @@
-//! The `sarek` command. Never launches a kernel.
+//! The `sarek` command. `sarek devices` lists a machine's devices, as text or as JSON.
 
 mod json;
 mod survey;
@@ -25,7 +25,8 @@ enum Command {
 
 fn main() -> ExitCode {
     let Command::Devices { json } = Command::parse();
-    let (survey, mut out) = (Survey::take(), io::stdout().lock());
+    let survey = Survey::take();
+    let mut out = io::stdout().lock();
     let written = match json {
         true => writeln!(out, "{:#}", json::describe(&survey)),
         false => text::describe(&survey, &mut out),

@@ -1,4 +1,4 @@
-//! Asks every back end what it has, and names what it finds. Never prints.
+//! Collects what both output formats show: the devices, the absent back ends and the default device.
 
 use sarek_rt::{Backend, Device, DeviceKind, Error, Features, FloatModes};
 
@@ -13,7 +13,8 @@ pub struct Survey {
 
 impl Survey {
     pub fn take() -> Self {
-        let (mut devices, mut absent) = (Vec::new(), Vec::new());
+        let mut devices = Vec::new();
+        let mut absent = Vec::new();
         for &backend in Backend::ALL {
             let named = |(at, device)| (format!("{}:{at}", backend.name()), device);
             match backend.devices() {

@@ -28,7 +28,8 @@ pub fn describe(survey: &Survey, out: &mut impl Write) -> Result<()> {
 }
 
 fn rows(info: &DeviceInfo) -> Vec<(&'static str, String)> {
-    let (driver, limits) = (&info.driver, info.limits);
+    let driver = &info.driver;
+    let limits = info.limits;
     let mut rows = vec![("driver", format!("{} {}", driver.name, driver.version))];
     if let Some((major, minor)) = info.api_version {
         let label = if info.backend == Backend::Cuda {

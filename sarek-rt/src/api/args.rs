@@ -1,4 +1,5 @@
-//! A launch's arguments, by index. Never knows the kernel that they are for.
+//! [`Args`]: a launch's arguments, by index. Generated `launch` functions fill one too, so every launch is
+//! validated by the same code.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -58,7 +59,8 @@ impl Args {
     /// Sets a parameter that is passed by value.
     #[inline]
     pub fn set_value<T: Element>(&mut self, index: usize, value: &T) -> &mut Self {
-        let (start, size) = (self.values.len(), element::size::<T>());
+        let start = self.values.len();
+        let size = element::size::<T>();
         self.values.extend(iter::repeat_n(0, size));
         value.encode(&mut self.values[start..][..size]);
         let place = start..start + size;
@@ -89,10 +91,8 @@ impl Args {
         index: usize,
         buffer: &mut SoaBuffer<T>,
     ) -> &mut Self {
-        self.set(
-            index,
-            BufferArg::new::<T>(&buffer.region).soa().mutable().into(),
-        )
+        let buffer = BufferArg::new::<T>(&buffer.region).soa().mutable();
+        self.set(index, buffer.into())
     }
 
     /// Sets the length, in elements, of a `#[shared]` parameter.
@@ -228,12 +228,9 @@ impl fmt::Display for Arg {
         match self {
             Self::Value(ty, _) => write!(f, "a value of type `{}`", (ty.describe)()),
             Self::Buffer(buffer) => {
-                let soa = if buffer.is_soa {
-                    "struct-of-arrays "
-                } else {
-                    ""
-                };
-                write!(f, "a {soa}buffer of `{}`", (buffer.element.describe)())
+                let soa = buffer.is_soa.then_some("struct-of-arrays ");
+                let ty = (buffer.element.describe)();
+                write!(f, "a {}buffer of `{ty}`", soa.unwrap_or_default())
             }
             Self::Shared(_) => f.write_str("a length of shared memory"),
         }

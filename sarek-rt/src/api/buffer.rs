@@ -1,6 +1,5 @@
-//! Typed device memory, and borrowed parts of it.
-//!
-//! Never knows a back end's handles.
+//! Typed device memory: [`Buffer`], its borrowed views, and the [`Slice`] that they all dereference to. Each
+//! is a [`Region`] with an element type, and Rust's borrows say who may write it.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -182,10 +181,8 @@ impl<T: Element> Buffer<T> {
 
     /// A buffer of another library's memory, whose length has been checked.
     pub(crate) fn foreign(device: &Device, bytes: Bytes, len: usize, owner: Box<Owner>) -> Self {
-        Self(
-            Region::new(device, bytes, bytes.len, len as u32, Some(owner)),
-            PhantomData,
-        )
+        let region = Region::new(device, bytes, bytes.len, len as u32, Some(owner));
+        Self(region, PhantomData)
     }
 
     /// Ends such a buffer, and gives what owns its memory if `is_wanted` accepts that.
@@ -193,10 +190,8 @@ impl<T: Element> Buffer<T> {
         mut self,
         is_wanted: impl FnOnce(&Owner) -> bool,
     ) -> Result<Box<Owner>, Rejected<Self>> {
-        match self.0.take_owner(is_wanted) {
-            Ok(owner) => Ok(owner),
-            Err(error) => Err(Rejected::new(error, self)),
-        }
+        let owner = self.0.take_owner(is_wanted);
+        owner.map_err(|error| Rejected::new(error, self))
     }
 }
 

@@ -1,13 +1,12 @@
-//! Takes down what a thread does while it records, in place of running it.
-//!
-//! Never affects another thread.
+//! Collects a thread's operations while [`Device::record`] runs, in place of queuing them. The capture is
+//! thread-local, so other threads go on using the device.
 
 use std::cell::{Cell, RefCell};
 
 use crate::api::{Device, Region};
 use crate::base::{Error, Result};
 use crate::hal::{Bytes, Transfers};
-use crate::sched::{Call, Step};
+use crate::sched::Step;
 
 thread_local! {
     static CAPTURE: RefCell<Option<Capture>> = const { RefCell::new(None) };
@@ -42,7 +41,7 @@ pub(crate) fn refuse(what: &str) -> Result<()> {
     }
 }
 
-/// What `work` does on this thread.
+/// Runs `work`, and captures what it does on this thread.
 pub(crate) fn record(stream: &Device, work: impl FnOnce() -> Result<()>) -> Result<Capture> {
     struct Stop;
     impl Drop for Stop {
@@ -79,11 +78,6 @@ pub(crate) fn extend(device: &Device, work: impl FnOnce(&mut Capture) -> Result<
 impl Capture {
     pub fn keep(&mut self, region: &Region) {
         self.regions.push(region.clone());
-    }
-
-    /// Adds a launch whose buffers are kept.
-    pub fn launch(&mut self, call: Call) {
-        self.steps.push(Step::Launch(call));
     }
 }
 

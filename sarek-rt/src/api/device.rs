@@ -1,6 +1,4 @@
-//! A handle to a device, through which buffers are made and work is awaited.
-//!
-//! Never knows which back end is beneath it.
+//! [`Device`]: a handle to one stream of a device, through which buffers are made and work is awaited.
 
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -10,7 +8,7 @@ use std::time::Duration;
 use crate::api::{Buffer, Pinned, SoaBuffer, capture, discovery};
 use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::element::Element;
-use crate::hal::Origin;
+use crate::hal::{Origin, Queue};
 use crate::sched::{DeviceState, FusionStats, Locked, MAIN, MemoryAccess, MemoryUse, StreamLease};
 
 /// A GPU, or the host's cores.
@@ -117,17 +115,13 @@ impl Device {
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
         capture::refuse("a timer")?;
         let stream = self.stream_id();
-        let mut timer = self
-            .scheduler()?
-            .run(stream, &[], |queue| queue.start_timer())?;
+        let mut timer = (self.scheduler()?).run(stream, &[], Queue::start_timer)?;
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         let mut sched = self.scheduler()?;
         let stopped = sched.run(stream, &[], |queue| timer.stop(queue));
         let end = stopped.and_then(|()| sched.signal(stream));
         drop(sched);
-        let elapsed = end
-            .and_then(|end| end.wait())
-            .and_then(|()| timer.elapsed());
+        let elapsed = end.and_then(|end| end.wait().and_then(|()| timer.elapsed()));
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         let (sched, streams) = self.finish()?;
         self.settle(sched, streams)?;
@@ -144,11 +138,11 @@ impl Device {
 
     /// A handle to another of the device's streams.
     pub(crate) fn with_lease(&self, lease: Arc<StreamLease>) -> Self {
-        let (state, lease) = (self.state, Some(lease));
-        Self { state, lease }
+        let lease = Some(lease);
+        Self { lease, ..*self }
     }
 
-    /// The stream of this handle's stream.
+    /// The number of this handle's stream.
     #[inline]
     pub(crate) fn stream_id(&self) -> usize {
         self.lease.as_ref().map_or(MAIN, |lease| lease.stream)
@@ -233,29 +227,23 @@ impl Device {
         self.deliver(fault)
     }
 
-    /// Follows a wait, with no lock held: tells the times and the prints, and returns the fault.
+    /// Ends a wait, with no lock held: emits the times and the prints, and returns the fault.
     pub(crate) fn deliver(&self, fault: Option<Error>) -> Result<()> {
-        self.state.timings.tell_all();
+        self.state.timings.emit_all();
         self.state.output.flush();
         fault.map_or(Ok(()), Err)
     }
 
-    /// Syncs, and destroys the queue of an adopted device, if this is the last handle to it.
+    /// Syncs, and destroys the scheduler of an adopted device, if this is the last handle to it.
     pub(crate) fn close(&self) -> Result<()> {
-        let is_shared = self
-            .lease
-            .as_ref()
-            .is_none_or(|lease| Arc::strong_count(lease) > 1);
+        let is_shared = self.lease.as_ref().map(Arc::strong_count) != Some(1);
         if is_shared || self.scheduler()?.has_live_streams() {
             let why = "the device still has a buffer, graph, stream, event or cloned handle; drop those first";
             return Err(Error::Interop(why.into()));
         }
         let untold = || {
-            self.scheduler()?
-                .ledger
-                .faults
-                .take_untold()
-                .map_or(Ok(()), Err)
+            let fault = self.scheduler()?.ledger.faults.take_untold();
+            fault.map_or(Ok(()), Err)
         };
         match self.sync().and_then(|()| untold()) {
             Err(error @ (Error::Fault { .. } | Error::Limit { .. } | Error::Recording(_))) => {

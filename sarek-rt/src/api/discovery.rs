@@ -151,7 +151,8 @@ mod tests {
             gpu(|it| it.features.subgroups = false),
             gpu(|it| it.limits.block_threads = 128),
         ];
-        let (able, cpu) = (gpu(|it| it.features.f64 = false), Device::named("cpu")?);
+        let able = gpu(|it| it.features.f64 = false);
+        let cpu = Device::named("cpu")?;
         let best = |gpus: &[Device], cpus: &[Device]| {
             first_usable(|backend| match backend {
                 Backend::Vulkan => Ok([&lacking, gpus].concat()),
@@ -159,7 +160,8 @@ mod tests {
                 _ => Ok(Vec::new()),
             })
         };
-        let (ables, cpus) = ([able.clone()], [cpu.clone()]);
+        let ables = [able.clone()];
+        let cpus = [cpu.clone()];
         assert_eq!((best(&ables, &cpus)?, best(&[], &cpus)?), (able, cpu));
         let why = best(&[], &[]).unwrap_err().to_string();
         for lacked in ["shaderInt64", "subgroups", "256 threads"] {

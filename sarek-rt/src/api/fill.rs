@@ -1,6 +1,7 @@
-//! Fills memory with an element of any size, through a queue that can repeat only a word.
+//! Fills memory with an element of any size, through a queue that can repeat only an aligned word.
 //!
-//! Never touches a byte outside its range.
+//! An element whose bytes repeat every four is one fill, with writes for an unaligned head and tail. Any
+//! other element is written a few times from the host, and copies then double the filled part.
 
 use crate::base::Result;
 use crate::hal::{Bytes, Transfers};

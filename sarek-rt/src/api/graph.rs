@@ -10,9 +10,11 @@ use std::sync::Mutex;
 use crate::api::{Device, Region, capture};
 use crate::base::{Result, lock};
 use crate::hal::Queue;
-use crate::sched::{FusedCompiler, MemoryAccess, Sequence, Step, Subject, fuse_steps, trace};
+use crate::sched::{
+    FusedCompiler, Launcher, MemoryAccess, Sequence, Step, Subject, fuse_steps, trace,
+};
 
-/// Launches, copies and fills that [`Device::record`] took down, to be run as one.
+/// Launches, copies and fills that [`Device::record`] captured, to be run as one.
 ///
 /// It keeps its buffers alive and borrows none, so they can be written and read between replays.
 /// Dropping it waits for its stream.
@@ -36,8 +38,10 @@ impl Device {
     /// Inside `work`, a read, sync, timer, event or replay is an [`Error::Recording`](crate::Error).
     pub fn record(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
         let capture = capture::record(self, work)?;
-        let (mut steps, sched) = (capture.steps, self.scheduler()?);
-        let (fuses, explainer) = (sched.fusion.is_on, sched.fusion.explainer);
+        let mut steps = capture.steps;
+        let sched = self.scheduler()?;
+        let fuses = sched.fusion.is_on;
+        let explainer = sched.fusion.explainer;
         drop(sched);
         if fuses {
             steps = fuse_steps(steps, &FusedCompiler::new(self.state, explainer)?);
@@ -48,12 +52,10 @@ impl Device {
         let subject = Subject::replay(launches, steps.len());
         let mut commands = Sequence::new(steps);
         // SAFETY: the steps are this stream's, and the capture keeps their buffers.
-        (self.scheduler()?).run_kernels(
-            self.stream_id(),
-            &[],
-            false,
-            |queue, launcher| unsafe { commands.recording(queue, launcher).map(drop) },
-        )?;
+        let record = |queue: &mut dyn Queue, launcher: &mut Launcher<'_>| unsafe {
+            commands.recording(queue, launcher).map(drop)
+        };
+        (self.scheduler()?).run_kernels(self.stream_id(), &[], false, record)?;
         Ok(Graph {
             commands: Mutex::new(commands),
             accesses: accesses.into_iter().collect(),
@@ -84,7 +86,7 @@ impl Graph {
         })?;
         drop(sched);
         if listener.is_some() {
-            self.stream.state.timings.tell_oldest();
+            self.stream.state.timings.emit_oldest();
         }
         self.stream.state.output.flush_if_due();
         Ok(())

@@ -1,6 +1,12 @@
-//! The launch path: validates, checks the device's limits, packs the arguments and hands them on.
+//! The launch path.
 //!
-//! Never walks the IR, and allocates nothing once a kernel has been launched.
+//! ```text
+//! validate -> size the grid -> choose a variant -> | pack -> order, and hold or dispatch |
+//!                                                  '------- under the device's lock -----'
+//! ```
+//!
+//! A kernel's first launch also parses its IR and builds it, outside the lock. Later launches neither
+//! walk the IR nor allocate.
 
 use super::args::Arg;
 use super::pack::{input_bits, len};
@@ -9,7 +15,7 @@ use crate::api::{Args, Device, capture};
 use crate::base::{Error, Grid, Result};
 use crate::hal::Execution;
 use crate::kernel::{Compiled, LaunchPlan};
-use crate::sched::{Locked, trace};
+use crate::sched::{Locked, Step, trace};
 
 impl Compiled {
     /// Checks `args`, and queues the kernel over `grid`. An empty grid runs nothing.
@@ -33,7 +39,8 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
         (Some(grid), None) => grid,
         (None, Some(len)) => Grid::threads(len),
         (_, each) => {
-            let (kernel, has_each) = (plan.name().to_owned(), each.is_some());
+            let kernel = plan.name().to_owned();
+            let has_each = each.is_some();
             return Err(Error::WrongLaunch { kernel, has_each });
         }
     };
@@ -61,7 +68,7 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
     if listener.is_some() || kernel.plan().prints {
         sched.kernels[at].packed.listener = None;
         drop(sched);
-        device.state.timings.tell_oldest();
+        device.state.timings.emit_oldest();
         device.state.output.flush_if_due();
     }
     outcome
@@ -76,7 +83,7 @@ fn variant<'a>(
     blocks: &[u32; 3],
 ) -> &'a Compiled {
     if let Some(unchecked) = &kernel.unchecked {
-let has_code = !execution.is_on_host() || unchecked.kernel.cpu.get().is_some();
+        let has_code = !execution.is_on_host() || unchecked.kernel.cpu.get().is_some();
         let read = |input: &_| input_bits(input, args, blocks);
         let is_chosen = execution != Execution::Interpreted
             && unchecked.precondition_holds(kernel.plan(), read);
@@ -95,7 +102,7 @@ let has_code = !execution.is_on_host() || unchecked.kernel.cpu.get().is_some();
 fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> Result<()> {
     capture::extend(device, |capture| {
         let (sched, at) = pack(kernel, device, blocks, args)?;
-        capture.launch(sched.kernels[at].clone());
+        capture.steps.push(Step::Launch(sched.kernels[at].clone()));
         for (_, arg) in args.iter() {
             if let Arg::Buffer(buffer) = arg {
                 capture.keep(&buffer.region);

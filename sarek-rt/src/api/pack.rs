@@ -1,6 +1,5 @@
-//! Turns validated arguments into what a queue takes: a block of scalars, and bindings.
-//!
-//! Never places a field, and never searches: where each comes from is worked out once per kernel.
+//! Packs validated [`Args`] into what a queue takes: a block of scalars, and a byte range for each binding.
+//! The [`LaunchPlan`] lists where each field comes from, so packing is one pass with no search.
 
 use sarek_core::ids::Id;
 use sarek_core::ir::{ParamId, Scalar};

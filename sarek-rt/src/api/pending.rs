@@ -1,6 +1,8 @@
-//! Transfers that the host does not wait for.
+//! [`Pending`]: a transfer that the host does not wait for.
 //!
-//! Never borrows the host's memory: a future can be leaked, so it owns all that the device touches.
+//! A future can be leaked, so it owns all the host memory that the device touches, and borrows none. A read
+//! also downloads the fault flags of the launches that it may depend on. If those are clear, finishing the
+//! read needs no further wait.
 
 use std::fmt;
 use std::future::Future;
@@ -37,8 +39,11 @@ pub struct Pending<T> {
 
 enum Outcome<T> {
     Owned(T),
-    /// A function makes it of this many landed bytes, which hold this many elements.
-    Landed(fn(&[u8], usize) -> Result<T>, usize, usize),
+    /// It is decoded from the elements in the readback buffer.
+    Downloaded {
+        decode: fn(&[u8], usize) -> Result<T>,
+        len: usize,
+    },
 }
 
 /// A queued transfer.
@@ -47,6 +52,8 @@ struct InFlight {
     device: Device,
     ticket: u64,
     readback: Option<ReadbackBuffer>,
+    /// The bytes of elements in the readback buffer.
+    room: usize,
     concerns: Concerns,
 }
 
@@ -73,7 +80,8 @@ impl Concerns {
     ///
     /// `flags` is [`FLAG_BYTES`] of pinned memory, which outlast the stream's work.
     unsafe fn of_read(sched: &mut Scheduler, stream: usize, flags: NonNull<u8>) -> Result<Self> {
-        let (caller, mut suspects) = (Caller::current(stream), Vec::new());
+        let caller = Caller::current(stream);
+        let mut suspects = Vec::new();
         for account in sched.ledger.suspects(caller).iter() {
             let flag = report::words(sched.ledger.report(account), FAULTED..FAULTED + 1);
             // SAFETY: the report is live, and there is room for each account's flag.
@@ -94,10 +102,11 @@ impl Concerns {
         })
     }
 
-    /// Gives the fault that concerns a read that has finished, given its landed flags.
+    /// Gives the fault that concerns a read that has finished, given its downloaded flags.
     fn report(&self, device: &Device, flags: &[u8]) -> Result<()> {
         let is_flagged = |it: &&Suspect| element::decode_at::<u32>(flags, it.account) != 0;
-        let (caller, mut faults) = (Caller::current(device.stream_id()), self.known.clone());
+        let caller = Caller::current(device.stream_id());
+        let mut faults = self.known.clone();
         if self.may_print || self.suspects.iter().any(|it| is_flagged(&it)) {
             let mut sched = device.scheduler()?;
             for suspect in self.suspects.iter().filter(is_flagged) {
@@ -123,7 +132,7 @@ impl InFlight {
     ///
     /// # Safety
     ///
-    /// The touched bytes are live, and host memory that `transfer` names outlasts the flight.
+    /// The accessed bytes are live, and host memory that `transfer` names outlasts the result.
     unsafe fn start(
         device: &Device,
         access: MemoryAccess,
@@ -134,17 +143,14 @@ impl InFlight {
         capture::refuse("an awaited transfer")?;
         let readback =
             device.with_room(|| device.scheduler()?.readback_pool.take(FLAG_BYTES + room))?;
-        let (mut sched, stream) = (device.scheduler()?, device.stream_id());
+        let mut sched = device.scheduler()?;
+        let stream = device.stream_id();
         let queued = |sched: &mut Scheduler| {
             // SAFETY: the readback buffer has room after the flags.
             let room = unsafe { readback.start.add(FLAG_BYTES) };
-            let is_empty = access.bytes.len == 0;
-            sched.run(stream, &[access], |queue| {
-                if is_empty {
-                    Ok(())
-                } else {
-                    transfer(queue, room)
-                }
+            sched.run(stream, &[access], |queue| match access.bytes.len {
+                0 => Ok(()),
+                _ => transfer(queue, room),
             })?;
             let concerns = match access.writes {
                 true => Concerns::default(),
@@ -159,6 +165,7 @@ impl InFlight {
                 device: device.clone(),
                 ticket: TICKETS.fetch_add(1, Relaxed),
                 readback: Some(readback),
+                room,
                 concerns,
             }),
             Err(error) => {
@@ -170,15 +177,16 @@ impl InFlight {
         }
     }
 
-    /// The readback buffer's first `len` bytes.
+    /// The readback buffer's flags, and its elements.
     ///
     /// # Safety
     ///
-    /// The fence is reached, and the readback buffer is as long.
-    unsafe fn landed(&self, len: usize) -> &[u8] {
+    /// The fence is reached.
+    unsafe fn downloaded(&self) -> (&[u8], &[u8]) {
         let readback = self.readback.as_ref().expect("it lasts until the drop");
-        // SAFETY: pinned memory starts as zeros, and the device has finished with it.
-        unsafe { std::slice::from_raw_parts(readback.start.as_ptr(), len) }
+        let len = FLAG_BYTES + self.room;
+        // SAFETY: the buffer is as long, it started as zeros, and the device has finished with it.
+        unsafe { std::slice::from_raw_parts(readback.start.as_ptr(), len) }.split_at(FLAG_BYTES)
     }
 }
 
@@ -187,9 +195,8 @@ impl Drop for InFlight {
         poller::cancel(self.ticket);
         // Waiting fails only once the device is lost, and then nothing runs.
         _ = self.fence.wait();
-        if let Some((readback, mut sched)) =
-            self.readback.take().zip(self.device.scheduler_if_open())
-        {
+        let sched = self.device.scheduler_if_open();
+        if let Some((readback, mut sched)) = self.readback.take().zip(sched) {
             // SAFETY: the transfer has finished.
             unsafe { sched.readback_pool.put(readback) };
         }
@@ -214,20 +221,13 @@ impl<T> Pending<T> {
     /// The fence is reached.
     unsafe fn take(&mut self) -> Result<T> {
         let outcome = self.outcome.take();
-        // SAFETY: the caller's contract, and every readback buffer has the flags.
-        let flags = unsafe { self.in_flight.landed(FLAG_BYTES) };
-        self.in_flight
-            .concerns
-            .report(&self.in_flight.device, flags)?;
+        let in_flight = &self.in_flight;
+        // SAFETY: the caller's contract is the same.
+        let (flags, elements) = unsafe { in_flight.downloaded() };
+        in_flight.concerns.report(&in_flight.device, flags)?;
         match outcome.expect("a future is not polled after it is ready") {
             Outcome::Owned(value) => Ok(value),
-            Outcome::Landed(decode, bytes, len) => {
-                // SAFETY: the flight was started with room for these bytes.
-                decode(
-                    unsafe { &self.in_flight.landed(FLAG_BYTES + bytes)[FLAG_BYTES..] },
-                    len,
-                )
-            }
+            Outcome::Downloaded { decode, len } => decode(elements, len),
         }
     }
 }
@@ -242,11 +242,8 @@ impl<T> Future for Pending<T> {
             // SAFETY: the fence is reached.
             return Poll::Ready(unsafe { self.take() });
         }
-        poller::wake_after(
-            self.in_flight.ticket,
-            &self.in_flight.fence,
-            context.waker(),
-        )?;
+        let InFlight { ticket, fence, .. } = &self.in_flight;
+        poller::wake_after(*ticket, fence, context.waker())?;
         Poll::Pending
     }
 }
@@ -261,42 +258,42 @@ impl<T: Element> Slice<T> {
     /// Queues a copy of the elements, as they are after all earlier launches, to the host.
     pub fn to_vec_async(&self) -> Result<Pending<Vec<T>>> {
         let from = self.region().bytes();
-        // SAFETY: the bytes are live, and the readback buffer, which the flight owns, has room for them.
+        let access = MemoryAccess::read(from);
+        // SAFETY: the bytes are live, and the readback buffer, which the future owns, has room for them.
         let in_flight = unsafe {
             let download = |queue: &mut dyn Queue, to| queue.download(to, from);
-            InFlight::start(
-                self.device(),
-                MemoryAccess::read(from),
-                from.len as usize,
-                download,
-            )?
+            InFlight::start(self.device(), access, from.len as usize, download)?
         };
-        let outcome = Some(Outcome::Landed(
-            element::decode_all,
-            from.len as usize,
-            self.len(),
-        ));
+        let decode = element::decode_all;
+        let len = self.len();
+        let outcome = Some(Outcome::Downloaded { decode, len });
         Ok(Pending { in_flight, outcome })
     }
 }
 
 /// A transfer that owns pinned memory, or its refusal, which gives the memory back.
-type Lent<T> = Result<Pending<Pinned<T>>, Rejected<Pinned<T>>>;
+type Queued<T> = Result<Pending<Pinned<T>>, Rejected<Pinned<T>>>;
 
 impl Device {
     /// Queues on this stream a copy of `values`, which is as long, over `to`. The future gives
     /// `values` back.
-    pub fn write_async<T: Element>(&self, to: &mut Slice<T>, values: Pinned<T>) -> Lent<T> {
-        self.lend(to, values, true)
+    pub fn write_async<T: Element>(&self, to: &mut Slice<T>, values: Pinned<T>) -> Queued<T> {
+        self.transfer_pinned(to, values, true)
     }
 
     /// Queues on this stream a copy of `from` to `out`, which is as long. The future gives `out` back.
-    pub fn read_async<T: Element>(&self, from: &Slice<T>, out: Pinned<T>) -> Lent<T> {
-        self.lend(from, out, false)
+    pub fn read_async<T: Element>(&self, from: &Slice<T>, out: Pinned<T>) -> Queued<T> {
+        self.transfer_pinned(from, out, false)
     }
 
-    fn lend<T: Element>(&self, slice: &Slice<T>, mut value: Pinned<T>, writes: bool) -> Lent<T> {
-        let (bytes, host) = (slice.region().bytes(), NonNull::from(&mut *value).cast());
+    fn transfer_pinned<T: Element>(
+        &self,
+        slice: &Slice<T>,
+        mut value: Pinned<T>,
+        writes: bool,
+    ) -> Queued<T> {
+        let bytes = slice.region().bytes();
+        let host = NonNull::from(&mut *value).cast();
         let start = || {
             self.check_owns("buffer", slice.device())?;
             self.check_owns("pinned memory", value.device())?;
@@ -306,15 +303,11 @@ impl Device {
             }
             // SAFETY: both sides are this device's and as long, and the future owns the host's.
             unsafe {
-                InFlight::start(
-                    self,
-                    MemoryAccess { bytes, writes },
-                    0,
-                    |queue, _| match writes {
-                        true => queue.upload(bytes, host),
-                        false => queue.download(host, bytes),
-                    },
-                )
+                let transfer = |queue: &mut dyn Queue, _| match writes {
+                    true => queue.upload(bytes, host),
+                    false => queue.download(host, bytes),
+                };
+                InFlight::start(self, MemoryAccess { bytes, writes }, 0, transfer)
             }
         };
         match start() {

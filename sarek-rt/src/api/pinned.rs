@@ -1,7 +1,7 @@
-//! Host memory that a device reaches directly.
+//! [`Pinned`]: host memory that a device reaches directly.
 //!
-//! Never borrowed by queued work: a transfer either has finished with it when it returns, or owns it.
-//! So it is an ordinary slice at all times.
+//! A transfer either has finished with the memory when it returns, or owns the `Pinned`. So whoever can
+//! borrow it may treat it as an ordinary slice.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -18,7 +18,7 @@ use crate::element::Element;
 /// make and cannot be swapped out, so make a few and reuse them.
 pub struct Pinned<T> {
     device: Device,
-    /// What the queue gave, and its length.
+    /// What the device gave, and its length.
     allocation: (NonNull<u8>, usize),
     values: NonNull<[T]>,
 }
@@ -74,7 +74,7 @@ impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
         let (start, bytes) = self.allocation;
         if let Some(sched) = self.device.scheduler_if_open() {
-            // SAFETY: this queue pinned it, and no borrow of it is left.
+            // SAFETY: this device pinned it, and no borrow of it is left.
             unsafe { sched.device.unpin(start, bytes) };
         }
     }

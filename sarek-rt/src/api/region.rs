@@ -1,6 +1,5 @@
-//! Untyped runs of device memory, and the transfers to and from them.
-//!
-//! Never knows a back end's handles beyond passing them on.
+//! [`Region`]: untyped device memory that keeps its allocation alive, and the transfers to and from it. Each
+//! transfer goes to the scheduler, or to this thread's recording if there is one.
 
 use std::any::Any;
 use std::fmt;
@@ -35,10 +34,10 @@ impl std::panic::RefUnwindSafe for Allocation {}
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let (Some(mut sched), stream) = (self.device.scheduler_if_open(), self.device.stream_id())
-        else {
+        let Some(mut sched) = self.device.scheduler_if_open() else {
             return;
         };
+        let stream = self.device.stream_id();
         if self.is_foreign {
             // A device that has failed says so again when it is next used.
             let len = self.block.len.max(1);
@@ -71,11 +70,8 @@ impl Region {
         Error::check_limit(bytes, device.info().limits.buffer_bytes, || {
             format!("bytes in a buffer on {device}")
         })?;
-        let block = device.with_room(|| {
-            device
-                .scheduler()?
-                .allocate(device.stream_id(), bytes, contents)
-        })?;
+        let stream = device.stream_id();
+        let block = device.with_room(|| device.scheduler()?.allocate(stream, bytes, contents))?;
         Ok(Self::new(device, block, bytes, len, None))
     }
 
@@ -125,10 +121,9 @@ impl Region {
 
     /// Allocates a copy of `data`, which holds `len` elements.
     pub fn upload(device: &Device, len: u32, data: &[u8]) -> Result<Self> {
-        let contents = if capture::is_on() {
-            Contents::Zeros
-        } else {
-            Contents::Any
+        let contents = match capture::is_on() {
+            true => Contents::Zeros,
+            false => Contents::Any,
         };
         let region = Self::allocate(device, len, data.len() as u64, contents)?;
         region.write(data)?;
@@ -156,7 +151,8 @@ impl Region {
     pub fn read(&self, out: &mut [MaybeUninit<u8>]) -> Result<()> {
         assert_eq!(out.len() as u64, self.bytes.len);
         capture::refuse("a read")?;
-        let (accesses, stream) = ([MemoryAccess::read(self.bytes)], self.device().stream_id());
+        let accesses = [MemoryAccess::read(self.bytes)];
+        let stream = self.device().stream_id();
         let mut sched = self.device().awaited(&accesses)?;
         if out.is_empty() {
             sched.run(stream, &[], |queue| queue.wait())?;
@@ -253,7 +249,8 @@ impl Region {
             let len = self.len as usize;
             return Err(Error::Range { start, end, len });
         }
-        let (len, size) = ((end - start) as u32, T::SHAPE.size);
+        let len = (end - start) as u32;
+        let size = T::SHAPE.size;
         Ok(Self {
             allocation: Arc::clone(&self.allocation),
             bytes: self.bytes.part(start as u64 * size, u64::from(len) * size),
@@ -263,7 +260,8 @@ impl Region {
 
     /// The same bytes, which are a whole number of `T`s, counted in those.
     pub fn retyped<T: Element>(&self) -> Result<Self> {
-        let (size, align) = (T::SHAPE.size, T::SHAPE.align);
+        let size = T::SHAPE.size;
+        let align = T::SHAPE.align;
         assert!(self.bytes.len.is_multiple_of(size));
         let mut region = self.clone();
         region.len = Self::check_len((self.bytes.len / size) as usize)?;

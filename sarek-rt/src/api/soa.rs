@@ -1,4 +1,5 @@
-//! Structs stored as one array per field.
+//! [`SoaBuffer`]: structs stored as one array for each field. The arrays, or *columns*, lie end to end in
+//! one allocation, and a launch binds each separately.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -51,7 +52,8 @@ impl<T: Element> SoaBuffer<T> {
         if !is_flat(&ty) {
             return Err(Error::NotFlat(ty));
         }
-        let (fields, len) = (leaves(&ty), Region::check_len(values.len())?);
+        let fields = leaves(&ty);
+        let len = Region::check_len(values.len())?;
         let size = columns(&fields, len).last().map_or(0, |last| last.end);
         let size = usize::try_from(size).map_err(|_| Error::OutOfMemory { bytes: size })?;
         let mut data = element::reserve(size)?;
@@ -72,7 +74,8 @@ impl<T: Element> SoaBuffer<T> {
 
     /// Waits as [`Device::sync`] does, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let (fields, data) = (leaves(&T::ty()), self.region.to_bytes()?);
+        let fields = leaves(&T::ty());
+        let data = self.region.to_bytes()?;
         let mut values = element::reserve(self.len())?;
         let mut row = vec![0; element::size::<T>()];
         for at in 0..self.len() {

@@ -1,4 +1,5 @@
-//! Streams and events. Never orders a buffer's uses: the queue does.
+//! [`Stream`] and [`Event`]. The scheduler orders the streams' uses of buffers by itself, so events are for
+//! the host, and for work that shares no buffer.
 
 use std::fmt;
 use std::ops::Deref;
@@ -40,7 +41,7 @@ impl Event {
     /// Waits until it has. Faults and prints are left to the next sync or read.
     pub fn wait(&self) -> Result<()> {
         self.fence.wait()?;
-        self.stream.state.timings.tell_all();
+        self.stream.state.timings.emit_all();
         Ok(())
     }
 }
@@ -54,18 +55,19 @@ impl fmt::Debug for Event {
 impl Device {
     /// Makes a stream. A device has at most 63, and one lasts as long as the buffers that it made.
     pub fn stream(&self) -> Result<Stream> {
-        Ok(Stream(
-            self.with_lease(self.scheduler()?.open_stream(None)?),
-        ))
+        let lease = self.scheduler()?.open_stream(None)?;
+        Ok(Stream(self.with_lease(lease)))
     }
 
     /// Starts this stream's work so far, and gives the point at which it ends.
     pub fn event(&self) -> Result<Event> {
         capture::refuse("an event")?;
-        let (mut sched, stream) = (self.scheduler()?, self.stream_id());
-        // A user's own stream may have work that the stream has not counted.
+        let mut sched = self.scheduler()?;
+        let stream = self.stream_id();
+        // A user's own stream may have work that the scheduler has not counted.
         sched.run(stream, &[], |_| Ok(()))?;
-        let (fence, stream) = (sched.signal(stream)?, self.clone());
+        let fence = sched.signal(stream)?;
+        let stream = self.clone();
         Ok(Event { fence, stream })
     }
 
@@ -76,7 +78,8 @@ impl Device {
         if event.stream != *self {
             return event.wait();
         }
-        let (mut sched, stream) = (self.scheduler()?, self.stream_id());
+        let mut sched = self.scheduler()?;
+        let stream = self.stream_id();
         sched.run(stream, &[], |_| Ok(()))?;
         // The event's stream passes its faults on to this account.
         sched.account(stream)?;

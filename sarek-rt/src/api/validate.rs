@@ -1,4 +1,5 @@
-//! Checks arguments against a signature, once for all back ends. Allocates only to complain.
+//! Checks a launch's arguments against its kernel's signature: types, mutability, devices, alignment,
+//! `#[each]` lengths and aliasing. It reports every problem at once, and allocates only if there is one.
 
 use sarek_core::ids::Id;
 use sarek_core::ir::{Access, Param, ParamId, ParamKind};
@@ -96,18 +97,16 @@ impl Validator<'_> {
             let len = buffer.region.len as usize;
             let (other, expected) = *self.first_each.get_or_insert((index, len));
             if len != expected {
-                self.report(
-                    index,
-                    ArgProblemKind::EachLength {
-                        len,
-                        other,
-                        expected,
-                    },
-                );
+                let problem = ArgProblemKind::EachLength {
+                    len,
+                    other,
+                    expected,
+                };
+                self.report(index, problem);
             }
         }
-        let (args, params) = (self.args, &self.plan.kernel.signature.params);
-        for (other, arg) in args.iter().take_while(|arg| arg.0 < index) {
+        let params = &self.plan.kernel.signature.params;
+        for (other, arg) in self.args.iter().take_while(|arg| arg.0 < index) {
             if let Arg::Buffer(earlier) = arg
                 && earlier.region.overlaps(&buffer.region)
                 && (writes(kind) || writes(params[ParamId::new(other)].kind))

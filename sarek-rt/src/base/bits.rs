@@ -1,14 +1,5 @@
-//! Small sets, as the bits of a word.
-
-/// The positions of the ones, from the lowest.
-#[inline]
-pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        lowest
-    })
-}
+//! Sets of small numbers, as the bits of a word. The scheduler keeps its sets of streams, accounts and
+//! fused kernels in these, so that a launch allocates nothing.
 
 /// A set of positions below [`BitSet::CAPACITY`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,7 +46,20 @@ impl BitSet {
         self.0 == 0
     }
 
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        ones(self.0)
+    /// The members, from the lowest.
+    #[inline]
+    pub fn iter(mut self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let lowest = (self.0 != 0).then(|| self.0.trailing_zeros() as usize);
+            self.0 &= self.0.wrapping_sub(1);
+            lowest
+        })
+    }
+
+    /// The members that `is_kept` accepts.
+    #[inline]
+    pub fn filter(self, is_kept: impl Fn(usize) -> bool) -> Self {
+        let kept = self.iter().filter(|at| is_kept(*at));
+        kept.fold(Self::EMPTY, Self::with)
     }
 }

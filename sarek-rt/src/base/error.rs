@@ -1,8 +1,8 @@
-//! Everything that can go wrong on the host's side of a kernel.
+//! [`Error`], which every fallible call returns, and [`Rejected`], which also gives back an argument.
 
 use std::fmt;
 
-use sarek_core::ir::Type;
+use sarek_core::ir::{Kernel, Location, Type};
 
 use crate::base::{ArgProblem, Backend};
 
@@ -209,6 +209,15 @@ impl Error {
         Self::Driver { call, message }
     }
 
+    pub(crate) fn fault(kernel: &Kernel, location: &Location, message: impl Into<String>) -> Self {
+        Self::Fault {
+            kernel: kernel.signature.name.clone(),
+            file: location.file.to_string(),
+            line: location.line,
+            message: message.into(),
+        }
+    }
+
     /// Fails if `needed` is past `limit`.
     #[inline]
     pub(crate) fn check_limit(
@@ -216,16 +225,16 @@ impl Error {
         limit: impl Into<u64>,
         what: impl FnOnce() -> String,
     ) -> Result<()> {
-        let (needed, limit) = (needed.into(), limit.into());
+        let needed = needed.into();
+        let limit = limit.into();
         if needed <= limit.into() {
             return Ok(());
         }
-        Err(Self::limit(needed, limit, what))
+        Err(Self::limit(what(), needed, limit))
     }
 
     #[cold]
-    fn limit(needed: u128, limit: u64, what: impl FnOnce() -> String) -> Self {
-        let what = what();
+    pub(crate) fn limit(what: String, needed: u128, limit: u64) -> Self {
         Self::Limit {
             what,
             needed,

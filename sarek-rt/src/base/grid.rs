@@ -1,4 +1,13 @@
-//! How many threads a launch runs.
+//! The size of a launch, and the splitting of a grid that is larger than a device takes at once.
+//!
+//! With at most 3 x 2 blocks to a dispatch, a grid of 5 x 3 becomes four parts:
+//!
+//! ```text
+//! 3 x 2 at (0, 0)    2 x 2 at (3, 0)
+//! 3 x 1 at (0, 2)    2 x 1 at (3, 2)
+//! ```
+//!
+//! Each part passes its first block to the kernel, which adds that to its block id.
 
 use sarek_core::ir::{Axis, Signature};
 
@@ -35,28 +44,23 @@ const MAX_BLOCKS: u64 = (1 << 48) - 1;
 /// The size of a launch. It has fewer than 2^32 blocks along each axis and 2^48 in all, and may be
 /// empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Grid {
-    size: [usize; 3],
-    unit: Unit,
-}
+pub struct Grid(Size);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Unit {
-    Threads,
-    Blocks,
+enum Size {
+    Threads([usize; 3]),
+    Blocks([usize; 3]),
 }
 
 impl Grid {
     /// At least this many threads: each axis is rounded up to whole blocks.
     pub fn threads(size: impl Extent) -> Self {
-        let (size, unit) = (size.axes(), Unit::Threads);
-        Self { size, unit }
+        Self(Size::Threads(size.axes()))
     }
 
     /// Exactly this many blocks.
     pub fn blocks(size: impl Extent) -> Self {
-        let (size, unit) = (size.axes(), Unit::Blocks);
-        Self { size, unit }
+        Self(Size::Blocks(size.axes()))
     }
 
     /// The blocks along each axis, for this kernel's block shape.
@@ -65,9 +69,9 @@ impl Grid {
         let mut blocks = [0; 3];
         for axis in Axis::ALL {
             let at = axis as usize;
-            let count = match self.unit {
-                Unit::Threads => self.size[at].div_ceil(kernel.block[at] as usize),
-                Unit::Blocks => self.size[at],
+            let count = match self.0 {
+                Size::Threads(size) => size[at].div_ceil(kernel.block[at] as usize),
+                Size::Blocks(size) => size[at],
             };
             Error::check_limit(count as u64, u32::MAX, || {
                 format!("blocks along {} for kernel `{}`", axis.name(), kernel.name)

@@ -1,4 +1,4 @@
-//! What a device is and can do, as plain data. Never calls a driver.
+//! What a device is and can do, as plain data. A back end fills this in when it lists its devices.
 
 use std::fmt;
 

@@ -1,5 +1,5 @@
-//! Takes locks. Never minds poison: what a lock guards stays usable after a panic, and buffers
-//! must be able to drop during one.
+//! Takes a mutex and ignores its poison. What the runtime's locks guard stays usable after a panic, and
+//! a buffer must be able to drop during one.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

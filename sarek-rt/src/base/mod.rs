@@ -10,7 +10,7 @@ mod info;
 mod lock;
 mod problem;
 
-pub(crate) use bits::{BitSet, ones};
+pub(crate) use bits::BitSet;
 pub(crate) use error::list;
 pub use error::{Error, Rejected, Result};
 pub(crate) use grid::split_grid;

@@ -1,4 +1,7 @@
-//! What every struct, tuple and enum needs to be an [`Element`].
+//! Helpers for the [`Element`] impls of structs, tuples and enums, including those that `#[device]` writes.
+//!
+//! An enum is a `u32` that holds the variant's position, and then every variant's fields side by side.
+//! So `Some(7u8)` is the bytes `1 0 0 0  7 0 0 0`.
 
 use std::ops::Range;
 
@@ -46,7 +49,8 @@ const fn place_all(mut placer: Placer, mut fields: &[Shape]) -> Placer {
 /// Whether a struct of `size` bytes on the host is [`Element::PLAIN`], given for each field whether
 /// it is plain, its shape, and its offset on the host.
 pub const fn is_plain(size: usize, mut fields: &[(bool, Shape, usize)]) -> bool {
-    let (mut placer, mut filled) = (Placer::new(), 0);
+    let mut placer = Placer::new();
+    let mut filled = 0;
     while let [(plain, shape, offset), rest @ ..] = fields {
         if !*plain || placer.place(*shape) != *offset as u64 {
             return false;

@@ -1,6 +1,8 @@
-//! The types that cross between host and device.
+//! [`Element`]: the types that cross between host and device, and their conversion to and from bytes.
 //!
-//! Never places a field: `layout` does.
+//! `sarek_core::layout` decides where each field goes on the device. A *plain* type, such as `f32` or
+//! `[u32; 3]`, has the same bytes on the host and is copied as it is. Any other type, such as `bool` or
+//! `Option<u8>`, is encoded and decoded one element at a time.
 
 pub(crate) mod fields;
 mod impls;

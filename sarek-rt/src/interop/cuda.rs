@@ -72,9 +72,8 @@ impl Stream {
             let start = value.device_ptr_mut(&self.raw).0;
             self.receive::<T>(start, value.len())
         } else {
-            Err(Error::Interop(
-                "the slice was allocated on another stream".into(),
-            ))
+            let why = "the slice was allocated on another stream";
+            Err(Error::Interop(why.into()))
         };
         match bytes {
             Ok(bytes) => Ok(Buffer::foreign(self, bytes, value.len(), Box::new(value))),
@@ -100,12 +99,11 @@ impl Stream {
 
     /// Checks another library's elements, and counts the stream's work so far as writing them.
     fn receive<T: Element>(&self, start: CUdeviceptr, len: usize) -> Result<Bytes> {
-        let (bytes, align) = (foreign(start, plain_bytes::<T>(len)?), T::SHAPE.align);
+        let bytes = foreign(start, plain_bytes::<T>(len)?);
+        let align = T::SHAPE.align;
         if !start.is_multiple_of(align) {
-            let why = format!(
-                "address {start:#x} is not a multiple of {align}, as `{}` needs",
-                T::ty()
-            );
+            let ty = T::ty();
+            let why = format!("address {start:#x} is not a multiple of {align}, as `{ty}` needs");
             return Err(Error::Interop(why));
         }
         self.scheduler()?
@@ -119,9 +117,7 @@ impl Stream {
         buffer: Buffer<T>,
     ) -> Result<CudaSlice<T>, Rejected<Buffer<T>>> {
         let owner = buffer.into_owner(|owner: &Owner| owner.is::<CudaSlice<T>>())?;
-        let mut slice = *owner
-            .downcast::<CudaSlice<T>>()
-            .expect("its type was checked");
+        let mut slice: CudaSlice<T> = *owner.downcast().expect("its type was checked");
         // cudarc makes its other streams wait for the last write that it knows of.
         let stream = Arc::clone(slice.stream());
         drop(slice.device_ptr_mut(&stream));
@@ -169,9 +165,13 @@ pub struct Lent<B> {
 
 impl<B> Lent<B> {
     fn hand_over(&self) -> Result<()> {
-        let (bytes, writes) = (self.region.bytes(), self.writes);
-        let (mut sched, stream) = (self.stream.scheduler()?, self.stream.stream_id());
-        let (account, access) = (sched.account(stream)?, MemoryAccess { bytes, writes });
+        let access = MemoryAccess {
+            bytes: self.region.bytes(),
+            writes: self.writes,
+        };
+        let stream = self.stream.stream_id();
+        let mut sched = self.stream.scheduler()?;
+        let account = sched.account(stream)?;
         sched.hand_over(stream, access)?;
         (sched.ledger).track(account, Effect::Update, std::iter::once(access));
         Ok(())

@@ -1,6 +1,6 @@
 //! Sarek inside your own [`ash`] device, beside your renderer.
 //!
-//! Never touches your queue from a thread of its own, and never destroys a handle of yours.
+//! Sarek's background threads leave your queue alone, and Sarek destroys no handle of yours.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -42,9 +42,8 @@ impl Adopted {
     /// dropping what it made.
     pub unsafe fn new(handles: &Handles<'_>) -> Result<Self> {
         // SAFETY: the caller's contract is the same.
-        let state = Box::leak(Box::new(DeviceState::new(unsafe {
-            backend::adapter(handles)?
-        })));
+        let adapter = unsafe { backend::adapter(handles)? };
+        let state = Box::leak(Box::new(DeviceState::new(adapter)));
         let device = Device::main(state).with_lease(Arc::new(StreamLease { stream: MAIN }));
         drop(device.scheduler()?);
         Ok(Self(device))
@@ -87,9 +86,9 @@ impl Adopted {
         let bytes = Bytes::first(backend::memory(buffer), plain_bytes::<T>(len)?);
         let needed = bytes.len.max(1).next_multiple_of(GRANULE);
         if size < needed {
+            let ty = T::ty();
             let why = format!(
-                "{len} elements of `{}` need a buffer of {needed} bytes, and it has {size}",
-                T::ty()
+                "{len} elements of `{ty}` need a buffer of {needed} bytes, and it has {size}"
             );
             return Err(Error::Interop(why));
         }
@@ -102,9 +101,6 @@ impl Adopted {
     /// It is refused while a buffer, graph, stream, event or cloned handle is left. If it returns a
     /// kernel's fault, call it again.
     pub fn close(self) -> Result<(), Rejected<Self>> {
-        match self.0.close() {
-            Ok(()) => Ok(()),
-            Err(error) => Err(Rejected::new(error, self)),
-        }
+        self.0.close().map_err(|error| Rejected::new(error, self))
     }
 }

@@ -1,4 +1,6 @@
-//! Checks that a device has a kernel's cooperative matrices. Never emulates one that it lacks.
+//! Checks, before a kernel's first build, that a device can run it: the block's shape, the local arrays,
+//! the bindings and the cooperative matrices. A GPU that lacks a matrix refuses the kernel, and the
+//! error lists the matrices that it has.
 
 use std::fmt;
 

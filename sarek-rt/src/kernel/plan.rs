@@ -1,4 +1,5 @@
-//! What launches need to know of a kernel, worked out once so that none of them walks the IR.
+//! [`LaunchPlan`]: what launches need to know of a kernel, such as where each argument goes and which
+//! buffers are written. It is derived from the IR once, so that no launch walks the IR.
 
 use std::any::TypeId;
 
@@ -40,10 +41,11 @@ pub(crate) fn put<T: Element>(block: &mut [u8], offset: usize, value: T) {
 pub(crate) struct LaunchPlan {
     /// The source IR, or a fused kernel's own.
     pub kernel: Verified,
+    /// A hash of the IR, by which fault reports name the kernel.
     pub id: u64,
-    /// Only the form that the checked device runs has any.
+    /// Only the checked device's variant has any.
     pub notes: Notes,
-    /// Without it, the CPU device uses the interpreter.
+    /// Without this code, the CPU device uses the interpreter.
     pub cpu: Option<cpu::Entry>,
     pub layout: Layout,
     pub shared: SharedLayout,
@@ -78,7 +80,9 @@ impl LaunchPlan {
             ParamKind::Value | ParamKind::Soa(_) => leaves(&param.ty),
             _ => Vec::new(),
         });
-        let (mut sources, mut view_offsets, mut block_bases) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sources = Vec::new();
+        let mut view_offsets = Vec::new();
+        let mut block_bases = Vec::new();
         for field in layout.fields() {
             let offset = field.offset as usize;
             match field.input {
@@ -87,27 +91,24 @@ impl LaunchPlan {
                 input => sources.extend(InputSource::of(input, &leaves).zip(Some(*field))),
             }
         }
-        let (mut reports, mut prints, mut is_aligned) = (false, false, params.map(|_| false));
+        let mut reports = false;
+        let mut prints = false;
+        let mut is_aligned = params.map(|_| false);
         walk(&kernel.body, &mut |stmt| {
             reports |= matches!(stmt.kind, StmtKind::Check(..));
             prints |= matches!(stmt.kind, StmtKind::Print(..));
-            let in_pieces = stmt
-                .kind
-                .source()
-                .or(stmt.kind.matrix().and(stmt.kind.address()));
-            if let Some(&Space::Buffer { param, .. }) =
-                in_pieces.map(|at| &kernel.memories[at.memory].space)
+            let matrix_address = stmt.kind.matrix().and(stmt.kind.address());
+            if let Some(at) = stmt.kind.source().or(matrix_address)
+                && let Space::Buffer { param, .. } = kernel.memories[at.memory].space
             {
                 is_aligned[param] = true;
             }
         });
-        let writes = layout
-            .bindings()
-            .iter()
-            .filter_map(|binding| match *binding {
-                Binding::Buffer { param, .. } => params[param].kind.access().map(Access::writes),
-                Binding::Report | Binding::Spill => None,
-            });
+        let bindings = layout.bindings().iter();
+        let writes = bindings.filter_map(|binding| match *binding {
+            Binding::Buffer { param, .. } => params[param].kind.access().map(Access::writes),
+            Binding::Report | Binding::Spill => None,
+        });
         Self {
             id,
             notes: Notes::default(),
@@ -135,10 +136,7 @@ impl LaunchPlan {
 
     /// Where in the block one of its fields is.
     pub fn offset(&self, input: Input) -> usize {
-        let at = self
-            .layout
-            .position(input)
-            .expect("the block has this field");
+        let at = self.layout.position(input).expect("the block has it");
         self.layout.fields()[at].offset as usize
     }
 

@@ -1,7 +1,9 @@
-//! What happens when the process exits.
+//! The exit handler. It delivers the prints and unreported faults of queued kernels, and then waits for
+//! other threads to leave the drivers, through the counters of [`exit`].
 //!
-//! Queued kernels' prints and unreported faults are delivered first. Drivers tear themselves down
-//! next, so other threads are kept out of them, and a software driver's threads may finish.
+//! It must run before the drivers' own handlers, and `atexit` runs handlers in reverse order. A driver may
+//! register one whenever it opens a device or first compiles, so [`watch`] registers Sarek's again after
+//! each such step. Only the first call of the handler does anything.
 
 use std::ffi::c_int;
 use std::sync::Mutex;
@@ -47,7 +49,9 @@ fn finish(sched: &mut Scheduler, device: &DeviceState, timeout: Duration) -> Res
 
 /// Prints what a device's kernels have printed, and writes its unreported faults to standard error.
 fn report(device: &'static DeviceState) {
-    let (start, mut locked, mut errors) = (Instant::now(), None, Vec::new());
+    let start = Instant::now();
+    let mut locked = None;
+    let mut errors = Vec::new();
     wait_while(TIMEOUT, || {
         locked = device.try_lock();
         locked.is_none()
@@ -59,10 +63,8 @@ fn report(device: &'static DeviceState) {
     }
     device.output.flush_at_exit();
     for error in errors {
-        write_unlocked(
-            io::stderr(),
-            &format!("sarek: unreported at exit: {error}\n"),
-        );
+        let line = format!("sarek: unreported at exit: {error}\n");
+        write_unlocked(io::stderr(), &line);
     }
 }
 
@@ -85,7 +87,7 @@ extern "C" fn on_exit() {
     });
 }
 
-/// Arranges to hear of an exit before every handler that has been registered so far.
+/// Registers the handler again, so that it runs before every handler that has been registered so far.
 pub(crate) fn watch() {
     atexit(on_exit);
 }
@@ -106,8 +108,8 @@ pub(crate) fn watch_at_end_of_thread() {
     }
 }
 
-/// Whether prints may wait for the exit. On Windows, `process::exit` runs no handler.
-pub(crate) fn will_be_heard() -> bool {
+/// Whether the handler is still to run, so that prints may wait for it. On Windows, `process::exit` runs no handler.
+pub(crate) fn will_run() -> bool {
     !cfg!(windows) && !exit::has_begun()
 }
 
@@ -129,7 +131,8 @@ static WATCH_MAIN: extern "C" fn() = {
     extern "C" fn watch_main() {
         thread_local!(static END_OF_MAIN: EndOfMain = const { EndOfMain });
         // Any thread may load a shared library.
-        let (pid, own) = (std::process::id(), std::fs::read_link("/proc/thread-self"));
+        let pid = std::process::id();
+        let own = std::fs::read_link("/proc/thread-self");
         if own.is_ok_and(|own| own.ends_with(pid.to_string())) {
             END_OF_MAIN.with(|_| ());
         }

@@ -1,4 +1,7 @@
-//! A launch as a device takes it: a loaded kernel and packed arguments. Never keeps a buffer alive.
+//! [`Call`]: a launch as the scheduler handles it, which is a loaded kernel and its packed arguments.
+//!
+//! A call names its buffers by byte range and does not own them. The scheduler's ordering, or the graph
+//! that holds the call, keeps that memory from being reused too soon.
 
 use std::sync::Arc;
 
@@ -71,7 +74,8 @@ impl PackedArgs {
         self.bindings.clone_from(&other.bindings);
         self.shared_lens.clone_from(&other.shared_lens);
         self.listener.clone_from(&other.listener);
-        (self.shared_bytes, self.blocks) = (other.shared_bytes, other.blocks);
+        self.shared_bytes = other.shared_bytes;
+        self.blocks = other.blocks;
     }
 
     #[inline]

@@ -20,9 +20,9 @@ use crate::sched::{Call, Output, Scheduler, Timings, at_exit};
 /// What all handles to a device share.
 pub(crate) struct DeviceState {
     pub adapter: Adapter,
-    /// It is there while the device is open.
+    /// It is `Some` while the device is open.
     sched: Mutex<Option<Scheduler>>,
-    /// Whether the poller should look at the queue. It changes only under the lock.
+    /// Whether the poller should look at the streams. It changes only under the lock.
     pub has_unstarted: AtomicBool,
     target: OnceCell<Target>,
     pub timings: Timings,
@@ -113,14 +113,14 @@ impl DeviceState {
         }
     }
 
-    /// Whether it is a software driver that has work. That runs on threads of this process.
+    /// Whether the device is a software driver that has work, which runs on threads of this process.
     pub fn runs_on_host(&self) -> bool {
         let has_backlog =
             |sched: MutexGuard<'_, _>| Option::as_ref(&sched).is_some_and(Scheduler::has_backlog);
         self.adapter.info.kind == DeviceKind::Software && self.try_lock().is_none_or(has_backlog)
     }
 
-    /// Whether some thread is in a call to it.
+    /// Whether some thread holds the lock.
     pub fn is_locked(&self) -> bool {
         self.try_lock().is_none()
     }

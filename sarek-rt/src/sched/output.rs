@@ -9,7 +9,7 @@ use crate::sched::at_exit;
 /// More text than this is printed without waiting for a sync.
 const HELD_BYTES: usize = 1 << 20;
 
-/// It is outside the device's lock, which a thread that has locked standard output may be awaiting.
+/// The text has a lock of its own. Printing it must not hold the device's lock, which a thread that has locked standard output may be awaiting.
 #[derive(Default)]
 pub(crate) struct Output(Mutex<String>);
 
@@ -30,9 +30,9 @@ impl Output {
         }
     }
 
-    /// Follows a launch that may have printed.
+    /// Prints the text now if there is much of it, or if no exit handler would print it.
     pub fn flush_if_due(&self) {
-        if !at_exit::will_be_heard() || lock(&self.0).len() > HELD_BYTES {
+        if !at_exit::will_run() || lock(&self.0).len() > HELD_BYTES {
             self.flush();
         }
     }

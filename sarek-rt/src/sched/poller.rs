@@ -1,7 +1,7 @@
-//! One thread that starts work which a program has left waiting, and wakes the tasks whose
-//! transfers have finished.
+//! The poller: one background thread that starts work which a program has left in a window or a batch, and
+//! wakes the tasks whose transfers have finished.
 //!
-//! Never waits for a device's lock, and sleeps for as long as there is nothing to watch.
+//! It looks once a tick, skips a device that is locked, and parks while there is nothing to watch.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Barrier, Mutex};
@@ -32,30 +32,27 @@ fn thread() -> Result<&'static Thread> {
     THREAD.get_or_try_init(|| {
         let started = Arc::new(Barrier::new(2));
         let signal = Arc::clone(&started);
-        let spawned = thread::Builder::new()
-            .name("sarek-tend".into())
-            .spawn(move || {
-                signal.wait();
-                work();
-            });
-        let spawned = spawned.map_err(|error| Error::Driver {
-            call: "starting Sarek's background thread",
-            message: error.to_string(),
-        })?;
+        let run = move || {
+            signal.wait();
+            work();
+        };
+        let spawned = thread::Builder::new().name("sarek-poll".into()).spawn(run);
+        let spawned =
+            spawned.map_err(|error| Error::driver("starting Sarek's background thread", error))?;
         started.wait();
         at_exit::watch();
         Ok(spawned.thread().clone())
     })
 }
 
-/// Looks after a device from now on.
-pub(crate) fn adopt(device: &'static DeviceState) -> Result<()> {
+/// Polls a device from now on.
+pub(crate) fn add_device(device: &'static DeviceState) -> Result<()> {
     thread()?;
     lock(&DEVICES).push(device);
     Ok(())
 }
 
-/// Notes that such a device, whose lock the caller holds, has work waiting.
+/// Notes that a polled device, whose lock the caller holds, has work waiting.
 #[inline]
 pub(crate) fn remind(device: &DeviceState) {
     if !device.has_unstarted.load(Relaxed) {
@@ -66,7 +63,9 @@ pub(crate) fn remind(device: &DeviceState) {
 
 /// Wakes a task once a fence is reached or has failed, in place of any earlier one with this ticket.
 pub(crate) fn wake_after(ticket: u64, fence: &Arc<dyn Fence>, waker: &Waker) -> Result<()> {
-    let (thread, fence, waker) = (thread()?, Arc::clone(fence), waker.clone());
+    let thread = thread()?;
+    let fence = Arc::clone(fence);
+    let waker = waker.clone();
     cancel(ticket);
     lock(&WAITERS).push(Waiter {
         ticket,
@@ -87,7 +86,7 @@ pub(crate) fn cancel(ticket: u64) {
     drop(waiter);
 }
 
-/// The devices that it looks after. The list is not kept locked.
+/// The polled devices. The list is not kept locked.
 pub(crate) fn devices() -> impl Iterator<Item = &'static DeviceState> {
     (0..).map_while(|at| lock(&DEVICES).get(at).copied())
 }

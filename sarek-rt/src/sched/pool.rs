@@ -1,7 +1,12 @@
-//! Keeps the memory of dropped buffers for later ones, since drivers are slow to allocate and free.
+//! A caching allocator with size classes. It keeps the memory of dropped buffers for later ones, since
+//! drivers are slow to allocate and free.
 //!
-//! Never calls a driver. A block serves only the stream whose buffer it held, so reusing it does not
-//! make one stream wait for another's work.
+//! Sizes are rounded up to eight classes for each doubling, so a dropped buffer of 5,000 bytes leaves a
+//! block of 5,120 that serves 4,999 too. A block serves only the stream that made it, so the stream's own
+//! order makes reuse safe without a wait. This module keeps the books, and `scheduler/memory.rs` calls the queue.
+//!
+//! It serves every back end. Under CUDA it is also faster than `cuMemAllocAsync`; `docs/runtime.md` has
+//! the figures.
 
 use std::collections::VecDeque;
 

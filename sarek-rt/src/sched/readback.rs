@@ -1,4 +1,4 @@
-//! Keeps the pinned memory in which awaited reads land, since it is slow to make and to free.
+//! A pool of pinned memory for awaited reads, since pinned memory is slow to make and to free.
 
 use std::ptr::NonNull;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Reads the words of `layout::report`, and turns them into a fault or into printed text.
+//! Decodes a *report*, the buffer into which kernels write faults and prints. A record there is a kernel's
+//! id, a message's number and the message's arguments. `sarek_core::layout::report` has the format.
 
 use std::ops::Range;
 
@@ -29,56 +30,34 @@ pub(crate) unsafe fn read(queue: &mut dyn Queue, from: Bytes) -> Result<Vec<u32>
 /// The text of the records that one launch left in the log.
 pub(crate) fn printed(mut log: &[u32], plan: &LaunchPlan) -> String {
     let mut text = String::new();
-    while let Some(record) = Record::read(log, |id| (id == plan.id).then_some(&*plan.kernel)) {
-        text.push_str(&record.text);
-        log = &log[record_words(record.message.args.len()) as usize..];
+    let kernel = |id| (id == plan.id).then_some(&*plan.kernel);
+    while let Some((_, message, printed)) = decode(log, kernel) {
+        text.push_str(&printed);
+        log = &log[record_words(message.args.len()) as usize..];
     }
     text
 }
 
 /// The fault whose record this is. `kernel` finds a kernel by its id.
 pub(crate) fn fault<'k>(record: &[u32], kernel: impl Fn(u64) -> Option<&'k Kernel>) -> Error {
-    Record::read(record, kernel).map_or_else(damaged, Record::into_fault)
+    let Some((kernel, message, text)) = decode(record, kernel) else {
+        let why = "the device flagged one, but its record names no message of a known kernel";
+        return Error::driver("reading a kernel's fault", why);
+    };
+    Error::fault(kernel, &kernel.spans[message.span], text)
 }
 
-fn damaged() -> Error {
-    Error::Driver {
-        call: "reading a kernel's fault",
-        message: "the device flagged one, but its record names no message of a known kernel".into(),
-    }
-}
-
-struct Record<'k> {
-    kernel: &'k Kernel,
-    message: &'k Message,
-    text: String,
-}
-
-impl<'k> Record<'k> {
-    /// The record at the start of `words`, if a whole one is there.
-    fn read(words: &[u32], kernel: impl Fn(u64) -> Option<&'k Kernel>) -> Option<Self> {
-        let word = |at: u32| words.get(at as usize).copied();
-        let wide = |at: u32| Some(u64::from(word(at)?) | u64::from(word(at + 1)?) << 32);
-        let kernel = kernel(wide(RECORD_KERNEL)?)?;
-        let message = kernel
-            .messages
-            .get(MessageId::new(word(RECORD_MESSAGE)? as usize))?;
-        let args = (0..message.args.len() as u32).map(|at| wide(RECORD_ARGS + 2 * at));
-        let text = message.render(&args.collect::<Option<Vec<_>>>()?);
-        Some(Self {
-            kernel,
-            message,
-            text,
-        })
-    }
-
-    fn into_fault(self) -> Error {
-        let location = &self.kernel.spans[self.message.span];
-        Error::Fault {
-            kernel: self.kernel.signature.name.clone(),
-            file: location.file.to_string(),
-            line: location.line,
-            message: self.text,
-        }
-    }
+/// The record at the start of `words`, if a whole one is there: its kernel, its message and its text.
+fn decode<'k>(
+    words: &[u32],
+    kernel: impl Fn(u64) -> Option<&'k Kernel>,
+) -> Option<(&'k Kernel, &'k Message, String)> {
+    let word = |at: u32| words.get(at as usize).copied();
+    let wide = |at: u32| Some(u64::from(word(at)?) | u64::from(word(at + 1)?) << 32);
+    let kernel = kernel(wide(RECORD_KERNEL)?)?;
+    let id = MessageId::new(word(RECORD_MESSAGE)? as usize);
+    let message = kernel.messages.get(id)?;
+    let args = (0..message.args.len() as u32).map(|at| wide(RECORD_ARGS + 2 * at));
+    let text = message.render(&args.collect::<Option<Vec<_>>>()?);
+    Some((kernel, message, text))
 }

@@ -45,19 +45,24 @@ fn settle(gpu: &Device) {
 /// Random work on four streams. There are enough views to overflow the history.
 fn exercise(seed: u64, gpu: &Device) -> Result<()> {
     const LEN: usize = 40;
-    let (random, kernel) = (&mut Rng::new(seed), kernel(0));
+    let random = &mut Rng::new(seed);
+    let kernel = kernel(0);
     let mut streams = vec![gpu.clone(); 4];
     let mut buffers = Vec::from_iter((0..12).map(|_| gpu.zeros::<u32>(LEN).unwrap()));
-    let (mut at, mut graph) = (0, None);
+    let mut at = 0;
+    let mut graph = None;
     for _ in 0..3000 {
         if random.one_in(4) {
             at = random.below(streams.len());
         }
-        let (stream, first) = (streams[at].clone(), random.below(12));
+        let stream = streams[at].clone();
+        let first = random.below(12);
         let pair = buffers.get_disjoint_mut([first, (first + 1 + random.below(11)) % 12]);
-        let ([from, to], len) = (pair.unwrap(), 1 + random.below(8));
+        let [from, to] = pair.unwrap();
+        let len = 1 + random.below(8);
         let [start, end] = [(); 2].map(|()| random.below(LEN - len));
-        let (x, mut y) = (from.view(start..start + len)?, to.view_mut(end..end + len)?);
+        let x = from.view(start..start + len)?;
+        let mut y = to.view_mut(end..end + len)?;
         match random.below(if seed.is_multiple_of(2) { 60 } else { 600 }) {
             0 => y.copy_from(&x)?,
             1 => y.fill(1)?,
@@ -104,9 +109,12 @@ fn the_mock_sees_races_when_streams_do_not_wait() -> Result<()> {
 #[test]
 fn streams_wait_only_for_conflicts() -> Result<()> {
     let (gpu, mock) = mock::device(Flaw::None);
-    let (x, mut y, kernel) = (gpu.zeros::<u32>(8)?, gpu.zeros::<u32>(8)?, kernel(0));
+    let x = gpu.zeros::<u32>(8)?;
+    let mut y = gpu.zeros::<u32>(8)?;
+    let kernel = kernel(0);
     gpu.sync()?;
-    let (first, second) = (gpu.stream()?, gpu.stream()?);
+    let first = gpu.stream()?;
+    let second = gpu.stream()?;
     for _ in 0..10 {
         launch(&kernel, &first, &x, &mut y.view_mut(..4)?)?;
         launch(&kernel, &second, &x, &mut y.view_mut(4..)?)?;
@@ -132,13 +140,15 @@ fn repeat_pair(kernel: &Compiled, gpu: &Device, times: usize) -> Result<()> {
 #[test]
 fn members_run_singly_if_their_kernel_fails() -> Result<()> {
     for flaw in [Flaw::FusedDoesNotBuild, Flaw::FusedDoesNotLaunch] {
-        let ((gpu, mock), kernel) = (mock::device(flaw), kernel(0));
+        let (gpu, mock) = mock::device(flaw);
+        let kernel = kernel(0);
         (0..2).try_for_each(|_| repeat_pair(&kernel, &gpu, 20))?;
         assert_eq!(gpu.fusion_stats().launches, 0);
         assert_eq!(mock.log().dispatches, 80);
         assert_eq!(mock.log().failures, 1);
     }
-    let ((gpu, _), kernel) = (mock::device(Flaw::FusedDoesNotBuild), kernel(0));
+    let (gpu, _) = mock::device(Flaw::FusedDoesNotBuild);
+    let kernel = kernel(0);
     let [x, mut y, mut z]: [Buffer<u32>; 3] = [gpu.zeros(1)?, gpu.zeros(1)?, gpu.zeros(1)?];
     let both = || launch(&kernel, &gpu, &x, &mut y).and(launch(&kernel, &gpu, &x, &mut z));
     assert_eq!(gpu.record(both)?.commands(), 2);

@@ -1,5 +1,7 @@
-//! Vector clocks that share their structure, so that handing one on costs nothing and joining two
-//! costs only their difference. Never knows what a key stands for.
+//! Sparse, persistent vector clocks, stored as big-endian Patricia trees (Okasaki and Gill).
+//!
+//! A launch has too many threads for a dense clock. Here a copy is one reference count, and a join skips
+//! each subtree that both sides share, so it costs only their difference.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -77,7 +79,8 @@ fn joined(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
             [joined(&x[0], &y[0]), joined(&x[1], &y[1])]
         }
         (Contents::Halves(x), _) => {
-            let (mut halves, side) = (x.clone(), half(a.span, b.prefix));
+            let mut halves = x.clone();
+            let side = half(a.span, b.prefix);
             halves[side] = joined(&x[side], b);
             halves
         }
@@ -136,7 +139,8 @@ mod tests {
         let mut all = vec![(Clock::default(), BTreeMap::new()); 8];
         let keys = Vec::from_iter((0..40).map(|at| rng.bits() >> (at * 3 % 64)));
         for _ in 0..2000 {
-            let (key, time) = (rng.pick(&keys), rng.bits() as u32);
+            let key = rng.pick(&keys);
+            let time = rng.bits() as u32;
             let (clock, map) = match rng.below(16) {
                 at @ 0..8 => all[at].clone(),
                 _ => (Clock::of(key, time), BTreeMap::from([(key, time)])),

@@ -1,6 +1,28 @@
-//! Watches one launch for races, and for reads of shared memory that nothing wrote.
+//! A dynamic happens-before race detector with shadow memory, after FastTrack (Flanagan and Freund).
 //!
-//! Never words a message.
+//! Two accesses to a scalar *conflict* if one writes and they are not both atomic. They *race* if neither
+//! happens before the other. For each scalar, `shadow` keeps the epochs of a few earlier accesses: who
+//! made each, and when. `order` says whether such an epoch happens before the current access.
+//!
+//! ```text
+//! thread 31: read  tile[32]    no earlier write; epoch (block 1, thread 31, time 0) is kept
+//! thread 32: write tile[32]    conflicts with that read; another thread, no barrier since: a race
+//! ```
+//!
+//! With a `barrier()` between the two, the block's last barrier has time 1. The read's time is earlier,
+//! so the read happens before the write.
+//!
+//! **No false alarms.** A report names two accesses that really happened, and `order` has every edge of
+//! the language's memory model. The interpreter's own order of threads is no edge.
+//!
+//! **What is found.** The launch stops at the first race, so all earlier writes to a scalar are totally
+//! ordered, and the last one stands for them all. Of the reads it keeps two, and replaces the first only
+//! by a read that follows it. Where only barriers order accesses, two unordered reads are from different
+//! threads, and a later writer is at most one of those. So if any read races with that write, one of the
+//! two does. Fences can order a write after both and not after a third, which is then missed. Atomics
+//! are kept in the same way.
+//!
+//! The detector also keeps a block's first write to each shared scalar, to find reads that precede it.
 
 use std::ops::ControlFlow;
 
@@ -9,7 +31,7 @@ use sarek_core::interp::{Access, AccessKind, Event, Watcher};
 use sarek_core::ir::Memory;
 
 use super::Prepared;
-use super::order::{IN_FLIGHT, Order, Stamp};
+use super::order::{Epoch, IN_FLIGHT, Order};
 use super::shadow::{Class, Shadow};
 use crate::kernel::cpu::Log;
 
@@ -19,22 +41,22 @@ pub(super) const MAX_BYTES: u64 = 4 << 30;
 /// Why the detector halted a launch.
 pub(super) enum Finding {
     /// The access conflicts with this earlier one.
-    Race(Scalar, Stamp, Stamp),
+    Race(Place, Epoch, Epoch),
     /// The access reads shared memory that has had no write, or only this one, which it need not follow.
-    Unwritten(Scalar, Option<Stamp>, Stamp),
+    Unwritten(Place, Option<Epoch>, Epoch),
     TooManyBytes(u64),
     TooManyBarriers,
 }
 
 /// A memory, and an offset in it.
-pub(super) type Scalar = (Memory, u64);
+pub(super) type Place = (Memory, u64);
 
 /// One thread's asynchronous copies.
 #[derive(Clone, Default)]
 struct Copies {
     batches: u64,
     /// Each scalar that is still to be awaited, with the batches before its own.
-    in_flight: Vec<(Scalar, u64)>,
+    in_flight: Vec<(Place, u64)>,
 }
 
 pub(super) struct Detector<'a> {
@@ -58,7 +80,7 @@ impl<'a> Detector<'a> {
             kernel,
             log,
             order: Order::new(if kernel.has_fences { threads } else { 0 }),
-            shadows: kernel.shapes.map(|shape| Shadow::new(*shape)),
+            shadows: kernel.slots.map(|slots| Shadow::new(*slots)),
             shadow_bytes: 0,
             copies: Vec::new(),
             largest_float: 0.0,
@@ -74,42 +96,45 @@ impl<'a> Detector<'a> {
 
     fn await_copies(&mut self, thread: u32, left: u32) {
         let Copies { batches, in_flight } = self.copies(thread);
-        let is_done = |&(_, batch): &(Scalar, u64)| left == 0 || batch + u64::from(left) < *batches;
+        let is_done = |&(_, batch): &(Place, u64)| left == 0 || batch + u64::from(left) < *batches;
         let done = Vec::from_iter(in_flight.drain(..in_flight.partition_point(is_done)));
         for ((memory, offset), _) in done {
             let shadow = &mut self.shadows[memory];
-            let (write, _) = shadow.shape.slots[Class::Write as usize];
-            shadow.stamps(offset, &mut self.shadow_bytes)[write].time = self.order.now;
+            let (write, _) = shadow.slots.ranges[Class::Write as usize];
+            shadow.epochs(offset, &mut self.shadow_bytes)[write].time = self.order.now;
         }
     }
 
     /// Remembers an access, and finds what is wrong with it.
-    fn judge(&mut self, scalar: Scalar, new: Stamp) -> Option<Finding> {
-        let (order, shadow) = (&self.order, &mut self.shadows[scalar.0]);
-        let (shape, class) = (shadow.shape, Class::of(new.kind));
-        let stamps = shadow.stamps(scalar.1, &mut self.shadow_bytes);
+    fn check_access(&mut self, scalar: Place, new: Epoch) -> Option<Finding> {
+        let order = &self.order;
+        let shadow = &mut self.shadows[scalar.0];
+        let slots = shadow.slots;
+        let class = Class::of(new.kind);
+        let epochs = shadow.epochs(scalar.1, &mut self.shadow_bytes);
         // Each block has shared memory of its own.
-        let oldest = if shape.is_shared { new.block } else { 1 };
+        let oldest = if slots.is_shared { new.block } else { 1 };
         let is_unordered =
-            |old: &Stamp| old.block >= oldest && !order.orders(old, &new, shape.is_scratch);
+            |old: &Epoch| old.block >= oldest && !order.happens_before(old, &new, slots.is_scratch);
+        // This loop runs for each access, and an iterator is slow in a debug build.
         let mut slot = 0;
-        while slot < shape.racing {
-            let old = &stamps[slot];
+        while slot < slots.racing {
+            let old = &epochs[slot];
             if old.block >= oldest && class.conflicts(Class::of(old.kind)) && is_unordered(old) {
                 return Some(Finding::Race(scalar, *old, new));
             }
             slot += 1;
         }
-        let (start, end) = shape.slots[class as usize];
+        let (start, end) = slots.ranges[class as usize];
         if start < end {
-            let keeps_first = start + 1 < end && is_unordered(&stamps[start]);
-            stamps[start + keeps_first as usize] = new;
+            let keeps_first = start + 1 < end && is_unordered(&epochs[start]);
+            epochs[start + keeps_first as usize] = new;
         }
-        if !shape.needs_writing {
+        if !slots.needs_writing {
             return None;
         }
         // Atomics do not race with each other, so only this finds one that may come before the store.
-        let first = &mut stamps[shape.racing];
+        let first = &mut epochs[slots.racing];
         let may_come_first = matches!(first.kind, AccessKind::AtomicWrite) && is_unordered(first);
         let only_writes =
             matches!(class, Class::Write) || matches!(new.kind, AccessKind::AtomicWrite);
@@ -131,18 +156,17 @@ impl<'a> Detector<'a> {
         if self.kernel.has_fences {
             bytes += self.order.bytes_in_use();
         }
-        match self.order.now {
-            IN_FLIGHT => Some(Finding::TooManyBarriers),
-            _ if bytes > MAX_BYTES => Some(Finding::TooManyBytes(bytes)),
-            _ => None,
+        if self.order.now == IN_FLIGHT {
+            return Some(Finding::TooManyBarriers);
         }
+        (bytes > MAX_BYTES).then_some(Finding::TooManyBytes(bytes))
     }
 }
 
 impl Watcher for Detector<'_> {
     fn access(&mut self, access: Access) -> ControlFlow<()> {
         let scalar = (access.memory, access.offset);
-        let mut stamp = Stamp {
+        let mut epoch = Epoch {
             block: self.order.block,
             time: self.order.now,
             span: access.span,
@@ -153,7 +177,7 @@ impl Watcher for Detector<'_> {
             AccessKind::Copy => {
                 let copies = self.copies(access.thread);
                 copies.in_flight.push((scalar, copies.batches));
-                stamp.time = IN_FLIGHT;
+                epoch.time = IN_FLIGHT;
             }
             AccessKind::AtomicRead | AccessKind::AtomicWrite | AccessKind::AtomicUpdate
                 if self.kernel.has_fences =>
@@ -162,10 +186,9 @@ impl Watcher for Detector<'_> {
             }
             _ => {}
         }
-        let found = match self.past_limit() {
-            None => self.judge(scalar, stamp),
-            limit => limit,
-        };
+        let found = self
+            .past_limit()
+            .or_else(|| self.check_access(scalar, epoch));
         match (&self.finding, &found) {
             (_, None) => return ControlFlow::Continue(()),
             // A read that seemed to have no write may only have come before it.

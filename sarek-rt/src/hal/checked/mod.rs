@@ -1,7 +1,8 @@
-//! The checked back end: the interpreter runs each kernel as it was written, and what hardware would
-//! hide becomes a fault.
+//! The checked back end: interprets each kernel, and turns what hardware would hide into a fault.
 //!
-//! Never runs IR that a pass has seen, since a pass may drop the very operation that is wrong.
+//! It runs the IR as the front end wrote it, since a pass may drop the very operation that is wrong. The
+//! interpreter itself finds overflows and endless loops. `detector` watches its accesses for races and
+//! for reads of unwritten shared memory, and `widths` compares runs at several subgroup widths.
 
 mod clock;
 mod detector;
@@ -25,14 +26,15 @@ use crate::hal::{Adapter, Dispatch, Execution, Origin, Program, downcast};
 use crate::kernel::LaunchPlan;
 use crate::kernel::cpu::Log;
 use detector::Detector;
-use shadow::Shape;
+use shadow::Slots;
 use widths::Comparison;
 
 /// The subgroup width of each device. Only the first compares its results with other widths'.
 const WIDTHS: [u32; 6] = [32, 4, 8, 16, 32, 64];
 
-/// At another width, a launch is taken for endless after this many times its steps and some more.
-const PATIENCE: (u64, u64) = (64, 10_000_000);
+/// At another width, a launch counts as endless after this many times its steps, and this many more.
+const STEP_FACTOR: u64 = 64;
+const EXTRA_STEPS: u64 = 10_000_000;
 
 pub(super) fn adapters() -> Vec<Adapter> {
     let adapter = |(at, width): (usize, u32)| {
@@ -59,7 +61,7 @@ pub(super) fn adapters() -> Vec<Adapter> {
 /// A kernel, with all that is known of it before a launch.
 struct Prepared {
     program: interp::Program<'static>,
-    shapes: IdMap<Memory, Shape>,
+    slots: IdMap<Memory, Slots>,
     collectives: BTreeSet<Span>,
     has_fences: bool,
     comparison: Option<Comparison>,
@@ -74,41 +76,39 @@ struct Clean {
 impl Program for Prepared {}
 
 impl Prepared {
-    /// `None` if the launch passed its limit of steps.
+    /// Runs a launch under the detector. Gives `None` if the launch passed its limit of steps.
     fn run(&self, launch: &mut Launch, log: Option<Log<'_>>) -> Result<Option<Clean>> {
-        let (kernel, mut detector) = (self.program.kernel(), Detector::new(self, log));
-        let (outcome, largest_float) = (
-            self.program.watch(launch, &mut detector),
-            detector.largest_float,
-        );
-        Err(match (outcome, &detector.finding) {
-            (_, Some(finding)) => wording::error(kernel, launch.grid, finding),
-            (Ok(steps), _) => {
-                return Ok(Some(Clean {
-                    steps,
-                    largest_float,
-                }));
+        let kernel = self.program.kernel();
+        let mut detector = Detector::new(self, log);
+        let outcome = self.program.watch(launch, &mut detector);
+        if let Some(finding) = &detector.finding {
+            return Err(wording::error(kernel, launch.grid, finding));
+        }
+        let largest_float = detector.largest_float;
+        match outcome {
+            Ok(steps) => Ok(Some(Clean {
+                steps,
+                largest_float,
+            })),
+            Err(Stop::StepLimit(_)) => Ok(None),
+            Err(Stop::Fault { fault, .. }) => {
+                Err(Error::fault(kernel, &fault.location, fault.text))
             }
-            (Err(Stop::StepLimit(_)), _) => return Ok(None),
-            (Err(Stop::Fault { fault, .. }), _) => {
-                wording::fault(kernel, &fault.location, fault.text)
-            }
-            (Err(Stop::Overflow(location, op)), _) => {
-                wording::fault(kernel, &location, op.message())
-            }
-            (Err(Stop::Stuck(location)), _) => wording::fault(kernel, &location, wording::STUCK),
-            (Err(stop), _) => host::refusal(&stop),
-        })
+            Err(Stop::Overflow(location, op)) => Err(Error::fault(kernel, &location, op.message())),
+            Err(Stop::Stuck(location)) => Err(Error::fault(kernel, &location, wording::STUCK)),
+            Err(stop) => Err(host::refusal(&stop)),
+        }
     }
 
-    /// Runs a launch, and if it `compares`, the launches that `again` gives at other widths.
+    /// Runs a launch. With `again`, which copies the inputs afresh, also runs it at other widths.
     fn check(
         &self,
         launch: &mut Launch,
         log: Log<'_>,
         again: Option<impl Fn() -> Result<Launch>>,
     ) -> Result<()> {
-        let (kernel, clean) = (self.program.kernel(), self.run(launch, Some(log))?);
+        let kernel = self.program.kernel();
+        let clean = self.run(launch, Some(log))?;
         let (Some(clean), Some(comparison), Some(again)) = (clean, &self.comparison, again) else {
             return Ok(());
         };
@@ -116,12 +116,11 @@ impl Prepared {
             return Ok(());
         }
         for width in widths::EXTREMES {
-            let (mut other, own) = (again()?, launch.subgroup_size);
+            let mut other = again()?;
+            let own = launch.subgroup_size;
             other.subgroup_size = width;
-            other.step_limit = clean
-                .steps
-                .saturating_mul(PATIENCE.0)
-                .saturating_add(PATIENCE.1);
+            let steps = clean.steps.saturating_mul(STEP_FACTOR);
+            other.step_limit = steps.saturating_add(EXTRA_STEPS);
             let difference = match self.run(&mut other, None) {
                 Ok(Some(rerun)) => {
                     let largest = clean.largest_float.max(rerun.largest_float);
@@ -158,12 +157,13 @@ struct Checked {
 
 impl Runner for Checked {
     fn load(plan: &LaunchPlan) -> Arc<dyn Program> {
-        let (kernel, notes) = (&plan.kernel, &plan.notes);
+        let kernel = &plan.kernel;
+        let notes = &plan.notes;
         let program = interp::Program::new(Cow::Owned(kernel.clone()), notes);
         // A kernel with matrices is written for the width that they need.
         let may_vary = plan.matrices.is_empty();
         Arc::new(Prepared {
-            shapes: Shape::all(program.kernel(), notes),
+            slots: Slots::all(program.kernel(), notes),
             collectives: notes.collectives.iter().copied().collect(),
             has_fences: contains(&kernel.body, |stmt| matches!(stmt, StmtKind::Fence(_))),
             comparison: may_vary.then(|| Comparison::new(kernel, notes)).flatten(),
@@ -172,11 +172,7 @@ impl Runner for Checked {
     }
 
     unsafe fn run(&mut self, program: &dyn Program, dispatch: &Dispatch, log: Log) -> Result<()> {
-        let blocks = dispatch
-            .blocks
-            .into_iter()
-            .map(u128::from)
-            .product::<u128>();
+        let blocks: u128 = dispatch.blocks.into_iter().map(u128::from).product();
         Error::check_limit(blocks, u32::MAX, || {
             "blocks in a grid on the checked device".into()
         })?;

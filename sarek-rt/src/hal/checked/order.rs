@@ -1,7 +1,21 @@
-//! Which earlier accesses happen before a thread's next one.
+//! The happens-before relation of one launch. Blocks run one after another, so only the current block's
+//! threads need any state.
 //!
-//! Blocks run one after another, so only the current one's threads need any state. Never counts a
-//! subgroup operation as an order, since the language promises none.
+//! A block's *time* counts its barriers and fences. An earlier access happens before the current one by:
+//!
+//! 1. **Program order:** the same thread made both.
+//! 2. **A barrier:** the access's time is below that of the block's last barrier.
+//! 3. **Release and acquire,** as with C++'s fences. A fence takes a vector clock of all that happens
+//!    before it. The thread's next atomic write attaches that clock to the atomic, an atomic read picks
+//!    it up, and the reader's next fence acquires it.
+//!
+//! ```text
+//! thread A: x = 1; fence; flag.store(1)     released = {A: 1}; flag carries {A: 1}
+//! thread B: flag.load(); fence; read x      seen = {A: 1}; acquired = {A: 1}; x's time 0 is below 1
+//! ```
+//!
+//! A kernel without fences needs no clocks. A subgroup operation orders nothing, since the language
+//! promises no such order.
 
 use std::collections::HashMap;
 
@@ -16,9 +30,9 @@ pub(super) const IN_FLIGHT: u32 = u32::MAX;
 /// In a clock's key, the thread that stands for all of a block's.
 const WHOLE_BLOCK: u16 = u16::MAX;
 
-/// An access that has happened.
+/// Who made an access, and when.
 #[derive(Clone, Copy)]
-pub(super) struct Stamp {
+pub(super) struct Epoch {
     /// The block's position in the launch, from 1. With 0, there was no access.
     pub block: u32,
     /// How many barriers and fences that block's threads had passed.
@@ -28,7 +42,7 @@ pub(super) struct Stamp {
     pub kind: AccessKind,
 }
 
-impl Stamp {
+impl Epoch {
     /// Whether any thread of its subgroup may have made it.
     pub fn is_of_matrix(&self) -> bool {
         matches!(self.kind, AccessKind::MatrixRead | AccessKind::MatrixWrite)
@@ -39,15 +53,16 @@ fn key(block: u32, thread: u16) -> u64 {
     u64::from(block) << u16::BITS | u64::from(thread)
 }
 
-/// A clock for each [`FenceScope`]. The accesses of a key's thread before its time are in it.
+/// A clock for each [`FenceScope`]. A clock covers a thread's accesses from before the time that it
+/// has for that thread.
 type Scoped = [Clock; 2];
 
 const BLOCK: usize = FenceScope::Block as usize;
 const DEVICE: usize = FenceScope::Device as usize;
 
-/// What fences and atomics have told a thread since the last barrier, or its block before that.
+/// What fences and atomics have told one thread since the last barrier.
 #[derive(Clone, Default)]
-struct Knowledge {
+struct ThreadClocks {
     /// What happens before its next access.
     acquired: Clock,
     /// What its next fence acquires.
@@ -64,16 +79,18 @@ struct Release {
     block: u32,
 }
 
+#[derive(Default)]
 pub(super) struct Order {
     pub block: u32,
     pub now: u32,
     /// The time of the last `barrier()`, and of the last barrier of any kind.
     barriers: [u32; 2],
-    /// It is empty if the kernel has no fence.
-    threads: Box<[Knowledge]>,
-    /// Whether any of those holds something.
-    has_news: bool,
-    common: Knowledge,
+    /// Each thread's clocks. There are none if the kernel has no fence.
+    threads: Box<[ThreadClocks]>,
+    /// Whether any thread's clocks hold something.
+    has_thread_clocks: bool,
+    /// What barriers have shared among all of the block's threads.
+    common: ThreadClocks,
     releases: HashMap<(Memory, u64), Release>,
 }
 
@@ -81,13 +98,8 @@ impl Order {
     /// For blocks that have this many threads that may fence.
     pub fn new(fencing_threads: usize) -> Self {
         Self {
-            block: 0,
-            now: 0,
-            barriers: [0; 2],
-            threads: vec![Knowledge::default(); fencing_threads].into(),
-            has_news: false,
-            common: Knowledge::default(),
-            releases: HashMap::new(),
+            threads: vec![ThreadClocks::default(); fencing_threads].into(),
+            ..Self::default()
         }
     }
 
@@ -101,18 +113,20 @@ impl Order {
     }
 
     pub fn start_block(&mut self) {
-        (self.block, self.now, self.barriers) = (self.block + 1, 0, [0; 2]);
-        if std::mem::take(&mut self.has_news) {
-            self.threads.fill(Knowledge::default());
+        self.block += 1;
+        self.now = 0;
+        self.barriers = [0; 2];
+        if std::mem::take(&mut self.has_thread_clocks) {
+            self.threads.fill(ThreadClocks::default());
         }
-        self.common = Knowledge::default();
+        self.common = ThreadClocks::default();
     }
 
     /// A `block::` function's barrier orders only that function's own memory.
     pub fn barrier(&mut self, is_users: bool) {
         self.now = self.now.saturating_add(1);
         self.barriers[usize::from(!is_users)..].fill(self.now);
-        if !std::mem::take(&mut self.has_news) {
+        if !std::mem::take(&mut self.has_thread_clocks) {
             return;
         }
         for thread in self.threads.iter_mut().map(std::mem::take) {
@@ -125,8 +139,10 @@ impl Order {
     }
 
     pub fn fence(&mut self, thread: u32, scope: FenceScope) {
-        (self.now, self.has_news) = (self.now.saturating_add(1), true);
-        let (own, scopes) = (&mut self.threads[thread as usize], 0..=scope as usize);
+        self.now = self.now.saturating_add(1);
+        self.has_thread_clocks = true;
+        let own = &mut self.threads[thread as usize];
+        let scopes = 0..=scope as usize;
         for scope in scopes.clone() {
             own.acquired.join(&own.seen[scope]);
             own.acquired.join(&self.common.seen[scope]);
@@ -142,14 +158,12 @@ impl Order {
 
     /// Passes clocks through an atomic, in a kernel that has fences.
     pub fn atomic(&mut self, access: &Access) {
-        let (own, place) = (
-            &mut self.threads[access.thread as usize],
-            (access.memory, access.offset),
-        );
+        let own = &mut self.threads[access.thread as usize];
+        let place = (access.memory, access.offset);
         if access.kind == AccessKind::AtomicWrite {
             self.releases.remove(&place);
         } else if let Some(release) = self.releases.get(&place) {
-            self.has_news = true;
+            self.has_thread_clocks = true;
             own.seen[DEVICE].join(&release.clocks[DEVICE]);
             if release.block == self.block {
                 own.seen[BLOCK].join(&release.clocks[BLOCK]);
@@ -170,7 +184,7 @@ impl Order {
     }
 
     /// Whether `old` happens before `new`, which is the current block's.
-    pub fn orders(&self, old: &Stamp, new: &Stamp, is_scratch: bool) -> bool {
+    pub fn happens_before(&self, old: &Epoch, new: &Epoch, is_scratch: bool) -> bool {
         if old.block == self.block {
             if old.time < self.barriers[is_scratch as usize] {
                 return true;

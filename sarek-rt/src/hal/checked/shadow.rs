@@ -1,15 +1,18 @@
-//! The accesses that are remembered for each scalar of one memory. Never judges one.
+//! Shadow memory: the epochs that the race detector keeps for each scalar of one memory.
+//!
+//! A scalar has slots only for the classes of access that the kernel makes to its memory, and pages of
+//! slots are allocated on first use. An `#[each]` buffer cannot race, and so has none.
 
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::interp::AccessKind;
 use sarek_core::ir::{Kernel, Memory, Notes, Op, ParamKind, Space, Span, StmtKind, walk};
 
-use super::order::Stamp;
+use super::order::Epoch;
 
-/// The scalars whose stamps are allocated together.
+/// The scalars whose epochs are allocated together.
 const PAGE: usize = 256;
 
-/// The accesses that compete for the same stamps.
+/// The accesses that compete for the same epochs.
 #[derive(Clone, Copy)]
 pub(super) enum Class {
     Write,
@@ -30,32 +33,33 @@ impl Class {
 
     /// Whether two accesses race unless one happens before the other.
     pub fn conflicts(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Write, _) | (_, Self::Write) => true,
-            pair => matches!(
-                pair,
-                (Self::Read, Self::AtomicWrite) | (Self::AtomicWrite, Self::Read)
-            ),
-        }
+        use Class::{AtomicWrite, Read, Write};
+        let pair = (self, other);
+        matches!(
+            pair,
+            (Write, _) | (_, Write) | (Read, AtomicWrite) | (AtomicWrite, Read)
+        )
     }
 }
 
-/// Which stamps each scalar of a memory has.
+/// Which epochs each scalar of a memory has.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Shape {
-    /// The start and the end of each class's stamps. Plain writes are all in order, so one is enough.
-    /// Of two others that are in no order, a later thread is not the author of one.
-    pub slots: [(usize, usize); 4],
-    /// How many those are. If it `needs_writing`, the block's first write follows them.
+pub(super) struct Slots {
+    /// The start and the end of each class's epochs. Plain writes are totally ordered, so that
+    /// class has one. Each other class has two, so that one of them is another thread's.
+    pub ranges: [(usize, usize); 4],
+    /// How many epochs those are in all. With `needs_writing`, one more holds the block's first write.
     pub racing: usize,
+    /// Whether a read before any write is an error.
     pub needs_writing: bool,
     pub is_shared: bool,
+    /// Whether it is a `block::` function's own memory, which that function's barriers order.
     pub is_scratch: bool,
-    /// The size of its narrowest scalar.
+    /// The size of the memory's narrowest scalar.
     grain: u64,
 }
 
-impl Shape {
+impl Slots {
     pub fn all(kernel: &Kernel, notes: &Notes) -> IdMap<Memory, Self> {
         let mut uses = kernel.memories.map(|_| ([false; 4], 8));
         walk(&kernel.body, &mut |stmt| {
@@ -73,19 +77,21 @@ impl Shape {
             classes.iter().for_each(|class| has[*class as usize] = true);
             *grain = at.ty.size().min(*grain);
         });
-        let shape = |(memory, &(has, grain)): (Memory, &([bool; 4], u32))| {
-            let (space, params) = (&kernel.memories[memory].space, &kernel.signature.params);
+        let slots = |(memory, &(has, grain)): (Memory, &([bool; 4], u32))| {
+            let space = &kernel.memories[memory].space;
+            let params = &kernel.signature.params;
             let is_shared = matches!(space, Space::Shared(..));
             let is_each = matches!(*space, Space::Buffer { param, .. } if matches!(params[param].kind, ParamKind::Each(_)));
             let has_plain = has[Class::Write as usize] || has[Class::Read as usize];
-            let (mut slots, mut racing) = ([(0, 0); 4], 0);
+            let mut ranges = [(0, 0); 4];
+            let mut racing = 0;
             for class in (0..4).filter(|class| has_plain && !is_each && has[*class]) {
                 let start = racing;
                 racing += if class == Class::Write as usize { 1 } else { 2 };
-                slots[class] = (start, racing);
+                ranges[class] = (start, racing);
             }
             Self {
-                slots,
+                ranges,
                 racing,
                 needs_writing: is_shared && !notes.payloads.contains(&memory),
                 is_shared,
@@ -93,38 +99,39 @@ impl Shape {
                 grain: grain.into(),
             }
         };
-        uses.iter().map(shape).collect()
+        uses.iter().map(slots).collect()
     }
 }
 
-/// One memory's stamps in one launch.
+/// One memory's epochs in one launch.
 pub(super) struct Shadow {
-    pub shape: Shape,
-    /// One that nothing has touched is empty.
-    pages: Vec<Box<[Stamp]>>,
+    pub slots: Slots,
+    /// A page that nothing has accessed is empty.
+    pages: Vec<Box<[Epoch]>>,
 }
 
 impl Shadow {
-    pub fn new(shape: Shape) -> Self {
+    pub fn new(slots: Slots) -> Self {
         let pages = Vec::new();
-        Self { shape, pages }
+        Self { slots, pages }
     }
 
-    /// The stamps of the scalar at an offset. What that allocates is added to `bytes`.
-    pub fn stamps(&mut self, offset: u64, bytes: &mut u64) -> &mut [Stamp] {
-        let each = self.shape.racing + self.shape.needs_writing as usize;
+    /// The epochs of the scalar at an offset. What that allocates is added to `bytes`.
+    pub fn epochs(&mut self, offset: u64, bytes: &mut u64) -> &mut [Epoch] {
+        let each = self.slots.racing + self.slots.needs_writing as usize;
         if each == 0 {
             return &mut [];
         }
-        let scalar = (offset / self.shape.grain) as usize;
-        let (page, start) = (scalar / PAGE, scalar % PAGE * each);
+        let scalar = (offset / self.slots.grain) as usize;
+        let page = scalar / PAGE;
+        let start = scalar % PAGE * each;
         if page >= self.pages.len() {
-            *bytes += ((page + 1 - self.pages.len()) * size_of::<Box<[Stamp]>>()) as u64;
+            *bytes += ((page + 1 - self.pages.len()) * size_of::<Box<[Epoch]>>()) as u64;
             self.pages.resize_with(page + 1, Box::default);
         }
         let page = &mut self.pages.as_mut_slice()[page];
         if page.is_empty() {
-            let none = Stamp {
+            let none = Epoch {
                 block: 0,
                 time: 0,
                 span: Span::new(0),

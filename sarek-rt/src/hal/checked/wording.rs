@@ -1,81 +1,54 @@
-//! Turns what the detector found into an error. Never decides whether something is one.
+//! Words the detector's findings as errors, with the source's names for elements, threads and lines.
 
 use sarek_core::interp::AccessKind;
-use sarek_core::ir::{Kernel, Location, ParamKind, SharedLen, Space};
+use sarek_core::ir::{Kernel, ParamKind, SharedLen, Space};
 use sarek_core::layout;
 
-use super::detector::{Finding, MAX_BYTES, Scalar};
-use super::order::{IN_FLIGHT, Stamp};
+use super::detector::{Finding, MAX_BYTES, Place};
+use super::order::{Epoch, IN_FLIGHT};
 use crate::base::Error;
 
 pub(super) const STUCK: &str = "this loop never ends, since no running thread changes what it reads; \
                                 no device promises that a later block starts before this one ends";
 
-pub(super) fn fault(kernel: &Kernel, location: &Location, message: impl Into<String>) -> Error {
-    Error::Fault {
-        kernel: kernel.signature.name.clone(),
-        file: location.file.to_string(),
-        line: location.line,
-        message: message.into(),
+/// The error for a finding in a launch that has this many blocks along each axis.
+pub(super) fn error(kernel: &Kernel, grid: [u32; 3], finding: &Finding) -> Error {
+    let did = |epoch: &Epoch| access(kernel, grid, epoch);
+    let fault = |at: &Epoch, message| Error::fault(kernel, &kernel.spans[at.span], message);
+    let limit = |what: &str, needed: u64, limit| {
+        let name = &kernel.signature.name;
+        let what = format!("{what} of kernel `{name}` on the checked device");
+        Error::limit(what, needed.into(), limit)
+    };
+    match finding {
+        Finding::Race(place, old, new) => {
+            let mut first = format!("data race on {}: {}", element(kernel, *place), did(old));
+            if old.time == IN_FLIGHT {
+                first += " and has not awaited that";
+            }
+            fault(new, format!("{first}, and {}", did(new)))
+        }
+        Finding::Unwritten(place, old, new) => {
+            let element = element(kernel, *place);
+            let first = match old.as_ref().map(did) {
+                None => format!("nothing has written {element}, and"),
+                Some(old) => {
+                    format!("{element} may not be written yet: {old}, and with no barrier between,")
+                }
+            };
+            fault(new, format!("{first} {}", did(new)))
+        }
+        Finding::TooManyBytes(bytes) => limit("bytes to record the accesses", *bytes, MAX_BYTES),
+        Finding::TooManyBarriers => {
+            let count = u64::from(IN_FLIGHT);
+            limit("barriers and fences in a block", count, count - 1)
+        }
     }
 }
 
-/// The error for a finding in a launch that has this many blocks along each axis.
-pub(super) fn error(kernel: &Kernel, grid: [u32; 3], finding: &Finding) -> Error {
-    let did = |stamp: &Stamp| access(kernel, grid, stamp);
-    let limit = |what: &str, needed: u64, limit| Error::Limit {
-        what: format!(
-            "{what} of kernel `{}` on the checked device",
-            kernel.signature.name
-        ),
-        needed: needed.into(),
-        limit,
-    };
-    let (last, message) = match finding {
-        Finding::Race(scalar, old, new) => {
-            let (element, old_did) = (element(kernel, *scalar), did(old));
-            let state = if old.time == IN_FLIGHT {
-                " and has not awaited that"
-            } else {
-                ""
-            };
-            (
-                new,
-                format!("data race on {element}: {old_did}{state}, and {}", did(new)),
-            )
-        }
-        Finding::Unwritten(scalar, None, new) => {
-            let element = element(kernel, *scalar);
-            (
-                new,
-                format!("nothing has written {element}, and {}", did(new)),
-            )
-        }
-        Finding::Unwritten(scalar, Some(old), new) => {
-            let (element, old, new_did) = (element(kernel, *scalar), did(old), did(new));
-            (
-                new,
-                format!(
-                    "{element} may not be written yet: {old}, and with no barrier between, {new_did}"
-                ),
-            )
-        }
-        Finding::TooManyBytes(bytes) => {
-            return limit("bytes to record the accesses", *bytes, MAX_BYTES);
-        }
-        Finding::TooManyBarriers => {
-            return limit(
-                "barriers and fences in a block",
-                IN_FLIGHT.into(),
-                u64::from(IN_FLIGHT) - 1,
-            );
-        }
-    };
-    fault(kernel, &kernel.spans[last.span], message)
-}
-
-fn element(kernel: &Kernel, (memory, offset): Scalar) -> String {
-    let (memory, params) = (&kernel.memories[memory], &kernel.signature.params);
+fn element(kernel: &Kernel, (memory, offset): Place) -> String {
+    let memory = &kernel.memories[memory];
+    let params = &kernel.signature.params;
     match memory.space {
         Space::Buffer { param, column } => {
             let param = &params[param];
@@ -90,22 +63,19 @@ fn element(kernel: &Kernel, (memory, offset): Scalar) -> String {
             format!("shared `{}[{}]`", params[param].name, offset / size)
         }
         Space::Shared(_, SharedLen::Fixed(1)) => format!("shared `{}`", memory.name),
-        Space::Shared(ty, _) => format!(
-            "shared `{}[{}]`",
-            memory.name,
-            offset / u64::from(ty.size())
-        ),
+        Space::Shared(ty, _) => {
+            let index = offset / u64::from(ty.size());
+            format!("shared `{}[{index}]`", memory.name)
+        }
         _ => format!("`{}`", memory.name),
     }
 }
 
 /// The id that has this position among these extents, without its last axes if they are flat.
 fn id(position: u32, [width, height, depth]: [u32; 3]) -> String {
-    let (x, y, z) = (
-        position % width,
-        position / width % height,
-        position / width / height,
-    );
+    let x = position % width;
+    let y = position / width % height;
+    let z = position / width / height;
     match (height, depth) {
         (1, 1) => x.to_string(),
         (_, 1) => format!("({x}, {y})"),
@@ -113,17 +83,12 @@ fn id(position: u32, [width, height, depth]: [u32; 3]) -> String {
     }
 }
 
-fn access(kernel: &Kernel, grid: [u32; 3], stamp: &Stamp) -> String {
-    let (thread, block) = (
-        id(stamp.thread.into(), kernel.signature.block),
-        id(stamp.block - 1, grid),
-    );
-    let group = if stamp.is_of_matrix() {
-        "the subgroup of "
-    } else {
-        ""
-    };
-    let does = match stamp.kind {
+fn access(kernel: &Kernel, grid: [u32; 3], epoch: &Epoch) -> String {
+    let thread = id(epoch.thread.into(), kernel.signature.block);
+    let block = id(epoch.block - 1, grid);
+    let group = epoch.is_of_matrix().then_some("the subgroup of ");
+    let group = group.unwrap_or_default();
+    let does = match epoch.kind {
         AccessKind::Read => "reads it",
         AccessKind::Write => "writes it",
         AccessKind::AtomicRead => "reads it atomically",
@@ -133,8 +98,6 @@ fn access(kernel: &Kernel, grid: [u32; 3], stamp: &Stamp) -> String {
         AccessKind::MatrixWrite => "stores it from a matrix",
         AccessKind::Copy => "starts a copy to it",
     };
-    format!(
-        "{group}thread {thread} of block {block} {does} at {}",
-        kernel.spans[stamp.span]
-    )
+    let line = &kernel.spans[epoch.span];
+    format!("{group}thread {thread} of block {block} {does} at {line}")
 }

@@ -1,6 +1,7 @@
 //! The CPU back end: a pool of threads runs a launch's blocks, and the launch waits for them.
 //!
-//! Never allocates or copies a buffer: `host` does.
+//! The blocks are numbered in row-major order. Each worker takes the next chunk of numbers from an atomic
+//! counter until none is left, so uneven blocks balance themselves.
 
 mod interpret;
 mod workers;
@@ -18,8 +19,8 @@ use crate::kernel::LaunchPlan;
 use crate::kernel::cpu::{Block, Entry, Launch, Log, Scratch};
 use workers::Workers;
 
-/// How many runs of blocks each worker takes on average, so that uneven blocks even out.
-const RUNS_PER_WORKER: u64 = 16;
+/// How many chunks of blocks each worker takes on average, so that uneven blocks even out.
+const CHUNKS_PER_WORKER: u64 = 16;
 
 pub(super) fn adapter() -> Adapter {
     let name = format!("{} host", std::env::consts::ARCH);
@@ -65,17 +66,19 @@ impl Cpu {
             // The kernel's plain accesses could race.
             false => 1,
         };
-        let (run, next) = (total.div_ceil(workers * RUNS_PER_WORKER), AtomicU64::new(0));
+        let chunk = total.div_ceil(workers * CHUNKS_PER_WORKER);
+        let next = AtomicU64::new(0);
         pool.run(workers as usize, &|scratch| {
             let mut block = Block::new(launch, scratch);
-            let starts = std::iter::repeat_with(|| next.fetch_add(run, Relaxed));
+            let starts = std::iter::repeat_with(|| next.fetch_add(chunk, Relaxed));
             for mut at in starts.take_while(|start| *start < total) {
-                let end = total.min(at + run);
+                let end = total.min(at + chunk);
                 while at < end {
                     if block.faulted() {
                         return;
                     }
-                    let (x, row) = (at % width, at / width);
+                    let x = at % width;
+                    let row = at / width;
                     let count = (end - at).min(width - x).min(entry.blocks.into());
                     block.id = [x, row % height, row / height].map(|id| id as u32);
                     block.count = count as u32;

@@ -1,7 +1,8 @@
-//! Threads that last, and run one borrowed closure together. Never knows what it does.
+//! A fork-join thread pool: persistent workers run one borrowed closure together.
 //!
-//! rayon would allocate for each job, and a thread of the user's own rayon pool that waited for it
-//! would take other jobs meanwhile, one of which could ask for the lock that it holds.
+//! rayon does not serve here. It allocates for each job, and a launch must not. And a thread of the
+//! user's own rayon pool would take other jobs while it waited, one of which could ask for the device's
+//! lock that the thread already holds.
 
 use std::any::Any;
 use std::num::NonZero;
@@ -60,7 +61,8 @@ impl Shared {
         loop {
             let posted = self.posted.wait_while(state, |state| state.vacancies == 0);
             state = posted.unwrap_or_else(PoisonError::into_inner);
-            (state.vacancies, state.running) = (state.vacancies - 1, state.running + 1);
+            state.vacancies -= 1;
+            state.running += 1;
             let job = state.job.expect("a vacancy is for a job");
             let mut scratch = state.scratches.pop().expect("each worker brought one");
             drop(state);
@@ -70,7 +72,8 @@ impl Shared {
             state = self.lock();
             state.scratches.push(scratch);
             state.panic = outcome.err().or(state.panic.take());
-            (state.vacancies, state.running) = (0, state.running - 1);
+            state.vacancies = 0;
+            state.running -= 1;
             if state.running == 0 {
                 self.finished.notify_one();
             }
@@ -80,7 +83,8 @@ impl Shared {
 
 impl Workers {
     pub fn start() -> io::Result<Self> {
-        let (shared, count) = (Arc::<Shared>::default(), thread_count());
+        let shared = Arc::<Shared>::default();
+        let count = thread_count();
         for index in 0..count {
             let shared = Arc::clone(&shared);
             thread::Builder::new()
@@ -101,21 +105,18 @@ impl Workers {
     /// Runs `job` on at least one worker and up to `most` at once, and waits for them. None joins
     /// after one has returned, so each must go on until no work is left to start.
     pub fn run(&mut self, most: usize, job: Job<'_>) {
-        let Shared {
-            posted, finished, ..
-        } = &*self.shared;
         let mut state = self.shared.lock();
         // SAFETY: only the lifetime changes, and this call outlasts every use of the job.
         state.job = Some(unsafe { mem::transmute::<Job<'_>, Job<'static>>(job) });
         state.vacancies = most.max(1);
         drop(state);
         if most > 1 {
-            posted.notify_all()
+            self.shared.posted.notify_all()
         } else {
-            posted.notify_one()
+            self.shared.posted.notify_one()
         }
         let is_busy = |state: &mut State| state.vacancies > 0 || state.running > 0;
-        let done = finished.wait_while(self.shared.lock(), is_busy);
+        let done = self.shared.finished.wait_while(self.shared.lock(), is_busy);
         let mut state = done.unwrap_or_else(PoisonError::into_inner);
         state.job = None;
         if let Some(payload) = state.panic.take() {
@@ -136,7 +137,8 @@ mod tests {
     fn as_many_workers_as_are_asked_for_run_at_once() {
         let mut workers = Workers::start().unwrap();
         for most in (1..=workers.count()).cycle().take(200) {
-            let (meeting, runs) = (Barrier::new(most), AtomicUsize::new(0));
+            let meeting = Barrier::new(most);
+            let runs = AtomicUsize::new(0);
             workers.run(most, &|_| {
                 meeting.wait();
                 runs.fetch_add(1, Relaxed);

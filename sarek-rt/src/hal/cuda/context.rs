@@ -1,4 +1,4 @@
-//! A device's primary context, which is retained for ever. Never queues work.
+//! An open CUDA device: its primary context, which is retained until the process ends.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -6,8 +6,7 @@ use std::sync::Arc;
 use sarek_core::target::Target;
 
 use super::driver::{Called, Card};
-use super::function::Function;
-use super::{Cuda, staging, sys};
+use super::{Cuda, Function, staging, sys};
 use crate::base::Result;
 use crate::hal::{OpenDevice, Program, Queue};
 use crate::kernel::Compiled;

@@ -39,7 +39,7 @@ fn failure(call: &'static str, error: CUresult) -> Error {
         sys::CUDA_ERROR_LAUNCH_TIMEOUT => format!("{error}; {LOST}"),
         _ => error.to_string(),
     };
-    Error::Driver { call, message }
+    Error::driver(call, message)
 }
 
 impl Called for CUresult {
@@ -73,10 +73,8 @@ pub(super) fn api() -> Result<&'static Api, String> {
     static API: OnceCell<Api> = OnceCell::new();
     API.get_or_try_init(|| {
         // SAFETY: the system's driver is trusted.
-        let mut libraries = LIBRARIES
-            .iter()
-            .filter_map(|name| unsafe { Library::new(*name) }.ok());
-        let library = libraries.next().ok_or_else(|| {
+        let open = |name: &&str| unsafe { Library::new(*name) }.ok();
+        let library = LIBRARIES.iter().find_map(open).ok_or_else(|| {
             let names = LIBRARIES.join(" or ");
             format!("{names} did not load; CUDA needs NVIDIA's driver, though not its toolkit")
         })?;
@@ -114,7 +112,9 @@ impl Api {
 
     /// Describes a device, or says why Sarek cannot use it.
     pub fn probe(&self, ordinal: c_int) -> Result<(Card, DeviceInfo)> {
-        let (mut handle, mut name, mut memory) = (0, [0u8; 256], 0);
+        let mut handle = 0;
+        let mut name = [0u8; 256];
+        let mut memory = 0;
         // SAFETY: the driver has started, and the name keeps a last zero byte.
         unsafe {
             sys::cuDeviceGet(&mut handle, ordinal).called("cuDeviceGet")?;
@@ -122,9 +122,8 @@ impl Api {
                 .called("cuDeviceGetName")?;
             sys::cuDeviceTotalMem_v2(&mut memory, handle).called("cuDeviceTotalMem")?;
         }
-        let name = CStr::from_bytes_until_nul(&name)
-            .unwrap_or_default()
-            .to_string_lossy();
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
+        let name = name.to_string_lossy();
         let get = |which| attribute(handle, which);
         let major = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = get(sys::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
@@ -133,6 +132,8 @@ impl Api {
                 "{name} has compute capability {major}.{minor}, and 5.0 is needed"
             ))
         })?;
+        let products = Target::cuda(arch).matrices.products();
+        let products = products.into_iter().map(MatrixConfig::of).collect();
         let info = DeviceInfo {
             name: name.into_owned(),
             backend: Backend::Cuda,
@@ -159,13 +160,7 @@ impl Api {
             },
             f32_modes: FloatModes::ALL,
             f64_modes: FloatModes::ALL,
-            cooperative_matrices: CooperativeMatrices::Known(Vec::from_iter(
-                Target::cuda(arch)
-                    .matrices
-                    .products()
-                    .into_iter()
-                    .map(MatrixConfig::of),
-            )),
+            cooperative_matrices: CooperativeMatrices::Known(products),
         };
         Ok((Card { handle, arch }, info))
     }

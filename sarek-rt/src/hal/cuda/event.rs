@@ -1,10 +1,8 @@
-//! A point in a stream.
+//! CUDA events, which serve as fences and as the two ends of a timer.
 
 use std::ffi::c_uint;
 
-use super::context::Context;
-use super::driver::Called;
-use super::sys;
+use super::{Called, Context, sys};
 use crate::base::Result;
 use crate::hal::Fence;
 

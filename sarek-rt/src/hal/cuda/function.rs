@@ -1,4 +1,9 @@
-//! Has the driver compile a kernel's PTX. Never launches it.
+//! Has the driver compile a kernel's PTX, and finds its entry point.
+//!
+//! There are two routes. `cuModuleLoadDataEx` compiles the whole program, and holds the context's lock
+//! meanwhile, which stalls other threads' launches inside the driver. The linker holds no such lock, but
+//! compiles relocatable code, which often takes more registers. So only fused kernels, which are built in
+//! the background and are small, go through the linker.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{self, null_mut};
@@ -6,9 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use sarek_core::emit::ptx;
 
-use super::context::Context;
-use super::driver::Called;
-use super::sys;
+use super::{Called, Context, sys};
 use crate::base::{Error, Result};
 use crate::hal::{OpenDevice, Program};
 use crate::kernel::Compiled;
@@ -56,7 +59,8 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
         LINES,
     ];
     let mut values = [log.as_mut_ptr().cast(), number(LOG_BYTES - 1), number(1)];
-    let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+    let options = options.as_mut_ptr();
+    let values = values.as_mut_ptr();
     // SAFETY: the text ends in a zero byte, both arrays have three entries, and the log has room.
     let loaded =
         unsafe { sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 3, options, values) };
@@ -68,8 +72,7 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
     Ok(module)
 }
 
-/// The module, by way of the driver's linker. Loading PTX holds the context's lock while it compiles,
-/// and linking does not.
+/// The module, by way of the driver's linker.
 fn link(ptx: &str) -> Option<sys::CUmodule> {
     const NAME: *const c_char = c"sarek".as_ptr();
     let ptx = CString::new(ptx).ok()?;
@@ -95,7 +98,7 @@ fn link(ptx: &str) -> Option<sys::CUmodule> {
 }
 
 /// Has the driver load its compiler, which it skips while every kernel is in its cache. Loaded by a
-/// background build, the compiler would be torn down before Sarek heard of an exit.
+/// background build, the compiler would be torn down before Sarek's exit handler ran.
 pub(super) fn load_compiler() {
     let mut state = sys::NULL;
     // SAFETY: there are no options, and the state is destroyed only if it was made.
@@ -110,15 +113,17 @@ pub(super) fn load_compiler() {
 impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
-        let name = kernel.plan().name();
         let text = match kernel.lower_if_unsuited(&context.target()) {
             Some(lowered) => lowered.ptx(),
             None => ptx::retarget(kernel.ptx(), context.card.arch),
         };
-        let linked = kernel.is_for_one_device.then(|| link(&text)).flatten();
-        let module = linked
-            .map_or_else(|| compile(&text), Ok)
-            .or_else(|log| compile(kernel.ptx()).map_err(|_| Error::build(name, log)))?;
+        if kernel.is_for_one_device
+            && let Some(module) = link(&text)
+        {
+            return Self::new(kernel, context, module);
+        }
+        let module = compile(&text).or_else(|log| compile(kernel.ptx()).or(Err(log)));
+        let module = module.map_err(|log| Error::build(kernel.plan().name(), log))?;
         Self::new(kernel, context, module)
     }
 

@@ -1,10 +1,8 @@
-//! Captures what a stream is given as a CUDA graph. Never launches it.
+//! Records commands as a CUDA graph, by stream capture, and replays that graph.
 
 use std::ptr;
 
-use super::context::Context;
-use super::driver::Called;
-use super::{Cuda, sys};
+use super::{Called, Context, Cuda, sys};
 use crate::base::Result;
 use crate::hal::{Queue, RecordedCommands, downcast_mut};
 

@@ -1,7 +1,7 @@
-//! The CUDA back end, through a driver that is found at run time: streams in each device's
-//! primary context.
+//! The CUDA back end. A queue is a stream in the device's primary context, and the driver's library is
+//! loaded at run time.
 //!
-//! Never assumes which context is current, since any thread may call.
+//! Any thread may call, with any context current, so each operation first makes its own context current.
 
 mod context;
 mod driver;

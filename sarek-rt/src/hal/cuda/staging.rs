@@ -1,11 +1,11 @@
-//! Page-locked memory, and a ring of it that holds short writes until the stream reaches them.
+//! Page-locked memory, and a double buffer of it for short writes.
+//!
+//! A write must have finished with the caller's bytes when it returns. So a short write copies them here,
+//! and queues a copy to the device from here, without waiting for the stream.
 
 use std::ptr::{self, NonNull};
 
-use super::context::Context;
-use super::driver::Called;
-use super::event::Event;
-use super::sys;
+use super::{Called, Context, Event, sys};
 use crate::base::Result;
 use crate::hal::{Fence, QUEUED_WRITE_BYTES};
 
@@ -65,7 +65,8 @@ impl Staging {
             let other = 1 - self.half;
             self.drained[self.half].record(stream)?;
             self.drained[other].wait()?;
-            (self.half, self.used) = (other, 0);
+            self.half = other;
+            self.used = 0;
         }
         // SAFETY: the bytes lie inside this half, in a part that no queued copy reads.
         unsafe {

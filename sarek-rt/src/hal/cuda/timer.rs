@@ -1,11 +1,8 @@
-//! Times a stream's work with two events. Never waits for either.
+//! Times a stream's work with two events.
 
 use std::time::Duration;
 
-use super::context::Context;
-use super::driver::Called;
-use super::event::Event;
-use super::{Cuda, sys};
+use super::{Called, Context, Cuda, Event, sys};
 use crate::base::Result;
 use crate::hal::{Fence, Queue, Timer, downcast_mut};
 

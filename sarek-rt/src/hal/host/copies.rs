@@ -1,4 +1,5 @@
-//! A dispatch's arguments as the interpreter takes them, with copies of its buffers.
+//! Converts a dispatch into the interpreter's [`Launch`]. The interpreter owns its memory, so buffers are
+//! copied in before the run, and the written ones are copied out after it.
 
 use sarek_core::ids::Id;
 use sarek_core::interp::{Arg, Launch};
@@ -23,7 +24,8 @@ pub(crate) unsafe fn copy_in(dispatch: &Dispatch<'_>) -> Result<Launch> {
     launch.step_limit = u64::MAX;
     for (param, _, contents) in buffers(dispatch) {
         if let Arg::Buffer { columns, .. } = &mut launch.args[param.index()] {
-            let (mut copy, bytes) = (Vec::new(), contents.len() as u64);
+            let mut copy = Vec::new();
+            let bytes = contents.len() as u64;
             let room = copy.try_reserve_exact(contents.len());
             room.map_err(|_| Error::OutOfMemory { bytes })?;
             // SAFETY: the bytes are live, and nothing else runs on the device.
@@ -50,12 +52,7 @@ pub(crate) unsafe fn copy_out(dispatch: &Dispatch<'_>, launch: &Launch) {
 
 /// The parameter, the column and the bytes of each buffer binding.
 fn buffers(dispatch: &Dispatch<'_>) -> impl Iterator<Item = (ParamId, usize, *mut [u8])> {
-    let bound = dispatch
-        .plan
-        .layout
-        .bindings()
-        .iter()
-        .zip(dispatch.bindings);
+    let bound = std::iter::zip(dispatch.plan.layout.bindings(), dispatch.bindings);
     bound.filter_map(|(binding, &view)| match *binding {
         Binding::Buffer { param, column } => {
             let contents = std::ptr::slice_from_raw_parts_mut(start(view), view.len as usize);

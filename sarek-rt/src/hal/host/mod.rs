@@ -1,7 +1,7 @@
-//! The queue of the back ends that run on the host: its memory, its transfers and its order.
+//! What the CPU and the checked device share: memory on the heap, and a queue that has finished each
+//! operation when the call returns. Each of the two supplies a [`Runner`], which runs kernels.
 //!
-//! Never lets two operations overlap: the device's lock is held throughout each one, so nothing
-//! else touches the memory of a running kernel.
+//! The device's lock is held throughout an operation, so nothing else touches a running kernel's memory.
 
 mod copies;
 
@@ -153,7 +153,8 @@ impl<R> Transfers for Host<R> {
     }
 
     unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
-        let (start, len) = (start(to), to.len as usize);
+        let start = start(to);
+        let len = to.len as usize;
         // SAFETY: these are aligned words of a live allocation, and nothing else runs.
         unsafe {
             match word {

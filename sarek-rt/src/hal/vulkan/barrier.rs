@@ -15,25 +15,14 @@ pub(super) enum Stage {
 impl Stage {
     /// The pipeline stage, its reads and its writes.
     pub fn masks(self) -> (vk::PipelineStageFlags, vk::AccessFlags, vk::AccessFlags) {
-        use vk::{AccessFlags as Access, PipelineStageFlags as Flags};
+        use vk::{AccessFlags as A, PipelineStageFlags as S};
 
+        let shader_reads = A::SHADER_READ | A::UNIFORM_READ;
         match self {
-            Self::Transfer => (
-                Flags::TRANSFER,
-                Access::TRANSFER_READ,
-                Access::TRANSFER_WRITE,
-            ),
-            Self::Compute => (
-                Flags::COMPUTE_SHADER,
-                Access::SHADER_READ | Access::UNIFORM_READ,
-                Access::SHADER_WRITE,
-            ),
-            Self::Host => (Flags::HOST, Access::HOST_READ, Access::HOST_WRITE),
-            Self::Any => (
-                Flags::ALL_COMMANDS,
-                Access::MEMORY_READ,
-                Access::MEMORY_WRITE,
-            ),
+            Self::Transfer => (S::TRANSFER, A::TRANSFER_READ, A::TRANSFER_WRITE),
+            Self::Compute => (S::COMPUTE_SHADER, shader_reads, A::SHADER_WRITE),
+            Self::Host => (S::HOST, A::HOST_READ, A::HOST_WRITE),
+            Self::Any => (S::ALL_COMMANDS, A::MEMORY_READ, A::MEMORY_WRITE),
         }
     }
 }

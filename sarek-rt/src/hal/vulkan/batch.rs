@@ -1,17 +1,15 @@
-//! One command buffer, with the descriptors and the staging memory that its commands use.
-//!
-//! Never knows what a command does, or when the batch is submitted.
+//! A batch: one command buffer, with the descriptor pool and the staging memory that its commands use.
+//! The ring resets and reuses all three together.
 
 use std::sync::Arc;
 
 use ash::vk;
 
-use super::Called;
-use super::context::Context;
+use super::{Called, Context};
 use crate::base::Result;
 
 /// What one batch has room for. The descriptors cover the largest kernel several times.
-pub(super) const CAPACITY: Load = Load {
+pub(super) const CAPACITY: Usage = Usage {
     commands: 128,
     descriptors: 4096,
     staged: 4 << 20,
@@ -19,14 +17,14 @@ pub(super) const CAPACITY: Load = Load {
 
 /// What some commands take up in a batch.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Load {
+pub(super) struct Usage {
     pub commands: u32,
     pub descriptors: u32,
     /// Bytes of the staging buffer.
     pub staged: u64,
 }
 
-impl Load {
+impl Usage {
     /// One command, which needs nothing else.
     pub const COMMAND: Self = Self::new(1, 0, 0);
 
@@ -62,7 +60,7 @@ pub(super) struct Room {
     /// How many batches were submitted before this one.
     pub batch: u64,
     /// It changes whenever what the command buffer has bound is lost.
-    pub stretch: u64,
+    pub generation: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,22 +81,19 @@ pub(super) struct Batch {
     pub descriptors: vk::DescriptorPool,
     pub fence: vk::Fence,
     pub staging: vk::Buffer,
-    pub load: Load,
+    pub usage: Usage,
     /// Buffers to destroy when the batch has finished, with their sizes.
     pub garbage: Vec<(vk::Buffer, u64)>,
 }
 
 /// A pool with room for the sets of one batch.
 pub(super) fn descriptor_pool(device: &ash::Device) -> Result<vk::DescriptorPool> {
+    let storage = vk::DescriptorPoolSize::default().ty(vk::DescriptorType::STORAGE_BUFFER);
+    let uniform = vk::DescriptorPoolSize::default().ty(vk::DescriptorType::UNIFORM_BUFFER);
     let sizes = [
-        (vk::DescriptorType::STORAGE_BUFFER, CAPACITY.descriptors),
-        (vk::DescriptorType::UNIFORM_BUFFER, CAPACITY.commands),
+        storage.descriptor_count(CAPACITY.descriptors),
+        uniform.descriptor_count(CAPACITY.commands),
     ];
-    let sizes = sizes.map(|(ty, count)| {
-        vk::DescriptorPoolSize::default()
-            .ty(ty)
-            .descriptor_count(count)
-    });
     let info = vk::DescriptorPoolCreateInfo::default()
         .max_sets(CAPACITY.commands)
         .pool_sizes(&sizes);
@@ -144,7 +139,8 @@ impl Drop for Batch {
 
 impl Batch {
     pub fn new(context: &Arc<Context>, family: u32) -> Result<Self> {
-        let (device, level) = (&context.device, vk::CommandBufferLevel::PRIMARY);
+        let device = &context.device;
+        let level = vk::CommandBufferLevel::PRIMARY;
         let (pool, commands) = command_buffer(device, family, level)?;
         let mut batch = Self {
             context: Arc::clone(context),
@@ -154,7 +150,7 @@ impl Batch {
             descriptors: Default::default(),
             fence: Default::default(),
             staging: Default::default(),
-            load: Load::default(),
+            usage: Usage::default(),
             garbage: Vec::new(),
         };
         batch.descriptors = descriptor_pool(device)?;
@@ -178,7 +174,8 @@ impl Batch {
             reset.called("vkResetCommandPool")?;
             (device.begin_command_buffer(self.commands, &once)).called("vkBeginCommandBuffer")?;
         }
-        (self.state, self.load) = (State::Recording, Load::default());
+        self.state = State::Recording;
+        self.usage = Usage::default();
         Ok(())
     }
 }

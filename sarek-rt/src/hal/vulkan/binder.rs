@@ -1,6 +1,7 @@
-//! Binds a launch's pipeline and buffers.
+//! Binds a launch's pipeline and buffers, and skips what the command buffer already has bound.
 //!
-//! Never repeats what its command buffer already has bound, or a descriptor set that it has just made.
+//! A view may start at any element, but a binding must start at the device's alignment. So a view at byte
+//! 100, under an alignment of 64, is bound from byte 64, and the kernel gets 36 as its view offset.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,9 +10,7 @@ use ash::vk;
 use sarek_core::layout::{Binding, MAX_BLOCK_BYTES};
 
 use super::batch::{CAPACITY, Room};
-use super::context::Context;
-use super::pipeline::Shader;
-use super::{Called, GRANULE, buffer};
+use super::{Called, Context, GRANULE, Shader, buffer};
 use crate::base::{DeviceInfo, Error, Result};
 use crate::hal::{Bytes, Dispatch};
 use crate::kernel::put;
@@ -28,9 +27,9 @@ pub(super) struct Binder {
     pub spill: vk::Buffer,
     /// What the next launch binds.
     wanted: Vec<vk::DescriptorBufferInfo>,
-    /// The stretch of commands that the rest describes. No buffer is destroyed while its batch is
-    /// recorded, so within one a handle always means the same buffer.
-    stretch: u64,
+    /// The [generation](Room::generation) that the fields below describe. No buffer is destroyed while its batch is
+    /// recorded, so within a generation a handle always means the same buffer.
+    generation: u64,
     /// Its sets from the oldest on, each with its place in `ranges`. Layouts for the same ranges
     /// are defined alike, so a set serves any kernel.
     sets: Vec<(vk::DescriptorSet, Range<usize>)>,
@@ -52,7 +51,7 @@ impl Binder {
             alignment: context.physical.binding_alignment.max(GRANULE),
             spill,
             wanted: Vec::new(),
-            stretch: 0,
+            generation: 0,
             sets: Vec::with_capacity(CAPACITY.commands as usize),
             ranges: Vec::with_capacity(CAPACITY.descriptors as usize),
             bound: Default::default(),
@@ -63,11 +62,8 @@ impl Binder {
     /// The aligned range that is bound for a view, and the view's offset in it.
     fn range(&self, view: Bytes) -> (vk::DescriptorBufferInfo, u32) {
         // An empty view may lie at its buffer's very end, and no binding may be empty.
-        let (start, len) = if view.len == 0 {
-            (0, 1)
-        } else {
-            (view.offset, view.len)
-        };
+        let start = if view.len == 0 { 0 } else { view.offset };
+        let len = view.len.max(1);
         // Vulkan's alignments are powers of two.
         let skipped = start & (self.alignment - 1);
         let range = vk::DescriptorBufferInfo::default()
@@ -89,7 +85,8 @@ impl Binder {
             });
             if let Binding::Buffer { param, .. } = *binding {
                 Error::check_limit(range.range, info.limits.binding_bytes, || {
-                    let (param, kernel) = (&plan.kernel.signature.params[param].name, plan.name());
+                    let param = &plan.kernel.signature.params[param].name;
+                    let kernel = plan.name();
                     format!("bytes in argument `{param}` of kernel `{kernel}` on {info}")
                 })?;
                 put(dispatch.block, plan.view_offsets[number], skipped);
@@ -111,8 +108,9 @@ impl Binder {
         shader: &Shader,
         pipeline: vk::Pipeline,
     ) -> Result<()> {
-        if self.stretch != room.stretch {
-            (self.stretch, self.bound) = (room.stretch, Default::default());
+        if self.generation != room.generation {
+            self.generation = room.generation;
+            self.bound = Default::default();
             self.sets.clear();
             self.ranges.clear();
         }
@@ -121,7 +119,8 @@ impl Binder {
             // SAFETY: the caller's contract is the same.
             None => unsafe { self.new_set(device, room, shader)? },
         };
-        let (commands, layout) = (room.commands, shader.layout);
+        let commands = room.commands;
+        let layout = shader.layout;
         // SAFETY: the command buffer is being recorded, and the set suits the pipeline's layout.
         unsafe {
             if self.bound.0 != pipeline {
@@ -165,13 +164,9 @@ impl Binder {
         let allocated = unsafe { allocate(device.handle(), &info, &mut set) };
         allocated.result().called("vkAllocateDescriptorSets")?;
         // One write runs on through consecutive bindings of one type.
-        let spills = self
-            .wanted
-            .last()
-            .is_some_and(|last| last.buffer == self.spill);
-        let (storage, uniform) = self
-            .wanted
-            .split_at(self.wanted.len() - usize::from(spills));
+        let wanted = &self.wanted;
+        let spills = wanted.last().is_some_and(|last| last.buffer == self.spill);
+        let (storage, uniform) = wanted.split_at(wanted.len() - usize::from(spills));
         let write = vk::WriteDescriptorSet::default().dst_set(set);
         let writes = [
             (write.descriptor_type(vk::DescriptorType::STORAGE_BUFFER)).buffer_info(storage),

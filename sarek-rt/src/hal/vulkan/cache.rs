@@ -1,4 +1,12 @@
 //! The pipeline cache: a folder with one file of `VkPipelineCache` data for each pipeline.
+//!
+//! A pipeline's key is a hash of its SPIR-V, its subgroup request, the device and the driver's version.
+//! Its file starts with a checksum of that key and the data, since drivers may crash on bad data. So a
+//! file that is stale, damaged or half written by another process is a miss, and is overwritten. The
+//! folder may be deleted at any time.
+//!
+//! NVIDIA's and Mesa's drivers keep a disk cache of their own, so this one is off unless
+//! `SAREK_VULKAN_CACHE` names a folder.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};

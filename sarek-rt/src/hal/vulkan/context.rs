@@ -1,4 +1,4 @@
-//! What all the streams of one logical device share. Never records a command.
+//! An open Vulkan device: the logical device, heap and query pools that all of its streams share.
 
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -8,12 +8,10 @@ use std::time::{Duration, Instant};
 use ash::vk;
 use sarek_core::target::Target;
 
-use super::Vulkan;
-use super::logical::Logical;
 use super::memory::Heap;
 use super::physical::Physical;
-use super::pipeline::Shader;
 use super::timer::Queries;
+use super::{Logical, Shader, Vulkan};
 use crate::base::{DeviceInfo, DeviceKind, Error, Result, lock};
 use crate::hal::{OpenDevice, Program, Queue};
 use crate::kernel::Compiled;

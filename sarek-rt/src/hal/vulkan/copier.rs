@@ -1,15 +1,14 @@
-//! Makes long copies with a kernel. NVIDIA gives `vkCmdCopyBuffer` to an engine that is built for
-//! the link to the host, and reaches a fifth of the memory's speed.
+//! Makes long copies with a kernel. NVIDIA gives `vkCmdCopyBuffer` to a copy engine that is built for the
+//! link to the host, and reaches a fifth of the memory's speed.
 //!
-//! Never gives the kernel part of a tile: it checks no index.
+//! The kernel checks no index, so it is given whole tiles only. Commands copy the head and the tail.
 
 use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 use sarek_core::verify;
 
-use super::Vulkan;
-use super::pipeline::Shader;
+use super::{Shader, Vulkan};
 use crate::base::Result;
 use crate::hal::Bytes;
 use crate::kernel::Compiled;
@@ -29,9 +28,12 @@ const MAX_TILES: u64 = 65_535;
 fn kernel() -> Result<&'static Compiled> {
     static KERNEL: OnceCell<Compiled> = OnceCell::new();
     KERNEL.get_or_try_init(|| {
-        let (mut loads, mut stores) = (String::new(), String::new());
+        let mut loads = String::new();
+        let mut stores = String::new();
         for word in 0..WORDS_PER_THREAD {
-            let (index, value, step) = (4 + 2 * word, 5 + 2 * word, word * THREADS);
+            let index = 4 + 2 * word;
+            let value = 5 + 2 * word;
+            let step = word * THREADS;
             loads +=
                 &format!("%{index} u32 = add %3 {step}u32  %{value} u32 = load m0 u32[%{index}]\n");
             stores += &format!("store m1 u32[%{index}] %{value}\n");
@@ -64,18 +66,19 @@ impl Vulkan {
         let most_tiles = (self.info.limits.binding_bytes / TILE_BYTES - 1).min(MAX_TILES);
         let mut done = 0;
         while done < to.len {
-            let (left, misalignment) = (to.len - done, (to.offset + done).wrapping_neg() % 4);
-            let tiles = if suits && misalignment == 0 {
-                (left / TILE_BYTES).min(most_tiles)
-            } else {
-                0
+            let left = to.len - done;
+            let misalignment = (to.offset + done).wrapping_neg() % 4;
+            let tiles = match suits && misalignment == 0 {
+                true => (left / TILE_BYTES).min(most_tiles),
+                false => 0,
             };
             let len = match tiles {
                 0 if suits && done == 0 => misalignment,
                 0 => left,
                 _ => tiles * TILE_BYTES,
             };
-            let (to, from) = (to.part(done, len), from.part(done, len));
+            let to = to.part(done, len);
+            let from = from.part(done, len);
             // SAFETY: these are parts of the caller's ranges.
             unsafe {
                 match tiles {

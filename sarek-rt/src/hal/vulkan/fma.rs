@@ -5,8 +5,6 @@ use std::ffi::{CStr, c_void};
 use ash::vk;
 
 use super::features::on;
-use super::instance::lists;
-use super::physical::Physical;
 
 pub(super) const NAME: &CStr = c"VK_KHR_shader_fma";
 
@@ -58,16 +56,5 @@ impl FmaFeatures {
             (false, true) => &[64],
             (false, false) => &[],
         }
-    }
-}
-
-impl Physical {
-    /// The widths for which the device has the instruction.
-    pub(super) fn query_fused_fma(&self, extensions: &[vk::ExtensionProperties]) -> &'static [u32] {
-        let mut features = FmaFeatures::default();
-        if lists(extensions, NAME) {
-            _ = self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut features));
-        }
-        features.widths()
     }
 }

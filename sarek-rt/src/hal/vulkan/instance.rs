@@ -1,4 +1,4 @@
-//! The process's one Vulkan instance. Never destroys it: devices outlive everything.
+//! Loads Vulkan, and makes the process's one instance, which lasts until the process ends.
 
 use std::ffi::CStr;
 
@@ -34,10 +34,8 @@ pub(super) fn loader() -> Result<&'static Loader, String> {
         lavapipe::limit_width();
         // SAFETY: the system's loader is trusted, and is never unloaded once it has an instance.
         let entry = unsafe {
-            let mut others = OTHER_LOADERS
-                .iter()
-                .filter_map(|path| Entry::load_from(path).ok());
-            Entry::load().or_else(|error| others.next().ok_or(error))
+            let load = |path: &&str| Entry::load_from(path).ok();
+            Entry::load().or_else(|error| OTHER_LOADERS.iter().find_map(load).ok_or(error))
         };
         let entry = entry.map_err(|error| {
             format!("the Vulkan loader did not load ({error}); install a Vulkan driver and loader")
@@ -60,25 +58,24 @@ fn create(entry: &Entry) -> Result<Instance> {
     let version = unsafe { entry.try_enumerate_instance_version() };
     let version = version.called("vkEnumerateInstanceVersion")?;
     if version.is_none_or(|version| version < vk::API_VERSION_1_2) {
-        return Err(Error::NoDevice(
-            "the Vulkan loader is older than version 1.2; update it".into(),
-        ));
+        let why = "the Vulkan loader is older than version 1.2; update it";
+        return Err(Error::NoDevice(why.into()));
     }
     let application = vk::ApplicationInfo::default()
         .engine_name(c"Sarek")
         .api_version(vk::API_VERSION_1_2);
     let mut info = vk::InstanceCreateInfo::default().application_info(&application);
-    let (offered, mut extensions, mut settings) = (extensions_of(entry, None)?, vec![], vec![]);
+    let offered = extensions_of(entry, None)?;
+    let mut extensions = vec![];
+    let mut settings = vec![];
     if lists(&offered, khr::portability_enumeration::NAME) {
         extensions.push(khr::portability_enumeration::NAME);
         info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
     }
     // MoltenVK may otherwise build every shader with Metal's fast math, which rounds as it likes.
     if cfg!(target_vendor = "apple") && lists(&offered, ext::layer_settings::NAME) {
-        let (name, kind) = (
-            c"MVK_CONFIG_FAST_MATH_ENABLED",
-            vk::LayerSettingTypeEXT::INT32,
-        );
+        let name = c"MVK_CONFIG_FAST_MATH_ENABLED";
+        let kind = vk::LayerSettingTypeEXT::INT32;
         settings.push(setting(c"MoltenVK", name, kind, &0));
     }
     match validation::is_wanted()? {

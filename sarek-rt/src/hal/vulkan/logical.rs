@@ -1,6 +1,5 @@
-//! A logical device: Sarek's own, with every feature enabled that it may use, or a user's.
-//!
-//! Never destroys a user's.
+//! A logical device: either Sarek's own, with every feature enabled that kernels may use, or a user's,
+//! which Sarek does not destroy.
 
 use std::ops::Deref;
 
@@ -90,17 +89,12 @@ impl Logical {
             extensions.push(khr::portability_subset::NAME.as_ptr());
         }
         let info = info.enabled_extension_names(&extensions);
+        let instance = &physical.loader.instance;
         // SAFETY: the device reported each of these features and extensions.
-        let device = unsafe {
-            physical
-                .loader
-                .instance
-                .create_device(physical.handle, &info, None)
-        };
-        Ok(Self {
-            device: device.called("vkCreateDevice")?,
-            adopted: None,
-        })
+        let device = unsafe { instance.create_device(physical.handle, &info, None) };
+        let device = device.called("vkCreateDevice")?;
+        let adopted = None;
+        Ok(Self { device, adopted })
     }
 }
 

@@ -1,14 +1,12 @@
-//! Asks a device for its cooperative matrices.
-//!
-//! Never believes the list before the extension and the feature: one driver lists fourteen for a
-//! device that has none.
+//! Asks a device for its cooperative matrices. The list counts only if the device has the extension and
+//! the feature: one driver lists fourteen for a device that has none.
 
 use std::ffi::{CStr, c_void};
 
 use ash::{khr, vk};
 
-use super::features::on;
-use super::instance::{Loader, lists};
+use super::features::{FeatureSet, on};
+use super::instance::Loader;
 use super::physical::Physical;
 use crate::base::{CooperativeMatrices, MatrixConfig, MatrixScalar};
 
@@ -67,23 +65,13 @@ pub(super) fn has_bf16(config: &MatrixConfig) -> bool {
 }
 
 impl Physical {
-    pub(super) fn cooperative_matrices(
-        &self,
-        extensions: &[vk::ExtensionProperties],
-    ) -> CooperativeMatrices {
+    pub(super) fn cooperative_matrices(&self, features: &FeatureSet) -> CooperativeMatrices {
         const CALL: &CStr = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR";
-        let mut feature = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
-        let mut bfloat16 = Bfloat16Features::default();
-        if lists(extensions, khr::cooperative_matrix::NAME) {
-            _ = self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut feature));
-        }
         // Before SPIR-V 1.6, a pipeline with matrices must ask for full subgroups.
-        if !on(feature.cooperative_matrix) || !self.subgroups.controls.fullness {
+        if !features.matrices || !features.controls.fullness {
             return CooperativeMatrices::Known(Vec::new());
         }
-        if lists(extensions, BFLOAT16) {
-            _ = self.query(vk::PhysicalDeviceFeatures2::default().push_next(&mut bfloat16));
-        }
+
         let Loader { entry, instance } = self.loader;
         // SAFETY: the instance is live. ash panics in place of a function that is absent.
         if unsafe { entry.get_instance_proc_addr(instance.handle(), CALL.as_ptr()) }.is_none() {
@@ -93,14 +81,9 @@ impl Physical {
         // SAFETY: the device has the extension.
         match unsafe { extension.get_physical_device_cooperative_matrix_properties(self.handle) } {
             Ok(all) => {
-                let is_usable =
-                    |config: &MatrixConfig| bfloat16.has_matrices() || !has_bf16(config);
-                CooperativeMatrices::Known(
-                    all.iter()
-                        .filter_map(matrix_config)
-                        .filter(is_usable)
-                        .collect(),
-                )
+                let mut configs = Vec::from_iter(all.iter().filter_map(matrix_config));
+                configs.retain(|config| features.bf16_matrices || !has_bf16(config));
+                CooperativeMatrices::Known(configs)
             }
             Err(error) => CooperativeMatrices::Unknown(format!("{CALL:?} failed: {error}")),
         }

@@ -1,4 +1,5 @@
-//! Buffers, and the memory behind them. Never knows whether queued work still uses one.
+//! Buffers and their memory, which `gpu_allocator` suballocates. `placement` chooses the memory types, and
+//! `ring` decides when a dropped buffer can be destroyed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ptr::NonNull;
@@ -43,10 +44,7 @@ fn allocation_error(error: AllocationError, bytes: u64) -> Error {
         AllocationError::Internal(text) if REFUSALS.iter().any(|code| text.contains(code)) => {
             Error::OutOfMemory { bytes }
         }
-        other => Error::Driver {
-            call: "vkAllocateMemory",
-            message: other.to_string(),
-        },
+        other => Error::driver("vkAllocateMemory", other),
     }
 }
 
@@ -103,7 +101,8 @@ impl Heap {
     /// The first byte of a new staging buffer, which [`Heap::pinned`] recognises.
     pub fn pin(&mut self, bytes: u64) -> Result<NonNull<u8>> {
         let buffer = self.staging(bytes)?;
-        let (start, memory) = (self.mapped(buffer), super::memory(buffer));
+        let start = self.mapped(buffer);
+        let memory = super::memory(buffer);
         self.pinned
             .insert(start.addr().get(), Bytes::first(memory, bytes));
         Ok(start)

@@ -43,12 +43,7 @@ impl Metal {
 /// The major and minor version that `text` starts with. A missing number is zero.
 fn version(text: &str) -> [u32; 2] {
     let mut numbers = text.split(|c: char| !c.is_ascii_digit());
-    [(); 2].map(|()| {
-        numbers
-            .next()
-            .and_then(|number| number.parse().ok())
-            .unwrap_or(0)
-    })
+    [(); 2].map(|()| numbers.next().map_or(0, |it| it.parse().unwrap_or(0)))
 }
 
 #[test]

@@ -1,6 +1,17 @@
-//! The Vulkan back end, through a loader that is found at run time.
+//! The Vulkan back end. The loader is found at run time.
 //!
-//! Never maps a user's buffer: those are device-local.
+//! | Step | Modules |
+//! |---|---|
+//! | list and describe devices | `instance`, `physical`, `features`, `subgroups`, `matrices`, `queues` |
+//! | open a device | `logical`, `adopted`, `context`, `probe` |
+//! | build a kernel | `pipeline`, `cache` |
+//! | allocate | `memory`, `placement` |
+//! | record and submit | `ring`, `batch`, `binder`, `barrier`, `recording`, `timeline`, `timer` |
+//! | copy | `transfer`, `transfer_queue`, `copier` |
+//! | work around one driver | `lavapipe`, `metal` |
+//!
+//! A queue records commands into a batch, with a barrier between each two. It submits the batch when that
+//! is full, holds enough threads to be worth starting, or is flushed or awaited.
 
 mod adopted;
 mod barrier;
@@ -49,7 +60,7 @@ use crate::hal::{
 };
 use crate::kernel::Compiled;
 use barrier::Stage;
-use batch::Load;
+use batch::Usage;
 use binder::Binder;
 use context::Context;
 use errors::Called;
@@ -81,9 +92,8 @@ pub(super) fn adapters() -> Result<Vec<Adapter>, String> {
     let loader = instance::loader()?;
     // SAFETY: the instance is live.
     let handles = unsafe { loader.instance.enumerate_physical_devices() };
-    let handles = handles
-        .called("vkEnumeratePhysicalDevices")
-        .map_err(|error| error.to_string())?;
+    let handles = handles.called("vkEnumeratePhysicalDevices");
+    let handles = handles.map_err(|error| error.to_string())?;
     let mut adapters =
         super::adapter::usable(handles.into_iter().enumerate().map(|(at, handle)| {
             let (physical, info) = physical::probe(loader, handle, None)?;
@@ -237,12 +247,12 @@ impl Queue for Vulkan {
 
     unsafe fn upload(&mut self, to: Bytes, from: NonNull<u8>) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
-        unsafe { self.carry(to, self.pinned(from, to.len), false) }
+        unsafe { self.copy_pinned(to, self.pinned(from, to.len), false) }
     }
 
     unsafe fn download(&mut self, to: NonNull<u8>, from: Bytes) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
-        unsafe { self.carry(self.pinned(to, from.len), from, true) }
+        unsafe { self.copy_pinned(self.pinned(to, from.len), from, true) }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -298,7 +308,7 @@ impl Queue for Vulkan {
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
             unsafe { device.cmd_update_buffer(commands, self.binder.spill, 0, block) };
         }
-        let room = self.ring.reserve(Load::new(1, descriptors, 0))?;
+        let room = self.ring.reserve(Usage::new(1, descriptors, 0))?;
         // SAFETY: the ranges are this kernel's, and lie inside live buffers.
         unsafe { self.binder.bind(device, room, shader, pipeline)? };
         self.ring.barrier(room, Stage::Compute);

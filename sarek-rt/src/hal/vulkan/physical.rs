@@ -1,13 +1,12 @@
-//! Asks a physical device what it is and has.
-//!
-//! Never decides anything by a device's name.
+//! Describes a physical device: its public [`DeviceInfo`], and the [`Physical`] that the back end keeps.
+//! Workarounds go by the driver's id, since devices' names are not stable.
 
 use std::ffi::{CStr, FromBytesUntilNulError};
 
 use ash::{ext, khr, vk};
 use sarek_core::emit::vulkan::{self as shader, FloatControls};
 
-use super::features::{on, subgroup_features};
+use super::features::{FeatureSet, on};
 use super::instance::{Loader, lists};
 use super::metal::Metal;
 use super::queues::Queues;
@@ -29,7 +28,7 @@ const NVIDIA_LOCAL_BYTES: u64 = 15 << 10;
 /// The PCI id of that vendor.
 const APPLE: u32 = 0x106b;
 
-/// What the queue needs to know of a device, beyond its [`DeviceInfo`].
+/// What the back end needs to know of a device, beyond its [`DeviceInfo`].
 #[derive(Clone, Copy)]
 pub(super) struct Physical {
     pub loader: &'static Loader,
@@ -70,11 +69,8 @@ pub(super) fn probe(
     };
     let extensions = extensions.called("vkEnumerateDeviceExtensionProperties")?;
     let name = text(core.device_name_as_c_str());
-    let version = core.api_version;
-    let (major, minor) = (
-        vk::api_version_major(version),
-        vk::api_version_minor(version),
-    );
+    let major = vk::api_version_major(core.api_version);
+    let minor = vk::api_version_minor(core.api_version);
     if (major, minor) < (1, 2) {
         return Err(Error::NoDevice(format!(
             "{name} has Vulkan {major}.{minor}, and 1.2 is needed"
@@ -104,17 +100,18 @@ pub(super) fn probe(
     if v12.driver_id == vk::DriverId::MOLTENVK && core.vendor_id == APPLE {
         sizes.min_subgroup_size = sizes.max_subgroup_size;
     }
-    let controls = subgroup_features(loader, handle, &extensions);
-    let mut subgroups = Subgroups::new(&v11, &sizes, controls);
+    let mut features = FeatureSet::supported(loader, handle, &extensions);
+    let mut subgroups = Subgroups::new(&v11, &sizes, features.controls);
     if lists(&extensions, khr::cooperative_matrix::NAME) {
         subgroups = subgroups.for_matrices(&sizes);
     }
-    let mut physical = Physical {
+    features.kernels.subgroups = subgroups.are_usable();
+    let physical = Physical {
         loader,
         handle,
         queues,
         float_controls: float_controls(&v12),
-        fused_fma: &[],
+        fused_fma: features.fused_fma,
         metal: (v12.driver_id == vk::DriverId::MOLTENVK)
             .then(|| Metal::new(&text(v12.driver_info_as_c_str()))),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,
@@ -128,10 +125,16 @@ pub(super) fn probe(
         )),
         is_portability_subset: lists(&extensions, khr::portability_subset::NAME),
     };
-    physical.fused_fma = physical.query_fused_fma(&extensions);
+
     let heaps = memory.memory_heaps_as_slice().iter();
     let heaps = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
     let probed = v11.subgroup_size != 0;
+    let threads = if probed {
+        subgroups.size
+    } else {
+        ASSUMED_SUBGROUP
+    };
+    let buffer_bytes = v11.max_memory_allocation_size.min(largest.max_buffer_size);
     let info = DeviceInfo {
         name,
         backend: Backend::Vulkan,
@@ -148,23 +151,12 @@ pub(super) fn probe(
             version: text(v12.driver_info_as_c_str()),
         },
         memory: Some(heaps.map(|heap| heap.size).sum()),
-        limits: limits(
-            &core.limits,
-            v12.driver_id,
-            v11.max_memory_allocation_size.min(largest.max_buffer_size),
-        ),
-        subgroup_size: SubgroupSize {
-            threads: if probed {
-                subgroups.size
-            } else {
-                ASSUMED_SUBGROUP
-            },
-            probed,
-        },
-        features: physical.features(&extensions),
+        limits: limits(&core.limits, v12.driver_id, buffer_bytes),
+        subgroup_size: SubgroupSize { threads, probed },
+        features: features.kernels,
         f32_modes: float_modes(physical.float_controls.f32),
         f64_modes: float_modes(physical.float_controls.f64),
-        cooperative_matrices: physical.cooperative_matrices(&extensions),
+        cooperative_matrices: physical.cooperative_matrices(&features),
     };
     Ok((physical, info))
 }

@@ -1,6 +1,9 @@
-//! A kernel's shader, fitted to one device, and its pipelines.
+//! Builds a kernel's shader and pipelines for one device.
 //!
-//! Never hands a driver a shader that needs a feature that is not enabled.
+//! [`fit`] takes the embedded SPIR-V, or lowers the IR again if the driver has faults that affect the
+//! kernel. It refuses a shader that needs a feature that is not enabled, and patches in the device's
+//! float controls. The lengths of shared arrays are patched in too, so a kernel with `#[shared]`
+//! parameters has a pipeline for each set of lengths.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,11 +13,11 @@ use sarek_core::emit::vulkan::{self as shader, FloatControls, Requirement};
 use sarek_core::layout::Binding;
 use sarek_core::target::Target;
 
-use super::context::Context;
+use super::cache::Entry;
 use super::features::meets;
 use super::metal::{self, Metal};
 use super::subgroups::SubgroupRequest;
-use super::{Called, cache};
+use super::{Called, Context};
 use crate::base::{DeviceInfo, Error, Result, lock};
 use crate::hal::{OpenDevice, Program};
 use crate::kernel::{Compiled, LaunchPlan};
@@ -36,7 +39,8 @@ pub(super) struct Shader {
 
 impl Drop for Shader {
     fn drop(&mut self) {
-        let (device, sized) = (&self.context.device, self.sized.get_mut());
+        let device = &self.context.device;
+        let sized = self.sized.get_mut();
         // SAFETY: queued work has finished with these, and destroying a null handle does nothing.
         unsafe {
             for pipeline in sized.unwrap_or_else(PoisonError::into_inner).values() {
@@ -73,10 +77,9 @@ impl Default for Dialect {
 /// The kernel's SPIR-V as this device can run it, or the names of the features that it lacks.
 pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, mut dialect: Dialect) -> Result<Vec<u32>> {
     let plan = kernel.plan();
+    let failed = |error| Error::build(plan.name(), error);
     let spirv = match kernel.lower_if_unsuited(&dialect.target) {
-        Some(lowered) => lowered
-            .spirv()
-            .map_err(|error| Error::build(plan.name(), error))?,
+        Some(lowered) => lowered.spirv().map_err(failed)?,
         None => kernel.spirv().to_vec(),
     };
     let mut missing = shader::requirements(&spirv);
@@ -140,7 +143,8 @@ impl Shader {
             fixed: Default::default(),
             sized: Default::default(),
         };
-        let (args, stage) = (kernel.layout(), vk::ShaderStageFlags::COMPUTE);
+        let args = kernel.layout();
+        let stage = vk::ShaderStageFlags::COMPUTE;
         let binding = |(number, binding): (u32, &Binding)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(number)
@@ -190,7 +194,8 @@ impl Shader {
     fn check_shared(&self, plan: &LaunchPlan, lens: &[u32]) -> Result<()> {
         let sized = plan.shared.sized.iter().zip(lens);
         let sized = sized.map(|(array, &len)| u64::from(array.ty.size()) * u64::from(len.max(1)));
-        let (bytes, info) = (self.shared_bytes + sized.sum::<u64>(), &self.context.info);
+        let bytes = self.shared_bytes + sized.sum::<u64>();
+        let info = &self.context.info;
         Error::check_limit(bytes, info.limits.shared_bytes, || {
             let name = plan.name();
             format!("bytes of shared memory, with Sarek's own, for kernel `{name}` on {info}")
@@ -220,18 +225,14 @@ impl Shader {
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage)
             .layout(self.layout)];
-        let entry = cache::Entry::find((self.context.physical.cache_id, &spirv, self.request));
-        let cached = entry
-            .as_ref()
-            .and_then(cache::Entry::read)
-            .unwrap_or_default();
+        let entry = Entry::find((self.context.physical.cache_id, &spirv, self.request));
+        let cached = entry.as_ref().and_then(Entry::read).unwrap_or_default();
         // SAFETY: this driver wrote the cached data. The layout covers the module, whose shared memory
         // is within the limit. A pipeline needs neither its module nor its cache once it is made.
         let made = unsafe {
             let initial = vk::PipelineCacheCreateInfo::default().initial_data(&cached);
-            let cache = entry
-                .as_ref()
-                .and_then(|_| device.create_pipeline_cache(&initial, None).ok());
+            let create = |_| device.create_pipeline_cache(&initial, None).ok();
+            let cache = entry.as_ref().and_then(create);
             let made = device.create_compute_pipelines(cache.unwrap_or_default(), &info, None);
             if let Some((entry, cache)) = entry.zip(cache) {
                 let data = device.get_pipeline_cache_data(cache).unwrap_or_default();
@@ -249,87 +250,54 @@ impl Shader {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
-    use crate::base::Features;
     use crate::tests::mock;
 
-    /// Fits a kernel that adds an `f64` to an atomic `f32` to a device that has `features`.
-    fn fit_to(features: Features) -> Result<Vec<Requirement>> {
-        let kernel = sarek_core::verify::parse(
-            r#"kernel "total" block 1 1 1
-            param "x" value f64
-            param "sum" slice atomic f32
-            memory "sum" buffer p1 0
-            spans "total.rs" 1
-            body { %0 f64 = arg p0 0  %1 f32 = cast %0  %2 f32 = atomic float_add m0 u32[0u32] %1 }"#,
-        );
-        // SAFETY: the kernel is never launched.
-        let kernel = unsafe { Compiled::from_ir(kernel.unwrap())? };
+    const TOTAL: &str = r#"kernel "total" block 1 1 1
+        param "x" value f64  param "sum" slice atomic f32  memory "sum" buffer p1 0  spans "total.rs" 1
+        body { %0 f64 = arg p0 0  %1 f32 = cast %0  %2 f32 = atomic float_add m0 u32[0u32] %1 }"#;
+
+    /// Fits a kernel to a device that has every feature, and that `edit` then changes.
+    fn fitted(ir: &str, edit: impl FnOnce(&mut DeviceInfo, &mut Dialect)) -> Result<Vec<u32>> {
+        let kernel = Compiled::for_vulkan(sarek_core::verify::parse(ir).unwrap())?;
         let mut info = mock::info();
-        info.features = features;
-        let target = Target::VULKAN.with_float_atomics(features.float_atomics);
-        fit(
-            &kernel,
-            &info,
-            Dialect {
-                target,
-                ..Dialect::default()
-            },
-        )
-        .map(|spirv| shader::requirements(&spirv))
+        let mut dialect = Dialect::default();
+        edit(&mut info, &mut dialect);
+        fit(&kernel, &info, dialect)
     }
 
     #[test]
     fn float_atomics_are_used_only_where_they_exist() -> Result<()> {
-        for float_atomics in [true, false] {
-            let needed = fit_to(Features {
-                float_atomics,
-                ..Features::ALL
+        for has_them in [true, false] {
+            let spirv = fitted(TOTAL, |info, dialect| {
+                info.features.float_atomics = has_them;
+                dialect.target = Target::VULKAN.with_float_atomics(has_them);
             })?;
+            let needed = shader::requirements(&spirv);
             assert_eq!(
                 needed.contains(&Requirement::BufferFloat32AtomicAdd),
-                float_atomics
+                has_them
             );
         }
         Ok(())
     }
 
     #[test]
-    fn a_fence_is_refused_where_metal_would_make_it_a_barrier() -> Result<()> {
-        let source = r#"kernel "publish" block 1 1 1 spans "publish.rs" 1 body { fence device }"#;
-        let kernel = Compiled::for_vulkan(sarek_core::verify::parse(source).unwrap())?;
-
-        let under_metal = |has_fences| {
-            let metal = Some(Metal { has_fences });
-            fit(
-                &kernel,
-                &mock::info(),
-                Dialect {
-                    metal,
-                    ..Dialect::default()
-                },
-            )
-        };
-        assert!(shader::has_fence(&under_metal(true)?));
+    fn a_fence_is_refused_where_metal_would_make_it_a_barrier() {
+        let ir = r#"kernel "publish" block 1 1 1 spans "publish.rs" 1 body { fence device }"#;
+        let under_metal = |has_fences| fitted(ir, |_, it| it.metal = Some(Metal { has_fences }));
+        assert!(shader::has_fence(&under_metal(true).unwrap()));
         let error = under_metal(false).unwrap_err().to_string();
         assert!(
             error.contains("`publish` needs fences (macOS 15"),
             "{error}"
         );
-        Ok(())
     }
 
     #[test]
     fn a_missing_feature_is_named() {
-        let error = fit_to(Features {
-            f64: false,
-            ..Features::ALL
-        })
-        .unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "kernel `total` needs shaderFloat64, which a test (CPU) lacks"
-        );
+        let error = fitted(TOTAL, |info, _| info.features.f64 = false).unwrap_err();
+        let expected = "kernel `total` needs shaderFloat64, which a test (CPU) lacks";
+        assert_eq!(error.to_string(), expected);
     }
 }

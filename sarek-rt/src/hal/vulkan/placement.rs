@@ -32,7 +32,8 @@ pub(super) fn memory_types(
     };
     // These need features that Sarek does not enable.
     let special = Flags::PROTECTED | Flags::DEVICE_COHERENT_AMD;
-    let (mut chosen, mut heaps) = (Vec::new(), Vec::new());
+    let mut chosen = Vec::new();
+    let mut heaps = Vec::new();
     for &wanted in preferences {
         for (at, ty) in (0..).zip(memory.memory_types_as_slice()) {
             let suits =

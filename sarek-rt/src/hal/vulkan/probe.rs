@@ -4,8 +4,7 @@ use std::mem::MaybeUninit;
 
 use sarek_core::target::{Probe, Target};
 
-use super::Vulkan;
-use super::pipeline::Shader;
+use super::{Shader, Vulkan};
 use crate::base::{Error, Result};
 use crate::hal::{Bytes, Queue, Transfers};
 use crate::kernel::Compiled;

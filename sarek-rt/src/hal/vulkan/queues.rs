@@ -1,7 +1,5 @@
-//! Chooses a device's queues: one for its main stream, a few that other streams share, and two for
+//! Chooses a device's Vulkan queues: one for its main stream, a few that other streams share, and two for
 //! long copies to and from the host.
-//!
-//! Never calls the driver.
 
 use ash::vk;
 
@@ -63,10 +61,8 @@ impl Queues {
             [1.0; MAX_SIDE_QUEUES as usize + 1];
         let info = |family: u32| {
             let groups = [(self.main, 1), self.side].into_iter().chain(self.copying);
-            let count: u32 = groups
-                .filter(|group| group.0 == family)
-                .map(|group| group.1)
-                .sum();
+            let own = groups.filter(|(other, _)| *other == family);
+            let count: u32 = own.map(|(_, count)| count).sum();
             vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(family)
                 .queue_priorities(&PRIORITIES[..count as usize])
@@ -81,13 +77,12 @@ impl Queues {
 
     /// The family and index of the queue of the device's stream with this number.
     pub fn of_stream(&self, stream: u32) -> (u32, u32) {
-        match (stream, self.side) {
-            (0, _) | (_, (_, 0)) => (self.main, 0),
-            (_, (family, count)) => (
-                family,
-                (stream - 1) % count + u32::from(family == self.main),
-            ),
+        let (family, count) = self.side;
+        if stream == 0 || count == 0 {
+            return (self.main, 0);
         }
+        let first = u32::from(family == self.main);
+        (family, first + (stream - 1) % count)
     }
 }
 
@@ -123,10 +118,8 @@ mod tests {
             let families = [(Can::COMPUTE | Can::TRANSFER, 1), (Can::TRANSFER, count)];
             let queues = Queues::choose(&properties(&families), None).unwrap();
             let created = Vec::from_iter(queues.to_create().iter().map(|info| info.queue_count));
-            (
-                [false, true].map(|to_host| queues.of_copies(to_host).unwrap()),
-                created,
-            )
+            let chosen = [false, true].map(|to_host| queues.of_copies(to_host).unwrap());
+            (chosen, created)
         };
         assert_eq!(copies(1), ([(1, 0), (1, 0)], vec![1, 1]));
         assert_eq!(copies(4), ([(1, 0), (1, 1)], vec![1, 2]));
@@ -136,14 +129,10 @@ mod tests {
     fn streams_share_the_queues_that_a_device_has() {
         let all = Can::GRAPHICS | Can::COMPUTE;
         let nvidia = [(all, 16), (Can::TRANSFER, 2), (Can::COMPUTE, 8)];
-        assert_eq!(
-            streams(&nvidia, None),
-            Some([(0, 0), (2, 0), (2, 1), (2, 2), (2, 0)])
-        );
-        assert_eq!(
-            streams(&[(all, 3)], None),
-            Some([(0, 0), (0, 1), (0, 2), (0, 1), (0, 2)])
-        );
+        let expected = [(0, 0), (2, 0), (2, 1), (2, 2), (2, 0)];
+        assert_eq!(streams(&nvidia, None), Some(expected));
+        let expected = [(0, 0), (0, 1), (0, 2), (0, 1), (0, 2)];
+        assert_eq!(streams(&[(all, 3)], None), Some(expected));
         assert_eq!(streams(&[(all, 1)], None), Some([(0, 0); 5]));
         assert_eq!(streams(&nvidia, Some(2)), Some([(2, 0); 5]));
         assert_eq!(streams(&nvidia, Some(1)), None);

@@ -1,15 +1,12 @@
-//! A secondary command buffer that any number of batches run, with the descriptors that it needs.
-//!
-//! Never has staging memory: the host's bytes would be stale at a replay.
+//! A graph's commands, as a secondary command buffer that any number of batches execute. It owns its
+//! descriptors. It has no staging memory, since the host's bytes would be stale at a replay.
 
 use std::sync::Arc;
 
 use ash::vk;
 
-use super::barrier::Stage;
-use super::batch::{CAPACITY, Load, Room, command_buffer, descriptor_pool};
-use super::context::Context;
-use super::{Called, EAGER_THREADS, Vulkan};
+use super::batch::{CAPACITY, Room, Usage, command_buffer, descriptor_pool};
+use super::{Called, Context, EAGER_THREADS, Stage, Vulkan};
 use crate::base::Result;
 use crate::hal::{Queue, RecordedCommands, downcast_mut};
 
@@ -21,7 +18,7 @@ pub(super) struct Recording {
     len: u64,
     descriptors: Vec<vk::DescriptorPool>,
     /// What the last of those holds.
-    load: Load,
+    usage: Usage,
 }
 
 impl Recording {
@@ -34,7 +31,7 @@ impl Recording {
             commands,
             len: 0,
             descriptors: Vec::new(),
-            load: Load::default(),
+            usage: Usage::default(),
         };
         recording.descriptors.push(descriptor_pool(device)?);
         let inherited = vk::CommandBufferInheritanceInfo::default();
@@ -46,15 +43,15 @@ impl Recording {
         Ok(recording)
     }
 
-    pub fn reserve(&mut self, load: Load, stretch: u64) -> Result<Room> {
-        assert_eq!(load.staged, 0, "a recording stages nothing");
-        self.len += u64::from(load.commands);
-        self.load = match self.load.plus(load) {
+    pub fn reserve(&mut self, usage: Usage, generation: u64) -> Result<Room> {
+        assert_eq!(usage.staged, 0, "a recording stages nothing");
+        self.len += u64::from(usage.commands);
+        self.usage = match self.usage.plus(usage) {
             Some(sum) => sum,
             None => {
                 self.descriptors
                     .push(descriptor_pool(&self.context.device)?);
-                load
+                usage
             }
         };
         Ok(Room {
@@ -63,7 +60,7 @@ impl Recording {
             staging: vk::Buffer::null(),
             staging_offset: 0,
             batch: 0,
-            stretch,
+            generation,
         })
     }
 
@@ -78,12 +75,12 @@ impl Recording {
 impl RecordedCommands for Recording {
     unsafe fn replay(&self, queue: &mut dyn Queue) -> Result<()> {
         let queue = downcast_mut::<Vulkan>(queue);
-        let room = queue.ring.reserve(Load::COMMAND)?;
+        let room = queue.ring.reserve(Usage::COMMAND)?;
         // The validation layer does not count the barrier with which the recording begins.
         queue.ring.barrier(room, Stage::Any);
         // SAFETY: the recording is for this ring's family, and the caller vouches for what it names.
         unsafe { (queue.ring.device).cmd_execute_commands(room.commands, &[self.commands]) };
-        queue.ring.lose_track();
+        queue.ring.invalidate();
         // A batch starts once it holds as many commands as would fill it.
         queue.queued(EAGER_THREADS / u64::from(CAPACITY.commands) * self.len)
     }

@@ -1,19 +1,17 @@
-//! Records commands into a ring of batches, and submits each when it is full.
+//! A ring of three batches: the host records one while the device runs the others.
 //!
-//! The ring bounds everything that queued work holds: descriptors, staging memory, and buffers that
-//! the user has dropped. Never knows what a command does.
+//! Reusing a batch waits for its last submission. So the ring bounds all that queued work holds:
+//! descriptors, staging memory, and buffers that the user has dropped. A dropped buffer joins the newest
+//! batch's garbage, and is destroyed when that batch has finished.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk;
 
-use super::Called;
-use super::barrier::Stage;
-use super::batch::{Batch, Load, Room, State};
-use super::context::Context;
-use super::recording::Recording;
+use super::batch::{Batch, Room, State, Usage};
 use super::timeline::{Point, Timeline};
+use super::{Called, Context, Recording, Stage};
 use crate::base::{Error, Result};
 
 /// One batch is recorded while the others run.
@@ -34,8 +32,8 @@ pub(super) struct Ring {
     /// The stage of the last command.
     stage: Stage,
     garbage_bytes: u64,
-    stretch: u64,
-    /// While it is there, it takes the commands in place of the batches.
+    generation: u64,
+    /// While a graph is being recorded, this takes the commands in place of the batches.
     recording: Option<Recording>,
     timeline: Arc<Timeline>,
     /// What the batch that is being recorded waits for.
@@ -58,7 +56,7 @@ impl Ring {
             submitted: 0,
             stage: Stage::Any,
             garbage_bytes: 0,
-            stretch: 0,
+            generation: 0,
             recording: None,
             timeline: Arc::new(Timeline::new(&context)?),
             awaited: Vec::new(),
@@ -68,47 +66,51 @@ impl Ring {
         })
     }
 
-    /// Notes that the next command follows commands of which the ring knows nothing.
-    pub fn lose_track(&mut self) {
-        (self.stage, self.stretch) = (Stage::Any, self.stretch + 1);
+    /// Forgets the last stage and what is bound, since the next command follows unknown commands.
+    pub fn invalidate(&mut self) {
+        self.stage = Stage::Any;
+        self.generation += 1;
     }
 
     /// Sends later commands to a recording, or with `None` to the batches. Gives the last recording.
     pub fn divert(&mut self, recording: Option<Recording>) -> Option<Recording> {
-        self.lose_track();
+        self.invalidate();
         std::mem::replace(&mut self.recording, recording)
     }
 
     /// Submits the batch that is being recorded, if it has no room for this much more.
     #[inline]
-    pub fn make_room(&mut self, load: Load) -> Result<()> {
-        match self.batches[self.current].load.plus(load) {
+    pub fn make_room(&mut self, usage: Usage) -> Result<()> {
+        match self.batches[self.current].usage.plus(usage) {
             Some(_) => Ok(()),
             None => self.submit(),
         }
     }
 
     /// Takes room in a batch that is being recorded. It lasts until the next call to the ring.
-    pub fn reserve(&mut self, load: Load) -> Result<Room> {
+    pub fn reserve(&mut self, usage: Usage) -> Result<Room> {
         self.check()?;
         if let Some(recording) = &mut self.recording {
-            return recording.reserve(load, self.stretch);
+            return recording.reserve(usage, self.generation);
         }
-        self.make_room(load)?;
+        self.make_room(usage)?;
         self.retire(self.current)?;
         let batch = &mut self.batches[self.current];
         if batch.state == State::Idle {
             batch.begin(&self.device)?;
         }
-        let staging_offset = batch.load.staged;
-        batch.load = batch.load.plus(load).expect("an empty batch fits any load");
+        let staging_offset = batch.usage.staged;
+        batch.usage = batch
+            .usage
+            .plus(usage)
+            .expect("an empty batch fits any usage");
         Ok(Room {
             commands: batch.commands,
             descriptors: batch.descriptors,
             staging: batch.staging,
             staging_offset,
             batch: self.submitted,
-            stretch: self.stretch,
+            generation: self.generation,
         })
     }
 
@@ -117,11 +119,13 @@ impl Ring {
     /// Each barrier names only the command before it. They form a chain, through which the writes
     /// of still earlier commands become visible too.
     pub fn barrier(&mut self, room: Room, stage: Stage) {
-        let ((before, _, written), (after, reads, writes)) = (self.stage.masks(), stage.masks());
+        let (before, _, written) = self.stage.masks();
+        let (after, reads, writes) = stage.masks();
         let barrier = [vk::MemoryBarrier::default()
             .src_access_mask(written)
             .dst_access_mask(reads | writes)];
-        let (device, flags) = (&self.device, vk::DependencyFlags::empty());
+        let device = &self.device;
+        let flags = vk::DependencyFlags::empty();
         // SAFETY: the room's command buffer is being recorded.
         unsafe {
             device.cmd_pipeline_barrier(room.commands, before, after, flags, &barrier, &[], &[]);
@@ -133,7 +137,7 @@ impl Ring {
 
     /// The point at which all commands so far, and the rest of their batch, have finished.
     pub fn end_of_batch(&mut self) -> Result<Point> {
-        self.reserve(Load::default())?;
+        self.reserve(Usage::default())?;
         let point = self.timeline.point(self.submitted + 1);
         Ok(self.signal.insert(point).clone())
     }
@@ -147,10 +151,10 @@ impl Ring {
 
     /// Holds later commands back until another ring has reached `point`.
     pub fn follow(&mut self, point: Point) -> Result<()> {
-        if self.batches[self.current].load.commands > 0 {
+        if self.batches[self.current].usage.commands > 0 {
             self.submit()?;
         }
-        self.reserve(Load::default())?;
+        self.reserve(Usage::default())?;
         self.awaited.push(point);
         Ok(())
     }
@@ -163,7 +167,7 @@ impl Ring {
         }
         if self.context.device.adopted.is_some() {
             // The user's next submission then needs no barrier of its own.
-            let room = self.reserve(Load::default())?;
+            let room = self.reserve(Usage::default())?;
             self.barrier(room, Stage::Any);
         }
         let (waits, wait_values): (Vec<_>, Vec<_>) =
@@ -173,7 +177,7 @@ impl Ring {
         let mut values = vk::TimelineSemaphoreSubmitInfo::default()
             .wait_semaphore_values(&wait_values)
             .signal_semaphore_values(signal_values.as_slice());
-        self.lose_track();
+        self.invalidate();
         let batch = &mut self.batches[self.current];
         let commands = [batch.commands];
         let submission = [vk::SubmitInfo::default()
@@ -186,10 +190,7 @@ impl Ring {
         // submitted already, and the device's lock gives this thread the queue.
         let submitted = unsafe {
             let ended = self.device.end_command_buffer(batch.commands);
-            ended.and_then(|()| {
-                self.device
-                    .queue_submit(self.queue, &submission, batch.fence)
-            })
+            ended.and_then(|()| (self.device).queue_submit(self.queue, &submission, batch.fence))
         };
         batch.state = submitted.map_or(State::Refused, |()| State::Submitted);
         self.current = (self.current + 1) % BATCHES;

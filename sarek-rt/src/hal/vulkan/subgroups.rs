@@ -45,16 +45,13 @@ impl Subgroups {
     ) -> Self {
         use vk::SubgroupFeatureFlags as Has;
 
-        let (size, compute) = (v11.subgroup_size, vk::ShaderStageFlags::COMPUTE);
+        let size = v11.subgroup_size;
+        let compute = vk::ShaderStageFlags::COMPUTE;
         let needed = Has::BASIC | Has::VOTE | Has::BALLOT | Has::SHUFFLE;
         let can_pin = controls.size
             && sizes.required_subgroup_size_stages.contains(compute)
             && (sizes.min_subgroup_size..=sizes.max_subgroup_size).contains(&size);
-        let pinnable = if can_pin {
-            sizes.max_compute_workgroup_subgroups
-        } else {
-            0
-        };
+        let pinnable = u32::from(can_pin) * sizes.max_compute_workgroup_subgroups;
         Self {
             controls,
             size,
@@ -105,12 +102,11 @@ impl Subgroups {
             return Ok(SubgroupRequest::default());
         }
         // Whatever its declared shape, the block of such a module is one row.
-        let (threads, row) = (kernel.block_size(), info.limits.block[0].into());
+        let threads = kernel.block_size();
+        let row = info.limits.block[0].into();
         Error::check_limit(threads, self.most_threads(row), || {
-            format!(
-                "threads in a block with subgroups for kernel `{}` on {info}",
-                kernel.name
-            )
+            let name = &kernel.name;
+            format!("threads in a block with subgroups for kernel `{name}` on {info}")
         })?;
         *spirv = shader::for_subgroups(spirv, self.size, self.controls.reconvergence);
         Ok(self.request(threads))
@@ -173,23 +169,13 @@ mod tests {
 
     #[test]
     fn a_size_that_varies_is_pinned_or_refused() {
-        let (pinned, size) = (device(32, [8, 32], true), Some(32));
+        let pinned = device(32, [8, 32], true);
         assert!(pinned.are_usable());
         assert_eq!(pinned.most_threads(1024), 512);
-        assert_eq!(
-            pinned.request(512),
-            SubgroupRequest {
-                size,
-                are_full: true
-            }
-        );
-        assert_eq!(
-            pinned.request(48),
-            SubgroupRequest {
-                size,
-                are_full: false
-            }
-        );
+        for (threads, are_full) in [(512, true), (48, false)] {
+            let size = Some(32);
+            assert_eq!(pinned.request(threads), SubgroupRequest { size, are_full });
+        }
         assert!(!device(32, [8, 32], false).are_usable());
     }
 
@@ -197,15 +183,11 @@ mod tests {
     fn a_fixed_size_needs_no_control_but_must_be_in_range() {
         let plain = device(64, [0, 0], false);
         assert!(plain.are_usable());
-        assert_eq!(
-            (plain.most_threads(1024), plain.request(64)),
-            (1024, SubgroupRequest::default())
-        );
+        assert_eq!(plain.most_threads(1024), 1024);
+        assert_eq!(plain.request(64), SubgroupRequest::default());
         assert_eq!(device(8, [8, 8], true).request(256).size, None);
-        assert!(
-            ![1, 128]
-                .iter()
-                .any(|&size| device(size, [size; 2], true).are_usable())
-        );
+        for size in [1, 128] {
+            assert!(!device(size, [size; 2], true).are_usable());
+        }
     }
 }

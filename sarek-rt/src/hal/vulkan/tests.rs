@@ -45,11 +45,13 @@ fn on_amdgpu_each_dispatch_is_a_job_of_its_own() -> Result<()> {
     };
     // SAFETY: the kernel is launched only on a buffer that has one element.
     let kernel = unsafe { Compiled::from_ir(verify::parse(COUNT).unwrap())? };
-    let (mut y, mut args) = (gpu.zeros::<u32>(1)?, Args::new());
+    let mut y = gpu.zeros::<u32>(1)?;
+    let mut args = Args::new();
     args.set_slice_mut(0, &mut y);
     let ten = || (0..10).try_for_each(|_| kernel.launch(&gpu, Grid::blocks(1), &args));
     let graph = gpu.record(ten)?;
-    let (replay, timed) = (|| graph.replay(), || gpu.time(ten).map(drop));
+    let replay = || graph.replay();
+    let timed = || gpu.time(ten).map(drop);
     for work in [&ten as &dyn Fn() -> Result<()>, &replay, &timed] {
         let before = submissions(&gpu)?;
         work()?;

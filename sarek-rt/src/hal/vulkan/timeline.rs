@@ -1,4 +1,5 @@
-//! A ring's timeline semaphore, and points on it. Never submits anything.
+//! Fences, as values of a ring's timeline semaphore. The ring's nth batch signals the value n, if a fence
+//! has asked for that.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -6,8 +7,7 @@ use std::time::Instant;
 
 use ash::vk;
 
-use super::Called;
-use super::context::Context;
+use super::{Called, Context};
 use crate::base::{Result, exit};
 use crate::hal::Fence;
 
@@ -87,7 +87,9 @@ impl Fence for Point {
 
     fn wait(&self) -> Result<()> {
         let _call = exit::CALLS.enter();
-        let (context, semaphores, values) = (&self.0.context, [self.0.semaphore], [self.1]);
+        let context = &self.0.context;
+        let semaphores = [self.0.semaphore];
+        let values = [self.1];
         context.spin(Instant::now(), || self.poll() == Ok(false));
         let info = vk::SemaphoreWaitInfo::default()
             .semaphores(&semaphores)

@@ -1,24 +1,19 @@
-//! Times a ring's commands with two timestamp queries.
-//!
-//! Never reads a query before its batch has finished: until then it may hold an earlier timer's value.
+//! Times a ring's commands with two timestamp queries. Queries are reused, so one is read only after its
+//! batch has finished: until then it may hold an earlier timer's value.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk;
 
-use super::batch::Load;
-use super::context::Context;
-use super::ring::Ring;
-use super::timeline::Point;
-use super::{Called, Vulkan};
+use super::{Called, Context, Point, Ring, Usage, Vulkan};
 use crate::base::{Error, Result, exit};
 use crate::hal::{Fence, Queue, Timer, downcast_mut};
 
 const QUERIES_PER_POOL: u32 = 256;
 
 /// Both timestamps and a launch. If a batch ended between them, the gap before the next would count.
-const TIMED_LAUNCH: Load = Load {
+const TIMED_LAUNCH: Usage = Usage {
     commands: 4,
     descriptors: 1024,
     staged: 0,
@@ -84,8 +79,9 @@ impl Timestamps {
             return Err(Error::driver("starting a timer", why));
         }
         ring.make_room(TIMED_LAUNCH)?;
-        let commands = ring.reserve(Load::COMMAND)?.commands;
-        let (pair, end) = (context.queries().take()?, None);
+        let commands = ring.reserve(Usage::COMMAND)?.commands;
+        let pair = context.queries().take()?;
+        let end = None;
         // SAFETY: the command buffer is being recorded, and nothing else has these two queries.
         unsafe { (ring.device).cmd_reset_query_pool(commands, pair.0, pair.1, 2) };
         let timer = Self { context, pair, end };
@@ -95,7 +91,8 @@ impl Timestamps {
 
     /// Records the time at which all earlier commands have finished.
     fn write(&self, commands: vk::CommandBuffer, which: u32) {
-        let (stage, (pool, first)) = (vk::PipelineStageFlags::BOTTOM_OF_PIPE, self.pair);
+        let stage = vk::PipelineStageFlags::BOTTOM_OF_PIPE;
+        let (pool, first) = self.pair;
         // SAFETY: the command buffer is being recorded, and the query is written once after its reset.
         unsafe { (self.context.device).cmd_write_timestamp(commands, stage, pool, first + which) };
     }
@@ -105,7 +102,7 @@ impl Timer for Timestamps {
     fn stop(&mut self, queue: &mut dyn Queue) -> Result<()> {
         let queue = downcast_mut::<Vulkan>(queue);
         queue.timers -= 1;
-        self.write(queue.ring.reserve(Load::COMMAND)?.commands, 1);
+        self.write(queue.ring.reserve(Usage::COMMAND)?.commands, 1);
         self.end = Some(queue.ring.end_of_batch()?);
         queue.queued(0)
     }
@@ -115,7 +112,8 @@ impl Timer for Timestamps {
             return Ok(None);
         }
         let _call = exit::CALLS.enter();
-        let ((pool, first), mut stamps) = (self.pair, [0u64; 2]);
+        let (pool, first) = self.pair;
+        let mut stamps = [0u64; 2];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: both queries are written.
         unsafe { (self.context.device).get_query_pool_results(pool, first, &mut stamps, flags) }

@@ -1,18 +1,14 @@
-//! Records copies and fills. The host's memory goes through the ring's staging buffers, unless it
-//! is pinned.
+//! Records copies and fills. The host's memory goes through the ring's staging buffers, unless it is pinned.
 //!
-//! Each unsafe method has the contract of the `Queue` method of its name. Never leaves a command
-//! unfinished on memory that it has only borrowed.
+//! Each unsafe method has the contract of the `Queue` or `Transfers` method of its name.
 
 use std::mem::MaybeUninit;
 use std::ptr;
 
 use ash::vk;
 
-use super::barrier::Stage;
-use super::batch::{CAPACITY, Load, Room};
-use super::ring::Ring;
-use super::{GRANULE, buffer, memory};
+use super::batch::{CAPACITY, Room, Usage};
+use super::{GRANULE, Ring, Stage, buffer, memory};
 use crate::base::Result;
 use crate::hal::{Bytes, QUEUED_WRITE_BYTES};
 
@@ -27,7 +23,7 @@ impl Ring {
     /// Makes room for one transfer through `staged` bytes of staging memory.
     pub fn transfer(&mut self, staged: usize) -> Result<Room> {
         let staged = (staged as u64).next_multiple_of(GRANULE);
-        let room = self.reserve(Load::new(1, 0, staged))?;
+        let room = self.reserve(Usage::new(1, 0, staged))?;
         self.barrier(room, Stage::Transfer);
         Ok(room)
     }
@@ -44,7 +40,8 @@ impl Ring {
             dst_offset: to.offset,
             size: to.len,
         }];
-        let (from, to) = (buffer(from.memory), buffer(to.memory));
+        let from = buffer(from.memory);
+        let to = buffer(to.memory);
         // SAFETY: the command buffer is being recorded, and the caller vouches for the ranges.
         unsafe { self.device.cmd_copy_buffer(room.commands, from, to, &copy) };
     }
@@ -71,7 +68,8 @@ impl Ring {
     }
 
     pub unsafe fn fill(&mut self, to: Bytes, word: u32) -> Result<()> {
-        let (commands, buffer) = (self.transfer(0)?.commands, buffer(to.memory));
+        let commands = self.transfer(0)?.commands;
+        let buffer = buffer(to.memory);
         // SAFETY: the command buffer is being recorded, and the caller vouches for the range.
         unsafe { (self.device).cmd_fill_buffer(commands, buffer, to.offset, to.len, word) };
         Ok(())

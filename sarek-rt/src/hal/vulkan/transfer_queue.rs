@@ -1,12 +1,12 @@
-//! Makes long copies to and from pinned memory on queues of their own. On NVIDIA's compute queues
-//! they overlap neither each other nor a kernel.
+//! Makes long copies to and from pinned memory on transfer queues. On NVIDIA's compute queues they would
+//! overlap neither each other nor a kernel.
 //!
-//! Never changes a stream's order: its ring waits for each such copy, which waits for that ring.
+//! The stream's order is kept by two semaphore waits: the copy follows the stream, and the stream follows
+//! the copy.
 
 use std::sync::Arc;
 
-use super::Vulkan;
-use super::ring::Ring;
+use super::{Ring, Vulkan};
 use crate::base::Result;
 use crate::hal::Bytes;
 
@@ -17,7 +17,12 @@ impl Vulkan {
     /// # Safety
     ///
     /// The ranges are live and as long, and the host's lasts until the copy has finished.
-    pub(super) unsafe fn carry(&mut self, to: Bytes, from: Bytes, to_host: bool) -> Result<()> {
+    pub(super) unsafe fn copy_pinned(
+        &mut self,
+        to: Bytes,
+        from: Bytes,
+        to_host: bool,
+    ) -> Result<()> {
         // SAFETY: the caller vouches for the ranges.
         let copy = |ring: &mut Ring| unsafe {
             match to_host {
@@ -29,12 +34,10 @@ impl Vulkan {
         if to.len < LONG_BYTES || context.device.adopted.is_some() {
             return copy(&mut self.ring);
         }
-        let transfer_ring = match &mut self.transfer_rings[usize::from(to_host)] {
-            Some(transfer_ring) => transfer_ring,
-            absent => absent.insert(Ring::new(
-                Arc::clone(&context),
-                context.copy_queue(to_host),
-            )?),
+        let slot = &mut self.transfer_rings[usize::from(to_host)];
+        let transfer_ring = match slot {
+            Some(ring) => ring,
+            None => slot.insert(Ring::new(context.clone(), context.copy_queue(to_host))?),
         };
         transfer_ring.follow(self.ring.signal()?)?;
         copy(transfer_ring)?;

@@ -62,15 +62,14 @@ pub(super) fn create(
     let enables = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
     let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&enables);
 
-    let (layers, mut during_creation) = ([LAYER.as_ptr()], messenger);
+    let layers = [LAYER.as_ptr()];
+    let mut during_creation = messenger;
     let mut info = info
         .enabled_layer_names(&layers)
         .push_next(&mut during_creation);
     extensions.push(ext::debug_utils::NAME);
-    if lists(
-        &extensions_of(entry, Some(LAYER))?,
-        ext::layer_settings::NAME,
-    ) {
+    let offered = extensions_of(entry, Some(LAYER))?;
+    if lists(&offered, ext::layer_settings::NAME) {
         settings.extend(own.map(|(name, value)| setting(LAYER, name, kind, value)));
     } else {
         extensions.push(ext::validation_features::NAME);
@@ -91,14 +90,14 @@ unsafe extern "system" fn on_message(
     _: *mut c_void,
 ) -> vk::Bool32 {
     // SAFETY: Vulkan passes valid data, whose strings are null or live during the call.
-    let (id, text) = unsafe {
-        (
+    let texts = unsafe {
+        [
             (*data).message_id_name_as_c_str(),
             (*data).message_as_c_str(),
-        )
+        ]
     };
     let mut complaints = lock(&COMPLAINTS);
-    let [id, text] = [id, text].map(|text| text.unwrap_or_default().to_string_lossy());
+    let [id, text] = texts.map(|text| text.unwrap_or_default().to_string_lossy());
     // The loader uses the same channel for remarks about how drivers are installed. The layer takes a
     // buffer that only matrices reach for an image whose layout changes, and Sarek has no images.
     let is_false = id == "Loader Message"

@@ -9,11 +9,9 @@ use sarek_core::emit::vulkan::{self as shader, Requirement};
 use sarek_core::target::{Target, WidthFaults};
 use sarek_core::verify;
 
-use super::context::Context;
-use super::logical::Logical;
 use super::metal::Metal;
 use super::pipeline::{Dialect, Shader, fit};
-use super::{instance, physical};
+use super::{Context, Logical, instance, physical};
 use crate::base::{Error, Features, Result};
 use crate::hal::Program;
 use crate::kernel::Compiled;
@@ -26,7 +24,8 @@ const SHARED_LEN: u32 = 96;
 /// be refused for a missing feature, and any other error fails.
 fn build_each(compiler: &str, build: impl Fn(&Compiled, &[u32]) -> Result<()>) {
     let folder = env::var("SAREK_KERNELS").expect("SAREK_KERNELS names a folder of dumped kernels");
-    let (mut built, mut refused) = (0, 0);
+    let mut built = 0;
+    let mut refused = 0;
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let name = path.file_name().unwrap().to_string_lossy();
@@ -118,14 +117,9 @@ fn spirv_cross_writes_metal_without_its_known_faults() -> Result<()> {
     };
     build_each("SPIRV-Cross", |kernel, lens| {
         let module = shader::with_shared_lens(&fit(kernel, &info, dialect)?, lens);
-        let (source, name) = (metal_source(&module), kernel.plan().name());
-        for sign in [
-            "spvFMul",
-            "spvFAdd",
-            "spvFSub",
-            "function_constant",
-            "CONSTANT_ID",
-        ] {
+        let source = metal_source(&module);
+        let name = kernel.plan().name();
+        for sign in "spvFMul spvFAdd spvFSub function_constant CONSTANT_ID".split(' ') {
             assert!(!source.contains(sign), "`{name}` has {sign}");
         }
         let words: Vec<_> = source.split([' ', ';', '[']).collect();

@@ -1,4 +1,8 @@
-//! One block's view of a launch. A block's threads all run on one thread of the host.
+//! [`Block`]: what a kernel's CPU code sees of its launch, and the scheduler of its threads.
+//!
+//! All threads of a block run on one host thread, as coroutines. [`barrier`] is a future that is pending
+//! exactly once. So one poll runs a thread up to its next barrier, and one round of polls takes the
+//! whole block across that barrier.
 
 use std::cell::Cell;
 use std::pin::Pin;

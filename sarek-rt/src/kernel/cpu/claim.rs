@@ -1,6 +1,15 @@
-//! Confirms, for one launch, that threads keep to elements of their own.
+//! A run-time dependence test: confirms, for one launch, that no two threads touch the same element.
 //!
-//! Never knows how the compiler came to its claims.
+//! The compiler gives a buffer plain, non-atomic accesses if every index is one affine function of the
+//! thread's position. The coefficients may be arguments, so only a launch can tell whether that function
+//! is injective. If the test fails, the launch runs on one worker.
+//!
+//! The test sorts the axes by stride, and asks that each stride exceeds the span of all finer axes
+//! together, as with the digits of a mixed-radix number. Two different positions then differ last along
+//! some axis, and the finer axes cannot make up that difference.
+//!
+//! For `y[row * n + column]` with `n = 10` and the guard `column < 10`, the columns span 9 and the rows'
+//! stride is 10, so the test passes. With 16 unguarded columns the span is 15, and it fails.
 
 use sarek_core::analysis::OWNED_SPAN;
 
@@ -37,7 +46,8 @@ pub(super) fn are_apart<const N: usize>(
     threads: [u64; 3],
     at: &dyn Fn([u64; 3]) -> [Claim; N],
 ) -> bool {
-    let (origin, next) = (at([0; 3]), [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(at));
+    let origin = at([0; 3]);
+    let next = [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(at);
     origin.iter().enumerate().all(|(which, claim)| {
         never_meet([0, 1, 2].map(|axis| {
             let stride = next[axis][which].element.wrapping_sub(claim.element) as i64;

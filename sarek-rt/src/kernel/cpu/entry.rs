@@ -1,4 +1,5 @@
-//! Turns the emitter's code into functions. Never knows what that code does.
+//! [`Entry`]: the function pointers of a kernel's CPU code, and the macro that wraps the emitter's output
+//! in those functions.
 
 use std::mem::MaybeUninit;
 

@@ -26,7 +26,8 @@ impl Log<'_> {
     }
 
     pub fn print(&self, message: u32, args: &[u64]) {
-        let (used, len) = (&self.words[LOG_USED as usize], record_words(args.len()));
+        let used = &self.words[LOG_USED as usize];
+        let len = record_words(args.len());
         if used.load(Relaxed) > LOG_WORDS {
             return;
         }

@@ -1,6 +1,9 @@
-//! What the Rust emitter's code calls. Nothing here is for users.
+//! The support library of a kernel's CPU code. The Rust emitter's output calls it as `rt`, and users do not.
 //!
-//! Never checks an index: the IR's own checks come before every access.
+//! A kernel without barriers or subgroup operations runs as loops over a [`Row`] of threads. In any other
+//! kernel each thread is a future, and [`Block::interleave`] polls the futures in turn.
+//!
+//! Nothing here checks an index, since the IR's own checks come before every access.
 
 mod access;
 mod block;

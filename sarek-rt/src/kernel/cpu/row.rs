@@ -1,4 +1,8 @@
-//! A row of threads that never wait, handed out in stretches over which their tests agree.
+//! Index-set splitting at run time, for a row of threads that never wait for each other.
+//!
+//! A row is cut into stretches over which each test of the thread's position has one outcome. With
+//! `if x < 100`, the row `0..300` becomes `0..100`, `100..101` and `101..300`. The test is then
+//! invariant in each stretch's loop, which lets rustc vectorise that loop.
 
 use std::ops::Range;
 
@@ -42,7 +46,8 @@ impl Row {
     #[inline(always)]
     pub fn take(&mut self) -> Range<u64> {
         let stretch = self.next..self.cut;
-        (self.next, self.cut) = (self.cut, self.end);
+        self.next = self.cut;
+        self.cut = self.end;
         stretch
     }
 }
@@ -53,7 +58,8 @@ mod tests {
 
     #[test]
     fn a_stretch_ends_where_a_comparison_changes_or_a_value_wraps() {
-        let (mut row, mut stretches) = (Row::new(0..300), Vec::new());
+        let mut row = Row::new(0..300);
+        let mut stretches = Vec::new();
         while let Some(x) = row.start() {
             row.cut((x as i8).into(), 100, i8::MAX.into());
             row.cut(x.into(), 290, u64::MAX.into());

@@ -28,7 +28,8 @@ impl Scratch {
         if slot == self.arrays.len() {
             self.arrays.push(Vec::new());
         }
-        let (array, words) = (&mut self.arrays[slot], bytes.div_ceil(8));
+        let array = &mut self.arrays[slot];
+        let words = bytes.div_ceil(8);
         if array.len() < words {
             *array = vec![0; words];
         }

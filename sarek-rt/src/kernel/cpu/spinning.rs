@@ -25,7 +25,7 @@ struct Thread<F> {
 }
 
 impl Block<'_> {
-    /// Ends a iteration of a spin loop, and lets the block's other threads run.
+    /// Ends an iteration of a spin loop, and lets the block's other threads run.
     #[inline(always)]
     pub fn spin(&self) -> impl Future<Output = ()> + use<> {
         self.has_spun.set(true);
@@ -77,7 +77,8 @@ impl Block<'_> {
     fn run_subgroup<F: Future<Output = ()>>(&self, lanes: &mut [Thread<F>]) -> bool {
         let mut context = Context::from_waker(Waker::noop());
         loop {
-            let (mut spins, mut has_offers) = (false, false);
+            let mut spins = false;
+            let mut has_offers = false;
             for (lane, thread) in lanes.iter_mut().enumerate() {
                 if thread.state == State::Ready {
                     // SAFETY: a future never moves, and is dropped in place.

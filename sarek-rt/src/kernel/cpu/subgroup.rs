@@ -1,7 +1,7 @@
-//! What the lanes of a subgroup pass to each other.
+//! Shuffles and votes on the CPU, through a double buffer.
 //!
-//! One subgroup runs at a time, in rounds. In each round, every lane reads what all of them offered
-//! in the last one, and goes on until it offers something again.
+//! One subgroup runs at a time, in rounds. At a subgroup operation each lane *offers* its value and
+//! yields. In the next round each lane reads the last round's offers, and goes on to its next offer.
 
 use std::cell::Cell;
 

@@ -1,6 +1,4 @@
-//! Describes for a person where a kernel finds its arguments.
-//!
-//! Never computes an offset: `sarek_core::layout` owns those.
+//! Writes the `.layout` file: tables of a kernel's argument block, bindings, element types and shared memory.
 
 use std::fmt::{Result, Write};
 
@@ -28,7 +26,8 @@ fn name(plan: &LaunchPlan, param: ParamId) -> String {
 }
 
 fn heading(plan: &LaunchPlan, out: &mut String) -> Result {
-    let ([x, y, z], name) = (plan.kernel.signature.block, quoted(plan.name()));
+    let [x, y, z] = plan.kernel.signature.block;
+    let name = quoted(plan.name());
     writeln!(out, "Kernel {name}, in blocks of {x} x {y} x {z} threads")?;
     match plan.elements_per_thread {
         1 => Ok(()),
@@ -38,7 +37,8 @@ fn heading(plan: &LaunchPlan, out: &mut String) -> Result {
 
 fn block(plan: &LaunchPlan, out: &mut String) -> Result {
     let layout = &plan.layout;
-    let (size, declared) = (layout.size(), layout.declared_size());
+    let size = layout.size();
+    let declared = layout.declared_size();
     let home = match layout.spills() {
         true => "a uniform buffer",
         false => "push constants",
@@ -60,22 +60,15 @@ fn block(plan: &LaunchPlan, out: &mut String) -> Result {
                 unreachable!("the hardware's ids have no field")
             }
         };
-        writeln!(
-            out,
-            "  {:>6}  {:<4}  {holds}",
-            field.offset,
-            field.ty.name()
-        )?;
+        let ty = field.ty.name();
+        writeln!(out, "  {:>6}  {ty:<4}  {holds}", field.offset)?;
     }
     Ok(())
 }
 
 fn bindings(plan: &LaunchPlan, out: &mut String) -> Result {
-    writeln!(
-        out,
-        "\nBindings of set 0, and the offsets of their addresses under CUDA\n  \
-         number  CUDA  holds"
-    )?;
+    out.push_str("\nBindings of set 0, and the offsets of their addresses under CUDA\n");
+    out.push_str("  number  CUDA  holds\n");
     for (number, &binding) in (0..).zip(plan.layout.bindings()) {
         let address = plan.layout.address_offset(number).to_string();
         let (address, holds) = match binding {
@@ -89,7 +82,8 @@ fn bindings(plan: &LaunchPlan, out: &mut String) -> Result {
 }
 
 fn buffer(plan: &LaunchPlan, id: ParamId, column: u32) -> String {
-    let (param, name) = (&plan.kernel.signature.params[id], name(plan, id));
+    let param = &plan.kernel.signature.params[id];
+    let name = name(plan, id);
     let access = match param.kind.access() {
         Some(Access::Write) => "written",
         Some(Access::Atomic) => "atomic",
@@ -111,11 +105,10 @@ fn elements(plan: &LaunchPlan, out: &mut String) -> Result {
     let mut types = Vec::new();
     buffers.for_each(|param| aggregates(&param.ty, &mut types));
     for (ty, fields) in types {
-        let (Shape { size, align }, ty) = (Shape::of(ty), quoted(ty));
-        writeln!(
-            out,
-            "\n{ty}: {size} bytes, aligned to {align}\n  offset  type"
-        )?;
+        let Shape { size, align } = Shape::of(ty);
+        let ty = quoted(ty);
+        writeln!(out, "\n{ty}: {size} bytes, aligned to {align}")?;
+        writeln!(out, "  offset  type")?;
         for (field, offset) in fields.iter().zip(field_offsets(fields)) {
             writeln!(out, "  {offset:>6}  {}", quoted(field))?;
         }
@@ -143,7 +136,9 @@ fn shared(plan: &LaunchPlan, out: &mut String) -> Result {
         writeln!(out, "\nShared memory: {bytes} bytes in fixed arrays")?;
     }
     for (number, array) in shared.sized.iter().enumerate() {
-        let (count, ty, name) = (array.per_element, array.ty, name(plan, array.param));
+        let count = array.per_element;
+        let ty = array.ty;
+        let name = name(plan, array.param);
         writeln!(
             out,
             "  {count} `{ty}` for each element of {name}, in all as many as specialization constant {number}"

@@ -1,6 +1,5 @@
-//! Writes a kernel's code and layout to the folder that `SAREK_DUMP` names.
-//!
-//! Never fails a launch: a folder that cannot be written is told on standard error, once.
+//! Writes a kernel's code and layout to the folder that `SAREK_DUMP` names, as `saxpy-HASH.ptx` and so on.
+//! A folder that cannot be written costs one line on standard error, and the launch goes on.
 
 mod layout;
 
@@ -24,12 +23,8 @@ pub(crate) fn on_request(compiled: &Compiled, plan: &LaunchPlan, label: &str) {
     let folder = Path::new(&folder);
     if let Err(error) = write(compiled, plan, label, folder) {
         let folder = folder.display();
-        WARNING.call_once(|| {
-            _ = writeln!(
-                io::stderr(),
-                "sarek: SAREK_DUMP cannot write to the folder `{folder}`: {error}"
-            );
-        });
+        let line = format!("sarek: SAREK_DUMP cannot write to the folder `{folder}`: {error}");
+        WARNING.call_once(|| _ = writeln!(io::stderr(), "{line}"));
     }
 }
 
@@ -38,7 +33,8 @@ fn write(compiled: &Compiled, plan: &LaunchPlan, label: &str, folder: &Path) -> 
         return Err(io::Error::other("it is a file"));
     }
     fs::create_dir_all(folder)?;
-    let (stem, layout) = (stem(plan.name(), label, plan.id), layout::describe(plan));
+    let stem = stem(plan.name(), label, plan.id);
+    let layout = layout::describe(plan);
     let code = match &compiled.code {
         Some(code) => code,
         None => &GpuCode::for_any_gpu(&plan.kernel).map_err(io::Error::other)?,

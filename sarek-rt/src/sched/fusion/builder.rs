@@ -1,7 +1,7 @@
-//! Builds the kernels of a run that repeats, on a thread of its own.
+//! The background compiler: builds the fused kernels of a run that repeats, and installs them in the cache.
 //!
-//! Never holds a device's lock while it compiles or waits, and never reports a failure as an error:
-//! the members go on running singly.
+//! It takes the device's lock only to look at the cache and to install a kernel. A failed build is no
+//! error, since the members go on running singly.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
@@ -34,10 +34,8 @@ fn jobs() -> std::io::Result<&'static Sender<Job>> {
     JOBS.get_or_try_init(|| {
         let (sender, jobs) = mpsc::channel::<Job>();
         let work = move || jobs.into_iter().for_each(Job::run);
-        thread::Builder::new()
-            .name("sarek-fuse".into())
-            .stack_size(16 << 20)
-            .spawn(work)?;
+        let builder = thread::Builder::new().name("sarek-fuse".into());
+        builder.stack_size(16 << 20).spawn(work)?;
         Ok(sender)
     })
 }
@@ -88,32 +86,27 @@ impl Job {
 
         let mut units: Vec<Unit> = Vec::new();
         for (key, (plan, lens)) in self.keys.iter().zip(&self.members) {
-            let same = self
-                .keys
-                .iter()
-                .zip(&units)
-                .find(|(other, _)| *other == key);
+            let same = std::iter::zip(&self.keys, &units).find(|(other, _)| *other == key);
             units.push(same.map_or_else(|| compiler.unit(plan, lens), |(_, unit)| unit.clone()));
         }
         let units: Vec<&Unit> = units.iter().collect();
         let fits = |at: std::ops::Range<usize>| compiler.fits(&units[at.clone()], &plans[at]);
-        for at in split(units.len(), fits)
-            .into_iter()
-            .filter(|at| at.len() > 1)
-        {
-            let (keys, units, plans) = (&self.keys[at.clone()], &units[at.clone()], &plans[at]);
+        let groups = split(units.len(), fits);
+        for at in groups.into_iter().filter(|at| at.len() > 1) {
+            let keys = &self.keys[at.clone()];
+            let units = &units[at.clone()];
+            let plans = &plans[at];
             let Some(_running) = exit::JOBS.enter_in_background() else {
                 break;
             };
             let sched = self.device.scheduler()?;
             let cache = &sched.fusion.cache;
-            let (is_built, has_room) = (cache.contains(keys), cache.room().is_some());
+            let is_built = cache.contains(keys);
+            let has_room = cache.room().is_some();
             drop(sched);
             if !is_built && !has_room {
-                say(
-                    plans,
-                    &format!("not fused: all {CAPACITY} kernels in the cache are in use"),
-                );
+                let why = format!("not fused: all {CAPACITY} kernels in the cache are in use");
+                say(plans, &why);
             } else if !is_built && let Some(fused) = compiler.side_by_side(units, plans) {
                 self.install(keys, fused)?;
             }
@@ -124,7 +117,6 @@ impl Job {
     fn install(&self, keys: &[Key], fused: FusedKernel) -> Result<()> {
         let mut sched = self.device.scheduler()?;
         let Some(slot) = sched.fusion.cache.room() else {
-            drop(sched);
             return Ok(());
         };
         let mut fences = Vec::new();

@@ -1,11 +1,14 @@
-//! The fused kernels that a device's windows can use. Never drops one, since work may be queued on it.
+//! A device's fused kernels, each under the sequence of its members, with least-recently-used replacement.
+//!
+//! A window matches its launches against the cache as against a trie: each launch narrows the set of
+//! candidates. A replaced kernel is handed back to the caller, since work may still be queued on it.
 
 use super::FusedKernel;
-use crate::base::ones;
+use crate::base::BitSet;
 use crate::sched::Key;
 
-/// The most kernels. A set of them is the bits of a word.
-pub(super) const CAPACITY: usize = u64::BITS as usize;
+/// The most kernels.
+pub(super) const CAPACITY: usize = BitSet::CAPACITY;
 
 /// A kernel gives way to a new one only if this many runs have ended since it was last used.
 const IDLE_RUNS: u64 = 1024;
@@ -20,7 +23,7 @@ struct Entry {
 pub(super) struct Cache {
     entries: Vec<Entry>,
     /// The entries that have not failed to launch.
-    pub usable: u64,
+    pub usable: BitSet,
     /// How many runs of two or more launches have ended.
     pub clock: u64,
 }
@@ -36,24 +39,25 @@ impl Cache {
 
     /// Those of the `candidates` that have `key` as their member at `position`.
     #[inline]
-    pub fn narrow(&self, candidates: u64, position: usize, key: Key) -> u64 {
-        let matches = |slot: &usize| self.entries[*slot].members.get(position) == Some(&key);
-        let slots = ones(candidates).filter(matches);
-        slots.fold(0, |set, slot| set | 1 << slot)
+    pub fn narrow(&self, candidates: BitSet, position: usize, key: Key) -> BitSet {
+        candidates.filter(|slot| self.entries[slot].members.get(position) == Some(&key))
     }
 
     /// Whether one of the `candidates` has more than `len` members.
     #[inline]
-    pub fn any_longer(&self, candidates: u64, len: usize) -> bool {
-        ones(candidates).any(|slot| self.entries[slot].members.len() > len)
+    pub fn any_longer(&self, candidates: BitSet, len: usize) -> bool {
+        let is_longer = |slot: usize| self.entries[slot].members.len() > len;
+        candidates.iter().any(is_longer)
     }
 
     /// The slot and the length of the longest kernel with which these launches begin.
     #[inline]
     pub fn longest(&self, launches: &[Key]) -> Option<(usize, usize)> {
-        let slots = ones(self.usable).map(|slot| (slot, &self.entries[slot].members));
-        let fitting = slots.filter(|(_, members)| launches.starts_with(members));
-        let lens = fitting.map(|(slot, members)| (slot, members.len()));
+        let members = |slot: usize| &self.entries[slot].members;
+        let slots = self
+            .usable
+            .filter(|slot| launches.starts_with(members(slot)));
+        let lens = slots.iter().map(|slot| (slot, members(slot).len()));
         lens.max_by_key(|(_, len)| *len)
     }
 
@@ -86,7 +90,7 @@ impl Cache {
             fused,
             last_used: self.clock,
         };
-        self.usable |= 1 << slot;
+        self.usable = self.usable.with(slot);
         if slot == self.len() {
             self.entries.push(entry);
             return None;

@@ -1,5 +1,5 @@
-//! Tells standard error about fusion's decisions, when `SAREK_EXPLAIN` is 1. Never says a thing
-//! twice, since the decisions are made in loops.
+//! Prints fusion's decisions to standard error, when `SAREK_EXPLAIN` is 1. The decisions are made in loops,
+//! so each distinct line is printed once.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;

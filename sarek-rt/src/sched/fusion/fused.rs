@@ -1,7 +1,7 @@
-//! Builds a fused kernel for a device, and makes its arguments from those of its members.
+//! Compiles a fused kernel for a device, and packs its arguments from those of its members.
 //!
-//! Never decides that members are independent, and never places a field: it looks each one up in
-//! both layouts.
+//! The caller has decided that the members may be fused. Each field and binding of a member is looked up
+//! in both layouts once, which gives a list of moves. Packing a launch then only applies that list.
 
 use std::sync::Arc;
 
@@ -74,10 +74,8 @@ impl FusedCompiler {
     pub fn side_by_side(&self, units: &[&Unit], plans: &[&LaunchPlan]) -> Option<FusedKernel> {
         let mut ids = (0..).map(ParamId::new);
         let mut next = || ids.next().expect("there is no end to the ids");
-        let params = plans
-            .iter()
-            .map(|plan| plan.kernel.signature.params.map(|_| next()));
-        let params: Vec<_> = params.collect();
+        let renumber = |plan: &&LaunchPlan| plan.kernel.signature.params.map(|_| next());
+        let params: Vec<_> = plans.iter().map(renumber).collect();
         let mut fused = self.build(&Unit::side_by_side(units), plans, &params, "fused")?;
         let plan = fused.call.plan();
         let mut pair = || [next(), next()].map(|id| plan.offset(Input::Arg(id, 0)));
@@ -134,7 +132,9 @@ pub(crate) struct FusedKernel {
 
 impl FusedKernel {
     fn new(call: Call, members: &[&LaunchPlan], params: &[Params]) -> Self {
-        let (fused, mut words, mut bindings) = (call.plan(), Vec::new(), Vec::new());
+        let fused = call.plan();
+        let mut words = Vec::new();
+        let mut bindings = Vec::new();
         for (member, (plan, params)) in members.iter().zip(params).enumerate() {
             for field in plan.layout.fields() {
                 let to = fused.offset(match field.input {
@@ -143,11 +143,11 @@ impl FusedKernel {
                     _ => continue,
                 });
                 let starts = (0..field.ty.size() as usize).step_by(4);
-                words.extend(starts.map(|start| Move {
-                    member,
-                    from: field.offset as usize + start,
-                    to: to + start,
-                }));
+                for start in starts {
+                    let from = field.offset as usize + start;
+                    let to = to + start;
+                    words.push(Move { member, from, to });
+                }
             }
             for (from, binding) in plan.layout.bindings().iter().enumerate() {
                 let to = fused.layout.binding(match *binding {

@@ -1,7 +1,14 @@
-//! Runs several launches as one: the launch window, its cache, and the kernels that both it and
-//! recorded graphs build.
+//! Kernel fusion at run time: decides which launches run as one. `sarek_core::fuse` joins their IR.
 //!
-//! Never fuses IR, which `sarek_core::fuse` does, and never fuses on the host.
+//! | Module | Does |
+//! |---|---|
+//! | `window` | finds runs of independent launches, and holds launches that begin a fused kernel |
+//! | `repeats` | counts how often each run has been seen |
+//! | `builder` | builds a hot run's kernel on a background thread |
+//! | `cache` | keeps the built kernels |
+//! | `fused` | compiles a fused kernel and packs its arguments, for windows and for graphs |
+//!
+//! Devices that run on the host do not fuse.
 
 mod builder;
 mod cache;

@@ -1,4 +1,5 @@
-//! Counts how often each recent sequence of launches has run. Never allocates once it is made.
+//! Counts how often each recent run of launches has been seen, in a set-associative table of hashes with
+//! least-recently-used replacement. Its size is fixed, so counting allocates nothing.
 
 use crate::sched::Key;
 

@@ -1,12 +1,19 @@
-//! One stream's launch window.
+//! One stream's launch window, which fuses repeated sequences as a tracing JIT compiles hot traces.
 //!
-//! A *run* is consecutive small launches of which no two conflict. The window counts runs, and has
-//! the kernels built for those that repeat. Never holds a launch unless the held ones begin a kernel
-//! that is ready, so a program with nothing to fuse is never delayed.
+//! A *run* is consecutive small launches of which no two conflict. The window counts runs, and has the
+//! builder fuse those that repeat. It holds a launch back only while the held launches are a prefix of a
+//! kernel that is already built, so a program with nothing to fuse is not delayed.
+//!
+//! ```text
+//! the cache has (a, b, c):   a  held    b  held    c  one fused dispatch
+//!                            a  held    d  a is dispatched alone, and then d
+//! ```
+//!
+//! The members of a run are independent, so running them side by side gives the results of program order.
 
 use super::{Fusion, builder};
 
-use crate::base::{Error, Result};
+use crate::base::{BitSet, Error, Result};
 use crate::hal::Queue;
 use crate::sched::{Call, Kernels, Key, MemoryAccess, PackedArgs, SMALL_BLOCKS};
 
@@ -18,30 +25,28 @@ pub(crate) struct WindowContext<'a> {
     pub queue: &'a mut dyn Queue,
     pub kernels: &'a mut Kernels,
     pub fusion: &'a mut Fusion,
-    /// What the stream's next sync or read returns. A held launch that fails is told there.
+    /// What the stream's next sync or read returns. A held launch that fails is reported there.
     pub unreported: &'a mut Option<Error>,
 }
 
+#[derive(Default)]
 pub(crate) struct Window {
     run: Vec<Key>,
-    /// What the run's launches touch.
+    /// What the run's launches read and write.
     accesses: Vec<MemoryAccess>,
     /// The last launches of the run, which have not been dispatched.
     held: Vec<Key>,
     /// Their arguments. Those after them are kept for their capacity.
     arguments: Vec<PackedArgs>,
     /// The cache's kernels that begin with the held launches.
-    candidates: u64,
+    candidates: BitSet,
 }
 
 impl Window {
     pub fn new() -> Self {
         Self {
             run: Vec::with_capacity(MAX_RUN),
-            accesses: Vec::new(),
-            held: Vec::new(),
-            arguments: Vec::new(),
-            candidates: 0,
+            ..Self::default()
         }
     }
 
@@ -61,7 +66,7 @@ impl Window {
             let cache = &context.fusion.cache;
             if !self.held.is_empty() {
                 self.candidates = cache.narrow(self.candidates, self.held(), key);
-                if self.candidates == 0 {
+                if self.candidates.is_empty() {
                     self.release(&mut context);
                 }
             }
@@ -69,7 +74,7 @@ impl Window {
             if self.held.is_empty() {
                 self.candidates = cache.narrow(cache.usable, 0, key);
             }
-            if self.candidates != 0 {
+            if !self.candidates.is_empty() {
                 self.hold(key, &context.kernels[kernel].packed);
                 if !cache.any_longer(self.candidates, self.held()) {
                     self.release(&mut context);
@@ -86,7 +91,8 @@ impl Window {
     fn join_run(&mut self, context: &mut WindowContext<'_>, kernel: usize) -> Option<Key> {
         let is_small = context.kernels[kernel].is_small_row();
         let key = is_small.then(|| context.kernels.key(kernel)).flatten();
-        let (call, explainer) = (&context.kernels[kernel], context.fusion.explainer);
+        let call = &context.kernels[kernel];
+        let explainer = context.fusion.explainer;
         let Some(key) = key else {
             explainer.say([&**call.plan()], || alone(call));
             self.end_run(context);
@@ -158,17 +164,13 @@ impl Window {
         let fused = fusion.cache.use_slot(slot);
         let members = &mut self.arguments[at..at + len];
         fused.pack(|member| &members[member]);
-        for listener in members
-            .iter_mut()
-            .filter_map(|member| member.listener.take())
-        {
-            fused.call.packed.listener.get_or_insert(listener);
-        }
+        let listeners = members.iter_mut().filter_map(|it| it.listener.take());
+        fused.call.packed.listener = listeners.reduce(|first, _| first);
         // SAFETY: the members are valid, live and independent, and are those of the kernel.
         if let Err(error) = unsafe { fused.call.dispatch(context.queue) } {
             let why = || format!("its members run singly, since {error}");
             fusion.explainer.say([&**fused.call.plan()], why);
-            fusion.cache.usable &= !(1 << slot);
+            fusion.cache.usable = fusion.cache.usable.without(slot);
             return None;
         }
         fusion.stats.launches += len as u64;
@@ -179,11 +181,14 @@ impl Window {
 
 /// Why a launch is in no run.
 fn alone(call: &Call) -> String {
-    let why = match call.packed.blocks {
-        _ if call.is_small_row() => "it has had too many sets of `#[shared]` lengths".into(),
-        _ if call.is_large() => format!("it has more than {SMALL_BLOCKS} blocks"),
-        [_, 1, 1] => "one of its buffers is near the device's limit".into(),
-        _ => "its grid has more than one dimension".into(),
+    let why = if call.is_small_row() {
+        "it has had too many sets of `#[shared]` lengths".into()
+    } else if call.is_large() {
+        format!("it has more than {SMALL_BLOCKS} blocks")
+    } else if matches!(call.packed.blocks, [_, 1, 1]) {
+        "one of its buffers is near the device's limit".into()
+    } else {
+        "its grid has more than one dimension".into()
     };
     format!("runs at once, since {why}")
 }

@@ -1,6 +1,9 @@
-//! Decides whether `#[each]` launches can run as one pass, and which of their arguments are one.
+//! The legality test of vertical fusion: whether `#[each]` launches can run as one pass over memory.
 //!
-//! Never looks at a kernel's body: its signature says how each buffer is reached.
+//! Fusing runs all the kernels for element 0, and then all for element 1, in any order of elements. That
+//! is right if every dependence stays within one element. So wherever two arguments conflict, both must be
+//! `#[each]` views of the same range and type, and they become one parameter of the chain. The signatures
+//! say that much, so no body is examined.
 
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{ParamId, ParamKind, Type};
@@ -34,12 +37,15 @@ pub(super) fn each_len(call: &Call) -> Option<u32> {
 
 /// For each launch, the chain's parameter for each of its own. They are numbered by first use.
 pub(super) fn params(calls: &[&Call]) -> Result<Vec<Params>, Obstacle> {
-    let (mut uses, mut count, mut all) = (Vec::<Use<'_>>::new(), 0, Vec::new());
+    let mut uses = Vec::<Use<'_>>::new();
+    let mut count = 0;
+    let mut all = Vec::new();
     for call in calls {
         if each_len(call) != each_len(calls[0]) {
             return Err(Obstacle::Length);
         }
-        let (plan, mut params) = (call.plan(), IdMap::default());
+        let plan = call.plan();
+        let mut params = IdMap::default();
         for (own, param) in plan.kernel.signature.params.iter() {
             let is_own = |binding: &Binding| matches!(binding, Binding::Buffer { param, .. } if *param == own);
             let bound = plan.layout.bindings().iter().zip(call.accesses());
@@ -47,16 +53,14 @@ pub(super) fn params(calls: &[&Call]) -> Result<Vec<Params>, Obstacle> {
             for (_, access) in bound.filter(|(binding, _)| is_own(binding)) {
                 let is_each = matches!(param.kind, ParamKind::Each(_));
                 for earlier in &uses {
-                    match earlier.each {
-                        Some((same, ty))
-                            if is_each
-                                && earlier.access.bytes == access.bytes
-                                && *ty == param.ty =>
-                        {
-                            id = same
-                        }
-                        _ if earlier.access.conflicts(access) => return Err(Obstacle::Overlap),
-                        _ => {}
+                    let is_same = is_each && earlier.access.bytes == access.bytes;
+                    if let Some((same, ty)) = earlier.each
+                        && is_same
+                        && *ty == param.ty
+                    {
+                        id = same;
+                    } else if earlier.access.conflicts(access) {
+                        return Err(Obstacle::Overlap);
                     }
                 }
                 let each = is_each.then_some((id, &param.ty));

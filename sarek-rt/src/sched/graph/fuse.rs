@@ -1,8 +1,8 @@
-//! Fuses a recording's launches: first in chains, and then side by side.
-//!
-//! Never reorders them, or looks past a copy or a fill.
+//! Fuses a graph's launches greedily: first vertically, into chains, and then horizontally, side by side.
+//! Only neighbours are fused, and a copy or a fill ends a group.
 
 use std::collections::HashMap;
+use std::iter::zip;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -29,7 +29,8 @@ pub(crate) fn fuse_steps(steps: Vec<Step>, compiler: &FusedCompiler) -> Vec<Step
 
 /// Replaces each stretch of launches with what `fuse` makes of it.
 fn merge(steps: Vec<Step>, mut fuse: impl FnMut(&[&Call]) -> Vec<Call>) -> Vec<Step> {
-    let (mut merged, mut calls) = (Vec::new(), Vec::new());
+    let mut merged = Vec::new();
+    let mut calls = Vec::new();
     for step in steps.into_iter().map(Some).chain([None]) {
         match step {
             Some(Step::Launch(call)) => calls.push(call),
@@ -67,17 +68,15 @@ fn plans<'a>(calls: &[&'a Call]) -> Vec<&'a LaunchPlan> {
 type Member = (u64, Vec<u32>);
 
 fn chain_member(call: &Call, params: &Params) -> Member {
-    (
-        call.plan().id,
-        params.values().map(|id| id.index() as u32).collect(),
-    )
+    let params = params.values().map(|id| id.index() as u32);
+    (call.plan().id, params.collect())
 }
 
 fn row_member(call: &Call) -> Member {
     (call.plan().id, call.packed.shared_lens.clone())
 }
 
-/// It remembers all that it prepares and builds, since a recording is often a loop's iterations.
+/// Memoises all that it prepares and builds, since a recording is often a loop's iterations.
 struct Fuser<'a> {
     compiler: &'a FusedCompiler,
     links: HashMap<Member, Option<Link>>,
@@ -107,15 +106,10 @@ impl Fuser<'_> {
         };
         let params = chain::params(calls).inspect_err(|why| say(why)).ok()?;
         let link = |(call, params): (&&Call, &Params)| {
-            let new = || {
-                Link::new(&call.plan().kernel, params.clone())
-                    .inspect_err(|why| say(why))
-                    .ok()
-            };
-            self.links
-                .entry(chain_member(call, params))
-                .or_insert_with(new)
-                .clone()
+            let new = || Link::new(&call.plan().kernel, params.clone());
+            let known = self.links.entry(chain_member(call, params));
+            let link = known.or_insert_with(|| new().inspect_err(|why| say(why)).ok());
+            link.clone()
         };
         let links = calls.iter().zip(&params).map(link).collect::<Option<_>>()?;
         Some((links, params))
@@ -123,25 +117,17 @@ impl Fuser<'_> {
 
     fn chain(&mut self, calls: &[&Call]) -> Option<Call> {
         let (links, params) = self.links(calls)?;
-        let members = calls
-            .iter()
-            .zip(&params)
-            .map(|(call, params)| chain_member(call, params));
+        let members = zip(calls, &params).map(|(call, params)| chain_member(call, params));
         let build = || {
             let (unit, fused) = self.compiler.chain(&links, &plans(calls), &params)?;
             self.units.insert(row_member(&fused.call), Rc::new(unit));
             Some(fused)
         };
-        let fused = self
-            .chains
-            .entry(members.collect())
-            .or_insert_with(build)
-            .as_mut()?;
+        let known = self.chains.entry(members.collect());
+        let fused = known.or_insert_with(build).as_mut()?;
         fused.pack(|member| &calls[member].packed);
-        let (mut call, grid) = (
-            fused.call.clone(),
-            Grid::threads(each_len(calls[0])? as usize),
-        );
+        let mut call = fused.call.clone();
+        let grid = Grid::threads(each_len(calls[0])? as usize);
         let blocks = grid.blocks_of(&call.plan().kernel.signature).ok()?;
         call.packed.blocks = call.plan().coarsened(blocks);
         Some(call)
@@ -154,8 +140,8 @@ impl Fuser<'_> {
                 return false;
             }
             let units = self.units(calls);
-            self.compiler
-                .fits(&Vec::from_iter(units.iter().map(Rc::as_ref)), &plans(calls))
+            let units = Vec::from_iter(units.iter().map(Rc::as_ref));
+            self.compiler.fits(&units, &plans(calls))
         };
         let groups = split(calls.len(), fits);
         join(calls, groups, |calls| {
@@ -173,13 +159,10 @@ impl Fuser<'_> {
     fn are_independent(&self, calls: &[&Call]) -> bool {
         let (last, others) = calls.split_last().expect("a group has members");
         let conflicts = |old: MemoryAccess| last.accesses().any(|new| new.conflicts(old));
+        let mut earlier = others.iter().flat_map(|call| call.accesses());
         let why = if !calls.iter().all(|call| call.is_small_row()) {
             "only small grids of one dimension go side by side"
-        } else if others
-            .iter()
-            .flat_map(|call| call.accesses())
-            .any(conflicts)
-        {
+        } else if earlier.any(conflicts) {
             "it shares elements with one of them, and one writes them"
         } else {
             return true;

@@ -1,4 +1,5 @@
-//! Sequences that are recorded once and replayed. Never runs a step while it records.
+//! The steps of a recorded graph, and their replay: as the back end's own recording if it makes one, and
+//! otherwise one step at a time.
 
 mod chain;
 mod fuse;
@@ -65,20 +66,12 @@ impl Sequence {
         launcher: &mut Launcher<'_>,
     ) -> Result<usize> {
         let report = launcher.report;
-        if let Some(at) = self
-            .recordings
-            .iter()
-            .position(|recording| recording.0 == report)
-        {
+        if let Some(at) = self.recordings.iter().position(|it| it.0 == report) {
             return Ok(at);
         }
         // The host empties the print log between launches, which no recording can do.
-        let prints = self
-            .steps
-            .iter()
-            .filter_map(Step::plan)
-            .any(|plan| plan.prints);
-        let recording = match prints {
+        let mut launches = self.steps.iter().filter_map(Step::plan);
+        let recording = match launches.any(|plan| plan.prints) {
             true => None,
             // SAFETY: the caller's contract is the same.
             false => queue.record(&mut |queue| unsafe { self.run(queue, launcher) })?,

@@ -172,7 +172,9 @@ impl Faults {
     /// Tells this thread all that it is owed on these streams, with one error: its own first fault,
     /// or else the first that it has inherited.
     pub fn settle(&mut self, streams: BitSet) -> Option<Error> {
-        let (thread, mut own, mut inherited) = (ThreadId::current(), None, None);
+        let thread = ThreadId::current();
+        let mut own = None;
+        let mut inherited = None;
         let is_due = |owed: &&Caller| owed.thread == thread && streams.contains(owed.stream);
         for entry in &mut self.0 {
             while let Some(&caller) = entry.owed.iter().find(is_due) {
@@ -193,7 +195,8 @@ impl Faults {
     ///
     /// Says whether there is another whose launcher may be about to end.
     pub fn claim(&mut self, streams: BitSet) -> bool {
-        let (thread, mut may_be_more) = (ThreadId::current(), false);
+        let thread = ThreadId::current();
+        let mut may_be_more = false;
         for entry in self.0.iter_mut().filter(|it| it.is_untold_on(streams)) {
             let launcher = entry.fault.launcher;
             if entry.owed.iter().any(|owed| owed.thread == thread)

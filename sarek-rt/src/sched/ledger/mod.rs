@@ -15,7 +15,7 @@
 //! If A's report then holds a fault, it is owed to A and B, and `x` and `y` are *spoiled*:
 //! [`Faults`] owes it to any other caller that uses them later. C hears nothing.
 //!
-//! This module only keeps the books. `queue/reports.rs` reads the reports.
+//! This module only keeps the books. `scheduler/reports.rs` reads the reports.
 
 mod faults;
 mod taint;
@@ -141,9 +141,7 @@ impl Ledger {
 
     /// The unchecked accounts whose callers `is_wanted` accepts.
     pub fn unchecked(&self, is_wanted: impl Fn(Caller) -> bool) -> BitSet {
-        let all = self.unchecked.iter();
-        let wanted = all.filter(|at| is_wanted(self.caller(*at)));
-        wanted.fold(BitSet::EMPTY, BitSet::with)
+        self.unchecked.filter(|at| is_wanted(self.caller(at)))
     }
 
     /// The accounts whose reports could now hold a fault that concerns a caller.
@@ -155,7 +153,7 @@ impl Ledger {
         }
     }
 
-    /// Whether a new stream on this stream would inherit no fault.
+    /// Whether a new stream that reuses this number would inherit no fault.
     pub fn is_clear(&self, stream: usize) -> bool {
         self.unchecked(|caller| caller.stream == stream).is_empty()
             && !self.faults.is_owed_on(stream)
@@ -179,17 +177,13 @@ impl Ledger {
         accesses: impl Iterator<Item = MemoryAccess> + Clone,
     ) {
         let is_update = effect == Effect::Update;
-        let inputs = accesses
-            .clone()
-            .filter(|access| is_update || !access.writes);
-        let inputs = inputs.map(|access| access.bytes);
+        let is_input = |access: &MemoryAccess| is_update || !access.writes;
+        let inputs = accesses.clone().filter(is_input).map(|access| access.bytes);
         let outputs = accesses.filter(|access| access.writes && access.bytes.len > 0);
         let outputs = outputs.map(|access| access.bytes);
-        let Account {
-            caller, sources, ..
-        } = &mut self.accounts[account];
+        let caller = self.caller(account);
         if !self.faults.is_empty() {
-            self.faults.track(*caller, inputs.clone(), outputs.clone());
+            self.faults.track(caller, inputs.clone(), outputs.clone());
         }
         if self.unchecked.is_empty() {
             return;
@@ -201,7 +195,7 @@ impl Ledger {
         }
         if suspects != self.unchecked {
             suspects = inputs.fold(suspects, |all, bytes| all.union(self.taint.of(bytes)));
-            *sources = sources.union(suspects.without(account));
+            self.add_sources(account, suspects);
         }
         for bytes in outputs {
             if !is_update {
@@ -211,13 +205,18 @@ impl Ledger {
         }
     }
 
+    fn add_sources(&mut self, account: usize, suspects: BitSet) {
+        let sources = &mut self.accounts[account].sources;
+        *sources = sources.union(suspects.without(account));
+    }
+
     /// Notes that this thread has made one stream wait for another, whose faults then concern both.
     pub fn follow(&mut self, stream: usize, other: usize) {
-        let (follower, leader) = (Caller::current(stream), Caller::current(other));
+        let follower = Caller::current(stream);
+        let leader = Caller::current(other);
         let suspects = self.suspects(leader);
         if let Some(at) = self.find(follower) {
-            let sources = &mut self.accounts[at].sources;
-            *sources = sources.union(suspects.without(at));
+            self.add_sources(at, suspects);
         }
         self.faults.follow(follower, leader);
     }
@@ -267,11 +266,8 @@ impl Ledger {
         self.unchecked = self.unchecked.without(account);
         let verdict = self.accounts[account].verdict.take();
         let mut spoiled = Vec::new();
-        self.taint.remove(account, None, |bytes| {
-            if error.is_some() {
-                spoiled.push(bytes);
-            }
-        });
+        let spoil = |bytes| spoiled.extend(error.is_some().then_some(bytes));
+        self.taint.remove(account, None, spoil);
         if let Some(error) = error {
             let users = BitSet::of(&self.accounts, |it| it.sources.contains(account));
             let users = users.iter().map(|at| self.caller(at)).collect();
@@ -293,6 +289,7 @@ impl Ledger {
         let callers = self.accounts.iter().map(|account| account.caller);
         let users = callers.filter(|caller| caller.stream == stream).collect();
         let finder = Caller::current(stream);
-        (self.faults).add(error, finder, users, Vec::new(), Vec::new());
+        self.faults
+            .add(error, finder, users, Vec::new(), Vec::new());
     }
 }

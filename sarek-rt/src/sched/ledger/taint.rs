@@ -50,16 +50,14 @@ impl Taint {
         }
         let own = self.marks(bytes.memory);
         let is_alike = |mark: &&mut Mark| mark.stream == stream && mark.suspects == suspects;
+        let new = Mark {
+            bytes,
+            stream,
+            suspects,
+        };
         match self.0[own.clone()].iter_mut().find(is_alike) {
             Some(mark) => mark.bytes = mark.bytes.hull(bytes),
-            None => self.0.insert(
-                own.end,
-                Mark {
-                    bytes,
-                    stream,
-                    suspects,
-                },
-            ),
+            None => self.0.insert(own.end, new),
         }
     }
 

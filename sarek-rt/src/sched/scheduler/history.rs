@@ -1,4 +1,7 @@
-//! Remembers which bytes each stream's unfinished work touches. Never calls a queue.
+//! The byte ranges that each stream's unfinished operations read and write, for `order` to test against.
+//!
+//! The table is bounded. When an access is dropped from it, its stream's *horizon* rises to that access's
+//! epoch, and all work up to a horizon counts as conflicting with everything.
 
 use super::stream::{MAIN, MAX_STREAMS};
 use crate::sched::MemoryAccess;
@@ -17,7 +20,7 @@ pub(super) struct History {
     uses: Vec<Use>,
     /// For each stream, the last epoch whose uses are forgotten, and so conflict with everything.
     horizon: [u64; MAX_STREAMS],
-    /// A launch's touches, kept for their capacity.
+    /// A launch's accesses, kept for their capacity.
     pub scratch: Vec<MemoryAccess>,
 }
 
@@ -33,7 +36,7 @@ impl History {
         }
     }
 
-    /// For each stream, the last epoch that conflicts with these touches, or 0.
+    /// For each stream, the last epoch that conflicts with these accesses, or 0.
     pub fn conflicts(&self, accesses: &[MemoryAccess]) -> [u64; MAX_STREAMS] {
         let mut epochs = self.horizon;
         for used in &self.uses {

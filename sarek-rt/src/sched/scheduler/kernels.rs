@@ -1,4 +1,5 @@
-//! The kernels that a device has loaded, each with its latest arguments. Never unloads one.
+//! The kernels that a device has loaded, each with the arguments of its latest launch. A kernel stays
+//! loaded for as long as its device is open.
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
@@ -77,7 +78,8 @@ impl Kernels {
     #[inline]
     pub fn key(&mut self, at: usize) -> Option<Key> {
         let Entry { call, variants } = &mut self.entries[at];
-        let (kernel, lens) = (at as u32, &call.packed.shared_lens);
+        let kernel = at as u32;
+        let lens = &call.packed.shared_lens;
         if lens.is_empty() {
             return Some(Key { kernel, variant: 0 });
         }

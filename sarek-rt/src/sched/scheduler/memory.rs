@@ -1,5 +1,5 @@
-//! Gives buffers their memory, from the pool or the driver. Never reuses or frees a block before
-//! the work that any stream has queued on it.
+//! Gives buffers their memory, from the pool or from the driver. Clearing or freeing a block counts as a
+//! write to it, and so follows whatever any stream has queued on that block.
 
 use super::Scheduler;
 use crate::base::{Error, Result};

@@ -1,7 +1,12 @@
-//! An open device: its streams, its pool and the kernels that it has loaded.
+//! [`Scheduler`]: an open device's streams, memory pool, loaded kernels and fault ledger.
 //!
-//! One lock guards it, which puts every operation on a device in one order. Never holds a buffer,
-//! since dropping one takes that lock.
+//! Every operation takes the same steps, under the device's lock:
+//!
+//! 1. Dispatch the launches that the stream's window holds, unless the operation is a launch that may join them.
+//! 2. Make the stream follow the other streams' conflicting work (`order`).
+//! 3. Tell the [`Ledger`] what the operation reads and writes.
+//! 4. Give the operation to the stream's queue, or to its window.
+//! 5. Have the poller start it, if it is still waiting on the host.
 
 mod history;
 mod kernels;
@@ -30,7 +35,7 @@ pub(crate) struct Scheduler {
     state: &'static DeviceState,
     /// The main stream, and then each that has been made.
     streams: Vec<StreamState>,
-    /// It is kept only while there are several streams.
+    /// The history is kept only while there are several streams.
     history: Option<History>,
     pool: Pool,
     pub readback_pool: ReadbackPool,
@@ -54,7 +59,7 @@ impl Scheduler {
         queue.wait()?;
         let is_polled = !adapter.execution.is_on_host() && adapter.origin != Origin::Adopted;
         if is_polled {
-            poller::adopt(state)?;
+            poller::add_device(state)?;
         }
         at_exit::watch_device(state);
         Ok(Self {
@@ -74,7 +79,7 @@ impl Scheduler {
     }
 
     /// Gives `work` a stream's queue, after that stream's held launches and after whatever other streams
-    /// do to the touched bytes. It overwrites those that it writes, and runs no user's kernel.
+    /// do to the accessed bytes. `work` overwrites all the bytes that it writes, and runs no user's kernel.
     pub fn run<R>(
         &mut self,
         stream: usize,
@@ -102,7 +107,8 @@ impl Scheduler {
         can_fault: bool,
         work: impl FnOnce(&mut dyn Queue, &mut Launcher<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (account, is_long) = (self.account(stream)?, order::is_long(accesses));
+        let account = self.account(stream)?;
+        let is_long = order::is_long(accesses);
         self.end_run(stream);
         self.order(stream, accesses, is_long)?;
         self.ledger.bind(account, can_fault);
@@ -129,8 +135,10 @@ impl Scheduler {
     pub unsafe fn launch(&mut self, stream: usize, kernel: usize) -> Result<()> {
         let account = self.account(stream)?;
         let call = &self.kernels[kernel];
-        let (prints, is_long) = (call.plan().prints, call.is_large());
-        if std::mem::replace(&mut self.streams[stream].account, account) != account || prints {
+        let prints = call.plan().prints;
+        let is_long = call.is_large();
+        let last_account = std::mem::replace(&mut self.streams[stream].account, account);
+        if last_account != account || prints {
             self.end_run(stream);
         }
         self.order_launch(stream, kernel, is_long)?;
@@ -155,19 +163,14 @@ impl Scheduler {
 
     #[inline]
     fn window(&mut self, stream: usize) -> (&mut Window, WindowContext<'_>) {
-        let StreamState {
-            window,
-            queue,
-            unreported,
-            ..
-        } = &mut self.streams[stream];
+        let stream = &mut self.streams[stream];
         let context = WindowContext {
-            queue: &mut **queue,
+            queue: &mut *stream.queue,
             kernels: &mut self.kernels,
             fusion: &mut self.fusion,
-            unreported,
+            unreported: &mut stream.unreported,
         };
-        (window, context)
+        (&mut stream.window, context)
     }
 
     /// Dispatches a stream's held launches, since something other than a launch comes next.
@@ -182,7 +185,7 @@ impl Scheduler {
         window.release(&mut context);
     }
 
-    /// Follows each operation.
+    /// Ends each operation: sees to it that the work starts without a further call.
     #[inline]
     fn queued(&mut self, at: usize, is_long: bool) -> Result<()> {
         if is_long && self.history.is_some() {

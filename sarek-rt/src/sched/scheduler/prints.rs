@@ -84,22 +84,18 @@ impl Printer {
             queue.copy(report::words(log.report, 0..LOG), own)?;
             call.dispatch(queue)?;
             for part in [FAULTED..FAULTED + 1, FAULT..LOG] {
-                queue.copy(
-                    report::words(own, part.clone()),
-                    report::words(log.report, part),
-                )?;
+                let from = report::words(log.report, part.clone());
+                queue.copy(report::words(own, part), from)?;
             }
-            queue.download(
-                log.used.start,
-                report::words(log.report, LOG_USED..LOG_USED + 1),
-            )?;
+            let used = report::words(log.report, LOG_USED..LOG_USED + 1);
+            queue.download(log.used.start, used)?;
         }
         self.unread = Some(Unread {
             end: queue.signal()?,
             plan: Arc::clone(call.plan()),
             launcher,
         });
-        match at_exit::will_be_heard() {
+        match at_exit::will_run() {
             true => self.read_if_finished(queue, faults),
             false => self.read(queue, faults),
         }

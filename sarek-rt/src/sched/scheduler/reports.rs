@@ -1,5 +1,5 @@
-//! Waits for streams, reads their accounts' reports, and gives the [ledger](crate::sched::ledger) what they
-//! hold. A fault's record is read only once its account's launches have finished.
+//! Waits for streams, reads their accounts' fault reports, and tells the [`Ledger`] what each held. A fault's
+//! record is read only once its account's launches have finished.
 
 use sarek_core::layout::report::{FAULT, FAULTED};
 
@@ -88,7 +88,7 @@ impl Scheduler {
         self.tidy_streams()
     }
 
-    /// Follows a read, which has waited for a stream. Gives the fault that concerns this thread.
+    /// Ends a read, which has waited for its stream, and gives the fault that concerns this thread.
     pub fn after_read(&mut self, stream: usize) -> Result<Option<Error>> {
         self.after_wait(stream)?;
         Ok(self.ledger.faults.settle(BitSet::only(stream)))
@@ -110,8 +110,9 @@ impl Scheduler {
             history.forget(stream);
         }
         let stream = &mut self.streams[stream];
-        (stream.is_busy, stream.has_unstarted) = (false, false);
-        stream.marks.clear();
+        stream.is_busy = false;
+        stream.has_unstarted = false;
+        stream.fences.clear();
         Ok(())
     }
 
@@ -124,10 +125,8 @@ impl Scheduler {
 
     /// Waits for an unchecked account's stream, and empties its report.
     pub fn check(&mut self, account: usize) -> Result<()> {
-        let (stream, bytes) = (
-            self.ledger.caller(account).stream,
-            self.ledger.report(account),
-        );
+        let stream = self.ledger.caller(account).stream;
+        let bytes = self.ledger.report(account);
         self.end_run(stream);
         let queue = &mut *self.streams[stream].queue;
         // SAFETY: the report lives as long as the queue.

@@ -1,5 +1,5 @@
-//! A stream's state, and the choice of one for a new stream. Never destroys one: a stream whose
-//! stream is gone serves the next.
+//! The state of each stream, and the reuse of streams. A queue is costly to make, so it stays when its
+//! `Stream` is dropped, and serves the next `Stream`.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -10,16 +10,16 @@ use crate::base::{BitSet, Error, Result};
 use crate::hal::{Fence, ForeignStream, Queue};
 use crate::sched::Window;
 
-/// The stream of the device's own handle.
+/// The number of a device's main stream.
 pub(crate) const MAIN: usize = 0;
 
 /// The most streams of a device, the main one included.
 pub(crate) const MAX_STREAMS: usize = BitSet::CAPACITY;
 
-/// With this many, a new stream queues behind the work of a dropped one and makes no more.
+/// With this many queues, a new stream reuses a dropped stream's queue even if that is still busy.
 const AMPLE_STREAMS: usize = 8;
 
-/// Keeps a stream for one stream. Every handle to the stream has it, and so do its buffers.
+/// Keeps a stream number from being reused. Every handle to the stream has the lease, and so do its buffers.
 pub(crate) struct StreamLease {
     pub stream: usize,
 }
@@ -35,12 +35,12 @@ pub(super) struct StreamState {
     /// Whether it may have work that the driver has not been given.
     pub has_unstarted: bool,
 
-    /// How many operations it has had.
+    /// How many operations it has had, which is the epoch of the latest.
     pub epoch: u64,
     /// The epoch that the poller last saw.
     pub polled_epoch: u64,
     /// Its latest fences, each with the last epoch before it.
-    pub marks: VecDeque<(u64, Arc<dyn Fence>)>,
+    pub fences: VecDeque<(u64, Arc<dyn Fence>)>,
     /// For each stream, the last epoch that this one has followed.
     pub followed: [u64; MAX_STREAMS],
 
@@ -61,7 +61,7 @@ impl StreamState {
             has_unstarted: false,
             epoch: 0,
             polled_epoch: 0,
-            marks: VecDeque::new(),
+            fences: VecDeque::new(),
             followed: [0; MAX_STREAMS],
             account: 0,
             unreported: None,
@@ -84,14 +84,14 @@ impl StreamState {
 }
 
 impl Scheduler {
-    /// Takes a stream for a new stream, whose work goes to a user's own if one is given.
+    /// Opens a stream, whose work goes to a user's own stream if one is given.
     pub fn open_stream(
         &mut self,
         foreign: Option<Arc<dyn ForeignStream>>,
     ) -> Result<Arc<StreamLease>> {
         let at = self.spare_stream()?;
         if self.history.is_none() {
-            // Nothing says what the main stream's work touches, so others follow all of it.
+            // Nothing says what the main stream's work accesses, so others follow all of it.
             let main = &self.streams[MAIN];
             self.history = Some(History::new(if main.is_busy { main.epoch } else { 0 }));
             self.signal_all()?;
@@ -124,7 +124,7 @@ impl Scheduler {
         self.history.is_some()
     }
 
-    /// Whether a stream, or anything that one made, is left.
+    /// Whether a `Stream`, or anything that a `Stream` made, is left.
     pub fn has_live_streams(&self) -> bool {
         self.streams.iter().any(StreamState::is_taken)
     }

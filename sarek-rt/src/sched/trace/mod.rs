@@ -1,6 +1,8 @@
 //! Times launches and replays on the device, for a `tracing` subscriber or for `SAREK_TRACE`.
 //!
-//! Never waits for the device, never fails a launch, and never tells a time under the device's lock.
+//! Each timed dispatch leaves a timer in its device's [`Timings`]. Later launches and syncs poll those, and
+//! emit the times that are known, so tracing waits for nothing. A subscriber is user code, so it is called
+//! with no lock held. A timer that fails is reported in its event, and does not fail the launch.
 
 mod subject;
 
@@ -19,10 +21,10 @@ pub(crate) use subject::Subject;
 
 const TARGET: &str = "sarek::launch";
 
-/// Each time that this many more wait, all are polled, since a slow stream may hold the oldest.
+/// Whenever the timers are a multiple of this many, all are polled, since the oldest may be a slow stream's.
 const SWEEP: usize = 256;
 
-/// Who hears the time of one launch.
+/// Where the time of one launch goes.
 pub(crate) struct Listener {
     device: &'static DeviceState,
     stream: usize,
@@ -41,26 +43,19 @@ pub(crate) fn listener(
     let read = || env::read("SAREK_TRACE").map(Option::unwrap_or_default);
     let prints = *PRINTS.get_or_try_init(read)?;
     let is_subscribed = tracing::event_enabled!(target: TARGET, Level::TRACE);
-    Ok((prints || is_subscribed).then(|| Listener::new(device, stream, prints, is_subscribed)))
+    if !prints && !is_subscribed {
+        return Ok(None);
+    }
+    let current = || (dispatcher::get_default(Dispatch::clone), Span::current());
+    Ok(Some(Arc::new(Listener {
+        device,
+        stream,
+        prints,
+        subscriber: is_subscribed.then(current),
+    })))
 }
 
 impl Listener {
-    #[cold]
-    fn new(
-        device: &'static DeviceState,
-        stream: usize,
-        prints: bool,
-        is_subscribed: bool,
-    ) -> Arc<Self> {
-        let current = || (dispatcher::get_default(Dispatch::clone), Span::current());
-        Arc::new(Self {
-            device,
-            stream,
-            prints,
-            subscriber: is_subscribed.then(current),
-        })
-    }
-
     /// Times what `work` queues.
     #[cold]
     pub fn time(
@@ -81,8 +76,10 @@ impl Listener {
         outcome
     }
 
-    fn tell(&self, subject: &Subject, time: Result<Duration>) {
-        let (device, stream) = (&self.device.adapter.info, self.stream);
+    fn emit(&self, subject: &Subject, time: Result<Duration>) {
+        let device = &self.device.adapter.info;
+        let stream = self.stream;
+        let subject = subject.fields();
         let micros = time.map(|time| time.as_nanos() as f64 / 1e3);
         if self.prints {
             let line = match &micros {
@@ -98,12 +95,12 @@ impl Listener {
                     name: "launch",
                     target: TARGET,
                     parent: span,
-                    kernel = subject.name(),
+                    kernel = subject.name,
                     micros = micros.as_ref().ok(),
                     error = micros.as_ref().err().map(tracing::field::display),
-                    blocks = subject.blocks(),
-                    threads = subject.threads(),
-                    commands = subject.commands(),
+                    blocks = subject.blocks,
+                    threads = subject.threads,
+                    commands = subject.commands,
                     device = device.to_string(),
                     stream,
                 );
@@ -128,7 +125,7 @@ impl Timing {
     }
 }
 
-/// The times of one device that have not been told, from the oldest on.
+/// The times of one device that have not been emitted, from the oldest on.
 #[derive(Default)]
 pub(crate) struct Timings(Mutex<VecDeque<Timing>>);
 
@@ -137,16 +134,16 @@ impl Timings {
         lock(&self.0)
     }
 
-    /// Tells the times that are known, up to about the first that is not. It follows a launch.
-    pub fn tell_oldest(&self) {
+    /// Emits the times that are known, up to the first that is not. Call it after a launch.
+    pub fn emit_oldest(&self) {
         let timings = self.lock();
         let is_sweep = timings.len().is_multiple_of(SWEEP);
-        tell(timings, is_sweep);
+        emit(timings, is_sweep);
     }
 
-    /// Tells every time that is known. It follows a wait.
-    pub fn tell_all(&self) {
-        tell(self.lock(), true);
+    /// Emits every time that is known. Call it after a wait.
+    pub fn emit_all(&self) {
+        emit(self.lock(), true);
     }
 
     /// Drops every timer, since the device is closing.
@@ -155,8 +152,9 @@ impl Timings {
     }
 }
 
-fn tell(mut timings: MutexGuard<'_, VecDeque<Timing>>, is_sweep: bool) {
-    let (mut known, mut at) = (Vec::new(), 0);
+fn emit(mut timings: MutexGuard<'_, VecDeque<Timing>>, is_sweep: bool) {
+    let mut known = Vec::new();
+    let mut at = 0;
     while let Some(timing) = timings.get(at) {
         match timing.poll() {
             // The timer goes under the lock, so that none outlives a device that is closed.
@@ -169,6 +167,6 @@ fn tell(mut timings: MutexGuard<'_, VecDeque<Timing>>, is_sweep: bool) {
     }
     drop(timings);
     for (listener, subject, time) in known {
-        subject.inspect(|subject| listener.tell(subject, time));
+        subject.inspect(|subject| listener.emit(subject, time));
     }
 }

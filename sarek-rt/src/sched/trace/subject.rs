@@ -1,4 +1,4 @@
-//! Describes what was timed.
+//! Describes what was timed: a launch, as in `` `saxpy` blocks=4096 threads=64``, or a graph's replay.
 
 use std::fmt;
 use std::sync::Arc;
@@ -49,45 +49,39 @@ impl Subject {
         Self::Replay(format!("graph({names})").into(), commands)
     }
 
-    pub(super) fn name(&self) -> String {
+    pub(super) fn fields(&self) -> Fields {
         match self {
-            Self::Launch(plan, _) => abridged(plan.name()),
-            Self::Replay(name, _) => name.to_string(),
-        }
-    }
-
-    pub(super) fn blocks(&self) -> Option<String> {
-        match self {
-            Self::Launch(_, blocks) => Some(extent(*blocks)),
-            Self::Replay(..) => None,
-        }
-    }
-
-    pub(super) fn threads(&self) -> Option<String> {
-        match self {
-            Self::Launch(plan, _) => Some(extent(plan.kernel.signature.block)),
-            Self::Replay(..) => None,
-        }
-    }
-
-    pub(super) fn commands(&self) -> Option<usize> {
-        match self {
-            Self::Launch(..) => None,
-            Self::Replay(_, commands) => Some(*commands),
+            Self::Launch(plan, blocks) => Fields {
+                name: abridged(plan.name()),
+                blocks: Some(extent(*blocks)),
+                threads: Some(extent(plan.kernel.signature.block)),
+                commands: None,
+            },
+            Self::Replay(name, commands) => Fields {
+                name: name.to_string(),
+                commands: Some(*commands),
+                ..Fields::default()
+            },
         }
     }
 }
 
-impl fmt::Display for Subject {
+/// A subject as the fields of its event. A launch has blocks and threads, and a replay has commands.
+#[derive(Default)]
+pub(super) struct Fields {
+    pub name: String,
+    pub blocks: Option<String>,
+    pub threads: Option<String>,
+    pub commands: Option<usize>,
+}
+
+impl fmt::Display for Fields {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` ", self.name().escape_debug())?;
-        match self {
-            Self::Launch(plan, blocks) => {
-                let threads = extent(plan.kernel.signature.block);
-                write!(f, "blocks={} threads={threads}", extent(*blocks))
-            }
-            Self::Replay(_, commands) => write!(f, "commands={commands}"),
+        write!(f, "`{}` ", self.name.escape_debug())?;
+        if let (Some(blocks), Some(threads)) = (&self.blocks, &self.threads) {
+            return write!(f, "blocks={blocks} threads={threads}");
         }
+        write!(f, "commands={}", self.commands.unwrap_or(0))
     }
 }
 
