@@ -20,7 +20,8 @@ fn as_json(variables: &[(&str, &str)]) -> Value {
 
 #[test]
 fn each_device_is_listed_under_a_name_that_selects_it() {
-    let (text, json) = (devices(&[], &[]), as_json(&[]));
+    let text = devices(&[], &[]);
+    let json = as_json(&[]);
     let listed = json["devices"].as_array().unwrap();
     assert_eq!(listed.len(), Device::all().len());
     for entry in listed {

@@ -26,7 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     kernels.extend((0..RANDOM_KERNELS).map(random));
 
     let row = |kernel: &Verified| {
-        let (name, ir) = (&kernel.signature.name, text::print(kernel));
+        let name = &kernel.signature.name;
+        let ir = text::print(kernel);
         format!(
             "({name:?}, {ir:?}, {}),\n",
             pipeline::lower(kernel, &Target::HOST).rust()

@@ -51,12 +51,14 @@ fn both_sides_must_fence_in_a_scope_that_has_the_other() {
         ([Block, None], 1, 0, false),
     ] {
         let launch = |gpu: &sarek::Device| {
-            let (mut data, mut flag) = (gpu.zeros(3)?, gpu.zeros(1)?);
+            let mut data = gpu.zeros(3)?;
+            let mut flag = gpu.zeros(1)?;
             message::launch(gpu, Grid::blocks(blocks), fences, at, &mut data, &mut flag)?;
             assert_eq!(data.to_vec()?, [7, 8, 7]);
             Ok(())
         };
-        let (store, last) = (["early", "late"][at], blocks - 1);
+        let store = ["early", "late"][at];
+        let last = blocks - 1;
         match is_ordered {
             true => is_quiet(launch),
             false => reports(
@@ -74,7 +76,8 @@ fn both_sides_must_fence_in_a_scope_that_has_the_other() {
 fn the_last_block_reads_what_all_others_wrote() {
     #[kernel(block = 4)]
     fn total(style: u32, parts: &mut [u32], done: &[Atomic<u32>]) {
-        let (t, mut ticket) = (thread_id().x, 0);
+        let t = thread_id().x;
+        let mut ticket = 0;
         parts[global_id().x] = 1; // @store
         if style == 1 {
             device_fence();
@@ -97,7 +100,8 @@ fn the_last_block_reads_what_all_others_wrote() {
     }
     let launch = |style| {
         move |gpu: &Device| {
-            let (mut parts, mut done) = (gpu.zeros(2000)?, gpu.zeros(2)?);
+            let mut parts = gpu.zeros(2000)?;
+            let mut done = gpu.zeros(2)?;
             total::launch(gpu, Grid::threads(2000), style, &mut parts, &mut done)?;
             assert_eq!(done.to_vec()?, [500, 2000]);
             Ok(())
@@ -128,7 +132,8 @@ fn a_lock_hands_on_what_its_earlier_holders_did() {
     }
     let launch = |breaker| {
         move |gpu: &Device| {
-            let (mut log, mut lock) = (gpu.zeros(1000)?, gpu.zeros(1)?);
+            let mut log = gpu.zeros(1000)?;
+            let mut lock = gpu.zeros(1)?;
             locked::launch(gpu, Grid::threads(1000), breaker, &mut log, &mut lock)
         }
     };

@@ -25,7 +25,8 @@ fn report_on(name: &str, launches: impl FnOnce(&Device) -> Result<()>) -> Option
         panic!("{error}");
     };
     let source = std::fs::read_to_string(format!("{}/{file}", env!("CARGO_MANIFEST_DIR")));
-    let (source, text) = (source.unwrap(), error.to_string());
+    let source = source.unwrap();
+    let text = error.to_string();
     let marked = |part: &str| {
         let rest = part.trim_start_matches(|c: char| c.is_ascii_digit());
         let number: usize = part[..part.len() - rest.len()].parse().unwrap();

@@ -16,7 +16,8 @@ macro_rules! operations {
             fn apply(which: u32, $a: $ty, $b: $ty, y: &mut [$ty]) {
                 y[0] = match which { $($at => $op,)* _ => 0 };
             }
-            let (root, minus_one) = (1 << ($ty::BITS / 2), !0);
+            let root = 1 << ($ty::BITS / 2);
+            let minus_one = !0;
             let values = [0, 1, 2, $ty::BITS as $ty - 1, $ty::BITS as $ty, root - 1, root, minus_one - 1, minus_one, $ty::MAX / 2 + 1, $ty::MAX, $ty::MIN];
             for ($a, $b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {$(
                 let expected: Option<$ty> = $oracle;

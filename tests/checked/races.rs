@@ -37,7 +37,8 @@ fn launches_and_the_parts_of_a_buffer_do_not_race() {
     #[kernel(block = 4)]
     fn cross(front: &mut [u8], back: &mut [u8]) {
         let t = thread_id().x;
-        (front[t], back[3 - t]) = (back[3 - t] + 1, front[t] + 2);
+        front[t] = back[3 - t] + 1;
+        back[3 - t] = front[t] + 2;
     }
     is_quiet(|gpu| {
         let mut both = gpu.zeros(9)?;
@@ -95,7 +96,8 @@ fn a_write_races_with_any_of_many_reads() {
 fn a_loop_needs_a_barrier_after_its_reads_too() {
     #[kernel(block = 4)]
     fn rotate(twice: bool, y: &mut [u32]) {
-        let (ring, t) = (shared::<[u32; 4]>(), thread_id().x);
+        let ring = shared::<[u32; 4]>();
+        let t = thread_id().x;
         let tile = shared::<[[u32; 2]; 2]>();
         ring[t] = 0;
         for _ in 0..2 {
@@ -145,10 +147,12 @@ fn the_fields_of_an_element_are_apart() {
     #[kernel(block = 2)]
     fn fields(clash: u32, whole: &mut [(u8, u8, f64)], #[soa] split: &mut [(u16, f32)]) {
         if thread_id().x == 0 {
-            (whole[2].0, whole[2].2) = (1, 1.0); // @whole
+            whole[2].0 = 1;
+            whole[2].2 = 1.0; // @whole
             split[3].1 = 1.0; // @split
         } else {
-            (whole[2].1, split[3].0) = (2, 2);
+            whole[2].1 = 2;
+            split[3].0 = 2;
             match clash {
                 1 => whole[2].2 = 2.0, // @again
                 2 => split[3].1 = 2.0, // @again
@@ -158,7 +162,8 @@ fn the_fields_of_an_element_are_apart() {
     }
     let launch = |clash| {
         move |gpu: &Device| {
-            let (mut whole, mut split) = (gpu.zeros(4)?, gpu.upload_soa(&[(0, 0.0); 4])?);
+            let mut whole = gpu.zeros(4)?;
+            let mut split = gpu.upload_soa(&[(0, 0.0); 4])?;
             fields::launch(gpu, Grid::blocks(1), clash, &mut whole, &mut split)
         }
     };

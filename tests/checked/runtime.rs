@@ -49,8 +49,10 @@ fn the_first_fault_is_reported_and_the_device_goes_on() {
 fn a_stream_reports_its_own_faults() {
     reports(
         |gpu| {
-            let (good, bad) = (gpu.stream()?, gpu.stream()?);
-            let (mut x, mut y) = (good.zeros(4)?, bad.zeros(4)?);
+            let good = gpu.stream()?;
+            let bad = gpu.stream()?;
+            let mut x = good.zeros(4)?;
+            let mut y = bad.zeros(4)?;
             spread::launch(&bad, Grid::blocks(1), 0, &mut y)?;
             spread::launch(&good, Grid::blocks(1), 1, &mut x)?;
             assert_eq!(x.to_vec(), Ok(vec![1; 4]));

@@ -28,7 +28,8 @@ fn fetch(waits: u32, syncs: bool, other: usize, piece: usize, x: &[u32], y: &mut
 fn a_copy_needs_its_wait_and_for_others_a_barrier() {
     let launch = |waits, syncs, other: usize, piece: usize| {
         move |gpu: &Device| {
-            let (x, mut y) = (gpu.upload(&Vec::from_iter(0..16))?, gpu.zeros(2)?);
+            let x = gpu.upload(&Vec::from_iter(0..16))?;
+            let mut y = gpu.zeros(2)?;
             fetch::launch(gpu, Grid::blocks(1), waits, syncs, other, piece, &x, &mut y)?;
             assert_eq!(y.to_vec()?[0] as usize, 8 * other + 4 * piece);
             Ok(())

@@ -7,7 +7,8 @@ use crate::{is_quiet, reports};
 #[kernel(block = 8)]
 fn reverse(syncs: bool, x: &[u32], y: &mut [u32]) {
     let tile = shared::<[u32; 8]>();
-    let (t, i) = (thread_id().x, global_id().x);
+    let t = thread_id().x;
+    let i = global_id().x;
     if i < x.len() {
         tile[t] = x[i]; // @store
     }

@@ -104,7 +104,8 @@ fn a_kernel_may_fit_itself_to_the_width_of_each_device() {
     for (at, width) in [32, 4, 8, 16, 32, 64].into_iter().enumerate() {
         let report = report_on(&format!("checked:{at}"), |gpu| {
             assert_eq!(gpu.info().subgroup_size.threads as usize, width);
-            let (mut all, mut few) = (gpu.zeros(64)?, gpu.zeros(64 / width)?);
+            let mut all = gpu.zeros(64)?;
+            let mut few = gpu.zeros(64 / width)?;
             asks::launch(gpu, Grid::blocks(1), &mut all)?;
             is_told::launch(gpu, Grid::blocks(1), width, &mut few)?;
             assert_eq!(
@@ -127,8 +128,10 @@ fn rounding_and_the_order_of_atomics_may_differ() {
         next: &[Atomic<u32>],
         order: &mut [usize],
     ) {
-        let (t, mut first) = (thread_id().x, 0);
-        let (part, whole) = (subgroup::sum(x[t]), block::sum(x[t]));
+        let t = thread_id().x;
+        let mut first = 0;
+        let part = subgroup::sum(x[t]);
+        let whole = block::sum(x[t]);
         bits[t] = whole.to_bits();
         let takers = subgroup::sum(1u32);
         if subgroup::lane() == 0 {
@@ -143,8 +146,11 @@ fn rounding_and_the_order_of_atomics_may_differ() {
     let mut seen = Vec::new();
     for name in ["checked", "checked:1"] {
         let report = report_on(name, |gpu| {
-            let (mut total, mut bits) = (gpu.zeros(1)?, gpu.zeros(128)?);
-            let (x, mut next, mut order) = (gpu.upload(&x)?, gpu.zeros(1)?, gpu.zeros(128)?);
+            let mut total = gpu.zeros(1)?;
+            let mut bits = gpu.zeros(128)?;
+            let x = gpu.upload(&x)?;
+            let mut next = gpu.zeros(1)?;
+            let mut order = gpu.zeros(128)?;
             gather::launch(
                 gpu,
                 Grid::blocks(1),
@@ -159,7 +165,8 @@ fn rounding_and_the_order_of_atomics_may_differ() {
         });
         assert_eq!(report, None);
     }
-    let (a, b) = (&seen[0], &seen[1]);
+    let a = &seen[0];
+    let b = &seen[1];
     assert!(a.0 != b.0 && a.1 != b.1 && a.2 != b.2, "{seen:?}");
 }
 

@@ -29,7 +29,8 @@ fn every_thread_updates_one_number() {
     }
     macro_rules! check {
         ($($ty:ty)*) => {$(on_cpu(|cpu| {
-            let (x, zero) = ([1, 2, 3].map(|n| n as $ty), 0 as $ty);
+            let x = [1, 2, 3].map(|n| n as $ty);
+            let zero = 0 as $ty;
             let mut y = cpu.zeros::<$ty>(3)?;
             raise::launch(cpu, Grid::threads(THREADS), &cpu.upload(&x)?, &mut y)?;
             let y = y.to_vec()?;
@@ -122,7 +123,8 @@ fn an_enum_that_threads_tear_is_still_valid() {
 fn blocks_with_barriers_race_in_both_memories() {
     #[kernel(block = 64)]
     fn mix(y: &mut [usize]) {
-        let (tile, t) = (shared::<[usize; 4]>(), thread_id().x);
+        let tile = shared::<[usize; 4]>();
+        let t = thread_id().x;
         tile[t % 4] = t;
         barrier();
         y[t % 4] = tile[t % 4].max(y[t % 4]);
@@ -148,7 +150,8 @@ fn an_index_that_others_change_stays_in_bounds() {
         }
     }
     on_cpu(|cpu| {
-        let (mut index, mut y) = (cpu.zeros(1)?, cpu.zeros(8)?);
+        let mut index = cpu.zeros(1)?;
+        let mut y = cpu.zeros(8)?;
         let grid = Grid::threads(THREADS);
         chase::launch(cpu, grid, &mut index, &mut y.view_mut(..4)?)?;
         let y = y.to_vec()?;

@@ -15,16 +15,15 @@ use crate::{eventually, fault, on_each_device};
 #[test]
 fn a_read_sees_the_launches_before_it_and_none_after() {
     on_each_device(|gpu| {
-        let (mut y, flags) = (
-            gpu.zeros::<u32>(2)?,
-            gpu.upload(&[(true, 7u16), (false, 8)])?,
-        );
+        let mut y = gpu.zeros::<u32>(2)?;
+        let flags = gpu.upload(&[(true, 7u16), (false, 8)])?;
         let mut reads = Vec::new();
         for _ in 0..20 {
             poke::launch(gpu, Grid::blocks(1), 1, &mut y)?;
             reads.push(y.view(1..)?.to_vec_async()?);
         }
-        let (empty, converted) = (y.view(..0)?.to_vec_async()?, flags.to_vec_async()?);
+        let empty = y.view(..0)?.to_vec_async()?;
+        let converted = flags.to_vec_async()?;
         drop((y, flags));
         for (read, count) in reads.into_iter().zip(1..21).rev() {
             assert_eq!(block_on(read)?, [count]);
@@ -55,10 +54,13 @@ impl Wake for Flag {
 #[test]
 fn a_poll_returns_while_the_device_works_and_the_task_is_woken() {
     on_each_device(|gpu| {
-        let (mut y, iterations, launches) = (gpu.zeros::<u32>(256)?, 60_000, 50);
+        let mut y = gpu.zeros::<u32>(256)?;
+        let iterations = 60_000;
+        let launches = 50;
         drop(y.to_vec_async()?);
         (0..launches).try_for_each(|_| churn::launch(gpu, iterations, &mut y))?;
-        let (mut read, flag) = (pin!(y.to_vec_async()?), Arc::new(Flag(false.into())));
+        let mut read = pin!(y.to_vec_async()?);
+        let flag = Arc::new(Flag(false.into()));
         let waker = Waker::from(Arc::clone(&flag));
         let mut poll = || read.as_mut().poll(&mut Context::from_waker(&waker));
         let mut outcome = poll();
@@ -76,7 +78,8 @@ fn a_poll_returns_while_the_device_works_and_the_task_is_woken() {
 #[test]
 fn every_read_after_a_fault_gives_it() {
     on_each_device(|gpu| {
-        let (stream, mut y) = (gpu.stream()?, gpu.zeros::<u32>(1)?);
+        let stream = gpu.stream()?;
+        let mut y = gpu.zeros::<u32>(1)?;
         for launcher in [gpu, &stream] {
             poke::launch(launcher, Grid::blocks(1), 1, &mut y)?;
             for read in [y.to_vec_async()?, y.to_vec_async()?] {
@@ -93,8 +96,11 @@ fn every_read_after_a_fault_gives_it() {
 #[test]
 fn a_long_read_gives_a_fault_that_its_source_reports_first() {
     on_each_device(|gpu| {
-        let (faulty, reader, len) = (gpu.stream()?, gpu.stream()?, 1 << 24);
-        let (mut y, out) = (faulty.zeros::<u32>(len)?, gpu.pinned(len)?);
+        let faulty = gpu.stream()?;
+        let reader = gpu.stream()?;
+        let len = 1 << 24;
+        let mut y = faulty.zeros::<u32>(len)?;
+        let out = gpu.pinned(len)?;
         poke::launch(&faulty, Grid::blocks(1), len, &mut y)?;
         let read = reader.read_async(&y, out)?;
         assert_eq!(fault(faulty.sync()).0, "poke");
@@ -106,7 +112,9 @@ fn a_long_read_gives_a_fault_that_its_source_reports_first() {
 #[test]
 fn pinned_memory_goes_through_a_pipeline_of_streams() {
     on_each_device(|gpu| {
-        let (len, up, down) = (300_000, gpu.stream()?, gpu.stream()?);
+        let len = 300_000;
+        let up = gpu.stream()?;
+        let down = gpu.stream()?;
         let (mut x, mut y, mut expected) = (gpu.zeros(len)?, gpu.zeros(len)?, vec![0; len]);
         let mut stages = Vec::new();
         for step in 0..4 {
@@ -131,7 +139,8 @@ fn pinned_memory_goes_through_a_pipeline_of_streams() {
 #[test]
 fn a_refusal_gives_the_memory_back() {
     on_each_device(|gpu| {
-        let (mut y, mut values) = (gpu.zeros::<u32>(3)?, gpu.pinned::<u32>(2)?);
+        let mut y = gpu.zeros::<u32>(3)?;
+        let mut values = gpu.pinned::<u32>(2)?;
         values.fill(6);
         let (error, values) = gpu.write_async(&mut y, values).unwrap_err().into_parts();
         assert_eq!(

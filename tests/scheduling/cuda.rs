@@ -28,14 +28,15 @@ fn on_streams(test: impl Fn(&Device, &Arc<CudaStream>, Stream) -> anyhow::Result
 #[test]
 fn launches_use_imported_memory_in_place_and_in_the_streams_order() {
     on_streams(|gpu, raw, stream| {
-        let (input, mut expected) = (words(1, LEN), words(2, LEN));
-        let (x, y) = (raw.clone_htod(&input)?, raw.clone_htod(&expected)?);
-        let (from, to) = (x.device_ptr(raw).0, y.device_ptr(raw).0);
+        let input = words(1, LEN);
+        let mut expected = words(2, LEN);
+        let x = raw.clone_htod(&input)?;
+        let y = raw.clone_htod(&expected)?;
+        let from = x.device_ptr(raw).0;
+        let to = y.device_ptr(raw).0;
         // SAFETY: `x` outlasts the buffer and the stream's work.
-        let (view, mut y) = (
-            unsafe { stream.import_raw::<u32>(from, LEN)? },
-            stream.import(y)?,
-        );
+        let view = unsafe { stream.import_raw::<u32>(from, LEN)? };
+        let mut y = stream.import(y)?;
         for (step, launcher) in (0..).zip([&stream, gpu, &stream, gpu]) {
             Kernel::Add.launch(launcher, step, &view, &mut y)?;
             Kernel::Add.on_host(step, &input, &mut expected);
@@ -67,8 +68,10 @@ fn bytes_that_are_imported_at_any_address_can_be_filled() {
 #[test]
 fn a_lent_buffer_is_in_order_on_both_sides() {
     on_streams(|gpu, raw, stream| {
-        let (input, mut expected) = (words(3, LEN), words(4, LEN));
-        let (x, mut y) = (gpu.upload(&input)?, gpu.zeros(LEN)?);
+        let input = words(3, LEN);
+        let mut expected = words(4, LEN);
+        let x = gpu.upload(&input)?;
+        let mut y = gpu.zeros(LEN)?;
         for user in [raw, &raw.context().new_stream()?] {
             user.memcpy_htod(&expected, &mut stream.lend_mut(&mut y)?)?;
             Kernel::Add.launch(gpu, 1, &x, &mut y)?;
@@ -82,11 +85,10 @@ fn a_lent_buffer_is_in_order_on_both_sides() {
 #[test]
 fn a_graph_replays_on_a_users_stream() {
     on_streams(|_, raw, stream| {
-        let (input, mut expected) = (words(5, 900), vec![0; 900]);
-        let (x, mut y) = (
-            stream.upload(&input)?,
-            stream.import(raw.alloc_zeros(900)?)?,
-        );
+        let input = words(5, 900);
+        let mut expected = vec![0; 900];
+        let x = stream.upload(&input)?;
+        let mut y = stream.import(raw.alloc_zeros(900)?)?;
         let graph = stream.record(|| Kernel::Mirror.launch(&stream, 0, &x, &mut y))?;
         graph.replay()?;
         Kernel::Mirror.on_host(0, &input, &mut expected);

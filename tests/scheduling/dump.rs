@@ -52,7 +52,9 @@ fn use_kernels() {
     weigh::<2>::compiled().signature();
     weigh::<3>::compiled().signature();
     on_each_device(|gpu| {
-        let (x, mut a, mut b) = (gpu.zeros(256)?, gpu.zeros(256)?, gpu.zeros(8)?);
+        let x = gpu.zeros(256)?;
+        let mut a = gpu.zeros(256)?;
+        let mut b = gpu.zeros(8)?;
         warm_up(gpu, || {
             kernels::add::launch(gpu, Grid::threads(8), 1, &x, &mut a)?;
             kernels::stride::launch(gpu, Grid::threads(8), &mut b)?;

@@ -9,7 +9,8 @@ use crate::{fault, on_each_device, on_each_gpu};
 #[test]
 fn nothing_runs_until_a_replay_and_buffers_change_between_replays() {
     on_each_device(|gpu| {
-        let (mut x, mut y) = (gpu.upload(&words(1, 700))?, gpu.zeros(700)?);
+        let mut x = gpu.upload(&words(1, 700))?;
+        let mut y = gpu.zeros(700)?;
         let mut expected = vec![0; 700];
         let kernels = [Kernel::Add, Kernel::Mirror, Kernel::Ring(3), Kernel::Tally];
         let graph = gpu.record(|| {
@@ -34,9 +35,11 @@ fn nothing_runs_until_a_replay_and_buffers_change_between_replays() {
 #[test]
 fn a_graph_keeps_its_buffers_and_makes_them_afresh() {
     on_each_device(|gpu| {
-        let (before, mut y) = (gpu.memory_use().buffers, gpu.zeros::<u32>(3)?);
+        let before = gpu.memory_use().buffers;
+        let mut y = gpu.zeros::<u32>(3)?;
         let graph = gpu.record(|| {
-            let (mut uploaded, mut zeros) = (gpu.upload(&[1u32, 2, 3])?, gpu.zeros::<u32>(3)?);
+            let mut uploaded = gpu.upload(&[1u32, 2, 3])?;
+            let mut zeros = gpu.zeros::<u32>(3)?;
             poke::launch(gpu, Grid::blocks(1), 0, &mut uploaded)?;
             blend::launch(gpu, &uploaded, &mut zeros)?;
             y.copy_from(&zeros)
@@ -58,7 +61,8 @@ fn a_graph_keeps_its_buffers_and_makes_them_afresh() {
 #[test]
 fn long_recordings_and_every_kind_of_transfer_replay() {
     on_each_device(|gpu| {
-        let (mut counts, mut odd) = (gpu.zeros::<u32>(300_000)?, gpu.zeros::<[u8; 3]>(9)?);
+        let mut counts = gpu.zeros::<u32>(300_000)?;
+        let mut odd = gpu.zeros::<[u8; 3]>(9)?;
         let mut copy = gpu.zeros::<u32>(300_000)?;
         let graph = gpu.record(|| {
             (0..300).try_for_each(|at| poke::launch(gpu, Grid::blocks(1), at % 2, &mut counts))?;
@@ -80,11 +84,14 @@ fn a_chain_is_one_pass_with_the_same_bits() {
         // The longer one is too large to go side by side, and neither starts at a whole vector.
         for len in [5, 1_100_001] {
             gpu.set_fusion(true)?;
-            let (input, mut expected) = (words(3, len + 1), words(4, len + 3));
-            let (x, mut y) = (gpu.upload(&input)?, gpu.upload(&expected)?);
+            let input = words(3, len + 1);
+            let mut expected = words(4, len + 3);
+            let x = gpu.upload(&input)?;
+            let mut y = gpu.upload(&expected)?;
             let kernels = [Kernel::Blend, Kernel::Round, Kernel::Gather, Kernel::Round];
             let graph = gpu.record(|| {
-                let (x, mut y) = (x.view(1..)?, y.view_mut(3..)?);
+                let x = x.view(1..)?;
+                let mut y = y.view_mut(3..)?;
                 (0..)
                     .zip(kernels)
                     .try_for_each(|(step, kernel)| kernel.launch(gpu, step, &x, &mut y))
@@ -160,7 +167,8 @@ fn divide(#[each] x: u32, #[each] y: &mut u32) {
 fn a_replay_reports_the_member_that_faulted_and_the_graph_still_works() {
     on_each_device(|gpu| {
         gpu.set_fusion(true)?;
-        let (mut x, mut y) = (gpu.upload(&[1u32, 0, 2])?, gpu.zeros::<u32>(3)?);
+        let mut x = gpu.upload(&[1u32, 0, 2])?;
+        let mut y = gpu.zeros::<u32>(3)?;
         let graph = gpu.record(|| {
             blend::launch(gpu, &x, &mut y)?;
             divide::launch(gpu, &x, &mut y)
@@ -181,7 +189,8 @@ fn a_replay_reports_the_member_that_faulted_and_the_graph_still_works() {
 #[test]
 fn what_cannot_be_replayed_is_refused_and_ends_nothing() {
     on_each_device(|gpu| {
-        let (mut y, inner) = (gpu.zeros::<u32>(1)?, gpu.record(|| Ok(()))?);
+        let mut y = gpu.zeros::<u32>(1)?;
+        let inner = gpu.record(|| Ok(()))?;
         let event = gpu.event()?;
         let refused: [(&str, &dyn Fn() -> Result<()>); 8] = [
             ("a sync", &|| gpu.sync()),

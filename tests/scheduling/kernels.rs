@@ -31,7 +31,8 @@ pub fn tally(x: &[u32], y: &[Atomic<u32>]) {
 
 #[kernel]
 pub fn mirror(x: &[u32], y: &mut [u32]) {
-    let (tile, i) = (shared::<[u32; 256]>(), global_id().x);
+    let tile = shared::<[u32; 256]>();
+    let i = global_id().x;
     tile[thread_id().x] = if i < x.len() { x[i] } else { 9 };
     barrier();
     if i < y.len() {
@@ -41,7 +42,8 @@ pub fn mirror(x: &[u32], y: &mut [u32]) {
 
 #[kernel]
 pub fn ring(#[shared] held: &mut [u32], y: &mut [u32]) {
-    let (t, i) = (thread_id().x, global_id().x);
+    let t = thread_id().x;
+    let i = global_id().x;
     if t < held.len() {
         held[t] = if i < y.len() { y[i] } else { 1 };
     }
@@ -136,7 +138,8 @@ impl Kernel {
     pub fn on_host(self, step: u32, x: &[u32], y: &mut [u32]) {
         let old = y.to_vec();
         for i in 0..y.len() {
-            let (block, t) = (i / 256, i % 256);
+            let block = i / 256;
+            let t = i % 256;
             let in_block = |from: &[u32], t, or| *from.get(block * 256 + t).unwrap_or(&or);
             match self {
                 Self::Add if x[i].is_multiple_of(5) => {}

@@ -46,9 +46,11 @@ impl Operation {
             (random.usize(..BUFFERS), start)
         };
         loop {
-            let (from, to) = (place(), place());
+            let from = place();
+            let to = place();
             if from.0 != to.0 || from.1.abs_diff(to.1) >= self.len {
-                (self.from, self.to) = (from, to);
+                self.from = from;
+                self.to = to;
                 return;
             }
         }
@@ -61,10 +63,14 @@ impl Operation {
 
 /// The body of a loop. Most of it is launches, and neighbours tend to be alike.
 pub fn generate(random: &mut Rng, replaces: bool) -> Vec<Operation> {
-    let (mut len, mut stream, mut is_each) = (300, 0, false);
+    let mut len = 300;
+    let mut stream = 0;
+    let mut is_each = false;
     let operation = |_| {
         if random.u8(..4) == 0 {
-            (len, stream, is_each) = (random.usize(1..=LEN / 2), random.usize(..), random.bool());
+            len = random.usize(1..=LEN / 2);
+            stream = random.usize(..);
+            is_each = random.bool();
         }
         let kernels = if is_each {
             &Kernel::EACH[..]
@@ -188,10 +194,8 @@ fn views(
     operation: &Operation,
     work: impl FnOnce(&Slice<u32>, &mut Slice<u32>) -> Result<()>,
 ) -> Result<()> {
-    let (from, to) = (
-        operation.range(operation.from),
-        operation.range(operation.to),
-    );
+    let from = operation.range(operation.from);
+    let to = operation.range(operation.to);
     if let Ok([x, y]) = buffers.get_disjoint_mut([operation.from.0, operation.to.0]) {
         return work(&x.view(from)?, &mut y.view_mut(to)?);
     }

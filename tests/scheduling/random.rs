@@ -27,9 +27,12 @@ fn streams(gpu: &Device, others: usize) -> Result<Vec<Device>> {
 
 /// Repeats a body until it is fused, and then goes on while its views move.
 fn run_loop(seed: u64, streams: Vec<Device>) -> Result<()> {
-    let (gpu, random) = (streams[0].clone(), &mut Rng::with_seed(seed));
-    let (mut body, mut model) = (program::generate(random, true), Model::new(seed));
-    let (mut bank, mut step) = (Bank::new(&model, streams)?, 0);
+    let gpu = streams[0].clone();
+    let random = &mut Rng::with_seed(seed);
+    let mut body = program::generate(random, true);
+    let mut model = Model::new(seed);
+    let mut bank = Bank::new(&model, streams)?;
+    let mut step = 0;
     warm_up(&gpu, || {
         step += 1;
         model.run(&body, step);
@@ -105,7 +108,8 @@ fn recordings() {
             let random = &mut Rng::with_seed(seed + 1000);
             let [recorded, between] =
                 [false, true].map(|replaces| program::generate(random, replaces));
-            let (streams, mut model) = (streams(gpu, seed as usize % 2)?, Model::new(seed));
+            let streams = streams(gpu, seed as usize % 2)?;
+            let mut model = Model::new(seed);
             let recorder = streams.last().unwrap().clone();
             let mut bank = Bank::new(&model, streams)?;
             let graph = recorder.record(|| bank.run(&recorded, 77))?;

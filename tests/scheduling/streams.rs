@@ -13,7 +13,8 @@ fn long_work_passes_from_stream_to_stream_in_order() {
         let mut expected = [words(1, 1 << 20), words(2, 1 << 20)];
         let mut buffers = [streams[0].upload(&expected[0])?, gpu.upload(&expected[1])?];
         for (step, stream) in (0..6).zip(streams.iter().cycle()) {
-            let ([x, y], [host_x, host_y]) = (&mut buffers, &mut expected);
+            let [x, y] = &mut buffers;
+            let [host_x, host_y] = &mut expected;
             Kernel::Add.launch(stream, step, x, y)?;
             Kernel::Add.on_host(step, host_x, host_y);
             buffers.reverse();
@@ -27,7 +28,8 @@ fn long_work_passes_from_stream_to_stream_in_order() {
 #[test]
 fn events_order_streams_and_devices() {
     on_each_device(|gpu| {
-        let (first, mut y) = (gpu.stream()?, gpu.zeros::<u32>(1)?);
+        let first = gpu.stream()?;
+        let mut y = gpu.zeros::<u32>(1)?;
         poke::launch(&first, Grid::blocks(1), 0, &mut y)?;
         let event = first.event()?;
         for device in Device::all() {
@@ -51,7 +53,9 @@ fn spoil(stream: &Device) -> Result<Buffer<u32>> {
 fn a_fault_reaches_each_stream_that_used_its_results_and_no_other() {
     on_each_device(|gpu| {
         let [faulty, second, third, apart] = [(); 4].map(|()| gpu.stream().unwrap());
-        let (mut y, mut z, own) = (second.zeros(4)?, third.zeros(4)?, apart.zeros::<u32>(4)?);
+        let mut y = second.zeros(4)?;
+        let mut z = third.zeros(4)?;
+        let own = apart.zeros::<u32>(4)?;
         let x = spoil(&faulty)?;
         y.copy_from(&x)?;
         z.copy_from(&y)?;
@@ -67,7 +71,8 @@ fn a_fault_reaches_each_stream_that_used_its_results_and_no_other() {
 #[test]
 fn a_read_on_the_main_stream_and_the_device_report_another_streams_fault() {
     on_each_device(|gpu| {
-        let (stream, mut y) = (gpu.stream()?, gpu.zeros::<u32>(4)?);
+        let stream = gpu.stream()?;
+        let mut y = gpu.zeros::<u32>(4)?;
         poke::launch(&stream, Grid::blocks(1), 9, &mut y)?;
         assert_eq!(
             fault(y.to_vec()).1,
@@ -83,7 +88,9 @@ fn a_read_on_the_main_stream_and_the_device_report_another_streams_fault() {
 #[test]
 fn a_fault_still_spreads_after_a_third_stream_has_reported_it() {
     on_each_device(|gpu| {
-        let (faulty, third, mut y) = (gpu.stream()?, gpu.stream()?, gpu.zeros::<u32>(4)?);
+        let faulty = gpu.stream()?;
+        let third = gpu.stream()?;
+        let mut y = gpu.zeros::<u32>(4)?;
         poke::launch(&faulty, Grid::blocks(1), 4, &mut y)?;
         third.zeros(4)?.copy_from(&y)?;
         assert_eq!(fault(third.sync()).0, "poke");
@@ -96,7 +103,8 @@ fn a_fault_still_spreads_after_a_third_stream_has_reported_it() {
 #[test]
 fn an_empty_argument_outlasts_another_streams_launch() {
     on_each_device(|gpu| {
-        let (stream, empty) = (gpu.stream()?, gpu.zeros::<u32>(0)?);
+        let stream = gpu.stream()?;
+        let empty = gpu.zeros::<u32>(0)?;
         let mut y = stream.upload(&[0u32])?;
         gpu.sync()?;
         Kernel::Mirror.launch(&stream, 0, &empty, &mut y)?;

@@ -21,7 +21,8 @@ fn greedy(#[shared] held: &mut [u32], y: &mut [u32]) {
 fn the_fastest_that_the_device_accepts_runs_last_and_is_remembered() {
     let tuner = Tuner::new();
     on_each_device(|gpu| {
-        let (mut y, calls) = (gpu.zeros::<u32>(4096)?, RefCell::new(Vec::new()));
+        let mut y = gpu.zeros::<u32>(4096)?;
+        let calls = RefCell::new(Vec::new());
         let mut launch = |at: usize| {
             calls.borrow_mut().push(at);
             match at {

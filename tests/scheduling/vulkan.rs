@@ -108,14 +108,13 @@ impl Renderer {
 
     /// Submits what `record` records, with no barrier before it, and reads the buffer after that.
     fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<Vec<u32>> {
-        let (device, info) = (&self.device, vk::CommandBufferAllocateInfo::default());
+        let device = &self.device;
+        let info = vk::CommandBufferAllocateInfo::default();
         let to_host = [vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
             .dst_access_mask(vk::AccessFlags::HOST_READ)];
-        let (all, host) = (
-            vk::PipelineStageFlags::ALL_COMMANDS,
-            vk::PipelineStageFlags::HOST,
-        );
+        let all = vk::PipelineStageFlags::ALL_COMMANDS;
+        let host = vk::PipelineStageFlags::HOST;
         // SAFETY: no other thread has the queue, and it is idle when the memory is read.
         unsafe {
             let commands = device
@@ -189,10 +188,8 @@ fn kernels_and_graphs_work_on_a_users_buffer_between_their_submissions() {
             })?;
             gpu.import::<u32>(renderer.buffer, BYTES, LEN)?
         };
-        let (x, kernels) = (
-            gpu.upload(&input)?,
-            [Kernel::Blend, Kernel::Round, Kernel::Mirror],
-        );
+        let x = gpu.upload(&input)?;
+        let kernels = [Kernel::Blend, Kernel::Round, Kernel::Mirror];
         let graph = gpu.record(|| {
             kernels
                 .iter()
@@ -214,7 +211,8 @@ fn kernels_and_graphs_work_on_a_users_buffer_between_their_submissions() {
 fn a_users_commands_read_a_lent_buffer() {
     adopted(|renderer, gpu| {
         let (input, mut expected) = (words(2, LEN + 3), vec![0; LEN + 3]);
-        let (x, mut y) = (gpu.upload(&input)?, gpu.zeros(LEN + 3)?);
+        let x = gpu.upload(&input)?;
+        let mut y = gpu.zeros(LEN + 3)?;
         Kernel::Add.launch(gpu, 1, &x, &mut y)?;
         Kernel::Add.on_host(1, &input, &mut expected);
         let lent = gpu.lend(&y.view(3..)?)?;

@@ -38,7 +38,8 @@ fn zeros<const N: usize>(gpu: &Device, len: usize) -> [Buffer<u32>; N] {
 fn independent_launches_of_any_sizes_become_one_or_are_split_at_128_bytes() {
     on_each_gpu(|gpu| {
         let lens = [1, 255, 256, 257, 1000, 3, 700, 512];
-        let (input, mut outputs) = (words(1, 1000), lens.map(|len| gpu.zeros(len).unwrap()));
+        let input = words(1, 1000);
+        let mut outputs = lens.map(|len| gpu.zeros(len).unwrap());
         let x = gpu.upload(&input)?;
         let found = fused(gpu, || {
             let mut launches = outputs.iter_mut().zip(0..);
@@ -75,10 +76,8 @@ fn members_keep_their_barriers_shared_memory_and_grids() {
             Kernel::Stride,
         ];
         let input = words(2, 900);
-        let (x, mut outputs) = (
-            gpu.upload(&input)?,
-            kernels.map(|_| gpu.upload(&input).unwrap()),
-        );
+        let x = gpu.upload(&input)?;
+        let mut outputs = kernels.map(|_| gpu.upload(&input).unwrap());
         let found = fused(gpu, || {
             let mut launches = kernels.iter().zip(&mut outputs);
             launches.try_for_each(|(kernel, y)| kernel.launch(gpu, 3, &x, y))
@@ -182,16 +181,19 @@ fn bump_both(gpu: &Device, [a, b]: &mut [Buffer<u32>; 2]) -> Result<()> {
 fn only_what_repeats_is_built_and_a_held_launch_runs_with_no_further_call() {
     on_each_gpu(|gpu| {
         eventually(|| gpu.fusion_stats().building == 0);
-        let (before, mut buffers) = (gpu.fusion_stats(), zeros(gpu, 256));
+        let before = gpu.fusion_stats();
+        let mut buffers = zeros(gpu, 256);
         (0..15).try_for_each(|_| bump_both(gpu, &mut buffers))?;
         gpu.sync()?;
         assert_eq!(gpu.fusion_stats(), before);
         assert_eq!(fused(gpu, || bump_both(gpu, &mut buffers))?, (2, 1));
 
-        let (mut launched, mut held) = (15 + TRIPS, 0);
+        let mut launched = 15 + TRIPS;
+        let mut held = 0;
         for _ in 0..20 {
             bump::<1>::launch(gpu, Grid::blocks(1), &mut buffers[0])?;
-            (launched, held) = (launched + 1, held + gpu.fusion_stats().held);
+            launched = launched + 1;
+            held = held + gpu.fusion_stats().held;
             eventually(|| gpu.fusion_stats().held == 0);
         }
         assert!(held > 0);
@@ -203,7 +205,8 @@ fn only_what_repeats_is_built_and_a_held_launch_runs_with_no_further_call() {
 #[test]
 fn every_other_operation_and_a_large_launch_flush_it() {
     on_each_gpu(|gpu| {
-        let ([mut a, mut b], [mut c]) = (zeros(gpu, 9), zeros(gpu, 9));
+        let [mut a, mut b] = zeros(gpu, 9);
+        let [mut c] = zeros(gpu, 9);
         let first = |a: &mut Buffer<u32>| poke::launch(gpu, Grid::blocks(1), 0, a);
         assert_eq!(
             fused(gpu, || first(&mut a).and_then(|()| first(&mut b)))?,
@@ -230,12 +233,14 @@ fn every_other_operation_and_a_large_launch_flush_it() {
 #[test]
 fn a_fault_names_its_member_and_spares_earlier_ones() {
     on_each_gpu(|gpu| {
-        let (x, [mut y, mut z]) = (gpu.upload(&[1u32; 600])?, zeros(gpu, 600));
+        let x = gpu.upload(&[1u32; 600])?;
+        let [mut y, mut z] = zeros(gpu, 600);
         let mut both = |at: &Buffer<u32>| {
             Kernel::Mirror.launch(gpu, 0, &x, &mut y)?;
             gather_at::launch(gpu, Grid::blocks(2), at, &mut z)
         };
-        let (good, bad) = (gpu.upload(&[5u32])?, gpu.upload(&[600u32])?);
+        let good = gpu.upload(&[5u32])?;
+        let bad = gpu.upload(&[600u32])?;
         assert_eq!(fused(gpu, || both(&good))?, (2, 1));
         let before = gpu.fusion_stats().launches;
         for _ in 0..11 {

@@ -55,7 +55,8 @@ fn assert_stand_ins_say(name: &str, make: impl Fn(PathBuf), cuda: &str, vulkan: 
 #[test]
 fn a_library_that_does_not_load() {
     let empty = |path| fs::write(path, "").unwrap();
-    let (cuda, vulkan) = ("needs NVIDIA's driver", "the Vulkan loader did not load");
+    let cuda = "needs NVIDIA's driver";
+    let vulkan = "the Vulkan loader did not load";
     assert_stand_ins_say("empty", empty, cuda, vulkan);
 }
 
@@ -64,7 +65,8 @@ fn a_library_without_the_functions() {
     let maps = fs::read_to_string("/proc/self/maps").unwrap();
     let libc = maps.split_whitespace().find(|path| path.contains("/libc."));
     let link = |path| symlink(Path::new(libc.unwrap()), path).unwrap();
-    let (cuda, vulkan) = ("the driver is unusable", "the Vulkan loader did not load");
+    let cuda = "the driver is unusable";
+    let vulkan = "the Vulkan loader did not load";
     assert_stand_ins_say("other", link, cuda, vulkan);
 }
 

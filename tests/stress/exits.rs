@@ -32,13 +32,17 @@ thread_local! {
 fn busy_handles() -> Result<Handles> {
     let mut handles = Handles::new();
     for gpu in Device::all() {
-        let (stream, steps) = (gpu.stream()?, if is_host(&gpu) { 100 } else { 100_000 });
-        let (x, mut y, mut z) = (gpu.zeros(999)?, gpu.zeros(999)?, stream.zeros(999)?);
+        let stream = gpu.stream()?;
+        let steps = if is_host(&gpu) { 100 } else { 100_000 };
+        let x = gpu.zeros(999)?;
+        let mut y = gpu.zeros(999)?;
+        let mut z = stream.zeros(999)?;
         let graph = stream.record(|| advance::launch(&stream, steps, &x, &mut z))?;
         graph.replay()?;
         let read = stream.read_async(&z, gpu.pinned(999)?)?;
         (0..20).try_for_each(|_| advance::launch(&gpu, steps, &x, &mut y))?;
-        let (event, pinned) = (stream.event()?, gpu.pinned::<u8>(9)?);
+        let event = stream.event()?;
+        let pinned = gpu.pinned::<u8>(9)?;
         handles.push(Box::new((x, y, z, event, pinned, graph, read, stream, gpu)));
     }
     Ok(handles)
@@ -147,7 +151,8 @@ fn every_way_of_ending_gives_its_own_status() {
 fn a_panic_with_work_queued_leaves_the_device_usable() {
     on_each_device(|gpu| {
         let fail = || {
-            let (x, mut y) = (gpu.zeros(999)?, gpu.zeros(999)?);
+            let x = gpu.zeros(999)?;
+            let mut y = gpu.zeros(999)?;
             advance::launch(gpu, 1000, &x, &mut y)?;
             std::panic::resume_unwind(Box::new(()))
         };

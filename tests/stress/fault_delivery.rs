@@ -159,10 +159,8 @@ fn a_sync_gives_the_fault_of_a_thread_that_has_ended() {
 #[test]
 fn a_sync_gives_the_fault_of_a_pools_thread_that_wrote_its_buffer() {
     on_each_device(|gpu| {
-        let (pool, mut y) = (
-            rayon::ThreadPoolBuilder::new().build().unwrap(),
-            gpu.zeros(1)?,
-        );
+        let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+        let mut y = gpu.zeros(1)?;
         pool.install(|| refuse::launch(gpu, 6, &mut y))?;
         assert_eq!(culprit(gpu.sync()), 6);
         Ok(())

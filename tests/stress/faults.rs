@@ -23,7 +23,8 @@ fn a_walk_that_leaves_its_list_ends() {
     fn walk(links: &[usize], #[each] steps: &mut u32) {
         let mut at = 0;
         while at != usize::MAX {
-            (at, *steps) = (links[at], *steps + 1);
+            at = links[at];
+            *steps = *steps + 1;
         }
     }
     on_each_device(|gpu| {
@@ -61,7 +62,8 @@ fn a_counted_loop_that_is_too_long_to_finish_ends() {
         }
     }
     on_each_device(|gpu| {
-        let (block, mut y) = (Grid::blocks(1), gpu.zeros(127)?);
+        let block = Grid::blocks(1);
+        let mut y = gpu.zeros(127)?;
         plain::launch(gpu, block, usize::MAX, &mut y)?;
         assert!(matches!(gpu.sync(), Err(Error::Fault { .. })));
         with_barriers::launch(gpu, block, usize::MAX, &mut y)?;
@@ -91,7 +93,9 @@ fn a_vote_that_waits_for_a_faulted_thread_ends() {
         y[global_id().x] = left;
     }
     on_each_device(|gpu| {
-        let (grid, x, mut y) = (Grid::blocks(500), gpu.zeros(95)?, gpu.zeros(96 * 500)?);
+        let grid = Grid::blocks(500);
+        let x = gpu.zeros(95)?;
+        let mut y = gpu.zeros(96 * 500)?;
         in_a_block::launch(gpu, grid, &x, &mut y)?;
         expect_fault(gpu, "the len is 95 but the index is 95")?;
         in_a_subgroup::launch(gpu, grid, &x, &mut y)?;

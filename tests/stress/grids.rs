@@ -17,7 +17,9 @@ fn limits(gpu: &Device) -> [usize; 3] {
 #[kernel(block = 2)]
 fn last_blocks(axis: usize, seen: &mut [[usize; 3]]) {
     let along = |size: Dim3| [size.x, size.y, size.z][axis];
-    let (id, blocks, cell) = (along(block_id()), along(grid_dim()), shared::<usize>());
+    let id = along(block_id());
+    let blocks = along(grid_dim());
+    let cell = shared::<usize>();
     if id + seen.len() < blocks {
         return;
     }
@@ -27,7 +29,9 @@ fn last_blocks(axis: usize, seen: &mut [[usize; 3]]) {
     barrier();
     if thread_id().x == 0 {
         let [runs, block, thread] = &mut seen[blocks - 1 - id];
-        (*runs, *block, *thread) = (*runs + 1, id, *cell);
+        *runs = *runs + 1;
+        *block = id;
+        *thread = *cell;
     }
 }
 
@@ -48,7 +52,8 @@ fn expected(axis: usize, blocks: usize, runs: usize) -> Vec<[usize; 3]> {
 fn blocks_on_both_sides_of_each_limit_know_their_places() {
     on_each_device(|gpu| {
         for axis in 0..3 {
-            let ((grid, blocks), mut seen) = (past_the_limit(gpu, axis), gpu.zeros(6)?);
+            let (grid, blocks) = past_the_limit(gpu, axis);
+            let mut seen = gpu.zeros(6)?;
             last_blocks::launch(gpu, grid, axis, &mut seen)?;
             assert_eq!(seen.to_vec()?, expected(axis, blocks, 1), "{grid:?}");
         }
@@ -59,7 +64,8 @@ fn blocks_on_both_sides_of_each_limit_know_their_places() {
 #[test]
 fn a_split_grid_replays_whole() {
     on_each_device(|gpu| {
-        let ((grid, blocks), mut seen) = (past_the_limit(gpu, 1), gpu.zeros(6)?);
+        let (grid, blocks) = past_the_limit(gpu, 1);
+        let mut seen = gpu.zeros(6)?;
         let graph = gpu.record(|| last_blocks::launch(gpu, grid, 1, &mut seen))?;
         (0..2).try_for_each(|_| graph.replay())?;
         assert_eq!(seen.to_vec()?, expected(1, blocks, 2));
@@ -76,7 +82,8 @@ fn a_fault_in_the_last_part_of_a_split_grid_has_its_true_index() {
     on_each_device(|gpu| {
         let (grid, blocks) = past_the_limit(gpu, 2);
         poke::launch(gpu, grid, &mut gpu.zeros(blocks - 1)?)?;
-        let (fault, last) = (gpu.sync().unwrap_err().to_string(), blocks - 1);
+        let fault = gpu.sync().unwrap_err().to_string();
+        let last = blocks - 1;
         let expected = format!("the len is {last} but the index is {last}");
         assert!(fault.ends_with(&expected), "{fault}");
         Ok(())

@@ -17,7 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(180);
 /// Ends the process unless its result is dropped in time.
 #[allow(clippy::explicit_write, reason = "the harness captures `eprintln!`")]
 pub fn watchdog() -> mpsc::Sender<()> {
-    let (test, (finished, wait)) = (thread::current(), mpsc::channel());
+    let test = thread::current();
+    let (finished, wait) = mpsc::channel();
     thread::spawn(move || {
         if wait.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
             writeln!(std::io::stderr(), "{:?} has hung", test.name()).unwrap();
@@ -31,7 +32,8 @@ pub fn watchdog() -> mpsc::Sender<()> {
 #[track_caller]
 pub fn on_each_device(test: impl Fn(&Device) -> Result<()>) {
     devices::on_each_device(|gpu| {
-        let (_watch, before) = (watchdog(), gpu.memory_use().buffers);
+        let _watch = watchdog();
+        let before = gpu.memory_use().buffers;
         test(gpu)?;
         assert_usable(gpu)?;
         assert_eq!(gpu.memory_use().buffers, before, "a buffer has leaked");
@@ -98,7 +100,8 @@ pub fn advance(steps: u32, #[each] x: u32, #[each] y: &mut u32) {
 }
 
 pub fn assert_usable(gpu: &Device) -> Result<()> {
-    let (x, mut y) = (gpu.upload(&[1, 2, 3])?, gpu.zeros(3)?);
+    let x = gpu.upload(&[1, 2, 3])?;
+    let mut y = gpu.zeros(3)?;
     advance::launch(gpu, 1, &x, &mut y)?;
     assert_eq!(y.to_vec()?, [1, 2, 3].map(next));
     Ok(())

@@ -42,11 +42,14 @@ fn more_buffers_than_the_pool_keeps_are_dropped_in_flight() {
 fn streams_graphs_and_transfers_are_dropped_in_flight() {
     on_each_device(|gpu| {
         for seed in 0..4 {
-            let (one, two) = (gpu.stream()?, gpu.stream()?);
-            let ((x, value), mut y) = (long_work(&one, seed)?, gpu.zeros(64)?);
+            let one = gpu.stream()?;
+            let two = gpu.stream()?;
+            let (x, value) = long_work(&one, seed)?;
+            let mut y = gpu.zeros(64)?;
             let graph = two.record(|| advance::launch(&two, 1, &x, &mut y))?;
             graph.replay()?;
-            let (read, event) = (one.read_async(&x, gpu.pinned(64)?)?, two.event()?);
+            let read = one.read_async(&x, gpu.pinned(64)?)?;
+            let event = two.event()?;
             // Each of the first two waits for its work, so each goes first in turn.
             match seed {
                 0 => drop((graph, read, x, event, one, two)),
@@ -65,9 +68,11 @@ fn streams_graphs_and_transfers_are_dropped_in_flight() {
 #[ignore = "another test runs it alone, since it measures the process's memory"]
 fn chain() -> Result<()> {
     const LAUNCHES: usize = 100_000;
-    let (_watch, gpu) = (watchdog(), Device::best()?);
+    let _watch = watchdog();
+    let gpu = Device::best()?;
     let resident = || memory_figure("self/status", "VmRSS").unwrap_or(0);
-    let (mut x, mut settled) = (gpu.upload(&[7; 3])?, 0);
+    let mut x = gpu.upload(&[7; 3])?;
+    let mut settled = 0;
     for at in 0..LAUNCHES {
         // Together they have 800 MB, in many sizes.
         let mut y = gpu.zeros(3 + at * 37 % 4000)?;
@@ -77,7 +82,8 @@ fn chain() -> Result<()> {
             settled = resident();
         }
     }
-    let (used, growth) = (gpu.memory_use(), resident().saturating_sub(settled));
+    let used = gpu.memory_use();
+    let growth = resident().saturating_sub(settled);
     assert!(used.buffers + used.pooled < 1 << 20, "{used:?}");
     // This is 50 bytes for each launch.
     assert!(growth < 4 << 20, "the process grew by {growth} bytes");

@@ -37,7 +37,8 @@ fn assert_runs_out<T>(outcome: Result<T>) {
 #[test]
 #[ignore = "another test runs it alone, since it takes all the memory there is"]
 fn exhaust() -> Result<()> {
-    let (_watch, gpu) = (watchdog(), Device::best()?);
+    let _watch = watchdog();
+    let gpu = Device::best()?;
     let mut kept = gpu.upload(&[21u8; 5])?;
     assert_usable(&gpu)?;
     let (piece, room) = match is_host(&gpu) {

@@ -30,7 +30,8 @@ fn reverse_tiny<T: Element + Copy + PartialEq + Debug>(
         let x = gpu.upload(&values)?;
         for (before, behind) in [(0, 0), (0, 17), (1, 17), (3, 1), (16, 17)] {
             let mut expected = vec![make(254); before + len + behind];
-            let (mut y, part) = (gpu.upload(&expected)?, before..before + len);
+            let mut y = gpu.upload(&expected)?;
+            let part = before..before + len;
             launch(Grid::blocks(2), &x, &mut *y.view_mut(part.clone())?)?;
             expected.splice(part, values.iter().rev().copied());
             assert_eq!(y.to_vec()?, expected, "{len} elements after {before}");
@@ -62,7 +63,8 @@ fn label(i: usize) -> u8 {
 /// Swaps the elements at `places` for their labels.
 #[kernel(instances(T = [u8, u64]))]
 fn mark<T: Copy + From<u8>>(#[each] place: usize, #[each] old: &mut T, y: &mut [T]) {
-    (*old, y[place]) = (y[place], T::from(label(place)));
+    *old = y[place];
+    y[place] = T::from(label(place));
 }
 
 #[kernel(instances(T = [u8, u64]))]
@@ -102,7 +104,8 @@ macro_rules! labelled {
             }
 
             fn count_wrong(shift: usize, x: &Slice<Self>) -> Result<u32> {
-                let (gpu, mut wrong) = (x.device(), x.device().zeros(1)?);
+                let gpu = x.device();
+                let mut wrong = x.device().zeros(1)?;
                 count_wrong::launch(gpu, Grid::threads(x.len()), shift, x, &mut wrong)?;
                 Ok(wrong.to_vec()?[0])
             }
@@ -134,7 +137,8 @@ fn assert_refused<T: Debug>(outcome: Result<T>, what: &str) {
 
 /// Touches a few elements of a buffer: at its ends, and on either side of each boundary.
 fn probe<T: Labelled>(gpu: &Device, len: usize) -> Result<()> {
-    let (limits, bytes) = (&gpu.info().limits, len as u64 * T::BYTES);
+    let limits = &gpu.info().limits;
+    let bytes = len as u64 * T::BYTES;
     if len > u32::MAX as usize || bytes > limits.buffer_bytes {
         assert_refused(gpu.zeros::<T>(len), "in a buffer");
         return Ok(());
@@ -142,7 +146,8 @@ fn probe<T: Labelled>(gpu: &Device, len: usize) -> Result<()> {
     if !has_room(gpu, bytes) {
         return Ok(());
     }
-    let (mut y, zero) = (gpu.zeros::<T>(len)?, T::from(0));
+    let mut y = gpu.zeros::<T>(len)?;
+    let zero = T::from(0);
     let edges = BOUNDARIES.map(|bytes| (bytes / T::BYTES) as usize);
     let mut places: Vec<_> = edges.into_iter().flat_map(|at| [at - 1, at]).collect();
     places.retain(|&at| at < len - 1);
@@ -190,7 +195,8 @@ fn sweep<T: Labelled>(gpu: &Device, bytes: u64) -> Result<()> {
         return Ok(());
     }
     let len = (bytes / T::BYTES).min(u32::MAX.into()) as usize;
-    let (mut x, mut y) = (gpu.zeros::<T>(len)?, gpu.zeros::<T>(len)?);
+    let mut x = gpu.zeros::<T>(len)?;
+    let mut y = gpu.zeros::<T>(len)?;
     T::label_all(&mut x)?;
     assert_eq!(T::count_wrong(0, &x)?, 0);
     y.view_mut(..len - 4)?.copy_from(&*x.view(4..)?)?;
@@ -249,7 +255,8 @@ fn hold_large_arrays() -> Result<()> {
         }
         assert_usable(gpu)
     }
-    let (_watch, gpu) = (watchdog(), &Device::best()?);
+    let _watch = watchdog();
+    let gpu = &Device::best()?;
     macro_rules! lens {
         ($($len:literal)*) => {$(
             check(gpu, $len, hold::<u8, $len>::launch)?;

@@ -56,7 +56,8 @@ fn each_way_of_spinning_sees_a_later_threads_store() {
     }
     on_host_devices(|gpu| {
         for way in 0..6 {
-            let (mut notes, mut y) = (gpu.zeros(2 * THREADS)?, gpu.zeros(2 * THREADS)?);
+            let mut notes = gpu.zeros(2 * THREADS)?;
+            let mut y = gpu.zeros(2 * THREADS)?;
             follow::launch(
                 gpu,
                 Grid::blocks(2),
@@ -75,7 +76,8 @@ fn each_way_of_spinning_sees_a_later_threads_store() {
 fn threads_take_turns_in_reverse_and_still_meet_at_barriers_and_subgroup_operations() {
     #[kernel(block = THREADS)]
     fn relay(y: &mut [(u32, u32, u32)]) {
-        let (turn, t) = (shared::<Atomic<u32>>(), thread_id().x);
+        let turn = shared::<Atomic<u32>>();
+        let t = thread_id().x;
         if t == 0 {
             turn.store(0);
         }

@@ -18,7 +18,8 @@ fn work(id: u32, start: &Barrier) -> Result<Device> {
     let stream = id.is_multiple_of(2).then(|| gpu.stream()).transpose()?;
     let queue = stream.as_deref().unwrap_or(&gpu);
     assert!(!id.is_multiple_of(5) || Device::all().contains(&gpu));
-    let (mut x, mut y) = (queue.upload(&[id; 300])?, queue.zeros(300)?);
+    let mut x = queue.upload(&[id; 300])?;
+    let mut y = queue.zeros(300)?;
     start.wait();
     for _ in 0..20 {
         advance::launch(queue, 1, &x, &mut y)?;
@@ -31,7 +32,8 @@ fn work(id: u32, start: &Barrier) -> Result<Device> {
 #[test]
 #[ignore = "another test runs it, in a process that has opened nothing"]
 fn start_together() {
-    let (_watch, start) = (watchdog(), &Barrier::new(THREADS as usize));
+    let _watch = watchdog();
+    let start = &Barrier::new(THREADS as usize);
     let devices = thread::scope(|scope| {
         let threads = Vec::from_iter((0..THREADS).map(|id| scope.spawn(move || work(id, start))));
         Vec::from_iter(threads.into_iter().map(|one| one.join().unwrap().unwrap()))

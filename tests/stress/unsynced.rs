@@ -23,7 +23,9 @@ fn poke(at: usize, y: &mut [u32]) {
 fn queue_work() -> Result<()> {
     static GPU: OnceLock<Device> = OnceLock::new();
     let gpu = GPU.get_or_init(|| Device::best().unwrap());
-    let (one, stream, mut y) = (Grid::blocks(1), gpu.stream()?, gpu.zeros(4)?);
+    let one = Grid::blocks(1);
+    let stream = gpu.stream()?;
+    let mut y = gpu.zeros(4)?;
     let graph = gpu.record(|| say::launch(gpu, one, 2))?;
     say::launch(gpu, one, 1)?;
     graph.replay()?;

@@ -29,12 +29,15 @@ fn a_launch_or_transfer_names_the_owner_and_changes_nothing() {
         *y = pairs[global_id().x].0;
     }
     on_each_pair(|gpu, other| {
-        let (mut own, mut theirs) = (gpu.upload(&[1; 4])?, other.upload(&[2; 4])?);
-        let (stream, pairs) = (gpu.stream()?, other.upload_soa(&[(3, 3); 4])?);
+        let mut own = gpu.upload(&[1; 4])?;
+        let mut theirs = other.upload(&[2; 4])?;
+        let stream = gpu.stream()?;
+        let pairs = other.upload_soa(&[(3, 3); 4])?;
         assert_names(other, advance::launch(gpu, 1, &theirs, &mut own));
         assert_names(other, advance::launch(&stream, 1, &own, &mut theirs));
         assert_names(other, first_fields::launch(gpu, &pairs, &mut own));
-        let (none, mut nowhere) = (theirs.view(..0)?, gpu.zeros(0)?);
+        let none = theirs.view(..0)?;
+        let mut nowhere = gpu.zeros(0)?;
         assert_names(other, advance::launch(gpu, 1, &none, &mut nowhere));
         assert_names(
             other,
@@ -52,9 +55,11 @@ fn a_launch_or_transfer_names_the_owner_and_changes_nothing() {
 #[test]
 fn blocking_transfers_take_any_devices_memory() {
     on_each_pair(|gpu, other| {
-        let (mut pinned, mut theirs) = (other.pinned::<u32>(99_999)?, other.zeros(99_999)?);
+        let mut pinned = other.pinned::<u32>(99_999)?;
+        let mut theirs = other.zeros(99_999)?;
         pinned.fill(5);
-        let (x, mut y) = (gpu.upload(&pinned)?, gpu.zeros(99_999)?);
+        let x = gpu.upload(&pinned)?;
+        let mut y = gpu.zeros(99_999)?;
         advance::launch(gpu, 1, &x, &mut y)?;
         theirs.copy_from(&y)?;
         y.read(&mut pinned)?;
@@ -68,7 +73,8 @@ fn blocking_transfers_take_any_devices_memory() {
 fn the_algorithms_name_the_owner() {
     use sarek::algorithms::{inclusive_scan, matmul, sort, sum};
     on_each_pair(|gpu, other| {
-        let (own, mut theirs) = (gpu.upload(&[1f32; 4])?, other.upload(&[4f32, 3., 2., 1.])?);
+        let own = gpu.upload(&[1f32; 4])?;
+        let mut theirs = other.upload(&[4f32, 3., 2., 1.])?;
         assert_names(other, sum(gpu, &theirs));
         assert_names(other, sort(gpu, &mut theirs));
         assert_names(other, inclusive_scan(gpu, &own, &mut theirs));

@@ -60,7 +60,6 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
         return record(kernel, device, blocks, args);
     }
     let listener = trace::listener(device.state, device.stream_id())?;
-
     let (mut sched, at) = pack(kernel, device, blocks, args)?;
     sched.kernels[at].packed.listener.clone_from(&listener);
     // SAFETY: the arguments are validated, and keep their allocations alive.

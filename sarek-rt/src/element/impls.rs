@@ -180,10 +180,7 @@ mod tests {
         check((1u8, 2u32, 3u16), &[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
         check([(1u16, true), (2, false)], &[1, 0, 1, 0, 2, 0, 0, 0]);
         check(None::<u8>, &[0; 8]);
-        check(
-            Some(7u64),
-            &[1, 0, 0, 0, 0, 0, 0, 0, 7, 0, 0, 0, 0, 0, 0, 0],
-        );
+        check(Some(7u64), &[1u64, 7].map(u64::to_le_bytes).concat());
         check(Some(Some(9u8)), &[1, 0, 0, 0, 1, 0, 0, 0, 9, 0, 0, 0]);
         check(Ordering::Less, &[0, 0, 0, 0]);
         check(Ordering::Equal, &[1, 0, 0, 0]);
@@ -203,12 +200,7 @@ mod tests {
     fn only_identical_layouts_are_plain() {
         let plain = [<[f32; 3]>::PLAIN, <(u32, f32)>::PLAIN, half::f16::PLAIN];
         assert_eq!(plain, [true; 3]);
-        let other = [
-            bool::PLAIN,
-            <(u32, u8)>::PLAIN,
-            <(u8, u16, u8)>::PLAIN,
-            <Option<u32>>::PLAIN,
-        ];
-        assert_eq!(other, [false; 4]);
+        assert_eq!([bool::PLAIN, <Option<u32>>::PLAIN], [false; 2]);
+        assert_eq!([<(u32, u8)>::PLAIN, <(u8, u16, u8)>::PLAIN], [false; 2]);
     }
 }

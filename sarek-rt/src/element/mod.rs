@@ -72,10 +72,8 @@ pub(crate) const fn size<T: Element>() -> usize {
 pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-    match values.try_reserve_exact(len) {
-        Ok(()) => Ok(values),
-        Err(_) => Err(Error::OutOfMemory { bytes }),
-    }
+    let reserved = values.try_reserve_exact(len).map(|()| values);
+    reserved.map_err(|_| Error::OutOfMemory { bytes })
 }
 
 /// The bytes of `values`, to be overwritten.
@@ -131,9 +129,7 @@ pub(crate) fn decode_all<T: Element>(bytes: &[u8], len: usize) -> Result<Vec<T>>
         let copy = |out: &mut [MaybeUninit<u8>]| {
             assert_eq!(out.len(), bytes.len());
             // SAFETY: both are as long, and `out` is borrowed mutably.
-            unsafe {
-                std::ptr::copy_nonoverlapping(bytes.as_ptr(), out.as_mut_ptr().cast(), out.len())
-            };
+            unsafe { bytes.as_ptr().copy_to(out.as_mut_ptr().cast(), out.len()) };
             Ok(())
         };
         // SAFETY: the copy fills what it is given.

@@ -24,7 +24,8 @@ thread_local! {
 /// A kernel without the checks that its precondition settles.
 pub(crate) struct UncheckedVariant {
     pub kernel: &'static Compiled,
-    precondition: &'static str,
+    /// The precondition, as text.
+    text: &'static str,
     parsed: OnceCell<Parsed>,
     was_chosen: AtomicBool,
 }
@@ -46,10 +47,10 @@ struct Memo {
 }
 
 impl UncheckedVariant {
-    pub const fn new(precondition: &'static str, kernel: &'static Compiled) -> Self {
+    pub const fn new(text: &'static str, kernel: &'static Compiled) -> Self {
         Self {
             kernel,
-            precondition,
+            text,
             parsed: OnceCell::new(),
             was_chosen: AtomicBool::new(false),
         }
@@ -62,9 +63,7 @@ impl UncheckedVariant {
         plan: &LaunchPlan,
         read: impl Fn(&InputSource) -> u64,
     ) -> bool {
-        let parsed = self
-            .parsed
-            .get_or_init(|| Parsed::new(self.precondition, plan));
+        let parsed = self.parsed.get_or_init(|| Parsed::new(self.text, plan));
         let memoised = MEMOS.try_with(|memos| {
             let memos = &mut *memos.borrow_mut();
             if memos.len() <= parsed.index {

@@ -1,8 +1,8 @@
 //! The state that all handles to one device share, and the device's lock.
 //!
-//! The lock guards the [`Scheduler`], and so puts the device's operations in one order. No user code
-//! and no kernel build runs under it. A buffer's drop takes the lock, so the scheduler must never
-//! own a buffer.
+//! The lock guards the [`Scheduler`], and so puts the device's operations in one order. No user code runs
+//! under it, and no user's kernel is built under it. A buffer's drop takes the lock, so the scheduler must
+//! never own a buffer.
 
 use std::ops::{Deref, DerefMut};
 use std::panic;
@@ -59,9 +59,8 @@ impl DeviceState {
 
     /// Takes the lock, unless the device is not open.
     pub fn scheduler_if_open(&'static self) -> Option<Locked> {
-        Some(self.lock())
-            .filter(|sched| sched.is_some())
-            .map(Locked)
+        let sched = self.lock();
+        sched.is_some().then(|| Locked(sched))
     }
 
     /// What the device's kernels are compiled for. Only the first call takes the lock.

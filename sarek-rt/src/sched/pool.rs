@@ -14,7 +14,7 @@ use crate::base::DeviceInfo;
 use crate::hal::Bytes;
 
 /// Every block is a multiple of this, unless the device's limit cuts it short.
-const GRANULE: u64 = 256;
+const ROUNDING: u64 = 256;
 
 /// Sizes between one power of two and the next, so a block wastes under an eighth of a buffer.
 const CLASSES_PER_DOUBLING: u64 = 8;
@@ -63,7 +63,7 @@ pub(crate) struct Pool {
 /// The size of the block that serves `bytes`.
 fn class(bytes: u64) -> u64 {
     let bytes = bytes.max(1);
-    bytes.next_multiple_of(((1 << bytes.ilog2()) / CLASSES_PER_DOUBLING).max(GRANULE))
+    bytes.next_multiple_of(((1 << bytes.ilog2()) / CLASSES_PER_DOUBLING).max(ROUNDING))
 }
 
 impl Pool {
@@ -82,10 +82,8 @@ impl Pool {
 
     /// The least that serves `bytes`, which are within the device's limit, and the size to ask for.
     pub fn sizes(&self, bytes: u64) -> (u64, u64) {
-        let exact = bytes
-            .max(1)
-            .next_multiple_of(GRANULE)
-            .min(self.largest_block);
+        let rounded = bytes.max(1).next_multiple_of(ROUNDING);
+        let exact = rounded.min(self.largest_block);
         // A block that is too large to be kept gains nothing from rounding.
         match exact > self.capacity {
             true => (exact, exact),
@@ -141,8 +139,8 @@ mod tests {
         let near_powers = (0..63).flat_map(|power| [-1, 0, 1].map(|step| (1i64 << power) + step));
         for bytes in near_powers.chain(0..5000).map(|bytes| bytes as u64) {
             let len = class(bytes);
-            assert!(bytes <= len && len - bytes <= (bytes / 8).max(GRANULE));
-            assert_eq!((len % GRANULE, class(len)), (0, len));
+            assert!(bytes <= len && len - bytes <= (bytes / 8).max(ROUNDING));
+            assert_eq!((len % ROUNDING, class(len)), (0, len));
         }
     }
 }

@@ -96,10 +96,8 @@ pub(crate) fn described(flaw: Flaw, edit: impl FnOnce(&mut DeviceInfo)) -> (Devi
         open: Box::new(move |_| Ok(device.clone())),
     };
     edit(&mut adapter.info);
-    (
-        Device::main(Box::leak(DeviceState::new(adapter).into())),
-        mock,
-    )
+    let state = Box::leak(Box::new(DeviceState::new(adapter)));
+    (Device::main(state), mock)
 }
 
 impl OpenDevice for Mock {

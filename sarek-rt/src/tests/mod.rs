@@ -163,9 +163,7 @@ fn a_full_cache_gives_up_only_an_idle_kernel() -> Result<()> {
         let before = gpu.fusion_stats().launches;
         repeat_pair(&kernels[at], &gpu, 7).map(|()| gpu.fusion_stats().launches > before)
     };
-    kernels[..64]
-        .iter()
-        .try_for_each(|kernel| repeat_pair(kernel, &gpu, 16))?;
+    (0..64).try_for_each(|at| repeat_pair(&kernels[at], &gpu, 16))?;
     assert!((0..64).all(|at| fused(at) == Ok(true)));
     repeat_pair(&kernels[64], &gpu, 16)?;
     assert_eq!((fused(64)?, gpu.fusion_stats().kernels), (false, 64));

@@ -186,9 +186,8 @@ impl Watcher for Detector<'_> {
             }
             _ => {}
         }
-        let found = self
-            .past_limit()
-            .or_else(|| self.check_access(scalar, epoch));
+        let past_limit = self.past_limit();
+        let found = past_limit.or_else(|| self.check_access(scalar, epoch));
         match (&self.finding, &found) {
             (_, None) => return ControlFlow::Continue(()),
             // A read that seemed to have no write may only have come before it.

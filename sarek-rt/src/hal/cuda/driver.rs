@@ -35,11 +35,10 @@ pub(super) trait Called {
 
 #[cold]
 fn failure(call: &'static str, error: CUresult) -> Error {
-    let message = match error.0 {
-        sys::CUDA_ERROR_LAUNCH_TIMEOUT => format!("{error}; {LOST}"),
-        _ => error.to_string(),
-    };
-    Error::driver(call, message)
+    match error.0 {
+        sys::CUDA_ERROR_LAUNCH_TIMEOUT => Error::driver(call, format!("{error}; {LOST}")),
+        _ => Error::driver(call, error),
+    }
 }
 
 impl Called for CUresult {

@@ -176,9 +176,8 @@ impl Queue for Cuda {
         unsafe {
             sys::cuMemAlloc_v2(&mut address, size).allocated("cuMemAlloc", len)?;
             let zeroed = sys::cuMemsetD8Async(address, 0, size, self.stream);
-            zeroed
-                .called("cuMemsetD8Async")
-                .inspect_err(|_| self.free(Memory(address), len))?;
+            let zeroed = zeroed.called("cuMemsetD8Async");
+            zeroed.inspect_err(|_| self.free(Memory(address), len))?;
         }
         Ok(Memory(address))
     }

@@ -7,7 +7,8 @@ use sarek_core::ir::{Input, ParamId, ParamKind};
 use sarek_core::layout::{self, Binding};
 
 use super::start;
-use crate::base::{Error, Result};
+use crate::base::Result;
+use crate::element;
 use crate::hal::Dispatch;
 use crate::kernel::LaunchPlan;
 
@@ -24,10 +25,7 @@ pub(crate) unsafe fn copy_in(dispatch: &Dispatch<'_>) -> Result<Launch> {
     launch.step_limit = u64::MAX;
     for (param, _, contents) in buffers(dispatch) {
         if let Arg::Buffer { columns, .. } = &mut launch.args[param.index()] {
-            let mut copy = Vec::new();
-            let bytes = contents.len() as u64;
-            let room = copy.try_reserve_exact(contents.len());
-            room.map_err(|_| Error::OutOfMemory { bytes })?;
+            let mut copy = element::reserve(contents.len())?;
             // SAFETY: the bytes are live, and nothing else runs on the device.
             copy.extend_from_slice(unsafe { &*contents });
             columns.push(copy);

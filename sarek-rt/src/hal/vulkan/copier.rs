@@ -49,8 +49,7 @@ fn kernel() -> Result<&'static Compiled> {
             }}"#,
             TILE_BYTES / 4
         ));
-        // SAFETY: it is launched only with a whole tile of each buffer for each block.
-        unsafe { Compiled::from_ir(kernel.expect("the copy is valid IR")) }
+        Compiled::for_vulkan(kernel.expect("the copy is valid IR"))
     })
 }
 

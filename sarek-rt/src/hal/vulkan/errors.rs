@@ -20,9 +20,8 @@ impl<T> Called<T> for VkResult<T> {
 
 #[cold]
 fn failure(call: &'static str, code: vk::Result) -> Error {
-    let message = match code {
-        vk::Result::ERROR_DEVICE_LOST => format!("{code:?}; {LOST}"),
-        _ => format!("{code:?} ({code})"),
-    };
-    Error::Driver { call, message }
+    match code {
+        vk::Result::ERROR_DEVICE_LOST => Error::driver(call, format!("{code:?}; {LOST}")),
+        _ => Error::driver(call, format!("{code:?} ({code})")),
+    }
 }

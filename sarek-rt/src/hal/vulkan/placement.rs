@@ -61,10 +61,8 @@ mod tests {
             (coherent | Flags::HOST_CACHED, 0),
             (Flags::DEVICE_LOCAL | Flags::DEVICE_COHERENT_AMD, 1),
         ];
-        let types = types.map(|(property_flags, heap_index)| vk::MemoryType {
-            property_flags,
-            heap_index,
-        });
+        let blank = vk::MemoryType::default();
+        let types = types.map(|(flags, heap)| blank.property_flags(flags).heap_index(heap));
         let memory = vk::PhysicalDeviceMemoryProperties::default().memory_types(&types);
         memory_types(&memory, kind, purpose, allowed)
     }

@@ -92,11 +92,8 @@ mod tests {
     use vk::QueueFlags as Can;
 
     fn properties(families: &[(Can, u32)]) -> Vec<vk::QueueFamilyProperties> {
-        let family = |&(flags, count): &(Can, u32)| {
-            vk::QueueFamilyProperties::default()
-                .queue_flags(flags)
-                .queue_count(count)
-        };
+        let blank = vk::QueueFamilyProperties::default();
+        let family = |&(flags, count): &(Can, u32)| blank.queue_flags(flags).queue_count(count);
         families.iter().map(family).collect()
     }
 

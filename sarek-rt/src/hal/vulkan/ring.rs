@@ -100,10 +100,7 @@ impl Ring {
             batch.begin(&self.device)?;
         }
         let staging_offset = batch.usage.staged;
-        batch.usage = batch
-            .usage
-            .plus(usage)
-            .expect("an empty batch fits any usage");
+        batch.usage = batch.usage.plus(usage).expect("room was made");
         Ok(Room {
             commands: batch.commands,
             descriptors: batch.descriptors,

@@ -35,11 +35,8 @@ impl Ring {
     }
 
     unsafe fn record_copy(&self, room: Room, to: Bytes, from: Bytes) {
-        let copy = [vk::BufferCopy {
-            src_offset: from.offset,
-            dst_offset: to.offset,
-            size: to.len,
-        }];
+        let copy = vk::BufferCopy::default().size(to.len);
+        let copy = [copy.src_offset(from.offset).dst_offset(to.offset)];
         let from = buffer(from.memory);
         let to = buffer(to.memory);
         // SAFETY: the command buffer is being recorded, and the caller vouches for the ranges.

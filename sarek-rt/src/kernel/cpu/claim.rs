@@ -92,11 +92,8 @@ mod tests {
                     let positions = triples(5).map(|at| at.map(|each| each as u64));
                     let inside = positions.filter(|at| (0..3).all(|axis| at[axis] < threads[axis]));
                     let elements: HashSet<_> = inside.map(|at| element(strides, at)).collect();
-                    assert_eq!(
-                        elements.len() as u64,
-                        threads.iter().product(),
-                        "{strides:?}"
-                    );
+                    let count: u64 = threads.iter().product();
+                    assert_eq!(elements.len() as u64, count, "{strides:?}");
                     confirmed += 1;
                 }
             }
@@ -110,10 +107,8 @@ mod tests {
         assert!(are_apart([16, 16, 1], &|at| [rows(at).below(0, 10)]));
         assert!(are_apart([16, 16, 1], &|at| [rows(at).up_to(0, 9)]));
         assert!(!are_apart([16, 16, 1], &|at| [rows(at).up_to(0, 10)]));
-        assert!(!are_apart([16, 16, 1], &|at| [
-            rows(at).below(0, 10),
-            rows(at)
-        ]));
+        let one_unbounded = |at| [rows(at).below(0, 10), rows(at)];
+        assert!(!are_apart([16, 16, 1], &one_unbounded));
         assert!(!are_apart([16, 16, 2], &|at| [rows(at).below(0, 10)]));
     }
 }

@@ -66,10 +66,8 @@ fn stem(name: &str, label: &str, id: u64) -> String {
 
 #[test]
 fn a_name_cannot_leave_the_folder_or_outgrow_a_file_name() {
-    assert_eq!(
-        stem("../a_b\n/", "[f32; 4], \\ö", 0xab),
-        "a_b-f32-4-00000000000000ab"
-    );
+    let odd = stem("../a_b\n/", "[f32; 4], \\ö", 0xab);
+    assert_eq!(odd, "a_b-f32-4-00000000000000ab");
     assert_eq!(stem("", "", 1), "0000000000000001");
     let long = "x".repeat(1000);
     assert_eq!(stem(&long, &long, 1).len(), 146);

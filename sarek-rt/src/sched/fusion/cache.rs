@@ -54,9 +54,8 @@ impl Cache {
     #[inline]
     pub fn longest(&self, launches: &[Key]) -> Option<(usize, usize)> {
         let members = |slot: usize| &self.entries[slot].members;
-        let slots = self
-            .usable
-            .filter(|slot| launches.starts_with(members(slot)));
+        let is_prefix = |slot| launches.starts_with(members(slot));
+        let slots = self.usable.filter(is_prefix);
         let lens = slots.iter().map(|slot| (slot, members(slot).len()));
         lens.max_by_key(|(_, len)| *len)
     }

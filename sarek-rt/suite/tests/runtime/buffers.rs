@@ -46,8 +46,10 @@ where
         for (from, to) in [(0, 0), (1, 3), (35, 17)] {
             let source: Vec<_> = (0..from + len).map(make).collect();
             let mut expected = vec![make(999); to + len + 9];
-            let (x, mut y) = (gpu.upload(&source)?, gpu.upload(&expected)?);
-            let (x, mut part) = (x.view(from..)?, y.view_mut(to..to + len)?);
+            let x = gpu.upload(&source)?;
+            let mut y = gpu.upload(&expected)?;
+            let x = x.view(from..)?;
+            let mut part = y.view_mut(to..to + len)?;
             kernel.launch_each(
                 gpu,
                 Args::new().set_slice(0, &x).set_slice_mut(1, &mut part),

@@ -19,7 +19,8 @@ const _: () = {
 #[test]
 fn a_device_describes_itself() {
     on_devices(|gpu| {
-        let (info, quirks) = (gpu.info(), gpu.quirks()?);
+        let info = gpu.info();
+        let quirks = gpu.quirks()?;
         println!("{info:?} {quirks:?}");
         assert_eq!(gpu.to_string(), format!("{} ({})", info.name, info.backend));
         assert_eq!(Device::named(&selector(gpu))?, *gpu);
@@ -87,7 +88,8 @@ fn the_environment_overrides_the_choice_or_is_an_error() {
 
 #[test]
 fn a_missing_driver_or_layer_is_an_ordinary_error() {
-    let (cuda, vulkan) = (("SAREK_DEVICE", "cuda"), ("SAREK_DEVICE", "vulkan"));
+    let cuda = ("SAREK_DEVICE", "cuda");
+    let vulkan = ("SAREK_DEVICE", "vulkan");
     assert_chooses(
         &[cuda, ("CUDA_VISIBLE_DEVICES", "-1")],
         "<Err(no CUDA device: ",

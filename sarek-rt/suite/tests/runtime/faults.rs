@@ -8,7 +8,8 @@ use crate::kernels::{from_text, named, saxpy};
 use crate::{on_devices, output_of, selector};
 
 fn assert_usable(gpu: &Device) -> Result<()> {
-    let (x, mut y) = (gpu.upload(&[1.0, 2.0])?, gpu.zeros(2)?);
+    let x = gpu.upload(&[1.0, 2.0])?;
+    let mut y = gpu.zeros(2)?;
     saxpy(gpu, 3.0, &x, &mut y)?;
     assert_eq!(y.to_vec()?, [3.0, 6.0]);
     Ok(())
@@ -28,7 +29,8 @@ fn the_next_sync_or_read_reports_a_fault_once() {
     );
     let interpreted = from_text(named("saxpy").ir());
     on_devices(|gpu| {
-        let (x, mut y) = (gpu.zeros(4)?, gpu.zeros(5)?);
+        let x = gpu.zeros(4)?;
+        let mut y = gpu.zeros(5)?;
         saxpy(gpu, 1.0, &x, &mut y)?;
         assert_eq!(gpu.sync(), Err(expected.clone()));
         gpu.sync()?;
@@ -46,7 +48,8 @@ fn the_next_sync_or_read_reports_a_fault_once() {
 #[test]
 fn an_empty_view_at_a_buffer_s_end_can_be_bound() {
     on_devices(|gpu| {
-        let (x, mut y) = (gpu.zeros(64)?, gpu.zeros(1)?);
+        let x = gpu.zeros(64)?;
+        let mut y = gpu.zeros(1)?;
         saxpy(gpu, 1.0, &x.view(64..)?, &mut y)?;
         let error = y.to_vec().unwrap_err().to_string();
         assert!(
@@ -60,7 +63,8 @@ fn an_empty_view_at_a_buffer_s_end_can_be_bound() {
 #[test]
 fn a_fault_before_a_barrier_ends_the_launch() {
     on_devices(|gpu| {
-        let (mut data, mut args) = (gpu.zeros::<u32>(63)?, Args::new());
+        let mut data = gpu.zeros::<u32>(63)?;
+        let mut args = Args::new();
         args.set_slice_mut(0, &mut data).set_shared(1, 32);
         named("reverse").launch(gpu, Grid::blocks(2), &args)?;
         let error = gpu.sync().unwrap_err().to_string();
@@ -75,7 +79,8 @@ fn a_fault_before_a_barrier_ends_the_launch() {
 #[test]
 fn a_fault_ends_other_threads_endless_loops() {
     on_devices(|gpu| {
-        let (mut flag, mut args) = (gpu.zeros::<u32>(1)?, Args::new());
+        let mut flag = gpu.zeros::<u32>(1)?;
+        let mut args = Args::new();
         named("wait_for_ever").launch(gpu, Grid::blocks(8), args.set_slice_mut(0, &mut flag))?;
         let error = gpu.sync().unwrap_err().to_string();
         assert!(error.ends_with("the first block gives up"), "{error}");

@@ -29,7 +29,8 @@ pub fn named(name: &str) -> &'static Compiled {
 }
 
 pub fn saxpy(gpu: &Device, a: f32, x: &Slice<f32>, y: &mut Slice<f32>) -> Result<()> {
-    let (grid, mut args) = (Grid::threads(y.len()), Args::new());
+    let grid = Grid::threads(y.len());
+    let mut args = Args::new();
     args.set_value(0, &a).set_slice(1, x).set_slice_mut(2, y);
     named("saxpy").launch(gpu, grid, &args)
 }

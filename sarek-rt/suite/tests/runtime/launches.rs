@@ -26,8 +26,9 @@ fn grids_past_the_device_s_limit_run_each_block_once() {
 #[test]
 fn an_empty_grid_runs_nothing_and_a_huge_one_is_refused() {
     on_devices(|gpu| {
-        let (kernel, mut out, mut args) =
-            (named("number_blocks"), gpu.zeros::<u32>(1)?, Args::new());
+        let kernel = named("number_blocks");
+        let mut out = gpu.zeros::<u32>(1)?;
+        let mut args = Args::new();
         assert!(matches!(
             kernel.launch(gpu, Grid::threads(0), &args),
             Err(Error::Args { .. })
@@ -50,7 +51,8 @@ fn an_empty_grid_runs_nothing_and_a_huge_one_is_refused() {
 fn large_argument_blocks_spill_and_narrow_scalars_widen() {
     assert!(named("spill").layout().spills());
     on_devices(|gpu| {
-        let (mut out, mut args) = (gpu.zeros::<i64>(5 * 300)?, Args::new());
+        let mut out = gpu.zeros::<i64>(5 * 300)?;
+        let mut args = Args::new();
         let mut expected = Vec::new();
         for i in 0..300 {
             let table: [u32; 40] = std::array::from_fn(|at| (at + i) as u32);
@@ -71,7 +73,8 @@ fn shared_memory_is_sized_by_each_launch_up_to_the_limit() {
         let most = gpu.info().limits.shared_bytes as usize / 4;
         // Every thread of a block uses the same index into its own private array.
         let mut expected: Vec<u32> = (0..320).map(|i| i * 512 + 7).collect();
-        let (mut data, mut args) = (gpu.upload(&expected)?, Args::new());
+        let mut data = gpu.upload(&expected)?;
+        let mut args = Args::new();
         args.set_slice_mut(0, &mut data);
         for len in [32, most, 33] {
             named("reverse").launch(gpu, Grid::threads(320), args.set_shared(1, len))?;
@@ -117,15 +120,14 @@ fn a_kernel_that_fills_shared_memory_still_looks_for_faults_or_is_refused() {
             false => 32 << 10,
         };
         let run = |kernel: &Compiled, sized: usize, iterations: usize| {
-            let (mut y, mut args) = (gpu.zeros::<u32>(iterations)?, Args::new());
+            let mut y = gpu.zeros::<u32>(iterations)?;
+            let mut args = Args::new();
             args.set_slice_mut(0, &mut y).set_shared(1, sized);
             kernel.launch(gpu, Grid::blocks(1), &args)?;
             y.view(..4)?.to_vec()
         };
-        let (fixed, sized) = (
-            count_in_shared(&most.to_string()),
-            count_in_shared("1 per p1"),
-        );
+        let fixed = count_in_shared(&most.to_string());
+        let sized = count_in_shared("1 per p1");
         assert_eq!(run(&fixed, 0, 2500)?, [2500 * 3 % 256; 4]);
         assert!(matches!(run(&fixed, 0, 5000), Err(Error::Fault { .. })));
         assert_eq!(run(&sized, most - 16, 2500)?, [2500 * 3 % 256; 4]);
@@ -158,7 +160,8 @@ fn an_argument_past_the_binding_limit_is_refused_and_its_views_work() {
             return Ok(());
         }
         let len = most as usize / 4 + 1;
-        let (x, mut y) = (gpu.upload(&[5.0f32])?, gpu.zeros::<f32>(len)?);
+        let x = gpu.upload(&[5.0f32])?;
+        let mut y = gpu.zeros::<f32>(len)?;
         let error = saxpy(gpu, 1.0, &x, &mut y).unwrap_err().to_string();
         assert!(
             error.starts_with("too many bytes in argument `y` of kernel `saxpy`"),
@@ -171,7 +174,8 @@ fn an_argument_past_the_binding_limit_is_refused_and_its_views_work() {
 }
 
 fn accumulate(gpu: &Device, step: f32) -> Result<()> {
-    let (x, mut y) = (gpu.upload(&[step; 300])?, gpu.zeros(300)?);
+    let x = gpu.upload(&[step; 300])?;
+    let mut y = gpu.zeros(300)?;
     (0..50).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y))?;
     assert_eq!(y.to_vec()?, [50.0 * step; 300]);
     Ok(())
@@ -197,7 +201,8 @@ fn many_threads_share_a_device() {
 #[test]
 fn a_timer_measures_the_work_inside_it() {
     on_devices(|gpu| {
-        let (x, mut y) = (gpu.zeros(1 << 18)?, gpu.zeros(1 << 18)?);
+        let x = gpu.zeros(1 << 18)?;
+        let mut y = gpu.zeros(1 << 18)?;
         saxpy(gpu, 1.0, &x, &mut y)?;
         let start = Instant::now();
         let elapsed = gpu.time(|| (0..8).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y)))?;
@@ -217,8 +222,10 @@ fn a_timer_measures_the_work_inside_it() {
 fn each_launch_binds_its_own_buffers() {
     let kernels = [2, 40].map(|count| (count, gather(count)));
     on_devices(|gpu| {
-        let (values, mut sum) = (Vec::from_iter(0..1000), gpu.zeros::<u32>(1)?);
-        let (source, mut expected) = (gpu.upload::<u32>(&values)?, 0);
+        let values = Vec::from_iter(0..1000);
+        let mut sum = gpu.zeros::<u32>(1)?;
+        let source = gpu.upload::<u32>(&values)?;
+        let mut expected = 0;
         let most = gpu.info().limits.bindings as usize;
         for step in 0..600 {
             // The same buffers come again at once, soon, and much later.
@@ -242,7 +249,8 @@ fn each_launch_binds_its_own_buffers() {
 #[test]
 fn a_value_may_be_replaced_by_one_of_another_size() {
     on_devices(|gpu| {
-        let (mut out, mut args) = (gpu.zeros::<i64>(5)?, Args::new());
+        let mut out = gpu.zeros::<i64>(5)?;
+        let mut args = Args::new();
         args.set_value(2, &1u64).set_value(0, &[9u8; 3]);
         args.set_value(1, &())
             .set_value(1, &(-3i8, true, 4u16, 5i64));

@@ -36,9 +36,11 @@ fn queued_launches_see_what_a_reused_block_held() {
     const LEN: usize = 1 << 17;
     on_devices(|gpu| {
         gpu.trim()?;
-        let (mut total, mut values) = (gpu.zeros(LEN)?, gpu.pinned::<f32>(LEN)?);
+        let mut total = gpu.zeros(LEN)?;
+        let mut values = gpu.pinned::<f32>(LEN)?;
         for step in 1..=20u8 {
-            (values[0], values[LEN - 1]) = (step.into(), step.into());
+            values[0] = step.into();
+            values[LEN - 1] = step.into();
             saxpy(gpu, 1.0, &gpu.upload(&values)?, &mut total)?;
             saxpy(gpu, 1.0, &gpu.zeros(LEN)?, &mut total)?;
         }

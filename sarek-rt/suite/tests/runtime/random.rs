@@ -57,7 +57,8 @@ fn set(gpu: &Device, args: &mut Args, index: usize, param: &Param, arg: &Arg) ->
 
 /// Launches a kernel whose parameters are scalars or slices of them, and reads back each buffer.
 pub fn run(gpu: &Device, kernel: &Compiled, launch: &Launch) -> Result<Vec<Option<Vec<u8>>>> {
-    let (signature, mut args) = (kernel.signature(), Args::new());
+    let signature = kernel.signature();
+    let mut args = Args::new();
     let inputs = signature.params.values().zip(&launch.args).enumerate();
     let readers = inputs.map(|(index, (param, arg))| set(gpu, &mut args, index, param, arg));
     let readers = readers.collect::<Result<Vec<_>>>()?;
@@ -68,7 +69,8 @@ pub fn run(gpu: &Device, kernel: &Compiled, launch: &Launch) -> Result<Vec<Optio
 
 /// Asserts that a device ends a case as the interpreter does.
 pub fn check(gpu: &Device, kernel: &Compiled, case: &Case) -> Result<()> {
-    let (name, (expected, outcome)) = (&kernel.signature().name, case.expected());
+    let name = &kernel.signature().name;
+    let (expected, outcome) = case.expected();
     let buffers = match (run(gpu, kernel, &case.launch), outcome) {
         (Err(Error::Fault { .. }), Err(Stop::Fault { .. })) => return Ok(()),
         (Ok(buffers), Ok(_)) => buffers,

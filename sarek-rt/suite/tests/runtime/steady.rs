@@ -40,7 +40,8 @@ fn assert_steady(mut launch: impl FnMut() -> Result<()>) -> Result<()> {
 }
 
 fn with_views(gpu: &Device) -> Result<()> {
-    let (x, mut y) = (gpu.upload(&[1.0f32; 300])?, gpu.zeros(300)?);
+    let x = gpu.upload(&[1.0f32; 300])?;
+    let mut y = gpu.zeros(300)?;
     assert_steady(|| saxpy(gpu, 1.0, &x.view(1..)?, &mut y.view_mut(1..)?))?;
     assert_eq!(y.view(..3)?.to_vec()?, [0.0, 1000.0, 1000.0]);
     Ok(())
@@ -67,7 +68,9 @@ fn with_shared_memory_and_a_barrier(gpu: &Device) -> Result<()> {
 
 fn with_many_buffers(gpu: &Device) -> Result<()> {
     let count = 40.min(gpu.info().limits.bindings as usize - 3);
-    let (kernel, one, mut sum) = (gather(count), gpu.upload(&[1u32])?, gpu.zeros::<u32>(1)?);
+    let kernel = gather(count);
+    let one = gpu.upload(&[1u32])?;
+    let mut sum = gpu.zeros::<u32>(1)?;
     assert_steady(|| {
         let mut args = Args::new();
         (0..count).for_each(|at| _ = args.set_slice(at, &one));

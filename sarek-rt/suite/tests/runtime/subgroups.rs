@@ -53,7 +53,8 @@ fn a_fault_neither_hangs_a_subgroup_nor_is_blamed_on_another_thread() {
         ));
         on_gpus(|gpu| {
             let data: Vec<u32> = (0..64).map(|thread| u32::from(thread != 3)).collect();
-            let (mut data, mut args) = (gpu.upload(&data)?, Args::new());
+            let mut data = gpu.upload(&data)?;
+            let mut args = Args::new();
             kernel.launch(gpu, Grid::blocks(50), args.set_slice_mut(0, &mut data))?;
             let error = gpu.sync().unwrap_err();
             assert!(error.to_string().ends_with("real"), "{error}: {ending}");
@@ -68,7 +69,8 @@ fn fixed_shared_arrays_may_take_all_that_the_device_has() {
         let most = gpu.info().limits.shared_bytes / 4;
         for spare in [64, 60] {
             // Each thread marks the end of each array, and then adds up its mirror image's marks.
-            let (len, last) = (most - 256 - spare, most - 257 - spare);
+            let len = most - 256 - spare;
+            let last = most - 257 - spare;
             let kernel = from_text(&format!(
                 r#"kernel "large" block 64 1 1  param "out" slice write u32  param "s" shared u32
                 memory "out" buffer p0 0  memory "small" shared u32 256  memory "large" shared u32 {len}
@@ -82,7 +84,8 @@ fn fixed_shared_arrays_may_take_all_that_the_device_has() {
                   %10 u32 = add %9 %8  store m0 u32[%0] %10
                 }}"#
             ));
-            let (mut out, mut args) = (gpu.zeros::<u32>(64)?, Args::new());
+            let mut out = gpu.zeros::<u32>(64)?;
+            let mut args = Args::new();
             args.set_slice_mut(0, &mut out).set_shared(1, 64);
             let launched = kernel.launch(gpu, Grid::blocks(1), &args);
             if spare < 64 {

@@ -94,7 +94,9 @@ fn ones(gpu: &Device, len: usize) -> Result<Buffer<f32>> {
 }
 
 fn an_event_has_the_kernel_its_grid_and_its_span(gpu: &Device) -> Result<()> {
-    let (x, mut y, mut out) = (ones(gpu, 100)?, ones(gpu, 100)?, gpu.zeros::<u32>(6)?);
+    let x = ones(gpu, 100)?;
+    let mut y = ones(gpu, 100)?;
+    let mut out = gpu.zeros::<u32>(6)?;
     let (_, events) = heard(gpu, || {
         tracing::info_span!("step").in_scope(|| saxpy(gpu, 1.0, &x, &mut y))?;
         let mut args = Args::new();
@@ -114,7 +116,8 @@ fn an_event_has_the_kernel_its_grid_and_its_span(gpu: &Device) -> Result<()> {
 fn times_are_the_devices(gpu: &Device) -> Result<()> {
     let is_fast = gpu.info().kind < sarek_rt::DeviceKind::Cpu;
     let len = if is_fast { 1 << 24 } else { 1 << 18 };
-    let (x, mut y) = (ones(gpu, len)?, ones(gpu, len)?);
+    let x = ones(gpu, len)?;
+    let mut y = ones(gpu, len)?;
     saxpy(gpu, 1.0, &x, &mut y)?;
     let mut whole = Duration::ZERO;
     let (micros, _) = heard(gpu, || {
@@ -143,7 +146,9 @@ fn times_are_the_devices(gpu: &Device) -> Result<()> {
 
 /// They go round every ring of batches, and use each query again.
 fn none_of_many_is_lost_or_kept_until_a_sync(gpu: &Device) -> Result<()> {
-    let (x, mut y, recorder) = (ones(gpu, 1)?, ones(gpu, 1)?, Arc::new(Recorder::default()));
+    let x = ones(gpu, 1)?;
+    let mut y = ones(gpu, 1)?;
+    let recorder = Arc::new(Recorder::default());
     let count = || recorder.events.lock().unwrap().len();
     tracing::subscriber::with_default(Arc::clone(&recorder), || {
         (0..500).try_for_each(|_| saxpy(gpu, 1.0, &x, &mut y))
@@ -155,7 +160,9 @@ fn none_of_many_is_lost_or_kept_until_a_sync(gpu: &Device) -> Result<()> {
 }
 
 fn what_runs_as_one_is_timed_as_one(gpu: &Device) -> Result<()> {
-    let (x, mut y, mut z) = (ones(gpu, 64)?, ones(gpu, 64)?, ones(gpu, 64)?);
+    let x = ones(gpu, 64)?;
+    let mut y = ones(gpu, 64)?;
+    let mut z = ones(gpu, 64)?;
     let mut both = || saxpy(gpu, 1.0, &x, &mut y).and_then(|()| saxpy(gpu, 1.0, &x, &mut z));
     let fuses = matches!(gpu.backend(), Backend::Cuda | Backend::Vulkan);
     gpu.set_fusion(true)?;
@@ -165,7 +172,8 @@ fn what_runs_as_one_is_timed_as_one(gpu: &Device) -> Result<()> {
         false => "commands=2 kernel=graph(saxpy) stream=0",
     };
     assert_eq!(events, [expected]);
-    let (start, before) = (Instant::now(), gpu.fusion_stats().dispatches);
+    let start = Instant::now();
+    let before = gpu.fusion_stats().dispatches;
     while fuses && gpu.fusion_stats().dispatches == before {
         assert!(start.elapsed() < Duration::from_secs(120));
         let (_, events) = heard(gpu, &mut both)?;

@@ -11,7 +11,8 @@ use crate::on_devices;
 fn ranges<T: Element + Copy + PartialEq + Debug>(gpu: &Device, make: fn(usize) -> T) -> Result<()> {
     let source: Vec<_> = (1..=24).map(make).collect();
     let on_device = gpu.upload(&source)?;
-    let (mut expected, mut parts) = (Vec::new(), Vec::new());
+    let mut expected = Vec::new();
+    let mut parts = Vec::new();
     for len in [0, 1, 2, 3, 4, 5, 8, 19] {
         for skip in 0..4 {
             // One part for each way of changing a buffer, with untouched elements before it.
@@ -26,7 +27,8 @@ fn ranges<T: Element + Copy + PartialEq + Debug>(gpu: &Device, make: fn(usize) -
     let mut buffer = gpu.upload(&expected)?;
     for (at, part) in parts.iter().enumerate() {
         let from = at % 5..at % 5 + part.len();
-        let (mut view, expected) = (buffer.view_mut(part.clone())?, &mut expected[part.clone()]);
+        let mut view = buffer.view_mut(part.clone())?;
+        let expected = &mut expected[part.clone()];
         expected.copy_from_slice(&source[from.clone()]);
         match at % 3 {
             0 => view.write(&source[from])?,
@@ -120,7 +122,8 @@ fn a_copy_may_be_longer_than_one_binding() {
         if gpu.backend() != Backend::Vulkan || 4 * len as u64 > gpu.info().limits.buffer_bytes {
             return Ok(());
         }
-        let (mut source, mut copy) = (gpu.zeros::<u32>(len)?, gpu.zeros::<u32>(len)?);
+        let mut source = gpu.zeros::<u32>(len)?;
+        let mut copy = gpu.zeros::<u32>(len)?;
         let marks = (0..len).step_by(len / 16).chain([len - 3000, len - 1]);
         for at in marks.clone() {
             source.view_mut(at..=at)?.fill(at as u32 + 1)?;
@@ -138,11 +141,15 @@ fn transfers_and_launches_take_effect_in_program_order() {
     on_devices(|gpu| {
         // Together the writes go round every staging ring, and each is followed by a change to
         // its source.
-        let (len, steps) = (20_000, 200);
-        let (mut x, mut y, mut total) = (gpu.zeros(len)?, gpu.zeros(len)?, gpu.zeros(len)?);
+        let len = 20_000;
+        let steps = 200;
+        let mut x = gpu.zeros(len)?;
+        let mut y = gpu.zeros(len)?;
+        let mut total = gpu.zeros(len)?;
         let mut values = vec![0.0f32; len];
         for step in 1..=steps {
-            (values[0], values[len - 1]) = (step as f32, -step as f32);
+            values[0] = step as f32;
+            values[len - 1] = -step as f32;
             x.write(&values)?;
             y.copy_from(&x)?;
             x.fill(1.0)?;
@@ -178,7 +185,8 @@ fn a_copy_joins_two_halves_of_a_buffer_or_two_devices() {
 #[test]
 fn unequal_lengths_are_refused_and_change_nothing() {
     on_devices(|gpu| {
-        let (mut short, long) = (gpu.upload(&[1u32, 2])?, gpu.upload(&[3u32, 4, 5])?);
+        let mut short = gpu.upload(&[1u32, 2])?;
+        let long = gpu.upload(&[3u32, 4, 5])?;
         let error = Err(Error::Length { from: 3, to: 2 });
         assert_eq!(short.copy_from(&long), error);
         assert_eq!(short.write(&[3, 4, 5]), error);
@@ -191,7 +199,8 @@ fn unequal_lengths_are_refused_and_change_nothing() {
 #[test]
 fn a_read_reports_a_fault() {
     on_devices(|gpu| {
-        let (x, mut y) = (gpu.zeros(1)?, gpu.zeros(2)?);
+        let x = gpu.zeros(1)?;
+        let mut y = gpu.zeros(2)?;
         for len in [0, 2] {
             saxpy(gpu, 1.0, &x, &mut y)?;
             let read = y.view(..len)?.read(&mut gpu.pinned(len)?);
@@ -205,10 +214,8 @@ fn a_read_reports_a_fault() {
 fn any_part_of_pinned_memory_is_a_source_or_a_destination() {
     let values: Vec<u8> = (0..5_000_003u32).map(|i| (i % 251) as u8).collect();
     on_devices(|gpu| {
-        let (mut from, mut to) = (
-            gpu.pinned::<u8>(values.len())?,
-            gpu.pinned::<u8>(values.len())?,
-        );
+        let mut from = gpu.pinned::<u8>(values.len())?;
+        let mut to = gpu.pinned::<u8>(values.len())?;
         let mut buffer = gpu.zeros::<u8>(values.len())?;
         for part in [0..values.len(), 3..values.len() - 5, 7..10] {
             let mut expected = vec![0; values.len()];

@@ -22,7 +22,8 @@ fn saxpy(gpu: &Device, args: &Args) -> Result<()> {
 #[test]
 fn order_is_free_the_last_write_wins_and_buffers_stay_alive() {
     on_devices(|gpu| {
-        let (mut y, mut args) = (gpu.zeros::<f32>(2)?, Args::new());
+        let mut y = gpu.zeros::<f32>(2)?;
+        let mut args = Args::new();
         args.set_slice_mut(2, &mut y)
             .set_shared(0, 5)
             .set_value(1, &true);
@@ -38,7 +39,8 @@ fn order_is_free_the_last_write_wins_and_buffers_stay_alive() {
 #[test]
 fn every_problem_is_named_at_once() {
     on_devices(|gpu| {
-        let (ints, mut args) = (gpu.zeros::<u32>(4)?, Args::new());
+        let ints = gpu.zeros::<u32>(4)?;
+        let mut args = Args::new();
         args.set_slice(1, &ints).set_slice(2, &ints);
         args.set_shared(usize::MAX, 1).set_value(3, &1u8);
         let expected = format!(
@@ -60,7 +62,8 @@ fn every_problem_is_named_at_once() {
 #[test]
 fn only_shared_elements_are_an_overlap() {
     on_devices(|gpu| {
-        let (mut buffer, mut args) = (gpu.zeros::<f32>(8)?, Args::new());
+        let mut buffer = gpu.zeros::<f32>(8)?;
+        let mut args = Args::new();
         args.set_value(0, &1.0f32).set_slice(1, &buffer.view(..4)?);
         saxpy(gpu, args.set_slice_mut(2, &mut buffer.view_mut(4..)?))?;
         saxpy(gpu, args.set_slice_mut(2, &mut buffer.view_mut(2..2)?))?;
@@ -76,7 +79,8 @@ fn only_shared_elements_are_an_overlap() {
 #[test]
 fn the_way_of_passing_is_checked() {
     on_devices(|gpu| {
-        let (mut rows, mut args) = (gpu.zeros::<(u8, f64, i32)>(1)?, Args::new());
+        let mut rows = gpu.zeros::<(u8, f64, i32)>(1)?;
+        let mut args = Args::new();
         let launched =
             named("advance").launch(gpu, Grid::blocks(1), args.set_slice_mut(0, &mut rows));
         let expected = "a struct-of-arrays buffer of `(u8, f64, i32)`".into();
@@ -112,7 +116,9 @@ fn each_arguments_have_one_length_and_set_the_grid() {
         let mut args = Args::new();
         args.set_slice(0, &gpu.zeros::<u32>(3)?)
             .set_slice_mut(1, &mut gpu.zeros::<u32>(4)?);
-        let (len, other, expected) = (4, 0, 3);
+        let len = 4;
+        let other = 0;
+        let expected = 3;
         let problem = ArgProblemKind::EachLength {
             len,
             other,
