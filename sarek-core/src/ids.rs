@@ -1,4 +1,7 @@
-//! Typed indices, and the tables that they index.
+//! Typed indices, and the dense tables that they index.
+//!
+//! `kernel.values` is an `IdMap<Value, Variable>`, so only a `Value` can index it. A pass keeps
+//! what it learns in a side table of the same length, such as `kernel.values.side_table(false)`.
 
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};

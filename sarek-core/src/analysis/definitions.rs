@@ -1,6 +1,8 @@
-//! Each value's operation, and the range that it has wherever it is.
+//! Maps each SSA value to its operation, and to an interval that holds wherever the value is in
+//! scope.
 //!
-//! Never follows a local, and never learns from a condition.
+//! The intervals are flow-insensitive: they ignore conditions, and a local may hold anything. For
+//! better ones see [`Ranges`](super::Ranges).
 
 use super::Interval;
 use crate::ids::IdMap;

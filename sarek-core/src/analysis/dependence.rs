@@ -1,15 +1,17 @@
-//! The graph of what each statement depends on, through data and through control.
+//! The program dependence graph: what each statement depends on, through data and through control.
 //!
 //! - A statement depends on those that define its operands.
-//! - A read of a variable depends on the writes that can reach it, and any other read of private
-//!   memory on every write to that memory. Other memory carries no dependence.
+//! - A read of a variable depends on the writes that can reach it. Where several meet, a join node
+//!   stands for them, as a phi node would. Any other read of private memory depends on every write
+//!   to that memory. Other memory carries no dependence.
 //! - A statement with an effect, or a convergent one, depends on the `if`, block or loop around it,
 //!   and on each earlier jump that can skip it. A loop depends on the jumps that leave it.
 //! - Nothing depends on a check.
 //!
-//! Never knows why it is asked: the caller names the sources, or the statements that matter.
+//! A backward slice of the graph gives dead-code elimination and the skeleton of fault lowering. A
+//! forward slice gives the uniformity analysis.
 
-use super::outline::{List, Outline, Point, Site};
+use super::tree::{List, Point, Site, StmtTree};
 use super::variables::{Origin, Var, Variables};
 use crate::collections::{CollectVec, HashedMap};
 use crate::ids::{Id, IdMap};
@@ -20,17 +22,17 @@ type Node = usize;
 
 pub(crate) struct Dependence<'k> {
     pub(super) kernel: &'k Kernel,
-    pub(crate) outline: Outline<'k>,
+    pub(crate) tree: StmtTree<'k>,
     pub(super) variables: Variables,
     graph: Graph,
     /// Each reachable convergent statement, with the node that decides whether it runs.
     gates: Vec<(Site, Option<Node>)>,
 }
 
-/// How a statement comes to depend on a source.
+/// Why a statement is in a forward slice.
 #[derive(Clone, Copy)]
 pub(crate) struct Influence {
-    /// The last `if` on the way whose condition does, unless it depends through data alone.
+    /// The last `if` on the path from the source, or `None` if the path has only data dependences.
     pub(crate) branch: Option<Site>,
 }
 
@@ -41,23 +43,23 @@ pub(crate) struct ConvergentSlice {
     pub(crate) deciders: IdMap<Site, bool>,
 }
 
-/// What depends on some sources.
+/// A forward slice: what depends on some sources.
 pub(super) struct Spread {
-    /// How each statement does, through its operands or through control.
+    /// Why each statement is in the slice, if it is.
     pub(super) sites: IdMap<Site, Option<Influence>>,
-    /// The convergent statements that do through control, in order.
+    /// The convergent statements whose control depends on a source, in order.
     pub(super) gated: Vec<(Site, Influence)>,
 }
 
 impl<'k> Dependence<'k> {
     pub(crate) fn of(kernel: &'k Kernel) -> Self {
-        let outline = Outline::of(kernel);
-        let variables = Variables::of(kernel, &outline);
+        let tree = StmtTree::of(kernel);
+        let variables = Variables::of(kernel, &tree);
         let mut linker = Linker {
             kernel,
-            outline: &outline,
+            tree: &tree,
             variables: &variables,
-            graph: Graph::new(outline.sites.len() + kernel.memories.len()),
+            graph: Graph::new(tree.sites.len() + kernel.memories.len()),
             joins: HashedMap::default(),
             unlinked: Vec::new(),
             gates: Vec::new(),
@@ -68,7 +70,7 @@ impl<'k> Dependence<'k> {
             kernel,
             graph: linker.graph,
             gates: linker.gates,
-            outline,
+            tree,
             variables,
         }
     }
@@ -76,7 +78,7 @@ impl<'k> Dependence<'k> {
     /// The reachable statements that `wanted` accepts.
     fn select(&self, wanted: &dyn Fn(&StmtKind) -> bool) -> Vec<Node> {
         let mut nodes = Vec::new();
-        for info in self.outline.sites.values() {
+        for info in self.tree.sites.values() {
             if info.reachable && wanted(&info.stmt.kind) {
                 nodes.push(info.site.index());
             }
@@ -104,7 +106,7 @@ impl<'k> Dependence<'k> {
             influence[*source] = Some(Influence { branch: None });
         }
         let kind = |node| {
-            self.outline
+            self.tree
                 .sites
                 .get(Site::new(node))
                 .map(|info| &info.stmt.kind)
@@ -128,22 +130,22 @@ impl<'k> Dependence<'k> {
         }
     }
 
-    /// The reachable statements that `matters` accepts, and all that they depend on. Those alone
-    /// are a valid kernel, in which they do what they did.
+    /// A backward slice: the reachable statements that `matters` accepts, and all that they depend
+    /// on. Those alone are a valid kernel, in which they do what they did.
     pub(crate) fn slice(&self, matters: impl Fn(&StmtKind) -> bool) -> IdMap<Site, bool> {
         self.of_sites(self.graph.search(self.select(&matters), &mut |_, _| true))
     }
 
     /// The statements' part of a table of nodes.
     fn of_sites<T>(&self, mut nodes: Vec<T>) -> IdMap<Site, T> {
-        nodes.truncate(self.outline.sites.len());
+        nodes.truncate(self.tree.sites.len());
         nodes.into()
     }
 
     /// The reachable convergent statements, and all that decides whether they run. That leaves out
     /// their operands, since a group agrees on a result that can decide whatever those are.
     pub(crate) fn convergent_slice(&self) -> ConvergentSlice {
-        let sites = &self.outline.sites;
+        let sites = &self.tree.sites;
         let mut deciders = sites.side_table(false);
         let gates = self
             .gates
@@ -222,15 +224,16 @@ impl Graph {
         reversed
     }
 
-    /// Which nodes a breadth-first search reaches from those in `queue`. `follows` gets each edge to
-    /// a node that is not reached yet.
+    /// Which nodes a breadth-first search reaches from those in `queue`. `follows` gets each edge
+    /// to a node that is not reached yet.
     #[inline(never)]
     fn search(
         &self,
         mut queue: Vec<Node>,
         follows: &mut dyn FnMut(Node, Node) -> bool,
     ) -> Vec<bool> {
-        let (first, edges) = (self.first.as_slice(), self.edges.as_slice());
+        let first = self.first.as_slice();
+        let edges = self.edges.as_slice();
         let mut all = vec![false; first.len()];
         let reached = all.as_mut_slice();
         for start in &queue {
@@ -261,7 +264,7 @@ struct Escape {
 
 struct Linker<'a> {
     kernel: &'a Kernel,
-    outline: &'a Outline<'a>,
+    tree: &'a StmtTree<'a>,
     variables: &'a Variables,
     graph: Graph,
     /// The nodes at which several writes of a variable meet.
@@ -275,8 +278,8 @@ impl Linker<'_> {
     #[inline(never)]
     fn list(&mut self, list: List, owner: Option<Node>) -> Vec<Escape> {
         let (mut control, mut escapes) = (owner, Vec::new());
-        for site in self.outline.members(list) {
-            let stmt = self.outline.kind(site);
+        for site in self.tree.members(list) {
+            let stmt = self.tree.kind(site);
             self.data(site, stmt);
             let is_convergent = stmt.is_convergent();
             if is_convergent {
@@ -327,10 +330,10 @@ impl Linker<'_> {
     /// Links what is inside a statement, and returns the jumps that go past its end.
     fn inside(&mut self, site: Site) -> Vec<Escape> {
         let mut escapes = Vec::new();
-        for list in self.outline.sites[site].lists.into_iter().flatten() {
+        for list in self.tree.sites[site].lists.into_iter().flatten() {
             escapes.append(&mut self.list(list, Some(site.index())));
         }
-        let stmt = self.outline.kind(site);
+        let stmt = self.tree.kind(site);
         if let StmtKind::Loop(..) = stmt {
             for escape in &escapes {
                 self.graph.link(site.index(), Some(escape.node));
@@ -345,12 +348,12 @@ impl Linker<'_> {
     fn data(&mut self, site: Site, stmt: &StmtKind) {
         let node = site.index();
         stmt.for_each_operand(|operand| {
-            if let Some(definition) = self.outline.definition(operand) {
+            if let Some(definition) = self.tree.definition(operand) {
                 self.graph.link(node, Some(definition.index()));
             }
         });
         if let StmtKind::Let(_, Op::Get(local)) = *stmt {
-            return self.read(node, local.into(), self.outline.before(site));
+            return self.read(node, local.into(), self.tree.before(site));
         }
         let at = match stmt.address() {
             Some(at) if self.kernel.is_private(at.memory) => at,
@@ -360,9 +363,9 @@ impl Linker<'_> {
             StmtKind::Let(_, op) => (true, op.writes()),
             _ => (false, true),
         };
-        let memory = self.outline.sites.len() + at.memory.index();
+        let memory = self.tree.sites.len() + at.memory.index();
         match self.variables.at(at) {
-            Some(var) if reads => self.read(node, var, self.outline.before(site)),
+            Some(var) if reads => self.read(node, var, self.tree.before(site)),
             Some(_) => {}
             None => {
                 self.graph.link(node, reads.then_some(memory));
@@ -373,23 +376,22 @@ impl Linker<'_> {
 
     /// Makes `node` depend on what `var` holds at `point`.
     fn read(&mut self, node: Node, var: Var, point: Point) {
-        let (outline, origin) = (
-            self.outline,
-            self.variables.origin(self.outline, var, point),
-        );
+        let tree = self.tree;
+        let origin = self.variables.origin(self.tree, var, point);
         let input = match origin {
             Origin::Start => return,
             Origin::Write(site) => site.index(),
             Origin::After(site) | Origin::Around(site) => {
                 *self.joins.get_or_insert_with((var, origin), || {
-                    let (join, info) = (self.graph.join(None, None), &outline.sites[site]);
+                    let join = self.graph.join(None, None);
+                    let info = &tree.sites[site];
                     let mut feed = |point: Point| self.unlinked.push((join, var, point));
                     if origin == Origin::After(site) {
                         info.exits.iter().copied().for_each(feed);
                     } else {
-                        feed(outline.before(site));
+                        feed(tree.before(site));
                         info.lists[0]
-                            .and_then(|body| outline.end_of(body))
+                            .and_then(|body| tree.end_of(body))
                             .into_iter()
                             .for_each(feed);
                     }

@@ -1,4 +1,6 @@
-//! What an index is the sum of, and how large it can be. Never knows where it is used.
+//! Writes an index as a polynomial in SSA values, so that two indices can be subtracted.
+//!
+//! With `%3 = mul %row %n` and `%4 = add %3 1`, the index `%4` is `row * n + 1`, up to wrapping.
 
 use super::{Atom, Definitions, Poly};
 use crate::collections::SortedMap;
@@ -48,7 +50,7 @@ impl Sums {
 
     fn within(&mut self, kernel: &Kernel, operand: Operand, depth: u32) -> Poly {
         let value = match operand {
-            Operand::Const(constant) => return Poly::constant(constant.centred()),
+            Operand::Const(constant) => return Poly::constant(constant.signed()),
             Operand::Value(value) => value,
         };
         if let Some(sum) = self.known.get(&value) {
@@ -57,10 +59,8 @@ impl Sums {
         let ty = kernel.ty(operand);
         let sum = match self.definitions.op(operand).filter(|_| depth > 0) {
             Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b)) => {
-                let (a, b) = (
-                    self.within(kernel, a, depth - 1),
-                    self.within(kernel, b, depth - 1),
-                );
+                let a = self.within(kernel, a, depth - 1);
+                let b = self.within(kernel, b, depth - 1);
                 match op {
                     BinaryOp::Add => a.add(&b),
                     BinaryOp::Sub => a.sub(&b),

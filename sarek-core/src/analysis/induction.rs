@@ -1,21 +1,23 @@
-//! The locals that count a loop's trips, and how many trips a loop over constants makes.
+//! Finds a loop's induction variables, and its trip count if constants decide that.
 //!
-//! Apart from [`upper_bounds`], never looks further than a loop's body and the statements before it
-//! in its own list.
+//! A basic induction variable is a local that each iteration sets once, to its old value plus or
+//! minus a loop-invariant step. A trip count comes from running the loop: the statements that its
+//! exits depend on are evaluated on the constants that it starts with, up to a limit.
 
 use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{
-    BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, walk,
+    BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, ends_in_jump,
+    walk,
 };
 
 /// How many statements before a loop are searched for a local's first value.
 const MAX_LOOK_BACK: usize = 512;
 
-/// An integer local that every trip reads and then moves by one step, which may wrap.
+/// An integer local that every iteration reads and then moves by one step, which may wrap.
 #[derive(Clone, Copy)]
-pub(crate) struct Counter {
+pub(crate) struct InductionVariable {
     pub local: Local,
-    /// What it holds when a trip starts.
+    /// What it holds when an iteration starts.
     pub read: Value,
     /// `Add` or `Sub`.
     pub op: BinaryOp,
@@ -43,8 +45,8 @@ pub(crate) fn assignments(body: &[Stmt]) -> SortedMap<Local, usize> {
     counts
 }
 
-/// The counters of the loop that has this body.
-pub(crate) fn counters(kernel: &Kernel, body: &[Stmt]) -> Vec<Counter> {
+/// The induction variables of the loop that has this body.
+pub(crate) fn induction_variables(kernel: &Kernel, body: &[Stmt]) -> Vec<InductionVariable> {
     let (defined, assignments) = (defined(body), assignments(body));
     let op_of = |operand: Operand| defined.get(&operand.value()?).copied();
     let counter = |stmt: &Stmt| {
@@ -62,7 +64,7 @@ pub(crate) fn counters(kernel: &Kernel, body: &[Stmt]) -> Vec<Counter> {
             && kernel.ty(step).is_int()
             && op_of(step).is_none()
             && assignments[&local] == 1;
-        counts.then_some(Counter {
+        counts.then_some(InductionVariable {
             local,
             read: read.value()?,
             op,
@@ -92,23 +94,23 @@ pub(crate) fn last_set(before: &[Stmt], local: Local) -> Option<Operand> {
     None
 }
 
-/// Where constants alone end a loop, unless something else ends it sooner.
+/// When a loop ends at the latest, by constants alone.
 #[derive(Clone, Copy)]
-pub(crate) struct Ending {
-    /// The trips that run to the end of the body.
-    pub trips: usize,
-    /// The position in the body of the `if` that the next trip leaves through.
+pub(crate) struct TripCount {
+    /// The iterations that run to the end of the body.
+    pub iterations: usize,
+    /// The position in the body of the `if` that the next iteration leaves through.
     pub exit: usize,
 }
 
-/// Runs a loop on the constants that it starts with, for at most `limit` whole trips.
-pub(crate) fn ending(
+/// A loop's trip count, if it is at most `limit`. `before` has the earlier statements of its list.
+pub(crate) fn trip_count(
     kernel: &Kernel,
     before: &[Stmt],
     body: &[Stmt],
     limit: usize,
-) -> Option<Ending> {
-    latest_ending(kernel, before, body, limit, &SortedMap::new())
+) -> Option<TripCount> {
+    max_trip_count(kernel, before, body, limit, &SortedMap::new())
 }
 
 /// The constant that each `min` with a constant cannot exceed, also through further `min`s and
@@ -140,19 +142,20 @@ pub(crate) fn upper_bounds(kernel: &Kernel) -> SortedMap<Value, Const> {
     bounds
 }
 
-/// Like [`ending`], but an exit `if i >= n` is also certain once `i` reaches the upper bound of `n`.
-pub(crate) fn latest_ending(
+/// Like [`trip_count`], but an exit `if i >= n` is also certain once `i` reaches the upper bound of
+/// `n`.
+pub(crate) fn max_trip_count(
     kernel: &Kernel,
     before: &[Stmt],
     body: &[Stmt],
     limit: usize,
     upper_bounds: &SortedMap<Value, Const>,
-) -> Option<Ending> {
+) -> Option<TripCount> {
     let steps = deciding(body)?;
     let defined = defined(body);
     let mut locals = SortedMap::new();
     let mut values: SortedMap<Value, Option<Const>> = SortedMap::new();
-    for trips in 0..=limit {
+    for iterations in 0..=limit {
         let mut decided = false;
         for &at in &steps {
             let known = |a: Operand| a.constant().or_else(|| *values.get(&a.value()?)?);
@@ -178,7 +181,12 @@ pub(crate) fn latest_ending(
                         .map(|test| test.is_true())
                         .or_else(reaches_bound)
                     {
-                        Some(true) => return Some(Ending { trips, exit: at }),
+                        Some(true) => {
+                            return Some(TripCount {
+                                iterations,
+                                exit: at,
+                            });
+                        }
                         exits => decided |= exits.is_some(),
                     }
                 }
@@ -195,7 +203,7 @@ pub(crate) fn latest_ending(
 /// The test of an `if` that leaves the list when it holds.
 pub(crate) fn exit_test(stmt: &Stmt) -> Option<Operand> {
     match &stmt.kind {
-        StmtKind::If(test, then, _) if then.last()?.kind.is_jump() => Some(*test),
+        StmtKind::If(test, then, _) if ends_in_jump(then) => Some(*test),
         _ => None,
     }
 }

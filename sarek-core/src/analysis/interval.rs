@@ -1,6 +1,6 @@
-//! The least and the greatest value that an integer can have.
+//! Interval arithmetic on the IR's integers: `[0, 255] + [1, 1]` is `[1, 256]`.
 //!
-//! Never knows where in a kernel it holds.
+//! A result that may wrap gets the whole range of its type.
 
 use crate::ir::{
     BinaryOp, CompareOp, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar, SubgroupInput,
@@ -44,10 +44,8 @@ impl Interval {
     #[inline(never)]
     pub(crate) fn times(self, other: Self) -> Self {
         let by = |end: i128| {
-            let (a, b) = (
-                end.saturating_mul(other.low),
-                end.saturating_mul(other.high),
-            );
+            let a = end.saturating_mul(other.low);
+            let b = end.saturating_mul(other.high);
             Self::new(a.min(b), a.max(b))
         };
         by(self.low).hull(by(self.high))

@@ -1,15 +1,18 @@
-//! What is known at one point of a kernel, with a trail that undoes it when a scope ends.
+//! What holds at one point of a forward walk: the available expressions, the conditions that are
+//! known, each local's value and each integer's interval.
 //!
-//! Never sees a statement.
+//! The walker takes a [mark](Knowledge::mark) where a scope starts, and an undo trail restores that
+//! state where it ends. Inside `if i < 4`, for example, `i >= 4` is known to be false and `i` to be
+//! at most 3.
 
 use super::interval::Interval;
 use crate::collections::HashedMap;
 use crate::ids::IdMap;
 use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
 
-/// A condition, in one form for all the ways to write it and its opposite.
+/// A condition in canonical form: `a < b`, `b > a` and `!(a >= b)` on integers are one predicate.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Atom {
+enum Predicate {
     Value(Value),
     /// `Eq` or `Lt`, or `Le` on floats.
     Compare(CompareOp, Operand, Operand),
@@ -27,7 +30,7 @@ pub(crate) struct Knowledge {
     /// Each value's operation, once it is defined.
     ops: IdMap<Value, Option<Op>>,
     computed: HashedMap<(Op, Scalar), Value>,
-    facts: HashedMap<Atom, bool>,
+    facts: HashedMap<Predicate, bool>,
     held: IdMap<Local, Option<Operand>>,
     /// What each integer can be, where that is less than all of its type.
     ranges: IdMap<Value, Option<Interval>>,
@@ -145,10 +148,8 @@ impl Knowledge {
     /// Narrows the ranges of two integers by what a comparison of them gave.
     fn confine_compared(&mut self, op: CompareOp, a: Operand, b: Operand, holds: bool) {
         let (x, y) = (self.range(a), self.range(b));
-        let (at_most, at_least) = (
-            |high| Interval::new(i128::MIN, high),
-            |low| Interval::new(low, i128::MAX),
-        );
+        let at_most = |high| Interval::new(i128::MIN, high);
+        let at_least = |low| Interval::new(low, i128::MAX);
         let apart = |own: Interval, other: Interval| match (other.low == other.high, other.low) {
             (true, value) if value == own.low => at_least(value + 1),
             (true, value) if value == own.high => at_most(value - 1),
@@ -165,7 +166,7 @@ impl Knowledge {
         self.confine(b, for_b);
     }
 
-    /// The first value in scope that has the operation of this one.
+    /// Value numbering: the first value in scope that computes `op`, which may be `value` itself.
     pub(crate) fn first_computed(&mut self, value: Value, op: Op) -> Value {
         let (op, ty) = (canonical(op), self.types[value]);
         *self.computed.get_or_insert_with((op, ty), || {
@@ -193,13 +194,17 @@ impl Knowledge {
         };
         match (self.types[value], self.ranges[value]) {
             (Scalar::Bool, _) => {
-                let (atom, sense) = self.atom(value);
-                let holds = self.facts.get(&atom).copied().or_else(|| match atom {
-                    Atom::Compare(op, a, b) if self.ty(a).is_int() => {
-                        self.range(a).compare(op, self.range(b))
-                    }
-                    _ => None,
-                });
+                let (predicate, sense) = self.predicate(value);
+                let holds = self
+                    .facts
+                    .get(&predicate)
+                    .copied()
+                    .or_else(|| match predicate {
+                        Predicate::Compare(op, a, b) if self.ty(a).is_int() => {
+                            self.range(a).compare(op, self.range(b))
+                        }
+                        _ => None,
+                    });
                 holds.map_or(operand, |holds| (holds == sense).into())
             }
             (ty, Some(range)) if range.low == range.high => Const::number(ty, range.low).into(),
@@ -214,24 +219,24 @@ impl Knowledge {
             let Operand::Value(value) = test else {
                 continue;
             };
-            let (atom, sense) = self.atom(value);
+            let (predicate, sense) = self.predicate(value);
             let holds = holds == sense;
-            if !self.record(atom, holds) {
+            if !self.record(predicate, holds) {
                 continue;
             }
-            if let Atom::Compare(op, a, b) = atom
+            if let Predicate::Compare(op, a, b) = predicate
                 && self.ty(a).is_int()
             {
                 self.confine_compared(op, a, b, holds);
             }
-            match atom {
-                Atom::Compare(CompareOp::Lt, a, b) if holds => {
+            match predicate {
+                Predicate::Compare(CompareOp::Lt, a, b) if holds => {
                     let (x, y) = sorted(a, b);
-                    self.record(Atom::Compare(CompareOp::Lt, b, a), false);
-                    self.record(Atom::Compare(CompareOp::Eq, x, y), false);
+                    self.record(Predicate::Compare(CompareOp::Lt, b, a), false);
+                    self.record(Predicate::Compare(CompareOp::Eq, x, y), false);
                 }
-                Atom::Compare(..) => {}
-                Atom::Value(value) => match (self.op(value.into()), holds) {
+                Predicate::Compare(..) => {}
+                Predicate::Value(value) => match (self.op(value.into()), holds) {
                     (Some(Op::Binary(BinaryOp::And, a, b)), true)
                     | (Some(Op::Binary(BinaryOp::Or, a, b)), false) => {
                         pending.extend([(a, holds), (b, holds)]);
@@ -243,37 +248,39 @@ impl Knowledge {
     }
 
     /// Returns whether the fact is new.
-    fn record(&mut self, atom: Atom, holds: bool) -> bool {
+    fn record(&mut self, predicate: Predicate, holds: bool) -> bool {
         let before = self.trail.len();
-        self.facts.get_or_insert_with(atom, || {
+        self.facts.get_or_insert_with(predicate, || {
             self.trail.push(Undo::Fact);
             holds
         });
         self.trail.len() > before
     }
 
-    /// The atom behind a `bool`, and whether the two agree.
-    fn atom(&self, value: Value) -> (Atom, bool) {
+    /// The predicate behind a `bool`, and whether the two agree.
+    fn predicate(&self, value: Value) -> (Predicate, bool) {
         match self.ops[value] {
             // No `not` is defined on another, so this goes one level deep.
             Some(Op::Unary(UnaryOp::Not, Operand::Value(inner))) => {
-                let (atom, sense) = self.atom(inner);
-                (atom, !sense)
+                let (predicate, sense) = self.predicate(inner);
+                (predicate, !sense)
             }
             Some(Op::Compare(op, a, b)) => self.comparison(op, a, b),
-            _ => (Atom::Value(value), true),
+            _ => (Predicate::Value(value), true),
         }
     }
 
-    fn comparison(&self, op: CompareOp, a: Operand, b: Operand) -> (Atom, bool) {
+    fn comparison(&self, op: CompareOp, a: Operand, b: Operand) -> (Predicate, bool) {
         match op {
             CompareOp::Eq | CompareOp::Ne => {
                 let (a, b) = sorted(a, b);
-                (Atom::Compare(CompareOp::Eq, a, b), op == CompareOp::Eq)
+                (Predicate::Compare(CompareOp::Eq, a, b), op == CompareOp::Eq)
             }
             CompareOp::Gt | CompareOp::Ge => self.comparison(op.swapped(), b, a),
-            CompareOp::Le if self.ty(a).is_int() => (Atom::Compare(CompareOp::Lt, b, a), false),
-            CompareOp::Lt | CompareOp::Le => (Atom::Compare(op, a, b), true),
+            CompareOp::Le if self.ty(a).is_int() => {
+                (Predicate::Compare(CompareOp::Lt, b, a), false)
+            }
+            CompareOp::Lt | CompareOp::Le => (Predicate::Compare(op, a, b), true),
         }
     }
 }

@@ -1,31 +1,34 @@
-//! Recognises loops that a counter ends. Never trusts a loop's hints.
+//! Proves that a loop ends, from an induction variable that an exit compares with a bound.
+//!
+//! Fault lowering uses this to leave such a loop without polls. Loop hints are not consulted.
 
 use super::dependence::Dependence;
-use super::outline::Site;
+use super::tree::Site;
 use super::variables::Origin;
-use crate::ir::{BinaryOp, Body, CompareOp, Const, Local, Op, Operand, StmtKind, UnaryOp};
+use crate::ir::{BinaryOp, CompareOp, Const, Local, Op, Operand, StmtKind, UnaryOp, ends_in_jump};
 
 /// How many operations deep a loop's bound is followed.
 const MAX_BOUND_DEPTH: u32 = 6;
 
-/// A 64-bit counter that rises by less than this takes too long to wrap for that to matter.
+/// A 64-bit induction variable that rises by less than this takes too long to wrap for that to
+/// matter.
 const SMALL_STEP: i128 = 1 << 16;
 
-/// An integer local that each trip first compares and later changes, exactly once.
-struct Counter {
+/// An exit that tests an integer local, which each iteration later changes exactly once.
+struct CountedExit {
     local: Local,
     /// The loop goes on only while this holds between the local and the bound.
     test: CompareOp,
     bound: Operand,
-    /// Each trip applies this to the local and the step.
+    /// Each iteration applies this to the local and the step.
     op: BinaryOp,
     step: Const,
 }
 
 impl Dependence<'_> {
     /// Whether a loop is known to start its body at most `limit` times.
-    pub(crate) fn has_at_most_trips(&self, site: Site, limit: u32) -> bool {
-        self.counters(site).any(|counter| {
+    pub(crate) fn has_at_most_iterations(&self, site: Site, limit: u32) -> bool {
+        self.counted_exits(site).any(|counter| {
             let (Some(start), Some(bound)) = (self.start(site, &counter), counter.bound.constant())
             else {
                 return false;
@@ -36,9 +39,10 @@ impl Dependence<'_> {
         })
     }
 
-    /// Whether a loop moves a counter towards a fixed bound, and cannot step over it by wrapping.
+    /// Whether a loop moves an induction variable towards a fixed bound, and cannot step over it by
+    /// wrapping.
     pub(crate) fn is_monotone(&self, site: Site) -> bool {
-        self.counters(site).any(|counter| {
+        self.counted_exits(site).any(|counter| {
             let (ty, step) = (counter.step.ty(), counter.step.int());
             let step = match counter.op {
                 BinaryOp::Add => step,
@@ -62,38 +66,35 @@ impl Dependence<'_> {
         })
     }
 
-    fn counters(&self, site: Site) -> impl Iterator<Item = Counter> {
-        let body = self.outline.sites[site].lists[0].expect("a loop has a body");
+    fn counted_exits(&self, site: Site) -> impl Iterator<Item = CountedExit> {
+        let body = self.tree.sites[site].lists[0].expect("a loop has a body");
         let tests = self
-            .outline
+            .tree
             .members(body)
             .filter_map(|member| self.exit_test(member));
         let either_way = tests.flat_map(|(test, a, b)| [(test, a, b), (test.swapped(), b, a)]);
         either_way.filter_map(move |(test, tested, bound)| {
-            let Op::Get(local) = self.outline.op(tested)? else {
+            let Op::Get(local) = self.tree.op(tested)? else {
                 return None;
             };
-            let &[write] = self
-                .variables
-                .writes_inside(&self.outline, local.into(), site)
-            else {
+            let &[write] = self.variables.writes_inside(&self.tree, local.into(), site) else {
                 return None;
             };
-            let StmtKind::Set(_, next) = *self.outline.kind(write) else {
+            let StmtKind::Set(_, next) = *self.tree.kind(write) else {
                 return None;
             };
-            let Op::Binary(op, current, Operand::Const(step)) = self.outline.op(next)? else {
+            let Op::Binary(op, current, Operand::Const(step)) = self.tree.op(next)? else {
                 return None;
             };
             let starts_trip = |operand| {
-                let definition = self.outline.definition(operand);
-                self.outline.op(operand) == Some(Op::Get(local))
+                let definition = self.tree.definition(operand);
+                self.tree.op(operand) == Some(Op::Get(local))
                     && definition.is_some_and(|get| site < get && get < write)
             };
-            // If every trip faults, nothing depends on the write, and a faulted thread skips it.
-            let every_trip =
-                self.outline.sites[write].list == body && self.outline.lists[body].completes;
-            (every_trip && starts_trip(tested) && starts_trip(current)).then_some(Counter {
+            // If every iteration faults, nothing depends on the write, and a faulted thread skips
+            // it.
+            let every_trip = self.tree.sites[write].list == body && self.tree.lists[body].completes;
+            (every_trip && starts_trip(tested) && starts_trip(current)).then_some(CountedExit {
                 local,
                 test,
                 bound,
@@ -105,16 +106,15 @@ impl Dependence<'_> {
 
     /// The comparison of integers that must hold for control to get past this statement.
     fn exit_test(&self, site: Site) -> Option<(CompareOp, Operand, Operand)> {
-        let leaves = |body: &Body| body.last().is_some_and(|last| last.kind.is_jump());
-        let (mut test, mut holds) = match self.outline.kind(site) {
-            StmtKind::If(test, then, _) if leaves(then) => (*test, false),
-            StmtKind::If(test, _, otherwise) if leaves(otherwise) => (*test, true),
+        let (mut test, mut holds) = match self.tree.kind(site) {
+            StmtKind::If(test, then, _) if ends_in_jump(then) => (*test, false),
+            StmtKind::If(test, _, otherwise) if ends_in_jump(otherwise) => (*test, true),
             _ => return None,
         };
-        if let Op::Unary(UnaryOp::Not, inner) = self.outline.op(test)? {
+        if let Op::Unary(UnaryOp::Not, inner) = self.tree.op(test)? {
             (test, holds) = (inner, !holds);
         }
-        match self.outline.op(test)? {
+        match self.tree.op(test)? {
             Op::Compare(op, a, b) if self.kernel.ty(a).is_int() => {
                 Some((if holds { op } else { op.negated() }, a, b))
             }
@@ -122,14 +122,11 @@ impl Dependence<'_> {
         }
     }
 
-    fn start(&self, site: Site, counter: &Counter) -> Option<Const> {
-        let (outline, local) = (&self.outline, counter.local);
-        match self
-            .variables
-            .origin(outline, local.into(), outline.before(site))
-        {
+    fn start(&self, site: Site, counter: &CountedExit) -> Option<Const> {
+        let (tree, local) = (&self.tree, counter.local);
+        match self.variables.origin(tree, local.into(), tree.before(site)) {
             Origin::Start => Some(Const::zero(self.kernel.locals[local].ty)),
-            Origin::Write(write) => match outline.kind(write) {
+            Origin::Write(write) => match tree.kind(write) {
                 StmtKind::Set(_, value) => value.constant(),
                 _ => None,
             },
@@ -137,20 +134,20 @@ impl Dependence<'_> {
         }
     }
 
-    /// Whether `operand` is the same on every trip of a loop.
+    /// Whether `operand` is the same on every iteration of a loop.
     fn is_invariant(&self, site: Site, operand: Operand, depth: u32) -> bool {
         let inside = self
-            .outline
+            .tree
             .definition(operand)
             .is_some_and(|definition| definition > site);
-        let Some(op) = self.outline.op(operand).filter(|_| inside) else {
+        let Some(op) = self.tree.op(operand).filter(|_| inside) else {
             return true;
         };
         let mut invariant = match op {
             _ if depth == 0 || op.is_convergent() => false,
             Op::Get(local) => self
                 .variables
-                .writes_inside(&self.outline, local.into(), site)
+                .writes_inside(&self.tree, local.into(), site)
                 .is_empty(),
             _ => op
                 .address()

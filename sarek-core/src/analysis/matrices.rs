@@ -1,6 +1,8 @@
-//! Finds the variables that hold [matrices](crate::ir::MatrixType), and what a kernel needs for them.
+//! Infers which values, locals and private arrays hold [matrix](crate::ir::MatrixType) handles.
 //!
-//! Never follows a matrix through anything but a move: any other use is a misuse.
+//! Each move, such as `set $0 %5`, puts its two sides in one class of a union-find structure. Each
+//! matrix operation then gives a type to the classes of its operands and its result. Any other use
+//! of a handle, such as a shuffle, is a [`Misuse`].
 
 use super::dependence::Dependence;
 use super::uniformity::divergence;
@@ -43,9 +45,10 @@ pub fn matrix_misuses(kernel: &Kernel) -> Vec<(Span, Misuse)> {
     if !has_matrices(kernel) {
         return Vec::new();
     }
-    let (matrices, dependence) = (Matrices::of(kernel), Dependence::of(kernel));
+    let matrices = Matrices::of(kernel);
+    let dependence = Dependence::of(kernel);
     let differs = divergence(&dependence, Group::Subgroup);
-    let misuses = dependence.outline.sites.iter().filter_map(|(site, info)| {
+    let misuses = dependence.tree.sites.iter().filter_map(|(site, info)| {
         let Stmt { kind, span } = info.stmt;
         let misuse = match *kind {
             StmtKind::Let(value, Op::MatrixLoad(ty, order, ..))
@@ -94,7 +97,7 @@ fn moved(kernel: &Kernel, stmt: &StmtKind) -> Option<(Holder, Holder, Option<Hol
 pub(crate) struct Matrices {
     /// Where the locals and the memories start, after the values.
     starts: [usize; 2],
-    /// Each holder's way to the first of its class.
+    /// Each holder's parent in the union-find forest. A root is its own.
     parents: Vec<usize>,
     types: Vec<Option<MatrixType>>,
     /// The order of each class's first load.
@@ -145,7 +148,8 @@ impl Matrices {
 
     fn join(&mut self, a: Holder, b: Holder) {
         if let Some((a, b)) = self.class(a).zip(self.class(b)) {
-            // A variable outlasts the values that pass through it, so ways to it stay short.
+            // A variable outlasts the values that pass through it, so as the root it keeps paths
+            // short.
             self.parents[a.min(b)] = a.max(b);
         }
     }

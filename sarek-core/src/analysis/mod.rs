@@ -1,6 +1,15 @@
-//! Facts about a kernel: what depends on what, which barriers are safe, and which loops end.
+//! Read-only analyses of a kernel.
 //!
-//! Never changes a kernel.
+//! | Question | Modules |
+//! |---|---|
+//! | What depends on what? | `tree`, `variables`, `dependence` |
+//! | Do all threads reach this barrier? | `uniformity` |
+//! | What can this integer be? | `interval`, `definitions`, `knowledge`, `ranges` |
+//! | How do two indices relate? | `poly`, `indices` |
+//! | When does this loop end? | `induction`, `loops` |
+//! | Which elements does a thread touch? | `position`, `ownership` |
+//! | What must a printer declare? | `usage`, `matrices` |
+//! | May two runs differ? | `sensitivity` |
 
 mod definitions;
 mod dependence;
@@ -10,12 +19,12 @@ mod interval;
 mod knowledge;
 mod loops;
 mod matrices;
-mod outline;
 mod ownership;
 mod poly;
 mod position;
 mod ranges;
 mod sensitivity;
+mod tree;
 mod uniformity;
 pub(crate) mod usage;
 mod variables;
@@ -29,16 +38,16 @@ pub(crate) use definitions::Definitions;
 pub(crate) use dependence::Dependence;
 pub(crate) use indices::{Sums, is_small};
 pub(crate) use induction::{
-    Counter, Ending, assignments, counters, ending, exit_test, last_set, latest_ending,
-    upper_bounds,
+    InductionVariable, TripCount, assignments, exit_test, induction_variables, last_set,
+    max_trip_count, trip_count, upper_bounds,
 };
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;
 pub(crate) use matrices::{Holder, Matrices};
-pub(crate) use outline::{Outline, Site};
 pub(crate) use ownership::{Bound, Claim, Part, claims};
 pub(crate) use poly::{Atom, Monomial, Poly};
 pub(crate) use position::Positions;
 pub(crate) use ranges::Ranges;
-pub(crate) use uniformity::{divergence, out_of_step};
+pub(crate) use tree::{Site, StmtTree};
+pub(crate) use uniformity::{divergence, divergent_sites};
 pub(crate) use variables::constant_indexed;

@@ -1,9 +1,10 @@
-//! Finds the buffers in which each thread keeps to elements of its own.
+//! Finds the buffers in which each thread keeps to elements of its own, so that the CPU back end
+//! can reach them with plain accesses.
 //!
 //! Every access to such a buffer is to a field of one element, whose number is linear in the
 //! thread's position, as `y * n + x` is. Whether two threads share a number depends on the
-//! arguments and the grid, so the result is a claim for each launch to confirm. Claims are made
-//! only where a refusal almost surely means a race. Never knows what a refusal leads to.
+//! arguments and the grid: here they do if `x` can reach `n`. So the result is a [`Claim`] that
+//! each launch confirms. Claims are made only where a refusal almost surely means a race.
 
 #[cfg(test)]
 mod tests;
@@ -13,7 +14,7 @@ use crate::collections::SortedMap;
 use crate::ids::IdMap;
 use crate::ir::{
     Address, Axis, BinaryOp, CompareOp, Kernel, Memory, Op, Operand, Scalar, Stmt, StmtKind,
-    UnaryOp, Value,
+    UnaryOp, Value, ends_in_jump,
 };
 
 /// Indices must not wrap round to meet each other. So a claimed element has fewer scalars than
@@ -153,8 +154,8 @@ impl Finder<'_> {
             self.body(arms[usize::from(truth)], true);
             self.bounds.truncate(outer);
         }
-        let leaves = |arm: &[Stmt]| arm.last().is_some_and(|last| last.kind.is_jump());
-        if let Some(arm) = arms.into_iter().position(leaves) {
+
+        if let Some(arm) = arms.into_iter().position(ends_in_jump) {
             self.assume(test, arm == 0, &mut { FUEL });
         }
     }
@@ -197,7 +198,9 @@ impl Finder<'_> {
     }
 
     fn reach(&self, index: Operand, conditional: bool) -> Reach {
-        let (mut element, mut scalars, mut field) = (index, 1u64, 0u64);
+        let mut element = index;
+        let mut scalars = 1u64;
+        let mut field = 0u64;
         for _ in 0..FUEL {
             let variation = self.positions.variation(element);
             let is_compound = variation.is_some_and(|each| each.linear && each.global.is_none());

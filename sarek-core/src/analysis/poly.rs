@@ -1,6 +1,8 @@
-//! Polynomials with whole coefficients, in numbers that never wrap.
+//! Multivariate polynomials with integer coefficients, such as `256 * block + thread - n`.
 //!
-//! Never knows what an atom stands for.
+//! The unknowns are called atoms, and the arithmetic is exact: it never wraps. Terms are in
+//! lexicographic order, so those with the greatest atom come last, where the prover can split them
+//! off.
 
 use super::Interval;
 use crate::collections::CollectVec;

@@ -1,6 +1,8 @@
-//! The integers that follow from a thread's position and the launch alone, and how they vary.
+//! Finds the integers that follow from a thread's position and the launch alone, and how each
+//! varies from thread to thread. `y * n + x` is linear, and grows by one in the next thread along
+//! x.
 //!
-//! Any of them can be computed anywhere without a fault. Never follows a local or a load.
+//! Such an integer depends on no local and no load, so it can be computed anywhere without a fault.
 
 use crate::collections::{HashedMap, MapEach};
 use crate::ids::IdMap;
@@ -23,7 +25,8 @@ pub(crate) struct Variation {
     /// It is one more, wrapping, in the next thread along x. That can fail only where a narrower
     /// stepping value that it was cast from wraps.
     pub steps: bool,
-    /// It is exactly this many times the block's id, plus this many times the thread's in its block.
+    /// It is exactly this many times the block's id, plus this many times the thread's in its
+    /// block.
     ids: Option<(Axis, [u64; 2])>,
 }
 
@@ -39,9 +42,9 @@ impl Variation {
 }
 
 pub(crate) struct Positions {
-    /// Each such value's first equal, and its variation.
+    /// For each such value, the first value that is computed in the same way, and its variation.
     known: IdMap<Value, Option<(Value, Variation)>>,
-    /// How the first equals are defined from each other, in order.
+    /// The statements that define those first values, in order.
     definitions: Body,
     /// The axes whose ids the kernel reads.
     pub axes: Axes,

@@ -1,11 +1,13 @@
-//! The range of each integer where it is defined, from the conditions on the way there and from
-//! all that is put in each 64-bit local.
+//! Flow-sensitive interval analysis, by abstract interpretation with widening.
 //!
-//! Never relates two values but by their ranges.
+//! Each integer gets the interval that the conditions on the way to it allow. A 64-bit local gets
+//! one interval for the whole kernel. That starts as zero, and if it grows after a read it widens
+//! to all of `u32`, and then to its whole type. The domain is not relational: `i < n` bounds `i`
+//! only by `n`'s interval.
 
 use super::{Interval, Knowledge};
 use crate::ids::IdMap;
-use crate::ir::{Kernel, Local, Op, Scalar, Stmt, StmtKind, Value};
+use crate::ir::{Kernel, Local, Op, Scalar, Stmt, StmtKind, Value, ends_in_jump};
 
 /// After this many rounds in which a local's range grows, no local has one.
 const MAX_ROUNDS: usize = 5;
@@ -25,9 +27,12 @@ impl Ranges {
         let mut ranges = Self {
             results: kernel.values.side_table(any),
             operands: kernel.values.side_table([any; 2]),
-            locals: kernel.locals.map(|local| match is_followed(local.ty) {
-                true => Interval::new(0, 0),
-                false => any,
+            locals: kernel.locals.map(|local| {
+                if is_followed(local.ty) {
+                    Interval::new(0, 0)
+                } else {
+                    any
+                }
             }),
         };
         // The first guess is that a local holds only zero, and each round widens what that misses.
@@ -81,7 +86,7 @@ impl Walker<'_> {
                         self.list(arm);
                         self.known.undo(mark);
                     }
-                    if then.last().is_some_and(|last| last.kind.is_jump()) {
+                    if ends_in_jump(then) {
                         self.known.learn(*test, false);
                     }
                 }
@@ -123,12 +128,14 @@ impl Walker<'_> {
         if value.is_within(before) {
             return;
         }
-        let (mut range, word) = (before.hull(value), Interval::all(Scalar::U32));
+        let mut range = before.hull(value);
+        let word = Interval::all(Scalar::U32);
         if self.read[local] {
             self.stale = true;
-            range = match range.is_within(word) {
-                true => word,
-                false => Interval::all(self.kernel.locals[local].ty),
+            range = if range.is_within(word) {
+                word
+            } else {
+                Interval::all(self.kernel.locals[local].ty)
             };
         }
         self.ranges.locals[local] = range;

@@ -1,6 +1,8 @@
 //! How far a buffer's results may change with the order in which threads run and add their floats.
 //!
-//! Never calls a buffer more exact than it is.
+//! The answer comes from the backward slice of the buffer's stores: an atomic sum of floats makes
+//! it [`Rounded`](Sensitivity::Rounded), and the use of an atomic's result makes it
+//! [`Unordered`](Sensitivity::Unordered). It errs towards the less exact answer.
 
 use super::Dependence;
 use crate::collections::CollectVec;
@@ -37,9 +39,10 @@ pub fn sensitivities(kernel: &Kernel, memories: &[Memory]) -> Vec<Sensitivity> {
         let decisions = causes.iter().filter(|stmt| decides(kernel, stmt));
         let decisions = marked(kernel, decisions.copied());
         let is_decision = |stmt: &StmtKind| stmt.defined().iter().any(|value| decisions[*value]);
-        match rounds(kernel, &self::causes(&dependence, &is_decision)) {
-            true => Sensitivity::Unordered,
-            false => Sensitivity::Rounded,
+        if rounds(kernel, &self::causes(&dependence, &is_decision)) {
+            Sensitivity::Unordered
+        } else {
+            Sensitivity::Rounded
         }
     };
     memories.iter().map(of).collect_vec()
@@ -69,7 +72,7 @@ fn causes<'k>(
         let slice =
             dependence.slice(|stmt| matters(stmt) || written(stmt).is_some_and(|to| is_read[to]));
         let sites = dependence
-            .outline
+            .tree
             .sites
             .iter()
             .filter(|(site, _)| slice[*site]);
@@ -86,9 +89,10 @@ fn causes<'k>(
     }
 }
 
-/// Whether one uses what an atomic read, or their atomic writes do not commute.
+/// Whether one of `causes` uses an atomic's result, or their atomic writes do not commute.
 fn follows_atomics(kernel: &Kernel, causes: &[&StmtKind]) -> bool {
-    let (mut kinds, mut follows) = (kernel.memories.side_table(None), false);
+    let mut kinds = kernel.memories.side_table(None);
+    let mut follows = false;
     let atomics = causes.iter().filter(|stmt| {
         matches!(stmt, StmtKind::Let(_, op) if op.writes() || matches!(op, Op::AtomicLoad(_)))
     });
@@ -105,7 +109,7 @@ fn follows_atomics(kernel: &Kernel, causes: &[&StmtKind]) -> bool {
     follows
 }
 
-/// Whether they may add or multiply the floats of several threads.
+/// Whether `causes` may add or multiply the floats of several threads.
 fn rounds(kernel: &Kernel, causes: &[&StmtKind]) -> bool {
     let (mut shuffles, mut computes) = (false, false);
     for stmt in causes {

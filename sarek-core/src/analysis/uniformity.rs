@@ -1,9 +1,33 @@
-//! Which statements may differ between the threads of a block, or of a subgroup.
+//! Uniformity analysis, also called divergence analysis: which statements may differ between the
+//! threads of a block or of a subgroup. A barrier or a shuffle under such a statement's control is
+//! a compile error.
 //!
-//! Never counts a failed check as a way to differ: lowering keeps a faulted thread in step.
+//! It is a forward slice of the [dependence graph](super::dependence). The sources are the
+//! operations that can give threads different results from equal operands: thread ids, atomics,
+//! shuffles, and loads of memory that threads may write. A vote or a [mark](Op::Uniform) stops the
+//! slice, since its group agrees on the result whatever the operand is.
+//!
+//! ```text
+//! %0 u32 = thread_id x          divergent: a source
+//! %1 bool = lt %0 4u32          divergent, by data
+//! if %1 { set $0 1u32 }         the write is divergent, by control
+//! %2 u32 = get $0               divergent: that write may reach it
+//! %3 bool = eq %2 0u32
+//! if %3 { barrier }             refused, with this `if` as the cause
+//! ```
+//!
+//! **Soundness.** Take the first place where two threads of a group differ, outside the slice. A
+//! value there is no source, and its operands and the writes that it may read are outside the slice
+//! too, so they were equal and so is the value. A convergent statement there depends on each `if`
+//! around it, each jump that can skip it and each exit of its loops. Those are outside the slice,
+//! so both threads took them the same way and reach the statement together. Hence there is no such
+//! place.
+//!
+//! A failed check does not count as a way to differ, because fault lowering keeps a faulted thread
+//! in step.
 
 use super::dependence::{Dependence, Influence, Spread};
-use super::outline::Site;
+use super::tree::Site;
 use crate::collections::{CollectVec, SortedMap};
 use crate::ids::IdMap;
 use crate::ir::{Group, Input, MAX_SUBGROUP_SIZE, Op, Span, SubgroupInput};
@@ -30,8 +54,8 @@ pub struct DivergentBarrier {
 /// agrees on what is [marked](Op::Uniform) for it.
 pub fn divergent_barriers(kernel: &Verified) -> Vec<DivergentBarrier> {
     let dependence = Dependence::of(kernel);
-    let sites = &dependence.outline.sites;
-    let found = out_of_step(&dependence).into_iter();
+    let sites = &dependence.tree.sites;
+    let found = divergent_sites(&dependence).into_iter();
     let found = found.filter_map(|(site, group, influence)| {
         Some(DivergentBarrier {
             barrier: sites[site].stmt.span,
@@ -43,8 +67,8 @@ pub fn divergent_barriers(kernel: &Verified) -> Vec<DivergentBarrier> {
 }
 
 /// The convergent statements whose groups may not reach them together, in order.
-pub(crate) fn out_of_step(dependence: &Dependence) -> Vec<(Site, Group, Influence)> {
-    let sites = &dependence.outline.sites;
+pub(crate) fn divergent_sites(dependence: &Dependence) -> Vec<(Site, Group, Influence)> {
+    let sites = &dependence.tree.sites;
     let mut found = SortedMap::new();
     for &group in Group::ALL {
         let needs = |site: Site| sites[site].stmt.kind.group() == Some(group);
@@ -64,7 +88,8 @@ pub(crate) fn divergence(dependence: &Dependence, group: Group) -> IdMap<Site, O
 
 fn spread(dependence: &Dependence, group: Group) -> Spread {
     let kernel = dependence.kernel;
-    let (block, alone) = (kernel.signature.block, kernel.signature.block_size() == 1);
+    let block = kernel.signature.block;
+    let alone = kernel.signature.block_size() == 1;
     let whole_block = group == Group::Block;
     let differs = |op: &Op| match *op {
         _ if alone => false,

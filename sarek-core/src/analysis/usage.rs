@@ -1,6 +1,4 @@
-//! What a kernel's body really uses, which is all that an emitter declares.
-//!
-//! Never changes a kernel.
+//! Counts what a kernel's body really uses. Tables may hold more, and a printer declares only this.
 
 use crate::collections::CollectVec;
 use crate::ids::IdMap;
@@ -27,7 +25,8 @@ pub(crate) fn needed(
     kernel: &Kernel,
     index_of: impl Fn(&Address) -> Operand,
 ) -> IdMap<Value, bool> {
-    let (mut needed, mut stmts) = (kernel.values.side_table(false), Vec::new());
+    let mut needed = kernel.values.side_table(false);
+    let mut stmts = Vec::new();
     walk(&kernel.body, &mut |stmt| stmts.push(&stmt.kind));
     for stmt in stmts.into_iter().rev() {
         if let StmtKind::Let(value, op) = *stmt {

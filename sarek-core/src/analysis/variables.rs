@@ -1,10 +1,10 @@
-//! Finds the write that a read of a variable sees.
+//! Reaching definitions, found on demand: which write a read of a variable sees.
 //!
 //! A variable is a local, or one element of a private array that only constants index. A search
 //! skips every statement that does not write its variable, so it costs the nesting depth and not
-//! the distance. Never knows what is written.
+//! the distance.
 
-use super::outline::{Outline, Point, Site};
+use super::tree::{Point, Site, StmtTree};
 use crate::collections::HashedMap;
 use crate::ids::{Id, IdMap};
 use crate::ir::{Address, Kernel, Local, Memory, Op, StmtKind, walk};
@@ -29,7 +29,7 @@ pub(super) enum Origin {
     Write(Site),
     /// Whichever way control came out of this `if`, block or loop.
     After(Site),
-    /// Before this loop, or its last trip.
+    /// Before this loop, or its last iteration.
     Around(Site),
 }
 
@@ -64,11 +64,11 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub(super) fn of(kernel: &Kernel, outline: &Outline) -> Self {
+    pub(super) fn of(kernel: &Kernel, tree: &StmtTree) -> Self {
         let simple = constant_indexed(kernel);
         let mut writes: IdMap<Var, _> = kernel.locals.ids().map(|_| Vec::new()).collect();
         let mut elements = HashedMap::default();
-        for info in outline.sites.values() {
+        for info in tree.sites.values() {
             let var = match info.stmt.kind {
                 _ if !info.reachable => continue,
                 StmtKind::Set(local, _) => local.into(),
@@ -89,21 +89,21 @@ impl Variables {
     }
 
     /// The writes of `var` inside a statement.
-    pub(super) fn writes_inside(&self, outline: &Outline, var: Var, site: Site) -> &[Site] {
+    pub(super) fn writes_inside(&self, tree: &StmtTree, var: Var, site: Site) -> &[Site] {
         let writes = &self.writes[var];
         let position = |bound: Site| writes.partition_point(|write| *write < bound);
-        &writes[position(site)..position(outline.sites[site].end)]
+        &writes[position(site)..position(tree.sites[site].end)]
     }
 
-    pub(super) fn origin(&self, outline: &Outline, var: Var, mut point: Point) -> Origin {
+    pub(super) fn origin(&self, tree: &StmtTree, var: Var, mut point: Point) -> Origin {
         let writes = &self.writes[var];
         loop {
-            let list = &outline.lists[point.list];
+            let list = &tree.lists[point.list];
             let earlier = &writes[..writes.partition_point(|write| *write < point.before)];
             if let Some(&write) = earlier.last().filter(|write| **write >= list.start) {
                 let mut member = write;
-                while outline.sites[member].list != point.list {
-                    let owner = outline.lists[outline.sites[member].list].owner;
+                while tree.sites[member].list != point.list {
+                    let owner = tree.lists[tree.sites[member].list].owner;
                     member = owner.expect("the write is inside the list");
                 }
                 return if member == write {
@@ -118,10 +118,10 @@ impl Variables {
             let written_later = writes
                 .get(earlier.len())
                 .is_some_and(|write| *write < list.end);
-            if written_later && matches!(outline.kind(owner), StmtKind::Loop(..)) {
+            if written_later && matches!(tree.kind(owner), StmtKind::Loop(..)) {
                 return Origin::Around(owner);
             }
-            point = outline.before(owner);
+            point = tree.before(owner);
         }
     }
 }

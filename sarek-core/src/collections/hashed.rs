@@ -1,8 +1,8 @@
 //! A hash map with separate chaining, whose entries can be removed newest first, as a scope ends.
 //!
-//! The entries lie in a vector in order of insertion. The buckets and chains hold only positions, so
-//! their code is compiled once and not for each type of key. The hash is not keyed: the keys come
-//! from the user's own kernel.
+//! The entries lie in a vector in order of insertion. The buckets and chains hold only positions,
+//! so their code is compiled once and not for each type of key. The hash is not keyed: the keys
+//! come from the user's own kernel.
 
 use std::hash::{Hash, Hasher};
 

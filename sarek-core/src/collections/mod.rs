@@ -1,4 +1,5 @@
-//! Containers and iterator helpers that cost less to compile than std's, and run faster unoptimised.
+//! Containers and iterator helpers that cost less to compile than std's, and run faster
+//! unoptimised.
 
 mod hashed;
 mod sorted;

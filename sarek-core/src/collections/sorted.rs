@@ -1,7 +1,7 @@
 //! A map and a set that are sorted vectors, and so iterate in order of their keys.
 //!
-//! A look-up is a binary search, and an insertion moves the later entries. That suits keys that are few
-//! or that arrive nearly in order, as ids do. For others there is `HashedMap`.
+//! A look-up is a binary search, and an insertion moves the later entries. That suits keys that are
+//! few or that arrive nearly in order, as ids do. For others there is `HashedMap`.
 
 use std::ops::Index;
 
@@ -215,7 +215,9 @@ mod tests {
 
     #[test]
     fn it_does_what_a_btree_map_does() {
-        let (mut rng, mut ours, mut stds) = (Rng::new(0), SortedMap::new(), BTreeMap::new());
+        let mut rng = Rng::new(0);
+        let mut ours = SortedMap::new();
+        let mut stds = BTreeMap::new();
         for step in 0..2000 {
             let key = rng.below(40);
             match rng.below(4) {

@@ -1,6 +1,4 @@
 //! Numbers a kernel's source files, for the line tables that debuggers and profilers read.
-//!
-//! Never knows a target's syntax.
 
 use crate::collections::CollectVec;
 use crate::ids::IdMap;

@@ -23,13 +23,13 @@ impl Legalized {
     }
 
     /// A SPIR-V 1.5 compute shader for Vulkan 1.2, whose entry point is `main`. Under the `shaderc`
-    /// feature it is built from the [GLSL](Self::glsl). It asks for every float-control mode, except
-    /// the rounding mode under `fast_math`: see [`vulkan::adapt`].
+    /// feature it is built from the [GLSL](Self::glsl). It asks for every float-control mode,
+    /// except the rounding mode under `fast_math`: see [`vulkan::adapt`].
     ///
     /// # Errors
     ///
-    /// If the shader would pass a limit of SPIR-V's, such as 65,532 entries in a constant table, or if
-    /// shaderc fails.
+    /// If the shader would pass a limit of SPIR-V's, such as 65,532 entries in a constant table, or
+    /// if shaderc fails.
     pub fn spirv(&self) -> Result<Vec<u32>, vulkan::Error> {
         assert_eq!(self.target.language, Language::Spirv);
         vulkan::emit_spirv(&self.kernel, &self.layout)
@@ -45,7 +45,8 @@ impl Legalized {
         vulkan::emit_glsl(&self.kernel, &self.layout)
     }
 
-    /// A Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt` must name that module.
+    /// A Rust expression of type `sarek_rt::cpu::Entry`. Where it is placed, `rt` must name that
+    /// module.
     pub fn rust(&self) -> String {
         assert_eq!(self.target.language, Language::Rust);
         rust::emit(&self.kernel)

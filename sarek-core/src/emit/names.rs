@@ -1,6 +1,7 @@
-//! Turns the user's names into ones that are inert in generated code.
+//! Turns the user's names into ones that are inert in generated code: `größe<T>` becomes `gr_e_T`.
 //!
-//! Never knows a target's reserved words.
+//! Each printer adds a prefix or a suffix that keeps these apart from its language's reserved
+//! words.
 
 use crate::ir::{Input, ParamId, Signature};
 use crate::layout::{Binding, Layout};

@@ -1,6 +1,10 @@
-//! Lays independent members' grids end to end along x.
+//! Horizontal fusion: lays independent members' grids end to end along x. Each block finds its
+//! member from an (offset, size) pair of arguments:
 //!
-//! Never places a parameter: `layout` owns the fused signature.
+//! ```text
+//! if block_id - offset_0 < size_0 { member 0, with block_id - offset_0 as its block id }
+//! if block_id - offset_1 < size_1 { member 1, likewise }
+//! ```
 
 use super::splice::splice;
 use super::{Refusal, Room, Unit, check_members, shared, within};

@@ -1,8 +1,8 @@
-//! Makes one kernel of several: [side by side](Unit::side_by_side) in one grid, or
-//! [chained](Unit::chain) on each element.
+//! Kernel fusion: makes one kernel of several, [side by side](Unit::side_by_side) in one grid
+//! (horizontal fusion), or [chained](Unit::chain) on each element (vertical fusion).
 //!
-//! A member's checks become reports before it is joined, so a fault carries that member's id. Never
-//! knows a launch's buffers: the caller decides which members are independent.
+//! A member's checks become reports before it is joined, so a fault carries that member's id. The
+//! caller knows the launches' buffers, and decides which members are independent.
 
 mod horizontal;
 mod shared;
@@ -69,12 +69,14 @@ pub enum Refusal {
 
 fn within(what: &'static str, needed: u64, limit: impl Into<u64>) -> Result<(), Refusal> {
     let limit = limit.into();
-    let refusal = Refusal::Limit {
-        what,
-        needed,
-        limit,
-    };
-    (needed <= limit).then_some(()).ok_or(refusal)
+    if needed > limit {
+        return Err(Refusal::Limit {
+            what,
+            needed,
+            limit,
+        });
+    }
+    Ok(())
 }
 
 /// A kernel that is tuned for a GPU and reports its own faults: a member, or what members become.

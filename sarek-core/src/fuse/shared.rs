@@ -1,7 +1,6 @@
-//! Lays the shared arrays of members that are side by side over each other, since a block runs only
-//! one member.
+//! Overlaps the shared arrays of members that are side by side, since a block runs only one member.
 //!
-//! Never changes an index: an array takes the whole of a slot, which is as long as its longest user.
+//! Each array takes the whole of a slot, which is as long as its longest user, so no index changes.
 
 use std::cmp::Reverse;
 
@@ -33,7 +32,8 @@ pub(super) fn overlap(
             let is_free = |slot: Memory| !homes.values().any(|home| *home == Some(slot));
             let free = slots.iter().find(|slot| slot.1 == ty && is_free(slot.0));
             let slot = free.map(|slot| slot.0).unwrap_or_else(|| {
-                let (name, space) = ("shared".into(), Space::Shared(ty, SharedLen::Fixed(0)));
+                let name = "shared".into();
+                let space = Space::Shared(ty, SharedLen::Fixed(0));
                 let slot = host.memories.push(MemoryInfo { name, space });
                 slots.push((slot, ty));
                 slot

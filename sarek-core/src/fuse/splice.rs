@@ -1,6 +1,4 @@
 //! Copies a member's tables into a fused kernel, and renumbers its statements to match.
-//!
-//! Never decides where those statements run.
 
 use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};

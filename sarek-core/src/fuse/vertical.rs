@@ -1,13 +1,14 @@
-//! Runs a chain of `#[each]` kernels one after another on each element.
+//! Vertical fusion: runs a chain of `#[each]` kernels one after another on each element.
 //!
-//! A member that faults leaves its own part only, so what earlier members computed is still stored.
-//! Never moves an access: coarsening then keeps each element in registers from one member to the next.
+//! The bodies are only concatenated. Coarsening then keeps each element in registers from one
+//! member to the next. A member that faults leaves its own part only, so what earlier members
+//! computed is still stored.
 
 use super::splice::splice;
 use super::{Refusal, Room, Unit, check_members};
 use crate::collections::CollectVec;
 use crate::ids::{Id, IdMap};
-use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, Stmt, StmtKind, redirect};
+use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, StmtKind, redirect};
 use crate::layout::{GridUse, Layout, SharedLayout};
 use crate::opt::{simplify, tune};
 use crate::target::{FaultMode, Target};
@@ -24,9 +25,9 @@ pub struct Link {
 }
 
 impl Link {
-    /// Prepares source IR. `params` gives each of its parameters in the chain, which numbers them in
-    /// order of first use. Only `#[each]` parameters of one type may share a number, and they are
-    /// then one buffer.
+    /// Prepares source IR. `params` gives each of its parameters in the chain, which numbers them
+    /// in order of first use. Only `#[each]` parameters of one type may share a number, and they
+    /// are then one buffer.
     ///
     /// # Errors
     ///
@@ -59,7 +60,8 @@ fn signature(links: &[Link]) -> Signature {
                 params.push(param.clone());
                 continue;
             }
-            let (known, is_each) = (&mut params[id], matches!(param.kind, ParamKind::Each(_)));
+            let known = &mut params[id];
+            let is_each = matches!(param.kind, ParamKind::Each(_));
             assert!(is_each && matches!(known.kind, ParamKind::Each(_)) && known.ty == param.ty);
             if param.kind.access().is_some_and(Access::writes) {
                 known.kind = param.kind;
@@ -108,8 +110,7 @@ impl Unit {
             let done = host.labels.push(Some(kernel.signature.name.clone()));
             redirect(&mut body, StmtKind::Return, done);
             if let Some(span) = body.first().map(|stmt| stmt.span) {
-                let kind = StmtKind::Block(done, body);
-                host.body.push(Stmt { kind, span });
+                host.body.push(StmtKind::Block(done, body).at(span));
             }
         }
         let chained = verified("chain", simplify(host));

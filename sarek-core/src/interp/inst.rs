@@ -1,7 +1,8 @@
-//! The instructions that a thread runs, and the choice of a quick one for an operation.
+//! The interpreter's register bytecode, and the choice of an instruction for an operation.
 //!
 //! Users run the interpreter unoptimised, where a call costs more than an instruction. So the most
-//! usual operations have instructions that call nothing. Never gives other bits than [`Op::eval`].
+//! usual operations have instructions that call nothing. Each must give the same bits as
+//! [`Op::eval`].
 
 use crate::ir::{
     BinaryOp, CompareOp, Const, Memory, Op, Operand, Overflow, Scalar, StmtKind, UnaryOp,
@@ -12,8 +13,8 @@ use super::AccessKind;
 /// A position among a thread's registers. Each holds a scalar's bits, zero-extended.
 pub(super) type Reg = usize;
 
-/// A result's register comes first. A `u64` that ends an arithmetic instruction has a one at each of
-/// the result's bits.
+/// A result's register comes first. A `u64` that ends an arithmetic instruction has a one at each
+/// of the result's bits.
 pub(super) enum Inst {
     Move(Reg, Reg),
     Truncate(Reg, Reg, u64),
@@ -44,7 +45,8 @@ pub(super) enum Inst {
     /// A load that does not extend a sign.
     Load(Reg, Place),
     Store(Place, Reg),
-    /// It cannot overflow if both registers are below the bound and, if it subtracts, in falling order.
+    /// It cannot overflow if both registers are below the bound and, if it subtracts, in falling
+    /// order.
     Overflow {
         operands: (Reg, Reg),
         bound: u64,

@@ -1,4 +1,4 @@
-//! What the interpreter is given to run a kernel on. Never knows a statement.
+//! The grid, arguments and settings that the interpreter runs a kernel on.
 
 use crate::collections::CollectVec;
 use crate::ir::{MAX_SUBGROUP_SIZE, Param, ParamKind, Signature};
@@ -81,8 +81,8 @@ pub struct Launch {
     pub strict_barriers: bool,
     /// Lanes in a subgroup: a power of two up to 64, and 32 at first.
     pub subgroup_size: u32,
-    /// The [`report`](crate::layout::report) words. A kernel that uses them extends them with zeros, to
-    /// the start of the log or to the last word that it touches.
+    /// The [`report`](crate::layout::report) words. A kernel that uses them extends them with
+    /// zeros, to the start of the log or to the last word that it touches.
     pub report: Vec<u32>,
     /// The first block to run along each axis, as in the last part of a split grid.
     pub block_base: [u32; 3],

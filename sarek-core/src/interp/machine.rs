@@ -1,4 +1,6 @@
-//! Schedules a launch's blocks and threads. Never runs an instruction.
+//! The scheduler: runs a launch's blocks in order, and gives a block's threads turns between
+//! barriers. It stops the launch if threads wait at different barriers, or if all that can run only
+//! spin.
 
 use std::collections::VecDeque;
 
@@ -16,8 +18,8 @@ pub(super) struct Thread {
     /// Its position in its block.
     pub(super) number: u32,
     pub(super) lane: u32,
-    /// Trips round loops since all the other threads last had a turn.
-    pub(super) trips: u32,
+    /// Iterations of loops since all the other threads last had a turn.
+    pub(super) iterations: u32,
     /// The next instruction.
     pub(super) pc: usize,
     pub(super) registers: Box<[u64]>,
@@ -33,7 +35,7 @@ pub(super) enum Pause {
     Ended,
     AtBarrier,
     InSubgroup,
-    /// At the end of a trip round the loop that has this span.
+    /// At the end of an iteration of the loop that has this span.
     GaveWay(Span),
 }
 
@@ -161,7 +163,9 @@ impl<'a> Machine<'a> {
         let ids = 0..self.threads.div_ceil(self.subgroup_size);
         let mut subgroups: Box<[_]> = ids.map(|id| Subgroup::new(self.threads_in(id))).collect();
         // A subgroup that has met goes on before any other thread does.
-        let (mut met, mut ready, mut waiting) = (Vec::new(), VecDeque::new(), Vec::new());
+        let mut met = Vec::new();
+        let mut ready = VecDeque::new();
+        let mut waiting = Vec::new();
         let (mut started, mut is_halted) = (0, false);
         loop {
             let next = match met.pop() {
@@ -215,7 +219,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Whether a thread that gives way, and all the `others`, would repeat their last turns for ever.
+    /// Whether a thread that gives way, and all the `others`, would repeat their last turns for
+    /// ever.
     fn spins(&self, thread: &mut Thread, others: &VecDeque<Thread>) -> bool {
         let state = (self.changes, thread.pc, thread.registers.clone());
         let repeats = thread
@@ -265,7 +270,8 @@ impl<'a> Machine<'a> {
 
     /// The thread that has this position in its block.
     fn start(&mut self, number: u32) -> Thread {
-        let (size, variables) = (self.subgroup_size, self.program.code.variables);
+        let size = self.subgroup_size;
+        let variables = self.program.code.variables;
         let mut registers = match self.spare.pop() {
             Some(mut used) => {
                 used[..variables].copy_from_slice(&self.first_registers[..variables]);
@@ -297,7 +303,7 @@ impl<'a> Machine<'a> {
         Thread {
             number,
             lane: number % size,
-            trips: 0,
+            iterations: 0,
             pc: 0,
             registers,
             last_turn: None,

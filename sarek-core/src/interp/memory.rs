@@ -1,4 +1,4 @@
-//! Finds the bytes behind an address. Never knows which thread runs, or why.
+//! The interpreter's memories: finds the bytes behind an address, unless it is out of bounds.
 
 use super::program::Program;
 use super::{Arg, Launch, Stop};
@@ -6,8 +6,8 @@ use crate::ids::{Id, IdMap};
 use crate::ir::{Memory, Scalar, SharedLen, Space};
 use crate::layout::{GridUse, Layout, report};
 
-/// The most memory that the interpreter gives one block, in bytes: its shared arrays, and 8 bytes for
-/// each scalar that a thread has or computes.
+/// The most memory that the interpreter gives one block, in bytes: its shared arrays, and 8 bytes
+/// for each scalar that a thread has or computes.
 pub const MAX_SCRATCH_BYTES: u64 = 1 << 30;
 
 /// What each byte of shared and private memory holds until it is written.

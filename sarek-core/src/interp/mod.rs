@@ -2,8 +2,9 @@
 //! engine of the `checked` device.
 //!
 //! It runs source IR and lowered IR alike, and stops at what hardware leaves undefined. Blocks run
-//! in order. The threads of a block take turns, each until a barrier, a subgroup operation, its end,
-//! or some thousands of trips round a loop. Shared and private memory start as a pattern that is not zero.
+//! in order. The threads of a block take turns, each until a barrier, a subgroup operation, its
+//! end, or some thousands of iterations of a loop. Shared and private memory start as a pattern
+//! that is not zero.
 //!
 //! ```
 //! use sarek_core::interp::{self, Arg, Launch};
@@ -21,7 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Never knows a target, and never differs from [`Op::eval`](crate::ir::Op::eval) on a pure operation.
+//! `program` compiles the kernel to bytecode, `machine` schedules threads, and `step` runs one.
 
 mod inst;
 mod launch;
@@ -75,8 +76,8 @@ pub enum Stop {
     /// The [`Watcher`] refused an access.
     #[error("the launch was halted")]
     Halted,
-    /// Each thread of a block that can run is in a loop, such as this one, and changes nothing. Only
-    /// a watched launch looks for that.
+    /// Each thread of a block that can run is in a loop, such as this one, and changes nothing.
+    /// Only a watched launch looks for that.
     #[error("{0}: this loop never ends")]
     Stuck(Location),
     /// The launch took more steps than this limit.

@@ -1,7 +1,7 @@
-//! Flattens the statement tree into instructions with jumps, so that a thread's place is one number,
-//! and gives every scalar a register.
+//! Compiles the statement tree to bytecode with jumps, so that a thread's place is one number, and
+//! gives every scalar a register.
 //!
-//! Never leaves out an access, a check or an operation that can stop the launch.
+//! Unused arithmetic is left out. Every access, check and division that can stop the launch stays.
 
 use std::borrow::Cow;
 
@@ -79,7 +79,8 @@ impl<'k> Program<'k> {
         Self { kernel, code }
     }
 
-    /// The kernel that events refer to. It has no matrices, and more spans and memories in their place.
+    /// The kernel that events refer to. It has no matrices, and more spans and memories in their
+    /// place.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }
@@ -120,7 +121,7 @@ struct Flat<'a> {
 impl Flat<'_> {
     fn is_dead(&self, stmt: &StmtKind) -> bool {
         matches!(stmt, StmtKind::Let(value, op)
-            if !self.is_used[*value] && (matches!(op, Op::Get(_)) || op.is_harmless()))
+            if !self.is_used[*value] && (matches!(op, Op::Get(_)) || op.is_speculatable()))
     }
 
     fn find_uses(&mut self, body: &[Stmt]) {
@@ -128,7 +129,8 @@ impl Flat<'_> {
             for inner in kind.bodies() {
                 self.find_uses(inner);
             }
-            let (is_dead, is_used) = (self.is_dead(kind), &mut self.is_used);
+            let is_dead = self.is_dead(kind);
+            let is_used = &mut self.is_used;
             let mut note = |operand| {
                 if let Operand::Value(value) = operand {
                     is_used[value] = true;
@@ -161,17 +163,11 @@ impl Flat<'_> {
     }
 
     fn reg(&mut self, operand: Operand) -> Reg {
-        let Code {
-            values,
-            constants,
-            registers,
-            ..
-        } = &mut self.code;
+        let code = &mut self.code;
+        let next = || take(&mut code.registers);
         match operand {
-            Operand::Value(value) => values[value],
-            Operand::Const(known) => {
-                *constants.get_or_insert_with(known.bits(), || take(registers))
-            }
+            Operand::Value(value) => code.values[value],
+            Operand::Const(known) => *code.constants.get_or_insert_with(known.bits(), next),
         }
     }
 
@@ -181,17 +177,10 @@ impl Flat<'_> {
                 StmtKind::If(test, then, otherwise) => {
                     let test = self.reg(*test);
                     let mut skip = self.push(Inst::JumpUnless(test, 0), span);
-                    if let (
-                        [],
-                        [
-                            Stmt {
-                                kind: StmtKind::Break(label),
-                                ..
-                            },
-                        ],
-                    ) = (&then[..], &otherwise[..])
+                    if let ([], [only]) = (&then[..], &otherwise[..])
+                        && let StmtKind::Break(label) = only.kind
                     {
-                        self.breaks[*label].push(skip);
+                        self.breaks[label].push(skip);
                         continue;
                     }
                     self.body(then);
@@ -247,10 +236,8 @@ impl Flat<'_> {
         };
         match op {
             Op::Input(input) => {
-                let Code {
-                    inputs, registers, ..
-                } = &mut self.code;
-                Some(*inputs.get_or_insert_with(input, || take(registers)))
+                let next = || take(&mut self.code.registers);
+                Some(*self.code.inputs.get_or_insert_with(input, next))
             }
             Op::Cast(a) if keeps_bits(self.kernel.ty(a)) => Some(self.reg(a)),
             Op::Bitcast(a) | Op::Uniform(_, a) => Some(self.reg(a)),
@@ -259,9 +246,10 @@ impl Flat<'_> {
     }
 
     fn quick(&mut self, stmt: &StmtKind, span: Span) -> Option<Inst> {
-        let (read, write) = match span.index() < self.matrix_spans {
-            true => (AccessKind::Read, AccessKind::Write),
-            false => (AccessKind::MatrixRead, AccessKind::MatrixWrite),
+        let (read, write) = if span.index() < self.matrix_spans {
+            (AccessKind::Read, AccessKind::Write)
+        } else {
+            (AccessKind::MatrixRead, AccessKind::MatrixWrite)
         };
         Some(match *stmt {
             StmtKind::Return => Inst::Return,
@@ -273,7 +261,8 @@ impl Flat<'_> {
                 None => Inst::Store(self.place(at, write), self.reg(a)),
             },
             StmtKind::Let(value, op) => {
-                let (to, ty) = (self.code.values[value], self.kernel.values[value].ty);
+                let to = self.code.values[value];
+                let ty = self.kernel.values[value].ty;
                 match op {
                     Op::Get(local) => Inst::Move(to, local.index()),
                     Op::Shuffle(..) | Op::Vote(..) => Inst::Meet(to, op.into()),
@@ -316,7 +305,8 @@ impl Flat<'_> {
     }
 
     fn overflow(&mut self, note: &Overflow) {
-        let ([a, b], bits) = (note.operands, self.kernel.ty(note.operands[0]).bits());
+        let [a, b] = note.operands;
+        let bits = self.kernel.ty(note.operands[0]).bits();
         let (a, bound) = match note.op {
             OverflowOp::Add | OverflowOp::Sub | OverflowOp::Neg => (a, 1 << (bits - 2)),
             OverflowOp::Mul => (a, 1 << (bits / 2 - 1)),

@@ -1,6 +1,6 @@
-//! Runs one thread until it must wait. Never knows another thread.
+//! The dispatch loop: runs one thread's bytecode until the thread ends, waits or gives way.
 
-use super::inst::{Element, Inst, Place};
+use super::inst::{Element, Inst};
 use super::machine::{Machine, Pause, Thread};
 use super::memory::Cell;
 use super::{Access, AccessKind, Event, Record, Stop};
@@ -10,8 +10,8 @@ use crate::ir::{
     Scalar, Span, StmtKind,
 };
 
-/// Trips round a loop before a thread gives way, so that one which waits on another lets it run.
-const TRIPS_PER_TURN: u32 = 4096;
+/// Iterations of a loop before a thread gives way, so that one which waits on another lets it run.
+const ITERATIONS_PER_TURN: u32 = 4096;
 
 impl Machine<'_> {
     #[inline(never)]
@@ -60,29 +60,14 @@ impl Machine<'_> {
                     let span = self.program.code.spans[thread.pc - 1];
                     return Err(Stop::out_of_bounds(self.kernel, span, memory, r[index]));
                 }
-                Inst::Load(
-                    to,
-                    Place {
-                        memory,
-                        ty,
-                        index,
-                        kind,
-                    },
-                ) => {
-                    let index = r[index];
-                    thread.registers[to] = self.cell(thread, (memory, ty, index), kind)?.get();
+                Inst::Load(to, at) => {
+                    let scalar = (at.memory, at.ty, r[at.index]);
+                    thread.registers[to] = self.cell(thread, scalar, at.kind)?.get();
                 }
-                Inst::Store(
-                    Place {
-                        memory,
-                        ty,
-                        index,
-                        kind,
-                    },
-                    a,
-                ) => {
-                    let (index, bits) = (r[index], r[a]);
-                    self.cell(thread, (memory, ty, index), kind)?.set(bits);
+                Inst::Store(at, a) => {
+                    let scalar = (at.memory, at.ty, r[at.index]);
+                    let bits = r[a];
+                    self.cell(thread, scalar, at.kind)?.set(bits);
                 }
                 Inst::Overflow {
                     operands: (a, b),
@@ -100,13 +85,13 @@ impl Machine<'_> {
                 Inst::Repeat(to) => {
                     let end = thread.pc - 1;
                     thread.pc = to;
-                    thread.trips = (thread.trips + 1) % TRIPS_PER_TURN;
-                    if thread.trips == 0 {
+                    thread.iterations = (thread.iterations + 1) % ITERATIONS_PER_TURN;
+                    if thread.iterations == 0 {
                         return Ok(Pause::GaveWay(self.program.code.spans[end]));
                     }
                 }
                 Inst::Barrier => {
-                    thread.trips = 0;
+                    thread.iterations = 0;
                     return Ok(Pause::AtBarrier);
                 }
                 Inst::Meet(..) => return Ok(Pause::InSubgroup),
@@ -121,10 +106,8 @@ impl Machine<'_> {
     }
 
     fn check_overflow(&self, thread: &Thread, note: &Overflow) -> Result<(), Stop> {
-        let (a, b) = (
-            self.read(thread, note.operands[0]),
-            self.read(thread, note.operands[1]),
-        );
+        let a = self.read(thread, note.operands[0]);
+        let b = self.read(thread, note.operands[1]);
         let holds = |&(test, wanted): &(Operand, bool)| self.read(thread, test).is_true() == wanted;
         if note.op.overflows(a, b) && note.guards.iter().all(holds) {
             return Err(Stop::Overflow(self.location(thread.pc), note.op));
@@ -141,7 +124,8 @@ impl Machine<'_> {
                 thread.registers[values[value]] = result.bits();
             }
             StmtKind::AtomicStore(at, a) => {
-                let (at, value) = (self.scalar(thread, at, 0), self.read(thread, a));
+                let at = self.scalar(thread, at, 0);
+                let value = self.read(thread, a);
                 self.cell(thread, at, AccessKind::AtomicWrite)?
                     .set(value.bits());
             }
@@ -156,16 +140,15 @@ impl Machine<'_> {
             StmtKind::StoreWide(at, ref all) => {
                 self.check_alignment(thread, at, all.len())?;
                 for (step, a) in (0..).zip(all) {
-                    let (at, value) = (self.scalar(thread, at, step), self.read(thread, *a));
+                    let at = self.scalar(thread, at, step);
+                    let value = self.read(thread, *a);
                     self.cell(thread, at, AccessKind::Write)?.set(value.bits());
                 }
             }
             StmtKind::CopyAsync(to, from) => {
                 for step in 0..u64::from(PIECE_BYTES / to.ty.size()) {
-                    let (to, from) = (
-                        self.scalar(thread, to, step),
-                        self.scalar(thread, from, step),
-                    );
+                    let to = self.scalar(thread, to, step);
+                    let from = self.scalar(thread, from, step);
                     let value = self.load(thread, from, AccessKind::Read)?;
                     self.cell(thread, to, AccessKind::Copy)?.set(value.bits());
                 }
@@ -201,7 +184,8 @@ impl Machine<'_> {
                 self.load(thread, self.scalar(thread, at, 0), AccessKind::AtomicRead)?
             }
             Op::Atomic(op, at, a) => {
-                let (at, a) = (self.scalar(thread, at, 0), self.read(thread, a));
+                let at = self.scalar(thread, at, 0);
+                let a = self.read(thread, a);
                 if op == AtomicOp::FloatAdd {
                     self.tell(Event::Float(a));
                 }
@@ -238,12 +222,14 @@ impl Machine<'_> {
     }
 
     fn check_alignment(&self, thread: &Thread, at: Address, count: usize) -> Result<(), Stop> {
-        let (first, size) = (self.read(thread, at.index).bits(), u64::from(at.ty.size()));
+        let first = self.read(thread, at.index).bits();
+        let size = u64::from(at.ty.size());
         let start = u64::from(self.memories.view_offset(at.memory));
         let offset = start.wrapping_add(first.wrapping_mul(size));
-        match offset.is_multiple_of(size * count as u64) {
-            true => Ok(()),
-            false => Err(Stop::Misaligned(self.location(thread.pc))),
+        if offset.is_multiple_of(size * count as u64) {
+            Ok(())
+        } else {
+            Err(Stop::Misaligned(self.location(thread.pc)))
         }
     }
 
@@ -257,7 +243,8 @@ impl Machine<'_> {
         (memory, ty, index): At,
         kind: AccessKind,
     ) -> Result<Cell<'m>, Stop> {
-        let (kernel, span) = (self.kernel, self.program.code.spans[thread.pc - 1]);
+        let kernel = self.kernel;
+        let span = self.program.code.spans[thread.pc - 1];
         let Some(cell) = self.memories.cell(&mut thread.registers, memory, ty, index) else {
             return Err(Stop::out_of_bounds(kernel, span, memory, index));
         };
@@ -267,7 +254,8 @@ impl Machine<'_> {
             // An update counts its own change, since a spin may be made of those that make none.
             use AccessKind::{AtomicWrite, Copy, MatrixWrite, Write};
             self.changes += matches!(kind, Write | AtomicWrite | MatrixWrite | Copy) as u64;
-            let (thread, offset) = (thread.number, index * ty.size() as u64);
+            let thread = thread.number;
+            let offset = index * ty.size() as u64;
             let access = Access {
                 thread,
                 kind,

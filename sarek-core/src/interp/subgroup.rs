@@ -1,6 +1,4 @@
-//! The threads of one subgroup, and what they get from an operation that they run together.
-//!
-//! Never runs a thread.
+//! Runs a shuffle or a vote, once every live thread of a subgroup waits at it.
 
 use super::inst::Reg;
 use super::machine::Thread;
@@ -43,17 +41,16 @@ impl Subgroup {
                     offered[thread.lane as usize] = Some(program.read(&thread.registers, a));
                 }
                 let ty = program.kernel.ty(a);
-                for Thread {
-                    lane, registers, ..
-                } in &mut self.waiting
-                {
-                    let source = match op.source(*lane, program.read(registers, n).bits() as u32) {
+                for thread in &mut self.waiting {
+                    let lane = thread.lane;
+                    let registers = &mut thread.registers;
+                    let source = match op.source(lane, program.read(registers, n).bits() as u32) {
                         Some(source) if source < self.threads => source,
-                        _ => *lane,
+                        _ => lane,
                     };
                     registers[to] = match offered[source as usize] {
                         Some(value) => value.bits(),
-                        None => Const::new(ty, ABSENT ^ u64::from(*lane)).bits(),
+                        None => Const::new(ty, ABSENT ^ u64::from(lane)).bits(),
                     };
                 }
             }

@@ -2,7 +2,7 @@ use super::{Arg, Launch, Stop, run};
 use crate::ids::Id;
 use crate::ir::{
     Address, BinaryOp, Builder, CompareOp, Const, Memory, Op, Operand, Scalar, Span, StmtKind,
-    Subnormals, UnaryOp, Variable,
+    Subnormals, UnaryOp,
 };
 use crate::testing::fixture::{kernel, launch, output, source};
 use crate::verify::parse;
@@ -256,7 +256,7 @@ fn quick_instructions_give_the_bits_that_folding_does() {
             let Some(folded) = op.eval(ty, Operand::constant) else {
                 continue;
             };
-            let value = b.kernel.values.push(Variable { ty, name: None });
+            let value = b.kernel.new_value(ty);
             b.push(StmtKind::Let(value, op));
             let bits = match ty {
                 Scalar::Bool => value.into(),

@@ -1,4 +1,4 @@
-//! What a launch tells one who watches it. Never judges any of it.
+//! The interface through which a race detector sees a launch's accesses and barriers.
 
 use std::ops::ControlFlow;
 

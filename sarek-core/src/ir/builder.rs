@@ -2,8 +2,9 @@
 
 use super::{
     Address, BinaryOp, Body, CompareOp, Const, Input, Kernel, Label, Local, LoopHints, Op, Operand,
-    Scalar, Span, Stmt, StmtKind, UnaryOp, Variable,
+    Scalar, Span, StmtKind, UnaryOp, Variable, ends_in_jump,
 };
+use crate::ids::Id;
 
 /// Builds a kernel's body. The front end and every pass that adds code use it.
 pub struct Builder {
@@ -26,6 +27,13 @@ impl Builder {
         }
     }
 
+    /// Takes the kernel's body out, for a pass that appends its statements anew.
+    #[inline(never)]
+    pub(crate) fn rebuild(mut kernel: Kernel) -> (Self, Body) {
+        let body = std::mem::take(&mut kernel.body);
+        (Self::new(kernel, Span::new(0)), body)
+    }
+
     /// An operand's type.
     pub fn ty(&self, operand: impl Into<Operand>) -> Scalar {
         self.kernel.ty(operand.into())
@@ -33,15 +41,14 @@ impl Builder {
 
     /// Whether the current list has ended in a `Break` or `Return`.
     pub fn is_terminated(&self) -> bool {
-        matches!(self.kernel.body.as_slice(), [.., last] if last.kind.is_jump())
+        ends_in_jump(&self.kernel.body)
     }
 
     /// Appends a statement, or drops it if the current list has ended.
     #[inline(never)]
     pub fn push(&mut self, kind: StmtKind) {
         if !self.is_terminated() {
-            let span = self.span;
-            self.kernel.body.push(Stmt { kind, span });
+            self.kernel.body.push(kind.at(self.span));
         }
     }
 
@@ -137,7 +144,7 @@ impl Builder {
         if let Some(constant) = op.eval(ty, Operand::constant) {
             return constant.into();
         }
-        let value = self.kernel.values.push(Variable { ty, name: None });
+        let value = self.kernel.new_value(ty);
         self.push(StmtKind::Let(value, op));
         value.into()
     }

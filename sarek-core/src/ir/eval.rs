@@ -1,6 +1,7 @@
-//! What each pure operation computes: the one definition that folding and the interpreter share.
+//! What each pure operation computes. Constant folding and the interpreter share this one
+//! definition.
 //!
-//! Never sees an operation that the verifier refuses.
+//! The operands must have types that the verifier accepts.
 
 use std::cmp::Ordering;
 

@@ -1,7 +1,8 @@
-//! What threads do together.
+//! Blocks, subgroups, and the operations that their threads run together.
 //!
-//! Thread `x + X * (y + Y * z)` of a block of shape `X, Y, Z` is lane `t % size` of subgroup
-//! `t / size` on every target, so only a block's last subgroup can be partial. Never knows the size.
+//! On every target, thread `t = x + X * (y + Y * z)` of a block of shape `X, Y, Z` is lane
+//! `t % size` of subgroup `t / size`. So only a block's last subgroup can be partial. The size
+//! depends on the device.
 
 use super::op::operators;
 

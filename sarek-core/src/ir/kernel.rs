@@ -73,7 +73,13 @@ impl Kernel {
         }
     }
 
-    /// The bytes in all of one thread's arrays, where `held_as` gives the type that holds each scalar.
+    /// Declares a value that has no name.
+    pub fn new_value(&mut self, ty: Scalar) -> Value {
+        self.values.push(Variable { ty, name: None })
+    }
+
+    /// The bytes in all of one thread's arrays, where `held_as` gives the type that holds each
+    /// scalar.
     pub fn local_bytes(&self, held_as: fn(Scalar) -> Scalar) -> u64 {
         let bytes = self.memories.values().map(|info| match info.space {
             Space::Private(ty, len) => u64::from(held_as(ty).size()) * u64::from(len),

@@ -1,6 +1,5 @@
-//! Short names for the arithmetic that lowerings write, and the fields of a float's bits.
-//!
-//! Never rewrites a kernel.
+//! Shorthands for passes that build arithmetic, such as `b.add(x, 1u32)`, and the bit fields of a
+//! float.
 
 use crate::ir::{Address, BinaryOp, Builder, CompareOp, Const, Operand, Scalar};
 
@@ -61,7 +60,8 @@ impl Encoding {
             Scalar::F32 => (23, 127),
             _ => (52, 1023),
         };
-        let (sign, unit) = (1 << (float.bits() - 1), 1 << fraction_bits);
+        let sign = 1 << (float.bits() - 1);
+        let unit = 1 << fraction_bits;
         Self {
             float,
             uint: float.unsigned(),

@@ -1,7 +1,11 @@
-//! The types of cooperative matrices.
+//! The types of cooperative matrices, which a subgroup holds together and multiplies on tensor
+//! cores.
 //!
-//! A matrix is a `u32` that stands for it. Only the matrix operations make and read one, and it can
-//! only be moved: through locals, selections and private memory. Never knows how a target holds it.
+//! The IR has no matrix type for values. A matrix is an opaque handle of type `u32`, so passes need
+//! no special case to move one through locals, selections and private arrays. Only the matrix
+//! operations, which name a [`MatrixType`], make or read a handle. `analysis::Matrices` later
+//! recovers which variables hold handles, and a printer declares those with the target's own matrix
+//! type.
 
 use super::Scalar;
 use super::op::operators;

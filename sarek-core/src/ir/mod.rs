@@ -1,12 +1,31 @@
-//! The one intermediate representation.
+//! The intermediate representation, which every stage reads and writes.
 //!
 //! A [`Kernel`] is a single function, with every call inlined and every aggregate split into
-//! scalars. Its body is a tree of labelled blocks, loops and `if`s. A [`Value`] is defined once,
-//! and is visible to the later statements of its own list and to whatever those contain. State
-//! that changes, or that leaves a list, goes through a [`Local`]. There are no pointers: an access
-//! names a [`Memory`] and an index.
+//! scalars. Control flow is structured: the body is a tree of labelled blocks, loops and `if`s, and
+//! `break` is the only jump besides `return`.
 //!
-//! Never knows a target.
+//! A [`Value`] is in SSA form: one statement defines it, and it is visible to the later statements
+//! of that list and to whatever those contain. There are no phi nodes. State that changes, or that
+//! leaves a list, goes through a mutable [`Local`]. There are no pointers either: an access names a
+//! [`Memory`] and an index. Here is `for i in 0..n { y[i] = 0 }` in the [text form](crate::text),
+//! with `n` in `%0`:
+//!
+//! ```text
+//! loop '0 finite {
+//!   %1 u32 = get $0
+//!   %2 bool = ge %1 %0
+//!   if %2 { break '0 }
+//!   %3 u32 = len p0
+//!   %4 bool = lt %1 %3
+//!   check %4 msg0(%1 %3)
+//!   store m0 u32[%1] 0u32
+//!   %5 u32 = add %1 1u32
+//!   set $0 %5
+//! }
+//! ```
+//!
+//! *Source IR* is what the front end and the optimiser give. Lowering for a target removes its
+//! checks and prints, and adds wide accesses and a few inputs.
 
 mod builder;
 mod eval;
@@ -35,8 +54,8 @@ pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, Subnorm
 pub use scalar::{Const, Scalar};
 pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
 pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll};
-pub(crate) use walk::redirect;
 pub use walk::{contains, size, walk, walk_mut};
+pub(crate) use walk::{ends_in_jump, redirect};
 
 /// The most blocks, loops and `if`s that may enclose a statement.
 pub const MAX_DEPTH: usize = 256;

@@ -1,6 +1,7 @@
-//! What the source says of a kernel and its statements do not. Only the `checked` device reads it.
+//! Facts about the source that the IR's statements do not hold, such as which arithmetic debug Rust
+//! checks for overflow. Only the `checked` device reads them.
 //!
-//! Never survives a pass: it names the values, spans and memories that the front end made.
+//! Notes name the values, spans and memories that the front end made, so any pass invalidates them.
 
 use super::op::operators;
 use super::{Const, Memory, Operand, Span, Value};
@@ -51,7 +52,9 @@ operators! {
 impl OverflowOp {
     /// Whether it overflows for these operands.
     pub fn overflows(self, a: Const, b: Const) -> bool {
-        let (ty, x, y) = (a.ty(), a.int(), b.int());
+        let ty = a.ty();
+        let x = a.int();
+        let y = b.int();
         let exact = match self {
             Self::Add => Some(x + y),
             Self::Sub => Some(x - y),

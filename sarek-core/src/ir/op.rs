@@ -112,9 +112,10 @@ pub enum Op {
     ///
     /// A whole, full subgroup runs each matrix operation, and agrees on its operands.
     MatrixFill(MatrixType, Operand),
-    /// Reads a matrix from a buffer or a shared array of fixed length. The operand is the `u32` count
-    /// of scalars from one row or column to the next. Earlier checks keep it in bounds and
-    /// [aligned](MatrixType::alignment), counting from a view that starts at a multiple of 16 bytes.
+    /// Reads a matrix from a buffer or a shared array of fixed length. The operand is the `u32`
+    /// count of scalars from one row or column to the next. Earlier checks keep it in bounds and
+    /// [aligned](MatrixType::alignment), counting from a view that starts at a multiple of 16
+    /// bytes.
     ///
     /// Once lowered, the address and the count may be in `u32`s, which are reached four at a time.
     MatrixLoad(MatrixType, Order, Address, Operand),
@@ -144,8 +145,8 @@ pub enum Input {
     /// Where in the grid that part starts.
     BlockBase(Axis),
     /// Bytes from the start of a binding to the first element of the view bound to it. It is a
-    /// multiple of every power of two up to 16 that divides the element's size. Under CUDA it is the
-    /// low word of the view's address.
+    /// multiple of every power of two up to 16 that divides the element's size. Under CUDA it is
+    /// the low word of the view's address.
     ViewOffset(u32),
 }
 
@@ -368,10 +369,10 @@ impl Op {
         }
     }
 
-    /// Whether the operation gives the same result, and does no harm, wherever its operands are
+    /// Whether the operation gives the same result, and cannot fault, wherever its operands are
     /// in scope.
     #[inline(never)]
-    pub(crate) fn is_harmless(&self) -> bool {
+    pub(crate) fn is_speculatable(&self) -> bool {
         match self {
             Self::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) => divisor
                 .constant()

@@ -171,8 +171,8 @@ impl Const {
         }
     }
 
-    /// The number nearest to zero that an integer constant equals but for wrapping.
-    pub(crate) fn centred(self) -> i128 {
+    /// An integer constant's bits as a signed number: -1 for `255u8`.
+    pub(crate) fn signed(self) -> i128 {
         let unused = 128 - self.ty.bits();
         self.int() << unused >> unused
     }

@@ -30,8 +30,9 @@ pub enum StmtKind {
     /// Writes a 32- or 64-bit integer, with relaxed ordering.
     AtomicStore(Address, Operand),
     /// Reads one, two or four scalars of at least 32 bits, from the address on, in one access of at
-    /// most 16 bytes. Its offset in its binding or array is a multiple of its size, and it may reach
-    /// a buffer's bytes as any type. Only lowering for a target makes this statement and the next.
+    /// most 16 bytes. Its offset in its binding or array is a multiple of its size, and it may
+    /// reach a buffer's bytes as any type. Only lowering for a target makes this statement and the
+    /// next.
     LoadWide(Vec<Value>, Address),
     /// Writes scalars under the same rules.
     StoreWide(Address, Vec<Operand>),
@@ -57,7 +58,8 @@ pub enum StmtKind {
     Return,
     /// Waits for the whole block, whose earlier writes to any memory then become visible to it.
     Barrier,
-    /// Acquires and releases: in that scope, the thread's earlier accesses come before its later ones.
+    /// Acquires and releases: in that scope, the thread's earlier accesses come before its later
+    /// ones.
     Fence(FenceScope),
     /// Faults with the message unless the condition holds. Nothing after a failed check runs.
     Check(Operand, MessageId, Vec<Operand>),
@@ -80,6 +82,12 @@ impl LoopHints {
         finite: true,
         unroll: Unroll::Auto,
     };
+
+    /// The hints of a loop that ends, and that neither Sarek nor a driver should unroll.
+    pub const ROLLED: Self = Self {
+        finite: true,
+        unroll: Unroll::By(1),
+    };
 }
 
 /// How far to unroll a loop.
@@ -94,7 +102,7 @@ pub enum Unroll {
     By(u32),
 }
 
-/// Up to two lists. Users run every walk unoptimised, where std's adapters cost far more than this.
+/// An iterator over up to two lists. Unoptimised, a chain of std's adapters costs far more.
 struct Bodies<T>(Option<T>, Option<T>);
 
 impl<T> Iterator for Bodies<T> {
@@ -144,6 +152,11 @@ macro_rules! visit_operands {
 }
 
 impl StmtKind {
+    /// The statement that does this at `span`.
+    pub fn at(self, span: Span) -> Stmt {
+        Stmt { kind: self, span }
+    }
+
     /// Whether this is an `if`, a block or a loop.
     #[inline(always)]
     pub fn has_bodies(&self) -> bool {
@@ -170,7 +183,8 @@ impl StmtKind {
         }
     }
 
-    /// The memory that this statement itself touches, if any. A copy also has a [source](Self::source).
+    /// The memory that this statement itself touches, if any. A copy also has a
+    /// [source](Self::source).
     #[inline(never)]
     pub fn address(&self) -> Option<&Address> {
         match self {

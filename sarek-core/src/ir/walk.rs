@@ -1,6 +1,4 @@
-//! Visits the statements of a list at every depth.
-//!
-//! Never adds or removes one.
+//! Pre-order traversals of the statement tree.
 
 use super::{Label, Stmt, StmtKind};
 
@@ -54,6 +52,12 @@ pub fn walk_mut(mut body: &mut [Stmt], f: &mut dyn FnMut(&mut Stmt)) {
         }
         body = rest;
     }
+}
+
+/// Whether a list's last statement is a `Break` or a `Return`.
+#[inline(always)]
+pub(crate) fn ends_in_jump(body: &[Stmt]) -> bool {
+    matches!(body, [.., last] if last.kind.is_jump())
 }
 
 /// Turns each `jump` into a break to `label`.

@@ -71,7 +71,8 @@ pub enum Binding {
     },
     /// The device's [`report`](super::report) words.
     Report,
-    /// The block itself, when it [spills](Layout::spills). It alone is a uniform buffer, and it is last.
+    /// The block itself, when it [spills](Layout::spills). It alone is a uniform buffer, and it is
+    /// last.
     Spill,
 }
 

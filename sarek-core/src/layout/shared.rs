@@ -38,9 +38,9 @@ pub struct SharedLayout {
     pub overflow_bytes: u64,
     /// The launch-sized arrays, widest scalars first.
     ///
-    /// Under CUDA they follow the overflow, end to end in this order, which keeps each one aligned. Under Vulkan
-    /// the array at position `n` has specialization constant `n` as its length, which is at
-    /// least 1.
+    /// Under CUDA they follow the overflow, end to end in this order, which keeps each one aligned.
+    /// Under Vulkan the array at position `n` has specialization constant `n` as its length, which
+    /// is at least 1.
     pub sized: Vec<SharedArray>,
 }
 

@@ -1,6 +1,5 @@
-//! Adds to an atomic `f32` so that it rounds as Rust does.
-//!
-//! Never touches an integer atomic.
+//! Adds to an atomic `f32` so that it rounds as Rust does. Where the instruction is missing, or
+//! could flush a subnormal, a compare-exchange loop stands in.
 
 use crate::analysis::usage;
 use crate::ir::math::Math;

@@ -1,6 +1,4 @@
-//! Leaves a `bool` nothing to do but logic and choosing between numbers.
-//!
-//! Never sees one in memory: the IR has none there.
+//! Replaces the operations on `bool`s that a target lacks: `b as u32` becomes `select b 1 0`.
 
 use crate::ir::math::Math;
 use crate::ir::{CompareOp, Const, Kernel, Op, Scalar, UnaryOp};

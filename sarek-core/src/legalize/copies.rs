@@ -1,6 +1,5 @@
-//! Fits asynchronous copies to a target, as plain accesses if it has none.
-//!
-//! Never lets a copy finish after a wait for it, or after its thread.
+//! Fits asynchronous copies to a target, as plain accesses if it has none. In each form, a copy
+//! finishes before the wait for it, and before its thread ends.
 
 use std::mem::take;
 
@@ -10,13 +9,13 @@ use crate::ids::{Id, IdMap};
 use crate::ir::math::{Math, shifted};
 use crate::ir::{
     Address, Body, Builder, Kernel, Memory, Op, Operand, PIECE_BYTES, Scalar, SharedLen, Space,
-    Span, StmtKind, Value, Variable, contains, walk,
+    Span, StmtKind, Value, contains, walk,
 };
 use crate::opt::next_tiles;
 use crate::transform::rewrite;
 
-/// Waits for a thread's copies wherever it ends. PTX does not say that a late one cannot reach the next
-/// block's shared memory.
+/// Waits for a thread's copies wherever it ends. PTX does not say that a late one cannot reach the
+/// next block's shared memory.
 pub(crate) fn await_at_exits(kernel: Kernel) -> Kernel {
     if !usage::has_copies(&kernel) {
         return kernel;
@@ -49,12 +48,12 @@ pub(crate) fn by_scalars(kernel: Kernel) -> Kernel {
     })
 }
 
-/// Loads each piece where its copy starts, and stores it as late as its list allows, so that work in
-/// between hides the load's latency. In a loop that waits for its copies at once, the loads start a trip
-/// early. Every index is a `u32`, and no wide access is merged after this.
+/// Loads each piece where its copy starts, and stores it as late as its list allows, so that work
+/// in between hides the load's latency. In a loop that waits for its copies at once, the loads
+/// start an iteration early. Every index is a `u32`, and no wide access is merged after this.
 ///
-/// A shared array that only copies and matrices reach becomes one of words, which they reach four at
-/// a time.
+/// A shared array that only copies and matrices reach becomes one of words, which they reach four
+/// at a time.
 pub(crate) fn by_words(mut kernel: Kernel) -> Kernel {
     if !usage::has_copies(&kernel) {
         return kernel;
@@ -65,18 +64,15 @@ pub(crate) fn by_words(mut kernel: Kernel) -> Kernel {
             (*ty, *len) = (Scalar::U32, (*len * ty.size()).div_ceil(PIECE_BYTES) * 4);
         }
     }
-    let body = take(&mut kernel.body);
-    let mut b = Builder::new(kernel, Span::new(0));
+    let (mut b, body) = Builder::rebuild(kernel);
     list(&mut b, &packed, body);
     next_tiles(b.kernel)
 }
 
 /// An array of `u32`s is left out, since a matrix's access could not be told from one to words.
 fn packable(kernel: &Kernel) -> IdMap<Memory, bool> {
-    let (mut is_copied, mut suits) = (
-        kernel.memories.side_table(false),
-        kernel.memories.side_table(true),
-    );
+    let mut is_copied = kernel.memories.side_table(false);
+    let mut suits = kernel.memories.side_table(true);
     walk(&kernel.body, &mut |stmt| match stmt.kind {
         StmtKind::CopyAsync(to, _) => is_copied[to.memory] = to.ty != Scalar::U32,
         StmtKind::Let(_, Op::MatrixLoad(ty, order, at, _))
@@ -103,7 +99,9 @@ fn words(b: &mut Builder, count: Operand, ty: Scalar) -> Operand {
 }
 
 fn as_words(b: &mut Builder, at: Address) -> Address {
-    let (memory, ty, index) = (at.memory, Scalar::U32, words(b, at.index, at.ty));
+    let memory = at.memory;
+    let ty = Scalar::U32;
+    let index = words(b, at.index, at.ty);
     Address { memory, ty, index }
 }
 
@@ -119,14 +117,8 @@ fn list(b: &mut Builder, packed: &IdMap<Memory, bool>, body: Body) {
         b.span = stmt.span;
         match &mut stmt.kind {
             StmtKind::CopyAsync(to, from) => {
-                let word = || Variable {
-                    ty: Scalar::U32,
-                    name: None,
-                };
-                let (piece, from) = (
-                    [(); 4].map_each(|()| b.kernel.values.push(word())),
-                    as_words(b, *from),
-                );
+                let piece = [(); 4].map_each(|()| b.kernel.new_value(Scalar::U32));
+                let from = as_words(b, *from);
                 b.push(StmtKind::LoadWide(piece.to_vec(), from));
                 pending.push((*to, piece));
             }
@@ -166,7 +158,8 @@ fn store(b: &mut Builder, packed: &IdMap<Memory, bool>, to: Address, piece: [Val
             let high = b.shl(high, 32u32);
             bits = b.or(high, low);
         }
-        let (value, at) = (b.bitcast(bits, to.ty.widened()), shifted(b, to, position));
+        let value = b.bitcast(bits, to.ty.widened());
+        let at = shifted(b, to, position);
         b.push(StmtKind::Store(at, value));
     }
 }

@@ -1,21 +1,19 @@
 //! Correctly rounded `/` and `sqrt`, for a target that only approximates them.
 //!
-//! Both refine an `f32` estimate on mantissas, then use an exact integer remainder to prove that
-//! the result is the nearest one. Where the proof fails, and for zeros, subnormals, infinities and
-//! NaNs, they compute the result a bit at a time in integers.
+//! Both refine an `f32` estimate on mantissas by Newton-Raphson steps, then use an exact integer
+//! remainder to prove that the result is the nearest one. Where the proof fails, and for zeros,
+//! subnormals, infinities and NaNs, they compute the result a bit at a time, by restoring division.
 //!
 //! The remainder wraps, so it tells only errors below 2^7 units in the last place apart. An
 //! estimate with 16 good bits refines to well within that, and Vulkan promises about 20.
 //!
-//! Never relies on a fused multiply-add, a rounding mode or subnormals: those only make the proof
-//! succeed more often.
+//! A fused multiply-add, a rounding mode and subnormals only make the proof succeed more often. The
+//! result is right without them.
 
-use super::parts::{Parts, join, normalize, round, split};
+use super::parts::{Parts, fma, join, normalize, remainder, round, split};
 use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
-use crate::ir::{
-    BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, Subnormals, UnaryOp,
-};
+use crate::ir::{BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, UnaryOp};
 use crate::transform::rewrite;
 
 /// Leaves of `/` and `sqrt` only an `f32` reciprocal root, of an operand between 1 and 4. Under
@@ -71,15 +69,8 @@ fn refine(
 ) -> Operand {
     let ty = b.ty(guess);
     for _ in 0..if ty == Scalar::F32 { 1 } else { 2 } {
-        let negated = b.unary(UnaryOp::Neg, guess);
-        let residue = b.op(
-            ty,
-            Op::Fma(negated, factor(guess), target, Subnormals::MayFlush),
-        );
-        guess = b.op(
-            ty,
-            Op::Fma(residue, reciprocal, guess, Subnormals::MayFlush),
-        );
+        let residue = remainder(b, target, guess, factor(guess));
+        guess = fma(b, residue, reciprocal, guess);
     }
     guess
 }
@@ -101,7 +92,8 @@ fn bit_by_bit(
     b.repeat(LoopHints::FINITE, |b, done| {
         let [remainder, so_far, this] = [rest, digits, bit].map_each(|local| b.get(local));
         let cost = cost(b, so_far, this);
-        let (fits, reduced) = (b.ge(remainder, cost), b.sub(remainder, cost));
+        let fits = b.ge(remainder, cost);
+        let reduced = b.sub(remainder, cost);
         let remainder = b.select(fits, reduced, remainder);
         let remainder = b.shl(remainder, 1u32);
         b.set(rest, remainder);
@@ -119,7 +111,8 @@ fn bit_by_bit(
 /// The dividend's mantissa, doubled if it is less than the divisor's, with the quotient's
 /// exponent; and whether it was doubled.
 fn align(b: &mut Builder, f: Encoding, x: Parts, y: Parts) -> (Parts, Operand) {
-    let (less, doubled) = (b.lt(x.mantissa, y.mantissa), b.shl(x.mantissa, 1u32));
+    let less = b.lt(x.mantissa, y.mantissa);
+    let doubled = b.shl(x.mantissa, 1u32);
     let difference = b.sub(x.exponent, y.exponent);
     let bias = b.select(less, f.bias as i32 - 1, f.bias as i32);
     let mantissa = b.select(less, doubled, x.mantissa);
@@ -143,14 +136,17 @@ fn divide(b: &mut Builder, f: Encoding, x: Operand, y: Operand) -> Operand {
     let (dividend, below_one) = align(b, f, x, y);
     let guess = b.bitcast(guess, f.uint);
     let scale = b.select(below_one, f.int(f.one - 2 * f.unit), f.int(f.one - f.unit));
-    let (mantissa, exponent) = (b.sub(guess, scale), dividend.exponent);
+    let mantissa = b.sub(guess, scale);
+    let exponent = dividend.exponent;
 
     // The quotient is the nearest if its remainder is within half the divisor. A normal quotient
     // is never a tie.
     let whole = b.shl(dividend.mantissa, f.fraction_bits);
     let product = b.mul(mantissa, y.mantissa);
-    let (remainder, half) = (b.sub(whole, product), b.shr(y.mantissa, 1u32));
-    let (shifted, width) = (b.add(remainder, half), b.shl(half, 1u32));
+    let remainder = b.sub(whole, product);
+    let half = b.shr(y.mantissa, 1u32);
+    let shifted = b.add(remainder, half);
+    let width = b.shl(half, 1u32);
     let mut proven = b.le(shifted, width);
     for exponent in [x.exponent, y.exponent, exponent] {
         let normal = is_normal(b, f, exponent);
@@ -197,7 +193,8 @@ fn divide_slowly(b: &mut Builder, f: Encoding, [x, y]: [Operand; 2], result: Loc
 /// whether it was doubled.
 fn halve_exponent(b: &mut Builder, f: Encoding, x: Parts) -> (Parts, Operand) {
     let sum = b.add(x.exponent, f.bias as i32);
-    let (last_bit, doubled) = (b.and(sum, 1i32), b.shl(x.mantissa, 1u32));
+    let last_bit = b.and(sum, 1i32);
+    let doubled = b.shl(x.mantissa, 1u32);
     let odd = b.unequal(last_bit, 0i32);
     let mantissa = b.select(odd, doubled, x.mantissa);
     let exponent = b.shr(sum, 1u32);
@@ -216,20 +213,20 @@ fn sqrt(b: &mut Builder, f: Encoding, x: Operand) -> Operand {
     let rough = b.cast(x_scaled, Scalar::F32);
     let root = b.unary(UnaryOp::FastRsqrt, rough);
     let root = from_estimate(b, f, root);
-    let (guess, reciprocal) = (
-        b.mul(x_scaled, root),
-        b.mul(root, Const::from(0.5).cast(f.float)),
-    );
+    let guess = b.mul(x_scaled, root);
+    let reciprocal = b.mul(root, Const::from(0.5).cast(f.float));
     let guess = refine(b, guess, |guess| guess, x_scaled, reciprocal);
     let guess = b.bitcast(guess, f.uint);
-    let (mantissa, exponent) = (b.sub(guess, f.int(f.one - f.unit)), square.exponent);
+    let mantissa = b.sub(guess, f.int(f.one - f.unit));
+    let exponent = square.exponent;
 
     // The root `r` of `n` is the nearest if `r * r - r < n <= r * r + r`.
     let whole = b.shl(square.mantissa, f.fraction_bits);
     let product = b.mul(mantissa, mantissa);
     let most = b.add(product, mantissa);
     let (room, width) = (b.sub(most, whole), b.shl(mantissa, 1u32));
-    let (nearest, normal) = (b.lt(room, width), is_normal(b, f, x.exponent));
+    let nearest = b.lt(room, width);
+    let normal = is_normal(b, f, x.exponent);
     let proven = b.and(nearest, normal);
 
     let result = b.local(f.uint, Some("root"));

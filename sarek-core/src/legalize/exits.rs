@@ -1,10 +1,13 @@
-//! Leaves only breaks that go to the end of the innermost block or loop, as GLSL's `break` does.
+//! Removes multi-level breaks, for languages whose `break` leaves only the innermost block or loop.
 //!
-//! Never adds a loop.
+//! ```text
+//! 'a: { if c { break 'a }  rest }    =>   if c {} else { rest }
+//! 'a: loop { loop { break 'a } }     =>   loop { loop { leave = true; break }  if leave { break } }
+//! ```
 
 use crate::collections::{SortedMap, SortedSet};
-use crate::ids::{Id, IdMap};
-use crate::ir::{Body, Builder, Kernel, Label, Local, Scalar, Span, Stmt, StmtKind, walk};
+use crate::ids::IdMap;
+use crate::ir::{Body, Builder, Kernel, Label, Local, Scalar, Stmt, StmtKind, ends_in_jump, walk};
 
 /// The most levels of `if` that may replace one block. A long run of breaks reads better flat, and
 /// SPIR-V limits nesting.
@@ -15,16 +18,15 @@ const MAX_OUTER_BLOCKS: u32 = 6;
 
 /// Replaces each block that `if` and `else` can express, then passes each longer break outwards
 /// through a flag. A flag is tested after the construct that it leaves, never inside it.
-pub(crate) fn structure(mut kernel: Kernel) -> Kernel {
+pub(crate) fn structure(kernel: Kernel) -> Kernel {
     let mut breaks = kernel.labels.side_table(0);
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Break(label) = stmt.kind {
             breaks[label] += 1;
         }
     });
-    let body = dissolve_blocks(std::mem::take(&mut kernel.body), &breaks, 0);
-
-    let mut b = Builder::new(kernel, Span::new(0));
+    let (mut b, body) = Builder::rebuild(kernel);
+    let body = dissolve_blocks(body, &breaks, 0);
     relay_breaks(&mut b, body, None, &mut Flags::default());
     b.kernel
 }
@@ -47,7 +49,7 @@ fn dissolve_blocks(body: Body, breaks: &IdMap<Label, u32>, outer: u32) -> Body {
             {
                 remove_breaks(&mut inner, label);
                 out.append(&mut inner);
-                if ends(&out) {
+                if ends_in_jump(&out) {
                     break;
                 }
             }
@@ -55,10 +57,6 @@ fn dissolve_blocks(body: Body, breaks: &IdMap<Label, u32>, outer: u32) -> Body {
         }
     }
     out
-}
-
-fn ends(body: &[Stmt]) -> bool {
-    body.last().is_some_and(|stmt| stmt.kind.is_jump())
 }
 
 fn leaves(body: &[Stmt], label: Label) -> bool {
@@ -71,8 +69,8 @@ fn fork(body: &[Stmt], label: Label) -> Option<usize> {
     (0..body.len()).find(|&at| match &body[at].kind {
         StmtKind::If(_, then, otherwise) => {
             at + 1 == body.len()
-                || (leaves(then, label) && !ends(otherwise))
-                || (leaves(otherwise, label) && !ends(then))
+                || (leaves(then, label) && !ends_in_jump(otherwise))
+                || (leaves(otherwise, label) && !ends_in_jump(then))
         }
         _ => false,
     })
@@ -93,11 +91,13 @@ fn removable(body: &[Stmt], label: Label, room: u32) -> u32 {
         unreachable!("a fork is an `if`");
     };
     let count = |body: &[Stmt]| removable(body, label, room);
-    own + match () {
-        () if rest.is_empty() => count(then) + count(otherwise),
-        () if room == 0 => 0,
-        () if leaves(then, label) => count(then) + removable(rest, label, room - 1),
-        () => count(otherwise) + removable(rest, label, room - 1),
+    let leaving = if leaves(then, label) { then } else { otherwise };
+    if rest.is_empty() {
+        own + count(then) + count(otherwise)
+    } else if room == 0 {
+        own
+    } else {
+        own + count(leaving) + removable(rest, label, room - 1)
     }
 }
 
@@ -112,9 +112,10 @@ fn remove_breaks(body: &mut Body, label: Label) {
     let StmtKind::If(_, then, otherwise) = &mut body[at].kind else {
         unreachable!("a fork is an `if`");
     };
-    let (leaving, going_on) = match leaves(then, label) {
-        true => (then, otherwise),
-        false => (otherwise, then),
+    let (leaving, going_on) = if leaves(then, label) {
+        (then, otherwise)
+    } else {
+        (otherwise, then)
     };
     remove_breaks(leaving, label);
     if rest.is_empty() {

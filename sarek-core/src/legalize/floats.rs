@@ -1,7 +1,7 @@
-//! Float operations whose zeros, subnormals, infinities or NaNs a target gets wrong.
+//! Replaces float operations whose zeros, subnormals, infinities or NaNs a target gets wrong.
 //!
 //! Vulkan's float controls cover arithmetic, but neither conversions to integers nor the rounding
-//! functions of `GLSL.std.450`. Never sees an 8- or 16-bit value.
+//! functions of `GLSL.std.450`. These passes follow [`widen`](super::widen).
 
 use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
@@ -108,7 +108,8 @@ pub(crate) fn min_max(kernel: Kernel) -> Kernel {
         };
         // The test for NaN folds away on a constant.
         let (x, y) = x.constant().map_or((x, y), |_| (y, x));
-        let (wins, unopposed) = (b.compare(order, x, y), b.unequal(y, y));
+        let wins = b.compare(order, x, y);
+        let unopposed = b.unequal(y, y);
         let first = b.or(wins, unopposed);
         Some(b.select(first, x, y))
     })
@@ -139,7 +140,8 @@ pub(crate) fn rounding(kernel: Kernel) -> Kernel {
         }
         let rounded = b.unary(op, a);
         let rounded = b.bitcast(rounded, f.uint);
-        let (rounded, sign) = (f.magnitude(b, rounded), b.and(bits, f.int(f.sign)));
+        let rounded = f.magnitude(b, rounded);
+        let sign = b.and(bits, f.int(f.sign));
         let rounded = b.or(rounded, sign);
         let finite = b.lt(magnitude, f.int(f.infinity));
         let result = b.select(finite, rounded, bits);
@@ -150,7 +152,8 @@ pub(crate) fn rounding(kernel: Kernel) -> Kernel {
 /// Rounds in integers alone. On a processor without AVX-512, lavapipe takes each `f64` past 2^24 to
 /// be whole already.
 fn round_bits(b: &mut Builder, f: Encoding, op: UnaryOp, bits: Operand) -> Operand {
-    let (magnitude, sign) = (f.magnitude(b, bits), b.and(bits, f.int(f.sign)));
+    let magnitude = f.magnitude(b, bits);
+    let sign = b.and(bits, f.int(f.sign));
     let exponent = b.shr(magnitude, f.fraction_bits);
     let exponent = b.cast(exponent, Scalar::U32);
     // This wraps for a number below one, which is settled last.
@@ -162,7 +165,8 @@ fn round_bits(b: &mut Builder, f: Encoding, op: UnaryOp, bits: Operand) -> Opera
         UnaryOp::Trunc => (f.int(0), false.into()),
         UnaryOp::RoundTiesEven => {
             let step = b.add(fraction, f.int(1));
-            let (last_bit, almost_half) = (b.and(bits, step), b.shr(fraction, 1u32));
+            let last_bit = b.and(bits, step);
+            let almost_half = b.shr(fraction, 1u32);
             let odd = b.at_most(last_bit, f.int(1));
             let nudge = b.add(almost_half, odd);
             let half = f.int(f.one - f.unit);
@@ -175,10 +179,12 @@ fn round_bits(b: &mut Builder, f: Encoding, op: UnaryOp, bits: Operand) -> Opera
             (nudge, b.and(outwards, not_zero))
         }
     };
-    let (nudged, kept) = (b.add(bits, nudge), b.unary(UnaryOp::Not, fraction));
+    let nudged = b.add(bits, nudge);
+    let kept = b.unary(UnaryOp::Not, fraction);
     let large = b.and(nudged, kept);
     let small = b.select(reaches_one, f.int(f.one), f.int(0));
-    let (small, is_small) = (b.or(small, sign), b.lt(exponent, f.bias));
+    let small = b.or(small, sign);
+    let is_small = b.lt(exponent, f.bias);
     b.select(is_small, small, large)
 }
 
@@ -194,7 +200,9 @@ fn truncated(b: &Builder, ty: Scalar, op: Op) -> Option<Operand> {
 pub(crate) fn saturate_casts(kernel: Kernel) -> Kernel {
     rewrite::ops(kernel, |b, ty, op| {
         let a = truncated(b, ty, op)?;
-        let (float, min, max) = (b.ty(a), Const::min(ty), Const::max(ty));
+        let float = b.ty(a);
+        let min = Const::min(ty);
+        let max = Const::max(ty);
         // Zero and powers of two, so both are exact.
         let [low, high] = [min.int(), max.int() + 1].map_each(|bound| Const::number(float, bound));
         let (above, below) = (b.gt(a, low), b.lt(a, high));

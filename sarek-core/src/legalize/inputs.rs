@@ -1,6 +1,5 @@
-//! Turns positions as a kernel counts them into positions as hardware does.
-//!
-//! Never chooses a binding's number: `layout` owns those.
+//! Turns positions as a kernel counts them into positions as hardware does: block ids in a split
+//! grid, and indices into a binding.
 
 use crate::collections::SortedMap;
 use crate::ir::math::Math;

@@ -1,6 +1,7 @@
-//! Integer operations that a target lacks, or defines for fewer operands than Rust does.
+//! Replaces the integer operations that a target lacks, or defines for fewer operands than Rust
+//! does.
 //!
-//! Never sees an 8- or 16-bit value: [`widen`](super::widen) comes first.
+//! These passes follow [`widen`](super::widen), so every integer has 32 or 64 bits.
 
 use crate::ir::math::Math;
 use crate::ir::{BinaryOp, Builder, Const, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp};
@@ -49,7 +50,8 @@ pub(crate) fn bits_of_words(kernel: Kernel) -> Kernel {
         Some(match op {
             CountOnes => b.add(low, high),
             LeadingZeros => {
-                let (empty, both) = (b.equal(high_word, 0u32), b.add(low, 32u32));
+                let empty = b.equal(high_word, 0u32);
+                let both = b.add(low, 32u32);
                 b.select(empty, both, high)
             }
             _ => {

@@ -1,15 +1,15 @@
 //! Legalisation: passes that replace what a target lacks with what it has.
 //!
-//! [`legalize`] is the one list of passes, and the [`Target`] says which of them run. For example,
+//! The function `legalize` is the one list of passes, and the [`Target`] says which of them run. For example,
 //! `lacks_masked_shifts` turns on the pass that makes a shift wrap its count as Rust's does:
 //!
 //! ```text
 //! %2 u32 = shl %0 %1   =>   %3 u32 = and %1 31u32;  %2 u32 = shl %0 %3
 //! ```
 //!
-//! Each pass keeps a kernel's meaning under the interpreter, and keeps the numbering of its memories
-//! and messages. Afterwards the kernel no longer relies on the cases in which the target disagrees with
-//! Rust. A pass may use any operation that a later pass replaces.
+//! Each pass keeps a kernel's meaning under the interpreter, and keeps the numbering of its
+//! memories and messages. Afterwards the kernel no longer relies on the cases in which the target
+//! disagrees with Rust. A pass may use any operation that a later pass replaces.
 
 mod atomics;
 mod bools;

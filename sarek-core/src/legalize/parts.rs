@@ -2,7 +2,7 @@
 //! Software division, square roots and fused multiply-adds are built on these.
 
 use crate::ir::math::{Encoding, Math};
-use crate::ir::{Builder, Operand, Scalar, UnaryOp};
+use crate::ir::{Builder, Op, Operand, Scalar, Subnormals, UnaryOp};
 
 /// A positive finite number, as `mantissa / unit * 2^(exponent - bias)`.
 #[derive(Clone, Copy)]
@@ -63,9 +63,21 @@ pub(super) fn round(b: &mut Builder, f: Encoding, digits: Operand, exponent: Ope
 
 fn shift_to_nearest_even(b: &mut Builder, f: Encoding, a: Operand, count: Operand) -> Operand {
     let (kept, step) = (b.shr(a, count), b.shl(f.int(1), count));
-    let (odd, almost_step) = (b.and(kept, f.int(1)), b.sub(step, f.int(1)));
+    let odd = b.and(kept, f.int(1));
+    let almost_step = b.sub(step, f.int(1));
     let almost_half = b.shr(almost_step, 1u32);
     let nudge = b.add(almost_half, odd);
     let nudged = b.add(a, nudge);
     b.shr(nudged, count)
+}
+
+/// `x * y + z`, in code that is right whether or not the instruction flushes subnormals.
+pub(super) fn fma(b: &mut Builder, x: Operand, y: Operand, z: Operand) -> Operand {
+    b.op(b.ty(x), Op::Fma(x, y, z, Subnormals::MayFlush))
+}
+
+/// `whole - x * y`, by such an `fma`.
+pub(super) fn remainder(b: &mut Builder, whole: Operand, x: Operand, y: Operand) -> Operand {
+    let negated = b.unary(UnaryOp::Neg, x);
+    fma(b, negated, y, whole)
 }

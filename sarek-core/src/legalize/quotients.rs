@@ -1,15 +1,17 @@
-//! A quick first try at correctly rounded `f32` quotients and roots, for a target that only
-//! approximates them.
+//! A fast path for correctly rounded `f32` quotients and roots, on a target that only approximates
+//! them.
 //!
-//! A fused multiply-add gives an estimate's remainder, rounded once, which shows whether that is the
-//! nearest result. Where it does not, the operation stays for [`exact`](super::exact) to lower.
+//! A fused multiply-add gives an estimate's remainder, rounded once: `x - q * y` for a quotient
+//! `q`. If that is under half a unit in `q`'s last place times `|y|`, then `q` is the nearest
+//! result. Otherwise the operation stays for [`exact`](super::exact) to lower.
 //!
-//! Never trusts an estimate, a subnormal, or that the target fuses: each kernel tests that.
+//! The test fails for a subnormal limit, and on a target that does not fuse, which each kernel
+//! tries.
 
+use super::parts::{fma, remainder};
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{
-    Axis, BinaryOp, Builder, Input, Kernel, Op, Operand, Scalar, StmtKind, Subnormals, UnaryOp,
-    contains,
+    Axis, BinaryOp, Builder, Input, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp, contains,
 };
 use crate::transform::rewrite;
 
@@ -33,21 +35,20 @@ pub(crate) fn try_quickly(kernel: Kernel) -> Kernel {
         let StmtKind::Let(value, op) = *stmt else {
             return None;
         };
-        let Estimate {
-            result,
-            remainder,
-            limit,
-        } = match op {
+        let estimate = match op {
             _ if b.ty(value) != Scalar::F32 => return None,
             Op::Binary(BinaryOp::Div, x, y) => quotient(b, x, y),
             Op::Unary(UnaryOp::Sqrt, x) => root(b, x),
             _ => return None,
         };
         // Rounding never takes a remainder below a limit that it had reached. A NaN fails.
-        let size = b.unary(UnaryOp::Abs, remainder);
-        let (is_near, is_sound) = (b.lt(size, limit), b.gt(limit, least));
-        let (proven, local) = (b.and(is_near, is_sound), b.local(Scalar::F32, None));
-        b.set(local, result);
+        let limit = estimate.limit;
+        let size = b.unary(UnaryOp::Abs, estimate.remainder);
+        let is_near = b.lt(size, limit);
+        let is_sound = b.gt(limit, least);
+        let proven = b.and(is_near, is_sound);
+        let local = b.local(Scalar::F32, None);
+        b.set(local, estimate.result);
         let unproven = b.unary(UnaryOp::Not, proven);
         b.when(unproven, |b| {
             let result = b.op(Scalar::F32, op);
@@ -78,15 +79,6 @@ struct Estimate {
     limit: Operand,
 }
 
-/// `whole - x * y`.
-fn remainder(b: &mut Builder, whole: Operand, x: Operand, y: Operand) -> Operand {
-    let negated = b.unary(UnaryOp::Neg, x);
-    b.op(
-        Scalar::F32,
-        Op::Fma(negated, y, whole, Subnormals::MayFlush),
-    )
-}
-
 /// `factor` times `places` of the lesser gap between `result` and its neighbours, or less.
 fn gaps(b: &mut Builder, result: Operand, places: f32, factor: Operand) -> Operand {
     let scaled = b.mul(result, ALMOST_ONE * f32::EPSILON * places);
@@ -101,7 +93,8 @@ fn gaps(b: &mut Builder, result: Operand, places: f32, factor: Operand) -> Opera
 fn quotient(b: &mut Builder, x: Operand, y: Operand) -> Estimate {
     let f = Encoding::of(Scalar::F32);
     let bits = b.bitcast(y, f.uint);
-    let (size, sign) = (f.magnitude(b, bits), b.and(bits, f.int(f.sign)));
+    let size = f.magnitude(b, bits);
+    let sign = b.and(bits, f.int(f.sign));
     let size = b.bitcast(size, f.float);
     let inverse_root = b.unary(UnaryOp::FastRsqrt, size);
     let inverse = b.mul(inverse_root, inverse_root);
@@ -111,7 +104,7 @@ fn quotient(b: &mut Builder, x: Operand, y: Operand) -> Estimate {
 
     let guess = b.mul(x, inverse);
     let rest = remainder(b, x, guess, y);
-    let result = b.op(f.float, Op::Fma(rest, inverse, guess, Subnormals::MayFlush));
+    let result = fma(b, rest, inverse, guess);
     Estimate {
         result,
         remainder: remainder(b, x, result, y),
@@ -124,10 +117,7 @@ fn root(b: &mut Builder, x: Operand) -> Estimate {
     let inverse = b.unary(UnaryOp::FastRsqrt, x);
     let (guess, slope) = (b.mul(x, inverse), b.mul(inverse, 0.5f32));
     let rest = remainder(b, x, guess, guess);
-    let result = b.op(
-        Scalar::F32,
-        Op::Fma(rest, slope, guess, Subnormals::MayFlush),
-    );
+    let result = fma(b, rest, slope, guess);
     Estimate {
         result,
         remainder: remainder(b, x, result, result),

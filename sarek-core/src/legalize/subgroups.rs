@@ -1,7 +1,6 @@
-//! Leaves only the subgroup operations that hardware has: those on 32-bit words, which never read
-//! a lane that has no thread.
-//!
-//! Never keeps a mark of uniformity: only the analysis and fault lowering need those.
+//! Leaves only the subgroup operations that hardware has: shuffles of 32-bit words, which read no
+//! lane that lacks a thread. A `u64` takes two shuffles. Marks of uniformity go, since fault
+//! lowering was their last use.
 
 use crate::analysis::usage;
 use crate::collections::MapEach;
@@ -16,7 +15,7 @@ use crate::transform::rewrite;
 /// Makes constants of what follows from subgroups of `size` lanes, so that loops over a block's
 /// subgroups can be unrolled.
 pub(crate) fn fix_size(kernel: Kernel, size: u32) -> Kernel {
-    let block = Block::of(&kernel, Subgroups::Fixed(size));
+    let block = BlockShape::of(&kernel, Subgroups::Fixed(size));
     rewrite::ops(kernel, |b, _, op| match op {
         Op::Input(Input::Subgroup(which @ (SubgroupInput::Size | SubgroupInput::Count))) => {
             Some(block.input(b, which))
@@ -29,7 +28,7 @@ pub(crate) fn fix_size(kernel: Kernel, size: u32) -> Kernel {
 /// It follows [`widen::arithmetic`](super::widen::arithmetic).
 pub(crate) fn primitives(kernel: Kernel, lanes: Subgroups) -> Kernel {
     let flattens = lanes == Subgroups::Device && usage::has_subgroups(&kernel);
-    let block = Block::of(&kernel, lanes);
+    let block = BlockShape::of(&kernel, lanes);
     let mut kernel = rewrite::ops(kernel, |b, _, op| match op {
         Op::Input(Input::Subgroup(which)) => Some(block.input(b, which)),
         Op::Input(Input::ThreadId(axis)) if flattens => Some(block.thread_id(b, axis)),
@@ -48,13 +47,13 @@ pub(crate) fn primitives(kernel: Kernel, lanes: Subgroups) -> Kernel {
     kernel
 }
 
-struct Block {
+struct BlockShape {
     shape: [u32; 3],
     threads: u32,
     lanes: Subgroups,
 }
 
-impl Block {
+impl BlockShape {
     fn of(kernel: &Kernel, lanes: Subgroups) -> Self {
         Self {
             shape: kernel.signature.block,

@@ -1,7 +1,8 @@
-//! Runs 8- and 16-bit arithmetic in 32 bits.
+//! Integer promotion: runs 8- and 16-bit arithmetic in 32 bits. A `u8` sum becomes
+//! `(a + b) & 0xff`.
 //!
 //! A widened value is always extended by its own sign, so it has the number that the narrow one
-//! had. Never changes the size of a buffer's or a shared array's scalars.
+//! had. Buffers and shared arrays keep their narrow scalars.
 
 use crate::ir::math::Math;
 use crate::ir::{

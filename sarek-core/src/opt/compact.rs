@@ -1,6 +1,4 @@
 //! Drops the table entries that no statement uses, and renumbers the rest in order of first use.
-//!
-//! Never changes what a statement does, or the signature.
 
 use std::hash::Hash;
 use std::mem::take;

@@ -1,6 +1,7 @@
-//! Guesses how much work a GPU does for some statements, to judge whether a copy of them pays.
+//! A rough cost model, which judges whether a copy of some code without its checks is worth
+//! compiling.
 //!
-//! Never knows a device, or how often a loop really runs.
+//! It counts instructions twice: as if every loop ran once, and as if every loop ran eight times.
 
 use crate::collections::MapEach;
 use crate::ir::{BinaryOp, Kernel, Op, Scalar, Stmt, StmtKind};
@@ -22,13 +23,13 @@ struct Work {
     avoidable: f64,
 }
 
-/// The work if every loop makes one trip, and if it makes eight.
+/// The work if every loop makes one iteration, and if it makes eight.
 #[derive(Clone, Copy)]
 pub(super) struct Cost([Work; 2]);
 
 impl Cost {
     pub(super) fn of(kernel: &Kernel, body: &[Stmt]) -> Self {
-        Self([1.0, 8.0].map_each(|trips| work(kernel, body, trips)))
+        Self([1.0, 8.0].map_each(|iterations| work(kernel, body, iterations)))
     }
 
     /// Whether a copy that avoided all that it might would pay.
@@ -45,7 +46,7 @@ impl Cost {
     }
 }
 
-fn work(kernel: &Kernel, body: &[Stmt], trips: f64) -> Work {
+fn work(kernel: &Kernel, body: &[Stmt], iterations: f64) -> Work {
     let mut total = Work::default();
     for stmt in body {
         let (plain, avoidable) = match stmt.kind {
@@ -61,12 +62,12 @@ fn work(kernel: &Kernel, body: &[Stmt], trips: f64) -> Work {
         total.all += plain + avoidable;
         total.avoidable += avoidable;
         let times = if let StmtKind::Loop(..) = stmt.kind {
-            trips
+            iterations
         } else {
             1.0
         };
         for inner in stmt.kind.bodies() {
-            let inner = work(kernel, inner, trips);
+            let inner = work(kernel, inner, iterations);
             total.all += times * inner.all;
             total.avoidable += times * inner.avoidable;
         }

@@ -1,6 +1,11 @@
-//! Moves the arithmetic that is the same on every trip out of its loop.
+//! Loop-invariant code motion: moves speculatable operations, and reads of locals that the loop
+//! does not set, in front of their loop.
 //!
-//! Never moves anything out of an `if`, where it may seldom run and would only hold a register.
+//! ```text
+//! loop { %2 = mul %row %n ... }   =>   %2 = mul %row %n; loop { ... }
+//! ```
+//!
+//! Nothing leaves an `if`, where it may seldom run and would only hold a register.
 
 use std::mem::take;
 
@@ -24,7 +29,7 @@ fn list(body: &mut Body, depth: u32, depths: &mut IdMap<Value, u32>) {
                 lift(inner, body, &mut |value, op| {
                     let mut moves = match op {
                         Op::Get(local) => !assigned.contains_key(&local),
-                        _ => op.is_harmless(),
+                        _ => op.is_speculatable(),
                     };
                     op.for_each_operand(|a| moves &= a.value().is_none_or(|a| depths[a] <= depth));
                     if moves {

@@ -1,6 +1,12 @@
-//! Rewrites of the IR that every target shares.
+//! Optimisations: passes that only make a kernel faster.
 //!
-//! Never knows a target's syntax.
+//! | Module | Does | Runs |
+//! |---|---|---|
+//! | `simplify` | constant folding, value numbering, dead-code elimination | in most stages |
+//! | `licm` | loop-invariant code motion | in [`optimize`], and after unrolling |
+//! | `bounds` | bounds-check elimination, and loop versioning | in [`optimize`] |
+//! | `tune` | unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
+//! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
 
 mod bounds;
 mod compact;

@@ -42,12 +42,14 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
     } = optimize(kernel.clone());
     let forms = |kernel: Verified| [crate::transform::run("tune", kernel.clone(), tune), kernel];
     let general = forms(general);
-    let proven = proven.map(|(premise, kernel)| (premise, forms(kernel)));
+    let proven = proven.map(|(precondition, kernel)| (precondition, forms(kernel)));
     let loops = |kernel: &Verified| print(kernel).matches(" loop ").count();
     tally.versioned += usize::from(print(&general[1]).contains("unroll 1"));
     tally.unrolled += usize::from(loops(&general[0]) != loops(&general[1]));
     for case in cases {
-        let chosen = proven.as_ref().filter(|(premise, _)| case.meets(premise));
+        let chosen = proven
+            .as_ref()
+            .filter(|(precondition, _)| case.meets(precondition));
         tally.met += usize::from(chosen.is_some());
         tally.refused += usize::from(chosen.is_none() && proven.is_some());
         let is_check = |stmt: &StmtKind| matches!(stmt, StmtKind::Check(..));

@@ -1,6 +1,13 @@
-//! Splits a kernel into the form that any launch can run, and a faster one that most can.
+//! The target-independent optimiser. It splits a kernel into a *checked* variant that any launch
+//! can run, and an *unchecked* variant for the launches that meet a [`Precondition`].
 //!
-//! Never knows a target, or how a launch's inputs are stored.
+//! ```text
+//! simplify -> licm -> prove from source -+-> version loops                    checked
+//!                                        '-> prove at launch -> version loops  unchecked
+//! ```
+//!
+//! The user's API calls the unchecked variant the proven form. It may keep checks that no launch
+//! can settle.
 
 use super::cost::Cost;
 use super::{bounds, compact, licm, simplify};
@@ -14,9 +21,9 @@ use crate::verify::{self, Verified};
 /// The IR that is embedded, and that every target starts from.
 #[derive(Clone, Debug)]
 pub struct Optimized {
-    /// Right for every launch.
+    /// The variant that is right for every launch.
     pub checked: Verified,
-    /// Right where its premise holds, unless the kernel has nothing to gain from one.
+    /// The variant for launches that meet the precondition, if it would be faster.
     pub unchecked: Option<(Precondition, Verified)>,
 }
 
@@ -25,32 +32,36 @@ pub fn optimize(kernel: Verified) -> Optimized {
     let kernel = run("simplify", kernel, |kernel| {
         licm::invariants(simplify(vectorize::settle_alignments(kernel)))
     });
-    let general = run("prove from source", kernel, |kernel| {
-        swept(bounds::prove_from_source(kernel))
+    let checked = run("prove from source", kernel, |kernel| {
+        without_dead_code(bounds::prove_from_source(kernel))
     });
     Optimized {
-        unchecked: prove(&general),
-        checked: finish(general),
+        unchecked: unchecked_variant(&checked),
+        checked: finish(checked),
     }
 }
 
-fn swept(mut kernel: Kernel) -> Kernel {
-    simplify::sweep::run(&mut kernel);
+fn without_dead_code(mut kernel: Kernel) -> Kernel {
+    simplify::dce::run(&mut kernel);
     kernel
 }
 
-fn prove(general: &Kernel) -> Option<(Precondition, Verified)> {
-    let before = Cost::of(general, &general.body);
+/// The unchecked variant, if the cost model says that it pays.
+fn unchecked_variant(checked: &Kernel) -> Option<(Precondition, Verified)> {
+    let before = Cost::of(checked, &checked.body);
     if !before.may_fall() {
         return None;
     }
-    let mut kernel = licm::invariants(simplify(bounds::assume_small(general.clone())));
-    let mut premise = swept(bounds::prove_at_launch(&mut kernel));
-    compact::variables(&mut premise);
-    let kernel = verified("prove at launch", swept(kernel));
-    Cost::of(&kernel, &kernel.body)
-        .pays(before)
-        .then(|| (Precondition(verified("premise", premise)), finish(kernel)))
+    let mut kernel = licm::invariants(simplify(bounds::assume_small(checked.clone())));
+    let mut precondition = without_dead_code(bounds::prove_at_launch(&mut kernel));
+    compact::variables(&mut precondition);
+    let kernel = verified("prove at launch", without_dead_code(kernel));
+    Cost::of(&kernel, &kernel.body).pays(before).then(|| {
+        (
+            Precondition(verified("precondition", precondition)),
+            finish(kernel),
+        )
+    })
 }
 
 fn finish(kernel: Verified) -> Verified {
@@ -67,7 +78,7 @@ fn finish(kernel: Verified) -> Verified {
 pub struct Precondition(Verified);
 
 impl Precondition {
-    /// The premise as text.
+    /// The precondition as text.
     pub fn print(&self) -> String {
         text::print(&self.0)
     }
@@ -85,8 +96,8 @@ impl Precondition {
         })
     }
 
-    /// Whether it holds, given the bits of each of its [inputs](Precondition::inputs) in order. Once
-    /// `scratch` has grown, this allocates nothing.
+    /// Whether it holds, given the bits of each of its [inputs](Precondition::inputs) in order.
+    /// Once `scratch` has grown, this allocates nothing.
     pub fn holds(&self, inputs: &[u64], scratch: &mut Vec<Const>) -> bool {
         let kernel: &Kernel = &self.0;
         let mut inputs = inputs.iter();

@@ -82,8 +82,8 @@ impl CudaArch {
         }
     }
 
-    /// The newest known architecture that a device of this compute capability runs, or `None` if the
-    /// device is older than `sm_50`.
+    /// The newest known architecture that a device of this compute capability runs, or `None` if
+    /// the device is older than `sm_50`.
     pub fn for_device(major: u32, minor: u32) -> Option<Self> {
         let sm = major.saturating_mul(10).saturating_add(minor);
         KNOWN.into_iter().rfind(|arch| arch.sm <= sm)

@@ -8,8 +8,8 @@ use crate::ir::{AtomicOp, BinaryOp, Kernel, Op, Operand, Scalar, StmtKind, Subno
 pub struct DriverFaults {
     /// The float operations that it gets wrong.
     pub floats: FloatFaults,
-    /// The number of iterations after which it ends a thread's loops, if it does. Kernels for such a
-    /// driver go through [`with_loop_check`](crate::legalize::with_loop_check).
+    /// The number of iterations after which it ends a thread's loops, if it does. Kernels for such
+    /// a driver go through [`with_loop_check`](crate::legalize::with_loop_check).
     pub loop_limit: Option<u32>,
     /// It miscompiles a shader that calls one of its library routines, such as 64-bit division.
     pub miscompiles_with_routines: bool,
@@ -30,8 +30,8 @@ impl DriverFaults {
     };
 }
 
-/// What a driver gets wrong in floats of one width. To flush is to read a subnormal operand as zero,
-/// or to give zero for a subnormal result.
+/// What a driver gets wrong in floats of one width. To flush is to read a subnormal operand as
+/// zero, or to give zero for a subnormal result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WidthFaults {
     /// Addition or subtraction flushes.

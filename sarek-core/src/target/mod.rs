@@ -1,8 +1,8 @@
 //! Describes a target by data: what its hardware and language lack, and what its driver gets wrong.
 //!
-//! A [`Target`] is all that [`pipeline::lower`](crate::pipeline::lower) knows of a back end. Each flag
-//! turns on one pass of [`legalize`](crate::legalize), and [`Target::HOST`] turns on almost none. So a
-//! new description starts from the nearest one, and lists its differences:
+//! A [`Target`] is all that [`pipeline::lower`](crate::pipeline::lower) knows of a back end. Each
+//! flag turns on one pass of [`legalize`](crate::legalize), and [`Target::HOST`] turns on almost
+//! none. So a new description starts from the nearest one, and lists its differences:
 //!
 //! ```
 //! use sarek_core::target::{FloatAdd, Target};
@@ -32,8 +32,8 @@ pub const CPU_SUBGROUP_SIZE: u32 = 32;
 pub struct Target {
     /// The language that the kernel is printed in.
     pub language: Language,
-    /// How a GPU runs threads. `None` leaves checks, prints, subgroups and tuning to the printer and
-    /// its compiler.
+    /// How a GPU runs threads. `None` leaves checks, prints, subgroups and tuning to the printer
+    /// and its compiler.
     pub simt: Option<Simt>,
     /// What its integers and `bool`s lack.
     pub integers: Integers,
@@ -41,7 +41,8 @@ pub struct Target {
     pub floats: Floats,
     /// How it reaches memory.
     pub memory: MemoryModel,
-    /// The cooperative matrices that it has. A kernel with any others has all of its matrices emulated.
+    /// The cooperative matrices that it has. A kernel with any others has all of its matrices
+    /// emulated.
     pub matrices: MatrixSupport,
     /// What its driver gets wrong.
     pub driver: DriverFaults,
@@ -86,8 +87,8 @@ pub enum FaultMode {
     /// The thread returns. This suits a target where a thread that has exited never holds up a
     /// barrier, a shuffle or a vote.
     ///
-    /// A kernel is still lowered as for `ReachBarriers` if it has matrices, which need every lane, or
-    /// if a [marked](crate::ir::Op::Uniform) value decides whether a convergent statement runs.
+    /// A kernel is still lowered as for `ReachBarriers` if it has matrices, which need every lane,
+    /// or if a [marked](crate::ir::Op::Uniform) value decides whether a convergent statement runs.
     Exit,
     /// The thread has no more effects, but still reaches every convergent statement. A kernel that
     /// has a barrier may gain a few scalars of shared memory.
@@ -131,8 +132,8 @@ pub struct Floats {
     pub lacks_exact_rounding: bool,
     /// What a cast to an integer does with a float that does not fit.
     pub casts: FloatCasts,
-    /// `Some` if `Neg` and `Abs` may flush a subnormal or lose a NaN's sign. It lists those of the two
-    /// that the hardware applies to an arithmetic operand at no cost.
+    /// `Some` if `Neg` and `Abs` may flush a subnormal or lose a NaN's sign. It lists those of the
+    /// two that the hardware applies to an arithmetic operand at no cost.
     pub inexact_signs: Option<&'static [UnaryOp]>,
 }
 
@@ -163,11 +164,11 @@ pub struct MemoryModel {
 /// How a kernel finds its buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Addressing {
-    /// By pointers, which go with the other arguments. An index counts from the start of its view, and
-    /// shared memory has wide accesses too.
+    /// By pointers, which go with the other arguments. An index counts from the start of its view,
+    /// and shared memory has wide accesses too.
     Pointers,
-    /// By bindings. An index is a `u32` that counts from the start of its binding, a shared array has
-    /// one type, and arguments that outgrow the push constants take a binding of their own.
+    /// By bindings. An index is a `u32` that counts from the start of its binding, a shared array
+    /// has one type, and arguments that outgrow the push constants take a binding of their own.
     Bindings,
 }
 
@@ -368,8 +369,8 @@ impl Target {
         [Self::cuda(CudaArch::oldest(kernel)), Self::VULKAN]
     }
 
-    /// Whether the code that is [embedded](Self::embedded) for `kernel` in this target's language is
-    /// right for this target. If not, the runtime lowers the kernel again.
+    /// Whether the code that is [embedded](Self::embedded) for `kernel` in this target's language
+    /// is right for this target. If not, the runtime lowers the kernel again.
     pub fn runs_embedded(&self, kernel: &Kernel) -> bool {
         let adds_atomically =
             |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)));

@@ -1,13 +1,15 @@
 //! A kernel that finds what no Vulkan driver reports: which float operations flush subnormals,
 //! whether `fma` is fused, whether arithmetic is rewritten, and whether long loops are cut short.
 //!
-//! It applies each operation to operands from a buffer, which the driver cannot fold. A result that
-//! differs from the IR's own definition of the operation marks a fault.
+//! Each trial applies one operation to operands from a buffer, which the driver cannot fold. A
+//! result that differs from the IR's own definition marks a fault. For example, if half the least
+//! normal number comes back as zero, the target gets `flushes_mul`. Two loops of 70,000 iterations
+//! then count how far they get.
 
 use super::{Target, WidthFaults};
 use crate::collections::{CollectVec, MapEach};
 use crate::ir::math::Encoding;
-use crate::ir::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, Subnormals, UnaryOp};
+use crate::ir::{BinaryOp, Const, Op, Operand, Scalar, Subnormals, UnaryOp};
 use crate::verify::{self, Verified};
 
 /// The length of each of the two loops. The only known limit is 65,535.
@@ -115,8 +117,9 @@ impl Probe {
     ///
     /// # Errors
     ///
-    /// If the driver limits each loop on its own. [`with_loop_check`](crate::legalize::with_loop_check) can
-    /// detect only a limit that all of a thread's loops share.
+    /// If the driver limits each loop on its own.
+    /// [`with_loop_check`](crate::legalize::with_loop_check) can detect only a limit that all of a
+    /// thread's loops share.
     pub fn read(&self, output: &[u8]) -> Result<Target, String> {
         let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| output[at + byte]));
         let mut target = Target::VULKAN;
@@ -128,7 +131,8 @@ impl Probe {
             *(trial.fault)(faults) |= word(number * TRIAL_BYTES + 24) != trial.expected.bits();
         }
         let iterations = word(self.trials.len() * TRIAL_BYTES);
-        let (first, second) = (iterations as u32, (iterations >> 32) as u32);
+        let first = iterations as u32;
+        let second = (iterations >> 32) as u32;
         if first.min(second) < ITERATIONS && second > 1 {
             let limit = first.min(second);
             return Err(format!(
@@ -140,7 +144,8 @@ impl Probe {
     }
 }
 
-/// The trials of one width. Each operation gets a subnormal in each position, and a subnormal result.
+/// The trials of one width. Each operation gets a subnormal in each position, and a subnormal
+/// result.
 fn trials(ty: Scalar) -> Vec<Trial> {
     let f = Encoding::of(ty);
     let float = |bits: u64| Const::new(ty, bits);
@@ -151,120 +156,85 @@ fn trials(ty: Scalar) -> Vec<Trial> {
     let odd = float(f.one + 1);
     let minus_square = UnaryOp::Neg.eval(float(f.one + 2));
 
-    let mut trials = Vec::new();
-    let mut add = |fault, code, operands: &[Const], expected| {
-        trials.push(Trial {
-            code,
-            operands: operands.to_vec(),
-            expected,
-            fault,
-        });
-    };
-    let eval = |op: Op| {
-        op.eval(ty, Operand::constant)
-            .expect("the operands are constants")
-    };
+    let [minus_zero, minus_one] = [zero, one].map_each(|a| UnaryOp::Neg.eval(a));
+    let nan = float(f.infinity | f.unit >> 1);
+    let eval = |op: Op| op.eval(ty, Operand::constant).expect("they are constants");
     let binary = |op, [a, b]: [Const; 2]| eval(Op::Binary(op, a.into(), b.into()));
     let fma = |[a, b, c]: [Const; 3]| eval(Op::Fma(a.into(), b.into(), c.into(), Subnormals::Kept));
+    let mut all = Trials {
+        list: Vec::new(),
+        fault: |faults| &mut faults.flushes_add,
+    };
 
-    let mut fault: fn(&mut WidthFaults) -> &mut bool = |faults| &mut faults.flushes_add;
     for pair in [[tiny, least], [least, tiny], [above_least, least]] {
-        add(
-            fault,
-            "%r T = add %a %b",
-            &pair[..],
-            binary(BinaryOp::Add, pair),
-        );
-        add(
-            fault,
-            "%r T = sub %a %b",
-            &pair[..],
-            binary(BinaryOp::Sub, pair),
-        );
-        let negating = "%t T = neg %b  %r T = add %t %a";
-        add(fault, negating, &pair[..], binary(BinaryOp::Sub, pair));
+        let difference = binary(BinaryOp::Sub, pair);
+        all.add("%r T = add %a %b", &pair, binary(BinaryOp::Add, pair));
+        all.add("%r T = sub %a %b", &pair, difference);
+        all.add("%t T = neg %b  %r T = add %t %a", &pair, difference);
     }
-    fault = |faults| &mut faults.flushes_mul;
+
+    all.fault = |faults| &mut faults.flushes_mul;
     for pair in [[tiny, huge], [huge, tiny], [least, half]] {
-        add(
-            fault,
-            "%r T = mul %a %b",
-            &pair[..],
-            binary(BinaryOp::Mul, pair),
-        );
+        all.add("%r T = mul %a %b", &pair, binary(BinaryOp::Mul, pair));
     }
-    fault = |faults| &mut faults.flushes_fma;
+
+    all.fault = |faults| &mut faults.flushes_fma;
     for triple in [
         [tiny, huge, zero],
         [huge, tiny, zero],
         [least, one, tiny],
         [least, half, zero],
     ] {
-        add(fault, "%r T = fma %a %b %c", &triple[..], fma(triple));
+        all.add("%r T = fma %a %b %c", &triple, fma(triple));
     }
-    fault = |faults| &mut faults.splits_fma;
+
+    all.fault = |faults| &mut faults.splits_fma;
     let triple = [odd, odd, minus_square];
-    add(fault, "%r T = fma %a %b %c", &triple[..], fma(triple));
+    all.add("%r T = fma %a %b %c", &triple, fma(triple));
 
-    fault = |faults| &mut faults.rewrites;
-    let [minus_zero, minus_one] = [zero, one].map_each(|a| UnaryOp::Neg.eval(a));
-    add(fault, "%r T = add %a 0.0T", &[minus_zero], zero);
-    add(fault, "%r T = mul %a 0.0T", &[minus_one], minus_zero);
-    add(fault, "%r T = mul %a %b", &[minus_one, zero], minus_zero);
-    add(
-        fault,
-        "%t T = mul %a %b  %r T = add %t %c",
-        &triple[..],
-        zero,
-    );
-    add(
-        fault,
-        "%t T = add %a %b  %r T = sub %t %b",
-        &[one, huge],
-        zero,
-    );
+    all.fault = |faults| &mut faults.rewrites;
+    all.add("%r T = add %a 0.0T", &[minus_zero], zero);
+    all.add("%r T = mul %a 0.0T", &[minus_one], minus_zero);
+    all.add("%r T = mul %a %b", &[minus_one, zero], minus_zero);
+    all.add("%t T = mul %a %b  %r T = add %t %c", &triple, zero);
+    all.add("%t T = add %a %b  %r T = sub %t %b", &[one, huge], zero);
 
-    fault = |faults| &mut faults.ignores_nan;
-    let nan = float(f.infinity | f.unit >> 1);
-    add(
-        fault,
-        "%t bool = ne %a %a  %r T = select %t %b 0.0T",
-        &[nan, one],
-        one,
-    );
-    add(
-        fault,
-        "%t bool = ge %a %b  %r T = select %t %b 0.0T",
-        &[nan, one],
-        zero,
-    );
+    all.fault = |faults| &mut faults.ignores_nan;
+    let code = "%t bool = ne %a %a  %r T = select %t %b 0.0T";
+    all.add(code, &[nan, one], one);
+    let code = "%t bool = ge %a %b  %r T = select %t %b 0.0T";
+    all.add(code, &[nan, one], zero);
 
-    fault = |faults| &mut faults.flushes_compare;
-    for (op, code) in [
-        (
-            CompareOp::Lt,
-            "%t bool = lt %a %b  %r T = select %t %c 0.0T",
-        ),
-        (
-            CompareOp::Ge,
-            "%t bool = ge %a %b  %r T = select %t %c 0.0T",
-        ),
-        (
-            CompareOp::Eq,
-            "%t bool = eq %a %b  %r T = select %t %c 0.0T",
-        ),
+    all.fault = |faults| &mut faults.flushes_compare;
+    for (code, expected) in [
+        ("%t bool = lt %a %b  %r T = select %t %c 0.0T", one),
+        ("%t bool = ge %a %b  %r T = select %t %c 0.0T", zero),
+        ("%t bool = eq %a %b  %r T = select %t %c 0.0T", zero),
     ] {
-        let expected = if op.eval(tiny, small) { one } else { zero };
-        add(fault, code, &[tiny, small, one], expected);
+        all.add(code, &[tiny, small, one], expected);
     }
     // A driver may turn these choices into instructions of their own.
-    add(
-        fault,
-        "%t bool = lt %a 1.0T  %r T = select %t %a 1.0T",
-        &[tiny],
-        tiny,
-    );
-    add(fault, "%r T = max %a 0.0T", &[tiny], tiny);
-    add(fault, "%r T = min %a %b", &[tiny, one], tiny);
-    trials
+    let code = "%t bool = lt %a 1.0T  %r T = select %t %a 1.0T";
+    all.add(code, &[tiny], tiny);
+    all.add("%r T = max %a 0.0T", &[tiny], tiny);
+    all.add("%r T = min %a %b", &[tiny, one], tiny);
+    all.list
+}
+
+struct Trials {
+    list: Vec<Trial>,
+    /// The fault that the next trials show.
+    fault: fn(&mut WidthFaults) -> &mut bool,
+}
+
+impl Trials {
+    #[inline(never)]
+    fn add(&mut self, code: &'static str, operands: &[Const], expected: Const) {
+        self.list.push(Trial {
+            code,
+            operands: operands.to_vec(),
+            expected,
+            fault: self.fault,
+        });
+    }
 }

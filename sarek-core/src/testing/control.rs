@@ -1,6 +1,6 @@
 //! Random statements and control flow, with barriers only where a whole block arrives together.
 //!
-//! Never asks the uniformity analysis, which it is there to test.
+//! The generator tracks uniformity itself, so that it can test the uniformity analysis.
 
 use super::{Generator, Known};
 use crate::ids::Id;
@@ -142,9 +142,9 @@ impl Generator {
                 self.b.push(StmtKind::If(test, then, otherwise));
             }
             1 if nests && self.flow.loops < MAX_LOOP_NESTING => {
-                let trips = self.agreed_below(4);
+                let count = self.agreed_below(4);
                 self.flow.by_subgroup += 1;
-                self.repeat(trips, false, true);
+                self.repeat(count, false, true);
                 self.flow.by_subgroup -= 1;
             }
             2 => self.b.push(StmtKind::Fence(self.rng.pick(FenceScope::ALL))),
@@ -255,16 +255,16 @@ impl Generator {
 
     fn counted_loop(&mut self) {
         let uniform = self.flow.is_uniform() && !self.rng.one_in(3);
-        let trips = self.value_below(4, uniform);
-        let trips = self
+        let count = self.value_below(4, uniform);
+        let count = self
             .b
-            .binary(BinaryOp::Add, trips, self.rng.below(2) as u32);
-        self.repeat(trips, uniform, uniform);
+            .binary(BinaryOp::Add, count, self.rng.below(2) as u32);
+        self.repeat(count, uniform, uniform);
     }
 
-    /// A loop whose trips the block agrees on if `uniform` says so. If `kept_together` does, no
-    /// thread leaves it on its own.
-    fn repeat(&mut self, trips: Operand, uniform: bool, kept_together: bool) {
+    /// A loop whose iterations the block agrees on if `uniform` says so. If `kept_together` does,
+    /// no thread leaves it on its own.
+    fn repeat(&mut self, count: Operand, uniform: bool, kept_together: bool) {
         let counter = self.b.local(Scalar::U32, Some("trip"));
         self.b.set(counter, 0u32);
         let label = self.b.kernel.labels.push(Some("counted".into()));
@@ -274,7 +274,7 @@ impl Generator {
             let (item, ty) = (this.b.get(counter), Scalar::U32);
             this.values.push(Known { item, ty, uniform });
             let op = this.rng.pick(&[CompareOp::Ge, CompareOp::Eq]);
-            let done = this.b.compare(op, item, trips);
+            let done = this.b.compare(op, item, count);
             this.b.break_if(done, label);
             let next = this.b.binary(BinaryOp::Add, item, 1u32);
             this.b.set(counter, next);

@@ -2,7 +2,7 @@
 
 use super::{Case, Options, Rng, generate};
 use crate::interp::{Arg, Launch};
-use crate::ir::{Kernel, Stmt, StmtKind, walk, walk_mut};
+use crate::ir::{Kernel, StmtKind, walk, walk_mut};
 use crate::verify::{self, Verified, verify};
 
 /// How many generated kernels a property test tries: `SAREK_SEEDS`, or 200.
@@ -86,8 +86,7 @@ pub(crate) fn with_stray_barrier(kernel: Verified, seed: u64) -> Verified {
             .bodies_mut()
             .filter(|_| chosen.next() == Some(true))
         {
-            let kind = StmtKind::Barrier;
-            list.insert(0, Stmt { kind, span });
+            list.insert(0, StmtKind::Barrier.at(span));
         }
     });
     verify(kernel).expect("a barrier may stand anywhere")

@@ -36,8 +36,8 @@ pub fn saxpy() -> Verified {
     )
 }
 
-/// Stores at `src/main.rs:5`, in a branch at line 9 of a file with an awkward name, and at the first
-/// line again.
+/// Stores at `src/main.rs:5`, in a branch at line 9 of a file with an awkward name, and at the
+/// first line again.
 pub fn two_files() -> Verified {
     let mut kernel = parse(
         r#"kernel "k" block 8 1 1  param "a" slice write u32  memory "a" buffer p0 0
@@ -79,8 +79,8 @@ pub const ELEMENTS: [&str; 9] = [
     "[i8 3]",
 ];
 
-/// Statements for [`each`] that mix `$0` with some fields of `x` and `y` and with the index, write some fields of
-/// `y`, and may return or fault on the way.
+/// Statements for [`each`] that mix `$0` with some fields of `x` and `y` and with the index, write
+/// some fields of `y`, and may return or fault on the way.
 pub fn random_each_body(rng: &mut Rng, kernel: &Verified) -> String {
     let (mut text, mut ids) = (String::new(), (8..).step_by(9));
     for _ in 0..=rng.below(16) {

@@ -1,6 +1,4 @@
 //! A generated kernel's memories, and accesses to them that cannot race.
-//!
-//! Never decides whether control is uniform.
 
 use super::{Generator, Known};
 use crate::interp::Arg;

@@ -4,8 +4,6 @@
 //! byte, in any order of threads and on any device that keeps the IR's rules: NaN payloads and the
 //! sign of a minimum of two zeros never reach memory. If the interpreter faults then a device does,
 //! though perhaps at another check.
-//!
-//! Never knows a pass or a target.
 
 mod control;
 #[cfg(test)]
@@ -74,8 +72,8 @@ impl Case {
         (launch.args, outcome)
     }
 
-    /// Whether the launch meets a premise, once that has been through its text form.
-    pub fn meets(&self, premise: &Precondition) -> bool {
+    /// Whether the launch meets a precondition, once that has been through its text form.
+    pub fn meets(&self, precondition: &Precondition) -> bool {
         let Self { kernel, launch } = self;
         let bits = |input| match input {
             Input::GridDim(axis) => launch.grid[axis as usize].into(),
@@ -88,10 +86,10 @@ impl Case {
                 bytes[..ty.size() as usize].copy_from_slice(launch.args[param.index()].bytes());
                 Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
             }
-            other => panic!("a premise reads {other:?}"),
+            other => panic!("a precondition reads {other:?}"),
         };
-        let inputs: Vec<_> = premise.inputs().map(bits).collect();
-        let reread = Precondition::parse(&premise.print()).expect("a premise reads back");
+        let inputs: Vec<_> = precondition.inputs().map(bits).collect();
+        let reread = Precondition::parse(&precondition.print()).expect("a precondition reads back");
         reread.holds(&inputs, &mut Vec::new())
     }
 }

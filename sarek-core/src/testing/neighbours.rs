@@ -1,7 +1,7 @@
 //! Random kernels that load and store runs of neighbouring scalars, in any order, with gaps and
 //! repeats, through indices that may or may not be aligned and may or may not overlap.
 //!
-//! Never lets two threads reach one scalar that is written.
+//! Each thread has a region of its own in each written memory, so there is no race.
 
 use super::{Case, Rng};
 use crate::ids::Id;
@@ -129,15 +129,15 @@ impl Writer {
 
     fn three_times(&mut self, start: Operand) {
         let (b, unroll) = (&mut self.b, Unroll::By(1));
-        let (trips, label) = (b.local(Scalar::U32, None), b.kernel.labels.push(None));
+        let (iterations, label) = (b.local(Scalar::U32, None), b.kernel.labels.push(None));
         b.open();
-        let before = b.get(trips);
+        let before = b.get(iterations);
         let done = b.compare(CompareOp::Eq, before, 3u32);
         b.break_if(done, label);
         self.interleaved_runs(start);
         let b = &mut self.b;
         let after = b.binary(BinaryOp::Add, before, 1u32);
-        b.set(trips, after);
+        b.set(iterations, after);
         let body = b.close();
         b.push(StmtKind::Loop(
             label,

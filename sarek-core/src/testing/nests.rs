@@ -1,7 +1,5 @@
 //! Random loop nests whose indices are the kind that the optimiser reasons about, with buffers that
 //! are just long enough for them, or one element short.
-//!
-//! Never asks the optimiser what it can prove.
 
 use std::ops::Range;
 

@@ -1,6 +1,4 @@
 //! Random shuffles, votes and marks, and control flow that only a subgroup agrees on.
-//!
-//! Never knows the subgroup's size.
 
 use super::{Generator, Known};
 use crate::ir::{

@@ -1,6 +1,5 @@
-//! Kernels that apply every exact operation to every pair of a type's awkward values.
-//!
-//! Never asks a device what is right: host Rust says, through [`Op::eval`].
+//! Kernels that apply every exact operation to every pair of a type's awkward values. The expected
+//! results come from host Rust, through [`Op::eval`].
 
 use super::{Case, Rng};
 use crate::ids::Id;

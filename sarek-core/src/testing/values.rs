@@ -1,4 +1,4 @@
-//! Random constants and expressions, and the checks that they need. Never jumps.
+//! Random constants and expressions, and the checks that they need.
 
 use super::{Generator, Known};
 use crate::ir::{

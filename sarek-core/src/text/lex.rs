@@ -1,6 +1,5 @@
-//! Splits text into words, brackets and quoted strings, and reads the smallest parts of the IR.
-//!
-//! Never knows what a statement is.
+//! The lexer: splits text into words, brackets and quoted strings, and reads ids, numbers and
+//! types.
 
 use std::str::FromStr;
 

@@ -28,7 +28,8 @@
 //! # Ok::<(), verify::ParseError>(())
 //! ```
 //!
-//! Never knows a target, and never checks a rule that the verifier checks.
+//! The parser checks only the syntax. [`verify::parse`](crate::verify::parse) also runs the
+//! verifier.
 
 mod lex;
 mod notes;

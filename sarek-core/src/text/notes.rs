@@ -1,4 +1,5 @@
-//! A kernel's [`Notes`] as lines that go before its text. Never follows an id that it reads.
+//! Prints and parses a kernel's [`Notes`], as lines that go before its text:
+//! `overflow %4 @1 add %2 %3`.
 
 use std::fmt::Write;
 
@@ -17,8 +18,12 @@ pub fn print_noted(kernel: &Kernel, notes: &Notes) -> String {
 
 fn write(text: &mut String, kernel: &Kernel, notes: &Notes) -> std::fmt::Result {
     for (value, overflow) in notes.overflows.iter() {
-        let (value, span, [a, b]) = (value.index(), overflow.span.index(), &overflow.operands);
-        let (op, a, b) = (overflow.op.name(), Text(a), Text(b));
+        let value = value.index();
+        let span = overflow.span.index();
+        let [a, b] = &overflow.operands;
+        let op = overflow.op.name();
+        let a = Text(a);
+        let b = Text(b);
         write!(text, "overflow %{value} @{span} {op} {a} {b}")?;
         for (test, wanted) in &overflow.guards {
             let word = if *wanted { "if" } else { "unless" };
@@ -61,9 +66,11 @@ pub(crate) fn parse_noted(text: &str) -> Result<(Kernel, Notes), super::SyntaxEr
 }
 
 fn overflow(t: &mut Tokens) -> Parsed<Overflow> {
-    let (span, op) = (t.id("@")?, t.named(OverflowOp::ALL, OverflowOp::name));
+    let span = t.id("@")?;
+    let op = t.named(OverflowOp::ALL, OverflowOp::name);
     let op = op.ok_or_else(|| t.expected("an operation that overflows"))?;
-    let (operands, mut guards) = ([operand(t)?, operand(t)?], Vec::new());
+    let operands = [operand(t)?, operand(t)?];
+    let mut guards = Vec::new();
     while let Some(wanted) = t
         .eat("if")
         .then_some(true)

@@ -1,6 +1,7 @@
-//! Reads statements, and gathers the values and labels that they declare.
+//! A recursive-descent parser for statements, which also gathers the values and labels that they
+//! declare.
 //!
-//! Never sizes a table by a number in the text.
+//! The text may be damaged, so no table is sized by a number in it.
 
 use super::lex::{self, Parsed, Tokens};
 use crate::collections::CollectVec;

@@ -1,4 +1,4 @@
-//! Reads the signature and the tables. Never follows an id: the verifier checks them later.
+//! Parses the signature and the tables. Ids are only recorded here; the verifier checks them.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Writes the text form. Never assumes that the kernel is valid: the verifier quotes it.
+//! Prints the text form. The verifier quotes invalid kernels with it, so it must not trust an id.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -121,10 +121,8 @@ impl Display for Text<&Kernel> {
 
 /// Declares the values and labels that no statement defines.
 fn unused(kernel: &Kernel, f: &mut Formatter<'_>) -> fmt::Result {
-    let (mut values, mut labels) = (
-        kernel.values.side_table(true),
-        kernel.labels.side_table(true),
-    );
+    let mut values = kernel.values.side_table(true);
+    let mut labels = kernel.labels.side_table(true);
     walk(&kernel.body, &mut |stmt| match stmt.kind {
         StmtKind::Block(label, _) | StmtKind::Loop(label, ..) if labels.get(label).is_some() => {
             labels[label] = false;
@@ -207,14 +205,8 @@ impl Display for Text<(&Kernel, &StmtKind)> {
             }
             StmtKind::StoreWide(at, all) => write!(f, "store_wide {} ({})", Text(at), Spaced(all)),
             StmtKind::MatrixStore(ty, order, at, stride, a) => {
-                let (ty, order) = (Text(*ty), order.name());
-                write!(
-                    f,
-                    "matrix_store {ty} {order} {} {} {}",
-                    Text(at),
-                    Text(stride),
-                    Text(a)
-                )
+                write!(f, "matrix_store {} {} ", Text(*ty), order.name())?;
+                write!(f, "{} {}", Text(at), Spaced(&[*stride, *a]))
             }
             StmtKind::CopyAsync(to, from) => write!(f, "copy_async {} {}", Text(to), Text(from)),
             StmtKind::CommitCopies => f.write_str("commit_copies"),
@@ -235,74 +227,58 @@ impl Display for Text<(&Kernel, &StmtKind)> {
             StmtKind::Barrier => f.write_str("barrier"),
             StmtKind::Fence(scope) => write!(f, "fence {}", scope.name()),
             StmtKind::Check(test, id, args) => {
-                write!(
-                    f,
-                    "check {} msg{}({})",
-                    Text(test),
-                    id.index(),
-                    Spaced(args)
-                )
+                let id = id.index();
+                write!(f, "check {} msg{id}({})", Text(test), Spaced(args))
             }
             StmtKind::Print(id, args) => write!(f, "print msg{}({})", id.index(), Spaced(args)),
         }
     }
 }
 
+/// An operation's name, then its address if it has one, then its other operands.
 impl Display for Text<&Op> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.0 {
             Op::Input(input) => Text(*input).fmt(f),
-            Op::Unary(op, a) => write!(f, "{} {}", op.name(), Text(a)),
-            Op::Binary(op, a, b) => write!(f, "{} {} {}", op.name(), Text(a), Text(b)),
-            Op::Compare(op, a, b) => write!(f, "{} {} {}", op.name(), Text(a), Text(b)),
-            Op::Fma(a, b, c, subnormals) => {
-                let name = match subnormals {
-                    Subnormals::Kept => "fma",
-                    Subnormals::MayFlush => "fma_may_flush",
-                };
-                write!(f, "{name} {} {} {}", Text(a), Text(b), Text(c))
+            Op::Unary(op, _) => f.write_str(op.name()),
+            Op::Binary(op, ..) => f.write_str(op.name()),
+            Op::Compare(op, ..) => f.write_str(op.name()),
+            Op::Fma(.., Subnormals::Kept) => f.write_str("fma"),
+            Op::Fma(.., Subnormals::MayFlush) => f.write_str("fma_may_flush"),
+            Op::Select(..) => f.write_str("select"),
+            Op::Cast(_) => f.write_str("cast"),
+            Op::Bitcast(_) => f.write_str("bitcast"),
+            Op::Shuffle(op, ..) => write!(f, "shuffle {}", op.name()),
+            Op::Vote(op, _) => write!(f, "vote {}", op.name()),
+            Op::Uniform(group, _) => write!(f, "uniform {}", group.name()),
+            Op::MatrixFill(ty, _) => write!(f, "matrix_fill {}", Text(*ty)),
+            Op::MatrixLoad(ty, order, ..) => {
+                write!(f, "matrix_load {} {}", Text(*ty), order.name())
             }
-            Op::Select(a, b, c) => write!(f, "select {} {} {}", Text(a), Text(b), Text(c)),
-            Op::Cast(a) => write!(f, "cast {}", Text(a)),
-            Op::Bitcast(a) => write!(f, "bitcast {}", Text(a)),
-            Op::Shuffle(op, a, n) => write!(f, "shuffle {} {} {}", op.name(), Text(a), Text(n)),
-            Op::Vote(op, a) => write!(f, "vote {} {}", op.name(), Text(a)),
-            Op::Uniform(group, a) => write!(f, "uniform {} {}", group.name(), Text(a)),
-            Op::MatrixFill(ty, a) => write!(f, "matrix_fill {} {}", Text(*ty), Text(a)),
-            Op::MatrixLoad(ty, order, at, stride) => {
-                write!(
-                    f,
-                    "matrix_load {} {} {} {}",
-                    Text(*ty),
-                    order.name(),
-                    Text(at),
-                    Text(stride)
-                )
-            }
-            Op::MatrixMulAdd(ty, a, b, c) => {
-                write!(
-                    f,
-                    "matrix_mul_add {} {} {} {}",
-                    Text(*ty),
-                    Text(a),
-                    Text(b),
-                    Text(c)
-                )
-            }
+            Op::MatrixMulAdd(ty, ..) => write!(f, "matrix_mul_add {}", Text(*ty)),
             Op::Get(local) => write!(f, "get ${}", local.index()),
-            Op::Load(at) => write!(f, "load {}", Text(at)),
-            Op::AtomicLoad(at) => write!(f, "atomic_load {}", Text(at)),
-            Op::Atomic(op, at, a) => write!(f, "atomic {} {} {}", op.name(), Text(at), Text(a)),
-            Op::CompareExchange(at, a, b) => {
-                write!(f, "compare_exchange {} {} {}", Text(at), Text(a), Text(b))
-            }
-        }
+            Op::Load(_) => f.write_str("load"),
+            Op::AtomicLoad(_) => f.write_str("atomic_load"),
+            Op::Atomic(op, ..) => write!(f, "atomic {}", op.name()),
+            Op::CompareExchange(..) => f.write_str("compare_exchange"),
+        }?;
+        // An address's index is the first operand.
+        let mut address = self.0.address();
+        let mut result = Ok(());
+        self.0.for_each_operand(|a| {
+            result = result.and(match address.take() {
+                Some(at) => write!(f, " {}", Text(at)),
+                None => write!(f, " {}", Text(&a)),
+            });
+        });
+        result
     }
 }
 
 impl Display for Text<MatrixType> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (MatrixType { role, entry, .. }, [m, n, k]) = (self.0, self.0.shape);
+        let MatrixType { role, entry, .. } = self.0;
+        let [m, n, k] = self.0.shape;
         write!(f, "{} {} {m} {n} {k}", role.name(), entry.name())
     }
 }

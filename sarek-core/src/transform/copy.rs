@@ -1,6 +1,5 @@
-//! Copies statements, with values and labels of their own.
-//!
-//! Never changes what a statement does.
+//! Clones statements, and gives the clone fresh values and labels so that the kernel stays in SSA
+//! form.
 
 use crate::collections::SortedMap;
 use crate::ir::{Body, Builder, Kernel, Operand, Stmt, StmtKind, walk_mut};

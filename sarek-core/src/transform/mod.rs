@@ -1,4 +1,7 @@
-//! Passes that a kernel's meaning needs, and the tools that all passes share.
+//! Passes that a kernel's meaning needs on a GPU, and the tools that all passes share.
+//!
+//! `faults` lowers checks and prints, and `each` gives a thread several `#[each]` elements.
+//! `rewrite`, `copy` and `pack` are the tools, and `passes!` runs a list of passes.
 
 pub(crate) mod copy;
 mod each;

@@ -1,10 +1,9 @@
-//! Reaches several scalars that lie side by side in one access.
-//!
-//! Never asks whether that is aligned, or in bounds.
+//! Builds one wide access for several neighbouring scalars. Four `u8`s become one `u32`, with
+//! shifts and masks to take them apart. The caller sees to alignment and bounds.
 
 use crate::collections::CollectVec;
 use crate::ir::math::Math;
-use crate::ir::{Address, Builder, Const, Operand, Scalar, StmtKind, Variable};
+use crate::ir::{Address, Builder, Const, Operand, Scalar, StmtKind};
 
 /// The most bytes in one access, and what every binding and shared array is aligned to.
 pub(crate) const MAX_BYTES: u32 = 16;
@@ -46,12 +45,7 @@ impl Run {
     /// Reads each part, as its [widened](Scalar::widened) type.
     pub fn load(&self, b: &mut Builder) -> Vec<Operand> {
         let (at, per_word) = self.words(b);
-        let word = |_| {
-            b.kernel.values.push(Variable {
-                ty: at.ty,
-                name: None,
-            })
-        };
+        let word = |_| b.kernel.new_value(at.ty);
         let words: Vec<_> = (0..self.len / per_word).map(word).collect_vec();
         b.push(StmtKind::LoadWide(words.clone(), at));
         let part = |&(position, ty): &(u32, Scalar)| {

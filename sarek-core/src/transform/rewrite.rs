@@ -1,12 +1,21 @@
-//! The one walk that every statement-by-statement lowering shares.
+//! The driver for peephole passes: shows each statement to a rule, and applies what the rule
+//! builds.
 //!
-//! Never decides what to replace.
+//! ```text
+//! rewrite::ops(kernel, |b, _, op| match op {
+//!     Op::Unary(UnaryOp::TrailingZeros, a) => {
+//!         let reversed = b.unary(UnaryOp::ReverseBits, a);
+//!         Some(b.unary(UnaryOp::LeadingZeros, reversed))
+//!     }
+//!     _ => None,
+//! })
+//! ```
 
 use std::mem::take;
 use std::ops::Range;
 
-use crate::ids::{Id, IdMap};
-use crate::ir::{Body, Builder, Kernel, Op, Operand, Scalar, Span, Stmt, StmtKind, Value};
+use crate::ids::IdMap;
+use crate::ir::{Body, Builder, Kernel, Op, Operand, Scalar, Stmt, StmtKind, Value};
 
 /// Shows `rule` each statement, outermost first. It may append statements, which go before that
 /// one and are not shown to it, and it may change the statement. For a `Let` it may instead return
@@ -32,18 +41,13 @@ enum Fate {
 type Rule<'a> = &'a mut dyn FnMut(&mut Builder, &mut StmtKind) -> Fate;
 
 #[inline(never)]
-fn apply(mut kernel: Kernel, rule: Rule) -> Kernel {
-    let mut body = take(&mut kernel.body);
-    let mut rewriter = Rewriter {
-        replaced: IdMap::default(),
-        b: Builder::new(kernel, Span::new(0)),
-        rule,
-    };
+fn apply(kernel: Kernel, rule: Rule) -> Kernel {
+    let (b, mut body) = Builder::rebuild(kernel);
+    let replaced = IdMap::default();
+    let mut rewriter = Rewriter { b, replaced, rule };
     rewriter.list(&mut body);
-    Kernel {
-        body,
-        ..rewriter.b.kernel
-    }
+    rewriter.b.kernel.body = body;
+    rewriter.b.kernel
 }
 
 /// Replaces each operation for which `rule`, given its type, returns an operand.

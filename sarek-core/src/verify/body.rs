@@ -1,4 +1,5 @@
-//! The rules of scope and control flow. Never knows an operation's types.
+//! Checks scopes and control flow: each value is defined once and used only in scope, each `break`
+//! is inside its label, and nothing follows a jump in its list.
 
 use super::types::Types;
 use super::{Checked, ensure};
@@ -9,8 +10,8 @@ pub(super) fn check(kernel: &Kernel, max_depth: usize) -> Checked {
     let mut scopes = Scopes {
         kernel,
         types: Types::new(kernel),
-        values: kernel.values.side_table(Scope::Ahead),
-        labels: kernel.labels.side_table(Scope::Ahead),
+        values: kernel.values.side_table(Visibility::Ahead),
+        labels: kernel.labels.side_table(Visibility::Ahead),
         max_depth,
     };
     scopes.body(&kernel.body, 0)
@@ -18,7 +19,7 @@ pub(super) fn check(kernel: &Kernel, max_depth: usize) -> Checked {
 
 /// Where a definition's scope lies, seen from the current statement.
 #[derive(Clone, Copy, PartialEq)]
-enum Scope {
+enum Visibility {
     Ahead,
     Open,
     Closed,
@@ -27,8 +28,8 @@ enum Scope {
 struct Scopes<'a> {
     kernel: &'a Kernel,
     types: Types<'a>,
-    values: IdMap<Value, Scope>,
-    labels: IdMap<Label, Scope>,
+    values: IdMap<Value, Visibility>,
+    labels: IdMap<Label, Visibility>,
     max_depth: usize,
 }
 
@@ -47,12 +48,12 @@ impl Scopes<'_> {
                 self.body(inner, depth + 1)?;
             }
             if let StmtKind::Block(label, _) | StmtKind::Loop(label, ..) = stmt.kind {
-                self.labels[label] = Scope::Closed;
+                self.labels[label] = Visibility::Closed;
             }
         }
         for stmt in body {
             for &value in stmt.kind.defined() {
-                self.values[value] = Scope::Closed;
+                self.values[value] = Visibility::Closed;
             }
         }
         Ok(())
@@ -68,7 +69,7 @@ impl Scopes<'_> {
         let mut hidden = None;
         stmt.for_each_operand(|operand| {
             if let Operand::Value(value) = operand
-                && self.values.get(value) != Some(&Scope::Open)
+                && self.values.get(value) != Some(&Visibility::Open)
             {
                 hidden = Some(value);
             }
@@ -84,7 +85,7 @@ impl Scopes<'_> {
                 define(&mut self.labels, label, "label")?;
             }
             StmtKind::Break(label) => ensure!(
-                self.labels.get(label) == Some(&Scope::Open),
+                self.labels.get(label) == Some(&Visibility::Open),
                 "the label does not enclose it"
             ),
             _ => {}
@@ -94,11 +95,13 @@ impl Scopes<'_> {
     }
 }
 
-fn define<K: Id>(scopes: &mut IdMap<K, Scope>, id: K, what: &str) -> Checked {
+fn define<K: Id>(scopes: &mut IdMap<K, Visibility>, id: K, what: &str) -> Checked {
     match scopes.get(id) {
         None => return Err(format!("no such {what}")),
-        Some(Scope::Ahead) => scopes[id] = Scope::Open,
-        Some(Scope::Open | Scope::Closed) => return Err(format!("the {what} is defined twice")),
+        Some(Visibility::Ahead) => scopes[id] = Visibility::Open,
+        Some(Visibility::Open | Visibility::Closed) => {
+            return Err(format!("the {what} is defined twice"));
+        }
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
-//! Checks the IR's rules, so that nothing after it has to.
+//! The verifier: checks a kernel's tables, scopes and types, and wraps it in [`Verified`].
 //!
-//! Never trusts an id before it has checked it, and never knows a target. It does not prove that
-//! checks keep accesses in bounds: the interpreter finds those that do not.
+//! Later stages index tables without checks, so each id is checked here before it is followed. The
+//! verifier does not prove that checks keep accesses in bounds: the interpreter finds those that do
+//! not.
 
 mod body;
 mod tables;

@@ -1,4 +1,4 @@
-//! The rules of a kernel's signature, memories and messages. Never looks at a statement.
+//! Checks a kernel's signature, memories and messages.
 
 use super::{Checked, MAX_BLOCK_THREADS, MAX_TYPE_DEPTH, ensure};
 use crate::collections::SortedSet;

@@ -1,4 +1,4 @@
-//! The types of one statement. Never sees a value that is out of scope.
+//! Checks the types of one statement, whose operands are known to be in scope.
 
 use super::{Checked, ensure};
 use crate::collections::CollectVec;
@@ -66,9 +66,7 @@ impl<'a> Types<'a> {
             StmtKind::MatrixStore(ty, _, at, stride, a) => {
                 ensure!(ty.role == Role::C, "only a C is stored");
                 self.matrix_access(*ty, at, true)?;
-                [stride, a]
-                    .into_iter()
-                    .try_for_each(|x| self.expect(*x, Scalar::U32))
+                self.expect_all(&[*stride, *a], Scalar::U32)
             }
             StmtKind::CopyAsync(to, from) => {
                 let spaces = (self.address(to, true)?, self.address(from, false)?);
@@ -126,7 +124,7 @@ impl<'a> Types<'a> {
             }
             Op::Fma(a, b, c, _) => {
                 ensure!(ty.is_float(), "`fma` takes no {ty}");
-                [a, b, c].into_iter().try_for_each(|x| self.expect(x, ty))
+                self.expect_all(&[a, b, c], ty)
             }
             Op::Select(test, a, b) => {
                 self.expect(test, Scalar::Bool)?;
@@ -189,9 +187,7 @@ impl<'a> Types<'a> {
                     matrix.is_valid() && matrix.role == Role::A,
                     "there is no such A"
                 );
-                [a, b, c]
-                    .into_iter()
-                    .try_for_each(|x| self.expect(x, Scalar::U32))?;
+                self.expect_all(&[a, b, c], Scalar::U32)?;
                 expect(ty, Scalar::U32)
             }
         }
@@ -210,6 +206,10 @@ impl<'a> Types<'a> {
 
     fn expect(&self, operand: Operand, wanted: Scalar) -> Checked {
         expect(self.kernel.ty(operand), wanted)
+    }
+
+    fn expect_all(&self, operands: &[Operand], wanted: Scalar) -> Checked {
+        operands.iter().try_for_each(|x| self.expect(*x, wanted))
     }
 
     fn local(&self, local: Local) -> Checked<Scalar> {
@@ -278,7 +278,7 @@ impl<'a> Types<'a> {
             "no wide access has {count} scalars of type {}",
             at.ty
         );
-        scalars.iter().try_for_each(|x| self.expect(*x, at.ty))
+        self.expect_all(scalars, at.ty)
     }
 
     fn atomic(&self, at: &Address, writes: bool) -> Checked {
@@ -297,7 +297,7 @@ impl<'a> Types<'a> {
 
     fn update(&self, at: &Address, operands: &[Operand], ty: Scalar) -> Checked {
         self.atomic(at, true)?;
-        operands.iter().try_for_each(|x| self.expect(*x, at.ty))?;
+        self.expect_all(operands, at.ty)?;
         expect(ty, at.ty)
     }
 

@@ -1,4 +1,4 @@
-//! A lowered kernel with its arguments, and its text form. Never runs one.
+//! A test case: a legalised kernel with its arguments, and its text form.
 //!
 //! The text is a `call` line for each element of the first argument, a `pool` line for each element
 //! of the last, and then the IR.

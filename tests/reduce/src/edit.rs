@@ -1,4 +1,5 @@
-//! The ways to make a kernel smaller. Never knows whether one keeps a failure.
+//! The edits that make a kernel smaller, such as replacing an `if` with one of its arms. The search decides
+//! whether an edit keeps the failure.
 
 use std::mem::take;
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! What a case must give, by the interpreter, and whether Vulkan promises that.
 //!
 //! An edit can undo a lowering, and then a device may rightly differ. So a case also runs with each
-//! liberty that a driver may take, and counts only if that changes nothing. Never knows a device.
+//! liberty that a driver may take, and counts only if that changes nothing.
 
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::interp::{self, Arg, Launch};

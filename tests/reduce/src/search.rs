@@ -1,6 +1,5 @@
-//! Finds how a case fails, and tries edits while it still fails that way.
-//!
-//! Never knows how a device is reached.
+//! Delta debugging: finds how a case fails, and tries each edit on ever shorter runs of statements. An edit
+//! is kept if the case still fails in the same way.
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};

@@ -1,6 +1,6 @@
 //! Runs cases on the Vulkan device in a child process, since a driver may crash or hang.
 //!
-//! The child reads a case up to a zero byte, and answers with a line. Never judges an answer.
+//! The child reads a case up to a zero byte, and answers with a line.
 
 use std::io::{BufRead, BufReader, Write, stdin};
 use std::process::{Child, Command, Stdio};

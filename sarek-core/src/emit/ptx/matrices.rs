@@ -1,6 +1,5 @@
-//! Prints matrices as `wmma` fragments, each of which is several registers.
-//!
-//! Never knows which entry a register holds.
+//! Prints matrices as `wmma` fragments. A fragment is several registers in each thread, and PTX
+//! does not say which entries those hold.
 
 use std::fmt::{self, Write};
 
@@ -77,7 +76,8 @@ impl Emitter<'_> {
             }
             StmtKind::MatrixStore(_, order, at, stride, matrix) => {
                 let (suffix, place) = self.access(ty, order, &at)?;
-                let (from, stride) = (self.braced(ty, matrix), self.operand(stride));
+                let from = self.braced(ty, matrix);
+                let stride = self.operand(stride);
                 put!(self, "wmma.store.d.{suffix} {place}, {from}, {stride};")
             }
             StmtKind::Let(value, Op::MatrixMulAdd(_, a, b, c)) => {
@@ -114,7 +114,8 @@ impl Emitter<'_> {
         order: Order,
         at: &Address,
     ) -> Result<(String, String), fmt::Error> {
-        let ((space, place), entry) = (self.address(at)?, entry(ty.entry));
+        let (space, place) = self.address(at)?;
+        let entry = entry(ty.entry);
         Ok((
             format!(
                 "sync.aligned.{}.{}.{space}.{entry}",
@@ -147,13 +148,15 @@ impl Emitter<'_> {
 
     /// Computes the address of a fragment in an array of them, and names each of its words.
     fn spilled(&mut self, ty: MatrixType, at: &Address) -> Result<Vec<String>, fmt::Error> {
-        let ((index, offset), len) = (self.places.split(at), i64::from(fragment_len(ty)));
+        let (index, offset) = self.places.split(at);
+        let len = i64::from(fragment_len(ty));
         let multiply = if self.kernel.ty(index) == Scalar::U32 {
             "wide.u32"
         } else {
             "lo.u64"
         };
-        let (index, base) = (self.operand(index), &self.symbols[at.memory]);
+        let index = self.operand(index);
+        let base = &self.symbols[at.memory];
         put!(self, "mad.{multiply} %at64, {index}, {}, %{base};", 4 * len)?;
         Ok((0..len)
             .map(|word| format!("[%at64+{}]", offset * len + 4 * word))

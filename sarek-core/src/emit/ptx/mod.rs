@@ -1,9 +1,9 @@
 //! Prints PTX, for the CUDA back end.
 //!
 //! Each SSA value and each local becomes a virtual register, which `ptxas` allocates. Structured
-//! control flow becomes labels and predicated branches. The entry's parameters are the fields of the
-//! kernel's [`Layout`](crate::layout::Layout) and then its buffers' addresses, each at the layout's
-//! offset. `saxpy.ptx` in this folder is a whole module.
+//! control flow becomes labels and predicated branches. The entry's parameters are the fields of
+//! the kernel's [`Layout`](crate::layout::Layout) and then its buffers' addresses, each at the
+//! layout's offset. `saxpy.ptx` in this folder is a whole module.
 
 mod matrices;
 mod module;
@@ -29,8 +29,8 @@ fn header(arch: CudaArch) -> String {
     format!(".version {major}.{minor}\n.target {arch}\n")
 }
 
-/// Replaces the header of one of Sarek's modules with that of `arch`, which must be no older than the
-/// module's own architecture. The newer ISA version stays.
+/// Replaces the header of one of Sarek's modules with that of `arch`, which must be no older than
+/// the module's own architecture. The newer ISA version stays.
 ///
 /// A module for `sm_62` or older gets the lock-step scheduling of those architectures on any
 /// device. With the device's own architecture, the threads of a warp make progress independently.

@@ -1,6 +1,7 @@
 //! Prints a module's declarations, and names its registers.
 //!
-//! Never computes a parameter offset: PTX aligns each parameter to its size, as `layout` does.
+//! PTX aligns each parameter to its size, as [`Layout`] does, so declaring them in order gives its
+//! offsets.
 
 use std::fmt::{self, Write};
 
@@ -30,6 +31,14 @@ macro_rules! put {
 }
 pub(super) use put;
 
+/// The address of a scalar in a buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub size: u32,
+    pub index: Operand,
+    pub is_in_bounds: bool,
+}
+
 /// The state of printing one kernel.
 pub(super) struct Emitter<'a> {
     pub kernel: &'a Kernel,
@@ -43,9 +52,8 @@ pub(super) struct Emitter<'a> {
     pub matrices: Matrices,
     /// The values that are worth computing, now that accesses add their own constants.
     pub needed: IdMap<Value, bool>,
-    /// For each buffer whose address register is known here to hold a scalar's address: its size
-    /// and its index, and whether that is in bounds.
-    pub cursors: SortedMap<Memory, (u32, Operand, bool)>,
+    /// What each buffer's address register holds, where that is known.
+    pub cursors: SortedMap<Memory, Cursor>,
     pub memories: IdMap<Memory, Use>,
     /// The register of each value that the body defines.
     pub values: IdMap<Value, String>,
@@ -190,7 +198,8 @@ impl Emitter<'_> {
                 Space::Shared(_, SharedLen::PerElement(..)) => launch_sized = true,
                 // `.const` would serialise a warp whose threads read different entries.
                 Space::Constant(ty, entries) => {
-                    let (symbol, len) = (&self.symbols[memory], entries.len().max(1));
+                    let symbol = &self.symbols[memory];
+                    let len = entries.len().max(1);
                     write!(self.text, ".global .b{} {symbol}[{len}] = {{", ty.bits())?;
                     for at in 0..len {
                         let comma = if at == 0 { "" } else { "," };

@@ -1,6 +1,5 @@
-//! Chooses the instruction for each operation.
-//!
-//! Never prints two for one: an operation that PTX lacks is lowered.
+//! Instruction selection for PTX. Each operation is one instruction, since legalisation has
+//! replaced the rest.
 
 use std::fmt::{self, Write};
 
@@ -25,7 +24,8 @@ impl Emitter<'_> {
             }
             Op::Input(input) => return self.input(value, input),
             Op::Get(local) => {
-                let (result, local) = (&self.values[value], &self.locals[local]);
+                let result = &self.values[value];
+                let local = &self.locals[local];
                 return put!(self, "mov.{} {result}, {local};", untyped(ty));
             }
             Op::Unary(op, a) => (unary(op, kernel.ty(a), fast), &[a]),
@@ -40,12 +40,14 @@ impl Emitter<'_> {
             Op::Bitcast(a) => (format!("mov.{}", untyped(ty)), &[a]),
         };
         let operands: Vec<_> = operands.iter().map(|a| self.operand(*a)).collect_vec();
-        let (result, operands) = (&self.values[value], operands.join(", "));
+        let result = &self.values[value];
+        let operands = operands.join(", ");
         put!(self, "{instruction} {result}, {operands};")
     }
 
     fn input(&mut self, value: Value, input: Input) -> fmt::Result {
-        let (ty, result) = (typed(self.kernel.values[value].ty), &self.values[value]);
+        let ty = typed(self.kernel.values[value].ty);
+        let result = &self.values[value];
         match input {
             Input::ThreadId(axis) => put!(self, "mov.u32 {result}, %tid.{};", axis.name()),
             Input::DispatchId(axis) => put!(self, "mov.u32 {result}, %ctaid.{};", axis.name()),

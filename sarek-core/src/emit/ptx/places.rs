@@ -1,7 +1,8 @@
-//! Splits an index into the register that an address is computed from, and a constant that the
-//! access itself can add, and finds the stride from one address to the next.
+//! Addressing modes: splits an index into the register that an address is computed from, and a
+//! constant that the access itself adds, as in `[%in0+16]`. It also finds the stride from one
+//! address to the next.
 //!
-//! Never takes a constant out of a sum that may wrap, unless the address wraps with it.
+//! A constant leaves a sum that may wrap only if the address wraps with it.
 
 use crate::analysis::{Sums, is_small};
 use crate::collections::MapEach;
@@ -30,9 +31,10 @@ impl<'k> Places<'k> {
             let is_long = self.kernel.ty(index) == Scalar::U64;
             match op {
                 Op::Binary(BinaryOp::Add, rest, Operand::Const(step)) if is_long || is_shared => {
-                    let step = match is_long {
-                        true => step.bits() as i64,
-                        false => (step.bits() as i32).into(),
+                    let step = if is_long {
+                        step.bits() as i64
+                    } else {
+                        (step.bits() as i32).into()
                     };
                     let sum = bytes.saturating_add(step.saturating_mul(at.ty.size().into()));
                     if sum.unsigned_abs() > MAX_OFFSET {
@@ -47,8 +49,8 @@ impl<'k> Places<'k> {
         (index, bytes)
     }
 
-    /// A value and a factor, whose product as an `i32` is the distance from the index `from`
-    /// to that of `at`. Both are in bounds, so in a small buffer the distance cannot be anything else.
+    /// A value and a factor, whose product as an `i32` is the distance from the index `from` to
+    /// that of `at`. Both are in bounds, so in a small buffer the distance cannot be anything else.
     pub fn stride(&mut self, from: Operand, at: &Address) -> Option<(Value, i32)> {
         let (kernel, (to, offset)) = (self.kernel, self.split(at));
         let are_words = [from, to].map_each(|index| kernel.ty(index)) == [Scalar::U32; 2];

@@ -1,10 +1,8 @@
-//! Prints control flow and memory accesses.
-//!
-//! Never sees a check or a print: those are lowered.
+//! Prints control flow as labels and branches, and memory accesses with their address arithmetic.
 
 use std::fmt::{self, Write};
 
-use super::module::{Emitter, literal, put, typed, untyped};
+use super::module::{Cursor, Emitter, literal, put, typed, untyped};
 use crate::analysis::usage::Use;
 use crate::collections::{CollectVec, MapEach};
 use crate::ids::Id;
@@ -134,7 +132,8 @@ impl<'a> Emitter<'a> {
                 Scalar::U32 => "wide.u32",
                 _ => "lo.u64",
             };
-            let (index, base) = (self.operand(index), &self.symbols[at.memory]);
+            let index = self.operand(index);
+            let base = &self.symbols[at.memory];
             put!(self, "mad.{multiply} {register}, {index}, {size}, %{base};")?;
         }
         Ok(match offset {
@@ -159,13 +158,21 @@ impl<'a> Emitter<'a> {
             .cursors
             .get(&at.memory)
             .copied()
-            .filter(|last| last.0 == size);
-        if last.is_some_and(|last| last.1 == index) {
+            .filter(|last| last.size == size);
+        if last.is_some_and(|last| last.index == index) {
             return Ok(true);
         }
-        self.cursors.insert(at.memory, (size, index, offset == 0));
-        let in_bounds = last.filter(|last| last.2);
-        let Some((value, factor)) = in_bounds.and_then(|last| self.places.stride(last.1, at))
+        let is_in_bounds = offset == 0;
+        self.cursors.insert(
+            at.memory,
+            Cursor {
+                size,
+                index,
+                is_in_bounds,
+            },
+        );
+        let in_bounds = last.filter(|last| last.is_in_bounds);
+        let Some((value, factor)) = in_bounds.and_then(|last| self.places.stride(last.index, at))
         else {
             return Ok(false);
         };
@@ -197,7 +204,8 @@ impl<'a> Emitter<'a> {
             .iter()
             .map(|value| self.values[*value].clone())
             .collect_vec();
-        let (ty, (count, results)) = (typed(at.ty), Self::vector(&results));
+        let ty = typed(at.ty);
+        let (count, results) = Self::vector(&results);
         put!(
             self,
             "ld{volatile}.{space}{cache}{count}.{ty} {results}, {place};"
@@ -243,7 +251,8 @@ impl<'a> Emitter<'a> {
         operands: [Operand; 2],
     ) -> fmt::Result {
         let (space, place) = self.address(at)?;
-        let (ty, [old, new]) = (untyped(at.ty), operands.map_each(|a| self.operand(a)));
+        let ty = untyped(at.ty);
+        let [old, new] = operands.map_each(|a| self.operand(a));
         let result = &self.values[value];
         put!(
             self,

@@ -1,6 +1,5 @@
-//! Prints shuffles and votes.
-//!
-//! Never leaves a lane out of the mask: PTX does not wait for one that has exited or has no thread.
+//! Prints shuffles and votes. The mask always names the whole warp: PTX does not wait for a lane
+//! that has exited or has no thread.
 
 use std::fmt::{self, Write};
 
@@ -18,7 +17,8 @@ impl Emitter<'_> {
             ShuffleOp::Up => ("up", 0),
             ShuffleOp::Down => ("down", 31),
         };
-        let (result, [a, n]) = (&self.values[value], operands.map_each(|a| self.operand(a)));
+        let result = &self.values[value];
+        let [a, n] = operands.map_each(|a| self.operand(a));
         put!(
             self,
             "shfl.sync.{mode}.b32 {result}, {a}, {n}, {last_lane}, {WARP};"

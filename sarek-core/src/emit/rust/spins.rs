@@ -30,7 +30,7 @@ pub(super) fn spin_loops(kernel: &Kernel) -> SortedSet<Label> {
         return labels;
     }
     let dependence = Dependence::of(kernel);
-    for (site, info) in dependence.outline.sites.iter() {
+    for (site, info) in dependence.tree.sites.iter() {
         if let StmtKind::Loop(label, _, body) = &info.stmt.kind
             && contains(body, is_atomic)
             && spins(&dependence, site, body)
@@ -42,7 +42,7 @@ pub(super) fn spin_loops(kernel: &Kernel) -> SortedSet<Label> {
 }
 
 fn spins(dependence: &Dependence<'_>, site: Site, body: &[Stmt]) -> bool {
-    let sites = &dependence.outline.sites;
+    let sites = &dependence.tree.sites;
     let inside = || (site.index()..sites[site].end.index()).map(Site::new);
     let ops = || {
         inside().filter_map(|at| match &sites[at].stmt.kind {
@@ -59,7 +59,7 @@ fn spins(dependence: &Dependence<'_>, site: Site, body: &[Stmt]) -> bool {
     // what an atomic gave are sources too.
     loop {
         let influenced = influence(&sources);
-        if influenced[site].is_some() || !dependence.outline.has_exit(site) {
+        if influenced[site].is_some() || !dependence.tree.has_exit(site) {
             return true;
         }
         let is_stored = |memory| {

@@ -1,7 +1,5 @@
-//! Finds the memories that are reached on both sides of a barrier. The rest need no ordering,
-//! which would keep them out of the nearest cache.
-//!
-//! Never compares indices.
+//! Finds the memories that are reached on both sides of a barrier, at any index. Only those are
+//! declared coherent, since that keeps a buffer out of the nearest cache.
 
 use crate::ids::IdMap;
 use crate::ir::{Kernel, Memory, Stmt, StmtKind};

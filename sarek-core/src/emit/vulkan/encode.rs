@@ -1,4 +1,5 @@
-//! SPIR-V's binary form. Never knows what an instruction means.
+//! Writes and splits SPIR-V's binary form, in which an instruction's first word has its length and
+//! opcode.
 
 use spirv::{Op, Word};
 

@@ -1,6 +1,5 @@
-//! Fits a finished SPIR-V module's float controls to a device.
-//!
-//! Never knows which route built the module, or asks a driver.
+//! Fits a finished SPIR-V module's float controls to a device. A module asks for every mode that
+//! Rust's arithmetic needs, and [`adapt`] removes those that the device lacks.
 
 use spirv::{Capability, ExecutionMode, Op};
 
@@ -52,7 +51,7 @@ impl FloatControls {
     }
 
     /// Whether a module may ask for that mode. The answer is the same for every module, so that a
-    /// [`Probe`](super::Probe) runs under the modes that kernels get.
+    /// [`Probe`](crate::target::Probe) runs under the modes that kernels get.
     fn allows(&self, mode: usize, width: u32) -> bool {
         let is_independent = [true, self.rounding_independent, self.denorm_independent][mode];
         self.has(mode, width) && (is_independent || (self.has(mode, 32) && self.has(mode, 64)))

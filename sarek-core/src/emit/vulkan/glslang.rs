@@ -1,6 +1,6 @@
 //! Builds SPIR-V from the GLSL with shaderc, and puts back what glslang loses on the way.
 //!
-//! Never optimises: the driver does, and it knows the float controls.
+//! shaderc's optimiser stays off: the driver optimises, and it knows the float controls.
 
 use std::collections::HashMap;
 
@@ -29,7 +29,8 @@ pub(super) fn build(glsl: &str, kernel: &Kernel, interface: &Interface) -> Resul
 }
 
 fn compile(glsl: &str) -> Result<Module, Box<dyn std::error::Error>> {
-    let (compiler, mut options) = (Compiler::new()?, CompileOptions::new()?);
+    let compiler = Compiler::new()?;
+    let mut options = CompileOptions::new()?;
     options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
     options.set_generate_debug_info();
     let kind = ShaderKind::Compute;
@@ -52,8 +53,8 @@ fn ask_for_every_width(module: &mut Module, interface: &Interface) {
     }
 }
 
-/// GLSL's buffers may overlap unless they are `restrict`. SPIR-V's may not unless they are `Aliased`,
-/// which glslang leaves out.
+/// GLSL's buffers may overlap unless they are `restrict`. SPIR-V's may not unless they are
+/// `Aliased`, which glslang leaves out.
 fn mark_aliases(module: &mut Module, interface: &Interface) {
     let is_aliased = |number: u32| {
         interface.arrays.iter().any(|(_, storage)| match storage {
@@ -85,7 +86,8 @@ fn name_rust_lines(module: &mut Module, glsl: &str, kernel: &Kernel) {
     let first_file = header.bound;
     header.bound += lines.files.len() as u32;
     let declare = |(id, path): (u32, &String)| {
-        let (unknown, version) = (SourceLanguage::Unknown.into(), Operand::LiteralBit32(0));
+        let unknown = SourceLanguage::Unknown.into();
+        let version = Operand::LiteralBit32(0);
         let source = vec![unknown, version, Operand::IdRef(id)];
         [
             Instruction::new(Op::String, None, Some(id), vec![path.as_str().into()]),

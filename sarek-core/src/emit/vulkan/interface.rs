@@ -1,6 +1,5 @@
-//! What a shader declares, worked out once so that its SPIR-V and its GLSL agree.
-//!
-//! Never knows either syntax.
+//! Works out what a shader declares: its argument block, arrays, types and features. The SPIR-V and
+//! GLSL printers both read this, so they agree.
 
 use spirv::{Capability, ExecutionMode};
 
@@ -13,7 +12,7 @@ use crate::collections::{SortedMap, SortedSet};
 use crate::emit::names;
 use crate::ir::{
     Address, AtomicOp, Entry, Input, Kernel, Memory, Op, Scalar, SharedLen, Space, Stmt, StmtKind,
-    VoteOp, walk,
+    UnaryOp, VoteOp, walk,
 };
 use crate::layout::{Binding, Layout, SharedLayout};
 
@@ -110,11 +109,24 @@ pub(super) fn view(stmt: &StmtKind, at: &Address) -> View {
     }
 }
 
+/// Whether a driver must compute an operation of type `ty` as it is written. Such a result is
+/// marked `NoContraction` in SPIR-V, and goes to a `precise` variable in GLSL.
+pub(super) fn must_not_contract(kernel: &Kernel, ty: Scalar, op: &Op) -> bool {
+    let arithmetic = matches!(
+        op,
+        Op::Binary(..) | Op::Fma(..) | Op::Unary(UnaryOp::Neg, _)
+    );
+    arithmetic && ty.is_float() && !kernel.fast_math
+}
+
 impl<'a> Interface<'a> {
     pub fn of(kernel: &'a Kernel, layout: &Layout) -> Result<Self, Error> {
         let (mut types, mut views) = (SortedSet::new(), SortedSet::new());
-        let (mut aliased, mut reads_block, mut wide_atomics) = (SortedSet::new(), false, false);
-        let (mut subgroups, mut float_atomics) = (SortedSet::new(), false);
+        let mut aliased = SortedSet::new();
+        let mut reads_block = false;
+        let mut wide_atomics = false;
+        let mut subgroups = SortedSet::new();
+        let mut float_atomics = false;
         let mut seen = [false; Scalar::ALL.len()];
         walk(&kernel.body, &mut |Stmt { kind, .. }| {
             kind.for_each_operand(|operand| seen[kernel.ty(operand) as usize] = true);
@@ -146,7 +158,8 @@ impl<'a> Interface<'a> {
         let entries: SortedSet<_> = matrix_types(kernel).iter().map(|ty| ty.entry).collect();
         types.extend(entries.iter().map(|entry| entry.scalar()));
 
-        let (uses, spans) = (usage::memories(kernel), BarrierSpans::of(kernel));
+        let uses = usage::memories(kernel);
+        let spans = BarrierSpans::of(kernel);
         let buffer = |memory: Memory, binding: Binding| {
             let read_only = uses[memory] == Use::ReadOnly;
             Storage::Buffer(Buffer {
@@ -157,7 +170,8 @@ impl<'a> Interface<'a> {
             })
         };
         let sized = SharedLayout::of(kernel).sized;
-        let (mut arrays, mut narrow_storage) = (SortedMap::new(), SortedSet::new());
+        let mut arrays = SortedMap::new();
+        let mut narrow_storage = SortedSet::new();
         let mut barriers_order_buffers = false;
         for (memory, ty, width) in views {
             let info = &kernel.memories[memory];
@@ -185,7 +199,7 @@ impl<'a> Interface<'a> {
 
         let is_private = |(_, storage): &(_, &Storage)| matches!(storage, Storage::Private(_));
         let privates = arrays.iter().filter(is_private).count();
-        limits::GLOBALS.check("the kernel", arrays.iter().count() - privates)?;
+        limits::GLOBALS.check("the kernel", arrays.len() - privates)?;
         limits::LOCALS.check("the kernel", usage::locals(kernel).len() + privates)?;
 
         let fields = if reads_block { layout.fields() } else { &[] };
@@ -221,7 +235,7 @@ impl<'a> Interface<'a> {
 
     /// Whether the shader has cooperative matrices, and so must use Vulkan's memory model.
     pub fn has_matrices(&self) -> bool {
-        self.entries.iter().next().is_some()
+        !self.entries.is_empty()
     }
 
     /// Whether the shader needs arithmetic on integers of this many bits.
@@ -232,7 +246,7 @@ impl<'a> Interface<'a> {
     /// The float-control modes to ask for at each width, with their capabilities.
     ///
     /// Under `RoundingModeRTE`, NVIDIA's driver takes `/` from its
-    /// [routines](crate::legalize::routines), and only a `fast_math` shader still has a `/`.
+    /// routines (see `legalize::routines`), and only a `fast_math` shader still has a `/`.
     pub fn float_modes(&self) -> impl Iterator<Item = (ExecutionMode, Capability)> {
         let rounds = !self.fast_math;
         let modes = FLOAT_MODES.into_iter();

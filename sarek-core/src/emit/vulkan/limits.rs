@@ -1,6 +1,6 @@
 //! SPIR-V's universal limits, past which a driver need not take a module.
 //!
-//! Never checks nesting or the members of a block: the verifier's limits are lower.
+//! Nesting and the members of a block need no check here, since the verifier's limits are lower.
 
 use super::Error;
 
@@ -44,11 +44,12 @@ impl Limit {
     /// Refuses `count` of them in `owner`, if that is too many.
     pub fn check(self, owner: impl std::fmt::Display, count: usize) -> Result<(), Error> {
         let Self { most, what, cure } = self;
-        match count <= most {
-            true => Ok(()),
-            false => Err(Error(format!(
+        if count <= most {
+            Ok(())
+        } else {
+            Err(Error(format!(
                 "{owner} has {count} {what}, and a Vulkan shader holds at most {most}: {cure}"
-            ))),
+            )))
         }
     }
 }

@@ -1,8 +1,8 @@
-//! SPIR-V and GLSL, for the Vulkan back end.
+//! Prints SPIR-V and GLSL, for the Vulkan back end.
 //!
-//! A shader is Vulkan 1.2, with an extension only where its kernel needs one. Vulkan lets a driver
-//! flush subnormals and split `fma`. A [`Probe`](crate::target::Probe) finds what one does, and a shader that is compiled
-//! for the resulting target makes up for it.
+//! A shader is Vulkan 1.2, with an extension only where its kernel needs one. `interface` decides
+//! what it declares, and `spirv` and `glsl` print that and the body. The public functions here read
+//! or patch a finished module when a device loads it, whether Sarek or shaderc built it.
 
 mod coherence;
 mod encode;

@@ -1,6 +1,4 @@
-//! Reads what a finished SPIR-V module needs of a device.
-//!
-//! Never knows which route built the module, or asks a driver.
+//! Reads which device features and how much shared memory a finished SPIR-V module needs.
 
 use std::fmt;
 
@@ -89,7 +87,8 @@ pub fn requirements(module: &[u32]) -> Vec<Requirement> {
 }
 
 /// The bytes in a module's shared arrays of fixed length, each rounded up to 16. They include the
-/// scalars that lowering adds, which the source's [`SharedLayout`](crate::layout::SharedLayout) lacks.
+/// scalars that lowering adds, which the source's [`SharedLayout`](crate::layout::SharedLayout)
+/// lacks.
 pub fn fixed_shared_bytes(module: &[u32]) -> u64 {
     // Each constant's value, and the size of each type or of what it points to.
     let (mut numbers, mut total) = (SortedMap::new(), 0);
@@ -117,7 +116,9 @@ pub fn fixed_shared_bytes(module: &[u32]) -> u64 {
 /// One capability covers 64-bit atomics in buffers and in shared memory, but each has its own
 /// feature. The type of each atomic's pointer says which it is.
 fn wide_atomics(module: &[u32]) -> Vec<Requirement> {
-    let (mut wide, mut pointers, mut needed) = (Vec::new(), SortedMap::new(), Vec::new());
+    let mut wide = Vec::new();
+    let mut pointers = SortedMap::new();
+    let mut needed = Vec::new();
     let updates = Op::AtomicExchange as u32..=Op::AtomicXor as u32;
     for (op, words) in instructions(module) {
         match (op, words) {

@@ -14,7 +14,9 @@ fn header(module: &[u32]) -> Vec<u32> {
 /// The module with `OpFmaKHR` in place of each `Fma` of one of these `widths`. That instruction is
 /// always fused, and needs `VK_KHR_shader_fma`.
 pub fn with_fused_fma(module: &[u32], widths: &[u32]) -> Vec<u32> {
-    let (mut types, mut body, mut is_used) = (Vec::new(), Vec::new(), false);
+    let mut types = Vec::new();
+    let mut body = Vec::new();
+    let mut is_used = false;
     let mut after_capabilities = 0;
     for instruction @ (op, words) in instructions(module) {
         match instruction {
@@ -37,11 +39,8 @@ pub fn with_fused_fma(module: &[u32], widths: &[u32]) -> Vec<u32> {
     let mut patched = header(module);
     patched.extend_from_slice(&body[..after_capabilities]);
     if is_used {
-        put(
-            &mut patched,
-            Op::Capability,
-            &[&[Capability::FMAKHR as u32]],
-        );
+        let capability = Capability::FMAKHR as u32;
+        put(&mut patched, Op::Capability, &[&[capability]]);
         put(&mut patched, Op::Extension, &[&string("SPV_KHR_fma")]);
     }
     patched.extend_from_slice(&body[after_capabilities..]);
@@ -49,8 +48,8 @@ pub fn with_fused_fma(module: &[u32], widths: &[u32]) -> Vec<u32> {
 }
 
 /// The module without `NoContraction`. MoltenVK turns an operation that has it into a call to an
-/// unoptimised helper, whose `-1.0 * 0.0` is `+0.0`. A shader is exact without the decoration if its
-/// target has [`rewrites`](super::WidthFaults::rewrites).
+/// unoptimised helper, whose `-1.0 * 0.0` is `+0.0`. A shader is exact without the decoration if
+/// its target has [`rewrites`](crate::target::WidthFaults::rewrites).
 pub fn without_no_contraction(module: &[u32]) -> Vec<u32> {
     let mut patched = header(module);
     for instruction in instructions(module) {
@@ -67,7 +66,8 @@ pub fn without_no_contraction(module: &[u32]) -> Vec<u32> {
 /// constants. MoltenVK before 1.3 sizes such an array by the constant's default. An array has at
 /// least one element.
 pub fn with_shared_lens(module: &[u32], lens: &[u32]) -> Vec<u32> {
-    let (mut patched, mut values) = (header(module), SortedMap::new());
+    let mut patched = header(module);
+    let mut values = SortedMap::new();
     for instruction in instructions(module) {
         match instruction {
             (Some(Op::Decorate), &[_, id, decoration, number])

@@ -1,6 +1,4 @@
-//! Tells a finished SPIR-V module what a device's subgroups are like.
-//!
-//! Never knows which route built the module, or asks a driver.
+//! Patches a finished SPIR-V module with a device's subgroup size and its promise of reconvergence.
 
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 

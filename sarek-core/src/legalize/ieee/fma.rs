@@ -18,7 +18,8 @@ struct Wide {
     low: Operand,
 }
 
-/// A signed number, as `digits * 2^(exponent - bias)` with the point after the fourth bit of `digits`.
+/// A signed number, as `digits * 2^(exponent - bias)` with the point after the fourth bit of
+/// `digits`.
 #[derive(Clone, Copy)]
 struct Term {
     /// The float's sign bit, in place.

@@ -1,11 +1,12 @@
 //! Decides when flushing cannot change a sum, a product or a fused multiply-add.
 //!
-//! Each of those is `x * y + z` for some [`Terms`]. Call a float *coarse* if it is a whole multiple of
-//! the least normal number, 2^-126 for `f32`, or is not finite. A coarse float is not subnormal, and
-//! rounding keeps a number coarse. So the instruction is right, and its result is coarse, if:
+//! Each of those is `x * y + z` for some [`Terms`]. Call a float *coarse* if it is a whole multiple
+//! of the least normal number, 2^-126 for `f32`, or is not finite. A coarse float is not subnormal,
+//! and rounding keeps a number coarse. So the instruction is right, and its result is coarse, if:
 //!
-//! - `x` and `y` are not subnormal, and `x * y` and `z` are coarse. A float has 24 significant bits,
-//!   so that holds if `x * y` is zero or at least 2^-80, and `z` is zero or at least 2^-103; or
+//! - `x` and `y` are not subnormal, and `x * y` and `z` are coarse. A float has 24 significant
+//!   bits, so that holds if `x * y` is zero or at least 2^-80, and `z` is zero or at least 2^-103;
+//!   or
 //! - `x` and `y` are not subnormal, and `z` is a constant of at least 2^-76, as in a polynomial. A
 //!   product that is large enough to cancel such a `z` is coarse itself.
 //!
@@ -88,9 +89,10 @@ impl Terms {
             }
             return vec![(x, Need::NotSubnormal), (y, Need::NotSubnormal)];
         }
-        let mut needs = match size(y) == Some(f.one) {
-            true => vec![(x, Need::Coarse)],
-            false => vec![(x, Need::Factor(0)), (y, Need::Factor(1))],
+        let mut needs = if size(y) == Some(f.one) {
+            vec![(x, Need::Coarse)]
+        } else {
+            vec![(x, Need::Factor(0)), (y, Need::Factor(1))]
         };
         if size(addend) != Some(0) {
             needs.push((addend, Need::Coarse));
@@ -100,7 +102,7 @@ impl Terms {
 }
 
 /// What is known of a kernel's floats.
-pub(super) struct Facts {
+pub(super) struct FloatFacts {
     /// The terms of each operation that needs a guard.
     pub guarded: IdMap<Value, Option<Terms>>,
     /// The operand of each negation.
@@ -109,7 +111,7 @@ pub(super) struct Facts {
     coarse: IdMap<Value, bool>,
 }
 
-impl Facts {
+impl FloatFacts {
     pub fn of(kernel: &Kernel, faults: FloatFaults) -> Self {
         let mut facts = Self {
             guarded: kernel.values.side_table(None),
@@ -178,7 +180,8 @@ pub(super) fn any_is_small(b: &mut Builder, f: Encoding, needs: &[(Operand, Need
     any
 }
 
-/// The finer test: whether a need may be unmet. It accepts zeros, and a small factor beside a large one.
+/// The finer test: whether a need may be unmet. It accepts zeros, and a small factor beside a large
+/// one.
 pub(super) fn any_is_unmet(b: &mut Builder, f: Encoding, needs: &[(Operand, Need)]) -> Operand {
     // One less than the least magnitude among the operands with a need, leaving out zeros.
     let mut least = |wanted: Need| {

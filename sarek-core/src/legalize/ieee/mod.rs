@@ -7,13 +7,32 @@
 //! |---|---|
 //! | a comparison flushes | an integer comparison of the bits |
 //! | `f64 as f32` flushes | an `f64` addition that rounds to a subnormal's bits |
-//! | `fma` is split | [`fma::in_integers`] |
+//! | `fma` is split | a soft-float [`fma`] |
 //! | `+`, `-`, `*` or `fma` flushes | the instruction, behind a [guard](regions) that rarely fails |
 //! | arithmetic is rewritten | the instruction, on [operands that the driver cannot see through](opaque) |
 //! | a NaN is assumed not to occur | an integer comparison of the bits |
 //!
+//! The guard is a floating-point filter, as in exact geometric predicates: the hardware's result
+//! stands where a cheap test proves it right, and software computes the rest. On a driver that
+//! flushes products:
+//!
+//! ```text
+//! r = x * y   =>   r = x * y
+//!                  if |x| < 2^-40 || |y| < 2^-40 {
+//!                      if x or y is subnormal, or neither is zero and x * y may be below 2^-80 {
+//!                          r = software_fma(x, y, -0.0)
+//!                      }
+//!                  }
+//! ```
+//!
+//! **Soundness.** Flushing changes an operation only if an operand or the result is subnormal, and
+//! [`guard`] shows that neither is where the test passes. Sums and products are special cases of
+//! `fma`, so one software routine serves for all, and it uses only integers, which no float fault
+//! touches. The tests run the corrected IR on a model of each faulty driver.
+//!
 //! Division, roots, rounding and the other casts are lowered so that flushing cannot change them.
-//! The math library is written so too, and its `fma`s say that they [may flush](crate::ir::Subnormals::MayFlush).
+//! The math library is written so too, and its `fma`s say that they
+//! [may flush](crate::ir::Subnormals::MayFlush).
 
 mod fma;
 mod guard;

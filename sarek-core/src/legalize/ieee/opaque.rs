@@ -5,25 +5,22 @@
 //! a * b + 0.0   =>   hide(hide(a) * hide(b)) + hide(0.0),   where hide(x) = from_bits(x.to_bits() ^ zero)
 //! ```
 //!
-//! The driver then sees no constant to fold, no product to fuse into a sum, and no chain to regroup.
-//! Mesa's lavapipe 22.3 folds `x + 0.0`, `x * 0.0` and `x - x`, and Metal fuses.
+//! The driver then sees no constant to fold, no product to fuse into a sum, and no chain to
+//! regroup. Mesa's lavapipe 22.3 folds `x + 0.0`, `x * 0.0` and `x - x`, and Metal fuses.
 
 use super::{FloatFaults, compare_bits};
-use crate::ir::math::{Encoding, Math};
+use crate::ir::math::Encoding;
 use crate::ir::{BinaryOp, Builder, Kernel, Op, Operand, StmtKind};
-use crate::legalize::workarounds::hidden_even;
+use crate::legalize::workarounds::hidden_zero;
 use crate::transform::rewrite;
 
-/// Hides the operands of arithmetic that the driver rewrites, and compares bits where it ignores NaNs.
-/// It follows the last simplification, so it also covers the arithmetic of other lowerings.
+/// Hides the operands of arithmetic that the driver rewrites, and compares bits where it ignores
+/// NaNs. It follows the last simplification, so it also covers the arithmetic of other lowerings.
 pub(crate) fn hide_operands(kernel: Kernel, faults: FloatFaults) -> Kernel {
     let mut zero = None;
     rewrite::statements(kernel, |b, stmt| {
         // This goes before the first statement.
-        let zero = *zero.get_or_insert_with(|| {
-            let even = hidden_even(b);
-            b.and(even, 1u32)
-        });
+        let zero = *zero.get_or_insert_with(|| hidden_zero(b));
         let StmtKind::Let(value, op) = stmt else {
             return None;
         };

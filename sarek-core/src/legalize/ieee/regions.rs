@@ -18,19 +18,18 @@
 //! guard may read a result of its own region. That result may be wrong, but the first wrong
 //! operation has right operands, and those fail the guard.
 //!
-//! A region with more than [`MAX_SAVED_ADDENDS`] accumulators branches first, and then runs one path
-//! or the other, so that each accumulator takes one register.
+//! A region with more than [`MAX_SAVED_ADDENDS`] accumulators branches first, and then runs one
+//! path or the other, so that each accumulator takes one register.
 
 use std::mem::take;
 
-use super::guard::{self, Facts, Need, Terms};
+use super::guard::{self, FloatFacts, Need, Terms};
 use super::{FloatFaults, fma};
 use crate::collections::{CollectVec, MapEach, SortedMap, SortedSet};
-use crate::ids::Id;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{
     BinaryOp, Body, Builder, Kernel, Local, LoopHints, Op, Operand, Scalar, Span, StmtKind,
-    UnaryOp, Unroll, Value,
+    UnaryOp, Value,
 };
 
 /// The most guarded operations in a region: one step of a matrix product with 8 x 8 sums to a
@@ -45,17 +44,16 @@ const MAX_SAVED_ADDENDS: usize = 8;
 const MAX_STATEMENTS: usize = 256;
 
 /// Guards every addition, subtraction, multiplication and `fma` that the driver may flush.
-pub(crate) fn guard_arithmetic(mut kernel: Kernel, faults: FloatFaults) -> Kernel {
-    let facts = Facts::of(&kernel, faults);
-    let body = take(&mut kernel.body);
-    let mut b = Builder::new(kernel, Span::new(0));
+pub(crate) fn guard_arithmetic(kernel: Kernel, faults: FloatFaults) -> Kernel {
+    let facts = FloatFacts::of(&kernel, faults);
+    let (mut b, body) = Builder::rebuild(kernel);
     let met_tiny = b.local(Scalar::Bool, Some("met_tiny"));
     Pass { facts, met_tiny }.append(&mut b, body);
     b.kernel
 }
 
 struct Pass {
-    facts: Facts,
+    facts: FloatFacts,
     /// Whether the thread has computed a result in software that may not be coarse.
     met_tiny: Local,
 }
@@ -150,14 +148,14 @@ fn is_repeatable(op: Op) -> bool {
         op,
         Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Op::Unary(UnaryOp::Sqrt, _)
     );
-    op.is_harmless() && !is_long
+    op.is_speculatable() && !is_long
 }
 
 /// What stands for each member's value in one copy of a region.
 #[derive(Default)]
-struct Copies(SortedMap<Value, Operand>);
+struct ValueMap(SortedMap<Value, Operand>);
 
-impl Copies {
+impl ValueMap {
     fn get(&self, operand: Operand) -> Operand {
         let copy = operand.value().and_then(|value| self.0.get(&value));
         copy.copied().unwrap_or(operand)
@@ -165,13 +163,9 @@ impl Copies {
 
     /// Appends a copy of each member that has none yet.
     fn append(&mut self, b: &mut Builder, members: &[Member]) {
-        for &Member {
-            value,
-            mut op,
-            span,
-        } in members
-        {
+        for &Member { value, op, span } in members {
             if !self.0.contains_key(&value) {
+                let mut op = op;
                 op.for_each_operand_mut(|a| *a = self.get(*a));
                 b.span = span;
                 self.0.insert(value, b.op(b.ty(value), op));
@@ -234,7 +228,7 @@ impl Pass {
         let results: SortedMap<_, _> = (inside.iter())
             .map(|member| (member.value, b.local(b.ty(member.value), None)))
             .collect();
-        let keep_results = |b: &mut Builder, mut copies: Copies| {
+        let keep_results = |b: &mut Builder, mut copies: ValueMap| {
             copies.append(b, &inside);
             for member in &inside {
                 b.set(results[&member.value], copies.get(member.value.into()));
@@ -242,7 +236,7 @@ impl Pass {
         };
 
         let needs = self.needs(f, &region);
-        let mut native = Copies::default();
+        let mut native = ValueMap::default();
         native.append(b, &region.split(needs.iter().map(|each| each.0)).0);
         b.span = first.span;
         let tested = self.sort(&needs, &native);
@@ -292,12 +286,13 @@ impl Pass {
     }
 
     /// Sorts needs by when they are tested, with each operand as it is in the `native` copy.
-    fn sort(&self, needs: &[(Operand, Need)], native: &Copies) -> Tested {
+    fn sort(&self, needs: &[(Operand, Need)], native: &ValueMap) -> Tested {
         let mut tested = Tested::default();
         for &(operand, need) in needs {
-            let list = match need <= Need::Coarse && self.facts.is_coarse(operand) {
-                true => &mut tested.after_tiny,
-                false => &mut tested.always,
+            let list = if need <= Need::Coarse && self.facts.is_coarse(operand) {
+                &mut tested.after_tiny
+            } else {
+                &mut tested.always
             };
             list.push((native.get(operand), need));
         }
@@ -342,34 +337,25 @@ impl Pass {
         f: Encoding,
         region: &Region,
         members: &[Member],
-    ) -> Copies {
+    ) -> ValueMap {
         let operations = &region.operations;
         let slots: Vec<_> = operations
             .iter()
             .map(|_| b.local(f.float, None))
             .collect_vec();
         let mut operands = Vec::new();
-        for (
-            &(
-                value,
-                Terms {
-                    factors,
-                    mut addend,
-                },
-            ),
-            &slot,
-        ) in operations.iter().zip(&slots)
-        {
+        for (&(value, terms), &slot) in operations.iter().zip(&slots) {
+            let mut addend = terms.addend;
             if addend.value().is_some() && !region.defines(addend) {
-                let first = self.exactly(b, f, addend, &Copies::default());
+                let first = self.exactly(b, f, addend, &ValueMap::default());
                 b.set(slot, first);
                 addend = value.into();
             }
-            operands.push([factors[0], factors[1], addend]);
+            operands.push([terms.factors[0], terms.factors[1], addend]);
         }
         let read_slots = |b: &mut Builder| {
             let pairs = operations.iter().zip(&slots);
-            Copies(pairs.map(|(each, slot)| (each.0, b.get(*slot))).collect())
+            ValueMap(pairs.map(|(each, slot)| (each.0, b.get(*slot))).collect())
         };
         let compute = |b: &mut Builder, step: Operand| {
             let mut copies = read_slots(b);
@@ -401,7 +387,13 @@ impl Pass {
     }
 
     /// An operand's copy, with any negation done on its bits.
-    fn exactly(&self, b: &mut Builder, f: Encoding, operand: Operand, copies: &Copies) -> Operand {
+    fn exactly(
+        &self,
+        b: &mut Builder,
+        f: Encoding,
+        operand: Operand,
+        copies: &ValueMap,
+    ) -> Operand {
         let unsigned = self.facts.unsigned(operand);
         if unsigned == operand {
             return copies.get(operand);
@@ -419,11 +411,7 @@ fn count_to(b: &mut Builder, steps: u32, body: impl FnOnce(&mut Builder, Operand
     }
     let counter = b.local(Scalar::U32, Some("step"));
     b.set(counter, 0u32);
-    let hints = LoopHints {
-        unroll: Unroll::By(1),
-        ..LoopHints::FINITE
-    };
-    b.repeat(hints, |b, done| {
+    b.repeat(LoopHints::ROLLED, |b, done| {
         let step = b.get(counter);
         body(b, step);
         let next = b.add(step, 1u32);

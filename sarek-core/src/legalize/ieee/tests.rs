@@ -1,4 +1,5 @@
-//! Runs corrected kernels in the interpreter, on a model of a driver with the faults that they correct.
+//! Runs corrected kernels in the interpreter, on a model of a driver with the faults that they
+//! correct.
 
 use super::*;
 use crate::interp::{self, Arg, Launch, Stop};
@@ -99,7 +100,8 @@ fn on_driver(kernel: Verified, faults: FloatFaults) -> Verified {
     })
 }
 
-/// The arguments after `source` is compiled for a driver with `corrected`, and run on one with `actual`.
+/// The arguments after `source` is compiled for a driver with `corrected`, and run on one with
+/// `actual`.
 fn run(
     source: &Verified,
     launch: &Launch,

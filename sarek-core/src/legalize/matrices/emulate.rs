@@ -1,6 +1,8 @@
-//! Does a subgroup's matrix work in its first lane, on private arrays of entries in row-major order.
+//! Emulates matrices: a subgroup's first lane does the work, on private arrays of entries in
+//! row-major order.
 //!
-//! Never makes lanes wait for each other: only a barrier orders a matrix's accesses with a thread's.
+//! The other lanes need not wait for it, since only a barrier orders a matrix's accesses with a
+//! thread's.
 
 use crate::analysis::{Holder, Matrices, has_matrices};
 use crate::collections::MapEach;
@@ -8,8 +10,7 @@ use crate::ids::IdMap;
 use crate::ir::math::{Math, shifted};
 use crate::ir::{
     Address, Builder, Const, Entry, Input, Kernel, Local, LoopHints, MatrixType, Memory,
-    MemoryInfo, Op, Operand, Order, Scalar, Space, StmtKind, SubgroupInput, Subnormals, Unroll,
-    Value,
+    MemoryInfo, Op, Operand, Order, Scalar, Space, StmtKind, SubgroupInput, Subnormals, Value,
 };
 use crate::transform::rewrite;
 
@@ -64,24 +65,18 @@ fn read(b: &mut Builder, ty: MatrixType, place: Place, entry: Operand) -> Operan
     }
 }
 
-/// Runs `trip` for each `u32` below `count`.
-fn count_to(b: &mut Builder, count: u32, trip: impl FnOnce(&mut Builder, Operand)) {
-    let (counter, unroll) = (b.local(Scalar::U32, None), Unroll::By(1));
+/// Runs `body` for each `u32` below `count`.
+fn count_to(b: &mut Builder, count: u32, body: impl FnOnce(&mut Builder, Operand)) {
+    let counter = b.local(Scalar::U32, None);
     b.set(counter, 0u32);
-    b.repeat(
-        LoopHints {
-            finite: true,
-            unroll,
-        },
-        |b, label| {
-            let at = b.get(counter);
-            let is_done = b.ge(at, count);
-            b.break_if(is_done, label);
-            trip(b, at);
-            let next = b.add(at, 1u32);
-            b.set(counter, next);
-        },
-    );
+    b.repeat(LoopHints::ROLLED, |b, label| {
+        let at = b.get(counter);
+        let is_done = b.ge(at, count);
+        b.break_if(is_done, label);
+        body(b, at);
+        let next = b.add(at, 1u32);
+        b.set(counter, next);
+    });
 }
 
 /// Sets each entry of the matrix at `to`.
@@ -137,23 +132,31 @@ fn converted(b: &mut Builder, entry: Entry, stored: Operand) -> Operand {
     let moved = b.shl(magnitude, 13u32);
     let small = b.bitcast(moved, Scalar::F32);
     let finite = b.mul(small, f32::from_bits((127 + 112) << 23));
-    let (finite, other) = (b.bitcast(finite, Scalar::U32), b.or(moved, 0x7f80_0000u32));
+    let finite = b.bitcast(finite, Scalar::U32);
+    let other = b.or(moved, 0x7f80_0000u32);
     let is_finite = b.lt(magnitude, 0x7c00u32);
-    let (magnitude, sign) = (b.select(is_finite, finite, other), b.and(top, 1u32 << 31));
+    let magnitude = b.select(is_finite, finite, other);
+    let sign = b.and(top, 1u32 << 31);
     let signed = b.or(magnitude, sign);
     b.bitcast(signed, Scalar::F32)
 }
 
 /// One entry of `A * B + C`.
 fn product(b: &mut Builder, of_a: MatrixType, [x, y, z]: [Place; 3], entry: Operand) -> Operand {
-    let ([_, of_b, of_c], [_, n, k]) = (of_a.product(), of_a.shape.map_each(u32::from));
-    let ([row, column], ty) = (row_and_column(b, of_c, entry), held_as(of_c));
-    let (total, start, row) = (b.local(ty, None), read(b, of_c, z, entry), b.mul(row, k));
+    let [_, of_b, of_c] = of_a.product();
+    let [_, n, k] = of_a.shape.map_each(u32::from);
+    let [row, column] = row_and_column(b, of_c, entry);
+    let ty = held_as(of_c);
+    let total = b.local(ty, None);
+    let start = read(b, of_c, z, entry);
+    let row = b.mul(row, k);
     b.set(total, start);
     count_to(b, k, |b, step| {
         let above = b.mul(step, n);
         let (in_a, in_b) = (b.add(row, step), b.add(above, column));
-        let (x, y, sum) = (read(b, of_a, x, in_a), read(b, of_b, y, in_b), b.get(total));
+        let x = read(b, of_a, x, in_a);
+        let y = read(b, of_b, y, in_b);
+        let sum = b.get(total);
         let next = if ty.is_float() {
             b.op(ty, Op::Fma(x, y, sum, Subnormals::Kept))
         } else {
@@ -172,7 +175,8 @@ struct Emulator {
 }
 
 fn array(b: &mut Builder, ty: MatrixType, known: &mut Option<Memory>) -> Address {
-    let (name, space) = ("matrix".into(), Space::Private(held_as(ty), entries(ty)));
+    let name = "matrix".into();
+    let space = Space::Private(held_as(ty), entries(ty));
     Address {
         memory: *known.get_or_insert_with(|| b.kernel.memories.push(MemoryInfo { name, space })),
         ty: held_as(ty),
@@ -205,10 +209,8 @@ impl Emulator {
             StmtKind::MatrixStore(_, order, at, stride, a) => {
                 let from = self.place(b, ty, a);
                 return count_to(b, entries(ty), |b, entry| {
-                    let (at, value) = (
-                        stored(b, ty, (order, at, stride), entry),
-                        read(b, ty, from, entry),
-                    );
+                    let at = stored(b, ty, (order, at, stride), entry);
+                    let value = read(b, ty, from, entry);
                     b.push(StmtKind::Store(at, value));
                 });
             }

@@ -1,4 +1,5 @@
-//! Cooperative matrices, for targets that have them and for those that do not.
+//! Legalises cooperative matrices: [`emulate`](emulate()) for a target that lacks them, and
+//! [`plain_moves`] for one that has them.
 
 mod emulate;
 

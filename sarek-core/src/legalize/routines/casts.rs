@@ -1,6 +1,4 @@
 //! Casts an `f32` to a 64-bit type by moving its bits.
-//!
-//! Never touches another cast.
 
 use super::negate_if;
 use crate::ir::math::{Encoding, Math};
@@ -35,8 +33,10 @@ fn to_f64(b: &mut Builder, a: Operand) -> Operand {
     let moved = b.bitcast(moved, to.float);
     let leading_one = b.select(is_tiny, f64::from_bits(least_normal), 0f64);
     let scaled = b.sub(moved, leading_one);
-    // With the sign added last, `fast_math` cannot regroup that difference with the user's next one.
-    let (scaled, sign) = (b.bitcast(scaled, to.uint), b.and(bits, from.int(from.sign)));
+    // With the sign added last, `fast_math` cannot regroup that difference with the user's next
+    // one.
+    let scaled = b.bitcast(scaled, to.uint);
+    let sign = b.and(bits, from.int(from.sign));
     let sign = b.cast(sign, to.uint);
     let sign = b.shl(sign, 32u32);
     let result = b.or(scaled, sign);

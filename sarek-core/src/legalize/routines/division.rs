@@ -1,6 +1,6 @@
-//! Divides 64-bit integers with 32-bit divisions, or with a product if the divisor is a constant.
-//!
-//! Never sees a zero divisor or `MIN / -1`: a check excludes those.
+//! Divides 64-bit integers by long division in 32-bit steps, or by Granlund and Montgomery's
+//! product with a reciprocal if the divisor is a constant. An earlier check excludes a zero divisor
+//! and `MIN / -1`.
 
 use super::negate_if;
 use crate::collections::{HashedMap, MapEach};
@@ -65,7 +65,8 @@ fn signed(b: &mut Builder, x: Operand, y: Operand) -> Operand {
         let magnitude = negate_if(b, sign, a);
         b.cast(magnitude, Scalar::U64)
     });
-    let (quotient, sign) = (unsigned(b, x, y), b.xor(x_sign, y_sign));
+    let quotient = unsigned(b, x, y);
+    let sign = b.xor(x_sign, y_sign);
     let quotient = b.cast(quotient, Scalar::I64);
     negate_if(b, sign, quotient)
 }
@@ -74,7 +75,8 @@ fn unsigned(b: &mut Builder, x: Operand, y: Operand) -> Operand {
     if let Some(y) = y.constant().map(Const::bits) {
         return by_constant(b, x, y);
     }
-    let (quotient, both) = (b.local(Scalar::U64, Some("quotient")), b.or(x, y));
+    let quotient = b.local(Scalar::U64, Some("quotient"));
+    let both = b.or(x, y);
     let are_words = b.le(both, u64::from(u32::MAX));
     let divide_words = |b: &mut Builder| {
         let [x, y] = [x, y].map_each(|a| b.cast(a, Scalar::U32));

@@ -10,8 +10,6 @@
 //! | `/` and `%` of 64-bit integers | [`division`] |
 //! | a cast from `f32` to any 64-bit type | [`casts`] |
 //! | `/` and `sqrt` of `f64`s, and `/` of `f32`s under `RoundingModeRTE` | [`exact`](super::exact); a `fast_math` shader does not ask for that mode |
-//!
-//! Never sees an 8- or 16-bit value.
 
 pub(crate) mod casts;
 pub(crate) mod division;

@@ -7,7 +7,8 @@ use crate::testing::{Rng, Sweep};
 use crate::transform;
 use crate::verify::{self, Verified};
 
-/// A kernel that loads two `u64`s as `%2` and `%3`, runs `body`, and stores `result` over the first.
+/// A kernel that loads two `u64`s as `%2` and `%3`, runs `body`, and stores `result` over the
+/// first.
 fn kernel(body: &str, result: &str) -> Verified {
     verify::parse(&format!(
         r#"kernel "k" block 1 1 1  param "x" slice write u64  memory "x" buffer p0 0

@@ -7,9 +7,10 @@
 //! | a test that a product fits its factors' type | fails to build |
 //! | an `i32` widened, and then shifted left by 31 | multiplies it by `i32::MIN` |
 //!
-//! Never touches an index's sums and products, which the driver folds into its addressing.
+//! An index's sums and products are left alone, so that the driver still folds them into its
+//! addressing.
 
-use super::hidden_even;
+use super::hidden_zero;
 use crate::ids::IdMap;
 use crate::ir::math::Math;
 use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Op, Operand, Scalar, StmtKind, Value, walk};
@@ -17,8 +18,9 @@ use crate::transform::rewrite;
 
 /// The part that an operand may play in an idiom.
 #[derive(Clone, Copy, Default)]
-struct Role {
-    /// The sum, or the product of two variables, from which it follows, by casts and constants alone.
+struct IdiomRole {
+    /// The sum, or the product of two variables, from which it follows, by casts and constants
+    /// alone.
     origin: Option<(BinaryOp, Value)>,
     /// Whether one of those constants moves the least `i8` or `i16` to zero.
     is_biased: bool,
@@ -29,8 +31,9 @@ struct Role {
 /// Mixes a zero that no driver can see into one operand of each idiom. That is a count or a
 /// constant where possible, so that a loop pays a register and no instruction.
 pub(crate) fn integer_idioms(kernel: Kernel) -> Kernel {
-    let mut roles = kernel.values.side_table(Role::default());
-    let (mut hidden, mut is_needed) = (kernel.values.side_table(None), false);
+    let mut roles = kernel.values.side_table(IdiomRole::default());
+    let mut hidden = kernel.values.side_table(None);
+    let mut is_needed = false;
     walk(&kernel.body, &mut |stmt| {
         if let StmtKind::Let(value, op) = stmt.kind
             && !kernel.values[value].ty.is_float()
@@ -47,8 +50,7 @@ pub(crate) fn integer_idioms(kernel: Kernel) -> Kernel {
     rewrite::statements(kernel, |b, stmt| {
         // This goes before the first statement.
         let zero = *zero.get_or_insert_with(|| {
-            let even = hidden_even(b);
-            let zero = b.and(even, 1u32);
+            let zero = hidden_zero(b);
             rewrite::name(b, zero, "zero")
         });
         if let StmtKind::Let(value, Op::Binary(_, x, y) | Op::Compare(_, x, y)) = stmt {
@@ -66,39 +68,44 @@ enum Side {
     Right,
 }
 
-fn role_of(roles: &IdMap<Value, Role>, a: Operand) -> Role {
-    a.value().map_or(Role::default(), |a| roles[a])
+fn role_of(roles: &IdMap<Value, IdiomRole>, a: Operand) -> IdiomRole {
+    a.value().map_or(IdiomRole::default(), |a| roles[a])
 }
 
-fn role(roles: &IdMap<Value, Role>, value: Value, op: Op) -> Role {
+fn role(roles: &IdMap<Value, IdiomRole>, value: Value, op: Op) -> IdiomRole {
     match op {
         Op::Cast(a) | Op::Bitcast(a) => role_of(roles, a),
         Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul), Operand::Value(_), Operand::Value(_)) => {
-            Role {
+            IdiomRole {
                 origin: Some((op, value)),
-                ..Role::default()
+                ..IdiomRole::default()
             }
         }
         Op::Binary(op, a, Operand::Const(c)) | Op::Binary(op, Operand::Const(c), a) => {
-            let (before, c) = (role_of(roles, a), signed(c));
+            let (before, c) = (role_of(roles, a), c.signed());
             let moves = matches!(op, BinaryOp::Add | BinaryOp::Sub);
             let count = match op {
                 BinaryOp::Shl => Some(c as u32),
-                BinaryOp::Mul if c.count_ones() == 1 => Some(c.trailing_zeros()),
+                BinaryOp::Mul if (c as i64).count_ones() == 1 => Some(c.trailing_zeros()),
                 _ => None,
             };
             let doublings = count.and_then(|count| (before.doublings | 1).checked_shl(count));
-            Role {
+            IdiomRole {
                 origin: before.origin.or(moves.then_some((BinaryOp::Add, value))),
                 is_biased: before.is_biased || moves && matches!(c.unsigned_abs(), 0x80 | 0x8000),
                 doublings: doublings.unwrap_or(0),
             }
         }
-        _ => Role::default(),
+        _ => IdiomRole::default(),
     }
 }
 
-fn operand_to_hide(roles: &IdMap<Value, Role>, value: Value, ty: Scalar, op: Op) -> Option<Side> {
+fn operand_to_hide(
+    roles: &IdMap<Value, IdiomRole>,
+    value: Value,
+    ty: Scalar,
+    op: Op,
+) -> Option<Side> {
     let is_wide = ty.is_int() && ty.bits() == 64;
     match op {
         Op::Binary(BinaryOp::Shr, _, count) if count == 8u32.into() => Some(Side::Right),
@@ -117,9 +124,9 @@ fn operand_to_hide(roles: &IdMap<Value, Role>, value: Value, ty: Scalar, op: Op)
 }
 
 /// Whether comparing `a` with `other` may be a test that a sum or a product fits a narrower type.
-fn tests_fit(roles: &IdMap<Value, Role>, op: CompareOp, a: Operand, other: Operand) -> bool {
+fn tests_fit(roles: &IdMap<Value, IdiomRole>, op: CompareOp, a: Operand, other: Operand) -> bool {
     let role = role_of(roles, a);
-    match (role.origin, other.constant().map(signed)) {
+    match (role.origin, other.constant().map(Const::signed)) {
         (None, _) => false,
         (origin, None) => {
             matches!(op, CompareOp::Eq | CompareOp::Ne) && role_of(roles, other).origin == origin
@@ -127,12 +134,6 @@ fn tests_fit(roles: &IdMap<Value, Role>, op: CompareOp, a: Operand, other: Opera
         (Some((BinaryOp::Mul, _)), _) | (_, Some(-0x81 | -0x80 | -0x8001 | -0x8000)) => true,
         (_, Some(bound)) => role.is_biased && matches!(bound, 0 | 0xff | 0x100 | 0xffff | 0x1_0000),
     }
-}
-
-/// The constant's bits, as a signed number of its size.
-fn signed(constant: Const) -> i64 {
-    let spare = 64 - constant.ty().bits();
-    (constant.bits() << spare) as i64 >> spare
 }
 
 #[cfg(test)]

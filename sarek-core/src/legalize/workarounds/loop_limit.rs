@@ -3,7 +3,7 @@
 use crate::ids::Id;
 use crate::ir::math::Math;
 use crate::ir::{
-    Axis, Builder, Input, LoopHints, Message, Piece, Scalar, Span, StmtKind, Unroll, redirect,
+    Axis, Builder, Input, LoopHints, Message, Piece, Scalar, Span, StmtKind, redirect,
 };
 use crate::transform::run;
 use crate::verify::Verified;
@@ -11,8 +11,9 @@ use crate::verify::Verified;
 /// `source`, with a fault for each thread whose loops the driver has cut short.
 ///
 /// Mesa's lavapipe 22.3 gives a thread one budget of iterations for all its loops, and after that
-/// ends each loop at its first. So a thread finishes with a short loop, and faults if that did not
-/// run to its end. It has six iterations, since the driver computes values an iteration early.
+/// ends each loop after one iteration. So a thread finishes with a short loop, and faults if that
+/// did not run to its end. It has six iterations, since the driver computes values an iteration
+/// early.
 pub fn with_loop_check(source: &Verified) -> Verified {
     run("with_loop_check", source.clone(), |mut kernel| {
         let span = Span::new(0);
@@ -39,12 +40,8 @@ pub fn with_loop_check(source: &Verified) -> Verified {
         let zero = b.and(even, 1u32);
         let bound = b.add(zero, 300u32);
         let count = b.local(Scalar::U32, Some("canary"));
-        let hints = LoopHints {
-            unroll: Unroll::By(1),
-            ..LoopHints::FINITE
-        };
         b.set(count, 0u32);
-        b.repeat(hints, |b, done| {
+        b.repeat(LoopHints::ROLLED, |b, done| {
             let before = b.get(count);
             let tripled = b.mul(before, 3u32);
             let after = b.add(tripled, 1u32);

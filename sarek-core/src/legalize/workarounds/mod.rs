@@ -1,6 +1,7 @@
 //! Hides the patterns that a Vulkan driver rewrites into something less exact.
 //!
-//! These passes follow simplification, which is what reveals constants. Never changes a result.
+//! Most workarounds mix in a number that the driver cannot know, such as [`hidden_zero`]. They
+//! follow the last simplification, which is what reveals constants.
 
 mod idioms;
 mod loop_limit;
@@ -16,10 +17,16 @@ use crate::ir::{
 use crate::transform::rewrite;
 
 /// A `u32` that no driver can tell is even: `n * n + n`.
-pub(crate) fn hidden_even(b: &mut Builder) -> Operand {
+fn hidden_even(b: &mut Builder) -> Operand {
     let n = b.input(Input::DispatchId(Axis::X));
     let square = b.mul(n, n);
     b.add(square, n)
+}
+
+/// A `u32` that no driver can tell is zero.
+pub(crate) fn hidden_zero(b: &mut Builder) -> Operand {
+    let even = hidden_even(b);
+    b.and(even, 1u32)
 }
 
 /// An integer of which only the top bit is set, though no driver can tell.
@@ -36,14 +43,13 @@ fn hidden_negative_zero(b: &mut Builder, ty: Scalar) -> Operand {
         return b.bitcast(sign, ty);
     }
     // An `f64`'s bits would ask the device for 64-bit integers.
-    let even = hidden_even(b);
-    let zero = b.and(even, 1u32);
+    let zero = hidden_zero(b);
     let zero = b.cast(zero, ty);
     b.binary(BinaryOp::Mul, zero, -1.0f64)
 }
 
-/// Computes each negative zero at run time. NVIDIA's driver can drop the sign of a constant one that
-/// a branch chooses.
+/// Computes each negative zero at run time. NVIDIA's driver can drop the sign of a constant one
+/// that a branch chooses.
 pub(crate) fn negative_zeros(kernel: Kernel) -> Kernel {
     let mut wanted = Vec::new();
     walk(&kernel.body, &mut |stmt| {
@@ -174,6 +180,7 @@ fn is_bitwise(stmt: &StmtKind) -> bool {
 }
 
 fn is_sign_mask(constant: Const) -> bool {
-    let (ty, sign) = (constant.ty(), 1 << (constant.ty().bits() - 1));
+    let ty = constant.ty();
+    let sign = 1 << (constant.ty().bits() - 1);
     ty.is_int() && [sign, sign - 1].contains(&constant.bits())
 }

@@ -1,10 +1,12 @@
-//! What holds at one point of a region, as polynomials that are not negative.
+//! The inequalities that hold at one point of a region, each as a polynomial that is not negative.
 //!
-//! Never proves anything: a fact lists what it needs, and the prover sees to that.
+//! Inside `if i < n` there is the fact `n - i - 1 >= 0`. The machine compared wrapped numbers, so a
+//! fact lists as its *needs* whatever rules out a wrap, and the prover shows those before it uses
+//! the fact. Facts are indexed by their greatest atom, which is the one that they can eliminate.
 
 use std::rc::Rc;
 
-use super::model::{Form, MAX_MAGNITUDE, Meaning, Model, varies};
+use super::model::{Conditional, MAX_MAGNITUDE, Meaning, Model, varies};
 use crate::analysis::{Atom, Monomial, Poly};
 use crate::collections::{CollectVec, MapEach, SortedMap};
 use crate::ir::{BinaryOp, CompareOp, Const, Input, Op, Operand, Scalar, UnaryOp};
@@ -39,7 +41,8 @@ impl Relation {
 
 /// The relations that follow from `test` being `holds`.
 pub(super) fn relations(model: &Model, test: Operand, holds: bool) -> Vec<Relation> {
-    let (mut pending, mut found) = (vec![(test, holds)], Vec::new());
+    let mut pending = vec![(test, holds)];
+    let mut found = Vec::new();
     for _ in 0..2 * MAX_PARTS {
         let Some((test, holds)) = pending.pop() else {
             break;
@@ -59,10 +62,10 @@ pub(super) fn relations(model: &Model, test: Operand, holds: bool) -> Vec<Relati
     found
 }
 
-/// The facts on the way to a point. Each is a form that is not negative if its needs are not.
+/// The facts on the way to a point. Each is a polynomial that is not negative if its needs are not.
 #[derive(Default)]
 pub(super) struct Facts {
-    stack: Vec<Rc<Form>>,
+    stack: Vec<Rc<Conditional>>,
     /// The positions in the stack of the facts whose greatest atom this is.
     by_top: SortedMap<Atom, Vec<usize>>,
     /// What the guard must check for each fact's needs to be met, once that has been asked.
@@ -83,7 +86,11 @@ impl Facts {
     }
 
     /// The facts before position `end` that bound `atom`, latest first.
-    pub(super) fn about(&self, atom: Atom, end: usize) -> impl Iterator<Item = (usize, Rc<Form>)> {
+    pub(super) fn about(
+        &self,
+        atom: Atom,
+        end: usize,
+    ) -> impl Iterator<Item = (usize, Rc<Conditional>)> {
         let all = self.by_top.get(&atom).map_or(&[][..], Vec::as_slice);
         let visible = &all[..all.partition_point(|at| *at < end)];
         visible
@@ -98,7 +105,7 @@ impl Facts {
         };
         let poly = tightened(model, poly.expect("it has an atom"));
         self.by_top.get_or_default(top).push(self.stack.len());
-        self.stack.push(Rc::new(Form { poly, needs }));
+        self.stack.push(Rc::new(Conditional { poly, needs }));
         self.conditions.push(None);
     }
 
@@ -111,21 +118,24 @@ impl Facts {
         }
     }
 
-    /// Records that `a + gap <= b`. If `trips` is given, a trip of that loop cannot end otherwise.
+    /// Records that `a + gap <= b`. If `iteration` is given, the loop that it counts goes on only
+    /// while this holds.
     pub(super) fn below(
         &mut self,
         model: &mut Model,
         (a, gap, b): (Operand, i128, Operand),
-        trips: Option<Atom>,
+        iteration: Option<Atom>,
     ) {
         if model.is_fixed(a) && model.is_fixed(b) {
             return;
         }
-        let (ty, low, high) = (model.kernel.ty(a), model.form(a), model.form(b));
+        let ty = model.kernel.ty(a);
+        let low = model.form(a);
+        let high = model.form(b);
         let room = high.poly.sub(&low.poly).map(|room| room.plus(-gap));
         let mut needs = [&low.needs[..], &high.needs].concat();
         if let Some(more) =
-            trips.and_then(|trips| never_wraps(model, ty, [&low, &high], gap, trips))
+            iteration.and_then(|iteration| never_wraps(model, ty, [&low, &high], gap, iteration))
         {
             needs.extend(more);
             return self.push(model, room, needs);
@@ -150,27 +160,29 @@ impl Facts {
 fn never_wraps(
     model: &Model,
     ty: Scalar,
-    [low, high]: [&Form; 2],
+    [low, high]: [&Conditional; 2],
     gap: i128,
-    trips: Atom,
+    iteration: Atom,
 ) -> Option<Vec<Poly>> {
-    let is_older = |poly: &Poly| poly.top().is_none_or(|top| top < trips);
-    let rises = low.poly.top() == Some(trips);
+    let is_older = |poly: &Poly| poly.top().is_none_or(|top| top < iteration);
+    let rises = low.poly.top() == Some(iteration);
     let (moving, still) = if rises { (low, high) } else { (high, low) };
-    let (step, start) = (moving.poly.top() == Some(trips)).then(|| moving.poly.split(trips))?;
+    let (step, start) =
+        (moving.poly.top() == Some(iteration)).then(|| moving.poly.split(iteration))?;
     let mut given = low.needs.iter().chain(&high.needs);
     if !is_older(&step) || !is_older(&still.poly) || !given.all(is_older) {
         return None;
     }
-    let (sign, furthest) = match rises {
-        true => (
+    let (sign, furthest) = if rises {
+        (
             step.clone(),
             model.not_over(&still.poly.add(&step)?.plus(-gap), ty),
-        ),
-        false => (
+        )
+    } else {
+        (
             step.clone().negated(),
             model.not_under(&still.poly.add(&step)?.plus(gap), ty),
-        ),
+        )
     };
     let exact = [&start, &still.poly]
         .map_each(|poly| [model.not_under(poly, ty), model.not_over(poly, ty)]);
@@ -220,7 +232,7 @@ pub(super) fn constant_bound(model: &Model, atom: Atom, from_below: bool) -> Opt
 }
 
 /// The facts that an atom's own operation gives.
-pub(super) fn own(model: &mut Model, atom: Atom) -> Vec<Form> {
+pub(super) fn own(model: &mut Model, atom: Atom) -> Vec<Conditional> {
     let itself = Poly::atom(atom);
     let value = match *model.meaning(atom) {
         Meaning::Input(Input::BlockId(axis)) => {
@@ -242,10 +254,10 @@ pub(super) fn own(model: &mut Model, atom: Atom) -> Vec<Form> {
         form.needs.push(form.poly.clone());
         form
     };
-    let less = |form: Form, taken: Option<Poly>, needs: &[Poly]| {
+    let less = |form: Conditional, taken: Option<Poly>, needs: &[Poly]| {
         let poly = form.poly.sub(&taken?)?;
         let needs = [&form.needs[..], needs].concat();
-        Some(Form { poly, needs })
+        Some(Conditional { poly, needs })
     };
     let facts = match (op, b.constant()) {
         (BinaryOp::Div | BinaryOp::Shr, count) => {
@@ -260,9 +272,9 @@ pub(super) fn own(model: &mut Model, atom: Atom) -> Vec<Form> {
         (BinaryOp::And, None) => vec![less(natural(b), Some(itself), &[])],
         (BinaryOp::Min | BinaryOp::Max, _) => {
             let room = |operand| less(model.exact(operand), Some(itself.clone()), &[]);
-            let turned = |Form { poly, needs }| match op {
-                BinaryOp::Min => Form { poly, needs },
-                _ => Form {
+            let turned = |Conditional { poly, needs }| match op {
+                BinaryOp::Min => Conditional { poly, needs },
+                _ => Conditional {
                     poly: poly.negated(),
                     needs,
                 },

@@ -1,7 +1,7 @@
-//! Writes the code that tests a survey's conditions before its region.
+//! Builds the code that tests a region's conditions before the region runs.
 //!
-//! It computes in `i64` and never wraps: an operand that could make it do so gets a limit, past which
-//! the guard fails. Never knows what the conditions are for.
+//! `len - n >= 0` becomes `n as i64 <= len as i64`. The code must not wrap, so an operand that
+//! could make it do so gets a limit, past which the guard fails.
 
 use super::model::{MAX_MAGNITUDE, Meaning, Model, Scope};
 use crate::analysis::{Atom, Interval, Poly};
@@ -62,19 +62,22 @@ impl<'a> Guard<'a> {
         self.require_order(value, Const::number(ty.unsigned(), ceiling.into()).into());
     }
 
-    /// Requires that a polynomial is not negative.
-    pub(super) fn require(&mut self, poly: &Poly) {
-        let [gains, losses] = self.sides(poly);
-        if gains.range.low < losses.range.high {
-            self.require_order(losses.operand, gains.operand);
+    /// Requires that none of these polynomials is negative.
+    pub(super) fn require(&mut self, conditions: &[Poly]) {
+        for poly in conditions {
+            let [gains, losses] = self.sides(poly);
+            if gains.range.low < losses.range.high {
+                self.require_order(losses.operand, gains.operand);
+            }
         }
     }
 
     fn require_order(&mut self, low: Operand, high: Operand) {
         let holds = self.op(Scalar::Bool, Op::Compare(CompareOp::Le, low, high));
-        self.verdict = match self.verdict == true.into() {
-            true => holds,
-            false => self.op(Scalar::Bool, Op::Binary(BinaryOp::And, self.verdict, holds)),
+        self.verdict = if self.verdict == true.into() {
+            holds
+        } else {
+            self.op(Scalar::Bool, Op::Binary(BinaryOp::And, self.verdict, holds))
         };
     }
 
@@ -86,9 +89,10 @@ impl<'a> Guard<'a> {
     }
 
     fn cast(&mut self, a: Operand, ty: Scalar) -> Operand {
-        match self.b.ty(a) == ty {
-            true => a,
-            false => self.op(ty, Op::Cast(a)),
+        if self.b.ty(a) == ty {
+            a
+        } else {
+            self.op(ty, Op::Cast(a))
         }
     }
 
@@ -105,10 +109,8 @@ impl<'a> Guard<'a> {
                 self.verdict = false.into();
                 continue;
             }
-            let (side, term) = (
-                usize::from(coefficient < 0),
-                self.multiply(term, number(coefficient.abs())),
-            );
+            let side = usize::from(coefficient < 0);
+            let term = self.multiply(term, number(coefficient.abs()));
             sides[side] = self.add(BinaryOp::Add, sides[side], term);
         }
         sides
@@ -185,7 +187,7 @@ impl<'a> Guard<'a> {
                 let (dividend, divisor) = (self.poly(dividend), self.poly(divisor));
                 self.floor(dividend, divisor)
             }
-            Meaning::Trips => unreachable!("a loop's trips vary"),
+            Meaning::Iteration => unreachable!("a loop's iterations vary"),
         };
         self.atoms.insert(atom, result);
         result
@@ -238,10 +240,10 @@ impl<'a> Guard<'a> {
         }
         let ty = self.model.kernel.values[value].ty;
         let mut op = self.model.definitions.op(operand).expect("it is defined");
-        let is_harmless = op.is_harmless();
+        let is_speculatable = op.is_speculatable();
         op.for_each_operand_mut(|inner| *inner = self.value(*inner));
         // The region itself never divides by zero, so any result will do for that.
-        if let (Op::Binary(_, _, divisor), false) = (&mut op, is_harmless) {
+        if let (Op::Binary(_, _, divisor), false) = (&mut op, is_speculatable) {
             *divisor = self.op(
                 ty,
                 Op::Binary(BinaryOp::Max, *divisor, Const::number(ty, 1).into()),

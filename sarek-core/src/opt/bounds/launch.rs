@@ -1,11 +1,10 @@
-//! Specialises a kernel for the launches whose grid, lengths and arguments keep it in bounds.
-//!
-//! Never decides whether that is worth a second copy of the kernel.
+//! Builds a kernel's unchecked variant, and the precondition on the grid, lengths and arguments
+//! under which it may run.
 
+use super::coverage::{Coverage, remove_checks};
 use super::guard::Guard;
 use super::model::{Model, Scope};
-use super::survey::{Survey, remove_checks};
-use crate::analysis::{Definitions, counters, exit_test};
+use crate::analysis::{Definitions, exit_test, induction_variables};
 use crate::ids::Id;
 use crate::ir::{
     Builder, Input, Kernel, Location, Message, Op, Operand, Scalar, Span, StmtKind, Type, walk,
@@ -18,10 +17,11 @@ const MAX_SIZE: u32 = i32::MAX as u32;
 /// How many operations back from a loop's test an argument counts as its bound.
 const MAX_BOUND_DEPTH: u32 = 4;
 
-/// Gives a ceiling to each input that is a size: threads along an axis, scalars in a buffer, `usize`
-/// arguments, and the 32-bit arguments that end a loop with a step.
+/// Gives a ceiling to each input that is a size: threads along an axis, scalars in a buffer,
+/// `usize` arguments, and the 32-bit arguments that end a loop with a step.
 pub(in crate::opt) fn assume_small(mut kernel: Kernel) -> Kernel {
-    let (definitions, mut ceilings) = (Definitions::of(&kernel), Vec::new());
+    let definitions = Definitions::of(&kernel);
+    let mut ceilings = Vec::new();
     let signature = &kernel.signature;
     let scalars = |param| {
         let ty = &signature.params[param].ty;
@@ -52,7 +52,9 @@ pub(in crate::opt) fn assume_small(mut kernel: Kernel) -> Kernel {
             }
             _ => {}
         },
-        StmtKind::Loop(_, hints, body) if hints.finite && counters(&kernel, body).is_empty() => {
+        StmtKind::Loop(_, hints, body)
+            if hints.finite && induction_variables(&kernel, body).is_empty() =>
+        {
             for test in body.iter().filter_map(exit_test) {
                 arguments(&kernel, &definitions, test, MAX_BOUND_DEPTH, &mut |input| {
                     add(input)
@@ -96,22 +98,20 @@ fn arguments(
                 found(input);
             }
         }
-        Some(op) if depth > 0 && op.is_harmless() => {
+        Some(op) if depth > 0 && op.is_speculatable() => {
             op.for_each_operand(|a| arguments(kernel, definitions, a, depth - 1, found));
         }
         _ => {}
     }
 }
 
-/// Removes the checks that a launch can settle. Returns the premise: a kernel of the same signature
-/// whose one check passes only if the removed ones would, and every input is within its ceiling.
+/// Removes the checks that a launch can settle. Returns the precondition: a kernel of the same
+/// signature whose one check passes only if the removed ones would, and every input is within its
+/// ceiling.
 pub(in crate::opt) fn prove_at_launch(kernel: &mut Kernel) -> Kernel {
     let definitions = Definitions::of(kernel);
-    let survey = Survey::of(
-        Model::new(kernel, &definitions, Scope::Launch),
-        &kernel.body,
-        0,
-    );
+    let model = Model::new(kernel, &definitions, Scope::Launch);
+    let coverage = Coverage::of(model, &kernel.body, 0);
 
     let mut b = Builder::new(Kernel::new(kernel.signature.clone()), Span::new(0));
     let span = b.kernel.spans.push(Location {
@@ -123,7 +123,7 @@ pub(in crate::opt) fn prove_at_launch(kernel: &mut Kernel) -> Kernel {
         args: Vec::new(),
         pieces: Vec::new(),
     });
-    let mut guard = Guard::new(&survey.model, &mut b);
+    let mut guard = Guard::new(&coverage.model, &mut b);
     for (&input, &ceiling) in kernel.ceilings.iter() {
         let ty = match input {
             Input::Arg(param, leaf) => layout::field_type(
@@ -133,14 +133,11 @@ pub(in crate::opt) fn prove_at_launch(kernel: &mut Kernel) -> Kernel {
         };
         guard.require_ceiling(input, ty, ceiling);
     }
-    survey
-        .conditions
-        .iter()
-        .for_each(|condition| guard.require(condition));
+    guard.require(&coverage.conditions);
     let verdict = guard.verdict();
     b.push(StmtKind::Check(verdict, message, Vec::new()));
 
-    let covered = survey.covered;
+    let covered = coverage.covered;
     remove_checks(&mut kernel.body, &mut covered.into_iter());
     b.kernel
 }

@@ -1,10 +1,16 @@
-//! Describes a region's integers as polynomials in atoms, some of them fixed for the whole region.
+//! Symbolic evaluation: writes each integer of a region as a polynomial in atoms.
 //!
-//! Never knows which conditions hold where.
+//! An atom is an input, a loop's iteration number, or a value that is no sum or product, such as a
+//! load. It is *fixed* if it can be computed before the region, and otherwise it *varies*. An
+//! induction variable becomes `start + step * iteration`.
+//!
+//! Sums and products commute with wrapping, so a value equals its polynomial modulo its type's
+//! range. A widening cast does not commute, so it adds *needs*: polynomials that must not be
+//! negative for the equality to hold.
 
 use std::rc::Rc;
 
-use crate::analysis::{Atom, Counter, Definitions, Interval, Monomial, Poly};
+use crate::analysis::{Atom, Definitions, InductionVariable, Interval, Monomial, Poly};
 use crate::collections::SortedMap;
 use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Op, Operand, Scalar, UnaryOp, Value};
 
@@ -37,22 +43,23 @@ pub(super) enum Scope {
 pub(super) enum Meaning {
     Value(Value),
     Input(Input),
-    /// The trips that a loop has finished.
-    Trips,
+    /// The iterations that a loop has finished.
+    Iteration,
     Min(Poly, Poly),
     Max(Poly, Poly),
     /// A quotient, rounded down, or anything if the divisor is not positive.
     Floor(Poly, Poly),
 }
 
-/// A polynomial that an integer equals but for wrapping, provided that no need is negative.
+/// A polynomial with side conditions. What it says, as a value, a fact or a bound, holds provided
+/// that none of its `needs` is negative.
 #[derive(Clone, Default)]
-pub(super) struct Form {
+pub(super) struct Conditional {
     pub poly: Poly,
     pub needs: Vec<Poly>,
 }
 
-impl From<Poly> for Form {
+impl From<Poly> for Conditional {
     fn from(poly: Poly) -> Self {
         let needs = Vec::new();
         Self { poly, needs }
@@ -68,7 +75,7 @@ pub(super) struct Model<'k> {
     atoms: SortedMap<Meaning, Atom>,
     /// How deep each value of the region is, if it is fixed.
     depths: SortedMap<Value, Option<u32>>,
-    forms: SortedMap<Value, Rc<Form>>,
+    forms: SortedMap<Value, Rc<Conditional>>,
 }
 
 pub(super) fn varies(atom: Atom) -> bool {
@@ -99,9 +106,10 @@ impl<'k> Model<'k> {
     }
 
     fn entry(&self, atom: Atom) -> &(Meaning, Interval) {
-        match varies(atom) {
-            true => &self.varying[(atom - FIRST_VARYING) as usize],
-            false => &self.fixed[atom as usize - 1],
+        if varies(atom) {
+            &self.varying[(atom - FIRST_VARYING) as usize]
+        } else {
+            &self.fixed[atom as usize - 1]
         }
     }
 
@@ -148,9 +156,9 @@ impl<'k> Model<'k> {
         self.atom(Meaning::Input(input), range, self.is_fixed_input(input))
     }
 
-    /// The atom for the trips of a loop that starts here.
-    pub(super) fn trips(&mut self) -> Atom {
-        self.add_varying(Meaning::Trips, Interval::all(Scalar::U64))
+    /// The atom for the iterations of a loop that starts here.
+    pub(super) fn iteration(&mut self) -> Atom {
+        self.add_varying(Meaning::Iteration, Interval::all(Scalar::U64))
     }
 
     /// Whether a value is defined in the region.
@@ -173,7 +181,7 @@ impl<'k> Model<'k> {
         let repeatable = match op {
             Op::Input(input) => self.is_fixed_input(input),
             Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !ty.is_signed() => true,
-            _ => op.is_harmless(),
+            _ => op.is_speculatable(),
         };
         let mut depth = (repeatable && !ty.is_float()).then_some(1);
         op.for_each_operand(|a| {
@@ -198,16 +206,21 @@ impl<'k> Model<'k> {
         }
     }
 
-    /// Adds the read of a counter that starts at `start`.
-    pub(super) fn define_counter(&mut self, counter: Counter, start: Operand, trips: Atom) {
+    /// Adds the read of an induction variable that starts at `start`.
+    pub(super) fn define_induction_variable(
+        &mut self,
+        counter: InductionVariable,
+        start: Operand,
+        iteration: Atom,
+    ) {
         self.depths.insert(counter.read, None);
         let (start, step) = (self.term(start), self.term(counter.step));
-        let moved = combine(BinaryOp::Mul, &step, &Poly::atom(trips).into());
+        let moved = combine(BinaryOp::Mul, &step, &Poly::atom(iteration).into());
         let form = moved.and_then(|moved| combine(counter.op, &start, &moved));
         self.record(counter.read, form);
     }
 
-    fn record(&mut self, value: Value, form: Option<Form>) {
+    fn record(&mut self, value: Value, form: Option<Conditional>) {
         let form = form.unwrap_or_else(|| {
             let range = self.definitions.range(value.into());
             Poly::atom(self.add_varying(Meaning::Value(value), range)).into()
@@ -216,7 +229,7 @@ impl<'k> Model<'k> {
     }
 
     /// The form of an integer, or of a fixed `bool`.
-    pub(super) fn form(&mut self, operand: Operand) -> Rc<Form> {
+    pub(super) fn form(&mut self, operand: Operand) -> Rc<Conditional> {
         let poly = match operand {
             Operand::Const(constant) => Poly::constant(constant.int()),
             Operand::Value(value) => {
@@ -238,14 +251,14 @@ impl<'k> Model<'k> {
     }
 
     /// The form of an operand of wrapping arithmetic.
-    fn term(&mut self, operand: Operand) -> Rc<Form> {
+    fn term(&mut self, operand: Operand) -> Rc<Conditional> {
         match operand {
-            Operand::Const(constant) => Rc::new(Poly::constant(constant.centred()).into()),
+            Operand::Const(constant) => Rc::new(Poly::constant(constant.signed()).into()),
             Operand::Value(_) => self.form(operand),
         }
     }
 
-    fn arithmetic(&mut self, ty: Scalar, op: Op) -> Option<Form> {
+    fn arithmetic(&mut self, ty: Scalar, op: Op) -> Option<Conditional> {
         match op {
             Op::Input(input @ (Input::ThreadId(_) | Input::BlockId(_) | Input::GridDim(_))) => {
                 Some(self.input(input).into())
@@ -257,11 +270,13 @@ impl<'k> Model<'k> {
                 let factor = Poly::constant(1 << (count.bits() % u64::from(ty.bits())));
                 combine(BinaryOp::Mul, &self.term(a), &factor.into())
             }
-            Op::Unary(UnaryOp::Neg, a) => combine(BinaryOp::Sub, &Form::default(), &self.term(a)),
+            Op::Unary(UnaryOp::Neg, a) => {
+                combine(BinaryOp::Sub, &Conditional::default(), &self.term(a))
+            }
             Op::Cast(a) if !self.kernel.ty(a).is_int() => None,
             Op::Cast(a) if ty.size() <= self.kernel.ty(a).size() => {
                 // What is cut down to a byte or two is seldom meant to fit.
-                (ty.size() >= 4).then(|| Form::clone(&self.form(a)))
+                (ty.size() >= 4).then(|| Conditional::clone(&self.form(a)))
             }
             Op::Cast(a) => {
                 let (source, exact) = (self.form(a), self.exact(a));
@@ -281,14 +296,15 @@ impl<'k> Model<'k> {
             Meaning::Value(value) if varies(atom) => !self
                 .definitions
                 .op(value.into())
-                .is_some_and(|op| op.is_harmless() || matches!(op, Op::Binary(..))),
+                .is_some_and(|op| op.is_speculatable() || matches!(op, Op::Binary(..))),
             _ => false,
         })
     }
 
     /// The form of an integer, with the needs that rule out wrapping too.
-    pub(super) fn exact(&mut self, operand: Operand) -> Form {
-        let (mut form, ty) = (Form::clone(&self.form(operand)), self.kernel.ty(operand));
+    pub(super) fn exact(&mut self, operand: Operand) -> Conditional {
+        let mut form = Conditional::clone(&self.form(operand));
+        let ty = self.kernel.ty(operand);
         let ends = [
             self.not_under(&form.poly, ty),
             self.not_over(&form.poly, ty),
@@ -338,7 +354,8 @@ impl<'k> Model<'k> {
     pub(super) fn floor(&mut self, dividend: Poly, divisor: Poly) -> Poly {
         let by = divisor.as_constant().filter(|by| *by > 0);
         if let Some(by) = by {
-            let (terms, offset) = (dividend.clone().plus(-dividend.offset()), dividend.offset());
+            let terms = dividend.clone().plus(-dividend.offset());
+            let offset = dividend.offset();
             if let Some(whole) = terms.over((Monomial::ONE, by)) {
                 return whole.plus(offset.div_euclid(by));
             }
@@ -353,7 +370,7 @@ impl<'k> Model<'k> {
     }
 }
 
-fn combine(op: BinaryOp, a: &Form, b: &Form) -> Option<Form> {
+fn combine(op: BinaryOp, a: &Conditional, b: &Conditional) -> Option<Conditional> {
     let poly = match op {
         BinaryOp::Add => a.poly.add(&b.poly),
         BinaryOp::Sub => a.poly.sub(&b.poly),
@@ -366,5 +383,5 @@ fn combine(op: BinaryOp, a: &Form, b: &Form) -> Option<Form> {
             .filter(|need| !a.needs.contains(need))
             .cloned(),
     );
-    (needs.len() <= MAX_NEEDS).then_some(Form { poly, needs })
+    (needs.len() <= MAX_NEEDS).then_some(Conditional { poly, needs })
 }

@@ -1,22 +1,46 @@
-//! Shows that a condition holds at a point, given conditions on what is fixed for the region.
+//! Proves a check from the facts at its place, by a kind of Fourier-Motzkin elimination.
 //!
-//! To bound a polynomial from below, it takes the greatest varying atom out with a fact that bounds
-//! that atom by lesser ones, and goes on until only fixed atoms are left. Where several facts apply
-//! the result is the greatest of theirs, so the guard decides which one mattered.
+//! A check `a < b` is the goal `b - a - 1 >= 0`. The prover eliminates the goal's greatest varying
+//! atom with a fact that bounds that atom by lesser ones, and repeats until only fixed atoms are
+//! left. What remains is a condition that can be tested before the region. Unlike the textbook
+//! method, it follows one goal, allows products of atoms, and gives up when its fuel runs out.
 //!
-//! Never sees a statement.
+//! **Example.** For `if i < n { y[i] = 0 }`, where `i = 256 * block + thread`, at launch scope:
+//!
+//! ```text
+//! goal                                        len - 256 * block - thread - 1
+//! by the fact n - 256 * block - thread - 1    len - n
+//! or by thread <= 255                         len - 256 * block - 256
+//!    and then block <= grid - 1               len - 256 * grid
+//! condition                                   max(len - n, len - 256 * grid) >= 0
+//! ```
+//!
+//! Where several facts apply, the result is the greatest of their bounds, so the launch decides
+//! which one mattered.
+//!
+//! **Soundness.** Every step replaces the goal with a lower bound of it. Write the goal as
+//! `slope * x + rest` and a fact as `factor * x + others >= 0`. If `slope = m * factor`, the goal
+//! is `m * fact + (rest - m * others)`, which is at least `rest - m * others` provided that
+//! `m >= 0`. That proviso is proved as a goal of its own, as are the fact's needs, from earlier
+//! facts only, so no proof is circular. The other steps put a bound of `x` in its place, given the
+//! sign of `slope`, or take the worse of a selection's two cases. All this is in unbounded
+//! integers. Two more goals show that `a` is not below its type's range and `b` not above it. With
+//! `a < b` both are then inside it, so the machine compares the same numbers.
 
 use super::facts::{self, Facts, Relation};
-use super::model::{Form, MAX_MAGNITUDE, Meaning, Model, Scope, varies};
+use super::model::{Conditional, MAX_MAGNITUDE, Meaning, Model, Scope, varies};
 use crate::analysis::{Atom, Poly};
 use crate::collections::{CollectVec, MapEach};
 use crate::ir::{BinaryOp, Op, Operand, UnaryOp};
 
-/// How many atoms one proof may take out, over all that it tries.
+/// How many atoms one proof may eliminate, over all that it tries.
 const FUEL: u32 = 256;
 
-/// How many of the latest facts are tried for one atom, and how many of those are used.
-const MAX_FACTS: (usize, usize) = (12, 3);
+/// How many of the latest facts are tried for one atom.
+const MAX_FACTS_TRIED: usize = 12;
+
+/// How many of those facts may give a bound.
+const MAX_FACTS_USED: usize = 3;
 
 /// How many facts may wait on one another's needs.
 const MAX_CHAIN: u32 = 6;
@@ -57,22 +81,25 @@ impl<'k> Prover<'k> {
         }
     }
 
-    /// Records that `test` is `holds`. If `trips` is given, a trip of that loop cannot end otherwise.
-    pub(super) fn learn(&mut self, test: Operand, holds: bool, trips: Option<Atom>) {
+    /// Records that `test` is `holds`. If `iteration` is given, the loop that it counts goes on
+    /// only then.
+    pub(super) fn learn(&mut self, test: Operand, holds: bool, iteration: Option<Atom>) {
         for relation in facts::relations(&self.model, test, holds) {
             match relation {
-                Relation::Below(a, gap, b) => self.facts.below(&mut self.model, (a, gap, b), trips),
-                Relation::Differs(a, b) => self.learn_difference(a, b, trips),
+                Relation::Below(a, gap, b) => {
+                    self.facts.below(&mut self.model, (a, gap, b), iteration)
+                }
+                Relation::Differs(a, b) => self.learn_difference(a, b, iteration),
             }
         }
     }
 
     /// Two values that differ are a step apart in whichever order they were known to have.
-    fn learn_difference(&mut self, a: Operand, b: Operand, trips: Option<Atom>) {
+    fn learn_difference(&mut self, a: Operand, b: Operand, iteration: Option<Atom>) {
         for (a, b) in [(a, b), (b, a)] {
             let [low, high] = [a, b].map_each(|operand| self.model.definitions.range(operand));
             if low.high <= high.low {
-                return self.facts.below(&mut self.model, (a, 1, b), trips);
+                return self.facts.below(&mut self.model, (a, 1, b), iteration);
             }
         }
         // A constant from the middle of a range, as in a `match`, bounds nothing.
@@ -125,11 +152,9 @@ impl<'k> Prover<'k> {
 
     /// Shows `a + gap <= b`. Neither has wrapped if the two are in that order within their type.
     fn below(&mut self, a: Operand, gap: i128, b: Operand) -> Option<Conditions> {
-        let (ty, low, high) = (
-            self.model.kernel.ty(a),
-            self.model.form(a),
-            self.model.form(b),
-        );
+        let ty = self.model.kernel.ty(a);
+        let low = self.model.form(a);
+        let high = self.model.form(b);
         let mut goals = vec![high.poly.sub(&low.poly)?.plus(-gap)];
         goals.extend(self.model.not_under(&low.poly, ty));
         goals.extend(self.model.not_over(&high.poly, ty));
@@ -150,10 +175,10 @@ impl<'k> Prover<'k> {
     }
 
     /// A fixed polynomial that `poly` is not less than, with the conditions for that as its needs.
-    fn lower(&mut self, poly: &Poly, aim: Aim) -> Option<Form> {
+    fn lower(&mut self, poly: &Poly, aim: Aim) -> Option<Conditional> {
         let range = self.model.range(poly);
         if aim == Aim::Sign && range.low >= 0 {
-            return Some(Form::default());
+            return Some(Conditional::default());
         }
         let Some(atom) = poly.top().filter(|top| varies(*top)) else {
             // What holds only when all its atoms are about zero would fail in nearly every run.
@@ -174,15 +199,15 @@ impl<'k> Prover<'k> {
             aim,
         };
 
-        let mut best: Option<Form> = None;
+        let mut best: Option<Conditional> = None;
         let bounds =
-            |fact: &Form| (fact.poly.terms().last().is_some_and(|term| term.1 > 0)) == rises;
+            |fact: &Conditional| (fact.poly.terms().last().is_some_and(|term| term.1 > 0)) == rises;
         let found = self
             .facts
             .about(atom, self.horizon)
             .filter(|(_, fact)| bounds(fact));
         let mut used = 0;
-        for (at, fact) in found.take(MAX_FACTS.0).collect_vec() {
+        for (at, fact) in found.take(MAX_FACTS_TRIED).collect_vec() {
             let Some(conditions) = self.fact_conditions(at, &fact) else {
                 continue;
             };
@@ -190,7 +215,7 @@ impl<'k> Prover<'k> {
             used += usize::from(bound.is_some());
             if self.improve(&mut best, bound.map(|bound| with(bound, conditions)), aim) {
                 return best;
-            } else if used == MAX_FACTS.1 {
+            } else if used == MAX_FACTS_USED {
                 break;
             }
         }
@@ -218,21 +243,23 @@ impl<'k> Prover<'k> {
     }
 
     /// Keeps the greater of two bounds, and says whether that is all that the aim asks.
-    fn improve(&mut self, best: &mut Option<Form>, other: Option<Form>, aim: Aim) -> bool {
+    fn improve(
+        &mut self,
+        best: &mut Option<Conditional>,
+        other: Option<Conditional>,
+        aim: Aim,
+    ) -> bool {
         *best = match (best.take(), other) {
             (Some(a), Some(b)) => {
                 let [a, b] = [a, b].map_each(|bound| self.unconditional(bound, aim));
-                Some(match () {
-                    _ if self.settles(&b, aim) || self.model.is_at_least(&b.poly, &a.poly) => b,
-                    _ if self.model.is_at_least(&a.poly, &b.poly) => a,
-                    _ => with(
-                        Form {
-                            poly: self.model.max(a.poly, b.poly),
-                            needs: a.needs,
-                        },
-                        b.needs,
-                    ),
-                })
+                if self.settles(&b, aim) || self.model.is_at_least(&b.poly, &a.poly) {
+                    Some(b)
+                } else if self.model.is_at_least(&a.poly, &b.poly) {
+                    Some(a)
+                } else {
+                    let poly = self.model.max(a.poly, b.poly);
+                    Some(with(with(poly.into(), a.needs), b.needs))
+                }
             }
             (a, b) => a.or(b),
         };
@@ -240,13 +267,13 @@ impl<'k> Prover<'k> {
             .is_some_and(|best| best.needs.is_empty() && self.settles(best, aim))
     }
 
-    fn settles(&self, bound: &Form, aim: Aim) -> bool {
+    fn settles(&self, bound: &Conditional, aim: Aim) -> bool {
         aim == Aim::Sign && self.model.range(&bound.poly).low >= 0
     }
 
     /// Makes a bound's needs part of its sign, so that they cannot fail another way to the goal.
     #[inline(never)]
-    fn unconditional(&mut self, bound: Form, aim: Aim) -> Form {
+    fn unconditional(&mut self, bound: Conditional, aim: Aim) -> Conditional {
         if aim == Aim::Value {
             return bound;
         }
@@ -258,7 +285,7 @@ impl<'k> Prover<'k> {
     }
 
     /// Meets a fact's needs with the facts that came before it.
-    fn fact_conditions(&mut self, at: usize, fact: &Form) -> Option<Conditions> {
+    fn fact_conditions(&mut self, at: usize, fact: &Conditional) -> Option<Conditions> {
         if self.facts.conditions[at].is_none() && self.chain < MAX_CHAIN {
             let outer = (self.horizon, self.fuel, self.chain);
             (self.horizon, self.fuel, self.chain) = (at, FUEL, self.chain + 1);
@@ -268,8 +295,8 @@ impl<'k> Prover<'k> {
         self.facts.conditions[at].clone()?
     }
 
-    /// Takes the atom out with a fact. `rounds` says that the fact is seldom tight.
-    fn by_fact(&mut self, step: &Step, fact: &Poly, rounds: bool) -> Option<Form> {
+    /// Eliminates the atom with a fact. `rounds` says that the fact is seldom tight.
+    fn by_fact(&mut self, step: &Step, fact: &Poly, rounds: bool) -> Option<Conditional> {
         let (factor, others) = fact.split(step.atom);
         let &[term] = factor.terms() else {
             return None;
@@ -279,7 +306,7 @@ impl<'k> Prover<'k> {
             let less = step.rest.sub(&times.mul(&others)?)?;
             let bound = self.lower(&less, step.aim);
             best = bound.and_then(|bound| Some(with(bound, self.all([&times])?)));
-            // The host can afford a division to find a loop's last trip exactly.
+            // The host can afford a division to find a loop's last iteration exactly.
             let is_exact = self.model.scope == Scope::Launch && !others.top().is_some_and(varies);
             if !(rounds || is_exact) || factor.as_constant().is_some_and(|factor| factor.abs() == 1)
             {
@@ -293,8 +320,8 @@ impl<'k> Prover<'k> {
         best
     }
 
-    /// Takes the atom out, given that its product with a fixed `divisor` is at most `dividend`.
-    fn by_quotient(&mut self, step: &Step, dividend: Poly, divisor: Poly) -> Option<Form> {
+    /// Eliminates the atom, given that its product with a fixed `divisor` is at most `dividend`.
+    fn by_quotient(&mut self, step: &Step, dividend: Poly, divisor: Poly) -> Option<Conditional> {
         let most = self.lower(&dividend.negated(), Aim::Value)?;
         let positive = self.all([&divisor.clone().plus(-1)])?;
         let quotient = self.model.floor(most.poly.negated(), divisor);
@@ -303,7 +330,7 @@ impl<'k> Prover<'k> {
     }
 
     /// Puts the atom's least value in its place, or else its greatest.
-    fn at_bound(&mut self, step: &Step, bound: &Poly, least: bool) -> Option<Form> {
+    fn at_bound(&mut self, step: &Step, bound: &Poly, least: bool) -> Option<Conditional> {
         let bound = self.lower(&step.with(bound)?, step.aim)?;
         let sign = if least {
             step.slope.clone()
@@ -314,7 +341,7 @@ impl<'k> Prover<'k> {
     }
 
     /// Bounds an atom that is one of two operands by the worse of the two.
-    fn by_cases(&mut self, step: &Step, rises: bool) -> Option<Form> {
+    fn by_cases(&mut self, step: &Step, rises: bool) -> Option<Conditional> {
         let Meaning::Value(value) = *self.model.meaning(step.atom) else {
             return None;
         };
@@ -325,7 +352,8 @@ impl<'k> Prover<'k> {
             _ => return None,
         };
         let mut case = |operand, holds| {
-            let (mark, form) = (self.facts.len(), self.model.exact(operand));
+            let mark = self.facts.len();
+            let form = self.model.exact(operand);
             if let Some(test) = test {
                 self.learn(test, holds, None);
             }
@@ -343,11 +371,11 @@ impl<'k> Prover<'k> {
             _ => self.model.min(a.poly, b.poly),
         };
         let needs = [a.needs, b.needs].concat();
-        Some(Form { poly, needs })
+        Some(Conditional { poly, needs })
     }
 }
 
-/// The polynomial `slope * atom + rest`, from which the atom is being taken out.
+/// The polynomial `slope * atom + rest`, from which the atom is being eliminated.
 struct Step<'a> {
     atom: Atom,
     slope: &'a Poly,
@@ -361,7 +389,7 @@ impl Step<'_> {
     }
 }
 
-fn with(mut bound: Form, conditions: Conditions) -> Form {
+fn with(mut bound: Conditional, conditions: Conditions) -> Conditional {
     bound.needs.extend(conditions);
     bound
 }

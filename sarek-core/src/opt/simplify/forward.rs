@@ -1,6 +1,13 @@
-//! Rebuilds a kernel from first statement to last, using what is known at each.
+//! Rebuilds a kernel in one forward walk, using what is known at each statement. That gives
+//! constant and copy propagation, scoped value numbering, branch folding and if-conversion
+//! together.
 //!
-//! Never asks whether a result is used: the sweep does.
+//! ```text
+//! set $0 %1;  %2 = get $0;  %3 = add %2 0   =>   set $0 %1, with %1 in place of %2 and %3
+//! if %c { set $0 %a } else { set $0 %b }    =>   %4 = select %c %a %b;  set $0 %4
+//! ```
+//!
+//! Unused results are left for [`dce`](super::dce).
 
 use std::mem::{replace, swap, take};
 
@@ -12,7 +19,7 @@ use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Body, Builder, Kernel, Label, Local, LoopHints, Op, Operand, Scalar, Span, Stmt,
-    StmtKind, UnaryOp, Value, Variable, walk,
+    StmtKind, UnaryOp, Value, walk,
 };
 
 pub(super) fn run(mut kernel: Kernel) -> Kernel {
@@ -191,7 +198,7 @@ impl Forward {
     /// Computes something that the kernel did not.
     #[inline(never)]
     fn compute(&mut self, ty: Scalar, op: Op) -> Operand {
-        let value = self.b.kernel.values.push(Variable { ty, name: None });
+        let value = self.b.kernel.new_value(ty);
         self.known.add_value(ty);
         self.replaced.push(None);
         self.define(value, op)
@@ -203,7 +210,9 @@ impl Forward {
 
     /// Rebuilds a list, and keeps what is known at its end.
     fn nested(&mut self, body: Body, fact: Option<(Operand, bool)>) -> Nested {
-        let (mark, start, span) = (self.known.mark(), self.assigned.len(), self.b.span);
+        let mark = self.known.mark();
+        let start = self.assigned.len();
+        let span = self.b.span;
         if let Some((test, holds)) = fact {
             self.known.learn(test, holds);
         }
@@ -261,15 +270,11 @@ impl Forward {
 
     /// Appends an `if` whose one arm control never comes out of.
     fn early_exit(&mut self, test: Operand, mut arm: Body) -> bool {
-        if let [
-            Stmt {
-                kind: StmtKind::Check(_, message, args),
-                span,
-            },
-        ] = &mut arm[..]
+        if let [only] = &mut arm[..]
+            && let StmtKind::Check(_, message, args) = &mut only.kind
         {
             let holds = self.not(test);
-            self.b.span = *span;
+            self.b.span = only.span;
             return self.effect(StmtKind::Check(holds, *message, take(args)));
         }
         self.known.learn(test, false);
@@ -326,7 +331,8 @@ impl Forward {
     }
 
     fn finish_block(&mut self, label: Label, mut nested: Nested) -> bool {
-        let (jump, mut breaks) = (StmtKind::Break(label), self.breaks[label]);
+        let jump = StmtKind::Break(label);
+        let mut breaks = self.breaks[label];
         let only_at_end = breaks == 1 && nested.body.pop_if(|last| last.kind == jump).is_some();
         if breaks == 0 || only_at_end {
             self.b.kernel.body.append(&mut nested.body);

@@ -1,6 +1,7 @@
-//! Algebra that holds for every operand, NaNs, infinities and signed zeros included.
+//! Algebraic identities, such as `x * 1 = x` and `x % 8 = x & 7` for an `x` that is not negative.
 //!
-//! Never adds a statement, and never relaxes for `fast_math`.
+//! Each holds for NaNs, infinities and signed zeros too, and none is relaxed for `fast_math`. A
+//! rule replaces one operation with an operand or with one other operation.
 
 use crate::analysis::Knowledge;
 use crate::ir::{BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, Space, UnaryOp};

@@ -1,15 +1,16 @@
-//! Removes what a naive front end or a lowering leaves behind.
+//! The clean-up that follows a naive front end or a lowering. Each round runs a [`forward`] pass,
+//! then [dead-code elimination](dce), then [scalar replacement](private) of private arrays.
 //!
-//! Never changes a result's bits, but for a NaN's payload, and never changes which check fails
-//! first. It makes no narrow value, no choice between `bool`s and no longer break than it was given,
-//! so it cannot undo a lowering.
+//! It keeps every result's bits, but for a NaN's payload, and keeps which check fails first. It
+//! runs after legalisation too, so it must not bring back what that removes: it makes no narrow
+//! value, no choice between `bool`s and no longer break than it was given.
 
 mod contents;
+pub(super) mod dce;
 mod forward;
 mod identities;
 mod private;
 mod shapes;
-pub(super) mod sweep;
 
 use super::compact;
 use crate::ir::{Kernel, size};
@@ -17,8 +18,8 @@ use crate::ir::{Kernel, size};
 /// One round can uncover work for the next. The limit keeps the time linear.
 const MAX_ROUNDS: usize = 8;
 
-/// Folds constants, forwards locals, merges repeated work and loads, and removes dead code and the checks
-/// that the integers' ranges settle.
+/// Folds constants, forwards locals, merges repeated work and loads, and removes dead code and the
+/// checks that the integers' ranges settle.
 ///
 /// It keeps the numbering of memories, messages and spans, so it is safe after any lowering. No
 /// atomic on private or read-only memory is left.
@@ -27,7 +28,7 @@ pub(crate) fn simplify(kernel: Kernel) -> Kernel {
     for _ in 0..MAX_ROUNDS {
         let before = size(&kernel.body);
         kernel = forward::run(kernel);
-        sweep::run(&mut kernel);
+        dce::run(&mut kernel);
         if !private::promote(&mut kernel) && size(&kernel.body) == before {
             break;
         }

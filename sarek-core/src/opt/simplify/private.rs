@@ -1,4 +1,6 @@
-//! Simplifies accesses to memory that no other thread writes. Never touches any other.
+//! Simplifies accesses to memory that no other thread writes. Atomics there become plain accesses,
+//! and a private array that only constants index becomes one local for each element (scalar
+//! replacement).
 
 use crate::analysis::constant_indexed;
 use crate::collections::HashedMap;

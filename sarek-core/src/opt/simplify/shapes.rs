@@ -1,4 +1,5 @@
-//! Recognises and tidies shapes of control flow. Never knows what an operand holds.
+//! Recognises and tidies shapes of control flow, such as a `break` just before the end of its
+//! block.
 
 use crate::ir::{BinaryOp, Body, Label, Local, Op, Operand, Stmt, StmtKind, UnaryOp};
 

@@ -297,7 +297,8 @@ fn the_deepest_kernel_fits_a_small_stack() {
     assert_eq!(interp::run(&lowered, &mut launch(&[], 0)), Ok(Vec::new()));
 }
 
-/// Whether simplifying leaves this word in a body that starts with a byte, `%1`, and a length, `%2`.
+/// Whether simplifying leaves this word in a body that starts with a byte, `%1`, and a length,
+/// `%2`.
 fn keeps(word: &str, rest: &str) -> bool {
     let start = "%0 u32 = load m1 u32[0u32]  %1 u32 = and %0 255u32  %2 u32 = len p0";
     let text = print(&run(

@@ -1,10 +1,9 @@
-//! Reshapes a kernel for a GPU: unrolled loops, 32-bit arithmetic and constant offsets.
-//!
-//! Never knows which GPU, and keeps the numbering of memories, messages and spans.
+//! Reshapes a kernel for GPUs in general: unrolled loops, early loads, 32-bit arithmetic, constant
+//! offsets and merged checks. It keeps the numbering of memories, messages and spans.
 
 mod budget;
-mod gather;
-mod head;
+mod exit_test;
+mod merge_checks;
 mod narrow;
 mod offsets;
 mod partial;
@@ -17,7 +16,8 @@ use super::{licm, simplify};
 use crate::ir::Kernel;
 use crate::transform::passes;
 
-/// Unrolling one loop can give the loops inside it constant bounds. The limit keeps the time linear.
+/// Unrolling one loop can give the loops inside it constant bounds. The limit keeps the time
+/// linear.
 const MAX_UNROLL_ROUNDS: usize = 3;
 
 /// Rewrites source IR into the form that every GPU target starts from.
@@ -28,7 +28,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
         narrow::run();
         offsets::run();
         simplify();
-        gather::checks();
+        merge_checks::checks();
     }
     kernel
 }

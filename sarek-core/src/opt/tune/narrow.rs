@@ -1,7 +1,9 @@
-//! Does in 32 bits the 64-bit arithmetic whose result fits there, or of which only the low word
-//! matters. That is so of an index into a small memory, since every access is in bounds.
+//! Narrowing: does in 32 bits the 64-bit arithmetic whose result fits there, or of which only the
+//! low word is demanded. That is so of an index into a small memory, since every access is in
+//! bounds.
 //!
-//! Never computes a value in both widths.
+//! A backward pass from the uses that demand all 64 bits marks the values that must stay wide. Each
+//! value is computed in one width only.
 
 use crate::analysis::{Definitions, Interval, Ranges, is_small};
 use crate::ids::{Id, IdMap};
@@ -19,11 +21,12 @@ fn fits(range: Interval) -> bool {
 }
 
 pub(super) fn run(mut kernel: Kernel) -> Kernel {
-    let plan = Plan::of(&kernel);
+    let widths = Widths::of(&kernel);
     let mut words: IdMap<Local, Option<Local>> = kernel.locals.side_table(None);
     for (local, word) in kernel.locals.ids().zip(words.values_mut()) {
-        if is_wide(kernel.locals[local].ty) && !plan.whole_locals[local] {
-            let (ty, name) = (Scalar::U32, kernel.locals[local].name.clone());
+        if is_wide(kernel.locals[local].ty) && !widths.whole_locals[local] {
+            let ty = Scalar::U32;
+            let name = kernel.locals[local].name.clone();
             *word = Some(kernel.locals.push(Variable { ty, name }));
         }
     }
@@ -42,7 +45,7 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
                 }
                 None
             }
-            StmtKind::Let(value, op) if plan.reads_words(*value) => {
+            StmtKind::Let(value, op) if widths.reads_words(*value) => {
                 let ty = b.kernel.values[*value].ty;
                 op.for_each_operand_mut(|a| {
                     *a = if is_wide(b.ty(*a)) {
@@ -85,7 +88,7 @@ impl Lows {
 }
 
 /// Which values and locals keep their 64 bits.
-struct Plan {
+struct Widths {
     /// The operations that need no more than the low words of their operands, unless `whole`.
     by_words: IdMap<Value, bool>,
     /// The values whose high word matters and may not be zero.
@@ -93,14 +96,15 @@ struct Plan {
     whole_locals: IdMap<Local, bool>,
 }
 
-impl Plan {
+impl Widths {
     fn reads_words(&self, value: Value) -> bool {
         self.by_words[value] && !self.whole[value]
     }
 
     fn of(kernel: &Kernel) -> Self {
-        let (ranges, definitions) = (Ranges::of(kernel), Definitions::of(kernel));
-        let mut plan = Self {
+        let ranges = Ranges::of(kernel);
+        let definitions = Definitions::of(kernel);
+        let mut widths = Self {
             by_words: kernel.values.side_table(false),
             whole: kernel.values.side_table(false),
             whole_locals: kernel.locals.side_table(false),
@@ -110,7 +114,7 @@ impl Plan {
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Set(local, value) => sets[local].push(value),
             StmtKind::Let(value, op) if by_words(kernel, &ranges, value, op) => {
-                plan.by_words[value] = true
+                widths.by_words[value] = true
             }
             ref other => {
                 // An access's first operands are its indices.
@@ -132,13 +136,13 @@ impl Plan {
             else {
                 continue;
             };
-            if !plan.by_words[value] || plan.whole[value] || fits(ranges.results[value]) {
+            if !widths.by_words[value] || widths.whole[value] || fits(ranges.results[value]) {
                 continue;
             }
-            plan.whole[value] = true;
+            widths.whole[value] = true;
             match definitions.op(operand).expect("it is defined") {
-                Op::Get(local) if !plan.whole_locals[local] => {
-                    plan.whole_locals[local] = true;
+                Op::Get(local) if !widths.whole_locals[local] => {
+                    widths.whole_locals[local] = true;
                     needed.extend(&sets[local]);
                 }
                 op => op.for_each_operand(|a| needed.push(a)),
@@ -146,10 +150,10 @@ impl Plan {
         }
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Let(value, Op::Get(local)) = stmt.kind {
-                plan.whole[value] |= plan.whole_locals[local];
+                widths.whole[value] |= widths.whole_locals[local];
             }
         });
-        plan
+        widths
     }
 }
 
@@ -157,7 +161,8 @@ impl Plan {
 /// result, or the low word of that.
 fn by_words(kernel: &Kernel, ranges: &Ranges, value: Value, op: Op) -> bool {
     use BinaryOp::*;
-    let (ty, [a, b]) = (kernel.values[value].ty, ranges.operands[value]);
+    let ty = kernel.values[value].ty;
+    let [a, b] = ranges.operands[value];
     let is_count = b.is_within(Interval::new(0, 31));
     match op {
         Op::Cast(from) if is_wide(ty) => kernel.ty(from).is_int(),

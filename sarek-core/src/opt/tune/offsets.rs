@@ -1,38 +1,36 @@
-//! Writes an index that is a constant away from an earlier one as just that, which a GPU adds for
-//! nothing as it makes the access.
+//! Writes an index that is a constant away from an earlier one as that index plus the constant,
+//! which a GPU adds for nothing as it makes the access. So `a[(i + 1) * 4]` after `a[i * 4]`
+//! becomes `a[first + 4]`.
 //!
-//! The earlier access was in bounds, so its index did not wrap, and the distance holds exactly in 64
-//! bits. Never moves an access.
+//! The earlier access was in bounds, so its index did not wrap, and the distance holds exactly in
+//! 64 bits.
 
 use std::mem::take;
 
 use crate::analysis::{Poly, Sums, is_small};
 use crate::collections::SortedMap;
-use crate::ids::Id;
-use crate::ir::{Address, BinaryOp, Body, Builder, Const, Kernel, Operand, Scalar, Space, Span};
+use crate::ir::{Address, BinaryOp, Body, Builder, Const, Kernel, Operand, Scalar, Space};
 
 /// The furthest that an index is from the one that it is written from.
 const MAX_DISTANCE: i128 = 1 << 20;
 
-pub(super) fn run(mut kernel: Kernel) -> Kernel {
-    let (sums, body) = (Sums::of(&kernel), take(&mut kernel.body));
-    let mut offsets = Offsets {
-        b: Builder::new(kernel, Span::new(0)),
-        sums,
-        anchors: SortedMap::new(),
-    };
+pub(super) fn run(kernel: Kernel) -> Kernel {
+    let sums = Sums::of(&kernel);
+    let (b, body) = Builder::rebuild(kernel);
+    let anchors = SortedMap::new();
+    let mut offsets = Offsets { b, sums, anchors };
     offsets.b.kernel.body = offsets.list(body);
     offsets.b.kernel
 }
 
 /// An index's type, whether it is into a buffer, and its sum without the constant term.
-type Key = (Scalar, bool, Poly);
+type AnchorKey = (Scalar, bool, Poly);
 
 struct Offsets {
     b: Builder,
     sums: Sums,
     /// The first index in scope of each kind, and its constant term.
-    anchors: SortedMap<Key, (Operand, i128)>,
+    anchors: SortedMap<AnchorKey, (Operand, i128)>,
 }
 
 impl Offsets {
@@ -55,7 +53,7 @@ impl Offsets {
     }
 
     /// Returns the key if this index is the first of its kind.
-    fn rewrite(&mut self, at: &mut Address) -> Option<Key> {
+    fn rewrite(&mut self, at: &mut Address) -> Option<AnchorKey> {
         let (kernel, ty) = (&self.b.kernel, self.b.ty(at.index));
         let is_buffer = matches!(kernel.memories[at.memory].space, Space::Buffer { .. });
         if at.index.constant().is_some()

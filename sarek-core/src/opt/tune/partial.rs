@@ -1,13 +1,18 @@
-//! Runs several trips of a loop in each trip of a new one.
+//! Partial unrolling: runs several iterations of a loop in each iteration of a new one. A remainder
+//! loop follows, unless the trip count is a known multiple.
 //!
-//! Never changes the order of a thread's effects, or which check fails first.
+//! ```text
+//! while i < n { body }   =>   while i < n - 3 { body; body; body; body }  while i < n { body }
+//! ```
+//!
+//! The order of a thread's effects stays, and so does which check fails first.
 
 use std::mem::take;
 
-use super::budget::{self, Budget, CHECKED_PART, SHORTEST_COPIES};
-use super::head::{Head, MAX_STEPS};
+use super::budget::{Budget, CHECKED_PART, Limit, SHORTEST_COPIES};
+use super::exit_test::{ExitTest, MAX_STEPS};
 use super::prefetch::load_together;
-use crate::analysis::{Definitions, ending};
+use crate::analysis::{Definitions, trip_count};
 use crate::ids::Id;
 use crate::ir::{
     Body, Builder, Kernel, Label, LoopHints, Op, Span, Stmt, StmtKind, Unroll, contains, redirect,
@@ -21,7 +26,8 @@ pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
     if !contains(&kernel.body, is_loop) {
         return false;
     }
-    let (definitions, mut body) = (Definitions::of(kernel), take(&mut kernel.body));
+    let definitions = Definitions::of(kernel);
+    let mut body = take(&mut kernel.body);
     let mut unroller = Unroller {
         b: Builder::new(kernel.clone(), Span::new(0)),
         definitions,
@@ -70,27 +76,27 @@ impl Unroller<'_> {
         hints: LoopHints,
         body: &[Stmt],
     ) -> Option<StmtKind> {
-        let (each, head) = (
-            size(body).max(1),
-            Head::of(&self.b.kernel, &self.definitions, label, body),
-        );
-        let trips = |this: &Self| {
-            let ending = ending(&this.b.kernel, before, body, MAX_STEPS)?;
-            (ending.exit == head.as_ref()?.exit).then_some(ending.trips)
+        let each = size(body).max(1);
+        let head = ExitTest::of(&self.b.kernel, &self.definitions, label, body);
+        let count_of = |this: &Self| {
+            let count = trip_count(&this.b.kernel, before, body, MAX_STEPS)?;
+            (count.exit == head.as_ref()?.exit).then_some(count.iterations)
         };
-        let (copies, trips) = match hints.unroll {
-            Unroll::By(copies) => (copies as usize, trips(self)),
+        let (copies, count) = match hints.unroll {
+            Unroll::By(copies) => (copies as usize, count_of(self)),
             _ if !is_simple(&body[head.as_ref()?.exit + 1..]) => return None,
             _ => {
-                let fit = |limit| 1 << budget::copies(limit, each).ilog2();
-                let (limits, trips) = (self.budget.limits, trips(self));
-                let factor = trips.map_or(1, |trips| 1 << trips.trailing_zeros().min(8));
-                let part = match () {
-                    _ if has_checks(body) => fit(CHECKED_PART),
-                    _ if each <= limits.shortest => SHORTEST_COPIES,
-                    _ => fit(limits.part),
+                let fit = |limit: Limit| 1 << limit.copies(each).ilog2();
+                let (limits, count) = (self.budget.limits, count_of(self));
+                let factor = count.map_or(1, |count| 1 << count.trailing_zeros().min(8));
+                let part = if has_checks(body) {
+                    fit(CHECKED_PART)
+                } else if each <= limits.shortest {
+                    SHORTEST_COPIES
+                } else {
+                    fit(limits.part)
                 };
-                (part.max(fit(limits.whole).min(factor)), trips)
+                (part.max(fit(limits.whole).min(factor)), count)
             }
         };
         let left = self.budget.left(hints.unroll);
@@ -109,7 +115,7 @@ impl Unroller<'_> {
             let all = self.b.body(|b| (0..copies).for_each(|_| append(b, body)));
             return Some(StmtKind::Loop(label, hints, all));
         };
-        let is_whole = trips.is_some_and(|trips| trips % copies == 0);
+        let is_whole = count.is_some_and(|count| count % copies == 0);
         let untested: Body = [&body[..head.exit], &body[head.exit + 1..]].concat();
         let block = self.b.body(|b| {
             let limit = (!is_whole).then(|| head.limit(b, copies - 1));

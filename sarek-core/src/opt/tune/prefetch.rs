@@ -1,52 +1,53 @@
-//! Starts a loop's loads of read-only memory before the trip that wants them.
+//! Software pipelining: starts a loop's loads of read-only memory before the iteration that uses
+//! them.
 //!
-//! A load that comes before its trip's first check or branch is in bounds whenever that trip would
-//! start. Never makes any other load early.
+//! Only a load that comes before its iteration's first check or branch moves. Such a load is in
+//! bounds whenever that iteration would start.
 
 use std::mem::take;
 
-use super::head::Head;
-use crate::analysis::{Counter, Definitions, counters};
+use super::exit_test::ExitTest;
+use crate::analysis::{Definitions, InductionVariable, induction_variables};
 use crate::collections::{CollectVec, SortedMap, SortedSet};
-use crate::ids::Id;
-use crate::ir::{Body, Builder, Kernel, Label, Op, Space, Span, Stmt, StmtKind, contains};
-use crate::opt::simplify::sweep;
+use crate::ir::{Body, Builder, Kernel, Label, Op, Space, Stmt, StmtKind, contains};
+use crate::opt::simplify::dce;
 use crate::transform::copy::append;
 
-/// The most loads that a thread holds for its next trip.
+/// The most loads that a thread holds for its next iteration.
 const MAX_CARRIED: usize = 8;
 
-/// The loads that follow from the counters alone and come before any check or branch, and the
-/// arithmetic among them.
-fn early(kernel: &Kernel, trip: &[Stmt], counters: &[Counter]) -> Body {
+/// The loads that follow from the induction variables alone and come before any check or branch,
+/// and the arithmetic among them.
+fn early(kernel: &Kernel, iteration: &[Stmt], counters: &[InductionVariable]) -> Body {
     let (mut late, mut early) = (SortedSet::new(), Body::new());
-    for stmt in trip {
+    for stmt in iteration {
         let mut is_early = match stmt.kind {
             StmtKind::Let(value, Op::Get(_)) => counters.iter().any(|each| each.read == value),
             StmtKind::Let(_, Op::Load(at)) | StmtKind::LoadWide(_, at) => {
                 kernel.is_read_only(at.memory)
             }
-            StmtKind::Let(_, op) => op.is_harmless(),
+            StmtKind::Let(_, op) => op.is_speculatable(),
             StmtKind::Set(..) | StmtKind::Store(..) | StmtKind::StoreWide(..) => continue,
             _ => break,
         };
         (stmt.kind).for_each_operand(|a| is_early &= a.value().is_none_or(|a| !late.contains(&a)));
-        match is_early {
-            true => early.push(stmt.clone()),
-            false => late.extend(stmt.kind.defined().iter().copied()),
+        if is_early {
+            early.push(stmt.clone())
+        } else {
+            late.extend(stmt.kind.defined().iter().copied())
         }
     }
     early
 }
 
-/// Makes the early loads of this many trips, all of which would start. No load can start ahead of a
-/// branch, so trips with checks would otherwise wait for memory one after another. The trips' own
-/// loads then merge with these.
-pub(super) fn load_together(b: &mut Builder, trip: &[Stmt], trips: usize) {
-    let counters = counters(&b.kernel, trip);
-    let early = early(&b.kernel, trip, &counters);
+/// Makes the early loads of this many iterations, all of which would start. No load can start ahead
+/// of a branch, so iterations with checks would otherwise wait for memory one after another. The
+/// iterations' own loads then merge with these.
+pub(super) fn load_together(b: &mut Builder, iteration: &[Stmt], iterations: usize) {
+    let counters = induction_variables(&b.kernel, iteration);
+    let early = early(&b.kernel, iteration, &counters);
     let starts: Vec<_> = counters.iter().map(|each| b.get(each.local)).collect_vec();
-    for _ in 0..trips {
+    for _ in 0..iterations {
         append(b, &early);
         for counter in &counters {
             let at = b.get(counter.local);
@@ -61,18 +62,18 @@ pub(super) fn load_together(b: &mut Builder, trip: &[Stmt], trips: usize) {
 
 /// In a loop that loads a tile, waits at a barrier and then works on the tile, loads the next tile
 /// during that work. The whole block would otherwise stand still while each tile arrives.
-pub(crate) fn next_tiles(mut kernel: Kernel) -> Kernel {
+pub(crate) fn next_tiles(kernel: Kernel) -> Kernel {
     if !contains(&kernel.body, |stmt| *stmt == StmtKind::Barrier) {
         return kernel;
     }
-    let (definitions, mut body) = (Definitions::of(&kernel), take(&mut kernel.body));
+    let definitions = Definitions::of(&kernel);
     let locals = kernel.locals.len();
-    let mut b = Builder::new(kernel, Span::new(0));
+    let (mut b, mut body) = Builder::rebuild(kernel);
     list(&mut b, &definitions, &mut body);
     b.kernel.body = body;
     // The arithmetic for the loads' addresses is now needed only in its copies.
     if b.kernel.locals.len() > locals {
-        sweep::run(&mut b.kernel);
+        dce::run(&mut b.kernel);
     }
     b.kernel
 }
@@ -100,10 +101,10 @@ fn next_tile(
     let barrier = body
         .iter()
         .position(|stmt| stmt.kind == StmtKind::Barrier)?;
-    let exit = Head::of(&b.kernel, definitions, label, body)?.exit;
-    // After the barrier, these hold what the next trip starts with.
-    let mut counters = counters(&b.kernel, body);
-    let is_set = |stmt: &Stmt, counter: &Counter| matches!(stmt.kind, StmtKind::Set(local, _) if local == counter.local);
+    let exit = ExitTest::of(&b.kernel, definitions, label, body)?.exit;
+    // After the barrier, these hold what the next iteration starts with.
+    let mut counters = induction_variables(&b.kernel, body);
+    let is_set = |stmt: &Stmt, counter: &InductionVariable| matches!(stmt.kind, StmtKind::Set(local, _) if local == counter.local);
     counters.retain(|counter| body[..barrier].iter().any(|stmt| is_set(stmt, counter)));
 
     let test = early(&b.kernel, &body[..exit], &counters);
@@ -129,15 +130,13 @@ fn next_tile(
     let (span, mut carried) = (b.span, SortedMap::new());
     for value in loaded {
         let local = b.kernel.locals.push(b.kernel.values[value].clone());
-        let kind = StmtKind::Set(local, value.into());
-        fetch.push(Stmt { kind, span });
+        fetch.push(StmtKind::Set(local, value.into()).at(span));
         carried.insert(value, local);
     }
     let StmtKind::If(done, ..) = body[exit].kind else {
         unreachable!("a head is an `if`");
     };
-    let kind = StmtKind::If(done, Body::new(), fetch);
-    let fetch = [test, vec![Stmt { kind, span }]].concat();
+    let fetch = [test, vec![StmtKind::If(done, Body::new(), fetch).at(span)]].concat();
 
     let rest = body.split_off(barrier + 1);
     for stmt in take(body) {

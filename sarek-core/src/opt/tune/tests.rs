@@ -24,7 +24,7 @@ fn tuned(body: &str, is_small: bool) -> String {
     words.join(" ")
 }
 
-/// A loop of `bound` trips, in which `%1` is the counter. `%0` is the argument.
+/// A loop of `bound` iterations, in which `%1` is the induction variable. `%0` is the argument.
 fn counted(hint: &str, bound: &str, body: &str) -> String {
     format!(
         "%0 u32 = arg p2 0  set $0 0u32

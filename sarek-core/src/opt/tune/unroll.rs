@@ -1,12 +1,11 @@
-//! Replaces a loop that constants end with a copy of its body for each trip. A loop up to
-//! `min(n, 4)` counts too: it becomes four copies, each of which keeps its exit.
-//!
-//! Never folds the copies: that is left to `simplify`.
+//! Full unrolling: replaces a loop of constant trip count with a copy of its body for each
+//! iteration, for `simplify` to fold. A loop up to `min(n, 4)` counts too: it becomes four copies,
+//! each of which keeps its exit.
 
 use std::mem::take;
 
 use super::budget::Budget;
-use crate::analysis::{Ending, latest_ending, upper_bounds};
+use crate::analysis::{TripCount, max_trip_count, upper_bounds};
 use crate::collections::{CollectVec, SortedMap, SortedSet};
 use crate::ids::IdMap;
 use crate::ir::{
@@ -46,13 +45,16 @@ fn list(
         let counts =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Set(local, _) if indexing.contains(&local));
         let each = size(inner).max(1);
-        let most = budget.trips(hints.unroll, each, inner.iter().any(counts));
-        let Some(Ending { trips, exit }) = latest_ending(kernel, before, inner, most, bounds)
+        let most = budget.max_iterations(hints.unroll, each, inner.iter().any(counts));
+        let Some(TripCount { iterations, exit }) =
+            max_trip_count(kernel, before, inner, most, bounds)
         else {
             continue;
         };
-        *budget.left(hints.unroll) -= trips * each;
-        let mut copies: Body = (0..trips).flat_map(|_| copy(kernel, inner)).collect_vec();
+        *budget.left(hints.unroll) -= iterations * each;
+        let mut copies: Body = (0..iterations)
+            .flat_map(|_| copy(kernel, inner))
+            .collect_vec();
         copies.extend(copy(kernel, &inner[..=exit]));
         rest[0].kind = StmtKind::Block(*label, copies);
         changed = true;

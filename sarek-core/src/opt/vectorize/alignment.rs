@@ -1,6 +1,7 @@
-//! How many of an integer's low bits are zero.
+//! A known-bits analysis for the low bits: how many trailing zeros each integer has. `4 * i + 8`
+//! has two.
 //!
-//! Never learns from a condition.
+//! Locals are followed through loops to a fixed point, with widening. Conditions are ignored.
 
 use crate::collections::{CollectVec, SortedMap};
 use crate::ids::IdMap;
@@ -17,8 +18,11 @@ use crate::transform::pack::MAX_BYTES;
 /// More zeros than this are never counted.
 const MOST: u32 = 8;
 
-/// Rounds after which a local that a loop still lowers has no zeros there, and after which none has.
-const PATIENCE: [u32; 2] = [2, 8];
+/// From this round on, a local whose zeros a loop still lowers is widened to none.
+const WIDEN_CHANGING: u32 = 2;
+
+/// From this round on, so is every local that a loop sets.
+const WIDEN_ALL: u32 = 8;
 
 /// Counts of trailing zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +67,8 @@ impl Zeros {
         let Space::Buffer { param, .. } = *space else {
             return Self::ALL;
         };
-        let (param, likely) = (&kernel.signature.params[param], MAX_BYTES.trailing_zeros());
+        let param = &kernel.signature.params[param];
+        let likely = MAX_BYTES.trailing_zeros();
         let known = match param.kind {
             ParamKind::Soa(_) => 0,
             _ => size_of(&param.ty).trailing_zeros().min(likely),
@@ -102,7 +107,8 @@ pub(super) struct Alignment {
     changed: bool,
 }
 
-/// For each local that some statements set: what it had before them, and the least that they gave it.
+/// For each local that some statements set: what it had before them, and the least that they gave
+/// it.
 type Sets = SortedMap<Local, (Zeros, Zeros)>;
 
 impl Alignment {
@@ -167,17 +173,17 @@ impl Alignment {
         }
     }
 
-    /// Keeps what a trip gives the next one, for the next round.
+    /// Keeps what an iteration gives the next one, for the next round.
     fn carry_round(&mut self, label: Label, sets: &Sets) {
         for (&local, &(_, least)) in sets.iter() {
             let carried = self.loops[label].get_or_insert_with(local, || Zeros::ALL);
-            let least = if self.round < PATIENCE[1] {
+            let least = if self.round < WIDEN_ALL {
                 least.least(*carried)
             } else {
                 Zeros::NONE
             };
             if least != *carried {
-                *carried = if self.round < PATIENCE[0] {
+                *carried = if self.round < WIDEN_CHANGING {
                     least
                 } else {
                     Zeros::NONE

@@ -1,10 +1,9 @@
-//! Chooses which accesses of a group become which wide ones, and whether those need a test.
-//!
-//! Never changes a kernel.
+//! Covers a group's accesses with aligned runs, widest first, and says which need a test of
+//! alignment.
 
 use super::alignment::Zeros;
-use super::forms::Forms;
-use super::groups::{Group, Key};
+use super::bases::Bases;
+use super::groups::{AccessGroup, Key};
 use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{Kernel, SharedLen, Space};
 use crate::target::Addressing;
@@ -19,8 +18,16 @@ pub(super) struct Chunk {
     pub start: i64,
     /// Scalars in the wide access.
     pub len: u32,
-    /// The offset of each access, and its position in the list.
-    pub members: Vec<(i64, usize)>,
+    pub members: Vec<Member>,
+}
+
+/// A scalar access.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    /// Its offset from the group's base.
+    pub offset: i64,
+    /// Its position in the list.
+    pub position: usize,
 }
 
 /// Chunks that go in one place of the list.
@@ -33,17 +40,18 @@ pub(super) struct Cluster {
 }
 
 impl Cluster {
-    pub fn members(&self) -> impl Iterator<Item = (i64, usize)> {
+    pub fn members(&self) -> impl Iterator<Item = Member> {
         self.chunks
             .iter()
             .flat_map(|chunk| chunk.members.iter().copied())
     }
 
     /// The member in whose place the cluster goes.
-    pub fn anchor(&self) -> (i64, usize) {
-        let anchor = match self.stores {
-            true => self.members().max_by_key(|member| member.1),
-            false => self.members().min_by_key(|member| member.1),
+    pub fn anchor(&self) -> Member {
+        let anchor = if self.stores {
+            self.members().max_by_key(|member| member.position)
+        } else {
+            self.members().min_by_key(|member| member.position)
         };
         anchor.expect("a cluster has members")
     }
@@ -52,17 +60,17 @@ impl Cluster {
 /// Covers what it can of a group with chunks, widest first.
 pub(super) fn of(
     kernel: &Kernel,
-    forms: &Forms,
+    bases: &Bases,
     addressing: Addressing,
-    Group {
+    AccessGroup {
         key,
         stores,
         mut members,
-    }: Group,
+    }: AccessGroup,
 ) -> Vec<Cluster> {
     let space = &kernel.memories[key.memory].space;
     let view = Zeros::of_view(kernel, space);
-    let zeros = forms
+    let zeros = bases
         .zeros(key.base)
         .total(Zeros::exactly(key.size.trailing_zeros()));
     let zeros = match addressing {
@@ -79,7 +87,8 @@ pub(super) fn of(
         };
     let mut clusters = Vec::new();
     for bytes in [MAX_BYTES, 8, 4] {
-        let (len, tested) = (bytes / key.size, 1 << zeros.known < bytes);
+        let len = bytes / key.size;
+        let tested = 1 << zeros.known < bytes;
         // Two scalars are not worth a test, unless they fill an access.
         if len < 2 || 1 << zeros.likely < bytes || (tested && len < 4 && bytes < MAX_BYTES) {
             continue;
@@ -120,7 +129,7 @@ pub(super) fn take_chunks(
     let chunk = |offsets: &[i64]| {
         let at = |&offset: &i64| {
             let positions = members.remove(&offset).into_iter().flatten();
-            positions.map(move |position| (offset, position))
+            positions.map(move |position| Member { offset, position })
         };
         Chunk {
             start: start(&offsets[0]),

@@ -1,21 +1,19 @@
 //! Completes a run of stores that leaves out one word of four, such as the mass beside a position,
 //! by storing what the word already holds.
 //!
-//! Never does so for a word that any statement may write, in any element: no other thread can then
-//! be changing it.
+//! That is safe only for a word that no statement writes, in any element, since no other thread can
+//! then be changing it.
 
 use std::mem::take;
 
 use super::alignment::Zeros;
+use super::bases::Bases;
 use super::clusters::take_chunks;
-use super::forms::Forms;
-use super::groups::{self, Group};
+use super::groups::{self, AccessGroup};
 use crate::collections::SortedMap;
-use crate::ids::{Id, IdMap};
+use crate::ids::IdMap;
 use crate::ir::math::Math;
-use crate::ir::{
-    Address, Body, Builder, Const, Kernel, Memory, Op, Scalar, Space, Span, StmtKind, walk,
-};
+use crate::ir::{Address, Body, Builder, Const, Kernel, Memory, Op, Scalar, Space, StmtKind, walk};
 use crate::transform::pack::MAX_BYTES;
 
 const WORD: Scalar = Scalar::U32;
@@ -24,20 +22,21 @@ const WORD: Scalar = Scalar::U32;
 const LEN: u32 = MAX_BYTES / WORD.size();
 
 /// Returns whether it added anything.
-pub(super) fn fill(mut kernel: Kernel, forms: &mut Forms) -> (Kernel, bool) {
-    let unwritten = unwritten(&kernel, forms);
+pub(super) fn fill(kernel: Kernel, bases: &mut Bases) -> (Kernel, bool) {
+    let unwritten = unwritten(&kernel, bases);
     if !unwritten.values().any(|words| words.count_ones() == 1) {
         return (kernel, false);
     }
-    let (body, values) = (take(&mut kernel.body), kernel.values.len());
-    let mut b = Builder::new(kernel, Span::new(0));
-    b.kernel.body = list(&mut b, body, forms, &unwritten);
+    let values = kernel.values.len();
+    let (mut b, body) = Builder::rebuild(kernel);
+    b.kernel.body = list(&mut b, body, bases, &unwritten);
     let added = b.kernel.values.len() > values;
     (b.kernel, added)
 }
 
-/// For each buffer whose elements are whole runs, a bit for each position in a run that is not written.
-fn unwritten(kernel: &Kernel, forms: &mut Forms) -> IdMap<Memory, u32> {
+/// For each buffer whose elements are whole runs, a bit for each position in a run that is not
+/// written.
+fn unwritten(kernel: &Kernel, bases: &mut Bases) -> IdMap<Memory, u32> {
     let mut unwritten = kernel.memories.map(|memory| {
         let is_whole = 1 << Zeros::of_view(kernel, &memory.space).known == MAX_BYTES;
         u32::from(is_whole) * ((1 << LEN) - 1)
@@ -54,33 +53,34 @@ fn unwritten(kernel: &Kernel, forms: &mut Forms) -> IdMap<Memory, u32> {
         else {
             return;
         };
-        let form = forms.index(at.index);
+        let form = bases.index(at.index);
         let is_placed = matches!(stmt.kind, StmtKind::Store(..))
             && at.ty.size() == WORD.size()
-            && 1 << forms.zeros(form.base).known >= LEN;
-        unwritten[at.memory] &= match is_placed {
-            true => !(1 << form.offset.rem_euclid(LEN.into())),
-            false => 0,
+            && 1 << bases.zeros(form.base).known >= LEN;
+        unwritten[at.memory] &= if is_placed {
+            !(1 << form.offset.rem_euclid(LEN.into()))
+        } else {
+            0
         };
     });
     unwritten
 }
 
-fn list(b: &mut Builder, body: Body, forms: &mut Forms, unwritten: &IdMap<Memory, u32>) -> Body {
+fn list(b: &mut Builder, body: Body, bases: &mut Bases, unwritten: &IdMap<Memory, u32>) -> Body {
     let is_buffer = |space: &Space| matches!(space, Space::Buffer { .. });
-    let groups = groups::of(&b.kernel, forms, &body, is_buffer).into_iter();
+    let groups = groups::of(&b.kernel, bases, &body, is_buffer).into_iter();
     let groups = groups.filter(|group| unwritten[group.key.memory].count_ones() == 1);
     let (stores, loads): (Vec<_>, Vec<_>) = groups.partition(|group| group.stores);
     // The position of the store that each gap's goes before, and how far that one is from the gap.
     let mut gaps = SortedMap::new();
-    for Group {
+    for AccessGroup {
         key, mut members, ..
     } in stores
     {
         for chunk in take_chunks(&mut members, LEN, LEN - 1) {
             // The word comes for nothing only with a load of its neighbours.
             let run = chunk.start..=chunk.start + i64::from(LEN - 1);
-            let reads = |group: &Group| {
+            let reads = |group: &AccessGroup| {
                 group.key == key
                     && run
                         .clone()
@@ -89,15 +89,15 @@ fn list(b: &mut Builder, body: Body, forms: &mut Forms, unwritten: &IdMap<Memory
                         > 1
             };
             let gap = chunk.start + i64::from(unwritten[key.memory].trailing_zeros());
-            let first = chunk.members.iter().min_by_key(|member| member.1);
+            let first = chunk.members.iter().min_by_key(|member| member.position);
             let first = first.filter(|_| loads.iter().any(reads));
-            gaps.extend(first.map(|&(offset, position)| (position, gap - offset)));
+            gaps.extend(first.map(|member| (member.position, gap - member.offset)));
         }
     }
     b.open();
     for (position, mut stmt) in body.into_iter().enumerate() {
         for inner in stmt.kind.bodies_mut() {
-            *inner = list(b, take(inner), forms, unwritten);
+            *inner = list(b, take(inner), bases, unwritten);
         }
         b.span = stmt.span;
         if let (Some(&distance), Some(&at)) = (gaps.get(&position), stmt.kind.address()) {

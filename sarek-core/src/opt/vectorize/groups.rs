@@ -1,9 +1,7 @@
 //! Finds the loads of a list that may all move up to the first of them, and the stores that may all
-//! move down to the last.
-//!
-//! Never asks whether they are neighbours: it is enough that their indices have one base.
+//! move down to the last. The accesses of a group have one base, but need not be neighbours.
 
-use super::forms::{Base, Forms};
+use super::bases::{Base, Bases};
 use crate::collections::SortedMap;
 use crate::ir::{Address, Kernel, Memory, Op, Scalar, Space, Stmt, StmtKind};
 
@@ -17,7 +15,7 @@ pub(super) struct Key {
     pub base: Option<Base>,
 }
 
-pub(super) struct Group {
+pub(super) struct AccessGroup {
     pub key: Key,
     pub stores: bool,
     /// The positions in the list of the accesses at each offset. A store has one.
@@ -59,16 +57,16 @@ fn is_quiet(kernel: &Kernel, stmt: &StmtKind) -> bool {
 struct Open {
     loads: SortedMap<Key, SortedMap<i64, Vec<usize>>>,
     /// While there are any, they are the only stores since the oldest of those loads.
-    stores: Option<Group>,
+    stores: Option<AccessGroup>,
 }
 
 impl Open {
-    fn close_loads(&mut self, closed: &mut Vec<Group>, except: Option<Key>) {
+    fn close_loads(&mut self, closed: &mut Vec<AccessGroup>, except: Option<Key>) {
         for (key, members) in std::mem::take(&mut self.loads) {
             if Some(key) == except {
                 self.loads.insert(key, members);
             } else {
-                closed.push(Group {
+                closed.push(AccessGroup {
                     key,
                     stores: false,
                     members,
@@ -77,20 +75,21 @@ impl Open {
         }
     }
 
-    fn close(&mut self, closed: &mut Vec<Group>) {
+    fn close(&mut self, closed: &mut Vec<AccessGroup>) {
         self.close_loads(closed, None);
         closed.extend(self.stores.take());
     }
 
     fn add(
         &mut self,
-        closed: &mut Vec<Group>,
+        closed: &mut Vec<AccessGroup>,
         key: Key,
         offset: i64,
         stores: bool,
         position: usize,
     ) {
-        let may_overlap = |group: &Group| group.key != key || group.members.contains_key(&offset);
+        let may_overlap =
+            |group: &AccessGroup| group.key != key || group.members.contains_key(&offset);
         if self.stores.as_ref().is_some_and(may_overlap) {
             self.close(closed);
         }
@@ -99,7 +98,7 @@ impl Open {
             let members = SortedMap::new();
             &mut self
                 .stores
-                .get_or_insert(Group {
+                .get_or_insert(AccessGroup {
                     key,
                     stores,
                     members,
@@ -115,15 +114,15 @@ impl Open {
 /// The groups among the accesses to memories whose spaces `merges` accepts.
 pub(super) fn of(
     kernel: &Kernel,
-    forms: &mut Forms,
+    bases: &mut Bases,
     list: &[Stmt],
     merges: impl Fn(&Space) -> bool,
-) -> Vec<Group> {
+) -> Vec<AccessGroup> {
     let (mut open, mut closed) = (SortedMap::<Memory, Open>::new(), Vec::new());
     for (position, Stmt { kind, .. }) in list.iter().enumerate() {
         match (plain(kind), kind.address()) {
             (Some((at, stores)), _) if merges(&kernel.memories[at.memory].space) => {
-                let form = forms.index(at.index);
+                let form = bases.index(at.index);
                 let key = Key {
                     memory: at.memory,
                     size: at.ty.size(),

@@ -1,9 +1,9 @@
 //! Takes the scalar loads for a misaligned run out of a hot loop, where a driver would predicate
-//! them and so issue them on every trip.
+//! them and so issue them on every iteration.
 //!
 //! The loop becomes two. The first has only the wide loads, and is left when a test of alignment
-//! fails; the second has only the scalar ones, and starts that trip again. Never splits a loop whose
-//! trip may have had an effect by then, or one that threads must run together.
+//! fails. The second has only the scalar ones, and starts that iteration again. So the iteration
+//! must have had no effect by then, and the loop must hold no convergent statement.
 
 use std::mem::take;
 
@@ -30,14 +30,8 @@ pub(super) fn split(kernel: &mut Kernel, body: &mut Body, tests: &SortedSet<Valu
                         if position < head && is_among(test, tests) =>
                     {
                         let span = stmt.span;
-                        let leave = vec![Stmt {
-                            kind: StmtKind::Break(*label),
-                            span,
-                        }];
-                        wide.push(Stmt {
-                            kind: StmtKind::If(test, Body::new(), leave),
-                            span,
-                        });
+                        let leave = vec![StmtKind::Break(*label).at(span)];
+                        wide.push(StmtKind::If(test, Body::new(), leave).at(span));
                         wide.extend(aligned);
                         inner.extend(scalar);
                     }
@@ -47,13 +41,9 @@ pub(super) fn split(kernel: &mut Kernel, body: &mut Body, tests: &SortedSet<Valu
                     }
                 }
             }
-            let kind = StmtKind::Loop(*label, *hints, wide);
             body.append(&mut copy(
                 kernel,
-                &[Stmt {
-                    kind,
-                    span: stmt.span,
-                }],
+                &[StmtKind::Loop(*label, *hints, wide).at(stmt.span)],
             ));
         }
         body.push(stmt);
@@ -64,8 +54,8 @@ fn is_among(test: Operand, tests: &SortedSet<Value>) -> bool {
     test.value().is_some_and(|test| tests.contains(&test))
 }
 
-/// How many statements at the start of a loop's body may run twice, if that makes it worth splitting:
-/// they have a test of alignment, and every break to the loop's end.
+/// How many statements at the start of a loop's body may run twice, if that makes it worth
+/// splitting: they have a test of alignment, and every break to the loop's end.
 fn head(body: &[Stmt], label: Label, tests: &SortedSet<Value>) -> Option<usize> {
     let leaves = |stmt: &StmtKind| *stmt == StmtKind::Break(label);
     let is_test =

@@ -1,13 +1,16 @@
-//! Merges loads and stores of neighbouring scalars into accesses of up to 16 bytes.
+//! Load and store vectorisation: merges accesses to neighbouring scalars into wide ones of up to 16
+//! bytes.
 //!
-//! Where a run is aligned only in most launches, as `a[4 * i + k]` is in a view that may start at any
-//! element, the kernel tests that and keeps the scalar accesses for when it is not. Never moves an
-//! access across a jump, a barrier or an access that may overlap it, and never changes a scalar that
-//! the kernel did not.
+//! [`bases`] splits each index into a base and a constant, [`groups`] finds the accesses that may
+//! move to one place, and [`clusters`] covers those with aligned runs. No access crosses a jump, a
+//! barrier or an access that may overlap it, and no scalar changes that the kernel did not change.
+//!
+//! Where a run is aligned only in most launches, as `a[4 * i + k]` is in a view that may start at
+//! any element, the kernel tests that and keeps the scalar accesses for when it is not.
 
 mod alignment;
+mod bases;
 mod clusters;
-mod forms;
 mod gaps;
 mod groups;
 mod loops;
@@ -28,8 +31,8 @@ use crate::layout::{GridUse, Layout};
 use crate::target::Addressing;
 use crate::transform::pack::Run;
 pub(crate) use alignment::settle_alignments;
-use clusters::{Chunk, Cluster};
-use forms::Forms;
+use bases::Bases;
+use clusters::{Chunk, Cluster, Member};
 use groups::plain;
 
 /// Whether a target has wide accesses to this kind of memory.
@@ -43,7 +46,8 @@ fn has_wide_accesses(addressing: Addressing, space: &Space) -> bool {
     }
 }
 
-/// It follows the last simplification, and [`widen::arithmetic`](super::widen::arithmetic).
+/// Merges the accesses. It must follow the last simplification, and the widening of narrow
+/// arithmetic.
 pub(crate) fn merge(kernel: Kernel, addressing: Addressing) -> Kernel {
     let mut counts = kernel.memories.side_table([0, 0]);
     walk(&kernel.body, &mut |stmt| {
@@ -59,16 +63,16 @@ pub(crate) fn merge(kernel: Kernel, addressing: Addressing) -> Kernel {
         return kernel;
     }
     let layout = Layout::new(&kernel.signature, GridUse::default());
-    let mut forms = Forms::of(&kernel, &layout);
-    let (mut kernel, filled) = gaps::fill(kernel, &mut forms);
+    let mut bases = Bases::of(&kernel, &layout);
+    let (mut kernel, filled) = gaps::fill(kernel, &mut bases);
     if filled {
-        forms = Forms::of(&kernel, &layout);
+        bases = Bases::of(&kernel, &layout);
     }
     let body = take(&mut kernel.body);
     let mut merger = Merger {
         replaced: kernel.values.side_table(None),
         b: Builder::new(kernel, Span::new(0)),
-        forms,
+        bases,
         layout,
         addressing,
         changed: false,
@@ -113,7 +117,7 @@ fn drop_unused(mut kernel: Kernel) -> Kernel {
 
 struct Merger {
     b: Builder,
-    forms: Forms,
+    bases: Bases,
     layout: Layout,
     addressing: Addressing,
     replaced: IdMap<Value, Option<Operand>>,
@@ -125,19 +129,23 @@ struct Merger {
 impl Merger {
     fn list(&mut self, mut list: Body) -> Body {
         let merges = |space: &Space| has_wide_accesses(self.addressing, space);
-        let groups = groups::of(&self.b.kernel, &mut self.forms, &list, merges);
+        let groups = groups::of(&self.b.kernel, &mut self.bases, &list, merges);
         for inner in list.iter_mut().flat_map(|stmt| stmt.kind.bodies_mut()) {
             *inner = self.list(take(inner));
         }
         let clusters = groups
             .into_iter()
-            .flat_map(|group| clusters::of(&self.b.kernel, &self.forms, self.addressing, group));
+            .flat_map(|group| clusters::of(&self.b.kernel, &self.bases, self.addressing, group));
         let mut replacements = SortedMap::new();
         for cluster in clusters.collect_vec() {
-            replacements.extend(cluster.members().map(|member| (member.1, Body::new())));
+            replacements.extend(
+                cluster
+                    .members()
+                    .map(|member| (member.position, Body::new())),
+            );
             self.b.open();
             self.append(&cluster, &list);
-            replacements.insert(cluster.anchor().1, self.b.close());
+            replacements.insert(cluster.anchor().position, self.b.close());
         }
         if replacements.is_empty() {
             return list;
@@ -149,7 +157,7 @@ impl Merger {
     }
 
     fn append(&mut self, cluster: &Cluster, list: &[Stmt]) {
-        let (offset, anchor) = cluster.anchor();
+        let anchor = cluster.anchor();
         let address = |position: usize| {
             *list[position]
                 .kind
@@ -157,10 +165,11 @@ impl Merger {
                 .expect("a member is an access")
         };
         let b = &mut self.b;
-        b.span = list[anchor].span;
+        b.span = list[anchor.position].span;
         // Only the anchor's index is sure to be in scope.
         let moved = |b: &mut Builder, position: usize, to: i64| {
-            let (from, step) = (address(anchor).index, to.wrapping_sub(offset));
+            let from = address(anchor.position).index;
+            let step = to.wrapping_sub(anchor.offset);
             let step = Const::new(cluster.key.index_type, step as u64);
             let index = if step.bits() == 0 {
                 from
@@ -173,17 +182,17 @@ impl Merger {
             }
         };
         let run = |chunk: &Chunk| {
-            let part = |&(offset, position): &(i64, usize)| {
+            let part = |&Member { offset, position }| {
                 ((offset - chunk.start) as u32, address(position).ty)
             };
             Run {
-                start: moved(b, anchor, chunk.start),
+                start: moved(b, anchor.position, chunk.start),
                 len: chunk.len,
                 parts: chunk.members.iter().map(part).collect_vec(),
             }
         };
         let runs: Vec<_> = cluster.chunks.iter().map(run).collect_vec();
-        let stored = |&(_, position): &(i64, usize)| match list[position].kind {
+        let stored = |member: &Member| match list[member.position].kind {
             StmtKind::Store(_, operand) => Some(operand),
             _ => None,
         };
@@ -199,15 +208,15 @@ impl Merger {
         };
         let values = cluster
             .members()
-            .flat_map(|member| list[member.1].kind.defined());
+            .flat_map(|member| list[member.position].kind.defined());
         let values: Vec<Value> = values.copied().collect_vec();
         let results = if cluster.tested {
             let aligned = self.is_aligned(&runs[0]);
             self.load_tests
                 .extend(aligned.value().filter(|_| !cluster.stores));
             let scalars = |b: &mut Builder| {
-                let access = |member: (i64, usize)| {
-                    let at = moved(b, member.1, member.0);
+                let access = |member: Member| {
+                    let at = moved(b, member.position, member.offset);
                     let Some(operand) = stored(&member) else {
                         return Some(b.op(at.ty.widened(), Op::Load(at)));
                     };

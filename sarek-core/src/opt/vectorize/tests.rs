@@ -209,7 +209,7 @@ fn a_counter_is_aligned_until_something_may_step_it_by_less() {
 #[test]
 fn a_loop_has_no_scalar_loads_until_a_run_is_misaligned() {
     let sum = |first: &str| {
-        // Each trip adds up four words, and moves on by 4 and the argument.
+        // Each iteration adds up four words, and moves on by 4 and the argument.
         fixture::kernel(&format!(
             "%0 u32 = arg p2 0  %1 u32 = thread_id x  loop '0 {{
                 %2 u32 = get $0  %3 bool = ge %2 40u32  if %3 {{ break '0 }}  {first}

@@ -1,7 +1,8 @@
-//! Finds which scalars of its own element an `#[each]` kernel reaches, and the test that keeps it
-//! within the length.
+//! Finds which scalars of its own element an `#[each]` kernel reads and writes, and recognises the
+//! test that keeps a thread within the length.
 //!
-//! Never changes a kernel.
+//! A must-analysis finds the fields that every path writes. Those need no load unless the body
+//! reads them.
 
 use crate::collections::{SortedMap, SortedSet};
 use crate::ids::IdMap;
@@ -25,7 +26,7 @@ pub(super) type Field = (Memory, u32);
 
 /// What the kernel does to a field.
 #[derive(Clone, Copy)]
-pub(super) struct Use {
+pub(super) struct FieldUse {
     pub ty: Scalar,
     /// Whether what it held at first may be read, or left as it is by a kernel that may write it.
     pub reads: bool,
@@ -38,7 +39,7 @@ pub(super) struct Elements {
     pub sizes: IdMap<Memory, Option<u32>>,
     block: u32,
     /// The fields of the memories that only constant offsets into the element reach.
-    pub fields: SortedMap<Field, Use>,
+    pub fields: SortedMap<Field, FieldUse>,
 }
 
 impl Elements {
@@ -67,7 +68,7 @@ impl Elements {
             let writes = matches!(kind, StmtKind::Store(..));
             match this.field(at) {
                 Some(field) if writes || matches!(kind, StmtKind::Let(_, Op::Load(_))) => {
-                    let unused = Use {
+                    let unused = FieldUse {
                         ty: at.ty,
                         reads: false,
                         writes: false,

@@ -1,12 +1,16 @@
-//! Gives each thread of an `#[each]` kernel several elements.
+//! Thread coarsening: gives each thread of an `#[each]` kernel several elements.
 //!
 //! A thread loads what its elements hold, runs a copy of the body for each, and stores the results.
-//! If the views are aligned and the block is not the last, its elements are neighbours and those
-//! accesses are wide. Otherwise they are a block's width apart, so that scalar accesses coalesce. A
-//! heavy body has one more copy, in a loop, for that case, which leaves the wide one no choices.
+//! For `*y += a * x` on `f32`s, that is two loads of 16 bytes, four multiply-adds and one store.
 //!
-//! Never runs the body for an element past the end. A body that only computes runs for the thread's
-//! first element again instead, so that no test stands between its copies.
+//! If the views are aligned and the block is full, a thread's elements are neighbours and those
+//! accesses are wide. Otherwise they are a block's width apart, so that scalar accesses coalesce. A
+//! heavy body has one more copy, in a loop, for that second case, which leaves the wide case free
+//! of choices.
+//!
+//! The body must not run for an element past the end. A body with effects is skipped there. One
+//! that only computes runs for the thread's first element again, so that no test stands between its
+//! copies.
 
 mod elements;
 mod policy;
@@ -35,7 +39,8 @@ pub(crate) fn coarsen(mut kernel: Kernel, count: u32) -> Kernel {
     else {
         return kernel;
     };
-    let (elements, locals) = (Elements::of(&kernel), usage::locals(&kernel));
+    let elements = Elements::of(&kernel);
+    let locals = usage::locals(&kernel);
     let mut body = take(&mut kernel.body);
     let mut b = Builder::new(kernel, span);
     let template = Template::new(&mut b, &mut body, &elements);

@@ -1,4 +1,5 @@
-//! Decides how many elements a thread gets. Never depends on a target, or on a launch.
+//! Chooses the coarsening factor. It depends on the kernel alone, since the launch divides its grid
+//! by the same number for every target.
 
 use crate::analysis::Dependence;
 use crate::ids::Id;
@@ -21,7 +22,8 @@ const LIGHT_STATEMENTS: usize = 80;
 /// With more than this, a thread takes two runs of elements, to spread the cost of starting it.
 const TWO_RUN_STATEMENTS: usize = 240;
 
-/// The most bytes of all parameters in two runs. More take so many registers that nothing is gained.
+/// The most bytes of all parameters in two runs. More take so many registers that nothing is
+/// gained.
 const MAX_TWO_RUN_BYTES: u64 = 96;
 
 /// A kernel that always runs a longer loop than this needs its threads more than wide accesses.
@@ -44,15 +46,17 @@ pub(super) fn run_len(kernel: &Kernel) -> u32 {
 /// How many elements each thread of `kernel` handles on a GPU: a launch there needs that many times
 /// fewer threads. It is 1 for a kernel without `#[each]` parameters.
 ///
-/// A thread gets enough for accesses of 16 bytes, unless the elements or the body are large, the body
-/// always runs a long loop, or it stores to a slice, whose accesses would no longer coalesce. A
-/// long body with few parameters gets twice as many.
+/// A thread gets enough for accesses of 16 bytes, unless the elements or the body are large, the
+/// body always runs a long loop, or it stores to a slice, whose accesses would no longer coalesce.
+/// A long body with few parameters gets twice as many.
 pub fn elements_per_thread(kernel: &Kernel) -> u32 {
     let largest = each_params(kernel).map(|(_, size)| size).max();
     let (mut count @ 2.., Some(largest)) = (run_len(kernel), largest) else {
         return 1;
     };
-    let (mut statements, mut has_loops, mut suits) = (0, false, true);
+    let mut statements = 0;
+    let mut has_loops = false;
+    let mut suits = true;
     walk(&kernel.body, &mut |stmt| {
         statements += 1;
         has_loops |= matches!(stmt.kind, StmtKind::Loop(..));
@@ -106,13 +110,14 @@ fn is_independent(kernel: &Kernel, stmt: &StmtKind) -> bool {
 
 /// Whether such a loop is inside no `if` but the one that tests the length.
 fn always_loops_long(kernel: &Kernel) -> bool {
-    let (dependence, mut ends) = (Dependence::of(kernel), Vec::new());
-    dependence.outline.sites.iter().any(|(site, info)| {
+    let dependence = Dependence::of(kernel);
+    let mut ends = Vec::new();
+    dependence.tree.sites.iter().any(|(site, info)| {
         ends.retain(|end| *end > site.index());
         match info.stmt.kind {
             StmtKind::If(..) => ends.push(info.end.index()),
             StmtKind::Loop(..) => {
-                return ends.len() <= 1 && !dependence.has_at_most_trips(site, MAX_TRIPS);
+                return ends.len() <= 1 && !dependence.has_at_most_iterations(site, MAX_TRIPS);
             }
             _ => {}
         }

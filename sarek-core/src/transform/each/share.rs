@@ -1,13 +1,13 @@
-//! Finds a thread's elements, and moves their fields between memory and locals.
+//! Computes which elements a thread has, and moves their fields between memory and locals.
 //!
-//! Never sees the body.
+//! A *turn* is one of the thread's elements, numbered from 0.
 
-use super::elements::{Elements, Field, Use};
+use super::elements::{Elements, Field, FieldUse};
 use super::policy;
 use crate::collections::{CollectVec, MapEach, SortedMap};
 use crate::ir::math::Math;
 use crate::ir::{
-    Address, Axis, Builder, Input, Local, LoopHints, Memory, Op, Operand, Scalar, StmtKind, Unroll,
+    Address, Axis, Builder, Input, Local, LoopHints, Memory, Op, Operand, Scalar, StmtKind,
 };
 use crate::layout::{GridUse, Layout};
 use crate::transform::pack::{MAX_BYTES, Run};
@@ -38,10 +38,8 @@ pub(super) struct Share<'a> {
 
 impl<'a> Share<'a> {
     pub fn new(b: &mut Builder, elements: &'a Elements, count: u32) -> Self {
-        let (threads, run) = (
-            b.kernel.signature.block[0],
-            count.min(policy::run_len(&b.kernel)),
-        );
+        let threads = b.kernel.signature.block[0];
+        let run = count.min(policy::run_len(&b.kernel));
         let param = policy::each_params(&b.kernel)
             .next()
             .expect("the kernel has elements")
@@ -65,7 +63,8 @@ impl<'a> Share<'a> {
             let own = b.and(offset, run_bytes(bytes) - 1);
             beyond = b.or(beyond, own);
         }
-        let (is_aligned, is_full) = (b.equal(beyond, 0u32), b.ge(remaining, count * threads));
+        let is_aligned = b.equal(beyond, 0u32);
+        let is_full = b.ge(remaining, count * threads);
         let is_wide = b.and(is_aligned, is_full);
         let packed = b.mul(thread, run);
 
@@ -105,19 +104,14 @@ impl<'a> Share<'a> {
 
     /// Loops over elements that are a block's width apart, and gives `work` each as a share.
     pub fn one_at_a_time(&self, b: &mut Builder, work: impl FnOnce(&mut Builder, &Self)) {
-        let (position, thread) = (
-            b.local(Scalar::U32, None),
-            b.input(Input::ThreadId(Axis::X)),
-        );
+        let position = b.local(Scalar::U32, None);
+        let thread = b.input(Input::ThreadId(Axis::X));
         let end = b.at_most(self.remaining, self.count * self.threads);
         b.set(position, thread);
-        let hints = LoopHints {
-            unroll: Unroll::By(1),
-            ..LoopHints::FINITE
-        };
-        b.repeat(hints, |b, done| {
+        b.repeat(LoopHints::ROLLED, |b, done| {
             let first = b.get(position);
-            let (is_done, next) = (b.ge(first, end), b.add(first, self.threads));
+            let is_done = b.ge(first, end);
+            let next = b.add(first, self.threads);
             b.break_if(is_done, done);
             b.set(position, next);
             let single = Self {
@@ -131,7 +125,8 @@ impl<'a> Share<'a> {
         });
     }
 
-    /// Runs `f`, given the position of a turn's element among the block's, if there is that element.
+    /// Runs `f`, given the position of a turn's element among the block's, if there is that
+    /// element.
     pub fn if_exists(&self, b: &mut Builder, turn: u32, f: impl FnOnce(&mut Builder, Operand)) {
         let (position, exists) = self.position(b, turn);
         b.when(exists, |b| f(b, position));
@@ -168,7 +163,7 @@ impl<'a> Share<'a> {
 
     /// Loads the fields that the body reads, or stores those that it writes.
     pub fn transfer(&self, b: &mut Builder, stores: bool) {
-        let moves = |(_, used): &(&Field, &Use)| if stores { used.writes } else { used.reads };
+        let moves = |(_, used): &(&Field, &FieldUse)| if stores { used.writes } else { used.reads };
         let fields: Vec<_> = self
             .elements
             .fields

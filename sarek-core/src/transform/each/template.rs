@@ -1,6 +1,5 @@
-//! Turns the body into one that can be copied for any element.
-//!
-//! Never loads or stores an element: it finds the fields in locals.
+//! Turns the body into a template that can be copied for any element: its ids and its element's
+//! fields become locals, and `return` becomes a `break`.
 
 use std::mem::take;
 
@@ -31,7 +30,8 @@ impl Template {
             block: b.local(Scalar::U32, None),
             thread: b.local(Scalar::U32, None),
         };
-        let (done, span) = (b.kernel.labels.push(Some("element".into())), b.span);
+        let done = b.kernel.labels.push(Some("element".into()));
+        let span = b.span;
         let stmts = this.rewrite(b, take(body), elements);
         b.span = span;
         *body = b.body(|b| b.push(StmtKind::Block(done, stmts)));
@@ -56,9 +56,10 @@ impl Template {
                     stmt.kind = StmtKind::Set(local, b.cast(stored, at.ty.widened()));
                 }
                 (StmtKind::Let(value, op), Some(&local)) => {
-                    *op = match b.ty(*value) == b.kernel.locals[local].ty {
-                        true => Op::Get(local),
-                        false => Op::Cast(b.get(local)),
+                    *op = if b.ty(*value) == b.kernel.locals[local].ty {
+                        Op::Get(local)
+                    } else {
+                        Op::Cast(b.get(local))
                     };
                 }
                 (StmtKind::Let(_, op @ Op::Input(Input::BlockId(Axis::X))), _) => {

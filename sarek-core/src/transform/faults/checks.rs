@@ -1,10 +1,10 @@
 //! Lowers the checks, prints and polls in statements that only a live thread runs.
 //!
-//! Never knows what a thread does after it has stopped.
+//! The caller supplies the [`Exits`]: a `return`, or the end of a segment of the skeleton.
 
 use std::mem::take;
 
-use super::plan::{POLL_INTERVAL, Plan};
+use super::plan::{FaultPlan, POLL_INTERVAL};
 use super::report::Reporter;
 use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
@@ -16,11 +16,11 @@ use crate::ir::{
 pub(super) struct Lowerer<'p> {
     pub(super) b: Builder,
     pub(super) reporter: Reporter,
-    pub(super) plan: &'p Plan,
+    pub(super) plan: &'p FaultPlan,
     /// The local that carries each value whose definition is no longer in scope.
     pub(super) carried: IdMap<Value, Option<Local>>,
-    /// The trips that the thread has made round all the loops that it polls in.
-    trips: Local,
+    /// The iterations that the thread has made of all the loops that it polls in.
+    iterations: Local,
 }
 
 /// The ways out of a run of statements.
@@ -43,22 +43,26 @@ impl Exits {
     }
 }
 
-/// Counts a trip, and has `poll` run once in [`POLL_INTERVAL`] of them.
-pub(super) fn now_and_then(b: &mut Builder, trips: Local, poll: impl FnOnce(&mut Builder)) {
-    let before = b.get(trips);
+/// Counts an iteration, and has `poll` run once in [`POLL_INTERVAL`] of them.
+pub(super) fn at_poll_interval(
+    b: &mut Builder,
+    iterations: Local,
+    poll: impl FnOnce(&mut Builder),
+) {
+    let before = b.get(iterations);
     let count = b.binary(BinaryOp::Add, before, 1u32);
-    b.set(trips, count);
+    b.set(iterations, count);
     let phase = b.binary(BinaryOp::And, count, POLL_INTERVAL - 1);
     let due = b.compare(CompareOp::Eq, phase, 0u32);
     b.when(due, poll);
 }
 
 impl<'p> Lowerer<'p> {
-    pub(super) fn new(mut b: Builder, body: &[Stmt], id: u64, plan: &'p Plan) -> Self {
+    pub(super) fn new(mut b: Builder, body: &[Stmt], id: u64, plan: &'p FaultPlan) -> Self {
         Self {
             reporter: Reporter::new(&mut b, body, id),
             carried: b.kernel.values.side_table(None),
-            trips: b.local(Scalar::U32, Some("trips")),
+            iterations: b.local(Scalar::U32, Some("trips")),
             b,
             plan,
         }
@@ -127,7 +131,7 @@ impl<'p> Lowerer<'p> {
                 exits.can_stop = true;
                 let body = b.body(|b| {
                     b.kernel.body = body;
-                    now_and_then(b, self.trips, |b| {
+                    at_poll_interval(b, self.iterations, |b| {
                         let faulted = self.reporter.has_faulted(b);
                         b.when(faulted, |b| b.push(exits.stop.clone()));
                     });

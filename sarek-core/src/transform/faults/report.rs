@@ -1,8 +1,7 @@
-//! The code that writes a fault or a print to the report words.
+//! Builds the code that writes a fault or a print to the [`report`] words.
 //!
-//! Never decides where control goes afterwards, and never computes an offset that
-//! [`report`] owns. It makes no value narrower than 32 bits, and a 64-bit one only where a message
-//! has such an argument.
+//! It makes no value narrower than 32 bits, and a 64-bit one only where a message has such an
+//! argument, so it asks for no device feature that the kernel does not.
 
 use crate::collections::{CollectVec, MapEach};
 use crate::ids::Id;

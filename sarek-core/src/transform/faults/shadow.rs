@@ -2,7 +2,8 @@
 //!
 //! The skeleton has its own copy of each local and private array that it reads, its accesses test
 //! their index, and its divisions test their divisor. A live thread gets the results that it would
-//! have got, or else faults before it uses them. Never lets a result differ between threads.
+//! have got, or else faults before it uses them. Live and dead threads run the same code, so they
+//! agree.
 
 use crate::ids::IdMap;
 use crate::ir::{

@@ -1,9 +1,9 @@
 //! Keeps a faulted thread in step with its block, at no cost per barrier.
 //!
-//! The *skeleton* is the barriers, shuffles, votes and marks, and all that decides whether they run,
-//! which is the same in every thread of their group. All threads run it. Each run of other statements
-//! becomes a *segment*, which a thread skips once it is dead, and which reports a fault before the
-//! next barrier or shuffle can let others see its results:
+//! The *skeleton* is the barriers, shuffles, votes and marks, and all that decides whether they
+//! run, which is the same in every thread of their group. All threads run it. Each run of other
+//! statements becomes a *segment*, which a thread skips once it is dead, and which reports a fault
+//! before the next barrier or shuffle can let others see its results:
 //!
 //! ```text
 //! if !dead {
@@ -20,13 +20,13 @@
 //! A jump that no barrier depends on stays in its segment. A dead thread then misses it, but finds
 //! only segments and arithmetic on its way to the target.
 //!
-//! Never lets what a segment writes decide the skeleton's path, unless the group then agrees on it:
-//! [`shadow`](super::shadow) and [`agree`](super::agree) see to that.
+//! What a segment writes must not decide the skeleton's path, unless the group then agrees on it:
+//! [`shadow`](super::shadow) and [`broadcast`](super::broadcast) see to that.
 
 use std::mem::take;
 
-use super::agree::Verdicts;
-use super::checks::{Exits, Lowerer, now_and_then};
+use super::broadcast::Broadcaster;
+use super::checks::{Exits, Lowerer, at_poll_interval};
 use super::plan::Skeleton;
 use super::shadow::Shadows;
 use crate::analysis::Site;
@@ -44,10 +44,10 @@ pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Ke
         shadows: Shadows::new(&b.kernel),
         is_pending: b.kernel.values.side_table(false),
         dead: b.local(Scalar::Bool, Some("dead")),
-        block_trips: b.local(Scalar::U32, Some("block_trips")),
-        subgroup_trips: b.local(Scalar::U32, Some("subgroup_trips")),
+        block_iterations: b.local(Scalar::U32, Some("block_trips")),
+        subgroup_iterations: b.local(Scalar::U32, Some("subgroup_trips")),
         subgroup_loop: None,
-        verdicts: Verdicts::new(&b.kernel, &body),
+        broadcaster: Broadcaster::new(&b.kernel, &body),
         lowerer,
     };
     let mut body = splitter.list(body, &mut Site::new(0), None);
@@ -64,14 +64,14 @@ struct Splitter<'p> {
     /// The values that the pending segment defines.
     is_pending: IdMap<Value, bool>,
     dead: Local,
-    /// The trips that the block has made round all the loops that it votes in.
-    block_trips: Local,
+    /// The iterations that the block has made of all the loops that it votes in.
+    block_iterations: Local,
     /// The same for the subgroup.
-    subgroup_trips: Local,
+    subgroup_iterations: Local,
     /// The outermost enclosing loop that subgroups run on their own. No barrier depends on it, so
     /// a subgroup that is all dead may leave it.
     subgroup_loop: Option<Label>,
-    verdicts: Verdicts,
+    broadcaster: Broadcaster,
 }
 
 impl Splitter<'_> {
@@ -96,7 +96,7 @@ impl Splitter<'_> {
                 }
                 (_, true) => {
                     self.segment(take(&mut pending), site);
-                    self.in_step(stmt, site);
+                    self.convergent(stmt, site);
                     continue;
                 }
                 (_, false) => {}
@@ -118,12 +118,12 @@ impl Splitter<'_> {
     }
 
     /// Appends control flow of the skeleton's, or a convergent statement.
-    fn in_step(&mut self, mut stmt: Stmt, site: Site) {
+    fn convergent(&mut self, mut stmt: Stmt, site: Site) {
         self.lowerer.b.span = stmt.span;
         match stmt.kind {
-            StmtKind::Let(value, Op::Uniform(group, a)) if self.skeleton.fragile[site] => {
+            StmtKind::Let(value, Op::Uniform(group, a)) if self.skeleton.broadcasts[site] => {
                 let (own, b) = (self.lowerer.fetch(a), &mut self.lowerer.b);
-                let agreed = self.verdicts.agree(b, group, b.ty(own), |_| own);
+                let agreed = self.broadcaster.broadcast(b, group, b.ty(own), |_| own);
                 return b.push(StmtKind::Let(value, Op::Uniform(group, agreed)));
             }
             _ if stmt.kind.matrix().is_some() => return self.matrix(stmt.kind),
@@ -145,9 +145,10 @@ impl Splitter<'_> {
     }
 
     /// Appends a matrix operation. A subgroup with a dead thread skips it, since that thread has
-    /// missed its operands and their checks. No matrix decides anything, so any will do as the result.
+    /// missed its operands and their checks. No matrix decides anything, so any will do as the
+    /// result.
     fn matrix(&mut self, mut stmt: StmtKind) {
-        if !self.skeleton.is_mortal {
+        if !self.skeleton.can_fault {
             return self.unguarded(stmt);
         }
         stmt.for_each_operand_mut(|operand| *operand = self.lowerer.fetch(*operand));
@@ -195,7 +196,8 @@ impl Splitter<'_> {
         let lowerer = &mut self.lowerer;
         let [done, stop] =
             ["done", "stop"].map_each(|name| lowerer.b.kernel.labels.push(Some(name.into())));
-        let (mut exits, mut carried) = (Exits::new(StmtKind::Break(stop)), Vec::new());
+        let mut exits = Exits::new(StmtKind::Break(stop));
+        let mut carried = Vec::new();
         lowerer.b.open();
         for (site, stmt) in stmts {
             let outlives = match stmt.kind {
@@ -237,18 +239,22 @@ impl Splitter<'_> {
         b.push(StmtKind::If(alive, body, Body::new()));
     }
 
-    /// Now and then, has the group that runs the loop leave it if there is a fault. A dead thread has
-    /// set or seen the flag, so one thread's look at it speaks for all.
+    /// Now and then, has the group that runs the loop leave it if there is a fault. A dead thread
+    /// has set or seen the flag, so one thread's look at it speaks for all.
     fn vote(&mut self) {
         let Lowerer { b, reporter, .. } = &mut self.lowerer;
-        let (group, trips, leave) = match self.subgroup_loop {
-            Some(label) => (Group::Subgroup, self.subgroup_trips, StmtKind::Break(label)),
-            None => (Group::Block, self.block_trips, StmtKind::Return),
+        let (group, iterations, leave) = match self.subgroup_loop {
+            Some(label) => (
+                Group::Subgroup,
+                self.subgroup_iterations,
+                StmtKind::Break(label),
+            ),
+            None => (Group::Block, self.block_iterations, StmtKind::Return),
         };
-        now_and_then(b, trips, |b| {
+        at_poll_interval(b, iterations, |b| {
             let faulted = self
-                .verdicts
-                .agree(b, group, Scalar::Bool, |b| reporter.has_faulted(b));
+                .broadcaster
+                .broadcast(b, group, Scalar::Bool, |b| reporter.has_faulted(b));
             b.when(faulted, |b| {
                 b.set(self.dead, true);
                 b.push(leave);

@@ -1,6 +1,5 @@
-//! Prints what stands before a shader's statements.
-//!
-//! Never decides what is declared: [`Interface`](super::Interface) does.
+//! Prints a shader's extensions and declarations, as its [`Interface`](super::Interface) lists
+//! them.
 
 use std::fmt::{self, Write};
 
@@ -10,7 +9,7 @@ use super::spelling::{
 };
 use crate::analysis::Holder;
 use crate::analysis::usage;
-use crate::collections::CollectVec;
+use crate::collections::{CollectVec, MapEach};
 use crate::emit::names;
 use crate::emit::vulkan::interface::{Buffer, Storage, SubgroupFeature};
 use crate::ir::{Const, Entry, Op, Scalar, StmtKind, Unroll, walk};
@@ -41,7 +40,8 @@ fn buffer_qualifiers(buffer: Buffer) -> String {
 
 impl Emitter<'_> {
     pub fn header(&mut self) -> fmt::Result {
-        let (signature, needs) = (&self.kernel.signature, self.interface);
+        let signature = &self.kernel.signature;
+        let needs = self.interface;
         let (mut scopes, mut attributes) =
             (needs.barriers_order_buffers || needs.has_matrices(), false);
         let has = |feature| needs.subgroups.contains(&feature);
@@ -50,36 +50,22 @@ impl Emitter<'_> {
             attributes |= matches!(stmt.kind, Loop(_, hints, _) if hints.unroll == Unroll::By(1));
             scopes |= matches!(stmt.kind, Let(_, Op::AtomicLoad(_)) | AtomicStore(..));
         });
+        let stores = |bits| needs.narrow_storage.contains(&bits);
+        let has_floats = needs.float_widths().next().is_some();
+        let has_f16 = needs.entries.contains(&Entry::F16);
+        let [int64, int16, int8] = [64, 16, 8].map_each(|bits| needs.has_ints(bits));
         let extensions = [
-            (
-                "EXT_shader_explicit_arithmetic_types_int64",
-                needs.has_ints(64),
-            ),
-            (
-                "EXT_shader_explicit_arithmetic_types_int16",
-                needs.has_ints(16),
-            ),
-            (
-                "EXT_shader_explicit_arithmetic_types_int8",
-                needs.has_ints(8),
-            ),
-            (
-                "EXT_shader_16bit_storage",
-                needs.narrow_storage.contains(&16),
-            ),
-            ("EXT_shader_8bit_storage", needs.narrow_storage.contains(&8)),
+            ("EXT_shader_explicit_arithmetic_types_int64", int64),
+            ("EXT_shader_explicit_arithmetic_types_int16", int16),
+            ("EXT_shader_explicit_arithmetic_types_int8", int8),
+            ("EXT_shader_16bit_storage", stores(16)),
+            ("EXT_shader_8bit_storage", stores(8)),
             ("EXT_shader_atomic_int64", needs.wide_atomics),
             ("EXT_shader_atomic_float", needs.float_atomics),
-            (
-                "EXT_spirv_intrinsics",
-                needs.float_widths().next().is_some(),
-            ),
+            ("EXT_spirv_intrinsics", has_floats),
             ("KHR_memory_scope_semantics", scopes),
             ("KHR_cooperative_matrix", needs.has_matrices()),
-            (
-                "EXT_shader_explicit_arithmetic_types_float16",
-                needs.entries.contains(&Entry::F16),
-            ),
+            ("EXT_shader_explicit_arithmetic_types_float16", has_f16),
             ("EXT_bfloat16", needs.entries.contains(&Entry::Bf16)),
             ("EXT_control_flow_attributes", attributes),
             ("KHR_shader_subgroup_basic", has(SubgroupFeature::Basic)),
@@ -118,7 +104,8 @@ impl Emitter<'_> {
         writeln!(self.text, "{qualifiers} Args {{")?;
         let mut names = Names::default();
         for member in &self.interface.members {
-            let (ty, offset) = (member.ty.map_or("uvec2", type_name), member.offset);
+            let ty = member.ty.map_or("uvec2", type_name);
+            let offset = member.offset;
             let name = names.fresh(Some(&member.name));
             writeln!(self.text, "    layout(offset = {offset}) {ty} {name};")?;
             self.members.push(name);
@@ -152,23 +139,20 @@ impl Emitter<'_> {
     pub fn declare_locals(&mut self) -> fmt::Result {
         for (view, storage) in self.interface.arrays.iter() {
             if let Storage::Private(len) = storage {
-                let (ty, name) = (
-                    self.held_name(Holder::Memory(view.0), view.1),
-                    &self.arrays[view].name,
-                );
+                let ty = self.held_name(Holder::Memory(view.0), view.1);
+                let name = &self.arrays[view].name;
                 writeln!(self.text, "    {ty} {name}[{len}];")?;
             }
         }
         for local in usage::locals(self.kernel) {
             let variable = &self.kernel.locals[local];
             let name = self.names.fresh(variable.name.as_deref());
-            let (holder, zero) = (Holder::Local(local), literal(Const::zero(variable.ty)).text);
-            match (
-                self.held_name(holder, variable.ty),
-                self.interface.matrices.ty(holder),
-            ) {
-                (ty, Some(_)) => writeln!(self.text, "    {ty} {name};")?,
-                (ty, None) => writeln!(self.text, "    {ty} {name} = {zero};")?,
+            let holder = Holder::Local(local);
+            let zero = literal(Const::zero(variable.ty)).text;
+            let ty = self.held_name(holder, variable.ty);
+            match self.interface.matrices.ty(holder) {
+                Some(_) => writeln!(self.text, "    {ty} {name};")?,
+                None => writeln!(self.text, "    {ty} {name} = {zero};")?,
             }
             self.locals[local] = name;
         }

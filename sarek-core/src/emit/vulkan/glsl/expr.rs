@@ -1,6 +1,5 @@
-//! Chooses the expression for each operation.
-//!
-//! Never makes up for what GLSL leaves undefined: that is lowered.
+//! Chooses the GLSL expression for each operation. Legalisation has removed the cases that GLSL
+//! leaves undefined.
 
 use super::Emitter;
 use super::declare::Array;
@@ -67,9 +66,10 @@ impl Emitter<'_> {
     /// One scalar of an array.
     pub fn element(&self, view: View, index: &str) -> String {
         let Array { name, holds_bits } = &self.arrays[&view];
-        match holds_bits {
-            true => format!("{}({name}[{index}])", bits_type(view.1).1),
-            false => format!("{name}[{index}]"),
+        if *holds_bits {
+            format!("{}({name}[{index}])", bits_type(view.1).1)
+        } else {
+            format!("{name}[{index}]")
         }
     }
 

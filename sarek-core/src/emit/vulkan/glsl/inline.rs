@@ -1,19 +1,11 @@
-//! Decides which values need no variable of their own.
+//! Decides which values are printed where they are used, to give `y[i] = a * x[i]` and not a line
+//! for each.
 //!
-//! Never moves a read past anything that could change what it reads.
+//! A value qualifies if no effect or control flow stands between its definition and its use.
 
+use crate::emit::vulkan::interface::must_not_contract;
 use crate::ids::IdMap;
-use crate::ir::{Kernel, Op, Operand, Stmt, StmtKind, UnaryOp, Value};
-
-/// Whether the operation has to end up in a `precise` variable, which is what keeps it and the
-/// arithmetic inside its expression as written.
-pub(super) fn must_not_contract(kernel: &Kernel, value: Value, op: &Op) -> bool {
-    let arithmetic = matches!(
-        op,
-        Op::Binary(..) | Op::Fma(..) | Op::Unary(UnaryOp::Neg, _)
-    );
-    arithmetic && kernel.values[value].ty.is_float() && !kernel.fast_math
-}
+use crate::ir::{Kernel, Op, Operand, Stmt, StmtKind, Value};
 
 /// Whether each value's expression can stand where the value is used.
 pub(super) fn inlinable(kernel: &Kernel, uses: &IdMap<Value, u32>) -> IdMap<Value, bool> {
@@ -45,8 +37,7 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn visit(&mut self, body: &[Stmt]) {
         for Stmt { kind, .. } in body {
-            let exact =
-                matches!(kind, StmtKind::Let(v, op) if must_not_contract(self.kernel, *v, op));
+            let exact = matches!(kind, StmtKind::Let(v, op) if must_not_contract(self.kernel, self.kernel.values[*v].ty, op));
             let mut all_constant = true;
             kind.for_each_operand(|operand| {
                 let Operand::Value(value) = operand else {

@@ -1,6 +1,4 @@
 //! Spells the types and functions of `GL_KHR_cooperative_matrix`.
-//!
-//! Never sees a matrix that is a constant, or that a selection chooses: those are lowered.
 
 use std::fmt;
 
@@ -56,7 +54,8 @@ impl Emitter<'_> {
             let &StmtKind::MatrixStore(_, order, at, stride, matrix) = stmt else {
                 unreachable!("no other statement is a matrix operation");
             };
-            let (matrix, layout) = (self.whole(matrix), self.layout(stmt, order, &at, stride));
+            let matrix = self.whole(matrix);
+            let layout = self.layout(stmt, order, &at, stride);
             return self.start(span, &format!("coopMatStore({matrix}, {layout});"));
         };
         let name = self.names.fresh(self.kernel.values[value].name.as_deref());

@@ -1,6 +1,7 @@
-//! Prints lowered IR as GLSL 4.60: here, its statements.
+//! Prints legalised IR as GLSL 4.60. This file has the statements, and `saxpy.comp` is a whole
+//! shader.
 //!
-//! Never sees a break that leaves more than the innermost block or loop.
+//! A loop becomes `while (true)` and a block `switch (0)`, so that `break` leaves either.
 
 mod declare;
 mod expr;
@@ -10,7 +11,7 @@ mod spelling;
 
 use std::fmt::{self, Write};
 
-use super::interface::{Interface, Storage, View, view};
+use super::interface::{Interface, Storage, View, must_not_contract, view};
 use crate::analysis::Holder;
 use crate::analysis::usage;
 use crate::collections::{CollectVec, SortedMap};
@@ -173,7 +174,8 @@ impl<'a> Emitter<'a> {
         if a.constant().is_none() {
             return Ok(self.whole(a));
         }
-        let (ty, name) = (type_name(self.kernel.ty(a)), self.names.fresh(None));
+        let ty = type_name(self.kernel.ty(a));
+        let name = self.names.fresh(None);
         self.start(span, &format!("{ty} {name} = {};", self.whole(a)))?;
         Ok(name)
     }
@@ -233,7 +235,7 @@ impl<'a> Emitter<'a> {
         if op.writes() && self.uses[value] == 0 {
             return self.start(span, &format!("{};", expr.text));
         }
-        let exact = inline::must_not_contract(self.kernel, value, &op);
+        let exact = must_not_contract(self.kernel, variable.ty, &op);
         let precise = if exact { "precise " } else { "" };
         let ty = self.held_name(Holder::Operand(value.into()), variable.ty);
         let name = self.names.fresh(variable.name.as_deref());

@@ -1,6 +1,4 @@
 //! How GLSL spells names, types and constants.
-//!
-//! Never needs a list of GLSL's reserved words.
 
 use super::Expr;
 use crate::collections::HashedMap;
@@ -97,7 +95,8 @@ pub(super) fn bits_type(ty: Scalar) -> (&'static str, &'static str) {
 
 /// A float's bits, as its [`bits_type`].
 pub(super) fn bits_literal(constant: Const) -> String {
-    let (low, high) = (constant.bits() as u32, constant.bits() >> 32);
+    let low = constant.bits() as u32;
+    let high = constant.bits() >> 32;
     match constant.ty() {
         Scalar::F32 => format!("{low:#x}u"),
         _ => format!("uvec2({low:#x}u, {high:#x}u)"),

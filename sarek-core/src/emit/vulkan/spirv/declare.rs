@@ -1,6 +1,4 @@
-//! Declares a module's types, constants and variables, each once.
-//!
-//! Never decides what is declared: [`Interface`](super::Interface) does.
+//! Declares a module's types, constants and variables, each once, and builds pointers into them.
 
 use spirv::{BuiltIn, Decoration, MemoryAccess, Op as Spv, SourceLanguage, StorageClass, Word};
 
@@ -19,8 +17,8 @@ use crate::ir::{Const, Input, Operand, Scalar, SubgroupInput};
 pub(super) struct Pointer {
     pub id: Word,
     pub class: StorageClass,
-    /// Whether barriers must order its accesses, in a shader with Vulkan's memory model. In any other,
-    /// its variable says so.
+    /// Whether barriers must order its accesses, in a shader with Vulkan's memory model. In any
+    /// other, its variable says so.
     is_ordered: bool,
 }
 
@@ -69,7 +67,8 @@ impl Emitter<'_> {
     #[inline(never)]
     pub fn constant(&mut self, constant: Const) -> Word {
         let (ty, bits) = (constant.ty(), constant.bits());
-        let (key, ty_id) = (Const::new(declared(ty), bits), self.ty(ty));
+        let key = Const::new(declared(ty), bits);
+        let ty_id = self.ty(ty);
         let words = [bits as Word, (bits >> 32) as Word];
         let (op, len) = match ty {
             Scalar::Bool if constant.is_true() => (Spv::ConstantTrue, 0),
@@ -105,15 +104,17 @@ impl Emitter<'_> {
         self.b.put(Section::Decorations, Spv::Decorate, &operands);
     }
 
+    fn global(&mut self, op: Spv, ty: Word, operands: &[Word]) -> Word {
+        self.b.result(Section::Globals, op, ty, operands)
+    }
+
     fn variable(&mut self, class: StorageClass, pointee: Word, initial: Option<Word>) -> Word {
         let ty = self.b.ty(Spv::TypePointer, &[class as Word, pointee]);
         let operands = [&[class as Word], initial.as_slice()].concat();
         if class == StorageClass::Function {
             return self.result_of(Spv::Variable, ty, &operands);
         }
-        let id = self
-            .b
-            .result(Section::Globals, Spv::Variable, ty, &operands);
+        let id = self.global(Spv::Variable, ty, &operands);
         self.globals.push(id);
         id
     }
@@ -227,9 +228,7 @@ impl Emitter<'_> {
             Storage::Shared(len) => (StorageClass::Workgroup, self.constant(len.into())),
             Storage::LaunchSized(number) => {
                 let word = self.ty(Scalar::U32);
-                let len = self
-                    .b
-                    .result(Section::Globals, Spv::SpecConstant, word, &[1]);
+                let len = self.global(Spv::SpecConstant, word, &[1]);
                 self.decorate(len, Decoration::SpecId, Some(number));
                 (StorageClass::Workgroup, len)
             }
@@ -245,9 +244,7 @@ impl Emitter<'_> {
         };
         let entries = entries.iter().map(|&bits| Const::new(ty, bits));
         let entries: Vec<_> = entries.map(|entry| self.constant(entry)).collect_vec();
-        let table = self
-            .b
-            .result(Section::Globals, Spv::ConstantComposite, array, &entries);
+        let table = self.global(Spv::ConstantComposite, array, &entries);
         let id = self.variable(class, array, Some(table));
         self.decorate(id, Decoration::NonWritable, None);
         (id, class)
@@ -255,7 +252,8 @@ impl Emitter<'_> {
 
     pub fn declare_locals(&mut self) {
         for local in usage::locals(self.kernel) {
-            let (variable, class) = (&self.kernel.locals[local], StorageClass::Function);
+            let variable = &self.kernel.locals[local];
+            let class = StorageClass::Function;
             let (ty, zero) = match self.held_type(Holder::Local(local)) {
                 Some(matrix) => (matrix, None),
                 None => (
@@ -286,12 +284,14 @@ impl Emitter<'_> {
 
     /// Points to the element of an array that starts at the scalar with this index.
     pub fn element(&mut self, view: View, index: Operand) -> Pointer {
-        let ((array, class), mut index) = (self.arrays[&view], self.operand(index));
+        let (array, class) = self.arrays[&view];
+        let mut index = self.operand(index);
         if view.2 > 1 {
             let shift = self.constant(view.2.trailing_zeros().into());
             index = self.compute(Spv::ShiftRightLogical, Scalar::U32, &[index, shift]);
         }
-        let (pointee, is_modelled) = (self.element_type(view), self.interface.has_matrices());
+        let pointee = self.element_type(view);
+        let is_modelled = self.interface.has_matrices();
         if let Storage::Buffer(buffer) = self.interface.arrays[&view] {
             let path = [array, self.constant(0u32.into()), index];
             return self.chain(class, pointee, &path, is_modelled && buffer.coherent);
@@ -325,7 +325,8 @@ impl Emitter<'_> {
             }
             _ => (self.block, self.interface.positions[&input]),
         };
-        let (position, ty) = (self.constant(position.into()), self.ty(ty));
+        let position = self.constant(position.into());
+        let ty = self.ty(ty);
         self.chain(class, ty, &[variable, position], false)
     }
 

@@ -1,50 +1,18 @@
 //! Chooses the types and instructions of `SPV_KHR_cooperative_matrix`.
-//!
-//! Never sees a matrix that is a constant, or that a selection chooses: those are lowered.
 
 use spirv::{
-    Capability, CooperativeMatrixLayout as Layout, CooperativeMatrixOperands as Operands,
+    CooperativeMatrixLayout as Layout, CooperativeMatrixOperands as Operands,
     CooperativeMatrixUse as Use, FPEncoding, Op as Spv, Scope, Word,
 };
 
 use super::Emitter;
 use super::declare::Pointer;
-use super::writer::Section;
 use crate::analysis::Holder;
 use crate::collections::{CollectVec, MapEach};
-use crate::emit::vulkan::encode::string;
-use crate::emit::vulkan::interface::{Interface, view};
+use crate::emit::vulkan::interface::view;
 use crate::ir::{Entry, MatrixType, Op, Operand, Order, Role, Scalar, StmtKind};
 
-/// What a shader with matrices declares, beside what its scalars need.
-pub(super) fn capabilities(needs: &Interface) -> impl Iterator<Item = Capability> {
-    let (any, bf16) = (needs.has_matrices(), needs.entries.contains(&Entry::Bf16));
-    let all = [
-        (Capability::CooperativeMatrixKHR, any),
-        (Capability::VulkanMemoryModel, any),
-        (Capability::VulkanMemoryModelDeviceScope, any),
-        (Capability::Float16, needs.entries.contains(&Entry::F16)),
-        (Capability::BFloat16TypeKHR, bf16),
-        (Capability::BFloat16CooperativeMatrixKHR, bf16),
-    ];
-    all.into_iter()
-        .filter_map(|(capability, is_needed)| is_needed.then_some(capability))
-}
-
 impl Emitter<'_> {
-    pub fn matrix_extensions(&mut self) {
-        let extensions = [
-            ("SPV_KHR_cooperative_matrix", self.interface.has_matrices()),
-            (
-                "SPV_KHR_bfloat16",
-                self.interface.entries.contains(&Entry::Bf16),
-            ),
-        ];
-        for (name, _) in extensions.into_iter().filter(|each| each.1) {
-            self.b.put(Section::Needs, Spv::Extension, &[&string(name)]);
-        }
-    }
-
     /// Drivers choose an instruction by these types, so here a signed integer is declared signed.
     fn entry_type(&mut self, entry: Entry) -> Word {
         match (entry, entry.scalar()) {
@@ -58,7 +26,8 @@ impl Emitter<'_> {
     }
 
     fn matrix_type(&mut self, ty: MatrixType) -> Word {
-        let ([rows, columns], entry) = (ty.extent(), self.entry_type(ty.entry));
+        let [rows, columns] = ty.extent();
+        let entry = self.entry_type(ty.entry);
         let role = match ty.role {
             Role::A => Use::MatrixAKHR,
             Role::B => Use::MatrixBKHR,
@@ -89,7 +58,8 @@ impl Emitter<'_> {
             Order::RowMajor => Layout::RowMajorKHR,
             Order::ColumnMajor => Layout::ColumnMajorKHR,
         };
-        let (layout, mut stride) = (self.constant((layout as u32).into()), self.operand(stride));
+        let layout = self.constant((layout as u32).into());
+        let mut stride = self.operand(stride);
         let width = stmt.address().map_or(1, |at| view(stmt, at).2);
         if width > 1 {
             let shift = self.constant(width.trailing_zeros().into());
@@ -116,10 +86,8 @@ impl Emitter<'_> {
             }
             (&StmtKind::Let(_, Op::MatrixFill(_, each)), _) => {
                 let (from, bits) = (self.kernel.ty(each), self.operand(each));
-                let (mut each, entry) = (
-                    self.cast(bits, from, ty.entry.scalar()),
-                    self.entry_type(ty.entry),
-                );
+                let mut each = self.cast(bits, from, ty.entry.scalar());
+                let entry = self.entry_type(ty.entry);
                 if entry != self.ty(ty.entry.scalar()) {
                     each = self.result_of(Spv::Bitcast, entry, &[each]);
                 }

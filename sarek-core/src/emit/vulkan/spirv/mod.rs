@@ -1,7 +1,8 @@
-//! Prints lowered IR as SPIR-V 1.5: here, the module and its control flow.
+//! Prints legalised IR as SPIR-V 1.5. This file has the module and its structured control flow, and
+//! `saxpy.spvasm` is a whole module.
 //!
-//! Every integer is declared unsigned, since each instruction says how it reads its operands.
-//! Never sees a break that leaves more than the innermost block or loop.
+//! An SSA value becomes an id, and a local a `Function` variable. Every integer is declared
+//! unsigned, since each instruction says how it reads its operands.
 
 mod declare;
 mod matrices;
@@ -20,8 +21,8 @@ use crate::collections::{CollectVec, HashedMap, MapEach, SortedMap};
 use crate::emit::lines::Lines;
 use crate::ids::IdMap;
 use crate::ir::{
-    Const, FenceScope, Kernel, Label, Local, LoopHints, Operand, Scalar, Stmt, StmtKind, Unroll,
-    Value,
+    Const, Entry, FenceScope, Kernel, Label, Local, LoopHints, Operand, Scalar, Stmt, StmtKind,
+    Unroll, Value,
 };
 use crate::verify::Verified;
 use writer::{Section, Writer};
@@ -88,47 +89,45 @@ pub(super) fn emit(kernel: &Verified, interface: &Interface) -> Vec<u32> {
 impl Emitter<'_> {
     fn capabilities(&mut self) {
         let needs = self.interface;
-        let capabilities = [
-            (Capability::Shader, true),
-            (Capability::Float64, needs.types.contains(&Scalar::F64)),
-            (Capability::Int64, needs.has_ints(64)),
-            (Capability::Int16, needs.has_ints(16)),
-            (Capability::Int8, needs.has_ints(8)),
-            (
-                Capability::StorageBuffer16BitAccess,
-                needs.narrow_storage.contains(&16),
-            ),
-            (
-                Capability::StorageBuffer8BitAccess,
-                needs.narrow_storage.contains(&8),
-            ),
-            (Capability::Int64Atomics, needs.wide_atomics),
-            (Capability::AtomicFloat32AddEXT, needs.float_atomics),
-        ];
+        let stores = |bits| needs.narrow_storage.contains(&bits);
         let has_floats = needs.float_widths().next().is_some();
-        let float_controls = needs
-            .float_modes()
-            .map(|(_, capability)| (capability, has_floats));
-        let wanted = capabilities
-            .into_iter()
-            .chain(float_controls)
-            .filter(|each| each.1);
-        let subgroups = needs
-            .subgroups
-            .iter()
-            .map(|each| subgroups::capability(*each));
-        for capability in wanted
-            .map(|each| each.0)
-            .chain(subgroups)
-            .chain(matrices::capabilities(needs))
-        {
-            self.b
-                .put(Section::Needs, Spv::Capability, &[&[capability as Word]]);
+        let has_bf16 = needs.entries.contains(&Entry::Bf16);
+        let mut declare = |capability: Capability, is_needed| {
+            if is_needed {
+                let operand = [capability as Word];
+                self.b.put(Section::Needs, Spv::Capability, &[&operand]);
+            }
+        };
+        declare(Capability::Shader, true);
+        declare(Capability::Float64, needs.types.contains(&Scalar::F64));
+        declare(Capability::Int64, needs.has_ints(64));
+        declare(Capability::Int16, needs.has_ints(16));
+        declare(Capability::Int8, needs.has_ints(8));
+        declare(Capability::StorageBuffer16BitAccess, stores(16));
+        declare(Capability::StorageBuffer8BitAccess, stores(8));
+        declare(Capability::Int64Atomics, needs.wide_atomics);
+        declare(Capability::AtomicFloat32AddEXT, needs.float_atomics);
+        for (_, capability) in needs.float_modes() {
+            declare(capability, has_floats);
         }
-        self.matrix_extensions();
-        if needs.float_atomics {
-            let name = string("SPV_EXT_shader_atomic_float_add");
-            self.b.put(Section::Needs, Spv::Extension, &[&name]);
+        for feature in needs.subgroups.iter() {
+            declare(subgroups::capability(*feature), true);
+        }
+        let has_matrices = needs.has_matrices();
+        declare(Capability::CooperativeMatrixKHR, has_matrices);
+        declare(Capability::VulkanMemoryModel, has_matrices);
+        declare(Capability::VulkanMemoryModelDeviceScope, has_matrices);
+        declare(Capability::Float16, needs.entries.contains(&Entry::F16));
+        declare(Capability::BFloat16TypeKHR, has_bf16);
+        declare(Capability::BFloat16CooperativeMatrixKHR, has_bf16);
+        for (name, is_needed) in [
+            ("SPV_KHR_cooperative_matrix", has_matrices),
+            ("SPV_KHR_bfloat16", has_bf16),
+            ("SPV_EXT_shader_atomic_float_add", needs.float_atomics),
+        ] {
+            if is_needed {
+                self.b.put(Section::Needs, Spv::Extension, &[&string(name)]);
+            }
         }
     }
 
@@ -244,11 +243,13 @@ impl Emitter<'_> {
                 self.append(Spv::Store, &pointer.operands(Some(a)));
             }
             (&StmtKind::AtomicStore(_, a), Some(pointer)) => {
-                let ([scope, relaxed], a) = (self.ordering(pointer), self.operand(a));
+                let [scope, relaxed] = self.ordering(pointer);
+                let a = self.operand(a);
                 self.append(Spv::AtomicStore, &[pointer.id, scope, relaxed, a]);
             }
             (StmtKind::LoadWide(values, at), Some(pointer)) => {
-                let (scalar, ty) = (self.ty(at.ty), self.vector(at.ty, values.len() as u32));
+                let scalar = self.ty(at.ty);
+                let ty = self.vector(at.ty, values.len() as u32);
                 let whole = self.result_of(Spv::Load, ty, &pointer.operands(None));
                 for (position, &value) in (0..).zip(values) {
                     self.values[value] = match values.len() {
@@ -297,7 +298,9 @@ impl Emitter<'_> {
 
     /// A `switch` with one case is the construct that can be left and is no loop.
     fn once(&mut self, label: Label, body: &[Stmt]) {
-        let (zero, start, end) = (self.constant(0u32.into()), self.b.id(), self.b.id());
+        let zero = self.constant(0u32.into());
+        let start = self.b.id();
+        let end = self.b.id();
         self.ends[label] = end;
         self.append(Spv::SelectionMerge, &[end, SelectionControl::NONE.bits()]);
         self.b.end_block(Spv::Switch, &[zero, start]);

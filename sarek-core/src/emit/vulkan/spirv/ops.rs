@@ -1,6 +1,5 @@
-//! Chooses the instruction for each operation.
-//!
-//! Never makes up for what Vulkan leaves undefined: that is lowered.
+//! Instruction selection for SPIR-V. Legalisation has removed the cases that Vulkan leaves
+//! undefined.
 
 use spirv::{
     Decoration, GlslStd450Op as Library, MemorySemantics, Op as Spv, Scope, StorageClass, Word,
@@ -9,6 +8,7 @@ use spirv::{
 use super::Emitter;
 use super::declare::{Pointer, declared};
 use crate::collections::MapEach;
+use crate::emit::vulkan::interface::must_not_contract;
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
 
 /// The one of three choices that suits a number type.
@@ -43,11 +43,7 @@ impl Emitter<'_> {
             Op::Bitcast(_) => self.compute(Spv::Bitcast, ty, &ids),
             _ => unreachable!("an access has a pointer, and marks are lowered"),
         };
-        let arithmetic = matches!(
-            op,
-            Op::Binary(..) | Op::Fma(..) | Op::Unary(UnaryOp::Neg, _)
-        );
-        if arithmetic && ty.is_float() && !self.kernel.fast_math {
+        if must_not_contract(self.kernel, ty, &op) {
             self.decorate(result, Decoration::NoContraction, None);
         }
         result
@@ -68,10 +64,8 @@ impl Emitter<'_> {
             UnaryOp::ReverseBits => return self.compute(Spv::BitReverse, ty, a),
             // The highest bit of zero is at -1.
             UnaryOp::LeadingZeros => {
-                let (top, highest) = (
-                    self.constant(31u32.into()),
-                    self.call(Library::FindUMsb, ty, a),
-                );
+                let top = self.constant(31u32.into());
+                let highest = self.call(Library::FindUMsb, ty, a);
                 return self.compute(Spv::ISub, ty, &[top, highest]);
             }
             UnaryOp::TrailingZeros => unreachable!("{op:?} is lowered"),
@@ -123,13 +117,14 @@ impl Emitter<'_> {
     }
 
     pub fn cast(&mut self, a: Word, from: Scalar, to: Scalar) -> Word {
-        let instruction = match () {
-            () if declared(from) == declared(to) => return a,
-            () if from.is_float() => by_type(to, Spv::FConvert, Spv::ConvertFToS, Spv::ConvertFToU),
-            () if to.is_float() && from.is_signed() => Spv::ConvertSToF,
-            () if to.is_float() => Spv::ConvertUToF,
-            () if from.is_signed() => Spv::SConvert,
-            () => Spv::UConvert,
+        if declared(from) == declared(to) {
+            return a;
+        }
+        let from_float = by_type(to, Spv::FConvert, Spv::ConvertFToS, Spv::ConvertFToU);
+        let instruction = if to.is_float() {
+            by_type(from, from_float, Spv::ConvertSToF, Spv::ConvertUToF)
+        } else {
+            by_type(from, from_float, Spv::SConvert, Spv::UConvert)
         };
         self.compute(instruction, to, &[a])
     }

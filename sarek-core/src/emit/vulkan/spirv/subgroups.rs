@@ -1,6 +1,4 @@
 //! Chooses the instructions for shuffles and votes.
-//!
-//! Never sees one that reads a lane without a thread: that is lowered.
 
 use spirv::{Capability, Op as Spv, Scope, Word};
 

@@ -1,7 +1,7 @@
 //! Collects instructions in the sections of a module, and gives out ids.
 //!
-//! rspirv's builder does this too, but would add a quarter to a user's clean build. Never checks an
-//! instruction: the tests have `spirv-val` do that.
+//! rspirv's builder does this too, but would add a quarter to a user's clean build. The tests check
+//! the result with `spirv-val`.
 
 use spirv::{MAGIC_NUMBER, Op, Word};
 

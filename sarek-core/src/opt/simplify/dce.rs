@@ -1,4 +1,5 @@
-//! Removes every statement that no effect depends on. Never moves one.
+//! Aggressive dead-code elimination: keeps only the backward slice of the statements that have
+//! effects. So it also removes branches, finite loops and writes to locals that nothing needs.
 
 use crate::analysis::{Dependence, Site};
 use crate::ids::{Id, IdMap};
@@ -7,7 +8,7 @@ use crate::ir::{Body, Kernel, Op, StmtKind, contains};
 pub(in crate::opt) fn run(kernel: &mut Kernel) {
     let dependence = Dependence::of(kernel);
     let needed = dependence.slice(|stmt| has_effect(kernel, stmt));
-    let ends = dependence.outline.sites.map(|info| info.end);
+    let ends = dependence.tree.sites.map(|info| info.end);
     retain(&mut kernel.body, &mut Site::new(0), &needed, &ends);
 }
 

@@ -1,7 +1,5 @@
-//! Has a group take one thread's word for a value, so that it stays in step whichever of its threads
-//! are dead.
-//!
-//! Never knows what the value means.
+//! Broadcasts a value from a group's first thread, so that the group stays in step whichever of its
+//! threads are dead. A subgroup uses a shuffle, and a block uses a shared scalar between barriers.
 
 use crate::collections::{MapEach, SortedMap};
 use crate::ir::{
@@ -13,14 +11,14 @@ use crate::layout::SharedLayout;
 /// A Vulkan device's shared memory is a multiple of this many bytes.
 const SHARED_STEP: u64 = 16 << 10;
 
-pub(super) struct Verdicts {
+pub(super) struct Broadcaster {
     /// The shared scalar through which a block agrees on a value of each type.
     cells: SortedMap<Scalar, Memory>,
     /// A scalar of the kernel's own that serves for a `bool`, if there may be no room for a cell.
     borrowed: Option<Address>,
 }
 
-impl Verdicts {
+impl Broadcaster {
     pub(super) fn new(kernel: &Kernel, body: &[Stmt]) -> Self {
         let may_be_full = (SharedLayout::of(kernel).fixed_bytes).is_multiple_of(SHARED_STEP);
         // A copy may land between two barriers, and a matrix's array changes its type.
@@ -39,7 +37,7 @@ impl Verdicts {
     }
 
     /// The `ty` that `find` gives in the group's first thread. The whole group must run this.
-    pub(super) fn agree(
+    pub(super) fn broadcast(
         &mut self,
         b: &mut Builder,
         group: Group,
@@ -51,7 +49,7 @@ impl Verdicts {
             return b.op(ty, Op::Shuffle(ShuffleOp::Index, own, 0u32.into()));
         }
         if let (Scalar::Bool, Some(at)) = (ty, self.borrowed) {
-            return agree_in_place(b, at, find);
+            return broadcast_in_place(b, at, find);
         }
         let verdict = self.cell(b, ty.stored().widened());
         // Every thread must have read the last verdict before the next one is written.
@@ -72,7 +70,8 @@ impl Verdicts {
 
     fn cell(&mut self, b: &mut Builder, ty: Scalar) -> Address {
         let memory = *self.cells.get_or_insert_with(ty, || {
-            let (name, space) = ("verdict".into(), Space::Shared(ty, SharedLen::Fixed(1)));
+            let name = "verdict".into();
+            let space = Space::Shared(ty, SharedLen::Fixed(1));
             b.kernel.memories.push(MemoryInfo { name, space })
         });
         let index = 0u32.into();
@@ -89,7 +88,7 @@ fn is_first(b: &mut Builder) -> Operand {
 }
 
 /// Passes a `bool` through a scalar that is in use, and puts back what that held.
-fn agree_in_place(
+fn broadcast_in_place(
     b: &mut Builder,
     at: Address,
     find: impl FnOnce(&mut Builder) -> Operand,

@@ -1,4 +1,6 @@
-//! Numbers a kernel's statements, and finds where control can go. Never follows a value.
+//! Numbers a kernel's statements in pre-order, and records their nesting and which are reachable.
+//!
+//! The statements inside the one at `site` have the positions from `site + 1` up to its `end`.
 
 use crate::ids::{Id, IdMap};
 use crate::ir::{Kernel, Label, Op, Operand, Stmt, StmtKind, Value};
@@ -47,7 +49,7 @@ pub(super) struct ListInfo {
     pub(super) completes: bool,
 }
 
-pub(crate) struct Outline<'k> {
+pub(crate) struct StmtTree<'k> {
     pub(crate) sites: IdMap<Site, SiteInfo<'k>>,
     /// The kernel's own body is the first.
     pub(super) lists: IdMap<List, ListInfo>,
@@ -55,16 +57,16 @@ pub(crate) struct Outline<'k> {
     labels: IdMap<Label, Option<Site>>,
 }
 
-impl<'k> Outline<'k> {
+impl<'k> StmtTree<'k> {
     pub(super) fn of(kernel: &'k Kernel) -> Self {
-        let mut outline = Self {
+        let mut tree = Self {
             sites: Vec::with_capacity(kernel.values.len()).into(),
             lists: IdMap::default(),
             definitions: kernel.values.side_table(None),
             labels: kernel.labels.side_table(None),
         };
-        outline.add_list(&kernel.body, None, true);
-        outline
+        tree.add_list(&kernel.body, None, true);
+        tree
     }
 
     fn add_list(&mut self, body: &'k [Stmt], owner: Option<Site>, mut reachable: bool) -> List {
@@ -167,7 +169,8 @@ impl<'k> Outline<'k> {
 
     /// The end of a list, if control can get there.
     pub(super) fn end_of(&self, list: List) -> Option<Point> {
-        let (before, completes) = (self.lists[list].end, self.lists[list].completes);
+        let before = self.lists[list].end;
+        let completes = self.lists[list].completes;
         completes.then_some(Point { list, before })
     }
 

@@ -1,7 +1,8 @@
-//! Splits an index into a base and a constant, so that two indices can be seen to be neighbours.
+//! Splits an index into a base and a constant: `4 * (i + 1) + 2` has the base `4 * i` and the
+//! offset 6.
 //!
-//! Never gives two indices one base unless they differ by a constant, in their type's wrapping
-//! arithmetic.
+//! Bases are hash-consed, and two indices share one only if they differ by a constant in their
+//! type's wrapping arithmetic.
 
 use super::alignment::{Alignment, Zeros};
 use crate::collections::SortedMap;
@@ -18,7 +19,7 @@ crate::ids! {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Shape {
+enum BaseExpr {
     Opaque(Value),
     Sum(Base, Base),
     Scaled(Base, u64),
@@ -30,31 +31,31 @@ enum Shape {
 
 /// A `u32` or a `u64` as a sum.
 #[derive(Clone, Copy)]
-pub(super) struct Form {
+pub(super) struct Split {
     /// `None` for a constant.
     pub base: Option<Base>,
     /// The constant's bits, extended by its top one.
     pub offset: i64,
 }
 
-pub(super) struct Forms {
+pub(super) struct Bases {
     alignment: Alignment,
     /// The type and operation of each `u32` and `u64`.
     ops: IdMap<Value, Option<(Scalar, Op)>>,
-    found: IdMap<Value, Option<Form>>,
-    bases: SortedMap<Shape, Base>,
+    found: IdMap<Value, Option<Split>>,
+    bases: SortedMap<BaseExpr, Base>,
     zeros: IdMap<Base, Zeros>,
 }
 
-fn form(ty: Scalar, base: Option<Base>, offset: i64) -> Form {
+fn form(ty: Scalar, base: Option<Base>, offset: i64) -> Split {
     let offset = match ty {
         Scalar::U32 => (offset as i32).into(),
         _ => offset,
     };
-    Form { base, offset }
+    Split { base, offset }
 }
 
-impl Forms {
+impl Bases {
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
         let mut ops = kernel.values.side_table(None);
         walk(&kernel.body, &mut |stmt| {
@@ -78,11 +79,11 @@ impl Forms {
     }
 
     /// The form of an index that the kernel had from the start.
-    pub fn index(&mut self, index: Operand) -> Form {
+    pub fn index(&mut self, index: Operand) -> Split {
         self.form(index, MAX_DEPTH)
     }
 
-    fn base(&mut self, shape: Shape, zeros: Zeros) -> Option<Base> {
+    fn base(&mut self, shape: BaseExpr, zeros: Zeros) -> Option<Base> {
         Some(
             *self
                 .bases
@@ -90,7 +91,7 @@ impl Forms {
         )
     }
 
-    fn form(&mut self, operand: Operand, depth: u32) -> Form {
+    fn form(&mut self, operand: Operand, depth: u32) -> Split {
         let value = match operand {
             Operand::Value(value) => value,
             Operand::Const(constant) => return form(constant.ty(), None, constant.bits() as i64),
@@ -100,22 +101,23 @@ impl Forms {
         }
         let parts = self.ops[value].zip(depth.checked_sub(1));
         let found = parts.and_then(|((ty, op), depth)| self.split(ty, op, depth));
-        let found = found.unwrap_or_else(|| Form {
-            base: self.base(Shape::Opaque(value), self.alignment.zeros(operand)),
+        let found = found.unwrap_or_else(|| Split {
+            base: self.base(BaseExpr::Opaque(value), self.alignment.zeros(operand)),
             offset: 0,
         });
         *self.found[value].insert(found)
     }
 
-    fn split(&mut self, ty: Scalar, op: Op, depth: u32) -> Option<Form> {
+    fn split(&mut self, ty: Scalar, op: Op, depth: u32) -> Option<Split> {
         Some(match op {
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b) => {
                 let sign = if op == BinaryOp::Add { 1 } else { -1 };
-                let (a, b) = (self.form(a, depth), self.scaled(ty, b, sign, depth));
+                let a = self.form(a, depth);
+                let b = self.scaled(ty, b, sign, depth);
                 let base = match (a.base, b.base) {
                     (Some(x), Some(y)) => {
                         let zeros = self.zeros[x].least(self.zeros[y]);
-                        self.base(Shape::Sum(x.min(y), x.max(y)), zeros)
+                        self.base(BaseExpr::Sum(x.min(y), x.max(y)), zeros)
                     }
                     (x, y) => x.or(y),
                 };
@@ -133,24 +135,28 @@ impl Forms {
                 let a = self.form(a, depth);
                 let (base, zeros) = (a.base?, self.zeros(a.base));
                 if ty == Scalar::U32 {
-                    return Some(form(ty, self.base(Shape::Narrowed(base), zeros), a.offset));
+                    return Some(form(
+                        ty,
+                        self.base(BaseExpr::Narrowed(base), zeros),
+                        a.offset,
+                    ));
                 }
                 // Adding to the bits that are zero in the base cannot wrap.
                 let low = a.offset & ((1 << zeros.known) - 1);
                 let rest = (a.offset - low) as u64;
                 let zeros = zeros.least(Zeros::exactly(rest.trailing_zeros()));
-                form(ty, self.base(Shape::Widened(base, rest), zeros), low)
+                form(ty, self.base(BaseExpr::Widened(base, rest), zeros), low)
             }
             _ => return None,
         })
     }
 
-    fn scaled(&mut self, ty: Scalar, a: Operand, by: i64, depth: u32) -> Form {
+    fn scaled(&mut self, ty: Scalar, a: Operand, by: i64, depth: u32) -> Split {
         let a = self.form(a, depth);
         let base = match a.base {
             Some(base) if by != 1 => {
                 let zeros = self.zeros[base].total(Zeros::exactly(by.trailing_zeros()));
-                self.base(Shape::Scaled(base, by as u64), zeros)
+                self.base(BaseExpr::Scaled(base, by as u64), zeros)
             }
             same => same,
         };

@@ -1,14 +1,16 @@
-//! Walks a region with the prover, and finds the checks that conditions before it can stand in for.
+//! Walks a region with the prover, and finds which of its checks are covered by conditions on what
+//! is fixed.
 //!
-//! Never adds code.
+//! Each branch adds its condition to the facts. So does each check that stays, since it has passed
+//! wherever later code runs.
 
 use super::model::Model;
 use super::prover::Prover;
-use crate::analysis::{Atom, Poly, counters, exit_test, last_set};
+use crate::analysis::{Atom, Poly, exit_test, induction_variables, last_set};
 use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{Body, Op, Stmt, StmtKind};
 
-pub(super) struct Survey<'k> {
+pub(super) struct Coverage<'k> {
     pub model: Model<'k>,
     /// For each check in order, whether it passes if the conditions hold.
     pub covered: Vec<bool>,
@@ -16,7 +18,7 @@ pub(super) struct Survey<'k> {
     pub conditions: Vec<Poly>,
 }
 
-impl<'k> Survey<'k> {
+impl<'k> Coverage<'k> {
     /// Surveys the statements of `list` from position `start` on.
     pub(super) fn of(model: Model<'k>, list: &[Stmt], start: usize) -> Self {
         let mut walker = Walker {
@@ -63,8 +65,8 @@ impl Walker<'_> {
         self.prover.facts.truncate(mark);
     }
 
-    /// `trips` is given if the list is the body of that loop.
-    fn stmt(&mut self, list: &[Stmt], at: usize, trips: Option<Atom>) {
+    /// `iteration` is given if the list is the body of that loop.
+    fn stmt(&mut self, list: &[Stmt], at: usize, iteration: Option<Atom>) {
         match &list[at].kind {
             StmtKind::Let(value, op) => self.prover.model.define(*value, *op),
             StmtKind::Check(test, ..) => {
@@ -85,7 +87,7 @@ impl Walker<'_> {
                     }
                 }
                 if let Some(test) = exit_test(&list[at]) {
-                    self.prover.learn(test, false, trips);
+                    self.prover.learn(test, false, iteration);
                 }
             }
             StmtKind::Block(_, inner) => self.list(inner),
@@ -95,16 +97,19 @@ impl Walker<'_> {
     }
 
     fn repeat(&mut self, before: &[Stmt], body: &[Stmt]) {
-        let (mark, trips) = (self.prover.facts.len(), self.prover.model.trips());
-        let counters = counters(self.prover.model.kernel, body);
+        let mark = self.prover.facts.len();
+        let iteration = self.prover.model.iteration();
+        let counters = induction_variables(self.prover.model.kernel, body);
         for (at, stmt) in body.iter().enumerate() {
             if let StmtKind::Let(value, Op::Get(local)) = stmt.kind
                 && let Some(counter) = counters.iter().find(|counter| counter.read == value)
                 && let Some(start) = last_set(before, local)
             {
-                self.prover.model.define_counter(*counter, start, trips);
+                self.prover
+                    .model
+                    .define_induction_variable(*counter, start, iteration);
             } else {
-                self.stmt(body, at, Some(trips));
+                self.stmt(body, at, Some(iteration));
             }
         }
         self.prover.facts.truncate(mark);

@@ -1,14 +1,17 @@
 //! Moves each check up to the one before it where it can, and tests those together. The loads
 //! between them can then start at once, with no branch in their way.
 //!
-//! Never changes which check fails first. A faulted thread may skip stores that it would have made,
+//! ```text
+//! check a; load; check b; load   =>   if !(a && b) { check a; check b }; load; load
+//! ```
+//!
+//! The same check still fails first. A faulted thread may skip stores that it would have made,
 //! which a fault allows.
 
 use std::mem::take;
 
 use crate::collections::SortedMap;
-use crate::ids::Id;
-use crate::ir::{BinaryOp, Body, Builder, Kernel, Operand, Span, Stmt, StmtKind, UnaryOp, Value};
+use crate::ir::{BinaryOp, Body, Builder, Kernel, Operand, Stmt, StmtKind, UnaryOp, Value};
 
 /// The most checks that are tested together. Their operands all take registers.
 const MAX_CHECKS: usize = 16;
@@ -16,16 +19,15 @@ const MAX_CHECKS: usize = 16;
 /// The most operations that move with one check.
 const MAX_MOVED: usize = 12;
 
-pub(super) fn checks(mut kernel: Kernel) -> Kernel {
-    let body = take(&mut kernel.body);
-    let mut b = Builder::new(kernel, Span::new(0));
+pub(super) fn checks(kernel: Kernel) -> Kernel {
+    let (mut b, body) = Builder::rebuild(kernel);
     b.kernel.body = list(&mut b, body);
     b.kernel
 }
 
 fn list(b: &mut Builder, body: Body) -> Body {
     b.open();
-    let mut group = Group::default();
+    let mut group = CheckGroup::default();
     for mut stmt in body {
         for inner in stmt.kind.bodies_mut() {
             *inner = list(b, take(inner));
@@ -55,7 +57,7 @@ fn list(b: &mut Builder, body: Body) -> Body {
 
 /// Checks that will follow the statements built so far.
 #[derive(Default)]
-struct Group {
+struct CheckGroup {
     checks: Body,
     /// The statements that will follow the checks, with a gap for each that has moved.
     after: Vec<Option<Stmt>>,
@@ -63,7 +65,7 @@ struct Group {
     positions: SortedMap<Value, usize>,
 }
 
-impl Group {
+impl CheckGroup {
     /// Moves what a check reads ahead of the group, if all of that can move.
     fn make_room(&mut self, b: &mut Builder, check: &StmtKind) -> bool {
         let (mut pending, mut moving) = (Vec::new(), SortedMap::new());
@@ -77,7 +79,7 @@ impl Group {
             };
             match self.after[at].as_ref().map(|stmt| &stmt.kind) {
                 _ if moving.insert(at, value).is_some() => {}
-                Some(StmtKind::Let(_, op)) if op.is_harmless() && moving.len() <= MAX_MOVED => {
+                Some(StmtKind::Let(_, op)) if op.is_speculatable() && moving.len() <= MAX_MOVED => {
                     op.for_each_operand(|a| pending.push(a));
                 }
                 _ => return false,

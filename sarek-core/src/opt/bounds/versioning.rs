@@ -1,15 +1,20 @@
-//! Tests a loop's checks once before it starts, and keeps a checked copy for when that test fails.
+//! Loop versioning: tests a loop's checks once before it starts, and keeps a checked copy for when
+//! that test fails.
 //!
-//! Never copies a loop that holds or decides a convergent statement, since threads may take
-//! different copies.
+//! ```text
+//! for k in a..b { check k < len; ... }   =>   if guard { the loop without the check } else { the loop }
+//! ```
+//!
+//! Threads may take different copies, so a loop that holds or decides a convergent statement stays
+//! single.
 
 use std::mem::take;
 
+use super::coverage::{Coverage, remove_checks};
 use super::guard::Guard;
 use super::has_checks;
 use super::model::{Model, Scope};
-use super::survey::{Survey, remove_checks};
-use crate::analysis::{Definitions, Dependence, ending};
+use crate::analysis::{Definitions, Dependence, trip_count};
 use crate::collections::SortedSet;
 use crate::ids::Id;
 use crate::ir::{Body, Builder, Kernel, Label, Span, Stmt, StmtKind, Unroll, contains, size, walk};
@@ -20,7 +25,7 @@ use crate::verify::MAX_DEPTH;
 /// The most statements in a loop that is copied.
 const MAX_SIZE: usize = 400;
 
-/// A guard costs about as much as the checks of a loop of this many trips.
+/// A guard costs about as much as the checks of a loop of this many iterations.
 const MIN_TRIPS: usize = 16;
 
 pub(in crate::opt) fn version_loops(mut kernel: Kernel) -> Kernel {
@@ -30,7 +35,8 @@ pub(in crate::opt) fn version_loops(mut kernel: Kernel) -> Kernel {
     if !contains(&kernel.body, checked_loop) || depth(&kernel.body) > MAX_DEPTH / 2 {
         return kernel;
     }
-    let (definitions, shared) = (Definitions::of(&kernel), loops_in_step(&kernel));
+    let definitions = Definitions::of(&kernel);
+    let shared = convergent_loops(&kernel);
     let mut body = take(&mut kernel.body);
     let mut versioner = Versioner {
         b: Builder::new(kernel.clone(), Span::new(0)),
@@ -50,12 +56,13 @@ fn depth(body: &[Stmt]) -> usize {
 }
 
 /// The loops that a convergent statement depends on.
-fn loops_in_step(kernel: &Kernel) -> SortedSet<Label> {
+fn convergent_loops(kernel: &Kernel) -> SortedSet<Label> {
     if !contains(&kernel.body, StmtKind::is_convergent) {
         return SortedSet::new();
     }
     let members = Dependence::of(kernel).slice(StmtKind::is_convergent);
-    let (mut members, mut loops) = (members.values(), SortedSet::new());
+    let mut members = members.values();
+    let mut loops = SortedSet::new();
     walk(&kernel.body, &mut |stmt| {
         if let (Some(true), StmtKind::Loop(label, ..)) = (members.next(), &stmt.kind) {
             loops.insert(*label);
@@ -102,17 +109,14 @@ impl Versioner<'_> {
         } else {
             MIN_TRIPS
         };
-        if ending(&self.b.kernel, &body[..at], inner, limit).is_some() {
+        if trip_count(&self.b.kernel, &body[..at], inner, limit).is_some() {
             return false;
         }
 
-        let survey = Survey::of(
-            Model::new(self.original, self.definitions, Scope::Loop),
-            body,
-            at,
-        );
+        let model = Model::new(self.original, self.definitions, Scope::Loop);
+        let coverage = Coverage::of(model, body, at);
         let mut fast = body[at..].to_vec();
-        remove_checks(&mut fast, &mut survey.covered.iter().copied());
+        remove_checks(&mut fast, &mut coverage.covered.iter().copied());
         if !Cost::of(self.original, &fast).pays(Cost::of(self.original, &body[at..])) {
             return false;
         }
@@ -125,11 +129,8 @@ impl Versioner<'_> {
 
         self.b.span = span;
         body.extend(self.b.body(|b| {
-            let mut guard = Guard::new(&survey.model, b);
-            survey
-                .conditions
-                .iter()
-                .for_each(|condition| guard.require(condition));
+            let mut guard = Guard::new(&coverage.model, b);
+            guard.require(&coverage.conditions);
             let verdict = guard.verdict();
             b.push(StmtKind::If(verdict, fast, checked));
         }));
