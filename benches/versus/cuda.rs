@@ -1,8 +1,10 @@
 //! The CUDA C++ baseline: loads cubins on the first CUDA device, and launches and times them through
 //! cudarc alone.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{env, fs, process};
 
 use anyhow::{Context, Result};
 use cudarc::driver::{
@@ -10,9 +12,10 @@ use cudarc::driver::{
     LaunchConfig, PushKernelArg, ValidAsZeroBits, sys,
 };
 use cudarc::nvrtc::Ptx;
+use rayon::prelude::*;
 use sarek::{Backend, Device};
 
-use crate::nvcc::Nvcc;
+use crate::nvcc::{Nvcc, Source};
 use crate::workload::{Output, Trial, trial};
 
 /// The compiler, and the device that its code runs on.
@@ -40,6 +43,24 @@ impl Cuda {
         })
     }
 
+    /// Builds and loads every named source at once. Each is left in a folder of its name under `keep`.
+    pub fn build_all(
+        &self,
+        sources: &[(&str, Option<Source>)],
+        keep: Option<&Path>,
+    ) -> Result<&'static [Module]> {
+        let scratch = env::temp_dir().join(format!("sarek-versus-{}", process::id()));
+        fs::create_dir(&scratch).with_context(|| format!("cannot make {}", scratch.display()))?;
+        let modules = sources.par_iter().with_max_len(1).map(|&(name, source)| {
+            let folder = keep.unwrap_or(&scratch).join(name);
+            let cubin = source.map(|source| self.nvcc.build(source, &folder));
+            self.load(cubin.transpose().with_context(|| name.to_owned())?)
+        });
+        let modules: Result<Vec<_>> = modules.collect();
+        fs::remove_dir_all(&scratch)?;
+        Ok(modules?.leak())
+    }
+
     pub fn load(&self, cubin: Option<Vec<u8>>) -> Result<Module> {
         let load = |cubin| self.stream.context().load_module(Ptx::from_binary(cubin));
         Ok(Module {
@@ -56,12 +77,16 @@ pub struct Module {
 }
 
 impl Module {
+    pub fn kernel(&self, name: &str) -> Result<CudaFunction> {
+        let code = self.code.as_ref().context("the workload has no C++")?;
+        Ok(code.load_function(name)?)
+    }
+
     /// Starts a call of a kernel, with enough blocks of this shape to cover this many threads.
     pub fn call(&self, name: &str, threads: (usize, usize), block: (usize, usize)) -> Result<Call> {
-        let code = self.code.as_ref().context("the workload has no C++")?;
         let blocks = (threads.0.div_ceil(block.0), threads.1.div_ceil(block.1));
         Ok(Call {
-            kernel: code.load_function(name)?,
+            kernel: self.kernel(name)?,
             stream: self.stream.clone(),
             config: LaunchConfig {
                 grid_dim: (blocks.0 as u32, blocks.1 as u32, 1),

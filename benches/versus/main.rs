@@ -18,17 +18,15 @@ mod table;
 mod workload;
 mod workloads;
 
-use std::path::{Path, PathBuf};
-use std::process::{self, ExitCode};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, builder::PossibleValuesParser};
-use rayon::prelude::*;
 use sarek::Backend;
 
 use chart::Chart;
-use cuda::{Cuda, Module};
 use field::{Field, FieldOptions};
 use measure::{Contender, Race};
 use results::Results;
@@ -77,8 +75,9 @@ fn run() -> Result<()> {
         options.workloads.is_empty() || options.workloads.iter().any(|name| name == entry.name)
     };
     let entries: Vec<_> = workloads::ALL.iter().filter(is_chosen).collect();
+    let sources = Vec::from_iter(entries.iter().map(|entry| (entry.name, entry.source)));
     let modules = match &cuda {
-        Some(cuda) => build(cuda, &entries, options.keep.as_deref())?,
+        Some(cuda) => cuda.build_all(&sources, options.keep.as_deref())?,
         None => &[],
     };
     let mut results = Results {
@@ -117,18 +116,4 @@ fn run() -> Result<()> {
         failed.join(", ")
     );
     Ok(())
-}
-
-/// Builds every entry's C++ at once, before anything is timed.
-fn build(cuda: &Cuda, entries: &[&Entry], keep: Option<&Path>) -> Result<&'static [Module]> {
-    let scratch = env::temp_dir().join(format!("sarek-versus-{}", process::id()));
-    fs::create_dir(&scratch).with_context(|| format!("cannot make {}", scratch.display()))?;
-    let modules = entries.par_iter().with_max_len(1).map(|entry| {
-        let folder = keep.unwrap_or(&scratch).join(entry.name);
-        let cubin = entry.source.map(|source| cuda.nvcc.build(source, &folder));
-        cuda.load(cubin.transpose().context(entry.name)?)
-    });
-    let modules: Result<Vec<_>> = modules.collect();
-    fs::remove_dir_all(&scratch)?;
-    Ok(modules?.leak())
 }

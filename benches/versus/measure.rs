@@ -46,8 +46,9 @@ pub struct Race<'a> {
 
 pub struct Row {
     pub size: String,
-    pub work: Work,
-    timings: Vec<(Contender, Timing)>,
+    /// What one launch gets done, if the table is to show a rate.
+    pub work: Option<Work>,
+    pub timings: Vec<(Contender, Timing)>,
 }
 
 impl Row {
@@ -79,10 +80,13 @@ impl Race<'_> {
                 anyhow::Ok(())
             })
         })?;
+        let launchers = trials
+            .into_iter()
+            .map(|(who, mut trial)| (who, move || trial.launch()));
         Ok(Row {
-            timings: self.take_turns(&mut trials)?,
+            timings: take_turns(&mut Vec::from_iter(launchers), self.module, self.rounds)?,
             size: workload.size,
-            work: workload.work,
+            work: Some(workload.work),
         })
     }
 
@@ -103,53 +107,61 @@ impl Race<'_> {
         }
         Ok(trial)
     }
+}
 
-    /// Each round starts with the next contender, so that none always follows the same one. A first
-    /// round brings the device up to speed, and is not counted.
-    fn take_turns<T>(
-        &self,
-        trials: &mut [(Contender, Trial<T>)],
-    ) -> Result<Vec<(Contender, Timing)>> {
-        let count = trials.len();
-        let mut quickest = f64::INFINITY;
-        for (who, trial) in &mut *trials {
-            quickest = quickest.min(self.time(*who, trial, 1)?);
-        }
-        let launches = (BATCH.as_secs_f64() / quickest).clamp(1.0, MAX_LAUNCHES) as u32;
-        let mut samples = vec![Vec::new(); count];
-        for round in 0..=self.rounds {
-            for at in (round..round + count).map(|turn| turn % count) {
-                let (who, trial) = &mut trials[at];
-                let seconds = self.time(*who, trial, launches)?;
-                samples[at].extend((round > 0).then_some(seconds));
-            }
-        }
-        let contenders = trials.iter().map(|entry| entry.0);
-        Ok(contenders.zip(samples.into_iter().map(summarise)).collect())
+/// Times each contender's launches. The C++ needs its `module`.
+///
+/// Each round starts with the next contender, so that none always follows the same one. A first
+/// round brings the device up to speed, and is not counted.
+pub fn take_turns(
+    launchers: &mut [(Contender, impl FnMut() -> Result<()>)],
+    module: Option<&Module>,
+    rounds: usize,
+) -> Result<Vec<(Contender, Timing)>> {
+    let count = launchers.len();
+    let mut quickest = f64::INFINITY;
+    for (who, launch) in &mut *launchers {
+        quickest = quickest.min(time(*who, module, launch, 1)?);
     }
+    let launches = (BATCH.as_secs_f64() / quickest).clamp(1.0, MAX_LAUNCHES) as u32;
+    let mut samples = vec![Vec::new(); count];
+    for round in 0..=rounds {
+        for at in (round..round + count).map(|turn| turn % count) {
+            let (who, launch) = &mut launchers[at];
+            let seconds = time(*who, module, launch, launches)?;
+            samples[at].extend((round > 0).then_some(seconds));
+        }
+    }
+    let contenders = launchers.iter().map(|entry| entry.0);
+    Ok(contenders.zip(samples.into_iter().map(summarise)).collect())
+}
 
-    /// The seconds per launch in one batch. An untimed launch first wakes the device.
-    fn time<T>(&self, who: Contender, trial: &mut Trial<T>, launches: u32) -> Result<f64> {
-        trial.launch()?;
-        let mut batch = || (0..launches).try_for_each(|_| trial.launch());
-        let time = match (who, self.module) {
-            (Contender::Sarek(gpu), _) => {
-                let mut outcome = Err(anyhow!("{gpu} did not run the batch"));
-                let time = gpu.time(|| {
-                    outcome = batch();
-                    Ok(())
-                });
-                outcome.and(Ok(time?))?
-            }
-            (Contender::Cpp, Some(module)) => module.time(batch)?,
-            _ => {
-                let start = Instant::now();
-                batch()?;
-                start.elapsed()
-            }
-        };
-        Ok(time.as_secs_f64() / f64::from(launches))
-    }
+/// The seconds per launch in one batch. An untimed launch first wakes the device.
+fn time(
+    who: Contender,
+    module: Option<&Module>,
+    mut launch: impl FnMut() -> Result<()>,
+    launches: u32,
+) -> Result<f64> {
+    launch()?;
+    let mut batch = || (0..launches).try_for_each(|_| launch());
+    let time = match (who, module) {
+        (Contender::Sarek(gpu), _) => {
+            let mut outcome = Err(anyhow!("{gpu} did not run the batch"));
+            let time = gpu.time(|| {
+                outcome = batch();
+                Ok(())
+            });
+            outcome.and(Ok(time?))?
+        }
+        (Contender::Cpp, Some(module)) => module.time(batch)?,
+        _ => {
+            let start = Instant::now();
+            batch()?;
+            start.elapsed()
+        }
+    };
+    Ok(time.as_secs_f64() / f64::from(launches))
 }
 
 fn summarise(mut samples: Vec<f64>) -> Timing {

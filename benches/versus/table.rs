@@ -98,17 +98,18 @@ fn print_method(results: &Results) {
 
 fn speed(row: &Row, who: Contender) -> Option<String> {
     let seconds = row.timing(who)?.seconds;
-    let (amount, unit) = match row.work {
-        Work::Bytes(bytes) => (bytes, "GB/s"),
-        Work::Flops(flops) => (flops, "GFLOP/s"),
-    };
-    let rate = amount as f64 / seconds / 1e9;
-    let decimals = usize::from(rate < 100.0);
     let time = if seconds < 50e-6 {
         format!("{:.1} µs", seconds * 1e6)
     } else {
         format!("{:.3} ms", seconds * 1e3)
     };
+    let (amount, unit) = match row.work {
+        Some(Work::Bytes(bytes)) => (bytes, "GB/s"),
+        Some(Work::Flops(flops)) => (flops, "GFLOP/s"),
+        None => return Some(time),
+    };
+    let rate = amount as f64 / seconds / 1e9;
+    let decimals = usize::from(rate < 100.0);
     Some(format!("{time}, {rate:.decimals$} {unit}"))
 }
 
