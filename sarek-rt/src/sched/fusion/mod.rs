@@ -27,7 +27,8 @@ pub(crate) use fused::{FusedCompiler, FusedKernel, Params};
 use repeats::Repeats;
 pub(crate) use window::{Window, WindowContext};
 
-/// What a device's launch window has done, from [`Device::fusion_stats`].
+/// What a device's launch window has done, from
+/// [`Device::fusion_stats`](crate::Device::fusion_stats).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FusionStats {
