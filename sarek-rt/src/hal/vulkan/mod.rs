@@ -44,8 +44,6 @@ mod timer;
 mod transfer;
 mod transfer_queue;
 mod validation;
-#[cfg(test)]
-mod vendors;
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;

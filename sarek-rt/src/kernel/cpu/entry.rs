@@ -65,3 +65,5 @@ macro_rules! __cpu_entry {
         kernel::ENTRY
     }};
 }
+
+pub use __cpu_entry as entry;

@@ -24,11 +24,9 @@ pub use access::{Word, atomic, compare_exchange, float_add, load, read, store, w
 pub(crate) use block::Launch;
 pub use block::{Block, barrier};
 pub use claim::Claim;
-pub use entry::{Entry, Input};
+pub use entry::{Entry, Input, entry};
 pub(crate) use log::Log;
 pub use row::Row;
 pub use sarek_core::ir::ShuffleOp;
 pub(crate) use scratch::Scratch;
 pub use subgroup::Exchange;
-
-pub use crate::__cpu_entry as entry;

@@ -9,11 +9,11 @@ use sarek_core::emit::vulkan::{self as shader, Requirement};
 use sarek_core::target::{Target, WidthFaults};
 use sarek_core::verify;
 
-use super::metal::Metal;
-use super::pipeline::{Dialect, Shader, fit};
-use super::{Context, Logical, instance, physical};
 use crate::base::{Error, Features, Result};
 use crate::hal::Program;
+use crate::hal::vulkan::metal::Metal;
+use crate::hal::vulkan::pipeline::{Dialect, Shader, fit};
+use crate::hal::vulkan::{Context, Logical, instance, physical};
 use crate::kernel::Compiled;
 use crate::tests::mock;
 

@@ -1,5 +1,7 @@
 //! What the back end does on other vendors' devices, tried on a real one whose description is edited.
 
+mod vendors;
+
 use sarek_core::verify;
 
 use super::*;
