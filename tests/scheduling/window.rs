@@ -192,8 +192,8 @@ fn only_what_repeats_is_built_and_a_held_launch_runs_with_no_further_call() {
         let mut held = 0;
         for _ in 0..20 {
             bump::<1>::launch(gpu, Grid::blocks(1), &mut buffers[0])?;
-            launched = launched + 1;
-            held = held + gpu.fusion_stats().held;
+            launched += 1;
+            held += gpu.fusion_stats().held;
             eventually(|| gpu.fusion_stats().held == 0);
         }
         assert!(held > 0);

@@ -24,7 +24,7 @@ fn a_walk_that_leaves_its_list_ends() {
         let mut at = 0;
         while at != usize::MAX {
             at = links[at];
-            *steps = *steps + 1;
+            *steps += 1;
         }
     }
     on_each_device(|gpu| {

@@ -29,7 +29,7 @@ fn last_blocks(axis: usize, seen: &mut [[usize; 3]]) {
     barrier();
     if thread_id().x == 0 {
         let [runs, block, thread] = &mut seen[blocks - 1 - id];
-        *runs = *runs + 1;
+        *runs += 1;
         *block = id;
         *thread = *cell;
     }
