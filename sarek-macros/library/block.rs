@@ -54,7 +54,7 @@ fn fold_parts<T>(
             total = combine(total, part);
         }
     };
-    // A shader's driver learns `count` only after loops are unrolled, so the usual trips stand apart.
+    // A shader's driver learns `count` only after loops are unrolled, so the usual iterations stand apart.
     let usual = (block_threads() + 31) / 32;
     #[unroll]
     for at in 1..usual {

@@ -63,7 +63,7 @@ pub fn is_floating<T>() -> bool;
 /// The same bits, as another number type of the same size.
 pub fn bitcast<T, U>(value: T) -> U;
 
-/// The same value, as a type that lowering does not tell from its own, such as `&mut T` for `&T`.
+/// The same value, as a type that `irgen` does not tell from its own, such as `&mut T` for `&T`.
 pub fn retype<T, U>(value: T) -> U;
 
 impl<T: Number> T {

@@ -16,31 +16,11 @@ use crate::syntax::{
 };
 
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
+#[rustfmt::skip]
 const HOST_TRAITS: &[&str] = &[
-    "AsMut",
-    "AsRef",
-    "Binary",
-    "Borrow",
-    "BorrowMut",
-    "Debug",
-    "Deref",
-    "DerefMut",
-    "Deserialize",
-    "Display",
-    "Drop",
-    "Error",
-    "Extend",
-    "FromIterator",
-    "FromStr",
-    "Hash",
-    "LowerExp",
-    "LowerHex",
-    "Pod",
-    "Send",
-    "Serialize",
-    "Sync",
-    "UpperHex",
-    "Zeroable",
+    "AsMut", "AsRef", "Binary", "Borrow", "BorrowMut", "Debug", "Deref", "DerefMut", "Deserialize",
+    "Display", "Drop", "Error", "Extend", "FromIterator", "FromStr", "Hash", "LowerExp", "LowerHex",
+    "Pod", "Send", "Serialize", "Sync", "UpperHex", "Zeroable",
 ];
 
 /// Whether an attribute is a `cfg_attr` that may apply the attribute `name(...)`.

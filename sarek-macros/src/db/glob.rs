@@ -11,7 +11,7 @@ use crate::syntax::ast::{self, Path};
 use crate::syntax::{ModPath, std_paths};
 
 impl DefDb {
-    /// What `use glob::*` makes of `route`, if it brings in its first name.
+    /// What `use glob::*` makes of `path`, if it brings in its first name.
     pub(super) fn globbed(
         &self,
         scope: ScopeId,
@@ -37,7 +37,8 @@ impl DefDb {
                 _ => None,
             };
         }
-        let (unit, glob) = (self.scope(scope).unit, self.seen_from_outside(scope, glob));
+        let unit = self.scope(scope).unit;
+        let glob = self.seen_from_outside(scope, glob);
         let whole = glob.join(&path.idents);
         if std_paths::is_known_module(&glob.names()) {
             return std_paths::canonical(&whole.head().names()).map(|_| self.outside(unit, &whole));
@@ -62,10 +63,13 @@ impl DefDb {
 
     /// Whether a block imports all of an enum that has a variant of this name.
     pub(super) fn globs_variant(&self, block: ScopeId, name: &str) -> bool {
-        self.scope(block).imports.iter().any(|import| {
-            import.name.is_none()
-                && import.path.names_a_type()
-                && matches!(self.imported(block, &import.path, 0), (Res::Def(def), 0) if self.variant(def, name).is_some())
+        let imports = &self.scope(block).imports;
+        let mut globs = imports
+            .iter()
+            .filter(|it| it.name.is_none() && it.path.names_a_type());
+        globs.any(|glob| match self.imported(block, &glob.path, 0) {
+            (Res::Def(def), 0) => self.variant(def, name).is_some(),
+            _ => false,
         })
     }
 
@@ -115,7 +119,7 @@ impl DefDb {
     }
 
     /// The globs of modules that stand between a use in `from` and a variable of `to`, or that are
-    /// in sight of `from` at all if there is no `to`.
+    /// in scope in `from` at all if there is no `to`.
     pub fn globs_between(&self, from: ScopeId, to: Option<ScopeId>) -> Vec<ModPath> {
         self.module_globs(
             self.blocks_around(from)

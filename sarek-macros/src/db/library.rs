@@ -109,7 +109,8 @@ impl LibraryItem {
 /// The word that starts `text` after any spaces, and the rest.
 fn split_word(text: &str) -> (&str, &str) {
     let text = text.trim_ascii_start();
-    let (mut len, bytes) = (0, text.as_bytes());
+    let mut len = 0;
+    let bytes = text.as_bytes();
     while let [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_', ..] = bytes[len..] {
         len += 1;
     }
@@ -118,7 +119,8 @@ fn split_word(text: &str) -> (&str, &str) {
 
 /// What follows the `<...>` that starts `text`, if one does.
 fn after_generics(text: &str) -> &str {
-    let (mut depth, bytes) = (0, text.as_bytes());
+    let mut depth = 0;
+    let bytes = text.as_bytes();
     for at in 0..bytes.len() {
         match bytes[at] {
             b'<' => depth += 1,
@@ -134,9 +136,11 @@ fn after_generics(text: &str) -> &str {
 fn split(source: &'static str, indent: usize) -> Vec<LibraryItem> {
     // Where each item's attributes start, where its declaration does, and where it ends.
     let mut extents: Vec<[usize; 3]> = Vec::new();
-    let (mut start, mut attributes) = (0, None);
+    let mut start = 0;
+    let mut attributes = None;
     for line in source.split_inclusive('\n') {
-        let (end, code) = (start + line.len(), line.trim_ascii_start());
+        let end = start + line.len();
+        let code = line.trim_ascii_start();
         let column = line.len() - code.len();
         match code.as_bytes() {
             [] | [b'/', b'/', ..] => {}

@@ -39,7 +39,7 @@ pub struct DefDb {
     errors: RefCell<Vec<Diagnostic>>,
     /// Whether there has been an error, after which the queries may hold wrong answers.
     tainted: Cell<bool>,
-    /// Whether an error that another expansion has reported stops this one.
+    /// Set if rustc or another expansion reports the error that stops this one.
     given_up: Cell<bool>,
     /// Whether types have passed a limit. What goes wrong after that follows from it.
     overflowed: Cell<bool>,
@@ -216,6 +216,13 @@ impl DefDb {
             Rc::new(parse::item(self, id, def.scope, raw))
         };
         def.item.get_or_init(parse).clone()
+    }
+
+    /// The trait that `id` is a member of.
+    pub fn trait_of(&self, id: DefId) -> Option<DefId> {
+        let def = self.def(id);
+        def.parent
+            .filter(|parent| !def.is_anonymous() && self.def(*parent).kind == DefKind::Trait)
     }
 
     /// A definition and its parents, innermost first.

@@ -40,7 +40,8 @@ pub(super) type Resolved = (Res, usize);
 impl DefDb {
     /// Resolves a path that stands in `owner` and has no `<Type>::` at its root.
     pub fn resolve(&self, owner: DefId, path: &Path) -> Resolved {
-        let (first, rest) = (&path.segments[0].name, path.segments.len() - 1);
+        let first = &path.segments[0].name;
+        let rest = path.segments.len() - 1;
         let (res, rest) = match path.root {
             Root::Library => (Res::Def(self.library_item(first)), rest),
             Root::Global => self.outside(self.scope(path.scope).unit, &ModPath::of(path)),
@@ -134,7 +135,8 @@ impl DefDb {
 
     fn lexical(&self, id: ScopeId, path: &ModPath, hops: usize) -> Resolved {
         let scope = self.scope(id);
-        let (first, rest) = (ast::name(&path.idents[0]), &path.idents[1..]);
+        let first = ast::name(&path.idents[0]);
+        let rest = &path.idents[1..];
         if path.global || hops > MAX_IMPORTS {
             return self.outside(scope.unit, path);
         }

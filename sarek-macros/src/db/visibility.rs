@@ -31,7 +31,8 @@ impl DefDb {
     pub fn reachable(&self, unit: UnitId) -> Rc<BTreeSet<UnitId>> {
         let reachable = self.reachable.get(unit, || {
             let units = self.units.borrow();
-            let (mut found, mut unvisited) = (BTreeSet::from([unit]), vec![unit]);
+            let mut found = BTreeSet::from([unit]);
+            let mut unvisited = vec![unit];
             while let Some(next) = unvisited.pop() {
                 for link in units[next].links.values() {
                     if let Link::Item(id, _) = link
@@ -121,7 +122,8 @@ impl DefDb {
             .filter(|block| block.parent.is_some())
             .collect();
         let written = |import: &Import| {
-            let (path, first) = (&import.path, &import.path.names()[0]);
+            let path = &import.path;
+            let first = &import.path.names()[0];
             let name = import.name.as_ref().map(|name| match &**name {
                 "_" => quote!(_),
                 name => Ident::new_raw(name, path.idents[0].span()).into_token_stream(),
@@ -140,16 +142,18 @@ impl DefDb {
 
     /// Whether one import brings a trait into scope.
     fn import_in_scope(&self, scope: ScopeId, import: &Import, id: DefId) -> InScope {
-        let (def, mut names) = (self.def(id), import.path.names());
+        let def = self.def(id);
+        let mut names = import.path.names();
         let is_glob = import.name.is_none();
         if is_glob {
             names.push(def.name.clone());
         }
         let has_its_name = names.last() == Some(&def.name);
         if std_paths::is_known_module(&names) {
-            return match def.in_library && has_its_name && std_paths::canonical(&names).is_some() {
-                true => InScope::Certain,
-                false => InScope::Unlikely,
+            return if def.in_library && has_its_name && std_paths::canonical(&names).is_some() {
+                InScope::Certain
+            } else {
+                InScope::Unlikely
             };
         }
         match (is_glob, has_its_name) {

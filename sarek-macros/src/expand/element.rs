@@ -33,7 +33,8 @@ pub fn derive(item: &DeriveInput, krate: &TokenStream) -> TokenStream {
         return TokenStream::new();
     }
 
-    let (ident, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
+    let ident = &item.ident;
+    let (generics, arguments, clause) = item.generics.split_for_impl();
     let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);
     let Paths {
         element,
@@ -119,18 +120,21 @@ struct Parts {
 impl Paths {
     /// `<Field as Element>::item` for each field.
     fn each(&self, fields: &Fields, item: TokenStream) -> Vec<TokenStream> {
-        let (element, types) = (&self.element, fields.iter().map(|field| &field.ty));
+        let element = &self.element;
+        let types = fields.iter().map(|field| &field.ty);
         types.map(|ty| quote!(<#ty as #element>::#item)).collect()
     }
 
     fn shape(&self, fields: &Fields) -> TokenStream {
-        let (private, shapes) = (&self.private, self.each(fields, quote!(SHAPE)));
+        let private = &self.private;
+        let shapes = self.each(fields, quote!(SHAPE));
         quote!(#private::struct_shape(&[#(#shapes),*]))
     }
 
     /// The braces of a struct expression that decodes each field in turn.
     fn take(&self, fields: &Fields) -> TokenStream {
-        let (cursor, members) = (&self.cursor, fields.members());
+        let cursor = &self.cursor;
+        let members = fields.members();
         quote!({ #(#members: #cursor.take()),* })
     }
 
@@ -177,9 +181,12 @@ impl Paths {
             .map(|variant| self.shape(&variant.fields));
         let shapes = quote!([#(#shapes),*]);
         let variants = Ident::new("__sarek_variants", Span::mixed_site());
-        let (mut types, mut encoders, mut decoders) = (Vec::new(), Vec::new(), Vec::new());
+        let mut types = Vec::new();
+        let mut encoders = Vec::new();
+        let mut decoders = Vec::new();
         for (position, variant) in data.variants.iter().enumerate() {
-            let (ident, fields) = (&variant.ident, &variant.fields);
+            let ident = &variant.ident;
+            let fields = &variant.fields;
             let field_types = self.each(fields, quote!(ty()));
             types.push(quote!(&[#(#field_types),*]));
 

@@ -37,7 +37,7 @@ impl Errors {
                 None => certain.push(error),
             }
         }
-        // A doubted error may only follow from a certain one.
+        // A delayed error may only follow from a certain one.
         delayed.retain(|_| certain.is_empty());
         Self { certain, delayed }
     }

@@ -1,4 +1,4 @@
-//! Has rustc confirm that nothing out of the macro's sight hides what a name was taken for.
+//! Has rustc confirm that nothing that the macro cannot see hides what a name was taken for.
 //!
 //! Most checks rest on one rule: in a `use`, a name that a glob imports and an outer scope also has
 //! is ambiguous, unless both are one item.

@@ -8,7 +8,7 @@
 //! ```
 //!
 //! The real path of a library item starts at `sarek::__private`. That of a device item is its
-//! second name, which its [`Witness`] or the written path's own modules bring into sight.
+//! unique alias, which its [`Witness`] or the written path's own modules bring into scope.
 
 use std::collections::BTreeMap;
 
@@ -146,7 +146,7 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
     quote!(#(#checks)* #(#linked)* #(#primitives)* #(#globbed)*)
 }
 
-/// That a witness that has a name of the user's is the item that has this second name.
+/// That a witness that has a name of the user's is the item that has this unique alias.
 pub fn export(witness: &Export, second: &Ident, kind: DefKind) -> Option<TokenStream> {
     let check = Comparison {
         written: witness.unconfirmed()?,
@@ -207,7 +207,7 @@ fn device_item(
     match local.witness(link, path) {
         Some(Witness::Item(path)) => imports.push(quote!(use #path as #second;)),
         Some(Witness::Module(path)) => modules.push(path),
-        // An editor has no witnesses, and would report a missing second name that rustc finds.
+        // An editor has no witnesses, and would report a missing unique alias that rustc finds.
         None if !link::is_compiling() => imports.push(quote!(use #written as #second;)),
         None => {}
     }
@@ -231,7 +231,7 @@ fn device_item(
     }
 }
 
-/// That `route` is std's macro or derive of this name.
+/// That `path` is std's macro or derive of this name.
 fn std_macro(path: &ModPath, name: &Ident) -> TokenStream {
     let real = if name.to_string().starts_with(char::is_uppercase) {
         format!("std::prelude::v1::{name}")

@@ -86,7 +86,7 @@ fn check(local: &mut LocalUnit, request: &Request) -> Result<(), TokenStream> {
         match tcx.def(def).kind {
             DefKind::Adt => drop(tcx.fields(def)),
             DefKind::Impl => drop(tcx.impl_trait_ref(def)),
-            // An unnamed constant's type comes from where it is used.
+            // An anonymous constant's type comes from where it is used.
             DefKind::Fn | DefKind::Const if tcx.def(def).raw.is_some() => drop(tcx.typeck(def)),
             _ => {}
         }

@@ -8,7 +8,7 @@
 
 use sarek_core::ir::{Address, BinaryOp, CompareOp, Operand, Scalar, StmtKind};
 
-use super::value::{Column, Place, Purity, Referent, Value, ValueKind};
+use super::value::{Column, Place, Purity, Referent, Value, ValueKind, Window};
 use super::{Flow, IrGen, Stop};
 
 impl IrGen<'_> {
@@ -64,7 +64,7 @@ impl IrGen<'_> {
         })
     }
 
-    /// The scalar that `get` gives for whichever target the place is.
+    /// The scalar that `get` gives for whichever referent the place is.
     pub(super) fn gather(
         &mut self,
         place: &Place,
@@ -86,7 +86,7 @@ impl IrGen<'_> {
         }
     }
 
-    /// Runs what `act` emits for whichever target the place is.
+    /// Runs what `act` emits for whichever referent the place is.
     pub(super) fn dispatch(
         &mut self,
         place: &Place,
@@ -129,7 +129,8 @@ impl IrGen<'_> {
 
     /// The place that the reference in `place` points to.
     pub(super) fn deref(&mut self, place: &Place) -> Place {
-        let (mut referents, mut window) = (Vec::new(), None);
+        let mut referents = Vec::new();
+        let mut window = None;
         for holder in &place.referents {
             let pointee = match holder.value.kind() {
                 ValueKind::Pointer(pointee) => pointee.clone(),
@@ -142,10 +143,10 @@ impl IrGen<'_> {
                 let _ = self.refuse_part::<()>();
             }
             window = match (window, pointee.window) {
-                (Some((start, len)), Some(own)) => Some((
-                    self.b.select(holder.guard, own.0, start),
-                    self.b.select(holder.guard, own.1, len),
-                )),
+                (Some(Window { start, len }), Some(own)) => Some(Window {
+                    start: self.b.select(holder.guard, own.start, start),
+                    len: self.b.select(holder.guard, own.len, len),
+                }),
                 (earlier, own) => own.or(earlier),
             };
             referents.extend(self.guarded(pointee, holder.guard).referents);

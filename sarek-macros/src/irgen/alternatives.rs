@@ -203,10 +203,8 @@ impl IrGen<'_> {
                 high,
                 inclusive,
             } => {
-                let (low, high) = (
-                    self.rank_of(low.as_deref())?,
-                    self.rank_of(high.as_deref())?,
-                );
+                let low = self.rank_of(low.as_deref())?;
+                let high = self.rank_of(high.as_deref())?;
                 let high = high.map(|high| high - i128::from(!inclusive));
                 ValueSet::Range(low.unwrap_or(i128::MIN), high.unwrap_or(i128::MAX))
             }

@@ -8,7 +8,7 @@
 use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space};
 
 use super::storage::dense;
-use super::value::{Column, Place, Purity, Referent, Value, ValueKind};
+use super::value::{Column, Place, Purity, Referent, Value, ValueKind, Window};
 use super::{Flow, IrGen};
 use crate::typeck::Ty;
 
@@ -28,7 +28,7 @@ impl IrGen<'_> {
         Ok(view(self.stored(ty, None, &list)?))
     }
 
-    /// The array or slice as a slice, whose targets are arrays and not views of them.
+    /// The array or slice as a slice, whose referents are arrays and not views of them.
     pub(super) fn slice(&mut self, place: &Place) -> Place {
         if place.window.is_some() {
             return place.clone();
@@ -53,7 +53,10 @@ impl IrGen<'_> {
             });
         Place {
             referents,
-            window: Some((0u64.into(), len.unwrap_or(0).into())),
+            window: Some(Window {
+                start: 0u64.into(),
+                len: len.unwrap_or(0).into(),
+            }),
         }
     }
 
@@ -61,7 +64,7 @@ impl IrGen<'_> {
     pub(super) fn len(&mut self, slice: &Place) -> Flow<Operand> {
         slice
             .window
-            .map_or_else(|| self.unreachable(), |(_, len)| Ok(len))
+            .map_or_else(|| self.unreachable(), |window| Ok(window.len))
     }
 
     /// The same, for a slice that stands for an array.
@@ -79,7 +82,10 @@ impl IrGen<'_> {
 
     /// Part of a slice, which is known to be within it.
     pub(super) fn window(&mut self, slice: &Place, start: Operand, len: Operand) -> Place {
-        let window = slice.window.map(|(base, _)| (self.add(base, start), len));
+        let window = slice.window.map(|outer| Window {
+            start: self.add(outer.start, start),
+            len,
+        });
         Place {
             referents: slice.referents.clone(),
             window,
@@ -122,9 +128,10 @@ impl IrGen<'_> {
             });
         }
         let mut scaled = |bound| self.b.binary(BinaryOp::Mul, bound, u64::from(len));
-        let window = rows
-            .window
-            .map(|(start, count)| (scaled(start), scaled(count)));
+        let window = rows.window.map(|rows| Window {
+            start: scaled(rows.start),
+            len: scaled(rows.len),
+        });
         Ok(Place {
             window,
             ..Place::among(referents)
@@ -133,7 +140,10 @@ impl IrGen<'_> {
 
     /// An element of a slice, which is known to be within it.
     pub(super) fn element(&mut self, slice: &Place, index: Operand) -> Flow<Place> {
-        let index = self.add(slice.window.map_or(0u64.into(), |(start, _)| start), index);
+        let index = self.add(
+            slice.window.map_or(0u64.into(), |window| window.start),
+            index,
+        );
         let mut referents = Vec::new();
         for referent in &slice.referents {
             let at = |value: &Value| Referent {
@@ -223,10 +233,12 @@ impl IrGen<'_> {
 
     /// Copies the array `from` to the array `to`, which does not overlap it.
     pub(super) fn copy_array(&mut self, to: &Place, from: &Place) -> Flow<()> {
-        let (to, from) = (self.slice(to), self.slice(&from.clone().frozen()));
+        let to = self.slice(to);
+        let from = self.slice(&from.clone().frozen());
         let len = self.fixed_len(&from)?;
         let copy = |cx: &mut Self, index: Operand| {
-            let (to, from) = (cx.element(&to, index)?, cx.element(&from, index)?);
+            let to = cx.element(&to, index)?;
+            let from = cx.element(&from, index)?;
             let element = cx.counted(|cx| cx.read(&from))?;
             cx.write(&to, &element)
         };
@@ -274,12 +286,10 @@ impl IrGen<'_> {
         };
         match sample.kind() {
             ValueKind::Scalar(sample) => {
-                let (ty, bits) = (
-                    self.b.ty(*sample),
-                    cells
-                        .iter()
-                        .map(|cell| cell.scalar().map_or(0, |value| value.bits())),
-                );
+                let ty = self.b.ty(*sample);
+                let bits = cells
+                    .iter()
+                    .map(|cell| cell.scalar().map_or(0, |value| value.bits()));
                 let memory = self.memory("table", Space::Constant(ty.stored(), bits.collect()));
                 Ok(Value::new(ValueKind::Column(Column {
                     memory,
@@ -302,7 +312,8 @@ impl IrGen<'_> {
             }
             _ => {
                 let sample = self.slice(&sample.clone().place());
-                let (len, mut inner) = (self.fixed_len(&sample)?, Vec::new());
+                let len = self.fixed_len(&sample)?;
+                let mut inner = Vec::new();
                 self.check_table(cells.len() as u64 * len)?;
                 for cell in cells {
                     let slice = self.slice(&cell.clone().place());
@@ -317,11 +328,12 @@ impl IrGen<'_> {
     }
 
     fn check_table(&mut self, entries: u64) -> Flow<()> {
-        match entries > MAX_TABLE {
-            true => self.error(format!(
+        if entries > MAX_TABLE {
+            self.error(format!(
                 "a constant table has at most {MAX_TABLE} entries; keep larger data in a buffer"
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 }

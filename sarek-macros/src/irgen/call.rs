@@ -14,8 +14,8 @@ use super::place::Need;
 use super::value::{Place, Value};
 use super::{Flow, Frame, IrGen, Stop};
 use crate::ids::DefId;
+use crate::syntax::Builtin;
 use crate::syntax::ast::{Expr, Pat, Segment};
-use crate::syntax::{Builtin, DefKind};
 use crate::typeck::{self, Head, ImplSource, Predicate, Resolution, Solver, Ty, UseKind};
 
 /// How many calls may be in progress at once.
@@ -37,7 +37,7 @@ impl IrGen<'_> {
         args: &[Expr],
         none: Option<Label>,
     ) -> Flow<Value> {
-        let Resolution::Types(ty, _) = self.node(expr.id).resolution.clone() else {
+        let Resolution::Call(ty) = self.node(expr.id).resolution.clone() else {
             return Err(Stop);
         };
         let frame = self.frame();
@@ -46,7 +46,8 @@ impl IrGen<'_> {
             UseKind::Mutable => self.place(callee, Need::Write)?,
             UseKind::Move => self.expr(callee)?.place(),
         };
-        let (ty, args) = (self.monomorphize(&ty), self.exprs(args)?);
+        let ty = self.monomorphize(&ty);
+        let args = self.exprs(args)?;
         self.at(expr.site);
         self.call_value(&ty, &callee, args, none)
     }
@@ -118,18 +119,13 @@ impl IrGen<'_> {
         }
         let value = match self.callee(def, generics.clone())? {
             Callee::Item(def, generics) if self.tcx.has_body(def) => {
-                if self
-                    .frames
-                    .iter()
-                    .any(|frame| frame.def == def && frame.args == generics && !frame.is_closure)
-                {
+                let is_same = |frame: &Frame| frame.def == def && frame.args == generics;
+                if self.frames.iter().any(|it| is_same(it) && !it.is_closure) {
                     return self.error("device code cannot recurse, since every call is inlined; use a loop, with an array as its stack");
                 }
                 let frame = self.frame_for(def, generics)?;
-                let (typed, output) = (
-                    frame.typed.clone(),
-                    self.normalize(frame.typed.output.subst(&frame.args)),
-                );
+                let typed = frame.typed.clone();
+                let output = self.normalize(frame.typed.output.subst(&frame.args));
                 return self.inline(
                     frame,
                     (typed.body().params.iter(), &typed.body().value),
@@ -138,13 +134,7 @@ impl IrGen<'_> {
                     none,
                 );
             }
-            Callee::Item(def, _)
-                if self
-                    .tcx
-                    .def(def)
-                    .parent
-                    .is_some_and(|owner| self.tcx.def(owner).kind == DefKind::Trait) =>
-            {
+            Callee::Item(def, _) if self.tcx.trait_of(def).is_some() => {
                 let name = &self.tcx.def(def).name;
                 return self.error(format!("device code has no default for `{name}`; write it in this type's `impl` of the trait"));
             }
@@ -160,9 +150,7 @@ impl IrGen<'_> {
     /// Finds the `impl` behind a trait's member.
     pub(super) fn callee(&mut self, def: DefId, generics: Vec<Ty>) -> Flow<Callee> {
         let member = self.tcx.def(def);
-        let Some(owner) = member.parent.filter(|parent| {
-            !member.is_anonymous() && self.tcx.def(*parent).kind == DefKind::Trait
-        }) else {
+        let Some(owner) = self.tcx.trait_of(def) else {
             return Ok(Callee::Item(def, generics));
         };
         let key = (def, generics);

@@ -23,9 +23,10 @@ impl IrGen<'_> {
                     PlaceElem::Deref => self.deref(&place),
                 };
             }
-            match capture.holds_value() {
-                true => self.read(&place),
-                false => Ok(place.pointer()),
+            if capture.holds_value() {
+                self.read(&place)
+            } else {
+                Ok(place.pointer())
             }
         });
         Ok(Value::fields(captured.collect::<Flow<Vec<_>>>()?))
@@ -57,10 +58,8 @@ impl IrGen<'_> {
                 place = self.deref(&place);
             } else if is_fixed && typed.body().vars[capture.var].mutable {
                 // A closure that is called once may change what it owns without being `mut`.
-                let (value, ty) = (
-                    self.read(&place)?,
-                    self.normalize(capture.ty.subst(generics)),
-                );
+                let value = self.read(&place)?;
+                let ty = self.normalize(capture.ty.subst(generics));
                 place = self.stored(&ty, None, &value)?;
             }
             captured.push((capture, place));

@@ -144,12 +144,13 @@ impl IrGen<'_> {
 
     pub(super) fn refuse_without_blocks(&mut self, called: &str) -> Flow<()> {
         let is_each = |param: &ir::Param| matches!(param.kind, ParamKind::Each(_));
-        match self.b.kernel.signature.params.values().any(is_each) {
-            true => self.error(format!(
+        if self.b.kernel.signature.params.values().any(is_each) {
+            self.error(format!(
                 "a kernel with `#[each]` parameters has no blocks, so it cannot call \
                  `{called}()`; take slices instead"
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 
@@ -162,7 +163,8 @@ impl IrGen<'_> {
             "block_id" => Input::BlockId(axis),
             "grid_dim" => Input::GridDim(axis),
             _ => {
-                let (block, thread) = (self.id("block_id", axis), self.id("thread_id", axis));
+                let block = self.id("block_id", axis);
+                let thread = self.id("thread_id", axis);
                 let first = self.b.binary(BinaryOp::Mul, block, extent);
                 return self.add(first, thread);
             }
@@ -209,11 +211,13 @@ impl SourceMap {
             if !reported.insert(found.barrier) {
                 continue;
             }
-            let (called, call) = (&self.collectives[&found.barrier], self.sites[found.barrier]);
+            let called = &self.collectives[&found.barrier];
+            let call = self.sites[found.barrier];
             let (group, advice) =
-                match found.group == Group::Subgroup && !called.starts_with("block::") {
-                    true => ("subgroup", "branch on `subgroup::id()` or a vote"),
-                    false => ("block", "put only the work under the condition"),
+                if found.group == Group::Subgroup && !called.starts_with("block::") {
+                    ("subgroup", "branch on `subgroup::id()` or a vote")
+                } else {
+                    ("block", "put only the work under the condition")
                 };
             if found.cause == found.barrier && called == "block::broadcast" {
                 let message = format!(

@@ -43,10 +43,8 @@ impl IrGen<'_> {
     fn evaluate(mut self, def: DefId, args: &[Ty]) -> Flow<Value> {
         let mut frame = self.frame_for(def, args.to_vec())?;
         frame.is_const = true;
-        let (typed, ty) = (
-            frame.typed.clone(),
-            self.normalize(frame.typed.output.subst(args)),
-        );
+        let typed = frame.typed.clone();
+        let ty = self.normalize(frame.typed.output.subst(args));
         if !def.in_library() {
             self.at(typed.body().value.site);
         }
@@ -62,10 +60,7 @@ impl IrGen<'_> {
                     .constant()
                     .ok_or(Stop)
                     .or_else(|_| self.refuse_references())?;
-                let array = Ty::new(
-                    Head::Array,
-                    [ty.inner().inner().clone(), Ty::leaf(Head::Const(len.int()))],
-                );
+                let array = Ty::array(ty.inner().inner().clone(), len.int());
                 let elements = self.read(pointee)?;
                 let elements = self.interpret(&array, &elements)?;
                 Ok(self.slice(&elements.place()).pointer())
@@ -124,9 +119,11 @@ impl IrGen<'_> {
         {
             return self.error(format!("Sarek cannot evaluate this constant: {error}"));
         }
-        let (bytes, mut leaves) = (launch.args[0].bytes(), layout::leaves(&data).into_iter());
+        let bytes = launch.args[0].bytes();
+        let mut leaves = layout::leaves(&data).into_iter();
         self.assemble(ty, &mut |_, ty| {
-            let (start, mut bits) = (leaves.next().map_or(0, |leaf| leaf.offset as usize), [0; 8]);
+            let start = leaves.next().map_or(0, |leaf| leaf.offset as usize);
+            let mut bits = [0; 8];
             bits[..ty.size() as usize].copy_from_slice(&bytes[start..][..ty.size() as usize]);
             Const::new(ty, u64::from_le_bytes(bits)).into()
         })

@@ -31,18 +31,16 @@ impl IrGen<'_> {
                 self.or_none(value, none)
             }
             ExprKind::Block(stmts, tail) => self.block(stmts, tail.as_deref(), none),
-            ExprKind::If(test, then, otherwise) => self.attempt(
-                ty,
-                |cx, failed| {
-                    cx.condition(test, failed)
-                        .and_then(|()| cx.expr_or(then, none))
-                },
-                |cx| {
-                    otherwise
-                        .as_ref()
-                        .map_or(Ok(Value::unit()), |otherwise| cx.expr_or(otherwise, none))
-                },
-            ),
+            ExprKind::If(test, then, otherwise) => {
+                let first = |cx: &mut Self, failed| {
+                    cx.condition(test, failed)?;
+                    cx.expr_or(then, none)
+                };
+                self.attempt(ty, first, |cx| match otherwise {
+                    Some(otherwise) => cx.expr_or(otherwise, none),
+                    None => Ok(Value::unit()),
+                })
+            }
             ExprKind::Match(value, arms) => {
                 let place = self.scrutinee(value, arms.iter().map(|arm| &arm.pat))?;
                 self.arms(&ty, &place, arms, 0, none)
@@ -100,20 +98,16 @@ impl IrGen<'_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Flow<()> {
-        let (pat, init, otherwise) = match stmt {
+        let local = match stmt {
             Stmt::Expr(expr) => {
                 self.at(expr.site);
                 return self.expr(expr).map(drop);
             }
-            Stmt::Let {
-                pat,
-                ty: _,
-                init,
-                otherwise,
-            } => (pat, init, otherwise),
+            Stmt::Let(local) => local,
         };
+        let pat = &local.pat;
         self.at(pat.site);
-        let Some(init) = init else {
+        let Some(init) = &local.init else {
             return pat
                 .vars()
                 .into_iter()
@@ -129,7 +123,7 @@ impl IrGen<'_> {
         let place = self.scrutinee(init, [pat]);
         self.naming = outer;
         let place = place?;
-        if let Some(otherwise) = otherwise {
+        if let Some(otherwise) = &local.otherwise {
             let matched = self.test(pat, &place, &[])?;
             self.unless(matched, |cx| cx.expr(otherwise))?;
         }
@@ -154,9 +148,10 @@ impl IrGen<'_> {
                 self.condition(right, failed)
             }
             ExprKind::Let(pat, value) => {
-                let place = match self.wants_some(pat) && !self.is_place(value) {
-                    true => Value::some(self.payload(value, failed)?).place(),
-                    false => self.scrutinee(value, [pat])?,
+                let place = if self.wants_some(pat) && !self.is_place(value) {
+                    Value::some(self.payload(value, failed)?).place()
+                } else {
+                    self.scrutinee(value, [pat])?
                 };
                 self.at(test.site.to(value.site));
                 self.matches(pat, &place, None, Some(failed))
@@ -225,7 +220,7 @@ impl IrGen<'_> {
         LoopHints { finite, unroll }
     }
 
-    /// One trip of the loop that ends at `end`.
+    /// One iteration of the loop that ends at `end`.
     fn iteration(
         &mut self,
         label: LabelId,
@@ -249,14 +244,12 @@ impl IrGen<'_> {
         items: &Expr,
         body: &Expr,
     ) -> Flow<Value> {
-        let Resolution::Types(source, iterator) = self.node(expr.id).resolution.clone() else {
+        let Resolution::For(source, iterator) = self.node(expr.id).resolution.clone() else {
             return Err(Stop);
         };
-        let (source, iterator, value) = (
-            self.monomorphize(&source),
-            self.monomorphize(&iterator),
-            self.expr(items)?,
-        );
+        let source = self.monomorphize(&source);
+        let iterator = self.monomorphize(&iterator);
+        let value = self.expr(items)?;
         self.at(items.site);
         let value = self.call_library(("IntoIterator", "into_iter"), [source], [value], None)?;
         let name = pat
@@ -267,15 +260,10 @@ impl IrGen<'_> {
         let hints = self.hints(label, self.is_finite(&iterator));
         self.emit_loop(Ty::UNIT, hints, None, |cx, end| {
             let none = Some(cx.joins[end].label);
-            let item = cx
-                .call_library(
-                    ("Iterator", "__next_in_loop"),
-                    [iterator.clone()],
-                    [state.clone().pointer()],
-                    none,
-                )?
-                .payload();
-            cx.bind_value(pat, item)?;
+            let next = ("Iterator", "__next_in_loop");
+            let item =
+                cx.call_library(next, [iterator.clone()], [state.clone().pointer()], none)?;
+            cx.bind_value(pat, item.payload())?;
             cx.iteration(label, end, |cx| cx.expr(body))
         })
     }
@@ -285,10 +273,8 @@ impl IrGen<'_> {
         let Head::Adt(def) = iterator.head else {
             return iterator.is_ref() && self.is_finite(iterator.inner());
         };
-        let (def, mut inner) = (
-            self.tcx.def(def),
-            iterator.args().iter().map(|arg| self.is_finite(arg)),
-        );
+        let def = self.tcx.def(def);
+        let mut inner = iterator.args().iter().map(|arg| self.is_finite(arg));
         def.in_library
             && match &*def.name {
                 "Range" | "RangeInclusive" | "Iter" | "Chunks" | "ArrayIter" | "OptionIter"
@@ -308,12 +294,11 @@ impl IrGen<'_> {
     }
 
     pub(super) fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Flow<Value> {
-        let (ty, output) = (self.type_of(expr.id), self.frame().output.ok_or(Stop)?);
-        if let Resolution::Types(to, from) = self.node(expr.id).resolution.clone() {
-            let (errors, result) = (
-                [self.monomorphize(&to), self.monomorphize(&from)],
-                self.expr(value)?,
-            );
+        let ty = self.type_of(expr.id);
+        let output = self.frame().output.ok_or(Stop)?;
+        if let Resolution::Try(to, from) = self.node(expr.id).resolution.clone() {
+            let errors = [self.monomorphize(&to), self.monomorphize(&from)];
+            let result = self.expr(value)?;
             let is_ok = self.is_variant(&result.clone().place(), 0)?;
             self.unless(is_ok, |cx| {
                 let mut error = result.field(2).field(0);

@@ -204,7 +204,8 @@ impl<'p> IrGen<'p> {
             CompareOp::Eq => self.read_scalar(&side.field(0)),
             _ => self.discriminant(def, side),
         };
-        let (left, right) = (key(left)?, key(right)?);
+        let left = key(left)?;
+        let right = key(right)?;
         Ok(self.b.compare(op, left, right))
     }
 
@@ -255,7 +256,8 @@ impl<'p> IrGen<'p> {
                 .map(|variant| variant.discriminant)
                 .collect::<Vec<_>>()
         })?;
-        let (mut values, mut ty) = (Vec::<i128>::new(), Scalar::U32);
+        let mut values = Vec::<i128>::new();
+        let mut ty = Scalar::U32;
         for discriminant in written {
             let given = discriminant
                 .map(|def| self.constant(def, Vec::new())?.scalar().ok_or(Stop))
@@ -277,7 +279,8 @@ impl<'p> IrGen<'p> {
                 .map(|value| Operand::from(Const::number(ty, *value)).into())
                 .collect(),
         ));
-        let (table, index) = (self.slice(&table.place()), self.b.cast(tag, Scalar::U64));
+        let table = self.slice(&table.place());
+        let index = self.b.cast(tag, Scalar::U64);
         let entry = self.element(&table, index)?;
         self.read_scalar(&entry)
     }

@@ -60,11 +60,13 @@ impl IrGen<'_> {
             ExprKind::Path(_) => self.path(expr),
             ExprKind::Tuple(fields) => self.exprs(fields).map(Value::fields),
             ExprKind::Array(elements) => {
-                let (ty, elements) = (self.type_of(expr.id), self.exprs(elements)?);
+                let ty = self.type_of(expr.id);
+                let elements = self.exprs(elements)?;
                 self.array(&ty, elements)
             }
             ExprKind::Repeat(element, _) => {
-                let (ty, element) = (self.type_of(expr.id), self.expr(element)?);
+                let ty = self.type_of(expr.id);
+                let element = self.expr(element)?;
                 Ok(Value::new(ValueKind::Repeat(
                     element,
                     self.length(&ty.args()[1])?,
@@ -80,7 +82,8 @@ impl IrGen<'_> {
             ExprKind::And(left, right) => self.logical(BinaryOp::And, left, right),
             ExprKind::Or(left, right) => self.logical(BinaryOp::Or, left, right),
             ExprKind::Assign(place, value) => {
-                let (value, place) = (self.expr(value)?, self.place(place, Need::Write)?);
+                let value = self.expr(value)?;
+                let place = self.place(place, Need::Write)?;
                 self.write(&place, &value).map(|()| Value::unit())
             }
             ExprKind::AssignOp(op, place, value) => self.compound(expr, *op, place, value),
@@ -143,9 +146,12 @@ impl IrGen<'_> {
         variant: u32,
         fields: Vec<Value>,
     ) -> Flow<Value> {
-        self.adt(def, |adt| match adt.is_enum {
-            true => Value::variant(adt.variants.len(), variant, fields),
-            false => Value::fields(fields),
+        self.adt(def, |adt| {
+            if adt.is_enum {
+                Value::variant(adt.variants.len(), variant, fields)
+            } else {
+                Value::fields(fields)
+            }
         })
     }
 
@@ -179,11 +185,9 @@ impl IrGen<'_> {
     }
 
     fn cast(&mut self, expr: &Expr, value: &Expr) -> Flow<Value> {
-        let (from, to, value) = (
-            self.type_of(value.id),
-            self.type_of(expr.id),
-            self.expr(value)?,
-        );
+        let from = self.type_of(value.id);
+        let to = self.type_of(expr.id);
+        let value = self.expr(value)?;
         let operand = match (from.head, to.prim()) {
             _ if from == to || to.is_ref() => return Ok(value),
             (Head::Prim(_), Some(_)) => self.scalar(&value)?,

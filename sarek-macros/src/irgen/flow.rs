@@ -109,8 +109,10 @@ impl IrGen<'_> {
         none: Option<Label>,
         inside: impl FnOnce(&mut Self, JoinId) -> Flow<Value>,
     ) -> Flow<Value> {
-        let (join, start) = (self.join(ty, none), self.b.kernel.body.len());
-        let (label, value) = (self.joins[join].label, inside(self, join));
+        let join = self.join(ty, none);
+        let start = self.b.kernel.body.len();
+        let label = self.joins[join].label;
+        let value = inside(self, join);
         if !self.is_left(label) {
             return value;
         }
@@ -121,7 +123,7 @@ impl IrGen<'_> {
         self.delivered(join)
     }
 
-    /// A loop, whose every trip is what `trip` emits.
+    /// A loop, whose every iteration is what `iteration` emits.
     pub(super) fn emit_loop(
         &mut self,
         ty: Ty,
@@ -130,7 +132,8 @@ impl IrGen<'_> {
         mut iteration: impl FnMut(&mut Self, JoinId) -> Flow<()>,
     ) -> Flow<Value> {
         for _ in 0..MAX_ATTEMPTS {
-            let (mark, join) = (self.slots.mark(), self.join(ty.clone(), none));
+            let mark = self.slots.mark();
+            let join = self.join(ty.clone(), none);
             self.loops += 1;
             let (body, _) = self.body(|cx| iteration(cx, join));
             self.loops -= 1;
@@ -146,7 +149,7 @@ impl IrGen<'_> {
         self.error("a reference from outside this loop is pointed at a variable inside it; declare the reference inside the loop")
     }
 
-    /// What `first` gives, unless it leaves through the label that it gets; then what `second` does.
+    /// Emits `first`, which may jump to the label that it is given, and `second` at that label.
     pub(super) fn attempt(
         &mut self,
         ty: Ty,
@@ -155,7 +158,10 @@ impl IrGen<'_> {
     ) -> Flow<Value> {
         let failed = self.b.kernel.labels.push(None);
         let (mut body, value) = self.body(|cx| first(cx, failed));
-        let leaves = |body: &[Stmt]| matches!(body, [Stmt { kind: StmtKind::Break(label), .. }] if *label == failed);
+        let leaves = |body: &[Stmt]| match body {
+            [only] => matches!(only.kind, StmtKind::Break(label) if label == failed),
+            _ => false,
+        };
         match self.jumps.get(&failed) {
             None => {
                 self.splice(body);
@@ -231,7 +237,7 @@ impl IrGen<'_> {
             .map(drop)
     }
 
-    /// Goes to `done` with what `case` gives, unless that leaves through the label that it gets.
+    /// Emits `case` and jumps to `done` with its value. Control goes on if `case` jumps to its label.
     pub(super) fn case(
         &mut self,
         done: JoinId,
@@ -339,10 +345,8 @@ impl IrGen<'_> {
                 self.b.binary(op, left, right)
             });
         }
-        let (evaluated, settled) = (
-            (body, right.map(Value::from)),
-            (Vec::new(), Ok(Operand::from(!goes_on).into())),
-        );
+        let evaluated = (body, right.map(Value::from));
+        let settled = (Vec::new(), Ok(Operand::from(!goes_on).into()));
         let (then, otherwise) = if goes_on {
             (evaluated, settled)
         } else {

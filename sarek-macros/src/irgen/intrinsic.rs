@@ -27,7 +27,8 @@ impl IrGen<'_> {
         }
         if let Some(checked) = name.strip_prefix("must_fit_") {
             let op = OverflowOp::ALL.iter().find(|op| op.name() == checked);
-            let (op, operands) = (*op.ok_or(Stop)?, self.scalars_of(args)?);
+            let op = *op.ok_or(Stop)?;
+            let operands = self.scalars_of(args)?;
             let operands = [operands[0], operands[operands.len() - 1]];
             self.note_overflow(Author::Caller, (op, operands), None);
             return Ok(Value::unit());
@@ -51,7 +52,8 @@ impl IrGen<'_> {
                 }
             }
             "as_flattened" => {
-                let (rows, len) = (self.pointee(&args[0]), self.length(&generics[1])?);
+                let rows = self.pointee(&args[0]);
+                let len = self.length(&generics[1])?;
                 self.flattened(&rows, len)?.pointer()
             }
             "bitcast" => {
@@ -89,7 +91,8 @@ impl IrGen<'_> {
     }
 
     fn atomic(&mut self, name: &str, atomic: &Value, operands: &[Value]) -> Flow<Value> {
-        let (place, operands) = (self.pointee(atomic).field(0), self.scalars_of(operands)?);
+        let place = self.pointee(atomic).field(0);
+        let operands = self.scalars_of(operands)?;
         let update = AtomicOp::ALL.iter().find(|op| op.name() == name);
         let previous = self.gather(&place, |cx, referent| {
             let address = cx.atomic_address(referent)?;

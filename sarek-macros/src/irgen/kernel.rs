@@ -13,7 +13,7 @@ use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
 use sarek_core::{opt, text};
 
 use super::storage::StorageClass;
-use super::value::{Place, Value};
+use super::value::{Place, Value, Window};
 use super::{Flow, IrGen, Stop};
 use crate::ids::DefId;
 use crate::syntax::ast::{ItemKind, PatKind};
@@ -98,13 +98,15 @@ impl IrGen<'_> {
     fn kernel(&mut self, instance: &Instance) -> Flow<()> {
         self.block_shape(&instance.block)?;
         let frame = self.frame_for(instance.def, instance.args.clone())?;
-        let (typed, item) = (frame.typed.clone(), self.tcx.item(instance.def));
+        let typed = frame.typed.clone();
+        let item = self.tcx.item(instance.def);
         let ItemKind::Fn(function) = &item.kind else {
             return Err(Stop);
         };
         self.frames.push(frame);
-        let (body, signature, mut params) =
-            (typed.body(), self.tcx.signature(instance.def), Vec::new());
+        let body = typed.body();
+        let signature = self.tcx.signature(instance.def);
+        let mut params = Vec::new();
         for (at, pat) in body.params.iter().enumerate() {
             self.at(function.inputs[at].site);
             let name = match pat.kind {
@@ -137,7 +139,8 @@ impl IrGen<'_> {
                 "a kernel with `#[each]` parameters runs along one axis; give `block` one number",
             );
         }
-        let (index, len) = (self.id("global_id", Axis::X), self.param_len(first));
+        let index = self.id("global_id", Axis::X);
+        let len = self.param_len(first);
         let within = self.b.compare(CompareOp::Lt, index, len);
         self.when(within, |cx| run(cx, index))
     }
@@ -268,7 +271,10 @@ impl IrGen<'_> {
             .elements(if ty.is_ref() { ty.inner() } else { ty }, class, &name)?
             .place();
         let slice = Place {
-            window: Some((0u64.into(), self.param_len(id))),
+            window: Some(Window {
+                start: 0u64.into(),
+                len: self.param_len(id),
+            }),
             ..array
         };
         let slice = if kind.access() == Some(Access::Read) {

@@ -66,7 +66,8 @@ impl IrGen<'_> {
     }
 
     fn matrix_operation(&mut self, name: &str, generics: &[Ty], args: &[Value]) -> Flow<Value> {
-        let (ty, called) = (self.matrix_type(&generics[0])?, self.called_method());
+        let ty = self.matrix_type(&generics[0])?;
+        let called = self.called_method();
         self.refuse_without_blocks(&called)?;
         let threads = self.b.kernel.signature.block_size();
         if !threads.is_multiple_of(LANES) {
@@ -96,7 +97,8 @@ impl IrGen<'_> {
         } else {
             Order::ColumnMajor
         };
-        let (place, stride) = (self.number_at(entry, &args[1]), self.scalar(&args[2])?);
+        let place = self.number_at(entry, &args[1]);
+        let stride = self.scalar(&args[2])?;
         let Some(matrix) = args.get(3) else {
             let loaded = self.gather(&place, |cx, referent| {
                 let at = cx.reachable(referent)?;
@@ -123,8 +125,10 @@ impl IrGen<'_> {
         self.dispatch(&to, |cx, referent| {
             let to = cx.reachable(referent)?;
             cx.dispatch(&from, |cx, referent| {
-                let (from, kernel) = (cx.reachable(referent)?, &cx.b.kernel);
-                if !matches!(kernel.memories[to.memory].space, Space::Shared(..)) || !kernel.is_read_only(from.memory) {
+                let from = cx.reachable(referent)?;
+                let kernel = &cx.b.kernel;
+                let is_shared = matches!(kernel.memories[to.memory].space, Space::Shared(..));
+if !is_shared || !kernel.is_read_only(from.memory) {
                     return cx.error(
                         "`copy_async()` copies to a `shared()` array from a `&[T]` parameter; use `copy_from_slice` for anything else",
                     );
@@ -188,7 +192,9 @@ impl IrGen<'_> {
         let role = self
             .library_struct(ty, &["MatrixA", "MatrixB", "MatrixC"])
             .ok_or(Stop)?;
-        let (role, args, mut shape) = (Role::ALL[role], ty.args(), [0; 3]);
+        let role = Role::ALL[role];
+        let args = ty.args();
+        let mut shape = [0; 3];
         for (size, arg) in shape.iter_mut().zip(&args[1..]) {
             match self.length(arg)? {
                 len if MatrixType::allows(len.into()) => *size = len as u8,

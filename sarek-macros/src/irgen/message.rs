@@ -69,7 +69,9 @@ impl IrGen<'_> {
         let mut draft = MessageBuilder::default();
         for (at, text) in texts.iter().enumerate() {
             draft.text(text);
-            args.get(at).inspect(|arg| draft.number(**arg));
+            if let Some(arg) = args.get(at) {
+                draft.number(*arg);
+            }
         }
         let (message, args) = self.message(draft)?;
         if holds == false.into() {
@@ -111,10 +113,8 @@ impl IrGen<'_> {
                 Message::MAX_ARGS
             ));
         }
-        let (types, span) = (
-            args.iter().map(|arg| self.b.ty(*arg)).collect(),
-            self.b.span,
-        );
+        let types = args.iter().map(|arg| self.b.ty(*arg)).collect();
+        let span = self.b.span;
         Ok((
             self.b.kernel.messages.push(Message {
                 pieces,
@@ -158,7 +158,8 @@ impl IrGen<'_> {
             }
             Head::Str => self.describe_text(place, draft)?,
             Head::Array if is_debug => {
-                let (slice, len) = (self.slice(place), self.length(&ty.args()[1])?);
+                let slice = self.slice(place);
+                let len = self.length(&ty.args()[1])?;
                 draft.text("[");
                 for at in 0..u64::from(len) {
                     draft.text(if at == 0 { "" } else { ", " });
@@ -210,7 +211,8 @@ impl IrGen<'_> {
         ) {
             self.read(&place.field(0))?
         } else {
-            let (types, half) = ([Ty::scalar(Scalar::F32), ty.clone()], self.read(place)?);
+            let types = [Ty::scalar(Scalar::F32), ty.clone()];
+            let half = self.read(place)?;
             self.call_library(("From", "from"), types, [half], None)?
         };
         draft.number(self.scalar(&number)?);
@@ -218,7 +220,8 @@ impl IrGen<'_> {
     }
 
     fn describe_text(&mut self, place: &Place, draft: &mut MessageBuilder) -> Flow<()> {
-        let (mut choices, mut chosen) = (Vec::new(), Operand::from(0u32));
+        let mut choices = Vec::new();
+        let mut chosen = Operand::from(0u32);
         for (at, referent) in (0u32..).zip(&place.referents) {
             let ValueKind::Text(text) = referent.value.kind() else {
                 return self.unreachable();
@@ -246,7 +249,8 @@ impl IrGen<'_> {
             Shape::Enum(variants) => (Some(self.read_scalar(&place.field(0))?), variants),
             shape => (None, vec![Ty::new(Head::Tuple, shape.parts())]),
         };
-        let (before, mut choices) = (std::mem::take(&mut draft.pieces), Vec::new());
+        let before = std::mem::take(&mut draft.pieces);
+        let mut choices = Vec::new();
         for (at, fields) in variants.iter().enumerate() {
             let (name, labels) = self.adt(def, |adt| {
                 let ast::Variant {

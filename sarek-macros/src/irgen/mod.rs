@@ -63,7 +63,8 @@ const MAX_EXPRESSIONS: u32 = 400_000;
 /// How deeply they may nest then.
 const MAX_NESTING: u32 = 768;
 
-/// Control does not get here: it jumped or faulted, or an error has been reported.
+/// Says that control does not get past some code: it jumped or faulted, or has an error. Like `!` in
+/// Rust, `?` then skips the rest of the enclosing block.
 struct Stop;
 
 type Flow<T> = Result<T, Stop>;
@@ -99,6 +100,7 @@ struct SourceMap {
     collectives: BTreeMap<ir::Span, String>,
 }
 
+/// Generates the IR of one kernel instance, or of one constant.
 struct IrGen<'p> {
     tcx: &'p TyCtxt,
     b: Builder,
@@ -112,11 +114,14 @@ struct IrGen<'p> {
     tables: Vec<(Value, Value)>,
     source_map: SourceMap,
     notes: ir::Notes,
+    /// The caches of `normalize` and of `callee`.
     concrete: BTreeMap<Ty, Ty>,
     callees: BTreeMap<(DefId, Vec<Ty>), call::Callee>,
     /// The variable being initialised, after which new memory is named.
     naming: Option<Name>,
+    /// How many loops enclose this point.
     loops: u32,
+    /// The counts behind [`MAX_EXPRESSIONS`] and [`MAX_NESTING`].
     expressions: u32,
     nesting: u32,
     /// Set by an error that going on would only repeat.
@@ -255,7 +260,8 @@ impl<'p> IrGen<'p> {
         if !ty.mentions(&|head| matches!(head, Head::Projection(_) | Head::Opaque(_))) {
             return ty;
         }
-        let (tcx, site) = (self.tcx, self.site());
+        let tcx = self.tcx;
+        let site = self.site();
         let normalize = |ty: &Ty| {
             let mut solver = Solver::concrete(tcx, site);
             let normal = solver.normalize(ty);

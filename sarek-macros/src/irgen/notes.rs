@@ -22,14 +22,14 @@ pub(super) fn overflow_of(op: BinaryOp) -> Option<OverflowOp> {
     })
 }
 
-/// Whose arithmetic an operator is.
+/// Who wrote an operator, which decides whether the `checked` device reports its overflow, and where.
 #[derive(Clone, Copy)]
 pub(super) enum Author {
     /// The library's or the compiler's own, which wraps.
     Sarek,
     /// The user's, written here.
     User(Site),
-    /// That of the user's current call.
+    /// The library's, on behalf of the user's call, as in `iter.sum()`.
     Caller,
 }
 
@@ -64,7 +64,8 @@ impl IrGen<'_> {
             }
         };
         let at = result.and_then(Operand::value);
-        let (at, guards) = (at.unwrap_or_else(|| self.anchor()), Vec::new());
+        let at = at.unwrap_or_else(|| self.anchor());
+        let guards = Vec::new();
         let overflow = Overflow {
             op,
             operands,
@@ -76,7 +77,8 @@ impl IrGen<'_> {
 
     /// A value that marks this place, and that the first pass folds away.
     fn anchor(&mut self) -> ir::Value {
-        let (ty, name) = (Scalar::U32, None);
+        let ty = Scalar::U32;
+        let name = None;
         let value = self.b.kernel.values.push(Variable { ty, name });
         self.b.push(StmtKind::Let(value, Op::Cast(false.into())));
         value
@@ -93,10 +95,8 @@ impl IrGen<'_> {
 
     /// The notes on the whole kernel.
     pub(super) fn finish_notes(&mut self) -> Notes {
-        let (mut notes, called) = (
-            std::mem::take(&mut self.notes),
-            &self.source_map.collectives,
-        );
+        let mut notes = std::mem::take(&mut self.notes);
+        let called = &self.source_map.collectives;
         let of_blocks = called
             .iter()
             .filter(|(_, name)| name.starts_with("block::"));

@@ -10,13 +10,14 @@ use super::notes::{Author, overflow_of};
 use super::place::Need;
 use super::value::{Value, ValueKind};
 use super::{Flow, IrGen};
-use crate::syntax::Builtin;
 use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::{Builtin, comparison_trait};
 use crate::typeck::Ty;
 
 impl IrGen<'_> {
     pub(super) fn unary(&mut self, expr: &Expr, op: UnaryOp, operand: &Expr) -> Flow<Value> {
-        let (ty, value) = (self.type_of(operand.id), self.expr(operand)?);
+        let ty = self.type_of(operand.id);
+        let value = self.expr(operand)?;
         // In `-128i8`, the literal alone does not fit.
         if matches!(operand.kind, ExprKind::Lit(_)) && ty.prim().is_some() {
             return self.primitive(Author::Sarek, Builtin::Unary(op), &[value]);
@@ -88,9 +89,10 @@ impl IrGen<'_> {
             self.at(expr.site);
         }
         if is_primitive {
-            let author = match self.frame().in_library {
-                true => Author::Sarek,
-                false => Author::User(expr.site),
+            let author = if self.frame().in_library {
+                Author::Sarek
+            } else {
+                Author::User(expr.site)
             };
             return self.primitive(author, operator, &values);
         }
@@ -136,7 +138,8 @@ impl IrGen<'_> {
         a: Operand,
         mut b: Operand,
     ) -> Flow<Value> {
-        let (ty, written) = (self.b.ty(a), [a, b]);
+        let ty = self.b.ty(a);
+        let written = [a, b];
         match op {
             BinaryOp::Shl | BinaryOp::Shr => b = self.b.cast(b, Scalar::U32),
             BinaryOp::Rem if ty.is_float() => {
@@ -192,20 +195,17 @@ impl IrGen<'_> {
     ) -> Flow<Value> {
         let types = [self.type_of(left.id), self.type_of(right.id)];
         if types.iter().all(|ty| ty.prim().is_some()) {
-            let (a, b) = (self.operand(left)?, self.operand(right)?);
+            let a = self.operand(left)?;
+            let b = self.operand(right)?;
             return Ok(self.compare(op, a, b).into());
         }
         let sides = [
             self.place(left, Need::Read)?.pointer(),
             self.place(right, Need::Read)?.pointer(),
         ];
-        let owner = if matches!(op, CompareOp::Eq | CompareOp::Ne) {
-            "PartialEq"
-        } else {
-            "PartialOrd"
-        };
+
         self.at(expr.site);
-        self.call_library((owner, op.name()), types, sides, None)
+        self.call_library((comparison_trait(op), op.name()), types, sides, None)
     }
 
     fn compare(&mut self, op: CompareOp, mut a: Operand, mut b: Operand) -> Operand {

@@ -30,12 +30,11 @@ type Part<'a> = (&'a Pat, Place);
 impl IrGen<'_> {
     /// Binds a pattern that is known to match a value.
     pub(super) fn bind_value(&mut self, pat: &Pat, value: Value) -> Flow<()> {
-        let place = match pat.borrows_mutably() && self.node(pat.id).adjustments.is_empty() {
-            true => {
-                let ty = self.type_of(pat.id);
-                self.stored(&ty, None, &value)?
-            }
-            false => value.place(),
+        let place = if pat.borrows_mutably() && self.node(pat.id).adjustments.is_empty() {
+            let ty = self.type_of(pat.id);
+            self.stored(&ty, None, &value)?
+        } else {
+            value.place()
         };
         self.irrefutable(pat, &place)
     }
@@ -63,13 +62,9 @@ impl IrGen<'_> {
         if guard.is_some_and(|guard| has_let(guard.condition)) {
             return self.refuse_alternatives(pat, "share a guard that has a `let`");
         }
-        let (vars, typed) = (pat.vars(), self.frame().typed.clone());
-        let ty = self.monomorphize(&Ty::new(
-            Head::Tuple,
-            vars.iter()
-                .map(|var| typed.vars[*var].clone())
-                .collect::<Vec<_>>(),
-        ));
+        let vars = pat.vars();
+        let typed = self.frame().typed.clone();
+        let ty = self.monomorphize(&Ty::tuple(vars.iter().map(|var| typed.vars[*var].clone())));
         let bound = self.labelled(ty, None, |cx, done| {
             let try_one = |cx: &mut Self, alternative: &Alternative, failed| {
                 cx.match_one(pat, place, alternative, guard, failed)?;
@@ -151,7 +146,8 @@ impl IrGen<'_> {
                 high,
                 inclusive,
             } => {
-                let (found, mut within) = (self.read_scalar(&place)?, true.into());
+                let found = self.read_scalar(&place)?;
+                let mut within = true.into();
                 for (op, bound) in [
                     (CompareOp::Ge, low),
                     (
@@ -178,14 +174,12 @@ impl IrGen<'_> {
             }
             PatKind::Slice(elements) => {
                 let slice = self.slice(&place);
-                let (len, op) = (
-                    self.len(&slice)?,
-                    if elements.rest.is_some() {
-                        CompareOp::Ge
-                    } else {
-                        CompareOp::Eq
-                    },
-                );
+                let len = self.len(&slice)?;
+                let op = if elements.rest.is_some() {
+                    CompareOp::Ge
+                } else {
+                    CompareOp::Eq
+                };
                 self.b.compare(op, len, elements.min_len() as u64)
             }
             _ => self
@@ -207,9 +201,11 @@ impl IrGen<'_> {
         if matches!(self.node(value.id).resolution, Resolution::Variant(_)) {
             return Ok(true.into());
         }
-        let (ty, expected) = (self.type_of(value.id), self.expr(value)?);
+        let ty = self.type_of(value.id);
+        let expected = self.expr(value)?;
         if ty.prim().is_some() {
-            let (found, expected) = (self.read_scalar(place)?, self.scalar(&expected)?);
+            let found = self.read_scalar(place)?;
+            let expected = self.scalar(&expected)?;
             return Ok(self.b.compare(CompareOp::Eq, found, expected));
         }
         self.at(pat.site);
@@ -270,7 +266,8 @@ impl IrGen<'_> {
     }
 
     fn slice_parts<'a>(&mut self, elements: &'a Sequence, place: &Place) -> Flow<Vec<Part<'a>>> {
-        let (slice, mut parts) = (self.slice(place), Vec::new());
+        let slice = self.slice(place);
+        let mut parts = Vec::new();
         let len = self.len(&slice)?;
         for (at, part) in (0u64..).zip(&elements.before) {
             parts.push((part, self.element(&slice, at.into())?));

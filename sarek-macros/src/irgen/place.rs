@@ -84,9 +84,10 @@ impl IrGen<'_> {
     pub(super) fn value_in_place(&mut self, expr: &Expr) -> Flow<Value> {
         // A `&mut` cannot be moved out of an indexed place, so to take it is to reborrow it.
         let node = self.node(expr.id);
-        let need = match node.ty.head == Head::Ref(true) && node.adjustments.is_empty() {
-            true => Need::WriteThrough,
-            false => Need::Read,
+        let need = if node.ty.head == Head::Ref(true) && node.adjustments.is_empty() {
+            Need::WriteThrough
+        } else {
+            Need::Read
         };
         let place = self.place(expr, need)?;
         self.read(&place)
@@ -118,7 +119,7 @@ impl IrGen<'_> {
                 let pointer = self.projected(pointer, need.through())?;
                 self.project(pointer, Projection::Deref)
             }
-            (ExprKind::Index(base, index), Resolution::Types(base_ty, index_ty)) => {
+            (ExprKind::Index(base, index), Resolution::Index(base_ty, index_ty)) => {
                 // Generic code calls `Index`, whichever types it is given.
                 if is_builtin_index(&base_ty, &index_ty) {
                     let base = self.projected(base, need)?;

@@ -44,7 +44,8 @@ impl IrGen<'_> {
             Head::Never | Head::FnDef(_) | Head::Ctor(..) => Shape::Fields(Vec::new()),
             Head::Array => Shape::Array(ty.inner().clone(), self.length(&ty.args()[1])?),
             Head::Adt(def) => {
-                let (is_enum, variants) = (self.adt(def, |adt| adt.is_enum)?, self.tcx.fields(def));
+                let is_enum = self.adt(def, |adt| adt.is_enum)?;
+                let variants = self.tcx.fields(def);
                 let variants: Vec<_> = variants
                     .iter()
                     .map(|fields| {
@@ -60,9 +61,12 @@ impl IrGen<'_> {
             Head::Closure(def, node) => {
                 let typed = self.tcx.typeck(def).ok_or(Stop)?;
                 let captures = typed.captures[&node].captures.iter();
-                let captured = captures.map(|capture| match capture.holds_value() {
-                    true => self.normalize(capture.ty.subst(ty.args())),
-                    false => Ty::UNIT.reference(false),
+                let captured = captures.map(|capture| {
+                    if capture.holds_value() {
+                        self.normalize(capture.ty.subst(ty.args()))
+                    } else {
+                        Ty::UNIT.reference(false)
+                    }
                 });
                 Shape::Fields(captured.collect())
             }
@@ -107,9 +111,10 @@ impl IrGen<'_> {
     pub(super) fn data_type(&mut self, ty: &Ty) -> Flow<Option<ir::Type>> {
         let before = self.expressions;
         let data = self.data_type_at(ty, 0)?;
-        match (self.expressions - before) as usize > typeck::MAX_PARTS {
-            true => self.error(typeck::too_large()),
-            false => Ok(data),
+        if (self.expressions - before) as usize > typeck::MAX_PARTS {
+            self.error(typeck::too_large())
+        } else {
+            Ok(data)
         }
     }
 
@@ -144,11 +149,12 @@ impl IrGen<'_> {
     }
 
     pub(super) fn check_depth(&mut self, depth: usize) -> Flow<()> {
-        match depth > MAX_TYPE_DEPTH {
-            true => self.error(format!(
+        if depth > MAX_TYPE_DEPTH {
+            self.error(format!(
                 "a type in device code nests at most {MAX_TYPE_DEPTH} deep"
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{self, CompareOp, Local, Operand, Scalar};
 
-use super::value::{Place, Purity, Referent, SlotId, Value, ValueKind};
+use super::value::{Place, Purity, Referent, SlotId, Value, ValueKind, Window};
 use super::{Flow, IrGen};
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Slots {
     /// Counts reads, to order them.
     clock: u32,
     writes: u32,
-    /// Each slot that gained a target after a read, with the time of that read.
+    /// Each slot that gained a referent after a read, with the time of that read.
     outgrown: Vec<(SlotId, u32)>,
     /// The storage that stands in for a computed scalar or reference that a slot points to.
     spilled: BTreeMap<ir::Value, Local>,
@@ -38,7 +38,7 @@ pub(super) struct Slots {
 struct Slot {
     cases: Vec<SlotCase>,
     chosen: Option<Local>,
-    window: Option<(Local, Local)>,
+    window: Option<Window<Local>>,
     last_read: u32,
 }
 
@@ -49,7 +49,7 @@ struct SlotCase {
     indices: Vec<Local>,
 }
 
-/// The slots and the time before one trip of a loop is lowered.
+/// The slots and the time before one iteration of a loop is lowered.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     slots: usize,
@@ -73,8 +73,8 @@ impl Slots {
         }
     }
 
-    /// Whether code since `mark` read an older slot, which then gained a target. On a loop's next
-    /// trip, that read would have to allow for it.
+    /// Whether code since `mark` read an older slot, which then gained a referent. On a loop's next
+    /// iteration, that read would have to allow for it.
     pub(super) fn outgrew(&self, mark: Mark) -> bool {
         self.outgrown
             .iter()
@@ -91,30 +91,25 @@ impl IrGen<'_> {
             .chosen
             .filter(|_| slot.cases.len() > 1)
             .map(|chosen| self.b.get(chosen));
-        let referents = (0u32..).zip(slot.cases).map(
-            |(
-                at,
-                SlotCase {
-                    value,
-                    frozen,
-                    indices,
-                },
-            )| Referent {
-                guard: chosen.map_or(true.into(), |chosen| {
-                    self.b.compare(CompareOp::Eq, chosen, at)
-                }),
-                indices: indices.iter().map(|index| self.b.get(*index)).collect(),
-                value,
-                frozen,
-            },
-        );
-        let referents = referents.collect();
-        Place {
-            referents,
-            window: slot
-                .window
-                .map(|(start, len)| (self.b.get(start), self.b.get(len))),
+        let mut referents = Vec::new();
+        for (at, case) in (0u32..).zip(slot.cases) {
+            let is_chosen = chosen.map(|chosen| self.b.compare(CompareOp::Eq, chosen, at));
+            referents.push(Referent {
+                guard: is_chosen.unwrap_or(true.into()),
+                indices: case
+                    .indices
+                    .iter()
+                    .map(|index| self.b.get(*index))
+                    .collect(),
+                value: case.value,
+                frozen: case.frozen,
+            });
         }
+        let window = slot.window.map(|locals| Window {
+            start: self.b.get(locals.start),
+            len: self.b.get(locals.len),
+        });
+        Place { referents, window }
     }
 
     pub(super) fn write_slot(&mut self, id: SlotId, pointee: &Place) -> Flow<()> {
@@ -125,26 +120,20 @@ impl IrGen<'_> {
         } else if !slot.cases.is_empty() && slot.window.is_some() != pointee.window.is_some() {
             return self.refuse_part();
         }
-        if let Some((start, len)) = pointee.window {
+        if let Some(Window { start, len }) = pointee.window {
             let locals = &mut self.slots.slots[id].window;
-            let locals = *locals.get_or_insert_with(|| {
-                (
-                    self.b.local(Scalar::U64, Some("start")),
-                    self.b.local(Scalar::U64, Some("len")),
-                )
+            let locals = *locals.get_or_insert_with(|| Window {
+                start: self.b.local(Scalar::U64, Some("start")),
+                len: self.b.local(Scalar::U64, Some("len")),
             });
-            self.b.set(locals.0, start);
-            self.b.set(locals.1, len);
+            self.b.set(locals.start, start);
+            self.b.set(locals.len, len);
         }
         self.dispatch(pointee, |cx, referent| {
             let value = cx.spill(&referent.value)?;
-            let (
-                b,
-                Slots {
-                    slots, outgrown, ..
-                },
-            ) = (&mut cx.b, &mut cx.slots);
-            let slot = &mut slots[id];
+            let b = &mut cx.b;
+            let slot = &mut cx.slots.slots[id];
+            let outgrown = &mut cx.slots.outgrown;
             let known = slot
                 .cases
                 .iter()
@@ -167,17 +156,15 @@ impl IrGen<'_> {
                 .chosen
                 .get_or_insert_with(|| b.local(Scalar::U32, Some("target")));
             b.set(chosen, at as u32);
-            slot.cases[at]
-                .indices
-                .iter()
-                .zip(&referent.indices)
-                .for_each(|(local, index)| b.set(*local, *index));
+            for (local, index) in slot.cases[at].indices.iter().zip(&referent.indices) {
+                b.set(*local, *index);
+            }
             Ok(())
         })
     }
 
-    /// The same value in a form that all of the body can see, since a slot can outlive the
-    /// statement list in which a value is defined.
+    /// Moves the SSA values in `value` into locals, since their definitions may not dominate a later
+    /// read of the slot.
     fn spill(&mut self, value: &Value) -> Flow<Value> {
         if value.purity() != Purity::Computed {
             return Ok(value.clone());

@@ -40,12 +40,23 @@ struct Position {
     name: String,
     /// In a buffer, bytes from the start of the element.
     offset: u64,
-    /// The length of each array around it, and in a buffer the bytes between its elements.
-    arrays: Vec<(u32, u64)>,
+    /// The length of each array around it, outermost first.
+    lengths: Vec<u32>,
+    /// In a buffer, the bytes between the elements of each of those arrays.
+    byte_strides: Vec<u64>,
     last_variant: Option<u32>,
     /// Whether it is part of an enum's variant, outside a thread's own storage.
     is_payload: bool,
     depth: usize,
+}
+
+impl Position {
+    fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            ..Self::default()
+        }
+    }
 }
 
 impl IrGen<'_> {
@@ -63,14 +74,7 @@ impl IrGen<'_> {
     }
 
     pub(super) fn storage(&mut self, ty: &Ty, class: StorageClass, name: &str) -> Flow<Value> {
-        self.build(
-            ty,
-            class,
-            Position {
-                name: name.into(),
-                ..Position::default()
-            },
-        )
+        self.build(ty, class, Position::named(name))
     }
 
     /// Storage for the elements of a parameter, whose number only a launch gives.
@@ -80,15 +84,7 @@ impl IrGen<'_> {
         class: StorageClass,
         name: &str,
     ) -> Flow<Value> {
-        self.build_array(
-            element,
-            1,
-            class,
-            Position {
-                name: name.into(),
-                ..Position::default()
-            },
-        )
+        self.build_array(element, 1, class, Position::named(name))
     }
 
     fn build(&mut self, ty: &Ty, class: StorageClass, mut at: Position) -> Flow<Value> {
@@ -102,7 +98,7 @@ impl IrGen<'_> {
                 return self.error("shared memory cannot hold references; store indices instead");
             }
             Shape::Array(element, len)
-                if is_private && at.arrays.is_empty() && self.has_pointers(&element, 0)? =>
+                if is_private && at.lengths.is_empty() && self.has_pointers(&element, 0)? =>
             {
                 if len > MAX_LIST {
                     return self.error(format!("an array of references has at most {MAX_LIST} elements; store indices instead"));
@@ -177,13 +173,11 @@ impl IrGen<'_> {
         class: StorageClass,
         mut at: Position,
     ) -> Flow<Value> {
-        let stride = match class {
-            StorageClass::Buffer(_) => {
-                layout::size_of(&self.data_type(self.without_atomic(element))?.ok_or(Stop)?)
-            }
-            _ => 0,
-        };
-        at.arrays.push((len, stride));
+        if let StorageClass::Buffer(_) = class {
+            let data = self.data_type(self.without_atomic(element))?.ok_or(Stop)?;
+            at.byte_strides.push(layout::size_of(&data));
+        }
+        at.lengths.push(len);
         Ok(Value::new(ValueKind::Array(
             self.build(element, class, at)?,
             len,
@@ -203,15 +197,16 @@ impl IrGen<'_> {
         let Position {
             name,
             offset,
-            arrays,
+            lengths,
+            byte_strides,
             last_variant,
             is_payload,
             depth: _,
         } = at;
-        let lengths: Vec<_> = arrays.iter().map(|(len, _)| *len).collect();
+
         let (strides, count) = dense(&lengths);
         let space = match class {
-            StorageClass::Private if arrays.is_empty() => {
+            StorageClass::Private if lengths.is_empty() => {
                 return Ok(ValueKind::Local(
                     self.b
                         .local(ty, Some(&*name).filter(|name| !name.is_empty())),
@@ -219,7 +214,7 @@ impl IrGen<'_> {
             }
             StorageClass::Buffer(memory) => {
                 let size = u64::from(ty.size());
-                let strides = arrays.iter().map(|(_, bytes)| bytes / size).collect();
+                let strides = byte_strides.iter().map(|bytes| bytes / size).collect();
                 return Ok(ValueKind::Column(Column {
                     memory,
                     ty,
@@ -238,7 +233,8 @@ impl IrGen<'_> {
             ),
             StorageClass::Soa(param) => {
                 let memories = self.b.kernel.memories.values();
-                let column = memories.filter(|info| matches!(info.space, Space::Buffer { param: other, .. } if other == param)).count();
+                let is_column = |space: &Space| matches!(space, Space::Buffer { param: of, .. } if *of == param);
+                let column = memories.filter(|info| is_column(&info.space)).count();
                 Space::Buffer {
                     param,
                     column: column as u32,
@@ -258,17 +254,19 @@ impl IrGen<'_> {
 
     /// The length of a memory that holds `count` scalars. No target has empty arrays.
     pub(super) fn scalars(&mut self, count: u64) -> Flow<u32> {
-        match count > MAX_SCALARS {
-            true => self.error(format!("an array in device code holds at most {MAX_SCALARS} scalars; keep larger data in a buffer")),
-            false => Ok(count.max(1) as u32),
+        if count > MAX_SCALARS {
+            self.error(format!("an array in device code holds at most {MAX_SCALARS} scalars; keep larger data in a buffer"))
+        } else {
+            Ok(count.max(1) as u32)
         }
     }
 
     /// Fails if the local arrays so far are too large together.
     pub(super) fn check_private_bytes(&mut self) -> Flow<()> {
-        match self.b.kernel.local_bytes(|ty| ty) > MAX_PRIVATE_MIB << 20 {
-            true => self.error(format!("with every call inlined, a kernel's local arrays and their copies take at most {MAX_PRIVATE_MIB} MiB; keep larger data in a buffer")),
-            false => Ok(()),
+        if self.b.kernel.local_bytes(|ty| ty) > MAX_PRIVATE_MIB << 20 {
+            self.error(format!("with every call inlined, a kernel's local arrays and their copies take at most {MAX_PRIVATE_MIB} MiB; keep larger data in a buffer"))
+        } else {
+            Ok(())
         }
     }
 
@@ -298,15 +296,11 @@ impl IrGen<'_> {
                 *len,
             ),
             ValueKind::Column(column) => {
-                let arrays = lengths.iter().map(|len| (*len, 0)).collect();
-                self.leaf(
-                    column.ty,
-                    StorageClass::Private,
-                    Position {
-                        arrays,
-                        ..Position::default()
-                    },
-                )?
+                let at = Position {
+                    lengths: lengths.to_vec(),
+                    ..Position::default()
+                };
+                self.leaf(column.ty, StorageClass::Private, at)?
             }
             _ => ValueKind::Absent,
         }))
@@ -315,7 +309,8 @@ impl IrGen<'_> {
 
 /// The strides of nested arrays that have no gaps, and their number of elements in all.
 pub(super) fn dense(lengths: &[u32]) -> (Vec<u64>, u64) {
-    let (mut strides, mut count) = (vec![0; lengths.len()], 1u64);
+    let mut strides = vec![0; lengths.len()];
+    let mut count = 1u64;
     for (stride, len) in strides.iter_mut().zip(lengths).rev() {
         *stride = count;
         count = count.saturating_mul((*len).into());

@@ -1,7 +1,13 @@
-//! What a Rust value is while it is being lowered: a tree with the IR's scalars at its leaves.
+//! What a Rust value is while IR is generated: a tree with the IR's scalars at its leaves.
 //!
-//! The IR has no aggregates and no pointers. So a struct is a tree, a variable is a tree of locals
-//! and arrays, and a reference is a subtree together with the indices that lead into it.
+//! The IR has no aggregates and no pointers. So a struct is a tree, a variable is a tree of locals and
+//! columns of memory, and a reference is a subtree together with the indices that lead into it:
+//!
+//! ```text
+//! Some((a, 2))           Fields[tag 1, Absent, Fields[Fields[%a, 2]]]
+//! let mut p: Point       Fields[Local(p_x), Local(p_y)]
+//! &points[i].y           Pointer(the column of `y`, at the indices [%i])
+//! ```
 
 use std::rc::Rc;
 
@@ -18,11 +24,11 @@ pub struct Value(Rc<(ValueKind, Purity)>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purity {
-    /// It names nothing of any kernel.
+    /// A compile-time constant, which any kernel can use.
     Constant,
-    /// It never changes, but holds values that only part of the body can see.
+    /// Immutable, but made of SSA values, which are usable only where their definitions dominate.
     Computed,
-    /// It is storage, whose contents have to be read.
+    /// Locals or memory, whose contents have to be loaded.
     Stored,
 }
 
@@ -67,12 +73,19 @@ pub struct Column {
 /// Where a value lives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
-    /// More than one if only a run can tell which.
+    /// What the place may be. There are several if that is decided at run time.
     pub referents: Vec<Referent>,
-    /// For a slice, its start and its length within the array that each target is.
-    pub window: Option<(Operand, Operand)>,
+    /// For a slice, its part of the array that each referent is.
+    pub window: Option<Window>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window<T = Operand> {
+    pub start: T,
+    pub len: T,
+}
+
+/// One of the things that a place may be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Referent {
     /// Whether the place is this one.
@@ -102,7 +115,7 @@ impl Value {
             ValueKind::Pointer(Place { referents, window }) => {
                 let bounds = window
                     .iter()
-                    .flat_map(|(start, len)| [start, len])
+                    .flat_map(|window| [&window.start, &window.len])
                     .map(of_operand);
                 let referents = referents
                     .iter()
@@ -236,7 +249,7 @@ impl Place {
         Self::among(self.referents.iter().map(field))
     }
 
-    /// The place that is one of `targets`. Those in a variant that is not current cannot be it.
+    /// The place that is one of `referents`. Those in a variant that is not current cannot be it.
     pub fn among(referents: impl IntoIterator<Item = Referent>) -> Self {
         let is_possible = |referent: &Referent| {
             !matches!(referent.value.kind(), ValueKind::Absent) && referent.guard != false.into()
@@ -249,13 +262,13 @@ impl Place {
 
     /// The same place, which from here on nothing changes.
     pub fn frozen(mut self) -> Self {
-        self.referents
-            .iter_mut()
-            .for_each(|referent| referent.frozen = true);
+        for referent in &mut self.referents {
+            referent.frozen = true;
+        }
         self
     }
 
-    /// Its target, if that is certain.
+    /// Its referent, if that is certain.
     pub fn only(&self) -> Option<&Referent> {
         self.referents
             .first()

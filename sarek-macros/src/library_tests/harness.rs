@@ -65,7 +65,8 @@ pub fn triples(
     b: impl IntoIterator<Item = u64>,
     c: impl IntoIterator<Item = u64>,
 ) -> Vec<[u64; 3]> {
-    let (b, c) = (Vec::from_iter(b), Vec::from_iter(c));
+    let b = Vec::from_iter(b);
+    let c = Vec::from_iter(c);
     let mut inputs = Vec::new();
     for a in a {
         for b in &b {
@@ -157,9 +158,12 @@ fn difference(tcx: &TyCtxt, def: DefId, case: &Case) -> Option<String> {
     };
     let kernel = interp::Program::new(Cow::Owned(kernel), &notes);
     case.inputs.iter().find_map(|&input| {
-        let (expected, found) = (case.on_host(input), interpreted(&kernel, input));
+        let expected = case.on_host(input);
+        let found = interpreted(&kernel, input);
         (expected != found).then(|| {
-            let (params, expected, found) = (case.params, expected.join(", "), found.join(", "));
+            let params = case.params;
+            let expected = expected.join(", ");
+            let found = found.join(", ");
             format!("{params:?} = {input:x?}\n      std: {expected}\n  library: {found}")
         })
     })

@@ -67,23 +67,19 @@ impl Request {
         })
     }
 
-    /// Items that call the macro of each of `routes`, and then come back to us.
+    /// Items that call the macro of each of `paths`, and then come back to us.
     pub fn ask(&self, paths: &[ModPath]) -> TokenStream {
-        let (
-            sarek,
-            Self {
-                arguments, item, ..
-            },
-        ) = (sarek(), self);
+        let sarek = sarek();
+        let Self {
+            arguments, item, ..
+        } = self;
         let keys = self
             .answers
             .iter()
             .map(|(key, _)| key.clone())
             .chain(paths.iter().map(ModPath::key));
-        let (keys, answers) = (
-            keys.collect::<Vec<_>>().join(" "),
-            self.answers.iter().map(|(_, answer)| answer),
-        );
+        let keys = keys.collect::<Vec<_>>().join(" ");
+        let answers = self.answers.iter().map(|(_, answer)| answer);
         let kind = format_ident!("{}", format!("{:?}", self.kind));
         let state =
             quote!({ #sarek::__private::resume } #kind (#arguments) (#item) #keys #(#answers)*);
@@ -105,7 +101,8 @@ impl Request {
 }
 
 fn chain(macros: &[impl quote::ToTokens], state: &TokenStream) -> TokenStream {
-    let (first, rest) = (macros.first(), macros.iter().skip(1));
+    let first = macros.first();
+    let rest = macros.iter().skip(1);
     quote!(#first! { #({ #rest })* #state })
 }
 
@@ -114,7 +111,8 @@ fn with_fallbacks(paths: &[ModPath], calls: impl FnOnce(&[Ident]) -> TokenStream
     let names: Vec<_> = (0..paths.len())
         .map(|at| format_ident!("__sarek_{at}"))
         .collect();
-    let (sarek, calls) = (sarek(), calls(&names));
+    let sarek = sarek();
+    let calls = calls(&names);
     // Without the innermost braces, rustc's import resolution waits for the call, and it for them.
     quote! {
         #[allow(unused_imports, deprecated)]
@@ -154,7 +152,8 @@ pub fn export(
     };
     let definition = match witness.and_then(Export::condition) {
         Some(condition) => {
-            let (with, without) = (define(witness), define(None));
+            let with = define(witness);
+            let without = define(None);
             quote!(#[cfg(#condition)] #with #[cfg(not(#condition))] #without)
         }
         None => define(witness),

@@ -91,7 +91,7 @@ fn canonical(names: &[Name]) -> Option<String> {
     std_paths::canonical(names).or_else(renamed)
 }
 
-/// Whether a glob in a body seems not to bring in a name. `route` is the glob's module, and that name.
+/// Whether a glob in a body seems not to bring in a name. `path` is the glob's module, and that name.
 pub fn glob_lacks(path: &ModPath) -> bool {
     let ([.., module, name], names) = (&path.idents[..], path.names()) else {
         return false;
@@ -126,10 +126,9 @@ pub fn unsupported(path: &str) -> String {
     let allocates = ["vec", "boxed", "string", "collections", "rc"]
         .iter()
         .any(|module| path.split("::").any(|name| name == *module));
-    match allocates {
-        true => "kernels cannot allocate; use an array such as `[f32; 16]`".into(),
-        false => {
-            format!("device code cannot use `{path}`; write what it needs as a `#[device]` item")
-        }
+    if allocates {
+        "kernels cannot allocate; use an array such as `[f32; 16]`".into()
+    } else {
+        format!("device code cannot use `{path}`; write what it needs as a `#[device]` item")
     }
 }

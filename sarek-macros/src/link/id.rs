@@ -22,7 +22,8 @@ pub fn unit_id(items: &TokenStream) -> String {
     static EXPANSIONS: Mutex<BTreeMap<u64, u32>> = Mutex::new(BTreeMap::new());
     let last = items.clone().into_iter().last();
     let span = last.map_or(Span::call_site(), |token| token.span());
-    let (file, start) = (span.file(), span.start());
+    let file = span.file();
+    let start = span.start();
     let near: Vec<_> = Path::new(&file).iter().rev().take(2).collect();
     let place = hash((near, start.line, start.column, var_os("CARGO_PKG_NAME")));
     let build = [
@@ -45,7 +46,7 @@ pub fn crate_id() -> String {
 }
 
 /// Another name that a device item has where it is defined. A glob brings it along, and no user's
-/// item can hide it. rustc shows it if it is out of sight, so it says what to do then.
+/// item can hide it. rustc shows it if it is out of scope, so it says what to do then.
 pub fn unique_alias(unit: &str, name: &str) -> String {
     format!(
         "name_{name}_through_the_module_that_defines_it_{}",

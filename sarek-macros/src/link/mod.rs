@@ -81,7 +81,8 @@ pub struct LocalUnit {
 
 impl LocalUnit {
     pub fn new(request: &Request, items: Vec<RawItem>) -> Self {
-        let (mut dependencies, mut witnesses) = (BTreeMap::new(), Vec::new());
+        let mut dependencies = BTreeMap::new();
+        let mut witnesses = Vec::new();
         for (_, answer) in &request.answers {
             if let Answer::Item {
                 name,
@@ -94,7 +95,9 @@ impl LocalUnit {
             }
         }
         let tcx = TyCtxt::new(crate::irgen::eval_const);
-        dependencies.values().for_each(|unit| unit.declare(&tcx));
+        for unit in dependencies.values() {
+            unit.declare(&tcx);
+        }
         let unit = tcx.declare_unit(LOCAL.into(), items, Links::new());
         if request.kind == UnitKind::Module {
             tcx.declare_module(unit);
@@ -120,12 +123,14 @@ impl LocalUnit {
     /// Links every path that it can, and returns those that have yet to be asked about.
     pub fn link(&mut self, request: &Request) -> Vec<ModPath> {
         loop {
-            let (mut has_linked, mut wanted) = (false, BTreeMap::new());
+            let mut has_linked = false;
+            let mut wanted = BTreeMap::new();
             for (key, (owner, paths)) in self.unlinked() {
                 let path = &paths[0];
-                let decided = match key != path.key() && guess::glob_lacks(path) {
-                    true => Ok(Link::NotInGlob),
-                    false => self.decide(request, owner, path),
+                let decided = if key != path.key() && guess::glob_lacks(path) {
+                    Ok(Link::NotInGlob)
+                } else {
+                    self.decide(request, owner, path)
                 };
                 match decided {
                     Ok(link) => {
@@ -167,7 +172,7 @@ impl LocalUnit {
         paths
     }
 
-    /// What `route` names, or the paths to ask about first.
+    /// What `path` names, or the paths to ask about first.
     fn decide(
         &self,
         request: &Request,
@@ -225,7 +230,7 @@ impl LocalUnit {
                 .collect());
         };
         // Functions and macros have separate namespaces, so a plain item can hide a device item
-        // and leave its macro in sight.
+        // and leave its macro in scope.
         let is_hidden = |link: &Link| match (self.tcx.follow(link), &hint) {
             (Res::Def(def), SourceHint::Defined(definition)) => {
                 definition.excludes(self.tcx.def(def).site().start)
@@ -270,7 +275,7 @@ pub fn imported_as(path: &ModPath) -> Option<ModPath> {
     }
 }
 
-/// The module that `route` takes its item from, which may have the item's second name.
+/// The module that `path` takes its item from, which may have the item's unique alias.
 pub fn module_of(path: &ModPath) -> Option<ModPath> {
     let whole = match &path.idents[..] {
         [name] => source::import(name)?,

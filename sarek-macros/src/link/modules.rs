@@ -182,7 +182,8 @@ impl Tree {
     }
 
     fn read_body(&mut self, body: &ModuleBody) {
-        let (outline, scope) = (body.outline, &body.outline.scopes[body.scope]);
+        let outline = body.outline;
+        let scope = &body.outline.scopes[body.scope];
         let reach = |header: &Header| Visibility::of(outline.visibility(header), body.path);
         let conditions = |attributes: &[String]| {
             let own = scope.attributes.iter().chain(attributes);
@@ -264,7 +265,8 @@ impl Tree {
 
     /// The path of the import that a glob in the module around `name` passes on.
     pub fn import_at(&self, name: &Ident) -> Option<ModPath> {
-        let (span, name) = (name.span(), ast::name(name));
+        let span = name.span();
+        let name = ast::name(name);
         let source = self.sources(&self.module_at(span)?, &name).pop()?;
         self.leaves(&source, &name).find_map(|leaf| {
             let names = leaf.module.iter().chain([&leaf.names.as_ref()?.0]);
@@ -336,7 +338,8 @@ impl Tree {
 
     /// The modules that declare `name`, among `module` and those that its globs lead to.
     pub fn sources(&self, module: &[String], name: &str) -> Vec<ModulePath> {
-        let (mut seen, mut sources) = (vec![module.to_vec()], Vec::new());
+        let mut seen = vec![module.to_vec()];
+        let mut sources = Vec::new();
         for at in 0.. {
             let Some(module) = seen.get(at).cloned() else {
                 break;

@@ -13,17 +13,10 @@ const KEYWORDS: &[&str] = &[
 const PLACING_ATTRIBUTES: &[&str] = &["cfg", "cfg_attr", "path"];
 
 /// Macros that write no items.
+#[rustfmt::skip]
 const EXPRESSION_MACROS: &[&str] = &[
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "eprintln",
-    "format",
-    "matches",
-    "panic",
-    "print",
-    "println",
-    "vec",
+    "assert", "assert_eq", "assert_ne", "eprintln", "format", "matches", "panic", "print",
+    "println", "vec",
 ];
 
 pub struct Outline {
@@ -102,9 +95,14 @@ impl Outline {
             extent: (0, text.len()),
             ..OutlineScope::default()
         }];
-        let (mut current, mut at, mut header, mut names_item) = (0, 0, Header::default(), false);
+        let mut current = 0;
+        let mut at = 0;
+        let mut header = Header::default();
+        let mut names_item = false;
         // For each open parenthesis or square bracket, whether it holds a macro's arguments.
-        let (mut brackets, mut attributes, mut opens_macro) = (Vec::new(), Vec::new(), false);
+        let mut brackets = Vec::new();
+        let mut attributes = Vec::new();
+        let mut opens_macro = false;
         while at < text.len() {
             let (token, rest) = text[at..].split_at(token_len(&text[at..]));
             let is_word = token.starts_with(|c: char| c.is_alphabetic() || c == '_');
@@ -142,7 +140,8 @@ impl Outline {
                     header.is_marked |= !INERT_ATTRIBUTES.contains(&path) && path != "derive";
                 }
                 _ if opens => {
-                    let (header, body) = (std::mem::take(&mut header), scopes.len());
+                    let header = std::mem::take(&mut header);
+                    let body = scopes.len();
                     let named = scopes[current].items.last_mut();
                     let module = named.filter(|_| header.keyword == "mod").map(|item| {
                         item.body = Some(body);

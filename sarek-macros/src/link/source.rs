@@ -26,7 +26,7 @@ pub enum SourceHint {
         contested: bool,
         /// Whether it is the only one, and in this module.
         is_in_sight: bool,
-        /// Whether its path means the same here: it is in sight, or `use super::*` leads to it.
+        /// Whether its path means the same here: it is in scope, or `use super::*` leads to it.
         is_valid_here: bool,
     },
     /// Neither. It may come from one of the `globs`, or from anywhere unless they are `all` there is.
@@ -92,7 +92,8 @@ pub fn import(name: &Ident) -> Option<ModPath> {
 
 fn hint_at(path: &ModPath, file: &Outline, offset: usize) -> SourceHint {
     let (supers, path) = path.without_supers();
-    let (span, name) = (path.idents[0].span(), ast::name(&path.idents[0]));
+    let span = path.idents[0].span();
+    let name = ast::name(&path.idents[0]);
     let mut scopes = file
         .around(offset)
         .filter(|scope| !["impl", "trait"].contains(&scope.header.keyword));
@@ -100,7 +101,9 @@ fn hint_at(path: &ModPath, file: &Outline, offset: usize) -> SourceHint {
         scopes.find(|scope| scope.header.keyword == "mod");
     }
     let in_macro = scopes.clone().any(|scope| scope.header.is_macro);
-    let (mut globs, mut in_own_module, mut all) = (Vec::new(), true, !in_macro);
+    let mut globs = Vec::new();
+    let mut in_own_module = true;
+    let mut all = !in_macro;
     // Whether the scopes passed so far can hold no item from an attribute, a derive or an `extern` block.
     let mut is_foreseen = true;
     // Whether each module passed so far has `use super::*`.
@@ -231,7 +234,8 @@ fn with_scopes<T>(span: Span, f: impl FnOnce(&[&OutlineScope]) -> T) -> Option<T
 
 /// Whether a module has an item of this name, if the name's file shows that.
 pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
-    let (file, name) = (read(name.span())?, ast::name(name));
+    let file = read(name.span())?;
+    let name = ast::name(name);
     let mut modules = file
         .scopes
         .iter()
@@ -257,11 +261,9 @@ fn imports_of(scope: &OutlineScope, name: &str, span: Span) -> impl Iterator<Ite
     found
         .filter(move |import| import.name.as_deref().is_none_or(|bound| bound == name))
         .map(move |mut import| {
-            import
-                .path
-                .idents
-                .iter_mut()
-                .for_each(|ident| ident.set_span(span));
+            for ident in &mut import.path.idents {
+                ident.set_span(span);
+            }
             import
         })
 }

@@ -1,15 +1,15 @@
 //! Finds a path to a device item that all of the item's users can write: its *witness*.
 //!
-//! A plain item that hides a device item leaves the item's macro in sight. So a user has rustc
+//! A plain item that hides a device item leaves the item's macro in scope. So a user has rustc
 //! compare the path that it wrote with the witness, which the macro hands over.
 //!
 //! ```text
-//! mod a { #[device] pub fn f() {} }    pub use a::*;         // `crate`, for the second name in it
+//! mod a { #[device] pub fn f() {} }    pub use a::*;         // `crate`, for the unique alias in it
 //! mod b { #[device] pub fn g() {} }    pub use b::g as h;    // `crate::h`
 //! ```
 //!
 //! The search follows re-exports outwards from the item, and keeps the path that reaches furthest.
-//! Nothing can hide a [second name](super::second_name), and rustc confirms any other witness where
+//! Nothing can hide a [unique alias](super::unique_alias), and rustc confirms any other witness where
 //! the item is defined, so a mistake here refuses a program and never changes a result.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
@@ -25,7 +25,7 @@ use crate::syntax::{ModPath, ast, lex};
 #[derive(Clone)]
 pub struct Export {
     module: ModulePath,
-    /// The item's name in that module. Without one, the module has the item's second name.
+    /// The item's name in that module. Without one, the module has the item's unique alias.
     name: Option<String>,
     reach: Visibility,
     /// The `cfg` predicates under which the path exists.
@@ -35,7 +35,7 @@ pub struct Export {
 /// A witness, as a user of the item knows it.
 #[derive(Clone)]
 pub enum Witness {
-    /// A module that has the item's second name.
+    /// A module that has the item's unique alias.
     Module(ModPath),
     Item(ModPath),
 }
@@ -43,7 +43,9 @@ pub enum Witness {
 impl Export {
     /// The witness of the item that has this name and visibility, if the source shows one.
     pub fn find(name: &Ident, visibility: &TokenStream) -> Option<Self> {
-        let (tree, span, name) = (tree(), name.span(), ast::name(name));
+        let tree = tree();
+        let span = name.span();
+        let name = ast::name(name);
         let home = tree.module_at(span)?;
         let has_name = match source::placement(span) {
             Placement::InModule => true,
@@ -85,7 +87,8 @@ impl Export {
             Visibility::Public => String::new(),
             Visibility::Within(path) => [&[crate_id()], &path[..]].concat().join(" "),
         };
-        let (is_item, names) = (self.name.is_some(), self.names());
+        let is_item = self.name.is_some();
+        let names = self.names();
         quote!(#reach #is_item $crate #(#names)*)
     }
 }
@@ -139,7 +142,8 @@ fn widest(
     home: &[String],
     open: &mut Vec<ModulePath>,
 ) -> Option<Export> {
-    let (limit, mut best) = (start.reach.narrowness(), None::<Export>);
+    let limit = start.reach.narrowness();
+    let mut best = None::<Export>;
     let rank = |path: &Export| (path.reach.narrowness(), path.conditions.len());
     let mut bindings = vec![start];
     for at in 0.. {
@@ -204,7 +208,8 @@ fn path_to(
 
 /// The bindings that a `pub use` of any kind makes of `binding`.
 fn reexports(tree: &Tree, binding: &Binding) -> Vec<Binding> {
-    let (mut found, name) = (Vec::new(), binding.name.as_deref());
+    let mut found = Vec::new();
+    let name = binding.name.as_deref();
     let modules = tree.modules.iter();
     for (path, module) in modules.filter(|(path, _)| binding.reach.covers(path)) {
         let private = Visibility::Within(path.clone());

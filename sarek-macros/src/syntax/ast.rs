@@ -106,7 +106,7 @@ pub struct Function {
     pub inputs: Vec<Type>,
     pub output: Type,
     pub has_self: bool,
-    /// Absent for a trait's required method, and for a library function that lowering provides.
+    /// Absent for a trait's required method, and for a library function that is an intrinsic.
     pub body: Option<Body>,
 }
 
@@ -146,6 +146,13 @@ pub struct Type {
     pub site: Site,
 }
 
+impl Type {
+    pub fn new(kind: TypeKind, site: impl Into<Site>) -> Self {
+        let site = site.into();
+        Self { kind, site }
+    }
+}
+
 /// A type, or a constant where a type's argument can be one.
 #[derive(Clone)]
 pub enum TypeKind {
@@ -160,7 +167,7 @@ pub enum TypeKind {
     /// `impl Trait` in a return type.
     Opaque(DefId),
     Number(i128),
-    /// Any other constant expression, as an unnamed constant item.
+    /// Any other constant expression, as an anonymous constant item.
     Const(DefId),
     Error,
 }
@@ -293,13 +300,27 @@ pub struct Closure {
 }
 
 pub enum Stmt {
-    Let {
-        pat: Pat,
-        ty: Option<Type>,
-        init: Option<Box<Expr>>,
-        otherwise: Option<Box<Expr>>,
-    },
+    Let(Box<Let>),
     Expr(Expr),
+}
+
+pub struct Let {
+    pub pat: Pat,
+    pub ty: Option<Type>,
+    pub init: Option<Box<Expr>>,
+    pub otherwise: Option<Box<Expr>>,
+}
+
+impl Stmt {
+    /// `let pat = init;`
+    pub fn bind(pat: Pat, init: Box<Expr>) -> Self {
+        Self::Let(Box::new(Let {
+            pat,
+            ty: None,
+            init: Some(init),
+            otherwise: None,
+        }))
+    }
 }
 
 pub struct Arm {
@@ -381,7 +402,8 @@ impl Sequence {
 impl Expr {
     /// This expression and all those inside it, apart from those in patterns and types.
     pub fn descendants(&self) -> Vec<&Self> {
-        let (mut all, mut next) = (vec![self], 0);
+        let mut all = vec![self];
+        let mut next = 0;
         while let Some(expr) = all.get(next) {
             all.extend(expr.children());
             next += 1;
@@ -437,9 +459,7 @@ impl Expr {
             }
             Block(stmts, tail) => {
                 let stmts = stmts.iter().flat_map(|stmt| match stmt {
-                    Stmt::Let {
-                        init, otherwise, ..
-                    } => [init.as_deref(), otherwise.as_deref()],
+                    Stmt::Let(it) => [it.init.as_deref(), it.otherwise.as_deref()],
                     Stmt::Expr(expr) => [Some(expr), None],
                 });
                 stmts.flatten().chain(tail.as_deref()).collect()

@@ -9,31 +9,11 @@ use syn::{Token, bracketed, parenthesized};
 use super::{Diagnostic, RawItem, Site};
 
 /// The attributes of Rust and of its tools, which neither change an item nor write new ones.
+#[rustfmt::skip]
 pub const INERT_ATTRIBUTES: &[&str] = &[
-    "allow",
-    "automatically_derived",
-    "cfg",
-    "clippy",
-    "cold",
-    "deny",
-    "deprecated",
-    "diagnostic",
-    "doc",
-    "expect",
-    "forbid",
-    "ignore",
-    "inline",
-    "must_use",
-    "no_mangle",
-    "non_exhaustive",
-    "repr",
-    "rust_analyzer",
-    "rustfmt",
-    "should_panic",
-    "test",
-    "track_caller",
-    "unsafe",
-    "warn",
+    "allow", "automatically_derived", "cfg", "clippy", "cold", "deny", "deprecated", "diagnostic",
+    "doc", "expect", "forbid", "ignore", "inline", "must_use", "no_mangle", "non_exhaustive",
+    "repr", "rust_analyzer", "rustfmt", "should_panic", "test", "track_caller", "unsafe", "warn",
 ];
 
 /// The error for an attribute that may rewrite the item after Sarek has read it.
@@ -45,10 +25,8 @@ pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
     metas.reverse();
     while let Some(meta) = metas.pop() {
         let names = &meta.path().segments;
-        let (first, last) = (
-            names[0].ident.to_string(),
-            names[names.len() - 1].ident.to_string(),
-        );
+        let first = names[0].ident.to_string();
+        let last = names[names.len() - 1].ident.to_string();
         match (&meta, &*last) {
             // What follows may be the derive's own, and `Element` has rustc confirm the fields.
             (_, "derive") => return None,

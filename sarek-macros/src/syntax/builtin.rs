@@ -1,6 +1,6 @@
 //! The library's traits that the compiler knows by name, as rustc knows its lang items.
 
-use sarek_core::ir::{BinaryOp, UnaryOp};
+use sarek_core::ir::{BinaryOp, CompareOp, UnaryOp};
 
 /// A trait of the library that holds for some types without an `impl`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,14 @@ const OPERATORS: &[(BinaryOp, &str, &str)] = &[
     (BinaryOp::Shl, "Shl", "shl"),
     (BinaryOp::Shr, "Shr", "shr"),
 ];
+
+/// The name of the trait behind a comparison operator.
+pub fn comparison_trait(op: CompareOp) -> &'static str {
+    match op {
+        CompareOp::Eq | CompareOp::Ne => "PartialEq",
+        _ => "PartialOrd",
+    }
+}
 
 impl Builtin {
     pub fn named(name: &str) -> Option<Self> {

@@ -17,7 +17,7 @@ mod tokens;
 pub mod unroll;
 
 pub use attribute::{INERT_ATTRIBUTES, KernelOptions, ParamAttr, attribute_macro, take_param_attr};
-pub use builtin::{Builtin, Class};
+pub use builtin::{Builtin, Class, comparison_trait};
 pub use diagnostic::{Diagnostic, Site};
 pub use mod_path::{Import, ModPath, imports};
 pub use prim::Prim;

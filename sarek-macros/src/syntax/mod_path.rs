@@ -96,7 +96,8 @@ impl ModPath {
 
 impl ToTokens for ModPath {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let (root, idents) = (self.global.then(|| quote!(::)), &self.idents);
+        let root = self.global.then(|| quote!(::));
+        let idents = &self.idents;
         tokens.extend(quote!(#root #(#idents)::*));
     }
 }
@@ -129,10 +130,11 @@ pub fn imports(declaration: &syn::ItemUse) -> Vec<Import> {
                 path.idents.push(prefix.ident.clone());
                 collect(&prefix.tree, path, imports);
             }
-            syn::UseTree::Group(group) => group
-                .items
-                .iter()
-                .for_each(|tree| collect(tree, path.clone(), imports)),
+            syn::UseTree::Group(group) => {
+                for tree in &group.items {
+                    collect(tree, path.clone(), imports);
+                }
+            }
         }
     }
     let mut imports = Vec::new();

@@ -113,7 +113,8 @@ impl Nesting {
     }
 
     fn punct(&mut self, punct: &Punct, next: Option<&TokenTree>) -> Last {
-        let (this, last) = (punct.as_char(), self.last);
+        let this = punct.as_char();
+        let last = self.last;
         let joined = match next {
             Some(TokenTree::Punct(next)) if punct.spacing() == Spacing::Joint => next.as_char(),
             _ => ' ',

@@ -43,7 +43,8 @@ impl RawItem {
     pub fn split(stream: TokenStream) -> Vec<Self> {
         let mut tokens = Vec::new();
         flatten(stream, &mut tokens);
-        let (mut items, mut rest) = (Vec::new(), &tokens[..]);
+        let mut items = Vec::new();
+        let mut rest = &tokens[..];
         while !rest.is_empty() {
             let item = first_item(rest);
             rest = &rest[item.tokens.len()..];
@@ -201,7 +202,9 @@ fn flatten(stream: TokenStream, tokens: &mut Vec<TokenTree>) {
 }
 
 fn first_item(tokens: &[TokenTree]) -> RawItem {
-    let (mut kind, mut public, mut keyword) = (DefKind::Other, false, 0);
+    let mut kind = DefKind::Other;
+    let mut public = false;
+    let mut keyword = 0;
     let is_inner_attribute =
         punct(tokens.first()) == Some('#') && punct(tokens.get(1)) == Some('!');
     let mut len = is_inner_attribute.then_some(3);
@@ -258,7 +261,9 @@ fn first_item(tokens: &[TokenTree]) -> RawItem {
 
 /// The last name outside angle brackets before `for`.
 fn implemented_trait(header: &[TokenTree]) -> Option<Ident> {
-    let (mut depth, mut last, mut in_arrow) = (0, None, false);
+    let mut depth = 0;
+    let mut last = None;
+    let mut in_arrow = false;
     for token in header {
         match token {
             TokenTree::Punct(punct) => {

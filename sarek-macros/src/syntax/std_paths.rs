@@ -10,136 +10,47 @@ use super::ast::Name;
 
 pub const HALF: &[&str] = &["f16", "bf16"];
 
+#[rustfmt::skip]
 const SAREK: &[&str] = &[
-    "Atomic",
-    "Dim3",
-    "Float",
-    "Integer",
-    "MatrixA",
-    "MatrixB",
-    "MatrixC",
-    "MatrixInput",
-    "Number",
-    "barrier",
-    "block_dim",
-    "block_fence",
-    "block_id",
-    "commit_copies",
-    "copy_async",
-    "device_fence",
-    "global_id",
-    "grid_dim",
-    "shared",
-    "thread_id",
-    "wait_copies",
+    "Atomic", "Dim3", "Float", "Integer", "MatrixA", "MatrixB", "MatrixC", "MatrixInput", "Number",
+    "barrier", "block_dim", "block_fence", "block_id", "commit_copies", "copy_async",
+    "device_fence", "global_id", "grid_dim", "shared", "thread_id", "wait_copies",
 ];
 
 /// The modules of Sarek's prelude, each with the functions that it has beside [`FOLDS`].
+#[rustfmt::skip]
 const MODULES: &[(&str, &[&str])] = &[
     ("block", &["broadcast"]),
-    (
-        "subgroup",
-        &[
-            "ballot",
-            "count",
-            "id",
-            "lane",
-            "shuffle",
-            "shuffle_down",
-            "shuffle_up",
-            "shuffle_xor",
-            "size",
-        ],
-    ),
+    ("subgroup", &["ballot", "count", "id", "lane", "shuffle", "shuffle_down", "shuffle_up",
+        "shuffle_xor", "size"]),
 ];
 
+#[rustfmt::skip]
 const FOLDS: &[&str] = &[
-    "all",
-    "any",
-    "exclusive_scan",
-    "exclusive_sum",
-    "inclusive_scan",
-    "inclusive_sum",
-    "max",
-    "min",
-    "reduce",
-    "sum",
+    "all", "any", "exclusive_scan", "exclusive_sum", "inclusive_scan", "inclusive_sum", "max",
+    "min", "reduce", "sum",
 ];
 
 /// Each module, with its items that are in std's prelude and then those that are not.
+#[rustfmt::skip]
 const STD: &[(&str, &[&str], &[&str])] = &[
     ("array", &[], &["from_fn"]),
     ("clone", &["Clone"], &[]),
-    (
-        "cmp",
-        &["Eq", "Ord", "PartialEq", "PartialOrd"],
-        &["Ordering", "Reverse", "max", "min"],
-    ),
+    ("cmp", &["Eq", "Ord", "PartialEq", "PartialOrd"], &["Ordering", "Reverse", "max", "min"]),
     ("cmp::Ordering", &[], &["Equal", "Greater", "Less"]),
     ("convert", &["From", "Into", "TryFrom", "TryInto"], &[]),
     ("default", &["Default"], &[]),
     ("fmt", &[], &["Debug", "Display"]),
-    (
-        "iter",
-        &[
-            "DoubleEndedIterator",
-            "ExactSizeIterator",
-            "IntoIterator",
-            "Iterator",
-        ],
-        &[
-            "Product",
-            "Sum",
-            "from_fn",
-            "once",
-            "repeat",
-            "successors",
-            "zip",
-        ],
-    ),
-    (
-        "marker",
-        &["Copy", "Send", "Sized", "Sync"],
-        &["PhantomData"],
-    ),
+    ("iter", &["DoubleEndedIterator", "ExactSizeIterator", "IntoIterator", "Iterator"], &["Product",
+        "Sum", "from_fn", "once", "repeat", "successors", "zip"]),
+    ("marker", &["Copy", "Send", "Sized", "Sync"], &["PhantomData"]),
     ("mem", &["drop", "size_of"], &["replace", "swap", "take"]),
     ("num", &[], &["Wrapping"]),
-    (
-        "ops",
-        &["Fn", "FnMut", "FnOnce"],
-        &[
-            "Add",
-            "AddAssign",
-            "BitAnd",
-            "BitAndAssign",
-            "BitOr",
-            "BitOrAssign",
-            "BitXor",
-            "BitXorAssign",
-            "Div",
-            "DivAssign",
-            "Index",
-            "IndexMut",
-            "Mul",
-            "MulAssign",
-            "Neg",
-            "Not",
-            "Range",
-            "RangeFrom",
-            "RangeFull",
-            "RangeInclusive",
-            "RangeTo",
-            "RangeToInclusive",
-            "Rem",
-            "RemAssign",
-            "Shl",
-            "ShlAssign",
-            "Shr",
-            "ShrAssign",
-            "Sub",
-            "SubAssign",
-        ],
-    ),
+    ("ops", &["Fn", "FnMut", "FnOnce"], &["Add", "AddAssign", "BitAnd", "BitAndAssign", "BitOr",
+        "BitOrAssign", "BitXor", "BitXorAssign", "Div", "DivAssign", "Index", "IndexMut", "Mul",
+        "MulAssign", "Neg", "Not", "Range", "RangeFrom", "RangeFull", "RangeInclusive", "RangeTo",
+        "RangeToInclusive", "Rem", "RemAssign", "Shl", "ShlAssign", "Shr", "ShrAssign", "Sub",
+        "SubAssign"]),
     ("option", &["Option"], &[]),
     ("option::Option", &["None", "Some"], &[]),
     ("result", &["Result"], &[]),
@@ -216,7 +127,8 @@ pub fn in_prelude(name: &str) -> Option<String> {
 
 /// The canonical path that ends as `names` does. A constant that could be either is `f32`'s.
 pub fn ending_in(names: &[Name]) -> Option<String> {
-    let (last, end) = (names.last()?, format!("::{}", names.join("::")));
+    let last = names.last()?;
+    let end = format!("::{}", names.join("::"));
     let modules = STD
         .iter()
         .map(|(module, ..)| *module)

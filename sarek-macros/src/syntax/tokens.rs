@@ -13,9 +13,10 @@ const RAW_ATTRIBUTES: &[&str] = &["r#cfg", "r#cfg_attr", "r#default", "r#derive"
 
 /// The tokens of text that Sarek wrote. proc-macro2 would lex it twice, once unoptimised.
 pub fn lex(text: &str) -> TokenStream {
-    let tokens = match proc_macro::is_available() {
-        true => text.parse::<proc_macro::TokenStream>().ok().map(Into::into),
-        false => text.parse().ok(),
+    let tokens = if proc_macro::is_available() {
+        text.parse::<proc_macro::TokenStream>().ok().map(Into::into)
+    } else {
+        text.parse().ok()
     };
     tokens.expect("Sarek's own text is made of tokens")
 }
@@ -45,12 +46,13 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
         let reveal = group.delimiter() == Delimiter::None && needs_parens(group, trees.get(at + 1));
         if inner.is_some() || reveal {
             // rustc does not call parentheses needless if a macro wrote them.
-            let (delimiter, span) = match reveal {
-                true => (
+            let (delimiter, span) = if reveal {
+                (
                     Delimiter::Parenthesis,
                     group.span().resolved_at(Span::call_site()),
-                ),
-                false => (group.delimiter(), group.span()),
+                )
+            } else {
+                (group.delimiter(), group.span())
             };
             let mut replacement = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
             replacement.set_span(span);

@@ -23,9 +23,7 @@ impl TyCtxt {
         match &ty.kind {
             TypeKind::Path(path) => self.lower_path(owner, path, 0, false),
             TypeKind::Prim(prim) => Ty::leaf(Head::Prim(*prim)),
-            TypeKind::Tuple(fields) => {
-                Ty::new(Head::Tuple, fields.iter().map(lower_ty).collect::<Vec<_>>())
-            }
+            TypeKind::Tuple(fields) => Ty::tuple(fields.iter().map(lower_ty)),
             TypeKind::Array(element, len) => {
                 Ty::new(Head::Array, [lower_ty(element), lower_ty(len)])
             }
@@ -238,10 +236,27 @@ impl TyCtxt {
     /// another may be the very one that mentions `ty::name`.
     fn in_written_bounds(&self, def: DefId, ty: &Ty, name: &str, depth: usize) -> Option<Ty> {
         let item = self.item(def);
-        item.generics.bounds.iter().filter(|_| depth < MAX_SUPERTRAITS).find_map(|(bounded, path)| {
-            let is_param = matches!(&bounded.kind, TypeKind::Path(path) if path.segments.len() == 1 && matches!(path.root, Root::Relative));
-            let fits = is_param && self.lower_ty(def, bounded) == *ty && self.has_associated_type(self.trait_named(def, path)?, name, 0);
-            fits.then(|| self.associated_type(&self.lower_trait_ref(def, ty.clone(), path)?, name, depth + 1)).flatten()
+        let mut bounds = item
+            .generics
+            .bounds
+            .iter()
+            .filter(|_| depth < MAX_SUPERTRAITS);
+        bounds.find_map(|(bounded, bound)| {
+            let TypeKind::Path(path) = &bounded.kind else {
+                return None;
+            };
+            let is_param = path.segments.len() == 1 && matches!(path.root, Root::Relative);
+            if !is_param
+                || self.lower_ty(def, bounded) != *ty
+                || !self.has_associated_type(self.trait_named(def, bound)?, name, 0)
+            {
+                return None;
+            }
+            self.associated_type(
+                &self.lower_trait_ref(def, ty.clone(), bound)?,
+                name,
+                depth + 1,
+            )
         })
     }
 

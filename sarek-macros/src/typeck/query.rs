@@ -101,7 +101,7 @@ impl TyCtxt {
             .collect()
     }
 
-    /// The generic parameters in sight of an item that are `?Sized`.
+    /// The generic parameters in scope in an item that are `?Sized`.
     pub fn maybe_unsized(&self, def: DefId) -> Vec<Ty> {
         let mut relaxed = Vec::new();
         for def in self.ancestors(def) {
@@ -120,8 +120,8 @@ impl TyCtxt {
             .map(|ty| self.lower_ty(def, ty))
     }
 
-    /// The bounds written on the item itself. A trait's, an associated type's and an
-    /// `impl Trait`'s are promises; any other item's are demands.
+    /// The bounds written on the item itself. Code may assume those of a trait, an associated type
+    /// and an `impl Trait`, and must prove those of any other item.
     pub fn bounds(&self, def: DefId) -> Rc<[Predicate]> {
         let bounds = self.queries.bounds.get(def, || {
             let item = self.item(def);
@@ -139,7 +139,7 @@ impl TyCtxt {
         if def.kind == DefKind::Trait {
             return vec![Predicate::holds(id, self.identity_args(id))];
         }
-        // An unnamed constant may stand in its parent's bounds, and may not use them.
+        // An anonymous constant may stand in its parent's bounds, and may not use them.
         let parent = def.parent.filter(|_| !def.is_anonymous());
         let mut predicates = parent.map_or_else(Vec::new, |parent| self.predicates(parent));
         predicates.extend_from_slice(&self.bounds(id));
@@ -149,9 +149,7 @@ impl TyCtxt {
     /// What an item's body may assume: its predicates, and in a trait all of that trait's own bounds.
     pub fn param_env(&self, id: DefId) -> Vec<Predicate> {
         let mut assumed = self.predicates(id);
-        let def = self.def(id);
-        let parent = def.parent.filter(|_| !def.is_anonymous());
-        if let Some(owner) = parent.filter(|parent| self.def(*parent).kind == DefKind::Trait) {
+        if let Some(owner) = self.trait_of(id) {
             let bounds = self.bounds(owner);
             // The supertraits follow from the predicates.
             assumed.extend(
@@ -173,7 +171,7 @@ impl TyCtxt {
         }
         let mut around = self.ancestors(opaque);
         let function = around.find(|def| self.def(*def).kind == DefKind::Fn)?;
-        (self.def(self.def(function).parent?).kind == DefKind::Trait).then_some(function)
+        self.trait_of(function).map(|_| function)
     }
 
     pub fn signature(&self, def: DefId) -> Rc<Signature> {
@@ -223,7 +221,7 @@ impl TyCtxt {
         })
     }
 
-    /// Gives an unnamed constant the type that its position asks for.
+    /// Gives an anonymous constant the type that its position asks for.
     pub(super) fn expect_type(&self, def: DefId, ty: Ty) {
         self.queries.types.get(def, || ty);
     }
@@ -287,7 +285,10 @@ impl TyCtxt {
 
     /// Whether a struct or enum derives the trait of this name.
     pub fn derives(&self, def: DefId, name: &str) -> bool {
-        matches!(&self.item(def).kind, ItemKind::Adt(adt) if adt.derives.iter().any(|derived| **derived == *name))
+        let ItemKind::Adt(adt) = &self.item(def).kind else {
+            return false;
+        };
+        adt.derives.iter().any(|derived| **derived == *name)
     }
 }
 

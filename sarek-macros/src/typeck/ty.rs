@@ -97,6 +97,14 @@ impl Ty {
         }
     }
 
+    pub fn tuple(fields: impl IntoIterator<Item = Self>) -> Self {
+        Self::new(Head::Tuple, Vec::from_iter(fields))
+    }
+
+    pub fn array(element: Self, len: i128) -> Self {
+        Self::new(Head::Array, [element, Self::leaf(Head::Const(len))])
+    }
+
     pub fn reference(self, mutable: bool) -> Self {
         Self::new(Head::Ref(mutable), [self])
     }

@@ -28,7 +28,8 @@ pub fn probe(tcx: &TyCtxt, pick: &Pick, receiver: &Ty) -> Option<TokenStream> {
         return None;
     }
     let span = generated_at(pick.name.span());
-    let (name, support) = (Ident::new_raw(&ast::name(&pick.name), span), support(span));
+    let name = Ident::new_raw(&ast::name(&pick.name), span);
+    let support = support(span);
     let steps = pick.passed.iter().map(|adjustments| {
         let start = quote_spanned!(span=> (*receiver));
         adjustments

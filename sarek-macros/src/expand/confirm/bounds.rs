@@ -1,4 +1,4 @@
-//! Has rustc confirm that a type has a trait, or lacks it, where the `impl` could be out of sight.
+//! Has rustc confirm that a type has a trait, or lacks it, where the `impl` may be outside device code.
 //!
 //! To show that a type lacks a trait, a constant is inherent for the types that have it, and comes
 //! from a blanket trait for all others:
@@ -18,8 +18,10 @@ use crate::typeck::{Adjustment, Goal, Head, NodeInfo, Ty, TyCtxt};
 
 /// That a marker trait holds, on which the choice of an `impl` rests.
 pub fn holds(tcx: &TyCtxt, goal: &Goal) -> Option<TokenStream> {
-    let (ty, span) = (&goal.pred.args[0], Span::call_site());
-    let (shown, marker) = (ty.display(tcx, None), &tcx.def(goal.pred.item).name);
+    let ty = &goal.pred.args[0];
+    let span = Span::call_site();
+    let shown = ty.display(tcx, None);
+    let marker = &tcx.def(goal.pred.item).name;
     let Some(written) = (TypePrinter { tcx, span }).exact(ty) else {
         let message = format!(
             "the choice of an `impl` depends on whether `{shown}` is `{marker}`, which Sarek cannot tell; write `#[derive({marker})]` on it, below `#[device]`"
@@ -102,7 +104,8 @@ fn lacks(
 ) -> Option<TokenStream> {
     let span = generated_at(site.start);
     let AnyInstance { pattern, instance } = TypePrinter { tcx, span }.any_instance(ty)?;
-    let (support, expect) = (support(span), Ident::new(expect, span));
+    let support = support(span);
+    let expect = Ident::new(expect, span);
     Some(quote_spanned! {span=> {
         struct Test<T, I>(T, I);
         impl<T: #bound, I> Test<T, I> {

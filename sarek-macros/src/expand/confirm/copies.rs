@@ -5,8 +5,8 @@
 //!
 //! | Item | Its copy |
 //! |---|---|
-//! | at the top of a unit | the same item, inside an unnamed constant |
-//! | a member of a trait, or of an inherent `impl` | the member's [twin](super::twins) |
+//! | at the top of a unit | the same item, inside a `const _` |
+//! | a member of a trait, or of an inherent `impl` | the member's [proxy](super::proxies) |
 //! | a member of a trait's `impl`, which can have no others | a dead branch in the member itself |
 
 use proc_macro2::{Span, TokenStream, TokenTree};
@@ -20,7 +20,8 @@ use crate::typeck::TyCtxt;
 
 /// A block that holds an edited body. What follows a `loop {}` is not borrow-checked.
 pub fn dead_block(edited: &dyn quote::ToTokens) -> TokenStream {
-    let (allow, support) = (allow_lints(), support(Span::call_site()));
+    let allow = allow_lints();
+    let support = support(Span::call_site());
     quote!({ #allow { use #support::{Place as _, Shared as _}; loop {}; #edited } })
 }
 
@@ -46,10 +47,11 @@ pub fn beside(copy: TokenStream) -> TokenStream {
     quote!(#allow const _: () = { #copy };)
 }
 
-/// A trait or an `impl`, with its twins and the copies of its members.
+/// A trait or an `impl`, with its proxies and the copies of its members.
 pub fn container(tcx: &TyCtxt, def: DefId, original: &RawItem, edited: &RawItem) -> TokenStream {
     let is_trait_impl = tcx.impl_trait_ref(def).is_some();
-    let (allow, mut contents) = (allow_lints(), TokenStream::new());
+    let allow = allow_lints();
+    let mut contents = TokenStream::new();
     for (member, copy) in std::iter::zip(original.members(), edited.members()) {
         let id = tcx
             .member(def, &member.name())
@@ -60,11 +62,12 @@ pub fn container(tcx: &TyCtxt, def: DefId, original: &RawItem, edited: &RawItem)
                 contents.extend(in_place(tcx, id, &member, &copy))
             }
             Some(id) if !is_trait_impl && member.kind != DefKind::Alias => {
-                let proxy = match is_edited {
-                    true => edited_proxy(tcx, id, &member, &copy),
-                    false => proxies::are_needed(tcx, def)
+                let proxy = if is_edited {
+                    edited_proxy(tcx, id, &member, &copy)
+                } else {
+                    proxies::are_needed(tcx, def)
                         .then(|| proxies::forwarding(tcx, id, &member))
-                        .flatten(),
+                        .flatten()
                 };
                 contents.extend(member.stream());
                 contents.extend(proxy.map(|proxy| quote!(#[doc(hidden)] #allow #proxy)));
@@ -83,17 +86,17 @@ fn edited_proxy(
 ) -> Option<TokenStream> {
     match edited.kind {
         DefKind::Fn if edited.braces().is_some() => {
-            let (signature, body) = (
-                proxies::signature(tcx, id, edited)?,
-                dead_block(&edited.braces()),
-            );
+            let signature = proxies::signature(tcx, id, edited)?;
+            let body = dead_block(&edited.braces());
             let visibility = edited.visibility();
             Some(quote!(#visibility #signature #body))
         }
         DefKind::Const if value(edited).is_some() => {
             let item: syn::TraitItemConst = syn::parse2(edited.without_visibility()).ok()?;
-            let (proxy, ty) = (format_ident!("{}", proxies::name(tcx, id)), item.ty);
-            let (visibility, value) = (edited.visibility(), dead_value(original, edited)?);
+            let proxy = format_ident!("{}", proxies::name(tcx, id));
+            let ty = item.ty;
+            let visibility = edited.visibility();
+            let value = dead_value(original, edited)?;
             Some(quote!(#visibility const #proxy: #ty = #value;))
         }
         _ => proxies::forwarding(tcx, id, edited),
@@ -105,11 +108,13 @@ fn in_place(tcx: &TyCtxt, id: DefId, original: &RawItem, edited: &RawItem) -> To
     match (&tcx.item(id).kind, original.braces(), edited.braces()) {
         (ItemKind::Fn(function), Some(body), Some(copy)) => {
             // Two copies of a closure have two types, and `impl Trait` stands for one.
-            let dead = match is_opaque(&function.output) {
-                true => dead_block(&quote!(let _ = || { #copy };)),
-                false => dead_block(&quote!(return { #copy };)),
+            let dead = if is_opaque(&function.output) {
+                dead_block(&quote!(let _ = || { #copy };))
+            } else {
+                dead_block(&quote!(return { #copy };))
             };
-            let (allow, statements) = (allow_lints(), body.stream());
+            let allow = allow_lints();
+            let statements = body.stream();
             edited.with_contents(quote!(#allow if false #dead; { #statements }))
         }
         (ItemKind::Const(..), ..) => with_dead_value(original, edited),

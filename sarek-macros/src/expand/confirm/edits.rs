@@ -65,7 +65,8 @@ impl Edits {
             numbered.tcx.contents(numbered.unit),
         )
         .collect();
-        let (mut numbers, mut replacements) = (BTreeMap::new(), BTreeMap::new());
+        let mut numbers = BTreeMap::new();
+        let mut replacements = BTreeMap::new();
         for (owner, token, edit) in self.0 {
             let numbers = numbers.entry(owner).or_insert_with(|| {
                 let item = numbered.tcx.item(*twins.get(&owner)?);

@@ -33,7 +33,8 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
     let PickKind::Trait(owner) = pick.kind else {
         return None;
     };
-    let (ty, name) = (&pick.subject, ast::name(&pick.name));
+    let ty = &pick.subject;
+    let name = ast::name(&pick.name);
     let printer = TypePrinter {
         tcx,
         span: generated_at(pick.name.span()),
@@ -61,7 +62,8 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
 
 /// The instances of a user's type to probe. `None` if there is no need, or the call is refused.
 fn users_instances(printer: TypePrinter, pick: &Pick, def: DefId) -> Option<AnyInstance> {
-    let (tcx, name) = (printer.tcx, ast::name(&pick.name));
+    let tcx = printer.tcx;
+    let name = ast::name(&pick.name);
     let instances = match pick.inherent {
         // Every inherent `impl` of such a type is in the same body.
         Inherent::NoneKnown if tcx.is_block_local(def) && !has_foreign_derive(tcx, def) => {
@@ -92,7 +94,8 @@ fn has_foreign_derive(tcx: &TyCtxt, def: DefId) -> bool {
 
 fn probe(pick: &Pick, AnyInstance { pattern, instance }: &AnyInstance) -> TokenStream {
     let span = generated_at(pick.name.span());
-    let (name, support) = (Ident::new_raw(&ast::name(&pick.name), span), support(span));
+    let name = Ident::new_raw(&ast::name(&pick.name), span);
+    let support = support(span);
     quote_spanned! {span=> {
         #[no_implicit_prelude]
         mod probe {
@@ -142,9 +145,11 @@ fn reserved(tcx: &TyCtxt, def: DefId) -> BTreeSet<Name> {
 /// The constants that reserve names for the unit's own types.
 pub fn reservations(local: &LocalUnit) -> TokenStream {
     let reserve = |(def, item): (DefId, syn::DeriveInput)| {
-        let (span, names) = (generated_at(item.ident.span()), reserved(&local.tcx, def));
+        let span = generated_at(item.ident.span());
+        let names = reserved(&local.tcx, def);
         let constants = names.iter().map(|name| Ident::new_raw(name, span));
-        let (name, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
+        let name = &item.ident;
+        let (generics, arguments, clause) = item.generics.split_for_impl();
         (!names.is_empty()).then(|| {
             quote! {{
                 mod move_it_into_the_device_module {

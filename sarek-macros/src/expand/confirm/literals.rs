@@ -32,7 +32,8 @@ pub fn edit(literal: &Lit, ty: &Ty, site: Site) -> Option<Edit> {
         _ => return None,
     };
     value.set_span(span);
-    let (support, ty) = (support(span), Ident::new(prim.name(), span));
+    let support = support(span);
+    let ty = Ident::new(prim.name(), span);
     Some(Edit::Literal(
         site,
         quote_spanned!(span=> #support::literal::<::core::primitive::#ty, _>(#value)),

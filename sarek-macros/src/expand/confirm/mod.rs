@@ -65,7 +65,7 @@ pub struct Confirmation {
 
 /// Works out the checks, and reports each choice that rustc cannot be made to confirm.
 ///
-/// `declare` must declare a request's unit in the way that `home`'s was declared.
+/// `declare` must declare a request's unit in the way that `local`'s was declared.
 pub fn confirm(
     local: &LocalUnit,
     request: &Request,
@@ -119,7 +119,8 @@ impl Checks<'_> {
     }
 
     fn body(&mut self, owner: DefId, typed: &TypeckResults) {
-        let (tcx, def) = (self.tcx, self.tcx.def(owner));
+        let tcx = self.tcx;
+        let def = self.tcx.def(owner);
         let is_const =
             def.kind == DefKind::Const || def.raw.as_ref().is_some_and(|raw| raw.is_const_fn());
         self.expr(owner, typed, &typed.body().value, is_const);

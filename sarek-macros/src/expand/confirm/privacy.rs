@@ -19,7 +19,8 @@ use crate::typeck::{Head, Pick, PickKind, Ty, TyCtxt};
 
 /// The structs that stand for the unit's visibilities.
 pub fn markers(local: &LocalUnit) -> TokenStream {
-    let (tcx, mut visibilities) = (&local.tcx, Vec::new());
+    let tcx = &local.tcx;
+    let mut visibilities = Vec::new();
     for id in tcx
         .contents(local.unit)
         .into_iter()
@@ -92,7 +93,8 @@ fn check(
         return None;
     }
     let span = generated_at(span);
-    let (support, key) = (support(span), key(tcx, unit, text(visibility), span));
+    let support = support(span);
+    let key = key(tcx, unit, text(visibility), span);
     Some(quote_spanned!(span=> let _: <#key as #support::Entry<_, ()>>::Type;))
 }
 

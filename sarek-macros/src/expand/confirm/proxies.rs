@@ -45,7 +45,7 @@ pub fn name_for(tcx: &TyCtxt, pick: &Pick) -> Option<Ident> {
             generated_at(pick.name.span()),
         ));
     }
-    // An item in a body has no twins, so only a proof will do.
+    // An item in a body has no proxies, so only a proof will do.
     if pick.in_scope != InScope::Certain || !pick.is_proved {
         refuse(
             tcx,
@@ -56,7 +56,7 @@ pub fn name_for(tcx: &TyCtxt, pick: &Pick) -> Option<Ident> {
     None
 }
 
-/// The name of a member's twin.
+/// The name of a member's proxy.
 pub fn name(tcx: &TyCtxt, member: DefId) -> String {
     let member = tcx.def(member);
     let container = member.parent.expect("a member has a container");
@@ -66,19 +66,17 @@ pub fn name(tcx: &TyCtxt, member: DefId) -> String {
     format!("{}_in_device_code_{place}_{position}", member.name)
 }
 
-/// Whether other units may call this container's members by their twins' names.
+/// Whether other units may call this container's members by their proxies' names.
 pub fn are_needed(tcx: &TyCtxt, container: DefId) -> bool {
     tcx.def(container).kind == DefKind::Trait || !tcx.bounds(container).is_empty()
 }
 
-/// A twin that stands for the member itself, since it has no body to check.
+/// A proxy that stands for the member itself, since it has no body to check.
 pub fn forwarding(tcx: &TyCtxt, member: DefId, raw: &RawItem) -> Option<TokenStream> {
     let container = tcx.def(member).parent?;
-    let (proxy, own, visibility) = (
-        format_ident!("{}", name(tcx, member)),
-        &raw.ident,
-        raw.visibility(),
-    );
+    let proxy = format_ident!("{}", name(tcx, member));
+    let own = &raw.ident;
+    let visibility = raw.visibility();
     let owner = match tcx
         .def(container)
         .raw
@@ -88,7 +86,8 @@ pub fn forwarding(tcx: &TyCtxt, member: DefId, raw: &RawItem) -> Option<TokenStr
         Some(declaration) => {
             let item: syn::ItemTrait =
                 syn::parse2(declaration.with_contents(TokenStream::new())).ok()?;
-            let (name, (_, arguments, _)) = (&item.ident, item.generics.split_for_impl());
+            let name = &item.ident;
+            let (_, arguments, _) = item.generics.split_for_impl();
             quote!(<Self as #name #arguments>)
         }
         None => quote!(Self),
@@ -123,7 +122,7 @@ pub fn forwarding(tcx: &TyCtxt, member: DefId, raw: &RawItem) -> Option<TokenStr
     Some(quote!(#visibility #signature { #owner::#own::<#(#generics),*>(#(#arguments),*) }))
 }
 
-/// The signature of a function's twin.
+/// The signature of a function's proxy.
 pub fn signature(tcx: &TyCtxt, member: DefId, raw: &RawItem) -> Option<syn::Signature> {
     let mut signature = match raw.braces() {
         Some(_) => {

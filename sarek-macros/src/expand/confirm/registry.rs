@@ -22,7 +22,8 @@ use crate::typeck::{EvalResult, Head, Solver, Ty, TyCtxt};
 
 /// The `Key<N>` of something that `unit` defines.
 pub fn key(tcx: &TyCtxt, unit: UnitId, name: impl Hash, span: Span) -> TokenStream {
-    let (support, number) = (support(span), link::hash((tcx.unit_id(unit), name)));
+    let support = support(span);
+    let number = link::hash((tcx.unit_id(unit), name));
     let mut number = Literal::u64_unsuffixed(number);
     number.set_span(span);
     quote_spanned!(span=> #support::Key<#number>)
@@ -45,7 +46,8 @@ pub fn own_types(local: &LocalUnit) -> Vec<(DefId, syn::DeriveInput)> {
 
 /// The `impl`s that file the unit's own types.
 pub fn entries(local: &LocalUnit) -> TokenStream {
-    let (tcx, span) = (&local.tcx, Span::call_site());
+    let tcx = &local.tcx;
+    let span = Span::call_site();
     let entry = |(def, item): (DefId, syn::DeriveInput)| {
         let params = item.generics.params.iter().filter_map(|param| match param {
             syn::GenericParam::Type(syn::TypeParam { ident, .. })
@@ -53,11 +55,10 @@ pub fn entries(local: &LocalUnit) -> TokenStream {
             syn::GenericParam::Lifetime(_) => None,
         });
         let listed = arguments_as_types(tcx, def, params.collect(), span);
-        let (support, key) = (
-            support(span),
-            key(tcx, local.unit, &tcx.def(def).name, span),
-        );
-        let (name, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
+        let support = support(span);
+        let key = key(tcx, local.unit, &tcx.def(def).name, span);
+        let name = &item.ident;
+        let (generics, arguments, clause) = item.generics.split_for_impl();
         quote! {
             impl #generics #support::Entry<#name #arguments, #listed> for #key #clause {
                 type Type = #name #arguments;
@@ -74,7 +75,8 @@ fn arguments_as_types(
     arguments: Vec<TokenStream>,
     span: Span,
 ) -> TokenStream {
-    let (params, support) = (tcx.generics(def), support(span));
+    let params = tcx.generics(def);
+    let support = support(span);
     let fields = params.iter().zip(arguments).map(|(param, argument)| {
         match tcx.const_param_type(param).and_then(|ty| ty.prim()) {
             Some(prim) => {
@@ -208,7 +210,8 @@ impl TypePrinter<'_> {
     }
 
     fn with_arguments(self, head: Head, arguments: Vec<TokenStream>) -> Option<TokenStream> {
-        let (tcx, span) = (self.tcx, self.span);
+        let tcx = self.tcx;
+        let span = self.span;
         Some(match head {
             Head::Prim(prim) => {
                 let name = Ident::new(prim.name(), span);
@@ -231,8 +234,10 @@ impl TypePrinter<'_> {
     }
 
     fn projection(self, def: DefId, arguments: TokenStream) -> TokenStream {
-        let (span, def) = (self.span, self.tcx.def(def));
-        let (support, key) = (support(span), key(self.tcx, def.unit, &def.name, span));
+        let span = self.span;
+        let def = self.tcx.def(def);
+        let support = support(span);
+        let key = key(self.tcx, def.unit, &def.name, span);
         quote_spanned!(span=> <#key as #support::Entry<_, #arguments>>::Type)
     }
 }
@@ -241,9 +246,7 @@ impl TypePrinter<'_> {
 pub fn library_path(tcx: &TyCtxt, def: DefId) -> Option<TokenStream> {
     let name = &tcx.def(def).name;
     let path = std_paths::of_sarek(name).or(std_paths::ending_in(std::slice::from_ref(name)))?;
-    let (sarek, names) = (
-        link::sarek(),
-        path.split("::").map(|name| format_ident!("{name}")),
-    );
+    let sarek = link::sarek();
+    let names = path.split("::").map(|name| format_ident!("{name}"));
     Some(quote!(#sarek::__private #(::#names)*))
 }

@@ -1,6 +1,6 @@
 //! Has rustc confirm that one of std's or Sarek's traits is in scope where its method is called.
 //!
-//! These traits have no twins. But each is implemented for a primitive type, and there a member
+//! These traits have no proxies. But each is implemented for a primitive type, and there a member
 //! without a path to its trait can be compared with the member itself:
 //!
 //! ```text
@@ -22,14 +22,19 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
     let PickKind::Trait(id) = pick.kind else {
         return None;
     };
-    let (def, span) = (tcx.def(id), generated_at(pick.name.span()));
+    let def = tcx.def(id);
+    let span = generated_at(pick.name.span());
     if !def.in_library || pick.in_scope == InScope::Certain {
         return None;
     }
-    let (path, support) = (library_path(tcx, id)?, support(span));
+    let path = library_path(tcx, id)?;
+    let support = support(span);
     let name = Ident::new_raw(&ast::name(&pick.name), span);
     let int = quote_spanned!(span=> ::core::primitive::i32);
-    let compare = |ty: TokenStream, argument: TokenStream, generics: TokenStream| quote_spanned!(span=> #support::same_item(&<#ty>::#name #generics, &<#ty as #path<#argument>>::#name #generics););
+    let compare = |ty: TokenStream, argument: TokenStream, generics: TokenStream| {
+        let qualified = quote_spanned!(span=> <#ty as #path<#argument>>::#name #generics);
+        quote_spanned!(span=> #support::same_item(&<#ty>::#name #generics, &#qualified);)
+    };
     let none = TokenStream::new;
     let check = match &*def.name {
         _ if matches!(def.builtin, Some(Builtin::Class(_))) => {

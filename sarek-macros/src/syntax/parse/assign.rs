@@ -11,13 +11,9 @@ use crate::syntax::ast::{Expr, ExprKind, Pat, PatKind, Sequence, Stmt};
 
 impl Parser<'_> {
     pub(super) fn assignment(&mut self, assign: &syn::ExprAssign) -> Expr {
-        let syn::ExprAssign {
-            attrs: _,
-            left,
-            eq_token,
-            right,
-        } = assign;
-        let (value, site) = (self.boxed(right), Site::from(eq_token.span));
+        let left = &assign.left;
+        let value = self.boxed(&assign.right);
+        let site = Site::from(assign.eq_token.span);
         if !destructures(left) {
             let place = self.boxed(left);
             let site = place.site.to(value.site);
@@ -25,15 +21,7 @@ impl Parser<'_> {
         }
         let mut stmts = Vec::new();
         let pat = self.assignee(left, site, &mut stmts);
-        stmts.insert(
-            0,
-            Stmt::Let {
-                pat,
-                ty: None,
-                init: Some(value),
-                otherwise: None,
-            },
-        );
+        stmts.insert(0, Stmt::bind(pat, value));
         self.make(ExprKind::Block(stmts, None), site)
     }
 
@@ -55,10 +43,8 @@ impl Parser<'_> {
                 let path = self.path(value.qself.as_ref(), &value.path);
                 let fields = value.fields.iter().map(|field| {
                     self.attributes(&field.attrs);
-                    (
-                        member_name(&field.member),
-                        self.assignee(&field.expr, site, stmts),
-                    )
+                    let pat = self.assignee(&field.expr, site, stmts);
+                    (member_name(&field.member), pat)
                 });
                 PatKind::Struct(path, fields.collect())
             }

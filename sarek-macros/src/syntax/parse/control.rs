@@ -8,7 +8,7 @@ use sarek_core::ir::Unroll;
 use super::Parser;
 use super::expr::Parsed;
 use crate::syntax::RawItem;
-use crate::syntax::ast::{Arm, Expr, ExprKind, Stmt};
+use crate::syntax::ast::{Arm, Expr, ExprKind, Let, Stmt};
 use crate::syntax::{DefKind, Site};
 
 /// The greatest count that `#[unroll(N)]` takes.
@@ -47,137 +47,66 @@ impl Parser<'_> {
 
     pub(super) fn control(&mut self, expr: &syn::Expr) -> Parsed {
         let (kind, span) = match expr {
-            syn::Expr::Let(syn::ExprLet {
-                attrs: _,
-                let_token,
-                pat,
-                eq_token: _,
-                expr,
-            }) => {
-                let value = self.boxed(expr);
-                (ExprKind::Let(self.refutable(pat), value), let_token.span)
+            syn::Expr::Let(it) => {
+                let value = self.boxed(&it.expr);
+                let pat = self.refutable(&it.pat);
+                (ExprKind::Let(pat, value), it.let_token.span)
             }
-            syn::Expr::If(syn::ExprIf {
-                attrs: _,
-                if_token,
-                cond,
-                then_branch,
-                else_branch,
-            }) => {
-                let (test, then) =
-                    self.scoped(|parser| (parser.boxed(cond), parser.block(then_branch)));
-                let otherwise = else_branch.as_ref().map(|(_, branch)| self.boxed(branch));
-                (ExprKind::If(test, Box::new(then), otherwise), if_token.span)
+            syn::Expr::If(it) => {
+                let branch =
+                    |parser: &mut Self| (parser.boxed(&it.cond), parser.block(&it.then_branch));
+                let (test, then) = self.scoped(branch);
+                let otherwise = it.else_branch.as_ref().map(|(_, rest)| self.boxed(rest));
+                let kind = ExprKind::If(test, Box::new(then), otherwise);
+                (kind, it.if_token.span)
             }
-            syn::Expr::Match(syn::ExprMatch {
-                attrs: _,
-                match_token,
-                expr,
-                brace_token: _,
-                arms,
-            }) => {
-                let value = self.boxed(expr);
-                let arms = arms.iter().map(
-                    |syn::Arm {
-                         attrs,
-                         pat,
-                         fat_arrow_token: _,
-                         body,
-                         comma: _,
-                     }| {
-                        self.attributes(attrs);
-                        self.arm(pat, |parser| parser.expr(body))
-                    },
-                );
-                (ExprKind::Match(value, arms.collect()), match_token.span)
+            syn::Expr::Match(it) => {
+                let value = self.boxed(&it.expr);
+                let arms = it.arms.iter().map(|arm| {
+                    self.attributes(&arm.attrs);
+                    self.arm(&arm.pat, |parser| parser.expr(&arm.body))
+                });
+                (ExprKind::Match(value, arms.collect()), it.match_token.span)
             }
-            syn::Expr::Block(syn::ExprBlock {
-                attrs: _,
-                label,
-                block,
-            }) => self.scoped(|parser| {
-                let label = parser.declare_label(label.as_ref(), false);
-                (
-                    ExprKind::Labelled(label, Box::new(parser.block(block))),
-                    block.brace_token.span.open(),
-                )
+            syn::Expr::Block(it) => self.scoped(|parser| {
+                let label = parser.declare_label(it.label.as_ref(), false);
+                let block = Box::new(parser.block(&it.block));
+                let brace = it.block.brace_token.span.open();
+                (ExprKind::Labelled(label, block), brace)
             }),
-            syn::Expr::Loop(syn::ExprLoop {
-                attrs: _,
-                label,
-                loop_token,
-                body,
-            }) => self.scoped(|parser| {
-                let label = parser.declare_label(label.as_ref(), true);
-                (
-                    ExprKind::Loop(label, Box::new(parser.block(body))),
-                    loop_token.span,
-                )
+            syn::Expr::Loop(it) => self.scoped(|parser| {
+                let label = parser.declare_label(it.label.as_ref(), true);
+                let body = Box::new(parser.block(&it.body));
+                (ExprKind::Loop(label, body), it.loop_token.span)
             }),
-            syn::Expr::While(syn::ExprWhile {
-                attrs: _,
-                label,
-                while_token,
-                cond,
-                body,
-            }) => self.scoped(|parser| {
-                let label = parser.declare_label(label.as_ref(), true);
-                (
-                    ExprKind::While(label, parser.boxed(cond), Box::new(parser.block(body))),
-                    while_token.span,
-                )
+            syn::Expr::While(it) => self.scoped(|parser| {
+                let label = parser.declare_label(it.label.as_ref(), true);
+                let test = parser.boxed(&it.cond);
+                let body = Box::new(parser.block(&it.body));
+                (ExprKind::While(label, test, body), it.while_token.span)
             }),
-            syn::Expr::ForLoop(syn::ExprForLoop {
-                attrs: _,
-                label,
-                for_token,
-                pat,
-                in_token: _,
-                expr,
-                body,
-            }) => self.scoped(|parser| {
-                let items = parser.boxed(expr);
-                let label = parser.declare_label(label.as_ref(), true);
-                (
-                    ExprKind::For(
-                        label,
-                        parser.irrefutable(pat),
-                        items,
-                        Box::new(parser.block(body)),
-                    ),
-                    for_token.span,
-                )
+            syn::Expr::ForLoop(it) => self.scoped(|parser| {
+                let items = parser.boxed(&it.expr);
+                let label = parser.declare_label(it.label.as_ref(), true);
+                let pat = parser.irrefutable(&it.pat);
+                let body = Box::new(parser.block(&it.body));
+                (ExprKind::For(label, pat, items, body), it.for_token.span)
             }),
-            syn::Expr::Break(syn::ExprBreak {
-                attrs: _,
-                break_token,
-                label,
-                expr,
-            }) => {
-                let value = expr.as_ref().map(|value| self.boxed(value));
-                (
-                    self.label(label.as_ref())
-                        .map_or(ExprKind::Error, |label| ExprKind::Break(label, value)),
-                    break_token.span,
-                )
+            syn::Expr::Break(it) => {
+                let value = it.expr.as_ref().map(|value| self.boxed(value));
+                let label = self.label(it.label.as_ref());
+                let kind = label.map_or(ExprKind::Error, |label| ExprKind::Break(label, value));
+                (kind, it.break_token.span)
             }
-            syn::Expr::Continue(syn::ExprContinue {
-                attrs: _,
-                continue_token,
-                label,
-            }) => (
-                self.label(label.as_ref())
-                    .map_or(ExprKind::Error, ExprKind::Continue),
-                continue_token.span,
-            ),
-            syn::Expr::Return(syn::ExprReturn {
-                attrs: _,
-                return_token,
-                expr,
-            }) => (
-                ExprKind::Return(expr.as_ref().map(|value| self.boxed(value))),
-                return_token.span,
-            ),
+            syn::Expr::Continue(it) => {
+                let label = self.label(it.label.as_ref());
+                let kind = label.map_or(ExprKind::Error, ExprKind::Continue);
+                (kind, it.continue_token.span)
+            }
+            syn::Expr::Return(it) => {
+                let value = it.expr.as_ref().map(|value| self.boxed(value));
+                (ExprKind::Return(value), it.return_token.span)
+            }
             _ => return self.unsupported(expr),
         };
         (kind, span.into())
@@ -186,40 +115,21 @@ impl Parser<'_> {
     pub(super) fn arm(&mut self, pat: &syn::Pat, body: impl FnOnce(&mut Self) -> Expr) -> Arm {
         self.scoped(|parser| {
             let (pat, guard) = match pat {
-                syn::Pat::Guard(guarded) => (
-                    parser.refutable(&guarded.pat),
-                    Some(parser.expr(&guarded.guard)),
-                ),
-                _ => (parser.refutable(pat), None),
+                syn::Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
+                _ => (pat, None),
             };
-            Arm {
-                pat,
-                guard,
-                body: body(parser),
-            }
+            let pat = parser.refutable(pat);
+            let guard = guard.map(|guard| parser.expr(guard));
+            let body = body(parser);
+            Arm { pat, guard, body }
         })
     }
 
     pub(super) fn block(&mut self, block: &syn::Block) -> Expr {
         let kind = self.scoped(|parser| {
-            let items = block
-                .stmts
-                .iter()
-                .filter(|stmt| matches!(stmt, syn::Stmt::Item(_)));
-            let items: Vec<_> = items
-                .flat_map(|item| RawItem::split(item.to_token_stream()))
-                .collect();
-            if !items.is_empty() {
-                items.iter().for_each(|item| parser.refuse_hiding(item));
-                let uses = items.iter().filter(|item| item.kind == DefKind::Use);
-                let uses: Vec<_> = uses
-                    .filter_map(|item| syn::parse2(item.stream()).ok())
-                    .collect();
-                parser.scope = parser.db.declare_block(parser.scope, items);
-                uses.iter()
-                    .for_each(|item| parser.name_imported_traits(item));
-            }
-            let (mut stmts, mut tail) = (Vec::new(), None);
+            parser.declare_items(block);
+            let mut stmts = Vec::new();
+            let mut tail = None;
             for stmt in &block.stmts {
                 stmts.extend(tail.take().map(Stmt::Expr));
                 let (expr, semicolon) = match stmt {
@@ -229,13 +139,9 @@ impl Parser<'_> {
                         continue;
                     }
                     syn::Stmt::Expr(expr, semicolon) => (parser.expr(expr), semicolon),
-                    syn::Stmt::Macro(syn::StmtMacro {
-                        attrs,
-                        mac,
-                        semi_token,
-                    }) => {
-                        parser.attributes(attrs);
-                        (parser.macro_call(mac), semi_token)
+                    syn::Stmt::Macro(call) => {
+                        parser.attributes(&call.attrs);
+                        (parser.macro_call(&call.mac), &call.semi_token)
                     }
                 };
                 match semicolon {
@@ -246,6 +152,29 @@ impl Parser<'_> {
             ExprKind::Block(stmts, tail.map(Box::new))
         });
         self.make(kind, block.brace_token.span.join())
+    }
+
+    /// Enters a new scope, if the block has items.
+    fn declare_items(&mut self, block: &syn::Block) {
+        let mut items = Vec::new();
+        for stmt in &block.stmts {
+            if let syn::Stmt::Item(item) = stmt {
+                items.extend(RawItem::split(item.to_token_stream()));
+            }
+        }
+        let mut uses = Vec::new();
+        for item in &items {
+            self.refuse_hiding(item);
+            if item.kind == DefKind::Use {
+                uses.extend(syn::parse2(item.stream()));
+            }
+        }
+        if !items.is_empty() {
+            self.scope = self.db.declare_block(self.scope, items);
+        }
+        for declaration in &uses {
+            self.name_imported_traits(declaration);
+        }
     }
 
     fn local(&mut self, local: &syn::Local) -> Stmt {
@@ -262,11 +191,11 @@ impl Parser<'_> {
         } else {
             self.irrefutable(pat)
         };
-        Stmt::Let {
+        Stmt::Let(Box::new(Let {
             pat,
             ty,
             init,
             otherwise,
-        }
+        }))
     }
 }

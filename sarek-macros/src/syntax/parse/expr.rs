@@ -3,12 +3,12 @@
 
 use std::rc::Rc;
 
-use proc_macro2::Span;
+use proc_macro2::{Ident, Span};
 use sarek_core::ir::{BinaryOp, CompareOp, Scalar, UnaryOp};
 
-use super::Parser;
 use super::pat::member_name;
-use crate::syntax::ast::{Closure, Expr, ExprKind, Lit};
+use super::{OpenClosure, Parser};
+use crate::syntax::ast::{Closure, Expr, ExprKind, Lit, Root};
 use crate::syntax::{Prim, Site};
 
 pub(super) type Parsed = (ExprKind, Site);
@@ -48,49 +48,43 @@ impl Parser<'_> {
             syn::Expr::Binary(binary) => self.binary(binary),
             syn::Expr::Range(range) => self.range(range),
             syn::Expr::Closure(closure) => self.closure(closure),
-            syn::Expr::Tuple(_)
-            | syn::Expr::Array(_)
-            | syn::Expr::Repeat(_)
-            | syn::Expr::Struct(_) => self.aggregate(expr),
-            syn::Expr::Field(_)
-            | syn::Expr::Index(_)
-            | syn::Expr::Cast(_)
-            | syn::Expr::Try(_)
-            | syn::Expr::Call(_)
-            | syn::Expr::MethodCall(_) => self.postfix(expr),
-            syn::Expr::Reference(syn::ExprReference {
-                attrs: _,
-                and_token,
-                mutability,
-                expr,
-            }) => {
-                let target = self.boxed(expr);
-                let site = Site::from(and_token.span).to(target.site);
-                (ExprKind::Ref(mutability.is_some(), target), site)
+            syn::Expr::Struct(value) => self.structure(value),
+            syn::Expr::Tuple(it) => {
+                let site = it.paren_token.span.join().into();
+                (ExprKind::Tuple(self.exprs(&it.elems)), site)
             }
-            _ => self.control(expr),
+            syn::Expr::Array(it) => {
+                let site = it.bracket_token.span.join().into();
+                (ExprKind::Array(self.exprs(&it.elems)), site)
+            }
+            syn::Expr::Repeat(it) => {
+                let element = self.boxed(&it.expr);
+                let len = self.constant(&it.len, Some(Prim::Usize));
+                let site = it.bracket_token.span.join().into();
+                (ExprKind::Repeat(element, len), site)
+            }
+            syn::Expr::Reference(it) => {
+                let target = self.boxed(&it.expr);
+                let site = Site::from(it.and_token.span).to(target.site);
+                (ExprKind::Ref(it.mutability.is_some(), target), site)
+            }
+            _ => self.postfix(expr),
         };
         self.make(kind, site)
     }
 
     pub(super) fn unsupported(&self, expr: &syn::Expr) -> Parsed {
-        let site = match expr {
-            syn::Expr::Unsafe(block) => self.refuse(
-                &block.unsafe_token,
+        let (tokens, message): (&dyn quote::ToTokens, _) = match expr {
+            syn::Expr::Unsafe(it) => (
+                &it.unsafe_token,
                 "device code has no `unsafe`; remove the keyword",
             ),
-            syn::Expr::Async(block) => {
-                self.refuse(&block.async_token, "device code cannot be `async`")
-            }
-            syn::Expr::Await(wait) => {
-                self.refuse(&wait.await_token, "device code cannot be `async`")
-            }
-            syn::Expr::RawAddr(_) => {
-                self.refuse(expr, "device code has no raw pointers; use a reference")
-            }
-            _ => self.refuse(expr, "device code does not support this expression"),
+            syn::Expr::Async(it) => (&it.async_token, "device code cannot be `async`"),
+            syn::Expr::Await(it) => (&it.await_token, "device code cannot be `async`"),
+            syn::Expr::RawAddr(_) => (expr, "device code has no raw pointers; use a reference"),
+            _ => (expr, "device code does not support this expression"),
         };
-        (ExprKind::Error, site)
+        (ExprKind::Error, self.refuse(tokens, message))
     }
 
     fn literal(&mut self, lit: &syn::Lit) -> ExprKind {
@@ -124,11 +118,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn path_expr(&mut self, path: &syn::ExprPath, is_called: bool) -> Parsed {
-        let syn::ExprPath {
-            attrs: _,
-            qself,
-            path,
-        } = path;
+        let syn::ExprPath { qself, path, .. } = path;
         if let Some(ident) = path.get_ident().filter(|_| qself.is_none())
             && let Some(var) = self.variable(ident, is_called)
         {
@@ -167,7 +157,8 @@ impl Parser<'_> {
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> Parsed {
         use syn::BinOp as Op;
-        let (left, right) = (self.boxed(&binary.left), self.boxed(&binary.right));
+        let left = self.boxed(&binary.left);
+        let right = self.boxed(&binary.right);
         let site = left.site.to(right.site);
         let kind = match binary.op {
             Op::And(_) => ExprKind::And(left, right),
@@ -205,14 +196,9 @@ impl Parser<'_> {
 
     /// A range is one of the library's structs.
     fn range(&mut self, range: &syn::ExprRange) -> Parsed {
-        let syn::ExprRange {
-            attrs: _,
-            start,
-            limits,
-            end,
-        } = range;
-        let [start, end] = [start, end].map(|bound| bound.as_ref().map(|bound| self.expr(bound)));
-        let (span, inclusive) = match limits {
+        let start = range.start.as_ref().map(|bound| self.expr(bound));
+        let end = range.end.as_ref().map(|bound| self.expr(bound));
+        let (span, inclusive) = match range.limits {
             syn::RangeLimits::HalfOpen(dots) => (dots.spans[0], false),
             syn::RangeLimits::Closed(dots) => (dots.spans[0], true),
         };
@@ -232,17 +218,18 @@ impl Parser<'_> {
         let fields = fields
             .into_iter()
             .filter_map(|(name, value)| Some((name.into(), value?)));
-        (
-            ExprKind::Struct(self.library_path(&[name], span), fields.collect(), None),
-            site,
-        )
+        let path = self.plain_path(Root::Library, &[Ident::new(name, span)]);
+        (ExprKind::Struct(path, fields.collect(), None), site)
     }
 
     fn closure(&mut self, closure: &syn::ExprClosure) -> Parsed {
         if closure.asyncness.is_some() || closure.constness.is_some() {
             return self.unsupported(&syn::Expr::Closure(closure.clone()));
         }
-        self.closures.push((self.vars.len(), Vec::new()));
+        self.closures.push(OpenClosure {
+            first_var: self.vars.len(),
+            captures: Vec::new(),
+        });
         let (params, body) = self.scoped(|parser| {
             let params = closure.inputs.iter().map(|input| match input {
                 syn::Pat::Type(typed) => {
@@ -252,71 +239,34 @@ impl Parser<'_> {
             });
             (params.collect(), parser.expr(&closure.body))
         });
-        let (_, captures) = self.closures.pop().unwrap_or_default();
+        let captures = self.closures.pop().map_or(Vec::new(), |open| open.captures);
         let output = match &closure.output {
             syn::ReturnType::Default => None,
             syn::ReturnType::Type(_, ty) => Some(self.ty(ty)),
         };
         let site = Site::from(closure.inputs_begin.span).to(closure.inputs_end.span);
         let is_move = closure.capture.is_some();
-        (
-            ExprKind::Closure(Rc::new(Closure {
-                params,
-                output,
-                body,
-                is_move,
-                captures,
-            })),
-            site,
-        )
+        let closure = Closure {
+            params,
+            output,
+            body,
+            is_move,
+            captures,
+        };
+        (ExprKind::Closure(Rc::new(closure)), site)
     }
 
-    fn aggregate(&mut self, expr: &syn::Expr) -> Parsed {
-        match expr {
-            syn::Expr::Tuple(tuple) => (
-                ExprKind::Tuple(self.exprs(&tuple.elems)),
-                tuple.paren_token.span.join().into(),
-            ),
-            syn::Expr::Array(array) => (
-                ExprKind::Array(self.exprs(&array.elems)),
-                array.bracket_token.span.join().into(),
-            ),
-            syn::Expr::Repeat(syn::ExprRepeat {
-                attrs: _,
-                bracket_token,
-                expr,
-                semi_token: _,
-                len,
-            }) => (
-                ExprKind::Repeat(self.boxed(expr), self.constant(len, Some(Prim::Usize))),
-                bracket_token.span.join().into(),
-            ),
-            syn::Expr::Struct(syn::ExprStruct {
-                attrs: _,
-                qself,
-                path,
-                brace_token: _,
-                fields,
-                dot2_token: _,
-                rest,
-            }) => {
-                let path = self.path(qself.as_ref(), path);
-                let site = path.site();
-                let fields = fields.iter().map(|field| {
-                    self.attributes(&field.attrs);
-                    (member_name(&field.member), self.expr(&field.expr))
-                });
-                (
-                    ExprKind::Struct(
-                        path,
-                        fields.collect(),
-                        rest.as_ref().map(|rest| self.boxed(rest)),
-                    ),
-                    site,
-                )
-            }
-            _ => self.unsupported(expr),
+    /// The expressions that start with another one.
+    fn structure(&mut self, value: &syn::ExprStruct) -> Parsed {
+        let path = self.path(value.qself.as_ref(), &value.path);
+        let site = path.site();
+        let mut fields = Vec::new();
+        for field in &value.fields {
+            self.attributes(&field.attrs);
+            fields.push((member_name(&field.member), self.expr(&field.expr)));
         }
+        let rest = value.rest.as_ref().map(|rest| self.boxed(rest));
+        (ExprKind::Struct(path, fields, rest), site)
     }
 
     /// The expressions that start with another one.
@@ -327,69 +277,39 @@ impl Parser<'_> {
             (base, site)
         };
         match expr {
-            syn::Expr::Field(syn::ExprField {
-                attrs: _,
-                base,
-                dot_token: _,
-                member,
-            }) => {
-                let (base, site) = first(base, syn::spanned::Spanned::span(member));
-                (ExprKind::Field(base, member_name(member)), site)
+            syn::Expr::Field(it) => {
+                let (base, site) = first(&it.base, syn::spanned::Spanned::span(&it.member));
+                (ExprKind::Field(base, member_name(&it.member)), site)
             }
-            syn::Expr::Index(syn::ExprIndex {
-                attrs: _,
-                expr,
-                bracket_token,
-                index,
-            }) => {
-                let (base, site) = first(expr, bracket_token.span.join());
-                (ExprKind::Index(base, self.boxed(index)), site)
+            syn::Expr::Index(it) => {
+                let (base, site) = first(&it.expr, it.bracket_token.span.join());
+                (ExprKind::Index(base, self.boxed(&it.index)), site)
             }
-            syn::Expr::Cast(syn::ExprCast {
-                attrs: _,
-                expr,
-                as_token,
-                ty,
-            }) => {
-                let ((value, site), ty) = (first(expr, as_token.span), self.ty(ty));
+            syn::Expr::Cast(it) => {
+                let (value, site) = first(&it.expr, it.as_token.span);
+                let ty = self.ty(&it.ty);
                 let site = site.to(ty.site);
                 (ExprKind::Cast(value, ty), site)
             }
-            syn::Expr::Try(syn::ExprTry {
-                attrs: _,
-                expr,
-                question_token,
-            }) => {
-                let (value, site) = first(expr, question_token.span);
+            syn::Expr::Try(it) => {
+                let (value, site) = first(&it.expr, it.question_token.span);
                 (ExprKind::Try(value), site)
             }
-            syn::Expr::Call(syn::ExprCall {
-                attrs: _,
-                func,
-                paren_token,
-                args,
-            }) => {
-                let callee = Box::new(self.callee(func));
-                let site = callee.site.to(paren_token.span.join());
-                (ExprKind::Call(callee, self.exprs(args)), site)
+            syn::Expr::Call(it) => {
+                let callee = Box::new(self.callee(&it.func));
+                let site = callee.site.to(it.paren_token.span.join());
+                (ExprKind::Call(callee, self.exprs(&it.args)), site)
             }
-            syn::Expr::MethodCall(syn::ExprMethodCall {
-                attrs: _,
-                receiver,
-                dot_token: _,
-                method,
-                turbofish,
-                paren_token,
-                args,
-            }) => {
-                let (receiver, site) = first(receiver, paren_token.span.join());
-                if &*crate::syntax::ast::name(method) == "into_iter" {
-                    self.assumed.editions.push(method.span());
+            syn::Expr::MethodCall(it) => {
+                let (receiver, site) = first(&it.receiver, it.paren_token.span.join());
+                let method = self.method_segment(&it.method, it.turbofish.as_ref());
+                if &*method.name == "into_iter" {
+                    self.assumed.editions.push(it.method.span());
                 }
-                let method = self.method_segment(method, turbofish.as_ref());
-                (ExprKind::Method(receiver, method, self.exprs(args)), site)
+                let args = self.exprs(&it.args);
+                (ExprKind::Method(receiver, method, args), site)
             }
-            _ => self.unsupported(expr),
+            _ => self.control(expr),
         }
     }
 }

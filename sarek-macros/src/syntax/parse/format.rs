@@ -34,7 +34,8 @@ impl Parser<'_> {
             format.args.push(self.expr(value));
         }
 
-        let (text, mut next) = (template.value(), 0);
+        let text = template.value();
+        let mut next = 0;
         let mut rest = &*text;
         while let Some(at) = rest.find(['{', '}']) {
             let (brace, after) = rest[at..].split_at(1);
@@ -103,7 +104,8 @@ fn specification(mut text: &str) -> Option<ir::Format> {
         _ => None,
     };
     let mut chars = text.chars();
-    let (first, second) = (chars.next(), chars.next());
+    let first = chars.next();
+    let second = chars.next();
     let align = if let Some((fill, align)) = first.zip(second.and_then(alignment)) {
         text = chars.as_str();
         Some((fill, align))

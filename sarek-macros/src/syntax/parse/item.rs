@@ -7,21 +7,12 @@ use syn::punctuated::Punctuated;
 use super::Collector;
 use super::Parser;
 use crate::ids::{DefId, ScopeId};
-use crate::syntax::ast::{
-    self, GenericParam, Item, ItemKind, PatKind, Type, TypeKind, Var, VariantShape,
-};
+use crate::syntax::ast::{self, GenericParam, Item, ItemKind, Type, TypeKind, Var, VariantShape};
 use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, std_paths};
 
+#[rustfmt::skip]
 const STD_DERIVES: &[&str] = &[
-    "Clone",
-    "Copy",
-    "Debug",
-    "Default",
-    "Eq",
-    "Hash",
-    "Ord",
-    "PartialEq",
-    "PartialOrd",
+    "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
 ];
 
 /// Parses the item that `owner` declares.
@@ -44,22 +35,12 @@ pub fn kernel_arguments(
 ) -> DefId {
     db.declare_anonymous(DefKind::Alias, kernel, scope, &|owner| {
         let mut parser = Parser::new(db, owner, scope);
-        let tuple = |fields| Type {
-            kind: TypeKind::Tuple(fields),
-            site: Span::call_site().into(),
-        };
-        let block = options
-            .block
-            .iter()
-            .map(|extent| parser.constant(extent, None));
+        let tuple = |fields| Type::new(TypeKind::Tuple(fields), Span::call_site());
+        let block = options.block.iter().map(|it| parser.constant(it, None));
         let mut lists = vec![tuple(block.collect())];
-        for (_, arguments) in &options.instances {
-            lists.push(tuple(
-                arguments
-                    .iter()
-                    .filter_map(|argument| parser.generic_argument(argument))
-                    .collect(),
-            ));
+        for (_, args) in &options.instances {
+            let args = args.iter().filter_map(|it| parser.generic_argument(it));
+            lists.push(tuple(args.collect()));
         }
         parser.finish(ItemKind::Alias(Some(tuple(lists))))
     })
@@ -124,30 +105,18 @@ impl Parser<'_> {
         for param in &generics.params {
             let (ident, const_ty, default) = match param {
                 syn::GenericParam::Lifetime(_) => continue,
-                syn::GenericParam::Type(syn::TypeParam {
-                    attrs,
-                    ident,
-                    colon_token: _,
-                    bounds,
-                    default,
-                }) => {
-                    self.attributes(attrs);
-                    let itself = self.named_type(std::slice::from_ref(ident));
-                    self.bounds(&itself, bounds);
-                    (ident, None, default.as_ref().map(|(_, ty)| self.ty(ty)))
+                syn::GenericParam::Type(it) => {
+                    self.attributes(&it.attrs);
+                    let itself = self.named_type(std::slice::from_ref(&it.ident));
+                    self.bounds(&itself, &it.bounds);
+                    let default = it.default.as_ref().map(|(_, ty)| self.ty(ty));
+                    (&it.ident, None, default)
                 }
-                syn::GenericParam::Const(syn::ConstParam {
-                    attrs,
-                    ident,
-                    ty,
-                    default,
-                    ..
-                }) => {
-                    self.attributes(attrs);
-                    let default = default
-                        .as_ref()
-                        .map(|(_, value)| self.constant(value, None));
-                    (ident, Some(self.ty(ty)), default)
+                syn::GenericParam::Const(it) => {
+                    self.attributes(&it.attrs);
+                    let default = it.default.as_ref();
+                    let default = default.map(|(_, value)| self.constant(value, None));
+                    (&it.ident, Some(self.ty(&it.ty)), default)
                 }
             };
             self.generics.params.push(GenericParam {
@@ -193,54 +162,36 @@ impl Parser<'_> {
         signature: &syn::Signature,
         block: Option<&syn::Block>,
     ) -> ast::Function {
-        let syn::Signature {
-            constness: _,
-            asyncness,
-            safety,
-            abi,
-            fn_token: _,
-            ident,
-            generics,
-            paren_token: _,
-            inputs,
-            variadic: _,
-            output,
-        } = signature;
-        if let Some(keyword) = asyncness {
+        if let Some(keyword) = &signature.asyncness {
             self.refuse(keyword, "device code cannot be `async`");
         }
-        if let syn::Safety::Unsafe(keyword) = safety {
+        if let syn::Safety::Unsafe(keyword) = &signature.safety {
             self.refuse(
                 keyword,
                 "device code cannot be `unsafe`; remove the keyword",
             );
         }
-        if let Some(abi) = abi {
+        if let Some(abi) = &signature.abi {
             self.refuse(abi, "device code has no ABI; remove `extern`");
         }
-        self.generics(generics);
-        let (mut params, mut types) = (Vec::new(), Vec::new());
-        for input in inputs {
+        self.generics(&signature.generics);
+        let mut params = Vec::new();
+        let mut types = Vec::new();
+        for input in &signature.inputs {
             let (pat, ty) = match input {
                 syn::FnArg::Receiver(receiver) => self.receiver(receiver),
-                syn::FnArg::Typed(syn::PatType {
-                    attrs,
-                    pat,
-                    colon_token: _,
-                    ty,
-                }) => {
-                    self.attributes(attrs);
-                    (self.irrefutable(pat), self.parameter_type(ty))
+                syn::FnArg::Typed(it) => {
+                    self.attributes(&it.attrs);
+                    (self.irrefutable(&it.pat), self.parameter_type(&it.ty))
                 }
             };
             params.push(pat);
             types.push(ty);
         }
-        let output = match output {
-            syn::ReturnType::Default => Type {
-                kind: TypeKind::Tuple(Vec::new()),
-                site: ident.span().into(),
-            },
+        let output = match &signature.output {
+            syn::ReturnType::Default => {
+                Type::new(TypeKind::Tuple(Vec::new()), signature.ident.span())
+            }
             syn::ReturnType::Type(_, ty) => self.return_type(ty),
         };
         let body = block.map(|block| {
@@ -256,36 +207,20 @@ impl Parser<'_> {
     }
 
     fn receiver(&mut self, receiver: &syn::Receiver) -> (ast::Pat, Type) {
-        let syn::Receiver {
-            attrs,
-            mutability,
-            self_token,
-            kind,
-        } = receiver;
-        self.attributes(attrs);
-        let span = self_token.span;
+        self.attributes(&receiver.attrs);
+        let span = receiver.self_token.span;
         let itself = self.named_type(&[Ident::new("Self", span)]);
-        let ty = match kind {
-            syn::ReceiverKind::Reference(_, _, mutable) => Type {
-                kind: TypeKind::Ref(mutable.is_some(), Box::new(itself)),
-                site: span.into(),
-            },
+        let ty = match &receiver.kind {
+            syn::ReceiverKind::Reference(_, _, mutable) => {
+                Type::new(TypeKind::Ref(mutable.is_some(), Box::new(itself)), span)
+            }
             syn::ReceiverKind::Typed(_, ty) => self.ty(ty),
             _ => itself,
         };
-        let var = self.vars.push(Var::new("self", mutability.is_some()));
+        let is_mutable = receiver.mutability.is_some();
+        let var = self.vars.push(Var::new("self", is_mutable));
         self.declare_var("self".into(), span, var);
-        (
-            self.make_pat(
-                PatKind::Bind {
-                    var,
-                    by_ref: None,
-                    inner: None,
-                },
-                span,
-            ),
-            ty,
-        )
+        (self.binding(var, span.into()), ty)
     }
 
     fn adt(&mut self, input: &syn::DeriveInput) -> ast::Adt {
@@ -326,31 +261,12 @@ impl Parser<'_> {
             && first_to_derive("Copy").is_some_and(|copy| Some(copy) <= first_to_derive("Clone"));
         let variants = match &input.data {
             syn::Data::Struct(data) => vec![self.variant(&input.ident, &data.fields)],
-            syn::Data::Enum(data) => data
-                .variants
-                .iter()
-                .map(|variant| {
-                    let syn::Variant {
-                        attrs,
-                        ident,
-                        fields,
-                        discriminant,
-                    } = variant;
-                    self.attributes(attrs);
-                    if let (Some(wide), Some(_)) = (&wide, discriminant) {
-                        self.refuse(wide, "a discriminant in device code has at most 64 bits; use a narrower `repr`");
-                    }
-                    let repr = repr.unwrap_or(Prim::Isize);
-                    ast::Variant {
-                        discriminant: discriminant
-                            .as_ref()
-                            .map(|(_, value)| self.anon_const(value, Some(repr))),
-                        is_default: attrs.iter().any(|attr| attr.path().is_ident("default")),
-                        restricted: Vec::new(),
-                        ..self.variant(ident, fields)
-                    }
-                })
-                .collect(),
+            syn::Data::Enum(data) => {
+                let variants = data.variants.iter();
+                variants
+                    .map(|it| self.enum_variant(it, repr, wide.as_ref()))
+                    .collect()
+            }
             syn::Data::Union(_) => Vec::new(),
         };
         ast::Adt {
@@ -359,6 +275,30 @@ impl Parser<'_> {
             derives: derives.iter().map(name_of).collect(),
             clones_by_copying,
             has_foreign_derive: !foreign.is_empty(),
+        }
+    }
+
+    /// `wide` is the enum's `repr`, if that has 128 bits.
+    fn enum_variant(
+        &mut self,
+        variant: &syn::Variant,
+        repr: Option<Prim>,
+        wide: Option<&syn::Path>,
+    ) -> ast::Variant {
+        self.attributes(&variant.attrs);
+        let discriminant = variant.discriminant.as_ref().map(|(_, value)| {
+            if let Some(wide) = wide {
+                let message =
+                    "a discriminant in device code has at most 64 bits; use a narrower `repr`";
+                self.refuse(wide, message);
+            }
+            self.anon_const(value, repr.or(Some(Prim::Isize)))
+        });
+        ast::Variant {
+            discriminant,
+            is_default: variant.attrs.iter().any(|it| it.path().is_ident("default")),
+            restricted: Vec::new(),
+            ..self.variant(&variant.ident, &variant.fields)
         }
     }
 

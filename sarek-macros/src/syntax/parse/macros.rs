@@ -70,7 +70,8 @@ impl Parser<'_> {
                 let args = args()?;
                 let (test, message) = args.split_first().ok_or_else(too_few)?;
                 let text = format!("assertion failed: {}", condition_text(call, test));
-                let (test, failure) = (self.expr(test), self.panic(message, &text, "")?);
+                let test = self.expr(test);
+                let failure = self.panic(message, &text, "")?;
                 self.unless(test, failure, site)
             }
             "assert_eq" | "assert_ne" => match &args()?[..] {
@@ -137,14 +138,9 @@ impl Parser<'_> {
         let mut stmts = Vec::new();
         let vars = sides.map(|side| {
             let side = self.boxed(side);
-            let init = Some(Box::new(self.make(ExprKind::Ref(false, side), site)));
+            let init = Box::new(self.make(ExprKind::Ref(false, side), site));
             let (var, pat) = self.hidden_var("side", site);
-            stmts.push(Stmt::Let {
-                pat,
-                ty: None,
-                init,
-                otherwise: None,
-            });
+            stmts.push(Stmt::bind(pat, init));
             var
         });
         let [left, right] = vars.map(|var| {
@@ -190,7 +186,8 @@ impl Parser<'_> {
             input.parse::<Token![,]>()?;
             let mut pat = syn::Pat::parse_multi_with_leading_vert(input)?;
             if let Some(if_token) = input.parse()? {
-                let (attrs, guard) = (Vec::new(), input.parse()?);
+                let attrs = Vec::new();
+                let guard = input.parse()?;
                 pat = syn::Pat::Guard(syn::PatGuard {
                     attrs,
                     pat: Box::new(pat),

@@ -73,10 +73,22 @@ struct Parser<'p> {
     unrolled: BTreeMap<LabelId, (Unroll, Site)>,
     const_blocks: BTreeSet<NodeId>,
     visible_vars: Vec<Declared<VarId>>,
-    /// The enclosing loops and labelled blocks, and whether each is a loop.
-    visible_labels: Vec<Declared<(LabelId, bool)>>,
-    /// For each enclosing closure, its first own variable and what it captures.
-    closures: Vec<(usize, Vec<VarId>)>,
+    /// The enclosing loops and labelled blocks.
+    visible_labels: Vec<Declared<Label>>,
+    closures: Vec<OpenClosure>,
+}
+
+#[derive(Clone, Copy)]
+struct Label {
+    id: LabelId,
+    is_loop: bool,
+}
+
+/// A closure around the code being parsed.
+struct OpenClosure {
+    /// The index of its first own variable. Any earlier one that it mentions is captured.
+    first_var: usize,
+    captures: Vec<VarId>,
 }
 
 impl<'p> Parser<'p> {
@@ -110,7 +122,8 @@ impl<'p> Parser<'p> {
     }
 
     fn body(&mut self, params: Vec<Pat>, value: Expr) -> Body {
-        let (vars, nodes) = (std::mem::take(&mut self.vars), self.nodes);
+        let vars = std::mem::take(&mut self.vars);
+        let nodes = self.nodes;
         Body {
             params,
             value,
@@ -153,11 +166,9 @@ impl<'p> Parser<'p> {
 
     /// Runs `parse`, and then forgets the variables and labels that it declared.
     fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let (vars, labels, scope) = (
-            self.visible_vars.len(),
-            self.visible_labels.len(),
-            self.scope,
-        );
+        let vars = self.visible_vars.len();
+        let labels = self.visible_labels.len();
+        let scope = self.scope;
         let parsed = parse(self);
         self.visible_vars.truncate(vars);
         self.visible_labels.truncate(labels);
@@ -171,28 +182,30 @@ impl<'p> Parser<'p> {
     }
 
     fn make(&mut self, kind: ExprKind, site: impl Into<Site>) -> Expr {
-        let (id, site) = (self.node(), site.into());
+        let id = self.node();
+        let site = site.into();
         Expr { id, kind, site }
     }
 
     fn make_pat(&mut self, kind: PatKind, site: impl Into<Site>) -> Pat {
-        let (id, site) = (self.node(), site.into());
+        let id = self.node();
+        let site = site.into();
         Pat { id, kind, site }
     }
 
     /// A variable that the user's code cannot name, with the pattern that binds it.
     fn hidden_var(&mut self, name: &str, site: Site) -> (VarId, Pat) {
         let var = self.vars.push(Var::new(name, false));
-        (
+        (var, self.binding(var, site))
+    }
+
+    /// The pattern that binds `var` by value.
+    fn binding(&mut self, var: VarId, site: Site) -> Pat {
+        let kind = PatKind::Bind {
             var,
-            self.make_pat(
-                PatKind::Bind {
-                    var,
-                    by_ref: None,
-                    inner: None,
-                },
-                site,
-            ),
-        )
+            by_ref: None,
+            inner: None,
+        };
+        self.make_pat(kind, site)
     }
 }

@@ -8,7 +8,7 @@ use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use sarek_core::ids::Id;
 
-use super::Parser;
+use super::{Label, OpenClosure, Parser};
 use crate::ids::ScopeId;
 use crate::syntax::ast::{self, LabelId, Name, Shadowing, VarId};
 use crate::syntax::{DefKind, RawItem, imports, std_paths};
@@ -30,7 +30,9 @@ fn hygiene(span: Span) -> Option<String> {
 /// Whether the name stands in the source. One that a procedural macro made up has a hygiene of its
 /// own, which does not usually keep it apart from the caller's names.
 fn is_written(name: &str, span: Span) -> bool {
-    let (start, end, len) = (span.start(), span.end(), name.chars().count());
+    let start = span.start();
+    let end = span.end();
+    let len = name.chars().count();
     start.line == end.line
         && [len, "r#".len() + len].contains(&end.column.wrapping_sub(start.column))
 }
@@ -64,7 +66,8 @@ impl Parser<'_> {
         let name = ast::name(ident);
         let shadowed = self.visible_vars.iter().filter(|var| var.name == name);
         let shadowed: Vec<_> = shadowed.collect();
-        let (innermost, wanted) = (shadowed.len().checked_sub(1)?, hygiene(ident.span()));
+        let innermost = shadowed.len().checked_sub(1)?;
+        let wanted = hygiene(ident.span());
         let mut meant = shadowed.iter().rposition(|var| hygiene(var.span) == wanted);
         if meant != Some(innermost) {
             let is_apart =
@@ -73,7 +76,8 @@ impl Parser<'_> {
             meant = meant.or_else(|| shadowed.iter().rposition(may_be_meant));
             if &*name != "self" {
                 let declared = shadowed.iter().map(|var| Ident::new_raw(&name, var.span));
-                let (declared, used) = (declared.collect(), ident.clone());
+                let declared = declared.collect();
+                let used = ident.clone();
                 self.assumed.shadowed.push(Shadowing {
                     declared,
                     used,
@@ -96,8 +100,12 @@ impl Parser<'_> {
                 .outer_variables
                 .push((ident.clone(), self.scope, scope));
         }
-        for (first, captures) in &mut self.closures {
-            if var.index() < *first && !captures.contains(&var) {
+        for OpenClosure {
+            first_var,
+            captures,
+        } in &mut self.closures
+        {
+            if var.index() < *first_var && !captures.contains(&var) {
                 captures.push(var);
             }
         }
@@ -128,7 +136,8 @@ impl Parser<'_> {
     /// whose methods are called. Likewise each glob of an enum, whose variants may hide any name.
     pub(super) fn name_imported_traits(&mut self, declaration: &syn::ItemUse) {
         for import in imports(declaration) {
-            let (path, names) = (&import.path, import.path.names());
+            let path = &import.path;
+            let names = import.path.names();
             if names[names.len() - 1].starts_with(char::is_uppercase)
                 && (import.name.is_none() || !std_paths::is_known_module(&names))
                 && let Ok(path) = syn::parse2(path.to_token_stream())
@@ -146,7 +155,7 @@ impl Parser<'_> {
             name: ident.map(ast::name).unwrap_or_default(),
             span: ident.map_or_else(Span::call_site, Ident::span),
             scope: self.scope,
-            meaning: (id, is_loop),
+            meaning: Label { id, is_loop },
         });
         id
     }
@@ -159,8 +168,8 @@ impl Parser<'_> {
                 .visible_labels
                 .iter()
                 .map(|label| label.meaning)
-                .rfind(|label| label.1),
+                .rfind(|label| label.is_loop),
         };
-        found.map(|(id, _)| id)
+        found.map(|label| label.id)
     }
 }

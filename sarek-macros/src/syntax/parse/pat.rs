@@ -10,7 +10,7 @@ use crate::syntax::Site;
 use crate::syntax::ast::{self, ExprKind, Pat, PatKind, Sequence, Var};
 
 /// What the parts of one pattern share.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct PatContext {
     refutable: bool,
     /// Inside a later alternative of an or-pattern, where the first alternative's variables start
@@ -18,27 +18,22 @@ struct PatContext {
     alternative_to: Option<usize>,
 }
 
+impl PatContext {
+    fn refutable(mut self) -> Self {
+        self.refutable = true;
+        self
+    }
+}
+
 impl Parser<'_> {
     /// The pattern of a `let`, a `for` or a parameter, in which a lone name is a variable unless
     /// it is part of an or-pattern.
     pub(super) fn irrefutable(&mut self, pat: &syn::Pat) -> Pat {
-        self.pat(
-            pat,
-            PatContext {
-                refutable: false,
-                alternative_to: None,
-            },
-        )
+        self.pat(pat, PatContext::default())
     }
 
     pub(super) fn refutable(&mut self, pat: &syn::Pat) -> Pat {
-        self.pat(
-            pat,
-            PatContext {
-                refutable: true,
-                alternative_to: None,
-            },
-        )
+        self.pat(pat, PatContext::default().refutable())
     }
 
     fn pat(&mut self, pat: &syn::Pat, context: PatContext) -> Pat {
@@ -54,75 +49,48 @@ impl Parser<'_> {
             syn::Pat::Ident(ident) => (self.name_pat(ident, context), ident.ident.span().into()),
             syn::Pat::Lit(lit) => self.value_pat(&syn::Expr::Lit(lit.clone())),
             syn::Pat::Path(path) => self.value_pat(&syn::Expr::Path(path.clone())),
-            syn::Pat::Range(syn::PatRange {
-                attrs: _,
-                start,
-                limits,
-                end,
-            }) => {
-                let [low, high] =
-                    [start, end].map(|bound| bound.as_ref().map(|bound| self.boxed(bound)));
-                let inclusive = matches!(limits, syn::RangeLimits::Closed(_));
-                (
-                    PatKind::Range {
-                        low,
-                        high,
-                        inclusive,
-                    },
-                    Site::of(limits),
-                )
+            syn::Pat::Range(it) => {
+                let low = it.start.as_ref().map(|bound| self.boxed(bound));
+                let high = it.end.as_ref().map(|bound| self.boxed(bound));
+                let inclusive = matches!(it.limits, syn::RangeLimits::Closed(_));
+                let range = PatKind::Range {
+                    low,
+                    high,
+                    inclusive,
+                };
+                (range, Site::of(&it.limits))
             }
-            syn::Pat::Tuple(tuple) => (
-                PatKind::Tuple(self.sequence(&tuple.elems, context)),
-                tuple.paren_token.span.join().into(),
-            ),
-            syn::Pat::Slice(slice) => (
-                PatKind::Slice(self.sequence(&slice.elems, context)),
-                slice.bracket_token.span.join().into(),
-            ),
-            syn::Pat::TupleStruct(syn::PatTupleStruct {
-                attrs: _,
-                qself,
-                path,
-                paren_token: _,
-                elems,
-            }) => {
-                let path = self.path(qself.as_ref(), path);
-                let site = path.site();
-                (
-                    PatKind::TupleStruct(path, self.sequence(elems, context)),
-                    site,
-                )
+            syn::Pat::Tuple(it) => {
+                let fields = self.sequence(&it.elems, context);
+                (PatKind::Tuple(fields), it.paren_token.span.join().into())
             }
-            syn::Pat::Struct(syn::PatStruct {
-                attrs: _,
-                qself,
-                path,
-                brace_token: _,
-                fields,
-                rest: _,
-            }) => {
-                let path = self.path(qself.as_ref(), path);
+            syn::Pat::Slice(it) => {
+                let items = self.sequence(&it.elems, context);
+                (PatKind::Slice(items), it.bracket_token.span.join().into())
+            }
+            syn::Pat::TupleStruct(it) => {
+                let path = self.path(it.qself.as_ref(), &it.path);
                 let site = path.site();
-                let fields = fields.iter().map(|field| {
+                let fields = self.sequence(&it.elems, context);
+                (PatKind::TupleStruct(path, fields), site)
+            }
+            syn::Pat::Struct(it) => {
+                let path = self.path(it.qself.as_ref(), &it.path);
+                let site = path.site();
+                let fields = it.fields.iter().map(|field| {
                     self.attributes(&field.attrs);
                     (member_name(&field.member), self.pat(&field.pat, context))
                 });
                 (PatKind::Struct(path, fields.collect()), site)
             }
-            syn::Pat::Reference(reference) => (
-                PatKind::Ref(
-                    reference.mutability.is_some(),
-                    Box::new(self.pat(&reference.pat, context)),
-                ),
-                reference.and_token.span.into(),
-            ),
+            syn::Pat::Reference(it) => {
+                let inner = Box::new(self.pat(&it.pat, context));
+                let site = it.and_token.span.into();
+                (PatKind::Ref(it.mutability.is_some(), inner), site)
+            }
             syn::Pat::Or(or) => {
                 // Each alternative may fail, even if the whole cannot.
-                let context = PatContext {
-                    refutable: true,
-                    ..context
-                };
+                let context = context.refutable();
                 let later = PatContext {
                     alternative_to: context.alternative_to.or(Some(self.visible_vars.len())),
                     ..context
@@ -134,13 +102,10 @@ impl Parser<'_> {
                 let site = cases[0].site;
                 (PatKind::Or(cases), site)
             }
-            _ => (
-                PatKind::Wild,
-                self.refuse(
-                    pat,
-                    "device code does not support this pattern; write it out in full",
-                ),
-            ),
+            _ => {
+                let message = "device code does not support this pattern; write it out in full";
+                (PatKind::Wild, self.refuse(pat, message))
+            }
         };
         self.make_pat(kind, site)
     }
@@ -152,17 +117,12 @@ impl Parser<'_> {
     }
 
     fn name_pat(&mut self, pat: &syn::PatIdent, context: PatContext) -> PatKind {
-        let syn::PatIdent {
-            attrs: _,
-            by_ref,
-            mutability,
-            ident,
-            subpat,
-        } = pat;
+        let ident = &pat.ident;
+        let is_mutable = pat.mutability.is_some();
         let name = ast::name(ident);
         // Only rustc knows whether a lone name is a constant. This goes by its case, and the
         // expansion has rustc confirm each name that was read as a variable.
-        if by_ref.is_none() && mutability.is_none() && subpat.is_none() {
+        if pat.by_ref.is_none() && !is_mutable && pat.subpat.is_none() {
             let is_upper = name.starts_with(char::is_uppercase);
             if context.refutable && is_upper
                 || self
@@ -181,20 +141,15 @@ impl Parser<'_> {
             .alternative_to
             .and_then(|first| look_up(&self.visible_vars[first..], ident));
         let var = var.unwrap_or_else(|| {
-            let var = self.vars.push(Var::new(
-                name.clone(),
-                mutability.is_some() && by_ref.is_none(),
-            ));
+            let var = Var::new(name.clone(), is_mutable && pat.by_ref.is_none());
+            let var = self.vars.push(var);
             self.declare_var(name, ident.span(), var);
             var
         });
-        PatKind::Bind {
-            var,
-            by_ref: by_ref.map(|_| mutability.is_some()),
-            inner: subpat
-                .as_ref()
-                .map(|(_, inner)| Box::new(self.pat(inner, context))),
-        }
+        let by_ref = pat.by_ref.map(|_| is_mutable);
+        let inner = pat.subpat.as_ref();
+        let inner = inner.map(|(_, inner)| Box::new(self.pat(inner, context)));
+        PatKind::Bind { var, by_ref, inner }
     }
 
     fn sequence<'a>(
@@ -212,9 +167,10 @@ impl Parser<'_> {
                 _ => matches!(pat, syn::Pat::Rest(_)),
             };
             let pat = self.pat(pat, context);
-            match is_rest {
-                true => sequence.rest = Some(Box::new(pat)),
-                false => sequence.push(pat),
+            if is_rest {
+                sequence.rest = Some(Box::new(pat))
+            } else {
+                sequence.push(pat)
             }
         }
         sequence

@@ -45,60 +45,46 @@ impl Parser<'_> {
 
     fn ty_at(&mut self, ty: &syn::Type, position: ImplTraitContext) -> Type {
         let parsed = self.nested(ty, |parser| parser.ty_unlimited(ty, position));
-        parsed.unwrap_or(Type {
-            kind: TypeKind::Error,
-            site: Span::call_site().into(),
-        })
+        parsed.unwrap_or(Type::new(TypeKind::Error, Span::call_site()))
     }
 
     fn ty_unlimited(&mut self, ty: &syn::Type, position: ImplTraitContext) -> Type {
-        let refuse = |message| (TypeKind::Error, self.refuse(ty, message));
-        let (kind, site): (_, Site) = match ty {
-            syn::Type::Group(inner) => return self.ty_at(&inner.elem, position),
-            syn::Type::Paren(inner) => return self.ty_at(&inner.elem, position),
-            syn::Type::Path(path) => {
-                let path = self.path_at(path.qself.as_ref(), &path.path, position);
-                let site = path.site();
-                (TypeKind::Path(path), site)
+        let refuse = |message| Type::new(TypeKind::Error, self.refuse(ty, message));
+        match ty {
+            syn::Type::Group(inner) => self.ty_at(&inner.elem, position),
+            syn::Type::Paren(inner) => self.ty_at(&inner.elem, position),
+            syn::Type::Path(it) => {
+                let path = self.path_at(it.qself.as_ref(), &it.path, position);
+                Type::new(TypeKind::Path(path.clone()), path.site())
             }
-            syn::Type::Tuple(tuple) => {
-                let fields = tuple.elems.iter().map(|field| self.ty_at(field, position));
-                (
+            syn::Type::Tuple(it) => {
+                let fields = it.elems.iter().map(|field| self.ty_at(field, position));
+                Type::new(
                     TypeKind::Tuple(fields.collect()),
-                    tuple.paren_token.span.join().into(),
+                    it.paren_token.span.join(),
                 )
             }
-            syn::Type::Array(array) => {
-                let element = Box::new(self.ty_at(&array.elem, position));
-                let len = Box::new(self.constant(&array.len, Some(Prim::Usize)));
-                (
-                    TypeKind::Array(element, len),
-                    array.bracket_token.span.join().into(),
-                )
+            syn::Type::Array(it) => {
+                let element = Box::new(self.ty_at(&it.elem, position));
+                let len = Box::new(self.constant(&it.len, Some(Prim::Usize)));
+                Type::new(TypeKind::Array(element, len), it.bracket_token.span.join())
             }
-            syn::Type::Slice(slice) => {
-                let element = Box::new(self.ty_at(&slice.elem, position));
-                (
-                    TypeKind::Slice(element),
-                    slice.bracket_token.span.join().into(),
-                )
+            syn::Type::Slice(it) => {
+                let element = Box::new(self.ty_at(&it.elem, position));
+                Type::new(TypeKind::Slice(element), it.bracket_token.span.join())
             }
-            syn::Type::Reference(reference) => {
-                let target = self.ty_at(&reference.elem, position);
-                let site = Site::from(reference.and_token.span).to(target.site);
-                (
-                    TypeKind::Ref(reference.mutability.is_some(), Box::new(target)),
-                    site,
-                )
+            syn::Type::Reference(it) => {
+                let target = Box::new(self.ty_at(&it.elem, position));
+                let site = Site::from(it.and_token.span).to(target.site);
+                Type::new(TypeKind::Ref(it.mutability.is_some(), target), site)
             }
-            syn::Type::Never(never) => (TypeKind::Never, never.bang_token.span.into()),
-            syn::Type::Infer(infer) => (TypeKind::Infer, infer.underscore_token.span.into()),
-            syn::Type::ImplTrait(bounds) => match position {
-                ImplTraitContext::Parameter => return self.unnamed_param(bounds),
-                ImplTraitContext::Return => (
-                    TypeKind::Opaque(self.opaque(bounds)),
-                    bounds.impl_token.span.into(),
-                ),
+            syn::Type::Never(it) => Type::new(TypeKind::Never, it.bang_token.span),
+            syn::Type::Infer(it) => Type::new(TypeKind::Infer, it.underscore_token.span),
+            syn::Type::ImplTrait(it) => match position {
+                ImplTraitContext::Parameter => self.unnamed_param(it),
+                ImplTraitContext::Return => {
+                    Type::new(TypeKind::Opaque(self.opaque(it)), it.impl_token.span)
+                }
                 ImplTraitContext::Other => refuse("`impl Trait` belongs in a function's signature"),
             },
             syn::Type::TraitObject(_) => {
@@ -111,8 +97,7 @@ impl Parser<'_> {
                 refuse("device code has no raw pointers; use a reference or a slice")
             }
             _ => refuse("device code does not support this type; write the type out in full"),
-        };
-        Type { kind, site }
+        }
     }
 
     /// `impl Trait` in a parameter's type is a generic parameter without a name.
@@ -132,10 +117,7 @@ impl Parser<'_> {
         self.db
             .declare_anonymous(DefKind::Opaque, self.owner, self.scope, &|owner| {
                 let mut parser = Parser::new(self.db, owner, self.scope);
-                let itself = Type {
-                    kind: TypeKind::Opaque(owner),
-                    site: bounds.impl_token.span.into(),
-                };
+                let itself = Type::new(TypeKind::Opaque(owner), bounds.impl_token.span);
                 parser.bounds(&itself, &bounds.bounds);
                 parser.finish(ItemKind::Alias(None))
             })
@@ -174,10 +156,7 @@ impl Parser<'_> {
             .declare_anonymous(DefKind::Const, self.owner, self.scope, &|owner| {
                 let mut parser = Parser::new(self.db, owner, self.scope);
                 let value = parser.expr(value);
-                let ty = Type {
-                    kind: ty.map_or(TypeKind::Infer, TypeKind::Prim),
-                    site: value.site,
-                };
+                let ty = Type::new(ty.map_or(TypeKind::Infer, TypeKind::Prim), value.site);
                 let body = parser.body(Vec::new(), value);
                 parser.finish(ItemKind::Const(ty, Some(body)))
             })
@@ -185,30 +164,18 @@ impl Parser<'_> {
 
     /// The type that a path of plain names stands for, such as `T` or `Self::Item`.
     pub(super) fn named_type(&self, idents: &[Ident]) -> Type {
-        let segments = idents
-            .iter()
-            .map(|ident| plain_segment(ident, self.scope))
-            .collect();
-        let path = Path {
-            scope: self.scope,
-            root: Root::Relative,
-            segments,
-        };
-        let site = path.site();
-        Type {
-            kind: TypeKind::Path(Rc::new(path)),
-            site,
-        }
+        let path = self.plain_path(Root::Relative, idents);
+        Type::new(TypeKind::Path(path.clone()), path.site())
     }
 
-    pub(super) fn library_path(&self, names: &[&str], span: Span) -> Rc<Path> {
-        let segments = names
-            .iter()
-            .map(|name| plain_segment(&Ident::new(name, span), self.scope));
+    /// A path that is not among the item's written ones.
+    pub(super) fn plain_path(&self, root: Root, idents: &[Ident]) -> Rc<Path> {
+        let scope = self.scope;
+        let segments = idents.iter().map(|it| plain_segment(it, scope)).collect();
         Rc::new(Path {
-            scope: self.scope,
-            root: Root::Library,
-            segments: segments.collect(),
+            scope,
+            root,
+            segments,
         })
     }
 
@@ -258,20 +225,14 @@ impl Parser<'_> {
             }
             // `Fn(A, B) -> C` is `Fn<(A, B), Output = C>`.
             syn::PathArguments::Parenthesized(call) => {
-                let site = call.paren_token.span.join().into();
+                let site = call.paren_token.span.join();
                 let inputs = call.inputs.iter().map(|input| self.ty(&input.ty)).collect();
                 let output = match &call.output {
-                    syn::ReturnType::Default => Type {
-                        kind: TypeKind::Tuple(Vec::new()),
-                        site,
-                    },
+                    syn::ReturnType::Default => Type::new(TypeKind::Tuple(Vec::new()), site),
                     syn::ReturnType::Type(_, ty) => self.ty(ty),
                 };
                 Segment {
-                    args: vec![Type {
-                        kind: TypeKind::Tuple(inputs),
-                        site,
-                    }],
+                    args: vec![Type::new(TypeKind::Tuple(inputs), site)],
                     bindings: vec![("Output".into(), output)],
                     ..plain_segment(&segment.ident, self.scope)
                 }
@@ -318,10 +279,7 @@ impl Parser<'_> {
                     argument,
                     "device code does not support this; move the bound to a `where` clause",
                 );
-                Type {
-                    kind: TypeKind::Error,
-                    site,
-                }
+                Type::new(TypeKind::Error, site)
             }
         })
     }

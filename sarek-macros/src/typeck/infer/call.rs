@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use super::method::Found;
 use super::{Expectation, FnCtxt, Resolution};
 use crate::syntax::Builtin;
 use crate::syntax::ast::{Closure, Expr, ExprKind, Segment};
@@ -22,16 +23,13 @@ impl FnCtxt<'_> {
         let ty = self.dereferenced(callee, &ty);
         self.solver.site = expr.site;
         let (inputs, output) = self.solver.call_signature(&ty).unwrap_or_else(|| {
-            let inputs = Ty::new(
-                Head::Tuple,
-                args.iter().map(|_| self.fresh()).collect::<Vec<_>>(),
-            );
+            let inputs = Ty::tuple(args.iter().map(|_| self.fresh()));
             let output = self.project(expr.site, ("Fn", "Output"), [ty.clone(), inputs.clone()]);
             self.solver.solve();
             (inputs, output)
         });
         self.arguments(expr, inputs.args(), &output, args, expect);
-        self.nodes[expr.id].resolution = Resolution::Types(ty, inputs);
+        self.nodes[expr.id].resolution = Resolution::Call(ty);
         output
     }
 
@@ -44,7 +42,11 @@ impl FnCtxt<'_> {
         expect: Expectation,
     ) -> Ty {
         let ty = self.plain(receiver);
-        let Some((def, generics, pick)) = self.method(receiver, &ty, method) else {
+        let Some(Found {
+            pick,
+            args: generics,
+        }) = self.method(receiver, &ty, method)
+        else {
             self.arguments(
                 expr,
                 &vec![Ty::ERROR; args.len()],
@@ -54,6 +56,7 @@ impl FnCtxt<'_> {
             );
             return Ty::ERROR;
         };
+        let def = pick.member;
         self.method_picks.insert(expr.id, pick);
         let signature = self.tcx.signature(def);
         let inputs: Vec<_> = signature.inputs[1..]

@@ -139,7 +139,8 @@ impl FnCtxt<'_> {
     /// Whether `wanted` stands for a generic parameter whose only call bound is `FnOnce`. A closure
     /// that is written for such a parameter is only `FnOnce`, whatever its body does.
     pub(super) fn expects_fn_once(&self, wanted: &Ty) -> bool {
-        let (tcx, wanted) = (self.tcx, self.solver.shallow(wanted));
+        let tcx = self.tcx;
+        let wanted = self.solver.shallow(wanted);
         let mut allowed = Vec::new();
         for node in self.nodes.values() {
             let (def, args) = match (&node.resolution, node.ty.head) {
@@ -210,7 +211,7 @@ struct CaptureAnalysis<'a, 'p> {
     /// The closures that come before this closure, or inside it.
     closures: &'a Captures,
     uses: Vec<(UpvarPlace, UseKind)>,
-    /// The user's types that were taken not to be `Copy`, for want of an `impl` in sight.
+    /// The user's types that were taken not to be `Copy`, for want of an `impl` in device code.
     not_copy: Vec<Ty>,
 }
 
@@ -399,39 +400,52 @@ impl CaptureAnalysis<'_, '_> {
                 }
             }
             ExprKind::Call(callee, args) => {
-                if let Resolution::Types(ty, _) = &self.fcx.nodes[expr.id].resolution {
+                if let Resolution::Call(ty) = &self.fcx.nodes[expr.id].resolution {
                     let FnCtxt { tcx, owner, .. } = self.fcx;
                     let used = tcx.call_use(*owner, self.closures, ty);
                     self.expr(callee, used);
                 }
-                args.iter().for_each(|arg| self.consume(arg));
+                for arg in args {
+                    self.consume(arg);
+                }
             }
             ExprKind::Method(receiver, _, args) => {
                 self.receiver(receiver);
-                args.iter().for_each(|arg| self.consume(arg));
+                for arg in args {
+                    self.consume(arg);
+                }
             }
             ExprKind::Struct(_, fields, Some(base)) => {
-                fields.iter().for_each(|(_, value)| self.consume(value));
+                for (_, value) in fields {
+                    self.consume(value);
+                }
                 self.struct_base(base, &|name| fields.iter().any(|(own, _)| **own == *name));
             }
             ExprKind::Closure(_) => self.inner_closure(expr.id),
             ExprKind::Block(stmts, tail) => {
-                stmts.iter().for_each(|stmt| self.stmt(stmt));
-                tail.iter().for_each(|tail| self.consume(tail));
+                for stmt in stmts {
+                    self.stmt(stmt);
+                }
+                if let Some(tail) = tail {
+                    self.consume(tail);
+                }
             }
             ExprKind::Let(pat, value) => self.scrutinee(value, &[pat]),
             ExprKind::Match(value, arms) => {
                 let pats: Vec<_> = arms.iter().map(|arm| &arm.pat).collect();
                 self.scrutinee(value, &pats);
                 for arm in arms {
-                    arm.guard.iter().for_each(|guard| self.consume(guard));
+                    if let Some(guard) = &arm.guard {
+                        self.consume(guard);
+                    }
                     self.consume(&arm.body);
                 }
             }
-            _ => expr
-                .children()
-                .into_iter()
-                .for_each(|operand| self.consume(operand)),
+            _ => {
+                for operand in expr.children() {
+                    self.consume(operand);
+                }
+            }
         }
     }
 
@@ -475,26 +489,25 @@ impl CaptureAnalysis<'_, '_> {
                 steps: capture.steps.clone(),
                 is_inside: false,
             };
-            let used = match capture.by_value {
-                true => self.take(&capture.ty),
-                false => capture.used,
+            let used = if capture.by_value {
+                self.take(&capture.ty)
+            } else {
+                capture.used
             };
             self.uses.push((part, used));
         }
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
-        match stmt {
-            Stmt::Expr(expr) => self.consume(expr),
-            Stmt::Let {
-                pat,
-                ty: _,
-                init,
-                otherwise,
-            } => {
-                init.iter().for_each(|init| self.scrutinee(init, &[pat]));
-                otherwise.iter().for_each(|block| self.consume(block));
-            }
+        let local = match stmt {
+            Stmt::Expr(expr) => return self.consume(expr),
+            Stmt::Let(local) => local,
+        };
+        if let Some(init) = &local.init {
+            self.scrutinee(init, &[&local.pat]);
+        }
+        if let Some(block) = &local.otherwise {
+            self.consume(block);
         }
     }
 
@@ -502,7 +515,11 @@ impl CaptureAnalysis<'_, '_> {
     fn scrutinee(&mut self, value: &Expr, pats: &[&Pat]) {
         let is_converted = !self.fcx.nodes[value.id].adjustments.is_empty();
         match self.part(value).filter(|_| !is_converted) {
-            Some(part) => pats.iter().for_each(|pat| self.pat(pat, part.clone())),
+            Some(part) => {
+                for pat in pats {
+                    self.pat(pat, part.clone());
+                }
+            }
             None => self.expr(
                 value,
                 UseKind::borrow(pats.iter().any(|pat| pat.borrows_mutably())),

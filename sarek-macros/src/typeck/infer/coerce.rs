@@ -48,10 +48,8 @@ impl FnCtxt<'_> {
             (Head::Ref(from), Head::Ref(to)) if from || !to => to,
             _ => return self.solver.unify(&from, &to).then(Vec::new),
         };
-        let (mut target, wanted) = (
-            self.solver.shallow(from.inner()),
-            self.solver.shallow(to.inner()),
-        );
+        let mut target = self.solver.shallow(from.inner());
+        let wanted = self.solver.shallow(to.inner());
         let mut steps = vec![Adjustment::Deref];
         if target.head == Head::Array && wanted.head == Head::Slice {
             target = Ty::new(Head::Slice, [target.inner().clone()]);

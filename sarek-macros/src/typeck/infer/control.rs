@@ -2,7 +2,7 @@
 //! such as `{ return; }` the type `!`.
 
 use super::{Expectation, FnCtxt, Resolution};
-use crate::syntax::ast::{Arm, Expr, ExprKind, LabelId, Stmt};
+use crate::syntax::ast::{Arm, Expr, ExprKind, LabelId, Let, Stmt};
 use crate::typeck::{Head, Ty};
 
 impl FnCtxt<'_> {
@@ -54,7 +54,7 @@ impl FnCtxt<'_> {
                     self.project(items.site, ("IntoIterator", "IntoIter"), [source.clone()]);
                 let item = self.project(items.site, ("Iterator", "Item"), [iterator.clone()]);
                 self.solver.solve();
-                self.nodes[expr.id].resolution = Resolution::Types(source, iterator);
+                self.nodes[expr.id].resolution = Resolution::For(source, iterator);
                 self.pat(pat, &item);
                 self.labelled(*label, Expectation::Ty(&Ty::UNIT), |fcx| {
                     fcx.coerced(body, &Ty::UNIT)
@@ -116,28 +116,7 @@ impl FnCtxt<'_> {
         for stmt in stmts {
             match stmt {
                 Stmt::Expr(expr) => drop(self.plain(expr)),
-                Stmt::Let {
-                    pat,
-                    ty,
-                    init,
-                    otherwise,
-                } => {
-                    let declared = ty.as_ref().map(|ty| self.written(ty));
-                    let ty = declared.unwrap_or_else(|| self.fresh());
-                    match init {
-                        // A `ref` binding borrows the place itself, so the place is not coerced.
-                        Some(init) if pat.explicit_borrow().is_some() => {
-                            let found = self.expr(init, Expectation::Ty(&ty));
-                            self.equate(init.site, &found, &ty);
-                        }
-                        Some(init) => self.coerced(init, &ty),
-                        None => {}
-                    }
-                    self.pat(pat, &ty);
-                    otherwise
-                        .as_ref()
-                        .inspect(|block| self.perhaps(|fcx| drop(fcx.plain(block))));
-                }
+                Stmt::Let(local) => self.local(local),
             }
         }
         let ty = match (tail, expect) {
@@ -154,20 +133,35 @@ impl FnCtxt<'_> {
         ty
     }
 
+    fn local(&mut self, local: &Let) {
+        let declared = local.ty.as_ref().map(|ty| self.written(ty));
+        let ty = declared.unwrap_or_else(|| self.fresh());
+        match &local.init {
+            // A `ref` binding borrows the place itself, so the place is not coerced.
+            Some(init) if local.pat.explicit_borrow().is_some() => {
+                let found = self.expr(init, Expectation::Ty(&ty));
+                self.equate(init.site, &found, &ty);
+            }
+            Some(init) => self.coerced(init, &ty),
+            None => {}
+        }
+        self.pat(&local.pat, &ty);
+        if let Some(block) = &local.otherwise {
+            self.perhaps(|fcx| drop(fcx.plain(block)));
+        }
+    }
+
     fn arms(&mut self, value: &Expr, arms: &[Arm], expect: Expectation) -> Ty {
         let ty = self.plain(value);
-        arms.iter().for_each(|arm| self.pat(&arm.pat, &ty));
+        for arm in arms {
+            self.pat(&arm.pat, &ty);
+        }
         let mut merge = self.start_merge(expect);
-        for Arm {
-            pat: _,
-            guard,
-            body,
-        } in arms
-        {
+        for Arm { guard, body, .. } in arms {
             self.perhaps(|fcx| {
-                guard
-                    .as_ref()
-                    .inspect(|guard| fcx.coerced(guard, &Ty::BOOL));
+                if let Some(guard) = guard {
+                    fcx.coerced(guard, &Ty::BOOL);
+                }
                 fcx.merge_expr(&mut merge, body);
             });
         }
@@ -190,7 +184,7 @@ impl FnCtxt<'_> {
         // The error goes through `From`, so the function's error type need not be the operand's.
         if let ([_, from], [_, to]) = (ty.args(), &returned[..]) {
             self.require(expr, "From", [to.clone(), from.clone()]);
-            self.nodes[expr.id].resolution = Resolution::Types(to.clone(), from.clone());
+            self.nodes[expr.id].resolution = Resolution::Try(to.clone(), from.clone());
         }
         ty.inner().clone()
     }

@@ -41,16 +41,10 @@ impl FnCtxt<'_> {
             ExprKind::Array(elements) => {
                 let element = self.expected_element(expect);
                 let mut merge = self.start_merge(Expectation::Ty(&element));
-                elements
-                    .iter()
-                    .for_each(|element| self.merge_expr(&mut merge, element));
-                Ty::new(
-                    Head::Array,
-                    [
-                        merge.expected(),
-                        Ty::leaf(Head::Const(elements.len() as i128)),
-                    ],
-                )
+                for element in elements {
+                    self.merge_expr(&mut merge, element);
+                }
+                Ty::array(merge.expected(), elements.len() as i128)
             }
             ExprKind::Repeat(value, len) => {
                 let element = self.expected_element(expect);
@@ -91,9 +85,10 @@ impl FnCtxt<'_> {
                 // An associated type gives a literal its hint as any other type does.
                 let target = self.written(ty);
                 let target = self.solver.structurally_resolve(&target);
-                match target.is_ref() {
-                    true => self.coerced(value, &target),
-                    false => drop(self.expr(value, Expectation::CastTo(&target))),
+                if target.is_ref() {
+                    self.coerced(value, &target)
+                } else {
+                    drop(self.expr(value, Expectation::CastTo(&target)))
                 }
                 self.literals.remove(&cast_operand(value).id);
                 target
@@ -121,7 +116,9 @@ impl FnCtxt<'_> {
                 self.closure(expr, closure, expect)
             }
             ExprKind::Panic(format) | ExprKind::Print(format) => {
-                format.args.iter().for_each(|arg| drop(self.plain(arg)));
+                for arg in &format.args {
+                    self.plain(arg);
+                }
                 if matches!(expr.kind, ExprKind::Panic(_)) {
                     Ty::NEVER
                 } else {
@@ -169,7 +166,7 @@ impl FnCtxt<'_> {
             self.coerced(field, &ty);
             ty
         });
-        Ty::new(Head::Tuple, types.collect::<Vec<_>>())
+        Ty::tuple(types)
     }
 
     fn expected_element(&mut self, expect: Expectation) -> Ty {
@@ -200,7 +197,9 @@ impl FnCtxt<'_> {
             let (_, field) = self.named_field(value, &ty, variant, name);
             self.coerced(value, &field);
         }
-        rest.inspect(|rest| self.coerced(rest, &ty));
+        if let Some(rest) = rest {
+            self.coerced(rest, &ty);
+        }
         ty
     }
 
@@ -247,7 +246,8 @@ impl FnCtxt<'_> {
     }
 
     fn index(&mut self, expr: &Expr, base: &Expr, index: &Expr) -> Ty {
-        let (ty, index_ty) = (self.plain(base), self.plain(index));
+        let ty = self.plain(base);
+        let index_ty = self.plain(index);
         // rustc indexes the first type on the way that has any `Index`, which may be a reference.
         let mut ty = self.solver.structurally_resolve(&ty);
         while ty.is_ref() && !self.may_index(&ty, None) {
@@ -276,7 +276,7 @@ impl FnCtxt<'_> {
                 )
             }
         };
-        self.nodes[expr.id].resolution = Resolution::Types(ty, index_ty);
+        self.nodes[expr.id].resolution = Resolution::Index(ty, index_ty);
         output
     }
 

@@ -48,7 +48,7 @@ pub struct Pick {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Inherent {
     NoneKnown,
-    /// One is in sight, and seems to be private or for other generic arguments.
+    /// One is known, and seems to be private or for other generic arguments.
     PassedOver,
     /// One is for this very type, and takes its receiver at a later step or has none. Coherence
     /// allows no second one.
@@ -111,8 +111,12 @@ impl ProbeMatch {
     }
 }
 
-/// The member, its generic arguments, and how it was chosen.
-pub(super) type Found = (DefId, Vec<Ty>, Pick);
+/// The result of a lookup.
+pub(super) struct Found {
+    pub pick: Pick,
+    /// The generic arguments of the picked member.
+    pub args: Vec<Ty>,
+}
 
 impl FnCtxt<'_> {
     /// Looks up a method, and adjusts the receiver to fit.
@@ -130,7 +134,7 @@ impl FnCtxt<'_> {
         let passed = steps[..step]
             .iter()
             .filter(|(ty, _)| self.solver.is_sized(ty));
-        found.2.passed = passed.map(|(_, path)| path.clone()).collect();
+        found.pick.passed = passed.map(|(_, path)| path.clone()).collect();
         self.nodes[receiver.id].adjustments.extend(&steps[step].1);
         Some(found)
     }
@@ -177,8 +181,9 @@ impl FnCtxt<'_> {
 
     /// Each type that the receiver can be adjusted to, in the order that rustc tries them.
     fn steps(&mut self, ty: &Ty) -> Vec<(Ty, Vec<Adjustment>)> {
-        let (mut ty, mut path, mut steps) =
-            (self.solver.structurally_resolve(ty), Vec::new(), Vec::new());
+        let mut ty = self.solver.structurally_resolve(ty);
+        let mut path = Vec::new();
+        let mut steps = Vec::new();
         loop {
             let borrowed = |mutable| {
                 (
@@ -245,7 +250,8 @@ impl FnCtxt<'_> {
                 return None;
             }
         };
-        let (member, subject) = (chosen.candidate.member, subjects[chosen.step]);
+        let member = chosen.candidate.member;
+        let subject = subjects[chosen.step];
         let (Subject::Receiver(ty) | Subject::SelfType(ty)) = subject;
         let ty = self.solver.resolve(ty);
         if self.has_doubtful_step(&chosen, subjects, &ty) {
@@ -280,21 +286,23 @@ impl FnCtxt<'_> {
             passed: Vec::new(),
             is_settled: !ty.mentions(&|head| matches!(head, Head::Var(_))),
             is_proved: chosen.answer == EvalResult::Yes && !self.solver.may_be_callable(&ty),
-            inherent: match is_of_trait {
-                true => self.inherent(&subject, name, &fits, chosen.step),
-                false => Inherent::NoneKnown,
+            inherent: if is_of_trait {
+                self.inherent(&subject, name, &fits, chosen.step)
+            } else {
+                Inherent::NoneKnown
             },
             scope: name.scope,
             subject,
         };
         let args = self.item_arguments(member, inherited, name);
-        Some((chosen.step, (member, args, pick)))
+        Some((chosen.step, Found { pick, args }))
     }
 
     /// Whether the picked `impl` has bounds that the solver may prove where rustc does not, while
     /// another of the user's `impl`s applies at a later step. No check could tell the two apart.
     fn has_doubtful_step(&mut self, chosen: &ProbeMatch, subjects: &[Subject], ty: &Ty) -> bool {
-        let (tcx, solver) = (self.tcx, &mut self.solver);
+        let tcx = self.tcx;
+        let solver = &mut self.solver;
         if !chosen.is_of_trait() || !(solver.may_be_callable(ty) || solver.has_generic_number(ty)) {
             return false;
         }
@@ -361,7 +369,8 @@ impl FnCtxt<'_> {
         step: usize,
         name: &Segment,
     ) -> Option<ProbeMatch> {
-        let (tcx, owner) = (self.tcx, self.owner);
+        let tcx = self.tcx;
+        let owner = self.owner;
         let mut kind = None;
         let answer = self.solver.evaluate(|solver| {
             let args = fit(solver, candidate, subject);
@@ -386,7 +395,8 @@ impl FnCtxt<'_> {
 
     /// What is known of `ty`'s inherent members, when a trait's was chosen at `step` from `fits`.
     fn inherent(&mut self, ty: &Ty, name: &Segment, fits: &[ProbeMatch], step: usize) -> Inherent {
-        let (tcx, mut known) = (self.tcx, Inherent::NoneKnown);
+        let tcx = self.tcx;
+        let mut known = Inherent::NoneKnown;
         for candidate in self.candidates(&name.name, ty) {
             if tcx.def(candidate.container).kind != DefKind::Impl {
                 continue;
@@ -471,7 +481,8 @@ fn pick_kind(
     }
     // The library writes a method once for a class of numbers. To rustc it is inherent to some of
     // them, a member of one of Sarek's number traits, a member of `Ord`, or nothing.
-    let (ty, name) = (solver.shallow(&args[0]), &tcx.def(candidate.member).name);
+    let ty = solver.shallow(&args[0]);
+    let name = &tcx.def(candidate.member).name;
     // rustc may know the type of a number before this solver does.
     let possible = match solver.var_kind(&ty) {
         Some(VarKind::Int) => vec![Ty::scalar(Scalar::I32), Ty::scalar(Scalar::U32)],
@@ -515,9 +526,10 @@ fn fit(
     if !solver.unify(&declared, actual) {
         return None;
     }
-    match is_trait {
-        true => solver.require(Predicate::holds(container, args.clone())),
-        false => solver.require_impl(container, &args),
+    if is_trait {
+        solver.require(Predicate::holds(container, args.clone()))
+    } else {
+        solver.require_impl(container, &args)
     }
     Some(args)
 }

@@ -91,10 +91,14 @@ pub enum Resolution {
     /// The variant that an expression builds or a pattern matches. A struct has variant 0.
     Variant(u32),
     Field(u32),
-    /// The type, once adjusted, of what is called or indexed, and that of the tuple of arguments
-    /// or of the index. For a `for`, the type that it runs over and that type's iterator. For a `?`
-    /// on a `Result`, the error type that it returns and the operand's.
-    Types(Ty, Ty),
+    /// A call of a value of this type, once adjusted.
+    Call(Ty),
+    /// `base[index]`: the type of the base, once adjusted, and that of the index.
+    Index(Ty, Ty),
+    /// A `for` loop: the type that it runs over, and that type's iterator.
+    For(Ty, Ty),
+    /// A `?` on a `Result`: the error type that it returns, and the operand's.
+    Try(Ty, Ty),
     /// A binding that takes a reference to what it matches.
     ByRef,
     /// A closure whose context makes it only `FnOnce`.
@@ -253,8 +257,10 @@ impl<'p> FnCtxt<'p> {
             resolve(&mut node.ty);
             match &mut node.resolution {
                 Resolution::Item(_, args) => args.iter_mut().for_each(resolve),
-                Resolution::Argument(ty) => resolve(ty),
-                Resolution::Types(a, b) => [a, b].into_iter().for_each(resolve),
+                Resolution::Argument(ty) | Resolution::Call(ty) => resolve(ty),
+                Resolution::Index(a, b) | Resolution::For(a, b) | Resolution::Try(a, b) => {
+                    [a, b].into_iter().for_each(resolve)
+                }
                 _ => {}
             }
         }
@@ -271,34 +277,23 @@ impl<'p> FnCtxt<'p> {
             resolve(&mut pick.subject);
         }
         let captures = self.captures();
-        let Self {
-            nodes,
-            vars,
-            closures,
-            hidden,
-            output,
-            method_picks,
-            path_picks,
-            literals,
-            not_copy,
-            ..
-        } = self;
+        let has_chosen = self.solver.has_chosen;
         TypeckResults {
             item: item.clone(),
             captures,
-            method_picks,
-            path_picks,
-            unconfirmed_literals: if self.solver.has_chosen {
-                literals
+            nodes: self.nodes,
+            vars: self.vars,
+            closures: self.closures,
+            hidden: self.hidden,
+            output: self.output,
+            method_picks: self.method_picks,
+            path_picks: self.path_picks,
+            unconfirmed_literals: if has_chosen {
+                self.literals
             } else {
                 inferred_literals
             },
-            not_copy,
-            nodes,
-            vars,
-            closures,
-            hidden,
-            output,
+            not_copy: self.not_copy,
         }
     }
 
@@ -339,7 +334,8 @@ impl<'p> FnCtxt<'p> {
     }
 
     fn mismatch(&self, site: Site, found: &Ty, expected: &Ty) {
-        let (found, expected) = (self.show(found), self.show(expected));
+        let found = self.show(found);
+        let expected = self.show(expected);
         self.error(
             site,
             format!(

@@ -4,8 +4,8 @@
 use sarek_core::ir::{BinaryOp, CompareOp, UnaryOp};
 
 use super::{Expectation, FnCtxt};
-use crate::syntax::Builtin;
 use crate::syntax::ast::Expr;
+use crate::syntax::{Builtin, comparison_trait};
 use crate::typeck::{Predicate, Ty, VarKind};
 
 impl FnCtxt<'_> {
@@ -88,12 +88,7 @@ impl FnCtxt<'_> {
             && self.solver.is_primitive(&right)
             && self.solver.unify(&left, &right))
         {
-            let name = if matches!(op, CompareOp::Eq | CompareOp::Ne) {
-                "PartialEq"
-            } else {
-                "PartialOrd"
-            };
-            self.require(expr, name, [left, right]);
+            self.require(expr, comparison_trait(op), [left, right]);
         }
         Ty::BOOL
     }

@@ -16,7 +16,8 @@ impl FnCtxt<'_> {
     /// A lower-case variant that a glob imports looks like a variable. If no glob imports it,
     /// rustc denies the variable.
     fn refuse_variant_name(&mut self, pat: &Pat, var: VarId, ty: &Ty) {
-        let (var, mut ty) = (&self.body.vars[var], self.solver.shallow(ty));
+        let var = &self.body.vars[var];
+        let mut ty = self.solver.shallow(ty);
         while ty.is_ref() {
             ty = self.solver.shallow(ty.inner());
         }
@@ -65,9 +66,9 @@ impl FnCtxt<'_> {
                     None => ty.clone(),
                 };
                 self.equate(pat.site, &bound, &self.vars[*var].clone());
-                inner
-                    .as_ref()
-                    .inspect(|inner| self.pat_in(inner, &ty, mode));
+                if let Some(inner) = inner {
+                    self.pat_in(inner, &ty, mode);
+                }
             }
             PatKind::Value(value) => {
                 let found = self.expr(value, Expectation::Ty(&ty));
@@ -77,18 +78,14 @@ impl FnCtxt<'_> {
                 low,
                 high,
                 inclusive: _,
-            } => [low, high]
-                .into_iter()
-                .flatten()
-                .for_each(|bound| self.coerced(bound, &ty)),
+            } => {
+                for bound in [low, high].into_iter().flatten() {
+                    self.coerced(bound, &ty);
+                }
+            }
             PatKind::Tuple(fields) => {
                 if fields.rest.is_none() && ty.head != Head::Error {
-                    let tuple = Ty::new(
-                        Head::Tuple,
-                        (0..fields.min_len())
-                            .map(|_| self.fresh())
-                            .collect::<Vec<_>>(),
-                    );
+                    let tuple = Ty::tuple((0..fields.min_len()).map(|_| self.fresh()));
                     self.equate(pat.site, &tuple, &ty);
                 }
                 let ty = self.solver.shallow(&ty);
@@ -106,9 +103,9 @@ impl FnCtxt<'_> {
             PatKind::Struct(path, fields) => {
                 let (found, variant) = self.struct_path(pat.id, path);
                 self.equate(pat.site, &found, &ty);
-                fields
-                    .iter()
-                    .for_each(|(name, field)| self.field_pat(field, &found, variant, name, mode));
+                for (name, field) in fields {
+                    self.field_pat(field, &found, variant, name, mode);
+                }
             }
             PatKind::Slice(elements) => self.slice_pat(pat, elements, &ty, mode),
             PatKind::Ref(mutable, inner) => {
@@ -116,14 +113,18 @@ impl FnCtxt<'_> {
                 self.equate(pat.site, &target.clone().reference(*mutable), &ty);
                 self.pat_in(inner, &target, None);
             }
-            PatKind::Or(cases) => cases.iter().for_each(|case| self.pat_in(case, &ty, mode)),
+            PatKind::Or(cases) => {
+                for case in cases {
+                    self.pat_in(case, &ty, mode);
+                }
+            }
         }
     }
 
     fn positional(&mut self, fields: &Sequence, ty: &Ty, variant: u32, len: usize, mode: Mode) {
-        fields
-            .positions(len)
-            .for_each(|(at, field)| self.field_pat(field, ty, variant, &at.to_string(), mode));
+        for (at, field) in fields.positions(len) {
+            self.field_pat(field, ty, variant, &at.to_string(), mode);
+        }
     }
 
     fn field_pat(&mut self, pat: &Pat, ty: &Ty, variant: u32, name: &str, mode: Mode) {
@@ -138,7 +139,7 @@ impl FnCtxt<'_> {
         if elements.rest.is_none()
             && (ty.head == Head::Array || self.solver.var_kind(ty) == Some(VarKind::Any))
         {
-            let array = Ty::new(Head::Array, [self.fresh(), Ty::leaf(Head::Const(written))]);
+            let array = Ty::array(self.fresh(), written);
             self.equate(pat.site, &array, ty);
         }
         let ty = self.solver.resolve(ty);
@@ -146,25 +147,19 @@ impl FnCtxt<'_> {
             (Head::Slice, _) => (ty.inner().clone(), ty.clone()),
             (Head::Array, Some(len)) => (
                 ty.inner().clone(),
-                Ty::new(
-                    Head::Array,
-                    [ty.inner().clone(), Ty::leaf(Head::Const(len - written))],
-                ),
+                Ty::array(ty.inner().clone(), len - written),
             ),
             _ => (
                 self.unsuitable(pat.site, &ty, "is not an array of known length, or a slice"),
                 Ty::ERROR,
             ),
         };
-        elements
-            .before
-            .iter()
-            .chain(&elements.after)
-            .for_each(|each| self.pat_in(each, &element, mode));
-        elements
-            .rest
-            .as_ref()
-            .inspect(|each| self.pat_in(each, &rest, mode));
+        for each in elements.before.iter().chain(&elements.after) {
+            self.pat_in(each, &element, mode);
+        }
+        if let Some(each) = &elements.rest {
+            self.pat_in(each, &rest, mode);
+        }
     }
 }
 

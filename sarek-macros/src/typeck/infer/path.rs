@@ -1,6 +1,7 @@
 //! Infers paths in expressions and patterns. `db` resolves the start of a path, and what is left,
 //! such as the `new` of `Vec3::new`, goes to method lookup.
 
+use super::method::Found;
 use super::{FnCtxt, Resolution};
 use crate::db::Res;
 use crate::ids::DefId;
@@ -17,7 +18,8 @@ impl FnCtxt<'_> {
     }
 
     fn value(&mut self, path: &Path) -> Option<(Ty, Resolution)> {
-        let (tcx, last) = (self.tcx, path.last());
+        let tcx = self.tcx;
+        let last = path.last();
         let resolved = match &path.root {
             Root::Type(ty, Some(named)) if path.segments.len() == 1 => {
                 let ty = tcx.lower_ty(self.owner, ty);
@@ -76,7 +78,8 @@ impl FnCtxt<'_> {
                 }
                 None => {
                     let ty = self.path_type(path, 1);
-                    let (def, args, pick) = self.associated(&ty, last)?;
+                    let Found { pick, args } = self.associated(&ty, last)?;
+                    let def = pick.member;
                     // A path that sugar stands for is not among the written ones.
                     let written = &tcx.item(self.owner).paths;
                     let at = written

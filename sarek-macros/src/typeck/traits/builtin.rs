@@ -26,7 +26,8 @@ impl Class {
 
 /// Whether std has `impl From<from> for to`, for two different types.
 fn widens(from: Prim, to: Prim) -> bool {
-    let (narrow, wide) = (from.scalar(), to.scalar());
+    let narrow = from.scalar();
+    let wide = to.scalar();
     let keeps_sign = wide.is_signed() || !narrow.is_signed();
     match (from, to) {
         (Prim::Usize | Prim::Isize, _) => false,
@@ -66,7 +67,8 @@ impl Solver<'_> {
 
     /// Whether `ty` is certain to be in a class of primitive types.
     pub fn is_in_class(&mut self, ty: &Ty, class: Class) -> bool {
-        let (possible, bounds) = (self.possible_prims(ty), self.bounds_on(ty));
+        let possible = self.possible_prims(ty);
+        let bounds = self.bounds_on(ty);
         let is_class =
             |bound: &Predicate| self.tcx.def(bound.item).builtin == Some(Builtin::Class(class));
         bounds.iter().any(is_class)
@@ -86,7 +88,8 @@ impl Solver<'_> {
     /// Whether a binary or assigning `operator` on these operands is the primitive operation. If so,
     /// their types are made to agree as it needs.
     pub fn is_primitive_operation(&mut self, operator: Builtin, left: &Ty, right: &Ty) -> bool {
-        let (left, right) = (self.operand(left), self.operand(right));
+        let left = self.operand(left);
+        let right = self.operand(right);
         if !self.is_primitive(&left) || !self.is_primitive(&right) {
             return false;
         }
@@ -145,7 +148,8 @@ impl Solver<'_> {
                 }
             }
             Builtin::Widens => {
-                let (from, to) = (self.possible_prims(&args[1]), self.possible_prims(&subject));
+                let from = self.possible_prims(&args[1]);
+                let to = self.possible_prims(&subject);
                 match from
                     .iter()
                     .any(|from| to.iter().any(|to| widens(*from, *to)))

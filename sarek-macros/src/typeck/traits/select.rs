@@ -90,7 +90,8 @@ impl Solver<'_> {
             let mut parts = std::iter::zip(declared.args(), written.args());
             parts.find_map(|(declared, written)| counterpart(opaque, declared, written))
         }
-        let (tcx, declared) = (self.tcx, self.tcx.def(method));
+        let tcx = self.tcx;
+        let declared = self.tcx.def(method);
         let (of_trait, own) = args.split_at(tcx.parent_count(method));
         let ImplSource::Impl(block, of_impl) =
             self.select(declared.parent.ok_or(SelectError::NoSolution)?, of_trait)?
@@ -213,14 +214,15 @@ impl Solver<'_> {
         match candidates[..] {
             [] => Err(SelectError::NoSolution),
             [only] => {
-                // By the orphan rule, only a goal with a user's trait or type can have an `impl` out
-                // of sight.
+                // By the orphan rule, only a goal with a user's trait or type can have an `impl`
+                // outside device code.
                 let is_users = Head::is_local_adt;
                 let is_open = !def.in_library()
                     || args.iter().any(|arg| self.resolve(arg).mentions(&is_users));
-                let own = match is_open {
-                    true => self.choosing(|solver| solver.use_impl(only, args)),
-                    false => self.use_impl(only, args),
+                let own = if is_open {
+                    self.choosing(|solver| solver.use_impl(only, args))
+                } else {
+                    self.use_impl(only, args)
                 };
                 Ok(ImplSource::Impl(only, own.ok_or(SelectError::NoSolution)?))
             }
@@ -243,7 +245,7 @@ impl Solver<'_> {
 
     fn use_impl(&mut self, def: DefId, args: &[Ty]) -> Option<Vec<Ty>> {
         let own = self.match_impl(def, args)?;
-        // By the orphan rule, no `impl` out of sight can take the place of one of the library's. So
+        // By the orphan rule, no `impl` outside device code can take the place of one of the library's. So
         // once rustc has accepted the code, that `impl`'s marker bounds need no proof.
         let holds = self.tcx.impl_trait_ref(def)?;
         let is_marker = self.tcx.def(holds.item).builtin == Some(Builtin::Marker);

@@ -45,7 +45,7 @@ pub enum EvalResult {
     Yes,
     /// They hold if a marker trait does, such as `Copy` for a type that does not derive it.
     Unknown,
-    /// Nothing in sight proves them. An `impl` that is not device code still may.
+    /// Nothing in device code proves them. An `impl` that is not device code still may.
     No,
 }
 
@@ -77,16 +77,19 @@ pub struct Solver<'p> {
     /// Once every type is known, `impl Trait` stands for the type behind it.
     pub(super) reveal: bool,
     vars: Vec<Variable>,
-    /// Whether a type was inferred from the only `impl` in sight that fitted, where others may exist.
+    /// Whether a type was inferred from the only known `impl` that fitted, where others may exist.
     pub has_chosen: bool,
     /// The types of each closure's fields, once capture analysis has found them.
     pub closure_fields: BTreeMap<NodeId, Vec<Ty>>,
+    /// The worklist.
     pending: Vec<Goal>,
     failed: Vec<Goal>,
+    /// The marker goals that were let pass without a proof.
     unknown: Vec<Goal>,
     /// Each goal so far, with its associated type. Without it, a chain of iterator adapters costs
     /// exponential time.
     seen: BTreeMap<GoalKey, Option<Ty>>,
+    /// What to undo at the end of a probe.
     trail: Vec<Undo>,
     /// The site and the depth that new goals get.
     pub site: Site,
@@ -242,7 +245,8 @@ impl<'p> Solver<'p> {
     }
 
     fn equate(&mut self, a: &Ty, b: &Ty) -> bool {
-        let (a, b) = (self.shallow(a), self.shallow(b));
+        let a = self.shallow(a);
+        let b = self.shallow(b);
         match (a.head, b.head) {
             (Head::Var(x), Head::Var(y)) if x == y => true,
             // The later variable points to the earlier, which keeps chains short.
@@ -289,7 +293,8 @@ impl<'p> Solver<'p> {
 
     /// Runs `apply`, which commits to one of perhaps many `impl`s, and notes whether that decides a type.
     pub(super) fn choosing<T>(&mut self, apply: impl FnOnce(&mut Self) -> T) -> T {
-        let (mark, vars) = (self.trail.len(), self.vars.len());
+        let mark = self.trail.len();
+        let vars = self.vars.len();
         let outcome = apply(self);
         self.has_chosen |= self.trail[mark..]
             .iter()
@@ -299,7 +304,9 @@ impl<'p> Solver<'p> {
 
     /// Runs `attempt` with no goals waiting, and then takes back all that it did.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
-        let (mark, vars, has_chosen) = (self.trail.len(), self.vars.len(), self.has_chosen);
+        let mark = self.trail.len();
+        let vars = self.vars.len();
+        let has_chosen = self.has_chosen;
         let goals = [&mut self.pending, &mut self.failed, &mut self.unknown].map(std::mem::take);
         let outcome = attempt(self);
         self.undo(mark);
@@ -348,7 +355,7 @@ impl<'p> Solver<'p> {
         self.evaluate(attempt) != EvalResult::No
     }
 
-    /// Notes that nothing in sight decides whether `ty` implements a trait, and lets the goal pass.
+    /// Notes that nothing in device code decides whether `ty` implements a trait, and lets the goal pass.
     pub(super) fn note_unknown(&mut self, def: DefId, ty: &Ty) -> bool {
         self.unknown.push(Goal {
             pred: Predicate::holds(def, [ty.clone()]),
@@ -374,9 +381,10 @@ impl<'p> Solver<'p> {
 
     /// An `impl Trait` whose function's own body decides what it stands for.
     pub(super) fn opaque(&mut self, def: DefId, args: &[Ty]) -> Ty {
-        match self.reveal {
-            true => self.normalize(&self.tcx.hidden_type(def).subst(args)),
-            false => Ty::new(Head::Opaque(def), args),
+        if self.reveal {
+            self.normalize(&self.tcx.hidden_type(def).subst(args))
+        } else {
+            Ty::new(Head::Opaque(def), args)
         }
     }
 
@@ -461,7 +469,8 @@ impl<'p> Solver<'p> {
 
     /// Works on the goals until none can make progress.
     pub fn solve(&mut self) {
-        let (site, depth) = (self.site, self.depth);
+        let site = self.site;
+        let depth = self.depth;
         let mut progress = true;
         while std::mem::take(&mut progress) {
             let mut deep = 0;

@@ -66,7 +66,8 @@ impl Solver<'_> {
 
     /// `Clone`, `Default`, `PartialEq`, `PartialOrd` or `Ord`, where it holds field by field.
     pub(super) fn derivable_holds(&mut self, def: DefId, args: &[Ty]) -> Result<bool, SelectError> {
-        let (ty, name) = (self.shallow(&args[0]), self.tcx.def(def).name.clone());
+        let ty = self.shallow(&args[0]);
+        let name = self.tcx.def(def).name.clone();
         let is_fieldwise = match ty.head {
             Head::Tuple => &*name == "Clone" || ty.args().len() <= MAX_TUPLE,
             Head::Adt(adt) => self.tcx.derives(adt, &name),
@@ -111,7 +112,11 @@ impl Solver<'_> {
                 Head::Projection(_) if matches!(ty.inner().head, Head::Param(_)) => {
                     found.push(ty.clone());
                 }
-                _ => ty.args().iter().for_each(|arg| associated(arg, found)),
+                _ => {
+                    for arg in ty.args().iter() {
+                        associated(arg, found);
+                    }
+                }
             }
         }
         let tcx = self.tcx;
@@ -123,7 +128,9 @@ impl Solver<'_> {
         let mut bounded = tcx.type_params(adt);
         if !bounded.is_empty() {
             let fields = tcx.fields(adt);
-            (fields.iter().flatten()).for_each(|field| associated(field, &mut bounded));
+            for field in fields.iter().flatten() {
+                associated(field, &mut bounded);
+            }
         }
         bounded
     }
@@ -139,7 +146,8 @@ impl Solver<'_> {
 
     /// Whether the type is certain to be `Sized`.
     pub fn is_sized(&mut self, ty: &Ty) -> bool {
-        let (tcx, ty) = (self.tcx, self.shallow(ty));
+        let tcx = self.tcx;
+        let ty = self.shallow(ty);
         let is_relaxed = match ty.head {
             Head::Slice | Head::Str => return false,
             Head::Param(_) => self.maybe_unsized.contains(&ty),
