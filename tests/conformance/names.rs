@@ -155,6 +155,30 @@ macro_rules! calls_a_fragment {
 
 calls_a_fragment!(a_field_in_a_fragment_is_no_method, it, it.call, 1 + 2);
 
+macro_rules! patterns_and_statements {
+    ($name:ident, $a:ident, $either:pat, $mutable:pat, $statement:stmt) => {
+        agree! {
+            for [(0,), (1,), (2,), (8,)] => fn $name($a: u32) -> u32 {
+                match $a {
+                    0 => return 7,
+                    mut small @ $either => {
+                        small += 10;
+                        small
+                    }
+                    _ => {
+                        $statement;
+                        let &$mutable = &($a + 1);
+                        $a += 1;
+                        $a
+                    }
+                }
+            }
+        }
+    };
+}
+
+patterns_and_statements!(fragments_of_other_kinds, a, _n @ 1 | _n @ 2, mut a, let a = a / 2);
+
 #[test]
 fn a_kernel_may_have_any_name() {
     use sarek::{barrier as wait, thread_id as me};

@@ -410,9 +410,9 @@ impl Op {
         }
     }
 
-    /// Whether the operation has a [group](Op::group). A pass never moves such an operation, merges
+    /// Whether a group of threads runs the operation together. A pass never moves such an operation, merges
     /// it with another, or changes which threads reach it together.
-    pub(crate) fn is_convergent(&self) -> bool {
+    pub fn is_convergent(&self) -> bool {
         self.group().is_some()
     }
 

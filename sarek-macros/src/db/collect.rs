@@ -91,24 +91,17 @@ impl DefDb {
             {
                 continue;
             }
-            match raw.kind {
-                DefKind::Use => scope
-                    .imports
-                    .extend(syn::parse2(raw.stream()).iter().flat_map(imports)),
-                DefKind::Impl => {
-                    let def = self.declare(raw.kind, id, unit, None, Some(raw));
-                    scope.written[position] = Some(def);
+            if raw.kind == DefKind::Use {
+                let declaration = syn::parse2(raw.stream());
+                scope.imports.extend(declaration.iter().flat_map(imports));
+            } else if raw.kind == DefKind::Impl || &*name != "_" {
+                let def = self.declare(raw.kind, id, unit, None, Some(raw));
+                scope.written[position] = Some(def);
+                if self.def(def).kind == DefKind::Impl {
                     self.impls.borrow_mut().push(def);
-                }
-                _ if &*name == "_" => {}
-                _ => {
-                    let def = self.declare(raw.kind, id, unit, None, Some(raw));
-                    scope.written[position] = Some(def);
-                    if scope.items.insert(name.clone(), def).is_some() {
-                        let message =
-                            format!("two device items here are named `{name}`; rename one");
-                        self.error(self.def(def).site(), message);
-                    }
+                } else if scope.items.insert(name.clone(), def).is_some() {
+                    let message = format!("two device items here are named `{name}`; rename one");
+                    self.error(self.def(def).site(), message);
                 }
             }
         }
@@ -125,10 +118,8 @@ impl DefDb {
                 self.error(attribute.span(), CFG_REFUSAL);
             }
             if tokens.next().is_some_and(|name| name.to_string() == "cfg") {
-                if tokens
-                    .next()
-                    .is_none_or(|condition| may_hide || condition.to_string() != "(test)")
-                {
+                let is_for_tests = tokens.next().is_some_and(|it| it.to_string() == "(test)");
+                if may_hide || !is_for_tests {
                     self.error(attribute.span(), CFG_REFUSAL);
                 }
                 return false;
@@ -138,14 +129,9 @@ impl DefDb {
     }
 
     pub(super) fn declare_members(&self, id: DefId, container: &Def) -> Rc<[DefId]> {
-        let members = container
-            .raw
-            .as_ref()
-            .map(RawItem::members)
-            .unwrap_or_default();
         let is_trait_impl = container.kind == DefKind::Impl && !container.name.is_empty();
         let mut declared = Vec::new();
-        for raw in members {
+        for raw in container.raw.iter().flat_map(RawItem::members) {
             if raw.kind == DefKind::Other && raw.tokens[0].to_string() != "#" {
                 let message =
                     "an attribute cannot see what this macro expands to; write the items out";
@@ -155,13 +141,8 @@ impl DefDb {
                     "device code has no generic associated types; make the parameter the trait's";
                 self.error(Site::of(&raw.ident), message);
             } else if raw.kind != DefKind::Other && self.is_configured(&raw, is_trait_impl) {
-                declared.push(self.declare(
-                    raw.kind,
-                    container.scope,
-                    container.unit,
-                    Some(id),
-                    Some(raw),
-                ));
+                let Def { scope, unit, .. } = *container;
+                declared.push(self.declare(raw.kind, scope, unit, Some(id), Some(raw)));
             }
         }
         declared.into()

@@ -20,6 +20,7 @@ impl DefDb {
         hops: usize,
     ) -> Option<Resolved> {
         let name = ast::name(&path.idents[0]);
+        let rest = path.idents.len() - 1;
         if ast::name(&glob.idents[0]) == name {
             return None;
         } else if glob.names_a_type() {
@@ -29,10 +30,7 @@ impl DefDb {
                 return None;
             }
             return match self.imported(scope, glob, hops) {
-                (Res::Def(def), 0) => Some((
-                    Res::Variant(def, self.variant(def, &name)?),
-                    path.idents.len() - 1,
-                )),
+                (Res::Def(def), 0) => Some((Res::Variant(def, self.variant(def, &name)?), rest)),
                 (unlinked @ Res::Unlinked(..), _) => Some((unlinked, 0)),
                 _ => None,
             };
@@ -58,7 +56,7 @@ impl DefDb {
             Some(link) => self.follow(&link),
             None => Res::Unlinked(whole.head(), key),
         };
-        Some((res, path.idents.len() - 1))
+        Some((res, rest))
     }
 
     /// Whether a block imports all of an enum that has a variant of this name.
@@ -105,26 +103,18 @@ impl DefDb {
             .filter(|scope| self.scope(*scope).parent.is_some())
     }
 
-    /// The modules that these blocks import all of.
-    fn module_globs(&self, blocks: impl Iterator<Item = ScopeId>) -> Vec<ModPath> {
-        let mut globs = Vec::new();
-        for block in blocks {
-            let imports = &self.scope(block).imports;
-            let own = imports
-                .iter()
-                .filter(|import| import.name.is_none() && !import.path.names_a_type());
-            globs.extend(own.map(|import| self.seen_from_outside(block, &import.path)));
-        }
-        globs
-    }
-
     /// The globs of modules that stand between a use in `from` and a variable of `to`, or that are
     /// in scope in `from` at all if there is no `to`.
     pub fn globs_between(&self, from: ScopeId, to: Option<ScopeId>) -> Vec<ModPath> {
-        self.module_globs(
-            self.blocks_around(from)
-                .take_while(|block| Some(*block) != to),
-        )
+        let mut globs = Vec::new();
+        for block in self.blocks_around(from).take_while(|it| Some(*it) != to) {
+            for import in &self.scope(block).imports {
+                if import.name.is_none() && !import.path.names_a_type() {
+                    globs.push(self.seen_from_outside(block, &import.path));
+                }
+            }
+        }
+        globs
     }
 
     /// The globs of modules that are taken not to bring in the first name of a path in `owner`, and

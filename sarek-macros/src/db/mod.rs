@@ -22,7 +22,7 @@ pub use resolve::Res;
 pub use visibility::InScope;
 
 use crate::ids::{DefId, ScopeId, Table, UnitId};
-use crate::syntax::ast::{Item, Name};
+use crate::syntax::ast::{Adt, Item, ItemKind, Name};
 use crate::syntax::{Builtin, DefKind, Diagnostic, Import, ModPath, RawItem, Site, parse};
 
 /// The library, and what the current expansion has declared and reported so far.
@@ -107,12 +107,11 @@ impl Def {
 
     /// Where its name stands. The library's items are attributed to the macro's call.
     pub fn site(&self) -> Site {
-        let span = self.raw.as_ref().map(|raw| {
-            raw.ident
-                .as_ref()
-                .map_or(raw.tokens[0].span(), |ident| ident.span())
-        });
-        span.unwrap_or_else(proc_macro2::Span::call_site).into()
+        let Some(raw) = &self.raw else {
+            return proc_macro2::Span::call_site().into();
+        };
+        let name = raw.ident.as_ref().map(|ident| ident.span());
+        name.unwrap_or(raw.tokens[0].span()).into()
     }
 }
 
@@ -233,37 +232,46 @@ impl DefDb {
     /// An item's generic parameters, its parent's first. A trait's start with `Self`.
     pub fn generics(&self, def: DefId) -> Rc<[Param]> {
         let params = self.generics.get(def, || {
-            let mut params = self
-                .def(def)
-                .parent
-                .map_or_else(Vec::new, |parent| self.generics(parent).to_vec());
+            let parent = self.def(def).parent;
+            let mut params = parent.map_or_else(Vec::new, |parent| self.generics(parent).to_vec());
             for (at, param) in self.item(def).generics.params.iter().enumerate() {
-                params.push(Param {
-                    name: param.name.clone(),
-                    declared: (def, at),
-                });
+                let name = param.name.clone();
+                let declared = (def, at);
+                params.push(Param { name, declared });
             }
             params.into()
         });
         params.unwrap_or_default()
     }
 
+    /// The definition of a struct or an enum. `None` for any other item, or after an error.
+    pub fn adt(&self, id: DefId) -> Option<Rc<Adt>> {
+        if self.def(id).kind != DefKind::Adt {
+            return None;
+        }
+        match &self.item(id).kind {
+            ItemKind::Adt(adt) => Some(adt.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn is_enum(&self, id: DefId) -> bool {
+        self.adt(id).is_some_and(|adt| adt.is_enum)
+    }
+
     /// The items of an `impl` or a trait.
     pub fn members(&self, id: DefId) -> Rc<[DefId]> {
         let def = self.def(id);
-        def.members
-            .get_or_init(|| self.declare_members(id, &def))
-            .clone()
+        let declare = || self.declare_members(id, &def);
+        def.members.get_or_init(declare).clone()
     }
 
     /// The member of an `impl` or a trait that has this name.
     pub fn member(&self, container: DefId, name: &str) -> Option<DefId> {
         let members = self.members(container);
         let defs = self.defs.borrow();
-        members
-            .iter()
-            .copied()
-            .find(|member| *defs[*member].name == *name)
+        let is_named = |member: &DefId| *defs[*member].name == *name;
+        members.iter().copied().find(is_named)
     }
 
     /// The user's `impl`s that have been declared so far.
@@ -302,8 +310,7 @@ impl DefDb {
 
     /// The items at the top of a unit, by name.
     pub fn top_level(&self, unit: UnitId) -> Vec<DefId> {
-        let root = self.units.borrow()[unit].root;
-        self.scope(root).items.values().copied().collect()
+        self.root(unit).items.values().copied().collect()
     }
 
     pub fn links(&self, unit: UnitId) -> Links {
@@ -326,17 +333,13 @@ impl DefDb {
 
     /// Where an item stands among the unit's own, which is the same in every expansion.
     pub fn position_in_unit(&self, id: DefId) -> Option<usize> {
-        let root = self.units.borrow()[self.def(id).unit].root;
-        self.scope(root)
-            .written
-            .iter()
-            .position(|def| *def == Some(id))
+        let root = self.root(self.def(id).unit);
+        root.written.iter().position(|def| *def == Some(id))
     }
 
     /// The definition of the item at this position, unless device code leaves that item to the host.
     pub fn declared_from(&self, unit: UnitId, position: usize) -> Option<DefId> {
-        let root = self.units.borrow()[unit].root;
-        self.scope(root).written[position]
+        self.root(unit).written[position]
     }
 
     pub fn is_module(&self, unit: UnitId) -> bool {
@@ -350,6 +353,10 @@ impl DefDb {
 
     pub fn link(&self, unit: UnitId, key: String, link: Link) {
         self.units.borrow_mut()[unit].links.insert(key, link);
+    }
+
+    fn root(&self, unit: UnitId) -> Rc<Scope> {
+        self.scope(self.units.borrow()[unit].root)
     }
 
     fn scope(&self, scope: ScopeId) -> Rc<Scope> {

@@ -9,7 +9,7 @@ use sarek_core::ir::Const;
 use super::{DefDb, Link};
 use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::{self, ItemKind, Path, Root};
-use crate::syntax::{DefKind, ModPath, Prim, std_paths};
+use crate::syntax::{DefKind, Import, ModPath, Prim, std_paths};
 
 /// How many imports one name may pass through.
 pub(super) const MAX_IMPORTS: usize = 16;
@@ -51,11 +51,7 @@ impl DefDb {
                 _ => self.lexical(path.scope, &ModPath::of(path), 0),
             },
         };
-        let next = path
-            .segments
-            .len()
-            .checked_sub(rest)
-            .and_then(|at| path.segments.get(at));
+        let next = path.segments.get(path.segments.len().wrapping_sub(rest));
         self.with_variant((res, rest), next.map(|segment| &*segment.name))
     }
 
@@ -96,24 +92,14 @@ impl DefDb {
 
     /// The position of the variant of this name, if `def` is an enum that has one.
     pub fn variant(&self, def: DefId, name: &str) -> Option<u32> {
-        if self.def(def).kind != DefKind::Adt {
-            return None;
-        }
-        let ItemKind::Adt(adt @ ast::Adt { is_enum: true, .. }) = &self.item(def).kind else {
-            return None;
-        };
-        adt.variants
-            .iter()
-            .position(|variant| *variant.name == *name)
-            .map(|at| at as u32)
+        let adt = self.adt(def).filter(|adt| adt.is_enum)?;
+        let at = adt.variants.iter().position(|it| *it.name == *name)?;
+        Some(at as u32)
     }
 
     pub(super) fn generic(&self, owner: DefId, name: &str) -> Option<Res> {
-        if let Some(at) = self
-            .generics(owner)
-            .iter()
-            .rposition(|param| *param.name == *name)
-        {
+        let params = self.generics(owner);
+        if let Some(at) = params.iter().rposition(|param| *param.name == *name) {
             return Some(Res::Param(at as u32));
         }
         let mut ancestors = self.ancestors(owner);
@@ -141,8 +127,8 @@ impl DefDb {
             return self.outside(scope.unit, path);
         }
         if &*first == "self" && !rest.is_empty() {
-            let root = self.units.borrow()[scope.unit].root;
-            let own = self.scope(root).items.get(&ast::name(&rest[0])).copied();
+            let root = self.root(scope.unit);
+            let own = root.items.get(&ast::name(&rest[0])).copied();
             return own.map_or_else(
                 || self.outside(scope.unit, path),
                 |def| (Res::Def(def), rest.len() - 1),
@@ -155,11 +141,8 @@ impl DefDb {
         if let Some(def) = scope.items.get(&first).filter(fits) {
             return (Res::Def(*def), rest.len());
         }
-        for import in scope
-            .imports
-            .iter()
-            .filter(|import| import.name.as_ref() == Some(&first))
-        {
+        let is_named = |import: &&Import| import.name.as_ref() == Some(&first);
+        for import in scope.imports.iter().filter(is_named) {
             let expanded = import.path.join(rest);
             if import.path.global || ast::name(&expanded.idents[0]) != first {
                 return self.imported(id, &expanded, hops);
@@ -192,8 +175,8 @@ impl DefDb {
     pub(super) fn outside(&self, unit: UnitId, path: &ModPath) -> Resolved {
         let names = path.names();
         if let Some(found) = primitive(&names) {
-            let assumed = &mut self.units.borrow_mut()[unit].assumed;
-            assumed.primitives.entry(path.key()).or_insert(path.clone());
+            let primitives = &mut self.units.borrow_mut()[unit].assumed.primitives;
+            primitives.entry(path.key()).or_insert(path.clone());
             return found;
         }
         if ["i128", "u128", "char"].contains(&&*names[0]) {
@@ -209,10 +192,8 @@ impl DefDb {
 
         let key = head.key();
         let link = self.units.borrow()[unit].links.get(&key).cloned();
-        (
-            link.map_or(Res::Unlinked(head, key), |link| self.follow(&link)),
-            rest,
-        )
+        let res = link.map_or(Res::Unlinked(head, key), |link| self.follow(&link));
+        (res, rest)
     }
 
     pub fn follow(&self, link: &Link) -> Res {
@@ -233,13 +214,10 @@ impl DefDb {
             return Res::Number(number);
         }
         let name = &std_paths::library_name(path);
-        match std_paths::enum_of(name) {
-            Some(owner) => {
-                self.with_variant((Res::Def(self.library_item(owner)), 1), Some(name))
-                    .0
-            }
-            None => Res::Def(self.library_item(name)),
-        }
+        let owner = std_paths::enum_of(name);
+        let def = self.library_item(owner.unwrap_or(name));
+        let variant = owner.and_then(|_| self.variant(def, name));
+        variant.map_or(Res::Def(def), |variant| Res::Variant(def, variant))
     }
 }
 
@@ -250,10 +228,9 @@ pub(super) fn primitive(names: &[ast::Name]) -> Option<Resolved> {
     if rest.first().is_some_and(|next| &**next == "consts") {
         return None;
     }
-    let res = if &**name == "str" {
-        Res::Str
-    } else {
-        Res::Prim(Prim::named(name)?)
+    let res = match &**name {
+        "str" => Res::Str,
+        name => Res::Prim(Prim::named(name)?),
     };
     Some((res, rest.len()))
 }

@@ -43,7 +43,7 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
 /// That code whose meaning changed with the 2021 edition is not written in an earlier one.
 ///
 /// rustc takes the edition of `into_iter` from the span of that name. Before 2021, it gives references.
-fn edition(span: Span) -> TokenStream {
+pub(super) fn edition(span: Span) -> TokenStream {
     let method = Ident::new("into_iter", span);
     let item = Ident::new("item", span.resolved_at(Span::call_site()));
     quote! {{

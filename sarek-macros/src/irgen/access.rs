@@ -9,7 +9,7 @@
 use sarek_core::ir::{Address, BinaryOp, CompareOp, Operand, Scalar, StmtKind};
 
 use super::value::{Column, Place, Purity, Referent, Value, ValueKind, Window};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 
 impl IrGen<'_> {
     /// What the place holds now.
@@ -30,21 +30,17 @@ impl IrGen<'_> {
         {
             None | Some(ValueKind::Absent | ValueKind::Text(_)) => Ok(Value::absent()),
             // A closure that reads a whole variable captures all of it.
-            Some(ValueKind::Captured(_)) => Err(Stop),
+            Some(ValueKind::Captured(_)) => Err(Failed),
             Some(ValueKind::Scalar(_) | ValueKind::Local(_) | ValueKind::Column(_)) => {
                 Ok(self.read_scalar(place)?.into())
             }
             Some(ValueKind::Pointer(_) | ValueKind::Slot(_)) => Ok(self.deref(place).pointer()),
             Some(ValueKind::Fields(fields)) => {
                 let fields = (0..fields.len()).map(|at| self.read(&place.field(at)));
-                Ok(Value::fields(fields.collect::<Flow<Vec<_>>>()?))
+                Value::try_fields(fields)
             }
-            Some(
-                ValueKind::List(_)
-                | ValueKind::Repeat(..)
-                | ValueKind::View(_)
-                | ValueKind::Array(..),
-            ) => self.read_array(place),
+            Some(ValueKind::List(_) | ValueKind::Repeat(..))
+            | Some(ValueKind::View(_) | ValueKind::Array(..)) => self.read_array(place),
         }
     }
 

@@ -8,7 +8,7 @@
 use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space};
 
 use super::storage::dense;
-use super::value::{Column, Place, Purity, Referent, Value, ValueKind, Window};
+use super::value::{Column, Place, Purity, Referent, Value, ValueKind};
 use super::{Flow, IrGen};
 use crate::typeck::Ty;
 
@@ -51,13 +51,8 @@ impl IrGen<'_> {
                 ValueKind::Repeat(_, len) | ValueKind::Array(_, len) => Some((*len).into()),
                 _ => None,
             });
-        Place {
-            referents,
-            window: Some(Window {
-                start: 0u64.into(),
-                len: len.unwrap_or(0).into(),
-            }),
-        }
+        let window = None;
+        Place { referents, window }.sliced(0u64.into(), len.unwrap_or(0).into())
     }
 
     /// The number of elements in a [`IrGen::slice`].
@@ -82,13 +77,9 @@ impl IrGen<'_> {
 
     /// Part of a slice, which is known to be within it.
     pub(super) fn window(&mut self, slice: &Place, start: Operand, len: Operand) -> Place {
-        let window = slice.window.map(|outer| Window {
-            start: self.add(outer.start, start),
-            len,
-        });
-        Place {
-            referents: slice.referents.clone(),
-            window,
+        match slice.window {
+            Some(outer) => slice.clone().sliced(self.add(outer.start, start), len),
+            None => slice.clone(),
         }
     }
 
@@ -127,14 +118,11 @@ impl IrGen<'_> {
                 ..referent.clone()
             });
         }
+        let flat = Place::among(referents);
         let mut scaled = |bound| self.b.binary(BinaryOp::Mul, bound, u64::from(len));
-        let window = rows.window.map(|rows| Window {
-            start: scaled(rows.start),
-            len: scaled(rows.len),
-        });
-        Ok(Place {
-            window,
-            ..Place::among(referents)
+        Ok(match rows.window {
+            Some(rows) => flat.sliced(scaled(rows.start), scaled(rows.len)),
+            None => flat,
         })
     }
 
@@ -186,11 +174,8 @@ impl IrGen<'_> {
     pub(super) fn check_index(&mut self, slice: &Place, index: Operand) -> Flow<()> {
         let len = self.len(slice)?;
         let within = self.b.compare(CompareOp::Lt, index, len);
-        self.check(
-            within,
-            &["index out of bounds: the len is ", " but the index is "],
-            &[len, index],
-        )
+        let texts = ["index out of bounds: the len is ", " but the index is "];
+        self.check(within, &texts, &[len, index])
     }
 
     pub(super) fn read_array(&mut self, place: &Place) -> Flow<Value> {
@@ -203,11 +188,8 @@ impl IrGen<'_> {
             |referent: &Referent| referent.value.is_scattered() || referent.value.has_pointers();
         match changing.map(|referent| referent.value.kind()) {
             Some(ValueKind::Array(element, _)) => {
-                let copy = Value::new(ValueKind::Array(
-                    self.storage_like(element, &[len as u32])?,
-                    len as u32,
-                ))
-                .place();
+                let element = self.storage_like(element, &[len as u32])?;
+                let copy = Value::new(ValueKind::Array(element, len as u32)).place();
                 self.copy_array(&copy, &slice)?;
                 Ok(view(copy))
             }
@@ -242,13 +224,8 @@ impl IrGen<'_> {
             let element = cx.counted(|cx| cx.read(&from))?;
             cx.write(&to, &element)
         };
-        if len <= UNROLLED_COPY
-            || to
-                .referents
-                .iter()
-                .chain(&from.referents)
-                .any(|referent| referent.value.is_scattered())
-        {
+        let mut referents = to.referents.iter().chain(&from.referents);
+        if len <= UNROLLED_COPY || referents.any(|it| it.value.is_scattered()) {
             return (0..len).try_for_each(|index| copy(self, index.into()));
         }
         let counter = self.b.local(Scalar::U64, Some("copied"));
@@ -278,10 +255,8 @@ impl IrGen<'_> {
     /// `cells` has the same part of every element of nested arrays of these lengths.
     fn columns(&mut self, cells: &[Value], lengths: &[u32]) -> Flow<Value> {
         self.check_table(cells.len() as u64)?;
-        let Some(sample) = cells
-            .iter()
-            .find(|cell| !matches!(cell.kind(), ValueKind::Absent))
-        else {
+        let is_present = |cell: &&Value| !matches!(cell.kind(), ValueKind::Absent);
+        let Some(sample) = cells.iter().find(is_present) else {
             return Ok(Value::absent());
         };
         match sample.kind() {
@@ -301,14 +276,10 @@ impl IrGen<'_> {
             }
             ValueKind::Fields(fields) => {
                 let column = |at| {
-                    self.columns(
-                        &cells.iter().map(|cell| cell.field(at)).collect::<Vec<_>>(),
-                        lengths,
-                    )
+                    let column: Vec<_> = cells.iter().map(|cell| cell.field(at)).collect();
+                    self.columns(&column, lengths)
                 };
-                Ok(Value::fields(
-                    (0..fields.len()).map(column).collect::<Flow<Vec<_>>>()?,
-                ))
+                Value::try_fields((0..fields.len()).map(column))
             }
             _ => {
                 let sample = self.slice(&sample.clone().place());
@@ -319,10 +290,8 @@ impl IrGen<'_> {
                     let slice = self.slice(&cell.clone().place());
                     inner.extend(self.read_elements(&slice, len)?);
                 }
-                Ok(Value::new(ValueKind::Array(
-                    self.columns(&inner, &[lengths, &[len as u32]].concat())?,
-                    len as u32,
-                )))
+                let element = self.columns(&inner, &[lengths, &[len as u32]].concat())?;
+                Ok(Value::new(ValueKind::Array(element, len as u32)))
             }
         }
     }
@@ -346,14 +315,10 @@ fn view(array: Place) -> Value {
 /// The storage of an element, less the array at this depth around it. That array's elements are
 /// arrays themselves, which have no gaps between them.
 fn without_stride(storage: &Value, depth: usize) -> Value {
+    let without = |part| without_stride(part, depth);
     Value::new(match storage.kind() {
-        ValueKind::Fields(parts) => ValueKind::Fields(
-            parts
-                .iter()
-                .map(|part| without_stride(part, depth))
-                .collect(),
-        ),
-        ValueKind::Array(element, len) => ValueKind::Array(without_stride(element, depth), *len),
+        ValueKind::Fields(parts) => ValueKind::Fields(parts.iter().map(without).collect()),
+        ValueKind::Array(element, len) => ValueKind::Array(without(element), *len),
         ValueKind::Column(column) => ValueKind::Column(Column {
             strides: [&column.strides[..depth], &column.strides[depth + 1..]].concat(),
             ..*column

@@ -12,10 +12,10 @@ use super::derived::tuples_override;
 use super::notes::Author;
 use super::place::Need;
 use super::value::{Place, Value};
-use super::{Flow, Frame, IrGen, Stop};
+use super::{Failed, Flow, Frame, IrGen};
 use crate::ids::DefId;
 use crate::syntax::Builtin;
-use crate::syntax::ast::{Expr, Pat, Segment};
+use crate::syntax::ast::{Expr, NodeId, Segment};
 use crate::typeck::{self, Head, ImplSource, Predicate, Resolution, Solver, Ty, UseKind};
 
 /// How many calls may be in progress at once.
@@ -38,7 +38,7 @@ impl IrGen<'_> {
         none: Option<Label>,
     ) -> Flow<Value> {
         let Resolution::Call(ty) = self.node(expr.id).resolution.clone() else {
-            return Err(Stop);
+            return Err(Failed);
         };
         let frame = self.frame();
         let callee = match self.tcx.call_use(frame.def, &frame.typed.captures, &ty) {
@@ -82,7 +82,7 @@ impl IrGen<'_> {
         none: Option<Label>,
     ) -> Flow<Value> {
         let Resolution::Item(def, generics) = self.node(expr.id).resolution.clone() else {
-            return Err(Stop);
+            return Err(Failed);
         };
         let generics = generics.iter().map(|arg| self.monomorphize(arg)).collect();
         let mut values = vec![self.expr(receiver)?];
@@ -99,12 +99,8 @@ impl IrGen<'_> {
         args: impl Into<Vec<Value>>,
         none: Option<Label>,
     ) -> Flow<Value> {
-        self.call(
-            self.tcx.library_member(owner, name),
-            generics.into(),
-            args.into(),
-            none,
-        )
+        let member = self.tcx.library_member(owner, name);
+        self.call(member, generics.into(), args.into(), none)
     }
 
     pub(super) fn call(
@@ -124,15 +120,7 @@ impl IrGen<'_> {
                     return self.error("device code cannot recurse, since every call is inlined; use a loop, with an array as its stack");
                 }
                 let frame = self.frame_for(def, generics)?;
-                let typed = frame.typed.clone();
-                let output = self.normalize(frame.typed.output.subst(&frame.args));
-                return self.inline(
-                    frame,
-                    (typed.body().params.iter(), &typed.body().value),
-                    args,
-                    output,
-                    none,
-                );
+                return self.inline(frame, None, args, none);
             }
             Callee::Item(def, _) if self.tcx.trait_of(def).is_some() => {
                 let name = &self.tcx.def(def).name;
@@ -165,13 +153,10 @@ impl IrGen<'_> {
                 if let Some(goal) = solver.finish().first() {
                     return self.error(solver.explain(&goal.pred, None));
                 }
-                let args = args
-                    .iter()
-                    .map(|arg| solver.resolve(arg))
-                    .chain(own.iter().cloned());
-                self.tcx
-                    .member(found, &member.name)
-                    .map_or(provided, |member| Callee::Item(member, args.collect()))
+                let args = args.iter().map(|arg| solver.resolve(arg));
+                let args = args.chain(own.iter().cloned());
+                let written = self.tcx.member(found, &member.name);
+                written.map_or(provided, |member| Callee::Item(member, args.collect()))
             }
             Ok(_) if self.tcx.has_body(def) && !tuples_override(&member.name, &trait_args[0]) => {
                 provided
@@ -192,7 +177,7 @@ impl IrGen<'_> {
         Ok(Frame {
             def,
             args,
-            typed: self.tcx.typeck(def).ok_or(Stop)?,
+            typed: self.tcx.typeck(def).ok_or(Failed)?,
             vars: BTreeMap::new(),
             exits: BTreeMap::new(),
             output: None,
@@ -202,22 +187,36 @@ impl IrGen<'_> {
         })
     }
 
-    /// Lowers a body in a frame of its own.
-    pub(super) fn inline<'a>(
+    /// Lowers the body of the frame's item, or that of a closure in it.
+    pub(super) fn inline(
         &mut self,
         frame: Frame,
-        (params, body): (impl Iterator<Item = &'a Pat>, &Expr),
+        closure: Option<NodeId>,
         args: Vec<Value>,
-        output: Ty,
         none: Option<Label>,
     ) -> Flow<Value> {
+        let typed = frame.typed.clone();
+        let (params, body, output): (Vec<_>, _, _) = match closure {
+            None => (
+                typed.body().params.iter().collect(),
+                &typed.body().value,
+                &typed.output,
+            ),
+            Some(id) => {
+                let closure = &typed.closures[&id];
+                let params = closure.params.iter().map(|(pat, _)| pat);
+                let output = typed.nodes[id].ty.args().last().ok_or(Failed)?;
+                (params.collect(), &closure.body, output)
+            }
+        };
+        let output = self.normalize(output.subst(&frame.args));
         let span = self.b.span;
         self.frames.push(frame);
         let value = self.labelled(output, none, |cx, end| {
             cx.frame_mut().output = Some(end);
-            params
-                .zip(args)
-                .try_for_each(|(pat, arg)| cx.bind_value(pat, arg))?;
+            for (pat, arg) in params.into_iter().zip(args) {
+                cx.bind_value(pat, arg)?;
+            }
             cx.expr_or(body, none)
         });
         self.frames.pop();

@@ -6,7 +6,7 @@
 use sarek_core::ir::Label;
 
 use super::value::{Place, Purity, Value, ValueKind};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::syntax::ast::NodeId;
 use crate::typeck::{PlaceElem, Ty};
@@ -16,7 +16,7 @@ impl IrGen<'_> {
     pub(super) fn capture(&mut self, node: NodeId) -> Flow<Value> {
         let typed = self.frame().typed.clone();
         let captured = typed.captures[&node].captures.iter().map(|capture| {
-            let mut place = self.frame().vars.get(&capture.var).cloned().ok_or(Stop)?;
+            let mut place = self.frame().vars.get(&capture.var).cloned().ok_or(Failed)?;
             for step in &capture.steps {
                 place = match step {
                     PlaceElem::Field(at) => place.field(*at),
@@ -29,7 +29,7 @@ impl IrGen<'_> {
                 Ok(place.pointer())
             }
         });
-        Ok(Value::fields(captured.collect::<Flow<Vec<_>>>()?))
+        Value::try_fields(captured)
     }
 
     pub(super) fn call_closure(
@@ -40,8 +40,8 @@ impl IrGen<'_> {
         args: Vec<Value>,
         none: Option<Label>,
     ) -> Flow<Value> {
-        let [generics @ .., _, output] = ty.args() else {
-            return Err(Stop);
+        let [generics @ .., _, _] = ty.args() else {
+            return Err(Failed);
         };
         let mut frame = self.frame_for(def, generics.to_vec())?;
         frame.is_closure = true;
@@ -50,10 +50,8 @@ impl IrGen<'_> {
         let mut captured = Vec::new();
         for (at, capture) in typed.captures[&node].captures.iter().enumerate() {
             let mut place = callee.field(at);
-            let is_fixed = place
-                .referents
-                .iter()
-                .any(|referent| referent.value.purity() != Purity::Stored);
+            let mut referents = place.referents.iter();
+            let is_fixed = referents.any(|it| it.value.purity() != Purity::Stored);
             if !capture.holds_value() {
                 place = self.deref(&place);
             } else if is_fixed && typed.body().vars[capture.var].mutable {
@@ -71,13 +69,7 @@ impl IrGen<'_> {
                 .collect();
             frame.vars.insert(*var, assemble(&parts));
         }
-        self.inline(
-            frame,
-            (closure.params.iter().map(|(pat, _)| pat), &closure.body),
-            args,
-            output.clone(),
-            none,
-        )
+        self.inline(frame, Some(node), args, none)
     }
 }
 

@@ -16,9 +16,9 @@ use sarek_core::verify::Verified;
 use super::shape::Shape;
 use super::storage::StorageClass;
 use super::value::{Value, ValueKind};
-use super::{Flow, IrGen, SourceMap, Stop};
+use super::{Failed, Flow, IrGen, SourceMap};
 use crate::syntax::std_paths;
-use crate::typeck::{Head, Ty, TyCtxt};
+use crate::typeck::{Ty, TyCtxt};
 
 /// One such function.
 #[derive(Clone, Copy, PartialEq)]
@@ -95,14 +95,10 @@ impl IrGen<'_> {
                 storage.place().pointer()
             }
             Collective::Scratch => {
-                let len = args[0].scalar().ok_or(Stop)?.int();
-                let array = [generics[0].clone(), Ty::leaf(Head::Const(len))];
+                let len = args[0].scalar().ok_or(Failed)?.int();
+                let array = Ty::array(generics[0].clone(), len);
                 let earlier = self.b.kernel.memories.len();
-                let storage = self.storage(
-                    &Ty::new(Head::Array, array),
-                    StorageClass::Shared,
-                    "scratch",
-                )?;
+                let storage = self.storage(&array, StorageClass::Shared, "scratch")?;
                 (self.notes.scratch).extend(self.b.kernel.memories.ids().skip(earlier));
                 self.slice(&storage.place()).pointer()
             }
@@ -197,7 +193,7 @@ impl IrGen<'_> {
             shape => {
                 let parts = shape.parts().into_iter().enumerate();
                 let mapped = parts.map(|(at, part)| self.map_scalars(&part, &value.field(at), op));
-                Ok(Value::fields(mapped.collect::<Flow<Vec<_>>>()?))
+                Value::try_fields(mapped)
             }
         }
     }

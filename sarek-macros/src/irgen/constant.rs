@@ -14,7 +14,7 @@ use super::call::Callee;
 use super::shape::Shape;
 use super::storage::StorageClass;
 use super::value::{Purity, Value, ValueKind};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::typeck::{ConstValue, Head, Ty, TyCtxt};
 
@@ -34,10 +34,10 @@ impl IrGen<'_> {
     /// The value of a constant, which may be a trait's.
     pub(super) fn constant(&mut self, def: DefId, args: Vec<Ty>) -> Flow<Value> {
         let Callee::Item(def, args) = self.callee(def, args)? else {
-            return Err(Stop);
+            return Err(Failed);
         };
-        let constant = self.tcx.const_eval(def, &args).ok_or(Stop)?;
-        constant.value.downcast_ref().cloned().ok_or(Stop)
+        let constant = self.tcx.const_eval(def, &args).ok_or(Failed)?;
+        constant.value.downcast_ref().cloned().ok_or(Failed)
     }
 
     fn evaluate(mut self, def: DefId, args: &[Ty]) -> Flow<Value> {
@@ -48,18 +48,16 @@ impl IrGen<'_> {
         if !def.in_library() {
             self.at(typed.body().value.site);
         }
-        let body = ([].into_iter(), &typed.body().value);
-        let value = self.inline(frame, body, Vec::new(), ty.clone(), None);
+
+        let value = self.inline(frame, None, Vec::new(), None);
         let value = value.or_else(|_| self.refuse_panic())?;
         match value.kind() {
             _ if value.purity() == Purity::Constant => Ok(value),
             // The usual way to write a table of unstated length is `&[...]`.
             ValueKind::Pointer(pointee) if ty.inner().head == Head::Slice => {
-                let len = self
-                    .len(pointee)?
-                    .constant()
-                    .ok_or(Stop)
-                    .or_else(|_| self.refuse_references())?;
+                let Some(len) = self.len(pointee)?.constant() else {
+                    return self.refuse_references();
+                };
                 let array = Ty::array(ty.inner().inner().clone(), len.int());
                 let elements = self.read(pointee)?;
                 let elements = self.interpret(&array, &elements)?;
@@ -82,7 +80,7 @@ impl IrGen<'_> {
 
     fn refuse_panic<T>(&mut self) -> Flow<T> {
         if self.tcx.has_errors() {
-            return Err(Stop);
+            return Err(Failed);
         }
         self.error("this constant panics")
     }
@@ -93,10 +91,9 @@ impl IrGen<'_> {
 
     /// Runs the statements so far, to learn what `value` comes to.
     fn interpret(&mut self, ty: &Ty, value: &Value) -> Flow<Value> {
-        let data = self
-            .data_type(ty)?
-            .ok_or(Stop)
-            .or_else(|_| self.refuse_references())?;
+        let Some(data) = self.data_type(ty)? else {
+            return self.refuse_references();
+        };
         self.scalars(layout::leaf_count(&data))?;
         let param = self.b.kernel.signature.params.push(Param {
             name: "value".into(),
@@ -108,10 +105,8 @@ impl IrGen<'_> {
         let output = self.element(&output.place(), 0u64.into())?;
         self.write(&output, value)?;
 
-        let mut launch = Launch::new(
-            [1; 3],
-            vec![Arg::buffer(1, vec![0; layout::size_of(&data) as usize])],
-        );
+        let buffer = Arg::buffer(1, vec![0; layout::size_of(&data) as usize]);
+        let mut launch = Launch::new([1; 3], vec![buffer]);
         launch.step_limit = MAX_STEPS;
         let kernel = verify::verify(self.b.kernel.clone()).map_err(|error| error.to_string());
         if let Err(error) = kernel
@@ -143,13 +138,7 @@ impl IrGen<'_> {
                     .collect::<Flow<_>>()?;
                 self.array(ty, elements)
             }
-            shape => Ok(Value::fields(
-                shape
-                    .parts()
-                    .iter()
-                    .map(|part| self.assemble(part, next))
-                    .collect::<Flow<Vec<_>>>()?,
-            )),
+            shape => Value::try_fields(shape.parts().iter().map(|it| self.assemble(it, next))),
         }
     }
 }

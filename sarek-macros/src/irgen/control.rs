@@ -13,7 +13,7 @@ use super::flow::JoinId;
 use super::pattern::Guard;
 use super::place::Need;
 use super::value::{Place, Value};
-use super::{Flow, IrGen, Jump, Stop};
+use super::{Failed, Flow, IrGen, Jump};
 use crate::syntax::ast::{Arm, Expr, ExprKind, LabelId, Pat, PatKind, Stmt};
 use crate::typeck::{Head, Resolution, Ty};
 
@@ -77,7 +77,7 @@ impl IrGen<'_> {
                 }
             },
             // rustc refuses whatever else is left, such as a `let` outside a condition.
-            _ => Err(Stop),
+            _ => Err(Failed),
         }
     }
 
@@ -94,7 +94,11 @@ impl IrGen<'_> {
 
     /// rustc refuses a jump to a label that this call does not have.
     fn exit(&self, label: LabelId, jump: Jump) -> Flow<JoinId> {
-        self.frame().exits.get(&(label, jump)).copied().ok_or(Stop)
+        self.frame()
+            .exits
+            .get(&(label, jump))
+            .copied()
+            .ok_or(Failed)
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Flow<()> {
@@ -245,7 +249,7 @@ impl IrGen<'_> {
         body: &Expr,
     ) -> Flow<Value> {
         let Resolution::For(source, iterator) = self.node(expr.id).resolution.clone() else {
-            return Err(Stop);
+            return Err(Failed);
         };
         let source = self.monomorphize(&source);
         let iterator = self.monomorphize(&iterator);
@@ -295,7 +299,7 @@ impl IrGen<'_> {
 
     pub(super) fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Flow<Value> {
         let ty = self.type_of(expr.id);
-        let output = self.frame().output.ok_or(Stop)?;
+        let output = self.frame().output.ok_or(Failed)?;
         if let Resolution::Try(to, from) = self.node(expr.id).resolution.clone() {
             let errors = [self.monomorphize(&to), self.monomorphize(&from)];
             let result = self.expr(value)?;

@@ -8,7 +8,7 @@ use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, Scalar};
 
 use super::shape::Shape;
 use super::value::{Place, Value, ValueKind};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::typeck::{Head, Ty};
 
@@ -58,14 +58,14 @@ impl<'p> IrGen<'p> {
             ("lt" | "le", [left, right]) => self.order_tuples(method, EQUAL - 1, ty, [left, right]),
             ("gt" | "ge", [left, right]) => self.order_tuples(method, EQUAL + 1, ty, [left, right]),
             (name, [left, right]) => self.order(method, name == "partial_cmp", ty, [left, right]),
-            _ => Err(Stop),
+            _ => Err(Failed),
         }
     }
 
     /// Whether a clone of `ty` calls no field's `clone`.
     fn clones_by_copying(&self, ty: &Ty) -> bool {
         match ty.head {
-            Head::Adt(def) => self.adt(def, |adt| adt.clones_by_copying).unwrap_or(false),
+            Head::Adt(def) => self.tcx.adt(def).is_some_and(|adt| adt.clones_by_copying),
             Head::Tuple | Head::Closure(..) => false,
             _ => true,
         }
@@ -74,17 +74,16 @@ impl<'p> IrGen<'p> {
     fn default(&mut self, method: DefId, ty: &Ty) -> Flow<Value> {
         match (self.shape(ty)?, ty.head) {
             (Shape::Enum(_), Head::Adt(def)) => {
-                let variant = self.adt(def, |adt| {
-                    adt.variants.iter().position(|variant| variant.is_default)
-                })?;
-                self.construct(def, variant.ok_or(Stop)? as u32, Vec::new())
+                let adt = self.tcx.adt(def).ok_or(Failed)?;
+                let variant = adt.variants.iter().position(|it| it.is_default);
+                self.construct(def, variant.ok_or(Failed)? as u32, Vec::new())
             }
             (shape, _) => {
                 let fields = shape
                     .parts()
                     .into_iter()
                     .map(|field| self.call(method, vec![field], Vec::new(), None));
-                Ok(Value::fields(fields.collect::<Flow<Vec<_>>>()?))
+                Value::try_fields(fields)
             }
         }
     }
@@ -102,7 +101,7 @@ impl<'p> IrGen<'p> {
             shape => return f(self, None, &shape.parts()),
         };
         self.labelled(output.clone(), None, |cx, done| {
-            let (last, most) = variants.split_last().ok_or(Stop)?;
+            let (last, most) = variants.split_last().ok_or(Failed)?;
             for (variant, fields) in (0..).zip(most) {
                 let is_current = cx.is_variant(place, variant)?;
                 cx.when(is_current, |cx| {
@@ -122,20 +121,12 @@ impl<'p> IrGen<'p> {
         variant: Option<u32>,
         at: usize,
     ) -> Flow<Value> {
-        let field = |side: &Place| {
-            variant
-                .map_or_else(
-                    || side.field(at),
-                    |variant| side.field(variant as usize + 1).field(at),
-                )
-                .pointer()
+        let field = |side: &Place| match variant {
+            Some(variant) => side.field(variant as usize + 1).field(at).pointer(),
+            None => side.field(at).pointer(),
         };
-        self.call(
-            method,
-            vec![ty.clone(); self.tcx.parent_count(method)],
-            sides.iter().map(field).collect(),
-            None,
-        )
+        let generics = vec![ty.clone(); self.tcx.parent_count(method)];
+        self.call(method, generics, sides.iter().map(field).collect(), None)
     }
 
     /// Calls the method on each pair of fields, and joins the answers with `&&` or `||`.
@@ -166,7 +157,7 @@ impl<'p> IrGen<'p> {
         ty: &Ty,
         sides: [&Place; 2],
     ) -> Flow<Value> {
-        let (last, rest) = ty.args().split_last().ok_or(Stop)?;
+        let (last, rest) = ty.args().split_last().ok_or(Failed)?;
         let partial_cmp = self.tcx.library_member("PartialOrd", "partial_cmp");
         let found = self.order(partial_cmp, true, &Ty::new(Head::Tuple, rest), sides)?;
         let is_wanted = self.is_some_ordering(&found, wanted)?;
@@ -250,35 +241,24 @@ impl<'p> IrGen<'p> {
     /// The number that `as` gives for an enum.
     pub(super) fn discriminant(&mut self, def: DefId, place: &Place) -> Flow<Operand> {
         let tag = self.read_scalar(&place.field(0))?;
-        let written = self.adt(def, |adt| {
-            adt.variants
-                .iter()
-                .map(|variant| variant.discriminant)
-                .collect::<Vec<_>>()
-        })?;
+        let adt = self.tcx.adt(def).ok_or(Failed)?;
         let mut values = Vec::<i128>::new();
         let mut ty = Scalar::U32;
-        for discriminant in written {
-            let given = discriminant
-                .map(|def| self.constant(def, Vec::new())?.scalar().ok_or(Stop))
+        for variant in &adt.variants {
+            let given = variant
+                .discriminant
+                .map(|def| self.constant(def, Vec::new())?.scalar().ok_or(Failed))
                 .transpose()?;
             ty = given.map_or(ty, Const::ty);
             values.push(given.map_or_else(|| values.last().map_or(0, |last| last + 1), Const::int));
         }
         if values.windows(2).all(|pair| pair[1] == pair[0] + 1) {
             let position = self.b.cast(tag, ty);
-            return Ok(self.b.binary(
-                BinaryOp::Add,
-                position,
-                Const::number(ty, values.first().copied().unwrap_or(0)),
-            ));
+            let first = Const::number(ty, values.first().copied().unwrap_or(0));
+            return Ok(self.b.binary(BinaryOp::Add, position, first));
         }
-        let table = Value::new(ValueKind::List(
-            values
-                .iter()
-                .map(|value| Operand::from(Const::number(ty, *value)).into())
-                .collect(),
-        ));
+        let entry = |value| Operand::from(Const::number(ty, value)).into();
+        let table = Value::new(ValueKind::List(values.into_iter().map(entry).collect()));
         let table = self.slice(&table.place());
         let index = self.b.cast(tag, Scalar::U64);
         let entry = self.element(&table, index)?;

@@ -4,11 +4,11 @@
 //! the code that would make a `None` jumps there instead ([`IrGen::expr_or`]). This is jump
 //! threading, and it is why a `for` loop over a chain of adapters tests no flag.
 
-use sarek_core::ir::{BinaryOp, Const, Label, Operand, Scalar};
+use sarek_core::ir::{BinaryOp, CompareOp, Const, Label, Operand, Scalar};
 
 use super::place::Need;
 use super::value::{Place, Value, ValueKind};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::syntax::ast::{Expr, ExprKind, Lit, Name, VarId};
 use crate::typeck::{Head, Resolution};
@@ -67,10 +67,8 @@ impl IrGen<'_> {
             ExprKind::Repeat(element, _) => {
                 let ty = self.type_of(expr.id);
                 let element = self.expr(element)?;
-                Ok(Value::new(ValueKind::Repeat(
-                    element,
-                    self.length(&ty.args()[1])?,
-                )))
+                let len = self.length(&ty.args()[1])?;
+                Ok(Value::new(ValueKind::Repeat(element, len)))
             }
             ExprKind::Struct(_, fields, rest) => self.structure(expr, fields, rest.as_deref()),
             ExprKind::Ref(mutable, referent) => self
@@ -103,9 +101,9 @@ impl IrGen<'_> {
             (Lit::Bool(value), _) => (*value).into(),
             (Lit::Int(value, _), Some(ty)) => Const::number(ty, *value),
             (Lit::Float(digits, _), Some(Scalar::F32)) => {
-                digits.parse::<f32>().map_err(|_| Stop)?.into()
+                digits.parse::<f32>().map_err(|_| Failed)?.into()
             }
-            (Lit::Float(digits, _), _) => digits.parse::<f64>().map_err(|_| Stop)?.into(),
+            (Lit::Float(digits, _), _) => digits.parse::<f64>().map_err(|_| Failed)?.into(),
             (Lit::Str(text), _) => {
                 return Ok(Value::new(ValueKind::Text(text.clone())).place().pointer());
             }
@@ -115,7 +113,7 @@ impl IrGen<'_> {
                     .place()
                     .pointer());
             }
-            (Lit::Int(..), None) => return Err(Stop),
+            (Lit::Int(..), None) => return Err(Failed),
         };
         Ok(Operand::from(constant).into())
     }
@@ -125,7 +123,7 @@ impl IrGen<'_> {
         match (self.node(expr.id).resolution.clone(), ty.head) {
             (Resolution::Number(number), _) => Ok(Operand::from(number).into()),
             (Resolution::Argument(argument), Head::Prim(prim)) => {
-                let value = self.monomorphize(&argument).constant().ok_or(Stop)?;
+                let value = self.monomorphize(&argument).constant().ok_or(Failed)?;
                 Ok(Operand::from(Const::number(prim.scalar(), value)).into())
             }
             (Resolution::Item(def, args), _) => {
@@ -146,13 +144,11 @@ impl IrGen<'_> {
         variant: u32,
         fields: Vec<Value>,
     ) -> Flow<Value> {
-        self.adt(def, |adt| {
-            if adt.is_enum {
-                Value::variant(adt.variants.len(), variant, fields)
-            } else {
-                Value::fields(fields)
-            }
-        })
+        let adt = self.tcx.adt(def).ok_or(Failed)?;
+        if adt.is_enum {
+            return Ok(Value::variant(adt.variants.len(), variant, fields));
+        }
+        Ok(Value::fields(fields))
     }
 
     fn structure(
@@ -165,12 +161,12 @@ impl IrGen<'_> {
         let (Head::Adt(def), Resolution::Variant(variant)) =
             (node.ty.head, node.resolution.clone())
         else {
-            return Err(Stop);
+            return Err(Failed);
         };
         let mut fields = vec![None; self.tcx.fields(def)[variant as usize].len()];
         for (name, value) in written {
-            fields[self.tcx.field_position(def, variant, name).ok_or(Stop)?] =
-                Some(self.expr(value)?);
+            let at = self.tcx.field_position(def, variant, name).ok_or(Failed)?;
+            fields[at] = Some(self.expr(value)?);
         }
         let rest = rest.map(|rest| self.place(rest, Need::Read)).transpose()?;
         let fields = fields
@@ -178,7 +174,7 @@ impl IrGen<'_> {
             .enumerate()
             .map(|(at, field)| match field {
                 Some(field) => Ok(field),
-                None => self.read(&rest.as_ref().ok_or(Stop)?.field(at)),
+                None => self.read(&rest.as_ref().ok_or(Failed)?.field(at)),
             });
         let fields = fields.collect::<Flow<_>>()?;
         self.construct(def, variant, fields)
@@ -188,39 +184,27 @@ impl IrGen<'_> {
         let from = self.type_of(value.id);
         let to = self.type_of(expr.id);
         let value = self.expr(value)?;
-        let operand = match (from.head, to.prim()) {
+        let mut operand = match (from.head, to.prim()) {
             _ if from == to || to.is_ref() => return Ok(value),
             (Head::Prim(_), Some(_)) => self.scalar(&value)?,
-            (Head::Adt(def), Some(_)) if self.adt(def, |adt| adt.is_enum)? => {
+            (Head::Adt(def), Some(_)) if self.tcx.is_enum(def) => {
                 self.discriminant(def, &value.place())?
             }
             _ => {
                 self.at(expr.site);
-                return self.error(format!(
-                    "device code cannot cast `{}` to `{}`",
-                    self.show(&from),
-                    self.show(&to)
-                ));
+                let [from, to] = [from, to].map(|ty| self.show(&ty));
+                return self.error(format!("device code cannot cast `{from}` to `{to}`"));
             }
         };
-        let to = to.prim().ok_or(Stop)?.scalar();
+        let to = to.prim().ok_or(Failed)?.scalar();
         // Only the library casts a `bool` to a float, or a number to a `bool`.
-        let operand = if self.b.ty(operand) == Scalar::Bool && to.is_float() {
-            self.b.cast(operand, Scalar::U32)
-        } else {
-            operand
-        };
-        match to {
-            Scalar::Bool => Ok(self
-                .b
-                .compare(
-                    sarek_core::ir::CompareOp::Ne,
-                    operand,
-                    Const::zero(self.b.ty(operand)),
-                )
-                .into()),
-            _ => Ok(self.b.cast(operand, to).into()),
+        if to == Scalar::Bool {
+            let zero = Const::zero(self.b.ty(operand));
+            return Ok(self.b.compare(CompareOp::Ne, operand, zero).into());
+        } else if self.b.ty(operand) == Scalar::Bool && to.is_float() {
+            operand = self.b.cast(operand, Scalar::U32);
         }
+        Ok(self.b.cast(operand, to).into())
     }
 
     /// Gives a variable its value.

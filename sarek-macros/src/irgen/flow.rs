@@ -14,7 +14,7 @@
 use sarek_core::ir::{BinaryOp, Body, Label, LoopHints, Op, Operand, Stmt, StmtKind, UnaryOp};
 
 use super::value::{Place, Value};
-use super::{Flow, IrGen, Stop};
+use super::{Flow, IrGen};
 use crate::typeck::Ty;
 
 /// How many times a loop is lowered before the references that change in it are given up on.
@@ -39,6 +39,7 @@ impl IrGen<'_> {
         let span = self.b.span;
         self.b.open();
         let outcome = emit(self);
+        let outcome = self.reported(outcome);
         self.b.span = span;
         (self.b.close(), outcome)
     }
@@ -113,6 +114,7 @@ impl IrGen<'_> {
         let start = self.b.kernel.body.len();
         let label = self.joins[join].label;
         let value = inside(self, join);
+        let value = self.reported(value);
         if !self.is_left(label) {
             return value;
         }
@@ -258,8 +260,8 @@ impl IrGen<'_> {
     ) -> Flow<Value> {
         // If only one side goes on, its value needs no storage.
         let (expected, exit, rest, value) = match (then, otherwise) {
-            ((rest, value), (exit, Err(Stop))) => (true, exit, rest, value),
-            ((exit, Err(Stop)), (rest, value)) => (false, exit, rest, value),
+            ((rest, value), (exit, Err(_))) => (true, exit, rest, value),
+            ((exit, Err(_)), (rest, value)) => (false, exit, rest, value),
             ((then, Ok(a)), (otherwise, Ok(b))) => {
                 let join = self.join(ty, None);
                 let [then, otherwise] = [(then, a), (otherwise, b)].map(|(body, value)| {
@@ -364,7 +366,7 @@ fn is_harmless(stmt: &Stmt) -> bool {
             _,
             Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Op::Unary(UnaryOp::Sqrt, _),
         ) => false,
-        StmtKind::Let(_, op) => op.address().is_none(),
+        StmtKind::Let(_, op) => op.address().is_none() && !op.is_convergent(),
         _ => false,
     }
 }

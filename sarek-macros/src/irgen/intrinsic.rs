@@ -13,12 +13,12 @@ use sarek_core::ir::{
 use super::collective::Collective;
 use super::notes::Author;
 use super::value::{Referent, Value, ValueKind};
-use super::{Flow, IrGen, Stop, matrix};
+use super::{Failed, Flow, IrGen, matrix};
 use crate::typeck::Ty;
 
 impl IrGen<'_> {
     pub(super) fn intrinsic(&mut self, name: &str, generics: &[Ty], args: &[Value]) -> Flow<Value> {
-        let scalar = |at: usize| generics[at].prim().map(|prim| prim.scalar()).ok_or(Stop);
+        let scalar = |at: usize| generics[at].prim().map(|prim| prim.scalar()).ok_or(Failed);
         if let Some(kind) = Collective::named(name) {
             return self.collective((kind, name), generics, args);
         }
@@ -27,7 +27,7 @@ impl IrGen<'_> {
         }
         if let Some(checked) = name.strip_prefix("must_fit_") {
             let op = OverflowOp::ALL.iter().find(|op| op.name() == checked);
-            let op = *op.ok_or(Stop)?;
+            let op = *op.ok_or(Failed)?;
             let operands = self.scalars_of(args)?;
             let operands = [operands[0], operands[operands.len() - 1]];
             self.note_overflow(Author::Caller, (op, operands), None);

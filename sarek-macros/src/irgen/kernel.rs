@@ -13,8 +13,8 @@ use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
 use sarek_core::{opt, text};
 
 use super::storage::StorageClass;
-use super::value::{Place, Value, Window};
-use super::{Flow, IrGen, Stop};
+use super::value::Value;
+use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::syntax::ast::{ItemKind, PatKind};
 use crate::syntax::{ParamAttr, Site};
@@ -101,7 +101,7 @@ impl IrGen<'_> {
         let typed = frame.typed.clone();
         let item = self.tcx.item(instance.def);
         let ItemKind::Fn(function) = &item.kind else {
-            return Err(Stop);
+            return Err(Failed);
         };
         self.frames.push(frame);
         let body = typed.body();
@@ -124,14 +124,9 @@ impl IrGen<'_> {
             cx.expr(&body.value)
         };
         self.at(self.tcx.def(instance.def).site());
-        let each = self
-            .b
-            .kernel
-            .signature
-            .params
-            .iter()
-            .find(|(_, param)| matches!(param.kind, ParamKind::Each(_)));
-        let Some((first, _)) = each else {
+        let kinds = &self.b.kernel.signature.params;
+        let is_each = |id: &ParamId| matches!(kinds[*id].kind, ParamKind::Each(_));
+        let Some(first) = kinds.ids().find(is_each) else {
             return run(self, 0u64.into()).map(drop);
         };
         if self.b.kernel.signature.block[1..] != [1, 1] {
@@ -172,9 +167,8 @@ impl IrGen<'_> {
         } else {
             Access::Read
         };
-        let sliced = ty
-            .args()
-            .first()
+        let referent = ty.args().first();
+        let sliced = referent
             .filter(|referent| ty.is_ref() && referent.head == Head::Slice)
             .map(Ty::inner);
         let is_atomic = sliced.is_some_and(|element| self.is_library_type(element, "Atomic"));
@@ -237,14 +231,8 @@ impl IrGen<'_> {
             ty: data,
             kind,
         });
-        Ok((
-            id,
-            if matches!(kind, ParamKind::Each(_)) {
-                ty.clone()
-            } else {
-                element.clone()
-            },
-        ))
+        let is_each = matches!(kind, ParamKind::Each(_));
+        Ok((id, if is_each { ty } else { element }.clone()))
     }
 
     fn param_len(&mut self, id: ParamId) -> Operand {
@@ -257,31 +245,19 @@ impl IrGen<'_> {
         let Param { name, kind, .. } = self.b.kernel.signature.params[id].clone();
         let class = match kind {
             ParamKind::Value => return self.by_value(id, ty),
-            ParamKind::Slice(_) | ParamKind::Each(_) => StorageClass::Buffer(self.memory(
-                &name,
-                Space::Buffer {
-                    param: id,
-                    column: 0,
-                },
-            )),
+            ParamKind::Slice(_) | ParamKind::Each(_) => {
+                let column = 0;
+                StorageClass::Buffer(self.memory(&name, Space::Buffer { param: id, column }))
+            }
             ParamKind::Soa(_) => StorageClass::Soa(id),
             ParamKind::Shared => StorageClass::SharedParam(id),
         };
-        let array = self
-            .elements(if ty.is_ref() { ty.inner() } else { ty }, class, &name)?
-            .place();
-        let slice = Place {
-            window: Some(Window {
-                start: 0u64.into(),
-                len: self.param_len(id),
-            }),
-            ..array
-        };
-        let slice = if kind.access() == Some(Access::Read) {
-            slice.frozen()
-        } else {
-            slice
-        };
+        let element = if ty.is_ref() { ty.inner() } else { ty };
+        let array = self.elements(element, class, &name)?.place();
+        let mut slice = array.sliced(0u64.into(), self.param_len(id));
+        if kind.access() == Some(Access::Read) {
+            slice = slice.frozen();
+        }
         if !matches!(kind, ParamKind::Each(_)) {
             return Ok(slice.pointer());
         }
@@ -296,10 +272,8 @@ impl IrGen<'_> {
     fn by_value(&mut self, id: ParamId, ty: &Ty) -> Flow<Value> {
         let mut leaves = 0..;
         self.assemble(ty, &mut |cx, ty| {
-            let field = cx.b.op(
-                layout::field_type(ty),
-                ir::Op::Input(Input::Arg(id, leaves.next().unwrap_or(0))),
-            );
+            let input = Input::Arg(id, leaves.next().unwrap_or(0));
+            let field = cx.b.op(layout::field_type(ty), ir::Op::Input(input));
             match ty {
                 Scalar::Bool => cx.b.compare(CompareOp::Ne, field, 0u32),
                 _ => cx.b.cast(field, ty),

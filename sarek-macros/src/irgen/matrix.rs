@@ -12,7 +12,7 @@ use sarek_core::ir::{
 use sarek_core::verify::Verified;
 
 use super::value::{Place, Referent, Value, ValueKind};
-use super::{Flow, IrGen, SourceMap, Stop};
+use super::{Failed, Flow, IrGen, SourceMap};
 use crate::typeck::{Head, Ty, TyCtxt};
 
 /// The width of most hardware's subgroups, each of which must be full.
@@ -191,7 +191,7 @@ if !is_shared || !kernel.is_read_only(from.memory) {
     fn matrix_type(&mut self, ty: &Ty) -> Flow<MatrixType> {
         let role = self
             .library_struct(ty, &["MatrixA", "MatrixB", "MatrixC"])
-            .ok_or(Stop)?;
+            .ok_or(Failed)?;
         let role = Role::ALL[role];
         let args = ty.args();
         let mut shape = [0; 3];

@@ -14,7 +14,7 @@ use sarek_core::ir::{
 use super::place::Need;
 use super::shape::Shape;
 use super::value::{Place, Value, ValueKind};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::syntax::ast::{self, Expr, Format, FormatPiece};
 use crate::typeck::{Head, Ty};
@@ -84,12 +84,9 @@ impl IrGen<'_> {
     /// Ends code that uses something that no run can have made, such as a field of a variant that
     /// is never constructed.
     pub(super) fn unreachable<T>(&mut self) -> Flow<T> {
-        self.check(
-            false.into(),
-            &["a bug in Sarek: it took this code for unreachable"],
-            &[],
-        )?;
-        Err(Stop)
+        let text = "a bug in Sarek: it took this code for unreachable";
+        self.check(false.into(), &[text], &[])?;
+        Err(Failed)
     }
 
     pub(super) fn panic(&mut self, expr: &Expr, format: &Format) -> Flow<Value> {
@@ -113,24 +110,17 @@ impl IrGen<'_> {
                 Message::MAX_ARGS
             ));
         }
-        let types = args.iter().map(|arg| self.b.ty(*arg)).collect();
-        let span = self.b.span;
-        Ok((
-            self.b.kernel.messages.push(Message {
-                pieces,
-                args: types,
-                span,
-            }),
-            args,
-        ))
+        let message = Message {
+            pieces,
+            args: args.iter().map(|arg| self.b.ty(*arg)).collect(),
+            span: self.b.span,
+        };
+        Ok((self.b.kernel.messages.push(message), args))
     }
 
     fn formatted(&mut self, expr: &Expr, format: &Format) -> Flow<(MessageId, Vec<Operand>)> {
-        let places = format
-            .args
-            .iter()
-            .map(|arg| self.place(arg, Need::Read))
-            .collect::<Flow<Vec<_>>>()?;
+        let places = format.args.iter().map(|arg| self.place(arg, Need::Read));
+        let places = places.collect::<Flow<Vec<_>>>()?;
         let mut draft = MessageBuilder::default();
         self.at(expr.site);
         for piece in &format.pieces {
@@ -249,22 +239,14 @@ impl IrGen<'_> {
             Shape::Enum(variants) => (Some(self.read_scalar(&place.field(0))?), variants),
             shape => (None, vec![Ty::new(Head::Tuple, shape.parts())]),
         };
+        let adt = self.tcx.adt(def).ok_or(Failed)?;
         let before = std::mem::take(&mut draft.pieces);
         let mut choices = Vec::new();
         for (at, fields) in variants.iter().enumerate() {
-            let (name, labels) = self.adt(def, |adt| {
-                let ast::Variant {
-                    name,
-                    shape,
-                    fields,
-                    ..
-                } = &adt.variants[at];
-                let labels = fields
-                    .iter()
-                    .filter(|_| *shape == ast::VariantShape::Named)
-                    .map(|(name, _)| format!("{name}: "));
-                (name.clone(), labels.collect::<Vec<_>>())
-            })?;
+            let ast::Variant { name, shape, .. } = &adt.variants[at];
+            let names = adt.variants[at].fields.iter();
+            let names = names.filter(|_| *shape == ast::VariantShape::Named);
+            let labels: Vec<_> = names.map(|(name, _)| format!("{name}: ")).collect();
             let (open, close) = match (fields.args(), &labels[..]) {
                 ([], _) => ("", ""),
                 (_, []) => ("(", ")"),
@@ -273,14 +255,8 @@ impl IrGen<'_> {
             let is_current = tag.map_or(true.into(), |tag| {
                 self.b.compare(CompareOp::Eq, tag, at as u32)
             });
-            let payload = self.guarded(
-                if tag.is_some() {
-                    place.field(at + 1)
-                } else {
-                    place.clone()
-                },
-                is_current,
-            );
+            let payload = tag.map_or_else(|| place.clone(), |_| place.field(at + 1));
+            let payload = self.guarded(payload, is_current);
             draft.text(&format!("{name}{open}"));
             self.describe_fields(&payload, fields.args(), &labels, draft)?;
             draft.text(close);

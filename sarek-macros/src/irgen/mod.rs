@@ -51,9 +51,10 @@ pub use kernel::unoptimized;
 pub use kernel::{Instance, Lowered, kernel};
 
 use crate::ids::DefId;
+use crate::syntax::Site;
 use crate::syntax::ast::{LabelId, Name, NodeId, VarId};
-use crate::syntax::{Diagnostic, Site};
 use crate::typeck::{Head, NodeInfo, Solver, Ty, TyCtxt, TypeckResults};
+use Stop::Failed;
 use flow::{Join, JoinId};
 use value::{Place, Value, ValueKind};
 
@@ -63,9 +64,13 @@ const MAX_EXPRESSIONS: u32 = 400_000;
 /// How deeply they may nest then.
 const MAX_NESTING: u32 = 768;
 
-/// Says that control does not get past some code: it jumped or faulted, or has an error. Like `!` in
-/// Rust, `?` then skips the rest of the enclosing block.
-struct Stop;
+/// Why control does not get past some code. Like `!` in Rust, `?` then skips the rest of the block.
+enum Stop {
+    /// The code ends in a jump, a fault or an endless loop.
+    Jumped,
+    /// It cannot be lowered. If nobody has said why, [`IrGen::reported`] does.
+    Failed,
+}
 
 type Flow<T> = Result<T, Stop>;
 
@@ -126,8 +131,6 @@ struct IrGen<'p> {
     nesting: u32,
     /// Set by an error that going on would only repeat.
     halted: bool,
-    /// Whether the last [`Stop`] is that of a jump, a fault or an endless loop.
-    has_jumped: bool,
 }
 
 impl<'p> IrGen<'p> {
@@ -160,7 +163,6 @@ impl<'p> IrGen<'p> {
             expressions: 0,
             nesting: 0,
             halted: false,
-            has_jumped: false,
         }
     }
 
@@ -196,21 +198,20 @@ impl<'p> IrGen<'p> {
     fn error<T>(&mut self, message: impl Into<String>) -> Flow<T> {
         self.tcx.error(self.site(), message);
         self.halted = true;
-        Err(Stop)
+        Err(Failed)
     }
 
     /// Emits a statement after which control does not go on.
     fn end<T>(&mut self, last: StmtKind) -> Flow<T> {
         self.b.push(last);
-        self.has_jumped = true;
-        Err(Stop)
+        Err(Stop::Jumped)
     }
 
     /// Runs `lower` on one more expression, unless the kernel is past its limits.
     fn counted<T>(&mut self, emit: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         self.expressions += 1;
         if self.halted {
-            return Err(Stop);
+            return Err(Failed);
         } else if self.expressions > MAX_EXPRESSIONS {
             return self.error(format!(
                 "with every call inlined, a kernel has at most {MAX_EXPRESSIONS} expressions; \
@@ -224,26 +225,19 @@ impl<'p> IrGen<'p> {
         self.nesting += 1;
         let lowered = emit(self);
         self.nesting -= 1;
-        match lowered {
-            Ok(_) => self.has_jumped = false,
-            // Code that stops for no known reason must not pass for code that jumps.
-            Err(Stop) if !self.has_jumped && !self.tcx.has_errors() => {
-                let owner = self
-                    .frames
-                    .iter()
-                    .rfind(|frame| !frame.in_library)
-                    .map(|frame| frame.def);
-                self.tcx.report(Diagnostic {
-                    delayed_in: owner,
-                    ..Diagnostic::new(
-                        self.site(),
-                        "Sarek cannot compile this; write it another way",
-                    )
-                });
+        self.reported(lowered)
+    }
+
+    /// Makes sure that a failure has an error, before a branch can take it for a jump and drop the code.
+    fn reported<T>(&self, outcome: Flow<T>) -> Flow<T> {
+        if matches!(outcome, Err(Failed)) && !self.tcx.has_errors() {
+            let message = "Sarek cannot compile this; write it another way";
+            match self.frames.iter().rfind(|frame| !frame.in_library) {
+                Some(frame) => self.tcx.delay_error(frame.def, self.site(), message),
+                None => self.tcx.error(self.site(), message),
             }
-            Err(Stop) => {}
         }
-        lowered
+        outcome
     }
 
     /// A type of the current function, for this call's generic arguments.

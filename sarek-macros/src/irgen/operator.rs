@@ -40,9 +40,8 @@ impl IrGen<'_> {
     pub(super) fn logical(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> Flow<Value> {
         let first = self.operand(left)?;
         self.at(left.site);
-        Ok(self
-            .short_circuit(op, first, |cx| cx.operand(right))?
-            .into())
+        let result = self.short_circuit(op, first, |cx| cx.operand(right))?;
+        Ok(result.into())
     }
 
     pub(super) fn compound(
@@ -52,23 +51,17 @@ impl IrGen<'_> {
         place: &Expr,
         value: &Expr,
     ) -> Flow<Value> {
+        let is_primitive = |side: &Expr| self.node(side.id).ty.prim().is_some();
         // Rust evaluates the right side first only where both are written as primitive types.
-        let (referent, operand) = if [place, value]
-            .iter()
-            .all(|side| self.node(side.id).ty.prim().is_some())
-        {
+        let (referent, operand) = if is_primitive(place) && is_primitive(value) {
             let operand = self.expr(value)?;
             (self.place(place, Need::Write)?, operand)
         } else {
             (self.place(place, Need::Write)?, self.expr(value)?)
         };
         let types = vec![self.type_of(place.id), self.type_of(value.id)];
-        self.operate(
-            expr,
-            Builtin::Assign(op),
-            types,
-            vec![referent.pointer(), operand],
-        )
+        let values = vec![referent.pointer(), operand];
+        self.operate(expr, Builtin::Assign(op), types, values)
     }
 
     fn operate(
@@ -79,13 +72,12 @@ impl IrGen<'_> {
         values: Vec<Value>,
     ) -> Flow<Value> {
         let is_primitive = types.iter().all(|ty| ty.prim().is_some());
-        if !is_primitive
-            || matches!(
-                operator,
-                Builtin::Binary(BinaryOp::Div | BinaryOp::Rem)
-                    | Builtin::Assign(BinaryOp::Div | BinaryOp::Rem)
-            )
-        {
+        use BinaryOp::{Div, Rem};
+        let may_fault = matches!(
+            operator,
+            Builtin::Binary(Div | Rem) | Builtin::Assign(Div | Rem)
+        );
+        if !is_primitive || may_fault {
             self.at(expr.site);
         }
         if is_primitive {
@@ -96,7 +88,8 @@ impl IrGen<'_> {
             };
             return self.primitive(author, operator, &values);
         }
-        let (owner, method) = operator.operator_names();
+        let owner = operator.trait_name();
+        let method = operator.method_name();
         self.call_library((&owner, &method), types, values, None)
     }
 
@@ -144,25 +137,10 @@ impl IrGen<'_> {
             BinaryOp::Shl | BinaryOp::Shr => b = self.b.cast(b, Scalar::U32),
             BinaryOp::Rem if ty.is_float() => {
                 let remainder = self.tcx.library_item("float_remainder");
-                return self.call(
-                    remainder,
-                    vec![Ty::scalar(ty)],
-                    vec![a.into(), b.into()],
-                    None,
-                );
+                let args = vec![a.into(), b.into()];
+                return self.call(remainder, vec![Ty::scalar(ty)], args, None);
             }
-            BinaryOp::Div if ty.is_int() => self.check_divisor(
-                a,
-                b,
-                "attempt to divide by zero",
-                "attempt to divide with overflow",
-            )?,
-            BinaryOp::Rem => self.check_divisor(
-                a,
-                b,
-                "attempt to calculate the remainder with a divisor of zero",
-                "attempt to calculate the remainder with overflow",
-            )?,
+            BinaryOp::Div | BinaryOp::Rem if ty.is_int() => self.check_divisor(op, a, b)?,
             _ => {}
         }
         let result = self.b.binary(op, a, b);
@@ -172,16 +150,20 @@ impl IrGen<'_> {
         Ok(result.into())
     }
 
-    fn check_divisor(&mut self, a: Operand, b: Operand, by_zero: &str, overflow: &str) -> Flow<()> {
+    fn check_divisor(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Flow<()> {
+        let (action, by_zero) = match op {
+            BinaryOp::Div => ("divide", "by zero"),
+            _ => ("calculate the remainder", "with a divisor of zero"),
+        };
         let ty = self.b.ty(a);
         let nonzero = self.b.compare(CompareOp::Ne, b, Const::zero(ty));
-        self.check(nonzero, &[by_zero], &[])?;
+        self.check(nonzero, &[&format!("attempt to {action} {by_zero}")], &[])?;
         if ty.is_signed() {
             let not_minus_one = self.b.compare(CompareOp::Ne, b, Const::number(ty, -1));
             let fits = self.short_circuit(BinaryOp::Or, not_minus_one, |cx| {
                 Ok(cx.b.compare(CompareOp::Ne, a, Const::min(ty)))
             })?;
-            self.check(fits, &[overflow], &[])?;
+            self.check(fits, &[&format!("attempt to {action} with overflow")], &[])?;
         }
         Ok(())
     }
@@ -199,13 +181,16 @@ impl IrGen<'_> {
             let b = self.operand(right)?;
             return Ok(self.compare(op, a, b).into());
         }
-        let sides = [
-            self.place(left, Need::Read)?.pointer(),
-            self.place(right, Need::Read)?.pointer(),
-        ];
+        let left = self.place(left, Need::Read)?.pointer();
+        let right = self.place(right, Need::Read)?.pointer();
 
         self.at(expr.site);
-        self.call_library((comparison_trait(op), op.name()), types, sides, None)
+        self.call_library(
+            (comparison_trait(op), op.name()),
+            types,
+            [left, right],
+            None,
+        )
     }
 
     fn compare(&mut self, op: CompareOp, mut a: Operand, mut b: Operand) -> Operand {

@@ -12,7 +12,7 @@ use sarek_core::ir::{BinaryOp, CompareOp, Label, Operand};
 use super::alternatives::Alternative;
 use super::control::has_let;
 use super::value::{Place, Value};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::syntax::ast::{Expr, NodeId, Pat, PatKind, Sequence};
 use crate::typeck::{Head, Resolution, Ty};
 
@@ -70,10 +70,10 @@ impl IrGen<'_> {
                 cx.match_one(pat, place, alternative, guard, failed)?;
                 let values = vars
                     .iter()
-                    .map(|var| cx.read(&cx.frame().vars.get(var).cloned().ok_or(Stop)?));
-                Ok(Value::fields(values.collect::<Flow<Vec<_>>>()?))
+                    .map(|var| cx.read(&cx.frame().vars.get(var).cloned().ok_or(Failed)?));
+                Value::try_fields(values)
             };
-            let (last, most) = alternatives.split_last().ok_or(Stop)?;
+            let (last, most) = alternatives.split_last().ok_or(Failed)?;
             most.iter().try_for_each(|alternative| {
                 cx.case(done, |cx, next| try_one(cx, alternative, Some(next)))
             })?;
@@ -117,7 +117,7 @@ impl IrGen<'_> {
         let node = self.node(id);
         match (node.ty.head, &node.resolution) {
             (Head::Adt(def), Resolution::Variant(variant)) => {
-                self.adt(def, |adt| adt.is_enum).ok()?.then_some(*variant)
+                self.tcx.is_enum(def).then_some(*variant)
             }
             _ => None,
         }
@@ -148,17 +148,12 @@ impl IrGen<'_> {
             } => {
                 let found = self.read_scalar(&place)?;
                 let mut within = true.into();
-                for (op, bound) in [
-                    (CompareOp::Ge, low),
-                    (
-                        if *inclusive {
-                            CompareOp::Le
-                        } else {
-                            CompareOp::Lt
-                        },
-                        high,
-                    ),
-                ] {
+                let below = if *inclusive {
+                    CompareOp::Le
+                } else {
+                    CompareOp::Lt
+                };
+                for (op, bound) in [(CompareOp::Ge, low), (below, high)] {
                     if let Some(bound) = bound {
                         let bound = self.operand(bound)?;
                         let holds = self.b.compare(op, found, bound);
@@ -209,12 +204,8 @@ impl IrGen<'_> {
             return Ok(self.b.compare(CompareOp::Eq, found, expected));
         }
         self.at(pat.site);
-        let equal = self.call_library(
-            ("PartialEq", "eq"),
-            [ty.clone(), ty],
-            [place.clone().pointer(), expected.place().pointer()],
-            None,
-        )?;
+        let sides = [place.clone().pointer(), expected.place().pointer()];
+        let equal = self.call_library(("PartialEq", "eq"), [ty.clone(), ty], sides, None)?;
         self.scalar(&equal)
     }
 
@@ -274,10 +265,8 @@ impl IrGen<'_> {
         }
         if let Some(rest) = &elements.rest {
             let rest_len = self.b.binary(BinaryOp::Sub, len, elements.min_len() as u64);
-            parts.push((
-                rest,
-                self.window(&slice, (elements.before.len() as u64).into(), rest_len),
-            ));
+            let start = elements.before.len() as u64;
+            parts.push((rest, self.window(&slice, start.into(), rest_len)));
         }
         for (from_end, part) in (1..=elements.after.len() as u64).rev().zip(&elements.after) {
             let at = self.b.binary(BinaryOp::Sub, len, from_end);

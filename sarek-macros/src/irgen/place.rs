@@ -13,7 +13,7 @@
 use sarek_core::ir::Operand;
 
 use super::value::{Place, Value};
-use super::{Flow, IrGen, Stop};
+use super::{Failed, Flow, IrGen};
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::typeck::{Adjustment, Head, Resolution, Ty};
 
@@ -110,7 +110,9 @@ impl IrGen<'_> {
 
     fn unadjusted(&mut self, expr: &Expr, need: Need) -> Flow<Projected> {
         match (&expr.kind, self.node(expr.id).resolution.clone()) {
-            (ExprKind::Var(var), _) => Ok(self.frame().vars.get(var).cloned().ok_or(Stop)?.into()),
+            (ExprKind::Var(var), _) => {
+                Ok(self.frame().vars.get(var).cloned().ok_or(Failed)?.into())
+            }
             (ExprKind::Field(base, _), Resolution::Field(at)) => {
                 let base = self.projected(base, need)?;
                 self.project(base, Projection::Field(at as usize))

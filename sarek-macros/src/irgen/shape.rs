@@ -3,9 +3,8 @@
 
 use sarek_core::ir::{self, Scalar};
 
-use super::{Flow, IrGen, Stop};
-use crate::ids::DefId;
-use crate::syntax::ast::{self, ItemKind};
+use super::{Failed, Flow, IrGen};
+
 use crate::typeck::{self, Head, Ty};
 
 /// How deeply a type may nest. A type that contains itself, which rustc refuses, ends here too.
@@ -26,10 +25,7 @@ impl Shape {
     pub(super) fn parts(self) -> Vec<Ty> {
         match self {
             Self::Fields(fields) => fields,
-            Self::Enum(variants) => [Ty::scalar(Scalar::U32)]
-                .into_iter()
-                .chain(variants)
-                .collect(),
+            Self::Enum(variants) => [vec![Ty::scalar(Scalar::U32)], variants].concat(),
             _ => Vec::new(),
         }
     }
@@ -44,7 +40,6 @@ impl IrGen<'_> {
             Head::Never | Head::FnDef(_) | Head::Ctor(..) => Shape::Fields(Vec::new()),
             Head::Array => Shape::Array(ty.inner().clone(), self.length(&ty.args()[1])?),
             Head::Adt(def) => {
-                let is_enum = self.adt(def, |adt| adt.is_enum)?;
                 let variants = self.tcx.fields(def);
                 let variants: Vec<_> = variants
                     .iter()
@@ -52,14 +47,14 @@ impl IrGen<'_> {
                         self.normalize(Ty::new(Head::Tuple, &fields[..]).subst(ty.args()))
                     })
                     .collect();
-                if is_enum {
+                if self.tcx.adt(def).ok_or(Failed)?.is_enum {
                     Shape::Enum(variants)
                 } else {
                     Shape::Fields(variants[0].args().to_vec())
                 }
             }
             Head::Closure(def, node) => {
-                let typed = self.tcx.typeck(def).ok_or(Stop)?;
+                let typed = self.tcx.typeck(def).ok_or(Failed)?;
                 let captures = typed.captures[&node].captures.iter();
                 let captured = captures.map(|capture| {
                     if capture.holds_value() {
@@ -70,7 +65,7 @@ impl IrGen<'_> {
                 });
                 Shape::Fields(captured.collect())
             }
-            Head::Error => return Err(Stop),
+            Head::Error => return Err(Failed),
             _ => {
                 return self.error(format!(
                     "device code cannot hold a `{}`; use a reference to it",
@@ -81,17 +76,9 @@ impl IrGen<'_> {
     }
 
     pub(super) fn length(&mut self, len: &Ty) -> Flow<u32> {
-        let len = len.constant().ok_or(Stop)?;
+        let len = len.constant().ok_or(Failed)?;
         u32::try_from(len)
             .or_else(|_| self.error("an array in device code has fewer than 2^32 elements"))
-    }
-
-    /// Runs `f` on the definition of a struct or an enum.
-    pub(super) fn adt<T>(&self, def: DefId, f: impl FnOnce(&ast::Adt) -> T) -> Flow<T> {
-        match &self.tcx.item(def).kind {
-            ItemKind::Adt(adt) => Ok(f(adt)),
-            _ => Err(Stop),
-        }
     }
 
     pub(super) fn is_library_type(&self, ty: &Ty, name: &str) -> bool {

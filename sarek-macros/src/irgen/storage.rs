@@ -9,8 +9,8 @@ use sarek_core::layout;
 
 use super::shape::Shape;
 use super::value::{Column, Place, Value, ValueKind};
-use super::{Flow, IrGen, Stop};
-use crate::typeck::{Head, Ty};
+use super::{Failed, Flow, IrGen};
+use crate::typeck::Ty;
 
 /// The most scalars of one kind in an array of one thread's own, or in a shared one.
 const MAX_SCALARS: u64 = 1 << 18;
@@ -103,16 +103,13 @@ impl IrGen<'_> {
                 if len > MAX_LIST {
                     return self.error(format!("an array of references has at most {MAX_LIST} elements; store indices instead"));
                 }
-                ValueKind::List(
-                    (0..len)
-                        .map(|_| self.build(&element, class, at.clone()))
-                        .collect::<Flow<_>>()?,
-                )
+                let elements = (0..len).map(|_| self.build(&element, class, at.clone()));
+                ValueKind::List(elements.collect::<Flow<_>>()?)
             }
             Shape::Array(element, len) => return self.build_array(&element, len, class, at),
             // Atomic operations are on integers, so a float is held as its bits.
             Shape::Fields(_) if self.is_library_type(ty, "Atomic") => {
-                let scalar = ty.inner().prim().ok_or(Stop)?.scalar();
+                let scalar = ty.inner().prim().ok_or(Failed)?.scalar();
                 let scalar = if scalar.is_float() {
                     scalar.unsigned()
                 } else {
@@ -130,23 +127,14 @@ impl IrGen<'_> {
                 let parts = shape.parts();
                 let offsets = self.offsets(&parts, class)?;
                 let parts = parts.iter().enumerate().map(|(index, part)| {
-                    let name = if at.name.is_empty() {
-                        String::new()
-                    } else {
-                        format!("{}_{}", at.name, self.part_name(ty, index))
-                    };
-                    let offset = at.offset + offsets.get(index).unwrap_or(&0);
-                    self.build(
-                        part,
-                        class,
-                        Position {
-                            name,
-                            offset,
-                            last_variant: last_variant.filter(|_| index == 0),
-                            is_payload: at.is_payload || (last_variant.is_some() && index > 0),
-                            ..at.clone()
-                        },
-                    )
+                    let mut at = at.clone();
+                    if !at.name.is_empty() {
+                        at.name = format!("{}_{}", at.name, self.part_name(ty, index));
+                    }
+                    at.offset += offsets.get(index).unwrap_or(&0);
+                    at.last_variant = last_variant.filter(|_| index == 0);
+                    at.is_payload |= last_variant.is_some() && index > 0;
+                    self.build(part, class, at)
                 });
                 ValueKind::Fields(parts.collect::<Flow<_>>()?)
             }
@@ -155,15 +143,12 @@ impl IrGen<'_> {
     }
 
     fn part_name(&self, ty: &Ty, index: usize) -> String {
-        let Head::Adt(def) = ty.head else {
-            return index.to_string();
-        };
-        let name = self.adt(def, |adt| match (adt.is_enum, index) {
-            (true, 0) => "tag".into(),
-            (true, _) => adt.variants[index - 1].name.to_string(),
-            (false, _) => adt.variants[0].fields[index].0.to_string(),
-        });
-        name.unwrap_or_default()
+        match ty.head.adt().and_then(|def| self.tcx.adt(def)) {
+            None => index.to_string(),
+            Some(adt) if !adt.is_enum => adt.variants[0].fields[index].0.to_string(),
+            Some(_) if index == 0 => "tag".into(),
+            Some(adt) => adt.variants[index - 1].name.to_string(),
+        }
     }
 
     fn build_array(
@@ -174,7 +159,9 @@ impl IrGen<'_> {
         mut at: Position,
     ) -> Flow<Value> {
         if let StorageClass::Buffer(_) = class {
-            let data = self.data_type(self.without_atomic(element))?.ok_or(Stop)?;
+            let data = self
+                .data_type(self.without_atomic(element))?
+                .ok_or(Failed)?;
             at.byte_strides.push(layout::size_of(&data));
         }
         at.lengths.push(len);
@@ -189,37 +176,28 @@ impl IrGen<'_> {
         if !matches!(class, StorageClass::Buffer(_)) {
             return Ok(Vec::new());
         }
-        let parts = parts.iter().map(|part| self.data_type(part)?.ok_or(Stop));
+        let parts = parts.iter().map(|part| self.data_type(part)?.ok_or(Failed));
         Ok(layout::field_offsets(&parts.collect::<Flow<Vec<_>>>()?))
     }
 
     fn leaf(&mut self, ty: Scalar, class: StorageClass, at: Position) -> Flow<ValueKind> {
         let Position {
-            name,
-            offset,
-            lengths,
-            byte_strides,
-            last_variant,
-            is_payload,
-            depth: _,
+            name, last_variant, ..
         } = at;
-
-        let (strides, count) = dense(&lengths);
+        let (strides, count) = dense(&at.lengths);
         let space = match class {
-            StorageClass::Private if lengths.is_empty() => {
-                return Ok(ValueKind::Local(
-                    self.b
-                        .local(ty, Some(&*name).filter(|name| !name.is_empty())),
-                ));
+            StorageClass::Private if at.lengths.is_empty() => {
+                let name = Some(&*name).filter(|name| !name.is_empty());
+                return Ok(ValueKind::Local(self.b.local(ty, name)));
             }
             StorageClass::Buffer(memory) => {
                 let size = u64::from(ty.size());
-                let strides = byte_strides.iter().map(|bytes| bytes / size).collect();
+                let strides = at.byte_strides.iter().map(|bytes| bytes / size).collect();
                 return Ok(ValueKind::Column(Column {
                     memory,
                     ty,
                     last_variant,
-                    offset: offset / size,
+                    offset: at.offset / size,
                     strides,
                 }));
             }
@@ -242,7 +220,7 @@ impl IrGen<'_> {
             }
         };
         let memory = self.memory(&name, space);
-        self.notes.payloads.extend(is_payload.then_some(memory));
+        self.notes.payloads.extend(at.is_payload.then_some(memory));
         Ok(ValueKind::Column(Column {
             memory,
             ty,
@@ -285,12 +263,9 @@ impl IrGen<'_> {
     /// Private storage of the same shape as the storage `like`, inside arrays of these lengths.
     pub(super) fn storage_like(&mut self, like: &Value, lengths: &[u32]) -> Flow<Value> {
         Ok(Value::new(match like.kind() {
-            ValueKind::Fields(parts) => ValueKind::Fields(
-                parts
-                    .iter()
-                    .map(|part| self.storage_like(part, lengths))
-                    .collect::<Flow<_>>()?,
-            ),
+            ValueKind::Fields(parts) => {
+                return Value::try_fields(parts.iter().map(|it| self.storage_like(it, lengths)));
+            }
             ValueKind::Array(element, len) => ValueKind::Array(
                 self.storage_like(element, &[lengths, &[*len]].concat())?,
                 *len,

@@ -13,6 +13,8 @@ use std::rc::Rc;
 
 use sarek_core::ir::{Const, Local, Memory, Operand, Scalar};
 
+use super::Flow;
+
 sarek_core::ids! {
     /// Storage for a reference.
     pub struct SlotId;
@@ -106,24 +108,19 @@ impl Value {
         let purity = match &kind {
             ValueKind::Absent | ValueKind::Text(_) => Purity::Constant,
             ValueKind::Scalar(operand) => of_operand(operand),
-            ValueKind::Fields(parts) | ValueKind::List(parts) => parts
-                .iter()
-                .map(Self::purity)
-                .max()
-                .unwrap_or(Purity::Constant),
+            ValueKind::Fields(parts) | ValueKind::List(parts) => {
+                let purities = parts.iter().map(Self::purity);
+                purities.fold(Purity::Constant, Purity::max)
+            }
             ValueKind::Repeat(part, _) | ValueKind::View(part) => part.purity(),
             ValueKind::Pointer(Place { referents, window }) => {
-                let bounds = window
+                let bounds = window.iter().flat_map(|it| [&it.start, &it.len]);
+                let of_referent = |it: &Referent| it.value.purity().max(of_operand(&it.guard));
+                let all = referents
                     .iter()
-                    .flat_map(|window| [&window.start, &window.len])
-                    .map(of_operand);
-                let referents = referents
-                    .iter()
-                    .map(|referent| referent.value.purity().max(of_operand(&referent.guard)));
-                bounds
-                    .chain(referents)
-                    .max()
-                    .unwrap_or(Purity::Constant)
+                    .map(of_referent)
+                    .chain(bounds.map(of_operand));
+                all.fold(Purity::Constant, Purity::max)
                     .min(Purity::Computed)
             }
             ValueKind::Captured(_)
@@ -145,6 +142,10 @@ impl Value {
 
     pub fn fields(fields: impl Into<Vec<Self>>) -> Self {
         Self::new(ValueKind::Fields(fields.into()))
+    }
+
+    pub(super) fn try_fields(fields: impl Iterator<Item = Flow<Self>>) -> Flow<Self> {
+        fields.collect::<Flow<Vec<_>>>().map(Self::fields)
     }
 
     /// One variant of an enum that has `count` of them.
@@ -232,6 +233,12 @@ impl From<Operand> for Value {
 }
 
 impl Place {
+    /// The same elements, as the slice of `len` from `start` on.
+    pub fn sliced(mut self, start: Operand, len: Operand) -> Self {
+        self.window = Some(Window { start, len });
+        self
+    }
+
     /// A reference to it.
     pub fn pointer(self) -> Value {
         Value::new(ValueKind::Pointer(self))

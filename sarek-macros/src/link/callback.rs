@@ -11,7 +11,7 @@
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
-use super::payload::{Answer, text};
+use super::payload::{Answer, group, text};
 use super::{Export, Payload, sarek};
 use crate::syntax::{Diagnostic, ModPath, Site};
 
@@ -46,39 +46,25 @@ impl Request {
         else {
             return None;
         };
-        let answers = answers.iter().filter_map(|answer| {
-            if let TokenTree::Group(answer) = answer {
-                Some(answer.clone())
-            } else {
-                None
-            }
-        });
+        let keys = text(keys);
+        let keys = keys.split(' ').map(String::from);
         Some(Self {
             kind: [UnitKind::Kernel, UnitKind::Device, UnitKind::Module]
                 .into_iter()
                 .find(|known| *kind == format!("{known:?}"))?,
             arguments: arguments.stream(),
             item: item.stream(),
-            answers: text(keys)
-                .split(' ')
-                .map(String::from)
-                .zip(answers)
-                .collect(),
+            answers: keys.zip(answers.iter().filter_map(group)).collect(),
         })
     }
 
     /// Items that call the macro of each of `paths`, and then come back to us.
     pub fn ask(&self, paths: &[ModPath]) -> TokenStream {
         let sarek = sarek();
-        let Self {
-            arguments, item, ..
-        } = self;
-        let keys = self
-            .answers
-            .iter()
-            .map(|(key, _)| key.clone())
-            .chain(paths.iter().map(ModPath::key));
-        let keys = keys.collect::<Vec<_>>().join(" ");
+        let arguments = &self.arguments;
+        let item = &self.item;
+        let asked = self.answers.iter().map(|(key, _)| key.clone());
+        let keys = Vec::from_iter(asked.chain(paths.iter().map(ModPath::key))).join(" ");
         let answers = self.answers.iter().map(|(_, answer)| answer);
         let kind = format_ident!("{}", format!("{:?}", self.kind));
         let state =

@@ -103,14 +103,9 @@ pub fn glob_lacks(path: &ModPath) -> bool {
     }
     match guess(&ModPath::lone(name)) {
         Guess::Std(_) | Guess::Unsupported(_) => true,
-        Guess::Ask(SourceHint::Defined(definition)) => definition.is_in_sight(),
-        Guess::Ask(hint) => matches!(
-            hint,
-            SourceHint::Imported {
-                is_in_sight: true,
-                ..
-            }
-        ),
+        Guess::Ask(SourceHint::Defined(definition)) => definition.is_in_scope(),
+        Guess::Ask(SourceHint::Imported { is_in_scope, .. }) => is_in_scope,
+        Guess::Ask(_) => false,
     }
 }
 

@@ -114,10 +114,7 @@ impl LocalUnit {
     /// The witness of a linked device item, if the unit can name it.
     pub fn witness(&self, link: &Link, written: &ModPath) -> Option<Witness> {
         let (_, tokens) = self.witnesses.iter().find(|(item, _)| item == link)?;
-        Witness::read(
-            tokens.clone(),
-            written.idents[written.idents.len() - 1].span(),
-        )
+        Witness::read(tokens.clone(), written.idents.last()?.span())
     }
 
     /// Links every path that it can, and returns those that have yet to be asked about.
@@ -154,14 +151,10 @@ impl LocalUnit {
     fn unlinked(&self) -> BTreeMap<String, (DefId, Vec<ModPath>)> {
         let mut paths = BTreeMap::new();
         for def in self.tcx.contents(self.unit) {
-            for path in self
-                .tcx
-                .item(def)
-                .paths
-                .iter()
-                .filter(|path| !matches!(path.root, Root::Type(..)))
-            {
-                if let (Res::Unlinked(path, key), _) = self.tcx.resolve(def, path) {
+            for path in &self.tcx.item(def).paths {
+                if !matches!(path.root, Root::Type(..))
+                    && let (Res::Unlinked(path, key), _) = self.tcx.resolve(def, path)
+                {
                     let (_, uses) = paths.entry(key).or_insert((def, Vec::new()));
                     if uses.is_empty() || path.idents[0] == "$crate" {
                         uses.push(path);
@@ -213,21 +206,13 @@ impl LocalUnit {
             _ => vec![importable(path)],
         };
         let answer = |path: &ModPath| {
-            request
-                .answers
-                .iter()
-                .find(|(key, _)| *key == path.key())
-                .map(|(_, answer)| Answer::read(answer))
+            let (_, answer) = request.answers.iter().find(|(key, _)| *key == path.key())?;
+            Some(Answer::read(answer))
         };
-        let Some(links) = questions
-            .iter()
-            .map(|path| answer(path).map(Answer::link))
-            .collect::<Option<Vec<_>>>()
-        else {
-            return Err(questions
-                .into_iter()
-                .filter(|path| answer(path).is_none())
-                .collect());
+        let links = questions.iter().map(|path| answer(path).map(Answer::link));
+        let Some(links) = links.collect::<Option<Vec<_>>>() else {
+            let open = questions.iter().filter(|path| answer(path).is_none());
+            return Err(open.cloned().collect());
         };
         // Functions and macros have separate namespaces, so a plain item can hide a device item
         // and leave its macro in scope.
@@ -286,15 +271,8 @@ pub fn module_of(path: &ModPath) -> Option<ModPath> {
 
 /// The error for a path that has no macro.
 fn not_device_code(path: &ModPath) -> String {
-    let written = ModPath {
-        global: path.global,
-        idents: path
-            .idents
-            .iter()
-            .skip_while(|ident| *ident == "self")
-            .cloned()
-            .collect(),
-    };
+    let selves = path.idents.iter().take_while(|it| *it == "self").count();
+    let written = path.with(&path.idents[selves..]);
     let key = written.key();
     if written.idents.len() == 1
         && matches!(source::hint(&written), SourceHint::Defined(definition) if definition.is_device)

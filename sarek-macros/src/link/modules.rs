@@ -109,12 +109,8 @@ impl ModuleUse {
             let found = syn::parse_str(&self.text).map(|item| imports(&item));
             let own = found.into_iter().flatten().filter(|it| !it.path.global);
             let leaves = own.map(|import| {
-                let mut module: Vec<_> = import
-                    .path
-                    .names()
-                    .iter()
-                    .map(|it| it.to_string())
-                    .collect();
+                let names = import.path.names();
+                let mut module: Vec<_> = names.iter().map(|it| it.to_string()).collect();
                 let names = import
                     .name
                     .and_then(|bound| Some((module.pop()?, bound.to_string())));
@@ -188,16 +184,11 @@ impl Tree {
         let conditions = |attributes: &[String]| {
             let own = scope.attributes.iter().chain(attributes);
             let own = own.filter_map(|attribute| condition(attribute));
-            body.conditions
-                .iter()
-                .cloned()
-                .chain(own)
-                .collect::<Vec<_>>()
+            Vec::from_iter(body.conditions.iter().cloned().chain(own))
         };
-        let (children, items): (Vec<_>, Vec<_>) = scope
-            .items
-            .iter()
-            .partition(|item| item.header.keyword == "mod");
+        let all = scope.items.iter();
+        let (children, items): (Vec<_>, Vec<_>) =
+            all.partition(|item| item.header.keyword == "mod");
         if let Some(module) = self.modules.get_mut(body.path) {
             module.items.extend(items.iter().map(|it| it.name.clone()));
             module
@@ -209,15 +200,11 @@ impl Tree {
                     leaves: std::sync::OnceLock::new(),
                 }));
         }
-        let calls = outline
-            .scopes
-            .iter()
-            .filter(|it| it.parent == Some(body.scope));
-        for call in calls {
-            if let Some(file) = outline
-                .included(call)
-                .map(|name| body.file.with_file_name(name))
+        for call in &outline.scopes {
+            if call.parent == Some(body.scope)
+                && let Some(name) = outline.included(call)
             {
+                let file = body.file.with_file_name(name);
                 let folder = file.parent().unwrap_or(&file);
                 self.read_file(&file, body.path, folder, &conditions(&call.attributes));
             }

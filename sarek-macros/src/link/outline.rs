@@ -87,10 +87,8 @@ impl Header {
 
 impl Outline {
     pub fn new(text: String) -> Self {
-        let line_starts: Vec<_> = [0]
-            .into_iter()
-            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
-            .collect();
+        let mut line_starts = vec![0];
+        line_starts.extend(text.match_indices('\n').map(|(at, _)| at + 1));
         let mut scopes = vec![OutlineScope {
             extent: (0, text.len()),
             ..OutlineScope::default()
@@ -234,10 +232,8 @@ impl Outline {
 
     /// The scopes around a byte, innermost first.
     pub fn around(&self, offset: usize) -> impl Iterator<Item = &OutlineScope> + Clone {
-        let innermost = self
-            .scopes
-            .iter()
-            .rposition(|scope| (scope.extent.0..=scope.extent.1).contains(&offset));
+        let holds = |scope: &OutlineScope| (scope.extent.0..=scope.extent.1).contains(&offset);
+        let innermost = self.scopes.iter().rposition(holds);
         std::iter::successors(innermost, |at| self.scopes[*at].parent).map(|at| &self.scopes[at])
     }
 }

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 
 use super::Export;
@@ -55,20 +55,15 @@ impl Payload {
             return;
         };
         let links = text(links);
-        let links =
-            links
-                .split(';')
-                .filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
-                    [key, unit, name] => Some((key.into(), Link::Item(unit.into(), name.into()))),
-                    [key, "*"] => Some((key.into(), Link::NotInGlob)),
-                    [key, path] => Some((key.into(), Link::Std(path.into()))),
-                    _ => None,
-                });
-        let unit = tcx.declare_unit(
-            self.id.clone(),
-            RawItem::split(items.stream()),
-            links.collect(),
-        );
+        let lines = links.split(';');
+        let links = lines.filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
+            [key, unit, name] => Some((key.into(), Link::Item(unit.into(), name.into()))),
+            [key, "*"] => Some((key.into(), Link::NotInGlob)),
+            [key, path] => Some((key.into(), Link::Std(path.into()))),
+            _ => None,
+        });
+        let items = RawItem::split(items.stream());
+        let unit = tcx.declare_unit(self.id.clone(), items, links.collect());
         if !module.is_empty() {
             tcx.declare_module(unit);
         }
@@ -83,14 +78,14 @@ impl ToTokens for Payload {
 
 /// The contents of one of our own string literals.
 pub(super) fn text(token: &TokenTree) -> String {
-    let literal: Option<Literal> = if let TokenTree::Literal(literal) = token {
-        Some(literal.clone())
-    } else {
-        None
-    };
-    match literal.map(syn::Lit::new) {
-        Some(syn::Lit::Str(text)) => text.value(),
-        _ => String::new(),
+    let literal = syn::parse2::<syn::LitStr>(token.clone().into());
+    literal.map(|text| text.value()).unwrap_or_default()
+}
+
+pub(super) fn group(token: &TokenTree) -> Option<Group> {
+    match token {
+        TokenTree::Group(group) => Some(group.clone()),
+        _ => None,
     }
 }
 
@@ -126,13 +121,7 @@ impl Answer {
         let Some(TokenTree::Group(witness)) = tokens.next() else {
             return Self::Error;
         };
-        let units = tokens.filter_map(|unit| {
-            if let TokenTree::Group(unit) = unit {
-                Payload::read(unit)
-            } else {
-                None
-            }
-        });
+        let units = tokens.filter_map(|unit| Payload::read(group(&unit)?));
         Self::Item {
             name: ast::name(&name),
             witness: witness.stream(),

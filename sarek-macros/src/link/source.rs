@@ -25,7 +25,7 @@ pub enum SourceHint {
         path: ModPath,
         contested: bool,
         /// Whether it is the only one, and in this module.
-        is_in_sight: bool,
+        is_in_scope: bool,
         /// Whether its path means the same here: it is in scope, or `use super::*` leads to it.
         is_valid_here: bool,
     },
@@ -50,7 +50,7 @@ pub struct Definition {
 
 impl Definition {
     /// Whether it needs no import.
-    pub fn is_in_sight(&self) -> bool {
+    pub fn is_in_scope(&self) -> bool {
         !self.lines.is_empty()
     }
 
@@ -143,14 +143,14 @@ fn hint_at(path: &ModPath, file: &Outline, offset: usize) -> SourceHint {
         globs.extend(unnamed.iter().map(|glob| glob.path.names()));
         if let [first, others @ ..] = &named[..] {
             let has_rival = globs.iter().any(|glob| !std_paths::is_known_module(glob));
-            let is_in_sight = in_own_module && others.is_empty();
+            let is_in_scope = in_own_module && others.is_empty();
             let is_relative = ["self", "super"].contains(&&*first.path.names()[0]);
             let is_inherited = inherits && !is_relative && others.is_empty();
             return SourceHint::Imported {
                 path: first.path.clone(),
-                is_valid_here: is_in_sight || is_inherited,
-                contested: has_rival && is_in_sight,
-                is_in_sight,
+                is_valid_here: is_in_scope || is_inherited,
+                contested: has_rival && is_in_scope,
+                is_in_scope,
             };
         }
         all &= !scope.calls_macros;
@@ -185,11 +185,8 @@ pub enum Placement {
 
 pub fn placement(span: Span) -> Placement {
     let found = with_scopes(span, |scopes| {
-        match scopes
-            .iter()
-            .filter(|it| it.module.is_none())
-            .collect::<Vec<_>>()[..]
-        {
+        let others: Vec<_> = scopes.iter().filter(|it| it.module.is_none()).collect();
+        match others[..] {
             [] => Placement::InModule,
             [call] if call.header.is_macro && !call.header.defines_macro => Placement::InMacroCall,
             _ => Placement::Elsewhere,
@@ -236,10 +233,8 @@ fn with_scopes<T>(span: Span, f: impl FnOnce(&[&OutlineScope]) -> T) -> Option<T
 pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
     let file = read(name.span())?;
     let name = ast::name(name);
-    let mut modules = file
-        .scopes
-        .iter()
-        .filter(|scope| scope.module.as_deref() == Some(module));
+    let scopes = file.scopes.iter();
+    let mut modules = scopes.filter(|scope| scope.module.as_deref() == Some(module));
     let scope = modules.next().filter(|_| modules.next().is_none())?;
     let is_public = |declaration: &UseDecl| declaration.header.visibility.is_some();
     match scope.items.iter().any(|item| *item.name == *name) {
@@ -250,11 +245,8 @@ pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
 
 /// A scope's globs and its imports of `name`, as if they were written at `span`.
 fn imports_of(scope: &OutlineScope, name: &str, span: Span) -> impl Iterator<Item = Import> {
-    let relevant = scope
-        .uses
-        .iter()
-        .map(|declaration| &declaration.text)
-        .filter(move |text| text.contains('*') || text.contains(name));
+    let texts = scope.uses.iter().map(|declaration| &declaration.text);
+    let relevant = texts.filter(move |text| text.contains('*') || text.contains(name));
     let found = relevant
         .filter_map(|text| syn::parse_str(text).ok())
         .flat_map(|item| imports(&item));
@@ -302,10 +294,8 @@ fn read(span: Span) -> Option<Rc<Outline>> {
     let version = (path.clone(), path.metadata().ok()?.modified().ok()?);
     LAST.with_borrow_mut(|last| {
         if last.as_ref().is_none_or(|(known, _)| *known != version) {
-            *last = Some((
-                version,
-                Rc::new(Outline::new(std::fs::read_to_string(path).ok()?)),
-            ));
+            let text = std::fs::read_to_string(path).ok()?;
+            *last = Some((version, Rc::new(Outline::new(text))));
         }
         last.as_ref().map(|(_, file)| file.clone())
     })
@@ -314,14 +304,9 @@ fn read(span: Span) -> Option<Rc<Outline>> {
 /// Where `span` starts, if `name` really stands there.
 fn offset(file: &Outline, span: Span, name: &str) -> Option<usize> {
     let start = *file.line_starts.get(span.start().line.checked_sub(1)?)?;
-    let offset = start
-        + file.text[start..]
-            .char_indices()
-            .nth(span.start().column)?
-            .0;
+    let mut columns = file.text[start..].char_indices();
+    let offset = start + columns.nth(span.start().column)?.0;
     let rest = &file.text[offset..];
-    rest.strip_prefix("r#")
-        .unwrap_or(rest)
-        .starts_with(name)
-        .then_some(offset)
+    let rest = rest.strip_prefix("r#").unwrap_or(rest);
+    rest.starts_with(name).then_some(offset)
 }

@@ -77,7 +77,7 @@ pub struct Shadowing {
 pub enum ItemKind {
     Fn(Function),
     Const(Type, Option<Body>),
-    Adt(Adt),
+    Adt(Rc<Adt>),
     /// A type alias or an associated type, which has no value where a trait declares it.
     Alias(Option<Type>),
     Trait,

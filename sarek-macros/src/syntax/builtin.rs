@@ -30,18 +30,18 @@ pub enum Class {
     Float,
 }
 
-/// Each operator's trait, and that trait's method.
-const OPERATORS: &[(BinaryOp, &str, &str)] = &[
-    (BinaryOp::Add, "Add", "add"),
-    (BinaryOp::Sub, "Sub", "sub"),
-    (BinaryOp::Mul, "Mul", "mul"),
-    (BinaryOp::Div, "Div", "div"),
-    (BinaryOp::Rem, "Rem", "rem"),
-    (BinaryOp::And, "BitAnd", "bitand"),
-    (BinaryOp::Or, "BitOr", "bitor"),
-    (BinaryOp::Xor, "BitXor", "bitxor"),
-    (BinaryOp::Shl, "Shl", "shl"),
-    (BinaryOp::Shr, "Shr", "shr"),
+/// Each operator's trait.
+const OPERATORS: &[(BinaryOp, &str)] = &[
+    (BinaryOp::Add, "Add"),
+    (BinaryOp::Sub, "Sub"),
+    (BinaryOp::Mul, "Mul"),
+    (BinaryOp::Div, "Div"),
+    (BinaryOp::Rem, "Rem"),
+    (BinaryOp::And, "BitAnd"),
+    (BinaryOp::Or, "BitOr"),
+    (BinaryOp::Xor, "BitXor"),
+    (BinaryOp::Shl, "Shl"),
+    (BinaryOp::Shr, "Shr"),
 ];
 
 /// The name of the trait behind a comparison operator.
@@ -55,10 +55,8 @@ pub fn comparison_trait(op: CompareOp) -> &'static str {
 impl Builtin {
     pub fn named(name: &str) -> Option<Self> {
         let operator = |name: &str| {
-            OPERATORS
-                .iter()
-                .find(|operator| operator.1 == name)
-                .map(|operator| operator.0)
+            let found = OPERATORS.iter().find(|(_, known)| *known == name);
+            found.map(|(op, _)| *op)
         };
         Some(match name {
             "Copy" | "Debug" | "Display" | "Eq" | "Send" | "Sized" | "Sync" => Self::Marker,
@@ -85,22 +83,23 @@ impl Builtin {
         matches!(self, Self::Binary(Shl | Shr) | Self::Assign(Shl | Shr))
     }
 
-    /// The names of an operator's trait and of its method.
-    pub fn operator_names(self) -> (String, String) {
-        let row = |op| {
-            OPERATORS
-                .iter()
-                .find(|operator| operator.0 == op)
-                .expect("Rust has this operator")
-        };
+    /// The name of an operator's trait.
+    pub fn trait_name(self) -> String {
         match self {
-            Self::Binary(op) => (row(op).1.into(), row(op).2.into()),
-            Self::Assign(op) => (
-                format!("{}Assign", row(op).1),
-                format!("{}_assign", row(op).2),
-            ),
-            Self::Unary(UnaryOp::Neg) => ("Neg".into(), "neg".into()),
-            _ => ("Not".into(), "not".into()),
+            Self::Binary(op) => {
+                let found = OPERATORS.iter().find(|(known, _)| *known == op);
+                found.expect("Rust has this operator").1.into()
+            }
+            Self::Assign(op) => Self::Binary(op).trait_name() + "Assign",
+            Self::Unary(UnaryOp::Neg) => "Neg".into(),
+            _ => "Not".into(),
         }
+    }
+
+    /// The name of that trait's method.
+    pub fn method_name(self) -> String {
+        self.trait_name()
+            .replace("Assign", "_assign")
+            .to_lowercase()
     }
 }

@@ -31,9 +31,14 @@ impl ModPath {
 
     /// All but its last name.
     pub fn parent(&self) -> Self {
+        self.with(&self.idents[..self.idents.len() - 1])
+    }
+
+    /// Other names from the same root.
+    pub fn with(&self, idents: &[Ident]) -> Self {
         Self {
             global: self.global,
-            idents: self.idents[..self.idents.len() - 1].to_vec(),
+            idents: idents.to_vec(),
         }
     }
 
@@ -43,17 +48,9 @@ impl ModPath {
 
     /// How many times it starts with `super::`, and what follows.
     pub fn without_supers(&self) -> (usize, Self) {
-        let supers = self.idents[..self.idents.len() - 1]
-            .iter()
-            .take_while(|ident| *ident == "super")
-            .count();
-        (
-            supers,
-            Self {
-                global: self.global,
-                idents: self.idents[supers..].to_vec(),
-            },
-        )
+        let modules = self.idents[..self.idents.len() - 1].iter();
+        let supers = modules.take_while(|ident| *ident == "super").count();
+        (supers, self.with(&self.idents[supers..]))
     }
 
     pub fn key(&self) -> String {
@@ -74,10 +71,7 @@ impl ModPath {
 
     /// The part that names an item.
     pub fn head(&self) -> Self {
-        Self {
-            global: self.global,
-            idents: self.idents[..Self::head_len(&self.names())].to_vec(),
-        }
+        self.with(&self.idents[..Self::head_len(&self.names())])
     }
 
     pub fn names_a_type(&self) -> bool {
@@ -87,10 +81,7 @@ impl ModPath {
     }
 
     pub fn join(&self, rest: &[Ident]) -> Self {
-        Self {
-            global: self.global,
-            idents: [&self.idents, rest].concat(),
-        }
+        self.with(&[&self.idents, rest].concat())
     }
 }
 

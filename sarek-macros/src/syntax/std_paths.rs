@@ -129,20 +129,13 @@ pub fn in_prelude(name: &str) -> Option<String> {
 pub fn ending_in(names: &[Name]) -> Option<String> {
     let last = names.last()?;
     let end = format!("::{}", names.join("::"));
-    let modules = STD
-        .iter()
-        .map(|(module, ..)| *module)
-        .chain(["f32::consts", "f64::consts"]);
-    let paths = modules.filter_map(|module| {
-        let names: Vec<Name> = ["std"]
-            .into_iter()
-            .chain(module.split("::"))
-            .chain([&**last])
-            .map(Name::from)
-            .collect();
-        canonical(&names)
+    let modules = STD.iter().map(|(module, ..)| *module);
+    let modules = modules.chain(["f32::consts", "f64::consts"]);
+    let mut paths = modules.filter_map(|module| {
+        let path = format!("std::{module}::{last}");
+        canonical(&Vec::from_iter(path.split("::").map(Name::from)))
     });
-    paths.into_iter().find(|path| path.ends_with(&end))
+    paths.find(|path| path.ends_with(&end))
 }
 
 /// The value of one of the mathematical constants, given its canonical path.
@@ -168,15 +161,8 @@ pub fn library_name(path: &str) -> String {
 
 /// How a user names the library's item, if it is in Sarek's prelude.
 pub fn prelude_name(library_name: &str) -> Option<String> {
-    let in_module = || {
-        from_prelude(
-            &library_name
-                .splitn(2, '_')
-                .map(Name::from)
-                .collect::<Vec<_>>(),
-        )
-    };
-    let path = of_sarek(library_name).or_else(in_module)?;
+    let names: Vec<_> = library_name.splitn(2, '_').map(Name::from).collect();
+    let path = of_sarek(library_name).or_else(|| from_prelude(&names))?;
     path.strip_prefix("prelude::").map(String::from)
 }
 

@@ -3,6 +3,7 @@
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
+use syn::parse::Parser;
 
 use super::Diagnostic;
 use super::nesting::Nesting;
@@ -43,6 +44,7 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
         if group.delimiter() == Delimiter::Bracket && opens_attribute(&trees[..at]) {
             inner = plain(&inner.clone().unwrap_or_else(|| group.stream())).or(inner);
         }
+        changed |= let_statement(&trees[at]).is_some();
         let reveal = group.delimiter() == Delimiter::None && needs_parens(group, trees.get(at + 1));
         if inner.is_some() || reveal {
             // rustc does not call parentheses needless if a macro wrote them.
@@ -60,7 +62,18 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
             changed = true;
         }
     }
-    Ok(changed.then(|| trees.into_iter().collect()))
+    let open = |tree| let_statement(&tree).unwrap_or_else(|| tree.into());
+    Ok(changed.then(|| trees.into_iter().map(open).collect()))
+}
+
+/// The tokens of a `let` that came as a `$s:stmt`. In its group, syn would read it as an expression.
+fn let_statement(tree: &TokenTree) -> Option<TokenStream> {
+    match tree {
+TokenTree::Group(group) if group.delimiter() == Delimiter::None => Some(group.stream()).filter(|tokens| {
+matches!(tokens.clone().into_iter().next(), Some(TokenTree::Ident(it)) if it == "let")
+}),
+_ => None,
+}
 }
 
 /// Whether the tokens end in `#` or `#!`.
@@ -122,6 +135,12 @@ fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {
         Ok(Field(_)) => {
             matches!(next, Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis)
         }
-        _ => false,
+        Ok(_) => false,
+        // `x @ $p` binds every alternative of `$p`, and `&$p` is no `&mut` if `$p` is `mut x`.
+        Err(_) => match syn::Pat::parse_multi_with_leading_vert.parse2(group.stream()) {
+            Ok(syn::Pat::Or(_)) => true,
+            Ok(syn::Pat::Ident(it)) => it.mutability.is_some() && it.subpat.is_none(),
+            _ => false,
+        },
     }
 }

@@ -49,17 +49,14 @@ impl TyCtxt {
     /// The path that names a member of a trait or of an `impl`, whatever else has its name.
     pub fn qualified(&self, member: DefId) -> String {
         let member = self.def(member);
-        let container = member.parent.map(|id| match self.type_of(id) {
-            _ if self.def(id).kind == DefKind::Trait => self.def(id).name.to_string(),
-            Ty {
-                head: Head::Adt(def),
-                ..
-            } => self.def(def).name.to_string(),
-            Ty {
-                head: Head::Param(_),
-                ..
-            } => "Type".into(),
-            ty => format!("<{}>", ty.display(self, None)),
+        let container = member.parent.map(|id| {
+            let ty = self.type_of(id);
+            match ty.head {
+                _ if self.def(id).kind == DefKind::Trait => self.def(id).name.to_string(),
+                Head::Adt(def) => self.def(def).name.to_string(),
+                Head::Param(_) => "Type".into(),
+                _ => format!("<{}>", ty.display(self, None)),
+            }
         });
         format!("{}::{}", container.unwrap_or_default(), member.name)
     }

@@ -81,15 +81,8 @@ impl TyCtxt {
             _ => {
                 let (res, rest) = self.resolve(owner, path);
                 let next = path.segments.len() - rest;
-                (
-                    self.lower_res(
-                        owner,
-                        &res,
-                        &path.segments[next.saturating_sub(1)],
-                        inferred,
-                    ),
-                    next,
-                )
+                let segment = &path.segments[next.saturating_sub(1)];
+                (self.lower_res(owner, &res, segment, inferred), next)
             }
         };
         let is_self = &*path.segments[0].name == "Self";
@@ -187,20 +180,14 @@ impl TyCtxt {
         };
         let mut preds = vec![holds];
         for (name, value) in &path.last().bindings {
-            match self.associated_type(&preds[0], name, 0) {
-                Some(
-                    ref found @ Ty {
-                        head: Head::Projection(item),
-                        ..
-                    },
-                ) => {
-                    preds.push(Predicate {
-                        item,
-                        args: found.args().to_vec(),
-                        value: Some(self.lower_ty(owner, value)),
-                    });
-                }
-                _ => drop(self.not_a(owner, value.site, "trait with this associated type")),
+            if let Some(found) = self.associated_type(&preds[0], name, 0)
+                && let Head::Projection(item) = found.head
+            {
+                let args = found.args().to_vec();
+                let value = Some(self.lower_ty(owner, value));
+                preds.push(Predicate { item, args, value });
+            } else {
+                self.not_a(owner, value.site, "trait with this associated type");
             }
         }
         preds

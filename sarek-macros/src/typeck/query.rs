@@ -25,7 +25,7 @@ pub struct Queries {
     chain: Cell<(usize, usize)>,
 
     bounds: Memo<DefId, Rc<[Predicate]>>,
-    signatures: Memo<DefId, Rc<Signature>>,
+    signatures: Memo<DefId, Option<Rc<Signature>>>,
     types: Memo<DefId, Ty>,
     fields: Memo<DefId, Rc<[Vec<Ty>]>>,
     traits: Memo<DefId, Option<Predicate>>,
@@ -114,10 +114,8 @@ impl TyCtxt {
     /// The type of a const parameter, or `None` for a type parameter.
     pub fn const_param_type(&self, param: &Param) -> Option<Ty> {
         let (def, at) = param.declared;
-        self.item(def).generics.params[at]
-            .const_ty
-            .as_ref()
-            .map(|ty| self.lower_ty(def, ty))
+        let item = self.item(def);
+        Some(self.lower_ty(def, item.generics.params[at].const_ty.as_ref()?))
     }
 
     /// The bounds written on the item itself. Code may assume those of a trait, an associated type
@@ -152,12 +150,8 @@ impl TyCtxt {
         if let Some(owner) = self.trait_of(id) {
             let bounds = self.bounds(owner);
             // The supertraits follow from the predicates.
-            assumed.extend(
-                bounds
-                    .iter()
-                    .filter(|bound| bound.args[0].head != Head::Param(0))
-                    .cloned(),
-            );
+            let others = bounds.iter().filter(|it| it.args[0].head != Head::Param(0));
+            assumed.extend(others.cloned());
         }
         // A bound on primitive types alone follows from the `impl`s, and rustc infers nothing from it.
         assumed.retain(|bound| bound.args.iter().any(|arg| arg.prim().is_none()));
@@ -175,27 +169,23 @@ impl TyCtxt {
     }
 
     pub fn signature(&self, def: DefId) -> Rc<Signature> {
-        let broken = || {
-            Rc::new(Signature {
-                inputs: Vec::new(),
-                output: Ty::ERROR,
-            })
+        let signature = self.queries.signatures.get(def, || {
+            let ItemKind::Fn(function) = &self.item(def).kind else {
+                return None;
+            };
+            let inputs = function
+                .inputs
+                .iter()
+                .map(|ty| self.lower_ty(def, ty))
+                .collect();
+            let output = self.lower_ty(def, &function.output);
+            Some(Rc::new(Signature { inputs, output }))
+        });
+        let error = || Signature {
+            inputs: Vec::new(),
+            output: Ty::ERROR,
         };
-        let signature = self
-            .queries
-            .signatures
-            .get(def, || match &self.item(def).kind {
-                ItemKind::Fn(function) => Rc::new(Signature {
-                    inputs: function
-                        .inputs
-                        .iter()
-                        .map(|input| self.lower_ty(def, input))
-                        .collect(),
-                    output: self.lower_ty(def, &function.output),
-                }),
-                _ => broken(),
-            });
-        signature.unwrap_or_else(broken)
+        signature.flatten().unwrap_or_else(|| Rc::new(error()))
     }
 
     /// A constant's type, an alias's meaning, an `impl`'s `Self`, or a struct or enum itself.
@@ -236,19 +226,13 @@ impl TyCtxt {
 
     /// The types of each variant's fields, in terms of the struct's or enum's own parameters.
     pub fn fields(&self, def: DefId) -> Rc<[Vec<Ty>]> {
-        let fields = self.queries.fields.get(def, || match &self.item(def).kind {
-            ItemKind::Adt(adt) => adt
-                .variants
-                .iter()
-                .map(|variant| {
-                    variant
-                        .fields
-                        .iter()
-                        .map(|(_, ty)| self.lower_ty(def, ty))
-                        .collect()
-                })
-                .collect(),
-            _ => Rc::default(),
+        let fields = self.queries.fields.get(def, || {
+            let adt = self.adt(def);
+            let variants = adt.iter().flat_map(|adt| &adt.variants);
+            let lower = |(_, ty): &(_, _)| self.lower_ty(def, ty);
+            variants
+                .map(|it| it.fields.iter().map(lower).collect())
+                .collect()
         });
         fields.unwrap_or_default()
     }
@@ -268,11 +252,8 @@ impl TyCtxt {
         while let Some(pred) = preds.get(next).cloned() {
             next += 1;
             if pred.value.is_none() {
-                for implied in self
-                    .bounds(pred.item)
-                    .iter()
-                    .filter(|bound| bound.args[0].head == Head::Param(0))
-                {
+                let bounds = self.bounds(pred.item);
+                for implied in bounds.iter().filter(|it| it.args[0].head == Head::Param(0)) {
                     let implied = implied.subst(&pred.args);
                     if !preds.contains(&implied) && preds.len() < MAX_IMPLIED {
                         preds.push(implied);
@@ -285,10 +266,8 @@ impl TyCtxt {
 
     /// Whether a struct or enum derives the trait of this name.
     pub fn derives(&self, def: DefId, name: &str) -> bool {
-        let ItemKind::Adt(adt) = &self.item(def).kind else {
-            return false;
-        };
-        adt.derives.iter().any(|derived| **derived == *name)
+        let adt = self.adt(def);
+        adt.is_some_and(|adt| adt.derives.iter().any(|derived| **derived == *name))
     }
 }
 

@@ -52,14 +52,8 @@ impl TyCtxt {
                 if def.in_library() && std_paths::of_sarek(&self.def(def).name).is_none() =>
             {
                 let own = &self.def(def).name;
-                member(
-                    if MEMBERS.contains_key(&**own) {
-                        own
-                    } else {
-                        OTHER_TYPES
-                    },
-                    name,
-                )
+                let is_listed = MEMBERS.contains_key(&**own);
+                member(if is_listed { own } else { OTHER_TYPES }, name)
             }
             _ => InStd::Absent,
         }

@@ -37,4 +37,10 @@ fn without_blocks(#[each] y: &mut f32) {
     *y = subgroup::max(*y);
 }
 
+#[kernel]
+fn short_circuits(y: &mut [u32]) {
+    let lane = thread_id().x;
+    y[lane] = u32::from(lane < 2 && subgroup::any(lane == 3));
+}
+
 fn main() {}

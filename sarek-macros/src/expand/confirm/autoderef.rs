@@ -47,13 +47,9 @@ pub fn probe(tcx: &TyCtxt, pick: &Pick, receiver: &Ty) -> Option<TokenStream> {
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())
         .collect();
-    let advice = Ident::new(
-        &format!(
-            "device_code_cannot_see_the_other_candidate__write__{}",
-            words.join("__")
-        ),
-        span,
-    );
+    let words = words.join("__");
+    let advice = format!("device_code_cannot_see_the_other_candidate__write__{words}");
+    let advice = Ident::new(&advice, span);
     let references = std::iter::successors(Some(receiver), |ty| ty.is_ref().then(|| ty.inner()));
     let number = references.fold(
         quote_spanned!(span=> receiver),

@@ -73,13 +73,8 @@ pub fn references_lack_index(
         _ => false,
     };
     let check = |reference: &Ty| {
-        let check = lacks(
-            tcx,
-            reference,
-            quote!(::core::ops::Index<I>),
-            "no_index",
-            site,
-        );
+        let bound = quote!(::core::ops::Index<I>);
+        let check = lacks(tcx, reference, bound, "no_index", site);
         if check.is_none() {
             let message = "Sarek cannot tell whether this reference has an `Index` of its own; dereference it, as in `(*operand)[index]`";
             tcx.error(site, message);

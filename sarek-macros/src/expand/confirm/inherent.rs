@@ -23,7 +23,7 @@ use super::{generated_at, refuse, support};
 use crate::ids::DefId;
 use crate::link::LocalUnit;
 use crate::syntax::DefKind;
-use crate::syntax::ast::{self, ItemKind, Name};
+use crate::syntax::ast::{self, Name};
 use crate::typeck::{Head, InStd, Inherent, Pick, PickKind, TyCtxt};
 
 const DERIVABLE: &[&str] = &["Clone", "Default", "PartialEq", "PartialOrd", "Ord"];
@@ -89,7 +89,7 @@ fn users_instances(printer: TypePrinter, pick: &Pick, def: DefId) -> Option<AnyI
 }
 
 fn has_foreign_derive(tcx: &TyCtxt, def: DefId) -> bool {
-    matches!(&tcx.item(def).kind, ItemKind::Adt(adt) if adt.has_foreign_derive)
+    tcx.adt(def).is_some_and(|adt| adt.has_foreign_derive)
 }
 
 fn probe(pick: &Pick, AnyInstance { pattern, instance }: &AnyInstance) -> TokenStream {

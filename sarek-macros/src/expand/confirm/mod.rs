@@ -166,6 +166,10 @@ impl Checks<'_> {
                     tcx, base, &index.ty, expr.site,
                 ));
             }
+            // Before 2021 a closure captures whole variables, and a clone of it calls their `clone`.
+            ExprKind::Closure(_) if typed.splits_variable(tcx, expr.id) => {
+                self.add([super::assumptions::edition(expr.site.start)]);
+            }
             ExprKind::Lit(literal) if typed.unconfirmed_literals.contains(&expr.id) => {
                 if let Some(edit) = literals::edit(literal, &typed.nodes[expr.id].ty, expr.site) {
                     self.edits.add(owner, Token::Literal(expr.id), edit);

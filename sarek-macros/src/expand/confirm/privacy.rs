@@ -14,7 +14,7 @@ use super::{generated_at, support};
 use crate::ids::{DefId, UnitId};
 use crate::link::LocalUnit;
 use crate::syntax::DefKind;
-use crate::syntax::ast::{ItemKind, Name};
+use crate::syntax::ast::Name;
 use crate::typeck::{Head, Pick, PickKind, Ty, TyCtxt};
 
 /// The structs that stand for the unit's visibilities.
@@ -28,17 +28,11 @@ pub fn markers(local: &LocalUnit) -> TokenStream {
     {
         let def = tcx.def(id);
         if def.kind == DefKind::Adt {
-            visibilities.extend(
-                restricted_fields(tcx, id)
-                    .into_iter()
-                    .map(|(_, visibility)| visibility),
-            );
+            let fields = restricted_fields(tcx, id).into_iter();
+            visibilities.extend(fields.map(|(_, visibility)| visibility));
         } else if def.kind == DefKind::Impl && def.name.is_empty() {
-            visibilities.extend(
-                tcx.members(id)
-                    .iter()
-                    .filter_map(|member| restriction(tcx, *member)),
-            );
+            let members = tcx.members(id);
+            visibilities.extend(members.iter().filter_map(|it| restriction(tcx, *it)));
         }
     }
     let distinct: BTreeMap<_, _> = visibilities
@@ -108,14 +102,9 @@ fn restriction(tcx: &TyCtxt, member: DefId) -> Option<TokenStream> {
 }
 
 fn restricted_fields(tcx: &TyCtxt, def: DefId) -> Vec<(Name, TokenStream)> {
-    match &tcx.item(def).kind {
-        ItemKind::Adt(adt) => adt
-            .variants
-            .iter()
-            .flat_map(|variant| variant.restricted.clone())
-            .collect(),
-        _ => Vec::new(),
-    }
+    let adt = tcx.adt(def);
+    let variants = adt.iter().flat_map(|adt| &adt.variants);
+    variants.flat_map(|it| it.restricted.clone()).collect()
 }
 
 /// A visibility as text that no type's name can equal.

@@ -47,11 +47,8 @@ pub fn name_for(tcx: &TyCtxt, pick: &Pick) -> Option<Ident> {
     }
     // An item in a body has no proxies, so only a proof will do.
     if pick.in_scope != InScope::Certain || !pick.is_proved {
-        refuse(
-            tcx,
-            pick,
-            "Sarek cannot tell whether this method's `impl` applies here",
-        );
+        let why = "Sarek cannot tell whether this method's `impl` applies here";
+        refuse(tcx, pick, why);
     }
     None
 }

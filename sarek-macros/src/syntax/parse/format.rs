@@ -81,7 +81,7 @@ impl Parser<'_> {
     }
 }
 
-fn string_literal(expr: &syn::Expr) -> syn::Result<&syn::LitStr> {
+pub(super) fn string_literal(expr: &syn::Expr) -> syn::Result<&syn::LitStr> {
     match expr {
         syn::Expr::Group(inner) => string_literal(&inner.expr),
         syn::Expr::Lit(syn::ExprLit {

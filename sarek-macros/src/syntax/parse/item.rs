@@ -68,7 +68,7 @@ impl Parser<'_> {
                 });
                 ItemKind::Const(ty, body)
             }
-            DefKind::Adt => ItemKind::Adt(self.adt(&syn::parse2(raw.stream())?)),
+            DefKind::Adt => ItemKind::Adt(self.adt(&syn::parse2(raw.stream())?).into()),
             DefKind::Alias => {
                 let item: syn::TraitItemType = syn::parse2(raw.without_visibility())?;
                 self.generics(&item.generics);

@@ -15,6 +15,7 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 
 use super::Parser;
+use super::format::string_literal;
 use crate::syntax::ast::{Arm, Expr, ExprKind, Format, FormatPiece, Lit, PatKind, Stmt};
 use crate::syntax::{ModPath, Site};
 
@@ -113,7 +114,7 @@ impl Parser<'_> {
         let mut format = self.format(args)?;
         // Before the 2021 edition, a lone literal is not a format string.
         if let [message] = args
-            && message.to_token_stream().to_string().contains(['{', '}'])
+            && string_literal(message)?.value().contains(['{', '}'])
         {
             self.assumed.editions.push(Site::of(message).start);
         }

@@ -99,6 +99,9 @@ impl Parser<'_> {
                 let cases: Vec<_> = cases
                     .map(|(at, case)| self.pat(case, if at == 0 { context } else { later }))
                     .collect();
+                if cases.iter().any(|case| case.vars() != cases[0].vars()) {
+                    self.refuse(or, "each alternative must bind the same variables");
+                }
                 let site = cases[0].site;
                 (PatKind::Or(cases), site)
             }

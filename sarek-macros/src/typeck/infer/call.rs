@@ -47,13 +47,8 @@ impl FnCtxt<'_> {
             args: generics,
         }) = self.method(receiver, &ty, method)
         else {
-            self.arguments(
-                expr,
-                &vec![Ty::ERROR; args.len()],
-                &Ty::ERROR,
-                args,
-                Expectation::None,
-            );
+            let inputs = vec![Ty::ERROR; args.len()];
+            self.arguments(expr, &inputs, &Ty::ERROR, args, Expectation::None);
             return Ty::ERROR;
         };
         let def = pick.member;

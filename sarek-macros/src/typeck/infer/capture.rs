@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use super::{Adjustment, FnCtxt, Resolution};
 use crate::ids::DefId;
-use crate::syntax::ast::{Closure, Expr, ExprKind, ItemKind, NodeId, Pat, PatKind, Stmt, VarId};
+use crate::syntax::ast::{Closure, Expr, ExprKind, NodeId, Pat, PatKind, Stmt, VarId};
 use crate::typeck::{Head, Ty, TyCtxt};
 
 /// The captures of each closure in a body.
@@ -34,7 +34,7 @@ pub struct Capture {
     pub steps: Vec<PlaceElem>,
     /// The type of the place.
     pub ty: Ty,
-    by_value: bool,
+    pub(super) by_value: bool,
     /// The most that the closure's body does with the place.
     used: UseKind,
 }
@@ -288,23 +288,14 @@ impl CaptureAnalysis<'_, '_> {
             solver.solve();
             solver.resolve(&field)
         };
-        declared
-            .get(variant)
-            .into_iter()
-            .flatten()
-            .map(field)
-            .collect()
+        let declared = declared.get(variant).into_iter().flatten();
+        declared.map(field).collect()
     }
 
     /// The number of variants, if `ty` is an enum.
     fn variants(&self, ty: &Ty) -> Option<usize> {
-        let Head::Adt(def) = ty.head else {
-            return None;
-        };
-        match &self.fcx.tcx.item(def).kind {
-            ItemKind::Adt(adt) if adt.is_enum => Some(adt.variants.len()),
-            _ => None,
-        }
+        let adt = self.fcx.tcx.adt(ty.head.adt()?)?;
+        adt.is_enum.then_some(adt.variants.len())
     }
 
     /// The use that takes a value of type `ty` from a place.
@@ -467,7 +458,7 @@ impl CaptureAnalysis<'_, '_> {
         let (Some(part), Head::Adt(def)) = (self.part(base), ty.head) else {
             return self.expr(base, UseKind::Shared);
         };
-        let ItemKind::Adt(adt) = &self.fcx.tcx.item(def).kind else {
+        let Some(adt) = self.fcx.tcx.adt(def) else {
             return;
         };
         let names = adt.variants.iter().flat_map(|variant| &variant.fields);

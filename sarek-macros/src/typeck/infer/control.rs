@@ -176,11 +176,8 @@ impl FnCtxt<'_> {
             return self.unsuitable(expr.site, &ty, "is not an `Option` or a `Result`");
         }
         let returned: Vec<_> = ty.args().iter().map(|_| self.fresh()).collect();
-        self.equate(
-            expr.site,
-            &Ty::new(ty.head, &returned[..]),
-            &self.output.clone(),
-        );
+        let output = self.output.clone();
+        self.equate(expr.site, &Ty::new(ty.head, &returned[..]), &output);
         // The error goes through `From`, so the function's error type need not be the operand's.
         if let ([_, from], [_, to]) = (ty.args(), &returned[..]) {
             self.require(expr, "From", [to.clone(), from.clone()]);

@@ -6,7 +6,7 @@ use sarek_core::ir::Scalar;
 use super::{Adjustment, Expectation, FnCtxt, Resolution};
 use crate::ids::DefId;
 use crate::syntax::Prim;
-use crate::syntax::ast::{Expr, ExprKind, ItemKind, Lit, Name, Path};
+use crate::syntax::ast::{Expr, ExprKind, Lit, Name, Path};
 use crate::typeck::{Head, Predicate, Ty, VarKind};
 
 impl FnCtxt<'_> {
@@ -58,14 +58,12 @@ impl FnCtxt<'_> {
             ExprKind::Index(base, index) => self.index(expr, base, index),
             ExprKind::Deref(pointer) => {
                 let ty = self.plain(pointer);
-                match self.solver.structurally_resolve(&ty) {
-                    ty if ty.is_ref() => ty.inner().clone(),
-                    ty => self.unsuitable(
-                        expr.site,
-                        &ty,
-                        "is not a reference, and device code has no `Deref`",
-                    ),
+                let ty = self.solver.structurally_resolve(&ty);
+                if ty.is_ref() {
+                    return ty.inner().clone();
                 }
+                let problem = "is not a reference, and device code has no `Deref`";
+                self.unsuitable(expr.site, &ty, problem)
             }
             ExprKind::Ref(mutable, target) => {
                 let wanted = self
@@ -212,11 +210,8 @@ impl FnCtxt<'_> {
             }
             Head::Adt(def) => {
                 let at = self.tcx.field_position(def, variant, name)?;
-                (
-                    at,
-                    self.solver
-                        .instantiate(&self.tcx.fields(def)[variant as usize][at], ty.args()),
-                )
+                let declared = &self.tcx.fields(def)[variant as usize][at];
+                (at, self.solver.instantiate(declared, ty.args()))
             }
             _ => return None,
         };
@@ -226,14 +221,8 @@ impl FnCtxt<'_> {
     fn named_field(&mut self, at: &Expr, ty: &Ty, variant: u32, name: &str) -> (u32, Ty) {
         let found = self.find_field(ty, variant, name);
         found.unwrap_or_else(|| {
-            (
-                0,
-                self.unsuitable(
-                    at.site,
-                    ty,
-                    &format!("has no field `{name}` in device code"),
-                ),
-            )
+            let problem = format!("has no field `{name}` in device code");
+            (0, self.unsuitable(at.site, ty, &problem))
         })
     }
 
@@ -269,11 +258,8 @@ impl FnCtxt<'_> {
                     self.nodes[base.id].adjustments.push(Adjustment::Unsize);
                     ty = Ty::new(Head::Slice, [ty.inner().clone()]);
                 }
-                self.project(
-                    expr.site,
-                    ("Index", "Output"),
-                    [ty.clone(), index_ty.clone()],
-                )
+                let args = [ty.clone(), index_ty.clone()];
+                self.project(expr.site, ("Index", "Output"), args)
             }
         };
         self.nodes[expr.id].resolution = Resolution::Index(ty, index_ty);
@@ -304,13 +290,8 @@ fn cast_operand(value: &Expr) -> &Expr {
 impl crate::typeck::TyCtxt {
     /// The position of a variant's field.
     pub fn field_position(&self, def: DefId, variant: u32, name: &str) -> Option<usize> {
-        let ItemKind::Adt(adt) = &self.item(def).kind else {
-            return None;
-        };
-        adt.variants
-            .get(variant as usize)?
-            .fields
-            .iter()
-            .position(|(field, _)| **field == *name)
+        let adt = self.adt(def)?;
+        let mut fields = adt.variants.get(variant as usize)?.fields.iter();
+        fields.position(|(field, _)| **field == *name)
     }
 }

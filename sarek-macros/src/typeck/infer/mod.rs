@@ -109,6 +109,17 @@ impl TypeckResults {
     pub fn body(&self) -> &Body {
         self.item.body().expect("only an item with a body is typed")
     }
+
+    /// Whether a closure takes part of a variable whose type may have a hand-written `clone`.
+    pub fn splits_variable(&self, tcx: &TyCtxt, closure: NodeId) -> bool {
+        let may_be_written = |head: Head| {
+            head.is_local_adt() && head.adt().is_some_and(|def| !tcx.derives(def, "Clone"))
+        };
+        let mut captures = self.captures[&closure].captures.iter();
+        captures.any(|it| {
+            it.by_value && !it.steps.is_empty() && self.vars[it.var].mentions(&may_be_written)
+        })
+    }
 }
 
 impl TyCtxt {

@@ -45,11 +45,8 @@ impl FnCtxt<'_> {
         }
         self.hinted
             .extend(operand.descendants().iter().map(|inner| inner.id));
-        self.project(
-            expr.site,
-            (&Builtin::Unary(op).operator_names().0, "Output"),
-            [ty],
-        )
+        let name = Builtin::Unary(op).trait_name();
+        self.project(expr.site, (&name, "Output"), [ty])
     }
 
     pub(super) fn binary(&mut self, expr: &Expr, op: BinaryOp, left: &Expr, right: &Expr) -> Ty {
@@ -57,21 +54,14 @@ impl FnCtxt<'_> {
         if is_primitive {
             return self.solver.operand(&left);
         }
-        self.project(
-            expr.site,
-            (&Builtin::Binary(op).operator_names().0, "Output"),
-            [left, right],
-        )
+        let name = Builtin::Binary(op).trait_name();
+        self.project(expr.site, (&name, "Output"), [left, right])
     }
 
     pub(super) fn compound(&mut self, expr: &Expr, op: BinaryOp, place: &Expr, value: &Expr) -> Ty {
         let (place, value, is_primitive) = self.operands(Builtin::Assign(op), place, value);
         if !is_primitive {
-            self.require(
-                expr,
-                &Builtin::Assign(op).operator_names().0,
-                [place, value],
-            );
+            self.require(expr, &Builtin::Assign(op).trait_name(), [place, value]);
         }
         Ty::UNIT
     }

@@ -6,7 +6,7 @@ use super::{FnCtxt, Resolution};
 use crate::db::Res;
 use crate::ids::DefId;
 use crate::syntax::DefKind;
-use crate::syntax::ast::{ItemKind, NodeId, Path, Root, Segment, VariantShape};
+use crate::syntax::ast::{NodeId, Path, Root, Segment, VariantShape};
 use crate::typeck::{Head, Ty};
 
 impl FnCtxt<'_> {
@@ -51,13 +51,8 @@ impl FnCtxt<'_> {
                     }
                     (DefKind::Trait, 1) => {
                         let written = &path.segments[path.segments.len() - 2];
-                        let args = tcx.arguments(
-                            self.owner,
-                            def,
-                            vec![Ty::leaf(Head::Hole)],
-                            written,
-                            true,
-                        );
+                        let unknown_self = vec![Ty::leaf(Head::Hole)];
+                        let args = tcx.arguments(self.owner, def, unknown_self, written, true);
                         self.trait_member(def, &args, last)
                     }
                     (DefKind::Static, _) => {
@@ -68,7 +63,7 @@ impl FnCtxt<'_> {
                 }
             }
             // An alias or an enum is no value, so rustc has found a plain item of that name.
-            Some((Res::Def(def), 0)) if !matches!(&tcx.item(def).kind, ItemKind::Adt(adt) if !adt.is_enum) => {
+            Some((Res::Def(def), 0)) if tcx.adt(def).is_none_or(|adt| adt.is_enum) => {
                 Some((self.not_a_value(path), Resolution::None))
             }
             _ => match self.variant_path(path) {
@@ -111,14 +106,9 @@ impl FnCtxt<'_> {
     ) -> Option<(Ty, Resolution)> {
         let args = args.iter().map(|arg| self.solver.normalize(arg)).collect();
         let Some(member) = self.tcx.member(def, &name.name) else {
-            self.error(
-                name.ident.span(),
-                format!(
-                    "device code does not support `{}::{}`",
-                    self.tcx.def(def).name,
-                    name.name
-                ),
-            );
+            let owner = &self.tcx.def(def).name;
+            let message = format!("device code does not support `{owner}::{}`", name.name);
+            self.error(name.ident.span(), message);
             return None;
         };
         let args = self.item_arguments(member, args, name);
@@ -151,12 +141,8 @@ impl FnCtxt<'_> {
     }
 
     fn constructor(&mut self, path: &Path, ty: &Ty, variant: u32) -> Option<(Ty, Resolution)> {
-        let Head::Adt(def) = ty.head else {
-            return None;
-        };
-        let ItemKind::Adt(adt) = &self.tcx.item(def).kind else {
-            return None;
-        };
+        let def = ty.head.adt()?;
+        let adt = self.tcx.adt(def)?;
         Some(match adt.variants[variant as usize].shape {
             VariantShape::Unit => (ty.clone(), Resolution::Variant(variant)),
             VariantShape::Tuple => (
@@ -174,11 +160,8 @@ impl FnCtxt<'_> {
         let (ty, variant) = match resolved {
             Some((Res::Variant(def, variant), 0)) => {
                 // `Option::<T>::None` and `None::<T>` mean the same.
-                let written = path
-                    .segments
-                    .iter()
-                    .rfind(|segment| !segment.args.is_empty())
-                    .unwrap_or(path.last());
+                let written = path.segments.iter().rfind(|it| !it.args.is_empty());
+                let written = written.unwrap_or(path.last());
                 let args = self
                     .tcx
                     .arguments(self.owner, def, Vec::new(), written, true);
@@ -191,15 +174,11 @@ impl FnCtxt<'_> {
             Some((_, 0)) => return None,
             _ => {
                 let ty = self.path_type(path, 1);
-                let Head::Adt(def) = ty.head else {
-                    return None;
-                };
+                let def = ty.head.adt()?;
                 (ty, self.tcx.variant(def, &path.last().name)?)
             }
         };
-        let Head::Adt(def) = ty.head else {
-            return None;
-        };
+        let def = ty.head.adt()?;
         self.solver.require_predicates(def, ty.args());
         (self.tcx.fields(def).len() > variant as usize).then_some((ty, variant))
     }
@@ -210,17 +189,11 @@ impl FnCtxt<'_> {
         let (ty, variant) = self.variant_path(path).unwrap_or_else(|| {
             let is_reported = matches!(path.root, Root::Relative | Root::Global)
                 && matches!(self.tcx.resolve(self.owner, path).0, Res::Error);
-            (
-                if is_reported {
-                    Ty::ERROR
-                } else {
-                    self.error(
-                        path.site(),
-                        "this is not a struct or a variant in device code",
-                    )
-                },
-                0,
-            )
+            if !is_reported {
+                let message = "this is not a struct or a variant in device code";
+                self.error(path.site(), message);
+            }
+            (Ty::ERROR, 0)
         });
         self.nodes[node].resolution = Resolution::Variant(variant);
         (ty, variant)

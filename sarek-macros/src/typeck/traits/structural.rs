@@ -12,7 +12,7 @@
 
 use super::select::SelectError;
 use crate::ids::DefId;
-use crate::syntax::ast::ItemKind;
+
 use crate::typeck::{Head, Predicate, Solver, Ty, VarKind};
 
 /// std implements most traits for tuples of up to this many fields.
@@ -120,8 +120,7 @@ impl Solver<'_> {
             }
         }
         let tcx = self.tcx;
-        let is_enum = matches!(&tcx.item(adt).kind, ItemKind::Adt(adt) if adt.is_enum);
-        if is_enum && tcx.is_library_item(derived, "Default") {
+        if tcx.is_enum(adt) && tcx.is_library_item(derived, "Default") {
             // The default variant has no fields.
             return Vec::new();
         }

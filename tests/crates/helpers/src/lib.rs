@@ -143,6 +143,22 @@ pub fn double(#[each] value: &mut u32) {
 /// fn stop() { panic!("{{}}") }
 /// ```
 ///
+/// ```compile_fail,edition2018
+/// #[gpu_kit::device]
+/// fn stop() { panic!("\x7b\x7b") }
+/// ```
+///
+/// And a closure captures whole variables, which its `clone` would show.
+///
+/// ```compile_fail,edition2018
+/// #[gpu_kit::device]
+/// fn first() -> u8 {
+///     struct Pair(u8, u8);
+///     let pair = Pair(1, 2);
+///     (move || pair.0)()
+/// }
+/// ```
+///
 /// ```edition2018
 /// #[gpu_kit::device]
 /// fn count() -> usize { IntoIterator::into_iter([1u8, 2]).count() }
