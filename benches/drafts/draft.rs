@@ -41,7 +41,7 @@ pub(crate) use entries;
 pub enum Scale {
     /// Quick on the checked device.
     Small,
-    /// From 50 µs to 2 ms for the C++ on an H100.
+    /// From about 50 µs to 2 ms for the C++ on an H200.
     Full,
 }
 
