@@ -116,6 +116,8 @@ pub mod __private {
 #[doc = include_str!("../docs/from-cuda.md")]
 #[doc = include_str!("../docs/language.md")]
 #[cfg_attr(feature = "algorithms", doc = include_str!("../docs/algorithms.md"))]
+#[doc = include_str!("../docs/math.md")]
 #[doc = include_str!("../docs/matrices.md")]
+#[doc = include_str!("../docs/optimizer.md")]
 #[doc = include_str!("../docs/checked.md")]
 struct Manual;

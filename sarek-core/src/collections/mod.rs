@@ -1,5 +1,21 @@
-//! Containers and iterator helpers that cost less to compile than std's, and run faster
-//! unoptimised.
+//! Containers and iterator helpers that cost less to compile than std's, or run faster unoptimised.
+//!
+//! A user's release build compiles this crate with optimisation while everything else waits, and the
+//! macro runs it without. std's generic code is compiled afresh for each type, which is slow in both.
+//! Each item here was measured by putting std's in its place:
+//!
+//! | Item | Replaced by | Optimised build of this crate | Unoptimised passes |
+//! |---|---|---|---|
+//! | `SortedMap`, `SortedSet` | `BTreeMap` | +42% | +8% |
+//! | `HashedMap` | `HashMap` | +4% | +46% |
+//! | `collect_vec`, `map_each` | `collect`, `array::map` | +7% | -2% |
+//!
+//! The figures are CPU time with Rust 1.95 on an AMD EPYC. The builds used `-C opt-level=3`, once
+//! each, side by side. The passes optimised and printed the kernels in `benches/versus` for every
+//! target, and that figure is the median of seven runs.
+//!
+//! For the same reasons, a helper with many callers is often `#[inline(never)]` and takes its closure
+//! as `&dyn Fn`, and a trivial accessor is `#[inline(always)]`, which also works unoptimised.
 
 mod hashed;
 mod sorted;

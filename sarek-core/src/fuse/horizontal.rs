@@ -7,7 +7,7 @@
 //! ```
 
 use super::splice::splice;
-use super::{Refusal, Room, Unit, check_members, shared, within};
+use super::{DeviceLimits, Refusal, Unit, check_members, shared, within};
 use crate::collections::{CollectVec, MapEach};
 use crate::ir::math::Math;
 use crate::ir::{Axis, Builder, Input, Kernel, Location, Op, ParamId, StmtKind, walk_mut};
@@ -30,11 +30,11 @@ impl Unit {
     /// # Errors
     ///
     /// The first reason that they cannot.
-    pub fn fit_side_by_side(members: &[&Self], room: Room) -> Result<(), Refusal> {
+    pub fn fit_side_by_side(members: &[&Self], limits: DeviceLimits) -> Result<(), Refusal> {
         let (target, members) = (&members[0].target, kernels(members));
         let signatures: Vec<_> = members.iter().map(|member| &member.signature).collect_vec();
         let layout = Layout::fused(&signatures);
-        check_members(&members, &layout, target, room)?;
+        check_members(&members, &layout, target, limits)?;
         if target.memory.addressing == Addressing::Bindings {
             within(
                 "bytes of push constants",
@@ -45,7 +45,7 @@ impl Unit {
         let mut host = empty_host(&members);
         shared::overlap(&mut host, &members);
         let shared_bytes = SharedLayout::of(&host).fixed_bytes;
-        within("bytes of shared memory", shared_bytes, room.shared_bytes)
+        within("bytes of shared memory", shared_bytes, limits.shared_bytes)
     }
 
     /// The kernel that has the [`fused_signature`] of members that [fit](Self::fit_side_by_side).

@@ -19,7 +19,7 @@ use crate::target::{Addressing, Target};
 use crate::transform::{elements_per_thread, verified};
 use crate::verify::Verified;
 
-pub use vertical::Link;
+pub use vertical::ChainMember;
 
 /// The most members in one fused kernel.
 pub(crate) const MAX_MEMBERS: usize = 16;
@@ -30,7 +30,7 @@ const MAX_STATEMENTS: usize = 20_000;
 
 /// What a device allows a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Room {
+pub struct DeviceLimits {
     /// Bindings, Sarek's own included.
     pub bindings: u32,
     /// A block's shared memory.
@@ -128,7 +128,7 @@ fn check_members(
     members: &[&Kernel],
     layout: &Layout,
     target: &Target,
-    room: Room,
+    limits: DeviceLimits,
 ) -> Result<(), Refusal> {
     let mut looks_for_faults = false;
     for member in members {
@@ -156,7 +156,7 @@ fn check_members(
     let bytes = layout.size_with_addresses();
     within("members", members.len() as u64, MAX_MEMBERS as u64)?;
     within("statements", statements as u64, MAX_STATEMENTS as u64)?;
-    within("bindings", bindings as u64, room.bindings)?;
+    within("bindings", bindings as u64, limits.bindings)?;
     within("bytes of parameters", bytes.into(), MAX_BLOCK_BYTES)
 }
 

@@ -9,7 +9,7 @@ use crate::testing::kernels::{self, ELEMENTS, each, random_each_body};
 use crate::testing::{Case, Options, Rng, generate};
 use crate::text;
 
-const ROOM: Room = Room {
+const LIMITS: DeviceLimits = DeviceLimits {
     bindings: u32::MAX,
     shared_bytes: 1 << 20,
 };
@@ -62,7 +62,7 @@ fn members(seed: u64, target: &Target) -> (Vec<Case>, Vec<Unit>) {
             continue;
         }
         units.push(unit(&case, target));
-        match Unit::fit_side_by_side(&Vec::from_iter(&units), ROOM) {
+        match Unit::fit_side_by_side(&Vec::from_iter(&units), LIMITS) {
             Ok(()) | Err(Refusal::Limit { .. }) => cases.push(case),
             Err(_) => drop(units.pop()),
         }
@@ -167,9 +167,9 @@ fn shared_arrays_overlap_whatever_their_types() {
     let fit = |shared_bytes| {
         Unit::fit_side_by_side(
             &members,
-            Room {
+            DeviceLimits {
                 shared_bytes,
-                ..ROOM
+                ..LIMITS
             },
         )
     };
@@ -192,7 +192,7 @@ fn what_could_change_a_result_is_refused() {
         ROW,
         "loop '0 { %0 u32 = atomic_load m0 u32[0u32]  %1 bool = eq %0 7u32  if %1 { break '0 } }",
     );
-    let fit = |members: [&Unit; 2]| Unit::fit_side_by_side(&members, ROOM);
+    let fit = |members: [&Unit; 2]| Unit::fit_side_by_side(&members, LIMITS);
     let fast = member("block 4 1 1 fast_math", "");
     assert_eq!(fit([&plain, &fast]), Err(Refusal::FastMath));
     assert_eq!(
@@ -211,36 +211,36 @@ fn what_could_change_a_result_is_refused() {
 #[test]
 fn only_vulkan_is_held_to_its_push_constants() {
     // Each member takes a length, a view offset and a pair, and the whole has a grid's base.
-    let fit = |target, count, room| {
+    let fit = |target, count, limits| {
         let member = small(target, ROW, "", "store m0 u32[0u32] 1u32");
-        Unit::fit_side_by_side(&vec![&member; count], room).map_err(|why| why.to_string())
+        Unit::fit_side_by_side(&vec![&member; count], limits).map_err(|why| why.to_string())
     };
     let too_many = |what| Err(format!("it would take {what}"));
-    assert_eq!(fit(&Target::VULKAN, 7, ROOM), Ok(()));
+    assert_eq!(fit(&Target::VULKAN, 7, LIMITS), Ok(()));
     assert_eq!(
-        fit(&Target::VULKAN, 8, ROOM),
+        fit(&Target::VULKAN, 8, LIMITS),
         too_many("132 bytes of push constants, where the limit is 128")
     );
-    assert_eq!(fit(&Target::HOPPER, 16, ROOM), Ok(()));
+    assert_eq!(fit(&Target::HOPPER, 16, LIMITS), Ok(()));
     assert_eq!(
-        fit(&Target::HOPPER, 17, ROOM),
+        fit(&Target::HOPPER, 17, LIMITS),
         too_many("17 members, where the limit is 16")
     );
     assert_eq!(
         fit(
             &Target::VULKAN,
             4,
-            Room {
+            DeviceLimits {
                 bindings: 4,
-                ..ROOM
+                ..LIMITS
             }
         ),
         too_many("5 bindings, where the limit is 4")
     );
 }
 
-fn link(kernel: &Verified, params: [usize; 2]) -> Link {
-    Link::new(kernel, IdMap::from_iter(params.map(ParamId::new))).unwrap()
+fn link(kernel: &Verified, params: [usize; 2]) -> ChainMember {
+    ChainMember::new(kernel, IdMap::from_iter(params.map(ParamId::new))).unwrap()
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn a_chain_does_what_its_members_do_in_turn() {
             .iter()
             .map(|(kernel, at)| link(kernel, *at))
             .collect();
-        Unit::fit_chain(&links, &Target::HOPPER, ROOM).unwrap();
+        Unit::fit_chain(&links, &Target::HOPPER, LIMITS).unwrap();
         let chain = Unit::chain(&links, &Target::HOPPER);
         let count = chain.elements_per_thread();
         let size = size_of(&members[0].0.signature.params[ParamId::new(0)].ty) as u32;
@@ -321,6 +321,6 @@ fn a_chain_makes_one_pass_over_memory() {
 #[test]
 fn only_kernels_with_each_parameters_are_chained() {
     let params = kernels::saxpy().signature.params.ids().collect();
-    let refusal = Link::new(&kernels::saxpy(), params).unwrap_err();
+    let refusal = ChainMember::new(&kernels::saxpy(), params).unwrap_err();
     assert_eq!(refusal, Refusal::NotEach);
 }

@@ -5,7 +5,7 @@
 //! computed is still stored.
 
 use super::splice::splice;
-use super::{Refusal, Room, Unit, check_members};
+use super::{DeviceLimits, Refusal, Unit, check_members};
 use crate::collections::CollectVec;
 use crate::ids::{Id, IdMap};
 use crate::ir::{Access, Kernel, Param, ParamId, ParamKind, Signature, StmtKind, redirect};
@@ -18,13 +18,13 @@ use crate::verify::Verified;
 
 /// One member of a chain.
 #[derive(Clone, Debug)]
-pub struct Link {
+pub struct ChainMember {
     /// It reports its own faults.
     kernel: Verified,
     params: IdMap<ParamId, ParamId>,
 }
 
-impl Link {
+impl ChainMember {
     /// Prepares source IR. `params` gives each of its parameters in the chain, which numbers them
     /// in order of first use. Only `#[each]` parameters of one type may share a number, and they
     /// are then one buffer.
@@ -51,7 +51,7 @@ impl Link {
     }
 }
 
-fn signature(links: &[Link]) -> Signature {
+fn signature(links: &[ChainMember]) -> Signature {
     let mut params = IdMap::<ParamId, Param>::default();
     for link in links {
         for (own, param) in link.kernel.signature.params.iter() {
@@ -85,7 +85,11 @@ impl Unit {
     /// # Errors
     ///
     /// The first reason that they cannot.
-    pub fn fit_chain(links: &[Link], target: &Target, room: Room) -> Result<(), Refusal> {
+    pub fn fit_chain(
+        links: &[ChainMember],
+        target: &Target,
+        limits: DeviceLimits,
+    ) -> Result<(), Refusal> {
         let members: Vec<&Kernel> = links.iter().map(|link| &*link.kernel).collect_vec();
         let grid = GridUse {
             block_id: [true; 3],
@@ -95,7 +99,7 @@ impl Unit {
             &members,
             &Layout::new(&signature(links), grid),
             target,
-            room,
+            limits,
         )
     }
 
@@ -103,9 +107,9 @@ impl Unit {
     ///
     /// All `#[each]` arguments must have one length, and no parameter of the chain that is written
     /// may overlap another.
-    pub fn chain(links: &[Link], target: &Target) -> Self {
+    pub fn chain(links: &[ChainMember], target: &Target) -> Self {
         let mut host = Kernel::new(signature(links));
-        for Link { kernel, params } in links {
+        for ChainMember { kernel, params } in links {
             let mut body = splice(&mut host, kernel, params, &kernel.memories.side_table(None));
             let done = host.labels.push(Some(kernel.signature.name.clone()));
             redirect(&mut body, StmtKind::Return, done);

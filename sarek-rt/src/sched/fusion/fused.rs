@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use sarek_core::fuse::{Link, Refusal, Room, Unit};
+use sarek_core::fuse::{ChainMember, DeviceLimits, Refusal, Unit};
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{Input, ParamId};
 use sarek_core::layout::Binding;
@@ -26,7 +26,7 @@ pub(crate) struct FusedCompiler {
     info: &'static DeviceInfo,
     device: Arc<dyn OpenDevice>,
     target: Target,
-    room: Room,
+    room: DeviceLimits,
     pub explainer: Explainer,
 }
 
@@ -38,7 +38,7 @@ impl FusedCompiler {
             info,
             target: device.target(),
             device,
-            room: Room {
+            room: DeviceLimits {
                 bindings: info.limits.bindings,
                 shared_bytes: info.limits.shared_bytes,
             },
@@ -57,7 +57,7 @@ impl FusedCompiler {
     }
 
     /// Whether these can be chained.
-    pub fn fits_chain(&self, links: &[Link], plans: &[&LaunchPlan]) -> bool {
+    pub fn fits_chain(&self, links: &[ChainMember], plans: &[&LaunchPlan]) -> bool {
         let fit = Unit::fit_chain(links, &self.target, self.room);
         self.accepts(plans, "chained", fit)
     }
@@ -86,7 +86,7 @@ impl FusedCompiler {
     /// The kernel of members that [fit a chain](Self::fits_chain), unless it fails to build.
     pub fn chain(
         &self,
-        links: &[Link],
+        links: &[ChainMember],
         plans: &[&LaunchPlan],
         params: &[Params],
     ) -> Option<(Unit, FusedKernel)> {

@@ -6,7 +6,7 @@ use std::iter::zip;
 use std::ops::Range;
 use std::rc::Rc;
 
-use sarek_core::fuse::{Link, Unit};
+use sarek_core::fuse::{ChainMember, Unit};
 use sarek_core::ids::Id;
 
 use super::Step;
@@ -79,7 +79,7 @@ fn row_member(call: &Call) -> Member {
 /// Memoises all that it prepares and builds, since a recording is often a loop's iterations.
 struct Fuser<'a> {
     compiler: &'a FusedCompiler,
-    links: HashMap<Member, Option<Link>>,
+    links: HashMap<Member, Option<ChainMember>>,
     chains: HashMap<Vec<Member>, Option<FusedKernel>>,
     units: HashMap<Member, Rc<Unit>>,
     rows: HashMap<Vec<Member>, Option<FusedKernel>>,
@@ -97,7 +97,7 @@ impl Fuser<'_> {
     }
 
     /// The links of a chain and their parameters, if the arguments allow one.
-    fn links(&mut self, calls: &[&Call]) -> Option<(Vec<Link>, Vec<Params>)> {
+    fn links(&mut self, calls: &[&Call]) -> Option<(Vec<ChainMember>, Vec<Params>)> {
         calls.iter().try_for_each(|call| each_len(call).map(drop))?;
         let explainer = self.compiler.explainer;
         let say = |why: &dyn std::fmt::Display| {
@@ -106,7 +106,7 @@ impl Fuser<'_> {
         };
         let params = chain::params(calls).inspect_err(|why| say(why)).ok()?;
         let link = |(call, params): (&&Call, &Params)| {
-            let new = || Link::new(&call.plan().kernel, params.clone());
+            let new = || ChainMember::new(&call.plan().kernel, params.clone());
             let known = self.links.entry(chain_member(call, params));
             let link = known.or_insert_with(|| new().inspect_err(|why| say(why)).ok());
             link.clone()
