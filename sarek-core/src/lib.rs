@@ -5,7 +5,7 @@
 //! [`Target`](target::Target). The runtime uses the same code to fuse kernels, to lower one for a
 //! faulty driver, and to interpret one.
 //!
-//! Layers: collections > ids > ir > layout > text > verify > analysis > target > transform > opt > legalize > interp > emit > pipeline > fuse
+//! Layers: collections > ids > ir > layout > text > verify > analysis > target > transform > opt > legalize > interp > emit > pipeline > fuse > testing
 #![forbid(unsafe_code)]
 
 pub mod analysis;
