@@ -105,7 +105,8 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Peekable<I> {
         self.next_from_back(I::next_back)
     }
     fn __pull_back(&mut self) -> Option<I::Item> {
-        self.next_from_back(I::__pull_back).or_else(|| self.end_search(None))
+        self.next_from_back(I::__pull_back)
+            .or_else(|| self.end_search(None))
     }
     fn rfind<P: Fn(&I::Item) -> bool>(&mut self, test: P) -> Option<I::Item> {
         let found = Pulled(Rev(&mut *self)).find(test);

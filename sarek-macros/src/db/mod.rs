@@ -181,7 +181,7 @@ pub type Links = BTreeMap<String, Link>;
 pub enum Link {
     /// The item of this name, in the unit with this id.
     Item(Rc<str>, Name),
-    /// Something that the library stands in for, by its path in [`std_paths`].
+    /// Something that the library stands in for, by its canonical path.
     Std(String),
     /// Not device code. The error has been reported.
     Missing,

@@ -21,7 +21,7 @@ pub(super) enum Shape {
 
 impl Shape {
     /// The types of a struct's or an enum's parts, in the order of
-    /// [`ValueKind::Fields`](super::Node::Fields).
+    /// [`ValueKind::Fields`](super::ValueKind::Fields).
     pub(super) fn parts(self) -> Vec<Ty> {
         match self {
             Self::Fields(fields) => fields,
