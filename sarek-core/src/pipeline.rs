@@ -35,8 +35,10 @@ pub fn lower(source: &Verified, target: &Target) -> Legalized {
 /// Lowers one kernel for several targets, and runs the stages that they have in common once.
 pub struct Lowering<'a> {
     source: &'a Verified,
-    /// The source as text, whose hash a fault report names the kernel by.
+    /// The source as text.
     text: String,
+    /// What a fault report names the kernel by.
+    id: u64,
     /// The tuned kernel, for each subgroup size that has been folded into it, or for none.
     tuned: Vec<(Option<u32>, Kernel)>,
 }
@@ -44,11 +46,18 @@ pub struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     /// Starts to lower `source`.
     pub fn new(source: &'a Verified) -> Self {
+        let text = text::print(source);
         Self {
             source,
-            text: text::print(source),
+            id: text::id(&text),
+            text,
             tuned: Vec::new(),
         }
+    }
+
+    /// Reports faults and prints under another kernel's id, in place of the hash of the source's text.
+    pub(crate) fn reporting_as(self, id: u64) -> Self {
+        Self { id, ..self }
     }
 
     /// The kernel that is lowered.
@@ -76,7 +85,7 @@ impl<'a> Lowering<'a> {
             return Kernel::clone(self.source);
         };
         let mut kernel = self.tuned(target.fixed_subgroup_size(self.source));
-        passes! { kernel; lower_faults(text::id(&self.text), simt.fault_mode); }
+        passes! { kernel; lower_faults(self.id, simt.fault_mode); }
         kernel
     }
 

@@ -11,12 +11,14 @@ mod splice;
 mod tests;
 mod vertical;
 
-use crate::ir::{self, AtomicOp, Kernel, Op, Operand, Space, StmtKind, contains};
-use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, report};
+use crate::collections::CollectVec;
+use crate::ir::{self, AtomicOp, Input, Kernel, Op, Operand, Space, StmtKind, contains};
+use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, SharedLayout, report};
 use crate::legalize::{Legalized, legalize};
+use crate::opt::{KnownInputs, substitute};
 use crate::pipeline::Lowering;
 use crate::target::{Addressing, Target};
-use crate::transform::{elements_per_thread, verified};
+use crate::transform::{elements_per_thread, run, verified};
 use crate::verify::Verified;
 
 pub use vertical::ChainMember;
@@ -91,7 +93,30 @@ impl Unit {
     /// Prepares source IR. `shared_lens` has the scalars in each of its launch-sized arrays, in
     /// [`SharedLayout`](crate::layout::SharedLayout)'s order, and those lengths become fixed.
     pub fn new(source: &Verified, shared_lens: &[u32], target: &Target) -> Self {
-        let kernel = Lowering::new(source).before_legalizing(target);
+        Self::lowered(Lowering::new(source), shared_lens, target)
+    }
+
+    /// Prepares what [`specialize`](crate::opt::specialize) gave for the generic variant that has
+    /// this id. The length of each `#[shared]` parameter must be known.
+    pub fn specialized(source: &Verified, id: u64, known: &KnownInputs, target: &Target) -> Self {
+        let arrays = SharedLayout::of(source).sized.into_iter();
+        let lens = arrays.map(|array| known[&Input::Len(array.param)] as u32 * array.per_element);
+        let lowering = Lowering::new(source).reporting_as(id);
+        Self::lowered(lowering, &lens.collect_vec(), target).with_inputs(known)
+    }
+
+    /// The same kernel with constants in place of the known inputs, which
+    /// [`legalize`](Self::legalize) then folds. This is how a fused kernel is specialised.
+    pub fn with_inputs(self, known: &KnownInputs) -> Self {
+        let kernel = run("substitute", self.kernel, |kernel| {
+            substitute(kernel, known, &|_| true)
+        });
+        Self { kernel, ..self }
+    }
+
+    fn lowered(mut lowering: Lowering<'_>, shared_lens: &[u32], target: &Target) -> Self {
+        let source = lowering.source();
+        let kernel = lowering.before_legalizing(target);
         Self {
             kernel: verified(
                 "fix shared lengths",

@@ -100,6 +100,11 @@ impl Kernel {
         }
     }
 
+    /// Whether a binding's view starts at a multiple of 16 bytes in every launch.
+    pub(crate) fn is_aligned_view(&self, binding: u32) -> bool {
+        self.ceilings.get(&Input::ViewOffset(binding)) == Some(&0)
+    }
+
     /// Whether each thread has a copy of `memory` of its own.
     pub(crate) fn is_private(&self, memory: Memory) -> bool {
         matches!(self.memories[memory].space, Space::Private(..))

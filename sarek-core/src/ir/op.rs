@@ -146,7 +146,7 @@ pub enum Input {
     BlockBase(Axis),
     /// Bytes from the start of a binding to the first element of the view bound to it. It is a
     /// multiple of every power of two up to 16 that divides the element's size. Under CUDA it is
-    /// the low word of the view's address.
+    /// the low word of the view's address, and only its low four bits count.
     ViewOffset(u32),
 }
 

@@ -3,7 +3,7 @@
 
 use crate::collections::SortedMap;
 use crate::ir::math::Math;
-use crate::ir::{Input, Kernel, Op, Scalar, Space, walk};
+use crate::ir::{Const, Input, Kernel, Op, Scalar, Space, walk};
 use crate::layout::{Binding, Layout};
 use crate::transform::rewrite;
 
@@ -17,6 +17,17 @@ pub(crate) fn split_grid(kernel: Kernel) -> Kernel {
         let id = b.input(Input::DispatchId(axis));
         let base = b.input(Input::BlockBase(axis));
         Some(b.add(id, base))
+    })
+}
+
+/// Replaces each input whose ceiling is zero, such as an aligned view's offset, with zero.
+pub(crate) fn zeros(kernel: Kernel) -> Kernel {
+    if kernel.ceilings.values().all(|ceiling| *ceiling > 0) {
+        return kernel;
+    }
+    rewrite::ops(kernel, |b, ty, op| {
+        let is_zero = matches!(op, Op::Input(input) if b.kernel.ceilings.get(&input) == Some(&0));
+        is_zero.then(|| Const::zero(ty).into())
     })
 }
 

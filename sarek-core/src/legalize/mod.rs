@@ -70,6 +70,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         if memory.copies == Copies::Scalars => copies::by_scalars();
         if is_gpu => inputs::split_grid();
         if memory.addressing == Addressing::Bindings => inputs::index_bindings(&layout);
+        if is_gpu => inputs::zeros();
         atomics::float_add(memory.buffer_float_add, memory.shared_float_add);
         if integers.lacks_narrow_arithmetic => widen::arithmetic();
         if integers.lacks_narrow_arrays => widen::own_arrays();

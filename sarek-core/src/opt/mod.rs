@@ -5,6 +5,7 @@
 //! | `simplify` | constant folding, value numbering, dead-code elimination | in most stages |
 //! | `licm` | loop-invariant code motion | in [`optimize`], and after unrolling |
 //! | `bounds` | bounds-check elimination, and loop versioning | in [`optimize`] |
+//! | `specialize` | partial evaluation for known lengths, arguments and grid | at run time, around [`optimize`] |
 //! | `tune` | unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
 //! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
 
@@ -13,11 +14,14 @@ mod compact;
 mod cost;
 mod licm;
 mod simplify;
+mod specialize;
 mod tune;
 mod variant;
 pub(crate) mod vectorize;
 
 pub(crate) use simplify::simplify;
+pub(crate) use specialize::substitute;
+pub use specialize::{KnownInputs, specialize};
 pub use variant::{Optimized, Precondition, optimize};
 
 pub(crate) use tune::{next_tiles, tune};

@@ -7,7 +7,10 @@ use crate::text::print;
 use crate::verify::Verified;
 
 /// What a launch prints, then its fault or else its arguments.
-fn behaviour(kernel: &Verified, launch: &Launch) -> Result<(Vec<String>, Vec<Arg>), String> {
+pub(super) fn behaviour(
+    kernel: &Verified,
+    launch: &Launch,
+) -> Result<(Vec<String>, Vec<Arg>), String> {
     let (kernel, launch) = (kernel.clone(), launch.clone());
     let lines = |printed: &Printed, fault: Option<&Record>| {
         let all = printed.iter().chain(fault);

@@ -21,11 +21,11 @@ mod values;
 use crate::ids::{Id, IdMap};
 use crate::interp::{self, Arg, Launch, Printed, Stop};
 use crate::ir::{
-    Builder, Const, Input, Kernel, Local, Location, Operand, Param, ParamId, ParamKind, Scalar,
-    Signature, Span, Type,
+    Axis, Builder, Const, Input, Kernel, Local, Location, Operand, Param, ParamId, ParamKind,
+    Scalar, Signature, Span, Type,
 };
 use crate::layout::leaves;
-use crate::opt::Precondition;
+use crate::opt::{KnownInputs, Precondition};
 use crate::verify::{Verified, verify};
 
 pub use neighbours::neighbours;
@@ -72,23 +72,31 @@ impl Case {
         (launch.args, outcome)
     }
 
+    /// The launch's grid, lengths and integer arguments.
+    pub fn inputs(&self) -> KnownInputs {
+        let Self { kernel, launch } = self;
+        let grid = Axis::ALL.map(|axis| (Input::GridDim(axis), launch.grid[axis as usize].into()));
+        let mut inputs = KnownInputs::from_iter(grid);
+        for ((param, info), arg) in kernel.signature.params.iter().zip(&launch.args) {
+            if let Arg::Buffer { len, .. } | Arg::Shared(len) = *arg {
+                inputs.insert(Input::Len(param), len.into());
+                continue;
+            }
+            let ty = leaves(&info.ty)[0].ty.stored();
+            let mut bytes = [0; 8];
+            bytes[..ty.size() as usize].copy_from_slice(arg.bytes());
+            if ty.is_int() {
+                let value = Const::new(ty, u64::from_le_bytes(bytes));
+                inputs.insert(Input::Arg(param, 0), value.int() as u64);
+            }
+        }
+        inputs
+    }
+
     /// Whether the launch meets a precondition, once that has been through its text form.
     pub fn meets(&self, precondition: &Precondition) -> bool {
-        let Self { kernel, launch } = self;
-        let bits = |input| match input {
-            Input::GridDim(axis) => launch.grid[axis as usize].into(),
-            Input::Len(param) => match launch.args[param.index()] {
-                Arg::Buffer { len, .. } | Arg::Shared(len) => len.into(),
-                Arg::Value(_) => unreachable!("a value has no length"),
-            },
-            Input::Arg(param, _) => {
-                let (ty, mut bytes) = (leaves(&kernel.signature.params[param].ty)[0].ty, [0; 8]);
-                bytes[..ty.size() as usize].copy_from_slice(launch.args[param.index()].bytes());
-                Const::new(ty.stored(), u64::from_le_bytes(bytes)).int() as u64
-            }
-            other => panic!("a precondition reads {other:?}"),
-        };
-        let inputs: Vec<_> = precondition.inputs().map(bits).collect();
+        let known = self.inputs();
+        let inputs: Vec<_> = precondition.inputs().map(|input| known[&input]).collect();
         let reread = Precondition::parse(&precondition.print()).expect("a precondition reads back");
         reread.holds(&inputs, &mut Vec::new())
     }

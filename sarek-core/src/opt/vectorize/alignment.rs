@@ -9,7 +9,7 @@ use crate::ir::{
     BinaryOp, Const, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind,
     Value, contains,
 };
-use crate::layout::{Binding, Layout, size_of};
+use crate::layout::{Binding, GridUse, Layout, size_of};
 use crate::opt::simplify;
 use crate::transform::rewrite;
 
@@ -69,7 +69,11 @@ impl Zeros {
         };
         let param = &kernel.signature.params[param];
         let likely = MAX_BYTES.trailing_zeros();
+        let binding = || Layout::new(&kernel.signature, GridUse::default()).binding_of(space);
+        let is_aligned = kernel.ceilings.values().any(|ceiling| *ceiling == 0)
+            && binding().is_some_and(|binding| kernel.is_aligned_view(binding));
         let known = match param.kind {
+            _ if is_aligned => likely,
             ParamKind::Soa(_) => 0,
             _ => size_of(&param.ty).trailing_zeros().min(likely),
         };
