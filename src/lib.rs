@@ -39,6 +39,7 @@ pub mod algorithms;
 mod atomic;
 mod collective;
 mod confirm;
+mod dot;
 mod expansion;
 mod matrix;
 mod number;
@@ -46,6 +47,7 @@ mod tuner;
 
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
+pub use dot::{PackedBytes, dp4a};
 pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
 pub use sarek_macros::{device, kernel};
@@ -84,8 +86,8 @@ pub mod prelude {
     pub use crate::{
         Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB, MatrixC, MatrixInput,
         Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id, commit_copies,
-        copy_async, device, device_fence, global_id, grid_dim, kernel, shared, subgroup, thread_id,
-        wait_copies,
+        copy_async, device, device_fence, dp4a, global_id, grid_dim, kernel, shared, subgroup,
+        thread_id, wait_copies,
     };
 }
 

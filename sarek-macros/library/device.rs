@@ -1,4 +1,4 @@
-//! The intrinsics of Sarek's prelude: thread ids, barriers, fences and shared memory.
+//! The intrinsics of Sarek's prelude: thread ids, barriers, fences, shared memory and `dp4a`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dim3 {
@@ -16,3 +16,4 @@ pub fn barrier();
 pub fn shared<A>() -> &mut A;
 pub fn block_fence();
 pub fn device_fence();
+pub fn dp4a<T: Integer>(a: T, b: T, sum: T) -> T;

@@ -1,42 +1,29 @@
-//! What `f16` and `bf16` share. Works on bits alone, since a driver may flush subnormals.
+//! What `f16` and `bf16` share.
 
-/// `value >> shift`, rounded to nearest with ties to even.
-pub fn shifted_to_nearest(value: u32, shift: u32) -> u32 {
-    (value + ((1 << (shift - 1)) - 1) + ((value >> shift) & 1)) >> shift
-}
-
-/// Rounds a 32-bit float that has `from` bits of fraction to a 16-bit one that has `to`, and
-/// whose exponent's bias is less by `rebias`.
-pub fn narrowed_to_half(word: u32, is_nan: bool, from: u32, to: u32, rebias: u32) -> u16 {
-    let (magnitude, unit, dropped) = (word & 0x7fff_ffff, 1u32 << from, from - to);
-    let (field, infinity) = (magnitude >> from, 0x8000 - (1u32 << to));
-    let (value, shift) = if field > rebias {
-        (magnitude - (rebias << from), dropped)
+/// Rounds an `f64` to a 16-bit float that has `to` bits of fraction, and whose exponent has this
+/// `bias`. It ignores the low 32 bits, as `half` does.
+pub fn half_of_high_word(value: f64, to: u32, bias: u32) -> u16 {
+    let word = (value.to_bits() >> 32) as u32;
+    let (magnitude, unit, dropped) = (word & 0x7fff_ffff, 1u32 << 20, 20 - to);
+    let (field, rebias, infinity) = (magnitude >> 20, 1023 - bias, 0x8000 - (1u32 << to));
+    let (bits, shift) = if field > rebias {
+        (magnitude - (rebias << 20), dropped)
     } else {
         (
             (magnitude & (unit - 1)) | unit,
             (dropped + 1 + rebias - field).min(31),
         )
     };
-    let nan = infinity | (1 << (to - 1)) | ((magnitude & (unit - 1)) >> dropped);
-    let rounded = if is_nan {
-        nan
+    let rounded = if value.is_nan() {
+        infinity | (1 << (to - 1)) | ((magnitude & (unit - 1)) >> dropped)
     } else {
-        shifted_to_nearest(value, shift).min(infinity)
+        let below_half = (1 << (shift - 1)) - 1;
+        ((bits + below_half + ((bits >> shift) & 1)) >> shift).min(infinity)
     };
     (((word >> 16) & 0x8000) | rounded) as u16
 }
 
-/// An integer that orders numbers as their values do.
-pub fn half_rank(bits: u16) -> i32 {
-    if bits < 0x8000 {
-        bits as i32
-    } else {
-        0x8000 - bits as i32
-    }
-}
-
-/// The same, with the negative zero below the positive one.
+/// An integer that orders the floats as `total_cmp` does.
 pub fn total_half_rank(bits: u16) -> i32 {
     if bits < 0x8000 {
         bits as i32

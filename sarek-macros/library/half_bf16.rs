@@ -3,6 +3,9 @@
 #[derive(Clone, Copy, Default)]
 pub struct bf16(u16);
 
+fn pack_bf16(value: f32) -> u32;
+fn unpack_bf16(bits: u32) -> f32;
+
 impl bf16 {
     pub const DIGITS: u32 = 2;
     pub const EPSILON: Self = Self(0x3c00);
@@ -44,28 +47,15 @@ impl bf16 {
     pub const SQRT_2: Self = Self(0x3fb5);
 
     pub fn from_f32(value: f32) -> Self {
-        let bits = value.to_bits();
-        Self(if value.is_nan() {
-            (bits >> 16) | 0x0040
-        } else {
-            shifted_to_nearest(bits, 16)
-        } as u16)
+        Self(pack_bf16(value) as u16)
     }
 
-    /// Ignores the low 32 bits, as `half` does.
     pub fn from_f64(value: f64) -> Self {
-        Self(narrowed_to_half(
-            (value.to_bits() >> 32) as u32,
-            value.is_nan(),
-            20,
-            7,
-            1023 - 127,
-        ))
+        Self(half_of_high_word(value, 7, 127))
     }
 
     pub fn to_f32(self) -> f32 {
-        let quiet: u32 = if self.is_nan() { 0x0040 } else { 0 };
-        f32::from_bits((self.0 as u32 | quiet) << 16)
+        unpack_bf16(self.0 as u32)
     }
 
     pub fn to_f64(self) -> f64 {

@@ -3,6 +3,9 @@
 #[derive(Clone, Copy, Default)]
 pub struct f16(u16);
 
+fn pack_f16(value: f32) -> u32;
+fn unpack_f16(bits: u32) -> f32;
+
 impl f16 {
     pub const DIGITS: u32 = 3;
     pub const EPSILON: Self = Self(0x1400);
@@ -44,13 +47,7 @@ impl f16 {
     pub const SQRT_2: Self = Self(0x3da8);
 
     pub fn from_f32(value: f32) -> Self {
-        Self(narrowed_to_half(
-            value.to_bits(),
-            value.is_nan(),
-            23,
-            10,
-            127 - 15,
-        ))
+        Self(pack_f16(value) as u16)
     }
 
     /// Rounds twice, as `half` does on x86 processors that have F16C.
@@ -58,32 +55,12 @@ impl f16 {
         Self::from_f32(value as f32)
     }
 
-    /// Ignores the low 32 bits, as `half` does.
     pub fn from_f64_const(value: f64) -> Self {
-        Self(narrowed_to_half(
-            (value.to_bits() >> 32) as u32,
-            value.is_nan(),
-            20,
-            10,
-            1023 - 15,
-        ))
+        Self(half_of_high_word(value, 10, 15))
     }
 
     pub fn to_f32(self) -> f32 {
-        let magnitude = self.0 as u32 & 0x7fff;
-        let bits = if magnitude < 0x0400 {
-            (magnitude as f32 * 5.9604645e-8).to_bits()
-        } else if magnitude < 0x7c00 {
-            (magnitude << 13) + ((127 - 15) << 23)
-        } else {
-            (magnitude << 13)
-                | if self.is_nan() {
-                    0x7fc0_0000
-                } else {
-                    0x7f80_0000
-                }
-        };
-        f32::from_bits(((self.0 as u32 & 0x8000) << 16) | bits)
+        unpack_f16(self.0 as u32)
     }
 
     pub fn to_f64(self) -> f64 {

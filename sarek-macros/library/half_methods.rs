@@ -94,36 +94,27 @@ impl Half {
     }
 }
 
-fn are_ordered(a: &Half, b: &Half) -> bool {
-    !a.is_nan() && !b.is_nan()
-}
-
 impl PartialEq for Half {
     fn eq(&self, other: &Self) -> bool {
-        are_ordered(self, other) && half_rank(self.0) == half_rank(other.0)
+        self.to_f32() == other.to_f32()
     }
 }
 
 impl PartialOrd for Half {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        if are_ordered(self, other) {
-            Some(half_rank(self.0).cmp(&half_rank(other.0)))
-        } else {
-            None
-        }
+        self.to_f32().partial_cmp(&other.to_f32())
     }
-
     fn lt(&self, other: &Self) -> bool {
-        are_ordered(self, other) && half_rank(self.0) < half_rank(other.0)
+        self.to_f32() < other.to_f32()
     }
     fn le(&self, other: &Self) -> bool {
-        are_ordered(self, other) && half_rank(self.0) <= half_rank(other.0)
+        self.to_f32() <= other.to_f32()
     }
     fn gt(&self, other: &Self) -> bool {
-        are_ordered(self, other) && half_rank(self.0) > half_rank(other.0)
+        self.to_f32() > other.to_f32()
     }
     fn ge(&self, other: &Self) -> bool {
-        are_ordered(self, other) && half_rank(self.0) >= half_rank(other.0)
+        self.to_f32() >= other.to_f32()
     }
 }
 

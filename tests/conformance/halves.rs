@@ -107,6 +107,58 @@ macro_rules! suite {
                 });
             }
 
+            /// Each result but the last is one instruction for two elements, where a device has that.
+            #[device]
+            fn arithmetic(a: $half, b: $half) -> [$half; 6] {
+                let scaled = $half::from_f32(a.to_f32() * 0.1 + b.to_f32());
+                [a + b, a - b, a * b, a * b + $half::PI * a, scaled, a / b]
+            }
+
+            #[kernel]
+            fn compute(
+                #[each] a: [$half; 2],
+                #[each] b: [$half; 2],
+                #[each] out: &mut [[$half; 2]; 6],
+            ) {
+                let (low, high) = (arithmetic(a[0], b[0]), arithmetic(a[1], b[1]));
+                *out = std::array::from_fn(|at| [low[at], high[at]]);
+            }
+
+            #[test]
+            fn every_value_is_an_operand_on_each_side_of_a_pair() {
+                let mut rng = fastrand::Rng::with_seed(2);
+                // A partner of about the same size makes ties, cancellations and subnormals likely.
+                let mut partners = |bits: u16| [bits ^ rng.u16(..) & 0x8fff, rng.u16(..)];
+                let a: Vec<_> = (0..=u16::MAX).map(|x| [$half::from_bits(x); 2]).collect();
+                let b: Vec<_> = (0..=u16::MAX)
+                    .map(|x| partners(x).map($half::from_bits))
+                    .collect();
+                let expected = |side: usize| -> Vec<_> {
+                    let pairs = a.iter().zip(&b);
+                    pairs.map(|(a, b)| arithmetic(a[side], b[side])).collect()
+                };
+                let expected = [expected(0), expected(1)];
+                on_each_device(|device| {
+                    let mut out = device.zeros(a.len())?;
+                    compute::launch(device, &device.upload(&a)?, &device.upload(&b)?, &mut out)?;
+                    for (at, got) in out.to_vec()?.into_iter().enumerate() {
+                        for side in 0..2 {
+                            for (got, expected) in got.iter().zip(expected[side][at]) {
+                                let got = got[side];
+                                assert!(
+                                    got.to_bits() == expected.to_bits()
+                                        || got.is_nan() && expected.is_nan(),
+                                    "{device}: {}, {} gave {got}, not {expected}",
+                                    a[at][side],
+                                    b[at][side]
+                                );
+                            }
+                        }
+                    }
+                    Ok(())
+                });
+            }
+
             #[device]
             fn values(a: $half, b: $half) -> [$half; 22] {
                 let (mut assigned, three) = (a, [a, b, $half::PI]);

@@ -153,3 +153,10 @@ agree! {
         7u32.clamp(a, b)
     }
 }
+
+agree! {
+    for pairs(edges!(u32), edges!(u32)) => fn bytes_have_dot_products(a: u32, b: u32) -> (u32, i32) {
+        let signed = sarek::dp4a(a as i32, b as i32, i32::MAX - 99);
+        (sarek::dp4a(a, 0x01ff_8002, sarek::dp4a(a, b, b)), signed)
+    }
+}

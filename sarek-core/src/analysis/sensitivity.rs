@@ -130,7 +130,7 @@ fn rounds(kernel: &Kernel, causes: &[&StmtKind]) -> bool {
 fn decides(kernel: &Kernel, stmt: &StmtKind) -> bool {
     use UnaryOp::{Ceil, Floor, RoundTiesEven, Trunc};
     match *stmt {
-        StmtKind::Let(_, Op::Unary(Floor | Ceil | Trunc | RoundTiesEven, _)) => true,
+        StmtKind::Let(_, Op::Unary(Floor | Ceil | Trunc | RoundTiesEven, _) | Op::Pack(..)) => true,
         StmtKind::Let(value, Op::Compare(_, a, _) | Op::Cast(a) | Op::Bitcast(a)) => {
             kernel.ty(a).is_float() && !kernel.values[value].ty.is_float()
         }

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, UnaryOp};
+use super::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, Side, UnaryOp};
 
 impl Op {
     /// The result, as a `ty`, of an operation that reads only its operands.
@@ -23,6 +23,14 @@ impl Op {
             Self::Binary(op, a, b) => op.eval(known(a)?, known(b)?)?,
             Self::Compare(op, a, b) => op.eval(known(a)?, known(b)?).into(),
             Self::Fma(a, b, c, _) => fma(known(a)?, known(b)?, known(c)?),
+            Self::Dot(a, b, c) => dot(known(a)?, known(b)?, known(c)?),
+            Self::Unpack(half, side, a) => half.unpack(side, known(a)?),
+            Self::Pack(half, low, high) => half.pack(known(low)?, known(high)?),
+            Self::Pairwise(half, op, a, b) => {
+                let (a, b) = (known(a)?, known(b)?);
+                let on = |side| op.eval(half.unpack(side, a), half.unpack(side, b));
+                half.pack(on(Side::Low)?, on(Side::High)?)
+            }
             Self::Select(test, a, b) => known(if known(test)?.is_true() { a } else { b })?,
             Self::Cast(a) => known(a)?.cast(ty),
             Self::Bitcast(a) => Const::new(ty, known(a)?.bits()),
@@ -59,6 +67,18 @@ macro_rules! on_floats {
 
 fn fma(a: Const, b: Const, c: Const) -> Const {
     on_floats!(|a, b, c| a.mul_add(b, c))
+}
+
+fn dot(a: Const, b: Const, sum: Const) -> Const {
+    let ty = sum.ty();
+    let byte_type = if ty.is_signed() {
+        Scalar::I8
+    } else {
+        Scalar::U8
+    };
+    let byte = |word: Const, at: u32| Const::new(byte_type, word.bits() >> (8 * at)).int();
+    let products = (0..4).map(|at| byte(a, at) * byte(b, at));
+    Const::number(ty, sum.int() + products.sum::<i128>())
 }
 
 impl UnaryOp {

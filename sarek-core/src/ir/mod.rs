@@ -30,6 +30,7 @@
 mod builder;
 mod eval;
 mod group;
+mod half;
 mod kernel;
 pub(crate) mod math;
 mod matrix;
@@ -43,6 +44,7 @@ mod walk;
 
 pub use builder::Builder;
 pub use group::{FenceScope, Group, MAX_SUBGROUP_SIZE, ShuffleOp, SubgroupInput, VoteOp};
+pub use half::{Half, Side};
 pub use kernel::{
     Kernel, Label, Local, Location, Memory, MemoryInfo, MessageId, SharedLen, Space, Span, Value,
     Variable,

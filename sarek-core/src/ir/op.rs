@@ -4,7 +4,7 @@
 //! that disagrees.
 
 use super::{
-    Axis, Const, Group, Local, MatrixType, Memory, Order, ParamId, Scalar, ShuffleOp,
+    Axis, Const, Group, Half, Local, MatrixType, Memory, Order, ParamId, Scalar, ShuffleOp, Side,
     SubgroupInput, Value, VoteOp,
 };
 
@@ -84,6 +84,16 @@ pub enum Op {
     Compare(CompareOp, Operand, Operand),
     /// `a * b + c` on floats, rounded once.
     Fma(Operand, Operand, Operand, Subnormals),
+    /// The dot product of the first two operands' four bytes, added to the third with wrapping. All
+    /// are `u32`s or all are `i32`s, and the bytes are signed if the type is.
+    Dot(Operand, Operand, Operand),
+    /// One [16-bit float](Half) of a `u32`, as an `f32`.
+    Unpack(Half, Side, Operand),
+    /// Rounds two `f32`s to 16-bit floats, which become the low and the high side of a `u32`.
+    Pack(Half, Operand, Operand),
+    /// Adds, subtracts or multiplies the 16-bit floats of two `u32`s, side by side. Only lowering for
+    /// a target makes this.
+    Pairwise(Half, BinaryOp, Operand, Operand),
     /// The second operand if the first is true, else the third.
     Select(Operand, Operand, Operand),
     /// Rust's `as`, from any type but `bool` to any number, or from `bool` to an integer.
@@ -331,6 +341,7 @@ macro_rules! visit_operands {
             Op::Unary(_, a)
             | Op::Cast(a)
             | Op::Bitcast(a)
+            | Op::Unpack(_, _, a)
             | Op::Vote(_, a)
             | Op::Uniform(_, a)
             | Op::MatrixFill(_, a)
@@ -338,6 +349,8 @@ macro_rules! visit_operands {
             | Op::AtomicLoad(Address { index: a, .. }) => $f($($deref)? a),
             Op::Binary(_, a, b)
             | Op::Compare(_, a, b)
+            | Op::Pack(_, a, b)
+            | Op::Pairwise(_, _, a, b)
             | Op::Shuffle(_, a, b)
             | Op::MatrixLoad(_, _, Address { index: a, .. }, b)
             | Op::Atomic(_, Address { index: a, .. }, b) => {
@@ -345,6 +358,7 @@ macro_rules! visit_operands {
                 $f($($deref)? b);
             }
             Op::Fma(a, b, c, _)
+            | Op::Dot(a, b, c)
             | Op::Select(a, b, c)
             | Op::MatrixMulAdd(_, a, b, c)
             | Op::CompareExchange(Address { index: a, .. }, b, c) => {

@@ -1,7 +1,8 @@
 //! Replaces the integer operations that a target lacks, or defines for fewer operands than Rust
 //! does.
 //!
-//! These passes follow [`widen`](super::widen), so every integer has 32 or 64 bits.
+//! These passes make no narrow integers, and all but [`dot`] follow [`widen`](super::widen), so that
+//! every integer has 32 or 64 bits.
 
 use crate::ir::math::Math;
 use crate::ir::{BinaryOp, Builder, Const, Kernel, Op, Operand, Scalar, StmtKind, UnaryOp};
@@ -98,6 +99,25 @@ pub(super) fn mul_high_by_halves(b: &mut Builder, x: Operand, y: Operand) -> Ope
     let second_high = b.shr(second, half);
     let top = mul_add(b, x1, y1, first_high);
     b.add(top, second_high)
+}
+
+/// Multiplies the bytes one by one.
+pub(crate) fn dot(kernel: Kernel) -> Kernel {
+    rewrite::ops(kernel, |b, _, op| {
+        let Op::Dot(x, y, mut sum) = op else {
+            return None;
+        };
+        for above in [24u32, 16, 8, 0] {
+            let mut byte = |word| {
+                let top = b.shl(word, above);
+                b.shr(top, 24u32)
+            };
+            let (x, y) = (byte(x), byte(y));
+            let product = b.mul(x, y);
+            sum = b.add(sum, product);
+        }
+        Some(sum)
+    })
 }
 
 /// Vulkan leaves both of its signed remainders undefined for a negative operand, but not division.

@@ -17,6 +17,7 @@ mod copies;
 mod exact;
 mod exits;
 mod floats;
+mod halves;
 mod ieee;
 mod inputs;
 mod ints;
@@ -62,6 +63,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         ..
     } = *target;
     let is_gpu = simt.is_some();
+    let has_halves = halves::occur_in(&kernel);
 
     // Whole features, then positions and widths.
     passes! { kernel;
@@ -72,6 +74,9 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         if memory.addressing == Addressing::Bindings => inputs::index_bindings(&layout);
         if is_gpu => inputs::zeros();
         atomics::float_add(memory.buffer_float_add, memory.shared_float_add);
+        if has_halves => halves::select_arithmetic(&floats);
+        if has_halves => halves::conversions(&floats);
+        if integers.lacks_dot => ints::dot();
         if integers.lacks_narrow_arithmetic => widen::arithmetic();
         if integers.lacks_narrow_arrays => widen::own_arrays();
     }
@@ -126,6 +131,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
     passes! { kernel;
         if has_float_faults && driver.floats.include_rewriting() => ieee::hide_operands(driver.floats);
         if is_gpu => vectorize::merge(memory.addressing);
+        if is_gpu && has_halves => halves::pair();
     }
     if driver.miscompiles_patterns {
         passes! { kernel;

@@ -19,6 +19,7 @@ mod tune;
 mod variant;
 pub(crate) mod vectorize;
 
+pub(crate) use simplify::dce::run as remove_dead_code;
 pub(crate) use simplify::simplify;
 pub(crate) use specialize::substitute;
 pub use specialize::{KnownInputs, specialize};

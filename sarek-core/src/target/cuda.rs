@@ -1,8 +1,8 @@
-//! NVIDIA's architectures: the ISA version, matrices and copies of each.
+//! NVIDIA's architectures: the ISA version, matrices, copies and optional instructions of each.
 
 use std::fmt;
 
-use super::{Copies, MatrixSupport};
+use super::{Copies, HalfSupport, MatrixSupport};
 use crate::analysis::{has_matrices, usage};
 use crate::ir::{Entry, Kernel};
 
@@ -107,6 +107,26 @@ impl CudaArch {
                 80.. => &[F16, F32, I8, U8, I32, U32, Bf16],
             },
         }
+    }
+
+    /// `sm_61` has `f16` arithmetic too, but at a 64th of the rate of `f32`.
+    pub(super) const fn f16(self) -> HalfSupport {
+        match self.sm {
+            ..53 | 61 => HalfSupport::Converts,
+            _ => HalfSupport::Computes,
+        }
+    }
+
+    pub(super) const fn bf16(self) -> HalfSupport {
+        match self.sm {
+            ..80 => HalfSupport::Absent,
+            80.. => HalfSupport::Computes,
+        }
+    }
+
+    /// Whether it has `dp4a`.
+    pub(super) const fn has_dot(self) -> bool {
+        self.sm >= 61
     }
 
     /// `cp.async` came with Ampere.

@@ -22,7 +22,7 @@ pub use driver::{DriverFaults, FloatFaults, WidthFaults};
 pub use probe::Probe;
 
 use crate::analysis::{matrix_types, usage};
-use crate::ir::{AtomicOp, Entry, Kernel, MatrixType, Op, Role, StmtKind, UnaryOp, contains};
+use crate::ir::{AtomicOp, Entry, Half, Kernel, MatrixType, Op, Role, StmtKind, UnaryOp, contains};
 
 /// The lanes of a subgroup in the code for [`Target::HOST`].
 pub const CPU_SUBGROUP_SIZE: u32 = 32;
@@ -111,6 +111,8 @@ pub struct Integers {
     pub lacks_wide_bit_counts: bool,
     /// No instruction gives the upper half of a product.
     pub lacks_mul_high: bool,
+    /// No instruction gives the dot product of four bytes.
+    pub lacks_dot: bool,
     /// `%` is undefined for a negative operand.
     pub lacks_signed_remainder: bool,
     /// A shift does not reduce its count modulo the width.
@@ -135,6 +137,33 @@ pub struct Floats {
     /// `Some` if `Neg` and `Abs` may flush a subnormal or lose a NaN's sign. It lists those of the
     /// two that the hardware applies to an arithmetic operand at no cost.
     pub inexact_signs: Option<&'static [UnaryOp]>,
+    /// Its instructions for `f16`.
+    pub f16: HalfSupport,
+    /// Its instructions for `bf16`.
+    pub bf16: HalfSupport,
+}
+
+impl Floats {
+    pub(crate) fn support(&self, half: Half) -> HalfSupport {
+        match half {
+            Half::F16 => self.f16,
+            Half::Bf16 => self.bf16,
+        }
+    }
+}
+
+/// The instructions that a target has for one format of 16-bit floats. Each level includes those
+/// before it. They must round to nearest and keep subnormals, but may give any NaN for a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum HalfSupport {
+    /// None.
+    Absent,
+    /// The conversion to `f32`.
+    Widens,
+    /// The conversion from `f32`.
+    Converts,
+    /// Sums, differences and products of pairs.
+    Computes,
 }
 
 /// What a cast from a float to an integer does when the value does not fit.
@@ -242,7 +271,8 @@ impl MatrixSupport {
 }
 
 impl Target {
-    /// The CPU back end. Rust has all of the IR but its matrices and asynchronous copies.
+    /// The CPU back end. Rust has all of the IR but its matrices, asynchronous copies, 16-bit floats
+    /// and byte products. rustc vectorises the integer code that stands in for the last two.
     pub const HOST: Self = Self {
         language: Language::Rust,
         simt: None,
@@ -252,6 +282,7 @@ impl Target {
             lacks_trailing_zeros: false,
             lacks_wide_bit_counts: false,
             lacks_mul_high: false,
+            lacks_dot: true,
             lacks_signed_remainder: false,
             lacks_masked_shifts: false,
             lacks_bool_casts: false,
@@ -263,6 +294,8 @@ impl Target {
             lacks_exact_rounding: false,
             casts: FloatCasts::Saturate,
             inexact_signs: None,
+            f16: HalfSupport::Absent,
+            bf16: HalfSupport::Absent,
         },
         memory: MemoryModel {
             addressing: Addressing::Pointers,
@@ -289,6 +322,7 @@ impl Target {
             lacks_trailing_zeros: true,
             lacks_wide_bit_counts: true,
             lacks_mul_high: true,
+            lacks_dot: true,
             lacks_signed_remainder: true,
             lacks_masked_shifts: true,
             lacks_bool_casts: true,
@@ -300,6 +334,8 @@ impl Target {
             lacks_exact_rounding: true,
             casts: FloatCasts::Undefined,
             inexact_signs: Some(&[UnaryOp::Neg]),
+            f16: HalfSupport::Converts,
+            bf16: HalfSupport::Absent,
         },
         memory: MemoryModel {
             addressing: Addressing::Bindings,
@@ -334,11 +370,14 @@ impl Target {
                 lacks_masked_shifts: true,
                 lacks_bool_casts: true,
                 lacks_bool_selects: true,
+                lacks_dot: !arch.has_dot(),
                 ..Self::HOST.integers
             },
             floats: Floats {
                 casts: FloatCasts::SaturateButWideNan,
                 inexact_signs: Some(&[UnaryOp::Neg, UnaryOp::Abs]),
+                f16: arch.f16(),
+                bf16: arch.bf16(),
                 ..Self::HOST.floats
             },
             memory: MemoryModel {
@@ -370,19 +409,39 @@ impl Target {
     }
 
     /// Whether the code that is [embedded](Self::embedded) for `kernel` in this target's language
-    /// is right for this target. If not, the runtime lowers the kernel again.
+    /// is right for this target, and misses none of its instructions. If not, the runtime lowers the kernel again.
     pub fn runs_embedded(&self, kernel: &Kernel) -> bool {
         let adds_atomically =
             |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)));
         match self.language {
-            Language::Ptx(arch) => CudaArch::oldest(kernel).sm <= arch.sm,
+            Language::Ptx(arch) => {
+                let oldest = CudaArch::oldest(kernel);
+                oldest.sm <= arch.sm && self.selects_as(&Self::cuda(oldest), kernel)
+            }
             Language::Spirv => {
                 let has_adder = self.memory.buffer_float_add != FloatAdd::Absent;
                 !self.driver.floats.affect(kernel)
+                    && self.selects_as(&Self::VULKAN, kernel)
                     && (has_adder || !contains(&kernel.body, adds_atomically))
             }
             Language::Rust => true,
         }
+    }
+
+    /// Whether both targets have the same of the optional instructions that `kernel` could use.
+    fn selects_as(&self, other: &Self, kernel: &Kernel) -> bool {
+        let differs = |stmt: &StmtKind| match *stmt {
+            StmtKind::Let(_, Op::Dot(..)) => self.integers.lacks_dot != other.integers.lacks_dot,
+            StmtKind::Let(_, Op::Unpack(Half::F16, ..)) => {
+                (self.floats.f16 == HalfSupport::Absent)
+                    != (other.floats.f16 == HalfSupport::Absent)
+            }
+            StmtKind::Let(_, Op::Pack(half, ..)) => {
+                self.floats.support(half) != other.floats.support(half)
+            }
+            _ => false,
+        };
+        !contains(&kernel.body, differs)
     }
 
     /// The subgroup size, if it is known at compile time and `kernel` depends on it.

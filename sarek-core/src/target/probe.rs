@@ -1,15 +1,16 @@
 //! A kernel that finds what no Vulkan driver reports: which float operations flush subnormals,
-//! whether `fma` is fused, whether arithmetic is rewritten, and whether long loops are cut short.
+//! whether `fma` is fused, whether arithmetic is rewritten, whether `f16` conversions are exact, and
+//! whether long loops are cut short.
 //!
 //! Each trial applies one operation to operands from a buffer, which the driver cannot fold. A
 //! result that differs from the IR's own definition marks a fault. For example, if half the least
 //! normal number comes back as zero, the target gets `flushes_mul`. Two loops of 70,000 iterations
 //! then count how far they get.
 
-use super::{Target, WidthFaults};
+use super::{HalfSupport, Target, WidthFaults};
 use crate::collections::{CollectVec, MapEach};
 use crate::ir::math::Encoding;
-use crate::ir::{BinaryOp, Const, Op, Operand, Scalar, Subnormals, UnaryOp};
+use crate::ir::{BinaryOp, Const, Half, Op, Operand, Scalar, Side, Subnormals, UnaryOp};
 use crate::verify::{self, Verified};
 
 /// The length of each of the two loops. The only known limit is 65,535.
@@ -24,8 +25,16 @@ struct Trial {
     code: &'static str,
     operands: Vec<Const>,
     expected: Const,
-    /// What a wrong result shows.
-    fault: fn(&mut WidthFaults) -> &mut bool,
+    fault: Fault,
+}
+
+/// What a wrong result shows.
+#[derive(Clone, Copy)]
+enum Fault {
+    /// This fault, in the result's width.
+    Float(fn(&mut WidthFaults) -> &mut bool),
+    /// The device has no more than this for `f16`.
+    Half(HalfSupport),
 }
 
 /// The probe for one device.
@@ -37,13 +46,14 @@ impl Probe {
     /// The probe for a device with or without `f64`. It needs no other feature.
     pub fn new(has_f64: bool) -> Self {
         let mut trials = trials(Scalar::F32);
+        trials.extend(half_trials());
         if has_f64 {
             trials.extend(self::trials(Scalar::F64));
             trials.push(Trial {
                 code: "%r T = cast %a",
                 operands: vec![1e-44f64.into()],
                 expected: (1e-44f64 as f32).into(),
-                fault: |faults| &mut faults.flushes_cast,
+                fault: Fault::Float(|faults| &mut faults.flushes_cast),
             });
         }
         Self { trials }
@@ -124,11 +134,14 @@ impl Probe {
         let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| output[at + byte]));
         let mut target = Target::VULKAN;
         for (number, trial) in self.trials.iter().enumerate() {
-            let faults = match trial.expected.ty() {
-                Scalar::F32 => &mut target.driver.floats.f32,
-                _ => &mut target.driver.floats.f64,
-            };
-            *(trial.fault)(faults) |= word(number * TRIAL_BYTES + 24) != trial.expected.bits();
+            if word(number * TRIAL_BYTES + 24) == trial.expected.bits() {
+                continue;
+            }
+            match (trial.fault, trial.expected.ty()) {
+                (Fault::Float(fault), Scalar::F32) => *fault(&mut target.driver.floats.f32) = true,
+                (Fault::Float(fault), _) => *fault(&mut target.driver.floats.f64) = true,
+                (Fault::Half(most), _) => target.floats.f16 = target.floats.f16.min(most),
+            }
         }
         let iterations = word(self.trials.len() * TRIAL_BYTES);
         let first = iterations as u32;
@@ -221,6 +234,48 @@ fn trials(ty: Scalar) -> Vec<Trial> {
     all.list
 }
 
+/// The trials of `f16`'s conversions, whose rounding and subnormals Vulkan leaves to the driver.
+fn half_trials() -> Vec<Trial> {
+    let widened = |bits: u32| Half::F16.unpack(Side::Low, bits.into());
+    let narrowed = |a: Const| Half::F16.pack(a, 0f32.into());
+    let mut trials = Vec::new();
+    let mut add = |most, code, operands: &[Const], expected| {
+        trials.push(Trial {
+            code,
+            operands: operands.to_vec(),
+            expected,
+            fault: Fault::Half(most),
+        });
+    };
+
+    // Subnormals, the negative zero and an infinity.
+    for bits in [0x0001u32, 0x83ff, 0x8000, 0xfc00] {
+        let code = "%r T = unpack f16 low %a";
+        add(HalfSupport::Absent, code, &[bits.into()], widened(bits));
+    }
+
+    // Two ties and a number just past one; the same among subnormals; an underflow; two overflows.
+    let (gap, least) = (1.0 / 1024.0, widened(1).float());
+    let normals = [1.0 + 0.5 * gap, -1.0 - 1.5 * gap, 1.0 + 0.5001 * gap];
+    let subnormals = [2.5 * least, -3.5 * least, 0.5001 * least];
+    let extremes = [-1e-30, 65_520.0, -1e30];
+    for number in [normals, subnormals, extremes].concat() {
+        let a = Const::from(number as f32);
+        let code = "%r T = pack f16 %a 0.0f32";
+        add(HalfSupport::Widens, code, &[a], narrowed(a));
+    }
+
+    // A driver may drop a round trip, or round a product straight to `f16`. This product is a tie
+    // only once it is an `f32`.
+    let code = "%t f32 = mul %a %a  %b u32 = pack f16 %t 0.0f32
+        %c f32 = unpack f16 low %b  %r T = mul %c %c";
+    add(HalfSupport::Widens, code, &[1.0001f32.into()], 1f32.into());
+    let factors = [0x3f80_0fff, 0x3f80_0001].map_each(|bits| f32::from_bits(bits).into());
+    let code = "%t f32 = mul %a %b  %r T = pack f16 %t 0.0f32";
+    add(HalfSupport::Widens, code, &factors, narrowed(1f32.into()));
+    trials
+}
+
 struct Trials {
     list: Vec<Trial>,
     /// The fault that the next trials show.
@@ -234,7 +289,7 @@ impl Trials {
             code,
             operands: operands.to_vec(),
             expected,
-            fault: self.fault,
+            fault: Fault::Float(self.fault),
         });
     }
 }

@@ -5,8 +5,8 @@ use super::{Case, Rng};
 use crate::ids::Id;
 use crate::interp::{Arg, Launch};
 use crate::ir::{
-    Address, Axis, BinaryOp, Builder, CompareOp, Const, Input, Memory, Op, Operand, Scalar, Span,
-    StmtKind, Subnormals, UnaryOp, Value,
+    Address, Axis, BinaryOp, Builder, CompareOp, Const, Half, Input, Memory, Op, Operand, Scalar,
+    Side, Span, StmtKind, Subnormals, UnaryOp, Value,
 };
 use crate::verify::{self, verify};
 
@@ -119,7 +119,10 @@ fn agrees(op: Op, want: Const, got: u64) -> bool {
     let (x, y) = (want.float(), Const::new(ty, got).float());
     match op {
         _ if got == want.bits() => true,
-        Op::Unary(UnaryOp::Neg | UnaryOp::Abs, _) | Op::Bitcast(_) | Op::Select(..) => false,
+        Op::Unary(UnaryOp::Neg | UnaryOp::Abs, _)
+        | Op::Bitcast(_)
+        | Op::Select(..)
+        | Op::Unpack(..) => false,
         Op::Binary(Min | Max, ..) if x == y => true,
         _ => x.is_nan() && y.is_nan(),
     }
@@ -168,12 +171,23 @@ fn operations(ty: Scalar) -> Vec<(Op, Scalar)> {
             ops.extend([Div, Rem].map(|op| Op::Binary(op, x, divisor)));
         }
         ops.extend(matches!(ty, Scalar::U32 | Scalar::U64).then_some(Op::Binary(MulHigh, x, y)));
+        ops.extend(matches!(ty, Scalar::U32 | Scalar::I32).then_some(Op::Dot(x, y, z)));
     } else {
         ops.push(Op::Select(x, y, z));
     }
 
     let mut ops: Vec<_> = ops.into_iter().map(|op| (op, ty)).collect();
     ops.extend(unary.iter().map(|&op| (Op::Unary(op, x), op.result(ty))));
+    for &half in Half::ALL {
+        match ty {
+            Scalar::F32 => ops.push((Op::Pack(half, x, y), Scalar::U32)),
+            Scalar::U32 => {
+                let unpack = |side: &Side| (Op::Unpack(half, *side, x), Scalar::F32);
+                ops.extend(Side::ALL.iter().map(unpack));
+            }
+            _ => {}
+        }
+    }
     for &op in &CompareOp::ALL[..if ty == Scalar::Bool { 2 } else { 6 }] {
         ops.extend([x, y].map(|other| (Op::Compare(op, x, other), Scalar::Bool)));
     }

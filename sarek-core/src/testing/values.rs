@@ -2,8 +2,8 @@
 
 use super::{Generator, Known};
 use crate::ir::{
-    Axis, BinaryOp, CompareOp, Const, Format, Input, Message, MessageId, Op, Operand, Piece,
-    Scalar, StmtKind, Subnormals, UnaryOp,
+    Axis, BinaryOp, CompareOp, Const, Format, Half, Input, Message, MessageId, Op, Operand, Piece,
+    Scalar, Side, StmtKind, Subnormals, UnaryOp,
 };
 use crate::layout::field_type;
 
@@ -182,6 +182,23 @@ impl Generator {
             5 if ty.is_float() => {
                 let [a, b, c] = [ty; 3].map(|ty| operand(self, ty));
                 self.b.op(ty, Op::Fma(a, b, c, Subnormals::Kept))
+            }
+            5 if matches!(ty, Scalar::U32 | Scalar::I32) => {
+                let [a, b, c] = [ty; 3].map(|ty| operand(self, ty));
+                self.b.op(ty, Op::Dot(a, b, c))
+            }
+            6 if ty == Scalar::F32 => {
+                let (half, side) = (self.rng.pick(Half::ALL), self.rng.pick(Side::ALL));
+                let word = operand(self, Scalar::U32);
+                self.b.op(ty, Op::Unpack(half, side, word))
+            }
+            6 if ty == Scalar::U32 => {
+                let [low, high] = [Scalar::F32; 2].map(|ty| {
+                    let a = operand(self, ty);
+                    self.without_nan(a)
+                });
+                let half = self.rng.pick(Half::ALL);
+                self.b.op(ty, Op::Pack(half, low, high))
             }
             8 => {
                 let [test, a, b] = [Scalar::Bool, ty, ty].map(|ty| operand(self, ty));

@@ -7,9 +7,10 @@ use super::lex::{self, Parsed, Tokens};
 use crate::collections::CollectVec;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Input, Kernel,
-    Label, LoopHints, MAX_DEPTH, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp, Span,
-    Stmt, StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value, Variable, VoteOp,
+    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Half, Input,
+    Kernel, Label, LoopHints, MAX_DEPTH, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp,
+    Side, Span, Stmt, StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value, Variable,
+    VoteOp,
 };
 
 pub(super) fn body(t: &mut Tokens, kernel: &mut Kernel) -> Parsed<()> {
@@ -153,6 +154,10 @@ fn one_of<T: Copy>(
     t.named(all, name).ok_or_else(|| t.expected(what))
 }
 
+fn half(t: &mut Tokens) -> Parsed<Half> {
+    one_of(t, Half::ALL, Half::name, "`f16` or `bf16`")
+}
+
 fn unroll(t: &mut Tokens) -> Parsed<Unroll> {
     Ok(if !t.eat("unroll") {
         Unroll::Auto
@@ -174,6 +179,18 @@ fn op(t: &mut Tokens) -> Parsed<Op> {
         Op::Fma(operand(t)?, operand(t)?, operand(t)?, Subnormals::Kept)
     } else if t.eat("fma_may_flush") {
         Op::Fma(operand(t)?, operand(t)?, operand(t)?, Subnormals::MayFlush)
+    } else if t.eat("dot") {
+        Op::Dot(operand(t)?, operand(t)?, operand(t)?)
+    } else if t.eat("unpack") {
+        let half = half(t)?;
+        let side = one_of(t, Side::ALL, Side::name, "`low` or `high`")?;
+        Op::Unpack(half, side, operand(t)?)
+    } else if t.eat("pack") {
+        Op::Pack(half(t)?, operand(t)?, operand(t)?)
+    } else if t.eat("pairwise") {
+        let half = half(t)?;
+        let op = one_of(t, BinaryOp::ALL, BinaryOp::name, "an operator")?;
+        Op::Pairwise(half, op, operand(t)?, operand(t)?)
     } else if t.eat("select") {
         Op::Select(operand(t)?, operand(t)?, operand(t)?)
     } else if t.eat("cast") {

@@ -126,6 +126,25 @@ impl<'a> Types<'a> {
                 ensure!(ty.is_float(), "`fma` takes no {ty}");
                 self.expect_all(&[a, b, c], ty)
             }
+            Op::Dot(a, b, c) => {
+                let is_word = matches!(ty, Scalar::U32 | Scalar::I32);
+                ensure!(is_word, "`dot` takes no {ty}");
+                self.expect_all(&[a, b, c], ty)
+            }
+            Op::Unpack(_, _, a) => {
+                self.expect(a, Scalar::U32)?;
+                expect(ty, Scalar::F32)
+            }
+            Op::Pack(_, low, high) => {
+                self.expect_all(&[low, high], Scalar::F32)?;
+                expect(ty, Scalar::U32)
+            }
+            Op::Pairwise(_, op, a, b) => {
+                let exists = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
+                ensure!(exists, "there is no pairwise `{}`", op.name());
+                self.expect_all(&[a, b], Scalar::U32)?;
+                expect(ty, Scalar::U32)
+            }
             Op::Select(test, a, b) => {
                 self.expect(test, Scalar::Bool)?;
                 self.expect(a, ty)?;

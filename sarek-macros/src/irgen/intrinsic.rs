@@ -6,8 +6,8 @@
 //! groups.
 
 use sarek_core::ir::{
-    Address, AtomicOp, BinaryOp, Const, FenceScope, Op, Operand, OverflowOp, StmtKind, Subnormals,
-    UnaryOp,
+    Address, AtomicOp, BinaryOp, Const, FenceScope, Half, Op, Operand, OverflowOp, Scalar, Side,
+    StmtKind, Subnormals, UnaryOp,
 };
 
 use super::collective::Collective;
@@ -34,6 +34,10 @@ impl IrGen<'_> {
             return Ok(Value::unit());
         }
         Ok(match name {
+            "unpack_f16" => self.unpack(Half::F16, &args[0])?,
+            "unpack_bf16" => self.unpack(Half::Bf16, &args[0])?,
+            "pack_f16" => self.pack(Half::F16, &args[0])?,
+            "pack_bf16" => self.pack(Half::Bf16, &args[0])?,
             "block_fence" => self.fence(name, FenceScope::Block)?,
             "device_fence" => self.fence(name, FenceScope::Device)?,
             "is_in_loop" => Operand::from(self.loops > 0).into(),
@@ -67,6 +71,16 @@ impl IrGen<'_> {
         })
     }
 
+    fn unpack(&mut self, half: Half, bits: &Value) -> Flow<Value> {
+        let op = Op::Unpack(half, Side::Low, self.scalar(bits)?);
+        Ok(self.b.op(Scalar::F32, op).into())
+    }
+
+    fn pack(&mut self, half: Half, number: &Value) -> Flow<Value> {
+        let op = Op::Pack(half, self.scalar(number)?, 0f32.into());
+        Ok(self.b.op(Scalar::U32, op).into())
+    }
+
     fn scalars_of(&mut self, values: &[Value]) -> Flow<Vec<Operand>> {
         values.iter().map(|value| self.scalar(value)).collect()
     }
@@ -85,6 +99,9 @@ impl IrGen<'_> {
                     Subnormals::Kept
                 };
                 Ok(self.b.op(self.b.ty(a), Op::Fma(a, b, c, subnormals)))
+            }
+            (&[a, b, sum], ..) if name == "dp4a" => {
+                Ok(self.b.op(self.b.ty(sum), Op::Dot(a, b, sum)))
             }
             _ => self.error(format!("`{name}` has no body")),
         }

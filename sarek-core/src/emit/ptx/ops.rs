@@ -18,6 +18,9 @@ impl Emitter<'_> {
             Op::CompareExchange(at, a, b) => return self.compare_exchange(value, &at, [a, b]),
             Op::Shuffle(op, a, n) => return self.shuffle(value, op, [a, n]),
             Op::Vote(op, test) => return self.vote(value, op, test),
+            Op::Unpack(half, side, a) => return self.unpack(value, half, side, a),
+            Op::Pack(half, low, high) => return self.pack(value, half, [low, high]),
+            Op::Pairwise(half, op, a, b) => return self.pairwise(value, half, op, [a, b]),
             Op::Uniform(..) => unreachable!("marks are lowered"),
             Op::MatrixFill(..) | Op::MatrixLoad(..) | Op::MatrixMulAdd(..) => {
                 unreachable!("it has a matrix")
@@ -35,6 +38,7 @@ impl Emitter<'_> {
             Op::Binary(op, a, b) => (binary(op, ty, fast), &[a, b]),
             Op::Compare(op, a, b) => (compare(op, kernel.ty(a)), &[a, b]),
             Op::Fma(a, b, c, _) => (format!("fma.rn.{ty}"), &[a, b, c]),
+            Op::Dot(a, b, c) => (format!("dp4a.{0}.{0}", typed(ty)), &[a, b, c]),
             Op::Select(test, a, b) => (format!("selp.{}", typed(ty)), &[a, b, test]),
             Op::Cast(a) => (cast(kernel.ty(a), ty), &[a]),
             Op::Bitcast(a) => (format!("mov.{}", untyped(ty)), &[a]),

@@ -132,6 +132,9 @@ impl Emitter<'_> {
             Op::Fma(a, b, c, _) => {
                 format!("{ty}::mul_add({}, {}, {})", Expr(*a), Expr(*b), Expr(*c))
             }
+            Op::Dot(..) | Op::Unpack(..) | Op::Pack(..) | Op::Pairwise(..) => {
+                unreachable!("{op:?} is lowered")
+            }
             Op::Select(test, a, b) => {
                 format!(
                     "if {} {{ {} }} else {{ {} }}",

@@ -23,6 +23,14 @@ const PASSES: &[(&str, Pass)] = &[
     ("float_add", |k| {
         atomics::float_add(k, FloatAdd::Flushing, FloatAdd::Absent)
     }),
+    ("select_arithmetic", |k| {
+        halves::select_arithmetic(k, &Target::HOPPER.floats)
+    }),
+    ("conversions", |k| {
+        halves::conversions(k, &Target::VULKAN.floats)
+    }),
+    ("pair", halves::pair),
+    ("dot", ints::dot),
     ("arithmetic", widen::arithmetic),
     ("own_arrays", widen::own_arrays),
     ("exact_reciprocals", floats::exact_reciprocals),

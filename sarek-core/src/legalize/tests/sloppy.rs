@@ -27,6 +27,12 @@ fn junk_unless(b: &mut Builder, defined: Operand, result: Operand) -> Operand {
     b.select(defined, result, Const::number(b.ty(result), 42))
 }
 
+/// The `f32` `a`, with every NaN made the same.
+fn one_nan(b: &mut Builder, a: Operand) -> Operand {
+    let is_number = b.equal(a, a);
+    b.select(is_number, a, f32::from_bits(0x7fff_ffff))
+}
+
 /// What neither target gets right.
 fn common(b: &mut Builder, ty: Scalar, op: Op) -> Option<Operand> {
     assert_eq!(ty, ty.widened(), "{op:?} is not widened");
@@ -38,6 +44,14 @@ fn common(b: &mut Builder, ty: Scalar, op: Op) -> Option<Operand> {
         Op::Unary(UnaryOp::Neg | UnaryOp::Abs, a) if ty.is_float() => {
             let (number, result) = (b.equal(a, a), b.op(ty, op));
             Some(b.select(number, result, a))
+        }
+        Op::Unpack(..) => {
+            let result = b.op(ty, op);
+            Some(one_nan(b, result))
+        }
+        Op::Pack(half, low, high) => {
+            let (low, high) = (one_nan(b, low), one_nan(b, high));
+            Some(b.op(ty, Op::Pack(half, low, high)))
         }
         Op::Atomic(AtomicOp::FloatAdd, at, a)
             if matches!(b.kernel.memories[at.memory].space, Space::Buffer { .. }) =>

@@ -5,7 +5,7 @@ use crate::analysis::{Dependence, Site};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Kernel, Op, StmtKind, contains};
 
-pub(in crate::opt) fn run(kernel: &mut Kernel) {
+pub(crate) fn run(kernel: &mut Kernel) {
     let dependence = Dependence::of(kernel);
     let needed = dependence.slice(|stmt| has_effect(kernel, stmt));
     let ends = dependence.tree.sites.map(|info| info.end);

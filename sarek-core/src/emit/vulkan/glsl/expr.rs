@@ -7,7 +7,7 @@ use super::spelling::{bits_type, literal, type_name};
 use crate::collections::{CollectVec, MapEach};
 use crate::emit::vulkan::interface::View;
 use crate::ir::{
-    Address, AtomicOp, BinaryOp, Input, Op, Operand, Scalar, ShuffleOp, Space, SubgroupInput,
+    Address, AtomicOp, BinaryOp, Half, Input, Op, Operand, Scalar, ShuffleOp, Space, SubgroupInput,
     UnaryOp, VoteOp,
 };
 
@@ -105,7 +105,20 @@ impl Emitter<'_> {
             Op::Input(Input::Subgroup(SubgroupInput::Lane)) => "gl_SubgroupInvocationID".into(),
             Op::Input(Input::Subgroup(SubgroupInput::Size)) => "gl_SubgroupSize".into(),
             Op::Input(Input::Subgroup(SubgroupInput::Id)) => "gl_SubgroupID".into(),
-            Op::Shuffle(..) | Op::Uniform(..) | Op::Input(Input::Subgroup(_)) => {
+            Op::Unpack(Half::F16, side, word) => {
+                let component = ["x", "y"][side as usize];
+                format!("unpackHalf2x16({}).{component}", self.whole(word))
+            }
+            Op::Pack(Half::F16, low, high) => {
+                format!("packHalf2x16({})", self.call("vec2", &[low, high]).text)
+            }
+            Op::Dot(..)
+            | Op::Unpack(..)
+            | Op::Pack(..)
+            | Op::Pairwise(..)
+            | Op::Shuffle(..)
+            | Op::Uniform(..)
+            | Op::Input(Input::Subgroup(_)) => {
                 unreachable!("{op:?} is lowered")
             }
             Op::MatrixFill(..) | Op::MatrixLoad(..) | Op::MatrixMulAdd(..) => {

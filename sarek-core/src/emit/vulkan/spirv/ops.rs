@@ -9,7 +9,7 @@ use super::Emitter;
 use super::declare::{Pointer, declared};
 use crate::collections::MapEach;
 use crate::emit::vulkan::interface::must_not_contract;
-use crate::ir::{AtomicOp, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
+use crate::ir::{AtomicOp, BinaryOp, CompareOp, Half, Op, Scalar, UnaryOp};
 
 /// The one of three choices that suits a number type.
 fn by_type<T>(ty: Scalar, float: T, signed: T, unsigned: T) -> T {
@@ -41,7 +41,18 @@ impl Emitter<'_> {
             Op::Cast(a) => self.cast(ids[0], self.kernel.ty(a), ty),
             Op::Bitcast(a) if declared(self.kernel.ty(a)) == declared(ty) => ids[0],
             Op::Bitcast(_) => self.compute(Spv::Bitcast, ty, &ids),
-            _ => unreachable!("an access has a pointer, and marks are lowered"),
+            Op::Unpack(Half::F16, side, _) => {
+                let pair = self.vector(Scalar::F32, 2);
+                let operands = [self.library, Library::UnpackHalf2x16 as Word, ids[0]];
+                let pair = self.result_of(Spv::ExtInst, pair, &operands);
+                self.compute(Spv::CompositeExtract, ty, &[pair, side as Word])
+            }
+            Op::Pack(Half::F16, ..) => {
+                let pair = self.vector(Scalar::F32, 2);
+                let pair = self.result_of(Spv::CompositeConstruct, pair, &ids);
+                self.call(Library::PackHalf2x16, ty, &[pair])
+            }
+            _ => unreachable!("{op:?} has a pointer, or is lowered"),
         };
         if must_not_contract(self.kernel, ty, &op) {
             self.decorate(result, Decoration::NoContraction, None);
