@@ -9,7 +9,7 @@
 //! ```
 //!
 //! It also drops the shifts and masks that an instruction does for itself. Statements change in
-//! place and keep their values, so the definitions that were collected beforehand stay true.
+//! place and keep every bit that is read, so the definitions that were collected beforehand stay true.
 
 use super::LOW;
 use crate::analysis::Definitions;
@@ -48,14 +48,16 @@ impl Sides {
                 let (word, side) = self.locate(a);
                 Some(Op::Unpack(half, side, word))
             }
-            Op::Binary(BinaryOp::And, a, mask) if mask == LOW.into() => match self.0.op(a)? {
-                single @ Op::Pack(..) if self.is_low_only(a) => Some(single),
-                Op::Pairwise(half, operator, x, y) => {
-                    let bare = Op::Pairwise(half, operator, self.unmasked(x), self.unmasked(y));
-                    Some(Op::Binary(BinaryOp::And, b.op(Scalar::U32, bare), mask))
-                }
-                _ => None,
-            },
+            // Each is masked where it is made, so nothing reads its high side yet.
+            Op::Pairwise(half, operator, x, y) => Some(Op::Pairwise(
+                half,
+                operator,
+                self.unmasked(x),
+                self.unmasked(y),
+            )),
+            Op::Binary(BinaryOp::And, a, mask) if mask == LOW.into() && self.is_low_only(a) => {
+                self.0.op(a)
+            }
             Op::Binary(BinaryOp::Or, x, y) => {
                 let (low, high) = self.assembled(x, y).or_else(|| self.assembled(y, x))?;
                 self.both(b, [low, high], 0, &mut Joined::default())

@@ -140,13 +140,37 @@ fn arithmetic_between_conversions_is_native() {
         format!("%1 f32 = unpack {from} low %0  %2 f32 = {op}  %9 u32 = pack {to} %2 0.0f32")
     };
     let hopper = Target::HOPPER;
-    check_selection(&body("f16", "mul %1 %1", "f16"), hopper, expect!["pairwise f16 mul"]);
-    check_selection(&body("bf16", "sub 0.5f32 %1", "bf16"), hopper, expect!["pairwise bf16 sub"]);
+    check_selection(
+        &body("f16", "mul %1 %1", "f16"),
+        hopper,
+        expect!["pairwise f16 mul"],
+    );
+    check_selection(
+        &body("bf16", "sub 0.5f32 %1", "bf16"),
+        hopper,
+        expect!["pairwise bf16 sub"],
+    );
     // The constant is no `f16`, the formats differ, there is no such instruction, or it is slow.
-    check_selection(&body("f16", "add %1 0.1f32", "f16"), hopper, expect!["unpack f16 low, add, pack f16"]);
-    check_selection(&body("bf16", "add %1 %1", "f16"), hopper, expect!["unpack bf16 low, add, pack f16"]);
-    check_selection(&body("f16", "div %1 3.0f32", "f16"), hopper, expect!["unpack f16 low, div, pack f16"]);
-    check_selection(&body("f16", "add %1 %1", "f16"), cuda(6, 1), expect!["unpack f16 low, add, pack f16"]);
+    check_selection(
+        &body("f16", "add %1 0.1f32", "f16"),
+        hopper,
+        expect!["unpack f16 low, add, pack f16"],
+    );
+    check_selection(
+        &body("bf16", "add %1 %1", "f16"),
+        hopper,
+        expect!["unpack bf16 low, add, pack f16"],
+    );
+    check_selection(
+        &body("f16", "div %1 3.0f32", "f16"),
+        hopper,
+        expect!["unpack f16 low, div, pack f16"],
+    );
+    check_selection(
+        &body("f16", "add %1 %1", "f16"),
+        cuda(6, 1),
+        expect!["unpack f16 low, add, pack f16"],
+    );
 }
 
 /// A kernel that computes `x * y + x`, rounding twice, for the halves of one word of each. With
@@ -176,9 +200,18 @@ fn like_neighbours_are_paired() {
     let lowered = |half, are_alike, target: Target| {
         operations(&pipeline::lower(&neighbours(half, are_alike), &target).kernel)
     };
-    expect!["pairwise f16 mul, pairwise f16 add"].assert_eq(&lowered(Half::F16, true, Target::HOPPER));
-    expect!["pairwise bf16 mul, pairwise bf16 add"].assert_eq(&lowered(Half::Bf16, true, cuda(8, 0)));
-    expect!["pairwise f16 mul, pairwise f16 add, pairwise f16 mul, pairwise f16 sub"].assert_eq(&lowered(Half::F16, false, Target::HOPPER));
+    expect!["pairwise f16 mul, pairwise f16 add"].assert_eq(&lowered(
+        Half::F16,
+        true,
+        Target::HOPPER,
+    ));
+    expect!["pairwise bf16 mul, pairwise bf16 add"].assert_eq(&lowered(
+        Half::Bf16,
+        true,
+        cuda(8, 0),
+    ));
+    expect!["pairwise f16 mul, pairwise f16 add, pairwise f16 mul, pairwise f16 sub"]
+        .assert_eq(&lowered(Half::F16, false, Target::HOPPER));
     expect!["unpack f16 low, unpack f16 low, mul, pack f16, unpack f16 low, add, unpack f16 high, unpack f16 high, mul, pack f16, unpack f16 low, add, pack f16"].assert_eq(&lowered(Half::F16, true, Target::VULKAN));
 }
 
