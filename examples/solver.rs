@@ -114,9 +114,7 @@ fn solve(
     };
     for _ in 0..2 {
         progress(plates)?;
-        while gpu.fusion_stats().building > 0 {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        gpu.wait_for_builds();
     }
     for plate in &mut *plates {
         plate.u.fill(0.0)?;

@@ -59,7 +59,8 @@ pub use sarek_rt::{
     ArgProblem, ArgProblemKind, Args, Backend, Buffer, Compiled, CooperativeMatrices, Device,
     DeviceInfo, DeviceKind, Driver, Element, Error, Event, Extent, Features, FloatModes,
     FusionStats, Graph, Grid, Limits, MatrixConfig, MatrixScalar, MemoryUse, Pending, Pinned,
-    Quirks, Rejected, Result, Slice, SoaBuffer, Stream, SubgroupSize, View, ViewMut,
+    Quirks, Rejected, Result, Slice, SoaBuffer, SpecializationStats, Stream, SubgroupSize, View,
+    ViewMut,
 };
 pub use thread::{
     Dim3, barrier, block_dim, block_fence, block_id, device_fence, global_id, grid_dim, shared,

@@ -41,7 +41,7 @@ pub use interop::vulkan;
 #[doc(hidden)]
 pub use kernel::cpu;
 pub use kernel::{Compiled, Embedded};
-pub use sched::{FusionStats, MemoryUse};
+pub use sched::{FusionStats, MemoryUse, SpecializationStats};
 
 /// What a generated implementation of [`Element`] uses, and what `sarek::algorithms` does.
 #[doc(hidden)]

@@ -9,6 +9,8 @@ pub fn child(test: &str, variables: &[(&str, &str)]) -> Output {
         .env_remove("SAREK_DEVICE")
         .env_remove("SAREK_FUSION")
         .env_remove("SAREK_EXPLAIN")
+        .env_remove("SAREK_SPECIALIZE")
+        .env_remove("SAREK_SPECIALIZE_EAGERLY")
         .envs(variables.iter().copied())
         .output()
         .unwrap();

@@ -12,6 +12,7 @@ mod graphs;
 mod kernels;
 mod program;
 mod random;
+mod specialize;
 mod streams;
 mod tuner;
 #[cfg(feature = "vulkan")]
@@ -49,7 +50,7 @@ fn eventually(holds: impl Fn() -> bool) {
 /// Repeats `body` until the window has seen enough of it, and waits for the kernels that it builds.
 fn warm_up(gpu: &Device, mut body: impl FnMut() -> Result<()>) -> Result<()> {
     (0..18).try_for_each(|_| body())?;
-    eventually(|| gpu.fusion_stats().building == 0);
+    gpu.wait_for_builds();
     Ok(())
 }
 

@@ -42,7 +42,7 @@ pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Erro
         let label = format!("proven {label}");
         unchecked = quote!({
             static __SAREK_UNCHECKED: #sarek::Compiled = #sarek::Compiled::new(
-                #sarek::__private::Embedded { ir: #ir, code: #code, label: #label, written: #none, unchecked: #none }
+                #sarek::__private::Embedded { ir: #ir, code: #code, label: #label, written: #some(__SAREK_WRITTEN), unchecked: #none }
             );
             #some((#precondition, &__SAREK_UNCHECKED))
         });
@@ -57,8 +57,9 @@ pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Erro
         },
     };
     Ok(quote! {
+        static __SAREK_WRITTEN: &::core::primitive::str = #written;
         static __SAREK_COMPILED: #sarek::Compiled = #sarek::Compiled::new(
-            #sarek::__private::Embedded { ir: #ir, code: #code, label: #label, written: #some(#written), unchecked: #unchecked }
+            #sarek::__private::Embedded { ir: #ir, code: #code, label: #label, written: #some(__SAREK_WRITTEN), unchecked: #unchecked }
         );
         #compiled
     })

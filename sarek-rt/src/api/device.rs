@@ -9,7 +9,10 @@ use crate::api::{Buffer, Pinned, SoaBuffer, capture, discovery};
 use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::element::Element;
 use crate::hal::{Origin, Queue};
-use crate::sched::{DeviceState, FusionStats, Locked, MAIN, MemoryAccess, MemoryUse, StreamLease};
+use crate::sched::{
+    DeviceState, FusionStats, Locked, MAIN, MemoryAccess, MemoryUse, SpecializationStats,
+    StreamLease,
+};
 
 /// A GPU, or the host's cores.
 ///
@@ -90,6 +93,27 @@ impl Device {
         sched.map_or_else(FusionStats::default, |sched| {
             sched.fusion.stats(sched.held())
         })
+    }
+
+    /// Turns specialisation on or off for the whole device. While it is on, a kernel that keeps being
+    /// launched with the same lengths, integer arguments and grid is compiled again for them, in the
+    /// background. No result changes. It starts on, unless `SAREK_SPECIALIZE` is 0.
+    ///
+    /// The CPU and the checked device never specialise. A graph keeps the variants that it has.
+    pub fn set_specialization(&self, is_on: bool) -> Result<()> {
+        self.scheduler()?.specialization.is_on = is_on;
+        Ok(())
+    }
+
+    /// What specialisation has done on all of the device's streams.
+    pub fn specialization_stats(&self) -> SpecializationStats {
+        self.state.specialization.stats()
+    }
+
+    /// Waits for the fused kernels and specialised variants that are being built for this device. A
+    /// benchmark can call it after warming up. It does not wait for launches.
+    pub fn wait_for_builds(&self) {
+        self.state.pending_builds.wait();
     }
 
     /// Waits for all earlier launches, and prints what they printed. On a

@@ -75,20 +75,25 @@ impl Graph {
         let stream = self.stream.stream_id();
         let listener = trace::listener(self.stream.state, stream)?;
         let mut sched = self.stream.scheduler()?;
+        let state = self.stream.state;
+        let mut commands = lock(&self.commands);
+        if sched.specialization.is_on {
+            commands.specialize(&state.pending_builds);
+        }
         sched.run_kernels(stream, &self.accesses, self.reports, |queue, launcher| {
             // SAFETY: this queue recorded the steps, and the graph keeps their buffers.
-            let mut play =
-                |queue: &mut dyn Queue| unsafe { lock(&self.commands).play(queue, launcher) };
+            let mut play = |queue: &mut dyn Queue| unsafe { commands.play(queue, launcher) };
             match listener.clone() {
                 Some(listener) => listener.time(self.subject.clone(), queue, &mut play),
                 None => play(queue),
             }
         })?;
-        drop(sched);
+        (state.specialization).add_launches(commands.specialized() as u64);
+        drop((commands, sched));
         if listener.is_some() {
-            self.stream.state.timings.emit_oldest();
+            state.timings.emit_oldest();
         }
-        self.stream.state.output.flush_if_due();
+        state.output.flush_if_due();
         Ok(())
     }
 

@@ -44,7 +44,7 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
             return Err(Error::WrongLaunch { kernel, has_each });
         }
     };
-    let mut blocks = grid.blocks_of(&plan.kernel.signature)?;
+    let blocks = grid.blocks_of(&plan.kernel.signature)?;
     if blocks.contains(&0) {
         return Ok(());
     }
@@ -53,14 +53,15 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
     if device.state.target()?.driver.loop_limit.is_some() {
         kernel = kernel.with_loop_check()?;
     }
-    if !execution.is_on_host() {
-        blocks = kernel.plan().coarsened(blocks);
-    }
     if capture::is_on() {
         return record(kernel, device, blocks, args);
     }
     let listener = trace::listener(device.state, device.stream_id())?;
     let (mut sched, at) = pack(kernel, device, blocks, args)?;
+    if sched.specialization.is_eager {
+        specialize_now(sched, at)?;
+        (sched, _) = pack(kernel, device, blocks, args)?;
+    }
     sched.kernels[at].packed.listener.clone_from(&listener);
     // SAFETY: the arguments are validated, and keep their allocations alive.
     let outcome = unsafe { sched.launch(device.stream_id(), at) };
@@ -97,6 +98,15 @@ fn variant<'a>(
     }
 }
 
+/// Releases the lock, and waits for a variant of the launch that has just been packed.
+#[cold]
+fn specialize_now(sched: Locked, at: usize) -> Result<()> {
+    let call = sched.kernels[at].clone();
+    let specializer = (call.kernel.specializer).filter(|_| sched.specialization.is_on);
+    drop(sched);
+    specializer.map_or(Ok(()), |specializer| specializer.build_now(&call.packed))
+}
+
 #[cold]
 fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> Result<()> {
     capture::extend(device, |capture| {
@@ -124,7 +134,11 @@ fn pack(
     loop {
         let (mut sched, at) = device.state.scheduler_with(kernel)?;
         let call = &mut sched.kernels[at];
-        call.packed.blocks = blocks;
+        call.packed.grid = blocks;
+        call.packed.blocks = match device.state.adapter.execution.is_on_host() {
+            true => blocks,
+            false => kernel.plan().coarsened(blocks),
+        };
         call.packed.shared_bytes = shared_bytes;
         call.packed.fill(kernel.plan(), args);
         if call.is_built() {

@@ -56,7 +56,7 @@ impl PackedArgs {
     /// Fills all that is the same for every caller, every queue and every part of the grid.
     #[inline]
     pub fn fill(&mut self, plan: &LaunchPlan, args: &Args) {
-        let blocks = &self.blocks;
+        let blocks = &self.grid;
         for (source, field) in &plan.sources {
             let bits = input_bits(source, args, blocks);
             let offset = field.offset as usize;

@@ -16,6 +16,11 @@ impl BitSet {
         members.fold(Self::EMPTY, |set, (at, _)| set.with(at))
     }
 
+    /// The positions below `len`.
+    pub const fn first(len: usize) -> Self {
+        Self(!u64::MAX.unbounded_shl(len as u32))
+    }
+
     #[inline]
     pub fn only(at: usize) -> Self {
         Self(1 << at)
@@ -34,6 +39,20 @@ impl BitSet {
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub fn difference(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline]
+    pub fn is_subset(self, other: Self) -> bool {
+        self.difference(other).is_empty()
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
     }
 
     #[inline]

@@ -87,10 +87,14 @@ pub(crate) trait OpenDevice: Send + Sync {
 }
 
 /// A kernel that has been built for a device. Queued work must have finished with it when it is dropped.
-///
-/// The two methods serve a back end that fixes the lengths of shared arrays at compile time.
 pub(crate) trait Program: Any + Send + Sync {
-    /// Whether the program can be dispatched with these [`Dispatch::shared_lens`].
+    /// What a thread takes of the device, if the driver tells.
+    fn footprint(&self) -> Option<Footprint> {
+        None
+    }
+
+    /// Whether the program can be dispatched with these [`Dispatch::shared_lens`]. A back end may fix
+    /// the lengths of shared arrays at compile time.
     fn is_built_for(&self, _shared_lens: &[u32]) -> bool {
         true
     }
@@ -99,6 +103,14 @@ pub(crate) trait Program: Any + Send + Sync {
     fn build_for(&self, _plan: &LaunchPlan, _shared_lens: &[u32]) -> Result<()> {
         Ok(())
     }
+}
+
+/// What each thread of a program takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    pub registers: u32,
+    /// Its spills, and its arrays that are not in registers.
+    pub local_bytes: u32,
 }
 
 /// One launch, or one part of a launch whose grid was split.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 use sarek_core::fuse::Unit;
-use sarek_core::ir::Signature;
+use sarek_core::ir::{Notes, Signature};
 use sarek_core::layout::Layout;
 use sarek_core::legalize::{Legalized, with_loop_check};
 use sarek_core::target::{Language, Target};
@@ -86,7 +86,7 @@ pub struct Compiled {
     pub(crate) cpu: OnceCell<cpu::Entry>,
     label: &'static str,
     pub(crate) unchecked: Option<UncheckedVariant>,
-    written: Option<&'static str>,
+    pub(crate) written: Option<&'static str>,
     /// The checked device's variant, made from `written`.
     checked: OnceCell<Box<Self>>,
     /// The variant for a driver that cuts loops short.
@@ -170,14 +170,15 @@ impl Compiled {
         Ok(Self::owned(kernel, code, |_| ()))
     }
 
-    /// Compiles a fused kernel for one device. It has no code for any other back end.
-    pub(crate) fn from_unit(unit: &Unit, reports: bool) -> Result<Self> {
+    /// Compiles a fused kernel or a specialised variant for one device. It has no code for any other
+    /// back end. `label` goes into the names of its dumped files.
+    pub(crate) fn from_unit(unit: &Unit, reports: bool, label: &str) -> Result<Self> {
         let code = GpuCode::print(&[unit.legalize()])?;
         let kernel = Self::owned(unit.kernel().clone(), code, |plan| {
             plan.reports = reports;
             plan.elements_per_thread = unit.elements_per_thread();
         });
-        dump::on_request(&kernel, kernel.plan(), "fused");
+        dump::on_request(&kernel, kernel.plan(), label);
         Ok(kernel.for_one_device())
     }
 
@@ -208,6 +209,21 @@ impl Compiled {
     /// lengths and arguments meet its precondition.
     pub fn proven_ir(&self) -> Option<&str> {
         Some(self.unchecked.as_ref()?.kernel.ir())
+    }
+
+    /// The PTX of the [unchecked variant](Self::proven_ir), if the kernel has one. It needs no device.
+    /// A debug build embeds only that variant's IR, so there each call compiles it.
+    pub fn proven_ptx(&self) -> Option<Cow<'_, str>> {
+        let unchecked = self.unchecked.as_ref()?.kernel;
+        let lower = || {
+            let source = &unchecked.plan().kernel;
+            let [cuda, ..] = Target::embedded(source);
+            pipeline::lower(source, &cuda).ptx()
+        };
+        Some(match &unchecked.code {
+            Some(code) => Cow::Borrowed(&code.ptx),
+            None => Cow::Owned(lower()),
+        })
     }
 
     /// Whether the latest launch, on any thread, chose the [unchecked variant](Self::proven_ir). Where
@@ -255,8 +271,7 @@ impl Compiled {
     pub(crate) fn as_written(&self) -> &Self {
         self.checked.get_or_init(|| {
             let written = self.written.unwrap_or(&self.ir);
-            let (kernel, notes) =
-                verify::parse_noted(written).unwrap_or_else(|error| damaged(&error));
+            let (kernel, notes) = parse_written(written);
             let mut plan = LaunchPlan::new(kernel, text::id(written));
             // Any access may race.
             (plan.notes, plan.reports) = (notes, true);
@@ -290,6 +305,11 @@ impl Compiled {
             Arc::new(plan)
         })
     }
+}
+
+/// Parses the embedded text of a kernel as written.
+pub(crate) fn parse_written(text: &str) -> (Verified, Notes) {
+    verify::parse_noted(text).unwrap_or_else(|error| damaged(&error))
 }
 
 fn damaged(error: &verify::ParseError) -> ! {

@@ -4,10 +4,13 @@
 mod compiled;
 pub mod cpu;
 pub(crate) mod dump;
+mod explain;
 pub(crate) mod limits;
 mod plan;
 mod precondition;
 
+pub(crate) use compiled::parse_written;
 pub use compiled::{Compiled, Embedded};
+pub(crate) use explain::Explainer;
 pub(crate) use plan::{InputSource, LaunchPlan, put};
 pub(crate) use precondition::UncheckedVariant;

@@ -4,8 +4,8 @@
 //! lengths and the scalar arguments, such as `x.len() <= y.len()`. A launch that meets the
 //! precondition runs that unchecked variant, and any other launch runs the checked one.
 //!
-//! Programs repeat their launches, so the verdict is memoised on the precondition's inputs. Each
-//! thread has its own memo. Threads therefore share no lock here, and cannot evict each other's verdicts.
+//! Programs repeat their launches, often with a few sizes in turn, so the latest verdicts are memoised
+//! on the precondition's inputs. Each thread has its own memo. Threads therefore share no lock here, and cannot evict each other's verdicts.
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -15,6 +15,9 @@ use sarek_core::ir::Const;
 use sarek_core::opt::Precondition;
 
 use crate::kernel::{Compiled, InputSource, LaunchPlan};
+
+/// The verdicts that a thread keeps for one precondition: one for each launch of the longest run.
+const MAX_VERDICTS: usize = 32;
 
 thread_local! {
     /// This thread's memo for each precondition, by [`Parsed::index`].
@@ -37,11 +40,17 @@ struct Parsed {
     index: usize,
 }
 
-/// The inputs of a thread's last launch of a kernel, and the verdict on them.
+/// A thread's latest verdicts on one precondition.
 #[derive(Default)]
 struct Memo {
+    /// The current launch's inputs.
     inputs: Vec<u64>,
-    verdict: Option<bool>,
+    /// The inputs of each verdict, end to end.
+    known: Vec<u64>,
+    /// A hash of those inputs, and the verdict.
+    verdicts: Vec<(u64, bool)>,
+    /// How many verdicts have been reached. The next replaces the oldest.
+    evaluations: usize,
     /// Room for the evaluation's intermediate values.
     scratch: Vec<Const>,
 }
@@ -105,15 +114,34 @@ impl Parsed {
 
     #[inline]
     fn holds(&self, memo: &mut Memo, read: &impl Fn(&InputSource) -> u64) -> bool {
-        memo.inputs.resize(self.inputs.len(), 0);
-        for (input, last) in self.inputs.iter().zip(&mut memo.inputs) {
-            let bits = read(input);
-            if bits != *last {
-                *last = bits;
-                memo.verdict = None;
+        memo.inputs.clear();
+        memo.inputs.extend(self.inputs.iter().map(read));
+        let mix = |hash: u64, bits: &u64| hash.rotate_left(7).wrapping_add(*bits);
+        let hash = memo.inputs.iter().fold(0, mix);
+        let len = memo.inputs.len();
+        for (at, &(known_hash, verdict)) in memo.verdicts.iter().enumerate() {
+            if known_hash == hash && memo.known[at * len..][..len] == memo.inputs {
+                return verdict;
             }
         }
-        let evaluate = || self.precondition.holds(&memo.inputs, &mut memo.scratch);
-        *memo.verdict.get_or_insert_with(evaluate)
+        self.evaluate(memo, hash)
+    }
+
+    #[inline(never)]
+    fn evaluate(&self, memo: &mut Memo, hash: u64) -> bool {
+        let verdict = self.precondition.holds(&memo.inputs, &mut memo.scratch);
+        let len = memo.inputs.len();
+        if memo.evaluations == 0 {
+            memo.known = vec![0; MAX_VERDICTS * len];
+            memo.verdicts.reserve(MAX_VERDICTS);
+        }
+        let at = memo.evaluations % MAX_VERDICTS;
+        memo.evaluations += 1;
+        memo.known[at * len..][..len].copy_from_slice(&memo.inputs);
+        match memo.verdicts.get_mut(at) {
+            Some(oldest) => *oldest = (hash, verdict),
+            None => memo.verdicts.push((hash, verdict)),
+        }
+        verdict
     }
 }

@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use crate::base::{DeviceInfo, Result, exit, split_grid};
-use crate::hal::{Bytes, Dispatch, Memory, OpenDevice, Program, Queue};
-use crate::kernel::{Compiled, LaunchPlan, put};
-use crate::sched::{Listener, Subject};
+use crate::hal::{Bytes, Dispatch, Footprint, Memory, OpenDevice, Program, Queue};
+use crate::kernel::{Compiled, InputSource, LaunchPlan, put};
+use crate::sched::{Listener, Specializer, Subject};
 
 /// A launch of at most this many blocks may be fused with its neighbours. A larger one takes longer
 /// to run than to launch.
@@ -49,8 +49,12 @@ pub(crate) struct PackedArgs {
     pub shared_lens: Vec<u32>,
     /// The bytes in all launch-sized shared arrays.
     pub shared_bytes: u32,
-    /// The blocks along each axis.
+    /// The blocks along each axis that the launch asked for.
+    pub grid: [u32; 3],
+    /// The blocks that the kernel runs, which are fewer if a thread takes several `#[each]` elements.
     pub blocks: [u32; 3],
+    /// Whether a specialised variant may run in the kernel's place.
+    pub may_specialize: bool,
     /// Who wants its time. The dispatch takes it.
     pub listener: Option<Arc<Listener>>,
 }
@@ -62,7 +66,9 @@ impl PackedArgs {
             bindings: vec![Bytes::first(Memory(0), 0); plan.view_offsets.len() + 1],
             shared_lens: vec![0; plan.shared.sized.len()],
             shared_bytes: 0,
+            grid: [0; 3],
             blocks: [0; 3],
+            may_specialize: false,
             listener: None,
         }
     }
@@ -75,7 +81,9 @@ impl PackedArgs {
         self.shared_lens.clone_from(&other.shared_lens);
         self.listener.clone_from(&other.listener);
         self.shared_bytes = other.shared_bytes;
+        self.grid = other.grid;
         self.blocks = other.blocks;
+        self.may_specialize = other.may_specialize;
     }
 
     #[inline]
@@ -90,9 +98,14 @@ pub(crate) struct LoadedKernel {
     pub plan: Arc<LaunchPlan>,
     program: Arc<dyn Program>,
     info: &'static DeviceInfo,
+    pub specializer: Option<Arc<Specializer>>,
 }
 
 impl LoadedKernel {
+    pub fn footprint(&self) -> Option<Footprint> {
+        self.program.footprint()
+    }
+
     /// Queues the kernel, and times it if anyone listens.
     ///
     /// # Safety
@@ -114,6 +127,13 @@ impl LoadedKernel {
     /// Queues the kernel in as many parts as the device needs, under the same contract.
     #[inline(always)]
     unsafe fn dispatch_parts(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
+        if packed.may_specialize
+            && let Some(specializer) = &self.specializer
+            // SAFETY: a graph's steps may not specialise, and the caller vouches for the rest.
+            && unsafe { specializer.dispatch(queue, packed)? }
+        {
+            return Ok(());
+        }
         for part in split_grid(packed.blocks, self.info.limits.dispatch) {
             for &(axis, offset) in &self.plan.block_bases {
                 put(&mut packed.block, offset, part.base[axis]);
@@ -152,9 +172,30 @@ impl Call {
             plan: Arc::clone(kernel.plan()),
             program: device.load(kernel)?,
             info,
+            specializer: None,
         };
         let packed = PackedArgs::new(&kernel.plan);
         Ok(Self { kernel, packed })
+    }
+
+    /// Packs a specialised variant's arguments from those of its generic kernel. The two blocks differ
+    /// only in Sarek's own fields, and the variant's shared arrays have fixed lengths.
+    #[inline]
+    pub fn take_arguments(&mut self, generic: &PackedArgs) {
+        let plan = &self.kernel.plan;
+        let packed = &mut self.packed;
+        let declared = plan.layout.declared_size() as usize;
+        packed.block[..declared].copy_from_slice(&generic.block[..declared]);
+        // The grid's fields are the last.
+        for (source, field) in plan.sources.iter().rev() {
+            let InputSource::GridDim(axis) = *source else {
+                break;
+            };
+            put(&mut packed.block, field.offset as usize, generic.grid[axis]);
+        }
+        packed.bindings.copy_from_slice(&generic.bindings);
+        packed.grid = generic.grid;
+        packed.blocks = plan.coarsened(generic.grid);
     }
 
     /// Whether the kernel has been built for the packed `#[shared]` lengths.

@@ -13,9 +13,12 @@ use once_cell::sync::OnceCell;
 use sarek_core::target::Target;
 
 use crate::base::{DeviceKind, Result, exit, lock};
-use crate::hal::Adapter;
+use crate::hal::{Adapter, Origin};
 use crate::kernel::{Compiled, limits};
-use crate::sched::{Call, Output, Scheduler, Timings, at_exit};
+use crate::sched::{
+    Call, Output, PendingBuilds, Recipe, Scheduler, SpecializationCounters, Specializer, Timings,
+    at_exit,
+};
 
 /// What all handles to a device share.
 pub(crate) struct DeviceState {
@@ -25,6 +28,8 @@ pub(crate) struct DeviceState {
     /// Whether the poller should look at the streams. It changes only under the lock.
     pub has_unstarted: AtomicBool,
     target: OnceCell<Target>,
+    pub pending_builds: PendingBuilds,
+    pub specialization: SpecializationCounters,
     pub timings: Timings,
     pub output: Output,
 }
@@ -36,9 +41,17 @@ impl DeviceState {
             sched: Mutex::new(None),
             has_unstarted: AtomicBool::new(false),
             target: OnceCell::new(),
+            pending_builds: PendingBuilds::default(),
+            specialization: SpecializationCounters::default(),
             timings: Timings::default(),
             output: Output::default(),
         }
+    }
+
+    /// Whether Sarek's own threads may use the device. A device that runs on the host has no use for
+    /// them, and an adopted device's queue belongs to the program.
+    pub fn allows_background_work(&self) -> bool {
+        !self.adapter.execution.is_on_host() && self.adapter.origin != Origin::Adopted
     }
 
     #[inline]
@@ -74,7 +87,7 @@ impl DeviceState {
     #[inline]
     pub fn scheduler_with(&'static self, kernel: &Compiled) -> Result<(Locked, usize)> {
         let sched = self.scheduler()?;
-        match sched.kernels.position(kernel.plan().id) {
+        match sched.kernels.position(kernel) {
             Some(at) => Ok((sched, at)),
             None => self.load(sched, kernel),
         }
@@ -85,16 +98,19 @@ impl DeviceState {
     #[cold]
     fn load(&'static self, mut sched: Locked, kernel: &Compiled) -> Result<(Locked, usize)> {
         let device = Arc::clone(&sched.device);
-        let build = sched.kernels.pending_build(kernel.plan().id);
+        let build = sched.kernels.pending_build(kernel);
         drop(sched);
         let call = build.get_or_try_init(|| {
             limits::check(kernel.plan(), &self.adapter.info, &device.target())?;
-            let call = Call::load(kernel, &*device, &self.adapter.info);
+            let mut call = Call::load(kernel, &*device, &self.adapter.info)?;
             // The driver's compiler may have registered what it tears down at exit.
-            call.inspect(|_| at_exit::watch())
+            at_exit::watch();
+            let recipe = Recipe::Source(kernel.written);
+            call.kernel.specializer = Specializer::new(self, &device, &call, recipe);
+            Result::<Call>::Ok(call)
         })?;
         let mut sched = self.scheduler()?;
-        let at = sched.kernels.insert(call);
+        let at = sched.kernels.insert(kernel, call);
         Ok((sched, at))
     }
 

@@ -11,8 +11,8 @@ use sarek_core::target::{CudaArch, Target};
 use crate::api::Device;
 use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::hal::{
-    self, Adapter, Bytes, Dispatch, Execution, Fence, Memory, OpenDevice, Origin, Program, Queue,
-    Transfers,
+    self, Adapter, Bytes, Dispatch, Execution, Fence, Footprint, Memory, OpenDevice, Origin,
+    Program, Queue, Transfers,
 };
 use crate::kernel::{Compiled, LaunchPlan};
 use crate::sched::{DeviceState, MemoryAccess};
@@ -24,6 +24,8 @@ pub(crate) enum Flaw {
     IgnoresFences,
     FusedDoesNotBuild,
     FusedDoesNotLaunch,
+    VariantDoesNotBuild,
+    VariantSpills,
 }
 
 /// For each queue, how many of its operations are known to have finished.
@@ -48,6 +50,10 @@ pub(crate) struct Log {
     pub failures: usize,
     /// The programs that are loaded now.
     pub programs: usize,
+    /// The programs that were unloaded before the host had waited for their last dispatch.
+    pub early_unloads: usize,
+    /// The kernel of the latest dispatch, if that was built for this device alone.
+    pub last_built: Option<Arc<LaunchPlan>>,
     /// The next build waits here twice: once to show that it has begun, and once before it ends.
     pub gate: Option<Arc<Barrier>>,
 }
@@ -116,30 +122,57 @@ impl OpenDevice for Mock {
 
     fn load(&self, kernel: &Compiled) -> Result<Arc<dyn Program>> {
         self.check(Flaw::FusedDoesNotBuild, kernel.plan().name())?;
+        if kernel.is_for_one_device && self.log().flaw == Flaw::VariantDoesNotBuild {
+            self.log().failures += 1;
+            return Err(Error::build(kernel.plan().name(), "the mock refuses it"));
+        }
         self.pass_gate();
         self.log().programs += 1;
-        Ok(Arc::new(MockProgram(self.clone(), Mutex::default())))
+        Ok(Arc::new(MockProgram {
+            mock: self.clone(),
+            built: kernel.is_for_one_device.then(|| Arc::clone(kernel.plan())),
+            lens: Mutex::default(),
+            last_use: Mutex::new([0; BitSet::CAPACITY]),
+        }))
     }
 }
 
-/// Like a Vulkan shader, it is built again for each set of shared lengths, which it lists.
-struct MockProgram(Mock, Mutex<Vec<Vec<u32>>>);
+struct MockProgram {
+    mock: Mock,
+    /// Its kernel, if that was built for this device alone.
+    built: Option<Arc<LaunchPlan>>,
+    /// Like a Vulkan shader, it is built again for each set of shared lengths.
+    lens: Mutex<Vec<Vec<u32>>>,
+    last_use: Mutex<Clock>,
+}
 
 impl Program for MockProgram {
+    fn footprint(&self) -> Option<Footprint> {
+        let spills = self.built.is_some() && self.mock.log().flaw == Flaw::VariantSpills;
+        Some(Footprint {
+            registers: 32,
+            local_bytes: if spills { 8 } else { 0 },
+        })
+    }
+
     fn is_built_for(&self, lens: &[u32]) -> bool {
-        self.1.lock().unwrap().contains(&lens.to_vec())
+        self.lens.lock().unwrap().contains(&lens.to_vec())
     }
 
     fn build_for(&self, _: &LaunchPlan, lens: &[u32]) -> Result<()> {
-        self.0.pass_gate();
-        self.1.lock().unwrap().push(lens.to_vec());
+        self.mock.pass_gate();
+        self.lens.lock().unwrap().push(lens.to_vec());
         Ok(())
     }
 }
 
 impl Drop for MockProgram {
     fn drop(&mut self) {
-        self.0.log().programs -= 1;
+        let mut log = self.mock.log();
+        let host = log.host.unwrap_or([0; BitSet::CAPACITY]);
+        let mut uses = self.last_use.get_mut().unwrap().iter().zip(host);
+        log.early_unloads += usize::from(uses.any(|(used, awaited)| *used > awaited));
+        log.programs -= 1;
     }
 }
 
@@ -217,11 +250,15 @@ impl Queue for MockQueue {
         self.access([MemoryAccess::read(from)])
     }
 
-    unsafe fn dispatch(&mut self, _: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
+    unsafe fn dispatch(&mut self, program: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
         (self.mock).check(Flaw::FusedDoesNotLaunch, dispatch.plan.name())?;
         self.mock.log().dispatches += 1;
         let buffers = dispatch.bindings.iter().zip(&dispatch.plan.writes);
-        self.access(buffers.map(|(&bytes, &writes)| MemoryAccess { bytes, writes }))
+        self.access(buffers.map(|(&bytes, &writes)| MemoryAccess { bytes, writes }))?;
+        let program = hal::downcast::<MockProgram>(program);
+        join(&mut program.last_use.lock().unwrap(), &self.clock);
+        self.mock.log().last_built = program.built.clone();
+        Ok(())
     }
 
     fn signal(&mut self) -> Result<Arc<dyn Fence>> {

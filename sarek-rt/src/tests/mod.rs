@@ -3,8 +3,7 @@
 
 mod locks;
 pub(crate) mod mock;
-
-use std::time::{Duration, Instant};
+mod specialize;
 
 use sarek_core::testing::Rng;
 use sarek_core::verify;
@@ -32,14 +31,6 @@ fn launch(kernel: &Compiled, gpu: &Device, x: &Slice<u32>, y: &mut Slice<u32>) -
     let mut args = Args::new();
     args.set_slice(0, x).set_slice_mut(1, y);
     kernel.launch(gpu, Grid::blocks(1), &args)
-}
-
-fn settle(gpu: &Device) {
-    let start = Instant::now();
-    while gpu.fusion_stats().building > 0 {
-        assert!(start.elapsed() < Duration::from_secs(60));
-        std::thread::sleep(Duration::from_micros(200));
-    }
 }
 
 /// Random work on four streams. There are enough views to overflow the history.
@@ -93,7 +84,7 @@ fn no_two_streams_race() -> Result<()> {
         exercise(seed, &gpu)?;
         assert_eq!(mock.log().races, 0, "seed {seed}");
         assert!(mock.log().follows > 0);
-        settle(&gpu);
+        gpu.wait_for_builds();
     }
     Ok(())
 }
@@ -133,7 +124,7 @@ fn repeat_pair(kernel: &Compiled, gpu: &Device, times: usize) -> Result<()> {
         launch(kernel, gpu, &x, &mut z)?;
     }
     gpu.sync()?;
-    settle(gpu);
+    gpu.wait_for_builds();
     Ok(())
 }
 
@@ -158,6 +149,7 @@ fn members_run_singly_if_their_kernel_fails() -> Result<()> {
 #[test]
 fn a_full_cache_gives_up_only_an_idle_kernel() -> Result<()> {
     let (gpu, mock) = mock::device(Flaw::None);
+    gpu.set_specialization(false)?;
     let kernels = Vec::from_iter((0..65).map(kernel));
     let fused = |at: usize| {
         let before = gpu.fusion_stats().launches;
@@ -171,5 +163,6 @@ fn a_full_cache_gives_up_only_an_idle_kernel() -> Result<()> {
     assert_eq!((fused(64)?, fused(1)?, fused(0)?), (true, true, false));
     assert_eq!(gpu.fusion_stats().kernels, 64);
     assert_eq!(mock.log().programs, 64 + 65);
+    assert_eq!(mock.log().early_unloads, 0);
     Ok(())
 }

@@ -13,7 +13,7 @@ use sarek_core::emit::ptx;
 
 use super::{Called, Context, sys};
 use crate::base::{Error, Result};
-use crate::hal::{OpenDevice, Program};
+use crate::hal::{Footprint, OpenDevice, Program};
 use crate::kernel::Compiled;
 
 const LOG_BYTES: usize = 16 << 10;
@@ -33,7 +33,17 @@ pub(super) struct Function {
     shared_bytes: AtomicU32,
 }
 
-impl Program for Function {}
+impl Program for Function {
+    fn footprint(&self) -> Option<Footprint> {
+        self.context.enter().ok()?;
+        Some(Footprint {
+            registers: self.attribute(sys::CU_FUNC_ATTRIBUTE_NUM_REGS).ok()?,
+            local_bytes: self
+                .attribute(sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+                .ok()?,
+        })
+    }
+}
 
 impl Drop for Function {
     fn drop(&mut self) {
@@ -141,15 +151,19 @@ impl Function {
             addresses: addresses.collect(),
             shared_bytes: AtomicU32::new(0),
         };
-        let shared_bytes = function.shared_bytes.as_ptr().cast();
-        // SAFETY: the module is loaded, and no other thread has the function.
-        unsafe {
-            sys::cuModuleGetFunction(&mut function.handle, module, entry.as_ptr())
-                .called("cuModuleGetFunction")?;
-            sys::cuFuncGetAttribute(shared_bytes, SHARED_LIMIT, function.handle)
-                .called("cuFuncGetAttribute")?;
-        }
+        // SAFETY: the module is loaded.
+        unsafe { sys::cuModuleGetFunction(&mut function.handle, module, entry.as_ptr()) }
+            .called("cuModuleGetFunction")?;
+        function.shared_bytes = function.attribute(SHARED_LIMIT)?.into();
         Ok(function)
+    }
+
+    fn attribute(&self, attribute: c_uint) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: the function is loaded.
+        unsafe { sys::cuFuncGetAttribute(&mut value, attribute, self.handle) }
+            .called("cuFuncGetAttribute")?;
+        Ok(value as u32)
     }
 
     /// Opts in to this much launch-sized shared memory, if that is more than it may use so far.

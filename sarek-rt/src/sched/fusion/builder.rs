@@ -1,22 +1,19 @@
-//! The background compiler: builds the fused kernels of a run that repeats, and installs them in the cache.
+//! Builds the fused kernels of a run that repeats, on the background compiler, and installs them in the cache.
 //!
 //! It takes the device's lock only to look at the cache and to install a kernel. A failed build is no
 //! error, since the members go on running singly.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
-use std::{panic, thread};
 
-use once_cell::sync::OnceCell;
 use sarek_core::fuse::Unit;
 
 use super::cache::CAPACITY;
 use super::repeats::THRESHOLD;
-use super::{Explainer, FusedCompiler, FusedKernel, Fusion, split};
+use super::{FusedCompiler, FusedKernel, Fusion, split};
 
 use crate::base::{Result, exit};
-use crate::kernel::LaunchPlan;
-use crate::sched::{DeviceState, Kernels, Key, at_exit};
+use crate::kernel::{Explainer, LaunchPlan};
+use crate::sched::{BackgroundCompiler, DeviceState, Kernels, Key, background};
 
 /// The most runs of one device that wait to be built.
 const MAX_JOBS: usize = 8;
@@ -29,28 +26,12 @@ struct Job {
     members: Vec<(Arc<LaunchPlan>, Vec<u32>)>,
 }
 
-fn jobs() -> std::io::Result<&'static Sender<Job>> {
-    static JOBS: OnceCell<Sender<Job>> = OnceCell::new();
-    JOBS.get_or_try_init(|| {
-        let (sender, jobs) = mpsc::channel::<Job>();
-        let work = move || jobs.into_iter().for_each(Job::run);
-        let builder = thread::Builder::new().name("sarek-fuse".into());
-        builder.stack_size(16 << 20).spawn(work)?;
-        Ok(sender)
-    })
-}
-
 /// Asks for a run's kernels. If the builder is busy, the run must repeat as often again.
 #[cold]
 pub(super) fn request(fusion: &mut Fusion, kernels: &Kernels, run: &[Key]) {
     if fusion.cache.contains(run) {
         return;
     }
-    // By now the driver has set up its compiler, with whatever that tears down at exit.
-    if !std::mem::replace(&mut fusion.watches_exit, true) {
-        at_exit::watch();
-    }
-
     let member = |key: &Key| {
         let plan = Arc::clone(kernels[key.kernel()].plan());
         (plan, kernels.shared_lens(*key).to_vec())
@@ -61,7 +42,10 @@ pub(super) fn request(fusion: &mut Fusion, kernels: &Kernels, run: &[Key]) {
         keys: run.to_vec(),
         members: run.iter().map(member).collect(),
     };
-    if fusion.stats.building < MAX_JOBS && jobs().is_ok_and(|jobs| jobs.send(job).is_ok()) {
+    if fusion.stats.building < MAX_JOBS
+        && let Some(compiler) = BackgroundCompiler::get()
+    {
+        compiler.submit(fusion.state, || job.run());
         fusion.stats.building += 1;
     } else {
         fusion.repeats.restart(run);
@@ -70,8 +54,7 @@ pub(super) fn request(fusion: &mut Fusion, kernels: &Kernels, run: &[Key]) {
 
 impl Job {
     fn run(self) {
-        // A panic is a bug in the compiler. It has been printed, and the members still work.
-        _ = panic::catch_unwind(panic::AssertUnwindSafe(|| self.build()));
+        background::survive(|| self.build());
         if let Some(mut sched) = self.device.scheduler_if_open() {
             sched.fusion.stats.building -= 1;
         }
@@ -127,8 +110,9 @@ impl Job {
         }
         let old = sched.fusion.cache.insert(slot, keys.to_vec(), fused);
         drop(sched);
-        fences.iter().try_for_each(|fence| fence.wait())?;
-        drop(old);
+        if let Some(old) = old {
+            background::unload(old.call, Ok(fences));
+        }
         Ok(())
     }
 }

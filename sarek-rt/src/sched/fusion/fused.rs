@@ -11,19 +11,17 @@ use sarek_core::ir::{Input, ParamId};
 use sarek_core::layout::Binding;
 use sarek_core::target::Target;
 
-use super::Explainer;
-
-use crate::base::{DeviceInfo, Result};
+use crate::base::Result;
 use crate::hal::OpenDevice;
-use crate::kernel::{Compiled, LaunchPlan, put};
-use crate::sched::{Call, DeviceState, PackedArgs};
+use crate::kernel::{Compiled, Explainer, LaunchPlan, put};
+use crate::sched::{Call, DeviceState, PackedArgs, Recipe, Specializer};
 
 /// For each parameter of a member, the fused kernel's.
 pub(crate) type Params = IdMap<ParamId, ParamId>;
 
 /// A GPU for which kernels are fused. It explains what it refuses and what it builds.
 pub(crate) struct FusedCompiler {
-    info: &'static DeviceInfo,
+    state: &'static DeviceState,
     device: Arc<dyn OpenDevice>,
     target: Target,
     room: DeviceLimits,
@@ -35,7 +33,7 @@ impl FusedCompiler {
         let info = &state.adapter.info;
         let device = Arc::clone(&state.scheduler()?.device);
         Ok(Self {
-            info,
+            state,
             target: device.target(),
             device,
             room: DeviceLimits {
@@ -103,13 +101,17 @@ impl FusedCompiler {
         how: &str,
     ) -> Option<FusedKernel> {
         let reports = plans.iter().any(|plan| plan.reports);
-        let kernel = Compiled::from_unit(unit, reports);
-        let call = kernel.and_then(|kernel| Call::load(&kernel, &*self.device, self.info));
+        let kernel = Compiled::from_unit(unit, reports, "fused");
+        let info = &self.state.adapter.info;
+        let call = kernel.and_then(|kernel| Call::load(&kernel, &*self.device, info));
         self.explainer.say(plans.iter().copied(), || match &call {
-            Ok(_) => format!("{how} into one kernel on {}", self.info),
+            Ok(_) => format!("{how} into one kernel on {info}"),
             Err(error) => format!("run singly, since {error}"),
         });
-        Some(FusedKernel::new(call.ok()?, plans, params))
+        let mut call = call.ok()?;
+        let recipe = Recipe::Fused(Box::new(unit.clone()));
+        call.kernel.specializer = Specializer::new(self.state, &self.device, &call, recipe);
+        Some(FusedKernel::new(call, plans, params))
     }
 }
 
@@ -188,5 +190,7 @@ impl FusedKernel {
             put(&mut packed.block, size, blocks);
             packed.blocks[0] += blocks;
         }
+        packed.grid = packed.blocks;
+        packed.may_specialize = member(0).may_specialize;
     }
 }

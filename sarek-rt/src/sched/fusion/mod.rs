@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `window` | finds runs of independent launches, and holds launches that begin a fused kernel |
 //! | `repeats` | counts how often each run has been seen |
-//! | `builder` | builds a hot run's kernel on a background thread |
+//! | `builder` | builds a hot run's kernel on the background compiler |
 //! | `cache` | keeps the built kernels |
 //! | `fused` | compiles a fused kernel and packs its arguments, for windows and for graphs |
 //!
@@ -12,7 +12,6 @@
 
 mod builder;
 mod cache;
-mod explain;
 mod fused;
 mod repeats;
 mod window;
@@ -20,9 +19,9 @@ mod window;
 use std::ops::Range;
 
 use crate::base::{Result, env};
+use crate::kernel::Explainer;
 use crate::sched::DeviceState;
 use cache::Cache;
-pub(crate) use explain::Explainer;
 pub(crate) use fused::{FusedCompiler, FusedKernel, Params};
 use repeats::Repeats;
 pub(crate) use window::{Window, WindowContext};
@@ -49,8 +48,6 @@ pub(crate) struct Fusion {
     state: &'static DeviceState,
     pub is_on: bool,
     pub explainer: Explainer,
-    /// Whether the exit handler has been registered after the driver's compiler was set up.
-    watches_exit: bool,
     repeats: Repeats,
     cache: Cache,
     /// Its `held` and `kernels` are not kept.
@@ -63,8 +60,7 @@ impl Fusion {
         Ok(Self {
             state,
             is_on: is_wanted && !state.adapter.execution.is_on_host(),
-            explainer: Explainer::new(env::read("SAREK_EXPLAIN")?.unwrap_or(false)),
-            watches_exit: false,
+            explainer: Explainer::from_env()?,
             repeats: Repeats::new(),
             cache: Cache::default(),
             stats: FusionStats::default(),

@@ -129,6 +129,7 @@ impl Fuser<'_> {
         let mut call = fused.call.clone();
         let grid = Grid::threads(each_len(calls[0])? as usize);
         let blocks = grid.blocks_of(&call.plan().kernel.signature).ok()?;
+        call.packed.grid = blocks;
         call.packed.blocks = call.plan().coarsened(blocks);
         Some(call)
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use sarek_core::ir::Kernel;
 
+use crate::kernel::Compiled;
 use crate::sched::Call;
 
 /// The most sets of `#[shared]` lengths with which one kernel is fused.
@@ -37,31 +38,40 @@ struct Entry {
     variants: Vec<Vec<u32>>,
 }
 
+/// A kernel's id, and the address of its IR as written. Two unchecked variants may have one id though
+/// their preconditions differ, and each must be specialised from its own source.
+type Identity = (u64, usize);
+
+#[inline]
+fn identity(kernel: &Compiled) -> Identity {
+    let written = kernel.written.map_or(0, |text| text.as_ptr().addr());
+    (kernel.plan().id, written)
+}
+
 #[derive(Default)]
 pub(crate) struct Kernels {
-    /// By kernel id.
-    positions: BTreeMap<u64, usize>,
+    positions: BTreeMap<Identity, usize>,
     entries: Vec<Entry>,
-    /// The first builds that have begun, by kernel id.
-    builds: BTreeMap<u64, Arc<OnceCell<Call>>>,
+    /// The first builds that have begun.
+    builds: BTreeMap<Identity, Arc<OnceCell<Call>>>,
 }
 
 impl Kernels {
-    /// The position of the kernel that has this id, if it is loaded.
+    /// The position of a kernel, if it is loaded.
     #[inline]
-    pub fn position(&self, id: u64) -> Option<usize> {
-        self.positions.get(&id).copied()
+    pub fn position(&self, kernel: &Compiled) -> Option<usize> {
+        self.positions.get(&identity(kernel)).copied()
     }
 
     /// The cell that every thread which wants this kernel initialises, or waits on, without the lock.
-    pub fn pending_build(&mut self, id: u64) -> Arc<OnceCell<Call>> {
-        Arc::clone(self.builds.entry(id).or_default())
+    pub fn pending_build(&mut self, kernel: &Compiled) -> Arc<OnceCell<Call>> {
+        Arc::clone(self.builds.entry(identity(kernel)).or_default())
     }
 
     /// Adds a kernel that has been built, unless another thread has added it, and gives its position.
-    pub fn insert(&mut self, call: &Call) -> usize {
-        self.builds.remove(&call.plan().id);
-        *self.positions.entry(call.plan().id).or_insert_with(|| {
+    pub fn insert(&mut self, kernel: &Compiled, call: &Call) -> usize {
+        self.builds.remove(&identity(kernel));
+        *self.positions.entry(identity(kernel)).or_insert_with(|| {
             let call = call.clone();
             let variants = Vec::new();
             self.entries.push(Entry { call, variants });
@@ -71,7 +81,8 @@ impl Kernels {
 
     /// The IR of the kernel that has this id.
     pub fn source(&self, id: u64) -> Option<&Kernel> {
-        Some(&self[self.position(id)?].plan().kernel)
+        let (_, &at) = self.positions.range((id, 0)..=(id, usize::MAX)).next()?;
+        Some(&self[at].plan().kernel)
     }
 
     /// The key of a kernel's latest launch, unless the kernel has too many.

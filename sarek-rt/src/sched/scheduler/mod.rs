@@ -19,10 +19,10 @@ mod stream;
 use std::sync::Arc;
 
 use crate::base::{BitSet, Result};
-use crate::hal::{Execution, Fence, OpenDevice, Origin, Queue};
+use crate::hal::{Execution, Fence, OpenDevice, Queue};
 use crate::sched::{
     ALL_REPORTS_BYTES, DeviceState, Effect, Fusion, Ledger, MemoryAccess, Pool, ReadbackPool,
-    Window, WindowContext, at_exit, poller,
+    SpecializationMode, Window, WindowContext, at_exit, poller,
 };
 use history::History;
 pub(crate) use kernels::{Kernels, Key};
@@ -44,6 +44,7 @@ pub(crate) struct Scheduler {
     pub device: Arc<dyn OpenDevice>,
     pub kernels: Kernels,
     pub fusion: Fusion,
+    pub specialization: SpecializationMode,
     /// Whether the poller starts work that has been left waiting.
     is_polled: bool,
 }
@@ -52,12 +53,13 @@ impl Scheduler {
     pub fn open(state: &'static DeviceState) -> Result<Self> {
         let adapter = &state.adapter;
         let fusion = Fusion::new(state)?;
+        let specialization = SpecializationMode::from_env()?;
         let device = (adapter.open)(&adapter.info)?;
         let mut queue = device.queue()?;
         let ledger = Ledger::new(queue.allocate(ALL_REPORTS_BYTES)?);
         // Any stream may use a report, so all are cleared before there is a second stream.
         queue.wait()?;
-        let is_polled = !adapter.execution.is_on_host() && adapter.origin != Origin::Adopted;
+        let is_polled = state.allows_background_work();
         if is_polled {
             poller::add_device(state)?;
         }
@@ -74,6 +76,7 @@ impl Scheduler {
             ledger,
             kernels: Kernels::default(),
             fusion,
+            specialization,
             is_polled,
         })
     }
@@ -145,8 +148,10 @@ impl Scheduler {
         let call = &mut self.kernels[kernel];
         self.ledger.bind(account, call.plan().reports);
         self.ledger.track(account, Effect::Update, call.accesses());
-        let may_hold =
-            self.fusion.is_on && self.is_polled && self.streams[stream].foreign.is_none();
+        // A user's stream may be capturing, and would then keep a variant that Sarek may unload.
+        let is_own_stream = self.streams[stream].foreign.is_none();
+        call.packed.may_specialize = self.specialization.is_on && is_own_stream;
+        let may_hold = self.fusion.is_on && self.is_polled && is_own_stream;
         if may_hold && !prints {
             call.packed.bind_report(self.ledger.report(account));
             let (window, context) = self.window(stream);

@@ -1,11 +1,11 @@
-//! Prints fusion's decisions to standard error, when `SAREK_EXPLAIN` is 1. The decisions are made in loops,
+//! Prints the runtime's decisions to standard error, when `SAREK_EXPLAIN` is 1. The decisions are made in loops,
 //! so each distinct line is printed once.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Mutex;
 
-use crate::base::lock;
+use crate::base::{Result, env, lock};
 use crate::kernel::LaunchPlan;
 
 /// The most lines that a process prints.
@@ -13,14 +13,16 @@ const MAX_LINES: usize = 1024;
 
 static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Explainer {
     is_on: bool,
 }
 
 impl Explainer {
-    pub fn new(is_on: bool) -> Self {
-        Self { is_on }
+    /// A device does not open if this fails, so other callers may ignore the error.
+    pub fn from_env() -> Result<Self> {
+        let is_on = env::read("SAREK_EXPLAIN")?.unwrap_or(false);
+        Ok(Self { is_on })
     }
 
     /// Says what is decided about some kernels.
