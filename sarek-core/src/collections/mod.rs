@@ -21,8 +21,7 @@ mod hashed;
 mod sorted;
 
 pub(crate) use hashed::HashedMap;
-pub use sorted::SortedMap;
-pub(crate) use sorted::SortedSet;
+pub use sorted::{SortedMap, SortedSet};
 
 /// `collect` into a `Vec`, as a plain loop.
 pub(crate) trait CollectVec: Iterator + Sized {

@@ -17,8 +17,8 @@ impl<K, V> Default for SortedMap<K, V> {
 
 #[allow(missing_docs)]
 impl<K: Ord, V> SortedMap<K, V> {
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self(Vec::new())
     }
 
     /// Where `key` is, or else where it would go.
@@ -150,8 +150,9 @@ impl<K, V> IntoIterator for SortedMap<K, V> {
     }
 }
 
+/// An ordered set. Its methods do what `BTreeSet`'s do.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct SortedSet<K>(SortedMap<K, ()>);
+pub struct SortedSet<K>(SortedMap<K, ()>);
 
 impl<K> Default for SortedSet<K> {
     fn default() -> Self {
@@ -159,9 +160,10 @@ impl<K> Default for SortedSet<K> {
     }
 }
 
+#[allow(missing_docs)]
 impl<K: Ord> SortedSet<K> {
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self(SortedMap::new())
     }
 
     pub fn contains(&self, key: &K) -> bool {
@@ -171,6 +173,10 @@ impl<K: Ord> SortedSet<K> {
     /// Returns whether the key is new.
     pub fn insert(&mut self, key: K) -> bool {
         self.0.insert(key, ()).is_none()
+    }
+
+    pub fn remove(&mut self, key: &K) -> bool {
+        self.0.remove(key).is_some()
     }
 
     pub fn is_empty(&self) -> bool {

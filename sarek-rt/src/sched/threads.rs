@@ -2,9 +2,10 @@
 //! thread that launched its kernel.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use sarek_core::collections::SortedSet;
 
 use crate::base::lock;
 use crate::sched::at_exit;
@@ -13,7 +14,7 @@ use crate::sched::at_exit;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ThreadId(u64);
 
-static LIVING: Mutex<BTreeSet<ThreadId>> = Mutex::new(BTreeSet::new());
+static LIVING: Mutex<SortedSet<ThreadId>> = Mutex::new(SortedSet::new());
 
 thread_local! {
     static ID: Cell<Option<ThreadId>> = const { Cell::new(None) };

@@ -12,9 +12,9 @@ mod widths;
 mod wording;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
+use sarek_core::collections::{SortedMap, SortedSet};
 use sarek_core::ids::IdMap;
 use sarek_core::interp::{self, Launch, Stop};
 use sarek_core::ir::{Memory, Span, StmtKind, contains};
@@ -62,7 +62,7 @@ pub(super) fn adapters() -> Vec<Adapter> {
 struct Prepared {
     program: interp::Program<'static>,
     slots: IdMap<Memory, Slots>,
-    collectives: BTreeSet<Span>,
+    collectives: SortedSet<Span>,
     has_fences: bool,
     comparison: Option<Comparison>,
 }
@@ -152,7 +152,7 @@ struct Checked {
     width: u32,
     compares: bool,
     /// The faults that the device's reports have flagged. A record holds the key as its message.
-    faults: Arc<Mutex<BTreeMap<u32, Error>>>,
+    faults: Arc<Mutex<SortedMap<u32, Error>>>,
 }
 
 impl Runner for Checked {

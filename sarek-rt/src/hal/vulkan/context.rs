@@ -38,7 +38,7 @@ impl Context {
         device: Logical,
     ) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
-            heap: Mutex::new(Heap::new(&physical, info.kind, &device)?),
+            heap: Mutex::new(Heap::new(&physical, info.kind, &device)),
             queries: Mutex::new(Queries::new(&device)),
             info,
             physical,

@@ -1,27 +1,17 @@
-//! Buffers and their memory, which `gpu_allocator` suballocates. `placement` chooses the memory types, and
+//! Buffers and their memory. `placement` chooses the memory types, `suballocator` finds room in them, and
 //! `ring` decides when a dropped buffer can be destroyed.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ptr::NonNull;
 
 use ash::vk;
-use gpu_allocator::vulkan::{
-    Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc,
-};
-use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
 use super::Called;
 use super::physical::Physical;
 use super::placement::{Purpose, memory_types};
+use super::suballocator::{Allocation, Suballocator, allocated};
 use crate::base::{DeviceKind, Error, Result};
 use crate::hal::Bytes;
-
-/// Small buffers share blocks of these sizes, since a driver allows few allocations.
-const DEVICE_BLOCK_BYTES: u64 = 64 << 20;
-const HOST_BLOCK_BYTES: u64 = 16 << 20;
-
-/// What else a driver answers when it has no more to give.
-const REFUSALS: [&str; 2] = ["ERROR_OUT_OF_HOST_MEMORY", "ERROR_TOO_MANY_OBJECTS"];
 
 pub(super) struct Heap {
     device: ash::Device,
@@ -29,23 +19,10 @@ pub(super) struct Heap {
     families: Vec<u32>,
     kind: DeviceKind,
     properties: vk::PhysicalDeviceMemoryProperties,
-    allocator: Allocator,
+    allocator: Suballocator,
     allocations: HashMap<vk::Buffer, Allocation>,
     /// The buffers that users have pinned, by the address at which each is mapped.
     pinned: BTreeMap<usize, Bytes>,
-}
-
-fn allocation_error(error: AllocationError, bytes: u64) -> Error {
-    match error {
-        AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => {
-            Error::OutOfMemory { bytes }
-        }
-        // The allocator passes the driver's other refusals on only as text.
-        AllocationError::Internal(text) if REFUSALS.iter().any(|code| text.contains(code)) => {
-            Error::OutOfMemory { bytes }
-        }
-        other => Error::driver("vkAllocateMemory", other),
-    }
 }
 
 /// Allocates `bytes` in each memory type in turn, until one has room.
@@ -60,26 +37,18 @@ fn first_that_fits<T>(
 }
 
 impl Heap {
-    pub fn new(physical: &Physical, kind: DeviceKind, device: &ash::Device) -> Result<Self> {
-        let allocator = Allocator::new(&AllocatorCreateDesc {
-            instance: physical.loader.instance.clone(),
-            device: device.clone(),
-            physical_device: physical.handle,
-            debug_settings: Default::default(),
-            buffer_device_address: false,
-            allocation_sizes: AllocationSizes::new(DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES),
-        });
+    pub fn new(physical: &Physical, kind: DeviceKind, device: &ash::Device) -> Self {
         let instance = &physical.loader.instance;
-        Ok(Self {
+        Self {
             kind,
             // SAFETY: the handle is this instance's.
             properties: unsafe { instance.get_physical_device_memory_properties(physical.handle) },
             device: device.clone(),
             families: physical.queues.families(),
-            allocator: allocator.map_err(|error| allocation_error(error, 0))?,
+            allocator: Suballocator::new(device),
             allocations: HashMap::new(),
             pinned: BTreeMap::new(),
-        })
+        }
     }
 
     /// A buffer for kernels, in device-local memory if there is room.
@@ -94,8 +63,8 @@ impl Heap {
 
     /// The first byte of a staging buffer.
     pub fn mapped(&self, staging: vk::Buffer) -> NonNull<u8> {
-        let start = self.allocations[&staging].mapped_ptr();
-        start.expect("host memory stays mapped").cast()
+        let start = self.allocations[&staging].mapped;
+        start.expect("host memory stays mapped")
     }
 
     /// The first byte of a new staging buffer, which [`Heap::pinned`] recognises.
@@ -144,12 +113,8 @@ impl Heap {
                 .queue_family_indices(&self.families);
         }
         // SAFETY: the size is not zero, and is within the device's limit.
-        let buffer = match unsafe { self.device.create_buffer(&info, None) } {
-            Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY) => {
-                Err(Error::OutOfMemory { bytes })
-            }
-            other => other.called("vkCreateBuffer"),
-        }?;
+        let buffer = unsafe { self.device.create_buffer(&info, None) };
+        let buffer = allocated(buffer, "vkCreateBuffer", bytes)?;
         if let Err(error) = self.back(buffer, bytes, purpose) {
             // SAFETY: no command has seen the buffer.
             unsafe { self.destroy(buffer) };
@@ -163,20 +128,11 @@ impl Heap {
         let requirements = unsafe { self.device.get_buffer_memory_requirements(buffer) };
         let allowed = requirements.memory_type_bits;
         let types = memory_types(&self.properties, self.kind, purpose, allowed);
-        let allocation = first_that_fits(&types, bytes, |ty| {
-            // The allocator tries only one heap, so it is left no choice.
-            let allocation = self.allocator.allocate(&AllocationCreateDesc {
-                name: "",
-                requirements: requirements.memory_type_bits(1 << ty),
-                location: MemoryLocation::Unknown,
-                linear: true,
-                allocation_scheme: AllocationScheme::GpuAllocatorManaged,
-            });
-            allocation.map_err(|error| allocation_error(error, bytes))
-        })?;
+        let allocate = |ty| self.allocator.allocate((ty, purpose), &requirements, bytes);
+        let allocation = first_that_fits(&types, bytes, allocate)?;
         // SAFETY: the memory meets the buffer's requirements, and is not freed before it is.
         let bound = unsafe {
-            (self.device).bind_buffer_memory(buffer, allocation.memory(), allocation.offset())
+            (self.device).bind_buffer_memory(buffer, allocation.memory, allocation.range.start)
         };
         self.allocations.insert(buffer, allocation);
         bound.called("vkBindBufferMemory")
@@ -191,8 +147,8 @@ impl Heap {
         // SAFETY: the caller's contract.
         unsafe { self.device.destroy_buffer(buffer, None) };
         if let Some(allocation) = self.allocations.remove(&buffer) {
-            let freed = self.allocator.free(allocation);
-            debug_assert!(freed.is_ok(), "the allocator knows its own allocation");
+            // SAFETY: the buffer has just been destroyed.
+            unsafe { self.allocator.free(allocation) };
         }
     }
 }

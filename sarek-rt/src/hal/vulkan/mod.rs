@@ -36,6 +36,7 @@ mod probe;
 mod queues;
 mod recording;
 mod ring;
+mod suballocator;
 mod subgroups;
 #[cfg(test)]
 mod tests;

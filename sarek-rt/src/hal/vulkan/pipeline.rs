@@ -5,7 +5,7 @@
 //! float controls. The lengths of shared arrays are patched in too, so a kernel with `#[shared]`
 //! parameters has a pipeline for each set of lengths.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
@@ -34,7 +34,7 @@ pub(super) struct Shader {
     /// The one pipeline of a kernel with no launch-sized shared array.
     fixed: vk::Pipeline,
     /// Those of any other, by the lengths of such arrays.
-    sized: Mutex<BTreeMap<Box<[u32]>, vk::Pipeline>>,
+    sized: Mutex<HashMap<Box<[u32]>, vk::Pipeline>>,
 }
 
 impl Drop for Shader {

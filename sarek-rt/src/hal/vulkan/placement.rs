@@ -10,7 +10,7 @@ use vk::MemoryPropertyFlags as Flags;
 use crate::base::DeviceKind;
 
 /// What a buffer is for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Kernels,
     /// The host maps it, for transfers.
