@@ -1,9 +1,10 @@
 //! Has the driver compile a kernel's PTX, and finds its entry point.
 //!
-//! There are two routes. `cuModuleLoadDataEx` compiles the whole program, and holds the context's lock
-//! meanwhile, which stalls other threads' launches inside the driver. The linker holds no such lock, but
-//! compiles relocatable code, which often takes more registers. So only fused kernels, which are built in
-//! the background and are small, go through the linker.
+//! | Route | Other threads' launches meanwhile | Code | Used for |
+//! |---|---|---|---|
+//! | `cuModuleLoadDataEx` | stall, since it holds the context's lock | whole-program | a kernel's first build |
+//! | `cuLibraryLoadData` | go on | the same | background builds |
+//! | the linker | go on | relocatable, which often takes more registers | background builds, before CUDA 12 |
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{self, null_mut};
@@ -22,10 +23,43 @@ const SHARED_LIMIT: c_uint = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTE
 /// Keeps the PTX's source lines for sanitizers and profilers. The machine code is the same.
 const LINES: c_uint = sys::CU_JIT_GENERATE_LINE_INFO;
 
+/// What holds a function's code.
+#[derive(Clone, Copy)]
+enum Image {
+    Module(sys::CUmodule),
+    Library(sys::CUlibrary),
+}
+
+impl Image {
+    /// # Safety
+    ///
+    /// The image is loaded, and its context is current.
+    unsafe fn entry(self, name: &CStr) -> Result<sys::CUfunction> {
+        let [mut kernel, mut function] = [sys::NULL; 2];
+        // SAFETY: the caller's contract is the same.
+        unsafe {
+            match self {
+                Self::Module(module) => {
+                    sys::cuModuleGetFunction(&mut function, module, name.as_ptr())
+                        .called("cuModuleGetFunction")?
+                }
+                Self::Library(library) => {
+                    sys::cuLibraryGetKernel(&mut kernel, library, name.as_ptr())
+                        .called("cuLibraryGetKernel")?;
+                    // This puts the code on the device, so that no launch has to.
+                    sys::cuKernelGetFunction(&mut function, kernel)
+                        .called("cuKernelGetFunction")?;
+                }
+            }
+        }
+        Ok(function)
+    }
+}
+
 /// A kernel's entry in a context. Its methods need that context to be current.
 pub(super) struct Function {
     context: Context,
-    module: sys::CUmodule,
+    image: Image,
     pub handle: sys::CUfunction,
     /// Where in the block each binding's address goes.
     pub addresses: Vec<usize>,
@@ -47,9 +81,13 @@ impl Program for Function {
 
 impl Drop for Function {
     fn drop(&mut self) {
-        // SAFETY: the context is current, and queued work has finished with the module.
-        self.context
-            .release(|| unsafe { sys::cuModuleUnload(self.module) });
+        // SAFETY: the context is current, and queued work has finished with the image.
+        self.context.release(|| unsafe {
+            match self.image {
+                Image::Module(module) => sys::cuModuleUnload(module),
+                Image::Library(library) => sys::cuLibraryUnload(library),
+            }
+        });
     }
 }
 
@@ -82,8 +120,33 @@ fn compile(ptx: &str) -> Result<sys::CUmodule, String> {
     Ok(module)
 }
 
-/// The module, by way of the driver's linker.
-fn link(ptx: &str) -> Option<sys::CUmodule> {
+/// The code as a library, if the driver has those.
+fn load_library(ptx: &str) -> Option<Image> {
+    let ptx = CString::new(ptx).ok()?;
+    let mut library = sys::NULL;
+    let mut options = [LINES];
+    let mut values = [number(1)];
+    let text = ptx.as_ptr().cast();
+    let options = options.as_mut_ptr();
+    let values = values.as_mut_ptr();
+    // SAFETY: the text ends in a zero byte and is copied, and both arrays have one entry.
+    let loaded = unsafe {
+        sys::cuLibraryLoadData(
+            &mut library,
+            text,
+            options,
+            values,
+            1,
+            null_mut(),
+            null_mut(),
+            0,
+        )
+    };
+    loaded.result().ok().map(|()| Image::Library(library))
+}
+
+/// The code as a module, by way of the driver's linker.
+fn link(ptx: &str) -> Option<Image> {
     const NAME: *const c_char = c"sarek".as_ptr();
     let ptx = CString::new(ptx).ok()?;
     let text = ptx.as_ptr().cast_mut().cast();
@@ -103,7 +166,7 @@ fn link(ptx: &str) -> Option<sys::CUmodule> {
             .and_then(|()| sys::cuLinkComplete(state, &mut cubin, &mut 0).result())
             .and_then(|()| sys::cuModuleLoadData(&mut module, cubin).result());
         let _ = sys::cuLinkDestroy(state);
-        loaded.ok().map(|()| module)
+        loaded.ok().map(|()| Image::Module(module))
     }
 }
 
@@ -128,32 +191,31 @@ impl Function {
             None => ptx::retarget(kernel.ptx(), context.card.arch),
         };
         if kernel.is_for_one_device
-            && let Some(module) = link(&text)
+            && let Some(image) = load_library(&text).or_else(|| link(&text))
         {
-            return Self::new(kernel, context, module);
+            return Self::new(kernel, context, image);
         }
         let module = compile(&text).or_else(|log| compile(kernel.ptx()).or(Err(log)));
         let module = module.map_err(|log| Error::build(kernel.plan().name(), log))?;
-        Self::new(kernel, context, module)
+        Self::new(kernel, context, Image::Module(module))
     }
 
-    fn new(kernel: &Compiled, context: Context, module: sys::CUmodule) -> Result<Self> {
+    fn new(kernel: &Compiled, context: Context, image: Image) -> Result<Self> {
         let entry = CString::new(ptx::entry_name(kernel.signature()));
         let entry = entry.expect("an entry's name is an identifier");
         let layout = kernel.layout();
         let bindings = 0..layout.bindings().len() as u32;
         let addresses = bindings.map(|at| layout.address_offset(at) as usize);
-        // From here on, a failure drops the function, which unloads the module.
+        // From here on, a failure drops the function, which unloads the image.
         let mut function = Self {
             context,
-            module,
+            image,
             handle: sys::NULL,
             addresses: addresses.collect(),
             shared_bytes: AtomicU32::new(0),
         };
-        // SAFETY: the module is loaded.
-        unsafe { sys::cuModuleGetFunction(&mut function.handle, module, entry.as_ptr()) }
-            .called("cuModuleGetFunction")?;
+        // SAFETY: the image is loaded, and the context is current.
+        function.handle = unsafe { image.entry(&entry)? };
         function.shared_bytes = function.attribute(SHARED_LIMIT)?.into();
         Ok(function)
     }

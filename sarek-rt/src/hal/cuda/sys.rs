@@ -1,7 +1,7 @@
 //! The part of CUDA's driver API that Sarek calls, under the names that `cuda.h` gives it.
 //!
-//! Every driver since CUDA 11.0 exports these functions, so no toolkit version is chosen at build
-//! time. cudarc needs one: its build script asks `nvcc`, and fails on any that it does not know.
+//! Every driver since CUDA 11.0 exports these functions, but for a few optional ones, so no toolkit
+//! version is chosen at build time. cudarc needs one: its build script asks `nvcc`, and fails on any that it does not know.
 #![allow(non_snake_case, reason = "the names are the driver's")]
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
@@ -32,6 +32,8 @@ pub(crate) type CUevent = Handle;
 pub(crate) type CUfunction = Handle;
 pub(crate) type CUgraph = Handle;
 pub(crate) type CUgraphExec = Handle;
+pub(crate) type CUkernel = Handle;
+pub(crate) type CUlibrary = Handle;
 pub(crate) type CUlinkState = Handle;
 pub(crate) type CUmodule = Handle;
 pub(crate) type CUstream = Handle;
@@ -55,6 +57,7 @@ constants! {
         CUDA_ERROR_OUT_OF_MEMORY = 2,
         CUDA_ERROR_NOT_READY = 600,
         CUDA_ERROR_LAUNCH_TIMEOUT = 702,
+        CUDA_ERROR_NOT_SUPPORTED = 801,
     }
     CUdevice_attribute {
         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
@@ -135,11 +138,16 @@ impl fmt::Display for CUresult {
 
 static FUNCTIONS: OnceCell<Functions> = OnceCell::new();
 
-/// Declares the table of the driver's functions, and a function that calls each.
+/// Declares the table of the driver's functions, and a function that calls each. An optional function
+/// that the driver lacks returns `CUDA_ERROR_NOT_SUPPORTED`.
 macro_rules! functions {
-    ($(fn $name:ident($($parameter:ident: $ty:ty),*);)*) => {
+    (
+        $(fn $name:ident($($parameter:ident: $ty:ty),*);)*
+        optional { $(fn $optional:ident($($argument:ident: $argument_ty:ty),*);)* }
+    ) => {
         struct Functions {
             $($name: unsafe extern "C" fn($($ty),*) -> CUresult,)*
+            $($optional: Option<unsafe extern "C" fn($($argument_ty),*) -> CUresult>,)*
             _library: Library,
         }
 
@@ -152,6 +160,8 @@ macro_rules! functions {
             let functions = Functions {
                 // SAFETY: this is the function's signature in every version of CUDA.
                 $($name: *unsafe { library.get(stringify!($name))? },)*
+                // SAFETY: as above.
+                $($optional: unsafe { library.get(stringify!($optional)) }.ok().map(|it| *it),)*
                 _library: library,
             };
             FUNCTIONS.get_or_init(|| functions);
@@ -165,6 +175,17 @@ macro_rules! functions {
                 let functions = FUNCTIONS.get().expect("the driver is loaded first");
                 // SAFETY: the caller keeps the driver's contract.
                 unsafe { (functions.$name)($($parameter),*) }
+            }
+        )*
+
+        $(
+            #[allow(clippy::too_many_arguments, reason = "the signature is the driver's")]
+            pub(super) unsafe fn $optional($($argument: $argument_ty),*) -> CUresult {
+                match FUNCTIONS.get().expect("the driver is loaded first").$optional {
+                    // SAFETY: the caller keeps the driver's contract.
+                    Some(function) => unsafe { function($($argument),*) },
+                    None => CUresult(CUDA_ERROR_NOT_SUPPORTED),
+                }
             }
         )*
     };
@@ -240,4 +261,16 @@ functions! {
         width: c_uint, height: c_uint, depth: c_uint, shared_bytes: c_uint,
         stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
     );
+
+    // CUDA 12.0 added these.
+    optional {
+        fn cuLibraryLoadData(
+            library: *mut CUlibrary, code: *const c_void,
+            jit_options: *mut c_uint, jit_values: *mut *mut c_void, jit_count: c_uint,
+            options: *mut c_uint, values: *mut *mut c_void, count: c_uint
+        );
+        fn cuLibraryUnload(library: CUlibrary);
+        fn cuLibraryGetKernel(kernel: *mut CUkernel, library: CUlibrary, name: *const c_char);
+        fn cuKernelGetFunction(function: *mut CUfunction, kernel: CUkernel);
+    }
 }
