@@ -1,7 +1,7 @@
 //! Chains of dependent launches of one block each, through Sarek and through the bare drivers.
 //!
 //! Every side runs code that Sarek compiled. Sarek's time includes testing the precondition of the
-//! kernel's unchecked variant. The direct baselines run the checked variant.
+//! kernel's unchecked variant, and choosing a specialised variant. The direct baselines run the checked variant.
 
 use anyhow::{Result, ensure};
 use sarek::ir::Input;
@@ -183,6 +183,41 @@ pub fn report(devices: &[Device], scale: &Scale) -> Result<()> {
             let ratio = sarek / raw;
             println!("| {name} | {backend} | {raw:.2} µs | {sarek:.2} µs | {ratio:.2} |");
         }
+    }
+    println!();
+    report_changing_sizes(devices, scale)
+}
+
+/// What specialisation costs a program that gains nothing from it, since each launch has a new length.
+fn report_changing_sizes(devices: &[Device], scale: &Scale) -> Result<()> {
+    let len_at = |step: u32| 1 + step as usize * 37 % LEN;
+    println!("| Launches | Back end | Specialisation off | On | On / off |");
+    println!("| --- | --- | --- | --- | --- |");
+    for gpu in devices {
+        let x = gpu.zeros::<u32>(LEN)?;
+        let mut y = gpu.zeros::<u32>(LEN)?;
+        let mut runs = 0;
+        let times = take_turns(2, scale.rounds, |who| {
+            runs += 1;
+            gpu.set_specialization(who == 1)?;
+            for step in 0..scale.launches {
+                let mut y = y.view_mut(..len_at(step))?;
+                add::launch(gpu, Grid::threads(y.len()), step, &x, &mut y)?;
+            }
+            Ok(gpu.sync()?)
+        })?;
+        gpu.set_specialization(true)?;
+        let expected = (0..LEN).map(|at| {
+            let steps = (0..scale.launches).filter(|step| at < len_at(*step));
+            steps.sum::<u32>().wrapping_mul(runs)
+        });
+        let is_right = expected.eq(y.to_vec()?);
+        ensure!(is_right, "changing sizes gave a wrong result on {gpu}");
+        let [off, on] = [0, 1].map(|who| times[who] * 1e6 / f64::from(scale.launches));
+        let name = "queued, a new size each time";
+        let backend = gpu.backend();
+        let ratio = on / off;
+        println!("| {name} | {backend} | {off:.2} µs | {on:.2} µs | {ratio:.3} |");
     }
     Ok(())
 }
