@@ -6,8 +6,7 @@
 
 use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{
-    BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, ends_in_jump,
-    walk,
+    BinaryOp, Const, Kernel, Local, Op, Operand, Stmt, StmtKind, Value, ends_in_jump, walk,
 };
 
 /// How many statements before a loop are searched for a local's first value.
@@ -94,65 +93,14 @@ pub(crate) fn last_set(before: &[Stmt], local: Local) -> Option<Operand> {
     None
 }
 
-/// When a loop ends at the latest, by constants alone.
-#[derive(Clone, Copy)]
-pub(crate) struct TripCount {
-    /// The iterations that run to the end of the body.
-    pub iterations: usize,
-    /// The position in the body of the `if` that the next iteration leaves through.
-    pub exit: usize,
-}
-
 /// A loop's trip count, if it is at most `limit`. `before` has the earlier statements of its list.
 pub(crate) fn trip_count(
     kernel: &Kernel,
     before: &[Stmt],
     body: &[Stmt],
     limit: usize,
-) -> Option<TripCount> {
-    max_trip_count(kernel, before, body, limit, &SortedMap::new())
-}
-
-/// The constant that each `min` with a constant cannot exceed, also through further `min`s and
-/// widening casts. `zip` of an array and a slice gives its loop such a bound.
-pub(crate) fn upper_bounds(kernel: &Kernel) -> SortedMap<Value, Const> {
-    let mut bounds: SortedMap<Value, Const> = SortedMap::new();
-    walk(&kernel.body, &mut |stmt| {
-        let StmtKind::Let(value, op) = stmt.kind else {
-            return;
-        };
-        let ty = kernel.values[value].ty;
-        let bound_of = |a: Operand| a.constant().or_else(|| bounds.get(&a.value()?).copied());
-        let bound = match op {
-            _ if !ty.is_int() => None,
-            Op::Binary(BinaryOp::Min, a, b) => {
-                let known = [a, b].into_iter().filter_map(bound_of);
-                known.min_by_key(|bound| bound.int())
-            }
-            Op::Cast(a) if !kernel.ty(a).is_signed() && kernel.ty(a).bits() < ty.bits() => {
-                let bound = a.value().and_then(|a| bounds.get(&a));
-                bound.map(|bound| Const::number(ty, bound.int()))
-            }
-            _ => None,
-        };
-        if let Some(bound) = bound {
-            bounds.insert(value, bound);
-        }
-    });
-    bounds
-}
-
-/// Like [`trip_count`], but an exit `if i >= n` is also certain once `i` reaches the upper bound of
-/// `n`.
-pub(crate) fn max_trip_count(
-    kernel: &Kernel,
-    before: &[Stmt],
-    body: &[Stmt],
-    limit: usize,
-    upper_bounds: &SortedMap<Value, Const>,
-) -> Option<TripCount> {
+) -> Option<usize> {
     let steps = deciding(body)?;
-    let defined = defined(body);
     let mut locals = SortedMap::new();
     let mut values: SortedMap<Value, Option<Const>> = SortedMap::new();
     for iterations in 0..=limit {
@@ -169,27 +117,10 @@ pub(crate) fn max_trip_count(
                     values.insert(value, result);
                 }
                 StmtKind::Set(local, value) => drop(locals.insert(local, known(value))),
-                StmtKind::If(test, ..) => {
-                    let reaches_bound = || match *defined.get(&test.value()?)? {
-                        Op::Compare(CompareOp::Ge, i, n) | Op::Compare(CompareOp::Le, n, i) => {
-                            let bound = upper_bounds.get(&n.value()?)?;
-                            Some(known(i)?.int() >= bound.int())
-                        }
-                        _ => None,
-                    };
-                    match known(test)
-                        .map(|test| test.is_true())
-                        .or_else(reaches_bound)
-                    {
-                        Some(true) => {
-                            return Some(TripCount {
-                                iterations,
-                                exit: at,
-                            });
-                        }
-                        exits => decided |= exits.is_some(),
-                    }
-                }
+                StmtKind::If(test, ..) => match known(test).map(|test| test.is_true()) {
+                    Some(true) => return Some(iterations),
+                    exits => decided |= exits.is_some(),
+                },
                 _ => unreachable!("no other statement decides"),
             }
         }

@@ -38,8 +38,7 @@ pub(crate) use definitions::Definitions;
 pub(crate) use dependence::Dependence;
 pub(crate) use indices::{Sums, is_small};
 pub(crate) use induction::{
-    InductionVariable, TripCount, assignments, exit_test, induction_variables, last_set,
-    max_trip_count, trip_count, upper_bounds,
+    InductionVariable, assignments, exit_test, induction_variables, last_set, trip_count,
 };
 pub(crate) use interval::Interval;
 pub(crate) use knowledge::Knowledge;

@@ -1,7 +1,7 @@
 //! Shorthands for passes that build arithmetic, such as `b.add(x, 1u32)`, and the bit fields of a
 //! float.
 
-use crate::ir::{Address, BinaryOp, Builder, CompareOp, Const, Operand, Scalar};
+use crate::ir::{Address, BinaryOp, Builder, CompareOp, Const, Operand, Scalar, UnaryOp};
 
 macro_rules! shorthands {
     ($($method:ident($kind:ident): $($name:ident = $op:ident),*;)*) => {
@@ -30,6 +30,15 @@ pub(crate) fn shifted(b: &mut Builder, mut at: Address, by: impl Into<Operand>) 
     let by = b.cast(by.into(), b.ty(at.index));
     at.index = b.add(at.index, by);
     at
+}
+
+/// `-a` if `test` holds, else `a`.
+pub(crate) fn negate_if(b: &mut Builder, test: Operand, a: Operand) -> Operand {
+    if test == false.into() {
+        return a;
+    }
+    let negated = b.unary(UnaryOp::Neg, a);
+    b.select(test, negated, a)
 }
 
 /// How a float type is encoded.

@@ -31,7 +31,8 @@ pub enum StmtKind {
     AtomicStore(Address, Operand),
     /// Reads one, two or four scalars of at least 32 bits, from the address on, in one access of at
     /// most 16 bytes. Its offset in its binding or array is a multiple of its size, and it may
-    /// reach a buffer's bytes as any type. Only lowering for a target makes this statement and the
+    /// reach a buffer's bytes as any type, and a narrow shared array's as `u32`s.
+    /// Only lowering for a target makes this statement and the
     /// next.
     LoadWide(Vec<Value>, Address),
     /// Writes scalars under the same rules.

@@ -35,7 +35,7 @@ pub use workarounds::with_loop_check;
 
 use crate::ir::Kernel;
 use crate::layout::Layout;
-use crate::opt::{simplify, vectorize};
+use crate::opt::{divide, simplify, vectorize};
 use crate::target::{Addressing, Copies, FloatCasts, Target};
 use crate::transform::{passes, verified};
 use crate::verify::Verified;
@@ -83,6 +83,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
     if let Some(simt) = simt {
         passes! { kernel;
             subgroups::primitives(simt.subgroups);
+            divide::reduce(integers.lacks_mul_high);
             floats::reciprocal_roots();
             floats::exact_reciprocals();
         }

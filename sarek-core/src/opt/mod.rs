@@ -6,12 +6,14 @@
 //! | `licm` | loop-invariant code motion | in [`optimize`], and after unrolling |
 //! | `bounds` | bounds-check elimination, and loop versioning | in [`optimize`] |
 //! | `specialize` | partial evaluation for known lengths, arguments and grid | at run time, around [`optimize`] |
-//! | `tune` | unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
+//! | `tune` | scalar promotion, unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
+//! | `divide` | strength reduction of integer division | in legalisation |
 //! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
 
 mod bounds;
 mod compact;
 mod cost;
+pub(crate) mod divide;
 mod licm;
 mod simplify;
 mod specialize;

@@ -1,8 +1,8 @@
-use super::{Optimized, optimize, tune};
+use super::{Optimized, divide, optimize, simplify, tune};
 use crate::interp::{Arg, Launch, Printed, Record, Stop};
 use crate::ir::{StmtKind, contains};
 use crate::testing::fixture::{kernel, launch, seeds};
-use crate::testing::{Case, Options, generate, nests};
+use crate::testing::{Case, Options, generate, iterators, nests};
 use crate::text::print;
 use crate::verify::Verified;
 
@@ -103,6 +103,30 @@ fn loop_nests_fault_when_and_only_when_they_did() {
         .into_iter()
         .min();
     assert!(least >= Some(seeds() as usize / 20), "{tally:?}");
+}
+
+#[test]
+fn loops_over_iterators_update_what_they_did() {
+    let mut tally = Tally::default();
+    for seed in 0..seeds() {
+        let cases = iterators(seed);
+        compare(seed, &cases, &mut tally);
+        // The optimiser hides many loops from `tune`, by versioning them or removing their checks.
+        let Some(Case { kernel, .. }) = cases.first() else {
+            continue;
+        };
+        let lowered = crate::transform::run("tune", kernel.clone(), |kernel| {
+            divide::reduce(tune(simplify(kernel)), seed % 2 == 0)
+        });
+        for Case { launch, .. } in &cases {
+            assert_eq!(
+                behaviour(&lowered, launch),
+                behaviour(kernel, launch),
+                "seed {seed}"
+            );
+        }
+    }
+    assert!(tally.unrolled >= seeds() as usize / 4, "{tally:?}");
 }
 
 #[test]

@@ -8,6 +8,7 @@
 mod control;
 #[cfg(test)]
 pub(crate) mod fixture;
+mod iterators;
 #[cfg(test)]
 pub(crate) mod kernels;
 mod memory;
@@ -28,6 +29,7 @@ use crate::layout::leaves;
 use crate::opt::{KnownInputs, Precondition};
 use crate::verify::{Verified, verify};
 
+pub use iterators::iterators;
 pub use neighbours::neighbours;
 pub use nests::nests;
 pub use rng::Rng;

@@ -1,11 +1,12 @@
 //! Passes that a kernel's meaning needs on a GPU, and the tools that all passes share.
 //!
 //! `faults` lowers checks and prints, and `each` gives a thread several `#[each]` elements.
-//! `rewrite`, `copy` and `pack` are the tools, and `passes!` runs a list of passes.
+//! `rewrite`, `copy`, `guards` and `pack` are the tools, and `passes!` runs a list of passes.
 
 pub(crate) mod copy;
 mod each;
 mod faults;
+pub(crate) mod guards;
 pub(crate) mod pack;
 pub(crate) mod rewrite;
 

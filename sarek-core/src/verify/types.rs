@@ -286,7 +286,15 @@ impl<'a> Types<'a> {
     }
 
     fn wide(&self, at: &Address, scalars: &[Operand], writes: bool) -> Checked {
-        let space = self.address(at, writes)?;
+        let mut own = *at;
+        if let Some(info) = self.kernel.memories.get(at.memory)
+            && let Space::Shared(narrow, _) = info.space
+            && narrow.widened() != narrow
+            && at.ty == Scalar::U32
+        {
+            own.ty = narrow;
+        }
+        let space = self.address(&own, writes)?;
         ensure!(
             matches!(space, Space::Buffer { .. } | Space::Shared(..)),
             "only buffers and shared memory have wide accesses"

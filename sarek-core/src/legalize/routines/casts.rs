@@ -1,6 +1,6 @@
 //! Casts an `f32` to a 64-bit type by moving its bits.
 
-use super::negate_if;
+use crate::ir::math::negate_if;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{Builder, Const, Kernel, Op, Operand, Scalar};
 use crate::transform::rewrite;

@@ -16,10 +16,3 @@ pub(crate) mod division;
 
 #[cfg(test)]
 mod tests;
-
-use crate::ir::{Builder, Operand, UnaryOp};
-
-fn negate_if(b: &mut Builder, test: Operand, a: Operand) -> Operand {
-    let negated = b.unary(UnaryOp::Neg, a);
-    b.select(test, negated, a)
-}

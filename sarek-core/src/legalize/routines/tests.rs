@@ -3,6 +3,7 @@
 use super::{casts, division};
 use crate::interp::{self, Arg, Launch};
 use crate::ir::{BinaryOp, Const, Kernel, Op, Scalar, StmtKind, UnaryOp, walk};
+use crate::opt::divide;
 use crate::testing::{Rng, Sweep};
 use crate::transform;
 use crate::verify::{self, Verified};
@@ -49,6 +50,12 @@ fn dividends(y: u64, rng: &mut Rng) -> Vec<u64> {
     around.chain([0, y, u64::MAX, 1 << 63]).collect()
 }
 
+fn divided(kernel: Verified) -> Verified {
+    transform::run("division", kernel, |kernel| {
+        division::wide_integers(divide::reduce(kernel, false))
+    })
+}
+
 #[test]
 fn wide_divisions_agree_with_the_host() {
     let lowered = |ty: &str, divisor: &str| {
@@ -56,7 +63,7 @@ fn wide_divisions_agree_with_the_host() {
             "%4 {ty} = cast %2  %5 {ty} = cast %3  %6 {ty} = div %4 {divisor}
             %7 {ty} = rem %4 {divisor}  %8 {ty} = mul %7 31{ty}  %9 {ty} = xor %6 %8  %10 u64 = cast %9"
         );
-        transform::run("division", kernel(&body, "%10"), division::wide_integers)
+        divided(kernel(&body, "%10"))
     };
     let (mut rng, variable) = (Rng::new(1), ["u64", "i64"].map(|ty| lowered(ty, "%5")));
     for y in numbers().into_iter().chain([7, 10, 14, 1_000_000_007]) {
@@ -88,7 +95,7 @@ fn wide_divisions_agree_with_the_host() {
 #[test]
 fn a_quotient_is_shared_only_where_it_is_in_scope() {
     let loops = |body: &str| {
-        let lowered = transform::run("division", kernel(body, "%2"), division::wide_integers);
+        let lowered = divided(kernel(body, "%2"));
         count(&lowered, |stmt| matches!(stmt, StmtKind::Loop(..)))
     };
     assert_eq!(loops("%4 u64 = div %2 %3  %5 u64 = rem %2 %3"), 1);

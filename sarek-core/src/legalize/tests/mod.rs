@@ -35,6 +35,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("own_arrays", widen::own_arrays),
     ("exact_reciprocals", floats::exact_reciprocals),
     ("divide_and_sqrt", exact::divide_and_sqrt),
+    ("divide", |k| crate::opt::divide::reduce(k, false)),
     ("wide_integers", routines::division::wide_integers),
     ("widen_f32", routines::casts::widen_f32),
     ("saturate_casts", floats::saturate_casts),

@@ -1,11 +1,12 @@
 //! The limits on unrolling, for one loop and for a whole kernel. Sizes are in statements.
 
-use crate::ir::{Kernel, Unroll};
+use super::loops::has_loops;
+use crate::ir::{Kernel, Op, Stmt, StmtKind, Unroll, contains, size};
 use crate::opt::bounds::has_checks;
 
 /// The most that a loop may become.
 #[derive(Clone, Copy)]
-pub(super) struct Limit {
+struct Limit {
     size: usize,
     copies: usize,
 }
@@ -16,7 +17,7 @@ impl Limit {
     }
 
     /// How many copies of a body of this size are within the limit.
-    pub fn copies(self, each: usize) -> usize {
+    fn copies(self, each: usize) -> usize {
         (self.size / each).clamp(1, self.copies)
     }
 }
@@ -25,41 +26,46 @@ impl Limit {
 const FOR_AN_ARRAY: usize = 6144;
 
 /// A loop may meet any one of the limits for its kind.
-pub(super) struct Limits {
+struct Limits {
     /// For unrolling a loop fully.
-    pub full: &'static [Limit],
-    /// For unrolling part of a loop whose iterations are a constant multiple of the copies.
-    pub whole: Limit,
+    full: &'static [Limit],
+    /// The same for an innermost loop that loads. Its indices become constant offsets, its loads
+    /// start together, and those that an outer loop repeats can leave that loop.
+    full_with_loads: Limit,
+    /// For unrolling part of a loop whose trip count is a constant.
+    counted: Limit,
     /// For unrolling part of any other, if it has no check.
-    pub part: Limit,
-    /// The largest such body that gets [`SHORTEST_COPIES`]. More copies of a longer one would take
-    /// too many registers.
-    pub shortest: usize,
+    part: Limit,
+    /// The largest such body that gets [`SHORTEST_COPIES`], without its reads and writes of locals.
+    /// More copies of a longer one would take too many registers.
+    shortest: usize,
 }
 
 /// For part of a loop that has a check, which a driver would leave as it is.
-pub(super) const CHECKED_PART: Limit = Limit::new(128, 4);
+const CHECKED_PART: Limit = Limit::new(192, 4);
 
-pub(super) const SHORTEST_COPIES: usize = 16;
+const SHORTEST_COPIES: usize = 16;
 
 const EAGER: Limits = Limits {
     full: &[Limit::new(320, usize::MAX), Limit::new(2048, 8)],
-    whole: Limit::new(768, 16),
-    part: CHECKED_PART,
-    shortest: 16,
+    full_with_loads: Limit::new(1024, 64),
+    counted: Limit::new(768, 16),
+    part: Limit::new(128, 4),
+    shortest: 12,
 };
 
 /// For the checked variant, which runs only when a launch fails the precondition. It should cost
 /// little to compile, and drivers unroll a loop without checks a few times anyway.
 const FRUGAL: Limits = Limits {
     full: &[Limit::new(96, usize::MAX)],
-    whole: Limit::new(0, 1),
+    full_with_loads: Limit::new(0, 1),
+    counted: Limit::new(0, 1),
     part: Limit::new(0, 1),
     shortest: 0,
 };
 
 pub(super) struct Budget {
-    pub limits: &'static Limits,
+    limits: &'static Limits,
     /// The statements that the kernel may still gain from loops without a hint.
     automatic: usize,
     /// The same for loops under `#[unroll]`.
@@ -84,23 +90,55 @@ impl Budget {
         }
     }
 
-    /// The most iterations of a loop that is unrolled fully, if each has this size.
+    /// The most iterations of a loop that is unrolled fully.
     pub(super) fn max_iterations(
         &mut self,
         hint: Unroll,
-        each: usize,
+        body: &[Stmt],
         indexes_array: bool,
     ) -> usize {
+        let each = size(body).max(1);
         let iterations = match hint {
             Unroll::Full => usize::MAX,
             Unroll::By(1) => 0,
             Unroll::By(copies) => copies as usize,
             Unroll::Auto if indexes_array => FOR_AN_ARRAY / each,
             Unroll::Auto => {
+                let loads = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Load(_)));
+                let waits = contains(body, StmtKind::is_convergent);
+                let least = if contains(body, loads) && !waits && !has_loops(body) {
+                    self.limits.full_with_loads.copies(each)
+                } else {
+                    1
+                };
                 let limits = self.limits.full.iter();
-                limits.fold(1, |most, limit| most.max(limit.copies(each)))
+                limits.fold(least, |most, limit| most.max(limit.copies(each)))
             }
         };
         iterations.min(*self.left(hint) / each)
     }
+
+    /// How many copies a loop that has no hint gets when it is unrolled in part. That is a power of
+    /// two, so that an aligned run of accesses stays aligned.
+    pub(super) fn copies(&self, body: &[Stmt], iterations: Option<usize>) -> usize {
+        let each = size(body).max(1);
+        let part = if has_checks(body) {
+            CHECKED_PART.copies(each)
+        } else if each - moves(body) <= self.limits.shortest {
+            SHORTEST_COPIES
+        } else {
+            self.limits.part.copies(each)
+        };
+        let copies = match iterations {
+            Some(iterations) => part.max(self.limits.counted.copies(each)).min(iterations),
+            None => part,
+        };
+        1 << copies.max(1).ilog2()
+    }
+}
+
+fn moves(body: &[Stmt]) -> usize {
+    let is_move =
+        |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Let(_, Op::Get(_)) | StmtKind::Set(..));
+    body.iter().filter(is_move).count()
 }

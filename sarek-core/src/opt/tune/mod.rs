@@ -1,20 +1,30 @@
-//! Reshapes a kernel for GPUs in general: unrolled loops, early loads, 32-bit arithmetic, constant
-//! offsets and merged checks. It keeps the numbering of memories, messages and spans.
+//! Reshapes a kernel for GPUs in general: scalars in registers, unrolled loops, early loads, 32-bit
+//! arithmetic, constant offsets and merged checks. It keeps the numbering of memories, messages and
+//! spans.
 
+mod alias;
+mod batch;
 mod budget;
-mod exit_test;
+mod distances;
+mod fold;
+mod loops;
 mod merge_checks;
 mod narrow;
 mod offsets;
 mod partial;
 mod prefetch;
+mod promote;
+mod registers;
+mod schedule;
+mod steady;
 mod unroll;
 
 pub(crate) use prefetch::next_tiles;
 
-use super::{licm, simplify};
+use super::{divide, licm, simplify};
 use crate::ir::Kernel;
 use crate::transform::passes;
+use budget::Budget;
 
 /// Unrolling one loop can give the loops inside it constant bounds. The limit keeps the time
 /// linear.
@@ -22,29 +32,50 @@ const MAX_UNROLL_ROUNDS: usize = 3;
 
 /// Rewrites source IR into the form that every GPU target starts from.
 pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
+    let mut budget = Budget::of(&kernel);
     passes! { kernel;
-        unroll_loops();
+        unroll_fully(&mut budget);
+        unroll_in_part(&mut budget);
+        registers::run();
         next_tiles();
+        divide::clamp_divisors();
         narrow::run();
         offsets::run();
         simplify();
         merge_checks::checks();
+        schedule::loads_first();
     }
     kernel
 }
 
-fn unroll_loops(mut kernel: Kernel) -> Kernel {
-    let mut budget = budget::Budget::of(&kernel);
+/// Promotion comes first, so that the copies share one store, and again after each round, for the
+/// loads that have become invariant.
+fn unroll_fully(mut kernel: Kernel, budget: &mut Budget) -> Kernel {
     for _ in 0..MAX_UNROLL_ROUNDS {
-        if !unroll::constant_loops(&mut kernel, &mut budget) {
+        if !loops::has_loops(&kernel.body) {
             break;
         }
-        kernel = licm::invariants(simplify(kernel));
-    }
-    if partial::unroll(&mut kernel, &mut budget) {
-        kernel = simplify(kernel);
+        let (promoted, changed) = promote::run(kernel);
+        kernel = if changed { tidy(promoted) } else { promoted };
+        let (unrolled, changed) = unroll::run(kernel, budget);
+        if !changed {
+            return unrolled;
+        }
+        kernel = tidy(unrolled);
     }
     kernel
+}
+
+fn unroll_in_part(kernel: Kernel, budget: &mut Budget) -> Kernel {
+    if !loops::has_loops(&kernel.body) {
+        return kernel;
+    }
+    let (kernel, changed) = partial::run(kernel, budget);
+    if changed { simplify(kernel) } else { kernel }
+}
+
+fn tidy(kernel: Kernel) -> Kernel {
+    licm::invariants(simplify(kernel))
 }
 
 #[cfg(test)]

@@ -1,153 +1,130 @@
-//! Partial unrolling: runs several iterations of a loop in each iteration of a new one. A remainder
-//! loop follows, unless the trip count is a known multiple.
+//! Partial unrolling: runs several iterations of a loop's [steady state](super::steady) in each
+//! iteration of a new loop. The loop itself follows, for what is left.
 //!
 //! ```text
 //! while i < n { body }   =>   while i < n - 3 { body; body; body; body }  while i < n { body }
 //! ```
 //!
-//! The order of a thread's effects stays, and so does which check fails first.
+//! With a constant trip count, what is left is unrolled fully. The order of a thread's effects
+//! stays, and so does which check fails first.
 
-use std::mem::take;
-
-use super::budget::{Budget, CHECKED_PART, Limit, SHORTEST_COPIES};
-use super::exit_test::{ExitTest, MAX_STEPS};
-use super::prefetch::load_together;
-use crate::analysis::{Definitions, trip_count};
-use crate::ids::Id;
+use super::batch::append_iterations;
+use super::budget::Budget;
+use super::loops::{self, ExitSlice, Loop, escapes, has_loops};
+use super::steady::{MAX_STEPS, Steady};
+use super::unroll;
+use crate::analysis::Definitions;
+use crate::ir::math::Math;
 use crate::ir::{
-    Body, Builder, Kernel, Label, LoopHints, Op, Span, Stmt, StmtKind, Unroll, contains, redirect,
-    size,
+    Builder, Const, Kernel, LoopHints, Op, Stmt, StmtKind, Unroll, contains, redirect, size,
 };
 use crate::opt::bounds::has_checks;
 use crate::transform::copy::append;
 
 /// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
-pub(super) fn unroll(kernel: &mut Kernel, budget: &mut Budget) -> bool {
-    if !contains(&kernel.body, is_loop) {
-        return false;
-    }
-    let definitions = Definitions::of(kernel);
-    let mut body = take(&mut kernel.body);
-    let mut unroller = Unroller {
-        b: Builder::new(kernel.clone(), Span::new(0)),
-        definitions,
-        budget,
-        changed: false,
-    };
-    unroller.list(&mut body);
-    *kernel = unroller.b.kernel;
-    kernel.body = body;
-    unroller.changed
-}
-
-fn is_loop(stmt: &StmtKind) -> bool {
-    matches!(stmt, StmtKind::Loop(..))
-}
-
-struct Unroller<'a> {
-    b: Builder,
-    definitions: Definitions,
-    budget: &'a mut Budget,
-    changed: bool,
-}
-
-impl Unroller<'_> {
-    fn list(&mut self, body: &mut Body) {
-        for mut stmt in take(body) {
-            stmt.kind.bodies_mut().for_each(|inner| self.list(inner));
-            match &stmt.kind {
-                StmtKind::Loop(label, hints, inner) if hints.unroll != Unroll::By(1) => {
-                    self.b.span = stmt.span;
-                    if let Some(unrolled) = self.repeat(body, *label, *hints, inner) {
-                        stmt.kind = unrolled;
-                        self.changed = true;
-                    }
-                }
-                _ => {}
-            }
-            body.push(stmt);
+pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
+    let definitions = Definitions::of(&kernel);
+    // A loop that threads leave at different times must not decide a convergent statement.
+    let may_split = !contains(&kernel.body, StmtKind::is_convergent);
+    loops::rewrite(kernel, &mut |b, found| {
+        let hint = found.hints.unroll;
+        let is_asked = matches!(hint, Unroll::By(_));
+        if hint == Unroll::By(1) || (!is_asked && !is_simple(found.body)) {
+            return false;
         }
-    }
-
-    fn repeat(
-        &mut self,
-        before: &[Stmt],
-        label: Label,
-        hints: LoopHints,
-        body: &[Stmt],
-    ) -> Option<StmtKind> {
-        let each = size(body).max(1);
-        let head = ExitTest::of(&self.b.kernel, &self.definitions, label, body);
-        let count_of = |this: &Self| {
-            let count = trip_count(&this.b.kernel, before, body, MAX_STEPS)?;
-            (count.exit == head.as_ref()?.exit).then_some(count.iterations)
-        };
-        let (copies, count) = match hints.unroll {
-            Unroll::By(copies) => (copies as usize, count_of(self)),
-            _ if !is_simple(&body[head.as_ref()?.exit + 1..]) => return None,
-            _ => {
-                let fit = |limit: Limit| 1 << limit.copies(each).ilog2();
-                let (limits, count) = (self.budget.limits, count_of(self));
-                let factor = count.map_or(1, |count| 1 << count.trailing_zeros().min(8));
-                let part = if has_checks(body) {
-                    fit(CHECKED_PART)
-                } else if each <= limits.shortest {
-                    SHORTEST_COPIES
-                } else {
-                    fit(limits.part)
-                };
-                (part.max(fit(limits.whole).min(factor)), count)
+        let slice = ExitSlice::of(found.body);
+        let steady = Steady::of(&b.kernel, &definitions, found, &slice, may_split);
+        let copies = match (hint, &steady) {
+            (Unroll::By(copies), _) => copies as usize,
+            (_, Some(steady)) if !escapes(&steady.body) => {
+                budget.copies(found.body, steady.iterations(found))
             }
+            _ => return false,
         };
-        let left = self.budget.left(hints.unroll);
-        *left = left
-            .checked_sub(each.checked_mul(copies)?)
-            .filter(|_| copies > 1)?;
+        let (left, cost) = (budget.left(hint), size(found.body).saturating_mul(copies));
+        if copies < 2 || cost > *left {
+            return false;
+        }
+        *left -= cost;
 
         // A driver may unroll further what the user has not asked about.
-        let unroll = if hints.unroll == Unroll::Auto {
+        let unroll = if hint == Unroll::Auto {
             Unroll::Auto
         } else {
             Unroll::By(1)
         };
-        let hints = LoopHints { unroll, ..hints };
-        let Some(head) = head.filter(|_| copies <= MAX_STEPS) else {
-            let all = self.b.body(|b| (0..copies).for_each(|_| append(b, body)));
-            return Some(StmtKind::Loop(label, hints, all));
+        let hints = LoopHints {
+            unroll,
+            ..found.hints
         };
-        let is_whole = count.is_some_and(|count| count % copies == 0);
-        let untested: Body = [&body[..head.exit], &body[head.exit + 1..]].concat();
-        let block = self.b.body(|b| {
-            let limit = (!is_whole).then(|| head.limit(b, copies - 1));
-            b.repeat(hints, |b, own| {
-                if let Some(limit) = limit {
-                    let done = head.has_reached(b, limit);
-                    b.break_if(done, own);
-                } else {
-                    append(b, &body[..=head.exit]);
-                }
-                if has_checks(&untested) && is_simple(&untested) {
-                    load_together(b, &untested, copies);
-                }
-                (0..copies).for_each(|_| append(b, &untested));
-                if is_whole {
-                    redirect(&mut b.kernel.body, StmtKind::Break(label), own);
-                }
-            });
-            if !is_whole {
-                b.repeat(hints, |b, own| {
-                    append(b, body);
-                    redirect(&mut b.kernel.body, StmtKind::Break(label), own);
-                });
+        let found = Loop { hints, ..found };
+        let kind = match steady.filter(|_| copies <= MAX_STEPS) {
+            Some(steady) => {
+                let both = b.body(|b| with_remainder(b, &definitions, found, &steady, copies));
+                StmtKind::Block(found.label, both)
             }
-        });
-        Some(StmtKind::Block(label, block))
-    }
+            None => {
+                let all = b.body(|b| (0..copies).for_each(|_| append(b, found.body)));
+                StmtKind::Loop(found.label, hints, all)
+            }
+        };
+        b.push(kind);
+        true
+    })
 }
 
-/// Whether statements read memory, and run straight through without waiting for other threads.
+/// Appends the two loops. Any exit that is left in the steady state keeps its label.
+fn with_remainder(
+    b: &mut Builder,
+    definitions: &Definitions,
+    found: Loop,
+    steady: &Steady,
+    copies: usize,
+) {
+    let limit = steady.limit(b, copies - 1);
+    let hints = LoopHints {
+        finite: found.hints.finite || steady.moves,
+        ..found.hints
+    };
+    b.repeat(hints, |b, own| {
+        let done = steady.has_reached(b, limit);
+        b.break_if(done, own);
+        append_iterations(b, &vec![&steady.body; copies]);
+    });
+
+    let label = b.kernel.labels.push(None);
+    let mut body = found.body.to_vec();
+    redirect(&mut body, StmtKind::Break(found.label), label);
+    if let Some(iterations) = steady.iterations(found) {
+        let counter = steady.counter;
+        let steps = Const::number(
+            b.ty(counter.step),
+            (iterations - iterations % copies) as i128,
+        );
+        let travel = b.mul(counter.step, steps);
+        let reached = b.binary(counter.op, found.entry[&counter.local], travel);
+        b.set(counter.local, reached);
+        let mut entry = steady.flags.clone();
+        entry.insert(counter.local, reached);
+        let rest = Loop {
+            label,
+            body: &body,
+            entry: &entry,
+            ..found
+        };
+        if unroll::by_constants(b, definitions, rest, copies) {
+            return;
+        }
+    }
+    append(b, &[StmtKind::Loop(label, found.hints, body).at(b.span)]);
+}
+
+/// Whether an innermost loop reads memory, and waits for no other thread but in a matrix operation.
 fn is_simple(body: &[Stmt]) -> bool {
-    let branches = |stmt: &StmtKind| is_loop(stmt) || stmt.is_jump() || stmt.is_convergent();
-    !contains(body, branches)
-        && contains(body, |stmt| matches!(stmt, StmtKind::Let(_, Op::Load(_))))
+    let is_checked = has_checks(body);
+    // A check between two matrix loads would keep them apart in any case.
+    let waits = |stmt: &StmtKind| stmt.is_convergent() && (is_checked || stmt.matrix().is_none());
+    let reads =
+        |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Load(_) | Op::MatrixLoad(..)));
+    !has_loops(body) && !contains(body, waits) && contains(body, reads)
 }

@@ -6,9 +6,9 @@
 
 use std::mem::take;
 
-use super::exit_test::ExitTest;
-use crate::analysis::{Definitions, InductionVariable, induction_variables};
-use crate::collections::{CollectVec, SortedMap, SortedSet};
+use super::loops::{self, head_exit};
+use crate::analysis::{InductionVariable, induction_variables};
+use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{Body, Builder, Kernel, Label, Op, Space, Stmt, StmtKind, contains};
 use crate::opt::simplify::dce;
 use crate::transform::copy::append;
@@ -40,68 +40,34 @@ fn early(kernel: &Kernel, iteration: &[Stmt], counters: &[InductionVariable]) ->
     early
 }
 
-/// Makes the early loads of this many iterations, all of which would start. No load can start ahead
-/// of a branch, so iterations with checks would otherwise wait for memory one after another. The
-/// iterations' own loads then merge with these.
-pub(super) fn load_together(b: &mut Builder, iteration: &[Stmt], iterations: usize) {
-    let counters = induction_variables(&b.kernel, iteration);
-    let early = early(&b.kernel, iteration, &counters);
-    let starts: Vec<_> = counters.iter().map(|each| b.get(each.local)).collect_vec();
-    for _ in 0..iterations {
-        append(b, &early);
-        for counter in &counters {
-            let at = b.get(counter.local);
-            let next = b.binary(counter.op, at, counter.step);
-            b.set(counter.local, next);
-        }
-    }
-    for (counter, start) in counters.iter().zip(starts) {
-        b.set(counter.local, start);
-    }
-}
-
 /// In a loop that loads a tile, waits at a barrier and then works on the tile, loads the next tile
 /// during that work. The whole block would otherwise stand still while each tile arrives.
 pub(crate) fn next_tiles(kernel: Kernel) -> Kernel {
     if !contains(&kernel.body, |stmt| *stmt == StmtKind::Barrier) {
         return kernel;
     }
-    let definitions = Definitions::of(&kernel);
-    let locals = kernel.locals.len();
-    let (mut b, mut body) = Builder::rebuild(kernel);
-    list(&mut b, &definitions, &mut body);
-    b.kernel.body = body;
+    let (mut kernel, changed) = loops::rewrite(kernel, &mut |b, found| {
+        let mut body = found.body.to_vec();
+        let Some(first) = next_tile(b, found.label, &mut body) else {
+            return false;
+        };
+        b.kernel.body.extend(first);
+        b.push(StmtKind::Loop(found.label, found.hints, body));
+        true
+    });
     // The arithmetic for the loads' addresses is now needed only in its copies.
-    if b.kernel.locals.len() > locals {
-        dce::run(&mut b.kernel);
+    if changed {
+        dce::run(&mut kernel);
     }
-    b.kernel
-}
-
-fn list(b: &mut Builder, definitions: &Definitions, body: &mut Body) {
-    for mut stmt in take(body) {
-        for inner in stmt.kind.bodies_mut() {
-            list(b, definitions, inner);
-        }
-        if let StmtKind::Loop(label, _, inner) = &mut stmt.kind {
-            b.span = stmt.span;
-            body.extend(next_tile(b, definitions, *label, inner).unwrap_or_default());
-        }
-        body.push(stmt);
-    }
+    kernel
 }
 
 /// Rewrites a loop's body, and returns the statements that load the first tile.
-fn next_tile(
-    b: &mut Builder,
-    definitions: &Definitions,
-    label: Label,
-    body: &mut Body,
-) -> Option<Body> {
+fn next_tile(b: &mut Builder, label: Label, body: &mut Body) -> Option<Body> {
     let barrier = body
         .iter()
         .position(|stmt| stmt.kind == StmtKind::Barrier)?;
-    let exit = ExitTest::of(&b.kernel, definitions, label, body)?.exit;
+    let (exit, done) = head_exit(label, body)?;
     // After the barrier, these hold what the next iteration starts with.
     let mut counters = induction_variables(&b.kernel, body);
     let is_set = |stmt: &Stmt, counter: &InductionVariable| matches!(stmt.kind, StmtKind::Set(local, _) if local == counter.local);
@@ -133,9 +99,6 @@ fn next_tile(
         fetch.push(StmtKind::Set(local, value.into()).at(span));
         carried.insert(value, local);
     }
-    let StmtKind::If(done, ..) = body[exit].kind else {
-        unreachable!("a head is an `if`");
-    };
     let fetch = [test, vec![StmtKind::If(done, Body::new(), fetch).at(span)]].concat();
 
     let rest = body.split_off(barrier + 1);

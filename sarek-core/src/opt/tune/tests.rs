@@ -1,11 +1,11 @@
 //! That each rewrite happens, and that it declines where it must. `opt::tests` checks results.
 
 use super::{next_tiles, tune};
-use crate::ir::Input;
-use crate::opt::optimize;
-use crate::testing::fixture::kernel;
+use crate::ir::{Input, Op, StmtKind, walk};
+use crate::opt::{optimize, simplify};
+use crate::testing::fixture::{kernel, source};
 use crate::text::print;
-use crate::verify::verify;
+use crate::verify::{parse, verify};
 
 /// The body of a kernel once it is tuned, as one line. With `is_small`, every length has a ceiling.
 fn tuned(body: &str, is_small: bool) -> String {
@@ -44,7 +44,8 @@ fn loops_are_unrolled_as_far_as_their_trips_and_hints_allow() {
         ("", "4u32", 0, 4),
         ("", "256u32", 1, 16),
         ("unroll full", "256u32", 0, 256),
-        ("unroll full", "1000000u32", 2, 17),
+        ("unroll full", "1000000u32", 1, 16),
+        ("", "100u32", 1, 20),
         ("unroll 1", "4u32", 1, 1),
         ("unroll 3", "%0", 2, 4),
         ("unroll 3", "9u32", 1, 3),
@@ -56,12 +57,182 @@ fn loops_are_unrolled_as_far_as_their_trips_and_hints_allow() {
 }
 
 #[test]
-fn an_array_that_only_counters_index_ends_in_registers() {
-    let fill = |bound| counted("", bound, "store m3 u32[%1] %0");
-    let read = "%4 u32 = load m3 u32[2u32]  store m1 u32[0u32] %4";
-    let in_memory = |bound| tuned(&format!("{} {read}", fill(bound)), false).contains("load");
-    assert!(!in_memory("4u32"));
-    assert!(in_memory("%0"));
+fn a_small_array_ends_in_registers_unless_selections_would_cost_more() {
+    let in_memory = |len: u32, bound| {
+        let fill = counted("", bound, "store m3 u32[%1] %0");
+        let text = source(&format!(
+            "{fill}  %4 u32 = load m3 u32[2u32]  store m1 u32[0u32] %4"
+        ));
+        let kernel = parse(&text.replace("private u32 4", &format!("private u32 {len}")));
+        print(&tune(simplify(kernel.unwrap().into_inner()))).contains("load")
+    };
+    assert!(!in_memory(16, "16u32"));
+    assert!(!in_memory(4, "%0"));
+    assert!(in_memory(16, "%0"));
+}
+
+/// A loop from `%1` up to `%2`, which `bounds` defines from the argument `%0`.
+fn between(bounds: &str, exit: &str) -> String {
+    let body = format!(
+        "%0 u32 = arg p2 0  %1 u32 = {bounds}  set $0 %1
+         loop '0 finite {{
+           %4 u32 = get $0  %5 bool = {exit} %4 %3  if %5 {{ break '0 }}
+           %6 u32 = add %4 1u32  set $0 %6  store m1 u32[%4] %0
+         }}"
+    );
+    tuned(&body, false)
+}
+
+#[test]
+fn bounds_a_constant_apart_unroll_a_loop_which_stays_only_if_they_may_not_be() {
+    let (small, any) = ("and %0 255u32", "mul %0 %0");
+    let three = "%2 u32 = add %1 1u32  %3 u32 = add %2 2u32";
+    let clamped = "%2 u32 = add %1 3u32  %3 u32 = min %2 %0";
+    let unrelated = "%2 u32 = add %0 1u32  %3 u32 = add %2 2u32";
+    for (start, end, exit, loops, stores) in [
+        (small, three, "ge", 0, 3),
+        (small, three, "gt", 0, 4),
+        (any, three, "ge", 1, 4),
+        (small, clamped, "ge", 1, 4),
+        (any, unrelated, "ge", 1, 1),
+    ] {
+        let text = between(&format!("{start}  {end}"), exit);
+        let counts = [" loop ", " store "].map(|word| text.matches(word).count());
+        assert_eq!(counts, [loops, stores], "{text}");
+    }
+}
+
+#[test]
+fn a_loop_that_data_may_end_sooner_is_unrolled_up_to_its_constant_end() {
+    let text = tuned(
+        "set $0 3u32  loop '0 {
+           %0 u32 = get $0  %1 bool = gt %0 0u32
+           if %1 { %2 u32 = load m0 u32[%0]  %3 bool = gt %2 9u32  set $2 %3 } else { set $2 false }
+           %4 bool = get $2  if %4 {} else { break '0 }
+           store m1 u32[%0] %0  %5 u32 = sub %0 1u32  set $0 %5
+         }",
+        false,
+    );
+    let counts = [" loop ", " store "].map(|word| text.matches(word).count());
+    assert_eq!(counts, [0, 3], "{text}");
+}
+
+#[test]
+fn an_inclusive_range_is_unrolled_in_part_without_its_flag() {
+    let text = tuned(
+        "%0 u32 = arg p2 0  set $0 0u32  set $2 false  loop '0 finite {
+           %1 u32 = get $0  %2 bool = get $2  %3 bool = gt %1 %0  %4 bool = or %2 %3
+           if %4 { break '0 }
+           %5 bool = eq %1 4294967295u32  set $2 %5  %6 u32 = add %1 1u32  set $0 %6
+           %7 u32 = load m0 u32[%1]  store m1 u32[%1] %7
+         }",
+        false,
+    );
+    let counts = [" loop ", " break ", " store "].map(|word| text.matches(word).count());
+    assert_eq!(counts, [2, 2, 17], "{text}");
+}
+
+/// The loads and stores that stay in a loop with this body.
+fn left_in_loop(body: &str) -> [usize; 2] {
+    let kernel = tune(simplify(
+        kernel(&counted("unroll 1", "%0", body)).into_inner(),
+    ));
+    let mut counts = [0, 0];
+    for stmt in &kernel.body {
+        if let StmtKind::Loop(_, _, inner) = &stmt.kind {
+            walk(inner, &mut |stmt| match stmt.kind {
+                StmtKind::Let(_, Op::Load(_)) => counts[0] += 1,
+                StmtKind::Store(..) => counts[1] += 1,
+                _ => {}
+            });
+        }
+    }
+    counts
+}
+
+#[test]
+fn an_invariant_scalar_stays_in_a_register_unless_another_access_may_reach_it() {
+    let update = "%4 u32 = load m1 u32[%0]  %5 u32 = add %4 %1  store m1 u32[%0] %5";
+    let even = "%4 u32 = mul %0 2u32  %5 u32 = load m1 u32[%4]  %6 u32 = add %5 %1
+                store m1 u32[%4] %6  %7 u32 = mul %1 2u32";
+    for (body, expected) in [
+        (update.to_owned(), [0, 0]),
+        (update.replace("m1", "m2"), [0, 0]),
+        (
+            format!("{update}  %6 bool = lt %5 9u32  check %6 msg0()"),
+            [0, 0],
+        ),
+        (
+            "%4 bool = gt %1 5u32  if %4 { store m1 u32[%0] %1 }".into(),
+            [0, 0],
+        ),
+        (format!("{update}  store m2 u32[%1] %5"), [0, 1]),
+        (
+            format!("{update}  %6 u32 = load m1 u32[%1]  print msg1(%6)"),
+            [1, 1],
+        ),
+        (format!("{update}  store m1 u32[%1] %5"), [1, 2]),
+        (
+            format!("{update}  %6 u32 = atomic add m1 u32[%1] 1u32"),
+            [1, 1],
+        ),
+        (format!("{update}  barrier"), [1, 1]),
+        (format!("{update}  fence device"), [1, 1]),
+        (
+            format!("{even}  %8 u32 = add %7 1u32  store m1 u32[%8] %1"),
+            [0, 1],
+        ),
+        (
+            format!("{even}  %8 u32 = add %7 2u32  store m1 u32[%8] %1"),
+            [1, 2],
+        ),
+        (
+            "%4 u32 = load m0 u32[%0]  barrier  store m1 u32[%1] %4".into(),
+            [0, 1],
+        ),
+    ] {
+        assert_eq!(left_in_loop(&body), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_load_passes_a_store_only_if_they_are_apart_and_no_check_is_between() {
+    let passes = |between: &str, load: &str| {
+        let body = format!(
+            "%0 u32 = arg p2 0  %1 bool = lt %0 9u32  store m1 u32[%0] %0  {between}
+             %2 u32 = add %0 1u32  %3 u32 = mul %0 %0  %4 u32 = load {load}  store m2 u32[0u32] %4"
+        );
+        let text = tuned(&body, false);
+        text.find("load") < text.find("store")
+    };
+    assert!(passes("", "m1 u32[%2]"));
+    assert!(!passes("", "m1 u32[%3]"));
+    assert!(!passes("check %1 msg0()", "m1 u32[%2]"));
+    assert!(!passes("if %1 { return }", "m1 u32[%2]"));
+    assert!(!passes("barrier", "m1 u32[%2]"));
+}
+
+#[test]
+fn iterations_with_checks_make_their_first_loads_together() {
+    let gather = "%4 u32 = load m0 u32[%1]  %5 bool = lt %4 %0  check %5 msg0()
+                  %6 u32 = load m2 u32[%4]  store m1 u32[%1] %6";
+    for bound in ["4u32", "%0"] {
+        let text = tuned(&counted("", bound, gather), false);
+        let (before, _) = text.split_once("check").unwrap();
+        assert_eq!(before.matches("load").count(), 4, "{text}");
+    }
+}
+
+#[test]
+fn neighbours_under_conditions_share_an_index() {
+    let text = tuned(
+        "%0 u32 = arg p2 0  %1 bool = gt %0 0u32  %2 bool = lt %0 9u32
+         if %1 { %3 u32 = sub %0 1u32  store m1 u32[%3] %0 }
+         if %2 { %4 u32 = add %0 1u32  store m1 u32[%4] %0 }",
+        true,
+    );
+    assert_eq!(text.matches("u64 = cast").count(), 1, "{text}");
+    assert!(text.find("u64 = cast") < text.find("if"), "{text}");
 }
 
 #[test]
@@ -86,11 +257,12 @@ fn a_loop_is_unrolled_up_to_the_constant_in_a_min_but_not_in_a_max() {
 }
 
 #[test]
-fn arithmetic_that_is_the_same_on_every_trip_leaves_the_loop_unless_it_may_fault() {
-    for (op, leaves) in [("mul %0 %0", true), ("div 7u32 %0", false)] {
+fn invariant_arithmetic_leaves_a_loop_and_a_division_that_does_so_cannot_fault() {
+    for (op, is_guarded) in [("mul %0 %0", false), ("div 7u32 %0", true)] {
         let body = format!("%4 u32 = {op}  store m1 u32[%1] %4");
         let text = tuned(&counted("unroll 1", "%0", &body), false);
-        assert_eq!(text.find(&op[..4]) < text.find("loop"), leaves, "{text}");
+        assert!(text.find(&op[..4]) < text.find("loop"), "{text}");
+        assert_eq!(text.contains("select"), is_guarded, "{text}");
     }
 }
 

@@ -39,9 +39,7 @@ use groups::plain;
 fn has_wide_accesses(addressing: Addressing, space: &Space) -> bool {
     match space {
         Space::Buffer { .. } => true,
-        Space::Shared(ty, SharedLen::Fixed(_)) => {
-            addressing == Addressing::Pointers && ty.size() >= 4
-        }
+        Space::Shared(_, SharedLen::Fixed(_)) => addressing == Addressing::Pointers,
         _ => false,
     }
 }

@@ -16,7 +16,8 @@
 //!
 //! A thread that has faulted is *dead*. Under [`FaultMode::Exit`] it returns. Where that could
 //! leave its block waiting at a barrier, it goes on through a backward slice of the convergent
-//! statements: see [`skeleton`].
+//! statements: see [`skeleton`]. No thread is left waiting if every check that comes before a
+//! convergent statement is uniform, so such a kernel needs no skeleton.
 //!
 //! **Soundness.** Three things must hold.
 //!

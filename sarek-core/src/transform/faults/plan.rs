@@ -1,10 +1,14 @@
 //! The analysis for fault lowering: which statements a dead thread still runs, and which loops poll
 //! the fault flag.
+//!
+//! A dead thread matters only if its group goes on to a convergent statement without it. That needs
+//! a *lone* check, which some threads of the group may fail while others pass. A check of
+//! `experts[block_id().y]` is not lone: the whole block fails it, and leaves together.
 
 use super::FaultMode;
 use crate::analysis::{Dependence, Site, StmtTree, divergence, divergent_sites, has_matrices};
 use crate::collections::CollectVec;
-use crate::ids::IdMap;
+use crate::ids::{Id, IdMap};
 use crate::ir::{Group, Input, Kernel, Op, Operand, StmtKind, Value, contains};
 
 /// Iterations between two looks at the report words. A power of two.
@@ -28,8 +32,8 @@ pub(super) struct Skeleton {
     pub(super) broadcasts: IdMap<Site, bool>,
     /// The statements that a whole block runs together, if the kernel has a barrier.
     pub(super) block_wide: IdMap<Site, bool>,
-    /// Whether any thread can fault, or stop at a poll.
-    pub(super) can_fault: bool,
+    /// The checks and polls at which a thread may stop without the rest of its subgroup, in order.
+    lone_stops: Vec<Site>,
     /// The last statement that reads each value.
     pub(super) last_use: IdMap<Value, Option<Site>>,
 }
@@ -47,17 +51,26 @@ impl FaultPlan {
         let dependence = Dependence::of(kernel);
         let tree = &dependence.tree;
         let convergent = sites_where(tree, StmtKind::is_convergent);
-        let has_checks = !sites_where(tree, |stmt| matches!(stmt, StmtKind::Check(..))).is_empty();
+        let checks = sites_where(tree, |stmt| matches!(stmt, StmtKind::Check(..)));
         let mut skeleton = if convergent.is_empty() {
             None
         } else {
             Skeleton::of(kernel, &dependence, mode)
         };
+        let has_barrier = contains(&kernel.body, |stmt| *stmt == StmtKind::Barrier);
+        let widest = if has_barrier {
+            Group::Block
+        } else {
+            Group::Subgroup
+        };
+        let horizon = horizon(tree, &convergent);
+        let checks = &checks[..checks.partition_point(|check| *check < horizon)];
+        let is_missed = !lone_checks(&dependence, checks, widest).is_empty();
         // Private memory is left out, because the graph follows what is stored there.
         let reads_memory = |op: &Op| op.address().is_some_and(|at| !kernel.is_private(at.memory));
         let loaded = dependence.influenced_by(|op| reads_memory(op) || op.is_convergent());
         let exchanges = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Shuffle(..)));
-        let shuffled = (has_checks && !sites_where(tree, exchanges).is_empty())
+        let shuffled = (is_missed && !sites_where(tree, exchanges).is_empty())
             .then(|| dependence.influenced_by(|op| matches!(op, Op::Shuffle(..))));
 
         let polls = tree.sites.iter().map(|(site, info)| {
@@ -78,21 +91,25 @@ impl FaultPlan {
                 let unbounded = loaded[site].is_some() || !tree.has_exit(site);
                 !hints.finite && unbounded && !dependence.is_monotone(site)
             };
-            ((has_checks && outlives_fault) || may_spin())
+            ((is_missed && outlives_fault) || may_spin())
                 && !dependence.has_at_most_iterations(site, POLL_INTERVAL)
         });
         let polls: IdMap<Site, bool> = polls.collect();
-        if let Some(skeleton) = &mut skeleton {
-            skeleton.can_fault = has_checks || polls.values().any(|polls| *polls);
+        let polling = polls.ids().filter(|site| polls[*site] && *site < horizon);
+        let polling: Vec<Site> = polling.collect_vec();
+        if !is_missed && polling.is_empty() {
+            skeleton = None;
         }
-        if let Some(skeleton) = &mut skeleton
-            && !has_checks
-            && polls
-                .ids()
-                .all(|site| !polls[site] || skeleton.members[site])
-        {
-            // No thread dies alone.
-            skeleton.broadcasts = polls.side_table(false);
+        if let Some(skeleton) = &mut skeleton {
+            // A loop of the skeleton's stops its whole group at once.
+            let mut stops = polling;
+            stops.retain(|site| !skeleton.members[*site]);
+            if checks.is_empty() && stops.is_empty() {
+                skeleton.broadcasts = polls.side_table(false);
+            }
+            stops.append(&mut lone_checks(&dependence, checks, Group::Subgroup));
+            stops.sort_unstable();
+            skeleton.lone_stops = stops;
         }
         Self {
             ends: tree.sites.map(|info| info.end),
@@ -102,7 +119,36 @@ impl FaultPlan {
     }
 }
 
+/// The position from which no thread can reach a convergent statement.
+fn horizon(tree: &StmtTree, convergent: &[Site]) -> Site {
+    let Some(&last) = convergent.last() else {
+        return Site::new(0);
+    };
+    let mut around = tree.sites.iter().filter(|(site, info)| {
+        *site < last && last < info.end && matches!(info.stmt.kind, StmtKind::Loop(..))
+    });
+    around.next().map_or(last, |(_, info)| info.end)
+}
+
+/// The checks that a thread may fail without the rest of its group. What a group has exchanged or
+/// marked is not trusted, since another fault may have spoilt it.
+fn lone_checks(dependence: &Dependence, checks: &[Site], group: Group) -> Vec<Site> {
+    if checks.is_empty() {
+        return Vec::new();
+    }
+    let divergent = divergence(dependence, group);
+    let exchanged = dependence.influenced_by(|op| op.is_convergent() && op.matrix().is_none());
+    let is_lone = |check: &Site| divergent[*check].is_some() || exchanged[*check].is_some();
+    checks.iter().copied().filter(is_lone).collect_vec()
+}
+
 impl Skeleton {
+    /// Whether a thread may stop without the rest of its subgroup, from `start` up to `end`.
+    pub(super) fn splits_subgroup(&self, start: Site, end: Site) -> bool {
+        let first = self.lone_stops.partition_point(|stop| *stop < start);
+        self.lone_stops.get(first).is_some_and(|stop| *stop < end)
+    }
+
     fn of(kernel: &Kernel, dependence: &Dependence, mode: FaultMode) -> Option<Self> {
         let sites = &dependence.tree.sites;
         let slice = dependence.convergent_slice();
@@ -137,7 +183,7 @@ impl Skeleton {
             members,
             broadcasts,
             block_wide,
-            can_fault: true,
+            lone_stops: Vec::new(),
             last_use,
         })
     }

@@ -7,10 +7,10 @@
 
 use crate::ids::IdMap;
 use crate::ir::{
-    Address, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Local, LoopHints, Memory, Op,
-    Operand, ParamKind, Scalar, Space, StmtKind, Value,
+    Address, BinaryOp, Builder, CompareOp, Const, Kernel, Local, LoopHints, Memory, Op, Operand,
+    Scalar, Space, StmtKind, Value,
 };
-use crate::layout::size_of;
+use crate::transform::guards::{in_bounds, safe_divisor};
 
 pub(super) struct Shadows {
     locals: IdMap<Local, Option<Local>>,
@@ -91,42 +91,4 @@ impl Shadows {
         }
         at
     }
-}
-
-fn in_bounds(b: &mut Builder, at: Address) -> Operand {
-    let len = match b.kernel.memories[at.memory].space {
-        Space::Private(_, len) => len.into(),
-        Space::Constant(_, ref table) => u32::try_from(table.len()).unwrap_or(u32::MAX).into(),
-        Space::Buffer { param: id, .. } => {
-            let param = &b.kernel.signature.params[id];
-            let scalars = match param.kind {
-                ParamKind::Soa(_) => 1,
-                _ => size_of(&param.ty) / u64::from(at.ty.size()),
-            };
-            let len = b.input(Input::Len(id));
-            if scalars == 1 {
-                len
-            } else {
-                let len = b.cast(len, Scalar::U64);
-                b.binary(BinaryOp::Mul, len, scalars)
-            }
-        }
-        Space::Shared(..) | Space::Report => unreachable!("what threads share is not uniform"),
-    };
-    let ty = b.ty(len).max(b.ty(at.index));
-    let (index, len) = (b.cast(at.index, ty), b.cast(len, ty));
-    b.compare(CompareOp::Lt, index, len)
-}
-
-/// The divisor, or 1 if it cannot divide the dividend.
-fn safe_divisor(b: &mut Builder, dividend: Operand, divisor: Operand) -> Operand {
-    let ty = b.ty(divisor);
-    let mut bad = b.compare(CompareOp::Eq, divisor, Const::zero(ty));
-    if ty.is_signed() {
-        let least = b.compare(CompareOp::Eq, dividend, Const::min(ty));
-        let minus_one = b.compare(CompareOp::Eq, divisor, Const::number(ty, -1));
-        let overflows = b.binary(BinaryOp::And, least, minus_one);
-        bad = b.binary(BinaryOp::Or, bad, overflows);
-    }
-    b.select(bad, Const::number(ty, 1), divisor)
 }

@@ -20,10 +20,15 @@
 //! A jump that no barrier depends on stays in its segment. A dead thread then misses it, but finds
 //! only segments and arithmetic on its way to the target.
 //!
+//! A matrix operation needs every lane, and its operands' checks. So it goes in a segment, which a
+//! whole subgroup runs or skips: if a thread may have died alone, a vote first makes its subgroup
+//! dead too. One vote serves every matrix operation up to the next lone check.
+//!
 //! What a segment writes must not decide the skeleton's path, unless the group then agrees on it:
 //! [`shadow`](super::shadow) and [`broadcast`](super::broadcast) see to that.
 
 use std::mem::take;
+use std::slice::from_ref;
 
 use super::broadcast::Broadcaster;
 use super::checks::{Exits, Lowerer, at_poll_interval};
@@ -33,8 +38,8 @@ use crate::analysis::Site;
 use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Builder, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp,
-    Value, VoteOp,
+    BinaryOp, Body, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp, Value,
+    VoteOp, contains,
 };
 
 pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Kernel {
@@ -47,6 +52,7 @@ pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Ke
         block_iterations: b.local(Scalar::U32, Some("block_trips")),
         subgroup_iterations: b.local(Scalar::U32, Some("subgroup_trips")),
         subgroup_loop: None,
+        shares_fate: true,
         broadcaster: Broadcaster::new(&b.kernel, &body),
         lowerer,
     };
@@ -71,6 +77,8 @@ struct Splitter<'p> {
     /// The outermost enclosing loop that subgroups run on their own. No barrier depends on it, so
     /// a subgroup that is all dead may leave it.
     subgroup_loop: Option<Label>,
+    /// Whether the threads of a subgroup are all dead or all alive, after the pending segment.
+    shares_fate: bool,
     broadcaster: Broadcaster,
 }
 
@@ -94,12 +102,18 @@ impl Splitter<'_> {
                 (StmtKind::Store(at, a) | StmtKind::AtomicStore(at, a), true) => {
                     self.shadows.store(b, *at, *a);
                 }
+                (_, true) if stmt.kind.matrix().is_some() => {
+                    if !self.shares_fate {
+                        self.segment(take(&mut pending), site);
+                        self.share_fate();
+                    }
+                }
                 (_, true) => {
                     self.segment(take(&mut pending), site);
                     self.convergent(stmt, site);
                     continue;
                 }
-                (_, false) => {}
+                (_, false) => self.shares_fate &= !self.skeleton.splits_subgroup(site, *next),
             }
             if !self.needs_guard(&stmt.kind, !pending.is_empty()) {
                 self.unguarded(stmt.kind);
@@ -126,7 +140,6 @@ impl Splitter<'_> {
                 let agreed = self.broadcaster.broadcast(b, group, b.ty(own), |_| own);
                 return b.push(StmtKind::Let(value, Op::Uniform(group, agreed)));
             }
-            _ if stmt.kind.matrix().is_some() => return self.matrix(stmt.kind),
             StmtKind::Let(..) => return self.unguarded(stmt.kind),
             _ => {}
         }
@@ -136,35 +149,30 @@ impl Splitter<'_> {
         {
             self.subgroup_loop.get_or_insert(label);
         }
+        let splits = (self.skeleton).splits_subgroup(site, self.lowerer.plan.ends[site]);
+        if !splits && contains(from_ref(&stmt), |inner| inner.matrix().is_some()) {
+            self.share_fate();
+        }
+        // A later iteration starts with what an earlier one has left.
+        let on_entry = self.shares_fate && !(splits && matches!(stmt.kind, StmtKind::Loop(..)));
         let mut inside = site.next();
         for inner in stmt.kind.bodies_mut() {
+            self.shares_fate = on_entry;
             *inner = self.list(take(inner), &mut inside, Some(site));
         }
+        self.shares_fate = on_entry && !splits;
         self.subgroup_loop = outer;
         self.lowerer.b.kernel.body.push(stmt);
     }
 
-    /// Appends a matrix operation. A subgroup with a dead thread skips it, since that thread has
-    /// missed its operands and their checks. No matrix decides anything, so any will do as the
-    /// result.
-    fn matrix(&mut self, mut stmt: StmtKind) {
-        if !self.skeleton.can_fault {
-            return self.unguarded(stmt);
+    /// Makes all threads of a subgroup dead if one is. The whole subgroup must get here.
+    fn share_fate(&mut self) {
+        if !std::mem::replace(&mut self.shares_fate, true) {
+            let b = &mut self.lowerer.b;
+            let is_dead = b.get(self.dead);
+            let any_dead = b.op(Scalar::Bool, Op::Vote(VoteOp::Any, is_dead));
+            b.set(self.dead, any_dead);
         }
-        stmt.for_each_operand_mut(|operand| *operand = self.lowerer.fetch(*operand));
-        let b = &mut self.lowerer.b;
-        let is_dead = b.get(self.dead);
-        let any_dead = b.op(Scalar::Bool, Op::Vote(VoteOp::Any, is_dead));
-        let StmtKind::Let(value, op) = stmt else {
-            return b.branch(any_dead, |_| {}, |b| b.push(stmt));
-        };
-        let result = b.local(Scalar::U32, None);
-        let compute = |b: &mut Builder| {
-            let matrix = b.op(Scalar::U32, op);
-            b.set(result, matrix);
-        };
-        b.branch(any_dead, |_| {}, compute);
-        b.push(StmtKind::Let(value, Op::Get(result)));
     }
 
     /// Appends a statement that dead threads run too, on whatever their locals hold.

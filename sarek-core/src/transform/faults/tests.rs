@@ -225,7 +225,7 @@ fn only_loops_that_could_spin_poll() {
     let polls = |hint: &str, bound: &str, exit: &str, step: &str, rest: &str| {
         let kernel = kernel(&format!(
             "set $0 128u32  loop '0 {hint} {{ %0 u32 = get $0  %1 u32 = {bound}  %2 bool = {exit}
-                if %2 {{ break '0 }}  {rest}  %3 u32 = {step}  set $0 %3 }}"
+                if %2 {{ break '0 }}  %3 u32 = {step}  {rest}  set $0 %3 }}"
         ));
         let [exit, reach] = MODES.map(|mode| {
             let mut polls = false;
@@ -238,7 +238,7 @@ fn only_loops_that_could_spin_poll() {
         exit
     };
     let (arg, input, written) = ("arg p2 0", "load m0 u32[0u32]", "load m1 u32[0u32]");
-    let waits = "barrier  if %2 { check false msg0() }";
+    let waits = "barrier  %4 u32 = thread_id x  %5 bool = lt %4 %0  check %5 msg0()";
     let (below, up) = ("ge %0 %1", "add %0 1u32");
     assert!(!polls("", arg, "eq %0 %1", "mul %0 3u32", ""));
     assert!(!polls("finite", written, below, up, ""));
@@ -247,6 +247,8 @@ fn only_loops_that_could_spin_poll() {
     assert!(!polls("", arg, "eq %0 0u32", "shr %0 1u32", waits));
     assert!(!polls("", arg, "ge %0 1000u32", up, waits));
     assert!(!polls("finite", arg, below, up, "barrier"));
+    let uniform = "barrier  %4 bool = ne %0 7u32  check %4 msg0()";
+    assert!(!polls("finite", arg, below, up, uniform));
 
     assert!(polls("", written, below, up, ""));
     assert!(polls("", "load m0 u32[%0]", below, up, ""));
@@ -288,4 +290,43 @@ fn a_full_log_takes_whole_records_and_stops_counting() {
         report[(report::WORDS - len) as usize..],
         words(MessageId::new(1), &[7])
     );
+}
+
+#[test]
+fn matrices_share_one_vote_after_a_lone_check_and_need_none_after_a_uniform_one() {
+    let votes = |culprit: &str| {
+        let text = fixture::source(&format!(
+            "%0 u32 = {culprit}  %1 bool = lt %0 7u32  check %1 msg1(%0)
+            %2 u32 = matrix_fill c u32 16 16 16 1u32  %3 u32 = matrix_fill a u8 16 16 16 2u8
+            %4 u32 = matrix_fill b u8 16 16 16 3u8
+            %5 u32 = matrix_mul_add a u8 16 16 16 %3 %4 %2
+            %6 u32 = len p1  %7 bool = ge %6 256u32  check %7 msg1(%6)
+            matrix_store c u32 16 16 16 row_major m1 u32[0u32] 16u32 %5"
+        ));
+        let kernel = crate::verify::parse(&text.replace("block 4", "block 32")).unwrap();
+        MODES.map(|mode| {
+            let lowered = lower(&kernel, mode);
+            let launch = finish(&lowered, launch(&[9], 0), mode);
+            assert_ne!(launch.report[report::FAULTED as usize], 0);
+            crate::text::print(&lowered).matches(" vote ").count()
+        })
+    };
+    assert_eq!(votes("thread_id x"), [1; 2]);
+    assert_eq!(votes("load m0 u32[0u32]"), [0; 2]);
+    assert_eq!(votes("block_id x"), [0; 2]);
+}
+
+#[test]
+fn a_block_needs_no_skeleton_unless_a_thread_may_fault_alone_before_a_barrier() {
+    let has_skeleton = |culprit: &str, rest: &str| {
+        let body =
+            format!("barrier  %0 u32 = {culprit}  %1 bool = lt %0 2u32  check %1 msg0()  {rest}");
+        let lowered = lower(&kernel(&body), FaultMode::ReachBarriers);
+        finish(&lowered, launch(&[9], 0), FaultMode::ReachBarriers);
+        crate::text::print(&lowered).contains("dead")
+    };
+    assert!(has_skeleton("thread_id x", "barrier"));
+    assert!(has_skeleton("load m1 u32[0u32]", "barrier"));
+    assert!(!has_skeleton("load m0 u32[0u32]", "barrier"));
+    assert!(!has_skeleton("thread_id x", ""));
 }
