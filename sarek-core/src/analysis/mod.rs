@@ -4,25 +4,19 @@
 //! |---|---|
 //! | What depends on what? | `tree`, `variables`, `dependence` |
 //! | Do all threads reach this barrier? | `uniformity` |
-//! | What can this integer be? | `interval`, `definitions`, `knowledge`, `ranges` |
-//! | How do two indices relate? | `poly`, `indices` |
+//! | What can this integer be, and how do two indices relate? | `integers` |
 //! | When does this loop end? | `induction`, `loops` |
 //! | Which elements does a thread touch? | `position`, `ownership` |
 //! | What must a printer declare? | `usage`, `matrices` |
 //! | May two runs differ? | `sensitivity` |
 
-mod definitions;
 mod dependence;
-mod indices;
 mod induction;
-mod interval;
-mod knowledge;
+mod integers;
 mod loops;
 mod matrices;
 mod ownership;
-mod poly;
 mod position;
-mod ranges;
 mod sensitivity;
 mod tree;
 mod uniformity;
@@ -34,19 +28,15 @@ pub use ownership::OWNED_SPAN;
 pub use sensitivity::{Sensitivity, sensitivities};
 pub use uniformity::{DivergentBarrier, divergent_barriers};
 
-pub(crate) use definitions::Definitions;
 pub(crate) use dependence::Dependence;
-pub(crate) use indices::{Sums, is_small};
-pub(crate) use induction::{
-    InductionVariable, assignments, exit_test, induction_variables, last_set, trip_count,
+pub(crate) use induction::{InductionVariable, assignments, exit_test, induction_variables};
+pub(crate) use integers::{
+    Atom, Cause, Comparison, Integers, Interval, Merge, MergeId, Monomial, Phi, Point, Poly, Ssa,
+    Step, is_small,
 };
-pub(crate) use interval::Interval;
-pub(crate) use knowledge::Knowledge;
 pub(crate) use matrices::{Holder, Matrices};
 pub(crate) use ownership::{Bound, Claim, Part, claims};
-pub(crate) use poly::{Atom, Monomial, Poly};
 pub(crate) use position::Positions;
-pub(crate) use ranges::Ranges;
 pub(crate) use tree::{Site, StmtTree};
 pub(crate) use uniformity::{divergence, divergent_sites};
 pub(crate) use variables::constant_indexed;

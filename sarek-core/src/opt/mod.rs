@@ -14,18 +14,22 @@ mod bounds;
 mod compact;
 mod cost;
 pub(crate) mod divide;
+mod explain;
 mod licm;
+mod precondition;
 mod simplify;
 mod specialize;
 mod tune;
 mod variant;
 pub(crate) mod vectorize;
 
+pub use explain::explain;
+pub use precondition::Precondition;
 pub(crate) use simplify::dce::run as remove_dead_code;
 pub(crate) use simplify::simplify;
 pub(crate) use specialize::substitute;
 pub use specialize::{KnownInputs, specialize};
-pub use variant::{Optimized, Precondition, optimize};
+pub use variant::{Optimized, optimize};
 
 pub(crate) use tune::{next_tiles, tune};
 

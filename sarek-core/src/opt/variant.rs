@@ -10,13 +10,11 @@
 //! can settle.
 
 use super::cost::Cost;
-use super::{bounds, compact, licm, simplify};
-use crate::ids::Id;
-use crate::ir::{Const, Input, Kernel, Op, Operand, StmtKind};
+use super::{Precondition, bounds, compact, licm, simplify};
+use crate::ir::Kernel;
 use crate::opt::vectorize;
-use crate::text;
 use crate::transform::{run, verified};
-use crate::verify::{self, Verified};
+use crate::verify::Verified;
 
 /// The IR that is embedded, and that every target starts from.
 #[derive(Clone, Debug)]
@@ -53,7 +51,8 @@ fn unchecked_variant(checked: &Kernel) -> Option<(Precondition, Verified)> {
         return None;
     }
     let mut kernel = licm::invariants(simplify(bounds::assume_small(checked.clone())));
-    let mut precondition = without_dead_code(bounds::prove_at_launch(&mut kernel));
+    let mut precondition =
+        without_dead_code(bounds::prove_at_launch(&mut kernel, &checked.ceilings));
     compact::variables(&mut precondition);
     let kernel = verified("prove at launch", without_dead_code(kernel));
     Cost::of(&kernel, &kernel.body).pays(before).then(|| {
@@ -70,49 +69,4 @@ fn finish(kernel: Verified) -> Verified {
         compact::variables(&mut kernel);
         compact::declarations(kernel)
     })
-}
-
-/// A condition on a launch's grid, lengths and arguments. It is held as a kernel of straight-line
-/// arithmetic that ends in one check.
-#[derive(Clone, Debug)]
-pub struct Precondition(Verified);
-
-impl Precondition {
-    /// The precondition as text.
-    pub fn print(&self) -> String {
-        text::print(&self.0)
-    }
-
-    /// Reads what [`Precondition::print`] wrote.
-    pub fn parse(text: &str) -> Result<Self, verify::ParseError> {
-        verify::parse(text).map(Self)
-    }
-
-    /// The inputs that it reads.
-    pub fn inputs(&self) -> impl Iterator<Item = Input> {
-        self.0.body.iter().filter_map(|stmt| match stmt.kind {
-            StmtKind::Let(_, Op::Input(input)) => Some(input),
-            _ => None,
-        })
-    }
-
-    /// Whether it holds, given the bits of each of its [inputs](Precondition::inputs) in order.
-    /// Once `scratch` has grown, this allocates nothing.
-    pub fn holds(&self, inputs: &[u64], scratch: &mut Vec<Const>) -> bool {
-        let kernel: &Kernel = &self.0;
-        let mut inputs = inputs.iter();
-        scratch.resize(kernel.values.len(), false.into());
-        kernel.body.iter().all(|stmt| {
-            let known = |a: Operand| a.constant().or(a.value().map(|a| scratch[a.index()]));
-            let StmtKind::Let(value, op) = stmt.kind else {
-                return matches!(stmt.kind, StmtKind::Check(test, ..) if known(test) == Some(true.into()));
-            };
-            let ty = kernel.values[value].ty;
-            let result = match op {
-                Op::Input(_) => inputs.next().map(|bits| Const::new(ty, *bits)),
-                _ => op.eval(ty, known),
-            };
-            result.map(|result| scratch[value.index()] = result).is_some()
-        })
-    }
 }

@@ -11,12 +11,12 @@ use std::sync::Arc;
 
 use once_cell::sync::OnceCell;
 use sarek_core::fuse::Unit;
-use sarek_core::ir::{Notes, Signature};
+use sarek_core::ir::{Kernel, Notes, Signature};
 use sarek_core::layout::Layout;
 use sarek_core::legalize::{Legalized, with_loop_check};
 use sarek_core::target::{Language, Target};
 use sarek_core::verify::{self, Verified};
-use sarek_core::{pipeline, text};
+use sarek_core::{opt, pipeline, text};
 
 use crate::base::{Error, Result};
 use crate::kernel::{LaunchPlan, UncheckedVariant, cpu, dump};
@@ -232,6 +232,18 @@ impl Compiled {
         self.unchecked
             .as_ref()
             .is_some_and(UncheckedVariant::was_chosen)
+    }
+
+    /// Says which checks a GPU still makes in this kernel, with the line of each and the reason, and
+    /// what a launch must meet to run the [unchecked variant](Self::proven_ir). The text is for a
+    /// person to read, and its wording may change.
+    pub fn explain(&self) -> String {
+        let plan = self.plan();
+        let unchecked = self.unchecked.as_ref().map(|variant| {
+            let kernel: &Kernel = &variant.kernel.plan().kernel;
+            (variant.precondition(plan), kernel)
+        });
+        opt::explain(&plan.kernel, unchecked)
     }
 
     /// The PTX, for the oldest target that the kernel allows.

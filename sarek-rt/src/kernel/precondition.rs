@@ -93,6 +93,12 @@ impl UncheckedVariant {
         }
     }
 
+    /// The precondition, for a launch of `plan`.
+    pub fn precondition(&self, plan: &LaunchPlan) -> &Precondition {
+        let parsed = self.parsed.get_or_init(|| Parsed::new(self.text, plan));
+        &parsed.precondition
+    }
+
     pub fn was_chosen(&self) -> bool {
         self.was_chosen.load(Relaxed)
     }

@@ -4,7 +4,7 @@
 //!
 //! A constant leaves a sum that may wrap only if the address wraps with it.
 
-use crate::analysis::{Sums, is_small};
+use crate::analysis::{Ssa, is_small};
 use crate::collections::MapEach;
 use crate::ir::{Address, BinaryOp, Kernel, Op, Operand, Scalar, Space, Value};
 
@@ -13,13 +13,13 @@ const MAX_OFFSET: u64 = 1 << 22;
 
 pub(super) struct Places<'k> {
     kernel: &'k Kernel,
-    sums: Sums,
+    ssa: Ssa,
 }
 
 impl<'k> Places<'k> {
     pub fn of(kernel: &'k Kernel) -> Self {
-        let sums = Sums::of(kernel);
-        Self { kernel, sums }
+        let ssa = Ssa::of(kernel);
+        Self { kernel, ssa }
     }
 
     /// An index, and the bytes from the scalar that it counts to the one at `at`.
@@ -27,7 +27,7 @@ impl<'k> Places<'k> {
         // Shared addresses have 32 bits, and all others 64.
         let is_shared = matches!(self.kernel.memories[at.memory].space, Space::Shared(..));
         let (mut index, mut bytes) = (at.index, 0i64);
-        while let Some(op) = self.sums.definitions.op(index) {
+        while let Some(op) = self.ssa.op(index) {
             let is_long = self.kernel.ty(index) == Scalar::U64;
             match op {
                 Op::Binary(BinaryOp::Add, rest, Operand::Const(step)) if is_long || is_shared => {
@@ -57,14 +57,11 @@ impl<'k> Places<'k> {
         if offset != 0 || !are_words || !is_small(kernel, at.memory, at.ty.size()) {
             return None;
         }
-        let distance = self
-            .sums
-            .sum(kernel, to)
-            .sub(&self.sums.sum(kernel, from))?;
+        let distance = self.ssa.sum(to).sub(&self.ssa.sum(from))?;
         let &[(monomial, factor)] = distance.terms() else {
             return None;
         };
-        let value = Sums::value(monomial.top()?);
+        let value = Ssa::value(monomial.top()?);
         (monomial.atoms().count() == 1).then_some((value, factor as i32))
     }
 }

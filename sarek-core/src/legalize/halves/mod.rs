@@ -15,7 +15,7 @@ mod tests;
 
 pub(crate) use pairs::pair;
 
-use crate::analysis::Definitions;
+use crate::analysis::Ssa;
 use crate::ir::math::Math;
 use crate::ir::{BinaryOp, Builder, Half, Kernel, Op, Operand, Scalar, Side, StmtKind, contains};
 use crate::target::{Floats, HalfSupport};
@@ -38,9 +38,9 @@ pub(crate) fn occur_in(kernel: &Kernel) -> bool {
 /// inexact as an `f32` subnormal is below half the least `bf16`, and is zero either way.
 pub(crate) fn select_arithmetic(kernel: Kernel, floats: &Floats) -> Kernel {
     use BinaryOp::{Add, And, Mul, Sub};
-    let definitions = Definitions::of(&kernel);
+    let ssa = Ssa::of(&kernel);
     // The word whose low side is the `f32` `a`.
-    let source = |half: Half, a: Operand| match (a, definitions.op(a)) {
+    let source = |half: Half, a: Operand| match (a, ssa.op(a)) {
         (Operand::Const(constant), _) => {
             let word = half.pack(constant, 0f32.into());
             (half.unpack(Side::Low, word) == constant).then_some(word.into())
@@ -53,7 +53,7 @@ pub(crate) fn select_arithmetic(kernel: Kernel, floats: &Floats) -> Kernel {
             && let Op::Pack(half, low, high) = *op
             && floats.support(half) == HalfSupport::Computes
             && high == 0f32.into()
-            && let Op::Binary(operator @ (Add | Sub | Mul), x, y) = definitions.op(low)?
+            && let Op::Binary(operator @ (Add | Sub | Mul), x, y) = ssa.op(low)?
         {
             let pairwise = Op::Pairwise(half, operator, source(half, x)?, source(half, y)?);
             *op = Op::Binary(And, b.op(Scalar::U32, pairwise), LOW.into());

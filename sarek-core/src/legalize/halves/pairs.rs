@@ -12,7 +12,7 @@
 //! place and keep every bit that is read, so the definitions that were collected beforehand stay true.
 
 use super::LOW;
-use crate::analysis::Definitions;
+use crate::analysis::Ssa;
 use crate::collections::HashedMap;
 use crate::ir::math::Math;
 use crate::ir::{BinaryOp, Builder, Kernel, Op, Operand, Scalar, Side, StmtKind};
@@ -23,7 +23,7 @@ use crate::transform::rewrite;
 const MAX_DEPTH: u32 = 64;
 
 pub(crate) fn pair(kernel: Kernel) -> Kernel {
-    let sides = Sides(Definitions::of(&kernel));
+    let sides = Sides(Ssa::of(&kernel));
     let mut kernel = rewrite::statements(kernel, |b, stmt| {
         match stmt {
             StmtKind::Let(_, op) => *op = sides.improved(b, *op).unwrap_or(*op),
@@ -36,7 +36,7 @@ pub(crate) fn pair(kernel: Kernel) -> Kernel {
     kernel
 }
 
-struct Sides(Definitions);
+struct Sides(Ssa);
 
 /// The word that has been made for each two sides.
 type Joined = HashedMap<(Operand, Operand), Operand>;

@@ -1,125 +1,156 @@
-//! Walks a region with the prover, and finds which of its checks are covered by conditions on what
-//! is fixed.
+//! Finds which of a region's checks are covered by conditions on what is fixed.
 //!
-//! Each branch adds its condition to the facts. So does each check that stays, since it has passed
-//! wherever later code runs.
+//! One walk gives each value its form and each point its facts. The checks are then proved in
+//! order. If a proof met a loop parameter, [`invariants`] are inferred and the checks are tried
+//! again.
+//!
+//! No invariant relies on a check that remains. So an access that has lost its check is in bounds
+//! even if an earlier iteration fails, and later passes may start it ahead of that iteration's
+//! checks.
 
+use std::ops::Range;
+
+use super::facts::Facts;
+use super::invariants;
 use super::model::Model;
-use super::prover::Prover;
-use crate::analysis::{Atom, Poly, exit_test, induction_variables, last_set};
-use crate::collections::{CollectVec, SortedMap};
-use crate::ir::{Body, Op, Stmt, StmtKind};
+use super::prover::{Conditions, Prover};
+use crate::analysis::{Cause, Point, Poly, Step};
+use crate::collections::{CollectVec, SortedMap, SortedSet};
+use crate::ir::{Body, Operand, StmtKind};
 
 pub(super) struct Coverage<'k> {
     pub model: Model<'k>,
-    /// For each check in order, whether it passes if the conditions hold.
-    pub covered: Vec<bool>,
+    /// For each check in order, the point after it, and whether it passes if the conditions hold.
+    pub checks: Vec<(Point, bool)>,
     /// Fixed polynomials, none of which may be negative.
     pub conditions: Vec<Poly>,
 }
 
+struct Check {
+    test: Operand,
+    after: Point,
+    /// The positions of the facts that its passing gives.
+    facts: Range<usize>,
+    proof: Option<Conditions>,
+}
+
 impl<'k> Coverage<'k> {
-    /// Surveys the statements of `list` from position `start` on.
-    pub(super) fn of(model: Model<'k>, list: &[Stmt], start: usize) -> Self {
-        let mut walker = Walker {
-            prover: Prover::new(model),
-            covered: Vec::new(),
-            offsets: SortedMap::new(),
-        };
-        for at in start..list.len() {
-            walker.stmt(list, at, None);
+    /// Surveys the model's region. The checks before the points in `removed` are no longer in it.
+    pub(super) fn of(mut model: Model<'k>, removed: &SortedSet<Point>) -> Self {
+        let (facts, mut checks) = walk(&mut model, removed);
+        let mut prover = Prover::new(model, facts);
+        prove(&mut prover, &mut checks);
+        let mut conditions = Vec::new();
+        if !prover.wanted.is_empty() {
+            activate(&mut prover, &checks, false);
+            let lemmas = invariants::infer(&mut prover);
+            activate(&mut prover, &checks, true);
+            if let Some(lemmas) = lemmas
+                && prove(&mut prover, &mut checks)
+            {
+                conditions = lemmas;
+            }
         }
-        let conditions = walker.offsets.into_iter();
+        for check in &checks {
+            conditions.extend(check.proof.iter().flatten().cloned());
+        }
+        let outcome = |check: &Check| (check.after, check.proof.is_some());
         Self {
-            model: walker.prover.model,
-            covered: walker.covered,
-            conditions: conditions
-                .map(|(poly, offset)| poly.plus(offset))
-                .collect_vec(),
+            model: prover.model,
+            checks: checks.iter().map(outcome).collect_vec(),
+            conditions: strongest(conditions),
         }
     }
 }
 
-/// Removes the checks that are `covered`, which has an entry for each in order.
-pub(super) fn remove_checks(body: &mut Body, covered: &mut impl Iterator<Item = bool>) {
+/// Removes the covered checks from the statements that [`Coverage::checks`] describes.
+pub(super) fn remove_checks(body: &mut Body, checks: &mut std::slice::Iter<(Point, bool)>) {
     body.retain_mut(|stmt| {
         for inner in stmt.kind.bodies_mut() {
-            remove_checks(inner, covered);
+            remove_checks(inner, checks);
         }
-        !matches!(stmt.kind, StmtKind::Check(..)) || covered.next() == Some(false)
+        !matches!(stmt.kind, StmtKind::Check(..))
+            || !checks.next().expect("each check has been tried").1
     });
 }
 
-struct Walker<'k> {
-    prover: Prover<'k>,
-    covered: Vec<bool>,
-    /// Of the conditions that differ only in their constant term, the least of those.
-    offsets: SortedMap<Poly, i128>,
+fn walk(model: &mut Model, removed: &SortedSet<Point>) -> (Facts, Vec<Check>) {
+    let integers = model.integers;
+    let mut facts = Facts::default();
+    let mut checks = Vec::new();
+    let mut loops = Vec::new();
+    for step in &integers.steps[model.region.clone()] {
+        match *step {
+            Step::Define(value) => model.define(value),
+            Step::Merge(id) => {
+                model.define_phis(id);
+                if integers.merges[id].is_loop {
+                    loops.push(id);
+                }
+            }
+            Step::Repeat(_) => drop(loops.pop()),
+            Step::Assume(point) if integers.points[point].cause == Cause::Branch => {
+                let guarded = loops.last().filter(|id| {
+                    let end = integers.merges[**id].edges.get(1);
+                    end.is_some_and(|end| integers.dominates(point, *end))
+                });
+                let iteration = guarded.map(|id| model.iteration(*id));
+                facts.learn(model, point, iteration);
+            }
+            Step::Check(test, after) if !removed.contains(&after) => {
+                let start = facts.all.len();
+                facts.learn(model, after, None);
+                checks.push(Check {
+                    test,
+                    after,
+                    facts: start..facts.all.len(),
+                    proof: None,
+                });
+            }
+            Step::Assume(_) | Step::Check(..) => {}
+        }
+    }
+    (facts, checks)
 }
 
-impl Walker<'_> {
-    /// Walks a list that is not a loop's body, and forgets what it learnt there.
-    fn list(&mut self, list: &[Stmt]) {
-        let mark = self.prover.facts.len();
-        (0..list.len()).for_each(|at| self.stmt(list, at, None));
-        self.prover.facts.truncate(mark);
-    }
-
-    /// `iteration` is given if the list is the body of that loop.
-    fn stmt(&mut self, list: &[Stmt], at: usize, iteration: Option<Atom>) {
-        match &list[at].kind {
-            StmtKind::Let(value, op) => self.prover.model.define(*value, *op),
-            StmtKind::Check(test, ..) => {
-                let proof = self.prover.prove(*test);
-                self.covered.push(proof.is_some());
-                match proof {
-                    Some(conditions) => conditions.into_iter().for_each(|each| self.require(each)),
-                    None => self.prover.learn(*test, true, None),
-                }
-            }
-            StmtKind::If(test, then, otherwise) => {
-                for (arm, holds) in [(then, true), (otherwise, false)] {
-                    if arm.first().is_some_and(|first| !first.kind.is_jump()) {
-                        let mark = self.prover.facts.len();
-                        self.prover.learn(*test, holds, None);
-                        self.list(arm);
-                        self.prover.facts.truncate(mark);
-                    }
-                }
-                if let Some(test) = exit_test(&list[at]) {
-                    self.prover.learn(test, false, iteration);
-                }
-            }
-            StmtKind::Block(_, inner) => self.list(inner),
-            StmtKind::Loop(_, _, inner) => self.repeat(&list[..at], inner),
-            _ => {}
+/// Lets the prover use the checks that remain, or forbids that.
+fn activate(prover: &mut Prover, checks: &[Check], is_active: bool) {
+    for check in checks.iter().filter(|check| check.proof.is_none()) {
+        for fact in &mut prover.facts.all[check.facts.clone()] {
+            fact.is_active = is_active;
         }
     }
+    prover.forget_conditions();
+}
 
-    fn repeat(&mut self, before: &[Stmt], body: &[Stmt]) {
-        let mark = self.prover.facts.len();
-        let iteration = self.prover.model.iteration();
-        let counters = induction_variables(self.prover.model.kernel, body);
-        for (at, stmt) in body.iter().enumerate() {
-            if let StmtKind::Let(value, Op::Get(local)) = stmt.kind
-                && let Some(counter) = counters.iter().find(|counter| counter.read == value)
-                && let Some(start) = last_set(before, local)
-            {
-                self.prover
-                    .model
-                    .define_induction_variable(*counter, start, iteration);
-            } else {
-                self.stmt(body, at, Some(iteration));
+/// Tries each check that is not known to pass always, and says whether any got a new proof.
+fn prove(prover: &mut Prover, checks: &mut [Check]) -> bool {
+    let mut has_changed = false;
+    for check in checks {
+        if check.proof.as_ref().is_some_and(Vec::is_empty) {
+            continue;
+        }
+        let before = prover.model.integers.points[check.after].parent;
+        let proof = prover.check(before, check.test);
+        if proof.is_some() && proof != check.proof {
+            check.proof = proof;
+            has_changed = true;
+            for fact in &mut prover.facts.all[check.facts.clone()] {
+                fact.is_active = false;
             }
         }
-        self.prover.facts.truncate(mark);
     }
+    has_changed
+}
 
-    fn require(&mut self, condition: Poly) {
+/// Of the conditions that differ only in their constant term, keeps that with the least.
+fn strongest(conditions: Vec<Poly>) -> Vec<Poly> {
+    let mut offsets = SortedMap::new();
+    for condition in conditions {
         let offset = condition.offset();
-        let least = self
-            .offsets
-            .get_or_insert_with(condition.plus(-offset), || offset);
+        let least = offsets.get_or_insert_with(condition.plus(-offset), || offset);
         *least = offset.min(*least);
     }
+    let restored = |(poly, offset): (Poly, i128)| poly.plus(offset);
+    offsets.into_iter().map(restored).collect_vec()
 }

@@ -6,7 +6,7 @@
 use super::model::{MAX_MAGNITUDE, Meaning, Model, Scope};
 use crate::analysis::{Atom, Interval, Poly};
 use crate::collections::{HashedMap, MapEach, SortedMap};
-use crate::ir::{BinaryOp, Builder, CompareOp, Const, Input, Op, Operand, Scalar, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Const, Input, Op, Operand, Scalar, UnaryOp, Value};
 
 /// The limit on a factor.
 const MAX_FACTOR: i128 = 1 << 31;
@@ -32,7 +32,8 @@ fn within(magnitude: i128) -> Interval {
 pub(super) struct Guard<'a> {
     model: &'a Model<'a>,
     b: &'a mut Builder,
-    verdict: Operand,
+    /// The `bool`s that must all be true.
+    terms: Vec<Operand>,
     atoms: SortedMap<Atom, Number>,
     values: SortedMap<Value, Operand>,
     computed: HashedMap<(Op, Scalar), Operand>,
@@ -43,7 +44,7 @@ impl<'a> Guard<'a> {
         Self {
             model,
             b,
-            verdict: true.into(),
+            terms: Vec::new(),
             atoms: SortedMap::new(),
             values: SortedMap::new(),
             computed: HashedMap::default(),
@@ -52,7 +53,13 @@ impl<'a> Guard<'a> {
 
     /// The `bool` that says whether all that was required holds.
     pub(super) fn verdict(self) -> Operand {
-        self.verdict
+        let both = |a, b| self.b.binary(BinaryOp::And, a, b);
+        self.terms.into_iter().reduce(both).unwrap_or(true.into())
+    }
+
+    /// A `bool` for each thing that was required.
+    pub(super) fn terms(self) -> Vec<Operand> {
+        self.terms
     }
 
     /// Requires that an input of type `ty` is between zero and `ceiling`.
@@ -74,11 +81,9 @@ impl<'a> Guard<'a> {
 
     fn require_order(&mut self, low: Operand, high: Operand) {
         let holds = self.op(Scalar::Bool, Op::Compare(CompareOp::Le, low, high));
-        self.verdict = if self.verdict == true.into() {
-            holds
-        } else {
-            self.op(Scalar::Bool, Op::Binary(BinaryOp::And, self.verdict, holds))
-        };
+        if holds != true.into() && !self.terms.contains(&holds) {
+            self.terms.push(holds);
+        }
     }
 
     #[inline(never)]
@@ -106,7 +111,7 @@ impl<'a> Guard<'a> {
                 term = self.multiply(term, factor);
             }
             if coefficient.abs() > MAX_MAGNITUDE {
-                self.verdict = false.into();
+                self.terms.push(false.into());
                 continue;
             }
             let side = usize::from(coefficient < 0);
@@ -187,7 +192,24 @@ impl<'a> Guard<'a> {
                 let (dividend, divisor) = (self.poly(dividend), self.poly(divisor));
                 self.floor(dividend, divisor)
             }
-            Meaning::Iteration => unreachable!("a loop's iterations vary"),
+            Meaning::Local(local) => {
+                let operand = self.b.get(*local);
+                self.widen(operand, range)
+            }
+            Meaning::Power(count, bits) => {
+                let count = self.value((*count).into());
+                let count = self.op(
+                    Scalar::U32,
+                    Op::Binary(BinaryOp::And, count, (bits - 1).into()),
+                );
+                let operand = self.op(Scalar::U64, Op::Binary(BinaryOp::Shl, 1u64.into(), count));
+                self.widen(operand, range)
+            }
+            Meaning::Bits(a, b) => {
+                let (a, b) = (self.poly(a), self.poly(b));
+                self.most_bits(a, b)
+            }
+            Meaning::Iteration(_) => unreachable!("a loop's iterations vary"),
         };
         self.atoms.insert(atom, result);
         result
@@ -202,6 +224,24 @@ impl<'a> Guard<'a> {
         }
         let operand = self.cast(operand, Scalar::I64);
         Number { operand, range }
+    }
+
+    fn most_bits(&mut self, a: Number, b: Number) -> Number {
+        let high = Interval::most_bits(a.range.high.max(0), b.range.high.max(0));
+        let range = Interval::new(0, high);
+        let [a, b] = [a, b].map_each(|each| self.binary(BinaryOp::Max, each, number(0), range));
+        let lesser = self.binary(BinaryOp::Min, a, b, range);
+        let greater = self.binary(BinaryOp::Max, a, b, range);
+        let zeros = self.op(
+            Scalar::U32,
+            Op::Unary(UnaryOp::LeadingZeros, lesser.operand),
+        );
+        let count = self.op(Scalar::U32, Op::Binary(BinaryOp::Sub, zeros, 1u32.into()));
+        let operand = self.op(
+            Scalar::I64,
+            Op::Binary(BinaryOp::Shr, i64::MAX.into(), count),
+        );
+        self.binary(BinaryOp::Or, greater, Number { operand, range }, range)
     }
 
     fn floor(&mut self, dividend: Number, divisor: Number) -> Number {
@@ -239,7 +279,7 @@ impl<'a> Guard<'a> {
             return *known;
         }
         let ty = self.model.kernel.values[value].ty;
-        let mut op = self.model.definitions.op(operand).expect("it is defined");
+        let mut op = self.model.integers.op(operand).expect("it is defined");
         let is_speculatable = op.is_speculatable();
         op.for_each_operand_mut(|inner| *inner = self.value(*inner));
         // The region itself never divides by zero, so any result will do for that.

@@ -11,21 +11,30 @@
 //! | every value from before a loop | a guard that chooses between two copies of the loop | [`version_loops`] |
 //!
 //! [`model`] writes integers as polynomials, [`facts`] records the conditions on the way to a
-//! check, [`coverage`] walks the region, and [`guard`] builds the code that tests the conditions.
+//! check, and [`operations`] and [`invariants`] add what operators and loops guarantee. [`coverage`]
+//! walks the region, [`samples`] rejects the conditions that would fail, and [`guard`] builds the
+//! code that tests the others.
 //! Code with the check always remains for when they fail, so a check that can fail is never lost.
 
 mod coverage;
 mod facts;
 mod guard;
+mod invariants;
 mod launch;
 mod model;
+mod operations;
 mod prover;
+mod samples;
 mod versioning;
+
+#[cfg(test)]
+mod tests;
 
 pub(super) use launch::{assume_small, prove_at_launch};
 pub(super) use versioning::version_loops;
 
-use crate::analysis::Definitions;
+use crate::analysis::Integers;
+use crate::collections::SortedSet;
 use crate::ir::{Kernel, Stmt, StmtKind, contains};
 use coverage::{Coverage, remove_checks};
 use model::{Model, Scope};
@@ -37,15 +46,15 @@ pub(super) fn has_checks(body: &[Stmt]) -> bool {
 /// Removes the checks that pass in every run.
 pub(super) fn prove_from_source(mut kernel: Kernel) -> Kernel {
     if has_checks(&kernel.body) {
-        let definitions = Definitions::of(&kernel);
-        let model = Model::new(&kernel, &definitions, Scope::Source);
-        let coverage = Coverage::of(model, &kernel.body, 0);
+        let integers = Integers::from_branches(&kernel);
+        let model = Model::new(&kernel, &integers, Scope::Source, 0..integers.steps.len());
+        let coverage = Coverage::of(model, &SortedSet::new());
         assert!(
             coverage.conditions.is_empty(),
             "a bug in Sarek: a proof from constants has conditions"
         );
-        let covered = coverage.covered;
-        remove_checks(&mut kernel.body, &mut covered.into_iter());
+        let checks = coverage.checks;
+        remove_checks(&mut kernel.body, &mut checks.iter());
     }
     kernel
 }

@@ -1,18 +1,19 @@
 //! Symbolic evaluation: writes each integer of a region as a polynomial in atoms.
 //!
 //! An atom is an input, a loop's iteration number, or a value that is no sum or product, such as a
-//! load. It is *fixed* if it can be computed before the region, and otherwise it *varies*. An
+//! load or a phi. It is *fixed* if it can be computed before the region, and otherwise it *varies*. An
 //! induction variable becomes `start + step * iteration`.
 //!
 //! Sums and products commute with wrapping, so a value equals its polynomial modulo its type's
 //! range. A widening cast does not commute, so it adds *needs*: polynomials that must not be
 //! negative for the equality to hold.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use crate::analysis::{Atom, Definitions, InductionVariable, Interval, Monomial, Poly};
+use crate::analysis::{Atom, Integers, Interval, MergeId, Monomial, Phi, Point, Poly};
 use crate::collections::SortedMap;
-use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Op, Operand, Scalar, UnaryOp, Value};
+use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
 
 /// Atoms from this one up vary. They are numbered as they are defined, so what bounds one has only
 /// lesser atoms.
@@ -20,6 +21,9 @@ const FIRST_VARYING: Atom = 1 << 31;
 
 /// How many operations deep a fixed value may be.
 const MAX_FIXED_DEPTH: u32 = 12;
+
+/// How many levels of minima and maxima are opened to compare two bounds.
+const MAX_NESTING: u32 = 4;
 
 /// How many conditions a form may depend on.
 const MAX_NEEDS: usize = 8;
@@ -43,8 +47,14 @@ pub(super) enum Scope {
 pub(super) enum Meaning {
     Value(Value),
     Input(Input),
-    /// The iterations that a loop has finished.
-    Iteration,
+    /// What a local holds where the region starts.
+    Local(Local),
+    /// The iterations that the loop with this head has finished.
+    Iteration(MergeId),
+    /// The factor of a shift by this count, in a type of this many bits.
+    Power(Value, u32),
+    /// [`Interval::most_bits`], where a negative operand counts as zero.
+    Bits(Poly, Poly),
     Min(Poly, Poly),
     Max(Poly, Poly),
     /// A quotient, rounded down, or anything if the divisor is not positive.
@@ -68,13 +78,16 @@ impl From<Poly> for Conditional {
 
 pub(super) struct Model<'k> {
     pub kernel: &'k Kernel,
-    pub definitions: &'k Definitions,
+    pub integers: &'k Integers,
     pub scope: Scope,
+    /// The positions of the region's steps.
+    pub region: Range<usize>,
     fixed: Vec<(Meaning, Interval)>,
     varying: Vec<(Meaning, Interval)>,
     atoms: SortedMap<Meaning, Atom>,
-    /// How deep each value of the region is, if it is fixed.
-    depths: SortedMap<Value, Option<u32>>,
+    /// The fixed values of the region, with their depths and ranges. A guard computes them outside
+    /// the conditions that they were under, so these ranges rely on none.
+    computable: SortedMap<Value, (u32, Interval)>,
     forms: SortedMap<Value, Rc<Conditional>>,
 }
 
@@ -83,15 +96,21 @@ pub(super) fn varies(atom: Atom) -> bool {
 }
 
 impl<'k> Model<'k> {
-    pub(super) fn new(kernel: &'k Kernel, definitions: &'k Definitions, scope: Scope) -> Self {
+    pub(super) fn new(
+        kernel: &'k Kernel,
+        integers: &'k Integers,
+        scope: Scope,
+        region: Range<usize>,
+    ) -> Self {
         let mut model = Self {
             kernel,
-            definitions,
+            integers,
             scope,
+            region,
             fixed: Vec::new(),
             varying: Vec::new(),
             atoms: SortedMap::new(),
-            depths: SortedMap::new(),
+            computable: SortedMap::new(),
             forms: SortedMap::new(),
         };
         // A condition on a global id then bounds the thread's id, whose factor in it is one.
@@ -121,11 +140,6 @@ impl<'k> Model<'k> {
         poly.range(|atom| self.entry(atom).1)
     }
 
-    fn add_varying(&mut self, meaning: Meaning, range: Interval) -> Atom {
-        self.varying.push((meaning, range));
-        FIRST_VARYING + self.varying.len() as Atom - 1
-    }
-
     fn atom(&mut self, meaning: Meaning, range: Interval, is_fixed: bool) -> Poly {
         if let Some(atom) = self.atoms.get(&meaning) {
             return Poly::atom(*atom);
@@ -134,7 +148,8 @@ impl<'k> Model<'k> {
             self.fixed.push((meaning.clone(), range));
             self.fixed.len() as Atom
         } else {
-            self.add_varying(meaning.clone(), range)
+            self.varying.push((meaning.clone(), range));
+            FIRST_VARYING + self.varying.len() as Atom - 1
         };
         self.atoms.insert(meaning, atom);
         Poly::atom(atom)
@@ -156,24 +171,42 @@ impl<'k> Model<'k> {
         self.atom(Meaning::Input(input), range, self.is_fixed_input(input))
     }
 
-    /// The atom for the iterations of a loop that starts here.
-    pub(super) fn iteration(&mut self) -> Atom {
-        self.add_varying(Meaning::Iteration, Interval::all(Scalar::U64))
+    /// The atom for the iterations of the loop with this head.
+    pub(super) fn iteration(&self, head: MergeId) -> Atom {
+        self.atoms[&Meaning::Iteration(head)]
+    }
+
+    /// The atom that stands for a varying value, if its form is no more than that.
+    pub(super) fn atom_of(&self, value: Value) -> Option<Atom> {
+        let atom = self.atoms.get(&Meaning::Value(value))?;
+        varies(*atom).then_some(*atom)
     }
 
     /// Whether a value is defined in the region.
     pub(super) fn is_inside(&self, value: Value) -> bool {
-        self.depths.contains_key(&value)
+        self.integers.values[value].scope.0 >= self.region.start
     }
 
     fn depth(&self, operand: Operand) -> Option<u32> {
-        let depth = operand.value().and_then(|value| self.depths.get(&value));
-        depth.copied().unwrap_or(Some(0))
+        match operand {
+            Operand::Value(value) if self.is_inside(value) => Some(self.computable.get(&value)?.0),
+            _ => (self.integers.is_in_scope(operand, self.region.start)).then_some(0),
+        }
     }
 
     /// Whether a value can be computed before the region.
     pub(super) fn is_fixed(&self, operand: Operand) -> bool {
         self.depth(operand).is_some()
+    }
+
+    pub(super) fn value_range(&self, operand: Operand) -> Interval {
+        match operand
+            .value()
+            .and_then(|value| self.computable.get(&value))
+        {
+            Some(&(_, range)) => range,
+            None => self.integers.range(operand),
+        }
     }
 
     /// Floats are left out, because two computations of one may differ on some devices.
@@ -183,7 +216,7 @@ impl<'k> Model<'k> {
             Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) if !ty.is_signed() => true,
             _ => op.is_speculatable(),
         };
-        let mut depth = (repeatable && !ty.is_float()).then_some(1);
+        let mut depth = (repeatable && !ty.is_float() && self.scope != Scope::Source).then_some(1);
         op.for_each_operand(|a| {
             depth = match (depth, self.depth(a)) {
                 (Some(own), Some(inner)) if !self.kernel.ty(a).is_float() => {
@@ -196,34 +229,105 @@ impl<'k> Model<'k> {
     }
 
     /// Adds a value of the region.
-    pub(super) fn define(&mut self, value: Value, op: Op) {
-        let ty = self.kernel.values[value].ty;
-        let depth = self.depth_of(ty, op);
-        self.depths.insert(value, depth);
-        if ty.is_int() && depth.is_none() {
-            let form = self.arithmetic(ty, op);
-            self.record(value, form);
+    pub(super) fn define(&mut self, value: Value) {
+        let definition = &self.integers.values[value];
+        let ty = definition.ty;
+        if let Some(op) = definition.op
+            && let Some(depth) = self.depth_of(ty, op)
+        {
+            let range = match ty {
+                Scalar::Bool => Interval::all(ty),
+                _ => Interval::of_op(self.kernel, ty, op, &|a| self.value_range(a)),
+            };
+            self.computable.insert(value, (depth, range));
+            return;
+        }
+        let form = match (definition.op, definition.held) {
+            _ if !ty.is_int() => return,
+            (Some(Op::Get(local)), Some(held)) => Some(self.content(Some(local), held)),
+            (Some(op), _) => self.arithmetic(ty, op),
+            (None, _) => None,
+        };
+        self.record(value, form);
+    }
+
+    /// Adds the phis of a merge, and the iterations of a loop.
+    pub(super) fn define_phis(&mut self, id: MergeId) {
+        let integers = self.integers;
+        let merge = &integers.merges[id];
+        let iteration = merge.is_loop.then(|| {
+            let most = integers.iterations(merge).unwrap_or(u64::MAX.into());
+            self.atom(Meaning::Iteration(id), Interval::new(0, most), false)
+        });
+        for phi in &merge.phis {
+            if !integers.values[phi.value].ty.is_int() {
+                continue;
+            }
+            let form = iteration.as_ref().and_then(|iteration| {
+                let recurrence = integers.recurrence(merge, phi)?;
+                let start = match phi.inputs[0] {
+                    constant @ Operand::Const(_) => Conditional::clone(&self.term(constant)),
+                    start => self.content(phi.local, start),
+                };
+                let step = self.term(recurrence.step);
+                let moved = combine(BinaryOp::Mul, &step, &iteration.clone().into())?;
+                combine(recurrence.op, &start, &moved)
+            });
+            self.record(phi.value, form);
         }
     }
 
-    /// Adds the read of an induction variable that starts at `start`.
-    pub(super) fn define_induction_variable(
-        &mut self,
-        counter: InductionVariable,
-        start: Operand,
-        iteration: Atom,
-    ) {
-        self.depths.insert(counter.read, None);
-        let (start, step) = (self.term(start), self.term(counter.step));
-        let moved = combine(BinaryOp::Mul, &step, &Poly::atom(iteration).into());
-        let form = moved.and_then(|moved| combine(counter.op, &start, &moved));
-        self.record(counter.read, form);
+    /// The form of what a local holds. If that was defined before the region and is out of scope,
+    /// the local has held it since then, and a guard can read it there.
+    fn content(&mut self, local: Option<Local>, held: Operand) -> Conditional {
+        match (local, held) {
+            (Some(local), Operand::Value(value))
+                if !self.is_inside(value) && !self.is_fixed(held) =>
+            {
+                let range = self.integers.range(held);
+                self.atom(Meaning::Local(local), range, true).into()
+            }
+            _ => Conditional::clone(&self.form(held)),
+        }
+    }
+
+    /// The exact form of a phi on one of its edges.
+    pub(super) fn input_of(&mut self, phi: &Phi, edge: usize) -> Conditional {
+        let form = self.content(phi.local, phi.inputs[edge]);
+        self.without_wrapping(form, self.integers.values[phi.value].ty)
+    }
+
+    /// If an atom is a selection or a result of a statement in the region, what a polynomial is on
+    /// each edge. The other results of that statement come from the same edge.
+    pub(super) fn cases(&mut self, poly: &Poly, atom: Atom) -> Option<Vec<(Point, Conditional)>> {
+        let Meaning::Value(value) = *self.meaning(atom) else {
+            return None;
+        };
+        let (merge, _) = self.integers.phi(value.into())?;
+        if merge.is_loop || !varies(atom) || !self.is_inside(value) {
+            return None;
+        }
+        let atoms = poly.atoms();
+        let mut cases = Vec::new();
+        for (edge, &point) in merge.edges.iter().enumerate() {
+            let (mut values, mut needs) = (Vec::new(), Vec::new());
+            for phi in &merge.phis {
+                if let Some(atom) = self.atom_of(phi.value).filter(|atom| atoms.contains(atom)) {
+                    let input = self.input_of(phi, edge);
+                    values.push((atom, input.poly));
+                    needs.extend(input.needs);
+                }
+            }
+            let poly = poly.substitute(&values)?;
+            cases.push((point, Conditional { poly, needs }));
+        }
+        Some(cases)
     }
 
     fn record(&mut self, value: Value, form: Option<Conditional>) {
         let form = form.unwrap_or_else(|| {
-            let range = self.definitions.range(value.into());
-            Poly::atom(self.add_varying(Meaning::Value(value), range)).into()
+            let range = self.integers.range(value.into());
+            self.atom(Meaning::Value(value), range, false).into()
         });
         self.forms.insert(value, Rc::new(form));
     }
@@ -236,18 +340,40 @@ impl<'k> Model<'k> {
                 if let Some(form) = self.forms.get(&value) {
                     return form.clone();
                 }
-                let range = self.definitions.range(operand);
-                match self.definitions.op(operand) {
+                let whole = Interval::all(self.integers.ty(operand));
+                match self.integers.op(operand) {
                     Some(Op::Cast(a))
-                        if self.kernel.ty(a).is_int() && self.definitions.range(a) == range =>
+                        if self.integers.ty(a).is_int() && self.value_range(a).is_within(whole) =>
                     {
                         return self.form(a);
                     }
-                    _ => self.atom(Meaning::Value(value), range, true),
+                    _ => {
+                        let (range, is_fixed) = (self.value_range(operand), self.is_fixed(operand));
+                        self.atom(Meaning::Value(value), range, is_fixed)
+                    }
                 }
             }
         };
         Rc::new(poly.into())
+    }
+
+    /// The power of two by which a shift of a `ty` multiplies or divides, if its count is fixed.
+    pub(super) fn power(&mut self, count: Operand, ty: Scalar) -> Option<Poly> {
+        let bits = ty.bits();
+        let value = match count {
+            Operand::Const(count) => {
+                return Some(Poly::constant(1 << (count.bits() % u64::from(bits))));
+            }
+            Operand::Value(value) => self.is_fixed(count).then_some(value)?,
+        };
+        let range = Interval::new(1, 1 << (bits - 1));
+        Some(self.atom(Meaning::Power(value, bits), range, true))
+    }
+
+    /// Whether a cast of an operand to `ty` makes an integer wider.
+    pub(super) fn is_widening(&self, operand: Operand, ty: Scalar) -> bool {
+        let from = self.integers.ty(operand);
+        from.is_int() && from.size() < ty.size()
     }
 
     /// The form of an operand of wrapping arithmetic.
@@ -266,8 +392,8 @@ impl<'k> Model<'k> {
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b) => {
                 combine(op, &self.term(a), &self.term(b))
             }
-            Op::Binary(BinaryOp::Shl, a, Operand::Const(count)) => {
-                let factor = Poly::constant(1 << (count.bits() % u64::from(ty.bits())));
+            Op::Binary(BinaryOp::Shl, a, count) => {
+                let factor = self.power(count, ty)?;
                 combine(BinaryOp::Mul, &self.term(a), &factor.into())
             }
             Op::Unary(UnaryOp::Neg, a) => {
@@ -289,12 +415,12 @@ impl<'k> Model<'k> {
         }
     }
 
-    /// Whether a polynomial has an atom that comes from memory or from a local.
+    /// Whether a polynomial has an atom that comes from memory, or is a phi.
     fn has_data(&self, poly: &Poly) -> bool {
         let mut atoms = poly.terms().iter().flat_map(|term| term.0.atoms());
         atoms.any(|atom| match *self.meaning(atom) {
             Meaning::Value(value) if varies(atom) => !self
-                .definitions
+                .integers
                 .op(value.into())
                 .is_some_and(|op| op.is_speculatable() || matches!(op, Op::Binary(..))),
             _ => false,
@@ -303,8 +429,11 @@ impl<'k> Model<'k> {
 
     /// The form of an integer, with the needs that rule out wrapping too.
     pub(super) fn exact(&mut self, operand: Operand) -> Conditional {
-        let mut form = Conditional::clone(&self.form(operand));
-        let ty = self.kernel.ty(operand);
+        let form = Conditional::clone(&self.form(operand));
+        self.without_wrapping(form, self.integers.ty(operand))
+    }
+
+    fn without_wrapping(&self, mut form: Conditional, ty: Scalar) -> Conditional {
         let ends = [
             self.not_under(&form.poly, ty),
             self.not_over(&form.poly, ty),
@@ -328,7 +457,26 @@ impl<'k> Model<'k> {
 
     /// Whether `a` is never less than `b`.
     pub(super) fn is_at_least(&self, a: &Poly, b: &Poly) -> bool {
-        a.sub(b).is_some_and(|gap| self.range(&gap).low >= 0)
+        self.exceeds(a, b, MAX_NESTING)
+    }
+
+    fn exceeds(&self, a: &Poly, b: &Poly, depth: u32) -> bool {
+        if a.sub(b).is_some_and(|gap| self.range(&gap).low >= 0) {
+            return true;
+        }
+        let meaning = |poly: &Poly| {
+            poly.as_atom()
+                .filter(|_| depth > 0)
+                .map(|it| self.meaning(it))
+        };
+        let exceeds = |a, b| self.exceeds(a, b, depth - 1);
+        match (meaning(a), meaning(b)) {
+            (_, Some(Meaning::Max(x, y))) => exceeds(a, x) && exceeds(a, y),
+            (Some(Meaning::Min(x, y)), _) => exceeds(x, b) && exceeds(y, b),
+            (Some(Meaning::Max(x, y)), _) if exceeds(x, b) || exceeds(y, b) => true,
+            (_, Some(Meaning::Min(x, y))) => exceeds(a, x) || exceeds(a, y),
+            _ => false,
+        }
     }
 
     /// The greater of two fixed polynomials.
@@ -348,6 +496,16 @@ impl<'k> Model<'k> {
         let (x, y) = (self.range(&a), self.range(&b));
         let range = Interval::new(x.low.min(y.low), x.high.min(y.high));
         self.atom(Meaning::Min(a, b), range, true)
+    }
+
+    /// The most that the bitwise or of two natural numbers can be, if these bound them.
+    pub(super) fn most_bits(&mut self, a: Poly, b: Poly) -> Poly {
+        if let (Some(a), Some(b)) = (a.as_constant(), b.as_constant()) {
+            return Poly::constant(Interval::most_bits(a.max(0), b.max(0)));
+        }
+        let high = self.range(&a).high.max(self.range(&b).high).max(0);
+        let range = Interval::new(0, 2 * high);
+        self.atom(Meaning::Bits(a, b), range, true)
     }
 
     /// The quotient of two fixed polynomials, rounded down, where the divisor is positive.

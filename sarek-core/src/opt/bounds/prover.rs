@@ -15,6 +15,9 @@
 //! condition                                   max(len - n, len - 256 * grid) >= 0
 //! ```
 //!
+//! A fact may also eliminate an atom that is not its greatest, as `low < high` does for `low`. Such
+//! a *detour* is tried for phis, and for an atom that nothing else bounds.
+//!
 //! Where several facts apply, the result is the greatest of their bounds, so the launch decides
 //! which one mattered.
 //!
@@ -22,15 +25,20 @@
 //! `slope * x + rest` and a fact as `factor * x + others >= 0`. If `slope = m * factor`, the goal
 //! is `m * fact + (rest - m * others)`, which is at least `rest - m * others` provided that
 //! `m >= 0`. That proviso is proved as a goal of its own, as are the fact's needs, from earlier
-//! facts only, so no proof is circular. The other steps put a bound of `x` in its place, given the
-//! sign of `slope`, or take the worse of a selection's two cases. All this is in unbounded
+//! facts and loop invariants only, so no proof is circular. The other steps put a bound of `x` in
+//! its place, given the sign of `slope`, or take the worst of a phi's inputs, each with the facts
+//! of its edge. All this is in unbounded
 //! integers. Two more goals show that `a` is not below its type's range and `b` not above it. With
 //! `a < b` both are then inside it, so the machine compares the same numbers.
 
-use super::facts::{self, Facts, Relation};
+use std::mem::{replace, take};
+
+use super::facts::{Facts, Relation};
 use super::model::{Conditional, MAX_MAGNITUDE, Meaning, Model, Scope, varies};
-use crate::analysis::{Atom, Poly};
-use crate::collections::{CollectVec, MapEach};
+use super::operations;
+use super::samples::Samples;
+use crate::analysis::{Atom, Comparison, MergeId, Point, Poly};
+use crate::collections::MapEach;
 use crate::ir::{BinaryOp, Op, Operand, UnaryOp};
 
 /// How many atoms one proof may eliminate, over all that it tries.
@@ -44,6 +52,9 @@ const MAX_FACTS_USED: usize = 3;
 
 /// How many facts may wait on one another's needs.
 const MAX_CHAIN: u32 = 6;
+
+/// How many facts on one path may bring in atoms that are greater than the one that they eliminate.
+const MAX_DETOURS: usize = 2;
 
 /// How many operations deep a condition is taken apart.
 const MAX_TEST_DEPTH: u32 = 4;
@@ -63,56 +74,77 @@ enum Aim {
 pub(super) struct Prover<'k> {
     pub model: Model<'k>,
     pub facts: Facts,
-    /// The facts from this position on are not used.
-    horizon: usize,
+    /// The loops whose invariants a proof could have used.
+    pub wanted: Vec<MergeId>,
+    samples: Samples,
+    place: Place,
     fuel: u32,
     /// How many facts are waiting for their needs to be met.
     chain: u32,
 }
 
+/// Where a goal is being proved, and so what it may use.
+#[derive(Default)]
+struct Place {
+    /// The goal's own point, and the edge of each case that is being taken.
+    points: Vec<Point>,
+    /// The comparisons from this position on are not used.
+    horizon: usize,
+    /// The facts of the detours that are being taken.
+    detours: Vec<usize>,
+    /// Whether [loose](operations) bounds may be used.
+    loose: bool,
+}
+
 impl<'k> Prover<'k> {
-    pub(super) fn new(model: Model<'k>) -> Self {
+    pub(super) fn new(model: Model<'k>, facts: Facts) -> Self {
         Self {
             model,
-            facts: Facts::default(),
-            horizon: usize::MAX,
+            facts,
+            wanted: Vec::new(),
+            samples: Samples::default(),
+            place: Place::default(),
             fuel: FUEL,
             chain: 0,
         }
     }
 
-    /// Records that `test` is `holds`. If `iteration` is given, the loop that it counts goes on
-    /// only then.
-    pub(super) fn learn(&mut self, test: Operand, holds: bool, iteration: Option<Atom>) {
-        for relation in facts::relations(&self.model, test, holds) {
-            match relation {
-                Relation::Below(a, gap, b) => {
-                    self.facts.below(&mut self.model, (a, gap, b), iteration)
-                }
-                Relation::Differs(a, b) => self.learn_difference(a, b, iteration),
-            }
-        }
-    }
-
-    /// Two values that differ are a step apart in whichever order they were known to have.
-    fn learn_difference(&mut self, a: Operand, b: Operand, iteration: Option<Atom>) {
-        for (a, b) in [(a, b), (b, a)] {
-            let [low, high] = [a, b].map_each(|operand| self.model.definitions.range(operand));
-            if low.high <= high.low {
-                return self.facts.below(&mut self.model, (a, 1, b), iteration);
-            }
-        }
-        // A constant from the middle of a range, as in a `match`, bounds nothing.
-        if a.constant().or(b.constant()).is_none() {
-            self.facts.apart(&mut self.model, a, b);
-            self.facts.apart(&mut self.model, b, a);
-        }
-    }
-
-    /// The conditions under which `test` holds here, unless there seem to be none.
-    pub(super) fn prove(&mut self, test: Operand) -> Option<Conditions> {
+    /// Starts a proof, and returns the place of the proof that this interrupts.
+    fn start(&mut self, point: Point, horizon: usize, loose: bool) -> Place {
         self.fuel = FUEL;
-        self.test(test, true, MAX_TEST_DEPTH)
+        let place = Place {
+            points: vec![point],
+            horizon,
+            detours: Vec::new(),
+            loose: loose || self.model.scope == Scope::Source,
+        };
+        replace(&mut self.place, place)
+    }
+
+    /// The conditions under which `test` holds at a point, unless there seem to be none.
+    pub(super) fn check(&mut self, point: Point, test: Operand) -> Option<Conditions> {
+        if self.model.integers.range(test).low == 1 {
+            return Some(Vec::new());
+        }
+        self.start(point, usize::MAX, false);
+        let conditions = self.test(test, true, MAX_TEST_DEPTH)?;
+        // A test of what is fixed is its own condition, however unlikely it looks.
+        let is_exact = self.model.is_fixed(test);
+        (is_exact || self.samples.can_hold(&self.model, &conditions)).then_some(conditions)
+    }
+
+    /// The conditions under which no goal is negative at a point, if they hold in any usual launch.
+    pub(super) fn lemma(&mut self, point: Point, goals: &[Poly]) -> Option<Conditions> {
+        self.start(point, usize::MAX, true);
+        let conditions = self.all(goals)?;
+        (self.samples.are_usual(&self.model, &conditions)).then_some(conditions)
+    }
+
+    /// Forgets what was shown of the facts' needs, since the invariants have changed.
+    pub(super) fn forget_conditions(&mut self) {
+        for fact in &mut self.facts.all {
+            fact.conditions = None;
+        }
     }
 
     fn test(&mut self, test: Operand, holds: bool, depth: u32) -> Option<Conditions> {
@@ -126,7 +158,7 @@ impl<'k> Prover<'k> {
             return (test.value().is_some()).then(|| vec![condition]);
         }
         let depth = depth.checked_sub(1)?;
-        match self.model.definitions.op(test)? {
+        match self.model.integers.op(test)? {
             Op::Unary(UnaryOp::Not, inner) => self.test(inner, !holds, depth),
             Op::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) => {
                 match (self.test(a, holds, depth), (op == BinaryOp::And) == holds) {
@@ -135,8 +167,9 @@ impl<'k> Prover<'k> {
                 }
             }
             Op::Compare(op, a, b) if self.model.kernel.ty(a).is_int() => {
+                let op = if holds { op } else { op.negated() };
                 let mut conditions = Vec::new();
-                for relation in Relation::of(if holds { op } else { op.negated() }, a, b) {
+                for relation in Relation::of(Comparison(op, a, b)) {
                     conditions.extend(match relation {
                         Relation::Below(a, gap, b) => self.below(a, gap, b)?,
                         Relation::Differs(a, b) => {
@@ -181,65 +214,132 @@ impl<'k> Prover<'k> {
             return Some(Conditional::default());
         }
         let Some(atom) = poly.top().filter(|top| varies(*top)) else {
-            // What holds only when all its atoms are about zero would fail in nearly every run.
-            let is_plausible = aim == Aim::Value || range.high > 1;
-            let is_small = poly
-                .terms()
-                .iter()
-                .all(|term| term.1.abs() <= MAX_MAGNITUDE);
+            let mut terms = poly.terms().iter();
+            let is_small = terms.all(|term| term.1.abs() <= MAX_MAGNITUDE);
+            let alone = std::slice::from_ref(poly);
+            let is_plausible =
+                aim == Aim::Value || range.high >= 0 && self.samples.can_hold(&self.model, alone);
             return (is_plausible && is_small).then(|| poly.clone().into());
         };
         self.fuel = self.fuel.checked_sub(1)?;
         let (slope, rest) = poly.split(atom);
-        let rises = slope.terms().last()?.1 > 0;
         let step = Step {
+            goal: poly,
             atom,
             slope: &slope,
             rest: &rest,
+            rises: slope.terms().last()?.1 > 0,
             aim,
         };
+        let mut best = None;
+        self.eliminate(&step, &mut best);
+        best
+    }
 
-        let mut best: Option<Conditional> = None;
-        let bounds =
-            |fact: &Conditional| (fact.poly.terms().last().is_some_and(|term| term.1 > 0)) == rises;
-        let found = self
-            .facts
-            .about(atom, self.horizon)
-            .filter(|(_, fact)| bounds(fact));
+    /// Tries each way to eliminate an atom, until `best` is all that the aim asks.
+    fn eliminate(&mut self, step: &Step, best: &mut Option<Conditional>) {
+        let (atom, aim) = (step.atom, step.aim);
+        let (facts, detours) = self.facts_about(step);
+        let (is_phi, head) = match *self.model.meaning(atom) {
+            Meaning::Value(value) if self.model.is_inside(value) => {
+                let merge = self.model.integers.values[value].merge;
+                let head = merge.filter(|id| self.model.integers.merges[*id].is_loop);
+                (merge.is_some(), head)
+            }
+            Meaning::Iteration(head) if !step.rises => {
+                let has_bound = facts.iter().any(|at| self.fact_conditions(*at).is_some());
+                (false, (!has_bound).then_some(head))
+            }
+            _ => (false, None),
+        };
+        if let Some(head) = head.filter(|head| !self.wanted.contains(head)) {
+            self.wanted.push(head);
+        }
+
+        if self.by_facts(step, &facts, best) {
+            return;
+        }
+        for fact in operations::facts(&mut self.model, atom, self.place.loose) {
+            if !step.is_bounded_by(&fact.poly) {
+                continue;
+            }
+            let bound = self.by_fact(step, &fact.poly, true);
+            let bound = bound.and_then(|bound| Some(with(bound, self.all(&fact.needs)?)));
+            if self.improve(best, bound, aim) {
+                return;
+            }
+        }
+        let constant = if self.place.loose {
+            let range = self.model.range(&Poly::atom(atom));
+            Some(if step.rises { range.low } else { range.high })
+        } else {
+            operations::constant_bound(&self.model, atom, step.rises)
+        };
+        let bound = constant.and_then(|it| self.at_bound(step, &Poly::constant(it), step.rises));
+        if self.improve(best, bound, aim) {
+            return;
+        }
+        let bound = self.by_operands(step);
+        if !self.improve(best, bound, aim)
+            && (is_phi || best.is_none())
+            && self.place.detours.len() < MAX_DETOURS
+        {
+            self.by_facts(step, &detours, best);
+        }
+    }
+
+    /// The facts here that bound an atom on the side that matters, latest first: those in which it
+    /// is the greatest atom, and the others.
+    fn facts_about(&self, step: &Step) -> (Vec<usize>, Vec<usize>) {
+        let (mut direct, mut detours) = (Vec::new(), Vec::new());
+        let place = &self.place;
+        for &at in self.facts.about(step.atom).iter().rev() {
+            let fact = &self.facts.all[at];
+            let is_direct = fact.claim.poly.top() == Some(step.atom);
+            let found = if is_direct { &mut direct } else { &mut detours };
+            let dominates = |point: &Point| self.model.integers.dominates(fact.point, *point);
+            if found.len() < MAX_FACTS_TRIED
+                && fact.is_active
+                && (fact.is_invariant || at < place.horizon)
+                && place.points.iter().any(dominates)
+                && !place.detours.contains(&at)
+                && step.is_bounded_by(&fact.claim.poly)
+            {
+                found.push(at);
+            }
+        }
+        // A comparison is nearer to the goal than an invariant is.
+        for found in [&mut direct, &mut detours] {
+            let invariants = found.partition_point(|at| self.facts.all[*at].is_invariant);
+            found.rotate_left(invariants);
+        }
+        (direct, detours)
+    }
+
+    /// Eliminates the atom with each of these facts, and says whether that met the aim.
+    fn by_facts(&mut self, step: &Step, facts: &[usize], best: &mut Option<Conditional>) -> bool {
         let mut used = 0;
-        for (at, fact) in found.take(MAX_FACTS_TRIED).collect_vec() {
-            let Some(conditions) = self.fact_conditions(at, &fact) else {
+        for &at in facts {
+            let is_invariant = self.facts.all[at].is_invariant;
+            if used == MAX_FACTS_USED && !is_invariant {
+                continue;
+            }
+            let Some(conditions) = self.fact_conditions(at) else {
                 continue;
             };
-            let bound = self.by_fact(&step, &fact.poly, false);
-            used += usize::from(bound.is_some());
-            if self.improve(&mut best, bound.map(|bound| with(bound, conditions)), aim) {
-                return best;
-            } else if used == MAX_FACTS_USED {
-                break;
+            let fact = self.facts.all[at].claim.clone();
+            let detours = self.place.detours.len();
+            if fact.poly.top() != Some(step.atom) {
+                self.place.detours.push(at);
+            }
+            let bound = self.by_fact(step, &fact.poly, false);
+            self.place.detours.truncate(detours);
+            used += usize::from(bound.is_some() && !is_invariant);
+            if self.improve(best, bound.map(|bound| with(bound, conditions)), step.aim) {
+                return true;
             }
         }
-        for fact in facts::own(&mut self.model, atom).into_iter().filter(bounds) {
-            let bound = self.by_fact(&step, &fact.poly, true);
-            let bound = bound.and_then(|bound| Some(with(bound, self.all(&fact.needs)?)));
-            if self.improve(&mut best, bound, aim) {
-                return best;
-            }
-        }
-        let constant = match self.model.scope {
-            Scope::Source => {
-                let range = self.model.range(&Poly::atom(atom));
-                Some(if rises { range.low } else { range.high })
-            }
-            _ => facts::constant_bound(&self.model, atom, rises),
-        };
-        let bound =
-            constant.and_then(|constant| self.at_bound(&step, &Poly::constant(constant), rises));
-        if !self.improve(&mut best, bound, aim) {
-            let bound = self.by_cases(&step, rises);
-            self.improve(&mut best, bound, aim);
-        }
-        best
+        false
     }
 
     /// Keeps the greater of two bounds, and says whether that is all that the aim asks.
@@ -250,6 +350,12 @@ impl<'k> Prover<'k> {
         aim: Aim,
     ) -> bool {
         *best = match (best.take(), other) {
+            // The needs of both would have to be met.
+            (Some(a), Some(b))
+                if aim == Aim::Value && !self.samples.are_usual(&self.model, &b.needs) =>
+            {
+                Some(a)
+            }
             (Some(a), Some(b)) => {
                 let [a, b] = [a, b].map_each(|bound| self.unconditional(bound, aim));
                 if self.settles(&b, aim) || self.model.is_at_least(&b.poly, &a.poly) {
@@ -285,14 +391,20 @@ impl<'k> Prover<'k> {
     }
 
     /// Meets a fact's needs with the facts that came before it.
-    fn fact_conditions(&mut self, at: usize, fact: &Conditional) -> Option<Conditions> {
-        if self.facts.conditions[at].is_none() && self.chain < MAX_CHAIN {
-            let outer = (self.horizon, self.fuel, self.chain);
-            (self.horizon, self.fuel, self.chain) = (at, FUEL, self.chain + 1);
-            self.facts.conditions[at] = Some(self.all(&fact.needs));
-            (self.horizon, self.fuel, self.chain) = outer;
+    fn fact_conditions(&mut self, at: usize) -> Option<Conditions> {
+        let fact = &self.facts.all[at];
+        if fact.claim.needs.is_empty() {
+            return Some(Vec::new());
         }
-        self.facts.conditions[at].clone()?
+        if fact.conditions.is_none() && self.chain < MAX_CHAIN {
+            let (claim, fuel) = (fact.claim.clone(), self.fuel);
+            let outer = self.start(fact.point, at, false);
+            self.chain += 1;
+            self.facts.all[at].conditions = Some(self.all(&claim.needs));
+            self.chain -= 1;
+            (self.place, self.fuel) = (outer, fuel);
+        }
+        self.facts.all[at].conditions.clone()?
     }
 
     /// Eliminates the atom with a fact. `rounds` says that the fact is seldom tight.
@@ -312,12 +424,31 @@ impl<'k> Prover<'k> {
             {
                 return best;
             }
+        } else if let Some(factor) = factor.as_constant() {
+            // Bounding the dividend alone would lose what it has in common with the goal.
+            let atoms = step.rest.atoms();
+            let is_shared = |atom: &Atom| varies(*atom) && atoms.contains(atom);
+            if factor > 0 || others.atoms().iter().any(is_shared) {
+                return self.by_multiple(step, fact, factor.abs());
+            }
         }
         if term.1 < 0 && !term.0.top().is_some_and(varies) {
             let bound = self.by_quotient(step, others, factor.negated());
             self.improve(&mut best, bound, step.aim);
         }
         best
+    }
+
+    /// Eliminates the atom from `k` times the goal. An integer `g` is `floor((k * g + k - 1) / k)`.
+    fn by_multiple(&mut self, step: &Step, fact: &Poly, k: i128) -> Option<Conditional> {
+        let slope = step.slope.clone();
+        let times = if step.rises { slope } else { slope.negated() };
+        let multiple = step.goal.mul(&Poly::constant(k))?.plus(k - 1);
+        let mut bound = self.lower(&multiple.sub(&times.mul(fact)?)?, step.aim)?;
+        if step.aim == Aim::Value {
+            bound.poly = self.model.floor(take(&mut bound.poly), Poly::constant(k));
+        }
+        Some(with(bound, self.all([&times])?))
     }
 
     /// Eliminates the atom, given that its product with a fixed `divisor` is at most `dividend`.
@@ -340,52 +471,87 @@ impl<'k> Prover<'k> {
         Some(with(bound, self.all([&sign])?))
     }
 
-    /// Bounds an atom that is one of two operands by the worse of the two.
-    fn by_cases(&mut self, step: &Step, rises: bool) -> Option<Conditional> {
+    /// Bounds an atom through the operands that it is made of.
+    fn by_operands(&mut self, step: &Step) -> Option<Conditional> {
+        if let Some(cases) = self.model.cases(step.goal, step.atom) {
+            return self.worst(cases, step.aim);
+        }
         let Meaning::Value(value) = *self.model.meaning(step.atom) else {
             return None;
         };
-        let (test, a, b) = match self.model.definitions.op(value.into())? {
-            Op::Select(test, a, b) => (Some(test), a, b),
-            Op::Binary(BinaryOp::Min, a, b) if rises => (None, a, b),
-            Op::Binary(BinaryOp::Max, a, b) if !rises => (None, a, b),
-            _ => return None,
-        };
-        let mut case = |operand, holds| {
-            let mark = self.facts.len();
-            let form = self.model.exact(operand);
-            if let Some(test) = test {
-                self.learn(test, holds, None);
+        match (self.model.integers.op(value.into())?, step.rises) {
+            (Op::Binary(BinaryOp::Min, a, b), true) | (Op::Binary(BinaryOp::Max, a, b), false) => {
+                let mut cases = Vec::new();
+                for operand in [a, b] {
+                    let Conditional { poly, needs } = self.model.exact(operand);
+                    let poly = step.with(&poly)?;
+                    cases.push((self.place.points[0], Conditional { poly, needs }));
+                }
+                self.worst(cases, step.aim)
             }
-            let bound = step
-                .with(&form.poly)
-                .and_then(|poly| self.lower(&poly, step.aim));
-            let bound = bound.and_then(|bound| Some(with(bound, self.all(&form.needs)?)));
-            self.facts.truncate(mark);
-            bound
-        };
-        let (a, b) = (case(a, true)?, case(b, false)?);
-        let poly = match (self.settles(&a, step.aim), self.settles(&b, step.aim)) {
-            (true, _) => b.poly,
-            (_, true) => a.poly,
-            _ => self.model.min(a.poly, b.poly),
-        };
-        let needs = [a.needs, b.needs].concat();
-        Some(Conditional { poly, needs })
+            (Op::Binary(BinaryOp::Or | BinaryOp::Xor, a, b), false) => {
+                let (a, b) = (self.upper(a)?, self.upper(b)?);
+                let most = self.model.most_bits(a.poly, b.poly);
+                Some(with(
+                    with(self.at_bound(step, &most, false)?, a.needs),
+                    b.needs,
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    /// A fixed upper bound of an integer, which must not be negative.
+    fn upper(&mut self, operand: Operand) -> Option<Conditional> {
+        let form = operations::natural(&mut self.model, operand);
+        let Conditional { poly, needs } = self.lower(&form.poly.negated(), Aim::Value)?;
+        let poly = poly.negated();
+        Some(with(Conditional { poly, needs }, self.all(&form.needs)?))
+    }
+
+    /// The least of the bounds of a goal's cases, each of which comes through a point.
+    fn worst(&mut self, cases: Vec<(Point, Conditional)>, aim: Aim) -> Option<Conditional> {
+        let mut worst: Option<Conditional> = None;
+        for (point, case) in cases {
+            self.place.points.push(point);
+            let bound = self.lower(&case.poly, aim);
+            let bound = bound.and_then(|bound| Some(with(bound, self.all(&case.needs)?)));
+            self.place.points.pop();
+            worst = Some(match (worst, bound?) {
+                (None, bound) => bound,
+                (Some(a), b) if self.settles(&a, aim) => with(b, a.needs),
+                (Some(a), b) if self.settles(&b, aim) => with(a, b.needs),
+                (Some(a), b) => with(
+                    with(self.model.min(a.poly, b.poly).into(), a.needs),
+                    b.needs,
+                ),
+            });
+        }
+        worst
     }
 }
 
-/// The polynomial `slope * atom + rest`, from which the atom is being eliminated.
+/// A goal as `slope * atom + rest`, from which the atom is being eliminated.
 struct Step<'a> {
+    goal: &'a Poly,
     atom: Atom,
     slope: &'a Poly,
     rest: &'a Poly,
+    /// Whether the slope seems to be positive. Each step proves the sign that it relies on.
+    rises: bool,
     aim: Aim,
 }
 
 impl Step<'_> {
     fn with(&self, value: &Poly) -> Option<Poly> {
         self.slope.mul(value)?.add(self.rest)
+    }
+
+    /// Whether a fact bounds the atom on the side where the goal is least.
+    fn is_bounded_by(&self, fact: &Poly) -> bool {
+        let mut terms = fact.terms().iter().rev();
+        let leading = terms.find(|term| term.0.atoms().any(|atom| atom == self.atom));
+        leading.is_some_and(|term| (term.1 > 0) == self.rises)
     }
 }
 

@@ -14,7 +14,7 @@ use super::coverage::{Coverage, remove_checks};
 use super::guard::Guard;
 use super::has_checks;
 use super::model::{Model, Scope};
-use crate::analysis::{Definitions, Dependence, trip_count};
+use crate::analysis::{Dependence, Integers, Point};
 use crate::collections::SortedSet;
 use crate::ids::Id;
 use crate::ir::{Body, Builder, Kernel, Label, Span, Stmt, StmtKind, Unroll, contains, size, walk};
@@ -35,13 +35,14 @@ pub(in crate::opt) fn version_loops(mut kernel: Kernel) -> Kernel {
     if !contains(&kernel.body, checked_loop) || depth(&kernel.body) > MAX_DEPTH / 2 {
         return kernel;
     }
-    let definitions = Definitions::of(&kernel);
+    let integers = Integers::from_branches(&kernel);
     let shared = convergent_loops(&kernel);
     let mut body = take(&mut kernel.body);
     let mut versioner = Versioner {
         b: Builder::new(kernel.clone(), Span::new(0)),
         original: &kernel,
-        definitions: &definitions,
+        integers: &integers,
+        removed: SortedSet::new(),
         shared,
     };
     versioner.list(&mut body);
@@ -75,7 +76,9 @@ struct Versioner<'k> {
     b: Builder,
     /// The tables from before any copy was made.
     original: &'k Kernel,
-    definitions: &'k Definitions,
+    integers: &'k Integers,
+    /// The point after each check that an outer loop's guard has removed.
+    removed: SortedSet<Point>,
     shared: SortedSet<Label>,
 }
 
@@ -109,14 +112,23 @@ impl Versioner<'_> {
         } else {
             MIN_TRIPS
         };
-        if trip_count(&self.b.kernel, &body[..at], inner, limit).is_some() {
+        let head = self
+            .integers
+            .head(*label)
+            .expect("only original loops are versioned");
+        if (self.integers.iterations(head)).is_some_and(|most| most <= limit as i128) {
             return false;
         }
 
-        let model = Model::new(self.original, self.definitions, Scope::Loop);
-        let coverage = Coverage::of(model, body, at);
+        let model = Model::new(
+            self.original,
+            self.integers,
+            Scope::Loop,
+            head.steps.clone(),
+        );
+        let coverage = Coverage::of(model, &self.removed);
         let mut fast = body[at..].to_vec();
-        remove_checks(&mut fast, &mut coverage.covered.iter().copied());
+        remove_checks(&mut fast, &mut coverage.checks.iter());
         if !Cost::of(self.original, &fast).pays(Cost::of(self.original, &body[at..])) {
             return false;
         }
@@ -124,6 +136,9 @@ impl Versioner<'_> {
         let mut checked = copy(&mut self.b.kernel, &body.split_off(at));
         if let StmtKind::Loop(_, hints, _) = &mut checked[0].kind {
             hints.unroll = Unroll::By(1);
+        }
+        for &(after, _) in coverage.checks.iter().filter(|check| check.1) {
+            self.removed.insert(after);
         }
         fast[0].kind.bodies_mut().for_each(|inner| self.list(inner));
 

@@ -14,7 +14,7 @@
 //! An earlier check excludes a zero divisor and `MIN / -1`.
 
 use super::licm;
-use crate::analysis::{Interval, Ranges};
+use crate::analysis::{Integers, Interval};
 use crate::collections::HashedMap;
 use crate::ids::IdMap;
 use crate::ir::math::{Math, negate_if};
@@ -46,13 +46,12 @@ pub(super) fn clamp_divisors(kernel: Kernel) -> Kernel {
     if !has_division(&kernel, |ty| ty == Scalar::U64) {
         return kernel;
     }
-    let ranges = Ranges::of(&kernel);
+    let integers = Integers::of(&kernel);
     rewrite::statements(kernel, |b, stmt| {
-        if let StmtKind::Let(value, Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, y)) = stmt
+        if let StmtKind::Let(value, Op::Binary(BinaryOp::Div | BinaryOp::Rem, x, y)) = stmt
             && b.ty(*value) == Scalar::U64
-            && let [dividends, divisors] = ranges.operands[*value]
-            && dividends.high < WORD_MAX
-            && divisors.high > WORD_MAX
+            && integers.range_at(*value, *x).high < WORD_MAX
+            && integers.range_at(*value, *y).high > WORD_MAX
         {
             *y = b.at_most(*y, u64::from(u32::MAX));
         }
@@ -67,7 +66,7 @@ pub(crate) fn reduce(kernel: Kernel, lacks_mul_high: bool) -> Kernel {
     }
     // Narrowing casts a divisor where it is used.
     let kernel = licm::invariants(kernel);
-    let ranges = Ranges::of(&kernel);
+    let integers = Integers::of(&kernel);
     let mut places = kernel.values.side_table(Place::default());
     survey(&kernel, &kernel.body, 0, &mut 0, &mut places);
     let mut caches: IdMap<Value, Option<Local>> = kernel.values.side_table(None);
@@ -85,7 +84,8 @@ pub(crate) fn reduce(kernel: Kernel, lacks_mul_high: bool) -> Kernel {
             just_defined = (places[value].uses >= MIN_USES).then_some(value);
             return None;
         };
-        let (ty, [dividends, divisors]) = (b.ty(x), ranges.operands[value]);
+        let ty = b.ty(x);
+        let [dividends, divisors] = integers.operand_ranges(value)?;
         let cache = places[value].divisor.and_then(|divisor| caches[divisor]);
         let is_natural = dividends.low >= 0 && divisors.low >= 0;
         let is_reduced = ty.size() == 8

@@ -13,8 +13,9 @@ use std::mem::{replace, swap, take};
 
 use super::contents::Contents;
 use super::identities::{Simpler, simpler};
+use super::knowledge::Knowledge;
 use super::shapes;
-use crate::analysis::{Interval, Knowledge};
+use crate::analysis::Interval;
 use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{

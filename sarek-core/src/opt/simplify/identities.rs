@@ -3,7 +3,7 @@
 //! Each holds for NaNs, infinities and signed zeros too, and none is relaxed for `fast_math`. A
 //! rule replaces one operation with an operand or with one other operation.
 
-use crate::analysis::Knowledge;
+use super::knowledge::Knowledge;
 use crate::ir::{BinaryOp, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, Space, UnaryOp};
 
 /// Something simpler that an operation equals.

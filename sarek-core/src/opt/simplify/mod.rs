@@ -9,6 +9,7 @@ mod contents;
 pub(super) mod dce;
 mod forward;
 mod identities;
+mod knowledge;
 mod private;
 mod shapes;
 

@@ -3,7 +3,7 @@
 //! Different memories never overlap. Within a memory, the difference of the two indices decides:
 //! `i` and `i + 1` are apart, and so are `4 * i` and `4 * j + 1`, whatever wraps.
 
-use crate::analysis::Sums;
+use crate::analysis::Ssa;
 use crate::ir::{Address, Kernel};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -13,7 +13,7 @@ pub(super) enum Overlap {
     Always,
 }
 
-pub(super) fn overlap(kernel: &Kernel, sums: &mut Sums, a: &Address, b: &Address) -> Overlap {
+pub(super) fn overlap(kernel: &Kernel, ssa: &Ssa, a: &Address, b: &Address) -> Overlap {
     let ty = kernel.ty(a.index);
     if a.memory != b.memory {
         return Overlap::Never;
@@ -21,7 +21,7 @@ pub(super) fn overlap(kernel: &Kernel, sums: &mut Sums, a: &Address, b: &Address
     if a.ty.size() != b.ty.size() || ty != kernel.ty(b.index) {
         return Overlap::Maybe;
     }
-    let Some(difference) = sums.sum(kernel, a.index).sub(&sums.sum(kernel, b.index)) else {
+    let Some(difference) = ssa.sum(a.index).sub(&ssa.sum(b.index)) else {
         return Overlap::Maybe;
     };
     // The low bits of the difference that its variable terms cannot change.

@@ -7,7 +7,7 @@
 
 use super::fold::{Known, MAX_OFFSET};
 use super::loops::{ExitSlice, Loop};
-use crate::analysis::{Poly, Sums};
+use crate::analysis::{Poly, Ssa};
 use crate::collections::CollectVec;
 use crate::ir::{BinaryOp, Const, Kernel, Op, Operand, Value};
 
@@ -29,7 +29,7 @@ pub(super) struct Distances {
 impl Distances {
     pub(super) fn of(
         kernel: &Kernel,
-        sums: &mut Sums,
+        ssa: &Ssa,
         found: Loop,
         slice: &ExitSlice,
         may_guess: bool,
@@ -46,7 +46,7 @@ impl Distances {
         for &value in &numbers {
             let ty = kernel.values[value].ty;
             let constant = |number| Known::Const(Const::number(ty, number));
-            let sum = sums.sum(kernel, value.into());
+            let sum = ssa.sum(value.into());
             if let Some(number) = sum.as_constant() {
                 all.known.push((value, constant(number)));
                 continue;
@@ -55,15 +55,15 @@ impl Distances {
             if kernel.values[anchor].ty != ty {
                 continue;
             }
-            let exact = distance(&sums.sum(kernel, anchor.into()), &sum);
+            let exact = distance(&ssa.sum(anchor.into()), &sum);
             let guess = if !may_guess {
                 None
             } else if numbers.len() == 1 {
-                let own = guesses(kernel, sums, value.into(), MAX_DEPTH);
+                let own = guesses(kernel, ssa, value.into(), MAX_DEPTH);
                 nearest(&[Poly::constant(0)], &own).map(constant)
             } else if exact.is_none() {
-                let from = guesses(kernel, sums, anchor.into(), MAX_DEPTH);
-                let own = guesses(kernel, sums, value.into(), MAX_DEPTH);
+                let from = guesses(kernel, ssa, anchor.into(), MAX_DEPTH);
+                let own = guesses(kernel, ssa, value.into(), MAX_DEPTH);
                 nearest(&from, &own).map(Known::Offset)
             } else {
                 None
@@ -96,25 +96,25 @@ fn nearest(from: &[Poly], to: &[Poly]) -> Option<i128> {
 }
 
 /// Polynomials that a number often equals.
-fn guesses(kernel: &Kernel, sums: &mut Sums, number: Operand, depth: u32) -> Vec<Poly> {
+fn guesses(kernel: &Kernel, ssa: &Ssa, number: Operand, depth: u32) -> Vec<Poly> {
     use BinaryOp::{Add, Max, Min, Sub};
-    let mut all = match sums.definitions.op(number).filter(|_| depth > 0) {
-        Some(Op::Cast(a)) if kernel.ty(a).is_int() => guesses(kernel, sums, a, depth - 1),
+    let mut all = match ssa.op(number).filter(|_| depth > 0) {
+        Some(Op::Cast(a)) if kernel.ty(a).is_int() => guesses(kernel, ssa, a, depth - 1),
         Some(Op::Binary(Min | Max, a, b) | Op::Select(_, a, b)) => {
-            let mut all = guesses(kernel, sums, a, depth - 1);
-            all.append(&mut guesses(kernel, sums, b, depth - 1));
+            let mut all = guesses(kernel, ssa, a, depth - 1);
+            all.append(&mut guesses(kernel, ssa, b, depth - 1));
             all
         }
         Some(Op::Binary(op @ (Add | Sub), a, b)) => {
-            let a = guesses(kernel, sums, a, depth - 1);
+            let a = guesses(kernel, ssa, a, depth - 1);
             let mut all = Vec::new();
-            for b in guesses(kernel, sums, b, depth - 1) {
+            for b in guesses(kernel, ssa, b, depth - 1) {
                 let b = if op == Sub { b.negated() } else { b };
                 all.append(&mut a.iter().filter_map(|a| a.add(&b)).collect_vec());
             }
             all
         }
-        _ => vec![sums.sum(kernel, number)],
+        _ => vec![ssa.sum(number)],
     };
     all.truncate(MAX_GUESSES);
     all

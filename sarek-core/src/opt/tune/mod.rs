@@ -21,7 +21,7 @@ mod unroll;
 
 pub(crate) use prefetch::next_tiles;
 
-use super::{divide, licm, simplify};
+use super::{bounds, divide, licm, simplify};
 use crate::ir::Kernel;
 use crate::transform::passes;
 use budget::Budget;
@@ -35,6 +35,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
     let mut budget = Budget::of(&kernel);
     passes! { kernel;
         unroll_fully(&mut budget);
+        bounds::prove_from_source();
         unroll_in_part(&mut budget);
         registers::run();
         next_tiles();

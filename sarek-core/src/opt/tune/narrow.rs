@@ -5,7 +5,7 @@
 //! A backward pass from the uses that demand all 64 bits marks the values that must stay wide. Each
 //! value is computed in one width only.
 
-use crate::analysis::{Definitions, Interval, Ranges, is_small};
+use crate::analysis::{Integers, Interval, is_small};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Builder, Kernel, Local, Op, Operand, Scalar, StmtKind, UnaryOp, Value, Variable, walk,
@@ -102,8 +102,7 @@ impl Widths {
     }
 
     fn of(kernel: &Kernel) -> Self {
-        let ranges = Ranges::of(kernel);
-        let definitions = Definitions::of(kernel);
+        let integers = Integers::of(kernel);
         let mut widths = Self {
             by_words: kernel.values.side_table(false),
             whole: kernel.values.side_table(false),
@@ -113,7 +112,7 @@ impl Widths {
         let mut needed = Vec::new();
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Set(local, value) => sets[local].push(value),
-            StmtKind::Let(value, op) if by_words(kernel, &ranges, value, op) => {
+            StmtKind::Let(value, op) if by_words(kernel, &integers, value, op) => {
                 widths.by_words[value] = true
             }
             ref other => {
@@ -136,11 +135,11 @@ impl Widths {
             else {
                 continue;
             };
-            if !widths.by_words[value] || widths.whole[value] || fits(ranges.results[value]) {
+            if !widths.by_words[value] || widths.whole[value] || fits(integers.range(operand)) {
                 continue;
             }
             widths.whole[value] = true;
-            match definitions.op(operand).expect("it is defined") {
+            match integers.op(operand).expect("it is defined") {
                 Op::Get(local) if !widths.whole_locals[local] => {
                     widths.whole_locals[local] = true;
                     needed.extend(&sets[local]);
@@ -159,21 +158,21 @@ impl Widths {
 
 /// Whether an operation on or to 64-bit integers has a form on their low words that gives its
 /// result, or the low word of that.
-fn by_words(kernel: &Kernel, ranges: &Ranges, value: Value, op: Op) -> bool {
+fn by_words(kernel: &Kernel, integers: &Integers, value: Value, op: Op) -> bool {
     use BinaryOp::*;
     let ty = kernel.values[value].ty;
-    let [a, b] = ranges.operands[value];
-    let is_count = b.is_within(Interval::new(0, 31));
+    let is_word = |operand| fits(integers.range_at(value, operand));
+    let is_count = |operand| integers.range_at(value, operand).high < 32;
     match op {
-        Op::Cast(from) if is_wide(ty) => kernel.ty(from).is_int(),
-        Op::Cast(from) => is_wide(kernel.ty(from)) && (ty.is_int() || fits(a)),
-        Op::Compare(_, from, _) => is_wide(kernel.ty(from)) && fits(a) && fits(b),
+        Op::Cast(a) if is_wide(ty) => kernel.ty(a).is_int(),
+        Op::Cast(a) => is_wide(kernel.ty(a)) && (ty.is_int() || is_word(a)),
+        Op::Compare(_, a, b) => is_wide(kernel.ty(a)) && is_word(a) && is_word(b),
         _ if !is_wide(ty) => false,
         Op::Get(_) | Op::Select(..) | Op::Unary(UnaryOp::Neg | UnaryOp::Not, _) => true,
         Op::Binary(Add | Sub | Mul | And | Or | Xor, ..) => true,
-        Op::Binary(Shl, ..) => is_count,
-        Op::Binary(Shr, ..) => is_count && fits(a),
-        Op::Binary(Div | Rem | Min | Max, ..) => fits(a) && fits(b),
+        Op::Binary(Shl, _, count) => is_count(count),
+        Op::Binary(Shr, a, count) => is_count(count) && is_word(a),
+        Op::Binary(Div | Rem | Min | Max, a, b) => is_word(a) && is_word(b),
         _ => false,
     }
 }

@@ -11,7 +11,7 @@
 
 use std::mem::take;
 
-use crate::analysis::{Poly, Sums, is_small};
+use crate::analysis::{Poly, Ssa, is_small};
 use crate::collections::SortedMap;
 use crate::ir::{
     Address, BinaryOp, Body, Builder, Const, Kernel, Op, Operand, Scalar, Space, Stmt, StmtKind,
@@ -25,11 +25,11 @@ const MAX_DISTANCE: i128 = 1 << 20;
 const MAX_DEPTH: u32 = 8;
 
 pub(super) fn run(kernel: Kernel) -> Kernel {
-    let mut sums = Sums::of(&kernel);
+    let ssa = Ssa::of(&kernel);
     let mut families = SortedMap::new();
     walk(&kernel.body, &mut |stmt| {
         let at = stmt.kind.address();
-        if let Some((key, offset)) = at.and_then(|at| split(&kernel, &mut sums, at)) {
+        if let Some((key, offset)) = at.and_then(|at| split(&kernel, &ssa, at)) {
             let family = families.get_or_insert_with(key, || Family::one(offset));
             family.least = family.least.min(offset);
             family.greatest = family.greatest.max(offset);
@@ -39,7 +39,7 @@ pub(super) fn run(kernel: Kernel) -> Kernel {
     let anchors = SortedMap::new();
     let mut offsets = Offsets {
         b,
-        sums,
+        ssa,
         families,
         anchors,
     };
@@ -51,7 +51,7 @@ pub(super) fn run(kernel: Kernel) -> Kernel {
 type AnchorKey = (Scalar, bool, Poly);
 
 /// An index's key and its constant term, if it may be written from another.
-fn split(kernel: &Kernel, sums: &mut Sums, at: &Address) -> Option<(AnchorKey, i128)> {
+fn split(kernel: &Kernel, ssa: &Ssa, at: &Address) -> Option<(AnchorKey, i128)> {
     let ty = kernel.ty(at.index);
     let is_buffer = matches!(kernel.memories[at.memory].space, Space::Buffer { .. });
     if at.index.constant().is_some()
@@ -59,7 +59,7 @@ fn split(kernel: &Kernel, sums: &mut Sums, at: &Address) -> Option<(AnchorKey, i
     {
         return None;
     }
-    let sum = sums.sum(kernel, at.index);
+    let sum = ssa.sum(at.index);
     let offset = sum.offset();
     Some(((ty, is_buffer, sum.plus(-offset)), offset))
 }
@@ -82,7 +82,7 @@ impl Family {
 
 struct Offsets {
     b: Builder,
-    sums: Sums,
+    ssa: Ssa,
     families: SortedMap<AnchorKey, Family>,
     /// The first index in scope of each kind, and its constant term.
     anchors: SortedMap<AnchorKey, (Operand, i128)>,
@@ -122,7 +122,7 @@ impl Offsets {
                 inside.insert(value, op);
             }
             if let Some(at) = stmt.kind.address()
-                && let Some((key, offset)) = split(&self.b.kernel, &mut self.sums, at)
+                && let Some((key, offset)) = split(&self.b.kernel, &self.ssa, at)
             {
                 let own = found.get_or_insert_with(key, || (at.index, offset, Family::one(offset)));
                 own.2.least = own.2.least.min(offset);
@@ -153,7 +153,7 @@ impl Offsets {
 
     /// Returns the key if this index is the first of its kind.
     fn rewrite(&mut self, at: &mut Address) -> Option<AnchorKey> {
-        let (key, offset) = split(&self.b.kernel, &mut self.sums, at)?;
+        let (key, offset) = split(&self.b.kernel, &self.ssa, at)?;
         let Some(&(anchor, start)) = self.anchors.get(&key) else {
             // Only a buffer's address has more bits than a narrowed index.
             if key.1 {

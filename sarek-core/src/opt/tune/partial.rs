@@ -13,7 +13,7 @@ use super::budget::Budget;
 use super::loops::{self, ExitSlice, Loop, escapes, has_loops};
 use super::steady::{MAX_STEPS, Steady};
 use super::unroll;
-use crate::analysis::Definitions;
+use crate::analysis::Integers;
 use crate::ir::math::Math;
 use crate::ir::{
     Builder, Const, Kernel, LoopHints, Op, Stmt, StmtKind, Unroll, contains, redirect, size,
@@ -23,7 +23,7 @@ use crate::transform::copy::append;
 
 /// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
 pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
-    let definitions = Definitions::of(&kernel);
+    let integers = Integers::from_branches(&kernel);
     // A loop that threads leave at different times must not decide a convergent statement.
     let may_split = !contains(&kernel.body, StmtKind::is_convergent);
     loops::rewrite(kernel, &mut |b, found| {
@@ -33,7 +33,7 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
             return false;
         }
         let slice = ExitSlice::of(found.body);
-        let steady = Steady::of(&b.kernel, &definitions, found, &slice, may_split);
+        let steady = Steady::of(&b.kernel, &integers, found, &slice, may_split);
         let copies = match (hint, &steady) {
             (Unroll::By(copies), _) => copies as usize,
             (_, Some(steady)) if !escapes(&steady.body) => {
@@ -60,7 +60,7 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
         let found = Loop { hints, ..found };
         let kind = match steady.filter(|_| copies <= MAX_STEPS) {
             Some(steady) => {
-                let both = b.body(|b| with_remainder(b, &definitions, found, &steady, copies));
+                let both = b.body(|b| with_remainder(b, &integers, found, &steady, copies));
                 StmtKind::Block(found.label, both)
             }
             None => {
@@ -76,7 +76,7 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
 /// Appends the two loops. Any exit that is left in the steady state keeps its label.
 fn with_remainder(
     b: &mut Builder,
-    definitions: &Definitions,
+    integers: &Integers,
     found: Loop,
     steady: &Steady,
     copies: usize,
@@ -112,7 +112,7 @@ fn with_remainder(
             entry: &entry,
             ..found
         };
-        if unroll::by_constants(b, definitions, rest, copies) {
+        if unroll::by_constants(b, integers, rest, copies) {
             return;
         }
     }

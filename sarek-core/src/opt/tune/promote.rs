@@ -21,7 +21,7 @@ use std::slice::from_ref;
 
 use super::alias::{Overlap, overlap};
 use super::loops::{self, Loop, head_exit};
-use crate::analysis::{Sums, assignments};
+use crate::analysis::{Ssa, assignments};
 use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{
     Address, BinaryOp, Body, Builder, Const, Kernel, Label, Local, Op, Operand, ParamKind, Scalar,
@@ -38,15 +38,15 @@ const MAX_SPECULATED: usize = 8;
 
 /// Says whether it changed any loop.
 pub(super) fn run(kernel: Kernel) -> (Kernel, bool) {
-    let mut sums = Sums::of(&kernel);
+    let ssa = Ssa::of(&kernel);
     loops::rewrite(kernel, &mut |b, found| {
         let mut plan = Plan::new(&b.kernel, found);
-        plan.list(&b.kernel, &mut sums, found.body, false);
+        plan.list(&b.kernel, &ssa, found.body, false);
         plan.keep_needed();
         if plan.steps.is_empty() {
             return false;
         }
-        plan.apply(b, &mut sums, found);
+        plan.apply(b, &ssa, found);
         true
     })
 }
@@ -135,16 +135,16 @@ impl Plan {
         }
     }
 
-    fn list(&mut self, kernel: &Kernel, sums: &mut Sums, body: &[Stmt], is_nested: bool) {
+    fn list(&mut self, kernel: &Kernel, ssa: &Ssa, body: &[Stmt], is_nested: bool) {
         for (position, stmt) in body.iter().enumerate() {
             let reach = if is_nested { Reach::Maybe } else { self.reach };
-            if self.moves(kernel, sums, &stmt.kind, reach, is_nested) {
+            if self.moves(kernel, ssa, &stmt.kind, reach, is_nested) {
                 self.steps.push(Step::Move(stmt.clone()));
             } else {
                 self.varying.extend(stmt.kind.defined().iter().copied());
             }
             for inner in stmt.kind.bodies() {
-                self.list(kernel, sums, inner, true);
+                self.list(kernel, ssa, inner, true);
             }
             let may_stop = |stmt: &StmtKind| {
                 stmt.is_jump() || matches!(stmt, StmtKind::Check(..) | StmtKind::Loop(..))
@@ -163,7 +163,7 @@ impl Plan {
     fn moves(
         &mut self,
         kernel: &Kernel,
-        sums: &mut Sums,
+        ssa: &Ssa,
         stmt: &StmtKind,
         reach: Reach,
         is_nested: bool,
@@ -172,7 +172,7 @@ impl Plan {
         let is_wanted = match (stmt, stmt.address()) {
             (_, Some(at)) => {
                 let is_plain = role(kernel, stmt) != Role::Other && !varies(at.index);
-                let cell = is_plain.then(|| self.cell(kernel, sums, at, reach));
+                let cell = is_plain.then(|| self.cell(kernel, ssa, at, reach));
                 cell.flatten().is_some_and(|cell| !cell.is_stored)
             }
             (StmtKind::Let(_, Op::Get(local)), _) => return !self.assigned.contains_key(local),
@@ -192,20 +192,14 @@ impl Plan {
         is_wanted
     }
 
-    fn position(&self, kernel: &Kernel, sums: &mut Sums, at: &Address) -> Option<usize> {
+    fn position(&self, kernel: &Kernel, ssa: &Ssa, at: &Address) -> Option<usize> {
         let mut cells = self.cells.iter();
-        cells.position(|cell| overlap(kernel, sums, &cell.at, at) == Overlap::Always)
+        cells.position(|cell| overlap(kernel, ssa, &cell.at, at) == Overlap::Always)
     }
 
     /// The cell at an invariant address, which is made if it is allowed.
-    fn cell(
-        &mut self,
-        kernel: &Kernel,
-        sums: &mut Sums,
-        at: &Address,
-        reach: Reach,
-    ) -> Option<&Cell> {
-        if let Some(position) = self.position(kernel, sums, at) {
+    fn cell(&mut self, kernel: &Kernel, ssa: &Ssa, at: &Address, reach: Reach) -> Option<&Cell> {
+        if let Some(position) = self.position(kernel, ssa, at) {
             return Some(&self.cells[position]);
         }
         let is_read_only = kernel.is_read_only(at.memory);
@@ -233,7 +227,7 @@ impl Plan {
             sinks: true,
         };
         for (other, role) in self.accesses.iter().filter(|it| it.0.memory == at.memory) {
-            match (role, overlap(kernel, sums, at, other)) {
+            match (role, overlap(kernel, ssa, at, other)) {
                 (Role::Other, _) | (Role::Store, Overlap::Maybe) => return None,
                 (_, Overlap::Never) => {}
                 (Role::Load, Overlap::Maybe) => cell.sinks = false,
@@ -267,7 +261,7 @@ impl Plan {
         self.steps.reverse();
     }
 
-    fn apply(mut self, b: &mut Builder, sums: &mut Sums, found: Loop) {
+    fn apply(mut self, b: &mut Builder, ssa: &Ssa, found: Loop) {
         let span = b.span;
         let skips = self.head.map(|(exit, test)| {
             let skips = b.local(Scalar::Bool, None);
@@ -287,7 +281,7 @@ impl Plan {
             b.span = span;
             let op = match op {
                 Op::Load(at) => {
-                    let position = self.position(&b.kernel, sums, &at);
+                    let position = self.position(&b.kernel, ssa, &at);
                     Op::Get(homes[position.expect("a load that moves has a cell")].value)
                 }
                 Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), x, y) if b.ty(x).is_int() => {
@@ -300,7 +294,7 @@ impl Plan {
         }
         let mut rewriter = Rewriter {
             plan: &self,
-            sums,
+            ssa,
             homes,
             moved,
             labels: vec![found.label],
@@ -347,7 +341,7 @@ fn fill(b: &mut Builder, cell: &Cell, skips: Option<Operand>) -> Home {
 
 struct Rewriter<'a> {
     plan: &'a Plan,
-    sums: &'a mut Sums,
+    ssa: &'a Ssa,
     homes: Vec<Home>,
     moved: SortedSet<Value>,
     /// The loop's label, and those inside it.
@@ -367,7 +361,7 @@ impl Rewriter<'_> {
             b.span = span;
             let at = kind.address();
             let at = at.filter(|_| role(&b.kernel, &kind) != Role::Other);
-            let position = at.and_then(|at| self.plan.position(&b.kernel, self.sums, at));
+            let position = at.and_then(|at| self.plan.position(&b.kernel, self.ssa, at));
             match (&mut kind, position.map(|position| self.homes[position])) {
                 (StmtKind::Let(value, _), _) if self.moved.contains(value) => continue,
                 (StmtKind::Let(_, op), Some(home)) => *op = Op::Get(home.value),

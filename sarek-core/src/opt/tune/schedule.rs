@@ -14,7 +14,7 @@ use std::mem::take;
 use std::slice::from_ref;
 
 use super::alias::{Overlap, overlap};
-use crate::analysis::Sums;
+use crate::analysis::Ssa;
 use crate::collections::SortedSet;
 use crate::ir::{Address, BinaryOp, Body, Kernel, Op, Space, Stmt, StmtKind, UnaryOp, walk};
 
@@ -31,18 +31,18 @@ const MAX_PASSING_READ_ONLY: u32 = 4;
 type Slot = (Stmt, u32);
 
 pub(super) fn loads_first(mut kernel: Kernel) -> Kernel {
-    let mut sums = Sums::of(&kernel);
+    let ssa = Ssa::of(&kernel);
     let mut body = take(&mut kernel.body);
-    list(&kernel, &mut sums, &mut body);
+    list(&kernel, &ssa, &mut body);
     Kernel { body, ..kernel }
 }
 
-fn list(kernel: &Kernel, sums: &mut Sums, body: &mut Body) {
+fn list(kernel: &Kernel, ssa: &Ssa, body: &mut Body) {
     let mut has_obstacle = false;
     let mut slots = Vec::with_capacity(body.len());
     for mut stmt in take(body) {
         for inner in stmt.kind.bodies_mut() {
-            list(kernel, sums, inner);
+            list(kernel, ssa, inner);
         }
         has_obstacle |= is_obstacle(kernel, &stmt.kind, true);
         let load = match stmt.kind {
@@ -51,7 +51,7 @@ fn list(kernel: &Kernel, sums: &mut Sums, body: &mut Body) {
         };
         slots.push((stmt, 0));
         if let Some(at) = load.filter(|_| has_obstacle) {
-            raise_last(kernel, sums, &mut slots, &at);
+            raise_last(kernel, ssa, &mut slots, &at);
         }
     }
     body.extend(slots.into_iter().map(|slot| slot.0));
@@ -73,7 +73,7 @@ fn is_obstacle(kernel: &Kernel, stmt: &StmtKind, is_writable: bool) -> bool {
 }
 
 /// Moves the last statement, which loads from `at`, ahead of the earliest obstacle that it can pass.
-fn raise_last(kernel: &Kernel, sums: &mut Sums, slots: &mut Vec<Slot>, at: &Address) {
+fn raise_last(kernel: &Kernel, ssa: &Ssa, slots: &mut Vec<Slot>, at: &Address) {
     let is_writable = !kernel.is_read_only(at.memory);
     let most = if is_writable {
         MAX_PASSING
@@ -92,7 +92,7 @@ fn raise_last(kernel: &Kernel, sums: &mut Sums, slots: &mut Vec<Slot>, at: &Addr
                 }
                 op.for_each_operand(|a| needed.extend(a.value()));
             }
-            _ if *passing >= most || !may_pass(kernel, sums, stmt, at) => break,
+            _ if *passing >= most || !may_pass(kernel, ssa, stmt, at) => break,
             _ if is_obstacle(kernel, &stmt.kind, is_writable) => target = position,
             _ => {}
         }
@@ -109,11 +109,11 @@ fn raise_last(kernel: &Kernel, sums: &mut Sums, slots: &mut Vec<Slot>, at: &Addr
     slots.append(&mut passed);
 }
 
-fn may_pass(kernel: &Kernel, sums: &mut Sums, stmt: &Stmt, at: &Address) -> bool {
+fn may_pass(kernel: &Kernel, ssa: &Ssa, stmt: &Stmt, at: &Address) -> bool {
     let mut may_pass = true;
     walk(from_ref(stmt), &mut |Stmt { kind, .. }| {
         may_pass &= match kind {
-            StmtKind::Store(other, _) => overlap(kernel, sums, at, other) == Overlap::Never,
+            StmtKind::Store(other, _) => overlap(kernel, ssa, at, other) == Overlap::Never,
             StmtKind::Let(_, Op::Load(_)) | StmtKind::Set(..) | StmtKind::If(..) => true,
             StmtKind::Let(_, op) => op.address().is_none() && !op.is_convergent(),
             _ => false,

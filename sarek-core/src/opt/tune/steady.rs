@@ -10,7 +10,7 @@
 
 use super::fold::{Folder, Known, Side, compare};
 use super::loops::{ExitSlice, Held, Loop};
-use crate::analysis::{Definitions, InductionVariable, Interval, induction_variables};
+use crate::analysis::{InductionVariable, Integers, Interval, induction_variables};
 use crate::collections::SortedMap;
 use crate::ir::math::Math;
 use crate::ir::{
@@ -44,14 +44,14 @@ impl Steady {
     /// steady state at different iterations, though they leave the loop together.
     pub(super) fn of(
         kernel: &Kernel,
-        definitions: &Definitions,
+        integers: &Integers,
         found: Loop,
         slice: &ExitSlice,
         may_split: bool,
     ) -> Option<Self> {
         let search = Search {
             kernel,
-            definitions,
+            integers,
             found,
             slice,
             condition: whole_condition(found.body)
@@ -132,7 +132,7 @@ fn whole_condition(body: &[Stmt]) -> Option<Value> {
 
 struct Search<'a> {
     kernel: &'a Kernel,
-    definitions: &'a Definitions,
+    integers: &'a Integers,
     found: Loop<'a>,
     slice: &'a ExitSlice,
     condition: Option<Value>,
@@ -189,7 +189,7 @@ impl Search<'_> {
         }
         let mut counters = induction_variables(self.kernel, &body).into_iter();
         let counter = counters.find(|each| each.local == local && each.op == direction)?;
-        let step = self.definitions.range(counter.step);
+        let step = self.integers.range(counter.step);
         step.is_within(Interval::new(0, most)).then_some(Steady {
             body,
             counter,

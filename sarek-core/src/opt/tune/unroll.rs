@@ -18,7 +18,7 @@ use super::distances::Distances;
 use super::fold::{Folder, Known, Side, compare};
 use super::loops::{self, ExitSlice, Loop};
 use super::steady::Steady;
-use crate::analysis::{Definitions, Interval, Sums};
+use crate::analysis::{Integers, Interval};
 use crate::collections::{CollectVec, SortedMap, SortedSet};
 use crate::ids::IdMap;
 use crate::ir::math::Math;
@@ -37,14 +37,14 @@ const MAX_UNCERTAIN: usize = 8;
 /// Unrolls inner loops first, and says whether it found any.
 pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
     let indexing = indexing_locals(&kernel);
-    let mut sums = Sums::of(&kernel);
+    let integers = Integers::from_branches(&kernel);
     loops::rewrite(kernel, &mut |b, found| {
         let counts =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Set(local, _) if indexing.contains(&local));
         let (hint, indexes_array) = (found.hints.unroll, found.body.iter().any(counts));
         let most = budget.max_iterations(hint, found.body, indexes_array);
         let slice = ExitSlice::of(found.body);
-        let steady = Steady::of(&b.kernel, &sums.definitions, found, &slice, false);
+        let steady = Steady::of(&b.kernel, &integers, found, &slice, false);
         if most == 0 || steady.and_then(|steady| steady.iterations(found)) > Some(most) {
             return false;
         }
@@ -55,13 +55,13 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
         };
         let limits = Limits { most, uncertain };
         for may_guess in [false, true] {
-            let distances = Distances::of(&b.kernel, &mut sums, found, &slice, may_guess);
+            let distances = Distances::of(&b.kernel, &integers, found, &slice, may_guess);
             if may_guess && distances.guessed.is_empty() {
                 break;
             }
-            if let Some(run) = Run::of(&b.kernel, &sums.definitions, found, distances, limits) {
+            if let Some(run) = Run::of(&b.kernel, &integers, found, distances, limits) {
                 *budget.left(hint) -= (run.iterations.len() - 1) * size(found.body);
-                run.append(b, &sums.definitions, found);
+                run.append(b, &integers, found);
                 return true;
             }
         }
@@ -70,15 +70,10 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
 }
 
 /// Appends a loop's iterations, if constants end it within `most` of them.
-pub(super) fn by_constants(
-    b: &mut Builder,
-    definitions: &Definitions,
-    found: Loop,
-    most: usize,
-) -> bool {
+pub(super) fn by_constants(b: &mut Builder, integers: &Integers, found: Loop, most: usize) -> bool {
     let limits = Limits { most, uncertain: 0 };
-    let run = Run::of(&b.kernel, definitions, found, Distances::default(), limits);
-    run.map(|run| run.append(b, definitions, found)).is_some()
+    let run = Run::of(&b.kernel, integers, found, Distances::default(), limits);
+    run.map(|run| run.append(b, integers, found)).is_some()
 }
 
 #[derive(Clone, Copy)]
@@ -101,7 +96,7 @@ struct Run {
 impl Run {
     fn of(
         kernel: &Kernel,
-        definitions: &Definitions,
+        integers: &Integers,
         found: Loop,
         distances: Distances,
         limits: Limits,
@@ -118,7 +113,7 @@ impl Run {
         let ty = distances.anchor.map(|anchor| kernel.values[anchor].ty);
         let ty = ty.unwrap_or(Scalar::U64);
         let mut judge = Judge {
-            definitions,
+            integers,
             ty,
             anchors: Interval::all(ty),
             uncertain: limits.uncertain as i128,
@@ -148,8 +143,8 @@ impl Run {
         None
     }
 
-    fn append(&self, b: &mut Builder, definitions: &Definitions, found: Loop) {
-        let applies = self.test(b, definitions);
+    fn append(&self, b: &mut Builder, integers: &Integers, found: Loop) {
+        let applies = self.test(b, integers);
         let copies = b.body(|b| append_iterations(b, &self.iterations.iter().collect_vec()));
         let block = StmtKind::Block(found.label, copies);
         let Some(applies) = applies else {
@@ -164,9 +159,9 @@ impl Run {
     }
 
     /// Whether all that was assumed holds, unless that needs no test.
-    fn test(&self, b: &mut Builder, definitions: &Definitions) -> Option<Operand> {
+    fn test(&self, b: &mut Builder, integers: &Integers) -> Option<Operand> {
         let anchor = Operand::from(self.distances.anchor?);
-        let (ty, range) = (b.ty(anchor), definitions.range(anchor));
+        let (ty, range) = (b.ty(anchor), integers.range(anchor));
         let mut tests = Vec::new();
         if range.low < self.anchors.low {
             tests.push(b.ge(anchor, Const::number(ty, self.anchors.low)));
@@ -187,7 +182,7 @@ impl Run {
 
 /// Decides comparisons for the partial evaluator, and keeps what it assumes of the anchor.
 struct Judge<'a> {
-    definitions: &'a Definitions,
+    integers: &'a Integers,
     /// The anchor's type.
     ty: Scalar,
     anchors: Interval,
@@ -213,8 +208,8 @@ impl Judge<'_> {
                 self.assume(a, Interval::new(all.low, end.int() - 1));
                 Some(compare(op, 0, 1))
             }
-            (_, _, Some(number)) if self.definitions.op(a.operand).is_some() => {
-                let (range, number) = (self.definitions.range(a.operand), number.int());
+            (_, _, Some(number)) if self.integers.op(a.operand).is_some() => {
+                let (range, number) = (self.integers.range(a.operand), number.int());
                 self.nears_bound |= (0..=self.uncertain).contains(&(range.high - number));
                 range.compare(op, Interval::new(number, number))
             }

@@ -1,6 +1,8 @@
 //! Random loop nests whose indices are the kind that the optimiser reasons about, with buffers that
 //! are just long enough for them, or one element short.
 
+mod walks;
+
 use std::ops::Range;
 
 use super::{Case, Rng};
@@ -186,7 +188,7 @@ impl Nest {
             };
         };
         let a = self.expression(ty, depth);
-        let result = match self.rng.below(20) {
+        let result = match self.rng.below(24) {
             0..=3 => a,
             4..=14 => {
                 let (op, b) = (
@@ -205,6 +207,28 @@ impl Nest {
                 let divisor = self.b.binary(Max, divisor, Const::number(ty, 1));
                 self.b.binary(self.rng.pick(&[Div, Rem]), a, divisor)
             }
+            20 => {
+                let b = self.expression(ty, 0);
+                self.b.binary(self.rng.pick(&[Or, Xor]), a, b)
+            }
+            21 => {
+                let count = self.expression(Scalar::U32, 0);
+                self.b.binary(self.rng.pick(&[Shl, Shr, Shr]), a, count)
+            }
+            22 => {
+                let (low, high) = (Const::zero(ty), self.expression(ty, 0));
+                let raised = self.b.binary(Max, a, low);
+                self.b.binary(Min, raised, high)
+            }
+            23 if ty == Scalar::U32 => {
+                let scrambled = match self.rng.below(2) {
+                    0 => self.b.unary(UnaryOp::ReverseBits, a),
+                    _ => self.b.binary(Mul, a, 0x9e37_79b9u32),
+                };
+                let bits = self.expression(ty, 0);
+                let count = self.b.binary(Sub, 32u32.into(), bits);
+                self.b.binary(Shr, scrambled, count)
+            }
             18 => {
                 let (test, b) = (self.comparison(), self.expression(ty, 0));
                 self.b.select(test, a, b)
@@ -222,6 +246,12 @@ impl Nest {
     fn comparison(&mut self) -> Operand {
         let ty = self.ty();
         let (b, a) = (self.expression(ty, 1), self.expression(ty, 1));
+        if self.rng.one_in(10) {
+            let by = Const::number(ty, 1 + self.rng.below(4) as i128);
+            let op = self.rng.pick(&[BinaryOp::And, BinaryOp::Rem]);
+            let rest = self.b.binary(op, a, by);
+            return self.b.compare(CompareOp::Eq, rest, Const::zero(ty));
+        }
         let op = if self.rng.one_in(2) {
             CompareOp::Lt
         } else {
@@ -283,7 +313,7 @@ impl Nest {
 
     fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
-        match self.rng.below(12) {
+        match self.rng.below(16) {
             _ if self.statements_left == 0 => self.read(),
             0..=3 if self.loops.len() < 2 => self.repeat(),
             4..=6 => {
@@ -306,6 +336,7 @@ impl Nest {
                 self.b.push(StmtKind::If(test, then, otherwise));
             }
             7 => self.update_array(),
+            8..=11 if self.loops.len() < 2 => self.walk(),
             _ => self.read(),
         }
     }

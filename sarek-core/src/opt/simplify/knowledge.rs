@@ -5,7 +5,7 @@
 //! state where it ends. Inside `if i < 4`, for example, `i >= 4` is known to be false and `i` to be
 //! at most 3.
 
-use super::interval::Interval;
+use crate::analysis::Interval;
 use crate::collections::HashedMap;
 use crate::ids::IdMap;
 use crate::ir::{BinaryOp, CompareOp, Const, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
@@ -25,7 +25,7 @@ enum Undo {
     Range(Value, Option<Interval>),
 }
 
-pub(crate) struct Knowledge {
+pub(super) struct Knowledge {
     types: IdMap<Value, Scalar>,
     /// Each value's operation, once it is defined.
     ops: IdMap<Value, Option<Op>>,
@@ -60,7 +60,7 @@ fn canonical(op: Op) -> Op {
 
 impl Knowledge {
     /// What is known where a kernel starts.
-    pub(crate) fn new(kernel: &Kernel) -> Self {
+    pub(super) fn new(kernel: &Kernel) -> Self {
         Self {
             types: kernel.values.map(|value| value.ty),
             ops: kernel.values.side_table(None),
@@ -75,18 +75,18 @@ impl Knowledge {
     }
 
     /// Makes room for a value that the kernel has just gained.
-    pub(crate) fn add_value(&mut self, ty: Scalar) {
+    pub(super) fn add_value(&mut self, ty: Scalar) {
         self.types.push(ty);
         self.ops.push(None);
         self.ranges.push(None);
     }
 
-    pub(crate) fn mark(&self) -> usize {
+    pub(super) fn mark(&self) -> usize {
         self.trail.len()
     }
 
     /// Forgets all that was learnt since `mark`.
-    pub(crate) fn undo(&mut self, mark: usize) {
+    pub(super) fn undo(&mut self, mark: usize) {
         while self.trail.len() > mark
             && let Some(undo) = self.trail.pop()
         {
@@ -99,18 +99,18 @@ impl Knowledge {
         }
     }
 
-    pub(crate) fn ty(&self, operand: Operand) -> Scalar {
+    pub(super) fn ty(&self, operand: Operand) -> Scalar {
         match operand {
             Operand::Value(value) => self.types[value],
             Operand::Const(constant) => constant.ty(),
         }
     }
 
-    pub(crate) fn op(&self, operand: Operand) -> Option<Op> {
+    pub(super) fn op(&self, operand: Operand) -> Option<Op> {
         self.ops[operand.value()?]
     }
 
-    pub(crate) fn define(&mut self, kernel: &Kernel, value: Value, op: Op) {
+    pub(super) fn define(&mut self, kernel: &Kernel, value: Value, op: Op) {
         self.ops[value] = Some(op);
         let ty = self.types[value];
         if ty.is_int() {
@@ -123,7 +123,7 @@ impl Knowledge {
 
     /// What an integer or a `bool` can be here.
     #[inline(never)]
-    pub(crate) fn range(&self, operand: Operand) -> Interval {
+    pub(super) fn range(&self, operand: Operand) -> Interval {
         match operand {
             Operand::Const(constant) => Interval::new(constant.int(), constant.int()),
             Operand::Value(value) => match self.ranges[value] {
@@ -135,7 +135,7 @@ impl Knowledge {
 
     /// Records that an integer is within `bounds`. If it cannot be, no run gets here.
     #[inline(never)]
-    pub(crate) fn confine(&mut self, operand: Operand, bounds: Interval) {
+    pub(super) fn confine(&mut self, operand: Operand, bounds: Interval) {
         let before = self.range(operand);
         if let (Operand::Value(value), Some(range)) = (operand, before.meet(bounds))
             && range != before
@@ -148,26 +148,13 @@ impl Knowledge {
     /// Narrows the ranges of two integers by what a comparison of them gave.
     fn confine_compared(&mut self, op: CompareOp, a: Operand, b: Operand, holds: bool) {
         let (x, y) = (self.range(a), self.range(b));
-        let at_most = |high| Interval::new(i128::MIN, high);
-        let at_least = |low| Interval::new(low, i128::MAX);
-        let apart = |own: Interval, other: Interval| match (other.low == other.high, other.low) {
-            (true, value) if value == own.low => at_least(value + 1),
-            (true, value) if value == own.high => at_most(value - 1),
-            _ => own,
-        };
-        let (for_a, for_b) = match (op, holds) {
-            (CompareOp::Lt, true) => (at_most(y.high - 1), at_least(x.low + 1)),
-            (CompareOp::Lt, false) => (at_least(y.low), at_most(x.high)),
-            (CompareOp::Eq, true) => (y, x),
-            (CompareOp::Eq, false) => (apart(x, y), apart(y, x)),
-            _ => return,
-        };
-        self.confine(a, for_a);
-        self.confine(b, for_b);
+        let op = if holds { op } else { op.negated() };
+        self.confine(a, x.given(op, y));
+        self.confine(b, y.given(op.swapped(), x));
     }
 
     /// Value numbering: the first value in scope that computes `op`, which may be `value` itself.
-    pub(crate) fn first_computed(&mut self, value: Value, op: Op) -> Value {
+    pub(super) fn first_computed(&mut self, value: Value, op: Op) -> Value {
         let (op, ty) = (canonical(op), self.types[value]);
         *self.computed.get_or_insert_with((op, ty), || {
             self.trail.push(Undo::Computed);
@@ -175,12 +162,12 @@ impl Knowledge {
         })
     }
 
-    pub(crate) fn held(&self, local: Local) -> Option<Operand> {
+    pub(super) fn held(&self, local: Local) -> Option<Operand> {
         self.held[local]
     }
 
     #[inline(never)]
-    pub(crate) fn hold(&mut self, local: Local, value: Option<Operand>) {
+    pub(super) fn hold(&mut self, local: Local, value: Option<Operand>) {
         let before = std::mem::replace(&mut self.held[local], value);
         if before != value {
             self.trail.push(Undo::Held(local, before));
@@ -188,7 +175,7 @@ impl Knowledge {
     }
 
     /// The constant that `operand` is known to be, or else itself.
-    pub(crate) fn refine(&self, operand: Operand) -> Operand {
+    pub(super) fn refine(&self, operand: Operand) -> Operand {
         let Operand::Value(value) = operand else {
             return operand;
         };
@@ -213,7 +200,7 @@ impl Knowledge {
     }
 
     /// Records that `test` is `holds`, and what follows from that.
-    pub(crate) fn learn(&mut self, test: Operand, holds: bool) {
+    pub(super) fn learn(&mut self, test: Operand, holds: bool) {
         let mut pending = vec![(test, holds)];
         while let Some((test, holds)) = pending.pop() {
             let Operand::Value(value) = test else {

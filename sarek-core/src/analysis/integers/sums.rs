@@ -2,8 +2,7 @@
 //!
 //! With `%3 = mul %row %n` and `%4 = add %3 1`, the index `%4` is `row * n + 1`, up to wrapping.
 
-use super::{Atom, Definitions, Poly};
-use crate::collections::SortedMap;
+use super::{Atom, Poly, Ssa};
 use crate::ids::Id;
 use crate::ir::{BinaryOp, Input, Kernel, Memory, Op, Operand, ParamKind, Space, Value};
 use crate::layout;
@@ -25,42 +24,29 @@ pub(crate) fn is_small(kernel: &Kernel, memory: Memory, size: u32) -> bool {
     len.is_some_and(|len| u64::from(*len).saturating_mul(each) <= 1 << 31)
 }
 
-pub(crate) struct Sums {
-    pub definitions: Definitions,
-    known: SortedMap<Value, Poly>,
-}
-
-impl Sums {
-    pub(crate) fn of(kernel: &Kernel) -> Self {
-        Self {
-            definitions: Definitions::of(kernel),
-            known: SortedMap::new(),
-        }
-    }
-
+impl Ssa {
     /// The value that an atom of a sum stands for.
     pub(crate) fn value(atom: Atom) -> Value {
         Value::new(atom as usize - 1)
     }
 
     /// A polynomial in values that an integer equals but for wrapping.
-    pub(crate) fn sum(&mut self, kernel: &Kernel, operand: Operand) -> Poly {
-        self.within(kernel, operand, MAX_DEPTH)
+    pub(crate) fn sum(&self, operand: Operand) -> Poly {
+        self.within(operand, MAX_DEPTH)
     }
 
-    fn within(&mut self, kernel: &Kernel, operand: Operand, depth: u32) -> Poly {
+    fn within(&self, operand: Operand, depth: u32) -> Poly {
         let value = match operand {
             Operand::Const(constant) => return Poly::constant(constant.signed()),
             Operand::Value(value) => value,
         };
-        if let Some(sum) = self.known.get(&value) {
+        if let Some(sum) = self.sums.borrow().get(&value) {
             return sum.clone();
         }
-        let ty = kernel.ty(operand);
-        let sum = match self.definitions.op(operand).filter(|_| depth > 0) {
+        let sum = match self.op(operand).filter(|_| depth > 0) {
             Some(Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b)) => {
-                let a = self.within(kernel, a, depth - 1);
-                let b = self.within(kernel, b, depth - 1);
+                let a = self.within(a, depth - 1);
+                let b = self.within(b, depth - 1);
                 match op {
                     BinaryOp::Add => a.add(&b),
                     BinaryOp::Sub => a.sub(&b),
@@ -68,16 +54,18 @@ impl Sums {
                 }
             }
             Some(Op::Binary(BinaryOp::Shl, a, Operand::Const(count))) => {
-                let factor = Poly::constant(1 << (count.bits() % u64::from(ty.bits())));
-                self.within(kernel, a, depth - 1).mul(&factor)
+                let factor = Poly::constant(1 << (count.bits() % u64::from(self.ty(a).bits())));
+                self.within(a, depth - 1).mul(&factor)
             }
-            Some(Op::Cast(a)) if kernel.ty(a).is_int() && kernel.ty(a).size() >= ty.size() => {
-                Some(self.within(kernel, a, depth - 1))
+            Some(Op::Cast(a))
+                if self.ty(a).is_int() && self.ty(a).size() >= self.ty(operand).size() =>
+            {
+                Some(self.within(a, depth - 1))
             }
             _ => None,
         };
         let sum = sum.unwrap_or_else(|| Poly::atom(value.index() as Atom + 1));
-        self.known.insert(value, sum.clone());
+        self.sums.borrow_mut().insert(value, sum.clone());
         sum
     }
 }

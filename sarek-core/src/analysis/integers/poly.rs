@@ -100,6 +100,10 @@ impl Poly {
         }
     }
 
+    pub(crate) fn as_atom(&self) -> Option<Atom> {
+        self.top().filter(|top| self.0 == [(Monomial::of(*top), 1)])
+    }
+
     pub(crate) fn as_constant(&self) -> Option<i128> {
         self.top().is_none().then(|| self.offset())
     }
@@ -187,16 +191,48 @@ impl Poly {
         Some(Self(terms))
     }
 
-    /// The `slope` and `rest` for which this is `slope * top + rest`, where `rest` lacks `top`.
-    /// No atom here is greater than `top`.
+    /// The `slope` and `rest` for which this is `slope * atom + rest`, where `rest` lacks `atom`.
     #[inline(never)]
-    pub(crate) fn split(&self, top: Atom) -> (Self, Self) {
-        let at = self.0.partition_point(|term| term.0 < Monomial::of(top));
-        let mut slope = self.0[at..].to_vec();
-        for term in &mut slope {
-            term.0.0 <<= 32;
+    pub(crate) fn split(&self, atom: Atom) -> (Self, Self) {
+        let (mut slope, mut rest) = (Vec::new(), Vec::new());
+        for &(monomial, coefficient) in &self.0 {
+            let quotient = match monomial.top() {
+                Some(top) if top == atom => Some(Monomial(monomial.0 << 32)),
+                Some(top) if top > atom => monomial.over(Monomial::of(atom)),
+                _ => None,
+            };
+            match quotient {
+                Some(quotient) => slope.push((quotient, coefficient)),
+                None => rest.push((monomial, coefficient)),
+            }
         }
-        (Self(slope), Self(self.0[..at].to_vec()))
+        (Self(slope), Self(rest))
+    }
+
+    /// Each atom, once for each time that it occurs.
+    #[inline(never)]
+    pub(crate) fn atoms(&self) -> Vec<Atom> {
+        let mut atoms = Vec::new();
+        for term in &self.0 {
+            atoms.extend(term.0.atoms());
+        }
+        atoms
+    }
+
+    /// Puts each of these polynomials in the place of its atom, all at once.
+    pub(crate) fn substitute(&self, values: &[(Atom, Self)]) -> Option<Self> {
+        let mut sum = Self::default();
+        for &(monomial, coefficient) in &self.0 {
+            let mut term = Self::constant(coefficient);
+            for atom in monomial.atoms() {
+                term = match values.iter().find(|value| value.0 == atom) {
+                    Some((_, value)) => term.mul(value),
+                    None => term.mul(&Self::atom(atom)),
+                }?;
+            }
+            sum = sum.add(&term)?;
+        }
+        Some(sum)
     }
 
     /// Bounds on the value, given those `of` each atom.
@@ -257,11 +293,15 @@ mod tests {
                 };
                 let Some(poly) = poly else { continue };
                 assert_eq!(value(&poly, atoms), expected, "{poly:?}");
-                let (slope, rest) = poly.split(3);
-                assert_eq!(
-                    value(&slope, atoms) * atoms[3] + value(&rest, atoms),
-                    expected
-                );
+                for atom in 1..4 {
+                    let (slope, rest) = poly.split(atom);
+                    let product = value(&slope, atoms) * atoms[atom as usize];
+                    assert_eq!(product + value(&rest, atoms), expected);
+                    assert!(slope.terms().is_sorted() && !rest.atoms().contains(&atom));
+                }
+                if let Some(moved) = poly.substitute(&[(1, Poly::atom(2)), (2, Poly::atom(1))]) {
+                    assert_eq!(value(&moved, [0, atoms[2], atoms[1], atoms[3]]), expected);
+                }
                 if let Some(multiple) = poly.mul(&Poly::atom(2).add(&Poly::atom(2)).unwrap()) {
                     let (factor, _) = Poly::atom(2).terms()[0];
                     assert_eq!(multiple.over((factor, 2)).as_ref(), Some(&poly));

@@ -1,6 +1,6 @@
 //! Interval arithmetic on the IR's integers: `[0, 255] + [1, 1]` is `[1, 256]`.
 //!
-//! A result that may wrap gets the whole range of its type.
+//! A result that wraps for only some of its operands gets the whole range of its type.
 
 use crate::ir::{
     BinaryOp, CompareOp, Input, Kernel, MAX_SUBGROUP_SIZE, Op, Operand, Scalar, SubgroupInput,
@@ -111,12 +111,46 @@ impl Interval {
             Op::Binary(op, a, b) => of(a).binary(op, of(b), ty.bits()),
             _ => None,
         };
-        // A result that may wrap may be anything.
+        exact.map_or_else(|| Self::all(ty), |exact| exact.wrapped(ty))
+    }
+
+    /// What these numbers become in an integer type.
+    #[inline(never)]
+    pub(crate) fn wrapped(self, ty: Scalar) -> Self {
         let all = Self::all(ty);
-        match exact {
-            Some(exact) if exact.is_within(all) => exact,
-            _ => all,
+        if self.is_within(all) {
+            return self;
         }
+        // An end that is further out may have saturated.
+        if !self.is_within(Self::new(-1 << 100, 1 << 100)) {
+            return all;
+        }
+        let turns = (self.low - all.low) >> ty.bits() << ty.bits();
+        let moved = Self::new(self.low - turns, self.high - turns);
+        if moved.is_within(all) { moved } else { all }
+    }
+
+    /// Bounds on a value of this interval for which `value op other` holds.
+    #[inline(never)]
+    pub(crate) fn given(self, op: CompareOp, other: Self) -> Self {
+        let Self { low, high } = self;
+        let is_one_value = other.low == other.high;
+        match op {
+            CompareOp::Lt => Self::new(low, other.high - 1),
+            CompareOp::Le => Self::new(low, other.high),
+            CompareOp::Gt => Self::new(other.low + 1, high),
+            CompareOp::Ge => Self::new(other.low, high),
+            CompareOp::Eq => other,
+            CompareOp::Ne if is_one_value && other.low == low => Self::new(low + 1, high),
+            CompareOp::Ne if is_one_value && other.low == high => Self::new(low, high - 1),
+            CompareOp::Ne => self,
+        }
+    }
+
+    /// The most that `x | y` and `x ^ y` can be, for `x` from zero to `a` and `y` from zero to `b`:
+    /// the lesser can only set the bits up to its highest.
+    pub(crate) fn most_bits(a: i128, b: i128) -> i128 {
+        a.max(b) | i128::MAX >> (a.min(b).leading_zeros().max(1) - 1)
     }
 
     /// The results before any wrapping.
@@ -134,14 +168,21 @@ impl Interval {
                 Self::new(0, masks.map(|mask| mask.high).min()?)
             }
             BinaryOp::Mul => a.times(b),
+            BinaryOp::Shr if a.low < 0 && b.low >= 0 && is_count => {
+                Self::new(a.low >> b.low, (a.high >> b.low).max(a.high >> b.high))
+            }
+            BinaryOp::Div if a.low < 0 && b.low > 0 => {
+                Self::new(a.low / b.low, (a.high / b.low).max(a.high / b.high))
+            }
+            BinaryOp::Rem if a.low < 0 && b.low > 0 => {
+                Self::new(a.low.max(1 - b.high), a.high.clamp(0, b.high - 1))
+            }
             _ if !natural => return None,
             // An earlier check excludes a divisor of zero.
             BinaryOp::Div if b.high > 0 => Self::new(a.low / b.high, a.high / b.low.max(1)),
             BinaryOp::Rem if b.high > 0 => Self::new(0, a.high.min(b.high - 1)),
-            BinaryOp::Or | BinaryOp::Xor => Self::new(
-                0,
-                (1 << (i128::BITS - (a.high | b.high).leading_zeros())) - 1,
-            ),
+            BinaryOp::Or => Self::new(a.low.max(b.low), Self::most_bits(a.high, b.high)),
+            BinaryOp::Xor => Self::new(0, Self::most_bits(a.high, b.high)),
             BinaryOp::Shl if is_count => Self::new(a.low << b.low, a.high << b.high),
             BinaryOp::Shr if is_count => Self::new(a.low >> b.high, a.high >> b.low),
             BinaryOp::Shr => Self::new(0, a.high),
@@ -192,9 +233,7 @@ mod tests {
             {
                 let pairs = members(a, ty).flat_map(|x| members(b, ty).map(move |y| (x, y)));
                 for op in BinaryOp::ALL {
-                    let Some(claimed) = a
-                        .binary(*op, b, 8)
-                        .filter(|claimed| claimed.is_within(Interval::all(ty)))
+                    let Some(claimed) = a.binary(*op, b, 8).map(|claimed| claimed.wrapped(ty))
                     else {
                         continue;
                     };
@@ -206,6 +245,9 @@ mod tests {
                     }
                 }
                 for op in CompareOp::ALL {
+                    let Interval { low, high } = a.given(*op, b);
+                    let mut passing = pairs.clone().filter(|(x, y)| op.eval(*x, *y));
+                    assert!(passing.all(|(x, _)| (low..=high).contains(&x.int())));
                     let holds = |claimed| pairs.clone().all(|(x, y)| op.eval(x, y) == claimed);
                     assert!(a.compare(*op, b).is_none_or(holds), "{a:?} {op:?} {b:?}");
                 }
