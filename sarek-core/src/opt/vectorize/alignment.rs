@@ -62,20 +62,31 @@ impl Zeros {
         self.zip(other, |a, b| a + b)
     }
 
-    /// Those of the bytes before a view of a buffer.
-    pub fn of_view(kernel: &Kernel, space: &Space) -> Self {
+    /// The trailing zeros of the size of a buffer's elements, and so of the bytes in any view of it.
+    pub fn of_element(kernel: &Kernel, space: &Space) -> u32 {
         let Space::Buffer { param, .. } = *space else {
-            return Self::ALL;
+            return MOST;
         };
         let param = &kernel.signature.params[param];
+        match param.kind {
+            ParamKind::Soa(_) => 0,
+            _ => (size_of(&param.ty).trailing_zeros()).min(MAX_BYTES.trailing_zeros()),
+        }
+    }
+
+    /// Those of the bytes before a view of a buffer.
+    pub fn of_view(kernel: &Kernel, space: &Space) -> Self {
+        if !matches!(space, Space::Buffer { .. }) {
+            return Self::ALL;
+        }
         let likely = MAX_BYTES.trailing_zeros();
         let binding = || Layout::new(&kernel.signature, GridUse::default()).binding_of(space);
         let is_aligned = kernel.ceilings.values().any(|ceiling| *ceiling == 0)
             && binding().is_some_and(|binding| kernel.is_aligned_view(binding));
-        let known = match param.kind {
-            _ if is_aligned => likely,
-            ParamKind::Soa(_) => 0,
-            _ => size_of(&param.ty).trailing_zeros().min(likely),
+        let known = if is_aligned {
+            likely
+        } else {
+            Self::of_element(kernel, space)
         };
         Self { known, likely }
     }

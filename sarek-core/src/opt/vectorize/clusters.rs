@@ -83,7 +83,7 @@ pub(super) fn of(
             Space::Shared(_, SharedLen::Fixed(len)) => {
                 Zeros::exactly(len.wrapping_mul(key.size).trailing_zeros()).known
             }
-            _ => view.known,
+            _ => Zeros::of_element(kernel, space),
         };
     let mut clusters = Vec::new();
     for bytes in [MAX_BYTES, 8, 4] {

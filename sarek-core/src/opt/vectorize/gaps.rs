@@ -38,7 +38,7 @@ pub(super) fn fill(kernel: Kernel, bases: &mut Bases) -> (Kernel, bool) {
 /// written.
 fn unwritten(kernel: &Kernel, bases: &mut Bases) -> IdMap<Memory, u32> {
     let mut unwritten = kernel.memories.map(|memory| {
-        let is_whole = 1 << Zeros::of_view(kernel, &memory.space).known == MAX_BYTES;
+        let is_whole = 1 << Zeros::of_element(kernel, &memory.space) == MAX_BYTES;
         u32::from(is_whole) * ((1 << LEN) - 1)
     });
     walk(&kernel.body, &mut |stmt| {
