@@ -274,6 +274,34 @@ impl Generator {
         self.b.equal(rest, 1u32)
     }
 
+    /// Follows indices in the input until one is small, and then reads that element again.
+    fn search(&mut self) {
+        let (slot, start) = (self.b.local(Scalar::U32, None), self.place(INPUT).index);
+        self.b.set(slot, start);
+        let read = |this: &mut Self| {
+            let index = this.b.get(slot);
+            let len = this.b.input(Input::Len(ParamId::new(INPUT)));
+            let is_inside = this.b.lt(index, len);
+            this.check(is_inside, index);
+            (index, this.b.load(address(INPUT, index)))
+        };
+        let label = self.b.kernel.labels.push(None);
+        self.b.open();
+        let (index, loaded) = read(self);
+        let (next, is_found) = (self.b.add(index, 1u32), self.b.lt(loaded, 5u32));
+        let steps_first = self.rng.one_in(3);
+        if steps_first {
+            self.b.set(slot, next);
+        }
+        self.b.break_if(is_found, label);
+        self.b.set(slot, next);
+        let body = self.b.close();
+        self.b
+            .push(StmtKind::Loop(label, LoopHints::default(), body));
+        let (_, loaded) = read(self);
+        self.observe(loaded);
+    }
+
     fn statement(&mut self) {
         let memory = self.rng.pick(&[OUTPUT, OUTPUT, OUTPUT, TILE, ARRAY]);
         match self.rng.below(20) {
@@ -298,7 +326,8 @@ impl Generator {
                 let result = self.b.binary(op, x, y);
                 self.observe(result);
             }
-            9..=13 => {
+            9 => self.search(),
+            10..=13 => {
                 let (at, digest) = (self.place(memory), self.b.get(Local::new(0)));
                 let before = if self.rng.one_in(4) {
                     0u32.into()

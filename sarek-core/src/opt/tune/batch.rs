@@ -1,6 +1,6 @@
 //! Appends several iterations of a loop, with their first loads together at the start.
 //!
-//! No load can start ahead of a check, so iterations that have checks would otherwise wait for
+//! No load can start ahead of a check or a branch, so iterations that have those would otherwise wait for
 //! memory one after another:
 //!
 //! ```text
@@ -14,10 +14,13 @@
 
 use std::slice::from_ref;
 
-use super::loops::{escapes, has_loops};
+use super::loops::{escapes, has_loops, may_stop};
+use super::schedule::is_obstacle;
 use crate::analysis::assignments;
 use crate::collections::SortedMap;
-use crate::ir::{Body, Builder, Local, Op, Operand, StmtKind, Value};
+use crate::ir::{
+    Body, Builder, Kernel, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains,
+};
 use crate::opt::bounds::has_checks;
 use crate::transform::copy::append;
 
@@ -30,11 +33,18 @@ const MAX_LOADS: usize = 16;
 /// Appends a copy of each iteration.
 pub(super) fn append_iterations(b: &mut Builder, iterations: &[&Body]) {
     for batch in iterations.chunks(MAX_ITERATIONS) {
-        if batch.len() > 1 && has_checks(batch[0]) {
+        if batch.len() > 1 && (has_checks(batch[0]) || has_obstacles(&b.kernel, batch[0])) {
             load_together(b, batch);
         }
         batch.iter().for_each(|iteration| append(b, iteration));
     }
+}
+
+/// Whether an iteration has a branch after its first load, which would hold up the next one's.
+pub(super) fn has_obstacles(kernel: &Kernel, iteration: &[Stmt]) -> bool {
+    let is_load = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Let(_, Op::Load(_)));
+    let mut after = iteration.iter().skip_while(|stmt| !is_load(stmt));
+    after.any(|stmt| is_obstacle(kernel, &stmt.kind, false))
 }
 
 fn load_together(b: &mut Builder, iterations: &[&Body]) {
@@ -57,7 +67,12 @@ fn load_together(b: &mut Builder, iterations: &[&Body]) {
                 StmtKind::Let(value, mut op) => {
                     let mut is_early = match op {
                         Op::Load(at) => {
-                            may_load && loads < MAX_LOADS && b.kernel.is_read_only(at.memory)
+                            let is_buffer =
+                                matches!(b.kernel.memories[at.memory].space, Space::Buffer { .. });
+                            may_load
+                                && loads < MAX_LOADS
+                                && is_buffer
+                                && b.kernel.is_read_only(at.memory)
                         }
                         _ => op.is_speculatable(),
                     };
@@ -70,7 +85,7 @@ fn load_together(b: &mut Builder, iterations: &[&Body]) {
                 }
                 StmtKind::Store(..) => {}
                 _ => {
-                    may_load = false;
+                    may_load &= !contains(from_ref(stmt), may_stop);
                     for (local, _) in assignments(from_ref(stmt)) {
                         locals.insert(local, None);
                     }

@@ -44,6 +44,12 @@ struct Limits {
 /// For part of a loop that has a check, which a driver would leave as it is.
 const CHECKED_PART: Limit = Limit::new(192, 4);
 
+/// For part of a loop whose loads a driver cannot start together, such as one that calls `exp`.
+const BRANCHING_PART: Limit = Limit::new(256, 4);
+
+/// How many statements inside an `if` count as one there. Most handle a function's rare cases.
+const RARITY: usize = 4;
+
 const SHORTEST_COPIES: usize = 16;
 
 const EAGER: Limits = Limits {
@@ -120,10 +126,17 @@ impl Budget {
 
     /// How many copies a loop that has no hint gets when it is unrolled in part. That is a power of
     /// two, so that an aligned run of accesses stays aligned.
-    pub(super) fn copies(&self, body: &[Stmt], iterations: Option<usize>) -> usize {
+    pub(super) fn copies(
+        &self,
+        body: &[Stmt],
+        iterations: Option<usize>,
+        has_obstacles: bool,
+    ) -> usize {
         let each = size(body).max(1);
         let part = if has_checks(body) {
             CHECKED_PART.copies(each)
+        } else if has_obstacles && self.limits.shortest > 0 {
+            BRANCHING_PART.copies(body.len() + (each - body.len()) / RARITY)
         } else if each - moves(body) <= self.limits.shortest {
             SHORTEST_COPIES
         } else {

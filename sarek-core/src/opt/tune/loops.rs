@@ -96,6 +96,11 @@ pub(super) fn escapes(body: &[Stmt]) -> bool {
     search(body, &mut Vec::new())
 }
 
+/// Whether the statements after this one may not run, for all that the statement itself says.
+pub(super) fn may_stop(stmt: &StmtKind) -> bool {
+    stmt.is_jump() || matches!(stmt, StmtKind::Check(..) | StmtKind::Loop(..))
+}
+
 /// Whether a statement only computes, so that it may run once more or earlier.
 pub(super) fn is_arithmetic(stmt: &StmtKind) -> bool {
     matches!(stmt, StmtKind::Let(_, op) if op.is_speculatable() || matches!(op, Op::Get(_)))

@@ -6,6 +6,7 @@ mod alias;
 mod batch;
 mod budget;
 mod distances;
+mod exit_loads;
 mod fold;
 mod loops;
 mod merge_checks;
@@ -37,6 +38,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
         unroll_fully(&mut budget);
         bounds::prove_from_source();
         unroll_in_part(&mut budget);
+        exit_loads::run();
         registers::run();
         next_tiles();
         divide::clamp_divisors();

@@ -8,7 +8,7 @@
 //! With a constant trip count, what is left is unrolled fully. The order of a thread's effects
 //! stays, and so does which check fails first.
 
-use super::batch::append_iterations;
+use super::batch::{append_iterations, has_obstacles};
 use super::budget::Budget;
 use super::loops::{self, ExitSlice, Loop, escapes, has_loops};
 use super::steady::{MAX_STEPS, Steady};
@@ -37,7 +37,8 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
         let copies = match (hint, &steady) {
             (Unroll::By(copies), _) => copies as usize,
             (_, Some(steady)) if !escapes(&steady.body) => {
-                budget.copies(found.body, steady.iterations(found))
+                let has_obstacles = has_obstacles(&b.kernel, &steady.body);
+                budget.copies(found.body, steady.iterations(found), has_obstacles)
             }
             _ => return false,
         };

@@ -20,7 +20,7 @@ use std::mem::take;
 use std::slice::from_ref;
 
 use super::alias::{Overlap, overlap};
-use super::loops::{self, Loop, head_exit};
+use super::loops::{self, Loop, head_exit, may_stop};
 use crate::analysis::{Ssa, assignments};
 use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{
@@ -146,9 +146,6 @@ impl Plan {
             for inner in stmt.kind.bodies() {
                 self.list(kernel, ssa, inner, true);
             }
-            let may_stop = |stmt: &StmtKind| {
-                stmt.is_jump() || matches!(stmt, StmtKind::Check(..) | StmtKind::Loop(..))
-            };
             if is_nested {
                 continue;
             } else if self.head.is_some_and(|(exit, _)| exit == position) {

@@ -62,7 +62,7 @@ fn is_buffer(kernel: &Kernel, at: &Address) -> bool {
 }
 
 /// Whether a driver leaves a load behind this statement.
-fn is_obstacle(kernel: &Kernel, stmt: &StmtKind, is_writable: bool) -> bool {
+pub(super) fn is_obstacle(kernel: &Kernel, stmt: &StmtKind, is_writable: bool) -> bool {
     match *stmt {
         StmtKind::Store(at, _) => is_writable && is_buffer(kernel, &at),
         StmtKind::Let(value, Op::Binary(BinaryOp::Div, ..) | Op::Unary(UnaryOp::Sqrt, _)) => {

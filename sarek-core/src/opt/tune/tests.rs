@@ -224,6 +224,24 @@ fn iterations_with_checks_make_their_first_loads_together() {
 }
 
 #[test]
+fn the_load_that_ends_a_loop_is_not_repeated_after_it() {
+    let loads = |memory: &str, other_exit: &str| {
+        let body = format!(
+            "loop '0 {{
+               %0 u32 = get $0  %1 u32 = load {memory} u32[%0]  %2 bool = eq %1 %0
+               if %2 {{ break '0 }}
+               set $0 %1  %3 bool = eq %1 7u32  {other_exit}
+             }}
+             %4 u32 = get $0  %5 u32 = load {memory} u32[%4]  store m2 u32[0u32] %5"
+        );
+        tuned(&body, false).matches("load").count()
+    };
+    assert_eq!(loads("m0", ""), 1);
+    assert_eq!(loads("m0", "if %3 { break '0 }"), 2);
+    assert_eq!(loads("m1", "store m1 u32[%1] %0"), 2);
+}
+
+#[test]
 fn neighbours_under_conditions_share_an_index() {
     let text = tuned(
         "%0 u32 = arg p2 0  %1 bool = gt %0 0u32  %2 bool = lt %0 9u32

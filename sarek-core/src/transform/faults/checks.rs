@@ -1,8 +1,14 @@
 //! Lowers the checks, prints and polls in statements that only a live thread runs.
 //!
 //! The caller supplies the [`Exits`]: a `return`, or the end of a segment of the skeleton.
+//!
+//! A fault leaves one loop or `if` at a time, with a flag that is tested after each. Drivers bring a
+//! subgroup together again only where all paths out of a branch meet. If a fault jumped straight to
+//! the report, threads that left a loop at different iterations would each run the rest of the
+//! kernel on their own.
 
 use std::mem::take;
+use std::slice::from_ref;
 
 use super::plan::{FaultPlan, POLL_INTERVAL};
 use super::report::Reporter;
@@ -10,7 +16,7 @@ use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     BinaryOp, Body, Builder, CompareOp, Kernel, Label, Local, Operand, Scalar, Stmt, StmtKind,
-    UnaryOp, Value,
+    UnaryOp, Value, contains,
 };
 
 pub(super) struct Lowerer<'p> {
@@ -21,11 +27,13 @@ pub(super) struct Lowerer<'p> {
     pub(super) carried: IdMap<Value, Option<Local>>,
     /// The iterations that the thread has made of all the loops that it polls in.
     iterations: Local,
+    /// Whether a check has failed in the statement that has just ended.
+    failed: Local,
 }
 
 /// The ways out of a run of statements.
 pub(super) struct Exits {
-    /// The block after which a fault is reported, once a check needs it.
+    /// The label that a fault leaves, once a check needs it. The report follows the outermost.
     fault: Option<Label>,
     /// The jump for a thread that sees another's fault.
     stop: StmtKind,
@@ -40,6 +48,10 @@ impl Exits {
             stop,
             can_stop: false,
         }
+    }
+
+    fn fault(&mut self, b: &mut Builder) -> Label {
+        *(self.fault).get_or_insert_with(|| b.kernel.labels.push(Some("checked".into())))
     }
 }
 
@@ -63,6 +75,7 @@ impl<'p> Lowerer<'p> {
             reporter: Reporter::new(&mut b, body, id),
             carried: b.kernel.values.side_table(None),
             iterations: b.local(Scalar::U32, Some("trips")),
+            failed: b.local(Scalar::Bool, Some("failed")),
             b,
             plan,
         }
@@ -71,7 +84,7 @@ impl<'p> Lowerer<'p> {
     /// Lowers a whole kernel, in which a thread returns when it stops.
     pub(super) fn exit_on_fault(mut self, body: Body) -> Kernel {
         let mut exits = Exits::new(StmtKind::Return);
-        let body = self.list(body, &mut Site::new(0), &mut exits);
+        let body = self.list(body, &mut Site::new(0), &mut exits, false);
         self.with_report(body, StmtKind::Return, &exits);
         self.b.kernel
     }
@@ -92,10 +105,20 @@ impl<'p> Lowerer<'p> {
         true
     }
 
-    fn list(&mut self, body: Body, next: &mut Site, exits: &mut Exits) -> Body {
+    fn list(&mut self, body: Body, next: &mut Site, exits: &mut Exits, repeats: bool) -> Body {
         self.b.open();
-        for stmt in body {
-            self.stmt(stmt, *next, exits);
+        let mut stmts = body.into_iter();
+        while let Some(stmt) = stmts.next() {
+            // Paths also meet at a barrier, and where those out of the list do.
+            let meets_next = match stmts.as_slice().first() {
+                Some(next) => next.kind == StmtKind::Barrier,
+                None => !repeats,
+            };
+            if meets_next {
+                self.lower(stmt, *next, exits);
+            } else {
+                self.stmt(stmt, *next, exits);
+            }
             *next = self.plan.ends[*next];
         }
         self.b.close()
@@ -107,36 +130,70 @@ impl<'p> Lowerer<'p> {
         local.map_or(operand, |local| self.b.get(local))
     }
 
-    pub(super) fn stmt(&mut self, Stmt { mut kind, span }: Stmt, site: Site, exits: &mut Exits) {
-        let mut next = site.next();
+    /// Appends a statement, at whose end all paths through it meet.
+    pub(super) fn stmt(&mut self, stmt: Stmt, site: Site, exits: &mut Exits) {
+        let is_check = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check(..));
+        let own = match &stmt.kind {
+            StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => Some(*label),
+            // No thread comes out of an `if` that only says which of several checks has failed.
+            StmtKind::If(_, then, otherwise) if !then.iter().chain(otherwise).all(is_check) => None,
+            _ => return self.lower(stmt, site, exits),
+        };
+        if !contains(from_ref(&stmt), |it| matches!(it, StmtKind::Check(..))) {
+            return self.lower(stmt, site, exits);
+        }
+        self.b.span = stmt.span;
+        self.b.set(self.failed, false);
+        let label = own.unwrap_or_else(|| self.b.kernel.labels.push(None));
+        let outer = exits.fault.replace(label);
+        if own.is_some() {
+            self.lower(stmt, site, exits);
+        } else {
+            self.b.open();
+            self.lower(stmt, site, exits);
+            let body = self.b.close();
+            self.b.push(StmtKind::Block(label, body));
+        }
+        exits.fault = outer;
+        let failed = self.b.get(self.failed);
+        let fault = exits.fault(&mut self.b);
+        self.b.break_if(failed, fault);
+    }
+
+    fn lower(&mut self, Stmt { mut kind, span }: Stmt, site: Site, exits: &mut Exits) {
+        let (mut next, repeats) = (site.next(), matches!(kind, StmtKind::Loop(..)));
         for inner in kind.bodies_mut() {
-            *inner = self.list(take(inner), &mut next, exits);
+            *inner = self.list(take(inner), &mut next, exits, repeats);
         }
         self.b.span = span;
         kind.for_each_operand_mut(|operand| *operand = self.fetch(*operand));
         let b = &mut self.b;
         match kind {
             StmtKind::Check(test, message, args) => {
-                let fault = *exits
-                    .fault
-                    .get_or_insert_with(|| b.kernel.labels.push(Some("checked".into())));
-                let failed = b.unary(UnaryOp::Not, test);
-                b.when(failed, |b| {
+                let fault = exits.fault(b);
+                let fails = b.unary(UnaryOp::Not, test);
+                b.when(fails, |b| {
                     self.reporter.remember(b, message, &args);
+                    b.set(self.failed, true);
                     b.push(StmtKind::Break(fault));
                 });
             }
             StmtKind::Print(message, args) => self.reporter.print(b, message, &args),
             StmtKind::Loop(label, hints, body) if self.plan.polls[site] => {
                 exits.can_stop = true;
+                let stops = b.local(Scalar::Bool, Some("stops"));
+                b.set(stops, false);
                 let body = b.body(|b| {
                     b.kernel.body = body;
                     at_poll_interval(b, self.iterations, |b| {
                         let faulted = self.reporter.has_faulted(b);
-                        b.when(faulted, |b| b.push(exits.stop.clone()));
+                        b.set(stops, faulted);
+                        b.break_if(faulted, label);
                     });
                 });
                 b.push(StmtKind::Loop(label, hints, body));
+                let stops = b.get(stops);
+                b.when(stops, |b| b.push(exits.stop.clone()));
             }
             _ => b.push(kind),
         }

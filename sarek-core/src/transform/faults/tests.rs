@@ -330,3 +330,19 @@ fn a_block_needs_no_skeleton_unless_a_thread_may_fault_alone_before_a_barrier() 
     assert!(!has_skeleton("load m0 u32[0u32]", "barrier"));
     assert!(!has_skeleton("thread_id x", ""));
 }
+
+#[test]
+fn a_fault_leaves_a_loop_through_the_loops_own_exit() {
+    let body = "loop '0 finite { %2 u32 = get $0  %3 bool = gt %2 %0  if %3 { break '0 }
+        check %1 msg1(7u32)  %4 u32 = add %2 1u32  set $0 %4 }  store m1 u32[%0] 5u32";
+    assert_eq!(faults(body, &[]), [[5, 5, 0, 5]; 2]);
+    let source = kernel(&format!(
+        "%0 u32 = thread_id x  %1 bool = ne %0 2u32  {body}"
+    ));
+    walk(&lower(&source, FaultMode::Exit).body, &mut |stmt| {
+        if let StmtKind::Loop(label, _, inner) = &stmt.kind {
+            let leaves_further = |it: &StmtKind| it.is_jump() && *it != StmtKind::Break(*label);
+            assert!(!crate::ir::contains(inner, leaves_further));
+        }
+    });
+}
