@@ -17,6 +17,7 @@ mod captures;
 mod cases;
 #[path = "../common/child.rs"]
 mod child;
+mod coarsening;
 mod collectives;
 mod confirmed;
 mod control;

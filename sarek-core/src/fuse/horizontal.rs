@@ -98,6 +98,7 @@ impl Unit {
             kernel,
             target: *target,
             elements_per_thread: 1,
+            coarsening: 1,
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::collections::CollectVec;
 use crate::ir::{self, AtomicOp, Input, Kernel, Op, Operand, Space, StmtKind, contains};
 use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, SharedLayout, report};
 use crate::legalize::{Legalized, legalize};
-use crate::opt::{KnownInputs, substitute};
+use crate::opt::{Coarsened, KnownInputs, LaunchClass, coarsen, substitute};
 use crate::pipeline::Lowering;
 use crate::target::{Addressing, Target};
 use crate::transform::{elements_per_thread, run, verified};
@@ -87,6 +87,7 @@ pub struct Unit {
     kernel: Verified,
     target: Target,
     elements_per_thread: u32,
+    coarsening: u32,
 }
 
 impl Unit {
@@ -98,11 +99,25 @@ impl Unit {
 
     /// Prepares what [`specialize`](crate::opt::specialize) gave for the generic variant that has
     /// this id. The length of each `#[shared]` parameter must be known.
-    pub fn specialized(source: &Verified, id: u64, known: &KnownInputs, target: &Target) -> Self {
+    ///
+    /// The kernel is coarsened if that pays. `class` is what the generic variant was coarsened for.
+    pub fn specialized(
+        source: &Verified,
+        id: u64,
+        known: &KnownInputs,
+        class: Option<&LaunchClass>,
+        target: &Target,
+    ) -> Self {
+        let class = LaunchClass::refined(class, known, source.signature.block_size());
+        let coarse = class.and_then(|class| coarsen(source, &class));
+        let source = coarse.as_ref().map_or(source, |coarse| &coarse.kernel);
         let arrays = SharedLayout::of(source).sized.into_iter();
         let lens = arrays.map(|array| known[&Input::Len(array.param)] as u32 * array.per_element);
         let lowering = Lowering::new(source).reporting_as(id);
-        Self::lowered(lowering, &lens.collect_vec(), target).with_inputs(known)
+        Self {
+            coarsening: coarse.as_ref().map_or(1, Coarsened::factor),
+            ..Self::lowered(lowering, &lens.collect_vec(), target).with_inputs(known)
+        }
     }
 
     /// The same kernel with constants in place of the known inputs, which
@@ -124,6 +139,7 @@ impl Unit {
             ),
             target: *target,
             elements_per_thread: elements_per_thread(source),
+            coarsening: 1,
         }
     }
 
@@ -136,6 +152,11 @@ impl Unit {
     /// their own number, and the whole has 1.
     pub fn elements_per_thread(&self) -> u32 {
         self.elements_per_thread
+    }
+
+    /// The [factor](Coarsened::factor) by which a specialised variant was coarsened, or else 1.
+    pub fn coarsening(&self) -> u32 {
+        self.coarsening
     }
 
     /// Runs the last stage of [`pipeline::lower`](crate::pipeline::lower), for the unit's target.

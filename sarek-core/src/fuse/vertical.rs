@@ -123,6 +123,7 @@ impl Unit {
             kernel: run("tune", chained, |kernel| coarsen(tune(kernel), count)),
             target: *target,
             elements_per_thread: count,
+            coarsening: 1,
         }
     }
 }

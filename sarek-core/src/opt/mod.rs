@@ -8,9 +8,11 @@
 //! | `specialize` | partial evaluation for known lengths, arguments and grid | at run time, around [`optimize`] |
 //! | `tune` | scalar promotion, unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
 //! | `divide` | strength reduction of integer division | in legalisation |
+//! | `coarsen` | gives one hardware thread several logical threads | at run time, for a large grid |
 //! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
 
 mod bounds;
+mod coarsen;
 mod compact;
 mod cost;
 pub(crate) mod divide;
@@ -23,6 +25,7 @@ mod tune;
 mod variant;
 pub(crate) mod vectorize;
 
+pub use coarsen::{Coarsened, GridClass, LaunchClass, coarsen, coarsening_inputs};
 pub use explain::explain;
 pub use precondition::Precondition;
 pub(crate) use simplify::dce::run as remove_dead_code;

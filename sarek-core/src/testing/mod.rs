@@ -15,6 +15,7 @@ mod memory;
 mod neighbours;
 mod nests;
 mod rng;
+mod rows;
 mod subgroups;
 mod sweep;
 mod values;
@@ -33,6 +34,7 @@ pub use iterators::iterators;
 pub use neighbours::neighbours;
 pub use nests::nests;
 pub use rng::Rng;
+pub use rows::rows;
 pub use sweep::Sweep;
 
 /// What generated kernels may do. The default allows everything but subgroups.

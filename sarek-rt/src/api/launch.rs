@@ -9,7 +9,7 @@
 //! walk the IR nor allocate.
 
 use super::args::Arg;
-use super::pack::{input_bits, len};
+use super::pack::{Unpacked, input_bits, len};
 use super::validate::validate;
 use crate::api::{Args, Device, capture};
 use crate::base::{Error, Grid, Result};
@@ -50,8 +50,17 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
     }
     let execution = device.state.adapter.execution;
     let mut kernel = variant(kernel, execution, args, &blocks);
-    if device.state.target()?.driver.loop_limit.is_some() {
+    let target = device.state.target()?;
+    if target.driver.loop_limit.is_some() {
         kernel = kernel.with_loop_check()?;
+    } else if !execution.is_on_host() {
+        let launch = Unpacked {
+            plan,
+            target,
+            blocks,
+            args,
+        };
+        kernel = kernel.coarsened(&launch).unwrap_or(kernel);
     }
     if capture::is_on() {
         return record(kernel, device, blocks, args);

@@ -3,12 +3,14 @@
 
 use sarek_core::ids::Id;
 use sarek_core::ir::{ParamId, Scalar};
+use sarek_core::target::Target;
 
 use super::args::Arg;
 use super::soa;
 use crate::api::Args;
 use crate::element::Element;
-use crate::kernel::{InputSource, LaunchPlan, put};
+use crate::hal::{Bytes, view_alignment};
+use crate::kernel::{InputSource, Launch, LaunchPlan, put};
 use crate::sched::PackedArgs;
 
 /// The value of an input in a launch over `blocks`. A signed scalar is sign-extended.
@@ -52,6 +54,48 @@ pub(crate) fn len(args: &Args, param: ParamId) -> u32 {
     }
 }
 
+/// Calls `f` on the view of each buffer binding, in order.
+#[inline]
+fn for_each_view(plan: &LaunchPlan, args: &Args, mut f: impl FnMut(Bytes)) {
+    for (index, arg) in args.iter() {
+        let Arg::Buffer(buffer) = arg else { continue };
+        let whole = buffer.region.bytes();
+        if buffer.is_soa {
+            for column in soa::columns(&plan.leaves[ParamId::new(index)], buffer.region.len) {
+                f(whole.part(column.start, column.end - column.start));
+            }
+        } else {
+            f(whole);
+        }
+    }
+}
+
+/// A validated launch that has not been packed.
+pub(super) struct Unpacked<'a> {
+    pub plan: &'a LaunchPlan,
+    pub target: &'a Target,
+    pub blocks: [u32; 3],
+    pub args: &'a Args,
+}
+
+impl Launch for Unpacked<'_> {
+    #[inline]
+    fn blocks(&self) -> [u32; 3] {
+        self.blocks
+    }
+
+    fn read(&self, input: &InputSource) -> u64 {
+        input_bits(input, self.args, &self.blocks)
+    }
+
+    fn for_each_view(&self, f: &mut dyn FnMut(Bytes, bool)) {
+        let alignment = view_alignment(self.target);
+        for_each_view(self.plan, self.args, |view| {
+            f(view, view.offset.is_multiple_of(alignment));
+        });
+    }
+}
+
 impl PackedArgs {
     /// Fills all that is the same for every caller, every queue and every part of the grid.
     #[inline]
@@ -66,18 +110,9 @@ impl PackedArgs {
             }
         }
         let mut bindings = self.bindings.iter_mut();
-        for (index, arg) in args.iter() {
-            let Arg::Buffer(buffer) = arg else { continue };
-            let whole = buffer.region.bytes();
-            if buffer.is_soa {
-                let columns = soa::columns(&plan.leaves[ParamId::new(index)], buffer.region.len);
-                for (column, binding) in columns.zip(&mut bindings) {
-                    *binding = whole.part(column.start, column.end - column.start);
-                }
-            } else if let Some(binding) = bindings.next() {
-                *binding = whole;
-            }
-        }
+        for_each_view(plan, args, |view| {
+            *bindings.next().expect("each view has a binding") = view;
+        });
         for (array, scalars) in plan.shared.sized.iter().zip(&mut self.shared_lens) {
             *scalars = len(args, array.param) * array.per_element;
         }

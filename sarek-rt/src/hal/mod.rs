@@ -37,7 +37,7 @@ use std::slice;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sarek_core::target::Target;
+use sarek_core::target::{Addressing, Target};
 
 use crate::base::{Error, Result};
 use crate::kernel::{Compiled, LaunchPlan};
@@ -54,6 +54,16 @@ const QUEUED_WRITE_BYTES: usize = 256 << 10;
 /// GPU allocations and bindings start and end at multiples of this many bytes, so that a kernel may
 /// reach a narrow scalar through a wider word that holds it.
 pub(crate) const GRANULE: u64 = 16;
+
+/// A kernel may take a view's offset for zero if the view starts at a multiple of this many bytes.
+#[inline]
+pub(crate) fn view_alignment(target: &Target) -> u64 {
+    match target.memory.addressing {
+        // The largest alignment that Vulkan may ask of a binding.
+        Addressing::Bindings => 256,
+        _ => GRANULE,
+    }
+}
 
 /// What all of a device's streams share. Any thread may call it, with or without the device's lock.
 ///

@@ -2,7 +2,7 @@
 //!
 //! `#[kernel]` builds one in a `static`, from text and words that the macro has generated. The IR is
 //! parsed at the first launch, into the [`LaunchPlan`]. A `Compiled` also leads to the kernel's other
-//! variants: the unchecked one, the unoptimised one that the checked device interprets, and the one
+//! variants: the unchecked one, the coarsened ones, the unoptimised one that the checked device interprets, and the one
 //! for a driver that limits loops.
 
 use std::borrow::Cow;
@@ -14,12 +14,13 @@ use sarek_core::fuse::Unit;
 use sarek_core::ir::{Kernel, Notes, Signature};
 use sarek_core::layout::Layout;
 use sarek_core::legalize::{Legalized, with_loop_check};
+use sarek_core::opt::Coarsened;
 use sarek_core::target::{Language, Target};
 use sarek_core::verify::{self, Verified};
 use sarek_core::{opt, pipeline, text};
 
 use crate::base::{Error, Result};
-use crate::kernel::{LaunchPlan, UncheckedVariant, cpu, dump};
+use crate::kernel::{CoarseVariants, LaunchPlan, Origin, UncheckedVariant, cpu, dump};
 
 /// What `#[kernel]` embeds for one variant of a kernel.
 #[doc(hidden)]
@@ -91,6 +92,7 @@ pub struct Compiled {
     checked: OnceCell<Box<Self>>,
     /// The variant for a driver that cuts loops short.
     loop_checked: OnceCell<Box<Self>>,
+    pub(super) coarse: CoarseVariants,
     /// Whether the code was compiled for the one device that runs it, as a fused kernel's is.
     pub(crate) is_for_one_device: bool,
     plan: OnceCell<Arc<LaunchPlan>>,
@@ -118,6 +120,7 @@ impl Compiled {
             written: embedded.written,
             checked: OnceCell::new(),
             loop_checked: OnceCell::new(),
+            coarse: CoarseVariants::new(),
             is_for_one_device: false,
             plan: OnceCell::new(),
         }
@@ -177,9 +180,23 @@ impl Compiled {
         let kernel = Self::owned(unit.kernel().clone(), code, |plan| {
             plan.reports = reports;
             plan.elements_per_thread = unit.elements_per_thread();
+            plan.coarsening = unit.coarsening();
         });
         dump::on_request(&kernel, kernel.plan(), label);
         Ok(kernel.for_one_device())
+    }
+
+    /// A coarsened variant of this kernel. Each device lowers its IR.
+    pub(super) fn with_coarsening(&self, coarse: Coarsened, origin: Origin) -> Self {
+        let factor = coarse.factor();
+        let mut kernel = Self::owned(coarse.kernel, GpuCode::default(), |plan| {
+            plan.coarsening = factor;
+            plan.origin = Some(origin);
+        });
+        kernel.code = None;
+        kernel.written = self.written;
+        dump::on_request(&kernel, kernel.plan(), "coarsened");
+        kernel
     }
 
     fn owned(kernel: Verified, code: GpuCode, amend: impl FnOnce(&mut LaunchPlan)) -> Self {

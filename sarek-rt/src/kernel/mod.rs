@@ -1,6 +1,7 @@
 //! A kernel apart from any device: its embedded code, the launch plan that is derived from its IR,
-//! the precondition of its unchecked variant, and the support library of its CPU code.
+//! the precondition of its unchecked variant, its coarsened variants, and the support library of its CPU code.
 
+mod coarse;
 mod compiled;
 pub mod cpu;
 pub(crate) mod dump;
@@ -9,6 +10,7 @@ pub(crate) mod limits;
 mod plan;
 mod precondition;
 
+pub(crate) use coarse::{CoarseVariants, Facts, Launch, Origin};
 pub(crate) use compiled::parse_written;
 pub use compiled::{Compiled, Embedded};
 pub(crate) use explain::Explainer;

@@ -10,7 +10,7 @@ use sarek_core::layout::{Binding, Field, Layout, Leaf, SharedLayout, leaves};
 use sarek_core::verify::Verified;
 
 use crate::element::{Element, ElementType};
-use crate::kernel::cpu;
+use crate::kernel::{Origin, cpu};
 
 /// Where a launch finds an input's value.
 #[derive(Clone, Copy)]
@@ -58,6 +58,11 @@ pub(crate) struct LaunchPlan {
     pub is_aligned: IdMap<ParamId, bool>,
     /// How many `#[each]` elements a thread handles on a GPU.
     pub elements_per_thread: u32,
+    /// How many of the launch's threads a thread of a coarsened variant runs, or else 1. Only the
+    /// dispatch divides the grid by it.
+    pub coarsening: u32,
+    /// What a coarsened variant was made from, unless it is specialised too.
+    pub origin: Option<Origin>,
     /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
     pub leaves: IdMap<ParamId, Vec<Leaf>>,
     /// The fields of the block that come from the arguments and the grid.
@@ -121,6 +126,8 @@ impl LaunchPlan {
             matrices: sarek_core::analysis::matrix_types(&kernel),
             is_aligned,
             elements_per_thread: sarek_core::transform::elements_per_thread(&kernel),
+            coarsening: 1,
+            origin: None,
             leaves,
             sources,
             view_offsets,

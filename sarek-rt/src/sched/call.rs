@@ -134,7 +134,11 @@ impl LoadedKernel {
         {
             return Ok(());
         }
-        for part in split_grid(packed.blocks, self.info.limits.dispatch) {
+        let mut blocks = packed.blocks;
+        if self.plan.coarsening > 1 {
+            blocks[0] = blocks[0].div_ceil(self.plan.coarsening);
+        }
+        for part in split_grid(blocks, self.info.limits.dispatch) {
             for &(axis, offset) in &self.plan.block_bases {
                 put(&mut packed.block, offset, part.base[axis]);
             }

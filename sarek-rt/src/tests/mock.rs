@@ -47,6 +47,8 @@ pub(crate) struct Log {
     pub races: usize,
     pub follows: usize,
     pub dispatches: usize,
+    /// The blocks of the latest dispatch.
+    pub last_blocks: [u32; 3],
     pub failures: usize,
     /// The programs that are loaded now.
     pub programs: usize,
@@ -253,6 +255,7 @@ impl Queue for MockQueue {
     unsafe fn dispatch(&mut self, program: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
         (self.mock).check(Flaw::FusedDoesNotLaunch, dispatch.plan.name())?;
         self.mock.log().dispatches += 1;
+        self.mock.log().last_blocks = dispatch.blocks;
         let buffers = dispatch.bindings.iter().zip(&dispatch.plan.writes);
         self.access(buffers.map(|(&bytes, &writes)| MemoryAccess { bytes, writes }))?;
         let program = hal::downcast::<MockProgram>(program);

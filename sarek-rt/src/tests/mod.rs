@@ -1,6 +1,7 @@
 //! What a real device seldom shows: that streams never race, however they are scheduled, and
 //! what happens when a fused kernel fails or the cache is full.
 
+mod coarsen;
 mod locks;
 pub(crate) mod mock;
 mod specialize;

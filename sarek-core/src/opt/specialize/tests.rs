@@ -109,7 +109,7 @@ fn compare(seed: u64, case: &Case, rng: &mut Rng) -> bool {
         context()
     );
 
-    let unit = Unit::specialized(&specialized, ID, &known, &Target::HOPPER);
+    let unit = Unit::specialized(&specialized, ID, &known, None, &Target::HOPPER);
     let mut launch = case.launch.clone();
     launch.grid[0] = launch.grid[0].div_ceil(unit.elements_per_thread());
     launch.step_limit *= 10;

@@ -51,6 +51,19 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
     kernel
 }
 
+/// The steps of [`tune`] that expose what neighbouring threads have in common. The result is still
+/// source IR, and is tuned again once it has been coarsened.
+pub(super) fn before_coarsening(mut kernel: Kernel) -> Kernel {
+    let mut budget = Budget::of(&kernel);
+    passes! { kernel;
+        unroll_fully(&mut budget);
+        bounds::prove_from_source();
+        registers::run();
+        narrow::run();
+    }
+    kernel
+}
+
 /// Promotion comes first, so that the copies share one store, and again after each round, for the
 /// loads that have become invariant.
 fn unroll_fully(mut kernel: Kernel, budget: &mut Budget) -> Kernel {

@@ -216,7 +216,7 @@ impl Alignment {
     }
 
     fn op(&self, kernel: &Kernel, layout: &Layout, op: Op) -> Zeros {
-        use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Shl, Shr, Sub, Xor};
+        use BinaryOp::{Add, And, Div, Max, Min, Mul, Or, Rem, Shl, Shr, Sub, Xor};
         let fewer = |a, by: u32| self.zeros(a).zip(Zeros::exactly(by), u32::saturating_sub);
         match op {
             Op::Input(Input::Arg(..) | Input::Len(_)) => Zeros {
@@ -231,7 +231,7 @@ impl Alignment {
             },
             Op::Get(local) => self.locals[local],
             Op::Cast(a) if kernel.ty(a).is_int() => self.zeros(a),
-            Op::Binary(Add | Sub | Or | Xor | Min | Max, a, b) | Op::Select(_, a, b) => {
+            Op::Binary(Add | Sub | Rem | Or | Xor | Min | Max, a, b) | Op::Select(_, a, b) => {
                 self.zeros(a).least(self.zeros(b))
             }
             Op::Binary(And, a, b) => self.zeros(a).zip(self.zeros(b), u32::max),

@@ -23,13 +23,13 @@ enum BaseExpr {
     Opaque(Value),
     Sum(Base, Base),
     Scaled(Base, u64),
-    /// A `u64` base as a `u32`.
+    /// A 64-bit base in 32 bits.
     Narrowed(Base),
-    /// A `u32` base plus a constant, as a `u64`.
-    Widened(Base, u64),
+    /// A 32-bit base plus a constant, extended from this type to 64 bits.
+    Widened(Base, u64, Scalar),
 }
 
-/// A `u32` or a `u64` as a sum.
+/// A 32- or 64-bit integer as a sum.
 #[derive(Clone, Copy)]
 pub(super) struct Split {
     /// `None` for a constant.
@@ -40,7 +40,7 @@ pub(super) struct Split {
 
 pub(super) struct Bases {
     alignment: Alignment,
-    /// The type and operation of each `u32` and `u64`.
+    /// The type and operation of each 32- or 64-bit integer.
     ops: IdMap<Value, Option<(Scalar, Op)>>,
     found: IdMap<Value, Option<Split>>,
     bases: SortedMap<BaseExpr, Base>,
@@ -49,7 +49,7 @@ pub(super) struct Bases {
 
 fn form(ty: Scalar, base: Option<Base>, offset: i64) -> Split {
     let offset = match ty {
-        Scalar::U32 => (offset as i32).into(),
+        Scalar::U32 | Scalar::I32 => (offset as i32).into(),
         _ => offset,
     };
     Split { base, offset }
@@ -60,7 +60,8 @@ impl Bases {
         let mut ops = kernel.values.side_table(None);
         walk(&kernel.body, &mut |stmt| {
             if let StmtKind::Let(value, op) = stmt.kind
-                && let ty @ (Scalar::U32 | Scalar::U64) = kernel.values[value].ty
+                && let ty @ (Scalar::U32 | Scalar::I32 | Scalar::U64 | Scalar::I64) =
+                    kernel.values[value].ty
             {
                 ops[value] = Some((ty, op));
             }
@@ -131,10 +132,14 @@ impl Bases {
                 let by = BinaryOp::Shl.eval(Const::new(ty, 1), count)?;
                 self.scaled(ty, a, by.bits() as i64, depth)
             }
-            Op::Cast(a) if self.ops[a.value()?]?.0 != ty => {
+            Op::Cast(a) => {
+                let from = self.ops[a.value()?]?.0;
                 let a = self.form(a, depth);
+                if from.size() == ty.size() {
+                    return Some(a);
+                }
                 let (base, zeros) = (a.base?, self.zeros(a.base));
-                if ty == Scalar::U32 {
+                if ty.size() < from.size() {
                     return Some(form(
                         ty,
                         self.base(BaseExpr::Narrowed(base), zeros),
@@ -145,7 +150,11 @@ impl Bases {
                 let low = a.offset & ((1 << zeros.known) - 1);
                 let rest = (a.offset - low) as u64;
                 let zeros = zeros.least(Zeros::exactly(rest.trailing_zeros()));
-                form(ty, self.base(BaseExpr::Widened(base, rest), zeros), low)
+                form(
+                    ty,
+                    self.base(BaseExpr::Widened(base, rest, from), zeros),
+                    low,
+                )
             }
             _ => return None,
         })

@@ -29,6 +29,12 @@ fn heading(plan: &LaunchPlan, out: &mut String) -> Result {
     let [x, y, z] = plan.kernel.signature.block;
     let name = quoted(plan.name());
     writeln!(out, "Kernel {name}, in blocks of {x} x {y} x {z} threads")?;
+    if let factor @ 2.. = plan.coarsening {
+        writeln!(
+            out,
+            "A thread runs {factor} of the launch's, so the grid's x is divided by {factor}"
+        )?;
+    }
     match plan.elements_per_thread {
         1 => Ok(()),
         count => writeln!(out, "A thread of a GPU handles {count} elements"),

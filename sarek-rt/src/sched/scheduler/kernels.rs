@@ -8,7 +8,7 @@ use std::sync::Arc;
 use once_cell::sync::OnceCell;
 use sarek_core::ir::Kernel;
 
-use crate::kernel::Compiled;
+use crate::kernel::{Compiled, Facts};
 use crate::sched::Call;
 
 /// The most sets of `#[shared]` lengths with which one kernel is fused.
@@ -40,12 +40,15 @@ struct Entry {
 
 /// A kernel's id, and the address of its IR as written. Two unchecked variants may have one id though
 /// their preconditions differ, and each must be specialised from its own source.
-type Identity = (u64, usize);
+/// The same goes for two coarsened variants and what they assume.
+type Identity = (u64, usize, Facts);
 
 #[inline]
 fn identity(kernel: &Compiled) -> Identity {
     let written = kernel.written.map_or(0, |text| text.as_ptr().addr());
-    (kernel.plan().id, written)
+    let plan = kernel.plan();
+    let facts = plan.origin.as_ref().map(|origin| origin.facts);
+    (plan.id, written, facts.unwrap_or_default())
 }
 
 #[derive(Default)]
@@ -81,7 +84,8 @@ impl Kernels {
 
     /// The IR of the kernel that has this id.
     pub fn source(&self, id: u64) -> Option<&Kernel> {
-        let (_, &at) = self.positions.range((id, 0)..=(id, usize::MAX)).next()?;
+        let mut later = self.positions.range((id, 0, Facts::default())..);
+        let (_, &at) = later.next().filter(|(identity, _)| identity.0 == id)?;
         Some(&self[at].plan().kernel)
     }
 

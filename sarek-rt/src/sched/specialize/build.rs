@@ -65,8 +65,11 @@ impl Job {
         match recipe {
             Recipe::Source(written) => {
                 let written = written.map(|text| parse_written(text).0);
-                let source = specialize(written, &generic.kernel, &known);
-                Unit::specialized(&source, generic.id, &known, &device.target())
+                let origin = generic.origin.as_ref();
+                let start = origin.map_or(generic, |origin| &origin.plan);
+                let source = specialize(written, &start.kernel, &known);
+                let class = origin.map(|origin| &origin.class);
+                Unit::specialized(&source, generic.id, &known, class, &device.target())
             }
             Recipe::Fused(unit) => Unit::clone(unit).with_inputs(&known),
         }

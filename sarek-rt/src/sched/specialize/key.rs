@@ -14,11 +14,11 @@ use std::iter::zip;
 use sarek_core::ir::{Axis, Const, Input, Op, ParamKind, StmtKind, walk};
 use sarek_core::layout::Field;
 use sarek_core::opt::KnownInputs;
-use sarek_core::target::{Addressing, Target};
+use sarek_core::target::Target;
 
 use crate::base::BitSet;
 use crate::element::Element;
-use crate::hal::GRANULE;
+use crate::hal::view_alignment;
 use crate::kernel::LaunchPlan;
 use crate::sched::PackedArgs;
 
@@ -27,9 +27,6 @@ const ALIGNED: usize = 3;
 
 /// The position of the first word that comes from the argument block.
 const FIELDS: usize = 4;
-
-/// The largest alignment that Vulkan may ask of a binding. A view at a multiple of it needs no offset.
-const BINDING_ALIGNMENT: u64 = 256;
 
 /// Some of the words of a key, which a variant is built for.
 #[derive(Clone, PartialEq)]
@@ -86,10 +83,7 @@ impl KeyLayout {
             lengths,
             fields,
             views: plan.view_offsets.len().min(BitSet::CAPACITY),
-            alignment: match target.memory.addressing {
-                Addressing::Bindings => BINDING_ALIGNMENT,
-                _ => GRANULE,
-            },
+            alignment: view_alignment(target),
         })
     }
 
