@@ -112,7 +112,7 @@ impl Race<'_> {
 /// Times each contender's launches. The C++ needs its `module`.
 ///
 /// Each round starts with the next contender, so that none always follows the same one. A first
-/// round brings the device up to speed, and is not counted.
+/// round brings the device up to speed and lets Sarek specialise its kernels, and is not counted.
 pub fn take_turns(
     launchers: &mut [(Contender, impl FnMut() -> Result<()>)],
     module: Option<&Module>,
@@ -129,7 +129,12 @@ pub fn take_turns(
         for at in (round..round + count).map(|turn| turn % count) {
             let (who, launch) = &mut launchers[at];
             let seconds = time(*who, module, launch, launches)?;
-            samples[at].extend((round > 0).then_some(seconds));
+            if round > 0 {
+                samples[at].push(seconds);
+            } else if let Contender::Sarek(gpu) = who {
+                // The first round has asked for the kernels' specialised variants.
+                gpu.wait_for_builds();
+            }
         }
     }
     let contenders = launchers.iter().map(|entry| entry.0);
