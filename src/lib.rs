@@ -40,6 +40,7 @@ mod atomic;
 mod collective;
 mod confirm;
 mod dot;
+mod erf;
 mod expansion;
 mod matrix;
 mod number;
@@ -48,6 +49,7 @@ mod tuner;
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
 pub use dot::{PackedBytes, dp4a};
+pub use erf::erf;
 pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
 pub use sarek_macros::{device, kernel};
@@ -87,7 +89,7 @@ pub mod prelude {
     pub use crate::{
         Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB, MatrixC, MatrixInput,
         Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id, commit_copies,
-        copy_async, device, device_fence, dp4a, global_id, grid_dim, kernel, shared, subgroup,
+        copy_async, device, device_fence, dp4a, erf, global_id, grid_dim, kernel, shared, subgroup,
         thread_id, wait_copies,
     };
 }

@@ -21,6 +21,8 @@ pub trait Sync {}
 /// A number type, or `bool`.
 trait Primitive: Copy + Default + PartialOrd {}
 
+/// `f16` and `bf16` are `Number`s and `Float`s too, by the `impl`s in `half_float.rs`. Generic code
+/// is checked as if they were primitive, so what they may meet has no literals or casts of type `T`.
 pub trait Number: Primitive {
     const ZERO: Self = 0;
     const ONE: Self = 1;
@@ -45,7 +47,7 @@ pub trait Number: Primitive {
     }
 }
 
-pub trait Float: Number + From<f32> + From<u16> + From<i16> + From<u8> + From<i8> {}
+pub trait Float: Number + From<u8> + From<i8> {}
 
 pub trait Integer: Number + Ord {
     type Signed: Signed;
@@ -55,7 +57,7 @@ pub trait Integer: Number + Ord {
 trait Signed: Integer {}
 trait Unsigned: Integer {}
 
-/// The number of bits in a primitive type.
+/// The number of bits in a primitive type or a half.
 pub fn width<T>() -> u32;
 pub fn is_signed<T>() -> bool;
 pub fn is_floating<T>() -> bool;

@@ -1,7 +1,5 @@
 //! The methods of floats whose results are exact.
 
-pub fn has_fast_math() -> bool;
-
 impl<T: Float> T {
     pub const INFINITY: T = 1.0 / 0.0;
     pub const NEG_INFINITY: T = -1.0 / 0.0;

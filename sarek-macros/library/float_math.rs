@@ -1,6 +1,8 @@
-//! The transcendental methods of `f32` and `f64`, which the files in `math/` compute.
+//! The transcendental methods of `f32` and `f64`, and `erf`, which the files in `math/` compute.
 //!
 //! Under `fast_math`, those that the hardware approximates for `f32` use it instead.
+
+pub fn has_fast_math() -> bool;
 
 fn fast_sin(x: f32) -> f32;
 fn fast_cos(x: f32) -> f32;
@@ -14,6 +16,14 @@ pub fn fma<T: Float>(a: T, b: T, c: T) -> T;
 
 fn approximates<T: Float>() -> bool {
     has_fast_math() && width::<T>() == 32
+}
+
+pub fn erf<T: Float>(x: T) -> T {
+    if width::<T>() == 64 {
+        T::from_f64(erf_of(x.to_f64()))
+    } else {
+        T::from_f32(erf_of(x.to_f32()))
+    }
 }
 
 impl<T: Float> T {

@@ -239,7 +239,7 @@ fn apply<F: FnOnce(u32) -> R, R>(f: F) -> R {
 }
 #[device]
 fn norm<T: Float>(x: &[T]) -> T {
-    x.iter().map(|&v| v * v).sum::<T>().sqrt() * T::from(0.5f32)
+    x.iter().map(|&v| v * v).sum::<T>().sqrt() * T::from_f32(0.5) * T::from(3u8)
         + T::from_f64(1.0)
         + T::MAX.min(T::ZERO)
 }

@@ -29,6 +29,8 @@ mod each;
 mod faults;
 mod floats;
 mod guards;
+mod half_atomics;
+mod half_floats;
 mod halves;
 mod huge_ranges;
 mod idioms;

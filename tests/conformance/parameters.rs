@@ -257,3 +257,21 @@ fn a_print_reaches_standard_output() {
         "{printed}"
     );
 }
+
+#[kernel(block = 1024, max_registers = 8 * N, instances(N = [4, 31]))]
+fn capped<const N: usize>(#[each] x: &mut u32) {
+    *x += N as u32;
+}
+
+#[test]
+fn a_cap_on_registers_reaches_the_ptx_and_leaves_room_for_the_block() {
+    assert!(capped::<4>::compiled().ptx().contains(".maxnreg 32\n"));
+    assert!(capped::<31>::compiled().ptx().contains(".maxnreg 64\n"));
+    on_each_device(|gpu| {
+        let mut x = gpu.zeros(3000)?;
+        capped::<4>::launch(gpu, &mut x)?;
+        capped::<31>::launch(gpu, &mut x)?;
+        assert_eq!(x.to_vec()?, [35; 3000], "{gpu}");
+        Ok(())
+    });
+}

@@ -102,6 +102,8 @@ fn follows_atomics(kernel: &Kernel, causes: &[&StmtKind]) -> bool {
         follows |= match **stmt {
             StmtKind::AtomicStore(..)
             | StmtKind::Let(_, Op::CompareExchange(..) | Op::Atomic(AtomicOp::Swap, ..)) => true,
+            // A sum of halves rounds too coarsely for any tolerance.
+            StmtKind::Let(_, Op::Atomic(op, ..)) if op.half().is_some() => true,
             StmtKind::Let(_, Op::Atomic(op, at, _)) => *kinds[at.memory].get_or_insert(op) != op,
             _ => false,
         };

@@ -45,6 +45,9 @@ pub enum Refusal {
     /// A member has `fast_math`.
     #[error("`fast_math` would let a driver round differently in a fused kernel")]
     FastMath,
+    /// A member has `max_registers`.
+    #[error("`max_registers` would cap the other kernels' registers too")]
+    MaxRegisters,
     /// A member prints.
     #[error("prints would change their order")]
     Prints,
@@ -180,6 +183,9 @@ fn check_members(
     for member in members {
         if member.fast_math {
             return Err(Refusal::FastMath);
+        }
+        if member.max_registers.is_some() {
+            return Err(Refusal::MaxRegisters);
         }
         if touches_report(member, report::LOG_USED, |_| true) {
             return Err(Refusal::Prints);

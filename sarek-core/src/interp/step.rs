@@ -181,7 +181,8 @@ impl Machine<'_> {
                 .load(thread, self.scalar(thread, at, 0), AccessKind::Read)?
                 .cast(ty),
             Op::AtomicLoad(at) => {
-                self.load(thread, self.scalar(thread, at, 0), AccessKind::AtomicRead)?
+                let at = self.scalar(thread, at, 0);
+                self.load(thread, at, AccessKind::AtomicRead)?.cast(ty)
             }
             Op::Atomic(op, at, a) => {
                 let at = self.scalar(thread, at, 0);
@@ -192,7 +193,8 @@ impl Machine<'_> {
                 let cell = self.cell(thread, at, AccessKind::AtomicUpdate)?;
                 let before = Const::new(ty, cell.get());
                 let combined = op.combiner().and_then(|op| op.eval(before, a));
-                let after = combined.unwrap_or(a);
+                let sum = op.half().map(|half| half.add(before, a));
+                let after = combined.or(sum).unwrap_or(a);
                 cell.set(after.bits());
                 self.changes += u64::from(after != before);
                 before
@@ -200,7 +202,7 @@ impl Machine<'_> {
             Op::CompareExchange(at, expected, new) => {
                 let (expected, new) = (self.read(thread, expected), self.read(thread, new));
                 let at = self.scalar(thread, at, 0);
-                let before = self.load(thread, at, AccessKind::AtomicRead)?;
+                let before = self.load(thread, at, AccessKind::AtomicRead)?.cast(ty);
                 if before == expected {
                     self.cell(thread, at, AccessKind::AtomicUpdate)?
                         .set(new.bits());

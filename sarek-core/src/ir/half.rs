@@ -62,6 +62,15 @@ impl Half {
         (self.nearest(low.bits() as u32) | self.nearest(high.bits() as u32) << 16).into()
     }
 
+    /// The sum of two integers' low sides, as an integer of their type.
+    pub(crate) fn add(self, a: Const, b: Const) -> Const {
+        let number = |bits| f32::from_bits(self.unpack(Side::Low, bits).bits() as u32);
+        Const::new(
+            a.ty(),
+            self.nearest((number(a) + number(b)).to_bits()).into(),
+        )
+    }
+
     fn nearest(self, bits: u32) -> u32 {
         let magnitude = bits & 0x7fff_ffff;
         let value = f32::from_bits(magnitude);

@@ -29,6 +29,8 @@ pub struct Kernel {
     pub signature: Signature,
     /// Whether floats may be contracted, and `/` and `sqrt` approximated.
     pub fast_math: bool,
+    /// The most registers that a thread should get, on a target that lets a kernel say so.
+    pub max_registers: Option<u32>,
     /// Inputs that every launch keeps between zero and this, inclusive.
     pub ceilings: SortedMap<Input, u32>,
     /// Each value's type and name.
@@ -53,6 +55,7 @@ impl Kernel {
         Self {
             signature,
             fast_math: false,
+            max_registers: None,
             ceilings: SortedMap::new(),
             values: IdMap::default(),
             locals: IdMap::default(),

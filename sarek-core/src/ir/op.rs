@@ -105,6 +105,9 @@ pub enum Op {
     /// Reads memory. The result has the address's type, or its [`Scalar::widened`] one.
     Load(Address),
     /// Reads a 32- or 64-bit integer, with relaxed ordering.
+    ///
+    /// A `u16` in a buffer may be atomic too, for loads, stores, exchanges and sums of halves. As for
+    /// a plain access, the operands and the result may then be widened.
     AtomicLoad(Address),
     /// Updates a 32- or 64-bit integer with relaxed ordering, and gives what it held before.
     Atomic(AtomicOp, Address, Operand),
@@ -259,6 +262,10 @@ operators! {
         Swap = "swap",
         /// The address is a `u32` that holds an `f32`'s bits. The operand and result are `f32`s.
         FloatAdd = "float_add",
+        /// Adds `f16`s, whose bits are a `u16` or the whole value of a `u32`.
+        F16Add = "f16_add",
+        /// The same, for `bf16`s.
+        Bf16Add = "bf16_add",
     }
 }
 
@@ -319,7 +326,17 @@ impl CompareOp {
 }
 
 impl AtomicOp {
-    /// The operator that gives the new contents from the old and the operand. A swap has none.
+    /// The format that it adds in, if that is a 16-bit one.
+    pub(crate) fn half(self) -> Option<Half> {
+        match self {
+            Self::F16Add => Some(Half::F16),
+            Self::Bf16Add => Some(Half::Bf16),
+            _ => None,
+        }
+    }
+
+    /// The operator that gives the new contents from the old and the operand. A swap has none, and
+    /// nor has a sum of [halves](Self::half).
     pub(crate) fn combiner(self) -> Option<BinaryOp> {
         Some(match self {
             Self::Add | Self::FloatAdd => BinaryOp::Add,
@@ -328,7 +345,7 @@ impl AtomicOp {
             Self::And => BinaryOp::And,
             Self::Or => BinaryOp::Or,
             Self::Xor => BinaryOp::Xor,
-            Self::Swap => return None,
+            Self::Swap | Self::F16Add | Self::Bf16Add => return None,
         })
     }
 }

@@ -74,6 +74,8 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         if memory.addressing == Addressing::Bindings => inputs::index_bindings(&layout);
         if is_gpu => inputs::zeros();
         atomics::float_add(memory.buffer_float_add, memory.shared_float_add);
+        if has_halves && memory.addressing == Addressing::Bindings => atomics::halves_in_words();
+        if has_halves => atomics::half_add(memory.half_adds);
         if has_halves => halves::select_arithmetic(&floats);
         if has_halves => halves::conversions(&floats);
         if integers.lacks_dot => ints::dot();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Copies, HalfSupport, MatrixSupport};
 use crate::analysis::{has_matrices, usage};
-use crate::ir::{Entry, Kernel};
+use crate::ir::{Entry, Half, Kernel, Op, StmtKind, contains};
 
 /// A GPU architecture and a version of the PTX ISA, as a module's header names them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,9 @@ const WARP_SYNC: IsaVersion = IsaVersion { major: 6, minor: 0 };
 /// The first ISA version that has `wmma` in its present form.
 const WARP_ALIGNED: IsaVersion = IsaVersion { major: 6, minor: 3 };
 
+/// The first ISA version that has `atom.add.noftz.f16`.
+const HALF_ATOMICS: IsaVersion = IsaVersion { major: 6, minor: 3 };
+
 impl CudaArch {
     #[cfg(test)]
     pub(super) const HOPPER: Self = Self::new(90, 7, 8);
@@ -89,6 +92,18 @@ impl CudaArch {
         KNOWN.into_iter().rfind(|arch| arch.sm <= sm)
     }
 
+    /// The same architecture, under an ISA version that has the instructions of `kernel`, which is
+    /// lowered for it.
+    pub(crate) fn for_lowered(self, kernel: &Kernel) -> Self {
+        let adds_halves = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Atomic(op, ..)) if op.half().is_some());
+        let arch = self.at_least(Self::oldest(kernel).isa);
+        if contains(&kernel.body, adds_halves) {
+            arch.at_least(HALF_ATOMICS)
+        } else {
+            arch
+        }
+    }
+
     /// The same architecture, under an ISA version that is no older than `isa`.
     pub(crate) fn at_least(self, isa: IsaVersion) -> Self {
         let isa = self.isa.max(isa);
@@ -121,6 +136,14 @@ impl CudaArch {
         match self.sm {
             ..80 => HalfSupport::Absent,
             80.. => HalfSupport::Computes,
+        }
+    }
+
+    pub(super) const fn half_adds(self) -> &'static [Half] {
+        match self.sm {
+            ..70 => &[],
+            70..90 => &[Half::F16],
+            90.. => &[Half::F16, Half::Bf16],
         }
     }
 

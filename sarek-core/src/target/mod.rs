@@ -186,6 +186,8 @@ pub struct MemoryModel {
     pub buffer_float_add: FloatAdd,
     /// Its atomic `f32` addition in shared memory.
     pub shared_float_add: FloatAdd,
+    /// The 16-bit floats that it adds atomically in a buffer.
+    pub half_adds: &'static [Half],
     /// What becomes of asynchronous copies to shared memory.
     pub copies: Copies,
 }
@@ -197,7 +199,8 @@ pub enum Addressing {
     /// and shared memory has wide accesses too.
     Pointers,
     /// By bindings. An index is a `u32` that counts from the start of its binding, a shared array
-    /// has one type, and arguments that outgrow the push constants take a binding of their own.
+    /// has one type, an atomic has at least 32 bits, and arguments that outgrow the push constants
+    /// take a binding of their own.
     Bindings,
 }
 
@@ -301,6 +304,7 @@ impl Target {
             addressing: Addressing::Pointers,
             buffer_float_add: FloatAdd::Exact,
             shared_float_add: FloatAdd::Exact,
+            half_adds: &[],
             copies: Copies::Scalars,
         },
         matrices: MatrixSupport::NONE,
@@ -341,6 +345,7 @@ impl Target {
             addressing: Addressing::Bindings,
             buffer_float_add: FloatAdd::Flushing,
             shared_float_add: FloatAdd::Absent,
+            half_adds: &[],
             copies: Copies::Words,
         },
         matrices: MatrixSupport::Any,
@@ -384,6 +389,7 @@ impl Target {
                 addressing: Addressing::Pointers,
                 buffer_float_add: FloatAdd::Flushing,
                 shared_float_add: FloatAdd::Exact,
+                half_adds: arch.half_adds(),
                 copies: arch.copies(),
             },
             matrices: arch.matrices(),
@@ -430,15 +436,17 @@ impl Target {
 
     /// Whether both targets have the same of the optional instructions that `kernel` could use.
     fn selects_as(&self, other: &Self, kernel: &Kernel) -> bool {
+        let converts_otherwise = |half| self.floats.support(half) != other.floats.support(half);
         let differs = |stmt: &StmtKind| match *stmt {
             StmtKind::Let(_, Op::Dot(..)) => self.integers.lacks_dot != other.integers.lacks_dot,
             StmtKind::Let(_, Op::Unpack(Half::F16, ..)) => {
                 (self.floats.f16 == HalfSupport::Absent)
                     != (other.floats.f16 == HalfSupport::Absent)
             }
-            StmtKind::Let(_, Op::Pack(half, ..)) => {
-                self.floats.support(half) != other.floats.support(half)
-            }
+            StmtKind::Let(_, Op::Pack(half, ..)) => converts_otherwise(half),
+            StmtKind::Let(_, Op::Atomic(op, ..)) => op.half().is_some_and(|half| {
+                converts_otherwise(half) || self.memory.half_adds != other.memory.half_adds
+            }),
             _ => false,
         };
         !contains(&kernel.body, differs)

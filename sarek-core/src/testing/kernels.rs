@@ -120,7 +120,7 @@ pub fn random_each_body(rng: &mut Rng, kernel: &Verified) -> String {
 /// two launch-sized arrays, odd constants, constant indices, empty arrays and `fast_math`.
 pub fn corners() -> Verified {
     parse(
-        r#"kernel "corners" block 4 2 1 fast_math
+        r#"kernel "corners" block 4 2 1 fast_math max_registers 40
         param "many" value [u32 40]  param "unused" value f64  param "pairs" slice write (u8 f32)
         param "s" shared (u16 f32)
         memory "pairs" buffer p2 0  memory "s" shared u16 1 per p3  memory "s" shared f32 1 per p3

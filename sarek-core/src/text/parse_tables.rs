@@ -23,6 +23,9 @@ pub(super) fn tables(t: &mut Tokens) -> Parsed<Kernel> {
         block: [t.count()?, t.count()?, t.count()?],
     });
     kernel.fast_math = t.eat("fast_math");
+    if t.eat("max_registers") {
+        kernel.max_registers = Some(t.count()?);
+    }
     loop {
         if t.eat("param") {
             kernel.signature.params.push(param(t)?);

@@ -86,6 +86,9 @@ impl Display for Text<&Kernel> {
             "kernel {} block {x} {y} {z}{math}",
             Text(&signature.name)
         )?;
+        if let Some(most) = kernel.max_registers {
+            writeln!(f, "max_registers {most}")?;
+        }
         for param in signature.params.values() {
             writeln!(f, "param {}", Text(param))?;
         }

@@ -56,7 +56,7 @@ impl<'a> Types<'a> {
             }
             StmtKind::AtomicStore(at, a) => {
                 self.atomic(at, true)?;
-                self.expect(*a, at.ty)
+                expect_or_widened(self.kernel.ty(*a), at.ty)
             }
             StmtKind::LoadWide(values, at) => {
                 let values: Vec<_> = values.iter().copied().map(Operand::Value).collect_vec();
@@ -169,7 +169,7 @@ impl<'a> Types<'a> {
             }
             Op::AtomicLoad(at) => {
                 self.atomic(&at, false)?;
-                expect(ty, at.ty)
+                expect_or_widened(ty, at.ty)
             }
             Op::Atomic(AtomicOp::FloatAdd, at, a) => {
                 self.atomic(&at, true)?;
@@ -177,7 +177,19 @@ impl<'a> Types<'a> {
                 self.expect(a, Scalar::F32)?;
                 expect(ty, Scalar::F32)
             }
-            Op::Atomic(_, at, a) => self.update(&at, &[a], ty),
+            Op::Atomic(op, at, a) => {
+                let is_allowed = match op.half() {
+                    Some(_) => at.ty.widened() == Scalar::U32 && !self.kernel.is_private(at.memory),
+                    None => at.ty != Scalar::U16,
+                };
+                ensure!(
+                    is_allowed,
+                    "there is no atomic `{}` of this {}",
+                    op.name(),
+                    at.ty
+                );
+                self.update(&at, &[a], ty)
+            }
             Op::CompareExchange(at, a, b) => self.update(&at, &[a, b], ty),
             Op::Shuffle(_, a, n) => {
                 self.expect(a, ty)?;
@@ -314,8 +326,9 @@ impl<'a> Types<'a> {
             !matches!(space, Space::Constant(..)),
             "constant memory has no atomics"
         );
+        let is_half = at.ty == Scalar::U16 && matches!(space, Space::Buffer { .. });
         ensure!(
-            at.ty.is_int() && at.ty.size() >= 4,
+            is_half || at.ty.is_int() && at.ty.size() >= 4,
             "an atomic is a 32- or 64-bit integer, not {}",
             at.ty
         );
@@ -324,8 +337,8 @@ impl<'a> Types<'a> {
 
     fn update(&self, at: &Address, operands: &[Operand], ty: Scalar) -> Checked {
         self.atomic(at, true)?;
-        self.expect_all(operands, at.ty)?;
-        expect(ty, at.ty)
+        self.expect_all(operands, ty)?;
+        expect_or_widened(ty, at.ty)
     }
 
     fn message(&self, message: MessageId, args: &[Operand]) -> Checked {

@@ -14,25 +14,25 @@ pub fn sum_by_folding<T: Number, I: Iterator<Item = T>>(iter: I) -> T {
     iter.fold(-T::ZERO, |sum, item| Add::add(sum, item))
 }
 
-impl<T: Number> Sum for T {
+impl<T: Number + Primitive> Sum for T {
     fn sum<I: Iterator<Item = T>>(iter: I) -> T {
         iter.__sum()
     }
 }
 
-impl<T: Number> Sum<&T> for T {
+impl<T: Number + Primitive> Sum<&T> for T {
     fn sum<I: Iterator<Item = &T>>(iter: I) -> T {
         iter.fold(-T::ZERO, |sum, item| Add::add(sum, *item))
     }
 }
 
-impl<T: Number> Product for T {
+impl<T: Number + Primitive> Product for T {
     fn product<I: Iterator<Item = T>>(iter: I) -> T {
         iter.fold(T::ONE, |product, item| Mul::mul(product, item))
     }
 }
 
-impl<T: Number> Product<&T> for T {
+impl<T: Number + Primitive> Product<&T> for T {
     fn product<I: Iterator<Item = &T>>(iter: I) -> T {
         iter.fold(T::ONE, |product, item| Mul::mul(product, *item))
     }

@@ -56,9 +56,21 @@ pub fn exp_m1_parts<T: Float>(x: T) -> (i32, T, T) {
     (n, high, low + tail)
 }
 
-pub fn exp_of<T: Float>(x: T) -> T {
+/// `(m, n)` such that `e^x = m 2^n`. Only the lowest 22 bits of `n` count.
+fn exp_mantissa<T: Float>(x: T) -> (T, i32) {
     let ((n, times), ln_2) = (nearest_and_real(x, log2_e()), split_ln_2::<T>());
-    let power = exp_of_reduced(fma(times, -ln_2.1, fma(times, -ln_2.0, x)));
+    let reduced = fma(times, -ln_2.1, fma(times, -ln_2.0, x));
+    (exp_of_reduced(reduced), n)
+}
+
+/// `e^x`, which must be a normal number.
+pub fn exp_of_normal<T: Float>(x: T) -> T {
+    let (power, n) = exp_mantissa(x);
+    add_to_exponent(power, n)
+}
+
+pub fn exp_of<T: Float>(x: T) -> T {
+    let (power, n) = exp_mantissa(x);
     let mut result = add_to_exponent(power, n);
     let is_normal = x.abs() < by_width(87.0, 708.0);
     if !is_normal {

@@ -3,7 +3,7 @@
 import struct
 from itertools import groupby
 
-from mpmath import asin, atan, atanh, cos, cosh, expm1, log1p, lu_solve, matrix, mp, mpf, pi, polyval, sin, sinh, sqrt
+from mpmath import asin, atan, atanh, cos, cosh, erf, erfc, expm1, log, log1p, lu_solve, matrix, mp, mpf, pi, polyval, sin, sinh, sqrt
 
 mp.dps = 60
 GRID = 600
@@ -36,6 +36,11 @@ FITS = [
     # This is sinh, whose error matters less to tanh as cosh grows.
     ("tanh", "tanh(s) = sin(atan(s + s^3 p(s^2)))", (0, 81), {32: 6},
      of_root(lambda s: (sinh(s) - s) / s**3), of_root(lambda s: s**3 / sinh(s) / min(cosh(s) ** 2, 4e6))),
+    ("erf", "erf(s) = s + s p(s^2)", (0, 1), {32: 7, 64: 13},
+     of_root(lambda s: erf(s) / s - 1), of_root(lambda s: s / erf(s))),
+    # The least weight keeps p near the logarithm where `erfc` is too small to count.
+    ("erfc", "erf(1 + x) = 1 - e^p(x)", (0, 5), {32: 7, 64: 20},
+     lambda x: log(erfc(1 + x)), lambda x: max(erfc(1 + x), 1e-9) / erf(1 + x)),
 ]
 
 

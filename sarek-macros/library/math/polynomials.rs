@@ -184,3 +184,72 @@ pub fn tanh_polynomial<T: Float>(x: T) -> T {
     let p = fma(p, x, 8.333471e-3);
     T::from_f32(fma(p, x, 1.6666661e-1))
 }
+
+/// `p(x)` for `x` in [0, 1], where `erf(s) = s + s p(s^2)`.
+pub fn erf_polynomial<T: Float>(x: T) -> T {
+    if width::<T>() == 32 {
+        // Relative error: 2^-29.4.
+        let x = x.to_f32();
+        let p: f32 = 7.806903e-5;
+        let p = fma(p, x, -7.997853e-4);
+        let p = fma(p, x, 5.187162e-3);
+        let p = fma(p, x, -2.6853347e-2);
+        let p = fma(p, x, 1.1283579e-1);
+        let p = fma(p, x, -3.7612626e-1);
+        T::from_f32(fma(p, x, 1.2837917e-1))
+    } else {
+        // Relative error: 2^-56.3.
+        let x = x.to_f64();
+        let p: f64 = 1.4378293510669848e-10;
+        let p = fma(p, x, -1.6483606917841048e-9);
+        let p = fma(p, x, 1.6017656542839296e-8);
+        let p = fma(p, x, -1.6557717655652273e-7);
+        let p = fma(p, x, 1.6481107428329071e-6);
+        let p = fma(p, x, -1.4926884042472596e-5);
+        let p = fma(p, x, 1.2055386281312029e-4);
+        let p = fma(p, x, -8.548328537662949e-4);
+        let p = fma(p, x, 5.223977652715356e-3);
+        let p = fma(p, x, -2.6866170648032518e-2);
+        let p = fma(p, x, 1.1283791670971101e-1);
+        let p = fma(p, x, -3.76126389031841e-1);
+        T::from_f64(fma(p, x, 1.283791670955126e-1))
+    }
+}
+
+/// `p(x)` for `x` in [0, 5], where `erf(1 + x) = 1 - e^p(x)`.
+pub fn erfc_polynomial<T: Float>(x: T) -> T {
+    if width::<T>() == 32 {
+        // Relative error: 2^-26.7.
+        let x = x.to_f32();
+        let p: f32 = 1.0054714e-4;
+        let p = fma(p, x, -1.5038827e-3);
+        let p = fma(p, x, 9.467353e-3);
+        let p = fma(p, x, -4.1264903e-2);
+        let p = fma(p, x, -8.431724e-1);
+        let p = fma(p, x, -2.6389627e+00);
+        T::from_f32(fma(p, x, -1.8496056e+00))
+    } else {
+        // Relative error: 2^-57.4.
+        let x = x.to_f64();
+        let p: f64 = -5.16784017067062e-14;
+        let p = fma(p, x, 1.9993870089280115e-12);
+        let p = fma(p, x, -3.540057887676289e-11);
+        let p = fma(p, x, 3.7984184130602015e-10);
+        let p = fma(p, x, -2.7456709747998086e-9);
+        let p = fma(p, x, 1.390416044622222e-8);
+        let p = fma(p, x, -4.7990414451741915e-8);
+        let p = fma(p, x, 8.711763256909759e-8);
+        let p = fma(p, x, 1.6157727977029462e-7);
+        let p = fma(p, x, -2.083846220715066e-6);
+        let p = fma(p, x, 9.631372784336775e-6);
+        let p = fma(p, x, -2.7174282036513645e-5);
+        let p = fma(p, x, 2.628518152159664e-5);
+        let p = fma(p, x, 2.3732003225593098e-4);
+        let p = fma(p, x, -1.977902018827654e-3);
+        let p = fma(p, x, 1.0033825297106044e-2);
+        let p = fma(p, x, -4.156109803566026e-2);
+        let p = fma(p, x, -8.431072563589009e-1);
+        let p = fma(p, x, -2.6389675142347864e+00);
+        T::from_f64(fma(p, x, -1.8496055099332482e+00))
+    }
+}

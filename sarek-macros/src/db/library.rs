@@ -13,14 +13,14 @@ use std::rc::Rc;
 use super::{Def, DefDb, Scope, Unit};
 use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::Name;
-use crate::syntax::{Builtin, DefKind, RawItem, lex};
+use crate::syntax::{Builtin, DefKind, RawItem, lex, std_paths};
 
 /// The name and the text of each file. Files joined by `+` are loaded as one.
 macro_rules! files {
-    ($($name:literal $(+ $more:literal)?)*) => {
+    ($($name:literal $(+ $more:literal)*)*) => {
         &[$(($name, concat!(
             include_str!(concat!("../../library/", $name, ".rs")),
-            $(include_str!(concat!("../../library/", $more, ".rs")))?
+            $(include_str!(concat!("../../library/", $more, ".rs")),)*
         ))),*]
     };
 }
@@ -34,11 +34,11 @@ const FILES: &[(&str, &str)] = files!(
     "iter/prefix" "iter/properties" "iter/series" "iter/skip" "iter/slice" "iter/sources"
     "iter/step_by" "iter/sum" "iter/take" "iter/zip"
     "range" + "iter/range"
-    "matrix" "math/encoding" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
+    "matrix" "math/encoding" "math/erf" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "phantom" "result" "reverse" "slice"
     "slice_index" "slice_len" "subgroup" "wrapping"
-    "half_bf16" + "half_methods"
-    "half_f16" + "half_methods"
+    "half_bf16" + "half_methods" + "half_float"
+    "half_f16" + "half_methods" + "half_float"
 );
 
 /// The library's definitions, by name.
@@ -262,6 +262,11 @@ impl DefDb {
     /// Whether `def` is the library's item of this name.
     pub fn is_library_item(&self, def: DefId, name: &str) -> bool {
         def.in_library() && *self.def(def).name == *name
+    }
+
+    /// Whether `def` is `f16` or `bf16`.
+    pub fn is_half(&self, def: DefId) -> bool {
+        def.in_library() && std_paths::HALF.contains(&&*self.def(def).name)
     }
 
     /// The name of each file, with its unit.

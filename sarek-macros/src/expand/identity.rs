@@ -128,8 +128,14 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
             }
         }
     }
-    let linked = local.linked.iter();
-    let linked = linked.filter_map(|(path, link)| linked_item(local, path, link, &constructed));
+    let linked = local.linked.iter().map(|(path, link)| match link {
+        // `use f16` is ambiguous between a glob's `f16` and Rust's unstable primitive type.
+        Link::Std(real) if path.key() == "f16" && real == "half::f16" => {
+            let sarek = sarek();
+            same_type(&path.idents[0], &quote!(#sarek::__private::half::f16))
+        }
+        _ => linked_item(local, path, link, &constructed).to_token_stream(),
+    });
     let unlinked = tcx.unlinked_assumptions(local.unit);
     let primitives = unlinked.primitives.values().map(primitive);
     let globbed = unlinked.globbed.values().map(|path| {
@@ -261,6 +267,15 @@ fn prelude_panic(path: &ModPath) -> TokenStream {
     }}
 }
 
+/// That `written` names the type `real`.
+fn same_type(written: &Ident, real: &TokenStream) -> TokenStream {
+    let span = written.span().resolved_at(Span::call_site());
+    quote_spanned! {span=> {
+        struct DeviceCodeTakesThisFor<T: ?::core::marker::Sized>(::core::marker::PhantomData<T>);
+        let _: DeviceCodeTakesThisFor<#real> = DeviceCodeTakesThisFor::<#written>(::core::marker::PhantomData);
+    }}
+}
+
 /// That a primitive type's name is not that of an alias, or in `f32::MAX` that of a user's module.
 fn primitive(path: &ModPath) -> TokenStream {
     let (first, rest) = (&path.idents[0], &path.idents[1..]);
@@ -272,10 +287,7 @@ fn primitive(path: &ModPath) -> TokenStream {
         let real = quote!(::core #(::#rest)*);
         return Comparison::new(path, real, &path.key()).to_token_stream();
     }
-    let is_type = quote_spanned! {span=> {
-        struct DeviceCodeTakesThisFor<T: ?::core::marker::Sized>(::core::marker::PhantomData<T>);
-        let _: DeviceCodeTakesThisFor<::core::primitive::#first> = DeviceCodeTakesThisFor::<#first>(::core::marker::PhantomData);
-    }};
+    let is_type = same_type(first, &quote_spanned!(span=> ::core::primitive::#first));
     let is_module = (!rest.is_empty()).then(|| match link::imported_as(&lone) {
         Some(import) if import.idents[0] == "core" => {
             Comparison::new(&lone, quote!(::core::#first), &lone.key())

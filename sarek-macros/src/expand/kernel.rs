@@ -70,14 +70,15 @@ impl KernelFn {
         signature.ident = Ident::new("__sarek_kernel", signature.ident.span());
         let body = unroll::for_host(body);
         // A constant that only the attribute names is in use too.
-        let (generics, extents) = (&signature.generics, &self.options.block);
+        let generics = &signature.generics;
+        let numbers = self.options.block.iter().chain(&self.options.max_registers);
         let clause = &generics.where_clause;
         quote! {
             #[allow(dead_code, clippy::too_many_arguments, clippy::missing_const_for_fn)]
             const _: () = {
                 #(#attrs)* #signature #body
                 #[allow(clippy::all, clippy::pedantic)]
-                fn __sarek_block #generics () #clause { #(let _ = #extents;)* }
+                fn __sarek_block #generics () #clause { #(let _ = #numbers;)* }
             };
         }
     }
@@ -219,7 +220,7 @@ fn instances<'w>(
         let options = listed[at]
             .1
             .iter()
-            .zip(fields(at + 1))
+            .zip(fields(at + 2))
             .map(|(tokens, ty)| (tokens, tcx.lower_generic_arg(arguments, ty, param)));
         let options: Vec<_> = options.collect();
         let extend = |(tokens, types): &(Vec<_>, Vec<_>)| {
@@ -241,14 +242,23 @@ fn instances<'w>(
         }
     }
     let compile = |(tokens, args): (Vec<_>, Vec<Ty>)| {
-        let extent =
-            |extent: &ast::Type| Some((block_extent(tcx, arguments, extent, &args)?, extent.site));
-        let block = fields(0).iter().map(extent).collect::<Option<_>>()?;
+        let numbers = |at: usize, what: &str| {
+            let evaluate = |number: &ast::Type| {
+                Some((
+                    whole_number(tcx, arguments, number, &args, what)?,
+                    number.site,
+                ))
+            };
+            fields(at).iter().map(evaluate).collect::<Option<Vec<_>>>()
+        };
+        let block = numbers(0, "a block's extent")?;
+        let max_registers = numbers(1, "`max_registers`")?.pop();
         let instance = Instance {
             def,
             args,
             block,
             fast_math: written.options.fast_math,
+            max_registers,
             param_attrs: &written.param_attrs,
         };
         let kernel = irgen::kernel(tcx, &instance)?;
@@ -259,18 +269,24 @@ fn instances<'w>(
     choices.into_iter().map(compile).collect()
 }
 
-/// Unlike an array's length, a block's extent may compute with the kernel's const parameters.
-fn block_extent(tcx: &TyCtxt, owner: DefId, extent: &ast::Type, args: &[Ty]) -> Option<i128> {
-    let value = match extent.kind {
+/// Unlike an array's length, a number in the attribute may compute with the kernel's const parameters.
+fn whole_number(
+    tcx: &TyCtxt,
+    owner: DefId,
+    number: &ast::Type,
+    args: &[Ty],
+    what: &str,
+) -> Option<i128> {
+    let value = match number.kind {
         TypeKind::Const(def) => tcx
             .const_eval(def, args)?
             .scalar
             .filter(|value| value.ty().is_int())
             .map(|value| value.int()),
-        _ => tcx.lower_ty(owner, extent).subst(args).constant(),
+        _ => tcx.lower_ty(owner, number).subst(args).constant(),
     };
     if value.is_none() && !tcx.has_errors() {
-        tcx.error(extent.site, "a block's extent is a whole number");
+        tcx.error(number.site, format!("{what} is a whole number"));
     }
     value
 }

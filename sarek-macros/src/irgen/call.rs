@@ -139,7 +139,10 @@ impl IrGen<'_> {
     pub(super) fn callee(&mut self, def: DefId, generics: Vec<Ty>) -> Flow<Callee> {
         let member = self.tcx.def(def);
         let Some(owner) = self.tcx.trait_of(def) else {
-            return Ok(Callee::Item(def, generics));
+            return Ok(match self.tcx.member_for_half(def, &generics) {
+                Some(own) => Callee::Item(own, Vec::new()),
+                None => Callee::Item(def, generics),
+            });
         };
         let key = (def, generics);
         if let Some(known) = self.callees.get(&key) {

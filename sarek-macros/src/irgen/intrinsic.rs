@@ -44,6 +44,8 @@ impl IrGen<'_> {
             "retype" => args[0].clone(),
             "uninitialized" => Value::absent(),
             "has_fast_math" => Operand::from(self.b.kernel.fast_math).into(),
+            "width" if self.tcx.is_half_type(&generics[0]) => Operand::from(16u32).into(),
+            "is_floating" if self.tcx.is_half_type(&generics[0]) => Operand::from(true).into(),
             "width" => Operand::from(scalar(0)?.bits()).into(),
             "is_signed" => Operand::from(scalar(0)?.is_signed()).into(),
             "is_floating" => Operand::from(scalar(0)?.is_float()).into(),
@@ -113,7 +115,17 @@ impl IrGen<'_> {
         let update = AtomicOp::ALL.iter().find(|op| op.name() == name);
         let previous = self.gather(&place, |cx, referent| {
             let address = cx.atomic_address(referent)?;
-            Ok(match (update, &operands[..]) {
+            // The library passes a half's bits as a `u32`.
+            let is_half = address.ty == Scalar::U16;
+            let narrowed = |&a| {
+                if is_half {
+                    cx.b.cast(a, Scalar::U16)
+                } else {
+                    a
+                }
+            };
+            let operands: Vec<_> = operands.iter().map(narrowed).collect();
+            let previous = match (update, &operands[..]) {
                 (Some(op), &[value]) => cx.b.op(cx.b.ty(value), Op::Atomic(*op, address, value)),
                 (_, &[expected, new]) => {
                     cx.b.op(address.ty, Op::CompareExchange(address, expected, new))
@@ -123,7 +135,8 @@ impl IrGen<'_> {
                     Const::zero(address.ty).into()
                 }
                 _ => cx.b.op(address.ty, Op::AtomicLoad(address)),
-            })
+            };
+            Ok(cx.b.cast(previous, cx.b.ty(previous).widened()))
         })?;
         Ok(if name == "store" {
             Value::unit()

@@ -30,6 +30,8 @@ pub struct Instance<'a> {
     /// The extent along each axis that is given, and where it is written.
     pub block: Vec<(i128, Site)>,
     pub fast_math: bool,
+    /// The cap on registers, and where it is written.
+    pub max_registers: Option<(i128, Site)>,
     /// Each parameter's attribute.
     pub param_attrs: &'a [Option<ParamAttr>],
 }
@@ -97,6 +99,9 @@ fn waits(kernel: &ir::Kernel) -> usize {
 impl IrGen<'_> {
     fn kernel(&mut self, instance: &Instance) -> Flow<()> {
         self.block_shape(&instance.block)?;
+        if let Some((most, site)) = instance.max_registers {
+            self.cap_registers(most, site)?;
+        }
         let frame = self.frame_for(instance.def, instance.args.clone())?;
         let typed = frame.typed.clone();
         let item = self.tcx.item(instance.def);
@@ -152,6 +157,17 @@ impl IrGen<'_> {
             }
             self.b.kernel.signature.block[axis] = *extent as u32;
         }
+        Ok(())
+    }
+
+    fn cap_registers(&mut self, most: i128, site: Site) -> Flow<()> {
+        if !(16..=255).contains(&most) {
+            self.at(site);
+            return self.error(format!(
+                "`max_registers` is from 16 to 255, and this is {most}"
+            ));
+        }
+        self.b.kernel.max_registers = Some(most as u32);
         Ok(())
     }
 

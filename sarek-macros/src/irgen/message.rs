@@ -166,9 +166,7 @@ impl IrGen<'_> {
                 self.describe_fields(place, ty.args(), &[], draft)?;
                 draft.text(if ty.args().len() == 1 { ",)" } else { ")" });
             }
-            Head::Adt(_) if self.is_library_type(ty, "f16") || self.is_library_type(ty, "bf16") => {
-                self.describe_half(place, ty, draft)?
-            }
+            Head::Adt(_) if self.tcx.is_half_type(ty) => self.describe_half(place, ty, draft)?,
             Head::Adt(_) if is_debug && self.is_library_type(ty, "PhantomData") => {
                 draft.text(&self.show(ty))
             }

@@ -107,13 +107,14 @@ impl IrGen<'_> {
                 ValueKind::List(elements.collect::<Flow<_>>()?)
             }
             Shape::Array(element, len) => return self.build_array(&element, len, class, at),
-            // Atomic operations are on integers, so a float is held as its bits.
+            // Atomic operations are on integers, so a float is held as its bits. A half has a word to
+            // itself, except in a buffer, whose layout the host shares.
             Shape::Fields(_) if self.is_library_type(ty, "Atomic") => {
-                let scalar = ty.inner().prim().ok_or(Failed)?.scalar();
-                let scalar = if scalar.is_float() {
-                    scalar.unsigned()
-                } else {
-                    scalar
+                let scalar = match ty.inner().prim().map(|prim| prim.scalar()) {
+                    Some(scalar) if scalar.is_float() => scalar.unsigned(),
+                    Some(scalar) => scalar,
+                    None if matches!(class, StorageClass::Buffer(_)) => Scalar::U16,
+                    None => Scalar::U32,
                 };
                 ValueKind::Fields(vec![Value::new(self.leaf(scalar, class, at)?)])
             }

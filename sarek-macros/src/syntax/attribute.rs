@@ -56,6 +56,7 @@ pub struct KernelOptions {
     /// The block's extent along each axis that is given.
     pub block: Vec<syn::Expr>,
     pub fast_math: bool,
+    pub max_registers: Option<syn::Expr>,
     /// Each generic parameter, with the arguments to compile it for.
     pub instances: Vec<(Ident, Vec<syn::GenericArgument>)>,
 }
@@ -76,10 +77,11 @@ impl KernelOptions {
             match &*name {
                 "block" => options.block = block(meta.value()?)?,
                 "fast_math" => options.fast_math = true,
+                "max_registers" => options.max_registers = Some(meta.value()?.parse()?),
                 "instances" => options.instances = instances(meta.input)?,
                 _ => {
                     return Err(meta.error(
-                        "`#[kernel]` takes `block = ...`, `fast_math` and `instances(...)`",
+                        "`#[kernel]` takes `block = ...`, `fast_math`, `max_registers = ...` and `instances(...)`",
                     ));
                 }
             }

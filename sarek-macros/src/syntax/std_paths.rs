@@ -14,7 +14,7 @@ pub const HALF: &[&str] = &["f16", "bf16"];
 const SAREK: &[&str] = &[
     "Atomic", "Dim3", "Float", "Integer", "MatrixA", "MatrixB", "MatrixC", "MatrixInput", "Number",
     "barrier", "block_dim", "block_fence", "block_id", "commit_copies", "copy_async",
-    "device_fence", "dp4a", "global_id", "grid_dim", "shared", "thread_id", "wait_copies",
+    "device_fence", "dp4a", "erf", "global_id", "grid_dim", "shared", "thread_id", "wait_copies",
 ];
 
 /// The modules of Sarek's prelude, each with the functions that it has beside [`FOLDS`].

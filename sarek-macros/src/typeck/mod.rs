@@ -4,6 +4,7 @@
 //! signature, `infer` from its body, and both ask `traits` whether a bound holds.
 
 mod advice;
+mod classes;
 mod infer;
 mod lower;
 mod query;

@@ -35,7 +35,7 @@ fn results<T: Float>(
 }
 
 fn check_bounds<T: Float>(launch: Launch<T>) {
-    let all: [Vec<_>; 24] = Function::ALL.map(|function| {
+    let all: [Vec<_>; Function::ALL.len()] = Function::ALL.map(|function| {
         cases::<T>(function, 4_000)
             .chain(exact_cases(function))
             .collect()

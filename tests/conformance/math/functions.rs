@@ -29,14 +29,15 @@ pub enum Function {
     Powf,
     Cbrt,
     Hypot,
+    Erf,
 }
 
 impl Function {
-    pub const ALL: [Self; 24] = {
+    pub const ALL: [Self; 25] = {
         use Function::*;
         [
             Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Exp,
-            Exp2, ExpM1, Ln, Log2, Log10, Log, Ln1p, Powf, Cbrt, Hypot,
+            Exp2, ExpM1, Ln, Log2, Log10, Log, Ln1p, Powf, Cbrt, Hypot, Erf,
         ]
     };
 
@@ -82,5 +83,6 @@ pub fn apply<T: Float>(function: Function, x: T, y: T) -> T {
         Function::Powf => x.powf(y),
         Function::Cbrt => x.cbrt(),
         Function::Hypot => x.hypot(y),
+        Function::Erf => erf(x),
     }
 }

@@ -2,6 +2,8 @@
 
 #[path = "../../../sarek-macros/library/math/encoding.rs"]
 mod encoding;
+#[path = "../../../sarek-macros/library/math/erf.rs"]
+mod erf;
 #[path = "../../../sarek-macros/library/math/exp.rs"]
 mod exp;
 #[path = "../../../sarek-macros/library/math/hyperbolic.rs"]
@@ -34,6 +36,10 @@ pub mod classes {
 
 /// Stands in for the hardware, which is off by up to two last places.
 mod float_math {
+    pub fn has_fast_math() -> bool {
+        false
+    }
+
     pub fn fma<T: sarek::Float>(a: T, b: T, c: T) -> T {
         a.mul_add(b, c)
     }
@@ -71,5 +77,6 @@ pub fn apply<T: classes::Float>(function: Function, x: T, y: T) -> T {
         Function::Powf => power::powf_of(x, y),
         Function::Cbrt => power::cbrt_of(x),
         Function::Hypot => power::hypot_of(x, y),
+        Function::Erf => erf::erf_of(x),
     }
 }

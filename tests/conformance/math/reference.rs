@@ -111,6 +111,19 @@ fn area(x: f64, one: f64) -> Double {
     }
 }
 
+/// The series `erf(x) = 2/sqrt(pi) e^(-x^2) x (1 + 2x^2/3 + (2x^2)^2/15 + ...)`, which cancels nothing.
+fn erf(x: f64) -> Scaled {
+    let x = x.clamp(-7.0, 7.0);
+    let square = Double::from(x) * x;
+    let sum = (1..200).rev().fold(ONE, |sum, k| {
+        sum * square * 2.0 / f64::from(2 * k + 1) + 1.0
+    });
+    let (falling, n) = exp(-square);
+    let half_root_pi = atan2(ONE, ONE).sqrt();
+    let mantissa = ldexp(x, -exponent(x));
+    (sum * falling * mantissa / half_root_pi, n + exponent(x))
+}
+
 /// The function's value, for finite arguments other than zero that are inside its domain.
 pub fn true_value(function: Function, x: f64, y: f64) -> Scaled {
     use Function::*;
@@ -175,6 +188,7 @@ pub fn true_value(function: Function, x: f64, y: f64) -> Scaled {
             let root = Double::from(cube.0.cbrt());
             return (root + (cube / (root * root) - root) / 3.0, third);
         }
+        Erf => return erf(x),
         Hypot => return ((small_x * small_x + small_y * small_y).sqrt(), larger),
     };
     (value, 0)

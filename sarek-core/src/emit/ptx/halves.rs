@@ -66,4 +66,49 @@ impl Emitter<'_> {
             "{{ .reg .b32 %pair<3>; {moves}{name}.rn.{half}x2 {result}{registers}; }}"
         )
     }
+
+    /// Adds to the 16-bit float at `place` in a buffer.
+    pub fn half_add(&mut self, value: Value, half: Half, place: &str, a: Operand) -> fmt::Result {
+        let (result, a, half) = (&self.values[value], self.operand(a), half.name());
+        put!(
+            self,
+            "{{ .reg .b16 %low; cvt.u16.u32 %low, {a}; \
+             atom.global.add.noftz.{half} %low, {place}, %low; cvt.u32.u16 {result}, %low; }}"
+        )
+    }
+
+    /// Compares and exchanges the `u16` at `place` in a buffer, through the aligned word that holds
+    /// it. That is what `ptxas` makes of `atom.cas.b16`, which needs `sm_70`.
+    pub fn half_exchange(
+        &mut self,
+        value: Value,
+        place: &str,
+        operands: [Operand; 2],
+    ) -> fmt::Result {
+        let (result, [old, new]) = (&self.values[value], operands.map_each(|a| self.operand(a)));
+        let place = place.trim_matches(['[', ']']);
+        let (base, offset) = place.split_once('+').unwrap_or((place, "0"));
+        put!(
+            self,
+            "{{
+        .reg .b64 %word; .reg .b32 %shift, %held, %seen; .reg .pred %differs;
+        add.s64 %word, {base}, {offset};
+        cvt.u32.u64 %shift, %word;
+        shl.b32 %shift, %shift, 3;
+        and.b32 %shift, %shift, 16;
+        and.b64 %word, %word, -4;
+        ld.volatile.global.b32 %held, [%word];
+    $retry:
+        bfe.u32 {result}, %held, %shift, 16;
+        setp.ne.u32 %differs, {result}, {old};
+        @%differs bra $done;
+        bfi.b32 %seen, {new}, %held, %shift, 16;
+        atom.global.cas.b32 %seen, [%word], %held, %seen;
+        setp.ne.u32 %differs, %seen, %held;
+        mov.b32 %held, %seen;
+        @%differs bra $retry;
+    $done:
+    }}"
+        )
+    }
 }

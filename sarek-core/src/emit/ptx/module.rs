@@ -106,6 +106,13 @@ fn name(prefix: &str, number: usize, users: &Option<impl AsRef<str>>) -> String 
     }
 }
 
+/// The most registers that each thread of a block this large can have. A multiprocessor has four
+/// files of 16,384, each warp lives in one, and a thread's come in eights.
+fn registers_per_thread(threads: u64) -> u32 {
+    let warps_per_file = threads.div_ceil(4 * 32).max(1);
+    (16_384 / 32 / warps_per_file / 8 * 8) as u32
+}
+
 /// The type as arithmetic names it.
 #[inline(never)]
 pub(super) fn typed(ty: Scalar) -> &'static str {
@@ -159,14 +166,19 @@ impl Emitter<'_> {
         let signature = &self.kernel.signature;
         let title = names::comment(&signature.name);
         writeln!(self.text, "// `{title}`, compiled by Sarek.")?;
-        let arch = arch.at_least(CudaArch::oldest(self.kernel).isa);
+        let arch = arch.for_lowered(self.kernel);
         writeln!(self.text, "{}.address_size 64", header(arch))?;
         self.files()?;
         self.globals()?;
         write!(self.text, ".visible .entry {}(", entry_name(signature))?;
         self.parameters()?;
         let [x, y, z] = signature.block;
-        writeln!(self.text, "\n)\n.reqntid {x}, {y}, {z}\n{{")?;
+        writeln!(self.text, "\n)\n.reqntid {x}, {y}, {z}")?;
+        if let Some(asked) = self.kernel.max_registers {
+            let most = asked.min(registers_per_thread(signature.block_size()));
+            writeln!(self.text, ".maxnreg {most}")?;
+        }
+        writeln!(self.text, "{{")?;
         self.registers()?;
         self.addresses()?;
         self.body(&self.kernel.body)?;

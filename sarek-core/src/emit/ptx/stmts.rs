@@ -7,8 +7,8 @@ use crate::analysis::usage::Use;
 use crate::collections::{CollectVec, MapEach};
 use crate::ids::Id;
 use crate::ir::{
-    Address, AtomicOp, Const, FenceScope, Operand, PIECE_BYTES, Scalar, Space, Stmt, StmtKind,
-    Unroll, Value,
+    Address, AtomicOp, Const, FenceScope, Half, Operand, PIECE_BYTES, Scalar, Space, Stmt,
+    StmtKind, Unroll, Value,
 };
 
 impl<'a> Emitter<'a> {
@@ -231,6 +231,8 @@ impl<'a> Emitter<'a> {
         let (name, ty) = match op {
             AtomicOp::Add => ("add", typed(at.ty.unsigned())),
             AtomicOp::FloatAdd => ("add", "f32"),
+            AtomicOp::F16Add => return self.half_add(value, Half::F16, &place, a),
+            AtomicOp::Bf16Add => return self.half_add(value, Half::Bf16, &place, a),
             AtomicOp::Min | AtomicOp::Max => (op.name(), typed(at.ty)),
             AtomicOp::And | AtomicOp::Or | AtomicOp::Xor => (op.name(), untyped(at.ty)),
             AtomicOp::Swap => ("exch", untyped(at.ty)),
@@ -251,6 +253,9 @@ impl<'a> Emitter<'a> {
         operands: [Operand; 2],
     ) -> fmt::Result {
         let (space, place) = self.address(at)?;
+        if at.ty == Scalar::U16 {
+            return self.half_exchange(value, &place, operands);
+        }
         let ty = untyped(at.ty);
         let [old, new] = operands.map_each(|a| self.operand(a));
         let result = &self.values[value];

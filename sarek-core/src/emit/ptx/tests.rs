@@ -215,3 +215,17 @@ fn no_thread_ends_with_a_copy_in_flight() {
     assert_eq!(before_exits, ["cp.async.wait_all;"; 2], "{ptx}");
     assert_assembles([ptx]);
 }
+
+#[test]
+fn a_cap_on_registers_leaves_room_for_a_block() {
+    for (block, asked, printed) in [
+        (256, 64, 64),
+        (256, 255, 255),
+        (1024, 128, 64),
+        (672, 255, 80),
+    ] {
+        let source = format!(r#"kernel "k" block {block} 1 1 max_registers {asked} body {{}}"#);
+        let ptx = oldest(&crate::verify::parse(&source).unwrap());
+        assert!(ptx.contains(&format!(".maxnreg {printed}\n")), "{ptx}");
+    }
+}

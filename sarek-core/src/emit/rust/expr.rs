@@ -117,6 +117,7 @@ pub(super) fn access(function: &str, address: &Address, operands: &[&dyn Display
 pub(super) fn atomic(op: AtomicOp, address: &Address, a: Expr) -> String {
     let method = match op {
         AtomicOp::FloatAdd => return access("float_add", address, &[&a]),
+        AtomicOp::F16Add | AtomicOp::Bf16Add => unreachable!("{op:?} is lowered"),
         AtomicOp::Add => "fetch_add",
         AtomicOp::Min => "fetch_min",
         AtomicOp::Max => "fetch_max",

@@ -25,10 +25,15 @@ use nans::Payloads;
 /// The bits of a word's low side.
 const LOW: u32 = 0xffff;
 
+/// Whether `kernel` converts 16-bit floats, or updates them atomically.
 pub(crate) fn occur_in(kernel: &Kernel) -> bool {
-    let converts =
-        |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Unpack(..) | Op::Pack(..)));
-    contains(&kernel.body, converts)
+    contains(&kernel.body, |stmt| match *stmt {
+        StmtKind::Let(_, Op::Unpack(..) | Op::Pack(..)) => true,
+        StmtKind::Let(_, Op::Atomic(op, ..)) => op.half().is_some(),
+        StmtKind::Let(_, Op::AtomicLoad(at) | Op::CompareExchange(at, ..))
+        | StmtKind::AtomicStore(at, _) => at.ty == Scalar::U16,
+        _ => false,
+    })
 }
 
 /// Turns `pack(unpack(a) + unpack(b))` into one 16-bit sum, and does the same for `-` and `*`.

@@ -3,7 +3,7 @@ use expect_test::{Expect, expect};
 use super::*;
 use crate::interp::{self, Arg, Launch};
 use crate::ir::{Const, walk};
-use crate::target::{CudaArch, Target};
+use crate::target::{CudaArch, Language, Target};
 use crate::testing::{Rng, fixture, kernels};
 use crate::verify::Verified;
 use crate::{pipeline, text, transform};
@@ -239,6 +239,54 @@ fn pairs_compute_what_their_sides_did() {
     }
 }
 
+/// Each thread adds to, stores, exchanges and loads `u16`s of the output.
+fn atomics(half: Half) -> Verified {
+    kernel(&format!(
+        "%0 u32 = thread_id x  %1 u32 = and %0 1u32  %2 u32 = add %0 4u32  %3 u32 = add %1 2u32
+        %4 u16 = atomic {}_add m1 u16[ %1 ] 15872u16
+        atomic_store m1 u16[ %2 ] %4
+        %5 u16 = compare_exchange m1 u16[ %3 ] 0u16 %4
+        %6 u16 = atomic_load m1 u16[ %3 ]
+        %7 u16 = compare_exchange m1 u16[ %3 ] %6 %4",
+        half.name()
+    ))
+}
+
+#[test]
+fn atomics_agree_on_every_target() {
+    for &half in Half::ALL {
+        let kernel = atomics(half);
+        let output = |kernel: &Verified| {
+            let mut launch = fixture::launch(&[], 0);
+            interp::run(kernel, &mut launch).unwrap();
+            fixture::output(&launch)
+        };
+        for target in [
+            Target::HOST,
+            Target::VULKAN,
+            cuda(5, 0),
+            cuda(7, 0),
+            cuda(9, 0),
+        ] {
+            let lowered = pipeline::lower(&kernel, &target);
+            assert_eq!(output(&lowered.kernel), output(&kernel), "{target:?}");
+            if let Language::Ptx(_) = target.language {
+                let ptx = lowered.ptx();
+                assert_eq!(
+                    ptx.contains("noftz"),
+                    target.memory.half_adds.contains(&half)
+                );
+                assert_assembles(&ptx);
+            }
+        }
+    }
+}
+
+fn assert_assembles(ptx: &str) {
+    let arguments = ["-arch=sm_90", "-O0", "-o", "/dev/null", "-"];
+    kernels::judge("ptxas", &arguments, ptx.as_bytes(), ptx);
+}
+
 #[test]
 fn each_architecture_gets_only_its_own_instructions() {
     let dot = kernel(
@@ -263,8 +311,7 @@ fn each_architecture_gets_only_its_own_instructions() {
             let ptx = pipeline::lower(kernel, &target).ptx();
             assert_eq!(ptx.contains(instruction), has, "{ptx}");
             assert_eq!(target.runs_embedded(kernel), !has, "{ptx}");
-            let arguments = ["-arch=sm_90", "-O0", "-o", "/dev/null", "-"];
-            kernels::judge("ptxas", &arguments, ptx.as_bytes(), &ptx);
+            assert_assembles(&ptx);
         }
     }
 }

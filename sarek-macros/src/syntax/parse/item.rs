@@ -25,8 +25,8 @@ pub fn item(db: &dyn Collector, owner: DefId, scope: ScopeId, raw: &RawItem) -> 
     parser.finish(kind)
 }
 
-/// Parses the block's extents and then each list of instances, as the fields of one tuple type
-/// that belongs to `kernel`.
+/// Parses the block's extents, the cap on registers and then each list of instances, as the fields of
+/// one tuple type that belongs to `kernel`.
 pub fn kernel_arguments(
     db: &dyn Collector,
     kernel: DefId,
@@ -36,8 +36,12 @@ pub fn kernel_arguments(
     db.declare_anonymous(DefKind::Alias, kernel, scope, &|owner| {
         let mut parser = Parser::new(db, owner, scope);
         let tuple = |fields| Type::new(TypeKind::Tuple(fields), Span::call_site());
-        let block = options.block.iter().map(|it| parser.constant(it, None));
-        let mut lists = vec![tuple(block.collect())];
+        let mut lists = Vec::new();
+        for numbers in [&options.block[..], options.max_registers.as_slice()] {
+            lists.push(tuple(
+                numbers.iter().map(|it| parser.constant(it, None)).collect(),
+            ));
+        }
         for (_, args) in &options.instances {
             let args = args.iter().filter_map(|it| parser.generic_argument(it));
             lists.push(tuple(args.collect()));

@@ -427,19 +427,13 @@ impl FnCtxt<'_> {
             def.in_library
                 && std_names::member(&def.name, name) != InStd::Absent
                 && tcx.members_named(name).iter().all(|(container, _)| {
-                    *container != bound.item && !is_for_a_class(tcx, *container)
+                    *container != bound.item && !tcx.is_for_a_class(*container)
                 })
         };
         let bounds = self.solver.bounds_on(ty);
         let bound = bounds.iter().find(|bound| lacks(bound))?;
         Some(tcx.def(bound.item).name.clone())
     }
-}
-
-/// Whether this is one of the library's `impl<T: Float> T` and their kin.
-fn is_for_a_class(tcx: &crate::typeck::TyCtxt, container: DefId) -> bool {
-    tcx.def(container).kind == DefKind::Impl
-        && matches!(tcx.type_of(container).head, Head::Param(_))
 }
 
 /// What the candidate is to rustc, given its container's arguments. `None` if rustc has no such thing.
@@ -476,12 +470,17 @@ fn pick_kind(
         } else {
             PickKind::Trait(candidate.container)
         });
-    } else if !is_users || !is_for_a_class(tcx, candidate.container) {
+    } else if !tcx.is_for_a_class(candidate.container) {
         return Some(PickKind::Inherent);
+    }
+    let ty = solver.shallow(&args[0]);
+    let is_half = tcx.is_half_type(&ty);
+    if !is_users {
+        // The library sees a half's own members.
+        return (!is_half).then_some(PickKind::Inherent);
     }
     // The library writes a method once for a class of numbers. To rustc it is inherent to some of
     // them, a member of one of Sarek's number traits, a member of `Ord`, or nothing.
-    let ty = solver.shallow(&args[0]);
     let name = &tcx.def(candidate.member).name;
     // rustc may know the type of a number before this solver does.
     let possible = match solver.var_kind(&ty) {
@@ -499,6 +498,9 @@ fn pick_kind(
     let mut traits: Vec<_> = bounds.filter(|id| id.in_library()).collect();
     if solver.is_in_class(&ty, Class::Integer) {
         traits.push(tcx.library_item("Ord"));
+    }
+    if is_half {
+        traits.extend(["Number", "Float"].map(|name| tcx.library_item(name)));
     }
     let has_it = |id: &DefId| std_names::member(&tcx.def(*id).name, name) == InStd::Stable;
     let declarer = traits.into_iter().find(has_it)?;

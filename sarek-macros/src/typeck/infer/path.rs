@@ -105,7 +105,8 @@ impl FnCtxt<'_> {
         name: &Segment,
     ) -> Option<(Ty, Resolution)> {
         let args = args.iter().map(|arg| self.solver.normalize(arg)).collect();
-        let Some(member) = self.tcx.member(def, &name.name) else {
+        let member = self.tcx.member(def, &name.name);
+        let Some(member) = member.or_else(|| self.tcx.class_member(def, &name.name)) else {
             let owner = &self.tcx.def(def).name;
             let message = format!("device code does not support `{owner}::{}`", name.name);
             self.error(name.ident.span(), message);

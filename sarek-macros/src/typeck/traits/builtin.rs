@@ -135,6 +135,9 @@ impl Solver<'_> {
             |solver: &Self, ty| solver.var_kind(&solver.operand(ty)) == Some(VarKind::Any);
         match builtin {
             Builtin::Marker => self.marker_holds(def, &subject),
+            Builtin::Class(Class::Number | Class::Float) if self.tcx.is_half_type(&subject) => {
+                Ok(false)
+            }
             Builtin::Class(class) => {
                 let possible = self.possible_prims(&subject);
                 match possible

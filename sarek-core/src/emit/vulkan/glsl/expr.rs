@@ -207,6 +207,7 @@ fn bitcast(from: Scalar, to: Scalar) -> &'static str {
 fn atomic(op: AtomicOp) -> &'static str {
     match op {
         AtomicOp::Add | AtomicOp::FloatAdd => "atomicAdd",
+        AtomicOp::F16Add | AtomicOp::Bf16Add => unreachable!("{op:?} is lowered"),
         AtomicOp::Min => "atomicMin",
         AtomicOp::Max => "atomicMax",
         AtomicOp::And => "atomicAnd",

@@ -203,5 +203,6 @@ fn atomic(op: AtomicOp, ty: Scalar) -> Spv {
         AtomicOp::Xor => Spv::AtomicXor,
         AtomicOp::Swap => Spv::AtomicExchange,
         AtomicOp::FloatAdd => Spv::AtomicFAddEXT,
+        AtomicOp::F16Add | AtomicOp::Bf16Add => unreachable!("{op:?} is lowered"),
     }
 }
