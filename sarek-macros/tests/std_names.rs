@@ -137,7 +137,7 @@ fn members(page: &str, section: &str) -> Vec<String> {
 }
 
 fn add_number_traits(table: &mut Table) {
-    let source = include_str!("../../src/number.rs");
+    let source = include_str!("../../src/number/mod.rs");
     let (number, rest) = source.split_once("macro_rules! numbers").unwrap();
     let element = include_str!("../../sarek-rt/src/element/mod.rs");
     let (_, element) = element.split_once("trait Element").unwrap();

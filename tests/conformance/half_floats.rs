@@ -47,7 +47,7 @@ fn exact<T: Float>(a: T, b: T) -> [T; 30] {
         a.powi(2),
         T::from(flags),
         T::from(-3i8) * T::from_f32(0.1) + T::from_f64(b.to_f64()),
-        T::from_usize(a.to_usize() + size_of::<T>()),
+        T::from_usize(a.to_usize() / size_of::<T>()),
         [a, b, T::ONE].iter().sum(),
         [a, b].into_iter().product(),
         T::MIN.max(T::NEG_INFINITY),

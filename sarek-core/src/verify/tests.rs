@@ -87,7 +87,14 @@ fn statements_that_break_a_rule_are_refused() {
         ("store m1 u8[0u32] 1i32", "expected u8"),
         ("%0 u32 = atomic add m0 u32[0u32] 1u32", "read-only"),
         ("%0 u32 = atomic_load m4 u32[0u32]", "has no atomics"),
-        ("%0 u16 = atomic_load m1 u16[0u32]", "32- or 64-bit integer"),
+        ("%0 i16 = atomic_load m1 i16[0u32]", "32- or 64-bit integer"),
+        ("%0 u16 = atomic add m1 u16[0u32] 1u16", "no atomic `add`"),
+        (
+            "%0 u32 = atomic f16_add m3 u32[0u32] 1u32",
+            "no atomic `f16_add`",
+        ),
+        ("%0 u32 = pairwise f16 div 1u32 1u32", "no pairwise `div`"),
+        ("%0 u64 = dot 1u64 1u64 1u64", "takes no u64"),
         ("atomic_store m1 f32[0u32] 1.0f32", "32- or 64-bit integer"),
         (
             "%0 f32 = atomic float_add m1 i32[0u32] 1.0f32",
