@@ -11,7 +11,7 @@
 
 use super::cost::Cost;
 use super::{Precondition, bounds, compact, licm, simplify};
-use crate::ir::Kernel;
+use crate::ir::{Kernel, StmtKind, contains};
 use crate::opt::vectorize;
 use crate::transform::{run, verified};
 use crate::verify::Verified;
@@ -55,7 +55,12 @@ fn unchecked_variant(checked: &Kernel) -> Option<(Precondition, Verified)> {
         without_dead_code(bounds::prove_at_launch(&mut kernel, &checked.ceilings));
     compact::variables(&mut precondition);
     let kernel = verified("prove at launch", without_dead_code(kernel));
-    Cost::of(&kernel, &kernel.body).pays(before).then(|| {
+    // Only this variant counts in 32 bits, and is unrolled in spite of its checks.
+    let checks_in_loop =
+        |stmt: &StmtKind| matches!(stmt, StmtKind::Loop(_, _, body) if bounds::has_checks(body));
+    let pays =
+        Cost::of(&kernel, &kernel.body).pays(before) || contains(&kernel.body, checks_in_loop);
+    pays.then(|| {
         (
             Precondition(verified("precondition", precondition)),
             finish(kernel),

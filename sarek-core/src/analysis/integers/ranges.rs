@@ -30,6 +30,7 @@ const MAX_MOVE_DEPTH: u32 = 4;
 
 pub(crate) struct Integers {
     ssa: Ssa,
+    trusts_checks: bool,
     ranges: IdMap<Value, Interval>,
     /// What comparisons have shown of the values, in the order of their points.
     refinements: Vec<Refinement>,
@@ -73,9 +74,9 @@ impl Integers {
             carried: ssa.values.side_table(None),
             phase: Phase::Widen,
             has_grown: false,
-            trusts_checks,
             all: Self {
                 ranges: ssa.values.map(|value| Interval::all(value.ty)),
+                trusts_checks,
                 refinements: Vec::new(),
                 latest: ssa.values.side_table(None),
                 ssa,
@@ -95,6 +96,10 @@ impl Integers {
             }
         }
         solver.all
+    }
+
+    fn trusts(&self, cause: Cause) -> bool {
+        self.trusts_checks || cause == Cause::Branch
     }
 
     /// The range of an integer or a `bool` that the kernel had from the start. It relies on the
@@ -126,15 +131,20 @@ impl Integers {
         let Operand::Value(value) = root else {
             return self.range(root);
         };
+        let mut range = self.ranges[value];
         let mut next = self.latest[value];
         while let Some(at) = next {
             let refinement = &self.refinements[at];
             if self.ssa.dominates(refinement.point, point) {
-                return refinement.range;
+                range = refinement.range;
+                break;
             }
             next = refinement.previous;
         }
-        self.ranges[value]
+        match self.widened_from(value) {
+            Some(source) => range.meet(self.range_in(point, source)).unwrap_or(range),
+            None => range,
+        }
     }
 
     /// The most times that a loop's body runs to its end, each time that the loop is entered.
@@ -186,7 +196,7 @@ impl Integers {
         }
     }
 
-    /// The least that `a - b` can be at a point, if a branch on the two says.
+    /// The least that `a - b` can be at a point, if a comparison of the two says.
     fn least_difference(&self, mut point: Point, a: Operand, b: Operand) -> Option<i128> {
         let wanted = (self.ssa.root(a), self.ssa.root(b));
         for _ in 0..MAX_LOOK_BACK {
@@ -194,7 +204,7 @@ impl Integers {
             for &Comparison(op, x, y) in &info.comparisons {
                 let (x, y) = (self.ssa.root(x), self.ssa.root(y));
                 match op {
-                    _ if info.cause != Cause::Branch => {}
+                    _ if !self.trusts(info.cause) => {}
                     CompareOp::Gt if (x, y) == wanted => return Some(1),
                     CompareOp::Lt if (y, x) == wanted => return Some(1),
                     CompareOp::Ge if (x, y) == wanted => return Some(0),
@@ -221,7 +231,8 @@ impl Integers {
             (BinaryOp::And, mask) => Interval::most_bits(high, high) & !mask,
             _ => return,
         };
-        self.confine(point, a, Interval::new(low, high));
+        // A value that this made zero could start a chain of any length.
+        self.confine(point, a, Interval::new(low, high.max(1)));
     }
 
     /// Records that an operand is within `bounds` from a point on. If it cannot be, no run gets
@@ -241,14 +252,22 @@ impl Integers {
             range,
             previous,
         });
-        // A cast that keeps its operand's value says the same of that operand.
-        if let Some(Op::Cast(source)) = self.ssa.values[value].op
-            && self.ssa.ty(source).is_int()
-            && self.ssa.ty(source).size() < self.ssa.values[value].ty.size()
-            && (self.range_at(value, source)).is_within(Interval::all(self.ssa.values[value].ty))
-        {
+        if let Some(source) = self.widened_from(value) {
             self.confine(point, source, range);
+        } else if range == Interval::new(0, 0) {
+            self.confine_multiple(point, value.into());
         }
+    }
+
+    /// The narrower unsigned integer that a value is a cast of, and so equals.
+    fn widened_from(&self, value: Value) -> Option<Operand> {
+        let definition = &self.ssa.values[value];
+        let Some(Op::Cast(source)) = definition.op else {
+            return None;
+        };
+        let from = self.ssa.ty(source);
+        let keeps_value = from.is_int() && !from.is_signed() && definition.ty.is_int();
+        (keeps_value && from.size() < definition.ty.size()).then_some(source)
     }
 }
 
@@ -267,7 +286,6 @@ struct Solver<'k> {
     carried: IdMap<Value, Option<Interval>>,
     phase: Phase,
     has_grown: bool,
-    trusts_checks: bool,
 }
 
 impl Solver<'_> {
@@ -309,17 +327,13 @@ impl Solver<'_> {
     fn step(&mut self, step: Step) {
         match step {
             Step::Define(value) => self.all.ranges[value] = self.evaluate(value),
-            Step::Assume(point)
-                if !self.trusts_checks && self.all.ssa.points[point].cause != Cause::Branch => {}
+            Step::Assume(point) if !self.all.trusts(self.all.ssa.points[point].cause) => {}
             Step::Assume(point) => {
                 for at in 0..self.all.ssa.points[point].comparisons.len() {
                     let Comparison(op, a, b) = self.all.ssa.points[point].comparisons[at];
                     let (x, y) = (self.all.range_in(point, a), self.all.range_in(point, b));
                     self.all.confine(point, a, x.given(op, y));
                     self.all.confine(point, b, y.given(op.swapped(), x));
-                    if op == CompareOp::Eq && y == Interval::new(0, 0) {
-                        self.all.confine_multiple(point, a);
-                    }
                 }
             }
             Step::Merge(id) => {

@@ -161,6 +161,14 @@ impl Ssa {
         Some(&self.merges[(*self.heads.get(label)?)?])
     }
 
+    /// The head of the innermost loop that defines a value.
+    pub(crate) fn loop_around(&self, value: Value) -> Option<&Merge> {
+        let position = self.values[value].scope.0;
+        self.merges
+            .values()
+            .rfind(|merge| merge.steps.contains(&position))
+    }
+
     /// Whether every path to `later` passes `earlier`.
     #[inline(never)]
     pub(crate) fn dominates(&self, earlier: Point, later: Point) -> bool {

@@ -31,6 +31,9 @@ const MAX_NEEDS: usize = 8;
 /// No sum that a proof relies on is taken further from zero than this.
 pub(super) const MAX_MAGNITUDE: i128 = 1 << 62;
 
+/// A 64-bit value that must not wrap is kept within this, so that a goal can still be scaled.
+const MAX_EXACT: i128 = 1 << 56;
+
 /// What is known before a region runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scope {
@@ -445,14 +448,13 @@ impl<'k> Model<'k> {
     /// The need, if any, that keeps `poly` from passing a type's largest value.
     pub(super) fn not_over(&self, poly: &Poly, ty: Scalar) -> Option<Poly> {
         let most = Const::max(ty).int();
-        (self.range(poly).high > most)
-            .then(|| poly.clone().negated().plus(most.min(MAX_MAGNITUDE / 2)))
+        (self.range(poly).high > most).then(|| poly.clone().negated().plus(most.min(MAX_EXACT)))
     }
 
     /// The need, if any, that keeps `poly` from passing a type's smallest value.
     pub(super) fn not_under(&self, poly: &Poly, ty: Scalar) -> Option<Poly> {
         let least = Const::min(ty).int();
-        (self.range(poly).low < least).then(|| poly.clone().plus((-least).min(MAX_MAGNITUDE / 2)))
+        (self.range(poly).low < least).then(|| poly.clone().plus((-least).min(MAX_EXACT)))
     }
 
     /// Whether `a` is never less than `b`.

@@ -39,7 +39,7 @@ use super::operations;
 use super::samples::Samples;
 use crate::analysis::{Atom, Comparison, MergeId, Point, Poly};
 use crate::collections::MapEach;
-use crate::ir::{BinaryOp, Op, Operand, UnaryOp};
+use crate::ir::{BinaryOp, CompareOp, Op, Operand, UnaryOp};
 
 /// How many atoms one proof may eliminate, over all that it tries.
 const FUEL: u32 = 256;
@@ -55,6 +55,9 @@ const MAX_CHAIN: u32 = 6;
 
 /// How many facts on one path may bring in atoms that are greater than the one that they eliminate.
 const MAX_DETOURS: usize = 2;
+
+/// A goal whose constant term is at least this is about the end of a type.
+const FAR: i128 = 1 << 30;
 
 /// How many operations deep a condition is taken apart.
 const MAX_TEST_DEPTH: u32 = 4;
@@ -168,6 +171,12 @@ impl<'k> Prover<'k> {
             }
             Op::Compare(op, a, b) if self.model.kernel.ty(a).is_int() => {
                 let op = if holds { op } else { op.negated() };
+                if op == CompareOp::Eq
+                    && b.constant().is_some_and(|zero| zero.int() == 0)
+                    && let Some(conditions) = self.is_aligned(a)
+                {
+                    return Some(conditions);
+                }
                 let mut conditions = Vec::new();
                 for relation in Relation::of(Comparison(op, a, b)) {
                     conditions.extend(match relation {
@@ -181,6 +190,29 @@ impl<'k> Prover<'k> {
             }
             _ => None,
         }
+    }
+
+    /// Shows that a mask of low bits gives zero. It does if it would for the fixed factor of each
+    /// varying term. Wrapping keeps the low bits.
+    fn is_aligned(&mut self, masked: Operand) -> Option<Conditions> {
+        let Op::Binary(BinaryOp::And, a, Operand::Const(mask)) = self.model.integers.op(masked)?
+        else {
+            return None;
+        };
+        let modulus = Poly::constant(Some(mask.int() + 1).filter(|it| it.count_ones() == 1)?);
+        let form = self.model.form(a);
+        let mut goals = form.needs.clone();
+        let mut pending = vec![form.poly.clone()];
+        while let Some(poly) = pending.pop() {
+            if let Some(atom) = poly.top().filter(|top| varies(*top)) {
+                let (slope, rest) = poly.split(atom);
+                pending.extend([slope, rest]);
+            } else {
+                let quotient = self.model.floor(poly.clone(), modulus.clone());
+                goals.push(quotient.mul(&modulus)?.sub(&poly)?);
+            }
+        }
+        self.all(&goals)
     }
 
     /// Shows `a + gap <= b`. Neither has wrapped if the two are in that order within their type.
@@ -369,8 +401,16 @@ impl<'k> Prover<'k> {
             }
             (a, b) => a.or(b),
         };
-        best.as_ref()
-            .is_some_and(|best| best.needs.is_empty() && self.settles(best, aim))
+        let Some(best) = best.as_ref().filter(|_| aim == Aim::Sign) else {
+            return false;
+        };
+        if best.needs.is_empty() && self.settles(best, aim) {
+            return true;
+        }
+        // A lemma asks for no more than usual conditions, and so does a goal that rules out a wrap.
+        (self.place.loose || best.poly.offset() >= FAR)
+            && (self.samples).are_usual(&self.model, std::slice::from_ref(&best.poly))
+            && self.samples.are_usual(&self.model, &best.needs)
     }
 
     fn settles(&self, bound: &Conditional, aim: Aim) -> bool {

@@ -1,5 +1,5 @@
-use crate::ir::{StmtKind, walk};
-use crate::opt::{Optimized, explain, optimize};
+use crate::ir::{Op, Scalar, StmtKind, walk};
+use crate::opt::{Optimized, explain, optimize, tune};
 use crate::testing::Case;
 use crate::testing::fixture::{kernel, launch};
 use crate::verify::Verified;
@@ -133,6 +133,41 @@ fn a_shift_by_an_argument_is_a_product_or_a_quotient() {
     let body = |op: &str| format!("%2 u32 = thread_id x  %3 u32 = {op} %2 %0  read %3 ");
     assert_eq!(least_unchecked_len(&body("shl"), 3), Some(25));
     assert_eq!(least_unchecked_len(&body("shr"), 1), Some(2));
+}
+
+#[test]
+fn an_offset_is_aligned_if_each_of_its_factors_is() {
+    let aligned = |offset: &str| {
+        let kernel = reading(&format!(
+            "%2 u32 = thread_id x  read %2 %3 u32 = mul loaded %0  %4 u32 = add %3 {offset}
+             %5 u32 = and %4 3u32  %6 bool = eq %5 0u32  check %6 msg0()"
+        ));
+        let (precondition, unchecked) = optimize(kernel.clone()).unchecked.unwrap();
+        let meets = [8, 6].map(|n| {
+            let (kernel, launch) = (kernel.clone(), launch(&[1; 4], n));
+            Case { kernel, launch }.meets(&precondition)
+        });
+        (checks(&unchecked), meets)
+    };
+    assert_eq!(aligned("8u32"), (0, [true, false]));
+    assert_eq!(aligned("%2"), (1, [true, true]));
+}
+
+#[test]
+fn a_check_of_a_scaled_word_compares_words() {
+    let wide_comparisons = |body: &str| {
+        let tuned = tune(optimize(reading(body)).unchecked.unwrap().1.into_inner());
+        let mut count = 0;
+        walk(&tuned.body, &mut |stmt| {
+            if let StmtKind::Let(_, Op::Compare(_, a, _)) = stmt.kind {
+                count += usize::from(tuned.ty(a) == Scalar::U64);
+            }
+        });
+        count
+    };
+    assert_eq!(wide_comparisons(SLICING), 0);
+    let may_wrap = SLICING.replace("mul %3 8u64", "mul %3 8589934592u64");
+    assert!(wide_comparisons(&may_wrap) > 0);
 }
 
 #[test]

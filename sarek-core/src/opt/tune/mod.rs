@@ -18,6 +18,7 @@ mod promote;
 mod registers;
 mod schedule;
 mod steady;
+mod thresholds;
 mod unroll;
 
 pub(crate) use prefetch::next_tiles;
@@ -37,6 +38,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
     passes! { kernel;
         unroll_fully(&mut budget);
         bounds::prove_from_source();
+        thresholds::run();
         unroll_in_part(&mut budget);
         exit_loads::run();
         registers::run();

@@ -1,13 +1,12 @@
 //! A known-bits analysis for the low bits: how many trailing zeros each integer has. `4 * i + 8`
 //! has two.
 //!
-//! Locals are followed through loops to a fixed point, with widening. Conditions are ignored.
+//! Phis are followed through loops to a fixed point. Conditions are ignored.
 
-use crate::collections::{CollectVec, SortedMap};
+use crate::analysis::{Merge, Ssa, Step};
 use crate::ids::IdMap;
 use crate::ir::{
-    BinaryOp, Const, Input, Kernel, Label, Local, Op, Operand, ParamKind, Space, Stmt, StmtKind,
-    Value, contains,
+    BinaryOp, Const, Input, Kernel, Op, Operand, ParamKind, Space, StmtKind, Value, contains,
 };
 use crate::layout::{Binding, GridUse, Layout, size_of};
 use crate::opt::simplify;
@@ -18,11 +17,8 @@ use crate::transform::pack::MAX_BYTES;
 /// More zeros than this are never counted.
 const MOST: u32 = 8;
 
-/// From this round on, a local whose zeros a loop still lowers is widened to none.
-const WIDEN_CHANGING: u32 = 2;
-
-/// From this round on, so is every local that a loop sets.
-const WIDEN_ALL: u32 = 8;
+/// From this round on, a loop parameter has no zeros.
+const WIDEN_ALL: u32 = 10;
 
 /// Counts of trailing zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,99 +109,54 @@ pub(crate) fn settle_alignments(kernel: Kernel) -> Kernel {
 
 pub(super) struct Alignment {
     values: IdMap<Value, Zeros>,
-    /// What each local has at the current statement.
-    locals: IdMap<Local, Zeros>,
-    /// The least that each loop has been seen to give each local that it sets.
-    loops: IdMap<Label, SortedMap<Local, Zeros>>,
-    round: u32,
-    /// Whether this round has lowered any of those.
-    changed: bool,
 }
 
-/// For each local that some statements set: what it had before them, and the least that they gave
-/// it.
-type Sets = SortedMap<Local, (Zeros, Zeros)>;
-
 impl Alignment {
+    /// Starts from the most zeros, and lowers them until no loop parameter changes.
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
-        let mut this = Self {
-            values: kernel.values.side_table(Zeros::NONE),
-            locals: IdMap::default(),
-            loops: kernel.labels.map(|_| SortedMap::new()),
-            round: 0,
-            changed: true,
-        };
-        while std::mem::take(&mut this.changed) {
-            this.locals = kernel.locals.side_table(Zeros::ALL);
-            this.list(kernel, layout, &kernel.body);
-            this.round += 1;
+        let ssa = Ssa::of(kernel);
+        let values = ssa.values.map(|value| match value.ty.is_int() {
+            true => Zeros::ALL,
+            false => Zeros::NONE,
+        });
+        let mut this = Self { values };
+        for round in 0.. {
+            let mut has_changed = false;
+            for step in &ssa.steps {
+                match *step {
+                    Step::Define(value) if ssa.values[value].ty.is_int() => {
+                        this.values[value] = match ssa.values[value].op {
+                            Some(Op::Get(_)) => this.zeros(ssa.root(value.into())),
+                            Some(op) => this.op(kernel, layout, op),
+                            None => Zeros::NONE,
+                        };
+                    }
+                    Step::Merge(id) => drop(this.join(&ssa.merges[id], round >= WIDEN_ALL)),
+                    Step::Repeat(id) => has_changed |= this.join(&ssa.merges[id], false),
+                    _ => {}
+                }
+            }
+            if !has_changed {
+                break;
+            }
         }
         this
     }
 
-    /// Goes through a list, and then gives the locals back what they had before it.
-    fn list(&mut self, kernel: &Kernel, layout: &Layout, body: &[Stmt]) -> Sets {
-        let mut sets = Sets::new();
-        for stmt in body {
-            match stmt.kind {
-                StmtKind::Let(value, op) if kernel.values[value].ty.is_int() => {
-                    self.values[value] = self.op(kernel, layout, op);
-                }
-                StmtKind::Set(local, a) if kernel.locals[local].ty.is_int() => {
-                    self.set(&mut sets, local, self.zeros(a));
-                }
-                StmtKind::Loop(label, _, ref body) => {
-                    for (local, zeros) in self.loops[label].clone() {
-                        self.set(&mut sets, local, zeros.least(self.locals[local]));
-                    }
-                    let inner = self.list(kernel, layout, body);
-                    self.carry_round(label, &inner);
-                    self.join(&mut sets, inner);
-                }
-                ref other => {
-                    let inner = other.bodies().map(|body| self.list(kernel, layout, body));
-                    for inner in inner.collect_vec() {
-                        self.join(&mut sets, inner);
-                    }
-                }
+    /// Lowers each phi to its inputs, and says whether that changed any.
+    fn join(&mut self, merge: &Merge, gives_up: bool) -> bool {
+        let mut has_changed = false;
+        for phi in &merge.phis {
+            let mut zeros = self.values[phi.value];
+            for input in &phi.inputs {
+                zeros = zeros.least(self.zeros(*input));
             }
-        }
-        sets.iter()
-            .for_each(|(local, (before, _))| self.locals[*local] = *before);
-        sets
-    }
-
-    fn set(&mut self, sets: &mut Sets, local: Local, zeros: Zeros) {
-        let before = std::mem::replace(&mut self.locals[local], zeros);
-        let (_, least) = sets.get_or_insert_with(local, || (before, zeros));
-        *least = least.least(zeros);
-    }
-
-    /// Control may leave an inner list after any of its assignments, or before them all.
-    fn join(&mut self, sets: &mut Sets, inner: Sets) {
-        for (local, (_, least)) in inner {
-            self.set(sets, local, least.least(self.locals[local]));
-        }
-    }
-
-    /// Keeps what an iteration gives the next one, for the next round.
-    fn carry_round(&mut self, label: Label, sets: &Sets) {
-        for (&local, &(_, least)) in sets.iter() {
-            let carried = self.loops[label].get_or_insert_with(local, || Zeros::ALL);
-            let least = if self.round < WIDEN_ALL {
-                least.least(*carried)
-            } else {
-                Zeros::NONE
-            };
-            if least != *carried {
-                *carried = if self.round < WIDEN_CHANGING {
-                    least
-                } else {
-                    Zeros::NONE
-                };
-                self.changed = true;
+            if gives_up && merge.is_loop {
+                zeros = Zeros::NONE;
             }
+            has_changed |= std::mem::replace(&mut self.values[phi.value], zeros) != zeros;
         }
+        has_changed
     }
 
     pub fn zeros(&self, operand: Operand) -> Zeros {
@@ -229,7 +180,6 @@ impl Alignment {
                 }
                 Binding::Report | Binding::Spill => Zeros::NONE,
             },
-            Op::Get(local) => self.locals[local],
             Op::Cast(a) if kernel.ty(a).is_int() => self.zeros(a),
             Op::Binary(Add | Sub | Rem | Or | Xor | Min | Max, a, b) | Op::Select(_, a, b) => {
                 self.zeros(a).least(self.zeros(b))

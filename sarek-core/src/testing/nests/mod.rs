@@ -297,6 +297,41 @@ impl Nest {
         }
     }
 
+    /// Makes the checks of `&input[id * size..][..size]`, and perhaps of its alignment, and reads it.
+    fn slice(&mut self) {
+        let size = self.rng.pick(&[2u64, 3, 4, 8]);
+        let id = self.value(Scalar::U32);
+        let (offset, lane) = (self.expression(Scalar::U64, 1), self.value(Scalar::U64));
+        let b = &mut self.b;
+        let id = b.cast(id, Scalar::U64);
+        let mut start = b.binary(BinaryOp::Mul, id, size);
+        if self.rng.one_in(2) {
+            start = b.binary(
+                self.rng.pick(&[BinaryOp::Add, BinaryOp::Sub]),
+                start,
+                offset,
+            );
+        }
+        let len = b.input(Input::Len(ParamId::new(0)));
+        let len = b.cast(len, Scalar::U64);
+        let rest = b.binary(BinaryOp::Sub, len, start);
+        let low_bits = b.binary(BinaryOp::And, start, self.rng.pick(&[0u64, 1, 1, 3, 2]));
+        let tests = [
+            b.compare(CompareOp::Le, start, len),
+            b.compare(CompareOp::Ge, rest, size),
+            b.compare(CompareOp::Eq, low_bits, 0u64),
+        ];
+        for (at, test) in tests.into_iter().enumerate() {
+            let args = vec![Const::number(Scalar::U64, at as i128).into(), start];
+            b.push(StmtKind::Check(test, MessageId::new(0), args));
+        }
+        let lane = b.binary(BinaryOp::Rem, lane, size + self.rng.below(2) as u64);
+        let index = b.binary(BinaryOp::Add, start, lane);
+        let at = self.checked(0, Scalar::U32, index, Input::Len(ParamId::new(0)));
+        let loaded = self.b.load(at);
+        self.observe(loaded);
+    }
+
     fn update_array(&mut self) {
         let (index, value) = (self.value(Scalar::U64), self.value(Scalar::U32));
         let index = self.b.binary(
@@ -336,6 +371,7 @@ impl Nest {
                 self.b.push(StmtKind::If(test, then, otherwise));
             }
             7 => self.update_array(),
+            12 if self.rng.one_in(2) => self.slice(),
             8..=11 if self.loops.len() < 2 => self.walk(),
             _ => self.read(),
         }
