@@ -50,10 +50,6 @@ mod items {
         call
     }
 
-    pub struct Deferred<F: FnOnce() -> u32> {
-        pub call: F,
-    }
-
     pub trait Job: FnOnce() -> u32 + Copy {}
 
     impl<F: FnOnce() -> u32 + Copy> Job for F {}
@@ -66,18 +62,82 @@ mod items {
 use items::*;
 
 agree! {
-    for singles(0..2) => fn a_bound_makes_a_closure_only_fn_once(x: u32) -> [u32; 4] {
+    for singles(0..2) => fn a_closure_with_its_own_let_keeps_its_kind(x: u32) -> [u32; 4] {
         let mut count = x;
-        let mut once = (only_once(move || { count += 1; count }), 0);
-        let mut again = repeatable(move || { count += 1; count });
-        let mut deferred = (Deferred { call: move || { count += 1; count } }, 0);
-        (once.1, deferred.1) = (once.0() * 100, (deferred.0.call)() * 100);
+        let next = move || { count += 1; count };
+        let (mut once, mut again) = (only_once(next), repeatable(next));
+        let mut stepped = { let step = 2; move || { count += step; count } };
         [
-            once.1 + once.0(),
+            once() * 100 + once(),
             again() * 100 + again(),
-            deferred.1 + (deferred.0.call)(),
+            stepped() * 100 + stepped(),
             job_twice(move || { count += 1; count }),
         ]
+    }
+
+    for singles([3u32]) => fn a_renamed_call_trait_keeps_its_kind(a: u32) -> [u32; 2] {
+        let mut a = a;
+        use std::ops::{FnMut as Again, FnOnce as Once};
+        #[allow(unused_mut)]
+        fn once<F: Once() -> u32 + Copy>(mut call: F) -> u32 {
+            call() * 100 + call()
+        }
+        fn again<F: Again() -> u32 + Copy>(mut call: F) -> u32 {
+            call() * 100 + call()
+        }
+        let next = move || { a += 1; a };
+        [once(next), again(next)]
+    }
+
+    for singles([3u32]) => fn a_reborrowed_field_does_not_consume_its_struct(a: u32) -> u32 {
+        let mut a = a;
+        struct Sum(u32);
+        impl std::ops::Add<&mut u32> for Sum {
+            type Output = u32;
+            fn add(self, other: &mut u32) -> u32 {
+                self.0 + *other
+            }
+        }
+        let mut state = (0, &mut a);
+        let mut next = move || {
+            let whole = &mut state;
+            whole.0 += 1;
+            Sum(state.0) + state.1
+        };
+        next() * 100 + next()
+    }
+
+    for singles([3u32]) => fn a_derive_does_not_bound_a_qualified_type(a: u32) -> u32 {
+        trait Holds {
+            type Held;
+        }
+        impl Holds for u8 {
+            type Held = Token;
+        }
+        #[derive(Clone, Copy)]
+        struct Holder<T: Holds>(u32, std::marker::PhantomData<<T as Holds>::Held>);
+        let mut holder = Holder::<u8>(a, std::marker::PhantomData);
+        let mut bump = || {
+            holder.0 += 1;
+            let _copy = holder;
+        };
+        bump();
+        holder.0
+    }
+
+    for singles([3u8]) => fn an_argument_confirms_the_only_impl(a: u8) -> u32 {
+        trait Scale<T> {
+            fn scale(&self, by: T) -> T;
+        }
+        impl Scale<u8> for Token {
+            fn scale(&self, by: u8) -> u8 {
+                by * self.0 as u8
+            }
+        }
+        match Token(2).scale(a) {
+            6 => Scale::scale(&Token(3), a) as u32 + Token(4).scale(5) as u32,
+            _ => a as u32,
+        }
     }
 
     for singles(0..2) => fn a_closure_takes_what_it_consumes(x: u32) -> [u32; 8] {

@@ -3,6 +3,23 @@
 use crate::harness::singles;
 
 agree! {
+    for singles([3u32]) => fn an_associated_type_names_a_struct(a: u32) -> u32 {
+        struct Pair {
+            low: u32,
+            high: u32,
+        }
+        impl std::ops::Not for Pair {
+            type Output = Pair;
+            fn not(self) -> Pair {
+                let Self::Output { low, high } = self;
+                Self::Output { low: high, high: low }
+            }
+        }
+        let high;
+        (high, (..)) = ((!Pair { low: a, high: 7 }).high, (1, 2));
+        high
+    }
+
     for singles([3u8, 250]) => fn a_later_use_decides(a: u8) -> (u8, u64, f32) {
         let (mut small, big, third) = (200, 1 << 40, 1.0 / 3.0);
         small += 100;

@@ -1,18 +1,16 @@
 //! Collects definitions: gives each raw item a [`DefId`] and enters it in its scope.
 //!
-//! What only the host uses is left out: `#[cfg(test)]` items, and `impl`s of traits such as
-//! `Display`.
+//! What only the host uses is left out: `#[cfg(test)]` and `#[test]` items, and `impl`s of traits
+//! such as `Display`.
 
 use std::rc::Rc;
-
-use proc_macro2::{Group, TokenStream, TokenTree};
 
 use super::{Def, DefDb, Links, Scope, Unit};
 use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::Item;
 use crate::syntax::parse::{self, Collector};
 use crate::syntax::{
-    CFG_REFUSAL, DefKind, Diagnostic, Import, KernelOptions, RawItem, Site, imports,
+    CFG_REFUSAL, DefKind, Diagnostic, Import, KernelOptions, RawItem, Site, conditional, imports,
 };
 
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
@@ -22,21 +20,6 @@ const HOST_TRAITS: &[&str] = &[
     "Display", "Drop", "Error", "Extend", "FromIterator", "FromStr", "Hash", "LowerExp", "LowerHex",
     "Pod", "Send", "Serialize", "Sync", "UpperHex", "Zeroable",
 ];
-
-/// Whether an attribute is a `cfg_attr` that may apply the attribute `name(...)`.
-fn may_apply(attribute: &Group, name: &str) -> bool {
-    fn applies(tokens: TokenStream, name: &str) -> bool {
-        let tokens: Vec<_> = tokens.into_iter().collect();
-        tokens.windows(2).any(|pair| match pair {
-            [TokenTree::Ident(path), TokenTree::Group(list)] => {
-                path == name || path == "cfg_attr" && applies(list.stream(), name)
-            }
-            _ => false,
-        })
-    }
-    let first = attribute.stream().into_iter().next();
-    first.is_some_and(|path| path.to_string() == "cfg_attr") && applies(attribute.stream(), name)
-}
 
 /// Whether the item is an enum with a written discriminant, whose type a `repr` would decide.
 fn has_discriminants(raw: &RawItem) -> bool {
@@ -113,13 +96,21 @@ impl DefDb {
     fn is_configured(&self, raw: &RawItem, may_hide: bool) -> bool {
         for attribute in &raw.all_attributes() {
             let mut tokens = attribute.stream().into_iter();
-            if may_apply(attribute, "cfg") || may_apply(attribute, "repr") && has_discriminants(raw)
+            let applied = conditional::may_apply(attribute.stream());
+            let may_set_repr = applied.iter().any(|it| conditional::is_named(it, "repr"));
+            if conditional::may_change_meaning(attribute) || may_set_repr && has_discriminants(raw)
             {
                 self.error(attribute.span(), CFG_REFUSAL);
             }
-            if tokens.next().is_some_and(|name| name.to_string() == "cfg") {
-                let is_for_tests = tokens.next().is_some_and(|it| it.to_string() == "(test)");
-                if may_hide || !is_for_tests {
+            let name = tokens.next().map(|name| name.to_string());
+            if let Some(name @ ("cfg" | "test")) = name.as_deref() {
+                let is_for_tests =
+                    name == "test" || tokens.next().is_some_and(|it| it.to_string() == "(test)");
+                if name == "test" && may_hide {
+                    let message =
+                        "a `#[test]` function exists only in test builds; move it out of the body";
+                    self.error(attribute.span(), message);
+                } else if may_hide || !is_for_tests {
                     self.error(attribute.span(), CFG_REFUSAL);
                 }
                 return false;
@@ -178,6 +169,11 @@ impl Collector for DefDb {
     fn declare_block(&self, parent: ScopeId, items: Vec<RawItem>) -> ScopeId {
         let unit = self.scope(parent).unit;
         assert!(!unit.in_library(), "the library has no items in its bodies");
+        let is_type = |kind| matches!(kind, DefKind::Adt | DefKind::Trait);
+        let blocks = self.around(parent).map(|id| self.scope(id));
+        let sees_local_type = items.iter().any(|item| is_type(item.kind))
+            || (blocks.filter(|scope| scope.parent.is_some()))
+                .any(|scope| scope.items.values().any(|def| is_type(self.def(*def).kind)));
         for item in &items {
             let message = match item.kind {
                 DefKind::Mod => {
@@ -187,6 +183,9 @@ impl Collector for DefDb {
                     "device types cannot implement `Drop`; call a method instead"
                 }
                 DefKind::Other => "device code cannot hold this item; move it outside",
+                _ if sees_local_type && item.may_hold_impl() => {
+                    "Sarek does not look inside this item for `impl`s of the body's own types; write each `impl` beside its type, and not by a macro"
+                }
                 _ => continue,
             };
             self.error(Site::of(&item.stream()), message);

@@ -26,6 +26,10 @@ pub enum Res {
     SelfType(DefId),
     Prim(Prim),
     Str,
+    /// `FnMut` or `FnOnce`, which [`DefDb::resolve`] turns into the library's `Fn`.
+    CallTrait {
+        is_once: bool,
+    },
     /// One of std's mathematical constants.
     Number(Const),
     /// Something outside the unit that has no link yet, and the key that its link will have.
@@ -40,6 +44,14 @@ pub(super) type Resolved = (Res, usize);
 impl DefDb {
     /// Resolves a path that stands in `owner` and has no `<Type>::` at its root.
     pub fn resolve(&self, owner: DefId, path: &Path) -> Resolved {
+        match self.resolve_exactly(owner, path) {
+            (Res::CallTrait { .. }, rest) => (Res::Def(self.library_item("Fn")), rest),
+            resolved => resolved,
+        }
+    }
+
+    /// The same, but tells the three call traits apart.
+    pub fn resolve_exactly(&self, owner: DefId, path: &Path) -> Resolved {
         let first = &path.segments[0].name;
         let rest = path.segments.len() - 1;
         let (res, rest) = match path.root {
@@ -214,6 +226,10 @@ impl DefDb {
             return Res::Number(number);
         }
         let name = &std_paths::library_name(path);
+        if name == "FnMut" || name == "FnOnce" {
+            let is_once = name == "FnOnce";
+            return Res::CallTrait { is_once };
+        }
         let owner = std_paths::enum_of(name);
         let def = self.library_item(owner.unwrap_or(name));
         let variant = owner.and_then(|_| self.variant(def, name));

@@ -42,9 +42,9 @@ impl IrGen<'_> {
         };
         let frame = self.frame();
         let callee = match self.tcx.call_use(frame.def, &frame.typed.captures, &ty) {
-            UseKind::Shared => self.place(callee, Need::Read)?,
-            UseKind::Mutable => self.place(callee, Need::Write)?,
-            UseKind::Move => self.expr(callee)?.place(),
+            Some(UseKind::Shared) => self.place(callee, Need::Read)?,
+            Some(UseKind::Mutable) | None => self.place(callee, Need::Write)?,
+            Some(UseKind::Move) => self.expr(callee)?.place(),
         };
         let ty = self.monomorphize(&ty);
         let args = self.exprs(args)?;

@@ -120,6 +120,8 @@ pub struct Adt {
     /// Whether its derived `clone` calls no field's. rustc writes it so for a type without type
     /// parameters that derives `Copy` in the same attribute as `Clone`, or in an earlier one.
     pub clones_by_copying: bool,
+    /// Whether it has `repr(packed)`, in any configuration.
+    pub may_be_packed: bool,
 }
 
 pub struct Variant {
@@ -150,6 +152,24 @@ impl Type {
     pub fn new(kind: TypeKind, site: impl Into<Site>) -> Self {
         let site = site.into();
         Self { kind, site }
+    }
+
+    /// The types directly inside this one.
+    pub fn children(&self) -> Vec<&Self> {
+        match &self.kind {
+            TypeKind::Tuple(fields) => fields.iter().collect(),
+            TypeKind::Array(element, len) => vec![element, len],
+            TypeKind::Slice(inner) | TypeKind::Ref(_, inner) => vec![inner],
+            TypeKind::Path(path) => {
+                let (qualified, owner) = match &path.root {
+                    Root::Type(ty, owner) => (Some(ty), owner.as_ref()),
+                    _ => (None, None),
+                };
+                let segments = owner.into_iter().chain([path]).flat_map(|it| &it.segments);
+                segments.flat_map(|it| &it.args).chain(qualified).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 pub mod ast;
 mod attribute;
 mod builtin;
+pub mod conditional;
 mod diagnostic;
 mod mod_path;
 mod nesting;

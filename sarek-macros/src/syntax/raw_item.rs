@@ -144,6 +144,11 @@ impl RawItem {
                 .any(|word| word == "const")
     }
 
+    /// Whether a block anywhere inside it has an `impl`, or calls a macro that may write one.
+    pub fn may_hold_impl(&self) -> bool {
+        self.tokens.iter().any(may_hold_impl)
+    }
+
     /// The braces that end it.
     pub fn braces(&self) -> Option<&Group> {
         self.tokens.last().and_then(braces)
@@ -165,6 +170,37 @@ impl RawItem {
         let head = self.tokens[..self.tokens.len() - 1].iter().cloned();
         head.chain([new.into()]).collect()
     }
+}
+
+fn may_hold_impl(token: &TokenTree) -> bool {
+    #[rustfmt::skip]
+    const HARMLESS: &[&str] = &[
+        "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne",
+        "matches", "panic", "print", "println", "todo", "unimplemented", "unreachable",
+    ];
+    let TokenTree::Group(group) = token else {
+        return false;
+    };
+    let mut tokens = Vec::new();
+    flatten(group.stream(), &mut tokens);
+    let is_suspect = |at: usize| match &tokens[at..] {
+        // `impl Trait` as a type follows some punctuation other than `;`, or `mut`, or a lifetime.
+        [TokenTree::Ident(word), ..] if word == "impl" => {
+            group.delimiter() == Delimiter::Brace
+                && tokens[..at].last().is_none_or(|before| match before {
+                    TokenTree::Ident(word) => word == "unsafe",
+                    _ => matches!(punct(Some(before)), None | Some(';')),
+                })
+        }
+        [name @ TokenTree::Ident(word), bang, TokenTree::Group(_), ..]
+            if punct(Some(bang)) == Some('!') =>
+        {
+            let is_keyword = syn::parse2::<Ident>(name.clone().into()).is_err();
+            !is_keyword && !HARMLESS.iter().any(|harmless| word == harmless)
+        }
+        _ => may_hold_impl(&tokens[at]),
+    };
+    (0..tokens.len()).any(is_suspect)
 }
 
 /// Whether an attribute's path ends in `name`.

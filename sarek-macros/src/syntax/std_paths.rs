@@ -154,7 +154,6 @@ pub fn library_name(path: &str) -> String {
     match (path, path.strip_prefix("prelude::")) {
         (_, Some(own)) => own.replace("::", "_"),
         ("std::iter::from_fn", _) => "iter_from_fn".into(),
-        ("std::ops::FnMut" | "std::ops::FnOnce", _) => "Fn".into(),
         _ => path.rsplit("::").next().unwrap_or(path).into(),
     }
 }

@@ -116,7 +116,7 @@ impl TyCtxt {
                 DefKind::Const => self.const_argument(def, site),
                 _ => self.not_a(owner, site, "type"),
             },
-            Res::Variant(..) | Res::Number(_) | Res::Unlinked(..) => {
+            Res::Variant(..) | Res::Number(_) | Res::Unlinked(..) | Res::CallTrait { .. } => {
                 self.not_a(owner, site, "type")
             }
             Res::Error => Ty::ERROR,

@@ -147,4 +147,29 @@ fn a_closure_copies(mut tally: Tally) -> u32 {
     count().0 + tally.0
 }
 
+#[device]
+mod keys {
+    pub struct First;
+
+    impl std::ops::Index<First> for (u32,) {
+        type Output = u32;
+
+        fn index(&self, _: First) -> &u32 {
+            &self.0
+        }
+    }
+
+    fn a_reference_to_a_tuple_is_indexed(tuple: &(u32,)) -> u32 {
+        tuple[First]
+    }
+}
+
+impl std::ops::Index<keys::First> for &(u32,) {
+    type Output = u32;
+
+    fn index(&self, _: keys::First) -> &u32 {
+        &9
+    }
+}
+
 fn main() {}

@@ -68,9 +68,9 @@ pub fn references_lack_index(
     let indexed = layers.pop().map_or(Head::Error, |ty| ty.head);
     // The orphan rule allows such an `impl` only for a user's type, or with one as the index.
     let can_have_one = match indexed {
-        Head::Array | Head::Slice => index.mentions(&is_users),
-        Head::Adt(def) => is_users(indexed) && !tcx.is_block_local(def),
-        _ => false,
+        Head::Adt(def) if is_users(indexed) => !tcx.is_block_local(def),
+        Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => false,
+        _ => index.mentions(&is_users),
     };
     let check = |reference: &Ty| {
         let bound = quote!(::core::ops::Index<I>);

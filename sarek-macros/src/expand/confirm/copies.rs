@@ -123,19 +123,7 @@ fn in_place(tcx: &TyCtxt, id: DefId, original: &RawItem, edited: &RawItem) -> To
 }
 
 fn is_opaque(ty: &Type) -> bool {
-    match &ty.kind {
-        TypeKind::Opaque(_) => true,
-        TypeKind::Tuple(fields) => fields.iter().any(is_opaque),
-        TypeKind::Array(inner, _) | TypeKind::Slice(inner) | TypeKind::Ref(_, inner) => {
-            is_opaque(inner)
-        }
-        TypeKind::Path(path) => path
-            .segments
-            .iter()
-            .flat_map(|segment| &segment.args)
-            .any(is_opaque),
-        _ => false,
-    }
+    matches!(ty.kind, TypeKind::Opaque(_)) || ty.children().into_iter().any(is_opaque)
 }
 
 /// The edited constant, which has the original's value.

@@ -29,6 +29,9 @@ impl Parser<'_> {
     fn assignee(&mut self, left: &syn::Expr, site: Site, stmts: &mut Vec<Stmt>) -> Pat {
         let kind = match left {
             syn::Expr::Group(inner) => return self.assignee(&inner.expr, site, stmts),
+            syn::Expr::Paren(inner) if matches!(*inner.expr, syn::Expr::Range(_)) => {
+                PatKind::Tuple(self.assignees([&*inner.expr], site, stmts))
+            }
             syn::Expr::Paren(inner) => return self.assignee(&inner.expr, site, stmts),
             syn::Expr::Infer(_) => PatKind::Wild,
             syn::Expr::Tuple(tuple) => PatKind::Tuple(self.assignees(&tuple.elems, site, stmts)),
@@ -42,7 +45,6 @@ impl Parser<'_> {
             syn::Expr::Struct(value) => {
                 let path = self.path(value.qself.as_ref(), &value.path);
                 let fields = value.fields.iter().map(|field| {
-                    self.attributes(&field.attrs);
                     let pat = self.assignee(&field.expr, site, stmts);
                     (member_name(&field.member), pat)
                 });
@@ -83,7 +85,7 @@ fn destructures(left: &syn::Expr) -> bool {
     use syn::Expr::*;
     match left {
         Group(inner) => destructures(&inner.expr),
-        Paren(inner) => destructures(&inner.expr),
+        Paren(inner) => matches!(*inner.expr, Range(_)) || destructures(&inner.expr),
         _ => matches!(left, Infer(_) | Tuple(_) | Array(_) | Call(_) | Struct(_)),
     }
 }

@@ -62,10 +62,10 @@ impl Parser<'_> {
             }
             syn::Expr::Match(it) => {
                 let value = self.boxed(&it.expr);
-                let arms = it.arms.iter().map(|arm| {
-                    self.attributes(&arm.attrs);
-                    self.arm(&arm.pat, |parser| parser.expr(&arm.body))
-                });
+                let arms = it
+                    .arms
+                    .iter()
+                    .map(|arm| self.arm(&arm.pat, |parser| parser.expr(&arm.body)));
                 (ExprKind::Match(value, arms.collect()), it.match_token.span)
             }
             syn::Expr::Block(it) => self.scoped(|parser| {
@@ -139,10 +139,7 @@ impl Parser<'_> {
                         continue;
                     }
                     syn::Stmt::Expr(expr, semicolon) => (parser.expr(expr), semicolon),
-                    syn::Stmt::Macro(call) => {
-                        parser.attributes(&call.attrs);
-                        (parser.macro_call(&call.mac), &call.semi_token)
-                    }
+                    syn::Stmt::Macro(call) => (parser.macro_call(&call.mac), &call.semi_token),
                 };
                 match semicolon {
                     Some(_) => stmts.push(Stmt::Expr(expr)),
@@ -178,7 +175,6 @@ impl Parser<'_> {
     }
 
     fn local(&mut self, local: &syn::Local) -> Stmt {
-        self.attributes(&local.attrs);
         let init = local.init.as_ref().map(|init| self.boxed(&init.expr));
         let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
         let otherwise = otherwise.map(|(_, block)| self.boxed(block));

@@ -30,7 +30,6 @@ impl Parser<'_> {
     }
 
     fn expr_unlimited(&mut self, expr: &syn::Expr) -> Expr {
-        self.attributes(attributes(expr));
         let (kind, site) = match expr {
             syn::Expr::Group(inner) => return self.expr(&inner.expr),
             syn::Expr::Paren(inner) => return self.expr(&inner.expr),
@@ -135,7 +134,7 @@ impl Parser<'_> {
     fn callee(&mut self, callee: &syn::Expr) -> Expr {
         match callee {
             syn::Expr::Group(inner) => self.callee(&inner.expr),
-            syn::Expr::Path(path) if path.attrs.is_empty() => {
+            syn::Expr::Path(path) => {
                 let (kind, site) = self.path_expr(path, true);
                 self.make(kind, site)
             }
@@ -262,7 +261,6 @@ impl Parser<'_> {
         let site = path.site();
         let mut fields = Vec::new();
         for field in &value.fields {
-            self.attributes(&field.attrs);
             fields.push((member_name(&field.member), self.expr(&field.expr)));
         }
         let rest = value.rest.as_ref().map(|rest| self.boxed(rest));

@@ -1,14 +1,14 @@
 //! Parses items: signatures, generics and data types.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 
 use super::Collector;
 use super::Parser;
 use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{self, GenericParam, Item, ItemKind, Type, TypeKind, Var, VariantShape};
-use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, std_paths};
+use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, conditional, std_paths};
 
 #[rustfmt::skip]
 const STD_DERIVES: &[&str] = &[
@@ -18,6 +18,12 @@ const STD_DERIVES: &[&str] = &[
 /// Parses the item that `owner` declares.
 pub fn item(db: &dyn Collector, owner: DefId, scope: ScopeId, raw: &RawItem) -> Item {
     let mut parser = Parser::new(db, owner, scope);
+    if !owner.in_library() {
+        // A member is an item of its own, which `#[cfg(test)]` may leave to the host.
+        let has_members = matches!(raw.kind, DefKind::Trait | DefKind::Impl);
+        let own = raw.keyword_position()..raw.tokens.len() - usize::from(has_members);
+        parser.refuse_conditional(raw.tokens[own].iter().cloned().collect());
+    }
     let kind = parser.item(raw).unwrap_or_else(|error| {
         db.report(error.into());
         ItemKind::Error
@@ -35,6 +41,9 @@ pub fn kernel_arguments(
 ) -> DefId {
     db.declare_anonymous(DefKind::Alias, kernel, scope, &|owner| {
         let mut parser = Parser::new(db, owner, scope);
+        let instances = options.instances.iter().flat_map(|(_, args)| args);
+        let extents = &options.block;
+        parser.refuse_conditional(quote!(#(#extents)* #(#instances)*));
         let tuple = |fields| Type::new(TypeKind::Tuple(fields), Span::call_site());
         let mut lists = Vec::new();
         for numbers in [&options.block[..], options.max_registers.as_slice()] {
@@ -110,14 +119,12 @@ impl Parser<'_> {
             let (ident, const_ty, default) = match param {
                 syn::GenericParam::Lifetime(_) => continue,
                 syn::GenericParam::Type(it) => {
-                    self.attributes(&it.attrs);
                     let itself = self.named_type(std::slice::from_ref(&it.ident));
                     self.bounds(&itself, &it.bounds);
                     let default = it.default.as_ref().map(|(_, ty)| self.ty(ty));
                     (&it.ident, None, default)
                 }
                 syn::GenericParam::Const(it) => {
-                    self.attributes(&it.attrs);
                     let default = it.default.as_ref();
                     let default = default.map(|(_, value)| self.constant(value, None));
                     (&it.ident, Some(self.ty(&it.ty)), default)
@@ -135,7 +142,6 @@ impl Parser<'_> {
             .flat_map(|clause| &clause.predicates)
         {
             if let syn::WherePredicate::Type(predicate) = predicate {
-                self.attributes(&predicate.attrs);
                 let bounded = self.ty(&predicate.bounded_ty);
                 self.bounds(&bounded, &predicate.bounds);
             }
@@ -184,10 +190,7 @@ impl Parser<'_> {
         for input in &signature.inputs {
             let (pat, ty) = match input {
                 syn::FnArg::Receiver(receiver) => self.receiver(receiver),
-                syn::FnArg::Typed(it) => {
-                    self.attributes(&it.attrs);
-                    (self.irrefutable(&it.pat), self.parameter_type(&it.ty))
-                }
+                syn::FnArg::Typed(it) => (self.irrefutable(&it.pat), self.parameter_type(&it.ty)),
             };
             params.push(pat);
             types.push(ty);
@@ -211,7 +214,6 @@ impl Parser<'_> {
     }
 
     fn receiver(&mut self, receiver: &syn::Receiver) -> (ast::Pat, Type) {
-        self.attributes(&receiver.attrs);
         let span = receiver.self_token.span;
         let itself = self.named_type(&[Ident::new("Self", span)]);
         let ty = match &receiver.kind {
@@ -231,13 +233,17 @@ impl Parser<'_> {
         self.generics(&input.generics);
         let listed_in = |attrs: &[syn::Attribute], name: &str| -> Vec<syn::Path> {
             let attrs = attrs.iter().filter(|attr| attr.path().is_ident(name));
-            let list = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
-            let metas = attrs
-                .filter_map(|attr| attr.parse_args_with(list).ok())
-                .flatten();
+            let metas = attrs.flat_map(|attr| conditional::arguments(&attr.meta));
             metas.map(|meta| meta.path().clone()).collect()
         };
         let listed = |name| listed_in(&input.attrs, name);
+        let perhaps = |name: &str| -> Vec<syn::Path> {
+            let attrs = input.attrs.iter();
+            let metas = attrs.flat_map(|attr| conditional::may_apply(attr.meta.to_token_stream()));
+            let metas = metas.filter(|meta| conditional::is_named(meta, name));
+            let metas = metas.flat_map(|meta| conditional::arguments(&meta));
+            metas.map(|meta| meta.path().clone()).collect()
+        };
         let name_of = |path: &syn::Path| ast::name(&path.segments[path.segments.len() - 1].ident);
         let repr = listed("repr")
             .iter()
@@ -278,7 +284,9 @@ impl Parser<'_> {
             variants,
             derives: derives.iter().map(name_of).collect(),
             clones_by_copying,
-            has_foreign_derive: !foreign.is_empty(),
+            has_foreign_derive: !foreign.is_empty() || !perhaps("derive").iter().all(is_std),
+            may_be_packed: (listed("repr").iter().chain(&perhaps("repr")))
+                .any(|path| &*name_of(path) == "packed"),
         }
     }
 
@@ -289,7 +297,6 @@ impl Parser<'_> {
         repr: Option<Prim>,
         wide: Option<&syn::Path>,
     ) -> ast::Variant {
-        self.attributes(&variant.attrs);
         let discriminant = variant.discriminant.as_ref().map(|(_, value)| {
             if let Some(wide) = wide {
                 let message =
@@ -314,7 +321,6 @@ impl Parser<'_> {
         };
         let mut restricted = Vec::new();
         let fields = fields.iter().enumerate().map(|(at, field)| {
-            self.attributes(&field.attrs);
             let name = field
                 .ident
                 .as_ref()

@@ -22,6 +22,7 @@ mod ty;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use proc_macro2::TokenStream;
 use quote::ToTokens;
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::Unroll;
@@ -30,7 +31,7 @@ pub use item::{item, kernel_arguments};
 
 use super::Site;
 use super::ast::{self, Body, Expr, ExprKind, LabelId, NodeId, Pat, PatKind, Path, Var, VarId};
-use super::{CFG_REFUSAL, DefKind, Diagnostic, RawItem};
+use super::{DefKind, Diagnostic, RawItem, conditional};
 use crate::ids::{DefId, ScopeId};
 use names::Declared;
 
@@ -140,13 +141,11 @@ impl<'p> Parser<'p> {
         site
     }
 
-    /// Refuses the attributes that could change what code means.
-    fn attributes(&self, attrs: &[syn::Attribute]) {
-        for attr in attrs {
-            if attr.path().is_ident("cfg") || attr.path().is_ident("cfg_attr") {
-                self.refuse(attr, CFG_REFUSAL);
-            }
-        }
+    /// Refuses the attributes in `tokens` that only the build's configuration decides.
+    fn refuse_conditional(&self, tokens: TokenStream) {
+        let mut errors = Vec::new();
+        conditional::refuse_inside(tokens, &mut errors);
+        errors.into_iter().for_each(|error| self.db.report(error));
     }
 
     /// Runs `parse` one level deeper, unless that is past the limit.

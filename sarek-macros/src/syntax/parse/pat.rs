@@ -77,10 +77,10 @@ impl Parser<'_> {
             syn::Pat::Struct(it) => {
                 let path = self.path(it.qself.as_ref(), &it.path);
                 let site = path.site();
-                let fields = it.fields.iter().map(|field| {
-                    self.attributes(&field.attrs);
-                    (member_name(&field.member), self.pat(&field.pat, context))
-                });
+                let fields = it
+                    .fields
+                    .iter()
+                    .map(|field| (member_name(&field.member), self.pat(&field.pat, context)));
                 (PatKind::Struct(path, fields.collect()), site)
             }
             syn::Pat::Reference(it) => {

@@ -111,7 +111,13 @@ impl FnCtxt<'_> {
                     } else {
                         &expected
                     };
-                    self.coerced(arg, target);
+                    let adapted = self.adapted.len();
+                    let ty = self.expr(arg, Expectation::Ty(target));
+                    let is_known = !self.solver.has_gaps(&ty);
+                    self.coerce(arg, &ty, target);
+                    if is_known && !self.adapted[adapted..].iter().any(|it| it.is_coercion) {
+                        self.given.push(input.clone());
+                    }
                     self.equate(arg.site, target, input);
                 }
             }
@@ -137,6 +143,11 @@ impl FnCtxt<'_> {
                 self.solver.unify(&bound.args[1], &inputs);
                 self.solver
                     .unify(bound.value.as_ref().unwrap_or(&output), &output);
+            }
+            let solver = &self.solver;
+            let mut waiting = solver.pending().flat_map(|pred| &pred.args);
+            if waiting.any(|ty| solver.has_gaps(ty)) {
+                self.maybe_bounded.insert(expr.id);
             }
         }
         for ((pat, _), ty) in closure.params.iter().zip(inputs.args()) {

@@ -13,9 +13,9 @@
 use std::collections::BTreeMap;
 
 use super::{Adjustment, FnCtxt, Resolution};
-use crate::ids::DefId;
+use crate::syntax::Site;
 use crate::syntax::ast::{Closure, Expr, ExprKind, NodeId, Pat, PatKind, Stmt, VarId};
-use crate::typeck::{Head, Ty, TyCtxt};
+use crate::typeck::{Head, Ty};
 
 /// The captures of each closure in a body.
 pub type Captures = BTreeMap<NodeId, ClosureCaptures>;
@@ -54,14 +54,6 @@ impl Capture {
             self.ty.clone()
         } else {
             self.ty.clone().reference(self.used != UseKind::Shared)
-        }
-    }
-
-    /// What a call needs of the closure. What looks like a move of a `&mut` may be a reborrow.
-    fn call(&self) -> UseKind {
-        match self.ty.head {
-            Head::Ref(_) => self.used.min(UseKind::Mutable),
-            _ => self.used,
         }
     }
 }
@@ -124,84 +116,14 @@ impl FnCtxt<'_> {
                 closures: &captures,
                 uses: Vec::new(),
                 not_copy: Vec::new(),
+                perhaps_copy: None,
             };
-            let mut environment = analysis.run(&closure);
-            if matches!(self.nodes[id].resolution, Resolution::FnOnce) {
-                environment.call = UseKind::Move;
-            }
+            let environment = analysis.run(&closure);
             let fields = environment.captures.iter().map(Capture::field_type);
             self.solver.closure_fields.insert(id, fields.collect());
             captures.insert(id, environment);
         }
         captures
-    }
-
-    /// Whether `wanted` stands for a generic parameter whose only call bound is `FnOnce`. A closure
-    /// that is written for such a parameter is only `FnOnce`, whatever its body does.
-    pub(super) fn expects_fn_once(&self, wanted: &Ty) -> bool {
-        let tcx = self.tcx;
-        let wanted = self.solver.shallow(wanted);
-        let mut allowed = Vec::new();
-        for node in self.nodes.values() {
-            let (def, args) = match (&node.resolution, node.ty.head) {
-                (Resolution::Item(def, args), _) => (*def, &args[..]),
-                (_, Head::FnDef(def) | Head::Ctor(def, _) | Head::Adt(def)) => {
-                    (def, node.ty.args())
-                }
-                _ => continue,
-            };
-            let params = (0..).zip(args);
-            for (at, _) in params.filter(|(_, arg)| self.solver.shallow(arg) == wanted) {
-                allowed.extend(tcx.bounded_call(vec![(def, Ty::leaf(Head::Param(at)))]));
-            }
-        }
-        allowed.into_iter().min() == Some(UseKind::Move)
-    }
-}
-
-impl TyCtxt {
-    /// How a call in the body of `owner` uses a callee of type `ty`: as `Fn`, `FnMut` or `FnOnce`.
-    pub fn call_use(&self, owner: DefId, closures: &Captures, ty: &Ty) -> UseKind {
-        let mut subjects = vec![(owner, ty.clone())];
-        match ty.head {
-            Head::Closure(_, id) => {
-                return closures.get(&id).map_or(UseKind::Mutable, |own| own.call);
-            }
-            Head::Projection(def) | Head::Opaque(def) => {
-                subjects.push((def, Ty::new(ty.head, self.identity_args(def))))
-            }
-            Head::Param(_) => {}
-            _ => return UseKind::Shared,
-        }
-        self.bounded_call(subjects).unwrap_or(UseKind::Mutable)
-    }
-
-    /// The least demanding call that the bounds of each item allow on the type beside it, supertraits
-    /// included. The library has one trait for all three, so the names in the bounds tell them apart.
-    fn bounded_call(&self, mut subjects: Vec<(DefId, Ty)>) -> Option<UseKind> {
-        let mut allowed = Vec::new();
-        let mut next = 0;
-        while let Some((item, subject)) = subjects.get(next).cloned() {
-            next += 1;
-            for def in self.ancestors(item) {
-                for (ty, bound) in &self.item(def).generics.bounds {
-                    let call = match &*bound.last().name {
-                        "Fn" => UseKind::Shared,
-                        "FnMut" => UseKind::Mutable,
-                        "FnOnce" => UseKind::Move,
-                        _ => continue,
-                    };
-                    allowed.extend((self.lower_ty(def, ty) == subject).then_some(call));
-                }
-                for bound in self.bounds(def).iter() {
-                    let supertraits = (bound.item, Ty::leaf(Head::Param(0)));
-                    if bound.args[0] == subject && !subjects.contains(&supertraits) {
-                        subjects.push(supertraits);
-                    }
-                }
-            }
-        }
-        allowed.into_iter().min()
     }
 }
 
@@ -213,6 +135,8 @@ struct CaptureAnalysis<'a, 'p> {
     uses: Vec<(UpvarPlace, UseKind)>,
     /// The user's types that were taken not to be `Copy`, for want of an `impl` in device code.
     not_copy: Vec<Ty>,
+    /// A type that was taken not to be `Copy`, on grounds that rustc cannot be asked to confirm.
+    perhaps_copy: Option<Ty>,
 }
 
 impl CaptureAnalysis<'_, '_> {
@@ -234,11 +158,24 @@ impl CaptureAnalysis<'_, '_> {
         if has(UseKind::Move) && has(UseKind::Mutable) {
             let assumed = self.not_copy.drain(..).map(|ty| (ty, closure.body.site));
             self.fcx.not_copy.extend(assumed);
+            if let Some(ty) = &self.perhaps_copy {
+                let message = format!(
+                    "this closure changes and consumes a value, and Sarek cannot tell whether `{}` is `Copy`; pass the value as an argument",
+                    self.fcx.show(ty)
+                );
+                self.fcx.error(closure.body.site, message);
+            }
         }
         uses.sort_by_key(|(part, _)| part.steps.len());
         let mut captures: Vec<Capture> = Vec::new();
-        for (UpvarPlace { var, steps, .. }, used) in uses {
+        for (UpvarPlace { var, steps, .. }, used) in uses.clone() {
             let by_value = closure.is_move || used == UseKind::Move;
+            let ty = self.type_at(var, &steps);
+            // What looks like a move of a `&mut` may be a reborrow.
+            let used = match ty.head {
+                Head::Ref(_) => used.min(UseKind::Mutable),
+                _ => used,
+            };
             let contains =
                 |outer: &&mut Capture| outer.var == var && steps.starts_with(&outer.steps);
             match captures.iter_mut().find(contains) {
@@ -247,7 +184,7 @@ impl CaptureAnalysis<'_, '_> {
                     outer.used = outer.used.max(used);
                 }
                 None => captures.push(Capture {
-                    ty: self.type_at(var, &steps),
+                    ty,
                     var,
                     steps,
                     by_value,
@@ -255,10 +192,43 @@ impl CaptureAnalysis<'_, '_> {
                 }),
             }
         }
-        let call = captures.iter().map(Capture::call).max();
+        for capture in captures.iter().filter(|it| it.by_value) {
+            self.refuse_packed(capture, closure.body.site);
+            if !closure.is_move && capture.used != UseKind::Move {
+                self.refuse_doubtful_move(capture, &uses, closure.body.site);
+            }
+        }
+        let call = captures.iter().map(|it| it.used).max();
         ClosureCaptures {
             captures,
             call: call.unwrap_or(UseKind::Shared),
+        }
+    }
+
+    /// rustc takes a packed struct whole for some uses of a field, and only the field for others.
+    fn refuse_packed(&mut self, capture: &Capture, site: Site) {
+        for len in 0..capture.steps.len() {
+            let around = self.type_at(capture.var, &capture.steps[..len]).head.adt();
+            let around = around.and_then(|def| self.fcx.tcx.adt(def));
+            if around.is_some_and(|adt| adt.may_be_packed) {
+                let message = "this closure takes a field of a `repr(packed)` struct; put the field in a variable first";
+                self.fcx.error(site, message);
+            }
+        }
+    }
+
+    /// The closure holds `capture` only because it seems to move a `&mut`. If rustc reborrows that
+    /// instead, a copy is still right for the reference alone, as long as it is not pointed elsewhere.
+    fn refuse_doubtful_move(&self, capture: &Capture, uses: &[(UpvarPlace, UseKind)], site: Site) {
+        let is_repointed = uses.iter().any(|(part, used)| {
+            part.var == capture.var && part.steps == capture.steps && *used == UseKind::Mutable
+        });
+        if is_repointed || !capture.ty.is_ref() {
+            let name = &self.fcx.body.vars[capture.var].name;
+            let message = format!(
+                "Sarek cannot tell whether this closure takes or borrows `{name}`; write `&mut *reference` where it passes a `&mut` on, or make it a `move` closure"
+            );
+            self.fcx.error(site, message);
         }
     }
 
@@ -306,6 +276,17 @@ impl CaptureAnalysis<'_, '_> {
             return UseKind::Shared;
         }
         let Some(unknown) = self.fcx.solver.copy_conditions(ty) else {
+            // The answer may rest on what another closure captures, or on the bounds of a derive.
+            let is_subtle = |head| match head {
+                Head::Closure(_, id) => {
+                    (self.closures.get(&id)).is_none_or(|it| it.call != UseKind::Move)
+                }
+                Head::Adt(def) => !def.in_library() && tcx.derives(def, "Copy"),
+                _ => false,
+            };
+            if !ty.is_ref() && ty.mentions(&is_subtle) {
+                self.perhaps_copy = Some(ty.clone());
+            }
             return UseKind::Move;
         };
         let used = if unknown.is_empty() {
@@ -313,8 +294,12 @@ impl CaptureAnalysis<'_, '_> {
         } else {
             UseKind::Move
         };
-        let has_name = |ty: &Ty| !matches!(ty.head, Head::Adt(def) if tcx.is_block_local(def));
-        self.not_copy.extend(unknown.into_iter().filter(has_name));
+        // Every `impl` of a type that a body declares is in that body, unless a derive writes it.
+        let is_all_seen =
+            |def| tcx.is_block_local(def) && tcx.adt(def).is_some_and(|it| !it.has_foreign_derive);
+        let may_be_copy = |ty: &Ty| !ty.head.adt().is_some_and(is_all_seen);
+        self.not_copy
+            .extend(unknown.into_iter().filter(may_be_copy));
         used
     }
 
@@ -394,7 +379,7 @@ impl CaptureAnalysis<'_, '_> {
                 if let Resolution::Call(ty) = &self.fcx.nodes[expr.id].resolution {
                     let FnCtxt { tcx, owner, .. } = self.fcx;
                     let used = tcx.call_use(*owner, self.closures, ty);
-                    self.expr(callee, used);
+                    self.expr(callee, used.unwrap_or(UseKind::Mutable));
                 }
                 for arg in args {
                     self.consume(arg);

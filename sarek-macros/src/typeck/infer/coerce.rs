@@ -5,6 +5,7 @@
 //! `Unsize`, `Borrow`. [`CoerceMany`] finds the common type of several branches.
 
 use super::{Adjustment, Expectation, FnCtxt};
+use crate::syntax::Site;
 use crate::syntax::ast::{Expr, NodeId};
 use crate::typeck::{Head, Ty};
 
@@ -30,13 +31,18 @@ impl FnCtxt<'_> {
     /// Infers `expr`, and converts it to `target`.
     pub(super) fn coerced(&mut self, expr: &Expr, target: &Ty) {
         let ty = self.expr(expr, Expectation::Ty(target));
-        match self.coercion(&ty, target) {
+        self.coerce(expr, &ty, target);
+    }
+
+    /// Converts `expr`, which has been inferred as `ty`, to `target`.
+    pub(super) fn coerce(&mut self, expr: &Expr, ty: &Ty, target: &Ty) {
+        match self.coercion(expr.site, ty, target) {
             Some(steps) => self.nodes[expr.id].adjustments.extend(steps),
-            None => self.mismatch(expr.site, &ty, target),
+            None => self.mismatch(expr.site, ty, target),
         }
     }
 
-    fn coercion(&mut self, from: &Ty, to: &Ty) -> Option<Vec<Adjustment>> {
+    fn coercion(&mut self, site: Site, from: &Ty, to: &Ty) -> Option<Vec<Adjustment>> {
         let to = self.solver.shallow(to);
         let from = if to.is_ref() {
             self.solver.structurally_resolve(from)
@@ -61,6 +67,12 @@ impl FnCtxt<'_> {
                 .shallow(target.is_ref().then(|| target.inner())?);
             steps.push(Adjustment::Deref);
         }
+        if steps.len() > 1 {
+            self.adapt_by_coercion([from.inner(), to.inner()], site);
+        }
+        if steps.len() > 1 || from.head != to.head {
+            self.adapt_by_coercion([&from, &to], site);
+        }
         steps.push(Adjustment::Borrow(mutable));
         Some(steps)
     }
@@ -82,11 +94,11 @@ impl FnCtxt<'_> {
         if self.solver.shallow(ty).head == Head::Never {
             return;
         }
-        if let Some(steps) = self.coercion(ty, &merge.ty) {
+        if let Some(steps) = self.coercion(expr.site, ty, &merge.ty) {
             self.nodes[expr.id].adjustments.extend(steps);
         } else if let Some(steps) = merge
             .gives_value
-            .then(|| self.coercion(&merge.ty, ty))
+            .then(|| self.coercion(expr.site, &merge.ty, ty))
             .flatten()
         {
             // The earlier ones can convert to this one's type instead.

@@ -142,7 +142,13 @@ impl FnCtxt<'_> {
                 let found = self.expr(init, Expectation::Ty(&ty));
                 self.equate(init.site, &found, &ty);
             }
-            Some(init) => self.coerced(init, &ty),
+            Some(init) => {
+                self.coerced(init, &ty);
+                // No bound can wait for the type of a new variable.
+                if local.ty.is_none() {
+                    self.maybe_bounded.remove(&super::expr::tail(init).id);
+                }
+            }
             None => {}
         }
         self.pat(&local.pat, &ty);

@@ -6,7 +6,7 @@ use sarek_core::ir::Scalar;
 use super::{Adjustment, Expectation, FnCtxt, Resolution};
 use crate::ids::DefId;
 use crate::syntax::Prim;
-use crate::syntax::ast::{Expr, ExprKind, Lit, Name, Path};
+use crate::syntax::ast::{Expr, ExprKind, Lit, Name, Path, TypeKind};
 use crate::typeck::{Head, Predicate, Ty, VarKind};
 
 impl FnCtxt<'_> {
@@ -88,7 +88,11 @@ impl FnCtxt<'_> {
                 } else {
                     drop(self.expr(value, Expectation::CastTo(&target)))
                 }
-                self.literals.remove(&cast_operand(value).id);
+                self.literals.remove(&tail(value).id);
+                self.adapt(&self.nodes[value.id].ty.clone(), expr.site);
+                if matches!(ty.kind, TypeKind::Infer) {
+                    self.adapt(&target, expr.site);
+                }
                 target
             }
             ExprKind::Assign(place, value) => {
@@ -104,15 +108,7 @@ impl FnCtxt<'_> {
             ExprKind::Method(receiver, method, args) => {
                 self.method_call(expr, receiver, method, args, expect)
             }
-            ExprKind::Closure(closure) => {
-                // Only a `move` closure can be both `Copy` and changed by a call.
-                if let (true, Expectation::Ty(wanted)) = (closure.is_move, expect)
-                    && self.expects_fn_once(wanted)
-                {
-                    self.nodes[expr.id].resolution = Resolution::FnOnce;
-                }
-                self.closure(expr, closure, expect)
-            }
+            ExprKind::Closure(closure) => self.closure(expr, closure, expect),
             ExprKind::Panic(format) | ExprKind::Print(format) => {
                 for arg in &format.args {
                     self.plain(arg);
@@ -189,8 +185,6 @@ impl FnCtxt<'_> {
         {
             self.solver.unify(&ty, &wanted);
         }
-        // A closure in a field looks here for the struct's bounds.
-        self.nodes[expr.id].ty = ty.clone();
         for (name, value) in fields {
             let (_, field) = self.named_field(value, &ty, variant, name);
             self.coerced(value, &field);
@@ -254,6 +248,9 @@ impl FnCtxt<'_> {
             }
             Head::Var(_) | Head::Error => self.unsuitable(base.site, &ty, "cannot be indexed"),
             head => {
+                if matches!(head, Head::Array | Head::Slice) {
+                    self.adapt(&index_ty, index.site);
+                }
                 if head == Head::Array && !self.may_index(&ty, Some(&index_ty)) {
                     self.nodes[base.id].adjustments.push(Adjustment::Unsize);
                     ty = Ty::new(Head::Slice, [ty.inner().clone()]);
@@ -277,12 +274,12 @@ impl FnCtxt<'_> {
     }
 }
 
-/// The expression that takes its type from a cast of `value`, if it is a literal.
-fn cast_operand(value: &Expr) -> &Expr {
+/// The expression that gives `value` its type, through blocks and prefix operators.
+pub(super) fn tail(value: &Expr) -> &Expr {
     match &value.kind {
         ExprKind::Unary(_, inner)
         | ExprKind::Block(_, Some(inner))
-        | ExprKind::Labelled(_, inner) => cast_operand(inner),
+        | ExprKind::Labelled(_, inner) => tail(inner),
         _ => value,
     }
 }

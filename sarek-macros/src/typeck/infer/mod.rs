@@ -16,7 +16,9 @@
 //! method call.
 
 mod call;
+mod call_kind;
 mod capture;
+mod choice;
 mod coerce;
 mod control;
 mod expr;
@@ -38,6 +40,7 @@ use crate::syntax::Site;
 use crate::syntax::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
 use capture::Captures;
 pub use capture::{PlaceElem, UseKind};
+use choice::Adapted;
 use coerce::CoerceMany;
 pub use method::{Inherent, Pick, PickKind};
 
@@ -101,8 +104,6 @@ pub enum Resolution {
     Try(Ty, Ty),
     /// A binding that takes a reference to what it matches.
     ByRef,
-    /// A closure whose context makes it only `FnOnce`.
-    FnOnce,
 }
 
 impl TypeckResults {
@@ -176,6 +177,11 @@ struct FnCtxt<'p> {
     literals: BTreeSet<NodeId>,
     /// The nodes whose expected type was a hint that no coercion enforced.
     hinted: BTreeSet<NodeId>,
+    /// The closures whose kind rustc may take from a bound.
+    maybe_bounded: BTreeSet<NodeId>,
+    adapted: Vec<Adapted>,
+    /// The types of the parameters whose arguments had those very types already.
+    given: Vec<Ty>,
     not_copy: Vec<(Ty, Site)>,
     /// What `return` gives, in the function or the closure around this point.
     output: Ty,
@@ -206,6 +212,9 @@ impl<'p> FnCtxt<'p> {
             path_picks: BTreeMap::new(),
             literals: BTreeSet::new(),
             hinted: BTreeSet::new(),
+            maybe_bounded: BTreeSet::new(),
+            adapted: Vec::new(),
+            given: Vec::new(),
             not_copy: Vec::new(),
             output: Ty::UNIT,
             labels: BTreeMap::new(),
@@ -263,6 +272,7 @@ impl<'p> FnCtxt<'p> {
             let message = self.solver.explain(&goal.pred, Some(self.owner));
             self.error(goal.site, message);
         }
+        self.check_choices();
         let resolve = |ty: &mut Ty| *ty = self.solver.resolve(ty);
         for node in self.nodes.values_mut() {
             resolve(&mut node.ty);
@@ -288,7 +298,8 @@ impl<'p> FnCtxt<'p> {
             resolve(&mut pick.subject);
         }
         let captures = self.captures();
-        let has_chosen = self.solver.has_chosen;
+        self.check_call_kinds(&captures);
+        let has_chosen = self.solver.has_chosen();
         TypeckResults {
             item: item.clone(),
             captures,

@@ -46,6 +46,7 @@ impl FnCtxt<'_> {
         if sees_through_refs {
             ty = self.solver.structurally_resolve(&ty);
             while let Head::Ref(mutable) = ty.head {
+                self.adapt(&ty, pat.site);
                 mode = Some(mutable && mode != Some(false));
                 self.nodes[pat.id].adjustments.push(Adjustment::Deref);
                 ty = self.solver.structurally_resolve(ty.inner());
@@ -73,6 +74,7 @@ impl FnCtxt<'_> {
             PatKind::Value(value) => {
                 let found = self.expr(value, Expectation::Ty(&ty));
                 self.equate(pat.site, &found, &ty);
+                self.pattern_value(value);
             }
             PatKind::Range {
                 low,
@@ -81,6 +83,7 @@ impl FnCtxt<'_> {
             } => {
                 for bound in [low, high].into_iter().flatten() {
                     self.coerced(bound, &ty);
+                    self.pattern_value(bound);
                 }
             }
             PatKind::Tuple(fields) => {

@@ -184,10 +184,18 @@ impl FnCtxt<'_> {
         (self.tcx.fields(def).len() > variant as usize).then_some((ty, variant))
     }
 
+    /// The struct that an associated type such as `Self::Output` stands for.
+    fn associated_struct(&mut self, path: &Path) -> Option<(Ty, u32)> {
+        let ty = (path.segments.len() > 1).then(|| self.path_type(path, 0))?;
+        (!self.tcx.is_enum(ty.head.adt()?)).then_some((ty, 0))
+    }
+
     /// The type and the variant that a struct expression or a pattern names.
     pub(super) fn struct_path(&mut self, node: NodeId, path: &Path) -> (Ty, u32) {
         self.solver.site = path.site();
-        let (ty, variant) = self.variant_path(path).unwrap_or_else(|| {
+        let found = self.variant_path(path);
+        let found = found.or_else(|| self.associated_struct(path));
+        let (ty, variant) = found.unwrap_or_else(|| {
             let is_reported = matches!(path.root, Root::Relative | Root::Global)
                 && matches!(self.tcx.resolve(self.owner, path).0, Res::Error);
             if !is_reported {

@@ -38,7 +38,8 @@
 //!
 //! One more step can differ from rustc's: committing to the only known `impl` may infer a type that
 //! rustc, seeing a second `impl`, leaves open. [`Solver::has_chosen`] records this, and the
-//! expansion then has rustc confirm the type of each unsuffixed literal in the body.
+//! expansion then has rustc confirm the type of each unsuffixed literal in the body. Inference
+//! refuses the other syntax that could then mean something else (`infer/choice.rs`).
 //!
 //! A goal that has been seen is not queued again, so a cycle ends at once. Only a cycle that rustc
 //! accepts can reach a compiled kernel. A chain of ever larger goals ends at a depth limit.

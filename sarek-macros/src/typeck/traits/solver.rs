@@ -36,6 +36,8 @@ struct Variable {
     value: Option<Ty>,
     /// Whether the solver found the value, and no equation of the body's own.
     is_from_goal: bool,
+    /// Whether it stands for an associated type, which its own goal settles.
+    is_projection: bool,
 }
 
 /// Whether some goals hold.
@@ -77,8 +79,8 @@ pub struct Solver<'p> {
     /// Once every type is known, `impl Trait` stands for the type behind it.
     pub(super) reveal: bool,
     vars: Vec<Variable>,
-    /// Whether a type was inferred from the only known `impl` that fitted, where others may exist.
-    pub has_chosen: bool,
+    /// The variables that were bound by the only known `impl` that fitted, where others may exist.
+    chosen: Vec<u32>,
     /// The types of each closure's fields, once capture analysis has found them.
     pub closure_fields: BTreeMap<NodeId, Vec<Ty>>,
     /// The worklist.
@@ -107,7 +109,7 @@ impl<'p> Solver<'p> {
             in_library: false,
             reveal: true,
             vars: Vec::new(),
-            has_chosen: false,
+            chosen: Vec::new(),
             closure_fields: BTreeMap::new(),
             pending: Vec::new(),
             failed: Vec::new(),
@@ -159,6 +161,7 @@ impl<'p> Solver<'p> {
             kind,
             value: None,
             is_from_goal: false,
+            is_projection: false,
         });
         Ty::leaf(Head::Var(self.vars.len() as u32 - 1))
     }
@@ -221,7 +224,7 @@ impl<'p> Solver<'p> {
     }
 
     /// Whether some part of the type may still become anything.
-    fn has_gaps(&self, ty: &Ty) -> bool {
+    pub fn has_gaps(&self, ty: &Ty) -> bool {
         self.var_kind(ty) == Some(VarKind::Any)
             || self.shallow(ty).args().iter().any(|arg| self.has_gaps(arg))
     }
@@ -296,22 +299,45 @@ impl<'p> Solver<'p> {
         let mark = self.trail.len();
         let vars = self.vars.len();
         let outcome = apply(self);
-        self.has_chosen |= self.trail[mark..]
-            .iter()
-            .any(|step| matches!(*step, Undo::Bind(var) if (var as usize) < vars));
+        let bound = self.trail[mark..].iter().filter_map(|step| match *step {
+            Undo::Bind(var) if (var as usize) < vars => Some(var),
+            _ => None,
+        });
+        self.chosen.extend(bound);
         outcome
+    }
+
+    /// Whether any type was inferred from the only known `impl`.
+    pub fn has_chosen(&self) -> bool {
+        !self.chosen.is_empty()
+    }
+
+    /// The types that were inferred so, except for associated types and the variables in `given`.
+    pub fn chosen_apart_from<'t>(&'t self, given: impl Iterator<Item = &'t Ty>) -> Vec<Ty> {
+        let mut chosen: BTreeSet<_> = self.chosen.iter().copied().collect();
+        chosen.retain(|var| !self.vars[*var as usize].is_projection);
+        let mut given: Vec<_> = given.collect();
+        while let Some(ty) = given.pop() {
+            given.extend(ty.args());
+            if let Head::Var(var) = ty.head {
+                chosen.remove(&var);
+                given.extend(&self.vars[var as usize].value);
+            }
+        }
+        let resolve = |var| self.resolve(&Ty::leaf(Head::Var(var)));
+        chosen.into_iter().map(resolve).collect()
     }
 
     /// Runs `attempt` with no goals waiting, and then takes back all that it did.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.trail.len();
         let vars = self.vars.len();
-        let has_chosen = self.has_chosen;
+        let chosen = self.chosen.len();
         let goals = [&mut self.pending, &mut self.failed, &mut self.unknown].map(std::mem::take);
         let outcome = attempt(self);
         self.undo(mark);
         self.vars.truncate(vars);
-        self.has_chosen = has_chosen;
+        self.chosen.truncate(chosen);
         [self.pending, self.failed, self.unknown] = goals;
         outcome
     }
@@ -390,7 +416,9 @@ impl<'p> Solver<'p> {
 
     /// The associated type `item` for these arguments of its trait.
     pub fn project(&mut self, item: DefId, args: Vec<Ty>) -> Ty {
+        let var = self.vars.len();
         let value = self.fresh(VarKind::Any);
+        self.vars[var].is_projection = true;
         self.require(Predicate {
             item,
             args,

@@ -12,7 +12,7 @@
 
 use super::select::SelectError;
 use crate::ids::DefId;
-
+use crate::syntax::ast::{Root, TypeKind};
 use crate::typeck::{Head, Predicate, Solver, Ty, VarKind};
 
 /// std implements most traits for tuples of up to this many fields.
@@ -105,30 +105,28 @@ impl Solver<'_> {
         (!self.has_users_impl_for(derived, ty.head) || self.may_hold(require)) && require(self)
     }
 
-    /// A derive bounds each type parameter, and each associated type of one that a field names.
+    /// A derive bounds each type parameter, and each associated type that a field writes as `T::Name`.
+    /// It sees only syntax, and so misses `<T as Trait>::Name` and whatever is behind an alias.
     fn bounded_by_derive(&self, derived: DefId, adt: DefId) -> Vec<Ty> {
-        fn associated(ty: &Ty, found: &mut Vec<Ty>) {
-            match ty.head {
-                Head::Projection(_) if matches!(ty.inner().head, Head::Param(_)) => {
-                    found.push(ty.clone());
-                }
-                _ => {
-                    for arg in ty.args().iter() {
-                        associated(arg, found);
-                    }
-                }
-            }
-        }
         let tcx = self.tcx;
         if tcx.is_enum(adt) && tcx.is_library_item(derived, "Default") {
             // The default variant has no fields.
             return Vec::new();
         }
         let mut bounded = tcx.type_params(adt);
-        if !bounded.is_empty() {
-            let fields = tcx.fields(adt);
-            for field in fields.iter().flatten() {
-                associated(field, &mut bounded);
+        let Some(definition) = tcx.adt(adt).filter(|_| !bounded.is_empty()) else {
+            return bounded;
+        };
+        let params = tcx.generics(adt);
+        let fields = definition.variants.iter().flat_map(|it| &it.fields);
+        let mut types: Vec<_> = fields.map(|(_, ty)| ty).collect();
+        while let Some(ty) = types.pop() {
+            types.extend(ty.children());
+            if let TypeKind::Path(path) = &ty.kind
+                && let (Root::Relative, [first, _, ..]) = (&path.root, &path.segments[..])
+                && params.iter().any(|param| param.name == first.name)
+            {
+                bounded.push(tcx.lower_ty(adt, ty));
             }
         }
         bounded
