@@ -26,8 +26,7 @@ impl FnCtxt<'_> {
         if self.owner.in_library() {
             return;
         }
-        let all = self.body.value.descendants();
-        for expr in &all {
+        for expr in self.body.value.descendants() {
             let (ExprKind::Call(place, _), Resolution::Call(callee)) =
                 (&expr.kind, self.nodes[expr.id].resolution.clone())
             else {
@@ -40,7 +39,7 @@ impl FnCtxt<'_> {
                 }
                 (Head::Closure(_, id), Some(used))
                     if self.maybe_bounded.contains(&id)
-                        && (self.calls_index(place) || self.shows_kind(&callee, used, &all)) =>
+                        && self.shows_kind(expr, place, &callee, used) =>
                 {
                     "Sarek cannot tell whether a bound makes this closure `FnMut` or `FnOnce`; give the closure a `let` of its own, and pass that variable on"
                 }
@@ -65,14 +64,23 @@ impl FnCtxt<'_> {
         }
     }
 
-    /// Whether it would show if calls consumed `closure`: a call changes what a later call copies, or
-    /// one of the body's expressions replaces the closure.
-    fn shows_kind(&mut self, closure: &Ty, used: UseKind, body: &[&Expr]) -> bool {
-        let replaces = |expr: &&Expr| {
-            matches!(&expr.kind, ExprKind::Assign(place, _)
-                if self.nodes[place.id].ty.mentions(&|head| head == closure.head))
-        };
-        used != UseKind::Move && body.iter().any(replaces)
+    /// Whether it would show if `call` used `closure`, which is at `place`, otherwise than as `used`.
+    fn shows_kind(&mut self, call: &Expr, place: &Expr, closure: &Ty, used: UseKind) -> bool {
+        use ExprKind::{Assign, Deref, Field, Index, Var};
+        let is_place = matches!(place.kind, Var(_) | Field(..) | Index(..) | Deref(_));
+        if !is_place && self.nodes[place.id].adjustments.is_empty() || used == UseKind::Move {
+            return false;
+        }
+        // A consumed callee is read before the arguments run, and when a closure around it is made.
+        let holds_call = |outer: &Expr| outer.descendants().iter().any(|it| it.id == call.id);
+        let is_captured = self.closures.values().any(|it| holds_call(&it.body));
+        let meanwhile = if is_captured { &self.body.value } else { call };
+        let is_replaced = meanwhile.descendants().iter().any(|expr| {
+            matches!(&expr.kind, Assign(target, _)
+                if self.nodes[target.id].ty.mentions(&|head| head == closure.head))
+        });
+        is_replaced
+            || self.calls_index(place)
             || used == UseKind::Mutable && self.solver.copy_conditions(closure).is_some()
     }
 }

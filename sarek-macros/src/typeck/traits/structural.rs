@@ -79,9 +79,17 @@ impl Solver<'_> {
         }
         if let Some(other) = args.get(1) {
             // A type that derives `PartialEq` may also be comparable with another type.
-            if self.var_kind(other) == Some(VarKind::Any) && self.has_users_impl_for(def, ty.head) {
+            let is_open = self.var_kind(other) == Some(VarKind::Any);
+            if is_open && self.has_users_impl_for(def, ty.head) {
                 return Err(SelectError::Ambiguous);
-            } else if !self.choosing(|solver| solver.unify(other, &ty)) {
+            }
+            // By the orphan rule, only std compares two of its own types.
+            let is_equal = if is_open || ty.head.is_local_adt() {
+                self.choosing(|solver| solver.unify(other, &ty))
+            } else {
+                self.unify(other, &ty)
+            };
+            if !is_equal {
                 return Ok(false);
             }
         }
