@@ -1,7 +1,7 @@
 //! Chains of dependent launches of one block each, through Sarek and through the bare drivers.
 //!
 //! Every side runs code that Sarek compiled. Sarek's time includes testing the precondition of the
-//! kernel's unchecked variant, and choosing a specialised variant. The direct baselines run the checked variant.
+//! kernel's unchecked variant. The direct baselines run the checked variant.
 
 use anyhow::{Result, ensure};
 use sarek::ir::Input;
@@ -190,12 +190,14 @@ pub fn report(devices: &[Device], scale: &Scale) -> Result<()> {
 
 /// What specialisation costs a program that gains nothing from it, since each launch has a new length.
 fn report_changing_sizes(devices: &[Device], scale: &Scale) -> Result<()> {
-    let len_at = |step: u32| 1 + step as usize * 37 % LEN;
+    // Smaller launches are not even profiled.
+    const LONGEST: usize = 1 << 14;
+    let len_at = |step: u32| LONGEST - step as usize * 37 % (LONGEST / 2);
     println!("| Launches | Back end | Specialisation off | On | On / off |");
     println!("| --- | --- | --- | --- | --- |");
     for gpu in devices {
-        let x = gpu.zeros::<u32>(LEN)?;
-        let mut y = gpu.zeros::<u32>(LEN)?;
+        let x = gpu.zeros::<u32>(LONGEST)?;
+        let mut y = gpu.zeros::<u32>(LONGEST)?;
         let mut runs = 0;
         let times = take_turns(2, scale.rounds, |who| {
             runs += 1;
@@ -207,7 +209,7 @@ fn report_changing_sizes(devices: &[Device], scale: &Scale) -> Result<()> {
             Ok(gpu.sync()?)
         })?;
         gpu.set_specialization(true)?;
-        let expected = (0..LEN).map(|at| {
+        let expected = (0..LONGEST).map(|at| {
             let steps = (0..scale.launches).filter(|step| at < len_at(*step));
             steps.sum::<u32>().wrapping_mul(runs)
         });

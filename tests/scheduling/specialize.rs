@@ -124,13 +124,13 @@ fn each_kernels_and_shared_arrays_keep_their_results() {
 #[test]
 fn fused_kernels_and_graphs_get_variants() {
     on_each_specializer(|gpu| {
-        let len = 4000;
+        let len = 24_000;
         let input = words(3, len);
         let x = gpu.upload(&input)?;
         let [mut y, mut z] = [gpu.zeros(len)?, gpu.zeros(len)?];
         let divided = |x: &[u32], by| Vec::from_iter(x.iter().zip(0..).map(|(x, i)| x / by + i));
 
-        // The members are fused long before either is due for a variant of its own.
+        // The members are fused before either is due for a variant of its own.
         until_specialized(gpu, || {
             scale::launch(gpu, 3, &x, &mut y)?;
             scale::launch(gpu, 5, &x, &mut z)
@@ -198,4 +198,46 @@ fn variables_turn_it_off_force_it_and_explain_it() {
         false,
     );
     run(&[("SAREK_SPECIALIZE_EAGERLY", "1")], 5, false);
+}
+
+#[kernel]
+fn clear(n: usize, y: &mut [f32]) {
+    let i = global_id().x;
+    if i < n {
+        y[i] = 0.0;
+    }
+}
+
+#[test]
+#[ignore = "another test runs it, and reads what it says"]
+fn miss_a_precondition() {
+    on_each_device(|gpu| {
+        let mut y = gpu.zeros(1000)?;
+        for n in [1000, 1024, 1024] {
+            clear::launch(gpu, Grid::threads(n), n, &mut y)?;
+            assert_eq!(gpu.sync().is_ok(), n == 1000);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_term_that_fails_is_explained_once_with_its_values() {
+    let output = child("specialize::miss_a_precondition", &[("SAREK_EXPLAIN", "1")]);
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{said}");
+    let lines = Vec::from_iter(said.lines().filter(|line| line.contains("with its checks")));
+    assert_eq!(lines.len(), 1, "{said}");
+    for part in ["sarek: `clear`: ", "is false", "n = 1024", "y.len() = 1000"] {
+        assert!(lines[0].contains(part), "{said}");
+    }
+}
+
+#[test]
+fn the_unchecked_variants_ptx_needs_no_device() {
+    let kernel = clear::compiled();
+    // A check reports its fault with an atomic.
+    assert!(kernel.ptx().contains("atom."));
+    let unchecked = kernel.proven_ptx().unwrap();
+    assert!(unchecked.contains(".entry sarek_clear(") && !unchecked.contains("atom."));
 }

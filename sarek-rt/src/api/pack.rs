@@ -14,7 +14,7 @@ use crate::kernel::{InputSource, Launch, LaunchPlan, put};
 use crate::sched::PackedArgs;
 
 /// The value of an input in a launch over `blocks`. A signed scalar is sign-extended.
-#[inline]
+#[inline(always)]
 pub(super) fn input_bits(source: &InputSource, args: &Args, blocks: &[u32; 3]) -> u64 {
     match *source {
         InputSource::Len(param) => len(args, param).into(),

@@ -70,6 +70,8 @@ impl Grid {
         for axis in Axis::ALL {
             let at = axis as usize;
             let count = match self.0 {
+                // Most axes have one thread, and a division is slow.
+                Size::Threads(size) if kernel.block[at] == 1 => size[at],
                 Size::Threads(size) => size[at].div_ceil(kernel.block[at] as usize),
                 Size::Blocks(size) => size[at],
             };

@@ -25,6 +25,10 @@ impl Explainer {
         Ok(Self { is_on })
     }
 
+    pub fn is_on(self) -> bool {
+        self.is_on
+    }
+
     /// Says what is decided about some kernels.
     #[inline]
     pub fn say<'a, D: Display>(

@@ -8,16 +8,20 @@
 //! on the precondition's inputs. Each thread has its own memo. Threads therefore share no lock here, and cannot evict each other's verdicts.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use once_cell::sync::OnceCell;
 use sarek_core::ir::Const;
 use sarek_core::opt::Precondition;
 
-use crate::kernel::{Compiled, InputSource, LaunchPlan};
+use crate::kernel::{Compiled, Explainer, InputSource, LaunchPlan};
 
 /// The verdicts that a thread keeps for one precondition: one for each launch of the longest run.
 const MAX_VERDICTS: usize = 32;
+
+/// The most failures of one precondition that `SAREK_EXPLAIN` describes, since sizes may never repeat.
+const MAX_EXPLAINED: usize = 16;
 
 thread_local! {
     /// This thread's memo for each precondition, by [`Parsed::index`].
@@ -38,6 +42,10 @@ struct Parsed {
     inputs: Vec<InputSource>,
     /// How many preconditions the process had parsed before this one.
     index: usize,
+    /// The checked variant, which a failure is reported under.
+    plan: Arc<LaunchPlan>,
+    explainer: Explainer,
+    explained: AtomicUsize,
 }
 
 /// A thread's latest verdicts on one precondition.
@@ -69,7 +77,7 @@ impl UncheckedVariant {
     #[inline]
     pub fn precondition_holds(
         &self,
-        plan: &LaunchPlan,
+        plan: &Arc<LaunchPlan>,
         read: impl Fn(&InputSource) -> u64,
     ) -> bool {
         let parsed = self.parsed.get_or_init(|| Parsed::new(self.text, plan));
@@ -94,7 +102,7 @@ impl UncheckedVariant {
     }
 
     /// The precondition, for a launch of `plan`.
-    pub fn precondition(&self, plan: &LaunchPlan) -> &Precondition {
+    pub fn precondition(&self, plan: &Arc<LaunchPlan>) -> &Precondition {
         let parsed = self.parsed.get_or_init(|| Parsed::new(self.text, plan));
         &parsed.precondition
     }
@@ -105,7 +113,7 @@ impl UncheckedVariant {
 }
 
 impl Parsed {
-    fn new(text: &str, plan: &LaunchPlan) -> Self {
+    fn new(text: &str, plan: &Arc<LaunchPlan>) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let precondition = Precondition::parse(text).unwrap_or_else(|error| {
             panic!("a bug in Sarek: the precondition that it embedded does not parse: {error}")
@@ -115,6 +123,9 @@ impl Parsed {
             inputs: precondition.inputs().map(source).collect(),
             precondition,
             index: COUNT.fetch_add(1, Relaxed),
+            plan: Arc::clone(plan),
+            explainer: Explainer::from_env().unwrap_or_default(),
+            explained: AtomicUsize::new(0),
         }
     }
 
@@ -136,6 +147,9 @@ impl Parsed {
     #[inline(never)]
     fn evaluate(&self, memo: &mut Memo, hash: u64) -> bool {
         let verdict = self.precondition.holds(&memo.inputs, &mut memo.scratch);
+        if !verdict && self.explainer.is_on() {
+            self.explain(&memo.inputs);
+        }
         let len = memo.inputs.len();
         if memo.evaluations == 0 {
             memo.known = vec![0; MAX_VERDICTS * len];
@@ -149,5 +163,16 @@ impl Parsed {
             None => memo.verdicts.push((hash, verdict)),
         }
         verdict
+    }
+
+    /// Says which term is false for these inputs.
+    #[cold]
+    fn explain(&self, inputs: &[u64]) {
+        if self.explained.fetch_add(1, Relaxed) < MAX_EXPLAINED
+            && let Some(failure) = self.precondition.failure(inputs)
+        {
+            let decision = || format!("runs with its checks, since {failure}");
+            self.explainer.say([&*self.plan], decision);
+        }
     }
 }

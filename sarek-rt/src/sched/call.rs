@@ -129,6 +129,7 @@ impl LoadedKernel {
     unsafe fn dispatch_parts(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
         if packed.may_specialize
             && let Some(specializer) = &self.specializer
+            && specializer.could_help(packed)
             // SAFETY: a graph's steps may not specialise, and the caller vouches for the rest.
             && unsafe { specializer.dispatch(queue, packed)? }
         {

@@ -145,12 +145,12 @@ fn changing_sizes_cost_one_build_until_they_settle() {
 }
 
 #[test]
-fn a_tiny_kernel_is_specialised_only_after_thousands_of_launches() -> Result<()> {
+fn smaller_launches_must_repeat_more_and_tiny_ones_are_left_alone() -> Result<()> {
     let mut bench = Bench::new(Flaw::None);
-    for expected in [0, 1] {
-        (0..3000).try_for_each(|_| bench.queue(1, [1, 2, 30]))?;
+    for (blocks, launches, built) in [(1, 5000, 0), (512, 63, 0), (512, 1, 1)] {
+        (0..launches).try_for_each(|_| bench.queue(blocks, [1, 2, 30]))?;
         bench.gpu.wait_for_builds();
-        assert_eq!(bench.built(), expected);
+        assert_eq!(bench.built(), built);
     }
     Ok(())
 }

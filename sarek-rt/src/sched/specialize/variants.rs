@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use sarek_core::ir::{StmtKind, contains};
 use sarek_core::target::Target;
 
+use super::SpecializationMode;
 use super::build::{Job, Recipe};
 use super::key::{KeyLayout, Pattern, agree};
 use super::profile::{MAX_SHAPES, Profile, Verdict};
@@ -23,6 +24,10 @@ const MAX_VARIANTS: usize = 2 * MAX_SHAPES;
 
 /// A launch counts as at least this many threads, for what it costs the device to start.
 const MIN_THREADS: u64 = 256;
+
+/// A launch of fewer threads, of a kernel without loops, takes the device less time to run than it takes
+/// the host to queue. No variant could make it faster, except in a graph.
+const LAUNCH_BOUND_THREADS: u64 = 1 << 13;
 
 /// A thread of a kernel with loops counts as this many.
 const LOOP_WEIGHT: u64 = 16;
@@ -60,6 +65,8 @@ pub(crate) struct Specializer {
     pub(super) explainer: Explainer,
     /// What each block of a launch adds to its shape's tally.
     block_weight: u64,
+    /// A launch that weighs less is not even profiled.
+    least_work: u64,
     table: Mutex<Table>,
 }
 
@@ -86,6 +93,12 @@ impl Specializer {
         let layout = KeyLayout::new(call.plan(), &target)?;
         let has_loops = contains(&kernel.body, |stmt| matches!(stmt, StmtKind::Loop(..)));
         let thread_weight = if has_loops { LOOP_WEIGHT } else { 1 };
+        let is_eager = SpecializationMode::from_env().is_ok_and(|mode| mode.is_eager);
+        let least_work = if has_loops || is_eager {
+            0
+        } else {
+            LAUNCH_BOUND_THREADS
+        };
         let table = Table {
             variants: Vec::new(),
             profile: Profile::new(layout.len()),
@@ -101,8 +114,21 @@ impl Specializer {
             layout,
             explainer,
             block_weight: kernel.signature.block_size() * thread_weight,
+            least_work,
             table: Mutex::new(table),
         }))
+    }
+
+    #[inline]
+    fn work(&self, packed: &PackedArgs) -> u64 {
+        let blocks = packed.grid.into_iter().map(u64::from);
+        blocks.fold(self.block_weight, u64::saturating_mul)
+    }
+
+    /// Whether a variant could make this launch faster.
+    #[inline]
+    pub fn could_help(&self, packed: &PackedArgs) -> bool {
+        self.work(packed) >= self.least_work
     }
 
     /// Profiles a launch, and queues its variant if one is ready. Returns whether it did.
@@ -162,9 +188,8 @@ impl Specializer {
             }
         }
         if !is_covered {
-            let blocks = packed.grid.into_iter().map(u64::from);
-            let work = blocks.fold(self.block_weight, u64::saturating_mul);
-            match (table.profile).observe(&self.layout, &table.key, work.max(MIN_THREADS)) {
+            let work = self.work(packed).max(MIN_THREADS);
+            match table.profile.observe(&self.layout, &table.key, work) {
                 Verdict::Wait => {}
                 Verdict::Dropped(words) => self.say_dropped(words),
                 Verdict::Due => {
