@@ -31,4 +31,13 @@ fn vec(x: f32) -> f32 {
     x
 }
 
+#[kernel(max_registers = 256)]
+fn too_many_registers() {}
+
+#[kernel(max_registers = 4 * 2)]
+fn too_few_registers() {}
+
+#[kernel(max_registers = 1.5)]
+fn half_a_register() {}
+
 fn main() {}
