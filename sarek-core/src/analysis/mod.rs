@@ -31,8 +31,8 @@ pub use uniformity::{DivergentBarrier, divergent_barriers};
 pub(crate) use dependence::Dependence;
 pub(crate) use induction::{InductionVariable, assignments, exit_test, induction_variables};
 pub(crate) use integers::{
-    Atom, Cause, Comparison, Integers, Interval, Merge, MergeId, Monomial, Phi, Point, Poly, Ssa,
-    Step, is_small,
+    Alignment, Atom, Cause, Comparison, Integers, Interval, Merge, MergeId, Monomial, Phi, Point,
+    Poly, Ssa, Step, Zeros, is_small,
 };
 pub(crate) use matrices::{Holder, Matrices};
 pub(crate) use ownership::{Bound, Claim, Part, claims};

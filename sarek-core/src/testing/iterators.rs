@@ -274,6 +274,38 @@ impl Generator {
         self.b.equal(rest, 1u32)
     }
 
+    /// Reads `input[id * width + column]`, or the same through a slice of the row, in 64 bits.
+    fn read_row(&mut self) {
+        let (at, column) = (self.place(INPUT), self.number());
+        let (width, mask) = (
+            self.rng.pick(&[2u64, 3, 1 << 33]),
+            self.rng.pick(&[1u32, 3]),
+        );
+        let b = &mut self.b;
+        let loaded = b.load(at);
+        // This is below 4, which no interval shows.
+        let id = b.and(loaded, !4u32);
+        let (id, column) = (b.cast(id, Scalar::U64), b.cast(column, Scalar::U32));
+        let (start, column) = (b.mul(id, width), b.and(column, mask));
+        let (column, len) = (
+            b.cast(column, Scalar::U64),
+            b.input(Input::Len(ParamId::new(INPUT))),
+        );
+        let (index, len) = (b.add(start, column), b.cast(len, Scalar::U64));
+        if self.rng.one_in(2) {
+            let is_inside = self.b.lt(index, len);
+            self.check(is_inside, index);
+        } else {
+            let starts_inside = self.b.le(start, len);
+            self.check(starts_inside, start);
+            let left = self.b.sub(len, start);
+            let fits = self.b.le((u64::from(mask) + 1).into(), left);
+            self.check(fits, left);
+        }
+        let loaded = self.b.load(address(INPUT, index));
+        self.observe(loaded);
+    }
+
     /// Follows indices in the input until one is small, and then reads that element again.
     fn search(&mut self) {
         let (slot, start) = (self.b.local(Scalar::U32, None), self.place(INPUT).index);
@@ -327,6 +359,7 @@ impl Generator {
                 self.observe(result);
             }
             9 => self.search(),
+            14 | 15 => self.read_row(),
             10..=13 => {
                 let (at, digest) = (self.place(memory), self.b.get(Local::new(0)));
                 let before = if self.rng.one_in(4) {

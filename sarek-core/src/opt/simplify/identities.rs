@@ -174,14 +174,16 @@ fn select(known: &Knowledge, test: Operand, a: Operand, b: Operand) -> Option<Si
 fn cast(known: &Knowledge, to: Scalar, a: Operand) -> Option<Simpler> {
     let source = match known.op(a)? {
         Op::Cast(source) => source,
-        // An index and a constant offset, cut back to the index's own width.
-        Op::Binary(BinaryOp::Add, wide, Operand::Const(offset)) if to.is_int() => {
+        // An index with a constant offset or factor, cut back to the index's own width.
+        Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul), wide, Operand::Const(offset))
+            if to.is_int() =>
+        {
             let Op::Cast(index) = known.op(wide)? else {
                 return None;
             };
             let is_wider = offset.ty().is_int() && offset.ty().size() > to.size();
             return (is_wider && known.ty(index) == to)
-                .then(|| Simpler::Op(Op::Binary(BinaryOp::Add, index, offset.cast(to).into())));
+                .then(|| Simpler::Op(Op::Binary(op, index, offset.cast(to).into())));
         }
         _ => return None,
     };

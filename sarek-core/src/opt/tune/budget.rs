@@ -133,7 +133,11 @@ impl Budget {
         has_obstacles: bool,
     ) -> usize {
         let each = size(body).max(1);
-        let part = if has_checks(body) {
+        let has_matrices = contains(body, |stmt| stmt.matrix().is_some());
+        let part = if has_checks(body) && has_matrices && iterations.is_none() {
+            // A matrix has several checks, and those of a stride that is no constant are wide.
+            1
+        } else if has_checks(body) {
             CHECKED_PART.copies(each)
         } else if has_obstacles && self.limits.shortest > 0 {
             BRANCHING_PART.copies(body.len() + (each - body.len()) / RARITY)
@@ -143,6 +147,7 @@ impl Budget {
             self.limits.part.copies(each)
         };
         let copies = match iterations {
+            Some(iterations) if has_matrices => part.min(iterations),
             Some(iterations) => part.max(self.limits.counted.copies(each)).min(iterations),
             None => part,
         };

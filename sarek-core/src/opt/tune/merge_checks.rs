@@ -40,7 +40,7 @@ fn list(b: &mut Builder, body: Body) -> Body {
                 group.checks.push(stmt);
             }
             _ if group.checks.is_empty() => b.kernel.body.push(stmt),
-            StmtKind::Let(value, op) if !op.is_convergent() => {
+            StmtKind::Let(value, op) if !op.is_convergent() || op.matrix().is_some() => {
                 group.positions.insert(*value, group.after.len());
                 group.after.push(Some(stmt));
             }

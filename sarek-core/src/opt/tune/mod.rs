@@ -17,6 +17,7 @@ mod prefetch;
 mod promote;
 mod registers;
 mod schedule;
+mod sink;
 mod steady;
 mod thresholds;
 mod unroll;
@@ -48,6 +49,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
         offsets::run();
         simplify();
         merge_checks::checks();
+        sink::message_operands();
         schedule::loads_first();
     }
     kernel

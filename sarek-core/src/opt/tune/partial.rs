@@ -18,7 +18,6 @@ use crate::ir::math::Math;
 use crate::ir::{
     Builder, Const, Kernel, LoopHints, Op, Stmt, StmtKind, Unroll, contains, redirect, size,
 };
-use crate::opt::bounds::has_checks;
 use crate::transform::copy::append;
 
 /// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
@@ -122,9 +121,7 @@ fn with_remainder(
 
 /// Whether an innermost loop reads memory, and waits for no other thread but in a matrix operation.
 fn is_simple(body: &[Stmt]) -> bool {
-    let is_checked = has_checks(body);
-    // A check between two matrix loads would keep them apart in any case.
-    let waits = |stmt: &StmtKind| stmt.is_convergent() && (is_checked || stmt.matrix().is_none());
+    let waits = |stmt: &StmtKind| stmt.is_convergent() && stmt.matrix().is_none();
     let reads =
         |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Load(_) | Op::MatrixLoad(..)));
     !has_loops(body) && !contains(body, waits) && contains(body, reads)

@@ -1,5 +1,5 @@
 //! Keeps a small private array in registers though a few of its indices are not constants. Each such
-//! access becomes a comparison and a selection for every element, and `simplify` does the rest.
+//! access becomes a comparison and a selection for each element in its interval, and `simplify` does the rest.
 //!
 //! ```text
 //! a[j] = x   =>   a[0] = if j == 0 { x } else { a[0] };  a[1] = if j == 1 { x } else { a[1] };  ...
@@ -8,10 +8,12 @@
 //! Otherwise one such access would leave the whole array in memory, where threads with different
 //! indices are served one after another.
 
-use crate::analysis::has_matrices;
+use std::ops::RangeInclusive;
+
+use crate::analysis::{Integers, has_matrices};
 use crate::ids::IdMap;
 use crate::ir::math::Math;
-use crate::ir::{Address, Const, Kernel, Memory, Op, Space, Stmt, StmtKind};
+use crate::ir::{Address, Const, Kernel, Memory, Op, Space, Stmt, StmtKind, contains};
 use crate::opt::simplify;
 use crate::transform::rewrite;
 
@@ -39,13 +41,21 @@ struct Tally {
 
 pub(super) fn run(kernel: Kernel) -> Kernel {
     let mut tallies = kernel.memories.side_table(Tally::default());
-    count(&kernel, &kernel.body, 1.0, &mut tallies);
+    let is_candidate = |stmt: &StmtKind| {
+        let at = stmt.address().filter(|at| at.index.constant().is_none());
+        at.is_some_and(|at| length(&kernel, at.memory).is_some())
+    };
+    // A selection of a matrix is a selection of all its registers.
+    if !contains(&kernel.body, is_candidate) || has_matrices(&kernel) {
+        return kernel;
+    }
+    let integers = Integers::of(&kernel);
+    count(&kernel, &integers, &kernel.body, 1.0, &mut tallies);
     let pays = tallies.map(|tally| {
         (1..=MAX_SELECTIONS).contains(&tally.written)
             && tally.selections <= SELECTIONS_PER_ACCESS * tally.accesses
     });
-    // A selection of a matrix is a selection of all its registers.
-    if !pays.values().any(|pays| *pays) || has_matrices(&kernel) {
+    if !pays.values().any(|pays| *pays) {
         return kernel;
     }
     simplify(rewrite::replace(kernel, |b, stmt| {
@@ -54,7 +64,8 @@ pub(super) fn run(kernel: Kernel) -> Kernel {
             return false;
         };
         let mut result = None;
-        for position in 0..length(&b.kernel, at.memory).expect("only small arrays are counted") {
+        let len = length(&b.kernel, at.memory).expect("only small arrays are counted");
+        for position in positions(&integers, &at, len) {
             let index = Const::number(b.ty(at.index), position.into()).into();
             let element = Address { index, ..at };
             let (is_chosen, held) = (b.equal(at.index, index), b.load(element));
@@ -79,7 +90,19 @@ fn length(kernel: &Kernel, memory: Memory) -> Option<u32> {
     }
 }
 
-fn count(kernel: &Kernel, body: &[Stmt], weight: f64, tallies: &mut IdMap<Memory, Tally>) {
+/// The elements that an access may reach, and at least one.
+fn positions(integers: &Integers, at: &Address, len: u32) -> RangeInclusive<u32> {
+    let (range, last) = (integers.range(at.index), i128::from(len - 1));
+    range.low.min(last) as u32..=range.high.min(last) as u32
+}
+
+fn count(
+    kernel: &Kernel,
+    integers: &Integers,
+    body: &[Stmt],
+    weight: f64,
+    tallies: &mut IdMap<Memory, Tally>,
+) {
     for Stmt { kind, .. } in body {
         if let Some(at) = kind.address()
             && let Some(len) = length(kernel, at.memory)
@@ -89,8 +112,9 @@ fn count(kernel: &Kernel, body: &[Stmt], weight: f64, tallies: &mut IdMap<Memory
             if !matches!(kind, StmtKind::Let(_, Op::Load(_)) | StmtKind::Store(..)) {
                 tally.selections = f64::INFINITY;
             } else if at.index.constant().is_none() {
-                tally.selections += weight * f64::from(len);
-                tally.written += len;
+                let reach = positions(integers, at, len).count() as u32;
+                tally.selections += weight * f64::from(reach);
+                tally.written += reach;
             }
         }
         let times = if let StmtKind::Loop(..) = kind {
@@ -99,7 +123,7 @@ fn count(kernel: &Kernel, body: &[Stmt], weight: f64, tallies: &mut IdMap<Memory
             1.0
         };
         for inner in kind.bodies() {
-            count(kernel, inner, weight * times, tallies);
+            count(kernel, integers, inner, weight * times, tallies);
         }
     }
 }

@@ -242,6 +242,36 @@ fn the_load_that_ends_a_loop_is_not_repeated_after_it() {
 }
 
 #[test]
+fn a_wide_check_is_solved_for_what_varies_unless_a_step_may_wrap() {
+    let compares_words = |factor: u64, term: &str| {
+        let body = format!(
+            "%4 u32 = load m0 u32[%1]  %5 u64 = cast %4  %6 u64 = mul %5 {factor}u64
+             %7 u64 = cast {term}  %8 u64 = add %6 %7  %9 u32 = len p1  %10 u64 = cast %9
+             %11 bool = lt %8 %10  check %11 msg0()  store m1 u32[%8] %4"
+        );
+        let text = tuned(&counted("unroll 1", "%0", &body), true);
+        !text.split_once("loop").unwrap().1.contains("u64 = mul")
+    };
+    assert!(compares_words(100, "%0"));
+    assert!(!compares_words(100, "%1"));
+    assert!(!compares_words(1 << 33, "%0"));
+}
+
+#[test]
+fn arithmetic_that_only_a_message_needs_waits_for_the_fault() {
+    let waits = |stored: &str| {
+        let body = format!(
+            "%0 u32 = arg p2 0  %1 u32 = mul %0 %0  %2 bool = lt %0 9u32  check %2 msg1(%1)
+             store m1 u32[0u32] {stored}"
+        );
+        let text = tuned(&body, false);
+        text.contains("if") && text.find("mul") > text.find("if")
+    };
+    assert!(waits("%0"));
+    assert!(!waits("%1"));
+}
+
+#[test]
 fn neighbours_under_conditions_share_an_index() {
     let text = tuned(
         "%0 u32 = arg p2 0  %1 bool = gt %0 0u32  %2 bool = lt %0 9u32

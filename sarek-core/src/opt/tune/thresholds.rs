@@ -6,7 +6,7 @@
 //!
 //! The threshold leaves its loop, or is a constant. The new test is exact: it is built only if
 //! ranges show that no sum in the old one wraps. The check's message keeps its 64-bit arguments,
-//! which a driver computes only on the way to a fault.
+//! which [`sink`](super::sink) moves to the way to a fault.
 
 use crate::analysis::{Integers, Interval};
 use crate::ir::math::Math;

@@ -39,8 +39,11 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
     let indexing = indexing_locals(&kernel);
     let integers = Integers::from_branches(&kernel);
     loops::rewrite(kernel, &mut |b, found| {
-        let counts =
-            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Set(local, _) if indexing.contains(&local));
+        // A loop that only starts an inner loop's counter afresh does not move the index.
+        let counts = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Set(local, Operand::Value(_)) => indexing.contains(&local),
+            _ => false,
+        };
         let (hint, indexes_array) = (found.hints.unroll, found.body.iter().any(counts));
         let most = budget.max_iterations(hint, found.body, indexes_array);
         let slice = ExitSlice::of(found.body);

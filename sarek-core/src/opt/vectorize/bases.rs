@@ -1,35 +1,21 @@
 //! Splits an index into a base and a constant: `4 * (i + 1) + 2` has the base `4 * i` and the
 //! offset 6.
 //!
-//! Bases are hash-consed, and two indices share one only if they differ by a constant in their
-//! type's wrapping arithmetic.
+//! A base is the index's [polynomial](Ssa::sum) without its constant term. So two indices share one
+//! only if they differ by a constant in their type's wrapping arithmetic.
 
-use super::alignment::{Alignment, Zeros};
+use crate::analysis::{Alignment, Atom, Poly, Ssa, Zeros};
 use crate::collections::SortedMap;
 use crate::ids::IdMap;
-use crate::ir::{BinaryOp, Const, Kernel, Op, Operand, Scalar, StmtKind, Value, walk};
+use crate::ir::{Kernel, Op, Operand, Scalar};
 use crate::layout::Layout;
-
-/// How many operations deep an index is taken apart.
-const MAX_DEPTH: u32 = 12;
 
 crate::ids! {
     /// An expression without a constant term.
     pub(super) struct Base;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum BaseExpr {
-    Opaque(Value),
-    Sum(Base, Base),
-    Scaled(Base, u64),
-    /// A 64-bit base in 32 bits.
-    Narrowed(Base),
-    /// A 32-bit base plus a constant, extended from this type to 64 bits.
-    Widened(Base, u64, Scalar),
-}
-
-/// A 32- or 64-bit integer as a sum.
+/// An integer as a sum.
 #[derive(Clone, Copy)]
 pub(super) struct Split {
     /// `None` for a constant.
@@ -38,40 +24,29 @@ pub(super) struct Split {
     pub offset: i64,
 }
 
-pub(super) struct Bases {
-    alignment: Alignment,
-    /// The type and operation of each 32- or 64-bit integer.
-    ops: IdMap<Value, Option<(Scalar, Op)>>,
-    found: IdMap<Value, Option<Split>>,
-    bases: SortedMap<BaseExpr, Base>,
-    zeros: IdMap<Base, Zeros>,
-}
+/// A 32-bit base plus a constant, extended from a type to 64 bits.
+type Widened = (Option<Base>, i64, Scalar);
 
-fn form(ty: Scalar, base: Option<Base>, offset: i64) -> Split {
-    let offset = match ty {
-        Scalar::U32 | Scalar::I32 => (offset as i32).into(),
-        _ => offset,
-    };
-    Split { base, offset }
+pub(super) struct Bases {
+    ssa: Ssa,
+    alignment: Alignment,
+    bases: SortedMap<Poly, Base>,
+    zeros: IdMap<Base, Zeros>,
+    /// The atom that stands for each widened base. These are numbered after the values' atoms.
+    widened: SortedMap<Widened, Atom>,
+    widened_zeros: SortedMap<Atom, Zeros>,
 }
 
 impl Bases {
     pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
-        let mut ops = kernel.values.side_table(None);
-        walk(&kernel.body, &mut |stmt| {
-            if let StmtKind::Let(value, op) = stmt.kind
-                && let ty @ (Scalar::U32 | Scalar::I32 | Scalar::U64 | Scalar::I64) =
-                    kernel.values[value].ty
-            {
-                ops[value] = Some((ty, op));
-            }
-        });
+        let ssa = Ssa::of(kernel);
         Self {
-            alignment: Alignment::of(kernel, layout),
-            found: ops.side_table(None),
-            ops,
+            alignment: Alignment::of(kernel, layout, &ssa),
+            ssa,
             bases: SortedMap::new(),
             zeros: IdMap::default(),
+            widened: SortedMap::new(),
+            widened_zeros: SortedMap::new(),
         }
     }
 
@@ -81,94 +56,61 @@ impl Bases {
 
     /// The form of an index that the kernel had from the start.
     pub fn index(&mut self, index: Operand) -> Split {
-        self.form(index, MAX_DEPTH)
-    }
-
-    fn base(&mut self, shape: BaseExpr, zeros: Zeros) -> Option<Base> {
-        Some(
-            *self
-                .bases
-                .get_or_insert_with(shape, || self.zeros.push(zeros)),
-        )
-    }
-
-    fn form(&mut self, operand: Operand, depth: u32) -> Split {
-        let value = match operand {
-            Operand::Value(value) => value,
-            Operand::Const(constant) => return form(constant.ty(), None, constant.bits() as i64),
-        };
-        if let Some(found) = self.found[value] {
-            return found;
+        let sum = self.ssa.sum(index);
+        let mut parts = Vec::new();
+        if self.ssa.ty(index).size() == 8 {
+            for atom in sum.atoms() {
+                parts.extend(self.widening(atom).map(|part| (atom, part)));
+            }
         }
-        let parts = self.ops[value].zip(depth.checked_sub(1));
-        let found = parts.and_then(|((ty, op), depth)| self.split(ty, op, depth));
-        let found = found.unwrap_or_else(|| Split {
-            base: self.base(BaseExpr::Opaque(value), self.alignment.zeros(operand)),
-            offset: 0,
-        });
-        *self.found[value].insert(found)
-    }
-
-    fn split(&mut self, ty: Scalar, op: Op, depth: u32) -> Option<Split> {
-        Some(match op {
-            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b) => {
-                let sign = if op == BinaryOp::Add { 1 } else { -1 };
-                let a = self.form(a, depth);
-                let b = self.scaled(ty, b, sign, depth);
-                let base = match (a.base, b.base) {
-                    (Some(x), Some(y)) => {
-                        let zeros = self.zeros[x].least(self.zeros[y]);
-                        self.base(BaseExpr::Sum(x.min(y), x.max(y)), zeros)
-                    }
-                    (x, y) => x.or(y),
-                };
-                form(ty, base, a.offset.wrapping_add(b.offset))
-            }
-            Op::Binary(BinaryOp::Mul, a, Operand::Const(by))
-            | Op::Binary(BinaryOp::Mul, Operand::Const(by), a) => {
-                self.scaled(ty, a, by.bits() as i64, depth)
-            }
-            Op::Binary(BinaryOp::Shl, a, Operand::Const(count)) => {
-                let by = BinaryOp::Shl.eval(Const::new(ty, 1), count)?;
-                self.scaled(ty, a, by.bits() as i64, depth)
-            }
-            Op::Cast(a) => {
-                let from = self.ops[a.value()?]?.0;
-                let a = self.form(a, depth);
-                if from.size() == ty.size() {
-                    return Some(a);
-                }
-                let (base, zeros) = (a.base?, self.zeros(a.base));
-                if ty.size() < from.size() {
-                    return Some(form(
-                        ty,
-                        self.base(BaseExpr::Narrowed(base), zeros),
-                        a.offset,
-                    ));
-                }
-                // Adding to the bits that are zero in the base cannot wrap.
-                let low = a.offset & ((1 << zeros.known) - 1);
-                let rest = (a.offset - low) as u64;
-                let zeros = zeros.least(Zeros::exactly(rest.trailing_zeros()));
-                form(
-                    ty,
-                    self.base(BaseExpr::Widened(base, rest, from), zeros),
-                    low,
-                )
-            }
-            _ => return None,
-        })
-    }
-
-    fn scaled(&mut self, ty: Scalar, a: Operand, by: i64, depth: u32) -> Split {
-        let a = self.form(a, depth);
-        let base = match a.base {
-            Some(base) if by != 1 => {
-                let zeros = self.zeros[base].total(Zeros::exactly(by.trailing_zeros()));
-                self.base(BaseExpr::Scaled(base, by as u64), zeros)
-            }
-            same => same,
+        let sum = sum.substitute(&parts).unwrap_or(sum);
+        let constant = sum.offset();
+        let offset = match self.ssa.ty(index).size() {
+            8 => constant as i64,
+            _ => (constant as i32).into(),
         };
-        form(ty, base, a.offset.wrapping_mul(by))
+        let base = self.base(sum.plus(-constant));
+        Split { base, offset }
+    }
+
+    /// What an atom equals, if it is a 32-bit integer extended to 64 bits. A sum cannot be taken
+    /// through that, but for what it adds to the bits that are zero in its base.
+    fn widening(&mut self, atom: Atom) -> Option<Poly> {
+        let Op::Cast(word) = self.ssa.op(Ssa::value(atom).into())? else {
+            return None;
+        };
+        let ty = self.ssa.ty(word);
+        if !matches!(ty, Scalar::U32 | Scalar::I32) {
+            return None;
+        }
+        let Split { base, offset } = self.index(word);
+        let low = offset & ((1 << self.zeros(base).known) - 1);
+        let rest = offset - low;
+        let zeros = (self.zeros(base)).least(Zeros::exactly(rest.trailing_zeros()));
+        let fresh = (self.ssa.values.len() + 1 + self.widened.len()) as Atom;
+        let atom = *self.widened.get_or_insert_with((base, rest, ty), || fresh);
+        self.widened_zeros.insert(atom, zeros);
+        Some(Poly::atom(atom).plus(low.into()))
+    }
+
+    fn base(&mut self, sum: Poly) -> Option<Base> {
+        sum.top()?;
+        if let Some(base) = self.bases.get(&sum) {
+            return Some(*base);
+        }
+        let mut least = Zeros::ALL;
+        for (monomial, factor) in sum.terms() {
+            let mut zeros = Zeros::exactly(factor.trailing_zeros());
+            for atom in monomial.atoms() {
+                zeros = zeros.total(match self.widened_zeros.get(&atom) {
+                    Some(widened) => *widened,
+                    None => self.alignment.zeros(Ssa::value(atom).into()),
+                });
+            }
+            least = least.least(zeros);
+        }
+        let base = self.zeros.push(least);
+        self.bases.insert(sum, base);
+        Some(base)
     }
 }

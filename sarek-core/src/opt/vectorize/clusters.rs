@@ -1,9 +1,9 @@
 //! Covers a group's accesses with aligned runs, widest first, and says which need a test of
 //! alignment.
 
-use super::alignment::Zeros;
 use super::bases::Bases;
 use super::groups::{AccessGroup, Key};
+use crate::analysis::Zeros;
 use crate::collections::{CollectVec, SortedMap};
 use crate::ir::{Kernel, SharedLen, Space};
 use crate::target::Addressing;

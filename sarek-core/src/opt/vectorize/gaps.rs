@@ -6,10 +6,10 @@
 
 use std::mem::take;
 
-use super::alignment::Zeros;
 use super::bases::Bases;
 use super::clusters::take_chunks;
 use super::groups::{self, AccessGroup};
+use crate::analysis::Zeros;
 use crate::collections::SortedMap;
 use crate::ids::IdMap;
 use crate::ir::math::Math;

@@ -8,12 +8,12 @@
 //! Where a run is aligned only in most launches, as `a[4 * i + k]` is in a view that may start at
 //! any element, the kernel tests that and keeps the scalar accesses for when it is not.
 
-mod alignment;
 mod bases;
 mod clusters;
 mod gaps;
 mod groups;
 mod loops;
+mod masks;
 #[cfg(test)]
 mod tests;
 
@@ -30,10 +30,10 @@ use crate::ir::{
 use crate::layout::{GridUse, Layout};
 use crate::target::Addressing;
 use crate::transform::pack::Run;
-pub(crate) use alignment::settle_alignments;
 use bases::Bases;
 use clusters::{Chunk, Cluster, Member};
 use groups::plain;
+pub(crate) use masks::settle_alignments;
 
 /// Whether a target has wide accesses to this kind of memory.
 fn has_wide_accesses(addressing: Addressing, space: &Space) -> bool {

@@ -10,6 +10,7 @@
 use std::mem::take;
 use std::slice::from_ref;
 
+use super::FaultMode;
 use super::plan::{FaultPlan, POLL_INTERVAL};
 use super::report::Reporter;
 use crate::analysis::Site;
@@ -132,11 +133,14 @@ impl<'p> Lowerer<'p> {
 
     /// Appends a statement, at whose end all paths through it meet.
     pub(super) fn stmt(&mut self, stmt: Stmt, site: Site, exits: &mut Exits) {
-        let is_check = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check(..));
+        let does_work = |stmt: &StmtKind| match stmt {
+            StmtKind::Let(_, op) => !op.is_speculatable(),
+            _ => !matches!(stmt, StmtKind::If(..) | StmtKind::Check(..)),
+        };
         let own = match &stmt.kind {
             StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => Some(*label),
-            // No thread comes out of an `if` that only says which of several checks has failed.
-            StmtKind::If(_, then, otherwise) if !then.iter().chain(otherwise).all(is_check) => None,
+            // Other `if`s only say which check has failed, and with what.
+            StmtKind::If(..) if contains(from_ref(&stmt), does_work) => None,
             _ => return self.lower(stmt, site, exits),
         };
         if !contains(from_ref(&stmt), |it| matches!(it, StmtKind::Check(..))) {
@@ -181,19 +185,30 @@ impl<'p> Lowerer<'p> {
             StmtKind::Print(message, args) => self.reporter.print(b, message, &args),
             StmtKind::Loop(label, hints, body) if self.plan.polls[site] => {
                 exits.can_stop = true;
-                let stops = b.local(Scalar::Bool, Some("stops"));
-                b.set(stops, false);
+                // ptxas sees that a thread which returns from here is not waited for, and takes a
+                // loop whose own exit follows from the flag for a spin that must yield.
+                let is_direct = self.plan.mode == FaultMode::Exit && exits.stop == StmtKind::Return;
+                let stops = (!is_direct).then(|| b.local(Scalar::Bool, Some("stops")));
+                if let Some(stops) = stops {
+                    b.set(stops, false);
+                }
                 let body = b.body(|b| {
                     b.kernel.body = body;
                     at_poll_interval(b, self.iterations, |b| {
                         let faulted = self.reporter.has_faulted(b);
-                        b.set(stops, faulted);
-                        b.break_if(faulted, label);
+                        if let Some(stops) = stops {
+                            b.set(stops, faulted);
+                            b.break_if(faulted, label);
+                        } else {
+                            b.when(faulted, |b| b.push(StmtKind::Return));
+                        }
                     });
                 });
                 b.push(StmtKind::Loop(label, hints, body));
-                let stops = b.get(stops);
-                b.when(stops, |b| b.push(exits.stop.clone()));
+                if let Some(stops) = stops {
+                    let stops = b.get(stops);
+                    b.when(stops, |b| b.push(exits.stop.clone()));
+                }
             }
             _ => b.push(kind),
         }

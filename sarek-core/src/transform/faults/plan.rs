@@ -15,6 +15,7 @@ use crate::ir::{Group, Input, Kernel, Op, Operand, StmtKind, Value, contains};
 pub(super) const POLL_INTERVAL: u32 = 1024;
 
 pub(super) struct FaultPlan {
+    pub(super) mode: FaultMode,
     /// The position after everything inside each statement.
     pub(super) ends: IdMap<Site, Site>,
     /// The loops that look for faults.
@@ -112,6 +113,7 @@ impl FaultPlan {
             skeleton.lone_stops = stops;
         }
         Self {
+            mode,
             ends: tree.sites.map(|info| info.end),
             polls,
             skeleton,

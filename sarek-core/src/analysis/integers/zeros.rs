@@ -1,28 +1,25 @@
 //! A known-bits analysis for the low bits: how many trailing zeros each integer has. `4 * i + 8`
 //! has two.
 //!
-//! Phis are followed through loops to a fixed point. Conditions are ignored.
+//! Loop parameters are followed to a fixed point, with widening. Conditions are ignored.
 
-use crate::analysis::{Merge, Ssa, Step};
+use super::{Ssa, Step};
 use crate::ids::IdMap;
-use crate::ir::{
-    BinaryOp, Const, Input, Kernel, Op, Operand, ParamKind, Space, StmtKind, Value, contains,
-};
+use crate::ir::{BinaryOp, Input, Kernel, Op, Operand, PIECE_BYTES, ParamKind, Space, Value};
 use crate::layout::{Binding, GridUse, Layout, size_of};
-use crate::opt::simplify;
-use crate::transform::rewrite;
-
-use crate::transform::pack::MAX_BYTES;
 
 /// More zeros than this are never counted.
 const MOST: u32 = 8;
 
-/// From this round on, a loop parameter has no zeros.
-const WIDEN_ALL: u32 = 10;
+/// From this round on, a parameter whose zeros its loop still lowers is widened to none.
+const WIDEN_CHANGING: u32 = 3;
+
+/// From this round on, so is every loop parameter.
+const WIDEN_ALL: u32 = 8;
 
 /// Counts of trailing zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Zeros {
+pub(crate) struct Zeros {
     /// In every launch.
     pub known: u32,
     /// In a launch whose views are aligned, and whose lengths and integer arguments are round.
@@ -66,7 +63,7 @@ impl Zeros {
         let param = &kernel.signature.params[param];
         match param.kind {
             ParamKind::Soa(_) => 0,
-            _ => (size_of(&param.ty).trailing_zeros()).min(MAX_BYTES.trailing_zeros()),
+            _ => (size_of(&param.ty).trailing_zeros()).min(PIECE_BYTES.trailing_zeros()),
         }
     }
 
@@ -75,7 +72,7 @@ impl Zeros {
         if !matches!(space, Space::Buffer { .. }) {
             return Self::ALL;
         }
-        let likely = MAX_BYTES.trailing_zeros();
+        let likely = PIECE_BYTES.trailing_zeros();
         let binding = || Layout::new(&kernel.signature, GridUse::default()).binding_of(space);
         let is_aligned = kernel.ceilings.values().any(|ceiling| *ceiling == 0)
             && binding().is_some_and(|binding| kernel.is_aligned_view(binding));
@@ -88,75 +85,65 @@ impl Zeros {
     }
 }
 
-/// Makes zero of each mask of low bits that gives zero in every launch. Only a kernel
-/// with matrices or copies checks alignments, so others are left as they are.
-pub(crate) fn settle_alignments(kernel: Kernel) -> Kernel {
-    if !contains(&kernel.body, |stmt| {
-        stmt.matrix().is_some() || stmt.is_copy()
-    }) {
-        return kernel;
-    }
-    let kernel = simplify(kernel);
-    let alignment = Alignment::of(&kernel, &Layout::of(&kernel));
-    rewrite::statements(kernel, |b, stmt| {
-        let StmtKind::Let(value, Op::Binary(BinaryOp::And, a, Operand::Const(mask))) = *stmt else {
-            return None;
-        };
-        let is_zero = b.ty(value).is_int() && mask.bits() >> alignment.zeros(a).known == 0;
-        is_zero.then(|| Const::zero(b.ty(value)).into())
-    })
-}
-
-pub(super) struct Alignment {
+pub(crate) struct Alignment {
     values: IdMap<Value, Zeros>,
 }
 
 impl Alignment {
-    /// Starts from the most zeros, and lowers them until no loop parameter changes.
-    pub fn of(kernel: &Kernel, layout: &Layout) -> Self {
-        let ssa = Ssa::of(kernel);
-        let values = ssa.values.map(|value| match value.ty.is_int() {
-            true => Zeros::ALL,
-            false => Zeros::NONE,
-        });
-        let mut this = Self { values };
-        for round in 0.. {
-            let mut has_changed = false;
-            for step in &ssa.steps {
-                match *step {
-                    Step::Define(value) if ssa.values[value].ty.is_int() => {
-                        this.values[value] = match ssa.values[value].op {
-                            Some(Op::Get(_)) => this.zeros(ssa.root(value.into())),
-                            Some(op) => this.op(kernel, layout, op),
-                            None => Zeros::NONE,
-                        };
-                    }
-                    Step::Merge(id) => drop(this.join(&ssa.merges[id], round >= WIDEN_ALL)),
-                    Step::Repeat(id) => has_changed |= this.join(&ssa.merges[id], false),
-                    _ => {}
-                }
-            }
-            if !has_changed {
-                break;
-            }
+    pub fn of(kernel: &Kernel, layout: &Layout, ssa: &Ssa) -> Self {
+        let mut this = Self {
+            values: ssa.values.side_table(Zeros::NONE),
+        };
+        let mut round = 0;
+        while this.round(kernel, layout, ssa, round) {
+            round += 1;
         }
         this
     }
 
-    /// Lowers each phi to its inputs, and says whether that changed any.
-    fn join(&mut self, merge: &Merge, gives_up: bool) -> bool {
-        let mut has_changed = false;
-        for phi in &merge.phis {
-            let mut zeros = self.values[phi.value];
-            for input in &phi.inputs {
-                zeros = zeros.least(self.zeros(*input));
+    /// Goes through the kernel once, and says whether a loop parameter may not have settled yet.
+    fn round(&mut self, kernel: &Kernel, layout: &Layout, ssa: &Ssa, round: u32) -> bool {
+        let mut changed = false;
+        for step in &ssa.steps {
+            match *step {
+                Step::Define(value) => {
+                    let definition = &ssa.values[value];
+                    self.values[value] = match definition.op {
+                        Some(Op::Get(_)) => self.zeros(definition.root),
+                        Some(op) if definition.ty.is_int() => self.op(kernel, layout, op),
+                        _ => Zeros::NONE,
+                    };
+                }
+                Step::Merge(id) => {
+                    let merge = &ssa.merges[id];
+                    // The first round guesses that a loop's end gives what its start does.
+                    let is_guess = merge.is_loop && round == 0;
+                    for phi in &merge.phis {
+                        let inputs = if is_guess {
+                            &phi.inputs[..1]
+                        } else {
+                            &phi.inputs[..]
+                        };
+                        let mut least = Zeros::ALL;
+                        for input in inputs {
+                            least = least.least(self.zeros(*input));
+                        }
+                        if merge.is_loop && !is_guess {
+                            let before = self.values[phi.value];
+                            least = least.least(before);
+                            if round >= WIDEN_ALL || (round >= WIDEN_CHANGING && least != before) {
+                                least = Zeros::NONE;
+                            }
+                            changed |= least != before;
+                        }
+                        changed |= is_guess;
+                        self.values[phi.value] = least;
+                    }
+                }
+                _ => {}
             }
-            if gives_up && merge.is_loop {
-                zeros = Zeros::NONE;
-            }
-            has_changed |= std::mem::replace(&mut self.values[phi.value], zeros) != zeros;
         }
-        has_changed
+        changed
     }
 
     pub fn zeros(&self, operand: Operand) -> Zeros {
