@@ -1,7 +1,7 @@
 //! Appends several iterations of a loop, with their first loads together at the start.
 //!
-//! No load can start ahead of a check or a branch, so iterations that have those would otherwise wait for
-//! memory one after another:
+//! No load can start ahead of a check or a branch, so iterations that have those would otherwise
+//! wait for memory one after another:
 //!
 //! ```text
 //! load ids[k]; check; load table[..]; load ids[k + 1]; check; load table[..]
@@ -17,7 +17,7 @@ use std::slice::from_ref;
 use super::loops::{escapes, has_loops, may_stop};
 use super::schedule::is_obstacle;
 use crate::analysis::assignments;
-use crate::collections::SortedMap;
+use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{
     Body, Builder, Kernel, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains,
 };
@@ -52,6 +52,7 @@ fn load_together(b: &mut Builder, iterations: &[&Body]) {
     let mut locals: SortedMap<Local, Option<Operand>> = SortedMap::new();
     let mut loads = 0;
     let span = b.span;
+    b.open();
     for iteration in iterations {
         let mut values: SortedMap<Value, Option<Operand>> = SortedMap::new();
         let mut may_load = true;
@@ -97,4 +98,21 @@ fn load_together(b: &mut Builder, iterations: &[&Body]) {
         }
     }
     b.span = span;
+    let mut early = b.close();
+    keep_loads(&mut early);
+    b.kernel.body.append(&mut early);
+}
+
+/// Drops all but the loads and their indices. Other arithmetic is better left after its checks.
+fn keep_loads(early: &mut Body) {
+    let mut needed = SortedSet::new();
+    early.reverse();
+    early.retain(|Stmt { kind, .. }| {
+        let is_needed = kind.address().is_some() || needed.contains(&kind.defined()[0]);
+        if is_needed {
+            kind.for_each_operand(|a| needed.extend(a.value()));
+        }
+        is_needed
+    });
+    early.reverse();
 }
