@@ -24,7 +24,7 @@ use crate::legalize::{Legalized, legalize, subgroups};
 use crate::opt::{simplify, tune};
 use crate::target::Target;
 use crate::text;
-use crate::transform::{coarsen, elements_per_thread, lower_faults, passes};
+use crate::transform::{coarsen_each, elements_per_thread, lower_faults, passes};
 use crate::verify::Verified;
 
 /// Lowers `source` to the IR that `target`'s printer takes.
@@ -98,7 +98,7 @@ impl<'a> Lowering<'a> {
         if let Some(size) = subgroup_size {
             passes! { kernel; subgroups::fix_size(size); simplify(); }
         }
-        passes! { kernel; tune(); coarsen(elements_per_thread(self.source)); }
+        passes! { kernel; tune(); coarsen_each(elements_per_thread(self.source)); }
         self.tuned.push((subgroup_size, kernel.clone()));
         kernel
     }

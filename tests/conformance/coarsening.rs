@@ -126,7 +126,12 @@ fn a_broadcast_operand_in_a_grid_stride_loop() {
         }
     }
     on_each_device(|gpu| {
-        for (columns, len) in [(48, THREADS + 4096), (48, THREADS + 4099), (7, THREADS)] {
+        // The small grid is coarsened for its large views.
+        for (columns, len, threads) in [
+            (48, THREADS + 4096, THREADS + 256),
+            (7, THREADS + 4099, THREADS),
+            (48, 2 * THREADS + 3, 768),
+        ] {
             let host = |bias: &[f32], y: &mut [f32]| {
                 for (i, y) in y.iter_mut().enumerate() {
                     *y += bias[i % columns] + (i / columns) as f32;
@@ -137,7 +142,7 @@ fn a_broadcast_operand_in_a_grid_stride_loop() {
                 [columns, len],
                 |it| (it as f32, 0.5),
                 host,
-                |x, y| add_bias::launch(gpu, Grid::threads(THREADS + 256), columns, x, y),
+                |x, y| add_bias::launch(gpu, Grid::threads(threads), columns, x, y),
             )?;
         }
         Ok(())

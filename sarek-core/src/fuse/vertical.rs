@@ -13,7 +13,7 @@ use crate::layout::{GridUse, Layout, SharedLayout};
 use crate::opt::{simplify, tune};
 use crate::target::{FaultMode, Target};
 use crate::text;
-use crate::transform::{coarsen, elements_per_thread, lower_faults, run, verified};
+use crate::transform::{coarsen_each, elements_per_thread, lower_faults, run, verified};
 use crate::verify::Verified;
 
 /// One member of a chain.
@@ -120,7 +120,7 @@ impl Unit {
         let chained = verified("chain", simplify(host));
         let count = elements_per_thread(&chained);
         Self {
-            kernel: run("tune", chained, |kernel| coarsen(tune(kernel), count)),
+            kernel: run("tune", chained, |kernel| coarsen_each(tune(kernel), count)),
             target: *target,
             elements_per_thread: count,
             coarsening: 1,

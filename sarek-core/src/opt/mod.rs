@@ -25,7 +25,9 @@ mod tune;
 mod variant;
 pub(crate) mod vectorize;
 
-pub use coarsen::{Coarsened, GridClass, LaunchClass, coarsen, coarsening_inputs};
+pub use coarsen::{
+    Coarsened, GridClass, LaunchClass, coarsen, coarsening_inputs, may_have_grid_stride_loop,
+};
 pub use explain::explain;
 pub use precondition::Precondition;
 pub(crate) use simplify::dce::run as remove_dead_code;

@@ -8,8 +8,8 @@ use crate::ids::Id;
 use crate::interp::{Arg, Launch};
 use crate::ir::math::Math;
 use crate::ir::{
-    Access, Address, AtomicOp, Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Label,
-    Local, Location, LoopHints, Memory, MemoryInfo, Message, MessageId, Op, Operand, Param,
+    Access, Address, AtomicOp, Axis, BinaryOp, Body, Builder, CompareOp, Const, Input, Kernel,
+    Label, Local, Location, LoopHints, Memory, MemoryInfo, Message, MessageId, Op, Operand, Param,
     ParamId, ParamKind, Scalar, Signature, Space, Span, StmtKind, Type, UnaryOp,
 };
 use crate::verify::verify;
@@ -239,7 +239,17 @@ impl Writer {
         address(1, self.ty, index)
     }
 
-    fn nested(&mut self, depth: u32, label: Option<Label>) -> Vec<crate::ir::Stmt> {
+    /// A store to `at`, or to a slot that may be another.
+    fn store_near(&mut self, at: Address) -> Body {
+        self.b.open();
+        let other = self.own_slot();
+        let value = self.value_as(self.ty);
+        self.b
+            .push(StmtKind::Store(self.rng.pick(&[at, other]), value));
+        self.b.close()
+    }
+
+    fn nested(&mut self, depth: u32, label: Option<Label>) -> Body {
         let (values, labels) = (self.values.len(), self.labels.len());
         self.labels.extend(label);
         self.b.open();
@@ -295,6 +305,15 @@ impl Writer {
             14 | 15 if depth > 0 => {
                 let test = self.test();
                 StmtKind::If(test, self.nested(depth - 1, None), self.nested(0, None))
+            }
+            21 if depth > 0 => {
+                let (test, at) = (self.test(), self.own_slot());
+                let [then, otherwise] = [depth - 1, 0].map(|depth| {
+                    let mut arm = self.nested(depth, None);
+                    arm.append(&mut self.store_near(at));
+                    arm
+                });
+                StmtKind::If(test, then, otherwise)
             }
             16 if depth > 0 => {
                 self.counted_loop(depth - 1);

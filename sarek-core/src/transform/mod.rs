@@ -11,7 +11,7 @@ pub(crate) mod pack;
 pub(crate) mod rewrite;
 
 pub(crate) use copy::copy;
-pub(crate) use each::coarsen;
+pub(crate) use each::coarsen_each;
 pub use each::elements_per_thread;
 pub(crate) use faults::lower_faults;
 

@@ -18,6 +18,9 @@ use crate::kernel::{Compiled, Explainer, InputSource, LaunchPlan};
 /// assumes less than the launch offers, or runs uncoarsened.
 const MAX_VARIANTS: usize = 4;
 
+/// A grid-stride loop is coarsened over a small grid too, if a view has this many bytes.
+const LARGE_VIEW: u64 = 4 << 20;
+
 /// The most inputs and views that [`Facts`] has bits for.
 const MAX_INPUTS: usize = 8;
 const MAX_VIEWS: u32 = 31;
@@ -53,6 +56,7 @@ impl Facts {
         };
         LaunchClass {
             grid,
+            blocks: None,
             is_small: self.0 & 1 == 1,
             aligned_views: Vec::from_iter(
                 (0..MAX_VIEWS).filter(|view| self.0 >> (1 + view) & 1 == 1),
@@ -98,8 +102,13 @@ impl Compiled {
     /// The coarsened variant for a launch on a GPU, if there is to be one. It may have to be built.
     #[inline]
     pub(crate) fn coarsened(&self, launch: &impl Launch) -> Option<&Self> {
-        let block_size = self.plan().kernel.signature.block_size();
-        self.coarsened_for(GridClass::of(launch.blocks(), block_size)?, launch)
+        let plan = self.plan();
+        let grid = match GridClass::of(launch.blocks(), plan.kernel.signature.block_size()) {
+            Some(grid) => grid,
+            None if plan.may_stride && has_large_view(launch) => GridClass::SMALL,
+            None => return None,
+        };
+        self.coarsened_for(grid, launch)
     }
 
     fn coarsened_for(&self, grid: GridClass, launch: &dyn Launch) -> Option<&Self> {
@@ -138,6 +147,12 @@ impl Compiled {
         let origin = Origin { plan, class, facts };
         Some(Box::new(self.with_coarsening(coarse, origin)))
     }
+}
+
+fn has_large_view(launch: &dyn Launch) -> bool {
+    let mut found = false;
+    launch.for_each_view(&mut |bytes, _| found |= bytes.len >= LARGE_VIEW);
+    found
 }
 
 fn sources(plan: &LaunchPlan) -> Option<Vec<(Input, InputSource)>> {

@@ -61,6 +61,8 @@ pub(crate) struct LaunchPlan {
     /// How many of the launch's threads a thread of a coarsened variant runs, or else 1. Only the
     /// dispatch divides the grid by it.
     pub coarsening: u32,
+    /// Whether the kernel may be a grid-stride loop.
+    pub may_stride: bool,
     /// What a coarsened variant was made from, unless it is specialised too.
     pub origin: Option<Origin>,
     /// The scalars of each by-value parameter, and the columns of each struct-of-arrays one.
@@ -127,6 +129,7 @@ impl LaunchPlan {
             is_aligned,
             elements_per_thread: sarek_core::transform::elements_per_thread(&kernel),
             coarsening: 1,
+            may_stride: sarek_core::opt::may_have_grid_stride_loop(&kernel),
             origin: None,
             leaves,
             sources,

@@ -22,6 +22,17 @@ pub struct GridClass {
 }
 
 impl GridClass {
+    /// The class of a grid that needs all of its threads. Only a grid-stride loop is coarsened over one.
+    pub const SMALL: Self = Self {
+        max_lanes: 1,
+        row_blocks: 1,
+    };
+
+    pub(super) const LARGEST: Self = Self {
+        max_lanes: MAX_LANES as u32,
+        row_blocks: SMALL_BLOCKS as u32,
+    };
+
     /// The class of a grid of `blocks` with `block_size` threads each, unless it is too small to coarsen.
     #[inline]
     pub fn of(blocks: [u32; 3], block_size: u64) -> Option<Self> {
@@ -45,6 +56,8 @@ impl GridClass {
 pub struct LaunchClass {
     /// The class of the grid.
     pub grid: GridClass,
+    /// The grid's size along x, if it is always the same.
+    pub blocks: Option<u32>,
     /// Whether the threads along each axis, and the bytes in each view, are at most [`Self::SMALL`].
     pub is_small: bool,
     /// The bindings whose `ViewOffset` is zero.
@@ -72,13 +85,11 @@ impl LaunchClass {
         let [Some(x), Some(y), Some(z)] = blocks else {
             return general.cloned();
         };
-        let grid = GridClass::of([x, y, z], block_size)?;
-        Some(match general {
-            Some(general) => Self {
-                grid,
-                ..general.clone()
-            },
-            None => Self::any(grid),
+        let grid = GridClass::of([x, y, z], block_size).or(general.map(|class| class.grid))?;
+        Some(Self {
+            grid,
+            blocks: Some(x),
+            ..general.map_or(Self::any(grid), Self::clone)
         })
     }
 
@@ -86,6 +97,7 @@ impl LaunchClass {
     pub(super) fn any(grid: GridClass) -> Self {
         Self {
             grid,
+            blocks: None,
             is_small: false,
             aligned_views: Vec::new(),
             trailing_zeros: Vec::new(),

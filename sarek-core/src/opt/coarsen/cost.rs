@@ -307,7 +307,7 @@ impl Model<'_> {
         }
         // A warp takes the slow path if any of its threads does, and a row has two borders.
         let threads_apart = match self.shapes.scheme.mapping {
-            Mapping::Neighbours => WARP,
+            Mapping::Neighbours => WARP.min(self.kernel.signature.block[0].into()),
             Mapping::Strided => 1.0,
         };
         let slow = (2.0 * threads_apart * self.shapes.slow_share).min(1.0);

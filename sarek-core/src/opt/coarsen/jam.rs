@@ -12,25 +12,58 @@ use crate::ids::IdMap;
 use crate::ir::math::Math;
 use crate::ir::{
     Axis, BinaryOp, Body, Builder, CompareOp, Const, Input, Kernel, Label, Local, LoopHints, Op,
-    Operand, Scalar, Stmt, StmtKind, UnaryOp, Value, walk_mut,
+    Operand, Scalar, Stmt, StmtKind, UnaryOp, Value, Variable, walk_mut,
 };
 use crate::transform::copy;
 
-pub(super) fn build(shapes: &Shapes) -> Kernel {
+/// The kernel for a grid that is `factor` times smaller. Without a virtual grid, that is the lanes.
+pub(super) fn build(shapes: &Shapes, factor: u32) -> Kernel {
+    let template = shapes.template;
+    let mut b = Builder::new(template.kernel.clone(), template.span);
+    let own = b.input(Input::BlockId(Axis::X));
+    let Some(grid) = &template.virtual_grid else {
+        run_block(&mut b, shapes, own, StmtKind::Return);
+        return b.kernel;
+    };
+    let launched = b.input(Input::GridDim(Axis::X));
+    let rounded = b.add(launched, factor - 1);
+    let working = b.div(rounded, factor);
+    let is_idle = b.ge(own, working);
+    b.when(is_idle, |b| b.push(StmtKind::Return));
+    let blocks = grid.blocks(&mut b);
+    let next = b.local(Scalar::U32, Some("block"));
+    b.set(next, own);
+    b.repeat(LoopHints::ROLLED, |b, done| {
+        let current = b.get(next);
+        let first = b.mul(current, shapes.scheme.lanes);
+        let is_done = b.ge(first, blocks);
+        b.break_if(is_done, done);
+        b.block(|b, end| run_block(b, shapes, current, StmtKind::Break(end)));
+        let after = b.add(current, working);
+        b.set(next, after);
+    });
+    b.kernel
+}
+
+/// Appends the work of a thread in the hardware block `own`. The fast path ends with `exit`.
+fn run_block(b: &mut Builder, shapes: &Shapes, own: Operand, exit: StmtKind) {
     let template = shapes.template;
     let lanes = shapes.scheme.lanes;
-    let mut b = Builder::new(template.kernel.clone(), template.span);
-    let [block, thread] = first_ids(&mut b, shapes);
+    let [block, thread] = first_ids(b, shapes, own);
     let mut values = template.kernel.values.map(|_| Vec::new());
     values[template.block] = vec![block];
     values[template.thread] = vec![thread];
-    let copies = |(local, info): (Local, &_)| {
+    let copies = |(local, info): (Local, &Variable)| {
         let count = if shapes.local(local).is_some() {
             1
         } else {
             lanes
         };
-        let copy = |_| b.kernel.locals.push(Clone::clone(info));
+        let copy = |_| {
+            let copy = b.kernel.locals.push(info.clone());
+            b.set(copy, Const::zero(info.ty));
+            copy
+        };
         (0..count).map(copy).collect_vec()
     };
     let locals = template.kernel.locals.iter().map(copies).collect();
@@ -43,20 +76,17 @@ pub(super) fn build(shapes: &Shapes) -> Kernel {
         b,
     };
     let mut fast = jam.body(&template.body);
-    let mut b = jam.b;
-    b.span = template.span;
-    fast.push(StmtKind::Return.at(b.span));
-    b.push(StmtKind::Block(jam.slow_path, fast));
+    let slow_path = jam.slow_path;
+    fast.push(exit.at(b.span));
+    b.push(StmtKind::Block(slow_path, fast));
     if shapes.guards.values().any(Option::is_some) {
-        one_at_a_time(&mut b, shapes, block, thread);
+        one_at_a_time(b, shapes, block, thread);
     }
-    b.kernel
 }
 
 /// The `block_id x` and `thread_id x` of lane 0.
-fn first_ids(b: &mut Builder, shapes: &Shapes) -> [Operand; 2] {
+fn first_ids(b: &mut Builder, shapes: &Shapes, block: Operand) -> [Operand; 2] {
     let lanes = shapes.scheme.lanes;
-    let block = b.input(Input::BlockId(Axis::X));
     let first_block = b.mul(block, lanes);
     let thread = b.input(Input::ThreadId(Axis::X));
     if shapes.scheme.mapping == Mapping::Strided {
@@ -98,7 +128,7 @@ fn one_at_a_time(b: &mut Builder, shapes: &Shapes, block: Operand, thread: Opera
 }
 
 struct Jam<'a> {
-    b: Builder,
+    b: &'a mut Builder,
     shapes: &'a Shapes<'a>,
     /// Lane 0 of each affine value of the template, and every lane of each varying one.
     values: IdMap<Value, Vec<Operand>>,

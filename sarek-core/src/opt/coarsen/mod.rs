@@ -12,7 +12,8 @@
 //!
 //! [`template`] isolates one logical thread, [`shapes`] finds what the lanes have in common, [`cost`]
 //! compares the schemes, and [`jam`] builds the best. The result is source IR with scalar accesses,
-//! which the vectoriser merges later.
+//! which the vectoriser merges later. [`grid_stride`] first turns the iterations of a grid-stride loop
+//! into logical threads.
 //!
 //! **Soundness.** Logical threads that never wait for each other may run in any interleaving, and each
 //! lane's statements keep their order. A fault ends the other lanes too, which a fault may do. The fast
@@ -22,9 +23,12 @@
 mod affine;
 mod class;
 mod cost;
+mod grid_stride;
 mod jam;
+mod locals;
 mod roles;
 mod shapes;
+mod sink;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -36,6 +40,7 @@ use crate::ir::{Axis, Input, Kernel, Op, ParamKind, Space, StmtKind, contains, s
 use crate::transform::verified;
 use crate::verify::Verified;
 pub use class::{GridClass, LaunchClass};
+pub use grid_stride::may_have_grid_stride_loop;
 use shapes::Shapes;
 use template::Template;
 
@@ -67,21 +72,28 @@ pub struct Coarsened {
     /// Source IR. Its `grid_dim` is still the original grid's.
     pub kernel: Verified,
     scheme: Scheme,
+    factor: u32,
+    is_grid_stride: bool,
 }
 
 impl Coarsened {
-    /// The lanes. Only the first `grid_dim x / factor` blocks along x, rounded up, have any work.
+    /// Only the first `grid_dim x / factor` blocks along x, rounded up, have any work.
     pub fn factor(&self) -> u32 {
-        self.scheme.lanes
+        self.factor
     }
 }
 
 impl fmt::Display for Coarsened {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lanes = self.scheme.lanes;
+        let what = if self.is_grid_stride {
+            "iterations of the grid-stride loop"
+        } else {
+            "threads"
+        };
         match self.scheme.mapping {
-            Mapping::Neighbours => write!(f, "a thread runs {lanes} neighbouring threads"),
-            Mapping::Strided => write!(f, "a thread runs one thread of each of {lanes} blocks"),
+            Mapping::Neighbours => write!(f, "a thread runs {lanes} neighbouring {what} at once"),
+            Mapping::Strided => write!(f, "a thread runs {lanes} {what} at once, a block apart"),
         }
     }
 }
@@ -109,7 +121,7 @@ pub fn coarsening_inputs(kernel: &Kernel) -> Option<Vec<Input>> {
 pub fn coarsen(kernel: &Verified, class: &LaunchClass) -> Option<Coarsened> {
     let template = prepare(kernel, class)?;
     let shapes = choose(&template, class.grid)?;
-    Some(build(&shapes))
+    Some(build(&shapes, class.grid))
 }
 
 /// Whether no thread waits for another or sees which others run with it, and the grid is the user's.
@@ -141,9 +153,12 @@ fn prepare(kernel: &Verified, class: &LaunchClass) -> Option<Template> {
     if !has_independent_threads(kernel) {
         return None;
     }
-    let kernel = simplify(tune::before_coarsening(
-        class.add_ceilings(Kernel::clone(kernel)),
-    ));
+    let kernel = class.add_ceilings(Kernel::clone(kernel));
+    let (kernel, virtual_grid) = match grid_stride::split(&kernel, class.blocks) {
+        Some((single, grid)) => (simplify(single), Some(grid)),
+        None => (kernel, None),
+    };
+    let kernel = simplify(tune::before_coarsening(kernel));
     // Each lane would need its own copy of an array that has stayed out of registers.
     let uses_array = |stmt: &StmtKind| {
         stmt.address()
@@ -159,11 +174,14 @@ fn prepare(kernel: &Verified, class: &LaunchClass) -> Option<Template> {
     if contains(&kernel.body, may_not_end) && contains(&kernel.body, is_check) {
         return None;
     }
-    Template::new(licm::invariants(class.show_zeros(kernel)))
+    Template::new(licm::invariants(class.show_zeros(kernel)), virtual_grid)
 }
 
 /// The shapes under the fastest scheme, if that beats the kernel as it is.
-fn choose(template: &Template, grid: GridClass) -> Option<Shapes<'_>> {
+fn choose(template: &Template, mut grid: GridClass) -> Option<Shapes<'_>> {
+    if template.virtual_grid.is_some() {
+        grid = GridClass::LARGEST;
+    }
     let mut best = None;
     let mut best_time = 1.0;
     for scheme in schemes(&template.kernel, grid.max_lanes) {
@@ -189,9 +207,13 @@ fn schemes(kernel: &Kernel, max_lanes: u32) -> Vec<Scheme> {
     schemes
 }
 
-fn build(shapes: &Shapes) -> Coarsened {
+fn build(shapes: &Shapes, grid: GridClass) -> Coarsened {
+    let scheme = shapes.scheme;
+    let factor = scheme.lanes.min(grid.max_lanes);
     Coarsened {
-        kernel: verified("coarsen", simplify(jam::build(shapes))),
-        scheme: shapes.scheme,
+        kernel: verified("coarsen", simplify(jam::build(shapes, factor))),
+        scheme,
+        factor,
+        is_grid_stride: shapes.template.virtual_grid.is_some(),
     }
 }

@@ -9,10 +9,10 @@
 //! guard is allowed only where the thread cannot have had an effect yet.
 
 use super::affine::{Affine, LowBits, offsets};
+use super::locals::read_before_set;
 use super::roles::{EXIT, INDEX};
 use super::template::Template;
 use super::{Mapping, Scheme};
-use crate::collections::SortedSet;
 use crate::ids::IdMap;
 use crate::ir::{
     BinaryOp, CompareOp, Const, Label, Local, Op, Operand, Scalar, Stmt, StmtKind, UnaryOp, Value,
@@ -94,7 +94,10 @@ impl<'a> Shapes<'a> {
             };
             this.values[id] = Some(Affine::consecutive(lanes, period.into()));
         }
-        this.assign_initial_zeros(&template.body, &mut SortedSet::new());
+        for local in read_before_set(&template.body) {
+            let zero = Const::zero(kernel.locals[local].ty);
+            this.assign(local, Some(Affine::constant(zero)));
+        }
         while std::mem::take(&mut this.changed) {
             this.has_had_effect = false;
             this.slow_share = 0.0;
@@ -126,30 +129,6 @@ impl<'a> Shapes<'a> {
             StmtKind::If(test, ..) => !self.is_uniform(test),
             StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => self.is_serial[label],
             _ => false,
-        }
-    }
-
-    /// Gives its initial zero to each local that may be read before it is set.
-    fn assign_initial_zeros(&mut self, body: &[Stmt], assigned: &mut SortedSet<Local>) {
-        for stmt in body {
-            match &stmt.kind {
-                StmtKind::Set(local, _) => drop(assigned.insert(*local)),
-                StmtKind::Let(_, Op::Get(local)) if !assigned.contains(local) => {
-                    let zero = Const::zero(self.template.kernel.locals[*local].ty);
-                    self.assign(*local, Some(Affine::constant(zero)));
-                }
-                StmtKind::If(_, then, otherwise) => {
-                    let mut by_then = assigned.clone();
-                    self.assign_initial_zeros(then, &mut by_then);
-                    self.assign_initial_zeros(otherwise, assigned);
-                    let by_both = by_then.into_iter().filter(|local| assigned.contains(local));
-                    *assigned = by_both.collect();
-                }
-                StmtKind::Block(_, inner) | StmtKind::Loop(_, _, inner) => {
-                    self.assign_initial_zeros(inner, &mut assigned.clone());
-                }
-                _ => {}
-            }
         }
     }
 

@@ -6,7 +6,8 @@
 
 use std::mem::take;
 
-use super::roles;
+use super::grid_stride::VirtualGrid;
+use super::{roles, sink};
 use crate::collections::{CollectVec, SortedMap};
 use crate::ids::IdMap;
 use crate::ir::math::Math;
@@ -30,12 +31,16 @@ pub(super) struct Template {
     pub roles: IdMap<Value, u8>,
     /// The location of the statements that coarsening adds.
     pub span: Span,
+    /// The grid that `block` counts in, if the logical threads are iterations of a grid-stride loop.
+    pub virtual_grid: Option<VirtualGrid>,
 }
 
 impl Template {
     /// An empty kernel has no template.
-    pub fn new(mut kernel: Kernel) -> Option<Self> {
+    pub fn new(mut kernel: Kernel, virtual_grid: Option<VirtualGrid>) -> Option<Self> {
         let span = kernel.body.first()?.span;
+        returns_to_else(&mut kernel.body, MAX_ELSE_DEPTH);
+        kernel = sink::stores(kernel);
         let block = kernel.new_value(Scalar::U32);
         let thread = kernel.new_value(Scalar::U32);
         let kernel = rewrite::ops(kernel, |_, _, op| match op {
@@ -45,10 +50,12 @@ impl Template {
         });
         let (mut b, mut own) = Builder::rebuild(kernel);
         b.span = span;
-        returns_to_else(&mut own, MAX_ELSE_DEPTH);
         b.block(|b, done| {
             redirect(&mut own, StmtKind::Return, done);
-            let blocks = b.input(Input::GridDim(Axis::X));
+            let blocks = match &virtual_grid {
+                Some(grid) => grid.blocks(b),
+                None => b.input(Input::GridDim(Axis::X)),
+            };
             let exists = b.lt(block.into(), blocks);
             b.push(StmtKind::If(exists, own, Body::new()));
         });
@@ -63,6 +70,7 @@ impl Template {
             thread,
             roles,
             span,
+            virtual_grid,
         })
     }
 }

@@ -9,10 +9,7 @@ use crate::testing::fixture::seeds;
 use crate::testing::{Case, Rng, generate, nests, rows};
 use crate::transform::run;
 
-const LARGE: GridClass = GridClass {
-    max_lanes: 16,
-    row_blocks: 1024,
-};
+const LARGE: GridClass = GridClass::LARGEST;
 
 /// What a launch leaves in its arguments, or `None` if it faults.
 fn outcome(kernel: &Verified, mut launch: Launch) -> Option<Vec<Arg>> {
@@ -29,6 +26,7 @@ fn aligned(kernel: &Kernel, trailing_zeros: Vec<(Input, u32)>) -> LaunchClass {
     let buffers = params.filter(|it| it.kind.access().is_some()).count();
     LaunchClass {
         grid: LARGE,
+        blocks: None,
         is_small: true,
         aligned_views: (0..buffers as u32).collect(),
         trailing_zeros,
@@ -64,7 +62,7 @@ fn compare(case: &Case, seed: u64) -> bool {
         let scheme = rng.pick(&schemes);
         let shapes = Shapes::of(&template, scheme, LARGE.row_blocks);
         cost::relative_time(&shapes);
-        let mut kernel = build(&shapes).kernel;
+        let mut kernel = build(&shapes, LARGE).kernel;
         let mut launch = case.launch.clone();
         launch.step_limit *= 16;
         // The interpreter's `grid_dim` is the grid that it runs, so a smaller grid needs a constant.
@@ -201,4 +199,87 @@ fn a_grid_keeps_enough_threads_to_fill_a_gpu() {
     assert_eq!(max_lanes([1 << 20, 1, 1]), Some(16));
     assert_eq!(max_lanes([3, 1 << 20, 1]), Some(2));
     assert_eq!(max_lanes([1, 1 << 20, 1]), None);
+}
+
+#[test]
+fn a_store_that_ends_both_arms_is_shared_by_the_lanes() {
+    let scheme_with = |offset: u32| {
+        let body = format!(
+            "%6 f32 = load m0 f32[%3]  %7 bool = gt %6 0.0f32
+            if %7 {{ %8 u32 = add %3 4u32  store m1 f32[%8] %6  return }}
+            %9 u32 = add %3 {offset}u32  store m1 f32[%9] 1.0f32"
+        );
+        scheme(&kernel("f32", &body), 0).map(|(mapping, _)| mapping)
+    };
+    assert_eq!(
+        [4, 8].map(scheme_with),
+        [Some(Mapping::Neighbours), Some(Mapping::Strided)]
+    );
+}
+
+/// A loop over `y.len() / 4` with the counter in `%10`. The global id is in `%3`, and the grid's threads in `%5`.
+fn grid_stride(step: &str, body: &str) -> Verified {
+    crate::testing::kernels::parse(&format!(
+        r#"kernel "k" block 32 1 1  param "x" slice read u8  param "y" slice write u8
+        memory "x" buffer p0 0  memory "y" buffer p1 0  local u32  local u8  spans "k.rs" 1  message @0 () "no"
+        body {{
+          %0 u32 = block_id x  %1 u32 = thread_id x  %2 u32 = mul %0 32u32  %3 u32 = add %2 %1
+          %4 u32 = grid_dim x  %5 u32 = mul %4 32u32  %6 u32 = len p1  %7 u32 = shr %6 2u32
+          %8 u32 = cast %3  %9 u32 = cast %8  set $0 %9
+          loop '0 {{ %10 u32 = get $0  %11 bool = ge %10 %7  if %11 {{ break '0 }}
+            %12 u32 = add %10 {step}  set $0 %12  %13 u8 = load m0 u8[%10]  {body} }}
+        }}"#
+    ))
+}
+
+#[test]
+fn a_grid_stride_loop_runs_each_iteration_once_over_any_grid() {
+    let kernel = grid_stride(
+        "%5",
+        "%14 u32 = mul %10 2u32  %15 u32 = add %14 1u32  %16 u8 = load m1 u8[%15]  %17 u8 = add %16 %13
+        store m1 u8[%15] %17  store m1 u8[%14] %16",
+    );
+    let template = prepare(&kernel, &aligned(&kernel, Vec::new())).unwrap();
+    assert!(template.virtual_grid.is_some());
+    let mut rng = Rng::new(0);
+    for scheme in schemes(&template.kernel, 16) {
+        let len = rng.pick(&[0, 7, 2048, 2803, 4444]);
+        let blocks = rng.pick(&[1, 3, 5, 70]);
+        let mut buffer = || Arg::buffer(len, (0..len).map(|_| rng.bits() as u8).collect());
+        let launch = Launch::new([blocks, 1, 1], vec![buffer(), buffer()]);
+        let expected = outcome(&kernel, launch.clone());
+        for grid in [GridClass::SMALL, LARGE] {
+            let coarse = build(&Shapes::of(&template, scheme, LARGE.row_blocks), grid);
+            assert_eq!(
+                outcome(&coarse.kernel, launch.clone()),
+                expected,
+                "{scheme:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn iterations_that_may_communicate_stay_in_their_thread() {
+    let splits = |step, body| {
+        let kernel = grid_stride(step, body);
+        let kernel = aligned(&kernel, Vec::new()).add_ceilings(kernel.into_inner());
+        grid_stride::split(&kernel, None).is_some()
+    };
+    assert!(splits("%5", "store m1 u8[%10] %13"));
+    assert!(!splits("32u32", "store m1 u8[%10] %13"));
+    let declined = [
+        "store m1 u8[%3] %13",
+        "%14 u8 = cast %1  store m1 u8[%10] %14",
+        "%14 u32 = and %10 255u32  store m1 u8[%14] %13",
+        "%14 u32 = add %10 64u32  %15 u8 = load m1 u8[%14]  store m1 u8[%10] %15",
+        "%14 u32 = mul %10 65536u32  store m1 u8[%14] %13",
+        "%14 u8 = get $1  set $1 %13  store m1 u8[%10] %14",
+        "%14 bool = eq %13 0u8  if %14 { break '0 }  store m1 u8[%10] %13",
+        "%14 bool = eq %13 0u8  if %14 { return }  store m1 u8[%10] %13",
+        "%14 bool = eq %13 0u8  check %14 msg0()  store m1 u8[%10] %13",
+    ];
+    for body in declined {
+        assert!(!splits("%5", body), "{body}");
+    }
 }

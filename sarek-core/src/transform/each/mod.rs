@@ -30,7 +30,7 @@ use share::Share;
 use template::Template;
 
 /// The kernel that does the work of `count` threads in each, over a grid that much smaller.
-pub(crate) fn coarsen(mut kernel: Kernel, count: u32) -> Kernel {
+pub(crate) fn coarsen_each(mut kernel: Kernel, count: u32) -> Kernel {
     let Some(span) = kernel
         .body
         .first()

@@ -1,4 +1,4 @@
-use super::{coarsen, elements_per_thread};
+use super::{coarsen_each, elements_per_thread};
 use crate::interp::{self, Arg, Launch, Stop};
 use crate::ir::{Scalar, StmtKind, contains};
 use crate::layout::size_of;
@@ -23,7 +23,9 @@ fn coarsening_keeps_what_generated_kernels_do_for_any_length_and_view() {
             count => count,
         };
         let coarse = match seed % 2 {
-            0 => run("coarsen", source.clone(), |kernel| coarsen(kernel, count)),
+            0 => run("coarsen", source.clone(), |kernel| {
+                coarsen_each(kernel, count)
+            }),
             _ => pipeline::lower(&source, &Target::HOPPER).kernel,
         };
         let sizes = source
@@ -96,7 +98,7 @@ fn only_a_heavy_body_has_a_loop_for_the_last_block_and_unaligned_views() {
             .chain([format!("store m1 u32[%5] %{}", 8 + steps)])
             .collect();
         let kernel = each(["u32"; 2], &format!("%8 u32 = load m0 u32[%5]  {steps}"));
-        contains(&coarsen(kernel.into_inner(), 4).body, |stmt| {
+        contains(&coarsen_each(kernel.into_inner(), 4).body, |stmt| {
             matches!(stmt, StmtKind::Loop(..))
         })
     };
