@@ -165,6 +165,39 @@ idioms! {
         }
         sum
     }
+    Launch neighbours_of_a_flat_index(i, n, a) {
+        let width = n / 3;
+        let right = if i % width + 1 < width { a[i + 1] } else { 0 };
+        right + if i / width > 0 { a[i - width] } else { 0 }
+    }
+    Launch binary_search(i, n, a) {
+        let (mut low, mut high) = (0, n);
+        while low < high {
+            let middle = low + (high - low) / 2;
+            if a[middle] as usize + middle < 3 * i { low = middle + 1 } else { high = middle }
+        }
+        low as u32
+    }
+    Launch walk_down(i, n, a) {
+        let mut j = i + 1;
+        while j > 0 && a[j - 1] > 2 {
+            j -= 1;
+        }
+        j as u32
+    }
+    Launch conditional_count(i, n, a) {
+        let (mut count, mut sum) = (0, 0);
+        for k in 0..n {
+            sum = sum * 3 + a[count];
+            if k >= i {
+                count += 1;
+            }
+        }
+        sum
+    }
+    Launch partner_by_xor(i, n, a) {
+        a[i ^ (n / 4)]
+    }
     Loop bounds_from_memory(i, n, a) {
         let mut sum = 0;
         for k in a[i] as usize..a[i + 1] as usize + 20 {
@@ -222,6 +255,22 @@ fn a_launch_on_the_checked_device_is_never_proven() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn an_explanation_has_the_terms_and_the_checks_that_remain() {
+    #[kernel]
+    fn gather(n: usize, ids: &[u32], table: &[f32], out: &mut [f32]) {
+        for i in 0..n * n {
+            out[i] = table[ids[i] as usize];
+        }
+    }
+    let line = line!() - 3;
+    let text = gather::compiled().explain();
+    assert!(text.contains("  n * n <= ids.len()\n"), "{text}");
+    let reason = format!("it depends on a value from memory, loaded from `ids` at line {line}\n");
+    assert!(text.contains(&format!("{}:{line}: ", file!())), "{text}");
+    assert!(text.ends_with(&reason), "{text}");
 }
 
 #[test]

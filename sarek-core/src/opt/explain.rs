@@ -159,8 +159,8 @@ fn reason(
             }
             _ if definition.ty.is_float() => return format!("it depends on a float, at {place}"),
             (Some(Op::Input(Input::Len(_) | Input::Arg(..))), _) => depends_on_launch = true,
-            (Some(op), _) => op.for_each_operand(|a| sources.push(a)),
-            (None, Some((merge, phi))) => {
+            (Some(op), None) => op.for_each_operand(|a| sources.push(a)),
+            (_, Some((merge, phi))) => {
                 if merge.is_loop && ssa.recurrence(merge, phi).is_none() && variable.is_none() {
                     let name = phi
                         .local

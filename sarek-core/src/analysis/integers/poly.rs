@@ -209,6 +209,12 @@ impl Poly {
         (Self(slope), Self(rest))
     }
 
+    #[inline(never)]
+    pub(crate) fn has(&self, atom: Atom) -> bool {
+        let has = |term: &Term| term.0.atoms().any(|each| each == atom);
+        self.0.iter().any(has)
+    }
+
     /// Each atom, once for each time that it occurs.
     #[inline(never)]
     pub(crate) fn atoms(&self) -> Vec<Atom> {

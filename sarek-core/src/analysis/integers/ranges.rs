@@ -20,7 +20,7 @@ use crate::ids::IdMap;
 use crate::ir::{BinaryOp, CompareOp, Kernel, Op, Operand, Scalar, Value};
 
 /// After this many runs of a loop nest, its parameters get all of their types.
-const MAX_RUNS: usize = 6;
+const MAX_RUNS: usize = 8;
 
 /// How many dominators are searched for a comparison of two given values.
 const MAX_LOOK_BACK: usize = 16;
@@ -415,7 +415,11 @@ impl Solver<'_> {
             let next = self.all.range_in(end, phi.inputs[1]);
             if !next.is_within(range) {
                 let ty = self.all.ssa.values[phi.value].ty;
-                self.carried[phi.value] = Some(widened(range, next, ty));
+                // One that only takes turns, as `side = 1 - side` does, is complete after this.
+                self.carried[phi.value] = Some(match self.carried[phi.value] {
+                    None => range.hull(next),
+                    Some(_) => widened(range, next, ty),
+                });
                 self.has_grown = true;
             }
         }

@@ -1,7 +1,11 @@
 use super::{Integers, Interval};
 use crate::ids::Id;
-use crate::ir::Value;
-use crate::testing::fixture::kernel;
+use crate::interp::Stop;
+use crate::ir::{Builder, CompareOp, Const, Message, Piece, Span, StmtKind, Value};
+use crate::testing::fixture::{kernel, seeds};
+use crate::testing::{Case, Options, generate, nests};
+use crate::transform::rewrite;
+use crate::verify::verify;
 
 /// The range of a value of a kernel that has these statements.
 fn range(body: &str, value: usize) -> (i128, i128) {
@@ -70,4 +74,47 @@ fn checks_count_only_where_they_are_trusted() {
     let sum = Value::new(2).into();
     assert_eq!(Integers::of(&kernel).range(sum), Interval::new(1, 4));
     assert_eq!(Integers::from_branches(&kernel).range(sum).low, 0);
+}
+
+/// Runs a kernel with a check of each integer's range after its definition.
+fn assert_ranges_hold(seed: u64, mut case: Case) {
+    let integers = Integers::of(&case.kernel);
+    let mut kernel = case.kernel.into_inner();
+    let message = kernel.messages.push(Message {
+        pieces: vec![Piece::Text("outside its range".to_owned())],
+        args: Vec::new(),
+        span: Span::new(0),
+    });
+    let kernel = rewrite::replace(kernel, |b: &mut Builder, stmt| {
+        let (&StmtKind::Let(value, _), true) =
+            (stmt, stmt.defined().iter().all(|it| b.ty(*it).is_int()))
+        else {
+            return false;
+        };
+        let (ty, range) = (b.ty(value), integers.range(value.into()));
+        if range == Interval::all(ty) {
+            return false;
+        }
+        b.push(stmt.clone());
+        for (op, end) in [(CompareOp::Ge, range.low), (CompareOp::Le, range.high)] {
+            let test = b.compare(op, value.into(), Const::number(ty, end));
+            b.push(StmtKind::Check(test, message, Vec::new()));
+        }
+        true
+    });
+    case.kernel = verify(kernel).unwrap();
+    case.launch.step_limit = case.launch.step_limit.saturating_mul(5);
+    if let Err(Stop::Fault { fault, .. }) = case.expected().1 {
+        assert_ne!(fault.text, "outside its range", "seed {seed}");
+    }
+}
+
+#[test]
+fn every_integer_of_a_generated_kernel_stays_in_its_range() {
+    for seed in 0..seeds() / 2 {
+        assert_ranges_hold(seed, generate(seed, Options::default()));
+        for case in nests(seed) {
+            assert_ranges_hold(seed, case);
+        }
+    }
 }

@@ -209,7 +209,9 @@ impl<'a> Guard<'a> {
                 let (a, b) = (self.poly(a), self.poly(b));
                 self.most_bits(a, b)
             }
-            Meaning::Iteration(_) => unreachable!("a loop's iterations vary"),
+            Meaning::Iteration(_) | Meaning::Quotient(_) | Meaning::Remainder(_) => {
+                unreachable!("the atom varies")
+            }
         };
         self.atoms.insert(atom, result);
         result

@@ -10,6 +10,7 @@
 //! | `p <= start + c * iteration` | the most that an iteration adds | `if keep { count += 1 }` |
 //! | `p <= bound`, `p >= bound` | a fact on its next value | `slot = (slot + 1) % n`; a heap's child |
 //! | the loop's test, a step weaker | a fact on the way to the loop's end | `low <= high`; `iteration <= n` |
+//! | `p + q` never grows | any two parameters | a search by `first` and `count` |
 //! | `p + q` moves by one in each iteration | two conditional counts | a merge |
 //!
 //! A proof may have conditions, such as that a size is not zero. A guess is dropped unless its
@@ -27,6 +28,9 @@ const MAX_PER_REGION: usize = 256;
 
 /// The most values that a parameter's next value is split into, one for each path.
 const MAX_PATHS: usize = 8;
+
+/// The most earlier parameters that each one is added to.
+const MAX_PAIRS: usize = 2;
 
 /// A movement of more than this in one iteration is no count.
 const MAX_MOVEMENT: i128 = 1 << 16;
@@ -178,6 +182,7 @@ impl<'k> Loop<'k> {
         }
 
         let mut counts: Vec<Poly> = Vec::new();
+        let mut gains: Vec<Poly> = Vec::new();
         for Parameter { atom, inputs } in &self.parameters[1..] {
             let itself = Poly::atom(*atom);
             let Some(gain) = itself.sub(&inputs[0].poly) else {
@@ -190,11 +195,16 @@ impl<'k> Loop<'k> {
                 movement = movement.hull(model.range(&moved));
                 let own = next.top().filter(|top| *top > iteration);
                 let own = own.map_or_else(Vec::new, |top| operations::facts(model, top, false));
+                let factor = next.terms().last().filter(|_| next.top().is_some());
+                let scale = Poly::constant(factor.map_or(1, |term| term.1.abs()));
                 for fact in own.iter().map(|fact| &fact.poly).chain(&known) {
                     let mut bound = |bound: Option<Poly>, itself: Poly| {
                         if let Some(bound) = bound.filter(|bound| self.is_invariant(model, bound)) {
                             found.push(bound.add(&itself));
                         }
+                    };
+                    let Some(fact) = fact.mul(&scale) else {
+                        continue;
                     };
                     bound(fact.add(&next), itself.clone().negated());
                     bound(fact.sub(&next), itself.clone());
@@ -215,8 +225,12 @@ impl<'k> Loop<'k> {
                     let excess = both.and_then(|both| both.sub(&Poly::atom(iteration)));
                     found.extend([excess.clone().map(Poly::negated), excess]);
                 }
-                counts.push(gain);
+                counts.push(gain.clone());
             }
+            for other in gains.iter().take(MAX_PAIRS) {
+                found.push(gain.add(other).map(Poly::negated));
+            }
+            gains.push(gain);
             found.push(Some(itself));
         }
         tests.extend(found);
@@ -247,7 +261,7 @@ impl<'k> Loop<'k> {
         };
         let starts_a_parameter = || {
             let mut starts = self.parameters.iter().map(|each| &each.inputs[0].poly);
-            starts.any(|start| start.atoms().contains(&atom))
+            starts.any(|start| start.has(atom))
         };
         match *model.meaning(atom) {
             _ if !varies(atom) || starts_a_parameter() => true,
@@ -255,6 +269,11 @@ impl<'k> Loop<'k> {
             Meaning::Value(value) => {
                 model.integers.is_in_scope(value.into(), start)
                     || model.integers.values[value].merge.is_some_and(encloses)
+            }
+            Meaning::Quotient(at) | Meaning::Remainder(at) => {
+                let division = &model.divisions[at];
+                division.divisor.as_constant() > Some(0)
+                    && model.integers.is_in_scope(division.dividend, start)
             }
             _ => true,
         }

@@ -11,16 +11,18 @@
 //! | every value from before a loop | a guard that chooses between two copies of the loop | [`version_loops`] |
 //!
 //! [`model`] writes integers as polynomials, [`facts`] records the conditions on the way to a
-//! check, and [`operations`] and [`invariants`] add what operators and loops guarantee. [`coverage`]
+//! check, and [`operations`], [`divisions`] and [`invariants`] add what operators and loops guarantee. [`coverage`]
 //! walks the region, [`samples`] rejects the conditions that would fail, and [`guard`] builds the
 //! code that tests the others.
 //! Code with the check always remains for when they fail, so a check that can fail is never lost.
 
 mod coverage;
+mod divisions;
 mod facts;
 mod guard;
 mod invariants;
 mod launch;
+mod limits;
 mod model;
 mod operations;
 mod prover;

@@ -11,7 +11,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::analysis::{Atom, Integers, Interval, MergeId, Monomial, Phi, Point, Poly};
+use super::divisions::Division;
+use crate::analysis::{Atom, Integers, Interval, MergeId, Phi, Point, Poly};
 use crate::collections::SortedMap;
 use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
 
@@ -21,9 +22,6 @@ const FIRST_VARYING: Atom = 1 << 31;
 
 /// How many operations deep a fixed value may be.
 const MAX_FIXED_DEPTH: u32 = 12;
-
-/// How many levels of minima and maxima are opened to compare two bounds.
-const MAX_NESTING: u32 = 4;
 
 /// How many conditions a form may depend on.
 const MAX_NEEDS: usize = 8;
@@ -54,6 +52,9 @@ pub(super) enum Meaning {
     Local(Local),
     /// The iterations that the loop with this head has finished.
     Iteration(MergeId),
+    /// The two results of the [`Division`] at this position.
+    Quotient(usize),
+    Remainder(usize),
     /// The factor of a shift by this count, in a type of this many bits.
     Power(Value, u32),
     /// [`Interval::most_bits`], where a negative operand counts as zero.
@@ -85,6 +86,7 @@ pub(super) struct Model<'k> {
     pub scope: Scope,
     /// The positions of the region's steps.
     pub region: Range<usize>,
+    pub divisions: Vec<Division>,
     fixed: Vec<(Meaning, Interval)>,
     varying: Vec<(Meaning, Interval)>,
     atoms: SortedMap<Meaning, Atom>,
@@ -110,6 +112,7 @@ impl<'k> Model<'k> {
             integers,
             scope,
             region,
+            divisions: Vec::new(),
             fixed: Vec::new(),
             varying: Vec::new(),
             atoms: SortedMap::new(),
@@ -143,7 +146,7 @@ impl<'k> Model<'k> {
         poly.range(|atom| self.entry(atom).1)
     }
 
-    fn atom(&mut self, meaning: Meaning, range: Interval, is_fixed: bool) -> Poly {
+    pub(super) fn atom(&mut self, meaning: Meaning, range: Interval, is_fixed: bool) -> Poly {
         if let Some(atom) = self.atoms.get(&meaning) {
             return Poly::atom(*atom);
         }
@@ -151,11 +154,15 @@ impl<'k> Model<'k> {
             self.fixed.push((meaning.clone(), range));
             self.fixed.len() as Atom
         } else {
-            self.varying.push((meaning.clone(), range));
-            FIRST_VARYING + self.varying.len() as Atom - 1
+            self.varying_atom(meaning.clone(), range)
         };
         self.atoms.insert(meaning, atom);
         Poly::atom(atom)
+    }
+
+    pub(super) fn varying_atom(&mut self, meaning: Meaning, range: Interval) -> Atom {
+        self.varying.push((meaning, range));
+        FIRST_VARYING + self.varying.len() as Atom - 1
     }
 
     fn is_fixed_input(&self, input: Input) -> bool {
@@ -393,7 +400,8 @@ impl<'k> Model<'k> {
                 Some(self.input(input).into())
             }
             Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b) => {
-                combine(op, &self.term(a), &self.term(b))
+                let form = combine(op, &self.term(a), &self.term(b))?;
+                Some(self.as_remainder(form))
             }
             Op::Binary(BinaryOp::Shl, a, count) => {
                 let factor = self.power(count, ty)?;
@@ -414,7 +422,7 @@ impl<'k> Model<'k> {
                     exact.needs.len() > source.needs.len() && self.has_data(&exact.poly);
                 (!is_hopeless && exact.needs.len() <= MAX_NEEDS).then_some(exact)
             }
-            _ => None,
+            _ => Some(Poly::atom(self.part_of_division(op)?).into()),
         }
     }
 
@@ -455,78 +463,6 @@ impl<'k> Model<'k> {
     pub(super) fn not_under(&self, poly: &Poly, ty: Scalar) -> Option<Poly> {
         let least = Const::min(ty).int();
         (self.range(poly).low < least).then(|| poly.clone().plus((-least).min(MAX_EXACT)))
-    }
-
-    /// Whether `a` is never less than `b`.
-    pub(super) fn is_at_least(&self, a: &Poly, b: &Poly) -> bool {
-        self.exceeds(a, b, MAX_NESTING)
-    }
-
-    fn exceeds(&self, a: &Poly, b: &Poly, depth: u32) -> bool {
-        if a.sub(b).is_some_and(|gap| self.range(&gap).low >= 0) {
-            return true;
-        }
-        let meaning = |poly: &Poly| {
-            poly.as_atom()
-                .filter(|_| depth > 0)
-                .map(|it| self.meaning(it))
-        };
-        let exceeds = |a, b| self.exceeds(a, b, depth - 1);
-        match (meaning(a), meaning(b)) {
-            (_, Some(Meaning::Max(x, y))) => exceeds(a, x) && exceeds(a, y),
-            (Some(Meaning::Min(x, y)), _) => exceeds(x, b) && exceeds(y, b),
-            (Some(Meaning::Max(x, y)), _) if exceeds(x, b) || exceeds(y, b) => true,
-            (_, Some(Meaning::Min(x, y))) => exceeds(a, x) || exceeds(a, y),
-            _ => false,
-        }
-    }
-
-    /// The greater of two fixed polynomials.
-    pub(super) fn max(&mut self, a: Poly, b: Poly) -> Poly {
-        let (x, y) = (self.range(&a), self.range(&b));
-        let range = Interval::new(x.low.max(y.low), x.high.max(y.high));
-        self.atom(Meaning::Max(a, b), range, true)
-    }
-
-    /// The lesser of two fixed polynomials.
-    pub(super) fn min(&mut self, a: Poly, b: Poly) -> Poly {
-        if self.is_at_least(&a, &b) {
-            return b;
-        } else if self.is_at_least(&b, &a) {
-            return a;
-        }
-        let (x, y) = (self.range(&a), self.range(&b));
-        let range = Interval::new(x.low.min(y.low), x.high.min(y.high));
-        self.atom(Meaning::Min(a, b), range, true)
-    }
-
-    /// The most that the bitwise or of two natural numbers can be, if these bound them.
-    pub(super) fn most_bits(&mut self, a: Poly, b: Poly) -> Poly {
-        if let (Some(a), Some(b)) = (a.as_constant(), b.as_constant()) {
-            return Poly::constant(Interval::most_bits(a.max(0), b.max(0)));
-        }
-        let high = self.range(&a).high.max(self.range(&b).high).max(0);
-        let range = Interval::new(0, 2 * high);
-        self.atom(Meaning::Bits(a, b), range, true)
-    }
-
-    /// The quotient of two fixed polynomials, rounded down, where the divisor is positive.
-    pub(super) fn floor(&mut self, dividend: Poly, divisor: Poly) -> Poly {
-        let by = divisor.as_constant().filter(|by| *by > 0);
-        if let Some(by) = by {
-            let terms = dividend.clone().plus(-dividend.offset());
-            let offset = dividend.offset();
-            if let Some(whole) = terms.over((Monomial::ONE, by)) {
-                return whole.plus(offset.div_euclid(by));
-            }
-        }
-        let Interval { low, high } = self.range(&dividend);
-        let part = |end: i128, widest: i128| match by {
-            Some(by) if end.abs() < MAX_MAGNITUDE => end.div_euclid(by),
-            _ => widest,
-        };
-        let range = Interval::new(part(low, low.min(0)), part(high, high.max(0)));
-        self.atom(Meaning::Floor(dividend, divisor), range, true)
     }
 }
 

@@ -4,6 +4,7 @@
 //! a buffer that it indexes is seldom as long as that. A condition that came from such a *loose*
 //! bound would fail in ordinary launches, so loose bounds serve only in proofs that add none.
 
+use super::divisions::Division;
 use super::model::{Conditional, Meaning, Model};
 use crate::analysis::{Atom, Poly};
 use crate::ir::{BinaryOp, Const, Input, Op, Operand, Scalar, UnaryOp};
@@ -27,7 +28,7 @@ pub(super) fn constant_bound(model: &Model, atom: Atom, from_below: bool) -> Opt
             }
             _ => bound == Const::max(model.integers.ty(value.into())).int(),
         },
-        Meaning::Input(Input::ThreadId(_)) => false,
+        Meaning::Input(Input::ThreadId(_)) | Meaning::Quotient(_) | Meaning::Remainder(_) => false,
         _ => !from_below,
     };
     (!is_loose && bound.abs() < MAX_DELIBERATE).then_some(bound)
@@ -43,6 +44,22 @@ pub(super) fn facts(model: &mut Model, atom: Atom, loose: bool) -> Vec<Condition
         Meaning::Input(Input::BlockId(axis)) => {
             bounds.at_most(model.input(Input::GridDim(axis)).plus(-1).into());
         }
+        Meaning::Quotient(at) | Meaning::Remainder(at) => {
+            let Division {
+                dividend,
+                floors,
+                quotient,
+                ..
+            } = model.divisions[at];
+            let poly = model.divisions[at].divisor.clone();
+            let needs = vec![poly.clone()];
+            let divisor = Conditional { poly, needs };
+            match (atom == quotient, floors) {
+                (true, true) => drop(bounds.quotient(model.exact(dividend), divisor)),
+                (true, false) => bounds.truncated(natural(model, dividend), divisor, loose),
+                (false, _) => bounds.remainder(natural(model, dividend), divisor, loose || floors),
+            }
+        }
         Meaning::Value(value) => match model.integers.op(value.into()) {
             Some(Op::Binary(op, a, b)) => bounds.binary(model, op, a, b, loose),
             Some(Op::Cast(a)) if model.is_widening(a, model.integers.ty(value.into())) => {
@@ -53,6 +70,8 @@ pub(super) fn facts(model: &mut Model, atom: Atom, loose: bool) -> Vec<Condition
         },
         _ => {}
     }
+    // To know that an unsigned atom is natural is no news.
+    bounds.facts.retain(|fact| model.range(&fact.poly).low < 0);
     bounds.facts
 }
 
@@ -91,21 +110,38 @@ impl Bounds {
         Some(())
     }
 
+    /// The atom is a quotient of natural numbers.
+    fn truncated(&mut self, dividend: Conditional, divisor: Conditional, loose: bool) {
+        let needs = [&dividend.needs[..], &divisor.needs].concat();
+        if divisor.poly.as_constant().is_none() {
+            self.add(Some(self.itself.clone()), needs.clone());
+            if loose {
+                self.add(dividend.poly.sub(&self.itself), needs);
+            }
+        }
+        self.quotient(dividend, divisor);
+    }
+
+    /// The atom is a remainder. Each fact needs only one of the operands to be natural.
+    fn remainder(&mut self, dividend: Conditional, divisor: Conditional, loose: bool) {
+        if divisor.poly.as_constant().is_none() {
+            let most = divisor.poly.plus(-1);
+            self.add(most.sub(&self.itself), divisor.needs.clone());
+            self.add(most.add(&self.itself), divisor.needs);
+        }
+        self.add(Some(self.itself.clone()), dividend.needs.clone());
+        if loose {
+            self.at_most(dividend);
+        }
+    }
+
     fn binary(&mut self, model: &mut Model, op: BinaryOp, a: Operand, b: Operand, loose: bool) {
         let ty = model.integers.ty(a);
         match op {
-            BinaryOp::Div => {
-                let divisor = natural(model, b);
-                if loose && b.value().is_some() {
-                    let mut dividend = natural(model, a);
-                    dividend.needs.extend(divisor.needs.clone());
-                    self.at_most(dividend);
-                }
-                self.quotient(natural(model, a), divisor);
-            }
+            BinaryOp::Div => self.truncated(natural(model, a), natural(model, b), loose),
             BinaryOp::Shr => match model.power(b, ty) {
                 Some(power) => {
-                    if ty == Scalar::U32 && b.value().is_some() && is_scrambled(model, a) {
+                    if ty == Scalar::U32 && is_scrambled(model, a) {
                         let most = Poly::constant(u32::MAX.into());
                         let room = self.itself.mul(&power).and_then(|all| most.sub(&all));
                         self.add(room, Vec::new());
@@ -115,15 +151,7 @@ impl Bounds {
                 None if loose => self.at_most(natural(model, a)),
                 None => {}
             },
-            BinaryOp::Rem => {
-                if b.value().is_some() {
-                    let Conditional { poly, needs } = natural(model, b);
-                    self.add(poly.plus(-1).sub(&self.itself), needs);
-                }
-                if loose {
-                    self.at_most(natural(model, a));
-                }
-            }
+            BinaryOp::Rem => self.remainder(natural(model, a), natural(model, b), loose),
             BinaryOp::And if loose || model.is_fixed(a) || model.is_fixed(b) => {
                 for operand in [b, a] {
                     if operand.value().is_some() {

@@ -116,7 +116,9 @@ impl Samples {
             Meaning::Max(a, b) => Some(poly(a)?.max(poly(b)?)),
             Meaning::Bits(a, b) => Some(Interval::most_bits(poly(a)?.max(0), poly(b)?.max(0))),
             Meaning::Floor(a, b) => Some(poly(a)?.div_euclid(poly(b)?.max(1))),
-            Meaning::Iteration(_) => unreachable!("a loop's iterations vary"),
+            Meaning::Iteration(_) | Meaning::Quotient(_) | Meaning::Remainder(_) => {
+                unreachable!("the atom varies")
+            }
         }
     }
 }

@@ -171,6 +171,23 @@ fn a_check_of_a_scaled_word_compares_words() {
 }
 
 #[test]
+fn a_neighbour_in_the_same_row_is_in_the_grid() {
+    // Four threads, in rows of `n`.
+    let body = |column: &str| {
+        format!(
+            "%2 u32 = thread_id x  %3 u32 = max %0 1u32  %4 u32 = div %2 %3  %5 u32 = mul %4 %3
+             %6 u32 = {column}  %7 u32 = add %6 1u32  %8 bool = lt %7 %3
+             if %8 {{ %9 u32 = add %2 1u32  read %9 }}"
+        )
+    };
+    for column in ["rem %2 %3", "sub %2 %5"] {
+        assert_eq!(least_unchecked_len(&body(column), 2), Some(4));
+        assert_eq!(least_unchecked_len(&body(column), 3), Some(5));
+    }
+    assert_eq!(least_unchecked_len(&body("sub %2 %4"), 2), Some(5));
+}
+
+#[test]
 fn no_invariant_relies_on_a_check_that_remains() {
     let chasing = "loop '0 { %2 u32 = get $0  read %2 if small { break '0 }
         %3 u32 = and loaded 4294967294u32  %4 bool = lt %3 %1  check %4 msg0()  set $0 %3 }";

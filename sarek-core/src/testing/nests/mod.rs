@@ -332,6 +332,43 @@ impl Nest {
         self.observe(loaded);
     }
 
+    /// Reads beside a flat index, under a condition on its row or its column.
+    fn neighbour(&mut self) {
+        use BinaryOp::*;
+        let ty = self.ty();
+        let (flat, width) = (self.expression(ty, 1), self.expression(ty, 0));
+        let other = self.expression(ty, 0);
+        let (b, one) = (&mut self.b, Const::number(ty, 1).into());
+        let width = b.binary(Max, width, one);
+        let mut row = b.binary(Div, flat, width);
+        let whole = b.binary(Mul, row, width);
+        let mut column = match self.rng.below(2) {
+            0 => b.binary(Rem, flat, width),
+            _ => b.binary(Sub, flat, whole),
+        };
+        if self.rng.one_in(3) {
+            row = b.binary(Shr, flat, 2u32);
+            column = b.binary(And, flat, Const::number(ty, 3));
+        }
+        let part = self.rng.pick(&[row, column]);
+        let next = b.binary(Add, part, one);
+        let test = match self.rng.below(3) {
+            0 => b.compare(CompareOp::Gt, part, Const::zero(ty)),
+            1 => b.compare(CompareOp::Lt, next, width),
+            _ => b.compare(CompareOp::Lt, next, other),
+        };
+        let then = self.nested(|this| {
+            let (op, by) = (this.rng.pick(&[Add, Sub]), this.rng.pick(&[one, width]));
+            let index = match this.rng.below(4) {
+                0 => this.b.binary(Add, whole, column),
+                _ => this.b.binary(op, flat, by),
+            };
+            this.values.extend([row, column]);
+            this.element(index);
+        });
+        self.b.push(StmtKind::If(test, then, Body::new()));
+    }
+
     fn update_array(&mut self) {
         let (index, value) = (self.value(Scalar::U64), self.value(Scalar::U32));
         let index = self.b.binary(
@@ -371,6 +408,7 @@ impl Nest {
                 self.b.push(StmtKind::If(test, then, otherwise));
             }
             7 => self.update_array(),
+            13 => self.neighbour(),
             12 if self.rng.one_in(2) => self.slice(),
             8..=11 if self.loops.len() < 2 => self.walk(),
             _ => self.read(),

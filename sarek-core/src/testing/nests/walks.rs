@@ -7,8 +7,8 @@
 use super::Nest;
 use crate::ids::Id;
 use crate::ir::{
-    BinaryOp, CompareOp, Const, Input, Label, Local, LoopHints, Operand, ParamId, Scalar, StmtKind,
-    UnaryOp,
+    BinaryOp, Builder, CompareOp, Const, Input, Label, Local, LoopHints, Operand, ParamId, Scalar,
+    StmtKind, UnaryOp,
 };
 
 /// A loop that is being built.
@@ -28,10 +28,10 @@ impl Nest {
         let ty = self.ty();
         let bounds = [self.expression(ty, 1), self.expression(ty, 0)];
         let locals = [ty; 2].map(|ty| self.b.local(ty, None));
-        let kind = self.rng.below(7);
+        let kind = self.rng.below(8);
         let starts = match (kind, self.rng.below(6)) {
             (_, 0) => [self.expression(ty, 1), self.expression(ty, 1)],
-            (0, _) => [self.small(ty, 0), self.nudged(bounds[0], 0)],
+            (0 | 7, _) => [self.small(ty, 0), self.nudged(bounds[0], 0)],
             (1 | 2, _) => [self.nudged(bounds[0], 0), self.small(ty, 1)],
             _ => [self.small(ty, 0), self.small(ty, 0)],
         };
@@ -69,7 +69,8 @@ impl Nest {
                 3 => this.merge(walk),
                 4 => this.count(walk),
                 5 => this.heap(walk),
-                _ => this.probe(walk),
+                6 => this.probe(walk),
+                _ => this.search_by_count(walk),
             }
             if this.rng.one_in(3) {
                 this.values.extend(at);
@@ -113,7 +114,7 @@ impl Nest {
     }
 
     /// Reads the input at or beside an index, and gives a `bool` that depends on what is there.
-    fn element(&mut self, index: Operand) -> Operand {
+    pub(super) fn element(&mut self, index: Operand) -> Operand {
         let index = self.nudged(index, 0);
         let index = self.b.cast(index, Scalar::U64);
         let at = self.checked(0, Scalar::U32, index, Input::Len(ParamId::new(0)));
@@ -163,6 +164,30 @@ impl Nest {
         let is_less = self.element(middle);
         let (above, below) = (self.nudged(middle, 1), self.nudged(middle, 0));
         self.choose(is_less, (locals[0], above), (locals[1], below));
+    }
+
+    fn search_by_count(
+        &mut self,
+        Walk {
+            ty,
+            at: [first, count],
+            locals,
+            label,
+            ..
+        }: Walk,
+    ) {
+        let least = self.small(ty, 0);
+        self.go_on_if(CompareOp::Lt, least, count, label);
+        let half = self.b.binary(BinaryOp::Shr, count, 1u32);
+        let middle = self.b.binary(BinaryOp::Add, first, half);
+        let is_less = self.element(middle);
+        let (above, passed) = (self.nudged(middle, 1), self.nudged(half, 1));
+        let rest = self.b.binary(BinaryOp::Sub, count, passed);
+        let go_up = |b: &mut Builder| {
+            b.set(locals[0], above);
+            b.set(locals[1], rest);
+        };
+        self.b.branch(is_less, go_up, |b| b.set(locals[1], half));
     }
 
     /// One variable halves while the other doubles, and either ends the loop.
