@@ -107,6 +107,7 @@ impl Interval {
             Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, a) => {
                 Some(Self::new(0, kernel.ty(a).bits().into()))
             }
+            Op::Unary(UnaryOp::Neg, a) => Some(Self::new(-of(a).high, -of(a).low)),
             Op::Select(_, a, b) => Some(of(a).hull(of(b))),
             Op::Binary(op, a, b) => of(a).binary(op, of(b), ty.bits()),
             _ => None,

@@ -182,8 +182,13 @@ impl Bounds {
                 self.at_most(model.exact(b));
             }
             BinaryOp::Max => {
-                self.at_least(model.exact(a));
-                self.at_least(model.exact(b));
+                let (a, b) = (model.exact(a), model.exact(b));
+                // The greater of `k` and `-k` is a magnitude.
+                if a.poly == b.poly.clone().negated() {
+                    self.add(Some(self.itself.clone()), [&a.needs[..], &b.needs].concat());
+                }
+                self.at_least(a);
+                self.at_least(b);
             }
             _ => {}
         }

@@ -215,6 +215,10 @@ impl Nest {
                 let count = self.expression(Scalar::U32, 0);
                 self.b.binary(self.rng.pick(&[Shl, Shr, Shr]), a, count)
             }
+            22 if self.rng.one_in(3) => {
+                let negated = self.b.unary(UnaryOp::Neg, a);
+                self.b.binary(Max, a, negated)
+            }
             22 => {
                 let (low, high) = (Const::zero(ty), self.expression(ty, 0));
                 let raised = self.b.binary(Max, a, low);
