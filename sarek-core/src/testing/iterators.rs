@@ -244,6 +244,13 @@ impl Generator {
         let index = match self.rng.below(8) {
             0 => (self.rng.below(LEN as usize) as u32).into(),
             1 => self.b.add(word, offset),
+            5 => {
+                let other = self.number();
+                let other = self.b.cast(other, Scalar::U32);
+                let (first, stride) = (self.b.and(word, 3u32), self.b.and(other, 3u32));
+                let stride = self.b.at_least(stride, offset);
+                self.b.add(first, stride)
+            }
             2 => {
                 let at = self.place(INPUT);
                 self.b.load(at)
@@ -306,6 +313,26 @@ impl Generator {
         self.observe(loaded);
     }
 
+    /// Copies an element to shared memory if it is inside the input, and waits.
+    fn load_tile(&mut self) {
+        let (number, offset) = (
+            self.numbers[self.numbers.len() - 1],
+            self.rng.below(3) as u32,
+        );
+        let b = &mut self.b;
+        let word = b.cast(number, Scalar::U32);
+        let (index, len) = (
+            b.add(word, offset),
+            b.input(Input::Len(ParamId::new(INPUT))),
+        );
+        let is_inside = b.lt(index, len);
+        b.when(is_inside, |b| {
+            let loaded = b.load(address(INPUT, index));
+            b.push(StmtKind::Store(address(TILE, offset.into()), loaded));
+        });
+        b.push(StmtKind::Barrier);
+    }
+
     /// Follows indices in the input until one is small, and then reads that element again.
     fn search(&mut self) {
         let (slot, start) = (self.b.local(Scalar::U32, None), self.place(INPUT).index);
@@ -359,6 +386,7 @@ impl Generator {
                 self.observe(result);
             }
             9 => self.search(),
+            16 => self.load_tile(),
             14 | 15 => self.read_row(),
             10..=13 => {
                 let (at, digest) = (self.place(memory), self.b.get(Local::new(0)));

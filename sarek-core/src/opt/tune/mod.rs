@@ -44,6 +44,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
         exit_loads::run();
         registers::run();
         next_tiles();
+        schedule::updates_first();
         divide::clamp_divisors();
         narrow::run();
         offsets::run();

@@ -163,10 +163,18 @@ fn by_words(kernel: &Kernel, integers: &Integers, value: Value, op: Op) -> bool 
     let ty = kernel.values[value].ty;
     let is_word = |operand| fits(integers.range_at(value, operand));
     let is_count = |operand| integers.range_at(value, operand).high < 32;
+    // A negative `i32 as usize` is above such a length in its low word too.
+    let is_signed_index = |index, len| {
+        kernel.ty(index) == Scalar::U64
+            && matches!(integers.op(index), Some(Op::Cast(a)) if kernel.ty(a) == Scalar::I32)
+            && integers.range_at(value, len).high <= i32::MAX.into()
+    };
     match op {
         Op::Cast(a) if is_wide(ty) => kernel.ty(a).is_int(),
         Op::Cast(a) => is_wide(kernel.ty(a)) && (ty.is_int() || is_word(a)),
-        Op::Compare(_, a, b) => is_wide(kernel.ty(a)) && is_word(a) && is_word(b),
+        Op::Compare(_, a, b) if is_wide(kernel.ty(a)) => {
+            (is_word(a) && is_word(b)) || is_signed_index(a, b) || is_signed_index(b, a)
+        }
         _ if !is_wide(ty) => false,
         Op::Get(_) | Op::Select(..) | Op::Unary(UnaryOp::Neg | UnaryOp::Not, _) => true,
         Op::Binary(Add | Sub | Mul | And | Or | Xor, ..) => true,

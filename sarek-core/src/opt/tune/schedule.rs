@@ -13,10 +13,13 @@
 use std::mem::take;
 use std::slice::from_ref;
 
-use super::alias::{Overlap, overlap};
-use crate::analysis::Ssa;
+use super::alias::is_apart;
+use crate::analysis::Integers;
 use crate::collections::SortedSet;
-use crate::ir::{Address, BinaryOp, Body, Kernel, Op, Space, Stmt, StmtKind, UnaryOp, walk};
+use crate::ids::IdMap;
+use crate::ir::{
+    Address, BinaryOp, Body, Kernel, Memory, Op, Space, Stmt, StmtKind, UnaryOp, walk,
+};
 
 /// The most statements that a load passes.
 const MAX_DISTANCE: usize = 192;
@@ -30,31 +33,70 @@ const MAX_PASSING_READ_ONLY: u32 = 4;
 /// A statement, and how many loads have passed it.
 type Slot = (Stmt, u32);
 
-pub(super) fn loads_first(mut kernel: Kernel) -> Kernel {
-    let ssa = Ssa::of(&kernel);
-    let mut body = take(&mut kernel.body);
-    list(&kernel, &ssa, &mut body);
-    Kernel { body, ..kernel }
+/// Whether a store cannot change what the load that is being moved reads.
+type Apart<'a> = &'a dyn Fn(&Address) -> bool;
+
+/// Moves loads of the buffers that the kernel also stores to. It comes before narrowing, which
+/// hides the distances between indices.
+pub(super) fn updates_first(kernel: Kernel) -> Kernel {
+    let mut accesses = kernel.memories.side_table([false; 2]);
+    walk(&kernel.body, &mut |stmt| match stmt.kind {
+        StmtKind::Let(_, Op::Load(at)) => accesses[at.memory][0] = true,
+        StmtKind::Store(at, _) => accesses[at.memory][1] = is_buffer(&kernel, &at),
+        _ => {}
+    });
+    let moves = accesses.map(|both| *both == [true; 2]);
+    if !moves.values().any(|moves| *moves) {
+        return kernel;
+    }
+    let integers = Some(Integers::of(&kernel));
+    Scheduler { moves, integers }.run(kernel)
 }
 
-fn list(kernel: &Kernel, ssa: &Ssa, body: &mut Body) {
-    let mut has_obstacle = false;
-    let mut slots = Vec::with_capacity(body.len());
-    for mut stmt in take(body) {
-        for inner in stmt.kind.bodies_mut() {
-            list(kernel, ssa, inner);
-        }
-        has_obstacle |= is_obstacle(kernel, &stmt.kind, true);
-        let load = match stmt.kind {
-            StmtKind::Let(_, Op::Load(at)) if is_buffer(kernel, &at) => Some(at),
-            _ => None,
-        };
-        slots.push((stmt, 0));
-        if let Some(at) = load.filter(|_| has_obstacle) {
-            raise_last(kernel, ssa, &mut slots, &at);
-        }
+/// Moves loads of any buffer, but not past a store to their own. It follows the merging of checks,
+/// which makes room for that.
+pub(super) fn loads_first(kernel: Kernel) -> Kernel {
+    let moves = (kernel.memories).map(|memory| matches!(memory.space, Space::Buffer { .. }));
+    let integers = None;
+    Scheduler { moves, integers }.run(kernel)
+}
+
+struct Scheduler {
+    /// The memories whose loads move.
+    moves: IdMap<Memory, bool>,
+    /// Without this, any two accesses to one memory may overlap.
+    integers: Option<Integers>,
+}
+
+impl Scheduler {
+    fn run(&self, mut kernel: Kernel) -> Kernel {
+        let mut body = take(&mut kernel.body);
+        self.list(&kernel, &mut body);
+        Kernel { body, ..kernel }
     }
-    body.extend(slots.into_iter().map(|slot| slot.0));
+
+    fn list(&self, kernel: &Kernel, body: &mut Body) {
+        let mut has_obstacle = false;
+        let mut slots = Vec::with_capacity(body.len());
+        for mut stmt in take(body) {
+            for inner in stmt.kind.bodies_mut() {
+                self.list(kernel, inner);
+            }
+            has_obstacle |= is_obstacle(kernel, &stmt.kind, true);
+            let load = match stmt.kind {
+                StmtKind::Let(value, Op::Load(at)) if self.moves[at.memory] => Some((value, at)),
+                _ => None,
+            };
+            slots.push((stmt, 0));
+            if let Some((value, at)) = load.filter(|_| has_obstacle) {
+                raise_last(kernel, &mut slots, &at, &|store| match &self.integers {
+                    Some(integers) => is_apart(kernel, integers, value, &at, store),
+                    None => store.memory != at.memory,
+                });
+            }
+        }
+        body.extend(slots.into_iter().map(|slot| slot.0));
+    }
 }
 
 fn is_buffer(kernel: &Kernel, at: &Address) -> bool {
@@ -73,7 +115,7 @@ pub(super) fn is_obstacle(kernel: &Kernel, stmt: &StmtKind, is_writable: bool) -
 }
 
 /// Moves the last statement, which loads from `at`, ahead of the earliest obstacle that it can pass.
-fn raise_last(kernel: &Kernel, ssa: &Ssa, slots: &mut Vec<Slot>, at: &Address) {
+fn raise_last(kernel: &Kernel, slots: &mut Vec<Slot>, at: &Address, is_apart: Apart) {
     let is_writable = !kernel.is_read_only(at.memory);
     let most = if is_writable {
         MAX_PASSING
@@ -92,7 +134,7 @@ fn raise_last(kernel: &Kernel, ssa: &Ssa, slots: &mut Vec<Slot>, at: &Address) {
                 }
                 op.for_each_operand(|a| needed.extend(a.value()));
             }
-            _ if *passing >= most || !may_pass(kernel, ssa, stmt, at) => break,
+            _ if *passing >= most || !may_pass(stmt, is_apart) => break,
             _ if is_obstacle(kernel, &stmt.kind, is_writable) => target = position,
             _ => {}
         }
@@ -109,11 +151,11 @@ fn raise_last(kernel: &Kernel, ssa: &Ssa, slots: &mut Vec<Slot>, at: &Address) {
     slots.append(&mut passed);
 }
 
-fn may_pass(kernel: &Kernel, ssa: &Ssa, stmt: &Stmt, at: &Address) -> bool {
+fn may_pass(stmt: &Stmt, is_apart: Apart) -> bool {
     let mut may_pass = true;
     walk(from_ref(stmt), &mut |Stmt { kind, .. }| {
         may_pass &= match kind {
-            StmtKind::Store(other, _) => overlap(kernel, ssa, at, other) == Overlap::Never,
+            StmtKind::Store(other, _) => is_apart(other),
             StmtKind::Let(_, Op::Load(_)) | StmtKind::Set(..) | StmtKind::If(..) => true,
             StmtKind::Let(_, op) => op.address().is_none() && !op.is_convergent(),
             _ => false,

@@ -20,13 +20,16 @@ pub(super) fn message_operands(kernel: Kernel) -> Kernel {
         return kernel;
     }
     let cold = cold_values(&kernel);
-    let is_work = |a: &Operand| matches!(a.value().and_then(|a| cold[a]), Some(Op::Binary(..)));
+    let is_work = |b: &Builder, a: &Operand| match a.value().and_then(|a| cold[a]) {
+        Some(Op::Cast(from)) => b.ty(from).is_signed(),
+        op => matches!(op, Some(Op::Binary(..))),
+    };
     let mut changed = false;
     let mut kernel = rewrite::replace(kernel, |b, stmt| {
         let StmtKind::Check(test, message, args) = stmt else {
             return false;
         };
-        if !args.iter().any(is_work) {
+        if !args.iter().any(|arg| is_work(b, arg)) {
             return false;
         }
         let fails = b.unary(UnaryOp::Not, *test);

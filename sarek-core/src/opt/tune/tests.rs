@@ -213,6 +213,20 @@ fn a_load_passes_a_store_only_if_they_are_apart_and_no_check_is_between() {
 }
 
 #[test]
+fn a_load_passes_a_store_that_is_a_stride_away_if_the_stride_cannot_be_zero() {
+    let passes = |least: u32| {
+        let body = format!(
+            "%0 u32 = arg p2 0  %1 u32 = max %0 {least}u32  %2 u32 = thread_id x
+             store m1 u32[%2] %0  %3 u32 = add %2 %1  %4 u32 = load m1 u32[%3]  store m2 u32[%2] %4"
+        );
+        let text = tuned(&body, false);
+        text.find("load") < text.find("store")
+    };
+    assert!(passes(1));
+    assert!(!passes(0));
+}
+
+#[test]
 fn iterations_with_checks_make_their_first_loads_together() {
     let gather = "%4 u32 = load m0 u32[%1]  %5 bool = lt %4 %0  check %5 msg0()
                   %6 u32 = load m2 u32[%4]  store m1 u32[%1] %6";
@@ -360,6 +374,30 @@ fn the_next_tile_is_loaded_early_unless_it_may_change_or_be_out_of_bounds() {
     assert!(!is_early(
         "%4 u32 = load m1 u32[0u32]  %5 bool = lt %1 %4  check %5 msg0()  %6 u32 = load m0 u32[%1]  store m2 u32[1u32] %6"
     ));
+}
+
+#[test]
+fn the_next_tile_is_loaded_under_its_conditions_but_not_ahead_of_an_exit() {
+    let is_early = |guarded: &str, after: &str| {
+        let body = format!(
+            "%4 bool = lt %1 9u32  %5 bool = gt %3 %0
+             if %4 {{ {guarded}  %6 u32 = load m0 u32[%1]  store m2 u32[0u32] %6 }}
+             barrier  {after}"
+        );
+        let text = print(&next_tiles(kernel(&counted("", "%0", &body)).into_inner()));
+        text.rfind("load") > text.find("barrier")
+    };
+    assert!(is_early("", ""));
+    assert!(!is_early("check %5 msg0()", ""));
+    assert!(!is_early("", "if %5 { break '0 }"));
+}
+
+#[test]
+fn a_signed_index_is_compared_in_32_bits_with_a_small_length() {
+    let body = "%0 u32 = arg p2 0  %1 i32 = cast %0  %2 u64 = cast %1  %3 u32 = len p1
+                %4 u64 = cast %3  %5 bool = lt %2 %4  check %5 msg0()";
+    assert!(!tuned(body, true).contains("u64"));
+    assert!(tuned(body, false).contains("u64"));
 }
 
 #[test]
