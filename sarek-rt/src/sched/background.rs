@@ -13,7 +13,7 @@ use once_cell::sync::OnceCell;
 
 use crate::base::{Result, lock};
 use crate::hal::Fence;
-use crate::sched::{Call, DeviceState, at_exit};
+use crate::sched::{DeviceState, at_exit};
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -59,10 +59,10 @@ pub(crate) fn survive<T>(step: impl FnOnce() -> T) -> Option<T> {
 
 /// Unloads a kernel that no launch can reach any more, once the fences that follow its last use are
 /// reached. If they cannot be awaited, the kernel stays loaded.
-pub(crate) fn unload(call: Call, fences: Result<Vec<Arc<dyn Fence>>>) {
+pub(crate) fn unload<T>(kernel: T, fences: Result<Vec<Arc<dyn Fence>>>) {
     match fences.and_then(|fences| fences.iter().try_for_each(|fence| fence.wait())) {
-        Ok(()) => drop(call),
-        Err(_) => mem::forget(call),
+        Ok(()) => drop(kernel),
+        Err(_) => mem::forget(kernel),
     }
 }
 

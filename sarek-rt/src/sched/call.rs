@@ -115,26 +115,36 @@ impl LoadedKernel {
     pub unsafe fn dispatch(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
         let Some(listener) = packed.listener.take() else {
             // SAFETY: the caller's contract is the same.
-            return unsafe { self.dispatch_parts(queue, packed) };
+            return unsafe { self.dispatch_best(queue, packed) };
         };
         let subject = Subject::Launch(Arc::clone(&self.plan), packed.blocks);
         // SAFETY: as above.
         listener.time(subject, queue, &mut |queue| unsafe {
-            self.dispatch_parts(queue, packed)
+            self.dispatch_best(queue, packed)
         })
     }
 
-    /// Queues the kernel in as many parts as the device needs, under the same contract.
+    /// Queues the kernel or one of its specialised variants, under the same contract.
     #[inline(always)]
-    unsafe fn dispatch_parts(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
-        if packed.may_specialize
-            && let Some(specializer) = &self.specializer
-            && specializer.could_help(packed)
-            // SAFETY: a graph's steps may not specialise, and the caller vouches for the rest.
-            && unsafe { specializer.dispatch(queue, packed)? }
-        {
-            return Ok(());
+    unsafe fn dispatch_best(&self, queue: &mut dyn Queue, packed: &mut PackedArgs) -> Result<()> {
+        // SAFETY: a graph's steps may not specialise, and the caller vouches for the rest.
+        unsafe {
+            match &self.specializer {
+                Some(specializer) if packed.may_specialize && specializer.could_help(packed) => {
+                    specializer.dispatch(self, queue, packed)
+                }
+                _ => self.dispatch_parts(queue, packed),
+            }
         }
+    }
+
+    /// Queues this very kernel, in as many parts as the device needs, under the same contract.
+    #[inline]
+    pub unsafe fn dispatch_parts(
+        &self,
+        queue: &mut dyn Queue,
+        packed: &mut PackedArgs,
+    ) -> Result<()> {
         let mut blocks = packed.blocks;
         if self.plan.coarsening > 1 {
             blocks[0] = blocks[0].div_ceil(self.plan.coarsening);

@@ -22,7 +22,7 @@ mod threads;
 pub(crate) mod trace;
 
 pub(crate) use background::{BackgroundCompiler, PendingBuilds};
-pub(crate) use call::{Call, MemoryAccess, PackedArgs, SMALL_BLOCKS};
+pub(crate) use call::{Call, LoadedKernel, MemoryAccess, PackedArgs, SMALL_BLOCKS};
 pub(crate) use device::{DeviceState, Locked};
 pub use fusion::FusionStats;
 pub(crate) use fusion::{FusedCompiler, FusedKernel, Fusion, Params, Window, WindowContext, split};

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::{Arc, Barrier, Mutex, MutexGuard};
+use std::time::Duration;
 
 use sarek_core::target::{CudaArch, Target};
 
@@ -12,7 +13,7 @@ use crate::api::Device;
 use crate::base::{Backend, BitSet, DeviceInfo, Error, Result};
 use crate::hal::{
     self, Adapter, Bytes, Dispatch, Execution, Fence, Footprint, Memory, OpenDevice, Origin,
-    Program, Queue, Transfers,
+    Program, Queue, Timer, Transfers,
 };
 use crate::kernel::{Compiled, LaunchPlan};
 use crate::sched::{DeviceState, MemoryAccess};
@@ -26,6 +27,9 @@ pub(crate) enum Flaw {
     FusedDoesNotLaunch,
     VariantDoesNotBuild,
     VariantSpills,
+    /// Only with these two can the device time a launch.
+    VariantIsSlower,
+    VariantIsNoSlower,
 }
 
 /// For each queue, how many of its operations are known to have finished.
@@ -178,6 +182,25 @@ impl Drop for MockProgram {
     }
 }
 
+/// It starts with a variant's time. A generic kernel takes 100 µs.
+struct MockTimer {
+    mock: Mock,
+    micros: u64,
+}
+
+impl Timer for MockTimer {
+    fn stop(&mut self, _: &mut dyn Queue) -> Result<()> {
+        if self.mock.log().last_built.is_none() {
+            self.micros = 100;
+        }
+        Ok(())
+    }
+
+    fn elapsed(&self) -> Result<Option<Duration>> {
+        Ok(Some(Duration::from_micros(self.micros)))
+    }
+}
+
 /// A queue. A copy of it serves as a fence at its current time.
 #[derive(Clone)]
 struct MockQueue {
@@ -262,6 +285,18 @@ impl Queue for MockQueue {
         join(&mut program.last_use.lock().unwrap(), &self.clock);
         self.mock.log().last_built = program.built.clone();
         Ok(())
+    }
+
+    fn start_timer(&mut self) -> Result<Box<dyn Timer>> {
+        let variant_micros = match self.mock.log().flaw {
+            Flaw::VariantIsSlower => 110,
+            Flaw::VariantIsNoSlower => 101,
+            _ => return Err(Error::driver("starting a timer", "the mock has none")),
+        };
+        Ok(Box::new(MockTimer {
+            mock: self.mock.clone(),
+            micros: variant_micros,
+        }))
     }
 
     fn signal(&mut self) -> Result<Arc<dyn Fence>> {

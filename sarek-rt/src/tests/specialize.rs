@@ -184,6 +184,23 @@ fn the_generic_code_stays_if_a_variant_fails_spills_or_could_round_differently()
 }
 
 #[test]
+fn a_variant_takes_turns_with_the_generic_code_and_stays_unless_it_is_slower() {
+    for (flaw, stays) in [
+        (Flaw::VariantIsSlower, false),
+        (Flaw::VariantIsNoSlower, true),
+    ] {
+        let mut bench = Bench::new(flaw);
+        let mut runs_variant = || bench.launch([1, 2, 30])[0].is_some();
+        assert_eq!([(); 3].map(|()| runs_variant()), [false; 3]);
+        for _ in 0..2 {
+            assert_eq!([(); 4].map(|()| runs_variant()), [true, true, false, false]);
+        }
+        assert!((0..20).all(|_| runs_variant() == stays));
+        assert_eq!(bench.built(), 1);
+    }
+}
+
+#[test]
 fn a_graph_takes_variants_and_keeps_them_loaded() -> Result<()> {
     let mut bench = Bench::new(Flaw::None);
     let gpu = bench.gpu.clone();

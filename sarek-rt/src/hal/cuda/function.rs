@@ -5,6 +5,9 @@
 //! | `cuModuleLoadDataEx` | stall, since it holds the context's lock | whole-program | a kernel's first build |
 //! | `cuLibraryLoadData` | go on | the same | background builds |
 //! | the linker | go on | relocatable, which often takes more registers | background builds, before CUDA 12 |
+//!
+//! By any route, the driver lets the queued kernels finish before it loads or unloads code, and holds
+//! new launches back until then.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{self, null_mut};
@@ -81,12 +84,16 @@ impl Program for Function {
 
 impl Drop for Function {
     fn drop(&mut self) {
+        // In this thread's default mode, unloading would fail a graph that other code is capturing.
+        let mut mode = sys::CU_STREAM_CAPTURE_MODE_RELAXED;
         // SAFETY: the context is current, and queued work has finished with the image.
         self.context.release(|| unsafe {
-            match self.image {
+            let _ = sys::cuThreadExchangeStreamCaptureMode(&mut mode);
+            let _ = match self.image {
                 Image::Module(module) => sys::cuModuleUnload(module),
                 Image::Library(library) => sys::cuLibraryUnload(library),
-            }
+            };
+            sys::cuThreadExchangeStreamCaptureMode(&mut mode)
         });
     }
 }

@@ -96,6 +96,7 @@ constants! {
     }
     CUstreamCaptureMode {
         CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1,
+        CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     }
 }
 
@@ -222,6 +223,7 @@ functions! {
     fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
     fn cuStreamBeginCapture_v2(stream: CUstream, mode: c_uint);
     fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut c_uint);
 
     fn cuEventCreate(event: *mut CUevent, flags: c_uint);
     fn cuEventDestroy_v2(event: CUevent);

@@ -111,7 +111,7 @@ impl Job {
         let old = sched.fusion.cache.insert(slot, keys.to_vec(), fused);
         drop(sched);
         if let Some(old) = old {
-            background::unload(old.call, Ok(fences));
+            background::unload(old, Ok(fences));
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use sarek_core::fuse::Unit;
 use sarek_core::opt::specialize;
 
 use super::key::Pattern;
-use super::variants::{Specializer, State};
+use super::variants::{Specializer, State, Variant};
 use crate::base::{Error, Result, exit};
 use crate::hal::Footprint;
 use crate::kernel::{Compiled, limits, parse_written};
@@ -28,7 +28,7 @@ pub(super) struct Job {
     pub specializer: Arc<Specializer>,
     pub pattern: Pattern,
     /// The variant that made room for this one, which queued work may still be using.
-    pub evicted: Option<Call>,
+    pub evicted: Option<Variant>,
     /// Whether the variant is built and used even if it would not pay.
     pub is_forced: bool,
 }

@@ -7,6 +7,7 @@
 //! | `profile` | finds the values that repeat, and decides when a variant is worth building |
 //! | `variants` | keeps a kernel's variants, and chooses among them |
 //! | `build` | builds a variant on the background compiler |
+//! | `trial` | times a new variant against the generic kernel |
 //!
 //! A variant takes the place of its generic kernel at the last moment, in the dispatch. It has that
 //! kernel's id and messages, so ordering, fusion, tracing and fault reports know only the generic kernel.
@@ -15,6 +16,7 @@
 mod build;
 mod key;
 mod profile;
+mod trial;
 mod variants;
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};

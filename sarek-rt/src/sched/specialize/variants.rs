@@ -13,10 +13,11 @@ use super::SpecializationMode;
 use super::build::{Job, Recipe};
 use super::key::{KeyLayout, Pattern, agree};
 use super::profile::{MAX_SHAPES, Profile, Verdict};
+use super::trial::Trial;
 use crate::base::{BitSet, Error, Result, lock};
 use crate::hal::{Footprint, OpenDevice, Queue};
 use crate::kernel::{Explainer, LaunchPlan};
-use crate::sched::{BackgroundCompiler, Call, DeviceState, PackedArgs};
+use crate::sched::{BackgroundCompiler, Call, DeviceState, LoadedKernel, PackedArgs};
 
 /// The most variants of one kernel. Every shape has room beside the more general variant that serves
 /// it until its own is built.
@@ -40,10 +41,18 @@ pub(super) enum State {
     Failed(Error),
 }
 
-struct Variant {
+pub(super) struct Variant {
     pattern: Pattern,
     state: State,
+    trial: Trial,
     last_used: u64,
+}
+
+/// A variant that a launch may run.
+struct Choice<'a> {
+    call: &'a mut Call,
+    trial: &'a mut Trial,
+    pattern: &'a Pattern,
 }
 
 struct Table {
@@ -131,27 +140,45 @@ impl Specializer {
         self.work(packed) >= self.least_work
     }
 
-    /// Profiles a launch, and queues its variant if one is ready. Returns whether it did.
+    /// Profiles a launch of `generic`, and queues its variant if one is ready, or else `generic` itself.
     ///
     /// # Safety
     ///
-    /// As for [`Call::dispatch`], with `packed` as the generic kernel's arguments. The caller holds the
-    /// device's lock, and `queue` is not recording, since a variant may be unloaded once it has run.
+    /// As for [`LoadedKernel::dispatch`]. The caller holds the device's lock, and `queue` is not
+    /// recording, since a variant may be unloaded once it has run.
     #[inline]
     pub unsafe fn dispatch(
         self: &Arc<Self>,
+        generic: &LoadedKernel,
         queue: &mut dyn Queue,
-        packed: &PackedArgs,
-    ) -> Result<bool> {
+        packed: &mut PackedArgs,
+    ) -> Result<()> {
         let mut table = lock(&self.table);
-        let Some(variant) = self.choose(&mut table, packed) else {
-            return Ok(false);
+        let Some(choice) = self.choose(&mut table, packed) else {
+            // SAFETY: the caller's contract is the same.
+            return unsafe { generic.dispatch_parts(queue, packed) };
         };
-        variant.take_arguments(packed);
-        // SAFETY: the variant is for these arguments, and the caller vouches for the rest.
-        unsafe { variant.dispatch(queue)? };
-        self.state.specialization.add_launches(1);
-        Ok(true)
+        let mut dispatch = |queue: &mut dyn Queue, is_generic: bool| {
+            if is_generic {
+                // SAFETY: as above.
+                return unsafe { generic.dispatch_parts(queue, packed) };
+            }
+            choice.call.take_arguments(packed);
+            self.state.specialization.add_launches(1);
+            // SAFETY: the variant is for these arguments, and the caller vouches for the rest.
+            unsafe { (choice.call.kernel).dispatch_parts(queue, &mut choice.call.packed) }
+        };
+        if choice.trial.is_over() {
+            return dispatch(queue, false);
+        }
+        choice.trial.launch(queue, dispatch)?;
+        if let Some([variant, generic]) = choice.trial.conclude() {
+            self.explainer.say([&*self.generic], || {
+                let values = self.layout.describe(&self.generic, choice.pattern);
+                format!("the generic code stays for {values}, since it took {generic:.1?} and the variant {variant:.1?}")
+            });
+        }
+        Ok(())
     }
 
     /// Profiles a step of a graph, and says whether its variant is ready.
@@ -161,7 +188,7 @@ impl Specializer {
 
     /// The same, but gives the variant with those arguments. It stays loaded while the call lasts.
     pub fn variant(self: &Arc<Self>, packed: &PackedArgs) -> Option<Call> {
-        let mut call = self.choose(&mut lock(&self.table), packed)?.clone();
+        let mut call = self.choose(&mut lock(&self.table), packed)?.call.clone();
         call.take_arguments(packed);
         Some(call)
     }
@@ -171,7 +198,7 @@ impl Specializer {
         self: &Arc<Self>,
         table: &'t mut Table,
         packed: &PackedArgs,
-    ) -> Option<&'t mut Call> {
+    ) -> Option<Choice<'t>> {
         self.layout.read(packed, &mut table.key);
         table.launches += 1;
         table.profile.tick();
@@ -181,7 +208,7 @@ impl Specializer {
             if agree(variant.pattern.words, &variant.pattern.key, &table.key) {
                 variant.last_used = table.launches;
                 is_covered |= table.profile.stable.is_subset(variant.pattern.words);
-                if let State::Ready(_) = variant.state {
+                if matches!(variant.state, State::Ready(_)) && !variant.trial.has_lost() {
                     ready = Some(at);
                     break;
                 }
@@ -199,10 +226,15 @@ impl Specializer {
                 }
             }
         }
-        match &mut table.variants[ready?].state {
-            State::Ready(call) => Some(call),
-            _ => None,
-        }
+        let variant = &mut table.variants[ready?];
+        let State::Ready(call) = &mut variant.state else {
+            unreachable!("the variant is ready");
+        };
+        Some(Choice {
+            call,
+            trial: &mut variant.trial,
+            pattern: &variant.pattern,
+        })
     }
 
     #[cold]
@@ -229,9 +261,7 @@ impl Specializer {
             let Some(oldest) = built.min_by_key(|at| variants[*at].last_used) else {
                 return;
             };
-            if let State::Ready(call) = variants.remove(oldest).state {
-                evicted = Some(*call);
-            }
+            evicted = Some(variants.remove(oldest));
         }
         let key = table.key.clone();
         let pattern = Pattern { words, key };
@@ -239,6 +269,11 @@ impl Specializer {
         let variant = Variant {
             pattern: pattern.clone(),
             state: State::Building,
+            trial: if is_forced {
+                Trial::waived()
+            } else {
+                Trial::default()
+            },
             last_used: table.launches,
         };
         variants.insert(at, variant);
