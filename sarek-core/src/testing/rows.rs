@@ -135,7 +135,9 @@ pub fn rows(seed: u64) -> Case {
         Input::Arg(ParamId::new(5), 0),
     ];
     let mut values = inputs.map(|input| b.input(input)).to_vec();
-    values.extend([y, x, x]);
+    let signed = b.cast(x, Scalar::I32);
+    // These wrap or change their sign inside a row.
+    values.extend([y, b.sub(x, 2u32), b.sub(signed, 32i32), x, x]);
     let mut writer = Writer {
         id: b.add(row, x),
         threads,
@@ -169,7 +171,10 @@ fn address(memory: usize, ty: Scalar, index: Operand) -> Address {
 impl Writer {
     /// A value in scope, and most often a recent one.
     fn value(&mut self) -> Operand {
-        let recent = self.rng.pick(&[2, 4, usize::MAX]).min(self.values.len());
+        let recent = self
+            .rng
+            .pick(&[2, 4, usize::MAX, usize::MAX])
+            .min(self.values.len());
         self.values[self.values.len() - 1 - self.rng.below(recent)]
     }
 
@@ -189,7 +194,10 @@ impl Writer {
 
     fn test(&mut self) -> Operand {
         let a = self.value();
-        let mut operands = [a, self.second(self.b.ty(a))];
+        let ty = self.b.ty(a);
+        let near = self.b.sub(a, Const::number(ty, 3));
+        let second = self.second(ty);
+        let mut operands = [a, self.rng.pick(&[near, second, second, second])];
         operands.rotate_left(self.rng.below(2));
         let op = self.rng.pick(CompareOp::ALL);
         self.b.compare(op, operands[0], operands[1])
@@ -206,6 +214,7 @@ impl Writer {
         let op = self.rng.pick(&ops);
         match op {
             Shl | Shr => second = self.rng.pick(&[0u32, 1, 2, 3, 5, 33]).into(),
+            Div | Rem if self.rng.one_in(2) => second = Const::number(ty, 48).into(),
             Div | Rem if second.constant().is_none_or(|it| it.int() <= 0) => {
                 let small = self.b.and(second, Const::number(ty, 63));
                 second = self.b.or(small, Const::number(ty, 64));
@@ -226,6 +235,18 @@ impl Writer {
         let mixed = self.b.mul(before, 0x9e37_79b1u32);
         let after = self.b.add(mixed, word);
         self.b.set(self.digest, after);
+    }
+
+    /// Observes the input at an index that is made from `value`.
+    fn load(&mut self, value: Operand) -> Operand {
+        let any = self.b.cast(value, Scalar::U32);
+        let op = self
+            .rng
+            .pick(&[BinaryOp::And, BinaryOp::And, BinaryOp::Min]);
+        let index = self.b.binary(op, any, INPUT_LEN - 1);
+        let loaded = self.b.load(address(0, self.ty, index));
+        self.observe(loaded);
+        loaded
     }
 
     fn own_slot(&mut self) -> Address {
@@ -264,6 +285,10 @@ impl Writer {
             if let Some(value) = self.stmt(depth) {
                 self.values.push(value);
                 self.observe(value);
+                // Coarsening speculates only on the values that steer a kernel.
+                if self.rng.one_in(2) {
+                    self.load(value);
+                }
             }
         }
     }
@@ -286,18 +311,15 @@ impl Writer {
                 return Some(self.b.select(test, arms[0], arms[1]));
             }
             6..10 => {
-                let any = self.value_as(Scalar::U32);
-                let op = self.rng.pick(&[BinaryOp::And, BinaryOp::Min]);
-                let index = self.b.binary(op, any, INPUT_LEN - 1);
-                let loaded = self.b.load(address(0, self.ty, index));
-                self.observe(loaded);
+                let any = self.value();
+                let loaded = self.load(any);
                 return self.rng.one_in(4).then_some(loaded);
             }
-            10 => {
+            10 | 22 => {
                 let at = self.own_slot();
                 let loaded = self.b.load(at);
                 self.observe(loaded);
-                return None;
+                StmtKind::Store(at, self.b.add(loaded, Const::number(self.ty, 1)))
             }
             11 => StmtKind::Store(self.own_slot(), self.value_as(self.ty)),
             12 => StmtKind::Set(local, self.value_as(self.b.kernel.locals[local].ty)),
