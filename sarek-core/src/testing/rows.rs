@@ -137,7 +137,7 @@ pub fn rows(seed: u64) -> Case {
     let mut values = inputs.map(|input| b.input(input)).to_vec();
     let signed = b.cast(x, Scalar::I32);
     // These wrap or change their sign inside a row.
-    values.extend([y, b.sub(x, 2u32), b.sub(signed, 32i32), x, x]);
+    values.extend([y, b.sub(x, 2u32), b.sub(signed, 96i32), x, x]);
     let mut writer = Writer {
         id: b.add(row, x),
         threads,

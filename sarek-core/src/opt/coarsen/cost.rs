@@ -3,14 +3,15 @@
 //! Four things can bound a kernel: starting threads and waiting for their first loads, issuing
 //! instructions, the load-store unit, and DRAM. Coarsening divides the first by the number of lanes,
 //! and shares part of the second. It raises the third where neighbouring lanes' accesses do not merge,
-//! since each access of a warp then spreads over more cache lines. The estimate is the Euclidean norm
-//! of the four, a maximum with soft corners.
+//! since each access of a warp then spreads over more cache lines. The estimate is the 3-norm of the four,
+//! a maximum with soft corners. The constants are those of an H200.
 
 use super::Mapping;
 use super::affine::Affine;
+use super::forms::{Form, Forms};
 use super::shapes::Shapes;
 use crate::collections::{SortedMap, SortedSet};
-use crate::ids::{Id, IdMap};
+use crate::ids::Id;
 use crate::ir::{
     Address, BinaryOp, Kernel, Local, Memory, Op, Operand, Scalar, Space, Stmt, StmtKind, UnaryOp,
     Value, size,
@@ -29,13 +30,18 @@ const LATENCY: f64 = 20.0;
 const INSTRUCTIONS_PER_CYCLE: f64 = 4.0;
 const DRAM_BYTES_PER_CYCLE: f64 = 20.0;
 const LOADED_BYTES_PER_CYCLE: f64 = 128.0;
-const STORED_BYTES_PER_CYCLE: f64 = 64.0;
+
+/// A store also takes the time of the bytes that it skips, up to 64 for each thread.
+const STORED_BYTES_PER_CYCLE: f64 = 24.0;
 
 /// The least that one access of a warp takes.
 const MIN_ACCESS: f64 = 2.0;
 
 /// What each lane costs in registers and in a longer tail of the grid, as a share of the time.
-const LANE_PENALTY: f64 = 0.01;
+const LANE_PENALTY: f64 = 0.005;
+
+/// How much dearer scattered accesses become when more of them are in flight.
+const SCATTER_PENALTY: f64 = 1.1;
 
 /// The iterations that a loop is taken to make.
 const ITERATIONS: f64 = 32.0;
@@ -43,21 +49,25 @@ const ITERATIONS: f64 = 32.0;
 /// The most statements in all the lanes together.
 const MAX_STATEMENTS: usize = 4000;
 
-/// The most 32-bit registers that the lanes' loop-carried values take.
-const MAX_CARRIED_WORDS: u32 = 48;
+/// The most 32-bit registers that the lanes' values take across a loop's iterations.
+const MAX_CARRIED_WORDS: u64 = 80;
+
+/// The registers of a whole block that such values may take: three quarters of all.
+const MAX_BLOCK_WORDS: u64 = 48 << 10;
 
 /// The time with this scheme divided by the time without, or `None` if the scheme is ruled out.
-pub(super) fn relative_time(shapes: &Shapes) -> Option<f64> {
+pub(super) fn relative_time(shapes: &Shapes, forms: &Forms) -> Option<f64> {
     let template = shapes.template;
     let mut model = Model {
         shapes,
         kernel: &template.kernel,
-        forms: template.kernel.values.side_table(None),
+        forms,
         plain: Work::default(),
         coarse: Work::default(),
         runs: SortedMap::new(),
         streams: SortedMap::new(),
         carried: SortedSet::new(),
+        live_in: SortedSet::new(),
         statements: 0,
         has_serial_loads: false,
     };
@@ -65,6 +75,7 @@ pub(super) fn relative_time(shapes: &Shapes) -> Option<f64> {
         weight: 1.0,
         is_serial: false,
         innermost_loop: None,
+        depth: 0,
     };
     model.list(&template.body, top)?;
     model.finish()
@@ -83,14 +94,8 @@ struct Place {
     weight: f64,
     is_serial: bool,
     innermost_loop: Option<usize>,
-}
-
-/// An integer as a hash of its variable terms, plus a constant. Two indices with one hash are taken
-/// to be neighbours.
-#[derive(Clone, Copy)]
-struct Form {
-    terms: u64,
-    constant: i64,
+    /// How many loops enclose the place.
+    depth: u32,
 }
 
 /// What the accesses that may merge have in common.
@@ -106,22 +111,24 @@ struct RunKey {
 /// Accesses at constant distances from one base.
 struct Run {
     weight: f64,
-    /// The shape of the first access's index, and that index's constant term.
-    first: (Affine, i64),
+    /// The shape and the form of the first access's index.
+    first: (Affine, Form),
     constants: SortedSet<i64>,
 }
 
 struct Model<'a> {
     shapes: &'a Shapes<'a>,
     kernel: &'a Kernel,
-    forms: IdMap<Value, Option<Form>>,
+    forms: &'a Forms,
     plain: Work,
     coarse: Work,
     runs: SortedMap<RunKey, Run>,
     /// The bytes that a logical thread reads from each memory's DRAM, and that it writes.
-    streams: SortedMap<(Memory, bool), u32>,
+    streams: SortedMap<(Memory, bool), f64>,
     /// The varying locals that a lockstep loop sets.
     carried: SortedSet<Local>,
+    /// The varying values that such a loop reads from before it.
+    live_in: SortedSet<Value>,
     statements: usize,
     has_serial_loads: bool,
 }
@@ -129,6 +136,14 @@ struct Model<'a> {
 impl Model<'_> {
     fn lanes(&self) -> f64 {
         self.shapes.scheme.lanes.into()
+    }
+
+    /// How many times further apart the accesses of a warp's threads are than they were.
+    fn spread(&self) -> f64 {
+        match self.shapes.scheme.mapping {
+            Mapping::Neighbours => self.lanes(),
+            Mapping::Strided => 1.0,
+        }
     }
 
     fn list(&mut self, body: &[Stmt], place: Place) -> Option<()> {
@@ -151,18 +166,24 @@ impl Model<'_> {
             if let Some(at) = kind.address() {
                 self.access(kind, at, place)?;
             }
+            if place.depth > 0 && !place.is_serial {
+                kind.for_each_operand(|operand| {
+                    if self.shapes.get(operand).is_none() && self.forms.get(operand).depth == 0 {
+                        self.live_in.extend(operand.value());
+                    }
+                });
+            }
             let mut inner = place;
             inner.is_serial |= self.shapes.is_serial(kind);
             match *kind {
-                StmtKind::Let(value, op) => self.forms[value] = self.split(op),
-                StmtKind::Set(local, _) if place.innermost_loop.is_some() && !place.is_serial => {
-                    if self.shapes.local(local).is_none() {
-                        self.carried.insert(local);
-                    }
+                StmtKind::Set(local, _) if place.depth > 0 && !place.is_serial => {
+                    let is_varying = self.shapes.local(local).is_none();
+                    self.carried.extend(is_varying.then_some(local));
                 }
                 StmtKind::If(..) if inner.is_serial => inner.weight /= 2.0,
                 StmtKind::Loop(label, ..) => {
                     inner.innermost_loop = Some(label.index());
+                    inner.depth += 1;
                     // Under a varying test, a loop is most often a function's rare case.
                     if !place.is_serial || place.weight >= 1.0 {
                         inner.weight *= ITERATIONS;
@@ -175,92 +196,59 @@ impl Model<'_> {
         Some(())
     }
 
-    fn form(&self, operand: Operand) -> Form {
-        match operand {
-            Operand::Const(constant) => Form {
-                terms: 0,
-                constant: constant.signed() as i64,
-            },
-            Operand::Value(value) => self.forms[value].unwrap_or(Form {
-                terms: (value.index() as u64 + 1)
-                    .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-                    .swap_bytes(),
-                constant: 0,
-            }),
-        }
-    }
-
-    fn split(&self, op: Op) -> Option<Form> {
-        let (a, b, factor) = match op {
-            Op::Cast(a) => return Some(self.form(a)),
-            Op::Binary(BinaryOp::Add, a, b) => (a, b, 1),
-            Op::Binary(BinaryOp::Sub, a, b) => (a, b, -1),
-            Op::Binary(BinaryOp::Mul, a, Operand::Const(by)) => (0u32.into(), a, by.bits() as i64),
-            _ => return None,
-        };
-        let (a, b) = (self.form(a), self.form(b));
-        Some(Form {
-            terms: a.terms.wrapping_add(b.terms.wrapping_mul(factor as u64)),
-            constant: a.constant.wrapping_add(b.constant.wrapping_mul(factor)),
-        })
-    }
-
     fn access(&mut self, stmt: &StmtKind, at: &Address, place: Place) -> Option<()> {
         if !matches!(self.kernel.memories[at.memory].space, Space::Buffer { .. }) {
             return Some(());
         }
         let stores = !matches!(stmt, StmtKind::Let(_, Op::Load(_)));
         let shape = self.shapes.get(at.index).filter(|_| !place.is_serial);
-        if shape.is_none_or(|shape| !shape.is_uniform()) {
-            self.streams.insert((at.memory, stores), at.ty.size());
+        let form = self.forms.get(at.index);
+        let size = f64::from(at.ty.size());
+        if form.step > 0.0 {
+            // A thread that reads the same scalars again needs its share of the cache.
+            if form.moves_in.trailing_ones() < place.depth {
+                return None;
+            }
+            self.streams
+                .insert((at.memory, stores), size * form.step.min(1.0));
         }
         let is_plain = !stores || matches!(stmt, StmtKind::Store(..));
         if let Some(shape) = shape.filter(|_| is_plain) {
-            let Form { terms, constant } = self.form(at.index);
-            let constant = i64::from(constant as i32);
             let key = RunKey {
                 memory: at.memory,
                 ty: at.ty,
                 stores,
-                terms,
+                terms: form.terms,
                 innermost_loop: place.innermost_loop,
             };
             let run = self.runs.get_or_insert_with(key, || Run {
                 weight: place.weight,
-                first: (shape, constant),
+                first: (shape, form),
                 constants: SortedSet::new(),
             });
-            run.constants.insert(constant);
+            run.constants.insert((form.constant as i32).into());
             return Some(());
         }
-        // A loop that walks memory on its own needs its threads, and its share of the cache.
-        if place.innermost_loop.is_some() {
+        // A loop that walks memory on its own needs its threads.
+        if place.depth > 0 {
             return None;
         }
         self.has_serial_loads |= place.is_serial && !stores;
-        // At worst, the logical threads' accesses were coalesced.
-        let size = f64::from(at.ty.size());
-        let spread = match self.shapes.scheme.mapping {
-            Mapping::Neighbours => self.lanes(),
-            Mapping::Strided => 1.0,
-        };
-        self.plain.access_cycles += place.weight * access_cycles(size, stores);
-        self.coarse.access_cycles += place.weight * access_cycles(size * spread, stores);
+        let stride = size * form.step;
+        self.plain.access_cycles += access_cycles(stride, stores);
+        self.coarse.access_cycles +=
+            SCATTER_PENALTY * access_cycles(stride * self.spread(), stores);
         Some(())
     }
 
     /// Adds a run's accesses, as the vectoriser will merge them.
     fn add_run(&mut self, key: RunKey, run: &Run) {
-        let (shape, constant) = run.first;
+        let (shape, form) = run.first;
         let lanes = self.shapes.scheme.lanes as usize;
         let size = key.ty.size();
         let is_strided = self.shapes.scheme.mapping == Mapping::Strided;
-        // Bytes from one logical thread's access to the next one's.
-        let stride = match (shape.span() - 1) as f64 / (lanes - 1) as f64 {
-            _ if is_strided => size.into(),
-            scalars => scalars * f64::from(size),
-        };
-        let start = shape.low.value as i64 - constant;
+        let stride = form.step * f64::from(size);
+        let start = shape.low.value as i64 - i64::from(form.constant as i32);
         let scalars = |lanes: usize| {
             let mut all = SortedSet::new();
             for constant in run.constants.iter() {
@@ -283,34 +271,41 @@ impl Model<'_> {
         };
         let plain = count_accesses(&scalars(1), own_alignment, size);
         let coarse = count_accesses(&scalars(lanes), alignment, size) / self.lanes();
-        let spread = if is_strided { 1.0 } else { self.lanes() };
         let unmerged = run.constants.iter().count() as f64;
         self.plain.access_cycles += run.weight * plain * access_cycles(stride, key.stores);
         self.coarse.access_cycles +=
-            run.weight * coarse * access_cycles(stride * spread, key.stores);
+            run.weight * coarse * access_cycles(stride * self.spread(), key.stores);
         self.plain.instructions += run.weight * plain;
         self.coarse.instructions += run.weight * coarse;
         if let Some(bytes) = self.streams.get_mut(&(key.memory, key.stores)) {
-            *bytes = (*bytes).max(stride.min(unmerged * f64::from(size)) as u32);
+            *bytes = bytes.max(stride.min(unmerged * f64::from(size)));
         }
     }
 
     fn finish(mut self) -> Option<f64> {
-        let words = |local: &Local| self.kernel.locals[*local].ty.size().div_ceil(4);
-        let carried: u32 = self.carried.iter().map(words).sum();
+        let locals = self
+            .carried
+            .iter()
+            .map(|local| self.kernel.locals[*local].ty);
+        let values = self
+            .live_in
+            .iter()
+            .map(|value| self.kernel.values[*value].ty);
+        let carried: u32 = locals.chain(values).map(|ty| ty.size().div_ceil(4)).sum();
         let statements = self.statements + size(&self.shapes.template.body);
-        if carried * self.shapes.scheme.lanes > MAX_CARRIED_WORDS || statements > MAX_STATEMENTS {
+        let most = MAX_CARRIED_WORDS.min(MAX_BLOCK_WORDS / self.kernel.signature.block_size());
+        if u64::from(carried * self.shapes.scheme.lanes) > most || statements > MAX_STATEMENTS {
             return None;
         }
         for (key, run) in std::mem::take(&mut self.runs) {
             self.add_run(key, &run);
         }
-        // A warp takes the slow path if any of its threads does, and a row has two borders.
+        // A warp takes the slow path if any of its threads does.
         let threads_apart = match self.shapes.scheme.mapping {
             Mapping::Neighbours => WARP.min(self.kernel.signature.block[0].into()),
             Mapping::Strided => 1.0,
         };
-        let slow = (2.0 * threads_apart * self.shapes.slow_share).min(1.0);
+        let slow = (threads_apart * self.shapes.slow_share).min(1.0);
         self.coarse.instructions += slow * self.plain.instructions;
         self.coarse.access_cycles += slow * self.plain.access_cycles;
 
@@ -320,10 +315,10 @@ impl Model<'_> {
         } else {
             1.0 / self.lanes() + slow / 2.0
         };
-        let dram = f64::from(self.streams.values().sum::<u32>()) * WARP / DRAM_BYTES_PER_CYCLE;
+        let dram = self.streams.values().sum::<f64>() * WARP / DRAM_BYTES_PER_CYCLE;
         let time = |start: f64, work: Work| {
             let issue = work.instructions / INSTRUCTIONS_PER_CYCLE;
-            start.hypot(issue).hypot(work.access_cycles).hypot(dram)
+            (start.powi(3) + issue.powi(3) + work.access_cycles.powi(3) + dram.powi(3)).cbrt()
         };
         let plain = time(block_start.max(LATENCY), self.plain);
         let coarse = time(
@@ -337,7 +332,7 @@ impl Model<'_> {
 /// The cycles of one access by a warp whose threads are `stride` bytes apart.
 fn access_cycles(stride: f64, stores: bool) -> f64 {
     let cycles = if stores {
-        WARP * stride.min(32.0) / STORED_BYTES_PER_CYCLE
+        WARP * stride.min(64.0) / STORED_BYTES_PER_CYCLE
     } else {
         WARP * stride.min(128.0) / LOADED_BYTES_PER_CYCLE
     };
@@ -383,7 +378,7 @@ fn instructions(kernel: &Kernel, stmt: &StmtKind) -> f64 {
         Op::Binary(BinaryOp::Div | BinaryOp::Rem, _, Operand::Const(_)) if ty.is_int() => {
             3.0 * words
         }
-        Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Op::Unary(UnaryOp::Sqrt, _) => 10.0 * words,
+        Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..) | Op::Unary(UnaryOp::Sqrt, _) => 16.0 * words,
         _ => words,
     }
 }

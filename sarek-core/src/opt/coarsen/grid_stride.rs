@@ -68,6 +68,17 @@ pub fn may_have_grid_stride_loop(kernel: &Kernel) -> bool {
     ) && contains(&kernel.body, reads_grid)
 }
 
+/// Whether a kernel seems to have a grid-stride loop of any kind. `blocks` is as for [`split`].
+pub(super) fn steps_by_grid(kernel: &Kernel, blocks: Option<u32>) -> bool {
+    let threads = blocks.map(|blocks| u64::from(blocks) * u64::from(kernel.signature.block[0]));
+    let adds_grid = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Binary(BinaryOp::Add, _, Operand::Const(step))) if Some(step.bits()) == threads);
+    let reads_grid = contains(&kernel.body, |stmt| is_input(stmt, Input::GridDim(Axis::X)));
+    contains(
+        &kernel.body,
+        |stmt| matches!(stmt, StmtKind::Loop(_, _, body) if reads_grid || contains(body, adds_grid)),
+    )
+}
+
 fn is_input(stmt: &StmtKind, input: Input) -> bool {
     matches!(*stmt, StmtKind::Let(_, Op::Input(own)) if own == input)
 }

@@ -23,6 +23,7 @@
 mod affine;
 mod class;
 mod cost;
+mod forms;
 mod grid_stride;
 mod jam;
 mod locals;
@@ -40,6 +41,7 @@ use crate::ir::{Axis, Input, Kernel, Op, ParamKind, Space, StmtKind, contains, s
 use crate::transform::verified;
 use crate::verify::Verified;
 pub use class::{GridClass, LaunchClass};
+use forms::Forms;
 pub use grid_stride::may_have_grid_stride_loop;
 use shapes::Shapes;
 use template::Template;
@@ -47,8 +49,14 @@ use template::Template;
 /// The most statements in a kernel that is tried. A longer one is bound by its instructions.
 const MAX_STATEMENTS: usize = 1500;
 
-/// A scheme must take at most this share of the time of the best so far, to replace it.
+/// A scheme replaces the kernel as it is, or a scheme of another mapping, if it takes this share of its time.
 const MIN_GAIN: f64 = 0.97;
+
+/// The same, for a scheme of the same mapping with fewer lanes.
+const MIN_STEP: f64 = 0.99;
+
+/// More strided lanes than this gain nothing.
+const MAX_STRIDED_LANES: u32 = 8;
 
 /// Which logical threads share a hardware thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +164,8 @@ fn prepare(kernel: &Verified, class: &LaunchClass) -> Option<Template> {
     let kernel = class.add_ceilings(Kernel::clone(kernel));
     let (kernel, virtual_grid) = match grid_stride::split(&kernel, class.blocks) {
         Some((single, grid)) => (simplify(single), Some(grid)),
+        // Such a loop gets its loads in flight from unrolling, and its grid has no threads to spare.
+        None if grid_stride::steps_by_grid(&kernel, class.blocks) => return None,
         None => (kernel, None),
     };
     let kernel = simplify(tune::before_coarsening(kernel));
@@ -182,12 +192,21 @@ fn choose(template: &Template, mut grid: GridClass) -> Option<Shapes<'_>> {
     if template.virtual_grid.is_some() {
         grid = GridClass::LARGEST;
     }
-    let mut best = None;
+    let forms = Forms::of(template);
+    let mut best: Option<Shapes> = None;
     let mut best_time = 1.0;
     for scheme in schemes(&template.kernel, grid.max_lanes) {
         let shapes = Shapes::of(template, scheme, grid.row_blocks);
-        let time = cost::relative_time(&shapes);
-        if let Some(time) = time.filter(|time| *time < MIN_GAIN * best_time) {
+        let time = cost::relative_time(&shapes, &forms);
+        let is_same_mapping = best
+            .as_ref()
+            .is_some_and(|best| best.scheme.mapping == scheme.mapping);
+        let limit = if is_same_mapping {
+            MIN_STEP * best_time
+        } else {
+            MIN_GAIN * best_time
+        };
+        if let Some(time) = time.filter(|time| *time < limit) {
             (best, best_time) = (Some(shapes), time);
         }
     }
@@ -199,7 +218,11 @@ fn schemes(kernel: &Kernel, max_lanes: u32) -> Vec<Scheme> {
     let mut schemes = Vec::new();
     for mapping in [Mapping::Neighbours, Mapping::Strided] {
         for lanes in (1..=max_lanes.ilog2()).map(|bits| 1 << bits) {
-            if mapping == Mapping::Strided || kernel.signature.block[0].is_multiple_of(lanes) {
+            let is_allowed = match mapping {
+                Mapping::Neighbours => kernel.signature.block[0].is_multiple_of(lanes),
+                Mapping::Strided => lanes <= MAX_STRIDED_LANES,
+            };
+            if is_allowed {
                 schemes.push(Scheme { mapping, lanes });
             }
         }

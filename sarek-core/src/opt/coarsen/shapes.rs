@@ -9,6 +9,7 @@
 //! guard is allowed only where the thread cannot have had an effect yet.
 
 use super::affine::{Affine, LowBits, offsets};
+use super::forms::TYPICAL_EXTENT;
 use super::locals::read_before_set;
 use super::roles::{EXIT, INDEX};
 use super::template::Template;
@@ -21,9 +22,6 @@ use crate::ir::{
 
 /// The analysis speculates on a bound only if the value sweeps this many times its lanes' span.
 const MIN_PERIODS: u64 = 8;
-
-/// What an integer argument is taken to be, in estimating a period.
-const TYPICAL_EXTENT: u64 = 1024;
 
 /// A constant up to this is taken for a lower border, and any other bound for an upper one.
 const MAX_BORDER: i128 = 16;

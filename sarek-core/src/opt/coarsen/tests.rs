@@ -61,7 +61,7 @@ fn compare(case: &Case, seed: u64) -> bool {
     for _ in 0..2 {
         let scheme = rng.pick(&schemes);
         let shapes = Shapes::of(&template, scheme, LARGE.row_blocks);
-        cost::relative_time(&shapes);
+        cost::relative_time(&shapes, &Forms::of(&template));
         let mut kernel = build(&shapes, LARGE).kernel;
         let mut launch = case.launch.clone();
         launch.step_limit *= 16;
@@ -110,7 +110,8 @@ fn kernel(ty: &str, body: &str) -> Verified {
     crate::testing::kernels::parse(&format!(
         r#"kernel "k" block 256 1 1
         param "x" slice read {ty}  param "y" slice write {ty}  param "n" value u32
-        memory "x" buffer p0 0  memory "y" buffer p1 0  local u32  spans "k.rs" 1
+        memory "x" buffer p0 0  memory "y" buffer p1 0  local u32  local u32  local u32
+        spans "k.rs" 1
         body {{
           %0 u32 = block_id x  %1 u32 = thread_id x  %2 u32 = mul %0 256u32  %3 u32 = add %2 %1
           %4 u32 = arg p2 0  %5 bool = lt %3 %4  if %5 {{ {body} }}
@@ -189,6 +190,23 @@ fn threads_that_cooperate_or_loop_on_their_own_are_not_coarsened() {
         let kernel = kernel("u32", &format!("{body}  {store}"));
         assert_eq!(scheme(&kernel, 0), None, "{body}");
     }
+}
+
+#[test]
+fn a_loop_that_reads_the_same_scalars_again_keeps_its_share_of_the_cache() {
+    let scheme_with = |row: &str| {
+        let body = format!(
+            "loop '0 finite {{ %6 u32 = get $0  %7 bool = ge %6 %4  if %7 {{ break '0 }}
+                %8 u32 = add %6 1u32  set $0 %8  set $1 0u32
+                loop '1 finite {{ %9 u32 = get $1  %10 bool = ge %9 %4  if %10 {{ break '1 }}
+                    %11 u32 = add %9 1u32  set $1 %11  %12 u32 = add %9 {row}  %13 u32 = mul %12 %4
+                    %14 u32 = add %13 %3  %15 u32 = load m0 u32[%14]
+                    %16 u32 = get $2  %17 u32 = add %16 %15  set $2 %17 }} }}
+            %18 u32 = get $2  store m1 u32[%3] %18"
+        );
+        scheme(&kernel("u32", &body), 4).is_some()
+    };
+    assert_eq!(["%6", "1u32"].map(scheme_with), [true, false]);
 }
 
 #[test]
