@@ -6,7 +6,8 @@
 
 use super::model::{Conditional, Meaning, Model};
 use crate::analysis::{Atom, Interval, Poly};
-use crate::ir::{BinaryOp, Op, Operand};
+use crate::collections::SortedMap;
+use crate::ir::{BinaryOp, Op, Operand, Value};
 
 pub(super) struct Division {
     pub dividend: Operand,
@@ -18,6 +19,21 @@ pub(super) struct Division {
     pub remainder: Atom,
     /// `dividend - divisor * quotient - remainder`, which is zero.
     pub identity: Option<Conditional>,
+}
+
+#[derive(Default)]
+pub(super) struct Divisions {
+    pub all: Vec<Division>,
+    /// Each one's position, by its dividend, its rounding and its divisor.
+    positions: SortedMap<(Value, bool, Poly), usize>,
+    by_atom: SortedMap<Atom, Vec<usize>>,
+}
+
+impl Divisions {
+    /// The positions of the divisions whose identities have this atom.
+    pub(super) fn about(&self, atom: Atom) -> &[usize] {
+        self.by_atom.get(&atom).map_or(&[], Vec::as_slice)
+    }
 }
 
 impl Model<'_> {
@@ -39,22 +55,22 @@ impl Model<'_> {
         };
         let at = self.division(a, divisor, floors);
         Some(match op {
-            BinaryOp::Div | BinaryOp::Shr => self.divisions[at].quotient,
-            _ => self.divisions[at].remainder,
+            BinaryOp::Div | BinaryOp::Shr => self.divisions.all[at].quotient,
+            _ => self.divisions.all[at].remainder,
         })
     }
 
     /// The position of a division, which is added if it is new.
     fn division(&mut self, dividend: Operand, divisor: Poly, floors: bool) -> usize {
         let root = self.integers.root(dividend);
-        let known = self.divisions.iter().rposition(|each| {
-            self.integers.root(each.dividend) == root
-                && (each.floors, &each.divisor) == (floors, &divisor)
-        });
-        if let Some(at) = known {
-            return at;
+        let at = self.divisions.all.len();
+        if let Some(root) = root.value() {
+            let key = (root, floors, divisor.clone());
+            let first = *self.divisions.positions.get_or_insert_with(key, || at);
+            if first != at {
+                return first;
+            }
         }
-        let at = self.divisions.len();
         let ty = self.integers.ty(dividend);
         // Other code may share the atoms, so their ranges rely on no condition around this one.
         let (a, b) = (self.value_range(root), self.range(&divisor));
@@ -75,7 +91,12 @@ impl Model<'_> {
         let Conditional { poly, needs } = self.exact(dividend);
         let whole = divisor.mul(&Poly::atom(quotient));
         let zero = whole.and_then(|whole| poly.sub(&whole)?.sub(&Poly::atom(remainder)));
-        self.divisions.push(Division {
+        for atom in zero.iter().flat_map(Poly::atoms) {
+            if self.divisions.about(atom).last() != Some(&at) {
+                self.divisions.by_atom.get_or_default(atom).push(at);
+            }
+        }
+        self.divisions.all.push(Division {
             dividend,
             divisor,
             floors,
@@ -89,8 +110,8 @@ impl Model<'_> {
     /// Gives `i - i / w * w` the remainder's atom, and leaves any other form as it is.
     pub(super) fn as_remainder(&self, mut form: Conditional) -> Conditional {
         if let Some(&Meaning::Quotient(at)) = form.poly.top().map(|top| self.meaning(top))
-            && let Some(identity) = &self.divisions[at].identity
-            && let remainder = Poly::atom(self.divisions[at].remainder)
+            && let Some(identity) = &self.divisions.all[at].identity
+            && let remainder = Poly::atom(self.divisions.all[at].remainder)
             && form.poly.sub(&identity.poly).as_ref() == Some(&remainder)
         {
             form.poly = remainder;

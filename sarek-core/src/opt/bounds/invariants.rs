@@ -271,7 +271,7 @@ impl<'k> Loop<'k> {
                     || model.integers.values[value].merge.is_some_and(encloses)
             }
             Meaning::Quotient(at) | Meaning::Remainder(at) => {
-                let division = &model.divisions[at];
+                let division = &model.divisions.all[at];
                 division.divisor.as_constant() > Some(0)
                     && model.integers.is_in_scope(division.dividend, start)
             }

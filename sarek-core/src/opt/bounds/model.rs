@@ -11,7 +11,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::divisions::Division;
+use super::divisions::Divisions;
 use crate::analysis::{Atom, Integers, Interval, MergeId, Phi, Point, Poly};
 use crate::collections::SortedMap;
 use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
@@ -52,7 +52,7 @@ pub(super) enum Meaning {
     Local(Local),
     /// The iterations that the loop with this head has finished.
     Iteration(MergeId),
-    /// The two results of the [`Division`] at this position.
+    /// The two results of the division at this position.
     Quotient(usize),
     Remainder(usize),
     /// The factor of a shift by this count, in a type of this many bits.
@@ -86,7 +86,7 @@ pub(super) struct Model<'k> {
     pub scope: Scope,
     /// The positions of the region's steps.
     pub region: Range<usize>,
-    pub divisions: Vec<Division>,
+    pub divisions: Divisions,
     fixed: Vec<(Meaning, Interval)>,
     varying: Vec<(Meaning, Interval)>,
     atoms: SortedMap<Meaning, Atom>,
@@ -112,7 +112,7 @@ impl<'k> Model<'k> {
             integers,
             scope,
             region,
-            divisions: Vec::new(),
+            divisions: Divisions::default(),
             fixed: Vec::new(),
             varying: Vec::new(),
             atoms: SortedMap::new(),

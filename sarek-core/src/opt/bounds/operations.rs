@@ -50,8 +50,8 @@ pub(super) fn facts(model: &mut Model, atom: Atom, loose: bool) -> Vec<Condition
                 floors,
                 quotient,
                 ..
-            } = model.divisions[at];
-            let poly = model.divisions[at].divisor.clone();
+            } = model.divisions.all[at];
+            let poly = model.divisions.all[at].divisor.clone();
             let needs = vec![poly.clone()];
             let divisor = Conditional { poly, needs };
             match (atom == quotient, floors) {

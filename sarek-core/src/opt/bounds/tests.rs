@@ -233,3 +233,19 @@ These checks remain:
         "`4 <= input.len()` is false for input.len() = 3"
     );
 }
+
+#[test]
+fn a_long_chain_of_selections_fits_on_a_small_stack() {
+    let mut body = "%2 u32 = thread_id x".to_owned();
+    for at in (2..2000).step_by(3) {
+        let [test, next, chosen] = [at + 1, at + 2, at + 3];
+        body += &format!(
+            " %{test} bool = lt %{at} %0  %{next} u32 = add %{at} 1u32
+              %{chosen} u32 = select %{test} %{next} %{at}"
+        );
+    }
+    let kernel = reading(&format!("{body}  read %2000 "));
+    let thread = std::thread::Builder::new().stack_size(512 << 10);
+    let optimized = thread.spawn(|| optimize(kernel)).unwrap().join().unwrap();
+    assert_eq!(checks(&optimized.checked), 1);
+}

@@ -46,6 +46,9 @@ use steps::Step;
 /// How many atoms one proof may eliminate, over all that it tries.
 const FUEL: u32 = 512;
 
+/// How many eliminations may wait on one another. The limit keeps the stack small.
+const MAX_DEPTH: u32 = 64;
+
 /// How many facts may wait on one another's needs.
 const MAX_CHAIN: u32 = 6;
 
@@ -75,6 +78,8 @@ pub(super) struct Prover<'k> {
     samples: Samples,
     place: Place,
     fuel: u32,
+    /// How many eliminations are under way.
+    depth: u32,
     /// How many facts are waiting for their needs to be met.
     chain: u32,
 }
@@ -103,6 +108,7 @@ impl<'k> Prover<'k> {
             samples: Samples::default(),
             place: Place::default(),
             fuel: FUEL,
+            depth: 0,
             chain: 0,
         }
     }
@@ -262,7 +268,11 @@ impl<'k> Prover<'k> {
             aim,
         };
         let mut best = None;
-        self.eliminate(&step, &mut best);
+        if self.depth < MAX_DEPTH {
+            self.depth += 1;
+            self.eliminate(&step, &mut best);
+            self.depth -= 1;
+        }
         best
     }
 

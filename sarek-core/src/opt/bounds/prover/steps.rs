@@ -89,18 +89,17 @@ impl Prover<'_> {
     /// puts a quotient and a remainder back together, or splits a dividend into those two if
     /// something is known of them. Either way, the kernel has computed the division.
     fn by_divisions(&mut self, step: &Step, best: &mut Option<Conditional>) -> bool {
-        for at in 0..self.model.divisions.len() {
-            let division = &self.model.divisions[at];
+        let about = self.model.divisions.about(step.atom);
+        let latest = about[about.len().saturating_sub(MAX_FACTS_TRIED)..].to_vec();
+        for at in latest {
+            let division = &self.model.divisions.all[at];
             let Some(identity) = &division.identity else {
                 continue;
             };
             let applies = match step.atom {
                 _ if self.place.divisions.contains(&at) => false,
                 atom if atom == division.remainder => step.rest.has(division.quotient),
-                atom if atom < division.quotient => {
-                    identity.poly.has(atom) && self.is_constrained(at, MAX_DIVISIONS)
-                }
-                _ => false,
+                atom => atom < division.quotient && self.is_constrained(at, MAX_DIVISIONS),
             };
             if !applies || self.place.divisions.len() == MAX_DIVISIONS {
                 continue;
@@ -123,19 +122,12 @@ impl Prover<'_> {
     /// Whether a fact here is about a result of a division, or of a later division of that result.
     fn is_constrained(&self, at: usize, depth: usize) -> bool {
         let divisions = &self.model.divisions;
-        let parts = [divisions[at].quotient, divisions[at].remainder];
-        let divides_part = |later: &usize| {
-            let identity = divisions[*later].identity.as_ref();
-            identity.is_some_and(|zero| zero.poly.has(parts[0]) || zero.poly.has(parts[1]))
-        };
-        let mut facts = self
-            .facts
-            .about(parts[0])
-            .iter()
-            .chain(self.facts.about(parts[1]));
-        let mut later = (at + 1..divisions.len()).filter(divides_part);
-        facts.any(|at| self.is_known(*at))
-            || depth > 1 && later.any(|later| self.is_constrained(later, depth - 1))
+        let parts = [divisions.all[at].quotient, divisions.all[at].remainder];
+        parts.into_iter().any(|part| {
+            let mut later = divisions.about(part).iter().filter(|later| **later > at);
+            self.facts.about(part).iter().any(|at| self.is_known(*at))
+                || depth > 1 && later.any(|later| self.is_constrained(*later, depth - 1))
+        })
     }
 
     /// The facts here that bound an atom on the side that matters, latest first: those in which it
