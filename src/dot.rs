@@ -27,7 +27,7 @@ packed_bytes!(u32 u8 i32 i8);
 /// Multiplies each byte of `a` by the same byte of `b`, and adds the four products to `sum`, with
 /// wrapping. The bytes of an `i32` are signed, and those of a `u32` are not.
 ///
-/// It is one instruction under CUDA from `sm_61` on, and also runs on the host.
+/// It is the device's own instruction where there is one, and also runs on the host.
 ///
 /// ```
 /// let (a, b) = (0x01_02_03_ff, 0x01_01_01_02);

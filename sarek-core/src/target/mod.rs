@@ -311,8 +311,8 @@ impl Target {
         driver: DriverFaults::NONE,
     };
 
-    /// A Vulkan 1.2 device that has every feature, and on which a [`Probe`] finds no fault. The
-    /// embedded shaders are compiled for this target.
+    /// A Vulkan 1.2 device that has every feature but dot products, and on which a [`Probe`] finds no
+    /// fault. The embedded shaders are compiled for this target.
     pub const VULKAN: Self = Self {
         language: Language::Spirv,
         simt: Some(Simt {

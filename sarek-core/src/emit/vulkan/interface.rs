@@ -70,6 +70,8 @@ pub(super) struct Interface<'a> {
     pub narrow_storage: SortedSet<u32>,
     pub wide_atomics: bool,
     pub float_atomics: bool,
+    /// Whether it has a dot product of bytes.
+    pub dots: bool,
     fast_math: bool,
     /// Whether a barrier or a fence has to order any buffer.
     pub barriers_order_buffers: bool,
@@ -127,6 +129,7 @@ impl<'a> Interface<'a> {
         let mut wide_atomics = false;
         let mut subgroups = SortedSet::new();
         let mut float_atomics = false;
+        let mut dots = false;
         let mut seen = [false; Scalar::ALL.len()];
         walk(&kernel.body, &mut |Stmt { kind, .. }| {
             kind.for_each_operand(|operand| seen[kernel.ty(operand) as usize] = true);
@@ -141,6 +144,7 @@ impl<'a> Interface<'a> {
                 if let Some(feature) = SubgroupFeature::of(op) {
                     subgroups.extend([SubgroupFeature::Basic, feature]);
                 }
+                dots |= matches!(op, Op::Dot(..));
                 reads_block |= matches!(op, Op::Input(_)) && !built_in;
             }
             if let Some(at) = kind.address() {
@@ -212,6 +216,7 @@ impl<'a> Interface<'a> {
             narrow_storage,
             wide_atomics,
             float_atomics,
+            dots,
             fast_math: kernel.fast_math,
             barriers_order_buffers,
             subgroups,

@@ -12,8 +12,12 @@ use crate::verify::verify;
 
 /// The kernel's GLSL, and its SPIR-V by each route that this build has.
 fn routes(kernel: &Verified) -> (String, Vec<Vec<u32>>) {
+    routes_for(kernel, &Target::VULKAN)
+}
+
+fn routes_for(kernel: &Verified, target: &Target) -> (String, Vec<Vec<u32>>) {
     let layout = Layout::of(kernel);
-    let lowered = pipeline::lower(kernel, &Target::VULKAN).kernel;
+    let lowered = pipeline::lower(kernel, target).kernel;
     let interface = Interface::of(&lowered, &layout).unwrap();
     let glsl = glsl::emit(&lowered, &interface);
     let modules = vec![
@@ -59,6 +63,29 @@ fn spirv_val_accepts_every_kernel_and_both_routes_need_the_same() {
         for module in &modules {
             installed = installed && validate(module, &glsl);
             assert_eq!(requirements(module), requirements(&modules[0]), "{glsl}");
+        }
+    }
+}
+
+#[test]
+fn only_a_device_that_has_dot_products_gets_them() {
+    let kernel = kernel(
+        r#"param "x" slice write u32  memory "x" buffer p0 0"#,
+        "%0 u32 = load m0 u32[0u32]  %1 u32 = dot %0 7u32 %0  %2 i32 = bitcast %1
+        %3 i32 = dot %2 %2 -1i32  %4 u32 = bitcast %3  store m0 u32[0u32] %4",
+    );
+    for has_dot in [false, true] {
+        let mut target = Target::VULKAN;
+        target.integers.lacks_dot = !has_dot;
+        assert_eq!(target.runs_embedded(&kernel), !has_dot);
+        let (glsl, modules) = routes_for(&kernel, &target);
+        for module in &modules {
+            validate(module, &glsl);
+            let listing = listing(module);
+            assert_eq!(
+                ["OpUDot", "OpSDot"].map(|op| listing.contains(op)),
+                [has_dot; 2]
+            );
         }
     }
 }

@@ -3,7 +3,7 @@ use expect_test::{Expect, expect};
 use super::*;
 use crate::interp::{self, Arg, Launch};
 use crate::ir::{Const, walk};
-use crate::target::{CudaArch, Language, Target};
+use crate::target::{CudaArch, Language, Probe, Target};
 use crate::testing::{Rng, fixture, kernels};
 use crate::verify::Verified;
 use crate::{pipeline, text, transform};
@@ -314,4 +314,35 @@ fn each_architecture_gets_only_its_own_instructions() {
             assert_assembles(&ptx);
         }
     }
+}
+
+#[test]
+fn the_probe_finds_conversions_that_truncate_or_flush() {
+    let probe = Probe::new(false);
+    let support = |rule: &dyn Fn(&mut Builder, Op) -> Option<Op>| {
+        let faulty = |kernel| rewrite::ops(kernel, |b, ty, op| rule(b, op).map(|op| b.op(ty, op)));
+        let kernel = transform::run("driver", probe.kernel(), faulty);
+        let input = probe.input();
+        let mut launch = Launch::new([1; 3], vec![Arg::buffer(input.len() as u32 / 8, input)]);
+        interp::run(&kernel, &mut launch).unwrap();
+        probe.read(launch.args[0].bytes()).unwrap().floats.f16
+    };
+    let truncates = |b: &mut Builder, op| {
+        let Op::Pack(half, low, high) = op else {
+            return None;
+        };
+        let bits = b.bitcast(low, Scalar::U32);
+        let bits = b.and(bits, !0x1fffu32);
+        Some(Op::Pack(half, b.bitcast(bits, Scalar::F32), high))
+    };
+    let flushes = |b: &mut Builder, op| {
+        let Op::Unpack(half, side, word) = op else {
+            return None;
+        };
+        let (exponent, sign) = (b.and(word, 0x7c00u32), b.and(word, 0x8000u32));
+        let is_subnormal = b.equal(exponent, 0u32);
+        Some(Op::Unpack(half, side, b.select(is_subnormal, sign, word)))
+    };
+    assert_eq!(support(&truncates), HalfSupport::Widens);
+    assert_eq!(support(&flushes), HalfSupport::Absent);
 }

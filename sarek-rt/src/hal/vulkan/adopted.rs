@@ -56,6 +56,7 @@ pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
         physical::probe(loader, handles.physical, Some(handles.queue_family))?;
     physical.subgroups = physical.subgroups.limited_to(enabled.controls);
     physical.fused_fma = enabled.fused_fma;
+    physical.dot_product = enabled.dot_product;
     info.features = enabled.kernels;
     info.features.subgroups = physical.subgroups.are_usable();
     if let CooperativeMatrices::Known(configs) = &mut info.cooperative_matrices {

@@ -43,6 +43,8 @@ pub(super) struct FeatureSet {
     pub controls: Controls,
     /// The widths of float that have `VK_KHR_shader_fma`'s instruction.
     pub fused_fma: &'static [u32],
+    /// `shaderIntegerDotProduct`.
+    pub dot_product: bool,
     pub matrices: bool,
     pub bf16_matrices: bool,
     pub timeline_semaphore: bool,
@@ -63,7 +65,9 @@ impl FeatureSet {
         let mut sizes = vk::PhysicalDeviceSubgroupSizeControlFeatures::default();
         let mut flow = vk::PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR::default();
         let mut matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
-        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 6] = [
+        let mut dot = vk::PhysicalDeviceShaderIntegerDotProductFeatures::default();
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 7] = [
+            (khr::shader_integer_dot_product::NAME, &mut dot),
             (ext::shader_atomic_float::NAME, &mut float),
             (ext::subgroup_size_control::NAME, &mut sizes),
             (khr::shader_subgroup_uniform_control_flow::NAME, &mut flow),
@@ -126,6 +130,7 @@ impl FeatureSet {
                 reconvergence: on!(shader_subgroup_uniform_control_flow: PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR),
             },
             fused_fma: chain.get::<FmaFeatures>().widths(),
+            dot_product: on!(shader_integer_dot_product: PhysicalDeviceVulkan13Features | PhysicalDeviceShaderIntegerDotProductFeatures),
             matrices: on!(cooperative_matrix: PhysicalDeviceCooperativeMatrixFeaturesKHR),
             bf16_matrices: chain.get::<Bfloat16Features>().has_matrices(),
             timeline_semaphore: on!(timeline_semaphore: PhysicalDeviceVulkan12Features | PhysicalDeviceTimelineSemaphoreFeatures),

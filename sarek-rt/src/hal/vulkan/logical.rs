@@ -52,6 +52,8 @@ impl Logical {
             vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default().cooperative_matrix(true);
         let mut bfloat16 = Bfloat16Features::new(true);
         let mut fma = FmaFeatures::new(physical.fused_fma);
+        let mut dot = vk::PhysicalDeviceShaderIntegerDotProductFeatures::default()
+            .shader_integer_dot_product(true);
         let queues = physical.queues.to_create();
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -66,6 +68,10 @@ impl Logical {
         if !physical.fused_fma.is_empty() {
             extensions.push(fma::NAME.as_ptr());
             info = info.push_next(&mut fma);
+        }
+        if physical.dot_product {
+            extensions.push(khr::shader_integer_dot_product::NAME.as_ptr());
+            info = info.push_next(&mut dot);
         }
         if controls.size || controls.fullness {
             extensions.push(ext::subgroup_size_control::NAME.as_ptr());

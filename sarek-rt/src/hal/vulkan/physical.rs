@@ -37,6 +37,8 @@ pub(super) struct Physical {
     pub float_controls: FloatControls,
     /// The widths of float for which `VK_KHR_shader_fma` is enabled.
     pub fused_fma: &'static [u32],
+    /// Whether it has the dot product of bytes.
+    pub dot_product: bool,
     pub metal: Option<Metal>,
     pub binding_alignment: u64,
     pub subgroups: Subgroups,
@@ -112,6 +114,7 @@ pub(super) fn probe(
         queues,
         float_controls: float_controls(&v12),
         fused_fma: features.fused_fma,
+        dot_product: features.dot_product,
         metal: (v12.driver_id == vk::DriverId::MOLTENVK)
             .then(|| Metal::new(&text(v12.driver_info_as_c_str()))),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,

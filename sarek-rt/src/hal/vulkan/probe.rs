@@ -32,7 +32,8 @@ impl Vulkan {
             output.iter().map(|byte| byte.assume_init()).collect()
         };
         let unusable = |why| Error::NoDevice(format!("{} cannot be used: {why}", self.info));
-        let target = probe.read(&output).map_err(unusable)?;
+        let mut target = probe.read(&output).map_err(unusable)?;
+        target.integers.lacks_dot = !self.ring.context.physical.dot_product;
         Ok(target.with_float_atomics(self.info.features.float_atomics))
     }
 }

@@ -62,6 +62,7 @@ impl Emitter<'_> {
             ("EXT_shader_8bit_storage", stores(8)),
             ("EXT_shader_atomic_int64", needs.wide_atomics),
             ("EXT_shader_atomic_float", needs.float_atomics),
+            ("EXT_integer_dot_product", needs.dots),
             ("EXT_spirv_intrinsics", has_floats),
             ("KHR_memory_scope_semantics", scopes),
             ("KHR_cooperative_matrix", needs.has_matrices()),

@@ -105,6 +105,10 @@ impl Emitter<'_> {
             Op::Input(Input::Subgroup(SubgroupInput::Lane)) => "gl_SubgroupInvocationID".into(),
             Op::Input(Input::Subgroup(SubgroupInput::Size)) => "gl_SubgroupSize".into(),
             Op::Input(Input::Subgroup(SubgroupInput::Id)) => "gl_SubgroupID".into(),
+            Op::Dot(a, b, sum) => {
+                let product = self.call("dotPacked4x8EXT", &[a, b]).text;
+                return Expr::compound(format!("{product} + {}", self.part(sum)));
+            }
             Op::Unpack(Half::F16, side, word) => {
                 let component = ["x", "y"][side as usize];
                 format!("unpackHalf2x16({}).{component}", self.whole(word))
@@ -112,8 +116,7 @@ impl Emitter<'_> {
             Op::Pack(Half::F16, low, high) => {
                 format!("packHalf2x16({})", self.call("vec2", &[low, high]).text)
             }
-            Op::Dot(..)
-            | Op::Unpack(..)
+            Op::Unpack(..)
             | Op::Pack(..)
             | Op::Pairwise(..)
             | Op::Shuffle(..)

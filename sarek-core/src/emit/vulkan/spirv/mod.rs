@@ -107,6 +107,8 @@ impl Emitter<'_> {
         declare(Capability::StorageBuffer8BitAccess, stores(8));
         declare(Capability::Int64Atomics, needs.wide_atomics);
         declare(Capability::AtomicFloat32AddEXT, needs.float_atomics);
+        declare(Capability::DotProduct, needs.dots);
+        declare(Capability::DotProductInput4x8BitPacked, needs.dots);
         for (_, capability) in needs.float_modes() {
             declare(capability, has_floats);
         }
@@ -123,6 +125,7 @@ impl Emitter<'_> {
         for (name, is_needed) in [
             ("SPV_KHR_cooperative_matrix", has_matrices),
             ("SPV_KHR_bfloat16", has_bf16),
+            ("SPV_KHR_integer_dot_product", needs.dots),
             ("SPV_EXT_shader_atomic_float_add", needs.float_atomics),
         ] {
             if is_needed {

@@ -2,7 +2,8 @@
 //! undefined.
 
 use spirv::{
-    Decoration, GlslStd450Op as Library, MemorySemantics, Op as Spv, Scope, StorageClass, Word,
+    Decoration, GlslStd450Op as Library, MemorySemantics, Op as Spv, PackedVectorFormat, Scope,
+    StorageClass, Word,
 };
 
 use super::Emitter;
@@ -41,6 +42,13 @@ impl Emitter<'_> {
             Op::Cast(a) => self.cast(ids[0], self.kernel.ty(a), ty),
             Op::Bitcast(a) if declared(self.kernel.ty(a)) == declared(ty) => ids[0],
             Op::Bitcast(_) => self.compute(Spv::Bitcast, ty, &ids),
+            // The instructions that also add saturate.
+            Op::Dot(..) => {
+                let dot = if ty.is_signed() { Spv::SDot } else { Spv::UDot };
+                let format = PackedVectorFormat::PackedVectorFormat4x8Bit as Word;
+                let product = self.compute(dot, ty, &[ids[0], ids[1], format]);
+                self.compute(Spv::IAdd, ty, &[product, ids[2]])
+            }
             Op::Unpack(Half::F16, side, _) => {
                 let pair = self.vector(Scalar::F32, 2);
                 let operands = [self.library, Library::UnpackHalf2x16 as Word, ids[0]];
