@@ -200,6 +200,10 @@ impl Generator {
                 let half = self.rng.pick(Half::ALL);
                 self.b.op(ty, Op::Pack(half, low, high))
             }
+            7 if ty == Scalar::U32 => {
+                let words = [ty; 2].map(|ty| operand(self, ty));
+                self.pair_of_halves(words)
+            }
             8 => {
                 let [test, a, b] = [Scalar::Bool, ty, ty].map(|ty| operand(self, ty));
                 self.b.select(test, a, b)
@@ -214,6 +218,37 @@ impl Generator {
                 self.binary(op, a, b)
             }
         }
+    }
+
+    /// A word whose sides come from a few 16-bit operations, which are mostly alike on both sides.
+    fn pair_of_halves(&mut self, words: [Operand; 2]) -> Operand {
+        const OPERATORS: &[BinaryOp] = &[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Mul];
+        let half = self.rng.pick(Half::ALL);
+        let mut sides = Vec::new();
+        for word in words {
+            // Numbers below 2 give no NaN, whose bits would be unspecified.
+            let word = self.b.binary(BinaryOp::And, word, 0xbfff_bfffu32);
+            let low = self.b.binary(BinaryOp::And, word, 0xffffu32);
+            sides.push([low, self.b.binary(BinaryOp::Shr, word, 16u32)]);
+        }
+        sides.push([0x3800u32, 0x8003].map(Operand::from));
+        let mut last = sides[0];
+        for _ in 0..1 + self.rng.below(3) {
+            let (mut other, mut op) = (self.rng.pick(&sides), self.rng.pick(OPERATORS));
+            for side in 0..2 {
+                if self.rng.one_in(6) {
+                    other.reverse();
+                    op = self.rng.pick(OPERATORS);
+                }
+                let [x, y] = [last[side], other[side]]
+                    .map(|bits| self.b.op(Scalar::F32, Op::Unpack(half, Side::Low, bits)));
+                let result = self.b.binary(op, x, y);
+                last[side] = self.b.op(Scalar::U32, Op::Pack(half, result, 0f32.into()));
+            }
+            sides.push(last);
+        }
+        let high = self.b.binary(BinaryOp::Shl, last[1], 16u32);
+        self.b.binary(BinaryOp::Or, high, last[0])
     }
 
     fn binary(&mut self, op: BinaryOp, a: Operand, mut b: Operand) -> Operand {

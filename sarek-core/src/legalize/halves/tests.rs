@@ -4,7 +4,7 @@ use super::*;
 use crate::interp::{self, Arg, Launch};
 use crate::ir::{Const, walk};
 use crate::target::{CudaArch, Language, Probe, Target};
-use crate::testing::{Rng, fixture, kernels};
+use crate::testing::{Options, Rng, fixture, generate, kernels};
 use crate::verify::Verified;
 use crate::{pipeline, text, transform};
 
@@ -314,6 +314,30 @@ fn each_architecture_gets_only_its_own_instructions() {
             assert_assembles(&ptx);
         }
     }
+}
+
+#[test]
+fn generated_kernels_keep_their_results() {
+    let options = Options {
+        faults: false,
+        prints: false,
+        ..Options::default()
+    };
+    let passes = |kernel| {
+        let floats = Target::HOPPER.floats;
+        let kernel = conversions(select_arithmetic(kernel, &floats), &floats);
+        pair(crate::opt::simplify(kernel))
+    };
+    let mut paired = 0;
+    for seed in 0..fixture::seeds() {
+        let case = generate(seed, options);
+        let kernel = transform::run("halves", case.kernel.clone(), passes);
+        paired += usize::from(operations(&kernel).contains("pairwise"));
+        let mut launch = case.launch.clone();
+        interp::run(&kernel, &mut launch).unwrap();
+        assert!(launch.args == case.expected().0, "seed {seed}");
+    }
+    assert!(paired > 10, "{paired}");
 }
 
 #[test]
