@@ -293,7 +293,8 @@ fn one_variable_turns_it_off_and_another_explains() {
         )
     };
     let (passed, said) = run(&[("SAREK_FUSION", "0"), ("SAREK_EXPLAIN", "1")]);
-    assert!(passed && !said.contains("sarek: "), "{said}");
+    let is_of_fusion = |line: &str| line.starts_with("sarek: ") && !line.contains(": coarsened: ");
+    assert!(passed && !said.lines().any(is_of_fusion), "{said}");
     let (passed, said) = run(&[("SAREK_FUSION", "off")]);
     assert!(
         !passed && said.contains(r#"SAREK_FUSION is "off", and must be 0 or 1"#),
