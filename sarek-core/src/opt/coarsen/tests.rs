@@ -166,6 +166,24 @@ fn only_a_bound_that_lanes_may_straddle_needs_a_slow_path() {
 }
 
 #[test]
+fn negative_lanes_do_not_share_a_quotient() {
+    let kernel = kernel(
+        "u8",
+        "%6 i32 = cast %3  %7 i32 = sub %6 96i32  %8 i32 = div %7 48i32  %9 i32 = add %8 2i32
+        %10 u32 = cast %9  %11 u8 = load m0 u8[%10]  store m1 u8[%3] %11",
+    );
+    let buffer = || Arg::buffer(256, (0..=255).collect());
+    let args = vec![buffer(), buffer(), Arg::Value(256u32.to_le_bytes().into())];
+    let launch = Launch::new([1; 3], args);
+    let coarse = coarsen(&kernel, &class(4)).unwrap();
+    assert_eq!(coarse.scheme.mapping, Mapping::Neighbours);
+    assert_eq!(
+        outcome(&coarse.kernel, launch.clone()),
+        outcome(&kernel, launch)
+    );
+}
+
+#[test]
 fn lanes_are_neighbours_only_where_their_accesses_merge() {
     let broadcast = kernel(
         "f32",
