@@ -32,6 +32,7 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
         replaced: kernel.values.side_table(None),
         breaks: kernel.labels.side_table(0),
         assigned: Vec::new(),
+        loops: 0,
         b: Builder::new(kernel, Span::new(0)),
     };
     forward.body(body);
@@ -48,6 +49,10 @@ struct Forward {
     breaks: IdMap<Label, usize>,
     /// The local of each `Set` that has been kept, in order.
     assigned: Vec<Local>,
+    /// How many loops are around the current statement. A check in a loop settles only its own
+    /// repeats: it must not fold away a clamp or an exit that keeps the next iteration's loads in
+    /// bounds, since those loads may start ahead of the check.
+    loops: u32,
 }
 
 /// A list that has been rebuilt in a scope of its own.
@@ -95,6 +100,11 @@ impl Forward {
     fn effect(&mut self, kind: StmtKind) -> bool {
         match kind {
             StmtKind::Check(test, ..) if test == true.into() => return true,
+            StmtKind::Check(Operand::Value(test), ..) if self.loops > 0 => {
+                if !self.known.pass(test) {
+                    return true;
+                }
+            }
             StmtKind::Check(test, ..) => self.known.learn(test, true),
             StmtKind::Set(local, value) => {
                 self.known.hold(local, Some(value));
@@ -263,7 +273,7 @@ impl Forward {
         }
         self.forget_assigned(&then);
         self.forget_assigned(&otherwise);
-        if !otherwise.completes {
+        if !otherwise.completes && self.may_learn_from(&otherwise.body) {
             self.known.learn(test, true);
         }
         self.effect(StmtKind::If(test, then.body, otherwise.body))
@@ -278,8 +288,15 @@ impl Forward {
             self.b.span = only.span;
             return self.effect(StmtKind::Check(holds, *message, take(args)));
         }
-        self.known.learn(test, false);
+        if self.may_learn_from(&arm) {
+            self.known.learn(test, false);
+        }
         self.effect(StmtKind::If(test, arm, Body::new()))
+    }
+
+    /// Whether later statements may assume that an arm which never completes was not taken.
+    fn may_learn_from(&self, arm: &[Stmt]) -> bool {
+        self.loops == 0 || arm.last().is_some_and(|last| last.kind.is_jump())
     }
 
     /// The local that an `if` sets and the two values that it chooses from, if it does no more.
@@ -359,7 +376,9 @@ impl Forward {
             }
         });
         self.contents.forget_all();
+        self.loops += 1;
         let nested = self.nested(body, None);
+        self.loops -= 1;
         if !nested.completes {
             return self.finish_block(label, nested);
         }

@@ -16,6 +16,8 @@ enum Predicate {
     Value(Value),
     /// `Eq` or `Lt`, or `Le` on floats.
     Compare(CompareOp, Operand, Operand),
+    /// A check of this test has passed.
+    Passed(Value),
 }
 
 enum Undo {
@@ -222,7 +224,7 @@ impl Knowledge {
                     self.record(Predicate::Compare(CompareOp::Lt, b, a), false);
                     self.record(Predicate::Compare(CompareOp::Eq, x, y), false);
                 }
-                Predicate::Compare(..) => {}
+                Predicate::Compare(..) | Predicate::Passed(_) => {}
                 Predicate::Value(value) => match (self.op(value.into()), holds) {
                     (Some(Op::Binary(BinaryOp::And, a, b)), true)
                     | (Some(Op::Binary(BinaryOp::Or, a, b)), false) => {
@@ -232,6 +234,11 @@ impl Knowledge {
                 },
             }
         }
+    }
+
+    /// Records only that a check of `test` has passed, and returns whether it is the first.
+    pub(super) fn pass(&mut self, test: Value) -> bool {
+        self.record(Predicate::Passed(test), true)
     }
 
     /// Returns whether the fact is new.

@@ -375,3 +375,13 @@ fn a_load_repeats_the_last_access_unless_something_may_have_changed_it() {
         stays(&around(&format!("{between} {reload}")));
     }
 }
+
+/// A load of the next iteration may start ahead of the check, with only the `min` to keep it in bounds.
+#[test]
+fn a_check_in_a_loop_does_not_fold_a_clamp() {
+    let clamped = "%0 u32 = atomic_load m1 u32[0u32]  %1 bool = lt %0 8u32  check %1 msg1(%0)
+        %2 u32 = min %0 7u32  store m1 u32[1u32] %2";
+    let has_clamp = |body: &str| print(&run("simplify", kernel(body), simplify)).contains("= min");
+    assert!(!has_clamp(clamped));
+    assert!(has_clamp(&format!("loop '0 {{ {clamped} }}")));
+}
