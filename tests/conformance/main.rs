@@ -43,6 +43,7 @@ mod loops;
 mod math;
 mod matrices;
 mod names;
+mod namespaces;
 mod nested;
 mod order;
 mod parameters;

@@ -10,7 +10,7 @@ use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::Item;
 use crate::syntax::parse::{self, Collector};
 use crate::syntax::{
-    CFG_REFUSAL, DefKind, Diagnostic, Import, KernelOptions, RawItem, Site, conditional, imports,
+    CFG_REFUSAL, DefKind, Diagnostic, KernelOptions, RawItem, Site, conditional, imports,
 };
 
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
@@ -190,7 +190,9 @@ impl Collector for DefDb {
             };
             self.error(Site::of(&item.stream()), message);
         }
-        self.declare_scope(Some(parent), unit, items)
+        let block = self.declare_scope(Some(parent), unit, items);
+        self.refuse_globs_of_own_items(block);
+        block
     }
 
     fn declare_anonymous(
@@ -211,9 +213,8 @@ impl Collector for DefDb {
             def.kind == DefKind::Const || def.raw.as_ref().is_some_and(RawItem::is_unit_struct)
         };
         self.around(scope).map(|id| self.scope(id)).any(|scope| {
-            let is_named = |import: &Import| import.name.as_deref() == Some(name);
             scope.items.get(name).is_some_and(is_constant)
-                || or_import && scope.parent.is_some() && scope.imports.iter().any(is_named)
+                || or_import && scope.parent.is_some() && scope.imports_name(name)
         })
     }
 }

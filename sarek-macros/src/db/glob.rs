@@ -79,17 +79,44 @@ impl DefDb {
 
     /// A path of a glob or a macro, without the names that the body around it imports.
     pub fn seen_from_outside(&self, scope: ScopeId, glob: &ModPath) -> ModPath {
-        let expand = |path: &ModPath| {
+        let expand = |(scope, path): &(ScopeId, ModPath)| {
             let first = Some(ast::name(&path.idents[0])).filter(|_| !path.global)?;
-            self.blocks_around(scope).find_map(|block| {
-                let block = self.scope(block);
+            self.blocks_around(*scope).find_map(|id| {
+                let block = self.scope(id);
                 let mut imports = block.imports.iter();
                 let import = imports.find(|import| import.name.as_ref() == Some(&first))?;
-                Some(import.path.join(&path.idents[1..]))
+                // The import's own path means what it means where the import stands.
+                let home = if import.starts_with_itself() {
+                    block.parent?
+                } else {
+                    id
+                };
+                Some((home, import.path.join(&path.idents[1..])))
             })
         };
-        let paths = std::iter::successors(Some(glob.clone()), expand);
-        paths.take(MAX_IMPORTS).last().unwrap_or(glob.clone())
+        let paths = std::iter::successors(Some((scope, glob.clone())), expand);
+        let last = paths.take(MAX_IMPORTS).last();
+        last.map_or_else(|| glob.clone(), |(_, path)| path)
+    }
+
+    /// Refuses a glob that looks like a module's, but starts at a type that the body declares.
+    pub(super) fn refuse_globs_of_own_items(&self, block: ScopeId) {
+        let imports = &self.scope(block).imports;
+        for glob in imports
+            .iter()
+            .filter(|it| it.name.is_none() && !it.path.names_a_type())
+        {
+            let path = self.seen_from_outside(block, &glob.path);
+            let first = ast::name(&path.idents[0]);
+            let mut items = self
+                .blocks_around(block)
+                .filter_map(|id| self.scope(id).items.get(&first).copied());
+            if !path.global && items.any(|def| !self.is_value(def)) {
+                let message =
+                    "Sarek takes a lower-case name here for a module; give the enum a capital";
+                self.error(glob.path.idents[0].span(), message);
+            }
+        }
     }
 
     /// A scope and those around it, innermost first.

@@ -137,8 +137,12 @@ impl Scope {
 
     /// Whether it has an item or an import of this name.
     fn declares(&self, name: &str) -> bool {
+        self.items.contains_key(name) || self.imports_name(name)
+    }
+
+    fn imports_name(&self, name: &str) -> bool {
         let is_named = |import: &Import| import.name.as_deref() == Some(name);
-        self.items.contains_key(name) || self.imports.iter().any(is_named)
+        self.imports.iter().any(is_named)
     }
 }
 
@@ -171,6 +175,8 @@ pub struct Unlinked {
     pub primitives: BTreeMap<String, ModPath>,
     /// The items that a glob at the top of a device module was taken to bring in.
     pub globbed: BTreeMap<String, ModPath>,
+    /// The imports such as `noise::noise` that were taken not to hide the module that they start with.
+    pub not_modules: BTreeMap<String, ModPath>,
 }
 
 /// What each path that leaves a unit names, keyed by [`ModPath::key`], or for a name that a glob

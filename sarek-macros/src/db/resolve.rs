@@ -58,7 +58,7 @@ impl DefDb {
             Root::Library => (Res::Def(self.library_item(first)), rest),
             Root::Global => self.outside(self.scope(path.scope).unit, &ModPath::of(path)),
             Root::Relative | Root::Type(..) => match self.generic(owner, first) {
-                Some(res) if !self.is_hidden_in_body(owner, path.scope, first) => (res, rest),
+                Some(res) if !self.is_hidden_in_body(owner, path) => (res, rest),
                 _ if owner.in_library() => self.resolve_in_library(path),
                 _ => self.lexical(path.scope, &ModPath::of(path), 0),
             },
@@ -121,14 +121,24 @@ impl DefDb {
         container.map(Res::SelfType)
     }
 
-    /// Whether a block of `owner`'s body, from `scope` outwards, has an item or an import of this
-    /// name, which hides a generic parameter.
-    fn is_hidden_in_body(&self, owner: DefId, scope: ScopeId, name: &str) -> bool {
+    /// Whether a block of `owner`'s body, around `path`, has an item or an import of the path's
+    /// first name, which hides a generic parameter.
+    fn is_hidden_in_body(&self, owner: DefId, path: &Path) -> bool {
+        let name = &path.segments[0].name;
+        let hides = |scope: ScopeId| match self.scope(scope).items.get(name) {
+            Some(def) if path.segments.len() == 1 || !self.is_value(*def) => true,
+            _ => self.scope(scope).imports_name(name) || self.globs_variant(scope, name),
+        };
         let ancestors = self.ancestors(owner);
         let outside = ancestors.last().map(|item| self.def(item).scope);
-        self.around(scope)
+        self.around(path.scope)
             .take_while(|scope| Some(*scope) != outside)
-            .any(|scope| self.scope(scope).declares(name) || self.globs_variant(scope, name))
+            .any(hides)
+    }
+
+    /// Whether it is a function or a constant, which hides no type or module of its name.
+    pub(super) fn is_value(&self, def: DefId) -> bool {
+        matches!(self.def(def).kind, DefKind::Fn | DefKind::Const)
     }
 
     fn lexical(&self, id: ScopeId, path: &ModPath, hops: usize) -> Resolved {
@@ -146,20 +156,14 @@ impl DefDb {
                 |def| (Res::Def(def), rest.len() - 1),
             );
         }
-        // A function or constant does not hide the module or crate of its name.
-        let fits = |def: &&DefId| {
-            rest.is_empty() || !matches!(self.def(**def).kind, DefKind::Fn | DefKind::Const)
-        };
+        let fits = |def: &&DefId| rest.is_empty() || !self.is_value(**def);
         if let Some(def) = scope.items.get(&first).filter(fits) {
             return (Res::Def(*def), rest.len());
         }
         let is_named = |import: &&Import| import.name.as_ref() == Some(&first);
         for import in scope.imports.iter().filter(is_named) {
-            let expanded = import.path.join(rest);
-            if import.path.global || ast::name(&expanded.idents[0]) != first {
-                return self.imported(id, &expanded, hops);
-            } else if rest.is_empty() {
-                return self.outside(scope.unit, &expanded);
+            if let Some(found) = self.through_import(id, import, path, hops) {
+                return found;
             }
         }
         for glob in scope.imports.iter().filter(|import| import.name.is_none()) {
@@ -175,6 +179,44 @@ impl DefDb {
         match scope.parent {
             Some(parent) => self.lexical(parent, path, hops),
             None => self.outside(scope.unit, path),
+        }
+    }
+
+    /// What a named import of the scope `id` makes of `path`, unless the import is in another
+    /// namespace than the path's first name.
+    fn through_import(
+        &self,
+        id: ScopeId,
+        import: &Import,
+        path: &ModPath,
+        hops: usize,
+    ) -> Option<Resolved> {
+        let scope = self.scope(id);
+        let rest = &path.idents[1..];
+        // A path of one name is never a module.
+        if import.types_only && rest.is_empty() && !import.path.names_a_type() {
+            return None;
+        }
+        let expanded = import.path.join(rest);
+        let found = match (import.starts_with_itself(), scope.parent, rest) {
+            (false, ..) => self.imported(id, &expanded, hops),
+            (true, Some(parent), []) => self.imported(parent, &expanded, hops),
+            (true, None, []) => self.outside(scope.unit, &expanded),
+            (true, Some(parent), _) if import.path.idents.len() > 1 => {
+                let imported = self.seen_from_outside(parent, &import.path);
+                let assumed = &mut self.units.borrow_mut()[scope.unit].assumed;
+                assumed.not_modules.insert(imported.key(), imported);
+                return None;
+            }
+            (true, ..) => return None,
+        };
+        match found {
+            (Res::Def(def), 0) if import.types_only && rest.is_empty() && self.is_value(def) => {
+                let message = "`{self}` imports only a type, and a device constant or function there has the same name; rename that item";
+                self.error(path.idents[0].span(), message);
+                Some((Res::Error, 0))
+            }
+            _ => Some(found),
         }
     }
 

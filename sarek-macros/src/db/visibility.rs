@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::{DefDb, Link, Res};
@@ -114,7 +114,8 @@ impl DefDb {
     }
 
     /// The imports of each block around `scope`, innermost first, as they can be written outside the
-    /// body. Those that start at one of the body's own items are left out.
+    /// body. Those that start at one of the body's own items are left out. Beside a glob, an empty
+    /// enum stands in for each of the block's types, which hides the glob's item of that name.
     pub fn block_imports(&self, scope: ScopeId) -> Vec<Vec<TokenStream>> {
         let blocks: Vec<_> = self
             .around(scope)
@@ -134,9 +135,19 @@ impl DefDb {
                 None => quote!(use #path::*;),
             })
         };
-        let imports = blocks
-            .iter()
-            .map(|block| block.imports.iter().filter_map(written).collect());
+        let stand_in = |def: &DefId| {
+            let name = Ident::new_raw(&self.def(*def).name, Span::call_site());
+            quote!(enum #name {})
+        };
+        let imports = blocks.iter().map(|block| {
+            let has_glob = block.imports.iter().any(|import| import.name.is_none());
+            let types = block
+                .items
+                .values()
+                .filter(|def| has_glob && !self.is_value(**def));
+            let imports = block.imports.iter().filter_map(written);
+            imports.chain(types.map(stand_in)).collect()
+        });
         imports.collect()
     }
 
@@ -145,15 +156,26 @@ impl DefDb {
         let def = self.def(id);
         let mut names = import.path.names();
         let is_glob = import.name.is_none();
-        if is_glob {
+        if is_glob
+            && self
+                .scope(scope)
+                .items
+                .get(&def.name)
+                .is_some_and(|own| !self.is_value(*own))
+        {
+            return InScope::Unlikely;
+        } else if is_glob {
             names.push(def.name.clone());
         }
         let has_its_name = names.last() == Some(&def.name);
         if std_paths::is_known_module(&names) {
-            return if def.in_library && has_its_name && std_paths::canonical(&names).is_some() {
-                InScope::Certain
-            } else {
+            return if !def.in_library || !has_its_name || std_paths::canonical(&names).is_none() {
                 InScope::Unlikely
+            } else if is_glob && self.scope(scope).imports_name(&def.name) {
+                // A named import hides the glob's trait, unless it imports only a value.
+                InScope::Unknown
+            } else {
+                InScope::Certain
             };
         }
         match (is_glob, has_its_name) {

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
 
 use crate::link::LocalUnit;
 use crate::syntax::ast::{self, Root, Shadowing};
@@ -52,7 +52,21 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
         }
     }
     checks.extend(by_globs.into_values());
+    let imports = tcx.unlinked_assumptions(local.unit).not_modules;
+    checks.extend(imports.values().map(is_no_module));
     checks
+}
+
+/// That an import brings in no module or type. One would hide the enum here.
+fn is_no_module(import: &ModPath) -> TokenStream {
+    let span = import.idents[0].span().resolved_at(Span::call_site());
+    quote_spanned! {span=> {
+        enum ImportedHere { ThisImportHidesItsOwnPathSoRenameItWithAs }
+        {
+            use #import as ImportedHere;
+            let _ = ImportedHere::ThisImportHidesItsOwnPathSoRenameItWithAs;
+        }
+    }}
 }
 
 /// That a name means the variable that it was taken for, or none of them.

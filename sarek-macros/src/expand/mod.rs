@@ -23,8 +23,10 @@ mod launch;
 
 use proc_macro2::{Span, TokenStream};
 
+use crate::ids::DefId;
 use crate::link::{LocalUnit, Request, UnitKind, sarek};
 use crate::syntax::{self, DefKind, Diagnostic};
+use crate::typeck::{Ty, TyCtxt};
 
 /// The first round: what `#[kernel]` or `#[device]` itself expands to.
 pub fn attribute(kind: UnitKind, arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -86,10 +88,30 @@ fn check(local: &mut LocalUnit, request: &Request) -> Result<(), TokenStream> {
         match tcx.def(def).kind {
             DefKind::Adt => drop(tcx.fields(def)),
             DefKind::Impl => drop(tcx.impl_trait_ref(def)),
+            DefKind::Alias if tcx.is_block_local(def) => refuse_escaping_type(tcx, def),
             // An anonymous constant's type comes from where it is used.
             DefKind::Fn | DefKind::Const if tcx.def(def).raw.is_some() => drop(tcx.typeck(def)),
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Refuses an associated type through which the host could name a body's own type. Sarek takes all
+/// the `impl`s of such a type to be in that body.
+fn refuse_escaping_type(tcx: &TyCtxt, alias: DefId) {
+    let def = tcx.def(alias);
+    let parent = def.parent.filter(|_| !def.is_anonymous());
+    let Some(header) = parent.and_then(|parent| tcx.impl_trait_ref(parent)) else {
+        return;
+    };
+    let is_own =
+        |ty: &Ty| ty.mentions(&|head| head.adt().is_some_and(|adt| tcx.is_block_local(adt)));
+    if !tcx.is_block_local(header.item)
+        && !header.args.iter().any(is_own)
+        && is_own(&tcx.type_of(alias))
+    {
+        let message = "this lets code outside the body name a type that the body declares; declare the type outside the body";
+        tcx.error(def.site(), message);
+    }
 }

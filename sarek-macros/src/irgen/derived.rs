@@ -4,6 +4,8 @@
 //! `a.x == b.x && a.y == b.y`. An enum's discriminant is computed here too, since derived
 //! comparisons order variants by it.
 
+use std::collections::BTreeSet;
+
 use sarek_core::ir::{BinaryOp, CompareOp, Const, Operand, Scalar};
 
 use super::shape::Shape;
@@ -32,6 +34,10 @@ impl<'p> IrGen<'p> {
         match (&*self.tcx.def(method).name, &sides[..]) {
             ("default", _) => self.default(method, ty),
             ("clone", [value]) if self.clones_by_copying(ty) => self.read(value),
+            ("clone", _) if self.is_clone_in_doubt(ty) => self.error(format!(
+                "the derived `clone` of `{}` skips a field's own `clone` if a derive beside it is `Copy` renamed; write `Copy` by that name, or `#[derive(Clone)]` alone and first",
+                ty.display(self.tcx, None)
+            )),
             ("clone", [value]) => self.by_variant(ty, ty, value, &mut |cx, variant, fields| {
                 let cloned = fields
                     .iter()
@@ -69,6 +75,32 @@ impl<'p> IrGen<'p> {
             Head::Tuple | Head::Closure(..) => false,
             _ => true,
         }
+    }
+
+    /// Whether rustc may clone `ty` by copying, and so skip a hand-written `clone` inside it.
+    fn is_clone_in_doubt(&self, ty: &Ty) -> bool {
+        let adt = ty.head.adt().and_then(|def| self.tcx.adt(def));
+        if !adt.is_some_and(|adt| adt.may_clone_by_copying) {
+            return false;
+        }
+        let mut seen = BTreeSet::new();
+        let mut parts = vec![ty.clone()];
+        while let Some(part) = parts.pop() {
+            if part.is_ref() {
+                continue;
+            }
+            parts.extend(part.args().iter().cloned());
+            if let Head::Adt(def) = part.head
+                && !def.in_library()
+                && seen.insert(def)
+            {
+                if !self.tcx.derives(def, "Clone") {
+                    return true;
+                }
+                parts.extend(self.tcx.fields(def).iter().flatten().cloned());
+            }
+        }
+        false
     }
 
     fn default(&mut self, method: DefId, ty: &Ty) -> Flow<Value> {

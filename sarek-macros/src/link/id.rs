@@ -32,7 +32,8 @@ pub fn unit_id(items: &TokenStream) -> String {
         "CARGO_CRATE_NAME",
     ]
     .map(var_os);
-    let origin = hash((place, &file, build));
+    // A package's library and binary share those variables, and may share a file.
+    let origin = hash((place, &file, build, crate_id()));
     // One `macro_rules!` can write many items from the same place.
     let mut expansions = EXPANSIONS.lock().unwrap_or_else(PoisonError::into_inner);
     let count = expansions.entry(origin).or_default();

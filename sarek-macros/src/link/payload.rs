@@ -2,7 +2,7 @@
 //!
 //! An answer is `[name (witness) unit...]`, the item's own unit first. It is `[]` for a path without a
 //! macro, and `[_]` for an item whose error has been reported. A unit is `("id" {items} "links")`,
-//! with a `mod` at its end if it is a whole module.
+//! with a `mod` at its end if it is a whole module, and an `impl` if a body in it may hold one.
 
 use std::rc::Rc;
 
@@ -32,11 +32,15 @@ impl Payload {
         });
         let links: String = lines.collect();
         let module = is_module.then(|| quote!(mod));
+        let hides_impl = RawItem::split(items.clone())
+            .iter()
+            .any(RawItem::may_hold_impl);
+        let hides_impl = hides_impl.then(|| quote!(impl));
         Self {
             id: id.into(),
             tokens: Group::new(
                 Delimiter::Parenthesis,
-                quote!(#id { #items } #links #module),
+                quote!(#id { #items } #links #module #hides_impl),
             ),
         }
     }
@@ -51,7 +55,7 @@ impl Payload {
 
     pub(super) fn declare(&self, tcx: &TyCtxt) {
         let parts: Vec<_> = self.tokens.stream().into_iter().collect();
-        let [_, TokenTree::Group(items), links, module @ ..] = &parts[..] else {
+        let [_, TokenTree::Group(items), links, flags @ ..] = &parts[..] else {
             return;
         };
         let links = text(links);
@@ -64,8 +68,13 @@ impl Payload {
         });
         let items = RawItem::split(items.stream());
         let unit = tcx.declare_unit(self.id.clone(), items, links.collect());
-        if !module.is_empty() {
+        let has_flag = |name: &str| flags.iter().any(|flag| flag.to_string() == name);
+        if has_flag("mod") {
             tcx.declare_module(unit);
+        }
+        // Only parsing a body declares its `impl`s, and the unit was confirmed with all of them.
+        if has_flag("impl") {
+            tcx.contents(unit);
         }
     }
 }

@@ -6,7 +6,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Token, bracketed, parenthesized};
 
-use super::{Diagnostic, RawItem, Site};
+use super::{Diagnostic, RawItem, Site, ast, conditional, std_paths};
 
 /// The attributes of Rust and of its tools, which neither change an item nor write new ones.
 #[rustfmt::skip]
@@ -16,6 +16,19 @@ pub const INERT_ATTRIBUTES: &[&str] = &[
     "repr", "rust_analyzer", "rustfmt", "should_panic", "test", "track_caller", "unsafe", "warn",
 ];
 
+#[rustfmt::skip]
+const STD_DERIVES: &[&str] = &[
+    "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
+];
+
+/// Whether a derive is written as one of std's. A longer path that is not std's names some other
+/// crate's.
+pub(super) fn is_std_derive(path: &syn::Path) -> bool {
+    let names = &path.segments;
+    (names.len() == 1 || std_paths::is_std(&ast::name(&names[0].ident)))
+        && STD_DERIVES.contains(&&*ast::name(&names[names.len() - 1].ident))
+}
+
 /// The error for an attribute that may rewrite the item after Sarek has read it.
 pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
     let metas = item
@@ -23,13 +36,16 @@ pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
         .filter_map(|it| syn::parse2(it.stream()).ok());
     let mut metas: Vec<syn::Meta> = metas.collect();
     metas.reverse();
+    let mut may_have_helpers = false;
     while let Some(meta) = metas.pop() {
         let names = &meta.path().segments;
         let first = names[0].ident.to_string();
         let last = names[names.len() - 1].ident.to_string();
         match (&meta, &*last) {
-            // What follows may be the derive's own, and `Element` has rustc confirm the fields.
-            (_, "derive") => return None,
+            (_, "derive") => {
+                let derives = conditional::arguments(&meta);
+                may_have_helpers |= !derives.iter().all(|derive| is_std_derive(derive.path()));
+            }
             (syn::Meta::List(list), "cfg_attr") => {
                 let listed =
                     list.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated);
@@ -37,6 +53,8 @@ pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
                 metas.extend(listed.into_iter().rev());
             }
             (_, "device" | "kernel" | "unroll") => {}
+            // It may be the derive's own, and `Element` has rustc confirm the fields.
+            _ if may_have_helpers && names.len() == 1 => {}
             _ if INERT_ATTRIBUTES.contains(&&*first) => {}
             _ => {
                 let message = format!(

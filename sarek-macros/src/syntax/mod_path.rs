@@ -98,6 +98,16 @@ pub struct Import {
     /// The name that it binds, or `None` for a glob.
     pub name: Option<Name>,
     pub path: ModPath,
+    /// Whether it is written `a::b::{self}`, which imports no function or constant `b`.
+    pub types_only: bool,
+}
+
+impl Import {
+    /// Whether its path starts with the name that it binds, as in `use noise::noise`. That first
+    /// name is then an outer scope's.
+    pub fn starts_with_itself(&self) -> bool {
+        !self.path.global && self.name == Some(ast::name(&self.path.idents[0]))
+    }
 }
 
 /// The leaves of a `use` declaration.
@@ -110,13 +120,18 @@ pub fn imports(declaration: &syn::ItemUse) -> Vec<Import> {
                 imports.push(Import {
                     name: Some(name),
                     path,
+                    types_only: ident == "self",
                 });
             }
         };
         match tree {
             syn::UseTree::Name(name) => leaf(&name.ident, None),
             syn::UseTree::Rename(rename) => leaf(&rename.ident, Some(&rename.rename)),
-            syn::UseTree::Glob(_) => imports.push(Import { name: None, path }),
+            syn::UseTree::Glob(_) => imports.push(Import {
+                name: None,
+                path,
+                types_only: false,
+            }),
             syn::UseTree::Path(prefix) => {
                 path.idents.push(prefix.ident.clone());
                 collect(&prefix.tree, path, imports);

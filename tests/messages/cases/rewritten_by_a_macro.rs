@@ -5,4 +5,11 @@ use std::prelude::v1::test as rewrites;
 #[rewrites]
 fn rewritten() {}
 
+use std::prelude::v1::derive as extends;
+
+#[sarek::device]
+#[derive(Clone)]
+#[extends(Copy)]
+struct AfterADerive;
+
 fn main() {}

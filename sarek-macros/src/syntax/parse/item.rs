@@ -8,12 +8,8 @@ use super::Collector;
 use super::Parser;
 use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{self, GenericParam, Item, ItemKind, Type, TypeKind, Var, VariantShape};
-use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, conditional, std_paths};
-
-#[rustfmt::skip]
-const STD_DERIVES: &[&str] = &[
-    "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
-];
+use crate::syntax::attribute::is_std_derive;
+use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, conditional};
 
 /// Parses the item that `owner` declares.
 pub fn item(db: &dyn Collector, owner: DefId, scope: ScopeId, raw: &RawItem) -> Item {
@@ -232,7 +228,9 @@ impl Parser<'_> {
     fn adt(&mut self, input: &syn::DeriveInput) -> ast::Adt {
         self.generics(&input.generics);
         let listed_in = |attrs: &[syn::Attribute], name: &str| -> Vec<syn::Path> {
-            let attrs = attrs.iter().filter(|attr| attr.path().is_ident(name));
+            let attrs = attrs
+                .iter()
+                .filter(|attr| conditional::is_named(&attr.meta, name));
             let metas = attrs.flat_map(|attr| conditional::arguments(&attr.meta));
             metas.map(|meta| meta.path().clone()).collect()
         };
@@ -251,24 +249,24 @@ impl Parser<'_> {
         let wide = listed("repr")
             .into_iter()
             .find(|path| name_of(path).ends_with("128"));
-        // A longer path that is not std's names some other crate's derive.
-        let is_std = |path: &syn::Path| {
-            let root = ast::name(&path.segments[0].ident);
-            (path.segments.len() == 1 || std_paths::is_std(&root))
-                && STD_DERIVES.contains(&&*name_of(path))
-        };
-        let (derives, foreign): (Vec<_>, Vec<_>) = listed("derive").into_iter().partition(is_std);
+        let (derives, foreign): (Vec<_>, Vec<_>) =
+            listed("derive").into_iter().partition(is_std_derive);
         let counts = |path: &&syn::Path| Builtin::named(&name_of(path)).is_some();
         for path in derives.iter().filter(counts) {
             self.assume_std_macro(path);
         }
         let first_to_derive = |name: &str| {
-            let is_it = |path: &syn::Path| is_std(path) && *name_of(path) == *name;
+            let is_it = |path: &syn::Path| is_std_derive(path) && *name_of(path) == *name;
             let mut attrs = input.attrs.chunks(1);
             attrs.position(|attr| listed_in(attr, "derive").iter().any(is_it))
         };
         let clones_by_copying = input.generics.type_params().next().is_none()
             && first_to_derive("Copy").is_some_and(|copy| Some(copy) <= first_to_derive("Clone"));
+        let first_foreign = (input.attrs.chunks(1))
+            .position(|attr| !listed_in(attr, "derive").iter().all(is_std_derive));
+        let may_clone_by_copying = input.generics.type_params().next().is_none()
+            && first_to_derive("Copy").is_none()
+            && first_foreign.is_some_and(|foreign| Some(foreign) <= first_to_derive("Clone"));
         let variants = match &input.data {
             syn::Data::Struct(data) => vec![self.variant(&input.ident, &data.fields)],
             syn::Data::Enum(data) => {
@@ -284,7 +282,8 @@ impl Parser<'_> {
             variants,
             derives: derives.iter().map(name_of).collect(),
             clones_by_copying,
-            has_foreign_derive: !foreign.is_empty() || !perhaps("derive").iter().all(is_std),
+            may_clone_by_copying,
+            has_foreign_derive: !foreign.is_empty() || !perhaps("derive").iter().all(is_std_derive),
             may_be_packed: (listed("repr").iter().chain(&perhaps("repr")))
                 .any(|path| &*name_of(path) == "packed"),
         }

@@ -12,6 +12,7 @@
 //! | the pattern `1` | `u8` | `i32` |
 //! | `S.g() as u32`, or `x as _` | `u8` | the type on the other side |
 //! | `array[S.g()]` | a range | `usize` |
+//! | `Some(return)` | `u8` | `()`, before the 2024 edition |
 //!
 //! A literal in an expression adapts too, and rustc confirms its type. A choice is safe if such a
 //! literal or an argument gives the same type. Any other is refused if the body adapts to a part of

@@ -50,7 +50,12 @@ impl FnCtxt<'_> {
             self.solver.shallow(from)
         };
         let mutable = match (from.head, to.head) {
-            (Head::Never, _) => return Some(Vec::new()),
+            (Head::Never, head) => {
+                if matches!(head, Head::Var(_)) {
+                    self.adapt_by_coercion([&from, &to], site);
+                }
+                return Some(Vec::new());
+            }
             (Head::Ref(from), Head::Ref(to)) if from || !to => to,
             _ => return self.solver.unify(&from, &to).then(Vec::new),
         };

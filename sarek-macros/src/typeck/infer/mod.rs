@@ -180,6 +180,8 @@ struct FnCtxt<'p> {
     /// The closures whose kind rustc may take from a bound.
     maybe_bounded: BTreeSet<NodeId>,
     adapted: Vec<Adapted>,
+    /// The bindings that are only a name, each with the type that it matches.
+    plain_names: Vec<(Site, VarId, Ty)>,
     /// The types of the parameters whose arguments had those very types already.
     given: Vec<Ty>,
     not_copy: Vec<(Ty, Site)>,
@@ -214,6 +216,7 @@ impl<'p> FnCtxt<'p> {
             hinted: BTreeSet::new(),
             maybe_bounded: BTreeSet::new(),
             adapted: Vec::new(),
+            plain_names: Vec::new(),
             given: Vec::new(),
             not_copy: Vec::new(),
             output: Ty::UNIT,
@@ -271,6 +274,9 @@ impl<'p> FnCtxt<'p> {
         for goal in self.solver.finish().into_iter().filter(|_| !has_failed) {
             let message = self.solver.explain(&goal.pred, Some(self.owner));
             self.error(goal.site, message);
+        }
+        for (site, var, ty) in &self.plain_names {
+            self.refuse_variant_name(*site, *var, ty);
         }
         self.check_choices();
         let resolve = |ty: &mut Ty| *ty = self.solver.resolve(ty);

@@ -2,6 +2,7 @@
 //! dereferences the scrutinee, and binds `x` as a `&T`.
 
 use super::{Adjustment, Expectation, FnCtxt, NodeInfo, Resolution};
+use crate::syntax::Site;
 use crate::syntax::ast::{ExprKind, Lit, Pat, PatKind, Sequence, VarId};
 use crate::typeck::{Head, Ty, TyCtxt, VarKind};
 
@@ -14,8 +15,8 @@ impl FnCtxt<'_> {
     }
 
     /// A lower-case variant that a glob imports looks like a variable. If no glob imports it,
-    /// rustc denies the variable.
-    fn refuse_variant_name(&mut self, pat: &Pat, var: VarId, ty: &Ty) {
+    /// rustc denies the variable. This runs last, since a pattern's type may be inferred late.
+    pub(super) fn refuse_variant_name(&self, site: Site, var: VarId, ty: &Ty) {
         let var = &self.body.vars[var];
         let mut ty = self.solver.shallow(ty);
         while ty.is_ref() {
@@ -30,7 +31,7 @@ impl FnCtxt<'_> {
                 self.tcx.def(def).name,
                 var.name
             );
-            self.error(pat.site, message);
+            self.error(site, message);
         }
     }
 
@@ -56,8 +57,8 @@ impl FnCtxt<'_> {
         match &pat.kind {
             PatKind::Wild => {}
             PatKind::Bind { var, by_ref, inner } => {
-                if by_ref.is_none() && inner.is_none() {
-                    self.refuse_variant_name(pat, *var, &ty);
+                if by_ref.is_none() && inner.is_none() && !self.owner.in_library() {
+                    self.plain_names.push((pat.site, *var, ty.clone()));
                 }
                 let bound = match by_ref.or(mode.filter(|_| !self.body.vars[*var].mutable)) {
                     Some(mutable) => {
@@ -95,7 +96,7 @@ impl FnCtxt<'_> {
                 self.positional(fields, &ty, 0, ty.args().len(), mode);
             }
             PatKind::TupleStruct(path, fields) => {
-                let (found, variant) = self.struct_path(pat.id, path);
+                let (found, variant) = self.tuple_struct_path(pat.id, path);
                 self.equate(pat.site, &found, &ty);
                 let len = match found.head {
                     Head::Adt(def) => self.tcx.fields(def)[variant as usize].len(),

@@ -190,6 +190,20 @@ impl FnCtxt<'_> {
         (!self.tcx.is_enum(ty.head.adt()?)).then_some((ty, 0))
     }
 
+    /// The same as [`Self::struct_path`], for a pattern such as `Value(x)`. That path is a value, so
+    /// rustc passes over an enum or an alias of its name.
+    pub(super) fn tuple_struct_path(&mut self, node: NodeId, path: &Path) -> (Ty, u32) {
+        let tcx = self.tcx;
+        if !matches!(path.root, Root::Type(..))
+            && let (Res::Def(def), 0) = tcx.resolve(self.owner, path)
+            && (tcx.is_enum(def) || tcx.def(def).kind == DefKind::Alias)
+        {
+            let message = "Sarek takes this for the type of the same name; write `Enum::Variant`";
+            return (self.error(path.site(), message), 0);
+        }
+        self.struct_path(node, path)
+    }
+
     /// The type and the variant that a struct expression or a pattern names.
     pub(super) fn struct_path(&mut self, node: NodeId, path: &Path) -> (Ty, u32) {
         self.solver.site = path.site();
