@@ -88,10 +88,10 @@ impl Launch for Unpacked<'_> {
         input_bits(input, self.args, &self.blocks)
     }
 
-    fn for_each_view(&self, f: &mut dyn FnMut(Bytes, bool)) {
+    fn for_each_view(&self, f: &mut dyn FnMut(u64, bool)) {
         let alignment = view_alignment(self.target);
         for_each_view(self.plan, self.args, |view| {
-            f(view, view.offset.is_multiple_of(alignment));
+            f(view.len, view.offset.is_multiple_of(alignment));
         });
     }
 }

@@ -11,7 +11,6 @@ use once_cell::sync::OnceCell;
 use sarek_core::ir::Input;
 use sarek_core::opt::{GridClass, LaunchClass, coarsen, coarsening_inputs};
 
-use crate::hal::Bytes;
 use crate::kernel::{Compiled, Explainer, InputSource, LaunchPlan};
 
 /// The most classes that a kernel is coarsened for. A launch of another class takes a variant that
@@ -72,8 +71,8 @@ pub(crate) trait Launch {
     fn blocks(&self) -> [u32; 3];
     /// The bits of an input.
     fn read(&self, input: &InputSource) -> u64;
-    /// Calls `f` on each buffer binding's view, in order, and says whether that view counts as aligned.
-    fn for_each_view(&self, f: &mut dyn FnMut(Bytes, bool));
+    /// Calls `f` on each buffer binding's view in order, with its bytes and whether it counts as aligned.
+    fn for_each_view(&self, f: &mut dyn FnMut(u64, bool));
 }
 
 struct Variant {
@@ -151,7 +150,7 @@ impl Compiled {
 
 fn has_large_view(launch: &dyn Launch) -> bool {
     let mut found = false;
-    launch.for_each_view(&mut |bytes, _| found |= bytes.len >= LARGE_VIEW);
+    launch.for_each_view(&mut |bytes, _| found |= bytes >= LARGE_VIEW);
     found
 }
 
@@ -171,7 +170,7 @@ fn facts(plan: &LaunchPlan, inputs: &[(Input, InputSource)], launch: &dyn Launch
     let mut bits = 0;
     let mut view = 0;
     launch.for_each_view(&mut |bytes, is_aligned| {
-        is_small &= bytes.len <= LaunchClass::SMALL;
+        is_small &= bytes <= LaunchClass::SMALL;
         if is_aligned && view < MAX_VIEWS {
             bits |= 1 << (1 + view);
         }

@@ -127,6 +127,12 @@ impl<'a> Room<'a> {
         let &[(word, factor)] = &self.others[..] else {
             return None;
         };
+        // A global id is computed anyway, and is cheaper to compare than a threshold is to find.
+        if let Some(Op::Cast(id)) = self.integers.op(word)
+            && let Some(Op::Input(Input::BlockId(_))) = self.integers.op(id)
+        {
+            return None;
+        }
         let factor = -factor;
         let mut most = self.constant + factor;
         for &(value, times) in &self.steady {
