@@ -161,7 +161,7 @@ products! {
 }
 
 #[test]
-fn only_a_gpu_runs_the_proven_form() {
+fn a_launch_chooses_the_unchecked_variant() {
     #[kernel(block = 64, instances(S = [8, 16]))]
     fn fill<const S: usize>(c: &mut [f32]) {
         if subgroup::id() == 0 {
