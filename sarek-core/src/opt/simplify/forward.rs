@@ -101,7 +101,8 @@ impl Forward {
         match kind {
             StmtKind::Check(test, ..) if test == true.into() => return true,
             StmtKind::Check(Operand::Value(test), ..) if self.loops > 0 => {
-                if !self.known.pass(test) {
+                let is_first = self.known.pass(test);
+                if !is_first {
                     return true;
                 }
             }
