@@ -33,8 +33,13 @@ mod tiles {
         let (t, piece) = (thread_id().x, LEN - width);
         let across = width / piece;
         let down = block_dim().x / across;
+        let rounds = ROWS / down;
         #[unroll]
-        for round in share * ROWS / down / shares..(share + 1) * ROWS / down / shares {
+        for round in 0..rounds {
+            // Each share has a run of the rounds. Constant bounds let the compiler prove the checks.
+            if ((round + 1) * shares - 1) / rounds != share {
+                continue;
+            }
             let (row, column) = (round * down + t / across, t % across * piece);
             copy_async(
                 &mut to[row][column..][..piece],
