@@ -2,8 +2,8 @@
 //!
 //! | Route | Other threads' launches meanwhile | Code | Used for |
 //! |---|---|---|---|
-//! | `cuModuleLoadDataEx` | stall, since it holds the context's lock | whole-program | a kernel's first build |
-//! | `cuLibraryLoadData` | go on | the same | background builds |
+//! | `cuLibraryLoadData` | go on | whole-program | every build, since CUDA 12 |
+//! | `cuModuleLoadDataEx` | stall, since it holds the context's lock | the same | first builds before CUDA 12, and the log of a build that fails |
 //! | the linker | go on | relocatable, which often takes more registers | background builds, before CUDA 12 |
 //!
 //! By any route, the driver lets the queued kernels finish before it loads or unloads code, and holds
@@ -197,8 +197,14 @@ impl Function {
             Some(lowered) => lowered.ptx(),
             None => ptx::retarget(kernel.ptx(), context.card.arch),
         };
+        // The driver may compile a library only when its entry is asked for, and refuse it then.
+        if let Some(image) = load_library(&text)
+            && let Ok(function) = Self::new(kernel, context, image)
+        {
+            return Ok(function);
+        }
         if kernel.is_for_one_device
-            && let Some(image) = load_library(&text).or_else(|| link(&text))
+            && let Some(image) = link(&text)
         {
             return Self::new(kernel, context, image);
         }
