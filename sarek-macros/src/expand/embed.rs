@@ -1,7 +1,7 @@
 //! Compiles a kernel for every target, and writes the `static` that holds the results.
 //!
 //! A kernel has a checked variant, and often an unchecked one. A debug build embeds only the IR of the
-//! unchecked variant, which halves the work: a GPU lowers that IR at its first launch, and the CPU, whose
+//! unchecked variant, to save the macro its lowering: a GPU lowers that IR at its first launch, and the CPU, whose
 //! unoptimised code would gain little from it, runs the checked variant.
 
 use proc_macro2::{Literal, TokenStream};
