@@ -18,9 +18,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use crate::analysis::has_tiles;
 use crate::ir::Kernel;
 use crate::layout::Layout;
-use crate::legalize::{Legalized, legalize, subgroups};
+use crate::legalize::{Legalized, legalize, subgroups, tiles};
 use crate::opt::{simplify, tune};
 use crate::target::Target;
 use crate::text;
@@ -82,24 +83,34 @@ impl<'a> Lowering<'a> {
     /// For a GPU, the tuned kernel with accesses to the report in place of its checks and prints.
     pub(crate) fn before_legalizing(&mut self, target: &Target) -> Kernel {
         let Some(simt) = target.simt else {
-            return Kernel::clone(self.source);
+            return tiles::lower(Kernel::clone(self.source), target);
         };
-        let mut kernel = self.tuned(target.fixed_subgroup_size(self.source));
+        let mut kernel = if has_tiles(self.source) {
+            tuned(&tiles::lower(Kernel::clone(self.source), target), target)
+        } else {
+            self.tuned(target)
+        };
         passes! { kernel; lower_faults(self.id, simt.fault_mode); }
         kernel
     }
 
-    fn tuned(&mut self, subgroup_size: Option<u32>) -> Kernel {
+    fn tuned(&mut self, target: &Target) -> Kernel {
+        let subgroup_size = target.fixed_subgroup_size(self.source);
         if let Some((_, kernel)) = self.tuned.iter().find(|(size, _)| *size == subgroup_size) {
             return kernel.clone();
         }
-        let mut kernel = Kernel::clone(self.source);
-        // A known size lets loops over a block's subgroups be unrolled.
-        if let Some(size) = subgroup_size {
-            passes! { kernel; subgroups::fix_size(size); simplify(); }
-        }
-        passes! { kernel; tune(); coarsen_each(elements_per_thread(self.source)); }
+        let kernel = tuned(self.source, target);
         self.tuned.push((subgroup_size, kernel.clone()));
         kernel
     }
+}
+
+fn tuned(source: &Kernel, target: &Target) -> Kernel {
+    let mut kernel = source.clone();
+    // A known size lets loops over a block's subgroups be unrolled.
+    if let Some(size) = target.fixed_subgroup_size(source) {
+        passes! { kernel; subgroups::fix_size(size); simplify(); }
+    }
+    passes! { kernel; tune(); coarsen_each(elements_per_thread(source)); }
+    kernel
 }

@@ -3,7 +3,7 @@
 //! | Question | Modules |
 //! |---|---|
 //! | What depends on what? | `tree`, `variables`, `dependence` |
-//! | Do all threads reach this barrier? | `uniformity` |
+//! | Do all threads reach this barrier? | `uniformity`, `tiles` |
 //! | What can this integer be, and how do two indices relate? | `integers` |
 //! | When does this loop end? | `induction`, `loops` |
 //! | Which elements does a thread touch? | `position`, `ownership` |
@@ -18,6 +18,7 @@ mod matrices;
 mod ownership;
 mod position;
 mod sensitivity;
+mod tiles;
 mod tree;
 mod uniformity;
 pub(crate) mod usage;
@@ -26,6 +27,7 @@ mod variables;
 pub use matrices::{Misuse, has_matrices, matrix_misuses, matrix_types};
 pub use ownership::OWNED_SPAN;
 pub use sensitivity::{Sensitivity, sensitivities};
+pub use tiles::{divergent_tiles, has_tiles};
 pub use uniformity::{DivergentBarrier, divergent_barriers};
 
 pub(crate) use dependence::Dependence;

@@ -102,8 +102,8 @@ impl<'k> StmtTree<'k> {
                 self.definitions[value] = Some(site);
                 return true;
             }
-            StmtKind::LoadWide(ref values, _) => {
-                for &value in values {
+            StmtKind::LoadWide(..) | StmtKind::Assembly(_) => {
+                for &value in stmt.kind.defined() {
                     self.definitions[value] = Some(site);
                 }
                 return true;

@@ -84,6 +84,16 @@ pub(crate) fn memories(kernel: &Kernel) -> IdMap<Memory, Use> {
         if let Some(from) = stmt.kind.source() {
             uses[from.memory] = Use::ReadOnly;
         }
+        if let StmtKind::Assembly(assembly) = &stmt.kind
+            && let Some(memory) = assembly.memory
+        {
+            let is_read_only = kernel.is_read_only(memory);
+            uses[memory] = if is_read_only {
+                Use::ReadOnly
+            } else {
+                Use::Changing
+            };
+        }
     });
     uses
 }

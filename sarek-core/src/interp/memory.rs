@@ -114,7 +114,9 @@ impl<'a> Memories<'a> {
                 Space::Shared(..) => {
                     Store::Shared(vec![0; shared_bytes(&memory.space) as usize].into())
                 }
-                Space::Private(_, len) => Store::Private(program.code.arrays[id], len),
+                Space::Private(_, len) | Space::Fragment(_, len) => {
+                    Store::Private(program.code.arrays[id], len)
+                }
                 Space::Constant(_, ref table) => Store::Constant(table),
                 Space::Report => {
                     let len = launch.report.len().max(report::LOG as usize);

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::AccessKind;
 use super::inst::{Element, Inst, Place, Reg, mask};
-use crate::analysis::has_matrices;
+use crate::analysis::{has_matrices, has_tiles};
 use crate::collections::{HashedMap, SortedMap};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
@@ -15,6 +15,8 @@ use crate::ir::{
     Space, Span, Stmt, StmtKind, Value, walk_mut,
 };
 use crate::legalize::matrices;
+use crate::legalize::tiles;
+use crate::target::Target;
 use crate::verify::Verified;
 
 /// A kernel that is ready to run.
@@ -43,6 +45,9 @@ impl<'k> Program<'k> {
             Cow::Borrowed(kernel) => Cow::Borrowed(&**kernel),
             Cow::Owned(kernel) => Cow::Owned(kernel.into_inner()),
         };
+        if has_tiles(&kernel) {
+            kernel = Cow::Owned(tiles::lower(kernel.into_owned(), &Target::HOST));
+        }
         let matrix_spans = kernel.spans.len();
         if has_matrices(&kernel) {
             kernel = Cow::Owned(matrices::emulate(with_matrix_spans(kernel.into_owned())));

@@ -85,7 +85,9 @@ impl Kernel {
     /// scalar.
     pub fn local_bytes(&self, held_as: fn(Scalar) -> Scalar) -> u64 {
         let bytes = self.memories.values().map(|info| match info.space {
-            Space::Private(ty, len) => u64::from(held_as(ty).size()) * u64::from(len),
+            Space::Private(ty, len) | Space::Fragment(ty, len) => {
+                u64::from(held_as(ty).size()) * u64::from(len)
+            }
             _ => 0,
         });
         bytes.sum()
@@ -99,7 +101,7 @@ impl Kernel {
                 self.signature.params[param].kind.access() == Some(Access::Read)
             }
             Space::Constant(..) => true,
-            Space::Shared(..) | Space::Private(..) | Space::Report => false,
+            Space::Shared(..) | Space::Private(..) | Space::Fragment(..) | Space::Report => false,
         }
     }
 
@@ -146,6 +148,9 @@ pub enum Space {
     Shared(Scalar, SharedLen),
     /// One array of this length per thread, unspecified until written.
     Private(Scalar, u32),
+    /// The same, for an array that [tile operations](super::TileOp) name. Passes treat it as memory that
+    /// other threads may write. Lowering makes it `Private`.
+    Fragment(Scalar, u32),
     /// A read-only table, as the bits of its entries.
     Constant(Scalar, Arc<[u64]>),
     /// The `u32` words through which a device reports faults and prints. Only lowering makes it.

@@ -40,6 +40,7 @@ mod op;
 mod scalar;
 mod signature;
 mod stmt;
+mod tile;
 mod walk;
 
 pub use builder::Builder;
@@ -55,7 +56,8 @@ pub use notes::{Notes, Overflow, OverflowOp};
 pub use op::{Address, AtomicOp, BinaryOp, CompareOp, Input, Op, Operand, Subnormals, UnaryOp};
 pub use scalar::{Const, Scalar};
 pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
-pub use stmt::{Body, LoopHints, Stmt, StmtKind, Unroll};
+pub use stmt::{Assembly, Body, LoopHints, Stmt, StmtKind, Unroll};
+pub use tile::{Factor, Product, TileFormat, TileLayout, TileOp, Window};
 pub use walk::{contains, size, walk, walk_mut};
 pub(crate) use walk::{ends_in_jump, redirect};
 

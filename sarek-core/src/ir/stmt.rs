@@ -1,8 +1,8 @@
 //! Statements: effects and structured control flow.
 
 use super::{
-    Address, FenceScope, Group, Label, Local, MatrixType, MessageId, Op, Operand, Order, Span,
-    Value,
+    Address, FenceScope, Group, Label, Local, MatrixType, Memory, MessageId, Op, Operand, Order,
+    Span, TileOp, Value,
 };
 
 /// Statements that run in order. Nothing follows a `Break` or `Return` in its own list.
@@ -47,6 +47,11 @@ pub enum StmtKind {
     CommitCopies,
     /// Waits for all of the thread's batches but this many of the latest.
     WaitCopies(u32),
+    /// Loads, stores or multiplies tiles. It orders the thread's own accesses as a barrier does, but
+    /// promises nothing about other threads'.
+    Tile(Box<TileOp>),
+    /// Instructions in the target's own language. Only the lowering of tiles for PTX makes this.
+    Assembly(Box<Assembly>),
     /// Runs the first body if the condition holds, else the second.
     If(Operand, Body, Body),
     /// Runs the body once.
@@ -66,6 +71,20 @@ pub enum StmtKind {
     Check(Operand, MessageId, Vec<Operand>),
     /// Has the host print the message.
     Print(MessageId, Vec<Operand>),
+}
+
+/// Inline assembly, which may have any effect. No pass moves it, or moves an access across it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Assembly {
+    /// The instructions. `#0`, `#1` and so on stand for the results and then the operands, and `#m` for
+    /// the memory's address.
+    pub text: String,
+    /// The values that it defines.
+    pub results: Vec<Value>,
+    /// What it reads.
+    pub operands: Vec<Operand>,
+    /// The memory whose address it needs.
+    pub memory: Option<Memory>,
 }
 
 /// What the front end knows of a loop.
@@ -126,7 +145,7 @@ impl<T> DoubleEndedIterator for Bodies<T> {
 /// Calls `$f` on a reference to each operand of `$stmt`, or after a `*` on the operand itself. An
 /// access's indices come first.
 macro_rules! visit_operands {
-    ($stmt:expr, $visit:ident, $f:ident $($deref:tt)?) => {
+    ($stmt:expr, $visit:ident, $iter:ident, $f:ident $($deref:tt)?) => {
         match $stmt {
             Self::Let(_, op) => op.$visit($f),
             Self::Set(_, a) | Self::If(a, ..) | Self::LoadWide(_, Address { index: a, .. }) => {
@@ -146,6 +165,8 @@ macro_rules! visit_operands {
                 rest.into_iter().for_each(|a| $f($($deref)? a));
             }
             Self::Print(_, args) => args.into_iter().for_each(|a| $f($($deref)? a)),
+            Self::Tile(op) => op.$visit($f),
+            Self::Assembly(assembly) => (assembly.operands.$iter()).for_each(|a| $f($($deref)? a)),
             Self::Block(..) | Self::Loop(..) | Self::Break(_) | Self::Return => {}
             Self::Barrier | Self::CommitCopies | Self::WaitCopies(_) | Self::Fence(_) => {}
         }
@@ -221,13 +242,16 @@ impl StmtKind {
         }
     }
 
-    /// Calls `f` on its address and on a copy's source, which it may replace.
+    /// Calls `f` on its address, on a copy's source and on a tile operation's addresses, which it may
+    /// replace.
     pub(crate) fn for_each_address_mut(&mut self, f: &mut dyn FnMut(&mut Address)) {
         if let Some(at) = self.address_mut() {
             f(at);
         }
-        if let Self::CopyAsync(_, from) = self {
-            f(from);
+        match self {
+            Self::CopyAsync(_, from) => f(from),
+            Self::Tile(op) => op.for_each_address_mut(f),
+            _ => {}
         }
     }
 
@@ -262,6 +286,7 @@ impl StmtKind {
         match self {
             Self::Let(value, _) => std::slice::from_ref(value),
             Self::LoadWide(values, _) => values,
+            Self::Assembly(assembly) => &assembly.results,
             _ => &[],
         }
     }
@@ -271,6 +296,7 @@ impl StmtKind {
         match self {
             Self::Let(value, _) => std::slice::from_mut(value),
             Self::LoadWide(values, _) => values,
+            Self::Assembly(assembly) => &mut assembly.results,
             _ => &mut [],
         }
     }
@@ -280,7 +306,7 @@ impl StmtKind {
         match self {
             Self::Let(_, op) => op.group(),
             Self::MatrixStore(..) => Some(Group::Subgroup),
-            Self::Barrier => Some(Group::Block),
+            Self::Barrier | Self::Tile(_) => Some(Group::Block),
             _ => None,
         }
     }
@@ -292,7 +318,14 @@ impl StmtKind {
 
     /// Whether other threads' writes may appear here, and this thread's may be seen.
     pub(crate) fn orders_memory(&self) -> bool {
-        matches!(self, Self::Barrier | Self::Fence(_) | Self::WaitCopies(_))
+        matches!(
+            self,
+            Self::Barrier
+                | Self::Fence(_)
+                | Self::WaitCopies(_)
+                | Self::Tile(_)
+                | Self::Assembly(_)
+        )
     }
 
     /// Whether this is a `Break` or a `Return`.
@@ -320,11 +353,11 @@ impl StmtKind {
 
     #[inline(never)]
     fn visit(&self, f: &mut dyn FnMut(Operand)) {
-        visit_operands!(self, visit, f *);
+        visit_operands!(self, visit, iter, f *);
     }
 
     #[inline(never)]
     fn visit_mut(&mut self, f: &mut dyn FnMut(&mut Operand)) {
-        visit_operands!(self, visit_mut, f);
+        visit_operands!(self, visit_mut, iter_mut, f);
     }
 }

@@ -28,6 +28,7 @@ mod routines;
 pub(crate) mod subgroups;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tiles;
 mod widen;
 mod workarounds;
 

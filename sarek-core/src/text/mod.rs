@@ -36,6 +36,7 @@ mod notes;
 mod parse_body;
 mod parse_tables;
 mod print;
+mod tiles;
 
 use crate::ir::{Access, Align, Kernel, Style};
 

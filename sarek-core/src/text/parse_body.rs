@@ -4,13 +4,14 @@
 //! The text may be damaged, so no table is sized by a number in it.
 
 use super::lex::{self, Parsed, Tokens};
+use super::tiles;
 use crate::collections::CollectVec;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    Address, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Half, Input,
-    Kernel, Label, LoopHints, MAX_DEPTH, MatrixType, Op, Operand, Order, Role, Scalar, ShuffleOp,
-    Side, Span, Stmt, StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value, Variable,
-    VoteOp,
+    Address, Assembly, AtomicOp, Axis, BinaryOp, Body, CompareOp, Entry, FenceScope, Group, Half,
+    Input, Kernel, Label, LoopHints, MAX_DEPTH, MatrixType, Op, Operand, Order, Role, Scalar,
+    ShuffleOp, Side, Span, Stmt, StmtKind, SubgroupInput, Subnormals, UnaryOp, Unroll, Value,
+    Variable, VoteOp,
 };
 
 pub(super) fn body(t: &mut Tokens, kernel: &mut Kernel) -> Parsed<()> {
@@ -139,13 +140,22 @@ impl Parser {
             StmtKind::Check(operand(t)?, t.id("msg")?, args(t)?)
         } else if t.eat("print") {
             StmtKind::Print(t.id("msg")?, args(t)?)
+        } else if let Some(op) = tiles::parse(t)? {
+            StmtKind::Tile(Box::new(op))
+        } else if t.eat("assembly") {
+            StmtKind::Assembly(Box::new(Assembly {
+                results: t.list(["(", ")"], |t| self.value(t))?,
+                text: t.string()?,
+                operands: args(t)?,
+                memory: t.eat("of").then(|| t.id("m")).transpose()?,
+            }))
         } else {
             return Err(t.expected("a statement"));
         })
     }
 }
 
-fn one_of<T: Copy>(
+pub(super) fn one_of<T: Copy>(
     t: &mut Tokens,
     all: &[T],
     name: fn(T) -> &'static str,
@@ -269,7 +279,7 @@ fn order(t: &mut Tokens) -> Parsed<Order> {
 }
 
 #[inline(never)]
-fn address(t: &mut Tokens) -> Parsed<Address> {
+pub(super) fn address(t: &mut Tokens) -> Parsed<Address> {
     let (memory, ty) = (t.id("m")?, t.scalar()?);
     t.expect("[")?;
     let index = operand(t)?;

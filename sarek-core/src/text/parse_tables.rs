@@ -112,6 +112,8 @@ fn space(t: &mut Tokens) -> Parsed<Space> {
         } else {
             Space::Shared(ty, SharedLen::Fixed(len))
         }
+    } else if t.eat("fragment") {
+        Space::Fragment(t.scalar()?, t.count()?)
     } else if t.eat("private") {
         Space::Private(t.scalar()?, t.count()?)
     } else if t.eat("constant") {

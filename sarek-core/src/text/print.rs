@@ -25,7 +25,7 @@ pub(crate) fn headline(kernel: &Kernel, stmt: &StmtKind) -> String {
 pub(super) struct Text<T>(pub T);
 
 /// Displays a list with spaces between its items.
-struct Spaced<'a, T>(&'a [T]);
+pub(super) struct Spaced<'a, T>(pub &'a [T]);
 
 impl<'a, T> Display for Spaced<'a, T>
 where
@@ -194,17 +194,22 @@ impl Display for Text<(&Kernel, Label)> {
 impl Display for Text<(&Kernel, &StmtKind)> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (kernel, stmt) = self.0;
+        let defined = || {
+            let values = stmt.defined().iter();
+            let values = values.map(|value| Text((kernel, *value)).to_string());
+            values.collect_vec().join(" ")
+        };
         match stmt {
             StmtKind::Let(value, op) => write!(f, "{} = {}", Text((kernel, *value)), Text(op)),
             StmtKind::Set(local, a) => write!(f, "set ${} {}", local.index(), Text(a)),
             StmtKind::Store(at, a) => write!(f, "store {} {}", Text(at), Text(a)),
             StmtKind::AtomicStore(at, a) => write!(f, "atomic_store {} {}", Text(at), Text(a)),
-            StmtKind::LoadWide(values, at) => {
-                let values = values
-                    .iter()
-                    .map(|value| Text((kernel, *value)).to_string());
-                let values = values.collect_vec().join(" ");
-                write!(f, "load_wide ({values}) {}", Text(at))
+            StmtKind::LoadWide(_, at) => write!(f, "load_wide ({}) {}", defined(), Text(at)),
+            StmtKind::Tile(op) => Text(&**op).fmt(f),
+            StmtKind::Assembly(assembly) => {
+                let (text, operands) = (Text(&assembly.text), Spaced(&assembly.operands));
+                write!(f, "assembly ({}) {text} ({operands})", defined())?;
+                (assembly.memory).map_or(Ok(()), |memory| write!(f, " of m{}", memory.index()))
             }
             StmtKind::StoreWide(at, all) => write!(f, "store_wide {} ({})", Text(at), Spaced(all)),
             StmtKind::MatrixStore(ty, order, at, stride, a) => {
@@ -364,6 +369,7 @@ impl Display for Text<&Space> {
                 write!(f, "shared {ty} {len} per p{}", param.index())
             }
             Space::Private(ty, len) => write!(f, "private {ty} {len}"),
+            Space::Fragment(ty, len) => write!(f, "fragment {ty} {len}"),
             Space::Constant(ty, table) => {
                 write!(f, "constant {ty} [")?;
                 for (at, bits) in table.iter().enumerate() {

@@ -9,7 +9,9 @@ use crate::layout::size_of;
 /// Whether an index is inside its memory.
 pub(crate) fn in_bounds(b: &mut Builder, at: Address) -> Operand {
     let len = match b.kernel.memories[at.memory].space {
-        Space::Private(_, len) | Space::Shared(_, SharedLen::Fixed(len)) => len.into(),
+        Space::Private(_, len)
+        | Space::Fragment(_, len)
+        | Space::Shared(_, SharedLen::Fixed(len)) => len.into(),
         Space::Constant(_, ref table) => u32::try_from(table.len()).unwrap_or(u32::MAX).into(),
         Space::Buffer { param: id, .. } => {
             let param = &b.kernel.signature.params[id];

@@ -6,7 +6,10 @@
 
 mod body;
 mod tables;
+mod tiles;
 mod types;
+
+pub use tiles::MAX_TILE_DEPTH;
 
 use std::ops::Deref;
 

@@ -66,7 +66,11 @@ fn memory(
     written: &mut SortedSet<Option<(ParamId, u32)>>,
 ) -> Checked {
     let param = |id| signature.params.get(id).ok_or("no such parameter");
-    if let Space::Shared(ty, _) | Space::Private(ty, _) | Space::Constant(ty, _) = space {
+    if let Space::Shared(ty, _)
+    | Space::Private(ty, _)
+    | Space::Fragment(ty, _)
+    | Space::Constant(ty, _) = space
+    {
         ensure!(*ty != Scalar::Bool, "memory holds a bool as a u8");
     }
     match space {
@@ -94,7 +98,7 @@ fn memory(
             "an entry has more bits than a {ty}"
         ),
         Space::Report => ensure!(written.insert(None), "it overlaps another report memory"),
-        Space::Shared(_, SharedLen::Fixed(_)) | Space::Private(..) => {}
+        Space::Shared(_, SharedLen::Fixed(_)) | Space::Private(..) | Space::Fragment(..) => {}
     }
     Ok(())
 }

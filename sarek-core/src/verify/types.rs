@@ -10,14 +10,14 @@ use crate::ir::{
 use crate::layout::{Binding, GridUse, Layout, field_type, leaves};
 
 pub(super) struct Types<'a> {
-    kernel: &'a Kernel,
+    pub(super) kernel: &'a Kernel,
     layout: Layout,
     /// The type of each [`Input::Arg`].
     args: IdMap<ParamId, Vec<Scalar>>,
 }
 
 #[inline(never)]
-fn expect(found: Scalar, wanted: Scalar) -> Checked {
+pub(super) fn expect(found: Scalar, wanted: Scalar) -> Checked {
     ensure!(found == wanted, "expected {wanted}, found {found}");
     Ok(())
 }
@@ -78,6 +78,12 @@ impl<'a> Types<'a> {
                     "a copy goes from a read-only buffer to a shared array of fixed length"
                 );
                 expect(from.ty, to.ty)
+            }
+            StmtKind::Tile(op) => self.tile(op),
+            StmtKind::Assembly(assembly) => {
+                let exists = |memory| self.kernel.memories.get(memory).is_some();
+                ensure!(assembly.memory.is_none_or(exists), "no such memory");
+                Ok(())
             }
             StmtKind::If(test, ..) => self.expect(*test, Scalar::Bool),
             StmtKind::Check(test, message, args) => {
@@ -235,11 +241,11 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn expect(&self, operand: Operand, wanted: Scalar) -> Checked {
+    pub(super) fn expect(&self, operand: Operand, wanted: Scalar) -> Checked {
         expect(self.kernel.ty(operand), wanted)
     }
 
-    fn expect_all(&self, operands: &[Operand], wanted: Scalar) -> Checked {
+    pub(super) fn expect_all(&self, operands: &[Operand], wanted: Scalar) -> Checked {
         operands.iter().try_for_each(|x| self.expect(*x, wanted))
     }
 
@@ -275,7 +281,7 @@ impl<'a> Types<'a> {
         Ok(Scalar::U32)
     }
 
-    fn address(&self, at: &Address, writes: bool) -> Checked<&Space> {
+    pub(super) fn address(&self, at: &Address, writes: bool) -> Checked<&Space> {
         let memory = self.kernel.memories.get(at.memory);
         let space = &memory.ok_or("no such memory")?.space;
         let index = self.kernel.ty(at.index);
@@ -286,7 +292,10 @@ impl<'a> Types<'a> {
         ensure!(at.ty != Scalar::Bool, "memory holds a bool as a u8");
         let ty = match *space {
             Space::Buffer { .. } => at.ty,
-            Space::Shared(ty, _) | Space::Private(ty, _) | Space::Constant(ty, _) => ty,
+            Space::Shared(ty, _)
+            | Space::Private(ty, _)
+            | Space::Fragment(ty, _)
+            | Space::Constant(ty, _) => ty,
             Space::Report => Scalar::U32,
         };
         ensure!(at.ty == ty, "the memory holds {ty}, not {}", at.ty);

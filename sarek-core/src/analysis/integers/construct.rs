@@ -186,7 +186,9 @@ impl Constructor<'_> {
     fn stmt(&mut self, stmt: &StmtKind) -> bool {
         match stmt {
             StmtKind::Let(value, op) => self.define(*value, *op),
-            StmtKind::LoadWide(values, _) => values.iter().for_each(|value| self.place(*value)),
+            StmtKind::LoadWide(..) | StmtKind::Assembly(_) => {
+                stmt.defined().iter().for_each(|value| self.place(*value))
+            }
             StmtKind::Set(local, value) if !self.ssa.ty(*value).is_float() => {
                 self.set(*local, *value)
             }

@@ -274,12 +274,12 @@ impl Emitter<'_> {
             };
         let mut truths = [false; 2];
         walk(&kernel.body, &mut |stmt| {
-            let is_wide = stmt.kind.width().is_some();
+            let is_one_of_several = !matches!(stmt.kind, StmtKind::Let(..));
             for &value in stmt
                 .kind
                 .defined()
                 .iter()
-                .filter(|value| is_wide || self.needed[**value])
+                .filter(|value| is_one_of_several || self.needed[**value])
             {
                 let variable = &kernel.values[value];
                 self.values[value] = name("%v", registers.len(), &variable.name);
@@ -353,7 +353,7 @@ impl Emitter<'_> {
                 }
                 Space::Report => self.buffer_address(&symbol, Binding::Report)?,
                 Space::Constant(..) => put!(self, "mov.u64 %{symbol}, {symbol};")?,
-                Space::Private(ty, len) => {
+                Space::Private(ty, len) | Space::Fragment(ty, len) => {
                     let len = len.max(1)
                         * self
                             .matrices

@@ -224,7 +224,7 @@ impl Emitter<'_> {
                     let (offset, _) = self.fields[&Input::Len(param)];
                     array(ty, format!("_f{offset} as usize * {each}"))
                 }
-                Space::Private(ty, len) => {
+                Space::Private(ty, len) | Space::Fragment(ty, len) => {
                     let bytes = u64::from(len) * u64::from(ty.size());
                     if stack_bytes + bytes <= STACK_BYTES {
                         stack_bytes += bytes;

@@ -71,6 +71,7 @@ impl Emitter<'_> {
             | StmtKind::CopyAsync(..)
             | StmtKind::CommitCopies
             | StmtKind::WaitCopies(_) => unreachable!("matrices and copies are emulated"),
+            StmtKind::Tile(_) | StmtKind::Assembly(_) => unreachable!("tiles become loops"),
             StmtKind::If(test, then, otherwise) => {
                 self.open(format_args!("if {} {{", Expr(*test)));
                 self.body(then);

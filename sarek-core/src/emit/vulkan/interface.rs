@@ -189,7 +189,7 @@ impl<'a> Interface<'a> {
                     let before = sized.iter().take_while(|array| array.memory != memory);
                     Storage::LaunchSized(before.count() as u32)
                 }
-                Space::Private(_, len) => Storage::Private((*len).max(1)),
+                Space::Private(_, len) | Space::Fragment(_, len) => Storage::Private((*len).max(1)),
                 Space::Constant(_, entries) => table(&info.name, entries)?,
             };
             if let Storage::Buffer(buffer) = storage {

@@ -17,6 +17,7 @@ fn has_effect(kernel: &Kernel, stmt: &StmtKind) -> bool {
         StmtKind::Let(_, op) => op.writes(),
         StmtKind::Store(at, _) | StmtKind::AtomicStore(at, _) => !kernel.is_private(at.memory),
         StmtKind::StoreWide(..) | StmtKind::MatrixStore(..) => true,
+        StmtKind::Tile(_) | StmtKind::Assembly(_) => true,
         StmtKind::CopyAsync(..) | StmtKind::CommitCopies | StmtKind::WaitCopies(_) => true,
         StmtKind::Barrier | StmtKind::Fence(_) | StmtKind::Check(..) | StmtKind::Print(..) => true,
         // In Rust, running for ever is an effect. So is waiting for another thread's store.
