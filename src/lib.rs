@@ -36,6 +36,7 @@ mod thread;
 
 #[cfg(feature = "algorithms")]
 pub mod algorithms;
+mod array;
 mod atomic;
 mod collective;
 mod confirm;
@@ -44,22 +45,25 @@ mod erf;
 mod expansion;
 mod matrix;
 mod number;
+mod parameter;
 mod tuner;
 
+pub use array::{Array, ArrayMut};
 pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
 pub use dot::{PackedBytes, dp4a};
 pub use erf::erf;
 pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
+pub use parameter::{OnHost, Parameter};
 pub use sarek_macros::{device, kernel};
 #[cfg(feature = "cudarc")]
 pub use sarek_rt::cuda;
 #[cfg(feature = "vulkan")]
 pub use sarek_rt::vulkan;
 pub use sarek_rt::{
-    ArgProblem, ArgProblemKind, Args, Backend, Buffer, Compiled, CooperativeMatrices, Device,
-    DeviceInfo, DeviceKind, Driver, Element, Error, Event, Extent, Features, FloatModes,
+    ArgProblem, ArgProblemKind, Args, Argument, Backend, Buffer, Compiled, CooperativeMatrices,
+    Device, DeviceInfo, DeviceKind, Driver, Element, Error, Event, Extent, Features, FloatModes,
     FusionStats, Graph, Grid, Limits, MatrixConfig, MatrixScalar, MemoryUse, Pending, Pinned,
     Quirks, Rejected, Result, Slice, SoaBuffer, SpecializationStats, Stream, SubgroupSize, View,
     ViewMut,
@@ -87,10 +91,10 @@ pub mod layout {
 /// What a file with kernels and their launches needs.
 pub mod prelude {
     pub use crate::{
-        Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB, MatrixC, MatrixInput,
-        Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id, commit_copies,
-        copy_async, device, device_fence, dp4a, erf, global_id, grid_dim, kernel, shared, subgroup,
-        thread_id, wait_copies,
+        Array, ArrayMut, Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB,
+        MatrixC, MatrixInput, Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id,
+        commit_copies, copy_async, device, device_fence, dp4a, erf, global_id, grid_dim, kernel,
+        shared, subgroup, thread_id, wait_copies,
     };
 }
 
@@ -108,6 +112,7 @@ pub mod __private {
     }
 
     pub use crate::expansion::{Instance, words};
+    pub use crate::parameter::{Choose, Differs, Passed};
     pub use crate::{
         __sarek_expanded as expanded, __sarek_no_answer as no_answer,
         __sarek_unless_answered as unless_answered, prelude,

@@ -25,8 +25,8 @@ mod sched;
 mod tests;
 
 pub use api::{
-    Args, Buffer, Device, Event, Graph, Pending, Pinned, Quirks, Slice, SoaBuffer, Stream, View,
-    ViewMut,
+    Args, Argument, Buffer, Device, Event, Graph, Pending, Pinned, Quirks, Slice, SoaBuffer,
+    Stream, View, ViewMut,
 };
 pub use base::{
     ArgProblem, ArgProblemKind, Backend, CooperativeMatrices, DeviceInfo, DeviceKind, Driver,
@@ -46,6 +46,7 @@ pub use sched::{FusionStats, MemoryUse, SpecializationStats};
 /// What a generated implementation of [`Element`] uses, and what `sarek::algorithms` does.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::api::{Composite, Parts, alias_mut};
     pub use crate::api::{aligned_start, is_aligned, reinterpret, reinterpret_mut, scratch};
     pub use crate::element::fields::{
         Decoder, Encoder, enum_shape, enum_type, is_plain, struct_shape, struct_type,

@@ -1,6 +1,7 @@
 //! What a kernel takes: everything that a launch is checked against.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::Scalar;
 use crate::collections::CollectVec;
@@ -27,6 +28,25 @@ impl Signature {
     pub fn block_size(&self) -> u64 {
         self.block.iter().copied().map(u64::from).product()
     }
+
+    /// For each parameter as it is written, its range of [`params`](Self::params).
+    ///
+    /// A shaped array, or an `Option` or a struct that holds memory, has several *parts*. Those are
+    /// neighbours whose names agree up to a dot, as `x`, `x.extents` and `x.strides` do.
+    pub fn declared(&self) -> Vec<Range<usize>> {
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        let mut previous = None::<&Param>;
+        for (at, param) in self.params.values().enumerate() {
+            let continues = previous.replace(param).is_some_and(|previous| {
+                previous.name != param.name && previous.declared_name() == param.declared_name()
+            });
+            match ranges.last_mut() {
+                Some(range) if continues => range.end += 1,
+                _ => ranges.push(at..at + 1),
+            }
+        }
+        ranges
+    }
 }
 
 /// One parameter of a kernel.
@@ -38,6 +58,13 @@ pub struct Param {
     pub ty: Type,
     /// How it is passed.
     pub kind: ParamKind,
+}
+
+impl Param {
+    /// The name of the [declared](Signature::declared) parameter that this is, or is a part of.
+    pub fn declared_name(&self) -> &str {
+        self.name.split('.').next().unwrap_or_default()
+    }
 }
 
 /// How a parameter is passed.
@@ -104,6 +131,17 @@ pub enum Type {
 }
 
 impl Type {
+    /// The type of a shaped array's extents, and of its strides. No struct can have its name.
+    pub fn per_axis(rank: u32) -> Self {
+        let words = Self::Array(Box::new(Self::Scalar(Scalar::U32)), rank);
+        Self::Named(format!("PerAxis<{rank}>"), vec![words])
+    }
+
+    /// The type of the flag that says whether an `Option` of memory is `Some`.
+    pub fn is_some() -> Self {
+        Self::Named("Option<..>".into(), vec![Self::Scalar(Scalar::Bool)])
+    }
+
     /// The scalar that holds this type, if it is a primitive one.
     pub fn scalar(&self) -> Option<Scalar> {
         match self {

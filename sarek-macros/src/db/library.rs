@@ -37,6 +37,7 @@ const FILES: &[(&str, &str)] = files!(
     "matrix" "math/encoding" "math/erf" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "phantom" "result" "reverse" "slice"
     "slice_index" "slice_len" "subgroup" "wrapping"
+    "shaped" + "shaped_mut"
     "half_bf16" + "half_methods" + "half_float"
     "half_f16" + "half_methods" + "half_float"
 );

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 
 use super::confirm::{self, copies};
 use super::errors::Errors;
-use super::{assumptions, element, identity, sarek};
+use super::{assumptions, element, host, identity, sarek};
 use crate::link::{self, Export, LocalUnit, Payload, Request, UnitKind};
 use crate::syntax::unroll::for_host;
 use crate::syntax::{DefKind, Diagnostic, RawItem, Site, attribute_macro};
@@ -253,8 +253,9 @@ pub fn resume(request: &Request) -> TokenStream {
         });
         expansion.extend(witness.and_then(|witness| identity::export(witness, &second, item.kind)));
         if item.kind == DefKind::Adt {
-            expansion
-                .extend(syn::parse2(item.stream()).map(|input| element::derive(&input, &sarek())));
+            if let Ok(input) = syn::parse2(item.stream()) {
+                expansion.extend([element::derive(&input, &sarek()), host::derive(&input)]);
+            }
         }
     }
     expansion

@@ -88,7 +88,7 @@ fn is_packed(item: &DeriveInput) -> bool {
     hints.any(|hint| hint.to_string() == "packed")
 }
 
-fn may_be_element(ty: &Type) -> bool {
+pub fn may_be_element(ty: &Type) -> bool {
     match ty {
         Type::Path(_) | Type::Macro(_) => true,
         Type::Array(array) => may_be_element(&array.elem),

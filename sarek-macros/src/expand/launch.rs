@@ -5,6 +5,7 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
+use super::host::{self, HostType, atomic_contents, plain};
 use super::kernel::KernelFn;
 use super::sarek;
 use crate::syntax::ParamAttr;
@@ -34,7 +35,7 @@ pub fn launcher(written: &KernelFn) -> TokenStream {
     let inputs: Vec<_> = inputs
         .zip(&written.param_attrs)
         .enumerate()
-        .map(|(at, (input, attribute))| Input::new(at, input, *attribute))
+        .map(|(at, (input, attribute))| Input::new(at, input, *attribute, &generics))
         .collect();
     let (declarations, setters) = (
         inputs.iter().map(|input| &input.declaration),
@@ -42,7 +43,7 @@ pub fn launcher(written: &KernelFn) -> TokenStream {
     );
     let elements = inputs
         .iter()
-        .filter_map(|input| input.element)
+        .flat_map(|input| &input.elements)
         .filter(|_| !generics.params.is_empty());
     let predicates = bounds(&function.sig.generics);
     let (grid_param, launch) = match written.param_attrs.contains(&Some(ParamAttr::Each)) {
@@ -121,21 +122,42 @@ fn bounds(generics: &syn::Generics) -> impl Iterator<Item = TokenStream> {
 }
 
 /// One parameter of `launch`.
-struct Input<'a> {
+struct Input {
     declaration: TokenStream,
     /// The call that puts it in the `Args`.
     setter: TokenStream,
-    /// The type that must be an `Element`.
-    element: Option<&'a syn::Type>,
+    /// The types that must be `Element`s.
+    elements: Vec<TokenStream>,
 }
 
-impl<'a> Input<'a> {
-    fn new(at: usize, input: &'a syn::PatType, attribute: Option<ParamAttr>) -> Self {
+impl Input {
+    fn new(
+        at: usize,
+        input: &syn::PatType,
+        attribute: Option<ParamAttr>,
+        generics: &syn::Generics,
+    ) -> Self {
         let sarek = sarek();
         let name = match &*input.pat {
             syn::Pat::Ident(pat) => pat.ident.clone(),
             _ => format_ident!("arg{at}", span = Span::mixed_site()),
         };
+        let is_by_value =
+            attribute.is_none() && !matches!(plain(&input.ty), syn::Type::Reference(_));
+        if let Some(composite) = HostType::of(&input.ty).filter(|_| is_by_value) {
+            let ty = host::elided(composite.tokens);
+            // A struct's elements are hidden, so each type parameter in it counts as one.
+            let params = generics.type_params().map(|param| &param.ident);
+            let params = params.filter(|param| host::mentions(ty.clone(), &param.to_string()));
+            return Self {
+                elements: match composite.element {
+                    Some(element) => vec![quote!(#element)],
+                    None => params.map(|param| quote!(#param)).collect(),
+                },
+                declaration: quote!(#name: #ty),
+                setter: quote!(set(#at, #name)),
+            };
+        }
         let (mut mutable, mut element, mut is_buffer) =
             (false, plain(&input.ty), attribute.is_some());
         if let syn::Type::Reference(reference) = element {
@@ -153,7 +175,7 @@ impl<'a> Input<'a> {
                 return Self {
                     declaration: quote!(#name: ::core::primitive::usize),
                     setter: quote!(set_shared(#at, #name)),
-                    element: None,
+                    elements: Vec::new(),
                 };
             }
             (Some(ParamAttr::Soa), false) => (
@@ -177,39 +199,7 @@ impl<'a> Input<'a> {
         Self {
             declaration: quote!(#name: #ty),
             setter,
-            element: Some(element),
+            elements: vec![quote!(#element)],
         }
-    }
-}
-
-fn plain(ty: &syn::Type) -> &syn::Type {
-    match ty {
-        syn::Type::Group(inner) => plain(&inner.elem),
-        syn::Type::Paren(inner) => plain(&inner.elem),
-        _ => ty,
-    }
-}
-
-/// The `T` of `Atomic<T>`.
-fn atomic_contents(ty: &syn::Type) -> Option<&syn::Type> {
-    let syn::Type::Path(path) = ty else {
-        return None;
-    };
-    let last = path
-        .path
-        .segments
-        .last()
-        .filter(|last| last.ident == "Atomic")?;
-    match &last.arguments {
-        syn::PathArguments::AngleBracketed(arguments) => {
-            arguments.args.iter().find_map(|argument| {
-                if let syn::GenericArgument::Type(ty) = argument {
-                    Some(ty)
-                } else {
-                    None
-                }
-            })
-        }
-        _ => None,
     }
 }

@@ -6,7 +6,7 @@
 //! | What | Where |
 //! |---|---|
 //! | a kernel's `launch`, and its code for each back end | `kernel`, `launch`, `embed` |
-//! | a device item's callback macro, and its `Element` | `device`, `element` |
+//! | a device item's callback macro, and its `Element` or `Argument` | `device`, `element`, `host` |
 //! | the checks by which rustc confirms what the macro assumed | `assumptions`, `identity`, `hiding`, `confirm` |
 //! | the errors | `errors` |
 
@@ -17,6 +17,7 @@ mod element;
 mod embed;
 mod errors;
 mod hiding;
+mod host;
 mod identity;
 mod kernel;
 mod launch;

@@ -12,6 +12,7 @@ use sarek_core::layout::{self, MAX_BLOCK_BYTES};
 use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
 use sarek_core::{opt, text};
 
+use super::composite::Declared;
 use super::storage::StorageClass;
 use super::value::Value;
 use super::{Failed, Flow, IrGen};
@@ -114,16 +115,24 @@ impl IrGen<'_> {
         let mut params = Vec::new();
         for (at, pat) in body.params.iter().enumerate() {
             self.at(function.inputs[at].site);
-            let name = match pat.kind {
+            let mut name = match pat.kind {
                 PatKind::Bind { var, .. } => body.vars[var].name.to_string(),
                 _ => format!("arg{at}"),
             };
+            // Neighbours of one name, which a macro can write, would pass for parts of one parameter.
+            let previous = self.b.kernel.signature.params.values().last();
+            if previous.is_some_and(|previous| previous.declared_name() == name) {
+                name.push('_');
+            }
             let ty = self.monomorphize(&signature.inputs[at]);
-            params.push(self.declare_param(name, &ty, instance.param_attrs[at])?);
+            params.push(match instance.param_attrs[at] {
+                None => self.declare_parts(&name, &ty)?,
+                attribute => self.declare_param(name, &ty, attribute)?,
+            });
         }
         let run = |cx: &mut Self, index| {
-            for ((id, ty), pat) in params.iter().zip(&body.params) {
-                let value = cx.param(*id, ty, index)?;
+            for (declared, pat) in params.iter().zip(&body.params) {
+                let value = cx.argument(declared, index)?;
                 cx.bind_value(pat, value)?;
             }
             cx.expr(&body.value)
@@ -171,13 +180,13 @@ impl IrGen<'_> {
         Ok(())
     }
 
-    /// Adds a parameter to the signature. Also returns its own type, less any `&[...]`.
-    fn declare_param(
+    /// Adds a parameter to the signature.
+    pub(super) fn declare_param(
         &mut self,
         name: String,
         ty: &Ty,
         attribute: Option<ParamAttr>,
-    ) -> Flow<(ParamId, Ty)> {
+    ) -> Flow<Declared> {
         let access = if ty.head == Head::Ref(true) {
             Access::Write
         } else {
@@ -248,7 +257,10 @@ impl IrGen<'_> {
             kind,
         });
         let is_each = matches!(kind, ParamKind::Each(_));
-        Ok((id, if is_each { ty } else { element }.clone()))
+        Ok(Declared::Single(
+            id,
+            if is_each { ty } else { element }.clone(),
+        ))
     }
 
     fn param_len(&mut self, id: ParamId) -> Operand {
@@ -256,8 +268,8 @@ impl IrGen<'_> {
         self.b.cast(len, Scalar::U64)
     }
 
-    /// What the body gets for a parameter. `index` is the thread's element for `#[each]`.
-    fn param(&mut self, id: ParamId, ty: &Ty, index: Operand) -> Flow<Value> {
+    /// What the body gets for one of the IR's parameters.
+    pub(super) fn param(&mut self, id: ParamId, ty: &Ty, index: Operand) -> Flow<Value> {
         let Param { name, kind, .. } = self.b.kernel.signature.params[id].clone();
         let class = match kind {
             ParamKind::Value => return self.by_value(id, ty),

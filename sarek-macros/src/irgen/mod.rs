@@ -21,6 +21,7 @@ mod array;
 mod call;
 mod closure;
 mod collective;
+mod composite;
 mod constant;
 mod control;
 mod derived;

@@ -143,7 +143,7 @@ impl IrGen<'_> {
         Ok(Value::new(node))
     }
 
-    fn part_name(&self, ty: &Ty, index: usize) -> String {
+    pub(super) fn part_name(&self, ty: &Ty, index: usize) -> String {
         match ty.head.adt().and_then(|def| self.tcx.adt(def)) {
             None => index.to_string(),
             Some(adt) if !adt.is_enum => adt.variants[0].fields[index].0.to_string(),

@@ -12,6 +12,7 @@ pub const HALF: &[&str] = &["f16", "bf16"];
 
 #[rustfmt::skip]
 const SAREK: &[&str] = &[
+    "Array", "ArrayMut",
     "Atomic", "Dim3", "Float", "Integer", "MatrixA", "MatrixB", "MatrixC", "MatrixInput", "Number",
     "barrier", "block_dim", "block_fence", "block_id", "commit_copies", "copy_async",
     "device_fence", "dp4a", "erf", "global_id", "grid_dim", "shared", "thread_id", "wait_copies",

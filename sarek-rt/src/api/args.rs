@@ -3,11 +3,10 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::{fmt, iter, mem};
+use std::{fmt, iter};
 
-use crate::api::{Region, Slice, SoaBuffer};
-use crate::base::Result;
-use crate::element::{self, Element, ElementType};
+use crate::api::{Argument, Parts, Region, Slice, SoaBuffer};
+use crate::element::{Element, ElementType};
 
 /// The arguments of a launch that is chosen at run time.
 ///
@@ -16,10 +15,12 @@ use crate::element::{self, Element, ElementType};
 /// holds handles and not borrows: it keeps its buffers alive, and serves any number of launches.
 #[derive(Clone)]
 pub struct Args {
-    /// By rising index.
+    /// By rising index, with one entry for each part of an argument.
     entries: Entries,
     /// Every value, in the device's representation.
     values: Vec<u8>,
+    /// Whether an entry may be [`Arg::Absent`].
+    pub(super) has_absent: bool,
 }
 
 type Entries = Vec<(usize, Arg)>;
@@ -36,6 +37,10 @@ pub(crate) enum Arg {
     Value(ElementType, Range<usize>),
     Buffer(BufferArg),
     Shared(usize),
+    /// A buffer in a `None`.
+    Absent(ElementType),
+    /// A shaped array of the host's memory, which fits no parameter.
+    HostArray,
 }
 
 #[derive(Clone)]
@@ -44,6 +49,8 @@ pub(crate) struct BufferArg {
     pub region: Region,
     pub is_mutable: bool,
     pub is_soa: bool,
+    /// Whether the next two entries are its extents and strides.
+    pub is_shaped: bool,
 }
 
 impl Args {
@@ -53,36 +60,36 @@ impl Args {
         let (entries, values) = SPARE
             .try_with(|spare| (spare.0.take(), spare.1.take()))
             .unwrap_or_default();
-        Self { entries, values }
+        Self {
+            entries,
+            values,
+            has_absent: false,
+        }
     }
 
     /// Sets a parameter that is passed by value.
     #[inline]
     pub fn set_value<T: Element>(&mut self, index: usize, value: &T) -> &mut Self {
-        let start = self.values.len();
-        let size = element::size::<T>();
-        self.values.extend(iter::repeat_n(0, size));
-        value.encode(&mut self.values[start..][..size]);
-        let place = start..start + size;
-        self.set(index, Arg::Value(ElementType::of::<T>(), place))
+        self.parts(index).value(value);
+        self
     }
 
     /// Sets a `&[T]` or `#[each] T` parameter.
     #[inline]
     pub fn set_slice<T: Element>(&mut self, index: usize, slice: &Slice<T>) -> &mut Self {
-        self.set(index, BufferArg::new::<T>(slice.region()).into())
+        self.set_part(index, BufferArg::new::<T>(slice.region()).into())
     }
 
     /// Sets a `&mut [T]`, `&[Atomic<T>]` or `#[each] &mut T` parameter. As in Rust, it also serves
     /// where [`set_slice`](Self::set_slice) would.
     #[inline]
     pub fn set_slice_mut<T: Element>(&mut self, index: usize, slice: &mut Slice<T>) -> &mut Self {
-        self.set(index, BufferArg::new::<T>(slice.region()).mutable().into())
+        self.set_part(index, BufferArg::new::<T>(slice.region()).mutable().into())
     }
 
     /// Sets a `#[soa] &[T]` parameter.
     pub fn set_soa<T: Element>(&mut self, index: usize, buffer: &SoaBuffer<T>) -> &mut Self {
-        self.set(index, BufferArg::new::<T>(&buffer.region).soa().into())
+        self.set_part(index, BufferArg::new::<T>(&buffer.region).soa().into())
     }
 
     /// Sets a `#[soa] &mut [T]` parameter.
@@ -92,38 +99,67 @@ impl Args {
         buffer: &mut SoaBuffer<T>,
     ) -> &mut Self {
         let buffer = BufferArg::new::<T>(&buffer.region).soa().mutable();
-        self.set(index, buffer.into())
+        self.set_part(index, buffer.into())
     }
 
     /// Sets the length, in elements, of a `#[shared]` parameter.
     pub fn set_shared(&mut self, index: usize, len: usize) -> &mut Self {
-        self.set(index, Arg::Shared(len))
+        self.set_part(index, Arg::Shared(len))
     }
 
-    #[inline(always)]
-    fn set(&mut self, index: usize, arg: Arg) -> &mut Self {
-        if self.is_past_the_end(index) {
-            self.entries.push((index, arg));
-        } else {
-            self.set_out_of_order(index, arg);
-        }
+    /// Sets any parameter that has no attribute. Only this sets a shaped array, or an `Option` or a
+    /// struct that holds slices or arrays.
+    #[inline]
+    pub fn set<Kind>(&mut self, index: usize, argument: impl Argument<Kind>) -> &mut Self {
+        argument.put(&mut self.parts(index));
         self
     }
 
-    #[inline]
-    fn is_past_the_end(&self, index: usize) -> bool {
-        self.entries.last().is_none_or(|last| last.0 < index)
+    #[inline(always)]
+    fn set_part(&mut self, index: usize, arg: Arg) -> &mut Self {
+        self.parts(index).push(arg);
+        self
     }
 
-    fn set_out_of_order(&mut self, index: usize, arg: Arg) {
-        match self.position(index) {
-            Ok(at) => {
-                if let Arg::Value(_, old) = mem::replace(&mut self.entries[at].1, arg) {
-                    self.reclaim(old);
-                }
+    /// Removes the argument at `index`, and starts its successor.
+    #[inline(always)]
+    fn parts(&mut self, index: usize) -> Parts<'_> {
+        let at = if self.entries.last().is_none_or(|last| last.0 < index) {
+            self.entries.len()
+        } else {
+            self.remove(index)
+        };
+        let args = self;
+        Parts { args, index, at }
+    }
+
+    /// Gives the position among the entries at which the argument was, or would have been.
+    fn remove(&mut self, index: usize) -> usize {
+        let at = self.entries.partition_point(|entry| entry.0 < index);
+        while self.entries.get(at).is_some_and(|entry| entry.0 == index) {
+            if let (_, Arg::Value(_, old)) = self.entries.remove(at) {
+                self.reclaim(old);
             }
-            Err(at) => self.entries.insert(at, (index, arg)),
         }
+        at
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, at: usize, index: usize, arg: Arg) {
+        self.has_absent |= matches!(arg, Arg::Absent(_));
+        if at == self.entries.len() {
+            self.entries.push((index, arg));
+        } else {
+            self.entries.insert(at, (index, arg));
+        }
+    }
+
+    /// Adds zero bytes for a value, and gives their place.
+    #[inline]
+    pub(super) fn reserve(&mut self, size: usize) -> Range<usize> {
+        let start = self.values.len();
+        self.values.extend(iter::repeat_n(0, size));
+        start..start + size
     }
 
     /// Closes the gap that a replaced value leaves.
@@ -138,15 +174,6 @@ impl Args {
         self.values.drain(gap);
     }
 
-    #[inline]
-    fn position(&self, index: usize) -> Result<usize, usize> {
-        match self.entries.get(index) {
-            Some(entry) if entry.0 == index => Ok(index),
-            _ if self.is_past_the_end(index) => Err(self.entries.len()),
-            _ => self.entries.binary_search_by_key(&index, |entry| entry.0),
-        }
-    }
-
     /// The bytes of an [`Arg::Value`].
     #[inline]
     pub(crate) fn bytes(&self, place: &Range<usize>) -> &[u8] {
@@ -154,26 +181,21 @@ impl Args {
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: usize) -> Option<&Arg> {
-        self.position(index).ok().map(|at| &self.entries[at].1)
+    pub(super) fn bytes_mut(&mut self, place: &Range<usize>) -> &mut [u8] {
+        &mut self.values[place.clone()]
     }
 
-    /// An argument of a store that has passed validation, and so has no gaps.
+    /// The entry at a position. Once the store has passed validation, that is the position of the
+    /// IR's parameter.
     #[inline]
-    pub(crate) fn validated(&self, index: usize) -> &Arg {
-        &self.entries[index].1
+    pub(crate) fn part(&self, at: usize) -> &Arg {
+        &self.entries[at].1
     }
 
-    /// The arguments from `index` on, in order.
+    /// Every part of every argument, in order, with its argument's index.
     #[inline]
-    pub(crate) fn from(&self, index: usize) -> &[(usize, Arg)] {
-        let (Ok(at) | Err(at)) = self.position(index);
-        &self.entries[at..]
-    }
-
-    /// Every argument with its index, in order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &Arg)> {
-        self.entries.iter().map(|(index, arg)| (*index, arg))
+    pub(crate) fn entries(&self) -> &[(usize, Arg)] {
+        &self.entries
     }
 }
 
@@ -197,12 +219,13 @@ impl Drop for Args {
 
 impl BufferArg {
     #[inline]
-    fn new<T: Element>(region: &Region) -> Self {
+    pub(super) fn new<T: Element>(region: &Region) -> Self {
         Self {
             element: ElementType::of::<T>(),
             region: region.clone(),
             is_mutable: false,
             is_soa: false,
+            is_shaped: false,
         }
     }
 
@@ -233,13 +256,18 @@ impl fmt::Display for Arg {
                 write!(f, "a {}buffer of `{ty}`", soa.unwrap_or_default())
             }
             Self::Shared(_) => f.write_str("a length of shared memory"),
+            Self::Absent(ty) => write!(f, "a buffer of `{}`", (ty.describe)()),
+            Self::HostArray => f.write_str("an array in the host's memory"),
         }
     }
 }
 
 impl fmt::Debug for Args {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entries = self.iter().map(|(index, arg)| (index, arg.to_string()));
+        let entries = self
+            .entries
+            .iter()
+            .map(|(index, arg)| (index, arg.to_string()));
         f.debug_map().entries(entries).finish()
     }
 }

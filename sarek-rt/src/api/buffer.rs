@@ -127,6 +127,15 @@ pub fn reinterpret_mut<U: Element, T: Element>(slice: &mut Slice<T>) -> Result<V
     Ok(ViewMut(slice.region().retyped::<U>()?, PhantomData))
 }
 
+/// A mutable view of a slice that other views share, as interleaved arrays do.
+///
+/// # Safety
+///
+/// The caller has borrowed mutably the elements that it changes.
+pub unsafe fn alias_mut<T>(slice: &Slice<T>) -> ViewMut<'_, T> {
+    ViewMut(slice.region().clone(), PhantomData)
+}
+
 /// Whether it starts at a multiple of 16 bytes.
 pub fn is_aligned<T>(slice: &Slice<T>) -> bool {
     slice.region().misalignment() == 0

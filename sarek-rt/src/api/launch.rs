@@ -8,14 +8,16 @@
 //! A kernel's first launch also parses its IR and builds it, outside the lock. Later launches neither
 //! walk the IR nor allocate.
 
+use std::mem::ManuallyDrop;
+
 use super::args::Arg;
 use super::pack::{Unpacked, input_bits, len};
 use super::validate::validate;
-use crate::api::{Args, Device, capture};
+use crate::api::{Args, Device, Region, capture};
 use crate::base::{Error, Grid, Result};
-use crate::hal::Execution;
+use crate::hal::{Bytes, Execution};
 use crate::kernel::{Compiled, LaunchPlan};
-use crate::sched::{Locked, Step, trace};
+use crate::sched::{Contents, Locked, Step, trace};
 
 impl Compiled {
     /// Checks `args`, and queues the kernel over `grid`. An empty grid runs nothing.
@@ -121,7 +123,7 @@ fn record(kernel: &Compiled, device: &Device, blocks: [u32; 3], args: &Args) -> 
     capture::extend(device, |capture| {
         let (sched, at) = pack(kernel, device, blocks, args)?;
         capture.steps.push(Step::Launch(sched.kernels[at].clone()));
-        for (_, arg) in args.iter() {
+        for (_, arg) in args.entries() {
             if let Arg::Buffer(buffer) = arg {
                 capture.keep(&buffer.region);
             }
@@ -140,6 +142,11 @@ fn pack(
     args: &Args,
 ) -> Result<(Locked, usize)> {
     let shared_bytes = shared_bytes(kernel.plan(), device, args)?;
+    let absent = if args.has_absent {
+        placeholder(device)?
+    } else {
+        Bytes::NONE
+    };
     loop {
         let (mut sched, at) = device.state.scheduler_with(kernel)?;
         let call = &mut sched.kernels[at];
@@ -149,7 +156,7 @@ fn pack(
             false => kernel.plan().coarsened(blocks),
         };
         call.packed.shared_bytes = shared_bytes;
-        call.packed.fill(kernel.plan(), args);
+        call.packed.fill(kernel.plan(), args, absent);
         if call.is_built() {
             return Ok((sched, at));
         }
@@ -158,6 +165,15 @@ fn pack(
         drop(sched);
         call.build()?;
     }
+}
+
+/// An empty view of memory that the device keeps for ever. Vulkan cannot leave a buffer unbound.
+fn placeholder(device: &Device) -> Result<Bytes> {
+    let allocate = || {
+        let region = Region::allocate(device, 0, 0, Contents::Any)?;
+        Ok(ManuallyDrop::new(region).bytes())
+    };
+    device.state.placeholder.get_or_try_init(allocate).copied()
 }
 
 /// The bytes in all launch-sized shared arrays.

@@ -3,6 +3,7 @@
 //! below can rely on both.
 
 mod args;
+mod argument;
 mod buffer;
 pub(crate) mod capture;
 mod device;
@@ -10,6 +11,7 @@ mod discovery;
 mod fill;
 mod graph;
 mod launch;
+mod overlap;
 mod pack;
 mod pending;
 mod pinned;
@@ -21,9 +23,9 @@ mod stream;
 mod validate;
 
 pub use args::Args;
-
+pub use argument::{Argument, Composite, Parts};
 pub use buffer::{Buffer, Slice, View, ViewMut};
-pub use buffer::{aligned_start, is_aligned, reinterpret, reinterpret_mut, scratch};
+pub use buffer::{alias_mut, aligned_start, is_aligned, reinterpret, reinterpret_mut, scratch};
 pub use device::Device;
 pub use graph::Graph;
 pub use pending::Pending;

@@ -20,7 +20,7 @@ pub(super) fn input_bits(source: &InputSource, args: &Args, blocks: &[u32; 3]) -
         InputSource::Len(param) => len(args, param).into(),
         InputSource::GridDim(axis) => blocks[axis].into(),
         InputSource::Scalar(param, leaf) => {
-            let Arg::Value(_, place) = args.validated(param.index()) else {
+            let Arg::Value(_, place) = args.part(param.index()) else {
                 unreachable!("validation gives this parameter a value");
             };
             scalar(leaf.ty, &args.bytes(place)[leaf.offset as usize..])
@@ -47,21 +47,25 @@ fn scalar(ty: Scalar, bytes: &[u8]) -> u64 {
 /// The length of a buffer or of launch-sized shared memory.
 #[inline]
 pub(crate) fn len(args: &Args, param: ParamId) -> u32 {
-    match args.validated(param.index()) {
+    match args.part(param.index()) {
         Arg::Buffer(buffer) => buffer.region.len,
         Arg::Shared(len) => *len as u32,
-        Arg::Value(..) => unreachable!("validation gives this parameter a length"),
+        Arg::Absent(_) => 0,
+        Arg::Value(..) | Arg::HostArray => unreachable!("validation gives this parameter a length"),
     }
 }
 
-/// Calls `f` on the view of each buffer binding, in order.
+/// Calls `f` on the view of each buffer binding, in order. `absent` is bound for a buffer in a `None`.
 #[inline]
-fn for_each_view(plan: &LaunchPlan, args: &Args, mut f: impl FnMut(Bytes)) {
-    for (index, arg) in args.iter() {
+fn for_each_view(plan: &LaunchPlan, args: &Args, absent: Bytes, mut f: impl FnMut(Bytes)) {
+    for (at, (_, arg)) in args.entries().iter().enumerate() {
+        if let Arg::Absent(_) = arg {
+            f(absent);
+        }
         let Arg::Buffer(buffer) = arg else { continue };
         let whole = buffer.region.bytes();
         if buffer.is_soa {
-            for column in soa::columns(&plan.leaves[ParamId::new(index)], buffer.region.len) {
+            for column in soa::columns(&plan.leaves[ParamId::new(at)], buffer.region.len) {
                 f(whole.part(column.start, column.end - column.start));
             }
         } else {
@@ -90,7 +94,7 @@ impl Launch for Unpacked<'_> {
 
     fn for_each_view(&self, f: &mut dyn FnMut(u64, bool)) {
         let alignment = view_alignment(self.target);
-        for_each_view(self.plan, self.args, |view| {
+        for_each_view(self.plan, self.args, Bytes::NONE, |view| {
             f(view.len, view.offset.is_multiple_of(alignment));
         });
     }
@@ -99,7 +103,7 @@ impl Launch for Unpacked<'_> {
 impl PackedArgs {
     /// Fills all that is the same for every caller, every queue and every part of the grid.
     #[inline]
-    pub fn fill(&mut self, plan: &LaunchPlan, args: &Args) {
+    pub fn fill(&mut self, plan: &LaunchPlan, args: &Args, absent: Bytes) {
         let blocks = &self.grid;
         for (source, field) in &plan.sources {
             let bits = input_bits(source, args, blocks);
@@ -110,7 +114,7 @@ impl PackedArgs {
             }
         }
         let mut bindings = self.bindings.iter_mut();
-        for_each_view(plan, args, |view| {
+        for_each_view(plan, args, absent, |view| {
             *bindings.next().expect("each view has a binding") = view;
         });
         for (array, scalars) in plan.shared.sized.iter().zip(&mut self.shared_lens) {

@@ -108,6 +108,10 @@ pub enum Error {
         len: usize,
     },
 
+    /// An array's shape or strides do not fit its buffer.
+    #[error("{0}")]
+    Shape(String),
+
     /// The two sides of a copy differ in length.
     #[error("cannot copy {from} elements to a slice of length {to}; use a view of the longer side")]
     Length {

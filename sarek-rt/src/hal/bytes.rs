@@ -13,6 +13,13 @@ pub(crate) struct Bytes {
 }
 
 impl Bytes {
+    /// No bytes of no allocation, which must not reach a queue.
+    pub const NONE: Self = Self {
+        memory: Memory(0),
+        offset: 0,
+        len: 0,
+    };
+
     pub fn new(memory: Memory, offset: u64, len: u64) -> Self {
         Self {
             memory,

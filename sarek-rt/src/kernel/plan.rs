@@ -2,6 +2,7 @@
 //! buffers are written. It is derived from the IR once, so that no launch walks the IR.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use once_cell::sync::OnceCell;
 use sarek_core::ids::IdMap;
@@ -75,6 +76,8 @@ pub(crate) struct LaunchPlan {
     pub writes: Vec<bool>,
     /// Each axis along which the kernel reads a split grid's base, and where in the block that goes.
     pub block_bases: Vec<(usize, usize)>,
+    /// The parts of each parameter as it is written.
+    pub declared: Vec<Range<usize>>,
     /// For each parameter, a Rust type that is known to match it.
     accepted: IdMap<ParamId, OnceCell<TypeId>>,
 }
@@ -135,6 +138,7 @@ impl LaunchPlan {
             sources,
             view_offsets,
             block_bases,
+            declared: kernel.signature.declared(),
             accepted: params.map(|_| OnceCell::new()),
             kernel,
         }

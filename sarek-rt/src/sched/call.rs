@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use crate::base::{DeviceInfo, Result, exit, split_grid};
-use crate::hal::{Bytes, Dispatch, Footprint, Memory, OpenDevice, Program, Queue};
+use crate::hal::{Bytes, Dispatch, Footprint, OpenDevice, Program, Queue};
 use crate::kernel::{Compiled, InputSource, LaunchPlan, put};
 use crate::sched::{Listener, Specializer, Subject};
 
@@ -63,7 +63,7 @@ impl PackedArgs {
     pub fn new(plan: &LaunchPlan) -> Self {
         Self {
             block: vec![0; plan.layout.size_with_addresses() as usize],
-            bindings: vec![Bytes::first(Memory(0), 0); plan.view_offsets.len() + 1],
+            bindings: vec![Bytes::NONE; plan.view_offsets.len() + 1],
             shared_lens: vec![0; plan.shared.sized.len()],
             shared_bytes: 0,
             grid: [0; 3],

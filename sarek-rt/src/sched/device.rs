@@ -13,7 +13,7 @@ use once_cell::sync::OnceCell;
 use sarek_core::target::Target;
 
 use crate::base::{DeviceKind, Result, exit, lock};
-use crate::hal::{Adapter, Origin};
+use crate::hal::{Adapter, Bytes, Origin};
 use crate::kernel::{Compiled, limits};
 use crate::sched::{
     Call, Output, PendingBuilds, Recipe, Scheduler, SpecializationCounters, Specializer, Timings,
@@ -28,6 +28,8 @@ pub(crate) struct DeviceState {
     /// Whether the poller should look at the streams. It changes only under the lock.
     pub has_unstarted: AtomicBool,
     target: OnceCell<Target>,
+    /// What is bound for a buffer in a `None`.
+    pub placeholder: OnceCell<Bytes>,
     pub pending_builds: PendingBuilds,
     pub specialization: SpecializationCounters,
     pub timings: Timings,
@@ -41,6 +43,7 @@ impl DeviceState {
             sched: Mutex::new(None),
             has_unstarted: AtomicBool::new(false),
             target: OnceCell::new(),
+            placeholder: OnceCell::new(),
             pending_builds: PendingBuilds::default(),
             specialization: SpecializationCounters::default(),
             timings: Timings::default(),

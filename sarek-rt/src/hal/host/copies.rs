@@ -40,10 +40,22 @@ pub(crate) unsafe fn copy_in(dispatch: &Dispatch<'_>) -> Result<Launch> {
 ///
 /// As for [`copy_in`], which made the launch from this dispatch.
 pub(crate) unsafe fn copy_out(dispatch: &Dispatch<'_>, launch: &Launch) {
-    for ((param, column, contents), &writes) in buffers(dispatch).zip(&dispatch.plan.writes) {
-        if let (Arg::Buffer { columns, .. }, true) = (&launch.args[param.index()], writes) {
+    let all = buffers(dispatch).zip(&dispatch.plan.writes);
+    let written = all.filter(|(_, writes)| **writes).map(|(buffer, _)| buffer);
+    // Two arrays' spans may interleave, so each copy gives only the bytes that it changed. All are
+    // found before any is stored.
+    let mut changes = Vec::new();
+    for (param, column, contents) in written {
+        if let Arg::Buffer { columns, .. } = &launch.args[param.index()] {
             // SAFETY: the bytes are live, and nothing else runs on the device.
-            unsafe { &mut *contents }.copy_from_slice(&columns[column]);
+            let pairs = unsafe { &*contents }.iter().zip(&columns[column]);
+            changes.push((contents, Vec::from_iter(pairs.map(|(old, new)| old ^ new))));
+        }
+    }
+    for (contents, flips) in changes {
+        // SAFETY: as above.
+        for (byte, flip) in unsafe { &mut *contents }.iter_mut().zip(flips) {
+            *byte ^= flip;
         }
     }
 }
