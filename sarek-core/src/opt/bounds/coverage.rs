@@ -12,11 +12,11 @@ use std::ops::Range;
 
 use super::facts::Facts;
 use super::invariants;
-use super::model::Model;
+use super::model::{Model, Scope};
 use super::prover::{Conditions, Prover};
-use crate::analysis::{Cause, Point, Poly, Step};
+use crate::analysis::{Cause, Comparison, Point, Poly, Step};
 use crate::collections::{CollectVec, SortedMap, SortedSet};
-use crate::ir::{Body, Operand, StmtKind};
+use crate::ir::{Body, CompareOp, Input, Op, Operand, StmtKind, Type};
 
 pub(super) struct Coverage<'k> {
     pub model: Model<'k>,
@@ -52,7 +52,8 @@ impl<'k> Coverage<'k> {
             }
         }
         for check in &checks {
-            conditions.extend(check.proof.iter().flatten().cloned());
+            let own = check.proof.iter().flatten().cloned();
+            conditions.extend(own.map(|it| unless_absent(&mut prover.model, check.after, it)));
         }
         let outcome = |check: &Check| (check.after, check.proof.is_some());
         Self {
@@ -141,6 +142,32 @@ fn prove(prover: &mut Prover, checks: &mut [Check]) -> bool {
         }
     }
     has_changed
+}
+
+/// Weakens a condition for a point that is reached only if an `Option` parameter is `Some`, so that
+/// a launch with a `None`, whose lengths are zero, still meets it.
+fn unless_absent(model: &mut Model, mut point: Point, mut condition: Poly) -> Poly {
+    let integers = model.integers;
+    while integers.points[point].parent != point {
+        let info = &integers.points[point];
+        for &Comparison(op, flag, value) in &info.comparisons {
+            let value = value.constant().map(|value| value.bits());
+            if let Some(Op::Input(input @ Input::Arg(param, _))) = integers.op(flag)
+                && info.cause == Cause::Branch
+                && matches!(
+                    (op, value),
+                    (CompareOp::Eq, Some(1)) | (CompareOp::Ne, Some(0))
+                )
+                && model.scope == Scope::Launch
+                && model.kernel.signature.params[param].ty == Type::is_some()
+            {
+                let is_absent = model.input(input).negated();
+                condition = model.max(condition, is_absent);
+            }
+        }
+        point = info.parent;
+    }
+    condition
 }
 
 /// Of the conditions that differ only in their constant term, keeps that with the least.
