@@ -43,6 +43,7 @@ mod confirm;
 mod dot;
 mod erf;
 mod expansion;
+mod float8;
 mod matrix;
 mod number;
 mod parameter;
@@ -53,6 +54,7 @@ pub use atomic::{Atomic, AtomicValue};
 pub use collective::{block, subgroup};
 pub use dot::{PackedBytes, dp4a};
 pub use erf::erf;
+pub use float8::{f8e4m3, f8e5m2};
 pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
 pub use number::{Float, Integer, Number};
 pub use parameter::{OnHost, Parameter};
@@ -93,8 +95,8 @@ pub mod prelude {
     pub use crate::{
         Array, ArrayMut, Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB,
         MatrixC, MatrixInput, Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id,
-        commit_copies, copy_async, device, device_fence, dp4a, erf, global_id, grid_dim, kernel,
-        shared, subgroup, thread_id, wait_copies,
+        commit_copies, copy_async, device, device_fence, dp4a, erf, f8e4m3, f8e5m2, global_id,
+        grid_dim, kernel, shared, subgroup, thread_id, wait_copies,
     };
 }
 

@@ -27,6 +27,7 @@ mod data;
 mod devices;
 mod each;
 mod faults;
+mod float8;
 mod floats;
 mod guards;
 mod half_atomics;

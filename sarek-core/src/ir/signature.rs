@@ -142,6 +142,18 @@ impl Type {
         Self::Named("Option<..>".into(), vec![Self::Scalar(Scalar::Bool)])
     }
 
+    /// Whether a `#[soa]` element can have it as a field: a primitive type, or a float of 8 or 16 bits.
+    pub fn is_column(&self) -> bool {
+        match self {
+            Self::Named(name, fields) => matches!(
+                (&**name, &fields[..]),
+                ("f16" | "bf16", [Self::Scalar(Scalar::U16)])
+                    | ("f8e4m3" | "f8e5m2", [Self::Scalar(Scalar::U8)])
+            ),
+            _ => self.scalar().is_some(),
+        }
+    }
+
     /// The scalar that holds this type, if it is a primitive one.
     pub fn scalar(&self) -> Option<Scalar> {
         match self {

@@ -38,6 +38,8 @@ const FILES: &[(&str, &str)] = files!(
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "phantom" "result" "reverse" "slice"
     "slice_index" "slice_len" "subgroup" "wrapping"
     "shaped" + "shaped_mut"
+    "float8_e4m3" + "float8"
+    "float8_e5m2" + "float8"
     "half_bf16" + "half_methods" + "half_float"
     "half_f16" + "half_methods" + "half_float"
 );

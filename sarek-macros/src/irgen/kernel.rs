@@ -232,14 +232,9 @@ impl IrGen<'_> {
                 ));
             }
         };
-        let is_flat = |fields: &[ir::Type]| {
-            fields
-                .iter()
-                .all(|field| field.scalar().is_some() || is_half(field))
-        };
         match (kind, &data) {
             (ParamKind::Soa(_), ir::Type::Tuple(fields) | ir::Type::Named(_, fields))
-                if is_flat(fields) && !fields.is_empty() => {}
+                if fields.iter().all(ir::Type::is_column) && !fields.is_empty() => {}
             (ParamKind::Soa(_), _) => {
                 return self.error(format!(
                     "`#[soa]` needs a struct or a tuple whose fields are all numbers or `bool`s, \
@@ -308,8 +303,4 @@ impl IrGen<'_> {
             }
         })
     }
-}
-
-fn is_half(ty: &ir::Type) -> bool {
-    matches!(ty, ir::Type::Named(name, _) if name == "f16" || name == "bf16")
 }

@@ -60,9 +60,8 @@ impl ModPath {
 
     /// How many of a path's names lead to an item: modules are lower case, and a type is not.
     pub fn head_len(names: &[Name]) -> usize {
-        let is_item = |name: &Name| {
-            name.starts_with(char::is_uppercase) || std_paths::HALF.contains(&&**name)
-        };
+        let is_item =
+            |name: &Name| name.starts_with(char::is_uppercase) || std_paths::is_small_float(name);
         names
             .iter()
             .position(is_item)

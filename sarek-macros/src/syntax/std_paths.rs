@@ -9,6 +9,7 @@ use sarek_core::ir::Const;
 use super::ast::Name;
 
 pub const HALF: &[&str] = &["f16", "bf16"];
+const FLOAT8: &[&str] = &["f8e4m3", "f8e5m2"];
 
 #[rustfmt::skip]
 const SAREK: &[&str] = &[
@@ -69,6 +70,11 @@ const CONSTANTS: &[(&str, f32, f64)] = constants!(
     FRAC_PI_8 LN_10 LN_2 LOG10_2 LOG10_E LOG2_10 LOG2_E PI SQRT_2 TAU
 );
 
+/// Whether this is the name of a float type that is a struct, although it has no capital.
+pub fn is_small_float(name: &str) -> bool {
+    HALF.contains(&name) || FLOAT8.contains(&name)
+}
+
 pub fn is_std(name: &str) -> bool {
     name == "std" || name == "core"
 }
@@ -114,7 +120,7 @@ pub fn is_prelude_module(name: &str) -> bool {
 
 /// The canonical path of the item of Sarek or `half` that has this name.
 pub fn of_sarek(name: &str) -> Option<String> {
-    let module = [("prelude", SAREK), ("half", HALF)]
+    let module = [("prelude", SAREK), ("prelude", FLOAT8), ("half", HALF)]
         .into_iter()
         .find(|(_, names)| names.contains(&name));
     module.map(|(module, _)| format!("{module}::{name}"))

@@ -41,9 +41,7 @@ fn cells(fields: &[Leaf], len: u32, at: usize) -> impl Iterator<Item = [Range<us
 }
 
 fn is_flat(ty: &Type) -> bool {
-    let halves = [half::f16::ty(), half::bf16::ty()];
-    let is_scalar = |field: &Type| field.scalar().is_some() || halves.contains(field);
-    matches!(ty, Type::Tuple(fields) | Type::Named(_, fields) if fields.iter().all(is_scalar))
+    matches!(ty, Type::Tuple(fields) | Type::Named(_, fields) if fields.iter().all(Type::is_column))
 }
 
 impl<T: Element> SoaBuffer<T> {
