@@ -23,7 +23,7 @@ use crate::ir::Kernel;
 use crate::layout::Layout;
 use crate::legalize::{Legalized, legalize, subgroups, tiles};
 use crate::opt::{simplify, tune};
-use crate::target::Target;
+use crate::target::{FaultMode, Target};
 use crate::text;
 use crate::transform::{coarsen_each, elements_per_thread, lower_faults, passes};
 use crate::verify::Verified;
@@ -73,11 +73,25 @@ impl<'a> Lowering<'a> {
 
     /// The IR that `target`'s printer takes.
     pub fn lower(&mut self, target: &Target) -> Legalized {
+        if let Some(pipeline) = tiles::Pipeline::plan(self.source, target) {
+            return self.lower_pipelined(&pipeline);
+        }
         legalize(
             self.before_legalizing(target),
             Layout::of(self.source),
             target,
         )
+    }
+
+    /// The consumers go through the usual stages, and the producers join them before the last.
+    fn lower_pipelined(&self, pipeline: &tiles::Pipeline) -> Legalized {
+        let mut kernel = tuned(&pipeline.consumers(self.source), &pipeline.target);
+        passes! { kernel; lower_faults(self.id, FaultMode::ReachBarriers); }
+        let (kernel, tensor_maps) = pipeline.join(kernel);
+        Legalized {
+            tensor_maps,
+            ..legalize(kernel, Layout::of(self.source), &pipeline.target)
+        }
     }
 
     /// For a GPU, the tuned kernel with accesses to the report in place of its checks and prints.

@@ -5,6 +5,7 @@
 //! | What depends on what? | `tree`, `variables`, `dependence` |
 //! | Do all threads reach this barrier? | `uniformity`, `tiles` |
 //! | What can this integer be, and how do two indices relate? | `integers` |
+//! | Which integers does the host know before a launch? | `launch_value` |
 //! | When does this loop end? | `induction`, `loops` |
 //! | Which elements does a thread touch? | `position`, `ownership` |
 //! | What must a printer declare? | `usage`, `matrices` |
@@ -13,6 +14,7 @@
 mod dependence;
 mod induction;
 mod integers;
+mod launch_value;
 mod loops;
 mod matrices;
 mod ownership;
@@ -24,6 +26,7 @@ mod uniformity;
 pub(crate) mod usage;
 mod variables;
 
+pub use launch_value::LaunchValue;
 pub use matrices::{Misuse, has_matrices, matrix_misuses, matrix_types};
 pub use ownership::OWNED_SPAN;
 pub use sensitivity::{Sensitivity, sensitivities};

@@ -19,7 +19,7 @@ impl Legalized {
         let Language::Ptx(arch) = self.target.language else {
             panic!("the kernel is legal for {:?}", self.target.language);
         };
-        ptx::emit(&self.kernel, &self.layout, arch)
+        ptx::emit(&self.kernel, &self.layout, arch, self.tensor_maps.len())
     }
 
     /// A SPIR-V 1.5 compute shader for Vulkan 1.2, whose entry point is `main`. Under the `shaderc`

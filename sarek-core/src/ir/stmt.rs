@@ -316,6 +316,11 @@ impl StmtKind {
         self.group().is_some()
     }
 
+    /// Whether this is a barrier or a tile operation.
+    pub(crate) fn waits_for_block(&self) -> bool {
+        matches!(self, Self::Barrier | Self::Tile(_))
+    }
+
     /// Whether other threads' writes may appear here, and this thread's may be seen.
     pub(crate) fn orders_memory(&self) -> bool {
         matches!(

@@ -32,6 +32,7 @@ pub(crate) mod tiles;
 mod widen;
 mod workarounds;
 
+pub use tiles::TensorMap;
 pub use workarounds::with_loop_check;
 
 use crate::ir::Kernel;
@@ -51,6 +52,8 @@ pub struct Legalized {
     pub layout: Layout,
     /// What the kernel is legal for.
     pub target: Target,
+    /// The tensor maps that a CUDA launch passes after its other arguments.
+    pub tensor_maps: Vec<TensorMap>,
 }
 
 /// Makes `kernel` legal for `target`. For a GPU, its faults must be lowered already.
@@ -155,5 +158,6 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         kernel: verified("legalize", kernel),
         layout,
         target: *target,
+        tensor_maps: Vec::new(),
     }
 }

@@ -9,6 +9,7 @@
 //! | `tune` | scalar promotion, unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
 //! | `divide` | strength reduction of integer division | in legalisation |
 //! | `coarsen` | gives one hardware thread several logical threads | at run time, for a large grid |
+//! | `windows` | assumes which axis of each tile's window is contiguous, and its alignment | at run time, for a kernel with tiles |
 //! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
 
 mod bounds;
@@ -24,17 +25,19 @@ mod specialize;
 mod tune;
 mod variant;
 pub(crate) mod vectorize;
+mod windows;
 
 pub use coarsen::{
     Coarsened, GridClass, LaunchClass, coarsen, coarsening_inputs, may_have_grid_stride_loop,
 };
 pub use explain::explain;
 pub use precondition::Precondition;
-pub(crate) use simplify::dce::run as remove_dead_code;
+pub(crate) use simplify::dce::{keep_slice, run as remove_dead_code};
 pub(crate) use simplify::simplify;
 pub(crate) use specialize::substitute;
 pub use specialize::{KnownInputs, specialize};
 pub use variant::{Optimized, optimize};
+pub use windows::{WindowClass, WindowClassifier};
 
 pub(crate) use tune::{next_tiles, tune};
 

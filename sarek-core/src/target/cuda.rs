@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Copies, HalfSupport, MatrixSupport};
 use crate::analysis::{has_matrices, usage};
-use crate::ir::{Entry, Half, Kernel, Op, StmtKind, contains};
+use crate::ir::{Entry, Half, Kernel, Op, StmtKind, TileFormat, contains};
 
 /// A GPU architecture and a version of the PTX ISA, as a module's header names them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +13,8 @@ pub struct CudaArch {
     pub sm: u32,
     /// The ISA version.
     pub isa: IsaVersion,
+    /// Whether the code runs on this architecture and on no newer one, as under `sm_90a`.
+    pub is_specific: bool,
 }
 
 /// A version of the PTX ISA.
@@ -56,13 +58,22 @@ const WARP_ALIGNED: IsaVersion = IsaVersion { major: 6, minor: 3 };
 /// The first ISA version that has `atom.add.noftz.f16`.
 const HALF_ATOMICS: IsaVersion = IsaVersion { major: 6, minor: 3 };
 
+/// The first ISA versions that have an `mbarrier`'s parity, TMA and `wgmma`, and `mma.sync` on 8-bit floats.
+const PARITY: IsaVersion = IsaVersion { major: 7, minor: 1 };
+const TENSOR_MAPS: IsaVersion = IsaVersion { major: 8, minor: 0 };
+const SMALL_FLOATS: IsaVersion = IsaVersion { major: 8, minor: 4 };
+
 impl CudaArch {
     #[cfg(test)]
     pub(super) const HOPPER: Self = Self::new(90, 7, 8);
 
     const fn new(sm: u32, major: u32, minor: u32) -> Self {
         let isa = IsaVersion { major, minor };
-        Self { sm, isa }
+        Self {
+            sm,
+            isa,
+            is_specific: false,
+        }
     }
 
     /// The oldest architecture that has every instruction that `kernel` needs. Matrices that no
@@ -152,6 +163,45 @@ impl CudaArch {
         self.sm >= 61
     }
 
+    /// Whether it has TMA, the unit that copies boxes of a tensor.
+    pub const fn has_tensor_maps(self) -> bool {
+        self.sm >= 90
+    }
+
+    /// Whether it has `wgmma` and `setmaxnreg`. Only Hopper has.
+    pub(crate) const fn has_warpgroups(self) -> bool {
+        self.sm == 90
+    }
+
+    /// The shared memory of a multiprocessor, from `sm_80` on.
+    pub(crate) const fn shared_bytes(self) -> u32 {
+        match self.sm {
+            80 | 87 => 164 << 10,
+            90..110 => 228 << 10,
+            _ => 100 << 10,
+        }
+    }
+
+    /// The header for a kernel that pipelines tile products in these formats, if the architecture can.
+    pub(crate) fn for_pipeline(
+        self,
+        formats: &[TileFormat],
+        uses_warpgroups: bool,
+    ) -> Option<Self> {
+        let is_small = |format: &TileFormat| matches!(format, TileFormat::E4m3 | TileFormat::E5m2);
+        let (oldest, isa) = if formats.iter().any(is_small) && !uses_warpgroups {
+            (89, SMALL_FLOATS)
+        } else if self.has_tensor_maps() {
+            (90, TENSOR_MAPS)
+        } else {
+            (80, PARITY)
+        };
+        (self.sm >= oldest).then_some(Self {
+            is_specific: uses_warpgroups,
+            ..self.at_least(isa)
+        })
+    }
+
     /// `cp.async` came with Ampere.
     pub(super) const fn copies(self) -> Copies {
         if self.sm >= 80 {
@@ -164,6 +214,7 @@ impl CudaArch {
 
 impl fmt::Display for CudaArch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sm_{}", self.sm)
+        let suffix = if self.is_specific { "a" } else { "" };
+        write!(f, "sm_{}{suffix}", self.sm)
     }
 }

@@ -21,7 +21,7 @@ pub use cuda::{CudaArch, IsaVersion};
 pub use driver::{DriverFaults, FloatFaults, WidthFaults};
 pub use probe::Probe;
 
-use crate::analysis::{matrix_types, usage};
+use crate::analysis::{has_tiles, matrix_types, usage};
 use crate::ir::{AtomicOp, Entry, Half, Kernel, MatrixType, Op, Role, StmtKind, UnaryOp, contains};
 
 /// The lanes of a subgroup in the code for [`Target::HOST`].
@@ -420,6 +420,7 @@ impl Target {
         let adds_atomically =
             |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Atomic(AtomicOp::FloatAdd, ..)));
         match self.language {
+            Language::Ptx(_) | Language::Spirv if has_tiles(kernel) => false,
             Language::Ptx(arch) => {
                 let oldest = CudaArch::oldest(kernel);
                 oldest.sm <= arch.sm && self.selects_as(&Self::cuda(oldest), kernel)

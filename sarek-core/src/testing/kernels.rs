@@ -211,6 +211,11 @@ pub fn corpus() -> impl Iterator<Item = Verified> {
 ///
 /// If the tool complains, or if it is missing and `SAREK_REQUIRE` names it.
 pub fn judge(tool: &str, arguments: &[&str], input: &[u8], listing: &str) -> bool {
+    verdict(tool, arguments, input, listing).is_some()
+}
+
+/// Like [`judge`], but gives what the tool printed.
+pub fn verdict(tool: &str, arguments: &[&str], input: &[u8], listing: &str) -> Option<String> {
     let mut command = Command::new(tool);
     let command = command.args(arguments).stdin(Stdio::piped());
     let mut child = match command
@@ -226,7 +231,7 @@ pub fn judge(tool: &str, arguments: &[&str], input: &[u8], listing: &str) -> boo
             );
             // The test harness would hide `eprintln!`.
             writeln!(std::io::stderr(), "skipped: `{tool}` is not installed").unwrap();
-            return false;
+            return None;
         }
         child => child.unwrap(),
     };
@@ -234,5 +239,5 @@ pub fn judge(tool: &str, arguments: &[&str], input: &[u8], listing: &str) -> boo
     let output = child.wait_with_output().unwrap();
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{listing}\n{tool}: {said}");
-    true
+    Some(said)
 }

@@ -62,7 +62,10 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
             blocks,
             args,
         };
-        kernel = kernel.coarsened(&launch).unwrap_or(kernel);
+        kernel = match plan.has_tiles {
+            true => kernel.tiled(&launch),
+            false => kernel.coarsened(&launch).unwrap_or(kernel),
+        };
     }
     if capture::is_on() {
         return record(kernel, device, blocks, args);

@@ -144,7 +144,11 @@ impl Compiled {
         let explainer = Explainer::from_env().unwrap_or_default();
         explainer.say([&*plan], || format!("coarsened: {coarse}"));
         let origin = Origin { plan, class, facts };
-        Some(Box::new(self.with_coarsening(coarse, origin)))
+        let factor = coarse.factor();
+        Some(Box::new(self.variant(coarse.kernel, "coarsened", |plan| {
+            plan.coarsening = factor;
+            plan.origin = Some(origin);
+        })))
     }
 }
 

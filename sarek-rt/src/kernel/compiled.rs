@@ -14,13 +14,12 @@ use sarek_core::fuse::Unit;
 use sarek_core::ir::{Kernel, Notes, Signature};
 use sarek_core::layout::Layout;
 use sarek_core::legalize::{Legalized, with_loop_check};
-use sarek_core::opt::Coarsened;
 use sarek_core::target::{Language, Target};
 use sarek_core::verify::{self, Verified};
 use sarek_core::{opt, pipeline, text};
 
 use crate::base::{Error, Result};
-use crate::kernel::{CoarseVariants, LaunchPlan, Origin, UncheckedVariant, cpu, dump};
+use crate::kernel::{CoarseVariants, LaunchPlan, TiledVariants, UncheckedVariant, cpu, dump};
 
 /// What `#[kernel]` embeds for one variant of a kernel.
 #[doc(hidden)]
@@ -93,6 +92,7 @@ pub struct Compiled {
     /// The variant for a driver that cuts loops short.
     loop_checked: OnceCell<Box<Self>>,
     pub(super) coarse: CoarseVariants,
+    pub(super) tiled: OnceCell<Box<TiledVariants>>,
     /// Whether the code was compiled for the one device that runs it, as a fused kernel's is.
     pub(crate) is_for_one_device: bool,
     plan: OnceCell<Arc<LaunchPlan>>,
@@ -121,6 +121,7 @@ impl Compiled {
             checked: OnceCell::new(),
             loop_checked: OnceCell::new(),
             coarse: CoarseVariants::new(),
+            tiled: OnceCell::new(),
             is_for_one_device: false,
             plan: OnceCell::new(),
         }
@@ -186,16 +187,17 @@ impl Compiled {
         Ok(kernel.for_one_device())
     }
 
-    /// A coarsened variant of this kernel. Each device lowers its IR.
-    pub(super) fn with_coarsening(&self, coarse: Coarsened, origin: Origin) -> Self {
-        let factor = coarse.factor();
-        let mut kernel = Self::owned(coarse.kernel, GpuCode::default(), |plan| {
-            plan.coarsening = factor;
-            plan.origin = Some(origin);
-        });
+    /// A variant of this kernel that has other source IR, which each device lowers.
+    pub(super) fn variant(
+        &self,
+        source: Verified,
+        label: &str,
+        amend: impl FnOnce(&mut LaunchPlan),
+    ) -> Self {
+        let mut kernel = Self::owned(source, GpuCode::default(), amend);
         kernel.code = None;
         kernel.written = self.written;
-        dump::on_request(&kernel, kernel.plan(), "coarsened");
+        dump::on_request(&kernel, kernel.plan(), label);
         kernel
     }
 

@@ -1,5 +1,6 @@
 //! A kernel apart from any device: its embedded code, the launch plan that is derived from its IR,
-//! the precondition of its unchecked variant, its coarsened variants, and the support library of its CPU code.
+//! the precondition of its unchecked variant, its coarsened and tiled variants, and the support
+//! library of its CPU code.
 
 mod coarse;
 mod compiled;
@@ -9,6 +10,7 @@ mod explain;
 pub(crate) mod limits;
 mod plan;
 mod precondition;
+mod tiled;
 
 pub(crate) use coarse::{CoarseVariants, Facts, Launch, Origin};
 pub(crate) use compiled::parse_written;
@@ -16,3 +18,4 @@ pub use compiled::{Compiled, Embedded};
 pub(crate) use explain::Explainer;
 pub(crate) use plan::{InputSource, LaunchPlan, put};
 pub(crate) use precondition::UncheckedVariant;
+pub(crate) use tiled::TiledVariants;

@@ -53,6 +53,7 @@ pub(crate) struct LaunchPlan {
     /// Whether the kernel can fault.
     pub reports: bool,
     pub prints: bool,
+    pub has_tiles: bool,
     /// The types of its cooperative matrices.
     pub matrices: Vec<MatrixType>,
     /// Whether matrices or copies reach each parameter, whose view must then be aligned.
@@ -128,6 +129,7 @@ impl LaunchPlan {
             shared: SharedLayout::of(&kernel),
             reports,
             prints,
+            has_tiles: sarek_core::analysis::has_tiles(&kernel),
             matrices: sarek_core::analysis::matrix_types(&kernel),
             is_aligned,
             elements_per_thread: sarek_core::transform::elements_per_thread(&kernel),
@@ -152,6 +154,17 @@ impl LaunchPlan {
     pub fn offset(&self, input: Input) -> usize {
         let at = self.layout.position(input).expect("the block has it");
         self.layout.fields()[at].offset as usize
+    }
+
+    /// The bits of one of the fields of a packed block.
+    #[cfg(feature = "cuda")]
+    pub fn read(&self, block: &[u8], input: Input) -> u64 {
+        let field = self.layout.fields()[self.layout.position(input).expect("the block has it")];
+        let bytes = &block[field.offset as usize..][..field.ty.size() as usize];
+        match bytes.len() {
+            8 => u64::decode(bytes),
+            _ => u32::decode(bytes).into(),
+        }
     }
 
     /// The length of a parameter, from a packed block.

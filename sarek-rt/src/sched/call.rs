@@ -256,8 +256,9 @@ impl Call {
     pub fn is_small_row(&self) -> bool {
         let most = self.kernel.info.limits.binding_bytes / 2;
         matches!(self.packed.blocks, [..=SMALL_BLOCKS, 1, 1])
-            // A coarsened kernel has much to do, whatever its grid.
+            // A kernel that is coarsened or has tiles has much to do, whatever its grid.
             && self.plan().origin.is_none()
+            && !self.plan().has_tiles
             && self.packed.bindings.iter().all(|view| view.len <= most)
     }
 

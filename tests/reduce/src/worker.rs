@@ -101,6 +101,7 @@ pub fn serve() -> Result<()> {
         let target = device.shader_target()?;
         let case = Case::parse(&String::from_utf8(text?)?, target)?;
         let legalized = Legalized {
+            tensor_maps: Vec::new(),
             kernel: case.kernel.clone(),
             layout: Layout::of(&case.kernel),
             target,

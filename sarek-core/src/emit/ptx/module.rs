@@ -19,6 +19,7 @@ use crate::ir::{
     contains, walk,
 };
 use crate::layout::{Binding, Layout, SharedLayout};
+use crate::legalize::TensorMap;
 use crate::target::CudaArch;
 use crate::verify::Verified;
 
@@ -69,7 +70,12 @@ pub(super) struct Emitter<'a> {
 }
 
 /// Prints a kernel that is lowered for PTX. `layout` is that of its source IR.
-pub(crate) fn emit(kernel: &Verified, layout: &Layout, arch: CudaArch) -> String {
+pub(crate) fn emit(
+    kernel: &Verified,
+    layout: &Layout,
+    arch: CudaArch,
+    tensor_maps: usize,
+) -> String {
     let local = |(id, local): (Local, &crate::ir::Variable)| name("%l", id.index(), &local.name);
     let symbol = |id: Memory| name("m", id.index(), &Some(&kernel.memories[id].name));
     let places = Places::of(kernel);
@@ -93,7 +99,9 @@ pub(crate) fn emit(kernel: &Verified, layout: &Layout, arch: CudaArch) -> String
         branches: 0,
         text: String::new(),
     };
-    emitter.module(arch).expect("a string takes any text");
+    emitter
+        .module(arch, tensor_maps)
+        .expect("a string takes any text");
     emitter.text
 }
 
@@ -162,7 +170,7 @@ impl Emitter<'_> {
             .collect_vec()
     }
 
-    fn module(&mut self, arch: CudaArch) -> fmt::Result {
+    fn module(&mut self, arch: CudaArch, tensor_maps: usize) -> fmt::Result {
         let signature = &self.kernel.signature;
         let title = names::comment(&signature.name);
         writeln!(self.text, "// `{title}`, compiled by Sarek.")?;
@@ -171,7 +179,7 @@ impl Emitter<'_> {
         self.files()?;
         self.globals()?;
         write!(self.text, ".visible .entry {}(", entry_name(signature))?;
-        self.parameters()?;
+        self.parameters(tensor_maps)?;
         let [x, y, z] = signature.block;
         writeln!(self.text, "\n)\n.reqntid {x}, {y}, {z}")?;
         if let Some(asked) = self.kernel.max_registers {
@@ -243,7 +251,7 @@ impl Emitter<'_> {
         )
     }
 
-    fn parameters(&mut self) -> fmt::Result {
+    fn parameters(&mut self, tensor_maps: usize) -> fmt::Result {
         let mut declared = Vec::new();
         for field in self.layout.fields() {
             let users = names::field(&self.kernel.signature, self.layout, field.input);
@@ -257,6 +265,9 @@ impl Emitter<'_> {
                 declared.push(format!("\n    .param .u64 {name}"));
                 self.params.insert(Input::ViewOffset(number), name);
             }
+        }
+        for name in (0..tensor_maps).map(TensorMap::parameter) {
+            declared.push(format!("\n    .param .align 64 .b8 {name}[128]"));
         }
         self.text.write_str(&declared.join(","))
     }

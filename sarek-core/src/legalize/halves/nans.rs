@@ -87,6 +87,8 @@ impl<'k> Classes<'k> {
                 _,
                 Op::Unary(..) | Op::Binary(..) | Op::Fma(..) | Op::Compare(..) | Op::Cast(_),
             ) => {}
+            // Its floats are the factors and the sums of products.
+            StmtKind::Assembly(_) => {}
             _ => {
                 stmt.for_each_operand(|a| {
                     if let Operand::Value(a) = a {

@@ -60,6 +60,9 @@ impl Sides {
             }
             Op::Binary(BinaryOp::Or, x, y) => {
                 let (low, high) = self.assembled(x, y).or_else(|| self.assembled(y, x))?;
+                if let Some(word) = self.whole([low, high]) {
+                    return Some(Op::Bitcast(word));
+                }
                 self.both(b, [low, high], 0, &mut Joined::default())
             }
             _ => None,
@@ -128,6 +131,12 @@ impl Sides {
         }
     }
 
+    /// The word that these two were taken from, as its low and its high side.
+    fn whole(&self, [low, high]: [Operand; 2]) -> Option<Operand> {
+        let (word, side) = self.locate(low);
+        (side == Side::Low && self.locate(high) == (word, Side::High)).then_some(word)
+    }
+
     /// The word that is made of the low sides of these two.
     fn join(
         &self,
@@ -136,9 +145,7 @@ impl Sides {
         depth: u32,
         joined: &mut Joined,
     ) -> Operand {
-        if let (word, Side::Low) = self.locate(low)
-            && self.locate(high) == (word, Side::High)
-        {
+        if let Some(word) = self.whole([low, high]) {
             return word;
         }
         if let Some(&word) = joined.get(&(low, high)) {

@@ -4,7 +4,11 @@
 //! [`loops`].
 
 mod loops;
+mod pipelined;
 mod transfers;
+
+pub(crate) use pipelined::Pipeline;
+pub use pipelined::TensorMap;
 
 use crate::analysis::has_tiles;
 use crate::ir::math::Math;

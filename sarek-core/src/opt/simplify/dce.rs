@@ -6,8 +6,13 @@ use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Kernel, Op, StmtKind, contains};
 
 pub(crate) fn run(kernel: &mut Kernel) {
+    keep_slice(kernel, &has_effect);
+}
+
+/// Keeps only the statements that `matters` accepts, and all that they depend on.
+pub(crate) fn keep_slice(kernel: &mut Kernel, matters: &dyn Fn(&Kernel, &StmtKind) -> bool) {
     let dependence = Dependence::of(kernel);
-    let needed = dependence.slice(|stmt| has_effect(kernel, stmt));
+    let needed = dependence.slice(|stmt| matters(kernel, stmt));
     let ends = dependence.tree.sites.map(|info| info.end);
     retain(&mut kernel.body, &mut Site::new(0), &needed, &ends);
 }

@@ -58,7 +58,7 @@ impl FaultPlan {
         } else {
             Skeleton::of(kernel, &dependence, mode)
         };
-        let has_barrier = contains(&kernel.body, |stmt| *stmt == StmtKind::Barrier);
+        let has_barrier = contains(&kernel.body, StmtKind::waits_for_block);
         let widest = if has_barrier {
             Group::Block
         } else {
@@ -171,7 +171,7 @@ impl Skeleton {
         {
             return None;
         }
-        let waits = |site: Site| members[site] && sites[site].stmt.kind == StmtKind::Barrier;
+        let waits = |site: Site| members[site] && sites[site].stmt.kind.waits_for_block();
         let has_barrier = sites.ids().any(waits);
         let block_wide = divergence(dependence, Group::Block).map(|d| has_barrier && d.is_none());
         let offsets =

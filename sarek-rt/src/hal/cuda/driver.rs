@@ -22,6 +22,9 @@ const LIBRARIES: &[&str] = if cfg!(windows) {
 
 const OLDEST_DRIVER: c_int = 11_000;
 
+/// The first driver that encodes tensor maps.
+const TENSOR_MAP_DRIVER: c_int = 12_000;
+
 /// A thread gets a little under 512 KiB, some of which is for spilled registers.
 const LOCAL_BYTES: u64 = 496 << 10;
 
@@ -109,6 +112,25 @@ impl Api {
         Ok(count)
     }
 
+    /// The architecture to compile for: the device's, unless `SAREK_CUDA_ARCH` names an older one or the
+    /// driver lacks the device's tensor maps.
+    fn capped(&self, arch: CudaArch) -> Result<CudaArch> {
+        const NAME: &str = "SAREK_CUDA_ARCH";
+        let mut most = arch.sm;
+        if arch.has_tensor_maps() && self.version < TENSOR_MAP_DRIVER {
+            most = 89;
+        }
+        let asked = std::env::var_os(NAME).unwrap_or_default();
+        if !asked.is_empty() {
+            most = most.min(asked.to_string_lossy().parse().unwrap_or(0));
+        }
+        CudaArch::for_device(most / 10, most % 10).ok_or_else(|| {
+            Error::NoDevice(format!(
+                "{NAME} is {asked:?}, and must be a number from 50 up, such as 80 for sm_80"
+            ))
+        })
+    }
+
     /// Describes a device, or says why Sarek cannot use it.
     pub fn probe(&self, ordinal: c_int) -> Result<(Card, DeviceInfo)> {
         let mut handle = 0;
@@ -131,6 +153,7 @@ impl Api {
                 "{name} has compute capability {major}.{minor}, and 5.0 is needed"
             ))
         })?;
+        let arch = self.capped(arch)?;
         let products = Target::cuda(arch).matrices.products();
         let products = products.into_iter().map(MatrixConfig::of).collect();
         let info = DeviceInfo {

@@ -14,11 +14,14 @@ use std::ptr::{self, null_mut};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use sarek_core::emit::ptx;
+use sarek_core::ir::Kernel;
+use sarek_core::layout::SharedLayout;
+use sarek_core::legalize::TensorMap;
 
 use super::{Called, Context, sys};
 use crate::base::{Error, Result};
 use crate::hal::{Footprint, OpenDevice, Program};
-use crate::kernel::Compiled;
+use crate::kernel::{Compiled, dump};
 
 const LOG_BYTES: usize = 16 << 10;
 const SHARED_LIMIT: c_uint = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -59,6 +62,25 @@ impl Image {
     }
 }
 
+/// What a launch gives a kernel beside its arguments. Lowering tiles changes all of it.
+#[derive(Clone)]
+pub(super) struct Shape {
+    pub block: [u32; 3],
+    /// The bytes of fixed arrays that the module leaves to the launch.
+    pub overflow_bytes: u32,
+    pub tensor_maps: Vec<TensorMap>,
+}
+
+impl Shape {
+    fn of(kernel: &Kernel, tensor_maps: &[TensorMap]) -> Self {
+        Self {
+            block: kernel.signature.block,
+            overflow_bytes: SharedLayout::of(kernel).overflow_bytes as u32,
+            tensor_maps: tensor_maps.into(),
+        }
+    }
+}
+
 /// A kernel's entry in a context. Its methods need that context to be current.
 pub(super) struct Function {
     context: Context,
@@ -66,6 +88,7 @@ pub(super) struct Function {
     pub handle: sys::CUfunction,
     /// Where in the block each binding's address goes.
     pub addresses: Vec<usize>,
+    pub shape: Shape,
     /// The launch-sized shared memory that it may use so far.
     shared_bytes: AtomicU32,
 }
@@ -193,27 +216,44 @@ pub(super) fn load_compiler() {
 impl Function {
     /// Compiles for the device, or for the embedded target if the driver refuses that.
     pub fn load(kernel: &Compiled, context: Context) -> Result<Self> {
-        let text = match kernel.lower_if_unsuited(&context.target()) {
-            Some(lowered) => lowered.ptx(),
-            None => ptx::retarget(kernel.ptx(), context.card.arch),
+        let plan = kernel.plan();
+        let lowered = kernel.lower_if_unsuited(&context.target());
+        let (text, shape) = match &lowered {
+            Some(lowered) => (
+                lowered.ptx(),
+                Shape::of(&lowered.kernel, &lowered.tensor_maps),
+            ),
+            None => (
+                ptx::retarget(kernel.ptx(), context.card.arch),
+                Shape::of(&plan.kernel, &[]),
+            ),
         };
+        if lowered.is_some() {
+            dump::device_ptx_on_request(plan, context.card.arch, &text);
+        }
+        let new = |image| Self::new(kernel, context, image, shape.clone());
         // The driver may compile a library only when its entry is asked for, and refuse it then.
         if let Some(image) = load_library(&text)
-            && let Ok(function) = Self::new(kernel, context, image)
+            && let Ok(function) = new(image)
         {
             return Ok(function);
         }
         if kernel.is_for_one_device
             && let Some(image) = link(&text)
         {
-            return Self::new(kernel, context, image);
+            return new(image);
         }
-        let module = compile(&text).or_else(|log| compile(kernel.ptx()).or(Err(log)));
-        let module = module.map_err(|log| Error::build(kernel.plan().name(), log))?;
-        Self::new(kernel, context, Image::Module(module))
+        let embedded = |log| match plan.has_tiles {
+            true => Err(log),
+            false => compile(kernel.ptx()).or(Err(log)),
+        };
+        let module = compile(&text).or_else(embedded);
+        new(Image::Module(
+            module.map_err(|log| Error::build(plan.name(), log))?,
+        ))
     }
 
-    fn new(kernel: &Compiled, context: Context, image: Image) -> Result<Self> {
+    fn new(kernel: &Compiled, context: Context, image: Image, shape: Shape) -> Result<Self> {
         let entry = CString::new(ptx::entry_name(kernel.signature()));
         let entry = entry.expect("an entry's name is an identifier");
         let layout = kernel.layout();
@@ -225,6 +265,7 @@ impl Function {
             image,
             handle: sys::NULL,
             addresses: addresses.collect(),
+            shape,
             shared_bytes: AtomicU32::new(0),
         };
         // SAFETY: the image is loaded, and the context is current.

@@ -10,6 +10,7 @@ mod function;
 mod graph;
 mod staging;
 mod sys;
+mod tensor_maps;
 mod timer;
 
 use std::ffi::c_void;
@@ -239,27 +240,19 @@ impl Queue for Cuda {
     unsafe fn dispatch(&mut self, program: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
         self.context.enter()?;
         let function = downcast::<Function>(program);
-        let Dispatch { plan, block, .. } = dispatch;
-        let shared_bytes = dispatch.shared_bytes + plan.shared.overflow_bytes as u32;
+        let shared_bytes = dispatch.shared_bytes + function.shape.overflow_bytes;
         function.allow_shared(shared_bytes)?;
         for (offset, view) in function.addresses.iter().zip(dispatch.bindings) {
-            put(block, *offset, address(*view));
+            put(dispatch.block, *offset, address(*view));
         }
-        let mut size = block.len();
-        let mut extra = [
-            LAUNCH_BUFFER,
-            block.as_mut_ptr().cast(),
-            LAUNCH_BUFFER_SIZE,
-            (&raw mut size).cast(),
-            LAUNCH_END,
-        ];
         let [x, y, z] = dispatch.blocks;
-        let [width, height, depth] = plan.kernel.signature.block;
-        // SAFETY: the block is laid out as the entry's parameters are, and is copied before the
-        // call returns. The caller has validated the arguments and checked the limits.
-        let launched = unsafe {
+        let [width, height, depth] = function.shape.block;
+        // SAFETY: the parameters are laid out as the entry's are, and are copied before the call returns.
+        // The caller has validated the arguments and checked the limits.
+        let launch = |parameters: *mut *mut c_void, extra: *mut *mut c_void| unsafe {
+            let (handle, stream) = (function.handle, self.stream);
             sys::cuLaunchKernel(
-                function.handle,
+                handle,
                 x,
                 y,
                 z,
@@ -267,10 +260,41 @@ impl Queue for Cuda {
                 height,
                 depth,
                 shared_bytes,
-                self.stream,
-                ptr::null_mut(),
-                extra.as_mut_ptr(),
+                stream,
+                parameters,
+                extra,
             )
+        };
+        let launched = if function.shape.tensor_maps.is_empty() {
+            let mut size = dispatch.block.len();
+            let mut extra = [
+                LAUNCH_BUFFER,
+                dispatch.block.as_mut_ptr().cast(),
+                LAUNCH_BUFFER_SIZE,
+                (&raw mut size).cast(),
+                LAUNCH_END,
+            ];
+            launch(ptr::null_mut(), extra.as_mut_ptr())
+        } else {
+            // Only the driver knows where an aligned parameter goes, so it gets a pointer to each.
+            let maps = function.shape.tensor_maps.iter();
+            let mut maps =
+                Result::<Vec<_>>::from_iter(maps.map(|map| tensor_maps::encode(map, &dispatch)))?;
+            let fields = dispatch
+                .plan
+                .layout
+                .fields()
+                .iter()
+                .map(|field| field.offset as usize);
+            let block = dispatch.block.as_mut_ptr();
+            let offsets = fields.chain(function.addresses.iter().copied());
+            let mut parameters =
+                Vec::from_iter(offsets.map(|offset| block.wrapping_add(offset).cast()));
+            parameters.extend(
+                maps.iter_mut()
+                    .map(|map| ptr::from_mut(map).cast::<c_void>()),
+            );
+            launch(parameters.as_mut_ptr(), ptr::null_mut())
         };
         launched.called("cuLaunchKernel")
     }

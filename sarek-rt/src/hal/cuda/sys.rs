@@ -91,6 +91,25 @@ constants! {
     CUjitInputType {
         CU_JIT_INPUT_PTX = 1,
     }
+    CUtensorMapDataType {
+        CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
+        CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
+        CU_TENSOR_MAP_DATA_TYPE_UINT32 = 2,
+    }
+    CUtensorMapFloatOOBfill {
+        CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
+    }
+    CUtensorMapInterleave {
+        CU_TENSOR_MAP_INTERLEAVE_NONE = 0,
+    }
+    CUtensorMapL2promotion {
+        CU_TENSOR_MAP_L2_PROMOTION_L2_128B = 2,
+    }
+    CUtensorMapSwizzle {
+        CU_TENSOR_MAP_SWIZZLE_32B = 1,
+        CU_TENSOR_MAP_SWIZZLE_64B = 2,
+        CU_TENSOR_MAP_SWIZZLE_128B = 3,
+    }
     CUstream_flags {
         CU_STREAM_NON_BLOCKING = 1,
     }
@@ -274,5 +293,10 @@ functions! {
         fn cuLibraryUnload(library: CUlibrary);
         fn cuLibraryGetKernel(kernel: *mut CUkernel, library: CUlibrary, name: *const c_char);
         fn cuKernelGetFunction(function: *mut CUfunction, kernel: CUkernel);
+        fn cuTensorMapEncodeTiled(
+            map: *mut c_void, ty: c_uint, rank: u32, address: *mut c_void,
+            extents: *const u64, strides: *const u64, sides: *const u32, steps: *const u32,
+            interleave: c_uint, swizzle: c_uint, promotion: c_uint, fill: c_uint
+        );
     }
 }

@@ -16,23 +16,42 @@ const MAX_NAME: usize = 64;
 
 /// `label` tells the kernel from the others of its name.
 pub(crate) fn on_request(compiled: &Compiled, plan: &LaunchPlan, label: &str) {
+    in_folder(&|folder| write(compiled, plan, label, folder));
+}
+
+/// Writes the PTX that a device runs in place of the embedded PTX.
+#[cfg(feature = "cuda")]
+pub(crate) fn device_ptx_on_request(
+    plan: &LaunchPlan,
+    arch: sarek_core::target::CudaArch,
+    ptx: &str,
+) {
+    let name = || format!("{}.ptx", stem(plan.name(), &arch.to_string(), plan.id));
+    in_folder(&|folder| fs::write(folder.join(name()), ptx));
+}
+
+/// Calls `write` on the folder that `SAREK_DUMP` names, if it names one.
+fn in_folder(write: &dyn Fn(&Path) -> io::Result<()>) {
     static WARNING: Once = Once::new();
     let Some(folder) = env::var_os("SAREK_DUMP").filter(|folder| !folder.is_empty()) else {
         return;
     };
     let folder = Path::new(&folder);
-    if let Err(error) = write(compiled, plan, label, folder) {
+    if let Err(error) = create(folder).and_then(|()| write(folder)) {
         let folder = folder.display();
         let line = format!("sarek: SAREK_DUMP cannot write to the folder `{folder}`: {error}");
         WARNING.call_once(|| _ = writeln!(io::stderr(), "{line}"));
     }
 }
 
-fn write(compiled: &Compiled, plan: &LaunchPlan, label: &str, folder: &Path) -> io::Result<()> {
+fn create(folder: &Path) -> io::Result<()> {
     if folder.is_file() {
         return Err(io::Error::other("it is a file"));
     }
-    fs::create_dir_all(folder)?;
+    fs::create_dir_all(folder)
+}
+
+fn write(compiled: &Compiled, plan: &LaunchPlan, label: &str, folder: &Path) -> io::Result<()> {
     let stem = stem(plan.name(), label, plan.id);
     let layout = layout::describe(plan);
     let code = match &compiled.code {

@@ -183,6 +183,8 @@ impl Window {
 fn alone(call: &Call) -> String {
     let why = if call.is_small_row() {
         "it has had too many sets of `#[shared]` lengths".into()
+    } else if call.plan().has_tiles {
+        "it has tiles".into()
     } else if call.is_large() {
         format!("it has more than {SMALL_BLOCKS} blocks")
     } else if matches!(call.packed.blocks, [_, 1, 1]) {

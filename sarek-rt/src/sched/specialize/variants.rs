@@ -99,6 +99,11 @@ impl Specializer {
             explainer.say([&**call.plan()], || why);
             return None;
         }
+        if call.plan().has_tiles {
+            let why = "not specialised, since a kernel with tiles is already built for its strides";
+            explainer.say([&**call.plan()], || why);
+            return None;
+        }
         let layout = KeyLayout::new(call.plan(), &target)?;
         let has_loops = contains(&kernel.body, |stmt| matches!(stmt, StmtKind::Loop(..)));
         let thread_weight = if has_loops { LOOP_WEIGHT } else { 1 };
