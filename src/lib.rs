@@ -103,7 +103,7 @@ pub mod prelude {
 /// What the attributes' expansions use.
 #[doc(hidden)]
 pub mod __private {
-    pub use sarek_macros::resume;
+    pub use sarek_macros::{resume, stand_in};
     pub use sarek_rt::__private::*;
     pub use sarek_rt::{Embedded, cpu};
     pub use {half, std};

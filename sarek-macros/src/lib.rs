@@ -61,3 +61,10 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 pub fn resume(tokens: TokenStream) -> TokenStream {
     expand::resume(tokens.into()).into()
 }
+
+/// Stands in for an attribute's name, to show that no other attribute macro has that name.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn stand_in(_: TokenStream, _: TokenStream) -> TokenStream {
+    TokenStream::new()
+}

@@ -154,6 +154,12 @@ mod values {
 }
 
 agree! {
+    for singles([7]) => fn only_a_lone_name_names_a_format_argument(x: u32) -> (u32, u32) {
+        let (mut array, mut pair) = ([1, 2], (3, 4));
+        print!("{:.0?}{:.0?}{none:.0}", array[0] = x, pair.1 = x, none = "");
+        (array[0], pair.1)
+    }
+
     for singles(0..4) => fn an_import_of_self_hides_no_function(x: u32) -> u32 {
         beside_a_module(x)
     }

@@ -63,6 +63,9 @@ impl DefDb {
                 _ => self.lexical(path.scope, &ModPath::of(path), 0),
             },
         };
+        if !owner.in_library() {
+            self.refuse_type_past_module(path, &res);
+        }
         let next = path.segments.get(path.segments.len().wrapping_sub(rest));
         self.with_variant((res, rest), next.map(|segment| &*segment.name))
     }
@@ -179,6 +182,29 @@ impl DefDb {
         match scope.parent {
             Some(parent) => self.lexical(parent, path, hops),
             None => self.outside(scope.unit, path),
+        }
+    }
+
+    /// Refuses a lone name of a type, if an import written `{self}` has that name and was taken for a
+    /// module's. It may be a lower-case enum's.
+    fn refuse_type_past_module(&self, path: &Path, res: &Res) {
+        let [segment] = &path.segments[..] else {
+            return;
+        };
+        let may_be_enum = |import: &Import| {
+            import.types_only
+                && import.name.as_ref() == Some(&segment.name)
+                && !import.path.names_a_type()
+                && !std_paths::is_known_module(&import.path.names())
+        };
+        let is_type = match res {
+            Res::Def(def) => !self.is_value(*def),
+            _ => matches!(res, Res::Prim(_) | Res::Str),
+        };
+        let mut scopes = self.around(path.scope);
+        if is_type && scopes.any(|scope| self.scope(scope).imports.iter().any(may_be_enum)) {
+            let message = "Sarek takes a lower-case name that `{self}` imports for a module; give the enum a capital";
+            self.error(segment.ident.span(), message);
         }
     }
 

@@ -174,6 +174,9 @@ impl DefDb {
             } else if is_glob && self.scope(scope).imports_name(&def.name) {
                 // A named import hides the glob's trait, unless it imports only a value.
                 InScope::Unknown
+            } else if is_glob && self.scope(scope).parent.is_none() {
+                // So does an item that device code leaves to the host, such as a module.
+                InScope::Likely
             } else {
                 InScope::Certain
             };

@@ -8,7 +8,7 @@ use super::errors::Errors;
 use super::{assumptions, element, host, identity, sarek};
 use crate::link::{self, Export, LocalUnit, Payload, Request, UnitKind};
 use crate::syntax::unroll::for_host;
-use crate::syntax::{DefKind, Diagnostic, RawItem, Site, attribute_macro};
+use crate::syntax::{DefKind, Diagnostic, RawItem, Site, helper_attributes};
 use crate::typeck::TyCtxt;
 
 /// Each item's macro holds its whole module. rustc takes about a gigabyte for this many tokens.
@@ -88,7 +88,9 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
             Ok(quote!(#misplaced #item #rest))
         }
         DefKind::Mod if item.braces().is_some() => {
-            let error = attribute_macro(item).map(|error| error.to_compile_error());
+            let error = helper_attributes(item)
+                .err()
+                .map(|error| error.to_compile_error());
             let item = item.with_contents(module(item));
             Ok(quote!(#error #item))
         }

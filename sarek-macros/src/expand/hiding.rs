@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use crate::link::LocalUnit;
+use super::confirm::with_imports;
+use crate::link::{LocalUnit, sarek};
 use crate::syntax::ast::{self, Root, Shadowing};
-use crate::syntax::{Diagnostic, ModPath};
+use crate::syntax::{Diagnostic, ModPath, helper_attributes};
 
 pub fn checks(local: &LocalUnit) -> TokenStream {
     let tcx = &local.tcx;
@@ -24,6 +25,11 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
     for def in tcx.contents(local.unit) {
         let item = tcx.item(def);
         checks.extend(item.assumed.shadowed.iter().map(hygiene));
+        let helpers = tcx.def(def).raw.as_ref().map(helper_attributes);
+        for helper in helpers.into_iter().flatten().flatten() {
+            let check = is_no_attribute_macro(&helper);
+            checks.extend(with_imports(tcx, tcx.def(def).scope, check));
+        }
         for (name, used, declared) in &item.assumed.outer_variables {
             if tcx.variant_hides(*used, *declared, &ast::name(name)) {
                 let message = "a glob's variant hides this variable; rename the variable";
@@ -55,6 +61,19 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
     let imports = tcx.unlinked_assumptions(local.unit).not_modules;
     checks.extend(imports.values().map(is_no_module));
     checks
+}
+
+/// That no attribute macro has the name of what was taken for a derive's helper. It would make the
+/// name ambiguous here.
+fn is_no_attribute_macro(helper: &Ident) -> TokenStream {
+    let sarek = sarek();
+    let span = helper.span().resolved_at(Span::call_site());
+    let name = Ident::new_raw(&ast::name(helper), span);
+    quote_spanned! {span=>
+        #sarek::__private::expanded! { use #sarek::__private::stand_in as #name; }
+        #[#name]
+        struct WriteAnAttributeMacroAboveDevice;
+    }
 }
 
 /// That an import brings in no module or type. One would hide the enum here.

@@ -75,7 +75,7 @@ fn check(local: &mut LocalUnit, request: &Request) -> Result<(), TokenStream> {
     let wanted = local.link(request);
     let tcx = &local.tcx;
     for def in tcx.contents(local.unit) {
-        if let Some(error) = tcx.def(def).raw.as_ref().and_then(syntax::attribute_macro) {
+        if let Some(Err(error)) = tcx.def(def).raw.as_ref().map(syntax::helper_attributes) {
             tcx.report(error);
         }
     }

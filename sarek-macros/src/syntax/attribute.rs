@@ -29,14 +29,16 @@ pub(super) fn is_std_derive(path: &syn::Path) -> bool {
         && STD_DERIVES.contains(&&*ast::name(&names[names.len() - 1].ident))
 }
 
-/// The error for an attribute that may rewrite the item after Sarek has read it.
-pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
+/// The attributes that are taken for the helpers of another crate's derive, or the error for an
+/// attribute that may rewrite the item after Sarek has read it.
+pub fn helper_attributes(item: &RawItem) -> Result<Vec<Ident>, Diagnostic> {
     let metas = item
         .attributes()
         .filter_map(|it| syn::parse2(it.stream()).ok());
     let mut metas: Vec<syn::Meta> = metas.collect();
     metas.reverse();
     let mut may_have_helpers = false;
+    let mut helpers = Vec::new();
     while let Some(meta) = metas.pop() {
         let names = &meta.path().segments;
         let first = names[0].ident.to_string();
@@ -53,19 +55,18 @@ pub fn attribute_macro(item: &RawItem) -> Option<Diagnostic> {
                 metas.extend(listed.into_iter().rev());
             }
             (_, "device" | "kernel" | "unroll") => {}
-            // It may be the derive's own, and `Element` has rustc confirm the fields.
-            _ if may_have_helpers && names.len() == 1 => {}
             _ if INERT_ATTRIBUTES.contains(&&*first) => {}
+            _ if may_have_helpers && names.len() == 1 => helpers.push(names[0].ident.clone()),
             _ => {
                 let message = format!(
                     "Sarek cannot see what `#[{last}]` makes of this item; write it above `#[device]` \
                      or `#[kernel]`, on an item outside any device module, so that it runs first"
                 );
-                return Some(Diagnostic::new(Site::of(meta.path()), message));
+                return Err(Diagnostic::new(Site::of(meta.path()), message));
             }
         }
     }
-    None
+    Ok(helpers)
 }
 
 /// The arguments of `#[kernel(...)]`.

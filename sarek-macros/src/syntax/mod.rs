@@ -17,7 +17,9 @@ pub mod std_paths;
 mod tokens;
 pub mod unroll;
 
-pub use attribute::{INERT_ATTRIBUTES, KernelOptions, ParamAttr, attribute_macro, take_param_attr};
+pub use attribute::{
+    INERT_ATTRIBUTES, KernelOptions, ParamAttr, helper_attributes, take_param_attr,
+};
 pub use builtin::{Builtin, Class, comparison_trait};
 pub use diagnostic::{Diagnostic, Site};
 pub use mod_path::{Import, ModPath, imports};

@@ -19,6 +19,14 @@ mod sources {
 
     impl Byte<u8> for Source {}
 
+    pub trait Check<T> {
+        fn check(&self) -> Option<T> {
+            None
+        }
+    }
+
+    impl Check<u8> for Source {}
+
     pub trait Pair<T> {
         fn pair(&self) -> T;
     }
@@ -29,7 +37,7 @@ mod sources {
         }
     }
 }
-use sources::{Byte, Pair, Source, Take};
+use sources::{Byte, Check, Pair, Source, Take};
 
 #[sarek::device]
 fn an_argument_is_coerced(x: u32) {
@@ -49,6 +57,23 @@ fn a_result_is_cast() -> u32 {
 #[sarek::device]
 fn a_pattern_sees_through_a_reference() {
     let (_, _) = Source.pair();
+}
+
+#[sarek::device]
+fn a_question_mark_diverges() -> Option<u32> {
+    Check::check(&Source)?;
+    Some(1)
+}
+
+#[sarek::device]
+fn a_branch_diverges(is_done: bool) {
+    let _ = if is_done { return } else { Byte::byte(&Source) };
+}
+
+#[sarek::device]
+fn a_written_type_is_accepted() -> Option<u8> {
+    let byte: u8 = Check::check(&Source)?;
+    Some(byte)
 }
 
 fn main() {}

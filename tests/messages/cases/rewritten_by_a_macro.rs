@@ -12,4 +12,12 @@ use std::prelude::v1::derive as extends;
 #[extends(Copy)]
 struct AfterADerive;
 
+use std::prelude::v1::derive as extends_again;
+use std::hash::Hash as Foreign;
+
+#[sarek::device]
+#[derive(Foreign)]
+#[extends_again(Clone)]
+struct TakenForAHelper;
+
 fn main() {}

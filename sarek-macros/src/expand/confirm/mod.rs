@@ -54,6 +54,7 @@ use crate::syntax::ast::{Expr, ExprKind};
 use crate::typeck::{Pick, TyCtxt, TypeckResults};
 use edits::{Edit, Edits, Token};
 pub use registry::own_types;
+pub use scope::with_imports;
 
 /// The checks for one unit.
 pub struct Confirmation {

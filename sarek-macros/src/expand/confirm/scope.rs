@@ -70,7 +70,7 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
 }
 
 /// `check`, in blocks that have the imports of the blocks around `scope`.
-fn with_imports(tcx: &TyCtxt, scope: ScopeId, check: TokenStream) -> TokenStream {
+pub fn with_imports(tcx: &TyCtxt, scope: ScopeId, check: TokenStream) -> TokenStream {
     let wrap = |inner, imports: Vec<TokenStream>| quote::quote!({ #(#imports)* #inner });
     let blocks = tcx.block_imports(scope).into_iter();
     blocks.fold(quote::quote!({ #check }), wrap)

@@ -7,7 +7,7 @@ use proc_macro2::Ident;
 use sarek_core::ir::{self, Align, Style};
 
 use super::Parser;
-use crate::syntax::ast::{Format, FormatPiece};
+use crate::syntax::ast::{self, Format, FormatPiece, Name};
 
 impl Parser<'_> {
     /// A format string and its arguments, or nothing at all.
@@ -23,12 +23,9 @@ impl Parser<'_> {
         let invalid = |message| syn::Error::new(template.span(), message);
         let mut names = Vec::new();
         for arg in args {
-            let (name, value) = match arg {
-                syn::Expr::Assign(named) => {
-                    let name = quote::ToTokens::to_token_stream(&named.left).to_string();
-                    (name.trim_start_matches("r#").into(), &*named.right)
-                }
-                _ => (String::new(), arg),
+            let (name, value) = match (argument_name(arg), arg) {
+                (Some(name), syn::Expr::Assign(named)) => (ast::name(name), &*named.right),
+                _ => (Name::default(), arg),
             };
             names.push(name);
             format.args.push(self.expr(value));
@@ -56,7 +53,7 @@ impl Parser<'_> {
             } else if let Some(position) = name
                 .parse()
                 .ok()
-                .or_else(|| names.iter().position(|other| other == name))
+                .or_else(|| names.iter().position(|other| **other == *name))
             {
                 position
             } else {
@@ -78,6 +75,17 @@ impl Parser<'_> {
         }
         format.pieces.push(FormatPiece::Text(rest.into()));
         Ok(format)
+    }
+}
+
+/// The name in `name = value`. Any other assignment is an ordinary argument.
+pub fn argument_name(argument: &syn::Expr) -> Option<&Ident> {
+    let syn::Expr::Assign(named) = argument else {
+        return None;
+    };
+    match &*named.left {
+        syn::Expr::Path(left) if left.qself.is_none() => left.path.get_ident(),
+        _ => None,
     }
 }
 

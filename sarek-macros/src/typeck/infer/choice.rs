@@ -12,7 +12,7 @@
 //! | the pattern `1` | `u8` | `i32` |
 //! | `S.g() as u32`, or `x as _` | `u8` | the type on the other side |
 //! | `array[S.g()]` | a range | `usize` |
-//! | `Some(return)` | `u8` | `()`, before the 2024 edition |
+//! | `Some(return)`, `S.g()?`, or a branch beside one that diverges | `u8` | `()`, before the 2024 edition |
 //!
 //! A literal in an expression adapts too, and rustc confirms its type. A choice is safe if such a
 //! literal or an argument gives the same type. Any other is refused if the body adapts to a part of
@@ -64,7 +64,9 @@ impl FnCtxt<'_> {
         }
         let literals = self.literals.iter().map(|id| &self.nodes[*id].ty);
         let chosen = self.solver.chosen_apart_from(literals.chain(&self.given));
-        for Adapted { ty, site, .. } in &self.adapted {
+        let adapted = self.adapted.iter().map(|it| (&it.ty, &it.site));
+        let diverging = self.diverging.iter().map(|(ty, site)| (ty, site));
+        for (ty, site) in adapted.chain(diverging.filter(|(ty, _)| !self.solver.is_evident(ty))) {
             let ty = self.solver.resolve(ty);
             if chosen.iter().any(|chosen| contains(chosen, &ty)) {
                 let message = format!(

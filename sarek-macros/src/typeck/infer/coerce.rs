@@ -43,6 +43,9 @@ impl FnCtxt<'_> {
     }
 
     fn coercion(&mut self, site: Site, from: &Ty, to: &Ty) -> Option<Vec<Adjustment>> {
+        if self.solver.shallow(from).head == Head::Never {
+            self.diverging.push((to.clone(), site));
+        }
         let to = self.solver.shallow(to);
         let from = if to.is_ref() {
             self.solver.structurally_resolve(from)
@@ -97,6 +100,7 @@ impl FnCtxt<'_> {
     /// Adds an expression that has been inferred as `ty`.
     pub(super) fn merge(&mut self, merge: &mut CoerceMany, expr: &Expr, ty: &Ty) {
         if self.solver.shallow(ty).head == Head::Never {
+            self.diverging.push((merge.ty.clone(), expr.site));
             return;
         }
         if let Some(steps) = self.coercion(expr.site, ty, &merge.ty) {

@@ -78,7 +78,7 @@ impl FnCtxt<'_> {
                 }
                 Ty::NEVER
             }
-            ExprKind::Try(value) => self.question_mark(expr, value),
+            ExprKind::Try(value) => self.question_mark(expr, value, expect),
             _ => Ty::NEVER,
         }
     }
@@ -174,7 +174,7 @@ impl FnCtxt<'_> {
         merge.finish()
     }
 
-    fn question_mark(&mut self, expr: &Expr, value: &Expr) -> Ty {
+    fn question_mark(&mut self, expr: &Expr, value: &Expr, expect: Expectation) -> Ty {
         let ty = self.plain(value);
         let ty = self.solver.structurally_resolve(&ty);
         let is_a = |name| matches!(ty.head, Head::Adt(def) if self.tcx.is_library_item(def, name));
@@ -188,6 +188,10 @@ impl FnCtxt<'_> {
         if let ([_, from], [_, to]) = (ty.args(), &returned[..]) {
             self.require(expr, "From", [to.clone(), from.clone()]);
             self.nodes[expr.id].resolution = Resolution::Try(to.clone(), from.clone());
+        }
+        // `?` is a `match` with a `return` in one arm.
+        if !matches!(expect, Expectation::Ty(ty) if self.solver.is_evident(ty)) {
+            self.diverging.push((ty.inner().clone(), expr.site));
         }
         ty.inner().clone()
     }

@@ -190,6 +190,8 @@ struct FnCtxt<'p> {
     labels: BTreeMap<LabelId, CoerceMany>,
     /// Whether this point is certainly never reached.
     diverges: bool,
+    /// The types that `!` is coerced to, which rustc gives a fallback if it leaves them open.
+    diverging: Vec<(Ty, Site)>,
     has_failed: Cell<bool>,
 }
 
@@ -222,6 +224,7 @@ impl<'p> FnCtxt<'p> {
             output: Ty::UNIT,
             labels: BTreeMap::new(),
             diverges: false,
+            diverging: Vec::new(),
             has_failed: Cell::new(false),
         }
     }
