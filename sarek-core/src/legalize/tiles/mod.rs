@@ -5,12 +5,15 @@
 
 mod loops;
 mod pipelined;
+#[cfg(test)]
+mod tests;
 mod transfers;
 
 pub(crate) use pipelined::Pipeline;
 pub use pipelined::TensorMap;
 
 use crate::analysis::has_tiles;
+use crate::collections::CollectVec;
 use crate::ir::math::Math;
 use crate::ir::{
     Address, Builder, Kernel, LoopHints, MemoryInfo, Operand, Scalar, SharedLen, Space, StmtKind,
@@ -20,7 +23,8 @@ use crate::opt::simplify;
 use crate::target::Target;
 use crate::transform::rewrite;
 
-/// Replaces every tile operation with statements that `target` has. The result is source IR.
+/// Replaces every tile operation with statements that `target` has. The result is source IR, which for
+/// a GPU may have wide accesses.
 pub(crate) fn lower(kernel: Kernel, target: &Target) -> Kernel {
     if !has_tiles(&kernel) {
         return kernel;
@@ -104,6 +108,23 @@ fn stepped(b: &mut Builder, at: Address, window: &Window, axis: usize, steps: Op
     let distance = b.mul(steps, stride);
     let index = b.add(start, distance);
     Address { index, ..at }
+}
+
+/// The address that a wide access takes, which counts `u32`s if the scalars are narrower.
+fn wide_address(b: &mut Builder, at: Address) -> Address {
+    if at.ty.size() >= 4 {
+        return at;
+    }
+    let index = b.shr(at.index, (4 / at.ty.size()).ilog2());
+    let ty = Scalar::U32;
+    Address { ty, index, ..at }
+}
+
+/// Reads one, two or four scalars in one access.
+fn load_wide(b: &mut Builder, at: Address, count: u32) -> Vec<Operand> {
+    let values = (0..count).map(|_| b.kernel.new_value(at.ty)).collect_vec();
+    b.push(StmtKind::LoadWide(values.clone(), at));
+    values.into_iter().map(Operand::from).collect_vec()
 }
 
 /// Declares a shared array, and gives its first scalar.

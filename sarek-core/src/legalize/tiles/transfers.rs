@@ -1,7 +1,7 @@
 //! Loads and stores of tiles, as ordinary accesses that are clipped to the window.
 //!
 //! A GPU gets straight-line code, so that the fragment can stay in registers. In an aligned row-major
-//! window a thread moves *runs* of neighbouring entries, which `vectorize` merges into wide accesses:
+//! window a thread moves *runs* of neighbouring entries, each in one wide access:
 //!
 //! ```text
 //! if start % run == 0 && columns % run == 0 { each run, if it exists } else { each entry, if it exists }
@@ -12,12 +12,12 @@
 //! a transposition. A load does the same in reverse, so one thread makes both accesses to an entry
 //! that is stored and then loaded through the same window.
 
-use super::{counted, entry, layout_of, stepped};
+use super::{counted, entry, layout_of, load_wide, stepped, wide_address};
 use crate::collections::CollectVec;
-use crate::ir::math::Math;
+use crate::ir::math::{Math, shifted};
 use crate::ir::{
-    Address, Axis, Builder, Input, Local, LoopHints, Op, Operand, Order, PIECE_BYTES, Scalar,
-    ShuffleOp, StmtKind, TileLayout, TileOp, Window,
+    Address, Axis, Builder, Input, Local, LoopHints, Op, Operand, Order, Scalar, ShuffleOp,
+    StmtKind, TileLayout, TileOp, Window,
 };
 use crate::target::{Subgroups, Target};
 
@@ -213,10 +213,9 @@ impl Transfer {
 
     /// Moves runs where the window allows that, and single entries elsewhere.
     fn either_way(&self, b: &mut Builder, cells: &Cells) {
-        let Window {
-            at, extent, stride, ..
-        } = self.window;
+        let Window { at, extent, .. } = self.window;
         let has_runs = self.window.is_aligned
+            && at.ty.size() > 1
             && self.window.order() == Some(Order::RowMajor)
             && self.layout.shape()[1] > 1;
         if !has_runs {
@@ -227,18 +226,7 @@ impl Transfer {
         let both = b.or(start, extent[1]);
         let excess = b.and(both, run - 1);
         let is_whole = b.equal(excess, 0u32);
-        let by_runs = |b: &mut Builder| {
-            // The masks change nothing, and show the alignment to `vectorize`.
-            let start = b.cast(at.index, Scalar::U64);
-            let index = b.and(start, !u64::from(run - 1));
-            let pitch = b.and(stride[0], !(PIECE_BYTES / at.ty.size() - 1));
-            let window = Window {
-                at: Address { index, ..at },
-                stride: [pitch, stride[1]],
-                ..self.window
-            };
-            self.by_runs(b, &window, cells);
-        };
+        let by_runs = |b: &mut Builder| self.by_runs(b, cells);
         b.branch(is_whole, by_runs, |b| self.by_entries(b, cells));
     }
 
@@ -247,11 +235,11 @@ impl Transfer {
     fn for_each_row(
         &self,
         b: &mut Builder,
-        window: &Window,
         first_column: Operand,
         is_store: bool,
         body: &mut dyn FnMut(&mut Builder, usize, Address, Operand),
     ) {
+        let window = &self.window;
         let [columns, first] = [window.extent[1], first_column].map(|a| b.cast(a, Scalar::I32));
         let columns_left = b.sub(columns, first);
         let takes_part = if is_store {
@@ -259,6 +247,9 @@ impl Transfer {
         } else {
             true.into()
         };
+        // A row's first access then needs no test, and ptxas reuses its address for the others.
+        let has_columns = b.gt(columns_left, 0i32);
+        let takes_part = b.and(takes_part, has_columns);
         for nth in 0..self.layout.held()[0] {
             let row = self.layout.position(b, 0, nth.into());
             let exists = b.lt(row, window.extent[0]);
@@ -274,44 +265,38 @@ impl Transfer {
     fn by_entries(&self, b: &mut Builder, cells: &Cells) {
         let first_column = self.layout.origin(b, 1);
         let is_store = matches!(cells, Cells::Write(_));
-        self.for_each_row(
-            b,
-            &self.window,
-            first_column,
-            is_store,
-            &mut |b, row, start, left| {
-                for nth in 0..self.layout.held()[1] {
-                    let (cell, side) = (
-                        (nth / self.per_cell) as usize,
-                        (nth % self.per_cell) as usize,
-                    );
-                    let offset = self.layout.offset(b, 1, nth.into());
-                    let signed = b.cast(offset, Scalar::I32);
-                    let exists = b.gt(left, signed);
-                    b.when(exists, |b| {
-                        let at = stepped(b, start, &self.window, 1, offset);
-                        match *cells {
-                            Cells::Write(cells) => {
-                                let value = self.entries(b, cells[row][cell])[side];
-                                b.push(StmtKind::Store(at, value));
-                            }
-                            Cells::ReadInto(cells, fill) => {
-                                // The entry after this one is not read yet.
-                                let before = b.get(cells[row][cell]);
-                                let mut entries = self.entries(b, before);
-                                entries[side..].fill(fill);
-                                entries[side] = b.load(at);
-                                let after = self.cell(b, &entries);
-                                b.set(cells[row][cell], after);
-                            }
+        self.for_each_row(b, first_column, is_store, &mut |b, row, start, left| {
+            for nth in 0..self.layout.held()[1] {
+                let (cell, side) = (
+                    (nth / self.per_cell) as usize,
+                    (nth % self.per_cell) as usize,
+                );
+                let offset = self.layout.offset(b, 1, nth.into());
+                let signed = b.cast(offset, Scalar::I32);
+                let exists = b.gt(left, signed);
+                b.when(exists, |b| {
+                    let at = stepped(b, start, &self.window, 1, offset);
+                    match *cells {
+                        Cells::Write(cells) => {
+                            let value = self.entries(b, cells[row][cell])[side];
+                            b.push(StmtKind::Store(at, value));
                         }
-                    });
-                }
-            },
-        );
+                        Cells::ReadInto(cells, fill) => {
+                            // The entry after this one is not read yet.
+                            let before = b.get(cells[row][cell]);
+                            let mut entries = self.entries(b, before);
+                            entries[side..].fill(fill);
+                            entries[side] = b.load(at);
+                            let after = self.cell(b, &entries);
+                            b.set(cells[row][cell], after);
+                        }
+                    }
+                });
+            }
+        });
     }
 
-    fn by_runs(&self, b: &mut Builder, window: &Window, cells: &Cells) {
+    fn by_runs(&self, b: &mut Builder, cells: &Cells) {
         let run = 2u32 << self.rounds;
         let cells_in_run = (run / self.per_cell) as usize;
         let thread = b.input(Input::ThreadId(Axis::X));
@@ -329,40 +314,24 @@ impl Transfer {
             Cells::ReadInto(..) => Vec::new(),
         };
         let is_store = matches!(cells, Cells::Write(_));
-        self.for_each_row(
-            b,
-            window,
-            first_column,
-            is_store,
-            &mut |b, row, start, left| {
-                for nth in 0..self.layout.held()[1] / run {
-                    let exists = b.gt(left, (4 * run * nth) as i32);
-                    b.when(exists, |b| {
-                        let mut column = 4 * run * nth;
-                        let mut next = |b: &mut Builder| {
-                            column += 1;
-                            stepped(b, start, window, 1, (column - 1).into())
-                        };
-                        for cell in (nth as usize * cells_in_run..).take(cells_in_run) {
-                            if let Cells::ReadInto(cells, _) = *cells {
-                                let entries = (0..self.per_cell).map(|_| {
-                                    let at = next(b);
-                                    b.load(at)
-                                });
-                                let entries = entries.collect_vec();
-                                let value = self.cell(b, &entries);
-                                b.set(cells[row][cell], value);
-                            } else {
-                                for value in self.entries(b, exchanged[row][cell]) {
-                                    let at = next(b);
-                                    b.push(StmtKind::Store(at, value));
-                                }
-                            }
-                        }
-                    });
-                }
-            },
-        );
+        self.for_each_row(b, first_column, is_store, &mut |b, row, start, left| {
+            let start = wide_address(b, start);
+            for nth in 0..self.layout.held()[1] / run {
+                let exists = b.gt(left, (4 * run * nth) as i32);
+                let numbers = nth as usize * cells_in_run..(nth as usize + 1) * cells_in_run;
+                b.when(exists, |b| {
+                    let at = shifted(b, start, 4 * numbers.start as u32);
+                    let Cells::ReadInto(cells, _) = *cells else {
+                        let values = exchanged[row][numbers].to_vec();
+                        return b.push(StmtKind::StoreWide(at, values));
+                    };
+                    let values = load_wide(b, at, cells_in_run as u32);
+                    for (&cell, value) in cells[row][numbers].iter().zip(values) {
+                        b.set(cell, value);
+                    }
+                });
+            }
+        });
         if let Cells::ReadInto(rows, _) = *cells {
             for row in rows {
                 let read = row.iter().map(|cell| b.get(*cell)).collect_vec();

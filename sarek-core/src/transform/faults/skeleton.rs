@@ -119,7 +119,7 @@ impl Splitter<'_> {
                 self.unguarded(stmt.kind);
                 continue;
             }
-            if let StmtKind::Let(value, _) = stmt.kind {
+            for &value in stmt.kind.defined() {
                 self.is_pending[value] = true;
             }
             pending.push((site, stmt));
@@ -208,15 +208,13 @@ impl Splitter<'_> {
         let mut carried = Vec::new();
         lowerer.b.open();
         for (site, stmt) in stmts {
-            let outlives = match stmt.kind {
-                StmtKind::Let(value, _) => {
-                    self.is_pending[value] = false;
-                    (self.skeleton.last_use[value] >= Some(end)).then_some(value)
-                }
-                _ => None,
-            };
+            let mut outliving = Vec::new();
+            for &value in stmt.kind.defined() {
+                self.is_pending[value] = false;
+                outliving.extend((self.skeleton.last_use[value] >= Some(end)).then_some(value));
+            }
             lowerer.stmt(stmt, site, &mut exits);
-            if let Some(value) = outlives {
+            for value in outliving {
                 let kernel = &mut lowerer.b.kernel;
                 let local = kernel.locals.push(kernel.values[value].clone());
                 lowerer.b.set(local, value);
