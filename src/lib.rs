@@ -47,6 +47,7 @@ mod float8;
 mod matrix;
 mod number;
 mod parameter;
+mod tile;
 mod tuner;
 
 pub use array::{Array, ArrayMut};
@@ -74,6 +75,7 @@ pub use thread::{
     Dim3, barrier, block_dim, block_fence, block_id, device_fence, global_id, grid_dim, shared,
     thread_id,
 };
+pub use tile::{Tile, TileFactor, TileInput, TileView, TransposedTile};
 pub use tuner::Tuner;
 
 /// The names of a kernel's parameters and their types, as [`Compiled::signature`] gives them.
@@ -94,9 +96,10 @@ pub mod layout {
 pub mod prelude {
     pub use crate::{
         Array, ArrayMut, Atomic, Buffer, Device, Dim3, Float, Grid, Integer, MatrixA, MatrixB,
-        MatrixC, MatrixInput, Number, SoaBuffer, barrier, block, block_dim, block_fence, block_id,
-        commit_copies, copy_async, device, device_fence, dp4a, erf, f8e4m3, f8e5m2, global_id,
-        grid_dim, kernel, shared, subgroup, thread_id, wait_copies,
+        MatrixC, MatrixInput, Number, SoaBuffer, Tile, TileFactor, TileInput, TileView,
+        TransposedTile, barrier, block, block_dim, block_fence, block_id, commit_copies,
+        copy_async, device, device_fence, dp4a, erf, f8e4m3, f8e5m2, global_id, grid_dim, kernel,
+        shared, subgroup, thread_id, wait_copies,
     };
 }
 

@@ -9,16 +9,16 @@
 const FEW_THREADS: u32 = 256;
 
 /// Shared memory of this call's own. `len` is a constant.
-fn scratch<T>(len: u32) -> &mut [T];
+pub fn scratch<T>(len: u32) -> &mut [T];
 
 /// Whether this call may run again.
 fn is_in_loop() -> bool;
 
 /// The value, which the caller knows to be the same in every thread.
-fn same_in_block<T>(value: T) -> T;
+pub fn same_in_block<T>(value: T) -> T;
 
 /// Waits for any threads that are still reading what this call published last time.
-fn await_readers() {
+pub fn await_readers() {
     if is_in_loop() {
         barrier();
     }

@@ -14,7 +14,7 @@ pub fn block_threads() -> u32;
 
 // Each gives another lane's value, or the thread's own if there is no such lane.
 pub fn from_lane<T>(value: T, lane: u32) -> T;
-fn from_xor<T>(value: T, mask: u32) -> T;
+pub fn from_xor<T>(value: T, mask: u32) -> T;
 pub fn from_below<T>(value: T, delta: u32) -> T;
 fn from_above<T>(value: T, delta: u32) -> T;
 

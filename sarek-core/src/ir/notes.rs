@@ -12,7 +12,7 @@ use crate::collections::SortedMap;
 pub struct Notes {
     /// The arithmetic that debug Rust checks, each by the value at whose definition it happens.
     pub overflows: SortedMap<Value, Overflow>,
-    /// The calls of `block::` functions. Their barriers are promised for the `scratch` alone.
+    /// The calls of `block::` functions and of tiles' reductions. Their barriers are promised for the `scratch` alone.
     pub collectives: Vec<Span>,
     /// The shared arrays of those calls.
     pub scratch: Vec<Memory>,

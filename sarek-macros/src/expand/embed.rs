@@ -3,10 +3,12 @@
 //! A kernel has a checked variant, and often an unchecked one. A debug build embeds only the IR of the
 //! unchecked variant, to save the macro its lowering: a GPU lowers that IR at its first launch, and the CPU, whose
 //! unoptimised code would gain little from it, runs the checked variant.
+//!
+//! A kernel with tiles embeds only IR for GPUs, since each device lowers tiles for its own hardware.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use sarek_core::analysis::has_matrices;
+use sarek_core::analysis::{has_matrices, has_tiles};
 use sarek_core::emit::vulkan;
 use sarek_core::pipeline::Lowering;
 use sarek_core::target::Target;
@@ -24,14 +26,18 @@ pub fn embed(lowered: &Lowered, label: &str) -> Result<TokenStream, vulkan::Erro
         quote!(::core::option::Option::None),
     );
     let mut checked = Lowering::new(&lowered.optimized.checked);
-    let code = gpu_code(&mut checked)?;
+    let is_lowered_late = has_tiles(checked.source());
+    let code = match is_lowered_late {
+        true => none.clone(),
+        false => gpu_code(&mut checked)?,
+    };
     let mut cpu_entries = Vec::from_iter(cpu_entry(&mut checked));
 
     let mut unchecked = none.clone();
     if let Some((precondition, kernel)) = &lowered.optimized.unchecked {
         let mut lowering = Lowering::new(kernel);
         let mut code = none.clone();
-        if !invocation::is_debug_build() {
+        if !is_lowered_late && !invocation::is_debug_build() {
             code = gpu_code(&mut lowering)?;
             // Emulated matrices are slow to build, and the CPU is not where they are meant to be fast.
             if !has_matrices(kernel) {

@@ -5,7 +5,7 @@
 //! of values until a run-time index needs it in constant memory. An array of references is never in
 //! memory, so a run-time index into it gives a place with one referent for each element.
 
-use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space};
+use sarek_core::ir::{BinaryOp, CompareOp, LoopHints, Operand, Scalar, Space, Unroll};
 
 use super::storage::dense;
 use super::value::{Column, Place, Purity, Referent, Value, ValueKind};
@@ -224,13 +224,19 @@ impl IrGen<'_> {
             let element = cx.counted(|cx| cx.read(&from))?;
             cx.write(&to, &element)
         };
+        let (mut longest, mut hints) = (UNROLLED_COPY, LoopHints::FINITE);
+        if (to.referents.iter()).any(|it| self.is_tile_storage(&it.value)) {
+            self.mark_tile_operation();
+            // Only a GPU's lowering unrolls a tile's loops, and it unrolls them all.
+            (longest, hints.unroll) = (1, Unroll::Full);
+        }
         let mut referents = to.referents.iter().chain(&from.referents);
-        if len <= UNROLLED_COPY || referents.any(|it| it.value.is_scattered()) {
+        if len <= longest || referents.any(|it| it.value.is_scattered()) {
             return (0..len).try_for_each(|index| copy(self, index.into()));
         }
         let counter = self.b.local(Scalar::U64, Some("copied"));
         self.b.set(counter, 0u64);
-        let copied = self.emit_loop(Ty::UNIT, LoopHints::FINITE, None, |cx, end| {
+        let copied = self.emit_loop(Ty::UNIT, hints, None, |cx, end| {
             let index = cx.b.get(counter);
             let more = cx.b.compare(CompareOp::Lt, index, len);
             cx.leave_unless(more, cx.joins[end].label)?;

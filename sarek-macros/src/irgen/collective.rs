@@ -131,16 +131,23 @@ impl IrGen<'_> {
     /// The function of the prelude that the user's code called, and that led to `intrinsic`.
     fn called_by_user(&self, intrinsic: &str) -> String {
         let users = self.frames.iter().rposition(|frame| !frame.in_library);
-        let mut calls = self.frames[users.map_or(0, |at| at + 1)..].iter();
-        calls
+        let calls = &self.frames[users.map_or(0, |at| at + 1)..];
+        if self.source_map.tile_operations.contains(&self.b.span) && !calls.is_empty() {
+            return format!("Tile::{}", self.tcx.def(calls[0].def).name);
+        }
+        (calls.iter())
             .find_map(|frame| std_paths::prelude_name(&self.tcx.def(frame.def).name))
             .or_else(|| std_paths::prelude_name(intrinsic))
             .unwrap_or_else(|| intrinsic.into())
     }
 
-    pub(super) fn refuse_without_blocks(&mut self, called: &str) -> Flow<()> {
+    pub(super) fn has_each_params(&self) -> bool {
         let is_each = |param: &ir::Param| matches!(param.kind, ParamKind::Each(_));
-        if self.b.kernel.signature.params.values().any(is_each) {
+        self.b.kernel.signature.params.values().any(is_each)
+    }
+
+    pub(super) fn refuse_without_blocks(&mut self, called: &str) -> Flow<()> {
+        if self.has_each_params() {
             self.error(format!(
                 "a kernel with `#[each]` parameters has no blocks, so it cannot call \
                  `{called}()`; take slices instead"
@@ -174,6 +181,12 @@ impl IrGen<'_> {
         // Every thread that gets here lacks the same variants.
         if matches!(value.kind(), ValueKind::Absent) {
             return Ok(Value::absent());
+        }
+        if self.is_tile(ty) {
+            return self.error(
+                "a tile belongs to its whole block, so it cannot pass between threads; `store` it to \
+                 a shared array to read its entries",
+            );
         }
         match self.counted(|cx| cx.shape(ty))? {
             Shape::Scalar(scalar) => {

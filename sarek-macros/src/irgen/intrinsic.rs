@@ -2,8 +2,8 @@
 //! what they do.
 //!
 //! An intrinsic is found by its name. One that is named like a unary or binary operation of the IR,
-//! such as `pub fn sqrt(self) -> T;`, needs no code here. `collective` and `matrix` hold two more
-//! groups.
+//! such as `pub fn sqrt(self) -> T;`, needs no code here. `collective`, `matrix` and `tile` hold
+//! three more groups.
 
 use sarek_core::ir::{
     Address, AtomicOp, BinaryOp, Const, FenceScope, Half, Op, Operand, OverflowOp, Scalar, Side,
@@ -24,6 +24,9 @@ impl IrGen<'_> {
         }
         if matrix::provides(name) {
             return self.matrix_intrinsic(name, generics, args);
+        }
+        if let Some(name) = name.strip_prefix("tile_") {
+            return self.tile_intrinsic(name, generics, args);
         }
         if let Some(checked) = name.strip_prefix("must_fit_") {
             let op = OverflowOp::ALL.iter().find(|op| op.name() == checked);

@@ -61,7 +61,10 @@ pub fn unoptimized(tcx: &TyCtxt, instance: &Instance) -> Option<(Verified, Notes
     };
     let notes = cx.finish_notes();
     let kernel = verify::verify(cx.b.kernel).map_err(refuse).ok()?;
-    cx.source_map.refuse_divergence(tcx, &kernel);
+    cx.source_map.refuse_divergent_tiles(tcx, &kernel);
+    if !tcx.has_errors() {
+        cx.source_map.refuse_divergence(tcx, &kernel);
+    }
     if !tcx.has_errors() {
         cx.source_map.refuse_misuses(tcx, &kernel);
     }

@@ -38,9 +38,11 @@ mod place;
 mod shape;
 mod slot;
 mod storage;
+mod tile;
+mod tile_rules;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use sarek_core::ids::IdMap;
@@ -104,6 +106,8 @@ struct SourceMap {
     sites: IdMap<ir::Span, Site>,
     /// The function of the prelude that is called there, where threads act together.
     collectives: BTreeMap<ir::Span, String>,
+    /// Where a block works on a tile.
+    tile_operations: BTreeSet<ir::Span>,
 }
 
 /// Generates the IR of one kernel instance, or of one constant.
@@ -118,6 +122,8 @@ struct IrGen<'p> {
     slots: slot::Slots,
     /// Each constant list that is in memory, with its columns.
     tables: Vec<(Value, Value)>,
+    /// The memories that hold tiles.
+    tile_memories: BTreeSet<ir::Memory>,
     source_map: SourceMap,
     notes: ir::Notes,
     /// The caches of `normalize` and of `callee`.
@@ -152,9 +158,11 @@ impl<'p> IrGen<'p> {
             jumps: BTreeMap::new(),
             slots: slot::Slots::default(),
             tables: Vec::new(),
+            tile_memories: BTreeSet::new(),
             source_map: SourceMap {
                 sites: IdMap::from_iter([def.site()]),
                 collectives: BTreeMap::new(),
+                tile_operations: BTreeSet::new(),
             },
             notes: ir::Notes::default(),
             concrete: BTreeMap::new(),

@@ -99,7 +99,7 @@ impl IrGen<'_> {
         let called = &self.source_map.collectives;
         let of_blocks = called
             .iter()
-            .filter(|(_, name)| name.starts_with("block::"));
+            .filter(|(_, name)| name.starts_with("block::") || name.starts_with("Tile::"));
         notes.collectives = of_blocks.map(|(span, _)| *span).collect();
         let tells_width = |name: &String| name == "subgroup::size" || name == "subgroup::count";
         notes.ignores_width = called.values().any(|name| name.starts_with("subgroup::"))

@@ -3,6 +3,7 @@
 
 use sarek_core::ir::{self, Scalar};
 
+use super::tile_rules::TILE_IN_MEMORY;
 use super::{Failed, Flow, IrGen};
 
 use crate::typeck::{self, Head, Ty};
@@ -39,6 +40,10 @@ impl IrGen<'_> {
             Head::Tuple => Shape::Fields(ty.args().to_vec()),
             Head::Never | Head::FnDef(_) | Head::Ctor(..) => Shape::Fields(Vec::new()),
             Head::Array => Shape::Array(ty.inner().clone(), self.length(&ty.args()[1])?),
+            Head::Adt(_) if self.is_tile(ty) => {
+                let layout = self.tile_layout(ty.args())?;
+                Shape::Array(ty.inner().clone(), layout.fragment_len())
+            }
             Head::Adt(def) => {
                 let variants = self.tcx.fields(def);
                 let variants: Vec<_> = variants
@@ -109,6 +114,9 @@ impl IrGen<'_> {
         self.check_depth(depth)?;
         if let Some(prim) = ty.prim() {
             return Ok(Some(prim.data_type()));
+        }
+        if self.is_tile(ty) {
+            return self.error(TILE_IN_MEMORY);
         }
         let parts = match self.shape(ty)? {
             Shape::Array(element, len) => {

@@ -8,6 +8,7 @@ use sarek_core::ir::{Memory, MemoryInfo, ParamId, Scalar, SharedLen, Space};
 use sarek_core::layout;
 
 use super::shape::Shape;
+use super::tile_rules::TILE_IN_MEMORY;
 use super::value::{Column, Place, Value, ValueKind};
 use super::{Failed, Flow, IrGen};
 use crate::typeck::Ty;
@@ -97,6 +98,9 @@ impl IrGen<'_> {
             Shape::Pointer => {
                 return self.error("shared memory cannot hold references; store indices instead");
             }
+            Shape::Array(..) if !is_private && self.is_tile(ty) => {
+                return self.error(TILE_IN_MEMORY);
+            }
             Shape::Array(element, len)
                 if is_private && at.lengths.is_empty() && self.has_pointers(&element, 0)? =>
             {
@@ -106,7 +110,13 @@ impl IrGen<'_> {
                 let elements = (0..len).map(|_| self.build(&element, class, at.clone()));
                 ValueKind::List(elements.collect::<Flow<_>>()?)
             }
-            Shape::Array(element, len) => return self.build_array(&element, len, class, at),
+            Shape::Array(element, len) => {
+                let storage = self.build_array(&element, len, class, at)?;
+                if self.is_tile(ty) {
+                    self.note_tile_storage(&storage);
+                }
+                return Ok(storage);
+            }
             // Atomic operations are on integers, so a float is held as its bits. A half has a word to
             // itself, except in a buffer, whose layout the host shares.
             Shape::Fields(_) if self.is_library_type(ty, "Atomic") => {
@@ -276,7 +286,11 @@ impl IrGen<'_> {
                     lengths: lengths.to_vec(),
                     ..Position::default()
                 };
-                self.leaf(column.ty, StorageClass::Private, at)?
+                let copy = Value::new(self.leaf(column.ty, StorageClass::Private, at)?);
+                if self.is_tile_storage(like) {
+                    self.note_tile_storage(&copy);
+                }
+                return Ok(copy);
             }
             _ => ValueKind::Absent,
         }))

@@ -205,6 +205,16 @@ impl Value {
         }
     }
 
+    /// Calls `f` on each column of memory in this storage.
+    pub fn for_each_column(&self, f: &mut dyn FnMut(&Column)) {
+        match self.kind() {
+            ValueKind::Column(column) => f(column),
+            ValueKind::Array(element, _) => element.for_each_column(f),
+            ValueKind::Fields(parts) => parts.iter().for_each(|part| part.for_each_column(f)),
+            _ => {}
+        }
+    }
+
     /// Whether it is a list that can be neither a table nor an array in memory.
     pub fn is_scattered(&self) -> bool {
         matches!(self.kind(), ValueKind::List(_))

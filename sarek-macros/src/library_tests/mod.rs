@@ -77,7 +77,8 @@ enum Group {
 /// what std lacks, which `tests/conformance` tests on the devices.
 fn group_of(file: &str) -> Option<Group> {
     let starts = |prefixes: &str| prefixes.split(' ').any(|prefix| file.starts_with(prefix));
-    if starts("atomic block classes copy_async device float half math matrix shaped subgroup") {
+    if starts("atomic block classes copy_async device float half math matrix shaped subgroup tile")
+    {
         None
     } else if starts("ascii bytes int wrapping") {
         Some(Group::Integers)

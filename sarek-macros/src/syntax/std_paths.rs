@@ -13,7 +13,7 @@ const FLOAT8: &[&str] = &["f8e4m3", "f8e5m2"];
 
 #[rustfmt::skip]
 const SAREK: &[&str] = &[
-    "Array", "ArrayMut",
+    "Array", "ArrayMut", "Tile", "TileFactor", "TileInput", "TileView", "TransposedTile",
     "Atomic", "Dim3", "Float", "Integer", "MatrixA", "MatrixB", "MatrixC", "MatrixInput", "Number",
     "barrier", "block_dim", "block_fence", "block_id", "commit_copies", "copy_async",
     "device_fence", "dp4a", "erf", "global_id", "grid_dim", "shared", "thread_id", "wait_copies",

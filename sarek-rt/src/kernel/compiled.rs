@@ -83,6 +83,8 @@ impl GpuCode {
 pub struct Compiled {
     ir: Cow<'static, str>,
     pub(crate) code: Option<GpuCode>,
+    /// Stands in for `code` where that is asked for and only IR was embedded.
+    late_code: OnceCell<Box<GpuCode>>,
     pub(crate) cpu: OnceCell<cpu::Entry>,
     label: &'static str,
     pub(crate) unchecked: Option<UncheckedVariant>,
@@ -111,6 +113,7 @@ impl Compiled {
                 }),
                 None => None,
             },
+            late_code: OnceCell::new(),
             cpu: OnceCell::new(),
             label: embedded.label,
             unchecked: match embedded.unchecked {
@@ -231,18 +234,9 @@ impl Compiled {
     }
 
     /// The PTX of the [unchecked variant](Self::proven_ir), if the kernel has one. It needs no device.
-    /// A debug build embeds only that variant's IR, so there each call compiles it.
+    /// Where only that variant's IR is embedded, as in a debug build, the first call compiles it.
     pub fn proven_ptx(&self) -> Option<Cow<'_, str>> {
-        let unchecked = self.unchecked.as_ref()?.kernel;
-        let lower = || {
-            let source = &unchecked.plan().kernel;
-            let [cuda, ..] = Target::embedded(source);
-            pipeline::lower(source, &cuda).ptx()
-        };
-        Some(match &unchecked.code {
-            Some(code) => Cow::Borrowed(&code.ptx),
-            None => Cow::Owned(lower()),
-        })
+        Some(self.unchecked.as_ref()?.kernel.ptx().into())
     }
 
     /// Whether the latest launch, on any thread, chose the [unchecked variant](Self::proven_ir). Where
@@ -265,20 +259,32 @@ impl Compiled {
         opt::explain(&plan.kernel, unchecked)
     }
 
+    /// The embedded code, or else what the macro would have embedded.
+    fn gpu_code(&self) -> &GpuCode {
+        let lower = || {
+            let code = GpuCode::for_any_gpu(&self.plan().kernel);
+            Box::new(code.unwrap_or_else(|error| panic!("{error}")))
+        };
+        (self.code.as_ref()).unwrap_or_else(|| self.late_code.get_or_init(lower))
+    }
+
     /// The PTX, for the oldest target that the kernel allows.
+    ///
+    /// A kernel with tiles embeds only IR, which each device lowers for itself. Its PTX, GLSL and SPIR-V
+    /// for any device are compiled when one of them is first asked for.
     pub fn ptx(&self) -> &str {
-        self.code.as_ref().map_or("", |code| &code.ptx)
+        &self.gpu_code().ptx
     }
 
     /// The GLSL.
     pub fn glsl(&self) -> &str {
-        self.code.as_ref().map_or("", |code| &code.glsl)
+        &self.gpu_code().glsl
     }
 
     /// The SPIR-V. A device whose driver flushes subnormals or splits `fma` runs another shader,
     /// which is compiled when the kernel is first launched there.
     pub fn spirv(&self) -> &[u32] {
-        self.code.as_ref().map_or(&[], |code| &code.spirv)
+        &self.gpu_code().spirv
     }
 
     /// The kernel's name, parameters and block shape.
