@@ -18,12 +18,14 @@ pub trait Parameter {
 }
 
 /// A parameter's type in `launch`: its own, or else its [`OnHost`].
-pub trait Passed {
+///
+/// `AT` keeps a struct's bounds on its fields apart, since rustc cannot choose by lifetimes alone.
+pub trait Passed<const AT: usize> {
     /// That type.
     type As;
 }
 
-impl<P: Parameter + Choose<P, OnHost<P>>> Passed for P {
+impl<P: Parameter + Choose<P, OnHost<P>>, const AT: usize> Passed<AT> for P {
     type As = P::Chosen;
 }
 

@@ -133,11 +133,12 @@ fn row_major<const N: usize>(axes: ArrayAxes) -> ArrayAxes {
 
 /// A shape's axes, with no strides yet.
 fn extents<const N: usize>(shape: &[usize; N]) -> ArrayAxes {
+    let axes = new_axes::<N>(|k| new_axis(shape[k], 0));
     assert!(
-        all_axes::<N>(|k| shape[k] <= MAX),
+        all_axes::<N>(|k| nth(axes, k).extent <= MAX),
         "the shape {shape:?} has an extent of 2^32 or more"
     );
-    new_axes::<N>(|k| new_axis(shape[k], 0))
+    axes
 }
 
 fn count<const N: usize>(axes: ArrayAxes) -> usize {
@@ -157,7 +158,7 @@ fn reshaped<const N: usize, const M: usize>(
 ) -> (ArrayAxes, bool) {
     // A row-major stride counts the elements within one step of its axis.
     let old_steps = row_major::<N>(old);
-    let new_steps = row_major::<M>(extents(shape));
+    let new_steps = dense_axes(shape, count::<N>(old));
     let old_step = |k: usize| nth(old_steps, k).stride;
     let is_long = |k: usize| nth(old, k).extent > 1;
     let is_empty = count::<N>(old) == 0;
@@ -182,8 +183,14 @@ fn reshaped<const N: usize, const M: usize>(
     (axes, is_empty | fits)
 }
 
-fn has_count<const N: usize>(axes: ArrayAxes, len: usize) -> bool {
-    (count::<N>(axes) == len) & (len <= MAX)
+/// The axes of `len` elements in row-major order. Faults unless the shape has as many.
+fn dense_axes<const N: usize>(shape: &[usize; N], len: usize) -> ArrayAxes {
+    let axes = row_major::<N>(extents(shape));
+    assert!(
+        (count::<N>(axes) == len) & (len <= MAX),
+        "the shape {shape:?} does not fit {len} elements"
+    );
+    axes
 }
 
 fn per_axis<const N: usize>(value: impl Fn(usize) -> usize) -> [usize; N] {
@@ -226,12 +233,7 @@ fn fixed<T, const N: usize, const M: usize>(
 
 impl<T, const N: usize> Array<T, N> {
     pub fn from_slice(data: &[T], shape: [usize; N]) -> Self {
-        let axes = row_major::<N>(extents(&shape));
-        assert!(
-            has_count::<N>(axes, data.len()),
-            "the shape {shape:?} does not fit {} elements",
-            data.len()
-        );
+        let axes = dense_axes(&shape, data.len());
         Array { data, axes }
     }
 
@@ -327,11 +329,6 @@ impl<T, const N: usize> Array<T, N> {
 
     pub fn try_reshape<const M: usize>(self, shape: [usize; M]) -> Option<Array<T, M>> {
         let (axes, fits) = reshaped::<N, M>(self.axes, &shape);
-        assert!(
-            has_count::<M>(axes, self.len()),
-            "the shape {shape:?} does not fit {} elements",
-            self.len()
-        );
         if fits {
             Some(moved(self.data, 0, axes))
         } else {
@@ -340,14 +337,14 @@ impl<T, const N: usize> Array<T, N> {
     }
 
     pub fn reshape<const M: usize>(self, shape: [usize; M]) -> Array<T, M> {
-        let Some(array) = self.try_reshape(shape) else {
-            panic!(
-                "the shape {:?} with strides {:?} cannot become {shape:?} without a copy",
-                self.shape(),
-                self.strides()
-            )
-        };
-        array
+        let (axes, fits) = reshaped::<N, M>(self.axes, &shape);
+        assert!(
+            fits,
+            "the shape {:?} with strides {:?} cannot become {shape:?} without a copy",
+            self.shape(),
+            self.strides()
+        );
+        moved(self.data, 0, axes)
     }
 
     pub fn broadcast<const M: usize>(self, shape: [usize; M]) -> Array<T, M> {

@@ -11,6 +11,7 @@
 #[macro_use]
 mod harness;
 
+mod arrays;
 mod blocks;
 mod bounds;
 mod captures;

@@ -1,6 +1,7 @@
 //! When and where work runs: the launch window, graphs, streams, awaited transfers and interop.
 //! None of them may change a result, so each is compared with the same operations on the host.
 
+mod arrays;
 mod awaiting;
 #[path = "../common/child.rs"]
 mod child;

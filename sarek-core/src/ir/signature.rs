@@ -38,7 +38,8 @@ impl Signature {
         let mut previous = None::<&Param>;
         for (at, param) in self.params.values().enumerate() {
             let continues = previous.replace(param).is_some_and(|previous| {
-                previous.name != param.name && previous.declared_name() == param.declared_name()
+                let has_dot = previous.name.contains('.') || param.name.contains('.');
+                has_dot && previous.declared_name() == param.declared_name()
             });
             match ranges.last_mut() {
                 Some(range) if continues => range.end += 1,

@@ -26,8 +26,8 @@ pub struct HostType<'a> {
 }
 
 impl<'a> HostType<'a> {
-    /// `None` for plain data, which is the same on both sides.
-    pub fn of(ty: &'a Type) -> Option<Self> {
+    /// `None` for plain data, which is the same on both sides. `at` is its field's position.
+    pub fn of(ty: &'a Type, at: usize) -> Option<Self> {
         let sarek = sarek();
         let differs = quote!(#sarek::__private::Differs);
         let path = match plain(ty) {
@@ -53,7 +53,7 @@ impl<'a> HostType<'a> {
         let borrows = arguments(last).any(|it| matches!(it, GenericArgument::Lifetime(_)));
         match (&*last.ident.to_string(), first_type(last)) {
             ("Option", Some(payload)) => {
-                let payload = Self::of(payload)?;
+                let payload = Self::of(payload, at)?;
                 let tokens = &payload.tokens;
                 let tokens = quote!(::core::option::Option<#tokens>);
                 Some(Self { tokens, ..payload })
@@ -75,7 +75,7 @@ impl<'a> HostType<'a> {
                 },
             }),
             _ => borrows.then(|| Self {
-                tokens: quote!(<#ty as #sarek::__private::Passed>::As),
+                tokens: quote!(<#ty as #sarek::__private::Passed<#at>>::As),
                 element: None,
                 chooser: ty.to_token_stream(),
             }),
@@ -145,14 +145,23 @@ pub fn derive(item: &DeriveInput) -> TokenStream {
     let Data::Struct(syn::DataStruct { fields, .. }) = &item.data else {
         return TokenStream::new();
     };
-    let hosts: Vec<_> = fields.iter().map(|field| HostType::of(&field.ty)).collect();
+    let hosts = fields.iter().enumerate();
+    let hosts = Vec::from_iter(hosts.map(|(at, field)| HostType::of(&field.ty, at)));
     let is_passable = |(field, host): (&syn::Field, &Option<HostType>)| {
         let tokens = field.ty.to_token_stream();
         let is_data =
             || !mentions(tokens.clone(), "'") && super::element::may_be_element(&field.ty);
-        (host.is_some() || is_data()) && !mentions(tokens.clone(), "Self")
+        // `Self` would mean the twin, and rustc rejects a false bound on a type that is `'static`.
+        let is_special = ["Self", "static"]
+            .iter()
+            .any(|it| mentions(tokens.clone(), it));
+        (host.is_some() || is_data()) && !is_special
     };
-    if item.generics.lifetimes().next().is_none() || !fields.iter().zip(&hosts).all(is_passable) {
+    let generics = &item.generics;
+    let clause = &generics.where_clause;
+    let borrows = generics.lifetimes().next().is_some();
+    let may_be_unsized = mentions(quote!(#generics #clause), "?");
+    if !borrows || may_be_unsized || !fields.iter().zip(&hosts).all(is_passable) {
         return TokenStream::new();
     }
 
@@ -165,8 +174,10 @@ pub fn derive(item: &DeriveInput) -> TokenStream {
         .map(|(host, own)| host.as_ref().map_or(own, |host| &host.tokens).clone())
         .collect();
     let own = Struct::new(item, name, Vec::new());
-    let nested = (hosts.iter().flatten()).filter(|host| host.element.is_none());
-    let nested = nested.map(|HostType { chooser, .. }| quote!(#chooser: #private::Passed));
+    let nested = hosts.iter().enumerate().filter_map(|(at, host)| {
+        let HostType { chooser, .. } = host.as_ref().filter(|host| host.element.is_none())?;
+        Some(quote!(#chooser: #private::Passed<#at>))
+    });
     let twin = Struct::new(item, &twin, nested.collect());
     let declaration = twin.declaration(fields, &host_types);
     let arguments = [

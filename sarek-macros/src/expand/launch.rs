@@ -144,7 +144,7 @@ impl Input {
         };
         let is_by_value =
             attribute.is_none() && !matches!(plain(&input.ty), syn::Type::Reference(_));
-        if let Some(composite) = HostType::of(&input.ty).filter(|_| is_by_value) {
+        if let Some(composite) = HostType::of(&input.ty, at).filter(|_| is_by_value) {
             let ty = host::elided(composite.tokens);
             // A struct's elements are hidden, so each type parameter in it counts as one.
             let params = generics.type_params().map(|param| &param.ident);

@@ -4,6 +4,7 @@
 //! decided before asking. The guess goes by the path's own names and by the imports in its file
 //! (`source`). `expand::identity` has rustc confirm it.
 
+use super::modules;
 use super::source::{self, SourceHint};
 use crate::syntax::ast::Name;
 use crate::syntax::{ModPath, std_paths};
@@ -61,7 +62,9 @@ pub fn guess(path: &ModPath) -> Guess {
         SourceHint::Defined(_) => None,
         SourceHint::Imported { path, .. } => {
             let names = [&path.names(), &written[1..]].concat();
-            from_root(&names).or_else(|| std_paths::of_sarek(names.last()?).map(Guess::Std))
+            let reexported =
+                || std_paths::of_sarek(names.last()?).filter(|_| !is_own(path, &names));
+            from_root(&names).or_else(|| reexported().map(Guess::Std))
         }
         SourceHint::Unseen { globs, .. } => {
             let globbed = globs
@@ -80,6 +83,18 @@ pub fn guess(path: &ModPath) -> Guess {
     } else {
         SourceHint::NoSource
     }))
+}
+
+/// Whether `names`, which `import` starts, are of an item of the user's crate, such as its own `Array`.
+fn is_own(import: &ModPath, names: &[Name]) -> bool {
+    const MAX_REEXPORTS: usize = 4;
+    if std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "sarek") {
+        return false;
+    }
+    let names = Vec::from_iter(names.iter().map(|name| name.to_string()));
+    let tree = modules::tree();
+    let from = tree.module_at(import.idents[0].span());
+    from.is_some_and(|from| tree.leads_to_item(&from, &names, MAX_REEXPORTS))
 }
 
 /// The canonical path for a path from a crate's root, whatever the manifest calls Sarek.

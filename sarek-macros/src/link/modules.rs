@@ -323,6 +323,25 @@ impl Tree {
             || self.leaves(module, name).any(|leaf| leaf.names.is_some())
     }
 
+    /// Whether a path that is written in `from` leads to an item of this crate, within `depth` imports.
+    pub fn leads_to_item(&self, from: &[String], path: &[String], depth: usize) -> bool {
+        let Some((name, modules)) = path.split_last() else {
+            return false;
+        };
+        let sources = self
+            .resolve(from, modules)
+            .map(|it| self.sources(&it, name));
+        sources.iter().flatten().any(|source| {
+            let follow = |leaf: &Leaf| {
+                leaf.names.as_ref().is_some_and(|(original, _)| {
+                    let path = [&leaf.module[..], std::slice::from_ref(original)].concat();
+                    depth > 0 && self.leads_to_item(source, &path, depth - 1)
+                })
+            };
+            self.modules[source].items.contains(name) || self.leaves(source, name).any(follow)
+        })
+    }
+
     /// The modules that declare `name`, among `module` and those that its globs lead to.
     pub fn sources(&self, module: &[String], name: &str) -> Vec<ModulePath> {
         let mut seen = vec![module.to_vec()];

@@ -27,7 +27,8 @@ use crate::base::{Error, Result};
 /// [`PLAIN`](Self::PLAIN) is true only when what it says holds.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot cross between host and device",
-    note = "use scalars, arrays, tuples, `Option`, or a `#[device]` struct or enum made of those"
+    note = "use scalars, arrays, tuples, `Option`, or a `#[device]` struct or enum made of those",
+    note = "if a parameter is a struct that holds slices or arrays, write its lifetime, as in `S<'_>`"
 )]
 pub unsafe trait Element: Sized + 'static {
     /// The room that a value takes on the device.
