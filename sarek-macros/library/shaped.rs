@@ -33,12 +33,17 @@ impl<T, const N: usize> Clone for Array<T, N> {
 
 pub struct ArrayMut<T, const N: usize>(Array<T, N>);
 
+/// A compile error at the user's call, if it is lowered.
+fn refuse(message: &str);
+
 fn new_axis(extent: usize, stride: usize) -> ArrayAxis {
     ArrayAxis { extent, stride }
 }
 
 fn new_axes<const N: usize>(axis: impl Fn(usize) -> ArrayAxis) -> ArrayAxes {
-    const { assert!(N >= 1 && N <= 4, "an array has from 1 to 4 axes") };
+    if N == 0 || N > 4 {
+        refuse("an array has from 1 to 4 axes");
+    }
     let unit = new_axis(1, 0);
     ArrayAxes(
         axis(0),
@@ -348,7 +353,9 @@ impl<T, const N: usize> Array<T, N> {
     }
 
     pub fn broadcast<const M: usize>(self, shape: [usize; M]) -> Array<T, M> {
-        const { assert!(M >= N, "broadcasting cannot remove axes") };
+        if M < N {
+            refuse("broadcasting cannot remove axes");
+        }
         let sizes = extents(&shape);
         let old = |k: usize| {
             if k + N < M {

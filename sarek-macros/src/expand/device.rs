@@ -254,10 +254,10 @@ pub fn resume(request: &Request) -> TokenStream {
             #confirmation
         });
         expansion.extend(witness.and_then(|witness| identity::export(witness, &second, item.kind)));
-        if item.kind == DefKind::Adt {
-            if let Ok(input) = syn::parse2(item.stream()) {
-                expansion.extend([element::derive(&input, &sarek()), host::derive(&input)]);
-            }
+        if item.kind == DefKind::Adt
+            && let Ok(input) = syn::parse2(item.stream())
+        {
+            expansion.extend([element::derive(&input, &sarek()), host::derive(&input)]);
         }
     }
     expansion

@@ -44,6 +44,13 @@ impl IrGen<'_> {
             "block_fence" => self.fence(name, FenceScope::Block)?,
             "device_fence" => self.fence(name, FenceScope::Device)?,
             "is_in_loop" => Operand::from(self.loops > 0).into(),
+            "refuse" => {
+                let message = self.pointee(&args[0]);
+                return match message.only().map(|referent| referent.value.kind()) {
+                    Some(ValueKind::Text(text)) => self.error(&**text),
+                    _ => Err(Failed),
+                };
+            }
             "retype" => args[0].clone(),
             "uninitialized" => Value::absent(),
             "has_fast_math" => Operand::from(self.b.kernel.fast_math).into(),
