@@ -55,7 +55,7 @@ expect_absent!(
     no_inherent_member,
     NoInherentMember,
     "rustc takes an inherent member of `{Owner}` here, and device code takes a trait's",
-    "write `Trait::name` for the trait's; for the inherent one, put it and each `impl` that it needs in a `#[device] mod`"
+    "write `Trait::name` for the trait's; for the inherent one, mark its `impl` and each that it needs with `#[device]`"
 );
 
 expect_absent!(
@@ -69,7 +69,7 @@ expect_absent!(
     no_index,
     NoIndex,
     "`{Owner}` has an `Index` of its own, which device code cannot see",
-    "put that `impl` in a `#[device] mod`, or dereference the operand, as in `(*operand)[index]`"
+    "mark that `impl` with `#[device]`, or dereference the operand, as in `(*operand)[index]`"
 );
 
 /// Takes a call of `to_ne_bytes` on a number whose type is not inferred yet.
@@ -96,6 +96,14 @@ pub struct Confirmed;
 
 /// Compiles only if two paths name the same function.
 pub fn same_item<T>(_: &T, _: &T) {}
+
+/// A constant's type. rustc's error shows this name.
+pub struct DeviceCodeReadsThisTypeFromTheSource<T>(PhantomData<T>);
+
+/// The type of a constant, with no coercion.
+pub const fn type_of<T>(_: &T) -> DeviceCodeReadsThisTypeFromTheSource<T> {
+    DeviceCodeReadsThisTypeFromTheSource(PhantomData)
+}
 
 /// A place of the receiver's type, on which the call goes on.
 pub struct Receiver<T: ?Sized> {
@@ -141,7 +149,7 @@ literals!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 #[diagnostic::on_unimplemented(
     message = "this literal is an `{Self}`, and device code takes it for `{Assumed}`",
     label = "give it a suffix",
-    note = "an `impl` outside any `#[device] mod` also fits it"
+    note = "an `impl` that is not device code also fits it"
 )]
 pub trait TakenFor<Assumed> {}
 
@@ -152,4 +160,22 @@ impl<T> TakenFor<T> for T {}
 #[inline(always)]
 pub const fn literal<Assumed, T: Literal<Own: TakenFor<Assumed>>>(value: T) -> T {
     value
+}
+
+/// Leads from a literal's type to the type that a delayed error is about. With two `impl`s, rustc
+/// learns which only when the literal falls back to `i32`.
+pub trait Fallback: Copy {
+    /// [`ThisCode`] for `i32`.
+    type Code;
+}
+
+/// What a delayed error calls unsupported.
+pub struct ThisCode;
+
+impl Fallback for i32 {
+    type Code = ThisCode;
+}
+
+impl Fallback for u8 {
+    type Code = ();
 }

@@ -45,8 +45,8 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand::attribute(UnitKind::Kernel, arguments.into(), item.into()).into()
 }
 
-/// Lets kernels use a `fn`, `const`, `struct`, `enum` or `type`, or everything in an inline `mod`,
-/// which may also hold `impl` blocks and traits.
+/// Lets kernels use a `fn`, `const`, `static`, `struct`, `enum`, `type`, `trait`, `impl` or
+/// `macro_rules!`, the items that a macro's call writes, or everything in an inline `mod`.
 ///
 /// The item stays ordinary Rust that host code can use. A struct or an enum can also be a buffer's
 /// element. Write `#[derive]` below `#[device]`, where this attribute can see it.

@@ -11,6 +11,14 @@ fn fail(log: &mut u64, digit: u32) -> bool {
 }
 
 agree! {
+    for singles([-1, 3, 7]) => fn alternatives_bind_the_rest_of_an_array(x: i32) -> [i32; 2] {
+        match &[x, x + 1, x + 2] {
+            [(0..=i32::MAX) | (0..5), rest @ ..] if x > 3 => *rest,
+            [(-9..=3) | (0..5), rest @ ..] if x > 0 => rest.map(|it| it * 2),
+            _ => [0; 2],
+        }
+    }
+
     for singles([0, 7, 15, 30]) => fn a_guard_runs_for_each_case_that_matches(x: u32) -> (u32, [u64; 5]) {
         let mut tries = 0;
         let arm = match x {

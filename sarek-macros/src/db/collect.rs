@@ -10,22 +10,8 @@ use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::Item;
 use crate::syntax::parse::{self, Collector};
 use crate::syntax::{
-    CFG_REFUSAL, DefKind, Diagnostic, KernelOptions, RawItem, Site, conditional, imports,
+    DefKind, Diagnostic, KernelOptions, RawItem, Site, has_foreign_derive, imports,
 };
-
-/// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
-#[rustfmt::skip]
-const HOST_TRAITS: &[&str] = &[
-    "AsMut", "AsRef", "Binary", "Borrow", "BorrowMut", "Debug", "Deref", "DerefMut", "Deserialize",
-    "Display", "Drop", "Error", "Extend", "FromIterator", "FromStr", "Hash", "LowerExp", "LowerHex",
-    "Pod", "Send", "Serialize", "Sync", "UpperHex", "Zeroable",
-];
-
-/// Whether the item is an enum with a written discriminant, whose type a `repr` would decide.
-fn has_discriminants(raw: &RawItem) -> bool {
-    let item = syn::parse2::<syn::ItemEnum>(raw.stream());
-    item.is_ok_and(|item| item.variants.iter().any(|it| it.discriminant.is_some()))
-}
 
 /// Whether an associated type has parameters other than lifetimes.
 fn is_generic_type(raw: &RawItem) -> bool {
@@ -65,10 +51,7 @@ impl DefDb {
         let own_traits: Vec<_> = own_traits.map(RawItem::name).collect();
         for (position, raw) in items.into_iter().enumerate() {
             let name = raw.name();
-            let host_only = raw.kind == DefKind::Impl
-                && HOST_TRAITS.contains(&&*name)
-                && !own_traits.contains(&name);
-            if host_only
+            if raw.is_host_impl(&own_traits)
                 || matches!(raw.kind, DefKind::Mod | DefKind::Other)
                 || !self.is_configured(&raw, parent.is_some())
             {
@@ -92,31 +75,14 @@ impl DefDb {
     }
 
     /// Whether the item is always compiled. One for tests alone is left to the host, unless it
-    /// `may_hide` another item that device code would then use.
+    /// `may_hide` another item that device code would then use. Any other `cfg` has been applied.
     fn is_configured(&self, raw: &RawItem, may_hide: bool) -> bool {
-        for attribute in &raw.all_attributes() {
-            let mut tokens = attribute.stream().into_iter();
-            let applied = conditional::may_apply(attribute.stream());
-            let may_set_repr = applied.iter().any(|it| conditional::is_named(it, "repr"));
-            if conditional::may_change_meaning(attribute) || may_set_repr && has_discriminants(raw)
-            {
-                self.error(attribute.span(), CFG_REFUSAL);
-            }
-            let name = tokens.next().map(|name| name.to_string());
-            if let Some(name @ ("cfg" | "test")) = name.as_deref() {
-                let is_for_tests =
-                    name == "test" || tokens.next().is_some_and(|it| it.to_string() == "(test)");
-                if name == "test" && may_hide {
-                    let message =
-                        "a `#[test]` function exists only in test builds; move it out of the body";
-                    self.error(attribute.span(), message);
-                } else if may_hide || !is_for_tests {
-                    self.error(attribute.span(), CFG_REFUSAL);
-                }
-                return false;
-            }
+        if may_hide && raw.is_for_tests() {
+            let message =
+                "a `#[test]` function exists only in test builds; move it out of the body";
+            self.error(Site::of(&raw.attributes().next()), message);
         }
-        true
+        !raw.is_for_tests()
     }
 
     pub(super) fn declare_members(&self, id: DefId, container: &Def) -> Rc<[DefId]> {
@@ -124,8 +90,7 @@ impl DefDb {
         let mut declared = Vec::new();
         for raw in container.raw.iter().flat_map(RawItem::members) {
             if raw.kind == DefKind::Other && raw.tokens[0].to_string() != "#" {
-                let message =
-                    "an attribute cannot see what this macro expands to; write the items out";
+                let message = "device code cannot call this macro; write the items out";
                 self.error(Site::of(&raw.stream()), message);
             } else if raw.kind == DefKind::Alias && is_generic_type(&raw) {
                 let message =
@@ -182,9 +147,12 @@ impl Collector for DefDb {
                 DefKind::Impl if &*item.name() == "Drop" => {
                     "device types cannot implement `Drop`; call a method instead"
                 }
+                DefKind::Adt if has_foreign_derive(item) => {
+                    "Sarek cannot see the items that another crate's derive adds to a body; declare the type outside the body"
+                }
                 DefKind::Other => "device code cannot hold this item; move it outside",
                 _ if sees_local_type && item.may_hold_impl() => {
-                    "Sarek does not look inside this item for `impl`s of the body's own types; write each `impl` beside its type, and not by a macro"
+                    "Sarek does not look inside this item for `impl`s of the body's own types; write each `impl` beside its type"
                 }
                 _ => continue,
             };

@@ -376,7 +376,7 @@ impl DefDb {
         }
     }
 
-    /// Reports a limit that types have passed, as the last error.
+    /// Reports an error that all later ones would follow from, such as a limit that types have passed.
     pub fn report_overflow(&self, site: Site, message: String) {
         self.error(site, message);
         self.overflowed.set(true);
@@ -403,6 +403,15 @@ impl DefDb {
 
     pub fn has_errors(&self) -> bool {
         self.given_up.get() || !self.errors.borrow().is_empty()
+    }
+
+    /// Whether an error's message quotes this name.
+    pub fn errors_mention(&self, name: &str) -> bool {
+        let quoted = format!("{name}`");
+        self.errors
+            .borrow()
+            .iter()
+            .any(|error| error.message.contains(&quoted))
     }
 
     pub fn give_up(&self) {

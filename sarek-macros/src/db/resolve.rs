@@ -153,7 +153,12 @@ impl DefDb {
         }
         if &*first == "self" && !rest.is_empty() {
             let root = self.root(scope.unit);
-            let own = root.items.get(&ast::name(&rest[0])).copied();
+            // Any other unit may stand in a block, whose items `self::` does not reach.
+            let own = root
+                .items
+                .get(&ast::name(&rest[0]))
+                .copied()
+                .filter(|_| self.is_module(scope.unit));
             return own.map_or_else(
                 || self.outside(scope.unit, path),
                 |def| (Res::Def(def), rest.len() - 1),

@@ -5,10 +5,10 @@ use quote::{format_ident, quote};
 
 use super::confirm::{self, copies};
 use super::errors::Errors;
-use super::{assumptions, element, host, identity, sarek};
-use crate::link::{self, Export, LocalUnit, Payload, Request, UnitKind};
+use super::{assumptions, element, host, identity, sarek, stages};
+use crate::link::{self, Export, LocalUnit, Payload, Request, Stage, UnitKind};
 use crate::syntax::unroll::for_host;
-use crate::syntax::{DefKind, Diagnostic, RawItem, Site, helper_attributes};
+use crate::syntax::{DefKind, Diagnostic, RawItem, Site, helper_attributes, std_paths};
 use crate::typeck::TyCtxt;
 
 /// Each item's macro holds its whole module. rustc takes about a gigabyte for this many tokens.
@@ -17,53 +17,14 @@ const MAX_COPIED_TOKENS: usize = 10_000_000;
 /// A module with no more items than this is not worth counting.
 const FEW_ITEMS: usize = 32;
 
-/// An item of one of these names would hide std's macro wherever the item is in scope.
-const STD_MACROS: &[&str] = &[
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "cfg",
-    "column",
-    "compile_error",
-    "concat",
-    "dbg",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-    "env",
-    "eprint",
-    "eprintln",
-    "file",
-    "format",
-    "format_args",
-    "include",
-    "include_bytes",
-    "include_str",
-    "line",
-    "matches",
-    "module_path",
-    "option_env",
-    "panic",
-    "print",
-    "println",
-    "stringify",
-    "thread_local",
-    "todo",
-    "unimplemented",
-    "unreachable",
-    "vec",
-    "write",
-    "writeln",
-];
-
-pub fn start(request: &Request) -> syn::Result<TokenStream> {
+pub fn start(request: &Request) -> TokenStream {
     let items = RawItem::split(request.item.clone());
     let refuse = |site: Site, message: &str| {
         let (error, item) = (
             Diagnostic::new(site, message).to_compile_error(),
             for_host(request.item.clone()),
         );
-        Ok(quote!(#error #item))
+        quote!(#error #item)
     };
     let [item] = &items[..] else {
         return refuse(Span::call_site().into(), "`#[device]` goes on one item");
@@ -80,37 +41,50 @@ pub fn start(request: &Request) -> syn::Result<TokenStream> {
         ),
         DefKind::Fn if is_method(item) => refuse(
             site,
-            "a method cannot be marked by itself; put its `impl` and its type in a `#[device] mod`",
+            "a method cannot be marked by itself; put `#[device]` on its `impl`",
         ),
-        DefKind::Fn | DefKind::Const | DefKind::Adt | DefKind::Alias => {
-            let misplaced = super::misplaced_attributes(&request.item);
-            let (item, rest) = (for_host(request.item.clone()), resume(request));
-            Ok(quote!(#misplaced #item #rest))
-        }
         DefKind::Mod if item.braces().is_some() => {
             let error = helper_attributes(item)
                 .err()
                 .map(|error| error.to_compile_error());
-            let item = item.with_contents(module(item));
-            Ok(quote!(#error #item))
+            let contents =
+                link::module_contents(item).unwrap_or_else(|error| error.to_compile_error());
+            let request = Request::new(
+                UnitKind::Module,
+                Stage::Expanding(0),
+                TokenStream::new(),
+                contents,
+            );
+            // Its callbacks run inside it, where its own imports apply.
+            let item = item.with_contents(stages::expand_device(&request, 0));
+            quote!(#error #item)
         }
         DefKind::Mod => refuse(
             site,
-            "a `#[device] mod` must be written inline, between braces",
-        ),
-        DefKind::Impl | DefKind::Trait => refuse(
-            Span::call_site().into(),
-            "an `impl` cannot be found from its type's name; put it, its type and its trait in a `#[device] mod`",
+            &format!(
+                "an attribute cannot see a module's file; write `mod {0} {{ include!(\"{0}.rs\"); }}`",
+                item.name()
+            ),
         ),
         DefKind::Static => refuse(
             site,
-            "device code cannot reach a `static`; make it a `const`, or pass it as an argument",
+            "device code cannot reach a `static` that can change; pass its value as an argument",
         ),
-        _ => refuse(
+        DefKind::Other if item.keyword().to_string() == "union" => refuse(
             site,
-            "`#[device]` goes on a `fn`, `const`, `struct`, `enum`, `type` or inline `mod`",
+            "device code has no unions; use an enum, or `to_bits` and `from_bits`",
         ),
+        DefKind::Use | DefKind::Other if !is_macro(item) => refuse(
+            site,
+            "`#[device]` goes on a `fn`, `const`, `static`, `struct`, `enum`, `type`, `trait`, `impl`, `mod` or macro",
+        ),
+        _ => stages::expand_device(request, 0),
     }
+}
+
+/// Whether the item defines or calls a macro.
+fn is_macro(item: &RawItem) -> bool {
+    syn::parse2::<syn::ItemMacro>(item.stream()).is_ok()
 }
 
 fn is_method(item: &RawItem) -> bool {
@@ -118,41 +92,39 @@ fn is_method(item: &RawItem) -> bool {
     signature.is_ok_and(|function| function.sig.receiver().is_some())
 }
 
-/// The contents of a marked module. Its callbacks run inside it, where its own imports apply.
-fn module(module: &RawItem) -> TokenStream {
-    let (mut kept, mut unit) = (TokenStream::new(), TokenStream::new());
-    for mut member in module.members() {
-        if member.has_attribute("kernel") {
-            kept.extend(member.stream());
-            continue;
-        }
-        member.remove_attribute("device");
-        match member.kind {
-            // A module inside is a unit of its own.
-            DefKind::Mod if member.braces().is_some() && !member.has_attribute("cfg") => {
-                let (sarek, member) = (sarek(), member.stream());
-                kept.extend(quote!(#[#sarek::device] #member));
-            }
-            DefKind::Mod | DefKind::Other => kept.extend(member.stream()),
-            _ => {
-                kept.extend((!waits(&member)).then(|| for_host(member.stream())));
-                unit.extend(member.stream());
-            }
-        }
+/// Starts to link a unit whose macros have been expanded, perhaps with an `error`.
+pub fn link(kind: UnitKind, items: TokenStream, error: Option<Diagnostic>) -> TokenStream {
+    let stray = (kind == UnitKind::Device).then(|| stray_impl(&RawItem::split(items.clone())));
+    let stray = stray.flatten();
+    // In an editor, tokens may have no positions, and so no group.
+    if stray.is_some() && !link::is_compiling() {
+        return RawItem::split(items)
+            .iter()
+            .filter(|item| waits(item))
+            .map(|item| for_host(item.stream()))
+            .collect();
     }
-    kept.extend(super::misplaced_attributes(&unit));
-    kept.extend(resume(&Request {
-        kind: UnitKind::Module,
-        arguments: TokenStream::new(),
-        item: unit,
-        answers: Vec::new(),
-    }));
-    kept
+    resume(&Request {
+        error: error.or(stray),
+        ..Request::new(kind, Stage::Linking, TokenStream::new(), items)
+    })
+}
+
+/// The error for an `impl` that no user of a type or a trait would learn of.
+fn stray_impl(items: &[RawItem]) -> Option<Diagnostic> {
+    let is_named =
+        |item: &RawItem| matches!(item.kind, DefKind::Adt | DefKind::Alias | DefKind::Trait);
+    let stray = items
+        .iter()
+        .find(|item| item.kind == DefKind::Impl && !item.is_host_impl(&[]));
+    let message = "a `#[device] impl` stands beside its `#[device]` type or trait; if a macro writes it, mark that macro and its call instead";
+    let stray = stray.filter(|_| !items.iter().any(is_named))?;
+    Some(Diagnostic::new(stray.keyword().span(), message))
 }
 
 /// Whether an item is written out only in the last round, so that an error or a check can be planted
 /// in it. Any other is written at once, and a copy of it takes those.
-fn waits(item: &RawItem) -> bool {
+pub fn waits(item: &RawItem) -> bool {
     matches!(item.kind, DefKind::Impl | DefKind::Trait)
 }
 
@@ -194,7 +166,7 @@ pub fn resume(request: &Request) -> TokenStream {
         .collect();
     let (clashing, named): (Vec<_>, Vec<_>) = named
         .into_iter()
-        .partition(|item| STD_MACROS.contains(&&*item.name()));
+        .partition(|item| std_paths::MACROS.contains(&&*item.name()));
     for item in clashing
         .iter()
         .filter(|item| item.public || request.kind == UnitKind::Device)

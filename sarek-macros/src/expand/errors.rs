@@ -32,6 +32,8 @@ impl Errors {
             match owners
                 .filter(|def| def.unit == local.unit)
                 .find_map(|def| anchor(def.raw.as_ref()?))
+                // All the tokens of an included file have one position.
+                .filter(|anchor| !anchor.source_text().is_some_and(|it| it.starts_with('"')))
             {
                 Some(body) => delayed.push((body, error)),
                 None => certain.push(error),
@@ -110,21 +112,20 @@ fn is_punct(token: &TokenTree, symbol: char) -> bool {
 
 /// A statement that is an error only in a function that has no other.
 ///
-/// The literal falls back to `i32`, which lacks the trait. But in a function with a type error,
+/// The literal falls back to `i32`, which leads to a type that lacks the trait. But in a function with a type error,
 /// rustc gives literals no fallback and says nothing of them.
 fn last_resort(error: &Diagnostic) -> TokenStream {
     let message = error.message.replace('{', "{{").replace('}', "}}");
     let mut literal = Literal::u8_unsuffixed(0);
     literal.set_span(error.site.start);
     let call = quote_spanned!(error.site.start=> in_device_code(#literal));
+    let sarek = super::sarek();
     quote! {{
         #[diagnostic::on_unimplemented(message = #message, label = "here")]
-        trait Supported: ::core::marker::Copy {}
+        trait Supported {}
         #[diagnostic::do_not_recommend]
-        impl Supported for ::core::primitive::u8 {}
-        #[diagnostic::do_not_recommend]
-        impl Supported for ::core::primitive::u16 {}
-        const fn in_device_code(_: impl Supported) {}
+        impl Supported for () {}
+        const fn in_device_code(_: impl #sarek::__private::confirm::Fallback<Code: Supported>) {}
         #call;
     }}
 }

@@ -134,6 +134,9 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
             let sarek = sarek();
             same_type(&path.idents[0], &quote!(#sarek::__private::half::f16))
         }
+        Link::Item(unit, _) if local.constants.contains_key(unit) => {
+            local.constants[unit].check(path)
+        }
         _ => linked_item(local, path, link, &constructed).to_token_stream(),
     });
     let unlinked = tcx.unlinked_assumptions(local.unit);
@@ -245,7 +248,11 @@ fn std_macro(path: &ModPath, name: &Ident) -> TokenStream {
         format!("std::{name}")
     };
     let origin = link::imported_as(path).unwrap_or(path.clone());
-    if name != "panic" {
+    if path.key() == "cfg" {
+        // A `use` would also find the built-in attribute of this name, so a call shows the ambiguity.
+        let sarek = sarek();
+        quote!({ #sarek::__private::expanded! { use ::core::cfg as #path; } let _ = #path!(all()); })
+    } else if name != "panic" {
         Comparison::with_library(path, &real).to_token_stream()
     } else if origin.idents.len() == 1 {
         prelude_panic(path)

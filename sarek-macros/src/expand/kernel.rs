@@ -84,11 +84,13 @@ impl KernelFn {
     }
 }
 
-pub fn start(request: &Request) -> syn::Result<TokenStream> {
+/// `request` has the kernel's macros expanded. rustc checks the `original`.
+pub fn start(request: &Request, original: &Request) -> syn::Result<TokenStream> {
     let written = KernelFn::parse(request)?;
+    let original = KernelFn::parse(original)?;
     let (launcher, kept, compiled) = (
         launch::launcher(&written),
-        written.kept(written.body()),
+        original.kept(original.body()),
         compile(&written, request),
     );
     let misplaced = super::misplaced_attributes(&request.item);

@@ -1,7 +1,8 @@
 //! Drives an attribute from its tokens to its expansion.
 //!
-//! Each round links the unit and checks its types. If some path has yet to answer, the round ends
-//! in a callback, and [`resume`] starts the next. The last round writes:
+//! The first rounds expand the user's macros (`stages`). Each later round links the unit and checks its
+//! types. If some macro or path has yet to answer, the round ends in a callback, and [`resume`] starts
+//! the next. The last round writes:
 //!
 //! | What | Where |
 //! |---|---|
@@ -21,11 +22,12 @@ mod host;
 mod identity;
 mod kernel;
 mod launch;
+mod stages;
 
 use proc_macro2::{Span, TokenStream};
 
 use crate::ids::DefId;
-use crate::link::{LocalUnit, Request, UnitKind, sarek};
+use crate::link::{LocalUnit, Request, Stage, UnitKind, sarek};
 use crate::syntax::{self, DefKind, Diagnostic};
 use crate::typeck::{Ty, TyCtxt};
 
@@ -35,17 +37,11 @@ pub fn attribute(kind: UnitKind, arguments: TokenStream, item: TokenStream) -> T
         Ok(item) => item,
         Err(error) => return error.to_compile_error(),
     };
-    let request = Request {
-        kind,
-        arguments,
-        item,
-        answers: Vec::new(),
-    };
-    let expansion = match kind {
-        UnitKind::Kernel => kernel::start(&request),
+    let request = Request::new(kind, Stage::Expanding(0), arguments, item);
+    match kind {
+        UnitKind::Kernel => round(&request),
         UnitKind::Device | UnitKind::Module => device::start(&request),
-    };
-    expansion.unwrap_or_else(|error| Diagnostic::from(error).to_compile_error())
+    }
 }
 
 /// A later round, once some paths have answered.
@@ -57,9 +53,16 @@ pub fn resume(tokens: TokenStream) -> TokenStream {
         )
         .to_compile_error();
     };
-    let expansion = match request.kind {
-        UnitKind::Kernel => kernel::resume(&request),
-        UnitKind::Device | UnitKind::Module => Ok(device::resume(&request)),
+    round(&request)
+}
+
+fn round(request: &Request) -> TokenStream {
+    let expansion = match (request.kind, request.stage) {
+        (UnitKind::Kernel, Stage::Linking) => kernel::resume(request),
+        (UnitKind::Kernel, _) => stages::expand_kernel(request),
+        (_, Stage::Expanding(written)) => Ok(stages::expand_device(request, written)),
+        (_, Stage::Joining) => Ok(stages::join(request)),
+        (_, Stage::Linking) => Ok(device::resume(request)),
     };
     expansion.unwrap_or_else(|error| Diagnostic::from(error).to_compile_error())
 }
@@ -95,7 +98,11 @@ fn check(local: &mut LocalUnit, request: &Request) -> Result<(), TokenStream> {
             _ => {}
         }
     }
-    Ok(())
+    let traits = tcx.has_errors().then(|| local.wanted_traits(request));
+    match traits.filter(|traits| !traits.is_empty()) {
+        Some(traits) => Err(request.ask(&traits)),
+        None => Ok(()),
+    }
 }
 
 /// Refuses an associated type through which the host could name a body's own type. Sarek takes all

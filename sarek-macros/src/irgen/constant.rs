@@ -24,10 +24,43 @@ const MAX_STEPS: u64 = 20_000_000;
 /// The [`Evaluator`](crate::typeck::Evaluator) of constants. `None` after an error.
 pub fn eval_const(tcx: &TyCtxt, def: DefId, args: &[Ty]) -> Option<ConstValue> {
     let value = IrGen::new(tcx, def, [1; 3]).evaluate(def, args).ok()?;
-    Some(ConstValue {
+    Some(wrapped(value))
+}
+
+fn wrapped(value: Value) -> ConstValue {
+    ConstValue {
         scalar: value.scalar(),
         value: Rc::new(value),
-    })
+    }
+}
+
+/// The fields of a constant tuple, the elements of an array or a slice, or what a reference points to.
+pub fn const_parts(whole: &ConstValue) -> Option<Vec<ConstValue>> {
+    fn parts(whole: &Value) -> Option<Vec<Value>> {
+        Some(match whole.kind() {
+            ValueKind::Fields(parts) | ValueKind::List(parts) => parts.clone(),
+            ValueKind::Repeat(part, len) => vec![part.clone(); *len as usize],
+            ValueKind::View(pointer) => parts(parts(pointer)?.first()?)?,
+            ValueKind::Pointer(place) => {
+                let pointee = &place.only().filter(|it| it.indices.is_empty())?.value;
+                let Some(window) = place.window else {
+                    return Some(vec![pointee.clone()]);
+                };
+                let (start, len) = (window.start.constant()?.int(), window.len.constant()?.int());
+                let elements = parts(pointee)?.into_iter().skip(start as usize);
+                vec![Value::new(ValueKind::List(
+                    elements.take(len as usize).collect(),
+                ))]
+            }
+            _ => return None,
+        })
+    }
+    Some(
+        parts(whole.value.downcast_ref()?)?
+            .into_iter()
+            .map(wrapped)
+            .collect(),
+    )
 }
 
 impl IrGen<'_> {

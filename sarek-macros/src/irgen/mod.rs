@@ -48,7 +48,7 @@ use std::rc::Rc;
 use sarek_core::ids::IdMap;
 use sarek_core::ir::{self, Builder, Kernel, Label, Location, Operand, Signature, StmtKind};
 
-pub use constant::eval_const;
+pub use constant::{const_parts, eval_const};
 #[cfg(test)]
 pub use kernel::unoptimized;
 pub use kernel::{Instance, Lowered, kernel};

@@ -101,11 +101,36 @@ impl IrGen<'_> {
             Adjustment::Borrow(mutable) => Need::borrow(*mutable),
         });
         let unadjusted = self.counted(|cx| cx.unadjusted(expr, need))?;
+        let mut ty = self.node(expr.id).ty.clone();
+        let unadjusted = self.with_array_len(unadjusted, &ty);
         steps.iter().try_fold(unadjusted, |base, step| match step {
-            Adjustment::Deref => self.project(base, Projection::Deref),
+            Adjustment::Deref => {
+                let pointee = self.project(base, Projection::Deref)?;
+                ty = if ty.is_ref() {
+                    ty.inner().clone()
+                } else {
+                    Ty::ERROR
+                };
+                Ok(self.with_array_len(pointee, &ty))
+            }
             Adjustment::Unsize => self.project(base, Projection::Unsize),
-            Adjustment::Borrow(_) => Ok(base.place.pointer().place().into()),
+            Adjustment::Borrow(_) => {
+                ty = Ty::ERROR;
+                Ok(base.place.pointer().place().into())
+            }
         })
+    }
+
+    /// A reference to part of an array keeps its length in a variable, although its type `ty` fixes that.
+    fn with_array_len(&mut self, mut base: Projected, ty: &Ty) -> Projected {
+        if let Some(window) = &mut base.place.window
+            && window.len.constant().is_none()
+            && ty.head == Head::Array
+            && let Some(len) = self.monomorphize(ty).args()[1].constant()
+        {
+            window.len = (len as u64).into();
+        }
+        base
     }
 
     fn unadjusted(&mut self, expr: &Expr, need: Need) -> Flow<Projected> {

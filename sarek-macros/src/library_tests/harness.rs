@@ -13,7 +13,7 @@ use sarek_core::ir::{Kernel, Notes};
 use super::{Group, PRINTED, group_of};
 use crate::ids::DefId;
 use crate::irgen::{self, Instance};
-use crate::link::{LocalUnit, Request, UnitKind};
+use crate::link::{LocalUnit, Request, Stage, UnitKind};
 use crate::syntax::{DefKind, RawItem, lex};
 use crate::typeck::TyCtxt;
 
@@ -80,12 +80,8 @@ pub fn triples(
 pub fn program_with(items: &str) -> (TyCtxt, BTreeMap<String, DefId>) {
     let probes = include_str!("probes.rs").lines();
     let probes = Vec::from_iter(probes.filter(|line| !line.starts_with("//!"))).join("\n");
-    let request = Request {
-        kind: UnitKind::Module,
-        arguments: TokenStream::new(),
-        item: lex(&format!("{probes}\n{items}")),
-        answers: Vec::new(),
-    };
+    let items = lex(&format!("{probes}\n{items}"));
+    let request = Request::new(UnitKind::Module, Stage::Linking, TokenStream::new(), items);
     let mut local = LocalUnit::new(&request, RawItem::split(request.item.clone()));
     let unknown = Vec::from_iter(local.link(&request).iter().map(|path| path.key()));
     assert_eq!(unknown, [""; 0], "the library lacks these paths");

@@ -12,6 +12,7 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use super::payload::{Answer, group, text};
+use super::questions::ASKS;
 use super::{Export, Payload, sarek};
 use crate::syntax::{Diagnostic, ModPath, Site};
 
@@ -23,21 +24,47 @@ pub enum UnitKind {
     Module,
 }
 
+/// What a round of expansion has to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Expand macros and apply `cfg`. The host already has this many of the items.
+    Expanding(usize),
+    /// Make one unit of a [group](super::Group)'s items.
+    Joining,
+    Linking,
+}
+
 /// What an attribute marks, and what has been learnt for it so far.
 pub struct Request {
     pub kind: UnitKind,
+    pub stage: Stage,
     pub arguments: TokenStream,
     pub item: TokenStream,
-    /// Each path that has been asked about, with its macro's answer.
+    /// Each question of this stage, with its macro's answer.
     pub answers: Vec<(String, Group)>,
+    /// What an earlier stage of this round has refused.
+    pub error: Option<Diagnostic>,
 }
 
 impl Request {
-    /// Reads what [`Request::ask`] wrote, and the answers that have been added to it.
+    pub fn new(kind: UnitKind, stage: Stage, arguments: TokenStream, item: TokenStream) -> Self {
+        Self {
+            kind,
+            stage,
+            arguments,
+            item,
+            answers: Vec::new(),
+            error: None,
+        }
+    }
+
+    /// Reads what [`Request::state`] wrote, and the answers that have been added to it.
     pub fn resume(tokens: TokenStream) -> Option<Self> {
-        let tokens: Vec<_> = tokens.into_iter().collect();
+        let is_prefix = |token: &TokenTree| matches!(token, TokenTree::Ident(it) if it == ASKS);
+        let tokens: Vec<_> = tokens.into_iter().skip_while(is_prefix).collect();
         let [
             TokenTree::Ident(kind),
+            stage,
             TokenTree::Group(arguments),
             TokenTree::Group(item),
             keys,
@@ -46,29 +73,51 @@ impl Request {
         else {
             return None;
         };
+        let kind = [UnitKind::Kernel, UnitKind::Device, UnitKind::Module]
+            .into_iter()
+            .find(|known| *kind == format!("{known:?}"))?;
+        let stage = match &*text(stage) {
+            "Joining" => Stage::Joining,
+            "Linking" => Stage::Linking,
+            other => Stage::Expanding(
+                other
+                    .strip_prefix("Expanding(")?
+                    .strip_suffix(')')?
+                    .parse()
+                    .ok()?,
+            ),
+        };
         let keys = text(keys);
         let keys = keys.split(' ').map(String::from);
         Some(Self {
-            kind: [UnitKind::Kernel, UnitKind::Device, UnitKind::Module]
-                .into_iter()
-                .find(|known| *kind == format!("{known:?}"))?,
-            arguments: arguments.stream(),
-            item: item.stream(),
             answers: keys.zip(answers.iter().filter_map(group)).collect(),
+            ..Self::new(kind, stage, arguments.stream(), item.stream())
         })
+    }
+
+    /// The end of a chain of calls, which resumes at `stage` with an answer for each of `keys` more.
+    pub(super) fn state(&self, stage: Stage, keys: Vec<String>) -> TokenStream {
+        let sarek = sarek();
+        let arguments = &self.arguments;
+        let item = &self.item;
+        let asked = self.answers.iter().map(|(key, _)| key.clone());
+        let keys = Vec::from_iter(asked.chain(keys)).join(" ");
+        let answers = self.answers.iter().map(|(_, answer)| answer);
+        let kind = format_ident!("{}", format!("{:?}", self.kind));
+        let stage = format!("{stage:?}");
+        quote!({ #sarek::__private::resume } #kind #stage (#arguments) (#item) #keys #(#answers)*)
+    }
+
+    /// What the path that has this key has answered.
+    pub(super) fn answer(&self, key: &str) -> Option<Answer> {
+        let (_, answer) = self.answers.iter().find(|(known, _)| known == key)?;
+        Some(Answer::read(answer))
     }
 
     /// Items that call the macro of each of `paths`, and then come back to us.
     pub fn ask(&self, paths: &[ModPath]) -> TokenStream {
         let sarek = sarek();
-        let arguments = &self.arguments;
-        let item = &self.item;
-        let asked = self.answers.iter().map(|(key, _)| key.clone());
-        let keys = Vec::from_iter(asked.chain(paths.iter().map(ModPath::key))).join(" ");
-        let answers = self.answers.iter().map(|(_, answer)| answer);
-        let kind = format_ident!("{}", format!("{:?}", self.kind));
-        let state =
-            quote!({ #sarek::__private::resume } #kind (#arguments) (#item) #keys #(#answers)*);
+        let state = self.state(Stage::Linking, paths.iter().map(ModPath::key).collect());
         if self.kind == UnitKind::Kernel {
             return with_fallbacks(paths, |names| chain(names, &state));
         }
@@ -83,6 +132,13 @@ impl Request {
         });
         let chain = chain(paths, &state);
         quote!(#chain #messages)
+    }
+}
+
+/// The rule of a macro that passes `answer` on. A call starts with `prefix`, if there is one.
+pub(super) fn answering_rule(prefix: Option<Ident>, answer: TokenStream) -> TokenStream {
+    quote! {
+        (#prefix { $($next:tt)* } $($rest:tt)*) => { $($next)*! { #prefix $($rest)* #answer } };
     }
 }
 
@@ -126,14 +182,12 @@ pub fn export(
     );
     let exported = (visibility.to_string() == "pub").then(|| quote!(#[macro_export]));
     let define = |witness| {
-        let answer = Answer::write(name, witness, units);
+        let rule = answering_rule(None, Answer::write(name, witness, units));
         quote! {
             #[doc(hidden)]
             #[allow(unused_macros, non_local_definitions, clippy::crate_in_macro_def)]
             #exported
-            macro_rules! #hidden {
-                ({ $($next:tt)* } $($rest:tt)*) => { $($next)*! { $($rest)* #answer } };
-            }
+            macro_rules! #hidden { #rule }
         }
     };
     let definition = match witness.and_then(Export::condition) {

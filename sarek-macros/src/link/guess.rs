@@ -73,6 +73,12 @@ pub fn guess(path: &ModPath) -> Guess {
             globbed
                 .map(Guess::Std)
                 .or_else(|| by_own_name().filter(|_| supers == 0))
+                .or_else(|| {
+                    let has_own_glob = globs.iter().any(|glob| !std_paths::is_known_module(glob));
+                    let import = (has_own_glob && supers == 0)
+                        .then(|| modules::tree().import_at(&path.idents[0]))??;
+                    canonical(&[&import.names(), &written[1..]].concat()).map(Guess::Std)
+                })
         }
         SourceHint::NoSource if supers > 0 => None,
         SourceHint::NoSource => by_own_name().or_else(|| by_name(path).map(Guess::Std)),

@@ -33,14 +33,21 @@
 //! mean the same in every crate that uses it.
 
 mod callback;
+mod constant;
 mod doctest;
+mod group;
 mod guess;
 mod id;
+mod include;
 pub mod invocation;
+mod lookup;
 mod modules;
 mod outline;
 mod payload;
+mod questions;
+mod scope_items;
 mod source;
+mod traits;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -48,10 +55,15 @@ use std::rc::Rc;
 
 use proc_macro2::{Ident, TokenStream};
 
-pub use callback::{Request, UnitKind, export};
+pub use callback::{Request, Stage, UnitKind, export};
+pub use constant::Constant;
+pub use group::Group;
 pub use id::{hash, place_of, unique_alias, unit_id};
+pub use include::module_contents;
 pub use invocation::{is_compiling, sarek};
+pub use modules::is_marked_macro;
 pub use payload::Payload;
+pub use questions::answering_macro;
 pub use source::is_in_module;
 pub use witness::{Export, Witness};
 
@@ -75,6 +87,8 @@ pub struct LocalUnit {
     pub linked: Vec<(ModPath, Link)>,
     /// The units that it can reach, by id.
     pub dependencies: BTreeMap<Rc<str>, Payload>,
+    /// The constants without a mark that it uses, by the ids of their units.
+    pub constants: BTreeMap<Rc<str>, Constant>,
     /// What each device item that has answered says of its witness.
     witnesses: Vec<(Link, TokenStream)>,
 }
@@ -95,6 +109,9 @@ impl LocalUnit {
             }
         }
         let tcx = TyCtxt::new(crate::irgen::eval_const);
+        if let Some(error) = &request.error {
+            tcx.report_overflow(error.site, error.message.clone());
+        }
         for unit in dependencies.values() {
             unit.declare(&tcx);
         }
@@ -107,6 +124,7 @@ impl LocalUnit {
             unit,
             linked: Vec::new(),
             dependencies,
+            constants: BTreeMap::new(),
             witnesses,
         }
     }
@@ -141,6 +159,7 @@ impl LocalUnit {
             }
             // An enum that has just been linked may bring in variants, through a glob.
             if !has_linked {
+                self.link_traits(request);
                 return wanted.into_values().collect();
             }
         }
@@ -165,18 +184,36 @@ impl LocalUnit {
         paths
     }
 
+    fn link_constant(&mut self, constant: Constant) -> Link {
+        let unit = constant.payload();
+        let id = unit.id.clone();
+        self.dependencies.entry(id.clone()).or_insert_with(|| {
+            unit.declare(&self.tcx);
+            unit
+        });
+        self.constants.insert(id.clone(), constant);
+        Link::Item(id, Constant::NAME.into())
+    }
+
     /// What `path` names, or the paths to ask about first.
     fn decide(
-        &self,
+        &mut self,
         request: &Request,
         owner: DefId,
         path: &ModPath,
     ) -> Result<Link, Vec<ModPath>> {
+        let guess = guess::guess(path);
+        if let Guess::Ask(_) = guess
+            && request.answer(&importable(path).key()).is_none()
+            && let Some(constant) = Constant::find(path)
+        {
+            return Ok(self.link_constant(constant));
+        }
         let refuse = |message: String| {
             self.tcx.error(Site::of(path), message);
             Ok(Link::Missing)
         };
-        let hint = match guess::guess(path) {
+        let hint = match guess {
             Guess::Std(path) => return Ok(Link::Std(path)),
             Guess::Unsupported(path) => return refuse(guess::unsupported(&path)),
             Guess::Ask(hint) => hint,
@@ -205,10 +242,7 @@ impl LocalUnit {
             } => vec![path.clone(), imported.clone()],
             _ => vec![importable(path)],
         };
-        let answer = |path: &ModPath| {
-            let (_, answer) = request.answers.iter().find(|(key, _)| *key == path.key())?;
-            Some(Answer::read(answer))
-        };
+        let answer = |path: &ModPath| request.answer(&path.key());
         let links = questions.iter().map(|path| answer(path).map(Answer::link));
         let Some(links) = links.collect::<Option<Vec<_>>>() else {
             let open = questions.iter().filter(|path| answer(path).is_none());

@@ -74,6 +74,10 @@ pub struct Tree {
     pub modules: BTreeMap<ModulePath, Module>,
     /// The modules that each file is the body of.
     files: BTreeMap<PathBuf, Vec<ModulePath>>,
+    /// Whether any `macro_rules!` of each name is device code.
+    macros: BTreeMap<String, bool>,
+    /// For each name of a member of a marked trait, the names of those traits.
+    traits: BTreeMap<String, Vec<String>>,
 }
 
 pub struct Module {
@@ -82,6 +86,8 @@ pub struct Module {
     /// The names of its items, other than modules.
     items: Vec<String>,
     pub uses: Vec<ModuleUse>,
+    /// Each file that has a part of its items, with the offset at which that part starts.
+    pub bodies: Vec<(PathBuf, usize)>,
 }
 
 /// A `use` declaration, which is parsed only if a look-up needs it.
@@ -127,11 +133,16 @@ pub fn tree() -> &'static Tree {
         let mut tree = Tree::default();
         if let Some(root) = root_file() {
             tree.declare(&[], Visibility::Public);
-            tree.read_file(root, &[], root.parent().unwrap_or(root), &[]);
+            tree.read_file(root, &[], root.parent().unwrap_or(root), &[], false);
         }
         tree
     });
     &TREE
+}
+
+/// Whether a `macro_rules!` of this name is device code. `None` if the crate seems to have none.
+pub fn is_marked_macro(name: &str) -> Option<bool> {
+    tree().macros.get(name).copied()
 }
 
 /// One module's part of a file.
@@ -153,11 +164,19 @@ impl Tree {
             reach: reach.clone(),
             items: Vec::new(),
             uses: Vec::new(),
+            bodies: Vec::new(),
         });
         module.reach = module.reach.and(&reach);
     }
 
-    fn read_file(&mut self, file: &Path, path: &[String], folder: &Path, conditions: &[String]) {
+    fn read_file(
+        &mut self,
+        file: &Path,
+        path: &[String],
+        folder: &Path,
+        conditions: &[String],
+        is_marked: bool,
+    ) {
         let (Ok(text), Ok(canonical)) = (std::fs::read_to_string(file), file.canonicalize()) else {
             return;
         };
@@ -166,8 +185,10 @@ impl Tree {
             return;
         }
         modules.push(path.to_vec());
+        let outline = &Outline::new(text);
+        self.read_marks(outline, is_marked);
         self.read_body(&ModuleBody {
-            outline: &Outline::new(text),
+            outline,
             file,
             scope: 0,
             path,
@@ -175,6 +196,39 @@ impl Tree {
             base: file.parent().unwrap_or(file),
             conditions,
         });
+    }
+
+    /// Notes the file's macros and traits. `is_marked` makes all of them device code.
+    fn read_marks(&mut self, outline: &Outline, is_marked: bool) {
+        for scope in &outline.scopes {
+            let start = scope.extent.0;
+            let is_marked = || {
+                let mut around = outline.around(start);
+                is_marked
+                    || scope.header.is_device
+                    || around.any(|it| it.module.is_some() && it.header.is_device)
+            };
+            let before = &outline.text[..start];
+            if scope.header.defines_macro {
+                let name = before.rsplit('!').next().unwrap_or_default().trim();
+                *self.macros.entry(name.into()).or_default() |= is_marked();
+            } else if scope.header.keyword == "trait" && is_marked() {
+                let mut siblings = scope
+                    .parent
+                    .iter()
+                    .flat_map(|at| &outline.scopes[*at].items);
+                let own = siblings.rfind(|item| item.offset < start);
+                for member in &scope.items {
+                    let traits = self.traits.entry(member.name.clone()).or_default();
+                    traits.extend(own.map(|item| item.name.clone()));
+                }
+            }
+        }
+    }
+
+    /// The names of the marked traits that have a member of this name.
+    pub fn traits_with(&self, member: &str) -> &[String] {
+        self.traits.get(member).map_or(&[], Vec::as_slice)
     }
 
     fn read_body(&mut self, body: &ModuleBody) {
@@ -190,6 +244,7 @@ impl Tree {
         let (children, items): (Vec<_>, Vec<_>) =
             all.partition(|item| item.header.keyword == "mod");
         if let Some(module) = self.modules.get_mut(body.path) {
+            module.bodies.push((body.file.into(), scope.extent.0));
             module.items.extend(items.iter().map(|it| it.name.clone()));
             module
                 .uses
@@ -206,7 +261,13 @@ impl Tree {
             {
                 let file = body.file.with_file_name(name);
                 let folder = file.parent().unwrap_or(&file);
-                self.read_file(&file, body.path, folder, &conditions(&call.attributes));
+                self.read_file(
+                    &file,
+                    body.path,
+                    folder,
+                    &conditions(&call.attributes),
+                    scope.header.is_device,
+                );
             }
         }
         for child in children {
@@ -230,11 +291,11 @@ impl Tree {
                     });
                 }
                 (None, Some(file)) => {
-                    self.read_file(file, path, file.parent().unwrap_or(file), conditions);
+                    self.read_file(file, path, file.parent().unwrap_or(file), conditions, false);
                 }
                 (None, None) => {
                     for file in [folder.with_extension("rs"), folder.join("mod.rs")] {
-                        self.read_file(&file, path, folder, conditions);
+                        self.read_file(&file, path, folder, conditions, false);
                     }
                 }
             }

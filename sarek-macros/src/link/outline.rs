@@ -48,6 +48,8 @@ pub struct OutlineScope {
 pub struct OutlineItem {
     pub name: String,
     pub line: usize,
+    /// Where its name stands.
+    pub offset: usize,
     pub header: Header,
     /// The contents of its attributes among [`PLACING_ATTRIBUTES`].
     pub attributes: Vec<String>,
@@ -134,7 +136,9 @@ impl Outline {
                     let path = attribute_path(&rest[1..]);
                     attributes.extend(placing(&rest[1..]));
                     header.is_kernel |= path.ends_with("kernel");
-                    header.is_device |= path.ends_with("device");
+                    header.is_device |= path.ends_with("device")
+                        || path == "cfg_attr"
+                            && attributes.last().is_some_and(|it| it.ends_with("device)"));
                     header.is_marked |= !INERT_ATTRIBUTES.contains(&path) && path != "derive";
                 }
                 _ if opens => {
@@ -180,6 +184,7 @@ impl Outline {
                     scopes[current].items.push(OutlineItem {
                         name: token.trim_start_matches("r#").into(),
                         line,
+                        offset: at,
                         header,
                         attributes: std::mem::take(&mut attributes),
                         body: None,
@@ -230,10 +235,15 @@ impl Outline {
         literals.collect()
     }
 
+    /// The innermost scope around a byte.
+    pub fn scope_at(&self, offset: usize) -> Option<usize> {
+        let holds = |scope: &OutlineScope| (scope.extent.0..=scope.extent.1).contains(&offset);
+        self.scopes.iter().rposition(holds)
+    }
+
     /// The scopes around a byte, innermost first.
     pub fn around(&self, offset: usize) -> impl Iterator<Item = &OutlineScope> + Clone {
-        let holds = |scope: &OutlineScope| (scope.extent.0..=scope.extent.1).contains(&offset);
-        let innermost = self.scopes.iter().rposition(holds);
+        let innermost = self.scope_at(offset);
         std::iter::successors(innermost, |at| self.scopes[*at].parent).map(|at| &self.scopes[at])
     }
 }
@@ -252,6 +262,29 @@ fn placing(text: &str) -> Option<String> {
         end += token_len(&text[end..]);
     }
     Some(text[..end].into())
+}
+
+/// The tokens of `text` with their offsets. Each character of an operator is one.
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
+    let all = std::iter::from_fn(move || {
+        let start = Some(end).filter(|start| *start < text.len())?;
+        end += token_len(&text[start..]);
+        Some((start, &text[start..end]))
+    });
+    all.filter(|(_, token)| {
+        !matches!(
+            token.as_bytes(),
+            [b' ' | b'\n' | b'\r' | b'\t', ..] | [b'/', b'/' | b'*', ..]
+        )
+    })
+}
+
+/// The identifiers and keywords of `text`.
+pub fn words(text: &str) -> Vec<&str> {
+    let all = tokens(text).map(|(_, token)| token.trim_start_matches("r#"));
+    all.filter(|token| token.starts_with(|c: char| c.is_alphabetic() || c == '_'))
+        .collect()
 }
 
 /// The length of the word, comment, literal, run of spaces or other character that starts `text`.

@@ -72,15 +72,8 @@ pub fn hint(path: &ModPath) -> SourceHint {
 
 /// The path by which a lone name is imported, if that path means the same where the name stands.
 pub fn import(name: &Ident) -> Option<ModPath> {
-    let path = ModPath::lone(name);
-    let hint = match hint(&path) {
-        SourceHint::NoSource => {
-            let (text, offset) = doctest::around(name)?;
-            hint_at(&path, &Outline::new(text), offset)
-        }
-        hint => hint,
-    };
-    match hint {
+    let (file, offset) = locate(name)?;
+    match hint_at(&ModPath::lone(name), &file, offset) {
         SourceHint::Imported {
             path,
             is_valid_here,
@@ -88,6 +81,15 @@ pub fn import(name: &Ident) -> Option<ModPath> {
         } => is_valid_here.then_some(path),
         _ => None,
     }
+}
+
+/// The file or the documentation test that a word stands in, and its offset there.
+pub fn locate(word: &Ident) -> Option<(Rc<Outline>, usize)> {
+    let in_file = read(word.span())
+        .and_then(|file| Some((file.clone(), offset(&file, word.span(), &ast::name(word))?)));
+    in_file.or_else(|| {
+        doctest::around(word).map(|(text, offset)| (Rc::new(Outline::new(text)), offset))
+    })
 }
 
 fn hint_at(path: &ModPath, file: &Outline, offset: usize) -> SourceHint {
@@ -244,7 +246,7 @@ pub fn module_has(module: &str, name: &Ident) -> Option<bool> {
 }
 
 /// A scope's globs and its imports of `name`, as if they were written at `span`.
-fn imports_of(scope: &OutlineScope, name: &str, span: Span) -> impl Iterator<Item = Import> {
+pub fn imports_of(scope: &OutlineScope, name: &str, span: Span) -> impl Iterator<Item = Import> {
     let texts = scope.uses.iter().map(|declaration| &declaration.text);
     let relevant = texts.filter(move |text| text.contains('*') || text.contains(name));
     let found = relevant
@@ -286,12 +288,19 @@ fn from_root<'a>(
     import
 }
 
-/// The file that `span` is in. Most expansions in a row are in the same one.
+/// The file that `span` is in.
 fn read(span: Span) -> Option<Rc<Outline>> {
+    read_file(span.local_file().filter(|path| !doctest::is_in(path))?)
+}
+
+/// Most expansions in a row read the same file.
+pub fn read_file(path: PathBuf) -> Option<Rc<Outline>> {
     type Version = (PathBuf, SystemTime);
     thread_local!(static LAST: RefCell<Option<(Version, Rc<Outline>)>> = const { RefCell::new(None) });
-    let path = span.local_file().filter(|path| !doctest::is_in(path))?;
-    let version = (path.clone(), path.metadata().ok()?.modified().ok()?);
+    let version = (
+        path.canonicalize().ok()?,
+        path.metadata().ok()?.modified().ok()?,
+    );
     LAST.with_borrow_mut(|last| {
         if last.as_ref().is_none_or(|(known, _)| *known != version) {
             let text = std::fs::read_to_string(path).ok()?;

@@ -115,14 +115,12 @@ pub struct Adt {
     pub is_enum: bool,
     pub variants: Vec<Variant>,
     pub derives: Vec<Name>,
-    /// Whether it derives anything but std's traits. Such a macro may write inherent methods.
-    pub has_foreign_derive: bool,
     /// Whether its derived `clone` calls no field's. rustc writes it so for a type without type
     /// parameters that derives `Copy` in the same attribute as `Clone`, or in an earlier one.
     pub clones_by_copying: bool,
     /// Whether the same would hold if a derive that is not written as std's were `Copy` renamed.
     pub may_clone_by_copying: bool,
-    /// Whether it has `repr(packed)`, in any configuration.
+    /// Whether it has `repr(packed)`.
     pub may_be_packed: bool,
 }
 

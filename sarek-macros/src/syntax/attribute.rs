@@ -1,12 +1,12 @@
 //! Parses `#[kernel(...)]` and the attributes of a kernel's parameters, and refuses an attribute
 //! macro that would rewrite an item after Sarek has read it.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Token, bracketed, parenthesized};
 
-use super::{Diagnostic, RawItem, Site, ast, conditional, std_paths};
+use super::{Diagnostic, RawItem, Site, ast, std_paths};
 
 /// The attributes of Rust and of its tools, which neither change an item nor write new ones.
 #[rustfmt::skip]
@@ -21,6 +21,38 @@ const STD_DERIVES: &[&str] = &[
     "Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd",
 ];
 
+/// The arguments of an attribute such as `derive(A, B)`.
+pub(super) fn arguments(meta: &syn::Meta) -> Vec<syn::Meta> {
+    let list = meta.require_list().ok();
+    let parser = Punctuated::<syn::Meta, Token![,]>::parse_terminated;
+    let arguments = list.and_then(|list| list.parse_args_with(parser).ok());
+    arguments.into_iter().flatten().collect()
+}
+
+/// Adds an error for each `cfg` in `tokens`, at any depth. Expansion has applied all those that
+/// stand where it can remove a node.
+pub(super) fn refuse_cfgs(tokens: TokenStream, errors: &mut Vec<Diagnostic>) {
+    let mut follows_hash = false;
+    for token in tokens {
+        match (&token, std::mem::take(&mut follows_hash)) {
+            (TokenTree::Punct(it), follows) => {
+                follows_hash = it.as_char() == '#' || follows && it.as_char() == '!';
+            }
+            (TokenTree::Group(it), true) if it.delimiter() == Delimiter::Bracket => {
+                let name = it.stream().into_iter().next().map(|name| name.to_string());
+                if matches!(name.as_deref(), Some("cfg" | "cfg_attr")) {
+                    errors.push(Diagnostic::new(it.span(), MISPLACED_CFG));
+                }
+            }
+            (TokenTree::Group(group), _) => refuse_cfgs(group.stream(), errors),
+            _ => {}
+        }
+    }
+}
+
+pub(super) const MISPLACED_CFG: &str =
+    "Sarek cannot apply `cfg` here; put it on an item or a statement";
+
 /// Whether a derive is written as one of std's. A longer path that is not std's names some other
 /// crate's.
 pub(super) fn is_std_derive(path: &syn::Path) -> bool {
@@ -29,32 +61,41 @@ pub(super) fn is_std_derive(path: &syn::Path) -> bool {
         && STD_DERIVES.contains(&&*ast::name(&names[names.len() - 1].ident))
 }
 
+fn is_foreign_derive(meta: &syn::Meta) -> bool {
+    let is_derive = meta
+        .path()
+        .segments
+        .last()
+        .is_some_and(|last| last.ident == "derive");
+    is_derive
+        && !arguments(meta)
+            .iter()
+            .all(|derive| is_std_derive(derive.path()))
+}
+
+/// Whether the item derives anything but std's traits.
+pub fn has_foreign_derive(item: &RawItem) -> bool {
+    let mut metas = item
+        .attributes()
+        .filter_map(|it| syn::parse2(it.stream()).ok());
+    metas.any(|meta| is_foreign_derive(&meta))
+}
+
 /// The attributes that are taken for the helpers of another crate's derive, or the error for an
 /// attribute that may rewrite the item after Sarek has read it.
 pub fn helper_attributes(item: &RawItem) -> Result<Vec<Ident>, Diagnostic> {
     let metas = item
         .attributes()
-        .filter_map(|it| syn::parse2(it.stream()).ok());
-    let mut metas: Vec<syn::Meta> = metas.collect();
-    metas.reverse();
+        .filter_map(|it| syn::parse2::<syn::Meta>(it.stream()).ok());
     let mut may_have_helpers = false;
     let mut helpers = Vec::new();
-    while let Some(meta) = metas.pop() {
+    for meta in metas {
         let names = &meta.path().segments;
         let first = names[0].ident.to_string();
         let last = names[names.len() - 1].ident.to_string();
-        match (&meta, &*last) {
-            (_, "derive") => {
-                let derives = conditional::arguments(&meta);
-                may_have_helpers |= !derives.iter().all(|derive| is_std_derive(derive.path()));
-            }
-            (syn::Meta::List(list), "cfg_attr") => {
-                let listed =
-                    list.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated);
-                let listed: Vec<_> = listed.into_iter().flatten().skip(1).collect();
-                metas.extend(listed.into_iter().rev());
-            }
-            (_, "device" | "kernel" | "unroll") => {}
+        match &*last {
+            "derive" => may_have_helpers |= is_foreign_derive(&meta),
+            "device" | "kernel" | "unroll" => {}
             _ if INERT_ATTRIBUTES.contains(&&*first) => {}
             _ if may_have_helpers && names.len() == 1 => helpers.push(names[0].ident.clone()),
             _ => {

@@ -7,14 +7,14 @@
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 
 use super::ast::{self, Name};
-
-pub const CFG_REFUSAL: &str = "a macro cannot evaluate `cfg` inside device code; \
-    put `#[cfg]` on a whole `#[kernel]` or `#[device]` item instead";
+use super::std_paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DefKind {
     Fn,
+    /// A constant, or a `static` that never changes, which is the same to device code.
     Const,
+    /// Any other `static`.
     Static,
     Adt,
     Alias,
@@ -91,6 +91,34 @@ impl RawItem {
             .attributes()
             .position(|attribute| is_named(attribute, name));
         found.map(|at| self.tokens.drain(2 * at..2 * at + 2));
+    }
+
+    /// Whether it has `#[test]` or `#[cfg(test)]`.
+    pub fn is_for_tests(&self) -> bool {
+        let mut attributes = self
+            .attributes()
+            .map(|it| it.stream().to_string().replace(' ', ""));
+        attributes.any(|text| text == "test" || text == "cfg(test)")
+    }
+
+    /// Whether it implements a trait that device code never calls. `own_traits` are defined beside it.
+    pub fn is_host_impl(&self, own_traits: &[Name]) -> bool {
+        let name = self.name();
+        self.kind == DefKind::Impl
+            && std_paths::HOST_TRAITS.contains(&&*name)
+            && !own_traits.contains(&name)
+    }
+
+    /// The name that it defines, if it is a `macro_rules!`.
+    pub fn macro_name(&self) -> Option<Name> {
+        match self.tokens.get(self.keyword_position()..)? {
+            [TokenTree::Ident(keyword), _, TokenTree::Ident(name), ..]
+                if keyword == "macro_rules" =>
+            {
+                Some(ast::name(name))
+            }
+            _ => None,
+        }
     }
 
     /// What follows its attributes, up to its keyword if it has a `pub`.
@@ -173,11 +201,6 @@ impl RawItem {
 }
 
 fn may_hold_impl(token: &TokenTree) -> bool {
-    #[rustfmt::skip]
-    const HARMLESS: &[&str] = &[
-        "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne",
-        "matches", "panic", "print", "println", "todo", "unimplemented", "unreachable",
-    ];
     let TokenTree::Group(group) = token else {
         return false;
     };
@@ -196,7 +219,9 @@ fn may_hold_impl(token: &TokenTree) -> bool {
             if punct(Some(bang)) == Some('!') =>
         {
             let is_keyword = syn::parse2::<Ident>(name.clone().into()).is_err();
-            !is_keyword && !HARMLESS.iter().any(|harmless| word == harmless)
+            !is_keyword
+                && word != "cfg"
+                && !std_paths::EXPRESSION_MACROS.iter().any(|it| word == it)
         }
         _ => may_hold_impl(&tokens[at]),
     };
@@ -281,7 +306,13 @@ fn first_item(tokens: &[TokenTree]) -> RawItem {
     };
     len = len.or_else(|| (keyword..tokens.len()).find(ends_at).map(|end| end + 1));
     let tokens = &tokens[..len.map_or(tokens.len(), |len| len.min(tokens.len()))];
+    if kind == DefKind::Static && !may_change(&tokens[keyword + 1..]) {
+        kind = DefKind::Const;
+    }
     let ident = match (kind, tokens.get(keyword + 1)) {
+        (DefKind::Static, Some(TokenTree::Ident(word))) if word == "mut" => {
+            syn::parse2(tokens.get(keyword + 2).cloned().into_iter().collect()).ok()
+        }
         (DefKind::Impl, _) => implemented_trait(&tokens[keyword + 1..]),
         (DefKind::Use | DefKind::Other, _) => None,
         (_, Some(TokenTree::Ident(ident))) => Some(ident.clone()),
@@ -293,6 +324,27 @@ fn first_item(tokens: &[TokenTree]) -> RawItem {
         public,
         tokens: tokens.to_vec(),
     }
+}
+
+/// Whether a `static` is `mut`, or has one of std's types with interior mutability. Device code
+/// refuses those types in a constant too.
+fn may_change(declaration: &[TokenTree]) -> bool {
+    const SHARED: &[&str] = &[
+        "Lazy", "LazyLock", "Mutex", "Once", "OnceCell", "OnceLock", "RwLock",
+    ];
+    let is_shared = |word: &str| word.starts_with("Atomic") || SHARED.contains(&word);
+    let mut header = declaration
+        .iter()
+        .take_while(|token| punct(Some(token)) != Some('='));
+    header
+        .next()
+        .is_some_and(|first| first.to_string() == "mut")
+        || header.any(|token| {
+            token
+                .to_string()
+                .split(|c: char| !c.is_alphanumeric())
+                .any(is_shared)
+        })
 }
 
 /// The last name outside angle brackets before `for`.

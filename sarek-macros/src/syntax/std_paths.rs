@@ -59,6 +59,31 @@ const STD: &[(&str, &[&str], &[&str])] = &[
     ("result::Result", &["Err", "Ok"], &[]),
 ];
 
+/// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
+#[rustfmt::skip]
+pub const HOST_TRAITS: &[&str] = &[
+    "AsMut", "AsRef", "Binary", "Borrow", "BorrowMut", "Debug", "Deref", "DerefMut", "Deserialize",
+    "Display", "Drop", "Error", "Extend", "FromIterator", "FromStr", "Hash", "LowerExp", "LowerHex",
+    "Pod", "Send", "Serialize", "Sync", "UpperHex", "Zeroable",
+];
+
+/// The macros of std's prelude.
+#[rustfmt::skip]
+pub const MACROS: &[&str] = &[
+    "assert", "assert_eq", "assert_ne", "cfg", "column", "compile_error", "concat", "dbg",
+    "debug_assert", "debug_assert_eq", "debug_assert_ne", "env", "eprint", "eprintln", "file",
+    "format", "format_args", "include", "include_bytes", "include_str", "line", "matches",
+    "module_path", "option_env", "panic", "print", "println", "stringify", "thread_local", "todo",
+    "unimplemented", "unreachable", "vec", "write", "writeln",
+];
+
+/// Those that device code can call, apart from `cfg!`.
+#[rustfmt::skip]
+pub const EXPRESSION_MACROS: &[&str] = &[
+    "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne",
+    "matches", "panic", "print", "println", "todo", "unimplemented", "unreachable",
+];
+
 macro_rules! constants {
     ($($name:ident)*) => {
         &[$((stringify!($name), std::f32::consts::$name, std::f64::consts::$name)),*]

@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::Parser;
 
 use super::Diagnostic;
+use super::macros::is_block_like;
 use super::nesting::Nesting;
 use super::raw_item::punct;
 
@@ -44,8 +45,11 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
         if group.delimiter() == Delimiter::Bracket && opens_attribute(&trees[..at]) {
             inner = plain(&inner.clone().unwrap_or_else(|| group.stream())).or(inner);
         }
-        changed |= let_statement(&trees[at]).is_some();
-        let reveal = group.delimiter() == Delimiter::None && needs_parens(group, trees.get(at + 1));
+        let is_statement = statement(&trees, at).is_some();
+        changed |= is_statement;
+        let reveal = group.delimiter() == Delimiter::None
+            && !is_statement
+            && needs_parens(group, trees.get(at + 1));
         if inner.is_some() || reveal {
             // rustc does not call parentheses needless if a macro wrote them.
             let (delimiter, span) = if reveal {
@@ -62,18 +66,24 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
             changed = true;
         }
     }
-    let open = |tree| let_statement(&tree).unwrap_or_else(|| tree.into());
-    Ok(changed.then(|| trees.into_iter().map(open).collect()))
+    let open = |at| statement(&trees, at).unwrap_or_else(|| trees[at].clone().into());
+    Ok(changed.then(|| (0..trees.len()).map(open).collect()))
 }
 
-/// The tokens of a `let` that came as a `$s:stmt`. In its group, syn would read it as an expression.
-fn let_statement(tree: &TokenTree) -> Option<TokenStream> {
-    match tree {
-TokenTree::Group(group) if group.delimiter() == Delimiter::None => Some(group.stream()).filter(|tokens| {
-matches!(tokens.clone().into_iter().next(), Some(TokenTree::Ident(it)) if it == "let")
-}),
-_ => None,
-}
+/// The tokens of a fragment that can be a statement by itself: a `let`, or an expression such as an
+/// `if`. In its group, syn would read it as an expression that needs a `;`.
+fn statement(trees: &[TokenTree], at: usize) -> Option<TokenStream> {
+    let TokenTree::Group(group) = &trees[at] else {
+        return None;
+    };
+    let tokens = (group.delimiter() == Delimiter::None).then(|| group.stream())?;
+    let is_statement = match (tokens.clone().into_iter().next()?, trees.get(at + 1)) {
+        (TokenTree::Ident(first), _) if first == "let" => true,
+        (_, Some(TokenTree::Ident(next))) if next == "else" => false,
+        (_, None) => false,
+        _ => syn::parse2(tokens.clone()).is_ok_and(|expr| is_block_like(&expr)),
+    };
+    is_statement.then_some(tokens)
 }
 
 /// Whether the tokens end in `#` or `#!`.
@@ -126,7 +136,7 @@ fn needs_parens(group: &Group, next: Option<&TokenTree>) -> bool {
         Ok(Binary(_) | Unary(_) | Cast(_) | Reference(_) | Range(_) | Closure(_) | Struct(_)) => {
             true
         }
-        Ok(If(_) | Match(_) | Block(_) | Assign(_) | Return(_) | Break(_)) => match next {
+        Ok(Assign(_) | Return(_) | Break(_)) => match next {
             Some(TokenTree::Punct(punct)) => !";,#'".contains(punct.as_char()),
             Some(TokenTree::Ident(keyword)) => keyword == "as",
             _ => false,

@@ -5,7 +5,7 @@ use crate::ids::DefId;
 use crate::syntax::{Builtin, DefKind};
 
 const IN_A_MODULE: &str =
-    "an `impl` counts only if it is written out in a `#[device] mod`, beside its type";
+    "an `impl` counts only if it has `#[device]` or is in a `#[device] mod`, beside its type";
 
 impl Solver<'_> {
     /// Why a predicate does not hold, for code in `owner`.

@@ -13,6 +13,7 @@ mod expr;
 mod imports;
 mod iter;
 mod literal;
+mod macros;
 mod pattern;
 mod program;
 mod rivals;

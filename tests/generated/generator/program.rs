@@ -67,6 +67,7 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
     (g.scope.traced, g.scope.output, g.statements) = (true, Some(output.clone()), statements);
     let body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
     let items = match seed % 8 {
+        1 => Some(g.macros()),
         3 => Some(g.imports()),
         7 => Some(g.rivals()),
         _ => None,

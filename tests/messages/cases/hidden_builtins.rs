@@ -43,36 +43,22 @@ fn macro_imported_in_a_body(x: u32) {
     assert_eq!(x, 1);
 }
 
+macro_rules! define_min {
+    ($name:ident) => {
+        fn $name(a: u32, _: u32) -> u32 {
+            a
+        }
+    };
+}
+
 #[sarek::device]
 mod written_beside_a_glob {
     use std::cmp::*;
 
-    macro_rules! define {
-        () => {
-            fn min(a: u32, _: u32) -> u32 {
-                a
-            }
-        };
-    }
-    define!();
+    define_min!(min);
 
     fn smaller(x: u32) -> u32 {
         min(x, 1)
-    }
-}
-
-#[sarek::device]
-mod indirect_cfg {
-    #[cfg_attr(all(), cfg(any()))]
-    fn removed() {}
-
-    fn removed_from_inside() {
-        #![cfg(any())]
-    }
-
-    #[cfg_attr(all(), repr(u8))]
-    enum Mask {
-        All = !0,
     }
 }
 

@@ -41,7 +41,7 @@ mod tuned {
         unimplemented!()
     }
 
-    pub const TABLE: [u32; 2] = [3, 4];
+    pub const TABLE: [u32; 2] = [3, line!()];
 
     pub type Word = u8;
 }

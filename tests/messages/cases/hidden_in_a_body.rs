@@ -22,13 +22,6 @@ fn import_hides_a_variable(#[each] y: &mut u32) {
     };
 }
 
-#[kernel]
-fn item_for_tests(#[each] y: &mut u32) {
-    #[cfg(test)]
-    const STEP: u32 = 2;
-    *y += 1;
-}
-
 #[device]
 enum Bits {
     _8,

@@ -4,7 +4,7 @@ fn plain(x: f32) -> f32 {
     x
 }
 
-const LIMIT: f32 = 1.0;
+const LIMIT: Option<f32> = None;
 
 #[device]
 enum Side {
@@ -15,7 +15,7 @@ use Side::Left;
 #[kernel]
 fn uses_them(#[each] y: &mut f32) {
     let _ = Left;
-    *y = plain(*y).min(LIMIT);
+    *y = plain(*y).min(LIMIT.unwrap_or(1.0));
 }
 
 fn main() {}

@@ -24,9 +24,6 @@ fn generic<T: Float>(_value: T) {}
 fn misspelt_option() {}
 
 #[device]
-impl Nested {}
-
-#[device]
 fn vec(x: f32) -> f32 {
     x
 }

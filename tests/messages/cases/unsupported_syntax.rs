@@ -7,13 +7,7 @@ fn everything(y: &mut [f32]) {
     let letter = 'a';
     let raw: *const f32 = &raw const y[0];
     y[0] = unsafe { *raw };
-    #[cfg(debug_assertions)]
-    {
-        y[1] = 2.0;
-    }
-    if cfg!(test) {
-        let _ = (list, wide, letter);
-    }
+    let _ = (list, wide, letter);
 }
 
 #[device]

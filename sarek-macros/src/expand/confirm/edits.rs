@@ -106,12 +106,9 @@ impl Wanted {
             count += 1;
             replacement(count - 1, token)
         };
-        Request {
-            kind: request.kind,
-            arguments: self.replace_in(&request.arguments, &mut replace),
-            item: self.replace_in(&request.item, &mut replace),
-            answers: Vec::new(),
-        }
+        let arguments = self.replace_in(&request.arguments, &mut replace);
+        let item = self.replace_in(&request.item, &mut replace);
+        Request::new(request.kind, request.stage, arguments, item)
     }
 
     fn replace_in(

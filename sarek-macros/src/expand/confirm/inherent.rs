@@ -66,9 +66,7 @@ fn users_instances(printer: TypePrinter, pick: &Pick, def: DefId) -> Option<AnyI
     let name = ast::name(&pick.name);
     let instances = match pick.inherent {
         // Every inherent `impl` of such a type is in the same body.
-        Inherent::NoneKnown if tcx.is_block_local(def) && !has_foreign_derive(tcx, def) => {
-            return None;
-        }
+        Inherent::NoneKnown if tcx.is_block_local(def) => return None,
         Inherent::NoneKnown if reserved(tcx, def).contains(&name) => return None,
         Inherent::NoneKnown => printer.any_instance(&pick.subject),
         _ => printer
@@ -86,10 +84,6 @@ fn users_instances(printer: TypePrinter, pick: &Pick, def: DefId) -> Option<AnyI
         refuse(tcx, pick, &why);
     }
     instances
-}
-
-fn has_foreign_derive(tcx: &TyCtxt, def: DefId) -> bool {
-    tcx.adt(def).is_some_and(|adt| adt.has_foreign_derive)
 }
 
 fn probe(pick: &Pick, AnyInstance { pattern, instance }: &AnyInstance) -> TokenStream {

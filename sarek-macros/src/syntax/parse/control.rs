@@ -134,6 +134,9 @@ impl Parser<'_> {
                 stmts.extend(tail.take().map(Stmt::Expr));
                 let (expr, semicolon) = match stmt {
                     syn::Stmt::Item(_) => continue,
+                    syn::Stmt::Expr(syn::Expr::Verbatim(tokens), _) if tokens.is_empty() => {
+                        continue;
+                    }
                     syn::Stmt::Local(local) => {
                         stmts.push(parser.local(local));
                         continue;

@@ -8,8 +8,8 @@ use super::Collector;
 use super::Parser;
 use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{self, GenericParam, Item, ItemKind, Type, TypeKind, Var, VariantShape};
-use crate::syntax::attribute::is_std_derive;
-use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, conditional};
+use crate::syntax::attribute::{arguments, is_std_derive};
+use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem};
 
 /// Parses the item that `owner` declares.
 pub fn item(db: &dyn Collector, owner: DefId, scope: ScopeId, raw: &RawItem) -> Item {
@@ -69,7 +69,8 @@ impl Parser<'_> {
                 ItemKind::Fn(self.function(&signature, block.as_deref()))
             }
             DefKind::Const => {
-                let item: syn::TraitItemConst = syn::parse2(raw.without_visibility())?;
+                let rest = raw.without_visibility().into_iter().skip(1);
+                let item: syn::TraitItemConst = syn::parse2(quote!(const #(#rest)*))?;
                 let ty = self.ty(&item.ty);
                 let body = item.default.map(|(_, value)| {
                     let value = self.expr(&value);
@@ -228,20 +229,16 @@ impl Parser<'_> {
     fn adt(&mut self, input: &syn::DeriveInput) -> ast::Adt {
         self.generics(&input.generics);
         let listed_in = |attrs: &[syn::Attribute], name: &str| -> Vec<syn::Path> {
-            let attrs = attrs
-                .iter()
-                .filter(|attr| conditional::is_named(&attr.meta, name));
-            let metas = attrs.flat_map(|attr| conditional::arguments(&attr.meta));
+            let attrs = attrs.iter().filter(|attr| {
+                attr.path()
+                    .segments
+                    .last()
+                    .is_some_and(|last| last.ident == name)
+            });
+            let metas = attrs.flat_map(|attr| arguments(&attr.meta));
             metas.map(|meta| meta.path().clone()).collect()
         };
         let listed = |name| listed_in(&input.attrs, name);
-        let perhaps = |name: &str| -> Vec<syn::Path> {
-            let attrs = input.attrs.iter();
-            let metas = attrs.flat_map(|attr| conditional::may_apply(attr.meta.to_token_stream()));
-            let metas = metas.filter(|meta| conditional::is_named(meta, name));
-            let metas = metas.flat_map(|meta| conditional::arguments(&meta));
-            metas.map(|meta| meta.path().clone()).collect()
-        };
         let name_of = |path: &syn::Path| ast::name(&path.segments[path.segments.len() - 1].ident);
         let repr = listed("repr")
             .iter()
@@ -249,8 +246,7 @@ impl Parser<'_> {
         let wide = listed("repr")
             .into_iter()
             .find(|path| name_of(path).ends_with("128"));
-        let (derives, foreign): (Vec<_>, Vec<_>) =
-            listed("derive").into_iter().partition(is_std_derive);
+        let derives: Vec<_> = listed("derive").into_iter().filter(is_std_derive).collect();
         let counts = |path: &&syn::Path| Builtin::named(&name_of(path)).is_some();
         for path in derives.iter().filter(counts) {
             self.assume_std_macro(path);
@@ -283,8 +279,8 @@ impl Parser<'_> {
             derives: derives.iter().map(name_of).collect(),
             clones_by_copying,
             may_clone_by_copying,
-            has_foreign_derive: !foreign.is_empty() || !perhaps("derive").iter().all(is_std_derive),
-            may_be_packed: (listed("repr").iter().chain(&perhaps("repr")))
+            may_be_packed: listed("repr")
+                .iter()
                 .any(|path| &*name_of(path) == "packed"),
         }
     }

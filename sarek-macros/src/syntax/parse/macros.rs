@@ -8,6 +8,7 @@
 //! A macro is recognised by its last name, and `expand::identity` has rustc confirm that it is
 //! std's.
 
+use proc_macro2::TokenTree;
 use quote::ToTokens;
 use sarek_core::ir::{self, CompareOp, UnaryOp};
 use syn::Token;
@@ -17,6 +18,8 @@ use syn::punctuated::Punctuated;
 use super::Parser;
 use super::format::string_literal;
 use crate::syntax::ast::{Arm, Expr, ExprKind, Format, FormatPiece, Lit, PatKind, Stmt};
+use crate::syntax::attribute::MISPLACED_CFG;
+use crate::syntax::macros::{map_tokens, written_name};
 use crate::syntax::{ModPath, Site};
 
 impl Parser<'_> {
@@ -88,6 +91,11 @@ impl Parser<'_> {
                 self.unless(always, check, site)
             }
             "matches" => self.matches(call, site)?,
+            // Expansion has replaced the predicate.
+            "cfg" => match &*call.tokens.to_string().replace(' ', "") {
+                text @ ("all()" | "any()") => ExprKind::Lit(Lit::Bool(text == "all()")),
+                _ => return Err(syn::Error::new_spanned(call, MISPLACED_CFG)),
+            },
             _ => {
                 let message = match name {
                     "vec" => "kernels cannot allocate; use an array such as `[f32; 16]`".into(),
@@ -95,14 +103,10 @@ impl Parser<'_> {
                         "kernels cannot allocate; pass the arguments to `println!` or `panic!`"
                             .into()
                     }
-                    "cfg" => crate::syntax::CFG_REFUSAL.into(),
                     "dbg" | "eprint" | "eprintln" => {
                         "device code prints with `println!` and `print!` only".into()
                     }
-                    _ => format!(
-                        "an attribute cannot see what `{name}!` expands to; call a `#[device]` \
-                         function instead, or let the macro write the whole item"
-                    ),
+                    _ => format!("device code cannot call `{name}!` here"),
                 };
                 return Err(syn::Error::new_spanned(&call.path, message));
             }
@@ -182,23 +186,7 @@ impl Parser<'_> {
     }
 
     fn matches(&mut self, call: &syn::Macro, site: Site) -> syn::Result<ExprKind> {
-        let (value, pat) = call.parse_body_with(|input: ParseStream| {
-            let value: syn::Expr = input.parse()?;
-            input.parse::<Token![,]>()?;
-            let mut pat = syn::Pat::parse_multi_with_leading_vert(input)?;
-            if let Some(if_token) = input.parse()? {
-                let attrs = Vec::new();
-                let guard = input.parse()?;
-                pat = syn::Pat::Guard(syn::PatGuard {
-                    attrs,
-                    pat: Box::new(pat),
-                    if_token,
-                    guard,
-                });
-            }
-            input.parse::<Option<Token![,]>>()?;
-            Ok((value, pat))
-        })?;
+        let (value, pat) = call.parse_body_with(arguments_of_matches)?;
         let value = self.boxed(&value);
         let yes = self.arm(&pat, |parser| {
             parser.make(ExprKind::Lit(Lit::Bool(true)), site)
@@ -210,6 +198,23 @@ impl Parser<'_> {
         };
         Ok(ExprKind::Match(value, vec![yes, no]))
     }
+}
+
+/// The value and the pattern, which holds any guard.
+pub fn arguments_of_matches(input: ParseStream) -> syn::Result<(syn::Expr, syn::Pat)> {
+    let value = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let mut pat = syn::Pat::parse_multi_with_leading_vert(input)?;
+    if let Some(if_token) = input.parse()? {
+        pat = syn::Pat::Guard(syn::PatGuard {
+            attrs: Vec::new(),
+            pat: Box::new(pat),
+            if_token,
+            guard: input.parse()?,
+        });
+    }
+    input.parse::<Option<Token![,]>>()?;
+    Ok((value, pat))
 }
 
 /// The condition of an `assert!` without a message, as the user wrote it.
@@ -225,6 +230,10 @@ fn condition_text(call: &syn::Macro, test: &syn::Expr) -> String {
             .split_whitespace()
             .collect::<Vec<_>>()
             .join(" "),
-        None => test.to_token_stream().to_string(),
+        None => map_tokens(test.to_token_stream(), &|token| match token {
+            TokenTree::Ident(name) => written_name(&name).into(),
+            token => token,
+        })
+        .to_string(),
     }
 }

@@ -27,11 +27,13 @@ use quote::ToTokens;
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::Unroll;
 
+pub(super) use format::argument_name;
 pub use item::{item, kernel_arguments};
+pub(super) use macros::arguments_of_matches;
 
 use super::Site;
 use super::ast::{self, Body, Expr, ExprKind, LabelId, NodeId, Pat, PatKind, Path, Var, VarId};
-use super::{DefKind, Diagnostic, RawItem, conditional};
+use super::{DefKind, Diagnostic, RawItem, attribute};
 use crate::ids::{DefId, ScopeId};
 use names::Declared;
 
@@ -141,10 +143,10 @@ impl<'p> Parser<'p> {
         site
     }
 
-    /// Refuses the attributes in `tokens` that only the build's configuration decides.
+    /// Refuses each `cfg` in `tokens` that expansion has not applied.
     fn refuse_conditional(&self, tokens: TokenStream) {
         let mut errors = Vec::new();
-        conditional::refuse_inside(tokens, &mut errors);
+        attribute::refuse_cfgs(tokens, &mut errors);
         errors.into_iter().for_each(|error| self.db.report(error));
     }
 

@@ -11,6 +11,7 @@ use sarek_core::ids::Id;
 use super::{Label, OpenClosure, Parser};
 use crate::ids::ScopeId;
 use crate::syntax::ast::{self, LabelId, Name, Shadowing, VarId};
+use crate::syntax::macros::written_name;
 use crate::syntax::{DefKind, RawItem, imports, std_paths};
 
 /// A variable or a label.
@@ -91,6 +92,7 @@ impl Parser<'_> {
             ..
         } = *shadowed[meant?];
         // `let Unit = &Unit;` declares no variable, which matters only once the name is used.
+        let ident = &written_name(ident);
         let is_known = |(known, of): &(Ident, ScopeId)| *of == scope && known == ident;
         if &*name != "self" && !self.assumed.bindings.iter().any(is_known) {
             self.assumed.bindings.push((ident.clone(), scope));
@@ -114,7 +116,11 @@ impl Parser<'_> {
 
     /// An item or an import hides a variable of its name from the start of its block.
     pub(super) fn refuse_hiding(&self, item: &RawItem) {
-        let is_variable = |name: &Name| self.visible_vars.iter().any(|var| var.name == *name);
+        let is_variable = |name: &Name| {
+            self.visible_vars
+                .iter()
+                .any(|var| self.vars[var.meaning].name == *name)
+        };
         let hiding = match item.kind {
             DefKind::Use => {
                 let found = syn::parse2(item.stream()).map(|item| imports(&item));

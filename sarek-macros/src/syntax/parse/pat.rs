@@ -8,6 +8,7 @@ use super::Parser;
 use super::names::look_up;
 use crate::syntax::Site;
 use crate::syntax::ast::{self, ExprKind, Pat, PatKind, Sequence, Var};
+use crate::syntax::macros::written_name;
 
 /// What the parts of one pattern share.
 #[derive(Clone, Copy, Default)]
@@ -122,7 +123,8 @@ impl Parser<'_> {
     fn name_pat(&mut self, pat: &syn::PatIdent, context: PatContext) -> PatKind {
         let ident = &pat.ident;
         let is_mutable = pat.mutability.is_some();
-        let name = ast::name(ident);
+        let written = written_name(ident);
+        let name = ast::name(&written);
         // Only rustc knows whether a lone name is a constant. This goes by its case, and the
         // expansion has rustc confirm each name that was read as a variable.
         if pat.by_ref.is_none() && !is_mutable && pat.subpat.is_none() {
@@ -137,16 +139,16 @@ impl Parser<'_> {
                 return PatKind::Value(Box::new(self.make(ExprKind::Path(path), ident.span())));
             }
             if context.refutable {
-                self.assumed.bindings.push((ident.clone(), self.scope));
+                self.assumed.bindings.push((written, self.scope));
             }
         }
         let var = context
             .alternative_to
             .and_then(|first| look_up(&self.visible_vars[first..], ident));
         let var = var.unwrap_or_else(|| {
-            let var = Var::new(name.clone(), is_mutable && pat.by_ref.is_none());
+            let var = Var::new(name, is_mutable && pat.by_ref.is_none());
             let var = self.vars.push(var);
-            self.declare_var(name, ident.span(), var);
+            self.declare_var(ast::name(ident), ident.span(), var);
             var
         });
         let by_ref = pat.by_ref.map(|_| is_mutable);

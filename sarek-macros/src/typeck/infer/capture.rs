@@ -295,8 +295,7 @@ impl CaptureAnalysis<'_, '_> {
             UseKind::Move
         };
         // Every `impl` of a type that a body declares is in that body, unless a derive writes it.
-        let is_all_seen =
-            |def| tcx.is_block_local(def) && tcx.adt(def).is_some_and(|it| !it.has_foreign_derive);
+        let is_all_seen = |def| tcx.is_block_local(def);
         let may_be_copy = |ty: &Ty| !ty.head.adt().is_some_and(is_all_seen);
         self.not_copy
             .extend(unknown.into_iter().filter(may_be_copy));

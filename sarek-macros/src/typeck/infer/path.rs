@@ -56,7 +56,7 @@ impl FnCtxt<'_> {
                         self.trait_member(def, &args, last)
                     }
                     (DefKind::Static, _) => {
-                        tcx.error(path.site(), "device code cannot reach a `static`; make it a `const`, or pass it as an argument");
+                        tcx.error(path.site(), "device code cannot reach a `static` that can change; pass its value as an argument");
                         None
                     }
                     _ => Some((self.not_a_value(path), Resolution::None)),
