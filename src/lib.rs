@@ -133,6 +133,8 @@ pub mod __private {
 #[doc = include_str!("../docs/arrays.md")]
 #[cfg_attr(feature = "algorithms", doc = include_str!("../docs/algorithms.md"))]
 #[doc = include_str!("../docs/math.md")]
+#[doc = include_str!("../docs/tiles.md")]
+#[doc = include_str!("../docs/tile-tutorial.md")]
 #[doc = include_str!("../docs/matrices.md")]
 #[doc = include_str!("../docs/optimizer.md")]
 #[doc = include_str!("../docs/checked.md")]

@@ -66,6 +66,41 @@ fn a_block_loops_over_many_tiles() {
     });
 }
 
+/// `c = a * b * b`, by way of `between`, and then `c += c` in place.
+#[kernel(block = 128)]
+fn chained(
+    a: Array<f16, 2>,
+    b: Array<f16, 2>,
+    mut between: ArrayMut<f16, 2>,
+    mut c: ArrayMut<f32, 2>,
+) {
+    let right = b.tile::<32, 32>([0, 0]);
+    let first = Tile::<f32, 64, 32>::product(a.tile([0, 0]), right);
+    between.store([0, 0], first.cast::<f16>());
+    barrier();
+    let second = Tile::<f32, 64, 32>::product(between.tile([0, 0]), right);
+    c.store([0, 0], second);
+    c.store([0, 0], c.tile([0, 0]).load() + second);
+}
+
+#[test]
+fn a_product_reads_what_the_block_has_stored() {
+    let factors = factors([61, 32, 32]);
+    let first = factors[0].times(&factors[1]);
+    let expected = first.times(&factors[1]).map(|entry| 2.0 * entry);
+    on_each_device(|gpu| {
+        let between = Placed::output(gpu, first.shape, Rows)?.after(|between| {
+            let found = multiply(gpu, &factors, |a, b, c| {
+                chained::launch(gpu, Grid::blocks(1), a, b, between, c)
+            })?;
+            found.assert_is(&expected, "the second product");
+            Ok(())
+        })?;
+        between.assert_is(&first, "the first product");
+        Ok(())
+    });
+}
+
 /// Stops adding once an entry has reached `limit`.
 #[kernel(block = 128)]
 fn until_large(limit: f32, a: Array<f16, 2>, b: Array<f16, 2>, mut c: ArrayMut<f32, 2>) {

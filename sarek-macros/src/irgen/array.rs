@@ -227,6 +227,8 @@ impl IrGen<'_> {
         let (mut longest, mut hints) = (UNROLLED_COPY, LoopHints::FINITE);
         if (to.referents.iter()).any(|it| self.is_tile_storage(&it.value)) {
             self.mark_tile_operation();
+            self.mark_tile_choices(&to);
+            self.mark_tile_choices(&from);
             // Only a GPU's lowering unrolls a tile's loops, and it unrolls them all.
             (longest, hints.unroll) = (1, Unroll::Full);
         }

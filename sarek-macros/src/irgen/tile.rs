@@ -33,7 +33,9 @@ impl<'p> IrGen<'p> {
         match name {
             "fragment" => {
                 let tile = self.pointee(&args[0]);
-                return Ok(self.slice(&tile).pointer());
+                let entries = self.slice(&tile);
+                self.mark_tile_choices(&entries);
+                return Ok(entries.pointer());
             }
             "frozen" => {
                 let tile = self.pointee(&args[0]);

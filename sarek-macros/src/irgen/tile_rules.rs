@@ -2,9 +2,10 @@
 //! that hardware has no form for, and an operation on which a block's threads may disagree.
 
 use sarek_core::analysis;
-use sarek_core::ir::{Group, Op, Scalar, StmtKind, TileFormat, TileLayout};
+use sarek_core::ir::{CompareOp, Group, Op, Scalar, StmtKind, TileFormat, TileLayout};
 use sarek_core::verify::{MAX_TILE_DEPTH, Verified};
 
+use super::value::Place;
 use super::{Flow, IrGen, SourceMap};
 use crate::typeck::{Ty, TyCtxt};
 
@@ -69,6 +70,21 @@ impl IrGen<'_> {
         self.source_map.tile_operations.insert(self.b.span);
         let mark = self.b.kernel.new_value(Scalar::U32);
         (self.b).push(StmtKind::Let(mark, Op::Uniform(Group::Block, 0u32.into())));
+    }
+
+    /// Marks each index and condition that chooses a tile, so that the block must agree on it.
+    pub(super) fn mark_tile_choices(&mut self, entries: &Place) {
+        for referent in &entries.referents {
+            let choices = referent.indices.iter().chain([&referent.guard]);
+            for &choice in choices.filter(|choice| choice.constant().is_none()) {
+                let number = self.b.cast(choice, Scalar::U64);
+                let test = self.b.compare(CompareOp::Ne, number, 0u64);
+                self.b.open();
+                self.mark_tile_operation();
+                let marked = self.b.close();
+                self.b.push(StmtKind::If(test, marked, Vec::new()));
+            }
+        }
     }
 }
 
@@ -144,6 +160,6 @@ impl SourceMap {
     }
 }
 
-const DIFFERS: &str = "every thread of a block must give this call the same array, origin and fill, \
-    and one may differ; compute them from `block_id()`, arguments and `&` parameters, or pass them \
-    through `block::broadcast`";
+const DIFFERS: &str = "every thread of a block must give this operation the same tiles, array, origin \
+    and fill, and one may differ; compute them from `block_id()`, arguments and `&` parameters, \
+    or pass them through `block::broadcast`";
