@@ -244,3 +244,27 @@ fn maps_and_reductions_stay_in_registers_with_no_checks() {
         );
     }
 }
+
+mod own {
+    #[sarek::device]
+    pub struct Tile(pub u32);
+}
+
+mod user {
+    use super::own::*;
+
+    #[sarek::kernel]
+    pub fn unwrap(x: Tile, #[each] y: &mut u32) {
+        *y = x.0;
+    }
+}
+
+#[test]
+fn a_program_may_have_its_own_tile() {
+    on_each_device(|gpu| {
+        let mut y = gpu.zeros(1)?;
+        user::unwrap::launch(gpu, own::Tile(7), &mut y)?;
+        assert_eq!(y.to_vec()?, [7]);
+        Ok(())
+    });
+}

@@ -166,3 +166,27 @@ fn a_window_is_in_whichever_shared_array_is_chosen() {
         Ok(())
     });
 }
+
+#[kernel(block = 32)]
+fn transpose_in_place(waits: bool, mut y: ArrayMut<f32, 2>) {
+    let transposed = y.tile::<16, 16>([0, 0]).t().load();
+    let top = transposed.reduce(f32::max);
+    if waits {
+        barrier();
+    }
+    y.store([0, 0], transposed - top);
+}
+
+#[test]
+fn a_reduction_is_no_barrier_for_other_memory() -> Result<()> {
+    let checked = Device::named("checked")?;
+    let run = |waits: bool| {
+        let y = Matrix::from_fn([16, 16], |i, _| i as f64).upload::<f32>(&checked, Rows)?;
+        y.after(|y| transpose_in_place::launch(&checked, Grid::blocks(1), waits, y))
+    };
+    let expected = Matrix::from_fn([16, 16], |_, j| j as f64 - 15.0);
+    run(true)?.assert_is(&expected, "with a barrier");
+    let error = run(false).expect_err("the store races").to_string();
+    assert!(error.contains("race"), "{error}");
+    Ok(())
+}

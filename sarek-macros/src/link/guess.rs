@@ -66,6 +66,15 @@ pub fn guess(path: &ModPath) -> Guess {
                 || std_paths::of_sarek(names.last()?).filter(|_| !is_own(path, &names));
             from_root(&names).or_else(|| reexported().map(Guess::Std))
         }
+        // A glob of the user's may bring in a type that is named like one of Sarek's.
+        SourceHint::Unseen { globs, .. }
+            if written[0].starts_with(char::is_uppercase)
+                && std_paths::of_sarek(&written[0]).is_some()
+                && !globs.iter().all(|glob| std_paths::is_known_module(glob))
+                && is_own(path, &written[..1]) =>
+        {
+            None
+        }
         SourceHint::Unseen { globs, .. } => {
             let globbed = globs
                 .iter()
