@@ -11,7 +11,7 @@
 //! A backward slice of the graph gives dead-code elimination and the skeleton of fault lowering. A
 //! forward slice gives the uniformity analysis.
 
-use super::tree::{List, Point, Site, StmtTree};
+use super::tree::{AfterFault, List, Point, Site, StmtTree};
 use super::variables::{Origin, Var, Variables};
 use crate::collections::{CollectVec, HashedMap};
 use crate::ids::{Id, IdMap};
@@ -53,7 +53,11 @@ pub(super) struct Spread {
 
 impl<'k> Dependence<'k> {
     pub(crate) fn of(kernel: &'k Kernel) -> Self {
-        let tree = StmtTree::of(kernel);
+        Self::with(kernel, AfterFault::Unreachable)
+    }
+
+    pub(crate) fn with(kernel: &'k Kernel, after_fault: AfterFault) -> Self {
+        let tree = StmtTree::of(kernel, after_fault);
         let variables = Variables::of(kernel, &tree);
         let mut linker = Linker {
             kernel,

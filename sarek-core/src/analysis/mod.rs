@@ -42,6 +42,6 @@ pub(crate) use integers::{
 pub(crate) use matrices::{Holder, Matrices};
 pub(crate) use ownership::{Bound, Claim, Part, claims};
 pub(crate) use position::Positions;
-pub(crate) use tree::{Site, StmtTree};
+pub(crate) use tree::{AfterFault, Site, StmtTree};
 pub(crate) use uniformity::{divergence, divergent_sites};
 pub(crate) use variables::constant_indexed;

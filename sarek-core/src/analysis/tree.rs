@@ -49,21 +49,41 @@ pub(super) struct ListInfo {
     pub(super) completes: bool,
 }
 
+/// Whether the statements after a check that always fails count as reachable.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AfterFault {
+    Unreachable,
+    /// Simplification needs this, to keep a loop's exits and clamps.
+    ReachableInLoops,
+}
+
+impl AfterFault {
+    /// Whether nothing after a statement is reachable. It is inside this many loops.
+    pub(crate) fn ends_list(self, stmt: &StmtKind, loops: u32) -> bool {
+        stmt.is_jump() || (stmt.always_faults() && (loops == 0 || self == Self::Unreachable))
+    }
+}
+
 pub(crate) struct StmtTree<'k> {
     pub(crate) sites: IdMap<Site, SiteInfo<'k>>,
     /// The kernel's own body is the first.
     pub(super) lists: IdMap<List, ListInfo>,
     definitions: IdMap<Value, Option<Site>>,
     labels: IdMap<Label, Option<Site>>,
+    after_fault: AfterFault,
+    /// How many loops are around the statement that is being added.
+    loops: u32,
 }
 
 impl<'k> StmtTree<'k> {
-    pub(super) fn of(kernel: &'k Kernel) -> Self {
+    pub(super) fn of(kernel: &'k Kernel, after_fault: AfterFault) -> Self {
         let mut tree = Self {
             sites: Vec::with_capacity(kernel.values.len()).into(),
             lists: IdMap::default(),
             definitions: kernel.values.side_table(None),
             labels: kernel.labels.side_table(None),
+            after_fault,
+            loops: 0,
         };
         tree.add_list(&kernel.body, None, true);
         tree
@@ -118,16 +138,19 @@ impl<'k> StmtTree<'k> {
                 self.labels[label] = Some(site)
             }
             StmtKind::If(..) => {}
-            ref other => return !other.is_jump() && !other.always_faults(),
+            ref other => return !self.after_fault.ends_list(other, self.loops),
         }
+        let is_loop = matches!(stmt.kind, StmtKind::Loop(..));
+        self.loops += u32::from(is_loop);
         for (at, body) in stmt.kind.bodies().enumerate() {
             let inner = self.add_list(body, Some(site), reachable);
             self.sites[site].lists[at] = Some(inner);
-            if !matches!(stmt.kind, StmtKind::Loop(..)) {
+            if !is_loop {
                 let end = self.end_of(inner);
                 self.sites[site].exits.extend(end);
             }
         }
+        self.loops -= u32::from(is_loop);
         self.sites[site].end = Site::new(self.sites.len());
         !self.sites[site].exits.is_empty()
     }

@@ -27,8 +27,17 @@ pub struct Optimized {
 
 /// Simplifies the front end's output, and removes the checks that can be settled earlier.
 pub fn optimize(kernel: Verified) -> Optimized {
+    optimize_with(kernel, simplify::simplify_and_prune)
+}
+
+/// The same for a kernel that may have lost checks to a proof already.
+pub(super) fn optimize_again(kernel: Verified) -> Optimized {
+    optimize_with(kernel, simplify)
+}
+
+fn optimize_with(kernel: Verified, first_pass: fn(Kernel) -> Kernel) -> Optimized {
     let kernel = run("simplify", kernel, |kernel| {
-        licm::invariants(simplify(vectorize::settle_alignments(kernel)))
+        licm::invariants(first_pass(vectorize::settle_alignments(kernel)))
     });
     let checked = run("prove from source", kernel, |kernel| {
         without_dead_code(bounds::prove_from_source(kernel))

@@ -25,6 +25,8 @@ struct Constructor<'k> {
     ssa: Ssa,
     point: Point,
     span: Span,
+    /// How many loops are around the current statement.
+    loops: u32,
     held: IdMap<Local, Operand>,
     /// Each assignment on the way here, with what the local held before.
     trail: Vec<(Local, Operand)>,
@@ -51,6 +53,7 @@ impl Ssa {
             },
             point: Point::new(0),
             span: Span::new(0),
+            loops: 0,
             held: kernel.locals.map(|local| Const::zero(local.ty).into()),
             trail: Vec::new(),
             exits: kernel.labels.map(|_| (0, Vec::new())),
@@ -214,7 +217,9 @@ impl Constructor<'_> {
                 let (entry, mark) = (self.point, self.trail.len());
                 self.exits[*label].0 = mark;
                 if matches!(stmt, StmtKind::Loop(..)) {
+                    self.loops += 1;
                     self.repeat(*label, body);
+                    self.loops -= 1;
                 } else if self.list(body) {
                     self.leave(*label);
                 }
@@ -283,6 +288,7 @@ impl Constructor<'_> {
         self.point = self.ssa.points.push(PointInfo {
             parent: self.point,
             cause,
+            is_in_loop: self.loops > 0,
             comparisons,
             subtree: 0..0,
         });

@@ -30,12 +30,20 @@ const MAX_MOVE_DEPTH: u32 = 4;
 
 pub(crate) struct Integers {
     ssa: Ssa,
-    trusts_checks: bool,
+    trust: Trust,
     ranges: IdMap<Value, Interval>,
     /// What comparisons have shown of the values, in the order of their points.
     refinements: Vec<Refinement>,
     /// The position of each value's last refinement.
     latest: IdMap<Value, Option<usize>>,
+}
+
+/// Which checks and accesses the ranges may rely on.
+#[derive(Clone, Copy)]
+enum Trust {
+    All,
+    OutsideLoops,
+    None,
 }
 
 struct Refinement {
@@ -59,15 +67,20 @@ impl Deref for Integers {
 impl Integers {
     /// The ranges in a thread that has passed every check so far.
     pub(crate) fn of(kernel: &Kernel) -> Self {
-        Self::solve(kernel, true)
+        Self::solve(kernel, Trust::All)
+    }
+
+    /// The ranges that would hold after a failed check in a loop.
+    pub(crate) fn before_loop_checks(kernel: &Kernel) -> Self {
+        Self::solve(kernel, Trust::OutsideLoops)
     }
 
     /// The ranges that owe nothing to checks and accesses, and so would hold after a failed check.
     pub(crate) fn from_branches(kernel: &Kernel) -> Self {
-        Self::solve(kernel, false)
+        Self::solve(kernel, Trust::None)
     }
 
-    fn solve(kernel: &Kernel, trusts_checks: bool) -> Self {
+    fn solve(kernel: &Kernel, trust: Trust) -> Self {
         let ssa = Ssa::of(kernel);
         let mut solver = Solver {
             kernel,
@@ -76,7 +89,7 @@ impl Integers {
             has_grown: false,
             all: Self {
                 ranges: ssa.values.map(|value| Interval::all(value.ty)),
-                trusts_checks,
+                trust,
                 refinements: Vec::new(),
                 latest: ssa.values.side_table(None),
                 ssa,
@@ -98,8 +111,14 @@ impl Integers {
         solver.all
     }
 
-    fn trusts(&self, cause: Cause) -> bool {
-        self.trusts_checks || cause == Cause::Branch
+    fn trusts(&self, point: Point) -> bool {
+        let info = &self.ssa.points[point];
+        match self.trust {
+            _ if info.cause == Cause::Branch => true,
+            Trust::All => true,
+            Trust::OutsideLoops => !info.is_in_loop,
+            Trust::None => false,
+        }
     }
 
     /// The range of an integer or a `bool` that the kernel had from the start. It relies on the
@@ -204,7 +223,7 @@ impl Integers {
             for &Comparison(op, x, y) in &info.comparisons {
                 let (x, y) = (self.ssa.root(x), self.ssa.root(y));
                 match op {
-                    _ if !self.trusts(info.cause) => {}
+                    _ if !self.trusts(point) => {}
                     CompareOp::Gt if (x, y) == wanted => return Some(1),
                     CompareOp::Lt if (y, x) == wanted => return Some(1),
                     CompareOp::Ge if (x, y) == wanted => return Some(0),
@@ -327,7 +346,7 @@ impl Solver<'_> {
     fn step(&mut self, step: Step) {
         match step {
             Step::Define(value) => self.all.ranges[value] = self.evaluate(value),
-            Step::Assume(point) if !self.all.trusts(self.all.ssa.points[point].cause) => {}
+            Step::Assume(point) if !self.all.trusts(point) => {}
             Step::Assume(point) => {
                 for at in 0..self.all.ssa.points[point].comparisons.len() {
                     let Comparison(op, a, b) = self.all.ssa.points[point].comparisons[at];

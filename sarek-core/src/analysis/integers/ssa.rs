@@ -46,6 +46,7 @@ pub(crate) struct PointInfo {
     /// The immediate dominator. The root is its own.
     pub parent: Point,
     pub cause: Cause,
+    pub is_in_loop: bool,
     pub comparisons: Vec<Comparison>,
     /// The numbers of the point and of those that it dominates, in a pre-order of the tree.
     pub(super) subtree: Range<usize>,

@@ -1,7 +1,7 @@
 //! Aggressive dead-code elimination: keeps only the backward slice of the statements that have
 //! effects. So it also removes branches, finite loops and writes to locals that nothing needs.
 
-use crate::analysis::{Dependence, Site};
+use crate::analysis::{AfterFault, Dependence, Site};
 use crate::ids::{Id, IdMap};
 use crate::ir::{Body, Kernel, Op, StmtKind, contains};
 
@@ -11,7 +11,7 @@ pub(crate) fn run(kernel: &mut Kernel) {
 
 /// Keeps only the statements that `matters` accepts, and all that they depend on.
 pub(crate) fn keep_slice(kernel: &mut Kernel, matters: &dyn Fn(&Kernel, &StmtKind) -> bool) {
-    let dependence = Dependence::of(kernel);
+    let dependence = Dependence::with(kernel, AfterFault::ReachableInLoops);
     let needed = dependence.slice(|stmt| matters(kernel, stmt));
     let ends = dependence.tree.sites.map(|info| info.end);
     retain(&mut kernel.body, &mut Site::new(0), &needed, &ends);

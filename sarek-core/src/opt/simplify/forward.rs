@@ -15,7 +15,7 @@ use super::contents::Contents;
 use super::identities::{Simpler, simpler};
 use super::knowledge::Knowledge;
 use super::shapes;
-use crate::analysis::Interval;
+use crate::analysis::{AfterFault, Interval};
 use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
@@ -23,7 +23,7 @@ use crate::ir::{
     StmtKind, UnaryOp, Value, walk,
 };
 
-pub(super) fn run(mut kernel: Kernel) -> Kernel {
+pub(super) fn run(mut kernel: Kernel, after_fault: AfterFault) -> Kernel {
     let mut body = take(&mut kernel.body);
     shapes::trim_tail(&mut body, &StmtKind::Return);
     let mut forward = Forward {
@@ -33,6 +33,7 @@ pub(super) fn run(mut kernel: Kernel) -> Kernel {
         breaks: kernel.labels.side_table(0),
         assigned: Vec::new(),
         loops: 0,
+        after_fault,
         b: Builder::new(kernel, Span::new(0)),
     };
     forward.body(body);
@@ -49,9 +50,8 @@ struct Forward {
     breaks: IdMap<Label, usize>,
     /// The local of each `Set` that has been kept, in order.
     assigned: Vec<Local>,
-    /// How many loops are around the current statement. A check in a loop settles only its own
-    /// repeats: it must not fold away a clamp or an exit that keeps the next iteration's loads in
-    /// bounds, since those loads may start ahead of the check.
+    after_fault: AfterFault,
+    /// How many loops are around the current statement.
     loops: u32,
 }
 
@@ -119,9 +119,15 @@ impl Forward {
             _ if kind.orders_memory() || kind.address().is_some() => self.contents.forget_all(),
             _ => {}
         }
-        let goes_on = !kind.is_jump() && !kind.always_faults();
+        let goes_on = !self.after_fault.ends_list(&kind, self.loops);
         self.b.push(kind);
         goes_on
+    }
+
+    /// Whether control cannot run off the end of a list.
+    fn leaves(&self, body: &[Stmt]) -> bool {
+        let ends = |last: &Stmt| self.after_fault.ends_list(&last.kind, self.loops);
+        body.last().is_some_and(ends)
     }
 
     fn resolve(&self, operand: Operand) -> Operand {
@@ -256,7 +262,7 @@ impl Forward {
     fn conditional(&mut self, mut test: Operand, mut then: Body, mut otherwise: Body) -> bool {
         // The arm that leaves, or else the only one, goes first.
         let only_else = then.is_empty() && !otherwise.is_empty();
-        if only_else || (shapes::leaves(&otherwise) && !shapes::leaves(&then)) {
+        if only_else || (self.leaves(&otherwise) && !self.leaves(&then)) {
             test = self.not(test);
             swap(&mut then, &mut otherwise);
         }
@@ -264,7 +270,7 @@ impl Forward {
             return self.body(if test.is_true() { then } else { otherwise });
         }
         let then = self.arm(then, test, true);
-        if !then.completes {
+        if !then.completes || (otherwise.is_empty() && shapes::only_faults(&then.body)) {
             return self.early_exit(test, then.body) && self.body(otherwise);
         }
         let otherwise = self.arm(otherwise, test, false);
@@ -363,7 +369,7 @@ impl Forward {
         // With more breaks than one, `else` would nest deeper than the block does.
         if breaks == 0 || (breaks == 1 && shapes::break_to_else(&mut nested.body, label)) {
             self.b.kernel.body.append(&mut nested.body);
-            return !shapes::leaves(&self.b.kernel.body);
+            return !self.leaves(&self.b.kernel.body);
         }
         self.effect(StmtKind::Block(label, nested.body))
     }

@@ -6,10 +6,9 @@ use crate::ir::{BinaryOp, Body, Label, Local, Op, Operand, Stmt, StmtKind, Unary
 /// The most operations that an arm of an `if` may have, to be run whatever the condition.
 const MAX_SPECULATED: usize = 4;
 
-/// Whether a list ends in a jump, or in a check that always fails.
-pub(super) fn leaves(body: &[Stmt]) -> bool {
-    body.last()
-        .is_some_and(|last| last.kind.is_jump() || last.kind.always_faults())
+/// Whether a list is one check that always fails.
+pub(super) fn only_faults(body: &[Stmt]) -> bool {
+    matches!(body, [only] if only.kind.always_faults())
 }
 
 /// Removes each `jump` after which the list would end anyway, and returns how many there were.

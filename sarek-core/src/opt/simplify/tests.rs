@@ -385,3 +385,21 @@ fn a_check_in_a_loop_does_not_fold_a_clamp() {
     assert!(!has_clamp(clamped));
     assert!(has_clamp(&format!("loop '0 {{ {clamped} }}")));
 }
+
+/// The same holds of an exit or a reset that keeps the next iteration's load in bounds.
+#[test]
+fn what_follows_a_certain_fault_in_a_loop_stays_unless_it_is_pruned() {
+    for arms in [
+        "{ check false msg0()  break '0 }",
+        "{ check false msg0()  set $0 0u32 }",
+        "{ check false msg0() } else { set $0 %2 }",
+    ] {
+        let body = format!(
+            "loop '0 {{ %0 u32 = get $0  %1 u32 = load m0 u32[%0]  %2 u32 = add %0 %1
+               store m1 u32[0u32] %2  set $0 %1  %3 bool = gt %2 7u32  if %3 {arms} }}"
+        );
+        let branches = |pass| print(&run("simplify", kernel(&body), pass)).contains(" if ");
+        assert!(branches(simplify as fn(_) -> _), "{arms}");
+        assert!(!branches(super::simplify_and_prune), "{arms}");
+    }
+}

@@ -13,6 +13,7 @@
 //! run that variant. So it may assume the generic variant's ceilings, and it numbers its messages as
 //! the generic variant does. The runtime then decodes a fault or a print without knowing which ran.
 
+use super::variant::optimize_again;
 use super::{Optimized, Precondition, optimize};
 use crate::collections::{CollectVec, SortedMap};
 use crate::ids::{Id, IdMap};
@@ -32,14 +33,23 @@ pub type KnownInputs = SortedMap<Input, u64>;
 /// since its loops have not been versioned. But `generic` is the start if it lacks a check that
 /// `written` would keep, as when its precondition reads an argument that is not known.
 pub fn specialize(written: Option<Verified>, generic: &Verified, known: &KnownInputs) -> Verified {
-    let from = |start| with_messages_of(generic, optimize_for(start, generic, known));
+    let from = |start, optimize: Optimizer| {
+        with_messages_of(generic, optimize_for(start, optimize, generic, known))
+    };
     written
-        .and_then(from)
-        .or_else(|| from(generic.clone()))
+        .and_then(|written| from(written, optimize))
+        .or_else(|| from(generic.clone(), optimize_again))
         .expect("no pass adds a message")
 }
 
-fn optimize_for(start: Verified, generic: &Kernel, known: &KnownInputs) -> Verified {
+type Optimizer = fn(Verified) -> Optimized;
+
+fn optimize_for(
+    start: Verified,
+    optimize: Optimizer,
+    generic: &Kernel,
+    known: &KnownInputs,
+) -> Verified {
     let start = run("specialize", start, |mut kernel| {
         lower_ceilings(&mut kernel, generic.ceilings.iter());
         // Coarsening recognises the test of an element's index by the length that it reads.

@@ -10,7 +10,8 @@
 //!
 //! The loads are duplicated, and `simplify` merges each iteration's own with the duplicates. Only a
 //! load of read-only memory that comes before its iteration's first check or jump is taken. Such a
-//! load is in bounds whenever the loop's exits would let that iteration start.
+//! load is in bounds whenever the loop's exits would let that iteration start, since no earlier
+//! pass lets a loop's indices or exits rely on its checks.
 
 use std::slice::from_ref;
 

@@ -25,6 +25,7 @@ mod unroll;
 pub(crate) use prefetch::next_tiles;
 
 use super::{bounds, divide, licm, simplify};
+use crate::analysis::Integers;
 use crate::ir::Kernel;
 use crate::transform::passes;
 use budget::Budget;
@@ -46,9 +47,9 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
         next_tiles();
         schedule::updates_first();
         divide::clamp_divisors();
-        narrow::run();
+        narrow::run(Integers::of);
         offsets::run();
-        simplify();
+        simplify::simplify_and_prune();
         merge_checks::checks();
         sink::message_operands();
         schedule::loads_first();
@@ -64,7 +65,8 @@ pub(super) fn before_coarsening(mut kernel: Kernel) -> Kernel {
         unroll_fully(&mut budget);
         bounds::prove_from_source();
         registers::run();
-        narrow::run();
+        // Loads have yet to start ahead of their loops' checks.
+        narrow::run(Integers::before_loop_checks);
     }
     kernel
 }

@@ -20,8 +20,8 @@ fn fits(range: Interval) -> bool {
     range.is_within(Interval::all(Scalar::U32))
 }
 
-pub(super) fn run(mut kernel: Kernel) -> Kernel {
-    let widths = Widths::of(&kernel);
+pub(super) fn run(mut kernel: Kernel, analyse: fn(&Kernel) -> Integers) -> Kernel {
+    let widths = Widths::of(&kernel, &analyse(&kernel));
     let mut words: IdMap<Local, Option<Local>> = kernel.locals.side_table(None);
     for (local, word) in kernel.locals.ids().zip(words.values_mut()) {
         if is_wide(kernel.locals[local].ty) && !widths.whole_locals[local] {
@@ -101,8 +101,7 @@ impl Widths {
         self.by_words[value] && !self.whole[value]
     }
 
-    fn of(kernel: &Kernel) -> Self {
-        let integers = Integers::of(kernel);
+    fn of(kernel: &Kernel, integers: &Integers) -> Self {
         let mut widths = Self {
             by_words: kernel.values.side_table(false),
             whole: kernel.values.side_table(false),
@@ -112,7 +111,7 @@ impl Widths {
         let mut needed = Vec::new();
         walk(&kernel.body, &mut |stmt| match stmt.kind {
             StmtKind::Set(local, value) => sets[local].push(value),
-            StmtKind::Let(value, op) if by_words(kernel, &integers, value, op) => {
+            StmtKind::Let(value, op) if by_words(kernel, integers, value, op) => {
                 widths.by_words[value] = true
             }
             ref other => {

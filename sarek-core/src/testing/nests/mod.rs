@@ -1,6 +1,7 @@
 //! Random loop nests whose indices are the kind that the optimiser reasons about, with buffers that
 //! are just long enough for them, or one element short.
 
+mod clamps;
 mod walks;
 
 use std::ops::Range;
@@ -84,13 +85,17 @@ pub fn nests(seed: u64) -> Vec<Case> {
             Case { kernel, launch }
         };
         let outcome = |len: u32| case(len).expected().1;
+        let lens: Vec<_> = (0..MAX_LEN).collect();
         match outcome(MAX_LEN) {
             Ok(_) => {
-                let lens: Vec<_> = (0..MAX_LEN).collect();
                 let least = lens.partition_point(|len| outcome(*len).is_err()) as u32;
                 cases.extend([least.saturating_sub(1), least, MAX_LEN].map(case));
             }
-            Err(Stop::Fault { .. }) => cases.push(case(MAX_LEN)),
+            // A load that started ahead of the failing check would pass the end of the least input.
+            fault @ Err(Stop::Fault { .. }) => {
+                let least = lens.partition_point(|len| outcome(*len) != fault) as u32;
+                cases.extend([least, MAX_LEN].map(case));
+            }
             Err(_) => {}
         }
     }
@@ -415,6 +420,7 @@ impl Nest {
             13 => self.neighbour(),
             12 if self.rng.one_in(2) => self.slice(),
             8..=11 if self.loops.len() < 2 => self.walk(),
+            14 if self.loops.is_empty() => self.clamped_walk(),
             _ => self.read(),
         }
     }
