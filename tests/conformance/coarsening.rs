@@ -171,6 +171,51 @@ fn ids_and_the_grid_are_the_launchs_however_often_it_is_repeated() {
     });
 }
 
+#[kernel(block = 32)]
+fn number(width: usize, y: &mut [u32]) {
+    let i = global_id().y * width + global_id().x;
+    if global_id().x < width {
+        y[i] += (block_id().x * 3 + block_id().y * 5 + grid_dim().x + thread_id().x) as u32;
+    }
+}
+
+/// Whether `y` holds what this many launches of `number` leave.
+fn is_numbered(y: Vec<u32>, width: usize, launches: usize) -> bool {
+    let each = |x: usize, row: usize| x / 32 * 3 + row * 5 + width.div_ceil(32) + x % 32;
+    let expected = (0..y.len()).map(|i| (launches * each(i % width, i / width)) as u32);
+    y.into_iter().eq(expected)
+}
+
+#[test]
+fn a_graph_replays_the_launchs_own_grid() {
+    on_each_device(|gpu| {
+        let width = THREADS + 33;
+        let mut y = gpu.zeros::<u32>(width)?;
+        let graph = gpu.record(|| number::launch(gpu, Grid::threads(width), width, &mut y))?;
+        // The later replays run a specialised variant.
+        for _ in 0..5 {
+            graph.replay()?;
+            gpu.wait_for_builds();
+        }
+        assert!(is_numbered(y.to_vec()?, width, 5));
+        Ok(())
+    });
+}
+
+/// CUDA and most Vulkan devices take at most 65,535 blocks along y at once, and some Vulkan devices
+/// as few along x.
+#[test]
+fn a_grid_that_is_split_keeps_its_ids() {
+    on_each_device(|gpu| {
+        for (width, rows) in [(125, 65_540), (32 * 4 * 65_540 + 1, 1)] {
+            let mut y = gpu.zeros::<u32>(width * rows)?;
+            number::launch(gpu, Grid::threads((width, rows)), width, &mut y)?;
+            assert!(is_numbered(y.to_vec()?, width, 1), "{rows} of {width}");
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn every_thread_makes_its_own_atomic_update() {
     #[kernel]

@@ -40,3 +40,29 @@ fn a_large_grid_is_divided_and_the_variants_are_bounded() -> Result<()> {
     assert_eq!(mock.log().programs, programs + 4);
     Ok(())
 }
+
+#[test]
+fn a_graph_and_a_split_grid_run_the_divided_grid() -> Result<()> {
+    let (gpu, mock) = mock::described(Flaw::None, |info| info.limits.dispatch = [100; 3]);
+    // SAFETY: the mock runs nothing.
+    let kernel = unsafe { Compiled::from_ir(verify::parse(FILL).unwrap())? };
+    let mut y = gpu.zeros::<f32>(16)?;
+    let mut args = Args::new();
+    args.set_value(0, &(1025 * 256u32)).set_slice_mut(1, &mut y);
+    let launch = || kernel.launch(&gpu, Grid::blocks(1025), &args);
+    let graph = gpu.record(launch)?;
+    // The later rounds run specialised variants.
+    for _ in 0..6 {
+        for run in [&launch as &dyn Fn() -> Result<()>, &|| graph.replay()] {
+            let before = mock.log().dispatches;
+            run()?;
+            gpu.sync()?;
+            // 513 blocks, of two lanes each.
+            assert_eq!(mock.log().dispatches, before + 6);
+            assert_eq!(mock.log().last_blocks, [13, 1, 1]);
+        }
+        gpu.wait_for_builds();
+    }
+    assert!(mock.log().last_built.is_some());
+    Ok(())
+}
