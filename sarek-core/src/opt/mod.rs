@@ -36,7 +36,7 @@ pub(crate) use simplify::dce::{keep_slice, run as remove_dead_code};
 pub(crate) use simplify::simplify;
 pub(crate) use specialize::substitute;
 pub use specialize::{KnownInputs, specialize};
-pub use variant::{Optimized, optimize};
+pub use variant::{Optimized, optimize, partly_checked};
 pub use windows::{WindowClass, WindowClassifier};
 
 pub(crate) use tune::{next_tiles, tune};

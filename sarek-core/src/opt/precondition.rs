@@ -1,5 +1,6 @@
 //! The condition under which a launch may run a kernel's unchecked variant, and its wording.
 
+use super::KnownInputs;
 use crate::analysis::Ssa;
 use crate::collections::CollectVec;
 use crate::ids::Id;
@@ -37,6 +38,13 @@ impl Precondition {
     /// Once `scratch` has grown, this allocates nothing.
     pub fn holds(&self, inputs: &[u64], scratch: &mut Vec<Const>) -> bool {
         self.false_term(inputs, scratch).is_none()
+    }
+
+    /// Whether it reads only known inputs, and holds for them.
+    pub(super) fn always_holds(&self, known: &KnownInputs) -> bool {
+        let bits = self.inputs().map(|input| known.get(&input).copied());
+        let bits: Option<Vec<u64>> = bits.collect();
+        bits.is_some_and(|bits| self.holds(&bits, &mut Vec::new()))
     }
 
     /// Each term in the names of the kernel's parameters, such as `n * n <= a.len()`.

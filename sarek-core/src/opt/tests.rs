@@ -1,4 +1,4 @@
-use super::{Optimized, divide, optimize, simplify, tune};
+use super::{Optimized, divide, optimize, partly_checked, simplify, tune};
 use crate::interp::{Arg, Launch, Printed, Record, Stop};
 use crate::ir::{StmtKind, contains};
 use crate::testing::fixture::{kernel, launch, seeds};
@@ -29,6 +29,7 @@ pub(super) fn behaviour(
 struct Tally {
     met: usize,
     refused: usize,
+    partly_checked: usize,
     unchecked: usize,
     versioned: usize,
     unrolled: usize,
@@ -49,6 +50,7 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
     let loops = |kernel: &Verified| print(kernel).matches(" loop ").count();
     tally.versioned += usize::from(print(&general[1]).contains("unroll 1"));
     tally.unrolled += usize::from(loops(&general[0]) != loops(&general[1]));
+    let mut partial = None;
     for case in cases {
         let chosen = proven
             .as_ref()
@@ -58,10 +60,17 @@ fn compare(seed: u64, cases: &[Case], tally: &mut Tally) {
         let is_check = |stmt: &StmtKind| matches!(stmt, StmtKind::Check(..));
         tally.unchecked +=
             usize::from(chosen.is_some_and(|(_, forms)| !contains(&forms[1].body, is_check)));
+        // A variant for one launch serves any other that meets its precondition.
+        if chosen.is_none() && proven.is_some() && partial.is_none() {
+            let variant = partly_checked(kernel.clone(), &case.inputs());
+            partial = variant.map(|(precondition, kernel)| (precondition, forms(kernel)));
+        }
+        let fallback = partial.iter().find(|variant| case.meets(&variant.0));
+        tally.partly_checked += usize::from(fallback.is_some());
         let expected = behaviour(kernel, &case.launch);
         for form in general
             .iter()
-            .chain(chosen.into_iter().flat_map(|(_, forms)| forms))
+            .chain(chosen.or(fallback).into_iter().flat_map(|(_, forms)| forms))
             .rev()
         {
             let actual = behaviour(form, &case.launch);
@@ -95,13 +104,21 @@ fn loop_nests_fault_when_and_only_when_they_did() {
     let Tally {
         met: proven,
         refused,
+        partly_checked,
         unchecked,
         versioned,
         unrolled,
     } = tally;
-    let least = [proven, refused, unchecked, versioned, unrolled]
-        .into_iter()
-        .min();
+    let least = [
+        proven,
+        refused,
+        partly_checked,
+        unchecked,
+        versioned,
+        unrolled,
+    ]
+    .into_iter()
+    .min();
     assert!(least >= Some(seeds() as usize / 20), "{tally:?}");
 }
 

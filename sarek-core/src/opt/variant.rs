@@ -7,10 +7,10 @@
 //! ```
 //!
 //! The user's API calls the unchecked variant the proven form. It may keep checks that no launch
-//! can settle.
+//! can settle. A launch that fails the precondition may get a [variant of its own](partly_checked).
 
 use super::cost::Cost;
-use super::{Precondition, bounds, compact, licm, simplify};
+use super::{KnownInputs, Precondition, bounds, compact, licm, simplify};
 use crate::ir::{Kernel, StmtKind, contains};
 use crate::opt::vectorize;
 use crate::transform::{run, verified};
@@ -35,17 +35,30 @@ pub(super) fn optimize_again(kernel: Verified) -> Optimized {
     optimize_with(kernel, simplify)
 }
 
+/// A variant of the front end's output for a launch that has failed the usual precondition. It keeps
+/// the checks that this launch needs, and has a precondition of its own, which the launch meets.
+///
+/// `launch` has every length, scalar argument and `GridDim`.
+pub fn partly_checked(kernel: Verified, launch: &KnownInputs) -> Option<(Precondition, Verified)> {
+    let checked = proved_from_source(kernel, simplify::simplify_and_prune);
+    unchecked_variant(&checked, Some(launch)).filter(|variant| variant.0.always_holds(launch))
+}
+
 fn optimize_with(kernel: Verified, first_pass: fn(Kernel) -> Kernel) -> Optimized {
+    let checked = proved_from_source(kernel, first_pass);
+    Optimized {
+        unchecked: unchecked_variant(&checked, None),
+        checked: finish(checked),
+    }
+}
+
+fn proved_from_source(kernel: Verified, first_pass: fn(Kernel) -> Kernel) -> Verified {
     let kernel = run("simplify", kernel, |kernel| {
         licm::invariants(first_pass(vectorize::settle_alignments(kernel)))
     });
-    let checked = run("prove from source", kernel, |kernel| {
+    run("prove from source", kernel, |kernel| {
         without_dead_code(bounds::prove_from_source(kernel))
-    });
-    Optimized {
-        unchecked: unchecked_variant(&checked),
-        checked: finish(checked),
-    }
+    })
 }
 
 fn without_dead_code(mut kernel: Kernel) -> Kernel {
@@ -54,14 +67,20 @@ fn without_dead_code(mut kernel: Kernel) -> Kernel {
 }
 
 /// The unchecked variant, if the cost model says that it pays.
-fn unchecked_variant(checked: &Kernel) -> Option<(Precondition, Verified)> {
+fn unchecked_variant(
+    checked: &Kernel,
+    launch: Option<&KnownInputs>,
+) -> Option<(Precondition, Verified)> {
     let before = Cost::of(checked, &checked.body);
     if !before.may_fall() {
         return None;
     }
-    let mut kernel = licm::invariants(simplify(bounds::assume_small(checked.clone())));
-    let mut precondition =
-        without_dead_code(bounds::prove_at_launch(&mut kernel, &checked.ceilings));
+    let mut kernel = licm::invariants(simplify(bounds::assume_small(checked.clone(), launch)));
+    let mut precondition = without_dead_code(bounds::prove_at_launch(
+        &mut kernel,
+        &checked.ceilings,
+        launch,
+    ));
     compact::variables(&mut precondition);
     let kernel = verified("prove at launch", without_dead_code(kernel));
     // Only this variant counts in 32 bits, and is unrolled in spite of its checks.

@@ -11,12 +11,12 @@
 use std::mem::ManuallyDrop;
 
 use super::args::Arg;
-use super::pack::{Unpacked, input_bits, len};
+use super::pack::{Unpacked, len};
 use super::validate::validate;
 use crate::api::{Args, Device, Region, capture};
 use crate::base::{Error, Grid, Result};
 use crate::hal::{Bytes, Execution};
-use crate::kernel::{Compiled, LaunchPlan};
+use crate::kernel::{Compiled, Launch, LaunchPlan};
 use crate::sched::{Contents, Locked, Step, trace};
 
 impl Compiled {
@@ -51,17 +51,17 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
         return Ok(());
     }
     let execution = device.state.adapter.execution;
-    let mut kernel = variant(kernel, execution, args, &blocks);
     let target = device.state.target()?;
+    let launch = Unpacked {
+        plan,
+        target,
+        blocks,
+        args,
+    };
+    let mut kernel = variant(kernel, execution, &launch);
     if target.driver.loop_limit.is_some() {
         kernel = kernel.with_loop_check()?;
     } else if !execution.is_on_host() {
-        let launch = Unpacked {
-            plan,
-            target,
-            blocks,
-            args,
-        };
         kernel = match plan.has_tiles {
             true => kernel.tiled(&launch),
             false => kernel.coarsened(&launch).unwrap_or(kernel),
@@ -90,20 +90,18 @@ fn launch(kernel: &Compiled, device: &Device, grid: Option<Grid>, args: &Args) -
 
 /// The variant of `kernel` that this launch runs: the unchecked one where its precondition holds.
 #[inline]
-fn variant<'a>(
-    kernel: &'a Compiled,
-    execution: Execution,
-    args: &Args,
-    blocks: &[u32; 3],
-) -> &'a Compiled {
+fn variant<'a>(kernel: &'a Compiled, execution: Execution, launch: &Unpacked) -> &'a Compiled {
     if let Some(unchecked) = &kernel.unchecked {
         let has_code = !execution.is_on_host() || unchecked.kernel.cpu.get().is_some();
-        let read = |input: &_| input_bits(input, args, blocks);
+        let read = |input: &_| launch.read(input);
         let is_chosen = execution != Execution::Interpreted
             && unchecked.precondition_holds(kernel.plan(), read);
         unchecked.set_was_chosen(is_chosen);
         if is_chosen && has_code {
             return unchecked.kernel;
+        }
+        if !execution.is_on_host() {
+            return unchecked.fallback(kernel, launch).unwrap_or(kernel);
         }
     }
     match execution {

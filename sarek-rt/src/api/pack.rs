@@ -15,7 +15,7 @@ use crate::sched::PackedArgs;
 
 /// The value of an input in a launch over `blocks`. A signed scalar is sign-extended.
 #[inline(always)]
-pub(super) fn input_bits(source: &InputSource, args: &Args, blocks: &[u32; 3]) -> u64 {
+fn input_bits(source: &InputSource, args: &Args, blocks: &[u32; 3]) -> u64 {
     match *source {
         InputSource::Len(param) => len(args, param).into(),
         InputSource::GridDim(axis) => blocks[axis].into(),
@@ -88,6 +88,7 @@ impl Launch for Unpacked<'_> {
         self.blocks
     }
 
+    #[inline]
     fn read(&self, input: &InputSource) -> u64 {
         input_bits(input, self.args, &self.blocks)
     }

@@ -65,7 +65,7 @@ impl Facts {
     }
 }
 
-/// A launch, as far as coarsening looks at it.
+/// A launch, as far as the choice of a variant looks at it.
 pub(crate) trait Launch {
     /// The blocks along each axis.
     fn blocks(&self) -> [u32; 3];

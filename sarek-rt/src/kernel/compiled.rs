@@ -2,7 +2,7 @@
 //!
 //! `#[kernel]` builds one in a `static`, from text and words that the macro has generated. The IR is
 //! parsed at the first launch, into the [`LaunchPlan`]. A `Compiled` also leads to the kernel's other
-//! variants: the unchecked one, the coarsened ones, the unoptimised one that the checked device interprets, and the one
+//! variants: the unchecked one, the partly checked and coarsened ones, the unoptimised one that the checked device interprets, and the one
 //! for a driver that limits loops.
 
 use std::borrow::Cow;
@@ -117,7 +117,9 @@ impl Compiled {
             cpu: OnceCell::new(),
             label: embedded.label,
             unchecked: match embedded.unchecked {
-                Some((precondition, kernel)) => Some(UncheckedVariant::new(precondition, kernel)),
+                Some((precondition, kernel)) => {
+                    Some(UncheckedVariant::new(Cow::Borrowed(precondition), kernel))
+                }
                 None => None,
             },
             written: embedded.written,

@@ -4,24 +4,36 @@
 //! lengths and the scalar arguments, such as `x.len() <= y.len()`. A launch that meets the
 //! precondition runs that unchecked variant, and any other launch runs the checked one.
 //!
+//! On a GPU, a large launch that fails the precondition gets a *partly checked* variant instead. That
+//! lacks the checks which this launch does settle, and has a weaker precondition. The launch builds it,
+//! in place of the code that it would otherwise have had the driver compile.
+//!
 //! Programs repeat their launches, often with a few sizes in turn, so the latest verdicts are memoised
 //! on the precondition's inputs. Each thread has its own memo. Threads therefore share no lock here, and cannot evict each other's verdicts.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
+use std::iter::zip;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use once_cell::sync::OnceCell;
-use sarek_core::ir::Const;
-use sarek_core::opt::Precondition;
+use sarek_core::ir::{Axis, Const, Input};
+use sarek_core::opt::{KnownInputs, Precondition, partly_checked};
 
-use crate::kernel::{Compiled, Explainer, InputSource, LaunchPlan};
+use crate::kernel::{Compiled, Explainer, InputSource, Launch, LaunchPlan, parse_written};
 
 /// The verdicts that a thread keeps for one precondition: one for each launch of the longest run.
 const MAX_VERDICTS: usize = 32;
 
 /// The most failures of one precondition that `SAREK_EXPLAIN` describes, since sizes may never repeat.
 const MAX_EXPLAINED: usize = 16;
+
+/// The most times that a kernel is optimised for a launch that fails all of its preconditions so far.
+const MAX_PARTLY_CHECKED: usize = 4;
+
+/// A launch of fewer threads is not worth a partly checked variant.
+const MIN_THREADS: u64 = 1 << 13;
 
 thread_local! {
     /// This thread's memo for each precondition, by [`Parsed::index`].
@@ -32,9 +44,11 @@ thread_local! {
 pub(crate) struct UncheckedVariant {
     pub kernel: &'static Compiled,
     /// The precondition, as text.
-    text: &'static str,
+    text: Cow<'static, str>,
     parsed: OnceCell<Parsed>,
     was_chosen: AtomicBool,
+    /// The partly checked variants. A `None` is an attempt that would not have paid.
+    fallbacks: [OnceCell<Option<&'static Self>>; MAX_PARTLY_CHECKED],
 }
 
 struct Parsed {
@@ -64,12 +78,13 @@ struct Memo {
 }
 
 impl UncheckedVariant {
-    pub const fn new(text: &'static str, kernel: &'static Compiled) -> Self {
+    pub const fn new(text: Cow<'static, str>, kernel: &'static Compiled) -> Self {
         Self {
             kernel,
             text,
             parsed: OnceCell::new(),
             was_chosen: AtomicBool::new(false),
+            fallbacks: [const { OnceCell::new() }; MAX_PARTLY_CHECKED],
         }
     }
 
@@ -80,7 +95,7 @@ impl UncheckedVariant {
         plan: &Arc<LaunchPlan>,
         read: impl Fn(&InputSource) -> u64,
     ) -> bool {
-        let parsed = self.parsed.get_or_init(|| Parsed::new(self.text, plan));
+        let parsed = self.parsed.get_or_init(|| Parsed::new(&self.text, plan));
         let memoised = MEMOS.try_with(|memos| {
             let memos = &mut *memos.borrow_mut();
             if memos.len() <= parsed.index {
@@ -90,6 +105,49 @@ impl UncheckedVariant {
         });
         // A thread that is ending has lost its memos.
         memoised.unwrap_or_else(|_| parsed.holds(&mut Memo::default(), &read))
+    }
+
+    /// A partly checked variant of `checked` for a launch on a GPU that has failed the precondition.
+    /// It may have to be built.
+    #[cold]
+    pub fn fallback(&self, checked: &Compiled, launch: &dyn Launch) -> Option<&Compiled> {
+        let plan = checked.plan();
+        let blocks = launch.blocks().into_iter().map(u64::from);
+        if blocks.fold(plan.kernel.signature.block_size(), u64::saturating_mul) < MIN_THREADS {
+            return None;
+        }
+        for slot in &self.fallbacks {
+            let is_new = slot.get().is_none();
+            match slot.get_or_init(|| Self::partly_checked(checked, launch)) {
+                Some(variant) if variant.precondition_holds(plan, |input| launch.read(input)) => {
+                    return Some(variant.kernel);
+                }
+                _ if is_new => break,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Only a `static` kernel has an unchecked variant, so its fallbacks may last as long.
+    fn partly_checked(checked: &Compiled, launch: &dyn Launch) -> Option<&'static Self> {
+        let plan = checked.plan();
+        let fields = plan.sources.iter();
+        let mut known: KnownInputs = fields
+            .map(|(source, field)| (field.input, launch.read(source)))
+            .collect();
+        let blocks = launch.blocks().map(u64::from);
+        known.extend(zip(Axis::ALL.map(Input::GridDim), blocks));
+        let (written, _) = parse_written(checked.written?);
+        let (precondition, kernel) = partly_checked(written, &known)?;
+        let explainer = Explainer::from_env().unwrap_or_default();
+        explainer.say(
+            [&**plan],
+            || "compiled again, with only the checks that this launch needs",
+        );
+        let kernel = Box::leak(Box::new(checked.variant(kernel, "partly checked", |_| ())));
+        let variant = Self::new(precondition.print().into(), kernel);
+        Some(Box::leak(Box::new(variant)))
     }
 
     /// Notes whether the latest launch ran this variant. Storing only a change keeps the flag's cache
@@ -103,7 +161,7 @@ impl UncheckedVariant {
 
     /// The precondition, for a launch of `plan`.
     pub fn precondition(&self, plan: &Arc<LaunchPlan>) -> &Precondition {
-        let parsed = self.parsed.get_or_init(|| Parsed::new(self.text, plan));
+        let parsed = self.parsed.get_or_init(|| Parsed::new(&self.text, plan));
         &parsed.precondition
     }
 

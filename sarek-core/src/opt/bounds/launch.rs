@@ -12,6 +12,7 @@ use crate::ir::{
     StmtKind, Type, walk,
 };
 use crate::layout;
+use crate::opt::KnownInputs;
 
 /// The ceiling on a size. The sum of two sizes then fits in 32 bits.
 const MAX_SIZE: u32 = i32::MAX as u32;
@@ -24,8 +25,8 @@ const MAX_BOUND_DEPTH: u32 = 6;
 
 /// Gives a ceiling to each input that is a size: threads along an axis, scalars in a buffer,
 /// `usize` arguments, and the 32-bit arguments that end a loop which must not wrap, such as one
-/// with a step or over `a..=b`.
-pub(in crate::opt) fn assume_small(mut kernel: Kernel) -> Kernel {
+/// with a step or over `a..=b`. An input that is larger in the given `launch` gets none.
+pub(in crate::opt) fn assume_small(mut kernel: Kernel, launch: Option<&KnownInputs>) -> Kernel {
     let ssa = Ssa::of(&kernel);
     let mut ceilings = Vec::new();
     let signature = &kernel.signature;
@@ -69,6 +70,9 @@ pub(in crate::opt) fn assume_small(mut kernel: Kernel) -> Kernel {
         _ => {}
     });
     for (input, ceiling) in ceilings {
+        if launch.and_then(|launch| launch.get(&input)) > Some(&ceiling.into()) {
+            continue;
+        }
         let least = kernel.ceilings.get_or_insert_with(input, || ceiling);
         *least = ceiling.min(*least);
     }
@@ -122,12 +126,16 @@ fn arguments(ssa: &Ssa, operand: Operand, depth: u32, found: &mut dyn FnMut(Inpu
 /// Removes the checks that a launch can settle. Returns the precondition: a kernel of the same
 /// signature whose checks pass only if the removed ones would, and every input is within its
 /// ceiling. The ceilings in `given` are known to hold.
+///
+/// With a `launch`, a check stays if its conditions would fail there.
 pub(in crate::opt) fn prove_at_launch(
     kernel: &mut Kernel,
     given: &SortedMap<Input, u32>,
+    launch: Option<&KnownInputs>,
 ) -> Kernel {
     let integers = Integers::from_branches(kernel);
-    let model = Model::new(kernel, &integers, Scope::Launch, 0..integers.steps.len());
+    let mut model = Model::new(kernel, &integers, Scope::Launch, 0..integers.steps.len());
+    model.launch = launch;
     let coverage = Coverage::of(model, &SortedSet::new());
 
     let mut b = Builder::new(Kernel::new(kernel.signature.clone()), Span::new(0));

@@ -15,6 +15,7 @@ use super::divisions::Divisions;
 use crate::analysis::{Atom, Integers, Interval, MergeId, Phi, Point, Poly};
 use crate::collections::SortedMap;
 use crate::ir::{Axis, BinaryOp, Const, Input, Kernel, Local, Op, Operand, Scalar, UnaryOp, Value};
+use crate::opt::KnownInputs;
 
 /// Atoms from this one up vary. They are numbered as they are defined, so what bounds one has only
 /// lesser atoms.
@@ -86,6 +87,8 @@ pub(super) struct Model<'k> {
     pub scope: Scope,
     /// The positions of the region's steps.
     pub region: Range<usize>,
+    /// The inputs of a launch in which all conditions are to hold, if the proofs are for one.
+    pub launch: Option<&'k KnownInputs>,
     pub divisions: Divisions,
     fixed: Vec<(Meaning, Interval)>,
     varying: Vec<(Meaning, Interval)>,
@@ -112,6 +115,7 @@ impl<'k> Model<'k> {
             integers,
             scope,
             region,
+            launch: None,
             divisions: Divisions::default(),
             fixed: Vec::new(),
             varying: Vec::new(),

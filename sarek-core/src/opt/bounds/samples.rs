@@ -4,6 +4,9 @@
 //! checked variant, or a loop to its checked copy, and so costs every other check too. For example,
 //! `start + 128 <= len` follows from `start <= len` if `len / 128 * 128 + 128 <= len`, which is
 //! never so. No verdict here affects what a kernel computes.
+//!
+//! A variant may also be built for an actual launch that has failed the usual precondition. Every
+//! condition must then hold in that launch.
 
 use super::model::{Meaning, Model, Scope};
 use crate::analysis::{Atom, Interval, Poly};
@@ -58,6 +61,9 @@ const LAUNCHES: [Launch; 20] = [
 ];
 const ROOMY: usize = 12;
 
+/// The number that stands for the model's [actual launch](Model::launch).
+const ACTUAL: usize = LAUNCHES.len();
+
 /// How many operations deep a value is computed.
 const MAX_DEPTH: u32 = 12;
 
@@ -68,12 +74,16 @@ pub(super) struct Samples(HashedMap<(usize, Atom), Option<i128>>);
 impl Samples {
     /// Whether some launch meets all of the conditions.
     pub(super) fn can_hold(&mut self, model: &Model, conditions: &[Poly]) -> bool {
-        (0..ROOMY).any(|launch| self.hold(model, launch, conditions))
+        match model.launch {
+            Some(_) => self.hold(model, ACTUAL, conditions),
+            None => (0..ROOMY).any(|launch| self.hold(model, launch, conditions)),
+        }
     }
 
     /// Whether the conditions only exclude empty and enormous sizes.
     pub(super) fn are_usual(&mut self, model: &Model, conditions: &[Poly]) -> bool {
-        (ROOMY..LAUNCHES.len()).all(|launch| self.hold(model, launch, conditions))
+        let end = ACTUAL + usize::from(model.launch.is_some());
+        (ROOMY..end).all(|launch| self.hold(model, launch, conditions))
     }
 
     fn hold(&mut self, model: &Model, launch: usize, conditions: &[Poly]) -> bool {
@@ -107,8 +117,10 @@ impl Samples {
         let fits = |number: &i128| *number <= u32::MAX.into();
         match meaning {
             Meaning::Value(own) => value((*own).into()).filter(fits),
-            Meaning::Input(own) => Some(input(launch, *own)),
-            Meaning::Local(local) => Some(pick(LAUNCHES[launch].others, launch, local.index())),
+            Meaning::Input(own) => Some(input(model, launch, *own)),
+            Meaning::Local(local) => {
+                Some(pick(LAUNCHES.get(launch)?.others, launch, local.index()))
+            }
             Meaning::Power(count, bits) => {
                 Some(1 << (value((*count).into())? % i128::from(*bits))).filter(fits)
             }
@@ -129,8 +141,11 @@ fn pick(values: &[i128], launch: usize, key: usize) -> i128 {
     values[mixed as usize % values.len()]
 }
 
-fn input(launch: usize, input: Input) -> i128 {
-    let sizes = &LAUNCHES[launch];
+fn input(model: &Model, launch: usize, input: Input) -> i128 {
+    let Some(sizes) = LAUNCHES.get(launch) else {
+        let bits = model.launch.and_then(|actual| actual.get(&input));
+        return bits.map_or(0, |bits| i128::from(*bits));
+    };
     match input {
         Input::Len(param) => pick(sizes.lengths, launch, param.index()),
         Input::GridDim(axis) => pick(sizes.grids, launch, axis as usize),
@@ -146,11 +161,16 @@ fn value(model: &Model, launch: usize, operand: Operand, depth: u32) -> Option<C
     };
     let ty = model.integers.ty(operand);
     let made_up = || match ty {
-        Scalar::Bool => true.into(),
-        _ => Const::number(ty, pick(LAUNCHES[launch].others, launch, own.index())),
+        Scalar::Bool => Some(true.into()),
+        _ => {
+            let values = LAUNCHES.get(launch)?.others;
+            Some(Const::number(ty, pick(values, launch, own.index())))
+        }
     };
     match model.integers.op(operand) {
-        Some(Op::Input(own)) if ty.is_int() => Some(Const::number(ty, input(launch, own))),
+        Some(Op::Input(own)) if ty.is_int() || launch == ACTUAL => {
+            Some(Const::new(ty, input(model, launch, own) as u64))
+        }
         Some(
             op @ (Op::Unary(..) | Op::Binary(..) | Op::Compare(..) | Op::Select(..) | Op::Cast(_)),
         ) if depth > 0 && !ty.is_float() => {
@@ -158,10 +178,10 @@ fn value(model: &Model, launch: usize, operand: Operand, depth: u32) -> Option<C
             // What comes before a loop is guarded by conditions that these launches ignore.
             let is_wild = |result: &Const| !(0..=u32::MAX.into()).contains(&result.int());
             match result {
-                Some(result) if model.scope == Scope::Loop && is_wild(&result) => Some(made_up()),
+                Some(result) if model.scope == Scope::Loop && is_wild(&result) => made_up(),
                 result => result,
             }
         }
-        _ => Some(made_up()),
+        _ => made_up(),
     }
 }

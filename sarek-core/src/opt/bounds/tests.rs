@@ -1,5 +1,5 @@
 use crate::ir::{Op, Scalar, StmtKind, walk};
-use crate::opt::{Optimized, explain, optimize, tune};
+use crate::opt::{Optimized, explain, optimize, partly_checked, tune};
 use crate::testing::Case;
 use crate::testing::fixture::{kernel, launch};
 use crate::verify::Verified;
@@ -209,6 +209,22 @@ fn a_term_that_cannot_hold_is_left_out() {
     assert_eq!(checks(&unchecked), 2);
     let launch = launch(&[0; 8], 0);
     assert!(Case { kernel, launch }.meets(&precondition));
+}
+
+#[test]
+fn a_launch_that_fails_a_term_loses_only_the_checks_that_needed_it() {
+    let kernel = reading("%2 u32 = thread_id x  read %2 if small { read %0 }");
+    let case = |len: usize, n: u32| Case {
+        kernel: kernel.clone(),
+        launch: launch(&vec![9; len], n),
+    };
+    let (usual, _) = optimize(kernel.clone()).unchecked.unwrap();
+    assert!(case(4, 3).meets(&usual) && !case(4, 4).meets(&usual));
+
+    let (precondition, variant) = partly_checked(kernel.clone(), &case(4, 4).inputs()).unwrap();
+    assert_eq!(checks(&variant), 1);
+    assert!(case(5, 99).meets(&precondition) && !case(3, 4).meets(&precondition));
+    assert!(partly_checked(kernel.clone(), &case(3, 4).inputs()).is_none());
 }
 
 #[test]

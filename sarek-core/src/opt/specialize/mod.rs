@@ -14,7 +14,7 @@
 //! the generic variant does. The runtime then decodes a fault or a print without knowing which ran.
 
 use super::variant::optimize_again;
-use super::{Optimized, Precondition, optimize};
+use super::{Optimized, optimize};
 use crate::collections::{CollectVec, SortedMap};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
@@ -61,21 +61,12 @@ fn optimize_for(
     });
     let ceilings = start.ceilings.clone();
     let Optimized { checked, unchecked } = optimize(start);
-    let unchecked = unchecked.filter(|(precondition, _)| always_holds(precondition, known));
+    let unchecked = unchecked.filter(|(precondition, _)| precondition.always_holds(known));
     let best = unchecked.map_or(checked, |(_, kernel)| kernel);
     run("specialize", best, |mut kernel| {
         lower_ceilings(&mut kernel, ceilings.iter());
         kernel
     })
-}
-
-/// Whether the precondition reads only known inputs, and holds for them.
-fn always_holds(precondition: &Precondition, known: &KnownInputs) -> bool {
-    let bits = precondition
-        .inputs()
-        .map(|input| known.get(&input).copied());
-    let bits: Option<Vec<u64>> = bits.collect();
-    bits.is_some_and(|bits| precondition.holds(&bits, &mut Vec::new()))
 }
 
 fn lower_ceilings<'a>(kernel: &mut Kernel, ceilings: impl Iterator<Item = (&'a Input, &'a u32)>) {

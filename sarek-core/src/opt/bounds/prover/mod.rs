@@ -134,7 +134,7 @@ impl<'k> Prover<'k> {
         self.start(point, usize::MAX, false);
         let conditions = self.test(test, true, MAX_TEST_DEPTH)?;
         // A test of what is fixed is its own condition, however unlikely it looks.
-        let is_exact = self.model.is_fixed(test);
+        let is_exact = self.model.is_fixed(test) && self.model.launch.is_none();
         (is_exact || self.samples.can_hold(&self.model, &conditions)).then_some(conditions)
     }
 
