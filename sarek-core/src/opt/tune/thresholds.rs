@@ -110,11 +110,12 @@ impl<'a> Room<'a> {
         Some(())
     }
 
-    /// Whether a value is a length or a thread's id, or comes from before the test's loop.
+    /// Whether a value is a length or an id, or comes from before the test's loop.
     fn is_steady(&self, value: Value) -> bool {
         let integers = self.integers;
         if let Some(Op::Cast(word)) = integers.op(value.into())
-            && let Some(Op::Input(Input::Len(_) | Input::ThreadId(_))) = integers.op(word)
+            && let Some(Op::Input(Input::Len(_) | Input::ThreadId(_) | Input::BlockId(_))) =
+                integers.op(word)
         {
             return true;
         }
@@ -127,12 +128,6 @@ impl<'a> Room<'a> {
         let &[(word, factor)] = &self.others[..] else {
             return None;
         };
-        // A global id is computed anyway, and is cheaper to compare than a threshold is to find.
-        if let Some(Op::Cast(id)) = self.integers.op(word)
-            && let Some(Op::Input(Input::BlockId(_))) = self.integers.op(id)
-        {
-            return None;
-        }
         let factor = -factor;
         let mut most = self.constant + factor;
         for &(value, times) in &self.steady {
