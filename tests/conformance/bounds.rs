@@ -323,3 +323,80 @@ fn loops_over_ranges_end_at_their_types_end() {
         Ok(())
     });
 }
+
+#[test]
+fn a_loop_over_one_share_of_some_rounds_needs_no_check() {
+    #[kernel(block = 256)]
+    fn in_shares(steps: u32, b: &[u32], y: &mut [u32]) {
+        let (t, n) = (thread_id().x, grid_dim().x * 256);
+        for step in 0..steps {
+            let ahead = (step + 3).min(steps - 1) as usize;
+            for part in 0..2 {
+                for i in 0..4 {
+                    let share = part * 4 + i;
+                    for round in share * 32 / 8 / 8..(share + 1) * 32 / 8 / 8 {
+                        let row = ahead * 32 + round * 8 + t / 32;
+                        y[global_id().x] += b[row * n + block_id().x * 256 + t % 32 * 8..][..8][7];
+                    }
+                }
+            }
+        }
+    }
+    let explanation = in_shares::compiled().explain();
+    assert!(
+        explanation.ends_with("No check remains.\n"),
+        "{explanation}"
+    );
+    on_each_device(|gpu| {
+        let (b, mut y) = (gpu.upload(&[1u32; 2 * 32 * 256])?, gpu.zeros(256)?);
+        in_shares::launch(gpu, Grid::blocks(1), 2, &b, &mut y)?;
+        assert_eq!(
+            in_shares::compiled().last_launch_was_proven(),
+            optimises(gpu)
+        );
+        assert_eq!(y.to_vec()?, [8; 256]);
+        Ok(())
+    });
+}
+
+/// On a GPU these launches run partly checked variants.
+#[test]
+fn a_large_launch_that_fails_a_term_faults_only_where_rust_would() {
+    #[kernel]
+    fn patch(n: usize, x: &[u32], rare: &[u32], y: &mut [u32]) {
+        let i = global_id().x;
+        if i < n {
+            y[i] = if x[i] == 0 { rare[i] } else { x[i] };
+        }
+    }
+    const LEN: usize = 1 << 13;
+    on_each_device(|gpu| {
+        let mut x = vec![7; LEN];
+        (x[2], x[5]) = (0, 0);
+        let (input, rare) = (gpu.upload(&x)?, gpu.upload(&[9; 6])?);
+        let mut y = gpu.zeros(LEN)?;
+        patch::launch(gpu, Grid::threads(LEN), LEN, &input, &rare, &mut y)?;
+        assert!(!patch::compiled().last_launch_was_proven());
+        (x[2], x[5]) = (9, 9);
+        assert_eq!(y.to_vec()?, x);
+
+        let last = LEN - 1;
+        for (lens, short) in [
+            ([LEN, 5, LEN], 5),
+            ([last, 6, LEN], last),
+            ([LEN, 6, last], last),
+        ] {
+            let (input, rare) = (input.view(..lens[0])?, rare.view(..lens[1])?);
+            let mut y = gpu.zeros(lens[2])?;
+            patch::launch(gpu, Grid::threads(LEN), LEN, &input, &rare, &mut y)?;
+            let Err(Error::Fault { message, .. }) = gpu.sync() else {
+                panic!("the kernel faults for {lens:?}");
+            };
+            assert_eq!(
+                message,
+                format!("index out of bounds: the len is {short} but the index is {short}")
+            );
+        }
+        Ok(())
+    });
+}

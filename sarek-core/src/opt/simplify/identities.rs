@@ -104,6 +104,15 @@ fn int(known: &Knowledge, ty: Scalar, op: BinaryOp, a: Operand, b: Operand) -> O
         Or if c == ones => just(ones),
         Xor if ty == Scalar::Bool => instead(Op::Unary(UnaryOp::Not, a)),
         Shl | Shr if c.bits() % u64::from(ty.bits()) == 0 => just(a),
+        Shl | Shr => {
+            let Op::Binary(inner, x, Operand::Const(first)) = known.op(a)? else {
+                return None;
+            };
+            let bits = u64::from(ty.bits());
+            let total = first.bits() % bits + c.bits() % bits;
+            (inner == op && total < bits)
+                .then(|| Simpler::Op(Op::Binary(op, x, (total as u32).into())))
+        }
         Add | Mul | And | Or | Xor => match known.op(a)? {
             Op::Binary(inner, x, Operand::Const(first)) if inner == op => {
                 instead(Op::Binary(op, x, op.eval(first, c)?.into()))

@@ -39,12 +39,15 @@ use super::facts::{Facts, Relation};
 use super::model::{Conditional, MAX_MAGNITUDE, Model, Scope, varies};
 use super::samples::Samples;
 use crate::analysis::{Comparison, MergeId, Point, Poly};
-use crate::collections::MapEach;
+use crate::collections::{MapEach, SortedMap};
 use crate::ir::{BinaryOp, CompareOp, Op, Operand, UnaryOp};
 use steps::Step;
 
 /// How many atoms one proof may eliminate, over all that it tries.
 const FUEL: u32 = 512;
+
+/// The same for a check that a launch may settle. It has no later chance to leave the kernel.
+const LAUNCH_FUEL: u32 = 4 * FUEL;
 
 /// How many eliminations may wait on one another. The limit keeps the stack small.
 const MAX_DEPTH: u32 = 64;
@@ -62,7 +65,7 @@ const MAX_TEST_DEPTH: u32 = 4;
 pub(super) type Conditions = Vec<Poly>;
 
 /// What a lower bound is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Aim {
     /// Only its sign matters.
     Sign,
@@ -97,6 +100,32 @@ struct Place {
     divisions: Vec<usize>,
     /// Whether [loose](super::operations) bounds may be used.
     loose: bool,
+    /// The bound of each goal so far. Different facts often lead to the same goal.
+    solved: SortedMap<Subgoal, Option<Conditional>>,
+}
+
+/// A goal, and all that decides which facts its proof may use.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Subgoal {
+    poly: Poly,
+    aim: Aim,
+    points: Vec<Point>,
+    detours: Vec<usize>,
+    divisions: Vec<usize>,
+}
+
+impl Place {
+    fn subgoal(&self, poly: &Poly, aim: Aim) -> Subgoal {
+        let mut points = self.points.clone();
+        points.dedup();
+        Subgoal {
+            poly: poly.clone(),
+            aim,
+            points,
+            detours: self.detours.clone(),
+            divisions: self.divisions.clone(),
+        }
+    }
 }
 
 impl<'k> Prover<'k> {
@@ -122,6 +151,7 @@ impl<'k> Prover<'k> {
             detours: Vec::new(),
             divisions: Vec::new(),
             loose: loose || self.model.scope == Scope::Source,
+            solved: SortedMap::new(),
         };
         replace(&mut self.place, place)
     }
@@ -132,6 +162,9 @@ impl<'k> Prover<'k> {
             return Some(Vec::new());
         }
         self.start(point, usize::MAX, false);
+        if self.model.scope == Scope::Launch {
+            self.fuel = LAUNCH_FUEL;
+        }
         let conditions = self.test(test, true, MAX_TEST_DEPTH)?;
         // A test of what is fixed is its own condition, however unlikely it looks.
         let is_exact = self.model.is_fixed(test) && self.model.launch.is_none();
@@ -257,6 +290,10 @@ impl<'k> Prover<'k> {
             let is_plausible = aim == Aim::Value || self.samples.can_hold(&self.model, alone);
             return (is_plausible && is_small).then(|| poly.clone().into());
         };
+        let subgoal = self.place.subgoal(poly, aim);
+        if let Some(known) = self.place.solved.get(&subgoal) {
+            return known.clone();
+        }
         self.fuel = self.fuel.checked_sub(1)?;
         let (slope, rest) = poly.split(atom);
         let step = Step {
@@ -273,6 +310,7 @@ impl<'k> Prover<'k> {
             self.eliminate(&step, &mut best);
             self.depth -= 1;
         }
+        self.place.solved.insert(subgoal, best.clone());
         best
     }
 
