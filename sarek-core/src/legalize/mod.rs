@@ -37,7 +37,7 @@ pub use workarounds::with_loop_check;
 
 use crate::ir::Kernel;
 use crate::layout::Layout;
-use crate::opt::{divide, simplify, vectorize};
+use crate::opt::{cluster, divide, simplify, vectorize};
 use crate::target::{Addressing, Copies, FloatCasts, Target};
 use crate::transform::{passes, verified};
 use crate::verify::Verified;
@@ -139,6 +139,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         if has_float_faults && driver.floats.include_rewriting() => ieee::hide_operands(driver.floats);
         if is_gpu => vectorize::merge(memory.addressing);
         if is_gpu && has_halves => halves::pair();
+        if is_gpu => cluster::branches();
     }
     if driver.miscompiles_patterns {
         passes! { kernel;

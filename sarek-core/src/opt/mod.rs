@@ -11,8 +11,10 @@
 //! | `coarsen` | gives one hardware thread several logical threads | at run time, for a large grid |
 //! | `windows` | assumes which axis of each tile's window is contiguous, and its alignment | at run time, for a kernel with tiles |
 //! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
+//! | `cluster` | one branch for the rare cases of several math functions | after that |
 
 mod bounds;
+pub(crate) mod cluster;
 mod coarsen;
 mod compact;
 mod cost;

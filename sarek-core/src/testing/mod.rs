@@ -14,6 +14,8 @@ pub(crate) mod kernels;
 mod memory;
 mod neighbours;
 mod nests;
+#[cfg(test)]
+mod patches;
 mod rng;
 mod rows;
 mod subgroups;
@@ -33,6 +35,8 @@ use crate::verify::{Verified, verify};
 pub use iterators::iterators;
 pub use neighbours::neighbours;
 pub use nests::nests;
+#[cfg(test)]
+pub(crate) use patches::patches;
 pub use rng::Rng;
 pub use rows::rows;
 pub use sweep::Sweep;

@@ -113,7 +113,8 @@ impl UncheckedVariant {
     pub fn fallback(&self, checked: &Compiled, launch: &dyn Launch) -> Option<&Compiled> {
         let plan = checked.plan();
         let blocks = launch.blocks().into_iter().map(u64::from);
-        if blocks.fold(plan.kernel.signature.block_size(), u64::saturating_mul) < MIN_THREADS {
+        let threads = blocks.fold(plan.kernel.signature.block_size(), u64::saturating_mul);
+        if threads < MIN_THREADS || plan.has_tiles {
             return None;
         }
         for slot in &self.fallbacks {

@@ -50,6 +50,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("mask_shifts", ints::mask_shifts),
     ("bool casts", bools::casts),
     ("logic_only", bools::logic_only),
+    ("cluster", crate::opt::cluster::branches),
     ("constant_factors", workarounds::constant_factors),
     ("float_casts", workarounds::float_casts),
     ("negative_zeros", workarounds::negative_zeros),

@@ -81,7 +81,7 @@ pub(super) fn has_loops(body: &[Stmt]) -> bool {
 }
 
 /// Whether a jump leaves these statements.
-pub(super) fn escapes(body: &[Stmt]) -> bool {
+pub(in crate::opt) fn escapes(body: &[Stmt]) -> bool {
     fn search(body: &[Stmt], inside: &mut Vec<Label>) -> bool {
         body.iter().any(|stmt| {
             match stmt.kind {
