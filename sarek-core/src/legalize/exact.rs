@@ -10,7 +10,7 @@
 //! A fused multiply-add, a rounding mode and subnormals only make the proof succeed more often. The
 //! result is right without them.
 
-use super::parts::{Parts, fma, join, normalize, remainder, round, split};
+use super::parts::{Parts, fma, from_estimate, join, normalize, remainder, round, split};
 use crate::collections::MapEach;
 use crate::ir::math::{Encoding, Math};
 use crate::ir::{BinaryOp, Builder, Const, Kernel, Local, LoopHints, Op, Operand, Scalar, UnaryOp};
@@ -45,19 +45,6 @@ fn scaled(b: &mut Builder, f: Encoding, mantissa: Operand) -> Operand {
     b.bitcast(bits, f.float)
 }
 
-/// A positive normal `f32` as the float of this encoding, which takes less work than a cast.
-fn from_estimate(b: &mut Builder, f: Encoding, estimate: Operand) -> Operand {
-    let narrow = Encoding::of(Scalar::F32);
-    if f.float == narrow.float {
-        return estimate;
-    }
-    let bits = b.bitcast(estimate, narrow.uint);
-    let bits = b.cast(bits, f.uint);
-    let bits = b.shl(bits, f.fraction_bits - narrow.fraction_bits);
-    let bits = b.add(bits, f.int(u64::from(f.bias - narrow.bias) * f.unit));
-    b.bitcast(bits, f.float)
-}
-
 /// Improves `guess` towards the solution of `guess * factor(guess) = target`, given an estimate of
 /// the reciprocal of that product's slope. Each step gains as many bits as the estimate has.
 fn refine(
@@ -89,7 +76,7 @@ fn bit_by_bit(
     b.set(rest, first_remainder);
     b.set(digits, f.int(0));
     b.set(bit, f.int(top));
-    b.repeat(LoopHints::FINITE, |b, done| {
+    b.repeat(LoopHints::ROLLED, |b, done| {
         let [remainder, so_far, this] = [rest, digits, bit].map_each(|local| b.get(local));
         let cost = cost(b, so_far, this);
         let fits = b.ge(remainder, cost);

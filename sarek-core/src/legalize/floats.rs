@@ -52,7 +52,9 @@ pub(crate) fn reciprocal_roots(kernel: Kernel) -> Kernel {
 /// Does `Neg` and `Abs` on a float's bits, since hardware may lose a NaN's sign or flush a
 /// subnormal. Those in `free`, which it applies to an operand at no cost, stay where only
 /// arithmetic reads the result. So does an `Abs` that is only compared with normal constants.
-pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
+///
+/// `divides` says that a division is arithmetic, and will not be lowered to work on bits.
+pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp], divides: bool) -> Kernel {
     use BinaryOp::{Add, Div, Mul, Sub};
     let mut bits_are_seen = kernel.values.side_table(false);
     let mut subnormals_matter = kernel.values.side_table(false);
@@ -61,7 +63,9 @@ pub(crate) fn sign_bits(kernel: Kernel, free: &[UnaryOp]) -> Kernel {
             StmtKind::Let(_, Op::Compare(_, _, Operand::Const(bound))) if is_normal(bound) => {
                 return;
             }
-            StmtKind::Let(_, Op::Binary(op, ..)) => matches!(op, Add | Sub | Mul | Div),
+            StmtKind::Let(_, Op::Binary(op, ..)) => {
+                matches!(op, Add | Sub | Mul) || (op == Div && divides)
+            }
             StmtKind::Let(_, Op::Fma(..) | Op::Compare(..)) => true,
             _ => false,
         };
@@ -197,24 +201,57 @@ fn truncated(b: &Builder, ty: Scalar, op: Op) -> Option<Operand> {
 }
 
 /// Converts only floats that the integer type can hold, and chooses the result for the rest.
+///
+/// A driver makes one instruction of each choice between a float and a constant bound. So the float is
+/// clamped, which is enough if only a minimum with a small constant reads the result, as in `x as u8`.
 pub(crate) fn saturate_casts(kernel: Kernel) -> Kernel {
-    rewrite::ops(kernel, |b, ty, op| {
+    // For each value, the greatest result that any of its readers tells from the greater ones.
+    let mut ceilings = kernel.values.side_table(0);
+    walk(&kernel.body, &mut |stmt| {
+        let ceiling = match stmt.kind {
+            StmtKind::Let(_, Op::Binary(BinaryOp::Min, _, Operand::Const(most)))
+                if most.ty().is_int() =>
+            {
+                most.int()
+            }
+            _ => i128::MAX,
+        };
+        stmt.kind.for_each_operand(|a| {
+            if let Operand::Value(a) = a {
+                ceilings[a] = ceiling.max(ceilings[a]);
+            }
+        });
+    });
+    rewrite::statements(kernel, |b, stmt| {
+        let StmtKind::Let(value, op) = *stmt else {
+            return None;
+        };
+        let ty = b.ty(value);
         let a = truncated(b, ty, op)?;
-        let float = b.ty(a);
-        let min = Const::min(ty);
-        let max = Const::max(ty);
+        let f = Encoding::of(b.ty(a));
+        let (min, max) = (Const::min(ty), Const::max(ty));
+        let ceiling = ceilings[value].min(max.int());
+        let is_exact = ceiling <= f.unit.into();
         // Zero and powers of two, so both are exact.
-        let [low, high] = [min.int(), max.int() + 1].map_each(|bound| Const::number(float, bound));
-        let (above, below) = (b.gt(a, low), b.lt(a, high));
-        let fits = b.and(above, below);
-        let safe = b.select(fits, a, Const::zero(float));
-        let mut result = b.cast(safe, ty);
+        let [low, end] = [min.int(), max.int() + 1].map_each(|bound| Const::number(f.float, bound));
+        let high = match is_exact {
+            true => Const::number(f.float, ceiling),
+            false => Const::new(f.float, end.bits() - 1),
+        };
+        let is_above = b.gt(a, low);
+        let raised = b.select(is_above, a, low);
+        let is_below = b.lt(raised, high);
+        let clamped = b.select(is_below, raised, high);
+        let mut result = b.cast(clamped, ty);
         if ty.is_signed() {
-            let under = b.le(a, low);
-            result = b.select(under, min, result);
+            let is_nan = b.unequal(a, a);
+            result = b.select(is_nan, Const::zero(ty), result);
         }
-        let over = b.ge(a, high);
-        Some(b.select(over, max, result))
+        if !is_exact {
+            let is_over = b.ge(a, end);
+            result = b.select(is_over, max, result);
+        }
+        Some(result)
     })
 }
 

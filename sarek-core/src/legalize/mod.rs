@@ -106,10 +106,14 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         }
     }
 
-    // Single operations.
+    // Single operations. Those that are lowered later need no exact `Neg` or `Abs`.
+    if let Some(free) = floats.inexact_signs {
+        passes! { kernel; floats::sign_bits(free, !floats.approximates_division); }
+    }
     if floats.approximates_division {
+        let splits_fma = driver.floats.f32.splits_fma || driver.floats.f64.splits_fma;
         passes! { kernel;
-            if !driver.floats.f32.splits_fma => quotients::try_quickly();
+            if !splits_fma => quotients::try_quickly(driver.is_probed);
             exact::divide_and_sqrt();
         }
     }
@@ -119,9 +123,6 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         if floats.casts == FloatCasts::Undefined => floats::saturate_casts();
         if floats.casts == FloatCasts::SaturateButWideNan => floats::wide_nan_casts();
         if floats.lacks_exact_rounding => floats::rounding();
-    }
-    if let Some(free) = floats.inexact_signs {
-        passes! { kernel; floats::sign_bits(free); }
     }
     passes! { kernel;
         if integers.lacks_trailing_zeros => ints::trailing_zeros();
@@ -145,6 +146,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
         passes! { kernel;
             workarounds::constant_factors();
             workarounds::float_casts();
+            workarounds::half_round_trips();
             workarounds::negative_zeros();
             workarounds::sign_masks();
             workarounds::integer_idioms();

@@ -71,6 +71,19 @@ fn shift_to_nearest_even(b: &mut Builder, f: Encoding, a: Operand, count: Operan
     b.shr(nudged, count)
 }
 
+/// A positive normal `f32` as the float of this encoding, which takes less work than a cast.
+pub(super) fn from_estimate(b: &mut Builder, f: Encoding, estimate: Operand) -> Operand {
+    let narrow = Encoding::of(Scalar::F32);
+    if f.float == narrow.float {
+        return estimate;
+    }
+    let bits = b.bitcast(estimate, narrow.uint);
+    let bits = b.cast(bits, f.uint);
+    let bits = b.shl(bits, f.fraction_bits - narrow.fraction_bits);
+    let bits = b.add(bits, f.int(u64::from(f.bias - narrow.bias) * f.unit));
+    b.bitcast(bits, f.float)
+}
+
 /// `x * y + z`, in code that is right whether or not the instruction flushes subnormals.
 pub(super) fn fma(b: &mut Builder, x: Operand, y: Operand, z: Operand) -> Operand {
     b.op(b.ty(x), Op::Fma(x, y, z, Subnormals::MayFlush))

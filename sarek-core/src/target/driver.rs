@@ -15,6 +15,8 @@ pub struct DriverFaults {
     pub miscompiles_with_routines: bool,
     /// It rewrites certain patterns, such as `x as f32 as f64`, into something less exact.
     pub miscompiles_patterns: bool,
+    /// A probe has run on it, so a shader need not find out whether `fma` is fused.
+    pub is_probed: bool,
 }
 
 impl DriverFaults {
@@ -27,6 +29,7 @@ impl DriverFaults {
         loop_limit: None,
         miscompiles_with_routines: false,
         miscompiles_patterns: false,
+        is_probed: false,
     };
 }
 

@@ -133,6 +133,7 @@ impl Probe {
     pub fn read(&self, output: &[u8]) -> Result<Target, String> {
         let word = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| output[at + byte]));
         let mut target = Target::VULKAN;
+        target.driver.is_probed = true;
         for (number, trial) in self.trials.iter().enumerate() {
             if word(number * TRIAL_BYTES + 24) == trial.expected.bits() {
                 continue;

@@ -125,6 +125,7 @@ fn the_probe_finds_each_drivers_faults() {
         let output = run(&probe.kernel(), &launch, none, faults).unwrap();
         let mut expected = Target::VULKAN;
         expected.driver.floats = faults;
+        expected.driver.is_probed = true;
         assert_eq!(probe.read(output[0].bytes()), Ok(expected));
     }
 }

@@ -23,7 +23,7 @@ fn in_steps(b: &mut Builder, x: Operand, y: Operand) -> Operand {
     let [rest, digits] = ["rest", "digits"].map_each(|name| b.local(Scalar::U64, Some(name)));
     b.set(rest, x);
     b.set(digits, 0u64);
-    b.repeat(LoopHints::FINITE, |b, done| {
+    b.repeat(LoopHints::ROLLED, |b, done| {
         let [left, so_far] = [rest, digits].map_each(|local| b.get(local));
         let is_done = b.lt(left, y);
         b.break_if(is_done, done);

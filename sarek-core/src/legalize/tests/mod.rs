@@ -6,7 +6,7 @@ use expect_test::{Expect, expect};
 
 use super::*;
 use crate::interp::{self, Arg, Launch, Stop};
-use crate::ir::{Const, Kernel, Label, Scalar, Stmt, StmtKind, UnaryOp};
+use crate::ir::{BinaryOp, Const, Kernel, Label, Scalar, Stmt, StmtKind, UnaryOp};
 use crate::layout::report;
 use crate::pipeline;
 use crate::target::FloatAdd;
@@ -42,7 +42,9 @@ const PASSES: &[(&str, Pass)] = &[
     ("wide_nan_casts", floats::wide_nan_casts),
     ("rounding", floats::rounding),
     ("min_max", floats::min_max),
-    ("sign_bits", |k| floats::sign_bits(k, &[UnaryOp::Neg])),
+    ("sign_bits", |k| {
+        floats::sign_bits(k, &[UnaryOp::Neg], false)
+    }),
     ("trailing_zeros", ints::trailing_zeros),
     ("bits_of_words", ints::bits_of_words),
     ("mul_high", ints::mul_high),
@@ -53,6 +55,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("cluster", crate::opt::cluster::branches),
     ("constant_factors", workarounds::constant_factors),
     ("float_casts", workarounds::float_casts),
+    ("half_round_trips", workarounds::half_round_trips),
     ("negative_zeros", workarounds::negative_zeros),
     ("sign_masks", workarounds::sign_masks),
     ("integer_idioms", workarounds::integer_idioms),
@@ -245,7 +248,7 @@ macro_rules! exact_tests {
                 let divide: fn($float, $float) -> $float = |x, y| x / y;
                 for (op, host) in [("div %1 %2", divide), ("sqrt %1", |x, _| x.sqrt())] {
                     let both: Pass =
-                        |kernel| exact::divide_and_sqrt(quotients::try_quickly(kernel));
+                        |kernel| exact::divide_and_sqrt(quotients::try_quickly(kernel, false));
                     let passes = [exact::divide_and_sqrt, both];
                     let results = passes.map(|pass| apply(pass, ty, op, &pairs, driver).0);
                     for (&(x, y), &got) in pairs.iter().cycle().zip(results.iter().flatten()) {
@@ -272,19 +275,40 @@ exact_tests! {
 #[test]
 fn the_quick_try_settles_ordinary_quotients_and_roots_only_if_the_driver_fuses() {
     let mut rng = Rng::new(2);
-    let mut normal = || 0x3000_0000 + (rng.bits() & 0x1fff_ffff);
-    let pairs: Vec<_> = (0..500).map(|_| (normal(), normal() | 1 << 31)).collect();
-    let divide: fn(f32, f32) -> f32 = |x, y| x / y;
-    for (op, host) in [("div %1 %2", divide), ("sqrt %1", |x, _| x.sqrt())] {
-        for fused in [true, false] {
+    let mut normal = |sign| sign * (1.0 + rng.bits() as f64) / (1u64 << rng.below(64)) as f64;
+    let numbers: Vec<_> = (0..500).map(|_| [normal(1.0), normal(-1.0)]).collect();
+    let unprobed: Pass = |kernel| quotients::try_quickly(kernel, false);
+    let probed: Pass = |kernel| quotients::try_quickly(kernel, true);
+    for ty in [Scalar::F32, Scalar::F64] {
+        let bits = |number: f64| Const::from(number).cast(ty).bits();
+        let pairs: Vec<_> = numbers.iter().map(|[x, y]| (bits(*x), bits(*y))).collect();
+        for (pass, fused) in [(unprobed, true), (unprobed, false), (probed, true)] {
             let driver = Driver { error: 2, fused };
-            let (results, _) = apply(quotients::try_quickly, Scalar::F32, op, &pairs, driver);
-            for (&(x, y), got) in pairs.iter().zip(results) {
-                let want = host(f32::from_bits(x as u32), f32::from_bits(y as u32));
-                assert_eq!(got == want.into(), fused, "{op} of {x:#x} and {y:#x}");
+            let [quotients, roots] =
+                ["div %1 %2", "sqrt %1"].map(|op| apply(pass, ty, op, &pairs, driver).0);
+            for (at, &(x, y)) in pairs.iter().enumerate() {
+                let [x, y] = [x, y].map(|bits| Const::new(ty, bits));
+                let is_right = [
+                    Some(quotients[at]) == BinaryOp::Div.eval(x, y),
+                    roots[at] == UnaryOp::Sqrt.eval(x),
+                ];
+                assert_eq!(is_right, [fused; 2], "{x:?} and {y:?}");
             }
         }
     }
+}
+
+#[test]
+fn a_cast_that_a_small_minimum_follows_is_only_clamped() {
+    let selections = |reader: &str| {
+        let body = format!("%0 f32 = arg p0 0  %1 u32 = cast %0  %2 u32 = {reader}");
+        let kernel = parse(r#"param "x" value f32"#, &body);
+        let text = text::print(&transform::run("casts", kernel, floats::saturate_casts));
+        text.matches("= select").count()
+    };
+    assert_eq!(selections("min %1 255u32"), 2);
+    assert_eq!(selections("min %1 16777217u32"), 3);
+    assert_eq!(selections("max %1 255u32"), 3);
 }
 
 #[test]

@@ -78,12 +78,11 @@ pub fn vulkan(kernel: Verified, driver: Driver) -> Verified {
     use UnaryOp::{Ceil, FastRsqrt, Floor, RoundTiesEven, Sqrt, Trunc};
     let rule = |b: &mut Builder, ty: Scalar, op| match op {
         Op::Binary(BinaryOp::Div, ..) | Op::Unary(Sqrt | FastRsqrt, _) if ty.is_float() => {
-            assert_eq!(
-                ty,
-                Scalar::F32,
-                "only an `f32` estimate has a promised precision"
-            );
             let exact = b.op(ty, op);
+            // Only an `f32` estimate has a promised precision.
+            if ty == Scalar::F64 {
+                return Some(b.mul(exact, 1.001f64));
+            }
             let bits = b.bitcast(exact, Scalar::I32);
             let bits = b.add(bits, driver.error);
             Some(b.bitcast(bits, ty))

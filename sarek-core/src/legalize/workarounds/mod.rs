@@ -12,7 +12,7 @@ pub use loop_limit::with_loop_check;
 use crate::ir::math::Math;
 use crate::ir::{
     Axis, BinaryOp, Builder, CompareOp, Const, Input, Kernel, Op, Operand, Scalar, StmtKind,
-    UnaryOp, walk,
+    UnaryOp, contains, walk,
 };
 use crate::transform::rewrite;
 
@@ -127,6 +127,20 @@ pub(crate) fn float_casts(kernel: Kernel) -> Kernel {
             *x = b.select(never, Const::zero(b.ty(*x)), *x);
         }
         None
+    })
+}
+
+/// Mixes a zero that no driver can see into each word of `f16`s that is packed, in a kernel that also
+/// unpacks. NVIDIA's driver takes a conversion there and back to change nothing.
+pub(crate) fn half_round_trips(kernel: Kernel) -> Kernel {
+    let unpacks = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Unpack(..)));
+    if !contains(&kernel.body, unpacks) {
+        return kernel;
+    }
+    rewrite::ops(kernel, |b, ty, op| {
+        let word = matches!(op, Op::Pack(..)).then(|| b.op(ty, op))?;
+        let zero = hidden_zero(b);
+        Some(b.xor(word, zero))
     })
 }
 
