@@ -43,6 +43,7 @@ pub(crate) fn assignments(body: &[Stmt]) -> SortedMap<Local, usize> {
 pub(crate) fn induction_variables(kernel: &Kernel, body: &[Stmt]) -> Vec<InductionVariable> {
     let (defined, assignments) = (defined(body), assignments(body));
     let op_of = |operand: Operand| defined.get(&operand.value()?).copied();
+    let is_inside = |value| body.iter().any(|stmt| stmt.kind.defined().contains(&value));
     let counter = |stmt: &Stmt| {
         let StmtKind::Set(local, next) = stmt.kind else {
             return None;
@@ -56,7 +57,7 @@ pub(crate) fn induction_variables(kernel: &Kernel, body: &[Stmt]) -> Vec<Inducti
         };
         let counts = op_of(read) == Some(Op::Get(local))
             && kernel.ty(step).is_int()
-            && op_of(step).is_none()
+            && !step.value().is_some_and(is_inside)
             && assignments[&local] == 1;
         counts.then_some(InductionVariable {
             local,

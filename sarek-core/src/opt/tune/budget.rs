@@ -29,9 +29,9 @@ const FOR_AN_ARRAY: usize = 6144;
 struct Limits {
     /// For unrolling a loop fully.
     full: &'static [Limit],
-    /// The same for an innermost loop that loads. Its indices become constant offsets, its loads
-    /// start together, and those that an outer loop repeats can leave that loop.
-    full_with_loads: Limit,
+    /// The same for an innermost loop that waits for no other thread. Its indices become constant
+    /// offsets, its loads start together, and what an outer loop repeats can leave that loop.
+    innermost: Limit,
     /// For unrolling part of a loop whose trip count is a constant.
     counted: Limit,
     /// For unrolling part of any other, if it has no check.
@@ -50,11 +50,15 @@ const BRANCHING_PART: Limit = Limit::new(256, 4);
 /// How many statements inside an `if` count as one there. Most handle a function's rare cases.
 const RARITY: usize = 4;
 
+/// For part of a loop with a barrier. Its loads are then [prefetched](super::prefetch) that many
+/// iterations ahead, and a short iteration hides little of a load's latency.
+const WAITING_PART: Limit = Limit::new(256, 4);
+
 const SHORTEST_COPIES: usize = 16;
 
 const EAGER: Limits = Limits {
     full: &[Limit::new(320, usize::MAX), Limit::new(2048, 8)],
-    full_with_loads: Limit::new(1024, 64),
+    innermost: Limit::new(1024, 64),
     counted: Limit::new(768, 16),
     part: Limit::new(128, 4),
     shortest: 12,
@@ -64,7 +68,7 @@ const EAGER: Limits = Limits {
 /// little to compile, and drivers unroll a loop without checks a few times anyway.
 const FRUGAL: Limits = Limits {
     full: &[Limit::new(96, usize::MAX)],
-    full_with_loads: Limit::new(0, 1),
+    innermost: Limit::new(0, 1),
     counted: Limit::new(0, 1),
     part: Limit::new(0, 1),
     shortest: 0,
@@ -110,10 +114,9 @@ impl Budget {
             Unroll::By(copies) => copies as usize,
             Unroll::Auto if indexes_array => FOR_AN_ARRAY / each,
             Unroll::Auto => {
-                let loads = |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Load(_)));
                 let waits = contains(body, StmtKind::is_convergent);
-                let least = if contains(body, loads) && !waits && !has_loops(body) {
-                    self.limits.full_with_loads.copies(each)
+                let least = if !waits && !has_loops(body) {
+                    self.limits.innermost.copies(each)
                 } else {
                     1
                 };
@@ -133,6 +136,15 @@ impl Budget {
         has_obstacles: bool,
     ) -> usize {
         let each = size(body).max(1);
+        if contains(body, StmtKind::waits_for_block) {
+            let is_eager = self.limits.shortest > 0;
+            let copies = if is_eager {
+                WAITING_PART.copies(each)
+            } else {
+                1
+            };
+            return 1 << copies.min(iterations.unwrap_or(copies)).max(1).ilog2();
+        }
         let has_matrices = contains(body, |stmt| stmt.matrix().is_some());
         let part = if has_checks(body) && has_matrices && iterations.is_none() {
             // A matrix has several checks, and those of a stride that is no constant are wide.

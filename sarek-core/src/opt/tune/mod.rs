@@ -48,6 +48,7 @@ pub(crate) fn tune(mut kernel: Kernel) -> Kernel {
         next_tiles();
         schedule::updates_first();
         divide::clamp_divisors();
+        narrow::high_words();
         narrow::run(Integers::of);
         offsets::run();
         simplify::simplify_and_prune();

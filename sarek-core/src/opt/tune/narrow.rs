@@ -8,7 +8,8 @@
 use crate::analysis::{Integers, Interval, is_small};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Builder, Kernel, Local, Op, Operand, Scalar, StmtKind, UnaryOp, Value, Variable, walk,
+    BinaryOp, Builder, Kernel, Local, Op, Operand, Scalar, StmtKind, UnaryOp, Value, Variable,
+    contains, walk,
 };
 use crate::transform::rewrite;
 
@@ -66,6 +67,35 @@ pub(super) fn run(mut kernel: Kernel, analyse: fn(&Kernel) -> Integers) -> Kerne
             }
             _ => None,
         }
+    })
+}
+
+/// Takes the upper half of a product of two words by one instruction, as hashes and random number
+/// generators do with `(a as u64 * b as u64) >> 32`.
+pub(super) fn high_words(kernel: Kernel) -> Kernel {
+    let upper_part = |stmt: &StmtKind| match *stmt {
+        StmtKind::Let(_, Op::Binary(BinaryOp::Shr, Operand::Value(a), Operand::Const(count))) => {
+            let count = (count.bits() as u32 % 64).checked_sub(32)?;
+            Some((a, count))
+        }
+        _ => None,
+    };
+    if !contains(&kernel.body, |stmt| upper_part(stmt).is_some()) {
+        return kernel;
+    }
+    let integers = Integers::of(&kernel);
+    rewrite::statements(kernel, |b, stmt| {
+        let (product, count) = upper_part(stmt).filter(|part| b.ty(part.0) == Scalar::U64)?;
+        let Op::Binary(BinaryOp::Mul, x, y) = integers.op(product.into())? else {
+            return None;
+        };
+        if !integers.operand_ranges(product)?.into_iter().all(fits) {
+            return None;
+        }
+        let (x, y) = (b.cast(x, Scalar::U32), b.cast(y, Scalar::U32));
+        let high = b.binary(BinaryOp::MulHigh, x, y);
+        let high = b.binary(BinaryOp::Shr, high, count);
+        Some(b.cast(high, Scalar::U64))
     })
 }
 

@@ -11,6 +11,7 @@
 use super::batch::{append_iterations, has_obstacles};
 use super::budget::Budget;
 use super::loops::{self, ExitSlice, Loop, escapes, has_loops};
+use super::prefetch::early_loads;
 use super::steady::{MAX_STEPS, Steady};
 use super::unroll;
 use crate::analysis::Integers;
@@ -18,7 +19,12 @@ use crate::ir::math::Math;
 use crate::ir::{
     Builder, Const, Kernel, LoopHints, Op, Stmt, StmtKind, Unroll, contains, redirect, size,
 };
+use crate::opt::bounds::has_checks;
 use crate::transform::copy::append;
+
+/// The most loads in an iteration with a barrier that is unrolled. All of its copies' loads then fit in
+/// what a thread prefetches.
+const MAX_WAITING_LOADS: usize = 2;
 
 /// Unrolls the loops that ask for it, and short inner ones that read memory. Says if there was one.
 pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
@@ -28,7 +34,7 @@ pub(super) fn run(kernel: Kernel, budget: &mut Budget) -> (Kernel, bool) {
     loops::rewrite(kernel, &mut |b, found| {
         let hint = found.hints.unroll;
         let is_asked = matches!(hint, Unroll::By(_));
-        if hint == Unroll::By(1) || (!is_asked && !is_simple(found.body)) {
+        if hint == Unroll::By(1) || (!is_asked && !is_simple(&b.kernel, found.body)) {
             return false;
         }
         let slice = ExitSlice::of(found.body);
@@ -119,10 +125,17 @@ fn with_remainder(
     append(b, &[StmtKind::Loop(label, found.hints, body).at(b.span)]);
 }
 
-/// Whether an innermost loop reads memory, and waits for no other thread but in a matrix operation.
-fn is_simple(body: &[Stmt]) -> bool {
-    let waits = |stmt: &StmtKind| stmt.is_convergent() && stmt.matrix().is_none();
+/// Whether an innermost loop reads memory, and waits for no other thread but in a matrix operation. It
+/// may have barriers too, if it has no check and a few loads that could be prefetched.
+fn is_simple(kernel: &Kernel, body: &[Stmt]) -> bool {
+    let waits = |stmt: &StmtKind| {
+        stmt.is_convergent() && stmt.matrix().is_none() && *stmt != StmtKind::Barrier
+    };
     let reads =
         |stmt: &StmtKind| matches!(stmt, StmtKind::Let(_, Op::Load(_) | Op::MatrixLoad(..)));
-    !has_loops(body) && !contains(body, waits) && contains(body, reads)
+    let pays = match contains(body, StmtKind::waits_for_block) {
+        true => !has_checks(body) && (1..=MAX_WAITING_LOADS).contains(&early_loads(kernel, body)),
+        false => contains(body, reads),
+    };
+    pays && !has_loops(body) && !contains(body, waits)
 }

@@ -8,14 +8,15 @@
 use std::mem::take;
 use std::slice::from_ref;
 
-use super::loops::{self, escapes, head_exit, may_stop};
+use super::loops::{self, escapes, head_exit, is_arithmetic, may_stop};
 use crate::analysis::{InductionVariable, induction_variables};
 use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{
     Body, Builder, Kernel, Label, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains, walk,
+    walk_mut,
 };
 use crate::opt::simplify::dce;
-use crate::transform::copy::append;
+use crate::transform::copy::{append, copy};
 
 /// The most loads that a thread holds for its next iteration.
 const MAX_CARRIED: usize = 8;
@@ -26,9 +27,20 @@ struct Early<'a> {
     counters: &'a [InductionVariable],
     /// The values that cannot.
     late: SortedSet<Value>,
+    /// Whether a list has ended at a statement that no load may pass.
+    has_stopped: bool,
 }
 
-impl Early<'_> {
+impl<'a> Early<'a> {
+    fn new(kernel: &'a Kernel, counters: &'a [InductionVariable]) -> Self {
+        Self {
+            kernel,
+            counters,
+            late: SortedSet::new(),
+            has_stopped: false,
+        }
+    }
+
     /// The loads that follow from the induction variables alone and come before any check or jump,
     /// with the arithmetic and the `if`s among them.
     fn list(&mut self, body: &[Stmt]) -> Body {
@@ -43,8 +55,12 @@ impl Early<'_> {
                 }
                 StmtKind::Let(_, op) => op.is_speculatable(),
                 StmtKind::Set(..) | StmtKind::Store(..) | StmtKind::StoreWide(..) => continue,
+                StmtKind::Barrier => continue,
                 StmtKind::If(..) if !contains(from_ref(stmt), may_stop) => true,
-                _ => break,
+                _ => {
+                    self.has_stopped = true;
+                    break;
+                }
             };
             let is_late = |a: Operand| a.value().is_some_and(|a| self.late.contains(&a));
             stmt.kind.for_each_operand(|a| is_early &= !is_late(a));
@@ -61,8 +77,26 @@ impl Early<'_> {
     }
 }
 
-/// In a loop that loads a tile, waits at a barrier and then works on the tile, loads the next tile
-/// during that work. The whole block would otherwise stand still while each tile arrives.
+/// How many loads of a loop's body could start an iteration early.
+pub(super) fn early_loads(kernel: &Kernel, body: &[Stmt]) -> usize {
+    let counters = induction_variables(kernel, body);
+    let mut early = Early::new(kernel, &counters);
+    let exit = body.iter().position(|stmt| !is_arithmetic(&stmt.kind));
+    let (head, rest) = body.split_at(exit.unwrap_or(body.len()));
+    early.list(head);
+    count_loads(kernel, &early.list(rest.get(1..).unwrap_or_default()))
+}
+
+fn count_loads(kernel: &Kernel, body: &[Stmt]) -> usize {
+    let mut loads = 0;
+    walk(body, &mut |stmt| {
+        loads += usize::from(reads_buffer(kernel, stmt))
+    });
+    loads
+}
+
+/// In a loop with a barrier, starts the next iteration's loads right after this iteration's first
+/// barrier. The whole block would otherwise stand still while each tile arrives.
 pub(crate) fn next_tiles(kernel: Kernel) -> Kernel {
     if !contains(&kernel.body, |stmt| *stmt == StmtKind::Barrier) {
         return kernel;
@@ -89,22 +123,27 @@ fn next_tile(b: &mut Builder, label: Label, body: &mut Body) -> Option<Body> {
         .iter()
         .position(|stmt| stmt.kind == StmtKind::Barrier)?;
     let (exit, done) = head_exit(label, body)?;
-    // After the barrier, these hold what the next iteration starts with.
     let mut counters = induction_variables(&b.kernel, body);
-    let is_set = |stmt: &Stmt, counter: &InductionVariable| matches!(stmt.kind, StmtKind::Set(local, _) if local == counter.local);
-    counters.retain(|counter| body[..barrier].iter().any(|stmt| is_set(stmt, counter)));
-
-    let mut early = Early {
-        kernel: &b.kernel,
-        counters: &counters,
-        late: SortedSet::new(),
-    };
+    let is_read = |stmt: &Stmt, read| stmt.kind.defined().contains(&read);
+    counters.retain(|counter| {
+        body[..barrier]
+            .iter()
+            .any(|stmt| is_read(stmt, counter.read))
+    });
+    let mut early = Early::new(&b.kernel, &counters);
     let test = early.list(&body[..exit]);
     let mut fetch = early.list(&body[exit + 1..barrier]);
-    let mut loads = 0;
-    walk(&fetch, &mut |stmt| {
-        loads += usize::from(reads_buffer(&b.kernel, stmt));
-    });
+    // The loads after the first barrier move too, if there is room for all of them.
+    let rest = if early.has_stopped {
+        &[]
+    } else {
+        &body[barrier..]
+    };
+    let mut later = early.list(rest);
+    if count_loads(&b.kernel, &fetch) + count_loads(&b.kernel, &later) <= MAX_CARRIED {
+        fetch.append(&mut later);
+    }
+    let loads = count_loads(&b.kernel, &fetch);
     if test.len() < exit || !(1..=MAX_CARRIED).contains(&loads) || escapes(&body[barrier..]) {
         return None;
     }
@@ -113,11 +152,43 @@ fn next_tile(b: &mut Builder, label: Label, body: &mut Body) -> Option<Body> {
     keep_loaded(&mut b.kernel, &mut fetch, &mut carried);
     let fetch = [test, vec![StmtKind::If(done, Body::new(), fetch).at(span)]].concat();
 
-    let rest = body.split_off(barrier + 1);
+    let mut rest = body.split_off(barrier + 1);
     read_carried(body, &carried);
-    body.extend(b.body(|b| append(b, &fetch)));
+    // What the rest of this iteration needs is saved before the next one's loads replace it.
+    let mut saved = SortedMap::new();
+    body.extend(b.body(|b| {
+        for (&value, &local) in carried.iter() {
+            let copy = b.kernel.locals.push(b.kernel.locals[local].clone());
+            let held = b.get(local);
+            b.set(copy, held);
+            saved.insert(value, copy);
+        }
+    }));
+    read_carried(&mut rest, &saved);
+    let ahead = for_next_iteration(b, &fetch, &counters);
+    body.extend(ahead);
     body.extend(rest);
     Some(b.body(|b| append(b, &fetch)))
+}
+
+/// A copy of `fetch` in which each induction variable has made one more step.
+fn for_next_iteration(b: &mut Builder, fetch: &[Stmt], counters: &[InductionVariable]) -> Body {
+    b.body(|b| {
+        let mut next = SortedMap::new();
+        for counter in counters {
+            let value = b.binary(counter.op, counter.read.into(), counter.step);
+            let local = b.local(b.ty(value), None);
+            b.set(local, value);
+            next.insert(counter.local, local);
+        }
+        let mut own = copy(&mut b.kernel, fetch);
+        walk_mut(&mut own, &mut |stmt| {
+            if let StmtKind::Let(_, Op::Get(local)) = &mut stmt.kind {
+                *local = next[local];
+            }
+        });
+        b.kernel.body.append(&mut own);
+    })
 }
 
 fn reads_buffer(kernel: &Kernel, stmt: &Stmt) -> bool {

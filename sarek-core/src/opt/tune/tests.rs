@@ -393,6 +393,56 @@ fn the_next_tile_is_loaded_under_its_conditions_but_not_ahead_of_an_exit() {
 }
 
 #[test]
+fn a_load_after_a_barrier_starts_an_iteration_early_unless_a_check_precedes_it() {
+    let is_early = |before: &str| {
+        let body = format!(
+            "%4 bool = lt %1 9u32  barrier  {before}
+             %5 u32 = load m0 u32[%1]  store m2 u32[0u32] %5"
+        );
+        let text = print(&next_tiles(kernel(&counted("", "%0", &body)).into_inner()));
+        text.find("load") < text.find("loop")
+    };
+    assert!(is_early(""));
+    assert!(!is_early("check %4 msg0()"));
+}
+
+#[test]
+fn a_counter_whose_step_is_loaded_predicts_no_load() {
+    let body = "%0 u32 = arg p2 0  set $0 0u32
+        loop '0 {
+          %1 u32 = get $0  %2 bool = ge %1 %0  if %2 { break '0 }
+          %3 u32 = load m0 u32[%1]  store m2 u32[0u32] %3  barrier
+          load_wide (%4 u32 %5 u32) m1 u32[0u32]  %6 u32 = add %1 %4  set $0 %6
+        }";
+    let text = print(&next_tiles(kernel(body).into_inner()));
+    assert!(text.find("load") > text.find("loop"));
+}
+
+#[test]
+fn a_loop_with_a_barrier_is_unrolled_only_to_prefetch() {
+    let barriers = |from: &str| {
+        let body = format!("%4 u32 = load {from} u32[%1]  store m2 u32[0u32] %4  barrier");
+        let text = tuned(&counted("", "%0", &body), false);
+        text.matches("barrier").count()
+    };
+    assert_eq!([barriers("m0"), barriers("m1")], [5, 1]);
+}
+
+#[test]
+fn the_upper_half_of_a_product_of_words_is_one_operation() {
+    let is_one = |factor: &str, count: u32| {
+        let body = format!(
+            "%0 u32 = arg p2 0  %1 u64 = cast %0  %2 u64 = mul %1 {factor}
+             %3 u64 = shr %2 {count}u32  %4 u32 = cast %3  store m1 u32[0u32] %4"
+        );
+        let text = tuned(&body, false);
+        text.contains("mul_high") && !text.contains("u64")
+    };
+    assert!(is_one("3528531795u64", 32) && is_one("%1", 40));
+    assert!(!is_one("4294967297u64", 32) && !is_one("%1", 31));
+}
+
+#[test]
 fn a_signed_index_is_compared_in_32_bits_with_a_small_length() {
     let body = "%0 u32 = arg p2 0  %1 i32 = cast %0  %2 u64 = cast %1  %3 u32 = len p1
                 %4 u64 = cast %3  %5 bool = lt %2 %4  check %5 msg0()";

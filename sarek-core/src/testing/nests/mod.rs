@@ -229,6 +229,11 @@ impl Nest {
                 let raised = self.b.binary(Max, a, low);
                 self.b.binary(Min, raised, high)
             }
+            19 if ty == Scalar::U64 && self.rng.one_in(2) => {
+                let factor = self.rng.pick(&[0xd251_1f53u64, 0xffff_ffff, 0x1_8000_0001]);
+                let product = self.b.binary(Mul, a, factor);
+                self.b.binary(Shr, product, self.rng.pick(&[31u32, 32, 33]))
+            }
             23 if ty == Scalar::U32 => {
                 let scrambled = match self.rng.below(2) {
                     0 => self.b.unary(UnaryOp::ReverseBits, a),
@@ -491,7 +496,9 @@ impl Nest {
             b.set(second, further);
             this.values.extend([other, at, at]);
             if waits {
-                this.read();
+                if !this.rng.one_in(3) {
+                    this.read();
+                }
                 this.b.push(StmtKind::Barrier);
             }
             (0..=this.rng.below(2)).for_each(|_| this.statement());
