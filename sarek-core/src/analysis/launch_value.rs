@@ -6,7 +6,7 @@
 
 use super::Ssa;
 use crate::ids::Id;
-use crate::ir::{Const, Input, Op, Operand, Scalar, Value};
+use crate::ir::{Builder, Const, Input, Op, Operand, Scalar, Value};
 
 /// The most operations that a value may take.
 const MAX_STEPS: usize = 16;
@@ -25,6 +25,17 @@ impl LaunchValue {
         let mut steps = Vec::new();
         let result = gather(ssa, operand, &mut steps, MAX_STEPS)?;
         Some(Self { steps, result })
+    }
+
+    /// Appends the operations that compute it.
+    pub(crate) fn emit(&self, b: &mut Builder) -> Operand {
+        let mut values = Vec::new();
+        let known = |values: &[Operand], a: Operand| a.value().map_or(a, |a| values[a.index()]);
+        for &(ty, mut op) in &self.steps {
+            op.for_each_operand_mut(|a| *a = known(&values, *a));
+            values.push(b.op(ty, op));
+        }
+        known(&values, self.result)
     }
 
     /// Its bits, given each input's. It has none if it divides by zero.

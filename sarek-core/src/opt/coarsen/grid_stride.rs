@@ -14,7 +14,7 @@
 //! but the loop's start and step may read the ids along x.
 
 use super::locals::read_before_set;
-use crate::analysis::{Integers, Poly, Ssa};
+use crate::analysis::{Integers, LaunchValue, Poly, Ssa};
 use crate::collections::{SortedMap, SortedSet};
 use crate::ir::math::Math;
 use crate::ir::{
@@ -23,36 +23,24 @@ use crate::ir::{
 };
 use crate::opt::{LaunchClass, remove_dead_code};
 
-/// How many operations deep the loop's start, step and bound are taken apart.
+/// How many operations deep the loop's start and step are taken apart.
 const MAX_DEPTH: u32 = 8;
 
 /// With fewer threads along x, a block's id could overflow in the loop over virtual blocks.
 const MIN_BLOCK: u32 = 32;
 
 /// The number of virtual threads along x, which is the loop's bound.
-pub(super) struct VirtualGrid {
-    /// The kernel that had the loop.
-    source: Integers,
-    bound: Operand,
-}
+pub(super) struct VirtualGrid(LaunchValue);
 
 impl VirtualGrid {
     /// Computes the number of virtual blocks.
     pub fn blocks(&self, b: &mut Builder) -> Operand {
-        let bound = self.compute(b, self.bound);
+        let bound = self.0.emit(b);
         let bound = b.at_least(bound, Const::zero(b.ty(bound)));
         let threads = b.cast(bound, Scalar::U32);
         let block = b.kernel.signature.block[0];
         let rounded = b.add(threads, block - 1);
         b.div(rounded, block)
-    }
-
-    fn compute(&self, b: &mut Builder, operand: Operand) -> Operand {
-        let Some(mut op) = self.source.op(operand) else {
-            return operand;
-        };
-        op.for_each_operand_mut(|inner| *inner = self.compute(b, *inner));
-        b.op(self.source.ty(operand), op)
     }
 }
 
@@ -93,6 +81,7 @@ pub(super) fn split(kernel: &Kernel, blocks: Option<u32>) -> Option<(Kernel, Vir
     let block = kernel.signature.block[0];
     let source = Integers::of(kernel);
     let head = Head::of(&source, prelude, *label, body)?;
+    let bound = LaunchValue::of(&source, head.bound)?;
     let most_blocks = *kernel.ceilings.get(&Input::GridDim(Axis::X))?;
     let terms = |operand| linear(kernel, &source, most_blocks, operand, MAX_DEPTH);
     let width = i128::from(block);
@@ -104,7 +93,6 @@ pub(super) fn split(kernel: &Kernel, blocks: Option<u32>) -> Option<(Kernel, Vir
     let is_grid_stride = block >= MIN_BLOCK
         && is_grid
         && terms(head.start)? == [width, 1, 0, 0]
-        && is_launch_constant(&source, head.bound, MAX_DEPTH)
         && most <= LaunchClass::SMALL.into()
         && most + width * i128::from(most_blocks) <= Const::max(ty).int();
     if !is_grid_stride || !has_independent_iterations(kernel, &source, &head, *label, most) {
@@ -150,8 +138,7 @@ pub(super) fn split(kernel: &Kernel, blocks: Option<u32>) -> Option<(Kernel, Vir
     b.kernel
         .ceilings
         .insert(Input::GridDim(Axis::X), virtual_blocks);
-    let bound = head.bound;
-    Some((b.kernel, VirtualGrid { source, bound }))
+    Some((b.kernel, VirtualGrid(bound)))
 }
 
 /// The parts of `local = start; loop { counter = local; if counter >= bound { break } ..; local = counter + step; .. }`.
@@ -186,14 +173,9 @@ impl<'a> Head<'a> {
         let is_exit = *test == is_done.into()
             && matches!(&then[..], [only] if only.kind == StmtKind::Break(label))
             && otherwise.is_empty();
-        let step = match source.op(only_assignment(rest, local)?)? {
-            Op::Binary(BinaryOp::Add, a, step) | Op::Binary(BinaryOp::Add, step, a)
-                if a == counter.into() =>
-            {
-                step
-            }
-            _ => return None,
-        };
+        let (merge, phi) = source.phi(counter.into())?;
+        let recurrence = source.recurrence(merge, phi);
+        let step = recurrence.filter(|it| it.op == BinaryOp::Add)?.step;
         let is_pure = |stmt: &Stmt| match stmt.kind {
             StmtKind::Let(_, op) => op.is_speculatable() || matches!(op, Op::Binary(..)),
             StmtKind::Set(..) => true,
@@ -206,25 +188,12 @@ impl<'a> Head<'a> {
         (is_exit && !is_read_again && prelude.iter().all(is_pure)).then_some(Self {
             local,
             counter,
-            start: only_assignment(prelude, local)?,
+            start: phi.inputs[0],
             bound,
             step,
             rest,
         })
     }
-}
-
-/// What a list itself sets a local to, if nothing else in it sets the local.
-fn only_assignment(body: &[Stmt], local: Local) -> Option<Operand> {
-    let assigned = |stmt: &Stmt| match stmt.kind {
-        StmtKind::Set(own, operand) if own == local => Some(operand),
-        _ => None,
-    };
-    let mut count = 0;
-    walk(body, &mut |stmt| {
-        count += u32::from(assigned(stmt).is_some())
-    });
-    body.iter().find_map(assigned).filter(|_| count == 1)
 }
 
 /// The multiples of `block_id x`, `thread_id x`, `grid_dim x` and 1 that add up to an operand, without wrapping.
@@ -259,19 +228,6 @@ fn linear(
     let most = terms[0] * (blocks - 1) + terms[1] * (threads - 1) + terms[2] * blocks + terms[3];
     let ty = kernel.ty(operand);
     (ty.is_int() && most <= Const::max(ty).int().min(u32::MAX.into())).then_some(terms)
-}
-
-/// Whether an operand is arithmetic on lengths and arguments, which can be done anywhere.
-fn is_launch_constant(source: &Ssa, operand: Operand, depth: u32) -> bool {
-    match source.op(operand) {
-        None => operand.constant().is_some(),
-        Some(Op::Input(input)) => matches!(input, Input::Arg(..) | Input::Len(_)),
-        Some(op) => {
-            let mut holds = depth > 0 && op.is_speculatable();
-            op.for_each_operand(|a| holds = holds && is_launch_constant(source, a, depth - 1));
-            holds
-        }
-    }
 }
 
 /// `most` is the greatest bound.
