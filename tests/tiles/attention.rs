@@ -25,8 +25,8 @@ fn attend<const R: usize>(
     let mut top = Tile::<f32, R, 1>::fill(f32::NEG_INFINITY);
     let mut total = Tile::<f32, R, 1>::zeros();
     let mut sum = Tile::<f32, R, SIZE>::zeros();
-    for page in 0..pages.len().min((row + R) / SIZE) {
-        let origin = [pages[page] as usize, 0, 0];
+    for (page, place) in pages.iter().enumerate().take((row + R) / SIZE) {
+        let origin = [*place as usize, 0, 0];
         let scores = Tile::product(queries, keys.tile::<SIZE, SIZE>(origin).t());
         let is_seen = |i: usize, j: usize| page * SIZE + j <= row + i;
         let scores =

@@ -150,7 +150,8 @@ fn failing(
     let row = block_id().x * 64;
     let is_culprit = block_id().x == 1 && (culprits.0..culprits.1).contains(&thread_id().x);
     let mut sum = Tile::<f32, 64, 32>::zeros();
-    for step in 0..a.extent(1).div_ceil(64) {
+    for first in (0..a.extent(1)).step_by(64) {
+        let step = first / 64;
         assert!(!is_culprit || step != bad_step, "failed at step {step}");
         let k = starts[step] as usize;
         sum.add_product(a.tile::<64, 64>([row, k]), b.tile([k, 0]));
