@@ -85,7 +85,7 @@ impl<'a> Lowering<'a> {
 
     /// The consumers go through the usual stages, and the producers join them before the last.
     fn lower_pipelined(&self, pipeline: &tiles::Pipeline) -> Legalized {
-        let mut kernel = tuned(&pipeline.consumers(self.source), &pipeline.target);
+        let mut kernel = tuned(&pipeline.consumers(), &pipeline.target);
         passes! { kernel; lower_faults(self.id, FaultMode::ReachBarriers); }
         let (kernel, tensor_maps) = pipeline.join(kernel);
         Legalized {

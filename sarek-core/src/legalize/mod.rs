@@ -52,7 +52,8 @@ pub struct Legalized {
     pub layout: Layout,
     /// What the kernel is legal for.
     pub target: Target,
-    /// The tensor maps that a CUDA launch passes after its other arguments.
+    /// The tensor maps that a CUDA launch passes after its other arguments. A kernel that has any waits for
+    /// the kernel in front of it by itself, so it may be started early.
     pub tensor_maps: Vec<TensorMap>,
 }
 

@@ -26,8 +26,10 @@ pub(super) fn invariants(mut kernel: Kernel) -> Kernel {
 /// `depths` gets the number of loops around each value's definition.
 fn list(kernel: &Kernel, body: &mut Body, depth: u32, depths: &mut IdMap<Value, u32>) {
     for mut stmt in take(body) {
+        for &value in stmt.kind.defined() {
+            depths[value] = depth;
+        }
         match &mut stmt.kind {
-            StmtKind::Let(value, _) => depths[*value] = depth,
             StmtKind::Loop(_, _, inner) => {
                 list(kernel, inner, depth + 1, depths);
                 let assigned = assignments(inner);

@@ -5,6 +5,7 @@
 //! the kernel's [`Layout`](crate::layout::Layout) and then its buffers' addresses, each at the
 //! layout's offset. `saxpy.ptx` in this folder is a whole module.
 
+mod assembly;
 mod halves;
 mod matrices;
 mod module;

@@ -66,6 +66,8 @@ pub(super) struct Emitter<'a> {
     line: Option<Line>,
     /// How many `if`s have been given labels.
     pub branches: u32,
+    /// How many constants have been given registers.
+    pub constants: u32,
     pub text: String,
 }
 
@@ -97,6 +99,7 @@ pub(crate) fn emit(
         lines: Lines::of(kernel),
         line: None,
         branches: 0,
+        constants: 0,
         text: String::new(),
     };
     emitter
@@ -188,6 +191,7 @@ impl Emitter<'_> {
         }
         writeln!(self.text, "{{")?;
         self.registers()?;
+        self.coalesce_results(&self.kernel.body);
         self.addresses()?;
         self.body(&self.kernel.body)?;
         put!(self, "ret;\n}}")

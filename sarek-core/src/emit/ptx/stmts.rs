@@ -7,8 +7,8 @@ use crate::analysis::usage::Use;
 use crate::collections::{CollectVec, MapEach};
 use crate::ids::Id;
 use crate::ir::{
-    Address, Assembly, AtomicOp, Const, FenceScope, Half, Operand, PIECE_BYTES, Scalar, Space,
-    Stmt, StmtKind, Unroll, Value,
+    Address, AtomicOp, Const, FenceScope, Half, Operand, PIECE_BYTES, Scalar, Space, Stmt,
+    StmtKind, Unroll, Value,
 };
 
 impl<'a> Emitter<'a> {
@@ -77,31 +77,6 @@ impl<'a> Emitter<'a> {
             StmtKind::MatrixStore(..) => unreachable!("it has a matrix"),
             StmtKind::Check(..) | StmtKind::Print(..) => unreachable!("faults are lowered"),
         }
-    }
-
-    fn assembly(&mut self, assembly: &Assembly) -> fmt::Result {
-        let results = assembly.results.iter().map(|value| Operand::from(*value));
-        let named = results.chain(assembly.operands.iter().copied());
-        let names = named.map(|a| self.operand(a)).collect_vec();
-        for line in assembly.text.lines() {
-            let mut pieces = line.split('#');
-            write!(self.text, "    {}", pieces.next().unwrap_or_default())?;
-            for piece in pieces {
-                let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-                match (
-                    piece[..piece.len() - rest.len()].parse::<usize>(),
-                    assembly.memory,
-                ) {
-                    (Ok(position), _) => write!(self.text, "{}{rest}", names[position])?,
-                    (_, Some(memory)) => {
-                        write!(self.text, "%{}{}", self.symbols[memory], &rest[1..])?
-                    }
-                    (_, None) => unreachable!("`#m` needs a memory"),
-                }
-            }
-            writeln!(self.text)?;
-        }
-        Ok(())
     }
 
     fn branch(&mut self, test: Operand, then: &'a [Stmt], otherwise: &'a [Stmt]) -> fmt::Result {

@@ -38,8 +38,8 @@ use crate::analysis::Site;
 use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, UnaryOp, Value,
-    VoteOp, contains,
+    BinaryOp, Body, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, TileOp, UnaryOp,
+    Value, VoteOp, contains,
 };
 
 pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Kernel {
@@ -61,6 +61,13 @@ pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Ke
     splitter.shadows.clear_arrays(&mut b);
     b.kernel.body.append(&mut body);
     b.kernel
+}
+
+/// Whether a whole subgroup must run a statement or skip it, and must skip it if its operands' checks failed.
+/// A product that is left at this stage has no operands, and is like a barrier.
+fn needs_every_lane(stmt: &StmtKind) -> bool {
+    matches!(stmt, StmtKind::Tile(op) if matches!(**op, TileOp::Store { .. }))
+        || stmt.matrix().is_some()
 }
 
 struct Splitter<'p> {
@@ -102,7 +109,7 @@ impl Splitter<'_> {
                 (StmtKind::Store(at, a) | StmtKind::AtomicStore(at, a), true) => {
                     self.shadows.store(b, *at, *a);
                 }
-                (_, true) if stmt.kind.matrix().is_some() => {
+                (_, true) if needs_every_lane(&stmt.kind) => {
                     if !self.shares_fate {
                         self.segment(take(&mut pending), site);
                         self.share_fate();
@@ -150,7 +157,7 @@ impl Splitter<'_> {
             self.subgroup_loop.get_or_insert(label);
         }
         let splits = (self.skeleton).splits_subgroup(site, self.lowerer.plan.ends[site]);
-        if !splits && contains(from_ref(&stmt), |inner| inner.matrix().is_some()) {
+        if !splits && contains(from_ref(&stmt), needs_every_lane) {
             self.share_fate();
         }
         // A later iteration starts with what an earlier one has left.

@@ -60,7 +60,7 @@ impl Called for CUresult {
 
 /// The driver, once it has started.
 pub(super) struct Api {
-    version: c_int,
+    pub version: c_int,
 }
 
 /// A device that the driver lists.

@@ -237,7 +237,7 @@ impl Queue for Cuda {
         Ok(Some(Box::new(graph?)))
     }
 
-    unsafe fn dispatch(&mut self, program: &dyn Program, dispatch: Dispatch<'_>) -> Result<()> {
+    unsafe fn dispatch(&mut self, program: &dyn Program, mut dispatch: Dispatch<'_>) -> Result<()> {
         self.context.enter()?;
         let function = downcast::<Function>(program);
         let shared_bytes = dispatch.shared_bytes + function.shape.overflow_bytes;
@@ -245,14 +245,27 @@ impl Queue for Cuda {
         for (offset, view) in function.addresses.iter().zip(dispatch.bindings) {
             put(dispatch.block, *offset, address(*view));
         }
+        if !function.shape.tensor_maps.is_empty() {
+            // SAFETY: the caller's contract is the same.
+            return unsafe {
+                tensor_maps::launch(function, &mut dispatch, shared_bytes, self.stream)
+            };
+        }
+        let mut size = dispatch.block.len();
+        let mut extra = [
+            LAUNCH_BUFFER,
+            dispatch.block.as_mut_ptr().cast(),
+            LAUNCH_BUFFER_SIZE,
+            (&raw mut size).cast(),
+            LAUNCH_END,
+        ];
         let [x, y, z] = dispatch.blocks;
         let [width, height, depth] = function.shape.block;
-        // SAFETY: the parameters are laid out as the entry's are, and are copied before the call returns.
-        // The caller has validated the arguments and checked the limits.
-        let launch = |parameters: *mut *mut c_void, extra: *mut *mut c_void| unsafe {
-            let (handle, stream) = (function.handle, self.stream);
+        // SAFETY: the block is laid out as the entry's parameters are, and is copied before the
+        // call returns. The caller has validated the arguments and checked the limits.
+        let launched = unsafe {
             sys::cuLaunchKernel(
-                handle,
+                function.handle,
                 x,
                 y,
                 z,
@@ -260,41 +273,10 @@ impl Queue for Cuda {
                 height,
                 depth,
                 shared_bytes,
-                stream,
-                parameters,
-                extra,
+                self.stream,
+                ptr::null_mut(),
+                extra.as_mut_ptr(),
             )
-        };
-        let launched = if function.shape.tensor_maps.is_empty() {
-            let mut size = dispatch.block.len();
-            let mut extra = [
-                LAUNCH_BUFFER,
-                dispatch.block.as_mut_ptr().cast(),
-                LAUNCH_BUFFER_SIZE,
-                (&raw mut size).cast(),
-                LAUNCH_END,
-            ];
-            launch(ptr::null_mut(), extra.as_mut_ptr())
-        } else {
-            // Only the driver knows where an aligned parameter goes, so it gets a pointer to each.
-            let maps = function.shape.tensor_maps.iter();
-            let mut maps =
-                Result::<Vec<_>>::from_iter(maps.map(|map| tensor_maps::encode(map, &dispatch)))?;
-            let fields = dispatch
-                .plan
-                .layout
-                .fields()
-                .iter()
-                .map(|field| field.offset as usize);
-            let block = dispatch.block.as_mut_ptr();
-            let offsets = fields.chain(function.addresses.iter().copied());
-            let mut parameters =
-                Vec::from_iter(offsets.map(|offset| block.wrapping_add(offset).cast()));
-            parameters.extend(
-                maps.iter_mut()
-                    .map(|map| ptr::from_mut(map).cast::<c_void>()),
-            );
-            launch(parameters.as_mut_ptr(), ptr::null_mut())
         };
         launched.called("cuLaunchKernel")
     }

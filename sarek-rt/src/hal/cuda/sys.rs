@@ -91,6 +91,9 @@ constants! {
     CUjitInputType {
         CU_JIT_INPUT_PTX = 1,
     }
+    CUlaunchAttributeID {
+        CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    }
     CUtensorMapDataType {
         CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
         CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
@@ -120,6 +123,23 @@ constants! {
 }
 
 pub(super) const CU_MEMHOSTALLOC_PORTABLE: c_uint = 1;
+
+#[repr(C)]
+pub(super) struct CUlaunchAttribute {
+    pub id: c_uint,
+    /// A union, whose members start at its first byte.
+    pub value: [u64; 8],
+}
+
+#[repr(C)]
+pub(super) struct CUlaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub stream: CUstream,
+    pub attributes: *mut CUlaunchAttribute,
+    pub attribute_count: c_uint,
+}
 
 /// What every function returns.
 #[derive(Clone, Copy, PartialEq)]
@@ -293,6 +313,10 @@ functions! {
         fn cuLibraryUnload(library: CUlibrary);
         fn cuLibraryGetKernel(kernel: *mut CUkernel, library: CUlibrary, name: *const c_char);
         fn cuKernelGetFunction(function: *mut CUfunction, kernel: CUkernel);
+        fn cuLaunchKernelEx(
+            config: *const CUlaunchConfig, function: CUfunction,
+            parameters: *mut *mut c_void, extra: *mut *mut c_void
+        );
         fn cuTensorMapEncodeTiled(
             map: *mut c_void, ty: c_uint, rank: u32, address: *mut c_void,
             extents: *const u64, strides: *const u64, sides: *const u32, steps: *const u32,

@@ -4,13 +4,16 @@
 
 use super::super::transfers::join;
 use super::super::{entry, layout_of};
+use super::boxes::Maps;
 use super::panels::{self, Panels};
 use super::resources::Resources;
 use super::ring::Ring;
-use super::{CONSUMERS_BARRIER, emit, fence_async_proxy, fma, meet, mma, product, wgmma};
+use super::stores::{self, Outbox, Strides};
+use super::{Role, emit, fence_async_proxy, fma, mma, wgmma};
 use crate::ir::math::Math;
 use crate::ir::{
     Address, Builder, Factor, Kernel, Operand, Product, Scalar, StmtKind, TileFormat, TileLayout,
+    TileOp,
 };
 use crate::transform::rewrite;
 
@@ -103,19 +106,47 @@ impl Part<'_> {
     }
 }
 
-/// Replaces the products, and makes each barrier wait for the consumers alone.
-pub(super) fn lower(kernel: Kernel, resources: &Resources, ring: &Ring, warp: Operand) -> Kernel {
+/// Replaces the tile operations, and makes each barrier wait for the consumers alone.
+pub(super) fn lower(kernel: Kernel, role: &Role, strides: &Strides, maps: &mut Maps) -> Kernel {
+    let Role {
+        resources,
+        ring,
+        warp,
+    } = *role;
     rewrite::replace(kernel, |b, stmt| {
-        match product(stmt) {
-            Some(product) => consume(b, &product, resources, ring, warp),
-            None if *stmt == StmtKind::Barrier => meet(b, CONSUMERS_BARRIER, resources.consumers),
-            None => return false,
+        match stmt {
+            StmtKind::Tile(op) => match **op {
+                TileOp::Product(product) => consume(b, &product, role),
+                TileOp::Store { shape, to, from } => {
+                    let (start, bytes) = (ring.outbox(b, warp), resources.outbox_bytes);
+                    let outbox = Outbox {
+                        start,
+                        bytes,
+                        warp,
+                        strides,
+                    };
+                    outbox.send(b, shape, to, from, maps);
+                }
+                TileOp::Load { .. } => unreachable!("loads are lowered before faults"),
+            },
+            StmtKind::Barrier => {
+                if resources.outbox_bytes > 0 {
+                    stores::finish(b);
+                }
+                meet(b, resources);
+            }
+            _ => return false,
         }
         true
     })
 }
 
-fn consume(b: &mut Builder, product: &Product, resources: &Resources, ring: &Ring, warp: Operand) {
+fn consume(b: &mut Builder, product: &Product, role: &Role) {
+    let Role {
+        resources,
+        ring,
+        warp,
+    } = *role;
     let [m, n, k] = product.shape;
     let held = stage_held(b, product, resources, ring);
     let depth = resources.depth(product);
@@ -153,7 +184,7 @@ fn consume(b: &mut Builder, product: &Product, resources: &Resources, ring: &Rin
         };
         match product.format {
             TileFormat::F32 => fma::multiply(b, &part),
-            _ if resources.has_warpgroups => wgmma::multiply(b, &part),
+            _ if resources.has_warpgroups => wgmma::multiply(b, &part, resources.registers),
             _ => mma::multiply(b, &part),
         }
         if let Some(slot) = slot {
@@ -173,7 +204,7 @@ fn stage_held(
         return [None; 2];
     }
     // Another warp may still be reading the last product's.
-    meet(b, CONSUMERS_BARRIER, resources.consumers);
+    meet(b, resources);
     let mut next = ring.scratch(b);
     let staged = [0, 1].map(|side| {
         let (fragment, is_transposed) = match product.factors[side] {
@@ -205,7 +236,7 @@ fn stage_held(
     if resources.has_warpgroups {
         fence_async_proxy(b);
     }
-    meet(b, CONSUMERS_BARRIER, resources.consumers);
+    meet(b, resources);
     staged
 }
 
@@ -246,4 +277,9 @@ fn store(
             emit(b, &text, &[to, bits]);
         }
     }
+}
+
+/// A barrier of the consumers alone. Barrier 0 is the whole block's.
+fn meet(b: &mut Builder, resources: &Resources) {
+    emit(b, format!("barrier.sync 1, {};", resources.consumers), &[]);
 }

@@ -2,36 +2,22 @@
 //!
 //! | Copy | Needs |
 //! |---|---|
-//! | TMA, from `sm_90` | an aligned window, whose start and whose lines' length are multiples of 16 bytes |
+//! | [TMA](super::boxes), from `sm_90` | an aligned window, whose start and whose lines' length are multiples of 16 bytes |
 //! | `cp.async`, before that | an aligned window, whose start is such a multiple |
 //! | loads of entries, and stores of words | nothing |
 //!
-//! A window's start and extents are run-time values, so the producers test them at each copy.
-//!
-//! **One tensor map serves every window of a buffer that has one stride.** TMA clips only at the extents of
-//! its map. So the map is exactly one box wide and high, and a box that starts `c` entries into it has `c`
-//! zeros at its end. A third dimension, whose stride is 16 bytes, moves the map to any place in the buffer:
-//!
-//! ```text
-//! address = buffer - bias + c0 * size + c1 * stride * size + c2 * 16
-//! c0 = box width - entries that exist;  c1 = box height - lines that exist;  bias = where c0 and c1 are greatest
-//! ```
+//! A window's start and extents are run-time values, so a producer tests them at each copy.
 
 use super::super::{counted, stepped};
+use super::boxes::{self, Maps};
 use super::panels::Panels;
 use super::resources::Resources;
 use super::ring::{Ring, Slot};
-use super::{address_of, define, emit};
+use super::{address_of, define, emit, is_first_lane, lane};
 use crate::analysis::LaunchValue;
 use crate::collections::CollectVec;
 use crate::ir::math::Math;
-use crate::ir::{
-    Axis, Builder, Input, LoopHints, Operand, Order, PIECE_BYTES, Scalar, Space, Window,
-};
-use crate::layout::Binding;
-
-/// The most lines in a box.
-const MAX_BOX_LINES: u32 = 256;
+use crate::ir::{Builder, LoopHints, Operand, Order, PIECE_BYTES, Scalar, Window};
 
 /// How many loads a producer has in flight: few where that is the rare case and it has few registers.
 const RARE_LOADS: u32 = 8;
@@ -40,41 +26,11 @@ const USUAL_LOADS: u32 = 32;
 /// How many `cp.async`s are unrolled.
 const UNROLLED_PIECES: u32 = 32;
 
-/// What the host needs to make one of a kernel's tensor maps, as [`fill`](self) describes them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TensorMap {
-    /// The buffer.
-    pub binding: Binding,
-    /// The bytes of an entry.
-    pub size: u32,
-    /// The entries from one line to the next.
-    pub stride: LaunchValue,
-    /// The bytes in a line of the box: 32, 64 or 128. This is also the swizzle.
-    pub width: u32,
-    /// The lines in the box.
-    pub lines: u32,
-}
-
-impl TensorMap {
-    /// The extent of the third dimension.
-    pub const PLACES: u64 = 1 << 31;
-
-    /// How far before the buffer the map starts, given the bytes from one line to the next.
-    pub fn bias(&self, stride_bytes: u64) -> u64 {
-        u64::from(self.lines) * stride_bytes + u64::from(self.width)
-    }
-
-    /// The name of the entry's parameter that holds the map at a position.
-    pub(crate) fn parameter(position: usize) -> String {
-        format!("tensor_map{position}")
-    }
-}
-
 pub(super) struct Filler<'a> {
     resources: &'a Resources,
     ring: &'a Ring<'a>,
     launch_value: &'a dyn Fn(Operand) -> Option<LaunchValue>,
-    pub maps: Vec<TensorMap>,
+    maps: &'a mut Maps,
 }
 
 /// Some bytes of a line, which one thread copies.
@@ -96,7 +52,7 @@ struct Batch {
     entries_left: Operand,
 }
 
-/// How the producers share a copy. Together they take `threads[0]` lines of `threads[1]` units at each step.
+/// How the threads of a warp share a copy. Together they take `threads[0]` lines of `threads[1]` units at each step.
 struct Share {
     unit_bytes: u32,
     threads: [u32; 2],
@@ -111,30 +67,14 @@ impl<'a> Filler<'a> {
         resources: &'a Resources,
         ring: &'a Ring<'a>,
         launch_value: &'a dyn Fn(Operand) -> Option<LaunchValue>,
+        maps: &'a mut Maps,
     ) -> Self {
         Self {
             resources,
             ring,
             launch_value,
-            maps: Vec::new(),
+            maps,
         }
-    }
-
-    /// The thread's position among the producers.
-    fn thread(&self, b: &mut Builder) -> Operand {
-        let thread = b.input(Input::ThreadId(Axis::X));
-        b.sub(thread, self.resources.consumers)
-    }
-
-    fn is_leader(&self, b: &mut Builder) -> Operand {
-        let thread = self.thread(b);
-        b.equal(thread, 0u32)
-    }
-
-    /// Hands a slot to the consumers, once its copies have landed.
-    pub fn publish(&self, b: &mut Builder, slot: &Slot) {
-        let is_leader = self.is_leader(b);
-        self.ring.publish(b, slot, is_leader);
     }
 
     /// Starts to copy a window, whose rows are the lines, to the panels at `to` in a slot.
@@ -147,129 +87,74 @@ impl<'a> Filler<'a> {
         window: Window,
         allows_bulk: bool,
     ) {
+        let by_words = |filler: &Self, b: &mut Builder| filler.by_words(b, to, panels, &window);
         let has_maps = self.resources.arch.has_tensor_maps();
-        let map = (allows_bulk && has_maps)
-            .then(|| self.map(b, panels, &window))
-            .flatten();
-        if !allows_bulk || (has_maps && map.is_none()) {
-            return self.by_words(b, to, panels, &window);
-        }
-        let mut offsets = b.cast(window.at.index, Scalar::U32);
-        if has_maps {
-            offsets = b.or(offsets, window.extent[1]);
-        }
-        let excess = b.and(offsets, PIECE_BYTES / panels.size - 1);
-        let is_whole = b.equal(excess, 0u32);
-        let in_bulk = |b: &mut Builder| match map {
-            Some(map) => {
-                let is_leader = self.is_leader(b);
-                b.when(is_leader, |b| {
-                    self.by_boxes(b, slot, to, panels, &window, map)
-                });
-            }
-            None => self.by_pieces(b, to, panels, &window),
-        };
-        b.branch(is_whole, in_bulk, |b| self.by_words(b, to, panels, &window));
-    }
-
-    /// The position of the tensor map for a window.
-    fn map(&mut self, b: &Builder, panels: Panels, window: &Window) -> Option<usize> {
-        let Space::Buffer { param, column } = b.kernel.memories[window.at.memory].space else {
-            return None;
-        };
-        let mut heights = (8..=MAX_BOX_LINES).rev().step_by(8);
-        let map = TensorMap {
-            binding: Binding::Buffer { param, column },
-            size: panels.size,
-            stride: (self.launch_value)(window.stride[0])?,
-            width: panels.width,
-            lines: heights.find(|lines| panels.lines.is_multiple_of(*lines))?,
-        };
-        if !self.maps.contains(&map) {
-            self.maps.push(map.clone());
-        }
-        self.maps.iter().position(|known| *known == map)
-    }
-
-    fn by_boxes(
-        &self,
-        b: &mut Builder,
-        slot: &Slot,
-        to: Operand,
-        panels: Panels,
-        window: &Window,
-        map: usize,
-    ) {
-        let bytes = panels.lines * panels.line_bytes;
-        emit(
-            b,
-            format!("mbarrier.expect_tx.shared.b64 [#0], {bytes};"),
-            &[slot.full],
-        );
-        let sides = [self.maps[map].lines, panels.width / panels.size];
-        let text = format!(
-            "{{\n.reg .b64 map;\ncvta.param.u64 map, {};\n\
-             cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes \
-             [#0], [map, {{#1, #2, #3}}], [#4];\n}}",
-            TensorMap::parameter(map)
-        );
-        // Each term counts pieces of 16 bytes, so none overflows.
-        let shift = (PIECE_BYTES / panels.size).trailing_zeros();
-        let start = b.shr(window.at.index, shift);
-        let (start, pitch) = (b.cast(start, Scalar::U32), b.shr(window.stride[0], shift));
-        for line in (0..panels.lines).step_by(sides[0] as usize) {
-            for entry in (0..panels.line_bytes / panels.size).step_by(sides[1] as usize) {
-                // Where the part of the box that exists ends, and how much of the box is missing.
-                let [(last_line, missing_lines), (last_entry, missing_entries)] =
-                    [(0, line), (1, entry)].map(|(axis, first)| {
-                        let end = b.at_least(window.extent[axis], first);
-                        let end = b.at_most(end, first + sides[axis]);
-                        (end, b.sub((first + sides[axis]).into(), end))
-                    });
-                let (down, across) = (b.mul(last_line, pitch), b.shr(last_entry, shift));
-                let place = b.add(start, down);
-                let place = b.add(place, across);
-                let offset = panels.unswizzled(b, [line.into(), (entry * panels.size).into()]);
-                let to = b.add(to, offset);
-                emit(
-                    b,
-                    &text,
-                    &[to, missing_entries, missing_lines, place, slot.full],
-                );
-            }
+        if allows_bulk && has_maps {
+            let stride = (self.launch_value)(window.stride[0]).expect("an aligned stride is known");
+            let boxes = self.maps.boxes(b, panels, window, stride);
+            let (is_whole, is_leader) = (boxes::is_whole(b, &window), is_first_lane(b));
+            let by_boxes = |b: &mut Builder| b.when(is_leader, |b| boxes.load(b, to, slot.full));
+            b.branch(is_whole, by_boxes, |b| by_words(self, b));
+        } else if allows_bulk {
+            let start = b.cast(window.at.index, Scalar::U32);
+            let excess = b.and(start, PIECE_BYTES / panels.size - 1);
+            let is_whole = b.equal(excess, 0u32);
+            b.branch(
+                is_whole,
+                |b| self.by_pieces(b, to, panels, &window),
+                |b| by_words(self, b),
+            );
+        } else {
+            by_words(self, b);
         }
     }
 
     fn by_pieces(&self, b: &mut Builder, to: Operand, panels: Panels, window: &Window) {
         let across = panels.width / PIECE_BYTES;
-        let share = Share {
+        let share = |most_steps| Share {
             unit_bytes: PIECE_BYTES,
-            threads: [self.resources.producers / across, across],
+            threads: [32 / across, across],
             fastest: 1,
-            most_steps: UNROLLED_PIECES,
+            most_steps,
         };
-        self.for_each_batch(b, to, panels, window, &share, &mut |b, batch| {
-            let bytes = b.mul(batch.entries_left, panels.size as i32);
-            let bytes = b.at_least(bytes, 0i32);
-            let bytes = b.at_most(bytes, PIECE_BYTES as i32);
-            for unit in &batch.units {
-                let exists = b.gt(batch.lines_left, unit.line);
-                let bytes = b.select(exists, bytes, 0i32);
-                let text = "@#3 cp.async.cg.shared.global [#0], [#1], 16, #2;";
-                emit(b, text, &[unit.to, unit.from, bytes, unit.is_wanted]);
-            }
-        });
+        let whole = |b: &mut Builder| {
+            self.for_each_batch(
+                b,
+                to,
+                panels,
+                window,
+                &share(UNROLLED_PIECES),
+                &mut |b, batch| {
+                    for unit in &batch.units {
+                        let text = "@#2 cp.async.cg.shared.global [#0], [#1], 16;";
+                        emit(b, text, &[unit.to, unit.from, unit.is_wanted]);
+                    }
+                },
+            );
+        };
+        let clipped = |b: &mut Builder| {
+            self.for_each_batch(b, to, panels, window, &share(1), &mut |b, batch| {
+                let bytes = b.mul(batch.entries_left, panels.size as i32);
+                let bytes = b.at_least(bytes, 0i32);
+                let bytes = b.at_most(bytes, PIECE_BYTES as i32);
+                for unit in &batch.units {
+                    let exists = b.gt(batch.lines_left, unit.line);
+                    let bytes = b.select(exists, bytes, 0i32);
+                    let text = "@#3 cp.async.cg.shared.global [#0], [#1], 16, #2;";
+                    emit(b, text, &[unit.to, unit.from, bytes, unit.is_wanted]);
+                }
+            });
+        };
+        let has_lines = b.equal(window.extent[0], panels.lines);
+        let has_entries = b.equal(window.extent[1], panels.line_bytes / panels.size);
+        let is_full = b.and(has_lines, has_entries);
+        b.branch(is_full, whole, clipped);
     }
 
     fn by_words(&self, b: &mut Builder, to: Operand, panels: Panels, window: &Window) {
         let per_word = 4 / panels.size;
-        let producers = self.resources.producers;
         let is_transposing = window.order() == Some(Order::ColumnMajor);
-        let across = if is_transposing {
-            producers / 16
-        } else {
-            panels.width / 4
-        };
+        let across = if is_transposing { 2 } else { panels.width / 4 };
         let loads = if self.resources.is_all_bulk {
             RARE_LOADS
         } else {
@@ -277,7 +162,7 @@ impl<'a> Filler<'a> {
         };
         let share = Share {
             unit_bytes: 4,
-            threads: [producers / across, across],
+            threads: [32 / across, across],
             fastest: usize::from(!is_transposing),
             most_steps: loads / per_word,
         };
@@ -322,7 +207,7 @@ impl<'a> Filler<'a> {
         body: &mut dyn FnMut(&mut Builder, &Batch),
     ) {
         let [lines_per_step, units_per_step] = share.threads;
-        let (thread, along) = (self.thread(b), share.threads[share.fastest]);
+        let (thread, along) = (lane(b), share.threads[share.fastest]);
         let mut first = [b.shr(thread, along.trailing_zeros()); 2];
         first[share.fastest] = b.and(thread, along - 1);
 

@@ -1,7 +1,8 @@
 //! Multiplies exact `f32`s, with one fused multiply-add for each term in order of `k`.
 //!
-//! A thread reads four `k` of each of its rows and columns at a time, in wide accesses where the panels
-//! allow, and has the whole outer product to add for them.
+//! A thread reads four `k` of each of its rows and columns at a time, and adds their outer products. The right
+//! factor comes in wide accesses. The left one comes an entry at a time: a wide access would put every other `k`
+//! in the register bank of the sums, and such a multiply-add takes two cycles.
 
 use super::super::{counted, entry};
 use super::consumer::{Left, Part, Staged};
@@ -15,6 +16,9 @@ const ITERATION: u32 = 8;
 
 /// The `k` that are read together.
 const GROUP: u32 = 4;
+
+/// The pairs of columns that are read together.
+const PAIRS: u32 = 8;
 
 fn read(b: &mut Builder, address: Operand, count: usize) -> Vec<Operand> {
     let text = match count {
@@ -39,7 +43,7 @@ fn read_group(
         let address = panels.advance(b, from, distance);
         read(b, address, count as usize)
     };
-    if !panels.is_k_major {
+    if !panels.is_k_major || count == 1 {
         return (depth..depth + GROUP)
             .map(|depth| read_at(outer, depth, count))
             .collect_vec();
@@ -100,11 +104,16 @@ pub(super) fn multiply(b: &mut Builder, part: &Part) {
                     .iter()
                     .map(|&(from, outer)| read_group(b, left, from, [outer, depth], 1));
                 let lefts = lefts.collect_vec();
-                for pair in 0..columns / 2 {
-                    let rights = read_group(b, right, right_start, [8 * pair, depth], 2);
-                    for (k, rights) in rights.iter().enumerate() {
-                        for (column, &right) in (2 * pair..).zip(rights) {
-                            for (row, left) in (0u32..).zip(&lefts) {
+                for first in (0..columns / 2).step_by(PAIRS as usize) {
+                    let pairs = first..(first + PAIRS).min(columns / 2);
+                    let pairs =
+                        pairs.map(|pair| read_group(b, right, right_start, [8 * pair, depth], 2));
+                    let pairs = pairs.collect_vec();
+                    for k in 0..GROUP as usize {
+                        for (row, left) in (0u32..).zip(&lefts) {
+                            for (column, &right) in
+                                (2 * first..).zip(pairs.iter().flat_map(|pair| &pair[k]))
+                            {
                                 let at = entry(b, sum, layout, row, column);
                                 let before = b.load(at);
                                 let after = b.op(

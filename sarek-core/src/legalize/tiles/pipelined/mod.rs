@@ -22,13 +22,18 @@
 //! | [`resources`] | divides a multiprocessor's registers and shared memory |
 //! | [`panels`] | lays a factor out in shared memory |
 //! | [`producer`], [`fill`] | slice the kernel, and copy windows by TMA, `cp.async` or plain loads |
+//! | [`stores`] | writes tiles by TMA, whose tensor maps [`boxes`] describes |
 //! | [`consumer`] | multiplies by [`wgmma`], by [`mma`]`.sync`, or for exact `f32` by [`fma`] |
+//!
+//! **Launches overlap.** A kernel that has tensor maps may start before the kernel in front of it has ended. It
+//! sets up its ring, and then waits for that kernel before it reaches any buffer.
 //!
 //! **Faults.** Only consumers check and report. A consumer that has faulted still takes part in each
 //! product, as it would in a barrier. The producers run ahead of the checks, so they guard each of their
 //! own accesses. They stop once any consumer has ended: all consumers take the same slots, so no
 //! other consumer can need a slot that is not yet filled.
 
+mod boxes;
 mod consumer;
 mod fill;
 mod fma;
@@ -37,35 +42,36 @@ mod panels;
 mod producer;
 mod resources;
 mod ring;
+mod stores;
 #[cfg(test)]
 mod tests;
 mod wgmma;
 
-use std::mem::{replace, take};
+use std::mem::take;
 
-pub use fill::TensorMap;
+pub use boxes::TensorMap;
 
-use super::{release_fragments, shared_array, transfers};
+use super::{release_fragments, shared_array};
 use crate::ir::math::Math;
 use crate::ir::{
     Assembly, Axis, Body, Builder, Input, Kernel, Memory, Op, Operand, Product, Scalar, ShuffleOp,
-    StmtKind, TileOp, Unroll, Value, contains, redirect, walk, walk_mut,
+    StmtKind, TileOp, Unroll, Value, Window, contains, redirect, walk, walk_mut,
 };
 use crate::opt::simplify;
 use crate::target::{Language, Target};
-use crate::transform::rewrite;
+use boxes::Maps;
 use resources::Resources;
 use ring::Ring;
-
-/// The hardware barriers. All threads meet once at barrier 0.
-const PRODUCERS_BARRIER: u32 = 1;
-const CONSUMERS_BARRIER: u32 = 2;
+use stores::Strides;
 
 /// A kernel whose products can be pipelined.
 pub(crate) struct Pipeline {
     resources: Resources,
     /// The producers' slice of the source.
     slice: Kernel,
+    /// The source, with only the loads and stores of tiles lowered.
+    consumers: Kernel,
+    store_strides: Strides,
     /// The target, with an architecture that has the instructions used here.
     pub target: Target,
 }
@@ -81,8 +87,12 @@ impl Pipeline {
             products.extend(product(&stmt.kind))
         });
         let resources = Resources::divide(source, &products, arch)?;
+        let slice = producer::slice(source)?;
+        let (consumers, store_strides) = stores::split(source, &resources, target);
         Some(Self {
-            slice: producer::slice(source)?,
+            slice,
+            consumers,
+            store_strides,
             target: Target {
                 language: Language::Ptx(resources.arch),
                 ..*target
@@ -92,24 +102,13 @@ impl Pipeline {
     }
 
     /// The source IR that consumers run. Its only tile operations are products, whose windows are empty
-    /// and keep only their order.
-    pub fn consumers(&self, source: &Kernel) -> Kernel {
-        let mut kernel = rewrite::replace(source.clone(), |b, stmt| match stmt {
-            StmtKind::Tile(op) if product(stmt).is_none() => {
-                transfers::lower(b, op, &self.target);
-                true
-            }
-            _ => false,
-        });
+    /// and keep only their order, and the stores that TMA makes.
+    pub fn consumers(&self) -> Kernel {
+        let mut kernel = self.consumers.clone();
         walk_mut(&mut kernel.body, &mut |stmt| match &mut stmt.kind {
-            StmtKind::Tile(op) => op.for_each_window_mut(&mut |window| {
-                window.at.index = 0u32.into();
-                window.extent = [0u32.into(); 2];
-                window.stride = window
-                    .stride
-                    .map(|stride| u32::from(stride == 1u32.into()).into());
-                window.is_aligned = false;
-            }),
+            StmtKind::Tile(op) if matches!(**op, TileOp::Product(_)) => {
+                op.for_each_window_mut(&mut blank)
+            }
             StmtKind::Loop(_, hints, body)
                 if hints.unroll == Unroll::Auto && contains(body, |it| product(it).is_some()) =>
             {
@@ -138,13 +137,31 @@ impl Pipeline {
         let (span, prologue) = (b.span, take(&mut b.kernel.body));
 
         let kernel = Kernel { body, ..b.kernel };
-        let mut kernel = consumer::lower(kernel, resources, &ring, warp);
+        let mut maps = Maps::default();
+        let role = Role {
+            resources,
+            ring: &ring,
+            warp,
+        };
+        let mut kernel = consumer::lower(kernel, &role, &self.store_strides, &mut maps);
         let mut consuming = take(&mut kernel.body);
-        let (mut kernel, maps) = producer::lower(kernel, &self.slice, resources, &ring);
-        let mut producing = replace(&mut kernel.body, prologue);
+        let has_checks = contains(&self.consumers.body, |stmt| {
+            matches!(stmt, StmtKind::Check(..))
+        });
+        let mut kernel = producer::lower(kernel, &self.slice, &role, &mut maps, has_checks);
+        let mut producing = take(&mut kernel.body);
 
         let mut b = Builder::new(kernel, span);
-        let role = |b: &mut Builder, change: &str, registers: Option<u32>, body: &mut Body| {
+        let thread = b.input(Input::ThreadId(Axis::X));
+        let is_leader = b.equal(thread, resources.consumers);
+        b.when(is_leader, |b| maps.prefetch(b));
+        b.kernel.body.extend(prologue);
+        let overlaps_launches = !maps.0.is_empty();
+        if overlaps_launches {
+            emit(&mut b, "griddepcontrol.wait;", &[]);
+        }
+        producing.splice(..0, b.body(|b| ring.dismiss_idle(b, warp)));
+        let run = |b: &mut Builder, change: &str, registers: Option<u32>, body: &mut Body| {
             if let Some(registers) = registers {
                 emit(
                     b,
@@ -159,18 +176,32 @@ impl Pipeline {
         };
         let registers = resources.reallocation;
         let produce = |b: &mut Builder| {
-            role(b, "dec", registers.map(|it| it.producer), &mut producing);
-            ring.drain(b);
+            run(b, "dec", registers.map(|it| it.producer), &mut producing);
+            if overlaps_launches {
+                emit(b, "griddepcontrol.launch_dependents;", &[]);
+            }
+            ring.drain(b, warp);
         };
         let consume = |b: &mut Builder| {
-            role(b, "inc", registers.map(|it| it.consumer), &mut consuming);
+            run(b, "inc", registers.map(|it| it.consumer), &mut consuming);
             ring.stop_producers(b);
+            if resources.outbox_bytes > 0 {
+                stores::vacate(b);
+            }
         };
         b.branch(is_producer, produce, consume);
         b.kernel.signature.block[0] += resources.producers;
         b.kernel.max_registers = Some(resources.registers);
-        (simplify(release_fragments(b.kernel)), maps)
+        (simplify(release_fragments(b.kernel)), maps.0)
     }
+}
+
+/// What the code of either role builds on.
+struct Role<'a> {
+    resources: &'a Resources,
+    ring: &'a Ring<'a>,
+    /// The number of the thread's warp in the block.
+    warp: Operand,
 }
 
 fn product(stmt: &StmtKind) -> Option<Product> {
@@ -181,6 +212,26 @@ fn product(stmt: &StmtKind) -> Option<Product> {
         },
         _ => None,
     }
+}
+
+/// Empties a window, and keeps only its order.
+fn blank(window: &mut Window) {
+    window.at.index = 0u32.into();
+    window.extent = [0u32.into(); 2];
+    window.stride = window
+        .stride
+        .map(|stride| u32::from(stride == 1u32.into()).into());
+    window.is_aligned = false;
+}
+
+fn lane(b: &mut Builder) -> Operand {
+    let thread = b.input(Input::ThreadId(Axis::X));
+    b.and(thread, 31u32)
+}
+
+fn is_first_lane(b: &mut Builder) -> Operand {
+    let lane = lane(b);
+    b.equal(lane, 0u32)
 }
 
 /// Appends assembly that has results of these types, and gives them.
@@ -227,9 +278,4 @@ fn vector(positions: impl Iterator<Item = usize>) -> String {
 /// Makes the threads' earlier stores to shared memory visible to `wgmma`, and orders them before TMA's.
 fn fence_async_proxy(b: &mut Builder) {
     emit(b, "fence.proxy.async.shared::cta;", &[]);
-}
-
-/// Waits for the threads of one role.
-fn meet(b: &mut Builder, barrier: u32, threads: u32) {
-    emit(b, format!("barrier.sync {barrier}, {threads};"), &[]);
 }

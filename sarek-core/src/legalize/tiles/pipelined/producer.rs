@@ -6,11 +6,10 @@
 //! counts as empty, and each loop looks whether a consumer has ended.
 
 use super::super::{counted, stepped};
-use super::fill::{Filler, TensorMap};
+use super::boxes::Maps;
+use super::fill::Filler;
 use super::panels::{self, Panels};
-use super::product;
-use super::resources::Resources;
-use super::ring::Ring;
+use super::{Role, product};
 use crate::analysis::{LaunchValue, Ssa};
 use crate::ids::Id;
 use crate::ir::math::Math;
@@ -38,13 +37,18 @@ pub(super) fn slice(source: &Kernel) -> Option<Kernel> {
     (!contains(&slice.body, needs_consumers)).then_some(slice)
 }
 
-/// Makes the producers' program the body of `kernel`, whose memories and spans are those of `slice`.
+/// Makes the producers' program the body of `kernel`, whose memories and spans are those of `slice`. It
+/// `is_guarded` if the consumers have any check.
 pub(super) fn lower(
     mut kernel: Kernel,
     slice: &Kernel,
-    resources: &Resources,
-    ring: &Ring,
-) -> (Kernel, Vec<TensorMap>) {
+    role: &Role,
+    maps: &mut Maps,
+    is_guarded: bool,
+) -> Kernel {
+    let Role {
+        resources, ring, ..
+    } = *role;
     let first_value = kernel.values.len();
     import(&mut kernel, slice);
     let ssa = Ssa::of(slice);
@@ -67,15 +71,14 @@ pub(super) fn lower(
         }
         None
     });
-    let mut filler = Filler::new(resources, ring, &launch_value);
-    let kernel = rewrite::replace(kernel, |b, stmt| match product(stmt) {
+    let mut filler = Filler::new(resources, ring, &launch_value, maps);
+    rewrite::replace(kernel, |b, stmt| match product(stmt) {
         Some(product) => {
-            produce(b, &product, resources, ring, &mut filler);
+            produce(b, &product, role, &mut filler, is_guarded);
             true
         }
-        None => guard(b, stmt),
-    });
-    (kernel, filler.maps)
+        None => is_guarded && guard(b, stmt),
+    })
 }
 
 /// Gives `kernel` the body of `slice`, with values, locals and labels of its own.
@@ -148,44 +151,44 @@ fn guard(b: &mut Builder, stmt: &StmtKind) -> bool {
 }
 
 /// Fills a slot for each part of a product's `k`.
-fn produce(
-    b: &mut Builder,
-    product: &Product,
-    resources: &Resources,
-    ring: &Ring,
-    filler: &mut Filler,
-) {
+fn produce(b: &mut Builder, product: &Product, role: &Role, filler: &mut Filler, is_guarded: bool) {
+    let Role {
+        resources,
+        ring,
+        warp,
+    } = *role;
     if panels::slot_bytes(product, product.shape[2]) == 0 {
         return ring.poll(b);
     }
     let depth = resources.depth(product);
-    let windows = [0, 1].map(|side| match product.factors[side] {
-        Factor::Window(window) => Some(confined(b, window, product.factor_shape(side))),
-        Factor::Held(_) | Factor::Transposed(_) => None,
-    });
     let mut fill_slot = |b: &mut Builder, part: Operand| {
-        let (slot, first) = (ring.acquire(b), b.mul(part, depth));
-        let mut to = slot.data;
-        for (side, window) in windows.iter().enumerate() {
-            let Some(mut window) = *window else { continue };
-            let k_axis = 1 - side;
-            window.at = stepped(b, window.at, &window, k_axis, first);
-            let end = b.at_least(window.extent[k_axis], first);
-            let left = b.sub(end, first);
-            window.extent[k_axis] = b.at_most(left, depth);
-            let panels = Panels::of(product, side, depth);
-            let allows_bulk = panels::allows_bulk(product, side, &window);
-            filler.fill(
-                b,
-                &slot,
-                to,
-                panels,
-                oriented(window, panels, side),
-                allows_bulk,
-            );
-            to = b.add(to, panels.bytes());
-        }
-        filler.publish(b, &slot);
+        ring.fill(b, warp, &mut |b, slot| {
+            let mut to = slot.data;
+            for (side, factor) in product.factors.iter().enumerate() {
+                let Factor::Window(mut window) = *factor else {
+                    continue;
+                };
+                if is_guarded {
+                    window = confined(b, window, product.factor_shape(side));
+                }
+                let (k_axis, first) = (1 - side, b.mul(part, depth));
+                window.at = stepped(b, window.at, &window, k_axis, first);
+                let end = b.at_least(window.extent[k_axis], first);
+                let left = b.sub(end, first);
+                window.extent[k_axis] = b.at_most(left, depth);
+                let panels = Panels::of(product, side, depth);
+                let allows_bulk = panels::allows_bulk(product, side, &window);
+                filler.fill(
+                    b,
+                    slot,
+                    to,
+                    panels,
+                    oriented(window, panels, side),
+                    allows_bulk,
+                );
+                to = b.add(to, panels.bytes());
+            }
+        });
     };
     match product.shape[2] / depth {
         1 => fill_slot(b, 0u32.into()),

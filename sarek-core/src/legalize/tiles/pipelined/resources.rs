@@ -11,6 +11,7 @@
 //! | 384 | 1 | 152 | 40 | 227 KiB |
 
 use super::panels::{self, Panels};
+use super::stores::{self, PANEL_BYTES};
 use crate::ir::{Factor, Kernel, Product, TileFormat};
 use crate::layout::SharedLayout;
 use crate::target::CudaArch;
@@ -60,6 +61,8 @@ pub(super) struct Resources {
     pub slot_bytes: u32,
     /// Room for the factors that consumers hold, and cannot multiply from their registers.
     pub scratch_bytes: u32,
+    /// Each consumer warp's room for the tiles that TMA stores, if any.
+    pub outbox_bytes: u32,
 }
 
 impl Resources {
@@ -75,7 +78,7 @@ impl Resources {
                 Factor::Held(_) | Factor::Transposed(_) => true,
             })
         });
-        let producers = if is_all_bulk && !has_warpgroups {
+        let producers = if is_all_bulk && !has_warpgroups && consumers <= WARPGROUP {
             32
         } else {
             WARPGROUP
@@ -99,6 +102,12 @@ impl Resources {
             None => 1,
         };
         let scratch_bytes = products.iter().map(panels::scratch_bytes).max()?;
+        let largest_store = if arch.has_tensor_maps() {
+            stores::largest(kernel)
+        } else {
+            0
+        };
+        let warps = consumers / 32;
         let fixed = u32::try_from(shared.fixed_bytes).ok()?;
         let overhead = RESERVED_BYTES + Panels::ALIGNMENT + BOOKKEEPING_BYTES + scratch_bytes;
         (1..=most_blocks.max(1)).rev().find_map(|blocks| {
@@ -115,6 +124,14 @@ impl Resources {
                 .iter()
                 .try_fold(0, |most, it| Some(bytes(it)?.max(most)))?;
 
+            // An outbox pays only if it takes most of a tile at once.
+            let spare = (room - MIN_SLOTS * slot_bytes) / warps / PANEL_BYTES * PANEL_BYTES;
+            let outbox_bytes = if 2 * spare >= largest_store {
+                spare.min(largest_store)
+            } else {
+                0
+            };
+
             let warps_per_file = (blocks * (consumers + producers)).div_ceil(4 * 32);
             let registers = (REGISTERS / 4 / 32 / warps_per_file / 8 * 8).min(MAX_REGISTERS);
             let spare = registers.saturating_sub(producer) * producers / consumers / 8 * 8;
@@ -128,9 +145,10 @@ impl Resources {
                 is_all_bulk,
                 registers,
                 reallocation: reallocates.then_some(Reallocation { producer, consumer }),
-                slots: (room / slot_bytes.max(1)).min(MAX_SLOTS),
+                slots: ((room - warps * outbox_bytes) / slot_bytes.max(1)).min(MAX_SLOTS),
                 slot_bytes,
                 scratch_bytes,
+                outbox_bytes,
             })
         })
     }
@@ -140,9 +158,14 @@ impl Resources {
         depth_within(product, self.slot_bytes).expect("a slot has room for part of each product")
     }
 
-    /// The size of the shared array that has the slots, the scratch and the barriers.
+    /// The bytes in the slots, the scratch and the outboxes. The ring's barriers come after those.
+    pub fn data_bytes(&self) -> u32 {
+        self.slots * self.slot_bytes + self.scratch_bytes + self.consumers / 32 * self.outbox_bytes
+    }
+
+    /// The size of the shared array that has all of that.
     pub fn shared_bytes(&self) -> u32 {
-        Panels::ALIGNMENT + self.slots * self.slot_bytes + self.scratch_bytes + 16 * self.slots + 16
+        Panels::ALIGNMENT + self.data_bytes() + 16 * (self.slots + 1)
     }
 }
 

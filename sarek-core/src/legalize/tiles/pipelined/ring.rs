@@ -5,16 +5,24 @@
 //! each lap. A fresh barrier counts as having completed a phase of parity 1, so a producer's first lap does
 //! not wait.
 //!
+//! The producer warps own the slots in turn, and each fills its own slots alone. One warp's arithmetic for a
+//! slot can take longer than the product of small tiles.
+//!
 //! ```text
-//! | slot 0 | slot 1 | ... | scratch | full 0 | empty 0 | full 1 | empty 1 | ... | stop |
+//! | slot 0 | slot 1 | ... | scratch | outboxes | full 0 | empty 0 | full 1 | empty 1 | ... | stop |
 //! ```
 
 use super::super::counted;
 use super::panels::Panels;
 use super::resources::Resources;
-use super::{PRODUCERS_BARRIER, address_of, define, emit, fence_async_proxy, meet};
+use super::{address_of, define, emit, fence_async_proxy, is_first_lane};
 use crate::ir::math::Math;
-use crate::ir::{Axis, Builder, Input, Local, LoopHints, Memory, Operand, Scalar, StmtKind};
+use crate::ir::{
+    Axis, Builder, Input, Local, LoopHints, Memory, Op, Operand, Scalar, StmtKind, VoteOp,
+};
+
+/// How long a producer sleeps between tests of a barrier, in nanoseconds.
+const PAUSE: u32 = 100;
 
 pub(super) struct Ring<'r> {
     resources: &'r Resources,
@@ -44,19 +52,21 @@ impl<'r> Ring<'r> {
             parity: b.local(Scalar::U32, Some("parity")),
         };
         let has_maps = resources.arch.has_tensor_maps();
-        let fillers = if has_maps { 1 } else { resources.producers };
+        let fillers = if has_maps { 1 } else { 32 };
         let thread = b.input(Input::ThreadId(Axis::X));
-        let has_slot = b.lt(thread, resources.slots);
-        b.when(has_slot, |b| {
-            let slot = ring.slot_at(b, thread);
-            for (barrier, arrivals) in
-                [(slot.full, fillers), (slot.empty, resources.consumers / 32)]
-            {
-                emit(
-                    b,
-                    format!("mbarrier.init.shared.b64 [#0], {arrivals};"),
-                    &[barrier],
-                );
+        let is_first = b.equal(thread, 0u32);
+        b.when(is_first, |b| {
+            for number in 0..resources.slots {
+                let slot = ring.slot_at(b, number.into());
+                for (barrier, arrivals) in
+                    [(slot.full, fillers), (slot.empty, resources.consumers / 32)]
+                {
+                    emit(
+                        b,
+                        format!("mbarrier.init.shared.b64 [#0], {arrivals};"),
+                        &[barrier],
+                    );
+                }
             }
             ring.set_stop(b, 0);
             if has_maps {
@@ -72,16 +82,21 @@ impl<'r> Ring<'r> {
         b.add(self.start, self.resources.slots * self.resources.slot_bytes)
     }
 
+    /// The address of a consumer warp's outbox.
+    pub fn outbox(&self, b: &mut Builder, warp: Operand) -> Operand {
+        let scratch = self.scratch(b);
+        let first = b.add(scratch, self.resources.scratch_bytes);
+        let before = b.mul(warp, self.resources.outbox_bytes);
+        b.add(first, before)
+    }
+
     fn slot_at(&self, b: &mut Builder, number: Operand) -> Slot {
-        let Resources {
-            slots,
-            slot_bytes,
-            scratch_bytes,
-            ..
-        } = *self.resources;
-        let (before, barriers) = (b.mul(number, slot_bytes), b.mul(number, 16u32));
+        let (before, barriers) = (
+            b.mul(number, self.resources.slot_bytes),
+            b.mul(number, 16u32),
+        );
         let barriers = b.add(self.start, barriers);
-        let first = slots * slot_bytes + scratch_bytes;
+        let first = self.resources.data_bytes();
         Slot {
             data: b.add(self.start, before),
             full: b.add(barriers, first),
@@ -137,9 +152,7 @@ impl<'r> Ring<'r> {
 
     /// A consumer warp has finished reading a slot.
     pub fn release(&self, b: &mut Builder, slot: &Slot) {
-        let thread = b.input(Input::ThreadId(Axis::X));
-        let lane = b.and(thread, 31u32);
-        let is_first = b.equal(lane, 0u32);
+        let is_first = is_first_lane(b);
         let text = "bar.warp.sync 0xffffffff;\n@#1 mbarrier.arrive.shared.b64 _, [#0];";
         emit(b, text, &[slot.empty, is_first]);
     }
@@ -149,27 +162,56 @@ impl<'r> Ring<'r> {
         self.set_stop(b, 1);
     }
 
-    /// The producers wait until their next slot is empty. They all return instead if a consumer has ended.
-    pub fn acquire(&self, b: &mut Builder) -> Slot {
-        let (number, parity) = (b.get(self.slot), b.get(self.parity));
-        let (empty, last_lap) = (self.slot_at(b, number).empty, b.xor(parity, 1u32));
-        let (test, stop) = (self.test("#1", "#2"), self.stop(b));
-        // Unlike `try_wait`, `test_wait` does not yield to the consumers.
-        let pause = if self.resources.arch.has_tensor_maps() {
-            ""
-        } else {
-            "@!ready nanosleep.u32 20;\n"
-        };
-        let text = format!(
-            "{{\n.reg .pred ready;\nagain: {test}\nld.volatile.shared.u32 #0, [#3];\n\
-             setp.ne.or.u32 ready, #0, 0, ready;\n{pause}@!ready bra again;\n}}"
-        );
-        let seen = define(b, text, &[Scalar::U32], &[empty, last_lap, stop])[0];
-        self.return_if_any(b, seen);
-        self.next(b).0
+    /// Whether the producer warp of this number in the block fills a slot.
+    fn is_owner(&self, b: &mut Builder, warp: Operand, number: Operand) -> Operand {
+        let difference = b.sub(warp, number);
+        let turn = b.and(difference, self.resources.producers / 32 - 1);
+        b.equal(turn, 0u32)
     }
 
-    /// The producers all return if a consumer has ended.
+    /// A producer warp that owns no slot returns.
+    pub fn dismiss_idle(&self, b: &mut Builder, warp: Operand) {
+        let first_slot = b.and(warp, self.resources.producers / 32 - 1);
+        let is_idle = b.ge(first_slot, self.resources.slots);
+        b.when(is_idle, |b| b.push(StmtKind::Return));
+    }
+
+    /// The producer warp that owns the next slot waits until it is empty, runs `fill`, and hands the slot to
+    /// the consumers. It returns instead if a consumer has ended.
+    pub fn fill(&self, b: &mut Builder, warp: Operand, fill: &mut dyn FnMut(&mut Builder, &Slot)) {
+        let (number, parity) = (b.get(self.slot), b.get(self.parity));
+        let is_own = self.is_owner(b, warp, number);
+        b.when(is_own, |b| {
+            let (slot, last_lap) = (self.slot_at(b, number), b.xor(parity, 1u32));
+            self.acquire(b, slot.empty, last_lap);
+            fill(b, &slot);
+            if self.resources.arch.has_tensor_maps() {
+                let is_first = is_first_lane(b);
+                emit(b, "@#1 mbarrier.arrive.shared.b64 _, [#0];", &[slot.full, is_first]);
+            } else {
+                let text = "cp.async.mbarrier.arrive.shared.b64 [#0];\nmbarrier.arrive.shared.b64 _, [#0];";
+                emit(b, text, &[slot.full]);
+            }
+        });
+        self.next(b);
+    }
+
+    fn acquire(&self, b: &mut Builder, empty: Operand, parity: Operand) {
+        let (test, stop) = (self.test("#1", "#2"), self.stop(b));
+        // Unlike `try_wait`, `test_wait` does not yield to the consumers.
+        let pause = match self.resources.arch.has_tensor_maps() {
+            true => String::new(),
+            false => format!("@!ready nanosleep.u32 {PAUSE};\n"),
+        };
+        let text = format!(
+            "{{\n.reg .pred ready, stops;\nagain: {test}\n@ready bra end;\nld.volatile.shared.u32 #0, [#3];\n\
+             setp.ne.u32 stops, #0, 0;\n{pause}@!stops bra again;\nend: selp.u32 #0, 0, 1, ready;\n}}"
+        );
+        let gave_up = define(b, text, &[Scalar::U32], &[empty, parity, stop])[0];
+        return_if_any(b, gave_up);
+    }
+
+    /// A producer warp returns if a consumer has ended.
     pub fn poll(&self, b: &mut Builder) {
         let stop = self.stop(b);
         let seen = define(
@@ -178,45 +220,19 @@ impl<'r> Ring<'r> {
             &[Scalar::U32],
             &[stop],
         )[0];
-        self.return_if_any(b, seen);
+        return_if_any(b, seen);
     }
 
-    /// The producers must agree, or a slot that only some have filled would never complete.
-    fn return_if_any(&self, b: &mut Builder, seen: Operand) {
-        let has_seen = b.unequal(seen, 0u32);
-        let text = format!(
-            "barrier.red.or.pred #0, {PRODUCERS_BARRIER}, {}, #1;",
-            self.resources.producers
-        );
-        let stops = define(b, text, &[Scalar::Bool], &[has_seen])[0];
-        b.when(stops, |b| b.push(StmtKind::Return));
-    }
-
-    /// The producers have filled part of a slot with their own stores.
+    /// A producer warp has filled part of a slot with its own stores.
     pub fn stored(&self, b: &mut Builder) {
         if self.resources.arch.has_tensor_maps() {
             fence_async_proxy(b);
-            meet(b, PRODUCERS_BARRIER, self.resources.producers);
+            emit(b, "bar.warp.sync 0xffffffff;", &[]);
         }
     }
 
-    /// The producers have started every copy to a slot.
-    pub fn publish(&self, b: &mut Builder, slot: &Slot, is_leader: Operand) {
-        if self.resources.arch.has_tensor_maps() {
-            emit(
-                b,
-                "@#1 mbarrier.arrive.shared.b64 _, [#0];",
-                &[slot.full, is_leader],
-            );
-        } else {
-            let text =
-                "cp.async.mbarrier.arrive.shared.b64 [#0];\nmbarrier.arrive.shared.b64 _, [#0];";
-            emit(b, text, &[slot.full]);
-        }
-    }
-
-    /// The producers wait for the latest copies to each slot, since a block must not end before those.
-    pub fn drain(&self, b: &mut Builder) {
+    /// A producer warp waits for the latest copies to its slots, since a block must not end before those.
+    pub fn drain(&self, b: &mut Builder, warp: Operand) {
         let (current, parity) = (b.get(self.slot), b.get(self.parity));
         counted(
             b,
@@ -225,9 +241,16 @@ impl<'r> Ring<'r> {
             &mut |b, number| {
                 let (is_of_this_lap, last_lap) = (b.lt(number, current), b.xor(parity, 1u32));
                 let parity = b.select(is_of_this_lap, parity, last_lap);
-                let full = self.slot_at(b, number).full;
-                self.wait(b, full, parity);
+                let (full, is_own) = (self.slot_at(b, number).full, self.is_owner(b, warp, number));
+                b.when(is_own, |b| self.wait(b, full, parity));
             },
         );
     }
+}
+
+/// A warp must agree, or a slot that only some of its threads have filled would never complete.
+fn return_if_any(b: &mut Builder, flag: Operand) {
+    let is_set = b.unequal(flag, 0u32);
+    let stops = b.op(Scalar::Bool, Op::Vote(VoteOp::Any, is_set));
+    b.when(stops, |b| b.push(StmtKind::Return));
 }

@@ -16,6 +16,9 @@ use crate::ir::{Builder, Operand, StmtKind, TileFormat};
 /// The most columns of one instruction.
 const MAX_COLUMNS: u32 = 256;
 
+/// `ptxas` refuses an instruction unless its sums and this many more fit the registers that a thread starts with.
+const SPARE_REGISTERS: u32 = 32;
+
 /// The assembly so far, and its operands. Those are numbered from the end of the results.
 struct Listing {
     text: String,
@@ -69,7 +72,12 @@ fn low_word(b: &mut Builder, staged: Staged, offset: Operand) -> Operand {
     b.or(address, pitch << 16)
 }
 
-pub(super) fn multiply(b: &mut Builder, part: &Part) {
+/// A thread starts with this many `registers`.
+pub(super) fn multiply(b: &mut Builder, part: &Part, registers: u32) {
+    let mut most_columns = MAX_COLUMNS;
+    while most_columns > 64 && most_columns / 2 + SPARE_REGISTERS > registers {
+        most_columns /= 2;
+    }
     let (format, n) = (part.product.format, part.product.shape[1]);
     let mut sums = Vec::new();
     for band in 0..part.bands() {
@@ -141,8 +149,8 @@ pub(super) fn multiply(b: &mut Builder, part: &Part) {
                 }
                 None => format!("{{{}}}", held(band, depth).collect_vec().join(", ")),
             };
-            for column in (0..n).step_by(MAX_COLUMNS as usize) {
-                let columns = MAX_COLUMNS.min(n - column);
+            for column in (0..n).step_by(most_columns as usize) {
+                let columns = most_columns.min(n - column);
                 listing.describe(b, "right", part.right, right_base, [column, depth]);
                 let first = ((band * n + column) / 2) as usize;
                 listing.line(format_args!(
