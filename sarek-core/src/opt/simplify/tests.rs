@@ -31,6 +31,17 @@ fn guarded(rest: &str) -> String {
 }
 
 #[test]
+fn two_shifts_one_way_merge_unless_they_leave_no_bit() {
+    let shifts = |ops: &str| on("u32", ops, "%2");
+    check(
+        &shifts("%1 u32 = shr %0 3u32  %2 u32 = shr %1 4u32"),
+        &on("u32", "%1 u32 = shr %0 7u32", "%1"),
+    );
+    stays(&shifts("%1 u32 = shl %0 16u32  %2 u32 = shl %1 16u32"));
+    stays(&shifts("%1 u32 = shl %0 3u32  %2 u32 = shr %1 4u32"));
+}
+
+#[test]
 fn exact_identities_apply() {
     let ints = [
         "add %0 0i32",
