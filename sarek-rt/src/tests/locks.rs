@@ -51,7 +51,7 @@ fn threads_evaluate_one_precondition_at_once() {
     let text = r#"kernel "p" block 1 1 1  param "s" shared u32  spans "p.rs" 1  message @0 () "long"
         body { %0 u32 = len p0  %1 bool = lt %0 5u32  check %1 msg0() }"#;
     let kernel = Box::leak(Box::new(with_shared_array("k")));
-    let variant = UncheckedVariant::new(text, kernel);
+    let variant = UncheckedVariant::new(text.into(), kernel);
     let both_inside = Barrier::new(2);
     let holds = |len| {
         variant.precondition_holds(variant.kernel.plan(), |_| {
