@@ -1,14 +1,18 @@
 //! Autotuning: times several candidates for one job, and remembers the fastest for each device and class
-//! of job until the process ends.
+//! of job. A winner is kept in memory, and also on disk if the caller names the candidates' kernels.
 
 use std::collections::BTreeMap;
+use std::env;
+use std::hash::Hash;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::{Device, Error, Result};
+use crate::__private::CacheEntry;
+use crate::{Compiled, Device, Error, Result};
 
 /// How often a candidate is timed, unless it is plainly slow.
-const TRIALS: usize = 3;
+const TRIALS: usize = 5;
 
 /// Remembers the fastest candidate for each device and each class of job, such as a rounded size.
 ///
@@ -41,6 +45,15 @@ struct Key<C> {
     device: usize,
     class: C,
     candidates: usize,
+}
+
+/// Why a candidate is launched.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// To build it or time it. Its results are not wanted.
+    Trial,
+    /// For its results. One such launch succeeds, and it comes last.
+    Results,
 }
 
 /// Whether a device cannot run a candidate at all.
@@ -80,41 +93,138 @@ impl<C: Ord> Tuner<C> {
         candidates: usize,
         mut launch: impl FnMut(usize) -> Result<()>,
     ) -> Result<usize> {
+        self.choose(gpu, class, candidates, |_| None, &mut |at, _| launch(at))
+    }
+
+    /// Like [`run`](Self::run) with a candidate for each of `kernels`, and keeps the winner on disk for
+    /// later processes. Another device, driver, version of Sarek or kernel's code is timed afresh.
+    ///
+    /// The folder is `sarek` in the user's cache folder. `SAREK_TUNER_CACHE` names another, or turns the
+    /// cache off if it is `0`.
+    pub fn run_cached(
+        &self,
+        gpu: &Device,
+        class: C,
+        kernels: &[&Compiled],
+        mut launch: impl FnMut(usize) -> Result<()>,
+    ) -> Result<usize>
+    where
+        C: Hash,
+    {
+        self.choose_cached(gpu, class, kernels, &mut |at, _| launch(at))
+    }
+
+    /// Like [`run_cached`](Self::run_cached), for a `launch` that tells trials apart.
+    pub(crate) fn choose_cached(
+        &self,
+        gpu: &Device,
+        class: C,
+        kernels: &[&Compiled],
+        launch: &mut dyn FnMut(usize, Purpose) -> Result<()>,
+    ) -> Result<usize>
+    where
+        C: Hash,
+    {
+        let entry = |class: &C| {
+            let code = Vec::from_iter(kernels.iter().map(|kernel| kernel.ir()));
+            // A debug build is slow to launch, which can hide the differences between short kernels.
+            let build = (env!("CARGO_PKG_VERSION"), cfg!(debug_assertions));
+            let device = (format!("{:?}", gpu.info()), env::var_os("SAREK_CUDA_ARCH"));
+            let key = (device, build, code, class);
+            Some(CacheEntry::new(&cache_folder()?, "winner", key))
+        };
+        self.choose(gpu, class, kernels.len(), entry, launch)
+    }
+
+    /// `entry` gives a class's place on disk, if it has one.
+    fn choose(
+        &self,
+        gpu: &Device,
+        class: C,
+        candidates: usize,
+        entry: impl FnOnce(&C) -> Option<CacheEntry>,
+        launch: &mut dyn FnMut(usize, Purpose) -> Result<()>,
+    ) -> Result<usize> {
         assert!(candidates > 0, "a tuner needs a candidate");
         let key = Key {
             device: std::ptr::from_ref(gpu.info()).addr(),
             class,
             candidates,
         };
-        let known = self.winners().get(&key).copied();
-        if let Some(winner) = known {
-            match launch(winner) {
-                Err(error) if is_refusal(&error) => {}
-                outcome => return outcome.map(|()| winner),
+        let mut winner = self.winners().get(&key).copied();
+        if winner.is_none() && candidates > 1 {
+            let entry = entry(&key.class);
+            winner = entry
+                .as_ref()
+                .and_then(stored)
+                .filter(|&at| at < candidates);
+            if winner.is_none() {
+                winner = fastest(gpu, candidates, &mut |at| launch(at, Purpose::Trial))?;
+                if let Some((entry, winner)) = entry.zip(winner) {
+                    entry.write(&winner.to_le_bytes());
+                }
             }
+            winner = winner.map(|winner| *self.winners().entry(key).or_insert(winner));
         }
-        let mut best: Option<(Duration, usize)> = None;
+        let others = (0..candidates).filter(|&at| Some(at) != winner);
         let mut refusal = None;
-        for at in 0..candidates {
-            // This launch builds the kernel.
-            match launch(at) {
+        for at in winner.into_iter().chain(others) {
+            match launch(at, Purpose::Results) {
                 Err(error) if is_refusal(&error) => refusal = Some(error),
-                Err(error) => return Err(error),
-                Ok(()) if candidates == 1 || known.is_some() => return Ok(at),
-                Ok(()) => match time(gpu, best.map(|best| best.0), || launch(at)) {
-                    Err(Error::Recording(_)) => return Ok(at),
-                    time => best = best.into_iter().chain([(time?, at)]).min(),
-                },
+                outcome => return outcome.map(|()| at),
             }
         }
-        let (_, winner) = best.ok_or_else(|| refusal.expect("every candidate was refused"))?;
-        let winner = *self.winners().entry(key).or_insert(winner);
-        launch(winner).map(|()| winner)
+        Err(refusal.expect("every candidate was refused"))
     }
 
     fn winners(&self) -> MutexGuard<'_, BTreeMap<Key<C>, usize>> {
         self.winners.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Where winners are kept, unless the cache is off or the user has no cache folder.
+fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    if let Some(folder) = variable("SAREK_TUNER_CACHE") {
+        return (folder != "0").then(|| folder.into());
+    }
+    let caches = if cfg!(windows) {
+        variable("LOCALAPPDATA")?.into()
+    } else if let Some(folder) = variable("XDG_CACHE_HOME") {
+        folder.into()
+    } else if cfg!(target_os = "macos") {
+        env::home_dir()?.join("Library/Caches")
+    } else {
+        env::home_dir()?.join(".cache")
+    };
+    Some(caches.join("sarek"))
+}
+
+fn stored(entry: &CacheEntry) -> Option<usize> {
+    Some(usize::from_le_bytes(entry.read()?.try_into().ok()?))
+}
+
+/// The fastest candidate. There is none during a recording, or if the device refuses them all.
+fn fastest(
+    gpu: &Device,
+    candidates: usize,
+    launch: &mut dyn FnMut(usize) -> Result<()>,
+) -> Result<Option<usize>> {
+    match gpu.time(|| Ok(())) {
+        Err(Error::Recording(_)) => return Ok(None),
+        outcome => outcome?,
+    };
+    let mut best: Option<(Duration, usize)> = None;
+    for at in 0..candidates {
+        // This launch builds the kernel.
+        match launch(at) {
+            Err(error) if is_refusal(&error) => continue,
+            outcome => outcome?,
+        }
+        let time = time(gpu, best.map(|best| best.0), || launch(at))?;
+        best = best.into_iter().chain([(time, at)]).min();
+    }
+    Ok(best.map(|(_, winner)| winner))
 }
 
 /// The best of `TRIALS` times of `launch`, or the first if that is at least twice `to_beat`.

@@ -47,7 +47,8 @@ pub use sched::{FusionStats, MemoryUse, SpecializationStats};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::api::{Composite, Parts, alias_mut};
-    pub use crate::api::{aligned_start, is_aligned, reinterpret, reinterpret_mut, scratch};
+    pub use crate::api::{aligned_start, reinterpret, reinterpret_mut, scratch};
+    pub use crate::base::cache::CacheEntry;
     pub use crate::element::fields::{
         Decoder, Encoder, enum_shape, enum_type, is_plain, struct_shape, struct_type,
     };

@@ -1,5 +1,5 @@
-//! Reductions, scans, sorts, histograms, matrix products and random numbers, written as ordinary
-//! kernels that run on every back end.
+//! Reductions, scans, sorts, histograms, matrix products, attention, norms and random numbers, written as
+//! ordinary kernels that run on every back end.
 //!
 //! Each function takes a device or one of its streams, and buffers or views of any length. A function
 //! that returns a value waits for the device. The others only queue their work, so they can be
@@ -16,30 +16,38 @@
 
 // Every kernel here, and every function that launches one, is generic or `#[inline]`. So rustc compiles
 // a kernel's code for the CPU only in a program that uses the kernel.
+mod attention;
 mod compact;
 #[cfg(test)]
 #[path = "../../tests/common/devices.rs"]
 mod devices;
 mod extremes;
+mod gemm;
 mod histogram;
 mod matmul;
 mod order;
 mod payload;
 mod random;
+mod rows;
+mod runs;
 mod scalar;
 mod scan;
+mod schedule;
 mod sort;
 mod sum;
 mod tile;
 mod transpose;
 mod word;
 
+pub use attention::{AttentionOptions, attention};
 pub use compact::compact;
 pub use extremes::{argmax, argmin, max, min};
+pub use gemm::{Activation, Epilogue, GemmInput, gemm, gemm_tf32};
 pub use histogram::{byte_histogram, histogram};
 pub use matmul::{Factor, matmul};
 pub use random::Philox;
-pub use scalar::Scalar;
+pub use rows::{layer_norm, softmax};
+pub use scalar::{Real, Scalar};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use sort::{sort, sort_by_key};
 pub use sum::{sum, sum_into};
@@ -76,5 +84,16 @@ fn require_matrix(
     let needed = rows as u128 * columns as u128;
     require(algorithm, len as u128 == needed, || {
         format!("a {rows} x {columns} matrix has {needed} elements, but `{name}` has {len}")
+    })
+}
+
+/// Checks that an argument, given as its name and shape, has the shape that the others imply.
+fn require_shape(
+    algorithm: &'static str,
+    (name, shape): (&str, &[usize]),
+    expected: &[usize],
+) -> Result<()> {
+    require(algorithm, shape == expected, || {
+        format!("`{name}` has the shape {shape:?}, and should have {expected:?}")
     })
 }

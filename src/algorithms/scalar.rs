@@ -3,10 +3,21 @@
 //! Types of one width share a kernel, which works on bit patterns: `by_width!` picks `u32` or `u64`,
 //! and the host passes whatever depends on the type, such as its `Order`, as an argument.
 
-use crate::{Element, Number};
+use half::{bf16, f16};
+
+use super::attention::AttentionKernels;
+use super::rows::RowKernels;
+use crate::{Element, Float, Number};
 
 /// A 32- or 64-bit integer or float: `u32`, `i32`, `f32`, `u64`, `i64` or `f64`.
 pub trait Scalar: Number + Sealed {}
+
+/// A float that norms and attention take: `f32`, `f16` or `bf16`. They compute in `f32`.
+pub trait Real: Float + RowKernels + AttentionKernels {}
+
+impl Real for f32 {}
+impl Real for f16 {}
+impl Real for bf16 {}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -1,16 +1,21 @@
 //! `sarek::algorithms` beside std, on every device, at awkward sizes and with awkward values.
 
+mod attention;
 #[path = "../common/devices.rs"]
 mod devices;
+mod gemm;
 mod histograms;
 mod inputs;
 mod matmul;
 mod moves;
 mod random;
 mod reductions;
+mod rows;
 mod scans;
 mod scheduling;
 mod sorts;
+mod strided;
+mod tuning;
 
 use std::fmt::Debug;
 

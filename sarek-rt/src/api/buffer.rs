@@ -136,11 +136,6 @@ pub unsafe fn alias_mut<T>(slice: &Slice<T>) -> ViewMut<'_, T> {
     ViewMut(slice.region().clone(), PhantomData)
 }
 
-/// Whether it starts at a multiple of 16 bytes.
-pub fn is_aligned<T>(slice: &Slice<T>) -> bool {
-    slice.region().misalignment() == 0
-}
-
 /// The first position that is at a multiple of 16 bytes. It may be past the end.
 pub fn aligned_start(bytes: &Slice<u8>) -> usize {
     (16 - bytes.region().misalignment() as usize) % 16

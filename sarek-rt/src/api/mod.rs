@@ -25,7 +25,7 @@ mod validate;
 pub use args::Args;
 pub use argument::{Argument, Composite, Parts};
 pub use buffer::{Buffer, Slice, View, ViewMut};
-pub use buffer::{alias_mut, aligned_start, is_aligned, reinterpret, reinterpret_mut, scratch};
+pub use buffer::{alias_mut, aligned_start, reinterpret, reinterpret_mut, scratch};
 pub use device::Device;
 pub use graph::Graph;
 pub use pending::Pending;

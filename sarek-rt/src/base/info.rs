@@ -81,6 +81,8 @@ pub struct DeviceInfo {
     /// Bytes of device memory: under Vulkan, the sum of the device-local heaps. The CPU has none
     /// of its own.
     pub memory: Option<u64>,
+    /// How many multiprocessors share a grid's blocks. Only NVIDIA's drivers are asked.
+    pub multiprocessors: Option<u32>,
     /// How large things may be.
     pub limits: Limits,
     /// How many threads run in step.

@@ -1,7 +1,8 @@
-//! What every other layer uses: errors, device descriptions, grids, environment switches, and the
-//! counters that keep threads out of a driver while the process exits.
+//! What every other layer uses: errors, device descriptions, grids, environment switches, the disk cache,
+//! and the counters that keep threads out of a driver while the process exits.
 
 mod bits;
+pub(crate) mod cache;
 pub(crate) mod env;
 mod error;
 pub(crate) mod exit;

@@ -1,6 +1,11 @@
-//! The general product, in 64 x 64 tiles with 4 x 4 sums in each thread's registers.
+//! The product of types that tiles do not multiply, in 64 x 64 squares with 4 x 4 sums in each thread's registers.
 //!
 //! It loads single entries and tests each against the matrix's edges, so it takes any size and alignment.
+
+#![expect(
+    clippy::needless_range_loop,
+    reason = "an index into a thread's registers is a row or a column too"
+)]
 
 use crate::prelude::*;
 
@@ -22,14 +27,6 @@ mod terms {
 
         /// `self * other + sum`, which a float rounds once.
         fn times_plus(self, other: Self, sum: Self) -> Self;
-    }
-
-    impl Term for f32 {
-        const BLANK: Self = -0.0;
-
-        fn times_plus(self, other: Self, sum: Self) -> Self {
-            self.mul_add(other, sum)
-        }
     }
 
     impl Term for f64 {
@@ -73,7 +70,7 @@ fn entry<T: Term>(
 }
 
 /// Each thread has 4 x 4 entries.
-#[kernel(block = (16, 16), instances(T = [f32, f64, u32, u64]))]
+#[kernel(block = (16, 16), instances(T = [f64, u32, u64]))]
 pub fn multiply<T: Term>(size: [u32; 3], a: &[T], b: &[T], c: &mut [T]) {
     let (left, right) = (
         shared::<[[T; SIDE + 4]; DEPTH]>(),

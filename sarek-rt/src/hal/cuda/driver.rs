@@ -170,6 +170,7 @@ impl Api {
                 version: format!("CUDA {}", dotted(self.version)),
             },
             memory: Some(memory as u64),
+            multiprocessors: Some(get(sys::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?),
             limits: limits(handle)?,
             subgroup_size: SubgroupSize {
                 threads: get(sys::CU_DEVICE_ATTRIBUTE_WARP_SIZE)?,

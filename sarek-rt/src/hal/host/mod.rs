@@ -36,6 +36,7 @@ pub(crate) fn info(name: String, backend: Backend, subgroup_size: u32) -> Device
             version: env!("CARGO_PKG_VERSION").into(),
         },
         memory: None,
+        multiprocessors: None,
         limits: Limits {
             block_threads: 1024,
             block: [1024; 3],

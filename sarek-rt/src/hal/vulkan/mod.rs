@@ -4,7 +4,7 @@
 //! |---|---|
 //! | list and describe devices | `instance`, `physical`, `features`, `subgroups`, `matrices`, `queues` |
 //! | open a device | `logical`, `adopted`, `context`, `probe` |
-//! | build a kernel | `pipeline`, `cache` |
+//! | build a kernel | `pipeline` |
 //! | allocate | `memory`, `placement` |
 //! | record and submit | `ring`, `batch`, `binder`, `barrier`, `recording`, `timeline`, `timer` |
 //! | copy | `transfer`, `transfer_queue`, `copier` |
@@ -17,7 +17,6 @@ mod adopted;
 mod barrier;
 mod batch;
 mod binder;
-mod cache;
 mod context;
 mod copier;
 mod errors;

@@ -3,17 +3,17 @@
 
 use std::ffi::{CStr, FromBytesUntilNulError};
 
-use ash::{ext, khr, vk};
+use ash::{ext, khr, nv, vk};
 use sarek_core::emit::vulkan::{self as shader, FloatControls};
 
+use super::Called;
 use super::features::{FeatureSet, on};
 use super::instance::{Loader, lists};
 use super::metal::Metal;
 use super::queues::Queues;
 use super::subgroups::Subgroups;
-use super::{Called, cache};
 use crate::base::{
-    Backend, DeviceInfo, DeviceKind, Driver, Error, FloatModes, Limits, Result, SubgroupSize,
+    Backend, DeviceInfo, DeviceKind, Driver, Error, FloatModes, Limits, Result, SubgroupSize, cache,
 };
 
 /// The subgroup size of most GPUs, for a driver that does not say.
@@ -85,6 +85,7 @@ pub(super) fn probe(
     let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
     let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
     let mut largest = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
+    let mut cores = vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV::default();
     let mut all = vk::PhysicalDeviceProperties2::default()
         .push_next(&mut v11)
         .push_next(&mut v12);
@@ -93,6 +94,9 @@ pub(super) fn probe(
     }
     if lists(&extensions, khr::maintenance4::NAME) {
         all = all.push_next(&mut largest);
+    }
+    if lists(&extensions, nv::shader_sm_builtins::NAME) {
+        all = all.push_next(&mut cores);
     }
     // SAFETY: the device has Vulkan 1.2, and so knows every structure in the chain.
     unsafe { instance.get_physical_device_properties2(handle, &mut all) };
@@ -154,6 +158,7 @@ pub(super) fn probe(
             version: text(v12.driver_info_as_c_str()),
         },
         memory: Some(heaps.map(|heap| heap.size).sum()),
+        multiprocessors: Some(cores.shader_sm_count).filter(|&count| count > 0),
         limits: limits(&core.limits, v12.driver_id, buffer_bytes),
         subgroup_size: SubgroupSize { threads, probed },
         features: features.kernels,

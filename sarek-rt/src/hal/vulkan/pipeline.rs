@@ -13,11 +13,11 @@ use sarek_core::emit::vulkan::{self as shader, FloatControls, Requirement};
 use sarek_core::layout::Binding;
 use sarek_core::target::Target;
 
-use super::cache::Entry;
 use super::features::meets;
 use super::metal::{self, Metal};
 use super::subgroups::SubgroupRequest;
 use super::{Called, Context};
+use crate::base::cache::CacheEntry;
 use crate::base::{DeviceInfo, Error, Result, lock};
 use crate::hal::{OpenDevice, Program};
 use crate::kernel::{Compiled, LaunchPlan};
@@ -225,8 +225,12 @@ impl Shader {
         let info = [vk::ComputePipelineCreateInfo::default()
             .stage(stage)
             .layout(self.layout)];
-        let entry = Entry::find((self.context.physical.cache_id, &spirv, self.request));
-        let cached = entry.as_ref().and_then(Entry::read).unwrap_or_default();
+        // NVIDIA's and Mesa's drivers have a disk cache of their own, so Sarek's is off by default.
+        let folder = std::env::var_os("SAREK_VULKAN_CACHE").filter(|folder| !folder.is_empty());
+        let key = (self.context.physical.cache_id, &spirv, self.request);
+        let entry = folder.map(|folder| CacheEntry::new(folder.as_ref(), "pipeline", key));
+        let cached = entry.as_ref().and_then(CacheEntry::read);
+        let cached = cached.unwrap_or_default();
         // SAFETY: this driver wrote the cached data. The layout covers the module, whose shared memory
         // is within the limit. A pipeline needs neither its module nor its cache once it is made.
         let made = unsafe {

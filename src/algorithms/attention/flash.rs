@@ -1,0 +1,144 @@
+//! The body of every attention kernel: FlashAttention-2's forward pass (Dao, 2023), written on tiles.
+//!
+//! A block holds a tile of one head's queries, and walks over that head's keys. It never stores the scores.
+//! For each row it keeps the greatest score so far, the total of the weights `2^(score - greatest)`, and
+//! the sum of the values under those weights. When the greatest score rises, the other two shrink to match.
+
+use crate::algorithms::schedule::grouped_cell;
+use crate::prelude::*;
+
+/// The heads whose blocks run together. Their keys and values stay in the L2 cache, and within the group
+/// the last queries go first, since under a causal mask they take longest.
+#[device]
+const GROUP_HEADS: u32 = 16;
+
+/// Stands for the greatest score of a row that has seen no key. Infinity would give NaNs when subtracted.
+#[device]
+pub const NO_SCORE: f32 = -1e30;
+
+/// What attention reads. The arrays are as [`attention`](super::attention()) takes them.
+#[device]
+#[derive(Clone, Copy)]
+pub struct Inputs<'a, T> {
+    pub q: Array<'a, T, 4>,
+    pub k: Array<'a, T, 4>,
+    pub v: Array<'a, T, 4>,
+    pub lengths: Option<Array<'a, u32, 1>>,
+    pub pages: Option<Array<'a, u32, 2>>,
+    /// The scale of the scores, times `LOG2_E`.
+    pub scale: f32,
+    pub causal: bool,
+}
+
+/// The results for each part of the keys, where blocks share the keys. Part `p` of sequence `s` has the
+/// index `s * grid_dim().y + p` along the first axis.
+#[device]
+pub struct Parts<'a> {
+    /// The results, as if the part's keys were all.
+    pub values: ArrayMut<'a, f32, 4>,
+    /// The binary logarithm of the sum of `2^score`, in one column.
+    pub log_totals: ArrayMut<'a, f32, 4>,
+}
+
+/// Attends with `R` queries, to `C` keys at each step. `D` is at least the size of a head.
+///
+/// The grid's x counts the tiles of all heads' queries, and its y the parts of the keys. The results go to
+/// `parts` if it is given, and else to `out`.
+#[device]
+pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, const D: usize>(
+    inputs: Inputs<'_, T>,
+    mut out: ArrayMut<T, 4>,
+    parts: Option<Parts<'_>>,
+) {
+    let [sequences, heads, queries, _] = inputs.q.shape();
+    let row_tiles = queries.div_ceil(R);
+    let cells = [(sequences * heads) as u32, row_tiles as u32];
+    let [pair, nth_last] = grouped_cell(block_id().x as u32, cells, GROUP_HEADS);
+    let (sequence, head) = (pair / heads.max(1), pair % heads.max(1));
+    let key_head = head * inputs.k.extent(1) / heads.max(1);
+    let top = (row_tiles - 1 - nth_last) * R;
+
+    // Without a table, each sequence is one page.
+    let page_len = inputs.k.extent(2).max(1);
+    let capacity = inputs.k.extent(2) * inputs.pages.map_or(1, |pages| pages.extent(1));
+    let len = inputs
+        .lengths
+        .map_or(capacity, |lengths| lengths[sequence] as usize);
+    assert!(
+        len <= capacity,
+        "a sequence has {len} keys, but room for {capacity}"
+    );
+    // The keys that the tile's first row sees, if the mask is causal. Each later row sees one more.
+    let first_sees = (len + top + 1) as isize - queries as isize;
+    let seen = if inputs.causal {
+        len.min((first_sees + R as isize - 1).max(0) as usize)
+    } else {
+        len
+    };
+    let part_len = seen.div_ceil(grid_dim().y.max(1) * C) * C;
+    let mut key = block_id().y * part_len;
+    let end = seen.min(key + part_len);
+
+    let q = inputs.q.tile::<R, D>([sequence, head, top, 0]).load();
+    let mut greatest = Tile::<f32, R, 1>::fill(NO_SCORE);
+    let mut total = Tile::<f32, R, 1>::zeros();
+    let mut sum = Tile::<f32, R, D>::zeros();
+    let (mut nth_page, mut offset) = (key / page_len, key % page_len);
+    while key < end {
+        let count = C.min(page_len - offset).min(end - key);
+        let page = inputs
+            .pages
+            .map_or(sequence, |pages| pages[[sequence, nth_page]] as usize);
+        // What lies past a sequence's end may be anything, and a weight of zero would not hide a NaN.
+        let in_page = ..page_len.min(offset + len - key);
+        let k = inputs.k.at(0, page).at(0, key_head).slice(0, in_page);
+        let v = inputs.v.at(0, page).at(0, key_head).slice(0, in_page);
+
+        let mut scores = Tile::<f32, R, C>::product(q, k.tile::<C, D>([offset, 0]).t());
+        let visible = if inputs.causal {
+            first_sees - key as isize
+        } else {
+            C as isize
+        };
+        if count < C || visible < C as isize {
+            let visible = visible.clamp(-(R as isize), C as isize) as i32;
+            scores = scores.map_indexed(|score, row, column| {
+                let is_seen = (column as i32) < (visible + row as i32).min(count as i32);
+                if is_seen { score } else { f32::NEG_INFINITY }
+            });
+        }
+        let step_greatest = scores.reduce_rows(f32::max);
+        let risen = greatest.zip(step_greatest, |old, new| old.max(new * inputs.scale));
+        let weights = scores.zip_rows(risen, |score, max| score.mul_add(inputs.scale, -max).exp2());
+        let shrink = greatest.zip(risen, |old, new| (old - new).exp2());
+        greatest = risen;
+        total = total * shrink + weights.reduce_rows(|a, b| a + b);
+        sum = sum.zip_rows(shrink, |sum, shrink| sum * shrink);
+        sum.add_product(weights.cast::<T>(), v.tile::<C, D>([offset, 0]));
+
+        key += count;
+        offset += count;
+        if offset == page_len {
+            (nth_page, offset) = (nth_page + 1, 0);
+        }
+    }
+
+    let inverse = total.map(|total| if total == 0.0 { 0.0 } else { total.recip() });
+    let result = sum.zip_rows(inverse, |sum, inverse| sum * inverse);
+    if let Some(mut parts) = parts {
+        let origin = [sequence * grid_dim().y + block_id().y, head, top, 0];
+        let log_total = |max: f32, total: f32| {
+            if total == 0.0 {
+                NO_SCORE
+            } else {
+                max + total.log2()
+            }
+        };
+        parts.values.store(origin, result);
+        parts
+            .log_totals
+            .store(origin, greatest.zip(total, log_total));
+    } else {
+        out.store([sequence, head, top, 0], result.cast::<T>());
+    }
+}
