@@ -1,11 +1,12 @@
-//! Times `sarek::algorithms` beside NVIDIA's libraries, and prints a Markdown table.
+//! Times `sarek::algorithms` beside NVIDIA's libraries, PyTorch and Triton, and prints Markdown tables.
 //!
 //! Run it with `cargo bench --bench library`. The program holds the C++ that calls CUB and builds it
-//! with the `nvcc` on the path, so it also works where Rust is not installed.
+//! with the `nvcc` on the path, so it also works where Rust is not installed. It holds the Python too.
 
 #[path = "../../examples/common/mod.rs"]
 mod common;
 mod cub;
+mod peers;
 mod primitives;
 mod products;
 
@@ -61,7 +62,7 @@ const fn product<T: products::CublasFactor>(name: &'static str) -> Entry {
     Entry {
         name,
         cub: None,
-        run: products::rows::<T>,
+        run: products::matmul_rows::<T>,
     }
 }
 
@@ -72,19 +73,24 @@ const ENTRIES: &[Entry] = &[
     primitive!(byte_histogram, "histogram.cu"),
     primitive!(sort, "sort.cu"),
     primitive!(sort_by_key, "sort_by_key.cu"),
+    Entry {
+        name: "gemm_f32",
+        cub: None,
+        run: products::gemm_rows,
+    },
     product::<f32>("matmul_f32"),
     product::<f16>("matmul_f16"),
     product::<bf16>("matmul_bf16"),
     product::<i8>("matmul_i8"),
 ];
 
-/// Times `sarek::algorithms` beside NVIDIA's libraries, and verifies every result.
+/// Times `sarek::algorithms` beside NVIDIA's libraries, PyTorch and Triton, and verifies every result.
 ///
 /// What is absent is skipped, unless SAREK_REQUIRE names it: any of `cuda,vulkan,nvcc`.
 #[derive(Parser)]
 struct Options {
     /// The algorithms to run [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(ENTRIES.iter().map(|entry| entry.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(names()))]
     algorithms: Vec<String>,
     #[command(flatten)]
     field: FieldOptions,
@@ -93,25 +99,34 @@ struct Options {
     check_cpp: bool,
 }
 
+fn names() -> impl Iterator<Item = &'static str> {
+    let beside_python = peers::WORKLOADS.iter().map(|workload| workload.0);
+    ENTRIES.iter().map(|entry| entry.name).chain(beside_python)
+}
+
 fn main() -> ExitCode {
     common::report(run())
 }
 
 fn run() -> Result<()> {
     let options = Options::parse();
-    let is_chosen = |entry: &&Entry| {
-        options.algorithms.is_empty() || options.algorithms.iter().any(|name| name == entry.name)
+    let is_chosen = |name: &str| {
+        options.algorithms.is_empty() || options.algorithms.iter().any(|chosen| chosen == name)
     };
-    let entries: Vec<_> = ENTRIES.iter().filter(is_chosen).collect();
+    let entries = Vec::from_iter(ENTRIES.iter().filter(|entry| is_chosen(entry.name)));
     let sources: Vec<_> = entries.iter().map(|entry| entry.cub).collect();
     if options.check_cpp {
         let built = cub::build_all(&Nvcc::find((9, 0))?, &sources);
         return built.into_iter().try_for_each(|cub| cub.map(drop));
     }
-    match Field::find(&options.field)? {
-        Some(field) => measure(&field, &entries, &sources),
-        None => Ok(()),
-    }
+    let Some(field) = Field::find(&options.field)? else {
+        return Ok(());
+    };
+    let beside_nvidia = match entries.is_empty() {
+        true => Ok(()),
+        false => measure(&field, &entries, &sources),
+    };
+    beside_nvidia.and(peers::run(&field, is_chosen))
 }
 
 /// A failure drops only that algorithm's rows, and C++ that does not build only their C++ column.

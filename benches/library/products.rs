@@ -1,4 +1,4 @@
-//! `matmul` beside cuBLAS's `gemm_ex`, on random integers that are small enough for every sum to be exact.
+//! `matmul` and `gemm` beside cuBLAS's `gemm_ex`, on random integers that are small enough for every sum to be exact.
 
 use anyhow::{Result, ensure};
 use cudarc::cublas::sys::{self, cublasComputeType_t as Compute, cudaDataType as Data};
@@ -6,8 +6,8 @@ use cudarc::cublas::{CudaBlas, result::gemm_ex};
 use cudarc::driver::{CudaSlice, DevicePtr, DeviceRepr, ValidAsZeroBits};
 use half::{bf16, f16};
 use rayon::prelude::*;
-use sarek::algorithms::{Factor, matmul};
-use sarek::{Element, Number};
+use sarek::algorithms::{Epilogue, Factor, gemm, matmul};
+use sarek::{Array, ArrayMut, Device, Element, Number, Slice};
 
 use crate::cub::Cub;
 use crate::cuda::Module;
@@ -123,7 +123,21 @@ fn verify<P: Number>((_, n, k): Size, a: &[i8], b: &[i8], c: &[P]) -> Result<()>
     equal(&times(c, n, &v), &times(a, k, &times(b, n, &v)))
 }
 
-pub fn rows<T: CublasFactor>(race: &Race, _: Option<&Cub>) -> Result<Vec<Row>> {
+pub fn matmul_rows<T: CublasFactor>(race: &Race, _: Option<&Cub>) -> Result<Vec<Row>> {
+    rows::<T>(race, matmul)
+}
+
+/// Unlike `matmul`, `gemm` may split a sum of `f32`s between blocks, as cuBLAS does.
+pub fn gemm_rows(race: &Race, _: Option<&Cub>) -> Result<Vec<Row>> {
+    rows::<f32>(race, |gpu, (m, n, k), a, b, c| {
+        let (a, b) = (Array::new(a, [m, k])?, Array::new(b, [k, n])?);
+        gemm(gpu, a, b, ArrayMut::new(c, [m, n])?, Epilogue::default())
+    })
+}
+
+type Multiply<T, P> = fn(&Device, Size, &Slice<T>, &Slice<T>, &mut Slice<P>) -> sarek::Result<()>;
+
+fn rows<T: CublasFactor>(race: &Race, multiply: Multiply<T, T::Product>) -> Result<Vec<Row>> {
     let sizes = [
         (256, 256, 256),
         (1024, 1024, 1024),
@@ -146,7 +160,7 @@ pub fn rows<T: CublasFactor>(race: &Race, _: Option<&Cub>) -> Result<Vec<Row>> {
             sarek: &|gpu| {
                 let (a, b) = (gpu.upload(&left)?, gpu.upload(&right)?);
                 Ok(trial(gpu.zeros(m * n)?, move |c| {
-                    matmul(gpu, size, &a, &b, c)
+                    multiply(gpu, size, &a, &b, c)
                 }))
             },
             cuda: &|module| cublas(module, size, &left, &right),
