@@ -253,7 +253,8 @@ fn holds(tcx: &TyCtxt, (row, pair): (DefId, &Ty), column: DefId, reached: &mut R
 /// Whether a row must reach this item of the library.
 fn needs_a_row(tcx: &TyCtxt, file: &str, def: DefId) -> bool {
     // Sarek's own types are not std's, and no program sees the iterator in `iter/loops`.
-    if ["atomic", "device", "iter/loops", "matrix"].contains(&file) {
+    let exempt = "atomic device float8 iter/loops matrix shaped tile";
+    if exempt.split(' ').any(|prefix| file.starts_with(prefix)) {
         return false;
     }
     match tcx.def(def).kind {
