@@ -176,6 +176,26 @@ fn prompts_take_any_mask_head_size_and_strides() {
 }
 
 #[test]
+fn a_gpu_takes_many_queries_in_taller_tiles() {
+    let long = Case {
+        queries: 1600,
+        capacity: 130,
+        size: 8,
+        ..PLAIN
+    };
+    on_each_device(|gpu| match gpu.info().multiprocessors {
+        Some(_) => check::<f16>(gpu, long).and(check::<bf16>(
+            gpu,
+            Case {
+                causal: true,
+                ..long
+            },
+        )),
+        None => Ok(()),
+    });
+}
+
+#[test]
 fn a_cache_may_be_paged() {
     let paged = Case {
         queries: 9,
@@ -246,7 +266,11 @@ fn wrong_arguments_are_refused_or_fault() {
         );
         let pages = Some(Array::new(&three, [1, 1])?);
         run(x, AttentionOptions { pages, ..plain })?;
-        assert!(matches!(gpu.sync(), Err(sarek::Error::Fault { .. })));
+        let fault = gpu.sync().unwrap_err().to_string();
+        assert!(
+            fault.ends_with("the table needs 4 pages, but there are 1"),
+            "{fault}"
+        );
         Ok(())
     });
 }

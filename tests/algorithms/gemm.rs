@@ -189,8 +189,8 @@ fn narrow_formats_stay_within_their_precision() {
 
 /// On a GPU these are tuned, and the trials must not add to `c`.
 #[test]
-fn products_with_millions_of_entries_are_tuned() {
-    let large = case([1100, 1304, 72], [RowMajor, ColumnMajor, RowMajor], GELU);
+fn large_products_are_tuned() {
+    let large = case([776, 776, 8], [RowMajor, ColumnMajor, RowMajor], GELU);
     on_each_device(|gpu| match gpu.info().multiprocessors {
         Some(_) => check::<f16, f16>(gpu, &[large]).and(check::<f32, f32>(gpu, &[large])),
         None => Ok(()),

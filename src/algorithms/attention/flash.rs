@@ -61,13 +61,9 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     // Without a table, each sequence is one page.
     let page_len = inputs.k.extent(2).max(1);
     let capacity = inputs.k.extent(2) * inputs.pages.map_or(1, |pages| pages.extent(1));
-    let len = inputs
-        .lengths
-        .map_or(capacity, |lengths| lengths[sequence] as usize);
-    assert!(
-        len <= capacity,
-        "a sequence has {len} keys, but room for {capacity}"
-    );
+    let stated_len = inputs.lengths.and_then(|lengths| lengths.get([sequence]));
+    let stated_len = stated_len.map_or(capacity, |&len| len as usize);
+    let len = stated_len.min(capacity);
     // The keys that the tile's first row sees, if the mask is causal. Each later row sees one more.
     let first_sees = (len + top + 1) as isize - queries as isize;
     let seen = if inputs.causal {
@@ -84,17 +80,21 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     let mut total = Tile::<f32, R, 1>::zeros();
     let mut sum = Tile::<f32, R, D>::zeros();
     let (mut nth_page, mut offset) = (key / page_len, key % page_len);
+    let mut pages_needed = 0;
     while key < end {
         let count = C.min(page_len - offset).min(end - key);
         let page = inputs
             .pages
-            .map_or(sequence, |pages| pages[[sequence, nth_page]] as usize);
+            .and_then(|pages| pages.get([sequence, nth_page]));
+        let page = page.map_or(sequence, |&page| page as usize);
+        pages_needed = pages_needed.max(page + 1);
+        let origin = [page, key_head, offset, 0];
         // What lies past a sequence's end may be anything, and a weight of zero would not hide a NaN.
-        let in_page = ..page_len.min(offset + len - key);
-        let k = inputs.k.at(0, page).at(0, key_head).slice(0, in_page);
-        let v = inputs.v.at(0, page).at(0, key_head).slice(0, in_page);
+        let v = inputs
+            .v
+            .slice(2, ..inputs.v.extent(2).min(offset + len - key));
 
-        let mut scores = Tile::<f32, R, C>::product(q, k.tile::<C, D>([offset, 0]).t());
+        let mut scores = Tile::<f32, R, C>::product(q, inputs.k.tile::<C, D>(origin).t());
         let visible = if inputs.causal {
             first_sees - key as isize
         } else {
@@ -114,7 +114,7 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
         greatest = risen;
         total = total * shrink + weights.reduce_rows(|a, b| a + b);
         sum = sum.zip_rows(shrink, |sum, shrink| sum * shrink);
-        sum.add_product(weights.cast::<T>(), v.tile::<C, D>([offset, 0]));
+        sum.add_product(weights.cast::<T>(), v.tile::<C, D>(origin));
 
         key += count;
         offset += count;
@@ -141,4 +141,15 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     } else {
         out.store([sequence, head, top, 0], result.cast::<T>());
     }
+
+    // Windows are clipped, so a wrong length or page has done no harm. These checks would slow the loop.
+    let pages = inputs.k.extent(0);
+    assert!(
+        stated_len == len,
+        "a sequence has {stated_len} keys, but room for {capacity}"
+    );
+    assert!(
+        pages_needed <= pages,
+        "the table needs {pages_needed} pages, but there are {pages}"
+    );
 }

@@ -48,14 +48,14 @@ macro_rules! attention_kernels {
 }
 
 attention_kernels!(f16, {
+    attend_f16_64_large: [192, 128, 64] in 384,
     attend_f16_64: [64, 128, 64] in 128,
-    attend_f16_128_large: [128, 128, 128] in 256,
-    attend_f16_128: [64, 64, 128] in 128,
+    attend_f16_128: [64, 128, 128] in 128,
 });
 attention_kernels!(bf16, {
+    attend_bf16_64_large: [192, 128, 64] in 384,
     attend_bf16_64: [64, 128, 64] in 128,
-    attend_bf16_128_large: [128, 128, 128] in 256,
-    attend_bf16_128: [64, 64, 128] in 128,
+    attend_bf16_128: [64, 128, 128] in 128,
 });
 attention_kernels!(f32, {
     attend_f32_64: [64, 32, 64] in 128,

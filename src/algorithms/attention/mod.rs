@@ -23,6 +23,9 @@ const NAME: &str = "attention";
 
 const MAX_HEAD_SIZE: usize = 128;
 
+/// The tiles of queries that a head needs, for any but the smallest tile to be used.
+const MIN_TILES: usize = 8;
+
 /// The most parts into which a sequence's keys are split.
 const MAX_PARTS: usize = 32;
 
@@ -82,7 +85,8 @@ pub fn attention<T: Real>(
     let head_size = fitting.clone().map(|it| it.head_size).min();
     let mut instances = fitting.filter(|it| Some(it.head_size) == head_size);
     let smallest = instances.next_back().expect("some kernel takes each size");
-    for instance in instances.filter(|it| it.queries <= queries && !is_on_host(gpu)) {
+    // A taller tile wastes more at the last queries and on the diagonal, so it needs many queries.
+    for instance in instances.filter(|it| MIN_TILES * it.queries <= queries && !is_on_host(gpu)) {
         match launch(gpu, instance, inputs, out.view_mut()) {
             Err(error) if is_refusal(&error) => {}
             outcome => return outcome,

@@ -15,7 +15,7 @@ use crate::algorithms::schedule::multiprocessors;
 use crate::prelude::*;
 
 /// What the terms in a part are a multiple of: the longest step of any kernel.
-const PART_STEP: usize = 128;
+const PART_STEP: usize = 256;
 
 /// When splitting pays, which depends on how fast the terms are added.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub struct Thresholds {
 
 impl Thresholds {
     pub const TENSOR_CORES: Self = Self {
-        entries: 64 * 128,
+        entries: 64 * 32,
         terms: 1024,
     };
     pub const EXACT: Self = Self {

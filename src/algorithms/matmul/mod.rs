@@ -1,8 +1,9 @@
 //! [`matmul`]: products of row-major slices, whose terms are added in a documented order.
 //!
-//! The types that tiles multiply go to `gemm`'s tiled kernels, and no sum is split between blocks. The
-//! other 32- and 64-bit numbers go to `plain`.
+//! The types that tiles multiply go to `gemm`'s tiled kernels, and no sum is split between blocks.
+//! `packing` first copies a factor that they would read slowly. The other 32- and 64-bit numbers go to `plain`.
 
+mod packing;
 mod plain;
 
 use half::{bf16, f16};
@@ -12,6 +13,7 @@ use super::require_matrix;
 use crate::__private::{reinterpret, reinterpret_mut};
 use crate::prelude::*;
 use crate::{Element, Result, Slice};
+use packing::Packed;
 
 /// An entry of the matrices that [`matmul`] multiplies: a [`Scalar`](super::Scalar), `f16`, `bf16` or `i8`.
 pub trait Factor: Element + Multiplied<Self::Product> {
@@ -86,7 +88,10 @@ macro_rules! tiled_factors {
         impl Multiplied<$product> for $ty {
             #[inline]
             fn multiply(gpu: &Device, [m, n, k]: Size, (a, b): (&Slice<Self>, &Slice<Self>), c: &mut Slice<$product>) -> Result<()> {
-                let factors = Factors::whole(Array::new(a, [1, 1, m, k])?, Array::new(b, [1, 1, k, n])?);
+                let a = Packed::new(gpu, a, [m, k], n, false)?;
+                // Tensor cores cannot transpose bytes.
+                let b = Packed::new(gpu, b, [k, n], m, size_of::<Self>() == 1)?;
+                let factors = Factors::whole(a.array()?, b.array()?);
                 let c = ArrayMut::new(c, [1, 1, m, n])?;
                 in_tiles(gpu, <Self as Format<$product>>::CANDIDATES, factors, Epilogue::default(), c)
             }
