@@ -17,7 +17,7 @@ use crate::analysis::assignments;
 use crate::ids::IdMap;
 use crate::ir::{Body, Kernel, Op, Stmt, StmtKind, Value};
 
-pub(super) fn invariants(mut kernel: Kernel) -> Kernel {
+pub(crate) fn invariants(mut kernel: Kernel) -> Kernel {
     let mut body = take(&mut kernel.body);
     list(&kernel, &mut body, 0, &mut kernel.values.side_table(0));
     Kernel { body, ..kernel }

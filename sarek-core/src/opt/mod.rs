@@ -33,6 +33,7 @@ pub use coarsen::{
     Coarsened, GridClass, LaunchClass, coarsen, coarsening_inputs, may_have_grid_stride_loop,
 };
 pub use explain::explain;
+pub(crate) use licm::invariants as hoist_invariants;
 pub use precondition::Precondition;
 pub(crate) use simplify::dce::{keep_slice, run as remove_dead_code};
 pub(crate) use simplify::simplify;

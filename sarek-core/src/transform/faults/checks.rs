@@ -11,18 +11,20 @@ use std::mem::take;
 use std::slice::from_ref;
 
 use super::FaultMode;
+use super::broadcast::Broadcaster;
 use super::plan::{FaultPlan, POLL_INTERVAL};
 use super::report::Reporter;
 use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Builder, CompareOp, Kernel, Label, Local, Operand, Scalar, Stmt, StmtKind,
-    UnaryOp, Value, contains,
+    BinaryOp, Body, Builder, CompareOp, Group, Kernel, Label, Local, Operand, Scalar, Stmt,
+    StmtKind, UnaryOp, Value, contains,
 };
 
 pub(super) struct Lowerer<'p> {
     pub(super) b: Builder,
     pub(super) reporter: Reporter,
+    pub(super) broadcaster: Broadcaster,
     pub(super) plan: &'p FaultPlan,
     /// The local that carries each value whose definition is no longer in scope.
     pub(super) carried: IdMap<Value, Option<Local>>,
@@ -73,6 +75,7 @@ pub(super) fn at_poll_interval(
 impl<'p> Lowerer<'p> {
     pub(super) fn new(mut b: Builder, body: &[Stmt], id: u64, plan: &'p FaultPlan) -> Self {
         Self {
+            broadcaster: Broadcaster::new(&b.kernel, body),
             reporter: Reporter::new(&mut b, body, id),
             carried: b.kernel.values.side_table(None),
             iterations: b.local(Scalar::U32, Some("trips")),
@@ -195,7 +198,13 @@ impl<'p> Lowerer<'p> {
                 let body = b.body(|b| {
                     b.kernel.body = body;
                     at_poll_interval(b, self.iterations, |b| {
-                        let faulted = self.reporter.has_faulted(b);
+                        let mut look = |b: &mut Builder| self.reporter.has_faulted(b);
+                        let faulted = match self.plan.votes.contains(&site) {
+                            true => self
+                                .broadcaster
+                                .broadcast(b, Group::Block, Scalar::Bool, look),
+                            false => look(b),
+                        };
                         if let Some(stops) = stops {
                             b.set(stops, faulted);
                             b.break_if(faulted, label);

@@ -20,6 +20,8 @@ pub(super) struct FaultPlan {
     pub(super) ends: IdMap<Site, Site>,
     /// The loops that look for faults.
     pub(super) polls: IdMap<Site, bool>,
+    /// Those whose whole block must agree on what it sees, in a kernel that has no skeleton.
+    pub(super) votes: Vec<Site>,
     /// `None` if a faulted thread returns.
     pub(super) skeleton: Option<Skeleton>,
 }
@@ -98,8 +100,14 @@ impl FaultPlan {
         let polls: IdMap<Site, bool> = polls.collect();
         let polling = polls.ids().filter(|site| polls[*site] && *site < horizon);
         let polling: Vec<Site> = polling.collect_vec();
-        if !is_missed && polling.is_empty() {
+        // If only whole blocks stop, no thread is left behind.
+        let is_block_wide = |site: &Site| {
+            (skeleton.as_ref()).is_some_and(|it| it.members[*site] && it.block_wide[*site])
+        };
+        let mut votes = Vec::new();
+        if !is_missed && polling.iter().all(is_block_wide) {
             skeleton = None;
+            votes.clone_from(&polling);
         }
         if let Some(skeleton) = &mut skeleton {
             // A loop of the skeleton's stops its whole group at once.
@@ -116,6 +124,7 @@ impl FaultPlan {
             mode,
             ends: tree.sites.map(|info| info.end),
             polls,
+            votes,
             skeleton,
         }
     }

@@ -30,7 +30,6 @@
 use std::mem::take;
 use std::slice::from_ref;
 
-use super::broadcast::Broadcaster;
 use super::checks::{Exits, Lowerer, at_poll_interval};
 use super::plan::Skeleton;
 use super::shadow::Shadows;
@@ -38,8 +37,8 @@ use crate::analysis::Site;
 use crate::collections::MapEach;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Group, Kernel, Label, Local, Op, Scalar, Stmt, StmtKind, TileOp, UnaryOp,
-    Value, VoteOp, contains,
+    BinaryOp, Body, Group, Kernel, Label, Local, Op, Operand, Scalar, Space, Stmt, StmtKind,
+    TileOp, UnaryOp, Value, VoteOp, contains, walk_mut,
 };
 
 pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Kernel {
@@ -53,7 +52,6 @@ pub(super) fn lower(mut lowerer: Lowerer, skeleton: &Skeleton, body: Body) -> Ke
         subgroup_iterations: b.local(Scalar::U32, Some("subgroup_trips")),
         subgroup_loop: None,
         shares_fate: true,
-        broadcaster: Broadcaster::new(&b.kernel, &body),
         lowerer,
     };
     let mut body = splitter.list(body, &mut Site::new(0), None);
@@ -86,7 +84,6 @@ struct Splitter<'p> {
     subgroup_loop: Option<Label>,
     /// Whether the threads of a subgroup are all dead or all alive, after the pending segment.
     shares_fate: bool,
-    broadcaster: Broadcaster,
 }
 
 impl Splitter<'_> {
@@ -144,7 +141,10 @@ impl Splitter<'_> {
         match stmt.kind {
             StmtKind::Let(value, Op::Uniform(group, a)) if self.skeleton.broadcasts[site] => {
                 let (own, b) = (self.lowerer.fetch(a), &mut self.lowerer.b);
-                let agreed = self.broadcaster.broadcast(b, group, b.ty(own), |_| own);
+                let agreed = self
+                    .lowerer
+                    .broadcaster
+                    .broadcast(b, group, b.ty(own), |_| own);
                 return b.push(StmtKind::Let(value, Op::Uniform(group, agreed)));
             }
             StmtKind::Let(..) => return self.unguarded(stmt.kind),
@@ -184,7 +184,13 @@ impl Splitter<'_> {
 
     /// Appends a statement that dead threads run too, on whatever their locals hold.
     fn unguarded(&mut self, mut stmt: StmtKind) {
-        stmt.for_each_operand_mut(|operand| *operand = self.lowerer.fetch(*operand));
+        let mut fetch = |operand: &mut Operand| *operand = self.lowerer.fetch(*operand);
+        stmt.for_each_operand_mut(&mut fetch);
+        for inner in stmt.bodies_mut() {
+            walk_mut(inner, &mut |stmt| {
+                stmt.kind.for_each_operand_mut(&mut fetch)
+            });
+        }
         self.lowerer.b.push(stmt);
     }
 
@@ -192,7 +198,8 @@ impl Splitter<'_> {
     /// one's results, and nor need the use of a local if no segment is pending.
     fn needs_guard(&self, stmt: &StmtKind, any_pending: bool) -> bool {
         let mut needs = match *stmt {
-            StmtKind::Let(_, Op::Get(_)) | StmtKind::Set(..) => any_pending,
+            StmtKind::Let(_, op) if op.is_speculatable() => false,
+            _ if self.only_computes(stmt) => any_pending,
             StmtKind::Let(value, Op::Binary(BinaryOp::Div | BinaryOp::Rem, ..)) => {
                 self.lowerer.b.ty(value).is_int()
             }
@@ -201,6 +208,24 @@ impl Splitter<'_> {
         };
         stmt.for_each_operand(|a| needs |= a.value().is_some_and(|a| self.is_pending[a]));
         needs
+    }
+
+    /// Whether a statement does no more than compute, and use the thread's variables. A variable that is written
+    /// only in segments is live everywhere, and a tile's worth of those would spill.
+    fn only_computes(&self, stmt: &StmtKind) -> bool {
+        match *stmt {
+            StmtKind::Let(_, Op::Get(_)) | StmtKind::Set(..) => true,
+            StmtKind::Let(_, Op::Load(at)) | StmtKind::Store(at, _) => {
+                let space = &self.lowerer.b.kernel.memories[at.memory].space;
+                matches!((space, at.index.constant()), (Space::Fragment(_, len), Some(index)) if index.bits() < u64::from(*len))
+            }
+            StmtKind::Let(_, op) => op.is_speculatable(),
+            StmtKind::If(..) => stmt
+                .bodies()
+                .flatten()
+                .all(|inner| self.only_computes(&inner.kind)),
+            _ => false,
+        }
     }
 
     /// Appends the segment for statements that all come before `end`.
@@ -255,7 +280,12 @@ impl Splitter<'_> {
     /// Now and then, has the group that runs the loop leave it if there is a fault. A dead thread
     /// has set or seen the flag, so one thread's look at it speaks for all.
     fn vote(&mut self) {
-        let Lowerer { b, reporter, .. } = &mut self.lowerer;
+        let Lowerer {
+            b,
+            reporter,
+            broadcaster,
+            ..
+        } = &mut self.lowerer;
         let (group, iterations, leave) = match self.subgroup_loop {
             Some(label) => (
                 Group::Subgroup,
@@ -265,9 +295,8 @@ impl Splitter<'_> {
             None => (Group::Block, self.block_iterations, StmtKind::Return),
         };
         at_poll_interval(b, iterations, |b| {
-            let faulted = self
-                .broadcaster
-                .broadcast(b, group, Scalar::Bool, |b| reporter.has_faulted(b));
+            let faulted =
+                broadcaster.broadcast(b, group, Scalar::Bool, |b| reporter.has_faulted(b));
             b.when(faulted, |b| {
                 b.set(self.dead, true);
                 b.push(leave);

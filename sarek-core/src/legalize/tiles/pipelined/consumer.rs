@@ -9,7 +9,7 @@ use super::panels::{self, Panels};
 use super::resources::Resources;
 use super::ring::Ring;
 use super::stores::{self, Outbox, Strides};
-use super::{Role, emit, fence_async_proxy, fma, mma, wgmma};
+use super::{Role, emit, fence_async_proxy, fma, freshness, mma, wgmma};
 use crate::ir::math::Math;
 use crate::ir::{
     Address, Builder, Factor, Kernel, Operand, Product, Scalar, StmtKind, TileFormat, TileLayout,
@@ -113,10 +113,14 @@ pub(super) fn lower(kernel: Kernel, role: &Role, strides: &Strides, maps: &mut M
         ring,
         warp,
     } = *role;
+    let mut freshness = freshness::of_products(&kernel).into_iter();
     rewrite::replace(kernel, |b, stmt| {
         match stmt {
             StmtKind::Tile(op) => match **op {
-                TileOp::Product(product) => consume(b, &product, role),
+                TileOp::Product(product) => {
+                    let is_fresh = freshness.next().expect("each product has been seen");
+                    consume(b, &product, role, is_fresh);
+                }
                 TileOp::Store { shape, to, from } => {
                     let (start, bytes) = (ring.outbox(b, warp), resources.outbox_bytes);
                     let outbox = Outbox {
@@ -141,7 +145,7 @@ pub(super) fn lower(kernel: Kernel, role: &Role, strides: &Strides, maps: &mut M
     })
 }
 
-fn consume(b: &mut Builder, product: &Product, role: &Role) {
+fn consume(b: &mut Builder, product: &Product, role: &Role, is_fresh: bool) {
     let Role {
         resources,
         ring,
@@ -149,6 +153,8 @@ fn consume(b: &mut Builder, product: &Product, role: &Role) {
     } = *role;
     let [m, n, k] = product.shape;
     let held = stage_held(b, product, resources, ring);
+    let needs_copy = resources.has_warpgroups && panels::is_in_registers(product, 0) && !is_fresh;
+    let zero = needs_copy.then(|| ring.opaque_zero(b));
     let depth = resources.depth(product);
     for first in (0..k).step_by(depth as usize) {
         let slot = (panels::slot_bytes(product, depth) > 0).then(|| ring.take(b));
@@ -184,7 +190,7 @@ fn consume(b: &mut Builder, product: &Product, role: &Role) {
         };
         match product.format {
             TileFormat::F32 => fma::multiply(b, &part),
-            _ if resources.has_warpgroups => wgmma::multiply(b, &part, resources.registers),
+            _ if resources.has_warpgroups => wgmma::multiply(b, &part, resources.registers, zero),
             _ => mma::multiply(b, &part),
         }
         if let Some(slot) = slot {

@@ -37,6 +37,7 @@ mod boxes;
 mod consumer;
 mod fill;
 mod fma;
+mod freshness;
 mod mma;
 mod panels;
 mod producer;
@@ -57,7 +58,7 @@ use crate::ir::{
     Assembly, Axis, Body, Builder, Input, Kernel, Memory, Op, Operand, Product, Scalar, ShuffleOp,
     StmtKind, TileOp, Unroll, Value, Window, contains, redirect, walk, walk_mut,
 };
-use crate::opt::simplify;
+use crate::opt::{hoist_invariants, simplify};
 use crate::target::{Language, Target};
 use boxes::Maps;
 use resources::Resources;
@@ -192,7 +193,10 @@ impl Pipeline {
         b.branch(is_producer, produce, consume);
         b.kernel.signature.block[0] += resources.producers;
         b.kernel.max_registers = Some(resources.registers);
-        (simplify(release_fragments(b.kernel)), maps.0)
+        (
+            hoist_invariants(simplify(release_fragments(b.kernel))),
+            maps.0,
+        )
     }
 }
 

@@ -109,6 +109,18 @@ impl<'r> Ring<'r> {
         self.slot_at(b, self.resources.slots.into()).full
     }
 
+    /// A zero that is read anew each time. The word that stops the producers holds 0 or 1.
+    pub fn opaque_zero(&self, b: &mut Builder) -> Operand {
+        let stop = self.stop(b);
+        let word = define(
+            b,
+            "ld.volatile.shared.u32 #0, [#1];",
+            &[Scalar::U32],
+            &[stop],
+        )[0];
+        b.shr(word, 1u32)
+    }
+
     fn set_stop(&self, b: &mut Builder, value: u32) {
         let stop = self.stop(b);
         emit(b, format!("st.volatile.shared.u32 [#0], {value};"), &[stop]);

@@ -72,8 +72,9 @@ fn low_word(b: &mut Builder, staged: Staged, offset: Operand) -> Operand {
     b.or(address, pitch << 16)
 }
 
-/// A thread starts with this many `registers`.
-pub(super) fn multiply(b: &mut Builder, part: &Part, registers: u32) {
+/// A thread starts with this many `registers`. A left factor that is not [fresh](super::freshness) is xor-ed
+/// with `zero`.
+pub(super) fn multiply(b: &mut Builder, part: &Part, registers: u32, zero: Option<Operand>) {
     let mut most_columns = MAX_COLUMNS;
     while most_columns > 64 && most_columns / 2 + SPARE_REGISTERS > registers {
         most_columns /= 2;
@@ -114,7 +115,7 @@ pub(super) fn multiply(b: &mut Builder, part: &Part, registers: u32) {
                 for (register, word) in
                     held(band, depth).zip(part.held_words(b, fragment, band, first + depth))
                 {
-                    let word = listing.name(word);
+                    let word = listing.name(zero.map_or(word, |zero| b.xor(word, zero)));
                     listing.line(format_args!(
                         ".reg .b32 {register};\nmov.b32 {register}, {word};"
                     ));
