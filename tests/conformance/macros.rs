@@ -272,6 +272,17 @@ agree! {
         ]
     }
 
+    for singles([0]) => fn a_fragment_ends_where_rustcs_does(_x: u32) -> [u32; 12] {
+        macro_rules! path { ($_:path) => { 1 }; ($($_:tt)*) => { 0 }; }
+        macro_rules! ty { ($_:ty) => { 1 }; ($($_:tt)*) => { 0 }; }
+        macro_rules! pat { ($_:pat_param) => { 1 }; ($_:pat) => { 2 }; ($($_:tt)*) => { 0 }; }
+        macro_rules! stmt { ($_:stmt) => { 1 }; ($($_:tt)*) => { 0 }; }
+        [
+            path!(a + b), path!(a!()), path!(a::B<C>), path!(a.b), ty!(a + 1), ty!(a * b), ty!(a + b),
+            pat!(a | b), pat!(a + b), pat!(a if b), stmt!({} - 1), stmt!(a = 1),
+        ]
+    }
+
     for singles(0..3) => fn repetitions_nest(x: u32) -> [u32; 3] {
         macro_rules! rows { ($scale:expr; $($base:literal: [$($term:expr),*])*) => { [$(0 $(+ $term * $base * $scale)*),*] }; }
         rows!(x + 1; 1: [] 10: [x] 100: [1, 2, x])

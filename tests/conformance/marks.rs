@@ -108,7 +108,7 @@ fn by_a_trait_in_scope(x: i32) -> (i32, i32) {
 }
 
 mod elsewhere {
-    use super::Halve;
+    use super::Halve as _;
 
     #[sarek::device]
     pub fn by_an_import(x: i32) -> i32 {
@@ -125,6 +125,23 @@ mod elsewhere {
     }
 }
 
+macro_rules! modular {
+    ($name:ident, $modulus:expr) => {
+        #[device]
+        struct $name(u32);
+
+        #[device]
+        impl $name {
+            fn reduced(self) -> u32 {
+                self.0 % $modulus
+            }
+        }
+    };
+}
+
+modular!(Clock, 12);
+modular!(Week, 3 + 4);
+
 #[device]
 static SQUARES: [u32; 4] = [0, 1, 4, 9];
 
@@ -139,6 +156,8 @@ mod tables {
         &super::SQUARES[at]
     }
 }
+
+const INCREMENT: u32 = 1;
 
 #[device]
 mod in_a_file {
@@ -179,6 +198,10 @@ fn an_impl_stands_beside_its_type_in_a_function() {
 }
 
 agree! {
+    for singles([5, 30]) => fn a_macro_marks_a_type_and_its_impl(x: u32) -> (u32, u32) {
+        (Clock(x).reduced(), Week(x).reduced())
+    }
+
     for singles(-2..3) => fn impls_stand_beside_their_type(x: i32) -> (i32, i32) {
         let z = 2u8 + (-3i16 + Complex { re: x, im: 2 } * Complex::I);
         (z.norm(), dot(z, Complex::I))

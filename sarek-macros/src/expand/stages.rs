@@ -20,7 +20,7 @@ use crate::syntax::{DefKind, RawItem};
 /// Expands a kernel's macros, and goes on to compile it.
 pub fn expand_kernel(request: &Request) -> syn::Result<TokenStream> {
     let items = RawItem::split(request.item.clone());
-    let mut expander = Expander::new(&items, &request.answers, link::is_marked_macro);
+    let mut expander = Expander::new(&items, &request.answers, link::this_crate());
     let expanded = items.first().and_then(|item| expander.item(item, true));
     if !expander.questions.is_empty() {
         return Ok(request.ask_for_expansion(&expander.questions, 0));
@@ -41,7 +41,7 @@ pub fn expand_kernel(request: &Request) -> syn::Result<TokenStream> {
 /// Expands a device item or a module's contents. Earlier rounds have written `written` of the items.
 pub fn expand_device(request: &Request, written: usize) -> TokenStream {
     let members = RawItem::split(request.item.clone());
-    let mut expander = Expander::new(&members, &request.answers, link::is_marked_macro);
+    let mut expander = Expander::new(&members, &request.answers, link::this_crate());
     let (mut host, mut unit) = (TokenStream::new(), TokenStream::new());
     let mut first_waiting = None;
     // Whether an item that is not written yet may define macros.

@@ -27,6 +27,7 @@ use super::callback::{Request, Stage, UnitKind, answering_rule};
 use super::outline::{Outline, words};
 use super::scope_items::{ScopeItem, scope_items};
 use super::{hash, sarek, source};
+use crate::syntax::parse::hygiene;
 use crate::syntax::{DefKind, RawItem, lex};
 
 /// A group, as one of its members sees it.
@@ -50,16 +51,17 @@ impl Group {
         else {
             return None;
         };
-        let (file, offset) = source::locate(
-            item.ident
-                .as_ref()
-                .filter(|_| item.kind != DefKind::Impl)
-                .unwrap_or(keyword),
-        )?;
+        // A documentation test is searched by its words, of which a name is the rarest.
+        let name = item.ident.as_ref().filter(|_| item.kind != DefKind::Impl);
+        // A procedural macro gives the tokens that it writes the positions of others.
+        let is_there =
+            |(file, at): &(Rc<Outline>, usize)| file.text[*at..].starts_with(&keyword.to_string());
+        let (file, offset) = match source::position(keyword.span()) {
+            None => source::locate(name.unwrap_or(keyword))?,
+            found => found.filter(is_there)?,
+        };
         let scope = file.scope_at(offset)?;
-        if file.scopes[scope].header.is_macro
-            || file.around(offset).any(|it| it.header.defines_macro)
-        {
+        if file.scopes[scope].header.is_macro {
             return None;
         }
         let graph = Graph::cached(&file, scope);
@@ -70,7 +72,8 @@ impl Group {
         let [needed, needing] = graph.edges.each_ref().map(|edges| reached(edges, own));
         let members: Vec<_> = needed.intersection(&needing).copied().collect();
         (members.len() > 1).then_some(Self {
-            id: hash((&file.text, scope, members[0])),
+            // Each expansion of a macro that writes the items has a group of its own.
+            id: hash((&file.text, scope, members[0], hygiene(keyword.span()))),
             conditions: members
                 .iter()
                 .map(|at| graph.items[*at].conditions.clone())
@@ -153,7 +156,7 @@ impl Graph {
     fn new(file: &Outline, scope: usize) -> Self {
         let all = scope_items(file, scope).into_iter();
         let (macros, mut items): (Vec<_>, Vec<_>) = all.partition(|it| it.keyword == "macro_rules");
-        items.retain(|item| item.is_marked);
+        items.retain(|item| item.is_marked && item.keyword != "mod");
         if !items
             .iter()
             .any(|it| ["impl", "trait", "!"].contains(&it.keyword))

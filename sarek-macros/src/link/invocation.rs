@@ -68,6 +68,19 @@ fn is_debug(arguments: &[String]) -> bool {
         && !values(arguments, "-C").into_iter().any(rules_out)
 }
 
+/// Whether the crate has a dependency of this name.
+pub fn is_dependency(name: &str) -> bool {
+    let externs = values(&ARGUMENTS, "--extern");
+    let mut names = externs
+        .iter()
+        .filter_map(|value| value.split('=').next()?.rsplit(':').next());
+    names.any(|known| known == name)
+}
+
+pub fn is_before_2021() -> bool {
+    matches!(values(&ARGUMENTS, "--edition")[..], ["2015" | "2018"])
+}
+
 /// The name of the `sarek` crate, which the user's manifest may have changed.
 pub fn sarek_name() -> &'static str {
     static NAME: LazyLock<&str> = LazyLock::new(|| name_of_sarek(&ARGUMENTS).unwrap_or("sarek"));

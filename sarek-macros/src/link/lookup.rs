@@ -10,7 +10,7 @@ use proc_macro2::{Ident, Span};
 use super::modules::{ModulePath, tree};
 use super::outline::{Outline, tokens};
 use super::source;
-use crate::syntax::std_paths;
+use crate::syntax::{ModPath, std_paths};
 
 /// How many imports one name may pass through.
 const MAX_IMPORTS: usize = 16;
@@ -62,13 +62,27 @@ impl Found {
 
 impl Place {
     pub fn of(name: &Ident) -> Option<Self> {
-        let (file, offset) = source::locate(name)?;
+        // A name from an included file has the position of the `include!`.
+        let (file, offset) = source::locate(name).or_else(|| source::position(name.span()))?;
         let module = tree().module_at(name.span());
         Some(Self {
             file,
             offset,
             module,
         })
+    }
+
+    /// The paths that the blocks and the module around it import `as _`, as if written at `span`.
+    pub fn unnamed_imports(&self, span: Span) -> Vec<ModPath> {
+        let mut paths = Vec::new();
+        for scope in self.file.around(self.offset) {
+            let imports = source::imports_of(scope, "_", span).filter(|it| it.name.is_some());
+            paths.extend(imports.map(|import| import.path));
+            if scope.module.is_some() {
+                break;
+            }
+        }
+        paths
     }
 
     /// What the path of these names means here.

@@ -61,9 +61,8 @@ pub use group::Group;
 pub use id::{hash, place_of, unique_alias, unit_id};
 pub use include::module_contents;
 pub use invocation::{is_compiling, sarek};
-pub use modules::is_marked_macro;
 pub use payload::Payload;
-pub use questions::answering_macro;
+pub use questions::{answering_macro, this_crate};
 pub use source::is_in_module;
 pub use witness::{Export, Witness};
 
@@ -312,7 +311,16 @@ fn not_device_code(path: &ModPath) -> String {
         && matches!(source::hint(&written), SourceHint::Defined(definition) if definition.is_device)
     {
         return format!(
-            "`{key}` and this item need each other; put both in one `#[device] mod`, and note that device code cannot recurse"
+            "`{key}` has an error of its own, or it and this item need each other; then put both in one `#[device] mod`, and note that device code cannot recurse"
+        );
+    }
+    let origin = imported_as(&written)
+        .unwrap_or(written)
+        .names()
+        .swap_remove(0);
+    if invocation::is_dependency(&origin) {
+        return format!(
+            "`{key}` is not device code, since the crate `{origin}` does not mark it; write what the kernel needs of it as a `#[device]` item"
         );
     }
     let is_type_like = key.starts_with(char::is_uppercase) && key.contains(char::is_lowercase);

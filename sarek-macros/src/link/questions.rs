@@ -12,8 +12,10 @@ use quote::{ToTokens, format_ident, quote};
 
 use super::callback::{Request, Stage, answering_rule};
 use super::id::crate_id;
+use super::invocation;
+use super::modules::is_marked_macro;
 use crate::syntax::RawItem;
-use crate::syntax::macros::{Question, escape_rules};
+use crate::syntax::macros::{Crate, Question, escape_rules};
 use crate::syntax::unroll::for_host;
 
 /// Starts a call that asks a user's macro for its rules. rustc shows it if the macro has no rule for it.
@@ -55,14 +57,22 @@ impl Request {
     }
 }
 
-/// The definition of a macro, with a first rule that answers `["crate's id" $crate { rules }]`.
+pub fn this_crate() -> Crate {
+    Crate {
+        is_marked: is_marked_macro,
+        is_before_2021: invocation::is_before_2021(),
+    }
+}
+
+/// The definition of a macro, with a first rule that answers `["crate's id" $crate is_before_2021 { rules }]`.
 pub fn answering_macro(definition: &RawItem) -> TokenStream {
     let mut tokens = definition.tokens.clone();
     if let Some(TokenTree::Group(rules)) = tokens.get_mut(definition.keyword_position() + 3) {
         let (id, escaped) = (crate_id(), escape_rules(rules.stream()));
+        let is_before_2021 = invocation::is_before_2021();
         let rule = answering_rule(
             Some(format_ident!("{ASKS}")),
-            quote!([#id $crate { #escaped }]),
+            quote!([#id $crate #is_before_2021 { #escaped }]),
         );
         let own = for_host(rules.stream());
         let span = rules.span();

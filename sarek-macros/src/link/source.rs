@@ -92,6 +92,12 @@ pub fn locate(word: &Ident) -> Option<(Rc<Outline>, usize)> {
     })
 }
 
+/// The file that a token stands in, and its offset there.
+pub fn position(span: Span) -> Option<(Rc<Outline>, usize)> {
+    let file = read(span)?;
+    offset(&file, span, "").map(|offset| (file, offset))
+}
+
 fn hint_at(path: &ModPath, file: &Outline, offset: usize) -> SourceHint {
     let (supers, path) = path.without_supers();
     let span = path.idents[0].span();
@@ -224,8 +230,8 @@ pub fn modules_around(span: Span) -> Option<Vec<String>> {
 
 /// Calls `f` with the scopes around a token, outermost first and without the file's own.
 fn with_scopes<T>(span: Span, f: impl FnOnce(&[&OutlineScope]) -> T) -> Option<T> {
-    let file = read(span)?;
-    let mut scopes: Vec<_> = file.around(offset(&file, span, "")?).collect();
+    let (file, offset) = position(span)?;
+    let mut scopes: Vec<_> = file.around(offset).collect();
     scopes.pop();
     scopes.reverse();
     Some(f(&scopes))

@@ -26,7 +26,7 @@ impl LocalUnit {
         if request
             .answers
             .iter()
-            .all(|(key, _)| links.contains_key(key) || key.contains("::"))
+            .all(|(key, _)| links.contains_key(key))
         {
             return;
         }
@@ -61,16 +61,28 @@ impl LocalUnit {
             });
             for member in members.filter(|member| is_wanted(member)) {
                 for name in tree().traits_with(&member.name) {
-                    let meant = || Place::of(&member.ident)?.find(std::slice::from_ref(name));
-                    if !known.contains(name)
-                        && matches!(meant(), Some(Target::Item(it)) if it.is_marked)
+                    if let Some(path) = in_scope(name, &member.ident)
+                        && !known.contains(&path.key())
                     {
-                        known.push(name.clone());
-                        found.push(ModPath::lone(&Ident::new(name, member.ident.span())));
+                        known.push(path.key());
+                        found.push(path);
                     }
                 }
             }
         }
         found
     }
+}
+
+/// A path to the marked trait of this name, if the trait seems to be in scope where `method` stands.
+fn in_scope(name: &str, method: &Ident) -> Option<ModPath> {
+    let place = Place::of(method)?;
+    let lone = ModPath::lone(&Ident::new(name, method.span()));
+    let mut paths = [lone]
+        .into_iter()
+        .chain(place.unnamed_imports(method.span()));
+    paths.find(|path| {
+        let names = Vec::from_iter(path.names().iter().map(ToString::to_string));
+        matches!(place.find(&names), Some(Target::Item(it)) if it.is_marked && it.name == name)
+    })
 }

@@ -6,7 +6,7 @@ const MULTIPLIER: u32 = 747_796_405;
 
 macro_rules! advance {
     ($state:expr) => {
-        $state = $state * Wrapping(MULTIPLIER) + Wrapping(1)
+        $state = $state * Wrapping(MULTIPLIER) + Wrapping(super::INCREMENT)
     };
 }
 

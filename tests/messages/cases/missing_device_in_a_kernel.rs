@@ -14,7 +14,7 @@ use Side::Left;
 
 #[kernel]
 fn uses_them(#[each] y: &mut f32) {
-    let _ = Left;
+    let _ = (Left, helpers::LINE_OF_AT);
     *y = plain(*y).min(LIMIT.unwrap_or(1.0));
 }
 

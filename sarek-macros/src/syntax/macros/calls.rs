@@ -56,7 +56,11 @@ impl Expander<'_> {
     /// Enters a `macro_rules!` in the present scope.
     pub(super) fn define(&mut self, name: &Ident, definition: &syn::Macro) {
         let trees = self.handles.arguments(&definition.tokens);
-        match Rules::parse(&trees, Ident::new("crate", name.span())) {
+        match Rules::parse(
+            &trees,
+            Ident::new("crate", name.span()),
+            self.krate.is_before_2021,
+        ) {
             Some(rules) => self.scopes.define(self.handles.name(name), rules),
             None => self.fail(Diagnostic::new(
                 name.span(),
@@ -97,7 +101,7 @@ impl Expander<'_> {
             Some(format!(
                 "Sarek cannot follow an import in a body to a macro; write the whole path of `{name}!`"
             ))
-        } else if path.idents.len() == 1 && (self.is_marked)(&name) == Some(false) {
+        } else if path.idents.len() == 1 && (self.krate.is_marked)(&name) == Some(false) {
             Some(not_device_code(&name))
         } else {
             None
@@ -123,11 +127,12 @@ impl Expander<'_> {
         Some(self.learnt.entry(key).or_insert(Rc::new(rules)).clone())
     }
 
-    /// Reads `"crate's id" $crate { rules }`.
+    /// Reads `"crate's id" $crate is_before_2021 { rules }`.
     fn read_answer(&mut self, answer: TokenStream) -> Option<Rules> {
         let [
             TokenTree::Literal(id),
             TokenTree::Ident(root),
+            TokenTree::Ident(is_before_2021),
             TokenTree::Group(rules),
         ] = &Vec::from_iter(answer)[..]
         else {
@@ -135,7 +140,11 @@ impl Expander<'_> {
         };
         let name = format_ident!("__sarek_crate_{}", id.to_string().trim_matches('"'));
         self.handles.crates.push((name.clone(), root.clone()));
-        Rules::parse(&Tree::read(unescape_rules(rules.stream())), name)
+        Rules::parse(
+            &Tree::read(unescape_rules(rules.stream())),
+            name,
+            is_before_2021 == "true",
+        )
     }
 
     /// Expands `call` by one step, parses the result, and has `finish` expand the calls in that.

@@ -46,6 +46,7 @@ const BEGINS_TYPE: &[&str] = &[
 const BEGINS_PATTERN: &[&str] = &["&", "&&", "-", "..", "...", "::", "<", "<<"];
 
 impl Kind {
+    /// The kind of any specifier but `pat`, which depends on the edition.
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "block" => Self::Block,
@@ -56,7 +57,6 @@ impl Kind {
             "lifetime" => Self::Lifetime,
             "literal" => Self::Literal,
             "meta" => Self::Meta,
-            "pat" => Self::Pat,
             "pat_param" => Self::PatParam,
             "path" => Self::Path,
             "stmt" => Self::Stmt,
@@ -146,7 +146,11 @@ impl Kind {
             }
             _ => {
                 let end = trees.iter().position(ends).map_or(trees.len(), |at| at + 1);
-                self.parsed_len(&trees[..end])
+                // A path is parsed as a type, which could go on as a macro's call.
+                let bang = trees[..end]
+                    .iter()
+                    .position(|it| self == Self::Path && it.text() == "!");
+                self.parsed_len(&trees[..bang.unwrap_or(end)])
             }
         }
     }
@@ -183,7 +187,35 @@ impl Kind {
             Ok(input.parse::<TokenStream>()?.into_iter().count())
         };
         let left = rest.parse2(outline.into_iter().collect()).ok()?;
-        starts.binary_search(&(len - left)).ok()
+        let taken = starts.binary_search(&(len - left)).ok()?;
+        (!self.may_end_elsewhere(trees, taken)).then_some(taken)
+    }
+
+    /// Whether rustc may end the fragment at another tree than syn, which took `taken` of them.
+    fn may_end_elsewhere(self, trees: &[Tree], taken: usize) -> bool {
+        let (inside, next) = (&trees[..taken], trees.get(taken));
+        let next_text = next.map_or("", Tree::text);
+        let is_group = |tree: Option<&Tree>, wanted| matches!(tree, Some(Tree::Group(found, ..)) if *found == wanted);
+        // rustc takes no `_` as an optional operand.
+        let skips_operand = |pair: &[Tree]| {
+            let is_label = matches!(&pair[0], Tree::Token(token) if token.is_lifetime());
+            pair[1].text() == "_"
+                && (is_label || ["..", "..=", "break", "return", "yield"].contains(&pair[0].text()))
+        };
+        // rustc goes on through `Name(A) -> B` in any type, and through `name::(A)` in any path.
+        next_text == "::"
+            || match self {
+                Self::Path | Self::Ty => is_group(next, Delimiter::Parenthesis),
+                Self::Pat | Self::PatParam => next_text.starts_with(".."),
+                Self::Expr | Self::Expr2021 => inside.windows(2).any(skips_operand),
+                // After a prefix operator, rustc still ends a statement at a block.
+                Self::Stmt => {
+                    inside.windows(2).any(skips_operand)
+                        || ["!", "&", "&&", "*", "-"].contains(&trees[0].text())
+                            && is_group(trees.get(1), Delimiter::Brace)
+                }
+                _ => false,
+            }
     }
 
     fn skip(self, input: ParseStream) -> syn::Result<()> {
@@ -192,7 +224,8 @@ impl Kind {
             Self::Meta => drop(input.parse::<syn::Meta>()?),
             Self::Pat => drop(syn::Pat::parse_multi_with_leading_vert(input)?),
             Self::PatParam => drop(syn::Pat::parse_single(input)?),
-            Self::Path | Self::Ty => drop(input.parse::<syn::Type>()?),
+            Self::Path => drop(syn::Type::without_plus(input)?),
+            Self::Ty => drop(input.parse::<syn::Type>()?),
             Self::Stmt => skip_statement(input)?,
             _ => drop(input.parse::<syn::Expr>()?),
         }

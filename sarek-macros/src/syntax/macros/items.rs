@@ -70,7 +70,7 @@ impl Expander<'_> {
                 }
                 Item::Macro(call) if !is_for_tests => {
                     let name = self.handles.name(&self.last_name(&call.mac));
-                    let is_marked = are_marked || (self.is_marked)(&name) == Some(true);
+                    let is_marked = are_marked || (self.krate.is_marked)(&name) == Some(true);
                     let finish =
                         |expander: &mut Self, items: &mut _| expander.items(items, are_marked);
                     if let Some(written) = self.expand(&call.mac, is_marked, many, finish) {

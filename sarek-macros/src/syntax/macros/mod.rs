@@ -50,11 +50,18 @@ pub enum Question {
     Cfg(TokenStream),
 }
 
+/// What is known of the crate being compiled.
+#[derive(Clone, Copy)]
+pub struct Crate {
+    /// Whether its `macro_rules!` of this name is device code, as far as its source shows.
+    pub is_marked: fn(&str) -> Option<bool>,
+    pub is_before_2021: bool,
+}
+
 /// Expands the items of one unit, in their order.
 pub struct Expander<'e> {
     answers: &'e [(String, Group)],
-    /// Whether the crate's `macro_rules!` of this name is device code, as far as its source shows.
-    is_marked: fn(&str) -> Option<bool>,
+    krate: Crate,
     /// The traits that the unit defines.
     traits: Vec<Name>,
     /// The open questions, by key. While there are any, the output is incomplete.
@@ -84,15 +91,11 @@ pub struct Expander<'e> {
 }
 
 impl<'e> Expander<'e> {
-    pub fn new(
-        items: &[RawItem],
-        answers: &'e [(String, Group)],
-        is_marked: fn(&str) -> Option<bool>,
-    ) -> Self {
+    pub fn new(items: &[RawItem], answers: &'e [(String, Group)], krate: Crate) -> Self {
         let traits = items.iter().filter(|item| item.kind == DefKind::Trait);
         Self {
             answers,
-            is_marked,
+            krate,
             traits: traits.map(RawItem::name).collect(),
             questions: BTreeMap::new(),
             error: None,

@@ -39,15 +39,22 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// `None` if the definition is malformed.
-    pub fn parse(definition: &[Tree], root: Ident) -> Option<Self> {
+    /// `None` if the definition is malformed. Before the 2021 edition, `pat` means `pat_param`.
+    pub fn parse(definition: &[Tree], root: Ident, is_before_2021: bool) -> Option<Self> {
+        let pat = if is_before_2021 {
+            Kind::PatParam
+        } else {
+            Kind::Pat
+        };
         let rules = definition.chunks(4).map(|rule| match rule {
             [
                 Tree::Group(.., matcher),
                 arrow,
                 Tree::Group(.., transcriber),
                 ..,
-            ] if arrow.text() == "=>" => Some([parts(matcher, true)?, parts(transcriber, false)?]),
+            ] if arrow.text() == "=>" => {
+                Some([parts(matcher, Some(pat))?, parts(transcriber, None)?])
+            }
             _ => None,
         });
         let rules = rules.collect::<Option<_>>()?;
@@ -79,21 +86,25 @@ impl Rules {
     }
 }
 
-fn parts(mut trees: &[Tree], is_matcher: bool) -> Option<Vec<Part>> {
+/// The parts of a matcher, in which `pat` names this kind. Without one, the parts of a transcriber.
+fn parts(mut trees: &[Tree], pat: Option<Kind>) -> Option<Vec<Part>> {
     let mut parts = Vec::new();
     while let [first, others @ ..] = trees {
         let is_dollar = first.text() == "$";
         let (part, rest) = match (first, others) {
             (_, [Tree::Group(Delimiter::Parenthesis, _, inner), rest @ ..]) if is_dollar => {
-                repetition(self::parts(inner, is_matcher)?, rest)?
+                repetition(self::parts(inner, pat)?, rest)?
             }
             (_, [second @ Tree::Token(name), rest @ ..]) if is_dollar && name.is_word() => {
                 let variable = (name.text.clone(), name.context);
                 match rest {
-                    _ if !is_matcher => (
+                    _ if pat.is_none() => (
                         Part::Variable(variable, [first.clone(), second.clone()]),
                         rest,
                     ),
+                    [_, kind, rest @ ..] if kind.text() == "pat" => {
+                        (Part::Fragment(variable, pat?), rest)
+                    }
                     [_, kind, rest @ ..] => {
                         (Part::Fragment(variable, Kind::named(kind.text())?), rest)
                     }
@@ -101,7 +112,7 @@ fn parts(mut trees: &[Tree], is_matcher: bool) -> Option<Vec<Part>> {
                 }
             }
             (Tree::Group(delimiter, span, inner), _) => (
-                Part::Group(*delimiter, *span, self::parts(inner, is_matcher)?),
+                Part::Group(*delimiter, *span, self::parts(inner, pat)?),
                 others,
             ),
             _ => (Part::Tree(first.clone()), others),

@@ -36,6 +36,7 @@ use super::ast::{self, Body, Expr, ExprKind, LabelId, NodeId, Pat, PatKind, Path
 use super::{DefKind, Diagnostic, RawItem, attribute};
 use crate::ids::{DefId, ScopeId};
 use names::Declared;
+pub use names::hygiene;
 
 /// How deeply expressions, patterns and types may nest.
 const MAX_DEPTH: usize = 256;

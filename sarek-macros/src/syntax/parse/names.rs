@@ -23,7 +23,7 @@ pub(super) struct Declared<T> {
 }
 
 /// Stable Rust shows a span's hygiene in its `Debug` text alone, as a leading `#n`.
-fn hygiene(span: Span) -> Option<String> {
+pub fn hygiene(span: Span) -> Option<String> {
     let text = format!("{span:?}");
     text.strip_prefix('#')?.split(' ').next().map(str::to_owned)
 }

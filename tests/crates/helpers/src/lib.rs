@@ -185,3 +185,27 @@ macro_rules! scaled {
         }
     };
 }
+
+/// Hashes each number, and combines the results.
+#[device]
+#[macro_export]
+macro_rules! hash_all {
+    () => { 0 };
+    ($first:expr $(, $rest:expr)*) => {{
+        let value = $crate::hash($first);
+        value ^ u32::rotate_left($crate::hash_all!($($rest),*), 1)
+    }};
+}
+
+/// Gives a newtype of `u32` a method `hashed`.
+#[device]
+#[macro_export]
+macro_rules! impl_hashed {
+    ($name:ident) => {
+        impl $name {
+            fn hashed(&self) -> u32 {
+                $crate::hash_all!(self.0, 1)
+            }
+        }
+    };
+}

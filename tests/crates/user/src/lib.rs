@@ -55,9 +55,28 @@ pub fn halves(#[each] value: &mut u32) {
     *value = relay::halve(*value);
 }
 
+#[device]
+struct Key(u32);
+
+#[device]
+tools::impl_hashed!(Key);
+
+#[device]
+fn by_macros(value: u32) -> u32 {
+    tools::hash_all!(Key(value).hashed(), value + 1, value)
+}
+
+/// Hashes each element, by the other crate's macros.
+#[kernel]
+pub fn hashes(#[each] value: &mut u32) {
+    *value = by_macros(*value);
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{Circle, Device, Grid, Slot, WIDTH, areas, halves, mix, scramble};
+    use super::{
+        Circle, Device, Grid, Slot, WIDTH, areas, by_macros, halves, hashes, mix, scramble,
+    };
 
     #[test]
     fn another_crates_items_run_on_every_device() -> compute::Result<()> {
@@ -76,6 +95,9 @@ mod tests {
             let mut values = gpu.upload(&[9])?;
             halves::launch(&gpu, &mut values)?;
             assert_eq!(values.to_vec()?, [tools::halve(9)]);
+
+            hashes::launch(&gpu, &mut values)?;
+            assert_eq!(values.to_vec()?, [by_macros(tools::halve(9))]);
 
             let mut sizes = gpu.zeros(2)?;
             areas::launch(
