@@ -288,6 +288,18 @@ agree! {
         rows!(x + 1; 1: [] 10: [x] 100: [1, 2, x])
     }
 
+    for singles(0..3) => fn a_message_names_a_macros_arguments(x: u32) -> u32 {
+        macro_rules! narrow {
+            ($v:expr, $t:ty) => {{
+                let x = 1;
+                assert!($v != x, concat!(stringify!($v), " is no ", stringify!($t), ": {}"), $v);
+                assert!($v != 2, "{}", stringify!(2.0));
+                $v
+            }};
+        }
+        narrow!(x, u8)
+    }
+
     for singles(0..3) => fn a_macros_assertion_shows_its_own_variable(x: u32) -> u32 {
         macro_rules! below { ($e:expr, $limit:expr) => {{ let value = $e; assert!(value < $limit, "{value} is too large"); value }}; }
         below!(x * 2, 3)

@@ -80,8 +80,8 @@ pub const MACROS: &[&str] = &[
 /// Those that device code can call, apart from `cfg!`.
 #[rustfmt::skip]
 pub const EXPRESSION_MACROS: &[&str] = &[
-    "assert", "assert_eq", "assert_ne", "debug_assert", "debug_assert_eq", "debug_assert_ne",
-    "matches", "panic", "print", "println", "todo", "unimplemented", "unreachable",
+    "assert", "assert_eq", "assert_ne", "concat", "debug_assert", "debug_assert_eq", "debug_assert_ne",
+    "matches", "panic", "print", "println", "stringify", "todo", "unimplemented", "unreachable",
 ];
 
 macro_rules! constants {

@@ -202,7 +202,9 @@ impl Expander<'_> {
     pub(super) fn unexpanded(&mut self, call: &mut syn::Macro) {
         let name = self.handles.name(&self.last_name(call));
         let trees = self.handles.arguments(&call.tokens);
-        if !std_paths::EXPRESSION_MACROS.contains(&&*name) && &*name != "cfg" {
+        if &*name == "stringify" {
+            return;
+        } else if !std_paths::EXPRESSION_MACROS.contains(&&*name) && &*name != "cfg" {
             return self.pin(&trees, true);
         }
         self.pin(&trees, false);

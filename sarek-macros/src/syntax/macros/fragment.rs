@@ -205,8 +205,16 @@ impl Kind {
         // rustc goes on through `Name(A) -> B` in any type, and through `name::(A)` in any path.
         next_text == "::"
             || match self {
-                Self::Path | Self::Ty => is_group(next, Delimiter::Parenthesis),
-                Self::Pat | Self::PatParam => next_text.starts_with(".."),
+                Self::Path | Self::Ty => {
+                    let is_dyn_star =
+                        |pair: &[Tree]| pair[0].text() == "dyn" && pair[1].text() == "*";
+                    is_group(next, Delimiter::Parenthesis)
+                        || self == Self::Ty
+                            && (next_text == "+" || inside.windows(2).any(is_dyn_star))
+                }
+                Self::Pat | Self::PatParam => {
+                    next_text.starts_with("..") || is_group(next, Delimiter::Brace)
+                }
                 Self::Expr | Self::Expr2021 => inside.windows(2).any(skips_operand),
                 // After a prefix operator, rustc still ends a statement at a block.
                 Self::Stmt => {

@@ -128,17 +128,17 @@ impl<'e> Expander<'e> {
 
     /// Notes an item that is left to the host.
     pub fn pass(&mut self, item: &RawItem) {
-        if item
+        let mut attributes = item
             .all_attributes()
-            .iter()
-            .any(|it| it.stream().to_string().contains("macro_use"))
-        {
+            .into_iter()
+            .map(|it| it.stream().to_string());
+        if attributes.any(|text| !text.starts_with("doc") && text.contains("macro_use")) {
             self.macro_modules += 1;
             self.scopes.leave(0);
-        } else if item.is_for_tests() && item.macro_name().is_some() {
-            // It may take another macro's place, so rustc has to say which one a call names.
+        } else if let Some(name) = item.macro_name() {
+            // One for tests may take another macro's place, so rustc has to say which one a call names.
             self.macro_modules += 1;
-            self.scopes.forget(&item.macro_name().unwrap_or_default());
+            self.scopes.forget(&name);
         }
     }
 

@@ -3,11 +3,16 @@
 //! `"x = {x:.2}"` becomes the text `x = ` and argument 0 with a precision of 2. The captured `x` is
 //! parsed as one more argument.
 
-use proc_macro2::Ident;
+use proc_macro2::{Ident, Literal};
 use sarek_core::ir::{self, Align, Style};
+use syn::Token;
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
 
 use super::Parser;
 use crate::syntax::ast::{self, Format, FormatPiece, Name};
+
+const NEEDS_STRING: &str = "device code needs a string literal here";
 
 impl Parser<'_> {
     /// A format string and its arguments, or nothing at all.
@@ -19,7 +24,7 @@ impl Parser<'_> {
         let Some((template, args)) = args.split_first() else {
             return Ok(format);
         };
-        let template = string_literal(template)?;
+        let template = self.string(template)?;
         let invalid = |message| syn::Error::new(template.span(), message);
         let mut names = Vec::new();
         for arg in args {
@@ -89,17 +94,45 @@ pub fn argument_name(argument: &syn::Expr) -> Option<&Ident> {
     }
 }
 
-pub(super) fn string_literal(expr: &syn::Expr) -> syn::Result<&syn::LitStr> {
-    match expr {
-        syn::Expr::Group(inner) => string_literal(&inner.expr),
-        syn::Expr::Lit(syn::ExprLit {
-            lit: syn::Lit::Str(text),
-            ..
-        }) => Ok(text),
-        _ => Err(syn::Error::new_spanned(
-            expr,
-            "device code needs a string literal here",
-        )),
+impl Parser<'_> {
+    /// A string literal, or a call of `concat!` or `stringify!`.
+    pub(super) fn string(&mut self, expr: &syn::Expr) -> syn::Result<syn::LitStr> {
+        match expr {
+            syn::Expr::Group(inner) => self.string(&inner.expr),
+            syn::Expr::Lit(syn::ExprLit {
+                lit: syn::Lit::Str(text),
+                ..
+            }) => Ok(text.clone()),
+            syn::Expr::Macro(call) => self.string_macro(&call.mac),
+            _ => Err(syn::Error::new_spanned(expr, NEEDS_STRING)),
+        }
+    }
+
+    pub(super) fn string_macro(&mut self, call: &syn::Macro) -> syn::Result<syn::LitStr> {
+        let name = &call.path.segments[call.path.segments.len() - 1].ident;
+        let text = match &*name.to_string() {
+            "concat" => {
+                let parts =
+                    call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated)?;
+                let parts = parts.iter().map(|part| Ok(self.string(part)?.value()));
+                parts.collect::<syn::Result<_>>()?
+            }
+            // The spaces between several tokens are lost on the way to a procedural macro.
+            "stringify" => match (
+                call.parse_body_with(Ident::parse_any),
+                call.parse_body::<Literal>(),
+            ) {
+                (Ok(word), _) => word.to_string(),
+                (_, Ok(literal)) if !literal.to_string().starts_with('-') => literal.to_string(),
+                _ => {
+                    let message = "in device code, `stringify!` takes one name or one literal";
+                    return Err(syn::Error::new_spanned(call, message));
+                }
+            },
+            _ => return Err(syn::Error::new_spanned(call, NEEDS_STRING)),
+        };
+        self.assume_std_macro(&call.path);
+        Ok(syn::LitStr::new(&text, name.span()))
     }
 }
 

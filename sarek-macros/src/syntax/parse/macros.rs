@@ -16,7 +16,6 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 
 use super::Parser;
-use super::format::string_literal;
 use crate::syntax::ast::{Arm, Expr, ExprKind, Format, FormatPiece, Lit, PatKind, Stmt};
 use crate::syntax::attribute::MISPLACED_CFG;
 use crate::syntax::macros::{map_tokens, written_name};
@@ -91,6 +90,9 @@ impl Parser<'_> {
                 self.unless(always, check, site)
             }
             "matches" => self.matches(call, site)?,
+            "concat" | "stringify" => {
+                ExprKind::Lit(Lit::Str(self.string_macro(call)?.value().into()))
+            }
             // Expansion has replaced the predicate.
             "cfg" => match &*call.tokens.to_string().replace(' ', "") {
                 text @ ("all()" | "any()") => ExprKind::Lit(Lit::Bool(text == "all()")),
@@ -118,7 +120,7 @@ impl Parser<'_> {
         let mut format = self.format(args)?;
         // Before the 2021 edition, a lone literal is not a format string.
         if let [message] = args
-            && string_literal(message)?.value().contains(['{', '}'])
+            && self.string(message)?.value().contains(['{', '}'])
         {
             self.assumed.editions.push(Site::of(message).start);
         }
