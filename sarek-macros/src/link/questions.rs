@@ -79,5 +79,5 @@ pub fn answering_macro(definition: &RawItem) -> TokenStream {
         *rules = Group::new(rules.delimiter(), quote!(#rule #own));
         rules.set_span(span);
     }
-    quote!(#[allow(unused_macros, unused_macro_rules)] #(#tokens)*)
+    quote!(#[allow(unused_macros, unused_macro_rules, clippy::crate_in_macro_def)] #(#tokens)*)
 }
