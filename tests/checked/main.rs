@@ -1,6 +1,7 @@
 //! The checked device: each error with its whole message, and the near misses that must be quiet.
 
 mod fences;
+mod matrices;
 mod overflows;
 mod races;
 mod runtime;

@@ -1,123 +1,129 @@
-//! Asynchronous copies, and matrices' loads and stores.
+//! Tiles' loads, stores and products.
 
 use sarek::prelude::*;
 
 use crate::{is_quiet, reports};
 
-/// Each thread copies two pieces, and then reads one of thread `t ^ other`.
-#[kernel(block = 2)]
-fn fetch(waits: u32, syncs: bool, other: usize, piece: usize, x: &[u32], y: &mut [u32]) {
-    let tile = shared::<[u32; 16]>();
-    let t = thread_id().x;
-    for at in [8 * t, 8 * t + 4] {
-        copy_async(&mut tile[at..][..4], &x[at..][..4]); // @copy
-        commit_copies();
-    }
-    match waits {
-        1 => wait_copies(1),
-        2 => wait_copies(0),
-        _ => {}
-    }
-    if syncs {
-        barrier();
-    }
-    y[t] = tile[8 * (t ^ other) + 4 * piece]; // @load
-}
-
-#[test]
-fn a_copy_needs_its_wait_and_for_others_a_barrier() {
-    let launch = |waits, syncs, other: usize, piece: usize| {
-        move |gpu: &Device| {
-            let x = gpu.upload(&Vec::from_iter(0..16))?;
-            let mut y = gpu.zeros(2)?;
-            fetch::launch(gpu, Grid::blocks(1), waits, syncs, other, piece, &x, &mut y)?;
-            assert_eq!(y.to_vec()?[0] as usize, 8 * other + 4 * piece);
-            Ok(())
-        }
-    };
-    is_quiet(launch(1, false, 0, 0));
-    is_quiet(launch(1, true, 1, 0));
-    is_quiet(launch(2, true, 1, 1));
-    for (waits, other, piece) in [(0, 0, 0), (1, 0, 1), (1, 1, 1)] {
-        reports(
-            launch(waits, true, other, piece),
-            &format!(
-                "kernel `fetch` faulted at @load: data race on shared `tile[{}]`: thread {other} of \
-                 block 0 starts a copy to it at @copy and has not awaited that, and thread 0 of \
-                 block 0 reads it at @load",
-                8 * other + 4 * piece
-            ),
-        );
-    }
-    reports(
-        launch(2, false, 1, 0),
-        "kernel `fetch` faulted at @copy: data race on shared `tile[8]`: thread 0 of block 0 reads \
-         it at @load, and thread 1 of block 0 starts a copy to it at @copy",
-    );
-}
-
+/// Each thread writes its row of a shared matrix, except the first `unwritten`. The block squares the matrix.
 #[kernel(block = 32)]
-fn square(syncs: [bool; 2], c: &mut [i32]) {
-    let tile = shared::<[i8; 16]>();
-    if thread_id().x == 0 {
-        tile.fill(3); // @fill
+fn square(unwritten: usize, syncs: [bool; 2], mut y: ArrayMut<f32, 2>) {
+    let matrix = shared::<[f32; 32 * 32]>();
+    let t = thread_id().x;
+    for column in unwritten..32 {
+        matrix[32 * t + column] = 1.0; // @fill
     }
     if syncs[0] {
         barrier();
     }
-    let a = MatrixA::<i8, 4, 4, 4>::load_row_major(tile, 4); // @load
-    let product = a.mul_add(MatrixB::load_row_major(tile, 4), MatrixC::fill(0));
-    product.store_row_major(c, 4); // @store
+    let view = Array::from_slice(&matrix[..], [32, 32]).tile::<32, 32>([0, 0]);
+    let product = Tile::<f32, 32, 32>::product(view, view); // @product
     if syncs[1] {
         barrier();
     }
-    if thread_id().x == 0 {
-        c[5] += 1; // @add
-    }
+    matrix[32 * t] = 2.0; // @overwrite
+    y.store([0, 0], product);
 }
 
 #[test]
-fn any_thread_of_a_subgroup_may_reach_a_matrix() {
-    let launch = |syncs| {
+fn a_product_needs_barriers_around_it_though_it_has_its_own() {
+    let launch = |unwritten: usize, syncs: [bool; 2]| {
         move |gpu: &Device| {
-            let mut c = gpu.zeros(16)?;
-            square::launch(gpu, Grid::blocks(1), syncs, &mut c)?;
-            assert_eq!(c.to_vec()?[4..7], [36, 37, 36]);
+            let mut y = gpu.zeros(32 * 32)?;
+            let array = ArrayMut::new(&mut y, [32, 32])?;
+            square::launch(gpu, Grid::blocks(1), unwritten, syncs, array)?;
+            assert_eq!(y.to_vec()?, [32.0; 32 * 32]);
             Ok(())
         }
     };
-    is_quiet(launch([true, true]));
+    is_quiet(launch(0, [true, true]));
     reports(
-        launch([false, true]),
-        "kernel `square` faulted at @load: data race on shared `tile[0]`: thread 0 of block 0 writes \
-         it at @fill, and the subgroup of thread 0 of block 0 loads it in a matrix at @load",
+        launch(0, [false, true]),
+        "kernel `square` faulted at @product: data race on shared `matrix[0]`: thread 0 of block 0 \
+         writes it at @fill, and block 0 multiplies it in a tile at @product",
     );
     reports(
-        launch([true, false]),
-        "kernel `square` faulted at @add: data race on `c[5]`: the subgroup of thread 0 of block 0 \
-         stores it from a matrix at @store, and thread 0 of block 0 reads it at @add",
+        launch(0, [true, false]),
+        "kernel `square` faulted at @overwrite: data race on shared `matrix[0]`: block 0 multiplies \
+         it in a tile at @product, and thread 0 of block 0 writes it at @overwrite",
+    );
+    reports(
+        launch(1, [true, true]),
+        "kernel `square` faulted at @product: nothing has written shared `matrix[0]`, and block 0 \
+         multiplies it in a tile at @product",
     );
 }
 
-#[test]
-fn a_subgroup_may_update_its_own_matrix() {
-    #[kernel(block = 64)]
-    fn accumulate(apart: usize, c: &mut [i32]) {
-        let own = &mut c[subgroup::id() * apart..];
-        let sum = MatrixC::<i32, 4, 4, 4>::load_row_major(own, 4); // @load
-        let sum = MatrixA::<i8, 4, 4, 4>::fill(1).mul_add(MatrixB::fill(2), sum);
-        sum.store_row_major(own, 4); // @store
+/// Adds one to a tile in place twice. Each block's tile starts `step` rows after the last block's.
+#[kernel(block = 32)]
+fn increment(step: usize, peeks: bool, mut y: ArrayMut<f32, 2>) {
+    let origin = [block_id().x * step, 0];
+    for _ in 0..2 {
+        let tile = y.tile::<16, 16>(origin).load(); // @load
+        y.store(origin, tile + 1.0); // @store
     }
-    is_quiet(|gpu| {
-        let mut c = gpu.upload(&[1; 32])?;
-        accumulate::launch(gpu, Grid::blocks(1), 16, &mut c)?;
-        assert_eq!(c.to_vec()?, [9; 32]);
-        Ok(())
-    });
+    if peeks && thread_id().x == 0 {
+        y[origin] = 0.0; // @peek
+    }
+}
+
+#[test]
+fn a_tile_may_be_updated_in_place_but_no_thread_owns_an_entry() {
+    let launch = |step: usize, peeks: bool| {
+        move |gpu: &Device| {
+            let mut y = gpu.zeros(32 * 16)?;
+            let array = ArrayMut::new(&mut y, [32, 16])?;
+            increment::launch(gpu, Grid::blocks(2), step, peeks, array)?;
+            assert_eq!(y.to_vec()?, [2.0; 32 * 16]);
+            Ok(())
+        }
+    };
+    is_quiet(launch(16, false));
     reports(
-        |gpu| accumulate::launch(gpu, Grid::blocks(1), 12, &mut gpu.zeros(32)?),
-        "kernel `accumulate` faulted at @load: data race on `c[12]`: the subgroup of thread 0 of \
-         block 0 stores it from a matrix at @store, and the subgroup of thread 32 of block 0 loads \
-         it in a matrix at @load",
+        launch(15, false),
+        "kernel `increment` faulted at @load: data race on `y[240]`: block 0 stores it from a tile at \
+         @store, and block 1 loads it in a tile at @load",
+    );
+    reports(
+        launch(16, true),
+        "kernel `increment` faulted at @peek: data race on `y[0]`: block 0 stores it from a tile at \
+         @store, and thread 0 of block 0 writes it at @peek",
+    );
+}
+
+/// Threads pass numbers to their neighbours, with a product of held tiles where a barrier should be.
+#[kernel(block = 32)]
+fn pass_on(syncs: bool, mut y: ArrayMut<f32, 2>) {
+    let numbers = shared::<[f32; 32]>();
+    let t = thread_id().x;
+    numbers[t] = 1.0; // @write
+    let ones = Tile::<f32, 16, 16>::fill(1.0);
+    let product = Tile::<f32, 16, 16>::product(ones, ones.t());
+    if syncs {
+        barrier();
+    }
+    let received = numbers[t ^ 1]; // @read
+    y.store([0, 0], product.map(|entry| entry + received));
+}
+
+#[test]
+fn a_product_orders_no_other_accesses() {
+    let launch = |syncs: bool| {
+        move |gpu: &Device| {
+            let mut y = gpu.zeros(16 * 16)?;
+            pass_on::launch(
+                gpu,
+                Grid::blocks(1),
+                syncs,
+                ArrayMut::new(&mut y, [16, 16])?,
+            )?;
+            assert_eq!(y.to_vec()?, [17.0; 16 * 16]);
+            Ok(())
+        }
+    };
+    is_quiet(launch(true));
+    reports(
+        launch(false),
+        "kernel `pass_on` faulted at @read: data race on shared `numbers[1]`: thread 1 of block 0 \
+         writes it at @write, and thread 0 of block 0 reads it at @read",
     );
 }

@@ -103,8 +103,9 @@ impl<'a> Machine<'a> {
                 None => own_inputs.push((input, at)),
             }
         }
-        let is_watched = |memory| {
-            watcher.is_some() && !kernel.is_read_only(memory) && !kernel.is_private(memory)
+        let is_watched = |memory: Memory| {
+            let can_race = !kernel.is_read_only(memory) && !kernel.is_private(memory);
+            watcher.is_some() && can_race && memory.index() < program.own_memories
         };
         let mut machine = Self {
             kernel,
@@ -213,7 +214,10 @@ impl<'a> Machine<'a> {
             if !self.are_together(&waiting, self.threads) {
                 return Err(Stop::DivergentBarrier(self.location(pc)));
             }
-            self.tell(Event::Barrier(self.program.code.spans[pc - 1]));
+            let span = self.program.code.spans[pc - 1];
+            if span.index() < self.program.own_spans {
+                self.tell(Event::Barrier(span));
+            }
             self.changes += 1;
             ready.extend(waiting.drain(..));
         }

@@ -12,7 +12,7 @@ use crate::collections::{HashedMap, SortedMap};
 use crate::ids::{Id, IdMap};
 use crate::ir::{
     Address, Const, Input, Kernel, Label, Memory, Notes, Op, Operand, Overflow, OverflowOp, Scalar,
-    Space, Span, Stmt, StmtKind, Value, walk_mut,
+    Space, Span, Stmt, StmtKind, TileOp, Value, walk_mut,
 };
 use crate::legalize::matrices;
 use crate::legalize::tiles;
@@ -23,6 +23,10 @@ use crate::verify::Verified;
 pub struct Program<'k> {
     pub(super) kernel: Cow<'k, Kernel>,
     pub(super) code: Code,
+    /// How many spans and memories the kernel had as it was given. A watcher is told nothing of the barriers
+    /// at later spans, or of later memories: those are inside tile operations.
+    pub(super) own_spans: usize,
+    pub(super) own_memories: usize,
 }
 
 pub(super) struct Code {
@@ -45,12 +49,11 @@ impl<'k> Program<'k> {
             Cow::Borrowed(kernel) => Cow::Borrowed(&**kernel),
             Cow::Owned(kernel) => Cow::Owned(kernel.into_inner()),
         };
-        if has_tiles(&kernel) {
-            kernel = Cow::Owned(tiles::lower(kernel.into_owned(), &Target::HOST));
-        }
-        let matrix_spans = kernel.spans.len();
-        if has_matrices(&kernel) {
-            kernel = Cow::Owned(matrices::emulate(with_matrix_spans(kernel.into_owned())));
+        let (own_spans, own_memories) = (kernel.spans.len(), kernel.memories.len());
+        let mut kinds = Vec::new();
+        if has_tiles(&kernel) || has_matrices(&kernel) {
+            let marked = with_group_spans(kernel.into_owned(), &mut kinds);
+            kernel = Cow::Owned(matrices::emulate(tiles::lower(marked, &Target::HOST)));
         }
         let mut end = kernel.locals.len();
         let arrays = kernel.memories.map(|memory| {
@@ -63,7 +66,8 @@ impl<'k> Program<'k> {
         let mut flat = Flat {
             kernel: &kernel,
             notes,
-            matrix_spans,
+            own_spans,
+            kinds,
             is_used: kernel.values.side_table(false),
             breaks: kernel.labels.map(|_| Vec::new()),
             code: Code {
@@ -81,11 +85,16 @@ impl<'k> Program<'k> {
         flat.body(&kernel.body);
         flat.push(Inst::Return, Span::new(0));
         let code = flat.code;
-        Self { kernel, code }
+        Self {
+            kernel,
+            code,
+            own_spans,
+            own_memories,
+        }
     }
 
-    /// The kernel that events refer to. It has no matrices, and more spans and memories in their
-    /// place.
+    /// The kernel that events refer to. It has no matrices or tiles, and more spans and memories in
+    /// their place.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }
@@ -102,12 +111,21 @@ impl<'k> Program<'k> {
     }
 }
 
-/// Gives each matrix's load and store a new span, by which its emulation's accesses are known.
-fn with_matrix_spans(mut kernel: Kernel) -> Kernel {
+/// Gives a new span to each tile operation, and to each matrix's load and store, by which the statements
+/// that replace it are known. `kinds` gets the kind of each one's accesses.
+fn with_group_spans(mut kernel: Kernel, kinds: &mut Vec<AccessKind>) -> Kernel {
     walk_mut(&mut kernel.body, &mut |stmt| {
-        if stmt.kind.matrix().and(stmt.kind.address()).is_some() {
-            stmt.span = kernel.spans.push(kernel.spans[stmt.span].clone());
-        }
+        kinds.push(match &stmt.kind {
+            StmtKind::Let(_, Op::MatrixLoad(..)) => AccessKind::MatrixRead,
+            StmtKind::MatrixStore(..) => AccessKind::MatrixWrite,
+            StmtKind::Tile(op) => match **op {
+                TileOp::Load { .. } => AccessKind::TileRead,
+                TileOp::Store { .. } => AccessKind::TileWrite,
+                TileOp::Product(_) => AccessKind::FactorRead,
+            },
+            _ => return,
+        });
+        stmt.span = kernel.spans.push(kernel.spans[stmt.span].clone());
     });
     kernel
 }
@@ -115,8 +133,9 @@ fn with_matrix_spans(mut kernel: Kernel) -> Kernel {
 struct Flat<'a> {
     kernel: &'a Kernel,
     notes: &'a Notes,
-    /// The position of the first span that [`with_matrix_spans`] made.
-    matrix_spans: usize,
+    own_spans: usize,
+    /// What [`with_group_spans`] says of each span after those.
+    kinds: Vec<AccessKind>,
     is_used: IdMap<Value, bool>,
     /// The jumps that wait for each label's end.
     breaks: IdMap<Label, Vec<usize>>,
@@ -251,10 +270,9 @@ impl Flat<'_> {
     }
 
     fn quick(&mut self, stmt: &StmtKind, span: Span) -> Option<Inst> {
-        let (read, write) = if span.index() < self.matrix_spans {
-            (AccessKind::Read, AccessKind::Write)
-        } else {
-            (AccessKind::MatrixRead, AccessKind::MatrixWrite)
+        let (read, write) = match span.index().checked_sub(self.own_spans) {
+            Some(nth) => (self.kinds[nth], self.kinds[nth]),
+            None => (AccessKind::Read, AccessKind::Write),
         };
         Some(match *stmt {
             StmtKind::Return => Inst::Return,

@@ -48,6 +48,12 @@ pub enum AccessKind {
     MatrixRead,
     /// Part of a matrix's store, likewise.
     MatrixWrite,
+    /// Part of a tile's load, which on hardware any thread of the block may do.
+    TileRead,
+    /// Part of a tile's store. Hardware picks the same thread as for a load through the same window.
+    TileWrite,
+    /// Part of a product's read of a window, which any thread of the block may do.
+    FactorRead,
     /// Part of an asynchronous copy's destination, which the interpreter writes at once.
     Copy,
 }
@@ -57,7 +63,7 @@ pub enum AccessKind {
 pub enum Event<'a> {
     /// The next block starts. Blocks run in order, with x changing fastest.
     Block,
-    /// The block passes a barrier.
+    /// The block passes a barrier, other than those inside a tile operation.
     Barrier(Span),
     /// A thread passes a fence.
     Fence(u32, FenceScope),

@@ -59,7 +59,7 @@ pub use signature::{Access, Axis, Param, ParamId, ParamKind, Signature, Type};
 pub use stmt::{Assembly, Body, LoopHints, Stmt, StmtKind, Unroll};
 pub use tile::{Factor, Product, TileFormat, TileLayout, TileOp, Window};
 pub use walk::{contains, size, walk, walk_mut};
-pub(crate) use walk::{ends_in_jump, redirect};
+pub(crate) use walk::{ends_in_jump, escapes, redirect};
 
 /// The most blocks, loops and `if`s that may enclose a statement.
 pub const MAX_DEPTH: usize = 256;

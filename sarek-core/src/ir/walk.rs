@@ -60,6 +60,22 @@ pub(crate) fn ends_in_jump(body: &[Stmt]) -> bool {
     matches!(body, [.., last] if last.kind.is_jump())
 }
 
+/// Whether a jump leaves these statements.
+pub(crate) fn escapes(body: &[Stmt]) -> bool {
+    fn search(body: &[Stmt], inside: &mut Vec<Label>) -> bool {
+        body.iter().any(|stmt| {
+            match stmt.kind {
+                StmtKind::Return => return true,
+                StmtKind::Break(label) => return !inside.contains(&label),
+                StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => inside.push(label),
+                _ => {}
+            }
+            stmt.kind.bodies().any(|inner| search(inner, inside))
+        })
+    }
+    search(body, &mut Vec::new())
+}
+
 /// Turns each `jump` into a break to `label`.
 pub(crate) fn redirect(body: &mut [Stmt], jump: StmtKind, label: Label) {
     walk_mut(body, &mut |stmt| {

@@ -57,6 +57,7 @@ fn list(kernel: &Kernel, body: &mut Body, depth: u32, depths: &mut IdMap<Value, 
                 });
             }
             other => {
+                other.defined().iter().for_each(|it| depths[*it] = depth);
                 for inner in other.bodies_mut() {
                     list(kernel, inner, depth, depths);
                 }

@@ -123,15 +123,19 @@ impl CudaArch {
 
     /// The matrices that its `wmma` instructions have.
     pub(super) const fn matrices(self) -> MatrixSupport {
-        use Entry::{Bf16, F16, F32, I8, I32, U8, U32};
         MatrixSupport::Listed {
             shapes: &[[16, 16, 16], [32, 8, 16], [8, 32, 16]],
-            entries: match self.sm {
-                ..70 => &[],
-                70..72 => &[F16, F32],
-                72..80 => &[F16, F32, I8, U8, I32, U32],
-                80.. => &[F16, F32, I8, U8, I32, U32, Bf16],
-            },
+            entries: self.matrix_entries(),
+        }
+    }
+
+    pub(super) const fn matrix_entries(self) -> &'static [Entry] {
+        use Entry::{Bf16, F16, F32, I8, I32, U8, U32};
+        match self.sm {
+            ..70 => &[],
+            70..72 => &[F16, F32],
+            72..80 => &[F16, F32, I8, U8, I32, U32],
+            80.. => &[F16, F32, I8, U8, I32, U32, Bf16],
         }
     }
 

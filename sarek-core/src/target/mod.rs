@@ -16,10 +16,12 @@
 mod cuda;
 mod driver;
 mod probe;
+mod tiles;
 
 pub use cuda::{CudaArch, IsaVersion};
 pub use driver::{DriverFaults, FloatFaults, WidthFaults};
 pub use probe::Probe;
+pub use tiles::TileSupport;
 
 use crate::analysis::{has_tiles, matrix_types, usage};
 use crate::ir::{AtomicOp, Entry, Half, Kernel, MatrixType, Op, Role, StmtKind, UnaryOp, contains};
@@ -44,6 +46,8 @@ pub struct Target {
     /// The cooperative matrices that it has. A kernel with any others has all of its matrices
     /// emulated.
     pub matrices: MatrixSupport,
+    /// What its tile products may use.
+    pub tiles: TileSupport,
     /// What its driver gets wrong.
     pub driver: DriverFaults,
 }
@@ -308,6 +312,8 @@ impl Target {
             copies: Copies::Scalars,
         },
         matrices: MatrixSupport::NONE,
+        // A chunk of this size stays in a core's cache.
+        tiles: TileSupport::without_matrices(64 << 10),
         driver: DriverFaults::NONE,
     };
 
@@ -349,6 +355,7 @@ impl Target {
             copies: Copies::Words,
         },
         matrices: MatrixSupport::Any,
+        tiles: TileSupport::without_matrices(32 << 10),
         // No probe can rule these two out, so every shader allows for them.
         driver: DriverFaults {
             miscompiles_with_routines: true,
@@ -393,6 +400,7 @@ impl Target {
                 copies: arch.copies(),
             },
             matrices: arch.matrices(),
+            tiles: TileSupport::wmma(arch.matrix_entries()),
             driver: DriverFaults::NONE,
         }
     }

@@ -69,6 +69,16 @@ impl MatrixConfig {
         }
     }
 
+    /// The type of the product's left factor, if the IR has that product.
+    pub(crate) fn factor(&self) -> Option<MatrixType> {
+        let [m, n, k] = [self.m, self.n, self.k].map(|size| u8::try_from(size).ok());
+        let (role, shape) = (Role::A, [m?, n?, k?]);
+        let mut types = Entry::ALL
+            .iter()
+            .map(|&entry| MatrixType { role, entry, shape });
+        types.find(|ty| ty.is_valid() && self.has(*ty))
+    }
+
     /// Whether a matrix of this type is one of the product's.
     fn has(&self, ty: MatrixType) -> bool {
         let is_whole = self.c == scalar(ty.entry.sum()) && self.result == self.c;

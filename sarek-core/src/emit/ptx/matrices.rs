@@ -70,14 +70,17 @@ impl Emitter<'_> {
             }
             StmtKind::Let(value, Op::MatrixLoad(_, order, at, stride)) => {
                 let (suffix, place) = self.access(ty, order, &at)?;
-                let (role, to, stride) =
-                    (ty.role.name(), self.braced(ty, value), self.operand(stride));
+                let (role, to, stride) = (
+                    ty.role.name(),
+                    self.braced(ty, value),
+                    self.stride(ty, &at, stride),
+                );
                 put!(self, "wmma.load.{role}.{suffix} {to}, {place}, {stride};")
             }
             StmtKind::MatrixStore(_, order, at, stride, matrix) => {
                 let (suffix, place) = self.access(ty, order, &at)?;
                 let from = self.braced(ty, matrix);
-                let stride = self.operand(stride);
+                let stride = self.stride(ty, &at, stride);
                 put!(self, "wmma.store.d.{suffix} {place}, {from}, {stride};")
             }
             StmtKind::Let(value, Op::MatrixMulAdd(_, a, b, c)) => {
@@ -101,6 +104,15 @@ impl Emitter<'_> {
             }
             _ => unreachable!("no other statement has a matrix once it is lowered"),
         }
+    }
+
+    /// `wmma` counts a stride in entries. One that counts words is a constant.
+    fn stride(&self, ty: MatrixType, at: &Address, stride: Operand) -> String {
+        let per_scalar = at.ty.size() / ty.entry.scalar().size();
+        self.operand(match stride.constant() {
+            Some(stride) => (stride.bits() as u32 * per_scalar).into(),
+            None => stride,
+        })
     }
 
     fn moves(&mut self, to: &[String], from: impl IntoIterator<Item = String>) -> fmt::Result {

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use super::Emitter;
+use crate::collections::SortedSet;
 use crate::ids::Id;
-use crate::ir::{Label, LoopHints, Stmt};
+use crate::ir::{Label, LoopHints, Stmt, StmtKind, contains, walk};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Jump {
@@ -35,6 +36,10 @@ impl Emitter<'_> {
     }
 
     pub(super) fn repeat(&mut self, label: Label, hints: LoopHints, body: &[Stmt]) {
+        let memories = self.memories_to_copy(body);
+        if !memories.is_empty() {
+            self.open(format_args!("{{ let ({memories}) = ({memories});"));
+        }
         self.open(format_args!("'b{}: loop {{", label.index()));
         if !hints.finite {
             // The loop may be waiting for a thread that has faulted.
@@ -46,5 +51,26 @@ impl Emitter<'_> {
             line!(self, "_cx.spin().await;");
         }
         self.close("}");
+        if !memories.is_empty() {
+            self.close("}");
+        }
+    }
+
+    /// The pointers that an innermost loop of a future uses, as a list. A future keeps them in memory, which
+    /// LLVM takes any store to change, so it would not vectorise the loop without copies.
+    fn memories_to_copy(&self, body: &[Stmt]) -> String {
+        let is_obstacle =
+            |stmt: &StmtKind| matches!(stmt, StmtKind::Loop(..)) || self.is_waiting(stmt);
+        if !self.threads_are_futures() || contains(body, is_obstacle) {
+            return String::new();
+        }
+        let mut memories = SortedSet::new();
+        walk(body, &mut |stmt| {
+            memories.extend(stmt.kind.address().map(|at| at.memory))
+        });
+        memories
+            .iter()
+            .map(|memory| format!("_m{},", memory.index()))
+            .collect()
     }
 }

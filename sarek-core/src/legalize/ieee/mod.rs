@@ -39,7 +39,7 @@ mod guard;
 mod opaque;
 mod regions;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 pub(crate) use opaque::hide_operands;
 pub(crate) use regions::guard_arithmetic;

@@ -68,7 +68,7 @@ fn flush_if(b: &mut Builder, flushes: bool, a: Operand) -> Operand {
 }
 
 /// `kernel` as a driver with these faults runs it.
-fn on_driver(kernel: Verified, faults: FloatFaults) -> Verified {
+pub(in crate::legalize) fn on_driver(kernel: Verified, faults: FloatFaults) -> Verified {
     let rule = |b: &mut Builder, ty: Scalar, mut op: Op| {
         let own = faults.of(ty);
         let flushes = match op {

@@ -100,21 +100,27 @@ fn row_and_column(b: &mut Builder, ty: MatrixType, entry: Operand) -> [Operand; 
     ]
 }
 
-/// Where memory has an entry.
+/// Where memory has an entry, and the bits below the entry there. There are any only in an array of words.
 fn stored(
     b: &mut Builder,
     ty: MatrixType,
     (order, at, stride): (Order, Address, Operand),
     entry: Operand,
-) -> Address {
+) -> (Address, Operand) {
     let [row, column] = row_and_column(b, ty, entry);
     let (line, along) = match order {
         Order::RowMajor => (row, column),
         Order::ColumnMajor => (column, row),
     };
     let before = b.mul(line, stride);
-    let offset = b.add(before, along);
-    shifted(b, at, offset)
+    let bits = ty.entry.scalar().bits();
+    let per_scalar = at.ty.bits() / bits;
+    let (scalars, within) = match per_scalar {
+        1 => (along, 0u32.into()),
+        _ => (b.div(along, per_scalar), b.and(along, per_scalar - 1)),
+    };
+    let offset = b.add(before, scalars);
+    (shifted(b, at, offset), b.mul(within, bits))
 }
 
 /// An entry from memory, as it is held.
@@ -209,8 +215,9 @@ impl Emulator {
             StmtKind::MatrixStore(_, order, at, stride, a) => {
                 let from = self.place(b, ty, a);
                 return count_to(b, entries(ty), |b, entry| {
-                    let at = stored(b, ty, (order, at, stride), entry);
+                    let (at, _) = stored(b, ty, (order, at, stride), entry);
                     let value = read(b, ty, from, entry);
+                    let value = b.bitcast(value, at.ty);
                     b.push(StmtKind::Store(at, value));
                 });
             }
@@ -230,8 +237,13 @@ impl Emulator {
         fill(b, ty, to, |b, entry| match op {
             Op::MatrixFill(_, each) => converted(b, ty.entry, each),
             Op::MatrixLoad(_, order, at, stride) => {
-                let at = stored(b, ty, (order, at, stride), entry);
-                let loaded = b.load(at);
+                let (at, below) = stored(b, ty, (order, at, stride), entry);
+                let mut loaded = b.load(at);
+                if at.ty != ty.entry.scalar() {
+                    let bits = b.shr(loaded, below);
+                    let bits = b.cast(bits, ty.entry.scalar().unsigned());
+                    loaded = b.bitcast(bits, ty.entry.scalar());
+                }
                 converted(b, ty.entry, loaded)
             }
             Op::Select(test, x, y) => {

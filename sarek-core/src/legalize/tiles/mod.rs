@@ -1,10 +1,14 @@
 //! Lowers [tile operations](crate::ir::TileOp).
 //!
-//! Loads and stores become ordinary accesses on every target: see [`transfers`]. A product becomes
-//! [`loops`].
+//! Loads and stores become ordinary accesses on every target: see [`transfers`]. From `sm_80` on, products
+//! are [`pipelined`] if the kernel allows that. Any other product goes through shared memory
+//! ([`products`], [`staging`]) to [`cooperative`] matrices, or to plain [`loops`].
 
+mod cooperative;
 mod loops;
 mod pipelined;
+mod products;
+mod staging;
 #[cfg(test)]
 mod tests;
 mod transfers;
@@ -17,11 +21,10 @@ use crate::collections::CollectVec;
 use crate::ir::math::Math;
 use crate::ir::{
     Address, Builder, Kernel, LoopHints, MemoryInfo, Operand, Scalar, SharedLen, Space, StmtKind,
-    TileLayout, TileOp, Window, math, walk_mut,
+    TileLayout, Window, math, walk_mut,
 };
 use crate::opt::simplify;
 use crate::target::Target;
-use crate::transform::rewrite;
 
 /// Replaces every tile operation with statements that `target` has. The result is source IR, which for
 /// a GPU may have wide accesses.
@@ -29,17 +32,7 @@ pub(crate) fn lower(kernel: Kernel, target: &Target) -> Kernel {
     if !has_tiles(&kernel) {
         return kernel;
     }
-    let kernel = rewrite::replace(kernel, |b, stmt| {
-        match stmt {
-            StmtKind::Tile(op) => match &**op {
-                TileOp::Product(product) => loops::multiply(b, product),
-                transfer => transfers::lower(b, transfer, target),
-            },
-            _ => return false,
-        }
-        true
-    });
-    let kernel = release_fragments(kernel);
+    let kernel = release_fragments(products::lower(kernel, target));
     if target.simt.is_some() {
         simplify(kernel)
     } else {
@@ -86,6 +79,20 @@ fn counted(
         let next = b.add(nth, 1u32);
         b.set(counter, next);
     });
+}
+
+/// Gives `body` each number below `count`: as a constant if `is_unrolled`, and otherwise in a loop.
+fn for_each(
+    b: &mut Builder,
+    count: u32,
+    is_unrolled: bool,
+    body: &mut dyn FnMut(&mut Builder, Operand),
+) {
+    if is_unrolled || count == 1 {
+        (0..count).for_each(|nth| body(b, nth.into()));
+    } else {
+        counted(b, count, LoopHints::ROLLED, body);
+    }
 }
 
 /// Where a fragment holds the entry in the thread's `row`th row and `column`th column.

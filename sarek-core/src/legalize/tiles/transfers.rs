@@ -19,12 +19,10 @@ use crate::ir::{
     Address, Axis, Builder, Input, Local, LoopHints, Op, Operand, Order, Scalar, ShuffleOp,
     StmtKind, TileLayout, TileOp, Window,
 };
-use crate::target::{Subgroups, Target};
+use crate::target::Target;
 
 pub(super) fn lower(b: &mut Builder, op: &TileOp, target: &Target) {
-    let has_shuffles = target
-        .simt
-        .map(|simt| simt.subgroups == Subgroups::Fixed(32));
+    let has_shuffles = target.simt.map(|_| target.tiles.subgroup_size.is_some());
     match (*op, has_shuffles) {
         (
             TileOp::Load {
@@ -68,7 +66,7 @@ fn load_in_loops(b: &mut Builder, layout: TileLayout, to: Address, from: &Window
     });
 }
 
-pub(super) fn store_in_loops(b: &mut Builder, layout: TileLayout, to: &Window, from: Address) {
+fn store_in_loops(b: &mut Builder, layout: TileLayout, to: &Window, from: Address) {
     let writes = is_writer(b, layout);
     b.when(writes, |b| {
         for_each_entry(b, layout, to, from, &mut |b, held, exists, at| {
@@ -308,8 +306,8 @@ impl Transfer {
 
         let exchanged = match *cells {
             Cells::Write(rows) => {
-                let exchange = |row: &Vec<Operand>| self.exchange(b, row.clone(), 0..self.rounds);
-                rows.iter().map(exchange).collect_vec()
+                let exchanged = |row: &Vec<Operand>| exchange(b, row.clone(), 0..self.rounds);
+                rows.iter().map(exchanged).collect_vec()
             }
             Cells::ReadInto(..) => Vec::new(),
         };
@@ -335,37 +333,33 @@ impl Transfer {
         if let Cells::ReadInto(rows, _) = *cells {
             for row in rows {
                 let read = row.iter().map(|cell| b.get(*cell)).collect_vec();
-                for (cell, value) in row
-                    .iter()
-                    .zip(self.exchange(b, read, (0..self.rounds).rev()))
-                {
+                for (cell, value) in row.iter().zip(exchange(b, read, (0..self.rounds).rev())) {
                     b.set(*cell, value);
                 }
             }
         }
     }
+}
 
-    /// In round `r`, a thread whose bit `r` is clear trades each word whose number has that bit set, for
-    /// the word before it of the thread that has the bit. Each round is its own inverse.
-    fn exchange(
-        &self,
-        b: &mut Builder,
-        mut words: Vec<Operand>,
-        rounds: impl Iterator<Item = u32>,
-    ) -> Vec<Operand> {
-        for round in rounds {
-            let bit = 1u32 << round;
-            let thread = b.input(Input::ThreadId(Axis::X));
-            let own = b.and(thread, bit);
-            let is_upper = b.unequal(own, 0u32);
-            for low in (0..words.len()).filter(|at| at & bit as usize == 0) {
-                let high = low + bit as usize;
-                let sent = b.select(is_upper, words[low], words[high]);
-                let got = b.op(Scalar::U32, Op::Shuffle(ShuffleOp::Xor, sent, bit.into()));
-                words[low] = b.select(is_upper, got, words[low]);
-                words[high] = b.select(is_upper, words[high], got);
-            }
+/// In round `r`, a thread whose bit `r` is clear trades each word whose number has that bit set, for
+/// the word before it of the thread that has the bit. Each round is its own inverse.
+pub(super) fn exchange(
+    b: &mut Builder,
+    mut words: Vec<Operand>,
+    rounds: impl Iterator<Item = u32>,
+) -> Vec<Operand> {
+    for round in rounds {
+        let bit = 1u32 << round;
+        let thread = b.input(Input::ThreadId(Axis::X));
+        let own = b.and(thread, bit);
+        let is_upper = b.unequal(own, 0u32);
+        for low in (0..words.len()).filter(|at| at & bit as usize == 0) {
+            let high = low + bit as usize;
+            let sent = b.select(is_upper, words[low], words[high]);
+            let got = b.op(Scalar::U32, Op::Shuffle(ShuffleOp::Xor, sent, bit.into()));
+            words[low] = b.select(is_upper, got, words[low]);
+            words[high] = b.select(is_upper, words[high], got);
         }
-        words
     }
+    words
 }

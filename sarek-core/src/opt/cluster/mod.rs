@@ -15,11 +15,12 @@
 use std::mem::take;
 use std::slice::from_ref;
 
-use super::tune::escapes;
 use crate::collections::{CollectVec, SortedMap};
 use crate::ids::{Id, IdMap};
 use crate::ir::math::Math;
-use crate::ir::{Body, Builder, Kernel, Local, Op, Stmt, StmtKind, contains, size, walk, walk_mut};
+use crate::ir::{
+    Body, Builder, Kernel, Local, Op, Stmt, StmtKind, contains, escapes, size, walk, walk_mut,
+};
 
 /// The most branches in a cluster. Each keeps its operands in registers until the cluster ends.
 const MAX_BRANCHES: usize = 4;

@@ -15,12 +15,12 @@
 
 use std::slice::from_ref;
 
-use super::loops::{escapes, has_loops, may_stop};
+use super::loops::{has_loops, may_stop};
 use super::schedule::is_obstacle;
 use crate::analysis::assignments;
 use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{
-    Body, Builder, Kernel, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains,
+    Body, Builder, Kernel, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains, escapes,
 };
 use crate::opt::bounds::has_checks;
 use crate::transform::copy::append;
@@ -88,6 +88,7 @@ fn load_together(b: &mut Builder, iterations: &[&Body]) {
                 StmtKind::Store(..) => {}
                 _ => {
                     may_load &= !contains(from_ref(stmt), may_stop);
+                    values.extend(stmt.kind.defined().iter().map(|value| (*value, None)));
                     for (local, _) in assignments(from_ref(stmt)) {
                         locals.insert(local, None);
                     }

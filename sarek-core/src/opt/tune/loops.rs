@@ -80,22 +80,6 @@ pub(super) fn has_loops(body: &[Stmt]) -> bool {
     contains(body, is_loop)
 }
 
-/// Whether a jump leaves these statements.
-pub(in crate::opt) fn escapes(body: &[Stmt]) -> bool {
-    fn search(body: &[Stmt], inside: &mut Vec<Label>) -> bool {
-        body.iter().any(|stmt| {
-            match stmt.kind {
-                StmtKind::Return => return true,
-                StmtKind::Break(label) => return !inside.contains(&label),
-                StmtKind::Block(label, _) | StmtKind::Loop(label, ..) => inside.push(label),
-                _ => {}
-            }
-            stmt.kind.bodies().any(|inner| search(inner, inside))
-        })
-    }
-    search(body, &mut Vec::new())
-}
-
 /// Whether the statements after this one may not run, for all that the statement itself says.
 pub(super) fn may_stop(stmt: &StmtKind) -> bool {
     stmt.is_jump() || matches!(stmt, StmtKind::Check(..) | StmtKind::Loop(..))

@@ -22,7 +22,6 @@ mod steady;
 mod thresholds;
 mod unroll;
 
-pub(super) use loops::escapes;
 pub(crate) use prefetch::next_tiles;
 
 use super::{bounds, divide, licm, simplify};

@@ -10,14 +10,15 @@
 
 use super::batch::{append_iterations, has_obstacles};
 use super::budget::Budget;
-use super::loops::{self, ExitSlice, Loop, escapes, has_loops};
+use super::loops::{self, ExitSlice, Loop, has_loops};
 use super::prefetch::early_loads;
 use super::steady::{MAX_STEPS, Steady};
 use super::unroll;
 use crate::analysis::Integers;
 use crate::ir::math::Math;
 use crate::ir::{
-    Builder, Const, Kernel, LoopHints, Op, Stmt, StmtKind, Unroll, contains, redirect, size,
+    Builder, Const, Kernel, LoopHints, Op, Stmt, StmtKind, Unroll, contains, escapes, redirect,
+    size,
 };
 use crate::opt::bounds::has_checks;
 use crate::transform::copy::append;

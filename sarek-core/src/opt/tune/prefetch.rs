@@ -8,12 +8,12 @@
 use std::mem::take;
 use std::slice::from_ref;
 
-use super::loops::{self, escapes, head_exit, is_arithmetic, may_stop};
+use super::loops::{self, head_exit, is_arithmetic, may_stop};
 use crate::analysis::{InductionVariable, induction_variables};
 use crate::collections::{SortedMap, SortedSet};
 use crate::ir::{
-    Body, Builder, Kernel, Label, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains, walk,
-    walk_mut,
+    Body, Builder, Kernel, Label, Local, Op, Operand, Space, Stmt, StmtKind, Value, contains,
+    escapes, walk, walk_mut,
 };
 use crate::opt::simplify::dce;
 use crate::transform::copy::{append, copy};

@@ -14,8 +14,8 @@
 //! thread B: flag.load(); fence; read x      seen = {A: 1}; acquired = {A: 1}; x's time 0 is below 1
 //! ```
 //!
-//! A kernel without fences needs no clocks. A subgroup operation orders nothing, since the language
-//! promises no such order.
+//! A kernel without fences needs no clocks. A subgroup operation or a tile operation orders nothing, since
+//! the language promises no such order.
 
 use std::collections::HashMap;
 
@@ -46,6 +46,20 @@ impl Epoch {
     /// Whether any thread of its subgroup may have made it.
     pub fn is_of_matrix(&self) -> bool {
         matches!(self.kind, AccessKind::MatrixRead | AccessKind::MatrixWrite)
+    }
+
+    /// Whether any thread of its block may have made it.
+    pub fn is_of_tile(&self) -> bool {
+        self.is_transfer() || matches!(self.kind, AccessKind::FactorRead)
+    }
+
+    fn is_transfer(&self) -> bool {
+        matches!(self.kind, AccessKind::TileRead | AccessKind::TileWrite)
+    }
+
+    /// Whether `thread` is the one that makes it on every device.
+    fn is_threads_own(&self) -> bool {
+        !self.is_of_matrix() && !self.is_of_tile()
     }
 }
 
@@ -191,7 +205,9 @@ impl Order {
             } else if old.thread == new.thread && old.time != IN_FLIGHT {
                 // A subgroup has all of a matrix before it goes on, so it may store where it loaded.
                 let updates = matches!(old.kind, AccessKind::MatrixRead) && new.is_of_matrix();
-                return updates || (!old.is_of_matrix() && !new.is_of_matrix());
+                // One thread loads and stores an entry of a tile, whichever thread that is.
+                let are_transfers = old.is_transfer() && new.is_transfer();
+                return updates || are_transfers || (old.is_threads_own() && new.is_threads_own());
             }
         }
         if !self.has_fences() {
@@ -199,9 +215,9 @@ impl Order {
         }
         let has = |clock: &Clock| {
             old.time < clock.time(key(old.block, WHOLE_BLOCK))
-                || (!old.is_of_matrix() && old.time < clock.time(key(old.block, old.thread)))
+                || (old.is_threads_own() && old.time < clock.time(key(old.block, old.thread)))
         };
         has(&self.common.acquired)
-            || (!new.is_of_matrix() && has(&self.threads[usize::from(new.thread)].acquired))
+            || (new.is_threads_own() && has(&self.threads[usize::from(new.thread)].acquired))
     }
 }

@@ -24,8 +24,14 @@ pub(super) enum Class {
 impl Class {
     pub fn of(kind: AccessKind) -> Self {
         match kind {
-            AccessKind::Write | AccessKind::MatrixWrite | AccessKind::Copy => Self::Write,
-            AccessKind::Read | AccessKind::MatrixRead => Self::Read,
+            AccessKind::Write
+            | AccessKind::MatrixWrite
+            | AccessKind::TileWrite
+            | AccessKind::Copy => Self::Write,
+            AccessKind::Read
+            | AccessKind::MatrixRead
+            | AccessKind::TileRead
+            | AccessKind::FactorRead => Self::Read,
             AccessKind::AtomicWrite | AccessKind::AtomicUpdate => Self::AtomicWrite,
             AccessKind::AtomicRead => Self::AtomicRead,
         }

@@ -86,8 +86,13 @@ fn id(position: u32, [width, height, depth]: [u32; 3]) -> String {
 fn access(kernel: &Kernel, grid: [u32; 3], epoch: &Epoch) -> String {
     let thread = id(epoch.thread.into(), kernel.signature.block);
     let block = id(epoch.block - 1, grid);
-    let group = epoch.is_of_matrix().then_some("the subgroup of ");
-    let group = group.unwrap_or_default();
+    let within = if epoch.is_of_tile() {
+        String::new()
+    } else if epoch.is_of_matrix() {
+        format!("the subgroup of thread {thread} of ")
+    } else {
+        format!("thread {thread} of ")
+    };
     let does = match epoch.kind {
         AccessKind::Read => "reads it",
         AccessKind::Write => "writes it",
@@ -96,8 +101,11 @@ fn access(kernel: &Kernel, grid: [u32; 3], epoch: &Epoch) -> String {
         AccessKind::AtomicUpdate => "updates it atomically",
         AccessKind::MatrixRead => "loads it in a matrix",
         AccessKind::MatrixWrite => "stores it from a matrix",
+        AccessKind::TileRead => "loads it in a tile",
+        AccessKind::TileWrite => "stores it from a tile",
+        AccessKind::FactorRead => "multiplies it in a tile",
         AccessKind::Copy => "starts a copy to it",
     };
     let line = &kernel.spans[epoch.span];
-    format!("{group}thread {thread} of block {block} {does} at {line}")
+    format!("{within}block {block} {does} at {line}")
 }

@@ -2,10 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use sarek_core::target::{Probe, Target};
+use sarek_core::target::{Probe, Target, TileSupport};
 
 use super::{Shader, Vulkan};
-use crate::base::{Error, Result};
+use crate::base::{CooperativeMatrices, Error, MatrixConfig, Result};
 use crate::hal::{Bytes, Queue, Transfers};
 use crate::kernel::Compiled;
 
@@ -34,6 +34,21 @@ impl Vulkan {
         let unusable = |why| Error::NoDevice(format!("{} cannot be used: {why}", self.info));
         let mut target = probe.read(&output).map_err(unusable)?;
         target.integers.lacks_dot = !self.ring.context.physical.dot_product;
+        target.tiles = self.tile_support();
         Ok(target.with_float_atomics(self.info.features.float_atomics))
+    }
+
+    /// Tiles use the device's matrices only if it was opened with all that such a shader needs.
+    fn tile_support(&self) -> TileSupport {
+        let (info, features) = (self.info, &self.info.features);
+        let shared_bytes = u32::try_from(info.limits.shared_bytes).unwrap_or(u32::MAX);
+        let can_use = features.subgroups && features.memory_model && features.f16;
+        match &info.cooperative_matrices {
+            CooperativeMatrices::Known(all) if can_use && !all.is_empty() => {
+                let products = Vec::from_iter(all.iter().filter_map(MatrixConfig::factor));
+                TileSupport::new(shared_bytes, info.subgroup_size.threads, &products)
+            }
+            _ => TileSupport::without_matrices(shared_bytes),
+        }
     }
 }

@@ -208,7 +208,7 @@ struct Role<'a> {
     warp: Operand,
 }
 
-fn product(stmt: &StmtKind) -> Option<Product> {
+pub(super) fn product(stmt: &StmtKind) -> Option<Product> {
     match stmt {
         StmtKind::Tile(op) => match **op {
             TileOp::Product(product) => Some(product),

@@ -2,20 +2,23 @@
 
 use crate::ids::{Id, IdMap};
 use crate::interp::{Arg, Launch};
-use crate::ir::math::Math;
+use crate::ir::math::{Math, shifted};
 use crate::ir::{
     Access, Address, Axis, Builder, Const, Factor, Input, Kernel, Location, LoopHints, MemoryInfo,
-    Operand, Param, ParamKind, Product, Scalar, Signature, Space, Span, StmtKind, TileFormat,
-    TileLayout, TileOp, Type, Window,
+    Message, Operand, Param, ParamId, ParamKind, Product, Scalar, Signature, Space, Span, StmtKind,
+    TileFormat, TileLayout, TileOp, Type, Window,
 };
 use crate::testing::Rng;
 use crate::verify::{Verified, verify};
 
-pub(in crate::legalize::tiles) struct Case {
+pub struct Case {
     pub kernel: Verified,
     pub launch: Launch,
     pub expected: Vec<Arg>,
 }
+
+/// Draws a random entry.
+type Entries<'a> = &'a dyn Fn(&mut Rng) -> Const;
 
 /// A matrix in a buffer of its own, which holds random scalars around it too.
 struct Matrix {
@@ -85,7 +88,7 @@ impl Generator {
         Self { b, rng, args }
     }
 
-    fn param(&mut self, ty: Scalar, kind: ParamKind, arg: Arg) -> crate::ir::ParamId {
+    fn param(&mut self, ty: Scalar, kind: ParamKind, arg: Arg) -> ParamId {
         let (name, ty) = (format!("p{}", self.args.len()), Type::Scalar(ty));
         self.args.push(arg);
         (self.b.kernel.signature.params).push(Param { name, ty, kind })
@@ -105,7 +108,7 @@ impl Generator {
         Address { memory, ty, index }
     }
 
-    fn buffer(&mut self, access: Access, len: u32, entry: &dyn Fn(&mut Rng) -> Const) -> Address {
+    fn buffer(&mut self, access: Access, len: u32, entry: Entries) -> Address {
         let ty = entry(&mut self.rng).ty();
         let mut arg = Arg::buffer(len, vec![0; (len * ty.size()) as usize]);
         for index in 0..len as usize {
@@ -136,12 +139,7 @@ impl Generator {
     }
 
     /// Row-major, column-major or neither, and aligned or not.
-    fn matrix(
-        &mut self,
-        access: Access,
-        extent: [u32; 2],
-        entry: &dyn Fn(&mut Rng) -> Const,
-    ) -> Matrix {
+    fn matrix(&mut self, access: Access, extent: [u32; 2], entry: Entries) -> Matrix {
         let piece = 16 / entry(&mut self.rng).ty().size();
         let is_aligned = !self.rng.one_in(3);
         let inner = self.rng.pick(&[1, 1, 0]);
@@ -190,6 +188,21 @@ impl Generator {
         to
     }
 
+    /// A check that each thread passes, though no pass can know that.
+    fn perhaps_check(&mut self) {
+        if self.rng.one_in(3) {
+            let thread = self.b.input(Input::ThreadId(Axis::X));
+            let limit = self.argument(1024);
+            let holds = self.b.lt(thread, limit);
+            let message = self.b.kernel.messages.push(Message {
+                pieces: Vec::new(),
+                args: Vec::new(),
+                span: self.b.span,
+            });
+            self.b.push(StmtKind::Check(holds, message, Vec::new()));
+        }
+    }
+
     fn push(&mut self, op: TileOp) {
         self.b.push(StmtKind::Tile(op.into()));
     }
@@ -204,7 +217,7 @@ impl Generator {
 }
 
 /// Loads a tile, writes out each thread's fragment, and stores the tile through another window.
-pub(in crate::legalize::tiles) fn transfer(seed: u64) -> Case {
+pub fn transfer(seed: u64) -> Case {
     use Scalar::{F32, I8, I16, U8, U16, U32, U64};
     let mut rng = Rng::new(seed);
     let threads = rng.pick(&[32, 64, 96]);
@@ -227,7 +240,7 @@ pub(in crate::legalize::tiles) fn transfer(seed: u64) -> Case {
     let thread = g.b.input(Input::ThreadId(Axis::X));
     let first = g.b.mul(thread, len);
     for nth in 0..len {
-        let at = crate::ir::math::shifted(&mut g.b, fragment, nth);
+        let at = shifted(&mut g.b, fragment, nth);
         let (value, index) = (g.b.load(at), g.b.add(first, nth));
         g.b.push(StmtKind::Store(Address { index, ..listing }, value));
     }
@@ -301,26 +314,42 @@ fn add_term(format: TileFormat, [a, b]: [Const; 2], sum: Const) -> Const {
 }
 
 /// One product, or a loop of them along k. Each factor is a window, is held, or is held transposed.
-pub(in crate::legalize::tiles) fn product(seed: u64) -> Case {
-    let mut rng = Rng::new(seed);
+pub fn product(seed: u64) -> Case {
     let format = match seed as usize % 12 {
         8.. => TileFormat::F16,
         nth => TileFormat::ALL[nth],
     };
-    let threads = rng.pick(&[32, 32, 64]);
+    let start = |rng: &mut Rng| Const::number(format.sum(), rng.below(100) as i128);
+    product_of(seed, format, &|rng| factor(format, rng), &start)
+}
+
+/// The same in `F32`, where the terms are subnormal, or the sums start as subnormals and the terms are zeros.
+pub fn tiny_product(seed: u64) -> Case {
+    let (scale, most) = [(2f32.powi(-70), 1), (0.0, 100)][seed as usize % 2];
+    let entry = |rng: &mut Rng| {
+        (factor(TileFormat::F32, rng).float() as f32 * scale)
+            .abs()
+            .into()
+    };
+    let start = |rng: &mut Rng| f32::from_bits(rng.below(most) as u32).into();
+    product_of(seed, TileFormat::F32, &entry, &start)
+}
+
+fn product_of(seed: u64, format: TileFormat, entry: Entries, start: Entries) -> Case {
+    let mut rng = Rng::new(seed);
+    let threads = rng.pick(&[32, 32, 64, 96]);
     let m = threads / 2 * rng.pick(&[1, 1, 2]);
     let n = rng.pick(&[16, 32, 32, 48]);
     let k = format.depth_step() * rng.pick(&[1, 2, 2, 3, 4]);
-    let steps = rng.pick(&[1, 1, 2, 3]);
+    let steps = rng.pick(&[1, 2, 2, 3]);
     let mut g = Generator::new(seed, rng, threads);
 
     let depth = g.clipped(steps * k);
     let extents = [[g.clipped(m), depth], [depth, g.clipped(n)]];
-    let factors = extents.map(|extent| g.matrix(Access::Read, extent, &|rng| factor(format, rng)));
+    let factors = extents.map(|extent| g.matrix(Access::Read, extent, entry));
     let (ty, zero) = (format.sum(), Const::zero(format.sum()));
-    let small = |rng: &mut Rng| Const::number(ty, rng.below(100) as i128);
     let extent = [g.clipped(m), g.clipped(n)];
-    let output = g.matrix(Access::Write, extent, &small);
+    let output = g.matrix(Access::Write, extent, start);
     let accumulates = steps > 1 || g.rng.one_in(2);
     let sum = match accumulates {
         true => g.load([m, n], output.window, zero),
@@ -331,7 +360,7 @@ pub(in crate::legalize::tiles) fn product(seed: u64) -> Case {
         let factor = |side: usize| {
             let (mut window, axis) = (factors[side].window, 1 - side);
             let skipped = g.b.mul(done, window.stride[axis]);
-            window.at = crate::ir::math::shifted(&mut g.b, window.at, skipped);
+            window.at = shifted(&mut g.b, window.at, skipped);
             let left = g.b.sub(window.extent[axis], done);
             window.extent[axis] = g.b.at_most(left, k);
             let shape = [[m, k], [k, n]][side];
@@ -359,12 +388,30 @@ pub(in crate::legalize::tiles) fn product(seed: u64) -> Case {
     } else {
         let (counter, label) = (g.b.local(Scalar::U32, None), g.b.kernel.labels.push(None));
         g.b.open();
-        let done = g.b.get(counter);
-        let is_over = g.b.ge(done, factors[0].window.extent[1]);
-        g.b.break_if(is_over, label);
-        let next = g.b.add(done, k);
-        g.b.set(counter, next);
-        multiply(&mut g, done);
+        for _ in 0..g.rng.pick(&[1, 1, 1, 2]) {
+            let done = g.b.get(counter);
+            let is_over = g.b.ge(done, factors[0].window.extent[1]);
+            g.b.break_if(is_over, label);
+            let next = g.b.add(done, k);
+            g.b.set(counter, next);
+            g.perhaps_check();
+            multiply(&mut g, done);
+        }
+        if g.rng.one_in(4) {
+            // The sum passes through memory in each iteration.
+            g.push(TileOp::Store {
+                shape: [m, n],
+                to: output.window,
+                from: sum,
+            });
+            let (to, from, fill) = (sum, output.window, zero.into());
+            g.push(TileOp::Load {
+                shape: [m, n],
+                to,
+                from,
+                fill,
+            });
+        }
         let body = g.b.close();
         g.b.push(StmtKind::Loop(label, LoopHints::FINITE, body));
     }

@@ -2,30 +2,65 @@
 
 mod cases;
 
-use crate::interp;
+use crate::interp::{self, Arg, Launch};
+use crate::ir::{Entry, MatrixType, Op, Role, StmtKind, walk};
+use crate::layout::SharedLayout;
+use crate::legalize::ieee::tests::on_driver;
 use crate::pipeline;
-use crate::target::{CudaArch, Target};
+use crate::target::{CudaArch, Target, TileSupport};
 use crate::testing::fixture::seeds;
 use crate::text;
 use crate::verify::{self, Verified};
 use cases::Case;
 
 /// Each kind of target whose code the interpreter can run, with the size of its subgroups.
-fn targets() -> [(Target, u32); 5] {
-    let cuda = |major, minor| Target::cuda(CudaArch::for_device(major, minor).unwrap());
+fn targets() -> [(Target, u32); 7] {
     [
         (Target::HOST, 32),
         (cuda(5, 0), 32),
         (cuda(7, 5), 32),
-        (Target::VULKAN, 8),
-        (Target::VULKAN, 64),
+        (flushing(), 64),
+        (vulkan(8, [8, 8, 8]), 8),
+        (vulkan(16, [8, 16, 16]), 16),
+        (vulkan(32, [16, 16, 16]), 32),
     ]
 }
 
-/// Checks the case as it is written, and as lowered for one of the targets.
-fn check(case: &Case, seed: u64) {
-    let (target, subgroup_size) = targets()[seed as usize % targets().len()];
+/// A device without matrices, whose `fma` flushes subnormals as NVIDIA's does.
+fn flushing() -> Target {
+    let mut target = Target::VULKAN;
+    target.driver.floats.f32.flushes_fma = true;
+    target
+}
+
+fn cuda(major: u32, minor: u32) -> Target {
+    Target::cuda(CudaArch::for_device(major, minor).unwrap())
+}
+
+/// A device with 32 KiB of shared memory, whose matrices of 16-bit floats have this shape.
+fn vulkan(subgroup_size: u32, [m, n, k]: [u8; 3]) -> Target {
+    let products = [(Entry::F16, k), (Entry::Bf16, k), (Entry::I8, 2 * k)].map(|(entry, k)| {
+        let (role, shape) = (Role::A, [m, n, k]);
+        MatrixType { role, entry, shape }
+    });
+    let tiles = TileSupport::new(32 << 10, subgroup_size, &products);
+    Target {
+        tiles,
+        ..Target::VULKAN
+    }
+}
+
+fn target_for(seed: u64) -> (Target, u32) {
+    targets()[seed as usize % targets().len()]
+}
+
+/// Checks the case as it is written, and as lowered for a target.
+fn check(case: &Case, seed: u64, (mut target, subgroup_size): (Target, u32)) {
+    // With little shared memory, these small tiles are cut up as large ones are.
+    let sizes = [target.tiles.shared_bytes, 3 << 10, 5 << 10, 1 << 10];
+    target.tiles.shared_bytes = sizes[seed as usize % 5 % sizes.len()];
     let lowered = pipeline::lower(&case.kernel, &target).kernel;
+    let lowered = on_driver(lowered, target.driver.floats);
     for (kernel, form) in [(&case.kernel, "written"), (&lowered, "lowered")] {
         let mut launch = case.launch.clone();
         (launch.subgroup_size, launch.strict_barriers) = (subgroup_size, true);
@@ -39,15 +74,132 @@ fn check(case: &Case, seed: u64) {
 #[test]
 fn loads_and_stores_keep_the_layout_and_the_extents() {
     for seed in 0..seeds() {
-        check(&cases::transfer(seed), seed);
+        check(&cases::transfer(seed), seed, target_for(seed));
     }
 }
 
 #[test]
 fn products_give_the_hosts_sums() {
     for seed in 0..seeds() / 2 {
-        check(&cases::product(seed), seed);
+        check(&cases::product(seed), seed, target_for(seed));
     }
+}
+
+#[test]
+fn exact_products_keep_subnormals_on_a_driver_that_flushes() {
+    for seed in 0..12 {
+        check(&cases::tiny_product(seed), seed, (flushing(), 32));
+    }
+}
+
+#[test]
+fn every_8_bit_float_keeps_its_value() {
+    for (format, fraction_bits, bias) in [("e4m3", 3, 7), ("e5m2", 2, 15)] {
+        let one = bias << fraction_bits;
+        let source = format!(
+            r#"kernel "column" block 32 1 1  param "x" slice read u8  param "y" slice write f32
+            memory "x" buffer p0 0  memory "y" buffer p1 0  memory "sum" fragment f32 128
+            spans "column.rs" 1
+            body {{
+                tile_product {format} 256 16 32 window m0 u8[0u32] 256u32 1u32 1u32 1u32
+                    window m0 u8[{one}u32] 1u32 1u32 1u32 1u32 m2 f32[0u32]
+                tile_store 256 16 window m1 f32[0u32] 256u32 1u32 1u32 1u32 m2 f32[0u32]
+            }}"#
+        );
+        let value = |byte: i32| {
+            let (exponent, fraction) =
+                ((byte & 0x7f) >> fraction_bits, byte % (1 << fraction_bits));
+            let mantissa = fraction + (i32::from(exponent > 0) << fraction_bits);
+            let magnitude = match (format, byte & 0x7f) {
+                ("e5m2", 0x7c) => f32::INFINITY,
+                ("e5m2", 0x7d..) | (_, 0x7f) => f32::NAN,
+                _ => mantissa as f32 * 2f32.powi(exponent.max(1) - bias - fraction_bits),
+            };
+            if byte < 0x80 { magnitude } else { -magnitude }
+        };
+        for target in [Target::HOST, vulkan(32, [16; 3])] {
+            let kernel = pipeline::lower(&verify::parse(&source).unwrap(), &target).kernel;
+            let buffers = [Vec::from_iter(0..=255), vec![0; 1024]];
+            let mut launch = Launch::new([1; 3], buffers.map(|it| Arg::buffer(256, it)).into());
+            interp::run(&kernel, &mut launch).unwrap();
+            for (byte, got) in (0..).zip(launch.args[1].bytes().as_chunks().0) {
+                let (got, wanted) = (f32::from_le_bytes(*got), value(byte));
+                let is_same = got == wanted || (got.is_nan() && wanted.is_nan());
+                assert!(is_same, "{format} {byte:#x} is {got}");
+            }
+        }
+    }
+}
+
+/// A loop that multiplies these factors, where `W` stands for a window, and then stores the sum.
+fn product_loop(threads: u32, format: &str, [m, n, k]: [u32; 3], factors: &str) -> Verified {
+    let ty = if format == "f32" { "f32" } else { "u16" };
+    let window = format!("window aligned m0 {ty}[%1] %0 %0 4096u32 1u32");
+    let factors = factors
+        .replace('W', &window)
+        .replace('F', &format!("m2 {ty}[0u32]"));
+    let source = format!(
+        r#"kernel "product" block {threads} 1 1
+        param "x" slice read {ty}  param "y" slice write f32  param "size" value u32
+        memory "x" buffer p0 0  memory "y" buffer p1 0
+        memory "factor" fragment {ty} 256  memory "sum" fragment f32 256
+        local u32  spans "product.rs" 1
+        body {{
+            %0 u32 = arg p2 0
+            loop '0 finite {{
+                %1 u32 = get $0  %2 bool = ge %1 %0  if %2 {{ break '0 }}
+                %3 u32 = add %1 {k}u32  set $0 %3
+                tile_product {format} {m} {n} {k} {factors} m3 f32[0u32] accumulates
+            }}
+            tile_store {m} {n} window m1 f32[0u32] %0 %0 %0 1u32 m3 f32[0u32]
+        }}"#
+    );
+    verify::parse(&source).unwrap()
+}
+
+#[test]
+fn the_largest_factors_fit_a_small_device() {
+    let cases = [
+        (256, [128, 512, 1024], "W W"),
+        (256, [128, 512, 128], "held F held F"),
+        (256, [512, 128, 128], "transposed F transposed F"),
+        (1024, [512, 512, 512], "held F held F"),
+        (1024, [16384, 16, 16], "held F W"),
+    ];
+    for (threads, shape, factors) in cases {
+        for format in ["f16", "f32"] {
+            let source = product_loop(threads, format, shape, factors).into_inner();
+            let lowered = super::products::lower(source, &vulkan(32, [16; 3]));
+            let bytes = SharedLayout::of(&lowered).fixed_bytes;
+            assert!(
+                bytes <= 32 << 10,
+                "{bytes} for {format} {shape:?} {factors}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_loop_keeps_its_matrices_and_multiplies_while_it_loads() {
+    let source = product_loop(128, "f16", [128, 128, 32], "W W");
+    let lowered = super::lower(source.into_inner(), &vulkan(32, [16; 3]));
+    let mut loops = lowered
+        .body
+        .iter()
+        .filter(|stmt| matches!(stmt.kind, StmtKind::Loop(..)));
+    let mut steps = Vec::new();
+    walk(std::slice::from_ref(loops.next().unwrap()), &mut |stmt| {
+        steps.push(match stmt.kind {
+            StmtKind::LoadWide(..) => "fetch",
+            StmtKind::StoreWide(..) => "stage",
+            StmtKind::Barrier => "barrier",
+            StmtKind::Let(_, Op::MatrixMulAdd(..)) => "multiply",
+            StmtKind::MatrixStore(..) => "spill",
+            _ => return,
+        });
+    });
+    steps.dedup();
+    assert_eq!(steps, ["fetch", "multiply", "barrier", "stage", "barrier"]);
 }
 
 #[test]
