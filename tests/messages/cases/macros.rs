@@ -42,6 +42,19 @@ macro_rules! writes_an_item {
 }
 writes_an_item!(0);
 
+#[device]
+fn passes_a_call_that_rustc_takes_for_a_type() -> u32 {
+    macro_rules! is_type {
+        ($ty:ty) => {
+            1
+        };
+        ($value:expr) => {
+            0
+        };
+    }
+    is_type!(name(argument))
+}
+
 macro_rules! cfg {
     ($($any:tt)*) => {
         true

@@ -215,7 +215,7 @@ impl<'m> Matcher<'m> {
             Some(false) => None,
             Some(true) => Some(
                 kind.extent(trees)
-                    .ok_or("Sarek cannot parse this macro's arguments")?,
+                    .ok_or("Sarek cannot tell where a fragment of this call ends; put a rule that fits the call first")?,
             ),
             None if self.is_only_rule => kind.extent(trees),
             None => return Err(IN_DOUBT),
