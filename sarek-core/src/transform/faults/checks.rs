@@ -17,9 +17,14 @@ use super::report::Reporter;
 use crate::analysis::Site;
 use crate::ids::{Id, IdMap};
 use crate::ir::{
-    BinaryOp, Body, Builder, CompareOp, Group, Kernel, Label, Local, Operand, Scalar, Stmt,
-    StmtKind, UnaryOp, Value, contains,
+    BinaryOp, Body, Builder, CompareOp, Group, Kernel, Label, Local, LoopHints, Op, Operand,
+    Scalar, Stmt, StmtKind, UnaryOp, Unroll, Value, contains, ends_in_jump, size,
 };
+use crate::transform::copy::append;
+
+/// The most statements, and the most copies, that a loop's body is repeated to.
+const MAX_REPEATED: usize = 96;
+const MAX_COPIES: usize = 4;
 
 pub(super) struct Lowerer<'p> {
     pub(super) b: Builder,
@@ -70,6 +75,22 @@ pub(super) fn at_poll_interval(
     let phase = b.binary(BinaryOp::And, count, POLL_INTERVAL - 1);
     let due = b.compare(CompareOp::Eq, phase, 0u32);
     b.when(due, poll);
+}
+
+/// How often a loop's body is repeated between two tests of whether a poll is due. The test takes five
+/// instructions, which would slow down a short loop such as Euclid's.
+fn copies_for_one_poll(hints: LoopHints, body: &[Stmt]) -> usize {
+    let is_slow = |stmt: &StmtKind| {
+        stmt.is_convergent()
+            || matches!(
+                stmt,
+                StmtKind::Loop(..) | StmtKind::Let(_, Op::Atomic(..) | Op::AtomicLoad(_))
+            )
+    };
+    if hints.unroll != Unroll::Auto || ends_in_jump(body) || contains(body, is_slow) {
+        return 1;
+    }
+    (MAX_REPEATED / size(body).max(1)).clamp(1, MAX_COPIES)
 }
 
 impl<'p> Lowerer<'p> {
@@ -195,8 +216,10 @@ impl<'p> Lowerer<'p> {
                 if let Some(stops) = stops {
                     b.set(stops, false);
                 }
+                let copies = copies_for_one_poll(hints, &body);
                 let body = b.body(|b| {
-                    b.kernel.body = body;
+                    (1..copies).for_each(|_| append(b, &body));
+                    b.kernel.body.extend(body);
                     at_poll_interval(b, self.iterations, |b| {
                         let mut look = |b: &mut Builder| self.reporter.has_faulted(b);
                         let faulted = match self.plan.votes.contains(&site) {

@@ -221,6 +221,20 @@ fn a_long_loop_without_a_fault_runs_to_its_end() {
 }
 
 #[test]
+fn a_short_loop_makes_several_iterations_for_one_poll() {
+    let remainders = |hint: &str| {
+        let kernel = kernel(&format!(
+            "loop '0 {hint} {{ %0 u32 = get $0  %1 u32 = load m1 u32[%0]  %2 bool = eq %1 0u32
+                if %2 {{ break '0 }}  %3 u32 = rem %0 %1  set $0 %3 }}"
+        ));
+        let text = crate::text::print(&lower(&kernel, MODES[0]));
+        assert_eq!(text.matches("atomic_load").count(), 1, "{text}");
+        text.matches("= rem").count()
+    };
+    assert_eq!([remainders(""), remainders("unroll 1")], [4, 1]);
+}
+
+#[test]
 fn only_loops_that_could_spin_poll() {
     let polls = |hint: &str, bound: &str, exit: &str, step: &str, rest: &str| {
         let kernel = kernel(&format!(
