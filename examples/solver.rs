@@ -102,8 +102,8 @@ fn solve(
     way: Way,
 ) -> Result<(Duration, Vec<Vec<f32>>)> {
     gpu.set_fusion(way != Way::Singly)?;
-    // Kernels are built before the clock starts. The window builds its own in the background, once
-    // a sequence has repeated 16 times.
+    // Kernels are built before the clock starts. The window fuses a sequence that has repeated, and
+    // the fused kernel is specialised once that has run for a while. Both happen in the background.
     let several = |plates: &mut [Plate]| (0..RECORDED).try_for_each(|_| iterate(gpu, plates));
     let graph = (way == Way::Graph)
         .then(|| gpu.record(|| several(plates)))
@@ -112,7 +112,7 @@ fn solve(
         Some(graph) => graph.replay(),
         None => several(plates),
     };
-    for _ in 0..2 {
+    for _ in 0..iterations / RECORDED {
         progress(plates)?;
         gpu.wait_for_builds();
     }
