@@ -4,6 +4,7 @@
 //! what it declares, and `spirv` and `glsl` print that and the body. The public functions here read
 //! or patch a finished module when a device loads it, whether Sarek or shaderc built it.
 
+mod addresses;
 mod coherence;
 mod encode;
 mod float_controls;
@@ -20,9 +21,12 @@ mod subgroups;
 #[cfg(test)]
 mod tests;
 
+pub use addresses::with_addresses;
 pub use float_controls::{FloatControls, FloatModes, adapt};
 pub use needs::{Requirement, fixed_shared_bytes, requirements};
-pub use patches::{has_fence, with_fused_fma, with_shared_lens, without_no_contraction};
+pub use patches::{
+    has_fence, with_fused_fma, with_half_conversions, with_shared_lens, without_no_contraction,
+};
 pub use subgroups::for_subgroups;
 
 use crate::layout::Layout;

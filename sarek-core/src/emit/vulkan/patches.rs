@@ -3,8 +3,8 @@
 
 use spirv::{Capability, Decoration, GlslStd450Op, Op};
 
-use super::encode::{HEADER_WORDS, instructions, put, string};
-use crate::collections::SortedMap;
+use super::encode::{BOUND, HEADER_WORDS, instructions, put, string};
+use crate::collections::{SortedMap, SortedSet};
 
 /// A module that starts with the header of `module`, and has no instruction yet.
 fn header(module: &[u32]) -> Vec<u32> {
@@ -44,6 +44,69 @@ pub fn with_fused_fma(module: &[u32], widths: &[u32]) -> Vec<u32> {
         put(&mut patched, Op::Extension, &[&string("SPV_KHR_fma")]);
     }
     patched.extend_from_slice(&body[after_capabilities..]);
+    patched
+}
+
+/// The module with a conversion from `f16` in place of each `UnpackHalf2x16` of a widened `u16`.
+/// NVIDIA's driver spends an instruction on the widening. The result needs `shaderFloat16`.
+pub fn with_half_conversions(module: &[u32]) -> Vec<u32> {
+    let (mut short, mut half, mut float) = (None, None, None);
+    // The `u16`s that are loaded, and then the `u16` that each word is widened from.
+    let (mut loaded, mut sources) = (SortedSet::new(), SortedMap::new());
+    let mut unpacked = SortedMap::new();
+    for instruction in instructions(module) {
+        match instruction {
+            (Some(Op::TypeInt), &[_, id, 16, 0]) => short = Some(id),
+            (Some(Op::TypeFloat), &[_, id, 16]) => half = Some(id),
+            (Some(Op::TypeFloat), &[_, id, 32]) => float = Some(id),
+            (Some(Op::Load), &[_, ty, id, ..]) if short == Some(ty) => _ = loaded.insert(id),
+            (Some(Op::UConvert), &[_, _, id, source]) if loaded.contains(&source) => {
+                sources.insert(id, source);
+            }
+            (Some(Op::ExtInst), &[_, _, id, _, function, word])
+                if function == GlslStd450Op::UnpackHalf2x16 as u32 =>
+            {
+                unpacked.extend(sources.get(&word).map(|source| (id, *source)));
+            }
+            _ => {}
+        }
+    }
+    let Some(float) = float.filter(|_| !unpacked.is_empty()) else {
+        return module.to_vec();
+    };
+    let mut ids = module[BOUND]..;
+    let mut id = || ids.next().expect("the range has no end");
+    let (zero, has_half, half) = (id(), half.is_some(), half.unwrap_or_else(&mut id));
+    let mut patched = header(module);
+    for capability in [Capability::Float16, Capability::Int16] {
+        put(&mut patched, Op::Capability, &[&[capability as u32]]);
+    }
+    for (op, words) in instructions(module) {
+        match (op, words) {
+            (Some(Op::ExtInst), &[_, ty, pair, ..]) if unpacked.contains_key(&pair) => {
+                let (narrow, wide) = (id(), id());
+                put(
+                    &mut patched,
+                    Op::Bitcast,
+                    &[&[half, narrow, unpacked[&pair]]],
+                );
+                put(&mut patched, Op::FConvert, &[&[float, wide, narrow]]);
+                put(
+                    &mut patched,
+                    Op::CompositeConstruct,
+                    &[&[ty, pair, wide, zero]],
+                );
+            }
+            _ => patched.extend_from_slice(words),
+        }
+        if op == Some(Op::TypeFloat) && words[1] == float {
+            put(&mut patched, Op::ConstantNull, &[&[float, zero]]);
+            if !has_half {
+                put(&mut patched, Op::TypeFloat, &[&[half, 16]]);
+            }
+        }
+    }
+    patched[BOUND] = id();
     patched
 }
 

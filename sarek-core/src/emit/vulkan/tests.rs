@@ -423,6 +423,33 @@ fn patches_leave_a_valid_module() {
 }
 
 #[test]
+fn every_kernel_can_reach_its_buffers_by_address() {
+    for kernel in kernels::corpus() {
+        let layout = Layout::of(&kernel);
+        let (glsl, modules) = routes(&kernel);
+        for module in modules.iter().filter(|_| !layout.spills()) {
+            let patched = with_addresses(module, &layout);
+            validate(&patched, &glsl);
+            assert!(!listing(&patched).contains("DescriptorSet"), "{glsl}");
+        }
+    }
+}
+
+#[test]
+fn a_loaded_half_is_converted_without_widening() {
+    let source = kernel(
+        r#"param "a" slice read u16  param "b" slice write f32
+        memory "a" buffer p0 0  memory "b" buffer p1 0"#,
+        "%0 u16 = load m0 u16[0u32]  %1 u32 = cast %0  %2 f32 = unpack f16 low %1
+        store m1 f32[0u32] %2",
+    );
+    let patched = with_half_conversions(&routes(&source).1[0]);
+    validate(&patched, "");
+    let listing = listing(&patched);
+    assert!(listing.contains("OpFConvert") && !listing.contains("UnpackHalf"));
+}
+
+#[test]
 fn a_launch_sized_array_gets_a_constant_length() {
     let mut sized = 0;
     for module in kernels::corpus().flat_map(|kernel| routes(&kernel).1) {

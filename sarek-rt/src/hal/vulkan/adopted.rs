@@ -57,6 +57,8 @@ pub(crate) unsafe fn adapter(handles: &Handles<'_>) -> Result<Adapter> {
     physical.subgroups = physical.subgroups.limited_to(enabled.controls);
     physical.fused_fma = enabled.fused_fma;
     physical.dot_product = enabled.dot_product;
+    // The user's own buffers need not have addresses.
+    physical.address_room = None;
     info.features = enabled.kernels;
     info.features.subgroups = physical.subgroups.are_usable();
     if let CooperativeMatrices::Known(configs) = &mut info.cooperative_matrices {

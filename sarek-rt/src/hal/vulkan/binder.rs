@@ -73,8 +73,14 @@ impl Binder {
         (range, skipped as u32)
     }
 
-    /// Works out the range of each binding, and counts them. Writes the view offsets into the block.
-    pub fn describe(&mut self, dispatch: &mut Dispatch<'_>, info: &DeviceInfo) -> Result<u32> {
+    /// Works out the range of each binding, and counts the descriptors that `shader` needs. Writes the
+    /// view offsets into the block, and the ranges' addresses if the shader takes those.
+    pub fn describe(
+        &mut self,
+        shader: &Shader,
+        dispatch: &mut Dispatch<'_>,
+        info: &DeviceInfo,
+    ) -> Result<u32> {
         let plan = dispatch.plan;
         let bindings = plan.layout.bindings();
         self.wanted.clear();
@@ -91,9 +97,17 @@ impl Binder {
                 })?;
                 put(dispatch.block, plan.view_offsets[number], skipped);
             }
-            self.wanted.push(range);
+            if shader.has_addresses {
+                let of = vk::BufferDeviceAddressInfo::default().buffer(range.buffer);
+                // SAFETY: the buffer is live, and on such a device every buffer has an address.
+                let start = unsafe { shader.device().get_buffer_device_address(&of) };
+                let at = plan.layout.address_offset(number as u32);
+                put(dispatch.block, at as usize, start + range.offset);
+            } else {
+                self.wanted.push(range);
+            }
         }
-        Ok(bindings.len() as u32)
+        Ok(self.wanted.len() as u32)
     }
 
     /// Binds one of a shader's pipelines, and the ranges that were last described.
@@ -115,6 +129,7 @@ impl Binder {
             self.ranges.clear();
         }
         let set = match self.recent_set() {
+            _ if shader.has_addresses => vk::DescriptorSet::null(),
             Some(set) => set,
             // SAFETY: the caller's contract is the same.
             None => unsafe { self.new_set(device, room, shader)? },
@@ -126,7 +141,7 @@ impl Binder {
             if self.bound.0 != pipeline {
                 device.cmd_bind_pipeline(commands, COMPUTE, pipeline);
             }
-            if self.bound != (pipeline, set) {
+            if self.bound != (pipeline, set) && !shader.has_addresses {
                 device.cmd_bind_descriptor_sets(commands, COMPUTE, layout, 0, &[set], &[]);
             }
         }

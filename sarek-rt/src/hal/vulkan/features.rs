@@ -45,6 +45,8 @@ pub(super) struct FeatureSet {
     pub fused_fma: &'static [u32],
     /// `shaderIntegerDotProduct`.
     pub dot_product: bool,
+    /// `bufferDeviceAddress`.
+    pub addresses: bool,
     pub matrices: bool,
     pub bf16_matrices: bool,
     pub timeline_semaphore: bool,
@@ -131,6 +133,7 @@ impl FeatureSet {
             },
             fused_fma: chain.get::<FmaFeatures>().widths(),
             dot_product: on!(shader_integer_dot_product: PhysicalDeviceVulkan13Features | PhysicalDeviceShaderIntegerDotProductFeatures),
+            addresses: on!(buffer_device_address: PhysicalDeviceVulkan12Features),
             matrices: on!(cooperative_matrix: PhysicalDeviceCooperativeMatrixFeaturesKHR),
             bf16_matrices: chain.get::<Bfloat16Features>().has_matrices(),
             timeline_semaphore: on!(timeline_semaphore: PhysicalDeviceVulkan12Features | PhysicalDeviceTimelineSemaphoreFeatures),

@@ -33,6 +33,7 @@ impl Logical {
             .storage_buffer16_bit_access(features.storage16);
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
             .timeline_semaphore(true)
+            .buffer_device_address(physical.address_room.is_some())
             .shader_float16(features.f16)
             .shader_int8(features.int8)
             .storage_buffer8_bit_access(features.storage8)

@@ -18,6 +18,7 @@ pub(super) struct Heap {
     /// The queue families that reach every buffer.
     families: Vec<u32>,
     kind: DeviceKind,
+    has_addresses: bool,
     properties: vk::PhysicalDeviceMemoryProperties,
     allocator: Suballocator,
     allocations: HashMap<vk::Buffer, Allocation>,
@@ -39,13 +40,15 @@ fn first_that_fits<T>(
 impl Heap {
     pub fn new(physical: &Physical, kind: DeviceKind, device: &ash::Device) -> Self {
         let instance = &physical.loader.instance;
+        let has_addresses = physical.address_room.is_some();
         Self {
             kind,
+            has_addresses,
             // SAFETY: the handle is this instance's.
             properties: unsafe { instance.get_physical_device_memory_properties(physical.handle) },
             device: device.clone(),
             families: physical.queues.families(),
-            allocator: Suballocator::new(device),
+            allocator: Suballocator::new(device, has_addresses),
             allocations: HashMap::new(),
             pinned: BTreeMap::new(),
         }
@@ -100,13 +103,16 @@ impl Heap {
         use vk::BufferUsageFlags as Usage;
 
         // The first three serve a renderer that borrows the buffer.
-        let usage = Usage::VERTEX_BUFFER
+        let mut usage = Usage::VERTEX_BUFFER
             | Usage::INDEX_BUFFER
             | Usage::INDIRECT_BUFFER
             | Usage::STORAGE_BUFFER
             | Usage::UNIFORM_BUFFER
             | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST;
+        if self.has_addresses {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+        }
         let mut info = vk::BufferCreateInfo::default().size(bytes).usage(usage);
         if self.families.len() > 1 {
             info = (info.sharing_mode(vk::SharingMode::CONCURRENT))

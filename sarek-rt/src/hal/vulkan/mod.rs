@@ -181,7 +181,7 @@ impl Vulkan {
     ) -> Result<()> {
         let dispatch = Dispatch {
             plan: kernel.plan(),
-            block: &mut vec![0; kernel.layout().size() as usize],
+            block: &mut vec![0; kernel.layout().size_with_addresses() as usize],
             bindings,
             blocks: [blocks, 1, 1],
             shared_lens: &[],
@@ -295,13 +295,13 @@ impl Queue for Vulkan {
     unsafe fn dispatch(&mut self, program: &dyn Program, mut dispatch: Dispatch<'_>) -> Result<()> {
         let plan = dispatch.plan;
         let shader = downcast::<Shader>(program);
-        let descriptors = self.binder.describe(&mut dispatch, self.info)?;
-        let block = &dispatch.block[..plan.layout.size() as usize];
+        let descriptors = self.binder.describe(shader, &mut dispatch, self.info)?;
         let pipeline = shader.pipeline(dispatch.shared_lens);
         let pipeline = pipeline.expect("the program was built for these lengths");
 
         let device = shader.device();
         if plan.layout.spills() {
+            let block = &dispatch.block[..plan.layout.size() as usize];
             let commands = self.ring.transfer(0)?.commands;
             // SAFETY: the block is whole words long, and the spill buffer holds the largest one.
             unsafe { device.cmd_update_buffer(commands, self.binder.spill, 0, block) };
@@ -311,11 +311,12 @@ impl Queue for Vulkan {
         unsafe { self.binder.bind(device, room, shader, pipeline)? };
         self.ring.barrier(room, Stage::Compute);
         let stage = vk::ShaderStageFlags::COMPUTE;
+        let pushed = &dispatch.block[..shader.pushed_bytes as usize];
         let [x, y, z] = dispatch.blocks;
         // SAFETY: the block is that of the pipeline's layout, and the caller has checked the grid.
         unsafe {
-            if !block.is_empty() && !plan.layout.spills() {
-                device.cmd_push_constants(room.commands, shader.layout, stage, 0, block);
+            if !pushed.is_empty() {
+                device.cmd_push_constants(room.commands, shader.layout, stage, 0, pushed);
             }
             device.cmd_dispatch(room.commands, x, y, z);
         }

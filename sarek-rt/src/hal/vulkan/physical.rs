@@ -39,6 +39,10 @@ pub(super) struct Physical {
     pub fused_fma: &'static [u32],
     /// Whether it has the dot product of bytes.
     pub dot_product: bool,
+    /// The bytes of push constants, if shaders are to [reach buffers by address](shader::with_addresses).
+    pub address_room: Option<u32>,
+    /// Whether shaders are faster [with conversions from `f16`](shader::with_half_conversions).
+    pub converts_halves: bool,
     pub metal: Option<Metal>,
     pub binding_alignment: u64,
     pub subgroups: Subgroups,
@@ -112,6 +116,7 @@ pub(super) fn probe(
         subgroups = subgroups.for_matrices(&sizes);
     }
     features.kernels.subgroups = subgroups.are_usable();
+    let is_nvidia = v12.driver_id == vk::DriverId::NVIDIA_PROPRIETARY;
     let physical = Physical {
         loader,
         handle,
@@ -119,6 +124,9 @@ pub(super) fn probe(
         float_controls: float_controls(&v12),
         fused_fma: features.fused_fma,
         dot_product: features.dot_product,
+        address_room: (is_nvidia && features.addresses && features.kernels.int64)
+            .then_some(core.limits.max_push_constants_size),
+        converts_halves: is_nvidia,
         metal: (v12.driver_id == vk::DriverId::MOLTENVK)
             .then(|| Metal::new(&text(v12.driver_info_as_c_str()))),
         binding_alignment: core.limits.min_storage_buffer_offset_alignment,

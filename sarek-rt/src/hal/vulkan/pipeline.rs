@@ -28,6 +28,10 @@ pub(super) struct Shader {
     spirv: Vec<u32>,
     pub set_layout: vk::DescriptorSetLayout,
     pub layout: vk::PipelineLayout,
+    /// Whether it finds its buffers' addresses after its other arguments, and has no descriptor.
+    pub has_addresses: bool,
+    /// The bytes of its push constants.
+    pub pushed_bytes: u32,
     request: SubgroupRequest,
     /// The bytes in its shared arrays of fixed length.
     shared_bytes: u64,
@@ -59,6 +63,7 @@ pub(super) struct Dialect {
     pub target: Target,
     pub float_controls: FloatControls,
     pub fused_fma: &'static [u32],
+    pub converts_halves: bool,
     pub metal: Option<Metal>,
 }
 
@@ -69,6 +74,7 @@ impl Default for Dialect {
             target: Target::VULKAN,
             float_controls: FloatControls::default(),
             fused_fma: &[],
+            converts_halves: false,
             metal: None,
         }
     }
@@ -98,7 +104,10 @@ pub(super) fn fit(kernel: &Compiled, info: &DeviceInfo, mut dialect: Dialect) ->
     // NVIDIA's approximations are faster when they may flush.
     dialect.float_controls.f16_denorm_preserve &= !plan.kernel.fast_math;
     let spirv = shader::adapt(&spirv, &dialect.float_controls);
-    let spirv = shader::with_fused_fma(&spirv, dialect.fused_fma);
+    let mut spirv = shader::with_fused_fma(&spirv, dialect.fused_fma);
+    if dialect.converts_halves && info.features.f16 && info.features.int16 {
+        spirv = shader::with_half_conversions(&spirv);
+    }
     Ok(match dialect.metal {
         Some(_) => shader::without_no_contraction(&spirv),
         None => spirv,
@@ -130,20 +139,32 @@ impl Shader {
             target: context.target(),
             float_controls: physical.float_controls,
             fused_fma: physical.fused_fma,
+            converts_halves: physical.converts_halves,
             metal: physical.metal,
         };
         let mut spirv = fit(kernel, info, dialect)?;
+        let args = kernel.layout();
+        let fits = |room| !args.spills() && args.size_with_addresses() <= room;
+        let has_addresses = physical.address_room.is_some_and(fits);
         let mut shader = Self {
             context: Arc::clone(context),
+            has_addresses,
+            pushed_bytes: match (has_addresses, args.spills()) {
+                (true, _) => args.size_with_addresses(),
+                (false, false) => args.size(),
+                (false, true) => 0,
+            },
             request: (physical.subgroups).fit(kernel.signature(), &mut spirv, info)?,
             shared_bytes: shader::fixed_shared_bytes(&spirv),
-            spirv,
+            spirv: match has_addresses {
+                true => shader::with_addresses(&spirv, args),
+                false => spirv,
+            },
             set_layout: Default::default(),
             layout: Default::default(),
             fixed: Default::default(),
             sized: Default::default(),
         };
-        let args = kernel.layout();
         let stage = vk::ShaderStageFlags::COMPUTE;
         let binding = |(number, binding): (u32, &Binding)| {
             vk::DescriptorSetLayoutBinding::default()
@@ -155,11 +176,12 @@ impl Shader {
                 .descriptor_count(1)
                 .stage_flags(stage)
         };
-        let bindings: Vec<_> = (0..).zip(args.bindings()).map(binding).collect();
+        let bound = if has_addresses { &[] } else { args.bindings() };
+        let bindings: Vec<_> = (0..).zip(bound).map(binding).collect();
         let pushed = vk::PushConstantRange::default()
             .stage_flags(stage)
-            .size(args.size());
-        let pushed = (args.size() > 0 && !args.spills()).then_some(pushed);
+            .size(shader.pushed_bytes);
+        let pushed = (pushed.size > 0).then_some(pushed);
         // SAFETY: the bindings and push constants are within the device's limits.
         unsafe {
             let set_layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);

@@ -77,13 +77,16 @@ pub(super) fn allocated<T>(
 
 pub(super) struct Suballocator {
     device: ash::Device,
+    /// Whether its buffers have device addresses.
+    has_addresses: bool,
     blocks: Vec<Block>,
 }
 
 impl Suballocator {
-    pub fn new(device: &ash::Device) -> Self {
+    pub fn new(device: &ash::Device, has_addresses: bool) -> Self {
         Self {
             device: device.clone(),
+            has_addresses,
             blocks: Vec::new(),
         }
     }
@@ -103,9 +106,14 @@ impl Suballocator {
             return Ok(allocation);
         }
         let size = needs.size.max(block_bytes(purpose));
-        let info = vk::MemoryAllocateInfo::default()
+        let mut info = vk::MemoryAllocateInfo::default()
             .allocation_size(size)
             .memory_type_index(ty);
+        let mut addressed =
+            vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+        if self.has_addresses {
+            info = info.push_next(&mut addressed);
+        }
         // SAFETY: the type is one of the device's, and the size is not zero.
         let memory = unsafe { self.device.allocate_memory(&info, None) };
         let mut block = Block {

@@ -4,14 +4,15 @@ mod vendors;
 
 use sarek_core::verify;
 
+use super::physical::Physical;
 use super::*;
 use crate::api::{Args, Device};
 use crate::base::Grid;
 
 use crate::sched::DeviceState;
 
-/// Opens the first Vulkan device anew, as if this driver drove it.
-fn driven_by(driver: vk::DriverId) -> Option<Device> {
+/// Opens the first Vulkan device anew, with a description that `edit` changes.
+fn edited(edit: impl FnOnce(&mut Physical, &mut DeviceInfo)) -> Option<Device> {
     let probe = || -> Result<_, Box<dyn std::error::Error>> {
         let loader = instance::loader()?;
         // SAFETY: the instance is live.
@@ -24,8 +25,8 @@ fn driven_by(driver: vk::DriverId) -> Option<Device> {
         assert!(!required.contains("vulkan"), "no Vulkan device: {why}");
         eprintln!("skipped: no Vulkan device: {why}");
     });
-    let (physical, mut info) = probed.ok()?;
-    info.driver.id = Some(driver.as_raw());
+    let (mut physical, mut info) = probed.ok()?;
+    edit(&mut physical, &mut info);
     let state = DeviceState::new(listed(physical, info, 0));
     Some(Device::main(Box::leak(Box::new(state))))
 }
@@ -41,8 +42,31 @@ fn submissions(gpu: &Device) -> Result<u64> {
 }
 
 #[test]
+fn buffers_are_reached_by_address_unless_the_push_constants_have_no_room() -> Result<()> {
+    for room in [128, 4] {
+        let Some(gpu) = edited(|physical, _| physical.address_room = Some(room)) else {
+            return Ok(());
+        };
+        // SAFETY: the kernel is launched only on views that have one element.
+        let kernel = unsafe { Compiled::from_ir(verify::parse(COUNT).unwrap())? };
+        let mut y = gpu.zeros::<u32>(200)?;
+        for at in [0, 1, 131, 131] {
+            let mut view = y.view_mut(at..at + 1)?;
+            let mut args = Args::new();
+            args.set_slice_mut(0, &mut view);
+            kernel.launch(&gpu, Grid::blocks(1), &args)?;
+        }
+        let mut expected = [0; 200];
+        (expected[0], expected[1], expected[131]) = (1, 1, 2);
+        assert_eq!(y.to_vec()?, expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn on_amdgpu_each_dispatch_is_a_job_of_its_own() -> Result<()> {
-    let Some(gpu) = driven_by(vk::DriverId::MESA_RADV) else {
+    let radv = Some(vk::DriverId::MESA_RADV.as_raw());
+    let Some(gpu) = edited(|_, info| info.driver.id = radv) else {
         return Ok(());
     };
     // SAFETY: the kernel is launched only on a buffer that has one element.
