@@ -150,6 +150,31 @@ fn what_a_macro_writes_for_the_host_still_runs() {
     assert_eq!((lanes::Early::version(), lanes::version()), (1, 2));
 }
 
+macro_rules! with_fragments {
+    ($x:ident, $sum:expr, $choice:expr) => {
+        #[device]
+        fn forwards($x: u32) -> [u32; 3] {
+            macro_rules! doubled {
+                ($a:expr, $b:expr) => {
+                    $a * 2 + $b * 2
+                };
+            }
+            macro_rules! tripled {
+                () => {
+                    $sum * 3
+                };
+            }
+            [doubled!($sum, $choice), tripled!(), $sum * 4]
+        }
+    };
+}
+with_fragments!(x, x + 1, if x > 1 { x } else { 9 });
+
+#[test]
+fn the_host_keeps_an_outer_macros_fragments_whole() {
+    assert_eq!(forwards(2), [10, 9, 12]);
+}
+
 #[kernel]
 fn in_a_kernel(#[each] x: &mut u32) {
     macro_rules! bump {
@@ -172,6 +197,10 @@ fn a_kernel_defines_and_calls_macros() {
 }
 
 agree! {
+    for singles(0..3) => fn an_outer_macros_fragments_stay_whole(x: u32) -> [u32; 3] {
+        forwards(x)
+    }
+
     for pairs([0, 7], [1, u32::MAX]) => fn marked_macros_repeat_and_recurse(a: u32, b: u32) -> [u32; 3] {
         let (mut state, sum) = ([a, b, 0], 5);
         quarter_round!(state, 0, 2 - 1, [16, 12,]);

@@ -5,10 +5,10 @@ use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 
-use super::Diagnostic;
-use super::macros::is_block_like;
+use super::macros::{is_block_like, is_keyword};
 use super::nesting::Nesting;
 use super::raw_item::punct;
+use super::{Diagnostic, std_paths};
 
 /// The raw spellings of the attributes that change what code means.
 const RAW_ATTRIBUTES: &[&str] = &["r#cfg", "r#cfg_attr", "r#default", "r#derive", "r#repr"];
@@ -27,13 +27,44 @@ pub fn lex(text: &str) -> TokenStream {
 /// invisible groups that hold an operator expression.
 ///
 /// `macro_rules!` wraps each fragment in one, and rustc ignores those that a procedural macro
-/// hands back, so that `$sum * 2` would change its meaning.
+/// hands back, so that `$sum * 2` would change its meaning. The arguments and the rules of a user's
+/// macro stay as they are, since a rule can tell a fragment from parentheses. rustc still sees the
+/// fragments in a group that nothing has taken apart.
 pub fn prepare(tokens: TokenStream) -> Result<TokenStream, Diagnostic> {
-    Ok(rewrite(&tokens, Nesting::default())?.unwrap_or(tokens))
+    let is_users = |name: &str| {
+        let definition = format!("macro_rules!{name}");
+        !std_paths::MACROS.contains(&name)
+            || tokens.to_string().replace(' ', "").contains(&definition)
+    };
+    let rewritten = rewrite(&tokens, Nesting::default(), &is_users)?;
+    Ok(rewritten.unwrap_or(tokens))
 }
 
-/// `None` if nothing changes.
-fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStream>, Diagnostic> {
+/// The same for tokens that Sarek's own expansion has put together, in all of which rustc would
+/// ignore invisible groups.
+pub fn prepare_expansion(tokens: TokenStream) -> Result<TokenStream, Diagnostic> {
+    Ok(rewrite(&tokens, Nesting::default(), &|_| false)?.unwrap_or(tokens))
+}
+
+/// The name of the macro that a group after these tokens belongs to. Empty if that is a fragment.
+fn macro_before(tokens: &[TokenTree]) -> Option<String> {
+    match tokens {
+        [.., TokenTree::Ident(keyword), _, _] if keyword == "macro_rules" => Some(String::new()),
+        [.., name, bang] if punct(Some(bang)) == Some('!') => match name {
+            TokenTree::Ident(name) => Some(name.to_string()).filter(|name| !is_keyword(name)),
+            TokenTree::Group(name) => (name.delimiter() == Delimiter::None).then(String::new),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// `None` if nothing changes. `keeps` says of a macro's name whether its group stays as it is.
+fn rewrite(
+    tokens: &TokenStream,
+    mut nesting: Nesting,
+    keeps: &dyn Fn(&str) -> bool,
+) -> Result<Option<TokenStream>, Diagnostic> {
     let mut trees: Vec<TokenTree> = tokens.clone().into_iter().collect();
     let mut changed = false;
     for at in 0..trees.len() {
@@ -41,7 +72,15 @@ fn rewrite(tokens: &TokenStream, mut nesting: Nesting) -> Result<Option<TokenStr
         let TokenTree::Group(group) = &trees[at] else {
             continue;
         };
-        let mut inner = rewrite(&group.stream(), nesting.inside())?;
+        let mut inner = rewrite(&group.stream(), nesting.inside(), keeps)?;
+        if inner.is_some() && macro_before(&trees[..at]).is_some_and(|name| keeps(&name)) {
+            // Removing that attribute takes the group apart.
+            if group.to_string().contains("unroll") {
+                let message = "`#[unroll]` cannot stand in a macro beside another macro's fragments; move the loop out";
+                return Err(Diagnostic::new(group.span(), message));
+            }
+            continue;
+        }
         if group.delimiter() == Delimiter::Bracket && opens_attribute(&trees[..at]) {
             inner = plain(&inner.clone().unwrap_or_else(|| group.stream())).or(inner);
         }

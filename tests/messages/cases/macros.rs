@@ -42,6 +42,34 @@ macro_rules! writes_an_item {
 }
 writes_an_item!(0);
 
+macro_rules! writes_counts {
+    ($sum:expr, $choice:expr) => {
+        #[device]
+        fn counts_a_fragments_tokens() -> u32 {
+            macro_rules! count {
+                ($a:tt $b:tt) => {
+                    2
+                };
+            }
+            count!($choice 1)
+        }
+
+        #[device]
+        fn looks_for_parentheses() -> u32 {
+            macro_rules! is_list {
+                (($list:expr)) => {
+                    1
+                };
+                ($other:expr) => {
+                    0
+                };
+            }
+            is_list!($sum)
+        }
+    };
+}
+writes_counts!(1 + 2, if true { 1 } else { 2 });
+
 #[device]
 fn passes_a_call_that_rustc_takes_for_a_type() -> u32 {
     macro_rules! is_type {

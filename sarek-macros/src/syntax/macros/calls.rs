@@ -13,7 +13,8 @@ use syn::visit_mut::VisitMut;
 use super::rules::Rules;
 use super::tree::{Tree, each_token, group};
 use super::{Expander, Question};
-use crate::syntax::{Diagnostic, ModPath, Site, prepare, std_paths};
+use crate::syntax::tokens::prepare_expansion;
+use crate::syntax::{Diagnostic, ModPath, Site, std_paths};
 
 /// Twice rustc's default.
 const MAX_DEPTH: usize = 256;
@@ -189,7 +190,7 @@ impl Expander<'_> {
                 format!("the macros of one device item write at most {MAX_TOKENS} tokens")
             }
             Ok(trees) => {
-                return prepare(self.handles.lower(&trees))
+                return prepare_expansion(self.handles.lower(&trees))
                     .map_err(|error| self.fail(error))
                     .ok();
             }
@@ -208,7 +209,7 @@ impl Expander<'_> {
             return self.pin(&trees, true);
         }
         self.pin(&trees, false);
-        let tokens = match prepare(self.handles.lower(&trees)) {
+        let tokens = match prepare_expansion(self.handles.lower(&trees)) {
             Ok(tokens) => tokens,
             Err(error) => return self.fail(error),
         };

@@ -34,10 +34,12 @@ use quote::quote;
 pub use calls::{escape_rules, map_tokens};
 pub use hygiene::written_name;
 pub(super) use items::is_block_like;
+pub(super) use tree::is_keyword;
 
 use super::ast::Name;
 use super::raw_item::punct;
-use super::{DefKind, Diagnostic, ModPath, RawItem, prepare, std_paths};
+use super::{DefKind, Diagnostic, ModPath, RawItem, std_paths};
+use crate::syntax::tokens::prepare_expansion;
 use handles::Handles;
 use hygiene::{Class, Scopes};
 use rules::Rules;
@@ -165,7 +167,9 @@ impl<'e> Expander<'e> {
             self.refuse_mixed_contexts(&definition);
         }
         self.scopes.forget_names();
-        let tokens = prepare(tokens).map_err(|error| self.fail(error)).ok()?;
+        let tokens = prepare_expansion(tokens)
+            .map_err(|error| self.fail(error))
+            .ok()?;
         (!self.has_failed).then(|| RawItem::split(tokens))
     }
 

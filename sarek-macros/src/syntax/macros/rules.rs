@@ -220,3 +220,21 @@ impl Transcriber<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::syntax::lex;
+
+    #[test]
+    fn a_pattern_ends_at_a_bar_before_2021() {
+        let definition = Tree::read(lex("($($p:pat)|+) => { $($p)* }"));
+        let patterns = |is_before_2021| {
+            let root = Ident::new("crate", Span::call_site());
+            let rules = Rules::parse(&definition, root, is_before_2021).unwrap();
+            let written = rules.apply(&Tree::read(lex("1 | 4 | 7")), &mut |context| context);
+            written.unwrap().len()
+        };
+        assert_eq!([true, false].map(patterns), [3, 1]);
+    }
+}
