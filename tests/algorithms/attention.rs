@@ -178,7 +178,7 @@ fn prompts_take_any_mask_head_size_and_strides() {
 #[test]
 fn a_gpu_takes_many_queries_in_taller_tiles() {
     let long = Case {
-        queries: 1600,
+        queries: 2000,
         capacity: 130,
         size: 8,
         ..PLAIN
@@ -268,7 +268,7 @@ fn wrong_arguments_are_refused_or_fault() {
         run(x, AttentionOptions { pages, ..plain })?;
         let fault = gpu.sync().unwrap_err().to_string();
         assert!(
-            fault.ends_with("the table needs 4 pages, but there are 1"),
+            fault.ends_with("the table lists page 3, but there are 1"),
             "{fault}"
         );
         Ok(())

@@ -58,21 +58,18 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     let key_head = head * inputs.k.extent(1) / heads.max(1);
     let top = (row_tiles - 1 - nth_last) * R;
 
-    // Without a table, each sequence is one page.
-    let page_len = inputs.k.extent(2).max(1);
-    let capacity = inputs.k.extent(2) * inputs.pages.map_or(1, |pages| pages.extent(1));
+    // Without a table, each sequence is one page. The host has checked that positions fit an `i32`.
+    let page_len = (inputs.k.extent(2) as u32).max(1);
+    let capacity = (inputs.k.extent(2) * inputs.pages.map_or(1, |pages| pages.extent(1))) as u32;
     let stated_len = inputs.lengths.and_then(|lengths| lengths.get([sequence]));
-    let stated_len = stated_len.map_or(capacity, |&len| len as usize);
+    let stated_len = stated_len.map_or(capacity, |&len| len);
     let len = stated_len.min(capacity);
-    // The keys that the tile's first row sees, if the mask is causal. Each later row sees one more.
-    let first_sees = (len + top + 1) as isize - queries as isize;
-    let seen = if inputs.causal {
-        len.min((first_sees + R as isize - 1).max(0) as usize)
-    } else {
-        len
-    };
-    let part_len = seen.div_ceil(grid_dim().y.max(1) * C) * C;
-    let mut key = block_id().y * part_len;
+    // The keys that the tile's first row sees. Under a causal mask, each later row sees one more.
+    let hidden = if inputs.causal { queries - 1 - top } else { 0 };
+    let first_sees = len as i32 - hidden as i32;
+    let seen = len.min((first_sees + R as i32 - 1).max(0) as u32);
+    let part_len = seen.div_ceil((grid_dim().y as u32 * C as u32).max(1)) * C as u32;
+    let mut key = block_id().y as u32 * part_len;
     let end = seen.min(key + part_len);
 
     let q = inputs.q.tile::<R, D>([sequence, head, top, 0]).load();
@@ -80,28 +77,25 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     let mut total = Tile::<f32, R, 1>::zeros();
     let mut sum = Tile::<f32, R, D>::zeros();
     let (mut nth_page, mut offset) = (key / page_len, key % page_len);
-    let mut pages_needed = 0;
     while key < end {
-        let count = C.min(page_len - offset).min(end - key);
+        let count = (C as u32).min(page_len - offset).min(end - key);
         let page = inputs
             .pages
-            .and_then(|pages| pages.get([sequence, nth_page]));
-        let page = page.map_or(sequence, |&page| page as usize);
-        pages_needed = pages_needed.max(page + 1);
-        let origin = [page, key_head, offset, 0];
+            .and_then(|pages| pages.get([sequence, nth_page as usize]));
+        let origin = [
+            page.map_or(sequence, |&page| page as usize),
+            key_head,
+            offset as usize,
+            0,
+        ];
         // What lies past a sequence's end may be anything, and a weight of zero would not hide a NaN.
         let v = inputs
             .v
-            .slice(2, ..inputs.v.extent(2).min(offset + len - key));
+            .slice(2, ..inputs.v.extent(2).min((offset + count) as usize));
 
         let mut scores = Tile::<f32, R, C>::product(q, inputs.k.tile::<C, D>(origin).t());
-        let visible = if inputs.causal {
-            first_sees - key as isize
-        } else {
-            C as isize
-        };
-        if count < C || visible < C as isize {
-            let visible = visible.clamp(-(R as isize), C as isize) as i32;
+        let visible = first_sees - key as i32;
+        if visible.min(count as i32) < C as i32 {
             scores = scores.map_indexed(|score, row, column| {
                 let is_seen = (column as i32) < (visible + row as i32).min(count as i32);
                 if is_seen { score } else { f32::NEG_INFINITY }
@@ -143,13 +137,18 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     }
 
     // Windows are clipped, so a wrong length or page has done no harm. These checks would slow the loop.
-    let pages = inputs.k.extent(0);
     assert!(
         stated_len == len,
         "a sequence has {stated_len} keys, but room for {capacity}"
     );
-    assert!(
-        pages_needed <= pages,
-        "the table needs {pages_needed} pages, but there are {pages}"
-    );
+    if let Some(table) = inputs.pages {
+        let pages = inputs.k.extent(0);
+        for nth in (thread_id().x..len.div_ceil(page_len) as usize).step_by(block_dim().x) {
+            let page = table[[sequence, nth]] as usize;
+            assert!(
+                page < pages,
+                "the table lists page {page}, but there are {pages}"
+            );
+        }
+    }
 }

@@ -23,8 +23,11 @@ const NAME: &str = "attention";
 
 const MAX_HEAD_SIZE: usize = 128;
 
+/// The kernels add positions as `i32`s.
+const MAX_TOKENS: usize = 1 << 30;
+
 /// The tiles of queries that a head needs, for any but the smallest tile to be used.
-const MIN_TILES: usize = 8;
+const MIN_TILES: usize = 10;
 
 /// The most parts into which a sequence's keys are split.
 const MAX_PARTS: usize = 32;
@@ -96,7 +99,7 @@ pub fn attention<T: Real>(
 }
 
 fn check([q, k, v, out]: [[usize; 4]; 4], options: &AttentionOptions) -> Result<()> {
-    let [sequences, heads, _, size] = q;
+    let [sequences, heads, queries, size] = q;
     let [pages, key_heads, keys, _] = k;
     let pages = options.pages.map_or(sequences, |_| pages);
     require_shape(NAME, ("k", &k), &[pages, key_heads, keys, size])?;
@@ -117,6 +120,10 @@ fn check([q, k, v, out]: [[usize; 4]; 4], options: &AttentionOptions) -> Result<
     })?;
     require(NAME, size <= MAX_HEAD_SIZE, || {
         format!("a head's size is {size}, and the most is {MAX_HEAD_SIZE}")
+    })?;
+    let tokens = queries.max(keys * options.pages.map_or(1, |table| table.extent(1)));
+    require(NAME, tokens <= MAX_TOKENS, || {
+        format!("a sequence has room for {tokens} tokens, and the most is {MAX_TOKENS}")
     })?;
     let scale = options.scale.unwrap_or(1.0);
     require(NAME, scale > 0.0 && scale.is_normal(), || {

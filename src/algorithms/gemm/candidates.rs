@@ -72,13 +72,13 @@ macro_rules! format_kernels {
 format_kernels!(f16: f16 => f32, [f16, f32], step, [fast_math], {
     gemm_f16_128x256: [128, 256, 64] in 256,
     gemm_f16_256x128: [256, 128, 64] in 256,
-    gemm_f16_64x128: [64, 128, 128] in 128,
+    gemm_f16_128x64: [128, 64, 128] in 256,
     gemm_f16_64x32: [64, 32, 256] in 128,
 });
 format_kernels!(bf16: bf16 => f32, [bf16, f32], step, [fast_math], {
     gemm_bf16_128x256: [128, 256, 64] in 256,
     gemm_bf16_256x128: [256, 128, 64] in 256,
-    gemm_bf16_64x128: [64, 128, 128] in 128,
+    gemm_bf16_128x64: [128, 64, 128] in 256,
     gemm_bf16_64x32: [64, 32, 256] in 128,
 });
 format_kernels!(f32: f32 => f32, [f32], exact_step, [], {
