@@ -82,8 +82,9 @@ format_kernels!(bf16: bf16 => f32, [bf16, f32], step, [fast_math], {
     gemm_bf16_64x32: [64, 32, 256] in 128,
 });
 format_kernels!(f32: f32 => f32, [f32], exact_step, [], {
-    gemm_f32_large: [256, 64, 16] in 128,
-    gemm_f32_small: [64, 64, 16] in 128,
+    gemm_f32_256x64: [256, 64, 16] in 128,
+    gemm_f32_128x64: [128, 64, 32] in 128,
+    gemm_f32_64x32: [64, 32, 32] in 128,
 });
 format_kernels!(Tf32: f32 => f32, [f32], tf32_step, [fast_math], {
     gemm_tf32: [128, 128, 32] in 128,
@@ -106,16 +107,16 @@ impl<T: TileInput, O> Candidate<T, O> {
         outer * inner * m.div_ceil(self.tile[0]) * n.div_ceil(self.tile[1])
     }
 
-    /// On Hopper the kernel is persistent: it gets only as many blocks as run at once, and each block's
-    /// pipeline stays full from one tile to the next. Elsewhere each tile gets a block.
+    /// On Hopper a block of 256 threads has its multiprocessor to itself, so it is persistent: it takes tile
+    /// after tile, and its pipeline stays full in between. Otherwise each tile gets a block.
     fn grid(&self, gpu: &Device, shape: [usize; 4]) -> Grid {
         let info = gpu.info();
         let is_hopper = info.backend == Backend::Cuda && info.api_version == Some((9, 0));
-        let resident = multiprocessors(gpu) * (256 / self.threads);
-        Grid::blocks(
-            self.tiles(shape)
-                .min(if is_hopper { resident } else { usize::MAX }),
-        )
+        if is_hopper && self.threads >= 256 {
+            Grid::blocks(self.tiles(shape).min(multiprocessors(gpu)))
+        } else {
+            Grid::blocks(self.tiles(shape))
+        }
     }
 }
 

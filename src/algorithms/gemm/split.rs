@@ -28,12 +28,12 @@ pub struct Thresholds {
 
 impl Thresholds {
     pub const TENSOR_CORES: Self = Self {
-        entries: 64 * 32,
+        entries: 128 * 64,
         terms: 1024,
     };
     pub const EXACT: Self = Self {
-        entries: 256 * 128,
-        terms: 128,
+        entries: 256 * 64,
+        terms: PART_STEP,
     };
 }
 
@@ -64,7 +64,13 @@ where
 
     let mut sums = scratch(gpu, parts * c.len())?;
     let mut sums = ArrayMut::new(&mut sums, [outer * parts, inner, m, n])?;
-    in_tiles(gpu, partial, factors, Epilogue::default(), sums.view_mut())?;
+    let mut partial_sums = sums.view_mut();
+    // Tiles are taller than they are wide, so a wide product is computed as its transpose.
+    if m < n {
+        (factors.a, factors.b) = (factors.b.t(), factors.a.t());
+        partial_sums = partial_sums.t();
+    }
+    in_tiles(gpu, partial, factors, Epilogue::default(), partial_sums)?;
     let grid = Grid::threads((m * n, inner, outer));
     add_parts::<O>::launch(gpu, grid, sums.view(), parts as u32, epilogue, c)
 }
