@@ -187,6 +187,9 @@ pub struct Window {
 }
 
 impl Window {
+    /// What the stride of an [aligned](Self::is_aligned) window is less than, in bytes.
+    pub const MAX_ALIGNED_BYTES: u64 = 1 << 26;
+
     /// Which entries are neighbours in memory, if that is known.
     pub(crate) fn order(&self) -> Option<Order> {
         match self.stride.map(|stride| stride == 1u32.into()) {

@@ -91,7 +91,9 @@ impl WindowClassifier {
             let bytes = other.map(|stride| stride * u64::from(source.scalar_bytes));
             class.contiguous = Some(axis);
             class.is_aligned = is_aligned(source.binding)
-                && bytes.is_some_and(|bytes| bytes.is_multiple_of(PIECE_BYTES.into()));
+                && bytes.is_some_and(|bytes| {
+                    bytes.is_multiple_of(PIECE_BYTES.into()) && bytes < Window::MAX_ALIGNED_BYTES
+                });
         }
         class
     }

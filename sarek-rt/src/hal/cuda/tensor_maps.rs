@@ -81,21 +81,18 @@ fn encode(map: &TensorMap, dispatch: &Dispatch<'_>) -> Result<Encoded> {
         .stride
         .evaluate(&read)
         .expect("the launch was classified by this stride");
-    let stride_bytes = stride * u64::from(map.size);
     let binding = plan
         .layout
         .binding(map.binding)
         .expect("a buffer has a binding");
-    // No address below the buffer's is reached. An empty buffer may have none, and is never reached at all.
+    // An empty buffer may have no address, so the report stands in. None of it is reached.
     let view = dispatch.bindings[binding as usize];
     let start = match view.len {
         0 => address(dispatch.bindings[dispatch.bindings.len() - 1]),
         _ => address(view),
     };
-    let start = start.wrapping_sub(map.bias(stride_bytes));
 
     let entries = map.width / map.size;
-    let extents = [entries.into(), map.lines.into(), TensorMap::PLACES];
     let ty: c_uint = match map.size {
         1 => sys::CU_TENSOR_MAP_DATA_TYPE_UINT8,
         2 => sys::CU_TENSOR_MAP_DATA_TYPE_UINT16,
@@ -107,18 +104,18 @@ fn encode(map: &TensorMap, dispatch: &Dispatch<'_>) -> Result<Encoded> {
         _ => sys::CU_TENSOR_MAP_SWIZZLE_128B,
     };
     let mut encoded = Encoded([0; 128]);
-    // SAFETY: each array has an entry for each of the three dimensions, but for the first one's stride. The
+    // SAFETY: each array has an entry for each of the four dimensions, but for the first one's stride. The
     // driver only computes with the address.
     let outcome = unsafe {
         sys::cuTensorMapEncodeTiled(
             (&raw mut encoded).cast(),
             ty,
-            3,
+            4,
             ptr::without_provenance_mut::<c_void>(start as usize),
-            extents.as_ptr(),
-            [stride_bytes, 16].as_ptr(),
-            [entries, map.lines, 1].as_ptr(),
-            [1; 3].as_ptr(),
+            map.extents().as_ptr(),
+            map.strides(stride).as_ptr(),
+            [entries, map.lines, 1, 1].as_ptr(),
+            [1; 4].as_ptr(),
             sys::CU_TENSOR_MAP_INTERLEAVE_NONE,
             swizzle,
             sys::CU_TENSOR_MAP_L2_PROMOTION_L2_128B,

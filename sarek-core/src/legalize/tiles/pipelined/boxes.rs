@@ -3,11 +3,14 @@
 //! **One tensor map serves every window of a buffer that has one stride.** TMA clips only at the extents of
 //! its map. So the map is exactly one box wide and high, and a box that starts `c` entries into it lacks its
 //! last `c`: a load gives zeros there, and a store skips them. A third dimension, whose stride is 16 bytes,
-//! moves the map to any place in the buffer:
+//! moves the map to any place in the buffer.
+//!
+//! That place may be before the buffer's start, but coordinates are never negative, and the hardware needs memory
+//! at the map's own address. So a fourth dimension steps back by 2^34 bytes, through a product that wraps:
 //!
 //! ```text
-//! address = buffer - bias + c0 * size + c1 * stride * size + c2 * 16
-//! c0 = the entries that a line lacks;  c1 = the lines that the box lacks;  bias = both at their greatest
+//! address = buffer + c0 * size + c1 * stride * size + c2 * 16 + 2^30 * (2^34 - 16)      modulo 2^64
+//! c0 = the entries that a line lacks;  c1 = the lines that the box lacks
 //! ```
 
 use super::emit;
@@ -20,8 +23,10 @@ use crate::layout::Binding;
 /// The most lines in a box.
 const MAX_LINES: u32 = 256;
 
-/// What the host needs to make one of a kernel's tensor maps. Its extents are the box's width, the box's lines
-/// and [`PLACES`](Self::PLACES), and its strides are the [`stride`](Self::stride) and 16 bytes.
+/// The fourth coordinate of every box, and the third of a whole box at the buffer's start.
+const ORIGIN: u32 = 1 << 30;
+
+/// What the host needs to make one of a kernel's tensor maps, whose address is the buffer's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TensorMap {
     /// The buffer.
@@ -37,12 +42,19 @@ pub struct TensorMap {
 }
 
 impl TensorMap {
-    /// The extent of the third dimension.
-    pub const PLACES: u64 = 1 << 31;
+    /// The extents of the four dimensions.
+    pub fn extents(&self) -> [u64; 4] {
+        [
+            (self.width / self.size).into(),
+            self.lines.into(),
+            1 << 31,
+            1 << 31,
+        ]
+    }
 
-    /// How far before the buffer the map starts, given the bytes from one line to the next.
-    pub fn bias(&self, stride_bytes: u64) -> u64 {
-        u64::from(self.lines) * stride_bytes + u64::from(self.width)
+    /// The strides of all dimensions but the first, in bytes, given the value of [`stride`](Self::stride).
+    pub fn strides(&self, stride: u64) -> [u64; 3] {
+        [stride * u64::from(self.size), 16, (1 << 34) - 16]
     }
 
     /// The name of the entry's parameter that holds the map at a position.
@@ -133,15 +145,15 @@ impl Boxes {
             format!("mbarrier.expect_tx.shared.b64 [#0], {bytes};"),
             &[barrier],
         );
-        let instruction = "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes \
-                           [#0], [map, {#1, #2, #3}], [#4];";
+        let instruction = "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes \
+                           [#0], [map, {#1, #2, #3, #4}], [#5];";
         self.copy(b, instruction, to, [0, 0], &[barrier]);
     }
 
     /// One thread starts to write the panels at `from` to the part of the window from a line and an entry on.
     pub fn store(&self, b: &mut Builder, from: Operand, first: [u32; 2]) {
         let instruction =
-            "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [map, {#1, #2, #3}], [#0];";
+            "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [map, {#1, #2, #3, #4}], [#0];";
         self.copy(b, instruction, from, first, &[]);
         emit(b, "cp.async.bulk.commit_group;", &[]);
     }
@@ -161,10 +173,13 @@ impl Boxes {
             ..
         } = *self;
         let text = with_map(self.position, instruction);
-        // Each term counts pieces of 16 bytes, so none overflows.
+        // Each term counts pieces of 16 bytes. An aligned stride is short enough that no place is negative.
         let shift = (PIECE_BYTES / panels.size).ilog2();
         let start = b.shr(window.at.index, shift);
         let (start, pitch) = (b.cast(start, Scalar::U32), b.shr(window.stride[0], shift));
+        let (height, width) = (b.mul(pitch, sides[0]), panels.width / PIECE_BYTES);
+        let start = b.add(start, ORIGIN - width);
+        let start = b.sub(start, height);
         // Where the part of a box that exists ends, and how much of the box is missing.
         let clip = |b: &mut Builder, axis: usize, offset: u32| {
             let (begin, limit) = (first[axis] + offset, first[axis] + offset + sides[axis]);
@@ -185,7 +200,11 @@ impl Boxes {
                 emit(
                     b,
                     &text,
-                    &[&[shared, missing_entries, missing_lines, place], more].concat(),
+                    &[
+                        &[shared, missing_entries, missing_lines, place, ORIGIN.into()],
+                        more,
+                    ]
+                    .concat(),
                 );
             }
         }
