@@ -37,7 +37,7 @@ pub use workarounds::with_loop_check;
 
 use crate::ir::Kernel;
 use crate::layout::Layout;
-use crate::opt::{cluster, divide, simplify, vectorize};
+use crate::opt::{cluster, divide, ladders, simplify, vectorize};
 use crate::target::{Addressing, Copies, FloatCasts, Target};
 use crate::transform::{passes, verified};
 use crate::verify::Verified;
@@ -72,6 +72,7 @@ pub(crate) fn legalize(mut kernel: Kernel, layout: Layout, target: &Target) -> L
 
     // Whole features, then positions and widths.
     passes! { kernel;
+        if simt.is_some_and(|simt| simt.breaks_one_level) => ladders::flatten();
         if !target.matrices.covers(&kernel) => matrices::emulate();
         if memory.copies == Copies::Async => copies::await_at_exits();
         if memory.copies == Copies::Scalars => copies::by_scalars();

@@ -7,6 +7,7 @@
 //! | `bounds` | bounds-check elimination, and loop versioning | in [`optimize`] |
 //! | `specialize` | partial evaluation for known lengths, arguments and grid | at run time, around [`optimize`] |
 //! | `tune` | scalar promotion, unrolling, prefetching, narrowing to 32 bits | before a GPU's faults are lowered |
+//! | `ladders` | if-conversion of unrolled insertions | in legalisation, for Vulkan |
 //! | `divide` | strength reduction of integer division | in legalisation |
 //! | `coarsen` | gives one hardware thread several logical threads | at run time, for a large grid |
 //! | `windows` | assumes which axis of each tile's window is contiguous, and its alignment | at run time, for a kernel with tiles |
@@ -20,6 +21,7 @@ mod compact;
 mod cost;
 pub(crate) mod divide;
 mod explain;
+pub(crate) mod ladders;
 mod licm;
 mod precondition;
 mod simplify;

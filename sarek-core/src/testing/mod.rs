@@ -36,7 +36,7 @@ pub use iterators::iterators;
 pub use neighbours::neighbours;
 pub use nests::nests;
 #[cfg(test)]
-pub(crate) use patches::patches;
+pub(crate) use patches::{ladders, patches};
 pub use rng::Rng;
 pub use rows::rows;
 pub use sweep::Sweep;
