@@ -201,6 +201,15 @@ impl Writer {
         }
         for (memory, base, offset, stores) in accesses {
             let at = self.address(memory, base, offset);
+            if self.rng.one_in(300) {
+                let label = self.b.kernel.labels.push(None);
+                self.b.open();
+                self.access(at, stores);
+                self.b.push(StmtKind::Break(label));
+                let once = self.b.close();
+                self.b.push(StmtKind::Loop(label, LoopHints::ROLLED, once));
+                continue;
+            }
             if !self.rng.one_in(25) {
                 self.access(at, stores);
                 continue;

@@ -3,7 +3,7 @@
 
 use super::bases::{Base, Bases};
 use crate::collections::SortedMap;
-use crate::ir::{Address, Kernel, Memory, Op, Scalar, Space, Stmt, StmtKind};
+use crate::ir::{Address, Kernel, LoopHints, Memory, Op, Scalar, Space, Stmt, StmtKind};
 
 /// What the accesses of a group have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +37,10 @@ fn is_quiet(kernel: &Kernel, stmt: &StmtKind) -> bool {
     fn stays(kernel: &Kernel, stmt: &StmtKind, inside: &mut Vec<crate::ir::Label>) -> bool {
         match stmt {
             StmtKind::Break(label) => return inside.contains(label),
-            StmtKind::Block(label, _) => inside.push(*label),
+            // Such a loop ends, and is what the rare case of a lowered division has.
+            StmtKind::Block(label, _) | StmtKind::Loop(label, LoopHints::ROLLED, _) => {
+                inside.push(*label)
+            }
             StmtKind::Loop(..) | StmtKind::Return | StmtKind::Check(..) => return false,
             _ if stmt.orders_memory() => return false,
             _ => {}

@@ -121,6 +121,17 @@ fn stores(memory: &str, offsets: &[u32]) -> String {
 }
 
 #[test]
+fn stores_merge_across_a_rolled_loop_that_is_sure_to_end() {
+    let around = |hints: &str| {
+        let [first, second] = [0, 1].map(|at| stores("m1 u32", &[at]));
+        let body = format!("{first} loop '0 {hints} {{ break '0 }}; {second}");
+        merged("[u32 4]", &body)
+    };
+    assert_eq!(around("finite unroll 1"), "storex2");
+    assert_eq!(around("unroll 1"), "store store");
+}
+
+#[test]
 fn aligned_neighbours_merge_without_a_test() {
     let quads = |body: &str| merged("[u32 4]", body);
     assert_eq!(
