@@ -42,7 +42,7 @@ struct Visible {
     /// Metavariables that hold a value.
     values: Vec<&'static str>,
     macros: Vec<(String, Form)>,
-    /// How many labelled blocks the same text has open, and whether `break` can leave the innermost.
+    /// How many labelled blocks are open, and whether `break` can leave the innermost.
     labels: usize,
     has_label: bool,
     /// Whether this is inside a macro's rules, which cannot define another with repetitions.
@@ -81,7 +81,6 @@ impl Generator {
         let form = self.rng.pick(&[Form::Value, Form::Statements, Form::List]);
         let mut inside = Visible {
             values: vec!["$a"],
-            labels: 0,
             has_label: false,
             is_in_rules: true,
             ..visible.clone()
