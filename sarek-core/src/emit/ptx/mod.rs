@@ -6,6 +6,7 @@
 //! layout's offset. `saxpy.ptx` in this folder is a whole module.
 
 mod assembly;
+mod carries;
 mod halves;
 mod matrices;
 mod module;

@@ -5,6 +5,7 @@
 
 use std::fmt::{self, Write};
 
+use super::carries::{self, CARRY_ISA, Carry};
 use super::matrices::{fragment, fragment_len};
 use super::places::Places;
 use super::{entry_name, header};
@@ -51,6 +52,7 @@ pub(super) struct Emitter<'a> {
     pub has_fence: bool,
     pub places: Places<'a>,
     pub matrices: Matrices,
+    pub carries: IdMap<Value, Option<Carry>>,
     /// The values that are worth computing, now that accesses add their own constants.
     pub needed: IdMap<Value, bool>,
     /// What each buffer's address register holds, where that is known.
@@ -75,9 +77,13 @@ pub(super) struct Emitter<'a> {
 pub(crate) fn emit(
     kernel: &Verified,
     layout: &Layout,
-    arch: CudaArch,
+    mut arch: CudaArch,
     tensor_maps: usize,
 ) -> String {
+    let carries = carries::find(kernel);
+    if carries.values().any(Option::is_some) {
+        arch.isa = arch.isa.max(CARRY_ISA);
+    }
     let local = |(id, local): (Local, &crate::ir::Variable)| name("%l", id.index(), &local.name);
     let symbol = |id: Memory| name("m", id.index(), &Some(&kernel.memories[id].name));
     let places = Places::of(kernel);
@@ -85,6 +91,7 @@ pub(crate) fn emit(
         needed: usage::needed(kernel, |at| places.split(at).0),
         places,
         matrices: Matrices::of(kernel),
+        carries,
         cursors: SortedMap::new(),
         kernel,
         layout,

@@ -9,6 +9,9 @@ use crate::ir::{BinaryOp, CompareOp, Input, Op, Operand, Scalar, UnaryOp, Value}
 
 impl Emitter<'_> {
     pub fn op(&mut self, value: Value, op: Op) -> fmt::Result {
+        if let Some(carry) = self.carries[value] {
+            return self.carry(value, carry);
+        }
         let kernel = self.kernel;
         let (ty, fast) = (kernel.values[value].ty, kernel.fast_math);
         let (instruction, operands): (String, &[Operand]) = match op {
