@@ -11,7 +11,7 @@ use half::{bf16, f16};
 
 use crate::Integer;
 
-/// A type that an [`Atomic`] can hold: a 32- or 64-bit integer, `f32`, `f16` or `bf16`.
+/// A type that an [`Atomic`] can hold: a 32- or 64-bit integer, `f32`, `f64`, `f16` or `bf16`.
 pub trait AtomicValue: sealed::Bits {}
 
 mod sealed {
@@ -55,6 +55,7 @@ macro_rules! atomic_values {
 atomic_values! {
     u32 i32 u64 i64 usize isize => |value| value as u64, |word| word as Self, Self::wrapping_add, Self::wrapping_sub;
     f32 => |value: f32| value.to_bits().into(), |word| f32::from_bits(word as u32), std::ops::Add::add, std::ops::Sub::sub;
+    f64 => f64::to_bits, f64::from_bits, std::ops::Add::add, std::ops::Sub::sub;
     f16 bf16 => |value: Self| value.to_bits().into(), |word| Self::from_bits(word as u16), std::ops::Add::add, std::ops::Sub::sub;
 }
 

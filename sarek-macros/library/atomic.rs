@@ -59,12 +59,15 @@ impl<T: Integer> Atomic<T> {
 }
 
 trait AtomicFloat: Float {
-    fn to_word(self) -> u32;
-    fn from_word(word: u32) -> Self;
+    type Word: Unsigned;
+    fn to_word(self) -> Self::Word;
+    fn from_word(word: Self::Word) -> Self;
     fn add_to(self, atomic: &Atomic<Self>) -> Self;
 }
 
 impl AtomicFloat for f32 {
+    type Word = u32;
+
     fn to_word(self) -> u32 {
         self.to_bits()
     }
@@ -76,7 +79,23 @@ impl AtomicFloat for f32 {
     }
 }
 
+impl AtomicFloat for f64 {
+    type Word = u64;
+
+    fn to_word(self) -> u64 {
+        self.to_bits()
+    }
+    fn from_word(word: u64) -> f64 {
+        f64::from_bits(word)
+    }
+    fn add_to(self, atomic: &Atomic<f64>) -> f64 {
+        atomic.combine(|found| found + self)
+    }
+}
+
 impl AtomicFloat for f16 {
+    type Word = u32;
+
     fn to_word(self) -> u32 {
         self.to_bits() as u32
     }
@@ -89,6 +108,8 @@ impl AtomicFloat for f16 {
 }
 
 impl AtomicFloat for bf16 {
+    type Word = u32;
+
     fn to_word(self) -> u32 {
         self.to_bits() as u32
     }
@@ -101,7 +122,7 @@ impl AtomicFloat for bf16 {
 }
 
 impl<T: AtomicFloat> Atomic<T> {
-    fn as_bits(&self) -> &Atomic<u32> {
+    fn as_bits(&self) -> &Atomic<T::Word> {
         retype(self)
     }
 

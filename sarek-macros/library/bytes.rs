@@ -66,6 +66,16 @@ impl Bytes for isize {
     type Array = [u8; 8];
 }
 
+impl Bytes for u128 {
+    type Bits = u128;
+    type Array = [u8; 16];
+}
+
+impl Bytes for i128 {
+    type Bits = u128;
+    type Array = [u8; 16];
+}
+
 trait Packed {
     fn unpack<U: Unsigned>(bits: U) -> Self;
     fn pack<U: Unsigned>(self) -> U;

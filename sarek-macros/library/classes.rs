@@ -18,7 +18,7 @@ pub trait Send {}
 pub trait Sized {}
 pub trait Sync {}
 
-/// A number type, or `bool`.
+/// A number type, `bool` or `char`.
 trait Primitive: Copy + Default + PartialOrd {}
 
 /// `f16` and `bf16` are `Number`s and `Float`s too, by the `impl`s in `half_float.rs`. Generic code
@@ -78,7 +78,7 @@ impl<T: Number> T {
     pub const MAX: T = match (is_floating::<T>(), width::<T>()) {
         (true, 32) => 3.40282347e38f32 as T,
         (true, _) => 1.7976931348623157e308 as T,
-        (false, bits) => (!0u64 >> (64 - bits + is_signed::<T>() as u32)) as T,
+        (false, bits) => (!0u128 >> (128 - bits + is_signed::<T>() as u32)) as T,
     };
 
     pub fn min(self, other: T) -> T;

@@ -97,6 +97,19 @@ pub fn min<T: Ord>(a: T, b: T) -> T {
     Ord::min(a, b)
 }
 
+pub fn max_by<T, F: Fn(&T, &T) -> Ordering>(a: T, b: T, order: F) -> T {
+    if order(&a, &b).is_gt() { a } else { b }
+}
+pub fn min_by<T, F: Fn(&T, &T) -> Ordering>(a: T, b: T, order: F) -> T {
+    if order(&a, &b).is_gt() { b } else { a }
+}
+pub fn max_by_key<T, F: Fn(&T) -> K, K: Ord>(a: T, b: T, mut key: F) -> T {
+    if key(&b) < key(&a) { a } else { b }
+}
+pub fn min_by_key<T, F: Fn(&T) -> K, K: Ord>(a: T, b: T, mut key: F) -> T {
+    if key(&b) < key(&a) { b } else { a }
+}
+
 impl<T: Primitive> PartialEq for T {
     fn eq(&self, other: &T) -> bool {
         *self == *other

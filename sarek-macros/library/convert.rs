@@ -8,6 +8,10 @@ pub trait Into<T> {
     fn into(self) -> T;
 }
 
+pub fn identity<T>(value: T) -> T {
+    value
+}
+
 trait Widens<T>: Primitive {}
 
 impl<T> From<T> for T {
@@ -66,6 +70,22 @@ impl<T: Copy, const N: usize> TryFrom<&[T]> for [T; N] {
         } else {
             Err(TryFromSliceError(()))
         }
+    }
+}
+
+impl<T, const N: usize> TryFrom<&[T]> for &[T; N] {
+    type Error = TryFromSliceError;
+
+    fn try_from(slice: &[T]) -> Result<&[T; N], TryFromSliceError> {
+        slice.as_array().ok_or(TryFromSliceError(()))
+    }
+}
+
+impl<T, const N: usize> TryFrom<&mut [T]> for &mut [T; N] {
+    type Error = TryFromSliceError;
+
+    fn try_from(slice: &mut [T]) -> Result<&mut [T; N], TryFromSliceError> {
+        slice.as_mut_array().ok_or(TryFromSliceError(()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The integer methods that return a plain number; `int_checked.rs` has the rest. Operators wrap,
 //! as in release mode, and inside the library they do so on the `checked` device too.
 
-/// The upper half of the product of two `u32`s or two `u64`s.
+/// The upper half of the product of two unsigned integers of at least 32 bits.
 pub fn mul_high<T>(a: T, b: T) -> T;
 
 // Each has the `checked` device fault here if the operation on integers would overflow.
@@ -51,6 +51,9 @@ impl<T: Integer> T {
     }
 
     pub fn swap_bytes(self) -> T {
+        if T::BITS == 128 {
+            return wide_swap_bytes(self);
+        }
         let mut bits = self as T::Unsigned;
         if T::BITS >= 16 {
             let low = 0x00ff_00ff_00ff_00ffu64 as T::Unsigned;
@@ -253,6 +256,9 @@ impl<T: Unsigned> T {
     }
     pub fn wrapping_add_signed(self, other: T::Signed) -> T {
         self + other as T
+    }
+    pub fn wrapping_sub_signed(self, other: T::Signed) -> T {
+        self - other as T
     }
     pub fn is_power_of_two(self) -> bool {
         self.count_ones() == 1

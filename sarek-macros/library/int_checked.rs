@@ -214,6 +214,20 @@ impl<T: Unsigned> T {
     pub fn saturating_add_signed(self, other: T::Signed) -> T {
         T::saturated(self.overflowing_add_signed(other), other < 0)
     }
+    pub fn overflowing_sub_signed(self, other: T::Signed) -> (T, bool) {
+        (self - other as T, (self < other as T) != (other < 0))
+    }
+    pub fn checked_sub_signed(self, other: T::Signed) -> Option<T> {
+        unless_overflowed(self.overflowing_sub_signed(other))
+    }
+    pub fn saturating_sub_signed(self, other: T::Signed) -> T {
+        T::saturated(self.overflowing_sub_signed(other), other > 0)
+    }
+
+    pub fn checked_signed_diff(self, other: T) -> Option<T::Signed> {
+        let difference = (self - other) as T::Signed;
+        unless_overflowed((difference, (difference < 0) != (self < other)))
+    }
 
     pub fn checked_next_power_of_two(self) -> Option<T> {
         let power = self.round_up_to_power(false);

@@ -146,6 +146,27 @@ impl<T> Option<T> {
         OptionIter(self.as_mut())
     }
 
+    pub fn unwrap_unchecked(self) -> T {
+        self.unwrap()
+    }
+    pub fn get_or_insert_default(&mut self) -> &mut T
+    where
+        T: Default,
+    {
+        self.get_or_insert_with(T::default)
+    }
+    pub fn take_if<P: Fn(&mut T) -> bool>(&mut self, test: P) -> Option<T> {
+        if self.as_mut().is_some_and(test) {
+            self.take()
+        } else {
+            None
+        }
+    }
+    pub fn inspect<F: Fn(&T)>(self, f: F) -> Option<T> {
+        self.as_ref().map(f);
+        self
+    }
+
     pub fn filter(self, keep: impl Fn(&T) -> bool) -> Option<T> {
         let value = self?;
         if keep(&value) { Some(value) } else { None }
@@ -180,6 +201,18 @@ impl<T> Option<&mut T> {
 impl<T> Option<Option<T>> {
     pub fn flatten(self) -> Option<T> {
         self?
+    }
+}
+
+impl<T, U> Option<(T, U)> {
+    pub fn unzip(self) -> (Option<T>, Option<U>) {
+        (self.map(|pair| pair.0), self.map(|pair| pair.1))
+    }
+}
+
+impl<T, E> Option<Result<T, E>> {
+    pub fn transpose(self) -> Result<Option<T>, E> {
+        self.map_or(Ok(None), |result| result.map(Some))
     }
 }
 

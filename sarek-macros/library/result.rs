@@ -97,6 +97,28 @@ impl<T, E> Result<T, E> {
     pub fn and_then<U, F: Fn(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
         f(self?)
     }
+    pub fn unwrap_unchecked(self) -> T {
+        self.ok()
+            .expect("called `Result::unwrap_unchecked()` on an `Err` value")
+    }
+    pub fn unwrap_err_unchecked(self) -> E {
+        self.err()
+            .expect("called `Result::unwrap_err_unchecked()` on an `Ok` value")
+    }
+    pub fn inspect<F: Fn(&T)>(self, f: F) -> Result<T, E> {
+        self.as_ref().map(f);
+        self
+    }
+    pub fn inspect_err<F: Fn(&E)>(self, f: F) -> Result<T, E> {
+        self.as_ref().map_err(f);
+        self
+    }
+    pub fn iter(&self) -> OptionIter<&T> {
+        OptionIter(self.as_ref().ok())
+    }
+    pub fn iter_mut(&mut self) -> OptionIter<&mut T> {
+        OptionIter(self.as_mut().ok())
+    }
 
     pub fn unwrap_or_else(self, f: impl Fn(E) -> T) -> T {
         match self {
@@ -110,6 +132,30 @@ impl<T, E> Result<T, E> {
             Ok(value) => Ok(value),
             Err(error) => Err(f(error)),
         }
+    }
+}
+
+impl<T, E> Result<&T, E> {
+    pub fn copied(self) -> Result<T, E> {
+        self.map(|value| *value)
+    }
+    pub fn cloned(self) -> Result<T, E>
+    where
+        T: Clone,
+    {
+        self.map(T::clone)
+    }
+}
+
+impl<T, E> Result<Option<T>, E> {
+    pub fn transpose(self) -> Option<Result<T, E>> {
+        self.map_or_else(|error| Some(Err(error)), |value| value.map(Ok))
+    }
+}
+
+impl<T, E> Result<Result<T, E>, E> {
+    pub fn flatten(self) -> Result<T, E> {
+        self?
     }
 }
 
@@ -127,7 +173,7 @@ impl<T, E> IntoIterator for &Result<T, E> {
     type IntoIter = OptionIter<&T>;
 
     fn into_iter(self) -> OptionIter<&T> {
-        OptionIter(self.as_ref().ok())
+        self.iter()
     }
 }
 
@@ -136,7 +182,7 @@ impl<T, E> IntoIterator for &mut Result<T, E> {
     type IntoIter = OptionIter<&mut T>;
 
     fn into_iter(self) -> OptionIter<&mut T> {
-        OptionIter(self.as_mut().ok())
+        self.iter_mut()
     }
 }
 

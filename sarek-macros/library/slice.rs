@@ -75,6 +75,22 @@ impl<T> [T] {
         }
     }
 
+    pub fn fill_with<F: Fn() -> T>(&mut self, mut f: F) {
+        for item in self {
+            *item = f();
+        }
+    }
+
+    pub fn swap_with_slice(&mut self, other: &mut [T]) {
+        assert!(
+            self.len() == other.len(),
+            "destination and source slices have different lengths"
+        );
+        for (a, b) in self.iter_mut().zip(other) {
+            swap(a, b);
+        }
+    }
+
     pub fn copy_from_slice(&mut self, source: &[T]) {
         assert!(
             self.len() == source.len(),
@@ -105,6 +121,14 @@ impl<T> [T] {
     {
         self.windows(2)
             .all(|pair| *element(pair, 0) <= *element(pair, 1))
+    }
+
+    pub fn is_sorted_by<F: Fn(&T, &T) -> bool>(&self, mut in_order: F) -> bool {
+        self.windows(2)
+            .all(|pair| in_order(element(pair, 0), element(pair, 1)))
+    }
+    pub fn is_sorted_by_key<F: Fn(&T) -> K, K: PartialOrd>(&self, key: F) -> bool {
+        self.iter().is_sorted_by_key(key)
     }
 
     pub fn clone_from_slice(&mut self, source: &[T])
@@ -144,6 +168,14 @@ impl<T> [T] {
         T: Ord,
     {
         self.binary_search_by(|item| T::cmp(item, wanted))
+    }
+
+    pub fn binary_search_by_key<B: Ord, F: Fn(&T) -> B>(
+        &self,
+        wanted: &B,
+        mut key: F,
+    ) -> Result<usize, usize> {
+        self.binary_search_by(|item| B::cmp(&key(item), wanted))
     }
 
     /// Among equal elements, it finds the last.

@@ -30,6 +30,14 @@ impl<T> [T] {
     pub fn get_mut<I: SliceIndex<T>>(&mut self, index: I) -> Option<&mut I::Output> {
         Some(retype(I::try_part(index, self)?))
     }
+
+    /// This keeps its bounds check, as every `unsafe` function of the library keeps its checks.
+    pub fn get_unchecked<I: SliceIndex<T>>(&self, index: I) -> &I::Output {
+        I::part(index, self)
+    }
+    pub fn get_unchecked_mut<I: SliceIndex<T>>(&mut self, index: I) -> &mut I::Output {
+        retype(I::part(index, self))
+    }
 }
 
 trait SliceIndex<T> {

@@ -13,13 +13,15 @@ use std::process::Command;
 /// Each release of std has more names.
 const PINNED_FOR: &str = "rustc 1.95.";
 
-const PRIMITIVES: &str = "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64 str slice array";
+const PRIMITIVES: &str =
+    "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 str slice array";
 
 /// The modules whose structs, enums and traits device code has some of.
-const MODULES: &str = "array clone cmp convert default fmt iter marker num ops option result slice";
+const MODULES: &str =
+    "array clone cmp convert default fmt hash iter marker num ops option result slice";
 
 /// The types that have a line of their own. Those of [`ITERATOR_MODULES`] share the line `other`.
-const TYPES: &str = "Option Ordering PhantomData Range RangeFrom RangeFull RangeInclusive RangeTo \
+const TYPES: &str = "ControlFlow Option Ordering PhantomData Range RangeFrom RangeFull RangeInclusive RangeTo \
     RangeToInclusive Result Reverse Wrapping";
 
 const ITERATOR_MODULES: &str = "array iter option result slice";

@@ -91,7 +91,7 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
 
 /// Declares a trait whose members forward to the inherent ones of each of its types. The hidden
 /// constant lets an expansion confirm that the trait is in scope.
@@ -185,7 +185,7 @@ forwarding! {
 }
 
 forwarding! {
-    /// Any primitive integer type of up to 64 bits.
+    /// Any primitive integer type.
     trait Integer(INTEGER_IS_IN_SCOPE): [
         Number + Ord
             + ops::Not<Output = Self>
@@ -193,7 +193,7 @@ forwarding! {
             + ops::Shl<u32, Output = Self> + ops::Shr<u32, Output = Self>
             + ops::BitAndAssign + ops::BitOrAssign + ops::BitXorAssign
             + ops::ShlAssign<u32> + ops::ShrAssign<u32>
-    ] for [u8 u16 u32 u64 usize i8 i16 i32 i64 isize] {
+    ] for [u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize] {
         const BITS: u32;
         fn count_ones(self) -> u32;
         fn leading_zeros(self) -> u32;

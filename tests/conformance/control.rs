@@ -185,3 +185,29 @@ fn every_jump_leaves_the_long_loops_of_a_long_kernel() {
         Ok(())
     });
 }
+
+#[sarek::device]
+#[derive(Clone, Copy)]
+enum Sibling {
+    First = 3,
+    Next,
+    Last = Self::Next as isize * 2 + Sibling::First as isize,
+}
+
+agree! {
+    for singles(0..3usize) => fn discriminants_name_their_siblings(at: usize) -> (u8, u8) {
+        ([Sibling::First, Sibling::Next, Sibling::Last][at] as u8, Sibling::Last as u8)
+    }
+
+    for singles(0..3u32) => fn a_match_on_never_takes_its_patterns_type(x: u32) -> u32 {
+        if x > 1 {
+            #[allow(unreachable_code)]
+            match return 7 {
+                true => 1,
+                false => 2,
+            }
+        } else {
+            x
+        }
+    }
+}

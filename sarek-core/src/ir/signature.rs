@@ -143,16 +143,10 @@ impl Type {
         Self::Named("Option<..>".into(), vec![Self::Scalar(Scalar::Bool)])
     }
 
-    /// Whether a `#[soa]` element can have it as a field: a primitive type, or a float of 8 or 16 bits.
-    pub fn is_column(&self) -> bool {
-        match self {
-            Self::Named(name, fields) => matches!(
-                (&**name, &fields[..]),
-                ("f16" | "bf16", [Self::Scalar(Scalar::U16)])
-                    | ("f8e4m3" | "f8e5m2", [Self::Scalar(Scalar::U8)])
-            ),
-            _ => self.scalar().is_some(),
-        }
+    /// Whether `#[soa]` can store it, with a column for each scalar: it has fields, and holds no array.
+    pub fn has_columns(&self) -> bool {
+        let is_split = |field: &Self| field.scalar().is_some() || field.has_columns();
+        matches!(self, Self::Tuple(fields) | Self::Named(_, fields) if fields.iter().all(is_split))
     }
 
     /// The scalar that holds this type, if it is a primitive one.

@@ -38,10 +38,40 @@ impl<T> [T] {
     pub fn chunks_exact_mut(&mut self, size: usize) -> Chunks<T, &mut [T], Exact> {
         retype(self.chunks_exact(size))
     }
+
+    pub fn rchunks(&self, size: usize) -> Chunks<T, &[T], FromEnd> {
+        retype(self.chunks(size))
+    }
+    pub fn rchunks_mut(&mut self, size: usize) -> Chunks<T, &mut [T], FromEnd> {
+        retype(self.chunks(size))
+    }
+    pub fn rchunks_exact(&self, size: usize) -> Chunks<T, &[T], ExactFromEnd> {
+        retype(self.chunks_exact(size))
+    }
+    pub fn rchunks_exact_mut(&mut self, size: usize) -> Chunks<T, &mut [T], ExactFromEnd> {
+        retype(self.chunks_exact(size))
+    }
 }
 
-/// The `Kind` of `chunks_exact`, which alone has a remainder.
+/// Which method made the iterator. Only the exact kinds have a remainder.
+trait ChunkKind {
+    const IS_FROM_END: bool = false;
+}
+
 struct Exact;
+struct FromEnd;
+struct ExactFromEnd;
+
+impl ChunkKind for () {}
+impl ChunkKind for Exact {}
+
+impl ChunkKind for FromEnd {
+    const IS_FROM_END: bool = true;
+}
+
+impl ChunkKind for ExactFromEnd {
+    const IS_FROM_END: bool = true;
+}
 
 pub struct Chunks<T, R, Kind> {
     slice: &[T],
@@ -50,14 +80,17 @@ pub struct Chunks<T, R, Kind> {
     indices: Range<usize>,
 }
 
-impl<T, R, Kind> Chunks<T, R, Kind> {
+impl<T, R, Kind: ChunkKind> Chunks<T, R, Kind> {
     fn chunk_at(&self, index: usize) -> R {
-        let start = index * self.step;
-        retype(window(
-            self.slice,
-            start,
-            self.size.min(self.slice.len() - start),
-        ))
+        let passed = index * self.step;
+        let rest = self.slice.len() - passed;
+        let len = self.size.min(rest);
+        let start = if Kind::IS_FROM_END {
+            rest - len
+        } else {
+            passed
+        };
+        retype(window(self.slice, start, len))
     }
 }
 
@@ -68,13 +101,25 @@ impl<T> Chunks<T, &[T], Exact> {
     }
 }
 
+impl<T> Chunks<T, &mut [T], Exact> {
+    pub fn into_remainder(self) -> &mut [T] {
+        retype(retype::<_, Chunks<T, &[T], Exact>>(self).remainder())
+    }
+}
+
+impl<T> Chunks<T, &[T], ExactFromEnd> {
+    pub fn remainder(&self) -> &[T] {
+        window(self.slice, 0, self.slice.len() % self.size)
+    }
+}
+
 impl<T, Kind> Clone for Chunks<T, &[T], Kind> {
     fn clone(&self) -> Chunks<T, &[T], Kind> {
         *self
     }
 }
 
-impl<T, R, Kind> Iterator for Chunks<T, R, Kind> {
+impl<T, R, Kind: ChunkKind> Iterator for Chunks<T, R, Kind> {
     type Item = R;
 
     const __PROPERTIES: u32 = INDEXED;
@@ -104,7 +149,7 @@ impl<T, R, Kind> Iterator for Chunks<T, R, Kind> {
     }
 }
 
-impl<T, R, Kind> DoubleEndedIterator for Chunks<T, R, Kind> {
+impl<T, R, Kind: ChunkKind> DoubleEndedIterator for Chunks<T, R, Kind> {
     fn next_back(&mut self) -> Option<R> {
         let index = self.indices.next_back()?;
         Some(self.chunk_at(index))
@@ -118,4 +163,4 @@ impl<T, R, Kind> DoubleEndedIterator for Chunks<T, R, Kind> {
     }
 }
 
-impl<T, R, Kind> ExactSizeIterator for Chunks<T, R, Kind> {}
+impl<T, R, Kind: ChunkKind> ExactSizeIterator for Chunks<T, R, Kind> {}

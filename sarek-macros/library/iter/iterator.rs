@@ -320,6 +320,105 @@ pub trait Iterator {
         let len = ExactSizeIterator::len(self);
         Some(len - 1 - Rev(self).position(test)?)
     }
+
+    fn cmp<I: IntoIterator<Item = Self::Item>>(self, other: I) -> Ordering
+    where
+        Self::Item: Ord,
+    {
+        compare_items(self, I::into_iter(other), |a, b| Some(Ord::cmp(&a, &b))).unwrap_or(Equal)
+    }
+
+    fn partial_cmp<I: IntoIterator>(self, other: I) -> Option<Ordering>
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        compare_items(self, I::into_iter(other), |a, b| {
+            PartialOrd::partial_cmp(&a, &b)
+        })
+    }
+
+    fn eq<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        let other = I::into_iter(other);
+        let are_trusted = is::<Self>(TRUSTED_LEN) && is::<I::IntoIter>(TRUSTED_LEN);
+        if are_trusted && Self::size_hint(&self).1 != other.size_hint().1 {
+            return false;
+        }
+        matches!(
+            compare_items(self, other, |a, b| (a == b).then_some(Equal)),
+            Some(Equal)
+        )
+    }
+
+    fn ne<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialEq<I::Item>,
+    {
+        !Iterator::eq(self, other)
+    }
+    fn lt<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_lt)
+    }
+    fn le<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_le)
+    }
+    fn gt<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_gt)
+    }
+    fn ge<I: IntoIterator>(self, other: I) -> bool
+    where
+        Self::Item: PartialOrd<I::Item>,
+    {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_ge)
+    }
+
+    fn is_sorted(self) -> bool
+    where
+        Self::Item: PartialOrd,
+    {
+        self.is_sorted_by(|a, b| a <= b)
+    }
+    fn is_sorted_by_key<F: Fn(Self::Item) -> K, K: PartialOrd>(self, key: F) -> bool {
+        self.map(key).is_sorted()
+    }
+
+    fn is_sorted_by<F: Fn(&Self::Item, &Self::Item) -> bool>(mut self, mut in_order: F) -> bool {
+        let Some(mut last) = Self::next(&mut self) else {
+            return true;
+        };
+        self.all(|item| {
+            in_order(&last, &item) && {
+                last = item;
+                true
+            }
+        })
+    }
+}
+
+/// The first result of `order` that is not `Equal`, or else the order of the lengths.
+fn compare_items<A: Iterator, B: Iterator>(
+    a: A,
+    mut b: B,
+    order: impl Fn(A::Item, B::Item) -> Option<Ordering>,
+) -> Option<Ordering> {
+    for item in Pulled(a) {
+        let found = b.next().map_or(Some(Greater), |other| order(item, other));
+        if !matches!(found, Some(Equal)) {
+            return found;
+        }
+    }
+    Some(if b.next().is_some() { Less } else { Equal })
 }
 
 impl<I: Iterator> Iterator for &mut I {

@@ -7,6 +7,10 @@ pub fn once<T>(value: T) -> OptionIter<T> {
     OptionIter(Some(value))
 }
 
+pub fn empty<T>() -> OptionIter<T> {
+    OptionIter(None)
+}
+
 impl<T> Iterator for OptionIter<T> {
     type Item = T;
 

@@ -1,8 +1,17 @@
 //! Counting through ranges.
 
-/// How far `high` is above `low`.
+/// Whether `high` is more than `usize::MAX` above `low`.
+fn is_far<T: Integer>(low: T, high: T) -> bool {
+    T::BITS > 64 && low <= high && (high - low) >> 64 != 0
+}
+
+/// How far `high` is above `low`, up to `usize::MAX`.
 fn distance<T: Integer>(low: T, high: T) -> usize {
-    (high - low) as T::Unsigned as usize
+    if is_far(low, high) {
+        usize::MAX
+    } else {
+        (high - low) as T::Unsigned as usize
+    }
 }
 
 fn length<T: Integer>(range: &Range<T>) -> usize {
@@ -17,8 +26,12 @@ fn length<T: Integer>(range: &Range<T>) -> usize {
 impl<T: Integer> Iterator for Range<T> {
     type Item = T;
 
-    const __PROPERTIES: u32 = INDEXED;
-    const __IS_RANGE: bool = true;
+    const __PROPERTIES: u32 = if T::BITS > 64 {
+        INDEXED & !RANDOM_ACCESS
+    } else {
+        INDEXED
+    };
+    const __IS_RANGE: bool = T::BITS <= 64;
 
     fn next(&mut self) -> Option<T> {
         let item = self.start;
@@ -31,7 +44,11 @@ impl<T: Integer> Iterator for Range<T> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        exactly(length(self))
+        if is_far(self.start, self.end) {
+            (usize::MAX, None)
+        } else {
+            exactly(length(self))
+        }
     }
 
     fn __item_at(&mut self, index: usize) -> T {
@@ -78,7 +95,11 @@ impl<T: Integer> Iterator for Range<T> {
         }
     }
     fn count(self) -> usize {
+        assert!(!is_far(self.start, self.end), "count overflowed usize");
         length(&self)
+    }
+    fn is_sorted(self) -> bool {
+        true
     }
     fn last(mut self) -> Option<T> {
         self.next_back()
@@ -193,6 +214,9 @@ impl<T: Integer> Iterator for RangeInclusive<T> {
     }
     fn count(self) -> usize {
         self.size_hint().1.expect("count overflowed usize")
+    }
+    fn is_sorted(self) -> bool {
+        true
     }
     fn last(mut self) -> Option<T> {
         self.next_back()

@@ -38,6 +38,26 @@ impl<T: Clone> DoubleEndedIterator for Repeat<T> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct RepeatWith<F>(F);
+
+pub fn repeat_with<T, F: Fn() -> T>(f: F) -> RepeatWith<F> {
+    RepeatWith(f)
+}
+
+impl<T, F: Fn() -> T> Iterator for RepeatWith<F> {
+    type Item = T;
+
+    const __PROPERTIES: u32 = FUSED | TRUSTED_LEN | SEALED;
+
+    fn next(&mut self) -> Option<T> {
+        Some((self.0)())
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (usize::MAX, None)
+    }
+}
+
 #[derive(Clone)]
 pub struct FromFn<F>(F);
 

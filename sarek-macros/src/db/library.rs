@@ -26,17 +26,17 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files!(
-    "array" "array_lengths" "ascii" "atomic" "block" "bytes" "classes" "cmp" "convert" "copy_async"
-    "device" "float" "float_math" "float_rem" "half" "int" "int_checked"
+    "array" "array_lengths" "ascii" "atomic" "block" "bytes" "char" "classes" "cmp" "control_flow" "convert" "copy_async"
+    "deref" "device" "float" "float_math" "float_rem" "half" "hash" "int" "int_carrying" "int_checked" "int_strict"
     "iter/array" "iter/chain" "iter/chunks" "iter/copied" "iter/cycle" "iter/double_ended"
     "iter/enumerate" "iter/exact_size" "iter/filter" "iter/flatten" "iter/fuse" "iter/inspect"
     "iter/into_iterator" "iter/iterator" "iter/loops" "iter/map" "iter/option" "iter/peekable"
     "iter/prefix" "iter/properties" "iter/series" "iter/skip" "iter/slice" "iter/sources"
-    "iter/step_by" "iter/sum" "iter/take" "iter/zip"
+    "iter/split" "iter/step_by" "iter/sum" "iter/take" "iter/zip"
     "range" + "iter/range"
     "matrix" "math/encoding" "math/erf" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "phantom" "result" "reverse" "slice"
-    "slice_index" "slice_len" "subgroup" "wrapping"
+    "slice_index" "slice_len" "slice_parts" "str" "subgroup" "wide" "wrapping"
     "shaped" + "shaped_mut" + "tile_view"
     "tile" + "tile_ops" + "tile_reduce"
     "float8_e4m3" + "float8"

@@ -264,14 +264,6 @@ impl DefDb {
             primitives.entry(path.key()).or_insert(path.clone());
             return found;
         }
-        if ["i128", "u128", "char"].contains(&&*names[0]) {
-            let message = format!(
-                "device code has no `{}`; its types are `bool`, floats, and integers of up to 64 bits",
-                names[0]
-            );
-            self.error(path.idents[0].span(), message);
-            return (Res::Error, 0);
-        }
         let head = path.head();
         let rest = names.len() - head.idents.len();
 

@@ -17,17 +17,17 @@ use syn::{Data, DeriveInput, Fields, GenericArgument, PathArguments, PathSegment
 use super::sarek;
 
 /// A type that holds device memory, as the host has it.
-pub struct HostType<'a> {
+pub struct HostType {
     pub tokens: TokenStream,
     /// The element of the slice or the array in it.
-    pub element: Option<&'a Type>,
+    pub element: Option<Type>,
     /// A type whose `Choose` says whether the host's type is another.
     chooser: TokenStream,
 }
 
-impl<'a> HostType<'a> {
+impl HostType {
     /// `None` for plain data, which is the same on both sides. `at` is its field's position.
-    pub fn of(ty: &'a Type, at: usize) -> Option<Self> {
+    pub fn of(ty: &Type, at: usize) -> Option<Self> {
         let sarek = sarek();
         let differs = quote!(#sarek::__private::Differs);
         let path = match plain(ty) {
@@ -35,8 +35,8 @@ impl<'a> HostType<'a> {
                 let Type::Slice(slice) = plain(&reference.elem) else {
                     return None;
                 };
-                let atomic = atomic_contents(plain(&slice.elem));
-                let element = atomic.unwrap_or(&slice.elem);
+                let atomic = atomic_contents(&slice.elem);
+                let element = atomic.clone().unwrap_or_else(|| (*slice.elem).clone());
                 let lifetime = &reference.lifetime;
                 let is_mutable = atomic.is_some() || reference.mutability.is_some();
                 let mutability = is_mutable.then(|| quote!(mut));
@@ -58,7 +58,7 @@ impl<'a> HostType<'a> {
                 let tokens = quote!(::core::option::Option<#tokens>);
                 Some(Self { tokens, ..payload })
             }
-            ("Array" | "ArrayMut", Some(element)) => Some(match atomic_contents(plain(element)) {
+            ("Array" | "ArrayMut", Some(element)) => Some(match atomic_contents(element) {
                 Some(element) => {
                     let lifetime = arguments(last).next().filter(|_| borrows).into_iter();
                     let rank = arguments(last).last();
@@ -70,7 +70,7 @@ impl<'a> HostType<'a> {
                 }
                 None => Self {
                     tokens: ty.to_token_stream(),
-                    element: Some(element),
+                    element: Some(element.clone()),
                     chooser: quote!(()),
                 },
             }),
@@ -106,13 +106,20 @@ fn first_type(segment: &PathSegment) -> Option<&Type> {
     })
 }
 
-/// The `T` of `Atomic<T>`.
-pub fn atomic_contents(ty: &Type) -> Option<&Type> {
-    let Type::Path(path) = ty else {
-        return None;
-    };
-    let last = path.path.segments.last();
-    first_type(last.filter(|last| last.ident == "Atomic")?)
+/// The `T` of `Atomic<T>`, or the `[T; N]` of `[Atomic<T>; N]`.
+pub fn atomic_contents(ty: &Type) -> Option<Type> {
+    match plain(ty) {
+        Type::Array(array) => {
+            let mut array = array.clone();
+            *array.elem = atomic_contents(&array.elem)?;
+            Some(Type::Array(array))
+        }
+        Type::Path(path) => {
+            let last = path.path.segments.last();
+            first_type(last.filter(|last| last.ident == "Atomic")?).cloned()
+        }
+        _ => None,
+    }
 }
 
 /// The same tokens, with each lifetime as `'_`.

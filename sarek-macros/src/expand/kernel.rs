@@ -196,9 +196,9 @@ fn instances<'w>(
     };
     let listed = &written.options.instances;
     let params = tcx.generics(def);
-    for (at, (name, _)) in listed.iter().enumerate() {
+    for (at, name) in listed.iter().map(|list| &list.param).enumerate() {
         if params.iter().all(|param| param.name != ast::name(name))
-            || listed[..at].iter().any(|(other, _)| other == name)
+            || listed[..at].iter().any(|other| other.param == *name)
         {
             tcx.error(
                 name.span(),
@@ -206,11 +206,12 @@ fn instances<'w>(
             );
         }
     }
-    let mut choices = vec![(Vec::new(), Vec::new())];
+    // For each instance and each parameter so far, the list and the position in it.
+    let mut choices: Vec<Vec<(usize, usize)>> = vec![Vec::new()];
     for param in params.iter() {
         let Some(at) = listed
             .iter()
-            .position(|(name, _)| ast::name(name) == param.name)
+            .position(|list| ast::name(&list.param) == param.name)
         else {
             let message = format!(
                 "a generic kernel lists what to compile it for; write `#[kernel(instances({} = [...]))]`",
@@ -219,31 +220,29 @@ fn instances<'w>(
             tcx.error(signature.ident.span(), message);
             return None;
         };
-        let options = listed[at]
-            .1
-            .iter()
-            .zip(fields(at + 2))
-            .map(|(tokens, ty)| (tokens, tcx.lower_generic_arg(arguments, ty, param)));
-        let options: Vec<_> = options.collect();
-        let extend = |(tokens, types): &(Vec<_>, Vec<_>)| {
-            let extended = options.iter().map(|(token, ty)| {
-                (
-                    [&tokens[..], &[*token]].concat(),
-                    [&types[..], std::slice::from_ref(ty)].concat(),
-                )
-            });
-            extended.collect::<Vec<_>>()
+        let extend = |choice: &Vec<(usize, usize)>| {
+            let tied = choice
+                .iter()
+                .find(|(list, _)| listed[*list].group == listed[at].group);
+            let positions = tied.map_or(0..listed[at].arguments.len(), |(_, nth)| *nth..nth + 1);
+            Vec::from_iter(positions.map(|nth| [&choice[..], &[(at, nth)]].concat()))
         };
         choices = choices.iter().flat_map(extend).collect();
         if choices.len() > MAX_INSTANCES {
             tcx.error(
-                listed[at].0.span(),
+                listed[at].param.span(),
                 format!("a kernel has at most {MAX_INSTANCES} instances"),
             );
             return None;
         }
     }
-    let compile = |(tokens, args): (Vec<_>, Vec<Ty>)| {
+    let compile = |choice: Vec<(usize, usize)>| {
+        let argument = |((list, nth), param): ((usize, usize), _)| {
+            let ty = tcx.lower_generic_arg(arguments, &fields(list + 2)[nth], param);
+            (&listed[list].arguments[nth], ty)
+        };
+        let (tokens, args): (Vec<_>, Vec<Ty>) =
+            choice.into_iter().zip(params.iter()).map(argument).unzip();
         let numbers = |at: usize, what: &str| {
             let evaluate = |number: &ast::Type| {
                 Some((

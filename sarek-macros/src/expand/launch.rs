@@ -164,10 +164,12 @@ impl Input {
             (mutable, element, is_buffer) =
                 (reference.mutability.is_some(), plain(&reference.elem), true);
         }
+        let is_slice = matches!(element, syn::Type::Slice(_));
         if let syn::Type::Slice(slice) = element {
             element = plain(&slice.elem);
         }
-        if let Some(inner) = atomic_contents(element) {
+        let contents = atomic_contents(element);
+        if let Some(inner) = &contents {
             (mutable, element) = (true, inner);
         }
         let (ty, setter) = match (attribute, mutable) {
@@ -187,6 +189,7 @@ impl Input {
                 quote!(set_soa_mut(#at, #name)),
             ),
             _ if !is_buffer => (quote!(#element), quote!(set_value(#at, &#name))),
+            (None, false) if !is_slice => (quote!(&#element), quote!(set_value(#at, #name))),
             (_, false) => (
                 quote!(&#sarek::Slice<#element>),
                 quote!(set_slice(#at, #name)),

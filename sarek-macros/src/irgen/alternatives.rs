@@ -230,10 +230,10 @@ impl IrGen<'_> {
         })
     }
 
-    /// The [`rank`] of a literal or a constant in a pattern.
+    /// The [`rank`] of a literal or a constant in a pattern. A 128-bit integer has none.
     fn rank_of(&mut self, value: Option<&Expr>) -> Flow<Option<i128>> {
-        let value = value.map(|value| self.operand(value)).transpose()?;
-        Ok(value.and_then(|value| value.constant()).map(rank))
+        let value = value.map(|value| self.expr(value)).transpose()?;
+        Ok(value.and_then(|value| value.scalar()).map(rank))
     }
 }
 

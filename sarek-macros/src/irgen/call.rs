@@ -130,7 +130,9 @@ impl IrGen<'_> {
                 self.intrinsic(&self.tcx.def(def).name, &generics, &args)?
             }
             Callee::Builtin(Builtin::Derivable) => self.derived(def, &generics[0], &args)?,
-            Callee::Builtin(operator) => self.primitive(Author::Caller, operator, &args)?,
+            Callee::Builtin(operator) => {
+                self.primitive(Author::Caller, operator, &generics, &args)?
+            }
         };
         self.or_none(value, none)
     }

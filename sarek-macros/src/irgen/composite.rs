@@ -25,6 +25,8 @@ const MAX_RANK: u32 = 4;
 pub(super) enum Declared {
     /// With its own type, less any `&[...]`.
     Single(ParamId, Ty),
+    /// A reference to plain data, which is passed by value.
+    Borrowed(Box<Self>),
     Array {
         data: Box<Declared>,
         extents: ParamId,
@@ -100,6 +102,7 @@ impl IrGen<'_> {
     pub(super) fn argument(&mut self, declared: &Declared, index: Operand) -> Flow<Value> {
         match declared {
             Declared::Single(id, ty) => self.param(*id, ty, index),
+            Declared::Borrowed(value) => Ok(self.argument(value, index)?.place().pointer()),
             Declared::Array {
                 data,
                 extents,

@@ -270,6 +270,18 @@ impl<'p> IrGen<'p> {
         })
     }
 
+    /// One variant's discriminant. It evaluates no later variant's, which may name this variant.
+    pub(super) fn known_discriminant(&mut self, def: DefId, variant: usize) -> Flow<Operand> {
+        let adt = self.tcx.adt(def).ok_or(Failed)?;
+        let mut earlier = (0..).zip(adt.variants[..=variant].iter().rev());
+        let Some((steps, given)) = earlier.find_map(|(steps, it)| Some((steps, it.discriminant?)))
+        else {
+            return Ok((variant as u32).into());
+        };
+        let given = self.constant(given, Vec::new())?.scalar().ok_or(Failed)?;
+        Ok(Const::number(given.ty(), given.int() + steps).into())
+    }
+
     /// The number that `as` gives for an enum.
     pub(super) fn discriminant(&mut self, def: DefId, place: &Place) -> Flow<Operand> {
         let tag = self.read_scalar(&place.field(0))?;

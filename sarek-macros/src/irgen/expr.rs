@@ -8,6 +8,7 @@ use sarek_core::ir::{BinaryOp, CompareOp, Const, Label, Operand, Scalar};
 
 use super::place::Need;
 use super::value::{Place, Value, ValueKind};
+use super::wide::Wide;
 use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::syntax::ast::{Expr, ExprKind, Lit, Name, VarId};
@@ -96,8 +97,9 @@ impl IrGen<'_> {
     }
 
     fn literal(&mut self, expr: &Expr, lit: &Lit) -> Flow<Value> {
-        let ty = self.type_of(expr.id).prim().map(|prim| prim.scalar());
-        let constant: Const = match (lit, ty) {
+        let ty = self.type_of(expr.id);
+        let constant: Const = match (lit, ty.prim().map(|prim| prim.scalar())) {
+            (Lit::Int(value, _), _) if ty.is_wide() => return Ok(Wide::constant(*value).into()),
             (Lit::Bool(value), _) => (*value).into(),
             (Lit::Int(value, _), Some(ty)) => Const::number(ty, *value),
             (Lit::Float(digits, _), Some(Scalar::F32)) => {
@@ -107,12 +109,7 @@ impl IrGen<'_> {
             (Lit::Str(text), _) => {
                 return Ok(Value::new(ValueKind::Text(text.clone())).place().pointer());
             }
-            (Lit::Bytes(bytes), _) => {
-                let bytes = bytes.iter().map(|byte| Operand::from(*byte).into());
-                return Ok(Value::new(ValueKind::List(bytes.collect()))
-                    .place()
-                    .pointer());
-            }
+            (Lit::Bytes(bytes), _) => return Ok(Value::bytes(bytes).place().pointer()),
             (Lit::Int(..), None) => return Err(Failed),
         };
         Ok(Operand::from(constant).into())
@@ -186,16 +183,23 @@ impl IrGen<'_> {
         let value = self.expr(value)?;
         let mut operand = match (from.head, to.prim()) {
             _ if from == to || to.is_ref() => return Ok(value),
-            (Head::Prim(_), Some(_)) => self.scalar(&value)?,
-            (Head::Adt(def), Some(_)) if self.tcx.is_enum(def) => {
-                self.discriminant(def, &value.place())?
+            (Head::Prim(_), Some(_)) if from.is_wide() => {
+                return self.cast_from_wide(value, from, to);
             }
+            (Head::Prim(_), Some(_)) => self.scalar(&value)?,
+            (Head::Adt(def), Some(_)) if self.tcx.is_enum(def) => match value.field(0).scalar() {
+                Some(tag) => self.known_discriminant(def, tag.bits() as usize)?,
+                None => self.discriminant(def, &value.place())?,
+            },
             _ => {
                 self.at(expr.site);
                 let [from, to] = [from, to].map(|ty| self.show(&ty));
                 return self.error(format!("device code cannot cast `{from}` to `{to}`"));
             }
         };
+        if to.is_wide() {
+            return self.cast_to_wide(operand, to);
+        }
         let to = to.prim().ok_or(Failed)?.scalar();
         // Only the library casts a `bool` to a float, or a number to a `bool`.
         if to == Scalar::Bool {

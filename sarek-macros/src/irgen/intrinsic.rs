@@ -12,7 +12,7 @@ use sarek_core::ir::{
 
 use super::collective::Collective;
 use super::notes::Author;
-use super::value::{Referent, Value, ValueKind};
+use super::value::{Place, Referent, Value, ValueKind};
 use super::{Failed, Flow, IrGen, matrix};
 use crate::typeck::Ty;
 
@@ -31,6 +31,9 @@ impl IrGen<'_> {
         if let Some(checked) = name.strip_prefix("must_fit_") {
             let op = OverflowOp::ALL.iter().find(|op| op.name() == checked);
             let op = *op.ok_or(Failed)?;
+            if generics[0].is_wide() {
+                return self.must_fit_wide(op, &generics[0], args);
+            }
             let operands = self.scalars_of(args)?;
             let operands = [operands[0], operands[operands.len() - 1]];
             self.note_overflow(Author::Caller, (op, operands), None);
@@ -56,7 +59,7 @@ impl IrGen<'_> {
             "has_fast_math" => Operand::from(self.b.kernel.fast_math).into(),
             "width" if self.tcx.is_half_type(&generics[0]) => Operand::from(16u32).into(),
             "is_floating" if self.tcx.is_half_type(&generics[0]) => Operand::from(true).into(),
-            "width" => Operand::from(scalar(0)?.bits()).into(),
+            "width" => Operand::from(generics[0].prim().ok_or(Failed)?.bits()).into(),
             "is_signed" => Operand::from(scalar(0)?.is_signed()).into(),
             "is_floating" => Operand::from(scalar(0)?.is_float()).into(),
             "len" | "element" | "window" => {
@@ -72,15 +75,35 @@ impl IrGen<'_> {
                 let len = self.length(&generics[1])?;
                 self.flattened(&rows, len)?.pointer()
             }
+            "as_bytes" => self.text_bytes(&args[0]).pointer(),
+            "bitcast" if generics[0].is_wide() => args[0].clone(),
             "bitcast" => {
                 let operand = self.scalar(&args[0])?;
                 self.b.bitcast(operand, scalar(1)?).into()
+            }
+            "count_ones" | "leading_zeros" | "trailing_zeros" | "reverse_bits" | "min" | "max"
+            | "mul_high"
+                if generics[0].is_wide() =>
+            {
+                self.call_wide(name, generics.to_vec(), args.to_vec())?
             }
             _ => match (name.strip_prefix("atomic_"), args) {
                 (Some(name), [atomic, operands @ ..]) => self.atomic(name, atomic, operands)?,
                 _ => self.numeric(name, args)?.into(),
             },
         })
+    }
+
+    /// The bytes of whichever literal a `&str` points to.
+    fn text_bytes(&mut self, text: &Value) -> Place {
+        let mut place = self.pointee(text);
+        for referent in &mut place.referents {
+            if let ValueKind::Text(text) = referent.value.kind() {
+                let bytes = Value::bytes(text.as_bytes()).place();
+                referent.value = self.slice(&bytes).pointer();
+            }
+        }
+        self.deref(&place)
     }
 
     fn unpack(&mut self, half: Half, bits: &Value) -> Flow<Value> {

@@ -129,6 +129,9 @@ impl IrGen<'_> {
             }
             let ty = self.monomorphize(&signature.inputs[at]);
             params.push(match instance.param_attrs[at] {
+                None if ty.head == Head::Ref(false) && ty.inner().head != Head::Slice => {
+                    Declared::Borrowed(Box::new(self.declare_param(name, ty.inner(), None)?))
+                }
                 None => self.declare_parts(&name, &ty)?,
                 attribute => self.declare_param(name, &ty, attribute)?,
             });
@@ -199,7 +202,8 @@ impl IrGen<'_> {
         let sliced = referent
             .filter(|referent| ty.is_ref() && referent.head == Head::Slice)
             .map(Ty::inner);
-        let is_atomic = sliced.is_some_and(|element| self.is_library_type(element, "Atomic"));
+        let contents = sliced.and_then(|element| self.atomic_contents(element));
+        let is_atomic = contents.is_some();
         let (kind, element) = match (attribute, sliced) {
             (None, Some(element)) => (
                 ParamKind::Slice(if is_atomic { Access::Atomic } else { access }),
@@ -224,7 +228,7 @@ impl IrGen<'_> {
                 return self.error("this attribute needs a slice of plain data; write `&mut [T]`");
             }
         };
-        let data = match self.data_type(if is_atomic { element.inner() } else { element })? {
+        let data = match self.data_type(contents.as_ref().unwrap_or(element))? {
             Some(data) => data,
             None if kind == ParamKind::Shared => ir::Type::Tuple(Vec::new()),
             None => {
@@ -236,12 +240,10 @@ impl IrGen<'_> {
             }
         };
         match (kind, &data) {
-            (ParamKind::Soa(_), ir::Type::Tuple(fields) | ir::Type::Named(_, fields))
-                if fields.iter().all(ir::Type::is_column) && !fields.is_empty() => {}
-            (ParamKind::Soa(_), _) => {
+            (ParamKind::Soa(_), _) if !data.has_columns() || layout::leaf_count(&data) == 0 => {
                 return self.error(format!(
-                    "`#[soa]` needs a struct or a tuple whose fields are all numbers or `bool`s, \
-                     and `{data}` is not one; flatten it, or remove the attribute"
+                    "`#[soa]` needs a struct or a tuple that holds numbers and no array, and \
+                     `{data}` is not one; write each element as a field, or remove the attribute"
                 ));
             }
             (ParamKind::Value, _) if layout::leaf_count(&data) > (MAX_BLOCK_BYTES / 4).into() => {

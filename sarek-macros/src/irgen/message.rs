@@ -8,7 +8,8 @@
 //! An enum whose variant is known only at run time becomes a choice between templates, by its tag.
 
 use sarek_core::ir::{
-    self, CompareOp, Message, MessageId, Operand, Piece, Scalar, StmtKind, Style,
+    self, Align, BinaryOp, CompareOp, Const, Message, MessageId, Operand, Piece, Scalar, StmtKind,
+    Style,
 };
 
 use super::place::Need;
@@ -16,6 +17,7 @@ use super::shape::Shape;
 use super::value::{Place, Value, ValueKind};
 use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
+use crate::syntax::Prim;
 use crate::syntax::ast::{self, Expr, Format, FormatPiece};
 use crate::typeck::{Head, Ty};
 
@@ -141,6 +143,8 @@ impl IrGen<'_> {
         match ty.head {
             // Nothing ever makes this variant.
             _ if place.referents.is_empty() => {}
+            Head::Prim(Prim::Char) => self.describe_char(place, draft)?,
+            Head::Prim(_) if ty.is_wide() => self.describe_wide(place, ty, draft)?,
             Head::Prim(_) => draft.number(self.read_scalar(place)?),
             Head::Ref(_) => {
                 let pointee = self.deref(place);
@@ -181,6 +185,64 @@ impl IrGen<'_> {
                 ));
             }
         }
+        Ok(())
+    }
+
+    fn describe_char(&mut self, place: &Place, draft: &mut MessageBuilder) -> Flow<()> {
+        let code = self.read_scalar(place)?.constant();
+        let Some(letter) = code.and_then(|code| char::from_u32(code.bits() as u32)) else {
+            return self.error("device code formats a `char` only if it is a constant; show `c as u32`, or write `assert!(a == b)`");
+        };
+        draft.text(&match draft.format.style {
+            Style::Debug => format!("{letter:?}"),
+            _ => draft.format.apply_to_text(&letter.to_string()),
+        });
+        Ok(())
+    }
+
+    /// Shows a 128-bit integer as groups of digits. The first group that is not zero takes the sign
+    /// and the padding, and the later groups keep their leading zeros.
+    fn describe_wide(&mut self, place: &Place, ty: &Ty, draft: &mut MessageBuilder) -> Flow<()> {
+        let format = draft.format;
+        let value = self.read(place)?;
+        let pads_in_front = format.zero || matches!(format.align, None | Some((_, Align::Right)));
+        let (groups, count, digits, sign) = match format.style {
+            Style::Display | Style::Debug if pads_in_front => {
+                let decimal = self.call_wide("decimal", vec![ty.clone()], vec![value])?;
+                (decimal.field(0), 3, 18, self.scalar(&decimal.field(1))?)
+            }
+            Style::LowerHex | Style::UpperHex if pads_in_front => (value, 2, 16, 1u64.into()),
+            Style::Binary if pads_in_front => (value, 2, 64, 1u64.into()),
+            _ => return self.error("device code formats a 128-bit integer in decimal, hexadecimal or binary, and pads it only on the left"),
+        };
+        let groups = (0..count).map(|at| self.scalar(&groups.field(at)));
+        let groups = groups.collect::<Flow<Vec<_>>>()?;
+        let before = std::mem::take(&mut draft.pieces);
+        let mut choices = Vec::new();
+        let mut chosen = Operand::from(0u32);
+        for (first, group) in groups.iter().enumerate() {
+            let is_used = self
+                .b
+                .compare(CompareOp::Ne, *group, Const::zero(self.b.ty(*group)));
+            chosen = self.b.select(is_used, first as u32, chosen);
+            let width = format.width.saturating_sub(digits * first as u16);
+            draft.format = ir::Format { width, ..format };
+            draft.number(self.b.binary(BinaryOp::Mul, *group, sign));
+            draft.format = ir::Format {
+                style: format.style,
+                zero: true,
+                width: digits,
+                ..ir::Format::default()
+            };
+            groups[..first]
+                .iter()
+                .rev()
+                .for_each(|later| draft.number(*later));
+            choices.push(std::mem::take(&mut draft.pieces));
+        }
+        draft.format = format;
+        draft.pieces = before;
+        draft.choice(chosen, choices);
         Ok(())
     }
 

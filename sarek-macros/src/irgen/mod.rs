@@ -41,6 +41,7 @@ mod storage;
 mod tile;
 mod tile_rules;
 mod value;
+mod wide;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;

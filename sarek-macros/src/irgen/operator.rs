@@ -20,7 +20,7 @@ impl IrGen<'_> {
         let value = self.expr(operand)?;
         // In `-128i8`, the literal alone does not fit.
         if matches!(operand.kind, ExprKind::Lit(_)) && ty.prim().is_some() {
-            return self.primitive(Author::Sarek, Builtin::Unary(op), &[value]);
+            return self.primitive(Author::Sarek, Builtin::Unary(op), &[ty], &[value]);
         }
         self.operate(expr, Builtin::Unary(op), vec![ty], vec![value])
     }
@@ -86,7 +86,7 @@ impl IrGen<'_> {
             } else {
                 Author::User(expr.site)
             };
-            return self.primitive(author, operator, &values);
+            return self.primitive(author, operator, &types, &values);
         }
         let owner = operator.trait_name();
         let method = operator.method_name();
@@ -98,39 +98,58 @@ impl IrGen<'_> {
         &mut self,
         author: Author,
         operator: Builtin,
+        types: &[Ty],
         values: &[Value],
     ) -> Flow<Value> {
         let mut operands = Vec::new();
         for value in values {
             operands.push(match value.kind() {
-                ValueKind::Pointer(place) => self.read_scalar(place)?,
-                _ => self.scalar(value)?,
+                ValueKind::Pointer(place) if place.referents.is_empty() => {
+                    return self.unreachable();
+                }
+                ValueKind::Pointer(place) => self.read(place)?,
+                _ => value.clone(),
             });
         }
+        let ty = if types[0].is_ref() {
+            types[0].inner()
+        } else {
+            &types[0]
+        };
         match (operator, values[0].kind()) {
+            (Builtin::Unary(op), _) if ty.is_wide() => {
+                self.wide_unary(author, op, ty, &operands[0])
+            }
             (Builtin::Unary(op), _) => {
-                let result = self.b.unary(op, operands[0]);
+                let operand = self.scalar(&operands[0])?;
+                let result = self.b.unary(op, operand);
                 if op == UnaryOp::Neg {
-                    self.note_overflow(author, (OverflowOp::Neg, [operands[0]; 2]), Some(result));
+                    self.note_overflow(author, (OverflowOp::Neg, [operand; 2]), Some(result));
                 }
                 Ok(result.into())
             }
-            (Builtin::Binary(op), _) => self.arithmetic(author, op, operands[0], operands[1]),
+            (Builtin::Binary(op), _) => self.arithmetic(author, op, ty, &operands),
             (Builtin::Assign(op), ValueKind::Pointer(place)) => {
-                let result = self.arithmetic(author, op, operands[0], operands[1])?;
+                let result = self.arithmetic(author, op, ty, &operands)?;
                 self.write(place, &result).map(|()| Value::unit())
             }
             _ => self.unreachable(),
         }
     }
 
+    /// `ty` is the left operand's type.
     fn arithmetic(
         &mut self,
         author: Author,
         op: BinaryOp,
-        a: Operand,
-        mut b: Operand,
+        ty: &Ty,
+        operands: &[Value],
     ) -> Flow<Value> {
+        if ty.is_wide() {
+            return self.wide_binary(author, op, ty, operands);
+        }
+        let a = self.scalar(&operands[0])?;
+        let mut b = self.narrow_operand(&operands[1])?;
         let ty = self.b.ty(a);
         let written = [a, b];
         match op {
@@ -177,9 +196,9 @@ impl IrGen<'_> {
     ) -> Flow<Value> {
         let types = [self.type_of(left.id), self.type_of(right.id)];
         if types.iter().all(|ty| ty.prim().is_some()) {
-            let a = self.operand(left)?;
-            let b = self.operand(right)?;
-            return Ok(self.compare(op, a, b).into());
+            let a = self.expr(left)?;
+            let b = self.expr(right)?;
+            return Ok(self.compare(op, &types[0], &a, &b)?.into());
         }
         let left = self.place(left, Need::Read)?.pointer();
         let right = self.place(right, Need::Read)?.pointer();
@@ -193,10 +212,22 @@ impl IrGen<'_> {
         )
     }
 
-    fn compare(&mut self, op: CompareOp, mut a: Operand, mut b: Operand) -> Operand {
+    /// Compares two values of the primitive type `ty`.
+    pub(super) fn compare(
+        &mut self,
+        op: CompareOp,
+        ty: &Ty,
+        a: &Value,
+        b: &Value,
+    ) -> Flow<Operand> {
+        if ty.is_wide() {
+            return self.wide_compare(op, ty, a, b);
+        }
+        let mut a = self.scalar(a)?;
+        let mut b = self.scalar(b)?;
         if self.b.ty(a) == Scalar::Bool && !matches!(op, CompareOp::Eq | CompareOp::Ne) {
             (a, b) = (self.b.cast(a, Scalar::U32), self.b.cast(b, Scalar::U32));
         }
-        self.b.compare(op, a, b)
+        Ok(self.b.compare(op, a, b))
     }
 }

@@ -146,7 +146,8 @@ impl IrGen<'_> {
                 high,
                 inclusive,
             } => {
-                let found = self.read_scalar(&place)?;
+                let ty = self.type_of(pat.id);
+                let found = self.read(&place)?;
                 let mut within = true.into();
                 let below = if *inclusive {
                     CompareOp::Le
@@ -155,8 +156,8 @@ impl IrGen<'_> {
                 };
                 for (op, bound) in [(CompareOp::Ge, low), (below, high)] {
                     if let Some(bound) = bound {
-                        let bound = self.operand(bound)?;
-                        let holds = self.b.compare(op, found, bound);
+                        let bound = self.expr(bound)?;
+                        let holds = self.compare(op, &ty, &found, &bound)?;
                         within = self.both(within, holds);
                     }
                 }
@@ -196,12 +197,11 @@ impl IrGen<'_> {
         if matches!(self.node(value.id).resolution, Resolution::Variant(_)) {
             return Ok(true.into());
         }
-        let ty = self.type_of(value.id);
+        let ty = self.type_of(pat.id);
         let expected = self.expr(value)?;
         if ty.prim().is_some() {
-            let found = self.read_scalar(place)?;
-            let expected = self.scalar(&expected)?;
-            return Ok(self.b.compare(CompareOp::Eq, found, expected));
+            let found = self.read(place)?;
+            return self.compare(CompareOp::Eq, &ty, &found, &expected);
         }
         self.at(pat.site);
         let sides = [place.clone().pointer(), expected.place().pointer()];

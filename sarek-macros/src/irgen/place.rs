@@ -95,38 +95,61 @@ impl IrGen<'_> {
 
     fn projected(&mut self, expr: &Expr, need: Need) -> Flow<Projected> {
         let steps = self.node(expr.id).adjustments.clone();
-        let need = steps.iter().rev().fold(need, |need, step| match step {
+        let before = |need: Need, step: &Adjustment| match step {
             Adjustment::Deref => need.through(),
+            Adjustment::OverloadedDeref => Need::borrow(need != Need::Read),
             Adjustment::Unsize => need,
             Adjustment::Borrow(mutable) => Need::borrow(*mutable),
-        });
-        let unadjusted = self.counted(|cx| cx.unadjusted(expr, need))?;
+        };
+        let need_before = |at: usize| steps[at..].iter().rev().fold(need, before);
+        let unadjusted = self.counted(|cx| cx.unadjusted(expr, need_before(0)))?;
         let mut ty = self.node(expr.id).ty.clone();
         let unadjusted = self.with_array_len(unadjusted, &ty);
-        steps.iter().try_fold(unadjusted, |base, step| match step {
-            Adjustment::Deref => {
-                let pointee = self.project(base, Projection::Deref)?;
-                ty = if ty.is_ref() {
-                    ty.inner().clone()
-                } else {
-                    Ty::ERROR
-                };
-                Ok(self.with_array_len(pointee, &ty))
-            }
-            Adjustment::Unsize => self.project(base, Projection::Unsize),
-            Adjustment::Borrow(_) => {
-                ty = Ty::ERROR;
-                Ok(base.place.pointer().place().into())
-            }
-        })
+        steps
+            .iter()
+            .enumerate()
+            .try_fold(unadjusted, |base, (at, step)| match step {
+                Adjustment::Deref => {
+                    let pointee = self.project(base, Projection::Deref)?;
+                    ty = if ty.is_ref() {
+                        ty.inner().clone()
+                    } else {
+                        Ty::ERROR
+                    };
+                    Ok(self.with_array_len(pointee, &ty))
+                }
+                Adjustment::OverloadedDeref => {
+                    let method = match need_before(at) {
+                        Need::Read => ("Deref", "deref"),
+                        Need::Write | Need::WriteThrough => ("DerefMut", "deref_mut"),
+                    };
+                    let types = [self.monomorphize(&ty)];
+                    let target = self.tcx.library_member("Deref", "Target");
+                    ty = self.normalize(Ty::new(Head::Projection(target), types.clone()));
+                    self.at(expr.site);
+                    let pointer = self.call_library(method, types, [base.place.pointer()], None)?;
+                    let pointee = self.pointee(&pointer).into();
+                    Ok(self.with_array_len(pointee, &ty))
+                }
+                Adjustment::Unsize => {
+                    ty = Ty::ERROR;
+                    self.project(base, Projection::Unsize)
+                }
+                Adjustment::Borrow(mutable) => {
+                    ty = ty.clone().reference(*mutable);
+                    Ok(base.place.pointer().place().into())
+                }
+            })
     }
 
     /// A reference to part of an array keeps its length in a variable, although its type `ty` fixes that.
     fn with_array_len(&mut self, mut base: Projected, ty: &Ty) -> Projected {
         if let Some(window) = &mut base.place.window
             && window.len.constant().is_none()
+            && (ty.head == Head::Array || ty.is_abstract())
+            && let ty = self.monomorphize(ty)
             && ty.head == Head::Array
-            && let Some(len) = self.monomorphize(ty).args()[1].constant()
+            && let Some(len) = ty.args()[1].constant()
         {
             window.len = (len as u64).into();
         }
@@ -138,10 +161,11 @@ impl IrGen<'_> {
             (ExprKind::Var(var), _) => {
                 Ok(self.frame().vars.get(var).cloned().ok_or(Failed)?.into())
             }
-            (ExprKind::Field(base, _), Resolution::Field(at)) => {
+            (ExprKind::Field(base, _), Resolution::Field(at, _)) => {
                 let base = self.projected(base, need)?;
                 self.project(base, Projection::Field(at as usize))
             }
+            (ExprKind::Deref(value), Resolution::OverloadedDeref) => self.projected(value, need),
             (ExprKind::Deref(pointer), _) => {
                 let pointer = self.projected(pointer, need.through())?;
                 self.project(pointer, Projection::Deref)

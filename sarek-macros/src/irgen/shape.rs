@@ -35,6 +35,7 @@ impl Shape {
 impl IrGen<'_> {
     pub(super) fn shape(&mut self, ty: &Ty) -> Flow<Shape> {
         Ok(match ty.head {
+            Head::Prim(prim) if prim.is_wide() => Shape::Fields(vec![Ty::scalar(Scalar::U64); 2]),
             Head::Prim(prim) => Shape::Scalar(prim.scalar()),
             Head::Ref(_) => Shape::Pointer,
             Head::Tuple => Shape::Fields(ty.args().to_vec()),
@@ -90,12 +91,16 @@ impl IrGen<'_> {
         matches!(ty.head, Head::Adt(def) if self.tcx.is_library_item(def, name))
     }
 
-    /// What an `Atomic` holds, or any other type itself.
-    pub(super) fn without_atomic<'t>(&self, ty: &'t Ty) -> &'t Ty {
-        if self.is_library_type(ty, "Atomic") {
-            ty.inner()
-        } else {
-            ty
+    /// What an `Atomic` holds, or for an array of them the array of that. `None` for any other type.
+    pub(super) fn atomic_contents(&self, ty: &Ty) -> Option<Ty> {
+        match (ty.head, ty.args()) {
+            (Head::Array, [element, len]) => Some(Ty::new(
+                Head::Array,
+                [self.atomic_contents(element)?, len.clone()],
+            )),
+            _ => self
+                .is_library_type(ty, "Atomic")
+                .then(|| ty.inner().clone()),
         }
     }
 

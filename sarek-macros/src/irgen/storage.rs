@@ -170,8 +170,9 @@ impl IrGen<'_> {
         mut at: Position,
     ) -> Flow<Value> {
         if let StorageClass::Buffer(_) = class {
+            let contents = self.atomic_contents(element);
             let data = self
-                .data_type(self.without_atomic(element))?
+                .data_type(contents.as_ref().unwrap_or(element))?
                 .ok_or(Failed)?;
             at.byte_strides.push(layout::size_of(&data));
         }

@@ -27,6 +27,9 @@ impl IrGen<'_> {
                  take arrays instead",
             );
         }
+        if generics[0].is_wide() {
+            return self.error("a tile's elements have at most 64 bits");
+        }
         let (shape, block) = (self.tile_shape(generics)?, self.b.kernel.signature.block);
         TileLayout::new(shape, block).map_or_else(|| self.error(misfit(shape, block)), Ok)
     }

@@ -156,6 +156,12 @@ impl Value {
         Self::fields(parts)
     }
 
+    /// A constant array of bytes.
+    pub fn bytes(bytes: &[u8]) -> Self {
+        let bytes = bytes.iter().map(|byte| Operand::from(*byte).into());
+        Self::new(ValueKind::List(bytes.collect()))
+    }
+
     pub fn none() -> Self {
         Self::variant(2, 0, [])
     }

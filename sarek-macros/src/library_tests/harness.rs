@@ -76,9 +76,9 @@ pub fn triples(
     inputs
 }
 
-/// A program of `probes.rs` and these items, with the name of each of its top-level items.
+/// A program of `probes.rs`, `inputs.rs` and these items, with the name of each of its top-level items.
 pub fn program_with(items: &str) -> (TyCtxt, BTreeMap<String, DefId>) {
-    let probes = include_str!("probes.rs").lines();
+    let probes = concat!(include_str!("probes.rs"), include_str!("inputs.rs")).lines();
     let probes = Vec::from_iter(probes.filter(|line| !line.starts_with("//!"))).join("\n");
     let items = lex(&format!("{probes}\n{items}"));
     let request = Request::new(UnitKind::Module, Stage::Linking, TokenStream::new(), items);

@@ -90,6 +90,29 @@ fn sources() -> Vec<Case> {
         both(louds::<9>(27)[..a].windows(b), c),
         both(a.checked_sub(b).into_iter(), c),
         both(once(a), c),
+        cloned_midway(louds::<9>(27)[..a].split(|x| x.0 % 3 == 0)),
+        cloned_midway(louds::<9>(27)[..a].chunk_by(|x, y| x == y)),
+        both(std::iter::empty::<u32>(), c),
+        endless(std::iter::repeat_with(|| seen("f", a)), c),
+        forward(std::iter::repeat_with(|| seen("f", a)).take(b), c),
+        both(louds::<9>(27)[..a].rchunks(b), c),
+        both(louds::<9>(27)[..a].rchunks_mut(b), c),
+        both(louds::<9>(27)[..a].rchunks_exact(b), c),
+        both(louds::<9>(27)[..a].rchunks_exact_mut(b), c),
+        (
+            louds::<9>(27)[..a].rchunks_exact(b).remainder(),
+            louds::<9>(27)[..a].chunks_exact_mut(b).into_remainder()
+        ),
+        both(
+            louds::<9>(27)[..a].split(|x| seen("f", x.0) as usize % 4 == b % 4),
+            c
+        ),
+        both(
+            louds::<9>(27)[..a].split_mut(|x| seen("f", x.0) % 3 == 0),
+            c
+        ),
+        both(louds::<9>(27)[..a].chunk_by(|x, y| x == y), c),
+        both(louds::<9>(27)[..a].chunk_by_mut(|x, y| x < y), c),
         both(repeat(Loud(7)).take(a), c),
         both(repeat(b).take(a), c),
         endless(repeat(Loud(7)).rev(), c),
@@ -181,6 +204,26 @@ fn consumers() -> Vec<Case> {
             (spy(a).sum::<u32>(), spy(a).map(|x| x + b).product::<u32>()),
             ([a, b].iter().sum::<u32>(), [a, b].iter().product::<u32>()),
             (spy(a).min(), spy(a).max()),
+            (
+                spy(a).map(Loud).cmp(spy(b).map(Loud)),
+                spy(a).map(Loud).partial_cmp(louds::<5>(c))
+            ),
+            [
+                spy(a).eq(spy(b)),
+                traced(a).ne(traced(b)),
+                louds::<5>(c).iter().eq(&louds::<5>(1))
+            ],
+            [
+                plain(a).lt(0..b),
+                plain(a).le(0..b),
+                plain(a).gt(0..b),
+                plain(a).ge(0..b)
+            ],
+            [
+                spy(a).is_sorted_by_key(|x| louds::<6>(c)[x as usize]),
+                (a..b).is_sorted(),
+                (a..=b).is_sorted()
+            ],
             ((b..a).min(), (b..a).max()),
             ((b..=a).min(), (b..=a).max()),
             (

@@ -15,6 +15,7 @@
     clippy::all,
     for_loops_over_fallibles,
     unused_mut,
+    unused_must_use,
     unused_variables,
     reason = "the cases use awkward Rust on purpose"
 )]
@@ -57,6 +58,7 @@ macro_rules! cases {
 }
 
 mod harness;
+mod inputs;
 mod integers;
 mod iterators;
 mod probes;
@@ -80,7 +82,7 @@ fn group_of(file: &str) -> Option<Group> {
     if starts("atomic block classes copy_async device float half math matrix shaped subgroup tile")
     {
         None
-    } else if starts("ascii bytes int wrapping") {
+    } else if starts("ascii bytes char int str wide wrapping") {
         Some(Group::Integers)
     } else if starts("iter range") {
         Some(Group::Iterators)

@@ -65,6 +65,18 @@ impl Show for usize {
     }
 }
 
+impl Show for u128 {
+    fn show(&self) {
+        (*self as u64, (*self >> 64) as u64).show();
+    }
+}
+
+impl Show for i128 {
+    fn show(&self) {
+        (*self as u128).show();
+    }
+}
+
 impl Show for bool {
     fn show(&self) {
         note("=", *self as u64);

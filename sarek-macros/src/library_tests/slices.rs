@@ -29,6 +29,25 @@ fn parts() -> Vec<Case> {
             ),
             louds::<5>(0)[..len].get(changed(a..=b, |range| range.nth(9)).1),
             louds::<5>(0)[..len].split_at(a),
+            (
+                louds::<5>(0)[..len].split_at_checked(a),
+                louds::<5>(0)[..len].split_at_mut_checked(b)
+            ),
+            (a < len).then(|| unsafe {
+                (
+                    *louds::<5>(0)[..len].get_unchecked(a),
+                    louds::<5>(0)[..len].get_unchecked_mut(a..)[0],
+                )
+            }),
+            (a <= len).then(|| unsafe {
+                (
+                    louds::<5>(0)[..len].split_at_unchecked(a),
+                    louds::<5>(0)[..len].split_at_mut_unchecked(a),
+                )
+                    .show()
+            }),
+            changed(louds::<5>(0), |array| array[..len]
+                .swap_with_slice(&mut louds::<6>(5)[..a])),
             louds::<5>(0)[..len].split_at_mut(a),
             changed(louds::<5>(0), |array| array[..len].swap(a, b)),
             changed(louds::<5>(0), |array| array[..len].rotate_left(a)),
@@ -64,6 +83,33 @@ fn wholes() -> Vec<Case> {
         changed(louds::<5>(0), |array| array[..len].reverse()),
         changed(louds::<5>(0), |array| array[..len].fill(Loud(9))),
         changed([1u32; 5], |array| array[..len].fill(a)),
+        changed([0u32; 5], |array| array[..len].fill_with(|| seen("f", 3))),
+        (
+            louds::<5>(0)[..len].first_chunk::<2>(),
+            louds::<5>(0)[..len].last_chunk::<3>()
+        ),
+        (
+            louds::<5>(0)[..len].split_first_chunk::<2>(),
+            louds::<5>(0)[..len].split_last_chunk::<3>()
+        ),
+        (
+            louds::<5>(0)[..len].split_first_chunk_mut::<2>(),
+            louds::<5>(0)[..len].split_last_chunk_mut::<3>()
+        ),
+        changed(louds::<5>(0), |array| array[..len]
+            .first_chunk_mut()
+            .map(|part| *part = [Loud(9); 2])),
+        changed(louds::<5>(0), |array| array[..len]
+            .last_chunk_mut::<2>()
+            .map(|part| part.swap(0, 1))),
+        (
+            louds::<5>(0)[..len].as_array::<2>().copied(),
+            louds::<5>(0)[..len].as_mut_array::<3>()
+        ),
+        (
+            louds::<5>(0)[..len].strip_prefix(&louds::<2>(0)),
+            louds::<5>(0)[..len].strip_suffix(&louds::<2>(4)[1..])
+        ),
         louds::<3>(0).map(|x| seen("f", x).0),
         std::array::from_fn::<usize, 3, _>(|at| seen("f", at)),
         (louds::<3>(0).each_ref(), louds::<3>(0).each_mut()),
@@ -92,6 +138,9 @@ fn orders() -> Vec<Case> {
             changed(louds::<30>(a), |array| array[len / 2..]
                 .sort_by_key(|x| x.0 / 10)),
             louds::<20>(a)[..len].is_sorted(),
+            louds::<20>(a)[..len].is_sorted_by(|x, y| x > y),
+            louds::<20>(a)[..len].is_sorted_by_key(|x| seen("key", *x)),
+            louds::<20>(a)[..len].binary_search_by_key(&Loud(b), |x| seen("key", *x)),
             louds::<20>(a)[..len].contains(&Loud(b)),
             louds::<20>(a)[..len].starts_with(&louds::<2>(b as u64)),
             louds::<20>(a)[..len].ends_with(&louds::<2>(b as u64)),

@@ -162,6 +162,18 @@ fn others() -> Table {
         [0u8].iter().cloned(),
         leak([0u8].iter()).copied(),
         [[0u8]].iter().flatten(),
+        [0u8].rchunks(1),
+        [0u8].rchunks_exact(1),
+        leak([0u8]).rchunks_mut(1),
+        leak([0u8]).split_mut(|_| true),
+        [0u8].split(|_| true),
+        leak([0u8]).chunk_by_mut(|_, _| true),
+        [0u8].chunk_by(|_, _| true),
+        std::iter::repeat_with(|| 0u8),
+        std::ops::ControlFlow::<u8, f32>::Break(0),
+        'a',
+        "a",
+        0..0u128,
         repeat(0u8),
         repeat(0u8).take(1),
         repeat(0u8).skip(1),
@@ -195,6 +207,8 @@ fn with_parameters() -> Table {
             (Wrapping(0f32), Wrapping(0f32)),
             (&0u8, leak(0u8)), (leak(0u8), &0u8), ([0u8], [0u8; 2]), ([0u8], &[0u8][..]), (&[0u8][..], [0u8]),
             ([0u8], leak([0u8]).as_mut_slice()), (leak([0u8]).as_mut_slice(), [0u8]),
+            (0u128, 0u64), (0i128, 0u128), (0u128, 0usize), (0f64, 0u128), ('a', 0u8), ('a', 'a'), (0u32, 'a'), (0i64, 'a'),
+            (leak([0u8]), leak([0u8]).as_mut_slice()),
             (&[0u8], &[0u8][..]), (&[0u8][..], &[0u8]),
         ]
     );
@@ -252,8 +266,9 @@ fn holds(tcx: &TyCtxt, (row, pair): (DefId, &Ty), column: DefId, reached: &mut R
 
 /// Whether a row must reach this item of the library.
 fn needs_a_row(tcx: &TyCtxt, file: &str, def: DefId) -> bool {
-    // Sarek's own types are not std's, and no program sees the iterator in `iter/loops`.
-    let exempt = "atomic device float8 iter/loops matrix shaped tile";
+    // Sarek's own types are not std's, no program sees the iterator in `iter/loops`, and `deref` has
+    // only the references' `impl`s.
+    let exempt = "atomic deref device float8 iter/loops matrix shaped tile";
     if exempt.split(' ').any(|prefix| file.starts_with(prefix)) {
         return false;
     }

@@ -2,6 +2,7 @@
 
 use super::Group;
 use super::harness::{Case, compare_with_std, pairs};
+use super::inputs::Recorder;
 use super::probes::*;
 
 /// The tens of `Loud`s, of which 9 is unordered, two to a number.
@@ -160,6 +161,12 @@ fn options() -> Vec<Case> {
                 x.is_none_or(|v| seen("f", v) > 1)
             ],
             x.unwrap(),
+            (x.inspect(|v| v.show()), unsafe {
+                x.or(Some(1)).unwrap_unchecked()
+            }),
+            changed(x, |x| x.take_if(|v| std::mem::replace(v, 9) > 1)),
+            changed(x.map(Loud), |x| *x.get_or_insert_default()),
+            (x.zip(y).unzip(), x.map(ok_unless_third).transpose()),
             x.expect("a value"),
             [
                 x.unwrap_or(7),
@@ -208,6 +215,20 @@ fn results() -> Vec<Case> {
         |x, y| ok_unless_third,
         [
             ([x.is_ok(), x.is_err()], [x.ok(), x.err()]),
+            [
+                x.inspect(|v| v.show()),
+                x.inspect_err(|e| e.show()),
+                x.map(|_| y).flatten()
+            ],
+            unsafe {
+                if x.is_ok() {
+                    x.unwrap_unchecked()
+                } else {
+                    x.unwrap_err_unchecked()
+                }
+            },
+            (x.as_ref().copied(), x.map(Loud).as_ref().cloned()),
+            x.map(some_unless_third).transpose(),
             x.unwrap(),
             x.expect("a value"),
             [
@@ -239,10 +260,55 @@ fn results() -> Vec<Case> {
     )
 }
 
+fn helpers() -> Vec<Case> {
+    cases!(pairs(DIGITS, DIGITS), |a: u32, b: u32| [
+        [
+            std::cmp::min_by(Loud(a), Loud(b), Loud::cmp),
+            std::cmp::max_by(Loud(a), Loud(b), Loud::cmp)
+        ],
+        std::cmp::min_by_key(a, b, |x| seen("key", Loud(*x))),
+        std::cmp::max_by_key(a, b, |x| seen("key", Loud(*x))),
+        std::convert::identity(a),
+        <&[u32; 1]>::try_from(&[a, b][..a as usize % 3])
+            .ok()
+            .copied(),
+        <&mut [u32; 1]>::try_from(&mut [a, b][..a as usize % 3]).ok(),
+        {
+            use std::ops::{Deref, DerefMut};
+            let mut a = a;
+            *DerefMut::deref_mut(&mut &mut a) += *Deref::deref(&&b);
+            *Deref::deref(&&mut a)
+        },
+        {
+            use std::ops::ControlFlow;
+            let flow = (0..a).try_fold(0, |sum, x| {
+                if x == b {
+                    ControlFlow::Break(sum)
+                } else {
+                    ControlFlow::Continue(sum + x)
+                }
+            });
+            (
+                flow.is_continue(),
+                (flow.break_value(), flow.continue_value()),
+            )
+        },
+        {
+            use std::hash::Hasher;
+            Recorder.write_i8(a as i8);
+            Recorder.write_i16(-(a as i16));
+            Recorder.write_i32(b as i32);
+            Recorder.write_i64(-(b as i64));
+            Recorder.write_i128(-(a as i128));
+            Recorder.write_isize(a as isize);
+        },
+    ])
+}
+
 #[test]
 fn values_agree_with_std() {
     compare_with_std(
         Group::Values,
-        &[comparing(), making(), options(), results()],
+        &[comparing(), making(), options(), results(), helpers()],
     );
 }

@@ -21,6 +21,7 @@ use super::outline::tokens;
 use super::{LocalUnit, Payload, hash, sarek};
 use crate::db::Links;
 use crate::irgen::const_parts;
+use crate::syntax::Prim;
 use crate::syntax::{ModPath, RawItem, lex};
 use crate::typeck::{ConstValue, Head, Ty};
 
@@ -187,8 +188,15 @@ fn type_text(ty: &Ty) -> Option<String> {
 
 fn value_text(ty: &Ty, value: &ConstValue) -> Option<String> {
     if let Some(prim) = ty.prim() {
-        let (name, number) = (prim.name(), value.scalar?);
+        let name = prim.name();
+        if prim.is_wide() {
+            let halves = const_parts(value)?;
+            let [low, high] = [halves[0].scalar?, halves[1].scalar?].map(|half| half.bits());
+            return Some(format!("(0x{high:x}{low:016x}u128 as {PRIMITIVES}{name})"));
+        }
+        let number = value.scalar?;
         return Some(match prim.scalar() {
+            _ if prim == Prim::Char => format!("'\\u{{{:x}}}'", number.bits()),
             Scalar::Bool => (number.bits() != 0).to_string(),
             scalar if scalar.is_float() => {
                 format!("{PRIMITIVES}{name}::from_bits({})", number.bits())

@@ -303,6 +303,7 @@ pub enum ExprKind {
 
 pub enum Lit {
     Bool(bool),
+    /// Also a `char`. A `u128` of 2^127 or more wraps to a negative value.
     Int(i128, Option<Prim>),
     /// The digits, which are rounded only once the type is known.
     Float(String, Option<Prim>),

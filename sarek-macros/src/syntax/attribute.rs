@@ -118,7 +118,15 @@ pub struct KernelOptions {
     pub fast_math: bool,
     pub max_registers: Option<syn::Expr>,
     /// Each generic parameter, with the arguments to compile it for.
-    pub instances: Vec<(Ident, Vec<syn::GenericArgument>)>,
+    pub instances: Vec<InstanceList>,
+}
+
+/// One parameter's arguments in `instances(...)`.
+pub struct InstanceList {
+    pub param: Ident,
+    pub arguments: Vec<syn::GenericArgument>,
+    /// Which `... = [...]` it stands in. The lists of one group advance together.
+    pub group: usize,
 }
 
 impl KernelOptions {
@@ -167,28 +175,66 @@ fn block(input: ParseStream) -> syn::Result<Vec<syn::Expr>> {
     }
 }
 
-fn instances(input: ParseStream) -> syn::Result<Vec<(Ident, Vec<syn::GenericArgument>)>> {
-    let lists;
-    parenthesized!(lists in input);
-    let list = |input: ParseStream| {
-        let param: Ident = input.parse()?;
-        input.parse::<Token![=]>()?;
-        let arguments;
-        let brackets = bracketed!(arguments in input);
-        let arguments =
-            Punctuated::<syn::GenericArgument, Token![,]>::parse_terminated(&arguments)?;
-        if arguments.is_empty() {
+/// One `T`, or with `is_tuple` the parts of `(T, T, ...)`.
+fn one_or_tuple<T: syn::parse::Parse>(input: ParseStream, is_tuple: bool) -> syn::Result<Vec<T>> {
+    if !is_tuple {
+        return Ok(vec![input.parse()?]);
+    }
+    let parts;
+    parenthesized!(parts in input);
+    Ok(parts
+        .parse_terminated(T::parse, Token![,])?
+        .into_iter()
+        .collect())
+}
+
+/// Parses `(T = [f32, f64], (M, N) = [(8, 8), (16, 4)])`.
+fn instances(input: ParseStream) -> syn::Result<Vec<InstanceList>> {
+    let groups;
+    parenthesized!(groups in input);
+    let mut lists = Vec::new();
+    while !groups.is_empty() {
+        let group = lists.len();
+        let is_tuple = groups.peek(syn::token::Paren);
+        let params = one_or_tuple(&groups, is_tuple)?.into_iter();
+        lists.extend(params.map(|param| InstanceList {
+            param,
+            arguments: Vec::new(),
+            group,
+        }));
+        groups.parse::<Token![=]>()?;
+        let rows;
+        let brackets = bracketed!(rows in groups);
+        if rows.is_empty() {
             return Err(syn::Error::new(
                 brackets.span.join(),
                 "list at least one instance",
             ));
         }
-        Ok((param, arguments.into_iter().collect()))
-    };
-    Ok(lists
-        .parse_terminated(list, Token![,])?
-        .into_iter()
-        .collect())
+        while !rows.is_empty() {
+            let span = rows.span();
+            let row = one_or_tuple(&rows, is_tuple)?;
+            if row.len() != lists.len() - group {
+                return Err(syn::Error::new(
+                    span,
+                    "give one argument for each parameter",
+                ));
+            }
+            for (list, argument) in lists[group..].iter_mut().zip(row) {
+                list.arguments.push(argument);
+            }
+            separator(&rows)?;
+        }
+        separator(&groups)?;
+    }
+    Ok(lists)
+}
+
+fn separator(input: ParseStream) -> syn::Result<()> {
+    if !input.is_empty() {
+        input.parse::<Token![,]>()?;
+    }
+    Ok(())
 }
 
 /// The attribute on a kernel's parameter.

@@ -38,19 +38,21 @@ const FOLDS: &[&str] = &[
 const STD: &[(&str, &[&str], &[&str])] = &[
     ("array", &[], &["from_fn"]),
     ("clone", &["Clone"], &[]),
-    ("cmp", &["Eq", "Ord", "PartialEq", "PartialOrd"], &["Ordering", "Reverse", "max", "min"]),
+    ("cmp", &["Eq", "Ord", "PartialEq", "PartialOrd"], &["Ordering", "Reverse", "max", "max_by",
+        "max_by_key", "min", "min_by", "min_by_key"]),
     ("cmp::Ordering", &[], &["Equal", "Greater", "Less"]),
-    ("convert", &["From", "Into", "TryFrom", "TryInto"], &[]),
+    ("convert", &["From", "Into", "TryFrom", "TryInto"], &["identity"]),
     ("default", &["Default"], &[]),
     ("fmt", &[], &["Debug", "Display"]),
+    ("hash", &[], &["Hasher"]),
     ("iter", &["DoubleEndedIterator", "ExactSizeIterator", "IntoIterator", "Iterator"], &["Product",
-        "Sum", "from_fn", "once", "repeat", "successors", "zip"]),
+        "Sum", "empty", "from_fn", "once", "repeat", "repeat_with", "successors", "zip"]),
     ("marker", &["Copy", "Send", "Sized", "Sync"], &["PhantomData"]),
     ("mem", &["drop", "size_of"], &["replace", "swap", "take"]),
     ("num", &[], &["Wrapping"]),
     ("ops", &["Fn", "FnMut", "FnOnce"], &["Add", "AddAssign", "BitAnd", "BitAndAssign", "BitOr",
-        "BitOrAssign", "BitXor", "BitXorAssign", "Div", "DivAssign", "Index", "IndexMut", "Mul",
-        "MulAssign", "Neg", "Not", "Range", "RangeFrom", "RangeFull", "RangeInclusive", "RangeTo",
+        "BitOrAssign", "BitXor", "BitXorAssign", "ControlFlow", "Deref", "DerefMut", "Div", "DivAssign",
+        "Index", "IndexMut", "Mul", "MulAssign", "Neg", "Not", "Range", "RangeFrom", "RangeFull", "RangeInclusive", "RangeTo",
         "RangeToInclusive", "Rem", "RemAssign", "Shl", "ShlAssign", "Shr", "ShrAssign", "Sub",
         "SubAssign"]),
     ("option", &["Option"], &[]),
@@ -62,7 +64,7 @@ const STD: &[(&str, &[&str], &[&str])] = &[
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
 #[rustfmt::skip]
 pub const HOST_TRAITS: &[&str] = &[
-    "AsMut", "AsRef", "Binary", "Borrow", "BorrowMut", "Debug", "Deref", "DerefMut", "Deserialize",
+    "AsMut", "AsRef", "Binary", "Borrow", "BorrowMut", "Debug", "Deserialize",
     "Display", "Drop", "Error", "Extend", "FromIterator", "FromStr", "Hash", "LowerExp", "LowerHex",
     "Pod", "Send", "Serialize", "Sync", "UpperHex", "Zeroable",
 ];

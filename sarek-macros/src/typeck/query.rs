@@ -11,6 +11,7 @@ use super::{Goal, Head, Predicate, Ty, TyCtxt, TypeckResults};
 use crate::db::{Memo, Param};
 use crate::ids::DefId;
 use crate::syntax::DefKind;
+use crate::syntax::Prim;
 use crate::syntax::ast::ItemKind;
 
 /// How many definitions may be under way at once, each for the sake of the one before it.
@@ -115,7 +116,15 @@ impl TyCtxt {
     pub fn const_param_type(&self, param: &Param) -> Option<Ty> {
         let (def, at) = param.declared;
         let item = self.item(def);
-        Some(self.lower_ty(def, item.generics.params[at].const_ty.as_ref()?))
+        let written = item.generics.params[at].const_ty.as_ref()?;
+        let ty = self.lower_ty(def, written);
+        if let Some(Prim::Char | Prim::U128 | Prim::I128) = ty.prim() {
+            let message =
+                "a const parameter in device code is a `bool` or an integer of up to 64 bits";
+            self.error(written.site, message);
+            return Some(Ty::ERROR);
+        }
+        Some(ty)
     }
 
     /// The bounds written on the item itself. Code may assume those of a trait, an associated type

@@ -128,6 +128,11 @@ impl Ty {
         }
     }
 
+    /// Whether it is `u128` or `i128`.
+    pub fn is_wide(&self) -> bool {
+        self.prim().is_some_and(Prim::is_wide)
+    }
+
     pub fn is_ref(&self) -> bool {
         matches!(self.head, Head::Ref(_))
     }

@@ -5,7 +5,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use sarek_core::ir::Type;
 use sarek_core::layout::{Leaf, leaves};
 
 use crate::api::{Device, Region};
@@ -15,7 +14,7 @@ use crate::element::{self, Element};
 /// Each array starts at a multiple of this, so that a subgroup's accesses fill whole cache lines.
 const COLUMN_ALIGN: u64 = 256;
 
-/// Flat structs or tuples in device memory, with one array for each field: the argument of a
+/// Structs or tuples in device memory, with one array for each scalar in them: the argument of a
 /// `#[soa]` parameter. [`Device::upload_soa`] makes it.
 pub struct SoaBuffer<T> {
     pub(crate) region: Region,
@@ -40,14 +39,10 @@ fn cells(fields: &[Leaf], len: u32, at: usize) -> impl Iterator<Item = [Range<us
     })
 }
 
-fn is_flat(ty: &Type) -> bool {
-    matches!(ty, Type::Tuple(fields) | Type::Named(_, fields) if fields.iter().all(Type::is_column))
-}
-
 impl<T: Element> SoaBuffer<T> {
     pub(crate) fn upload(device: &Device, values: &[T]) -> Result<Self> {
         let ty = T::ty();
-        if !is_flat(&ty) {
+        if !ty.has_columns() {
             return Err(Error::NotFlat(ty));
         }
         let fields = leaves(&ty);

@@ -140,8 +140,8 @@ pub enum Error {
 
     /// A type cannot be stored as one array per field.
     #[error(
-        "`{0}` cannot be a struct of arrays: that takes a struct or tuple whose fields are all \
-         scalars, with no nested struct, enum or array"
+        "`{0}` cannot be a struct of arrays: that takes a struct, tuple or enum that holds \
+         no array"
     )]
     NotFlat(Type),
 

@@ -60,6 +60,12 @@ held_as! {
     bool: u8 = Type::Scalar(Scalar::Bool), plain: false, u8::from, |byte| byte != 0;
     usize: u64 = Type::Usize, plain: usize::BITS == 64, |n| n as u64, |n| n as usize;
     isize: i64 = Type::Isize, plain: isize::BITS == 64, |n| n as i64, |n| n as isize;
+    char: u32 = struct_type("char", [u32::ty()]), plain: false,
+        u32::from, |code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
+    u128: (u64, u64) = struct_type("u128", [u64::ty(), u64::ty()]), plain: false,
+        |n| (n as u64, (n >> 64) as u64), |(low, high)| u128::from(high) << 64 | u128::from(low);
+    i128: u128 = struct_type("i128", [u64::ty(), u64::ty()]), plain: false,
+        i128::cast_unsigned, u128::cast_signed;
     half::f16: u16 = struct_type("f16", [u16::ty()]), plain: true, Self::to_bits, Self::from_bits;
     half::bf16: u16 = struct_type("bf16", [u16::ty()]), plain: true, Self::to_bits, Self::from_bits;
     Ordering: u32 = enum_type("Ordering", &[&[], &[], &[]]), plain: false,

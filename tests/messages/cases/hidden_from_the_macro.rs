@@ -41,14 +41,14 @@ fn a_glob_hides_a_variable(#[each] y: &mut u32) {
 }
 
 #[device]
-fn identity(x: u32) -> u32 {
+fn black_box(x: u32) -> u32 {
     x + 1
 }
 
 #[kernel]
 fn a_glob_hides_a_device_item(#[each] y: &mut u32) {
-    use std::convert::*;
-    *y = identity(*y);
+    use std::hint::*;
+    *y = black_box(*y);
 }
 
 fn main() {}

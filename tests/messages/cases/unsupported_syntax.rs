@@ -3,11 +3,9 @@ use sarek::prelude::*;
 #[kernel]
 fn everything(y: &mut [f32]) {
     let list = vec![1.0];
-    let wide = 1u128;
-    let letter = 'a';
     let raw: *const f32 = &raw const y[0];
     y[0] = unsafe { *raw };
-    let _ = (list, wide, letter);
+    let _ = list;
 }
 
 #[device]

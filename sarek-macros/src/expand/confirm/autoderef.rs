@@ -35,7 +35,7 @@ pub fn probe(tcx: &TyCtxt, pick: &Pick, receiver: &Ty) -> Option<TokenStream> {
         adjustments
             .iter()
             .fold(start, |value, adjustment| match adjustment {
-                Adjustment::Deref => quote_spanned!(span=> (*#value)),
+                Adjustment::Deref | Adjustment::OverloadedDeref => quote_spanned!(span=> (*#value)),
                 Adjustment::Unsize => quote_spanned!(span=> #value[..]),
                 Adjustment::Borrow(false) => quote_spanned!(span=> (&#value)),
                 Adjustment::Borrow(true) => quote_spanned!(span=> (&mut #value)),

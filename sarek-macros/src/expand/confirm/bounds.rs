@@ -72,20 +72,25 @@ pub fn references_lack_index(
         Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => false,
         _ => index.mentions(&is_users),
     };
-    let check = |reference: &Ty| {
-        let bound = quote!(::core::ops::Index<I>);
-        let check = lacks(tcx, reference, bound, "no_index", site);
-        if check.is_none() {
-            let message = "Sarek cannot tell whether this reference has an `Index` of its own; dereference it, as in `(*operand)[index]`";
-            tcx.error(site, message);
-        }
-        check
-    };
     layers
         .into_iter()
         .filter(|_| can_have_one)
-        .filter_map(check)
+        .filter_map(|reference| lacks_index(tcx, reference, site))
         .collect()
+}
+
+/// That a type which indexing dereferences has no `Index` of its own.
+pub fn lacks_index(tcx: &TyCtxt, ty: &Ty, site: Site) -> Option<TokenStream> {
+    // Only its bounds can give a generic type an `Index`.
+    if ty.is_abstract() {
+        return None;
+    }
+    let check = lacks(tcx, ty, quote!(::core::ops::Index<I>), "no_index", site);
+    if check.is_none() {
+        let message = "Sarek cannot tell whether this reference has an `Index` of its own; dereference it, as in `(*operand)[index]`";
+        tcx.error(site, message);
+    }
+    check
 }
 
 /// That no instance of `ty` meets `bound`, in which `I` stands for any type. `expect` is the function

@@ -24,10 +24,10 @@ pub fn edit(literal: &Lit, ty: &Ty, site: Site) -> Option<Edit> {
     let mut value = match literal {
         // A minus sign stays outside the call, and the least value has no positive counterpart.
         Lit::Int(value, _) if prim.scalar().is_signed() => {
-            let greatest = (1 << (8 * prim.scalar().size() - 1)) - 1;
-            Literal::i128_unsuffixed(value.abs().min(greatest))
+            let greatest = (1 << (prim.bits() - 1)) - 1;
+            Literal::u128_unsuffixed(value.unsigned_abs().min(greatest))
         }
-        Lit::Int(value, _) => Literal::i128_unsuffixed(*value),
+        Lit::Int(value, _) => Literal::u128_unsuffixed(value.cast_unsigned()),
         Lit::Float(digits, _) => digits.trim_start_matches('-').parse().ok()?,
         _ => return None,
     };

@@ -51,7 +51,7 @@ use crate::ids::DefId;
 use crate::link::{LocalUnit, Request};
 use crate::syntax::DefKind;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::typeck::{Pick, TyCtxt, TypeckResults};
+use crate::typeck::{Pick, Resolution, TyCtxt, TypeckResults};
 use edits::{Edit, Edits, Token};
 pub use registry::own_types;
 pub use scope::with_imports;
@@ -133,6 +133,9 @@ impl Checks<'_> {
                     .add(owner, token, Edit::Name(pick.name.clone(), quote!(#proxy)));
             }
         }
+        for (ty, site) in &typed.not_indexed {
+            self.add(bounds::lacks_index(tcx, ty, *site));
+        }
         for (ty, site) in &typed.not_copy {
             self.add(bounds::is_not_copy(tcx, ty, *site));
         }
@@ -157,9 +160,10 @@ impl Checks<'_> {
                     self.edits.add(owner, Token::Method(expr.id), edit);
                 }
             }
-            ExprKind::Field(base, name) => {
-                let ty = &typed.nodes[base.id].ty;
-                self.add(privacy::field(tcx, owner, ty, name, expr.site.end));
+            ExprKind::Field(_, name) => {
+                if let Resolution::Field(_, Some(def)) = typed.nodes[expr.id].resolution {
+                    self.add(privacy::field(tcx, owner, def, name, expr.site.end));
+                }
             }
             ExprKind::Index(base, index) => {
                 let [base, index] = [base, index].map(|operand| &typed.nodes[operand.id]);

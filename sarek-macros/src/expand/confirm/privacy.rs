@@ -15,7 +15,7 @@ use crate::ids::{DefId, UnitId};
 use crate::link::LocalUnit;
 use crate::syntax::DefKind;
 use crate::syntax::ast::Name;
-use crate::typeck::{Head, Pick, PickKind, Ty, TyCtxt};
+use crate::typeck::{Pick, PickKind, TyCtxt};
 
 /// The structs that stand for the unit's visibilities.
 pub fn markers(local: &LocalUnit) -> TokenStream {
@@ -58,17 +58,17 @@ pub fn member(tcx: &TyCtxt, owner: DefId, pick: &Pick) -> Option<TokenStream> {
     check(tcx, owner, pick.member, &visibility, pick.name.span())
 }
 
-/// The check for a field of `ty`, or of what it points to, that `owner` uses.
-pub fn field(tcx: &TyCtxt, owner: DefId, ty: &Ty, name: &str, span: Span) -> Option<TokenStream> {
-    match ty.head {
-        Head::Ref(_) => field(tcx, owner, ty.inner(), name, span),
-        Head::Adt(def) => {
-            let fields = restricted_fields(tcx, def);
-            let (_, visibility) = fields.iter().find(|(field, _)| **field == *name)?;
-            check(tcx, owner, def, visibility, span)
-        }
-        _ => None,
-    }
+/// The check for a field of the struct `def` that `owner` uses.
+pub fn field(
+    tcx: &TyCtxt,
+    owner: DefId,
+    def: DefId,
+    name: &str,
+    span: Span,
+) -> Option<TokenStream> {
+    let fields = restricted_fields(tcx, def);
+    let (_, visibility) = fields.iter().find(|(field, _)| **field == *name)?;
+    check(tcx, owner, def, visibility, span)
 }
 
 fn check(

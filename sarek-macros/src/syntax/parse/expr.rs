@@ -41,6 +41,8 @@ impl Parser<'_> {
                 return block;
             }
             syn::Expr::Block(block) if block.label.is_none() => return self.block(&block.block),
+            // The library's `unsafe` functions keep their checks, and raw pointers are refused.
+            syn::Expr::Unsafe(block) => return self.block(&block.block),
             syn::Expr::Lit(lit) => (self.literal(&lit.lit), lit.lit.span().into()),
             syn::Expr::Path(path) => self.path_expr(path, false),
             syn::Expr::Unary(unary) => self.unary(unary),
@@ -74,10 +76,6 @@ impl Parser<'_> {
 
     pub(super) fn unsupported(&self, expr: &syn::Expr) -> Parsed {
         let (tokens, message): (&dyn quote::ToTokens, _) = match expr {
-            syn::Expr::Unsafe(it) => (
-                &it.unsafe_token,
-                "device code has no `unsafe`; remove the keyword",
-            ),
             syn::Expr::Async(it) => (&it.async_token, "device code cannot be `async`"),
             syn::Expr::Await(it) => (&it.await_token, "device code cannot be `async`"),
             syn::Expr::RawAddr(_) => (expr, "device code has no raw pointers; use a reference"),
@@ -91,7 +89,7 @@ impl Parser<'_> {
         let is_float = suffix.is_some_and(|prim| prim.scalar().is_float());
         let parsed = match lit {
             _ if suffix.is_none() && !lit.suffix().is_empty() => {
-                Err("device code has no number type of this width; the widest have 64 bits")
+                Err("device code has no number type of this name")
             }
             syn::Lit::Bool(value) => Ok(Lit::Bool(value.value)),
             syn::Lit::Byte(byte) => Ok(Lit::Int(
@@ -103,11 +101,14 @@ impl Parser<'_> {
             syn::Lit::Float(float) => Ok(Lit::Float(float.base10_digits().into(), suffix)),
             syn::Lit::Int(int) if is_float => Ok(Lit::Float(int.base10_digits().into(), suffix)),
             // A pattern's literal, or a macro's, includes its minus sign.
-            syn::Lit::Int(int) => match int.base10_parse::<i128>() {
+            syn::Lit::Int(int) => match int
+                .base10_parse()
+                .or(int.base10_parse().map(u128::cast_signed))
+            {
                 Ok(value) => Ok(Lit::Int(value, suffix)),
                 Err(_) => Err("this number is too large for any type of device code"),
             },
-            syn::Lit::Char(_) => Err("device code has no `char`; use a byte such as `b'a'`"),
+            syn::Lit::Char(it) => Ok(Lit::Int(u32::from(it.value()).into(), Some(Prim::Char))),
             _ => Err("device code does not support this literal"),
         };
         parsed.map(ExprKind::Lit).unwrap_or_else(|message| {

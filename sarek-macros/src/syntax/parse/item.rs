@@ -37,7 +37,7 @@ pub fn kernel_arguments(
 ) -> DefId {
     db.declare_anonymous(DefKind::Alias, kernel, scope, &|owner| {
         let mut parser = Parser::new(db, owner, scope);
-        let instances = options.instances.iter().flat_map(|(_, args)| args);
+        let instances = options.instances.iter().flat_map(|list| &list.arguments);
         let extents = &options.block;
         parser.refuse_conditional(quote!(#(#extents)* #(#instances)*));
         let tuple = |fields| Type::new(TypeKind::Tuple(fields), Span::call_site());
@@ -47,8 +47,11 @@ pub fn kernel_arguments(
                 numbers.iter().map(|it| parser.constant(it, None)).collect(),
             ));
         }
-        for (_, args) in &options.instances {
-            let args = args.iter().filter_map(|it| parser.generic_argument(it));
+        for list in &options.instances {
+            let args = list
+                .arguments
+                .iter()
+                .filter_map(|it| parser.generic_argument(it));
             lists.push(tuple(args.collect()));
         }
         parser.finish(ItemKind::Alias(Some(tuple(lists))))
@@ -171,12 +174,6 @@ impl Parser<'_> {
     ) -> ast::Function {
         if let Some(keyword) = &signature.asyncness {
             self.refuse(keyword, "device code cannot be `async`");
-        }
-        if let syn::Safety::Unsafe(keyword) = &signature.safety {
-            self.refuse(
-                keyword,
-                "device code cannot be `unsafe`; remove the keyword",
-            );
         }
         if let Some(abi) = &signature.abi {
             self.refuse(abi, "device code has no ABI; remove `extern`");

@@ -49,9 +49,10 @@ impl FnCtxt<'_> {
         }
     }
 
-    /// Whether `place` goes through an overloaded index, which is `index_mut` only for an `FnMut`.
+    /// Whether `place` goes through an overloaded index or `Deref`, which is mutable only for an `FnMut`.
     fn calls_index(&self, place: &Expr) -> bool {
         match (&place.kind, &self.nodes[place.id].resolution) {
+            _ if self.nodes[place.id].has_overloaded_deref() => true,
             (_, Resolution::Index(base, index))
                 if !matches!(base.head, Head::Array | Head::Slice) || *index != Ty::USIZE =>
             {

@@ -305,13 +305,19 @@ impl CaptureAnalysis<'_, '_> {
     /// What `expr` names before it is borrowed or unsized, if fields and references lead there
     /// from a variable.
     fn part(&self, expr: &Expr) -> Option<UpvarPlace> {
+        let is_direct = !self.fcx.nodes[expr.id].has_overloaded_deref();
+        self.part_before_deref(expr).filter(|_| is_direct)
+    }
+
+    /// The same, as far as the first `Deref` that `expr` is adjusted by.
+    fn part_before_deref(&self, expr: &Expr) -> Option<UpvarPlace> {
         let part = match (&expr.kind, &self.fcx.nodes[expr.id].resolution) {
             (ExprKind::Var(var), _) => UpvarPlace {
                 var: *var,
                 steps: Vec::new(),
                 is_inside: false,
             },
-            (ExprKind::Field(base, _), Resolution::Field(at)) => {
+            (ExprKind::Field(base, _), Resolution::Field(at, _)) => {
                 self.part(base)?.then(PlaceElem::Field(*at as usize))
             }
             (ExprKind::Deref(pointer), _) => self.part(pointer)?.then(PlaceElem::Deref),
@@ -339,8 +345,11 @@ impl CaptureAnalysis<'_, '_> {
             Adjustment::Borrow(mutable) => Some(UseKind::borrow(*mutable)),
             _ => None,
         });
-        let used = borrow.unwrap_or(context);
-        if let Some(part) = self.part(expr) {
+        let mut used = borrow.unwrap_or(context);
+        if node.has_overloaded_deref() {
+            used = UseKind::borrow(used == UseKind::Mutable);
+        }
+        if let Some(part) = self.part_before_deref(expr) {
             let used = match used {
                 UseKind::Move => {
                     let ty = self.type_at(part.var, &part.steps);

@@ -1,9 +1,10 @@
-//! Coercions: from `!`, from `&mut T` to `&T`, through nested references, and from an array to a
+//! Coercions: from `!`, from `&mut T` to `&T`, through nested references and `Deref`, and from an array to a
 //! slice.
 //!
 //! Each is recorded as [`Adjustment`]s of the expression. `&[u8; 4]` to `&[u8]` is `Deref`,
 //! `Unsize`, `Borrow`. [`CoerceMany`] finds the common type of several branches.
 
+use super::deref::MAX_DEREFS;
 use super::{Adjustment, Expectation, FnCtxt};
 use crate::syntax::Site;
 use crate::syntax::ast::{Expr, NodeId};
@@ -70,10 +71,11 @@ impl FnCtxt<'_> {
             steps.push(Adjustment::Unsize);
         }
         while !self.solver.unify(&target, &wanted) {
-            target = self
-                .solver
-                .shallow(target.is_ref().then(|| target.inner())?);
-            steps.push(Adjustment::Deref);
+            let (next, step) = self
+                .deref_step(&target)
+                .filter(|_| steps.len() <= MAX_DEREFS)?;
+            target = next;
+            steps.push(step);
         }
         if steps.len() > 1 {
             self.adapt_by_coercion([from.inner(), to.inner()], site);

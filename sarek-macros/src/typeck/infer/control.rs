@@ -2,7 +2,7 @@
 //! such as `{ return; }` the type `!`.
 
 use super::{Expectation, FnCtxt, Resolution};
-use crate::syntax::ast::{Arm, Expr, ExprKind, LabelId, Let, Stmt};
+use crate::syntax::ast::{Arm, Expr, ExprKind, LabelId, Let, PatKind, Stmt};
 use crate::typeck::{Head, Ty};
 
 impl FnCtxt<'_> {
@@ -158,7 +158,12 @@ impl FnCtxt<'_> {
     }
 
     fn arms(&mut self, value: &Expr, arms: &[Arm], expect: Expectation) -> Ty {
-        let ty = self.plain(value);
+        let mut ty = self.plain(value);
+        // A `!` takes whichever type the patterns have.
+        let is_open = |arm: &Arm| matches!(arm.pat.kind, PatKind::Wild | PatKind::Bind { .. });
+        if self.solver.shallow(&ty).head == Head::Never && !arms.iter().all(is_open) {
+            ty = self.fresh();
+        }
         for arm in arms {
             self.pat(&arm.pat, &ty);
         }

@@ -3,6 +3,7 @@
 
 use sarek_core::ir::Scalar;
 
+use super::deref::MAX_DEREFS;
 use super::{Adjustment, Expectation, FnCtxt, Resolution};
 use crate::ids::DefId;
 use crate::syntax::Prim;
@@ -62,7 +63,12 @@ impl FnCtxt<'_> {
                 if ty.is_ref() {
                     return ty.inner().clone();
                 }
-                let problem = "is not a reference, and device code has no `Deref`";
+                if let Some((target, step)) = self.deref_step(&ty) {
+                    self.nodes[pointer.id].adjustments.push(step);
+                    self.nodes[expr.id].resolution = Resolution::OverloadedDeref;
+                    return target;
+                }
+                let problem = "is not a reference, and has no `Deref` in device code";
                 self.unsuitable(expr.site, &ty, problem)
             }
             ExprKind::Ref(mutable, target) => {
@@ -125,21 +131,25 @@ impl FnCtxt<'_> {
     }
 
     fn literal(&mut self, expr: &Expr, lit: &Lit, expect: Expectation) -> Ty {
-        let (suffix, kind, fits): (_, _, fn(Scalar) -> bool) = match lit {
+        let (suffix, kind, fits): (_, _, fn(Prim) -> bool) = match lit {
             Lit::Bool(_) => return Ty::BOOL,
             Lit::Str(_) => return Ty::leaf(Head::Str).reference(false),
             Lit::Bytes(bytes) => {
                 let len = Ty::leaf(Head::Const(bytes.len() as i128));
                 return Ty::new(Head::Array, [Ty::scalar(Scalar::U8), len]).reference(false);
             }
-            Lit::Int(_, suffix) => (suffix, VarKind::Int, Scalar::is_int),
-            Lit::Float(_, suffix) => (suffix, VarKind::Float, Scalar::is_float),
+            Lit::Int(_, suffix) => (suffix, VarKind::Int, Prim::is_int),
+            Lit::Float(_, suffix) => (suffix, VarKind::Float, Prim::is_float),
         };
         let hint = match expect {
+            // Only a `u8` can be cast to a `char`.
+            Expectation::CastTo(ty) if ty.prim() == Some(Prim::Char) => {
+                Some(Prim::Scalar(Scalar::U8))
+            }
             Expectation::Ty(ty) | Expectation::CastTo(ty) => self.solver.shallow(ty).prim(),
             Expectation::None => None,
         };
-        let prim: Option<Prim> = suffix.or(hint.filter(|prim| fits(prim.scalar())));
+        let prim: Option<Prim> = suffix.or(hint.filter(|prim| fits(*prim)));
         if suffix.is_none() {
             self.literals.insert(expr.id);
         }
@@ -222,9 +232,21 @@ impl FnCtxt<'_> {
 
     fn field(&mut self, expr: &Expr, base: &Expr, name: &str) -> Ty {
         let ty = self.plain(base);
-        let ty = self.dereferenced(base, &ty);
+        let mut ty = self.dereferenced(base, &ty);
+        for _ in 0..MAX_DEREFS {
+            let has_field =
+                |def| self.tcx.field_position(def, 0, name).is_some() && !self.tcx.is_enum(def);
+            if ty.head.adt().is_some_and(has_field) {
+                break;
+            }
+            let Some((target, step)) = self.deref_step(&ty) else {
+                break;
+            };
+            self.nodes[base.id].adjustments.push(step);
+            ty = target;
+        }
         let (at, field) = self.named_field(expr, &ty, 0, name);
-        self.nodes[expr.id].resolution = Resolution::Field(at);
+        self.nodes[expr.id].resolution = Resolution::Field(at, ty.head.adt());
         field
     }
 
@@ -236,6 +258,17 @@ impl FnCtxt<'_> {
         while ty.is_ref() && !self.may_index(&ty, None) {
             self.nodes[base.id].adjustments.push(Adjustment::Deref);
             ty = self.solver.structurally_resolve(ty.inner());
+        }
+        for _ in 0..MAX_DEREFS {
+            if !(ty.is_ref() || self.has_deref(&ty)) || self.may_index(&ty, None) {
+                break;
+            }
+            let Some((target, step)) = self.deref_step(&ty) else {
+                break;
+            };
+            self.nodes[base.id].adjustments.push(step);
+            self.not_indexed
+                .push((std::mem::replace(&mut ty, target), expr.site));
         }
         let is_overloaded = !matches!(
             self.solver.structurally_resolve(&index_ty).head,

@@ -17,6 +17,7 @@
 use proc_macro2::Ident;
 use sarek_core::ir::Scalar;
 
+use super::deref::MAX_DEREFS;
 use super::{Adjustment, FnCtxt};
 use crate::db::InScope;
 use crate::ids::{DefId, ScopeId};
@@ -73,6 +74,9 @@ struct Candidate {
     member: DefId,
 }
 
+/// A type that the receiver can be adjusted to, and the way there.
+type Step = (Ty, Vec<Adjustment>);
+
 /// What a candidate must be for.
 #[derive(Clone, Copy)]
 enum Subject<'t> {
@@ -121,13 +125,28 @@ pub(super) struct Found {
 impl FnCtxt<'_> {
     /// Looks up a method, and adjusts the receiver to fit.
     pub(super) fn method(&mut self, receiver: &Expr, ty: &Ty, name: &Segment) -> Option<Found> {
-        let steps = self.steps(ty);
+        let mut steps = self.steps(ty, Vec::new());
         let shown = self.without_references(ty);
-        let mut candidates = self.candidates(&name.name, &shown);
-        candidates.retain(|candidate| {
-            let item = self.tcx.item(candidate.member);
-            matches!(&item.kind, ItemKind::Fn(function) if function.has_self)
-        });
+        let mut candidates = self.methods(&name.name, &shown);
+        // To follow a `Deref` can settle a type, so it is followed only if nothing applies before it.
+        let mut last = shown.clone();
+        for _ in 0..MAX_DEREFS {
+            if !self.has_deref(&last) || self.any_applies(&candidates, &steps, name) {
+                break;
+            }
+            let Some((target, step)) = self.deref_step(&last) else {
+                break;
+            };
+            // The last step is the mutable borrow of `last`.
+            let mut path = steps[steps.len() - 1].1.clone();
+            path.pop();
+            path.push(step);
+            steps.extend(self.steps(&target, path));
+            last = self.without_references(&target);
+            let mut more = self.methods(&name.name, &last);
+            more.retain(|candidate| !candidates.contains(candidate));
+            candidates.extend(more);
+        }
         let subjects: Vec<_> = steps.iter().map(|(ty, _)| Subject::Receiver(ty)).collect();
         let (step, mut found) = self.choose(&candidates, &subjects, &shown, name)?;
         // No call can take an unsized value.
@@ -172,6 +191,25 @@ impl FnCtxt<'_> {
             .collect()
     }
 
+    /// The candidates that take `self`.
+    fn methods(&self, name: &str, ty: &Ty) -> Vec<Candidate> {
+        let mut candidates = self.candidates(name, ty);
+        candidates.retain(|candidate| {
+            let item = self.tcx.item(candidate.member);
+            matches!(&item.kind, ItemKind::Fn(function) if function.has_self)
+        });
+        candidates
+    }
+
+    fn any_applies(&mut self, candidates: &[Candidate], steps: &[Step], name: &Segment) -> bool {
+        steps.iter().any(|(ty, _)| {
+            let mut fits = candidates
+                .iter()
+                .filter_map(|it| self.try_fit(*it, Subject::Receiver(ty), 0, name));
+            fits.any(|fit| fit.is_plausible())
+        })
+    }
+
     fn without_references(&self, ty: &Ty) -> Ty {
         match self.solver.shallow(ty) {
             ty if ty.is_ref() => self.without_references(ty.inner()),
@@ -179,10 +217,10 @@ impl FnCtxt<'_> {
         }
     }
 
-    /// Each type that the receiver can be adjusted to, in the order that rustc tries them.
-    fn steps(&mut self, ty: &Ty) -> Vec<(Ty, Vec<Adjustment>)> {
+    /// Each type that the receiver can be adjusted to, in the order that rustc tries them, as far as
+    /// references lead. `path` has led to `ty`.
+    fn steps(&mut self, ty: &Ty, mut path: Vec<Adjustment>) -> Vec<Step> {
         let mut ty = self.solver.structurally_resolve(ty);
-        let mut path = Vec::new();
         let mut steps = Vec::new();
         loop {
             let borrowed = |mutable| {

@@ -21,6 +21,7 @@ mod capture;
 mod choice;
 mod coerce;
 mod control;
+mod deref;
 mod expr;
 mod method;
 mod operator;
@@ -62,6 +63,8 @@ pub struct TypeckResults {
     pub unconfirmed_literals: BTreeSet<NodeId>,
     /// The types that a closure's meaning rests on not being `Copy`, each with that closure.
     pub not_copy: Vec<(Ty, Site)>,
+    /// The types that indexing dereferences, because it finds no `Index` for them.
+    pub not_indexed: Vec<(Ty, Site)>,
 }
 
 /// What inference found of one expression or pattern.
@@ -77,6 +80,8 @@ pub struct NodeInfo {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Adjustment {
     Deref,
+    /// A call of `Deref::deref`, or of `DerefMut::deref_mut` if the place is changed.
+    OverloadedDeref,
     /// From an array to a slice.
     Unsize,
     /// Whether the borrow is mutable.
@@ -93,7 +98,10 @@ pub enum Resolution {
     Number(Const),
     /// The variant that an expression builds or a pattern matches. A struct has variant 0.
     Variant(u32),
-    Field(u32),
+    /// A field's position, and the struct that has it.
+    Field(u32, Option<DefId>),
+    /// A `*value` whose work is done by the operand's [`Adjustment::OverloadedDeref`].
+    OverloadedDeref,
     /// A call of a value of this type, once adjusted.
     Call(Ty),
     /// `base[index]`: the type of the base, once adjusted, and that of the index.
@@ -104,6 +112,12 @@ pub enum Resolution {
     Try(Ty, Ty),
     /// A binding that takes a reference to what it matches.
     ByRef,
+}
+
+impl NodeInfo {
+    pub fn has_overloaded_deref(&self) -> bool {
+        self.adjustments.contains(&Adjustment::OverloadedDeref)
+    }
 }
 
 impl TypeckResults {
@@ -185,6 +199,7 @@ struct FnCtxt<'p> {
     /// The types of the parameters whose arguments had those very types already.
     given: Vec<Ty>,
     not_copy: Vec<(Ty, Site)>,
+    not_indexed: Vec<(Ty, Site)>,
     /// What `return` gives, in the function or the closure around this point.
     output: Ty,
     labels: BTreeMap<LabelId, CoerceMany>,
@@ -221,6 +236,7 @@ impl<'p> FnCtxt<'p> {
             plain_names: Vec::new(),
             given: Vec::new(),
             not_copy: Vec::new(),
+            not_indexed: Vec::new(),
             output: Ty::UNIT,
             labels: BTreeMap::new(),
             diverges: false,
@@ -297,6 +313,7 @@ impl<'p> FnCtxt<'p> {
         self.vars
             .values_mut()
             .chain(self.hidden.iter_mut().map(|(_, ty)| ty))
+            .chain(self.not_indexed.iter_mut().map(|(ty, _)| ty))
             .for_each(resolve);
         resolve(&mut self.output);
         for pick in self
@@ -325,6 +342,7 @@ impl<'p> FnCtxt<'p> {
                 inferred_literals
             },
             not_copy: self.not_copy,
+            not_indexed: self.not_indexed,
         }
     }
 

@@ -37,10 +37,19 @@ impl FnCtxt<'_> {
 
     fn pat_in(&mut self, pat: &Pat, ty: &Ty, mut mode: Mode) {
         let mut ty = ty.clone();
+        // A constant that is a reference is compared with the reference itself.
+        let constant = match &pat.kind {
+            PatKind::Value(value) if matches!(value.kind, ExprKind::Path(_)) => {
+                Some(self.plain(value))
+            }
+            _ => None,
+        };
+        let is_reference = |ty: &Ty| self.solver.shallow(ty).is_ref();
         let sees_through_refs = match &pat.kind {
             PatKind::Wild | PatKind::Bind { .. } | PatKind::Ref(..) | PatKind::Or(_) => false,
             PatKind::Value(value) => {
                 !matches!(value.kind, ExprKind::Lit(Lit::Str(_) | Lit::Bytes(_)))
+                    && !constant.as_ref().is_some_and(is_reference)
             }
             _ => true,
         };
@@ -72,8 +81,12 @@ impl FnCtxt<'_> {
                     self.pat_in(inner, &ty, mode);
                 }
             }
+            // A byte string matches a slice as well as an array.
+            PatKind::Value(value) if matches!(value.kind, ExprKind::Lit(Lit::Bytes(_))) => {
+                self.coerced(value, &ty);
+            }
             PatKind::Value(value) => {
-                let found = self.expr(value, Expectation::Ty(&ty));
+                let found = constant.unwrap_or_else(|| self.expr(value, Expectation::Ty(&ty)));
                 self.equate(pat.site, &found, &ty);
                 self.pattern_value(value);
             }

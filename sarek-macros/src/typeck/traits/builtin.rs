@@ -15,10 +15,10 @@ impl Class {
         let scalar = prim.scalar();
         match self {
             Self::Primitive => true,
-            Self::Number => scalar != Scalar::Bool,
-            Self::Integer => scalar.is_int(),
+            Self::Number => prim.is_int() || prim.is_float(),
+            Self::Integer => prim.is_int(),
             Self::Signed => scalar.is_signed(),
-            Self::Unsigned => scalar.is_int() && !scalar.is_signed(),
+            Self::Unsigned => prim.is_int() && !scalar.is_signed(),
             Self::Float => scalar.is_float(),
         }
     }
@@ -31,10 +31,12 @@ fn widens(from: Prim, to: Prim) -> bool {
     let keeps_sign = wide.is_signed() || !narrow.is_signed();
     match (from, to) {
         (Prim::Usize | Prim::Isize, _) => false,
+        (_, Prim::Char) => narrow == Scalar::U8,
+        (Prim::Char, _) => matches!(to, Prim::Scalar(Scalar::U32 | Scalar::U64) | Prim::U128),
         _ if narrow == Scalar::Bool => wide != Scalar::Bool,
         (_, Prim::Usize) => matches!(narrow, Scalar::U8 | Scalar::U16),
         (_, Prim::Isize) => matches!(narrow, Scalar::U8 | Scalar::I8 | Scalar::I16),
-        _ => narrow.size() < wide.size() && (wide.is_float() || narrow.is_int() && keeps_sign),
+        _ => from.bits() < to.bits() && (wide.is_float() || narrow.is_int() && keeps_sign),
     }
 }
 
@@ -216,7 +218,7 @@ impl Solver<'_> {
             Builtin::Binary(Shl | Shr) | Builtin::Assign(Shl | Shr) => {
                 self.is_in_class(&ty, Class::Integer)
             }
-            _ => ty != Ty::BOOL,
+            _ => ty != Ty::BOOL && ty.prim() != Some(Prim::Char),
         }
     }
 
@@ -235,7 +237,7 @@ impl Solver<'_> {
                 };
                 let is_pointer_sized = |prim| matches!(prim, Prim::Usize | Prim::Isize);
                 let same_size = |other: &Prim| {
-                    other.scalar().size() == prim.scalar().size()
+                    other.bits() == prim.bits()
                         && is_pointer_sized(*other) == is_pointer_sized(prim)
                 };
                 let twin = Prim::all()

@@ -267,7 +267,7 @@ impl<'p> Solver<'p> {
         let fits = match (kind, ty.head) {
             (VarKind::Any, _) => !self.occurs(var, ty),
             (_, Head::Var(other)) => self.vars[other as usize].kind == kind,
-            (VarKind::Int, Head::Prim(prim)) => prim.scalar().is_int(),
+            (VarKind::Int, Head::Prim(prim)) => prim.is_int(),
             (VarKind::Float, Head::Prim(prim)) => prim.scalar().is_float(),
             (_, Head::Param(_) | Head::Projection(_)) => self.in_library,
             (_, head) => head == Head::Error,

@@ -186,10 +186,8 @@ fn a_struct_of_arrays_has_one_array_for_each_field() {
             gpu.upload_soa(&[(1u8, [2u8; 2])]),
             Err(Error::NotFlat(_))
         ));
-        assert!(matches!(
-            gpu.upload_soa(&[Some(1u8)]),
-            Err(Error::NotFlat(_))
-        ));
+        let nested = [(Some(1u8), (2u64, false)), (None, (3, true))];
+        assert_eq!(gpu.upload_soa(&nested)?.to_vec()?, nested);
         Ok(())
     });
 }
