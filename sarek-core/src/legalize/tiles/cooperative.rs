@@ -58,6 +58,20 @@ fn divisors(number: u32) -> impl DoubleEndedIterator<Item = u32> {
     (1..=number).filter(move |divisor| number.is_multiple_of(*divisor))
 }
 
+/// Declares this many matrices, and fills them with zeros.
+fn zeros(b: &mut Builder, ty: MatrixType, count: u32) -> Vec<Local> {
+    let fill = Op::MatrixFill(ty, Const::zero(ty.entry.scalar()).into());
+    let matrices = (0..count).map(|_| {
+        let (matrix, zeros) = (
+            b.local(Scalar::U32, Some(ty.role.name())),
+            b.op(Scalar::U32, fill),
+        );
+        b.set(matrix, zeros);
+        matrix
+    });
+    matrices.collect_vec()
+}
+
 impl Dealing {
     /// There is none if the target has no matrices for the product, or if its least chunk or slab takes
     /// more shared memory than `words`.
@@ -93,6 +107,11 @@ impl Dealing {
             && dealing.slab_words([1, 1]) <= words
             && dealing.chunk_words(product, product.format.depth_step()) <= words;
         suits.then_some(dealing)
+    }
+
+    /// lavapipe emulates matrices of this size, and takes minutes to compile a few hundred products.
+    fn is_emulated(self) -> bool {
+        self.ty.shape == [8; 3]
     }
 
     /// A matrix's m, n or k.
@@ -137,13 +156,11 @@ impl Dealing {
 
 impl Accumulators {
     pub fn zeros(b: &mut Builder, dealing: Dealing, sum: Address) -> Self {
-        let fill = Op::MatrixFill(dealing.ty.product()[2], Const::zero(sum.ty).into());
-        let matrices = (0..dealing.each[0] * dealing.each[1]).map(|_| {
-            let (matrix, zeros) = (b.local(Scalar::U32, Some("sum")), b.op(Scalar::U32, fill));
-            b.set(matrix, zeros);
-            matrix
-        });
-        let matrices = matrices.collect_vec();
+        let matrices = zeros(
+            b,
+            dealing.ty.product()[2],
+            dealing.each[0] * dealing.each[1],
+        );
         Self {
             dealing,
             sum,
@@ -252,13 +269,25 @@ pub(super) struct Cooperative {
     accumulators: Accumulators,
     /// A chunk's length along k.
     depth: u32,
+    /// In a loop, the matrices of each step are multiplied while the next step's are loaded, even across chunks.
+    /// These hold them meanwhile, and start as zeros.
+    carried: Option<[Vec<Local>; 2]>,
 }
 
 impl Cooperative {
-    pub fn plan(product: &Product, accumulators: Accumulators, limits: Limits) -> Self {
-        let words = |depth| accumulators.dealing.chunk_words(product, depth);
+    pub fn plan(
+        b: &mut Builder,
+        product: &Product,
+        accumulators: Accumulators,
+        limits: Limits,
+        is_in_loop: bool,
+    ) -> Self {
+        let dealing = accumulators.dealing;
+        let words = |depth| dealing.chunk_words(product, depth);
+        let factor = |side: usize| zeros(b, dealing.ty.product()[side], dealing.each[side]);
         Self {
             product: *product,
+            carried: (is_in_loop && !dealing.is_emulated()).then(|| [0, 1].map_each(factor)),
             depth: limits.depth(product, product.format.depth_step(), &words),
             accumulators,
         }
@@ -425,12 +454,24 @@ impl Multiplier for Cooperative {
 
     fn multiply(&self, b: &mut Builder, stage: Address, _: u32) {
         let dealing = self.accumulators.dealing;
-        // lavapipe emulates matrices of this size, and takes minutes to compile a few hundred products.
-        let is_unrolled = dealing.ty.shape != [8; 3];
         let steps = self.depth / dealing.side(2);
-        for_each(b, steps, is_unrolled, &mut |b, step| {
+        for_each(b, steps, !dealing.is_emulated(), &mut |b, step| {
             let factors = self.load(b, stage, step);
-            self.accumulators.add(b, &factors);
+            let Some(carried) = &self.carried else {
+                return self.accumulators.add(b, &factors);
+            };
+            self.finish(b);
+            for (&local, &matrix) in carried.iter().flatten().zip(factors.iter().flatten()) {
+                b.set(local, matrix);
+            }
         });
+    }
+
+    fn finish(&self, b: &mut Builder) {
+        if let Some(carried) = &self.carried {
+            let get = |locals: &Vec<Local>| locals.iter().map(|it| b.get(*it)).collect_vec();
+            let factors = carried.each_ref().map_each(get);
+            self.accumulators.add(b, &factors);
+        }
     }
 }

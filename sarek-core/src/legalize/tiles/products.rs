@@ -19,6 +19,8 @@
 //!                              if staged { multiply }
 //! ```
 //!
+//! Any other product pipelines its own chunks in the same way, and ends with the last.
+//!
 //! All products share one array. Each use of it starts with a barrier, which ends the use before.
 
 use std::mem::take;
@@ -36,13 +38,17 @@ use crate::ir::{
     Space, Span, Stmt, StmtKind, contains, escapes, walk,
 };
 use crate::layout::SharedLayout;
-use crate::target::Target;
+use crate::target::{Addressing, Target};
 
 /// The shared memory that is left for the scalars of this and later lowerings.
 const RESERVED_BYTES: u32 = 128;
 
 /// The most words that a thread of a GPU has in flight.
 const MAX_FETCHED_WORDS: u32 = 32;
+
+/// The most shared words for each thread, in a product that has no loop to itself. Only other blocks can hide
+/// its loads, and NVIDIA's Vulkan driver gives all the blocks on a multiprocessor 48 KiB between them.
+const WORDS_PER_THREAD: u32 = 24;
 
 /// Multiplies the chunks of one product. `stage` is the start of the shared words that hold a chunk.
 pub(super) trait Multiplier {
@@ -54,6 +60,9 @@ pub(super) trait Multiplier {
 
     /// Comes before the first chunk.
     fn start(&self, _: &mut Builder) {}
+
+    /// Comes after the last chunk.
+    fn finish(&self, _: &mut Builder) {}
 
     /// Stores the thread's share of a chunk of the left factor, for side 0, or of the right one.
     fn put(&self, b: &mut Builder, stage: Address, side: usize, source: &Source);
@@ -122,7 +131,7 @@ struct Stream {
 }
 
 impl Stream {
-    fn push(&self, b: &mut Builder, product: &Product, is_gpu: bool) {
+    fn push(&self, b: &mut Builder, product: &Product, target: &Target) {
         let ([m, n, k], [rows, depth]) = (product.shape, self.multiplier.chunk());
         for first_row in (0..m).step_by(rows as usize) {
             let mut chunk = |b: &mut Builder, nth: Operand| {
@@ -131,15 +140,16 @@ impl Stream {
                     ([first_row.into(), term], [rows, depth]),
                     ([term, 0u32.into()], [depth, n]),
                 ];
-                let sources = [0, 1].map_each(|side| {
-                    let (first, shape) = chunks[side];
-                    match Source::of(b, product, side, Chunk { first, shape }) {
-                        Source::Window(it) if is_gpu => {
-                            Source::Pieces(staging::fetch(b, &it, shape))
-                        }
-                        other => other,
-                    }
-                });
+                let chunks = chunks.map_each(|(first, shape)| Chunk { first, shape });
+                let mut sources =
+                    [0, 1].map_each(|side| Source::of(b, product, side, chunks[side]));
+                if target.simt.is_some() {
+                    let index = match target.memory.addressing {
+                        Addressing::Pointers => Scalar::U64,
+                        Addressing::Bindings => Scalar::U32,
+                    };
+                    staging::fetch(b, &mut sources, chunks, index);
+                }
                 self.flush(b);
                 b.push(StmtKind::Barrier);
                 for (side, source) in sources.iter().enumerate() {
@@ -153,6 +163,11 @@ impl Stream {
             };
             for_each(b, k / depth, false, &mut chunk);
         }
+    }
+
+    fn finish(&self, b: &mut Builder) {
+        self.flush(b);
+        self.multiplier.finish(b);
     }
 
     /// Multiplies the late chunk, if there is one.
@@ -285,21 +300,22 @@ impl Scheduler<'_> {
         b.kernel.body.push(stmt);
         b.span = span;
         if let Some(stream) = self.late.take_if(|_| is_late) {
-            stream.flush(b);
+            stream.finish(b);
         }
         self.close(b, outer);
     }
 
     fn product(&mut self, b: &mut Builder, product: &Product) {
         if let Some(stream) = &self.late {
-            return stream.push(b, product, self.is_gpu());
+            return stream.push(b, product, self.target);
         }
         if !product.accumulates {
             self.clear(b, product);
         }
         let outer = self.open.len();
-        self.stream(b, product, false)
-            .push(b, product, self.is_gpu());
+        let stream = self.stream(b, product, false);
+        stream.push(b, product, self.target);
+        stream.finish(b);
         self.close(b, outer);
     }
 
@@ -332,9 +348,12 @@ impl Scheduler<'_> {
         }
     }
 
-    fn stream(&mut self, b: &mut Builder, product: &Product, may_be_late: bool) -> Stream {
+    fn stream(&mut self, b: &mut Builder, product: &Product, is_in_loop: bool) -> Stream {
         let limits = Limits {
-            words: self.words,
+            words: match self.is_gpu() && !is_in_loop {
+                true => self.words.min(WORDS_PER_THREAD * self.threads),
+                false => self.words,
+            },
             fetched_words: match self.is_gpu() {
                 true => MAX_FETCHED_WORDS * self.threads,
                 false => u32::MAX,
@@ -343,7 +362,13 @@ impl Scheduler<'_> {
         let accumulators = self.accumulators(b, product);
         let has_matrices = accumulators.is_some();
         let multiplier: Box<dyn Multiplier> = match accumulators {
-            Some(accumulators) => Box::new(Cooperative::plan(product, accumulators, limits)),
+            Some(accumulators) => Box::new(Cooperative::plan(
+                b,
+                product,
+                accumulators,
+                limits,
+                is_in_loop,
+            )),
             None => Box::new(Loops::plan(
                 b,
                 product,
@@ -353,7 +378,9 @@ impl Scheduler<'_> {
             )),
         };
         multiplier.start(b);
-        let is_late = may_be_late && multiplier.chunk()[0] == product.shape[0];
+        let [rows, depth] = multiplier.chunk();
+        let has_more = is_in_loop || (self.is_gpu() && depth < product.shape[2]);
+        let is_late = has_more && rows == product.shape[0];
         let is_staged = is_late.then(|| b.local(Scalar::Bool, Some("is_staged")));
         is_staged.inspect(|is_staged| b.set(*is_staged, false));
         Stream {

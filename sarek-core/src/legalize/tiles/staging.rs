@@ -5,14 +5,14 @@
 //! multiply while they are in flight. Whatever lies beyond the window's extents is zero:
 //!
 //! ```text
-//! if the window is aligned, and starts and ends with whole pieces {
-//!     if it fills the chunk { a wide load for each piece } else { a wide load for each piece that exists }
-//! } else { a load for each entry that exists }
+//! if the aligned windows fill their chunks { a wide load for each piece }
+//! else if a window starts and ends with whole pieces { a wide load for each piece that exists }
+//! else { a load for each entry that exists }
 //! ```
 
 use super::{entry, layout_of, load_wide, stepped, wide_address};
 use crate::collections::{CollectVec, MapEach};
-use crate::ir::math::Math;
+use crate::ir::math::{Math, shifted};
 use crate::ir::{
     Address, Axis, Builder, Factor, Input, Local, Operand, Order, PIECE_BYTES, Product, Scalar,
     TileLayout, Window,
@@ -140,47 +140,42 @@ impl Held {
     }
 }
 
-/// Starts the loads of the thread's pieces of a window, which covers a chunk of this shape.
-pub(super) fn fetch(b: &mut Builder, window: &Window, shape: [u32; 2]) -> Vec<Piece> {
-    let axis = contiguous_axis(&Factor::Window(*window));
-    let (threads, size) = (b.kernel.signature.block[0], window.at.ty.size());
-    let (lines, line_len) = (shape[1 - axis], shape[axis]);
-    let len = (PIECE_BYTES / size).min(1 << line_len.trailing_zeros());
-    // The threads form a grid, whose width is a power of two and whose height is a multiple of 8.
-    let across = 1u32 << ((line_len / len) | (threads / 8)).trailing_zeros();
-    let down = threads / across;
-    let thread = b.input(Input::ThreadId(Axis::X));
-    let (line, piece) = (b.shr(thread, across.ilog2()), b.and(thread, across - 1));
-    let line = spread(b, line, across);
-    let mut fetcher = Fetcher {
-        window,
-        shape,
-        axis,
-        len,
-        down,
-        line,
-        along: b.mul(piece, len),
-        slots: Vec::new(),
+/// Starts the loads of the thread's pieces of each window, which covers a chunk of this shape. Addresses are
+/// computed as `index`es.
+pub(super) fn fetch(b: &mut Builder, sources: &mut [Source; 2], chunks: [Chunk; 2], index: Scalar) {
+    let fetchers = [0, 1].map_each(|side| match sources[side] {
+        Source::Window(window) => Some(Fetcher::new(b, window, chunks[side].shape, index)),
+        _ => None,
+    });
+    let (aligned, others): (Vec<_>, Vec<_>) = fetchers
+        .iter()
+        .flatten()
+        .partition(|it| it.window.is_aligned);
+    let are_full = aligned.iter().fold(true.into(), |all, fetcher| {
+        let is_full = fetcher.is_full(b);
+        b.and(all, is_full)
+    });
+    let at_edge = |b: &mut Builder| {
+        for fetcher in &aligned {
+            let is_whole = fetcher.is_whole(b);
+            b.branch(
+                is_whole,
+                |b| fetcher.by_pieces(b, false),
+                |b| fetcher.by_entries(b),
+            );
+        }
     };
-    for line in (0..lines).step_by(down as usize) {
-        for along in (0..line_len).step_by((across * len) as usize) {
-            let words = (0..len * size / 4).map(|_| b.local(Scalar::U32, Some("fetched")));
-            let words = words.collect_vec();
-            fetcher.slots.push(Slot { line, along, words });
+    b.branch(
+        are_full,
+        |b| aligned.iter().for_each(|it| it.by_pieces(b, true)),
+        at_edge,
+    );
+    others.iter().for_each(|it| it.by_entries(b));
+    for (source, fetcher) in sources.iter_mut().zip(fetchers) {
+        if let Some(fetcher) = fetcher {
+            *source = Source::Pieces(fetcher.pieces(b));
         }
     }
-    fetcher.load(b);
-
-    let origin = by_axis(axis, fetcher.line, fetcher.along);
-    let piece = |slot: &Slot| Piece {
-        position: Position {
-            origin,
-            offset: by_axis(axis, slot.line, slot.along).map_each(Operand::from),
-        },
-        words: slot.words.iter().map(|word| b.get(*word)).collect_vec(),
-        is_inside: fetcher.is_inside(b, slot),
-    };
-    fetcher.slots.iter().map(piece).collect_vec()
 }
 
 /// Eight threads store to shared memory together, and each line there is followed by 16 bytes. So if a line
@@ -204,8 +199,8 @@ struct Slot {
     words: Vec<Local>,
 }
 
-struct Fetcher<'a> {
-    window: &'a Window,
+struct Fetcher {
+    window: Window,
     shape: [u32; 2],
     /// The contiguous axis.
     axis: usize,
@@ -219,7 +214,51 @@ struct Fetcher<'a> {
     slots: Vec<Slot>,
 }
 
-impl Fetcher<'_> {
+impl Fetcher {
+    fn new(b: &mut Builder, mut window: Window, shape: [u32; 2], index: Scalar) -> Self {
+        window.at.index = b.cast(window.at.index, index);
+        let axis = contiguous_axis(&Factor::Window(window));
+        let (threads, size) = (b.kernel.signature.block[0], window.at.ty.size());
+        let (lines, line_len) = (shape[1 - axis], shape[axis]);
+        let len = (PIECE_BYTES / size).min(1 << line_len.trailing_zeros());
+        // The threads form a grid, whose width is a power of two and whose height is a multiple of 8.
+        let across = 1u32 << ((line_len / len) | (threads / 8)).trailing_zeros();
+        let down = threads / across;
+        let thread = b.input(Input::ThreadId(Axis::X));
+        let (line, piece) = (b.shr(thread, across.ilog2()), b.and(thread, across - 1));
+        let mut slots = Vec::new();
+        for line in (0..lines).step_by(down as usize) {
+            for along in (0..line_len).step_by((across * len) as usize) {
+                let words = (0..len * size / 4).map(|_| b.local(Scalar::U32, Some("fetched")));
+                let words = words.collect_vec();
+                slots.push(Slot { line, along, words });
+            }
+        }
+        let (line, along) = (spread(b, line, across), b.mul(piece, len));
+        Self {
+            window,
+            shape,
+            axis,
+            len,
+            down,
+            line,
+            along,
+            slots,
+        }
+    }
+
+    fn pieces(&self, b: &mut Builder) -> Vec<Piece> {
+        let piece = |slot: &Slot| Piece {
+            position: Position {
+                origin: by_axis(self.axis, self.line, self.along),
+                offset: by_axis(self.axis, slot.line, slot.along).map_each(Operand::from),
+            },
+            words: slot.words.iter().map(|word| b.get(*word)).collect_vec(),
+            is_inside: self.is_inside(b, slot),
+        };
+        self.slots.iter().map(piece).collect_vec()
+    }
+
     fn is_inside(&self, b: &mut Builder, slot: &Slot) -> Operand {
         let lines = self.shape[1 - self.axis] - slot.line;
         if lines >= self.down {
@@ -229,27 +268,26 @@ impl Fetcher<'_> {
         }
     }
 
-    fn load(&self, b: &mut Builder) {
-        let window = self.window;
-        if !window.is_aligned {
-            return self.by_entries(b);
-        }
-        let start = b.cast(window.at.index, Scalar::U32);
-        let both = b.or(start, window.extent[self.axis]);
-        let excess = b.and(both, self.len - 1);
-        let is_whole = b.equal(excess, 0u32);
-        let [has_rows, has_columns] =
-            [0, 1].map_each(|axis| b.equal(window.extent[axis], self.shape[axis]));
-        let is_full = b.and(has_rows, has_columns);
-        let is_full = b.and(is_full, is_whole);
-        let at_edge = |b: &mut Builder| {
-            b.branch(
-                is_whole,
-                |b| self.by_pieces(b, false),
-                |b| self.by_entries(b),
-            );
-        };
-        b.branch(is_full, |b| self.by_pieces(b, true), at_edge);
+    fn starts_piece(&self, b: &mut Builder, entry: Operand) -> Operand {
+        let entry = b.cast(entry, Scalar::U32);
+        let excess = b.and(entry, self.len - 1);
+        b.equal(excess, 0u32)
+    }
+
+    /// Whether an aligned window starts and ends with whole pieces.
+    fn is_whole(&self, b: &mut Builder) -> Operand {
+        let ends = [self.window.at.index, self.window.extent[self.axis]];
+        let [starts, ends] = ends.map_each(|entry| self.starts_piece(b, entry));
+        b.and(starts, ends)
+    }
+
+    /// Whether it also fills the chunk.
+    fn is_full(&self, b: &mut Builder) -> Operand {
+        let starts = self.starts_piece(b, self.window.at.index);
+        (0..2).fold(starts, |all, axis| {
+            let fills = b.equal(self.window.extent[axis], self.shape[axis]);
+            b.and(all, fills)
+        })
     }
 
     fn clear(&self, b: &mut Builder) {
@@ -266,15 +304,22 @@ impl Fetcher<'_> {
         })
     }
 
+    /// The address that is these lines and these entries from `at`.
     fn moved(&self, b: &mut Builder, at: Address, window: &Window, by: [Operand; 2]) -> Address {
-        let at = stepped(b, at, window, 1 - self.axis, by[0]);
-        stepped(b, at, window, self.axis, by[1])
+        let [lines, entries] =
+            [(1 - self.axis, by[0]), (self.axis, by[1])].map_each(|(axis, steps)| {
+                let [steps, stride] =
+                    [steps, window.stride[axis]].map_each(|a| b.cast(a, b.ty(at.index)));
+                b.mul(steps, stride)
+            });
+        let distance = b.add(lines, entries);
+        shifted(b, at, distance)
     }
 
     fn by_pieces(&self, b: &mut Builder, is_full: bool) {
         self.clear(b);
         let shift = (4 / self.window.at.ty.size()).ilog2();
-        let mut words = *self.window;
+        let mut words = self.window;
         words.at = wide_address(b, words.at);
         words.stride[1 - self.axis] = b.shr(words.stride[1 - self.axis], shift);
         let along = b.shr(self.along, shift);
@@ -303,7 +348,7 @@ impl Fetcher<'_> {
 
     fn by_entries(&self, b: &mut Builder) {
         self.clear(b);
-        let (window, ty) = (self.window, self.window.at.ty);
+        let (window, ty) = (&self.window, self.window.at.ty);
         let first = self.moved(b, window.at, window, [self.line, self.along]);
         let [lines, entries] = self.left(b);
         for slot in &self.slots {
@@ -313,7 +358,8 @@ impl Fetcher<'_> {
                 for nth in 0..self.len {
                     let exists = b.gt(entries, (slot.along + nth) as i32);
                     b.when(exists, |b| {
-                        let at = stepped(b, start, window, self.axis, (slot.along + nth).into());
+                        let by = [0, slot.along + nth].map_each(Operand::from);
+                        let at = self.moved(b, start, window, by);
                         let value = b.load(at);
                         let bits = b.bitcast(value, ty.unsigned());
                         let bits = b.cast(bits, Scalar::U32);
