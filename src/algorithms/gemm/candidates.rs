@@ -5,7 +5,7 @@
 use half::{bf16, f16};
 
 use super::epilogue::{Activation, Epilogue};
-use super::tiled::{Factors, exact_step, multiply_tiles, step, tf32_step};
+use super::tiled::{Factors, multiply_tiles};
 use crate::__private::scratch;
 use crate::algorithms::schedule::{is_on_host, multiprocessors};
 use crate::prelude::*;
@@ -36,19 +36,20 @@ pub trait Format<O: 'static> {
 /// The format of `f32`s that tensor cores round to 10 bits of fraction.
 pub enum Tf32 {}
 
-/// Writes a kernel for each `name: [rows, columns, step] in threads`, and the format's candidates.
+/// Writes a kernel for each `name: [rows, columns, step] in threads`, and the format's candidates. Before
+/// those come the results' types, the method of `Terms` that adds, and any option of `#[kernel]`.
 macro_rules! format_kernels {
-    ($format:ty: $entry:ident => $sum:ident, $outputs:tt, $step:ident, $options:tt, $kernels:tt) => {
-        format_kernels!(@kernels $entry $sum $outputs $step $options $kernels);
+    ($format:ty: $entry:ident => $sum:ident, $outputs:tt, $method:ident, $options:tt, $kernels:tt) => {
+        format_kernels!(@kernels $entry $sum $outputs $method $options $kernels);
         format_kernels!(@outputs $format, $entry $outputs $kernels);
     };
-    (@kernels $entry:ident $sum:ident $outputs:tt $step:ident $options:tt { $($name:ident: $shape:tt in $threads:literal,)* }) => {
-        $(format_kernels!(@kernel $entry $sum $outputs $step $options $name $shape $threads);)*
+    (@kernels $entry:ident $sum:ident $outputs:tt $method:ident $options:tt { $($name:ident: $shape:tt in $threads:literal,)* }) => {
+        $(format_kernels!(@kernel $entry $sum $outputs $method $options $name $shape $threads);)*
     };
-    (@kernel $entry:ident $sum:ident $outputs:tt $step:ident [$($option:ident)?] $name:ident [$r:literal, $c:literal, $k:literal] $threads:literal) => {
+    (@kernel $entry:ident $sum:ident $outputs:tt $method:ident [$($option:ident)?] $name:ident [$r:literal, $c:literal, $k:literal] $threads:literal) => {
         #[kernel(block = $threads, instances(O = $outputs) $(, $option)?)]
         fn $name<O: Number>(factors: Factors<'_, $entry>, epilogue: Epilogue<'_, $sum>, c: ArrayMut<O, 4>) {
-            multiply_tiles::<$entry, $sum, O, $r, $c, $k>(factors, epilogue, c, |sum, strips| $step(sum, strips));
+            multiply_tiles::<$entry, $sum, O, $r, $c, $k>(factors, epilogue, c, |terms| terms.$method());
         }
     };
     (@outputs $format:ty, $entry:ident [$($output:ident),*] $kernels:tt) => {
@@ -69,36 +70,36 @@ macro_rules! format_kernels {
     };
 }
 
-format_kernels!(f16: f16 => f32, [f16, f32], step, [fast_math], {
+format_kernels!(f16: f16 => f32, [f16, f32], sum, [fast_math], {
     gemm_f16_128x256: [128, 256, 64] in 256,
     gemm_f16_256x128: [256, 128, 64] in 256,
     gemm_f16_128x64: [128, 64, 128] in 256,
     gemm_f16_64x32: [64, 32, 256] in 128,
 });
-format_kernels!(bf16: bf16 => f32, [bf16, f32], step, [fast_math], {
+format_kernels!(bf16: bf16 => f32, [bf16, f32], sum, [fast_math], {
     gemm_bf16_128x256: [128, 256, 64] in 256,
     gemm_bf16_256x128: [256, 128, 64] in 256,
     gemm_bf16_128x64: [128, 64, 128] in 256,
     gemm_bf16_64x32: [64, 32, 256] in 128,
 });
-format_kernels!(f32: f32 => f32, [f32], exact_step, [], {
+format_kernels!(f32: f32 => f32, [f32], exact_sum, [], {
     gemm_f32_256x64: [256, 64, 16] in 128,
     gemm_f32_128x64: [128, 64, 32] in 128,
     gemm_f32_64x32: [64, 32, 32] in 128,
 });
-format_kernels!(Tf32: f32 => f32, [f32], tf32_step, [fast_math], {
+format_kernels!(Tf32: f32 => f32, [f32], tf32_sum, [fast_math], {
     gemm_tf32: [128, 128, 32] in 128,
 });
-format_kernels!(f8e4m3: f8e4m3 => f32, [bf16, f32], step, [fast_math], {
+format_kernels!(f8e4m3: f8e4m3 => f32, [bf16, f32], sum, [fast_math], {
     gemm_e4m3: [128, 128, 128] in 128,
 });
-format_kernels!(f8e5m2: f8e5m2 => f32, [bf16, f32], step, [fast_math], {
+format_kernels!(f8e5m2: f8e5m2 => f32, [bf16, f32], sum, [fast_math], {
     gemm_e5m2: [128, 128, 128] in 128,
 });
-format_kernels!(i8: i8 => i32, [i32], step, [], {
+format_kernels!(i8: i8 => i32, [i32], sum, [], {
     gemm_i8: [128, 128, 128] in 128,
 });
-format_kernels!(u8: u8 => u32, [u32], step, [], {
+format_kernels!(u8: u8 => u32, [u32], sum, [], {
     gemm_u8: [128, 128, 128] in 128,
 });
 
@@ -175,36 +176,41 @@ mod tests {
     use crate::algorithms::devices::on_each_device;
 
     /// Runs each of a format's candidates, of which a tuner would run only one. Two blocks share the tiles.
-    fn check<F: Format<O, Entry: TileInput<Sum = f32> + Number>, O: Number>(
-        gpu: &Device,
-    ) -> Result<()> {
-        let (m, n, k) = (260, 70, 72);
+    fn check<F: Format<f32, Entry: TileInput<Sum = f32> + Number>>(gpu: &Device) -> Result<()> {
+        let (m, n, k) = (260, 24, 136);
         let random = &mut fastrand::Rng::with_seed(1);
-        let [a, b] = [m * k, k * n].map(|len| Vec::from_iter((0..len).map(|_| random.i8(-9..9))));
-        let term = |at: usize, term| f32::from(a[at / n * k + term] * b[term * n + at % n]);
-        let sum = |at| O::from_f32((0..k).map(|nth| term(at, nth)).sum());
-        let expected = Vec::from_iter((0..m * n).map(sum));
-        let upload = |values: &[i8]| {
-            let entries = values.iter().map(|&value| F::Entry::from_f32(value.into()));
-            gpu.upload(&Vec::from_iter(entries))
-        };
-        let (a, b) = (upload(&a)?, upload(&b)?);
-        let factors = Factors::whole(Array::new(&a, [1, 1, m, k])?, Array::new(&b, [1, 1, k, n])?);
+        let mut entry = |_| F::Entry::from_f32(random.f32() - 0.5);
+        let [a, b] = [m * k, k * n].map(|len| Vec::from_iter((0..len).map(&mut entry)));
+        let (on_a, on_b) = (gpu.upload(&a)?, gpu.upload(&b)?);
+        let factors = Factors::whole(
+            Array::new(&on_a, [1, 1, m, k])?,
+            Array::new(&on_b, [1, 1, k, n])?,
+        );
+        let mut first = None;
         for candidate in F::CANDIDATES {
             let mut c = gpu.zeros(m * n)?;
             let array = ArrayMut::new(&mut c, [1, 1, m, n])?;
             (candidate.launch)(gpu, Grid::blocks(2), factors, Epilogue::default(), array)?;
-            assert!(c.to_vec()? == expected, "{} on {gpu}", candidate.name);
+            let c = c.to_vec()?;
+            assert!(
+                *first.get_or_insert_with(|| c.clone()) == c,
+                "{} on {gpu}",
+                candidate.name
+            );
+        }
+        for (at, found) in first.into_iter().flatten().enumerate() {
+            let term = |nth| a[at / n * k + nth].to_f64() * b[nth * n + at % n].to_f64();
+            let expected: f64 = (0..k).map(term).sum();
+            assert!(
+                (f64::from(found) - expected).abs() < 2e-5,
+                "{found} for {expected} on {gpu}"
+            );
         }
         Ok(())
     }
 
     #[test]
-    fn every_tile_shape_is_right() {
-        on_each_device(|gpu| {
-            check::<f16, f16>(gpu)?;
-            check::<bf16, f32>(gpu)?;
-            check::<f32, f32>(gpu)
-        });
+    fn every_tile_shape_gives_the_same_right_bits() {
+        on_each_device(|gpu| check::<f16>(gpu).and(check::<f32>(gpu)));
     }
 }

@@ -37,15 +37,72 @@ impl<'a, T> Factors<'a, T> {
     }
 }
 
-/// A tile of `a` and a tile of `b`, and the terms that their product has before the end of k.
 #[device]
-pub struct Strips<'a, T, const R: usize, const C: usize, const K: usize> {
-    pub a: TileView<'a, T, R, K>,
-    pub b: TileView<'a, T, K, C>,
-    pub terms: usize,
-}
+mod sums {
+    use sarek::prelude::*;
 
-/// Computes this block's tiles of `R` rows and `C` columns. `step` adds `K` terms to each sum.
+    use super::Factors;
+
+    /// The terms of one tile of `R` x `C` sums. They are added in steps of `K`.
+    pub struct Terms<'a, T, const R: usize, const C: usize, const K: usize> {
+        pub factors: Factors<'a, T>,
+        /// The factors' two batch indices, and the tile's first row and column.
+        pub origin: [usize; 4],
+        /// The range of k.
+        pub start: usize,
+        pub end: usize,
+    }
+
+    impl<'a, T: TileInput, const R: usize, const C: usize, const K: usize> Terms<'a, T, R, C, K> {
+        fn a(&self, k: usize) -> TileView<'a, T, R, K> {
+            let [outer, inner, row, _] = self.origin;
+            self.factors.a.tile([outer, inner, row, k])
+        }
+
+        fn b(&self, k: usize) -> TileView<'a, T, K, C> {
+            let [outer, inner, _, column] = self.origin;
+            self.factors.b.tile([outer, inner, k, column])
+        }
+
+        /// The sums, in the order of the tensor cores if there are any.
+        pub fn sum(&self) -> Tile<T::Sum, R, C> {
+            let mut sum = Tile::<T::Sum, R, C>::zeros();
+            for k in (self.start..self.end).step_by(K) {
+                sum.add_product(self.a(k), self.b(k));
+            }
+            sum
+        }
+    }
+
+    impl<const R: usize, const C: usize, const K: usize> Terms<'_, f32, R, C, K> {
+        /// The sums, with each factor cut to TF32.
+        pub fn tf32_sum(&self) -> Tile<f32, R, C> {
+            let mut sum = Tile::<f32, R, C>::zeros();
+            for k in (self.start..self.end).step_by(K) {
+                sum.add_product_tf32(self.a(k), self.b(k));
+            }
+            sum
+        }
+
+        /// The bits of a loop of `mul_add`s. Past the end of k, both strips hold 0.0, whose product would
+        /// turn a sum of -0.0 into 0.0. So a ragged strip of `a` is filled with -0.0.
+        pub fn exact_sum(&self) -> Tile<f32, R, C> {
+            let ragged = self.end - self.end % K;
+            let mut sum = Self {
+                end: ragged,
+                ..*self
+            }
+            .sum();
+            if ragged < self.end {
+                sum.add_product(self.a(ragged).load_or(-0.0), self.b(ragged));
+            }
+            sum
+        }
+    }
+}
+pub use sums::Terms;
+
+/// Computes this block's tiles of `R` rows and `C` columns. `sum` adds up each tile's terms.
 #[device]
 pub fn multiply_tiles<
     T: Copy,
@@ -58,7 +115,7 @@ pub fn multiply_tiles<
     factors: Factors<'_, T>,
     epilogue: Epilogue<'_, S>,
     mut c: ArrayMut<O, 4>,
-    step: impl Fn(&mut Tile<S, R, C>, Strips<'_, T, R, C, K>),
+    sum: impl Fn(Terms<'_, T, R, C, K>) -> Tile<S, R, C>,
 ) {
     let tiles = [
         c.extent(2).div_ceil(R) as u32,
@@ -78,47 +135,13 @@ pub fn multiply_tiles<
         let start = (outer % parts * factors.part_terms) as usize;
         let end = factors.a.extent(3).min(start + factors.part_terms as usize);
 
-        let mut sum = Tile::<S, R, C>::zeros();
-        for k in (start..end).step_by(K) {
-            let strips = Strips {
-                a: factors.a.tile([source, inner, row, k]),
-                b: factors.b.tile([source, inner, k, column]),
-                terms: end - k,
-            };
-            step(&mut sum, strips);
-        }
+        let origin = [source, inner, row, column];
+        let sum = sum(Terms {
+            factors,
+            origin,
+            start,
+            end,
+        });
         finish_tile(epilogue, sum, [outer as usize, inner, row, column], &mut c);
-    }
-}
-
-/// A step on tensor cores, where there are any.
-#[device]
-pub fn step<T: TileInput, const R: usize, const C: usize, const K: usize>(
-    sum: &mut Tile<T::Sum, R, C>,
-    strips: Strips<'_, T, R, C, K>,
-) {
-    sum.add_product(strips.a, strips.b);
-}
-
-/// A step that rounds its factors to TF32.
-#[device]
-pub fn tf32_step<const R: usize, const C: usize, const K: usize>(
-    sum: &mut Tile<f32, R, C>,
-    strips: Strips<'_, f32, R, C, K>,
-) {
-    sum.add_product_tf32(strips.a, strips.b);
-}
-
-/// A step that gives the bits of a loop of `mul_add`s. Past the end of k, both strips hold 0.0, whose
-/// product would turn a sum of -0.0 into 0.0. So the last strip of `a` is filled with -0.0.
-#[device]
-pub fn exact_step<const R: usize, const C: usize, const K: usize>(
-    sum: &mut Tile<f32, R, C>,
-    strips: Strips<'_, f32, R, C, K>,
-) {
-    if strips.terms >= K {
-        sum.add_product(strips.a, strips.b);
-    } else {
-        sum.add_product(strips.a.load_or(-0.0), strips.b);
     }
 }
