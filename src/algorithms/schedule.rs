@@ -16,6 +16,18 @@ pub fn is_on_host(gpu: &Device) -> bool {
     matches!(gpu.info().kind, DeviceKind::Cpu | DeviceKind::Software)
 }
 
+/// The quotient and the remainder. A GPU divides slowly, and a block does so before it can load anything, so
+/// the usual quotient of 0 is a shortcut. A divisor of 0 counts as 1.
+#[device]
+pub fn div_rem(dividend: u32, divisor: u32) -> (u32, u32) {
+    let divisor = divisor.max(1);
+    if dividend < divisor {
+        (0, dividend)
+    } else {
+        (dividend / divisor, dividend % divisor)
+    }
+}
+
 /// The row and column of cell number `index`, where cells are counted column by column within each
 /// group of rows. Blocks that run at the same time then share few rows and few columns, whose data stay
 /// in the L2 cache. With groups of two:
@@ -27,11 +39,10 @@ pub fn is_on_host(gpu: &Device) -> bool {
 /// ```
 #[device]
 pub fn grouped_cell(index: u32, [rows, columns]: [u32; 2], group: u32) -> [usize; 2] {
-    let group_cells = (group.min(rows) * columns).max(1);
-    let top = index / group_cells * group;
-    let within = index % group_cells;
-    let height = (rows - top).clamp(1, group);
-    [(top + within % height) as usize, (within / height) as usize]
+    let (nth_group, within) = div_rem(index, group.min(rows) * columns);
+    let top = nth_group * group;
+    let (column, row) = div_rem(within, group.min(rows - top));
+    [(top + row) as usize, column as usize]
 }
 
 #[test]

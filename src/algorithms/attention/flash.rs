@@ -4,7 +4,7 @@
 //! For each row it keeps the greatest score so far, the total of the weights `2^(score - greatest)`, and
 //! the sum of the values under those weights. When the greatest score rises, the other two shrink to match.
 
-use crate::algorithms::schedule::grouped_cell;
+use crate::algorithms::schedule::{div_rem, grouped_cell};
 use crate::prelude::*;
 
 /// The heads whose blocks run together. Their keys and values stay in the L2 cache, and within the group
@@ -40,6 +40,13 @@ pub struct Parts<'a> {
     pub log_totals: ArrayMut<'a, f32, 4>,
 }
 
+/// The rows before `bottom` of each matrix.
+#[device]
+fn above<T>(array: ArrayMut<'_, T, 4>, bottom: usize) -> ArrayMut<'_, T, 4> {
+    let rows = array.extent(2).min(bottom);
+    array.slice(2, ..rows)
+}
+
 /// Attends with `R` queries, to `C` keys at each step. `D` is at least the size of a head.
 ///
 /// The grid's x counts the tiles of all heads' queries, and its y the parts of the keys. The results go to
@@ -47,16 +54,19 @@ pub struct Parts<'a> {
 #[device]
 pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, const D: usize>(
     inputs: Inputs<'_, T>,
-    mut out: ArrayMut<T, 4>,
+    out: ArrayMut<T, 4>,
     parts: Option<Parts<'_>>,
 ) {
     let [sequences, heads, queries, _] = inputs.q.shape();
     let row_tiles = queries.div_ceil(R);
     let cells = [(sequences * heads) as u32, row_tiles as u32];
     let [pair, nth_last] = grouped_cell(block_id().x as u32, cells, GROUP_HEADS);
-    let (sequence, head) = (pair / heads.max(1), pair % heads.max(1));
-    let key_head = head * inputs.k.extent(1) / heads.max(1);
-    let top = (row_tiles - 1 - nth_last) * R;
+    let (sequence, head) = div_rem(pair as u32, heads as u32);
+    let (key_head, _) = div_rem(head, div_rem(heads as u32, inputs.k.extent(1) as u32).0);
+    let [sequence, head, key_head] = [sequence, head, key_head].map(|index| index as usize);
+    // The ragged tile is the first, which under a causal mask has the least work.
+    let bottom = queries - nth_last * R;
+    let top = bottom.saturating_sub(R);
 
     // Without a table, each sequence is one page. The host has checked that positions fit an `i32`.
     let page_len = (inputs.k.extent(2) as u32).max(1);
@@ -67,31 +77,25 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
     // The keys that the tile's first row sees. Under a causal mask, each later row sees one more.
     let hidden = if inputs.causal { queries - 1 - top } else { 0 };
     let first_sees = len as i32 - hidden as i32;
-    let seen = len.min((first_sees + R as i32 - 1).max(0) as u32);
+    let seen = len.min((first_sees + (bottom - top) as i32 - 1).max(0) as u32);
     let part_len = seen.div_ceil((grid_dim().y as u32 * C as u32).max(1)) * C as u32;
     let mut key = block_id().y as u32 * part_len;
-    let end = seen.min(key + part_len);
+    let part_end = len.min(key + part_len);
 
     let q = inputs.q.tile::<R, D>([sequence, head, top, 0]).load();
     let mut greatest = Tile::<f32, R, 1>::fill(NO_SCORE);
     let mut total = Tile::<f32, R, 1>::zeros();
     let mut sum = Tile::<f32, R, D>::zeros();
-    let (mut nth_page, mut offset) = (key / page_len, key % page_len);
-    while key < end {
-        let count = (C as u32).min(page_len - offset).min(end - key);
-        let page = inputs
-            .pages
-            .and_then(|pages| pages.get([sequence, nth_page as usize]));
-        let origin = [
-            page.map_or(sequence, |&page| page as usize),
-            key_head,
-            offset as usize,
-            0,
-        ];
+    let (mut nth_page, mut offset) = div_rem(key, page_len);
+    while key < part_end.min(seen) {
+        let count = (C as u32).min(page_len - offset).min(part_end - key);
+        let entry = [sequence, nth_page as usize];
+        let page = inputs.pages.and_then(|pages| pages.get(entry));
+        let page = page.map_or(sequence, |&page| page as usize);
+        let origin = [page, key_head, offset as usize, 0];
         // What lies past a sequence's end may be anything, and a weight of zero would not hide a NaN.
-        let v = inputs
-            .v
-            .slice(2, ..inputs.v.extent(2).min((offset + count) as usize));
+        let rows = inputs.v.extent(2).min((offset + count) as usize);
+        let v = inputs.v.slice(2, ..rows);
 
         let mut scores = Tile::<f32, R, C>::product(q, inputs.k.tile::<C, D>(origin).t());
         let visible = first_sees - key as i32;
@@ -119,7 +123,7 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
 
     let inverse = total.map(|total| if total == 0.0 { 0.0 } else { total.recip() });
     let result = sum.zip_rows(inverse, |sum, inverse| sum * inverse);
-    if let Some(mut parts) = parts {
+    if let Some(parts) = parts {
         let origin = [sequence * grid_dim().y + block_id().y, head, top, 0];
         let log_total = |max: f32, total: f32| {
             if total == 0.0 {
@@ -128,12 +132,10 @@ pub fn attend<T: TileInput<Sum = f32> + Number, const R: usize, const C: usize, 
                 max + total.log2()
             }
         };
-        parts.values.store(origin, result);
-        parts
-            .log_totals
-            .store(origin, greatest.zip(total, log_total));
+        above(parts.values, bottom).store(origin, result);
+        above(parts.log_totals, bottom).store(origin, greatest.zip(total, log_total));
     } else {
-        out.store([sequence, head, top, 0], result.cast::<T>());
+        above(out, bottom).store([sequence, head, top, 0], result.cast::<T>());
     }
 
     // Windows are clipped, so a wrong length or page has done no harm. These checks would slow the loop.

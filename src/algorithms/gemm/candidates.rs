@@ -73,12 +73,14 @@ macro_rules! format_kernels {
 format_kernels!(f16: f16 => f32, [f16, f32], sum, [fast_math], {
     gemm_f16_128x256: [128, 256, 64] in 256,
     gemm_f16_256x128: [256, 128, 64] in 256,
+    gemm_f16_128x192: [128, 192, 64] in 256,
     gemm_f16_128x64: [128, 64, 128] in 256,
     gemm_f16_64x32: [64, 32, 256] in 128,
 });
 format_kernels!(bf16: bf16 => f32, [bf16, f32], sum, [fast_math], {
     gemm_bf16_128x256: [128, 256, 64] in 256,
     gemm_bf16_256x128: [256, 128, 64] in 256,
+    gemm_bf16_128x192: [128, 192, 64] in 256,
     gemm_bf16_128x64: [128, 64, 128] in 256,
     gemm_bf16_64x32: [64, 32, 256] in 128,
 });
@@ -199,7 +201,7 @@ mod tests {
             );
         }
         for (at, found) in first.into_iter().flatten().enumerate() {
-            let term = |nth| a[at / n * k + nth].to_f64() * b[nth * n + at % n].to_f64();
+            let term = |nth: usize| a[at / n * k + nth].to_f64() * b[nth * n + at % n].to_f64();
             let expected: f64 = (0..k).map(term).sum();
             assert!(
                 (f64::from(found) - expected).abs() < 2e-5,

@@ -5,7 +5,7 @@
 //! tile's while this tile is stored.
 
 use super::epilogue::{Epilogue, finish_tile};
-use crate::algorithms::schedule::grouped_cell;
+use crate::algorithms::schedule::{div_rem, grouped_cell};
 use crate::prelude::*;
 
 /// The rows of `c` whose tiles are computed together, so that their strips of `a` stay in the L2 cache.
@@ -121,27 +121,29 @@ pub fn multiply_tiles<
         c.extent(2).div_ceil(R) as u32,
         c.extent(3).div_ceil(C) as u32,
     ];
-    let matrix_tiles = (tiles[0] * tiles[1]).max(1);
-    let inner_batch = (c.extent(1) as u32).max(1);
-    let parts = factors.parts.max(1);
-    let all_tiles = (c.extent(0) as u32 * inner_batch * matrix_tiles) as usize;
+    let matrix_tiles = tiles[0] * tiles[1];
+    let all_tiles = c.extent(0) * c.extent(1) * matrix_tiles as usize;
 
-    for index in (block_id().x..all_tiles).step_by(grid_dim().x.max(1)) {
-        let matrix = index as u32 / matrix_tiles;
-        let cell = grouped_cell(index as u32 % matrix_tiles, tiles, (GROUP_ROWS / R) as u32);
+    let mut index = block_id().x;
+    while index < all_tiles {
+        let (matrix, tile) = div_rem(index as u32, matrix_tiles);
+        let cell = grouped_cell(tile, tiles, (GROUP_ROWS / R) as u32);
         let (row, column) = (cell[0] * R, cell[1] * C);
-        let (outer, inner) = (matrix / inner_batch, (matrix % inner_batch) as usize);
-        let source = (outer / parts) as usize;
-        let start = (outer % parts * factors.part_terms) as usize;
-        let end = factors.a.extent(3).min(start + factors.part_terms as usize);
-
-        let origin = [source, inner, row, column];
+        let (outer, inner) = div_rem(matrix, c.extent(1) as u32);
+        let (source, part) = div_rem(outer, factors.parts);
+        let start = (part * factors.part_terms) as usize;
         let sum = sum(Terms {
             factors,
-            origin,
+            origin: [source as usize, inner as usize, row, column],
             start,
-            end,
+            end: factors.a.extent(3).min(start + factors.part_terms as usize),
         });
-        finish_tile(epilogue, sum, [outer as usize, inner, row, column], &mut c);
+        finish_tile(
+            epilogue,
+            sum,
+            [outer as usize, inner as usize, row, column],
+            &mut c,
+        );
+        index += grid_dim().x;
     }
 }
