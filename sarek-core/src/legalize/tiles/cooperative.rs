@@ -280,14 +280,14 @@ impl Cooperative {
         product: &Product,
         accumulators: Accumulators,
         limits: Limits,
-        is_in_loop: bool,
+        may_carry: bool,
     ) -> Self {
         let dealing = accumulators.dealing;
         let words = |depth| dealing.chunk_words(product, depth);
         let factor = |side: usize| zeros(b, dealing.ty.product()[side], dealing.each[side]);
         Self {
             product: *product,
-            carried: (is_in_loop && !dealing.is_emulated()).then(|| [0, 1].map_each(factor)),
+            carried: (may_carry && !dealing.is_emulated()).then(|| [0, 1].map_each(factor)),
             depth: limits.depth(product, product.format.depth_step(), &words),
             accumulators,
         }

@@ -38,7 +38,7 @@ use crate::ir::{
     Space, Span, Stmt, StmtKind, contains, escapes, walk,
 };
 use crate::layout::SharedLayout;
-use crate::target::{Addressing, Target};
+use crate::target::{Addressing, Language, Target};
 
 /// The shared memory that is left for the scalars of this and later lowerings.
 const RESERVED_BYTES: u32 = 128;
@@ -361,13 +361,15 @@ impl Scheduler<'_> {
         };
         let accumulators = self.accumulators(b, product);
         let has_matrices = accumulators.is_some();
+        // A `wmma` factor of `f16` takes twice the registers that its entries fill, and would be spilled.
+        let may_carry = is_in_loop && self.target.language == Language::Spirv;
         let multiplier: Box<dyn Multiplier> = match accumulators {
             Some(accumulators) => Box::new(Cooperative::plan(
                 b,
                 product,
                 accumulators,
                 limits,
-                is_in_loop,
+                may_carry,
             )),
             None => Box::new(Loops::plan(
                 b,
