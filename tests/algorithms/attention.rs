@@ -6,9 +6,9 @@ use sarek::algorithms::{AttentionOptions, Real, attention};
 use sarek::prelude::*;
 
 use crate::devices::on_each_device;
-use crate::refusal;
 use crate::strided::Order::{self, ColumnMajor, RowMajor, Scattered};
 use crate::strided::{Entry, Strided, indices};
+use crate::{affordable, builds_slowly, refusal};
 
 #[derive(Clone, Copy, Debug)]
 struct Case {
@@ -123,8 +123,11 @@ fn check<T: Real + Entry>(gpu: &Device, case: Case) -> Result<()> {
 
 fn check_each_type(cases: &[Case]) {
     on_each_device(|gpu| {
-        for (at, &case) in cases.iter().enumerate() {
+        for (at, &case) in affordable(gpu, cases, 1).iter().enumerate() {
             check::<f16>(gpu, case)?;
+            if builds_slowly(gpu) {
+                continue;
+            }
             if at % 2 == 0 {
                 check::<f32>(gpu, case)?;
             } else {

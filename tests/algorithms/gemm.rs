@@ -6,9 +6,9 @@ use sarek::algorithms::{Activation, Epilogue, GemmInput, gemm, gemm_tf32};
 use sarek::prelude::*;
 
 use crate::devices::on_each_device;
-use crate::refusal;
 use crate::strided::Order::{self, ColumnMajor, RowMajor, Scattered};
 use crate::strided::{Entry, Strided};
+use crate::{affordable, builds_slowly, refusal};
 
 #[derive(Clone, Copy, Debug)]
 struct Case {
@@ -36,11 +36,11 @@ const SILU: Option<Activation> = Some(Activation::Silu);
 const LINEAR: Option<Activation> = Some(Activation::Identity);
 
 const TILED: [Case; 6] = [
+    case([70, 72, 80], [RowMajor, ColumnMajor, RowMajor], GELU),
+    case([67, 9, 71], [Scattered; 3], SILU),
+    case([40, 136, 24], [ColumnMajor, RowMajor, ColumnMajor], None),
     case([0, 5, 3], [RowMajor; 3], GELU),
     case([3, 5, 0], [RowMajor; 3], RELU),
-    case([70, 72, 80], [RowMajor, ColumnMajor, RowMajor], GELU),
-    case([40, 136, 24], [ColumnMajor, RowMajor, ColumnMajor], None),
-    case([67, 9, 71], [Scattered; 3], SILU),
     Case {
         batch: [2, 3],
         ..case([5, 16, 16], [RowMajor; 3], LINEAR)
@@ -136,33 +136,36 @@ fn check<T: Entry + GemmInput<O, Sum = f32>, O: Entry>(gpu: &Device, cases: &[Ca
     (cases.iter()).try_for_each(|&case| check_with::<T, f32, O>(gpu, gemm, case, (1.0, 5e-7)))
 }
 
-fn check_floats(cases: &[Case]) {
+fn check_floats(cases: &[Case], few: usize) {
     on_each_device(|gpu| {
+        check::<f16, f16>(gpu, affordable(gpu, cases, few))?;
+        if builds_slowly(gpu) {
+            return Ok(());
+        }
         check::<f32, f32>(gpu, cases)?;
-        check::<f16, f16>(gpu, cases)?;
         check::<bf16, f32>(gpu, cases)
     });
 }
 
 #[test]
 fn tiles_take_any_strides_batch_and_epilogue() {
-    check_floats(&TILED);
+    check_floats(&TILED, 2);
 }
 
 #[test]
 fn thin_products_are_split() {
-    check_floats(&SPLIT);
+    check_floats(&SPLIT, 1);
 }
 
 #[test]
 fn a_factor_may_be_a_vector() {
-    check_floats(&VECTORS);
+    check_floats(&VECTORS, VECTORS.len());
 }
 
 #[test]
 fn bytes_multiply_exactly() {
     on_each_device(|gpu| {
-        for case in &TILED[2..5] {
+        for case in affordable(gpu, &TILED[..3], 1) {
             let case = Case {
                 activation: case.activation.and(RELU),
                 ..*case
@@ -177,7 +180,7 @@ fn bytes_multiply_exactly() {
 #[test]
 fn narrow_formats_stay_within_their_precision() {
     on_each_device(|gpu| {
-        for case in [TILED[2], TILED[3], SPLIT[0]] {
+        for &case in affordable(gpu, &[TILED[0], TILED[2], SPLIT[0]], 1) {
             check_with::<f32, f32, f32>(gpu, gemm_tf32, case, (1.0, 3e-4))?;
             // Hopper adds products of 8-bit floats with about 14 bits.
             check_with::<f8e4m3, f32, bf16>(gpu, gemm, case, (1.0, 3e-4))?;

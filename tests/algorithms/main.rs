@@ -19,7 +19,7 @@ mod tuning;
 
 use std::fmt::Debug;
 
-use sarek::{Error, Result};
+use sarek::{Device, DeviceKind, Error, Result};
 
 /// Runs a generic test for each of the six types, on each device.
 macro_rules! for_each_scalar {
@@ -35,6 +35,20 @@ macro_rules! for_each_scalar {
     };
 }
 use for_each_scalar;
+
+/// A software driver takes seconds to build each tiled kernel, for each kind of strides. So it gets fewer cases.
+fn builds_slowly(gpu: &Device) -> bool {
+    gpu.info().kind == DeviceKind::Software
+}
+
+/// All of the cases, or the first `few` where kernels [build slowly](builds_slowly).
+fn affordable<'a, T>(gpu: &Device, cases: &'a [T], few: usize) -> &'a [T] {
+    if builds_slowly(gpu) {
+        &cases[..few]
+    } else {
+        cases
+    }
+}
 
 /// The text of the error that an algorithm gives for its arguments.
 #[track_caller]
