@@ -1,4 +1,8 @@
 //! `char`, `&str` and byte strings, and `unsafe` code that only skips checks.
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "the host passes only indices that are in bounds"
+)]
 
 use crate::harness::{on_each_device, on_host, pairs, singles};
 

@@ -13,6 +13,7 @@
 
 #![allow(
     clippy::all,
+    clippy::undocumented_unsafe_blocks,
     for_loops_over_fallibles,
     unused_mut,
     unused_must_use,
