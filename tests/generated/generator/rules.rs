@@ -19,6 +19,7 @@ pub fn of(ty: &Ty) -> Vec<Table> {
                 INT_OPERATORS,
                 INT_METHODS,
                 INT_METHODS,
+                WIDE,
                 sign,
             ];
             tables.extend((*name == "u32").then_some(COUNTS));
@@ -65,6 +66,8 @@ pub const ANY: Table = &[
     "(*Pair::new($A, #T).second())",
     "Either::Both(#T, $A).left().unwrap()",
     "#T.clone()",
+    "({ let mut both = Buffered::new(#T, #T); *both = #T; pick(@B, *both, both.written) })",
+    "({ let mut both = Buffered::new($array(T), $array(T)); both.reverse(); both.written[0] = both[$Z % 3]; both.written[$Z % 3] })",
     "constantly(#T)()",
     "both(#B.then_some(#T).ok_or(#I), $option(A)).unwrap_or(@T)",
     "(match #B.then_some(#T).ok_or(#T) { Ok(kept) | Err(kept) => kept })",
@@ -152,6 +155,18 @@ const CASTS: Table = &[
     "(($N $one(+ - *) $N) as ~T)",
     "(#N as ~I as ~T)",
     "(#N as ~F as ~T)",
+];
+
+/// Integers that pass through 128 bits, a carry or a `char`.
+const WIDE: Table = &[
+    "((((#T as u128) * (#I as u128) $one(+ -) (#N as u128)) $one(<< >>) #W >> $small(70)) as ~T)",
+    "((((#T as i128) << 61) $one(/ %) ((#I as i128) | 2)) as ~T)",
+    "(((((#I as u128) << 64) ^ (#T as u128)) $one(/ %) ((#N as u128) | 1)) as ~T)",
+    "(((#N as i128).$one(wrapping_mul saturating_mul min abs_diff)((#I as i128) << 70) >> 64) as ~T)",
+    "((((#I as $one(u128 i128)) << 50) as ~F) as ~T)",
+    "((#T as u64).carrying_mul(#I as u64, #I as u64).$one(0 1) as ~T)",
+    "((#T as u32).$one(carrying_add borrowing_sub)(#W, #B).$one(0 1) as ~T)",
+    "((#I as u8 as char).to_ascii_uppercase().to_digit(36).unwrap_or(#W) as ~T)",
 ];
 
 const INT_OPERATORS: Table = &[

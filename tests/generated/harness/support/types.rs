@@ -3,7 +3,7 @@
 #[sarek::device]
 pub mod items {
     use core::cmp::Ordering;
-    use core::ops::{Add, AddAssign, Index, IndexMut, Mul, Not, Sub};
+    use core::ops::{Add, AddAssign, Deref, DerefMut, Index, IndexMut, Mul, Not, Sub};
 
     use crate::support::{Digest, Ring, mix};
 
@@ -47,6 +47,32 @@ pub mod items {
     impl From<bool> for Level {
         fn from(high: bool) -> Self {
             if high { Self::High } else { Self::default() }
+        }
+    }
+
+    /// `Deref` and `DerefMut` lead to different values.
+    pub struct Buffered<T> {
+        read: T,
+        pub written: T,
+    }
+
+    impl<T> Buffered<T> {
+        pub fn new(read: T, written: T) -> Self {
+            Self { read, written }
+        }
+    }
+
+    impl<T> Deref for Buffered<T> {
+        type Target = T;
+
+        fn deref(&self) -> &T {
+            &self.read
+        }
+    }
+
+    impl<T> DerefMut for Buffered<T> {
+        fn deref_mut(&mut self) -> &mut T {
+            &mut self.written
         }
     }
 
