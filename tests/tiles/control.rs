@@ -212,3 +212,36 @@ fn a_closure_faults_for_one_entry() {
         Ok(())
     });
 }
+
+/// `c = 2 * a * b * bᵀ`, with `a` held throughout a loop that needs many registers. Each thread has a check of
+/// its own.
+#[kernel(block = 256)]
+fn there_and_back(limit: usize, a: Array<f16, 2>, b: Array<f16, 2>, mut c: ArrayMut<f32, 2>) {
+    assert!(thread_id().x < limit);
+    let doubled = a
+        .tile::<128, 128>([0, 0])
+        .load()
+        .map(|entry| f16::from_f32(2.0 * entry.to_f32()));
+    let mut sum = Tile::<f32, 128, 128>::zeros();
+    for column in (0..b.extent(1)).step_by(128) {
+        let strip = b.tile::<128, 128>([0, column]);
+        let there = Tile::<f32, 128, 128>::product(doubled, strip);
+        sum.add_product(there.cast::<f16>(), strip.t());
+    }
+    c.store([0, 0], sum);
+}
+
+#[test]
+fn a_held_factor_lasts_through_a_loop() {
+    on_each_device(|gpu| {
+        let [a, b] = factors([24, 264, 16]);
+        let expected = a.times(&b).times(&b.t()).map(|entry| 2.0 * entry);
+        let c = Placed::output(gpu, [24, 16], Rows)?;
+        let (a, b) = (a.upload(gpu, Rows)?, b.upload(gpu, Rows)?);
+        let c = c.after(|c| {
+            there_and_back::launch(gpu, Grid::blocks(1), 256, a.array(), b.array(), c)
+        })?;
+        c.assert_is(&expected, gpu.name());
+        Ok(())
+    });
+}

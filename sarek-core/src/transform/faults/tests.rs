@@ -343,6 +343,11 @@ fn a_block_needs_no_skeleton_unless_a_thread_may_fault_alone_before_a_barrier() 
     assert!(has_skeleton("load m1 u32[0u32]", "barrier"));
     assert!(!has_skeleton("load m0 u32[0u32]", "barrier"));
     assert!(!has_skeleton("thread_id x", ""));
+    // A loop that polls stops its whole block at once.
+    let walk = "loop '0 { barrier  %2 u32 = get $0  %3 bool = eq %2 9u32  if %3 { break '0 }
+        %4 u32 = load m0 u32[0u32]  set $0 %4 }";
+    assert!(!has_skeleton("load m0 u32[0u32]", walk));
+    assert!(has_skeleton("thread_id x", walk));
 }
 
 #[test]

@@ -21,7 +21,7 @@ use sarek_core::legalize::TensorMap;
 use super::{Called, Context, sys};
 use crate::base::{Error, Result};
 use crate::hal::{Footprint, OpenDevice, Program};
-use crate::kernel::{Compiled, dump};
+use crate::kernel::{Compiled, Explainer, dump};
 
 const LOG_BYTES: usize = 16 << 10;
 const SHARED_LIMIT: c_uint = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
@@ -228,6 +228,10 @@ impl Function {
                 Shape::of(&plan.kernel, &[]),
             ),
         };
+        if plan.has_tiles && shape.block == plan.kernel.signature.block {
+            let explainer = Explainer::from_env().unwrap_or_default();
+            explainer.say([&**plan], || "no producer warps fetch its tiles");
+        }
         if lowered.is_some() {
             dump::device_ptx_on_request(plan, context.card.arch, &text);
         }

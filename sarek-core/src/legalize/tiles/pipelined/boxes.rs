@@ -5,8 +5,9 @@
 //! last `c`: a load gives zeros there, and a store skips them. A third dimension, whose stride is 16 bytes,
 //! moves the map to any place in the buffer.
 //!
-//! That place may be before the buffer's start, but coordinates are never negative, and the hardware needs memory
-//! at the map's own address. So a fourth dimension steps back by 2^34 bytes, through a product that wraps:
+//! That place may be before the buffer's start, and coordinates are never negative. The map cannot start
+//! earlier than the buffer, since the load of a box that lacks everything still reads the map's own address.
+//! So a fourth dimension steps back by 2^34 bytes, through a product that wraps:
 //!
 //! ```text
 //! address = buffer + c0 * size + c1 * stride * size + c2 * 16 + 2^30 * (2^34 - 16)      modulo 2^64

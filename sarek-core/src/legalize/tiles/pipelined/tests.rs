@@ -1,7 +1,8 @@
 //! No interpreter runs this lowering's assembly, so these tests have `ptxas` judge it. The values are tested
 //! on a GPU, by the `tiles` suite.
 
-use crate::ir::TileFormat;
+use crate::ids::Id;
+use crate::ir::{Input, Order, StmtKind, TileFormat, walk};
 use crate::opt::WindowClassifier;
 use crate::pipeline;
 use crate::target::{CudaArch, Target};
@@ -43,17 +44,19 @@ fn product(format: TileFormat, threads: u32, [m, n, k]: [u32; 3], prelude: &str)
 
 const BOUND_IS_A_LENGTH: &str = "%10 u32 = len p1";
 
-/// The PTX for a launch that has these strides.
-fn ptx(kernel: &Verified, strides: [u64; 6], sm: u32) -> String {
-    use crate::ids::Id;
+/// The variant for a launch that has these strides.
+fn variant(kernel: &Verified, strides: [u64; 6], are_views_aligned: bool) -> Verified {
     let read = |input| match input {
-        crate::ir::Input::Arg(param, _) => strides[param.index() - 3],
+        Input::Arg(param, _) => strides[param.index() - 3],
         _ => unreachable!("the strides are arguments"),
     };
     let classifier = WindowClassifier::of(kernel);
-    let variant = classifier.assume(kernel, &classifier.classify(&read, &|_| true));
+    classifier.assume(kernel, &classifier.classify(&read, &|_| are_views_aligned))
+}
+
+fn ptx(kernel: &Verified, strides: [u64; 6], sm: u32) -> String {
     let arch = CudaArch::for_device(sm / 10, sm % 10).unwrap();
-    pipeline::lower(&variant, &Target::cuda(arch)).ptx()
+    pipeline::lower(&variant(kernel, strides, true), &Target::cuda(arch)).ptx()
 }
 
 /// Checks that the PTX has these instructions, and that `ptxas` neither spills nor gives up an optimisation.
@@ -92,6 +95,74 @@ fn hopper_copies_boxes_and_multiplies_by_warpgroups() {
         &ptx(&kernel, NEITHER_ALONG_K, 90),
         &["right, 1, 1, 1, 1, 1;"],
     );
+}
+
+#[test]
+fn tma_stores_only_aligned_tiles_that_nothing_else_writes() {
+    let stores_boxes = |strides, prelude: &str| {
+        let prelude = format!("{BOUND_IS_A_LENGTH} {prelude}");
+        let kernel = product(TileFormat::F16, 128, [64, 32, 16], &prelude);
+        ptx(&kernel, strides, 90).contains("bulk_group")
+    };
+    assert!(stores_boxes(BOTH_ALONG_K, ""));
+    assert!(!stores_boxes([64, 1, 1, 64, 63, 1], ""));
+    assert!(!stores_boxes(BOTH_ALONG_K, "store m2 f32[0u32] 1.0f32"));
+    assert!(!stores_boxes(BOTH_ALONG_K, "fence device"));
+}
+
+#[test]
+fn a_left_factor_is_fresh_only_if_a_product_of_its_iteration_decides_it() {
+    let freshness = |between: &str| {
+        let product = |left| {
+            format!(
+                "tile_product f16 16 16 16 held {left} u16[0u32] held m0 u16[0u32] m2 f32[0u32]"
+            )
+        };
+        let (first, second) = (product("m0"), product("m1"));
+        let text = format!(
+            r#"kernel "k" block 32 1 1
+            memory "q" fragment u16 8  memory "p" fragment u16 8  memory "s" fragment f32 8
+            spans "k.rs" 1
+            body {{ {first} loop '0 {{
+              {first}  %0 f32 = load m2 f32[0u32]  %1 u32 = pack f16 %0 0.0f32  {between}  {second}
+            }} }}"#
+        );
+        super::freshness::of_products(&verify::parse(&text).unwrap())
+    };
+    assert_eq!(freshness("store m1 u16[0u32] %1"), [true, false, true]);
+    assert_eq!(
+        freshness("store m1 u16[0u32] %1  store m1 u16[1u32] 0u16"),
+        [true, false, false]
+    );
+    assert_eq!(freshness(""), [true, false, false]);
+}
+
+#[test]
+fn a_launch_is_classified_by_its_contiguous_axes_and_alignments() {
+    let kernel = product(TileFormat::F16, 128, [64, 16, 16], BOUND_IS_A_LENGTH);
+    let first_window = |strides: [u64; 2], is_view_aligned| {
+        let variant = variant(
+            &kernel,
+            [strides[0], strides[1], 2, 2, 2, 2],
+            is_view_aligned,
+        );
+        let mut windows = Vec::new();
+        walk(&variant.body, &mut |stmt| {
+            if let StmtKind::Tile(op) = &stmt.kind {
+                windows.extend(op.windows().map(|it| (it.order(), it.is_aligned)));
+            }
+        });
+        windows[0]
+    };
+    assert_eq!(first_window([8, 1], true), (Some(Order::RowMajor), true));
+    assert_eq!(first_window([1, 0], true), (Some(Order::ColumnMajor), true));
+    assert_eq!(first_window([8, 1], false), (Some(Order::RowMajor), false));
+    assert_eq!(first_window([12, 1], true), (Some(Order::RowMajor), false));
+    assert_eq!(
+        first_window([1 << 25, 1], true),
+        (Some(Order::RowMajor), false)
+    );
+    assert_eq!(first_window([16, 2], true), (None, false));
 }
 
 #[test]
