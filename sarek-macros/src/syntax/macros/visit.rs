@@ -232,11 +232,15 @@ impl VisitMut for Expander<'_> {
             Pat::Macro(call) => {
                 let parse = Pat::parse_multi_with_leading_vert;
                 if let Some(written) = self.expand(&call.mac, true, parse, Self::visit_pat_mut) {
-                    *pat = Pat::Paren(syn::PatParen {
-                        attrs: Vec::new(),
-                        paren_token: Default::default(),
-                        pat: Box::new(written),
-                    });
+                    // `(..)` would be a tuple.
+                    *pat = match written {
+                        Pat::Rest(_) => written,
+                        _ => Pat::Paren(syn::PatParen {
+                            attrs: Vec::new(),
+                            paren_token: Default::default(),
+                            pat: Box::new(written),
+                        }),
+                    };
                     return;
                 }
             }
