@@ -46,7 +46,7 @@ impl<'a, T: Element + Copy> Packed<'a, T> {
             shape,
             strides: [columns, 1],
         };
-        let is_aligned = aligned_start(&*reinterpret(&*matrix.view(..1)?)?) == 0;
+        let is_aligned = aligned_start(&reinterpret::<u8, T>(&*matrix.view(..1)?)?) == 0;
         if uses < MIN_USES || (is_aligned && packed.strides == strides) {
             return Ok(packed);
         }
