@@ -266,6 +266,12 @@ agree! {
         (choose!(x; n @ small!() => n + 10, 2 | 3 if x > 2 => 20, 4..=4 => 30, _ => 40), narrow)
     }
 
+    for singles(0..4) => fn a_macro_writes_the_rest_of_a_pattern(x: u32) -> bool {
+        macro_rules! rest { () => { .. }; }
+        let pairs = [(x, 1u32), (2, 3), (4, 5)];
+        matches!(&pairs[..x as usize], [_, rest!()])
+    }
+
     for singles(0..3) => fn statements_and_blocks_are_fragments(x: u32) -> u32 {
         macro_rules! all { ($($s:stmt);*) => { $($s)* }; }
         macro_rules! both { ($a:expr, $b:block) => { $a $b }; }
