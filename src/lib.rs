@@ -45,6 +45,7 @@ mod erf;
 mod expansion;
 mod float8;
 mod matrix;
+mod native;
 mod number;
 mod parameter;
 mod tile;
@@ -57,6 +58,7 @@ pub use dot::{PackedBytes, dp4a};
 pub use erf::erf;
 pub use float8::{f8e4m3, f8e5m2};
 pub use matrix::{MatrixA, MatrixB, MatrixC, MatrixInput, commit_copies, copy_async, wait_copies};
+pub use native::{native_cos, native_exp2, native_log2, native_rsqrt, native_sin};
 pub use number::{Float, Integer, Number};
 pub use parameter::{OnHost, Parameter};
 pub use sarek_macros::{device, kernel};
@@ -99,7 +101,8 @@ pub mod prelude {
         MatrixC, MatrixInput, Number, SoaBuffer, Tile, TileFactor, TileInput, TileView,
         TransposedTile, barrier, block, block_dim, block_fence, block_id, commit_copies,
         copy_async, device, device_fence, dp4a, erf, f8e4m3, f8e5m2, global_id, grid_dim, kernel,
-        shared, subgroup, thread_id, wait_copies,
+        native_cos, native_exp2, native_log2, native_rsqrt, native_sin, shared, subgroup,
+        thread_id, wait_copies,
     };
 }
 

@@ -4,11 +4,11 @@
 
 pub fn has_fast_math() -> bool;
 
-fn fast_sin(x: f32) -> f32;
-fn fast_cos(x: f32) -> f32;
-fn fast_exp2(x: f32) -> f32;
-fn fast_log2(x: f32) -> f32;
-pub fn fast_rsqrt(x: f32) -> f32;
+pub fn native_sin(x: f32) -> f32;
+pub fn native_cos(x: f32) -> f32;
+pub fn native_exp2(x: f32) -> f32;
+pub fn native_log2(x: f32) -> f32;
+pub fn native_rsqrt(x: f32) -> f32;
 
 /// `mul_add`, which a driver may do with subnormals flushed to zero. It needs no guard, and the
 /// math functions keep their bounds with it, since they handle subnormals in integers.
@@ -29,7 +29,7 @@ pub fn erf<T: Float>(x: T) -> T {
 impl<T: Float> T {
     pub fn sin(self) -> T {
         if approximates::<T>() {
-            fast_sin(self as f32) as T
+            native_sin(self as f32) as T
         } else {
             sin_cos_of(self).0
         }
@@ -37,7 +37,7 @@ impl<T: Float> T {
 
     pub fn cos(self) -> T {
         if approximates::<T>() {
-            fast_cos(self as f32) as T
+            native_cos(self as f32) as T
         } else {
             sin_cos_of(self).1
         }
@@ -61,7 +61,7 @@ impl<T: Float> T {
 
     pub fn exp(self) -> T {
         if approximates::<T>() {
-            fast_exp2(self as f32 * 1.442695) as T
+            native_exp2(self as f32 * 1.442695) as T
         } else {
             exp_of(self)
         }
@@ -69,7 +69,7 @@ impl<T: Float> T {
 
     pub fn exp2(self) -> T {
         if approximates::<T>() {
-            fast_exp2(self as f32) as T
+            native_exp2(self as f32) as T
         } else {
             exp2_of(self)
         }
@@ -77,7 +77,7 @@ impl<T: Float> T {
 
     pub fn ln(self) -> T {
         if approximates::<T>() {
-            (fast_log2(self as f32) * 0.6931472) as T
+            (native_log2(self as f32) * 0.6931472) as T
         } else {
             ln_of(self)
         }
@@ -85,7 +85,7 @@ impl<T: Float> T {
 
     pub fn log2(self) -> T {
         if approximates::<T>() {
-            fast_log2(self as f32) as T
+            native_log2(self as f32) as T
         } else {
             log2_of(self)
         }
@@ -93,7 +93,7 @@ impl<T: Float> T {
 
     pub fn log10(self) -> T {
         if approximates::<T>() {
-            (fast_log2(self as f32) * 0.30103) as T
+            (native_log2(self as f32) * 0.30103) as T
         } else {
             log10_of(self)
         }

@@ -81,6 +81,26 @@ fn shapes_and_alignments_that_take_turns_keep_their_results_while_a_step_changes
     });
 }
 
+#[kernel]
+fn damp(steps: u32, #[each] x: &mut f32) {
+    *x += native_rsqrt(steps as f32);
+}
+
+#[test]
+fn an_approximation_of_an_argument_keeps_its_bits() {
+    on_each_specializer(|gpu| {
+        let before = gpu.specialization_stats().launches;
+        let mut x = gpu.zeros(LEN)?;
+        for _ in 0..200 {
+            damp::launch(gpu, 7, &mut x)?;
+            gpu.wait_for_builds();
+        }
+        assert_eq!(gpu.specialization_stats().launches, before);
+        assert!((x.to_vec()?[0] - 200.0 / 7f32.sqrt()).abs() < 1e-3);
+        Ok(())
+    });
+}
+
 #[test]
 fn a_variant_faults_as_its_kernel_does() {
     on_each_specializer(|gpu| {

@@ -15,7 +15,7 @@ use crate::collections::CollectVec;
 use crate::ir::{self, AtomicOp, Input, Kernel, Op, Operand, Space, StmtKind, contains};
 use crate::layout::{Binding, Layout, MAX_BLOCK_BYTES, SharedLayout, report};
 use crate::legalize::{Legalized, legalize};
-use crate::opt::{Coarsened, KnownInputs, LaunchClass, coarsen, substitute};
+use crate::opt::{Coarsened, KnownInputs, LaunchClass, coarsen, simplify, substitute};
 use crate::pipeline::Lowering;
 use crate::target::{Addressing, Target};
 use crate::transform::{elements_per_thread, run, verified};
@@ -130,6 +130,21 @@ impl Unit {
             substitute(kernel, known, &|_| true)
         });
         Self { kernel, ..self }
+    }
+
+    /// Whether the hardware would approximate a function of a constant. A driver folds that with more
+    /// precision than the instruction has, so a variant could differ from its generic kernel in the last bit.
+    pub fn approximates_constants(&self) -> bool {
+        let approximates = |kernel: &Kernel, is_wanted: fn(Operand) -> bool| {
+            contains(
+                &kernel.body,
+                |stmt| matches!(*stmt, StmtKind::Let(_, Op::Unary(op, a)) if op.is_native() && is_wanted(a)),
+            )
+        };
+        approximates(&self.kernel, |_| true)
+            && approximates(&simplify(Kernel::clone(&self.kernel)), |a| {
+                a.constant().is_some()
+            })
     }
 
     fn lowered(mut lowering: Lowering<'_>, shared_lens: &[u32], target: &Target) -> Self {

@@ -210,6 +210,7 @@ impl Machine<'_> {
                 }
                 before
             }
+            Op::Unary(op, a) => op.eval(self.read(thread, a)),
             _ => match op.eval(ty, |operand| Some(self.read(thread, operand))) {
                 Some(result) => result,
                 None => return Err(Stop::BadDivision(self.location(thread.pc))),

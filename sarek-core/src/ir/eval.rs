@@ -10,8 +10,8 @@ use super::{BinaryOp, CompareOp, Const, Op, Operand, Scalar, Side, UnaryOp};
 impl Op {
     /// The result, as a `ty`, of an operation that reads only its operands.
     ///
-    /// `None` if it reads anything else, if `known` lacks an operand, or for an integer division
-    /// that a check must exclude.
+    /// `None` if it reads anything else, if `known` lacks an operand, for an approximation by the
+    /// hardware, or for an integer division that a check must exclude.
     pub fn eval(&self, ty: Scalar, known: impl Fn(Operand) -> Option<Const>) -> Option<Const> {
         self.eval_with(ty, &known)
     }
@@ -19,6 +19,7 @@ impl Op {
     #[inline(never)]
     fn eval_with(&self, ty: Scalar, known: &dyn Fn(Operand) -> Option<Const>) -> Option<Const> {
         Some(match *self {
+            Self::Unary(op, _) if op.is_native() => return None,
             Self::Unary(op, a) => op.eval(known(a)?),
             Self::Binary(op, a, b) => op.eval(known(a)?, known(b)?)?,
             Self::Compare(op, a, b) => op.eval(known(a)?, known(b)?).into(),
@@ -101,11 +102,11 @@ impl UnaryOp {
             Self::LeadingZeros => (bits.leading_zeros() - unused).into(),
             Self::TrailingZeros => bits.trailing_zeros().min(ty.bits()).into(),
             Self::ReverseBits => Const::new(ty, bits.reverse_bits() >> unused),
-            Self::FastSin => on_floats!(|a| a.sin()),
-            Self::FastCos => on_floats!(|a| a.cos()),
-            Self::FastExp2 => on_floats!(|a| a.exp2()),
-            Self::FastLog2 => on_floats!(|a| a.log2()),
-            Self::FastRsqrt => on_floats!(|a| 1.0 / a.sqrt()),
+            Self::NativeSin => on_floats!(|a| a.sin()),
+            Self::NativeCos => on_floats!(|a| a.cos()),
+            Self::NativeExp2 => on_floats!(|a| a.exp2()),
+            Self::NativeLog2 => on_floats!(|a| a.log2()),
+            Self::NativeRsqrt => on_floats!(|a| 1.0 / a.sqrt()),
         }
     }
 }

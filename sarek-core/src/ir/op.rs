@@ -207,12 +207,12 @@ operators! {
         TrailingZeros = "trailing_zeros",
         ReverseBits = "reverse_bits",
         /// The hardware's approximation, for `f32` only, as are the next four.
-        FastSin = "fast_sin",
-        FastCos = "fast_cos",
-        FastExp2 = "fast_exp2",
-        FastLog2 = "fast_log2",
+        NativeSin = "native_sin",
+        NativeCos = "native_cos",
+        NativeExp2 = "native_exp2",
+        NativeLog2 = "native_log2",
         /// The reciprocal of the square root.
-        FastRsqrt = "fast_rsqrt",
+        NativeRsqrt = "native_rsqrt",
     }
 
     /// An operation on two operands. Integers wrap, and floats round once.
@@ -276,6 +276,15 @@ impl UnaryOp {
             Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => Scalar::U32,
             _ => operand,
         }
+    }
+
+    /// Whether this is one of the hardware's approximations, whose bits only the device knows.
+    pub(crate) fn is_native(self) -> bool {
+        use UnaryOp::*;
+        matches!(
+            self,
+            NativeSin | NativeCos | NativeExp2 | NativeLog2 | NativeRsqrt
+        )
     }
 }
 

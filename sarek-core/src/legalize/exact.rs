@@ -114,7 +114,7 @@ fn divide(b: &mut Builder, f: Encoding, x: Operand, y: Operand) -> Operand {
 
     let [x_scaled, y_scaled] = [x, y].map_each(|parts| scaled(b, f, parts.mantissa));
     let rough = b.cast(y_scaled, Scalar::F32);
-    let root = b.unary(UnaryOp::FastRsqrt, rough);
+    let root = b.unary(UnaryOp::NativeRsqrt, rough);
     let reciprocal = b.mul(root, root);
     let reciprocal = from_estimate(b, f, reciprocal);
     let guess = b.mul(x_scaled, reciprocal);
@@ -198,7 +198,7 @@ fn sqrt(b: &mut Builder, f: Encoding, x: Operand) -> Operand {
     let x_scaled = b.add(x.mantissa, scale);
     let x_scaled = b.bitcast(x_scaled, f.float);
     let rough = b.cast(x_scaled, Scalar::F32);
-    let root = b.unary(UnaryOp::FastRsqrt, rough);
+    let root = b.unary(UnaryOp::NativeRsqrt, rough);
     let root = from_estimate(b, f, root);
     let guess = b.mul(x_scaled, root);
     let reciprocal = b.mul(root, Const::from(0.5).cast(f.float));

@@ -38,7 +38,7 @@ pub(crate) fn reciprocal_roots(kernel: Kernel) -> Kernel {
             None
         }
         StmtKind::Let(_, Op::Binary(BinaryOp::Div, x, Operand::Value(root))) => {
-            let inverse = b.unary(UnaryOp::FastRsqrt, (*squares.get(root)?)?);
+            let inverse = b.unary(UnaryOp::NativeRsqrt, (*squares.get(root)?)?);
             Some(if x == 1f32.into() {
                 inverse
             } else {

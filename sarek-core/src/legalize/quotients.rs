@@ -106,7 +106,7 @@ fn gaps(b: &mut Builder, f: Encoding, result: Operand, halvings: u32, factor: Op
 /// The hardware's reciprocal root, as an `f32`. An `f64` beyond that type's range gives nothing of use.
 fn rough_inverse_root(b: &mut Builder, a: Operand) -> Operand {
     let rough = b.cast(a, Scalar::F32);
-    b.unary(UnaryOp::FastRsqrt, rough)
+    b.unary(UnaryOp::NativeRsqrt, rough)
 }
 
 /// Where the gap is barely normal, [`gaps`] can give the wider one below a power of two. That is

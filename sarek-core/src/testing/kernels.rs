@@ -129,7 +129,7 @@ pub fn corners() -> Verified {
         spans "k.rs" 1
         body {
           %0 u32 = arg p0 39  %1 f32 = load m3 f32[%0]  %2 f32 = load m3 f32[2u32]
-          %3 f32 = fast_sin %1  %4 f32 = fast_cos %3  %5 f32 = fast_exp2 %4  %6 f32 = fast_log2 %5
+          %3 f32 = native_sin %1  %4 f32 = native_cos %3  %5 f32 = native_exp2 %4  %6 f32 = native_log2 %5
           %7 f32 = div %6 %2  %8 f32 = sqrt %7  store m2 f32[5u32] %8  store m1 u16[%0] 70000u32
           barrier
           %9 f32 = load m2 f32[%0]  store m0 f32[1u32] %9  store m0 u8[0u32] 300u32

@@ -174,7 +174,7 @@ impl Generator {
                     ty
                 };
                 let op = self.rng.pick_if(UnaryOp::ALL, |op| {
-                    op.accepts(from) && op.result(from) == ty && !op.name().starts_with("fast")
+                    op.accepts(from) && op.result(from) == ty && !op.is_native()
                 });
                 let a = operand(self, from);
                 self.b.unary(op.expect("every type has `neg` or `not`"), a)

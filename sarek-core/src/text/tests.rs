@@ -35,7 +35,7 @@ body {
       break '1
     }
   }
-  %4 f32 = fast_log2 0xff800000f32
+  %4 f32 = native_log2 0xff800000f32
 }
 "#;
 

@@ -60,7 +60,7 @@ fn statements_that_break_a_rule_are_refused() {
         ("%0 i32 = mul_high 1i32 1i32", "takes no i32"),
         ("%0 bool = add true true", "takes no bool"),
         ("%0 i32 = abs 1i32", "takes no i32"),
-        ("%0 f64 = fast_sin 1.0f64", "takes no f64"),
+        ("%0 f64 = native_sin 1.0f64", "takes no f64"),
         ("%0 u8 = count_ones 1u8", "expected u32, found u8"),
         ("%0 bool = lt true false", "takes no bool"),
         ("%0 u32 = eq 1u32 1u32", "expected bool"),

@@ -372,7 +372,7 @@ impl UnaryOp {
             Not => !ty.is_float(),
             Abs | Sqrt | Floor | Ceil | Trunc | RoundTiesEven => ty.is_float(),
             CountOnes | LeadingZeros | TrailingZeros | ReverseBits => ty.is_int(),
-            FastSin | FastCos | FastExp2 | FastLog2 | FastRsqrt => ty == Scalar::F32,
+            NativeSin | NativeCos | NativeExp2 | NativeLog2 | NativeRsqrt => ty == Scalar::F32,
         }
     }
 }

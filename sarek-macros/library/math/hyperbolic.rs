@@ -3,7 +3,7 @@
 use super::classes::{Float, width};
 use super::encoding::{odd_result, power_of_two, real, scaled};
 use super::exp::{exp_limit, exp_m1_parts, exp_parts};
-use super::float_math::{fast_rsqrt, fma};
+use super::float_math::{fma, native_rsqrt};
 use super::log::ln_of_pair;
 use super::pairs::{exact_product, exact_sum, ordered_sum, pair_quotient, pair_root};
 use super::polynomials::tanh_polynomial;
@@ -34,7 +34,7 @@ pub fn cosh_of<T: Float>(x: T) -> T {
 fn single_tanh(x: f32) -> f32 {
     let square = x * x;
     let sinh = fma(x * square, tanh_polynomial(square), x);
-    let sech = fast_rsqrt(fma(sinh, sinh, 1.0));
+    let sech = native_rsqrt(fma(sinh, sinh, 1.0));
     let rough = sinh * sech;
     let lack = fma(rough, -rough, fma(sech, -sech, 1.0));
     let result = fma(sinh, sech, rough * 0.5 * lack);

@@ -16,7 +16,8 @@ const SAREK: &[&str] = &[
     "Array", "ArrayMut", "Tile", "TileFactor", "TileInput", "TileView", "TransposedTile",
     "Atomic", "Dim3", "Float", "Integer", "MatrixA", "MatrixB", "MatrixC", "MatrixInput", "Number",
     "barrier", "block_dim", "block_fence", "block_id", "commit_copies", "copy_async",
-    "device_fence", "dp4a", "erf", "global_id", "grid_dim", "shared", "thread_id", "wait_copies",
+    "device_fence", "dp4a", "erf", "global_id", "grid_dim", "native_cos", "native_exp2",
+    "native_log2", "native_rsqrt", "native_sin", "shared", "thread_id", "wait_copies",
 ];
 
 /// The modules of Sarek's prelude, each with the functions that it has beside [`FOLDS`].

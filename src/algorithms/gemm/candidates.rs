@@ -37,17 +37,17 @@ pub trait Format<O: 'static> {
 pub enum Tf32 {}
 
 /// Writes a kernel for each `name: [rows, columns, step] in threads`, and the format's candidates. Before
-/// those come the results' types, the method of `Terms` that adds, and any option of `#[kernel]`.
+/// those come the results' types, and the method of `Terms` that adds.
 macro_rules! format_kernels {
-    ($format:ty: $entry:ident => $sum:ident, $outputs:tt, $method:ident, $options:tt, $kernels:tt) => {
-        format_kernels!(@kernels $entry $sum $outputs $method $options $kernels);
+    ($format:ty: $entry:ident => $sum:ident, $outputs:tt, $method:ident, $kernels:tt) => {
+        format_kernels!(@kernels $entry $sum $outputs $method $kernels);
         format_kernels!(@outputs $format, $entry $outputs $kernels);
     };
-    (@kernels $entry:ident $sum:ident $outputs:tt $method:ident $options:tt { $($name:ident: $shape:tt in $threads:literal,)* }) => {
-        $(format_kernels!(@kernel $entry $sum $outputs $method $options $name $shape $threads);)*
+    (@kernels $entry:ident $sum:ident $outputs:tt $method:ident { $($name:ident: $shape:tt in $threads:literal,)* }) => {
+        $(format_kernels!(@kernel $entry $sum $outputs $method $name $shape $threads);)*
     };
-    (@kernel $entry:ident $sum:ident $outputs:tt $method:ident [$($option:ident)?] $name:ident [$r:literal, $c:literal, $k:literal] $threads:literal) => {
-        #[kernel(block = $threads, instances(O = $outputs) $(, $option)?)]
+    (@kernel $entry:ident $sum:ident $outputs:tt $method:ident $name:ident [$r:literal, $c:literal, $k:literal] $threads:literal) => {
+        #[kernel(block = $threads, instances(O = $outputs))]
         fn $name<O: Number>(factors: Factors<'_, $entry>, epilogue: Epilogue<'_, $sum>, c: ArrayMut<O, 4>) {
             multiply_tiles::<$entry, $sum, O, $r, $c, $k>(factors, epilogue, c, |terms| terms.$method());
         }
@@ -70,38 +70,38 @@ macro_rules! format_kernels {
     };
 }
 
-format_kernels!(f16: f16 => f32, [f16, f32], sum, [fast_math], {
+format_kernels!(f16: f16 => f32, [f16, f32], sum, {
     gemm_f16_128x256: [128, 256, 64] in 256,
     gemm_f16_256x128: [256, 128, 64] in 256,
     gemm_f16_128x192: [128, 192, 64] in 256,
     gemm_f16_128x64: [128, 64, 128] in 256,
     gemm_f16_64x32: [64, 32, 256] in 128,
 });
-format_kernels!(bf16: bf16 => f32, [bf16, f32], sum, [fast_math], {
+format_kernels!(bf16: bf16 => f32, [bf16, f32], sum, {
     gemm_bf16_128x256: [128, 256, 64] in 256,
     gemm_bf16_256x128: [256, 128, 64] in 256,
     gemm_bf16_128x192: [128, 192, 64] in 256,
     gemm_bf16_128x64: [128, 64, 128] in 256,
     gemm_bf16_64x32: [64, 32, 256] in 128,
 });
-format_kernels!(f32: f32 => f32, [f32], exact_sum, [], {
+format_kernels!(f32: f32 => f32, [f32], exact_sum, {
     gemm_f32_256x64: [256, 64, 16] in 128,
     gemm_f32_128x64: [128, 64, 32] in 128,
     gemm_f32_64x32: [64, 32, 32] in 128,
 });
-format_kernels!(Tf32: f32 => f32, [f32], tf32_sum, [fast_math], {
+format_kernels!(Tf32: f32 => f32, [f32], tf32_sum, {
     gemm_tf32: [128, 128, 32] in 128,
 });
-format_kernels!(f8e4m3: f8e4m3 => f32, [bf16, f32], sum, [fast_math], {
+format_kernels!(f8e4m3: f8e4m3 => f32, [bf16, f32], sum, {
     gemm_e4m3: [128, 128, 128] in 128,
 });
-format_kernels!(f8e5m2: f8e5m2 => f32, [bf16, f32], sum, [fast_math], {
+format_kernels!(f8e5m2: f8e5m2 => f32, [bf16, f32], sum, {
     gemm_e5m2: [128, 128, 128] in 128,
 });
-format_kernels!(i8: i8 => i32, [i32], sum, [], {
+format_kernels!(i8: i8 => i32, [i32], sum, {
     gemm_i8: [128, 128, 128] in 128,
 });
-format_kernels!(u8: u8 => u32, [u32], sum, [], {
+format_kernels!(u8: u8 => u32, [u32], sum, {
     gemm_u8: [128, 128, 128] in 128,
 });
 

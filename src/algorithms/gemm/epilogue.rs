@@ -64,8 +64,9 @@ mod steps {
         }
 
         pub fn apply(self, x: f32) -> f32 {
-            let power = (self.cubic * x).mul_add(x, self.linear) * x;
-            x / (1.0 + power.exp2())
+            let power = (self.cubic * x * x + self.linear) * x;
+            let root = native_rsqrt(1.0 + native_exp2(power));
+            x * (root * root)
         }
     }
 

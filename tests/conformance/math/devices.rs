@@ -106,6 +106,41 @@ fn only_fast_math_on_f32_uses_the_hardware() {
     }
 }
 
+#[device]
+fn natives(x: f32) -> [f32; 6] {
+    let tiny = x * 1e-40;
+    [
+        native_sin(x),
+        native_cos(x),
+        native_exp2(x),
+        native_log2(x),
+        native_rsqrt(x),
+        tiny,
+    ]
+}
+
+#[kernel]
+fn call_natives(#[each] x: f32, #[each] out: &mut [f32; 6]) {
+    *out = natives(x);
+}
+
+#[test]
+fn native_functions_stay_close_and_leave_other_arithmetic_exact() {
+    assert!(call_natives::compiled().ptx().contains("ex2.approx"));
+    on_each_device(|device| {
+        let (x, mut out) = ([0.3f32, 1.0, 2.5], device.zeros(3)?);
+        call_natives::launch(device, &device.upload(&x)?, &mut out)?;
+        for (found, expected) in out.to_vec()?.into_iter().zip(x.map(natives)) {
+            let is_close = (0..5).all(|at| (found[at] - expected[at]).abs() < 1e-3);
+            assert!(
+                is_close && found[5] == expected[5],
+                "{found:?} for {expected:?}"
+            );
+        }
+        Ok(())
+    });
+}
+
 #[kernel(fast_math)]
 fn normalise(#[each] x: f32, #[each] out: &mut [f32; 2]) {
     *out = [x.sqrt().recip(), 3.0 / (x + 5.0).sqrt()];

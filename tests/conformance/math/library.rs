@@ -44,7 +44,7 @@ mod float_math {
         a.mul_add(b, c)
     }
 
-    pub fn fast_rsqrt(x: f32) -> f32 {
+    pub fn native_rsqrt(x: f32) -> f32 {
         let nearest = f64::from(x).sqrt().recip() as f32;
         let error = (x.to_bits() % 5).wrapping_sub(2);
         f32::from_bits(nearest.to_bits().wrapping_add(error))

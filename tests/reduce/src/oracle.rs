@@ -182,7 +182,7 @@ fn sloppy(b: &mut Builder, ty: Scalar, mut op: Op) -> Operand {
     if !ty.is_float() || matches!(op, Op::Select(..)) {
         return result;
     }
-    if let Op::Binary(BinaryOp::Div, ..) | Op::Unary(UnaryOp::Sqrt | UnaryOp::FastRsqrt, _) = op {
+    if let Op::Binary(BinaryOp::Div, ..) | Op::Unary(UnaryOp::Sqrt | UnaryOp::NativeRsqrt, _) = op {
         let nudge = Const::new(ty, Const::number(ty, 1).bits() + 1);
         result = b.binary(BinaryOp::Mul, result, nudge);
     } else if let Op::Unary(UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Trunc, _) = op {

@@ -88,11 +88,11 @@ fn unary(op: UnaryOp, ty: Scalar, fast: bool) -> String {
         UnaryOp::LeadingZeros => format!("clz.{bits}"),
         UnaryOp::TrailingZeros => unreachable!("trailing zeros are lowered"),
         UnaryOp::ReverseBits => format!("brev.{bits}"),
-        UnaryOp::FastSin => "sin.approx.ftz.f32".into(),
-        UnaryOp::FastCos => "cos.approx.ftz.f32".into(),
-        UnaryOp::FastExp2 => "ex2.approx.ftz.f32".into(),
-        UnaryOp::FastLog2 => "lg2.approx.ftz.f32".into(),
-        UnaryOp::FastRsqrt => "rsqrt.approx.ftz.f32".into(),
+        UnaryOp::NativeSin => "sin.approx.ftz.f32".into(),
+        UnaryOp::NativeCos => "cos.approx.ftz.f32".into(),
+        UnaryOp::NativeExp2 => "ex2.approx.ftz.f32".into(),
+        UnaryOp::NativeLog2 => "lg2.approx.ftz.f32".into(),
+        UnaryOp::NativeRsqrt => "rsqrt.approx.ftz.f32".into(),
     }
 }
 

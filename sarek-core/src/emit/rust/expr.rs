@@ -33,7 +33,7 @@ pub(super) fn unary(op: UnaryOp, ty: Scalar, a: Expr) -> String {
     let method = match op {
         UnaryOp::Neg if ty.is_float() => return format!("-{a}"),
         UnaryOp::Not => return format!("!{a}"),
-        UnaryOp::FastRsqrt => return format!("1.0 / {ty}::sqrt({a})"),
+        UnaryOp::NativeRsqrt => return format!("1.0 / {ty}::sqrt({a})"),
         UnaryOp::Neg => "wrapping_neg",
         UnaryOp::Abs => "abs",
         UnaryOp::Sqrt => "sqrt",
@@ -45,10 +45,10 @@ pub(super) fn unary(op: UnaryOp, ty: Scalar, a: Expr) -> String {
         UnaryOp::LeadingZeros => "leading_zeros",
         UnaryOp::TrailingZeros => "trailing_zeros",
         UnaryOp::ReverseBits => "reverse_bits",
-        UnaryOp::FastSin => "sin",
-        UnaryOp::FastCos => "cos",
-        UnaryOp::FastExp2 => "exp2",
-        UnaryOp::FastLog2 => "log2",
+        UnaryOp::NativeSin => "sin",
+        UnaryOp::NativeCos => "cos",
+        UnaryOp::NativeExp2 => "exp2",
+        UnaryOp::NativeLog2 => "log2",
     };
     format!("{ty}::{method}({a})")
 }

@@ -75,9 +75,9 @@ pub fn ptx(kernel: Verified) -> Verified {
 }
 
 pub fn vulkan(kernel: Verified, driver: Driver) -> Verified {
-    use UnaryOp::{Ceil, FastRsqrt, Floor, RoundTiesEven, Sqrt, Trunc};
+    use UnaryOp::{Ceil, Floor, NativeRsqrt, RoundTiesEven, Sqrt, Trunc};
     let rule = |b: &mut Builder, ty: Scalar, op| match op {
-        Op::Binary(BinaryOp::Div, ..) | Op::Unary(Sqrt | FastRsqrt, _) if ty.is_float() => {
+        Op::Binary(BinaryOp::Div, ..) | Op::Unary(Sqrt | NativeRsqrt, _) if ty.is_float() => {
             let exact = b.op(ty, op);
             // Only an `f32` estimate has a promised precision.
             if ty == Scalar::F64 {

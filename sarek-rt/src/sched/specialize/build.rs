@@ -80,6 +80,10 @@ impl Job {
         let specializer = &*self.specializer;
         let counters = &specializer.state.specialization;
         let outcome = unit.map(|unit| {
+            if unit.as_ref().is_some_and(Unit::approximates_constants) {
+                self.refuse(&"the driver could round an approximation of a constant differently");
+                return State::Refused;
+            }
             let call = unit.and_then(|unit| background::survive(|| self.load(&unit)));
             let panicked = || Err(Error::build(specializer.generic.name(), "Sarek panicked"));
             self.judge(call.unwrap_or_else(panicked), start)
@@ -108,6 +112,20 @@ impl Job {
         Call::load(&kernel, device, info)
     }
 
+    /// Explains why launches will not use the variant.
+    fn refuse(&self, why: &dyn Display) {
+        let Specializer {
+            generic,
+            layout,
+            explainer,
+            ..
+        } = &*self.specializer;
+        explainer.say([&**generic], || {
+            let values = layout.describe(generic, &self.pattern);
+            format!("not specialised for {values}, since {why}")
+        });
+    }
+
     /// Decides whether launches use the variant, and explains that.
     fn judge(&self, built: Result<Call>, start: Instant) -> State {
         let Specializer {
@@ -119,20 +137,16 @@ impl Job {
             ..
         } = &*self.specializer;
         let values = || layout.describe(generic, &self.pattern);
-        let refuse = |why: &dyn Display| {
-            let decision = || format!("not specialised for {}, since {why}", values());
-            explainer.say([&**generic], decision);
-        };
         let call = match built {
             Ok(call) => call,
             Err(error) => {
-                refuse(&error);
+                self.refuse(&error);
                 return State::Failed(error);
             }
         };
         let footprints = generic_footprint.zip(call.kernel.footprint());
         if let Some(why) = footprints.filter(|_| !self.is_forced).and_then(drawback) {
-            refuse(&why);
+            self.refuse(&why);
             return State::Refused;
         }
         explainer.say([&**generic], || {

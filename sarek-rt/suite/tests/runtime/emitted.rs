@@ -155,8 +155,8 @@ fn awkward_constants_keep_their_bits() {
 fn fast_math_is_close() {
     let source = r#"kernel "fast" block 1 1 1 fast_math  param "x" slice write f32
         memory "x" buffer p0 0  spans "fast.rs" 1  body { %0 f32 = load m0 f32[0u32]
-          %1 f32 = fast_sin %0  store m0 f32[0u32] %1  %2 f32 = fast_cos %0  store m0 f32[1u32] %2
-          %3 f32 = fast_exp2 %0  store m0 f32[2u32] %3  %4 f32 = fast_log2 %0  store m0 f32[3u32] %4
+          %1 f32 = native_sin %0  store m0 f32[0u32] %1  %2 f32 = native_cos %0  store m0 f32[1u32] %2
+          %3 f32 = native_exp2 %0  store m0 f32[2u32] %3  %4 f32 = native_log2 %0  store m0 f32[3u32] %4
           %5 f32 = sqrt %0  store m0 f32[4u32] %5  %6 f32 = div 5.0f32 %0  store m0 f32[5u32] %6 }"#;
     let x = 2.7f32;
     let expected = [x.sin(), x.cos(), x.exp2(), x.log2(), x.sqrt(), 5.0 / x];

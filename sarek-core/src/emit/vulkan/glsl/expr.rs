@@ -160,11 +160,11 @@ impl Emitter<'_> {
             UnaryOp::ReverseBits => "bitfieldReverse",
             UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Trunc => op.name(),
             UnaryOp::RoundTiesEven => "roundEven",
-            UnaryOp::FastSin => "sin",
-            UnaryOp::FastCos => "cos",
-            UnaryOp::FastExp2 => "exp2",
-            UnaryOp::FastLog2 => "log2",
-            UnaryOp::FastRsqrt => "inversesqrt",
+            UnaryOp::NativeSin => "sin",
+            UnaryOp::NativeCos => "cos",
+            UnaryOp::NativeExp2 => "exp2",
+            UnaryOp::NativeLog2 => "log2",
+            UnaryOp::NativeRsqrt => "inversesqrt",
         };
         self.call(function, &[a])
     }

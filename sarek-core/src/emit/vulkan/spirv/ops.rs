@@ -94,11 +94,11 @@ impl Emitter<'_> {
             UnaryOp::Ceil => Library::Ceil,
             UnaryOp::Trunc => Library::Trunc,
             UnaryOp::RoundTiesEven => Library::RoundEven,
-            UnaryOp::FastSin => Library::Sin,
-            UnaryOp::FastCos => Library::Cos,
-            UnaryOp::FastExp2 => Library::Exp2,
-            UnaryOp::FastLog2 => Library::Log2,
-            UnaryOp::FastRsqrt => Library::InverseSqrt,
+            UnaryOp::NativeSin => Library::Sin,
+            UnaryOp::NativeCos => Library::Cos,
+            UnaryOp::NativeExp2 => Library::Exp2,
+            UnaryOp::NativeLog2 => Library::Log2,
+            UnaryOp::NativeRsqrt => Library::InverseSqrt,
         };
         self.call(function, ty, a)
     }
