@@ -226,3 +226,25 @@ fn shapes_must_agree() {
         Ok(())
     });
 }
+
+#[test]
+fn an_epilogue_keeps_subnormals() {
+    on_each_device(|gpu| {
+        let (ones, mut c) = (gpu.upload(&[bf16::ONE; 4])?, gpu.zeros::<f32>(4)?);
+        let factor = Array::new(&ones, [2, 2])?;
+        let epilogue = Epilogue {
+            alpha: 1e-40,
+            activation: Activation::Silu,
+            ..Epilogue::default()
+        };
+        gemm(
+            gpu,
+            factor,
+            factor,
+            ArrayMut::new(&mut c, [2, 2])?,
+            epilogue,
+        )?;
+        assert!(c.to_vec()?.iter().all(|x| (x / 1e-40 - 1.0).abs() < 1e-3));
+        Ok(())
+    });
+}

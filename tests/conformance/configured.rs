@@ -1,5 +1,7 @@
 //! `#[cfg]`, `#[cfg_attr]` and `cfg!` inside device code.
 
+#![allow(clippy::non_minimal_cfg)]
+
 use sarek::prelude::*;
 
 use crate::harness::singles;

@@ -245,3 +245,58 @@ fn a_held_factor_lasts_through_a_loop() {
         Ok(())
     });
 }
+
+#[device]
+#[derive(Clone, Copy)]
+enum Mode {
+    Keep,
+    Double,
+    Square,
+}
+
+#[device]
+fn switched(x: f32, negates: bool, mode: Mode, shift: Option<f32>, gain: f32) -> f32 {
+    let x = match mode {
+        Mode::Keep => x,
+        Mode::Double => x + x,
+        Mode::Square => x * x,
+    };
+    let x = if negates { -x } else { x } + shift.unwrap_or(0.5);
+    if gain == 1.0 {
+        9.0 - x
+    } else if gain != 0.0 {
+        x * gain.min(4.0)
+    } else {
+        x
+    }
+}
+
+#[kernel(block = 32)]
+fn switch(negates: bool, mode: Mode, shift: Option<f32>, gain: f32, mut x: ArrayMut<f32, 2>) {
+    let tile = x.tile::<16, 16>([0, 0]).load();
+    x.store(
+        [0, 0],
+        tile.map(|x| switched(x, negates, mode, shift, gain)),
+    );
+}
+
+/// There are 36 settings, which is more than get a variant.
+#[test]
+fn each_setting_of_the_switches_has_its_own_result() {
+    on_each_device(|gpu| {
+        for nth in 0..48 {
+            let (negates, shift) = (nth % 2 == 1, (nth / 2 % 2 == 1).then_some(7.0));
+            let mode = [Mode::Keep, Mode::Double, Mode::Square][nth / 4 % 3];
+            let gain = [-0.0, 1.0, f32::NAN, 2.0][nth / 12];
+            let mut x = gpu.upload(&[3.0f32])?;
+            let array = ArrayMut::new(&mut x, [1, 1])?;
+            switch::launch(gpu, Grid::blocks(1), negates, mode, shift, gain, array)?;
+            assert_eq!(
+                x.to_vec()?,
+                [switched(3.0, negates, mode, shift, gain)],
+                "{nth}"
+            );
+        }
+        Ok(())
+    });
+}

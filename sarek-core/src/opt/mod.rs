@@ -11,6 +11,7 @@
 //! | `divide` | strength reduction of integer division | in legalisation |
 //! | `coarsen` | gives one hardware thread several logical threads | at run time, for a large grid |
 //! | `windows` | assumes which axis of each tile's window is contiguous, and its alignment | at run time, for a kernel with tiles |
+//! | `switches` | assumes the flags and options of a launch | with `windows` |
 //! | `vectorize` | merging of neighbouring accesses | near the end of legalisation |
 //! | `cluster` | one branch for the rare cases of several math functions | after that |
 
@@ -26,6 +27,7 @@ mod licm;
 mod precondition;
 mod simplify;
 mod specialize;
+mod switches;
 mod tune;
 mod variant;
 pub(crate) mod vectorize;
@@ -41,6 +43,7 @@ pub(crate) use simplify::dce::{keep_slice, run as remove_dead_code};
 pub(crate) use simplify::simplify;
 pub(crate) use specialize::substitute;
 pub use specialize::{KnownInputs, specialize};
+pub use switches::{Setting, Switches};
 pub use variant::{Optimized, optimize, partly_checked};
 pub use windows::{WindowClass, WindowClassifier};
 

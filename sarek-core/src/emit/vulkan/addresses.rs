@@ -84,7 +84,7 @@ struct Declarations<'m> {
     accesses: HashedMap<Word, u32>,
     /// The offset of each struct's members.
     offsets: SortedMap<(Word, u32), u32>,
-    /// Each id that is `NonWritable` or `Coherent`.
+    /// Each variable that is `NonWritable` or `Coherent`, and each struct whose first member is.
     qualifiers: Vec<[Word; 2]>,
     /// The type `u32`, which every index has.
     word: Word,
@@ -104,7 +104,7 @@ impl<'m> Declarations<'m> {
                 (Op::Decorate, &[id, how, binding]) if how == Decoration::Binding as Word => {
                     bindings.insert(id, binding);
                 }
-                (Op::Decorate, &[id, how])
+                (Op::Decorate, &[id, how]) | (Op::MemberDecorate, &[id, 0, how])
                     if how == Decoration::NonWritable as Word
                         || how == Decoration::Coherent as Word =>
                 {
@@ -263,11 +263,14 @@ impl Additions {
             let cast = [buffer.pointer_type, variable, address];
             put(&mut code, Op::ConvertUToPtr, &[&cast]);
         }
-        // What a variable said of its buffer, the buffer's one member says now.
+        // What a variable said of its buffer, the buffer's one member says now. glslang has said it there too.
         for &[variable, how] in &old.qualifiers {
-            if let Some(buffer) = old.buffers.get(&variable) {
-                let operands = [old.pointee(buffer.pointer_type), 0, how];
-                put(&mut decorations, Op::MemberDecorate, &[&operands]);
+            let ty = old
+                .buffers
+                .get(&variable)
+                .map(|buffer| old.pointee(buffer.pointer_type));
+            if let Some(ty) = ty.filter(|ty| !old.qualifiers.contains(&[*ty, how])) {
+                put(&mut decorations, Op::MemberDecorate, &[&[ty, 0, how]]);
             }
         }
         Self {

@@ -30,8 +30,7 @@
 //!
 //! **Faults.** Only consumers check and report. A consumer that has faulted still takes part in each
 //! product, as it would in a barrier. The producers run ahead of the checks, so they guard each of their
-//! own accesses. They stop once any consumer has ended: all consumers take the same slots, so no
-//! other consumer can need a slot that is not yet filled.
+//! own accesses. They stop once the consumers have ended.
 
 mod boxes;
 mod consumer;

@@ -3,7 +3,7 @@
 //!
 //! The slice has no checks, and runs ahead of those that the consumers make. So it may compute anything, and
 //! must still do no harm. Each of its accesses and divisions is guarded, a window that leaves its buffer
-//! counts as empty, and each loop looks whether a consumer has ended.
+//! counts as empty, and each loop looks whether the consumers have ended.
 
 use super::super::{counted, stepped};
 use super::boxes::Maps;

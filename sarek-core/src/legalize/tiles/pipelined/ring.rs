@@ -5,11 +5,13 @@
 //! each lap. A fresh barrier counts as having completed a phase of parity 1, so a producer's first lap does
 //! not wait.
 //!
+//! The barrier `stop` completes when every consumer warp has ended.
+//!
 //! The producer warps own the slots in turn, and each fills its own slots alone. One warp's arithmetic for a
 //! slot can take longer than the product of small tiles.
 //!
 //! ```text
-//! | slot 0 | slot 1 | ... | scratch | outboxes | full 0 | empty 0 | full 1 | empty 1 | ... | stop |
+//! | slot 0 | slot 1 | ... | scratch | outboxes | full 0 | empty 0 | full 1 | empty 1 | ... | stop | zero |
 //! ```
 
 use super::super::counted;
@@ -55,20 +57,23 @@ impl<'r> Ring<'r> {
         let fillers = if has_maps { 1 } else { 32 };
         let thread = b.input(Input::ThreadId(Axis::X));
         let is_first = b.equal(thread, 0u32);
+        let warps = resources.consumers / 32;
+        let initialise = |b: &mut Builder, barrier: Operand, arrivals: u32| {
+            emit(
+                b,
+                format!("mbarrier.init.shared.b64 [#0], {arrivals};"),
+                &[barrier],
+            );
+        };
         b.when(is_first, |b| {
             for number in 0..resources.slots {
                 let slot = ring.slot_at(b, number.into());
-                for (barrier, arrivals) in
-                    [(slot.full, fillers), (slot.empty, resources.consumers / 32)]
-                {
-                    emit(
-                        b,
-                        format!("mbarrier.init.shared.b64 [#0], {arrivals};"),
-                        &[barrier],
-                    );
-                }
+                initialise(b, slot.full, fillers);
+                initialise(b, slot.empty, warps);
             }
-            ring.set_stop(b, 0);
+            let [stop, zero] = ring.stop_and_zero(b);
+            initialise(b, stop, warps);
+            emit(b, "st.shared.u32 [#0], 0;", &[zero]);
             if has_maps {
                 fence_async_proxy(b);
             }
@@ -104,26 +109,21 @@ impl<'r> Ring<'r> {
         }
     }
 
-    /// The address of the word that says that a consumer has ended.
-    fn stop(&self, b: &mut Builder) -> Operand {
-        self.slot_at(b, self.resources.slots.into()).full
+    /// The addresses of the barrier `stop`, and of a word that holds zero.
+    fn stop_and_zero(&self, b: &mut Builder) -> [Operand; 2] {
+        let beyond = self.slot_at(b, self.resources.slots.into());
+        [beyond.full, beyond.empty]
     }
 
-    /// A zero that is read anew each time. The word that stops the producers holds 0 or 1.
+    /// A zero that is read anew each time.
     pub fn opaque_zero(&self, b: &mut Builder) -> Operand {
-        let stop = self.stop(b);
-        let word = define(
+        let [_, zero] = self.stop_and_zero(b);
+        define(
             b,
             "ld.volatile.shared.u32 #0, [#1];",
             &[Scalar::U32],
-            &[stop],
-        )[0];
-        b.shr(word, 1u32)
-    }
-
-    fn set_stop(&self, b: &mut Builder, value: u32) {
-        let stop = self.stop(b);
-        emit(b, format!("st.volatile.shared.u32 [#0], {value};"), &[stop]);
+            &[zero],
+        )[0]
     }
 
     /// The current slot and its parity. The next slot becomes current.
@@ -164,14 +164,13 @@ impl<'r> Ring<'r> {
 
     /// A consumer warp has finished reading a slot.
     pub fn release(&self, b: &mut Builder, slot: &Slot) {
-        let is_first = is_first_lane(b);
-        let text = "bar.warp.sync 0xffffffff;\n@#1 mbarrier.arrive.shared.b64 _, [#0];";
-        emit(b, text, &[slot.empty, is_first]);
+        arrive_as_warp(b, slot.empty);
     }
 
-    /// A consumer has ended.
+    /// A consumer warp has ended.
     pub fn stop_producers(&self, b: &mut Builder) {
-        self.set_stop(b, 1);
+        let [stop, _] = self.stop_and_zero(b);
+        arrive_as_warp(b, stop);
     }
 
     /// Whether the producer warp of this number in the block fills a slot.
@@ -189,7 +188,7 @@ impl<'r> Ring<'r> {
     }
 
     /// The producer warp that owns the next slot waits until it is empty, runs `fill`, and hands the slot to
-    /// the consumers. It returns instead if a consumer has ended.
+    /// the consumers. It returns instead if the consumers have ended.
     pub fn fill(&self, b: &mut Builder, warp: Operand, fill: &mut dyn FnMut(&mut Builder, &Slot)) {
         let (number, parity) = (b.get(self.slot), b.get(self.parity));
         let is_own = self.is_owner(b, warp, number);
@@ -209,29 +208,25 @@ impl<'r> Ring<'r> {
     }
 
     fn acquire(&self, b: &mut Builder, empty: Operand, parity: Operand) {
-        let (test, stop) = (self.test("#1", "#2"), self.stop(b));
+        let (test, stop) = (self.test("#1", "#2"), self.stop_and_zero(b)[0]);
         // Unlike `try_wait`, `test_wait` does not yield to the consumers.
         let pause = match self.resources.arch.has_tensor_maps() {
             true => String::new(),
             false => format!("@!ready nanosleep.u32 {PAUSE};\n"),
         };
         let text = format!(
-            "{{\n.reg .pred ready, stops;\nagain: {test}\n@ready bra end;\nld.volatile.shared.u32 #0, [#3];\n\
-             setp.ne.u32 stops, #0, 0;\n{pause}@!stops bra again;\nend: selp.u32 #0, 0, 1, ready;\n}}"
+            "{{\n.reg .pred ready, stops;\nagain: {test}\n@ready bra end;\n\
+             mbarrier.test_wait.parity.shared.b64 stops, [#3], 0;\n{pause}@!stops bra again;\nend: selp.u32 #0, 0, 1, ready;\n}}"
         );
         let gave_up = define(b, text, &[Scalar::U32], &[empty, parity, stop])[0];
         return_if_any(b, gave_up);
     }
 
-    /// A producer warp returns if a consumer has ended.
+    /// A producer warp returns if the consumers have ended.
     pub fn poll(&self, b: &mut Builder) {
-        let stop = self.stop(b);
-        let seen = define(
-            b,
-            "ld.volatile.shared.u32 #0, [#1];",
-            &[Scalar::U32],
-            &[stop],
-        )[0];
+        let [stop, _] = self.stop_and_zero(b);
+        let text = "{\n.reg .pred stops;\nmbarrier.test_wait.parity.shared.b64 stops, [#1], 0;\nselp.u32 #0, 1, 0, stops;\n}";
+        let seen = define(b, text, &[Scalar::U32], &[stop])[0];
         return_if_any(b, seen);
     }
 
@@ -258,6 +253,13 @@ impl<'r> Ring<'r> {
             },
         );
     }
+}
+
+/// One lane arrives for the warp, once all have come here.
+fn arrive_as_warp(b: &mut Builder, barrier: Operand) {
+    let is_first = is_first_lane(b);
+    let text = "bar.warp.sync 0xffffffff;\n@#1 mbarrier.arrive.shared.b64 _, [#0];";
+    emit(b, text, &[barrier, is_first]);
 }
 
 /// A warp must agree, or a slot that only some of its threads have filled would never complete.
