@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use half::{bf16, f16};
 
-use crate::Integer;
+use crate::__private::{Shape, Type};
+use crate::{Element, Integer};
 
 /// A type that an [`Atomic`] can hold: a 32- or 64-bit integer, `f32`, `f64`, `f16` or `bf16`.
 pub trait AtomicValue: sealed::Bits {}
@@ -146,5 +147,27 @@ impl<T: AtomicValue + Integer> Atomic<T> {
 impl<T: AtomicValue + std::fmt::Debug> std::fmt::Debug for Atomic<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         T::from_word(self.0.load(Relaxed)).fmt(f)
+    }
+}
+
+impl<T: AtomicValue + Default> Default for Atomic<T> {
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+/// An atomic can be a field of an element. A buffer of bare atomics holds their `T`s instead.
+// SAFETY: a struct of one field has that field's shape, and nothing is copied as it is.
+unsafe impl<T: AtomicValue + Element> Element for Atomic<T> {
+    const SHAPE: Shape = T::SHAPE;
+
+    fn ty() -> Type {
+        Type::atomic(T::ty())
+    }
+    fn encode(&self, bytes: &mut [u8]) {
+        self.load().encode(bytes);
+    }
+    fn decode(bytes: &[u8]) -> Self {
+        Self::new(T::decode(bytes))
     }
 }

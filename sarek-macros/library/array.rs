@@ -11,6 +11,18 @@ pub fn from_fn<T, const N: usize, F: Fn(usize) -> T>(mut f: F) -> [T; N] {
     array
 }
 
+pub fn array_repeat<T: Clone, const N: usize>(value: T) -> [T; N] {
+    from_fn(|i| if i + 1 < N { T::clone(&value) } else { value })
+}
+
+pub fn array_from_ref<T>(value: &T) -> &[T; 1] {
+    retype(slice_from_ref(value))
+}
+
+pub fn array_from_mut<T>(value: &mut T) -> &mut [T; 1] {
+    retype(slice_from_mut(value))
+}
+
 impl<T, const N: usize> [T; N] {
     pub fn map<F: Fn(T) -> U, U>(self, mut f: F) -> [U; N] {
         from_fn(|i| f(*element(&self, i)))

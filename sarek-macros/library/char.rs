@@ -9,6 +9,10 @@ impl char {
         matches!(code, 0..0xd800 | 0xe000..0x11_0000).then_some(retype(code))
     }
 
+    pub fn from_u32_unchecked(code: u32) -> char {
+        char::from_u32(code).expect("`char::from_u32_unchecked` needs the code of a `char`")
+    }
+
     pub fn from_digit(digit: u32, radix: u32) -> Option<char> {
         assert!(radix <= 36, "from_digit: radix is too high (maximum 36)");
         let first = if digit < 10 { b'0' } else { b'a' - 10 };
@@ -30,6 +34,12 @@ impl char {
 
     pub fn is_digit(self, radix: u32) -> bool {
         self.to_digit(radix).is_some()
+    }
+    pub fn is_control(self) -> bool {
+        matches!(self as u32, 0..0x20 | 0x7f..0xa0)
+    }
+    pub fn is_whitespace(self) -> bool {
+        matches!(self as u32, 9..=13 | 32 | 0x85 | 0xa0 | 0x1680 | 0x2000..=0x200a | 0x2028 | 0x2029 | 0x202f | 0x205f | 0x3000)
     }
     pub fn len_utf8(self) -> usize {
         1 + (self > '\u{7f}') as usize + (self > '\u{7ff}') as usize + (self > '\u{ffff}') as usize
@@ -96,5 +106,35 @@ impl char {
 impl Ord for char {
     fn cmp(&self, other: &char) -> Ordering {
         u32::cmp(&(*self as u32), &(*other as u32))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CharTryFromError(());
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TryFromCharError(());
+
+impl TryFrom<u32> for char {
+    type Error = CharTryFromError;
+
+    fn try_from(code: u32) -> Result<char, CharTryFromError> {
+        char::from_u32(code).ok_or(CharTryFromError(()))
+    }
+}
+
+impl TryFrom<char> for u8 {
+    type Error = TryFromCharError;
+
+    fn try_from(letter: char) -> Result<u8, TryFromCharError> {
+        narrowed(letter as u32).or(Err(TryFromCharError(())))
+    }
+}
+
+impl TryFrom<char> for u16 {
+    type Error = TryFromCharError;
+
+    fn try_from(letter: char) -> Result<u16, TryFromCharError> {
+        narrowed(letter as u32).or(Err(TryFromCharError(())))
     }
 }

@@ -10,6 +10,7 @@
 //!
 //! All the files share one namespace, and `db/library.rs` lists them. They must stay formatted by
 //! rustfmt, and have no items inside their bodies.
+//! An item called `slice_Iter` stands for `std::slice::Iter`, whose own name is taken.
 //! A trait member whose name starts with `__` is one that std lacks.
 
 pub trait Debug {}
@@ -17,6 +18,17 @@ pub trait Display {}
 pub trait Send {}
 pub trait Sized {}
 pub trait Sync {}
+pub trait Unpin {}
+
+// Device code calls no method of these, and `typeck/traits/structural.rs` leaves them to rustc.
+pub trait Binary {}
+pub trait Error: Debug + Display {}
+pub trait FusedIterator: Iterator {}
+pub trait LowerExp {}
+pub trait LowerHex {}
+pub trait Octal {}
+pub trait UpperExp {}
+pub trait UpperHex {}
 
 /// A number type, `bool` or `char`.
 trait Primitive: Copy + Default + PartialOrd {}

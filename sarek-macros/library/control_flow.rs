@@ -1,6 +1,7 @@
-//! `ControlFlow`, by which the closure of a `try_fold` stops early.
+//! `ControlFlow`, by which the closure of a `try_fold` stops early. `irgen` relies on its variants
+//! having the positions of `Ok` and `Err`.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ControlFlow<B, C = ()> {
     Continue(C),
     Break(B),
@@ -18,6 +19,18 @@ impl<B, C> ControlFlow<B, C> {
             Some(value)
         } else {
             None
+        }
+    }
+    pub fn map_break<T, F: Fn(B) -> T>(self, f: F) -> ControlFlow<T, C> {
+        match self {
+            Self::Continue(value) => ControlFlow::Continue(value),
+            Self::Break(value) => ControlFlow::Break(f(value)),
+        }
+    }
+    pub fn map_continue<T, F: Fn(C) -> T>(self, f: F) -> ControlFlow<B, T> {
+        match self {
+            Self::Continue(value) => ControlFlow::Continue(f(value)),
+            Self::Break(value) => ControlFlow::Break(value),
         }
     }
     pub fn continue_value(self) -> Option<C> {

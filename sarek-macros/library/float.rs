@@ -1,5 +1,14 @@
 //! The methods of floats whose results are exact.
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FpCategory {
+    Nan,
+    Infinite,
+    Zero,
+    Subnormal,
+    Normal,
+}
+
 impl<T: Float> T {
     pub const INFINITY: T = 1.0 / 0.0;
     pub const NEG_INFINITY: T = -1.0 / 0.0;
@@ -100,6 +109,24 @@ impl<T: Float> T {
         } else {
             (bitcast::<T, u64>(self) << 1) - 1 < (1 << 53) - 1
         }
+    }
+
+    pub fn classify(self) -> FpCategory {
+        if self.is_nan() {
+            FpCategory::Nan
+        } else if self.is_infinite() {
+            FpCategory::Infinite
+        } else if self.is_subnormal() {
+            FpCategory::Subnormal
+        } else if self == 0.0 {
+            FpCategory::Zero
+        } else {
+            FpCategory::Normal
+        }
+    }
+
+    pub fn to_int_unchecked<I: Integer>(self) -> I {
+        self as I
     }
 
     pub fn next_up(self) -> T {

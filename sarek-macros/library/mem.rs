@@ -72,22 +72,13 @@ impl<T> Default for &mut [T] {
     }
 }
 
-/// Rust promises the size of only these types.
-trait KnownSize {
-    const SIZE: usize;
-}
+// `irgen/host_layout.rs` gives the host's numbers, which differ from the device's.
+pub fn size_of<T>() -> usize;
+pub fn align_of<T>() -> usize;
+pub fn size_of_val<T: ?Sized>(value: &T) -> usize;
+pub fn align_of_val<T: ?Sized>(value: &T) -> usize;
 
-impl<T: Primitive> KnownSize for T {
-    const SIZE: usize = width::<T>() as usize / 8;
-}
-
-impl<T: KnownSize, const N: usize> KnownSize for [T; N] {
-    const SIZE: usize = N * T::SIZE;
-}
-
-pub fn size_of<T: KnownSize>() -> usize {
-    T::SIZE
-}
+pub fn forget<T>(_: T) {}
 
 pub fn drop<T>(_: T) {}
 
@@ -103,4 +94,64 @@ pub fn swap<T>(a: &mut T, b: &mut T) {
 
 pub fn take<T: Default>(place: &mut T) -> T {
     replace(place, T::default())
+}
+
+/// Holds the variant's position, which is 0 for any other type than an enum.
+pub struct Discriminant<T>(u32, PhantomData<T>);
+
+fn variant_position<T>(value: &T) -> u32;
+
+/// Hashes the discriminant of the variant at `position`, as the type that `T`'s `repr` gives it.
+fn hash_discriminant<T, H>(position: u32, state: &mut H);
+
+pub fn discriminant<T>(value: &T) -> Discriminant<T> {
+    Discriminant(variant_position(value), PhantomData)
+}
+
+impl<T> Clone for Discriminant<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Discriminant<T> {}
+
+impl<T> PartialEq for Discriminant<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Discriminant<T> {}
+
+impl<T> Hash for Discriminant<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        hash_discriminant::<T, H>(self.0, state)
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ManuallyDrop<T>(T);
+
+impl<T> ManuallyDrop<T> {
+    pub fn new(value: T) -> Self {
+        Self(value)
+    }
+    pub fn into_inner(slot: Self) -> T {
+        slot.0
+    }
+}
+
+impl<T> Deref for ManuallyDrop<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for ManuallyDrop<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
 }

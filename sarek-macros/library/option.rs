@@ -1,6 +1,6 @@
 //! `Option` and its combinators. `irgen` relies on `None` being variant 0, and `Some` variant 1.
 
-#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Option<T> {
     None,
     Some(T),
@@ -50,6 +50,24 @@ impl<T> Option<T> {
         } else {
             None
         }
+    }
+    pub fn as_deref(&self) -> Option<&T::Target>
+    where
+        T: Deref,
+    {
+        self.as_ref().map(T::deref)
+    }
+    pub fn as_deref_mut(&mut self) -> Option<&mut T::Target>
+    where
+        T: DerefMut,
+    {
+        self.as_mut().map(T::deref_mut)
+    }
+    pub fn as_slice(&self) -> &[T] {
+        self.as_ref().map(slice_from_ref).unwrap_or_default()
+    }
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        retype(self.as_slice())
     }
     pub fn unwrap(self) -> T {
         self.expect("called `Option::unwrap()` on a `None` value")
@@ -139,10 +157,10 @@ impl<T> Option<T> {
     pub fn get_or_insert(&mut self, value: T) -> &mut T {
         self.get_or_insert_with(|| value)
     }
-    pub fn iter(&self) -> OptionIter<&T> {
+    pub fn iter(&self) -> option_Iter<T> {
         OptionIter(self.as_ref())
     }
-    pub fn iter_mut(&mut self) -> OptionIter<&mut T> {
+    pub fn iter_mut(&mut self) -> option_IterMut<T> {
         OptionIter(self.as_mut())
     }
 
@@ -193,6 +211,12 @@ impl<T> Option<&T> {
 }
 
 impl<T> Option<&mut T> {
+    pub fn cloned(self) -> Option<T>
+    where
+        T: Clone,
+    {
+        Some(T::clone(self?))
+    }
     pub fn copied(self) -> Option<T> {
         Some(*self?)
     }
@@ -231,29 +255,41 @@ impl<T> From<T> for Option<T> {
     }
 }
 
+impl<T> From<&Option<T>> for Option<&T> {
+    fn from(option: &Option<T>) -> Self {
+        option.as_ref()
+    }
+}
+
+impl<T> From<&mut Option<T>> for Option<&mut T> {
+    fn from(option: &mut Option<T>) -> Self {
+        option.as_mut()
+    }
+}
+
 impl<T> IntoIterator for Option<T> {
     type Item = T;
-    type IntoIter = OptionIter<T>;
+    type IntoIter = option_IntoIter<T>;
 
-    fn into_iter(self) -> OptionIter<T> {
+    fn into_iter(self) -> option_IntoIter<T> {
         OptionIter(self)
     }
 }
 
 impl<T> IntoIterator for &Option<T> {
     type Item = &T;
-    type IntoIter = OptionIter<&T>;
+    type IntoIter = option_Iter<T>;
 
-    fn into_iter(self) -> OptionIter<&T> {
+    fn into_iter(self) -> option_Iter<T> {
         self.iter()
     }
 }
 
 impl<T> IntoIterator for &mut Option<T> {
     type Item = &mut T;
-    type IntoIter = OptionIter<&mut T>;
+    type IntoIter = option_IterMut<T>;
 
-    fn into_iter(self) -> OptionIter<&mut T> {
+    fn into_iter(self) -> option_IterMut<T> {
         self.iter_mut()
     }
 }

@@ -2,6 +2,9 @@
 
 pub struct PhantomData<T>;
 
+/// Stands for the raw pointer that is like the reference `R`, inside a `PhantomData`.
+pub enum RawPointer<R> {}
+
 impl<T> Debug for PhantomData<T> {}
 
 impl<T> Clone for PhantomData<T> {
@@ -36,4 +39,8 @@ impl<T> Ord for PhantomData<T> {
     fn cmp(&self, _: &PhantomData<T>) -> Ordering {
         Equal
     }
+}
+
+impl<T> Hash for PhantomData<T> {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }

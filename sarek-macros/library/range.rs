@@ -1,12 +1,12 @@
 //! The range types. `iter/range.rs` counts through them.
 
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Range<T> {
     pub start: T,
     pub end: T,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RangeInclusive<T> {
     start: T,
     end: T,
@@ -14,22 +14,22 @@ pub struct RangeInclusive<T> {
     exhausted: bool,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RangeFrom<T> {
     pub start: T,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RangeTo<T> {
     pub end: T,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RangeToInclusive<T> {
     pub end: T,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct RangeFull {}
 
 impl<T: PartialOrd> Range<T> {
@@ -47,6 +47,9 @@ impl<T> RangeInclusive<T> {
     }
     pub fn start(&self) -> &T {
         &self.start
+    }
+    pub fn into_inner(self) -> (T, T) {
+        (self.start, self.end)
     }
     pub fn end(&self) -> &T {
         &self.end

@@ -1,6 +1,6 @@
 //! `Result` and its combinators. `irgen` relies on `Ok` being variant 0, and `Err` variant 1.
 
-#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),
@@ -28,6 +28,18 @@ impl<T, E> Result<T, E> {
     }
     pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
         retype(self.as_ref())
+    }
+    pub fn as_deref(&self) -> Result<&T::Target, &E>
+    where
+        T: Deref,
+    {
+        self.as_ref().map(T::deref)
+    }
+    pub fn as_deref_mut(&mut self) -> Result<&mut T::Target, &mut E>
+    where
+        T: DerefMut,
+    {
+        self.as_mut().map(T::deref_mut)
     }
     pub fn is_ok(&self) -> bool {
         matches!(self, Ok(_))
@@ -113,10 +125,10 @@ impl<T, E> Result<T, E> {
         self.as_ref().map_err(f);
         self
     }
-    pub fn iter(&self) -> OptionIter<&T> {
+    pub fn iter(&self) -> result_Iter<T> {
         OptionIter(self.as_ref().ok())
     }
-    pub fn iter_mut(&mut self) -> OptionIter<&mut T> {
+    pub fn iter_mut(&mut self) -> result_IterMut<T> {
         OptionIter(self.as_mut().ok())
     }
 
@@ -147,6 +159,18 @@ impl<T, E> Result<&T, E> {
     }
 }
 
+impl<T, E> Result<&mut T, E> {
+    pub fn copied(self) -> Result<T, E> {
+        self.map(|value| *value)
+    }
+    pub fn cloned(self) -> Result<T, E>
+    where
+        T: Clone,
+    {
+        self.map(|value| T::clone(value))
+    }
+}
+
 impl<T, E> Result<Option<T>, E> {
     pub fn transpose(self) -> Option<Result<T, E>> {
         self.map_or_else(|error| Some(Err(error)), |value| value.map(Ok))
@@ -161,27 +185,27 @@ impl<T, E> Result<Result<T, E>, E> {
 
 impl<T, E> IntoIterator for Result<T, E> {
     type Item = T;
-    type IntoIter = OptionIter<T>;
+    type IntoIter = result_IntoIter<T>;
 
-    fn into_iter(self) -> OptionIter<T> {
+    fn into_iter(self) -> result_IntoIter<T> {
         OptionIter(self.ok())
     }
 }
 
 impl<T, E> IntoIterator for &Result<T, E> {
     type Item = &T;
-    type IntoIter = OptionIter<&T>;
+    type IntoIter = result_Iter<T>;
 
-    fn into_iter(self) -> OptionIter<&T> {
+    fn into_iter(self) -> result_Iter<T> {
         self.iter()
     }
 }
 
 impl<T, E> IntoIterator for &mut Result<T, E> {
     type Item = &mut T;
-    type IntoIter = OptionIter<&mut T>;
+    type IntoIter = result_IterMut<T>;
 
-    fn into_iter(self) -> OptionIter<&mut T> {
+    fn into_iter(self) -> result_IterMut<T> {
         self.iter_mut()
     }
 }

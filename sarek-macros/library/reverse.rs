@@ -1,6 +1,6 @@
 //! `cmp::Reverse`.
 
-#[derive(Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reverse<T>(pub T);
 
 impl<T: Clone> Clone for Reverse<T> {

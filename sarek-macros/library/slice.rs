@@ -103,11 +103,12 @@ impl<T> [T] {
         }
     }
 
-    pub fn copy_within<R: Bounds>(&mut self, source: R, to: usize) {
-        // Unlike indexing, this reports a bad end before a bad start.
-        let (start, end, inclusive) = R::bounds(source, self.len());
-        let end = checked_end(end, inclusive && !R::is_exhausted(source), self.len());
-        let len = self[start..end].len();
+    pub fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, to: usize) {
+        let bounds = (
+            R::start_bound(&source).cloned(),
+            R::end_bound(&source).cloned(),
+        );
+        let (start, len) = checked_bounds(bounds, self.len());
         assert!(to <= self.len() - len, "dest is out of bounds");
         for step in 0..len {
             let i = if to <= start { step } else { len - 1 - step };
@@ -228,6 +229,62 @@ impl<T> [T] {
 
     pub fn sort_by<F: Fn(&T, &T) -> Ordering>(&mut self, mut order: F) {
         self.insertion_sort(|a, b| order(a, b).is_lt())
+    }
+
+    pub fn select_nth_unstable(&mut self, index: usize) -> (&mut [T], &mut T, &mut [T])
+    where
+        T: Ord,
+    {
+        self.select(index, T::lt)
+    }
+    pub fn select_nth_unstable_by<F: Fn(&T, &T) -> Ordering>(
+        &mut self,
+        index: usize,
+        mut order: F,
+    ) -> (&mut [T], &mut T, &mut [T]) {
+        self.select(index, |a, b| order(a, b).is_lt())
+    }
+    pub fn select_nth_unstable_by_key<K: Ord, F: Fn(&T) -> K>(
+        &mut self,
+        index: usize,
+        mut key: F,
+    ) -> (&mut [T], &mut T, &mut [T]) {
+        self.select(index, |a, b| key(a) < key(b))
+    }
+
+    /// Up to 16 elements, std compares the same pairs.
+    fn select<F: Fn(&T, &T) -> bool>(
+        &mut self,
+        index: usize,
+        mut is_less: F,
+    ) -> (&mut [T], &mut T, &mut [T]) {
+        let len = self.len();
+        assert!(
+            index < len,
+            "partition_at_index index {index} greater than length of slice {len}"
+        );
+        let wants_greatest = index == len - 1;
+        if index == 0 || wants_greatest {
+            let mut best = 0;
+            for at in 1..len {
+                let (low, high) = if wants_greatest {
+                    (best, at)
+                } else {
+                    (at, best)
+                };
+                if is_less(element(self, low), element(self, high)) {
+                    best = at;
+                }
+            }
+            self.swap(best, index);
+        } else {
+            self.insertion_sort(is_less);
+        }
+        retype((
+            window(self, 0, index),
+            element(self, index),
+            window(self, index + 1, len - index - 1),
+        ))
     }
 
     /// Suits the few elements that one thread sorts. Up to 20 elements, std compares the same pairs.

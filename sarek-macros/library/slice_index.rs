@@ -23,6 +23,26 @@ impl<T, I: SliceIndex<T>> IndexMut<I> for [T] {
     }
 }
 
+impl<T, I, const N: usize> Index<I> for [T; N]
+where
+    [T]: Index<I>,
+{
+    type Output = <[T] as Index<I>>::Output;
+
+    fn index(&self, index: I) -> &Self::Output {
+        <[T] as Index<I>>::index(self, index)
+    }
+}
+
+impl<T, I, const N: usize> IndexMut<I> for [T; N]
+where
+    [T]: IndexMut<I>,
+{
+    fn index_mut(&mut self, index: I) -> &mut Self::Output {
+        <[T] as IndexMut<I>>::index_mut(self, index)
+    }
+}
+
 impl<T> [T] {
     pub fn get<I: SliceIndex<T>>(&self, index: I) -> Option<&I::Output> {
         I::try_part(index, self)
@@ -96,8 +116,59 @@ impl<T, R: Bounds> SliceIndex<T> for R {
     }
 }
 
+impl<T> SliceIndex<T> for (Bound<usize>, Bound<usize>) {
+    type Output = [T];
+
+    fn part(self, slice: &[T]) -> &[T] {
+        let (start, len) = checked_bounds(self, slice.len());
+        window(slice, start, len)
+    }
+
+    fn try_part(self, slice: &[T]) -> Option<&[T]> {
+        let start = match self.0 {
+            Bound::Included(start) => start,
+            Bound::Excluded(start) => start.checked_add(1)?,
+            Bound::Unbounded => 0,
+        };
+        let end = match self.1 {
+            Bound::Included(end) => end.checked_add(1)?,
+            Bound::Excluded(end) => end,
+            Bound::Unbounded => slice.len(),
+        };
+        slice.get(start..end)
+    }
+}
+
+/// The start and the length of a part of a slice. Unlike a range, it reports a bad end before a bad start.
+pub fn checked_bounds((start, end): (Bound<usize>, Bound<usize>), len: usize) -> (usize, usize) {
+    let end = match end {
+        Bound::Included(end) => checked_end(end, true, len),
+        Bound::Excluded(end) => checked_end(end, false, len),
+        Bound::Unbounded => len,
+    };
+    let (start, is_excluded) = match start {
+        Bound::Included(start) => (start, false),
+        Bound::Excluded(start) => (start, true),
+        Bound::Unbounded => (0, false),
+    };
+    assert!(
+        start <= len,
+        "range start index {start} out of range for slice of length {len}"
+    );
+    assert!(
+        start <= end,
+        "slice index starts at {start} but ends at {end}"
+    );
+    assert!(
+        start < end || !is_excluded,
+        "range end index {end} out of range for slice of length {len}"
+    );
+    let start = start + is_excluded as usize;
+    (start, end - start)
+}
+
 /// The index just past a range of a slice of `len` elements. Faults if the range ends outside it.
-pub fn checked_end(end: usize, inclusive: bool, len: usize) -> usize {
+fn checked_end(end: usize, inclusive: bool, len: usize) -> usize {
     assert!(
         if inclusive { end < len } else { end <= len },
         "range end index {end} out of range for slice of length {len}"

@@ -1,208 +1,121 @@
 //! `num::Wrapping`, whose operators never report an overflow on the `checked` device.
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Wrapping<T>(pub T);
 
-impl<T: Integer> Add for Wrapping<T> {
+type Wrapper<T> = Wrapping<T>;
+
+/// A `T` or a `&T`, either of which std's operators take.
+trait Operand<T> {
+    fn value(self) -> T;
+}
+
+impl<T> Operand<T> for T {
+    fn value(self) -> T {
+        self
+    }
+}
+
+impl<T> Operand<T> for &T {
+    fn value(self) -> T {
+        *self
+    }
+}
+
+/// The right side of `+=` and its kin on the wrapper `W`, which may be a bare number.
+trait Assigned<W> {
+    fn wrapped(self) -> W;
+}
+
+impl<T: Integer> Wrapping<T> {
+    pub fn reverse_bits(self) -> Self {
+        Self(self.0.reverse_bits())
+    }
+    fn plus(self, other: T) -> Self {
+        Self(self.0.wrapping_add(other))
+    }
+    fn minus(self, other: T) -> Self {
+        Self(self.0.wrapping_sub(other))
+    }
+    fn times(self, other: T) -> Self {
+        Self(self.0.wrapping_mul(other))
+    }
+    fn over(self, other: T) -> Self {
+        Self(self.0.wrapping_div(other))
+    }
+    fn modulo(self, other: T) -> Self {
+        Self(self.0.wrapping_rem(other))
+    }
+}
+
+impl<T: Integer, R: Operand<usize>> Shl<R> for Wrapping<T> {
+    type Output = Self;
+
+    fn shl(self, count: R) -> Self {
+        Self(self.0 << R::value(count))
+    }
+}
+
+impl<T: Integer, R: Operand<usize>> Shl<R> for &Wrapping<T> {
     type Output = Wrapping<T>;
 
-    fn add(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0 + other.0)
+    fn shl(self, count: R) -> Wrapping<T> {
+        Shl::shl(*self, count)
     }
 }
 
-impl<T: Integer> AddAssign for Wrapping<T> {
-    fn add_assign(&mut self, other: Wrapping<T>) {
-        *self = Add::add(*self, other);
+impl<T: Integer, R: Operand<usize>> ShlAssign<R> for Wrapping<T> {
+    fn shl_assign(&mut self, count: R) {
+        *self = Shl::shl(*self, count);
     }
 }
 
-impl<T: Integer> AddAssign<T> for Wrapping<T> {
-    fn add_assign(&mut self, other: T) {
-        *self = Add::add(*self, Wrapping(other));
+impl<T: Integer, R: Operand<usize>> Shr<R> for Wrapping<T> {
+    type Output = Self;
+
+    fn shr(self, count: R) -> Self {
+        Self(self.0 >> R::value(count))
     }
 }
 
-impl<T: Integer> Sub for Wrapping<T> {
+impl<T: Integer, R: Operand<usize>> Shr<R> for &Wrapping<T> {
     type Output = Wrapping<T>;
 
-    fn sub(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0 - other.0)
+    fn shr(self, count: R) -> Wrapping<T> {
+        Shr::shr(*self, count)
     }
 }
 
-impl<T: Integer> SubAssign for Wrapping<T> {
-    fn sub_assign(&mut self, other: Wrapping<T>) {
-        *self = Sub::sub(*self, other);
-    }
-}
-
-impl<T: Integer> SubAssign<T> for Wrapping<T> {
-    fn sub_assign(&mut self, other: T) {
-        *self = Sub::sub(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> Mul for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn mul(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0 * other.0)
-    }
-}
-
-impl<T: Integer> MulAssign for Wrapping<T> {
-    fn mul_assign(&mut self, other: Wrapping<T>) {
-        *self = Mul::mul(*self, other);
-    }
-}
-
-impl<T: Integer> MulAssign<T> for Wrapping<T> {
-    fn mul_assign(&mut self, other: T) {
-        *self = Mul::mul(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> Div for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn div(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0.wrapping_div(other.0))
-    }
-}
-
-impl<T: Integer> DivAssign for Wrapping<T> {
-    fn div_assign(&mut self, other: Wrapping<T>) {
-        *self = Div::div(*self, other);
-    }
-}
-
-impl<T: Integer> DivAssign<T> for Wrapping<T> {
-    fn div_assign(&mut self, other: T) {
-        *self = Div::div(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> Rem for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn rem(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0.wrapping_rem(other.0))
-    }
-}
-
-impl<T: Integer> RemAssign for Wrapping<T> {
-    fn rem_assign(&mut self, other: Wrapping<T>) {
-        *self = Rem::rem(*self, other);
-    }
-}
-
-impl<T: Integer> RemAssign<T> for Wrapping<T> {
-    fn rem_assign(&mut self, other: T) {
-        *self = Rem::rem(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> BitAnd for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn bitand(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0 & other.0)
-    }
-}
-
-impl<T: Integer> BitAndAssign for Wrapping<T> {
-    fn bitand_assign(&mut self, other: Wrapping<T>) {
-        *self = BitAnd::bitand(*self, other);
-    }
-}
-
-impl<T: Integer> BitAndAssign<T> for Wrapping<T> {
-    fn bitand_assign(&mut self, other: T) {
-        *self = BitAnd::bitand(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> BitOr for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn bitor(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0 | other.0)
-    }
-}
-
-impl<T: Integer> BitOrAssign for Wrapping<T> {
-    fn bitor_assign(&mut self, other: Wrapping<T>) {
-        *self = BitOr::bitor(*self, other);
-    }
-}
-
-impl<T: Integer> BitOrAssign<T> for Wrapping<T> {
-    fn bitor_assign(&mut self, other: T) {
-        *self = BitOr::bitor(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> BitXor for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn bitxor(self, other: Wrapping<T>) -> Wrapping<T> {
-        Wrapping(self.0 ^ other.0)
-    }
-}
-
-impl<T: Integer> BitXorAssign for Wrapping<T> {
-    fn bitxor_assign(&mut self, other: Wrapping<T>) {
-        *self = BitXor::bitxor(*self, other);
-    }
-}
-
-impl<T: Integer> BitXorAssign<T> for Wrapping<T> {
-    fn bitxor_assign(&mut self, other: T) {
-        *self = BitXor::bitxor(*self, Wrapping(other));
-    }
-}
-
-impl<T: Integer> Shl<usize> for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn shl(self, other: usize) -> Wrapping<T> {
-        Wrapping(self.0 << other)
-    }
-}
-
-impl<T: Integer> ShlAssign<usize> for Wrapping<T> {
-    fn shl_assign(&mut self, other: usize) {
-        *self = Shl::shl(*self, other);
-    }
-}
-
-impl<T: Integer> Shr<usize> for Wrapping<T> {
-    type Output = Wrapping<T>;
-
-    fn shr(self, other: usize) -> Wrapping<T> {
-        Wrapping(self.0 >> other)
-    }
-}
-
-impl<T: Integer> ShrAssign<usize> for Wrapping<T> {
-    fn shr_assign(&mut self, other: usize) {
-        *self = Shr::shr(*self, other);
+impl<T: Integer, R: Operand<usize>> ShrAssign<R> for Wrapping<T> {
+    fn shr_assign(&mut self, count: R) {
+        *self = Shr::shr(*self, count);
     }
 }
 
 impl<T: Integer> Neg for Wrapping<T> {
-    type Output = Wrapping<T>;
+    type Output = Self;
 
-    fn neg(self) -> Wrapping<T> {
-        Wrapping(-self.0)
+    fn neg(self) -> Self {
+        Self(-self.0)
     }
 }
 
-impl<T: Integer> Not for Wrapping<T> {
+impl<T: Integer> Neg for &Wrapping<T> {
     type Output = Wrapping<T>;
 
-    fn not(self) -> Wrapping<T> {
-        Wrapping(!self.0)
+    fn neg(self) -> Wrapping<T> {
+        -*self
+    }
+}
+
+impl<T: Integer, A: Operand<Wrapping<T>>> Sum<A> for Wrapping<T> {
+    fn sum<I: Iterator<Item = A>>(iter: I) -> Self {
+        iter.fold(Self(0), |sum, item| sum.plus(A::value(item).0))
+    }
+}
+
+impl<T: Integer, A: Operand<Wrapping<T>>> Product<A> for Wrapping<T> {
+    fn product<I: Iterator<Item = A>>(iter: I) -> Self {
+        iter.fold(Self(1), |product, item| product.times(A::value(item).0))
     }
 }

@@ -17,14 +17,14 @@ const PRIMITIVES: &str =
     "bool char u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 str slice array";
 
 /// The modules whose structs, enums and traits device code has some of.
-const MODULES: &str =
-    "array clone cmp convert default fmt hash iter marker num ops option result slice";
+const MODULES: &str = "array borrow cell clone cmp convert default fmt hash iter marker mem num ops option result slice str";
 
 /// The types that have a line of their own. Those of [`ITERATOR_MODULES`] share the line `other`.
-const TYPES: &str = "ControlFlow Option Ordering PhantomData Range RangeFrom RangeFull RangeInclusive RangeTo \
-    RangeToInclusive Result Reverse Wrapping";
+const TYPES: &str = "Bound BuildHasherDefault Cell ControlFlow Discriminant ManuallyDrop NonZero Option Ordering \
+    ParseIntError PhantomData Range RangeFrom RangeFull RangeInclusive RangeTo RangeToInclusive Result Reverse \
+    Saturating Wrapping";
 
-const ITERATOR_MODULES: &str = "array iter option result slice";
+const ITERATOR_MODULES: &str = "array iter option result slice str";
 
 /// Each of Sarek's number traits, with those of std's traits that it adds as supertraits.
 const NUMBER_TRAITS: [(&str, &str); 3] = [

@@ -59,6 +59,7 @@ mod reduced;
 mod reexports;
 mod references;
 mod shadowing;
+mod std_items;
 mod subnormals;
 mod text;
 mod unmarked;

@@ -1,8 +1,45 @@
-//! Arrays of atomics, `Atomic<f64>`, nested `#[soa]` elements, `&T` arguments and paired instances.
+//! Atomics in arrays and structs, `Atomic<f64>`, nested `#[soa]` elements, `&T` arguments and paired instances.
 
 use sarek::prelude::*;
 
 use crate::harness::on_each_device;
+
+#[device]
+#[derive(Debug, Default)]
+struct Bin {
+    below: u8,
+    count: Atomic<u32>,
+    sums: [Atomic<f32>; 2],
+}
+
+#[kernel]
+fn tally(#[each] x: u8, bins: &[Bin]) {
+    if let Some(bin) = bins.iter().find(|bin| x < bin.below) {
+        bin.count.fetch_add(1);
+        bin.sums[usize::from(x % 2)].fetch_add(x.into());
+    }
+}
+
+#[test]
+fn atomics_in_a_struct() {
+    on_each_device(|gpu| {
+        let bins = gpu.upload(&[4, 200].map(|below| Bin {
+            below,
+            ..Bin::default()
+        }))?;
+        tally::launch(gpu, &gpu.upload(&Vec::from_iter(0..=255))?, &bins)?;
+        let read = |bin: &Bin| {
+            (
+                bin.below,
+                bin.count.load(),
+                bin.sums.each_ref().map(Atomic::load),
+            )
+        };
+        let found = Vec::from_iter(bins.to_vec()?.iter().map(read));
+        assert_eq!(found, [(4, 4, [2.0, 4.0]), (200, 196, [9898.0, 9996.0])]);
+        Ok(())
+    });
+}
 
 #[device]
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,6 +47,7 @@ struct Particle {
     at: (f32, f32),
     owner: Option<u8>,
     speed: (f32, (bool, f32)),
+    trail: [u8; 3],
 }
 
 #[kernel]
@@ -43,6 +81,8 @@ fn atomics_in_arrays_and_of_f64() {
 #[device]
 fn advance(particle: &mut Particle, wind: &Particle) {
     particle.at.1 += particle.speed.1.1 + wind.speed.0;
+    particle.trail[particle.at.1 as usize % 3] += 10;
+    particle.trail = particle.trail.map(|step| step + particle.trail[0]);
     particle.owner = particle.owner.xor(wind.owner);
 }
 
@@ -59,6 +99,7 @@ fn nested_columns_and_a_borrowed_argument() {
         at: (1.0, n.into()),
         owner: (n % 2 == 1).then_some(n),
         speed: (0.5, (n > 1, 2.0)),
+        trail: [n, 1, 2],
     };
     let (wind, before) = (particle(7), [0, 1, 2].map(particle));
     let mut after = before;

@@ -131,6 +131,8 @@ pub enum Type {
     Named(String, Vec<Type>),
 }
 
+const ATOMIC: &str = "Atomic<..>";
+
 impl Type {
     /// The type of a shaped array's extents, and of its strides. No struct can have its name.
     pub fn per_axis(rank: u32) -> Self {
@@ -143,10 +145,24 @@ impl Type {
         Self::Named("Option<..>".into(), vec![Self::Scalar(Scalar::Bool)])
     }
 
-    /// Whether `#[soa]` can store it, with a column for each scalar: it has fields, and holds no array.
+    /// Whether `#[soa]` can store it, with a column for each scalar: it has fields or elements, and no atomic.
     pub fn has_columns(&self) -> bool {
-        let is_split = |field: &Self| field.scalar().is_some() || field.has_columns();
-        matches!(self, Self::Tuple(fields) | Self::Named(_, fields) if fields.iter().all(is_split))
+        self.scalar().is_none() && !self.holds_atomics()
+    }
+
+    /// The type of an `Atomic` that is a field of an element. No struct can have its name.
+    pub fn atomic(contents: Self) -> Self {
+        Self::Named(ATOMIC.into(), vec![contents])
+    }
+
+    /// Whether any part of it is an [`atomic`](Self::atomic), which can change behind a shared reference.
+    pub fn holds_atomics(&self) -> bool {
+        match self {
+            Self::Named(name, _) if name == ATOMIC => true,
+            Self::Tuple(fields) | Self::Named(_, fields) => fields.iter().any(Self::holds_atomics),
+            Self::Array(element, _) => element.holds_atomics(),
+            _ => false,
+        }
     }
 
     /// The scalar that holds this type, if it is a primitive one.

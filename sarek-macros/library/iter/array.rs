@@ -5,7 +5,15 @@ pub struct ArrayIter<T, const N: usize> {
     indices: Range<usize>,
 }
 
+pub type array_IntoIter<T, const N: usize> = ArrayIter<T, N>;
+
 impl<T, const N: usize> ArrayIter<T, N> {
+    pub fn as_slice(&self) -> &[T] {
+        window(&self.array, self.indices.start, self.indices.len())
+    }
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        retype(self.as_slice())
+    }
     fn element_at(&self, index: usize) -> T {
         *element(&self.array, index)
     }

@@ -4,6 +4,13 @@
 #[derive(Clone)]
 pub struct Chain<A, B>(Option<A>, Option<B>);
 
+pub fn iter_chain<A: IntoIterator, B: IntoIterator<Item = A::Item>>(
+    a: A,
+    b: B,
+) -> Chain<A::IntoIter, B::IntoIter> {
+    Chain(Some(A::into_iter(a)), Some(B::into_iter(b)))
+}
+
 impl<A: Default, B: Default> Default for Chain<A, B> {
     fn default() -> Chain<A, B> {
         Chain(Some(A::default()), Some(B::default()))

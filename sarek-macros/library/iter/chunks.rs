@@ -22,7 +22,7 @@ impl<T> [T] {
         }
     }
 
-    pub fn windows(&self, size: usize) -> Chunks<T, &[T], ()> {
+    pub fn windows(&self, size: usize) -> Chunks<T, &[T], Overlapping> {
         assert!(size != 0, "window size must be non-zero");
         Chunks {
             slice: self,
@@ -30,6 +30,10 @@ impl<T> [T] {
             step: 1,
             indices: 0..(self.len() + 1).saturating_sub(size),
         }
+    }
+
+    pub fn array_windows<const N: usize>(&self) -> Chunks<T, &[T; N], Overlapping> {
+        retype(self.windows(N))
     }
 
     pub fn chunks_mut(&mut self, size: usize) -> Chunks<T, &mut [T], ()> {
@@ -58,11 +62,13 @@ trait ChunkKind {
     const IS_FROM_END: bool = false;
 }
 
+struct Overlapping;
 struct Exact;
 struct FromEnd;
 struct ExactFromEnd;
 
 impl ChunkKind for () {}
+impl ChunkKind for Overlapping {}
 impl ChunkKind for Exact {}
 
 impl ChunkKind for FromEnd {
@@ -72,6 +78,16 @@ impl ChunkKind for FromEnd {
 impl ChunkKind for ExactFromEnd {
     const IS_FROM_END: bool = true;
 }
+
+pub type slice_Chunks<T> = Chunks<T, &[T], ()>;
+pub type slice_ChunksMut<T> = Chunks<T, &mut [T], ()>;
+pub type slice_ChunksExact<T> = Chunks<T, &[T], Exact>;
+pub type slice_ChunksExactMut<T> = Chunks<T, &mut [T], Exact>;
+pub type slice_RChunks<T> = Chunks<T, &[T], FromEnd>;
+pub type slice_RChunksMut<T> = Chunks<T, &mut [T], FromEnd>;
+pub type slice_RChunksExact<T> = Chunks<T, &[T], ExactFromEnd>;
+pub type slice_RChunksExactMut<T> = Chunks<T, &mut [T], ExactFromEnd>;
+pub type slice_Windows<T> = Chunks<T, &[T], Overlapping>;
 
 pub struct Chunks<T, R, Kind> {
     slice: &[T],
@@ -113,8 +129,14 @@ impl<T> Chunks<T, &[T], ExactFromEnd> {
     }
 }
 
-impl<T, Kind> Clone for Chunks<T, &[T], Kind> {
-    fn clone(&self) -> Chunks<T, &[T], Kind> {
+impl<T> Chunks<T, &mut [T], ExactFromEnd> {
+    pub fn into_remainder(self) -> &mut [T] {
+        retype(retype::<_, Chunks<T, &[T], ExactFromEnd>>(self).remainder())
+    }
+}
+
+impl<T, Chunk: ?Sized, Kind> Clone for Chunks<T, &Chunk, Kind> {
+    fn clone(&self) -> Self {
         *self
     }
 }

@@ -9,6 +9,9 @@ pub struct FlatMap<I, U, Mapped> {
     back: Option<U>,
 }
 
+pub type iter_FlatMap<I, U: IntoIterator, F> = FlatMap<Map<I, F>, U::IntoIter, U>;
+pub type iter_Flatten<I: Iterator> = FlatMap<I, <I::Item as IntoIterator>::IntoIter, ()>;
+
 pub fn flattened<I, U, Mapped>(iter: I) -> FlatMap<I, U, Mapped> {
     FlatMap {
         outer: Fuse { iter, done: false },

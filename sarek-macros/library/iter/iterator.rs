@@ -233,6 +233,30 @@ pub trait Iterator {
             self.fold(None, |_, item| Some(item))
         }
     }
+    fn collect<B: FromIterator<Self::Item>>(self) -> B {
+        B::from_iter(self)
+    }
+    fn partition<B: Default + Extend<Self::Item>, F: Fn(&Self::Item) -> bool>(
+        self,
+        mut test: F,
+    ) -> (B, B) {
+        let mut sides = (B::default(), B::default());
+        self.fold((), |(), item| {
+            let side = if test(&item) {
+                &mut sides.0
+            } else {
+                &mut sides.1
+            };
+            B::__extend_one(side, item)
+        });
+        sides
+    }
+    fn unzip<A, B, FromA: Default + Extend<A>, FromB: Default + Extend<B>>(self) -> (FromA, FromB)
+    where
+        Self: Iterator<Item = (A, B)>,
+    {
+        <(FromA, FromB) as FromIterator<(A, B)>>::from_iter(self)
+    }
     fn sum<S: Sum<Self::Item>>(self) -> S {
         S::sum(self)
     }

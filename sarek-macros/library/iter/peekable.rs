@@ -22,6 +22,27 @@ impl<I: Iterator> Peekable<I> {
     pub fn peek(&mut self) -> Option<&I::Item> {
         self.peeked.get_or_insert_with(|| self.iter.next()).as_ref()
     }
+    pub fn peek_mut(&mut self) -> Option<&mut I::Item> {
+        retype(self.peek())
+    }
+    pub fn next_if_eq<T: ?Sized>(&mut self, expected: &T) -> Option<I::Item>
+    where
+        I::Item: PartialEq<T>,
+    {
+        self.next_if(|item| *item == *expected)
+    }
+    pub fn next_if_map<R>(&mut self, f: impl Fn(I::Item) -> Result<R, I::Item>) -> Option<R> {
+        let outcome = Self::next(self).map(f).transpose();
+        self.peeked = match outcome {
+            Ok(Some(mapped)) => return Some(mapped),
+            Ok(None) => Some(None),
+            Err(item) => Some(Some(item)),
+        };
+        None
+    }
+    pub fn next_if_map_mut<R>(&mut self, f: impl Fn(&mut I::Item) -> Option<R>) -> Option<R> {
+        self.next_if_map(|mut item| f(&mut item).ok_or(item))
+    }
     pub fn next_if(&mut self, wanted: impl Fn(&I::Item) -> bool) -> Option<I::Item> {
         if wanted(self.peek()?) {
             self.peeked.take()?

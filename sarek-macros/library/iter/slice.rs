@@ -17,24 +17,39 @@ pub struct Iter<T, R> {
     indices: Range<usize>,
 }
 
+pub type slice_Iter<T> = Iter<T, &T>;
+pub type slice_IterMut<T> = Iter<T, &mut T>;
+
+impl<T> Iter<T, &mut T> {
+    pub fn into_slice(self) -> &mut [T] {
+        retype(self.as_slice())
+    }
+}
+
 impl<T, R> Iter<T, R> {
+    pub fn as_slice(&self) -> &[T] {
+        window(self.slice, self.indices.start, self.indices.len())
+    }
     fn reference_at(&self, index: usize) -> R {
         retype(element(self.slice, index))
     }
 }
 
-impl<T> Clone for Iter<T, &T> {
-    fn clone(&self) -> Iter<T, &T> {
+impl<T, U> Clone for Iter<T, &U> {
+    fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T, R> Default for Iter<T, R> {
-    fn default() -> Iter<T, R> {
-        Iter {
-            slice: &[],
-            indices: 0..0,
-        }
+impl<T> Default for Iter<T, &T> {
+    fn default() -> Self {
+        <&[T]>::default().iter()
+    }
+}
+
+impl<T> Default for Iter<T, &mut T> {
+    fn default() -> Self {
+        <&mut [T]>::default().iter_mut()
     }
 }
 

@@ -10,14 +10,8 @@ use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::Item;
 use crate::syntax::parse::{self, Collector};
 use crate::syntax::{
-    DefKind, Diagnostic, KernelOptions, RawItem, Site, has_foreign_derive, imports,
+    DefKind, Diagnostic, KernelOptions, RawItem, Site, has_foreign_derive, imports, unsupported,
 };
-
-/// Whether an associated type has parameters other than lifetimes.
-fn is_generic_type(raw: &RawItem) -> bool {
-    let item = syn::parse2::<syn::TraitItemType>(raw.without_visibility());
-    item.is_ok_and(|item| item.generics.params.len() > item.generics.lifetimes().count())
-}
 
 impl DefDb {
     /// Declares what one attribute marks.
@@ -51,6 +45,11 @@ impl DefDb {
         let own_traits: Vec<_> = own_traits.map(RawItem::name).collect();
         for (position, raw) in items.into_iter().enumerate() {
             let name = raw.name();
+            scope.unions.extend(
+                (raw.kind == DefKind::Other)
+                    .then(|| raw.union_name())
+                    .flatten(),
+            );
             if raw.is_host_impl(&own_traits)
                 || matches!(raw.kind, DefKind::Mod | DefKind::Other)
                 || !self.is_configured(&raw, parent.is_some())
@@ -65,13 +64,30 @@ impl DefDb {
                 scope.written[position] = Some(def);
                 if self.def(def).kind == DefKind::Impl {
                     self.impls.borrow_mut().push(def);
-                } else if scope.items.insert(name.clone(), def).is_some() {
+                } else if !self.enter(&mut scope, def) {
                     let message = format!("two device items here are named `{name}`; rename one");
                     self.error(self.def(def).site(), message);
                 }
             }
         }
         self.scopes.borrow_mut().push(false, Rc::new(scope))
+    }
+
+    /// Gives a definition its name in a scope, unless that is taken. A type and a function can share one.
+    fn enter(&self, scope: &mut Scope, def: DefId) -> bool {
+        let name = self.def(def).name.clone();
+        let Some(other) = scope.items.insert(name.clone(), def) else {
+            return true;
+        };
+        let (function, ty) = if self.is_value(def) {
+            (def, other)
+        } else {
+            (other, def)
+        };
+        scope.items.insert(name.clone(), ty);
+        self.def(function).kind == DefKind::Fn
+            && !self.is_value(ty)
+            && scope.namesakes.insert(name, function).is_none()
     }
 
     /// Whether the item is always compiled. One for tests alone is left to the host, unless it
@@ -92,10 +108,6 @@ impl DefDb {
             if raw.kind == DefKind::Other && raw.tokens[0].to_string() != "#" {
                 let message = "device code cannot call this macro; write the items out";
                 self.error(Site::of(&raw.stream()), message);
-            } else if raw.kind == DefKind::Alias && is_generic_type(&raw) {
-                let message =
-                    "device code has no generic associated types; make the parameter the trait's";
-                self.error(Site::of(&raw.ident), message);
             } else if raw.kind != DefKind::Other && self.is_configured(&raw, is_trait_impl) {
                 let Def { scope, unit, .. } = *container;
                 declared.push(self.declare(raw.kind, scope, unit, Some(id), Some(raw)));
@@ -150,6 +162,7 @@ impl Collector for DefDb {
                 DefKind::Adt if has_foreign_derive(item) => {
                     "Sarek cannot see the items that another crate's derive adds to a body; declare the type outside the body"
                 }
+                DefKind::Other if item.union_name().is_some() => unsupported::UNIONS,
                 DefKind::Other => "device code cannot hold this item; move it outside",
                 _ if sees_local_type && item.may_hold_impl() => {
                     "Sarek does not look inside this item for `impl`s of the body's own types; write each `impl` beside its type"

@@ -9,6 +9,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::{Def, DefDb, Scope, Unit};
 use crate::ids::{DefId, ScopeId, UnitId};
@@ -26,9 +27,10 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files!(
-    "array" "array_lengths" "ascii" "atomic" "block" "bytes" "char" "classes" "cmp" "control_flow" "convert" "copy_async"
-    "deref" "device" "float" "float_math" "float_rem" "half" "hash" "int" "int_carrying" "int_checked" "int_strict"
-    "iter/array" "iter/chain" "iter/chunks" "iter/copied" "iter/cycle" "iter/double_ended"
+    "array" "array_lengths" "ascii" "atomic" "block" "borrow" "bound" "bytes" "cell" "char" "classes" "cmp"
+    "control_flow" "convert" "copy_async" "deref" "device" "float" "float_math" "float_rem" "half" "hash"
+    "hash_impls" "hint" "int" "int_carrying" "int_checked" "int_nonzero" "int_parse" "int_strict"
+    "iter/array" "iter/chain" "iter/char_range" "iter/chunks" "iter/collect" "iter/copied" "iter/cycle" "iter/double_ended"
     "iter/enumerate" "iter/exact_size" "iter/filter" "iter/flatten" "iter/fuse" "iter/inspect"
     "iter/into_iterator" "iter/iterator" "iter/loops" "iter/map" "iter/option" "iter/peekable"
     "iter/prefix" "iter/properties" "iter/series" "iter/skip" "iter/slice" "iter/sources"
@@ -36,7 +38,9 @@ const FILES: &[(&str, &str)] = files!(
     "range" + "iter/range"
     "matrix" "math/encoding" "math/erf" "math/exp" "math/hyperbolic" "math/log" "math/pairs" "math/polynomials"
     "math/power" "math/trig" "math/trig_inverse" "mem" "ops" "option" "phantom" "result" "reverse" "slice"
-    "slice_index" "slice_len" "slice_parts" "str" "subgroup" "wide" "wrapping"
+    "slice_index" "slice_len" "slice_parts" "str" "str_chars" "str_search" "subgroup" "wide"
+    "wrapping" + "wrapper_ops"
+    "saturating" + "wrapper_ops"
     "shaped" + "shaped_mut" + "tile_view"
     "tile" + "tile_ops" + "tile_reduce"
     "float8_e4m3" + "float8"
@@ -44,6 +48,10 @@ const FILES: &[(&str, &str)] = files!(
     "half_bf16" + "half_methods" + "half_float"
     "half_f16" + "half_methods" + "half_float"
 );
+
+/// The top-level items of each file. An expansion can need two databases, and they share these.
+static ITEMS: LazyLock<Vec<Vec<LibraryItem>>> =
+    LazyLock::new(|| FILES.iter().map(|(_, source)| split(source, 0)).collect());
 
 /// The library's definitions, by name.
 #[derive(Default)]
@@ -64,6 +72,8 @@ pub struct LibraryItem {
     pub(super) is_public: bool,
     /// The struct or enum that an `impl` is for, if it is for a single one.
     self_adt: Option<&'static str>,
+    /// For an `impl` of a trait, the first byte of its type, such as `&` or `[`.
+    self_start: u8,
     /// For a trait or an `impl`, the text before its braces.
     text: &'static str,
     /// The text from those braces on.
@@ -88,6 +98,7 @@ impl LibraryItem {
             name: split_word(rest).0,
             is_public: private.is_some(),
             self_adt: None,
+            self_start: 0,
             text,
             members: "",
         };
@@ -97,7 +108,10 @@ impl LibraryItem {
         if item.kind == DefKind::Impl {
             let (first, rest) = split_word(after_generics(rest));
             (item.name, item.self_adt) = match split_word(after_generics(rest)) {
-                ("for", rest) => (first, Some(split_word(rest).0)),
+                ("for", rest) => {
+                    item.self_start = rest.trim_ascii_start().as_bytes()[0];
+                    (first, Some(split_word(rest).0))
+                }
                 _ => ("", Some(first)),
             };
         }
@@ -171,7 +185,7 @@ impl DefDb {
     /// A database that holds the library, and nothing else yet.
     pub fn with_library() -> Self {
         let mut db = Self::default();
-        let files: Vec<_> = FILES.iter().map(|(_, source)| split(source, 0)).collect();
+        let files = &*ITEMS;
         let adts = files
             .iter()
             .flatten()
@@ -181,9 +195,18 @@ impl DefDb {
             let root = db.scopes.get_mut().next_id(true);
             let unit = db.units.get_mut().push(true, Unit::new(None, root));
             let mut scope = Scope::new(None, unit);
-            for mut item in items {
-                item.self_adt = item.self_adt.filter(|name| adts.contains(name));
+            // A file that another is appended to names its type with an alias, as in `type Half = f16;`.
+            let mut aliases = items.iter().filter(|item| item.kind == DefKind::Alias);
+            let alias = aliases.find(|item| !item.is_public).map(|alias| {
+                let meaning = alias.text.split_once('=').unwrap_or_default().1;
+                (alias.name, split_word(meaning).0)
+            });
+            for mut item in items.iter().copied() {
+                let named = alias.filter(|(name, _)| Some(*name) == item.self_adt);
+                let self_adt = named.map(|(_, meaning)| meaning).or(item.self_adt);
+                item.self_adt = self_adt.filter(|name| adts.contains(name));
                 let id = db.declare_library_item(item, root, unit, None);
+                db.index_library_item(id, item);
                 if item.kind != DefKind::Impl {
                     scope.items.insert(Name::from(item.name), id);
                 }
@@ -197,40 +220,40 @@ impl DefDb {
     }
 
     fn declare_library_item(
-        &mut self,
+        &self,
         item: LibraryItem,
         scope: ScopeId,
         unit: UnitId,
         parent: Option<DefId>,
     ) -> DefId {
-        let def = Rc::new(Def {
+        let def = Def {
             library: Some(item),
             builtin: (item.kind == DefKind::Trait)
                 .then(|| Builtin::named(item.name))
                 .flatten(),
             ..Def::new(item.kind, item.name.into(), scope, unit, parent)
-        });
-        let id = self.defs.get_mut().push(true, def.clone());
-        if item.members.is_empty() {
-            return id;
-        }
-        let is_trait_impl = item.kind == DefKind::Impl && !item.name.is_empty();
-        if is_trait_impl {
+        };
+        self.defs.borrow_mut().push(true, Rc::new(def))
+    }
+
+    /// Files an `impl` under its trait, or the members of any other container under their names.
+    fn index_library_item(&mut self, id: DefId, item: LibraryItem) {
+        if item.kind == DefKind::Impl && !item.name.is_empty() {
             self.library.impls.entry(item.name).or_default().push(id);
-        }
-        let members = split(item.members, 4).into_iter().map(|member| {
-            let declared = self.declare_library_item(member, scope, unit, Some(id));
-            if !is_trait_impl {
-                self.library
-                    .members
-                    .entry(member.name)
-                    .or_default()
-                    .push((id, declared));
+        } else if !item.members.is_empty() {
+            for member in self.members(id).iter() {
+                let name = self.def(*member).library.map_or("", |item| item.name);
+                let named = self.library.members.entry(name).or_default();
+                named.push((id, *member));
             }
-            declared
-        });
-        def.members.get_or_init(|| members.collect());
-        id
+        }
+    }
+
+    pub(super) fn declare_library_members(&self, id: DefId, container: &Def) -> Rc<[DefId]> {
+        let members = split(container.library.map_or("", |item| item.members), 4);
+        let declare =
+            |member| self.declare_library_item(member, container.scope, container.unit, Some(id));
+        members.into_iter().map(declare).collect()
     }
 
     /// The library's `impl`s of a trait.
@@ -251,10 +274,22 @@ impl DefDb {
         }
     }
 
+    /// Whether one of the library's `impl`s of a trait may be for a type that is written with this first
+    /// byte, which is `None` for a name.
+    pub fn may_start_with(&self, id: DefId, start: Option<u8>) -> bool {
+        let own = self.def(id).library.map_or(0, |item| item.self_start);
+        own.is_ascii_alphabetic() || Some(own) == start
+    }
+
+    /// The library's item of this name, if there is one.
+    pub(super) fn find_library_item(&self, name: &str) -> Option<DefId> {
+        self.library.items.get(name).copied()
+    }
+
     /// The library's item of this name.
     pub fn library_item(&self, name: &str) -> DefId {
-        let found = self.library.items.get(name);
-        *found.unwrap_or_else(|| panic!("the library has no `{name}`"))
+        let found = self.find_library_item(name);
+        found.unwrap_or_else(|| panic!("the library has no `{name}`"))
     }
 
     /// The member of one of the library's traits.

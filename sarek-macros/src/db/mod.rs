@@ -119,6 +119,10 @@ struct Scope {
     parent: Option<ScopeId>,
     unit: UnitId,
     items: BTreeMap<Name, DefId>,
+    /// The functions that have the name of a type among `items`.
+    namesakes: BTreeMap<Name, DefId>,
+    /// A union is left to the host, and is an error only where device code names it.
+    unions: Vec<Name>,
     imports: Vec<Import>,
     /// What each item declares, in the order of writing.
     written: Vec<Option<DefId>>,
@@ -130,6 +134,8 @@ impl Scope {
             parent,
             unit,
             items: BTreeMap::new(),
+            namesakes: BTreeMap::new(),
+            unions: Vec::new(),
             imports: Vec::new(),
             written: Vec::new(),
         }
@@ -223,6 +229,12 @@ impl DefDb {
         def.item.get_or_init(parse).clone()
     }
 
+    /// The function that stands beside this type or trait and has its name, which a value's path means.
+    pub fn namesake(&self, id: DefId) -> Option<DefId> {
+        let def = self.def(id);
+        self.scope(def.scope).namesakes.get(&def.name).copied()
+    }
+
     /// The trait that `id` is a member of.
     pub fn trait_of(&self, id: DefId) -> Option<DefId> {
         let def = self.def(id);
@@ -268,7 +280,10 @@ impl DefDb {
     /// The items of an `impl` or a trait.
     pub fn members(&self, id: DefId) -> Rc<[DefId]> {
         let def = self.def(id);
-        let declare = || self.declare_members(id, &def);
+        let declare = || match def.library {
+            Some(_) => self.declare_library_members(id, &def),
+            None => self.declare_members(id, &def),
+        };
         def.members.get_or_init(declare).clone()
     }
 
@@ -321,6 +336,13 @@ impl DefDb {
 
     pub fn links(&self, unit: UnitId) -> Links {
         self.units.borrow()[unit].links.clone()
+    }
+
+    /// Whether any unit names the item of std that has this canonical path.
+    pub fn links_to_std(&self, path: &str) -> bool {
+        let units = self.units.borrow();
+        let mut links = units.local.iter().flat_map(|unit| unit.links.values());
+        links.any(|link| matches!(link, Link::Std(linked) if linked == path))
     }
 
     pub fn unlinked_assumptions(&self, unit: UnitId) -> Unlinked {

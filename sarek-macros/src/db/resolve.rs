@@ -9,7 +9,7 @@ use sarek_core::ir::Const;
 use super::{DefDb, Link};
 use crate::ids::{DefId, ScopeId, UnitId};
 use crate::syntax::ast::{self, ItemKind, Path, Root};
-use crate::syntax::{DefKind, Import, ModPath, Prim, std_paths};
+use crate::syntax::{DefKind, Import, ModPath, Prim, std_paths, unsupported};
 
 /// How many imports one name may pass through.
 pub(super) const MAX_IMPORTS: usize = 16;
@@ -168,6 +168,10 @@ impl DefDb {
         if let Some(def) = scope.items.get(&first).filter(fits) {
             return (Res::Def(*def), rest.len());
         }
+        if scope.unions.contains(&first) {
+            self.error(path.idents[0].span(), unsupported::UNIONS);
+            return (Res::Error, 0);
+        }
         let is_named = |import: &&Import| import.name.as_ref() == Some(&first);
         for import in scope.imports.iter().filter(is_named) {
             if let Some(found) = self.through_import(id, import, path, hops) {
@@ -242,7 +246,11 @@ impl DefDb {
             (true, ..) => return None,
         };
         match found {
-            (Res::Def(def), 0) if import.types_only && rest.is_empty() && self.is_value(def) => {
+            (Res::Def(def), 0)
+                if import.types_only
+                    && rest.is_empty()
+                    && (self.is_value(def) || self.namesake(def).is_some()) =>
+            {
                 let message = "`{self}` imports only a type, and a device constant or function there has the same name; rename that item";
                 self.error(path.idents[0].span(), message);
                 Some((Res::Error, 0))
@@ -290,13 +298,18 @@ impl DefDb {
         if let Some(number) = std_paths::constant(path) {
             return Res::Number(number);
         }
-        let name = &std_paths::library_name(path);
+        let mut names = path.rsplit("::");
+        let (name, module) = (names.next().unwrap_or(path), names.next());
         if name == "FnMut" || name == "FnOnce" {
             let is_once = name == "FnOnce";
             return Res::CallTrait { is_once };
         }
-        let owner = std_paths::enum_of(name);
-        let def = self.library_item(owner.unwrap_or(name));
+        let owner = match module {
+            Some(module) => module.starts_with(char::is_uppercase).then_some(module),
+            None => std_paths::enum_of(name),
+        };
+        let def = module.and_then(|module| self.find_library_item(&format!("{module}_{name}")));
+        let def = def.unwrap_or_else(|| self.library_item(owner.unwrap_or(name)));
         let variant = owner.and_then(|_| self.variant(def, name));
         variant.map_or(Res::Def(def), |variant| Res::Variant(def, variant))
     }
@@ -306,7 +319,13 @@ impl DefDb {
 pub(super) fn primitive(names: &[ast::Name]) -> Option<Resolved> {
     let skipped = usize::from(std_paths::is_std(&names[0]));
     let (name, rest) = names[skipped..].split_first()?;
-    if rest.first().is_some_and(|next| &**next == "consts") {
+    // Those modules have types too, such as `std::str::Chars`.
+    let is_type =
+        |next: &str| next.starts_with(char::is_uppercase) && next.contains(char::is_lowercase);
+    if rest
+        .first()
+        .is_some_and(|next| &**next == "consts" || is_type(next))
+    {
         return None;
     }
     let res = match &**name {

@@ -8,7 +8,9 @@ use super::errors::Errors;
 use super::{assumptions, element, host, identity, sarek, stages};
 use crate::link::{self, Export, LocalUnit, Payload, Request, Stage, UnitKind};
 use crate::syntax::unroll::for_host;
-use crate::syntax::{DefKind, Diagnostic, RawItem, Site, helper_attributes, std_paths};
+use crate::syntax::{
+    DefKind, Diagnostic, RawItem, Site, helper_attributes, std_paths, unsupported,
+};
 use crate::typeck::TyCtxt;
 
 /// Each item's macro holds its whole module. rustc takes about a gigabyte for this many tokens.
@@ -70,10 +72,9 @@ pub fn start(request: &Request) -> TokenStream {
             site,
             "device code cannot reach a `static` that can change; pass its value as an argument",
         ),
-        DefKind::Other if item.keyword().to_string() == "union" => refuse(
-            site,
-            "device code has no unions; use an enum, or `to_bits` and `from_bits`",
-        ),
+        DefKind::Other if item.keyword().to_string() == "union" => {
+            refuse(site, unsupported::UNIONS)
+        }
         DefKind::Use | DefKind::Other if !is_macro(item) => refuse(
             site,
             "`#[device]` goes on a `fn`, `const`, `static`, `struct`, `enum`, `type`, `trait`, `impl`, `mod` or macro",

@@ -8,7 +8,7 @@ use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 use crate::link::LocalUnit;
-use crate::syntax::{DefKind, Diagnostic, RawItem};
+use crate::syntax::{DefKind, Diagnostic, RawItem, unsupported};
 
 /// The errors of one expansion.
 pub struct Errors {
@@ -24,7 +24,9 @@ impl Errors {
         let tcx = &local.tcx;
         for error in tcx.take_errors() {
             let start = error.site.start.start();
-            if !seen.insert((start.line, start.column, error.message.clone())) {
+            let place = (!unsupported::ALL.contains(&&*error.message))
+                .then_some((start.line, start.column));
+            if !seen.insert((place, error.message.clone())) {
                 continue;
             }
             let owners = std::iter::successors(error.delayed_in, |def| tcx.def(*def).parent)

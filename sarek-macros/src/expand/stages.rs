@@ -110,7 +110,7 @@ fn expand_member(
     });
     let items = expanded.unwrap_or_else(|| vec![member.clone()]);
     let is_device_code = |item: &RawItem| {
-        item.kind != DefKind::Other
+        (item.kind != DefKind::Other || item.union_name().is_some())
             && (member.kind != DefKind::Other || expander.is_device_code(item))
     };
     let is_ours = |item: &RawItem| {

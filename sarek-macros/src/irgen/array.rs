@@ -91,6 +91,9 @@ impl IrGen<'_> {
                 let mut elements = Vec::new();
                 for row in rows {
                     self.scalars(elements.len() as u64)?;
+                    if matches!(row.kind(), ValueKind::Array(..)) {
+                        return self.refuse_part();
+                    }
                     let slice = self.slice(&row.clone().place());
                     elements.extend(match row.kind() {
                         ValueKind::List(own) => own.clone(),
@@ -106,9 +109,11 @@ impl IrGen<'_> {
                 }
                 ValueKind::Array(row, count) => match row.kind() {
                     ValueKind::Array(element, _) => ValueKind::Array(
-                        without_stride(element, referent.indices.len()),
+                        // Its rows have no gaps between them.
+                        with_strides(element, referent.indices.len(), &|_| Vec::new()),
                         count.saturating_mul(len),
                     ),
+                    ValueKind::List(_) => return self.refuse_part(),
                     _ => ValueKind::Absent,
                 },
                 _ => ValueKind::Absent,
@@ -124,6 +129,68 @@ impl IrGen<'_> {
             Some(rows) => flat.sliced(scaled(rows.start), scaled(rows.len)),
             None => flat,
         })
+    }
+
+    /// A slice as a slice of arrays of `len` elements. Where it starts becomes one more index of each
+    /// referent, so it need not be a multiple of `len`.
+    pub(super) fn chunked(&mut self, slice: &Place, len: u32) -> Flow<Place> {
+        let Some(window) = slice.window else {
+            return Ok(slice.clone());
+        };
+        let mut referents = Vec::new();
+        for referent in &slice.referents {
+            let mut referent = referent.clone();
+            let whole = referent.value.clone();
+            let mut in_memory = |element: &Value, count: u32, frozen: bool| {
+                let split = |stride: u64| vec![stride, stride * u64::from(len), stride];
+                let element = with_strides(element, referent.indices.len(), &split);
+                referent.indices.push(window.start);
+                referent.frozen |= frozen;
+                ValueKind::Array(Value::new(ValueKind::Array(element, len)), count / len)
+            };
+            let chunks = match (whole.kind(), window.start.constant()) {
+                (ValueKind::Array(element, count), _) => in_memory(element, *count, false),
+                (ValueKind::Repeat(element, count), _) => ValueKind::Repeat(
+                    Value::new(ValueKind::Repeat(element.clone(), len)),
+                    count / len,
+                ),
+                (ValueKind::List(elements), Some(start)) => {
+                    let rest = elements.get(start.bits() as usize..).unwrap_or_default();
+                    let chunk = |chunk: &[Value]| Value::new(ValueKind::List(chunk.to_vec()));
+                    ValueKind::List(rest.chunks_exact(len as usize).map(chunk).collect())
+                }
+                (ValueKind::List(_), None) if whole.is_scattered() => return self.refuse_part(),
+                (ValueKind::List(elements), None) => {
+                    in_memory(&self.table(&whole, elements)?, elements.len() as u32, true)
+                }
+                _ => ValueKind::Absent,
+            };
+            referent.value = Value::new(chunks);
+            referents.push(referent);
+        }
+        let count = self.b.binary(BinaryOp::Div, window.len, u64::from(len));
+        Ok(Place::among(referents).sliced(0u64.into(), count))
+    }
+
+    /// The first `len` elements of a slice, as an array. That has no window if it can do without, so that
+    /// one reference can point to it or to a whole array.
+    pub(super) fn leading_array(&mut self, slice: &Place, len: u32) -> Flow<Place> {
+        if len == 0 || slice.referents.iter().any(|it| it.value.is_scattered()) {
+            return Ok(self.window(slice, 0u64.into(), u64::from(len).into()));
+        }
+        let chunks = self.chunked(slice, len)?;
+        self.element(&chunks, 0u64.into())
+    }
+
+    /// The slice whose only element is in this place.
+    pub(super) fn slice_of_one(&mut self, mut element: Place) -> Flow<Place> {
+        if element.window.is_some() {
+            return self.refuse_part();
+        }
+        for referent in &mut element.referents {
+            referent.value = Value::new(ValueKind::Repeat(referent.value.clone(), 1));
+        }
+        Ok(element.sliced(0u64.into(), 1u64.into()))
     }
 
     /// An element of a slice, which is known to be within it.
@@ -184,8 +251,12 @@ impl IrGen<'_> {
         let changing = slice.referents.iter().find(|referent| {
             !referent.frozen && matches!(referent.value.kind(), ValueKind::Array(..))
         });
-        let is_scattered =
-            |referent: &Referent| referent.value.is_scattered() || referent.value.has_pointers();
+        // The one element of `slice_of_one` may be storage, which a view would not copy.
+        let is_scattered = |Referent { value, .. }: &Referent| {
+            value.is_scattered()
+                || value.has_pointers()
+                || matches!(value.kind(), ValueKind::Repeat(_, 1))
+        };
         match changing.map(|referent| referent.value.kind()) {
             Some(ValueKind::Array(element, _)) => {
                 let element = self.storage_like(element, &[len as u32])?;
@@ -320,17 +391,21 @@ fn view(array: Place) -> Value {
     Value::new(ValueKind::View(array.frozen().pointer()))
 }
 
-/// The storage of an element, less the array at this depth around it. That array's elements are
-/// arrays themselves, which have no gaps between them.
-fn without_stride(storage: &Value, depth: usize) -> Value {
-    let without = |part| without_stride(part, depth);
+/// The storage of an element, with what `replace` gives in place of the stride of the array at this depth
+/// around it.
+fn with_strides(storage: &Value, depth: usize, replace: &dyn Fn(u64) -> Vec<u64>) -> Value {
+    let changed = |part| with_strides(part, depth, replace);
     Value::new(match storage.kind() {
-        ValueKind::Fields(parts) => ValueKind::Fields(parts.iter().map(without).collect()),
-        ValueKind::Array(element, len) => ValueKind::Array(without(element), *len),
-        ValueKind::Column(column) => ValueKind::Column(Column {
-            strides: [&column.strides[..depth], &column.strides[depth + 1..]].concat(),
-            ..*column
-        }),
+        ValueKind::Fields(parts) => ValueKind::Fields(parts.iter().map(changed).collect()),
+        ValueKind::List(parts) => ValueKind::List(parts.iter().map(changed).collect()),
+        ValueKind::Array(element, len) => ValueKind::Array(changed(element), *len),
+        ValueKind::Column(column) => {
+            let (outer, inner) = (&column.strides[..depth], &column.strides[depth + 1..]);
+            ValueKind::Column(Column {
+                strides: [outer, &replace(column.strides[depth]), inner].concat(),
+                ..*column
+            })
+        }
         _ => ValueKind::Absent,
     })
 }

@@ -129,7 +129,7 @@ impl IrGen<'_> {
             Callee::Item(def, generics) => {
                 self.intrinsic(&self.tcx.def(def).name, &generics, &args)?
             }
-            Callee::Builtin(Builtin::Derivable) => self.derived(def, &generics[0], &args)?,
+            Callee::Builtin(Builtin::Derivable) => self.derived(def, &generics, &args)?,
             Callee::Builtin(operator) => {
                 self.primitive(Author::Caller, operator, &generics, &args)?
             }

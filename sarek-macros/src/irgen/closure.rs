@@ -54,11 +54,13 @@ impl IrGen<'_> {
             let is_fixed = referents.any(|it| it.value.purity() != Purity::Stored);
             if !capture.holds_value() {
                 place = self.deref(&place);
-            } else if is_fixed && typed.body().vars[capture.var].mutable {
+            } else if is_fixed {
                 // A closure that is called once may change what it owns without being `mut`.
-                let value = self.read(&place)?;
                 let ty = self.normalize(capture.ty.subst(generics));
-                place = self.stored(&ty, None, &value)?;
+                if typed.body().vars[capture.var].mutable || self.holds_cell(&ty, 0)? {
+                    let value = self.read(&place)?;
+                    place = self.stored(&ty, None, &value)?;
+                }
             }
             captured.push((capture, place));
         }

@@ -84,19 +84,63 @@ impl IrGen<'_> {
 
         let value = self.inline(frame, None, Vec::new(), None);
         let value = value.or_else(|_| self.refuse_panic())?;
-        match value.kind() {
-            _ if value.purity() == Purity::Constant => Ok(value),
-            // The usual way to write a table of unstated length is `&[...]`.
-            ValueKind::Pointer(pointee) if ty.inner().head == Head::Slice => {
-                let Some(len) = self.len(pointee)?.constant() else {
-                    return self.refuse_references();
+        if value.purity() == Purity::Constant {
+            return Ok(value);
+        }
+        let (mut types, mut parts) = (Vec::new(), Vec::new());
+        self.map_computed(&ty, &value, &mut |ty, part| {
+            types.push(ty.clone());
+            parts.push(part.clone());
+            part.clone()
+        })?;
+        let results = self.interpret(&Ty::tuple(types), &Value::fields(parts))?;
+        let mut results = (0..).map(|at| results.field(at));
+        self.map_computed(&ty, &value, &mut |_, _| {
+            results.next().unwrap_or_else(Value::absent)
+        })
+    }
+
+    /// The value, with what `replace` gives for each part that holds no reference and is not a constant yet.
+    /// A reference then points to a copy.
+    fn map_computed(
+        &mut self,
+        ty: &Ty,
+        value: &Value,
+        replace: &mut dyn FnMut(&Ty, &Value) -> Value,
+    ) -> Flow<Value> {
+        if value.purity() == Purity::Constant {
+            return Ok(value.clone());
+        } else if !self.has_pointers(ty, 0)? {
+            return Ok(replace(ty, value));
+        }
+        let mut inside = |cx: &mut Self, ty: &Ty, part: &Value| {
+            cx.counted(|cx| cx.map_computed(ty, part, replace))
+        };
+        match self.shape(ty)? {
+            Shape::Pointer => {
+                let place = self.pointee(value);
+                let len = place.window.and_then(|window| window.len.constant());
+                let pointee = match (ty.inner().head, len) {
+                    (Head::Slice, Some(len)) => Ty::array(ty.inner().inner().clone(), len.int()),
+                    (Head::Slice | Head::Str, _) => return self.refuse_references(),
+                    _ => ty.inner().clone(),
                 };
-                let array = Ty::array(ty.inner().inner().clone(), len.int());
-                let elements = self.read(pointee)?;
-                let elements = self.interpret(&array, &elements)?;
-                Ok(self.slice(&elements.place()).pointer())
+                let contents = self.read(&place)?;
+                let copy = inside(self, &pointee, &contents)?.place();
+                let is_slice = ty.inner().head == Head::Slice;
+                Ok(if is_slice { self.slice(&copy) } else { copy }.pointer())
             }
-            _ => self.interpret(&ty, &value),
+            Shape::Array(element, len) => {
+                let slice = self.slice(&value.clone().place());
+                let elements = self.read_elements(&slice, len.into())?;
+                let elements = elements.iter().map(|it| inside(self, &element, it));
+                Ok(Value::new(ValueKind::List(elements.collect::<Flow<_>>()?)))
+            }
+            Shape::Enum(_) if value.field(0).scalar().is_none() => self.refuse_references(),
+            shape => {
+                let parts = shape.parts().into_iter().enumerate();
+                Value::try_fields(parts.map(|(at, part)| inside(self, &part, &value.field(at))))
+            }
         }
     }
 
@@ -119,7 +163,7 @@ impl IrGen<'_> {
     }
 
     fn refuse_references<T>(&mut self) -> Flow<T> {
-        self.error("a constant that holds references must be written out without loops or variables; make it an array instead")
+        self.error("in a constant, no loop or `mut` variable can decide a slice's length, or the variant of an enum that holds a reference; use an array or an index")
     }
 
     /// Runs the statements so far, to learn what `value` comes to.

@@ -152,7 +152,8 @@ impl IrGen<'_> {
                 self.condition(right, failed)
             }
             ExprKind::Let(pat, value) => {
-                let place = if self.wants_some(pat) && !self.is_place(value) {
+                let place = if self.wants_some(pat) && !self.is_place(value) && self.cells.is_none()
+                {
                     Value::some(self.payload(value, failed)?).place()
                 } else {
                     self.scrutinee(value, [pat])?
@@ -282,7 +283,7 @@ impl IrGen<'_> {
         def.in_library
             && match &*def.name {
                 "Range" | "RangeInclusive" | "Iter" | "Chunks" | "ArrayIter" | "OptionIter"
-                | "Take" => true,
+                | "Take" | "RepeatN" | "Chars" | "CharIndices" | "Lines" => true,
                 "RangeFrom" | "Repeat" | "FromFn" | "Successors" | "Cycle" | "FlatMap" => false,
                 "Zip" => inner.any(|finite| finite),
                 "Chain" => inner.all(|finite| finite),

@@ -12,6 +12,7 @@ use super::shape::Shape;
 use super::value::{Place, Value, ValueKind};
 use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
+use crate::syntax::Prim;
 use crate::typeck::{Head, Ty};
 
 /// The position of `Ordering::Equal`.
@@ -27,12 +28,19 @@ pub(super) fn tuples_override(method: &str, ty: &Ty) -> bool {
 }
 
 impl<'p> IrGen<'p> {
-    /// The required method of `Clone`, `Default`, `PartialEq`, `PartialOrd` or `Ord`, or a method
+    /// The required method of `Clone`, `Default`, `Hash`, `PartialEq`, `PartialOrd` or `Ord`, or a method
     /// that tuples override.
-    pub(super) fn derived(&mut self, method: DefId, ty: &Ty, args: &[Value]) -> Flow<Value> {
+    pub(super) fn derived(
+        &mut self,
+        method: DefId,
+        generics: &[Ty],
+        args: &[Value],
+    ) -> Flow<Value> {
+        let ty = &generics[0];
         let sides: Vec<_> = args.iter().map(|arg| self.pointee(arg)).collect();
         match (&*self.tcx.def(method).name, &sides[..]) {
             ("default", _) => self.default(method, ty),
+            ("hash", [value, _]) => self.hash(method, generics, value, &args[1]),
             ("clone", [value]) if self.clones_by_copying(ty) => self.read(value),
             ("clone", _) if self.is_clone_in_doubt(ty) => self.error(format!(
                 "the derived `clone` of `{}` skips a field's own `clone` if a derive beside it is `Copy` renamed; write `Copy` by that name, or `#[derive(Clone)]` alone and first",
@@ -66,6 +74,58 @@ impl<'p> IrGen<'p> {
             (name, [left, right]) => self.order(method, name == "partial_cmp", ty, [left, right]),
             _ => Err(Failed),
         }
+    }
+
+    /// Hashes an enum's discriminant, unless it has only one variant, and then each field.
+    fn hash(
+        &mut self,
+        method: DefId,
+        generics: &[Ty],
+        value: &Place,
+        state: &Value,
+    ) -> Flow<Value> {
+        let (ty, hasher) = (&generics[0], &generics[1]);
+        if matches!(self.shape(ty)?, Shape::Enum(variants) if variants.len() > 1) {
+            let position = self.read(&value.field(0))?;
+            self.hash_discriminant(generics, position, state)?;
+        }
+        self.by_variant(&Ty::UNIT, ty, value, &mut |cx, variant, fields| {
+            let payload = variant.map_or(value.clone(), |it| value.field(it as usize + 1));
+            for (at, field) in fields.iter().enumerate() {
+                let args = vec![payload.field(at).pointer(), state.clone()];
+                cx.call(method, vec![field.clone(), hasher.clone()], args, None)?;
+            }
+            Ok(Value::unit())
+        })
+    }
+
+    /// `generics` are the type and the hasher. The discriminant of any other type than an enum is `0u8`.
+    pub(super) fn hash_discriminant(
+        &mut self,
+        generics: &[Ty],
+        position: Value,
+        state: &Value,
+    ) -> Flow<Value> {
+        let (prim, number) = match generics[0].head {
+            Head::Adt(def) if self.tcx.is_enum(def) => (
+                self.tcx
+                    .adt(def)
+                    .ok_or(Failed)?
+                    .repr
+                    .int
+                    .unwrap_or(Prim::Isize),
+                self.discriminant(def, &Value::fields([position]).place())?,
+            ),
+            _ => (Prim::Scalar(Scalar::U8), 0u8.into()),
+        };
+        let ty = Ty::leaf(Head::Prim(prim));
+        let number = if prim.is_wide() {
+            self.cast_to_wide(number, ty.clone())?
+        } else {
+            self.b.cast(number, prim.scalar()).into()
+        };
+        let args = [number.place().pointer(), state.clone()];
+        self.call_library(("Hash", "hash"), [ty, generics[1].clone()], args, None)
     }
 
     /// Whether a clone of `ty` calls no field's `clone`.
@@ -133,7 +193,9 @@ impl<'p> IrGen<'p> {
             shape => return f(self, None, &shape.parts()),
         };
         self.labelled(output.clone(), None, |cx, done| {
-            let (last, most) = variants.split_last().ok_or(Failed)?;
+            let Some((last, most)) = variants.split_last() else {
+                return cx.unreachable();
+            };
             for (variant, fields) in (0..).zip(most) {
                 let is_current = cx.is_variant(place, variant)?;
                 cx.when(is_current, |cx| {

@@ -107,7 +107,10 @@ impl IrGen<'_> {
             }
             (Lit::Float(digits, _), _) => digits.parse::<f64>().map_err(|_| Failed)?.into(),
             (Lit::Str(text), _) => {
-                return Ok(Value::new(ValueKind::Text(text.clone())).place().pointer());
+                let literal = Value::new(ValueKind::Text(text.clone())).place();
+                return Ok(literal
+                    .sliced(0u64.into(), (text.len() as u64).into())
+                    .pointer());
             }
             (Lit::Bytes(bytes), _) => return Ok(Value::bytes(bytes).place().pointer()),
             (Lit::Int(..), None) => return Err(Failed),
@@ -215,7 +218,7 @@ impl IrGen<'_> {
     pub(super) fn declare(&mut self, var: VarId, value: Value) -> Flow<()> {
         let typed = self.frame().typed.clone();
         let declared = &typed.body().vars[var];
-        if declared.mutable {
+        if declared.mutable || self.needs_storage(&typed.vars[var])? {
             return self.declare_storage(var, &value);
         }
         if let (ValueKind::Scalar(Operand::Value(value)), false) =

@@ -14,7 +14,7 @@ use super::collective::Collective;
 use super::notes::Author;
 use super::value::{Place, Referent, Value, ValueKind};
 use super::{Failed, Flow, IrGen, matrix};
-use crate::typeck::Ty;
+use crate::typeck::{Head, Ty};
 
 impl IrGen<'_> {
     pub(super) fn intrinsic(&mut self, name: &str, generics: &[Ty], args: &[Value]) -> Flow<Value> {
@@ -75,6 +75,36 @@ impl IrGen<'_> {
                 let len = self.length(&generics[1])?;
                 self.flattened(&rows, len)?.pointer()
             }
+            "chunked" => {
+                let slice = self.pointee(&args[0]);
+                let len = self.length(&generics[1])?;
+                self.chunked(&slice, len)?.pointer()
+            }
+            "leading_array" => {
+                let slice = self.pointee(&args[0]);
+                let len = self.length(&generics[1])?;
+                self.leading_array(&slice, len)?.pointer()
+            }
+            "slice_from_ref" => {
+                let element = self.pointee(&args[0]);
+                self.slice_of_one(element)?.pointer()
+            }
+            "bytes_of" => self.bytes_of(&generics[0], &args[0])?.pointer(),
+            "writable" => self.writable(&args[0])?,
+            "size_of" | "align_of" | "size_of_val" | "align_of_val" => {
+                self.layout_query(name, &generics[0], args.first())?.into()
+            }
+            "variant_position"
+                if generics[0]
+                    .head
+                    .adt()
+                    .is_some_and(|it| self.tcx.is_enum(it)) =>
+            {
+                let value = self.pointee(&args[0]);
+                self.read(&value.field(0))?
+            }
+            "variant_position" => Operand::from(0u32).into(),
+            "hash_discriminant" => self.hash_discriminant(generics, args[0].clone(), &args[1])?,
             "as_bytes" => self.text_bytes(&args[0]).pointer(),
             "bitcast" if generics[0].is_wide() => args[0].clone(),
             "bitcast" => {
@@ -94,16 +124,31 @@ impl IrGen<'_> {
         })
     }
 
-    /// The bytes of whichever literal a `&str` points to.
-    fn text_bytes(&mut self, text: &Value) -> Place {
+    /// A copy of the bytes of a slice of integers.
+    fn bytes_of(&mut self, element: &Ty, slice: &Value) -> Flow<Place> {
+        let items = self.pointee(slice);
+        let Some(len) = self.len(&items)?.constant() else {
+            return self.error(format!(
+                "device code hashes a `[{}]` only if its length is a constant; hash an array, or each element",
+                self.show(element)
+            ));
+        };
+        let size = i128::from(element.prim().ok_or(Failed)?.bits() / 8);
+        let generics = vec![element.clone(), Ty::leaf(Head::Const(len.int() * size))];
+        let copy = self.tcx.library_item("copied_bytes");
+        let bytes = self.call(copy, generics, vec![slice.clone()], None)?;
+        Ok(self.slice(&bytes.place()))
+    }
+
+    /// The bytes that a `&str` points to.
+    pub(super) fn text_bytes(&mut self, text: &Value) -> Place {
         let mut place = self.pointee(text);
         for referent in &mut place.referents {
             if let ValueKind::Text(text) = referent.value.kind() {
-                let bytes = Value::bytes(text.as_bytes()).place();
-                referent.value = self.slice(&bytes).pointer();
+                referent.value = Value::bytes(text.as_bytes());
             }
         }
-        self.deref(&place)
+        place
     }
 
     fn unpack(&mut self, half: Half, bits: &Value) -> Flow<Value> {

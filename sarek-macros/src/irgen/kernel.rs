@@ -24,6 +24,8 @@ use crate::typeck::{Head, Ty, TyCtxt};
 /// Each is an `await` on the CPU, and rustc's time grows with the cube of their number.
 const MAX_WAITS: usize = 512;
 
+const MAX_COLUMNS: u64 = 256;
+
 /// A kernel, with one choice of its generic arguments.
 pub struct Instance<'a> {
     pub def: DefId,
@@ -204,7 +206,7 @@ impl IrGen<'_> {
             .map(Ty::inner);
         let contents = sliced.and_then(|element| self.atomic_contents(element));
         let is_atomic = contents.is_some();
-        let (kind, element) = match (attribute, sliced) {
+        let (mut kind, element) = match (attribute, sliced) {
             (None, Some(element)) => (
                 ParamKind::Slice(if is_atomic { Access::Atomic } else { access }),
                 element,
@@ -229,12 +231,21 @@ impl IrGen<'_> {
             }
         };
         let data = match self.data_type(contents.as_ref().unwrap_or(element))? {
-            Some(data) => data,
-            None if kind == ParamKind::Shared => ir::Type::Tuple(Vec::new()),
+            Some(data) if !data.holds_atomics() => data,
+            _ if kind == ParamKind::Shared => ir::Type::Tuple(Vec::new()),
+            Some(data) if kind == ParamKind::Slice(Access::Read) => {
+                kind = ParamKind::Slice(Access::Atomic);
+                data
+            }
+            Some(data) => {
+                return self.error(format!(
+                    "a `{data}` holds an `Atomic`, which threads share; take it in a `&[{data}]`"
+                ));
+            }
             None => {
                 return self.error(format!(
                     "a `{}` cannot cross between host and device, since it is or holds a \
-                     reference, a closure or an `Atomic`",
+                     reference or a closure",
                     self.show(element)
                 ));
             }
@@ -242,8 +253,13 @@ impl IrGen<'_> {
         match (kind, &data) {
             (ParamKind::Soa(_), _) if !data.has_columns() || layout::leaf_count(&data) == 0 => {
                 return self.error(format!(
-                    "`#[soa]` needs a struct or a tuple that holds numbers and no array, and \
-                     `{data}` is not one; write each element as a field, or remove the attribute"
+                    "`#[soa]` needs a struct, a tuple or an array that holds numbers, and \
+                     `{data}` is not one; remove the attribute"
+                ));
+            }
+            (ParamKind::Soa(_), _) if layout::leaf_count(&data) > MAX_COLUMNS => {
+                return self.error(format!(
+                    "a `#[soa]` element has at most {MAX_COLUMNS} scalars, since each is a buffer"
                 ));
             }
             (ParamKind::Value, _) if layout::leaf_count(&data) > (MAX_BLOCK_BYTES / 4).into() => {

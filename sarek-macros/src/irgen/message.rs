@@ -18,7 +18,7 @@ use super::value::{Place, Value, ValueKind};
 use super::{Failed, Flow, IrGen};
 use crate::ids::DefId;
 use crate::syntax::Prim;
-use crate::syntax::ast::{self, Expr, Format, FormatPiece};
+use crate::syntax::ast::{self, Expr, ExprKind, Format, FormatPiece};
 use crate::typeck::{Head, Ty};
 
 /// A message while it is being written.
@@ -28,9 +28,21 @@ struct MessageBuilder {
     args: Vec<Operand>,
     /// How the current hole formats its numbers.
     format: ir::Format,
+    /// Whether it is a panic's, in which `..` stands for what the device cannot show. No kernel is refused
+    /// for the sake of a message that it should never give.
+    may_elide: bool,
 }
 
+/// The types of std that format as the number inside them.
+const WRAPPERS: [&str; 3] = ["NonZero", "Saturating", "Wrapping"];
+
+const ELIDED: &str = "..";
+
 impl MessageBuilder {
+    fn is_full(&self) -> bool {
+        self.may_elide && self.args.len() == Message::MAX_ARGS
+    }
+
     fn text(&mut self, text: &str) {
         match self.pieces.last_mut() {
             Some(Piece::Text(last)) => last.push_str(text),
@@ -42,6 +54,7 @@ impl MessageBuilder {
     fn number(&mut self, number: Operand) {
         match number {
             Operand::Const(known) => self.text(&self.format.apply(known)),
+            Operand::Value(_) if self.is_full() => self.text(ELIDED),
             Operand::Value(_) => {
                 self.pieces
                     .push(Piece::Arg(self.args.len() as u32, self.format));
@@ -53,6 +66,7 @@ impl MessageBuilder {
     fn choice(&mut self, chosen: Operand, mut choices: Vec<Vec<Piece>>) {
         match chosen {
             Operand::Const(known) => self.pieces.append(&mut choices[known.bits() as usize]),
+            Operand::Value(_) if self.is_full() => self.text(ELIDED),
             Operand::Value(_) => {
                 self.pieces
                     .push(Piece::Choice(self.args.len() as u32, choices));
@@ -123,7 +137,10 @@ impl IrGen<'_> {
     fn formatted(&mut self, expr: &Expr, format: &Format) -> Flow<(MessageId, Vec<Operand>)> {
         let places = format.args.iter().map(|arg| self.place(arg, Need::Read));
         let places = places.collect::<Flow<Vec<_>>>()?;
-        let mut draft = MessageBuilder::default();
+        let mut draft = MessageBuilder {
+            may_elide: matches!(expr.kind, ExprKind::Panic(_)),
+            ..MessageBuilder::default()
+        };
         self.at(expr.site);
         for piece in &format.pieces {
             match piece {
@@ -151,17 +168,7 @@ impl IrGen<'_> {
                 self.describe(&pointee, ty.inner(), draft)?;
             }
             Head::Str => self.describe_text(place, draft)?,
-            Head::Array if is_debug => {
-                let slice = self.slice(place);
-                let len = self.length(&ty.args()[1])?;
-                draft.text("[");
-                for at in 0..u64::from(len) {
-                    draft.text(if at == 0 { "" } else { ", " });
-                    let element = self.counted(|cx| cx.element(&slice, at.into()))?;
-                    self.describe(&element, ty.inner(), draft)?;
-                }
-                draft.text("]");
-            }
+            Head::Array | Head::Slice if is_debug => self.describe_elements(place, ty, draft)?,
             Head::Tuple if is_debug && *ty == Ty::UNIT => {
                 draft.text(&draft.format.apply_to_text("()"))
             }
@@ -174,24 +181,70 @@ impl IrGen<'_> {
             Head::Adt(_) if is_debug && self.is_library_type(ty, "PhantomData") => {
                 draft.text(&self.show(ty))
             }
+            Head::Adt(_) if WRAPPERS.iter().any(|name| self.is_library_type(ty, name)) => {
+                self.describe(&place.field(0), ty.inner(), draft)?
+            }
+            Head::Adt(_) if self.is_library_type(ty, "Range") => {
+                self.describe(&place.field(0), ty.inner(), draft)?;
+                draft.text("..");
+                self.describe(&place.field(1), ty.inner(), draft)?;
+            }
             Head::Adt(def) if is_debug && self.tcx.derives(def, "Debug") => {
                 self.describe_adt(place, ty, def, draft)?
             }
-            _ => {
-                return self.error(format!(
+            _ => self.elide(
+                draft,
+                format!(
                     "device code cannot format a `{}`; show its numbers one by one, or derive \
                      `Debug` below `#[device]` and use `{{:?}}`",
                     self.show(ty)
-                ));
-            }
+                ),
+            )?,
         }
+        Ok(())
+    }
+
+    /// Leaves a value out of a panic's message, and refuses it in any other.
+    fn elide(&mut self, draft: &mut MessageBuilder, refusal: impl Into<String>) -> Flow<()> {
+        if !draft.may_elide {
+            return self.error(refusal);
+        }
+        draft.text(ELIDED);
+        Ok(())
+    }
+
+    fn describe_elements(
+        &mut self,
+        place: &Place,
+        ty: &Ty,
+        draft: &mut MessageBuilder,
+    ) -> Flow<()> {
+        let slice = self.slice(place);
+        let known = self.len(&slice)?.constant().map(Const::int);
+        let Some(len) = ty.args().get(1).map_or(known, Ty::constant) else {
+            return self.elide(draft, "device code formats a slice only if its length is a constant; show its elements in a loop");
+        };
+        draft.text("[");
+        for at in 0..len as u64 {
+            draft.text(if at == 0 { "" } else { ", " });
+            if draft.is_full() {
+                draft.text(ELIDED);
+                break;
+            }
+            let element = self.counted(|cx| cx.element(&slice, at.into()))?;
+            self.describe(&element, ty.inner(), draft)?;
+        }
+        draft.text("]");
         Ok(())
     }
 
     fn describe_char(&mut self, place: &Place, draft: &mut MessageBuilder) -> Flow<()> {
         let code = self.read_scalar(place)?.constant();
         let Some(letter) = code.and_then(|code| char::from_u32(code.bits() as u32)) else {
-            return self.error("device code formats a `char` only if it is a constant; show `c as u32`, or write `assert!(a == b)`");
+            return self.elide(
+                draft,
+                "device code formats a `char` only if it is a constant; show `c as u32`",
+            );
         };
         draft.text(&match draft.format.style {
             Style::Debug => format!("{letter:?}"),
@@ -273,13 +326,11 @@ impl IrGen<'_> {
         let mut choices = Vec::new();
         let mut chosen = Operand::from(0u32);
         for (at, referent) in (0u32..).zip(&place.referents) {
-            let ValueKind::Text(text) = referent.value.kind() else {
-                return self.unreachable();
-            };
-            let text = if draft.format.style == Style::Debug {
-                format!("{text:?}")
-            } else {
-                draft.format.apply_to_text(text)
+            let text = match referent.value.kind() {
+                ValueKind::Text(text) if draft.format.style == Style::Debug => format!("{text:?}"),
+                ValueKind::Text(text) => draft.format.apply_to_text(text),
+                _ if draft.may_elide => ELIDED.into(),
+                _ => return self.error("device code formats a `&str` only if it is a whole literal; show its bytes in a loop"),
             };
             choices.push(vec![Piece::Text(text)]);
             chosen = self.b.select(referent.guard, at, chosen);
@@ -296,6 +347,7 @@ impl IrGen<'_> {
         draft: &mut MessageBuilder,
     ) -> Flow<()> {
         let (tag, variants) = match self.shape(ty)? {
+            Shape::Enum(variants) if variants.is_empty() => return Ok(()),
             Shape::Enum(variants) => (Some(self.read_scalar(&place.field(0))?), variants),
             shape => (None, vec![Ty::new(Head::Tuple, shape.parts())]),
         };

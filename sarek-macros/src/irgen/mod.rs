@@ -19,6 +19,7 @@ mod access;
 mod alternatives;
 mod array;
 mod call;
+mod cell;
 mod closure;
 mod collective;
 mod composite;
@@ -27,6 +28,7 @@ mod control;
 mod derived;
 mod expr;
 mod flow;
+mod host_layout;
 mod intrinsic;
 mod kernel;
 mod matrix;
@@ -130,6 +132,8 @@ struct IrGen<'p> {
     /// The caches of `normalize` and of `callee`.
     concrete: BTreeMap<Ty, Ty>,
     callees: BTreeMap<(DefId, Vec<Ty>), call::Callee>,
+    /// Whether each type so far holds a `Cell`. `None` if the program names no `Cell`.
+    cells: Option<BTreeMap<Ty, bool>>,
     /// The variable being initialised, after which new memory is named.
     naming: Option<Name>,
     /// How many loops enclose this point.
@@ -168,6 +172,7 @@ impl<'p> IrGen<'p> {
             notes: ir::Notes::default(),
             concrete: BTreeMap::new(),
             callees: BTreeMap::new(),
+            cells: tcx.links_to_std("std::cell::Cell").then(BTreeMap::new),
             naming: None,
             loops: 0,
             expressions: 0,

@@ -30,11 +30,17 @@ type Part<'a> = (&'a Pat, Place);
 impl IrGen<'_> {
     /// Binds a pattern that is known to match a value.
     pub(super) fn bind_value(&mut self, pat: &Pat, value: Value) -> Flow<()> {
-        let place = if pat.borrows_mutably() && self.node(pat.id).adjustments.is_empty() {
-            let ty = self.type_of(pat.id);
-            self.stored(&ty, None, &value)?
-        } else {
-            value.place()
+        let node = self.node(pat.id);
+        let is_direct = node.adjustments.is_empty();
+        let place = match pat.kind {
+            // The variable gets storage of its own if it needs any.
+            PatKind::Bind {
+                by_ref: None,
+                inner: None,
+                ..
+            } => value.place(),
+            _ if is_direct => self.temporary(&node.ty.clone(), value, pat.borrows_mutably())?,
+            _ => value.place(),
         };
         self.irrefutable(pat, &place)
     }
@@ -104,7 +110,11 @@ impl IrGen<'_> {
 
     /// The place behind the references that the pattern sees through.
     fn peeled(&mut self, pat: &Pat, place: &Place) -> Place {
-        (0..self.node(pat.id).adjustments.len()).fold(place.clone(), |place, _| self.deref(&place))
+        let node = self.node(pat.id);
+        let (ty, references) = (node.ty.clone(), node.adjustments.len());
+        let mut place = (0..references).fold(place.clone(), |place, _| self.deref(&place));
+        self.fix_array_len(&mut place, &ty);
+        place
     }
 
     pub(super) fn is_variant(&mut self, place: &Place, variant: u32) -> Flow<Operand> {

@@ -142,9 +142,14 @@ impl IrGen<'_> {
             })
     }
 
-    /// A reference to part of an array keeps its length in a variable, although its type `ty` fixes that.
     fn with_array_len(&mut self, mut base: Projected, ty: &Ty) -> Projected {
-        if let Some(window) = &mut base.place.window
+        self.fix_array_len(&mut base.place, ty);
+        base
+    }
+
+    /// A reference to part of an array keeps its length in a variable, although its type `ty` fixes that.
+    pub(super) fn fix_array_len(&mut self, place: &mut Place, ty: &Ty) {
+        if let Some(window) = &mut place.window
             && window.len.constant().is_none()
             && (ty.head == Head::Array || ty.is_abstract())
             && let ty = self.monomorphize(ty)
@@ -153,7 +158,6 @@ impl IrGen<'_> {
         {
             window.len = (len as u64).into();
         }
-        base
     }
 
     fn unadjusted(&mut self, expr: &Expr, need: Need) -> Flow<Projected> {
@@ -189,11 +193,8 @@ impl IrGen<'_> {
             }
             _ => {
                 let value = self.rvalue(expr, None)?;
-                if need != Need::Write {
-                    return Ok(value.place().into());
-                }
-                let ty = self.type_of(expr.id);
-                Ok(self.stored(&ty, None, &value)?.into())
+                let ty = self.node(expr.id).ty.clone();
+                Ok(self.temporary(&ty, value, need == Need::Write)?.into())
             }
         }
     }

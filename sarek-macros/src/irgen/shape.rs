@@ -123,6 +123,11 @@ impl IrGen<'_> {
         if self.is_tile(ty) {
             return self.error(TILE_IN_MEMORY);
         }
+        if self.is_library_type(ty, "Atomic") {
+            return Ok(self
+                .data_type_at(ty.inner(), depth + 1)?
+                .map(ir::Type::atomic));
+        }
         let parts = match self.shape(ty)? {
             Shape::Array(element, len) => {
                 return Ok(self
@@ -139,7 +144,6 @@ impl IrGen<'_> {
         };
         Ok(match (ty.head, &parts[..]) {
             (Head::Tuple, _) => Some(ir::Type::Tuple(parts)),
-            _ if self.is_library_type(ty, "Atomic") => None,
             (_, [_, _, ir::Type::Tuple(some)]) if self.is_library_type(ty, "Option") => {
                 Some(ir::Type::Named(format!("Option<{}>", some[0]), parts))
             }

@@ -110,6 +110,14 @@ impl IrGen<'_> {
                 let elements = (0..len).map(|_| self.build(&element, class, at.clone()));
                 ValueKind::List(elements.collect::<Flow<_>>()?)
             }
+            // Each element has columns of its own.
+            Shape::Array(element, len) if matches!(class, StorageClass::Soa(_)) => {
+                let elements = (0..len).map(|index| {
+                    let name = format!("{}_{index}", at.name);
+                    self.build(&element, class, Position { name, ..at.clone() })
+                });
+                ValueKind::List(elements.collect::<Flow<_>>()?)
+            }
             Shape::Array(element, len) => {
                 let storage = self.build_array(&element, len, class, at)?;
                 if self.is_tile(ty) {
@@ -277,6 +285,10 @@ impl IrGen<'_> {
         Ok(Value::new(match like.kind() {
             ValueKind::Fields(parts) => {
                 return Value::try_fields(parts.iter().map(|it| self.storage_like(it, lengths)));
+            }
+            ValueKind::List(parts) => {
+                let parts = parts.iter().map(|it| self.storage_like(it, lengths));
+                ValueKind::List(parts.collect::<Flow<_>>()?)
             }
             ValueKind::Array(element, len) => ValueKind::Array(
                 self.storage_like(element, &[lengths, &[*len]].concat())?,

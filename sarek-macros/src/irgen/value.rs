@@ -39,13 +39,14 @@ pub enum ValueKind {
     /// The fields of a variant that is not the current one.
     Absent,
     Scalar(Operand),
-    /// What a `&str` points to.
+    /// A whole string literal. Any other `str` is a slice of bytes.
     Text(Rc<str>),
     Pointer(Place),
     /// A tuple, a struct or a closure's captures. An enum has its variant's position, and then the
     /// fields of each variant.
     Fields(Vec<Value>),
-    /// An array that is not in memory, because it is constant or holds references.
+    /// An array that is not in memory, because it is constant or holds references; or one in a `#[soa]`
+    /// element, whose own elements each have their columns.
     List(Vec<Value>),
     Repeat(Value, u32),
     /// An array that never changes, through a pointer to it.

@@ -79,7 +79,9 @@ pub fn triples(
 /// A program of `probes.rs`, `inputs.rs` and these items, with the name of each of its top-level items.
 pub fn program_with(items: &str) -> (TyCtxt, BTreeMap<String, DefId>) {
     let probes = concat!(include_str!("probes.rs"), include_str!("inputs.rs")).lines();
-    let probes = Vec::from_iter(probes.filter(|line| !line.starts_with("//!"))).join("\n");
+    let probes =
+        Vec::from_iter(probes.filter(|line| !line.starts_with("//!") && !line.starts_with("use ")))
+            .join("\n");
     let items = lex(&format!("{probes}\n{items}"));
     let request = Request::new(UnitKind::Module, Stage::Linking, TokenStream::new(), items);
     let mut local = LocalUnit::new(&request, RawItem::split(request.item.clone()));

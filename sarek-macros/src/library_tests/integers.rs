@@ -1,9 +1,9 @@
-//! Every method of the integers, `Wrapping`, `char` and `str`. The library has one generic body for all
+//! Every method of the integers. The library has one generic body for all
 //! widths, so these have 8, 64 and 128 bits; `tests/conformance` runs every width on the devices.
 
 use super::Group;
-use super::harness::{Case, compare_with_std, pairs};
-use super::inputs::{wide, word};
+use super::harness::{compare_with_std, pairs};
+use super::inputs::wide;
 use super::probes::*;
 
 /// Values at the edges of the types of this many bits, and of their shift counts.
@@ -121,17 +121,6 @@ macro_rules! signed_and_unsigned {
     };
 }
 
-macro_rules! wrapping {
-    ($($op:tt $assign:tt)*) => {
-        cases!(edge_pairs(8), |a: i8, b: i8| [
-            $(Wrapping(a) $op Wrapping(b), changed(Wrapping(a), |x| *x $assign Wrapping(b)),)*
-            $(changed(Wrapping(a), |x| *x $assign b),)*
-            [-Wrapping(a), !Wrapping(a), Wrapping(a) << b as usize, Wrapping(a) >> b as usize],
-            (changed(Wrapping(a), |x| *x <<= b as usize), changed(Wrapping(a), |x| *x >>= b as usize)),
-        ])
-    };
-}
-
 /// What `irgen` does for a 128-bit type: operators, casts, patterns and messages.
 macro_rules! wide_operators {
     ($ty:ident) => {
@@ -221,66 +210,18 @@ macro_rules! ascii {
     };
 }
 
-fn text() -> Vec<Case> {
-    let codes = [
-        0, 9, 35, 47, 48, 57, 65, 90, 102, 122, 123, 127, 128, 0x7ff, 0x800, 0xd7ff, 0xd800,
-        0xdfff, 0xe000, 0x1_0000, 0x10_ffff, 0x11_0000,
-    ];
-    let chars = cases!(pairs(codes, [1, 2, 10, 16, 36, 37]), |a: u32, b: u32| [
-        char::from_u32(a).map(|c| (c.len_utf8(), c.len_utf16())),
-        char::from_digit(a, b).map(u32::from),
-        char::from_u32(a).map(|c| (c.to_digit(b), c.is_digit(b))),
-        char::from_u32(a).map(|c| (orders(c, 'f'), c.cmp(&char::from(b as u8 + 40)))),
-        [
-            char::MIN as u32,
-            char::MAX as u32,
-            char::REPLACEMENT_CHARACTER as u32,
-            97 as char as u32
-        ],
-        println!("{:3}{:?}", 'é', '\n'),
-    ]);
-    let strings = cases!(pairs(0..5, 0..5), |a: usize, b: usize| [
-        (orders(word(a), word(b)), word(a).cmp(word(b))),
-        (word(a).as_bytes(), word(a).bytes().last()),
-        [
-            word(a).is_empty(),
-            word(a).is_ascii(),
-            word(a).eq_ignore_ascii_case(word(b))
-        ],
-        word(a).as_bytes().trim_ascii(),
-        (
-            changed(*b"aB1", |it| it.make_ascii_lowercase()),
-            changed(*b"aB1", |it| it.make_ascii_uppercase())
-        ),
-        match word(a) {
-            "" | "AB" => 0u32,
-            "ab" => 1,
-            _ => 2,
-        },
-        {
-            const UPPER: &[u8] = b"AB";
-            match word(a).as_bytes() {
-                b"ab" | b"" => 0u32,
-                UPPER => 1,
-                _ => 2,
-            }
-        },
-    ]);
-    [chars, strings].concat()
-}
-
 #[test]
 fn integers_agree_with_std() {
     let cases = [
         signed_and_unsigned!(i8, u8),
         signed_and_unsigned!(i64, u64),
-        wrapping!(+ += - -= * *= / /= % %= & &= | |= ^ ^=),
+        super::wrappers::cases(),
         signed_and_unsigned!(i128, u128),
         wide_operators!(u128),
         wide_operators!(i128),
         ascii!(|code: u32| code as u8),
         ascii!(|code: u32| char::from_u32(code).unwrap()),
-        text(),
+        super::text::cases(),
     ];
     compare_with_std(Group::Integers, &cases);
 }

@@ -2,6 +2,7 @@
 
 use super::Group;
 use super::harness::{Case, compare_with_std, pairs, triples};
+use super::inputs::*;
 use super::probes::*;
 
 /// Inputs whose first two numbers are among `a` and `b`, and whose third is a random script.
@@ -298,6 +299,7 @@ fn consumers() -> Vec<Case> {
             cloned_midway(traced(a).flat_map(|x| [Loud(x), Loud(b)])),
             default_like(spy(a).chain(spy(b))).next(),
             default_like(louds::<3>(c).iter()).next(),
+            default_like(louds::<3>(c).iter_mut()).next(),
             default_like([[a]].into_iter().flatten()).next(),
         ]
     )
@@ -377,6 +379,88 @@ fn sums() -> Vec<Case> {
     ])
 }
 
+/// The iterators that cut slices up, those that repeat, and ranges of `char`.
+fn pieces() -> Vec<Case> {
+    cases!(scripts(SMALL, SMALL), |a: usize, b: usize, c: u64| [
+        both(louds::<9>(c)[..a].rsplit_mut(|x| seen("f", x).0 < 10), c),
+        both(
+            louds::<9>(c)[..a].split_inclusive_mut(|x| seen("f", x).0 < 10),
+            c
+        ),
+        forward(louds::<9>(c)[..a].splitn_mut(b, |x| seen("f", x).0 < 10), c),
+        forward(
+            louds::<9>(c)[..a].rsplitn_mut(b, |x| seen("f", x).0 < 10),
+            c
+        ),
+        (
+            cloned_midway(louds::<9>(c).rsplit(|x| x.0 < 10)),
+            cloned_midway(louds::<9>(c).split_inclusive(|x| x.0 < 10))
+        ),
+        both(louds::<9>(c)[..a].array_windows::<2>(), c),
+        louds::<9>(c)[..a]
+            .array_windows()
+            .for_each(|&pair: &[_; 2]| pair.show()),
+        louds::<9>(c)[..a].rchunks_exact_mut(b).into_remainder(),
+        changed(louds::<9>(c).iter_mut(), |it| (it.nth(a), it.nth_back(b)))
+            .1
+            .into_slice(),
+        changed(louds::<9>(c).into_iter(), |it| (it.nth(a), it.nth_back(b)))
+            .1
+            .as_mut_slice(),
+        (
+            both(std::iter::repeat_n(Loud(1), a), c),
+            both(std::iter::repeat_n(1u32, a), c)
+        ),
+        cloned_midway(std::iter::repeat_n(Loud(1), a)),
+        both(std::iter::once_with(|| seen("f", a)), c),
+        both(std::iter::chain([a], spy(b as u32).map(|x| x as usize)), c),
+        {
+            let letters = ['\u{d7fd}', '\u{d7ff}', '\u{e000}', '\u{e003}'];
+            both(letters[a % 4]..letters[b % 4], c);
+            both(letters[a % 4]..=letters[b % 4], c);
+        },
+        (a..=b).into_inner(),
+    ])
+}
+
+fn collections() -> Vec<Case> {
+    cases!(pairs(0..5, 0..5), |a: u32, b: u32| [
+        (spy(a).collect::<Bag>(), spy(a).map(drop).collect::<()>()),
+        spy(a).partition::<Bag, _>(|x| seen("f", *x) < b),
+        spy(a).map(|x| (x, b)).unzip::<_, _, Bag, Bag>(),
+        changed((), |unit| unit.extend(spy(a).map(drop))),
+        spy(a)
+            .map(|x| some_unless_third(x + b))
+            .collect::<Option<Bag>>(),
+        spy(a)
+            .map(|x| ok_unless_third(x + b))
+            .collect::<Result<Bag, _>>(),
+        [
+            spy(a)
+                .map(|x| some_unless_third(x + b))
+                .sum::<Option<u32>>(),
+            gappy(a).map(|x| some_unless_third(x + b)).product()
+        ],
+        [
+            spy(a)
+                .map(|x| ok_unless_third(x + b))
+                .sum::<Result<u32, _>>(),
+            gappy(a).map(|x| ok_unless_third(x + b)).product()
+        ],
+        {
+            let mut items = gappy(a).peekable();
+            items.peek_mut().map(|first| *first += b);
+            [
+                items.next_if_eq(&1),
+                items.next_if_map(ok_unless_third),
+                items.next_if_map_mut(|x| some_unless_third(std::mem::replace(x, 8))),
+                items.next(),
+                items.next(),
+            ]
+        },
+    ])
+}
+
 #[test]
 fn iterators_agree_with_std() {
     let cases = [
@@ -393,6 +477,8 @@ fn iterators_agree_with_std() {
         bounds(),
         huge(),
         sums(),
+        pieces(),
+        collections(),
         cases!(pairs([0], [0]), |a: u32, b: u32| [
             repeat(a).count(),
             repeat(b).last()

@@ -14,7 +14,9 @@
 #![allow(
     clippy::all,
     clippy::undocumented_unsafe_blocks,
+    enum_intrinsics_non_enums,
     for_loops_over_fallibles,
+    forgetting_copy_types,
     unused_mut,
     unused_must_use,
     unused_variables,
@@ -59,13 +61,17 @@ macro_rules! cases {
 }
 
 mod harness;
+mod hashes;
 mod inputs;
 mod integers;
 mod iterators;
+mod layouts;
 mod probes;
 mod slices;
+mod text;
 mod traits;
 mod values;
+mod wrappers;
 
 /// The groups of cases, each of which is one test.
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +89,7 @@ fn group_of(file: &str) -> Option<Group> {
     if starts("atomic block classes copy_async device float half math matrix shaped subgroup tile")
     {
         None
-    } else if starts("ascii bytes char int str wide wrapping") {
+    } else if starts("ascii bytes char int saturating str wide wrapping") {
         Some(Group::Integers)
     } else if starts("iter range") {
         Some(Group::Iterators)

@@ -2,6 +2,7 @@
 
 use super::Group;
 use super::harness::{Case, compare_with_std, pairs, triples};
+use super::inputs::*;
 use super::probes::*;
 
 const INDICES: [u64; 7] = [0, 1, 2, 4, 5, 6, u64::MAX];
@@ -29,6 +30,52 @@ fn parts() -> Vec<Case> {
             ),
             louds::<5>(0)[..len].get(changed(a..=b, |range| range.nth(9)).1),
             louds::<5>(0)[..len].split_at(a),
+            (0..9).for_each(|kinds| louds::<5>(0)[..len]
+                .get((bound(kinds, a), bound(kinds / 3, b)))
+                .show()),
+            &louds::<5>(0)[..len][(Bound::Excluded(a), bound(len, b))],
+            changed(louds::<5>(0), |array| array
+                .copy_within((Bound::Excluded(a), bound(len, b)), 0)),
+            (
+                std::ops::Index::index(&louds::<5>(0), a),
+                std::ops::IndexMut::index_mut(&mut louds::<5>(0), ..b)
+            ),
+            changed(&louds::<5>(0)[..len], |rest| [
+                rest.split_off(..a),
+                rest.split_off(b..),
+                rest.split_off(..=a)
+            ]),
+            changed(&mut louds::<5>(0)[..len], |rest| rest.split_off_mut(a..)),
+            changed(louds::<5>(0), |array| array[..len]
+                .get_disjoint_mut([a, b])
+                .map(|[x, y]| std::mem::swap(x, y))
+                .map_err(|error| error as u8)),
+            louds::<5>(0)
+                .get_disjoint_mut([a..b, len..2])
+                .map_err(|error| error as u8),
+            louds::<5>(0)
+                .get_disjoint_mut([a..=b, len..=2])
+                .map_err(|error| error as u8),
+            louds::<7>(0)[a..b].as_chunks::<2>(),
+            (
+                [1u32, 2, 3, 4, 5, 6, 7][a..b].as_rchunks::<2>(),
+                [9u32; 7][a..b].as_chunks::<3>()
+            ),
+            changed(
+                [[1u32, 2], [3, 4], [5, 6], [7, 8], [9, 10], [11, 12]],
+                |rows| {
+                    rows[a..b]
+                        .as_chunks_mut::<2>()
+                        .0
+                        .iter_mut()
+                        .for_each(|[x, y]| std::mem::swap(&mut x[0], &mut y[1]));
+                    rows[a..]
+                        .as_rchunks_mut::<2>()
+                        .1
+                        .as_flattened_mut()
+                        .reverse();
+                }
+            ),
             (
                 louds::<5>(0)[..len].split_at_checked(a),
                 louds::<5>(0)[..len].split_at_mut_checked(b)
@@ -110,6 +157,29 @@ fn wholes() -> Vec<Case> {
             louds::<5>(0)[..len].strip_prefix(&louds::<2>(0)),
             louds::<5>(0)[..len].strip_suffix(&louds::<2>(4)[1..])
         ),
+        changed(&louds::<5>(0)[..len], |rest| [
+            rest.split_off_first(),
+            rest.split_off_last()
+        ]),
+        changed(&mut louds::<5>(0)[..len], |rest| [
+            rest.split_off_last_mut(),
+            rest.split_off_first_mut()
+        ]),
+        (b"abcdefg"[1..].as_chunks::<4>(), unsafe {
+            louds::<4>(0).as_chunks_unchecked_mut::<2>().show()
+        }),
+        louds::<5>(0)[..len].as_chunks::<0>(),
+        (
+            std::array::repeat::<_, 3>(Loud(a)),
+            std::array::repeat::<_, 0>(Loud(a))
+        ),
+        (std::slice::from_ref(&a), *std::array::from_ref(&len)),
+        changed(louds::<5>(0), |array| {
+            std::slice::from_mut(&mut array[len])[0] = Loud(9);
+            let before = std::slice::from_mut(&mut array[0]).as_chunks::<1>().0[0];
+            *std::array::from_mut(&mut array[0]) = [Loud(8)];
+            before
+        }),
         louds::<3>(0).map(|x| seen("f", x).0),
         std::array::from_fn::<usize, 3, _>(|at| seen("f", at)),
         (louds::<3>(0).each_ref(), louds::<3>(0).each_mut()),
@@ -137,6 +207,18 @@ fn orders() -> Vec<Case> {
                 .sort_unstable_by_key(|x| seen("key", *x))),
             changed(louds::<30>(a), |array| array[len / 2..]
                 .sort_by_key(|x| x.0 / 10)),
+            changed(louds::<20>(a), |array| array[..len.min(16)]
+                .select_nth_unstable(b as usize)
+                .1
+                .0),
+            changed(louds::<20>(a), |array| array[..len.min(16)]
+                .select_nth_unstable_by(1, |x, y| y.cmp(x))
+                .0
+                .show()),
+            changed(louds::<20>(a), |array| array[..len.min(16)]
+                .select_nth_unstable_by_key(2, |x| seen("key", *x))
+                .2
+                .show()),
             louds::<20>(a)[..len].is_sorted(),
             louds::<20>(a)[..len].is_sorted_by(|x, y| x > y),
             louds::<20>(a)[..len].is_sorted_by_key(|x| seen("key", *x)),

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use super::group_of;
 use super::harness::{errors, program_with};
+use super::inputs::*;
 use super::probes::*;
 use crate::ids::DefId;
 use crate::syntax::DefKind;
@@ -64,7 +65,7 @@ macro_rules! types {
     ($($row:expr),* $(,)?) => {
         table!(
             [
-                has_clone: Clone, has_copy: Copy, has_default: Default,
+                has_clone: Clone, has_copy: Copy, has_hash: Hash, has_default: Default,
                 has_partial_eq: PartialEq, has_eq: Eq, has_partial_ord: PartialOrd, has_ord: Ord,
                 has_into_iterator: IntoIterator, has_iterator: Iterator,
                 has_double_ended: DoubleEndedIterator, has_exact_size: ExactSizeIterator,
@@ -80,7 +81,8 @@ macro_rules! containers {
         types![$(
             $x, &*leak($x), leak($x), ($x,), (0u8, $x), [$x], [$x; 0],
             leak([$x]).as_slice(), leak([$x]).as_mut_slice(), Some($x), Ok::<_, u8>($x), Err::<u8, _>($x),
-            Reverse($x), Wrapping($x), phantom($x), $x..$x, $x..=$x, $x.., ..$x, ..=$x,
+            Reverse($x), Wrapping($x), Saturating($x), Cell::new($x), std::mem::ManuallyDrop::new($x),
+            std::mem::discriminant(&$x), bound(0, $x), phantom($x), $x..$x, $x..=$x, $x.., ..$x, ..=$x,
             [$x].into_iter(), leak([$x]).iter(), leak([$x]).iter_mut(), once($x), Some($x).into_iter(),
             leak(Some($x)).iter(), leak(Some($x)).iter_mut(), Ok::<_, u8>($x).into_iter(),
             successors(Some($x), |_| None), plain(0).map(|_| $x).peekable(),
@@ -173,6 +175,32 @@ fn others() -> Table {
         std::ops::ControlFlow::<u8, f32>::Break(0),
         'a',
         "a",
+        "a".split("b"),
+        "a".split_whitespace(),
+        "a".lines(),
+        str::from_utf8(&[0]),
+        "a".bytes(),
+        "a".chars(),
+        "a".char_indices(),
+        "a".parse::<u8>(),
+        "a".parse::<u8>().unwrap_err().kind().clone(),
+        'a'..'b',
+        'a'..='b',
+        char::try_from(0u32),
+        u8::try_from('a'),
+        u8::try_from(0u8),
+        0f32.classify(),
+        NonZero::<u8>::MIN,
+        BuildHasherDefault::<Bare>::new(),
+        leak([0u8]).get_disjoint_mut([0]),
+        [0u8].array_windows::<1>(),
+        [0u8].rsplit(|_| true),
+        [0u8].splitn(1, |_| true),
+        [0u8].split_inclusive(|_| true),
+        leak([0u8]).rsplit_mut(|_| true),
+        leak([0u8]).split_inclusive_mut(|_| true),
+        std::iter::repeat_n(OnlyClone, 1),
+        std::iter::once_with(|| 0u8),
         0..0u128,
         repeat(0u8),
         repeat(0u8).take(1),
@@ -182,7 +210,7 @@ fn others() -> Table {
     ]
 }
 
-/// Device code has fewer of these than std, such as no `From<[T; 2]>` for a tuple.
+/// Device code has fewer of these than std, such as no `From<[T; 5]>` for a tuple.
 fn with_parameters() -> Table {
     let table = table!(
         [
@@ -204,7 +232,15 @@ fn with_parameters() -> Table {
             (0u32, 0u32), (0i32, &0i32), (&0i32, 0i32), (&0u32, &0u32), (0f32, 0f32), (false, false),
             (0u32, 0u8), (0u8, 0u32), (0f32, 0u16), (0f32, 0u32), (0usize, 0u32), (0u8, false), (0u32, 0f32),
             (Some(0u8), 0u8), (Wrapping(0u8), Wrapping(0u8)), (Wrapping(0u8), 0usize), (Wrapping(0u8), 0u8),
-            (Wrapping(0f32), Wrapping(0f32)),
+            (Wrapping(0f32), Wrapping(0f32)), (&Wrapping(0u8), &Wrapping(0u8)), (&Wrapping(0u8), &0usize), (Wrapping(0u8), &0u8),
+            (Saturating(0u8), Saturating(0u8)), (Saturating(0i8), Saturating(0i8)), (&Saturating(0i8), &Saturating(0i8)), (Saturating(0u8), 0usize),
+            (NonZero::<u8>::MIN, NonZero::<u8>::MIN), (NonZero::<u8>::MIN, 0u8), (0u8, NonZero::<u8>::MIN), (0i8, NonZero::<i8>::MIN),
+            (NonZero::<i8>::MIN, NonZero::<u8>::MIN), (NonZero::<u32>::MIN, NonZero::<u8>::MIN), (&NonZero::<i8>::MIN, 0u8),
+            (false, 0u8), ('a', 0u32), (0u8, 'a'), (0u16, 'a'), (Cell::new(0u8), 0u8),
+            (u8::try_from(0u32).unwrap_err(), u8::try_from(0u8).unwrap_err()),
+            (Some(0u8), Some(0u8)), (Ok::<u8, u8>(0), Ok::<u8, u8>(0)), (Some(&0u8), &Some(0u8)), (Some(leak(0u8)), leak(Some(0u8))),
+            ((0u8, 0u8), [0u8; 2]), ((0u8, 0u8, 0u8), [0u8; 3]), ((0u8, 0u8, 0u8, 0u8), [0u8; 4]),
+            ([0u8; 2], (0u8, 0u8)), ([0u8; 3], (0u8, 0u8, 0u8)), ([0u8; 4], (0u8, 0u8, 0u8, 0u8)),
             (&0u8, leak(0u8)), (leak(0u8), &0u8), ([0u8], [0u8; 2]), ([0u8], &[0u8][..]), (&[0u8][..], [0u8]),
             ([0u8], leak([0u8]).as_mut_slice()), (leak([0u8]).as_mut_slice(), [0u8]),
             (0u128, 0u64), (0i128, 0u128), (0u128, 0usize), (0f64, 0u128), ('a', 0u8), ('a', 'a'), (0u32, 'a'), (0i64, 'a'),
@@ -248,6 +284,7 @@ fn holds(tcx: &TyCtxt, (row, pair): (DefId, &Ty), column: DefId, reached: &mut R
     let mut solver = Solver::inside(tcx, row);
     let bound = tcx.predicates(column)[0].subst(pair.args());
     let is_clone = tcx.is_library_item(bound.item, "Clone");
+    let is_cell = pair.inner().head == Head::Adt(tcx.library_item("Cell"));
     let holds = match solver.evaluate(|solver| {
         solver.require(bound);
         true
@@ -256,7 +293,7 @@ fn holds(tcx: &TyCtxt, (row, pair): (DefId, &Ty), column: DefId, reached: &mut R
         EvalResult::No => false,
         // The solver leaves two questions to rustc. Here every closure is `Clone`, and no type of
         // `probes.rs` has a `Copy` or an `Eq` out of sight.
-        EvalResult::Unknown => is_clone,
+        EvalResult::Unknown => is_clone && !is_cell,
     };
     if holds {
         reach_impls(&mut solver, column, pair.args(), reached);
@@ -273,12 +310,16 @@ fn needs_a_row(tcx: &TyCtxt, file: &str, def: DefId) -> bool {
         return false;
     }
     match tcx.def(def).kind {
-        DefKind::Adt => true,
+        DefKind::Adt => !["RawPointer", "UntilFailure"].contains(&&*tcx.def(def).name),
         DefKind::Impl if group_of(file).is_some() => tcx.impl_trait_ref(def).is_some_and(|holds| {
-            // A row has sized types, and stable Rust cannot write `Fn<U>`.
+            // Stable Rust cannot write `Fn<U>`. For the other traits that have no column, rustc compiles
+            // a case that calls each `impl`.
+            let without_column = "AsMut AsRef Borrow BorrowMut BuildHasher Debug Deref DerefMut Extend Fn \
+                FromIterator FromStr Hasher Index IndexMut RangeBounds";
             let implemented = tcx.def(holds.item);
             implemented.is_public()
-                && !["Debug", "Fn", "Index", "IndexMut"].contains(&&*implemented.name)
+                && without_column.split(' ').all(|name| name != &*implemented.name)
+                && !tcx.type_of(def).head.adt().is_some_and(|it| tcx.is_library_item(it, "UntilFailure"))
         }),
         _ => false,
     }

@@ -2,7 +2,7 @@
 
 use super::Group;
 use super::harness::{Case, compare_with_std, pairs};
-use super::inputs::Recorder;
+use super::inputs::*;
 use super::probes::*;
 
 /// The tens of `Loud`s, of which 9 is unordered, two to a number.
@@ -121,11 +121,6 @@ fn making() -> Vec<Case> {
         (<[Loud; 2]>::default(), <[Loud; 0]>::default()),
         (<&[Loud]>::default(), <&mut [Loud]>::default()),
         (Option::<Loud>::default(), Reverse::<Loud>::default()),
-        [
-            size_of::<bool>(),
-            size_of::<usize>(),
-            size_of::<[[i16; 3]; 5]>()
-        ],
         changed(Loud(a), std::mem::take),
         changed(Loud(a), |old| std::mem::replace(old, Loud(b))),
         changed((Loud(a), Loud(b)), |pair| std::mem::swap(
@@ -190,6 +185,10 @@ fn options() -> Vec<Case> {
             [x.as_ref().copied(), x.as_mut().copied()],
             x.map(Loud).as_ref().cloned(),
             x.take(),
+            (x.as_ref().as_deref(), x.map(Loud).as_mut().cloned()),
+            x.as_mut().as_deref_mut().map(|v| *v += 1),
+            (x.as_slice().show(), x.as_mut_slice().fill(9)),
+            (Option::<&u32>::from(&y), Option::<&mut u32>::from(&mut x)),
             x.replace(7),
             x.insert(7),
             x.get_or_insert(7),
@@ -251,6 +250,11 @@ fn results() -> Vec<Case> {
             x.map_or_else(|e| seen("default", e) + 1, |v| seen("f", v)),
             [x.and(y), x.or(y), x.or_else(|_| seen("f", y))],
             x.as_mut(),
+            (x.as_mut().copied().ok(), x.map(Loud).as_mut().cloned()),
+            (
+                y.as_ref().as_deref().ok(),
+                x.as_mut().as_deref_mut().map(|v| *v += 1)
+            ),
             (x.into_iter().next(), (&x).into_iter().next()),
             for v in &mut x {
                 *v += 1
@@ -294,14 +298,174 @@ fn helpers() -> Vec<Case> {
             )
         },
         {
-            use std::hash::Hasher;
-            Recorder.write_i8(a as i8);
-            Recorder.write_i16(-(a as i16));
-            Recorder.write_i32(b as i32);
-            Recorder.write_i64(-(b as i64));
-            Recorder.write_i128(-(a as i128));
-            Recorder.write_isize(a as isize);
+            let halve = |x: u32| {
+                if x % 2 == 0 {
+                    ControlFlow::Continue(x / 2)
+                } else {
+                    ControlFlow::Break(x)
+                }
+            };
+            let both = || ControlFlow::<u32, u32>::Continue(halve(a)? + halve(b)?);
+            let flow = both()
+                .map_break(|x| seen("break", x))
+                .map_continue(|x| seen("continue", x));
+            flow.is_break()
         },
+        {
+            use std::hint::*;
+            (spin_loop(), cold_path(), std::mem::forget(a), unsafe {
+                assert_unchecked(a < 100)
+            });
+            if a > 100 {
+                unsafe { unreachable_unchecked() }
+            }
+            select_unpredictable(a > b, black_box(a), b)
+        },
+        {
+            let [first, second] = [a, b].map(|x| std::mem::discriminant(&some_unless_third(x)));
+            first.clone() == second
+        },
+        {
+            let mut kept = std::mem::ManuallyDrop::new(a);
+            *kept += b;
+            (*kept, std::mem::ManuallyDrop::into_inner(kept))
+        },
+        (<(u32, u32)>::from([a, b]), <[u32; 2]>::from((a, b))),
+        (
+            <[u32; 3]>::from(<(u32, u32, u32)>::from([a, b, 1])),
+            <[u32; 4]>::from(<(u32, u32, u32, u32)>::from([a, b, 1, 2]))
+        ),
+        (bool::try_from(a).ok(), bool::try_from(-(a as i8)).ok()),
+        <[u32; 1]>::try_from(&mut [a, b][..a as usize % 3]).ok(),
+        {
+            let Ok(wider) = u64::try_from(a);
+            let mut widened = u64::try_from(b * 9);
+            let narrower = || Ok::<u8, std::num::TryFromIntError>(u8::try_from(widened?)?);
+            (wider, narrower().ok())
+        },
+    ])
+}
+
+fn borrows() -> Vec<Case> {
+    cases!(pairs(0..3, 0..3), |a: u32, b: usize| [
+        {
+            fn seen_as<U: Show + ?Sized, T: AsRef<U>>(value: T) {
+                T::as_ref(&value).show()
+            }
+            seen_as::<[u32], _>(&mut [a, 1]);
+            seen_as::<[u32], _>(&[a, 1][..b]);
+            seen_as::<[u8], _>(AsRef::<str>::as_ref(word(b)));
+        },
+        changed([a, 1], |array| {
+            AsMut::<[u32]>::as_mut(array)[0] += 1;
+            AsMut::<[u32]>::as_mut(&mut &mut array[..b]).reverse();
+        }),
+        {
+            use std::borrow::{Borrow, BorrowMut};
+            fn bump<T: BorrowMut<u32>>(mut value: T) -> u32 {
+                *T::borrow_mut(&mut value) += 1;
+                *T::borrow(&value)
+            }
+            let mut array = [bump(a), *<&u32 as Borrow<u32>>::borrow(&&a)];
+            bump(&mut array[1]);
+            BorrowMut::<[u32]>::borrow_mut(&mut array).reverse();
+            Borrow::<[u32]>::borrow(&array).show()
+        },
+        (
+            bounds_of(Loud(10)..Loud(20), a * 10),
+            bounds_of(&Loud(10)..&Loud(20), a * 10)
+        ),
+        (
+            bounds_of(Loud(10)..=Loud(20), a * 10),
+            bounds_of(&Loud(10)..=&Loud(20), a * 10)
+        ),
+        (
+            bounds_of(Loud(10).., a * 10),
+            bounds_of(&Loud(10).., a * 10)
+        ),
+        (
+            bounds_of(..Loud(10), a * 10),
+            bounds_of(..&Loud(10), a * 10)
+        ),
+        (
+            bounds_of(..=Loud(10), a * 10),
+            bounds_of(..=&Loud(10), a * 10)
+        ),
+        (
+            bounds_of(.., a),
+            bounds_of((bound(b, Loud(10)), bound(b + 1, Loud(20))), a * 10)
+        ),
+        bounds_of((bound(b, &Loud(10)), bound(b, &Loud(20))), a * 10),
+        (
+            bound(b, &Loud(a)).cloned(),
+            bound(b, a).map(|x| seen("f", x) + 1)
+        ),
+    ])
+}
+
+/// A `Cell` changes behind a shared reference, wherever it is.
+fn cells() -> Vec<Case> {
+    cases!(pairs(0..3, 0..3), |a: u32, b: usize| [
+        {
+            let (x, mut y) = (Cell::new(a), Cell::from(5));
+            let before = x.clone();
+            x.swap(&y);
+            x.swap(&x);
+            y.update(|old| old + x.replace(9));
+            *y.get_mut() += x.take();
+            [before.get(), x.get(), y.into_inner()]
+        },
+        (
+            orders(Cell::new(Loud(a * 10)), Cell::new(Loud(10))),
+            Cell::new(a).cmp(&Cell::default())
+        ),
+        {
+            let all = [Cell::new(a), Cell::new(1), Cell::new(2)];
+            for cell in &all {
+                cell.set(cell.get() + all[b].get());
+            }
+            all.map(Cell::into_inner)
+        },
+        {
+            let (x, y) = (&Cell::new(a), &Some((1u8, Cell::new([a; 2]))));
+            let either = if b == 0 { x } else { &Cell::new(7) };
+            either.set(3);
+            y.iter().for_each(|it| it.1.set([either.get(), x.get()]));
+            y.as_ref().map(|it| it.1.get())
+        },
+        {
+            let count = Cell::new(a);
+            let next = move || count.replace(count.get() + 1);
+            let copy = next.clone();
+            [next(), next(), copy(), (move || next() + next())()]
+        },
+        {
+            const FRESH: Cell<u32> = Cell::new(1);
+            fn bump((ref cell, _): (Cell<u32>, u8)) -> u32 {
+                cell.set(cell.get() + 1);
+                cell.get()
+            }
+            let fresh = [FRESH; 2];
+            fresh[b % 2].set(a);
+            if let Some(ref cell) = Some(FRESH) {
+                cell.set(4);
+                cell.get().show();
+            }
+            [bump((FRESH, 0)), fresh[0].get(), fresh[1].get()]
+        },
+        {
+            let (x, y) = (a, 9);
+            let chosen = Cell::new(&x);
+            for _ in 0..b {
+                chosen.get().show();
+                chosen.set(&y);
+            }
+            Some(Cell::new(a))
+                .filter(|it| it.replace(*chosen.get()) > 0)
+                .map(Cell::into_inner)
+        },
+        println!("{:?}", (Cell::new(a), Wrapping(a), NonZero::new(a), a..2)),
+        println!("{:?}", &[a, 1][..]),
     ])
 }
 
@@ -309,6 +473,16 @@ fn helpers() -> Vec<Case> {
 fn values_agree_with_std() {
     compare_with_std(
         Group::Values,
-        &[comparing(), making(), options(), results(), helpers()],
+        &[
+            comparing(),
+            making(),
+            options(),
+            results(),
+            helpers(),
+            borrows(),
+            cells(),
+            super::hashes::cases(),
+            super::layouts::cases(),
+        ],
     );
 }

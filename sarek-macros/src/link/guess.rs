@@ -7,7 +7,7 @@
 use super::modules;
 use super::source::{self, SourceHint};
 use crate::syntax::ast::Name;
-use crate::syntax::{ModPath, std_paths};
+use crate::syntax::{ModPath, std_paths, unsupported};
 
 pub enum Guess {
     /// By its canonical path.
@@ -148,12 +148,10 @@ pub fn by_name(path: &ModPath) -> Option<String> {
 
 /// The error for an item of std that device code cannot use.
 pub fn unsupported(path: &str) -> String {
-    let allocates = ["vec", "boxed", "string", "collections", "rc"]
-        .iter()
-        .any(|module| path.split("::").any(|name| name == *module));
-    if allocates {
-        "kernels cannot allocate; use an array such as `[f32; 16]`".into()
-    } else {
-        format!("device code cannot use `{path}`; write what it needs as a `#[device]` item")
+    match path.split("::").find_map(unsupported::for_std_name) {
+        Some(message) => message.into(),
+        None => {
+            format!("device code cannot use `{path}`; write what it needs as a `#[device]` item")
+        }
     }
 }

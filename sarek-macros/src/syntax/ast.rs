@@ -120,8 +120,17 @@ pub struct Adt {
     pub clones_by_copying: bool,
     /// Whether the same would hold if a derive that is not written as std's were `Copy` renamed.
     pub may_clone_by_copying: bool,
-    /// Whether it has `repr(packed)`.
-    pub may_be_packed: bool,
+    pub repr: Repr,
+}
+
+/// What a type's `repr` attributes say.
+#[derive(Clone, Copy, Default)]
+pub struct Repr {
+    pub is_c: bool,
+    /// The type of an enum's discriminant.
+    pub int: Option<Prim>,
+    pub packed: Option<u64>,
+    pub align: Option<u64>,
 }
 
 pub struct Variant {

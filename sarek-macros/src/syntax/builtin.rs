@@ -10,6 +10,8 @@ pub enum Builtin {
     Class(Class),
     /// `Self` holds every value of the argument's type, and is another type.
     Widens,
+    /// Both are integer types, and `Self` has no `From` for the argument's.
+    Narrows,
     Unary(UnaryOp),
     Binary(BinaryOp),
     Assign(BinaryOp),
@@ -29,6 +31,12 @@ pub enum Class {
     Unsigned,
     Float,
 }
+
+/// The marker traits for which the library does not say which types have them.
+#[rustfmt::skip]
+pub const UNSEEN_MARKERS: &[&str] = &[
+    "Binary", "Error", "FusedIterator", "LowerExp", "LowerHex", "Octal", "Unpin", "UpperExp", "UpperHex",
+];
 
 /// Each operator's trait.
 const OPERATORS: &[(BinaryOp, &str)] = &[
@@ -60,6 +68,7 @@ impl Builtin {
         };
         Some(match name {
             "Copy" | "Debug" | "Display" | "Eq" | "Send" | "Sized" | "Sync" => Self::Marker,
+            _ if UNSEEN_MARKERS.contains(&name) => Self::Marker,
             "Primitive" => Self::Class(Class::Primitive),
             "Number" => Self::Class(Class::Number),
             "Integer" => Self::Class(Class::Integer),
@@ -67,10 +76,11 @@ impl Builtin {
             "Unsigned" => Self::Class(Class::Unsigned),
             "Float" => Self::Class(Class::Float),
             "Widens" => Self::Widens,
+            "Narrows" => Self::Narrows,
             "Neg" => Self::Unary(UnaryOp::Neg),
             "Not" => Self::Unary(UnaryOp::Not),
             "Fn" => Self::Call,
-            "Clone" | "Default" | "Ord" | "PartialEq" | "PartialOrd" => Self::Derivable,
+            "Clone" | "Default" | "Hash" | "Ord" | "PartialEq" | "PartialOrd" => Self::Derivable,
             _ => match name.strip_suffix("Assign") {
                 Some(name) => Self::Assign(operator(name)?),
                 None => Self::Binary(operator(name)?),

@@ -17,12 +17,13 @@ mod raw_item;
 pub mod std_paths;
 mod tokens;
 pub mod unroll;
+pub mod unsupported;
 
 pub use attribute::{
     INERT_ATTRIBUTES, KernelOptions, ParamAttr, has_foreign_derive, helper_attributes,
     take_param_attr,
 };
-pub use builtin::{Builtin, Class, comparison_trait};
+pub use builtin::{Builtin, Class, UNSEEN_MARKERS, comparison_trait};
 pub use diagnostic::{Diagnostic, Site};
 pub use mod_path::{Import, ModPath, imports};
 pub use prim::Prim;

@@ -101,11 +101,14 @@ impl RawItem {
         attributes.any(|text| text == "test" || text == "cfg(test)")
     }
 
-    /// Whether it implements a trait that device code never calls. `own_traits` are defined beside it.
+    /// Whether it is an `impl` that device code leaves to the host. `own_traits` are defined beside it.
     pub fn is_host_impl(&self, own_traits: &[Name]) -> bool {
         let name = self.name();
+        let needs_host = || {
+            std_paths::OFTEN_HOST_TRAITS.contains(&&*name) && self.tokens.iter().any(has_host_word)
+        };
         self.kind == DefKind::Impl
-            && std_paths::HOST_TRAITS.contains(&&*name)
+            && (std_paths::HOST_TRAITS.contains(&&*name) || needs_host())
             && !own_traits.contains(&name)
     }
 
@@ -115,6 +118,16 @@ impl RawItem {
             [TokenTree::Ident(keyword), _, TokenTree::Ident(name), ..]
                 if keyword == "macro_rules" =>
             {
+                Some(ast::name(name))
+            }
+            _ => None,
+        }
+    }
+
+    /// The name that it defines, if it is a union.
+    pub fn union_name(&self) -> Option<Name> {
+        match self.tokens.get(self.keyword_position()..)? {
+            [TokenTree::Ident(keyword), TokenTree::Ident(name), ..] if keyword == "union" => {
                 Some(ast::name(name))
             }
             _ => None,
@@ -200,6 +213,14 @@ impl RawItem {
     }
 }
 
+fn has_host_word(token: &TokenTree) -> bool {
+    match token {
+        TokenTree::Group(group) => group.stream().into_iter().any(|it| has_host_word(&it)),
+        TokenTree::Ident(word) => std_paths::HOST_WORDS.iter().any(|it| word == it),
+        _ => false,
+    }
+}
+
 fn may_hold_impl(token: &TokenTree) -> bool {
     let TokenTree::Group(group) = token else {
         return false;
@@ -279,6 +300,7 @@ fn first_item(tokens: &[TokenTree]) -> RawItem {
                 continue;
             }
             "unsafe" | "async" => continue,
+            "extern" if tokens[at..].iter().take(3).any(|it| it.to_string() == "fn") => continue,
             "const" if punct(tokens.get(at + 2)) != Some(':') => continue,
             "fn" => DefKind::Fn,
             "const" => DefKind::Const,

@@ -42,14 +42,14 @@ const STD: &[(&str, &[&str], &[&str])] = &[
     ("cmp", &["Eq", "Ord", "PartialEq", "PartialOrd"], &["Ordering", "Reverse", "max", "max_by",
         "max_by_key", "min", "min_by", "min_by_key"]),
     ("cmp::Ordering", &[], &["Equal", "Greater", "Less"]),
-    ("convert", &["From", "Into", "TryFrom", "TryInto"], &["identity"]),
+    ("convert", &["AsMut", "AsRef", "From", "Into", "TryFrom", "TryInto"], &["identity"]),
     ("default", &["Default"], &[]),
     ("fmt", &[], &["Debug", "Display"]),
     ("hash", &[], &["Hasher"]),
-    ("iter", &["DoubleEndedIterator", "ExactSizeIterator", "IntoIterator", "Iterator"], &["Product",
-        "Sum", "empty", "from_fn", "once", "repeat", "repeat_with", "successors", "zip"]),
-    ("marker", &["Copy", "Send", "Sized", "Sync"], &["PhantomData"]),
-    ("mem", &["drop", "size_of"], &["replace", "swap", "take"]),
+    ("iter", &["DoubleEndedIterator", "ExactSizeIterator", "Extend", "FromIterator", "IntoIterator",
+        "Iterator"], &["Product", "Sum", "empty", "from_fn", "once", "repeat", "repeat_with", "successors", "zip"]),
+    ("marker", &["Copy", "Send", "Sized", "Sync", "Unpin"], &["PhantomData"]),
+    ("mem", &["align_of", "align_of_val", "drop", "size_of", "size_of_val"], &["replace", "swap", "take"]),
     ("num", &[], &["Wrapping"]),
     ("ops", &["Fn", "FnMut", "FnOnce"], &["Add", "AddAssign", "BitAnd", "BitAndAssign", "BitOr",
         "BitOrAssign", "BitXor", "BitXorAssign", "ControlFlow", "Deref", "DerefMut", "Div", "DivAssign",
@@ -62,12 +62,67 @@ const STD: &[(&str, &[&str], &[&str])] = &[
     ("result::Result", &["Err", "Ok"], &[]),
 ];
 
+/// More items of each module. Programs often have their own items of these names, so only a path or an
+/// import leads to one, and never the name alone.
+#[rustfmt::skip]
+const BY_PATH: &[(&str, &[&str])] = &[
+    ("array", &["TryFromSliceError", "from_mut", "from_ref", "repeat"]),
+    ("borrow", &["Borrow", "BorrowMut"]),
+    ("cell", &["Cell"]),
+    ("char", &["CharTryFromError", "TryFromCharError"]),
+    ("convert", &["Infallible"]),
+    ("error", &["Error"]),
+    ("fmt", &["Binary", "LowerExp", "LowerHex", "Octal", "UpperExp", "UpperHex"]),
+    ("hash", &["BuildHasher", "BuildHasherDefault", "Hash"]),
+    ("hint", &["assert_unchecked", "black_box", "cold_path", "select_unpredictable", "spin_loop",
+        "unreachable_unchecked"]),
+    ("iter", &["FusedIterator", "chain", "once_with", "repeat_n"]),
+    ("mem", &["Discriminant", "ManuallyDrop", "discriminant", "forget"]),
+    ("num", &["FpCategory", "IntErrorKind", "NonZero", "NonZeroI128", "NonZeroI16", "NonZeroI32",
+        "NonZeroI64", "NonZeroI8", "NonZeroIsize", "NonZeroU128", "NonZeroU16", "NonZeroU32",
+        "NonZeroU64", "NonZeroU8", "NonZeroUsize", "ParseIntError", "Saturating", "TryFromIntError"]),
+    ("num::FpCategory", &["Infinite", "Nan", "Normal", "Subnormal", "Zero"]),
+    ("ops", &["Bound", "RangeBounds"]),
+    ("ops::Bound", &["Excluded", "Included", "Unbounded"]),
+    ("ops::ControlFlow", &["Break", "Continue"]),
+    ("slice", &["GetDisjointMutError", "from_mut", "from_ref"]),
+    ("str", &["FromStr", "Utf8Error"]),
+];
+
+/// The same for iterators, whose generic parameters in the library may not be std's.
+#[rustfmt::skip]
+const ITERATORS: &[(&str, &[&str])] = &[
+    ("array", &["IntoIter"]),
+    ("iter", &["Chain", "Cloned", "Copied", "Cycle", "Empty", "Enumerate", "Filter", "FilterMap",
+        "FlatMap", "Flatten", "FromFn", "Fuse", "Inspect", "Map", "MapWhile", "Once", "OnceWith",
+        "Peekable", "Repeat", "RepeatN", "RepeatWith", "Rev", "Scan", "Skip", "SkipWhile", "StepBy",
+        "Successors", "Take", "TakeWhile", "Zip"]),
+    ("option", &["IntoIter", "Iter", "IterMut"]),
+    ("result", &["IntoIter", "Iter", "IterMut"]),
+    ("slice", &["Chunks", "ChunksExact", "ChunksExactMut", "ChunksMut", "Iter", "IterMut", "RChunks",
+        "RChunksExact", "RChunksExactMut", "RChunksMut", "Split", "SplitMut", "Windows"]),
+    ("str", &["Bytes", "CharIndices", "Chars", "Lines"]),
+];
+
+/// Traits that programs often implement for the host's sake. Such an `impl` is left to the host if it has
+/// one of [`HOST_WORDS`].
+#[rustfmt::skip]
+pub const OFTEN_HOST_TRAITS: &[&str] = &[
+    "AsMut", "AsRef", "Borrow", "BorrowMut", "Extend", "FromIterator", "Hash", "Write",
+];
+
+#[rustfmt::skip]
+pub const HOST_WORDS: &[&str] = &[
+    "Box", "OsStr", "Path", "String", "Vec", "dyn", "fmt", "format", "io", "to_string", "to_vec",
+    "unsafe", "vec",
+];
+
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
 #[rustfmt::skip]
 pub const HOST_TRAITS: &[&str] = &[
-    "AsMut", "AsRef", "Binary", "Borrow", "BorrowMut", "Debug", "Deserialize",
-    "Display", "Drop", "Error", "Extend", "FromIterator", "FromStr", "Hash", "LowerExp", "LowerHex",
-    "Pod", "Send", "Serialize", "Sync", "UpperHex", "Zeroable",
+    "Binary", "Debug", "Deserialize", "Display", "Drop", "Error", "FromStr", "LowerExp", "LowerHex",
+    "Octal", "Pod", "Pointer", "RefUnwindSafe", "Send", "Serialize", "Sync", "Unpin", "UnwindSafe",
+    "UpperExp", "UpperHex", "Zeroable",
 ];
 
 /// The macros of std's prelude.
@@ -124,7 +179,9 @@ pub fn canonical(names: &[Name]) -> Option<String> {
     let lists = |(name, prelude, rest): &(&str, &[&str], &[&str])| {
         *name == module && (prelude.contains(&&**last) || rest.contains(&&**last))
     };
-    (STD.iter().any(lists) || constant(&path).is_some()).then_some(path)
+    let has = |(name, items): &(&str, &[&str])| *name == module && items.contains(&&**last);
+    (STD.iter().any(lists) || BY_PATH.iter().chain(ITERATORS).any(has) || constant(&path).is_some())
+        .then_some(path)
 }
 
 /// The canonical path for a path that starts at the root or in the prelude of Sarek or `half`.
@@ -164,13 +221,26 @@ pub fn in_prelude(name: &str) -> Option<String> {
 pub fn ending_in(names: &[Name]) -> Option<String> {
     let last = names.last()?;
     let end = format!("::{}", names.join("::"));
-    let modules = STD.iter().map(|(module, ..)| *module);
+    let lists = |(_, prelude, rest): &&(&str, &[&str], &[&str])| {
+        prelude.contains(&&**last) || rest.contains(&&**last)
+    };
+    let modules = STD.iter().filter(lists).map(|(module, ..)| *module);
     let modules = modules.chain(["f32::consts", "f64::consts"]);
     let mut paths = modules.filter_map(|module| {
         let path = format!("std::{module}::{last}");
         canonical(&Vec::from_iter(path.split("::").map(Name::from)))
     });
     paths.find(|path| path.ends_with(&end))
+}
+
+/// The canonical path of the library's type or trait of this name, unless it is an iterator.
+pub fn of_library_item(name: &Name) -> Option<String> {
+    let by_path = || {
+        let (module, _) = BY_PATH.iter().find(|(_, items)| items.contains(&&**name))?;
+        Some(format!("std::{module}::{name}"))
+    };
+    let guessable = of_sarek(name).or_else(|| ending_in(std::slice::from_ref(name)));
+    guessable.or_else(by_path)
 }
 
 /// The value of one of the mathematical constants, given its canonical path.
@@ -184,15 +254,6 @@ pub fn constant(path: &str) -> Option<Const> {
     }
 }
 
-/// What the library calls the item that has this canonical path.
-pub fn library_name(path: &str) -> String {
-    match (path, path.strip_prefix("prelude::")) {
-        (_, Some(own)) => own.replace("::", "_"),
-        ("std::iter::from_fn", _) => "iter_from_fn".into(),
-        _ => path.rsplit("::").next().unwrap_or(path).into(),
-    }
-}
-
 /// How a user names the library's item, if it is in Sarek's prelude.
 pub fn prelude_name(library_name: &str) -> Option<String> {
     let names: Vec<_> = library_name.splitn(2, '_').map(Name::from).collect();
@@ -200,7 +261,7 @@ pub fn prelude_name(library_name: &str) -> Option<String> {
     path.strip_prefix("prelude::").map(String::from)
 }
 
-/// The library's enum that has a variant of this name.
+/// The library's enum that has this variant, if the library writes the variant's name alone.
 pub fn enum_of(variant: &str) -> Option<&'static str> {
     let module = STD.iter().find(|(module, prelude, rest)| {
         module.contains("::") && (prelude.contains(&variant) || rest.contains(&variant))

@@ -1,6 +1,6 @@
 //! The wording of errors about a missing `impl` or member, with advice on what to write.
 
-use super::{Head, Predicate, Solver, Ty, TyCtxt};
+use super::{Head, InStd, Predicate, Solver, Ty, TyCtxt};
 use crate::ids::DefId;
 use crate::syntax::{Builtin, DefKind};
 
@@ -64,9 +64,9 @@ impl TyCtxt {
     /// What follows `ty`'s name in the message that it has no method or constant `name`.
     pub fn missing_member(&self, ty: &Ty, name: &str) -> String {
         let advice = match (ty.head, name) {
-            (_, "collect" | "to_vec" | "to_owned" | "to_string" | "push") => "kernels cannot allocate, so use an array such as `[f32; 16]`".into(),
             (Head::Adt(def), "clone" | "default" | "cmp" | "partial_cmp" | "eq") if !def.in_library() => "a `#[derive]` counts only below `#[device]`".into(),
             (Head::Adt(def), _) if !def.in_library() => IN_A_MODULE.into(),
+            _ if self.std_inherent(ty, name) == InStd::Stable => "Sarek lacks this part of std, so write it as a `#[device]` function".into(),
             _ => "write it as a `#[device]` function, or if it is a device trait's, call it as `Trait::method(value)`".to_owned(),
         };
         format!("has no `{name}` in device code; {advice}")

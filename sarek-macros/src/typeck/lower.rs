@@ -73,6 +73,7 @@ impl TyCtxt {
                     return Ty::ERROR;
                 };
                 let found = self.associated_type(&pred, &path.segments[0].name, 0);
+                let found = found.map(|it| self.with_own_arguments(owner, it, &path.segments[0]));
                 (
                     found.unwrap_or_else(|| self.not_a(owner, path.site(), "type")),
                     1,
@@ -88,12 +89,23 @@ impl TyCtxt {
         let is_self = &*path.segments[0].name == "Self";
         for segment in path.segments.get(next..end).unwrap_or_default() {
             ty = match self.shorthand(owner, &ty, &segment.name, is_self) {
-                Some(associated) => associated,
+                Some(associated) => self.with_own_arguments(owner, associated, segment),
                 None if ty == Ty::ERROR => ty,
                 None => self.not_a(owner, path.site(), "type"),
             };
         }
         ty
+    }
+
+    /// A generic associated type takes its own arguments after its trait's.
+    fn with_own_arguments(&self, owner: DefId, associated: Ty, segment: &Segment) -> Ty {
+        match associated.head {
+            Head::Projection(def) if !segment.args.is_empty() => {
+                let args = self.arguments(owner, def, associated.args().to_vec(), segment, false);
+                Ty::new(associated.head, args)
+            }
+            _ => associated,
+        }
     }
 
     fn lower_res(&self, owner: DefId, res: &Res, segment: &Segment, inferred: bool) -> Ty {

@@ -22,6 +22,7 @@ use sarek_core::ir::Const;
 pub use infer::{
     Adjustment, Inherent, NodeInfo, Pick, PickKind, PlaceElem, Resolution, TypeckResults, UseKind,
 };
+pub use query::AssumedLayout;
 pub use std_names::InStd;
 pub use traits::{EvalResult, Goal, ImplSource, Solver, VarKind};
 pub use ty::{Head, MAX_PARTS, Predicate, Ty, too_large};

@@ -10,9 +10,8 @@ use super::ConstValue;
 use super::{Goal, Head, Predicate, Ty, TyCtxt, TypeckResults};
 use crate::db::{Memo, Param};
 use crate::ids::DefId;
-use crate::syntax::DefKind;
-use crate::syntax::Prim;
 use crate::syntax::ast::ItemKind;
+use crate::syntax::{DefKind, Prim, Site, unsupported};
 
 /// How many definitions may be under way at once, each for the sake of the one before it.
 const MAX_CHAIN: usize = 128;
@@ -33,6 +32,7 @@ pub struct Queries {
 
     /// The unknown goals on which the choice of a user's `impl` rests, once every type is known.
     pub unconfirmed: RefCell<Vec<Goal>>,
+    pub assumed_layouts: RefCell<Vec<AssumedLayout>>,
     pub bodies: Memo<DefId, Option<Rc<TypeckResults>>>,
     constants: Memo<(DefId, Vec<Ty>), Option<ConstValue>>,
 }
@@ -50,8 +50,17 @@ impl Queries {
         self.constants
             .retain(|(def, args)| keep(def) && !args.iter().any(Ty::is_local));
         self.unconfirmed.take();
+        self.assumed_layouts.take();
         self
     }
+}
+
+/// What device code takes a type's size and alignment on the host to be, for rustc to confirm.
+pub struct AssumedLayout {
+    pub ty: Ty,
+    pub size: u64,
+    pub align: u64,
+    pub site: Site,
 }
 
 pub struct Signature {
@@ -119,9 +128,7 @@ impl TyCtxt {
         let written = item.generics.params[at].const_ty.as_ref()?;
         let ty = self.lower_ty(def, written);
         if let Some(Prim::Char | Prim::U128 | Prim::I128) = ty.prim() {
-            let message =
-                "a const parameter in device code is a `bool` or an integer of up to 64 bits";
-            self.error(written.site, message);
+            self.error(written.site, unsupported::CONST_PARAMETER);
             return Some(Ty::ERROR);
         }
         Some(ty)

@@ -132,7 +132,8 @@ impl<'a> Validator<'a> {
     }
 
     fn buffer(&mut self, part: Part, kind: ParamKind, buffer: &BufferArg) {
-        if writes(kind) && !buffer.is_mutable {
+        // As in Rust, an element's atomic fields change behind a shared reference.
+        if writes(kind) && !buffer.is_mutable && !self.param(part.param).ty.holds_atomics() {
             self.report_part(part, ArgProblemKind::NotMutable);
         }
         if buffer.region.device() != self.device {

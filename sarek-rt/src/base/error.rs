@@ -140,8 +140,8 @@ pub enum Error {
 
     /// A type cannot be stored as one array per field.
     #[error(
-        "`{0}` cannot be a struct of arrays: that takes a struct, tuple or enum that holds \
-         no array"
+        "`{0}` cannot be a struct of arrays: that takes a struct, tuple, array or enum that holds \
+         no atomic"
     )]
     NotFlat(Type),
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::mem::offset_of;
+use std::num::{Saturating, Wrapping};
 
 use sarek_core::ir::{Scalar, Type};
 use sarek_core::layout::Shape;
@@ -72,6 +73,28 @@ held_as! {
         |order| (order as i32 + 1) as u32, |position: u32| position.cmp(&1);
 }
 
+macro_rules! wrappers {
+    ($($wrapper:ident)*) => {$(
+        // SAFETY: it is `repr(transparent)`, and a struct of one field has that field's shape.
+        unsafe impl<T: Element> Element for $wrapper<T> {
+            const SHAPE: Shape = T::SHAPE;
+            const PLAIN: bool = T::PLAIN;
+
+            fn ty() -> Type {
+                struct_type(stringify!($wrapper), [T::ty()])
+            }
+            fn encode(&self, bytes: &mut [u8]) {
+                self.0.encode(bytes);
+            }
+            fn decode(bytes: &[u8]) -> Self {
+                Self(T::decode(bytes))
+            }
+        }
+    )*};
+}
+
+wrappers!(Saturating Wrapping);
+
 // SAFETY: on both sides an array is its elements, end to end.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
     const SHAPE: Shape = {
@@ -118,6 +141,32 @@ unsafe impl<T: Element> Element for Option<T> {
 
 const fn option_variants<T: Element>() -> [Shape; 2] {
     [<()>::SHAPE, <(T,)>::SHAPE]
+}
+
+// SAFETY: the shape and the type list the same variants.
+unsafe impl<T: Element, E: Element> Element for Result<T, E> {
+    const SHAPE: Shape = enum_shape(&result_variants::<T, E>());
+
+    fn ty() -> Type {
+        enum_type("Result", &[&[T::ty()], &[E::ty()]])
+    }
+    fn encode(&self, bytes: &mut [u8]) {
+        let fields = Encoder::variant(bytes, &result_variants::<T, E>(), self.is_err().into());
+        match self {
+            Ok(value) => fields.put(value),
+            Err(error) => fields.put(error),
+        };
+    }
+    fn decode(bytes: &[u8]) -> Self {
+        match Decoder::variant(bytes, &result_variants::<T, E>()) {
+            (0, mut fields) => Ok(fields.take()),
+            (_, mut fields) => Err(fields.take()),
+        }
+    }
+}
+
+const fn result_variants<T: Element, E: Element>() -> [Shape; 2] {
+    [<(T,)>::SHAPE, <(E,)>::SHAPE]
 }
 
 // SAFETY: it has no bytes on either side.

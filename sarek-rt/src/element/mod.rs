@@ -18,8 +18,8 @@ use crate::base::{Error, Result};
 
 /// A type that can be a buffer's element, or a kernel's argument.
 ///
-/// Numbers, `bool`, `char`, arrays, tuples of up to 12 fields, `Option`, `Ordering`, and `half`'s `f16` and `bf16`
-/// have it, and `#[device]` gives it to a struct or enum whose fields all have it.
+/// Numbers, `bool`, `char`, arrays, tuples of up to 12 fields, `Option`, `Result`, `Ordering`, `Wrapping`,
+/// `Saturating`, and `half`'s `f16` and `bf16` have it, and `#[device]` gives it to a struct or enum whose fields all have it.
 ///
 /// # Safety
 ///

@@ -49,6 +49,7 @@ impl Generator {
             }
             12 if ty.is_number() => Some(self.literal_cast(ty)),
             20 => self.template(rules::BORROWING, ty, mode),
+            22 => self.template(rules::VIEWS, ty, mode),
             21 if ty.is_int() => self.template(rules::INFERRED, ty, mode),
             13 if ty.is_number() => self.conversion(ty, mode),
             14..=19 if !ty.parts().is_empty() => {

@@ -77,6 +77,20 @@ pub const ANY: Table = &[
     "({ let mut stack = Stack::<~T, 2>::filled(@T); stack.push(@T); if @B { stack.pop(); } stack.push(@T); stack.into_top() })",
 ];
 
+/// Values that change behind a shared reference, or that are seen as parts of another shape.
+pub const VIEWS: Table = &[
+    "({ let cell = core::cell::Cell::new(#T); let alias = &cell; if @B { alias.set(#T); } cell.get() })",
+    "({ let cells = $array(T).map(core::cell::Cell::new); cells[$Z % 3].swap(&cells[0]); cells[$Z % 2].get() })",
+    "({ let both = (&core::cell::Cell::new(#T), Some(core::cell::Cell::new(#T))); if let Some(inner) = &both.1 { pick(@B, both.0, inner).set(#T); see(inner.get(), h); } both.0.get() })",
+    "({ let cell = core::cell::Cell::new(#T); let step = move |new| cell.replace(new); let twin = step.clone(); step(#T); see(twin(#T), h); step(#T) })",
+    "({ let mut all = [$array(T); 2]; for [x, y] in all.as_flattened_mut()[$Z % 3..].as_chunks_mut().0 { core::mem::swap(x, y); } all[$Z % 2][$Z % 3] })",
+    "$seq(T).as_rchunks::<2>().1.last().map_or(#T, $pure()|pair| pair[0])",
+    "({ let mut slot = $option(T); slot.as_mut_slice().fill(#T); slot.as_slice().first().copied().unwrap_or(@T) })",
+    "({ let mut all = $array(T); if let Ok([x, y]) = all.get_disjoint_mut([$Z % 4, $Z % 3]) { *x = *y; } all[$Z % 3] })",
+    "({ let all = $array(T); let mut rest = &all[..]; rest.split_off(..$Z % 4); rest.split_off_last().copied().unwrap_or(@T) })",
+    "({ let mut kept = core::mem::ManuallyDrop::new(#T); if @B { *kept = #T; } *kept })",
+];
+
 /// These keep a loose type loose.
 pub const THROUGH: Table = &[
     "see(?T, h)",
@@ -167,6 +181,7 @@ const WIDE: Table = &[
     "((#T as u64).carrying_mul(#I as u64, #I as u64).$one(0 1) as ~T)",
     "((#T as u32).$one(carrying_add borrowing_sub)(#W, #B).$one(0 1) as ~T)",
     "((#I as u8 as char).to_ascii_uppercase().to_digit(36).unwrap_or(#W) as ~T)",
+    "(core::num::Saturating(#T) $one(+ - *) core::num::Saturating(@T)).0",
 ];
 
 const INT_OPERATORS: Table = &[
@@ -222,6 +237,7 @@ const UNSIGNED: Table = &[
     "(#T >> 1u8).next_power_of_two()",
     "#T.checked_next_power_of_two().unwrap_or(@T)",
     "#T.isqrt()",
+    "core::num::NonZero::new(#T).map_or(#T, $pure()|by| #T % by)",
     "#S.cast_unsigned()",
 ];
 
@@ -238,6 +254,8 @@ const LENGTHS: Table = &[
     "$seq(A).len()",
     "$seq(A)[$small(2) as usize..].len()",
     "length($array(A))",
+    "(hashed(&(#I, $option(I), $array(I), Either::of($small(4), #I, Level::of($small(4))))) as usize)",
+    "size_of::<(u8, Option<~O>)>()",
 ];
 
 const CHECKED: Table = &[

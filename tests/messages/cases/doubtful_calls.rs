@@ -4,7 +4,7 @@
 #[sarek::device]
 mod std_has_the_name {
     pub trait Extension: Sized {
-        fn next_if_eq(&mut self, _: &u32) -> Option<u32> {
+        fn as_mut_slice(&mut self) -> Option<u32> {
             None
         }
 
@@ -16,7 +16,7 @@ mod std_has_the_name {
     impl<T> Extension for T {}
 
     pub fn on_an_iterator(x: u32) -> Option<u32> {
-        (x..9).peekable().next_if_eq(&7)
+        (x..9).peekable().as_mut_slice()
     }
 
     pub fn on_a_number(x: u8) {

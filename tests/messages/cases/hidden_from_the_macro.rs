@@ -41,14 +41,14 @@ fn a_glob_hides_a_variable(#[each] y: &mut u32) {
 }
 
 #[device]
-fn black_box(x: u32) -> u32 {
-    x + 1
+fn needs_drop<T>() -> bool {
+    true
 }
 
 #[kernel]
 fn a_glob_hides_a_device_item(#[each] y: &mut u32) {
-    use std::hint::*;
-    *y = black_box(*y);
+    use std::mem::*;
+    *y = needs_drop::<u32>() as u32;
 }
 
 fn main() {}

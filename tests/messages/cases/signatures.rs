@@ -1,13 +1,13 @@
 use sarek::prelude::*;
 
 #[device]
-#[derive(Clone, Copy)]
-struct Nested {
-    position: [f32; 3],
+#[derive(Debug)]
+struct Bin {
+    count: Atomic<u32>,
 }
 
 #[kernel]
-fn not_flat(#[soa] _all: &[Nested]) {}
+fn not_flat(#[soa] _all: &[f32]) {}
 
 #[kernel]
 fn one_reference(_y: &mut f32) {}
@@ -36,5 +36,8 @@ fn too_few_registers() {}
 
 #[kernel(max_registers = 1.5)]
 fn half_a_register() {}
+
+#[kernel]
+fn owns_atomics(_bins: &mut [Bin]) {}
 
 fn main() {}

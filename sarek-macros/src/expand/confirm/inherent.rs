@@ -26,7 +26,7 @@ use crate::syntax::DefKind;
 use crate::syntax::ast::{self, Name};
 use crate::typeck::{Head, InStd, Inherent, Pick, PickKind, TyCtxt};
 
-const DERIVABLE: &[&str] = &["Clone", "Default", "PartialEq", "PartialOrd", "Ord"];
+const DERIVABLE: &[&str] = &["Clone", "Default", "Hash", "PartialEq", "PartialOrd", "Ord"];
 
 /// The check for one lookup, if it needs any.
 pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {

@@ -36,6 +36,7 @@ mod bounds;
 pub mod copies;
 mod edits;
 mod inherent;
+mod layouts;
 mod literals;
 mod privacy;
 mod proxies;
@@ -85,6 +86,9 @@ pub fn confirm(
     }
     for goal in tcx.queries.unconfirmed.take() {
         checks.add(bounds::holds(tcx, &goal));
+    }
+    for assumed in tcx.queries.assumed_layouts.take() {
+        checks.add(layouts::check(tcx, &assumed));
     }
     let checks_in_order = checks.items.into_values();
     let definitions = [

@@ -209,7 +209,7 @@ impl TypePrinter<'_> {
         self.const_type(ty, at) == Some(Ty::BOOL)
     }
 
-    fn with_arguments(self, head: Head, arguments: Vec<TokenStream>) -> Option<TokenStream> {
+    pub fn with_arguments(self, head: Head, arguments: Vec<TokenStream>) -> Option<TokenStream> {
         let tcx = self.tcx;
         let span = self.span;
         Some(match head {
@@ -245,7 +245,7 @@ impl TypePrinter<'_> {
 /// The path of the real type or trait that an item of the library stands for, if users can name it.
 pub fn library_path(tcx: &TyCtxt, def: DefId) -> Option<TokenStream> {
     let name = &tcx.def(def).name;
-    let path = std_paths::of_sarek(name).or(std_paths::ending_in(std::slice::from_ref(name)))?;
+    let path = std_paths::of_library_item(name)?;
     let sarek = link::sarek();
     let names = path.split("::").map(|name| format_ident!("{name}"));
     Some(quote!(#sarek::__private #(::#names)*))

@@ -35,6 +35,13 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
         let qualified = quote_spanned!(span=> <#ty as #path<#argument>>::#name #generics);
         quote_spanned!(span=> #support::same_item(&<#ty>::#name #generics, &#qualified);)
     };
+    // Any member shows whether its trait is in scope.
+    let compare_member = |ty: TokenStream, argument: TokenStream, member: TokenStream| {
+        let qualified = quote_spanned!(span=> <#ty as #path<#argument>>::#member);
+        quote_spanned!(span=> #support::same_item(&<#ty>::#member, &#qualified);)
+    };
+    let sarek = crate::link::sarek();
+    let hasher = quote_spanned!(span=> #sarek::__private::std::hash::DefaultHasher);
     let none = TokenStream::new;
     let check = match &*def.name {
         _ if matches!(def.builtin, Some(Builtin::Class(_))) => {
@@ -56,7 +63,20 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
             int.clone(),
             quote_spanned!(span=> ::<::core::iter::Empty<#int>>),
         ),
-        "Neg" | "Not" => compare(int, none(), none()),
+        "Neg" | "Not" | "FromStr" => compare(int, none(), none()),
+        "Deref" | "DerefMut" => compare(quote_spanned!(span=> &mut #int), none(), none()),
+        "Hash" => compare(int, none(), quote_spanned!(span=> ::<#hasher>)),
+        "Hasher" => compare(hasher, none(), none()),
+        "BuildHasher" => compare_member(
+            quote_spanned!(span=> ::core::hash::BuildHasherDefault<#hasher>),
+            none(),
+            quote_spanned!(span=> build_hasher),
+        ),
+        "RangeBounds" => compare_member(
+            quote_spanned!(span=> ::core::ops::RangeFull),
+            int,
+            quote_spanned!(span=> start_bound),
+        ),
         // These two are in the prelude from the 2021 edition on.
         "TryFrom" | "TryInto" => compare(int.clone(), int, none()),
         // Only `#![no_implicit_prelude]` takes these out of scope.

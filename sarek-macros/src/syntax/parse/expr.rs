@@ -9,7 +9,7 @@ use sarek_core::ir::{BinaryOp, CompareOp, Scalar, UnaryOp};
 use super::pat::member_name;
 use super::{OpenClosure, Parser};
 use crate::syntax::ast::{Closure, Expr, ExprKind, Lit, Root};
-use crate::syntax::{Prim, Site};
+use crate::syntax::{Prim, Site, unsupported};
 
 pub(super) type Parsed = (ExprKind, Site);
 
@@ -76,9 +76,9 @@ impl Parser<'_> {
 
     pub(super) fn unsupported(&self, expr: &syn::Expr) -> Parsed {
         let (tokens, message): (&dyn quote::ToTokens, _) = match expr {
-            syn::Expr::Async(it) => (&it.async_token, "device code cannot be `async`"),
-            syn::Expr::Await(it) => (&it.await_token, "device code cannot be `async`"),
-            syn::Expr::RawAddr(_) => (expr, "device code has no raw pointers; use a reference"),
+            syn::Expr::Async(it) => (&it.async_token, unsupported::ASYNC),
+            syn::Expr::Await(it) => (&it.await_token, unsupported::ASYNC),
+            syn::Expr::RawAddr(_) => (expr, unsupported::RAW_POINTERS),
             _ => (expr, "device code does not support this expression"),
         };
         (ExprKind::Error, self.refuse(tokens, message))

@@ -62,8 +62,9 @@ impl Parser<'_> {
             {
                 position
             } else {
-                let mut ident: Ident = syn::parse_str(name)
-                    .map_err(|_| invalid("this format string has an invalid name"))?;
+                let mut ident =
+                    syn::parse::Parser::parse_str(<Ident as syn::ext::IdentExt>::parse_any, name)
+                        .map_err(|_| invalid("this format string has an invalid name"))?;
                 ident.set_span(template.span());
                 format.args.push(self.expr(&syn::parse_quote!(#ident)));
                 names.push(name.into());

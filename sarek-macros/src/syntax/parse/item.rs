@@ -6,10 +6,15 @@ use syn::punctuated::Punctuated;
 
 use super::Collector;
 use super::Parser;
+use super::ty::ImplTraitContext;
 use crate::ids::{DefId, ScopeId};
-use crate::syntax::ast::{self, GenericParam, Item, ItemKind, Type, TypeKind, Var, VariantShape};
+use crate::syntax::ast::{
+    self, GenericParam, Item, ItemKind, Root, Type, TypeKind, Var, VariantShape,
+};
 use crate::syntax::attribute::{arguments, is_std_derive};
-use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem};
+use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, unsupported};
+
+type Bounds = Punctuated<syn::TypeParamBound, syn::Token![+]>;
 
 /// Parses the item that `owner` declares.
 pub fn item(db: &dyn Collector, owner: DefId, scope: ScopeId, raw: &RawItem) -> Item {
@@ -58,6 +63,42 @@ pub fn kernel_arguments(
     })
 }
 
+/// A trait's path without the bounds on its associated types, and those bounds.
+fn without_constraints(path: &syn::Path) -> (syn::Path, Vec<syn::Constraint>) {
+    let (mut path, mut constraints) = (path.clone(), Vec::new());
+    if let Some(syn::PathArguments::AngleBracketed(list)) =
+        path.segments.last_mut().map(|last| &mut last.arguments)
+    {
+        for argument in std::mem::take(&mut list.args) {
+            match argument {
+                syn::GenericArgument::Constraint(it) if it.generics.is_none() => {
+                    constraints.push(it)
+                }
+                _ => list.args.push(argument),
+            }
+        }
+    }
+    (path, constraints)
+}
+
+fn repr(attrs: &[syn::Attribute]) -> ast::Repr {
+    let mut repr = ast::Repr::default();
+    let attrs = attrs.iter().filter(|attr| attr.path().is_ident("repr"));
+    for hint in attrs.flat_map(|attr| arguments(&attr.meta)) {
+        let number = hint
+            .require_list()
+            .and_then(|list| list.parse_args::<syn::LitInt>());
+        let number = number.and_then(|number| number.base10_parse()).ok();
+        match &*hint.path().get_ident().map(ast::name).unwrap_or_default() {
+            "C" => repr.is_c = true,
+            "packed" => repr.packed = number.or(Some(1)),
+            "align" => repr.align = repr.align.max(number),
+            name => repr.int = repr.int.or(Prim::named(name)),
+        }
+    }
+    repr
+}
+
 impl Parser<'_> {
     fn item(&mut self, raw: &RawItem) -> syn::Result<ItemKind> {
         Ok(match raw.kind {
@@ -85,7 +126,7 @@ impl Parser<'_> {
             DefKind::Alias => {
                 let item: syn::TraitItemType = syn::parse2(raw.without_visibility())?;
                 self.generics(&item.generics);
-                let itself = self.named_type(&[Ident::new("Self", item.ident.span()), item.ident]);
+                let itself = self.own_associated_type(&item.ident, &item.generics);
                 self.bounds(&itself, &item.bounds);
                 ItemKind::Alias(item.default.map(|(_, ty)| self.ty(&ty)))
             }
@@ -148,19 +189,28 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn bounds(
-        &mut self,
-        ty: &Type,
-        bounds: &Punctuated<syn::TypeParamBound, syn::Token![+]>,
-    ) {
+    fn bounds(&mut self, ty: &Type, bounds: &Bounds) {
+        self.bounds_at(ty, bounds, ImplTraitContext::Other);
+    }
+
+    /// The bounds of an `impl Trait` can hold another, which means the same as it does.
+    pub(super) fn bounds_at(&mut self, ty: &Type, bounds: &Bounds, position: ImplTraitContext) {
         for bound in bounds {
             match bound {
                 syn::TypeParamBound::Trait(bound) if bound.maybe.is_some() => {
                     self.generics.maybe_unsized.push(ty.clone());
                 }
                 syn::TypeParamBound::Trait(bound) => {
-                    let path = self.path(None, &bound.path);
-                    self.generics.bounds.push((ty.clone(), path));
+                    // `I: Iterator<Item: Copy>` also bounds `<I as Iterator>::Item`.
+                    let (plain, constraints) = without_constraints(&bound.path);
+                    let path = self.path_at(None, &plain, position);
+                    self.generics.bounds.push((ty.clone(), path.clone()));
+                    for constraint in constraints {
+                        let root = Root::Type(ty.clone(), Some(path.clone()));
+                        let associated = self.plain_path(root, &[constraint.ident]);
+                        let associated = Type::new(TypeKind::Path(associated), path.site());
+                        self.bounds(&associated, &constraint.bounds);
+                    }
                 }
                 _ => {}
             }
@@ -173,10 +223,7 @@ impl Parser<'_> {
         block: Option<&syn::Block>,
     ) -> ast::Function {
         if let Some(keyword) = &signature.asyncness {
-            self.refuse(keyword, "device code cannot be `async`");
-        }
-        if let Some(abi) = &signature.abi {
-            self.refuse(abi, "device code has no ABI; remove `extern`");
+            self.refuse(keyword, unsupported::ASYNC);
         }
         self.generics(&signature.generics);
         let mut params = Vec::new();
@@ -237,9 +284,7 @@ impl Parser<'_> {
         };
         let listed = |name| listed_in(&input.attrs, name);
         let name_of = |path: &syn::Path| ast::name(&path.segments[path.segments.len() - 1].ident);
-        let repr = listed("repr")
-            .iter()
-            .find_map(|path| Prim::named(&name_of(path)));
+        let repr = repr(&input.attrs);
         let wide = listed("repr")
             .into_iter()
             .find(|path| name_of(path).ends_with("128"));
@@ -265,7 +310,7 @@ impl Parser<'_> {
             syn::Data::Enum(data) => {
                 let variants = data.variants.iter();
                 variants
-                    .map(|it| self.enum_variant(it, repr, wide.as_ref()))
+                    .map(|it| self.enum_variant(it, repr.int, wide.as_ref()))
                     .collect()
             }
             syn::Data::Union(_) => Vec::new(),
@@ -276,9 +321,7 @@ impl Parser<'_> {
             derives: derives.iter().map(name_of).collect(),
             clones_by_copying,
             may_clone_by_copying,
-            may_be_packed: listed("repr")
-                .iter()
-                .any(|path| &*name_of(path) == "packed"),
+            repr,
         }
     }
 

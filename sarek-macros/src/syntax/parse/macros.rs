@@ -19,7 +19,7 @@ use super::Parser;
 use crate::syntax::ast::{Arm, Expr, ExprKind, Format, FormatPiece, Lit, PatKind, Stmt};
 use crate::syntax::attribute::MISPLACED_CFG;
 use crate::syntax::macros::{map_tokens, written_name};
-use crate::syntax::{ModPath, Site};
+use crate::syntax::{ModPath, Site, unsupported};
 
 impl Parser<'_> {
     pub(super) fn macro_call(&mut self, call: &syn::Macro) -> Expr {
@@ -100,7 +100,7 @@ impl Parser<'_> {
             },
             _ => {
                 let message = match name {
-                    "vec" => "kernels cannot allocate; use an array such as `[f32; 16]`".into(),
+                    "vec" => unsupported::HEAP.into(),
                     "format" => {
                         "kernels cannot allocate; pass the arguments to `println!` or `panic!`"
                             .into()

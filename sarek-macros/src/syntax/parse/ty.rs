@@ -10,11 +10,11 @@ use proc_macro2::{Ident, Span};
 use super::Parser;
 use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{self, GenericParam, ItemKind, Path, Root, Segment, Type, TypeKind};
-use crate::syntax::{DefKind, Prim, Site};
+use crate::syntax::{DefKind, Prim, Site, unsupported};
 
 /// What `impl Trait` means where a type stands.
 #[derive(Clone, Copy)]
-enum ImplTraitContext {
+pub(super) enum ImplTraitContext {
     Parameter,
     Return,
     Other,
@@ -28,6 +28,11 @@ fn plain_segment(ident: &Ident, scope: ScopeId) -> Segment {
         args: Vec::new(),
         bindings: Vec::new(),
     }
+}
+
+fn has_only_lifetimes(list: &Option<syn::AngleBracketedGenericArguments>) -> bool {
+    let mut arguments = list.iter().flat_map(|list| &list.args);
+    arguments.all(|argument| matches!(argument, syn::GenericArgument::Lifetime(_)))
 }
 
 impl Parser<'_> {
@@ -93,9 +98,7 @@ impl Parser<'_> {
             syn::Type::FnPtr(_) => {
                 refuse("device code has no function pointers; take an `impl Fn(...)` instead")
             }
-            syn::Type::Ptr(_) => {
-                refuse("device code has no raw pointers; use a reference or a slice")
-            }
+            syn::Type::Ptr(_) => refuse(unsupported::RAW_POINTERS),
             _ => refuse("device code does not support this type; write the type out in full"),
         }
     }
@@ -109,7 +112,7 @@ impl Parser<'_> {
             const_ty: None,
             default: None,
         });
-        self.bounds(&ty, &bounds.bounds);
+        self.bounds_at(&ty, &bounds.bounds, ImplTraitContext::Parameter);
         ty
     }
 
@@ -118,7 +121,7 @@ impl Parser<'_> {
             .declare_anonymous(DefKind::Opaque, self.owner, self.scope, &|owner| {
                 let mut parser = Parser::new(self.db, owner, self.scope);
                 let itself = Type::new(TypeKind::Opaque(owner), bounds.impl_token.span);
-                parser.bounds(&itself, &bounds.bounds);
+                parser.bounds_at(&itself, &bounds.bounds, ImplTraitContext::Return);
                 parser.finish(ItemKind::Alias(None))
             })
     }
@@ -168,6 +171,30 @@ impl Parser<'_> {
         Type::new(TypeKind::Path(path.clone()), path.site())
     }
 
+    /// `Self::Name<T>`, for the associated type that is declared as `Name<T>`.
+    pub(super) fn own_associated_type(&self, name: &Ident, generics: &syn::Generics) -> Type {
+        let params = generics.params.iter().filter_map(|param| match param {
+            syn::GenericParam::Type(syn::TypeParam { ident, .. })
+            | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(ident),
+            syn::GenericParam::Lifetime(_) => None,
+        });
+        let own = Segment {
+            args: params
+                .map(|param| self.named_type(std::slice::from_ref(param)))
+                .collect(),
+            ..plain_segment(name, self.scope)
+        };
+        let path = Path {
+            scope: self.scope,
+            root: Root::Relative,
+            segments: vec![
+                plain_segment(&Ident::new("Self", name.span()), self.scope),
+                own,
+            ],
+        };
+        Type::new(TypeKind::Path(Rc::new(path)), name.span())
+    }
+
     /// A path that is not among the item's written ones.
     pub(super) fn plain_path(&self, root: Root, idents: &[Ident]) -> Rc<Path> {
         let scope = self.scope;
@@ -183,7 +210,7 @@ impl Parser<'_> {
         self.path_at(qself, path, ImplTraitContext::Other)
     }
 
-    fn path_at(
+    pub(super) fn path_at(
         &mut self,
         qself: Option<&syn::QSelf>,
         path: &syn::Path,
@@ -257,8 +284,13 @@ impl Parser<'_> {
         let mut segment = plain_segment(ident, self.scope);
         for argument in args.into_iter().flat_map(|args| &args.args) {
             match argument {
+                syn::GenericArgument::Type(syn::Type::Ptr(pointer)) if ident == "PhantomData" => {
+                    segment.args.push(self.phantom_pointer(pointer));
+                }
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty_at(ty, position)),
-                syn::GenericArgument::AssocType(binding) => {
+                syn::GenericArgument::AssocType(binding)
+                    if has_only_lifetimes(&binding.generics) =>
+                {
                     let ty = self.ty_at(&binding.ty, position);
                     segment.bindings.push((ast::name(&binding.ident), ty));
                 }
@@ -266,6 +298,23 @@ impl Parser<'_> {
             }
         }
         segment
+    }
+
+    /// The `*const T` of `PhantomData<*const T>`, as a type of the library's that has no value.
+    fn phantom_pointer(&mut self, pointer: &syn::TypePtr) -> Type {
+        let is_mutable = matches!(pointer.mutability, syn::PointerMutability::Mut(_));
+        let target = Box::new(self.ty(&pointer.elem));
+        let site = target.site;
+        let name = Segment {
+            args: vec![Type::new(TypeKind::Ref(is_mutable, target), site)],
+            ..plain_segment(&Ident::new("RawPointer", site.start), self.scope)
+        };
+        let path = Path {
+            scope: self.scope,
+            root: Root::Library,
+            segments: vec![name],
+        };
+        Type::new(TypeKind::Path(Rc::new(path)), site)
     }
 
     /// `None` for a lifetime.
@@ -277,7 +326,7 @@ impl Parser<'_> {
             _ => {
                 let site = self.refuse(
                     argument,
-                    "device code does not support this; move the bound to a `where` clause",
+                    "device code cannot bound an associated type here; name the type with a generic parameter, and bound that",
                 );
                 Type::new(TypeKind::Error, site)
             }

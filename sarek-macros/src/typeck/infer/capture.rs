@@ -210,7 +210,7 @@ impl CaptureAnalysis<'_, '_> {
         for len in 0..capture.steps.len() {
             let around = self.type_at(capture.var, &capture.steps[..len]).head.adt();
             let around = around.and_then(|def| self.fcx.tcx.adt(def));
-            if around.is_some_and(|adt| adt.may_be_packed) {
+            if around.is_some_and(|adt| adt.repr.packed.is_some()) {
                 let message = "this closure takes a field of a `repr(packed)` struct; put the field in a variable first";
                 self.fcx.error(site, message);
             }

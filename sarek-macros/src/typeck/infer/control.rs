@@ -183,8 +183,16 @@ impl FnCtxt<'_> {
         let ty = self.plain(value);
         let ty = self.solver.structurally_resolve(&ty);
         let is_a = |name| matches!(ty.head, Head::Adt(def) if self.tcx.is_library_item(def, name));
-        if !is_a("Option") && !is_a("Result") {
-            return self.unsuitable(expr.site, &ty, "is not an `Option` or a `Result`");
+        if is_a("ControlFlow") {
+            let (stop, value) = (ty.args()[0].clone(), ty.args()[1].clone());
+            let returned = Ty::new(ty.head, [stop.clone(), self.fresh()]);
+            self.equate(expr.site, &returned, &self.output.clone());
+            self.nodes[expr.id].resolution = Resolution::Try(stop.clone(), stop);
+            self.diverging.push((value.clone(), expr.site));
+            return value;
+        } else if !is_a("Option") && !is_a("Result") {
+            let problem = "is not an `Option`, a `Result` or a `ControlFlow`";
+            return self.unsuitable(expr.site, &ty, problem);
         }
         let returned: Vec<_> = ty.args().iter().map(|_| self.fresh()).collect();
         let output = self.output.clone();

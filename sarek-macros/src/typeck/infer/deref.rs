@@ -11,6 +11,7 @@
 //! | a coercion | the type differs from the wanted type |
 
 use super::{Adjustment, FnCtxt};
+use crate::ids::DefId;
 use crate::typeck::{EvalResult, Head, Predicate, Ty};
 
 /// rustc's own limit is higher. A type can be its own target.
@@ -19,7 +20,10 @@ pub(super) const MAX_DEREFS: usize = 32;
 impl FnCtxt<'_> {
     /// Whether device code proves that `ty`, which is no reference, implements `Deref`.
     pub(super) fn has_deref(&mut self, ty: &Ty) -> bool {
-        if self.owner.in_library() || !ty.head.is_local_adt() && !ty.is_abstract() {
+        let may_have_one =
+            |def: DefId| !def.in_library() || self.tcx.is_library_item(def, "ManuallyDrop");
+        if self.owner.in_library() || !ty.head.adt().is_some_and(may_have_one) && !ty.is_abstract()
+        {
             return false;
         }
         let goal = Predicate::holds(self.tcx.library_item("Deref"), [ty.clone()]);

@@ -284,12 +284,22 @@ impl FnCtxt<'_> {
                 if matches!(head, Head::Array | Head::Slice) {
                     self.adapt(&index_ty, index.site);
                 }
-                if head == Head::Array && !self.may_index(&ty, Some(&index_ty)) {
+                // An array passes on every index that its slice takes.
+                if head == Head::Array
+                    && let slice = Ty::new(Head::Slice, [ty.inner().clone()])
+                    && (self.may_index(&slice, Some(&index_ty))
+                        || !self.may_index(&ty, Some(&index_ty)))
+                {
                     self.nodes[base.id].adjustments.push(Adjustment::Unsize);
-                    ty = Ty::new(Head::Slice, [ty.inner().clone()]);
+                    ty = slice;
                 }
                 let args = [ty.clone(), index_ty.clone()];
-                self.project(expr.site, ("Index", "Output"), args)
+                let output = self.project(expr.site, ("Index", "Output"), args);
+                // A later coercion to `&part[..]` has to know that it is a slice.
+                if matches!(ty.head, Head::Slice | Head::Str) {
+                    self.solver.solve();
+                }
+                output
             }
         };
         self.nodes[expr.id].resolution = Resolution::Index(ty, index_ty);

@@ -22,7 +22,7 @@ use super::{Adjustment, FnCtxt};
 use crate::db::InScope;
 use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{Expr, ItemKind, Segment};
-use crate::syntax::{Builtin, Class, DefKind};
+use crate::syntax::{Builtin, Class, DefKind, unsupported};
 use crate::typeck::std_names::{self, InStd};
 use crate::typeck::{EvalResult, Head, ImplSource, Predicate, Solver, Ty, VarKind};
 
@@ -272,6 +272,12 @@ impl FnCtxt<'_> {
         let chosen = match self.prefer(&mut fits) {
             Ok(Some(chosen)) => chosen,
             Ok(None) => {
+                if !shown.head.is_local_adt()
+                    && let Some(message) = unsupported::for_std_name(&name.name)
+                {
+                    self.error(site, message);
+                    return None;
+                }
                 let problem = self
                     .tcx
                     .missing_member(&self.solver.resolve(shown), &name.name);
@@ -371,6 +377,8 @@ impl FnCtxt<'_> {
         let is_declared =
             |fit: &ProbeMatch| self.tcx.def(fit.candidate.container).kind == DefKind::Trait;
         let is_deferred = |fit: &ProbeMatch| is_declared(fit) != (fit.kind == PickKind::Bound);
+        // Where no import shows, a user's trait is likelier to be in scope than one such as `Hash`.
+        let is_unseen_in_std = |fit: &ProbeMatch| in_library(fit) && !fit.seems_in_scope();
         fits.sort_by_key(|fit| {
             let doubts = (!fit.is_plausible(), fit.in_scope == InScope::Unlikely);
             (
@@ -379,6 +387,7 @@ impl FnCtxt<'_> {
                 fit.is_of_trait(),
                 !fit.seems_in_scope(),
                 is_deferred(fit),
+                is_unseen_in_std(fit),
             )
         });
         let Some((chosen, others)) = fits.split_first() else {
@@ -392,6 +401,7 @@ impl FnCtxt<'_> {
             other.ties_with(chosen)
                 && other.is_plausible() == chosen.is_plausible()
                 && other.seems_in_scope() == chosen.seems_in_scope()
+                && is_unseen_in_std(other) == is_unseen_in_std(chosen)
                 && !is_same_method
         };
         match others.iter().find(is_rival) {

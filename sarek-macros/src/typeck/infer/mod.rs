@@ -37,8 +37,8 @@ use sarek_core::ir::Const;
 
 use super::{Head, Solver, Ty, TyCtxt, VarKind};
 use crate::ids::DefId;
-use crate::syntax::Site;
 use crate::syntax::ast::{self, Body, Closure, Item, ItemKind, LabelId, NodeId, VarId};
+use crate::syntax::{DefKind, Site};
 use capture::Captures;
 pub use capture::{PlaceElem, UseKind};
 use choice::Adapted;
@@ -108,7 +108,7 @@ pub enum Resolution {
     Index(Ty, Ty),
     /// A `for` loop: the type that it runs over, and that type's iterator.
     For(Ty, Ty),
-    /// A `?` on a `Result`: the error type that it returns, and the operand's.
+    /// A `?` on a `Result` or a `ControlFlow`: the error type that it returns, and the operand's.
     Try(Ty, Ty),
     /// A binding that takes a reference to what it matches.
     ByRef,
@@ -157,10 +157,11 @@ impl TyCtxt {
 
     /// The type behind an `impl Trait` in a return type.
     pub fn hidden_type(&self, opaque: DefId) -> Ty {
-        let functions = std::iter::successors(self.def(opaque).parent, |def| self.def(*def).parent);
-        let typed = functions
-            .take(1)
-            .find_map(|function| self.with_depth_limit(function, || self.typeck(function)));
+        let function = self
+            .ancestors(opaque)
+            .find(|def| self.def(*def).kind == DefKind::Fn);
+        let typed =
+            function.and_then(|function| self.with_depth_limit(function, || self.typeck(function)));
         let hidden =
             typed.and_then(|typed| typed.hidden.iter().find(|(def, _)| *def == opaque).cloned());
         hidden.map_or(Ty::ERROR, |(_, ty)| ty)
@@ -268,15 +269,15 @@ impl<'p> FnCtxt<'p> {
         let Head::Opaque(def) = ty.head else {
             return ty.map(|arg| self.open_opaques(arg));
         };
+        if let Some((_, hidden)) = self.hidden.iter().find(|(known, _)| *known == def) {
+            return hidden.clone();
+        }
         let hidden = self.fresh();
         self.hidden.push((def, hidden.clone()));
         for bound in self.tcx.bounds(def).iter() {
             let bound = bound.map(|arg| {
-                if arg == ty {
-                    hidden.clone()
-                } else {
-                    self.solver.normalize(arg)
-                }
+                let opened = self.open_opaques(arg);
+                self.solver.normalize(&opened)
             });
             self.solver.require_for_inference(bound);
         }

@@ -6,7 +6,7 @@ use super::{FnCtxt, Resolution};
 use crate::db::Res;
 use crate::ids::DefId;
 use crate::syntax::DefKind;
-use crate::syntax::ast::{NodeId, Path, Root, Segment, VariantShape};
+use crate::syntax::ast::{NodeId, Path, Root, Segment, TypeKind, VariantShape};
 use crate::typeck::{Head, Ty};
 
 impl FnCtxt<'_> {
@@ -26,8 +26,22 @@ impl FnCtxt<'_> {
                 let holds = tcx.lower_trait_ref(self.owner, ty, named)?;
                 return self.trait_member(holds.item, &holds.args, last);
             }
+            // `<_>::default` can only be a trait's member, and rustc refuses it if two traits have one.
+            Root::Type(ty, None) if matches!(ty.kind, TypeKind::Infer) => {
+                let mut traits = ["Clone", "Default", "From"]
+                    .map(|name| tcx.library_item(name))
+                    .into_iter();
+                if let Some(only) = traits.find(|it| tcx.member(*it, &last.name).is_some()) {
+                    let holes = vec![Ty::leaf(Head::Hole); tcx.generics(only).len()];
+                    return self.trait_member(only, &holes, last);
+                }
+                None
+            }
             Root::Type(..) => None,
-            _ => Some(tcx.resolve(self.owner, path)),
+            _ => Some(match tcx.resolve(self.owner, path) {
+                (Res::Def(def), 0) => (Res::Def(tcx.namesake(def).unwrap_or(def)), 0),
+                resolved => resolved,
+            }),
         };
         match resolved {
             Some((Res::Error, _)) => None,

@@ -152,12 +152,16 @@ impl Solver<'_> {
                     _ => Err(SelectError::Ambiguous),
                 }
             }
-            Builtin::Widens => {
+            Builtin::Widens | Builtin::Narrows => {
+                let holds = |from: Prim, to: Prim| match builtin {
+                    Builtin::Widens => widens(from, to),
+                    _ => from.is_int() && to.is_int() && from != to && !widens(from, to),
+                };
                 let from = self.possible_prims(&args[1]);
                 let to = self.possible_prims(&subject);
                 match from
                     .iter()
-                    .any(|from| to.iter().any(|to| widens(*from, *to)))
+                    .any(|from| to.iter().any(|to| holds(*from, *to)))
                 {
                     false => Err(SelectError::NoSolution),
                     true if from.len() * to.len() == 1 => Ok(true),

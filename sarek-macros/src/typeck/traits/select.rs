@@ -45,7 +45,11 @@ impl Solver<'_> {
                 .then_some(())
                 .ok_or(SelectError::NoSolution);
         }
-        let found = match owner.map(|owner| self.select(owner, &args)).transpose()? {
+        let (of_trait, own) = args.split_at(self.tcx.parent_count(pred.item));
+        let found = match owner
+            .map(|owner| self.select(owner, of_trait))
+            .transpose()?
+        {
             None => Ty::ERROR,
             Some(ImplSource::Builtin(Builtin::Class(_))) if self.var_kind(&args[0]).is_some() => {
                 return Err(SelectError::Ambiguous);
@@ -58,7 +62,7 @@ impl Solver<'_> {
                     .tcx
                     .member(def, &associated.name)
                     .ok_or(SelectError::NoSolution)?;
-                self.instantiate(&self.tcx.type_of(member), &impl_args)
+                self.instantiate(&self.tcx.type_of(member), &[&impl_args, own].concat())
             }
             Some(ImplSource::Bound(bounds)) => {
                 let fixed = bounds
@@ -182,7 +186,15 @@ impl Solver<'_> {
             self.sees(*id) && tcx.impl_trait_ref(*id).is_some_and(|it| it.item == def)
         });
         let library = tcx.library_impls(def).iter();
-        impls.extend(library.filter(|id| tcx.may_be_for(**id, head.adt())));
+        let start = match head {
+            Head::Ref(_) => Some(b'&'),
+            Head::Tuple => Some(b'('),
+            Head::Array | Head::Slice => Some(b'['),
+            _ => None,
+        };
+        let may_fit =
+            |id: &&DefId| tcx.may_start_with(**id, start) && tcx.may_be_for(**id, head.adt());
+        impls.extend(library.filter(may_fit));
         impls
     }
 

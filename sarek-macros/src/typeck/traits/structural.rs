@@ -12,6 +12,7 @@
 
 use super::select::SelectError;
 use crate::ids::DefId;
+use crate::syntax::UNSEEN_MARKERS;
 use crate::syntax::ast::{Root, TypeKind};
 use crate::typeck::{Head, Predicate, Solver, Ty, VarKind};
 
@@ -25,6 +26,12 @@ impl Solver<'_> {
         let is_auto = matches!(&*name, "Send" | "Sync");
         let holds = match (ty.head, &*name) {
             (_, "Sized") => self.is_sized(ty),
+            (_, name) if UNSEEN_MARKERS.contains(&name) => self.note_unknown(marker, ty),
+            (Head::Adt(def), "Sync") if self.tcx.is_library_item(def, "Cell") => false,
+            (Head::Adt(def), _) if is_auto && self.tcx.is_library_item(def, "PhantomData") => {
+                self.require_of(marker, ty.args())
+            }
+            (Head::Adt(def), _) if is_auto && self.tcx.is_library_item(def, "RawPointer") => false,
             (Head::Prim(prim), "Eq") => !prim.scalar().is_float(),
             (Head::Var(_), "Eq") => self.var_kind(ty) == Some(VarKind::Int),
             (Head::Prim(_) | Head::Var(_) | Head::Never, _) => true,
@@ -64,7 +71,7 @@ impl Solver<'_> {
         holds.then_some(true).ok_or(SelectError::NoSolution)
     }
 
-    /// `Clone`, `Default`, `PartialEq`, `PartialOrd` or `Ord`, where it holds field by field.
+    /// `Clone`, `Default`, `Hash`, `PartialEq`, `PartialOrd` or `Ord`, where it holds field by field.
     pub(super) fn derivable_holds(&mut self, def: DefId, args: &[Ty]) -> Result<bool, SelectError> {
         let ty = self.shallow(&args[0]);
         let name = self.tcx.def(def).name.clone();

@@ -182,11 +182,8 @@ fn a_struct_of_arrays_has_one_array_for_each_field() {
             )?;
             assert_eq!(buffer.to_vec()?, after);
         }
-        assert!(matches!(
-            gpu.upload_soa(&[(1u8, [2u8; 2])]),
-            Err(Error::NotFlat(_))
-        ));
-        let nested = [(Some(1u8), (2u64, false)), (None, (3, true))];
+        assert!(matches!(gpu.upload_soa(&[1u8]), Err(Error::NotFlat(_))));
+        let nested = [(Some(1u8), [(2u64, false); 2]), (None, [(3, true); 2])];
         assert_eq!(gpu.upload_soa(&nested)?.to_vec()?, nested);
         Ok(())
     });

@@ -3,11 +3,12 @@
 #[sarek::device]
 pub mod items {
     use core::cmp::Ordering;
+    use core::hash::{Hash, Hasher};
     use core::ops::{Add, AddAssign, Deref, DerefMut, Index, IndexMut, Mul, Not, Sub};
 
     use crate::support::{Digest, Ring, mix};
 
-    #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+    #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub enum Level {
         Low = -3,
         #[default]
@@ -100,7 +101,7 @@ pub mod items {
         }
     }
 
-    #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+    #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
     pub enum Either<A, B> {
         Left(A),
         #[default]
@@ -217,6 +218,25 @@ pub mod items {
         fn index_mut(&mut self, at: At) -> &mut T {
             &mut self[at.0 % self.len()]
         }
+    }
+
+    struct Mixer(u64);
+
+    impl Hasher for Mixer {
+        fn finish(&self) -> u64 {
+            self.0
+        }
+        fn write(&mut self, bytes: &[u8]) {
+            let mix_in = |hash: u64, byte: &u8| hash.wrapping_mul(31) ^ u64::from(*byte);
+            self.0 = bytes.iter().fold(self.0 + 1, mix_in);
+        }
+    }
+
+    /// Depends on each run of bytes that `Hash` writes.
+    pub fn hashed(value: &impl Hash) -> u64 {
+        let mut state = Mixer(0);
+        value.hash(&mut state);
+        state.finish()
     }
 
     /// Has comparisons of its own, for derived ones to call.
