@@ -133,6 +133,7 @@ pub mod __private {
 #[doc = include_str!("../docs/tutorial.md")]
 #[doc = include_str!("../docs/from-cuda.md")]
 #[doc = include_str!("../docs/language.md")]
+#[doc = include_str!("../docs/calls.md")]
 #[doc = include_str!("../docs/arrays.md")]
 #[cfg_attr(feature = "algorithms", doc = include_str!("../docs/algorithms.md"))]
 #[doc = include_str!("../docs/math.md")]

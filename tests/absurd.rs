@@ -150,10 +150,10 @@ fn giant_unrolled_loops_stay_loops() {
 fn inlining() {
     let first = "pub fn g0(x: u32) -> u32 { x * x + 1 }";
     let doubling = chain(first, 60, "pub fn g#(x: u32) -> u32 { g$(g$(x)) }");
-    assert_refused(
-        "400000 expressions",
-        &kernel_with(&doubling, "y[0] = g60(x);"),
-    );
+    let doubling = kernel_with(&doubling, "y[0] = g60(x);");
+    assert_compiles(&doubling);
+    let inlined = doubling.replace("pub fn", "#[inline(always)] pub fn");
+    assert_refused("400000 expressions", &inlined);
     let closures = "let f = |v: u32| v * v + 1; «let f = |v| f(f(v));» y[0] = f(x);";
     assert_refused("400000 expressions", &kernel(&repeated(40, closures)));
     let deep = chain(first, 100, "pub fn g#(x: u32) -> u32 { g$(x) }");

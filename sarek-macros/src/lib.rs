@@ -30,6 +30,7 @@ use link::UnitKind;
 /// | `block = 64`, `block = (16, 16)`, `block = (8, 8, 4)` | the block's shape; 256 threads by default |
 /// | `fast_math` | allows contraction, and the hardware's approximate functions |
 /// | `max_registers = 64` | the most registers for a thread under CUDA, from 16 to 255; other back ends ignore it |
+/// | `recursion_limit = 200` | the most recursive calls that a thread may have in progress, 64 by default |
 /// | `instances(T = [f32, f64], N = [8, 16])` | the generic instances to compile, as a cross product. `(T, N) = [(f32, 8), (f64, 4)]` lists pairs |
 ///
 /// | Parameter | Passed to `launch` as |

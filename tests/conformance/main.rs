@@ -14,6 +14,7 @@ mod harness;
 mod arrays;
 mod blocks;
 mod bounds;
+mod calls;
 mod captures;
 mod cases;
 #[path = "../common/child.rs"]
@@ -28,6 +29,7 @@ mod data;
 mod derefs;
 #[path = "../common/devices.rs"]
 mod devices;
+mod dynamic;
 mod each;
 mod faults;
 mod float8;
@@ -55,6 +57,7 @@ mod order;
 mod parameter_forms;
 mod parameters;
 mod positions;
+mod recursion;
 mod reduced;
 mod reexports;
 mod references;

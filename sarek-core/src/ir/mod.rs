@@ -1,6 +1,6 @@
 //! The intermediate representation, which every stage reads and writes.
 //!
-//! A [`Kernel`] is a single function, with every call inlined and every aggregate split into
+//! A [`Kernel`] is a single function, with no calls, and every aggregate split into
 //! scalars. Control flow is structured: the body is a tree of labelled blocks, loops and `if`s, and
 //! `break` is the only jump besides `return`.
 //!

@@ -1,8 +1,9 @@
 //! Passes that a kernel's meaning needs on a GPU, and the tools that all passes share.
 //!
-//! `faults` lowers checks and prints, and `each` gives a thread several `#[each]` elements.
+//! `calls` lowers calls, `faults` lowers checks and prints, and `each` gives a thread several `#[each]` elements.
 //! `rewrite`, `copy`, `guards` and `pack` are the tools, and `passes!` runs a list of passes.
 
+mod calls;
 pub(crate) mod copy;
 mod each;
 mod faults;
@@ -10,6 +11,7 @@ pub(crate) mod guards;
 pub(crate) mod pack;
 pub(crate) mod rewrite;
 
+pub use calls::{Function, lower_calls};
 pub(crate) use copy::copy;
 pub(crate) use each::coarsen_each;
 pub use each::elements_per_thread;

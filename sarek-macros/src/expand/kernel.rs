@@ -71,7 +71,7 @@ impl KernelFn {
         let body = unroll::for_host(body);
         // A constant that only the attribute names is in use too.
         let generics = &signature.generics;
-        let numbers = self.options.block.iter().chain(&self.options.max_registers);
+        let numbers = self.options.numbers().into_iter().flatten();
         let clause = &generics.where_clause;
         quote! {
             #[allow(dead_code, clippy::too_many_arguments, clippy::missing_const_for_fn)]
@@ -238,7 +238,7 @@ fn instances<'w>(
     }
     let compile = |choice: Vec<(usize, usize)>| {
         let argument = |((list, nth), param): ((usize, usize), _)| {
-            let ty = tcx.lower_generic_arg(arguments, &fields(list + 2)[nth], param);
+            let ty = tcx.lower_generic_arg(arguments, &fields(list + 3)[nth], param);
             (&listed[list].arguments[nth], ty)
         };
         let (tokens, args): (Vec<_>, Vec<Ty>) =
@@ -254,12 +254,14 @@ fn instances<'w>(
         };
         let block = numbers(0, "a block's extent")?;
         let max_registers = numbers(1, "`max_registers`")?.pop();
+        let recursion_limit = numbers(2, "`recursion_limit`")?.pop();
         let instance = Instance {
             def,
             args,
             block,
             fast_math: written.options.fast_math,
             max_registers,
+            recursion_limit,
             param_attrs: &written.param_attrs,
         };
         let kernel = irgen::kernel(tcx, &instance)?;

@@ -30,7 +30,7 @@ impl IrGen<'_> {
         {
             None | Some(ValueKind::Absent | ValueKind::Text(_)) => Ok(Value::absent()),
             // A closure that reads a whole variable captures all of it.
-            Some(ValueKind::Captured(_)) => Err(Failed),
+            Some(ValueKind::Captured(_) | ValueKind::Erased(..)) => Err(Failed),
             Some(ValueKind::Scalar(_) | ValueKind::Local(_) | ValueKind::Column(_)) => {
                 Ok(self.read_scalar(place)?.into())
             }

@@ -307,6 +307,16 @@ impl IrGen<'_> {
         if len <= longest || referents.any(|it| it.value.is_scattered()) {
             return (0..len).try_for_each(|index| copy(self, index.into()));
         }
+        self.for_each_index(len.into(), hints, copy)
+    }
+
+    /// A loop in which `copy` gets each index below `len`.
+    pub(super) fn for_each_index(
+        &mut self,
+        len: Operand,
+        hints: LoopHints,
+        copy: impl Fn(&mut Self, Operand) -> Flow<()>,
+    ) -> Flow<()> {
         let counter = self.b.local(Scalar::U64, Some("copied"));
         self.b.set(counter, 0u64);
         let copied = self.emit_loop(Ty::UNIT, hints, None, |cx, end| {

@@ -2,13 +2,14 @@
 //!
 //! A trait method is resolved to its `impl` here, once every type is known, like rustc's
 //! `Instance::resolve`. The callee's body is lowered in a new [`Frame`], inside a labelled block
-//! that `return` leaves. A library function without a body is an intrinsic.
+//! that `return` leaves, unless `inlining` keeps the call. A library function without a body is an intrinsic.
 
 use std::collections::BTreeMap;
 
 use sarek_core::ir::Label;
 
 use super::derived::tuples_override;
+use super::inlining::Callable;
 use super::notes::Author;
 use super::place::Need;
 use super::value::{Place, Value};
@@ -47,12 +48,17 @@ impl IrGen<'_> {
             Some(UseKind::Move) => self.expr(callee)?.place(),
         };
         let ty = self.monomorphize(&ty);
+        // An argument may change the variable that holds a function pointer.
+        let callee = match ty.head {
+            Head::FnPtr => self.read(&callee)?.place(),
+            _ => callee,
+        };
         let args = self.exprs(args)?;
         self.at(expr.site);
         self.call_value(&ty, &callee, args, none)
     }
 
-    fn call_value(
+    pub(super) fn call_value(
         &mut self,
         ty: &Ty,
         callee: &Place,
@@ -69,6 +75,7 @@ impl IrGen<'_> {
                 let callee = self.deref(callee);
                 self.call_value(ty.inner(), &callee, args, none)
             }
+            Head::FnPtr | Head::Dyn(..) => self.call_erased(ty, callee, &args, none),
             _ => self.error(format!("device code cannot call a `{}`", self.show(ty))),
         }
     }
@@ -113,14 +120,12 @@ impl IrGen<'_> {
         if generics.iter().any(|ty| ty.is_too_large(&|_| None)) {
             return self.error(typeck::too_large());
         }
+        if self.is_virtual(def, &generics) {
+            return self.call_virtual(def, &generics, &args, none);
+        }
         let value = match self.callee(def, generics.clone())? {
             Callee::Item(def, generics) if self.tcx.has_body(def) => {
-                let is_same = |frame: &Frame| frame.def == def && frame.args == generics;
-                if self.frames.iter().any(|it| is_same(it) && !it.is_closure) {
-                    return self.error("device code cannot recurse, since every call is inlined; use a loop, with an array as its stack");
-                }
-                let frame = self.frame_for(def, generics)?;
-                return self.inline(frame, None, args, none);
+                return self.call_or_inline(Callable { def, generics }, args, none);
             }
             Callee::Item(def, _) if self.tcx.trait_of(def).is_some() => {
                 let name = &self.tcx.def(def).name;
@@ -176,7 +181,7 @@ impl IrGen<'_> {
     pub(super) fn frame_for(&mut self, def: DefId, args: Vec<Ty>) -> Flow<Frame> {
         if self.frames.len() >= MAX_CALL_DEPTH {
             return self.error(format!(
-                "calls in device code nest at most {MAX_CALL_DEPTH} deep, and cannot recurse"
+                "calls in device code nest at most {MAX_CALL_DEPTH} deep, apart from recursion"
             ));
         }
         Ok(Frame {

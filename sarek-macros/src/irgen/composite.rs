@@ -43,7 +43,7 @@ pub(super) enum Declared {
 impl IrGen<'_> {
     /// Declares a parameter that has no attribute, or a part of such a parameter.
     pub(super) fn declare_parts(&mut self, name: &str, ty: &Ty) -> Flow<Declared> {
-        if ty.is_ref() || !self.has_pointers(ty, 0)? {
+        if ty.is_ref() || ty.head == Head::FnPtr || !self.has_pointers(ty, 0)? {
             return self.declare_param(name.into(), ty, None);
         }
         if self.is_library_type(ty, "Array") {

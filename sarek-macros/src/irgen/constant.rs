@@ -11,6 +11,7 @@ use sarek_core::ir::{Access, Const, Operand, Param, ParamKind, Scalar, Space};
 use sarek_core::{layout, verify};
 
 use super::call::Callee;
+use super::inlining::{Plan, until_settled};
 use super::shape::Shape;
 use super::storage::StorageClass;
 use super::value::{Purity, Value, ValueKind};
@@ -23,8 +24,13 @@ const MAX_STEPS: u64 = 20_000_000;
 
 /// The [`Evaluator`](crate::typeck::Evaluator) of constants. `None` after an error.
 pub fn eval_const(tcx: &TyCtxt, def: DefId, args: &[Ty]) -> Option<ConstValue> {
-    let value = IrGen::new(tcx, def, [1; 3]).evaluate(def, args).ok()?;
-    Some(wrapped(value))
+    let (_, value) = until_settled(Plan::for_constant(), |plan| {
+        let mut cx = IrGen::new(tcx, def, [1; 3]);
+        cx.inlining.plan = plan;
+        let value = cx.evaluate(def, args);
+        (cx, value)
+    });
+    value.ok().map(wrapped)
 }
 
 fn wrapped(value: Value) -> ConstValue {
@@ -73,7 +79,7 @@ impl IrGen<'_> {
         constant.value.downcast_ref().cloned().ok_or(Failed)
     }
 
-    fn evaluate(mut self, def: DefId, args: &[Ty]) -> Flow<Value> {
+    fn evaluate(&mut self, def: DefId, args: &[Ty]) -> Flow<Value> {
         let mut frame = self.frame_for(def, args.to_vec())?;
         frame.is_const = true;
         let typed = frame.typed.clone();
@@ -117,6 +123,7 @@ impl IrGen<'_> {
             cx.counted(|cx| cx.map_computed(ty, part, replace))
         };
         match self.shape(ty)? {
+            Shape::Pointer if ty.head == Head::FnPtr => self.refuse_references(),
             Shape::Pointer => {
                 let place = self.pointee(value);
                 let len = place.window.and_then(|window| window.len.constant());
@@ -181,6 +188,8 @@ impl IrGen<'_> {
         let output = self.elements(ty, StorageClass::Buffer(memory), "value")?;
         let output = self.element(&output.place(), 0u64.into())?;
         self.write(&output, value)?;
+        self.lower_calls();
+        self.check_private_bytes()?;
 
         let buffer = Arg::buffer(1, vec![0; layout::size_of(&data) as usize]);
         let mut launch = Launch::new([1; 3], vec![buffer]);

@@ -185,7 +185,7 @@ impl IrGen<'_> {
         let to = self.type_of(expr.id);
         let value = self.expr(value)?;
         let mut operand = match (from.head, to.prim()) {
-            _ if from == to || to.is_ref() => return Ok(value),
+            _ if from == to || to.is_ref() || to.head == Head::FnPtr => return Ok(value),
             (Head::Prim(_), Some(_)) if from.is_wide() => {
                 return self.cast_from_wide(value, from, to);
             }

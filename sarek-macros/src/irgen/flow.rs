@@ -18,7 +18,7 @@ use super::{Flow, IrGen};
 use crate::typeck::Ty;
 
 /// How many times a loop is lowered before the references that change in it are given up on.
-const MAX_ATTEMPTS: usize = 8;
+pub(super) const MAX_ATTEMPTS: usize = 32;
 
 sarek_core::ids! {
     pub struct JoinId;

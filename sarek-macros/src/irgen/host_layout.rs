@@ -185,8 +185,12 @@ impl IrGen<'_> {
             (Head::Prim(Prim::Char), _) => Layout::scalar(4, (1 << 32) - 0x11_0000),
             _ if *ty == Ty::BOOL => Layout::scalar(1, 254),
             (Head::Prim(prim), _) => Layout::scalar(u64::from(prim.bits() / 8), 0),
+            (Head::FnPtr, _) => Layout::scalar(8, 1),
             (Head::Ref(_), _) => {
-                let words = 1 + u64::from(matches!(ty.inner().head, Head::Slice | Head::Str));
+                let words = 1 + u64::from(matches!(
+                    ty.inner().head,
+                    Head::Slice | Head::Str | Head::Dyn(..)
+                ));
                 Layout {
                     size: 8 * words,
                     ..Layout::scalar(8, 1)

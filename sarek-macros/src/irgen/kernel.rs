@@ -13,6 +13,7 @@ use sarek_core::verify::{self, MAX_BLOCK_THREADS, Verified};
 use sarek_core::{opt, text};
 
 use super::composite::Declared;
+use super::inlining::{Plan, until_settled};
 use super::storage::StorageClass;
 use super::value::Value;
 use super::{Failed, Flow, IrGen};
@@ -35,6 +36,8 @@ pub struct Instance<'a> {
     pub fast_math: bool,
     /// The cap on registers, and where it is written.
     pub max_registers: Option<(i128, Site)>,
+    /// The most recursive calls that may be in progress, and where that is written.
+    pub recursion_limit: Option<(i128, Site)>,
     /// Each parameter's attribute.
     pub param_attrs: &'a [Option<ParamAttr>],
 }
@@ -48,10 +51,17 @@ pub struct Lowered {
 
 /// An instance's IR before any pass, with its notes. `None` after an error.
 pub fn unoptimized(tcx: &TyCtxt, instance: &Instance) -> Option<(Verified, Notes)> {
-    let mut cx = IrGen::new(tcx, instance.def, [256, 1, 1]);
-    cx.b.kernel.fast_math = instance.fast_math;
-    // A body that cannot reach its end is no error.
-    let _ = cx.counted(|cx| cx.kernel(instance));
+    let (mut cx, ()) = until_settled(Plan::default(), |plan| {
+        let mut cx = IrGen::new(tcx, instance.def, [256, 1, 1]);
+        cx.inlining.plan = plan;
+        cx.b.kernel.fast_math = instance.fast_math;
+        // A body that cannot reach its end is no error.
+        let _ = cx.counted(|cx| cx.kernel(instance));
+        if !cx.inlining.is_stale && !tcx.has_errors() {
+            cx.finish_calls();
+        }
+        (cx, ())
+    });
     if tcx.has_errors() || cx.check_private_bytes().is_err() {
         return None;
     }
@@ -81,7 +91,7 @@ pub fn kernel(tcx: &TyCtxt, instance: &Instance) -> Option<Lowered> {
     let waits = waits(&optimized.checked);
     if waits > MAX_WAITS {
         let message = format!(
-            "with every call inlined, a kernel has at most {MAX_WAITS} barriers, shuffles and \
+            "after inlining, a kernel has at most {MAX_WAITS} barriers, shuffles and \
              votes, and this has {waits}; put them in a loop"
         );
         tcx.error(tcx.def(instance.def).site(), message);
@@ -107,6 +117,9 @@ impl IrGen<'_> {
         self.block_shape(&instance.block)?;
         if let Some((most, site)) = instance.max_registers {
             self.cap_registers(most, site)?;
+        }
+        if let Some((limit, site)) = instance.recursion_limit {
+            self.limit_recursion(limit, site)?;
         }
         let frame = self.frame_for(instance.def, instance.args.clone())?;
         let typed = frame.typed.clone();

@@ -1,7 +1,7 @@
 //! IR generation: turns one instance of a kernel into one function of scalars.
 //!
-//! The IR has no calls, aggregates or pointers, so this is a partial evaluator over typed bodies.
-//! It walks the kernel in evaluation order, monomorphises and inlines each call, and keeps each
+//! The IR has no aggregates or pointers, so this is a partial evaluator over typed bodies.
+//! It walks the kernel in evaluation order, monomorphises each call and inlines most, and keeps each
 //! Rust value as a tree with IR operands at its leaves (`value`): scalar replacement of aggregates,
 //! done on the way.
 //!
@@ -26,15 +26,19 @@ mod composite;
 mod constant;
 mod control;
 mod derived;
+mod erased;
 mod expr;
 mod flow;
+mod function;
 mod host_layout;
+mod inlining;
 mod intrinsic;
 mod kernel;
 mod matrix;
 mod message;
 mod notes;
 mod operator;
+mod passing;
 mod pattern;
 mod place;
 mod shape;
@@ -64,7 +68,7 @@ use Stop::Failed;
 use flow::{Join, JoinId};
 use value::{Place, Value, ValueKind};
 
-/// How many expressions one kernel may have once every call is inlined.
+/// How many expressions one kernel may have after inlining.
 const MAX_EXPRESSIONS: u32 = 400_000;
 
 /// How deeply they may nest then.
@@ -123,6 +127,8 @@ struct IrGen<'p> {
     /// How many statements leave each label.
     jumps: BTreeMap<Label, u32>,
     slots: slot::Slots,
+    inlining: inlining::Inlining,
+    functions: function::Functions,
     /// Each constant list that is in memory, with its columns.
     tables: Vec<(Value, Value)>,
     /// The memories that hold tiles.
@@ -162,6 +168,8 @@ impl<'p> IrGen<'p> {
             joins: IdMap::default(),
             jumps: BTreeMap::new(),
             slots: slot::Slots::default(),
+            inlining: inlining::Inlining::default(),
+            functions: function::Functions::default(),
             tables: Vec::new(),
             tile_memories: BTreeSet::new(),
             source_map: SourceMap {
@@ -211,7 +219,9 @@ impl<'p> IrGen<'p> {
     }
 
     fn error<T>(&mut self, message: impl Into<String>) -> Flow<T> {
-        self.tcx.error(self.site(), message);
+        if !self.inlining.is_stale && !self.inline_open_function() {
+            self.tcx.error(self.site(), message);
+        }
         self.halted = true;
         Err(Failed)
     }
@@ -229,12 +239,12 @@ impl<'p> IrGen<'p> {
             return Err(Failed);
         } else if self.expressions > MAX_EXPRESSIONS {
             return self.error(format!(
-                "with every call inlined, a kernel has at most {MAX_EXPRESSIONS} expressions; \
+                "after inlining, a kernel has at most {MAX_EXPRESSIONS} expressions; \
                  call large functions from fewer places, such as one loop"
             ));
         } else if self.nesting > MAX_NESTING {
             return self.error(format!(
-                "with every call inlined, expressions nest at most {MAX_NESTING} deep"
+                "after inlining, expressions nest at most {MAX_NESTING} deep"
             ));
         }
         self.nesting += 1;
@@ -245,7 +255,7 @@ impl<'p> IrGen<'p> {
 
     /// Makes sure that a failure has an error, before a branch can take it for a jump and drop the code.
     fn reported<T>(&self, outcome: Flow<T>) -> Flow<T> {
-        if matches!(outcome, Err(Failed)) && !self.tcx.has_errors() {
+        if matches!(outcome, Err(Failed)) && !self.tcx.has_errors() && !self.inlining.is_stale {
             let message = "Sarek cannot compile this; write it another way";
             match self.frames.iter().rfind(|frame| !frame.in_library) {
                 Some(frame) => self.tcx.delay_error(frame.def, self.site(), message),

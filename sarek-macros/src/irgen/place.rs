@@ -98,7 +98,8 @@ impl IrGen<'_> {
         let before = |need: Need, step: &Adjustment| match step {
             Adjustment::Deref => need.through(),
             Adjustment::OverloadedDeref => Need::borrow(need != Need::Read),
-            Adjustment::Unsize => need,
+            Adjustment::Unsize | Adjustment::Erase => need,
+            Adjustment::Reify => Need::Read,
             Adjustment::Borrow(mutable) => Need::borrow(*mutable),
         };
         let need_before = |at: usize| steps[at..].iter().rev().fold(need, before);
@@ -134,6 +135,18 @@ impl IrGen<'_> {
                 Adjustment::Unsize => {
                     ty = Ty::ERROR;
                     self.project(base, Projection::Unsize)
+                }
+                Adjustment::Erase => {
+                    let real = self.monomorphize(&std::mem::replace(&mut ty, Ty::ERROR));
+                    Ok(self.erase(base.place, &real)?.into())
+                }
+                Adjustment::Reify => {
+                    let real = self.monomorphize(&std::mem::replace(&mut ty, Ty::ERROR));
+                    Ok(self
+                        .erase(Value::unit().place(), &real)?
+                        .pointer()
+                        .place()
+                        .into())
                 }
                 Adjustment::Borrow(mutable) => {
                     ty = ty.clone().reference(*mutable);

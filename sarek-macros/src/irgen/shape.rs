@@ -37,7 +37,7 @@ impl IrGen<'_> {
         Ok(match ty.head {
             Head::Prim(prim) if prim.is_wide() => Shape::Fields(vec![Ty::scalar(Scalar::U64); 2]),
             Head::Prim(prim) => Shape::Scalar(prim.scalar()),
-            Head::Ref(_) => Shape::Pointer,
+            Head::Ref(_) | Head::FnPtr => Shape::Pointer,
             Head::Tuple => Shape::Fields(ty.args().to_vec()),
             Head::Never | Head::FnDef(_) | Head::Ctor(..) => Shape::Fields(Vec::new()),
             Head::Array => Shape::Array(ty.inner().clone(), self.length(&ty.args()[1])?),
@@ -66,7 +66,7 @@ impl IrGen<'_> {
                     if capture.holds_value() {
                         self.normalize(capture.ty.subst(ty.args()))
                     } else {
-                        Ty::UNIT.reference(false)
+                        self.normalize(capture.field_type().subst(ty.args()))
                     }
                 });
                 Shape::Fields(captured.collect())
@@ -127,6 +127,14 @@ impl IrGen<'_> {
             return Ok(self
                 .data_type_at(ty.inner(), depth + 1)?
                 .map(ir::Type::atomic));
+        }
+        let pointee = if ty.is_ref() { ty.inner() } else { ty };
+        if matches!(pointee.head, Head::FnPtr | Head::Dyn(..)) {
+            return self.error(format!(
+                "Sarek must see every function that a `{}` may call, so it cannot be in a parameter; \
+                 pass an enum, or an index into a table",
+                self.show(pointee)
+            ));
         }
         let parts = match self.shape(ty)? {
             Shape::Array(element, len) => {

@@ -13,7 +13,7 @@
 //! add one that the next iteration must allow for, so the loop is lowered again until no such set
 //! grows. Most slots only ever have one referent, and then need no branch.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sarek_core::ids::{Id, IdMap};
 use sarek_core::ir::{self, CompareOp, Local, Operand, Scalar};
@@ -29,10 +29,19 @@ pub(super) struct Slots {
     writes: u32,
     /// Each slot that gained a referent after a read, with the time of that read.
     outgrown: Vec<(SlotId, u32)>,
-    /// The storage that stands in for a computed scalar or reference that a slot points to.
-    spilled: BTreeMap<ir::Value, Local>,
-    spilled_pointers: Vec<(Value, SlotId)>,
+    pub(super) spilled: Spilled,
 }
+
+/// The storage that stands in for a computed scalar or reference that a slot points to.
+#[derive(Default)]
+pub(super) struct Spilled {
+    scalars: BTreeMap<ir::Value, Local>,
+    pointers: Vec<(Value, SlotId)>,
+}
+
+/// The slots from outside a function that its body reads, each with its number of referents then.
+#[derive(Default)]
+pub(super) struct SlotReads(Vec<(SlotId, usize)>);
 
 #[derive(Clone, Default)]
 struct Slot {
@@ -49,11 +58,17 @@ struct SlotCase {
     indices: Vec<Local>,
 }
 
-/// The slots and the time before one iteration of a loop is lowered.
+/// The slots and the time before one iteration of a loop, or a function, is lowered.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     slots: usize,
     clock: u32,
+}
+
+impl Mark {
+    pub(super) fn precedes(self, slot: SlotId) -> bool {
+        self.slots <= slot.index()
+    }
 }
 
 impl Slots {
@@ -79,6 +94,38 @@ impl Slots {
         self.outgrown
             .iter()
             .any(|(slot, read)| slot.index() < mark.slots && *read > mark.clock)
+    }
+
+    /// What code since `mark` has read of older slots.
+    pub(super) fn reads_since(&self, mark: Mark) -> SlotReads {
+        let older = self.slots.iter().take(mark.slots);
+        let read = older.filter(|(_, slot)| slot.last_read > mark.clock);
+        SlotReads(read.map(|(id, slot)| (id, slot.cases.len())).collect())
+    }
+
+    /// Whether those reads allow for every referent that their slots have now.
+    pub(super) fn are_current(&self, reads: &SlotReads) -> bool {
+        (reads.0.iter()).all(|(id, count)| self.slots[*id].cases.len() == *count)
+    }
+
+    /// Notes a call of a function that makes those reads, and that may write slots.
+    pub(super) fn note_call(&mut self, reads: &SlotReads) {
+        self.writes += 1;
+        self.clock += 1;
+        for (id, _) in &reads.0 {
+            self.slots[*id].last_read = self.clock;
+        }
+    }
+
+    /// The locals of the slots that are older than `mark`. A slot gets those when it is written.
+    pub(super) fn locals_before(&self, mark: Mark) -> BTreeSet<Local> {
+        let mut locals = BTreeSet::new();
+        for slot in self.slots.values().take(mark.slots) {
+            locals.extend(slot.chosen);
+            locals.extend(slot.window.iter().flat_map(|it| [it.start, it.len]));
+            locals.extend(slot.cases.iter().flat_map(|case| &case.indices));
+        }
+        locals
     }
 }
 
@@ -131,6 +178,7 @@ impl IrGen<'_> {
         }
         self.dispatch(pointee, |cx, referent| {
             let value = cx.spill(&referent.value)?;
+            cx.refuse_escape(id, &value)?;
             let b = &mut cx.b;
             let slot = &mut cx.slots.slots[id];
             let outgrown = &mut cx.slots.outgrown;
@@ -165,7 +213,7 @@ impl IrGen<'_> {
 
     /// Moves the SSA values in `value` into locals, since their definitions may not dominate a later
     /// read of the slot.
-    fn spill(&mut self, value: &Value) -> Flow<Value> {
+    pub(super) fn spill(&mut self, value: &Value) -> Flow<Value> {
         if value.purity() != Purity::Computed {
             return Ok(value.clone());
         }
@@ -180,10 +228,12 @@ impl IrGen<'_> {
             ValueKind::List(parts) => ValueKind::List(each(parts)?),
             ValueKind::Repeat(part, len) => ValueKind::Repeat(self.spill(part)?, *len),
             ValueKind::View(pointer) => ValueKind::View(self.spill(pointer)?),
+            ValueKind::Erased(ty, value) => ValueKind::Erased(ty.clone(), self.spill(value)?),
             ValueKind::Scalar(Operand::Value(computed)) => {
                 let local = *self
                     .slots
                     .spilled
+                    .scalars
                     .entry(*computed)
                     .or_insert_with(|| self.b.local(self.b.ty(*computed), None));
                 self.b.set(local, *computed);
@@ -192,13 +242,14 @@ impl IrGen<'_> {
             ValueKind::Pointer(pointee) => {
                 let known = self
                     .slots
-                    .spilled_pointers
+                    .spilled
+                    .pointers
                     .iter()
                     .find(|(pointer, _)| pointer == value)
                     .map(|(_, slot)| *slot);
                 let slot = known.unwrap_or_else(|| {
                     let slot = self.slots.add();
-                    self.slots.spilled_pointers.push((value.clone(), slot));
+                    self.slots.spilled.pointers.push((value.clone(), slot));
                     slot
                 });
                 self.write_slot(slot, pointee)?;

@@ -262,7 +262,7 @@ impl IrGen<'_> {
     /// Fails if the local arrays so far are too large together.
     pub(super) fn check_private_bytes(&mut self) -> Flow<()> {
         if self.b.kernel.local_bytes(|ty| ty) > MAX_PRIVATE_MIB << 20 {
-            self.error(format!("with every call inlined, a kernel's local arrays and their copies take at most {MAX_PRIVATE_MIB} MiB; keep larger data in a buffer"))
+            self.error(format!("after inlining, a kernel's local arrays and their copies take at most {MAX_PRIVATE_MIB} MiB; keep larger data in a buffer"))
         } else {
             Ok(())
         }

@@ -14,6 +14,7 @@ use std::rc::Rc;
 use sarek_core::ir::{Const, Local, Memory, Operand, Scalar};
 
 use super::Flow;
+use crate::typeck::Ty;
 
 sarek_core::ids! {
     /// Storage for a reference.
@@ -42,6 +43,8 @@ pub enum ValueKind {
     /// A whole string literal. Any other `str` is a slice of bytes.
     Text(Rc<str>),
     Pointer(Place),
+    /// What a `&dyn` or a function pointer points to: a value or its storage, with its real type.
+    Erased(Ty, Value),
     /// A tuple, a struct or a closure's captures. An enum has its variant's position, and then the
     /// fields of each variant.
     Fields(Vec<Value>),
@@ -113,7 +116,9 @@ impl Value {
                 let purities = parts.iter().map(Self::purity);
                 purities.fold(Purity::Constant, Purity::max)
             }
-            ValueKind::Repeat(part, _) | ValueKind::View(part) => part.purity(),
+            ValueKind::Repeat(part, _) | ValueKind::View(part) | ValueKind::Erased(_, part) => {
+                part.purity()
+            }
             ValueKind::Pointer(Place { referents, window }) => {
                 let bounds = window.iter().flat_map(|it| [&it.start, &it.len]);
                 let of_referent = |it: &Referent| it.value.purity().max(of_operand(&it.guard));
@@ -216,8 +221,12 @@ impl Value {
     pub fn for_each_column(&self, f: &mut dyn FnMut(&Column)) {
         match self.kind() {
             ValueKind::Column(column) => f(column),
-            ValueKind::Array(element, _) => element.for_each_column(f),
-            ValueKind::Fields(parts) => parts.iter().for_each(|part| part.for_each_column(f)),
+            ValueKind::Array(element, _) | ValueKind::Repeat(element, _) => {
+                element.for_each_column(f)
+            }
+            ValueKind::Fields(parts) | ValueKind::List(parts) => {
+                parts.iter().for_each(|part| part.for_each_column(f))
+            }
             _ => {}
         }
     }

@@ -144,6 +144,7 @@ fn difference(tcx: &TyCtxt, def: DefId, case: &Case) -> Option<String> {
         block: vec![(1, tcx.def(def).site())],
         fast_math: false,
         max_registers: None,
+        recursion_limit: None,
         param_attrs: &[None; 3],
     };
     let Some((kernel, notes)) = irgen::unoptimized(tcx, &instance) else {

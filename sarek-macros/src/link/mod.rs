@@ -311,7 +311,7 @@ fn not_device_code(path: &ModPath) -> String {
         && matches!(source::hint(&written), SourceHint::Defined(definition) if definition.is_device)
     {
         return format!(
-            "`{key}` has an error of its own, or it and this item need each other; then put both in one `#[device] mod`, and note that device code cannot recurse"
+            "`{key}` has an error of its own, or it and this item need each other; then put both in one `#[device] mod`"
         );
     }
     let origin = imported_as(&written)

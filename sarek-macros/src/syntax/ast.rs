@@ -106,8 +106,17 @@ pub struct Function {
     pub inputs: Vec<Type>,
     pub output: Type,
     pub has_self: bool,
+    pub inline: Inline,
     /// Absent for a trait's required method, and for a library function that is an intrinsic.
     pub body: Option<Body>,
+}
+
+/// What a function's `#[inline]` asks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inline {
+    Auto,
+    Always,
+    Never,
 }
 
 /// A struct, which has one variant, or an enum.
@@ -169,6 +178,13 @@ impl Type {
             TypeKind::Tuple(fields) => fields.iter().collect(),
             TypeKind::Array(element, len) => vec![element, len],
             TypeKind::Slice(inner) | TypeKind::Ref(_, inner) => vec![inner],
+            TypeKind::FnPtr(signature) => signature.iter().collect(),
+            TypeKind::Dyn(traits) => {
+                let named = traits.iter().map(|path| path.last());
+                let types =
+                    named.flat_map(|it| it.args.iter().chain(it.bindings.iter().map(|it| &it.1)));
+                types.collect()
+            }
             TypeKind::Path(path) => {
                 let (qualified, owner) = match &path.root {
                     Root::Type(ty, owner) => (Some(ty), owner.as_ref()),
@@ -191,6 +207,10 @@ pub enum TypeKind {
     Array(Box<Type>, Box<Type>),
     Slice(Box<Type>),
     Ref(bool, Box<Type>),
+    /// The tuple of its inputs, and its output.
+    FnPtr(Box<[Type; 2]>),
+    /// `dyn`, with its traits.
+    Dyn(Vec<Rc<Path>>),
     Never,
     Infer,
     /// `impl Trait` in a return type.

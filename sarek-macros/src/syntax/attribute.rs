@@ -110,6 +110,16 @@ pub fn helper_attributes(item: &RawItem) -> Result<Vec<Ident>, Diagnostic> {
     Ok(helpers)
 }
 
+/// What a function's `#[inline(...)]` asks for.
+pub(super) fn inline_hint(attrs: &[syn::Attribute]) -> ast::Inline {
+    let inlines = attrs.iter().filter(|attr| attr.path().is_ident("inline"));
+    match inlines.flat_map(|attr| arguments(&attr.meta)).next() {
+        Some(word) if word.path().is_ident("always") => ast::Inline::Always,
+        Some(word) if word.path().is_ident("never") => ast::Inline::Never,
+        _ => ast::Inline::Auto,
+    }
+}
+
 /// The arguments of `#[kernel(...)]`.
 #[derive(Default)]
 pub struct KernelOptions {
@@ -117,6 +127,7 @@ pub struct KernelOptions {
     pub block: Vec<syn::Expr>,
     pub fast_math: bool,
     pub max_registers: Option<syn::Expr>,
+    pub recursion_limit: Option<syn::Expr>,
     /// Each generic parameter, with the arguments to compile it for.
     pub instances: Vec<InstanceList>,
 }
@@ -130,6 +141,15 @@ pub struct InstanceList {
 }
 
 impl KernelOptions {
+    /// The expressions of `block`, of `max_registers` and of `recursion_limit`.
+    pub fn numbers(&self) -> [&[syn::Expr]; 3] {
+        [
+            &self.block,
+            self.max_registers.as_slice(),
+            self.recursion_limit.as_slice(),
+        ]
+    }
+
     pub fn parse(tokens: TokenStream) -> syn::Result<Self> {
         let mut options = Self::default();
         let mut seen = Vec::new();
@@ -146,10 +166,11 @@ impl KernelOptions {
                 "block" => options.block = block(meta.value()?)?,
                 "fast_math" => options.fast_math = true,
                 "max_registers" => options.max_registers = Some(meta.value()?.parse()?),
+                "recursion_limit" => options.recursion_limit = Some(meta.value()?.parse()?),
                 "instances" => options.instances = instances(meta.input)?,
                 _ => {
                     return Err(meta.error(
-                        "`#[kernel]` takes `block = ...`, `fast_math`, `max_registers = ...` and `instances(...)`",
+                        "`#[kernel]` takes `block = ...`, `fast_math`, `max_registers = ...`, `recursion_limit = ...` and `instances(...)`",
                     ));
                 }
             }

@@ -29,6 +29,8 @@ impl TyCtxt {
             }
             TypeKind::Slice(element) => Ty::new(Head::Slice, [lower_ty(element)]),
             TypeKind::Ref(mutable, target) => lower_ty(target).reference(*mutable),
+            TypeKind::FnPtr(signature) => Ty::new(Head::FnPtr, signature.each_ref().map(lower_ty)),
+            TypeKind::Dyn(traits) => self.lower_object(owner, traits, ty.site),
             TypeKind::Never => Ty::NEVER,
             TypeKind::Infer => Ty::leaf(Head::Hole),
             TypeKind::Opaque(def) => Ty::new(Head::Opaque(*def), self.identity_args(*def)),
@@ -167,7 +169,7 @@ impl TyCtxt {
     }
 
     /// The trait that a path names.
-    fn trait_named(&self, owner: DefId, path: &Path) -> Option<DefId> {
+    pub(super) fn trait_named(&self, owner: DefId, path: &Path) -> Option<DefId> {
         match self.resolve(owner, path) {
             (Res::Def(def), 0) if self.def(def).kind == DefKind::Trait => return Some(def),
             (Res::Error, _) => {}

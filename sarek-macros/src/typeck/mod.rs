@@ -7,6 +7,7 @@ mod advice;
 mod classes;
 mod infer;
 mod lower;
+mod object;
 mod query;
 mod std_names;
 mod traits;

@@ -256,7 +256,11 @@ impl TyCtxt {
     /// What an `impl` of a trait makes hold.
     pub fn impl_trait_ref(&self, def: DefId) -> Option<Predicate> {
         let implemented = self.queries.traits.get(def, || match &self.item(def).kind {
-            ItemKind::Impl(Some(path), _) => self.lower_trait_ref(def, self.type_of(def), path),
+            ItemKind::Impl(Some(path), _) => {
+                let holds = self.lower_trait_ref(def, self.type_of(def), path)?;
+                self.refuse_higher_ranked(def, &holds.args);
+                Some(holds)
+            }
             _ => None,
         });
         implemented.flatten()

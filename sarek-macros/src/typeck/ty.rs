@@ -9,6 +9,7 @@ use std::rc::Rc;
 use sarek_core::ir::Scalar;
 
 use super::TyCtxt;
+use super::object::ObjectFlags;
 use crate::ids::DefId;
 use crate::syntax::Prim;
 use crate::syntax::ast::NodeId;
@@ -39,6 +40,12 @@ pub enum Head {
     Ctor(DefId, u32),
     /// Takes its function's generic arguments, then the tuple of its inputs, then its output.
     Closure(DefId, NodeId),
+    /// Takes the tuple of its inputs, then its output.
+    FnPtr,
+    /// `dyn Trait`. Takes the tuple of the trait's arguments after `Self`, then the bindings in order.
+    Dyn(DefId, ObjectFlags),
+    /// `Name = T` in a `dyn` type, for this associated type. Takes `T`.
+    Binding(DefId),
     /// The value of a const argument.
     Const(i128),
     Param(u32),
@@ -177,12 +184,13 @@ impl Ty {
 
     /// Whether it names any definition of the user's.
     pub fn is_local(&self) -> bool {
-        use Head::{Adt, Closure, Ctor, FnDef, Opaque, Projection};
+        use Head::{Adt, Closure, Ctor, Dyn, FnDef, Opaque, Projection};
         self.mentions(&|head| match head {
             Adt(def)
             | FnDef(def)
             | Ctor(def, _)
             | Closure(def, _)
+            | Dyn(def, _)
             | Projection(def)
             | Opaque(def) => !def.in_library(),
             _ => false,
@@ -234,6 +242,9 @@ impl Ty {
             Head::Adt(def) => format!("{}<{}>", name(def), args.join(", ")),
             Head::FnDef(def) | Head::Ctor(def, _) => format!("fn {}", name(def)),
             Head::Closure(..) => "{closure}".into(),
+            Head::FnPtr => format!("fn{} -> {}", args[0].replace(",)", ")"), args[1]),
+            Head::Dyn(def, _) => format!("dyn {}", name(def)),
+            Head::Binding(def) => format!("{} = {}", name(def), args[0]),
             Head::Const(value) => value.to_string(),
             Head::Param(at) => owner
                 .and_then(|owner| Some(tcx.generics(owner).get(at as usize)?.name.to_string()))

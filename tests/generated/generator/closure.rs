@@ -74,7 +74,7 @@ impl Generator {
     }
 
     /// The parameters and the body of a function, which sees what is in scope.
-    fn definition(&mut self, function: &Function) -> (String, String) {
+    pub fn definition(&mut self, function: &Function) -> (String, String) {
         let start = self.scope.vars.len();
         (self.scope.labels, self.scope.repointings) = (Vec::new(), Vec::new());
         (self.scope.output, self.scope.traced) = (Some(function.output.clone()), true);
@@ -97,6 +97,8 @@ impl Generator {
             output: output.clone(),
             is_closure,
             mutates: is_closure && !self.rng.one_in(3),
+            borrows: None,
+            depth: None,
         };
         let name = self.name("f");
         let moves = self.rng.one_in(2);
@@ -125,10 +127,18 @@ impl Generator {
                 format!("let mut {name} = |{params}| -> {output} {body};")
             }
         };
-        self.scope.vars.push(Var {
-            kind: Kind::Function(function),
-            ..Var::new(&name, &output, true, true)
-        });
+        self.call_twice(&declaration, &name, function)
+    }
+
+    /// A block in which `declaration` is followed by two calls of what it declares.
+    pub fn call_twice(
+        &mut self,
+        declaration: &str,
+        name: &str,
+        function: Function,
+    ) -> Option<String> {
+        let output = function.output.clone();
+        self.scope.vars.push(function.named(name));
         let first = self.call(Some(&output))?;
         let between = self.block(None);
         let second = self.call(Some(&output))?;

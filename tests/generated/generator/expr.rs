@@ -118,11 +118,12 @@ impl Generator {
         let (name, function) = self.choose_any(&functions)?;
         let args: String = self.scoped(|g| {
             g.freeze(&name);
-            function
-                .inputs
-                .iter()
-                .map(|ty| g.expr(ty, Mode::Told) + ", ")
-                .collect()
+            let mut args = Vec::from_iter(function.depth.map(String::from));
+            args.extend(function.inputs.iter().map(|ty| g.expr(ty, Mode::Told)));
+            args.extend(
+                (function.borrows.as_ref()).map(|(ty, is_mutable)| g.lend(ty, *is_mutable)),
+            );
+            args.into_iter().map(|arg| arg + ", ").collect()
         });
         Some(format!("{name}({args}h)"))
     }

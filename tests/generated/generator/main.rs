@@ -7,6 +7,7 @@
 //! evaluation changes its result. The generator does not evaluate anything: rustc is the oracle.
 
 mod borrow;
+mod calls;
 mod closure;
 mod control;
 mod expr;

@@ -25,6 +25,7 @@ struct Function {
     /// nothing in it, so that its traits do not compete for the function's calls.
     module: Option<String>,
     source: String,
+    has_calls: bool,
 }
 
 /// The text of the modules for `seeds`, and of `BATCHES`, which lists them.
@@ -42,9 +43,12 @@ fn function(seed: u64) -> Function {
         STATEMENTS
     };
     let mut seeds = Rng::new(seed);
+    // The functions that a call needs make a draft long, so one seed in eight has room for them.
+    let is_for_calls = seed % 8 == 5;
+    let most_bytes = statements * MAX_BYTES_PER_STATEMENT * if is_for_calls { 2 } else { 1 };
     loop {
         let function = draft(Generator::new(seeds.bits()), seed, statements);
-        if function.source.len() <= statements * MAX_BYTES_PER_STATEMENT {
+        if function.source.len() <= most_bytes && (function.has_calls || !is_for_calls) {
             return function;
         }
     }
@@ -66,6 +70,7 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
     }
     (g.scope.traced, g.scope.output, g.statements) = (true, Some(output.clone()), statements);
     let body = g.block_of(statements * 2 / 3, 0, Some((&output, Mode::Told)));
+    let has_calls = body.contains(crate::calls::PREFIX);
     let items = match seed % 8 {
         1 => Some(g.macros()),
         3 => Some(g.imports()),
@@ -81,6 +86,7 @@ fn draft(mut g: Generator, seed: u64, statements: usize) -> Function {
         inputs,
         module,
         source,
+        has_calls,
     }
 }
 
@@ -95,6 +101,7 @@ fn batch(functions: &[Function]) -> (String, String) {
             inputs,
             module,
             source,
+            ..
         } = function;
         let args: String = inputs
             .iter()

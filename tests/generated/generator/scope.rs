@@ -41,6 +41,10 @@ pub struct Function {
     pub is_closure: bool,
     /// Whether a call changes what the closure has captured.
     pub mutates: bool,
+    /// The type behind a last parameter, `r`, and whether that reference is mutable.
+    pub borrows: Option<(Ty, bool)>,
+    /// The first argument of a recursive function, which bounds its depth.
+    pub depth: Option<&'static str>,
 }
 
 /// Somewhere that `break` can go.

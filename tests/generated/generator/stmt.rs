@@ -64,7 +64,7 @@ impl Generator {
 
     /// A statement that declares nothing.
     fn action(&mut self) -> Option<String> {
-        match self.rng.below(39) {
+        match self.rng.below(41) {
             0..=4 => self.assignment(),
             5..=6 => Some(self.conditional(None)),
             7..=8 => Some(self.matching(None)),
@@ -98,6 +98,7 @@ impl Generator {
                 let ty = self.int_ty();
                 self.template(rules::ORDER, &ty, Mode::Told)
             }
+            38..=39 if self.scope.traced => self.with_calls(),
             31 => self.destructuring_assignment(),
             _ => {
                 let ty = self.small_ty();

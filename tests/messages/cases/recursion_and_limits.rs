@@ -1,14 +1,34 @@
 use sarek::prelude::*;
 
 #[device]
-fn factorial(n: u32) -> u32 {
-    if n == 0 { 1 } else { n * factorial(n - 1) }
+fn wait(n: u32) {
+    if n > 0 {
+        barrier();
+        wait(n - 1);
+    }
 }
 
 #[kernel]
-fn recurses(#[each] y: &mut u32) {
-    *y = factorial(*y);
+fn waits_in_a_recursion(n: u32) {
+    wait(n);
 }
+
+#[device]
+mod list {
+    pub struct Link<'a>(pub u32, pub Option<&'a Link<'a>>);
+
+    pub fn grow(link: &Link) -> u32 {
+        if link.0 == 0 { 0 } else { grow(&Link(link.0 - 1, Some(link))) }
+    }
+}
+
+#[kernel]
+fn links_its_frames(#[each] y: &mut u32) {
+    *y = list::grow(&list::Link(*y, None));
+}
+
+#[kernel(recursion_limit = 0)]
+fn no_stack() {}
 
 #[kernel]
 fn allocates_in_a_loop(y: &mut [u32]) {

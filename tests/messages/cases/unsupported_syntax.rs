@@ -8,9 +8,14 @@ fn everything(y: &mut [f32]) {
     let _ = list;
 }
 
-#[device]
-fn dynamic(f: &dyn Fn(f32) -> f32, g: fn(f32) -> f32) -> f32 {
-    f(g(1.0))
+#[kernel]
+fn takes_an_object(f: &dyn Fn(f32) -> f32, y: &mut [f32]) {
+    y[0] = f(1.0);
+}
+
+#[kernel]
+fn takes_a_function(f: fn(f32) -> f32, y: &mut [f32]) {
+    y[0] = f(1.0);
 }
 
 #[device]

@@ -37,6 +37,7 @@ pub fn probe(tcx: &TyCtxt, pick: &Pick, receiver: &Ty) -> Option<TokenStream> {
             .fold(start, |value, adjustment| match adjustment {
                 Adjustment::Deref | Adjustment::OverloadedDeref => quote_spanned!(span=> (*#value)),
                 Adjustment::Unsize => quote_spanned!(span=> #value[..]),
+                Adjustment::Erase | Adjustment::Reify => value,
                 Adjustment::Borrow(false) => quote_spanned!(span=> (&#value)),
                 Adjustment::Borrow(true) => quote_spanned!(span=> (&mut #value)),
             })

@@ -42,6 +42,11 @@ pub fn check(tcx: &TyCtxt, pick: &Pick) -> Option<TokenStream> {
     let instances = match ty.head {
         _ if pick.inherent == Inherent::ForAnotherReceiver => return None,
         Head::Adt(def) if !def.in_library() => users_instances(printer, pick, def)?,
+        Head::Dyn(def, _) if !def.in_library() => {
+            let why = format!("Sarek cannot tell whether this `dyn` type has its own `{name}`");
+            refuse(tcx, pick, &why);
+            return None;
+        }
         _ if tcx.std_inherent(ty, &name) == InStd::Stable => {
             let why = format!(
                 "std gives this type its own `{name}`, which rustc may prefer and device code lacks"

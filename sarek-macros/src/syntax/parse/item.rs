@@ -11,7 +11,7 @@ use crate::ids::{DefId, ScopeId};
 use crate::syntax::ast::{
     self, GenericParam, Item, ItemKind, Root, Type, TypeKind, Var, VariantShape,
 };
-use crate::syntax::attribute::{arguments, is_std_derive};
+use crate::syntax::attribute::{arguments, inline_hint, is_std_derive};
 use crate::syntax::{Builtin, DefKind, KernelOptions, Prim, RawItem, unsupported};
 
 type Bounds = Punctuated<syn::TypeParamBound, syn::Token![+]>;
@@ -32,7 +32,7 @@ pub fn item(db: &dyn Collector, owner: DefId, scope: ScopeId, raw: &RawItem) -> 
     parser.finish(kind)
 }
 
-/// Parses the block's extents, the cap on registers and then each list of instances, as the fields of
+/// Parses the attribute's numbers and then each list of instances, as the fields of
 /// one tuple type that belongs to `kernel`.
 pub fn kernel_arguments(
     db: &dyn Collector,
@@ -47,7 +47,7 @@ pub fn kernel_arguments(
         parser.refuse_conditional(quote!(#(#extents)* #(#instances)*));
         let tuple = |fields| Type::new(TypeKind::Tuple(fields), Span::call_site());
         let mut lists = Vec::new();
-        for numbers in [&options.block[..], options.max_registers.as_slice()] {
+        for numbers in options.numbers() {
             lists.push(tuple(
                 numbers.iter().map(|it| parser.constant(it, None)).collect(),
             ));
@@ -103,14 +103,18 @@ impl Parser<'_> {
     fn item(&mut self, raw: &RawItem) -> syn::Result<ItemKind> {
         Ok(match raw.kind {
             DefKind::Fn => {
-                let (signature, block) = match raw.braces() {
+                let (signature, block, attrs) = match raw.braces() {
                     Some(_) => {
                         let function: syn::ItemFn = syn::parse2(raw.stream())?;
-                        (function.sig, Some(function.block))
+                        (function.sig, Some(function.block), function.attrs)
                     }
-                    None => (syn::parse2::<syn::ForeignItemFn>(raw.stream())?.sig, None),
+                    None => (
+                        syn::parse2::<syn::ForeignItemFn>(raw.stream())?.sig,
+                        None,
+                        Vec::new(),
+                    ),
                 };
-                ItemKind::Fn(self.function(&signature, block.as_deref()))
+                ItemKind::Fn(self.function(&signature, block.as_deref(), inline_hint(&attrs)))
             }
             DefKind::Const => {
                 let rest = raw.without_visibility().into_iter().skip(1);
@@ -221,6 +225,7 @@ impl Parser<'_> {
         &mut self,
         signature: &syn::Signature,
         block: Option<&syn::Block>,
+        inline: ast::Inline,
     ) -> ast::Function {
         if let Some(keyword) = &signature.asyncness {
             self.refuse(keyword, unsupported::ASYNC);
@@ -249,6 +254,7 @@ impl Parser<'_> {
         ast::Function {
             inputs: types,
             output,
+            inline,
             has_self: signature.receiver().is_some(),
             body,
         }

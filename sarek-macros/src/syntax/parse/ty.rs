@@ -92,11 +92,23 @@ impl Parser<'_> {
                 }
                 ImplTraitContext::Other => refuse("`impl Trait` belongs in a function's signature"),
             },
-            syn::Type::TraitObject(_) => {
-                refuse("device code has no `dyn`; use a generic parameter, or an enum and `match`")
+            syn::Type::TraitObject(it) => {
+                let traits = it.bounds.iter().filter_map(|bound| match bound {
+                    syn::TypeParamBound::Trait(bound) => {
+                        Some(self.path_at(None, &bound.path, position))
+                    }
+                    _ => None,
+                });
+                Type::new(TypeKind::Dyn(traits.collect()), Site::of(it))
             }
-            syn::Type::FnPtr(_) => {
-                refuse("device code has no function pointers; take an `impl Fn(...)` instead")
+            syn::Type::FnPtr(it) if it.unsafety.is_some() || it.abi.is_some() => {
+                refuse("a function pointer in device code is neither `unsafe` nor `extern`")
+            }
+            syn::Type::FnPtr(it) => {
+                let site = Site::of(it);
+                let signature =
+                    self.call_types(it.inputs.iter().map(|it| &it.ty), &it.output, site);
+                Type::new(TypeKind::FnPtr(signature.into()), site)
             }
             syn::Type::Ptr(_) => refuse(unsupported::RAW_POINTERS),
             _ => refuse("device code does not support this type; write the type out in full"),
@@ -252,19 +264,31 @@ impl Parser<'_> {
             }
             // `Fn(A, B) -> C` is `Fn<(A, B), Output = C>`.
             syn::PathArguments::Parenthesized(call) => {
-                let site = call.paren_token.span.join();
-                let inputs = call.inputs.iter().map(|input| self.ty(&input.ty)).collect();
-                let output = match &call.output {
-                    syn::ReturnType::Default => Type::new(TypeKind::Tuple(Vec::new()), site),
-                    syn::ReturnType::Type(_, ty) => self.ty(ty),
-                };
+                let inputs = call.inputs.iter().map(|input| &input.ty);
+                let site = call.paren_token.span.join().into();
+                let [inputs, output] = self.call_types(inputs, &call.output, site);
                 Segment {
-                    args: vec![Type::new(TypeKind::Tuple(inputs), site)],
+                    args: vec![inputs],
                     bindings: vec![("Output".into(), output)],
                     ..plain_segment(&segment.ident, self.scope)
                 }
             }
         }
+    }
+
+    /// The tuple of a call's inputs, and its output.
+    fn call_types<'t>(
+        &mut self,
+        inputs: impl Iterator<Item = &'t syn::Type>,
+        output: &syn::ReturnType,
+        site: Site,
+    ) -> [Type; 2] {
+        let inputs = inputs.map(|input| self.ty(input)).collect();
+        let output = match output {
+            syn::ReturnType::Default => Type::new(TypeKind::Tuple(Vec::new()), site),
+            syn::ReturnType::Type(_, ty) => self.ty(ty),
+        };
+        [Type::new(TypeKind::Tuple(inputs), site), output]
     }
 
     pub(super) fn method_segment(

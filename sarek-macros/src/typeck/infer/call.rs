@@ -106,7 +106,8 @@ impl FnCtxt<'_> {
             for (arg, (input, expected)) in args.iter().zip(inputs.iter().zip(expected)) {
                 if matches!(arg.kind, ExprKind::Closure(_)) == closures {
                     let expected = self.solver.structurally_resolve(expected);
-                    let target = if matches!(expected.head, Head::Slice | Head::Str) {
+                    let target = if matches!(expected.head, Head::Slice | Head::Str | Head::Dyn(..))
+                    {
                         input
                     } else {
                         &expected
@@ -139,6 +140,13 @@ impl FnCtxt<'_> {
         let output = closure.output.as_ref().map(|ty| self.written(ty));
         let output = output.unwrap_or_else(|| self.fresh());
         if let Expectation::Ty(wanted) = expect {
+            let expected = self.solver.structurally_resolve(wanted);
+            if let (Head::FnPtr, [expected_inputs, expected_output]) =
+                (expected.head, expected.args())
+            {
+                self.solver.unify(expected_inputs, &inputs);
+                self.solver.unify(expected_output, &output);
+            }
             for bound in self.call_bounds(wanted) {
                 self.solver.unify(&bound.args[1], &inputs);
                 self.solver
@@ -162,7 +170,7 @@ impl FnCtxt<'_> {
         Ty::new(Head::Closure(self.owner, expr.id), args)
     }
 
-    /// The `Fn` goals that wait for `ty` to be known.
+    /// The `Fn` goals that wait for `ty` to be known, or those that hold because it is a `dyn` type.
     fn call_bounds(&mut self, ty: &Ty) -> Vec<Predicate> {
         let ty = self.solver.structurally_resolve(ty);
         let is_call = |pred: &Predicate| {
@@ -172,8 +180,13 @@ impl FnCtxt<'_> {
                 .map_or(item.clone(), |parent| self.tcx.def(parent));
             owner.builtin == Some(Builtin::Call)
         };
+        let promised = match ty.head {
+            Head::Dyn(..) => self.solver.bounds_on(&ty),
+            _ => Vec::new(),
+        };
         self.solver
             .pending()
+            .chain(&promised)
             .filter(|pred| self.solver.shallow(&pred.args[0]) == ty && is_call(pred))
             .cloned()
             .collect()

@@ -95,6 +95,10 @@ impl TyCtxt {
             Head::Projection(def) | Head::Opaque(def) => {
                 subjects.push((def, Ty::new(ty.head, self.identity_args(def))))
             }
+            Head::Dyn(def, _) if !def.in_library() => {
+                subjects = vec![(def, Ty::leaf(Head::Param(0)))]
+            }
+            Head::Dyn(_, flags) => return Some(flags.call),
             Head::Param(_) => {}
             _ => return Some(UseKind::Shared),
         }

@@ -49,7 +49,7 @@ impl Capture {
     }
 
     /// The type of the closure's field, as rustc has it.
-    fn field_type(&self) -> Ty {
+    pub fn field_type(&self) -> Ty {
         if self.by_value {
             self.ty.clone()
         } else {
@@ -66,7 +66,7 @@ pub enum PlaceElem {
 }
 
 /// How code uses a place. Copying from it is a shared use.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum UseKind {
     Shared,
     Mutable,

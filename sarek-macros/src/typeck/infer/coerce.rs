@@ -1,5 +1,5 @@
-//! Coercions: from `!`, from `&mut T` to `&T`, through nested references and `Deref`, and from an array to a
-//! slice.
+//! Coercions: from `!`, from `&mut T` to `&T`, through nested references and `Deref`, from an array to a
+//! slice, to a `dyn` type, and to a function pointer.
 //!
 //! Each is recorded as [`Adjustment`]s of the expression. `&[u8; 4]` to `&[u8]` is `Deref`,
 //! `Unsize`, `Borrow`. [`CoerceMany`] finds the common type of several branches.
@@ -48,7 +48,7 @@ impl FnCtxt<'_> {
             self.diverging.push((to.clone(), site));
         }
         let to = self.solver.shallow(to);
-        let from = if to.is_ref() {
+        let from = if to.is_ref() || to.head == Head::FnPtr {
             self.solver.structurally_resolve(from)
         } else {
             self.solver.shallow(from)
@@ -61,6 +61,11 @@ impl FnCtxt<'_> {
                 return Some(Vec::new());
             }
             (Head::Ref(from), Head::Ref(to)) if from || !to => to,
+            (Head::FnDef(_) | Head::Ctor(..) | Head::Closure(..), Head::FnPtr) => {
+                self.adapt_by_coercion([&from, &to], site);
+                let pointer = self.pointer_to(&from)?;
+                return (self.solver.unify(&pointer, &to)).then(|| vec![Adjustment::Reify]);
+            }
             _ => return self.solver.unify(&from, &to).then(Vec::new),
         };
         let mut target = self.solver.shallow(from.inner());
@@ -69,6 +74,19 @@ impl FnCtxt<'_> {
         if target.head == Head::Array && wanted.head == Head::Slice {
             target = Ty::new(Head::Slice, [target.inner().clone()]);
             steps.push(Adjustment::Unsize);
+        }
+        if let Head::Dyn(..) = wanted.head
+            && !self.solver.unify(&target, &wanted)
+        {
+            // An upcast needs no step, since the value keeps the type that was erased.
+            if !matches!(target.head, Head::Dyn(..)) {
+                steps.push(Adjustment::Erase);
+            }
+            self.solver.site = site;
+            for bound in self.tcx.object_bounds(&wanted, &target) {
+                self.solver.require_for_inference(bound);
+            }
+            target = wanted.clone();
         }
         while !self.solver.unify(&target, &wanted) {
             let (next, step) = self
@@ -87,9 +105,24 @@ impl FnCtxt<'_> {
         Some(steps)
     }
 
+    /// The function pointer that a function, a constructor or a closure can become.
+    fn pointer_to(&mut self, ty: &Ty) -> Option<Ty> {
+        let ty = self.solver.shallow(ty);
+        let (inputs, output) = self.solver.call_signature(&ty)?;
+        Some(Ty::new(Head::FnPtr, [inputs, output]))
+    }
+
     pub(super) fn start_merge(&mut self, expect: Expectation) -> CoerceMany {
+        // Branches that give functions may have to meet in a pointer.
+        let is_open = |ty: &Ty| {
+            let head = self.solver.shallow(ty).head;
+            matches!(
+                head,
+                Head::Var(_) | Head::FnDef(_) | Head::Ctor(..) | Head::Closure(..)
+            )
+        };
         let ty = match expect {
-            Expectation::Ty(ty) if self.solver.var_kind(ty).is_none() => ty.clone(),
+            Expectation::Ty(ty) if !is_open(ty) => ty.clone(),
             _ => self.fresh(),
         };
         CoerceMany {
@@ -118,6 +151,15 @@ impl FnCtxt<'_> {
                 .iter()
                 .for_each(|earlier| self.nodes[*earlier].adjustments.extend(&steps));
             merge.ty = ty.clone();
+        } else if merge.gives_value
+            && let Some(pointer) = self.pointer_to(ty)
+            && let Some(steps) = self.coercion(expr.site, &merge.ty, &pointer)
+        {
+            // Two different functions meet in a pointer.
+            for id in merge.merged.iter().chain([&expr.id]) {
+                self.nodes[*id].adjustments.extend(&steps);
+            }
+            merge.ty = pointer;
         } else {
             self.mismatch(expr.site, ty, &merge.ty);
         }

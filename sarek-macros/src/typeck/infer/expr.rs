@@ -76,8 +76,10 @@ impl FnCtxt<'_> {
                     .expected(expect)
                     .filter(Ty::is_ref)
                     .map(|ty| self.solver.shallow(ty.inner()));
-                let wanted = wanted.filter(|ty| {
-                    ty.head != Head::Slice || matches!(target.kind, ExprKind::Array(_))
+                let wanted = wanted.filter(|ty| match ty.head {
+                    Head::Slice => matches!(target.kind, ExprKind::Array(_)),
+                    Head::Dyn(..) => matches!(target.kind, ExprKind::Closure(_)),
+                    _ => true,
                 });
                 self.expr(
                     target,
@@ -89,7 +91,7 @@ impl FnCtxt<'_> {
                 // An associated type gives a literal its hint as any other type does.
                 let target = self.written(ty);
                 let target = self.solver.structurally_resolve(&target);
-                if target.is_ref() {
+                if target.is_ref() || target.head == Head::FnPtr {
                     self.coerced(value, &target)
                 } else {
                     drop(self.expr(value, Expectation::CastTo(&target)))

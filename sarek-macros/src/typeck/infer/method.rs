@@ -230,7 +230,8 @@ impl FnCtxt<'_> {
                 )
             };
             // No method takes a slice by value, though a blanket `impl` would seem to.
-            steps.extend((ty.head != Head::Slice).then(|| (ty.clone(), path.clone())));
+            let is_unsized = matches!(ty.head, Head::Slice | Head::Dyn(..));
+            steps.extend((!is_unsized).then(|| (ty.clone(), path.clone())));
             steps.extend([borrowed(false), borrowed(true)]);
             let (next, step) = match ty.head {
                 Head::Ref(_) => (
@@ -466,7 +467,7 @@ impl FnCtxt<'_> {
 
     /// A bound on the generic parameter `ty` that has a member `name` in std, but not in the library.
     fn bound_with_unsupported(&mut self, ty: &Ty, name: &str) -> Option<crate::syntax::ast::Name> {
-        if !matches!(ty.head, Head::Param(_)) {
+        if !matches!(ty.head, Head::Param(_) | Head::Dyn(..)) {
             return None;
         }
         let tcx = self.tcx;
@@ -498,7 +499,7 @@ fn pick_kind(
         let ty = solver.shallow(&args[0]);
         // rustc needs the trait of an associated type's or an `impl Trait`'s bound to be in scope.
         let has_bounds = match ty.head {
-            Head::Param(_) => true,
+            Head::Param(_) | Head::Dyn(..) => true,
             Head::Projection(_) | Head::Opaque(_) => !is_users,
             _ => false,
         };

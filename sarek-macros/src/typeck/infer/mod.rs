@@ -84,6 +84,10 @@ pub enum Adjustment {
     OverloadedDeref,
     /// From an array to a slice.
     Unsize,
+    /// From any sized type to a `dyn` type.
+    Erase,
+    /// From a function, a constructor or a closure to a function pointer.
+    Reify,
     /// Whether the borrow is mutable.
     Borrow(bool),
 }

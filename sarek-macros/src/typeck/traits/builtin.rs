@@ -259,6 +259,7 @@ impl Solver<'_> {
         let is_call = |bound: &Predicate| self.tcx.def(bound.item).builtin == Some(Builtin::Call);
         ty.mentions(&|head| match head {
             Head::Closure(..) | Head::Opaque(_) => true,
+            Head::Dyn(def, _) => self.tcx.def(def).builtin == Some(Builtin::Call),
             _ => self
                 .param_env
                 .iter()
@@ -273,11 +274,11 @@ impl Solver<'_> {
             || ty.args().iter().any(|arg| self.has_generic_number(arg))
     }
 
-    /// The tuple of inputs and the output of a closure, a function or a constructor.
+    /// The tuple of inputs and the output of a closure, a function, a pointer to one, or a constructor.
     pub fn call_signature(&mut self, callee: &Ty) -> Option<(Ty, Ty)> {
         let args = callee.args();
         let (inputs, output) = match (callee.head, args) {
-            (Head::Closure(..), [.., inputs, output]) => {
+            (Head::Closure(..) | Head::FnPtr, [.., inputs, output]) => {
                 return Some((inputs.clone(), output.clone()));
             }
             (Head::FnDef(def), _) => {

@@ -157,6 +157,9 @@ impl Solver<'_> {
                 || matches!((ty.head, bound.args[0].head), (Head::Var(_), Head::Prim(_)))
         };
         let mut bounds: Vec<_> = self.param_env.iter().filter(is_about).cloned().collect();
+        if let Head::Dyn(..) = ty.head {
+            bounds.extend(self.tcx.elaborate(self.tcx.object_bounds(&ty, &ty)));
+        }
         if let Head::Projection(def) | Head::Opaque(def) = ty.head {
             // `trait A where Self::X: Copy` promises the same as `type X: Copy`.
             let owner = self

@@ -44,6 +44,7 @@ impl Solver<'_> {
             (Head::Ref(_) | Head::Array | Head::Slice, _) => {
                 self.require_of(marker, &ty.args()[..1])
             }
+            (Head::FnPtr, name) => name != "Display",
             (Head::FnDef(_) | Head::Ctor(..), _) => is_auto || &*name == "Copy",
             (Head::Closure(_, id), "Copy") if self.closure_fields.contains_key(&id) => {
                 self.require_of(marker, &self.closure_fields[&id].clone())
@@ -78,7 +79,7 @@ impl Solver<'_> {
         let is_fieldwise = match ty.head {
             Head::Tuple => &*name == "Clone" || ty.args().len() <= MAX_TUPLE,
             Head::Adt(adt) => self.tcx.derives(adt, &name),
-            Head::Closure(..) | Head::FnDef(_) | Head::Ctor(..) => &*name == "Clone",
+            Head::Closure(..) | Head::FnDef(_) | Head::Ctor(..) | Head::FnPtr => &*name == "Clone",
             _ => false,
         };
         if !is_fieldwise {
@@ -161,7 +162,7 @@ impl Solver<'_> {
         let tcx = self.tcx;
         let ty = self.shallow(ty);
         let is_relaxed = match ty.head {
-            Head::Slice | Head::Str => return false,
+            Head::Slice | Head::Str | Head::Dyn(..) => return false,
             Head::Param(_) => self.maybe_unsized.contains(&ty),
             Head::Projection(def) => {
                 let owner = tcx.def(def).parent;
