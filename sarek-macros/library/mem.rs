@@ -80,6 +80,11 @@ pub fn align_of_val<T: ?Sized>(value: &T) -> usize;
 
 pub fn forget<T>(_: T) {}
 
+/// A kernel never calls this, so `irgen` refuses a type whose `drop` does anything.
+pub trait Drop {
+    fn drop(&mut self);
+}
+
 pub fn drop<T>(_: T) {}
 
 pub fn replace<T>(place: &mut T, value: T) -> T {

@@ -1,7 +1,10 @@
 //! `str`, which is a literal or a slice of bytes. `str_search.rs` has the methods that take a pattern.
 
-/// The `char` only makes it another type than `Copied<slice::Iter<u8>>`, as it is in std.
-pub type str_Bytes = Copied<Iter<char, &u8>>;
+/// Makes `Bytes` another type than `Copied<slice::Iter<u8>>`, as it is in std.
+#[derive(Clone)]
+struct OfStr;
+
+pub type str_Bytes = Copied<slice_Iter<u8>, OfStr>;
 
 impl str {
     pub fn as_bytes(&self) -> &[u8];
@@ -12,7 +15,7 @@ impl str {
         self.len() == 0
     }
     pub fn bytes(&self) -> str_Bytes {
-        retype(self.as_bytes().iter().copied())
+        Copied(self.as_bytes().iter())
     }
     pub fn chars(&self) -> Chars {
         Chars(self.char_indices())

@@ -42,6 +42,25 @@ mod tools {
         }
     }
 
+    impl Drop for Bits {
+        fn drop(&mut self) {
+            #[cfg(any())]
+            {
+                self.0 = 0.0;
+            }
+        }
+    }
+
+    /// No kernel has one of these.
+    #[allow(dead_code)]
+    pub struct Wiped<'a>(pub &'a mut u32);
+
+    impl Drop for Wiped<'_> {
+        fn drop(&mut self) {
+            *self.0 = 0;
+        }
+    }
+
     /// Only the host can run this.
     impl AsRef<[f32; 1]> for Bits {
         fn as_ref(&self) -> &[f32; 1] {
@@ -145,9 +164,25 @@ agree! {
         (u32::from_le_bytes(*block), words.product())
     }
 
+    for singles([3u32]) => fn own_method_named_like_stds(x: u32) -> u32 {
+        Digit(x).borrow()
+    }
+
     for singles([3u32, 4]) => fn messages(x: u32) -> u32 {
         assert_eq!(Wrapping(x)..Wrapping(9), Wrapping(3)..Wrapping(9));
         x
+    }
+}
+
+#[device]
+struct Digit(u32);
+
+/// `Borrow::borrow` applies at an earlier step, but is not imported here.
+#[device]
+impl Digit {
+    fn borrow(&mut self) -> u32 {
+        self.0 += 10;
+        self.0
     }
 }
 

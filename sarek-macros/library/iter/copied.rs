@@ -1,9 +1,9 @@
 //! `Copied` and `Cloned`. Only `Copied` can pass over an item without making it.
 
 #[derive(Clone, Default)]
-pub struct Copied<I>(I);
+pub struct Copied<I, Kind = ()>(I);
 
-impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
+impl<T, I: Iterator<Item = &T>, Kind> Iterator for Copied<I, Kind> {
     type Item = T;
 
     const __PROPERTIES: u32 = I::__PROPERTIES;
@@ -37,7 +37,7 @@ impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
     }
 }
 
-impl<T, I: DoubleEndedIterator<Item = &T>> DoubleEndedIterator for Copied<I> {
+impl<T, I: DoubleEndedIterator<Item = &T>, Kind> DoubleEndedIterator for Copied<I, Kind> {
     fn next_back(&mut self) -> Option<T> {
         Some(*self.0.next_back()?)
     }
@@ -52,7 +52,7 @@ impl<T, I: DoubleEndedIterator<Item = &T>> DoubleEndedIterator for Copied<I> {
     }
 }
 
-impl<T, I: ExactSizeIterator<Item = &T>> ExactSizeIterator for Copied<I> {
+impl<T, I: ExactSizeIterator<Item = &T>, Kind> ExactSizeIterator for Copied<I, Kind> {
     fn len(&self) -> usize {
         self.0.len()
     }

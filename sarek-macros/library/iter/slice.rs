@@ -35,7 +35,7 @@ impl<T, R> Iter<T, R> {
     }
 }
 
-impl<T, U> Clone for Iter<T, &U> {
+impl<T> Clone for Iter<T, &T> {
     fn clone(&self) -> Self {
         *self
     }

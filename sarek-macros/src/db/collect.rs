@@ -156,8 +156,8 @@ impl Collector for DefDb {
                 DefKind::Mod => {
                     "a module cannot stand inside device code; move it out and mark it `#[device]`"
                 }
-                DefKind::Impl if &*item.name() == "Drop" => {
-                    "device types cannot implement `Drop`; call a method instead"
+                DefKind::Impl if &*item.name() == "Drop" && item.is_host_impl(&[]) => {
+                    unsupported::DROP
                 }
                 DefKind::Adt if has_foreign_derive(item) => {
                     "Sarek cannot see the items that another crate's derive adds to a body; declare the type outside the body"

@@ -25,7 +25,10 @@ pub fn checks(local: &LocalUnit) -> TokenStream {
     bindings.sort_by_cached_key(ToString::to_string);
     bindings.dedup_by_key(|name| name.to_string());
     let types = confirm::own_types(local);
-    let no_drops = types.iter().map(|(_, item)| no_drop(item));
+    let undropped = types
+        .iter()
+        .filter(|(def, _)| tcx.destructor(*def).is_none());
+    let no_drops = undropped.map(|(_, item)| no_drop(item));
     let hiding = hiding::checks(local);
     // `name @ _` is an error if the name is a constant's.
     quote! {
@@ -60,7 +63,7 @@ pub(super) fn edition(span: Span) -> TokenStream {
     }}
 }
 
-/// That a struct or an enum does not implement `Drop`, which device code would not run.
+/// That a struct or an enum has no `impl` of `Drop` out of device code's sight.
 fn no_drop(item: &syn::DeriveInput) -> TokenStream {
     let (name, (generics, arguments, clause)) = (&item.ident, item.generics.split_for_impl());
     quote_spanned! {name.span().resolved_at(Span::call_site())=> {

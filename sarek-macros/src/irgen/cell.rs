@@ -4,6 +4,7 @@
 use super::shape::Shape;
 use super::value::{Place, Purity, Value, ValueKind};
 use super::{Flow, IrGen};
+use crate::syntax::ast::{Expr, ExprKind, Pat};
 use crate::typeck::Ty;
 
 impl IrGen<'_> {
@@ -44,6 +45,25 @@ impl IrGen<'_> {
         }
         let ty = self.monomorphize(ty);
         self.stored(&ty, None, &value)
+    }
+
+    /// A guard sees a variable that is bound by value in its old place, where a later arm would find any
+    /// change to a `Cell`. Here the variable has moved by then.
+    pub(super) fn refuse_moved_cells(&mut self, pat: &Pat, guard: &Expr) -> Flow<()> {
+        if self.cells.is_none() {
+            return Ok(());
+        }
+        let (bound, typed) = (pat.vars(), self.frame().typed.clone());
+        for used in guard.descendants() {
+            if let ExprKind::Var(var) = used.kind
+                && bound.contains(&var)
+                && self.needs_storage(&typed.vars[var])?
+            {
+                self.at(used.site);
+                return self.error("a guard cannot use a variable that takes a `Cell` by value; match on a reference");
+            }
+        }
+        Ok(())
     }
 
     /// The reference through which a `Cell` is changed.

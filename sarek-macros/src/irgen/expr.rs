@@ -144,6 +144,7 @@ impl IrGen<'_> {
         variant: u32,
         fields: Vec<Value>,
     ) -> Flow<Value> {
+        self.refuse_destructor(def)?;
         let adt = self.tcx.adt(def).ok_or(Failed)?;
         if adt.is_enum {
             return Ok(Value::variant(adt.variants.len(), variant, fields));

@@ -140,6 +140,8 @@ struct IrGen<'p> {
     callees: BTreeMap<(DefId, Vec<Ty>), call::Callee>,
     /// Whether each type so far holds a `Cell`. `None` if the program names no `Cell`.
     cells: Option<BTreeMap<Ty, bool>>,
+    /// Whether the program names `Drop`.
+    has_destructors: bool,
     /// The variable being initialised, after which new memory is named.
     naming: Option<Name>,
     /// How many loops enclose this point.
@@ -181,6 +183,7 @@ impl<'p> IrGen<'p> {
             concrete: BTreeMap::new(),
             callees: BTreeMap::new(),
             cells: tcx.links_to_std("std::cell::Cell").then(BTreeMap::new),
+            has_destructors: tcx.links_to_std("std::ops::Drop"),
             naming: None,
             loops: 0,
             expressions: 0,

@@ -102,6 +102,9 @@ impl IrGen<'_> {
             let matched = self.test(pat, place, alternative)?;
             self.leave_unless(matched, failed)?;
         }
+        if let Some(guard) = guard {
+            self.refuse_moved_cells(pat, guard.condition)?;
+        }
         self.bind(pat, place, alternative)?;
         guard.zip(failed).map_or(Ok(()), |(guard, failed)| {
             self.condition(guard.condition, failed)

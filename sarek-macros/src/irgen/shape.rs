@@ -5,7 +5,9 @@ use sarek_core::ir::{self, Scalar};
 
 use super::tile_rules::TILE_IN_MEMORY;
 use super::{Failed, Flow, IrGen};
-
+use crate::ids::DefId;
+use crate::syntax::ast::{Body, ExprKind};
+use crate::syntax::unsupported;
 use crate::typeck::{self, Head, Ty};
 
 /// How deeply a type may nest. A type that contains itself, which rustc refuses, ends here too.
@@ -46,6 +48,7 @@ impl IrGen<'_> {
                 Shape::Array(ty.inner().clone(), layout.fragment_len())
             }
             Head::Adt(def) => {
+                self.refuse_destructor(def)?;
                 let variants = self.tcx.fields(def);
                 let variants: Vec<_> = variants
                     .iter()
@@ -79,6 +82,23 @@ impl IrGen<'_> {
                 ));
             }
         })
+    }
+
+    /// A `drop` can be empty, as when `#[cfg]` has taken out the code that wipes a key.
+    pub(super) fn refuse_destructor(&mut self, adt: DefId) -> Flow<()> {
+        if !self.has_destructors {
+            return Ok(());
+        }
+        let is_empty = |body: &Body| {
+            let parts = body.value.descendants();
+            parts
+                .iter()
+                .all(|part| matches!(part.kind, ExprKind::Block(..)))
+        };
+        match self.tcx.destructor(adt).map(|drop| self.tcx.item(drop)) {
+            Some(drop) if !drop.body().is_some_and(is_empty) => self.error(unsupported::DROP),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn length(&mut self, len: &Ty) -> Flow<u32> {

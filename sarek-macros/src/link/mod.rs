@@ -68,7 +68,7 @@ pub use witness::{Export, Witness};
 
 use crate::db::{Link, Links, Res};
 use crate::ids::{DefId, UnitId};
-use crate::syntax::ast::Root;
+use crate::syntax::ast::{ItemKind, Root};
 use crate::syntax::{ModPath, RawItem, Site, std_paths};
 use crate::typeck::TyCtxt;
 use guess::Guess;
@@ -194,6 +194,22 @@ impl LocalUnit {
         Link::Item(id, Constant::NAME.into())
     }
 
+    /// Whether `path` is used in the `impl` of another path, whose error is the one to report.
+    fn is_in_a_refused_impl(&self, owner: DefId, path: &ModPath) -> bool {
+        self.tcx.ancestors(owner).any(|outer| {
+            let ItemKind::Impl(Some(implemented), _) = &self.tcx.item(outer).kind else {
+                return false;
+            };
+            match self.tcx.resolve(outer, implemented).0 {
+                Res::Unlinked(other, _) => {
+                    other.key() != path.key()
+                        && matches!(guess::guess(&other), Guess::Unsupported(_))
+                }
+                found => matches!(found, Res::Error),
+            }
+        })
+    }
+
     /// What `path` names, or the paths to ask about first.
     fn decide(
         &mut self,
@@ -214,6 +230,9 @@ impl LocalUnit {
         };
         let hint = match guess {
             Guess::Std(path) => return Ok(Link::Std(path)),
+            Guess::Unsupported(_) if self.is_in_a_refused_impl(owner, path) => {
+                return Ok(Link::Missing);
+            }
             Guess::Unsupported(path) => return refuse(guess::unsupported(&path)),
             Guess::Ask(hint) => hint,
         };

@@ -283,6 +283,14 @@ fn flatten(stream: TokenStream, tokens: &mut Vec<TokenTree>) {
     }
 }
 
+/// Whether what follows an `extern` is `fn`, perhaps after an ABI.
+fn starts_function(tokens: &[TokenTree]) -> bool {
+    let mut words = tokens
+        .iter()
+        .skip_while(|it| matches!(it, TokenTree::Literal(_)));
+    matches!(words.next(), Some(TokenTree::Ident(word)) if word == "fn")
+}
+
 fn first_item(tokens: &[TokenTree]) -> RawItem {
     let mut kind = DefKind::Other;
     let mut public = false;
@@ -300,7 +308,7 @@ fn first_item(tokens: &[TokenTree]) -> RawItem {
                 continue;
             }
             "unsafe" | "async" => continue,
-            "extern" if tokens[at..].iter().take(3).any(|it| it.to_string() == "fn") => continue,
+            "extern" if starts_function(&tokens[at + 1..]) => continue,
             "const" if punct(tokens.get(at + 2)) != Some(':') => continue,
             "fn" => DefKind::Fn,
             "const" => DefKind::Const,

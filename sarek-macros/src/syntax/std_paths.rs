@@ -51,7 +51,7 @@ const STD: &[(&str, &[&str], &[&str])] = &[
     ("marker", &["Copy", "Send", "Sized", "Sync", "Unpin"], &["PhantomData"]),
     ("mem", &["align_of", "align_of_val", "drop", "size_of", "size_of_val"], &["replace", "swap", "take"]),
     ("num", &[], &["Wrapping"]),
-    ("ops", &["Fn", "FnMut", "FnOnce"], &["Add", "AddAssign", "BitAnd", "BitAndAssign", "BitOr",
+    ("ops", &["Drop", "Fn", "FnMut", "FnOnce"], &["Add", "AddAssign", "BitAnd", "BitAndAssign", "BitOr",
         "BitOrAssign", "BitXor", "BitXorAssign", "ControlFlow", "Deref", "DerefMut", "Div", "DivAssign",
         "Index", "IndexMut", "Mul", "MulAssign", "Neg", "Not", "Range", "RangeFrom", "RangeFull", "RangeInclusive", "RangeTo",
         "RangeToInclusive", "Rem", "RemAssign", "Shl", "ShlAssign", "Shr", "ShrAssign", "Sub",
@@ -108,7 +108,7 @@ const ITERATORS: &[(&str, &[&str])] = &[
 /// one of [`HOST_WORDS`].
 #[rustfmt::skip]
 pub const OFTEN_HOST_TRAITS: &[&str] = &[
-    "AsMut", "AsRef", "Borrow", "BorrowMut", "Extend", "FromIterator", "Hash", "Write",
+    "AsMut", "AsRef", "Borrow", "BorrowMut", "Drop", "Extend", "FromIterator", "Hash", "Write",
 ];
 
 #[rustfmt::skip]
@@ -120,7 +120,7 @@ pub const HOST_WORDS: &[&str] = &[
 /// Traits that device code never calls, so that a `#[device] mod` may implement them freely.
 #[rustfmt::skip]
 pub const HOST_TRAITS: &[&str] = &[
-    "Binary", "Debug", "Deserialize", "Display", "Drop", "Error", "FromStr", "LowerExp", "LowerHex",
+    "Binary", "Debug", "Deserialize", "Display", "Error", "FromStr", "LowerExp", "LowerHex",
     "Octal", "Pod", "Pointer", "RefUnwindSafe", "Send", "Serialize", "Sync", "Unpin", "UnwindSafe",
     "UpperExp", "UpperHex", "Zeroable",
 ];

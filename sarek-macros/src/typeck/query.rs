@@ -284,6 +284,21 @@ impl TyCtxt {
         preds
     }
 
+    /// The `drop` of a struct or an enum, if device code has its `impl` of `Drop`.
+    pub fn destructor(&self, adt: DefId) -> Option<DefId> {
+        if adt.in_library() || !self.links_to_std("std::ops::Drop") {
+            return None;
+        }
+        let is_it = |holds: Predicate| {
+            self.is_library_item(holds.item, "Drop") && holds.args[0].head == Head::Adt(adt)
+        };
+        let mut impls = self.local_impls().into_iter();
+        self.member(
+            impls.find(|id| self.impl_trait_ref(*id).is_some_and(is_it))?,
+            "drop",
+        )
+    }
+
     /// Whether a struct or enum derives the trait of this name.
     pub fn derives(&self, def: DefId, name: &str) -> bool {
         let adt = self.adt(def);

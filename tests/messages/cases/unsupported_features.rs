@@ -48,6 +48,22 @@ mod traits {
     }
 }
 
+#[device]
+mod implementations {
+    use std::pin::Pin;
+    use std::task::{Context, Poll};
+
+    pub struct Never;
+
+    impl std::future::Future for Never {
+        type Output = ();
+
+        fn poll(self: Pin<&mut Self>, _: &mut Context) -> Poll<()> {
+            Poll::Pending
+        }
+    }
+}
+
 #[kernel]
 fn uses_them(x: &mut [u32]) {
     x[0] = heap::digits(x[0])[0] + traits::first(1, 2);
@@ -56,6 +72,14 @@ fn uses_them(x: &mut [u32]) {
 #[kernel]
 fn closure_size(#[each] x: &mut usize) {
     *x = size_of_val(&|| 1);
+}
+
+#[kernel]
+fn guard_moves_a_cell(#[each] x: &mut u32) {
+    *x = match std::cell::Cell::new(*x) {
+        first if first.replace(7) > 9 => 0,
+        second => second.get(),
+    };
 }
 
 fn main() {}

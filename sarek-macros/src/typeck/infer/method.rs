@@ -431,7 +431,10 @@ impl FnCtxt<'_> {
             _ if self.in_library() => InScope::Certain,
             PickKind::Bound => InScope::Certain,
             PickKind::Inherent => tcx.member_in_scope(owner, candidate.member),
-            PickKind::Trait(id) => tcx.trait_in_scope(owner, name.scope, id),
+            PickKind::Trait(id) => match tcx.trait_in_scope(owner, name.scope, id) {
+                InScope::Unknown if self.yields_to_a_user(id, &name.name) => InScope::Unlikely,
+                in_scope => in_scope,
+            },
         };
         Some(ProbeMatch {
             step,
@@ -440,6 +443,15 @@ impl FnCtxt<'_> {
             in_scope,
             answer,
         })
+    }
+
+    /// Whether a trait that most types have and few modules import shares `name` with a user's `impl`.
+    fn yields_to_a_user(&self, id: DefId, name: &str) -> bool {
+        let is_users = |it: DefId| !it.in_library() && self.tcx.def(it).kind == DefKind::Impl;
+        id.in_library()
+            && ["Borrow", "BorrowMut", "Hash"].contains(&&*self.tcx.def(id).name)
+            && (self.tcx.members_named(name).iter())
+                .any(|(it, _)| is_users(*it) && self.solver.sees(*it))
     }
 
     /// What is known of `ty`'s inherent members, when a trait's was chosen at `step` from `fits`.
